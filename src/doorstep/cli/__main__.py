@@ -1,0 +1,3 @@
+from doorstep.cli.app import main
+
+main()

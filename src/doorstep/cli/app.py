@@ -1,0 +1,78 @@
+"""The root command, and the one place where a failure becomes a line and an exit status."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from doorstep.cli.console import complain, start_logging
+from doorstep.model import DoorstepError, UsageError
+
+# In the order that --help shows them. Each module has an `app` with its commands.
+COMMAND_MODULES = (
+    "demo",
+    "watch",
+    "crawl",
+    "check",
+    "load",
+    "parse",
+    "export",
+    "searches",
+    "destinations",
+    "market",
+    "value",
+    "duplicates",
+    "places",
+    "sources",
+    "records",
+    "lists",
+    "serve",
+    "operate",
+    "tunnel",
+)
+
+app = typer.Typer(
+    name="doorstep",
+    help="Track a property market: one history per home, from any listing portal.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for name in COMMAND_MODULES:
+    try:
+        app.add_typer(import_module(f"doorstep.cli.{name}").app)
+    except ModuleNotFoundError as missing:
+        if missing.name != f"doorstep.cli.{name}":
+            raise
+
+
+@app.callback()
+def root(
+    debug: Annotated[bool, typer.Option("--debug", help="Log every step, and show tracebacks.")] = False,
+) -> None:
+    start_logging(debug=debug)
+
+
+def main() -> None:
+    # --debug belongs to the root command, but people put it last.
+    words = sorted(sys.argv[1:], key=lambda word: word != "--debug")
+    try:
+        app(words)
+    except BrokenPipeError:  # `doorstep export listings | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        logging.getLogger("doorstep").debug("Traceback:", exc_info=True)
+        complain(describe(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, DoorstepError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return f"Unexpected {type(error).__name__}. Run again with --debug, and report what it prints."

@@ -1,0 +1,1 @@
+"""The ways in: crawling portals, checking listings and loading files."""

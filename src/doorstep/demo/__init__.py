@@ -1,0 +1,1 @@
+"""Simulated portals, with a made-up market."""

@@ -1,0 +1,1 @@
+"""Bytes to records. Pure: no network, database or clock."""

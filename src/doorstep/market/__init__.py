@@ -1,0 +1,1 @@
+"""Statistics and valuations, counted in homes."""

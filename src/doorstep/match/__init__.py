@@ -1,0 +1,1 @@
+"""Which adverts are the same home."""

@@ -1,0 +1,32 @@
+"""Plain typed values that every stage shares. Imports nothing else of Doorstep."""
+
+from doorstep.model.errors import DoorstepError, MissingExtra, UsageError
+from doorstep.model.listing import (
+    Attribute,
+    Availability,
+    GeoPrecision,
+    Listing,
+    Period,
+    PropertyType,
+    RemovalReason,
+    Transaction,
+)
+from doorstep.model.page import Hints, Page, PageKind, Reject
+
+__all__ = [
+    "Attribute",
+    "Availability",
+    "DoorstepError",
+    "GeoPrecision",
+    "Hints",
+    "Listing",
+    "MissingExtra",
+    "Page",
+    "PageKind",
+    "Period",
+    "PropertyType",
+    "Reject",
+    "RemovalReason",
+    "Transaction",
+    "UsageError",
+]

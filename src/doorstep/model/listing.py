@@ -1,0 +1,66 @@
+"""One advert, as read from a page, a file or a submission."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Literal
+
+Transaction = Literal["rent", "sale"]
+Period = Literal["day", "week", "month", "year"]
+PropertyType = Literal["room", "studio", "apartment", "house", "land", "commercial", "parking"]
+Availability = Literal["available", "under_offer", "gone"]
+GeoPrecision = Literal["exact", "street", "neighbourhood", "city"]
+RemovalReason = Literal["sold", "let", "withdrawn", "unknown"]
+Attribute = str | int | float | bool
+
+
+@dataclass(slots=True, kw_only=True)
+class Listing:
+    """None is unknown: a field that cannot be read stays empty rather than hold a guess."""
+
+    source: str | None = None
+    external_id: str | None = None
+    url: str | None = None
+    title: str | None = None
+    description: str | None = None
+    agent: str | None = None
+    reference: str | None = None  # the agency's own, which follows a home across portals
+
+    price: Decimal | None = None  # in major units, as advertised
+    currency: str | None = None
+    price_period: Period | None = None
+    transaction: Transaction | None = None
+    property_type: PropertyType | None = None
+    availability: Availability | None = None
+
+    bedrooms: int | None = None
+    rooms: float | None = None
+    bathrooms: float | None = None
+    floor: int | None = None
+    area_m2: float | None = None
+    plot_m2: float | None = None
+
+    address: str | None = None
+    postcode: str | None = None
+    neighbourhood: str | None = None
+    city: str | None = None
+    country: str | None = None
+    places: list[str] = field(default_factory=list)  # canonical, from the most specific to its city
+    latitude: float | None = None
+    longitude: float | None = None
+    geo_precision: GeoPrecision | None = None
+
+    furnished: bool | None = None
+    bills_included: bool | None = None
+    service_charge: Decimal | None = None  # per `price_period` for a rent, else per month
+    deposit: Decimal | None = None
+    available_from: date | None = None
+    year_built: int | None = None
+    energy_class: str | None = None
+
+    photos: list[str] = field(default_factory=list)
+    listed_at: datetime | None = None  # the portal's own date, in UTC
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+
+    row: int | None = None  # 1-based, among a table's data rows
+    origins: dict[str, str] = field(default_factory=dict, compare=False)  # field -> where it was read

@@ -1,0 +1,40 @@
+"""What one document turned out to hold."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from doorstep.model.listing import Listing, RemovalReason, Transaction
+
+PageKind = Literal["search", "listing", "gone", "empty", "blocked", "unreadable", "table"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hints:
+    """What the user knows about a document. What the document itself says comes first."""
+
+    country: str | None = None
+    currency: str | None = None
+    transaction: Transaction | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Reject:
+    """A record that failed validation."""
+
+    row: int | None
+    reason: str
+    values: dict[str, str] = field(default_factory=dict)  # as written, so that it can be fixed by hand
+    source: str | None = None
+    external_id: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Page:
+    kind: PageKind
+    listings: list[Listing] = field(default_factory=list)
+    next_url: str | None = None
+    total: int | None = None  # how many results the portal says that the whole search has
+    rejects: list[Reject] = field(default_factory=list)
+    evidence: str | None = None  # why the page is gone, empty, blocked or unreadable
+    removal_reason: RemovalReason | None = None
+    drifted: list[str] = field(default_factory=list)  # fields that the portal's profile no longer finds

@@ -1,0 +1,38 @@
+"""Typed values as the JSON that users see."""
+
+from dataclasses import fields
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+
+from doorstep.model.listing import Listing
+from doorstep.model.page import Page
+
+LISTING_KEYS = tuple(field.name for field in fields(Listing) if field.name not in ("row", "origins"))
+
+
+def plain(value: Any) -> Any:
+    """Money as a number and times as ISO 8601; a whole number has no decimal point."""
+    if isinstance(value, Decimal | float):
+        return int(value) if value % 1 == 0 and abs(value) < 2**53 else float(value)
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+    if isinstance(value, date):
+        return value.isoformat()
+    return value
+
+
+def plain_listing(listing: Listing) -> dict[str, Any]:
+    values = {key: plain(getattr(listing, key)) for key in LISTING_KEYS}
+    return values if listing.row is None else {"row": listing.row, **values}
+
+
+def plain_page(page: Page) -> dict[str, Any]:
+    return {
+        "kind": page.kind,
+        "listings": [plain_listing(listing) for listing in page.listings],
+        "next_url": page.next_url,
+        "total": page.total,
+        "evidence": page.evidence,
+        "rejects": [{"row": reject.row, "reason": reject.reason} for reject in page.rejects],
+    }

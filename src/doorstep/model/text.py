@@ -1,0 +1,15 @@
+"""The one way that text is compared."""
+
+import re
+import unicodedata
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_NOT_DECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+
+
+def fold(text: str) -> str:
+    """Without case, accents or repeated spaces: `Töölö  m²` is `toolo m2`."""
+    if not text.isascii():
+        bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+        text = unicodedata.normalize("NFC", bare).translate(_NOT_DECOMPOSED)
+    return " ".join(text.lower().split())

@@ -1,0 +1,1 @@
+"""Text to values, with one data file of vocabulary per language."""

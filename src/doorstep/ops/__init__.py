@@ -1,0 +1,1 @@
+"""Running unattended: status, backup, services and the tunnel."""

@@ -1,0 +1,1 @@
+"""Messy addresses to a hierarchy of canonical places. Pure."""

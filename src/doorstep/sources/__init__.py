@@ -1,0 +1,1 @@
+"""Portal profiles: how to read one portal, where the generic reader needs help."""

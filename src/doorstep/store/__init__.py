@@ -1,0 +1,1 @@
+"""Schema, migrations, work claims and the raw store."""
