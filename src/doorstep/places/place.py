@@ -1,0 +1,54 @@
+"""A named area, and the key that says where it sits."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from doorstep.model.text import fold
+
+Level = Literal["city", "district", "neighbourhood"]
+Point = tuple[float, float]  # latitude, longitude
+
+NO_COUNTRY = "zz"  # ISO 3166 leaves this code to users
+
+_SEPARATORS = re.compile(r"[\s!-/:-@\[-`{-~]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """`key` is its ancestry, as in `ng/lagos/lekki/lekki-phase-1`: the country, the city, then smaller areas."""
+
+    key: str
+    name: str
+    level: Level
+    aliases: tuple[str, ...] = ()
+    centre: Point | None = None
+    boundary: str | None = None  # a GeoJSON Polygon or MultiPolygon
+
+    @property
+    def country(self) -> str | None:
+        code = self.key.partition("/")[0]
+        return None if code == NO_COUNTRY else code.upper()
+
+    @property
+    def parent_key(self) -> str:
+        """For a city, this is the country's part alone."""
+        return self.key.rpartition("/")[0]
+
+    def holds(self, other: "Place") -> bool:
+        """Whether `other` is this place or lies in it."""
+        return other.key == self.key or other.key.startswith(self.key + "/")
+
+
+def new_place(
+    parent_key: str,
+    name: str,
+    *,
+    aliases: tuple[str, ...] = (),
+    centre: Point | None = None,
+    boundary: str | None = None,
+) -> Place:
+    """A place under another, or a city under a country's code."""
+    level: Level = ("city", "district", "neighbourhood")[min(parent_key.count("/"), 2)]
+    slug = _SEPARATORS.sub("-", fold(name).replace("'", "")).strip("-")
+    return Place(f"{parent_key}/{slug}", name, level, aliases, centre, boundary)
