@@ -1,0 +1,72 @@
+"""Settings, from `DOORSTEP_*` variables and then the home's doorstep.toml."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from doorstep.model import UsageError
+from doorstep.settings.alerts import AlertSettings
+from doorstep.settings.checks import CheckSettings
+from doorstep.settings.geocoder import GeocoderSettings
+from doorstep.settings.matching import MatchingSettings
+from doorstep.settings.network import NetworkSettings
+from doorstep.settings.operations import OperationsSettings
+from doorstep.settings.records import RecordsSettings
+from doorstep.settings.schedule import ScheduleSettings
+from doorstep.settings.sources import SourceSettings
+from doorstep.settings.web import WebSettings
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="DOORSTEP_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+    )
+
+    database_url: SecretStr | None = None
+    """A PostgreSQL URL. Without it, the database is a SQLite file in the home."""
+    raw_url: str | None = None
+    """An `s3://bucket/prefix` URL or a folder for the raw store. Without it, `raw` in the home."""
+    network: NetworkSettings = NetworkSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
+    checks: CheckSettings = CheckSettings()
+    matching: MatchingSettings = MatchingSettings()
+    geocoder: GeocoderSettings = GeocoderSettings()
+    alerts: AlertSettings = AlertSettings()
+    operations: OperationsSettings = OperationsSettings()
+    records: RecordsSettings = RecordsSettings()
+    web: WebSettings = WebSettings()
+    sources: dict[str, SourceSettings] = {}
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def load_settings(folder: Path) -> Settings:
+    path = folder / "doorstep.toml"
+    try:
+        return Settings(**(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}))
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8. Save it again as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, SettingsError) as error:
+        raise UsageError(f"The settings in {path} or the environment can't be read: {error}") from None
+    except ValidationError as error:
+        # pydantic's own text quotes the value, which may be a secret.
+        first = error.errors()[0]
+        name = ".".join(map(str, first["loc"]))
+        problem = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        raise UsageError(f"Setting '{name}' (in {path} or the environment): {problem}") from None

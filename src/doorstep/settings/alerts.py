@@ -1,0 +1,7 @@
+"""[alerts]: how deliveries are sent."""
+
+from doorstep.settings.section import Section
+
+
+class AlertSettings(Section):
+    pass

@@ -1,0 +1,75 @@
+"""Connections to SQLite and PostgreSQL, set up to be safe."""
+
+import sqlite3
+import time
+from pathlib import Path
+from typing import Any
+
+import orjson
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from doorstep.model import DoorstepError, UsageError
+
+LOCK_PATIENCE_SECONDS = 60
+_OPTIONS: dict[str, Any] = {
+    "json_serializer": lambda value: orjson.dumps(value).decode(),
+    "json_deserializer": orjson.loads,
+    "hide_parameters": True,  # they include destinations' tokens
+    "pool_timeout": LOCK_PATIENCE_SECONDS,
+}
+
+
+def postgres_engine(url: str) -> Engine:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name() not in ("postgres", "postgresql"):
+        raise UsageError("The database URL must look like postgresql://user:password@host/database.")
+    return create_engine(
+        parsed.set(drivername="postgresql+psycopg"),
+        # A transaction-mode pooler can't keep prepared statements.
+        connect_args={"prepare_threshold": None, "connect_timeout": 10},
+        pool_pre_ping=True,
+        **_OPTIONS,
+    )
+
+
+def sqlite_engines(path: Path) -> tuple[Engine, Engine]:
+    """Readers, and the one writer that this process's threads take turns with."""
+    url = URL.create("sqlite", database=str(path))
+    connect_args = {"isolation_level": None, "timeout": LOCK_PATIENCE_SECONDS}
+    reader = create_engine(url, connect_args=connect_args, max_overflow=-1, **_OPTIONS)
+    writer = create_engine(url, connect_args=connect_args, pool_size=1, max_overflow=0, **_OPTIONS)
+    event.listen(reader, "connect", lambda raw, _: raw.execute("PRAGMA query_only = ON"))
+    event.listen(reader, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    event.listen(writer, "connect", _prepare_writer)
+    event.listen(writer, "begin", lambda connection: _when_unlocked(_raw(connection), "BEGIN IMMEDIATE"))
+    return reader, writer
+
+
+def _raw(connection: Connection) -> sqlite3.Connection:
+    raw = connection.connection.driver_connection
+    assert isinstance(raw, sqlite3.Connection)
+    return raw
+
+
+def _prepare_writer(raw: sqlite3.Connection, _: object) -> None:
+    raw.execute("PRAGMA busy_timeout = 0")
+    if _when_unlocked(raw, "PRAGMA journal_mode = WAL").fetchone()[0] != "wal":
+        raise DoorstepError("SQLite can't keep its log in this folder. Put DOORSTEP_HOME on a local disk.")
+    for pragma in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "cache_size = -32000"):
+        _when_unlocked(raw, f"PRAGMA {pragma}")
+
+
+def _when_unlocked(raw: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
+    # SQLite's own waiting backs off to 100 ms, and so misses the gaps between another process's batches.
+    deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+    while True:
+        try:
+            return raw.execute(statement)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.002)

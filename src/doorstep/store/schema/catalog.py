@@ -1,0 +1,119 @@
+"""Listings, the properties that they advertise, and their events."""
+
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Date, Double, Index, Integer, Table, Text, UniqueConstraint, text
+
+from doorstep.store.schema.columns import Id, Json, Key, Moment, Money, metadata, primary_id, refers_to
+
+
+def _facts() -> list[Column[Any]]:
+    """What listings and properties both have, so that one filter serves either table."""
+    return [
+        Column("title", Text),
+        Column("price", Money),
+        Column("currency", Text),
+        Column("price_period", Text),
+        Column("comparable_price", Money),  # a rent by the month; any other price as it is
+        Column("transaction", Text),
+        Column("property_type", Text),
+        Column("availability", Text),
+        Column("bedrooms", Integer),
+        Column("rooms", Double),
+        Column("bathrooms", Double),
+        Column("floor", Integer),
+        Column("area_m2", Double),
+        Column("plot_m2", Double),
+        Column("address", Text),
+        Column("postcode", Text),
+        Column("neighbourhood", Text),
+        Column("city", Text),
+        Column("country", Text),
+        Column("place_key", Key),
+        Column("places", Json, nullable=False),
+        Column("latitude", Double),
+        Column("longitude", Double),
+        Column("geo_precision", Text),
+        Column("furnished", Boolean),
+        Column("bills_included", Boolean),
+        Column("service_charge", Money),
+        Column("deposit", Money),
+        Column("available_from", Date),
+        Column("year_built", Integer),
+        Column("energy_class", Text),
+        Column("status", Text, nullable=False),  # active, stale or removed
+        Column("first_seen_at", Moment, nullable=False),
+        Column("on_market_since", Moment, nullable=False),  # the start of the latest spell
+        Column("off_market_at", Moment),  # its end, unless active
+    ]
+
+
+FACT_NAMES = tuple(column.name for column in _facts())
+
+properties = Table(
+    "properties",
+    metadata,
+    primary_id(),
+    *_facts(),
+    Column("photo", Text),
+    Column("lead_listing_id", Id),  # the listing that sets the price
+    Column("listing_count", Integer, nullable=False),
+    Column("merged_into", Id),  # set, with status "merged", once its last listing has moved
+    Column("revision", Integer, nullable=False),  # rises with any change to it, its listings or their events
+    Index(None, "status", "on_market_since"),
+    Index(None, "place_key"),
+    Index(None, "latitude", "longitude"),
+)
+
+listings = Table(
+    "listings",
+    metadata,
+    primary_id(),
+    refers_to("sources", "source_id", nullable=False),
+    Column("external_id", Text, nullable=False),
+    refers_to("properties", "property_id", index=True),  # null until it is matched
+    *_facts(),
+    Column("url", Text),
+    Column("description", Text),
+    Column("agent", Text),
+    Column("reference", Text),
+    Column("photos", Json, nullable=False),
+    Column("attributes", Json, nullable=False),
+    Column("listed_at", Moment),
+    Column("words", Text, nullable=False),  # title, description and address, folded for searching
+    Column("stated_neighbourhood", Text),  # as the source wrote them, so that places can be applied again
+    Column("stated_city", Text),
+    Column("coordinates_from", Text),  # source, geocoder or place
+    Column("wordings", Json, nullable=False),  # the price as its card, and as its page, last gave it
+    Column("card_digest", Text),
+    Column("detailed_at", Moment),  # when its own page or a file last described it
+    Column("last_seen_at", Moment),  # when it was last known to be live
+    Column("checked_at", Moment),  # when its own page last gave a verdict
+    Column("next_check_at", Moment),
+    UniqueConstraint("source_id", "external_id"),
+    Index(
+        "ix_listings_due",
+        "next_check_at",
+        sqlite_where=text("status = 'active'"),
+        postgresql_where=text("status = 'active'"),
+    ),
+)
+
+events = Table(
+    "events",
+    metadata,
+    primary_id(),
+    refers_to("listings", "listing_id", nullable=False),
+    Column("kind", Text, nullable=False),  # listed, price_changed, removed, stale, relisted or corrected
+    Column("at", Moment, nullable=False, index=True),
+    Column("recorded_at", Moment, nullable=False),
+    Column("old_price", Money),  # in this event's currency and period
+    Column("new_price", Money),
+    Column("currency", Text),
+    Column("price_period", Text),
+    refers_to("runs", "run_id"),
+    Column("silent", Boolean, nullable=False),
+    Column("reason", Text),  # of a removal: sold, let, withdrawn or unknown
+    Column("evidence", Text),
+    Index(None, "listing_id", "at"),
+)

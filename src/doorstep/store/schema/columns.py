@@ -1,0 +1,57 @@
+"""The metadata that every table joins, and column types that behave alike on both databases."""
+
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Column, Dialect, ForeignKey, Integer, MetaData, Text, TypeDecorator
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+Id = BigInteger().with_variant(Integer(), "sqlite")  # only INTEGER counts up by itself in SQLite
+Json = JSON(none_as_null=True)
+Key = Text().with_variant(Text(collation="C"), "postgresql")  # sorts by bytes, so a prefix is a range
+
+
+class Moment(TypeDecorator[datetime]):
+    """UTC microseconds since 1970: arithmetic on times is then the same SQL everywhere."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else (value - EPOCH) // MICROSECOND
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else EPOCH + value * MICROSECOND
+
+
+class Money(TypeDecorator[Decimal]):
+    """Whole hundredths of the major unit, whatever the currency, which may itself be unknown."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: Decimal | None, dialect: Dialect) -> int | None:
+        return None if value is None else round(value * 100)
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> Decimal | None:
+        return None if value is None else Decimal(value) / 100
+
+
+def primary_id() -> Column[int]:
+    return Column("id", Id, primary_key=True)
+
+
+def refers_to(table: str, name: str, *, ondelete: str | None = None, **options: Any) -> Column[int]:
+    return Column(name, Id, ForeignKey(f"{table}.id", ondelete=ondelete), **options)

@@ -1,0 +1,1 @@
+"""One request budget per host, shared by every process."""

@@ -1,0 +1,1 @@
+"""Judgements, and the keys through which candidates are found."""

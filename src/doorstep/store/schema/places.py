@@ -1,0 +1,1 @@
+"""Places that were learned from listings or added by the user."""

@@ -1,0 +1,143 @@
+"""Work rows: asked for with the change that needs them, claimed under a lease, fenced at commit."""
+
+import secrets
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, and_, case, func, select
+
+from doorstep.store.batches import batches, upsert
+from doorstep.store.schema.work import work
+
+MOST_ATTEMPTS = 6
+FIRST_RETRY = timedelta(seconds=2)
+
+
+class LeaseLost(Exception):
+    """Another worker has taken the claim over, so this one's transaction must not commit."""
+
+
+class Later(Exception):
+    """Raised by a stage that can't go on yet. It costs no attempt."""
+
+    def __init__(self, until: datetime, reason: str) -> None:
+        super().__init__(reason)
+        self.until = until
+
+
+@dataclass(frozen=True)
+class Claim:
+    kind: str
+    subjects: list[int]
+    token: str
+
+
+def enqueue(
+    connection: Connection, kind: str, subjects: Iterable[int], due_at: datetime, *, lane: str = ""
+) -> None:
+    """Work that is already pending is brought forward, dead work is revived, and claimed work is repeated."""
+    fresh = {"kind": kind, "lane": lane, "due_at": due_at, "again": False, "attempts": 0, "dead": False}
+    rows = [{**fresh, "subject": subject} for subject in sorted(set(subjects))]
+    if not rows:
+        return
+    insert = upsert(connection, work)
+    sooner = work.c.token.is_(None) & (work.c.dead | (insert.excluded.due_at < work.c.due_at))
+    changes = {
+        "due_at": case((sooner, insert.excluded.due_at), else_=work.c.due_at),
+        "again": work.c.token.is_not(None),
+        "attempts": case((work.c.dead, 0), else_=work.c.attempts),
+        "dead": False,
+    }
+    connection.execute(insert.on_conflict_do_update(index_elements=["kind", "subject"], set_=changes), rows)
+    connection.info["new_work"].add(kind)
+
+
+def due_lanes(connection: Connection, kind: str, now: datetime) -> list[str]:
+    """Hops along the index from lane to lane, so that a long backlog is never scanned."""
+    due: list[str] = []
+    first = select(work.c.lane, work.c.due_at).where(_waiting(kind)).order_by(work.c.lane, work.c.due_at)
+    row = connection.execute(first.limit(1)).first()
+    while row:
+        if row.due_at <= now:
+            due.append(row.lane)
+        row = connection.execute(first.where(work.c.lane > row.lane).limit(1)).first()
+    return due
+
+
+def next_due(connection: Connection, kind: str, lane: str | None = None) -> datetime | None:
+    query = select(func.min(work.c.due_at)).where(_waiting(kind))
+    return connection.scalar(query if lane is None else query.where(work.c.lane == lane))
+
+
+def claim(
+    connection: Connection,
+    kind: str,
+    now: datetime,
+    lease: timedelta,
+    *,
+    lane: str = "",
+    limit: int = 1,
+    subject: int | None = None,
+) -> Claim | None:
+    """The longest-due rows of a lane, or just `subject`. A row whose lease has run out is due again."""
+    query = select(work.c.subject, work.c.attempts).where(_waiting(kind), work.c.due_at <= now)
+    query = query.where(work.c.lane == lane if subject is None else work.c.subject == subject)
+    query = query.order_by(work.c.due_at, work.c.subject).limit(limit).with_for_update(skip_locked=True)
+    rows = connection.execute(query).all()
+    if not rows:
+        return None
+    # A row that has failed twice goes alone, so that one bad record takes no others down with it.
+    subjects = (
+        [rows[0].subject] if rows[0].attempts > 1 else [row.subject for row in rows if row.attempts < 2]
+    )
+    taken = Claim(kind, subjects, secrets.token_hex(8))
+    values = {"token": taken.token, "due_at": now + lease, "again": False, "attempts": work.c.attempts + 1}
+    connection.execute(work.update().where(work.c.kind == kind, work.c.subject.in_(subjects)).values(values))
+    return taken
+
+
+def renew(connection: Connection, held: Claim, until: datetime) -> None:
+    """Extend the lease. As it also checks the token, it fences any transaction that it is part of."""
+    if connection.execute(work.update().where(_of(held)).values(due_at=until)).rowcount != len(held.subjects):
+        raise LeaseLost
+
+
+def finish(connection: Connection, held: Claim, now: datetime) -> None:
+    """Call last in the transaction that holds the work's result."""
+    done = connection.execute(work.delete().where(_of(held), ~work.c.again)).rowcount
+    repeated = work.update().where(_of(held)).values(token=None, again=False, attempts=0, due_at=now)
+    if done < len(held.subjects) and done + connection.execute(repeated).rowcount < len(held.subjects):
+        raise LeaseLost
+
+
+def postpone(connection: Connection, held: Claim, until: datetime, reason: str | None = None) -> None:
+    """Hand the work back, without counting the attempt."""
+    values = {"token": None, "due_at": until, "attempts": work.c.attempts - 1, "error": reason}
+    connection.execute(work.update().where(_of(held)).values(values))
+
+
+def fail(connection: Connection, held: Claim, now: datetime, error: str) -> None:
+    """Try again after 2 s, then four times longer each time; after the last attempt the work is dead."""
+    attempts = connection.scalar(select(func.max(work.c.attempts)).where(_of(held))) or 1
+    wait = FIRST_RETRY * 4 ** (min(attempts, MOST_ATTEMPTS) - 1) if len(held.subjects) == 1 else timedelta()
+    values = {"token": None, "due_at": now + wait, "dead": work.c.attempts >= MOST_ATTEMPTS, "error": error}
+    connection.execute(work.update().where(_of(held)).values(values))
+
+
+def take_over(connection: Connection, kind: str, subjects: Collection[int]) -> list[int]:
+    """Remove unclaimed work that this transaction will do itself, or that is no longer wanted."""
+    unclaimed = work.delete().where(work.c.kind == kind, work.c.token.is_(None)).returning(work.c.subject)
+    return sorted(
+        subject
+        for batch in batches(subjects)
+        for subject in connection.scalars(unclaimed.where(work.c.subject.in_(batch)))
+    )
+
+
+def _waiting(kind: str) -> ColumnElement[bool]:
+    return and_(work.c.kind == kind, work.c.dead == False)  # noqa: E712 - as `= false`, SQLite uses the index
+
+
+def _of(held: Claim) -> ColumnElement[bool]:
+    return and_(work.c.kind == held.kind, work.c.subject.in_(held.subjects), work.c.token == held.token)
