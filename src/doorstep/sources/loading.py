@@ -1,0 +1,111 @@
+"""Finds the shipped profiles and the user's own."""
+
+import tomllib
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from doorstep.model import UsageError
+from doorstep.sources.checking import Table, suggestion
+from doorstep.sources.format import build_profile, read_hosts
+from doorstep.sources.profile import Profile
+
+_SHIPPED_FOLDER = Path(__file__).with_name("portals")
+_NOT_INHERITED = ("title", "hosts", "terms", "search_urls")
+
+
+class _Entry(NamedTuple):
+    name: str
+    hosts: tuple[str, ...]
+    profile: Callable[[], Profile]  # a shipped profile is compiled when it is first needed
+
+
+class Profiles:
+    """Of two profiles with one name or one host, the later wins."""
+
+    def __init__(self, entries: Iterable[_Entry] = ()) -> None:
+        self._by_name = {entry.name: entry for entry in entries}
+        self._by_host = {host: entry for entry in self._by_name.values() for host in entry.hosts}
+
+    def __iter__(self) -> Iterator[Profile]:
+        """Every profile that still has a host of its own, by name."""
+        names = {entry.name for entry in self._by_host.values()}
+        return (self._by_name[name].profile() for name in sorted(names))
+
+    def plus(self, *profiles: Profile) -> "Profiles":
+        replaced = {profile.name for profile in profiles}
+        kept = [entry for entry in self._by_name.values() if entry.name not in replaced]
+        return Profiles([*kept, *map(_compiled_entry, profiles)])
+
+    def named(self, name: str) -> Profile | None:
+        entry = self._by_name.get(name)
+        return entry.profile() if entry else None
+
+    def for_url(self, url: str) -> Profile | None:
+        """A profile serves its hosts and their subdomains."""
+        try:
+            parts = urlsplit(url)
+            labels = (parts.hostname or "").rstrip(".").split(".")
+            hosts = [f"{parts.hostname}:{parts.port}", *(".".join(labels[n:]) for n in range(len(labels)))]
+        except ValueError:
+            return None
+        return next((self._by_host[host].profile() for host in hosts if host in self._by_host), None)
+
+
+def load_profiles(user_folder: Path | None = None) -> Profiles:
+    """The shipped profiles, overridden by the TOML files in `user_folder` (`DOORSTEP_HOME/profiles`)."""
+    files = sorted(user_folder.glob("[!.]*.toml")) if user_folder else []
+    return _shipped().plus(*(read_profile(_text_of(file), file) for file in files))
+
+
+def read_profile(text: str, file: Path) -> Profile:
+    """Raises UsageError, naming `file` and the key, for anything that is not a valid profile."""
+    return _compile(_table(text, file), file.stem)
+
+
+@cache
+def _shipped() -> Profiles:
+    return Profiles(
+        _Entry(name, read_hosts(table), cache(partial(_compile, table, name)))
+        for name, table in _shipped_tables().items()
+    )
+
+
+@cache
+def _shipped_tables() -> dict[str, Table]:
+    return {file.stem: _table(_text_of(file), file) for file in sorted(_SHIPPED_FOLDER.glob("*.toml"))}
+
+
+def _compile(table: Table, name: str) -> Profile:
+    return build_profile(Table(_with_inherited(table), table.file), name)
+
+
+def _with_inherited(table: Table) -> dict[str, Any]:
+    """`like = "pararius"` takes that shipped profile's way of reading, but not what names its portal."""
+    like = table.get("like", str)
+    if like is None:
+        return table.values
+    if like not in _shipped_tables():
+        raise table.error("like", f"no such shipped profile. {suggestion(like, _shipped_tables())}")
+    inherited = _with_inherited(_shipped_tables()[like])
+    return {key: value for key, value in inherited.items() if key not in _NOT_INHERITED} | table.values
+
+
+def _compiled_entry(profile: Profile) -> _Entry:
+    return _Entry(profile.name, profile.hosts, lambda: profile)
+
+
+def _text_of(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(f"{file}: not UTF-8. Save it again as UTF-8.") from None
+
+
+def _table(text: str, file: Path) -> Table:
+    try:
+        return Table(tomllib.loads(text), str(file))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{file}: not valid TOML: {error}.") from None
