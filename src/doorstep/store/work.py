@@ -1,17 +1,24 @@
 """Work rows: asked for with the change that needs them, claimed under a lease, fenced at commit."""
 
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, and_, case, func, select
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, select, tuple_
 
 from doorstep.store.batches import batches, upsert
 from doorstep.store.schema.work import work
 
 MOST_ATTEMPTS = 6
 FIRST_RETRY = timedelta(seconds=2)
+
+_NEXT_LANE = (
+    select(work.c.kind, work.c.lane, work.c.due_at)
+    .where(~work.c.dead, tuple_(work.c.kind, work.c.lane) >= tuple_(bindparam("kind"), bindparam("lane")))
+    .order_by(work.c.kind, work.c.lane, work.c.due_at)
+    .limit(1)
+)
 
 
 class LeaseLost(Exception):
@@ -53,21 +60,21 @@ def enqueue(
     connection.info["new_work"].add(kind)
 
 
-def due_lanes(connection: Connection, kind: str, now: datetime) -> list[str]:
-    """Hops along the index from lane to lane, so that a long backlog is never scanned."""
-    due: list[str] = []
-    first = select(work.c.lane, work.c.due_at).where(_waiting(kind)).order_by(work.c.lane, work.c.due_at)
-    row = connection.execute(first.limit(1)).first()
-    while row:
-        if row.due_at <= now:
-            due.append(row.lane)
-        row = connection.execute(first.where(work.c.lane > row.lane).limit(1)).first()
+def due_lanes(connection: Connection, kinds: Container[str], now: datetime) -> list[tuple[str, str]]:
+    """Each kind and lane with due work. Hops along the index, so that a long backlog is never scanned."""
+    due = []
+    kind = lane = ""
+    while row := connection.execute(_NEXT_LANE, {"kind": kind, "lane": lane}).first():
+        kind, lane = row.kind, row.lane + "\x01"
+        if row.kind in kinds and row.due_at <= now:
+            due.append((row.kind, row.lane))
     return due
 
 
 def next_due(connection: Connection, kind: str, lane: str | None = None) -> datetime | None:
     query = select(func.min(work.c.due_at)).where(_waiting(kind))
-    return connection.scalar(query if lane is None else query.where(work.c.lane == lane))
+    due: datetime | None = connection.scalar(query if lane is None else query.where(work.c.lane == lane))
+    return due
 
 
 def claim(
@@ -136,7 +143,7 @@ def take_over(connection: Connection, kind: str, subjects: Collection[int]) -> l
 
 
 def _waiting(kind: str) -> ColumnElement[bool]:
-    return and_(work.c.kind == kind, work.c.dead == False)  # noqa: E712 - as `= false`, SQLite uses the index
+    return and_(work.c.kind == kind, ~work.c.dead)
 
 
 def _of(held: Claim) -> ColumnElement[bool]:

@@ -1,0 +1,71 @@
+"""Whether a price that was just read is news.
+
+A card and a detail page often word one price differently: rounded, by the week, or with service
+costs. So each is compared with what it said itself last time.
+"""
+
+from decimal import Decimal
+from typing import Literal
+
+from doorstep.model import Listing
+from doorstep.model.money import Price, per_period
+
+Via = Literal["card", "detail", "check", "file"]
+Verdict = Literal["same", "reworded", "changed"]
+Wordings = dict[str, list[str | None]]
+
+ROUNDING = Decimal("0.01")
+
+
+def price_of(listing: Listing, known: Price | None = None) -> Price | None:
+    """A currency or period that goes unsaid is the one already known."""
+    if listing.price is None:
+        return None
+    currency, period = known[1:] if known else (None, None)
+    period = None if listing.transaction == "sale" else listing.price_period or period
+    return Price(round(listing.price, 2), listing.currency or currency, period)
+
+
+def judge_price(current: Price | None, seen: Price, via: Via, wordings: Wordings) -> Verdict:
+    before = _said(wordings, _side(via))
+    if seen == current or (seen == before and via != "file"):
+        return "same"
+    if current is None:
+        return "reworded" if via == "detail" and before is None else "changed"
+    # A side that agreed with the stored price and has moved means it, however small the step.
+    exact = (before == current or via == "file") and seen.period == current.period
+    if _alike(seen, current, Decimal(0) if exact else ROUNDING):
+        return "same" if via == "card" else "reworded"
+    if via == "card":
+        in_step = _said(wordings, "page") is None or (before and _alike(before, current, ROUNDING))
+        return "changed" if in_step else "same"  # otherwise the detail page decides
+    card = _said(wordings, "card")
+    follows_card = via == "detail" and card == current and before != current
+    return "reworded" if follows_card else "changed"
+
+
+def with_wording(wordings: Wordings, seen: Price, via: Via) -> Wordings:
+    return wordings | {_side(via): [str(seen.amount), seen.currency, seen.period]}
+
+
+def in_terms_of(old: Price | None, new: Price) -> Decimal | None:
+    """The old amount over the new period. Amounts in different currencies don't compare."""
+    if old is None or old.currency not in (None, new.currency):
+        return None
+    return per_period(old.amount, old.period, new.period)
+
+
+def _side(via: Via) -> str:
+    return "card" if via == "card" else "page"
+
+
+def _said(wordings: Wordings, side: str) -> Price | None:
+    if side not in wordings:
+        return None
+    amount, *terms = wordings[side]
+    return Price._make([Decimal(str(amount)), *terms])
+
+
+def _alike(one: Price, other: Price, tolerance: Decimal) -> bool:
+    amount = in_terms_of(other, one)
+    return amount is not None and abs(amount - one.amount) <= tolerance * one.amount

@@ -1,0 +1,126 @@
+"""The one way that listings are stored. A change, its events and its work commit together."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from sqlalchemy import Connection
+
+from doorstep.catalog.events import announce_again, append_events, reword_latest_events
+from doorstep.catalog.observing import Change, Sighting, first_sighting, later_sighting
+from doorstep.catalog.places import place_listings
+from doorstep.catalog.properties import refresh_properties
+from doorstep.catalog.sources import source_ids
+from doorstep.catalog.stored import LISTING_ROWS, Row, listing_values, lock_catalog
+from doorstep.model import Listing
+from doorstep.store import work
+from doorstep.store.batches import batches, insert_rows, update_rows
+from doorstep.store.home import Home
+from doorstep.store.schema.catalog import listings
+
+Identity = tuple[str, str]  # source, external id
+_POINT = ("latitude", "longitude", "geo_precision", "coordinates_from")
+
+
+@dataclass
+class Recorded:
+    ids: dict[Identity, int] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)  # new, updated, unchanged, and events by kind
+
+
+def identity(listing: Listing) -> Identity:
+    if not (listing.source and listing.external_id):
+        raise ValueError("a listing needs a source and an external id before it is stored")
+    return listing.source, listing.external_id
+
+
+def record(home: Home, connection: Connection, seen: Sequence[Listing], sighting: Sighting) -> Recorded:
+    """Store a batch of listings. Of several with one identity, the first counts."""
+    lock_catalog(connection)
+    batch: dict[Identity, Listing] = {}
+    for listing in seen:
+        batch.setdefault(identity(listing), listing)
+    kind = "file" if sighting.via == "file" else "portal"
+    sources = source_ids(connection, {source for source, _ in batch}, kind, home.now())
+    rows = find_listings(connection, sources, batch)
+    changes = {
+        key: later_sighting(rows[key], listing, sighting, home.settings)
+        if key in rows
+        else first_sighting(listing, sighting, home.settings)
+        for key, listing in batch.items()
+    }
+    return save_changes(home, connection, sources, rows, changes, sighting)
+
+
+def find_listings(
+    connection: Connection, sources: dict[str, int], keys: Iterable[Identity]
+) -> dict[Identity, Row]:
+    wanted = defaultdict(list)
+    for source, external_id in keys:
+        wanted[sources[source]].append(external_id)
+    return {
+        (row["source"], row["external_id"]): row
+        for source_id, external_ids in wanted.items()
+        for batch in batches(external_ids)
+        for row in connection.execute(
+            LISTING_ROWS.where(listings.c.source_id == source_id, listings.c.external_id.in_(batch))
+        ).mappings()
+    }
+
+
+def save_changes(
+    home: Home,
+    connection: Connection,
+    sources: dict[str, int],
+    rows: dict[Identity, Row],
+    changes: dict[Identity, Change],
+    sighting: Sighting,
+) -> Recorded:
+    _fill_fact_columns(home, connection, rows, changes)
+    new = [key for key in changes if key not in rows]
+    new_rows = [changes[key].values | {"source_id": sources[key[0]]} for key in new]
+    ids = {key: rows[key]["id"] for key in changes if key in rows}
+    update_rows(connection, listings, {ids[key]: changes[key].values for key in ids})
+    ids |= zip(new, insert_rows(connection, listings, new_rows), strict=True)
+
+    by_id = {ids[key]: change for key, change in changes.items()}
+    reword_latest_events(connection, {n: change.reworded for n, change in by_id.items() if change.reworded})
+    happened = [
+        {"listing_id": n, "run_id": sighting.run_id, "silent": sighting.silent} | event
+        for n, change in by_id.items()
+        for event in change.events
+    ]
+    waiting = {n for n, change in by_id.items() if change.wants_details}
+    append_events(home, connection, happened, awaiting_details=waiting)
+    if sighting.via == "detail" and not sighting.silent:
+        announce_again(home, connection, list(by_id))
+
+    altered = {key for key, change in changes.items() if _alters(change)}
+    work.enqueue(connection, "match", (ids[key] for key in altered), home.now())
+    refresh_properties(connection, {rows[key]["property_id"] for key in altered & rows.keys()} - {None})
+    for source in sources:
+        wanted = (ids[key] for key in changes if key[0] == source and ids[key] in waiting)
+        work.enqueue(
+            connection, "detail" if sighting.silent else "fresh_detail", wanted, home.now(), lane=source
+        )
+
+    counts = Counter(new=len(new), updated=len(altered) - len(new), unchanged=len(changes) - len(altered))
+    return Recorded(ids, counts + Counter(event["kind"] for event in happened if event["kind"] != "listed"))
+
+
+def _alters(change: Change) -> bool:
+    return change.restated or bool(change.events)
+
+
+def _fill_fact_columns(
+    home: Home, connection: Connection, rows: dict[Identity, Row], changes: dict[Identity, Change]
+) -> None:
+    restated = {key: change for key, change in changes.items() if change.restated}
+    placed = [replace(change.stated) for change in restated.values()]
+    place_keys = place_listings(home, connection, placed)
+    for (key, change), listing, place_key in zip(restated.items(), placed, place_keys, strict=True):
+        change.values |= listing_values(change.stated, listing, place_key)
+        row = rows.get(key)
+        geocoded = row and row["coordinates_from"] == "geocoder" and row["address"] == listing.address
+        if row and geocoded and change.stated.latitude is None:
+            change.values |= {name: row[name] for name in _POINT}

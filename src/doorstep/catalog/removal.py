@@ -1,0 +1,49 @@
+"""How listings leave the market."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from doorstep.catalog.events import append_events
+from doorstep.catalog.observing import Sighting, removal
+from doorstep.catalog.pricing import price_of
+from doorstep.catalog.properties import refresh_properties
+from doorstep.catalog.stored import Row, listing_rows, lock_catalog, stored_listing
+from doorstep.model import RemovalReason
+from doorstep.store.batches import Values, update_rows
+from doorstep.store.home import Home
+from doorstep.store.schema.catalog import listings
+
+
+class Proof(NamedTuple):
+    reason: RemovalReason
+    evidence: str
+
+
+def remove_listings(
+    home: Home, connection: Connection, proofs: Mapping[int, Proof], sighting: Sighting
+) -> int:
+    """Returns how many left. One that has been seen live since the proof stays."""
+    lock_catalog(connection)
+    at, rows = sighting.at, listing_rows(connection, proofs)
+    leaving = [row for row in rows if _leaves(row, at)]
+    changes: dict[int, Values] = {
+        row["id"]: {} if sighting.via == "file" else {"checked_at": at} for row in rows
+    }
+    for row in leaving:
+        changes[row["id"]] |= {"status": "removed", "off_market_at": row["off_market_at"] or at}
+    update_rows(connection, listings, changes)
+    happened = [
+        removal(at, price_of(stored_listing(row)), *proofs[row["id"]])
+        | {"listing_id": row["id"], "run_id": sighting.run_id, "silent": sighting.silent}
+        for row in leaving
+    ]
+    append_events(home, connection, happened)
+    refresh_properties(connection, {row["property_id"] for row in leaving} - {None})
+    return len(leaving)
+
+
+def _leaves(row: Row, at: datetime) -> bool:
+    return bool(row["status"] != "removed" and row["last_seen_at"] <= at)

@@ -1,0 +1,20 @@
+"""Sources by name."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from doorstep.store.batches import upsert
+from doorstep.store.schema.collection import sources
+
+
+def source_ids(connection: Connection, names: Collection[str], kind: str, now: datetime) -> dict[str, int]:
+    """A name that is new becomes a source of this kind."""
+    query = select(sources.c.name, sources.c.id).where(sources.c.name.in_(names))
+    known = {row.name: row.id for row in connection.execute(query)}
+    if len(known) == len(names):
+        return known
+    rows = [{"name": name, "kind": kind, "created_at": now} for name in sorted(set(names) - known.keys())]
+    connection.execute(upsert(connection, sources).on_conflict_do_nothing(), rows)
+    return {row.name: row.id for row in connection.execute(query)}

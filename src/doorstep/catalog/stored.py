@@ -1,0 +1,73 @@
+"""Listings to and from their rows."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from doorstep.model import Listing
+from doorstep.model.money import per_period
+from doorstep.model.plain import LISTING_KEYS
+from doorstep.model.text import fold
+from doorstep.store.batches import Values, batches
+from doorstep.store.database import lock
+from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.collection import sources
+
+Row = Mapping[Any, Any]
+
+LISTING_ROWS = select(listings, sources.c.name.label("source")).join_from(listings, sources)
+_COLUMNS = tuple(key for key in LISTING_KEYS if key != "source")
+_WORD = re.compile(r"[^\s!-/:-@\[-`{-~\xa1-\xbf\u2010-\u205e\u3001\u3002]+")
+
+
+def lock_catalog(connection: Connection) -> None:
+    """Take this before reading what a change to listings or properties depends on."""
+    lock(connection, "catalog")
+
+
+def listing_rows(connection: Connection, ids: Collection[int]) -> list[Row]:
+    return [
+        row
+        for batch in batches(sorted(ids))
+        for row in connection.execute(LISTING_ROWS.where(listings.c.id.in_(batch))).mappings()
+    ]
+
+
+def stored_listing(row: Row) -> Listing:
+    return Listing(**{key: row[key] for key in LISTING_KEYS})
+
+
+def stated_listing(row: Row) -> Listing:
+    """The listing as its source gave it, without what the gazetteer or the geocoder added."""
+    stated = stored_listing(row)
+    stated.places, stated.neighbourhood, stated.city = [], row["stated_neighbourhood"], row["stated_city"]
+    if row["coordinates_from"] != "source":
+        stated.latitude = stated.longitude = stated.geo_precision = None
+    return stated
+
+
+def as_stated(listing: Listing) -> Listing:
+    """A copy without the chain of places, which is ours to work out."""
+    return replace(listing, places=[], row=None)
+
+
+def listing_values(stated: Listing, placed: Listing, place_key: str | None) -> Values:
+    """Every column that follows from what the source said, and from where that places it."""
+    values = {key: getattr(placed, key) for key in _COLUMNS}
+    from_place = None if placed.latitude is None else "place"
+    return values | {
+        "comparable_price": placed.price and per_period(placed.price, placed.price_period, "month"),
+        "words": search_words(" ".join(filter(None, (placed.title, placed.description, placed.address)))),
+        "place_key": place_key,
+        "stated_neighbourhood": stated.neighbourhood,
+        "stated_city": stated.city,
+        "coordinates_from": from_place if stated.latitude is None else "source",
+    }
+
+
+def search_words(text: str) -> str:
+    """Folded words with a space on each side, so that a whole word or phrase is a substring."""
+    return f" {' '.join(_WORD.findall(fold(text)))} "

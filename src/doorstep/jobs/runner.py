@@ -1,0 +1,86 @@
+"""The single-process runner: every stage's due work, with lanes side by side."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+
+from sqlalchemy import Connection
+
+from doorstep.jobs.stage import Stage, work_once
+from doorstep.store import work
+from doorstep.store.database import DatabaseUnavailable
+from doorstep.store.home import Home
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 1.0  # for work that falls due, or that another process commits
+BREATH_SECONDS = 0.01  # between full batches, so that other processes get to write
+
+Slot = tuple[str, str, int]  # kind, lane, worker
+
+
+async def run_stages(
+    home: Home, stages: Sequence[Stage], *, until: Callable[[], Awaitable[bool]] | None = None
+) -> None:
+    """Work until cancelled or, once nothing is due or running, `until()` is true.
+
+    Without `until`, a database that is out of reach is waited for; with it, that is an error.
+    """
+    loop, woken = asyncio.get_running_loop(), asyncio.Event()
+    running: dict[Slot, asyncio.Task[None]] = {}
+    kinds, outage = {stage.kind for stage in stages}, None
+
+    def wake(kind: str) -> None:
+        if kind in kinds:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(woken.set)
+
+    home.db.wakers.add(wake)
+    try:
+        while True:
+            woken.clear()
+            try:
+                for slot in [slot for slot, task in running.items() if task.done()]:
+                    running.pop(slot).result()
+                for stage, lane in await home.reading(_due, home, stages):
+                    for slot in {(stage.kind, lane, n) for n in range(stage.workers)} - running.keys():
+                        running[slot] = asyncio.create_task(_drain(home, stage, lane))
+                        running[slot].add_done_callback(lambda _: woken.set())
+                if until and not running and await until() and not await home.reading(_due, home, stages):
+                    return
+                outage = None
+            except (DatabaseUnavailable, OSError) as error:
+                if until:
+                    raise
+                if outage != str(error):
+                    log.warning("%s. Waiting for it.", outage := str(error))
+                await asyncio.sleep(POLL_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await woken.wait()
+    finally:
+        home.db.wakers.discard(wake)
+        for task in running.values():
+            task.cancel()
+        await asyncio.gather(*running.values(), return_exceptions=True)
+
+
+async def run_due(home: Home, stages: Sequence[Stage]) -> None:
+    """Do what is due, and whatever that makes due, then return."""
+
+    async def at_once() -> bool:
+        return True
+
+    await run_stages(home, stages, until=at_once)
+
+
+def _due(connection: Connection, home: Home, stages: Sequence[Stage]) -> list[tuple[Stage, str]]:
+    by_kind = {stage.kind: stage for stage in stages}
+    return [(by_kind[kind], lane) for kind, lane in work.due_lanes(connection, by_kind, home.now())]
+
+
+async def _drain(home: Home, stage: Stage, lane: str) -> None:
+    while claimed := await work_once(home, stage, lane):
+        if claimed == stage.batch > 1:
+            await asyncio.sleep(BREATH_SECONDS)
