@@ -1,0 +1,141 @@
+"""A fetched page or JSON reply, decoded and parsed once. Each view of it is built when first used."""
+
+import re
+from email.message import Message
+from functools import cached_property
+from typing import Any
+from urllib.parse import urljoin
+
+import chardet
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from doorstep.extract.embedded import States, json_ld, loose_json, microdata
+from doorstep.extract.screen import DEEPEST, Screen, too_deep
+from doorstep.model import DoorstepError
+
+LARGEST = 20_000_000  # bytes
+MOST_TAGS = 400_000
+TAGS_QUICK_AT_ANY_DEPTH = 20_000
+
+_JSON_START = re.compile(r"""\s*(?:\)\]\}',?\s*)?(?=\{\s*["}]|\[\s*[\[{\]])""")
+_SUPERSETS = {"ascii": "utf-8", "iso-8859-1": "cp1252", "shift_jis": "cp932"}
+_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)")
+_NEEDS_NO_END = re.compile(
+    "area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|source|td|th|tr|wbr"
+)
+
+
+class Document:
+    def __init__(self, source: str, url: str, status: int, data: Any) -> None:
+        self.source = source
+        self.url = url
+        self.status = status
+        self.data = data  # the value of a JSON reply; None for HTML
+
+    @cached_property
+    def tree(self) -> LexborHTMLParser:
+        """Empty for a JSON reply."""
+        return LexborHTMLParser(self.source if self.data is None else "")
+
+    @cached_property
+    def body(self) -> LexborNode:
+        return self.tree.body or self.tree.create_node("body")
+
+    @cached_property
+    def screen(self) -> Screen:
+        return Screen(self.body)
+
+    @property
+    def text(self) -> str:
+        """The visible text, a line a block."""
+        return self.screen.text
+
+    @cached_property
+    def title(self) -> str:
+        title = self.tree.css_first("title:not(svg *)")
+        return " ".join(title.text().split()) if title else ""
+
+    @cached_property
+    def meta(self) -> dict[str, str]:
+        """The first content of each `<meta>`, by its name or property in lower case."""
+        found: dict[str, str] = {}
+        for tag in self.tree.tags("meta"):
+            attributes = tag.attributes
+            name = attributes.get("property") or attributes.get("name") or attributes.get("http-equiv")
+            if name and (content := attributes.get("content")):
+                found.setdefault(name.lower(), content.strip())
+        return found
+
+    @cached_property
+    def json_ld(self) -> list[dict[str, Any]]:
+        return json_ld(self.tree)
+
+    @cached_property
+    def microdata(self) -> list[dict[str, Any]]:
+        return microdata(self.tree)
+
+    @cached_property
+    def states(self) -> States:
+        """Embedded app state by name: `document.states.get("__NEXT_DATA__")`."""
+        return States(self.tree)
+
+    @cached_property
+    def base_url(self) -> str:
+        stated = next((tag.attrs.sget("href") for tag in self.tree.tags("base")), "")
+        return _web_address(self.url, stated) or self.url
+
+    def absolute(self, href: str | None) -> str | None:
+        """Where a link leads, without its fragment; None unless that is a web address."""
+        href = (href or "").strip()
+        return _web_address(self.base_url, href) if href and not href.startswith("#") else None
+
+
+def open_document(
+    content: bytes, url: str, *, status: int = 200, content_type: str | None = None
+) -> Document:
+    if len(content) > LARGEST:
+        raise DoorstepError(f"The page is {len(content):,} bytes long. The limit is {LARGEST:,}.")
+    source = _decode(content, content_type)
+    if opening := _JSON_START.match(source):
+        data = loose_json(source[opening.end() :])
+        if data is not None:
+            return Document(source, url, status, data)
+    _refuse_if_too_intricate(source)
+    return Document(source, url, status, None)
+
+
+def _decode(content: bytes, content_type: str | None) -> str:
+    header = Message()
+    header["Content-Type"] = content_type or ""
+    encoding = (header.get_content_charset() or chardet.detect(content)["encoding"] or "utf-8").lower()
+    try:
+        return content.decode(_SUPERSETS.get(encoding, encoding), errors="replace").removeprefix("\ufeff")
+    except (LookupError, ValueError):
+        return _decode(content, None)
+
+
+def _refuse_if_too_intricate(source: str) -> None:
+    """Building a tree takes time in the square of its depth, so a large page is measured first."""
+    tags = source.count("<")
+    if tags > MOST_TAGS:
+        raise DoorstepError(f"The page has {tags:,} tags. The limit is {MOST_TAGS:,}.")
+    if tags <= TAGS_QUICK_AT_ANY_DEPTH:
+        return
+    opened: list[str] = []
+    for closing, name in _TAG.findall(source):
+        if not closing:
+            if not _NEEDS_NO_END.fullmatch(name.lower()):
+                opened.append(name)
+        elif name in opened:
+            while opened.pop() != name:
+                pass
+        if len(opened) > 4 * DEEPEST:  # tags inside scripts and comments are counted too
+            raise too_deep()
+
+
+def _web_address(base: str, href: str) -> str | None:
+    try:
+        url = urljoin(base, href).partition("#")[0]
+    except ValueError:
+        return None
+    return url if url.startswith(("http://", "https://")) else None

@@ -1,0 +1,124 @@
+"""JSON as pages really write it: JavaScript literals, with comments, bare keys and stray commas."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+DEEPEST = 200
+
+_STRICT = json.JSONDecoder(strict=False)
+_TOKEN = re.compile(
+    r"""(?:\s+|//[^\n]*|/\*.*?(?:\*/|\Z))*+
+    (?: (?P<mark>[\[\]{}(),:;])
+      | (?P<text>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`)
+      | (?P<number>-?(?:\d{1,30}\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?(?![\w$]))
+      | (?P<word>!?[\w$][\w$.]*)
+      | (?P<other>[^"'`]) )""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_WORDS = {"true": True, "!0": True, "false": False, "!1": False}
+
+
+class NotALiteral(ValueError):
+    def __init__(self, reached: int) -> None:
+        self.reached = reached
+
+
+def read_literal(source: str, start: int = 0, names: Mapping[str, Any] | None = None) -> tuple[Any, int]:
+    """The value at `start` and where it ends. Code inside it reads as null; nothing is ever run."""
+    reader = _Reader(source, start, names or {})
+    return reader.value(0), reader.end
+
+
+def read_json(source: str, start: int = 0) -> tuple[Any, int]:
+    """As `read_literal`, at C speed where the text is proper JSON."""
+    try:
+        return _STRICT.scan_once(source, start)  # type: ignore[attr-defined,no-any-return]
+    except (StopIteration, ValueError, RecursionError):
+        return read_literal(source, start)
+
+
+def unquote(quoted: str) -> str:
+    inner = quoted[1:-1]
+    if "\\" not in inner:
+        return inner
+    try:
+        text: str = _STRICT.decode(f'"{inner}"')
+    except ValueError:
+        text = _ESCAPE.sub(_unescape, inner)
+    return text
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1] or match[2]
+    return chr(int(code, 16)) if code else _ESCAPED.get(match[3], match[3])
+
+
+class _Reader:
+    def __init__(self, source: str, start: int, names: Mapping[str, Any]) -> None:
+        self.source, self.names, self.end = source, names, start
+        self.kind, self.token, self.after = "", "", start
+        self.advance()
+
+    def advance(self) -> None:
+        self.end = self.after
+        match = _TOKEN.match(self.source, self.after)
+        if match is None or match.lastgroup is None:
+            self.kind, self.token = "end", ""
+        else:
+            self.kind, self.token, self.after = match.lastgroup, match[match.lastgroup], match.end()
+
+    def value(self, depth: int) -> Any:
+        kind, token = self.kind, self.token
+        if kind == "end" or depth > DEEPEST:
+            raise NotALiteral(self.after)
+        if kind == "mark" and token not in "{[":
+            return None
+        self.advance()
+        if kind == "mark":
+            return self.members(depth + 1) if token == "{" else self.items(depth + 1)
+        if kind == "text":
+            return unquote(token)
+        if kind == "number":
+            return int(token) if token.lstrip("-").isdigit() else float(token)
+        return _WORDS.get(token, self.names.get(token))
+
+    def members(self, depth: int) -> dict[str, Any]:
+        found = {}
+        while self.token != "}":
+            key = unquote(self.token) if self.kind == "text" else self.token
+            if key != ",":
+                self.advance()
+                if self.token == ":":
+                    self.advance()
+                    found[key] = self.value(depth)
+            self.pass_separator("}")
+        self.advance()
+        return found
+
+    def items(self, depth: int) -> list[Any]:
+        found = []
+        while self.token not in ("]", ")"):
+            found.append(self.value(depth))
+            self.pass_separator("])")
+        self.advance()
+        return found
+
+    def pass_separator(self, closers: str) -> None:
+        """Move past the next comma, skipping any expression before it. A forgotten comma is forgiven."""
+        if self.kind == "text" and self.source[self.after : self.after + 8].lstrip().startswith(":"):
+            return
+        opened = 0
+        while opened or self.token not in (",", "}", "]", ")"):
+            if self.kind == "end" or (self.token == ";" and not opened):
+                raise NotALiteral(self.after)
+            if self.kind == "mark":
+                opened += (self.token in "{[(") - (self.token in "}])")
+            self.advance()
+        if self.token == ",":
+            self.advance()
+        elif self.token not in closers:
+            raise NotALiteral(self.after)

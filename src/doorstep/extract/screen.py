@@ -1,0 +1,196 @@
+"""What a page shows: its pieces of text in reading order, and the boxes (elements) that hold them.
+
+Both are rows in parallel lists, so that everything under a box is one slice.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from selectolax.lexbor import LexborNode
+
+from doorstep.model import DoorstepError
+
+DEEPEST = 512  # where browsers stop nesting, too
+
+# Marks, which a box passes on to everything inside it.
+HIDDEN, STRUCK, LINK, CONTROL, HEADING, MENU = 1, 2, 4, 8, 16, 32
+
+_MARKS = {
+    **dict.fromkeys(("del", "s", "strike"), STRUCK),
+    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), HEADING),
+    "a": LINK,
+    "button": CONTROL,
+    "nav": MENU,
+}
+_NO_TEXT = frozenset(
+    ("script", "style", "noscript", "template", "select", "datalist", "textarea", "link", "meta", "source")
+)
+_OPAQUE = frozenset(("svg", "img", "iframe", "video", "canvas", "input", "object", "title"))
+_INLINE = frozenset(
+    "a abbr b bdi big code data del em font i img ins label mark s small span strike strong sub sup svg time u wbr".split()  # noqa: SIM905
+)
+_MAYBE_MARKED = (
+    '[hidden],[style*="none"],[style*="hidden"],[style*="line-through"],dialog:not([open]),'
+    ".hidden,.hide,.d-none,.is-hidden,.line-through"
+)
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_HIDING_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden"))
+_SHOWN_WHEN_WIDE = re.compile(r"[:-](?:block|flex|grid|inline|table|contents)|visible-|show-")
+
+
+class Screen:
+    def __init__(self, root: LexborNode) -> None:
+        # A row a piece of text:
+        self.texts: list[str] = []
+        self.holders: list[int] = []  # the box that it sits in
+        self.ties: list[int] = []  # the depth of the nearest box that also holds the piece before
+        self.starts_line: list[bool] = []
+        # A row a box:
+        self.nodes: list[LexborNode] = []
+        self.tags: list[str] = []
+        self.parents: list[int] = []
+        self.marks: list[int] = []
+        self.firsts: list[int] = []  # its pieces are texts[first:stop]
+        self.stops: list[int] = []
+        self.ends: list[int] = []  # the boxes inside it are those from its own row up to this one
+        self._read(root)
+
+    def _read(self, root: LexborNode) -> None:
+        texts, holders, ties, starts_line = self.texts, self.holders, self.ties, self.starts_line
+        nodes, tags, parents, marks = self.nodes, self.tags, self.parents, self.marks
+        firsts, stops, ends = self.firsts, self.stops, self.ends
+        styled = {node.mem_id: _styled_marks(node) for node in root.css(_MAYBE_MARKED)}
+        tie, new_line = 0, True
+
+        def visit(node: LexborNode, tag: str, parent: int, mark: int, depth: int) -> None:
+            nonlocal tie, new_line
+            if depth > DEEPEST:
+                raise too_deep()
+            box = len(nodes)
+            mark |= _MARKS.get(tag, 0) | styled.get(node.mem_id, 0)
+            nodes.append(node)
+            tags.append(tag)
+            parents.append(parent)
+            marks.append(mark)
+            firsts.append(len(texts))
+            stops.append(len(texts))
+            ends.append(box + 1)
+            if tag in _OPAQUE:
+                return
+            is_block = tag not in _INLINE
+            new_line = new_line or is_block
+            before = None  # the text node just read, while only comments have followed it
+            for child in node.iter(True, True):
+                name = child.tag
+                if name == "-text":
+                    raw = child.text_content or ""
+                    if before is not None:
+                        raw = before + _space_before(child) + raw
+                        texts[-1] = " ".join(raw.split())
+                    elif tag == "sup" and raw == "2" and texts:
+                        texts[-1] += "²"
+                        continue
+                    elif text := " ".join(raw.split()):
+                        texts.append(text)
+                        holders.append(box)
+                        ties.append(tie)
+                        starts_line.append(new_line)
+                        tie, new_line = depth, False
+                    else:
+                        continue
+                    before = raw
+                elif name != "-comment" and name is not None and name not in _NO_TEXT:
+                    before = None
+                    visit(child, name, box, mark, depth + 1)
+            stops[box], ends[box] = len(texts), len(nodes)
+            new_line = new_line or is_block
+            if tie >= depth:
+                tie = depth - 1
+
+        visit(root, root.tag or "", -1, 0, 0)
+        self._reveal_curtained_page()
+
+    def _reveal_curtained_page(self) -> None:
+        """A page may hide all of itself until its scripts have run."""
+        marks, total = self.marks, len(self.texts)
+        for box, mark in enumerate(marks):
+            if mark & HIDDEN and (self.stops[box] - self.firsts[box]) * 10 > total * 9:
+                marks[box] &= ~HIDDEN
+                for inner in range(box + 1, self.ends[box]):
+                    hidden = (marks[self.parents[inner]] | _styled_marks(self.nodes[inner])) & HIDDEN
+                    marks[inner] = marks[inner] & ~HIDDEN | hidden
+                return
+
+    @cached_property
+    def text(self) -> str:
+        """Everything that is not hidden, a line a block."""
+        return self.text_of(0, "\n")
+
+    def text_of(self, box: int, line_break: str = " ") -> str:
+        """What is hidden inside a visible box is left out."""
+        hidden = HIDDEN & ~self.marks[box]
+        parts = [
+            (line_break if self.starts_line[piece] else " ") + self.texts[piece]
+            for piece in self.pieces(box)
+            if not self.marks[self.holders[piece]] & hidden
+        ]
+        return "".join(parts).strip()
+
+    def pieces(self, box: int) -> range:
+        return range(self.firsts[box], self.stops[box])
+
+    def size(self, box: int) -> int:
+        return self.stops[box] - self.firsts[box]
+
+    def holds(self, outer: int, box: int) -> bool:
+        return outer <= box < self.ends[outer]
+
+    def ancestors(self, box: int) -> Iterator[int]:
+        while (box := self.parents[box]) >= 0:
+            yield box
+
+    def children(self, box: int) -> Iterator[int]:
+        child = box + 1
+        while child < self.ends[box]:
+            yield child
+            child = self.ends[child]
+
+    def common_box(self, one: int, other: int) -> int:
+        while not one <= other < self.ends[one]:
+            one = self.parents[one]
+        return one
+
+    def boxes(self, tag: str, within: int = 0) -> Iterator[int]:
+        box, end = within, self.ends[within]
+        while True:
+            try:
+                box = self.tags.index(tag, box, end)
+            except ValueError:
+                return
+            yield box
+            box += 1
+
+
+def too_deep() -> DoorstepError:
+    return DoorstepError(f"The page nests its elements more than {DEEPEST} deep, which is the limit.")
+
+
+def _space_before(text: LexborNode) -> str:
+    """React parts the words of one sentence with comments, and the spaces between them are nodes too."""
+    comment = text.prev
+    earlier = comment and comment.prev
+    return " " if earlier is not None and earlier.is_empty_text_node else ""
+
+
+def _styled_marks(node: LexborNode) -> int:
+    attributes = node.attributes
+    style, classes = attributes.get("style") or "", attributes.get("class") or ""
+    streamed = (attributes.get("id") or "").startswith("S:")  # React moves these into place
+    hidden = (
+        ("hidden" in attributes and not streamed)
+        or (node.tag == "dialog" and "open" not in attributes)
+        or _HIDING_STYLE.search(style)
+        or (not _HIDING_CLASSES.isdisjoint(classes.split()) and not _SHOWN_WHEN_WIDE.search(classes))
+    )
+    return (HIDDEN if hidden else 0) | (STRUCK if "line-through" in style + classes else 0)
