@@ -1,0 +1,131 @@
+"""One host's budget: requests wait here for this process's turn, and then for their own."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime, timedelta
+from time import monotonic
+
+from doorstep.net.errors import Paused, Refused
+from doorstep.net.pace import Line, Pace
+from doorstep.net.turns import Standing, Turn
+from doorstep.store.database import DatabaseUnavailable
+from doorstep.store.home import Home
+
+log = logging.getLogger(__name__)
+
+ASK_EVERY = 0.1  # seconds, while another process has the turn
+CHECK_EVERY = 0.5  # while this one has it
+KEEP_IDLE_TURN = 2.0
+LONGEST_PAUSE = 24 * 3600
+
+
+class Budget:
+    def __init__(self, home: Home, host: str, client_id: str, delay: float) -> None:
+        self.host = host
+        self.pace = Pace(delay, home.settings.network.concurrency)
+        self._now = home.now
+        self._turn = Turn(home.db, host, client_id)
+        self._line = Line()
+        self._paused_until: datetime | None = None
+        self._changed = asyncio.Event()
+        self._closing = False
+        self._server: asyncio.Task[None] | None = None
+        self._writes: set[asyncio.Task[None]] = set()
+
+    @asynccontextmanager
+    async def slot(self, *, urgent: bool = False) -> AsyncIterator[None]:
+        if paused := self._paused():
+            raise paused
+        place = self._line.join(urgent=urgent)
+        if self._server is None or self._server.done():
+            self._server = asyncio.create_task(self._serve())
+        self._changed.set()
+        try:
+            await place
+            yield
+        finally:
+            # A request that is cancelled just as it is admitted has a slot to give back too.
+            if place.done() and not place.cancelled() and place.exception() is None:
+                self.pace.finished()
+                self._changed.set()
+
+    def pause(self, seconds: float) -> Paused:
+        """Holds here at once, and in other processes as soon as it is written."""
+        until = self._now() + timedelta(seconds=min(seconds, LONGEST_PAUSE))
+        self._paused_until = until = max(until, self._paused_until or until)
+        self._changed.set()
+        write = asyncio.create_task(self._share_pause(until))
+        self._writes.add(write)
+        write.add_done_callback(self._writes.discard)
+        return Paused(self.host, until)
+
+    async def close(self) -> None:
+        self._closing = True
+        self._changed.set()
+        await asyncio.gather(*self._writes, *filter(None, [self._server]))
+
+    async def _serve(self) -> None:
+        try:
+            while self._has_work():
+                standing = self._heed(await asyncio.to_thread(self._turn.ask))
+                if standing.ours:
+                    self.pace.carry_on_from(standing.traffic)
+                    await self._use_turn()
+                    await asyncio.gather(*self._writes)  # the next holder must see a pause
+                    await asyncio.to_thread(self._turn.give_up, self.pace.traffic)
+                else:
+                    await asyncio.sleep(ASK_EVERY)
+        except Exception as error:  # the database's: nobody awaits this task, so the requests are told
+            self._line.fail_all(error)
+
+    async def _use_turn(self) -> None:
+        """Until it is idle, lost, or wanted elsewhere. A turn is good for at least one request."""
+        check_at, wanted, served = monotonic() + CHECK_EVERY, False, False
+        while not self._closing:
+            if monotonic() >= check_at:
+                standing = self._heed(await asyncio.to_thread(self._turn.keep, self.pace.traffic))
+                if not standing.ours:
+                    return
+                check_at, wanted = monotonic() + CHECK_EVERY, standing.wanted
+            if self._has_work() and not (wanted and served):
+                wait = self.pace.seconds_to_wait()
+                if wait <= 0:
+                    served = True
+                    self.pace.started()
+                    self._line.admit_one()
+                else:
+                    await self._wait_for_change(min(wait, check_at - monotonic()))
+            elif self.pace.in_flight or not (wanted or self.pace.traffic.since_last_request > KEEP_IDLE_TURN):
+                await self._wait_for_change(check_at - monotonic())
+            else:
+                return
+
+    def _has_work(self) -> bool:
+        """Whether a request waits, once those that can't be made have been told so."""
+        if self._closing:
+            self._line.fail_all(Refused(f"The request to {self.host} was dropped, as Doorstep is stopping."))
+        elif paused := self._paused():
+            self._line.fail_all(paused)
+        return bool(self._line)
+
+    def _paused(self) -> Paused | None:
+        until = self._paused_until
+        return Paused(self.host, until) if until and until > self._now() else None
+
+    def _heed(self, standing: Standing) -> Standing:
+        self._paused_until = max(filter(None, (self._paused_until, standing.paused_until)), default=None)
+        return standing
+
+    async def _wait_for_change(self, seconds: float) -> None:
+        self._changed.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._changed.wait()
+
+    async def _share_pause(self, until: datetime) -> None:
+        try:
+            await asyncio.to_thread(self._turn.pause, until)
+        except DatabaseUnavailable as error:
+            log.warning("Other processes were not told that %s is paused. %s", self.host, error)

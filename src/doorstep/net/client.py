@@ -1,0 +1,141 @@
+"""The client, which puts the layers in order: redirects, robots.txt, retries, budget, guard and wire."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
+from importlib.metadata import version
+from itertools import cycle
+from math import isfinite
+
+import orjson
+from multidict import CIMultiDict
+from yarl import URL
+
+from doorstep.model import UsageError
+from doorstep.net.budget import Budget
+from doorstep.net.messages import Request, Response
+from doorstep.net.proxies import Proxies
+from doorstep.net.redirects import follow
+from doorstep.net.retry import with_retries
+from doorstep.net.robots import ROBOT_NAME, Robots
+from doorstep.net.transport import Transport
+from doorstep.net.urls import endpoint, host_name, read_url
+from doorstep.net.wire import Wire
+from doorstep.store.home import Home
+
+log = logging.getLogger(__name__)
+
+USER_AGENT = f"{ROBOT_NAME}/{version('doorstep')} (self-hosted property-market tracker)"
+
+
+class Client:
+    """Any final status is returned. A request that gets none raises a `FetchError`."""
+
+    def __init__(self, home: Home, delay: float, transport: Transport) -> None:
+        self.settings = home.settings.network
+        self._home, self._delay = home, delay
+        self._id = secrets.token_hex(8)
+        self._agents = cycle(self.settings.user_agents or [USER_AGENT])
+        self._exempt = {endpoint(read_url(f"http://{pair}")) for pair in self.settings.allow_private}
+        self._budgets: dict[str, Budget] = {}
+        self._proxies = Proxies(home.settings)
+        self._robots = Robots(self._within_budget, home.now)
+        self._wire = Wire(self.settings, transport)
+
+    def trust(self, url: str) -> None:
+        """Exempts a URL's exact host and port from the address guard. Only for what the operator gave."""
+        self._exempt.add(endpoint(read_url(url)))
+
+    def pause(self, url: str, seconds: float) -> None:
+        """Until then, `get` raises `Paused` for the URL's host, in every process."""
+        self._budget(read_url(url)).pause(seconds)
+
+    async def get(
+        self,
+        url: str,
+        *,
+        source: str | None = None,
+        etag: str | None = None,
+        last_modified: str | None = None,
+        max_bytes: int | None = None,
+        urgent: bool = False,
+    ) -> Response:
+        """Fetches politely. An urgent request goes ahead of the host's waiting ones."""
+        conditions = {"If-None-Match": etag, "If-Modified-Since": last_modified}
+        headers = {name: value for name, value in conditions.items() if value}
+        request = Request(
+            url=read_url(url), headers=headers, source=source, urgent=urgent, max_bytes=max_bytes
+        )
+        response = await follow(request, self.one_hop)
+        return response if response.redirects or response.url == url else replace(response, url=url)
+
+    async def send(
+        self,
+        method: str,
+        url: str,
+        *,
+        json: object = None,
+        data: bytes | str | Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+        trusted: bool,
+    ) -> Response:
+        """One request to an API: guarded and capped, with no robots.txt, budget, retry, cookie or redirect.
+
+        `trusted` says that the operator gave this URL, so it may be private. If not, it never may.
+        """
+        sent = CIMultiDict({"User-Agent": USER_AGENT})
+        if json is not None:
+            data, sent["Content-Type"] = orjson.dumps(json), "application/json"
+        sent.update(headers or {})
+        request = Request(url=read_url(url), method=method, headers=sent, body=data, uses_jar=False)
+        return await self._wire.exchange(
+            request, proxy=self._proxies.from_environment(request.url), exempt=trusted
+        )
+
+    async def one_hop(self, request: Request) -> Response:
+        """A polite request whose redirect, if any, is left to the caller."""
+        crawl_delay = await self._robots.permit(request)
+        self._budget(request.url).pace.crawl_delay = crawl_delay
+        return await self._within_budget(request)
+
+    async def aclose(self) -> None:
+        await self._robots.close()
+        await asyncio.gather(*(budget.close() for budget in self._budgets.values()))
+        await self._wire.close()
+
+    async def _within_budget(self, request: Request) -> Response:
+        budget = self._budget(request.url)
+        return await with_retries(request, self._exchange, budget, self.settings.retries, self._home.now)
+
+    async def _exchange(self, request: Request) -> Response:
+        url = request.url
+        response = await self._wire.exchange(
+            replace(request, headers={**request.headers, "User-Agent": next(self._agents)}),
+            proxy=self._proxies.for_portal(url, request.source),
+            exempt=endpoint(url) in self._exempt,
+        )
+        log.debug("%s %s%s: %d", request.method, url.host_port_subcomponent, url.raw_path, response.status)
+        return response
+
+    def _budget(self, url: URL) -> Budget:
+        host = host_name(url)
+        if host not in self._budgets:
+            self._budgets[host] = Budget(self._home, host, self._id, self._delay)
+        return self._budgets[host]
+
+
+@asynccontextmanager
+async def open_client(
+    home: Home, *, trusted: Iterable[str] = (), delay: float | None = None, transport: Transport | None = None
+) -> AsyncIterator[Client]:
+    """`trusted` are URLs that the operator gave. `delay` overrides the setting."""
+    delay = home.settings.network.delay if delay is None else delay
+    if delay < 0 or not isfinite(delay):
+        raise UsageError("The delay must be 0 or more seconds.")
+    async with aclosing(Client(home, delay, transport or Transport())) as client:
+        for url in trusted:
+            client.trust(url)
+        yield client
