@@ -1,31 +1,108 @@
-"""The known places."""
+"""The known places: those that ship with Doorstep, and those that a user added or a portal taught."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from doorstep.model.text import fold
-from doorstep.places.place import Place
+from doorstep.places.names import NameIndex
+from doorstep.places.place import Place, Point
+from doorstep.places.starter import starter_countries, starter_places
+from doorstep.places.wording import parts
+
+if TYPE_CHECKING:
+    from doorstep.places.boundaries import Boundaries
+
+EVERYWHERE = ""
 
 
 class Gazetteer:
+    """A country's starter places are read when it is first asked about."""
+
     def __init__(self, extra_places: Iterable[Place] = ()) -> None:
-        self._places: dict[str, Place] = {}
+        self.matches: dict[Hashable, Place | None] = {}  # remembered until a place is added
+        self._countries: dict[str, dict[str, Place]] = {}
+        self._indexes: dict[str, NameIndex] = {}
+        self._bounded: dict[str, Place] = {}
+        self._boundaries: Boundaries | None = None
         self.add(extra_places)
 
     def add(self, places: Iterable[Place]) -> None:
-        self._places.update((place.key, place) for place in places)
+        """A place that is known already gains the aliases, centre and boundary that it is given."""
+        for given in places:
+            country, city, *_ = given.key.split("/")
+            place = self._country(country)[given.key] = _merged(self.get(given.key), given)
+            for scope in (EVERYWHERE, country, f"{country}/{city}"):
+                if scope in self._indexes:
+                    self._indexes[scope].add(place)
+            if place.boundary:
+                self._bounded[place.key] = place
+                self._boundaries = None
+            self.matches.clear()
 
     def get(self, key: str) -> Place | None:
-        return self._places.get(key)
+        return self._country(key.partition("/")[0]).get(key)
 
     def chain(self, key: str) -> list[Place]:
         """The place and its ancestors, from the most specific to the city."""
-        place = self.get(key)
-        return [place, *self.chain(place.parent_key)] if place else []
+        chain = []
+        while "/" in key:
+            if place := self.get(key):
+                chain.append(place)
+            key = key.rpartition("/")[0]
+        return chain
+
+    def within(self, scope: str = EVERYWHERE) -> list[Place]:
+        """Every place under a key or a country's code, with the place of that key itself."""
+        if scope == EVERYWHERE:
+            countries = sorted({*starter_countries(), *self._countries})
+            return [place for country in countries for place in self._country(country).values()]
+        places = self._country(scope.partition("/")[0])
+        return [place for key, place in places.items() if key == scope or key.startswith(scope + "/")]
 
     def find(self, name: str, country: str | None = None) -> list[Place]:
-        """The places that a user may mean by a name."""
-        return [
-            place
-            for place in self._places.values()
-            if fold(name) in map(fold, (place.name, *place.aliases)) and country in (None, place.country)
-        ]
+        """What a user may mean by a key, a name, or a name and where it is: `Centrum, Utrecht`. Largest first."""
+        if "/" in name and (place := self.get(name)):
+            return [place]
+        index = self.names(country.lower() if country else EVERYWHERE)
+        mentions = [index.named(part, fuzzy=True) for part in parts(name)]
+        if not mentions:
+            return []
+        keys, *owners = (mention.keys if mention else () for mention in mentions)
+        chains = sorted(map(self.chain, keys), key=len)
+        return [chain[0] for chain in chains if all(any(p.key in owner for p in chain) for owner in owners)]
+
+    def names(self, scope: str) -> NameIndex:
+        """Of everywhere, a country or a city."""
+        if scope not in self._indexes:
+            self._indexes[scope] = NameIndex(self.within(scope))
+        return self._indexes[scope]
+
+    def centre(self, key: str) -> Point | None:
+        """The place's own, or else that of the smallest place around it that has one."""
+        return next((place.centre for place in self.chain(key) if place.centre), None)
+
+    def at(self, point: Point) -> Place | None:
+        """The most specific place whose boundary holds a point."""
+        if not self._bounded:
+            return None
+        if self._boundaries is None:
+            from doorstep.places.boundaries import Boundaries  # shapely is slow to import
+
+            self._boundaries = Boundaries(self._bounded.values())
+        return self._boundaries.at(point)
+
+    def _country(self, code: str) -> dict[str, Place]:
+        if code not in self._countries:
+            self._countries[code] = dict(starter_places(code))
+        return self._countries[code]
+
+
+def _merged(known: Place | None, given: Place) -> Place:
+    if known is None:
+        return given
+    return replace(
+        known,
+        aliases=tuple(dict.fromkeys(known.aliases + given.aliases)),
+        centre=given.centre or known.centre,
+        boundary=given.boundary or known.boundary,
+    )

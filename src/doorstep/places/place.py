@@ -1,7 +1,8 @@
 """A named area, and the key that says where it sits."""
 
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from doorstep.model.text import fold
@@ -16,7 +17,7 @@ _SEPARATORS = re.compile(r"[\s!-/:-@\[-`{-~]+")
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """`key` is its ancestry, as in `ng/lagos/lekki/lekki-phase-1`: the country, the city, then smaller areas."""
+    """`key` is its ancestry, from the country and the city down: `ng/lagos/lekki/lekki-phase-1`."""
 
     key: str
     name: str
@@ -39,6 +40,12 @@ class Place:
         """Whether `other` is this place or lies in it."""
         return other.key == self.key or other.key.startswith(self.key + "/")
 
+    def namesake_at(self, point: Point) -> "Place":
+        """The same place, under a key that tells it from another of its name: `us/portland-44n-70w`."""
+        north, east = round(point[0]), round(point[1])
+        suffix = f"{abs(north)}{'s' if north < 0 else 'n'}-{abs(east)}{'w' if east < 0 else 'e'}"
+        return replace(self, key=f"{self.key}-{suffix}")
+
 
 def new_place(
     parent_key: str,
@@ -52,3 +59,13 @@ def new_place(
     level: Level = ("city", "district", "neighbourhood")[min(parent_key.count("/"), 2)]
     slug = _SEPARATORS.sub("-", fold(name).replace("'", "")).strip("-")
     return Place(f"{parent_key}/{slug}", name, level, aliases, centre, boundary)
+
+
+def city_key(key: str) -> str:
+    return "/".join(key.split("/", 2)[:2])
+
+
+def kilometres(one: Point, other: Point) -> float:
+    """On a flat map, which is close enough to tell near from far."""
+    east = (one[1] - other[1]) * math.cos(math.radians((one[0] + other[0]) / 2))
+    return 111.2 * math.hypot(one[0] - other[0], east)

@@ -1,0 +1,111 @@
+"""What an address says by its shape alone: which part is the town, and which parts are areas in it."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from doorstep.places import vocabulary
+from doorstep.places.wording import Words, is_street, split, words
+
+# Elsewhere the last part of "12 High Street, Guildford, Surrey" is as likely a county or a province.
+_ENDS_WITH_TOWN = frozenset(["AE", "AT", "BE", "CH", "DE", "DK", "FI", "FR", "NL", "NO", "SE"])
+_STATE_CODES = frozenset(["AU", "BR", "CA", "IT", "US"])
+_COUNTRY_NICKNAMES = {"AE": ("uae",), "GB": ("uk", "england"), "NL": ("thenetherlands", "holland"), "US": ("usa",)}
+
+_POSTCODE = r"(?:[A-Z]{1,2}-)?(?:\d{4} ?[A-Z]{2}|\d{4,5}(?:-\d{3})?|\d{2}-\d{3}|\d{3} \d{2})"
+_POSTCODE_AND_TOWN = re.compile(rf"(?:^|(?<=\d )|(?<=\d[a-zA-Z] )){_POSTCODE} (\D{{2}}.*)")
+_STATE = re.compile(r"(?:[A-Z]{2}|NSW|VIC|QLD|TAS|ACT)(?: [\dA-Z -]{4,10})?")
+_TOWN_DISTRICT_NUMBER = re.compile(r" \d{1,2}(?:e|er|ème|eme)?(?: arrondissement)?$", re.IGNORECASE)
+_AROUND_A_NAME = re.compile(rf"^{_POSTCODE} | \d{{4,6}}$")
+_NOT_IN_A_NAME = re.compile(r"[<>{}=@#$€£₦%*_+!?\\:\"\x00-\x1f]|www\.")
+_NEVER_IN_A_NAME = vocabulary.BUILDINGS | vocabulary.NEAR | vocabulary.REGIONS | {"off", "sale", "rent"}
+
+
+class Locality(NamedTuple):
+    town: str | None = None
+    marked: bool = False  # by a postcode or a state's code, and not only by coming last
+    areas: tuple[str, ...] = ()  # the largest first
+
+
+@lru_cache(maxsize=20_000)
+def read_locality(address: str, country: str | None, town: str | None = None) -> Locality:
+    """`town` is the name that the caller knows the town by, if it does."""
+    pieces = split(address)
+    for position, piece in enumerate(pieces):
+        name = None
+        if country not in _STATE_CODES - {"IT"} and (found := _POSTCODE_AND_TOWN.search(piece)):
+            name = town_name(found[1], country)
+        elif country in _STATE_CODES and _STATE.fullmatch("".join(pieces[position + 1 : position + 2])):
+            name = town_name(piece, country)
+        if name:
+            in_brackets = [after for after in pieces[position + 1 : position + 2] if f"({after})" in address]
+            return Locality(name, True, _areas([*pieces[:position], *in_brackets], country, bool(in_brackets)))
+    while pieces and is_wider_than_a_town(words(pieces[-1]), country):
+        pieces.pop()
+    if town:
+        named = [position for position, piece in enumerate(pieces) if words(piece) == words(town)]
+        return Locality(town, False, _areas(pieces[: named[0]] if named else pieces, country))
+    if country in _ENDS_WITH_TOWN and len(pieces) >= 3 and (areas := _areas(pieces[:-1], country)):
+        return Locality(town_name(pieces[-1], country), False, areas)
+    return Locality()
+
+
+def _areas(pieces: list[str], country: str | None, bracketed: bool = False) -> tuple[str, ...]:
+    """The last two names. The first part is a street or a building, however much it looks like a name."""
+    areas: list[str] = []
+    for piece in reversed(pieces[-1:] if bracketed else pieces[1:]):
+        name = area_name(piece, country)
+        if name is None or len(areas) == 2:
+            break
+        areas.append(name)
+    return tuple(areas)
+
+
+def town_name(text: str, country: str | None) -> str | None:
+    """`75015 Paris 15e` is Paris."""
+    return area_name(_TOWN_DISTRICT_NUMBER.sub("", text), country)
+
+
+def area_name(text: str, country: str | None) -> str | None:
+    """The text as a name, or None if it may be a street, a building, a postcode or a remark."""
+    name = _AROUND_A_NAME.sub("", text)
+    part = words(name)
+    if (
+        not 0 < len(part) <= 5
+        or not (3 if name.isascii() else 2) <= len(name) <= 50
+        or _NOT_IN_A_NAME.search(name)
+        or "".join(part) in vocabulary.PLACEHOLDERS
+        or not _NEVER_IN_A_NAME.isdisjoint(part)
+        or is_street(part)
+        or is_wider_than_a_town(part, country)
+        or _has_house_number(name, part)
+    ):
+        return None
+    return name.title() if name.islower() or (name.isupper() and len(name) > 4) else name
+
+
+def _has_house_number(name: str, part: Words) -> bool:
+    numbered = len(part) > 1 and part[-2] in vocabulary.NUMBERED and part[-1].isdigit()
+    return any(map(str.isdigit, name.rstrip("0123456789") if numbered else name))
+
+
+def is_wider_than_a_town(part: Words, country: str | None) -> bool:
+    """A region, the country, or a postcode alone."""
+    return not part or not vocabulary.REGIONS.isdisjoint(part) or "".join(part) in _country_names(country)
+
+
+@cache
+def _country_names(country: str | None) -> frozenset[str]:
+    """In English and in its own languages. With no country given, every country's English name."""
+    from babel import Locale, localedata
+    from babel.languages import get_official_languages
+
+    if country is None:
+        names = [*Locale("en").territories.values(), *(n for ns in _COUNTRY_NICKNAMES.values() for n in ns)]
+    elif country in ("SG", "HK", "MO", "MC", "LU", "GI"):  # the city has the country's name
+        names = []
+    else:
+        languages = filter(localedata.exists, ("en", *get_official_languages(country, de_facto=True)))
+        names = [Locale.parse(language).territories.get(country, country) for language in languages]
+        names += [country, *_COUNTRY_NICKNAMES.get(country, ())]
+    return frozenset("".join(words(name)) for name in names)

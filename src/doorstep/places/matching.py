@@ -1,0 +1,84 @@
+"""The most specific place that an address, a neighbourhood and a city agree on."""
+
+from doorstep.places.cities import choose_city
+from doorstep.places.gazetteer import Gazetteer
+from doorstep.places.locality import read_locality
+from doorstep.places.names import Mention
+from doorstep.places.place import Place, Point, kilometres
+from doorstep.places.wording import parts
+
+NEXT_DOOR_KM = 6
+_MOST_REMEMBERED = 50_000
+
+
+def match(
+    gazetteer: Gazetteer,
+    *,
+    address: str | None = None,
+    neighbourhood: str | None = None,
+    city: str | None = None,
+    country: str | None = None,
+    near: Point | None = None,
+) -> Place | None:
+    """`near` only tells towns of one name apart, so it is rounded and the answer is remembered."""
+    question = (address, neighbourhood, city, country, near and (round(near[0], 1), round(near[1], 1)))
+    try:
+        return gazetteer.matches[question]
+    except KeyError:
+        if len(gazetteer.matches) > _MOST_REMEMBERED:
+            gazetteer.matches.clear()
+        place = gazetteer.matches[question] = _match(gazetteer, *question)
+        return place
+
+
+def _match(
+    gazetteer: Gazetteer,
+    address: str | None,
+    neighbourhood: str | None,
+    city: str | None,
+    country: str | None,
+    near: Point | None,
+) -> Place | None:
+    written = parts(address) + parts(neighbourhood)
+    stated = parts(city)
+    if not stated and address and (locality := read_locality(address, country)).marked:
+        stated = parts(locality.town)
+    key = choose_city(gazetteer, written, stated, country, near)
+    if key is None:
+        return None
+    index = gazetteer.names(key)
+    mentions = [mention for part in written + stated for mention in index.mentions(part, fuzzy=True)]
+    return gazetteer.get(_narrow(gazetteer, key, mentions))
+
+
+def _narrow(gazetteer: Gazetteer, city: str, mentions: list[Mention]) -> str:
+    """Steps down from the city. Addresses end with what the advertiser is surest of, so the last name leads."""
+    by_trust = sorted(reversed(mentions), key=lambda mention: (mention.road, mention.similarity < 100))
+    key, steps = city, []
+    while step := next(((m, inner) for m in by_trust if (inner := _only_one_inside(key, m))), None):
+        steps.append(step[0])
+        key = step[1]
+    if len(steps) == 1 and (neighbour := _named_before(gazetteer, city, key, mentions, steps[0])):
+        return neighbour
+    return key
+
+
+def _only_one_inside(key: str, mention: Mention) -> str | None:
+    """A name that two places in the area share decides nothing, unless one of them holds the other."""
+    if key in mention.keys:
+        return None
+    inside = sorted(inner for inner in mention.keys if inner.startswith(key + "/"))
+    return inside[0] if inside and all(other.startswith(inside[0] + "/") for other in inside[1:]) else None
+
+
+def _named_before(gazetteer: Gazetteer, city: str, key: str, mentions: list[Mention], last: Mention) -> str | None:
+    """People draw districts loosely: "Oniru, Lekki" is in Oniru, although that is part of Victoria Island."""
+    position = mentions.index(last)
+    if position == 0 or not last.whole:
+        return None
+    before = mentions[position - 1]
+    other = _only_one_inside(city, before)
+    if not other or not before.whole or before.road or before.generic or key.startswith(other + "/"):
+        return None
+    here, there = gazetteer.centre(key), gazetteer.centre(other)
+    return other if here is None or there is None or kilometres(here, there) <= NEXT_DOOR_KM else None
