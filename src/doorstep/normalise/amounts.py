@@ -1,0 +1,160 @@
+"""Sums of money in a text: the number, its multiplier and its currency, but not yet what it is for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from doorstep.normalise.currencies import currency_signs, is_plain_word
+from doorstep.normalise.locales import Locale, babel_locale
+from doorstep.normalise.numbers import NUMBER, skip, to_decimal
+from doorstep.normalise.terms import Hit
+
+_NO_CENTS = re.compile(r"[.,] ?[-=]{1,2}|/[-=]")  # 1.250,- and 45,000/-
+_EAST_ASIAN = {"億": 10**8, "亿": 10**8, "万": 10**4, "萬": 10**4, "千": 10**3}
+_THREE_DECIMALS = frozenset(["KWD", "BHD", "OMR", "JOD", "TND"])
+_LAKH_AND_CRORE = (10**5, 10**7)  # only ever said of money
+_SMALLEST_PRICE = 50  # under this, a number beside a currency sign is more likely a count
+
+
+@dataclass(slots=True)
+class Amount:
+    value: Decimal
+    currency: str | None  # None where the text names none
+    start: int
+    end: int
+    factor: int = 1
+    is_money: bool = False
+    upper: Decimal | None = None
+
+
+def find_amounts(text: str, flat: str, locale: Locale) -> list[Amount]:
+    """Every number, with each range as one amount."""
+    amounts: list[Amount] = []
+    for amount in _amounts(text, flat, locale):
+        if not (amounts and _join_range(amounts[-1], amount, flat, locale)):
+            amounts.append(amount)
+    return amounts
+
+
+def _amounts(text: str, flat: str, locale: Locale) -> Iterator[Amount]:
+    position = 0
+    while number := NUMBER.search(flat, position):
+        before = _sign_before(text, flat, position, number.start(), locale)
+        amount = _scaled(flat, number, before, locale)
+        if amount is None:
+            position = number.end()
+            continue
+        if dash := _NO_CENTS.match(flat, amount.end):
+            amount.end = dash.end()
+        after = _sign_after(text, flat, amount, locale)
+        if before and after:  # $1,200 MXN names one currency twice; "€ 950 $ 1,100" names two
+            is_code = flat[after.start : after.end].isalpha() and flat[before.start : before.end] in "$kr.rs."
+            after = after if is_code and not NUMBER.match(flat, skip(flat, after.end)) else None
+        if sign := after or before:
+            amount.currency = None if sign.meaning == "?" else sign.meaning
+            amount.start = before.start if before else amount.start
+            amount.end = after.end if after else amount.end
+        amount.is_money = bool(sign) or amount.factor in _LAKH_AND_CRORE
+        if before and flat[before.start] in "#n" and before.end - before.start == 1 and amount.value < 1000:
+            amount.is_money = False  # flat #12
+        position = amount.end
+        yield amount
+
+
+def _scaled(flat: str, number: re.Match[str], sign: Hit | None, locale: Locale) -> Amount | None:
+    digits, end = number[0], number.end()
+    if flat[end : end + 1] in _EAST_ASIAN:
+        return _east_asian(flat, number.start())
+    if sign and " " in digits and locale.words.units.at(flat, skip(flat, end)):
+        digits = digits.rpartition(" ")[0]  # € 950 120 m²
+        end = number.start() + len(digits)
+    word = locale.words.multipliers.at(flat, skip(flat, end))
+    if word and not locale.words.units.at(flat, word.start):
+        value = to_decimal(digits, locale.decimal)
+        factor = int(word.meaning)
+        # A lone letter after a full price is something else: € 350.000 k.k., € 1.250 m.m.
+        is_letter = word.end - word.start == 1
+        if value is not None and value < (1000 if is_letter else 100_000) and flat[word.end :][:2] != ".k":
+            return Amount(value * factor, None, number.start(), word.end, factor)
+    has_three_decimals = (sign.meaning if sign else locale.currency) in _THREE_DECIMALS
+    value = to_decimal(digits, locale.decimal if has_three_decimals else None)
+    return None if value is None else Amount(value, None, number.start(), end)
+
+
+def _east_asian(flat: str, start: int) -> Amount | None:
+    """1億2,000万, 3千万 and 8万5000: parts that add up."""
+    total, end, limit = Decimal(0), start, Decimal("Infinity")
+    while (number := NUMBER.match(flat, end)) and (part := to_decimal(number[0])) is not None:
+        after, factor = number.end(), 1
+        while flat[after : after + 1] in _EAST_ASIAN and factor < 10**8:
+            factor *= _EAST_ASIAN[flat[after]]
+            after += 1
+        if part * factor >= limit:
+            break
+        total, end, limit = total + part * factor, after, Decimal(factor)
+    return Amount(total, None, start, end) if end > start else None
+
+
+def _sign_before(text: str, flat: str, free_from: int, start: int, locale: Locale) -> Hit | None:
+    hits = list(currency_signs(locale).scan(flat, max(free_from, start - 10), start))
+    if not hits or flat[hits[-1].end : start].strip() or text[hits[-1].start : hits[-1].end] == "ft":
+        return None
+    return (
+        None
+        if is_plain_word(text[hits[-1].start : hits[-1].end], locale) and text[hits[-1].start].isalpha()
+        else hits[-1]
+    )
+
+
+def _sign_after(text: str, flat: str, amount: Amount, locale: Locale) -> Hit | None:
+    position = skip(flat, amount.end, " \t\n." if amount.factor > 1 else " \t\n")
+    if amount.factor > 1 and flat.startswith(("de ", "d'"), position):  # 1,2 millones de euros
+        position = skip(flat, position + 2)
+    sign = currency_signs(locale).at(flat, position)
+    if sign is None:
+        return None
+    written = text[sign.start : sign.end]
+    if written in ("N", "R", "#") or (
+        written.isalpha() and written.isascii() and is_plain_word(written, locale)
+    ):
+        return None
+    following = NUMBER.match(flat, skip(flat, sign.end))
+    return None if following and _belongs_to_next(flat, amount, sign, following, locale) else sign
+
+
+def _belongs_to_next(flat: str, amount: Amount, sign: Hit, following: re.Match[str], locale: Locale) -> bool:
+    """Which of two numbers the sign between them goes with: `3 € 1.250`, `189 000 € 3 pièces`."""
+    if sign.end == following.start() and sign.start > amount.end:
+        return True
+    after = skip(flat, following.end())
+    words = locale.words
+    if words.units.at(flat, after) or words.counts.at(flat, after):
+        return False
+    if words.multipliers.at(flat, after) and amount.factor == 1:
+        return not currency_signs(locale).at(flat, skip(flat, words.multipliers.at(flat, after).end))  # type: ignore[union-attr]
+    if (to_decimal(following[0]) or 0) < _SMALLEST_PRICE:
+        return False
+    if (own := currency_signs(locale).at(flat, after)) and not NUMBER.match(flat, skip(flat, own.end)):
+        return False
+    pattern = babel_locale(locale.language, locale.country).currency_formats["standard"].pattern
+    return (amount.value < _SMALLEST_PRICE and not own) or pattern.startswith("¤")
+
+
+def _join_range(low: Amount, high: Amount, flat: str, locale: Locale) -> bool:
+    """`45 - 60 Lac` and `£900 to £1,100` become one amount that starts at the lower figure."""
+    between = flat[low.end : high.start].strip() if high.start - low.end < 10 else ""
+    if low.upper is not None or not (between in ("-", "~", "〜") or locale.words.range_to.exact(between)):
+        return False
+    if low.currency and high.currency and low.currency != high.currency:
+        return False
+    if not high.is_money and locale.words.units.at(flat, skip(flat, high.end)):
+        return False
+    value = low.value * high.factor if low.factor == 1 and low.value * high.factor < high.value else low.value
+    if not value < high.value <= value * (20 if low.is_money and high.is_money else 4):
+        return False
+    if not low.is_money and high.is_money and not flat[high.start].isdigit():
+        return False  # Main Street 120 - € 450
+    low.value, low.upper, low.end = value, high.value, high.end
+    low.currency, low.is_money = low.currency or high.currency, low.is_money or high.is_money
+    return True

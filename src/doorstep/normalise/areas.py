@@ -1,0 +1,85 @@
+"""Floor and plot areas, in square metres whatever unit they are written in."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, cast
+
+from doorstep.normalise.locales import Locale
+from doorstep.normalise.numbers import NUMBER, skip, to_decimal
+from doorstep.normalise.terms import flatten
+
+AreaRole = Literal["floor", "plot", "other"]  # other: a balcony, a cellar, a garden
+
+M2_PER = {
+    "m2": 1.0,
+    "ft2": 0.09290304,
+    "yd2": 0.83612736,
+    "acre": 4046.8564224,
+    "hectare": 10_000.0,
+    "are": 100.0,
+    "decare": 1000.0,
+    "tsubo": 3.305785,
+    "marla": 20.903184,
+    "kanal": 418.06368,
+}
+_LAND_UNITS = frozenset(["acre", "hectare", "are", "decare", "marla", "kanal"])
+_SQUARE_FEET_COUNTRIES = frozenset(["US", "CA", "GB", "AE", "IN", "PK", "BD", "SG", "MY", "HK"])
+_CLAUSE_END = re.compile(r"[\d|•·;,]")
+_RANGE_START = re.compile(r"(?<![\d.,])(\d[\d.,]{0,8}) ?[-~] ?$")
+
+
+@dataclass(frozen=True, slots=True)
+class Area:
+    m2: float
+    unit: str  # a key of `M2_PER`
+    role: AreaRole | None  # None when nothing says what it is the area of
+    span: tuple[int, int]
+
+
+def find_areas(text: str, locale: Locale) -> list[Area]:
+    flat, words, areas, free_from = flatten(text), locale.words, [], 0
+    for number in NUMBER.finditer(flat):
+        unit = words.units.at(flat, skip(flat, number.end(), " \t\n-+"))
+        if unit is None or number.start() < free_from:
+            continue
+        is_land = unit.meaning in _LAND_UNITS
+        value = to_decimal(number[0], locale.decimal if is_land else None)
+        if not value:
+            continue
+        start, free = number.start(), free_from
+        low = _RANGE_START.search(flat, max(free, start - 12), start)
+        if low and (lower := to_decimal(low[1])) and value / 2 < lower < value:
+            value, start = lower, low.start()
+        label = _CLAUSE_END.split(flat[max(free, start - 32) : start])[-1]
+        hits = [hit for hit in words.area_roles.scan(label) if len(label[hit.end :].split()) <= 3]
+        role, free_from = hits[-1].meaning if hits else None, unit.end
+        after = skip(flat, unit.end)
+        after += 3 if flat.startswith(("of ", "de ", "di "), after) else 0
+        behind = words.area_roles.at(flat, after)
+        if role is None and behind and behind.meaning != "other" and not _introduces_value(flat, behind.end):
+            role, free_from = behind.meaning, behind.end
+        role = role or ("plot" if is_land else None)
+        m2 = round(float(value) * M2_PER[unit.meaning], 2)
+        areas.append(Area(m2, unit.meaning, cast(AreaRole | None, role), (start, unit.end)))
+    return areas
+
+
+def read_area(text: str, locale: Locale, role: AreaRole = "floor") -> float | None:
+    """The floor area, or the plot's, in m². Of `1,076 sq ft (100 m²)`, the figure given in m²."""
+    areas = find_areas(text, locale)
+    fitting = [area for area in areas if area.role == role]
+    if not fitting and role == "floor":
+        fitting = [area for area in areas if area.role is None]
+    if not fitting:
+        return None
+    first = fitting[0].m2
+    return next((area.m2 for area in areas if area.unit == "m2" and abs(area.m2 - first) < first / 50), first)
+
+
+def usual_area_unit(country: str | None) -> str:
+    """What an area with no unit is measured in."""
+    return "ft2" if country in _SQUARE_FEET_COUNTRIES else "m2"
+
+
+def _introduces_value(flat: str, position: int) -> bool:
+    return any(char.isdigit() or char == ":" for char in flat[position : position + 6].partition(",")[0])

@@ -1,0 +1,115 @@
+"""Which currency a sign, abbreviation or code stands for."""
+
+from functools import cache
+
+from doorstep.normalise.locales import Locale, currency_of
+from doorstep.normalise.terms import Terms, flatten
+
+_DOLLARS = "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU DOP JMD TTD BBD BSD BZD XCD FJD NAD BND"
+_CODES = (
+    f"{_DOLLARS} EUR GBP CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RSD BAM MKD MDL TRY RUB UAH BYN KZT GEL AMD "
+    "AZN UZS AED SAR QAR KWD BHD OMR JOD ILS EGP MAD TND DZD NGN GHS KES TZS UGX RWF ETB ZAR ZMW MUR XOF XAF "
+    "INR PKR LKR NPR BDT JPY CNY KRW THB VND IDR MYR PHP BRL PEN BOB PYG CRC GTQ"
+)
+# Signs and words, and the currencies that they can mean. The local one wins, else the first.
+# A leading ? means that there is no sensible default; a leading ! that elsewhere it is no currency at all.
+_SIGNS = {
+    "€, euro, euros, eur, euroa, eurot, евро, євро, ευρώ, avro": "EUR",
+    "£": "GBP EGP GIP",
+    "$, dollar, dollars, dólares, долларов, دولار": _DOLLARS,
+    "pesos": "? MXN ARS CLP COP UYU DOP PHP",
+    "us$, us $, u$s, u$d, u$, usd, у.е.": "USD",
+    "c$, ca$, can$": "CAD",
+    "a$, au$": "AUD",
+    "nz$": "NZD",
+    "s$": "SGD",
+    "hk$": "HKD",
+    "nt$": "TWD",
+    "mx$": "MXN",
+    "rd$": "DOP",
+    "$u": "UYU",
+    "r$, reais": "BRL",
+    "uf": "! CLF",
+    "s/, s/., soles": "! PEN",
+    "₦, naira, ngn": "NGN",
+    "n, #": "! NGN",
+    "r": "! ZAR",
+    "gh₵, gh¢, ₵, ghc, cedis": "GHS",
+    "ksh, kshs, ksh.": "KES",
+    "tsh, tshs": "TZS",
+    "ush": "UGX",
+    "fcfa, cfa": "XOF XAF",
+    "kr, kr., kroner, kronor": "? SEK NOK DKK ISK",
+    ":-": "! SEK",
+    "fr., sfr., fr": "! CHF",
+    "zł, złotych": "PLN",
+    "kč": "CZK",
+    "ft, forint": "! HUF",
+    "lei": "RON MDL",
+    "лв, лв., лева": "BGN",
+    "₺, tl": "TRY",
+    "₽, руб, руб., рублей": "RUB BYN",
+    "р.": "! RUB BYN",
+    "₴, грн, грн.": "UAH",
+    "₸, тг, тенге": "KZT",
+    "₾": "GEL",
+    "₪": "ILS",
+    "aed, د.إ": "AED",
+    "dh, dhs, dirham, dirhams, درهم": "AED MAD",
+    "ريال, ﷼": "? SAR QAR OMR",
+    "ر.س": "SAR",
+    "ر.ق": "QAR",
+    "sr": "! SAR",
+    "qr": "! QAR",
+    "kd, bd, jd, dt, da, دينار, د.ك, د.ب": "! KWD BHD JOD TND DZD",
+    "جنيه, ج.م, e£": "EGP",
+    "₹, रुपये, रु": "INR",
+    "rs, rs., ₨, rupees": "INR PKR LKR NPR MUR",
+    "৳": "BDT",
+    "円": "JPY",
+    "¥": "JPY CNY",
+    "元": "CNY TWD HKD",
+    "₩": "KRW",
+    "฿, บาท, baht": "THB",
+    "₫": "VND",
+    "₱": "PHP",
+    "rp, rp.": "! IDR",
+    "rm": "! MYR",
+    "₡": "CRC",
+}
+_ALSO_WORDS = frozenset(["TRY", "MAD", "BAM", "GEL", "PEN", "BOB", "RON", "COP", "CAD", "NAD", "DOP", "SEK"])
+
+
+@cache
+def currency_signs(locale: Locale) -> Terms:
+    """Every way to write a currency, each with its ISO 4217 code here, or `?` where that can't be told."""
+    local = [locale.currency, currency_of(locale.country), "CLF" if locale.country == "CL" else None]
+    meanings = {code.lower(): code for code in [*_CODES.split(), *filter(None, local)]}
+    for signs, codes in _SIGNS.items():
+        options = codes.split()
+        code = next((code for code in local if code and code in options), options[0])
+        if code != "!":
+            meanings.update(dict.fromkeys(signs.split(", "), code))
+    return _shared(tuple(meanings.items()))
+
+
+@cache
+def _shared(meanings: tuple[tuple[str, str], ...]) -> Terms:
+    return Terms(dict(meanings))
+
+
+def is_plain_word(written: str, locale: Locale) -> bool:
+    """`try 3` and `n 12` are no prices, though `TRY 3` and `N 12` are."""
+    code = written.upper()
+    return written != code and (len(code) == 1 or (code in _ALSO_WORDS and code != locale.currency))
+
+
+def read_currency(text: str, locale: Locale) -> str | None:
+    """The ISO 4217 code of the first currency that the text names."""
+    text = text.strip()
+    if len(text) == 3 and text.upper() in _CODES.split():
+        return text.upper()
+    for hit in currency_signs(locale).scan(flatten(text)):
+        if hit.meaning != "?" and not is_plain_word(text[hit.start : hit.end], locale):
+            return hit.meaning
+    return text if len(text) == 3 and text.isascii() and text.isalpha() and text.isupper() else None

@@ -1,0 +1,85 @@
+"""Which listing field a page's label, a table's header or a JSON key names."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from doorstep.model.text import fold
+from doorstep.normalise.currencies import currency_signs
+from doorstep.normalise.locales import Locale
+from doorstep.normalise.terms import Terms, flatten
+from doorstep.normalise.words import vocabulary
+
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-zA-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|_")
+_PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~°’·]+")
+_BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
+_LONGEST_LABEL = 80
+_MONEY = ("price", "deposit", "service_charge")
+_AREAS = ("area_m2", "plot_m2")
+
+
+class Label(NamedTuple):
+    field: str
+    rank: int  # of two labels for one field, the lower is the more telling
+
+
+def field_for_label(label: str, locale: Locale) -> str | None:
+    """A field of `Listing`, or None. `Price per m²` and `Previous price` name no field."""
+    found = match_label(label, locale)
+    return found.field if found else None
+
+
+@lru_cache(maxsize=16384)
+def match_label(label: str, locale: Locale) -> Label | None:
+    if len(label) > _LONGEST_LABEL:
+        return None
+    known, fillers = _labels(locale.language)
+    if found := known.get(_key(label)):
+        return found if found.field != "none" else None
+    words, flat = locale.words, flatten(split_words(label))
+    has_unit = words.units.find(flat)
+    if "%" in flat or words.price_roles.find(" ".join(_BRACKETS.findall(flat))) not in (None, "asking"):
+        return None
+    # What is left without remarks in brackets, units, currency and period: "Rent (€ per month)".
+    bare = _BRACKETS.sub(" ", flat)
+    for terms in (None, words.units, words.periods, words.time_units, words.per, fillers):
+        bare = _without(terms, bare) if terms else bare
+        found = known.get(_key(bare)) or known.get(_key(_without(currency_signs(locale), bare)))
+        if found:
+            break
+    if found is None or found.field == "none" or (has_unit and found.field not in _AREAS):
+        return None
+    if found.field not in _MONEY and (words.periods.find(flat) or _has_per(flat, locale)):
+        return None
+    return Label(found.field, found.rank + 1)
+
+
+def split_words(text: str) -> str:
+    """`livingArea` and `living_area` as `living Area` and `living area`."""
+    return _CAMEL_HUMP.sub(" ", text)
+
+
+def _has_per(flat: str, locale: Locale) -> bool:
+    return bool(locale.words.per.find(flat) and locale.words.time_units.find(flat))
+
+
+def _without(terms: Terms, flat: str) -> str:
+    for hit in reversed(list(terms.scan(flat))):
+        flat = f"{flat[: hit.start]} {flat[hit.end :]}"
+    return flat
+
+
+def _key(label: str) -> str:
+    """Letters and digits alone, so that spacing, case and punctuation do not matter."""
+    return _PUNCTUATION.sub("", fold(flatten(label)))
+
+
+@cache
+def _labels(language: str) -> tuple[dict[str, Label], Terms]:
+    known, fillers = {}, {}
+    for table in vocabulary(language).labels:
+        fillers |= dict.fromkeys(table.get("filler", ()), "filler")
+        for field, labels in table.items():
+            if field != "filler":
+                known |= {_key(label): Label(field, rank) for rank, label in enumerate(labels)}
+    return known, Terms(fillers)

@@ -1,0 +1,96 @@
+"""The language, country, currency and decimal mark that a text is read with."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import babel
+from babel.core import get_global
+
+from doorstep.normalise.words import Vocabulary, vocabulary
+
+# Country domains that are sold worldwide, and so say nothing about where a portal is.
+_VANITY_DOMAINS = frozenset(["ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me", "nu", "to", "tv", "ws"])
+# Portals there write in English, whatever most people speak.
+_ENGLISH_PORTALS = frozenset(["GH", "KE", "MT", "MY", "NG", "PH", "PK", "SG", "TZ", "UG", "ZA"])
+
+
+@dataclass(frozen=True, slots=True)
+class Locale:
+    language: str = "en"
+    country: str | None = None
+    currency: str | None = None
+    decimal: str = "."
+
+    @property
+    def words(self) -> Vocabulary:
+        return vocabulary(self.language)
+
+
+@lru_cache(maxsize=512)
+def locale_for(
+    language: str | None = None, country: str | None = None, currency: str | None = None
+) -> Locale:
+    """Fills in what follows from the rest. A tag's region (`pt-BR`) counts when no country is given."""
+    code, *subtags = re.split("[-_]", (language or "").strip().lower())
+    country = country_code(country)
+    if country is None and code != "en":  # `en-US` is what every template says
+        country = next((found for tag in subtags if len(tag) == 2 and (found := country_code(tag))), None)
+    if not re.fullmatch("[a-z]{2,3}", code):
+        code = _language_in(country)
+    currency = currency.strip().upper() if currency else currency_of(country)
+    return Locale(code, country, currency, _decimal_mark(code, country))
+
+
+def country_of_host(host: str) -> str | None:
+    """From the domain's ending; None for `.com` and the like."""
+    *names, ending = host.lower().partition(":")[0].rstrip(".").split(".")
+    if ending in _VANITY_DOMAINS and names[-1:] != ["com"]:
+        return None
+    return country_code(ending) if names and len(ending) == 2 else None
+
+
+@lru_cache(maxsize=512)
+def country_code(text: str | None, language: str = "en") -> str | None:
+    """ISO 3166 alpha-2 for a code, or for a country's name in English or the given language."""
+    if not text or not (text := text.strip()):
+        return None
+    code = {"UK": "GB", "UAE": "AE", "KSA": "SA"}.get(text.upper(), text.upper())
+    if len(code) == 3:
+        code = get_global("territory_aliases").get(code, [code])[0]
+    if len(code) == 2:
+        return code if currency_of(code) else None
+    for name in (language, "en"):
+        for code, written in babel_locale(name).territories.items():
+            if written.casefold() == text.casefold() and currency_of(code):
+                return str(code)
+    return None
+
+
+@lru_cache(maxsize=512)
+def currency_of(country: str | None) -> str | None:
+    history = get_global("territory_currencies").get(country, ()) if country else ()
+    return next((str(code) for code, _since, until, is_tender in history if is_tender and not until), None)
+
+
+@lru_cache(maxsize=512)
+def babel_locale(language: str, country: str | None = None) -> babel.Locale:
+    for territory in (country, None):
+        try:
+            return babel.Locale(language, territory)
+        except (babel.UnknownLocaleError, ValueError):
+            continue
+    return babel.Locale("en")
+
+
+@cache
+def _language_in(country: str | None) -> str:
+    if country is None or country in _ENGLISH_PORTALS:
+        return "en"
+    return str(get_global("likely_subtags").get(f"und_{country}", "en")).split("_")[0]
+
+
+def _decimal_mark(language: str, country: str | None) -> str:
+    if language == "en":  # also in Europe, where English pages are mostly written the English way
+        return "."
+    return str(babel_locale(language, country).number_symbols["latn"]["decimal"])

@@ -1,0 +1,150 @@
+"""Prices in a text, and what each one is the price of."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal, cast
+
+from doorstep.model import Period
+from doorstep.normalise.amounts import Amount, find_amounts
+from doorstep.normalise.locales import Locale
+from doorstep.normalise.numbers import skip
+from doorstep.normalise.terms import Hit, Terms, flatten
+from doorstep.normalise.words import Vocabulary
+
+PriceRole = Literal[
+    "asking", "debt_free", "total", "per_area", "deposit", "service_charge", "old", "mortgage", "other"
+]
+
+_PRICE_ITSELF = ("debt_free", "asking", "total")  # in order of preference
+_LABEL_REACH = 48
+# A label does not reach across another number or the end of a sentence.
+_CLAUSE_END = re.compile(r"(?<!m)(?<!ft)\d|[|•·;!?]|[^\W\d_]{5}\.\s")
+_OWN_VALUE = re.compile(r"[ \t]*[:=]|\s*(?:\S{1,3} ?)?\d")
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    amount: Decimal  # the lower end of a range
+    currency: str | None  # as the text names it; None if it does not
+    period: Period | None = None
+    role: PriceRole = "asking"  # also when nothing says what it is for
+    span: tuple[int, int] = (0, 0)
+    upper: Decimal | None = None
+
+
+def find_prices(text: str, locale: Locale) -> list[Price]:
+    """Every sum of money in the text. A number with no currency is none, unless it is in lakh or crore."""
+    flat = flatten(text)
+    return _describe([found for found in find_amounts(text, flat, locale) if found.is_money], flat, locale)
+
+
+def find_prices_or_number(text: str, locale: Locale) -> list[Price]:
+    """For a text that is known to hold a price, so that a number on its own will do."""
+    flat, words = flatten(text), locale.words
+    amounts = find_amounts(text, flat, locale)
+    if money := [amount for amount in amounts if amount.is_money]:
+        return _describe(money, flat, locale)
+    prices = _describe(amounts, flat, locale)
+    if len(prices) == 1 or (prices and prices[0].role == "per_area"):
+        start, end = prices[0].span
+        before, after = flat[:start].strip(" :"), flat[end:].strip(" .*+")
+        is_introduced = not before or words.price_roles.find(before)
+        if is_introduced and (not after or words.price_roles.at(after, 0) or words.bills.find(after)):
+            return prices[:1]
+    return []
+
+
+def read_price(text: str, locale: Locale) -> Price | None:
+    """The asking price: never a price per m², a deposit, a charge, an old price or a mortgage estimate."""
+    prices = [price for price in find_prices_or_number(text, locale) if price.amount > 0]
+    return next((price for role in _PRICE_ITSELF for price in prices if price.role == role), None)
+
+
+def is_on_request(text: str, locale: Locale) -> bool:
+    return bool(locale.words.on_request.find(text))
+
+
+def stated_period(text: str, locale: Locale) -> Period | None:
+    """The period that a phrase such as `Rent per month` names. `Added this week` names none."""
+    return _period_in(flatten(text), locale.words)
+
+
+def _describe(amounts: list[Amount], flat: str, locale: Locale) -> list[Price]:
+    words, prices, free_from = locale.words, [], 0
+    for amount in amounts:
+        label = _CLAUSE_END.split(flat[max(free_from, amount.start - _LABEL_REACH) : amount.start])[-1]
+        is_per_area, period, end = _rate_after(flat, amount.end, words)
+        role = _role_in(label, words)
+        if (behind := _role_after(flat, end, words)) and role in (None, "asking", "total"):
+            role, free_from = behind.meaning, behind.end
+        else:
+            free_from = end
+        if is_per_area or _after_per(label, words.units, words):
+            role = "per_area"
+        period = period or _period_in(label.rstrip().rpartition("\n")[2], words)
+        span = (amount.start, end)
+        prices.append(
+            Price(
+                amount.value, amount.currency, period, cast(PriceRole, role or "asking"), span, amount.upper
+            )
+        )
+    return prices
+
+
+def _rate_after(flat: str, end: int, words: Vocabulary) -> tuple[bool, Period | None, int]:
+    """Reads `/m²`, `per month` or both, and says where they end."""
+    is_per_area, period = False, None
+    for _ in range(2):
+        position = skip(flat, end, " \t\n(")
+        per = words.per.at(flat, position)
+        after = skip(flat, per.end, " \t\n.") if per else position
+        if not is_per_area and (hit := words.units.at(flat, after)) and (per or flat[end - 1] in "€$£"):
+            is_per_area = True
+        elif hit := words.periods.at(flat, position) or words.periods.at(flat, after):
+            if (
+                not per
+                and (role := words.price_roles.at(flat, skip(flat, hit.end)))
+                and _has_value(flat, role)
+            ):
+                break  # "£300,000 Monthly payment £1,400"
+            period = period or hit.meaning
+        elif per and (hit := words.time_units.at(flat, after)):
+            period = period or hit.meaning
+        else:
+            break
+        end = hit.end
+    return is_per_area, cast(Period | None, period), end
+
+
+def _role_in(label: str, words: Vocabulary) -> str | None:
+    """The nearest label decides, but `price` does not undo the word before it: `previous sale price`."""
+    hits = list(words.price_roles.scan(label))
+    if not hits or len(label[hits[-1].end :].split()) > 4:
+        return None
+    last = hits[-1]
+    if len(hits) > 1 and last.meaning == "asking" and label[hits[-2].end : last.start] in ("", " "):
+        return hits[-2].meaning
+    return last.meaning
+
+
+def _role_after(flat: str, end: int, words: Vocabulary) -> Hit | None:
+    """A label behind its sum, as in `£500 deposit`, unless it introduces a sum of its own."""
+    hit = words.price_roles.at(flat, skip(flat, end, " \t("))
+    if hit is None or hit.meaning in ("old", "other") or _has_value(flat, hit):
+        return None
+    rest = flat[hit.end : hit.end + 24].partition("\n")[0].strip()
+    return hit if not rest or not rest[0].isalpha() else None  # not "£900 service charge included"
+
+
+def _has_value(flat: str, label: Hit) -> bool:
+    return bool(_OWN_VALUE.match(flat, label.end, label.end + 16))
+
+
+def _period_in(flat: str, words: Vocabulary) -> Period | None:
+    hit = _after_per(flat, words.time_units, words) or next(words.periods.scan(flat), None)
+    return cast(Period, hit.meaning) if hit else None
+
+
+def _after_per(flat: str, terms: Terms, words: Vocabulary) -> Hit | None:
+    return next((hit for per in words.per.scan(flat) if (hit := terms.at(flat, skip(flat, per.end)))), None)

@@ -1,0 +1,113 @@
+"""The vocabulary of each language, loaded from its data file when first needed."""
+
+import re
+import tomllib
+from collections import Counter
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from doorstep.normalise.terms import LETTER, Terms, flatten
+
+_FOLDER = Path(__file__).with_name("languages")
+_WORD = re.compile(f"{LETTER}+")
+_SCRIPTS = {"ja": "[ぁ-ヺ]", "zh": "[一-鿿]", "hi": "[ऀ-ॿ]"}
+_ALIASES = {"nb": "no", "nn": "no"}
+
+
+class Vocabulary:
+    """One language's words together with the English ones. Where they clash, the language's own win."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self._files = [_load(name) for name in dict.fromkeys(["en", language])]
+
+        # Tables: `find` gives the key that the phrase is listed under.
+        self.periods = self._table("periods")  # day, week, month, year: "monthly"
+        self.time_units = self._table("time_units")  # the same, after `per`: "month"
+        self.transactions = self._table("transactions")  # rent, sale
+        self.property_types = self._table("property_types")
+        self.counts = self._table("counts")  # bedrooms, rooms, bathrooms, toilets
+        self.units = self._table("units")  # m2, ft2, acre...
+        self.area_roles = self._table("area_roles")  # floor, plot, other
+        self.numbers = self._table("numbers")  # "2": "two"
+        self.multipliers = self._table("multipliers")  # "100000": "lakh"
+        self.floors = self._table("floors")  # "0": "ground floor"
+        self.price_roles = self._table("price_roles")
+        self.badges = self._table("badges")  # sold, let, under_offer, available
+        self.answers = self._table("answers")  # yes, no
+        self.furnishing = self._table("furnishing")  # yes, no
+        self.bills = self._table("bills")  # yes (included), no
+
+        # Lists: `find` is truthy when the text holds one of the phrases.
+        self.per = self._list("per")
+        self.range_to = self._list("range_to")
+        self.storey = self._list("storey")
+        self.on_request = self._list("on_request")
+        self.short_let = self._list("short_let")
+        self.gone = self._list("gone")
+        self.empty = self._list("empty")
+        self.blocked = self._list("blocked")
+        self.login = self._list("login")
+        self.consent = self._list("consent")
+        self.next_page = self._list("next_page")
+        self.results = self._list("results")
+        self.similar = self._list("similar")
+        self.promoted = self._list("promoted")
+
+    @cached_property
+    def labels(self) -> list[dict[str, list[str]]]:
+        """For English and then the language: each field's labels, the most telling first."""
+        return [{key: _split(text) for key, text in file["labels"].items()} for file in self._files]
+
+    def _table(self, name: str) -> Terms:
+        rows = [row for file in self._files for row in file.get(name, {}).items()]
+        return Terms({phrase: meaning for meaning, text in rows for phrase in _split(text)})
+
+    def _list(self, name: str) -> Terms:
+        texts = [file["phrases"].get(name, "") for file in self._files]
+        return Terms({phrase: name for text in texts for phrase in _split(text)})
+
+
+@cache
+def languages() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
+
+
+def vocabulary(language: str | None = None) -> Vocabulary:
+    """English alone for a language that has no file."""
+    language = _ALIASES.get(language or "", language)
+    return _vocabulary(language if language in languages() else "en")
+
+
+def language_of(text: str) -> str | None:
+    """The language whose commonest words the start of the text uses most. None if too little is there."""
+    sample = flatten(text[:4000])
+    if not sample.isascii():
+        for language, script in _SCRIPTS.items():
+            if len(re.findall(script, sample)) > len(sample) / 12:
+                return language
+    words = Counter(_WORD.findall(sample))
+    # A word counts three times at most, so that one word repeated in a menu decides nothing.
+    scores = {name: sum(min(words[word], 3) for word in _common(name) & words.keys()) for name in languages()}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] >= 3 else None
+
+
+_vocabulary = cache(Vocabulary)
+
+
+@cache
+def _load(language: str) -> dict[str, Any]:
+    return tomllib.loads((_FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _common(language: str) -> frozenset[str]:
+    """Read from above the file's first table, so that telling the language parses little."""
+    head = (_FOLDER / f"{language}.toml").read_text(encoding="utf-8").partition("\n[")[0]
+    return frozenset(_split(flatten(tomllib.loads(head)["common"])))
+
+
+def _split(text: str) -> list[str]:
+    return [phrase for part in text.split(",") if (phrase := part.strip())]
