@@ -1,0 +1,65 @@
+"""Each dataset's columns, in order."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import JSON, Boolean, Date, Double, Integer
+from sqlalchemy import Table as StoredTable
+
+from doorstep.exports.table import Column, Kind
+from doorstep.model.plain import LISTING_KEYS
+from doorstep.store.schema.catalog import FACT_NAMES, events, listings, properties
+from doorstep.store.schema.collection import rejects, runs
+from doorstep.store.schema.columns import Moment, Money
+
+_KINDS: dict[type, Kind] = {
+    Moment: "time",
+    Money: "number",
+    Double: "number",
+    Integer: "integer",
+    Boolean: "boolean",
+    Date: "date",
+    JSON: "list",
+}
+
+
+def stored_columns(table: StoredTable, names: Iterable[str]) -> list[Column]:
+    """Typed as the database has them. A name that is joined from another table is text."""
+    return [Column(name, _kind(table.c[name].type) if name in table.c else "text") for name in names]
+
+
+def _kind(stored: object) -> Kind:
+    return next((kind for known, kind in _KINDS.items() if isinstance(stored, known)), "text")
+
+
+_LIFE = ("status", "first_seen_at", "last_seen_at", "on_market_since", "off_market_at")
+_INTERNAL = ("comparable_price", "place_key")
+
+LISTINGS = [
+    *stored_columns(listings, (key for key in LISTING_KEYS if key != "attributes")),
+    *stored_columns(listings, ("property_id", *_LIFE)),
+    Column("attributes", "mapping"),
+]
+PROPERTIES = [
+    Column("property_id", "integer"),
+    *stored_columns(properties, (name for name in FACT_NAMES if name not in _INTERNAL)),
+    *stored_columns(properties, ("listing_count", "photo", "source", "external_id", "url")),
+]
+EVENTS = [
+    *stored_columns(events, ("kind", "at", "source", "external_id")),
+    Column("property_id", "integer"),
+    *stored_columns(events, ("old_price", "new_price", "currency", "price_period", "reason", "evidence")),
+    *stored_columns(events, ("silent", "recorded_at", "run_id")),
+]
+REJECTS = [
+    *stored_columns(
+        rejects, ("reject_id", "source", "document", "row", "external_id", "reason", "created_at")
+    ),
+    Column("values", "mapping"),
+]
+RUNS = [
+    Column("run_id", "integer"),
+    *stored_columns(
+        runs, ("kind", "source", "target", "started_at", "ended_at", "as_of", "outcome", "message")
+    ),
+    Column("counts", "mapping"),
+]

@@ -1,0 +1,144 @@
+"""What can be exported. To add a dataset, write a function that returns a Table, and name it in DATASETS."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, func, select, true
+
+from doorstep.catalog.query import matching
+from doorstep.exports import columns
+from doorstep.exports.spreading import spread
+from doorstep.exports.table import Column, Row, Table
+from doorstep.model import UsageError
+from doorstep.model.filters import Filters
+from doorstep.store.home import Home
+from doorstep.store.schema.catalog import events, listings, properties
+from doorstep.store.schema.collection import documents, feeds, rejects, runs, sources
+
+_SOURCE = sources.c.name.label("source")
+_AT_A_TIME = {"yield_per": 1000}
+
+
+@dataclass(frozen=True)
+class Request:
+    connection: Connection
+    filters: Filters
+    flat: bool  # a mapping becomes columns of its own
+
+    def rows(self, query: Select[*tuple[Any, ...]]) -> Iterator[Row]:
+        result = self.connection.execute(query, execution_options=_AT_A_TIME)
+        names = tuple(result.keys())
+        return (dict(zip(names, row, strict=True)) for row in result)
+
+    def table(self, name: str, wanted: Sequence[Column], query: Select[*tuple[Any, ...]]) -> Table:
+        table = Table(name, wanted, self.rows(query))
+        for column in wanted:
+            if self.flat and column.kind == "mapping":
+                alone = query.with_only_columns(
+                    query.selected_columns[column.name], maintain_column_froms=True
+                )
+                mappings = (row[column.name] for row in self.rows(alone.order_by(None)))
+                table = spread(table, column.name, mappings, f"{column.name}.")
+        return table
+
+    def of_sources(self, name: str) -> ColumnElement[bool]:
+        """For a dataset that is not about homes, so that no filter is silently ignored."""
+        if self.filters.to_json().keys() - {"sources", "strict"}:
+            raise UsageError(f"Of the filters, only --source applies to {name}.")
+        return sources.c.name.in_(self.filters.sources) if self.filters.sources else true()
+
+
+def listing_query(*more: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    own = (listings.c[column.name] for column in columns.LISTINGS if column.name != "source")
+    return select(_SOURCE, *own, *more).join_from(listings, sources).order_by(listings.c.id)
+
+
+def reject_query() -> Select[*tuple[Any, ...]]:
+    return (
+        select(rejects.c.key.label("reject_id"), _SOURCE, documents.c.url.label("document"))
+        .add_columns(*rejects.c["row", "external_id", "reason", "created_at"])
+        .add_columns(rejects.c.raw_values.label("values"))
+        .outerjoin_from(rejects, sources)
+        .outerjoin(documents, rejects.c.document_id == documents.c.id)
+        .order_by(rejects.c.id)
+    )
+
+
+def _listings(request: Request) -> Table:
+    query = listing_query().where(matching(request.filters, listings))
+    return request.table("listings", columns.LISTINGS, query)
+
+
+def _properties(request: Request) -> Table:
+    lead = listings.alias("lead_listing")
+    own = (properties.c[column.name] for column in columns.PROPERTIES if column.name in properties.c)
+    query = (
+        select(properties.c.id.label("property_id"), _SOURCE, lead.c.external_id, lead.c.url, *own)
+        .join_from(properties, lead, lead.c.id == properties.c.lead_listing_id)
+        .join(sources, sources.c.id == lead.c.source_id)
+        .where(properties.c.status != "merged", matching(request.filters, properties))
+        .order_by(properties.c.id)
+    )
+    return request.table("properties", columns.PROPERTIES, query)
+
+
+def _events(request: Request) -> Table:
+    own = (events.c[column.name] for column in columns.EVENTS if column.name in events.c)
+    query = (
+        select(_SOURCE, listings.c.external_id, listings.c.property_id, *own)
+        .join_from(events, listings)
+        .join(sources, sources.c.id == listings.c.source_id)
+        .where(matching(request.filters, listings))
+        .order_by(events.c.at, events.c.id)
+    )
+    return request.table("events", columns.EVENTS, query)
+
+
+def _rejects(request: Request) -> Table:
+    query = reject_query().where(rejects.c.closed_at.is_(None), request.of_sources("rejects"))
+    return request.table("rejects", columns.REJECTS, query)
+
+
+def _runs(request: Request) -> Table:
+    file = select(func.min(documents.c.url)).where(
+        documents.c.role == "file", documents.c.run_id == runs.c.id
+    )
+    own = (runs.c[column.name] for column in columns.RUNS if column.name in runs.c)
+    query = (
+        select(runs.c.id.label("run_id"), _SOURCE, *own)
+        .add_columns(func.coalesce(feeds.c.url, file.scalar_subquery()).label("target"))
+        .outerjoin_from(runs, sources)
+        .outerjoin(feeds, feeds.c.id == runs.c.feed_id)
+        .where(request.of_sources("runs"))
+        .order_by(runs.c.id)
+    )
+    return request.table("runs", columns.RUNS, query)
+
+
+DATASETS: dict[str, Callable[[Request], Table]] = {
+    "listings": _listings,
+    "properties": _properties,
+    "events": _events,
+    "rejects": _rejects,
+    "runs": _runs,
+}
+
+
+@contextmanager
+def snapshot(home: Home) -> Iterator[Connection]:
+    """Reads that agree with each other, while others go on writing."""
+    with home.db.read() as connection:
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield connection
+
+
+@contextmanager
+def open_dataset(home: Home, name: str, filters: Filters | None = None, *, flat: bool) -> Iterator[Table]:
+    """Its rows stream from the database, so read them inside the block."""
+    if name not in DATASETS:
+        raise UsageError(f"There is no '{name}' to export. Choose from {', '.join(DATASETS)}.")
+    with snapshot(home) as connection:
+        yield DATASETS[name](Request(connection, filters or Filters(), flat))

@@ -1,0 +1,38 @@
+"""A mapping in each row, such as a listing's attributes, as typed columns of their own."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from doorstep.exports.table import Column, Kind, Row, Table
+
+_LARGEST_EXACT = 10**15  # a spreadsheet keeps 15 digits
+
+
+def spread(table: Table, name: str, mappings: Iterable[Mapping[str, Any]], prefix: str) -> Table:
+    """`mappings` are those that the rows will hold. Their order decides neither names nor types."""
+    kinds: defaultdict[str, set[Kind]] = defaultdict(set)
+    for mapping in mappings:
+        for key, value in mapping.items():
+            kinds[key].add(_kind(value))
+
+    def flat(row: Row) -> Row:
+        return {**row, **{prefix + key: value for key, value in (row.get(name) or {}).items()}}
+
+    kept = [column for column in table.columns if column.name != name]
+    added = [Column(prefix + key, _widest(kinds[key])) for key in sorted(kinds)]
+    return Table(table.name, kept + added, map(flat, table.rows))
+
+
+def _kind(value: Any) -> Kind:
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int):
+        return "integer" if abs(value) < _LARGEST_EXACT else "text"
+    return "number" if isinstance(value, float) else "text"
+
+
+def _widest(kinds: set[Kind]) -> Kind:
+    if len(kinds) == 1:
+        return next(iter(kinds))
+    return "number" if kinds == {"integer", "number"} else "text"

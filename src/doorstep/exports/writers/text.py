@@ -1,0 +1,54 @@
+"""JSON Lines, GeoJSON and CSV."""
+
+import codecs
+import csv
+from typing import IO, Any
+
+import orjson
+
+from doorstep.exports.table import Column, Row, Table, as_text, point_of
+from doorstep.model.plain import plain
+from doorstep.model.spreadsheet import guarded
+
+
+def write_jsonl(table: Table, file: IO[bytes]) -> None:
+    for row in table.rows:
+        file.write(orjson.dumps(_plain_row(table, row), default=plain, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def write_geojson(table: Table, file: IO[bytes]) -> None:
+    """A row without coordinates is a feature without a geometry."""
+    file.write(b'{"type":"FeatureCollection","name":%b,"features":[' % orjson.dumps(table.name))
+    for n, row in enumerate(table.rows):
+        point = point_of(row)
+        feature = {
+            "type": "Feature",
+            "geometry": point and {"type": "Point", "coordinates": point},
+            "properties": {column.name: _one_type(column, row.get(column.name)) for column in table.columns},
+        }
+        file.write((b",\n" if n else b"\n") + orjson.dumps(feature, default=plain))
+    file.write(b"\n]}\n")
+
+
+def write_csv(table: Table, file: IO[bytes]) -> None:
+    writer = csv.writer(codecs.getwriter("utf-8")(file))
+    names = table.names
+    writer.writerow(map(guarded, names))
+    writer.writerows([_csv_cell(row.get(name)) for name in names] for row in table.rows)
+
+
+def _plain_row(table: Table, row: Row) -> dict[str, Any]:
+    return {column.name: plain(row.get(column.name)) for column in table.columns}
+
+
+def _one_type(column: Column, value: Any) -> Any:
+    """GIS readers take a column's type from its values."""
+    if value is not None and column.kind == "number":
+        return float(value)
+    return as_text(value) if value is not None and column.kind == "text" else plain(value)
+
+
+def _csv_cell(value: Any) -> str:
+    if value is None:
+        return ""
+    return guarded(value) if isinstance(value, str) else as_text(value)
