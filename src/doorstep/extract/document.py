@@ -10,8 +10,10 @@ import chardet
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from doorstep.extract.embedded import States, json_ld, loose_json, microdata
+from doorstep.extract.page_locale import page_locale
 from doorstep.extract.screen import DEEPEST, Screen, too_deep
-from doorstep.model import DoorstepError
+from doorstep.model import DoorstepError, Hints
+from doorstep.normalise import Locale
 
 LARGEST = 20_000_000  # bytes
 MOST_TAGS = 400_000
@@ -19,6 +21,7 @@ TAGS_QUICK_AT_ANY_DEPTH = 20_000
 
 _JSON_START = re.compile(r"""\s*(?:\)\]\}',?\s*)?(?=\{\s*["}]|\[\s*[\[{\]])""")
 _SUPERSETS = {"ascii": "utf-8", "iso-8859-1": "cp1252", "shift_jis": "cp932"}
+_PLAIN_LINK = re.compile(r"(?:https?://[\w.:-]+)?/(?!/)\S*")
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)")
 _NEEDS_NO_END = re.compile(
     "area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|source|td|th|tr|wbr"
@@ -31,6 +34,7 @@ class Document:
         self.url = url
         self.status = status
         self.data = data  # the value of a JSON reply; None for HTML
+        self._locales: dict[Hints, Locale] = {}
 
     @cached_property
     def tree(self) -> LexborHTMLParser:
@@ -79,15 +83,29 @@ class Document:
         """Embedded app state by name: `document.states.get("__NEXT_DATA__")`."""
         return States(self.tree)
 
+    def locale(self, hints: Hints = Hints()) -> Locale:
+        if hints not in self._locales:
+            self._locales[hints] = page_locale(self.tree, self.meta, self.source, self.url, hints)
+        return self._locales[hints]
+
     @cached_property
     def base_url(self) -> str:
         stated = next((tag.attrs.sget("href") for tag in self.tree.tags("base")), "")
         return _web_address(self.url, stated) or self.url
 
     def absolute(self, href: str | None) -> str | None:
-        """Where a link leads, without its fragment; None unless that is a web address."""
+        """Where a link leads; None unless that is a web address other than a place on this page."""
         href = (href or "").strip()
-        return _web_address(self.base_url, href) if href and not href.startswith("#") else None
+        if not href or (href[0] == "#" and not href.startswith(("#/", "#!"))):
+            return None
+        if _PLAIN_LINK.fullmatch(href) and "/." not in href and self._origin:
+            return self._origin + href if href[0] == "/" else href
+        return _web_address(self.base_url, href)
+
+    @cached_property
+    def _origin(self) -> str:
+        found = re.match(r"https?://[^/?#]+", self.base_url)
+        return found[0] if found else ""
 
 
 def open_document(
@@ -135,7 +153,7 @@ def _refuse_if_too_intricate(source: str) -> None:
 
 def _web_address(base: str, href: str) -> str | None:
     try:
-        url = urljoin(base, href).partition("#")[0]
+        url = urljoin(base, href)
     except ValueError:
         return None
     return url if url.startswith(("http://", "https://")) else None

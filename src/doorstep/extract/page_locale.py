@@ -1,0 +1,77 @@
+"""The language, country and currency of a page: from the page, then its domain, then the user's hints."""
+
+import re
+from functools import cache
+from urllib.parse import urlsplit
+
+from babel.core import get_global
+from selectolax.lexbor import LexborHTMLParser
+
+from doorstep.model import Hints
+from doorstep.normalise import Locale, country_code, country_of_host, currency_of, language_of, locale_for
+
+_STATED_COUNTRY = re.compile(
+    r"""addressCountry\\?"\s*(?::|content=)\s*(?:\{[^{}]{0,60}"name":\s*)?\\?"([^"\\]{2,30})"""
+)
+_STATED_CURRENCY = re.compile(r"""priceCurrency\\?"\s*(?::|content=)\s*\\?"([A-Z]{3})\b""")
+_SAMPLED_BLOCKS = 60
+_WORLD_LANGUAGES = ("", "en", "es", "pt", "fr", "de", "ar", "zh", "ru", "nl")
+
+
+def page_locale(tree: LexborHTMLParser, meta: dict[str, str], source: str, url: str, hints: Hints) -> Locale:
+    root = tree.root
+    tag = (root and root.attrs.sget("lang")) or meta.get("og:locale") or meta.get("content-language") or ""
+    language, _, region = tag.strip().lower().replace("_", "-").partition("-")
+    if language in ("", "en"):  # `en` is what every template says
+        language = language_of(_sample(tree, meta) or source[:4000]) or language
+    country = country_code(meta.get("geo.region", "")[:2]) or _country_of_url(url)
+    currency = None
+    if country is None:
+        currency = _first(_STATED_CURRENCY, source)
+        regions = (region[-2:], meta.get("og:locale", "")[3:5].lower())
+        country = (
+            country_code(_first(_STATED_COUNTRY, source), language or "en")
+            or country_of_currency(currency)
+            or hints.country
+            or next((country_code(code) for code in regions if code not in ("", "us", "gb")), None)
+            or _country_of_language(language)
+        )
+    return locale_for(language, country, currency or (None if country else hints.currency))
+
+
+@cache
+def country_of_currency(currency: str | None) -> str | None:
+    """The country that the code is named for. None for euros and dollars, which are asked everywhere."""
+    if currency is None or currency in ("EUR", "USD"):
+        return None
+    return currency[:2] if currency_of(currency[:2]) == currency else None
+
+
+def _country_of_language(language: str) -> str | None:
+    if language in _WORLD_LANGUAGES:
+        return None
+    return country_code(get_global("likely_subtags").get(language, "")[-2:])
+
+
+def _sample(tree: LexborHTMLParser, meta: dict[str, str]) -> str:
+    blocks = [
+        block for tag in ("title", "h1", "h2", "h3", "p", "a") for block in tree.tags(tag)[:_SAMPLED_BLOCKS]
+    ]
+    texts, length = [meta.get("description", "")], 0
+    for block in blocks:
+        texts.append(block.text(separator=" ", strip=True)[:300])
+        if (length := length + len(texts[-1])) > 2000:
+            break
+    return " ".join(texts).strip()
+
+
+def _country_of_url(url: str) -> str | None:
+    try:
+        return country_of_host(urlsplit(url).hostname or "")
+    except ValueError:
+        return None
+
+
+def _first(pattern: re.Pattern[str], source: str) -> str | None:
+    found = pattern.search(source)
+    return found[1] if found else None
