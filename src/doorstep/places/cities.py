@@ -58,7 +58,9 @@ def _counts(clue: Clue, city: str) -> bool:
     if not clue.names_city:
         return not clue.mention.generic
     if clue.mention.similarity < 100:
-        return clue.mention.whole and (is_starter(city) or clue.mention.similarity >= SIMILAR_TO_A_LEARNED_CITY)
+        return clue.mention.whole and (
+            is_starter(city) or clue.mention.similarity >= SIMILAR_TO_A_LEARNED_CITY
+        )
     return not clue.mention.road
 
 

@@ -1,9 +1,9 @@
 """The known places: those that ship with Doorstep, and those that a user added or a portal taught."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from doorstep.model import UsageError
 from doorstep.places.names import NameIndex
 from doorstep.places.place import Place, Point
 from doorstep.places.starter import starter_countries, starter_places
@@ -30,7 +30,7 @@ class Gazetteer:
         """A place that is known already gains the aliases, centre and boundary that it is given."""
         for given in places:
             country, city, *_ = given.key.split("/")
-            place = self._country(country)[given.key] = _merged(self.get(given.key), given)
+            place = self._country(country)[given.key] = (self.get(given.key) or given).enriched(given)
             for scope in (EVERYWHERE, country, f"{country}/{city}"):
                 if scope in self._indexes:
                     self._indexes[scope].add(place)
@@ -60,7 +60,7 @@ class Gazetteer:
         return [place for key, place in places.items() if key == scope or key.startswith(scope + "/")]
 
     def find(self, name: str, country: str | None = None) -> list[Place]:
-        """What a user may mean by a key, a name, or a name and where it is: `Centrum, Utrecht`. Largest first."""
+        """What a user may mean by a key, a name, or `Centrum, Utrecht`. Larger places come first."""
         if "/" in name and (place := self.get(name)):
             return [place]
         index = self.names(country.lower() if country else EVERYWHERE)
@@ -70,6 +70,16 @@ class Gazetteer:
         keys, *owners = (mention.keys if mention else () for mention in mentions)
         chains = sorted(map(self.chain, keys), key=len)
         return [chain[0] for chain in chains if all(any(p.key in owner for p in chain) for owner in owners)]
+
+    def find_one(self, name: str, country: str | None = None) -> Place:
+        """As `find`, with an error that says what to type where there is not exactly one."""
+        found = self.find(name, country)
+        if not found:
+            raise UsageError(f"No place is called '{name}'. See: doorstep places list")
+        if len(found) > 1:
+            keys = ", ".join(place.key for place in found[:10])
+            raise UsageError(f"Several places are called '{name}'. Give one of these: {keys}")
+        return found[0]
 
     def names(self, scope: str) -> NameIndex:
         """Of everywhere, a country or a city."""
@@ -95,14 +105,3 @@ class Gazetteer:
         if code not in self._countries:
             self._countries[code] = dict(starter_places(code))
         return self._countries[code]
-
-
-def _merged(known: Place | None, given: Place) -> Place:
-    if known is None:
-        return given
-    return replace(
-        known,
-        aliases=tuple(dict.fromkeys(known.aliases + given.aliases)),
-        centre=given.centre or known.centre,
-        boundary=given.boundary or known.boundary,
-    )

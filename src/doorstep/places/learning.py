@@ -63,7 +63,7 @@ def _new_areas(
 
 
 def _area_names(listing: Listing, city: Place, known: Place) -> tuple[str, ...]:
-    """The portal's own field. Else the address, unless it names a starter district: then the rest is estates."""
+    """The portal's own field. Else the address, unless in a starter district, where the rest is estates."""
     if listing.neighbourhood:
         pieces = split(listing.neighbourhood)
         names = [area_name(piece, listing.country) for piece in pieces]

@@ -10,7 +10,12 @@ from doorstep.places.wording import Words, is_street, split, words
 # Elsewhere the last part of "12 High Street, Guildford, Surrey" is as likely a county or a province.
 _ENDS_WITH_TOWN = frozenset(["AE", "AT", "BE", "CH", "DE", "DK", "FI", "FR", "NL", "NO", "SE"])
 _STATE_CODES = frozenset(["AU", "BR", "CA", "IT", "US"])
-_COUNTRY_NICKNAMES = {"AE": ("uae",), "GB": ("uk", "england"), "NL": ("thenetherlands", "holland"), "US": ("usa",)}
+_COUNTRY_NICKNAMES = {
+    "AE": ("uae",),
+    "GB": ("uk", "england"),
+    "NL": ("thenetherlands", "holland"),
+    "US": ("usa",),
+}
 
 _POSTCODE = r"(?:[A-Z]{1,2}-)?(?:\d{4} ?[A-Z]{2}|\d{4,5}(?:-\d{3})?|\d{2}-\d{3}|\d{3} \d{2})"
 _POSTCODE_AND_TOWN = re.compile(rf"(?:^|(?<=\d )|(?<=\d[a-zA-Z] )){_POSTCODE} (\D{{2}}.*)")
@@ -39,7 +44,9 @@ def read_locality(address: str, country: str | None, town: str | None = None) ->
             name = town_name(piece, country)
         if name:
             in_brackets = [after for after in pieces[position + 1 : position + 2] if f"({after})" in address]
-            return Locality(name, True, _areas([*pieces[:position], *in_brackets], country, bool(in_brackets)))
+            return Locality(
+                name, True, _areas([*pieces[:position], *in_brackets], country, bool(in_brackets))
+            )
     while pieces and is_wider_than_a_town(words(pieces[-1]), country):
         pieces.pop()
     if town:

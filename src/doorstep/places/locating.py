@@ -9,7 +9,7 @@ from doorstep.places.place import Place, Point
 
 
 def locate(listing: Listing, gazetteer: Gazetteer | None = None) -> Place | None:
-    """Fills `places`, `neighbourhood`, `city` and missing coordinates. What is not matched stays as written."""
+    """Fills `places`, `neighbourhood`, `city` and missing coordinates. Unmatched text stays as written."""
     gazetteer = gazetteer or _starter_gazetteer()
     point = own_point(listing)
     if point and listing.geo_precision is None:

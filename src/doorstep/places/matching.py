@@ -7,7 +7,7 @@ from doorstep.places.names import Mention
 from doorstep.places.place import Place, Point, kilometres
 from doorstep.places.wording import parts
 
-NEXT_DOOR_KM = 6
+NEXT_DOOR_KM = 8  # between the centres of two districts
 _MOST_REMEMBERED = 50_000
 
 
@@ -52,8 +52,8 @@ def _match(
 
 
 def _narrow(gazetteer: Gazetteer, city: str, mentions: list[Mention]) -> str:
-    """Steps down from the city. Addresses end with what the advertiser is surest of, so the last name leads."""
-    by_trust = sorted(reversed(mentions), key=lambda mention: (mention.road, mention.similarity < 100))
+    """Steps down from the city. The last name leads, as an address ends with what is surest."""
+    by_trust = sorted(mentions[::-1], key=lambda mention: (mention.road, mention.similarity < 100))
     key, steps = city, []
     while step := next(((m, inner) for m in by_trust if (inner := _only_one_inside(key, m))), None):
         steps.append(step[0])
@@ -71,7 +71,9 @@ def _only_one_inside(key: str, mention: Mention) -> str | None:
     return inside[0] if inside and all(other.startswith(inside[0] + "/") for other in inside[1:]) else None
 
 
-def _named_before(gazetteer: Gazetteer, city: str, key: str, mentions: list[Mention], last: Mention) -> str | None:
+def _named_before(
+    gazetteer: Gazetteer, city: str, key: str, mentions: list[Mention], last: Mention
+) -> str | None:
     """People draw districts loosely: "Oniru, Lekki" is in Oniru, although that is part of Victoria Island."""
     position = mentions.index(last)
     if position == 0 or not last.whole:
@@ -80,5 +82,5 @@ def _named_before(gazetteer: Gazetteer, city: str, key: str, mentions: list[Ment
     other = _only_one_inside(city, before)
     if not other or not before.whole or before.road or before.generic or key.startswith(other + "/"):
         return None
-    here, there = gazetteer.centre(key), gazetteer.centre(other)
+    here, there = gazetteer.centre(key), gazetteer.centre(gazetteer.chain(other)[-2].key)
     return other if here is None or there is None or kilometres(here, there) <= NEXT_DOOR_KM else None

@@ -7,7 +7,15 @@ from rapidfuzz import fuzz, process
 
 from doorstep.places import vocabulary
 from doorstep.places.place import Place
-from doorstep.places.wording import SIMILAR, Words, is_generic, is_misspelling, is_street, without_noise, words
+from doorstep.places.wording import (
+    SIMILAR,
+    Words,
+    is_generic,
+    is_misspelling,
+    is_street,
+    without_noise,
+    words,
+)
 
 LONGEST_NAME = 6  # words
 SHORTEST_FUZZY = 4  # letters
@@ -83,9 +91,9 @@ class NameIndex:
     def _cascade(self, part: Words, fuzzy: bool) -> list[Mention]:
         if whole := self.named(part, fuzzy=fuzzy):
             return [whole._replace(road=part[-1] in vocabulary.HIGHWAYS)]
-        if part[0] in vocabulary.STREET_BEFORE:
-            return []
         exact = list(self._scan(part))
+        if part[0] in vocabulary.STREET_BEFORE:  # only an alias for the street itself counts
+            return [mention for mention in exact if mention.opens]
         if not fuzzy or (corrected := tuple(map(self._correct, part))) == part:
             return exact
         known = {mention.keys for mention in exact}
@@ -93,7 +101,8 @@ class NameIndex:
         return exact + [guess._replace(similarity=SIMILAR) for guess in guesses]
 
     def _keys(self, joined: str) -> tuple[str, ...]:
-        return self._anywhere.get(joined, ()) + self._whole.get(joined, ()) or self._opening.get(joined, ())
+        keys = self._anywhere.get(joined, ()) + self._whole.get(joined, ())
+        return tuple(dict.fromkeys(keys)) if keys else self._opening.get(joined, ())
 
     def _closest(self, part: Words) -> Mention | None:
         joined = "".join(part)
@@ -105,7 +114,9 @@ class NameIndex:
             return None
         name, best = slips[0]
         keys = dict.fromkeys(key for name, score in slips if score == best for key in self._keys(name))
-        return Mention(tuple(keys), True, True, True, generic=is_generic(self._spellings[name]), similarity=best)
+        return Mention(
+            tuple(keys), True, True, True, generic=is_generic(self._spellings[name]), similarity=best
+        )
 
     def _correct(self, word: str) -> str:
         if len(word) < SHORTEST_FUZZY or word in self._words or word.endswith(vocabulary.STREET_ENDINGS):
@@ -119,7 +130,11 @@ class NameIndex:
         while start < len(part):
             keys, end = self._longest_at(part, start)
             after = part[end : end + 2]
-            if keys and not _is_landmark(part[:start]) and not (after and after[0] in vocabulary.STREET_AFTER):
+            if (
+                keys
+                and not _is_landmark(part[:start])
+                and not (after and after[0] in vocabulary.STREET_AFTER)
+            ):
                 road = _is_road(part[end - 1], after)
                 yield Mention(keys, False, start == 0, not after, road, is_generic(part[start:end]))
             start = end

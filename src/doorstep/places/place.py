@@ -40,6 +40,15 @@ class Place:
         """Whether `other` is this place or lies in it."""
         return other.key == self.key or other.key.startswith(self.key + "/")
 
+    def enriched(self, given: "Place") -> "Place":
+        """With the aliases, centre and boundary of another account of the same place."""
+        return replace(
+            self,
+            aliases=tuple(dict.fromkeys(self.aliases + given.aliases)),
+            centre=given.centre or self.centre,
+            boundary=given.boundary or self.boundary,
+        )
+
     def namesake_at(self, point: Point) -> "Place":
         """The same place, under a key that tells it from another of its name: `us/portland-44n-70w`."""
         north, east = round(point[0]), round(point[1])

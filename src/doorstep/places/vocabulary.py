@@ -7,9 +7,9 @@ def _words(text: str) -> frozenset[str]:
 
 # These add nothing to a name: "Agungi axis" is Agungi.
 NOISE = _words("""
-    estate estates axis area bus stop busstop bstop junction roundabout environs district state lga the al el
-    in at within inside kaupunginosa linnaosa linn asum gemeente kommun stadtteil ortsteil bezirk bairro barrio
-    quartier quartiere dzielnica osiedle
+    estate estates axis area bus stop busstop bstop junction roundabout environs district state lga the al
+    el in at within inside kaupunginosa linnaosa linn asum gemeente kommun stadtteil ortsteil bezirk bairro
+    barrio quartier quartiere dzielnica osiedle
 """)
 
 # A road is often named for the place that it runs through, so it is weak evidence of that place.
@@ -18,14 +18,15 @@ HIGHWAYS = ROADS - {"road", "rd"}
 
 # A street is named in honour of a place, and is no evidence of it. These follow the name...
 STREET_AFTER = _words("""
-    street st str stree close crescent cres avenue ave way drive dr lane ln boulevard blvd terrace ct pl pkwy
-    straat straatweg weg laan plein kade gracht singel katu tie kuja puistotie valtatie gata gatan vei
+    street st str stree close crescent cres avenue ave way drive dr lane ln boulevard blvd terrace ct pl
+    pkwy straat straatweg weg laan plein kade gracht singel katu tie kuja puistotie valtatie gata gatan vei
     strasse allee platz tn tee mnt pst puiestee marg
 """)
 # ...these lead it...
 STREET_BEFORE = _words("""
-    rua r avenida av travessa alameda estrada rodovia praca calle carrer paseo plaza camino carretera via viale
-    corso piazza rue quai allee chemin impasse boulevard bd avenue ul ulica aleja plac jalan jl ул улица проспект
+    rua r avenida av travessa alameda estrada rodovia praca calle carrer paseo plaza camino carretera via
+    viale corso piazza rue quai allee chemin impasse boulevard bd avenue ul ulica aleja plac jalan jl ул
+    улица проспект
 """)
 # ...and these end it, in the languages that write it as one word.
 STREET_ENDINGS = (
@@ -39,36 +40,35 @@ NEAR = _words("near opposite opp after before behind beside towards facing overl
 NEAR_BEFORE_TO = _words("close next proximity adjacent mins minutes drive")
 
 COMPASS = _words("""
-    north south east west noord zuid oost noordoost noordwest zuidoost zuidwest midden nord sud ost norte sul
-    sur leste este oeste est ouest etela pohjois ita lansi upper lower
+    north south east west noord zuid oost noordoost noordwest zuidoost zuidwest midden nord sud ost norte
+    sul sur leste este oeste est ouest etela pohjois ita lansi upper lower
 """)
 
 # A number after one of these is part of a name, and not a house number.
 NUMBERED = _words("phase zone area sector scheme district ward stage mile distrito setor")
 
 # Every town has a place that is named with nothing but these words and numbers.
-GENERIC = (
-    COMPASS
-    | NUMBERED
-    | _words("centre center central centrum centro zentrum binnenstad stadscentrum keskusta city town old new gra")
-)
+_CENTRAL = _words("centre center central centrum centro zentrum binnenstad stadscentrum keskusta")
+GENERIC = COMPASS | NUMBERED | _CENTRAL | _words("city town old new gra")
 
 # Endings that many names share, so that two different names look alike.
-NAME_ENDINGS = ("buurt", "wijk", "kwartier", "park", "polder", "eiland", "kyla", "maki", "lahti", "niemi", "nagar")
+NAME_ENDINGS = _words("buurt wijk kwartier park polder eiland kyla maki lahti niemi nagar")
 
 BUILDINGS = _words("""
-    apartment apartments apt appartement flat flats unit suite floor plot lot block tower towers building residence
-    residences house hotel mall school church mosque hospital bank station office court edificio condominio
-    residencial bloco apto etage piso bedroom bedrooms
+    apartment apartments apt appartement flat flats unit suite floor plot lot block tower towers building
+    residence residences house hotel mall school church mosque hospital bank station office court edificio
+    condominio residencial bloco apto etage piso bedroom bedrooms
 """)
 
 # An area larger than a city.
-REGIONS = _words("state county province provincie provincia region maakond maakunta wojewodztwo oblast область")
+REGIONS = _words(
+    "state county province provincie provincia region maakond maakunta wojewodztwo oblast область"
+)
 
 # What a portal or a spreadsheet writes where it has no name.
 PLACEHOLDERS = _words("""
-    na nan null none nil unknown other others all any various undefined tbc tba onbekend overig unbekannt sonstige
-    muu city town location address neighbourhood neighborhood onrequest notspecified notavailable
+    na nan null none nil unknown other others all any various undefined tbc tba onbekend overig unbekannt
+    sonstige muu city town location address neighbourhood neighborhood onrequest notspecified notavailable
 """)
 
 NUMERALS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "ii": "2", "iii": "3", "iv": "4"}

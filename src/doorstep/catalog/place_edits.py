@@ -1,0 +1,69 @@
+"""The user's changes to the gazetteer. Follow each with `reapply_places`."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from doorstep.catalog.gazetteer import new_edition, save_places, stored_gazetteer, stored_places
+from doorstep.catalog.stored import lock_catalog
+from doorstep.model import UsageError
+from doorstep.places import Gazetteer, Place
+from doorstep.places.place import city_key
+from doorstep.places.wording import parts, words
+from doorstep.store.batches import batches
+from doorstep.store.schema.places import places
+
+
+def add_alias(connection: Connection, alias: str, place: Place) -> None:
+    """A place that was learned under this name is replaced by the one that it stands for."""
+    lock_catalog(connection)
+    alias = " ".join(alias.split())
+    if len(parts(alias)) != 1 or not any(map(str.isalpha, alias)):
+        raise UsageError(
+            "An alias is one name, with no commas or brackets. Give the part that names the place."
+        )
+    gazetteer = stored_gazetteer(connection)
+    learned = {known.key for known in stored_places(connection, places.c.learned)}
+    rivals = [
+        other
+        for other in gazetteer.within(place.key.partition("/")[0])
+        if words(alias) in map(words, (other.name, *other.aliases))
+        and other.key != place.key
+        and (other.level == "city" or city_key(other.key) == city_key(place.key))
+    ]
+    for rival in rivals:
+        if rival.key not in learned or rival.holds(place):
+            raise UsageError(f"'{alias}' already names {rival.key}.")
+    _forget(connection, [inner.key for rival in rivals for inner in gazetteer.within(rival.key)])
+    save_places(connection, [Place(place.key, place.name, place.level, (alias,))], learned=False)
+
+
+def remove_alias(connection: Connection, alias: str, place: Place) -> None:
+    lock_catalog(connection)
+    added = [name for known in stored_places(connection, places.c.key == place.key) for name in known.aliases]
+    kept = [name for name in added if words(name) != words(alias)]
+    if kept == added:
+        raise UsageError(f"'{alias}' is not an alias that you gave {place.key}.")
+    connection.execute(places.update().where(places.c.key == place.key).values(aliases=kept))
+    new_edition(connection)
+
+
+def settled_gazetteer(connection: Connection) -> Gazetteer:
+    """What an imported file is fitted to: learned cities, but not the guesses at how their areas nest."""
+    return Gazetteer(stored_places(connection, ~places.c.learned | (places.c.level == "city")))
+
+
+def import_places(connection: Connection, imported: Sequence[Place]) -> None:
+    """An imported place replaces one that was learned under its name in its city."""
+    lock_catalog(connection)
+    save_places(connection, imported, learned=False)
+    names = {(city_key(new.key), words(name)) for new in imported for name in (new.name, *new.aliases)}
+    learned = stored_places(connection, places.c.learned)
+    replaced = tuple(f"{old.key}/" for old in learned if (city_key(old.key), words(old.name)) in names)
+    _forget(connection, [old.key for old in learned if f"{old.key}/".startswith(replaced)])
+
+
+def _forget(connection: Connection, keys: list[str]) -> None:
+    for batch in batches(keys):
+        connection.execute(places.delete().where(places.c.learned, places.c.key.in_(batch)))
+    new_edition(connection)

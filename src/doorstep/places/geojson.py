@@ -1,0 +1,117 @@
+"""Fits the shapes of a GeoJSON file into the hierarchy: a shape that lies in a larger one is its child."""
+
+from dataclasses import replace
+
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from doorstep.model import DoorstepError, UsageError
+from doorstep.places.cities import SAME_CITY_KM
+from doorstep.places.features import Feature
+from doorstep.places.gazetteer import EVERYWHERE, Gazetteer
+from doorstep.places.place import Place, Point, city_key, kilometres, new_place
+from doorstep.places.wording import words
+
+MOSTLY = 0.8  # of a shape's area lies in its parent, as two layers seldom share their edges exactly
+SAME_PLACE_KM = 10
+
+
+def fit_features(
+    features: list[Feature], gazetteer: Gazetteer, *, country: str | None, city: str | None, are_cities: bool
+) -> list[Place]:
+    """A feature with the name of a known place gives that place its boundary."""
+    features = sorted(features, key=lambda feature: -feature.shape.area)
+    earlier = [
+        (place, shapely.from_geojson(place.boundary)) for place in gazetteer.within() if place.boundary
+    ]
+    tree = shapely.STRtree([shape for _, shape in earlier] + [feature.shape for feature in features])
+    fitted = [place for place, _ in earlier]  # in the order of the tree's shapes
+    found: dict[str, Place] = {}
+    for feature in features:
+        around = _smallest_around(feature, tree, fitted)
+        town = feature.city or city or (feature.name if are_cities else None)
+        if town:
+            parent = _city(town, feature, gazetteer, country)
+            if not gazetteer.get(parent.key):
+                found.setdefault(parent.key, parent)
+            if around and parent.holds(around):
+                parent = around
+        else:
+            parent = around or _named_city(feature, gazetteer, country)
+        place = _drawn(feature, parent, gazetteer, found)
+        found[place.key] = place
+        fitted.append(place)
+    return list(found.values())
+
+
+def _smallest_around(feature: Feature, tree: shapely.STRtree, fitted: list[Place]) -> Place | None:
+    inner = feature.shape
+    around = [
+        (outer.area, index)
+        for index in tree.query(inner, predicate="intersects").tolist()
+        if index < len(fitted)
+        and (outer := tree.geometries[index]).area > inner.area
+        and outer.intersection(inner).area >= MOSTLY * inner.area
+    ]
+    return fitted[min(around)[1]] if around else None
+
+
+def _known_cities(name: str, gazetteer: Gazetteer, country: str | None) -> list[Place]:
+    mention = gazetteer.names(country.lower() if country else EVERYWHERE).named(words(name), fuzzy=False)
+    return [gazetteer.chain(key)[0] for key in (mention.keys if mention else ()) if key == city_key(key)]
+
+
+def _named_city(feature: Feature, gazetteer: Gazetteer, country: str | None) -> Place:
+    if not _known_cities(feature.name, gazetteer, country):
+        raise UsageError(f"Say which city '{feature.name}' is in with --city, or pass --cities if it is one.")
+    return _city(feature.name, feature, gazetteer, country)
+
+
+def _city(name: str, feature: Feature, gazetteer: Gazetteer, country: str | None) -> Place:
+    centre = _centre(feature.shape)
+    known = _known_cities(name, gazetteer, country)
+    for city in known:
+        if city.centre is None or kilometres(city.centre, centre) <= SAME_CITY_KM:
+            return city
+    if known:
+        raise DoorstepError(
+            f"'{feature.name}' is over {SAME_CITY_KM} km from {known[0].key}. Check the city, and that "
+            "the file gives each longitude before its latitude."
+        )
+    if country is None:
+        raise UsageError(f"'{name}' is a new city. Say which country it is in, with --country.")
+    return new_place(country.lower(), name, centre=centre)
+
+
+def _drawn(feature: Feature, parent: Place, gazetteer: Gazetteer, found: dict[str, Place]) -> Place:
+    place = _same_place(feature, parent, gazetteer) or new_place(parent.key, feature.name)
+    shape = feature.shape
+    if twin := found.get(place.key):  # one place, in several features
+        place = place.enriched(twin)
+        if twin.boundary:
+            drawn = shapely.from_geojson(twin.boundary)
+            shape = shapely.union(drawn, shape) if shape.area else drawn
+    boundary = shapely.to_geojson(shape) if shape.area else None
+    return place.enriched(replace(place, aliases=feature.aliases, centre=_centre(shape), boundary=boundary))
+
+
+def _same_place(feature: Feature, parent: Place, gazetteer: Gazetteer) -> Place | None:
+    """Bare of the aliases that it has, which are stored already or ship with Doorstep."""
+    name = words(feature.name)
+    if name == words(parent.name):
+        return Place(parent.key, parent.name, parent.level)
+    mention = gazetteer.names(city_key(parent.key)).named(name, fuzzy=False)
+    for key in mention.keys if mention else ():
+        known = gazetteer.chain(key)[0]
+        near = known.centre is None or kilometres(known.centre, _centre(feature.shape)) <= SAME_PLACE_KM
+        if near or known.level == "city":
+            return Place(known.key, known.name, known.level)
+    return None
+
+
+def _centre(shape: BaseGeometry) -> Point:
+    """The centroid, unless that lies outside, as it does for a crescent."""
+    point = shapely.centroid(shape)
+    if not shape.intersects(point):
+        point = shapely.point_on_surface(shape)
+    return round(point.y, 5), round(point.x, 5)
