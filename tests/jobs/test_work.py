@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from doorstep.jobs.runner import run_due
+from doorstep.jobs.runner import run_stages
 from doorstep.jobs.stage import Stage, work_once
 from doorstep.store import work
 from doorstep.store.schema.accounts import users
@@ -11,6 +11,10 @@ from doorstep.store.schema.work import work as work_rows
 from tests.support.listings import rows
 
 LEASE = timedelta(seconds=15)
+
+
+async def run_due(home, stages):
+    await run_stages(home, stages, until=lambda: asyncio.sleep(0, True))
 
 
 def enqueue(home, *subjects, lane=""):

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from doorstep.catalog.events import append_events
-from doorstep.catalog.observing import Sighting, removal
+from doorstep.catalog.observing import Sighting, event, removal
 from doorstep.catalog.pricing import price_of
 from doorstep.catalog.properties import refresh_properties
 from doorstep.catalog.stored import Row, listing_rows, lock_catalog, stored_listing
@@ -43,6 +43,24 @@ def remove_listings(
     append_events(home, connection, happened)
     refresh_properties(connection, {row["property_id"] for row in leaving} - {None})
     return len(leaving)
+
+
+def mark_stale(home: Home, connection: Connection, limit: int = 2000) -> int:
+    """Take a batch of long-unconfirmed listings off the market, without calling them removed."""
+    lock_catalog(connection)
+    patience = home.settings.checks.stale_after
+    unconfirmed = (listings.c.status == "active") & (listings.c.last_seen_at < home.now() - patience)
+    rows = connection.execute(
+        select(*listings.c["id", "property_id", "last_seen_at"]).where(unconfirmed).limit(limit)
+    ).all()
+    ended = {row.id: row.last_seen_at + patience for row in rows}
+    update_rows(
+        connection, listings, {n: {"status": "stale", "off_market_at": at} for n, at in ended.items()}
+    )
+    quietly = {"run_id": None, "silent": True}
+    append_events(home, connection, [event("stale", at, listing_id=n, **quietly) for n, at in ended.items()])
+    refresh_properties(connection, {row.property_id for row in rows} - {None})
+    return len(rows)
 
 
 def _leaves(row: Row, at: datetime) -> bool:

@@ -31,6 +31,10 @@ class Run:
     outcome: Outcome | None = None
     message: str | None = None
 
+    @property
+    def failed(self) -> bool:
+        return self.outcome in ("blocked", "failed", "offline")
+
 
 def start_run(connection: Connection, kind: str, now: datetime, **columns: object) -> Run:
     [run_id] = insert_rows(connection, runs, [{"kind": kind, "started_at": now, "counts": {}, **columns}])

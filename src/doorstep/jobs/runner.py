@@ -66,18 +66,15 @@ async def run_stages(
         await asyncio.gather(*running.values(), return_exceptions=True)
 
 
-async def run_due(home: Home, stages: Sequence[Stage]) -> None:
-    """Do what is due, and whatever that makes due, then return."""
-
-    async def at_once() -> bool:
-        return True
-
-    await run_stages(home, stages, until=at_once)
+async def one_turn_each(home: Home, stages: Sequence[Stage]) -> None:
+    """For recurring work, which may be due again before the slowest lane has had its turn."""
+    due = await home.reading(_due, home, stages)
+    await asyncio.gather(*(work_once(home, stage, lane) for stage, lane in due))
 
 
 def _due(connection: Connection, home: Home, stages: Sequence[Stage]) -> list[tuple[Stage, str]]:
-    by_kind = {stage.kind: stage for stage in stages}
-    return [(by_kind[kind], lane) for kind, lane in work.due_lanes(connection, by_kind, home.now())]
+    due = work.due_lanes(connection, home.now())
+    return [(stage, lane) for kind, lane in due for stage in stages if stage.serves(kind, lane)]
 
 
 async def _drain(home: Home, stage: Stage, lane: str) -> None:

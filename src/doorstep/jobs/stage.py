@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Container
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
 
 from sqlalchemy import Connection
 
@@ -16,7 +18,7 @@ from doorstep.store.home import Home
 
 log = logging.getLogger(__name__)
 
-Commit = Callable[[Connection], object]
+Commit = Callable[[Connection], object]  # that of a recurring job returns when it is next due
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,41 @@ class Stage:
     prepare: Callable[[work.Claim], Awaitable[Commit]]
     batch: int = 1
     workers: int = 1  # in each lane
+    lanes: Container[str] | None = None  # all of them, unless given
+
+    def serves(self, kind: str, lane: str) -> bool:
+        return kind == self.kind and (self.lanes is None or lane in self.lanes)
 
 
-async def work_once(home: Home, stage: Stage, lane: str = "", subject: int | None = None) -> int:
+async def work_once(home: Home, stage: Stage, lane: str = "") -> int:
     """Claim what is due and do it. Returns how many rows were claimed."""
     lease = home.settings.schedule.lease
     held = await home.writing(
-        lambda connection: work.claim(
-            connection, stage.kind, home.now(), lease, lane=lane, limit=stage.batch, subject=subject
-        )
+        lambda connection: work.claim(connection, stage.kind, home.now(), lease, lane=lane, limit=stage.batch)
     )
-    if held is None:
-        return 0
+    if held:
+        await see_through(home, stage, held)
+    return len(held.subjects) if held else 0
+
+
+async def work_now(home: Home, stage: Stage, subject: int, lane: str = "") -> None:
+    """Do one piece of work whether it is due or not, once nobody else is doing it."""
+    lease = home.settings.schedule.lease
+    for tries in count():
+        if held := await home.writing(
+            lambda db: work.seize(db, stage.kind, subject, home.now(), lease, lane=lane)
+        ):
+            await see_through(home, stage, held)
+            return
+        if not tries:
+            log.info(
+                "Another process holds this %s. Waiting for it to finish, or to be given up for dead.",
+                stage.kind,
+            )
+        await asyncio.sleep(0.25)
+
+
+async def see_through(home: Home, stage: Stage, held: work.Claim) -> None:
     try:
         async with _kept_alive(home, held):
             commit = await stage.prepare(held)
@@ -61,15 +86,17 @@ async def work_once(home: Home, stage: Stage, lane: str = "", subject: int | Non
         )
         log.debug("Traceback:", exc_info=True)
         await home.writing(work.fail, held, home.now(), reason)
-    return len(held.subjects)
 
 
 def _complete(connection: Connection, home: Home, held: work.Claim, commit: Commit) -> None:
     # Always this lock, then work rows: one order for everybody, so no deadlock.
     lock_catalog(connection)
     work.renew(connection, held, home.now() + home.settings.schedule.lease)
-    commit(connection)
-    work.finish(connection, held, home.now())
+    next_turn = commit(connection)
+    if isinstance(next_turn, datetime):
+        work.reschedule(connection, held, next_turn)
+    else:
+        work.finish(connection, held, home.now())
 
 
 @asynccontextmanager

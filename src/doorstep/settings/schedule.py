@@ -21,5 +21,7 @@ class ScheduleSettings(Section):
     """The most pages of one search that a sweep follows."""
     detail_wait: Duration = timedelta(seconds=5)
     """How long an alert waits for a listing's detail page before it goes with what is known."""
+    offline_retry: Duration = timedelta(seconds=30)
+    """How soon work is tried again while there is no network."""
     lease: Duration = timedelta(seconds=15)
     """How long after a process dies its work goes to another."""

@@ -46,8 +46,11 @@ class Database:
             kinds = connection.info["new_work"] = set()
             yield connection
         for kind in kinds:
-            for wake in tuple(self.wakers):
-                wake(kind)
+            self.wake(kind)
+
+    def wake(self, kind: str) -> None:
+        for waker in tuple(self.wakers):
+            waker(kind)
 
     def close(self) -> None:
         self._reader.dispose()

@@ -1,7 +1,7 @@
 """Work rows: asked for with the change that needs them, claimed under a lease, fenced at commit."""
 
 import secrets
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -60,21 +60,28 @@ def enqueue(
     connection.info["new_work"].add(kind)
 
 
-def due_lanes(connection: Connection, kinds: Container[str], now: datetime) -> list[tuple[str, str]]:
+def due_lanes(connection: Connection, now: datetime) -> list[tuple[str, str]]:
     """Each kind and lane with due work. Hops along the index, so that a long backlog is never scanned."""
     due = []
     kind = lane = ""
     while row := connection.execute(_NEXT_LANE, {"kind": kind, "lane": lane}).first():
         kind, lane = row.kind, row.lane + "\x01"
-        if row.kind in kinds and row.due_at <= now:
+        if row.due_at <= now:
             due.append((row.kind, row.lane))
     return due
 
 
-def next_due(connection: Connection, kind: str, lane: str | None = None) -> datetime | None:
-    query = select(func.min(work.c.due_at)).where(_waiting(kind))
-    due: datetime | None = connection.scalar(query if lane is None else query.where(work.c.lane == lane))
-    return due
+def unsettled_lanes(
+    connection: Connection, kinds: Collection[str], horizon: datetime
+) -> list[tuple[str, str]]:
+    """Each kind and lane with work that is in somebody's hands, or that falls due by `horizon`."""
+    soon = work.c.token.is_not(None) | (work.c.due_at <= horizon)
+    query = select(work.c.kind, work.c.lane).where(~work.c.dead, work.c.kind.in_(kinds), soon).distinct()
+    return [(row.kind, row.lane) for row in connection.execute(query)]
+
+
+def backlog(connection: Connection, kinds: Collection[str]) -> int:
+    return connection.scalar(select(func.count()).where(~work.c.dead, work.c.kind.in_(kinds))) or 0
 
 
 def claim(
@@ -88,7 +95,9 @@ def claim(
     subject: int | None = None,
 ) -> Claim | None:
     """The longest-due rows of a lane, or just `subject`. A row whose lease has run out is due again."""
-    query = select(work.c.subject, work.c.attempts).where(_waiting(kind), work.c.due_at <= now)
+    query = select(work.c.subject, work.c.attempts).where(
+        ~work.c.dead, work.c.kind == kind, work.c.due_at <= now
+    )
     query = query.where(work.c.lane == lane if subject is None else work.c.subject == subject)
     query = query.order_by(work.c.due_at, work.c.subject).limit(limit).with_for_update(skip_locked=True)
     rows = connection.execute(query).all()
@@ -104,6 +113,21 @@ def claim(
     return taken
 
 
+def seize(
+    connection: Connection, kind: str, subject: int, now: datetime, lease: timedelta, *, lane: str = ""
+) -> Claim | None:
+    """Claim work at once, due or not, unless somebody is doing it."""
+    busy = (
+        select(work)
+        .filter_by(kind=kind, subject=subject)
+        .where(work.c.token.is_not(None), work.c.due_at > now)
+    )
+    if connection.execute(busy).first():
+        return None
+    enqueue(connection, kind, [subject], now, lane=lane)
+    return claim(connection, kind, now, lease, subject=subject)
+
+
 def renew(connection: Connection, held: Claim, until: datetime) -> None:
     """Extend the lease. As it also checks the token, it fences any transaction that it is part of."""
     if connection.execute(work.update().where(_of(held)).values(due_at=until)).rowcount != len(held.subjects):
@@ -116,6 +140,12 @@ def finish(connection: Connection, held: Claim, now: datetime) -> None:
     repeated = work.update().where(_of(held)).values(token=None, again=False, attempts=0, due_at=now)
     if done < len(held.subjects) and done + connection.execute(repeated).rowcount < len(held.subjects):
         raise LeaseLost
+
+
+def reschedule(connection: Connection, held: Claim, due_at: datetime) -> None:
+    """In place of `finish`, for work that recurs."""
+    values = {"token": None, "due_at": due_at, "again": False, "attempts": 0, "error": None}
+    connection.execute(work.update().where(_of(held)).values(values))
 
 
 def postpone(connection: Connection, held: Claim, until: datetime, reason: str | None = None) -> None:
@@ -140,10 +170,6 @@ def take_over(connection: Connection, kind: str, subjects: Collection[int]) -> l
         for batch in batches(subjects)
         for subject in connection.scalars(unclaimed.where(work.c.subject.in_(batch)))
     )
-
-
-def _waiting(kind: str) -> ColumnElement[bool]:
-    return and_(work.c.kind == kind, ~work.c.dead)
 
 
 def _of(held: Claim) -> ColumnElement[bool]:

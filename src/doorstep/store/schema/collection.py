@@ -11,7 +11,6 @@ sources = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("kind", Text, nullable=False),  # portal, file, mail, api or records
     Column("country", Text),
-    Column("needs_browser", Boolean, nullable=False, default=False),
     Column("trouble", Text),  # the outcome that the operator was last told of; null while healthy
     Column("created_at", Moment, nullable=False),
 )
@@ -26,8 +25,7 @@ feeds = Table(
     Column("trusted", Boolean, nullable=False),  # the operator gave this URL, so it may be a private address
     Column("details", Boolean, nullable=False),
     Column("newest_first", Boolean),
-    Column("polled_at", Moment),
-    Column("swept_at", Moment),
+    Column("swept_at", Moment),  # the start of the last run that read every page
     Column("primed_at", Moment),  # the end of its first healthy sweep; until then it is silent
     Column("created_at", Moment, nullable=False),
 )

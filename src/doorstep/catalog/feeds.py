@@ -1,0 +1,103 @@
+"""Feeds, and the listings that each has shown."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from doorstep.catalog.sources import source_ids
+from doorstep.store import work
+from doorstep.store.batches import upsert
+from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.collection import feed_listings, feeds, sources
+
+
+@dataclass(frozen=True)
+class Feed:
+    id: int
+    url: str
+    source_id: int
+    source: str
+    country: str | None
+    every_seconds: float | None
+    trusted: bool
+    details: bool
+    newest_first: bool | None
+    swept_at: datetime | None
+    primed_at: datetime | None
+
+    @property
+    def lane(self) -> str:
+        return str(self.id)
+
+
+def find_feeds(connection: Connection, *conditions: ColumnElement[bool]) -> list[Feed]:
+    query = select(feeds, sources.c.name.label("source"), sources.c.country).join_from(feeds, sources)
+    rows = connection.execute(query.where(*conditions).order_by(feeds.c.id)).mappings()
+    return [Feed(**{field.name: row[field.name] for field in fields(Feed)}) for row in rows]
+
+
+def add_feed(
+    connection: Connection, url: str, source: str, now: datetime, *, trusted: bool, country: str | None = None
+) -> Feed:
+    """The feed for a URL, made if it is new. It is read only when asked until it is scheduled."""
+    source_id = source_ids(connection, [source], "portal", now)[source]
+    if country:
+        connection.execute(sources.update().filter_by(id=source_id).values(country=country))
+    values = {"url": url, "source_id": source_id, "trusted": trusted, "details": True, "created_at": now}
+    again = {"trusted": feeds.c.trusted | trusted, "source_id": source_id}
+    insert = upsert(connection, feeds).values(values)
+    connection.execute(insert.on_conflict_do_update(index_elements=["url"], set_=again))
+    return find_feeds(connection, feeds.c.url == url)[0]
+
+
+def schedule_feed(
+    connection: Connection, feed: Feed, every: timedelta, now: datetime, *, details: bool = True
+) -> None:
+    """It is read at once. If it was not on the schedule, what that first sweep finds is no news."""
+    primed_at = feed.primed_at if feed.every_seconds else None
+    update_feed(connection, feed, every_seconds=every.total_seconds(), details=details, primed_at=primed_at)
+    work.enqueue(connection, "poll" if primed_at else "sweep", [feed.id], now, lane=feed.lane)
+
+
+def remove_feed(connection: Connection, feed: Feed) -> None:
+    """Its listings and their history stay."""
+    for kind in ("poll", "sweep"):
+        work.take_over(connection, kind, [feed.id])
+    connection.execute(feeds.delete().filter_by(id=feed.id))
+
+
+def update_feed(connection: Connection, feed: Feed, **values: object) -> None:
+    connection.execute(feeds.update().filter_by(id=feed.id).values(values))
+
+
+def note_shown(connection: Connection, feed: Feed, listing_ids: Collection[int], now: datetime) -> set[int]:
+    """Returns the listings that this feed had not shown before."""
+    if not listing_ids:
+        return set()
+    shown = select(feed_listings.c.listing_id).filter_by(feed_id=feed.id)
+    known = set(connection.scalars(shown.where(feed_listings.c.listing_id.in_(listing_ids))))
+    seen = {"feed_id": feed.id, "first_seen_at": now, "last_seen_at": now}
+    statement = upsert(connection, feed_listings).on_conflict_do_update(
+        index_elements=["feed_id", "listing_id"], set_={"last_seen_at": now}
+    )
+    connection.execute(statement, [seen | {"listing_id": listing_id} for listing_id in listing_ids])
+    return set(listing_ids) - known
+
+
+def note_missing(connection: Connection, feed: Feed, sweep_started_at: datetime, now: datetime) -> int:
+    """Bring forward the checks of listings that have dropped out since the sweep before. Returns how many."""
+    dropped = select(feed_listings.c.listing_id).where(
+        feed_listings.c.feed_id == feed.id, feed_listings.c.last_seen_at < sweep_started_at
+    )
+    if feed.swept_at:
+        dropped = dropped.where(feed_listings.c.last_seen_at >= feed.swept_at)
+    missing = listings.update().where(
+        listings.c.id.in_(dropped),
+        listings.c.status == "active",
+        listings.c.last_seen_at < sweep_started_at,
+        listings.c.next_check_at > now,
+    )
+    update_feed(connection, feed, swept_at=sweep_started_at)
+    return connection.execute(missing.values(next_check_at=now)).rowcount

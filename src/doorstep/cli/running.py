@@ -1,0 +1,44 @@
+"""What the commands that fetch pages have in common."""
+
+import signal
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from doorstep.collect.landing import Collector
+
+T = TypeVar("T")
+
+Delay = Annotated[
+    float | None,
+    typer.Option(
+        min=0, metavar="SECONDS", help="The least gap between two requests to one host. [default: 1]"
+    ),
+]
+Details = Annotated[bool, typer.Option(help="Fetch the page behind each new or changed card.")]
+
+
+def collecting(job: "Callable[[Collector], Awaitable[T]]", *, delay: float | None = None) -> T:
+    """Run a job on the user's home. Ctrl-C or SIGTERM hands its work back, then raises KeyboardInterrupt."""
+    import asyncio
+
+    from doorstep.jobs.pipeline import open_collector
+    from doorstep.store.home import open_home
+
+    async def run() -> T:
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        assert task is not None
+        with suppress(NotImplementedError):  # Windows
+            loop.add_signal_handler(signal.SIGTERM, task.cancel)
+            loop.add_signal_handler(signal.SIGINT, task.cancel)
+        async with open_collector(home, delay=delay) as collector:
+            return await job(collector)
+
+    with open_home() as home:
+        try:
+            return asyncio.run(run())
+        except asyncio.CancelledError:
+            raise KeyboardInterrupt from None

@@ -1,0 +1,50 @@
+"""Fetch the page behind a card that is new or has changed."""
+
+from collections.abc import Callable
+
+from sqlalchemy import Connection
+
+from doorstep.catalog.documents import keep_document
+from doorstep.catalog.events import announce_again
+from doorstep.catalog.observing import Sighting
+from doorstep.catalog.record import record
+from doorstep.catalog.removal import remove_listings
+from doorstep.catalog.stored import Row, listing_rows
+from doorstep.collect.landing import Collector
+from doorstep.collect.verdicts import Verdict, ask
+from doorstep.net import Paused, Unreachable
+from doorstep.store import work
+from doorstep.store.batches import update_rows
+from doorstep.store.home import Home
+from doorstep.store.schema.catalog import listings
+
+
+async def fetch_details(collector: Collector, held: work.Claim) -> Callable[[Connection], None]:
+    """`fresh_detail` work is for listings that an alert is waiting on; `detail` work is silent."""
+    home, fresh = collector.home, held.kind == "fresh_detail"
+    [row] = await home.reading(listing_rows, held.subjects)
+    verdict = await ask(collector, row, urgent=fresh)
+    if isinstance(verdict.error, Paused):
+        raise work.Later(verdict.error.until, str(verdict.error))
+    if isinstance(verdict.error, Unreachable):
+        if verdict.error.offline:
+            raise work.Later(home.now() + home.settings.schedule.offline_retry, str(verdict.error))
+        raise verdict.error
+    return lambda connection: _keep(
+        connection, home, row, verdict, Sighting(via="detail", at=home.now(), silent=not fresh)
+    )
+
+
+def _keep(connection: Connection, home: Home, row: Row, verdict: Verdict, sighting: Sighting) -> None:
+    if verdict.document:
+        keep_document(connection, verdict.document, sighting.at)
+    if verdict.live:
+        record(home, connection, [verdict.live], sighting)
+        return
+    if verdict.gone and verdict.gone.reason != "unknown":
+        remove_listings(home, connection, {row["id"]: verdict.gone}, sighting)
+    else:
+        # A bare 404 behind a live card may be the portal's fault. A health check will make sure.
+        sooner = {"next_check_at": sighting.at} if verdict.gone else {}
+        update_rows(connection, listings, {row["id"]: {"checked_at": sighting.at} | sooner})
+    announce_again(home, connection, [row["id"]])

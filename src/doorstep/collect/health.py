@@ -1,0 +1,78 @@
+"""Whether a run looks like its feed's usual ones, and whether a source is in trouble."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from statistics import median
+
+from sqlalchemy import Connection, select
+
+from doorstep.catalog.feeds import Feed
+from doorstep.catalog.runs import Run
+from doorstep.model import Listing
+from doorstep.store.schema.collection import feeds, runs, sources
+
+WATCHED_FIELDS = ("price", "title", "area_m2", "bedrooms", "rooms", "address")
+MEMORY = timedelta(days=21)  # a change that lasts this long has become the usual
+FEW = 5  # under this many listings, any fall may be chance
+FAILURES_IN_A_ROW = 3
+
+
+def fill_counts(listings: Iterable[Listing]) -> Counter[str]:
+    return Counter(
+        f"with_{name}" for one in listings for name in WATCHED_FIELDS if getattr(one, name) is not None
+    )
+
+
+def what_is_off(connection: Connection, feed: Feed, run: Run, *, whole: bool) -> str | None:
+    """`whole` says that the run went to the last page, so that its count of listings means something."""
+    healthy = select(runs.c.counts).where(
+        runs.c.feed_id == feed.id,
+        runs.c.kind == "sweep",
+        runs.c.outcome.in_(("complete", "incomplete")),
+        runs.c.started_at > run.started_at - MEMORY,
+    )
+    usual = [
+        Counter(counts) for counts in connection.scalars(healthy.order_by(runs.c.started_at.desc()).limit(5))
+    ]
+    usual = [counts for counts in usual if counts["listings"]]
+    if not usual:
+        return None
+    seen, usually = run.counts["listings"], median(counts["listings"] for counts in usual)
+    if whole and usually >= FEW and seen < usually / 3:
+        return f"found {seen} listings where it usually has {usually:.0f}"
+    for name in WATCHED_FIELDS if min(seen, usually) >= FEW else ():
+        now, before = _rate(run.counts, name), median(_rate(counts, name) for counts in usual)
+        if before >= 0.5 and now < before / 2:
+            return f"read '{name}' in {now:.0%} of listings where it usually does in {before:.0%}"
+    return None
+
+
+def _rate(counts: Mapping[str, int], name: str) -> float:
+    return counts.get(f"with_{name}", 0) / counts["listings"]
+
+
+def source_news(connection: Connection, feed: Feed) -> str | None:
+    """What to tell the operator: once when a source gets into trouble, and once when it recovers."""
+    feed_ids = connection.scalars(select(feeds.c.id).filter_by(source_id=feed.source_id)).all()
+    trouble = next(filter(None, (_feed_trouble(connection, feed_id) for feed_id in feed_ids)), None)
+    told = connection.scalar(select(sources.c.trouble).filter_by(id=feed.source_id))
+    connection.execute(sources.update().filter_by(id=feed.source_id).values(trouble=trouble and trouble[0]))
+    if bool(told) == bool(trouble):
+        return None
+    return f"{feed.source} is {trouble[0]}: {trouble[1]}" if trouble else f"{feed.source} has recovered."
+
+
+def _feed_trouble(connection: Connection, feed_id: int) -> tuple[str, str] | None:
+    """A poll reads too little to clear what a sweep found, so each kind speaks for itself."""
+    telling = select(runs).where(runs.c.feed_id == feed_id, runs.c.outcome.not_in(("offline", "interrupted")))
+    latest = telling.order_by(runs.c.started_at.desc(), runs.c.id.desc())
+    recent = connection.execute(latest.limit(FAILURES_IN_A_ROW)).all()
+    if len(recent) == FAILURES_IN_A_ROW and all(run.outcome == "failed" for run in recent):
+        return "failing", recent[0].message
+    answered = latest.where(runs.c.outcome != "failed").limit(1)
+    for query in (answered, answered.where(runs.c.kind == "sweep")):
+        run = connection.execute(query).first()
+        if run and run.outcome in ("blocked", "unhealthy"):
+            return run.outcome, run.message
+    return None

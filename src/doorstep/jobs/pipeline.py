@@ -1,0 +1,97 @@
+"""The stages that follow a change to a listing, wired together."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Iterable, Sequence
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from functools import partial
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from doorstep.collect.details import fetch_details
+from doorstep.collect.landing import Collector
+from doorstep.jobs.runner import run_stages
+from doorstep.jobs.stage import Commit, Stage
+from doorstep.match.assign import assign_properties
+from doorstep.net import Transport, open_client
+from doorstep.sources import load_profiles
+from doorstep.store import work
+from doorstep.store.home import Home
+
+T = TypeVar("T")
+Report = Callable[[int, int | None], None]  # done, of how many
+
+# A one-shot command stays for work that falls due this soon, such as a first retry.
+LINGER = timedelta(seconds=6)
+
+
+@asynccontextmanager
+async def open_collector(
+    home: Home, *, trusted: Iterable[str] = (), delay: float | None = None, transport: Transport | None = None
+) -> AsyncIterator[Collector]:
+    profiles = load_profiles(home.folder / "profiles")
+    async with open_client(home, trusted=trusted, delay=delay, transport=transport) as client:
+        yield Collector(home, client, profiles)
+
+
+def detail_stages(collector: Collector, sources: Container[str] | None = None) -> list[Stage]:
+    workers = collector.home.settings.network.concurrency
+    prepare = partial(fetch_details, collector)
+    return [Stage(kind, prepare, workers=workers, lanes=sources) for kind in ("fresh_detail", "detail")]
+
+
+def telling_stages(collector: Collector) -> list[Stage]:
+    """From a stored change to a sent alert."""
+    home = collector.home
+    return [Stage("match", _at_commit(home, assign_properties), batch=500)]
+
+
+async def alongside(
+    home: Home, stages: Sequence[Stage], task: Awaitable[T], report: Report | None = None
+) -> T:
+    """Run `stages` during `task`, and afterwards until they have nothing left to do."""
+    main = asyncio.ensure_future(task)
+    kinds = [stage.kind for stage in stages]
+
+    async def settled() -> bool:
+        if not main.done():
+            return False
+        lanes = await home.reading(work.unsettled_lanes, kinds, home.now() + LINGER)
+        return not any(stage.serves(kind, lane) for kind, lane in lanes for stage in stages)
+
+    runner = asyncio.create_task(run_stages(home, stages, until=settled))
+    main.add_done_callback(lambda _: home.db.wake(kinds[0]))
+    try:
+        await asyncio.wait([main, runner], return_when=asyncio.FIRST_COMPLETED)
+        if main.done():
+            main.result()
+        most = 0
+        while report and not runner.done():
+            left = await home.reading(work.backlog, kinds)
+            most = max(most, left)
+            report(most - left, most)
+            await asyncio.wait([runner], timeout=1)
+        await runner
+        return main.result()
+    finally:
+        main.cancel()
+        runner.cancel()
+        await asyncio.gather(main, runner, return_exceptions=True)
+
+
+async def settle(home: Home, report: Report | None = None) -> None:
+    """Finish the matching, and send the alerts, that a command's changes have made due."""
+    async with open_collector(home) as collector:
+        await alongside(home, telling_stages(collector), asyncio.sleep(0), report)
+
+
+def _at_commit(
+    home: Home, change: Callable[[Home, Connection, list[int]], object]
+) -> Callable[[work.Claim], Awaitable[Commit]]:
+    """A stage that needs nothing but the database."""
+
+    async def prepare(held: work.Claim) -> Commit:
+        return lambda connection: change(home, connection, held.subjects)
+
+    return prepare

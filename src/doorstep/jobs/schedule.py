@@ -1,0 +1,113 @@
+"""When feeds are read and listings checked. Each is a work row that recurs.
+
+A turn is counted from the one before, so time lost to sleep is made up once, not once a slot.
+"""
+
+from collections.abc import Callable, Container
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, func, select
+
+from doorstep.catalog.feeds import Feed, find_feeds
+from doorstep.catalog.runs import Run
+from doorstep.collect.check import check_listings
+from doorstep.collect.crawl import Reach, read_feed
+from doorstep.collect.landing import Collector
+from doorstep.jobs.reports import after_check, after_crawl
+from doorstep.jobs.stage import Commit, Stage
+from doorstep.store import work
+from doorstep.store.home import Home
+from doorstep.store.schema.collection import feeds, runs
+
+CHECK_EVERY = timedelta(hours=22)  # under a day, so that a daily cron line never just misses it
+AFTER_TROUBLE = timedelta(hours=1)
+AFTER_A_REFUSAL = timedelta(minutes=15)
+ONLY = 0  # the subject of work that there is one of
+
+OnRun = Callable[[Feed, Run], object]
+
+
+def feed_stages(collector: Collector, on_run: OnRun, lanes: Container[str] | None = None) -> list[Stage]:
+    """Polls and sweeps are apart, so that a long sweep never holds up the news."""
+
+    async def prepare(held: work.Claim) -> Commit:
+        home = collector.home
+        found = await home.reading(
+            find_feeds, feeds.c.id == held.subjects[0], feeds.c.every_seconds.is_not(None)
+        )
+        if not found or (held.kind == "poll" and not found[0].primed_at):
+            return lambda connection: None  # the first sweep starts the polls
+        reach = Reach(max_pages=home.settings.schedule.max_pages, details=found[0].details)
+        return await take_turn(collector, held, found[0], reach, on_run)
+
+    return [Stage(kind, prepare, lanes=lanes) for kind in ("poll", "sweep")]
+
+
+async def take_turn(
+    collector: Collector, held: work.Claim, feed: Feed, reach: Reach, on_run: OnRun
+) -> Commit:
+    home = collector.home
+    run = await read_feed(collector, held, feed, reach)
+    feed = await home.writing(_after_turn, home, feed, run)
+    on_run(feed, run)
+    return lambda connection: feed.every_seconds and next_turn(home, feed, run, run.kind)
+
+
+def _after_turn(connection: Connection, home: Home, feed: Feed, run: Run) -> Feed:
+    [feed] = find_feeds(connection, feeds.c.id == feed.id) or [feed]
+    after_crawl(connection, home, feed, run)
+    if feed.every_seconds and feed.primed_at and run.kind == "sweep":
+        work.enqueue(connection, "poll", [feed.id], next_turn(home, feed, run, "poll"), lane=feed.lane)
+    return feed
+
+
+def next_turn(home: Home, feed: Feed, run: Run, kind: str) -> datetime:
+    schedule, every = home.settings.schedule, timedelta(seconds=feed.every_seconds or 0)
+    sweeps = max(schedule.sweep_every, every)
+    if run.outcome == "offline":
+        wait = min(every, schedule.offline_retry)
+    elif kind == "sweep" and feed.primed_at:
+        wait = min(sweeps, AFTER_TROUBLE) if run.outcome in ("blocked", "failed", "unhealthy") else sweeps
+    elif run.outcome == "blocked":
+        wait = min(every * 4, max(every, AFTER_A_REFUSAL))  # knocking harder gets an address banned
+    else:
+        wait = every if feed.primed_at else min(every, AFTER_TROUBLE)
+    # A little early, so that an hourly feed is due at an hourly cron line's next start.
+    return max(run.started_at + wait * 0.98, home.now() + wait / 2)
+
+
+def check_stage(
+    collector: Collector,
+    on_run: Callable[[Run | None], object],
+    *,
+    force: bool = False,
+    everything: bool = False,
+    report: Callable[[int, int], None] = lambda done, total: None,
+) -> Stage:
+    """`on_run` is given None when the last check is too recent."""
+    home = collector.home
+
+    async def prepare(held: work.Claim) -> Commit:
+        last = await home.reading(last_good_check)
+        if last and not force and timedelta() <= home.now() - last < CHECK_EVERY:
+            on_run(None)
+            return lambda connection: last + CHECK_EVERY
+        run = await check_listings(collector, held, everything=everything, report=report)
+        await home.writing(after_check, home, run)
+        on_run(run)
+        return lambda connection: home.now() + AFTER_TROUBLE  # after a good run, that turn is skipped
+
+    return Stage("check", prepare)
+
+
+def last_good_check(connection: Connection) -> datetime | None:
+    good = select(func.max(runs.c.started_at)).where(
+        runs.c.feed_id.is_(None), runs.c.kind == "check", runs.c.outcome.in_(("complete", "incomplete"))
+    )
+    started: datetime | None = connection.scalar(good)
+    return started
+
+
+def start_schedule(connection: Connection, now: datetime) -> None:
+    """Daily jobs look at their own last run, so asking for them at every start is harmless."""
+    work.enqueue(connection, "check", [ONLY], now)
