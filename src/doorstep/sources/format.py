@@ -22,7 +22,7 @@ _WEB_ADDRESS = (r"https?://\S+", "an http(s) URL")
 def build_profile(table: Table, default_name: str) -> Profile:
     table.allow(_PORTAL_KEYS + _READING_KEYS)
     name = table.shaped("name", r"\w[\w.:-]*", "one word") or default_name
-    if "listing" in table.values and not table.values.get("listing_urls"):
+    if table.values.keys() & {"search", "listing", "gone", "empty"} and not table.values.get("listing_urls"):
         raise table.error("listing_urls", "is missing. It tells a listing's page from a search.")
     return Profile(
         name=name,

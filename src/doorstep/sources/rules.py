@@ -98,7 +98,7 @@ def _bad_call(node: Any) -> str | None:
         return None
     if node["type"] == "function_expression":
         name, given = node["value"], len(node["children"])
-        function = Functions.FUNCTION_TABLE.get(name)  # type: ignore[attr-defined]
+        function = Functions.FUNCTION_TABLE.get(name)
         if function is None:
             return f"JMESPath has no function {name}()."
         wanted = function["signature"]
