@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from doorstep.places import vocabulary
 from doorstep.places.gazetteer import EVERYWHERE, Gazetteer
 from doorstep.places.locality import is_wider_than_a_town
 from doorstep.places.names import Mention
@@ -93,7 +94,11 @@ def _is_credible(clues: list[Clue], parts: list[Words], country: str | None) -> 
         return True
     if not (last.names_city or country):
         return False
-    return all(is_street(part) or is_wider_than_a_town(part, country) for part in parts[last.position + 1 :])
+    return all(_is_no_town(part, country) for part in parts[last.position + 1 :])
+
+
+def _is_no_town(part: Words, country: str | None) -> bool:
+    return is_street(part) or part[0] in vocabulary.ELSEWHERE or is_wider_than_a_town(part, country)
 
 
 def _rank(clues: list[Clue], part_count: int) -> tuple[tuple[bool, bool, bool], int, int]:

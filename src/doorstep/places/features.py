@@ -81,7 +81,7 @@ def _plain(field: str) -> str:
 
 
 def _text(value: object) -> str:
-    return " ".join(value.replace("\0", "").split())[:100] if isinstance(value, str) else ""
+    return " ".join(value.split())[:100] if isinstance(value, str) else ""
 
 
 def _aliases(value: object) -> tuple[str, ...]:

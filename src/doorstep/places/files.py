@@ -28,7 +28,7 @@ def read_places(
     content = _content(path)
     encoding = chardet.detect(content, max_bytes=len(content) or 1)["encoding"] or "utf-8"
     text = content.decode(encoding, errors="replace").lstrip("\ufeff")
-    if text.lstrip().startswith(("{", "[")):
+    if path.suffix.lower().endswith("json") or text.lstrip().startswith(("{", "[")):
         features = read_features(text, name_field)
         places = fit_features(features, gazetteer, country=country, city=city, are_cities=are_cities)
     else:

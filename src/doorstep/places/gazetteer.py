@@ -73,7 +73,8 @@ class Gazetteer:
 
     def find_one(self, name: str, country: str | None = None) -> Place:
         """As `find`, with an error that says what to type where there is not exactly one."""
-        found = self.find(name, country)
+        named = self.find(name, country)
+        found = [place for place in named if not any(other.holds(place) for other in named if other != place)]
         if not found:
             raise UsageError(f"No place is called '{name}'. See: doorstep places list")
         if len(found) > 1:

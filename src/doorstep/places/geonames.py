@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from io import StringIO
 from itertools import product
 from typing import NamedTuple
+from unicodedata import normalize
 
 from doorstep.model import DoorstepError
 from doorstep.places.gazetteer import Gazetteer
@@ -27,7 +28,7 @@ class Entry(NamedTuple):
 
 
 def read_geonames(text: str, gazetteer: Gazetteer, country: str | None) -> list[Place]:
-    """Places that the gazetteer has already are left as they are, apart from a learned city's centre."""
+    """A city that the gazetteer has already gains only other names, and a centre if it had none."""
     entries = [entry for entry in _entries(text) if country in (None, entry.country.upper())]
     entries.sort(key=lambda entry: -entry.population)  # the largest of two namesakes gets the plain key
     names = {(entry.country, words(entry.name)) for entry in entries}
@@ -41,7 +42,7 @@ def read_geonames(text: str, gazetteer: Gazetteer, country: str | None) -> list[
         aliases = tuple(alias for alias in entry.aliases if (entry.country, words(alias)) not in names)
         place = new_place(parent_key, entry.name, aliases=aliases, centre=entry.centre)
         if known and place.level == "city" and known.key not in found:
-            place = Place(known.key, known.name, known.level, aliases, entry.centre)
+            place = Place(known.key, known.name, known.level, aliases, known.centre or entry.centre)
         elif place.key in found or gazetteer.get(place.key):
             place = place.namesake_at(entry.centre)
         if found.setdefault(place.key, place) is place and place.level == "city":
@@ -51,7 +52,7 @@ def read_geonames(text: str, gazetteer: Gazetteer, country: str | None) -> list[
 
 def _entries(text: str) -> Iterator[Entry]:
     for number, line in enumerate(StringIO(text, newline=None), 1):
-        cells = [cell.strip().strip('"') for cell in line.split("\t")]
+        cells = [cell.strip().strip('"') for cell in normalize("NFKC", line).split("\t")]
         if not any(cells) or cells[0].startswith("#") or cells[0].lower().replace(" ", "") == "geonameid":
             continue
         try:
@@ -76,8 +77,14 @@ def _entry(cells: list[str]) -> Entry:
     # Among the other names are airport codes and machine transliterations, in capitals and in lower case.
     aliases = (alias.strip() for alias in others.split(","))
     kept = tuple(alias for alias in aliases if len(alias) > 3 and not (alias.isupper() or alias.islower()))
-    name = " ".join(name.split())
-    return Entry(name, kept, (latitude, longitude), code.upper(), country.lower(), int(population or 0))
+    return Entry(
+        name,
+        kept,
+        (latitude, longitude),
+        code.upper(),
+        country.lower(),
+        int(population.removesuffix(".0") or 0),
+    )
 
 
 def _known(entry: Entry, gazetteer: Gazetteer) -> Place | None:

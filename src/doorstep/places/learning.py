@@ -78,9 +78,11 @@ def _is_known(name: str, gazetteer: Gazetteer, city: Place) -> bool:
     part = words(name)
     if part == words(city.name):
         return True
-    if gazetteer.get(city.key):
-        for mention in gazetteer.names(city.key).mentions(part, fuzzy=True):
-            if mention.whole or any(key != city.key and is_starter(key) for key in mention.keys):
-                return True
+    mentions = gazetteer.names(city.key).mentions(part, fuzzy=True)
+    if len(mentions) > 1:  # "Villilä Tampere"
+        return True
+    for mention in mentions:
+        if mention.whole or any(key != city.key and is_starter(key) for key in mention.keys):
+            return True
     town = gazetteer.names(city.parent_key).named(part, fuzzy=False)
     return town is not None and any(key == city_key(key) and is_starter(key) for key in town.keys)

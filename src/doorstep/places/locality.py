@@ -5,10 +5,11 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from doorstep.places import vocabulary
-from doorstep.places.wording import Words, is_street, split, words
+from doorstep.places.wording import Words, is_generic, is_street, split, words
 
 # Elsewhere the last part of "12 High Street, Guildford, Surrey" is as likely a county or a province.
 _ENDS_WITH_TOWN = frozenset(["AE", "AT", "BE", "CH", "DE", "DK", "FI", "FR", "NL", "NO", "SE"])
+_NUMBERED_DISTRICTS = frozenset(["CZ", "FR", "IE"])
 _STATE_CODES = frozenset(["AU", "BR", "CA", "IT", "US"])
 _COUNTRY_NICKNAMES = {
     "AE": ("uae",),
@@ -50,6 +51,8 @@ def read_locality(address: str, country: str | None, town: str | None = None) ->
     while pieces and is_wider_than_a_town(words(pieces[-1]), country):
         pieces.pop()
     if town:
+        if words(town) in map(words, pieces[:-2]) and is_street(words(pieces[-1])):  # largest first
+            pieces.reverse()
         named = [position for position, piece in enumerate(pieces) if words(piece) == words(town)]
         return Locality(town, False, _areas(pieces[: named[0]] if named else pieces, country))
     if country in _ENDS_WITH_TOWN and len(pieces) >= 3 and (areas := _areas(pieces[:-1], country)):
@@ -70,7 +73,9 @@ def _areas(pieces: list[str], country: str | None, bracketed: bool = False) -> t
 
 def town_name(text: str, country: str | None) -> str | None:
     """`75015 Paris 15e` is Paris."""
-    return area_name(_TOWN_DISTRICT_NUMBER.sub("", text), country)
+    if country in _NUMBERED_DISTRICTS:
+        text = _TOWN_DISTRICT_NUMBER.sub("", text)
+    return None if is_generic(words(text)) else area_name(text, country)
 
 
 def area_name(text: str, country: str | None) -> str | None:

@@ -7,7 +7,7 @@ from doorstep.places.names import Mention
 from doorstep.places.place import Place, Point, kilometres
 from doorstep.places.wording import parts
 
-NEXT_DOOR_KM = 8  # between the centres of two districts
+NEXT_DOOR_KM = 8  # between two centres
 _MOST_REMEMBERED = 50_000
 
 
@@ -53,7 +53,8 @@ def _match(
 
 def _narrow(gazetteer: Gazetteer, city: str, mentions: list[Mention]) -> str:
     """Steps down from the city. The last name leads, as an address ends with what is surest."""
-    by_trust = sorted(mentions[::-1], key=lambda mention: (mention.road, mention.similarity < 100))
+    last_first = mentions[::-1]
+    by_trust = sorted(last_first, key=lambda mention: (mention.road, mention.similarity < 100))
     key, steps = city, []
     while step := next(((m, inner) for m in by_trust if (inner := _only_one_inside(key, m))), None):
         steps.append(step[0])
@@ -82,5 +83,7 @@ def _named_before(
     other = _only_one_inside(city, before)
     if not other or not before.whole or before.road or before.generic or key.startswith(other + "/"):
         return None
-    here, there = gazetteer.centre(key), gazetteer.centre(gazetteer.chain(other)[-2].key)
-    return other if here is None or there is None or kilometres(here, there) <= NEXT_DOOR_KM else None
+    here = gazetteer.centre(key)
+    there = [centre for place in gazetteer.chain(other)[:-1] if (centre := place.centre)]
+    is_far = here and there and all(kilometres(here, centre) > NEXT_DOOR_KM for centre in there)
+    return None if is_far else other

@@ -92,7 +92,7 @@ class NameIndex:
         if whole := self.named(part, fuzzy=fuzzy):
             return [whole._replace(road=part[-1] in vocabulary.HIGHWAYS)]
         exact = list(self._scan(part))
-        if part[0] in vocabulary.STREET_BEFORE:  # only an alias for the street itself counts
+        if part[0] in vocabulary.STREET_BEFORE and len(exact) <= 1:  # "Rua Ponta Negra", and no more
             return [mention for mention in exact if mention.opens]
         if not fuzzy or (corrected := tuple(map(self._correct, part))) == part:
             return exact
@@ -101,8 +101,7 @@ class NameIndex:
         return exact + [guess._replace(similarity=SIMILAR) for guess in guesses]
 
     def _keys(self, joined: str) -> tuple[str, ...]:
-        keys = self._anywhere.get(joined, ()) + self._whole.get(joined, ())
-        return tuple(dict.fromkeys(keys)) if keys else self._opening.get(joined, ())
+        return self._anywhere.get(joined) or self._whole.get(joined) or self._opening.get(joined, ())
 
     def _closest(self, part: Words) -> Mention | None:
         joined = "".join(part)

@@ -12,6 +12,7 @@ Point = tuple[float, float]  # latitude, longitude
 
 NO_COUNTRY = "zz"  # ISO 3166 leaves this code to users
 
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _SEPARATORS = re.compile(r"[\s!-/:-@\[-`{-~]+")
 
 
@@ -66,6 +67,7 @@ def new_place(
 ) -> Place:
     """A place under another, or a city under a country's code."""
     level: Level = ("city", "district", "neighbourhood")[min(parent_key.count("/"), 2)]
+    name = " ".join(_UNPRINTABLE.sub(" ", name).split())
     slug = _SEPARATORS.sub("-", fold(name).replace("'", "")).strip("-")
     return Place(f"{parent_key}/{slug}", name, level, aliases, centre, boundary)
 

@@ -6,7 +6,6 @@ from doorstep.places import vocabulary
 from doorstep.places.wording import is_street, split, words
 
 _UP_TO_HOUSE_NUMBER = re.compile(r"(?:\d+\w* )?\D+ \d+")
-_ELSEWHERE = vocabulary.NEAR | {"off", "by"}
 _DWELLINGS = ("apartment", "flat", "house", "room", "studio", "appartement", "huis", "kamer")
 
 
@@ -15,7 +14,11 @@ def street_in(address: str) -> str | None:
     pieces = split(address)
     for piece, following in zip(pieces, [*pieces[1:], ""], strict=False):
         part = words(piece)
-        if not part or not _ELSEWHERE.isdisjoint(part) or not (is_street(part) or _is_numbered(piece)):
+        if (
+            not part
+            or not vocabulary.ELSEWHERE.isdisjoint(part)
+            or not (is_street(part) or _is_numbered(piece))
+        ):
             continue
         if part[0] in _DWELLINGS:  # "Apartment Damrak 12"
             piece = piece.partition(" ")[2]

@@ -37,19 +37,20 @@ STREET_ENDINGS = (
 
 # What follows one of these is a landmark, and the home is somewhere else.
 NEAR = _words("near opposite opp after before behind beside towards facing overlooking from nabij nahe")
+ELSEWHERE = NEAR | {"off", "by"}  # the home is in the same place, but not on the street that is named
 NEAR_BEFORE_TO = _words("close next proximity adjacent mins minutes drive")
 
 COMPASS = _words("""
     north south east west noord zuid oost noordoost noordwest zuidoost zuidwest midden nord sud ost norte
     sul sur leste este oeste est ouest etela pohjois ita lansi upper lower
+    oostelijk oostelijke westelijk westelijke noordelijk noordelijke zuidelijk zuidelijke ala yla etu taka
 """)
 
 # A number after one of these is part of a name, and not a house number.
 NUMBERED = _words("phase zone area sector scheme district ward stage mile distrito setor")
 
 # Every town has a place that is named with nothing but these words and numbers.
-_CENTRAL = _words("centre center central centrum centro zentrum binnenstad stadscentrum keskusta")
-GENERIC = COMPASS | NUMBERED | _CENTRAL | _words("city town old new gra")
+GENERIC = COMPASS | NUMBERED | _words("central centrum centro zentrum keskusta city town old new gra")
 
 # Endings that many names share, so that two different names look alike.
 NAME_ENDINGS = _words("buurt wijk kwartier park polder eiland kyla maki lahti niemi nagar")
@@ -71,4 +72,8 @@ PLACEHOLDERS = _words("""
     sonstige muu city town location address neighbourhood neighborhood onrequest notspecified notavailable
 """)
 
-NUMERALS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "ii": "2", "iii": "3", "iv": "4"}
+SAME_WORDS = {
+    **{"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "ii": "2", "iii": "3", "iv": "4"},
+    **dict.fromkeys(("centre", "center", "binnenstad", "stadscentrum"), "centrum"),
+    "ext": "extension",
+}

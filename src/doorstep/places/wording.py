@@ -15,7 +15,9 @@ SIMILAR = 85  # per cent
 LONGEST_TEXT = 400  # characters; what is longer is a description, and is not read
 
 _BETWEEN_PARTS = re.compile(r"[,;|()\[\]\n>·•،、，]|\s[-–—/]\s")
-_WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|\d+|[^\s\d!-/:-@\[-`{-~\u2010-\u2027\u200b-\u200f\ufeff]+")
+_WORD = re.compile(
+    r"\d+(?:st|nd|rd|th)\b|\d+|[^\s\d\x00-\x1f\x7f-\x9f!-/:-@\[-`{-~\u2010-\u2027\u200b-\u200f\ufeff]+"
+)
 _NOT_A_NAME = re.compile(r"\b\d{4} ?[a-z]{2}\b|\b\d{4,6}\b|\b\d+[ -]?(?:bed|br\b|bhk)\w*")  # postcodes, sizes
 _PHASE = re.compile(r"\bph(?:ase|s)?[ .-]*(\d|i\b|ii\b|one\b|two\b)")
 _INITIALS = re.compile(r"(?<![^\s(,])(?:[a-z][./]){1,3}[a-z]\b")  # V.I., G.R.A, V/I
@@ -34,7 +36,7 @@ def words(text: str) -> Words:
     text = _NOT_A_NAME.sub(" ", fold(text).replace("'", ""))
     text = _INITIALS.sub(lambda found: found[0][::2], text)
     text = _PHASE.sub(lambda found: "phase 1" if found[1] == "i" else f"phase {found[1]}", text)
-    return tuple(vocabulary.NUMERALS.get(word, word) for word in _WORD.findall(text))
+    return tuple(vocabulary.SAME_WORDS.get(word, word) for word in _WORD.findall(text))
 
 
 def parts(text: str | None) -> list[Words]:
