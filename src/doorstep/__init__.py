@@ -1,0 +1,26 @@
+"""Track a property market: one history per home, from any listing portal.
+
+Each function imports what it needs when it is called, so importing the package costs nothing.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from doorstep.model import Page
+
+__all__ = ["parse"]
+
+
+def parse(content: bytes, url: str) -> Page:
+    """What Doorstep reads in a page that came from `url`. Stores nothing and uses no network."""
+    from doorstep.extract.page import read_page
+    from doorstep.paths import home_folder
+    from doorstep.places import locate
+    from doorstep.sources import load_profiles
+
+    page = read_page(content, url, profiles=load_profiles(home_folder() / "profiles"))
+    for listing in page.listings:
+        locate(listing)
+    return page

@@ -1,0 +1,66 @@
+"""`doorstep parse`: what Doorstep reads in a saved page or a table."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from doorstep.cli import reading_options as reading
+from doorstep.model import Hints, Page, UsageError
+from doorstep.model.plain import plain_page
+
+app = typer.Typer()
+
+
+@app.command()
+def parse(
+    file: Annotated[Path, typer.Argument(help="A saved page, a portal's JSON reply, or a table.")],
+    url: reading.Url = None,
+    generic: Annotated[bool, typer.Option("--generic", help="Ignore the portals' profiles.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Add where each value was read.")] = False,
+    country: reading.Country = None,
+    currency: reading.Currency = None,
+    transaction: reading.RentOrSale = None,
+) -> None:
+    """Print what Doorstep reads in a file, as JSON. Stores nothing and uses no network."""
+    from doorstep.places import locate
+
+    hints = reading.hints_from(country, currency, transaction)
+    page = _read_page(file, url, hints, generic=generic)
+    for listing in page.listings:
+        locate(listing)
+    _print(_explained(page) if explain else plain_page(page))
+
+
+def _read_page(file: Path, url: str | None, hints: Hints, *, generic: bool) -> Page:
+    from doorstep.extract.page import read_page, stated_url
+    from doorstep.normalise import is_web_url
+    from doorstep.paths import home_folder
+    from doorstep.sources import load_profiles
+
+    if url is not None and not is_web_url(url):
+        raise UsageError("--url must start with http:// or https://.")
+    profiles = None if generic else load_profiles(home_folder() / "profiles")
+    content = file.read_bytes()
+    url = url or stated_url(content)
+    if url is None:
+        raise UsageError(f"{file} does not say where it came from. Give its address with --url.")
+    return read_page(content, url, hints=hints, profiles=profiles)
+
+
+def _explained(page: Page) -> dict[str, Any]:
+    shown = plain_page(page)
+    for listing, values in zip(page.listings, shown["listings"], strict=True):
+        values["origins"] = {name: at for name, at in listing.origins.items() if values.get(name) is not None}
+    return shown | {"drifted": page.drifted}
+
+
+def _print(values: dict[str, Any]) -> None:
+    """Always UTF-8, as JSON must be, whatever the console's own encoding."""
+    from doorstep.cli.console import printable
+
+    text = json.dumps(values, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    sys.stdout.buffer.write(f"{printable(text)}\n".encode(errors="replace"))
+    sys.stdout.buffer.flush()
