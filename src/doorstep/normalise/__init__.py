@@ -18,12 +18,12 @@ from doorstep.normalise.dates import read_date, read_datetime, read_year
 from doorstep.normalise.fields import read_field, read_labelled
 from doorstep.normalise.finishing import finish, problem_with, usual_rent_period
 from doorstep.normalise.identity import clean_url, external_id_of, is_web_url, source_of
-from doorstep.normalise.labels import Label, field_for_label, match_label
+from doorstep.normalise.labels import Label, field_for_label, language_of_labels, match_label
 from doorstep.normalise.locales import Locale, country_code, country_of_host, currency_of, locale_for
 from doorstep.normalise.numbers import read_number
 from doorstep.normalise.prices import Price, find_prices, is_on_request, read_price
 from doorstep.normalise.terms import Terms, flatten
-from doorstep.normalise.words import Vocabulary, language_of, languages, vocabulary
+from doorstep.normalise.words import Vocabulary, language_of, languages, next_page_phrases, vocabulary
 
 __all__ = [
     "Area",
@@ -47,9 +47,11 @@ __all__ = [
     "is_on_request",
     "is_web_url",
     "language_of",
+    "language_of_labels",
     "languages",
     "locale_for",
     "match_label",
+    "next_page_phrases",
     "problem_with",
     "read_area",
     "read_availability",

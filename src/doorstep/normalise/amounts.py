@@ -98,13 +98,10 @@ def _east_asian(flat: str, start: int) -> Amount | None:
 
 def _sign_before(text: str, flat: str, free_from: int, start: int, locale: Locale) -> Hit | None:
     hits = list(currency_signs(locale).scan(flat, max(free_from, start - 10), start))
-    if not hits or flat[hits[-1].end : start].strip() or text[hits[-1].start : hits[-1].end] == "ft":
+    if not hits or flat[hits[-1].end : start].strip():
         return None
-    return (
-        None
-        if is_plain_word(text[hits[-1].start : hits[-1].end], locale) and text[hits[-1].start].isalpha()
-        else hits[-1]
-    )
+    written = text[hits[-1].start : hits[-1].end]
+    return None if written == "ft" or is_plain_word(written, locale) else hits[-1]
 
 
 def _sign_after(text: str, flat: str, amount: Amount, locale: Locale) -> Hit | None:
@@ -131,9 +128,9 @@ def _belongs_to_next(flat: str, amount: Amount, sign: Hit, following: re.Match[s
     words = locale.words
     if words.units.at(flat, after) or words.counts.at(flat, after):
         return False
-    if words.multipliers.at(flat, after) and amount.factor == 1:
-        return not currency_signs(locale).at(flat, skip(flat, words.multipliers.at(flat, after).end))  # type: ignore[union-attr]
-    if (to_decimal(following[0]) or 0) < _SMALLEST_PRICE:
+    if multiplier := words.multipliers.at(flat, after):
+        after = skip(flat, multiplier.end)
+    if not multiplier and (to_decimal(following[0]) or 0) < _SMALLEST_PRICE:
         return False
     if (own := currency_signs(locale).at(flat, after)) and not NUMBER.match(flat, skip(flat, own.end)):
         return False

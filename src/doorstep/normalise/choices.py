@@ -83,4 +83,4 @@ def read_energy_class(text: str) -> str | None:
 
 
 def _one_answer(answers: list[str]) -> bool | None:
-    return {("yes",): True, ("no",): False}.get(tuple(set(answers)))  # type: ignore[arg-type]
+    return answers[0] == "yes" if set(answers) in ({"yes"}, {"no"}) else None

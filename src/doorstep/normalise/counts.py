@@ -29,7 +29,7 @@ _LEADING = re.compile(r"\s*(-?\d{1,3})(?:[.,]0)?(?![.,]?\d)")
 
 
 def find_counts(text: str, locale: Locale) -> dict[str, float]:
-    """The first figure for each of `bedrooms`, `rooms`, `bathrooms` and `toilets`. A studio has 0 bedrooms."""
+    """The first figure for `bedrooms`, `rooms`, `bathrooms` and `toilets`. A studio has 0 bedrooms."""
     flat, words = flatten(text), locale.words
     counts: dict[str, float] = {}
     free_from, labels_come_first = 0, False
@@ -39,17 +39,15 @@ def find_counts(text: str, locale: Locale) -> dict[str, float]:
             after = None  # bedroom 12 m²
         before = _count_before(flat, free_from, hit, locale)
         if after and (after[1] or before is None or labels_come_first):
-            # "Bedroom 2" with no colon may name a room; a short or plural label counts.
             counts.setdefault(hit.meaning, _value(after[2]))
             free_from, labels_come_first = after.end(), True
         elif before is not None:
             counts.setdefault(hit.meaning, before)
             free_from, labels_come_first = hit.end, False
+    counts.pop("none", None)
     for pattern, name in filter(None, [_PLANS.get(locale.language), (_JAPANESE_PLAN, "bedrooms")]):
         if plan := pattern.search(flat):
-            is_french_style = name == "bedrooms" and locale.country == "BR"
-            if not is_french_style:
-                counts.setdefault(name, float(plan[1]))
+            counts.setdefault(name, float(plan[1]))
     if (
         "bedrooms" not in counts
         and counts.get("rooms", 1) <= 1.5
@@ -63,6 +61,8 @@ def find_floor(text: str, locale: Locale) -> int | None:
     """The storey that a text names, as the advert numbers it: `3rd floor`, `Etage: 2`, `ground floor`."""
     flat, words = flatten(text), locale.words
     for hit in words.storey.scan(flat):
+        if flat.startswith("建", hit.end):  # 3階建 is a building of three storeys
+            continue
         if before := _BEFORE_STOREY.search(flat, max(0, hit.start - 12), hit.start):
             is_hyphen = before.start() > 0 and flat[before.start() - 1].isalnum()
             return abs(int(before[1])) if is_hyphen else int(before[1])

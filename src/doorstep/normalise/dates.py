@@ -15,7 +15,8 @@ _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z| ?
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})[./年-] ?(\d{1,2})[./月-] ?(\d{1,2})(?!\d)")
 _MONTH = r"([^\s\d.,/-]{3,12})"
 _DAY_FIRST = re.compile(
-    rf"(?<!\d)(\d{{1,2}})(?:st|nd|rd|th|er|o|\.)?[ /-]?(?:de |of )?{_MONTH}\.?,?[ /-](?:del? )?(\d{{4}}|\d\d(?!:))(?!\d)"
+    rf"(?<!\d)(\d{{1,2}})(?:st|nd|rd|th|er|o|\.)?[ /-]?(?:de |of )?{_MONTH}"
+    r"\.?,?[ /-](?:del? )?(\d{4}|\d\d(?!:))(?!\d)"
 )
 _MONTH_FIRST = re.compile(rf"(?<!{LETTER}){_MONTH}\.? (\d{{1,2}})(?:st|nd|rd|th)?,? (\d{{4}})(?!\d)")
 _CLOCK = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))? ?(am|pm)?")

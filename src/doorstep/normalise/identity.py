@@ -62,7 +62,7 @@ def external_id_of(url: str) -> str:
 
 
 def _ids_in(path: str) -> list[str]:
-    """Every id in the path, as a flat's may follow its building's. Empty if none is sure to be the advert's."""
+    """Every id in the path, as a flat's may follow its building's. Empty if none is sure."""
     segments = path.split("/")
     ids: list[str] = []
     last_with_id = 0

@@ -8,7 +8,7 @@ from doorstep.model.text import fold
 from doorstep.normalise.currencies import currency_signs
 from doorstep.normalise.locales import Locale
 from doorstep.normalise.terms import Terms, flatten
-from doorstep.normalise.words import vocabulary
+from doorstep.normalise.words import languages, vocabulary
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-zA-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|_")
 _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~°’·]+")
@@ -52,6 +52,12 @@ def match_label(label: str, locale: Locale) -> Label | None:
     if found.field not in _MONEY and (words.periods.find(flat) or _has_per(flat, locale)):
         return None
     return Label(found.field, found.rank + 1)
+
+
+def language_of_labels(labels: list[str], likely: str) -> str:
+    """The language that knows most of these labels as they stand; `likely` unless another knows more."""
+    keys = {_key(label) for label in labels if len(label) <= _LONGEST_LABEL}
+    return max((likely, "en", *languages()), key=lambda language: len(keys & _labels(language)[0].keys()))
 
 
 def split_words(text: str) -> str:

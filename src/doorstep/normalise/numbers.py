@@ -9,7 +9,7 @@ from doorstep.normalise.terms import flatten
 # Digits in spaced groups, unless the first belongs to a word such as m2 or T3; else digits and marks.
 NUMBER = re.compile(
     r"(?=\d)(?<!\d)(?:(?<!\b[mtf])(?<!ft)[1-9]\d{0,2}(?:[ ']\d{3}){1,5}(?:[.,]\d{1,2})?(?![.,]?\d)"
-    r"|\d+(?:[.,]\d+)*)"
+    r"|\d+(?:[.,]\d+|'\d{3}(?!\d))*)"
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|[1-9]\d{3},\d{3}")
 _LONGEST = 40

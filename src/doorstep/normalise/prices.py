@@ -72,11 +72,12 @@ def stated_period(text: str, locale: Locale) -> Period | None:
 
 def _describe(amounts: list[Amount], flat: str, locale: Locale) -> list[Price]:
     words, prices, free_from = locale.words, [], 0
+    labels_follow = _labels_follow(amounts, flat, words)
     for amount in amounts:
         label = _CLAUSE_END.split(flat[max(free_from, amount.start - _LABEL_REACH) : amount.start])[-1]
         is_per_area, period, end = _rate_after(flat, amount.end, words)
         role = _role_in(label, words)
-        if (behind := _role_after(flat, end, words)) and role in (None, "asking", "total"):
+        if (behind := _role_after(flat, end, words, labels_follow)) and role in (None, "asking", "total"):
             role, free_from = behind.meaning, behind.end
         else:
             free_from = end
@@ -102,12 +103,8 @@ def _rate_after(flat: str, end: int, words: Vocabulary) -> tuple[bool, Period | 
         if not is_per_area and (hit := words.units.at(flat, after)) and (per or flat[end - 1] in "€$£"):
             is_per_area = True
         elif hit := words.periods.at(flat, position) or words.periods.at(flat, after):
-            if (
-                not per
-                and (role := words.price_roles.at(flat, skip(flat, hit.end)))
-                and _has_value(flat, role)
-            ):
-                break  # "£300,000 Monthly payment £1,400"
+            if not per and _starts_next_label(flat, hit, words):
+                break
             period = period or hit.meaning
         elif per and (hit := words.time_units.at(flat, after)):
             period = period or hit.meaning
@@ -115,6 +112,16 @@ def _rate_after(flat: str, end: int, words: Vocabulary) -> tuple[bool, Period | 
             break
         end = hit.end
     return is_per_area, cast(Period | None, period), end
+
+
+def _starts_next_label(flat: str, period: Hit, words: Vocabulary) -> bool:
+    """True for `Monthly` in `£300,000 Monthly payment £1,400`."""
+    whole = words.price_roles.at(flat, period.start)
+    if whole and whole.end > period.end:
+        return True
+    role = words.price_roles.at(flat, skip(flat, period.end))
+    is_adjective = period.end - period.start > len("pppcm")
+    return bool(role and is_adjective and role.meaning != "deposit" and _has_value(flat, role))
 
 
 def _role_in(label: str, words: Vocabulary) -> str | None:
@@ -128,10 +135,19 @@ def _role_in(label: str, words: Vocabulary) -> str | None:
     return last.meaning
 
 
-def _role_after(flat: str, end: int, words: Vocabulary) -> Hit | None:
+def _labels_follow(amounts: list[Amount], flat: str, words: Vocabulary) -> bool:
+    """True for `1.100 € Warmmiete 900 € Kaltmiete`, where a label between two sums is the first one's."""
+    if len(amounts) < 2 or ":" in flat or words.price_roles.find(flat[: amounts[0].start]):
+        return False
+    return all(words.price_roles.at(flat, skip(flat, amount.end)) for amount in amounts)
+
+
+def _role_after(flat: str, end: int, words: Vocabulary, labels_follow: bool) -> Hit | None:
     """A label behind its sum, as in `£500 deposit`, unless it introduces a sum of its own."""
     hit = words.price_roles.at(flat, skip(flat, end, " \t("))
-    if hit is None or hit.meaning in ("old", "other") or _has_value(flat, hit):
+    if hit is None or labels_follow:
+        return hit
+    if hit.meaning in ("old", "other") or _has_value(flat, hit):
         return None
     rest = flat[hit.end : hit.end + 24].partition("\n")[0].strip()
     return hit if not rest or not rest[0].isalpha() else None  # not "£900 service charge included"

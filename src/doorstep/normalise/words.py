@@ -80,6 +80,12 @@ def vocabulary(language: str | None = None) -> Vocabulary:
     return _vocabulary(language if language in languages() else "en")
 
 
+def next_page_phrases() -> tuple[str, ...]:
+    """What a pager's next or load-more control says, in every language."""
+    texts = [_load(language)["phrases"]["next_page"] for language in languages()]
+    return tuple(dict.fromkeys(phrase for text in texts for phrase in _split(text)))
+
+
 def language_of(text: str) -> str | None:
     """The language whose commonest words the start of the text uses most. None if too little is there."""
     sample = flatten(text[:4000])
