@@ -1,0 +1,135 @@
+"""Any table file as a header and rows of text. Knows nothing about listings."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import PurePath
+
+from doorstep.extract.tables.delimited import delimited_rows
+from doorstep.extract.tables.json_rows import json_cells
+from doorstep.extract.tables.rows import Cells, Content, Row, encoding_of, open_bytes, open_text, undecodable
+from doorstep.extract.tables.workbook import sheets
+from doorstep.model import DoorstepError, UsageError
+
+log = logging.getLogger(__name__)
+
+CountKnown = Callable[[list[str]], int]  # how many of a row's cells are header words
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".psv",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".jsonl",
+    ".ndjson",
+    ".geojson",
+)
+_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{]|null))')
+_VALUE = re.compile(r"\W{0,3}\d|https?://")
+_HEADER_WITHIN = 40
+
+
+def is_table(name: str, first_bytes: bytes) -> bool:
+    """False for HTML and PDF. JSON counts as a table, though with a URL it may be a portal's reply."""
+    if first_bytes.startswith(_WORKBOOKS) or PurePath(name).suffix.lower() in _SUFFIXES:
+        return True
+    start = first_bytes.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if start.startswith((b"<", b"%PDF")) or PurePath(name).suffix.lower() in (".html", ".htm"):
+        return False
+    return start.startswith((b"[", b"{")) or any(start.count(mark) > 1 for mark in b",;\t|")
+
+
+def read_cells(
+    content: Content, name: str, columns: Sequence[str] = (), count_known: CountKnown = lambda _: 0
+) -> Cells:
+    """The format is told from the content. `columns` names the columns of a file with no header."""
+    with open_bytes(content) as file:
+        is_workbook = file.read(4) in _WORKBOOKS
+    if is_workbook:
+        return _workbook_cells(content, columns, count_known)
+    encoding = encoding_of(content)
+    try:
+        with open_text(content, encoding) as text:
+            is_json = _JSON_START.match(text.read(1000))
+        if is_json:
+            return json_cells(content, encoding, name)
+    except UnicodeError as error:
+        raise undecodable(error) from error
+    return replace(_under_header(delimited_rows(content, encoding), columns, count_known), is_csv=True)
+
+
+def _workbook_cells(content: Content, columns: Sequence[str], count_known: CountKnown) -> Cells:
+    """The sheet with the best header, followed by any others with the same header."""
+    found = {name: _under_header(rows, columns, count_known) for name, rows in sheets(content).items()}
+    if not found:
+        raise DoorstepError("This workbook is empty.")
+    headers = max((cells.headers for cells in found.values()), key=lambda row: (count_known(row), len(row)))
+    if others := [name for name, cells in found.items() if cells.headers != headers]:
+        log.warning("Sheets with other columns were not read: %s", ", ".join(others))
+    alike = [cells for cells in found.values() if cells.headers == headers]
+    return Cells(headers, lambda: chain.from_iterable(cells.rows() for cells in alike))
+
+
+def _under_header(
+    all_rows: Callable[[], Iterator[Row]], columns: Sequence[str], count_known: CountKnown
+) -> Cells:
+    def filled_rows() -> Iterator[Row]:
+        return (row for row in all_rows() if "".join(row.cells).strip())
+
+    top = [row.cells for row in islice(filled_rows(), _HEADER_WITHIN)]
+    if not top:
+        return Cells(list(columns), filled_rows)
+    at = _header_index(top, count_known)
+    if columns:
+        width = Counter(map(_width, top)).most_common(1)[0][0]
+        if not width <= len(columns) <= max(map(len, top)):
+            raise UsageError(f"--columns names {len(columns)} columns, but the file has {width}.")
+        has_header = not any(map(_VALUE.match, top[at])) and count_known(top[at]) > 1
+        headers, first = _distinct(columns), at + 1 if has_header else 0
+    else:
+        headers, first = _distinct(top[at]), at + 1
+    return Cells(headers, lambda: (_fitted(row, len(headers)) for row in islice(filled_rows(), first, None)))
+
+
+def _header_index(top: list[list[str]], count_known: CountKnown) -> int:
+    """The first row that is about as full as the data and names columns. Rows above it are titles."""
+    filled = [sum(bool(cell.strip()) for cell in cells) for cells in top]
+    usual = sorted(filled)[len(filled) * 3 // 4]
+    full = [index for index, count in enumerate(filled) if count > usual / 2]
+    wordy = [
+        index for index in full if sum(bool(_VALUE.match(cell)) for cell in top[index]) < filled[index] / 3
+    ]
+    return max(wordy[:4], key=lambda index: count_known(top[index]), default=full[0])
+
+
+def _width(cells: list[str]) -> int:
+    return max(index for index, cell in enumerate(cells, 1) if cell.strip())
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    headers: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        header = " ".join(name.split()) or f"column {number}"
+        while header in headers:
+            header = f"{header} ({number})"
+        headers[header] = None
+    return list(headers)
+
+
+def _fitted(row: Row, width: int) -> Row:
+    """As many cells as there are headers. Any beyond stay, joined to the last, and are a problem."""
+    cells = row.cells
+    if len(cells) == width:
+        return row
+    if _width(cells) <= width:
+        return row._replace(cells=[*cells, *[""] * width][:width])
+    problem = f"{_width(cells)} cells under {width} headers; a separator inside a cell needs quotes"
+    return Row(row.line, [*cells[: width - 1], ",".join(cells[width - 1 :])], row.problem or problem)

@@ -1,0 +1,44 @@
+"""Ids for rows that have neither an id nor a URL."""
+
+import re
+from hashlib import blake2b
+
+from doorstep.model import Listing
+from doorstep.model.text import fold
+from doorstep.normalise import find_prices, locale_for
+
+_ID = re.compile(r"(row-[0-9a-f]{16})-([1-9]\d*)")
+_MAY_HOLD_PRICE = re.compile(r"\d[ .,]?\d{3}|[€$£₦₹#]|\d ?(?:[kKmM]\b|[Cc]r|[Ll]a[ck])")
+
+
+def content_key(listing: Listing) -> str:
+    """The same for one advert in every dump: it leaves out the price, dates and attributes."""
+    headline = listing.title or (listing.description or "")[:200]
+    if _MAY_HOLD_PRICE.search(headline):
+        for price in reversed(find_prices(headline, locale_for(country=listing.country))):
+            headline = headline[: price.span[0]] + headline[price.span[1] :]
+    words = (
+        headline,
+        listing.address,
+        listing.postcode,
+        listing.neighbourhood,
+        listing.city,
+        listing.reference,
+    )
+    figures = (
+        listing.bedrooms,
+        listing.rooms,
+        listing.bathrooms,
+        listing.floor,
+        listing.area_m2,
+        listing.plot_m2,
+    )
+    parts = [fold(text or "") for text in (*words, listing.property_type)]
+    parts += ["" if figure is None else f"{figure:g}" for figure in figures]
+    return f"row-{blake2b('|'.join(parts).encode(errors='replace'), digest_size=8).hexdigest()}"
+
+
+def split_content_id(external_id: str) -> tuple[str, int] | None:
+    """The content key and the occurrence number; None for an id that a file or portal gave."""
+    found = _ID.fullmatch(external_id)
+    return (found[1], int(found[2])) if found else None

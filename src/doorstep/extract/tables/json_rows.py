@@ -1,0 +1,187 @@
+"""JSON, JSON Lines and GeoJSON as rows. A nested key becomes a column such as `address.city`."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, TextIO
+
+from doorstep.extract.tables.rows import Cells, Content, Exact, Row, open_text, undecodable
+from doorstep.model import DoorstepError
+
+Place = tuple[str, ...]  # the keys that lead to an array
+
+_DECODER = json.JSONDecoder(parse_float=Exact, parse_int=Exact, parse_constant=lambda _: None, strict=False)
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_BLOCK = 1 << 20
+_LARGEST_RECORD = 32 * _BLOCK
+_MOST_COLUMNS = 5000
+
+
+def json_cells(content: Content, encoding: str, name: str) -> Cells:
+    """Of a document with several arrays of objects, the one that holds most values."""
+    read = _lines if _is_lines(content, encoding, name) else _document
+
+    def records() -> Iterator[tuple[Place, int, Any]]:
+        try:
+            with open_text(content, encoding) as file:
+                yield from read(file)
+        except UnicodeError as error:
+            raise undecodable(error) from error
+        except RecursionError as error:
+            raise DoorstepError("This JSON is nested too deeply to be a table.") from error
+
+    keys: defaultdict[Place, dict[str, str]] = defaultdict(dict)
+    sizes: Counter[Place] = Counter()
+    for place, _, record in records():
+        if isinstance(record, dict):
+            flat = _flat(record)
+            keys[place] |= flat
+            sizes[place] += len(flat)
+            if len(keys[place]) > _MOST_COLUMNS:
+                raise DoorstepError(
+                    f"This JSON has over {_MOST_COLUMNS:,} different keys, so it is no table."
+                )
+    best = max(sizes, key=sizes.__getitem__, default=())
+    headers = list(keys[best])
+    return Cells(headers, lambda: _rows(records, best, headers))
+
+
+def _rows(
+    records: Callable[[], Iterator[tuple[Place, int, Any]]], at: Place, headers: list[str]
+) -> Iterator[Row]:
+    for place, number, record in records():
+        if place != at or record is None:
+            continue
+        if not isinstance(record, dict):
+            yield Row(number, [_text(record), *[""] * (len(headers) - 1)], "this is not a JSON object")
+        elif any((flat := _flat(record)).values()):
+            yield Row(number, [flat.get(header, "") for header in headers])
+
+
+def _is_lines(content: Content, encoding: str, name: str) -> bool:
+    with open_text(content, encoding) as file:
+        head = file.read(_BLOCK).lstrip()
+    if name.lower().endswith((".jsonl", ".ndjson")):
+        return head.startswith("{") and not re.match(r"\{\s*[\r\n]", head)
+    return bool(re.match(r"\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", head))
+
+
+def _lines(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
+    for number, line in enumerate(file, 1):
+        if text := line.strip().removeprefix("\ufeff"):
+            try:
+                yield (), number, _DECODER.decode(text)
+            except ValueError:
+                yield (), number, text
+
+
+def _document(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
+    """Arrays are read an item at a time, so a large file is never held whole."""
+    stream, rest, has_records = _Stream(file), {}, False
+    while stream.peek():
+        for place, number, record in _walk(stream, (), rest := {}):
+            has_records = has_records or isinstance(record, dict)
+            yield place, number, record
+        if not has_records:
+            yield from (((), number, record) for number, record in enumerate(_keyed_records(rest), 1))
+
+
+def _walk(stream: "_Stream", place: Place, rest: dict[str, Any]) -> Iterator[tuple[Place, int, Any]]:
+    """Yields the items of every array, and leaves an object's other values in `rest`."""
+    if stream.take("["):
+        number = 0
+        while not stream.take("]"):
+            number += 1
+            yield place, number, stream.value()
+            stream.take(",")
+    elif stream.take("{"):
+        while not stream.take("}"):
+            key = str(stream.value())
+            stream.take(":")
+            if stream.peek() in ("[", "{"):
+                yield from _walk(stream, (*place, key), rest.setdefault(key, {}))
+            else:
+                rest[key] = stream.value()
+            stream.take(",")
+    else:
+        stream.value()
+
+
+def _keyed_records(document: dict[str, Any]) -> list[Any]:
+    """An object with no array: records by id, columns by row number as pandas writes, or one record."""
+    if not document or not all(isinstance(value, dict) for value in document.values()):
+        return [document]
+    numbers = dict.fromkeys(key for column in document.values() for key in column)
+    if all(key.isdigit() for key in numbers):
+        return [{name: column.get(key) for name, column in document.items()} for key in numbers]
+    return list(document.values())
+
+
+class _Stream:
+    def __init__(self, file: TextIO) -> None:
+        self._file, self._text, self._at, self._lines_gone = file, "", 0, 0
+
+    def peek(self) -> str:
+        while not (found := _NOT_SPACE.search(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._read_more():
+                return ""
+        self._at = found.start()
+        return found[0]
+
+    def take(self, char: str) -> bool:
+        is_next = self.peek() == char
+        self._at += is_next
+        return is_next
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                line = self._lines_gone + error.lineno
+                if len(self._text) - self._at > _LARGEST_RECORD or not self._read_more():
+                    raise DoorstepError(f"Line {line}: this is not valid JSON ({error.msg}).") from error
+            else:
+                # A number near the end of the block may go on in the next one.
+                if end + 2 < len(self._text) or not self._read_more():
+                    self._at = end
+                    return value
+
+    def _read_more(self) -> bool:
+        if block := self._file.read(_BLOCK):
+            self._lines_gone += self._text.count("\n", 0, self._at)
+            self._text, self._at = self._text[self._at :] + block, 0
+        return bool(block)
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    if not prefix and record.get("type") == "Feature" and "properties" in record:
+        return _feature(record)
+    flat: dict[str, str] = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = value if isinstance(value, str) else _text(value)
+    return flat
+
+
+def _feature(feature: dict[str, Any]) -> dict[str, str]:
+    flat = _flat(feature["properties"]) if isinstance(feature["properties"], dict) else {}
+    if feature.get("id") is not None:
+        flat.setdefault("id", _text(feature["id"]))
+    match feature.get("geometry"):
+        case {"type": "Point", "coordinates": [longitude, latitude, *_]}:
+            flat |= {"latitude": _text(latitude), "longitude": _text(longitude)}
+    return flat
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return Exact("true" if value else "false")
+    return json.dumps(value, ensure_ascii=False) if value else ""

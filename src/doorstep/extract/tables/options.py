@@ -1,0 +1,47 @@
+"""What the user can say about a table that the table does not say itself."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from doorstep.model import UsageError
+from doorstep.model.plain import LISTING_KEYS
+from doorstep.normalise.dates import DateOrder
+
+FIELDS = (*LISTING_KEYS, "ignore")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TableOptions:
+    columns: tuple[str, ...] = ()
+    mapping: tuple[tuple[str, str], ...] = ()  # header, field
+    decimal: str | None = None
+    date_order: DateOrder | None = None
+    source: str | None = None
+
+
+def table_options(
+    *,
+    columns: str | None = None,
+    mapping: Iterable[str] | None = None,
+    decimal: str | None = None,
+    date_order: DateOrder | None = None,
+    source: str | None = None,
+) -> TableOptions:
+    """From the options as they are typed: `--columns a,b,c` and `--map HEADER=FIELD`."""
+    if decimal not in (None, ".", ","):
+        raise UsageError("--decimal takes . or ,")
+    return TableOptions(
+        columns=tuple(name.strip() for name in columns.split(",")) if columns else (),
+        mapping=tuple(map(_pair, mapping or ())),
+        decimal=decimal,
+        date_order=date_order,
+        source=source,
+    )
+
+
+def _pair(typed: str) -> tuple[str, str]:
+    header, _, field = typed.rpartition("=")
+    field = field.strip().lower()
+    if not header.strip() or field not in FIELDS:
+        raise UsageError(f"--map {typed!r} should be HEADER=FIELD, with one of: {', '.join(FIELDS)}.")
+    return header.strip(), field

@@ -1,0 +1,113 @@
+"""Each row into exactly one listing or one reject."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from doorstep import normalise
+from doorstep.extract.tables.content_id import content_key
+from doorstep.extract.tables.exported import ATTRIBUTE
+from doorstep.extract.tables.headline import fill_from_headline
+from doorstep.extract.tables.mapping import Column
+from doorstep.extract.tables.rows import Cells, Row
+from doorstep.extract.tables.values import Reading
+from doorstep.model import Hints, Listing, Reject
+from doorstep.normalise import Locale
+
+_SUMMARIES = frozenset(
+    ["total", "totals", "grand total", "subtotal", "sum", "average", "totaal", "summe", "gesamt"]
+)
+
+
+@dataclass(slots=True, kw_only=True)
+class RejectedRow(Reject):
+    listing: Listing = field(default_factory=Listing)  # as far as it could be read
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Table:
+    cells: Cells
+    columns: list[Column]
+    readers: list[Callable[[str], Reading]]
+    locale: Locale
+    hints: Hints
+    source: str | None  # the user's, which overrides a column
+    fallback_source: str
+    is_export: bool
+
+    def records(self) -> Iterator[Listing | RejectedRow]:
+        """Streams the file, from its start on each call."""
+        occurrences: Counter[tuple[str | None, str]] = Counter()
+        plan = self._plan()
+        fields = [column.field for column in self.columns]
+        unit_at = fields.index("area_unit") if "area_unit" in fields and "area_m2" in fields else None
+        for number, row in enumerate(self.cells.rows(), 1):
+            cells = row.cells if unit_at is None else _with_unit(row.cells, fields.index("area_m2"), unit_at)
+            listing, problem = self._read(cells, plan)
+            problem = row.problem or self._is_no_listing(row) or problem or normalise.problem_with(listing)
+            listing.row = number
+            normalise.finish(listing, self.locale, self.hints)
+            if listing.external_id is None:
+                key = content_key(listing)
+                occurrences[listing.source, key] += 1
+                listing.external_id = f"{key}-{occurrences[listing.source, key]}"
+            yield self._reject(row, listing, problem) if problem else listing
+
+    def _plan(self) -> list[tuple[int, str, str | None, Callable[[str], Reading]]]:
+        return [
+            (at, column.header.removeprefix(ATTRIBUTE), column.field, read)
+            for at, (column, read) in enumerate(zip(self.columns, self.readers, strict=True))
+            if column.field not in ("ignore", "area_unit")
+        ]
+
+    def _read(
+        self, cells: list[str], plan: list[tuple[int, str, str | None, Callable[[str], Reading]]]
+    ) -> tuple[Listing, str | None]:
+        values: dict[str, Any] = {}
+        attributes: dict[str, Any] = {}
+        first_problem = None
+        for at, header, own_field, read in plan:
+            if not cells[at]:
+                continue
+            found, leftover, problem = read(cells[at])
+            for name, value in found.items():
+                if name == "attributes":
+                    attributes |= value
+                elif name == own_field or name not in values:  # a field's own column wins
+                    values[name] = value
+            if leftover:
+                attributes[header] = leftover
+            first_problem = first_problem or problem
+        if not values:
+            first_problem = first_problem or "nothing in this row describes a listing"
+        listing = Listing(**values, attributes=attributes)
+        listing.source = self.source or listing.source or self.fallback_source
+        if not self.is_export:
+            fill_from_headline(
+                listing, self.locale, trust_transaction=not (self.hints.transaction or listing.price_period)
+            )
+        return listing, first_problem
+
+    def _is_no_listing(self, row: Row) -> str | None:
+        if row.cells == self.cells.headers:
+            return "this row repeats the header"
+        if row.cells[0].strip(" :").lower() in _SUMMARIES:
+            return "this row sums up the others"
+        return None
+
+    def _reject(self, row: Row, listing: Listing, reason: str) -> RejectedRow:
+        return RejectedRow(
+            row=listing.row,
+            reason=reason,
+            values=dict(zip(self.cells.headers, map(str, row.cells), strict=False)),
+            source=listing.source,
+            external_id=listing.external_id,
+            listing=listing,
+        )
+
+
+def _with_unit(cells: list[str], area_at: int, unit_at: int) -> list[str]:
+    area = cells[area_at].strip()
+    with_unit = f"{area} {cells[unit_at].replace('_', ' ')}" if area[-1:].isdigit() else area
+    return [*cells[:area_at], with_unit, *cells[area_at + 1 :]]

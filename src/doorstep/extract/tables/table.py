@@ -1,0 +1,128 @@
+"""A table of listings: finds its language, columns and notation before any row is converted."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import PurePath
+
+from doorstep import normalise
+from doorstep.extract.tables.cells import read_cells
+from doorstep.extract.tables.exported import export_columns, export_reader, is_export
+from doorstep.extract.tables.mapping import Column, label_of, map_columns
+from doorstep.extract.tables.notation import decide_notations
+from doorstep.extract.tables.options import TableOptions
+from doorstep.extract.tables.records import Table
+from doorstep.extract.tables.rows import Cells, Content
+from doorstep.extract.tables.text import clean
+from doorstep.extract.tables.values import cell_reader
+from doorstep.model import DoorstepError, Hints, Listing, Page
+from doorstep.normalise import Locale, locale_for
+
+_SAMPLE_ROWS = 200
+_ESSENTIAL = frozenset(["price", "url", "title", "description", "address", "external_id", "area_m2"])
+_NO_OPTIONS = TableOptions()
+
+
+def read_table(
+    content: Content, name: str, hints: Hints = Hints(), options: TableOptions = _NO_OPTIONS
+) -> Table:
+    """Raises DoorstepError, before the first record, for a file that cannot be read without guessing."""
+    return table_from(open_cells(content, name, options), name, hints, options)
+
+
+def table_page(
+    content: Content, name: str, hints: Hints = Hints(), options: TableOptions = _NO_OPTIONS
+) -> Page:
+    page = Page(kind="table")
+    for record in read_table(content, name, hints, options).records():
+        if isinstance(record, Listing):
+            page.listings.append(record)
+        else:
+            page.rejects.append(record)
+    return page
+
+
+def open_cells(content: Content, name: str, options: TableOptions = _NO_OPTIONS) -> Cells:
+    return read_cells(content, name, options.columns, partial(_count_known, options=options))
+
+
+def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOptions = _NO_OPTIONS) -> Table:
+    sample = [row.cells for row in islice(cells.rows(), _SAMPLE_ROWS)]
+    samples = [[text for row in sample if (text := clean(row[at]))] for at in range(len(cells.headers))]
+    own_export = is_export(cells.headers) and not options.mapping
+    if own_export:
+        locale, columns = locale_for("en", hints.country, hints.currency), export_columns(cells.headers)
+    else:
+        header_locale, locale = _locales(cells.headers, samples, hints)
+        columns = map_columns(cells.headers, samples, header_locale, locale, options)
+        _require_listing_columns(columns, has_rows=bool(sample))
+        hints = _with_transaction_of_header(hints, columns, header_locale)
+    notations = decide_notations(cells, columns, locale, options) if not own_export else {}
+    readers = [cell_reader(column, locale, notations.get(at)) for at, column in enumerate(columns)]
+    if own_export:
+        readers = [
+            export_reader(*pair, is_guarded=cells.is_csv) for pair in zip(columns, readers, strict=True)
+        ]
+    return Table(
+        cells=cells,
+        columns=columns,
+        readers=readers,
+        locale=locale,
+        hints=hints,
+        source=options.source,
+        fallback_source=PurePath(name).stem,
+        is_export=own_export,
+    )
+
+
+def _count_known(row: list[str], options: TableOptions) -> int:
+    locale = locale_for(normalise.language_of_labels(row, "en"))
+    mapped = {header.casefold() for header, _ in options.mapping}
+    names = {cell.strip() for cell in row if cell.strip()}
+    return sum(name.casefold() in mapped or label_of(name, locale) is not None for name in names)
+
+
+def _locales(headers: list[str], samples: list[list[str]], hints: Hints) -> tuple[Locale, Locale]:
+    """For the header and for the values: scrapers often put English headers over local text."""
+    country = hints.country or _only_country(headers, samples)
+    local = locale_for(country=country).language
+    header_language = normalise.language_of_labels(headers, local)
+    language = header_language if header_language != "en" else local
+    if language == "en" and country is None:
+        language = (
+            normalise.language_of(" ".join(text[:200] for column in samples for text in column[:8])) or "en"
+        )
+    locale = locale_for(language, country, hints.currency)
+    return (locale if header_language == "en" else replace(locale, language=header_language)), locale
+
+
+def _only_country(headers: list[str], samples: list[list[str]]) -> str | None:
+    """The country, if a country column names just one, or else all URLs are in one."""
+    for field in ("country", "url"):
+        for header, values in zip(headers, samples, strict=True):
+            if values and normalise.field_for_label(header, locale_for()) == field:
+                hosts = (normalise.country_of_host(normalise.source_of(url)) for url in values)
+                found = set(hosts if field == "url" else map(normalise.country_code, values))
+                return found.pop() if len(found) == 1 else None
+    return None
+
+
+def _require_listing_columns(columns: list[Column], *, has_rows: bool) -> None:
+    if not columns and not has_rows:
+        raise DoorstepError("This file holds no table.")
+    headers = [column.header for column in columns]
+    values_as_headers = sum(any(map(str.isdigit, name[:3])) or "://" in name for name in headers)
+    if values_as_headers >= max(2, len(headers) / 3) or _ESSENTIAL.isdisjoint(
+        column.field for column in columns
+    ):
+        raise DoorstepError(
+            f"No header of a table of listings was found; the nearest is: {', '.join(headers)[:200]}. "
+            "Name the columns with --columns a,b,c if the file has no header, or else with "
+            "--map HEADER=FIELD."
+        )
+
+
+def _with_transaction_of_header(hints: Hints, columns: list[Column], locale: Locale) -> Hints:
+    """A price column that is headed `Rent` holds rents."""
+    header = next((column.header for column in columns if column.field == "price"), "")
+    return replace(hints, transaction=hints.transaction or normalise.read_transaction(header, locale))

@@ -1,0 +1,116 @@
+"""One column's cells into listing fields."""
+
+import json
+import re
+from collections.abc import Callable
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, NamedTuple, cast
+
+from doorstep import normalise
+from doorstep.extract.tables.mapping import Column
+from doorstep.extract.tables.notation import AREAS, DATES, MONEY, TWO_WAY_NUMBER
+from doorstep.extract.tables.rows import Exact
+from doorstep.extract.tables.text import clean
+from doorstep.normalise import Locale
+from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
+
+_MEASURES = (*MONEY, *AREAS, "bedrooms", "rooms", "bathrooms")
+# A value that cannot be read in these spoils the row. In any other column it is kept as an attribute.
+_STRICT = ("price", *AREAS, "bedrooms", "rooms", "bathrooms", "latitude", "longitude")
+_MOSTLY_DISTINCT = ("external_id", "url", "description", "photos", "places", "latitude", "longitude")
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][+-]?\d{1,2}")
+_NEGATIVE = re.compile(r"[^\w\s.,-]{0,3}[-−][^\w\s]?\d|\([^\w\s]?[\d.,]+\)$")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_URL = re.compile(r'https?://[^\s"]+')
+_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+
+
+class Reading(NamedTuple):
+    values: dict[str, Any]
+    leftover: str = ""  # text that gave no field, to be kept as an attribute
+    problem: str | None = None
+
+
+_EMPTY = Reading({})
+
+
+def cell_reader(column: Column, locale: Locale, notation: str | None) -> Callable[[str], Reading]:
+    field, header = column.field, column.header
+
+    def read(cell: str) -> Reading:
+        text = clean(cell)
+        if not text:
+            return _EMPTY
+        if field is None:
+            return Reading({}, str(text))
+        if field in _MEASURES and _NEGATIVE.match(text):
+            return Reading({}, problem=f"{header} cannot be negative: {text!r}")
+        if field == "external_id" and _SCIENTIFIC.fullmatch(text) and "+" in text:
+            return Reading({}, problem=f"{header} was rounded by a spreadsheet: {text!r}")
+        if values := _values(field, text, locale, header, notation):
+            return Reading(values)
+        if _is_unreadable(field, text, locale):
+            return Reading({}, problem=f"{header} cannot be read as {field}: {text[:80]!r}")
+        return Reading({}, str(text))
+
+    return read if field in _MOSTLY_DISTINCT else lru_cache(maxsize=4096, typed=True)(read)
+
+
+def _values(field: str, text: str, locale: Locale, header: str, notation: str | None) -> dict[str, Any]:
+    if field in DATES:
+        read = normalise.read_datetime if field == "listed_at" else normalise.read_date
+        moment = read(_as_date(text), locale, cast(DateOrder | None, notation))
+        return {field: moment} if moment else {}
+    if field in _MEASURES:
+        return normalise.read_field(field, _as_number(text, notation), locale, header)
+    if field in ("photos", "places") and text.startswith('["'):
+        return normalise.read_field(field, _as_list(text), locale)
+    if field == "photos" and text.startswith("[{"):
+        return normalise.read_field(field, _URL.findall(text), locale)
+    if field == "url" and not normalise.is_web_url(text):
+        return {field: f"https://{text}"} if text.startswith("www.") else {}
+    if field in ("external_id", "postcode") and text.endswith(".0") and text[:-2].isdigit():
+        text = text[:-2]  # pandas turns whole numbers with gaps into floats
+    return normalise.read_field(field, str(text), locale, header)
+
+
+def _as_number(text: str, decimal: str | None) -> str | Decimal:
+    if type(text) is Exact and text[0].isdigit():
+        return Decimal(text)
+    if _SCIENTIFIC.fullmatch(text):
+        return Decimal(text.replace(",", "."))
+    if decimal is None:
+        return text
+    # A fourth decimal, or no mark at all, leaves one way to read it.
+    return TWO_WAY_NUMBER.sub(lambda n: f"{n[0]}0" if n[2] == decimal else n[1] + n[3], text)
+
+
+def _as_date(text: str) -> str:
+    if re.fullmatch(r"[2-6]\d{4}(?:\.\d+)?", text):
+        return (_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5]))).isoformat()
+    return f"{text[:4]}-{text[4:6]}-{text[6:]}" if re.fullmatch(r"(?:19|20)\d{6}", text) else text
+
+
+def _as_list(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _is_unreadable(field: str, text: str, locale: Locale) -> bool:
+    """False where the cell only lacks a value: `Price on request`, `0`, a price per m², `beds` alone."""
+    if field in DATES:
+        return bool(NUMERIC_DATE.match(text) or _ISO_DATE.match(text)) and not text.startswith("0000")
+    if (
+        field not in _STRICT
+        or normalise.is_on_request(text, locale)
+        or normalise.read_number(text, locale) == 0
+    ):
+        return False
+    words = locale.words
+    if field == "price":
+        return not (normalise.find_prices(text, locale) or words.badges.exact(text))
+    return not (words.counts.find(text) or words.units.exact(text) or words.answers.exact(text) == "no")
