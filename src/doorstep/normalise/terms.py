@@ -79,6 +79,10 @@ class Terms:
         for found in self._pattern.finditer(flat, start, len(flat) if end is None else end):
             yield self._hit(found)
 
+    def occurs(self, flat: str) -> bool:
+        """Whether a text that has been through `flatten` holds any phrase."""
+        return self._pattern.search(flat) is not None
+
     def at(self, flat: str, position: int) -> Hit | None:
         """The phrase that starts exactly here in a text that has been through `flatten`."""
         found = self._pattern.match(flat, position)

@@ -54,6 +54,23 @@ class Vocabulary:
         self.results = self._list("results")
         self.similar = self._list("similar")
         self.promoted = self._list("promoted")
+        self.streets = self._list("streets")
+        self.located = self._list("located")  # "in", before a place
+        self.supposing = self._list("supposing")  # "if": the sentence states nothing
+        self.side_matters = self._list("side_matters")  # what else can be missing from a page: "photos"
+
+    @cached_property
+    def notable(self) -> Terms:
+        """Every word that a badge may hold, so that one search rules out most texts."""
+        tables = (
+            self.badges,
+            self.on_request,
+            self.transactions,
+            self.property_types,
+            self.furnishing,
+            self.bills,
+        )
+        return Terms({phrase: "notable" for table in tables for phrase in table.written})
 
     @cached_property
     def labels(self) -> list[dict[str, list[str]]]:

@@ -1,0 +1,168 @@
+"""Cards: the repeated boxes that each show one advert and link to it.
+
+Links form families, by the shape of their address or by their place in the markup. The family that
+best divides the page into small boxes with a price, a size and a picture is the adverts'.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from statistics import median
+
+from doorstep.extract.generic.links import MOST_PIECES_IN_CARD, Address, Link, anchors, scripted_links
+from doorstep.extract.generic.reading import Reading
+from doorstep.extract.screen import HEADING, Screen
+
+_HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5"])
+
+
+@dataclass(slots=True, eq=False)
+class Card:
+    box: int
+    address: Address
+    links: list[Link]
+    slots: set[int]  # where its links sit in the markup
+    worth: float = 0  # how much it looks like an advert
+
+
+def find_cards(reading: Reading) -> list[Card]:
+    """In page order. Suggestions and promoted adverts are among them."""
+    cards = _cards_from(reading, anchors(reading))
+    if len(cards) < 3 and len(scripted := _cards_from(reading, scripted_links(reading))) > len(cards):
+        return scripted
+    return cards
+
+
+def _cards_from(reading: Reading, links: list[Link]) -> list[Card]:
+    slots = _slots(reading.screen, links)
+    families: dict[object, list[Link]] = defaultdict(list)
+    for link in links:
+        families[link.address.shape].append(link)
+        families[slots[link.box], link.address.has_id].append(link)
+    uses = Counter(link.address.advert for link in links)
+    distinct = {tuple(link.box for link in family): family for family in families.values()}
+    best: list[Card] = []
+    best_worth = 0.0
+    for family in sorted(distinct.values(), key=len, reverse=True):
+        if len(family) * _MOST_WORTH <= best_worth:
+            break
+        cards = [card for card in _divide(reading, family, slots) if _appraise(reading, card, uses)]
+        if (worth := sum(card.worth for card in cards)) > best_worth:
+            best, best_worth = cards, worth
+    if not best:
+        return []
+    cards = _divide(reading, _with_relatives(reading.screen, best, links, slots), slots)
+    usual_slots = {slot for card in best for slot in card.slots}
+    return [
+        card
+        for card in cards
+        if _appraise(reading, card, uses) or (len(best) > 2 and card.slots & usual_slots)
+    ]
+
+
+def _slots(screen: Screen, links: list[Link]) -> dict[int, int]:
+    """A number for each link's path of tags from the top of the page."""
+    slots, paths = {-1: 0}, dict[tuple[int, str], int]()
+    for link in links:
+        trail, box = [], link.box
+        while box not in slots:
+            trail.append(box)
+            box = screen.parents[box]
+        for inner in reversed(trail):
+            slots[inner] = paths.setdefault((slots[box], screen.tags[inner]), len(paths) + 1)
+            box = inner
+    return slots
+
+
+def _with_relatives(
+    screen: Screen, cards: list[Card], links: list[Link], slots: dict[int, int]
+) -> list[Link]:
+    """The family's links, and those of adverts whose address or markup differs a little."""
+    shapes = {card.address.shape for card in cards}
+    adverts = {card.address.advert for card in cards}
+    usual_slots = {slot for card in cards for slot in card.slots}
+    have_ids = sum(card.address.has_id for card in cards) * 2 > len(cards)
+    usual_size = median(screen.size(card.box) for card in cards)
+    occupied = {
+        piece
+        for card in cards
+        for box in (
+            [card.box] if screen.size(card.box) <= usual_size * 1.5 else [link.around for link in card.links]
+        )
+        for piece in screen.pieces(box)
+    }
+    for is_relative in (
+        lambda link: link.address.shape in shapes and slots[link.box] in usual_slots,
+        lambda link: link.address.shape in shapes and (link.address.has_id or not have_ids),
+        lambda link: slots[link.box] in usual_slots and (link.address.has_id or not have_ids),
+    ):
+        for link in links:
+            pieces = screen.pieces(link.around)
+            if link.address.advert not in adverts and is_relative(link) and occupied.isdisjoint(pieces):
+                adverts.add(link.address.advert)
+                occupied.update(pieces)
+    return [link for link in links if link.address.advert in adverts]
+
+
+def _divide(reading: Reading, family: list[Link], slots: dict[int, int]) -> list[Card]:
+    """For each advert, the largest box that holds its link and no other advert's."""
+    screen = reading.screen
+    runs: list[list[Link]] = []
+    for link in family:
+        if runs and runs[-1][0].address.advert == link.address.advert:
+            runs[-1].append(link)
+        else:
+            runs.append([link])
+    cards: dict[str, Card] = {}
+    for index, run in enumerate(runs):
+        before = runs[index - 1][-1].box if index else -1
+        after = runs[index + 1][0].box if index + 1 < len(runs) else len(screen.tags)
+        inside = [link for link in run if before < link.around and screen.ends[link.around] <= after]
+        if not inside:
+            continue
+        box = max((_grow(reading, link.around, before, after) for link in inside[:4]), key=screen.size)
+        own = [link for link in run if screen.holds(box, link.box)]
+        address = Counter(
+            link.address for link in sorted(own, key=lambda link: len(link.address.url))
+        ).most_common(1)[0][0]
+        known = cards.get(address.advert)
+        if known is None or screen.size(box) > screen.size(known.box):
+            cards[address.advert] = Card(box, address, own, {slots[link.box] for link in own})
+    return sorted(cards.values(), key=lambda card: card.box)
+
+
+def _grow(reading: Reading, box: int, before: int, after: int) -> int:
+    screen, heading = reading.screen, reading.heading
+    while (parent := screen.parents[box]) > 0 and before < parent and screen.ends[parent] <= after:
+        is_complete = reading.has_money(box) and screen.size(box) >= 5
+        if screen.size(parent) > (screen.size(box) * 2 + 12 if is_complete else MOST_PIECES_IN_CARD):
+            break
+        if heading is not None and screen.holds(parent, heading) and is_complete:
+            break
+        box = parent
+    return box
+
+
+_MOST_WORTH = 2.3
+
+
+def _appraise(reading: Reading, card: Card, uses: Counter[str]) -> bool:
+    """Sets the card's worth. Filters and footer links quote prices and sizes too, but show little else."""
+    screen, box = reading.screen, card.box
+    has_money = reading.has_money(box)
+    has_picture = "img" in screen.tags[box : screen.ends[box]]
+    signs = has_money + reading.has_size(box) + has_picture + card.address.has_id
+    if signs < 2 or (signs == 2 and screen.size(box) < 3):
+        return False
+    inside = {tag for link in card.links for tag in screen.tags[link.box : screen.ends[link.box]]}
+    is_headline = not _HEADINGS.isdisjoint(inside) or any(
+        screen.marks[link.box] & HEADING for link in card.links
+    )
+    card.worth = (1 if has_money else 0.4) * (
+        0.2 * signs
+        + 0.4 * card.address.has_id
+        + 0.4 * is_headline
+        + 0.2 * ("img" in inside)
+        + 0.3 * any(link.around == link.box for link in card.links)
+        + 0.2 * (1 < uses[card.address.advert] < 40)
+    )
+    return True

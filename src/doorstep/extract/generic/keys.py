@@ -1,0 +1,63 @@
+"""What a key in a page's JSON stands for."""
+
+import re
+import tomllib
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from doorstep.normalise import Locale, match_label
+
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s./-]+")
+_ROLES = ("elsewhere", "advertiser", "wrappers", "identifier", "link", "unit", "vague")
+
+
+class Key(NamedTuple):
+    field: str | None
+    trust: float
+    is_elsewhere: bool
+    is_advertiser: bool
+    is_wrapper: bool
+    is_identifier: bool
+    is_link: bool
+    is_unit: bool
+    is_vague: bool
+
+
+@cache
+def names() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("keys.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _roles() -> list[re.Pattern[str]]:
+    return [re.compile(names()[role].replace("\n", "")) for role in _ROLES]
+
+
+@cache
+def _fields() -> re.Pattern[str]:
+    ranked = [(field, *pair) for field, patterns in names()["fields"].items() for pair in enumerate(patterns)]
+    return re.compile("|".join(f"(?P<{field}{rank}>{pattern})" for field, rank, pattern in ranked))
+
+
+@lru_cache(maxsize=20_000)
+def meaning_of(key: str, locale: Locale) -> Key:
+    name = _HUMP.sub("_", key.partition("(")[0][:60]).lower().strip("_")
+    field, trust = None, 0.0
+    if (found := _fields().fullmatch(name)) and found.lastgroup:
+        field, trust = found.lastgroup[:-1], 1 - 0.15 * int(found.lastgroup[-1])
+    elif (label := match_label(key, locale)) and label.field not in (
+        "url",
+        "external_id",
+        "source",
+        "country",
+    ):
+        field, trust = label.field, 0.8 - min(label.rank, 30) * 0.005
+    elsewhere, advertiser, *whole = _roles()
+    return Key(
+        field,
+        trust,
+        field is None and bool(elsewhere.search(name)),
+        bool(advertiser.search(name)) and field in (None, "agent"),
+        *(bool(pattern.fullmatch(name)) for pattern in whole),
+    )

@@ -1,0 +1,87 @@
+"""The links that may lead to an advert, and what their addresses look like."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from doorstep.extract.generic.reading import Reading
+from doorstep.extract.screen import MENU
+from doorstep.normalise import clean_url, external_id_of, source_of
+
+MOST_PIECES_IN_CARD = 160
+
+_NOT_A_PAGE = re.compile(
+    r"\.(?:jpe?g|png|webp|gif|pdf|mp4)(?:$|\?)|//(?:[\w-]+\.)*(?:wa\.me|t\.me|(?:whatsapp|facebook|twitter|x|youtube"
+    r"|instagram|linkedin|pinterest|google|apple)\.com|doubleclick\.net)/|/(?:log-?in|sign-?in|register)\b",
+    re.IGNORECASE,
+)
+_ID = re.compile(r"\d{4,}|(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}(?![a-zA-Z\d])")
+_SCRIPTED = '[data-href],[data-url],[data-link],[onclick*="location"],[onclick*="open("]'
+_QUOTED_ADDRESS = re.compile(r"""['"]((?:https?:/)?/[^'"]+|[\w/-]+\.\w{3,4}\?[^'"]+)['"]""")
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    url: str
+    advert: str  # the same for every address of one advert
+    shape: str  # the same for the adverts of one portal
+    has_id: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    box: int
+    around: int  # the smallest box around it that shows a price or a size
+    address: Address
+
+
+@lru_cache(maxsize=4096)
+def address_of(url: str) -> Address:
+    url = clean_url(url)
+    host = source_of(url)
+    path, _, query = url.partition("://")[2].partition("/")[2].partition("?")
+    segments = [segment for segment in path.split("/") if segment]
+    kinds = ["9" if segment.isdigit() else "i" if _ID.search(segment) else "w" for segment in segments]
+    identifier = external_id_of(url)
+    has_id = (
+        "9" in kinds[-2:] or "i" in kinds or bool(query and "/" not in identifier and _ID.search(identifier))
+    )
+    if len(segments) > 1 and kinds[0] == "w":
+        kinds[0] = segments[0]
+    elif query and len(segments) == 1 and kinds[0] == "w":
+        kinds[0] = f"{segments[0]}?"
+    return Address(url, f"{host} {identifier}", f"{host}/{'/'.join(kinds)}", has_id)
+
+
+def anchors(reading: Reading) -> list[Link]:
+    screen = reading.screen
+    return _links(reading, [(box, "href") for box in screen.boxes("a") if not screen.marks[box] & MENU])
+
+
+def scripted_links(reading: Reading) -> list[Link]:
+    """Boxes that a script turns into links."""
+    screen = reading.screen
+    wanted = {node.mem_id for node in screen.nodes[0].css(_SCRIPTED)}
+    boxes = [box for box, node in enumerate(screen.nodes) if node.mem_id in wanted] if wanted else []
+    names = ("data-href", "data-url", "data-link", "onclick")
+    return _links(
+        reading, [(box, name) for box in boxes for name in names if name in screen.nodes[box].attrs]
+    )
+
+
+def _links(reading: Reading, candidates: list[tuple[int, str]]) -> list[Link]:
+    screen, links = reading.screen, []
+    own = address_of(reading.document.url).advert
+    for box, attribute in candidates:
+        around = box
+        while around >= 0 and not (reading.has_money(around) or reading.has_size(around)):
+            around = screen.parents[around]
+        if around < 0 or screen.size(around) > MOST_PIECES_IN_CARD:
+            continue
+        written = screen.nodes[box].attrs.sget(attribute)
+        if attribute == "onclick":
+            written = quoted[1] if (quoted := _QUOTED_ADDRESS.search(written)) else ""
+        url = reading.document.absolute(written)
+        if url and not _NOT_A_PAGE.search(url) and (address := address_of(url)).advert != own:
+            links.append(Link(box, around, address))
+    return links

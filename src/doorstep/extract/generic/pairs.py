@@ -1,0 +1,123 @@
+"""Labels and their values: definition lists, table rows and columns, `Label: value`, and tiles."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from doorstep.extract.generic.reading import DIGIT, Reading
+from doorstep.extract.screen import CONTROL, HEADING, LINK, MENU
+from doorstep.normalise import Label, match_label
+
+LONGEST_LABEL = 48
+MOST_PIECES_IN_VALUE = 8
+
+_INLINE = re.compile(r"([^:：\d]{2,40}?(?:m2\)?)?) ?[:：] ?(?!//)(\S.*)")
+_BARE_FIGURE = re.compile(r"\W{0,4}\d[\d.,' ]*[^\d:]{0,9}")
+
+
+class Pair(NamedTuple):
+    label: str
+    value: str
+    names: Label | None  # the field that the label names, if any
+    pieces: range  # of the value
+
+
+def pairs_in(reading: Reading, pieces: range) -> Iterator[Pair]:
+    screen, has_digit, locale = reading.screen, reading.has_digit, reading.locale
+    texts, marks, holders = screen.texts, screen.marks, screen.holders
+    free_from = pieces.start  # the pieces before this one already have a label, or are one
+    for piece in pieces:
+        text = texts[piece]
+        if piece < free_from or marks[holders[piece]] & MENU:
+            continue
+        if (":" in text or "：" in text) and (inline := _INLINE.fullmatch(text)):
+            if len(text) < 120 and not DIGIT.search(inline[2].partition(":")[0][-1:] * (":" in inline[2])):
+                value = _value_from(reading, piece, pieces.stop, inline=True)
+                written = " ".join([inline[2], *texts[piece + 1 : value.stop]])
+                yield Pair(inline[1], written, match_label(inline[1], locale), value)
+                free_from = value.stop
+            continue
+        if len(text) > LONGEST_LABEL or (has_digit[piece] and DIGIT.search(text.replace("m2", ""))):
+            continue
+        names = match_label(text, locale)
+        if names is None and text[-1] not in ":：" and not _stands_as_label(reading, piece, pieces.stop):
+            continue
+        value_pieces = _value_of(reading, piece, range(free_from, pieces.stop), is_known=names is not None)
+        if value_pieces:
+            written = " ".join(texts[value_pieces.start : value_pieces.stop]).lstrip(":： ")
+            yield Pair(text.rstrip(":： "), written, names, value_pieces)
+            if value_pieces.start <= piece + 1:
+                free_from = max(value_pieces.stop, piece + 1)
+
+
+def _stands_as_label(reading: Reading, piece: int, stop: int) -> bool:
+    """Whether the layout alone makes a piece a label: a term, a header cell, or one of two in a row."""
+    screen = reading.screen
+    if piece + 1 >= stop:
+        return False
+    box = screen.holders[piece]
+    if screen.marks[box] & (LINK | CONTROL | HEADING):
+        return False
+    while screen.parents[box] >= 0 and screen.size(screen.parents[box]) == 1:
+        box = screen.parents[box]
+    if screen.tags[box] in ("dt", "th") or screen.texts[piece + 1][0] == ":":
+        return True
+    row = screen.parents[box]
+    is_first_of_two = row >= 0 and screen.firsts[row] == piece and screen.size(row) == 2
+    return is_first_of_two and (screen.tags[box] == "td" or reading.has_digit[piece + 1])
+
+
+def _value_of(reading: Reading, label: int, free: range, *, is_known: bool) -> range | None:
+    screen = reading.screen
+    if (cell := _cell_below(reading, label)) is not None:
+        return screen.pieces(cell) if screen.size(cell) <= MOST_PIECES_IN_VALUE else None
+    before = screen.ties[label] if label > 0 else -1
+    after = screen.ties[label + 1] if label + 1 < free.stop else -1
+    introduces = screen.texts[label][-1] in ":：" or screen.tags[screen.holders[label]] in ("dt", "th")
+    follows_figure = label > free.start and _BARE_FIGURE.fullmatch(screen.texts[label - 1])
+    if is_known and follows_figure and (before > after or (before == after and not introduces)):
+        return range(label - 1, label)
+    if after < 0 or (after < before and not introduces):
+        return None
+    if screen.marks[screen.holders[label + 1]] & CONTROL or screen.tags[screen.holders[label + 1]] == "dt":
+        return None
+    first = label + 1 + (screen.texts[label + 1] in (":", "：") and label + 2 < free.stop)
+    return range(label + 1, _value_from(reading, first, free.stop, inline=False).stop)
+
+
+def _value_from(reading: Reading, first: int, stop: int, *, inline: bool) -> range:
+    """A value runs on through its own box, and along its line until the next label or figure."""
+    screen, has_digit = reading.screen, reading.has_digit
+    tie, end = screen.ties[first], first + 1
+    while end < min(stop, first + MOST_PIECES_IN_VALUE):
+        text = screen.texts[end]
+        is_inside = screen.ties[end] > tie and not (inline and screen.starts_line[end])
+        is_alongside = screen.ties[end] == tie and not screen.starts_line[end] and not inline
+        if not (is_inside or is_alongside) or ":" in text or (has_digit[end] and has_digit[end - 1]):
+            break
+        if is_alongside and len(text) > 5 and match_label(text, reading.locale):
+            break
+        end += 1
+    return range(first, end)
+
+
+def _cell_below(reading: Reading, label: int) -> int | None:
+    """In a table with a row of headers above one row of values."""
+    screen = reading.screen
+    cell = screen.holders[label]
+    cell = cell if screen.tags[cell] in ("th", "td") else screen.parents[cell]
+    if cell < 0 or screen.tags[cell] not in ("th", "td"):
+        return None
+    row = screen.parents[cell]
+    if row < 0 or screen.size(row) > 30:
+        return None
+    headers = list(screen.children(row))
+    is_header_row = all(screen.tags[box] == "th" for box in headers) or (
+        len(headers) > 2 and all(match_label(screen.text_of(box), reading.locale) for box in headers[:3])
+    )
+    below = screen.ends[row]
+    below += below < len(screen.tags) and screen.tags[below] == "tbody"
+    if not is_header_row or len(headers) < 2 or below >= len(screen.tags) or screen.tags[below] != "tr":
+        return None
+    cells = list(screen.children(below))
+    return cells[headers.index(cell)] if len(cells) == len(headers) else None

@@ -1,0 +1,106 @@
+"""One screen being read, with what has been worked out about its pieces of text."""
+
+import re
+from functools import cached_property
+from itertools import accumulate
+
+from doorstep.extract.document import Document
+from doorstep.extract.screen import HIDDEN, Screen
+from doorstep.model import Hints
+from doorstep.normalise import flatten
+from doorstep.normalise.currencies import currency_signs
+
+MONEY, AREA, COUNT, STOREY = 1, 2, 4, 8
+LONGEST_FACT = 160  # a longer text is prose
+
+DIGIT = re.compile(r"\d")
+_DIGITS = re.compile(r"\d[\d.,]*")
+_FLOOR_PLAN = re.compile(r"\b[tfv]9\b|9 ?\+ ?(?:9|kk)|9s?l?d?k\b|9 ?h\b")
+_LARGE_NUMBER = re.compile("9 ?(?:[万萬億]|(?:lakh|lac|cr|crore|l)\\b)|9,?-(?!\\w)")
+_DESCRIBING = ("class", "id", "itemprop", "data-testid", "data-test", "data-cy", "data-qa", "aria-label")
+
+
+class Reading:
+    def __init__(self, document: Document, hints: Hints, screen: Screen | None = None) -> None:
+        self.document, self.hints = document, hints
+        self.screen = screen or document.screen
+        self.locale = document.locale(hints)
+        self.words = self.locale.words
+        self._signs = currency_signs(self.locale)
+        self._by_shape: dict[str, int] = {}
+
+    def kinds_in(self, text: str) -> int:
+        """Which kinds of figure a text may hold. Cards repeat their wording, so each is looked at once."""
+        shape = _DIGITS.sub("9", text)
+        kinds = self._by_shape.get(shape)
+        if kinds is None:
+            kinds = self._by_shape[shape] = self._kinds(flatten(shape))
+        return kinds
+
+    def _kinds(self, flat: str) -> int:
+        words = self.words
+        return (
+            MONEY * bool(self._signs.occurs(flat) or _LARGE_NUMBER.search(flat))
+            | AREA * words.units.occurs(flat)
+            | COUNT * bool(words.counts.occurs(flat) or _FLOOR_PLAN.search(flat))
+            | STOREY * words.storey.occurs(flat)
+        )
+
+    @cached_property
+    def has_digit(self) -> list[bool]:
+        search = DIGIT.search
+        return [search(text) is not None for text in self.screen.texts]
+
+    @cached_property
+    def figures(self) -> list[int]:
+        """For each piece, the kinds of figure in it. A bare number takes the kind of a word beside it."""
+        texts = self.screen.texts
+        kinds = [0] * len(texts)
+        for piece, has_digit in enumerate(self.has_digit):
+            if has_digit and len(text := texts[piece]) <= LONGEST_FACT:
+                kinds[piece] = self.kinds_in(text)
+                if not kinds[piece] and len(text) < 16:
+                    for beside in (piece - 1, piece + 1):
+                        if (
+                            0 <= beside < len(texts)
+                            and len(texts[beside]) < 16
+                            and not self.has_digit[beside]
+                        ):
+                            kinds[piece] |= self.kinds_in(texts[beside])
+        return kinds
+
+    @cached_property
+    def _sums_before(self) -> list[int]:
+        return [0, *accumulate(kinds & MONEY for kinds in self.figures)]
+
+    @cached_property
+    def _sizes_before(self) -> list[int]:
+        return [0, *accumulate(bool(kinds & (AREA | COUNT)) for kinds in self.figures)]
+
+    def has_money(self, box: int) -> bool:
+        return self._sums_before[self.screen.stops[box]] > self._sums_before[self.screen.firsts[box]]
+
+    def has_size(self, box: int) -> bool:
+        return self._sizes_before[self.screen.stops[box]] > self._sizes_before[self.screen.firsts[box]]
+
+    @cached_property
+    def heading(self) -> int | None:
+        """The box of the page's main heading. A logo may be an `h1` too, so the title decides between several."""
+        screen = self.screen
+        title = set(flatten(f"{self.document.title} {self.document.meta.get('og:title', '')}").split())
+        for tag, least in (("h1", 0), ("h2", 2), ("h3", 3)):
+            boxes = [box for box in screen.boxes(tag) if screen.size(box)][:20]
+            shared = {box: len(title.intersection(flatten(screen.text_of(box)).split())) for box in boxes}
+            best = max(boxes, key=lambda box: (not screen.marks[box] & HIDDEN, shared[box]), default=None)
+            if best is not None and shared[best] >= least:
+                return best
+        return None
+
+    def naming(self, box: int, reach: int = 2) -> str:
+        """What the page's author called a box and the boxes closely around it, in lower case."""
+        screen, names, size = self.screen, [], self.screen.size(box)
+        while box >= 0 and reach >= 0 and screen.size(box) <= size + 2:
+            attributes = screen.nodes[box].attributes
+            names += [value for name in _DESCRIBING if (value := attributes.get(name))]
+            box, reach = screen.parents[box], reach - 1
+        return " ".join(names).lower()

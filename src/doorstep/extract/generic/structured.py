@@ -1,0 +1,175 @@
+"""What one JSON record claims about its listing, whether it is JSON-LD, microdata or an app's state."""
+
+import html
+import re
+from typing import Any
+
+from doorstep.extract.embedded import types_of
+from doorstep.extract.generic.claims import Claims
+from doorstep.extract.generic.keys import Key, meaning_of, names
+from doorstep.extract.generic.photos import photos_in_json
+from doorstep.extract.generic.positions import position_of
+from doorstep.extract.generic.reading import Reading
+from doorstep.extract.generic.records import Record
+from doorstep.normalise import read_field, read_period, read_property_type
+
+WEIGHT = 1.8
+DEEPEST = 5
+
+_AREAS = ("area_m2", "plot_m2")
+_PLACES = ("address", "neighbourhood", "city")
+_UNIT_CODES = {"MTK": "m2", "FTK": "sqft", "YDK": "sq yd", "ACR": "acre", "HAR": "ha"}
+_TAG = re.compile(r"<(br|/p|/li|/div)\b[^<>]*>|</?[a-zA-Z][^<>]*>")
+_SCHEMA_TYPES = {"SingleFamilyResidence": "house", "House": "house", "Apartment": "apartment", "Room": "room"}
+
+
+def claim_record(reading: Reading, record: Record, claims: Claims, weight: float = WEIGHT) -> None:
+    _Walk(reading, record, claims, weight).object(record.value, None, "", 0)
+
+
+class _Walk:
+    def __init__(self, reading: Reading, record: Record, claims: Claims, weight: float) -> None:
+        self.locale, self.reading, self.claims, self.weight = reading.locale, reading, claims, weight
+        self.prefix = f"{record.source}{' ' if ':' in record.source else ': '}"
+        self.cache = record.holder if isinstance(record.holder, dict) else {}  # Apollo refers into this
+        self.seen: set[int] = set()
+
+    def object(self, value: dict[str, Any], above: Key | None, path: str, depth: int) -> None:
+        if isinstance(reference := value.get("__ref"), str) and isinstance(self.cache.get(reference), dict):
+            value = self.cache[reference]
+        if id(value) in self.seen or depth > DEEPEST:
+            return
+        self.seen.add(id(value))
+        if "@type" in value and not self.typed(value, path):
+            return
+        position: dict[str, Any] = {}
+        for name, item in value.items():
+            if item is None or item == "":
+                continue
+            key = meaning_of(name, self.locale)
+            if key.is_wrapper and above is not None and above.field not in (None, "title", "position"):
+                key = above._replace(trust=above.trust * 0.97, is_vague=False)
+            elif key.is_elsewhere or (key.is_vague and depth > 1 and type(item) not in (dict, list)):
+                continue
+            if key.field in ("latitude", "longitude") and type(item) not in (dict, list):
+                position.setdefault(key.field, item)
+            elif key.field or type(item) in (dict, list):
+                self.member(value, item, key, path + name, depth)
+        if len(position) == 2:
+            self.add(
+                "position", position_of(position["latitude"], position["longitude"]), 1, path + "lat", depth
+            )
+
+    def typed(self, value: dict[str, Any], path: str) -> bool:
+        """Takes what a schema.org type says. False for a node that is not about the home."""
+        types = types_of(value)
+        if {"RealEstateAgent", "Organization", "Person", "LocalBusiness"}.issuperset(types) and types:
+            self.advertiser(value, path)
+            return False
+        for name in types:
+            self.add("property_type", _SCHEMA_TYPES.get(name), 0.35, f"{path}@type", 0)
+        return not {"BreadcrumbList", "WebSite", "ItemList", "ImageObject"}.intersection(types)
+
+    def member(self, owner: dict[str, Any], item: Any, key: Key, path: str, depth: int) -> None:
+        if key.is_advertiser and type(item) in (dict, list):
+            self.advertiser(item[0] if type(item) is list and item else item, f"{path}.")
+        elif key.field == "photos":
+            photos = photos_in_json(self.reading.document, item)
+            self.add("photos", photos or None, 0.5 + min(len(photos), 50) / 50, path, depth)
+        elif type(item) is dict:
+            self.object(item, key if key.field else None, f"{path}.", depth + 1)
+        elif type(item) is list:
+            self.items(owner, item, key, path, depth)
+        elif key.field == "position":
+            self.add(
+                "position", position_of(*item.split(",")[:2]) if "," in str(item) else None, 1, path, depth
+            )
+        elif key.field:
+            self.scalar(owner, item, key, path, depth)
+
+    def items(self, owner: dict[str, Any], items: list[Any], key: Key, path: str, depth: int) -> None:
+        if not items:
+            return
+        if type(items[0]) is not dict:
+            if key.field == "position" and len(items) == 2:  # GeoJSON puts the longitude first
+                self.add("position", position_of(items[1], items[0]), 0.6, path, depth)
+            elif key.field and key.field != "position" and type(items[0]) is not list:
+                self.scalar(owner, items[0], key, path, depth)
+            return
+        objects = [item for item in items[:100] if type(item) is dict]
+        if key.field in _PLACES and len(objects) > 1:
+            chain = [name for item in objects if isinstance(name := item.get("name"), str)]
+            self.add("address", ", ".join(reversed(chain)) or None, 0.5, path, depth)
+        elif not [item for item in objects if self.pair(item, path, depth)] and (
+            len(objects) == 1 or key.field
+        ):
+            self.object(objects[0], key if key.field else None, f"{path}.", depth + 1)
+
+    def pair(self, item: dict[str, Any], path: str, depth: int) -> bool:
+        """`{"name": "Bedrooms", "value": 3}`."""
+        value = next((item[name] for name in names()["pair_values"] if item.get(name) is not None), None)
+        labels = [label for name in names()["pair_names"] if isinstance(label := item.get(name), str)]
+        if value is None or not labels:
+            return False
+        for label in labels:
+            key = meaning_of(label, self.locale)
+            if key.field and key.field not in ("title", "description"):
+                self.member(item, value, key._replace(trust=key.trust * 0.9), f"{path}.{label}", depth)
+                break
+        return True
+
+    def scalar(self, owner: dict[str, Any], item: Any, key: Key, path: str, depth: int) -> None:
+        field, trust, label = key.field or "", key.trust, path.rpartition(".")[2]
+        if field in (*_PLACES, "title", "description", "agent"):
+            if not isinstance(item, str) or item.isdigit() or item.startswith(("http", "$")):
+                return
+            item = plain_text(item)
+        elif field == "price" and isinstance(item, str) and re.fullmatch(r"\d+\.\d+(?:E\d)?", item):
+            item = item if len(item.partition(".")[2]) == 3 and "E" not in item else float(item)
+        elif field in _AREAS and (unit := self.unit_in(owner)):
+            label = unit
+        if field == "property_type" and key.is_vague:
+            trust *= 0.5
+        values = read_field(field, item, self.locale, label)
+        if (
+            field in _AREAS
+            and values
+            and not self.reading.words.units.find(f"{label} {item}".replace("_", " "))
+        ):
+            trust *= 0.4  # the unit is a guess, so the other reading may still confirm a visible figure
+            self.add(field, read_field(field, item, self.locale, "m2").get(field), trust / 2, path, depth)
+        if field == "price" and values and "price_period" not in values:
+            values["price_period"] = read_period(
+                self.unit_in(owner.get("referenceQuantity") or owner), self.locale
+            )
+        if field == "title" and values:
+            self.add("property_type", read_property_type(item, self.locale), 0.3, path, depth)
+        self.claims.add_all(values, self.weight * trust * 0.95**depth, self.prefix + path)
+
+    def unit_in(self, owner: Any) -> str:
+        if not isinstance(owner, dict):
+            return ""
+        units = [
+            unit
+            for name, unit in owner.items()
+            if type(unit) is str and meaning_of(name, self.locale).is_unit
+        ]
+        return " ".join(_UNIT_CODES.get(unit, unit).replace("_", " ") for unit in units[:1])
+
+    def advertiser(self, value: Any, path: str) -> None:
+        if isinstance(value, dict):
+            name = next((value[key] for key in ("name", "displayName", "companyName") if key in value), None)
+            if isinstance(name, str) and not path.startswith(("publisher", "isPartOf")):
+                self.add("agent", plain_text(name) or None, 0.9 if "agenc" in path else 0.6, f"{path}name", 0)
+
+    def add(self, field: str, value: Any, trust: float, path: str, depth: int) -> None:
+        self.claims.add(field, value, self.weight * trust * 0.95**depth, self.prefix + path)
+
+
+def plain_text(text: str) -> str:
+    """JSON often holds markup where it means text."""
+    if "&" in text:
+        text = html.unescape(text)
+    if "<" in text:
+        text = _TAG.sub(lambda tag: "\n" if tag[1] else "", text)
+    return text.strip()
