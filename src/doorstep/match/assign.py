@@ -1,15 +1,92 @@
 """Give each listing its property."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from doorstep.catalog.properties import create_properties
-from doorstep.catalog.stored import listing_rows, lock_catalog
+from doorstep.catalog.properties import create_properties, move_listings
+from doorstep.catalog.stored import listing_rows, lock_catalog, stored_listing
+from doorstep.match.index import Index
+from doorstep.match.judgements import replace_model_judgements
+from doorstep.match.neighbourhood import Neighbourhood
+from doorstep.match.photo_index import unpack_hashes
+from doorstep.match.sketch import Sketch, sketch_of
+from doorstep.store.batches import batches
 from doorstep.store.home import Home
+from doorstep.store.schema.matching import listing_photos
 
 
 def assign_properties(home: Home, connection: Connection, listing_ids: Collection[int]) -> None:
+    """Match listings that are new or have changed, and regroup whatever others they bear on."""
+    if not listing_ids:
+        return
     lock_catalog(connection)
-    unmatched = [row["id"] for row in listing_rows(connection, listing_ids) if row["property_id"] is None]
-    create_properties(connection, [[listing_id] for listing_id in unmatched])
+    index = Index(connection)
+    changed = _fresh_sketches(connection, index, listing_ids)
+    index.file(changed)
+    around = Neighbourhood(connection, index)
+    around.gather(changed)
+    grouping = around.regroup(home.settings.matching)
+    groups = [[index.sketches[n] for n in members] for members in grouping.groups]
+    founders = _house(connection, groups)
+    index.save(dict.fromkeys([*changed, *founders]))
+    replace_model_judgements(connection, around.model, grouping, around.judgements, home.now())
+
+
+def _fresh_sketches(connection: Connection, index: Index, listing_ids: Collection[int]) -> list[Sketch]:
+    rows = listing_rows(connection, listing_ids)
+    earlier = {one.id: one for one in index.read(row["id"] for row in rows if row["property_id"])}
+    hashes = _photo_hashes(connection, listing_ids)
+    sketches = []
+    for row in rows:
+        before = earlier.get(row["id"])
+        sketch = sketch_of(stored_listing(row), before)
+        sketch.id, sketch.property_id = row["id"], row["property_id"]
+        sketch.since, sketch.removed_at = row["on_market_since"], row["off_market_at"]
+        sketch.founded = before.founded if before else None
+        sketch.photos = unpack_hashes(hashes.get(sketch.id))
+        sketches.append(sketch)
+    return sketches
+
+
+def _photo_hashes(connection: Connection, listing_ids: Collection[int]) -> Mapping[int, bytes]:
+    query = select(listing_photos.c.listing_id, listing_photos.c.hashes)
+    return {
+        row.listing_id: row.hashes
+        for batch in batches(listing_ids)
+        for row in connection.execute(query.where(listing_photos.c.listing_id.in_(batch)))
+    }
+
+
+def _house(connection: Connection, groups: Sequence[Sequence[Sketch]]) -> list[Sketch]:
+    """Give each group a property, and return the listings that have founded one.
+
+    A property's id follows the listing that it was made for. So the older id survives a merge, and
+    whenever the two part again, each has its own id back.
+    """
+    founders = _adopt_orphans([one for members in groups for one in members])
+    homeless = []
+    moves: dict[int, int] = {}
+    for members in groups:
+        if founded := [one.founded for one in members if one.founded]:
+            moves |= {one.id: min(founded) for one in members if one.property_id != min(founded)}
+        else:
+            homeless.append(members)
+    created = create_properties(connection, [[one.id for one in members] for members in homeless])
+    for members, property_id in zip(homeless, created, strict=True):
+        members[0].founded = property_id
+        founders.append(members[0])
+    move_listings(connection, moves)
+    return founders
+
+
+def _adopt_orphans(sketches: Sequence[Sketch]) -> list[Sketch]:
+    """A property whose founder was deleted passes to its oldest listing."""
+    founded = {one.founded for one in sketches}
+    heirs = []
+    for one in sorted(sketches, key=lambda one: one.id):
+        if one.property_id and one.property_id not in founded:
+            one.founded = one.property_id
+            founded.add(one.property_id)
+            heirs.append(one)
+    return heirs

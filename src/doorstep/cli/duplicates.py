@@ -1,0 +1,246 @@
+"""`duplicates`: see which adverts are one home, and correct it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from doorstep.cli.console import note, progress, say, show_table
+from doorstep.model import UsageError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from doorstep.match.queries import Judgement
+    from doorstep.match.side_by_side import Comparison
+    from doorstep.store.home import Home
+
+app = typer.Typer()
+group = typer.Typer(help="See which adverts are one home, and correct it.", no_args_is_help=True)
+app.add_typer(group, name="duplicates")
+
+OPERATOR = "operator"
+Names = Annotated[
+    list[str], typer.Argument(metavar="NAME...", help="A property's id, or a listing as SOURCE:EXTERNAL_ID.")
+]
+Limit = Annotated[int, typer.Option(min=1, max=10_000, help="How many to show.")]
+
+
+@group.command("list")
+def list_duplicates(limit: Limit = 50) -> None:
+    """Show the newest properties that have several listings."""
+    from doorstep.match.queries import duplicated_properties, review_count
+
+    with _opened(writing=False) as (_, connection):
+        homes = duplicated_properties(connection, limit=limit)
+        if homes:
+            _show_listings(connection, [n for members in homes.values() for n in members])
+        else:
+            note("No property has more than one listing.")
+        if waiting := review_count(connection):
+            note(f"Pairs to review: {waiting}. See them with: doorstep duplicates review")
+
+
+@group.command()
+def explain(names: Names) -> None:
+    """Show why one property's listings are together, or how two compare, field by field."""
+    from doorstep.match import queries, side_by_side
+
+    if len(names) > 2:
+        raise UsageError("Give one name or two.")
+    with _opened(writing=False) as (_, connection):
+        ids = [queries.find_listing(connection, name) for name in names]
+        if len(ids) == 2:
+            _show_comparison(side_by_side.explain(connection, *ids))
+            judged = queries.judgements_about(connection, ids)
+            _show_judgements(
+                connection, [one for one in judged if {one.listing_a, one.listing_b} == set(ids)]
+            )
+            return
+        if property_id := queries.properties_of(connection, ids)[ids[0]]:
+            ids = queries.listings_of(connection, [property_id])[property_id]
+        _show_listings(connection, ids)
+        _show_judgements(connection, queries.judgements_about(connection, ids))
+
+
+@group.command()
+def review(
+    limit: Limit = 50,
+    ask: Annotated[
+        bool | None, typer.Option("--ask/--list", help="Ask about each pair. [default: on a terminal]")
+    ] = None,
+) -> None:
+    """Judge the pairs that the model is unsure of, the likeliest first."""
+    import sys
+
+    from doorstep.match.queries import review_queue
+    from doorstep.store.home import open_home
+
+    with open_home() as home:
+        with home.db.read() as connection:
+            queue = review_queue(connection, limit=limit)
+            if not queue:
+                note("Nothing awaits review.")
+            if not (sys.stdin.isatty() and sys.stdout.isatty() if ask is None else ask):
+                _show_judgements(connection, queue)
+                return
+        for pair in queue:
+            if not _ask_about(home, pair.listing_a, pair.listing_b):
+                return
+
+
+@group.command()
+def merge(names: Names) -> None:
+    """Make two or more properties one. The oldest id survives."""
+    from doorstep.match import queries, rulings
+
+    with _opened(writing=True) as (home, connection):
+        ids = [queries.find_listing(connection, name) for name in names]
+        decision = rulings.merge(home, connection, ids, by=OPERATOR)
+        property_id = queries.properties_of(connection, ids)[ids[0]]
+    say(f"They are property {property_id}. To take it back: doorstep duplicates undo {decision}")
+
+
+@group.command()
+def split(names: Names) -> None:
+    """Take listings out of their property for good, or rule that two properties are different homes."""
+    from doorstep.match import queries, rulings
+
+    with _opened(writing=True) as (home, connection):
+        ids = [queries.find_listing(connection, name) for name in names]
+        if len(set(queries.properties_of(connection, ids).values())) == len(ids) == 2:
+            decision = rulings.keep_apart(home, connection, *ids, by=OPERATOR)
+        elif any(name.isdecimal() for name in names):
+            raise UsageError(
+                "Name each listing to take out as SOURCE:EXTERNAL_ID, as `duplicates list` does."
+            )
+        else:
+            decision = rulings.split(home, connection, ids, by=OPERATOR)
+        _show_listings(connection, ids)
+    say(f"To take it back: doorstep duplicates undo {decision}")
+
+
+@group.command()
+def undo(
+    decision: Annotated[
+        int | None, typer.Argument(min=1, max=2**62, help="As `explain` shows it. [default: the latest]")
+    ] = None,
+) -> None:
+    """Take back a merge or a split."""
+    from doorstep.match import rulings
+
+    with _opened(writing=True) as (home, connection):
+        undone = rulings.undo(home, connection, decision)
+    say(f"Decision {undone} is undone.")
+
+
+@group.command()
+def train(
+    forget: Annotated[bool, typer.Option("--forget", help="Go back to the default model.")] = False,
+) -> None:
+    """Refit the model from your own merges, splits and reviews."""
+    from doorstep.match import training
+    from doorstep.match.model import default_model
+
+    with _opened(writing=True) as (_, connection):
+        if forget:
+            training.forget_training(connection)
+            say("The default model is in use.")
+        else:
+            done, default = training.train(connection), default_model()
+            weights = [(("start", ""), default.start, done.model.start)]
+            weights += [(key, before, done.model.weights[key]) for key, before in default.weights.items()]
+            moved = [
+                (*key, f"{old:+.1f}", f"{new:+.1f}") for key, old, new in weights if abs(new - old) > 0.1
+            ]
+            show_table(("Field", "Level", "Default", "Trained"), moved)
+            say(
+                f"Trained on {done.same} same and {done.different} different pairs. Of those, the default "
+                f"model gets {done.right_before} right and the trained one {done.right_after}."
+            )
+    note("New listings use it. For stored ones, run: doorstep duplicates rematch")
+
+
+@group.command()
+def rematch() -> None:
+    """Match every listing again, as after training or a change of thresholds. Your judgements stand."""
+    from doorstep.match.rematch import rematch
+    from doorstep.store.home import open_home
+
+    with open_home() as home, progress("Matching") as report:
+        count = rematch(home, report)
+    say(f"Listings matched: {count}")
+
+
+@contextmanager
+def _opened(*, writing: bool) -> "Iterator[tuple[Home, Connection]]":
+    from doorstep.store.home import open_home
+
+    with open_home() as home, home.db.write() if writing else home.db.read() as connection:
+        yield home, connection
+
+
+def _ask_about(home: "Home", a: int, b: int) -> bool:
+    """Whether to go on. No transaction is open while the person thinks."""
+    from doorstep.match import queries, rulings, side_by_side
+
+    with home.db.read() as connection:
+        unsure = (one for one in queries.judgements_about(connection, [a]) if one.verdict == "unsure")
+        if not any(one.listing_b == b for one in unsure):  # an earlier answer has settled it
+            return True
+        _show_comparison(side_by_side.explain(connection, a, b))
+    answer = ""
+    while answer not in ("y", "n", "s", "q"):
+        answer = typer.prompt("The same home? [y]es, [n]o, [s]kip, [q]uit", err=True).strip().lower()[:1]
+    if answer in "yn":
+        with home.db.write() as connection:
+            if answer == "y":
+                rulings.merge(home, connection, [a, b], by=OPERATOR)
+            else:
+                rulings.keep_apart(home, connection, a, b, by=OPERATOR)
+    return answer != "q"
+
+
+def _show_listings(connection: "Connection", ids: Sequence[int]) -> None:
+    from doorstep.catalog.stored import listing_rows
+    from doorstep.match.side_by_side import facts, listing_name
+
+    rows = []
+    for row in sorted(listing_rows(connection, ids), key=lambda row: -(row["property_id"] or 0)):
+        known = facts(row)
+        what = known["address"] or known["title"] or known["description"]
+        rows.append(
+            (row["property_id"], listing_name(row), row["status"], known["price"], known["size"], what[:60])
+        )
+    show_table(("Property", "Listing", "Status", "Price", "Size", "Home"), rows)
+
+
+def _show_judgements(connection: "Connection", judged: "Sequence[Judgement]") -> None:
+    from doorstep.catalog.stored import listing_rows
+    from doorstep.match.explanation import in_words
+    from doorstep.match.side_by_side import listing_name
+
+    ids = {n for one in judged for n in (one.listing_a, one.listing_b)}
+    names = {row["id"]: listing_name(row) for row in listing_rows(connection, ids)}
+    for one in judged:
+        why = f"decision {one.decision_id} by {one.decided_by}" if one.decision_id else f"{one.score:.0%}"
+        say(f"{names[one.listing_a]} {names[one.listing_b]}: {one.verdict} ({why})")
+        say(f"  {in_words(one.evidence)}")
+
+
+def _show_comparison(compared: "Comparison") -> None:
+    from doorstep.match.side_by_side import facts, listing_name
+
+    a, b = facts(compared.a), facts(compared.b)
+    findings = {
+        found.field: (found.level, "rules it out" if found.weight is None else f"{found.weight:+.1f}")
+        for found in compared.evidence
+    }
+    rows = [
+        (field, a.get(field), b.get(field), *findings.get(field, ()))
+        for field in a | findings
+        if a.get(field) or b.get(field) or field in findings
+    ]
+    show_table(("", listing_name(compared.a), listing_name(compared.b), "Compared", "Weight"), rows)
+    say(f"The chance that they are one home: {compared.score:.0%}")

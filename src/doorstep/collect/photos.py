@@ -1,0 +1,84 @@
+"""Fetch a few of a listing's photos, and keep only their hashes."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Collection, Sequence
+from zlib import crc32
+
+from sqlalchemy import Connection, select
+
+from doorstep.catalog.stored import listing_rows
+from doorstep.net import Client, FetchError, Paused, Unreachable
+from doorstep.store import work
+from doorstep.store.batches import batches, upsert
+from doorstep.store.home import Home
+from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.collection import sources
+from doorstep.store.schema.matching import listing_photos
+
+log = logging.getLogger(__name__)
+
+MOST_BYTES = 5_000_000
+
+_CRAWLED = (
+    select(listings.c.id, listings.c.photos, sources.c.name.label("source"), listing_photos.c.urls_digest)
+    .join_from(listings, sources)
+    .outerjoin(listing_photos)
+    .where(sources.c.kind == "portal", listings.c.status == "active")
+)
+
+
+def ask_for_photos(home: Home, connection: Connection, listing_ids: Collection[int]) -> None:
+    """Enqueue `photos` work for those that are live on a portal and have photos not yet hashed."""
+    wanted: dict[str, list[int]] = {}
+    for batch in batches(listing_ids):
+        for row in connection.execute(_CRAWLED.where(listings.c.id.in_(batch))):
+            urls = row.photos[: home.settings.matching.photos]
+            if urls and _digest(urls) != row.urls_digest:
+                wanted.setdefault(row.source, []).append(row.id)
+    for source, ids in wanted.items():
+        work.enqueue(connection, "photos", ids, home.now(), lane=source)
+
+
+async def fetch_photos(home: Home, client: Client, held: work.Claim) -> Callable[[Connection], None]:
+    """The handler of `photos` work. What it returns stores the hashes and has the listings matched again."""
+    rows = []
+    for row in await home.reading(listing_rows, held.subjects):
+        urls = row["photos"][: home.settings.matching.photos]
+        hashes = [await _hash_of(client, url, row["source"]) for url in urls]
+        packed = b"".join(dict.fromkeys(filter(None, hashes)))
+        rows.append({"listing_id": row["id"], "urls_digest": _digest(urls), "hashes": packed})
+
+    def keep(connection: Connection) -> None:
+        if rows:
+            insert = upsert(connection, listing_photos)
+            replace = {"urls_digest": insert.excluded.urls_digest, "hashes": insert.excluded.hashes}
+            connection.execute(
+                insert.on_conflict_do_update(index_elements=["listing_id"], set_=replace), rows
+            )
+        work.enqueue(connection, "match", [row["listing_id"] for row in rows if row["hashes"]], home.now())
+
+    return keep
+
+
+async def _hash_of(client: Client, url: str, source: str) -> bytes | None:
+    """None for a photo that will never be had. One that may be later raises, and the work waits."""
+    from doorstep.collect.photo_hash import photo_hash  # numpy and Pillow, which a crawl does without
+
+    try:
+        response = await client.get(url, source=source, max_bytes=MOST_BYTES)
+    except Paused as error:
+        raise work.Later(error.until, str(error)) from error
+    except Unreachable:
+        raise
+    except FetchError as error:
+        log.debug("A photo was passed over: %s", error)
+        return None
+    if response.status == 429 or response.status >= 500:
+        raise Unreachable(f"A photo's server answered {response.status}.")
+    return await asyncio.to_thread(photo_hash, response.body) if response.status == 200 else None
+
+
+def _digest(urls: Sequence[str]) -> int:
+    """Without their queries, which often hold a signature that changes daily."""
+    return crc32("\n".join(url.partition("?")[0] for url in urls).encode(errors="replace"))

@@ -1,0 +1,138 @@
+"""Street, number and unit from an address as written, whether the number comes first or last."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from doorstep.match import street_words as words
+from doorstep.model.text import fold
+
+LONGEST = 300
+
+_POSTCODE = re.compile(
+    r"\b(?:[1-9]\d{3} ?(?!st\b|nd\b|rd\b|th\b)[a-z]{2}(?= |,|$)(?! \w+ (?:st|ave|rd|dr)\b)"  # Netherlands
+    r"|[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}\b"  # United Kingdom
+    r"|[a-z]\d[a-z] ?\d[a-z]\d\b)"  # Canada
+)
+_NAMED_UNIT = re.compile(
+    rf"(?:\b(?:{'|'.join(words.UNIT_WORDS)})\b\.? ?(?:no\.? ?|#)?|# ?)"
+    r"([a-z]{0,2}-?\d+(?:[-/.]\d+)?-?[a-z]?|[a-z])(?![\w'])"
+)
+_NUMBER_FIRST = re.compile(
+    r"(?:(?:no|plot|house)\.? ?)?(?P<number>\d{1,5})(?P<suffix>[a-z]\b| ?(?:bis|ter)\b| 1/2)?"
+    r"(?: ?[-/] ?(?P<second>\d{1,5})[a-z]?)? (?P<street>.*[^\W\d].*)"
+)
+_NUMBER_LAST = re.compile(
+    r"(?P<street>.*?[^\W\d]{2}.*?)(?: (?:no|nr|n)\.?)?[ .](?P<number>\d{1,4})"
+    r"(?P<suffix> ?(?:bis|[a-z])\b)?(?:/(?P<slash>\w{1,4}))?(?P<rest>[ /-].*)?"
+)
+_BARE_NUMBER = re.compile(r"(?:(?:no|nr|n)\.? ?)?\d{1,4} ?[a-z]?")
+_UNIT = re.compile(r"[ /-]*(\d{1,4}(?:[ .o-]{0,2}[a-z])?|[a-z]|hs|bg|i{2,3}|iv)(?= |$)")
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
+_JOINED_TYPE = re.compile(r"(?<=\w{3}) ?(?:strasse|straat|str)\b")
+_WORD = re.compile(r"[^\W_]+")
+_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "hs": "h"}
+
+
+class Address(NamedTuple):
+    """Folded, and spelt one way. An empty part is unknown.
+
+    `Flat 3, 12b North Main Street` has name `main`, type `st`, direction `n`, number `12`, suffix `b`
+    and unit `3`. With no number, the name may be that of a building or an estate.
+    """
+
+    name: str = ""
+    type: str = ""
+    direction: str = ""
+    number: str = ""
+    suffix: str = ""
+    unit: str = ""
+
+    @property
+    def street(self) -> str:
+        return " ".join(filter(None, (self.direction, self.name, self.type)))
+
+
+def parse_address(text: str | None, country: str | None = None, places: Collection[str] = ()) -> Address:
+    """`places` are the names of the areas around the address, which are then not taken for its street."""
+    text = re.sub(r"\(.*?\)", ",", fold((text or "")[:LONGEST]))
+    if country not in ("US", "AU"):  # where "1200 NW" starts an address
+        text = _POSTCODE.sub(",", text)
+    named_unit = _NAMED_UNIT.search(text)
+    if named_unit:
+        text = f"{text[: named_unit.start()]},{text[named_unit.end() :]}"
+    areas = {fold(place) for place in places}
+    parts = [part for piece in text.split(",") if (part := piece.strip(" .-")) and part not in areas]
+    address = _first_numbered(parts, country) or _first_street(parts)
+    return address._replace(unit=_plain_unit(named_unit[1])) if named_unit else address
+
+
+def _first_numbered(parts: list[str], country: str | None) -> Address | None:
+    for index, part in enumerate(parts):
+        following = parts[index + 1 :]
+        if following and _BARE_NUMBER.fullmatch(part):  # "12, rue de la Paix"
+            part = f"{part} {following[0]}"
+        elif following and _BARE_NUMBER.fullmatch(following[0]):  # "Calle Mayor, 5, 3ºB"
+            part = " ".join((part, *following[:2]))
+        if address := _number_first(part, country) or _number_last(part, country):
+            return address
+    return None
+
+
+def _number_first(part: str, country: str | None) -> Address | None:
+    found = _NUMBER_FIRST.fullmatch(part)
+    if not found:
+        return None
+    street = _street(found["street"])
+    is_postcode = len(found["number"]) >= (4 if country not in words.NUMBER_FIRST else 5)
+    if not street.name or (is_postcode and not street.type and country not in ("US", "CA")):
+        return None
+    if country not in words.NUMBER_FIRST and _NUMBER_LAST.fullmatch(part) and not street.type:
+        return None  # "1 Mei Plein 4"
+    if found["second"] and country in words.UNIT_BEFORE_NUMBER:
+        return street._replace(number=found["second"], unit=found["number"])
+    return street._replace(number=found["number"].lstrip("0"), suffix=(found["suffix"] or "").strip())
+
+
+def _number_last(part: str, country: str | None) -> Address | None:
+    found = _NUMBER_LAST.fullmatch(part)
+    if not found or found["street"].split()[-1] in words.AREA_WORDS:
+        return None
+    street = _street(found["street"])
+    if country in words.NUMBER_FIRST and not street.type:
+        return None  # "Marina Gate 2" is a name
+    suffix, slash = (found["suffix"] or "").strip(), found["slash"] or ""
+    unit = _UNIT.match(found["rest"] or "")
+    if slash and country in words.UNIT_AFTER_SLASH:
+        return street._replace(number=found["number"], suffix=suffix, unit=_plain_unit(slash))
+    suffix = f"{suffix}/{slash}" if slash else suffix
+    return street._replace(number=found["number"], suffix=suffix, unit=_plain_unit(unit[1]) if unit else "")
+
+
+def _first_street(parts: list[str]) -> Address:
+    streets = [_street(part.removeprefix("off ")) for part in parts if not re.match(r"\d{4}", part)]
+    named = [street for street in streets if street.name]
+    return next((street for street in named if street.type), named[0] if named else Address())
+
+
+def _street(text: str) -> Address:
+    text = _ORDINAL.sub("", text.replace("'", ""))
+    tokens = _WORD.findall(text)
+    if len(tokens) > 2 and tokens[0] == "st":
+        tokens[0] = "saint"
+    direction = kind = ""
+    if len(tokens) > 2 and tokens[-1] in words.DIRECTIONS:
+        direction = words.DIRECTIONS[tokens.pop()]
+    if len(tokens) > 1 and tokens[-1] in words.STREET_TYPES:
+        kind = words.STREET_TYPES[tokens.pop()]
+    elif len(tokens) > 1 and tokens[0] in words.STREET_TYPES:
+        kind = words.STREET_TYPES[tokens.pop(0)]
+    if len(tokens) > 1 and tokens[0] in words.DIRECTIONS:
+        direction = words.DIRECTIONS[tokens.pop(0)]
+    name = " ".join(words.NAME_WORDS.get(token, token) for token in tokens if token not in words.PARTICLES)
+    return Address(_JOINED_TYPE.sub("str", name), kind, direction)
+
+
+def _plain_unit(text: str) -> str:
+    unit = "".join(_WORD.findall(re.sub(r"(?<=\d)o(?= ?[a-z])", "", text))).lstrip("0")  # º folds to o
+    return _ROMAN.get(unit, unit)

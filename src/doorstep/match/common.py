@@ -1,0 +1,51 @@
+"""Finds what an advert shares with other homes: boilerplate, logos, renders and stock titles."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from doorstep.match.sketch import Sketch
+
+PHOTO_DISTANCE = 22  # of 128 bits; unrelated photos differ in about 64
+# A photo on more of one portal's live adverts than this shows the development, not the home.
+MOST_LIVE_COPIES = 3
+
+
+@dataclass(slots=True)
+class Common:
+    """The parts of one advert that say nothing about which home it is."""
+
+    phrases: set[int] = field(default_factory=set)
+    photos: set[int] = field(default_factory=set)
+    photo_urls: set[int] = field(default_factory=set)
+    title: bool = False
+    reference: bool = False
+
+
+def copies(photos: Sequence[int], others: Sequence[int]) -> set[int]:
+    """Those of `photos` that `others` has a copy of."""
+    return {one for one in photos for other in others if (one ^ other).bit_count() <= PHOTO_DISTANCE}
+
+
+def common_parts(sketch: Sketch, candidates: Sequence[Sketch], other_homes: Collection[Sketch]) -> Common:
+    """`other_homes` are those of the candidates that are evidently not the sketch's own."""
+    common = Common()
+    phrases, urls = set(sketch.phrases), set(sketch.photo_urls)
+    for other in other_homes:
+        if phrases:
+            common.phrases |= phrases.intersection(other.phrases)
+        common.title = common.title or other.title == sketch.title
+        common.reference = common.reference or other.reference == sketch.reference
+    if sketch.photos:
+        shown = {other: copies(sketch.photos, other.photos) for other in (sketch, *candidates)}
+        common.photos = _stock(shown, other_homes)
+    if urls:
+        shown = {other: urls.intersection(other.photo_urls) for other in (sketch, *candidates)}
+        common.photo_urls = _stock(shown, other_homes)
+    return common
+
+
+def _stock(shown: Mapping[Sketch, set[int]], other_homes: Collection[Sketch]) -> set[int]:
+    live = Counter((photo, one.source) for one in shown if not one.removed_at for photo in shown[one])
+    overused = {photo for (photo, _), adverts in live.items() if adverts > MOST_LIVE_COPIES}
+    return overused.union(*(shown[other] for other in other_homes))

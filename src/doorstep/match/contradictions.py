@@ -1,0 +1,44 @@
+"""Facts that cannot both be true of one home. No weight of other evidence outweighs one."""
+
+from doorstep.match.location import FAR_METRES, address_level, metres_apart
+from doorstep.match.sketch import Sketch
+
+# Portals disagree on whether a home is a studio, a flat or a house, but not on these.
+_APART_TYPES = frozenset({"land", "commercial", "parking"})
+_WHOLE_HOMES = frozenset({"apartment", "house"})
+
+
+def contradiction(a: Sketch, b: Sketch) -> tuple[str, str] | None:
+    """The field that rules a match out, and how."""
+    if a.area and b.area and not 2 / 3 < a.area / b.area < 3 / 2:
+        return "size", "far apart"
+    if a.transaction != b.transaction and a.transaction and b.transaction:
+        return "transaction", "rent against sale"
+    if (address := address_level(a.address, b.address)) in ("other unit", "other building"):
+        return "address", address
+    # Portals count floors and rooms in different ways, but each portal counts them one way.
+    leeway = 0 if a.source == b.source else 1
+    if a.floor is not None and b.floor is not None and abs(a.floor - b.floor) > leeway:
+        return "floor", "different"
+    if a.bedrooms is not None and b.bedrooms is not None and abs(a.bedrooms - b.bedrooms) > 1:
+        return "bedrooms", "far apart"
+    if a.property_type != b.property_type and a.property_type and b.property_type:
+        types = {a.property_type, b.property_type}
+        if types & _APART_TYPES or ("room" in types and types & _WHOLE_HOMES):
+            return "type", "different"
+    if a.country != b.country and a.country and b.country:
+        return "country", "different"
+    if (apart := metres_apart(a, b)) and apart[0] - apart[1] >= FAR_METRES:
+        return "distance", "over 2 km"
+    return None
+
+
+def evidently_another_home(a: Sketch, b: Sketch) -> bool:
+    """Whatever two such adverts share, such as a photo or a paragraph, identifies neither."""
+    # At one price, two sizes are more likely one home measured in two ways.
+    if a.area and b.area and not 0.88 < a.area / b.area < 1 / 0.88 and a.prices[:1] != b.prices[:1]:
+        return True
+    if a.source == b.source and None not in (a.bedrooms, b.bedrooms) and a.bedrooms != b.bedrooms:
+        return True
+    found = contradiction(a, b)
+    return found is not None and found[0] != "transaction"  # one home can be for rent and for sale

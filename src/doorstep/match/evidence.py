@@ -1,0 +1,205 @@
+"""Compares two listings field by field. A field that either lacks gives no evidence."""
+
+import re
+from bisect import bisect_right
+
+from rapidfuzz import fuzz
+
+from doorstep.match.common import Common, copies
+from doorstep.match.location import SAME_BUILDING, address_level, distance_level, place_level
+from doorstep.match.sketch import Sketch
+from doorstep.match.wording import PHRASES_KEPT
+
+Levels = dict[str, str]  # field -> how it compares, in the words that the model weighs and people read
+
+FEWEST_PHRASES = 6
+# What points to one home, and what to a few. Without it, a price and a size fit many homes in a city.
+_ONE_HOME = frozenset(
+    {
+        *(("address", level) for level in SAME_BUILDING),
+        *(("description", level) for level in ("same", "same but brief", "alike")),
+        *(("photos", level) for level in ("several in common", "one in common")),
+        ("reference", "same"),
+    }
+)
+_A_FEW_HOMES = _ONE_HOME | {
+    ("address", "same street"),
+    ("distance", "within 200 m"),
+    ("place", "same full postcode"),
+    ("agent", "same"),
+}
+_DIGITS = re.compile(r"\d+")
+
+
+def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
+    """`common` is what `a` shares with other homes."""
+    agent = _agent(a, b)
+    description = _description(a, b, agent, common)
+    levels = {
+        **_whereabouts(a, b),
+        "price": _price(a, b),
+        "size": _size(a.area, b.area),
+        "rooms": _rooms(a, b),
+        "bathrooms": _count(a.bathrooms, b.bathrooms),
+        "floor": _count(a.floor, b.floor),
+        "type": _type(a, b),
+        "portal": _portal(a, b),
+        "listed": _listed(a, b),
+        "agent": agent,
+        "reference": _reference(a, b, agent, common),
+        "title": _title(a, b, common.title or description == "only boilerplate"),
+        "description": description,
+        "photos": _photos(a, b, common),
+    }
+    known = {field: level for field, level in levels.items() if level}
+    if known.get("price") == "same" and a.round_price and b.round_price:
+        known["rarity"] = "a round price"
+    # Side by side on one portal, neighbours are likelier than copies.
+    side_by_side = a.source == b.source and known["portal"] != "same, one after the other"
+    if (_ONE_HOME if side_by_side else _A_FEW_HOMES).isdisjoint(known.items()):
+        known["basis"] = "figures alone"
+    return known
+
+
+def _whereabouts(a: Sketch, b: Sketch) -> dict[str, str | None]:
+    """Address, distance and place mostly say one thing, so only the most exact agreement counts."""
+    address = address_level(a.address, b.address)
+    distance, place = distance_level(a, b), place_level(a, b)
+    if address in SAME_BUILDING:
+        if address == "same building" and a.property_type == b.property_type == "house":
+            address = "same house"
+        return {"address": address, "place": "other city" if place == "other city" else None}
+    if distance == "within 200 m":
+        return {
+            "address": None if address in ("same street", "other name") else address,
+            "distance": distance,
+        }
+    if address == "same street" and place == "same district":
+        place = None
+    return {"address": address, "distance": distance, "place": place}
+
+
+def _price(a: Sketch, b: Sketch) -> str | None:
+    if not a.prices or not b.prices or (a.currency != b.currency and a.currency and b.currency):
+        return None
+    gap = min([abs(one - other) / max(one, other, 1) for one in a.prices for other in b.prices])
+    if gap < 0.00005:
+        return "same"
+    if gap <= 0.05:
+        return "within 5%"
+    return "within 15%" if gap <= 0.15 else "over 15% apart"
+
+
+def _size(a: float | None, b: float | None) -> str | None:
+    if not a or not b:
+        return None
+    gap = abs(a - b)
+    if a % 1 and b % 1:
+        if gap < 0.06:
+            return "same to the decimal"
+    elif gap <= 0.5:
+        return "same"
+    elif gap < 1 and not min(a, b) % 1:
+        return "same if cut short"
+    gap /= max(a, b)
+    if gap <= 0.03:
+        return "within 3%"
+    return "within 8%" if gap <= 0.08 else "over 8% apart"
+
+
+def _rooms(a: Sketch, b: Sketch) -> str | None:
+    counts = {_count(a.bedrooms, b.bedrooms), _count(a.rooms, b.rooms)} - {None}
+    if counts:
+        return counts.pop() if len(counts) == 1 else "partly the same"
+    for rooms, bedrooms in ((a.rooms, b.bedrooms), (b.rooms, a.bedrooms)):
+        if rooms is not None and bedrooms is not None:
+            return "fit the bedrooms" if 0 <= rooms - bedrooms <= 2 else "different"
+    return None
+
+
+def _count(a: float | None, b: float | None) -> str | None:
+    if a is None or b is None:
+        return None
+    return "same" if abs(a - b) < 1 else "different"
+
+
+def _type(a: Sketch, b: Sketch) -> str | None:
+    if a.property_type == b.property_type:
+        return "both rooms" if a.property_type == "room" else None  # one house holds many alike
+    types = {a.property_type, b.property_type}
+    return None if None in types or types == {"studio", "apartment"} else "different"
+
+
+def _portal(a: Sketch, b: Sketch) -> str:
+    if a.source != b.source:
+        return "different"
+    for old, new in ((a, b), (b, a)):
+        if old.removed_at and new.since and old.removed_at <= new.since:
+            return "same, one after the other"
+    return "same, listed on one day" if a.day and a.day == b.day else "same"
+
+
+def _listed(a: Sketch, b: Sketch) -> str | None:
+    if a.day is None or b.day is None or a.source == b.source:
+        return None
+    return "within 2 days" if abs(a.day - b.day) <= 2 else "at other times"
+
+
+def _agent(a: Sketch, b: Sketch) -> str | None:
+    if not a.agent or not b.agent:
+        return None
+    return "same" if a.agent == b.agent or fuzz.token_set_ratio(a.agent, b.agent) >= 85 else "different"
+
+
+def _reference(a: Sketch, b: Sketch, agent: str | None, common: Common) -> str | None:
+    if not a.reference or not b.reference:
+        return None
+    if a.reference != b.reference:
+        # Some portals show their own number as the reference, so only one portal's are comparable.
+        return "different at one agent" if agent == "same" and a.source == b.source else None
+    if common.reference:
+        return "shared with other homes"
+    return "same" if agent == "same" or len(a.reference) >= 6 else "same but short"
+
+
+def _title(a: Sketch, b: Sketch, from_template: bool) -> str | None:
+    if not a.title or not b.title:
+        return None
+    if a.title != b.title and _DIGITS.sub("#", a.title) == _DIGITS.sub("#", b.title):
+        return "same but for a number"
+    likeness = fuzz.token_sort_ratio(a.title, b.title)
+    if likeness < 70:
+        return "different"
+    if from_template or min(a.title.count(" "), b.title.count(" ")) < 3:
+        return "alike but commonplace" if a.source != b.source else "commonplace on one portal"
+    return "same" if likeness >= 90 else "alike"
+
+
+def _description(a: Sketch, b: Sketch, agent: str | None, common: Common) -> str | None:
+    if len(a.phrases) < FEWEST_PHRASES or len(b.phrases) < FEWEST_PHRASES:
+        return None
+    # Two samples are comparable only up to the hash at which the first full one stops.
+    ceiling = min(one.phrases[-1] if len(one.phrases) == PHRASES_KEPT else 2**32 for one in (a, b))
+    own_a, own_b = (set(one.phrases[: bisect_right(one.phrases, ceiling)]) - common.phrases for one in (a, b))
+    fewest = min(len(own_a), len(own_b))
+    if fewest < FEWEST_PHRASES / 2:
+        return "only boilerplate" if common.phrases else None
+    shared = len(own_a & own_b)
+    if shared >= 0.75 * fewest and shared >= FEWEST_PHRASES:
+        return "same" if shared >= 2 * FEWEST_PHRASES else "same but brief"
+    if shared >= 0.4 * fewest:
+        return "alike"
+    return "different at one agent" if agent == "same" else "different"
+
+
+def _photos(a: Sketch, b: Sketch, common: Common) -> str | None:
+    if not (a.photos and b.photos) and not (a.photo_urls and b.photo_urls):
+        return None
+    copied = copies(a.photos, b.photos)
+    linked = set(a.photo_urls).intersection(b.photo_urls)
+    shared = max(len(copied - common.photos), len(linked - common.photo_urls))
+    if shared:
+        return "one in common" if shared == 1 else "several in common"
+    if copied or linked:
+        return "shared with other homes"
+    return "none in common" if a.photos and b.photos else None

@@ -1,0 +1,79 @@
+"""Judgements to and from their rows."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, bindparam, select
+
+from doorstep.match.explanation import Evidence, evidence_of
+from doorstep.match.grouping import Grouping, Link
+from doorstep.match.model import Model
+from doorstep.store.batches import batches
+from doorstep.store.schema.matching import judgements
+
+Verdict = Literal["same", "different", "unsure"]
+
+_COLUMNS = judgements.c["id", "listing_a", "listing_b", "verdict", "score", "decision_id"]
+_OF_LISTINGS = select(*_COLUMNS).where(
+    judgements.c.listing_a.in_(bindparam("ids")) | judgements.c.listing_b.in_(bindparam("ids"))
+)
+
+
+class StoredJudgement(NamedTuple):
+    id: int
+    a: int
+    b: int
+    verdict: Verdict
+    score: float
+    decision_id: int | None  # None when the model decided
+
+
+def judgements_of(connection: Connection, listing_ids: Collection[int]) -> list[StoredJudgement]:
+    """The oldest first."""
+    rows = {
+        StoredJudgement(*row)
+        for batch in batches(listing_ids)
+        for row in connection.execute(_OF_LISTINGS, {"ids": batch}).all()
+    }
+    return sorted(rows)
+
+
+def judgement_row(
+    a: int, b: int, verdict: Verdict, score: float, evidence: Evidence, now: datetime
+) -> dict[str, object]:
+    return {
+        "listing_a": min(a, b),
+        "listing_b": max(a, b),
+        "verdict": verdict,
+        "score": round(score, 4),
+        "evidence": {found.field: [found.level, found.weight] for found in evidence},
+        "decided_at": now,
+    }
+
+
+def replace_model_judgements(
+    connection: Connection,
+    model: Model,
+    grouping: Grouping,
+    stored: Mapping[int, StoredJudgement],
+    now: datetime,
+) -> None:
+    """Keep only those that hold a property together or await review. One that still stands is left alone."""
+    regrouped = {listing_id for members in grouping.groups for listing_id in members}
+    outdated = {
+        (one.a, one.b, one.verdict, one.score): one.id
+        for one in stored.values()
+        if one.decision_id is None and one.a in regrouped and one.b in regrouped
+    }
+    verdicts: dict[Verdict, list[Link]] = {"same": grouping.links, "unsure": grouping.doubts}
+    rows = [
+        judgement_row(link.a, link.b, verdict, link.score, evidence_of(model, link.levels), now)
+        for verdict, links in verdicts.items()
+        for link in links
+        if not outdated.pop((link.a, link.b, verdict, round(link.score, 4)), None)
+    ]
+    for batch in batches(outdated.values()):
+        connection.execute(judgements.delete().where(judgements.c.id.in_(batch)))
+    if rows:
+        connection.execute(judgements.insert(), rows)

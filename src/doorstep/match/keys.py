@@ -1,0 +1,104 @@
+"""The blocks that a listing is filed in, and those that are searched for its duplicates."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import blake2b
+from itertools import product
+from math import cos, floor, log, radians
+from typing import Any
+
+from doorstep.match.sketch import Sketch
+
+BLOCK_SIZE = 40  # a block keeps its newest listings; a full one is crowded
+CROWDED_SAMPLE = 4
+TEXT_KEYS = 2
+SIZE_TOLERANCE = 0.08
+PRICE_TOLERANCE = 0.05
+CELL_METRES = 400
+METRES_A_DEGREE = 111_200
+
+# Sharing one of these with a crowd says nothing, so a crowded block is not read. Of any other crowded
+# block the newest few are: they are the latest re-posts, or they show what is boilerplate.
+_BROAD = frozenset({"building", "street", "cell", "place"})
+
+Name = tuple[Any, ...]  # its kind, then what its members share
+
+
+def filed_under(sketch: Sketch) -> set[int]:
+    return {_key(name) for name in _names(sketch, searching=False)}
+
+
+def searched(sketch: Sketch) -> dict[int, str]:
+    """Each block's key, with its kind."""
+    return {_key(name): name[0] for name in _names(sketch, searching=True)}
+
+
+def members(keys: Mapping[int, str], blocks: Mapping[int, Sequence[int]]) -> tuple[set[int], set[str]]:
+    """The listings worth comparing in the searched blocks, and the kinds of block that are crowded."""
+    found: set[int] = set()
+    crowded = set()
+    for key, kind in keys.items():
+        block = blocks.get(key, ())
+        if len(block) < BLOCK_SIZE:
+            found.update(block)
+        else:
+            crowded.add(kind)
+            found.update(() if kind in _BROAD else block[-CROWDED_SAMPLE:])
+    return found, crowded
+
+
+def _names(sketch: Sketch, *, searching: bool) -> Iterator[Name]:
+    sizes = _sizes(sketch, SIZE_TOLERANCE, searching)
+    if sketch.address.name:
+        yield from _address_names(sketch, sizes, searching)
+    if sketch.point and sketch.point[2] < CELL_METRES:
+        yield from (("cell", *cell, size) for cell in _cells(sketch.point, searching) for size in sizes)
+    if sketch.prices:
+        close_sizes = _sizes(sketch, 0.02, searching)
+        yield from (("price", sketch.city, *pair) for pair in product(map(round, sketch.prices), close_sizes))
+        place = sketch.places[0] if sketch.places else sketch.city
+        bands = _bands(log(sketch.prices[0] + 1), 2 * PRICE_TOLERANCE, searching)
+        yield from (("place", place, *pair) for pair in product(bands, sizes))
+    if sketch.reference:
+        yield "reference", sketch.reference
+    if sketch.photo_urls:
+        yield "photo", sketch.photo_urls[0]
+    yield from (("text", phrase) for phrase in sketch.phrases[:TEXT_KEYS])
+
+
+def _address_names(sketch: Sketch, sizes: Sequence[object], searching: bool) -> Iterator[Name]:
+    street, number, unit = sketch.address.name, sketch.address.number, sketch.address.unit
+    # A street has a block of those with numbers and one of those without. Two different numbers are never
+    # one home, so only a listing without one searches the first.
+    numbered = {False, not number} if searching else {bool(number)}
+    yield from (("street", street, *pair) for pair in product(numbered, sizes))
+    if number:
+        yield from (("building", street, number, size) for size in sizes)
+    if unit or (number and sketch.property_type == "house"):
+        yield "door", street, number, unit
+    if sketch.prices:
+        yield "street price", street, round(sketch.prices[0])
+
+
+def _sizes(sketch: Sketch, tolerance: float, searching: bool) -> Sequence[object]:
+    if sketch.area:
+        return _bands(log(sketch.area + 1), 2 * tolerance, searching)
+    return [f"{sketch.bedrooms} bedrooms"]
+
+
+def _cells(point: list[float], searching: bool) -> Iterator[tuple[int, int]]:
+    for row in _bands(point[0] * METRES_A_DEGREE, CELL_METRES, searching):
+        shrink = cos(radians(row * CELL_METRES / METRES_A_DEGREE))
+        for column in _bands(point[1] * METRES_A_DEGREE * shrink, CELL_METRES, searching):
+            yield row, column
+
+
+def _bands(value: float, width: float, searching: bool) -> list[int]:
+    """The value's own band; for a search, the two that hold everything within half a width of it."""
+    if not searching:
+        return [floor(value / width)]
+    lower = floor(value / width - 0.5)
+    return [lower, lower + 1]
+
+
+def _key(name: Name) -> int:
+    return int.from_bytes(blake2b(ascii(name).encode(), digest_size=8).digest(), signed=True)

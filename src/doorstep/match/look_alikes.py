@@ -1,0 +1,51 @@
+"""How many flats in a building resemble one: where many do, for two adverts to agree says little."""
+
+from collections.abc import Collection, Sequence
+from itertools import combinations
+
+from doorstep.match.contradictions import contradiction
+from doorstep.match.keys import CELL_METRES, SIZE_TOLERANCE
+from doorstep.match.location import distance_level
+from doorstep.match.sketch import Sketch
+
+FEW, SEVERAL = 3, 10
+
+
+def similar_nearby(sketch: Sketch, candidates: Sequence[Sketch]) -> list[Sketch]:
+    """Those of about the same size in the same building or, where that is unknown, street or spot."""
+    return [other for other in candidates if _nearby(sketch, other) and _similar_size(sketch, other)]
+
+
+def look_alikes(sketch: Sketch, similar: Sequence[Sketch]) -> list[Sketch]:
+    """Without those that may well be copies of the listing itself."""
+    prices = set(sketch.prices)
+    return [other for other in similar if prices.isdisjoint(other.prices) or contradiction(sketch, other)]
+
+
+def crowd(sketch: Sketch, alike: Sequence[Sketch], crowded: Collection[str]) -> str | None:
+    if any(kind in crowded for kind in (("building",) if sketch.address.number else ("street", "cell"))):
+        return "a crowd"
+    if alike:
+        return "a few" if len(alike) <= FEW else "several" if len(alike) <= SEVERAL else "many"
+    located = sketch.address.number or (sketch.point and sketch.point[2] < CELL_METRES)
+    return "none" if located else None
+
+
+def has_twins(sketch: Sketch, similar: Sequence[Sketch]) -> bool:
+    """Whether two flats here are known to differ although they have this price and one size."""
+    priced_alike = [sketch, *(other for other in similar if other.prices[:1] == sketch.prices[:1])]
+    return any(
+        abs((a.area or 0) - (b.area or 0)) < 1
+        and ((a.source == b.source and a.area != b.area) or contradiction(a, b))
+        for a, b in combinations(priced_alike, 2)
+    )
+
+
+def _nearby(a: Sketch, b: Sketch) -> bool:
+    if a.address.number and b.address.number:
+        return a.address.number == b.address.number and a.address.name == b.address.name
+    return a.address.name == b.address.name != "" or distance_level(a, b) == "within 200 m"
+
+
+def _similar_size(a: Sketch, b: Sketch) -> bool:
+    return abs(b.area / a.area - 1) <= SIZE_TOLERANCE if a.area and b.area else a.bedrooms == b.bedrooms

@@ -1,0 +1,118 @@
+"""The little of a listing that matching compares, worked out once and stored."""
+
+import re
+import struct
+from dataclasses import dataclass
+from datetime import datetime
+from zlib import crc32
+
+import orjson
+
+from doorstep.match.address import Address, parse_address
+from doorstep.match.wording import comparison_text, phrase_sample
+from doorstep.model import Listing
+from doorstep.model.money import per_period
+from doorstep.model.text import fold
+
+PRICES_KEPT = 3
+PHOTO_URLS_KEPT = 4
+# How far from the home a point may lie, in metres. A point of unstated precision is trusted to its street.
+_SPREAD = {"exact": 0, "street": 150, None: 150, "neighbourhood": 3000, "city": 30000}
+_NOT_A_WORD = re.compile(r"[\W_]+")
+
+
+@dataclass(slots=True, eq=False)
+class Sketch:
+    source: str
+    transaction: str | None
+    property_type: str | None
+    currency: str | None
+    prices: list[float]  # the present one, then earlier ones; rents are by the month
+    round_price: bool
+    area: float | None
+    bedrooms: int | None
+    rooms: float | None
+    bathrooms: float | None
+    floor: int | None
+    country: str | None
+    city: str
+    places: list[str]  # those inside the city, the most specific first
+    postcode: str
+    point: list[float] | None  # latitude, longitude, spread
+    agent: str
+    reference: str
+    day: int | None  # the portal's date, as an ordinal
+    title: str
+    photo_urls: list[int]
+    address: Address
+    phrases: tuple[int, ...]
+    # What follows is read from other tables, and is not part of the stored form.
+    id: int = 0
+    property_id: int | None = None
+    founded: int | None = None  # the property that was made for this listing, if one was
+    photos: tuple[int, ...] = ()
+    since: datetime | None = None  # the start of its time on the market
+    removed_at: datetime | None = None
+
+
+_STORED_AS_JSON = Sketch.__slots__[: Sketch.__slots__.index("address")]
+
+
+def sketch_of(listing: Listing, earlier: Sketch | None = None) -> Sketch:
+    """`earlier` is the listing's last sketch: its prices are kept, so that a price cut undoes no match."""
+    names = [name for name in (listing.neighbourhood, *listing.places, listing.city) if name]
+    city = fold(listing.places[-1] if listing.places else listing.city or "")
+    prices = [float(per_period(listing.price, listing.price_period, "month"))] if listing.price else []
+    if earlier and (earlier.currency, earlier.transaction) == (listing.currency, listing.transaction):
+        prices += [price for price in earlier.prices if price not in prices]
+    point = None
+    if listing.latitude is not None and listing.longitude is not None:
+        point = [round(listing.latitude, 5), round(listing.longitude, 5), _SPREAD[listing.geo_precision]]
+    return Sketch(
+        source=listing.source or "",
+        transaction=listing.transaction,
+        property_type=listing.property_type,
+        currency=listing.currency,
+        prices=prices[:PRICES_KEPT],
+        round_price=len(str(int(listing.price or 0)).rstrip("0")) <= 2,
+        area=round(float(listing.area_m2), 2) if listing.area_m2 else None,
+        bedrooms=listing.bedrooms,
+        rooms=listing.rooms,
+        bathrooms=listing.bathrooms,
+        floor=listing.floor,
+        country=listing.country,
+        city=city,
+        places=[name for name in dict.fromkeys(map(fold, names)) if name != city],
+        postcode=_squeezed(listing.postcode),
+        point=point,
+        agent=" ".join(_NOT_A_WORD.split(fold(listing.agent or ""))).strip()[:40],
+        reference=_reference(listing.reference),
+        day=listing.listed_at.toordinal() if listing.listed_at else None,
+        title=comparison_text(listing.title)[:80],
+        photo_urls=[crc32(url.encode(errors="replace")) for url in listing.photos[:PHOTO_URLS_KEPT]],
+        address=parse_address(listing.address, listing.country, names),
+        phrases=phrase_sample(listing.description),
+    )
+
+
+def pack(sketch: Sketch) -> bytes:
+    facts = orjson.dumps([*(getattr(sketch, name) for name in _STORED_AS_JSON), "|".join(sketch.address)])
+    return facts + b"\n" + struct.pack(f"<{len(sketch.phrases)}I", *sketch.phrases)
+
+
+def unpack(packed: bytes) -> Sketch:
+    facts, _, phrases = packed.partition(b"\n")
+    values = orjson.loads(facts)
+    values[-1] = Address._make(values[-1].split("|"))
+    values.append(struct.unpack(f"<{len(phrases) // 4}I", phrases))
+    return Sketch(*values)
+
+
+def _squeezed(text: str | None) -> str:
+    return _NOT_A_WORD.sub("", fold(text or ""))[:40]
+
+
+def _reference(text: str | None) -> str:
+    """`N/A` and `12` name no one home."""
+    reference = _squeezed(text).removeprefix("ref")
+    return reference if len(reference) >= 3 and re.search("[1-9]", reference) else ""

@@ -1,0 +1,105 @@
+"""Weighs a listing against its candidates, in the light of the other homes around it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from math import inf
+
+from doorstep.match.common import Common, common_parts
+from doorstep.match.contradictions import contradiction, evidently_another_home
+from doorstep.match.evidence import Levels, compare
+from doorstep.match.look_alikes import crowd, has_twins, look_alikes, similar_nearby
+from doorstep.match.model import Model
+from doorstep.match.sketch import Sketch
+
+PLAUSIBLE = -4.0  # log-odds under which a candidate is neither a match nor a rival
+MOST_CONTENDERS = 12
+
+
+@dataclass(slots=True)
+class Fit:
+    """How one candidate compares, before rivals are considered."""
+
+    other: Sketch
+    levels: Levels
+    log_odds: float
+
+
+@dataclass(slots=True)
+class Survey:
+    """One listing's view of its candidates."""
+
+    sketch: Sketch
+    common: Common
+    other_homes: list[Sketch]
+    look_alikes: list[Sketch]
+    crowd: str | None
+    twins: bool
+    contenders: list[Fit] = field(default_factory=list)  # the best first
+    fits: dict[tuple[Sketch, Sketch], Fit] = field(default_factory=dict)  # all that were worked out
+
+
+def survey(model: Model, sketch: Sketch, candidates: Sequence[Sketch], crowded: Collection[str]) -> Survey:
+    """`crowded` names the kinds of block that held too many listings to read."""
+    possible = [other for other in candidates if not contradiction(sketch, other)]
+    other_homes = [other for other in candidates if evidently_another_home(sketch, other)]
+    common = common_parts(sketch, candidates, other_homes)
+    around = similar_nearby(sketch, candidates)
+    alike = look_alikes(sketch, around)
+    view = Survey(
+        sketch, common, other_homes, alike, crowd(sketch, alike, crowded), has_twins(sketch, around)
+    )
+    fits = [fit for other in possible if (fit := _fit(model, view, sketch, other)).log_odds >= PLAUSIBLE]
+    view.contenders = sorted(fits, key=lambda fit: (-fit.log_odds, fit.other.id))[:MOST_CONTENDERS]
+    return view
+
+
+def weigh(model: Model, a: Survey, b: Survey) -> Levels:
+    """All the evidence on a pair. It is seen from both sides, and the more doubtful view counts."""
+    from_a, from_b = _fit(model, a, a.sketch, b.sketch), _fit(model, b, b.sketch, a.sketch)
+    lead = min(_lead(model, a, from_a), _lead(model, b, from_b))
+    return min(from_a, from_b, key=lambda fit: fit.log_odds).levels | {"rivals": _rival_level(lead)}
+
+
+def _fit(model: Model, view: Survey, one: Sketch, other: Sketch) -> Fit:
+    fit = view.fits.get((one, other))
+    if fit is None:
+        levels = compare(one, other, view.common)
+        # To be alone in a building helps only a pair that is known to be in it.
+        near = levels.get("address", "").startswith("same") or levels.get("distance") == "within 200 m"
+        if view.crowd and (near or view.crowd != "none"):
+            levels["look-alikes"] = view.crowd
+        if view.twins and one.source == other.source:
+            levels["identical flats"] = "in the building"
+        fit = view.fits[one, other] = Fit(other, levels, model.log_odds(levels))
+    return fit
+
+
+def _lead(model: Model, view: Survey, fit: Fit) -> float:
+    """By how much a candidate beats the best one that is not just another advert for the same home."""
+    # A home that is advertised twice on one portal is expected to be on the next twice too.
+    doubled = fit.log_odds > 0 and any(
+        double.other.source == view.sketch.source and double.log_odds >= 0 and double is not fit
+        for double in view.contenders
+    )
+    for rival in view.contenders:
+        if rival is fit:
+            continue
+        if contradiction(fit.other, rival.other) or (not doubled and _unlike(model, view, fit, rival)):
+            return fit.log_odds - rival.log_odds
+    return inf
+
+
+def _unlike(model: Model, view: Survey, one: Fit, other: Fit) -> bool:
+    """Two portals' adverts that have nothing but figures to compare may still both be right."""
+    between = _fit(model, view, one.other, other.other)
+    if between.log_odds < 0 and "basis" in between.levels and one.other.source != other.other.source:
+        return between.log_odds - model.weights["basis", between.levels["basis"]] < 0
+    return between.log_odds < 0
+
+
+def _rival_level(lead: float) -> str:
+    if lead > 3:
+        return "none"
+    if lead > 0.5:
+        return "a weaker one"
+    return "an equal one" if lead > -0.5 else "a better one"
