@@ -80,9 +80,10 @@ def main():
         right, right_misspelt = share_right(locator(), rows), share_right(locator(), misspelt)
         repeated = microseconds_a_row(locator(), (row["address"] for row in islice(cycle(rows), count)))
         numbered = (f"{n % 997} {row['address']}" for n, row in enumerate(islice(cycle(rows), count)))
+        distinct = microseconds_a_row(locator(), numbered)
         print(
             f"{name:10} right {right:.3f} (target 0.97), with a typo {right_misspelt:.3f}; {count:,} rows at "
-            f"{repeated:.0f} µs when they repeat, {microseconds_a_row(locator(), numbered):.0f} µs when all differ"
+            f"{repeated:.0f} µs when they repeat, {distinct:.0f} µs when all differ"
         )
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 

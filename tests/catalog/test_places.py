@@ -1,5 +1,7 @@
 import pytest
 
+from doorstep.alerts.moved_places import follow_moved_places
+from doorstep.alerts.searches import list_searches, save_search
 from doorstep.catalog.gazetteer import stored_gazetteer
 from doorstep.catalog.observing import Sighting
 from doorstep.catalog.place_counts import listings_by_place, unmatched_texts
@@ -7,8 +9,11 @@ from doorstep.catalog.place_edits import add_alias, remove_alias
 from doorstep.catalog.places import reapply_places
 from doorstep.catalog.record import record
 from doorstep.model import UsageError
+from doorstep.model.filters import Filters
+from doorstep.places import Gazetteer
 from doorstep.store.schema.catalog import events, listings, properties
 from doorstep.store.schema.places import places
+from doorstep.store.users import operator_id
 from tests.support.listings import advert, rows, store
 from tests.support.marks import sqlite_only
 from tests.support.places import TARTU
@@ -74,6 +79,27 @@ def test_an_alias_replaces_a_place_that_was_learned_under_that_name(home):
     alias(home, "Mokum", "Amsterdam")
     assert keys(home) == ["nl/amsterdam/centrum/jordaan"]
     assert [row.key for row in rows(home, places)] == ["nl/amsterdam"]
+
+
+def test_saved_searches_follow_a_replaced_place(home):
+    store(home, advert(1, city="Mokum", neighbourhood="Jordaan", country="NL"))
+    store(home, advert(2, city="Mokum", neighbourhood="Kadoelen", country="NL"))
+    with home.db.write() as connection:
+        owner = operator_id(connection, home.now())
+        save_search(
+            connection,
+            owner,
+            "mine",
+            Filters(places=("nl/mokum/jordaan", "nl/mokum/kadoelen")),
+            [],
+            now=home.now(),
+        )
+        follow_moved_places(connection, add_alias(connection, "Mokum", Gazetteer().get("nl/amsterdam")))
+        [search] = list_searches(connection, owner)
+    reapply_places(home)
+    assert (
+        list(search.filters.places) == keys(home) == ["nl/amsterdam/centrum/jordaan", "nl/amsterdam/kadoelen"]
+    )
 
 
 @sqlite_only

@@ -7,14 +7,16 @@ from sqlalchemy import Connection
 from doorstep.catalog.gazetteer import new_edition, save_places, stored_gazetteer, stored_places
 from doorstep.catalog.stored import lock_catalog
 from doorstep.model import UsageError
-from doorstep.places import Gazetteer, Place
+from doorstep.places import Gazetteer, Place, new_place
 from doorstep.places.place import city_key
 from doorstep.places.wording import parts, words
 from doorstep.store.batches import batches
 from doorstep.store.schema.places import places
 
+Moves = dict[str, str]  # the new key of each place that was replaced
 
-def add_alias(connection: Connection, alias: str, place: Place) -> None:
+
+def add_alias(connection: Connection, alias: str, place: Place) -> Moves:
     """A place that was learned under this name is replaced by the one that it stands for."""
     lock_catalog(connection)
     alias = " ".join(alias.split())
@@ -32,10 +34,10 @@ def add_alias(connection: Connection, alias: str, place: Place) -> None:
         and (other.level == "city" or city_key(other.key) == city_key(place.key))
     ]
     for rival in rivals:
-        if rival.key not in learned or rival.holds(place):
+        if rival.holds(place) or any(inner.key not in learned for inner in gazetteer.within(rival.key)):
             raise UsageError(f"'{alias}' already names {rival.key}.")
-    _forget(connection, [inner.key for rival in rivals for inner in gazetteer.within(rival.key)])
     save_places(connection, [Place(place.key, place.name, place.level, (alias,))], learned=False)
+    return _replace_learned(connection, {rival.key: place.key for rival in rivals})
 
 
 def remove_alias(connection: Connection, alias: str, place: Place) -> None:
@@ -53,17 +55,36 @@ def settled_gazetteer(connection: Connection) -> Gazetteer:
     return Gazetteer(stored_places(connection, ~places.c.learned | (places.c.level == "city")))
 
 
-def import_places(connection: Connection, imported: Sequence[Place]) -> None:
+def import_places(connection: Connection, imported: Sequence[Place]) -> Moves:
     """An imported place replaces one that was learned under its name in its city."""
     lock_catalog(connection)
     save_places(connection, imported, learned=False)
-    names = {(city_key(new.key), words(name)) for new in imported for name in (new.name, *new.aliases)}
+    named = {
+        (city_key(new.key), words(name)): new.key for new in imported for name in (new.name, *new.aliases)
+    }
     learned = stored_places(connection, places.c.learned)
-    replaced = tuple(f"{old.key}/" for old in learned if (city_key(old.key), words(old.name)) in names)
-    _forget(connection, [old.key for old in learned if f"{old.key}/".startswith(replaced)])
+    return _replace_learned(
+        connection,
+        {old.key: key for old in learned if (key := named.get((city_key(old.key), words(old.name))))},
+    )
 
 
-def _forget(connection: Connection, keys: list[str]) -> None:
-    for batch in batches(keys):
-        connection.execute(places.delete().where(places.c.learned, places.c.key.in_(batch)))
+def _replace_learned(connection: Connection, replaced: Moves) -> Moves:
+    """The learned places inside a replaced one go with it."""
+    prefixes = tuple(f"{key}/" for key in replaced)
+    going = [old for old in stored_places(connection, places.c.learned) if f"{old.key}/".startswith(prefixes)]
+    for batch in batches(going):
+        connection.execute(places.delete().where(places.c.key.in_([old.key for old in batch])))
     new_edition(connection)
+    gazetteer, moves = stored_gazetteer(connection), dict(replaced)
+    for old in going:
+        if old.key in moves:
+            continue
+        parent_key = moves.get(old.parent_key, old.parent_key)
+        if known := gazetteer.names(city_key(parent_key)).named(words(old.name), fuzzy=True):
+            moves[old.key] = known.keys[0]
+        else:
+            moved = new_place(parent_key, old.name, centre=old.centre)
+            save_places(connection, [moved], learned=True)
+            moves[old.key] = moved.key
+    return moves

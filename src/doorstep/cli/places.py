@@ -78,6 +78,7 @@ def alias(
     remove: Annotated[bool, typer.Option("--remove", help="Take back an alias that you gave.")] = False,
 ) -> None:
     """Give a place another name, and apply it to stored listings."""
+    from doorstep.alerts.moved_places import follow_moved_places
     from doorstep.catalog.gazetteer import stored_gazetteer
     from doorstep.catalog.place_edits import add_alias, remove_alias
     from doorstep.store.home import open_home
@@ -85,7 +86,10 @@ def alias(
     with open_home() as home:
         with home.db.write() as connection:
             meant = stored_gazetteer(connection).find_one(place, country)
-            (remove_alias if remove else add_alias)(connection, text, meant)
+            if remove:
+                remove_alias(connection, text, meant)
+            else:
+                follow_moved_places(connection, add_alias(connection, text, meant))
         say(f"'{text}' {'no longer' if remove else 'now'} means {meant.key}. {_reapply(home)}")
 
 
@@ -98,6 +102,7 @@ def import_file(
     name_field: Annotated[str | None, typer.Option(help="The GeoJSON property that holds the name.")] = None,
 ) -> None:
     """Add places from a file, and apply them to stored listings."""
+    from doorstep.alerts.moved_places import follow_moved_places
     from doorstep.catalog.place_edits import import_places, settled_gazetteer
     from doorstep.places.files import read_places
     from doorstep.store.home import open_home
@@ -111,7 +116,7 @@ def import_file(
             file, gazetteer, country=country, city=city, are_cities=cities, name_field=name_field
         )
         with home.db.write() as connection:
-            import_places(connection, found)
+            follow_moved_places(connection, import_places(connection, found))
         bounded = sum(place.boundary is not None for place in found)
         say(f"Places imported: {len(found):,}, of which {bounded:,} with a boundary. {_reapply(home)}")
 

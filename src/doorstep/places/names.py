@@ -42,11 +42,16 @@ class NameIndex:
         self._spellings: dict[str, Words] = {}
         self._words: dict[str, None] = {}  # ordered, so that equally close words resolve alike in every run
         self._remembered: dict[tuple[Words, bool], list[Mention]] = {}
+        self._corrections: dict[str, str] = {}
         for place in places:
             self.add(place)
 
-    def add(self, place: Place) -> None:
+    def _forget(self) -> None:
         self._remembered.clear()
+        self._corrections.clear()
+
+    def add(self, place: Place) -> None:
+        self._forget()
         for name in filter(None, map(words, (place.name, *place.aliases))):
             self._words.update((word, None) for word in name if len(word) >= SHORTEST_FUZZY)
             if is_generic(name) and place.level != "city":
@@ -84,7 +89,7 @@ class NameIndex:
         found = self._remembered.get((part, fuzzy))
         if found is None:
             if len(self._remembered) > _MOST_REMEMBERED:
-                self._remembered.clear()
+                self._forget()
             found = self._remembered[part, fuzzy] = self._cascade(part, fuzzy)
         return found
 
@@ -120,8 +125,10 @@ class NameIndex:
     def _correct(self, word: str) -> str:
         if len(word) < SHORTEST_FUZZY or word in self._words or word.endswith(vocabulary.STREET_ENDINGS):
             return word
-        best = process.extractOne(word, self._words.keys(), scorer=fuzz.ratio, score_cutoff=SIMILAR)
-        return best[0] if best and is_misspelling((word,), (best[0],)) else word
+        if word not in self._corrections:
+            best = process.extractOne(word, self._words.keys(), scorer=fuzz.ratio, score_cutoff=SIMILAR)
+            self._corrections[word] = best[0] if best and is_misspelling((word,), (best[0],)) else word
+        return self._corrections[word]
 
     def _scan(self, part: Words) -> Iterator[Mention]:
         """The longest names, from left to right, so that `Wuse 2` is never read as `Wuse`."""

@@ -73,7 +73,7 @@ PLACEHOLDERS = _words("""
 """)
 
 SAME_WORDS = {
-    **{"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "ii": "2", "iii": "3", "iv": "4"},
+    **dict(zip(("one", "two", "three", "four", "five", "ii", "iii", "iv"), "12345234", strict=True)),
     **dict.fromkeys(("centre", "center", "binnenstad", "stadscentrum"), "centrum"),
     "ext": "extension",
 }
