@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection
 
+from doorstep.catalog.gazetteer import stored_gazetteer
 from doorstep.model import UsageError
 from doorstep.places import Gazetteer
-from doorstep.store.home import Home
 
 
-def place_keys(home: Home, connection: Connection, names: Iterable[str]) -> tuple[str, ...]:
-    gazetteer = Gazetteer()
+def place_keys(connection: Connection, names: Iterable[str]) -> tuple[str, ...]:
+    gazetteer = stored_gazetteer(connection)
     return tuple(dict.fromkeys(_key(gazetteer, name) for name in names))
 
 

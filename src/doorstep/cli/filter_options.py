@@ -135,4 +135,4 @@ def _place_keys(names: tuple[str, ...]) -> tuple[str, ...]:
     from doorstep.store.home import open_home
 
     with open_home() as home, home.db.read() as connection:
-        return place_keys(home, connection, names)
+        return place_keys(connection, names)

@@ -1,0 +1,151 @@
+"""Where a user's alerts go. What these functions return holds no secret, apart from `signing_secret`."""
+
+import base64
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, case, select
+
+from doorstep.alerts.outbox import TERMINAL
+from doorstep.channels import mail, mail_url, telegram, webhook
+from doorstep.channels.choosing import read_addresses
+from doorstep.channels.contract import Address
+from doorstep.model import UsageError
+from doorstep.net import Client
+from doorstep.store.batches import upsert
+from doorstep.store.home import Home
+from doorstep.store.schema.accounts import users
+from doorstep.store.schema.alerts import destinations
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    id: int
+    channel: str
+    label: str
+    notices: bool
+    status: str
+    error: str | None
+
+
+async def complete_url(home: Home, client: Client, owner_id: int, url: str) -> str:
+    """Call before `add_destination`. It finds a Telegram bot's chat, and checks that e-mail has a server."""
+    url, settings = url.strip(), home.settings.alerts
+    if mail_url.is_bare_address(url) and not settings.smtp_url:
+        raise UsageError(mail.NO_SERVER)
+    if not url.lower().startswith("tgram:"):
+        return url
+    token, chats = telegram.read_url(url)
+    if chats:
+        return url
+    # Telegram forgets who wrote after a day, so a chat that was found once is not looked for again.
+    own = destinations.c.owner_id == owner_id
+    known = select(destinations.c.url).where(
+        own, destinations.c.url.startswith(f"tgram://{token}/", autoescape=True)
+    )
+    urls: list[str] = await home.reading(lambda connection: list(connection.scalars(known)))
+    if len(urls) == 1:
+        return urls[0]
+    return f"tgram://{token}/{await telegram.find_chat(client, settings, token)}"
+
+
+def add_destination(
+    connection: Connection,
+    owner_id: int,
+    url: str,
+    now: datetime,
+    *,
+    trusted: bool = False,
+    notices: bool = False,
+) -> list[int]:
+    """Returns an id for each recipient that the URL names. One that was disabled gets another chance.
+
+    `trusted` is for a URL that the operator typed on the command line: it may name a private address.
+    """
+    is_admin = connection.scalar(select(users.c.role).filter_by(id=owner_id)) == "admin"
+    trusted = trusted and is_admin
+    if notices and not is_admin:
+        raise UsageError("Only an admin gets notices about runs and sources.")
+    addresses = read_addresses(url)
+    for address in addresses if not trusted else ():
+        if not address.guarded:
+            raise UsageError(
+                "Only the operator can add this. Give Telegram, Discord, a webhook or an address."
+            )
+        if address.channel == "webhook" and webhook.is_plainly_private(address.url):
+            raise UsageError("A webhook must be on the public internet.")
+    return [_store(connection, owner_id, one, now, trusted, notices) for one in dict.fromkeys(addresses)]
+
+
+def add_terminal(connection: Connection, owner_id: int, search_name: str, now: datetime) -> int:
+    """The destination whose deliveries a running `watch` of this search prints."""
+    address = Address(TERMINAL, _terminal_url(search_name), "the terminal")
+    return _store(connection, owner_id, address, now, trusted=False, notices=False)
+
+
+def remove_terminal(connection: Connection, owner_id: int, search_name: str) -> None:
+    connection.execute(destinations.delete().filter_by(owner_id=owner_id, url=_terminal_url(search_name)))
+
+
+def list_destinations(connection: Connection, owner_id: int) -> list[Destination]:
+    return _load(connection, destinations.c.owner_id == owner_id, destinations.c.channel != TERMINAL)
+
+
+def owned_destinations(connection: Connection, owner_id: int, ids: Collection[int]) -> list[Destination]:
+    """Somebody else's destination gives the same error as one that doesn't exist."""
+    found = [one for one in _load(connection, destinations.c.owner_id == owner_id) if one.id in ids]
+    if missing := set(ids) - {one.id for one in found}:
+        raise UsageError(f"You have no destination {min(missing)}. See `doorstep destinations list`.")
+    return found
+
+
+def remove_destination(connection: Connection, owner_id: int, destination_id: int) -> None:
+    """Its deliveries go with it."""
+    owned_destinations(connection, owner_id, [destination_id])
+    connection.execute(destinations.delete().filter_by(id=destination_id))
+
+
+def signing_secret(connection: Connection, owner_id: int, destination_id: int) -> str:
+    if owned_destinations(connection, owner_id, [destination_id])[0].channel != "webhook":
+        raise UsageError("Only a webhook has a signing secret.")
+    secret: str = connection.execute(select(destinations.c.secret).filter_by(id=destination_id)).scalar_one()
+    return secret
+
+
+def _store(
+    connection: Connection, owner_id: int, address: Address, now: datetime, trusted: bool, notices: bool
+) -> int:
+    insert = upsert(connection, destinations).values(
+        owner_id=owner_id,
+        channel=address.channel,
+        url=address.url,
+        label=address.label,
+        secret=webhook.SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode(),
+        trusted=trusted,
+        notices=notices,
+        memory={},
+        status="active",
+        failures=0,
+        rests_until=now,
+        created_at=now,
+    )
+    again = {
+        "trusted": destinations.c.trusted | insert.excluded.trusted,
+        "notices": destinations.c.notices | insert.excluded.notices,
+        "status": case((destinations.c.status == "disabled", "active"), else_=destinations.c.status),
+    }
+    saving = insert.on_conflict_do_update(index_elements=["owner_id", "url"], set_=again)
+    destination_id: int = connection.execute(saving.returning(destinations.c.id)).scalar_one()
+    return destination_id
+
+
+def _terminal_url(search_name: str) -> str:
+    return f"terminal:{search_name.strip()}"
+
+
+def _load(connection: Connection, *conditions: ColumnElement[bool]) -> list[Destination]:
+    columns = (destinations.c[field.name] for field in fields(Destination))
+    query = select(*columns).where(*conditions).order_by(destinations.c.id)
+    return [Destination(*row) for row in connection.execute(query)]

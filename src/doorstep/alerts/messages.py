@@ -1,0 +1,140 @@
+"""A property, and what happened to it, in words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+from urllib.parse import quote
+
+from babel.numbers import format_currency
+
+from doorstep.alerts.homes import Property
+from doorstep.catalog.query_match import match
+from doorstep.catalog.stored import Row
+from doorstep.channels.message import Link, Message, clip
+from doorstep.model.filters import Filters
+from doorstep.model.plain import plain
+from doorstep.normalise import is_web_url
+from doorstep.store.schema.catalog import FACT_NAMES
+
+HEADLINES = {"new": "New", "price_drop": "Price drop", "back": "Back on the market", "removed": "Removed"}
+MOST_LINKS = 10
+LONGEST_URL = 2000
+
+_TERMS = ("price", "currency", "price_period")
+_PUBLIC_FACTS = [name for name in FACT_NAMES if name not in ("comparable_price", "place_key")]
+
+
+def describe_match(home: Property, filters: Filters) -> Message:
+    unknown = match(filters, *home) or []
+    return _describe(home, str(home.facts["id"]), "Match", unknown)
+
+
+def describe_delivery(delivery: Row, home: Property | None) -> Message:
+    """With the price that the alert is about, and otherwise what is known by now."""
+    kind = delivery["kind"]
+    data = {"type": kind, "at": plain(delivery["happened_at"])}
+    if home is None:
+        return replace(notice(delivery["key"], delivery["text"]), data=data)
+    if delivery["price"] is not None:
+        home = Property({**home.facts, **{name: delivery[name] for name in _TERMS}}, home.adverts)
+    message = _describe(home, delivery["key"], HEADLINES[kind], delivery["unknown"], delivery["old_price"])
+    notes = list(message.notes)
+    if kind != "removed" and (home.facts["status"] == "removed" or home.facts["availability"] == "gone"):
+        notes.insert(0, "It has since left the market.")
+    data |= {"search": delivery["search"], "old_price": plain(delivery["old_price"])}
+    return replace(message, notes=tuple(notes), data=data | message.data)
+
+
+def notice(key: str, text: str) -> Message:
+    title, *notes = text.strip().splitlines() or [""]
+    return Message(id=key, headline="Doorstep", title=title, notes=tuple(notes), data={"type": "notice"})
+
+
+def price_text(facts: Row, old_price: Decimal | None = None) -> str:
+    if facts["price"] is None:
+        return "price unknown"
+    text = _money(facts["price"], facts["currency"])
+    if facts["price_period"]:
+        text += f" a {facts['price_period']}"
+    if old_price:
+        text += f" (was {_money(old_price, facts['currency'])})"
+    return text
+
+
+def size_text(facts: Row) -> str:
+    parts = [f"{facts['area_m2']:,.0f} m²"] if facts["area_m2"] else []
+    if facts["property_type"] in ("room", "studio"):
+        parts.append(facts["property_type"])
+    elif facts["bedrooms"] is not None:
+        parts.append(_counted(facts["bedrooms"], "bedroom"))
+    elif facts["rooms"]:
+        parts.append(_counted(facts["rooms"], "room"))
+    return ", ".join(parts)
+
+
+def place_text(facts: Row) -> str:
+    names = dict.fromkeys(filter(None, (facts["neighbourhood"], facts["city"])))
+    return clip(", ".join(names) or facts["address"] or "", 80)
+
+
+def _describe(
+    home: Property, key: str, headline: str, unknown: Sequence[str], old_price: Decimal | None = None
+) -> Message:
+    facts, links, photo = home.facts, _links(home), _safe_url(home.facts["photo"])
+    notes = ["Under offer."] if facts["availability"] == "under_offer" else []
+    if unknown:
+        notes.append(f"Not known: {', '.join(unknown)}.")
+    data: dict[str, Any] = {
+        "url": links[0].url if links else None,
+        "unknown": list(unknown),
+        "property": {
+            "id": facts["id"],
+            **{name: plain(facts[name]) for name in _PUBLIC_FACTS},
+            "photo": photo,
+        },
+        "listings": [
+            {name: one[name] for name in ("source", "external_id", "url")} for one in _current(home)
+        ],
+    }
+    return Message(
+        id=key,
+        headline=headline,
+        title=facts["title"] or facts["address"] or (facts["property_type"] or "home").capitalize(),
+        facts=tuple(filter(None, (price_text(facts, old_price), size_text(facts), place_text(facts)))),
+        notes=tuple(notes),
+        photo=photo,
+        links=links,
+        data=data,
+    )
+
+
+def _current(home: Property) -> list[Row]:
+    adverts = (one for one in home.adverts if one["status"] == home.facts["status"])
+    return sorted(adverts, key=lambda one: (one["id"] != home.facts["lead_listing_id"], -one["id"]))
+
+
+def _links(home: Property) -> tuple[Link, ...]:
+    """One for each portal."""
+    by_source: dict[str, Link] = {}
+    for advert in _current(home):
+        if url := _safe_url(advert["url"]):
+            by_source.setdefault(advert["source"], Link(advert["source"], url))
+    return tuple(by_source.values())[:MOST_LINKS]
+
+
+def _safe_url(url: str | None) -> str | None:
+    """A web address with nothing in it that could end a link's markup."""
+    if not url or not is_web_url(url):
+        return None
+    spelt = quote(url, safe="%/:?#[]@!$&()*+,;=")
+    return spelt if len(spelt) <= LONGEST_URL else None
+
+
+def _money(amount: Decimal, currency: str | None) -> str:
+    text = format_currency(amount, currency, locale="en") if currency else f"{amount:,.2f}"
+    return text.removesuffix(".00")
+
+
+def _counted(number: float, noun: str) -> str:
+    return f"{number:g} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,88 @@
+"""Deliveries that are owed, and the work that gets them sent.
+
+Work is about a destination, not a delivery. So one worker at a time, in any process, serves a
+destination: it can keep the service's pace, and see a backlog whole.
+"""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, exists, func, select
+
+from doorstep.store import work
+from doorstep.store.batches import Values, batches, upsert
+from doorstep.store.schema.alerts import deliveries, destinations
+from doorstep.store.schema.work import work as work_rows
+
+TERMINAL = "terminal"
+DELIVER = "deliver"  # a destination has something to send now
+WAKE = "deliver_later"  # it will have, when this falls due
+AILING_AFTER = 3  # failures in a row
+SOON = timedelta(seconds=5)
+
+_BLANK = dict.fromkeys(column.name for column in deliveries.c if not column.primary_key)
+
+
+def print_kind(destination_id: int) -> str:
+    """A kind of work for each terminal, so that only the `watch` that shows it takes it."""
+    return f"print:{destination_id}"
+
+
+def owe(connection: Connection, owed: Sequence[Values], now: datetime) -> None:
+    if not owed:
+        return
+    fresh = _BLANK | {"status": "pending", "attempts": 0, "due_at": now, "created_at": now}
+    rows = [fresh | {"key": uuid.uuid4().hex} | values for values in owed]
+    connection.execute(upsert(connection, deliveries).on_conflict_do_nothing(), rows)
+    schedule(connection, {row["destination_id"] for row in owed}, now)
+
+
+def schedule(connection: Connection, destination_ids: Collection[int], now: datetime) -> None:
+    """Ask for the work that these destinations' pending deliveries need next."""
+    pending = (deliveries.c.destination_id == destinations.c.id, deliveries.c.status == "pending")
+    first_due = select(func.min(deliveries.c.due_at)).where(*pending).scalar_subquery().label("due_at")
+    query = select(*destinations.c["id", "channel", "failures", "rests_until"], first_due)
+    wanted = defaultdict(list)
+    for batch in batches(destination_ids):
+        for row in connection.execute(query.where(destinations.c.id.in_(batch))):
+            if row.due_at is None:
+                continue
+            due_at = max(row.due_at, row.rests_until)
+            if row.channel == TERMINAL and due_at <= now:
+                wanted[print_kind(row.id), "", now].append(row.id)
+            elif due_at <= now:
+                # Destinations that fail wait in a lane of their own, where they hold up no sound one.
+                wanted[DELIVER, f"{row.channel} retry" if row.failures else row.channel, now].append(row.id)
+            else:
+                wanted[WAKE, "", due_at].append(row.id)
+    for (kind, lane, due_at), ids in wanted.items():
+        work.enqueue(connection, kind, ids, due_at, lane=lane)
+
+
+def notify(connection: Connection, destination_ids: Collection[int], text: str, now: datetime) -> None:
+    notice = {"kind": "notice", "text": text, "happened_at": now}
+    owe(connection, [notice | {"destination_id": n} for n in destination_ids], now)
+
+
+def notify_operator(connection: Connection, text: str, now: datetime) -> None:
+    """For run summaries and source trouble. The first line of the text is its title."""
+    flagged = select(destinations.c.id).where(destinations.c.notices, destinations.c.status == "active")
+    notify(connection, connection.scalars(flagged).all(), text, now)
+
+
+def deliveries_due_soon(connection: Connection, now: datetime) -> bool:
+    """Whether a command that is about to exit should wait. A service that keeps failing isn't waited for."""
+    queued = exists().where(
+        work_rows.c.kind.in_((DELIVER, WAKE)), work_rows.c.subject == destinations.c.id, ~work_rows.c.dead
+    )
+    owed = exists().where(
+        deliveries.c.destination_id == destinations.c.id,
+        deliveries.c.status == "pending",
+        deliveries.c.due_at <= now + SOON,
+        deliveries.c.attempts < AILING_AFTER,
+    )
+    ready = (destinations.c.failures < AILING_AFTER, destinations.c.rests_until <= now + SOON)
+    query = select(destinations.c.id).where(destinations.c.channel != TERMINAL, *ready, queued, owed)
+    return connection.scalar(query.limit(1)) is not None

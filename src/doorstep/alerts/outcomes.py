@@ -1,0 +1,98 @@
+"""What follows from a send: done, tried again later, or the destination disabled."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, select
+
+from doorstep.alerts.outbox import AILING_AFTER, TERMINAL, notify
+from doorstep.catalog.stored import Row
+from doorstep.channels.contract import NotSent, SlowDown, Undeliverable
+from doorstep.store.batches import update_rows
+from doorstep.store.home import Home
+from doorstep.store.schema.alerts import deliveries, destinations
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = (1, 2, 4, 8, 15, 30, 60, 120, 300, 600, 1800, 3600)
+LONGEST_REST = timedelta(minutes=1)
+
+
+def record_sent(
+    connection: Connection, destination: Row, sent: Sequence[Row], rest: float, now: datetime
+) -> None:
+    done = deliveries.update().where(deliveries.c.id.in_([row["id"] for row in sent]))
+    connection.execute(
+        done.values(status="sent", sent_at=now, error=None, attempts=deliveries.c.attempts + 1)
+    )
+    _update(connection, destination, failures=0, error=None, rests_until=now + timedelta(seconds=rest))
+    if destination["failures"] >= AILING_AFTER:  # the service is back, so nothing need wait out its backoff
+        waiting = deliveries.update().filter_by(destination_id=destination["id"], status="pending")
+        connection.execute(waiting.where(deliveries.c.attempts > 0).values(due_at=now))
+
+
+def record_failure(
+    home: Home, connection: Connection, destination: Row, tried: Sequence[Row], failure: NotSent
+) -> None:
+    now, failures = home.now(), destination["failures"] + 1
+    if isinstance(failure, Undeliverable):
+        disable(connection, destination, str(failure), now)
+        return
+    # One failure may be one message's; several in a row are the service's, and it is left in peace.
+    rest = min(_backoff(failures - 1), LONGEST_REST) if failures >= AILING_AFTER else timedelta()
+    if isinstance(failure, SlowDown):  # costs the deliveries no attempt
+        rest = max(rest, timedelta(seconds=failure.seconds))
+        if failure.everywhere:
+            others = destinations.update().filter_by(channel=destination["channel"])
+            connection.execute(
+                others.where(destinations.c.rests_until < now + rest).values(rests_until=now + rest)
+            )
+    else:
+        _count_attempt(home, connection, destination, tried, str(failure))
+    _update(connection, destination, failures=failures, error=str(failure), rests_until=now + rest)
+
+
+def disable(connection: Connection, destination: Row, reason: str, now: datetime) -> None:
+    """The owner hears of it through their other destinations."""
+    active = destinations.update().filter_by(id=destination["id"], status="active")
+    if not connection.execute(active.values(status="disabled", error=reason)).rowcount:
+        return
+    fail_pending(connection, destination["id"], reason)
+    title = f"Alerts to {destination['label']} have stopped."
+    advice = f"Once that is mended, `doorstep destinations retry {destination['id']}` sends what it missed."
+    log.warning("%s %s %s", title, reason, advice)
+    others = select(destinations.c.id).filter_by(owner_id=destination["owner_id"], status="active")
+    ids = connection.scalars(others.where(destinations.c.channel != TERMINAL)).all()
+    notify(connection, ids, f"{title}\n{reason}\n{advice}", now)
+
+
+def fail_pending(connection: Connection, destination_id: int, reason: str) -> None:
+    pending = deliveries.update().filter_by(destination_id=destination_id, status="pending")
+    connection.execute(pending.values(status="failed", error=reason))
+
+
+def _count_attempt(
+    home: Home, connection: Connection, destination: Row, tried: Sequence[Row], error: str
+) -> None:
+    changes = {}
+    for row in tried:
+        attempts = row["attempts"] + 1
+        changes[row["id"]] = {"attempts": attempts, "error": error, "due_at": home.now() + _backoff(attempts)}
+        if attempts >= home.settings.alerts.attempts:
+            changes[row["id"]]["status"] = "failed"
+    update_rows(connection, deliveries, changes)
+    if any("status" in values for values in changes.values()):
+        log.warning(
+            "Gave up on an alert to %s. %s See `doorstep destinations history`.", destination["label"], error
+        )
+    elif not destination["failures"]:
+        log.warning("An alert to %s will be tried again. %s", destination["label"], error)
+
+
+def _backoff(attempts: int) -> timedelta:
+    return timedelta(seconds=RETRY_SECONDS[min(attempts, len(RETRY_SECONDS)) - 1])
+
+
+def _update(connection: Connection, destination: Row, **values: object) -> None:
+    connection.execute(destinations.update().filter_by(id=destination["id"]).values(values))

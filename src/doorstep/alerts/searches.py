@@ -1,0 +1,160 @@
+"""Saved searches. Each belongs to a user, and nobody else can see or change it."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Literal, get_args
+from zoneinfo import available_timezones
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from doorstep.alerts.destinations import owned_destinations, remove_terminal
+from doorstep.alerts.homes import find_properties, on_offer
+from doorstep.alerts.messages import describe_match
+from doorstep.alerts.timing import Timing
+from doorstep.catalog.properties import surviving_id
+from doorstep.channels.message import Message
+from doorstep.model import UsageError
+from doorstep.model.filters import Filters
+from doorstep.store.batches import upsert
+from doorstep.store.schema.accounts import users
+from doorstep.store.schema.alerts import search_destinations, search_revision, searches
+from doorstep.store.schema.catalog import listings, properties
+
+Event = Literal["new", "price_drop", "back", "removed"]
+
+USUAL_EVENTS: tuple[Event, ...] = ("new", "price_drop", "back")
+FOLLOWED_EVENTS: tuple[Event, ...] = (*USUAL_EVENTS, "removed")
+USUAL_MIN_DROP = 0.01  # less is usually one portal's rounding
+LONGEST_NAME = 500
+AT_ONCE = Timing()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Search:
+    id: int
+    owner_id: int
+    name: str
+    filters: Filters
+    feed_ids: list[int] | None
+    property_id: int | None  # the one that it follows
+    events: tuple[Event, ...]
+    min_drop: float  # a share of the old price
+    timing: Timing
+    destination_ids: list[int]
+
+
+def save_search(
+    connection: Connection,
+    owner_id: int,
+    name: str,
+    filters: Filters,
+    destination_ids: Collection[int],
+    *,
+    now: datetime,
+    feed_ids: Collection[int] | None = None,
+    property_id: int | None = None,
+    events: Collection[Event] | None = None,
+    min_drop: float = USUAL_MIN_DROP,
+    timing: Timing = AT_ONCE,
+) -> Search:
+    """Replaces the owner's search of that name. With `property_id`, it follows that one property."""
+    if events is None:
+        events = USUAL_EVENTS if property_id is None else FOLLOWED_EVENTS
+    name = name.strip()
+    _check(name, events, min_drop)
+    if property_id is not None and filters != Filters():
+        raise UsageError("A search that follows one property takes no filters.")
+    owned_destinations(connection, owner_id, destination_ids)
+    values = asdict(timing) | {
+        "filters": filters.to_json(),
+        "feed_ids": None if feed_ids is None else sorted(feed_ids),
+        "followed_listing_id": None if property_id is None else _listing_of(connection, property_id),
+        "events": [event for event in get_args(Event) if event in events],
+        "min_drop": min_drop,
+        "revision": next_revision(connection),
+    }
+    insert = upsert(connection, searches).values(owner_id=owner_id, name=name, created_at=now, **values)
+    saving = insert.on_conflict_do_update(index_elements=["owner_id", "name"], set_=values)
+    search_id = connection.scalar(saving.returning(searches.c.id))
+    connection.execute(search_destinations.delete().filter_by(search_id=search_id))
+    if links := [{"search_id": search_id, "destination_id": n} for n in set(destination_ids)]:
+        connection.execute(search_destinations.insert(), links)
+    return _load(connection, searches.c.id == search_id)[0]
+
+
+def list_searches(connection: Connection, owner_id: int) -> list[Search]:
+    return _load(connection, searches.c.owner_id == owner_id)
+
+
+def remove_search(connection: Connection, owner_id: int, name: str) -> None:
+    if not connection.execute(searches.delete().filter_by(owner_id=owner_id, name=name.strip())).rowcount:
+        raise UsageError(f"You have no search called '{name}'.")
+    remove_terminal(connection, owner_id, name)
+
+
+def current_matches(connection: Connection, search: Search, *, limit: int | None = None) -> list[Message]:
+    """The homes on offer that suit a search now, newest first."""
+    condition = on_offer(search.filters, search.feed_ids)
+    if search.property_id is not None:
+        condition &= properties.c.id == search.property_id
+    return [
+        describe_match(home, search.filters) for home in find_properties(connection, condition, limit=limit)
+    ]
+
+
+def set_time_zone(connection: Connection, owner_id: int, name: str) -> None:
+    """The clock that all of a user's digests and quiet hours go by."""
+    zone = next((zone for zone in available_timezones() if zone.lower() == name.strip().lower()), None)
+    if zone is None:
+        raise UsageError(f"'{name}' is not a time zone. Write it like Europe/Amsterdam.")
+    connection.execute(users.update().filter_by(id=owner_id).values(time_zone=zone))
+
+
+def next_revision(connection: Connection) -> int:
+    insert = upsert(connection, search_revision).values(id=1, latest=1)
+    rising = insert.on_conflict_do_update(
+        index_elements=["id"], set_={"latest": search_revision.c.latest + 1}
+    )
+    revision: int = connection.execute(rising.returning(search_revision.c.latest)).scalar_one()
+    return revision
+
+
+def _check(name: str, events: Collection[str], min_drop: float) -> None:
+    if not name or len(name) > LONGEST_NAME or not name.isprintable():
+        raise UsageError(f"A search's name is one line of at most {LONGEST_NAME} characters.")
+    if not events or not set(events) <= set(get_args(Event)):
+        raise UsageError(f"A search's events are one or more of {', '.join(get_args(Event))}.")
+    if not 0 <= min_drop < 1:
+        raise UsageError("The least price drop is from 0% up to 100%.")
+
+
+def _listing_of(connection: Connection, property_id: int) -> int:
+    survivor = surviving_id(connection, property_id)
+    listing_id: int | None = connection.scalar(select(properties.c.lead_listing_id).filter_by(id=survivor))
+    if listing_id is None:
+        raise UsageError(f"There is no property {property_id}. `doorstep search` shows their numbers.")
+    return listing_id
+
+
+def _load(connection: Connection, condition: ColumnElement[bool]) -> list[Search]:
+    links = defaultdict(list)
+    for link in connection.execute(select(search_destinations).join(searches).where(condition)):
+        links[link.search_id].append(link.destination_id)
+    query = select(searches, listings.c.property_id).outerjoin_from(searches, listings).where(condition)
+    return [
+        Search(
+            id=row.id,
+            owner_id=row.owner_id,
+            name=row.name,
+            filters=Filters.from_json(row.filters),
+            feed_ids=row.feed_ids,
+            property_id=row.property_id,
+            events=tuple(row.events),
+            min_drop=row.min_drop,
+            timing=Timing(row.digest_at, row.quiet_from, row.quiet_until),
+            destination_ids=sorted(links[row.id]),
+        )
+        for row in connection.execute(query.order_by(searches.c.id))
+    ]

@@ -1,0 +1,32 @@
+"""Which channel a URL belongs to."""
+
+from doorstep.channels import discord, mail, mail_url, others, telegram, webhook
+from doorstep.channels.contract import Address, Channel
+from doorstep.model import UsageError
+
+LONGEST_URL = 2000
+
+CHANNELS: dict[str, Channel] = {
+    "telegram": telegram.CHANNEL,
+    "discord": discord.CHANNEL,
+    "email": mail.CHANNEL,
+    "webhook": webhook.CHANNEL,
+    "apprise": others.CHANNEL,
+}
+
+
+def read_addresses(url: str) -> list[Address]:
+    """Each recipient that a URL names. No error quotes the URL."""
+    url = url.strip()
+    if not url.isprintable() or len(url.encode()) > LONGEST_URL:
+        raise UsageError(f"A destination is one line of at most {LONGEST_URL:,} characters.")
+    scheme = url.partition(":")[0].lower()
+    if scheme == "tgram":
+        return telegram.addresses(url)
+    if scheme in ("discord", "discord-dm") or discord.WEBHOOK.fullmatch(url):
+        return discord.addresses(url)
+    if scheme in ("mailto", "mailtos") or mail_url.is_bare_address(url):
+        return mail_url.addresses(url)
+    if scheme in ("http", "https"):
+        return webhook.addresses(url)
+    return others.addresses(url)

@@ -1,0 +1,75 @@
+"""What every sender is given, and how it says that a message did not go."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from math import isfinite
+from typing import Any, NamedTuple
+
+import orjson
+
+from doorstep.channels.message import Message
+from doorstep.model import DoorstepError
+from doorstep.net import Client, Response
+from doorstep.settings.alerts import AlertSettings
+
+LONGEST_WAIT = 86_400.0
+
+
+class Address(NamedTuple):
+    """One recipient."""
+
+    channel: str
+    url: str  # in one spelling, so that adding it twice makes one destination
+    label: str  # holds no secret
+    guarded: bool = True  # false if sending would connect to any host that the URL names
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    client: Client
+    settings: AlertSettings
+    url: str = field(repr=False)
+    secret: str = field(repr=False)
+    trusted: bool
+    memory: dict[str, str]  # a sender may add to it; it is kept even if the send fails
+    unsubscribe_url: str | None = field(repr=False)
+    remove_command: str
+
+
+class Channel(NamedTuple):
+    # Sends one message, or several as one digest. Returns the seconds to leave before the next.
+    send: Callable[[Target, Sequence[Message]], Awaitable[float]]
+    digest_size: int
+
+
+class NotSent(DoorstepError):
+    """It may work later. The text is stored and shown, so it never quotes a URL or a service's answer."""
+
+
+class Undeliverable(NotSent):
+    """Nothing will reach this destination until its owner does something."""
+
+
+class SlowDown(NotSent):
+    def __init__(self, service: str, seconds: object, *, everywhere: bool = False) -> None:
+        super().__init__(f"{service} asked for a pause.")
+        self.seconds = read_seconds(seconds) or 1.0
+        self.everywhere = everywhere  # for all of this channel's destinations
+
+
+def read_seconds(value: Any) -> float:
+    """A wait that a service gave; 0 if it makes no sense."""
+    try:
+        seconds = float(value)
+    except (TypeError, ValueError):
+        return 0
+    return min(max(seconds, 0), LONGEST_WAIT) if isfinite(seconds) else 0
+
+
+def json_object(response: Response) -> dict[str, Any]:
+    """Empty if something else answered, such as a gateway's error page."""
+    try:
+        body = orjson.loads(response.body)
+    except orjson.JSONDecodeError:
+        return {}
+    return body if isinstance(body, dict) else {}

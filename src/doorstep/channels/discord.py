@@ -1,0 +1,133 @@
+"""Discord: a webhook, `discord://ID/TOKEN`, or a bot's direct message, `discord-dm://BOT_TOKEN/USER_ID`."""
+
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+
+from doorstep.channels.contract import (
+    Address,
+    Channel,
+    NotSent,
+    SlowDown,
+    Target,
+    Undeliverable,
+    json_object,
+    read_seconds,
+)
+from doorstep.channels.message import Message, clip, digest_heading, width
+from doorstep.channels.pace import Pace
+from doorstep.model import UsageError
+from doorstep.net import Response
+
+# The second form is what Discord's "Copy Webhook URL" gives.
+WEBHOOK = re.compile(
+    r"(?:discord://(?:[^@/]+@)?|https://(?:\w+\.)?discord(?:app)?\.com/api(?:/v\d+)?/webhooks/)"
+    r"(?P<id>\d+)/(?P<token>[\w-]+)/?(?:\?(?:.*\bthread(?:_id)?=(?P<thread>\d+))?.*)?",
+    re.ASCII | re.IGNORECASE,
+)
+_DIRECT = re.compile(r"discord-dm://(?P<token>[\w.-]+)/(?P<user>\d+)/?", re.ASCII | re.IGNORECASE)
+_MARKUP = re.compile(r"[\\*_~`|<>\[\]]|^[#-]|(?<=:)/")
+_AGENT = f"DiscordBot (doorstep, {version('doorstep')})"
+_OPENING_TOO_FAST, _CLOSED_TO_US = 40003, (50007, 50278)
+_OVERALL = Pace(per_second=45)
+
+
+def addresses(url: str) -> list[Address]:
+    if hook := WEBHOOK.fullmatch(url):
+        thread = f"?thread={hook['thread']}" if hook["thread"] else ""
+        spelt = f"discord://{hook['id']}/{hook['token']}{thread}"
+        return [Address("discord", spelt, f"Discord webhook {hook['id']}")]
+    if direct := _DIRECT.fullmatch(url):
+        spelt = f"discord-dm://{direct['token']}/{direct['user']}"
+        return [Address("discord", spelt, f"Discord user {direct['user']}")]
+    raise UsageError("Write a Discord destination as discord://ID/TOKEN or discord-dm://BOT_TOKEN/USER_ID.")
+
+
+async def send(target: Target, messages: Sequence[Message]) -> float:
+    body: dict[str, Any] = {"allowed_mentions": {"parse": []}}
+    if len(messages) == 1:
+        body["embeds"] = [_embed(messages[0])]
+    else:
+        body |= {"content": digest_heading(len(messages)), "embeds": _short_embeds(messages)}
+    if hook := WEBHOOK.fullmatch(target.url):
+        thread = f"&thread_id={hook['thread']}" if hook["thread"] else ""
+        # Without `wait`, Discord can lose a message and still report success.
+        response = await _post(target, f"webhooks/{hook['id']}/{hook['token']}?wait=true{thread}", body)
+    else:
+        response = await _send_direct(target, body)
+    spent = response.headers.get("X-RateLimit-Remaining") == "0"
+    return read_seconds(response.headers.get("X-RateLimit-Reset-After")) if spent else 0
+
+
+async def _send_direct(target: Target, body: dict[str, Any]) -> Response:
+    token, user = target.url.removeprefix("discord-dm://").split("/")
+    if "channel_id" not in target.memory:
+        opened = await _post(target, "users/@me/channels", {"recipient_id": user}, token)
+        target.memory["channel_id"] = json_object(opened)["id"]
+    return await _post(target, f"channels/{target.memory['channel_id']}/messages", body, token)
+
+
+async def _post(target: Target, path: str, body: dict[str, Any], bot_token: str | None = None) -> Response:
+    await _OVERALL.turn()
+    headers = {"User-Agent": _AGENT} | ({"Authorization": f"Bot {bot_token}"} if bot_token else {})
+    url = f"{target.settings.discord_url.rstrip('/')}/{path}"  # the host is the operator's setting
+    response = await target.client.send("POST", url, json=body, headers=headers, trusted=True)
+    if 200 <= response.status < 300:
+        return response
+    answer = json_object(response)
+    if response.status == 429:
+        wait = answer.get("retry_after", response.headers.get("Retry-After"))
+        raise SlowDown("Discord", wait, everywhere=bool(answer.get("global")))
+    if answer.get("code") == _OPENING_TOO_FAST:
+        raise SlowDown("Discord", 10)
+    if answer.get("code") in _CLOSED_TO_US:
+        raise Undeliverable("The bot can't message this user. They must share a server, and allow messages.")
+    if response.status in (401, 403, 404) and "code" in answer:  # without a code, it is a proxy's answer
+        raise Undeliverable("Discord no longer knows this webhook, bot or user, or forbids posting there.")
+    raise NotSent(f"Discord answered {response.status}.")
+
+
+def _embed(message: Message) -> dict[str, Any]:
+    embed = {"title": _title(message, 200), "description": _description(message, message.lines(), 4096)}
+    photo = message.photo and {"url": message.photo}
+    return _without_gaps(embed | {"url": message.links[0].url if message.links else None, "image": photo})
+
+
+def _short_embeds(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    """Ten of these fit the 6,000 characters that one message's embeds share."""
+    embeds: list[dict[str, Any]] = []
+    for message in messages:
+        url = message.links[0].url if message.links else None
+        # Embeds that share a URL collapse into one; a fragment keeps them apart.
+        if url and any(embed.get("url") == url for embed in embeds):
+            url = f"{url.partition('#')[0]}#{len(embeds)}"
+        description = _description(message, [message.summary(170)], 480)
+        embeds.append(_without_gaps({"title": _title(message, 100), "description": description, "url": url}))
+    return embeds
+
+
+def _title(message: Message, most: int) -> str:
+    return clip(_text(message.heading(most)), most + 20)
+
+
+def _description(message: Message, lines: list[str], most: int) -> str:
+    """The lines, then as many links as fit."""
+    text = "\n".join(map(_text, lines))[:most]
+    for number, link in enumerate(message.links):
+        markup = f"[{_text(clip(link.source, 40))}]({quote(link.url, safe='%/:?#&=@+,;')})"
+        if width(longer := text + (" · " if number else "\n") + markup) <= most:
+            text = longer
+    return text.strip()
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def _without_gaps(embed: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in embed.items() if value}
+
+
+CHANNEL = Channel(send, digest_size=10)

@@ -1,0 +1,103 @@
+"""E-mail over SMTP, as text and HTML, with a way to unsubscribe."""
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import formatdate
+from html import escape
+from urllib.parse import quote
+
+import aiosmtplib
+
+from doorstep.channels.contract import Channel, NotSent, Target, Undeliverable
+from doorstep.channels.mail_url import Server, read_server, read_stored
+from doorstep.channels.message import Message, clip, digest_heading
+
+NO_SERVER = "No mail server is set. Set alerts.smtp_url, or give the whole mailtos:// URL."
+
+_NO_SUCH_MAILBOX = (550, 551, 553)
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+# Folding a long header would encode the unsubscribe link, and mail programs would no longer see it.
+_POLICY = SMTP.clone(max_line_length=900)
+
+
+async def send(target: Target, messages: Sequence[Message]) -> float:
+    recipient, own_server = read_stored(target.url)
+    server = own_server or _shared_server(target)
+    try:
+        await _hand_over(server, recipient, _compose(target, server.sender, recipient, messages))
+    except aiosmtplib.SMTPRecipientsRefused as error:
+        refusal = error.recipients[0]
+        # 5.7 is a matter of policy, such as relaying, and says nothing against the address.
+        if refusal.code in _NO_SUCH_MAILBOX and not refusal.message.startswith("5.7."):
+            raise Undeliverable(f"The mail server refuses this address ({refusal.code}).") from None
+        raise NotSent(f"The mail server answered {refusal.code} to this address.") from None
+    except aiosmtplib.SMTPAuthenticationError as error:
+        # The shared server's password is the operator's to mend, and no fault of this destination.
+        failure = Undeliverable if own_server and error.code >= 500 else NotSent
+        raise failure(f"The mail server refused the user name or password ({error.code}).") from None
+    except aiosmtplib.SMTPResponseException as error:
+        raise NotSent(f"The mail server answered {error.code}.") from None
+    except (aiosmtplib.SMTPException, OSError):
+        raise NotSent("Can't talk to the mail server. Check its name, port and certificate.") from None
+    return 0
+
+
+def _shared_server(target: Target) -> Server:
+    if not target.settings.smtp_url:
+        raise NotSent(NO_SERVER)
+    return read_server(target.settings.smtp_url.get_secret_value())[0]
+
+
+async def _hand_over(server: Server, recipient: str, mail: EmailMessage) -> None:
+    start_tls: bool | None = server.security == "starttls"
+    if server.security == "offered" and server.host not in _THIS_MACHINE:
+        start_tls = True if server.password else None  # a password never crosses a network in the clear
+    session = aiosmtplib.SMTP(
+        hostname=server.host, port=int(server.port), use_tls=server.security == "ssl", start_tls=start_tls
+    )
+    with closing(session):
+        await session.connect()
+        if server.password:
+            await session.login(server.user, server.password)
+        await session.send_message(mail, sender=server.sender, recipients=[recipient])
+        with suppress(aiosmtplib.SMTPException, OSError):  # the message has been taken
+            await session.quit(timeout=1)
+
+
+def _compose(target: Target, sender: str, recipient: str, messages: Sequence[Message]) -> EmailMessage:
+    mail = EmailMessage(_POLICY)
+    first = messages[0]
+    subject = " · ".join((first.heading(100), *first.facts[:1]))
+    # A subject is decoded when it is set, so an encoded word in a title could bring a line break back.
+    subject = clip(subject, 150).replace("=?", "= ?")
+    mail["Subject"] = subject if len(messages) == 1 else digest_heading(len(messages))
+    mail["From"] = Address("Doorstep", *sender.rsplit("@", 1))
+    mail["To"] = Address("", *recipient.rsplit("@", 1))
+    mail["Date"] = formatdate(usegmt=True)
+    mail["Message-ID"] = f"<{first.id}.{len(messages)}@{sender.rpartition('@')[2]}>"
+    mail["Auto-Submitted"] = "auto-generated"
+    leave = target.unsubscribe_url or f"mailto:{sender}?subject={quote(f'Unsubscribe {recipient}')}"
+    mail["List-Unsubscribe"] = f"<{leave}>"
+    footer = f"To stop these e-mails, reply and ask, or run: {target.remove_command}"
+    if target.unsubscribe_url:
+        mail["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
+        footer = f"To stop these e-mails, open {leave}"
+    text = "\n\n".join([*(message.text() for message in messages), footer])
+    html = "<hr>".join(_html(message) for message in messages)
+    html += f'<hr><p><small><a href="{escape(leave)}">Unsubscribe</a>. {escape(footer)}</small></p>'
+    mail.set_content(text, cte="base64")
+    mail.add_alternative(f'<div style="font-family:sans-serif">{html}</div>', subtype="html", cte="base64")
+    return mail
+
+
+def _html(message: Message) -> str:
+    photo = f'<img src="{escape(message.photo)}" alt="" width="360">' if message.photo else ""
+    lines = "<br>".join(map(escape, message.lines()))
+    links = " · ".join(f'<a href="{escape(url)}">{escape(clip(name, 40))}</a>' for name, url in message.links)
+    return f"<h3>{escape(message.heading())}</h3>{photo}<p>{lines}</p><p>{links}</p>"
+
+
+CHANNEL = Channel(send, digest_size=100)

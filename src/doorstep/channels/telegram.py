@@ -1,0 +1,149 @@
+"""Telegram's Bot API: `tgram://BOT_TOKEN/CHAT_ID`."""
+
+import re
+from collections.abc import Sequence
+from html import escape, unescape
+from typing import Any
+from urllib.parse import parse_qs, unquote
+
+from doorstep.channels.contract import Address, Channel, NotSent, SlowDown, Target, Undeliverable, json_object
+from doorstep.channels.message import Message, clip, digest_heading, unmentioned, width
+from doorstep.channels.pace import Pace
+from doorstep.model import UsageError
+from doorstep.net import Client
+from doorstep.settings.alerts import AlertSettings
+
+LONGEST_CAPTION = 1024
+CHAT_GAP, GROUP_GAP = 1.0, 3.0
+
+_URL = re.compile(r"tgram://(?:bot)?(\d+:[\w-]+)(?:/([^?]*))?(?:\?(.*))?", re.ASCII | re.IGNORECASE)
+_CHAT = re.compile(r"(-?\d{1,20}|@?[a-z]\w{3,40})(:\d{1,12})?", re.ASCII | re.IGNORECASE)
+_NO_SUCH_CHAT = ("chat not found", "thread not found", "chat was deactivated")
+_OVERALL = Pace(per_second=28)
+
+
+class _BadRequest(NotSent):
+    pass
+
+
+def read_url(url: str) -> tuple[str, list[str]]:
+    """The bot's token, and each chat as `id` or `id:topic`."""
+    found = _URL.fullmatch(unquote(url))
+    if not found:
+        raise UsageError("Write a Telegram destination as tgram://BOT_TOKEN or tgram://BOT_TOKEN/CHAT_ID.")
+    options = parse_qs(found[3] or "")
+    topic = "".join(f":{topic}" for topic in options.get("topic", options.get("thread", []))[:1])
+    chats = re.findall(r"[^/,\s]+", ",".join([found[2] or "", *options.get("to", [])]))
+    chats = [chat if ":" in chat else chat + topic for chat in chats]
+    if not all(map(_CHAT.fullmatch, chats)):
+        raise UsageError("A Telegram chat is a number, or a channel's @name.")
+    return found[1], [f"@{chat}" if chat[0].isalpha() else chat for chat in chats]
+
+
+def addresses(url: str) -> list[Address]:
+    token, chats = read_url(url)
+    if not chats:
+        raise UsageError("The Telegram URL names no chat. `doorstep destinations add` finds it for you.")
+    return [Address("telegram", f"tgram://{token}/{chat}", f"Telegram chat {chat}") for chat in chats]
+
+
+async def find_chat(client: Client, settings: AlertSettings, token: str) -> str:
+    """The one chat that has lately written to the bot, or that it was added to."""
+    chats = {
+        str(chat["id"]): chat.get("title") or chat.get("first_name") or chat["type"]
+        for update in await _call(client, settings, token, "getUpdates", {})
+        for part in update.values()
+        if isinstance(part, dict) and (chat := part.get("chat"))
+    }
+    if len(chats) > 1:
+        listed = ", ".join(f"{number} ({clip(name, 40)})" for number, name in list(chats.items())[-10:])
+        raise UsageError(
+            f"Several chats have written to this bot. End the URL with /ID for one of: {listed}."
+        )
+    if not chats:
+        bot = await _call(client, settings, token, "getMe", {})
+        raise UsageError(f"Open https://t.me/{bot['username']} and press Start, then run this again.")
+    return next(iter(chats))
+
+
+async def send(target: Target, messages: Sequence[Message]) -> float:
+    token, [chat] = read_url(target.url)
+    first_id, _, topic = chat.partition(":")
+    chat_id = target.memory.get("chat_id", first_id)
+    common = {"chat_id": chat_id, "parse_mode": "HTML"} | ({"message_thread_id": topic} if topic else {})
+
+    async def post(method: str, **body: object) -> float:
+        await _call(target.client, target.settings, token, method, common | body, target.memory)
+        return CHAT_GAP if chat_id.isdigit() else GROUP_GAP
+
+    text = _single(messages[0]) if len(messages) == 1 else _digest(messages)
+    if len(messages) == 1 and messages[0].photo and _visible_width(text) <= LONGEST_CAPTION:
+        try:
+            return await post("sendPhoto", photo=messages[0].photo, caption=text)
+        except _BadRequest:
+            pass  # Telegram couldn't fetch the photo
+    return await post("sendMessage", text=text, link_preview_options={"is_disabled": True})
+
+
+async def _call(
+    client: Client,
+    settings: AlertSettings,
+    token: str,
+    method: str,
+    body: dict[str, Any],
+    memory: dict[str, str] | None = None,
+) -> Any:
+    await _OVERALL.turn()
+    url = f"{settings.telegram_url.rstrip('/')}/bot{token}/{method}"
+    response = await client.send("POST", url, json=body, trusted=True)  # the host is the operator's setting
+    answer = json_object(response)
+    if answer.get("ok"):
+        return answer["result"]
+    hints, cause = answer.get("parameters", {}), answer.get("description", "").lower()
+    if response.status == 429:
+        raise SlowDown("Telegram", hints.get("retry_after", response.headers.get("Retry-After")))
+    if "migrate_to_chat_id" in hints and memory is not None:
+        memory["chat_id"] = str(hints["migrate_to_chat_id"])
+        raise NotSent("The Telegram group has a new id.")
+    match answer.get("error_code"):  # and not the status, which may be a proxy's
+        case 401 | 404:
+            raise Undeliverable("Telegram doesn't know this bot token. Check it with @BotFather.")
+        case 403:
+            raise Undeliverable("The bot is blocked in this chat, or the chat never pressed Start.")
+        case 400 if any(phrase in cause for phrase in _NO_SUCH_CHAT):
+            raise Undeliverable("Telegram doesn't know this chat. Press Start in it, and check its id.")
+        case 400:
+            raise _BadRequest("Telegram refused the message. Check that the bot may post in the chat.")
+        case 409:
+            raise NotSent("Another program reads this bot's messages. End the URL with /CHAT_ID.")
+    raise NotSent(f"Telegram answered {response.status}.")
+
+
+def _single(message: Message) -> str:
+    links = " · ".join(_link(clip(link.source, 40), link.url) for link in message.links)
+    return "\n".join([f"<b>{_text(message.heading())}</b>", *map(_text, message.lines()), links]).strip()
+
+
+def _digest(messages: Sequence[Message]) -> str:
+    parts = [f"<b>{digest_heading(len(messages))}</b>"]
+    for message in messages:
+        links = " · ".join(_link(clip(link.source, 20), link.url) for link in message.links[:3])
+        lines = (f"<b>{_text(message.heading(80))}</b>", _text(message.summary(170)), links)
+        parts.append("\n".join(filter(None, lines)))
+    return "\n\n".join(parts)
+
+
+def _text(text: str) -> str:
+    """Each mention gains a character, so a text that is full of them is cut to size again."""
+    return escape(clip(unmentioned(text), width(text) + 5), quote=False)
+
+
+def _link(label: str, url: str) -> str:
+    return f'<a href="{escape(url)}">{_text(label)}</a>'
+
+
+def _visible_width(markup: str) -> int:
+    return width(unescape(re.sub("<[^>]*>", "", markup)))
+
+
+CHANNEL = Channel(send, digest_size=10)

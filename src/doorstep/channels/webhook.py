@@ -1,0 +1,66 @@
+"""A JSON POST for each alert, signed as the Standard Webhooks convention has it."""
+
+import base64
+import hmac
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import orjson
+
+from doorstep.channels.contract import Address, Channel, NotSent, SlowDown, Target, Undeliverable
+from doorstep.channels.message import Message
+from doorstep.model import UsageError
+from doorstep.net import Refused
+from doorstep.net.guard import is_public, literal
+from doorstep.net.retry import retry_after
+from doorstep.net.urls import read_url
+
+SECRET_PREFIX = "whsec_"
+
+
+def addresses(url: str) -> list[Address]:
+    try:
+        parsed = read_url(url)
+    except Refused as error:
+        raise UsageError(f"That is no webhook. {error}") from None
+    return [Address("webhook", str(parsed), f"Webhook at {parsed.host_port_subcomponent}")]
+
+
+def is_plainly_private(url: str) -> bool:
+    """For an early answer. The guard has the last word, on the address that a name resolves to."""
+    host = read_url(url).raw_host or ""
+    address = literal(host)
+    return not is_public(address) if address else f".{host}".endswith(".localhost")
+
+
+async def send(target: Target, messages: Sequence[Message]) -> float:
+    [message] = messages
+    now = datetime.now(UTC)  # the receiver checks it against its own clock
+    body = orjson.dumps({"id": message.id, **message.data, "text": message.text()})
+    stamp = str(int(now.timestamp()))
+    key = base64.b64decode(target.secret.removeprefix(SECRET_PREFIX))
+    signature = hmac.digest(key, f"{message.id}.{stamp}.".encode() + body, "sha256")
+    headers = {
+        "Content-Type": "application/json",
+        "Webhook-Id": message.id,
+        "Webhook-Timestamp": stamp,
+        "Webhook-Signature": f"v1,{base64.b64encode(signature).decode()}",
+    }
+    try:
+        response = await target.client.send(
+            "POST", target.url, data=body, headers=headers, trusted=target.trusted
+        )
+    except Refused:
+        raise Undeliverable("The webhook's address is private, or is not valid.") from None
+    if 200 <= response.status < 300:
+        return 0
+    if response.status == 410:
+        raise Undeliverable("The webhook answered 410: it is gone for good.")
+    wait = retry_after(response, now)
+    if response.status == 429 or (response.status == 503 and wait):
+        raise SlowDown("The webhook", wait)
+    advice = " Redirects are not followed: give the final URL." if 300 <= response.status < 400 else ""
+    raise NotSent(f"The webhook answered {response.status}.{advice}")
+
+
+CHANNEL = Channel(send, digest_size=1)  # a program wants each alert apart, under its own id

@@ -1,0 +1,171 @@
+"""`destinations`: where alerts go, and what became of them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from doorstep.cli.console import note, say, show_table
+from doorstep.model import DoorstepError, UsageError
+
+if TYPE_CHECKING:
+    from doorstep.store.home import Home
+
+app = typer.Typer()
+group = typer.Typer(help="Where alerts go, and what became of them.", no_args_is_help=True)
+app.add_typer(group, name="destinations")
+
+Number = Annotated[int, typer.Argument(help="As `destinations list` shows it.")]
+AnyNumber = Annotated[int | None, typer.Argument(help="One destination. Default: all.")]
+
+
+@contextmanager
+def as_operator() -> "Iterator[tuple[Home, int]]":
+    from doorstep.store.home import open_home
+    from doorstep.store.users import operator_id
+
+    with open_home() as home:
+        with home.db.write() as connection:
+            owner_id = operator_id(connection, home.now())
+        yield home, owner_id
+
+
+def register(home: "Home", owner_id: int, url: str, *, notices: bool = False) -> list[int]:
+    """Add a destination that the operator typed."""
+    import asyncio
+
+    from doorstep.alerts.destinations import add_destination, complete_url
+    from doorstep.net import open_client
+
+    async def completed() -> str:
+        async with open_client(home) as client:
+            return await complete_url(home, client, owner_id, url)
+
+    whole = asyncio.run(completed())
+    with home.db.write() as connection:
+        return add_destination(connection, owner_id, whole, home.now(), trusted=True, notices=notices)
+
+
+@group.command()
+def add(
+    url: Annotated[str, typer.Argument(help="tgram://, discord://, mailto://, https:// or any Apprise URL.")],
+    notices: Annotated[bool, typer.Option("--notices", help="Also send run summaries and trouble.")] = False,
+) -> None:
+    """Add a destination. For Telegram, the bot's token is enough: tgram://TOKEN."""
+    from doorstep.alerts.destinations import owned_destinations
+
+    with as_operator() as (home, owner_id):
+        ids = register(home, owner_id, url, notices=notices)
+        with home.db.read() as connection:
+            for one in owned_destinations(connection, owner_id, ids):
+                say(
+                    f"Destination {one.id}: {one.label}"
+                    + ("" if one.status == "active" else f" ({one.status})")
+                )
+    note(f"Try it with `doorstep destinations test {ids[0]}`.")
+
+
+@group.command("list")
+def list_() -> None:
+    """Show your destinations, without their tokens."""
+    from doorstep.alerts.destinations import list_destinations
+
+    with as_operator() as (home, owner_id), home.db.read() as connection:
+        found = list_destinations(connection, owner_id)
+    if found:
+        rows = [(one.id, one.label, "yes" if one.notices else "no", one.status, one.error) for one in found]
+        show_table(("Number", "Destination", "Notices", "Status", "Last error"), rows)
+    else:
+        note("You have no destinations. Add one with `doorstep destinations add`.")
+
+
+@group.command()
+def test(number: AnyNumber = None) -> None:
+    """Send a test message."""
+    import asyncio
+
+    from doorstep.alerts.destinations import list_destinations, owned_destinations
+    from doorstep.alerts.sending import send_test
+    from doorstep.net import open_client
+
+    async def succeeds(home: "Home", owner_id: int, destination_id: int, label: str) -> bool:
+        try:
+            async with open_client(home) as client:
+                await send_test(home, client, owner_id, destination_id)
+        except DoorstepError as error:
+            say(f"{label}: {error}")
+            return False
+        say(f"{label}: sent")
+        return True
+
+    with as_operator() as (home, owner_id):
+        with home.db.read() as connection:
+            chosen = list_destinations(connection, owner_id)
+            if number is not None:
+                chosen = owned_destinations(connection, owner_id, [number])
+        if not chosen:
+            raise UsageError("You have no destinations. Add one with `doorstep destinations add`.")
+        results = [asyncio.run(succeeds(home, owner_id, one.id, one.label)) for one in chosen]
+    if not all(results):
+        raise typer.Exit(1)
+
+
+@group.command()
+def remove(number: Number) -> None:
+    """Remove a destination, with its history."""
+    from doorstep.alerts.destinations import remove_destination
+
+    with as_operator() as (home, owner_id), home.db.write() as connection:
+        remove_destination(connection, owner_id, number)
+    say(f"Removed destination {number}.")
+
+
+@group.command()
+def secret(number: Number) -> None:
+    """Print the key that a webhook's requests are signed with."""
+    from doorstep.alerts.destinations import signing_secret
+
+    with as_operator() as (home, owner_id), home.db.read() as connection:
+        say(signing_secret(connection, owner_id, number))
+
+
+@group.command()
+def history(
+    number: AnyNumber = None,
+    failed: Annotated[bool, typer.Option("--failed", help="Only those that were given up on.")] = False,
+    limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="The most to show.")] = 50,
+) -> None:
+    """Show the latest deliveries."""
+    from doorstep.alerts.history import list_deliveries
+    from doorstep.channels.message import clip
+
+    with as_operator() as (home, owner_id), home.db.read() as connection:
+        found = list_deliveries(
+            connection, owner_id, destination_id=number, status="failed" if failed else None, limit=limit
+        )
+    rows = []
+    for one in found:
+        when, what = f"{one.created_at.astimezone():%Y-%m-%d %H:%M}", one.kind.replace("_", " ")
+        rows.append(
+            (when, one.destination, what, clip(one.about or "", 60), one.status, one.attempts, one.error)
+        )
+    if rows:
+        show_table(("When", "To", "Alert", "About", "Status", "Tries", "Error"), rows)
+    else:
+        note("There are no such deliveries.")
+
+
+@group.command()
+def retry(number: AnyNumber = None) -> None:
+    """Send failed deliveries again, and enable a destination that was disabled."""
+    import asyncio
+
+    from doorstep.alerts.history import retry_deliveries
+    from doorstep.jobs.pipeline import settle
+
+    with as_operator() as (home, owner_id):
+        with home.db.write() as connection:
+            count = retry_deliveries(connection, owner_id, home.now(), destination_id=number)
+        asyncio.run(settle(home))
+    say(f"Deliveries tried again: {count:,}. `doorstep destinations history` shows how they went.")

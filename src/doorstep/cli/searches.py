@@ -1,0 +1,177 @@
+"""`search` and `searches`: find homes now, and be told of the next ones."""
+
+import re
+from datetime import time
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from doorstep.cli.console import note, say, show_table
+from doorstep.cli.destinations import as_operator, register
+from doorstep.cli.filter_options import with_filters
+from doorstep.model import UsageError
+from doorstep.model.filters import Filters
+
+if TYPE_CHECKING:
+    from doorstep.alerts.searches import Search
+
+app = typer.Typer()
+group = typer.Typer(help="Saved searches, which alert you to what matches.", no_args_is_help=True)
+app.add_typer(group, name="searches")
+
+_CLOCK = re.compile(r"([01]?\d|2[0-4])(?:[:.]([0-5]\d))?", re.ASCII)
+
+
+@app.command()
+@with_filters
+def search(
+    filters: Filters,
+    sort: Annotated[Literal["newest", "price", "area"], typer.Option(help="Which come first.")] = "newest",
+    limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="The most to show.")] = 50,
+) -> None:
+    """Show the stored homes that are on offer and match."""
+    from doorstep.alerts.homes import count_properties, find_properties, on_offer
+    from doorstep.alerts.messages import describe_match, place_text, price_text, size_text
+    from doorstep.store.home import open_home
+
+    with open_home() as home, home.db.read() as connection:
+        found = find_properties(connection, on_offer(filters), order=sort, limit=limit)
+        total = count_properties(connection, on_offer(filters))
+    rows = []
+    for one in found:
+        message = describe_match(one, filters)
+        facts = (price_text(one.facts), size_text(one.facts), place_text(one.facts))
+        about = "\n".join([message.title[:100], *message.notes, *(link.url for link in message.links)])
+        rows.append((one.facts["id"], *facts, about))
+    if rows:
+        show_table(("Property", "Price", "Size", "Place", "Advert"), rows)
+    note(f"{len(rows):,} of {total:,} shown." if total else "No home on offer matches.")
+
+
+@group.command()
+@with_filters
+def add(
+    filters: Filters,
+    name: Annotated[str, typer.Argument(help="A search that has this name already is replaced.")],
+    notify: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL_OR_NUMBER", help="A destination. Repeatable. Default: all that you have."),
+    ] = None,
+    follow: Annotated[int | None, typer.Option(metavar="PROPERTY", help="Follow one property.")] = None,
+    on: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="EVENTS", help="Of new, price-drop, back and removed. Default: the first three."
+        ),
+    ] = None,
+    min_drop: Annotated[str, typer.Option(metavar="PERCENT", help="The least drop worth an alert.")] = "1%",
+    digest: Annotated[
+        str | None, typer.Option(metavar="HH:MM", help="One message a day, at this time.")
+    ] = None,
+    quiet: Annotated[
+        str | None, typer.Option(metavar="HH:MM-HH:MM", help="Hold alerts in these hours.")
+    ] = None,
+    time_zone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For all your searches. Default: this machine's.")
+    ] = None,
+) -> None:
+    """Save a search."""
+    from doorstep.alerts.coverage import is_covered
+    from doorstep.alerts.destinations import list_destinations
+    from doorstep.alerts.searches import save_search, set_time_zone
+    from doorstep.alerts.timing import Timing
+
+    start, _, end = (quiet or "").replace("–", "-").partition("-")
+    timing = Timing(*(_read_clock(text) if text else None for text in (digest, start, end)))
+    events: Any = on and [one.strip().lower().replace("-", "_") for listed in on for one in listed.split(",")]
+    choices: dict[str, Any] = {
+        "events": events or None,
+        "min_drop": _read_percent(min_drop),
+        "timing": timing,
+    }
+    with as_operator() as (home, owner_id):
+        ids = [
+            n
+            for one in notify or ()
+            for n in ([int(one)] if one.isdecimal() else register(home, owner_id, one))
+        ]
+        with home.db.write() as connection:
+            ids = ids or [one.id for one in list_destinations(connection, owner_id)]
+            if not ids:
+                raise UsageError("Alerts need somewhere to go. Add --notify URL.")
+            if time_zone:
+                set_time_zone(connection, owner_id, time_zone)
+            saved = save_search(
+                connection, owner_id, name, filters, ids, now=home.now(), property_id=follow, **choices
+            )
+        with home.db.read() as connection:
+            covered = is_covered(connection, saved, home.now())
+    say(f"Saved '{saved.name}'.")
+    if not covered:
+        note("warning: no healthy feed covers this search. Start one with `doorstep watch URL`.")
+
+
+@group.command("list")
+def list_() -> None:
+    """Show your searches."""
+    from doorstep.alerts.coverage import is_covered
+    from doorstep.alerts.destinations import owned_destinations
+    from doorstep.alerts.searches import list_searches
+
+    rows = []
+    with as_operator() as (home, owner_id), home.db.read() as connection:
+        for one in list_searches(connection, owner_id):
+            targets = [
+                target.label if target.status == "active" else f"{target.label} ({target.status})"
+                for target in owned_destinations(connection, owner_id, one.destination_ids)
+            ]
+            feed = "healthy" if is_covered(connection, one, home.now()) else "none covers it"
+            rows.append((one.name, _what(one), _when(one), "\n".join(targets) or "nowhere", feed))
+    if rows:
+        show_table(("Name", "Looks for", "Alerts", "To", "Feed"), rows)
+    else:
+        note("You have no searches. Save one with `doorstep searches add`.")
+
+
+@group.command()
+def remove(name: str) -> None:
+    """Remove a search."""
+    from doorstep.alerts.searches import remove_search
+
+    with as_operator() as (home, owner_id), home.db.write() as connection:
+        remove_search(connection, owner_id, name)
+    say(f"Removed '{name}'.")
+
+
+def _read_clock(text: str) -> time:
+    found = _CLOCK.fullmatch(text.strip())
+    if not found:
+        raise UsageError(f"Write the time '{text}' on the 24-hour clock, like 07:30.")
+    return time(int(found[1]) % 24, int(found[2] or 0))
+
+
+def _read_percent(text: str) -> float:
+    try:
+        return float(text.strip().removesuffix("%").replace(",", ".")) / 100
+    except ValueError:
+        raise UsageError(f"Write '{text}' as a percentage, like 5%.") from None
+
+
+def _what(search: "Search") -> str:
+    if search.property_id is not None:
+        return f"property {search.property_id}"
+    lines = [
+        f"{name.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+        for name, value in search.filters.to_json().items()
+    ]
+    return "\n".join(lines) or "any home"
+
+
+def _when(search: "Search") -> str:
+    drop, timing = f"price drop of {search.min_drop * 100:g}%", search.timing
+    lines = [", ".join(drop if event == "price_drop" else event for event in search.events)]
+    if timing.digest_at is not None:
+        lines.append(f"daily at {timing.digest_at:%H:%M}")
+    if timing.quiet_from is not None:
+        lines.append(f"quiet {timing.quiet_from:%H:%M}-{timing.quiet_until:%H:%M}")
+    return "\n".join(lines)
