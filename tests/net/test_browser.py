@@ -22,6 +22,7 @@ from tests.support.transport import local_transport
 pytestmark = sqlite_only
 
 SHELL = """<meta charset="iso-8859-1"><link rel=stylesheet href=/a.css><img src=/a.jpg>
+<link rel=prefetch href=/guess><script>new EventSource('/events')</script>
 <script src=/app.js defer></script>"""
 APP = """
 let page = 0;

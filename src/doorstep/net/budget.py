@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from time import monotonic
 
-from doorstep.net.errors import Paused, Refused
+from doorstep.net.errors import Paused, Unreachable
 from doorstep.net.pace import Line, Pace
 from doorstep.net.turns import Standing, Turn
 from doorstep.store.database import DatabaseUnavailable
@@ -105,7 +105,9 @@ class Budget:
     def _has_work(self) -> bool:
         """Whether a request waits, once those that can't be made have been told so."""
         if self._closing:
-            self._line.fail_all(Refused(f"The request to {self.host} was dropped, as Doorstep is stopping."))
+            self._line.fail_all(
+                Unreachable(f"The request to {self.host} was dropped, as Doorstep is stopping.")
+            )
         elif paused := self._paused():
             self._line.fail_all(paused)
         return bool(self._line)

@@ -98,7 +98,7 @@ class Client:
     async def one_hop(self, request: Request) -> Response:
         """A polite request whose redirect, if any, is left to the caller."""
         crawl_delay = await self._robots.permit(request)
-        self._budget(request.url).pace.crawl_delay = crawl_delay
+        self._budget(request.url).pace.crawl_delays[endpoint(request.url)] = crawl_delay
         return await self._within_budget(request)
 
     async def aclose(self) -> None:

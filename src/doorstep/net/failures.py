@@ -30,6 +30,8 @@ def unreachable(error: Exception, host: str, *, proxied: bool) -> Unreachable:
             return Unreachable(f"There is no route to {peer}. Check the connection.", offline=True)
         case aiohttp.ClientConnectorError(errno=int(number)):
             return Unreachable(f"Can't connect to {peer}: {os.strerror(number)}.", worth_retrying=True)
+        case aiohttp.ClientConnectorError():
+            return Unreachable(f"Can't connect to {peer}.", worth_retrying=True)
     return Unreachable(f"The answer from {peer} broke off or made no sense.", worth_retrying=True)
 
 

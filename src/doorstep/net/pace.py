@@ -15,7 +15,7 @@ URGENT_IN_A_ROW = 3  # so that a fast feed can't starve the backlog
 class Pace:
     def __init__(self, delay: float, concurrency: int) -> None:
         self.delay = delay
-        self.crawl_delay = 0.0
+        self.crawl_delays: dict[str, float] = {}  # a host and its `www.` each have a robots.txt
         self.in_flight = 0
         self._concurrency = concurrency
         self._last_request = self._rests_until = 0.0
@@ -36,7 +36,7 @@ class Pace:
     def seconds_to_wait(self) -> float:
         if self.in_flight >= self._concurrency:
             return float("inf")
-        gap = max(self.delay * self._stretch, self.crawl_delay)
+        gap = max([self.delay * self._stretch, *self.crawl_delays.values()])
         return max(self._last_request + gap, self._rests_until) - monotonic()
 
     def started(self) -> None:

@@ -59,7 +59,7 @@ class Wire:
                     proxy=proxy,
                     allow_redirects=False,
                 ) as reply:
-                    if proxy and reply.status == 407:
+                    if proxy and url.scheme == "http" and _is_from_proxy(reply):
                         raise turned_away_by_proxy(name, reply.status)
                     body = await _read_body(reply, request, request.max_bytes or self._settings.max_bytes)
         except aiohttp.InvalidURL:
@@ -86,6 +86,10 @@ class Wire:
                 max_field_size=_LONGEST_HEADER,
             )
         return self._sessions[guarded, uses_jar]
+
+
+def _is_from_proxy(reply: aiohttp.ClientResponse) -> bool:
+    return reply.status == 407 or "error=" in reply.headers.get("Proxy-Status", "")
 
 
 async def _read_body(reply: aiohttp.ClientResponse, request: Request, limit: int) -> bytes:

@@ -99,7 +99,7 @@ class Relay:
 
     async def _response_to(self, paused: Intercepted) -> Response | None:
         kind = paused["resourceType"]
-        if kind not in _CARRIED or paused["request"]["headers"].get("Accept", "").startswith("image/"):
+        if kind not in _CARRIED or _is_needless(paused["request"]["headers"]):
             return _NO_STYLES if kind == "Stylesheet" else None
         is_page = kind == "Document" and paused["frameId"] == self._main_frame
         try:
@@ -136,6 +136,12 @@ class Relay:
         if kind == "Script":
             self._scripts.keep(response)
         return response
+
+
+def _is_needless(headers: dict[str, str]) -> bool:
+    """Icons, endless event streams and guesses at the next page arrive as ordinary requests."""
+    is_guess = any(name.lower().endswith(("purpose", "prefetch")) for name in headers)
+    return is_guess or headers.get("Accept", "").startswith(("image/", "text/event-stream"))
 
 
 def _for_client(request: dict[str, Any], source: str | None, *, urgent: bool) -> Request:
