@@ -1,0 +1,153 @@
+"""An HTTP and CONNECT proxy that is never an open one."""
+
+import asyncio
+import logging
+import re
+import secrets
+from asyncio import StreamReader, StreamWriter
+from base64 import b64encode
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing, suppress
+from http import HTTPStatus
+
+from yarl import URL
+
+from doorstep.model import DoorstepError
+from doorstep.net import Refused
+from doorstep.net.guard import public_addresses
+from doorstep.net.transport import Resolve, system_resolve
+from doorstep.net.urls import endpoint, read_url
+from doorstep.ops.tunnel.heads import Head, Rejected, read_head
+from doorstep.ops.tunnel.portals import PORTS, Portals
+from doorstep.ops.tunnel.streams import copy, splice
+
+log = logging.getLogger(__name__)
+
+USER = "doorstep"
+HEAD_SECONDS = 10
+CONNECT_SECONDS = 10
+ANSWER_SECONDS = 120
+MAX_REQUEST_BODY = 1_000_000
+
+Dial = Callable[[str, int], Awaitable[tuple[StreamReader, StreamWriter]]]
+
+
+class Proxy:
+    """Each has a new password. `resolve` and `dial` are where tests stand in for the internet."""
+
+    def __init__(
+        self, portals: Portals, *, resolve: Resolve = system_resolve, dial: Dial = asyncio.open_connection
+    ) -> None:
+        self.password = secrets.token_hex(16)
+        self._portals, self._resolve, self._dial = portals, resolve, dial
+        self._connections: set[asyncio.Task[None]] = set()
+
+    def url(self, address: str) -> str:
+        """For a client that reaches the proxy at this host and port."""
+        return f"http://{USER}:{self.password}@{address}"
+
+    @asynccontextmanager
+    async def listening(self, port: int) -> AsyncIterator[int]:
+        """On loopback only. Yields the port, as 0 asks for any free one."""
+        try:
+            server = await asyncio.start_server(self._accept, "127.0.0.1", port)
+        except OSError:
+            raise DoorstepError(
+                f"Can't listen on port {port}, which may be in use. Pick one with --port."
+            ) from None
+        try:
+            yield server.sockets[0].getsockname()[1]
+        finally:
+            server.close()
+            for connection in self._connections:
+                connection.cancel()
+            await asyncio.gather(*self._connections, return_exceptions=True)
+
+    def _accept(self, reader: StreamReader, writer: StreamWriter) -> None:
+        connection = asyncio.create_task(self._serve(reader, writer))
+        self._connections.add(connection)
+        connection.add_done_callback(self._connections.discard)
+
+    async def _serve(self, reader: StreamReader, writer: StreamWriter) -> None:
+        with closing(writer), suppress(OSError, EOFError):  # either side hung up, or went silent
+            try:
+                await self._carry(reader, writer)
+            except Rejected as rejection:
+                # Strangers knock on a published port all day; only the operator's own requests are news.
+                is_news = rejection.status in (HTTPStatus.FORBIDDEN, HTTPStatus.BAD_GATEWAY)
+                log.log(logging.WARNING if is_news else logging.DEBUG, "%s", rejection)
+                writer.write(rejection.answer())
+
+    async def _carry(self, reader: StreamReader, writer: StreamWriter) -> None:
+        try:
+            head = await asyncio.wait_for(read_head(reader), HEAD_SECONDS)
+            self._check_password(head)
+            method, url = _target(head)
+        except (ValueError, Refused):
+            raise Rejected(HTTPStatus.BAD_REQUEST, "That is not a proxy request.") from None
+        portal_reader, portal_writer = await self._connect(url)
+        with closing(portal_writer):
+            if method == "CONNECT":
+                writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
+                await splice((reader, portal_writer), (portal_reader, writer))
+                return
+            async with asyncio.timeout(ANSWER_SECONDS):
+                body = await reader.readexactly(_body_length(head))
+                portal_writer.write(_for_portal(head, method, url) + body)
+                try:
+                    answer = await read_head(portal_reader)
+                except ValueError:
+                    raise Rejected(
+                        HTTPStatus.BAD_GATEWAY, f"{url.raw_host} did not answer in HTTP."
+                    ) from None
+                writer.write(answer.as_last_message())
+                await copy(portal_reader, writer)
+
+    def _check_password(self, head: Head) -> None:
+        expected = b64encode(f"{USER}:{self.password}".encode())
+        scheme, _, given = "".join(head.values("proxy-authorization")).partition(" ")
+        if scheme.lower() != "basic" or not secrets.compare_digest(given.encode(), expected):
+            raise Rejected(HTTPStatus.PROXY_AUTHENTICATION_REQUIRED, "The password is missing or wrong.")
+
+    async def _connect(self, url: URL) -> tuple[StreamReader, StreamWriter]:
+        host, port = url.raw_host or "", url.port or 0
+        if port not in PORTS:
+            raise Rejected(
+                HTTPStatus.FORBIDDEN, f"Refused {endpoint(url)}: only ports 80 and 443 are carried."
+            )
+        if not await self._portals.include(host):
+            raise Rejected(HTTPStatus.FORBIDDEN, f"Refused {host}, which is no feed's host. See --allow.")
+        try:
+            addresses = await public_addresses(host, port, self._resolve)
+        except Refused:
+            raise Rejected(HTTPStatus.FORBIDDEN, f"Refused {host}, which is a private address.") from None
+        except OSError:
+            raise Rejected(HTTPStatus.BAD_GATEWAY, f"Can't find {host}.") from None
+        for address in addresses:
+            with suppress(OSError):
+                return await asyncio.wait_for(self._dial(address, port), CONNECT_SECONDS)
+        raise Rejected(HTTPStatus.BAD_GATEWAY, f"Can't connect to {host}.")
+
+
+def _target(head: Head) -> tuple[str, URL]:
+    if found := re.fullmatch(r"CONNECT ([^\s/@?#]+:\d+) HTTP/1\.[01]", head.first_line):
+        return "CONNECT", read_url(f"https://{found[1]}")
+    if found := re.fullmatch(r"(GET|HEAD|POST|OPTIONS) (http://\S+) HTTP/1\.[01]", head.first_line):
+        return found[1], read_url(found[2])
+    raise ValueError
+
+
+def _body_length(head: Head) -> int:
+    length = ",".join(head.values("content-length")) or "0"
+    if head.values("transfer-encoding") or not re.fullmatch(r"[0-9]{1,9}", length):
+        raise Rejected(HTTPStatus.LENGTH_REQUIRED, "A body needs one Content-Length.")
+    if int(length) > MAX_REQUEST_BODY:
+        raise Rejected(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A body has at most {MAX_REQUEST_BODY:,} bytes.")
+    return int(length)
+
+
+def _for_portal(head: Head, method: str, url: URL) -> bytes:
+    # The Host is the one that was checked, or a shared server could be asked for any of its sites.
+    others = [(name, value) for name, value in head.headers if name.lower() != "host"]
+    headers = [("Host", url.host_port_subcomponent or ""), *others]
+    return Head(f"{method} {url.raw_path_qs} HTTP/1.1", headers).as_last_message()

@@ -1,0 +1,84 @@
+"""Runs the proxy, and passes its URL on whenever that changes."""
+
+import asyncio
+import logging
+import re
+import shutil
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from doorstep.model import DoorstepError, UsageError
+from doorstep.net import open_client
+from doorstep.ops.tunnel import ngrok
+from doorstep.ops.tunnel.github import store_secret
+from doorstep.ops.tunnel.portals import Portals
+from doorstep.ops.tunnel.proxy import Proxy
+from doorstep.store.home import Home
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    port: int
+    allow: Sequence[str]
+    use_ngrok: bool
+    via: str | None  # the host and port at which something else, such as a VPN, publishes the proxy
+    repository: str | None
+
+    def __post_init__(self) -> None:
+        if self.use_ngrok and self.via:
+            raise UsageError("Give --ngrok or --via, not both.")
+        if self.via and not re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}", self.via):
+            raise UsageError("--via takes a host and a port, such as home.example.net:8118.")
+        if self.repository and not (self.use_ngrok or self.via):
+            raise UsageError("GitHub can't reach this machine's loopback. Add --ngrok or --via.")
+        if self.repository and not re.fullmatch(r"[\w.-]+(/[\w.-]+){1,2}", self.repository):
+            raise UsageError("--github-repo takes OWNER/REPO.")
+
+
+async def run_tunnel(home: Home, plan: Plan, show: Callable[[str], None]) -> None:
+    """Until cancelled. The URL holds the password, so it is shown only if it is not stored."""
+    gh = _program("gh", "https://cli.github.com") if plan.repository else None
+    agent = _program("ngrok", "https://ngrok.com/download") if plan.use_ngrok else None
+    portals = Portals(home, plan.allow)
+    if not (hosts := await portals.hosts()):
+        raise UsageError(
+            "This database has no feeds, so the tunnel would lead nowhere. "
+            "Set DOORSTEP_DATABASE_URL to the job's database, or name the portals with --allow HOST."
+        )
+    proxy = Proxy(portals)
+
+    async def announce(address: str) -> None:
+        if gh and plan.repository:
+            await store_secret(gh, plan.repository, proxy.url(address))
+        else:
+            show(proxy.url(address))
+
+    async with proxy.listening(plan.port) as port:
+        log.info("Listening on 127.0.0.1:%d for %s.", port, ", ".join(sorted(hosts)))
+        if agent:
+            await _follow_ngrok(home, agent, port, announce)
+        else:
+            await announce(plan.via or f"127.0.0.1:{port}")
+            await asyncio.Event().wait()
+
+
+async def _follow_ngrok(
+    home: Home, program: str, port: int, announce: Callable[[str], Awaitable[None]]
+) -> None:
+    log.warning("ngrok's TCP tunnel carries the proxy's password unencrypted. A private VPN does not.")
+    announced = None
+    async with open_client(home) as client, aclosing(ngrok.publish(program, port, client)) as addresses:
+        async for address in addresses:
+            if address != announced:
+                log.info("Published at %s.", address)
+                await announce(address)
+                announced = address
+
+
+def _program(name: str, download: str) -> str:
+    if found := shutil.which(name):
+        return found
+    raise DoorstepError(f"{name} is not on PATH. Install it from {download}")
