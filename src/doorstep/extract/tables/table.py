@@ -60,9 +60,7 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
     notations = decide_notations(cells, columns, locale, options) if not own_export else {}
     readers = [cell_reader(column, locale, notations.get(at)) for at, column in enumerate(columns)]
     if own_export:
-        readers = [
-            export_reader(*pair, is_guarded=cells.is_csv) for pair in zip(columns, readers, strict=True)
-        ]
+        readers = [export_reader(*pair, is_csv=cells.is_csv) for pair in zip(columns, readers, strict=True)]
     return Table(
         cells=cells,
         columns=columns,

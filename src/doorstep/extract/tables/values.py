@@ -15,6 +15,7 @@ from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.text import clean
 from doorstep.normalise import Locale
 from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
+from doorstep.normalise.prices import find_prices_or_number
 
 _MEASURES = (*MONEY, *AREAS, "bedrooms", "rooms", "bathrooms")
 # A value that cannot be read in these spoils the row. In any other column it is kept as an attribute.
@@ -101,7 +102,7 @@ def _as_list(text: str) -> object:
 
 
 def _is_unreadable(field: str, text: str, locale: Locale) -> bool:
-    """False where the cell only lacks a value: `Price on request`, `0`, a price per m², `beds` alone."""
+    """False where the cell only lacks a value: `Price on request`, `0`, a price per m², `not stated`."""
     if field in DATES:
         return bool(NUMERIC_DATE.match(text) or _ISO_DATE.match(text)) and not text.startswith("0000")
     if (
@@ -110,7 +111,6 @@ def _is_unreadable(field: str, text: str, locale: Locale) -> bool:
         or normalise.read_number(text, locale) == 0
     ):
         return False
-    words = locale.words
     if field == "price":
-        return not (normalise.find_prices(text, locale) or words.badges.exact(text))
-    return not (words.counts.find(text) or words.units.exact(text) or words.answers.exact(text) == "no")
+        return not (find_prices_or_number(text, locale) or locale.words.badges.exact(text))
+    return any(map(str.isdecimal, text)) and not normalise.find_counts(text, locale)
