@@ -1,18 +1,22 @@
 """Ids for rows that have neither an id nor a URL."""
 
 import re
+from collections.abc import Iterable
 from hashlib import blake2b
 
 from doorstep.model import Listing
 from doorstep.model.text import fold
 from doorstep.normalise import find_prices, locale_for
 
-_ID = re.compile(r"(row-[0-9a-f]{16})-([1-9]\d*)")
+_ID = re.compile(r"(row-[0-9a-f]{24})-([1-9]\d*)")
 _MAY_HOLD_PRICE = re.compile(r"\d[ .,]?\d{3}|[€$£₦₹#]|\d ?(?:[kKmM]\b|[Cc]r|[Ll]a[ck])")
 
 
 def content_key(listing: Listing) -> str:
-    """The same for one advert in every dump: it leaves out the price, dates and attributes."""
+    """The same for one advert in every dump: it leaves out the price, dates and attributes.
+
+    Its first 16 characters follow from the words alone, so they survive a figure that cannot be read.
+    """
     headline = listing.title or (listing.description or "")[:200]
     if _MAY_HOLD_PRICE.search(headline):
         for price in reversed(find_prices(headline, locale_for(country=listing.country))):
@@ -33,12 +37,15 @@ def content_key(listing: Listing) -> str:
         listing.area_m2,
         listing.plot_m2,
     )
-    parts = [fold(text or "") for text in (*words, listing.property_type)]
-    parts += ["" if figure is None else f"{figure:g}" for figure in figures]
-    return f"row-{blake2b('|'.join(parts).encode(errors='replace'), digest_size=8).hexdigest()}"
+    rest = ["" if figure is None else f"{figure:g}" for figure in figures]
+    return f"row-{_digest(fold(text or '') for text in words)}{_digest([listing.property_type or '', *rest])}"
 
 
 def split_content_id(external_id: str) -> tuple[str, int] | None:
     """The content key and the occurrence number; None for an id that a file or portal gave."""
     found = _ID.fullmatch(external_id)
     return (found[1], int(found[2])) if found else None
+
+
+def _digest(parts: Iterable[str]) -> str:
+    return blake2b("|".join(parts).encode(errors="replace"), digest_size=6).hexdigest()

@@ -43,7 +43,7 @@ def _lines(content: Content, encoding: str) -> Iterator[str]:
     try:
         with open_text(content, encoding) as file:
             for line in file:
-                yield line.lstrip("\ufeff\x1a")  # files joined end to end keep their marks
+                yield line.lstrip("\ufeff\x1a").replace("\0", "")  # files joined end to end keep their marks
     except UnicodeError as error:
         raise undecodable(error) from error
 

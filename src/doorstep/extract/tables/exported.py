@@ -1,22 +1,24 @@
 """Doorstep's own exports, which are read literally so that they come back unchanged."""
 
 import json
+import re
 from collections.abc import Callable
-from functools import partial
+from datetime import UTC, date, datetime
+from decimal import Decimal
 from typing import Any, get_args
 
 from doorstep.extract.tables.mapping import Column
-from doorstep.extract.tables.notation import TWO_WAY_NUMBER
 from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.values import Reading
 from doorstep.model import Attribute, Availability, GeoPrecision, Period, PropertyType, Transaction
-from doorstep.model.cells import from_cell, from_csv, unguarded
 from doorstep.model.plain import LISTING_KEYS
+from doorstep.model.spreadsheet import unguarded
 
 ATTRIBUTE = "attributes."
 
 _SIGNATURE = frozenset(["source", "external_id", "price_period", "geo_precision", "places", "bills_included"])
 _OF_THE_STORE = ("property_id", "status", "first_seen_at", "last_seen_at", "on_market_since", "off_market_at")
+_SPELT_AS_JSON = re.compile(r"true|false|0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,8})\.\d{0,14}[1-9]", re.ASCII)
 _FIELDS = {name: name for name in LISTING_KEYS} | dict.fromkeys(("row", *_OF_THE_STORE), "ignore")
 
 
@@ -35,25 +37,36 @@ def export_reader(
     field, convert = column.field, _LITERAL.get(column.field or "", str)
 
     def read(cell: str) -> Reading:
+        text = unguarded(cell) if is_csv else str(cell)
         if field is None:
-            value = from_csv(None, cell) if is_csv else json.loads(cell) if type(cell) is Exact else cell
-            return Reading({"attributes": {column.header.removeprefix(ATTRIBUTE): value}})
+            is_typed = _SPELT_AS_JSON.fullmatch(cell) if is_csv else type(cell) is Exact
+            name = column.header.removeprefix(ATTRIBUTE)
+            return Reading({"attributes": {name: json.loads(text) if is_typed else text}})
         try:
-            return Reading({field: convert(unguarded(cell) if is_csv else cell)})
-        except (ValueError, ArithmeticError, KeyError):
+            return Reading({field: convert(text)})
+        except (ValueError, ArithmeticError, KeyError, RecursionError):
             return lenient(cell)
 
     return read
 
 
-def _money(text: str) -> Any:
-    if type(text) is not Exact and TWO_WAY_NUMBER.fullmatch(text) and "," in text:
-        raise ValueError("a thousands mark, typed by hand")
-    return from_cell("number", text)
+def _moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _texts(text: str) -> list[str]:
+    items = json.loads(text)
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise ValueError("not a list of texts")
+    return items
 
 
 def _attributes(text: str) -> dict[str, Attribute]:
-    return {name: value for name, value in from_cell("mapping", text).items() if isinstance(value, Attribute)}
+    items = json.loads(text)
+    if not isinstance(items, dict):
+        raise ValueError("not an object")
+    return {name: value for name, value in items.items() if isinstance(value, Attribute)}
 
 
 def _one_of(choices: Any) -> Callable[[str], str]:
@@ -61,14 +74,14 @@ def _one_of(choices: Any) -> Callable[[str], str]:
 
 
 _LITERAL: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(("price", "service_charge", "deposit"), _money),
+    **dict.fromkeys(("price", "service_charge", "deposit"), Decimal),
     **dict.fromkeys(("bedrooms", "floor", "year_built"), int),
     **dict.fromkeys(("rooms", "bathrooms", "area_m2", "plot_m2", "latitude", "longitude"), float),
-    **dict.fromkeys(("furnished", "bills_included"), partial(from_cell, "boolean")),
-    **dict.fromkeys(("photos", "places"), partial(from_cell, "list")),
+    **dict.fromkeys(("furnished", "bills_included"), {"true": True, "false": False}.__getitem__),
+    **dict.fromkeys(("photos", "places"), _texts),
     "attributes": _attributes,
-    "available_from": partial(from_cell, "date"),
-    "listed_at": partial(from_cell, "time"),
+    "available_from": date.fromisoformat,
+    "listed_at": _moment,
     "price_period": _one_of(Period),
     "transaction": _one_of(Transaction),
     "property_type": _one_of(PropertyType),

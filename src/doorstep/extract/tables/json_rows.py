@@ -78,9 +78,10 @@ def _lines(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
 
 def _document(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
     """Arrays are read an item at a time, so a large file is never held whole."""
-    stream, rest, has_records = _Stream(file), {}, False
+    stream, has_records = _Stream(file), False
     while stream.peek():
-        for place, number, record in _walk(stream, (), rest := {}):
+        rest: dict[str, Any] = {}
+        for place, number, record in _walk(stream, (), rest):
             has_records = has_records or isinstance(record, dict)
             yield place, number, record
         if not has_records:

@@ -95,7 +95,7 @@ def map_columns(
 
 
 def _chosen_by_user(headers: list[str], options: TableOptions) -> dict[int, str]:
-    fields = {}
+    fields: dict[int, str] = {}
     for header, field in options.mapping:
         matches = [at for at, name in enumerate(headers) if fold(name) == fold(header)]
         if not matches:
