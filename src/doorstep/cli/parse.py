@@ -2,6 +2,7 @@
 
 import json
 import sys
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,18 +24,37 @@ def parse(
     country: reading.Country = None,
     currency: reading.Currency = None,
     transaction: reading.RentOrSale = None,
+    columns: reading.Columns = None,
+    mapping: reading.Mapping = None,
+    decimal: reading.DecimalMark = None,
+    date_order: reading.DateOrder = None,
 ) -> None:
     """Print what Doorstep reads in a file, as JSON. Stores nothing and uses no network."""
+    from doorstep.extract.tables import table_options, table_page
     from doorstep.places import locate
 
     hints = reading.hints_from(country, currency, transaction)
-    page = _read_page(file, url, hints, generic=generic)
+    content = file.read_bytes()
+    if columns or mapping or _is_table(file, content, url):
+        options = table_options(columns=columns, mapping=mapping, decimal=decimal, date_order=date_order)
+        page = table_page(content, file.name, hints, options)
+    else:
+        page = _read_page(file, content, url, hints, generic=generic)
     for listing in page.listings:
         locate(listing)
     _print(_explained(page) if explain else plain_page(page))
 
 
-def _read_page(file: Path, url: str | None, hints: Hints, *, generic: bool) -> Page:
+def _is_table(file: Path, content: bytes, url: str | None) -> bool:
+    """JSON that came from a URL is a portal's reply."""
+    from doorstep.extract.tables import is_table
+
+    start = content[:4096]
+    is_reply = url is not None and start.removeprefix(BOM_UTF8).lstrip().startswith((b"[", b"{"))
+    return not is_reply and is_table(file.name, start)
+
+
+def _read_page(file: Path, content: bytes, url: str | None, hints: Hints, *, generic: bool) -> Page:
     from doorstep.extract.page import read_page, stated_url
     from doorstep.normalise import is_web_url
     from doorstep.paths import home_folder
@@ -43,7 +63,6 @@ def _read_page(file: Path, url: str | None, hints: Hints, *, generic: bool) -> P
     if url is not None and not is_web_url(url):
         raise UsageError("--url must start with http:// or https://.")
     profiles = None if generic else load_profiles(home_folder() / "profiles")
-    content = file.read_bytes()
     url = url or stated_url(content)
     if url is None:
         raise UsageError(f"{file} does not say where it came from. Give its address with --url.")
