@@ -6,12 +6,12 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
-from doorstep.model.spreadsheet import guarded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doorstep.extract.tables import read_table, split_content_id, table_options, table_page
 from doorstep.model import DoorstepError, Hints, Listing, UsageError
+from doorstep.model.cells import guarded
 from doorstep.model.plain import plain_listing
 
 

@@ -11,8 +11,8 @@ from doorstep.extract.tables.mapping import Column
 from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.values import Reading
 from doorstep.model import Attribute, Availability, GeoPrecision, Period, PropertyType, Transaction
+from doorstep.model.cells import unguarded
 from doorstep.model.plain import LISTING_KEYS
-from doorstep.model.spreadsheet import unguarded
 
 ATTRIBUTE = "attributes."
 
