@@ -42,12 +42,15 @@ def reword_latest_events(connection: Connection, prices: Mapping[int, Price]) ->
     for batch in batches(prices):
         history = select(events).where(events.c.listing_id.in_(batch)).order_by(events.c.at, events.c.id)
         for listing_id, latest in {row.listing_id: row for row in connection.execute(history)}.items():
-            price = prices[listing_id]
-            old = latest.old_price and Price(latest.old_price, latest.currency, latest.price_period)
-            changes[latest.id] = {
-                "old_price": in_terms_of(old or None, price),
-                "new_price": price.amount,
-                "currency": price.currency,
-                "price_period": price.period,
-            }
+            changes[latest.id] = reworded(latest._asdict(), prices[listing_id])
     update_rows(connection, events, changes)
+
+
+def reworded(event: Values, price: Price) -> Values:
+    old = event["old_price"] and Price(event["old_price"], event["currency"], event["price_period"])
+    return {
+        "old_price": in_terms_of(old or None, price),
+        "new_price": price.amount,
+        "currency": price.currency,
+        "price_period": price.period,
+    }

@@ -1,15 +1,16 @@
 """Records that failed validation, kept with their reasons."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 import orjson
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from doorstep.catalog.stored import Row
 from doorstep.model import Reject
-from doorstep.store.batches import upsert
-from doorstep.store.schema.collection import rejects
+from doorstep.store.batches import batches, upsert
+from doorstep.store.schema.collection import rejects, sources
 
 
 def keep_rejects(
@@ -21,17 +22,44 @@ def keep_rejects(
     run_id: int | None,
     document_id: int | None,
 ) -> None:
+    """A record that is met again keeps its row, which is open and points to the latest meeting."""
     origin = {"source_id": source_id, "run_id": run_id, "document_id": document_id, "created_at": now}
     rows = [
         origin
-        | {"key": _key(source_id, reject), "external_id": reject.external_id, "row": reject.row}
+        | {"key": reject_key(source_id, reject), "external_id": reject.external_id, "row": reject.row}
         | {"reason": reject.reason, "raw_values": reject.values}
         for reject in found
     ]
     if rows:
-        connection.execute(upsert(connection, rejects).on_conflict_do_nothing(), rows)
+        insert = upsert(connection, rejects)
+        again = {name: insert.excluded[name] for name in ("run_id", "document_id", "row", "closed_at")}
+        distinct = list({row["key"]: row for row in rows}.values())
+        connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=again), distinct)
 
 
-def _key(source_id: int | None, reject: Reject) -> str:
+def find_rejects(connection: Connection, keys: Collection[str]) -> dict[str, Row]:
+    query = select(rejects, sources.c.name.label("source")).outerjoin_from(rejects, sources)
+    return {
+        row["key"]: row
+        for batch in batches(keys)
+        for row in connection.execute(query.where(rejects.c.key.in_(batch))).mappings()
+    }
+
+
+def close_rejects(connection: Connection, keys: Collection[str], now: datetime) -> None:
+    for batch in batches(keys):
+        connection.execute(rejects.update().where(rejects.c.key.in_(batch)).values(closed_at=now))
+
+
+def close_rejects_of(
+    connection: Connection, source_id: int, external_ids: Collection[str], now: datetime
+) -> None:
+    """These adverts have since been read without fault."""
+    still_open = rejects.update().where(rejects.c.source_id == source_id, rejects.c.closed_at.is_(None))
+    for batch in batches(external_ids):
+        connection.execute(still_open.where(rejects.c.external_id.in_(batch)).values(closed_at=now))
+
+
+def reject_key(source_id: int | None, reject: Reject) -> str:
     record = orjson.dumps([source_id, reject.external_id or reject.row, reject.reason, reject.values])
     return hashlib.blake2b(record, digest_size=16).hexdigest()

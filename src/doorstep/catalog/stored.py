@@ -49,6 +49,16 @@ def stated_listing(row: Row) -> Listing:
     return stated
 
 
+def stated_row(stated: Listing) -> Values:
+    """The columns from which `stated_listing` gives this listing back."""
+    own = {
+        "stated_neighbourhood": stated.neighbourhood,
+        "stated_city": stated.city,
+        "coordinates_from": "source",
+    }
+    return {key: getattr(stated, key) for key in LISTING_KEYS} | own
+
+
 def as_stated(listing: Listing) -> Listing:
     """A copy without the chain of places, which is ours to work out."""
     return replace(listing, places=[], row=None)

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from sqlalchemy import JSON, Boolean, Date, Double, Integer
 from sqlalchemy import Table as StoredTable
 
-from doorstep.exports.table import Column, Kind
+from doorstep.exports.table import Column
+from doorstep.match.queries import EXPORT_COLUMNS
+from doorstep.model.cells import Kind
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.store.schema.catalog import FACT_NAMES, events, listings, properties
 from doorstep.store.schema.collection import rejects, runs
@@ -24,7 +26,7 @@ _KINDS: dict[type, Kind] = {
 
 def stored_columns(table: StoredTable, names: Iterable[str]) -> list[Column]:
     """Typed as the database has them. A name that is joined from another table is text."""
-    return [Column(name, _kind(table.c[name].type) if name in table.c else "text") for name in names]
+    return [Column(str(name), _kind(table.c[name].type) if name in table.c else "text") for name in names]
 
 
 def _kind(stored: object) -> Kind:
@@ -56,6 +58,13 @@ REJECTS = [
     ),
     Column("values", "mapping"),
 ]
+_JUDGED: dict[str, Kind] = {
+    "property_id_a": "integer",
+    "property_id_b": "integer",
+    "score": "number",
+    "decided_at": "time",
+}
+DUPLICATES = [Column(str(name), _JUDGED.get(name, "text")) for name in EXPORT_COLUMNS]
 RUNS = [
     Column("run_id", "integer"),
     *stored_columns(

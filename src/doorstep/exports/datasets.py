@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, func, select, true
@@ -11,11 +12,14 @@ from doorstep.catalog.query import matching
 from doorstep.exports import columns
 from doorstep.exports.spreading import spread
 from doorstep.exports.table import Column, Row, Table
+from doorstep.match.queries import export_rows
 from doorstep.model import UsageError
 from doorstep.model.filters import Filters
 from doorstep.store.home import Home
 from doorstep.store.schema.catalog import events, listings, properties
 from doorstep.store.schema.collection import documents, feeds, rejects, runs, sources
+
+Query = Select[*tuple[Any, ...]]
 
 _SOURCE = sources.c.name.label("source")
 _AT_A_TIME = {"yield_per": 1000}
@@ -27,12 +31,12 @@ class Request:
     filters: Filters
     flat: bool  # a mapping becomes columns of its own
 
-    def rows(self, query: Select[*tuple[Any, ...]]) -> Iterator[Row]:
+    def rows(self, query: Query) -> Iterator[Row]:
         result = self.connection.execute(query, execution_options=_AT_A_TIME)
         names = tuple(result.keys())
         return (dict(zip(names, row, strict=True)) for row in result)
 
-    def table(self, name: str, wanted: Sequence[Column], query: Select[*tuple[Any, ...]]) -> Table:
+    def table(self, name: str, wanted: Sequence[Column], query: Query) -> Table:
         table = Table(name, wanted, self.rows(query))
         for column in wanted:
             if self.flat and column.kind == "mapping":
@@ -40,7 +44,7 @@ class Request:
                     query.selected_columns[column.name], maintain_column_froms=True
                 )
                 mappings = (row[column.name] for row in self.rows(alone.order_by(None)))
-                table = spread(table, column.name, mappings, f"{column.name}.")
+                table = spread(table, column.name, mappings)
         return table
 
     def of_sources(self, name: str) -> ColumnElement[bool]:
@@ -50,12 +54,12 @@ class Request:
         return sources.c.name.in_(self.filters.sources) if self.filters.sources else true()
 
 
-def listing_query(*more: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+def listing_query(*more: ColumnElement[Any]) -> Query:
     own = (listings.c[column.name] for column in columns.LISTINGS if column.name != "source")
     return select(_SOURCE, *own, *more).join_from(listings, sources).order_by(listings.c.id)
 
 
-def reject_query() -> Select[*tuple[Any, ...]]:
+def reject_query() -> Query:
     return (
         select(rejects.c.key.label("reject_id"), _SOURCE, documents.c.url.label("document"))
         .add_columns(*rejects.c["row", "external_id", "reason", "created_at"])
@@ -101,6 +105,18 @@ def _rejects(request: Request) -> Table:
     return request.table("rejects", columns.REJECTS, query)
 
 
+def _duplicates(request: Request) -> Table:
+    if request.filters.to_json():
+        raise UsageError("Filters don't apply to duplicates.")
+    rows = (
+        row | {"decided_at": datetime.fromisoformat(row["decided_at"])}
+        for row in export_rows(request.connection)
+    )
+    return Table(
+        "duplicates", columns.DUPLICATES + ([] if request.flat else [Column("evidence", "mapping")]), rows
+    )
+
+
 def _runs(request: Request) -> Table:
     file = select(func.min(documents.c.url)).where(
         documents.c.role == "file", documents.c.run_id == runs.c.id
@@ -122,6 +138,7 @@ DATASETS: dict[str, Callable[[Request], Table]] = {
     "properties": _properties,
     "events": _events,
     "rejects": _rejects,
+    "duplicates": _duplicates,
     "runs": _runs,
 }
 

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from doorstep.exports.table import Column, Kind, Row, Table
+from doorstep.exports.table import Column, Row, Table
+from doorstep.model.cells import Kind
 
 _LARGEST_EXACT = 10**15  # a spreadsheet keeps 15 digits
 
 
-def spread(table: Table, name: str, mappings: Iterable[Mapping[str, Any]], prefix: str) -> Table:
+def spread(table: Table, name: str, mappings: Iterable[Mapping[str, Any]]) -> Table:
     """`mappings` are those that the rows will hold. Their order decides neither names nor types."""
+    prefix = f"{name}."
     kinds: defaultdict[str, set[Kind]] = defaultdict(set)
     for mapping in mappings:
         for key, value in mapping.items():

@@ -9,8 +9,9 @@ from typing import IO, Any
 
 import orjson
 
-from doorstep.exports.table import Column, Row, Table, as_text, point_of
+from doorstep.exports.table import Column, Row, Table, point_of
 from doorstep.model import DoorstepError, MissingExtra
+from doorstep.model.cells import as_text
 from doorstep.store.batches import batches
 
 try:

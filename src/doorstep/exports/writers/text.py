@@ -6,9 +6,9 @@ from typing import IO, Any
 
 import orjson
 
-from doorstep.exports.table import Column, Row, Table, as_text, point_of
+from doorstep.exports.table import Column, Row, Table, point_of
+from doorstep.model.cells import as_text, guarded
 from doorstep.model.plain import plain
-from doorstep.model.spreadsheet import guarded
 
 
 def write_jsonl(table: Table, file: IO[bytes]) -> None:

@@ -7,8 +7,9 @@ from typing import IO, Any
 
 from xlsxwriter import Workbook
 
-from doorstep.exports.table import Table, as_text
+from doorstep.exports.table import Table
 from doorstep.model import DoorstepError
+from doorstep.model.cells import as_text
 
 MOST_ROWS = 1_048_575  # under the header
 MOST_COLUMNS = 16_384

@@ -1,0 +1,87 @@
+"""Rows of Doorstep's own export, which say for themselves when each listing was seen."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from doorstep.catalog.dumps.series import Dump
+from doorstep.catalog.observing import Change, Sighting, event, first_sighting, later_sighting, removal
+from doorstep.catalog.pricing import price_of
+from doorstep.catalog.record import find_listings, identity, save_changes
+from doorstep.catalog.stored import Row, lock_catalog, stated_listing, stored_listing
+from doorstep.model import Listing
+from doorstep.model.cells import as_text
+from doorstep.model.plain import plain_listing
+from doorstep.settings import Settings
+from doorstep.store.home import Home
+
+_PLACED = (("neighbourhood", "city"), ("latitude", "longitude", "geo_precision"))
+
+
+class Past(NamedTuple):
+    status: str
+    first_seen_at: datetime
+    last_seen_at: datetime | None
+    on_market_since: datetime
+    off_market_at: datetime | None
+
+
+def restore(
+    home: Home, connection: Connection, dump: Dump, exported: Sequence[tuple[Listing, Past]], run_id: int
+) -> Counter[str]:
+    lock_catalog(connection)
+    sources = {dump.source: dump.source_id}
+    rows = find_listings(connection, sources, (identity(listing) for listing, _ in exported))
+    changes = {}
+    for listing, past in exported:
+        row = rows.get(key := identity(listing))
+        changes[key] = (
+            _known(row, listing, past, dump.at, home.settings) if row else _new(listing, past, home.settings)
+        )
+    sighting = Sighting(via="file", at=dump.at, run_id=run_id, silent=True)
+    return save_changes(home, connection, sources, rows, changes, sighting).counts
+
+
+def _new(listing: Listing, past: Past, settings: Settings) -> Change:
+    change = first_sighting(listing, Sighting(via="file", at=past.first_seen_at), settings)
+    change.values |= past._asdict()
+    change.events = [event("listed", past.first_seen_at, price_of(listing))] if past.last_seen_at else []
+    if past.last_seen_at and past.off_market_at:
+        _leave(change, past.status, past.off_market_at)
+    return change
+
+
+def _known(row: Row, listing: Listing, past: Past, now: datetime, settings: Settings) -> Change:
+    """An export that is as stored, or older, changes nothing. One that was edited, or is newer, does."""
+    stored, stated = stored_listing(row), stated_listing(row)
+    last_seen = row["last_seen_at"] or row["first_seen_at"]
+    exported_seen = past.last_seen_at or past.first_seen_at
+    change = Change(stated, restated=False)
+    if exported_seen < last_seen.replace(microsecond=0):
+        return change
+    if exported_seen > last_seen or _as_written(listing) != _as_written(stored):
+        for names in _PLACED:  # what Doorstep worked out is not thereby the source's word
+            if all(getattr(listing, name) == getattr(stored, name) for name in names):
+                listing = replace(listing, **{name: getattr(stated, name) for name in names})
+        edited_while_live = exported_seen <= last_seen and past.status == row["status"] == "active"
+        sighting = Sighting(via="file", at=now if edited_while_live else exported_seen)
+        change = later_sighting(row, listing, sighting, settings)
+    if past.off_market_at and change.values.get("status", row["status"]) == "active":
+        _leave(change, past.status, max(past.off_market_at, last_seen))
+    return change
+
+
+def _leave(change: Change, status: str, at: datetime) -> None:
+    change.values |= {"status": status, "off_market_at": at}
+    gone = removal(at, price_of(change.stated), "unknown", "removed in an imported export")
+    change.events.append(event("stale", at) if status == "stale" else gone)
+
+
+def _as_written(listing: Listing) -> dict[str, object]:
+    """Without the differences that a file can't hold."""
+    attributes = {name: as_text(value) for name, value in listing.attributes.items() if value != ""}
+    return plain_listing(replace(listing, places=[], row=None)) | {"attributes": attributes}

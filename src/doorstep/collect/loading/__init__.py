@@ -1,0 +1,1 @@
+"""Files into the catalog: read, staged on disk, then stored in batches."""

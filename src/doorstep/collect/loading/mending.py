@@ -1,0 +1,159 @@
+"""Rejects that were exported and fixed by hand go back into the imports that they came from."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from doorstep.catalog.dumps.describing import describe
+from doorstep.catalog.dumps.finishing import BATCH, finish_dump, one_batch
+from doorstep.catalog.dumps.lookalikes import is_content_key, key_of
+from doorstep.catalog.dumps.series import Dump, find_dumps
+from doorstep.catalog.dumps.sightings import REJECTED
+from doorstep.catalog.dumps.storing import Entry, store_rows
+from doorstep.catalog.observing import Sighting
+from doorstep.catalog.record import record
+from doorstep.catalog.rejects import close_rejects, find_rejects
+from doorstep.catalog.stored import Row as Stored
+from doorstep.collect.loading.landing import Landing, Report, landing_of
+from doorstep.collect.loading.load import Loaded
+from doorstep.collect.loading.options import File, Reading
+from doorstep.extract.tables import Cells, Row, Table, read_table, table_from
+from doorstep.model import DoorstepError, Listing, Reject
+from doorstep.model.cells import unguarded
+from doorstep.store.batches import batches, update_rows
+from doorstep.store.home import Home
+from doorstep.store.schema.collection import rejects
+from doorstep.store.schema.dumps import sightings
+
+_VALUE = "values."
+
+
+class Fix(NamedTuple):
+    reject: Stored
+    values: dict[str, str]
+    problem: str | None
+    places: list[tuple[Dump, int]]  # each file that had the row, and where; none for a crawl's reject
+
+
+def is_rejects_export(headers: Sequence[str]) -> bool:
+    return "reject_id" in headers and any(name.startswith(_VALUE) for name in headers)
+
+
+def mend(home: Home, file: File, cells: Cells, report: Report) -> Loaded:
+    with home.db.read() as connection:
+        fixes = list(_fixes(connection, cells))
+    names = sorted({fix.reject["source"] for fix in fixes})
+    still_open = {fix.reject["key"]: fix for fix in fixes if not fix.reject["closed_at"]}
+    if not still_open:
+        return Loaded(names, Counter(rows=len(fixes)), already=True)
+    alike = defaultdict(list)
+    for fix in still_open.values():
+        alike[fix.reject["source"], fix.places[0][0].id if fix.places else None, *fix.values].append(fix)
+    read = [
+        pair for group in alike.values() for pair in zip(group, _table(home, group).records(), strict=True)
+    ]
+    with landing_of(home, file, names, None, report) as landing:
+        done_before = len(fixes) - len(read)
+        landing.run.counts.update(rows=len(fixes), read=done_before, unchanged=done_before)
+        for batch in batches(read, BATCH):
+            with one_batch(home) as connection:
+                _apply(landing, connection, batch)
+        for dump in {dump.id: dump for fix, _ in read for dump, _ in fix.places}.values():
+            if dump.complete:  # a row that has no id may have been sparing its look-alikes
+                landing.run.counts += finish_dump(home, dump, landing.run.id, complete=True)
+    return Loaded(names, +landing.run.counts, landing.first_rejects)
+
+
+def _fixes(connection: Connection, cells: Cells) -> Iterator[Fix]:
+    series = {dump.id: dump for dump in find_dumps(connection)}
+    for batch in batches(cells.rows()):
+        texts = ([unguarded(cell) if cells.is_csv else cell for cell in row.cells] for row in batch)
+        rows = [dict(zip(cells.headers, row, strict=False)) for row in texts]
+        known = find_rejects(connection, [row["reject_id"].strip() for row in rows])
+        sources = {reject["source_id"] for reject in known.values()}
+        query = select(sightings).where(
+            sightings.c.source_id.in_(sources), REJECTED, sightings.c.digest.in_(known)
+        )
+        places = defaultdict(list)
+        for seen in connection.execute(query.order_by(sightings.c.at)):
+            places[seen.digest].append((series[seen.dump_id], seen.row))
+        for line, row in zip(batch, rows, strict=True):
+            if not (reject := known.get(row["reject_id"].strip())):
+                raise DoorstepError(
+                    f"Line {line.line}: there is no reject '{row['reject_id'][:40]}' here, so nothing was "
+                    "imported. Leave the reject_id column as it was exported."
+                )
+            values = {name: row.get(_VALUE + name, old) for name, old in reject["raw_values"].items()}
+            yield Fix(reject, values, line.problem, places[reject["key"]])
+
+
+def _table(home: Home, fixes: Sequence[Fix]) -> Table:
+    """Read with the columns and notations of the whole original file, which a few rows could not tell."""
+    first, rows = fixes[0], [Row(n, list(fix.values.values()), fix.problem) for n, fix in enumerate(fixes, 1)]
+    cells, source, reading = Cells(list(first.values), lambda: iter(rows)), first.reject["source"], Reading()
+    if first.places:
+        dump = first.places[0][0]
+        reading = Reading.from_json(dump.reading)
+        with suppress(DoorstepError):  # it has been pruned, or was a saved page
+            original = read_table(home.raw.get(dump.hash), source, reading.hints, reading.table)
+            if original.cells.headers == cells.headers:
+                return replace(original, cells=cells, source=source)
+    mapping = tuple(pair for pair in reading.table.mapping if pair[0] in cells.headers)
+    return table_from(cells, source, reading.hints, replace(reading.table, mapping=mapping, source=source))
+
+
+def _apply(landing: Landing, connection: Connection, batch: Sequence[tuple[Fix, Listing | Reject]]) -> None:
+    home, run = landing.home, landing.run
+    good, bad, taken = [], [], _taken_ids(connection, batch)
+    for fix, read in batch:
+        ids = {(dump.id, read.external_id) for dump, _ in fix.places}
+        if isinstance(read, Listing) and not ids & taken:
+            good.append((fix, read))
+            taken |= set() if is_content_key(key_of(str(read.external_id))) else ids
+        else:
+            reason = (
+                read.reason if isinstance(read, Reject) else "its id is already on another row of its file"
+            )
+            bad.append((fix, Reject(row=fix.reject["row"], reason=reason, values=fix.values)))
+    update_rows(
+        connection,
+        rejects,
+        {fix.reject["id"]: {"reason": one.reason, "raw_values": one.values} for fix, one in bad},
+    )
+    landing.note_rejects([one for _, one in bad])
+
+    keys = [fix.reject["key"] for fix, _ in good]
+    of_sources = sightings.c.source_id.in_({fix.reject["source_id"] for fix, _ in good})
+    connection.execute(sightings.delete().where(of_sources, REJECTED, sightings.c.digest.in_(keys)))
+    close_rejects(connection, keys, home.now())
+    series = {dump.id: dump for fix, _ in good for dump, _ in fix.places}
+    groups: defaultdict[int, defaultdict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    stored: Counter[str] = Counter()
+    for fix, listing in good:
+        for dump, row in fix.places:
+            groups[dump.id][key_of(str(listing.external_id))].append(
+                Entry(row, copy(listing), describe(listing))
+            )
+    for dump_id, rows in groups.items():
+        stored += store_rows(home, connection, series[dump_id], rows, run.id, newest=False)
+    crawled = [listing for fix, listing in good if not fix.places]
+    stored += record(
+        home, connection, crawled, Sighting(via="file", at=home.now(), run_id=run.id, silent=True)
+    ).counts
+    run.counts.update(read=len(good), new=stored["new"], updated=len(good) - stored["new"])
+
+
+def _taken_ids(
+    connection: Connection, batch: Sequence[tuple[Fix, Listing | Reject]]
+) -> set[tuple[int, str | None]]:
+    query = select(sightings.c.dump_id, sightings.c.key).where(
+        sightings.c.source_id.in_({fix.reject["source_id"] for fix, _ in batch}),
+        sightings.c.key.in_({read.external_id for _, read in batch}),
+        ~REJECTED,
+    )
+    return {(row.dump_id, row.key) for row in connection.execute(query)}

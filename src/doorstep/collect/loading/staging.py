@@ -1,0 +1,87 @@
+"""A file's records, parked on disk: read in full before anything is stored, and never all in memory."""
+
+import pickle
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+import orjson
+
+from doorstep.catalog.dumps.describing import describe, described
+from doorstep.catalog.dumps.lookalikes import is_content_key, key_of, sparing_key
+from doorstep.catalog.dumps.restoring import Past
+from doorstep.catalog.dumps.storing import Entry
+from doorstep.model import Listing, Reject
+from doorstep.store.batches import batches
+
+
+class Record(NamedTuple):
+    """One row. A rejected row has its listing as far as that could be read."""
+
+    listing: Listing
+    reject: Reject | None = None
+    past: Past | None = None
+
+
+class Staging:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # a private temporary file
+        self._db.execute("CREATE TABLE good (source, key, row, description, past)")
+        self._db.execute("CREATE TABLE bad (source, key, row, reject)")
+        self.rows: Counter[str] = Counter()  # by source
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add(self, records: Iterable[Record]) -> None:
+        """Each listing has its source, its id and its row by now."""
+        for batch in batches(records):
+            good, bad = [], []
+            for listing, reject, past in batch:
+                self.rows[listing.source or ""] += 1
+                # Look-alikes are numbered when they are stored, unless an export already did so.
+                key = str(listing.external_id) if past else key_of(str(listing.external_id))
+                if reject:
+                    bad.append((listing.source, sparing_key(key), listing.row, pickle.dumps(reject)))
+                else:
+                    place = listing.source, key, listing.row
+                    good.append((*place, describe(listing), past and pickle.dumps(past)))
+            self._db.executemany("INSERT INTO good VALUES (?, ?, ?, ?, ?)", good)
+            self._db.executemany("INSERT INTO bad VALUES (?, ?, ?, ?)", bad)
+        self._db.execute("CREATE INDEX IF NOT EXISTS by_key ON good (source, key, row)")
+
+    def keys(self, source: str) -> Iterator[tuple[str, int]]:
+        return self._db.execute("SELECT key, count(*) FROM good WHERE source = ? GROUP BY key", [source])
+
+    def rejects(self, source: str) -> Iterator[tuple[str, Reject]]:
+        rows = self._db.execute("SELECT key, reject FROM bad WHERE source = ? ORDER BY row", [source])
+        return ((key, pickle.loads(reject)) for key, reject in rows)
+
+    def groups(self, source: str, size: int) -> Iterator[dict[str, list[Entry]]]:
+        """Batches of about `size` rows, in the file's order, with the rows that share a key together."""
+        rows = self._db.execute(
+            """
+            WITH firsts AS (SELECT key, min(row) AS first FROM good WHERE source = :source GROUP BY key)
+            SELECT key, row, description, past FROM firsts JOIN good USING (key)
+            WHERE source = :source ORDER BY first, key, row
+            """,
+            {"source": source},
+        )
+        batch, count = {}, 0
+        for key, group in groupby(rows, itemgetter(0)):
+            external_id = None if is_content_key(key) else key
+            batch[key] = [
+                Entry(
+                    row, described(orjson.loads(text), source, external_id), text, past and pickle.loads(past)
+                )
+                for _, row, text, past in group
+            ]
+            count += len(batch[key])
+            if count >= size:
+                yield batch
+                batch, count = {}, 0
+        if batch:
+            yield batch

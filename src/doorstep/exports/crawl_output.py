@@ -1,0 +1,173 @@
+"""What `crawl --output` writes: a folder for each run, or one table that grows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, count
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from doorstep.catalog.runs import Run
+from doorstep.exports import columns
+from doorstep.exports.datasets import Query, Request, listing_query, reject_query, snapshot
+from doorstep.exports.formats import choose_format, is_flat, replacing, save_table
+from doorstep.exports.reading_back import read_back
+from doorstep.exports.spreading import spread
+from doorstep.exports.table import Column, Format, Row, Table
+from doorstep.model import UsageError
+from doorstep.model.filters import Filters
+from doorstep.store.home import Home
+from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.collection import documents, feed_listings, feeds, rejects, runs, sources
+
+_ORIGIN = [Column("collected_from"), Column("collected_at", "time")]
+_CLEANED = [*_ORIGIN, *columns.LISTINGS]
+_DUPLICATES = [Column("duplicate_of_source"), Column("duplicate_of_id"), *_CLEANED]
+_NEWS = ("price", "currency", "price_period", "availability", "status")
+
+
+@dataclass(frozen=True)
+class _Crawl:
+    run_id: int
+    started_at: datetime
+    feed_id: int
+    url: str
+    source_id: int
+    source: str
+
+
+def check_crawl_output(output: Path, *, append: bool, format: Format | None, pages: bool) -> None:
+    """Call before crawling, so that a mistake costs no requests."""
+    if _is_folder(output, append):
+        if append:
+            raise UsageError(f"--append adds to one table, but {output} is a folder.")
+        return
+    chosen = choose_format(format, output)
+    if pages:
+        raise UsageError("Pages are saved in a run's folder, so give --output a folder.")
+    if append and output.exists():
+        next(read_back(output, chosen, _CLEANED), None)
+
+
+def write_crawl_output(
+    home: Home, runs: Sequence[Run], output: Path, *, append: bool, format: Format | None, pages: bool
+) -> list[Path]:
+    """Returns the folders or the file. Runs that failed before they read anything write nothing."""
+    check_crawl_output(output, append=append, format=format, pages=pages)
+    with snapshot(home) as connection:
+        crawls = _crawls(connection, [run.id for run in runs if not run.failed or run.counts["listings"]])
+        if _is_folder(output, append):
+            return [
+                _write_folder(home, connection, crawl, output, format or "csv", pages) for crawl in crawls
+            ]
+        if not crawls:
+            return []
+        _write_file(connection, crawls, output, choose_format(format, output), append and output.exists())
+        return [output]
+
+
+def _is_folder(output: Path, append: bool) -> bool:
+    return output.is_dir() or not (append or output.exists() or output.suffix)
+
+
+def _crawls(connection: Connection, run_ids: Sequence[int]) -> list[_Crawl]:
+    query = (
+        select(runs.c.id, runs.c.started_at, feeds.c.id, feeds.c.url, sources.c.id, sources.c.name)
+        .join_from(runs, feeds)
+        .join(sources, sources.c.id == feeds.c.source_id)
+        .where(runs.c.id.in_(run_ids))
+    )
+    return [_Crawl(*row) for row in connection.execute(query.order_by(runs.c.id))]
+
+
+def _collected(crawl: _Crawl, *more: ColumnElement[str]) -> Query:
+    origin = feeds.c.url.label("collected_from"), feed_listings.c.last_seen_at.label("collected_at")
+    return (
+        listing_query(*origin, *more)
+        .join(feed_listings, feed_listings.c.listing_id == listings.c.id)
+        .join(feeds, feeds.c.id == feed_listings.c.feed_id)
+        .where(feeds.c.id == crawl.feed_id, feed_listings.c.last_seen_at >= crawl.started_at)
+    )
+
+
+def _duplicates(crawl: _Crawl) -> Query:
+    """The listings that advertise the same home as one that was stored before them."""
+    sibling, first, its_source = listings.alias(), listings.alias(), sources.alias()
+    oldest = select(func.min(sibling.c.id)).where(sibling.c.property_id == listings.c.property_id)
+    named = its_source.c.name.label("duplicate_of_source"), first.c.external_id.label("duplicate_of_id")
+    return (
+        _collected(crawl, *named)
+        .join(first, first.c.id == oldest.correlate(listings).scalar_subquery())
+        .join(its_source, its_source.c.id == first.c.source_id)
+        .where(first.c.id != listings.c.id)
+    )
+
+
+def _write_folder(
+    home: Home, connection: Connection, crawl: _Crawl, output: Path, format: Format, pages: bool
+) -> Path:
+    folder = _new_folder(output / _safe(crawl.source), f"{crawl.started_at:%y-%m-%d-%H-%M}")
+    request = Request(connection, Filters(), is_flat(format))
+    origin = documents.c.url.label("collected_from"), documents.c.landed_at.label("collected_at")
+    refused = reject_query().add_columns(*origin).where(rejects.c.run_id == crawl.run_id)
+    for name, wanted, query in (
+        ("cleaned", _CLEANED, _collected(crawl)),
+        ("nonconforming", [*_ORIGIN, *columns.REJECTS], refused),
+        ("duplicates", _DUPLICATES, _duplicates(crawl)),
+    ):
+        save_table(request.table(name, wanted, query), format, folder / f"{name}.{format}")
+    if pages:
+        _write_pages(home, request, crawl, folder / "pages")
+    return folder
+
+
+def _new_folder(parent: Path, name: str) -> Path:
+    """Two runs in one minute each get their own."""
+    names = chain([name], (f"{name}-{n}" for n in count(2)))
+    folder = next(parent / one for one in names if not (parent / one).exists())
+    folder.mkdir(parents=True)
+    return folder
+
+
+def _write_pages(home: Home, request: Request, crawl: _Crawl, folder: Path) -> None:
+    query = select(documents).where(
+        documents.c.source_id == crawl.source_id, documents.c.landed_at >= crawl.started_at
+    )
+    index = []
+    for n, page in enumerate(request.rows(query.order_by(documents.c.id)), 1):
+        name = f"{n:05}-{page['role']}.{'json' if 'json' in (page['content_type'] or '') else 'html'}"
+        with replacing(folder / name) as file:
+            file.write(home.raw.get(page["hash"]))
+        index.append({"file": name, "collected_from": page["url"], "collected_at": page["landed_at"]})
+    save_table(Table("pages", [Column("file"), *_ORIGIN], index), "csv", folder / "index.csv")
+
+
+def _write_file(
+    connection: Connection, crawls: Sequence[_Crawl], path: Path, format: Format, keep: bool
+) -> None:
+    def rows() -> Iterator[Row]:
+        """A listing gets another row only when it has news."""
+        latest = {}
+        for row in read_back(path, format, _CLEANED) if keep else ():
+            latest[row.get("source"), row.get("external_id")] = _news(row)
+            yield row
+        for crawl in crawls:
+            for row in Request(connection, Filters(), flat=False).rows(_collected(crawl)):
+                if latest.get(identity := (row["source"], row["external_id"])) != _news(row):
+                    latest[identity] = _news(row)
+                    yield row
+
+    table = Table("listings", _CLEANED, rows())
+    if is_flat(format):
+        table = spread(table, "attributes", (row["attributes"] for row in rows()))
+    save_table(table, format, path)
+
+
+def _news(row: Row) -> tuple[object, ...]:
+    return tuple(row.get(name) for name in _NEWS)
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name).strip(".") or "source"
