@@ -1,16 +1,17 @@
 import asyncio
+import socket
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import text
 
 from doorstep.catalog.due import due_listings, due_query
+from doorstep.net import Transport
 from doorstep.store.schema.catalog import events, listings, properties
 from tests.support.listings import advert, history, rows, store
 from tests.support.marks import sqlite_only
 from tests.support.portal import BLOCK_PAGE, QUICK, check, crawl, detail_page, path_of, publish, search_page
 from tests.support.server import Reply, redirect
-from tests.support.transport import local_transport
 
 
 @pytest.fixture
@@ -131,10 +132,13 @@ async def test_a_host_that_keeps_failing_is_left_alone(home, server, crawled):
 
 @sqlite_only
 async def test_offline_changes_nothing(home, clock):
+    async def no_dns(host, port):
+        raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
+
     store(home, advert())
     before = rows(home, listings)
     clock.advance(days=60)
-    assert (await check(home, transport=local_transport({}))).outcome == "offline"
+    assert (await check(home, transport=Transport(resolve=no_dns))).outcome == "offline"
     assert rows(home, listings) == before
 
 

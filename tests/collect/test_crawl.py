@@ -7,7 +7,8 @@ from doorstep.store.schema.catalog import events, listings
 from doorstep.store.schema.collection import documents, sources
 from tests.support.listings import history, rows
 from tests.support.marks import sqlite_only
-from tests.support.portal import BLOCK_PAGE, crawl, detail_page, path_of, publish, search_page
+from tests.support.needs import program
+from tests.support.portal import BLOCK_PAGE, card, crawl, detail_page, path_of, publish, search_page
 from tests.support.server import Reply, redirect
 
 PAGES = [range(1, 5), range(5, 9), range(9, 13)]
@@ -166,3 +167,33 @@ async def test_a_run_far_under_the_usual_is_unhealthy_and_marks_nothing_missing(
 )
 def test_the_page_after_a_lost_one(previous, current, following):
     assert page_after(previous, current) == following
+
+
+SHELL = """<html lang="en-GB"><title>Flats to rent</title><ul id="results"></ul><button>Load more</button><script>
+let page = 0;
+async function more() {
+  results.insertAdjacentHTML("beforeend", await (await fetch("/cards?page=" + ++page)).text());
+  if (page == 2) document.querySelector("button").remove();
+}
+document.querySelector("button").onclick = more;
+more();
+</script></html>"""
+
+
+@sqlite_only
+async def test_a_javascript_shell_is_read_in_the_browser_to_its_last_result(home, server):
+    program("chromium")
+    for page, numbers in enumerate(PAGES[:2], 1):
+        server.on(f"/cards?page={page}", "".join(map(card, numbers)))
+    run = await crawl(home, server.on("/search", Reply(SHELL, headers={"ETag": '"shell"'})))
+    assert (run.outcome, run.counts["listings"]) == ("complete", 8)
+    assert rows(home, documents)[-1].etag is None
+
+
+@sqlite_only
+async def test_without_a_browser_the_message_says_what_is_missing(make_home, server):
+    home = make_home(network={"delay": 0, "chromium": "/no/such/chromium"})
+    run = await crawl(home, server.on("/search", SHELL))
+    assert run.outcome == "failed"
+    assert "JavaScript" in run.message
+    assert "chromium" in run.message.lower()

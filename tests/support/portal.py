@@ -15,7 +15,8 @@ def path_of(number):
 def card(number, price=1500):
     amount = f"<p>£{price:,} pcm</p>" if price else ""
     return (
-        f'<li class="result"><a href="{path_of(number)}"><h2>2 bedroom flat to rent, Number {number} Road</h2></a>'
+        f'<li class="result"><a href="{path_of(number)}">'
+        f"<h2>2 bedroom flat to rent, Number {number} Road</h2></a>"
         f"{amount}<p>2 bedrooms · {50 + number} m²</p></li>"
     )
 
@@ -32,8 +33,9 @@ def detail_page(number, price=1500, notice=""):
     title = f"2 bedroom flat to rent, Number {number} Road"
     return (
         f'<html lang="en-GB"><title>{title}</title><main>{notice}<h1>{title}</h1><p>£{price:,} pcm</p>'
-        f"<dl><dt>Bedrooms</dt><dd>2</dd><dt>Bathrooms</dt><dd>1</dd><dt>Size</dt><dd>{50 + number} m²</dd></dl>"
-        "<h2>Description</h2><p>A bright flat with a balcony, a short walk from the station.</p></main></html>"
+        f"<dl><dt>Bedrooms</dt><dd>2</dd><dt>Bathrooms</dt><dd>1</dd>"
+        f"<dt>Size</dt><dd>{50 + number} m²</dd></dl>"
+        "<h2>Description</h2><p>A bright flat with a balcony, near the station.</p></main></html>"
     )
 
 

@@ -6,9 +6,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from doorstep.catalog.events import announce_again
 from doorstep.catalog.sources import source_ids
 from doorstep.store import work
 from doorstep.store.batches import upsert
+from doorstep.store.home import Home
 from doorstep.store.schema.catalog import listings
 from doorstep.store.schema.collection import feed_listings, feeds, sources
 
@@ -72,12 +74,16 @@ def update_feed(connection: Connection, feed: Feed, **values: object) -> None:
     connection.execute(feeds.update().filter_by(id=feed.id).values(values))
 
 
-def note_shown(connection: Connection, feed: Feed, listing_ids: Collection[int], now: datetime) -> set[int]:
+def note_shown(
+    home: Home, connection: Connection, feed: Feed, listing_ids: Collection[int], now: datetime
+) -> set[int]:
     """Returns the listings that this feed had not shown before."""
     if not listing_ids:
         return set()
-    shown = select(feed_listings.c.listing_id).filter_by(feed_id=feed.id)
-    known = set(connection.scalars(shown.where(feed_listings.c.listing_id.in_(listing_ids))))
+    shown = connection.execute(select(feed_listings).where(feed_listings.c.listing_id.in_(listing_ids))).all()
+    known = {row.listing_id for row in shown if row.feed_id == feed.id}
+    if feed.primed_at and (met_elsewhere := {row.listing_id for row in shown} - known):
+        announce_again(home, connection, met_elsewhere)  # this feed's own searches have yet to hear
     seen = {"feed_id": feed.id, "first_seen_at": now, "last_seen_at": now}
     statement = upsert(connection, feed_listings).on_conflict_do_update(
         index_elements=["feed_id", "listing_id"], set_={"last_seen_at": now}

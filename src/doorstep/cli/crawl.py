@@ -1,12 +1,15 @@
 """`doorstep crawl`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from doorstep.cli.console import note, progress
-from doorstep.cli.reading_options import Country
+from doorstep.cli.reading_options import Country, hints_from
 from doorstep.cli.running import Delay, Details, collecting
+from doorstep.exports.table import Format
+from doorstep.model import UsageError
 
 if TYPE_CHECKING:
     from doorstep.catalog.runs import Run
@@ -26,11 +29,28 @@ def crawl(
     delay: Delay = None,
     details: Details = True,
     country: Country = None,
+    output: Annotated[
+        Path | None, typer.Option(help="Also write what was found: to a file, or to a folder for each run.")
+    ] = None,
+    append: Annotated[bool, typer.Option("--append", help="Add to the --output file what it lacks.")] = False,
+    format: Annotated[
+        Format | None, typer.Option(help="Of the output. Default: by its name, or csv.")
+    ] = None,
+    save_pages: Annotated[
+        bool, typer.Option("--save-pages", help="Put the pages in the run's folder.")
+    ] = False,
 ) -> None:
     """Read every page of a search once, and store its listings."""
     from doorstep.collect.crawl import Reach
+    from doorstep.exports.crawl_output import check_crawl_output, write_crawl_output
     from doorstep.jobs import once
     from doorstep.jobs.reports import summary
+
+    country = hints_from(country, None, None).country
+    if output:
+        check_crawl_output(output, append=append, format=format, pages=save_pages)
+    elif append or format or save_pages:
+        raise UsageError("--append, --format and --save-pages go with --output.")
 
     async def job(collector: "Collector") -> "list[Run]":
         home = collector.home
@@ -41,9 +61,15 @@ def crawl(
                 details=details,
                 report=lambda run, trail: report(len(trail.ids), trail.total),
             )
-            return await once.crawl(
+            runs = await once.crawl(
                 collector, feeds, reach, lambda feed, run: note(summary(feed.source, run)), report
             )
+        if output:
+            for path in write_crawl_output(
+                home, runs, output, append=append, format=format, pages=save_pages
+            ):
+                note(f"Wrote {path}")
+        return runs
 
     if any(run.failed for run in collecting(job, delay=delay)):
         raise typer.Exit(1)

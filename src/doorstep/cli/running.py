@@ -3,9 +3,14 @@
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+
+from doorstep.cli.console import note
+from doorstep.model import UsageError
+from doorstep.model.duration import read_duration
 
 if TYPE_CHECKING:
     from doorstep.collect.landing import Collector
@@ -19,6 +24,22 @@ Delay = Annotated[
     ),
 ]
 Details = Annotated[bool, typer.Option(help="Fetch the page behind each new or changed card.")]
+Every = Annotated[
+    str,
+    typer.Option(metavar="TIME", help="How often to poll: 30s, 2m, 1h... or fast, normal, hourly, weekly."),
+]
+
+
+def read_every(text: str) -> timedelta:
+    from doorstep.settings.schedule import TIERS
+
+    try:
+        every = TIERS.get(text.strip().lower()) or read_duration(text)
+    except ValueError as error:
+        raise UsageError(f"--every: {error}, or name one of {', '.join(TIERS)}.") from None
+    if every < timedelta(seconds=30):
+        note("warning: polling more often than every 30 seconds can get your address blocked.")
+    return every
 
 
 def collecting(job: "Callable[[Collector], Awaitable[T]]", *, delay: float | None = None) -> T:

@@ -40,6 +40,7 @@ class _Checking:
     run: Run
     report: Callable[[int], None]
     troubles: dict[str, tuple[Outcome, str]] = field(default_factory=dict)  # by source
+    left_over: list[int] = field(default_factory=list)  # the unasked listings of those sources
 
 
 async def check_listings(
@@ -66,10 +67,11 @@ async def check_listings(
     checking = _Checking(collector, held, run, lambda checked: report(checked, done + len(chosen)))
     await asyncio.gather(*(_check_source(checking, ids) for ids in by_source.values()))
     outcome, message = _outcome(checking, len(by_source))
-    while outcome != "offline" and (
-        staled := await home.writing(lambda connection: mark_stale(home, connection))
-    ):
-        run.counts["stale"] += staled
+    if outcome != "offline":
+        # As they are, those left over would head every run and crowd out the other sources.
+        await home.writing(put_off_checks, checking.left_over, home.now() + TRY_AGAIN_AFTER)
+        while staled := await home.writing(lambda connection: mark_stale(home, connection)):
+            run.counts["stale"] += staled
     await home.writing(end_run, run, home.now(), outcome, message)
     return run
 
@@ -114,10 +116,8 @@ async def _check_source(checking: _Checking, ids: Sequence[int]) -> None:
             answers = [(row, Verdict(document=one.document) if one.gone else one) for row, one in answers]
         await home.writing(keep_verdicts, home, checking.run, answers, checking.held)
         if source in checking.troubles:
-            # Left as they are, the rest would head every run and crowd out the other sources.
             rest = set(ids[number * COMMIT_EVERY :]) - {row["id"] for row, _ in answers}
-            if checking.troubles[source][0] != "offline":
-                await home.writing(put_off_checks, rest, home.now() + TRY_AGAIN_AFTER)
+            checking.left_over += rest
             return
 
 

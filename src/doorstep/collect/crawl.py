@@ -51,9 +51,9 @@ async def read_feed(collector: Collector, held: work.Claim, feed: Feed, reach: R
             trail.stop("partial", f"stopped at the limit of {reach.max_pages} pages")
             break
         clicks = min(reach.max_pages - len(trail.urls) - 1, MOST_CLICKS[run.kind])
-        hints = Hints(country=feed.country)
+        hints, urgent = Hints(country=feed.country), run.kind == "poll" or not trail.urls
         try:
-            steps = await fetch_pages(collector, url, feed.source, hints, urgent=True, clicks=clicks)
+            steps = await fetch_pages(collector, url, feed.source, hints, urgent=urgent, clicks=clicks)
         except FetchError as error:
             _not_fetched(run, trail, url, error)
         else:
@@ -127,7 +127,7 @@ def _keep_page(
             details_follow=reach.details and not own_page,
         )
         recorded = record(home, connection, unseen, sighting)
-        new = note_shown(connection, feed, recorded.ids.values(), now)
+        new = note_shown(home, connection, feed, recorded.ids.values(), now)
         keep_rejects(connection, page.rejects, now, document_id=document_id, **origin)
         run.counts += recorded.counts + fill_counts(unseen)
         run.counts.update(listings=len(unseen), rejects=len(page.rejects))

@@ -28,8 +28,9 @@ async def fetch_pages(
     )
     if not always or _why_no_browser(collector):
         asked = profile.fetch_url(url) if profile else url
-        plain = await land(collector, asked, await _get(collector, asked, source, urgent), hints)
-        if plain.page.kind != "unreadable" or plain.status != 200:
+        response = await _get(collector, asked, source, urgent)
+        plain = await land(collector, asked, response, hints)
+        if plain.page.kind != "unreadable" or plain.status != 200 or b"<script" not in response.body.lower():
             return [plain]
         if no_browser := _why_no_browser(collector):
             plain.page.evidence = f"{plain.page.evidence}. It may need JavaScript. {no_browser}"

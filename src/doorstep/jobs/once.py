@@ -13,9 +13,17 @@ from doorstep.collect.landing import Collector
 from doorstep.extract.page import source_name
 from doorstep.jobs.pipeline import Report, alongside, detail_stages, telling_stages
 from doorstep.jobs.runner import one_turn_each
-from doorstep.jobs.schedule import ONLY, OnRun, check_stage, feed_stages, start_schedule, take_turn
+from doorstep.jobs.schedule import (
+    ONLY,
+    OnRun,
+    check_stage,
+    feed_stages,
+    start_schedule,
+    take_turn,
+    upkeep_stages,
+)
 from doorstep.jobs.stage import Stage, work_now
-from doorstep.model import DoorstepError, UsageError
+from doorstep.model import UsageError
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
 from doorstep.store.schema.collection import sources
@@ -59,8 +67,6 @@ async def crawl(
     collector.sources_met.update(feed.source for feed in feeds)
     details = detail_stages(collector, collector.sources_met) if reach.details else []
     await alongside(home, [*telling_stages(collector), *details], asyncio.gather(*map(sweep, feeds)), report)
-    if len(runs) < len(feeds):
-        raise DoorstepError("A sweep broke off. Run the command again to resume it.")
     return runs
 
 
@@ -68,12 +74,10 @@ async def check(
     collector: Collector, *, force: bool, everything: bool, report: Callable[[int, int], None]
 ) -> Run | None:
     """None if the last check is too recent."""
-    runs: list[Run | None] = []
+    runs: list[Run] = []
     stage = check_stage(collector, runs.append, force=force, everything=everything, report=report)
     await alongside(collector.home, telling_stages(collector), work_now(collector.home, stage, ONLY))
-    if not runs:
-        raise DoorstepError("The check broke off. Run the command again to resume it.")
-    return runs[0]
+    return runs[0] if runs else None
 
 
 async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[tuple[str, Run]]:
@@ -81,11 +85,12 @@ async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[
     home, runs = collector.home, list[tuple[str, Run]]()
 
     async def due() -> None:
-        await home.writing(start_schedule, home.now())
         await one_turn_each(home, feed_stages(collector, lambda feed, run: runs.append((feed.source, run))))
         if not runs or any(run.outcome != "offline" for _, run in runs):
-            checks = check_stage(collector, lambda run: run and runs.append(("check", run)), force=force)
-            await one_turn_each(home, [checks])
+            checks = check_stage(collector, lambda run: runs.append(("check", run)), force=force)
+            rest = [checks, *upkeep_stages(collector)]
+            await home.writing(start_schedule, rest, home.now())
+            await one_turn_each(home, rest)
 
     await alongside(home, [*telling_stages(collector), *detail_stages(collector)], due())
     return runs

@@ -7,8 +7,11 @@ from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from doorstep.alerts.outbox import DELIVER, WAKE, deliveries_due_soon
+from doorstep.alerts.planning import plan_deliveries
+from doorstep.alerts.sending import prepare_delivery, prepare_waking
 from doorstep.collect.details import fetch_details
 from doorstep.collect.landing import Collector
 from doorstep.jobs.runner import run_stages
@@ -18,6 +21,7 @@ from doorstep.net import Transport, open_client
 from doorstep.sources import load_profiles
 from doorstep.store import work
 from doorstep.store.home import Home
+from doorstep.store.schema.catalog import events, listings
 
 T = TypeVar("T")
 Report = Callable[[int, int | None], None]  # done, of how many
@@ -44,7 +48,22 @@ def detail_stages(collector: Collector, sources: Container[str] | None = None) -
 def telling_stages(collector: Collector) -> list[Stage]:
     """From a stored change to a sent alert."""
     home = collector.home
-    return [Stage("match", _at_commit(home, assign_properties), batch=500)]
+    return [
+        Stage("match", _at_commit(home, assign_properties), batch=500),
+        Stage("alert", _at_commit(home, _plan_alerts), batch=200),
+        Stage(DELIVER, partial(prepare_delivery, home, collector.client), workers=8),
+        Stage(WAKE, partial(prepare_waking, home), batch=500),
+    ]
+
+
+def _plan_alerts(home: Home, connection: Connection, event_ids: list[int]) -> None:
+    """Its listings are matched here and now, so that an alert never queues behind a bulk import."""
+    listing_ids = set(connection.scalars(select(events.c.listing_id).where(events.c.id.in_(event_ids))))
+    unmatched = select(listings.c.id).where(listings.c.id.in_(listing_ids), listings.c.property_id.is_(None))
+    waiting = {*work.take_over(connection, "match", listing_ids), *connection.scalars(unmatched)}
+    if waiting:
+        assign_properties(home, connection, sorted(waiting))
+    plan_deliveries(home, connection, event_ids)
 
 
 async def alongside(
@@ -52,13 +71,15 @@ async def alongside(
 ) -> T:
     """Run `stages` during `task`, and afterwards until they have nothing left to do."""
     main = asyncio.ensure_future(task)
-    kinds = [stage.kind for stage in stages]
+    kinds = [stage.kind for stage in stages if stage.kind not in (DELIVER, WAKE)]
+
+    def unsettled(connection: Connection) -> bool:
+        lanes = work.unsettled_lanes(connection, kinds, home.now() + LINGER)
+        busy = any(stage.serves(kind, lane) for kind, lane in lanes for stage in stages)
+        return busy or deliveries_due_soon(connection, home.now())
 
     async def settled() -> bool:
-        if not main.done():
-            return False
-        lanes = await home.reading(work.unsettled_lanes, kinds, home.now() + LINGER)
-        return not any(stage.serves(kind, lane) for kind, lane in lanes for stage in stages)
+        return main.done() and not await home.reading(unsettled)
 
     runner = asyncio.create_task(run_stages(home, stages, until=settled))
     main.add_done_callback(lambda _: home.db.wake(kinds[0]))

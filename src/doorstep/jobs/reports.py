@@ -1,15 +1,12 @@
 """What the operator is told about runs."""
 
-import logging
-
 from sqlalchemy import Connection
 
+from doorstep.alerts.outbox import notify_operator
 from doorstep.catalog.feeds import Feed
 from doorstep.catalog.runs import Run
 from doorstep.collect.health import source_news
 from doorstep.store.home import Home
-
-log = logging.getLogger(__name__)
 
 _COUNTED = {
     "pages": "pages",
@@ -43,8 +40,11 @@ def summary(name: str, run: Run) -> str:
 
 def after_crawl(connection: Connection, home: Home, feed: Feed, run: Run) -> None:
     if news := source_news(connection, feed):
-        log.debug("%s", news)
+        notify_operator(connection, news, home.now())
+    if run.kind == "sweep":
+        send_summary(connection, home, feed.source, run)
 
 
-def after_check(connection: Connection, home: Home, run: Run) -> None:
-    pass
+def send_summary(connection: Connection, home: Home, name: str, run: Run) -> None:
+    if home.settings.operations.run_summaries and run.outcome != "offline":
+        notify_operator(connection, summary(name, run), home.now())

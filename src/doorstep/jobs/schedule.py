@@ -3,7 +3,7 @@
 A turn is counted from the one before, so time lost to sleep is made up once, not once a slot.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
@@ -12,8 +12,9 @@ from doorstep.catalog.feeds import Feed, find_feeds
 from doorstep.catalog.runs import Run
 from doorstep.collect.check import check_listings
 from doorstep.collect.crawl import Reach, read_feed
+from doorstep.collect.geocode import geocode_pending
 from doorstep.collect.landing import Collector
-from doorstep.jobs.reports import after_check, after_crawl
+from doorstep.jobs.reports import after_crawl, send_summary
 from doorstep.jobs.stage import Commit, Stage
 from doorstep.store import work
 from doorstep.store.home import Home
@@ -22,6 +23,7 @@ from doorstep.store.schema.collection import feeds, runs
 CHECK_EVERY = timedelta(hours=22)  # under a day, so that a daily cron line never just misses it
 AFTER_TROUBLE = timedelta(hours=1)
 AFTER_A_REFUSAL = timedelta(minutes=15)
+GEOCODE_EVERY = timedelta(minutes=1)
 ONLY = 0  # the subject of work that there is one of
 
 OnRun = Callable[[Feed, Run], object]
@@ -78,22 +80,20 @@ def next_turn(home: Home, feed: Feed, run: Run, kind: str) -> datetime:
 
 def check_stage(
     collector: Collector,
-    on_run: Callable[[Run | None], object],
+    on_run: Callable[[Run], object],
     *,
     force: bool = False,
     everything: bool = False,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Stage:
-    """`on_run` is given None when the last check is too recent."""
     home = collector.home
 
     async def prepare(held: work.Claim) -> Commit:
         last = await home.reading(last_good_check)
         if last and not force and timedelta() <= home.now() - last < CHECK_EVERY:
-            on_run(None)
             return lambda connection: last + CHECK_EVERY
         run = await check_listings(collector, held, everything=everything, report=report)
-        await home.writing(after_check, home, run)
+        await home.writing(send_summary, home, "check", run)
         on_run(run)
         return lambda connection: home.now() + AFTER_TROUBLE  # after a good run, that turn is skipped
 
@@ -108,6 +108,18 @@ def last_good_check(connection: Connection) -> datetime | None:
     return started
 
 
-def start_schedule(connection: Connection, now: datetime) -> None:
-    """Daily jobs look at their own last run, so asking for them at every start is harmless."""
-    work.enqueue(connection, "check", [ONLY], now)
+def upkeep_stages(collector: Collector) -> list[Stage]:
+    """The recurring work that nobody waits for."""
+    home = collector.home
+
+    async def geocode(held: work.Claim) -> Commit:
+        await geocode_pending(home, collector.client)
+        return lambda connection: home.settings.geocoder.service and home.now() + GEOCODE_EVERY
+
+    return [Stage("geocode", geocode)]
+
+
+def start_schedule(connection: Connection, stages: Iterable[Stage], now: datetime) -> None:
+    """Each of these jobs sees for itself whether there is anything to do, so every start may ask for it."""
+    for stage in stages:
+        work.enqueue(connection, stage.kind, [ONLY], now)

@@ -52,7 +52,8 @@ async def work_now(home: Home, stage: Stage, subject: int, lane: str = "") -> No
         if held := await home.writing(
             lambda db: work.seize(db, stage.kind, subject, home.now(), lease, lane=lane)
         ):
-            await see_through(home, stage, held)
+            if failure := await see_through(home, stage, held):
+                raise failure
             return
         if not tries:
             log.info(
@@ -62,13 +63,15 @@ async def work_now(home: Home, stage: Stage, subject: int, lane: str = "") -> No
         await asyncio.sleep(0.25)
 
 
-async def see_through(home: Home, stage: Stage, held: work.Claim) -> None:
+async def see_through(home: Home, stage: Stage, held: work.Claim) -> Exception | None:
+    """Returns what went wrong, once that is on the work's row."""
     try:
         async with _kept_alive(home, held):
             commit = await stage.prepare(held)
         await home.writing(_complete, home, held, commit)
     except work.LeaseLost:
         log.debug("%s work went to another worker", stage.kind)
+        return DoorstepError(f"Another process has taken over this {stage.kind}.")
     except work.Later as later:
         await home.writing(work.postpone, held, later.until, str(later))
     except asyncio.CancelledError:
@@ -86,6 +89,8 @@ async def see_through(home: Home, stage: Stage, held: work.Claim) -> None:
         )
         log.debug("Traceback:", exc_info=True)
         await home.writing(work.fail, held, home.now(), reason)
+        return error
+    return None
 
 
 def _complete(connection: Connection, home: Home, held: work.Claim, commit: Commit) -> None:

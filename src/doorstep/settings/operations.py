@@ -4,4 +4,5 @@ from doorstep.settings.section import Section
 
 
 class OperationsSettings(Section):
-    pass
+    run_summaries: bool = False
+    """Send the counts of each sweep and check to the destinations that take notices."""

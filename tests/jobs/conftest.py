@@ -1,0 +1,3 @@
+from tests.collect.conftest import home, server
+
+__all__ = ["home", "server"]
