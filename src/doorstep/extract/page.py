@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from doorstep.extract.document import Document, open_document
 from doorstep.extract.generic import read_generic
-from doorstep.extract.profiled import id_in, is_ignored, read_profiled
+from doorstep.extract.profiled import id_in, read_profiled
 from doorstep.model import Hints, Listing, Page, Reject
 from doorstep.normalise import Locale, finish, locale_for, source_of
 from doorstep.sources import Profile, Profiles
@@ -112,9 +112,9 @@ def _drop_placeholders(listing: Listing, profile: Profile) -> None:
     if not profile.ignore:
         return
     for name in _MAY_HOLD_A_PLACEHOLDER:
-        if is_ignored(getattr(listing, name), profile):
+        if profile.ignores(getattr(listing, name)):
             setattr(listing, name, None)
-    listing.photos = [photo for photo in listing.photos if not is_ignored(photo, profile)]
+    listing.photos = [photo for photo in listing.photos if not profile.ignores(photo)]
     listing.attributes = {
-        label: value for label, value in listing.attributes.items() if not is_ignored(value, profile)
+        label: value for label, value in listing.attributes.items() if not profile.ignores(value)
     }

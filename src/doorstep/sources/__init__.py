@@ -1,7 +1,7 @@
 """Portal profiles: how to read one portal, where the generic reader needs help."""
 
 from doorstep.sources.loading import Profiles, load_profiles, read_profile
-from doorstep.sources.profile import Layout, Paging, Profile, Rule, SearchTemplate
+from doorstep.sources.profile import Layout, Paging, Profile, Rule, Rules, SearchTemplate
 from doorstep.sources.searches import SearchUrl, search_urls
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "Profile",
     "Profiles",
     "Rule",
+    "Rules",
     "SearchTemplate",
     "SearchUrl",
     "load_profiles",

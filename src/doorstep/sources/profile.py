@@ -24,7 +24,7 @@ class Rule:
 
     regex: re.Pattern[str] | None = None
     map: dict[str, str] = field(default_factory=dict)
-    format: str | None = None
+    format: tuple[str, ...] = ()  # text and the names of blanks, by turns
 
 
 Rules = tuple[Rule, ...]  # the first that finds something wins
@@ -103,6 +103,10 @@ class Profile:
                 if match := pattern.search(path):
                     return match[1]
         return None
+
+    def ignores(self, value: object) -> bool:
+        """Whether this is one of the portal's stand-ins for a value that it withholds."""
+        return isinstance(value, str) and any(pattern.fullmatch(value) for pattern in self.ignore)
 
     def fetch_url(self, url: str) -> str:
         """What to request for `url`: the JSON behind a search page, with its filters, or else itself."""

@@ -17,6 +17,7 @@ from doorstep.sources.profile import Rule, Rules
 _PLACES = ("css", "json", "label", "url", "value")
 _KEYS = (*_PLACES, "script", "regex", "map", "format")
 _WITH_ATTRIBUTE = re.compile(r"(.*?)\s*@([\w:-]+)", re.DOTALL)
+_BLANK = re.compile(r"\{(\w*)\}")
 _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -39,7 +40,7 @@ def _read_rule(table: Table) -> Rule:
     if script and place != "json":
         raise table.error("script", "goes with json only.")
     css, attribute = _selector(table, text) if place == "css" else (None, None)
-    regex = table.get("regex", str)
+    regex, template = table.get("regex", str), table.get("format", str)
     words = table.table("map")
     return Rule(
         origin=" ".join(f"profile: {script or place} {text}".split()),
@@ -52,7 +53,7 @@ def _read_rule(table: Table) -> Rule:
         value=text if place == "value" else None,
         regex=table.pattern("regex", regex) if regex else None,
         map={fold(word): words.require(word, str) for word in words.values},
-        format=table.get("format", str),
+        format=tuple(_BLANK.split(template)) if template else (),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from doorstep.extract.profiled.rules import Scope, is_ignored, json_of
+from doorstep.extract.profiled.rules import Scope, json_of
 from doorstep.extract.profiled.text import text_of
 from doorstep.model import Attribute
 from doorstep.sources import Rule
@@ -20,7 +20,7 @@ def read_facts(rules: Iterable[Rule], scope: Scope) -> dict[str, Attribute]:
             if not (isinstance(label, str) and isinstance(value, str | int | float)):
                 continue
             label = " ".join(label.split()).rstrip(" :")
-            if label and value != "" and not is_ignored(value, scope.profile):
+            if label and value != "" and not scope.profile.ignores(value):
                 facts.setdefault(label, value)
     return facts
 

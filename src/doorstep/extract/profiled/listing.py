@@ -1,16 +1,18 @@
 """One card, or one listing's page, read by a layout's rules."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any, get_args
 
 from doorstep.extract.profiled.facts import read_facts
-from doorstep.extract.profiled.rules import Scope, values
+from doorstep.extract.profiled.rules import Scope, first, values
 from doorstep.extract.profiled.text import without_markup
 from doorstep.model import Attribute, Availability, Listing, Period, PropertyType, Transaction
 from doorstep.model.text import fold
 from doorstep.normalise import Locale, field_for_label, read_field
-from doorstep.sources import Layout, Rule
+from doorstep.sources import Layout, Rule, Rules
 
 # A profile may write these as they are, whatever the portal's language.
 _OWN_WORDS = {
@@ -20,7 +22,12 @@ _OWN_WORDS = {
     "availability": get_args(Availability),
 }
 # A JSON number for one of these is in the field's own unit, even where the country counts in feet.
-_DECIMALS = {"area_m2": 2, "plot_m2": 2, "latitude": 9, "longitude": 9}
+_FROM_NUMBER: dict[str, Callable[[float], Any]] = {
+    **dict.fromkeys(("area_m2", "plot_m2"), lambda number: round(float(number), 2)),
+    **dict.fromkeys(("latitude", "longitude", "rooms", "bathrooms"), float),
+    "price": lambda number: Decimal(str(number)),
+    "bedrooms": int,
+}
 _NEVER_FROM_A_FACT = frozenset(("source", "external_id", "url", "title", "places", "photos"))
 _ROOMLESS = ("land", "commercial", "parking")
 
@@ -35,7 +42,7 @@ class Reading:
 
 
 def read_link(layout: Layout, scope: Scope) -> str | None:
-    links = (value for rule in layout.fields["url"] for value in values(rule, scope))
+    links = (value for rule in layout.fields["url"] for value in values(rule, scope, every=True))
     return next(filter(None, (scope.document.absolute(str(link)) for link in links)), None)
 
 
@@ -53,34 +60,37 @@ def read_listing(layout: Layout, scope: Scope, locale: Locale) -> Reading:
         if key in layout.keep or not (key in used_labels or _read_fact(reading, label, value, locale)):
             reading.listing.attributes[label] = value
     for label, rules in layout.attributes.items():
-        if stated := next((value for rule in rules for value in values(rule, scope)), None):
+        if stated := first(rules, scope):
             reading.listing.attributes[label] = stated
     _forget_zero_rooms(reading.listing)
     return reading
 
 
-def _read_field(
-    reading: Reading, name: str, rules: tuple[Rule, ...], scope: Scope, locale: Locale
-) -> Rule | None:
+def _read_field(reading: Reading, name: str, rules: Rules, scope: Scope, locale: Locale) -> Rule | None:
     """The first rule that finds anything decides, so that "on request" never gives way to another sum."""
+    # Live pages keep a hidden "sold" label at hand.
+    every, shown_only = name in ("photos", "description"), name == "availability"
     for rule in rules:
-        # Live pages keep a hidden "sold" label at hand.
-        found = values(rule, scope, shown_only=name == "availability")
-        if (raw := next(found, None)) is None:
+        found = values(rule, scope, every=every, shown_only=shown_only)
+        if name == "photos":  # without the blanks that stand in until a script loads the pictures
+            found = [url for link in found if (url := _absolute(str(link), scope))]
+        if not found:
             continue
+        typed: dict[str, Any]
         if name == "photos":
-            photos = (scope.document.absolute(str(link)) for link in (raw, *found))
-            typed: dict[str, Any] = {name: list(filter(None, photos))}
-            if not typed[name]:  # only the blanks that stand in until a script loads the pictures
-                continue
+            typed = {name: found}
         elif name == "description":
-            typed = {name: "\n".join(map(str, (raw, *found))) if rule.css else without_markup(str(raw))}
+            typed = {name: "\n".join(map(str, found)) if rule.css else without_markup(str(found[0]))}
         else:
-            typed = _typed(name, raw, locale, rule.label or "")
+            typed = _typed(name, found[0], locale, rule.label or "")
         reading.found.add(name)
         _set(reading, typed, rule.origin, overwrite=name)
         return rule
     return None
+
+
+def _absolute(link: str, scope: Scope) -> str | None:
+    return link if link.startswith("https://") else scope.document.absolute(link)
 
 
 def _read_fact(reading: Reading, label: str, raw: Attribute, locale: Locale) -> bool:
@@ -97,8 +107,8 @@ def _typed(name: str, raw: Attribute, locale: Locale, label: str) -> dict[str, A
     if isinstance(raw, str):
         if raw in _OWN_WORDS.get(name, ()):
             return {name: raw}
-    elif name in _DECIMALS and not isinstance(raw, bool) and abs(raw) < 1e15:
-        return {name: round(float(raw), _DECIMALS[name])}
+    elif name in _FROM_NUMBER and not isinstance(raw, bool) and abs(raw) < 1e15:
+        return {name: _FROM_NUMBER[name](raw)}
     return _recently_read(name, raw, locale, label)
 
 

@@ -7,6 +7,7 @@ from doorstep.extract.document import Document
 from doorstep.extract.generic import next_url, read_generic, removal
 from doorstep.extract.profiled.filling import fill, lost_fields
 from doorstep.extract.profiled.listing import Reading, read_link, read_listing
+from doorstep.extract.profiled.notices import may_say_removed
 from doorstep.extract.profiled.paging import linked_page, numbered_page
 from doorstep.extract.profiled.rules import Scope, first, marker, roots
 from doorstep.model import Hints, Listing, Page, Reject
@@ -47,7 +48,7 @@ def _read_detail(layout: Layout, scope: Scope, locale: Locale, hints: Hints) -> 
     if not found:
         return None
     reading = read_listing(layout, scope.within(found[0]), locale)
-    if gone := removal(scope.document, hints):
+    if may_say_removed(scope.document, locale) and (gone := removal(scope.document, hints)):
         return gone
     page = Page(kind="listing", listings=[reading.listing])
     lost = lost_fields(layout, [reading])

@@ -1,8 +1,7 @@
 """Finds what a profile's rules point at in a document."""
 
-import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,7 +16,7 @@ from doorstep.model.text import fold
 from doorstep.sources import Profile, Rule
 
 JSON_LD = "json-ld"
-_BLANK = re.compile(r"\{(\w*)\}")
+_SCALARS = frozenset((str, int, float, bool))
 
 
 @dataclass(slots=True)
@@ -66,7 +65,10 @@ def roots(rules: Iterable[Rule], scope: Scope) -> list[Any]:
 
 
 def first(rules: Iterable[Rule], scope: Scope) -> Attribute | None:
-    return next((value for rule in rules for value in values(rule, scope)), None)
+    for rule in rules:
+        if found := values(rule, scope):
+            return found[0]
+    return None
 
 
 def marker(rules: Iterable[Rule], scope: Scope) -> str | None:
@@ -81,16 +83,18 @@ def marker(rules: Iterable[Rule], scope: Scope) -> str | None:
     return None
 
 
-def values(rule: Rule, scope: Scope, *, shown_only: bool = False) -> Iterator[Attribute]:
-    """Empty text comes only from `map`, and says that the page itself gives no value."""
+def values(rule: Rule, scope: Scope, *, every: bool = False, shown_only: bool = False) -> list[Attribute]:
+    """What the first element that fits gives, or `every` one. Empty text says that the page has no value."""
     if rule.css is None:
-        for found in _look(rule, scope):
-            yield from _refined(rule, found, scope.profile)
-        return
+        return _refined(rule, _look(rule, scope), scope.profile)
+    found: list[Attribute] = []
     for node in scope.select(rule.css):
-        refined = _refined(rule, _content(node, rule.attribute), scope.profile)
+        refined = _refined(rule, [_content(node, rule.attribute)], scope.profile)
         if refined and (not shown_only or scope.is_shown(node)):
-            yield from refined
+            found += refined
+            if not every:
+                break
+    return found
 
 
 def json_of(rule: Rule, scope: Scope) -> Any:
@@ -102,18 +106,14 @@ def json_of(rule: Rule, scope: Scope) -> Any:
     return rule.json(document.json_ld if rule.script == JSON_LD else document.states.get(rule.script))
 
 
-def is_ignored(value: Attribute, profile: Profile) -> bool:
-    return isinstance(value, str) and any(pattern.fullmatch(value) for pattern in profile.ignore)
-
-
-def _look(rule: Rule, scope: Scope) -> Iterable[Any]:
+def _look(rule: Rule, scope: Scope) -> list[Any]:
     if rule.json is not None:
         return _items(json_of(rule, scope))
     if rule.label is not None:
-        return (scope.facts.get(rule.label),)
+        return [scope.facts.get(rule.label)]
     if rule.url is not None:
-        return (_captured(match) for match in rule.url.finditer(urlsplit(scope.url).path))
-    return (rule.value,)
+        return [_captured(match) for match in rule.url.finditer(urlsplit(scope.url).path)]
+    return [rule.value]
 
 
 def _items(found: Any) -> list[Any]:
@@ -124,40 +124,47 @@ def _content(node: LexborNode, attribute: str | None) -> str:
     if attribute is None:
         return text_of(node)
     if attribute == "html":
-        return html.unescape(node.html or "")
+        return (node.html or "").replace("&amp;", "&")
     return node.attrs.sget(attribute).strip()
 
 
-def _refined(rule: Rule, found: Any, profile: Profile) -> list[Attribute]:
-    if isinstance(found, dict):
-        text = _filled(rule.format or "", found)
-        return [text] if text else []
-    if not isinstance(found, str | int | float) or found == "" or is_ignored(found, profile):
-        return []
-    if not (rule.regex or rule.map or rule.format):
-        return [found]
-    text = str(found).lower() if isinstance(found, bool) else str(found)
-    if rule.regex is None:
-        return [_mapped(rule, found, {"": text})]
-    return [
-        _mapped(rule, part, {"": part, **{str(n): group for n, group in enumerate(match.groups(), 1)}})
-        for match in rule.regex.finditer(text)
-        if (part := _captured(match).strip())
-    ]
+def _refined(rule: Rule, items: list[Any], profile: Profile) -> list[Attribute]:
+    refined: list[Attribute] = []
+    for item in items:
+        if type(item) is dict:
+            if rule.format and (text := _filled(rule.format, item)):
+                refined.append(text)
+        elif type(item) not in _SCALARS or item == "" or (profile.ignore and profile.ignores(item)):
+            continue
+        elif rule.regex:
+            matches = rule.regex.finditer(str(item))
+            refined += [
+                _reworded(rule, part, match) for match in matches if (part := _captured(match).strip())
+            ]
+        else:
+            refined.append(_reworded(rule, item) if rule.map or rule.format else item)
+    return refined
 
 
-def _mapped(rule: Rule, found: Attribute, blanks: dict[str, Any]) -> Attribute:
-    if rule.map and (word := rule.map.get(fold(blanks[""]))) is not None:
-        found = blanks[""] = word
-    return _filled(rule.format, blanks) if rule.format and found != "" else found
+def _reworded(rule: Rule, found: Attribute, match: re.Match[str] | None = None) -> Attribute:
+    if rule.map:
+        found = rule.map.get(fold(str(found)), found)
+    if not rule.format or found == "":
+        return found
+    groups = dict(zip("123456789", match.groups(), strict=False)) if match else {}
+    return _filled(rule.format, {"": found, **groups})
 
 
 def _captured(match: re.Match[str]) -> str:
     return (match[1] or "") if match.re.groups else match[0]
 
 
-def _filled(template: str, blanks: dict[str, Any]) -> str:
+def _filled(template: tuple[str, ...], blanks: dict[str, Any]) -> str:
     """Nothing, unless every blank has a value."""
-    if any(blanks.get(name) in (None, "") for name in _BLANK.findall(template)):
-        return ""
-    return _BLANK.sub(lambda blank: str(blanks[blank[1]]), template)
+    parts = list(template)
+    for at in range(1, len(parts), 2):
+        value = blanks.get(parts[at])
+        if type(value) not in _SCALARS or value == "":
+            return ""
+        parts[at] = str(value)
+    return "".join(parts)
