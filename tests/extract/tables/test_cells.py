@@ -84,6 +84,8 @@ RECORDS = [dict(zip(HEADERS, row, strict=True)) for row in ROWS]
     "document",
     [
         json.dumps(RECORDS, indent=2),
+        json.dumps([HEADERS, *ROWS]),
+        json.dumps({"columns": HEADERS, "index": [0, 1, 2], "data": ROWS}),
         json.dumps({"links": [{"rel": "self"}], "data": {"count": 12345, "items": RECORDS}}),
         "\n\n".join(map(json.dumps, RECORDS)),
         json.dumps({name: dict(enumerate(row[at] for row in ROWS)) for at, name in enumerate(HEADERS)}),

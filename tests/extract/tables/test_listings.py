@@ -58,6 +58,44 @@ def test_values_correct_and_complete_the_headers():
     }
 
 
+@pytest.mark.parametrize(
+    ("header", "cell", "field", "value"),
+    [
+        ("Price (Lakhs)", "39.07", "price", 3_907_000),
+        ("Price (Lakhs)", "1.2 Cr", "price", 12_000_000),
+        ("price_in_millions", "1.250", "price", 1_250_000),
+        ("Rent p/m", "900", "price", 900),
+        ("price", "1.225e+006", "price", 1_225_000),
+        ("predicted_price", "900", "price", None),
+        ("total_sqft", "1000 - 1200", "area_m2", 92.9),
+        ("area", "2 acres", "plot_m2", 8093.71),
+        ("size", "2 BHK", "bedrooms", 2),
+        ("n_bathrooms", "2", "bathrooms", 2),
+        ("city", "\x1b[32mTo\u0308o\u0308lo\u0308\x1b[0m", "city", "Töölö"),
+        ("url", "/flat/1234567-markt", "external_id", "1234567"),
+    ],
+)
+def test_cells_as_scrapers_write_them(header, cell, field, value):
+    assert column(f"title,{header}\nx,{cell}\n", field) == [value]
+
+
+def test_a_row_of_units_belongs_to_the_header_and_a_note_is_no_listing():
+    found = page("id,title,price,area\n,,GBP,sq ft\n1,Flat,900,1000\nExported on Monday\n")
+    assert [(one.row, one.currency, one.area_m2) for one in found.listings] == [(1, "GBP", 92.9)]
+    assert [reject.row for reject in found.rejects] == [2]
+
+
+def test_a_url_that_all_rows_share_is_not_their_identity():
+    ids = column("url,price\n" + "https://homes.example/search/delft,900\n" * 6, "external_id")
+    assert len(set(ids)) == 6
+
+
+def test_the_transaction_chooses_between_two_price_columns():
+    text = "sale price,rent\n200000,900\n"
+    assert column(text, "price", Hints(transaction="rent")) == [900]
+    assert column(text, "price", Hints(transaction="sale")) == [200_000]
+
+
 def test_map_overrides_the_mapping():
     text = "title,price,ask,note\nFlat,1,900,x\n"
     (listing,) = page(text, mapping=["ASK=price", "note=ignore"]).listings

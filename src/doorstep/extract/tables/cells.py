@@ -5,12 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import PurePath
 
 from doorstep.extract.tables.delimited import delimited_rows
 from doorstep.extract.tables.json_rows import json_cells
 from doorstep.extract.tables.rows import Cells, Content, Row, encoding_of, open_bytes, open_text, undecodable
+from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.workbook import sheets
 from doorstep.model import DoorstepError, UsageError
 
@@ -96,6 +97,12 @@ def _under_header(
         headers, first = _distinct(columns), at + 1 if has_header else 0
     else:
         headers, first = _distinct(top[at]), at + 1
+        if _is_units_row(top[first : first + 2]):
+            pairs = zip_longest(top[at], top[first], fillvalue="")
+            headers = _distinct(
+                [f"{name} ({unit})" if (unit := cell.strip(" ()[]")) else name for name, cell in pairs]
+            )
+            first += 1
     return Cells(headers, lambda: (_fitted(row, len(headers)) for row in islice(filled_rows(), first, None)))
 
 
@@ -108,6 +115,16 @@ def _header_index(top: list[list[str]], count_known: CountKnown) -> int:
         index for index in full if sum(bool(_VALUE.match(cell)) for cell in top[index]) < filled[index] / 3
     ]
     return max(wordy[:4], key=lambda index: count_known(top[index]), default=full[0])
+
+
+def _is_units_row(rows: list[list[str]]) -> bool:
+    """True if the first row has only short words such as `EUR` and `m²`, each above a number."""
+    if len(rows) < 2 or all(rows[0]):
+        return False
+    pairs = [(unit.strip(), value) for unit, value in zip_longest(*rows, fillvalue="") if unit.strip()]
+    return all(
+        0 < len(clean(unit)) < 12 and not _VALUE.match(unit) and _VALUE.match(value) for unit, value in pairs
+    )
 
 
 def _width(cells: list[str]) -> int:

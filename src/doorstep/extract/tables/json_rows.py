@@ -11,6 +11,7 @@ from doorstep.model import DoorstepError
 
 Place = tuple[str, ...]  # the keys that lead to an array
 
+_WHOLE: Place = ("the whole document",)
 _DECODER = json.JSONDecoder(parse_float=Exact, parse_int=Exact, parse_constant=lambda _: None, strict=False)
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _BLOCK = 1 << 20
@@ -80,16 +81,17 @@ def _document(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
     """Arrays are read an item at a time, so a large file is never held whole."""
     stream, has_records = _Stream(file), False
     while stream.peek():
-        rest: dict[str, Any] = {}
-        for place, number, record in _walk(stream, (), rest):
+        for place, number, record in _walk(stream, ()):
             has_records = has_records or isinstance(record, dict)
             yield place, number, record
-        if not has_records:
-            yield from (((), number, record) for number, record in enumerate(_keyed_records(rest), 1))
+    if not has_records:
+        file.seek(0)
+        for number, record in enumerate(_records_in(_Stream(file).value()), 1):
+            yield _WHOLE, number, record
 
 
-def _walk(stream: "_Stream", place: Place, rest: dict[str, Any]) -> Iterator[tuple[Place, int, Any]]:
-    """Yields the items of every array, and leaves an object's other values in `rest`."""
+def _walk(stream: "_Stream", place: Place) -> Iterator[tuple[Place, int, Any]]:
+    """The items of every array that is not inside another."""
     if stream.take("["):
         number = 0
         while not stream.take("]"):
@@ -100,23 +102,28 @@ def _walk(stream: "_Stream", place: Place, rest: dict[str, Any]) -> Iterator[tup
         while not stream.take("}"):
             key = str(stream.value())
             stream.take(":")
-            if stream.peek() in ("[", "{"):
-                yield from _walk(stream, (*place, key), rest.setdefault(key, {}))
-            else:
-                rest[key] = stream.value()
+            yield from _walk(stream, (*place, key))
             stream.take(",")
     else:
         stream.value()
 
 
-def _keyed_records(document: dict[str, Any]) -> list[Any]:
-    """An object with no array: records by id, columns by row number as pandas writes, or one record."""
-    if not document or not all(isinstance(value, dict) for value in document.values()):
-        return [document]
-    numbers = dict.fromkeys(key for column in document.values() for key in column)
-    if all(key.isdigit() for key in numbers):
-        return [{name: column.get(key) for name, column in document.items()} for key in numbers]
-    return list(document.values())
+def _records_in(document: Any) -> list[Any]:
+    """The other layouts: rows as arrays, pandas' `split` and `columns`, records by id, or one record."""
+    match document:
+        case {"columns": list(names), "data": list(rows)} | [list(names), *rows]:
+            return [
+                dict(zip(map(str, names), row, strict=False)) if isinstance(row, list) else row
+                for row in rows
+            ]
+        case dict() if not all(isinstance(value, dict) for value in document.values()):
+            return [document]
+        case dict():
+            numbers = dict.fromkeys(key for column in document.values() for key in column)
+            if all(key.isdigit() for key in numbers):
+                return [{name: column.get(key) for name, column in document.items()} for key in numbers]
+            return list(document.values())
+    return []
 
 
 class _Stream:

@@ -1,12 +1,12 @@
 """Which listing field each column holds, from its header and its values."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from doorstep import normalise
+from doorstep.extract.tables.guessing import GUESSABLE, is_measure, is_page, seems_to_hold, share
 from doorstep.extract.tables.options import TableOptions
-from doorstep.model import UsageError
+from doorstep.model import Transaction, UsageError
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.model.text import fold
 from doorstep.normalise import Label, Locale
@@ -21,9 +21,10 @@ _CHOICES = (
     "country",
     "currency",
 )
+_NEVER_GIVEN_UP = ("price", "bedrooms", "bathrooms")  # bad values there are for the rejects to show
 # What a column may hold instead, when its values do not fit its header.
 _INSTEAD = {
-    "area_m2": ("neighbourhood",),
+    "area_m2": ("bedrooms", "neighbourhood"),
     "neighbourhood": ("area_m2",),
     "property_type": ("transaction",),
     "transaction": ("property_type",),
@@ -31,6 +32,7 @@ _INSTEAD = {
     "available_from": ("availability",),
     "country": ("plot_m2",),
     "source": ("url",),
+    "rooms": ("bedrooms",),
 }
 # In `address.city` the last part names the field; in `agent.city` it does not.
 _GROUPS = re.compile(
@@ -39,7 +41,6 @@ _GROUPS = re.compile(
 )
 _WRAPPED = re.compile(r"[._ ](?:value|amount|text|raw|label|name)$", re.IGNORECASE)
 _AREA_UNIT = re.compile(r"(?:area|size|surface)[._ ]?units?$", re.IGNORECASE)
-_IMAGE = re.compile(r"\.(?:jpe?g|png|webp|avif|gif)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,36 +63,51 @@ def label_of(header: str, locale: Locale) -> Label | None:
 
 
 def map_columns(
-    headers: list[str], samples: list[list[str]], header_locale: Locale, locale: Locale, options: TableOptions
+    headers: list[str],
+    samples: list[list[str]],
+    header_locale: Locale,
+    locale: Locale,
+    options: TableOptions,
+    transaction: Transaction | None,
 ) -> list[Column]:
     """`samples` holds some of each column's values. No field is given to two columns."""
     fields = _chosen_by_user(headers, options)
-    claims = [
-        (label.rank, at, label.field)
-        for at, name in enumerate(headers)
-        if (label := label_of(name, header_locale))
-    ]
-    # An empty column yields to a filled one, whatever its header.
-    for _, at, named in sorted(claims, key=lambda claim: (not samples[claim[1]], claim)):
+    for at, named in _claims(headers, samples, header_locale, transaction):
         fitting = (field for field in (named, *_INSTEAD.get(named, ())) if _fits(field, samples[at], locale))
-        field = next(fitting, named if named in ("price", "bedrooms", "bathrooms") else None)
+        field = next(fitting, named if named in _NEVER_GIVEN_UP else None)
         if at not in fields and field and field not in fields.values():
             fields[at] = field
-    for field, holds in _TELLING_VALUES.items():
+    for field in GUESSABLE:
+        if field in fields.values():
+            continue
         unclaimed = [
-            at for at, name in enumerate(headers) if at not in fields and _is_open(name, header_locale)
+            at for at, name in enumerate(headers) if at not in fields and not label_of(name, header_locale)
         ]
         found = [
             at
             for at in unclaimed
-            if field not in fields.values() and _share(holds, samples[at][:30], locale) > 0.7
+            if seems_to_hold(field, headers[at], samples[at][:30], header_locale, locale)
+            and _fits(field, samples[at], locale)
         ]
         if len(found) == 1:
             fields[found[0]] = field
-    return [
-        Column(name, None if fields.get(at) == "attributes" else fields.get(at))
-        for at, name in enumerate(headers)
-    ]
+    chosen = {at: field for at, field in fields.items() if field != "attributes"}
+    return [Column(name, chosen.get(at)) for at, name in enumerate(headers)]
+
+
+def _claims(
+    headers: list[str], samples: list[list[str]], locale: Locale, transaction: Transaction | None
+) -> list[tuple[int, str]]:
+    """The field that each header names, the strongest claim first."""
+    claims = []
+    for at, header in enumerate(headers):
+        if label := label_of(header, locale):
+            is_other_deal = bool(transaction) and normalise.read_transaction(header, locale) not in (
+                None,
+                transaction,
+            )
+            claims.append((not samples[at], is_other_deal, label.rank, at, label.field))
+    return [(at, field) for *_, at, field in sorted(claims)]
 
 
 def _chosen_by_user(headers: list[str], options: TableOptions) -> dict[int, str]:
@@ -110,54 +126,15 @@ def _fits(field: str, values: list[str], locale: Locale) -> bool:
     if not values:
         return True
     if field == "neighbourhood":
-        return _share(_is_measure, values, locale) < 0.5
+        return share(is_measure, values, locale) < 0.5
+    if field in ("url", "external_id"):  # not the search page's URL, or an id that a whole batch shares
+        return len(set(values)) > len(values) / 5
+    if field == "area_m2" and share(is_measure, values, locale) >= 0.5:
+        return True
     if field == "source":
-        return _share(_is_page, values, locale) < 0.5
+        return share(is_page, values, locale) < 0.5
     if field in (*_NUMERIC, *_CHOICES, "latitude", "longitude", "available_from", "year_built"):
-        return _share(lambda text, _: bool(normalise.read_field(field, text, locale)), values, locale) >= 0.2
+        return (
+            share(lambda text, _: field in normalise.read_field(field, text, locale), values, locale) >= 0.2
+        )
     return True
-
-
-def _is_open(header: str, locale: Locale) -> bool:
-    """False for a header that says what its sums or areas are of, such as `Old price` or `Balcony`."""
-    words = header.replace("_", " ")
-    is_other_sum = set(locale.words.price_roles.meanings(words)) - {"asking"}
-    is_rate = locale.words.units.find(words) and locale.words.price_roles.find(words)
-    is_other = (
-        locale.words.area_roles.find(words) in ("plot", "other")
-        or locale.words.counts.find(words) == "toilets"
-    )
-    return not (is_other_sum or is_rate or is_other or label_of(header, locale))
-
-
-def _share(holds: Callable[[str, Locale], bool], values: list[str], locale: Locale) -> float:
-    return sum(holds(value, locale) for value in values) / len(values) if values else 0
-
-
-def _is_measure(text: str, locale: Locale) -> bool:
-    return not any(map(str.isalpha, text)) or _is_area(text, locale)
-
-
-def _is_page(text: str, _locale: Locale) -> bool:
-    return normalise.is_web_url(text) and not _IMAGE.search(text) and text.rstrip("/").count("/") > 2
-
-
-def _is_price(text: str, locale: Locale) -> bool:
-    return len(text) < 40 and any(price.role == "asking" for price in normalise.find_prices(text, locale))
-
-
-def _is_area(text: str, locale: Locale) -> bool:
-    return len(text) < 20 and normalise.read_area(text, locale) is not None
-
-
-def _is_count_of(name: str) -> Callable[[str, Locale], bool]:
-    return lambda text, locale: len(text) < 16 and name in normalise.find_counts(text, locale)
-
-
-_TELLING_VALUES = {
-    "url": _is_page,
-    "photos": lambda text, _: "://" in text and bool(_IMAGE.search(text)),
-    "price": _is_price,
-    "area_m2": _is_area,
-    **{name: _is_count_of(name) for name in ("bedrooms", "rooms", "bathrooms")},
-}

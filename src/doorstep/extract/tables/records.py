@@ -94,6 +94,8 @@ class Table:
             return "this row repeats the header"
         if row.cells[0].strip(" :").lower() in _SUMMARIES:
             return "this row sums up the others"
+        if len(row.cells) > 3 and not any(row.cells[1:]) and "://" not in row.cells[0]:
+            return "this row is a note: only its first cell is filled"
         return None
 
     def _reject(self, row: Row, listing: Listing, reason: str) -> RejectedRow:

@@ -54,7 +54,7 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
         locale, columns = locale_for("en", hints.country, hints.currency), export_columns(cells.headers)
     else:
         header_locale, locale = _locales(cells.headers, samples, hints)
-        columns = map_columns(cells.headers, samples, header_locale, locale, options)
+        columns = map_columns(cells.headers, samples, header_locale, locale, options, hints.transaction)
         _require_listing_columns(columns, has_rows=bool(sample))
         hints = _with_transaction_of_header(hints, columns, header_locale)
     notations = decide_notations(cells, columns, locale, options) if not own_export else {}

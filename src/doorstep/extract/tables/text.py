@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 
 from doorstep.extract.tables.rows import Exact
 
@@ -9,6 +10,7 @@ _TAG = re.compile(
     r"</?(?:span|div|p|br|a|b|i|em|strong|su[bp]|li|ul|h\d|t[dr]|d[dt]|font|small|img)\b[^<>]*>", re.I
 )
 _BREAK = re.compile(r"<(?:br|/p|/div|/li|/h\d)\b[^<>]*>", re.I)
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _KEPT_AS_TEXT = re.compile(
     r'="([^"]*)"|\'([=+@\d-].*)|\[\'([^\']*)\'\]', re.S
@@ -40,7 +42,9 @@ def clean(cell: str) -> str:
     """Empty for a cell that only says that it has no value."""
     if not cell or type(cell) is Exact:
         return cell
-    text = cell.strip()
+    text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip()
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     if text[:1] in "='[" and (kept := _KEPT_AS_TEXT.fullmatch(text)):
         text = kept[kept.lastindex or 0]
     if "<" in text and _TAG.search(text):

@@ -15,14 +15,17 @@ from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.text import clean
 from doorstep.normalise import Locale
 from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
+from doorstep.normalise.labels import split_words
 from doorstep.normalise.prices import find_prices_or_number
 
 _MEASURES = (*MONEY, *AREAS, "bedrooms", "rooms", "bathrooms")
 # A value that cannot be read in these spoils the row. In any other column it is kept as an attribute.
 _STRICT = ("price", *AREAS, "bedrooms", "rooms", "bathrooms", "latitude", "longitude")
 _MOSTLY_DISTINCT = ("external_id", "url", "description", "photos", "places", "latitude", "longitude")
-_SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][+-]?\d{1,2}")
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][+-]?0?\d{1,2}")
 _NEGATIVE = re.compile(r"[^\w\s.,-]{0,3}[-−][^\w\s]?\d|\([^\w\s]?[\d.,]+\)$")
+_SCALE_SIGN = re.compile(r"[万萬]|thousands|x ?1[.,]?000\b|(?<![\d.,])['(]000s?\)")
+_BARE_RANGE = re.compile(r"(\d[\d.,]{2,12}) ?[-–] ?\d[\d.,]{2,12}")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _URL = re.compile(r'https?://[^\s"]+')
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
@@ -39,6 +42,10 @@ _EMPTY = Reading({})
 
 def cell_reader(column: Column, locale: Locale, notation: str | None) -> Callable[[str], Reading]:
     field, header = column.field, column.header
+    scale = _scale_in(header, locale) if field in MONEY else 1
+
+    if scale > 1:
+        notation = notation or locale.decimal  # in millions, 1.250 is one and a quarter
 
     def read(cell: str) -> Reading:
         text = clean(cell)
@@ -50,7 +57,11 @@ def cell_reader(column: Column, locale: Locale, notation: str | None) -> Callabl
             return Reading({}, problem=f"{header} cannot be negative: {text!r}")
         if field == "external_id" and _SCIENTIFIC.fullmatch(text) and "+" in text:
             return Reading({}, problem=f"{header} was rounded by a spreadsheet: {text!r}")
+        if field == "url" and text.startswith("/") and not text.startswith("//"):
+            return Reading({"external_id": normalise.external_id_of(text)}, text)  # no host, but still an id
         if values := _values(field, text, locale, header, notation):
+            if scale > 1 and _scale_in(text, locale) == 1:
+                values[field] *= scale
             return Reading(values)
         if _is_unreadable(field, text, locale):
             return Reading({}, problem=f"{header} cannot be read as {field}: {text[:80]!r}")
@@ -77,11 +88,22 @@ def _values(field: str, text: str, locale: Locale, header: str, notation: str | 
     return normalise.read_field(field, str(text), locale, header)
 
 
+def _scale_in(text: str, locale: Locale) -> int:
+    """100,000 for `Price (lakhs)`. The `m` of `p/m` and `€/m²` is no million."""
+    flat = normalise.flatten(split_words(text))
+    if found := _SCALE_SIGN.search(flat):
+        return 10_000 if found[0] in "万萬" else 1000
+    hits = [hit for hit in locale.words.multipliers.scan(flat) if flat[: hit.start][-1:] not in ("/", ".")]
+    return next((int(hit.meaning) for hit in hits if flat[hit.end :][:1] not in ("2", ".")), 1)
+
+
 def _as_number(text: str, decimal: str | None) -> str | Decimal:
     if type(text) is Exact and text[0].isdigit():
         return Decimal(text)
     if _SCIENTIFIC.fullmatch(text):
         return Decimal(text.replace(",", "."))
+    if bare_range := _BARE_RANGE.fullmatch(text):
+        text = bare_range[1]
     if decimal is None:
         return text
     # A fourth decimal, or no mark at all, leaves one way to read it.

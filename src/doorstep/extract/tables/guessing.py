@@ -1,0 +1,64 @@
+"""What a column holds when its header is no known label."""
+
+import re
+from collections.abc import Callable
+
+from doorstep import normalise
+from doorstep.normalise import Locale
+from doorstep.normalise.labels import split_words
+
+GUESSABLE = ("url", "photos", "price", "area_m2", "bedrooms", "rooms", "bathrooms")
+
+_IMAGE = re.compile(r"\.(?:jpe?g|png|webp|avif|gif)\b", re.IGNORECASE)
+_DERIVED = re.compile(
+    r"%|\b(?:change|diff|pred\w*|log|ratio|index|rank|score|mean|avg|agent|agency)\b", re.IGNORECASE
+)
+
+
+def seems_to_hold(field: str, header: str, values: list[str], header_locale: Locale, locale: Locale) -> bool:
+    """Either the values say so (`85 m²`), or they are numbers and a word in the header does (`n_beds`)."""
+    header = split_words(header).replace(".", " ")
+    hinted = _hinted_field(header, header_locale)
+    if hinted not in (field, None):
+        return False
+    if hinted and share(is_measure, values, locale) > 0.7:
+        return True
+    return share(lambda text, _: _says(field, text, locale), values, locale) > 0.7
+
+
+def share(holds: Callable[[str, Locale], bool], values: list[str], locale: Locale) -> float:
+    return sum(holds(value, locale) for value in values) / len(values) if values else 0
+
+
+def is_measure(text: str, locale: Locale) -> bool:
+    return not any(map(str.isalpha, text)) or (len(text) < 30 and bool(normalise.find_areas(text, locale)))
+
+
+def is_page(text: str, _locale: Locale) -> bool:
+    return normalise.is_web_url(text) and not _IMAGE.search(text) and text.rstrip("/").count("/") > 2
+
+
+def _hinted_field(header: str, locale: Locale) -> str | None:
+    """`other` for a header that says that its sums or areas are of something else: `Old price`, `Balcony`."""
+    words = locale.words
+    roles, unit, count = (
+        set(words.price_roles.meanings(header)),
+        words.units.find(header),
+        words.counts.find(header),
+    )
+    if _DERIVED.search(header) or roles - {"asking"} or words.area_roles.find(header) in ("plot", "other"):
+        return "other"
+    hints = [hint for hint in (roles and "price", unit and "area_m2", count) if hint]
+    return None if not hints else hints[0] if len(hints) == 1 else "other"
+
+
+def _says(field: str, text: str, locale: Locale) -> bool:
+    if field == "url":
+        return is_page(text, locale)
+    if field == "photos":
+        return "://" in text and bool(_IMAGE.search(text))
+    if field == "price":
+        return len(text) < 40 and any(price.role == "asking" for price in normalise.find_prices(text, locale))
+    if field == "area_m2":
+        return len(text) < 20 and normalise.read_area(text, locale) is not None
+    return len(text) < 16 and field in normalise.find_counts(text, locale)
