@@ -46,6 +46,7 @@ def chain(address=None, country="NG", gazetteer=None, **fields):
         ("Banana Islnad, Ikoyi", "Banana Island < Ikoyi < Lagos"),
         ("Ibejo Lekki, Lagos", "Ibeju Lekki < Lagos"),
         # a misspelt word
+        ("Gwarimpa road", "Gwarinpa < Abuja"),
         ("3rd avenue gwarimpa abuja", "Gwarinpa < Abuja"),
         ("serviced flat leki phase 1 lagos", "Lekki Phase 1 < Lekki < Lagos"),
     ],

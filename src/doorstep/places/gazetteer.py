@@ -1,11 +1,12 @@
 """The known places: those that ship with Doorstep, and those that a user added or a portal taught."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
 from doorstep.model import UsageError
 from doorstep.places.names import NameIndex
-from doorstep.places.place import Place, Point
+from doorstep.places.place import Place, Point, city_key
 from doorstep.places.starter import starter_countries, starter_places
 from doorstep.places.wording import parts
 
@@ -21,6 +22,7 @@ class Gazetteer:
     def __init__(self, extra_places: Iterable[Place] = ()) -> None:
         self.matches: dict[Hashable, Place | None] = {}  # remembered until a place is added
         self._countries: dict[str, dict[str, Place]] = {}
+        self._keys_by_city: dict[str, dict[str, None]] = defaultdict(dict)
         self._indexes: dict[str, NameIndex] = {}
         self._bounded: dict[str, Place] = {}
         self._boundaries: Boundaries | None = None
@@ -29,9 +31,10 @@ class Gazetteer:
     def add(self, places: Iterable[Place]) -> None:
         """A place that is known already gains the aliases, centre and boundary that it is given."""
         for given in places:
-            country, city, *_ = given.key.split("/")
+            country, city = given.key.partition("/")[0], city_key(given.key)
             place = self._country(country)[given.key] = (self.get(given.key) or given).enriched(given)
-            for scope in (EVERYWHERE, country, f"{country}/{city}"):
+            self._keys_by_city[city][place.key] = None
+            for scope in (EVERYWHERE, country, city):
                 if scope in self._indexes:
                     self._indexes[scope].add(place)
             if place.boundary:
@@ -57,7 +60,8 @@ class Gazetteer:
             countries = sorted({*starter_countries(), *self._countries})
             return [place for country in countries for place in self._country(country).values()]
         places = self._country(scope.partition("/")[0])
-        return [place for key, place in places.items() if key == scope or key.startswith(scope + "/")]
+        keys = self._keys_by_city.get(city_key(scope), ()) if "/" in scope else places
+        return [places[key] for key in keys if f"{key}/".startswith(f"{scope}/")]
 
     def find(self, name: str, country: str | None = None) -> list[Place]:
         """What a user may mean by a key, a name, or `Centrum, Utrecht`. Larger places come first."""
@@ -105,4 +109,6 @@ class Gazetteer:
     def _country(self, code: str) -> dict[str, Place]:
         if code not in self._countries:
             self._countries[code] = dict(starter_places(code))
+            for key in self._countries[code]:
+                self._keys_by_city[city_key(key)][key] = None
         return self._countries[code]

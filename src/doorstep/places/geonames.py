@@ -111,4 +111,6 @@ def _town_around(part: Entry, towns: dict[tuple[str, int, int], list[tuple[Entry
 
 
 def _square(entry: Entry) -> tuple[str, int, int]:
-    return entry.country, round(entry.centre[0]), round(entry.centre[1])
+    """Of a grid whose squares are about `NEARBY_KM` across."""
+    latitude, longitude = entry.centre
+    return entry.country, round(latitude * 4), round(longitude * 2)

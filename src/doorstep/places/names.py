@@ -102,7 +102,7 @@ class NameIndex:
         if not fuzzy or (corrected := tuple(map(self._correct, part))) == part:
             return exact
         known = {mention.keys for mention in exact}
-        guesses = (guess for guess in self._scan(corrected) if guess.keys not in known and not guess.road)
+        guesses = (guess for guess in self._scan(corrected) if guess.keys not in known)
         return exact + [guess._replace(similarity=SIMILAR) for guess in guesses]
 
     def _keys(self, joined: str) -> tuple[str, ...]:
