@@ -8,9 +8,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+    from os import PathLike
+
+    from doorstep.library import Library
     from doorstep.model import Page
 
-__all__ = ["parse"]
+__all__ = ["open", "parse"]
+
+
+def open(folder: str | PathLike[str] | None = None) -> AbstractContextManager[Library]:
+    """The stored data of a home, for a `with` block. By default, the home that the command uses."""
+    from doorstep.library import open_library
+
+    return open_library(folder)
 
 
 def parse(content: bytes, url: str) -> Page:

@@ -33,8 +33,19 @@ def test_prints_what_the_library_reads_and_touches_nothing_heavy(home):
     assert printed["listings"][0]["places"][-1] == "Leiden"
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "selectolax" in imported
-    assert not imported & {"sqlalchemy", "aiohttp", "pydantic", "numpy"}
+    # Typer itself loads pydantic to convert arguments; the next test shows that reading does not.
+    assert not imported & {"sqlalchemy", "aiohttp", "pydantic_settings", "numpy"}
     assert not home.exists()
+
+
+def test_reading_a_page_needs_no_pydantic(home):
+    code = "import doorstep, sys; doorstep.parse(sys.stdin.buffer.read(), sys.argv[1]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, SEARCH_URL]
+
+    imported = subprocess.check_output(command, input=SEARCH.read_bytes()).decode().split()
+
+    assert "selectolax" in imported
+    assert "pydantic" not in imported
 
 
 def test_explains_a_page_by_its_canonical_url_on_an_ascii_console(home, tmp_path):
@@ -84,7 +95,7 @@ def test_bad_input_gets_one_clear_line(home, words, status, message):
 
 def test_a_table_is_read_with_its_hints_and_put_in_its_places(home, tmp_path):
     table = tmp_path / "homes.csv"
-    table.write_text("7;45.000.000;Ikate, Lekki, Lagos\n")
+    table.write_text('7,"45,000,000","Ikate, Lekki, Lagos"\n')
 
     done = run(table, "--columns", "id,price,address", "--country", "ng", "--transaction", "sale")
 

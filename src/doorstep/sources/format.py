@@ -13,14 +13,15 @@ from doorstep.sources.rules import read_rules
 FIELDS = tuple(key for key in LISTING_KEYS if key not in ("source", "external_id", "places", "attributes"))
 
 _PORTAL_KEYS = ("name", "like", "title", "hosts", "country", "language", "currency", "terms", "browser")
-_READING_KEYS = ("listing_urls", "search_urls", "endpoint", "search", "listing", "gone", "empty", "ignore")
+_READING_KEYS = ("listing_urls", "search_urls", "endpoint", "search", "listing", "ignore")
+_MARKER_KEYS = ("blocked", "gone", "empty")
 _LAYOUT_KEYS = ("fields", "attributes", "facts", "keep", "optional", "complete")
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*(:\d+)?")
 _WEB_ADDRESS = (r"https?://\S+", "an http(s) URL")
 
 
 def build_profile(table: Table, default_name: str) -> Profile:
-    table.allow(_PORTAL_KEYS + _READING_KEYS)
+    table.allow(_PORTAL_KEYS + _READING_KEYS + _MARKER_KEYS)
     name = table.shaped("name", r"\w[\w.:-]*", "one word") or default_name
     if table.values.keys() & {"search", "listing", "gone", "empty"} and not table.values.get("listing_urls"):
         raise table.error("listing_urls", "is missing. It tells a listing's page from a search.")
@@ -38,6 +39,7 @@ def build_profile(table: Table, default_name: str) -> Profile:
         endpoint=_endpoint(table.table("endpoint")) if "endpoint" in table.values else None,
         search=tuple(map(_search_layout, table.tables("search"))),
         listing=tuple(map(_listing_layout, table.tables("listing"))),
+        blocked=read_rules(table, "blocked"),
         gone=read_rules(table, "gone"),
         empty=read_rules(table, "empty"),
         ignore=tuple(table.pattern("ignore", text) for text in table.texts("ignore")),

@@ -90,6 +90,7 @@ class Profile:
 
     search: tuple[Layout, ...] = ()
     listing: tuple[Layout, ...] = ()
+    blocked: Rules = ()
     gone: Rules = ()
     empty: Rules = ()
     ignore: tuple[re.Pattern[str], ...] = ()

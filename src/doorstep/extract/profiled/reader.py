@@ -32,6 +32,8 @@ def read_profiled(document: Document, profile: Profile, locale: Locale, hints: H
     for layout in layouts:
         if page := read(layout, scope, locale, hints):
             return page
+    if evidence := marker(profile.blocked, scope):
+        return Page(kind="blocked", evidence=evidence)
     page = read_generic(document, hints)
     # A URL that is neither a search nor a listing, such as a help page, is no sign of a redesign.
     if layouts and page.kind == ("listing" if is_listing else "search"):
@@ -79,6 +81,8 @@ def _read_search(layout: Layout, scope: Scope, locale: Locale, hints: Hints) -> 
     document, lost = scope.document, lost_fields(layout, readings)
     if lost or not layout.complete:
         generic = read_generic(document, hints)
+        if generic.kind == "empty" and not page.total:  # the cards are suggestions under "no results"
+            return generic
         twins = {id_in(twin.url, scope.profile): twin for twin in generic.listings if twin.url}
         for reading in readings:
             if twin := twins.get(id_in(reading.listing.url or "", scope.profile)):

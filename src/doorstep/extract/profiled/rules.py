@@ -79,7 +79,7 @@ def marker(rules: Iterable[Rule], scope: Scope) -> str | None:
         else:
             found = any(values(rule, scope, shown_only=True))
         if found:
-            return rule.origin
+            return f"The page has the portal's own sign for it ({rule.origin})"
     return None
 
 
