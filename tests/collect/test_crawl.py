@@ -169,7 +169,8 @@ def test_the_page_after_a_lost_one(previous, current, following):
     assert page_after(previous, current) == following
 
 
-SHELL = """<html lang="en-GB"><title>Flats to rent</title><ul id="results"></ul><button>Load more</button><script>
+SHELL = """<html lang="en-GB"><title>Flats to rent</title>
+<ul id="results"></ul><button>Load more</button><script>
 let page = 0;
 async function more() {
   results.insertAdjacentHTML("beforeend", await (await fetch("/cards?page=" + ++page)).text());

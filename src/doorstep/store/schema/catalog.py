@@ -48,7 +48,7 @@ def _facts() -> list[Column[Any]]:
     ]
 
 
-FACT_NAMES = tuple(column.name for column in _facts())
+FACT_NAMES = tuple(str(column.name) for column in _facts())
 
 properties = Table(
     "properties",
