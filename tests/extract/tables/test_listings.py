@@ -80,7 +80,7 @@ def test_cells_as_scrapers_write_them(header, cell, field, value):
 
 
 def test_a_row_of_units_belongs_to_the_header_and_a_note_is_no_listing():
-    found = page("id,title,price,area\n,,GBP,sq ft\n1,Flat,900,1000\nExported on Monday\n")
+    found = page("id,title,price,area\n-,,GBP,sq ft\n1,Flat,900,1000\nExported on Monday\n")
     assert [(one.row, one.currency, one.area_m2) for one in found.listings] == [(1, "GBP", 92.9)]
     assert [reject.row for reject in found.rejects] == [2]
 

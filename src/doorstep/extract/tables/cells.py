@@ -100,7 +100,7 @@ def _under_header(
         if _is_units_row(top[first : first + 2]):
             pairs = zip_longest(top[at], top[first], fillvalue="")
             headers = _distinct(
-                [f"{name} ({unit})" if (unit := cell.strip(" ()[]")) else name for name, cell in pairs]
+                [f"{name} ({unit})" if (unit := clean(cell.strip(" ()[]"))) else name for name, cell in pairs]
             )
             first += 1
     return Cells(headers, lambda: (_fitted(row, len(headers)) for row in islice(filled_rows(), first, None)))
@@ -121,9 +121,9 @@ def _is_units_row(rows: list[list[str]]) -> bool:
     """True if the first row has only short words such as `EUR` and `m²`, each above a number."""
     if len(rows) < 2 or all(rows[0]):
         return False
-    pairs = [(unit.strip(), value) for unit, value in zip_longest(*rows, fillvalue="") if unit.strip()]
-    return all(
-        0 < len(clean(unit)) < 12 and not _VALUE.match(unit) and _VALUE.match(value) for unit, value in pairs
+    pairs = [(clean(unit), value) for unit, value in zip_longest(*rows, fillvalue="") if clean(unit)]
+    return bool(pairs) and all(
+        len(unit) < 12 and not _VALUE.match(unit) and _VALUE.match(value) for unit, value in pairs
     )
 
 
