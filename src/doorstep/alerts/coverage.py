@@ -2,13 +2,13 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from doorstep.alerts.searches import Search
 from doorstep.catalog.query import matching
 from doorstep.model.filters import Filters
 from doorstep.store.schema.catalog import listings
-from doorstep.store.schema.collection import feed_listings, feeds, sources
+from doorstep.store.schema.collection import feed_listings, feeds, runs, sources
 
 GRACE = timedelta(minutes=10)
 
@@ -30,11 +30,7 @@ def is_covered(connection: Connection, search: Search, now: datetime) -> bool:
 def _healthy_feeds(connection: Connection, now: datetime) -> list[int]:
     """On a schedule and keeping to it, past the silent first sweep, and with no trouble at the source."""
     scheduled = (feeds.c.every_seconds.is_not(None), feeds.c.primed_at.is_not(None))
-    return [
-        feed.id
-        for feed in connection.execute(
-            select(feeds).join(sources).where(*scheduled, sources.c.trouble.is_(None))
-        )
-        if now - max(filter(None, (feed.primed_at, feed.polled_at, feed.swept_at)))
-        <= 3 * timedelta(seconds=feed.every_seconds) + GRACE
-    ]
+    last_run = select(func.max(runs.c.started_at)).where(runs.c.feed_id == feeds.c.id).scalar_subquery()
+    query = select(feeds.c.id, feeds.c.every_seconds, func.coalesce(last_run, feeds.c.primed_at))
+    rows = connection.execute(query.join_from(feeds, sources).where(*scheduled, sources.c.trouble.is_(None)))
+    return [n for n, seconds, read_at in rows if now - read_at <= 3 * timedelta(seconds=seconds) + GRACE]

@@ -20,7 +20,7 @@ NO_SERVER = "No mail server is set. Set alerts.smtp_url, or give the whole mailt
 _NO_SUCH_MAILBOX = (550, 551, 553)
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 # Folding a long header would encode the unsubscribe link, and mail programs would no longer see it.
-_POLICY = SMTP.clone(max_line_length=900)
+_POLICY = SMTP.clone(refold_source="none")
 
 
 async def send(target: Target, messages: Sequence[Message]) -> float:
@@ -62,7 +62,7 @@ async def _hand_over(server: Server, recipient: str, mail: EmailMessage) -> None
         await session.connect()
         if server.password:
             await session.login(server.user, server.password)
-        await session.send_message(mail, sender=server.sender, recipients=[recipient])
+        await session.sendmail(server.sender, [recipient], mail.as_bytes())
         with suppress(aiosmtplib.SMTPException, OSError):  # the message has been taken
             await session.quit(timeout=1)
 
@@ -80,7 +80,7 @@ def _compose(target: Target, sender: str, recipient: str, messages: Sequence[Mes
     mail["Message-ID"] = f"<{first.id}.{len(messages)}@{sender.rpartition('@')[2]}>"
     mail["Auto-Submitted"] = "auto-generated"
     leave = target.unsubscribe_url or f"mailto:{sender}?subject={quote(f'Unsubscribe {recipient}')}"
-    mail["List-Unsubscribe"] = f"<{leave}>"
+    mail.set_raw("List-Unsubscribe", f"<{leave}>")
     footer = f"To stop these e-mails, reply and ask, or run: {target.remove_command}"
     if target.unsubscribe_url:
         mail["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"

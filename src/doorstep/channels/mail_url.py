@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlencode
 from doorstep.channels.contract import Address
 from doorstep.model import UsageError
 
-_ADDRESS = re.compile(r"[\w.!#$&'*+=^`{|}~-]+@[\w-]+(\.[\w-]+)*")
+_ADDRESS = re.compile(r"[\w.!#$&'*+=^`{|}~-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
 _ONLY_ADDRESSES = re.compile(r"(?:mailto:(?://(?=.*@.*\.))?)?([^:/?]+)", re.IGNORECASE)
 _ADVICE = "Write an e-mail destination as you@example.com or mailtos://user:password@example.com?to=ADDRESS."
 

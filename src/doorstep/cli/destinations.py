@@ -31,20 +31,17 @@ def as_operator() -> "Iterator[tuple[Home, int]]":
         yield home, owner_id
 
 
-def register(home: "Home", owner_id: int, url: str, *, notices: bool = False) -> list[int]:
-    """Add a destination that the operator typed."""
+def completed(home: "Home", owner_id: int, url: str) -> str:
     import asyncio
 
-    from doorstep.alerts.destinations import add_destination, complete_url
+    from doorstep.alerts.destinations import complete_url
     from doorstep.net import open_client
 
-    async def completed() -> str:
+    async def complete() -> str:
         async with open_client(home) as client:
             return await complete_url(home, client, owner_id, url)
 
-    whole = asyncio.run(completed())
-    with home.db.write() as connection:
-        return add_destination(connection, owner_id, whole, home.now(), trusted=True, notices=notices)
+    return asyncio.run(complete())
 
 
 @group.command()
@@ -53,11 +50,12 @@ def add(
     notices: Annotated[bool, typer.Option("--notices", help="Also send run summaries and trouble.")] = False,
 ) -> None:
     """Add a destination. For Telegram, the bot's token is enough: tgram://TOKEN."""
-    from doorstep.alerts.destinations import owned_destinations
+    from doorstep.alerts.destinations import add_destination, owned_destinations
 
     with as_operator() as (home, owner_id):
-        ids = register(home, owner_id, url, notices=notices)
-        with home.db.read() as connection:
+        url = completed(home, owner_id, url)
+        with home.db.write() as connection:
+            ids = add_destination(connection, owner_id, url, home.now(), trusted=True, notices=notices)
             for one in owned_destinations(connection, owner_id, ids):
                 say(
                     f"Destination {one.id}: {one.label}"

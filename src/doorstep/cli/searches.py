@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from doorstep.cli.console import note, say, show_table
-from doorstep.cli.destinations import as_operator, register
+from doorstep.cli.destinations import as_operator, completed
 from doorstep.cli.filter_options import with_filters
 from doorstep.model import UsageError
 from doorstep.model.filters import Filters
@@ -77,7 +77,7 @@ def add(
 ) -> None:
     """Save a search."""
     from doorstep.alerts.coverage import is_covered
-    from doorstep.alerts.destinations import list_destinations
+    from doorstep.alerts.destinations import add_destination, list_destinations
     from doorstep.alerts.searches import save_search, set_time_zone
     from doorstep.alerts.timing import Timing
 
@@ -90,12 +90,11 @@ def add(
         "timing": timing,
     }
     with as_operator() as (home, owner_id):
-        ids = [
-            n
-            for one in notify or ()
-            for n in ([int(one)] if one.isdecimal() else register(home, owner_id, one))
-        ]
+        ids = [int(one) for one in notify or () if one.isdecimal()]
+        urls = [completed(home, owner_id, one) for one in notify or () if not one.isdecimal()]
         with home.db.write() as connection:
+            for url in urls:
+                ids += add_destination(connection, owner_id, url, home.now(), trusted=True)
             ids = ids or [one.id for one in list_destinations(connection, owner_id)]
             if not ids:
                 raise UsageError("Alerts need somewhere to go. Add --notify URL.")

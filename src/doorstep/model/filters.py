@@ -1,6 +1,5 @@
 """What a search asks of a home. The same value drives alerts, search, export and the API."""
 
-import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
@@ -25,6 +24,7 @@ WORDED_FACTS = ("availability", "bills_included", "country", "energy_class")
 _RANGES = ("price", "price_per_m2", "bedrooms", "rooms", "area")
 _LISTS = ("property_types", "attributes", "places", "sources", "words", "without_words")
 _ATTRIBUTE = re.compile(r"([^<>=]+?)\s*(?:(=|>=|<=)\s*([^<>=]+))?")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?", re.ASCII)
 
 
@@ -116,7 +116,7 @@ def _check_ranges(filters: Filters) -> None:
     for name in (*_RANGES, "monthly_cost"):
         low, high = getattr(filters, f"min_{name}", None), getattr(filters, f"max_{name}")
         for value in (low, high):
-            if value is not None and not (math.isfinite(value) and 0 <= value < LARGEST_AMOUNT):
+            if value is not None and not (Decimal(value).is_finite() and 0 <= value < LARGEST_AMOUNT):
                 raise UsageError(f"{value} is out of range for the {name.replace('_', ' ')}.")
         if low is not None and high is not None and low > high:
             raise UsageError(f"The minimum {name.replace('_', ' ')} is above the maximum.")
@@ -136,7 +136,7 @@ def _check_choices(filters: Filters) -> None:
         _require(len(items) <= MOST_ITEMS, f"A search takes at most {MOST_ITEMS} {name.replace('_', ' ')}.")
         for item in items:
             _require(len(item) <= LONGEST_ITEM, f"A filter's text takes at most {LONGEST_ITEM} characters.")
-            if "\0" in item or not any(map(str.isalnum, item)):
+            if _UNSTORABLE.search(item) or not any(map(str.isalnum, item)):
                 raise UsageError(f"{item!r} is not a word or a name.")
     for attribute in filters.attributes:
         read_attribute(attribute)

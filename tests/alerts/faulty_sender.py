@@ -1,0 +1,25 @@
+"""The process that `test_faults` kills: it sends until nothing is pending, and skips over idle time."""
+
+import asyncio
+import sys
+from datetime import timedelta
+
+from doorstep.net import open_client
+from doorstep.store.home import open_home, system_time
+from doorstep.store.schema.alerts import deliveries
+from tests.support.alerting import run_due, sending_stages
+from tests.support.listings import rows
+
+
+async def main(days_later):
+    ahead = timedelta(days=days_later)
+    with open_home(clock=lambda: system_time() + ahead) as home:
+        async with open_client(home) as client:
+            while rows(home, deliveries, deliveries.c.status == "pending"):
+                await run_due(home, sending_stages(home, client))
+                await asyncio.sleep(0.2)
+                ahead += timedelta(seconds=20)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(int(sys.argv[1])))

@@ -1,0 +1,160 @@
+"""E-mail through a real SMTP server, the signed webhook, and Apprise."""
+
+import ssl
+
+import pytest
+import trustme
+
+from doorstep.alerts.destinations import add_destination, signing_secret
+from doorstep.alerts.searches import save_search
+from doorstep.alerts.unsubscribe import unsubscribe, verify
+from doorstep.model.filters import Filters
+from doorstep.net import Transport
+from doorstep.store.schema.alerts import deliveries, destinations
+from tests.support.alerting import member, see, send_due, subscribe
+from tests.support.listings import advert, rows
+from tests.support.marks import sqlite_only
+from tests.support.server import Reply
+from tests.support.smtp import MailServer
+from tests.support.webhooks import is_signed
+
+pytestmark = sqlite_only
+
+
+def parts(message):
+    return [message.get_body([kind]).get_content() for kind in ("plain", "html")]
+
+
+async def test_each_recipient_has_a_delivery_and_a_fate_of_their_own(home, mail):
+    mail.refusals = {"gone@example.com": "550 5.1.1 No such user", "full@example.com": "452 Try later"}
+    subscribe(home, mail.url("ada@example.com", "gone@example.com", "full@example.com", "bo@example.com"))
+    see(home, advert(title="Canal flat", photos=["https://img.example/1.jpg"]))
+    await send_due(home)
+    alerts = {to: message for [to], message in mail.received if message["Subject"].startswith("New")}
+    assert alerts.keys() == {"ada@example.com", "bo@example.com"}
+    assert [row.status for row in rows(home, destinations)] == ["active", "disabled", "active", "active"]
+    text, html = parts(alerts["ada@example.com"])
+    assert alerts["ada@example.com"]["Subject"] == "New: Canal flat · €1,500 a month"
+    assert "https://portal.example/flat/1" in text and "doorstep destinations remove 1" in text
+    assert '<img src="https://img.example/1.jpg"' in html
+    assert alerts["ada@example.com"]["List-Unsubscribe"].startswith("<mailto:alerts@example.com?subject=")
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Flat\r\nBcc: x@evil.example\r\n\r\n<script>",
+        "=?utf-8?q?Flat=0D=0ABcc:_x?= <script>",
+        "<script>" + "🏠" * 5000,
+    ],
+    ids=["newlines", "encoded newlines", "long"],
+)
+async def test_a_title_stays_text_in_an_email(home, mail, title):
+    subscribe(home, mail.url("ada@example.com"))
+    see(home, advert(title=title, photos=["javascript:alert(1)"]))
+    await send_due(home)
+    [(recipients, message)] = mail.received
+    assert (recipients, message["Bcc"]) == (["ada@example.com"], None)
+    assert "<script>" in message["Subject"] and message["Subject"].isprintable()
+    html = parts(message)[1]
+    assert "&lt;script&gt;" in html and "<script>" not in html and "javascript" not in html
+
+
+async def test_the_unsubscribe_link_stops_everything(make_sender, mail):
+    home = make_sender(public_url="https://homes.example/", smtp_url=mail.url())
+    subscribe(home, "ada@example.com")
+    see(home, advert(1))
+    await send_due(home)
+    [(_, message)] = mail.received
+    link = dict(message.raw_items())["List-Unsubscribe"].strip("<>")
+    token = link.removeprefix("https://homes.example/unsubscribe/")
+    assert all(link in part for part in parts(message))
+    assert message["List-Unsubscribe-Post"] == "List-Unsubscribe=One-Click"
+    subscribe(home, "bo@example.com", name="other", filters={"max_price": 1})
+    see(home, advert(2))
+    with home.db.write() as connection:
+        for forged in ("", "2" + token[1:], "1." + "0" * 32, "9" * 30 + token, token + "é"):
+            assert verify(connection, forged) is None and not unsubscribe(connection, forged)
+        assert unsubscribe(connection, token)
+    subscribe(home, "ada@example.com")
+    see(home, advert(3))
+    await send_due(home)
+    assert len(mail.received) == 1
+
+
+async def test_a_wrong_password_disables_only_a_destination_that_brought_it(make_sender, mail):
+    home = make_sender(smtp_url=mail.url(password="secret-typo"))
+    subscribe(home, mail.url("ada@example.com", password="secret-typo"), "bo@example.com")
+    see(home, advert())
+    await send_due(home)
+    found = rows(home, destinations)
+    assert [row.status for row in found] == ["disabled", "active"]
+    assert {row.error for row in found} == {"The mail server refused the user name or password (535)."}
+
+
+async def test_mailtos_logs_in_only_over_verified_tls(home, clock, mail, tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    async with MailServer(tls=context) as secure:
+        subscribe(home, *(server.url("ada@example.com", scheme="mailtos") for server in (secure, mail)))
+        see(home, advert())
+        await send_due(home)
+        assert secure.logins == []
+        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        clock.advance(seconds=1)
+        await send_due(home)
+    assert (secure.logins, len(secure.received), mail.logins) == ([True], 1, [])
+
+
+async def test_a_webhook_is_signed_and_says_what_happened(home, clock, receiver):
+    search = subscribe(home, receiver.url, events=["price_drop"])
+    see(home, advert(1, 1500, bedrooms=2))
+    clock.advance(hours=1)
+    see(home, advert(1, 1399.5))
+    await send_due(home)
+    [request], [body] = receiver.received, receiver.bodies
+    with home.db.read() as connection:
+        assert is_signed(request, signing_secret(connection, search.owner_id, *search.destination_ids))
+    assert request.headers["Webhook-Id"] == body["id"]
+    assert (body["type"], body["search"], body["url"]) == ("price_drop", "mine", advert(1).url)
+    assert (body["old_price"], body["property"]["price"], body["property"]["bedrooms"]) == (1500, 1399.5, 2)
+    assert "€1,399.50 a month (was €1,500)" in body["text"]
+
+
+async def test_a_webhook_may_ask_for_a_pause_or_say_that_it_is_gone(home, clock, receiver):
+    subscribe(home, receiver.on("/hook", Reply(status=429, headers={"Retry-After": "90"}), Reply(status=410)))
+    see(home, advert())
+    for seconds, requests in ((0, 1), (89, 1), (1, 2), (3600, 2)):
+        clock.advance(seconds=seconds)
+        await send_due(home)
+        assert len(receiver.received) == requests
+    assert [row.status for row in rows(home, destinations)] == ["disabled"]
+
+
+async def test_a_members_webhook_cannot_reach_a_private_address_by_name(make_home, clock, receiver):
+    async def resolve(host, port):
+        return ["127.0.0.1"]
+
+    pair = f"hooks.example:{receiver.port}"
+    home = make_home(clock=clock, network={"allow_private": [pair]})
+    owner = member(home)
+    with home.db.write() as connection:
+        ids = add_destination(connection, owner, f"http://{pair}/", home.now(), trusted=True)
+        save_search(connection, owner, "mine", Filters(), ids, now=home.now())
+    see(home, advert())
+    await send_due(home, transport=Transport(resolve=resolve))
+    assert receiver.received == []
+    assert "private" in rows(home, deliveries)[0].error
+
+
+async def test_any_other_service_goes_through_apprise(home, clock, receiver):
+    receiver.interfere = iter([Reply(status=500), None]).__next__
+    subscribe(home, f"json://127.0.0.1:{receiver.port}/secret")
+    see(home, advert(title="Flat for @everyone"))
+    await send_due(home)
+    assert rows(home, deliveries)[0].error == "JSON did not take the message."
+    clock.advance(seconds=1)
+    await send_due(home)
+    [body] = receiver.bodies
+    assert body["title"] == "New: Flat for @\u200beveryone" and advert().url in body["message"]

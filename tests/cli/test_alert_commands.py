@@ -1,0 +1,137 @@
+"""`search`, `searches` and `destinations`, through the real argument parser."""
+
+from decimal import Decimal
+
+import pytest
+import typer
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+from doorstep.alerts.searches import list_searches
+from doorstep.cli import destinations, searches
+from doorstep.cli.filter_options import read_amount
+from doorstep.model import UsageError
+from doorstep.model.filters import Filters
+from tests.support.alerting import NOWHERE, operator, see
+from tests.support.filters import VALUES
+from tests.support.listings import advert
+from tests.support.marks import sqlite_only
+from tests.support.server import Reply
+from tests.support.telegram import TOKEN, Telegram
+from tests.support.threads import in_thread
+from tests.support.webhooks import Receiver, is_signed
+
+app = typer.Typer()
+app.add_typer(searches.app)
+app.add_typer(destinations.app)
+
+
+def run(line, *more, status=0):
+    result = CliRunner().invoke(app, [*line.split(), *more], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def saved(home):
+    owner = operator(home)
+    with home.db.read() as connection:
+        return list_searches(connection, owner)
+
+
+@sqlite_only
+def test_every_filter_has_an_option(home):
+    options = """--transaction rent --min-price 1.000 --max-price 1,5k
+        --min-price-per-m2 10 --max-price-per-m2 30.5
+        --max-monthly-cost 1,700 --currency eur --per month --min-bedrooms 0 --max-bedrooms 3 --min-rooms 2
+        --max-rooms 4 --min-area 40 --max-area 90 --type studio,home --unfurnished --available-from 2026-04-01
+        --available-by 2026-05-01 --attribute floor>=2 --place amsterdam --near 52.37,4.89 --radius 3
+        --polygon 52,4;53,4;53,5 --source funda --with balcony --without students --strict"""
+    run(f"searches add all --notify {NOWHERE} {options}")
+    asked = saved(home)[0].filters.to_json()
+    assert asked.keys() == VALUES.keys()
+    assert (asked["min_price"], asked["max_price"], asked["max_monthly_cost"]) == (1000, 1500, 1700)
+    assert (asked["places"], asked["property_types"]) == (["nl/amsterdam"], ["studio", "apartment", "house"])
+    assert (asked["near"], asked["furnished"]) == ([52.37, 4.89, 3], False)
+
+
+@given(st.integers(0, 10**11), st.sampled_from([",.", ".,", " ,"]))
+def test_an_amount_is_read_however_its_digits_are_grouped(cents, marks):
+    amount = Decimal(cents) / 100
+    for text in (f"{amount:,.2f}", f"{amount:,.2f}".removesuffix(".00")):
+        assert read_amount(text.translate(str.maketrans(",.", marks))) == amount
+
+
+@sqlite_only
+def test_search_shows_what_is_on_offer_and_what_is_unknown(home):
+    see(home, advert(1, 1200, title="Small [red]flat", bedrooms=2), advert(2, 1100), advert(3, 2000))
+    see(home, advert(4, 900, availability="gone"))
+    shown = run("search --max-price 1500 --min-bedrooms 2 --sort price")
+    assert shown.index("€1,100") < shown.index("Not known: bedrooms") < shown.index("Small [red]flat")
+    assert "2 of 2 shown" in shown
+    assert "1 of 1 shown" in run("search --min-bedrooms 2 --strict")
+
+
+@sqlite_only
+def test_searches_are_added_listed_and_removed(home):
+    see(home, advert())
+    with pytest.raises(UsageError, match="--notify"):
+        run("searches add flat")
+    choices = "--on new,price-drop --min-drop 5% --digest 8:00 --quiet 22-0:30 --time-zone Europe/Helsinki"
+    assert "no healthy feed" in run(f"searches add flat --max-price 1500 --notify {NOWHERE} {choices}")
+    run("searches add that-one --follow 1 --notify 1")
+    listed = run("searches list")
+    for words in ("max price: 1500", "price drop of 5%", "daily at 08:00", "quiet 22:00-00:30", "property 1"):
+        assert words in listed
+    assert "never-sent-to" not in listed
+    run("searches remove flat")
+    assert [(one.name, one.filters) for one in saved(home)] == [("that-one", Filters())]
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--quiet 22:00",
+        "--digest 8pm",
+        "--on sold",
+        "--follow 9",
+        "--time-zone Mars",
+        "--radius 2",
+        "--place Qxz",
+    ],
+)
+def test_a_search_that_makes_no_sense_saves_nothing(home, options):
+    with pytest.raises(UsageError):
+        run(f"searches add flat --notify {NOWHERE} {options}")
+    assert saved(home) == []
+    assert "no destinations" in run("destinations list")
+
+
+@sqlite_only
+def test_telegram_is_added_by_its_token_alone_and_tested(home, monkeypatch):
+    with in_thread(Telegram()) as telegram:
+        monkeypatch.setenv("DOORSTEP_ALERTS__TELEGRAM_URL", telegram.url)
+        telegram.writers = [{"id": 42, "first_name": "Ada"}]
+        said = run(f"destinations add tgram://{TOKEN}") + run("destinations test")
+        telegram.blocked.add("42")
+        said += run("destinations test 1", status=1) + run("destinations list")
+    assert [post.chat for post in telegram.posted] == ["42"]
+    assert "Telegram chat 42: sent" in said and "is blocked" in said and "secret" not in said
+    run("destinations remove 1")
+    assert "no destinations" in run("destinations list")
+
+
+@sqlite_only
+def test_a_failed_delivery_is_shown_and_sent_again(make_home, monkeypatch):
+    monkeypatch.setenv("DOORSTEP_ALERTS__ATTEMPTS", "1")
+    with in_thread(Receiver()) as receiver:
+        receiver.interfere = iter([Reply(status=500), None]).__next__
+        run(f"searches add flat --notify {receiver.url}")
+        see(make_home(), advert(title="Canal flat"))
+        run("destinations retry")
+        failed = run("destinations history --failed")
+        assert "Canal flat" in failed and "answered 500" in failed
+        assert "tried again: 1" in run("destinations retry 1")
+    assert "sent" in run("destinations history")
+    assert is_signed(receiver.received[-1], run("destinations secret 1").strip())
