@@ -29,6 +29,7 @@ _FROM_NUMBER: dict[str, Callable[[float], Any]] = {
     "bedrooms": int,
 }
 _NEVER_FROM_A_FACT = frozenset(("source", "external_id", "url", "title", "places", "photos"))
+_COARSE = ("property_type",)  # "semi-detached" says more than "house", so the fact is kept too
 _ROOMLESS = ("land", "commercial", "parking")
 
 # Cards repeat their short texts, such as "2 kamers".
@@ -53,7 +54,7 @@ def read_listing(layout: Layout, scope: Scope, locale: Locale) -> Reading:
     used_labels = set()
     for name, rules in layout.fields.items():
         rule = _read_field(reading, name, rules, scope, locale) if name != "url" else None
-        if rule and rule.label and getattr(reading.listing, name) is not None:
+        if rule and rule.label and name not in _COARSE and getattr(reading.listing, name) is not None:
             used_labels.add(rule.label)
     for label, value in facts.items():
         key = fold(label)
@@ -100,7 +101,7 @@ def _read_fact(reading: Reading, label: str, raw: Attribute, locale: Locale) -> 
         return False
     typed = read_field(name, raw, locale, label)
     _set(reading, typed, f"profile: label {label}")
-    return name in typed and getattr(reading.listing, name) == typed[name]
+    return name in typed and name not in _COARSE and getattr(reading.listing, name) == typed[name]
 
 
 def _typed(name: str, raw: Attribute, locale: Locale, label: str) -> dict[str, Any]:

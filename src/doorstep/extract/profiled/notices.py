@@ -22,7 +22,8 @@ def may_say_removed(document: Document, locale: Locale) -> bool:
 
 
 def _text_around(node: LexborNode) -> str:
-    return " ".join([*reversed(_text_beside(node, "prev")), _text(node), *_text_beside(node, "next")])
+    pieces = [*reversed(_text_beside(node, "prev")), _text(node), *_text_beside(node, "next")]
+    return " ".join(" ".join(pieces).split())
 
 
 def _text_beside(node: LexborNode, side: str) -> list[str]:
@@ -47,4 +48,4 @@ def _neighbours(node: LexborNode | None, side: str) -> Iterator[LexborNode]:
 
 
 def _text(node: LexborNode) -> str:
-    return " ".join(node.text(separator=" ", skip_empty=True).split())
+    return node.text(separator=" ", strip=True, skip_empty=True)
