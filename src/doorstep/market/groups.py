@@ -1,0 +1,81 @@
+"""The groups that a home counts in: each place around it, overall, by bedrooms and by type."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from doorstep.market.ledger import Ledger
+from doorstep.market.loading import UNKNOWN
+from doorstep.market.periods import Array
+from doorstep.market.terms import NOT_HOMES, PROPERTY_TYPES, parent_of
+
+ALL = UNKNOWN  # a group's bedrooms or type, when it is not split by them
+LABELS = [("place", "i4"), ("terms", "i2"), ("bedrooms", "i2"), ("type", "i1")]
+
+_NOT_HOMES = [PROPERTY_TYPES.index(name) for name in NOT_HOMES]
+_ROOM = PROPERTY_TYPES.index("room")
+
+
+class Grouping(NamedTuple):
+    """A stratum is the homes that share a place, terms, bedrooms and a type, and so all their groups."""
+
+    strata: Array  # LABELS
+    stratum: Array  # of each stint
+    groups: Array  # LABELS, in order of place
+    members: Array  # a row for each stratum: its groups, padded with len(groups)
+    city: Array  # of each stratum: its city, or its country if it has none
+    city_group: Array  # and the overall group there
+
+
+def group_stints(stints: Array, ledger: Ledger) -> Grouping:
+    packed, stratum = np.unique(_pack(*(stints[name] for name, _ in LABELS)), return_inverse=True)
+    strata = _unpack(packed)
+    place, terms, bedrooms, kind = (strata[name] for name, _ in LABELS)
+    is_home = ~np.isin(kind, _NOT_HOMES)
+    splits = [
+        (ALL, ALL, is_home),
+        # The bedrooms that a room's advert gives are often those of the whole house.
+        (bedrooms, ALL, is_home & (bedrooms != UNKNOWN) & (kind != _ROOM)),
+        (ALL, kind, kind != UNKNOWN),
+    ]
+    chains = _chains(ledger)[place]
+    none = np.iinfo(np.int64).max
+    columns = [
+        np.where(counts & (around >= 0), _pack(around, terms, by_bedrooms, by_type), none)
+        for around in chains.T
+        for by_bedrooms, by_type, counts in splits
+    ]
+    keys = np.stack(columns, axis=1)
+    groups = np.unique(keys[keys != none])
+    members = np.searchsorted(groups, keys)
+    has_city = chains[:, 1] >= 0
+    return Grouping(
+        strata,
+        stratum,
+        _unpack(groups),
+        members[:, (keys != none).any(axis=0)],
+        city=np.where(has_city, chains[:, 1], chains[:, 0]),
+        city_group=np.where(has_city, members[:, len(splits)], members[:, 0]),
+    )
+
+
+def _chains(ledger: Ledger) -> Array:
+    """A row for each place: its country, its city and so on down to itself, padded with -1."""
+    chains: list[list[int]] = []
+    for code, key in enumerate(ledger.places):  # a parent's code is the lower
+        parent = parent_of(key)
+        chains.append([*chains[ledger.place_code(parent)], code] if parent else [code])
+    depth = max([2, *map(len, chains)])
+    return np.array([chain + [-1] * (depth - len(chain)) for chain in chains], np.int64).reshape(-1, depth)
+
+
+def _pack(place: Array, terms: Array, bedrooms: Array | int, kind: Array | int) -> Array:
+    packed: Array = place.astype(np.int64) << 16 | terms
+    return (packed << 16 | (bedrooms + 1)) << 8 | (kind + 1)
+
+
+def _unpack(packed: Array) -> Array:
+    labels = np.zeros(len(packed), LABELS)
+    labels["place"], labels["terms"] = packed >> 40, packed >> 24 & 0xFFFF
+    labels["bedrooms"], labels["type"] = (packed >> 8 & 0xFFFF) - 1, (packed & 0xFF) - 1
+    return labels

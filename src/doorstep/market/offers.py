@@ -1,0 +1,143 @@
+"""A listing's events, as the stretches of time in which it asked one price."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from doorstep.catalog.spells import SPELL_GAP
+from doorstep.market.arrays import before, changes, following, latest, running_max
+from doorstep.market.ledger import Ledger
+from doorstep.market.loading import CORRECTED, IMPORTED, LIVE, REMOVED, SILENT, STALE, Batch
+from doorstep.market.periods import DAY, NEVER, Array
+from doorstep.market.terms import Terms, country_of, is_short_let, long_let_period, market_terms
+from doorstep.model.money import PERIODS_A_YEAR
+from doorstep.normalise import currency_of
+from doorstep.store.schema.columns import MICROSECOND
+
+GAP = SPELL_GAP // MICROSECOND
+_ROUNDING = 0.5  # a rent restated over another period can move by less than this
+
+
+class Offers(NamedTuple):
+    listing: Array
+    start: Array
+    end: Array
+    since: Array  # what days on the market count from
+    price: Array  # on its terms; zero if it has none
+    terms: Array
+    preference: Array  # of a home's offers, the least sets its price
+    cut: Array
+    found: Array  # it was on the market before its source was first read
+    resumed: Array  # it had only been out of sight
+
+
+def offers_of(batch: Batch, ledger: Ledger, now: int) -> tuple[Offers, Array]:
+    """The offers, and the events of removal."""
+    adverts = batch.adverts
+    events = _with_lapses(_corrected(batch.events), adverts, ledger.patience, now)
+    events = _with_silences(events, adverts, ledger)
+    listing, at, kind = events["listing"], events["at"], events["kind"]
+    first, live = changes(listing), kind == LIVE
+    opener = latest(live & (first | ~before(live)))[live]
+    end = following(at, listing, NEVER)[live]
+    resumed = (~first & (before(kind) == STALE))[opener]
+    since = np.where(first, np.minimum(adverts["listed_at"][listing], at), at)[opener]
+    found = _found_at_the_outset(events, adverts, ledger)[opener]
+
+    listing, start = listing[live], at[live]
+    price, terms, preference = _priced(events[live], batch, ledger)
+    afresh = changes(listing) | changes(terms) | ((start - before(end) > GAP) & ~resumed)
+    cut = (price > 0) & (price < running_max(price, afresh) - _ROUNDING)
+    offers = Offers(listing, start, end, since, price, terms, preference, cut, found, resumed)
+    return offers, events[kind == REMOVED]
+
+
+def _corrected(events: Array) -> Array:
+    corrects = events["kind"] == CORRECTED
+    if not corrects.any():
+        return events
+    target = latest(~corrects)
+    applies = corrects & (events["cents"] > 0) & (events["listing"][target] == events["listing"])
+    events = events.copy()
+    for name in ("cents", "wording"):
+        events[name][target[applies]] = events[name][applies]  # of several, the last one stays
+    return events[~corrects]
+
+
+def _with_lapses(events: Array, adverts: Array, patience: int, now: int) -> Array:
+    """With the `stale` events that a health check would have appended."""
+    listing, at = events["listing"], events["at"]
+    lapses_at = np.maximum(adverts["last_seen_at"][listing], at) + patience
+    lapses = (events["kind"] == LIVE) & (lapses_at < np.minimum(following(at, listing, NEVER), now))
+    return _inserted(events, lapses, STALE, lapses_at[lapses])
+
+
+def _with_silences(events: Array, adverts: Array, ledger: Ledger) -> Array:
+    """A listing in two dumps that are far apart lapsed after the first, and came back with the second."""
+    for source, silences in ledger.silences.items():
+        for last_dump, next_dump in silences:
+            listing, at = events["listing"], events["at"]
+            ends = following(at, listing, NEVER)
+            unheard = (events["kind"] == LIVE) & (adverts["source"][listing] == int(source))
+            unheard &= (at <= last_dump) & (ends >= next_dump)
+            returns = unheard & (ends > next_dump)
+            events = _inserted(events, returns, LIVE, next_dump)
+            unheard = np.insert(unheard, np.flatnonzero(returns) + 1, False)
+            events = _inserted(events, unheard, STALE, last_dump + ledger.patience)
+    return events
+
+
+def _inserted(events: Array, after: Array, kind: int, at: Array | int) -> Array:
+    if not after.any():
+        return events
+    added = events[after]
+    added["kind"], added["at"] = kind, at
+    return np.insert(events, np.flatnonzero(after) + 1, added)
+
+
+def _found_at_the_outset(events: Array, adverts: Array, ledger: Ledger) -> Array:
+    """A feed is silent during its first sweep. Every dated dump is silent, so there the date decides."""
+    sources, source = np.unique(adverts["source"], return_inverse=True)
+    began = np.array([ledger.beginnings[str(one)] for one in sources], np.int64)[source]
+    first_day = events["at"] < began[events["listing"]] + DAY
+    found: Array = (events["learned"] == SILENT) | ((events["learned"] == IMPORTED) & first_day)
+    return found
+
+
+def _priced(events: Array, batch: Batch, ledger: Ledger) -> tuple[Array, Array, Array]:
+    """Each event's price on its market's terms, the code of those terms, and their preference."""
+    usual = [(country_of(place), terms) for place, terms in batch.settings]
+    codes = {one: code for code, one in enumerate(dict.fromkeys(usual))}
+    setting = np.array([codes[one] for one in usual], np.int64)[batch.adverts["setting"][events["listing"]]]
+    wordings = [None, *batch.wordings]
+    wording = np.where(events["cents"] > 0, events["wording"] + 1, 0)
+    cases, case = np.unique(setting * len(wordings) + wording, return_inverse=True)
+    distinct = list(codes)
+    judged = [_judge(*distinct[n // len(wordings)], wordings[n % len(wordings)]) for n in cases.tolist()]
+    order = sorted({one.preference for one in judged})
+    factor = np.array([one.factor for one in judged])
+    terms = np.array([ledger.terms_code(one.terms) for one in judged], np.int64)
+    preference = np.array([order.index(one.preference) for one in judged], np.int64)
+    return np.round(events["cents"] * factor[case]) / 100, terms[case], preference[case]
+
+
+class _Judged(NamedTuple):
+    terms: Terms
+    factor: float
+    preference: tuple[bool, bool, bool, bool, str, str]
+
+
+def _judge(country: str | None, usual: Terms, wording: tuple[Any, Any] | None) -> _Judged:
+    if wording:
+        stated = Terms(usual.transaction, *wording)
+    else:  # a home with its price on request still counts, beside those that it is most like
+        period = usual.price_period or long_let_period(country)
+        stated = Terms(usual.transaction, usual.currency or currency_of(country), period)
+    terms = market_terms(stated, country)
+    _, currency, wanted = terms
+    factor = (
+        PERIODS_A_YEAR[stated.price_period] / PERIODS_A_YEAR[wanted] if stated.price_period and wanted else 1
+    )
+    aside = wanted is None or is_short_let(wanted, country)
+    foreign = currency != currency_of(country)
+    return _Judged(terms, factor, (not wording, aside, foreign, not currency, currency or "", wanted or ""))

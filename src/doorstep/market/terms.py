@@ -1,0 +1,46 @@
+"""Which prices belong together."""
+
+from typing import NamedTuple, get_args
+
+from doorstep.model import Period, PropertyType, Transaction
+from doorstep.normalise import usual_rent_period
+from doorstep.places.place import NO_COUNTRY
+
+PROPERTY_TYPES: tuple[PropertyType, ...] = get_args(PropertyType)
+NOT_HOMES: tuple[PropertyType, ...] = ("land", "commercial", "parking")
+
+
+class Terms(NamedTuple):
+    """Prices on different terms are never put in one figure."""
+
+    transaction: Transaction | None
+    currency: str | None
+    price_period: Period | None
+
+
+def is_short_let(period: Period | None, country: str | None) -> bool:
+    """Where homes are let by the year, a rent by the week is a holiday let's."""
+    return period == "day" or (period == "week" and usual_rent_period(country) == "year")
+
+
+def long_let_period(country: str | None) -> Period:
+    return usual_rent_period(country) or "month"
+
+
+def market_terms(stated: Terms, country: str | None) -> Terms:
+    """The terms under which an advertised price is counted."""
+    if stated.transaction != "rent":
+        return stated._replace(price_period=None)
+    if stated.price_period is None or is_short_let(stated.price_period, country):
+        return stated
+    return stated._replace(price_period=long_let_period(country))
+
+
+def country_of(place_key: str) -> str | None:
+    code = place_key.partition("/")[0]
+    return None if code == NO_COUNTRY else code.upper()
+
+
+def parent_of(place_key: str) -> str:
+    """A country's is the empty key."""
+    return place_key.rpartition("/")[0]

@@ -1,0 +1,166 @@
+"""Bring the stored figures up to date, reading only the homes that have changed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+from sqlalchemy import Connection
+
+from doorstep.market import blocks, coverage
+from doorstep.market.arrays import runs
+from doorstep.market.differences import changed_periods
+from doorstep.market.figures import Census
+from doorstep.market.ledger import Ledger, read_ledger, stored_edition, write_ledger
+from doorstep.market.loading import load_batch, load_marks
+from doorstep.market.periods import (
+    SPANS,
+    Array,
+    Span,
+    day_of,
+    first_day,
+    first_moment,
+    microseconds,
+    number_of,
+)
+from doorstep.market.stints import property_of, stints_of
+from doorstep.market.terms import parent_of
+from doorstep.store.batches import Values, batches
+from doorstep.store.database import lock
+from doorstep.store.home import Home
+from doorstep.store.schema.columns import MICROSECOND
+from doorstep.store.schema.market import market_blocks, market_figures, market_strata
+
+_BATCH = 8192  # properties read at once
+
+
+@dataclass
+class _Update:
+    ledger: Ledger
+    afresh: bool
+    periods: dict[Span, list[int]] = field(default_factory=dict)
+    blocks: list[Values] = field(default_factory=list)
+    figures: list[Values] = field(default_factory=list)
+    strata: list[Values] = field(default_factory=list)
+
+
+def update_market(home: Home, spans: Collection[Span] = SPANS, *, rebuild: bool = False) -> int:
+    """Returns how many periods were worked out. Blocks; holds the write lock only to store the result."""
+    while True:
+        with home.db.read() as connection:
+            if connection.dialect.name == "postgresql":  # one view throughout, as SQLite gives anyway
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            update = _work_out(connection, home, spans, rebuild)
+        with home.db.write() as connection:
+            lock(connection, "market")
+            if stored_edition(connection) == update.ledger.edition:  # else another update came between
+                _store(connection, update)
+                return sum(map(len, update.periods.values()))
+
+
+def _work_out(connection: Connection, home: Home, spans: Collection[Span], rebuild: bool) -> _Update:
+    now = microseconds(home.now())
+    update = _begin(connection, home.settings.checks.stale_after // MICROSECOND, rebuild)
+    ledger = update.ledger
+    marks = load_marks(connection, now - ledger.patience)
+    changed = np.flatnonzero(marks) if update.afresh else blocks.changed_properties(connection, marks)
+    held, old, new = _renew_stints(connection, update, changed, now)
+    cities = blocks.city_codes(ledger)
+    update.blocks = [blocks.block_row(n, stints, marks, ledger, cities) for n, stints in held.items()]
+
+    for span, numbers in changed_periods(old, new, SPANS, now).items():
+        due = {*numbers, *ledger.overdue.pop(span, ())}
+        # The period that was current at the last update, and all since, have moved on with time alone.
+        last, current = (number_of(span, day_of(at)) for at in (ledger.as_of.get(span, now), now))
+        due.update(range(min(last, current), max(last, current) + 1))
+        if span in spans:
+            update.periods[span], ledger.as_of[span] = sorted(due), now
+        else:
+            ledger.overdue[span] = sorted(due)
+
+    earliest = min(first_moment(span, numbers[0]) for span, numbers in update.periods.items())
+    if not update.afresh:
+        held |= blocks.read_blocks(connection, blocks.blocks_reaching(connection, earliest) - held.keys())
+    stints = blocks.joined(
+        stints.compress(blocks.last_moments(stints) >= earliest) for _, stints in sorted(held.items())
+    )
+    del held, old, new
+    _count(update, Census(stints, ledger), now)
+    return update
+
+
+def _begin(connection: Connection, patience: int, rebuild: bool) -> _Update:
+    """A change to what is known of a source as a whole can alter any home's history, so all is made again."""
+    ledger = read_ledger(connection)
+    beginnings, silences = coverage.beginnings(connection), coverage.silences(connection, patience)
+    retold = any(
+        beginnings.get(source) != began or silences.get(source, []) != ledger.silences.get(source, [])
+        for source, began in ledger.beginnings.items()
+    )
+    afresh = rebuild or retold or ledger.patience != patience
+    if afresh:
+        ledger = Ledger(edition=ledger.edition, patience=patience)
+    ledger.beginnings, ledger.silences = beginnings, silences
+    coverage.note_collections(connection, ledger)
+    return _Update(ledger, afresh)
+
+
+def _renew_stints(
+    connection: Connection, update: _Update, changed: Array, now: int
+) -> tuple[dict[int, Array], Array, Array]:
+    """The blocks that change, as they are to be; and the changed homes' stints, before and after."""
+    new = blocks.joined(
+        stints_of(load_batch(connection, changed[start : start + _BATCH]), update.ledger, now)
+        for start in range(0, len(changed), _BATCH)
+    )
+    added = {number: new[where] for number, where in runs(property_of(new) // blocks.SIZE)}
+    numbers = np.unique(changed // blocks.SIZE).tolist()
+    held = {number: added.get(number, new[:0]) for number in numbers}
+    is_changed = np.zeros((max(numbers, default=0) + 1) * blocks.SIZE, bool)
+    is_changed[changed] = True
+    old = []
+    for number, stored in ({} if update.afresh else blocks.read_blocks(connection, numbers)).items():
+        replaced = is_changed[property_of(stored)]
+        old.append(stored.compress(replaced))
+        stints = blocks.joined([stored.compress(~replaced), held[number]])
+        held[number] = stints.take(np.argsort(stints["home"], kind="stable"))
+    return held, blocks.joined(old), new
+
+
+def _count(update: _Update, census: Census, now: int) -> None:
+    places = update.ledger.places
+    parents = [parent_of(key) for key in places]
+    for span, numbers in update.periods.items():
+        for number in numbers:
+            start, stop = first_moment(span, number), first_moment(span, number + 1)
+            if start > now:  # the clock has been put back
+                continue
+            figures, cities, strata = census.period(start, min(stop, now + 1))
+            when = {"period": span, "start": first_day(span, number)}
+            update.figures += (
+                when | {"place_key": places[n], "parent_key": parents[n], "figures": figures[where].tobytes()}
+                for n, where in runs(figures["place"])
+            )
+            update.strata += (
+                when | {"place_key": places[n], "strata": strata[where].tobytes()}
+                for n, where in runs(cities)
+            )
+
+
+def _store(connection: Connection, update: _Update) -> None:
+    for table in (market_figures, market_strata, market_blocks) if update.afresh else ():
+        connection.execute(table.delete())
+    for span, numbers in update.periods.items():
+        for starts in batches(first_day(span, number) for number in numbers):
+            for table in (market_figures, market_strata):
+                connection.execute(table.delete().where(table.c.period == span, table.c.start.in_(starts)))
+    replaced = [row["number"] for row in update.blocks]
+    connection.execute(market_blocks.delete().where(market_blocks.c.number.in_(replaced)))
+    for table, rows in (
+        (market_blocks, update.blocks),
+        (market_figures, update.figures),
+        (market_strata, update.strata),
+    ):
+        for batch in batches(rows):
+            connection.execute(table.insert(), batch)
+    update.ledger.sources_by_city = blocks.sources_by_city(connection)
+    write_ledger(connection, update.ledger)

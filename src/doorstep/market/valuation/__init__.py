@@ -1,0 +1,13 @@
+"""What a home would ask, going by the homes most like it."""
+
+from doorstep.market.valuation.stored import ensure_estimates, refresh_estimates
+from doorstep.market.valuation.valuing import Comparable, Valuation, value_described, value_property
+
+__all__ = [
+    "Comparable",
+    "Valuation",
+    "ensure_estimates",
+    "refresh_estimates",
+    "value_described",
+    "value_property",
+]

@@ -1,0 +1,107 @@
+"""Stored homes that may serve as comparables, gathered from near to far."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from doorstep.market.naming import within
+from doorstep.market.terms import NOT_HOMES, Terms, country_of, is_short_let, parent_of
+from doorstep.market.valuation.homes import Facts
+from doorstep.model import Period, PropertyType
+from doorstep.model.money import PERIODS_A_YEAR
+from doorstep.places.place import NO_COUNTRY
+from doorstep.store.schema.catalog import listings, properties
+
+ENOUGH, _MOST = 300, 1000
+_WINDOW = 5000  # how many of a large place's properties are looked at first
+_AROUND = 0.01  # degrees of latitude
+_APART: tuple[PropertyType, ...] = (*NOT_HOMES, "room")  # each is comparable with its own kind only
+
+# The columns of Facts come first.
+HOMES = select(
+    func.coalesce(listings.c.last_seen_at, properties.c.first_seen_at).label("seen_at"),
+    func.coalesce(properties.c.place_key, func.lower(properties.c.country), NO_COUNTRY).label("place_key"),
+    *properties.c[*Facts._fields[2:]],
+    *properties.c["id", "revision", "status", "transaction", "price", "currency", "price_period"],
+).outerjoin_from(properties, listings, listings.c.id == properties.c.lead_listing_id)
+
+
+class Market(NamedTuple):
+    """Homes in one market can be compared."""
+
+    terms: Terms
+    place_key: str
+    kind: PropertyType | None  # None for whole homes
+
+
+def facts_of(row: Row[*tuple[Any, ...]]) -> Facts:
+    return Facts._make(row[: len(Facts._fields)])
+
+
+def market_of(facts: Facts, terms: Terms) -> Market:
+    return Market(terms, facts.place_key, facts.property_type if facts.property_type in _APART else None)
+
+
+def price_on(terms: Terms, row: Row[*tuple[Any, ...]]) -> float:
+    if terms.price_period is None:
+        return float(row.price)
+    return float(row.price) * PERIODS_A_YEAR[row.price_period] / PERIODS_A_YEAR[terms.price_period]
+
+
+def find_candidates(
+    connection: Connection, market: Market, subjects: Sequence[Facts], near_id: int
+) -> list[Row[*tuple[Any, ...]]]:
+    """In a large place, those whose ids are closest to `near_id`: they arrived at about the same time."""
+    found: dict[int, Row[*tuple[Any, ...]]] = {}
+    comparable = HOMES.where(*_comparable(market))
+    closest = (func.abs(properties.c.id - near_id), properties.c.id)
+    for scope, suffices in _scopes(market.place_key, subjects):
+        # The ids come from an index alone, so a city of 100,000 properties is not read whole.
+        window = select(properties.c.id).where(scope).order_by(*closest).limit(_WINDOW).correlate(None)
+        query = comparable.order_by(*closest).limit(_MOST)
+        rows = connection.execute(query.where(properties.c.id.in_(window))).all()
+        if len(rows) < ENOUGH // 3:
+            rows = connection.execute(query.where(scope)).all()
+        found |= {row.id: row for row in rows}
+        if suffices and len(found) >= ENOUGH:
+            break
+    return list(found.values())
+
+
+def _comparable(market: Market) -> Iterator[ColumnElement[bool]]:
+    (transaction, currency, period), country = market.terms, country_of(market.place_key)
+    yield properties.c.price > 0
+    yield properties.c.merged_into.is_(None)
+    yield properties.c.transaction == transaction
+    yield properties.c.currency == currency
+    if period is None or is_short_let(period, country):
+        yield properties.c.price_period == period
+    else:
+        long_lets: list[Period] = [one for one in PERIODS_A_YEAR if not is_short_let(one, country)]
+        yield properties.c.price_period.in_(long_lets)
+    kind = func.coalesce(properties.c.property_type, "")
+    yield kind == market.kind if market.kind else kind.not_in(_APART)
+
+
+def _scopes(place_key: str, subjects: Sequence[Facts]) -> Iterator[tuple[ColumnElement[bool], bool]]:
+    """Each with whether the search may end there."""
+    unplaced = properties.c.place_key.is_(None) & (properties.c.country == country_of(place_key))
+    pins = [(home.latitude, home.longitude) for home in subjects if home.is_pinned]
+    if pins:
+        yield _around(pins), False
+    if "/" not in place_key:
+        yield unplaced, True
+    key = place_key
+    while key:
+        yield within(properties.c.place_key, key), True
+        key = parent_of(key)
+
+
+def _around(pins: Sequence[tuple[Any, Any]]) -> ColumnElement[bool]:
+    latitudes, longitudes = zip(*pins, strict=True)
+    across = _AROUND / max(math.cos(math.radians(latitudes[0])), 0.1)
+    return properties.c.latitude.between(
+        min(latitudes) - _AROUND, max(latitudes) + _AROUND
+    ) & properties.c.longitude.between(min(longitudes) - across, max(longitudes) + across)

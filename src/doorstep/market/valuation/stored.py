@@ -1,0 +1,93 @@
+"""Each property's estimate, kept for filters, exports and alerts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, select
+
+from doorstep.market.valuation.candidates import HOMES, facts_of
+from doorstep.market.valuation.valuing import newest_property, stored_market, value_stored
+from doorstep.store.batches import Values, batches, upsert
+from doorstep.store.home import Home
+from doorstep.store.schema.catalog import properties
+from doorstep.store.schema.market import estimates
+
+KEEPS = timedelta(days=14)
+_GROWTH = 1.25  # with this many times the properties, there is more to go on
+_SQUARE = 0.02  # degrees
+_SEASON = timedelta(days=180).total_seconds()
+
+
+def refresh_estimates(
+    home: Home,
+    *,
+    limit: int | None = None,
+    report: Callable[[int, int | None], None] = lambda done, total: None,
+) -> int:
+    """Value the properties that are due, those on the market first, and return how many. Blocks."""
+    with home.db.read() as connection:
+        query = (
+            select(properties.c.id).outerjoin_from(properties, estimates).where(_due(connection, home.now()))
+        )
+        order = (properties.c.status != "active", *properties.c["place_key", "transaction", "id"])
+        due = connection.scalars(query.order_by(*order).limit(limit)).all()
+    done = 0
+    for batch in batches(due, 1000):
+        with home.db.read() as connection:
+            rows = list(_valued(connection, batch, home.now()))
+        with home.db.write() as connection:
+            _save(connection, rows)
+        done += len(batch)
+        report(done, len(due))
+    return done
+
+
+def ensure_estimates(connection: Connection, property_ids: Collection[int], now: datetime) -> None:
+    """Value those of a few properties that are due, in the caller's transaction: for an alert."""
+    for batch in batches(property_ids):
+        query = select(properties.c.id).outerjoin_from(properties, estimates)
+        due = connection.scalars(query.where(properties.c.id.in_(batch), _due(connection, now))).all()
+        _save(connection, list(_valued(connection, due, now)))
+
+
+def _due(connection: Connection, now: datetime) -> ColumnElement[bool]:
+    changed = estimates.c.revision.is_distinct_from(properties.c.revision)
+    dated = (properties.c.status == "active") & (estimates.c.valued_at < now - KEEPS)
+    outgrown = estimates.c.newest_property < int(newest_property(connection) / _GROWTH)
+    return properties.c.merged_into.is_(None) & (changed | dated | outgrown)
+
+
+def _valued(connection: Connection, ids: Collection[int], now: datetime) -> Iterator[Values]:
+    alike = defaultdict(list)
+    order = properties.c["address", "area_m2", "id"]
+    for row in connection.execute(HOMES.where(properties.c.id.in_(ids)).order_by(*order)):
+        alike[_shares_comparables(row)].append(row)
+    when = {"valued_at": now, "newest_property": newest_property(connection)}
+    for rows in alike.values():
+        for row, found in zip(rows, value_stored(connection, rows), strict=True):
+            amounts = {"estimate": found.estimate, "estimate_low": found.low, "estimate_high": found.high}
+            yield (
+                {"property_id": row.id, "revision": row.revision, "over_estimate": found.over_estimate}
+                | amounts
+                | when
+            )
+
+
+def _shares_comparables(row: Row[*tuple[Any, ...]]) -> Hashable:
+    """In a place as large as a city, only neighbours do."""
+    by_position = facts_of(row).is_pinned and row.place_key.count("/") < 2
+    square = (row.latitude // _SQUARE, row.longitude // _SQUARE) if by_position else None
+    return stored_market(row), square, row.status == "active", row.seen_at.timestamp() // _SEASON
+
+
+def _save(connection: Connection, rows: list[Values]) -> None:
+    if rows:
+        insert = upsert(connection, estimates)
+        newer = insert.on_conflict_do_update(
+            index_elements=["property_id"],
+            set_={name: insert.excluded[name] for name in rows[0]},
+            where=estimates.c.revision <= insert.excluded.revision,
+        )
+        connection.execute(newer, sorted(rows, key=lambda row: row["property_id"]))

@@ -1,0 +1,135 @@
+"""The valuation of a stored property, or of a described one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, func, select
+
+from doorstep.catalog.gazetteer import stored_gazetteer
+from doorstep.catalog.properties import surviving_id
+from doorstep.market.terms import Terms, country_of, long_let_period
+from doorstep.market.valuation.candidates import HOMES, Market, facts_of, find_candidates, market_of, price_on
+from doorstep.market.valuation.homes import Facts
+from doorstep.market.valuation.model import Estimate, Shortage, estimate
+from doorstep.model import Listing, UsageError
+from doorstep.normalise import currency_of
+from doorstep.places import locate
+from doorstep.places.place import NO_COUNTRY
+from doorstep.store.schema.catalog import properties
+
+SHOWN = 10
+_DIGITS = 4  # more would only look precise
+
+
+class Comparable(NamedTuple):
+    property_id: int
+    price: Decimal  # on the valuation's terms
+    status: str
+    facts: Facts
+
+
+@dataclass(frozen=True)
+class Valuation:
+    """Either `shortage` says why there is too little to go on, or there are an estimate and an 80% range."""
+
+    terms: Terms
+    price: Decimal | None  # what the home asks
+    estimate: Decimal | None = None
+    low: Decimal | None = None
+    high: Decimal | None = None
+    as_of: date | None = None
+    based_on: int = 0  # how many homes
+    comparables: tuple[Comparable, ...] = ()  # the most alike of them
+    shortage: str | None = None
+
+    @property
+    def over_estimate(self) -> float | None:
+        """In percent; negative for a price under the estimate."""
+        return round(float(self.price / self.estimate - 1) * 100, 1) if self.price and self.estimate else None
+
+
+def value_property(connection: Connection, property_id: int) -> Valuation | None:
+    """As of when it was last seen. None if there is no such property; a merged one's id still serves."""
+    surviving = surviving_id(connection, property_id) if 0 < property_id < 2**63 else None
+    if surviving is None:
+        return None
+    return value_stored(connection, [connection.execute(HOMES.where(properties.c.id == surviving)).one()])[0]
+
+
+def value_stored(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Valuation]:
+    """`rows` are HOMES of one market, seen at about one time."""
+    market, subjects = stored_market(rows[0]), [facts_of(row) for row in rows]
+    near_id = newest_property(connection) if rows[0].status == "active" else rows[0].id
+    known = find_candidates(connection, market, subjects, near_id)
+    return _valuations(market, known, subjects, [row.id for row in rows], [row.price for row in rows])
+
+
+def value_described(connection: Connection, home: Listing, place_key: str | None = None) -> Valuation:
+    """As of the newest comparables. Without `place_key`, it is placed by its address, as a listing is."""
+    if home.transaction is None:
+        raise UsageError("Say whether the home is for rent or for sale.")
+    home, gazetteer = replace(home), stored_gazetteer(connection)
+    if place_key is None:
+        place = locate(home, gazetteer)
+        place_key = place.key if place else (home.country or NO_COUNTRY).lower()
+    elif home.latitude is None and "/" in place_key and (centre := gazetteer.centre(place_key)):
+        (home.latitude, home.longitude), home.geo_precision = centre, "neighbourhood"
+    country = country_of(place_key)
+    terms = _with_usual(Terms(home.transaction, home.currency, home.price_period), country)
+    facts = Facts(datetime.min, place_key, *(getattr(home, name) for name in Facts._fields[2:]))  # noqa: DTZ901
+    market = market_of(facts, terms)
+    known = find_candidates(connection, market, [facts], newest_property(connection))
+    facts = facts._replace(seen_at=max((row.seen_at for row in known), default=facts.seen_at))
+    return _valuations(market, known, [facts], [None], [home.price])[0]
+
+
+def stored_market(row: Row[*tuple[Any, ...]]) -> Market:
+    terms = Terms(row.transaction, row.currency, row.price_period)
+    return market_of(facts_of(row), terms if row.price else _with_usual(terms, country_of(row.place_key)))
+
+
+def newest_property(connection: Connection) -> int:
+    return connection.scalar(select(func.max(properties.c.id))) or 0
+
+
+def _with_usual(terms: Terms, country: str | None) -> Terms:
+    period = (terms.price_period or long_let_period(country)) if terms.transaction == "rent" else None
+    return Terms(terms.transaction, terms.currency or currency_of(country), period)
+
+
+def _valuations(
+    market: Market,
+    known: Sequence[Row[*tuple[Any, ...]]],
+    subjects: Sequence[Facts],
+    ids: Sequence[int | None],
+    asked: Sequence[Decimal | None],
+) -> list[Valuation]:
+    terms = market.terms
+    if not known:
+        return [Valuation(terms, price, shortage="there are no comparable homes") for price in asked]
+    facts, prices = [facts_of(row) for row in known], [price_on(terms, row) for row in known]
+    position: dict[int | None, int] = {row.id: n for n, row in enumerate(known)}
+
+    def valuation(subject: Facts, price: Decimal | None, found: Estimate | Shortage) -> Valuation:
+        if isinstance(found, Shortage):
+            return Valuation(terms, price, shortage=found.reason)
+        shown = tuple(
+            Comparable(known[n].id, round(Decimal(prices[n]), 2), known[n].status, facts[n])
+            for n in found.comparables[:SHOWN].tolist()
+        )
+        middle, low, high = map(_rounded, found[:3])
+        return Valuation(
+            terms, price, middle, low, high, subject.seen_at.date(), len(found.comparables), shown
+        )
+
+    estimates = estimate(facts, prices, subjects, [position.get(n) for n in ids])
+    return list(map(valuation, subjects, asked, estimates))
+
+
+def _rounded(amount: float) -> Decimal:
+    decimals = _DIGITS - 1 - math.floor(math.log10(amount))
+    return Decimal(f"{round(amount, min(decimals, 0) if amount >= 100 else 2):.2f}")
