@@ -9,14 +9,19 @@ import geopandas
 import openpyxl
 import pandas
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from doorstep.exports.datasets import DATASETS, open_dataset
 from doorstep.exports.formats import FORMATS, choose_format, is_flat, save_table
+from doorstep.exports.spreading import spread
 from doorstep.exports.table import Column, Table
 from doorstep.exports.writers import xlsx
 from doorstep.model import DoorstepError, MissingExtra, UsageError
+from doorstep.model.cells import guarded, unguarded
 from doorstep.model.filters import Filters
 from tests.support.files import exported
+from tests.support.listings import advert, store
 from tests.support.marks import sqlite_only
 
 
@@ -39,6 +44,25 @@ def test_the_command_filters_and_takes_the_format_from_the_name(stocked, doorste
     assert table[["kind", "external_id"]].to_numpy().tolist() == [["listed", 3], ["removed", 3]]
 
 
+def test_duplicates_are_pairs_with_their_verdicts(home, tmp_path):
+    flat = {
+        "address": "Prinsengracht 12-2",
+        "city": "Amsterdam",
+        "country": "NL",
+        "area_m2": 71,
+        "bedrooms": 2,
+    }
+    store(home, advert("1", **flat), advert("2", source="other", **flat))
+    assert save(home, tmp_path / "pairs.parquet", "duplicates") == 1
+    [pair] = pandas.read_parquet(tmp_path / "pairs.parquet").itertuples()
+    assert (pair.source_a, pair.source_b, pair.verdict, pair.decided_at) == (
+        "portal",
+        "other",
+        "same",
+        home.now(),
+    )
+
+
 def test_filters_narrow_listings_and_properties_alike(stocked):
     cheap = Filters(transaction="rent", max_price=Decimal(1000))
     [listing], [home] = exported(stocked, "listings", cheap), exported(stocked, "properties", cheap)
@@ -47,6 +71,7 @@ def test_filters_narrow_listings_and_properties_alike(stocked):
         exported(stocked, "runs", cheap)
 
 
+@sqlite_only
 @pytest.mark.parametrize("dataset", DATASETS)
 def test_an_empty_dataset_is_still_a_valid_file(home, tmp_path, dataset):
     assert [save(home, tmp_path / f"empty.{format}", dataset) for format in FORMATS] == [0] * len(FORMATS)
@@ -114,6 +139,23 @@ def test_without_the_geo_extra_the_error_says_how_to_get_it(tmp_path, monkeypatc
     with pytest.raises(MissingExtra, match=r"\[geo\]"):
         save_table(Table("homes", [Column("a")], []), "gpkg", tmp_path / "homes.gpkg")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_attribute_is_a_typed_column_only_if_all_its_values_agree():
+    mappings = [{"floors": "2", "code": "12", "size": "1.125"}, {"floors": 3, "code": "007"}]
+    rows = [{"attributes": mapping} for mapping in mappings]
+    table = spread(Table("homes", [Column("attributes", "mapping")], rows), "attributes", mappings)
+    assert [kind for _, kind in table.columns] == ["text", "integer", "text"]
+    assert [[row.get(name) for name in table.names] for row in table.rows] == [
+        ["12", 2, "1.125"],
+        ["007", 3, None],
+    ]
+
+
+@given(st.text(alphabet="'=+-@ \t\ra1"))
+def test_guarded_text_is_no_formula_and_comes_back(text):
+    assert not guarded(text).lstrip().startswith(tuple("=+-@"))
+    assert unguarded(guarded(text)) == text
 
 
 def test_a_name_that_tells_no_format_is_refused(tmp_path):

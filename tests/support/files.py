@@ -44,10 +44,12 @@ def load_rows(home, rows, source="agency", **placing):
     )
 
 
-def import_text(home, text, name="agency.csv", *, columns=None, mapping=None, hints=RENTS, **placing):
+def import_text(
+    home, text, name="agency.csv", *, columns=None, mapping=None, hints=RENTS, report=print, **placing
+):
     reading = Reading(hints=hints, table=table_options(columns=columns, mapping=mapping))
     content = text if isinstance(text, bytes) else text.encode()
-    return import_file(home, File(name, content, reading), Placing(**placing))
+    return import_file(home, File(name, content, reading), Placing(**placing), report=report)
 
 
 def match_all(home):

@@ -19,7 +19,7 @@ from doorstep.store.home import Home
 from doorstep.store.schema.catalog import listings
 
 Identity = tuple[str, str]  # source, external id
-_POINT = ("latitude", "longitude", "geo_precision", "coordinates_from")
+_POINT = ("latitude", "longitude", "geo_precision")
 
 
 @dataclass
@@ -116,11 +116,19 @@ def _fill_fact_columns(
     home: Home, connection: Connection, rows: dict[Identity, Row], changes: dict[Identity, Change]
 ) -> None:
     restated = {key: change for key, change in changes.items() if change.restated}
-    placed = [replace(change.stated) for change in restated.values()]
-    place_keys = place_listings(home, connection, placed)
-    for (key, change), listing, place_key in zip(restated.items(), placed, place_keys, strict=True):
-        change.values |= listing_values(change.stated, listing, place_key)
-        row = rows.get(key)
-        geocoded = row and row["coordinates_from"] == "geocoder" and row["address"] == listing.address
-        if row and geocoded and change.stated.latitude is None:
-            change.values |= {name: row[name] for name in _POINT}
+    placed = {key: replace(change.stated) for key, change in restated.items()}
+    geocoded = {key for key, listing in placed.items() if key in rows and _keeps_its_pin(rows[key], listing)}
+    for key in geocoded:  # before placing, as a boundary places a listing by its point
+        for name in _POINT:
+            setattr(placed[key], name, rows[key][name])
+    place_keys = place_listings(home, connection, list(placed.values()))
+    for (key, change), place_key in zip(restated.items(), place_keys, strict=True):
+        change.values |= listing_values(change.stated, placed[key], place_key)
+        if key in geocoded:
+            change.values["coordinates_from"] = "geocoder"
+
+
+def _keeps_its_pin(row: Row, stated: Listing) -> bool:
+    return bool(
+        row["coordinates_from"] == "geocoder" and row["address"] == stated.address and stated.latitude is None
+    )

@@ -27,7 +27,7 @@ def keep_rejects(
     rows = [
         origin
         | {"key": reject_key(source_id, reject), "external_id": reject.external_id, "row": reject.row}
-        | {"reason": reject.reason, "raw_values": reject.values}
+        | {"reason": _storable(reject.reason), "raw_values": _values(reject)}
         for reject in found
     ]
     if rows:
@@ -61,5 +61,16 @@ def close_rejects_of(
 
 
 def reject_key(source_id: int | None, reject: Reject) -> str:
-    record = orjson.dumps([source_id, reject.external_id or reject.row, reject.reason, reject.values])
+    record = orjson.dumps(
+        [source_id, reject.external_id or reject.row, _storable(reject.reason), _values(reject)]
+    )
     return hashlib.blake2b(record, digest_size=16).hexdigest()
+
+
+def _values(reject: Reject) -> dict[str, str]:
+    return {_storable(name): _storable(value) for name, value in reject.values.items()}
+
+
+def _storable(text: str) -> str:
+    """Half an emoji, or a NUL, is in no database's alphabet."""
+    return text.encode(errors="replace").decode().replace("\0", "")

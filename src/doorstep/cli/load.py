@@ -78,7 +78,9 @@ def load(
     placing = Placing(source=source and source.strip(), as_of=as_of, complete=complete, force=force)
     with open_home() as home:
         for path in files:
-            file = File(path.name, path.read_bytes(), how)
+            file = File(
+                path.name, path if path.is_file() else path.read_bytes(), how
+            )  # a pipe can be read once
             with progress(f"Importing {path.name}") as report:
                 loaded = import_file(home, file, placing, _show_columns, report)
             _show_result(path.name, loaded)

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.catalog.runs import Run
 from doorstep.exports import columns
@@ -23,8 +23,8 @@ from doorstep.store.schema.catalog import listings
 from doorstep.store.schema.collection import documents, feed_listings, feeds, rejects, runs, sources
 
 _ORIGIN = [Column("collected_from"), Column("collected_at", "time")]
-_CLEANED = [*_ORIGIN, *columns.LISTINGS]
-_DUPLICATES = [Column("duplicate_of_source"), Column("duplicate_of_id"), *_CLEANED]
+CLEANED = [*_ORIGIN, *columns.LISTINGS]
+_DUPLICATES = [Column("duplicate_of_source"), Column("duplicate_of_id"), *CLEANED]
 _NEWS = ("price", "currency", "price_period", "availability", "status")
 
 
@@ -48,7 +48,7 @@ def check_crawl_output(output: Path, *, append: bool, format: Format | None, pag
     if pages:
         raise UsageError("Pages are saved in a run's folder, so give --output a folder.")
     if append and output.exists():
-        next(read_back(output, chosen, _CLEANED), None)
+        next(read_back(output, chosen, CLEANED), None)
 
 
 def write_crawl_output(
@@ -94,15 +94,17 @@ def _collected(crawl: _Crawl, *more: ColumnElement[str]) -> Query:
 
 def _duplicates(crawl: _Crawl) -> Query:
     """The listings that advertise the same home as one that was stored before them."""
-    sibling, first, its_source = listings.alias(), listings.alias(), sources.alias()
-    oldest = select(func.min(sibling.c.id)).where(sibling.c.property_id == listings.c.property_id)
-    named = its_source.c.name.label("duplicate_of_source"), first.c.external_id.label("duplicate_of_id")
-    return (
-        _collected(crawl, *named)
-        .join(first, first.c.id == oldest.correlate(listings).scalar_subquery())
-        .join(its_source, its_source.c.id == first.c.source_id)
-        .where(first.c.id != listings.c.id)
+    other = listings.alias()
+    first = (
+        select(other.c.external_id)
+        .join_from(other, its_source := sources.alias())
+        .where(other.c.property_id == listings.c.property_id, other.c.id < listings.c.id)
+        .order_by(other.c.id)
+        .limit(1)
+        .correlate(listings)
     )
+    source = first.with_only_columns(its_source.c.name).label("duplicate_of_source")
+    return _collected(crawl, source, first.label("duplicate_of_id")).where(first.exists())
 
 
 def _write_folder(
@@ -113,7 +115,7 @@ def _write_folder(
     origin = documents.c.url.label("collected_from"), documents.c.landed_at.label("collected_at")
     refused = reject_query().add_columns(*origin).where(rejects.c.run_id == crawl.run_id)
     for name, wanted, query in (
-        ("cleaned", _CLEANED, _collected(crawl)),
+        ("cleaned", CLEANED, _collected(crawl)),
         ("nonconforming", [*_ORIGIN, *columns.REJECTS], refused),
         ("duplicates", _DUPLICATES, _duplicates(crawl)),
     ):
@@ -150,7 +152,7 @@ def _write_file(
     def rows() -> Iterator[Row]:
         """A listing gets another row only when it has news."""
         latest = {}
-        for row in read_back(path, format, _CLEANED) if keep else ():
+        for row in read_back(path, format, CLEANED) if keep else ():
             latest[row.get("source"), row.get("external_id")] = _news(row)
             yield row
         for crawl in crawls:
@@ -159,7 +161,7 @@ def _write_file(
                     latest[identity] = _news(row)
                     yield row
 
-    table = Table("listings", _CLEANED, rows())
+    table = Table("listings", CLEANED, rows())
     if is_flat(format):
         table = spread(table, "attributes", (row["attributes"] for row in rows()))
     save_table(table, format, path)

@@ -52,7 +52,7 @@ def _cells(path: Path, format: Format, kinds: dict[str, Kind]) -> Iterator[Row]:
         yield from (feature["properties"] for feature in orjson.loads(path.read_bytes())["features"])
     elif format == "xlsx":
         with CalamineWorkbook.from_path(path) as book:
-            header, *rows = book.get_sheet_by_index(0).to_python()
+            header, *rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
         yield from (dict(zip(map(str, header), row, strict=True)) for row in rows)
     else:
         yield from _arrow_cells(path, format)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from doorstep.exports.table import Column, Row, Table
-from doorstep.model.cells import Kind
+from doorstep.model.cells import Kind, typed
 
 _LARGEST_EXACT = 10**15  # a spreadsheet keeps 15 digits
 
@@ -16,13 +16,15 @@ def spread(table: Table, name: str, mappings: Iterable[Mapping[str, Any]]) -> Ta
     kinds: defaultdict[str, set[Kind]] = defaultdict(set)
     for mapping in mappings:
         for key, value in mapping.items():
-            kinds[key].add(_kind(value))
+            kinds[key].add(_kind(typed(value)))
+    widest = {key: _widest(kinds[key]) for key in sorted(kinds)}
 
     def flat(row: Row) -> Row:
-        return {**row, **{prefix + key: value for key, value in (row.get(name) or {}).items()}}
+        values = (row.get(name) or {}).items()
+        return {**row, **{prefix + key: one if widest[key] == "text" else typed(one) for key, one in values}}
 
     kept = [column for column in table.columns if column.name != name]
-    added = [Column(prefix + key, _widest(kinds[key])) for key in sorted(kinds)]
+    added = [Column(prefix + key, kind) for key, kind in widest.items()]
     return Table(table.name, kept + added, map(flat, table.rows))
 
 

@@ -15,6 +15,7 @@ Kind = Literal["text", "integer", "number", "boolean", "date", "time", "list", "
 # Text that already starts with apostrophes gets one more, so that taking one off is always right.
 _RISKY = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 _SCALAR = re.compile(r"true|false|0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,8})\.\d{0,14}[1-9]", re.ASCII)
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 # Exports have no thousands marks, so a comma is the decimal mark of a spreadsheet that saved one again.
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d{1,2})?", re.ASCII)
 
@@ -36,8 +37,14 @@ def as_text(value: Any) -> str:
     return json.dumps(value, default=plain, ensure_ascii=False, separators=(",", ":"))
 
 
+def typed(value: Any) -> Any:
+    """Text that JSON would write for a number or a truth, as that value. `007` and `1.125` stay text."""
+    is_plain = isinstance(value, str) and _SCALAR.fullmatch(value) and not _MAYBE_THOUSANDS.fullmatch(value)
+    return json.loads(value) if is_plain else value
+
+
 def from_csv(kind: Kind | None, text: str) -> Any:
-    """A CSV cell as other formats hold it. With no kind, what is spelt like a number or a truth is one."""
+    """A CSV cell as the other formats hold it."""
     return json.loads(text) if kind is None and _SCALAR.fullmatch(text) else unguarded(text)
 
 

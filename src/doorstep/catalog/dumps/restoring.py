@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from doorstep.catalog.dumps.series import Dump
 from doorstep.catalog.observing import Change, Sighting, event, first_sighting, later_sighting, removal
+from doorstep.catalog.places import place_listings
 from doorstep.catalog.pricing import price_of
 from doorstep.catalog.record import find_listings, identity, save_changes
 from doorstep.catalog.stored import Row, lock_catalog, stated_listing, stored_listing
@@ -20,6 +22,7 @@ from doorstep.settings import Settings
 from doorstep.store.home import Home
 
 _PLACED = (("neighbourhood", "city"), ("latitude", "longitude", "geo_precision"))
+_WHERE = attrgetter(*_PLACED[0], *_PLACED[1])
 
 
 class Past(NamedTuple):
@@ -36,14 +39,30 @@ def restore(
     lock_catalog(connection)
     sources = {dump.source: dump.source_id}
     rows = find_listings(connection, sources, (identity(listing) for listing, _ in exported))
+    unknown = [listing for listing, _ in exported if identity(listing) not in rows]
+    new = {identity(listing): listing for listing in _as_first_stated(home, connection, unknown)}
     changes = {}
     for listing, past in exported:
-        row = rows.get(key := identity(listing))
-        changes[key] = (
-            _known(row, listing, past, dump.at, home.settings) if row else _new(listing, past, home.settings)
-        )
+        if (key := identity(listing)) in rows:
+            changes[key] = _known(rows[key], listing, past, dump.at, home.settings)
+        else:
+            changes[key] = _new(new[key], past, home.settings)
     sighting = Sighting(via="file", at=dump.at, run_id=run_id, silent=True)
     return save_changes(home, connection, sources, rows, changes, sighting).counts
+
+
+def _as_first_stated(home: Home, connection: Connection, exported: Sequence[Listing]) -> list[Listing]:
+    """Without the place and its centre where they follow from the address: those were not the source's."""
+    bare = [replace(listing, neighbourhood=None, city=None, places=[]) for listing in exported]
+    for listing in bare:
+        if listing.geo_precision in ("neighbourhood", "city"):
+            listing.latitude = listing.longitude = listing.geo_precision = None
+    placed = [replace(listing) for listing in bare]
+    place_listings(home, connection, placed)
+    return [
+        without if _WHERE(again) == _WHERE(listing) else listing
+        for listing, without, again in zip(exported, bare, placed, strict=True)
+    ]
 
 
 def _new(listing: Listing, past: Past, settings: Settings) -> Change:

@@ -24,7 +24,7 @@ from doorstep.extract.tables import content_key
 from doorstep.model import Listing, Reject
 from doorstep.model.cells import as_text
 from doorstep.model.plain import plain_listing
-from doorstep.store.batches import batches, insert_rows
+from doorstep.store.batches import Values, batches, insert_rows
 from doorstep.store.home import Home
 from doorstep.store.schema.collection import documents
 
@@ -93,12 +93,7 @@ def landing_of(
     home: Home, file: File, sources: Sequence[str], as_of: datetime | None, report: Report
 ) -> Iterator[Landing]:
     """Keeps the file's bytes and starts its run, which is ended whatever happens."""
-    document = {
-        "hash": home.raw.put(file.content),
-        "role": "file",
-        "url": file.name,
-        "size": len(file.content),
-    }
+    document = _keep_bytes(home, file)
     with home.db.write() as connection:
         ids = list(source_ids(connection, sources, "file", home.now()).values())
         source_id = ids[0] if len(ids) == 1 else None
@@ -115,6 +110,11 @@ def landing_of(
     finally:
         with home.db.write() as connection:
             end_run(connection, run, home.now(), outcome)
+
+
+def _keep_bytes(home: Home, file: File) -> Values:
+    content = file.read()
+    return {"hash": home.raw.put(content), "role": "file", "url": file.name, "size": len(content)}
 
 
 def _without_repeats(groups: dict[str, list[Entry]]) -> tuple[Counter[str], list[tuple[str, Reject]]]:

@@ -1,6 +1,5 @@
 """One import, from a file's bytes to a finished run."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -48,7 +47,7 @@ def load_records(
         if not staging.rows and not (placing.complete and placing.source):
             raise DoorstepError(f"{file.name} holds no listings to import.")
         names = sorted(staging.rows) or [str(placing.source)]
-        digest = hashlib.sha256(file.content).hexdigest()
+        digest = file.digest()
         with home.db.read() as connection:
             wanted = [name for name in names if not _is_loaded(connection, name, digest, file, placing)]
             for name in wanted if placing.complete and not placing.force else ():

@@ -22,6 +22,7 @@ from doorstep.catalog.stored import Row as Stored
 from doorstep.collect.loading.landing import Landing, Report, landing_of
 from doorstep.collect.loading.load import Loaded
 from doorstep.collect.loading.options import File, Reading
+from doorstep.collect.loading.rows import table_records
 from doorstep.extract.tables import Cells, Row, Table, read_table, table_from
 from doorstep.model import DoorstepError, Listing, Reject
 from doorstep.model.cells import unguarded
@@ -55,7 +56,9 @@ def mend(home: Home, file: File, cells: Cells, report: Report) -> Loaded:
     for fix in still_open.values():
         alike[fix.reject["source"], fix.places[0][0].id if fix.places else None, *fix.values].append(fix)
     read = [
-        pair for group in alike.values() for pair in zip(group, _table(home, group).records(), strict=True)
+        (fix, one.reject or one.listing)
+        for group in alike.values()
+        for fix, one in zip(group, table_records(_table(home, group)), strict=True)
     ]
     with landing_of(home, file, names, None, report) as landing:
         done_before = len(fixes) - len(read)

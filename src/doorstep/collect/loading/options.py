@@ -1,12 +1,15 @@
 """What the user says about a file."""
 
+import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import orjson
 
 from doorstep.extract.tables import TableOptions
+from doorstep.extract.tables.rows import open_bytes
 from doorstep.model import Hints
 
 
@@ -32,8 +35,20 @@ class Reading:
 @dataclass(frozen=True)
 class File:
     name: str
-    content: bytes
+    content: bytes | Path  # a path is read as a stream
     reading: Reading = field(default_factory=Reading)
+
+    def read(self, size: int = -1) -> bytes:
+        with open_bytes(self.content) as stream:
+            return stream.read(size)
+
+    def digest(self) -> str:
+        """As the raw store would name it."""
+        digest = hashlib.sha256()
+        with open_bytes(self.content) as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+        return digest.hexdigest()
 
 
 @dataclass(frozen=True, kw_only=True)

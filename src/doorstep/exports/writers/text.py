@@ -38,7 +38,8 @@ def write_csv(table: Table, file: IO[bytes]) -> None:
 
 
 def _plain_row(table: Table, row: Row) -> dict[str, Any]:
-    return {column.name: plain(row.get(column.name)) for column in table.columns}
+    values = ((name, row.get(name)) for name, _ in table.columns)
+    return {name: dict(sorted(one.items())) if isinstance(one, dict) else plain(one) for name, one in values}
 
 
 def _one_type(column: Column, value: Any) -> Any:

@@ -1,0 +1,136 @@
+"""Import time and memory at two sizes, beside pandas' read_csv and to_sql.
+
+Each measurement is a process of its own. The rows are made up: text as scrapers save it, in which half
+the rows have a URL and half have no id at all.
+"""
+
+import argparse
+import asyncio
+import csv
+import json
+import random
+import resource
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+MOST_GROWTH = 1.2  # in time per row: 12-fold for ten times the rows
+MOST_MEGABYTES = 400
+BYTES_A_UNIT = 1 if sys.platform == "darwin" else 1024  # of ru_maxrss
+
+CITIES = ("Amsterdam", "Rotterdam", "Utrecht", "Den Haag", "Eindhoven", "Groningen", "Leiden", "Haarlem")
+SYLLABLES = ("al", "ber", "dam", "eik", "gra", "hof", "ker", "lin", "mol", "noor", "os", "prin", "ros", "ven")
+KINDS = ("Apartment", "Apartment", "House", "Studio", "Room")
+
+
+def write_rows(path: Path, count: int) -> None:
+    chance = random.Random(count)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["Title", "Location", "Price", "Area", "Bedrooms", "Interior", "Garden", "URL"])
+        for n in range(count):
+            street = "".join(chance.choices(SYLLABLES, k=4)).title() + chance.choice(
+                ("straat", "weg", "laan")
+            )
+            postcode = f"{chance.randint(1011, 9999)} {''.join(chance.choices('ABCDEGHJKLMNP', k=2))}"
+            area = chance.randint(18, 180)
+            writer.writerow(
+                [
+                    f"{chance.choice(KINDS)} {street}",
+                    f"{street} {chance.randint(1, 300)}, {postcode} {chance.choice(CITIES)}",
+                    f"€{round(area * chance.uniform(14, 34) / 5) * 5:,} per month",
+                    f"{area} m²",
+                    max(1, area // 35),
+                    chance.choice(("Furnished", "Unfurnished", "")),
+                    chance.choice(("yes", "no", "")),
+                    f"https://homes.example/for-rent/{10_000_000 + n}" if n % 2 else "",
+                ]
+            )
+
+
+def so_far() -> dict[str, float]:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {"cpu": time.process_time(), "wall": time.monotonic(), "megabytes": peak * BYTES_A_UNIT / 1e6}
+
+
+def report(step: str, before: dict[str, float]) -> dict[str, float]:
+    now = so_far()
+    spent = {name: now[name] - before[name] for name in ("cpu", "wall")}
+    print(json.dumps({"step": step, "megabytes": now["megabytes"]} | spent), flush=True)
+    return now
+
+
+def run_doorstep(path: Path, *, matching: bool) -> None:
+    from doorstep.collect.loading.opening import import_file
+    from doorstep.collect.loading.options import File, Placing, Reading
+    from doorstep.jobs.pipeline import settle
+    from doorstep.model import Hints
+    from doorstep.settings import Settings
+    from doorstep.store.home import open_home
+
+    with open_home(path.with_suffix(".home"), settings=Settings(database_url=None, raw_url=None)) as home:
+        start = so_far()
+        reading = Reading(hints=Hints(country="NL", transaction="rent"))
+        counts = import_file(home, File(path.name, path, reading), Placing()).counts
+        assert counts["new"] == counts["rows"] == int(path.stem), counts
+        loaded = report("loading", start)
+        if matching:
+            asyncio.run(settle(home))
+            report("matching", loaded)
+
+
+def run_pandas(path: Path) -> None:
+    import pandas
+
+    start = so_far()
+    with closing(sqlite3.connect(path.with_suffix(".db"))) as database:
+        pandas.read_csv(path).to_sql("listings", database)
+    report("pandas (raw text only)", start)
+
+
+def measure(path: Path, who: str) -> dict[str, dict[str, float]]:
+    command = [sys.executable, "-m", "benchmarks.importing", "--measure", who, str(path)]
+    steps = {}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        for figures in map(json.loads, process.stdout):
+            steps[figures["step"]] = figures
+            print(
+                f"{int(path.stem):>9,} rows  {figures['step']:<23} {figures['cpu']:7.1f} s CPU "
+                f"{figures['wall']:7.1f} s wall {figures['megabytes']:5.0f} MB peak",
+                flush=True,
+            )
+    if process.returncode:
+        sys.exit(f"Measuring {who} failed.")
+    return steps
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs=2, default=[40_000, 400_000], metavar="ROWS")
+    parser.add_argument("--no-matching", action="store_true", help="stop once the rows are stored")
+    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.measure:
+        who, path = options.measure[0], Path(options.measure[1])
+        return run_pandas(path) if who == "pandas" else run_doorstep(path, matching=who == "both")
+    results = []
+    for size in options.sizes:
+        with TemporaryDirectory() as scratch:
+            write_rows(path := Path(scratch) / f"{size}.csv", size)
+            results.append(
+                measure(path, "pandas") | measure(path, "loading" if options.no_matching else "both")
+            )
+    small, large = results
+    allowed = MOST_GROWTH * options.sizes[1] / options.sizes[0]
+    for step in large:
+        print(f"{step}: CPU time grows {large[step]['cpu'] / small[step]['cpu']:.1f}-fold")
+    print(f"Doorstep's targets: at most {allowed:g}-fold, and under {MOST_MEGABYTES} MB")
+    return None
+
+
+if __name__ == "__main__":
+    main()
