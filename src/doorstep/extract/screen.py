@@ -60,7 +60,7 @@ class Screen:
         texts, holders, ties, starts_line = self.texts, self.holders, self.ties, self.starts_line
         nodes, tags, parents, marks = self.nodes, self.tags, self.parents, self.marks
         firsts, stops, ends = self.firsts, self.stops, self.ends
-        styled = {node.mem_id: _styled_marks(node) for node in root.css(_MAYBE_MARKED)}
+        styled = {node.mem_id: styled_marks(node) for node in root.css(_MAYBE_MARKED)}
         tie, new_line = 0, True
 
         def visit(node: LexborNode, tag: str, parent: int, mark: int, depth: int) -> None:
@@ -118,7 +118,7 @@ class Screen:
             if mark & HIDDEN and (self.stops[box] - self.firsts[box]) * 10 > total * 9:
                 marks[box] &= ~HIDDEN
                 for inner in range(box + 1, self.ends[box]):
-                    hidden = (marks[self.parents[inner]] | _styled_marks(self.nodes[inner])) & HIDDEN
+                    hidden = (marks[self.parents[inner]] | styled_marks(self.nodes[inner])) & HIDDEN
                     marks[inner] = marks[inner] & ~HIDDEN | hidden
                 return
 
@@ -183,7 +183,7 @@ def _space_before(text: LexborNode) -> str:
     return " " if earlier is not None and earlier.is_empty_text_node else ""
 
 
-def _styled_marks(node: LexborNode) -> int:
+def styled_marks(node: LexborNode) -> int:
     attributes = node.attributes
     style, classes = attributes.get("style") or "", attributes.get("class") or ""
     streamed = (attributes.get("id") or "").startswith("S:")  # React moves these into place

@@ -82,7 +82,8 @@ def _key(label: str) -> str:
 
 @cache
 def _labels(language: str) -> tuple[dict[str, Label], Terms]:
-    known, fillers = {}, {}
+    known: dict[str, Label] = {}
+    fillers: dict[str, str] = {}
     for table in vocabulary(language).labels:
         fillers |= dict.fromkeys(table.get("filler", ()), "filler")
         for field, labels in table.items():

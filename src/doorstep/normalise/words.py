@@ -54,6 +54,9 @@ class Vocabulary:
         self.results = self._list("results")
         self.similar = self._list("similar")
         self.promoted = self._list("promoted")
+        self.bot_words = self._list("bot_words")  # signs of a block only on a page with little else
+        self.this_advert = self._list("this_advert")
+        self.withdrawn = self._list("withdrawn")
         self.streets = self._list("streets")
         self.located = self._list("located")  # "in", before a place
         self.supposing = self._list("supposing")  # "if": the sentence states nothing

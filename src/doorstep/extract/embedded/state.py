@@ -28,8 +28,8 @@ _STATEMENT = re.compile(
 _LAST_NAME = re.compile(r"""([\w$-]+)["'\])\s]*[=(,]\Z""")
 _NUXT_CALL = re.compile(r"__NUXT__\s*=\s*(?=\(?\s*function)")
 _STREAMED = re.compile(r"""(?:__next_f\.push\(\[1,|streamController\.enqueue\()\s*(?=")""")
-_JSON_ATTRIBUTE = re.compile(rb"""\s([\w:.-]{1,60})=["']\[?\Z""")
-_ATTRIBUTE_OPENING = re.compile(rb"""\{(?:&quot;|&#34;|&#x22;|(?<='\{)"|(?<='\[\{)")""")
+_JSON_ATTRIBUTE = re.compile(rb"""=(?:"(?:\[|&#x5B;)?(?:\{|&#x7B;)&|'\[?\{")""")
+_ATTRIBUTE_NAME = re.compile(rb"\s([a-zA-Z:][\w:.-]{0,60})\Z")
 _ANGULAR = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
 
 
@@ -158,10 +158,8 @@ def _literals(code: str) -> Iterator[tuple[str, Any]]:
 
 
 def _names_of_json_attributes(raw: bytes) -> list[str]:
-    names: dict[str, None] = {}
-    for opening in _ATTRIBUTE_OPENING.finditer(raw):
-        start = opening.start()
-        quoted = raw[start - 1] in b"\"'" or raw[start - 2 : start] in (b'"[', b"'[")
-        if quoted and (attribute := _JSON_ATTRIBUTE.search(raw[max(0, start - 66) : start])):
-            names[attribute[1].decode().lower()] = None
-    return [name for name in names if name[0].isalpha() or name[0] == ":"][:20]
+    endings = {
+        raw[max(0, found.start() - 62) : found.start()]: None for found in _JSON_ATTRIBUTE.finditer(raw)
+    }
+    names = {name[1].decode().lower(): None for ending in endings if (name := _ATTRIBUTE_NAME.search(ending))}
+    return list(names)[:20]

@@ -3,14 +3,15 @@
 from selectolax.lexbor import LexborNode
 
 from doorstep.extract.document import Document
-from doorstep.extract.generic import verdicts
 from doorstep.extract.generic.card import claim_card
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.conclusion import conclude
-from doorstep.extract.generic.page import read_generic, without_listings
+from doorstep.extract.generic.notices import removal_in
+from doorstep.extract.generic.page import read_generic
 from doorstep.extract.generic.paging import find_next
 from doorstep.extract.generic.pairs import pairs_in
 from doorstep.extract.generic.reading import Reading
+from doorstep.extract.generic.verdicts import without_listings
 from doorstep.extract.screen import Screen
 from doorstep.model import Hints, Listing, Page
 
@@ -26,7 +27,7 @@ def verdict(document: Document, hints: Hints = Hints()) -> Page:
 def removal(document: Document, hints: Hints = Hints()) -> Page | None:
     """The `gone` page, if a page that still shows its advert says at the top that it is removed."""
     reading = Reading(document, hints)
-    return verdicts.gone(reading, [range(len(reading.screen.texts))], shows_advert=True)
+    return removal_in(reading, [range(len(reading.screen.texts))], Listing())
 
 
 def read_card(
@@ -46,4 +47,4 @@ def label_pairs(document: Document, within: LexborNode, hints: Hints = Hints()) 
 
 
 def next_url(document: Document, hints: Hints = Hints()) -> str | None:
-    return find_next(Reading(document, hints))
+    return find_next(Reading(document, hints), [])

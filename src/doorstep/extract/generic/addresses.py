@@ -23,24 +23,36 @@ _JAPANESE = re.compile(r"[^\s\d]{1,4}[都道府県]?[^\s\d]{1,6}[市区町村][^
 _NAMED_AS_PLACE = re.compile(
     "addr|adres|locat|locali|ubicac|suburb|district|(?<![a-z])(?:city|geo|place(?!h))"
 )
+_SEPARATOR = re.compile(" [|·•∙] ")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _NOT_IN_ADDRESSES = re.compile(r"[!?@%©]|https?:|\d[./]\d\d?[./]\d|\d:\d\d|\b20[0-3]\d$")
 
 
 def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str, weight: float = 1) -> None:
     """Takes the line most like an address, with a neighbour that completes it: a street, then its town."""
-    known = set(_WORD.findall(flatten(unquote(f"{url} {reading.document.url}"))))
+    paths = (address.partition("://")[2].partition("/")[2] for address in (url, reading.document.url))
+    known = set(_WORD.findall(flatten(unquote(" ".join(paths)))))
+    lines = [_without_facts(reading, line) for line in lines]
     scores = [_likeness(reading, line, known) for line in lines]
     best = max(range(len(lines)), key=scores.__getitem__, default=None)
     if best is None or scores[best] < 1:
         return
     parts = [lines[best].text]
-    for other in (best - 1, best + 1, best - 2, best + 2):
+    for other in sorted(range(best - 4, best + 5), key=lambda other: abs(other - best)):
         is_part = 0 <= other < len(lines) and scores[other] >= 1
         if is_part and len(parts) < 2 and not _overlap(lines[other].text, parts[0]):
             parts.insert(other > best, lines[other].text)
     address = ", ".join(part.strip(" ,|·-") for part in parts)
     claims.add("address", address, weight * min(0.6 + scores[best] / 3, 1.9), "text: address")
+
+
+def address_in_title(reading: Reading, title: str) -> str | None:
+    """`12 Mill Lane, Leith EH6 | Some Portal` begins with its address."""
+    for part in re.split(r" [|–—-] | \[", title):
+        is_address = postcode_and_town(part)[0] or ("," in part and reading.words.streets.find(part))
+        if is_address and len(part) <= LONGEST and not reading.words.notable.find(part):
+            return part.strip()
+    return None
 
 
 def place_in_title(reading: Reading, title: str) -> str | None:
@@ -63,6 +75,15 @@ def postcode_and_town(address: str) -> tuple[str | None, str | None]:
     if found := _POSTCODE_THEN_TOWN.search(address):
         return found["postcode"], found["city"]
     return None, None
+
+
+def _without_facts(reading: Reading, line: Line) -> Line:
+    """`Flat · Leith · Edinburgh` is an address once the kind of home is taken out."""
+    parts = _SEPARATOR.split(line.text)
+    if len(parts) == 1:
+        return line
+    kept = [part for part in parts if not (reading.kinds_in(part) or reading.words.notable.find(part))]
+    return line._replace(text=", ".join(kept))
 
 
 def _likeness(reading: Reading, line: Line, known: set[str]) -> float:
@@ -88,8 +109,8 @@ def _likeness(reading: Reading, line: Line, known: set[str]) -> float:
         2.0 * bool(has_digit and postcode_and_town(text)[0])
         + 1.2 * words.streets.occurs(flat)
         + 1.6 * is_marked
-        + 0.5 * min(text.count(",") + text.count(" · ") + text.count(" | "), 2)
-        + (0.6 + 0.6 * in_url / len(names) if in_url else 0)
+        + (0.6 if capitals == len(names) else 0.5) * min(text.count(","), 2)
+        + (0.5 + 0.7 * in_url / len(names) if in_url else 0)
     )
     if score < 1:
         return 0

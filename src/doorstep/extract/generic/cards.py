@@ -46,17 +46,34 @@ def _cards_from(reading: Reading, links: list[Link]) -> list[Card]:
         if len(family) * _MOST_WORTH <= best_worth:
             break
         cards = [card for card in _divide(reading, family, slots) if _appraise(reading, card, uses)]
+        if len(cards) < 3:
+            cards = [card for card in cards if _stands_alone(reading, card)]
         if (worth := sum(card.worth for card in cards)) > best_worth:
             best, best_worth = cards, worth
     if not best:
         return []
-    cards = _divide(reading, _with_relatives(reading.screen, best, links, slots), slots)
+    cards = _divide(reading, _with_relatives(reading, best, links, slots), slots)
     usual_slots = {slot for card in best for slot in card.slots}
     return [
         card
         for card in cards
         if _appraise(reading, card, uses) or (len(best) > 2 and card.slots & usual_slots)
     ]
+
+
+def _stands_alone(reading: Reading, card: Card) -> bool:
+    """With no repetition to vouch for it, a card must be small and its link must be its point."""
+    screen, heading = reading.screen, reading.heading
+    if screen.size(card.box) > 60 or (heading is not None and screen.holds(card.box, heading)):
+        return False
+    shows = (
+        screen.size(link.box) > 2 or "img" in screen.tags[link.box : screen.ends[link.box]]
+        for link in card.links
+    )
+    is_home = (
+        reading.has_size(card.box) or any(link.around == link.box for link in card.links) or card.worth >= 1.4
+    )
+    return reading.has_money(card.box) and is_home and (card.address.has_id or card.worth >= 1 or any(shows))
 
 
 def _slots(screen: Screen, links: list[Link]) -> dict[int, int]:
@@ -74,9 +91,10 @@ def _slots(screen: Screen, links: list[Link]) -> dict[int, int]:
 
 
 def _with_relatives(
-    screen: Screen, cards: list[Card], links: list[Link], slots: dict[int, int]
+    reading: Reading, cards: list[Card], links: list[Link], slots: dict[int, int]
 ) -> list[Link]:
     """The family's links, and those of adverts whose address or markup differs a little."""
+    screen, own_path = reading.screen, reading.document.url.partition("?")[0]
     shapes = {card.address.shape for card in cards}
     adverts = {card.address.advert for card in cards}
     usual_slots = {slot for card in cards for slot in card.slots}
@@ -97,7 +115,8 @@ def _with_relatives(
     ):
         for link in links:
             pieces = screen.pieces(link.around)
-            if link.address.advert not in adverts and is_relative(link) and occupied.isdisjoint(pieces):
+            is_new = link.address.advert not in adverts and not link.address.url.startswith(f"{own_path}?")
+            if is_new and is_relative(link) and occupied.isdisjoint(pieces):
                 adverts.add(link.address.advert)
                 occupied.update(pieces)
     return [link for link in links if link.address.advert in adverts]
@@ -136,7 +155,7 @@ def _grow(reading: Reading, box: int, before: int, after: int) -> int:
         is_complete = reading.has_money(box) and screen.size(box) >= 5
         if screen.size(parent) > (screen.size(box) * 2 + 12 if is_complete else MOST_PIECES_IN_CARD):
             break
-        if heading is not None and screen.holds(parent, heading) and is_complete:
+        if heading is not None and screen.holds(parent, heading) and (is_complete or screen.size(box) > 2):
             break
         box = parent
     return box

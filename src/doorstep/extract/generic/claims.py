@@ -20,6 +20,7 @@ class Claims:
         self.by_field: dict[str, list[Claim]] = {}
         self.terms: dict[Decimal, dict[str, Claim]] = {}  # the currency and period said of each price
         self.other_sums: set[Decimal] = set()  # shown as a deposit, an old price, a price per m²...
+        self.totals: set[Decimal] = set()  # shown as the price with all charges added
         self.attributes: dict[str, str] = {}
 
     def add(self, field: str, value: Any, weight: float, origin: str) -> None:
@@ -63,4 +64,4 @@ def _support(camp: list[Claim]) -> float:
     for claim in camp:
         kind = claim.origin.partition(":")[0]
         strongest[kind] = max(strongest.get(kind, 0), claim.weight)
-    return sum(strongest.values()) * (1 + 0.04 * min(len(camp) - len(strongest), 3))
+    return sum(strongest.values()) * (1 + 0.06 * min(len(camp) - len(strongest), 3))

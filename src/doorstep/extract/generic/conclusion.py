@@ -79,7 +79,12 @@ def _price(claims: Claims) -> Claim | None:
             elif seen:
                 claim = claim._replace(weight=claim.weight * 0.45)
         weighed.append(claim)
-    return vote(weighed)
+    winner = vote(weighed)
+    if winner and winner.value in claims.totals:
+        parts = [claim for claim in weighed if winner.value / 2 < claim.value < winner.value]
+        base = vote([claim for claim in parts if claim.value not in claims.totals | claims.other_sums])
+        return base if base and base.weight >= 1 else winner
+    return winner
 
 
 def _rounded_on_screen(exact: Decimal, seen: set[Decimal]) -> Decimal | None:
@@ -117,6 +122,8 @@ def _complete_place(claims: Claims, listing: Listing) -> None:
         whole = fold(" ".join(filter(None, (listing.address, listing.neighbourhood, listing.city))))
         if listing.address is None:
             listing.address, listing.origins["address"] = locality.value, locality.origin
+        elif listing.city is None and locality.value[0].isdigit() and fold(locality.value) not in whole:
+            listing.address += f", {locality.value}"
         elif listing.neighbourhood is None and fold(first := locality.value.partition(",")[0]) not in whole:
             listing.neighbourhood, listing.origins["neighbourhood"] = first, locality.origin
     if listing.address and not (listing.postcode and listing.city):

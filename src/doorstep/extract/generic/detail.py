@@ -4,16 +4,15 @@ import re
 from bisect import bisect_right
 
 from doorstep.extract.embedded import types_of
-from doorstep.extract.generic.addresses import claim_address
+from doorstep.extract.generic.addresses import address_in_title, claim_address
 from doorstep.extract.generic.cards import Card
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.lines import Line
-from doorstep.extract.generic.links import address_of
+from doorstep.extract.generic.links import address_of, tokens_of
 from doorstep.extract.generic.photos import photos_in_boxes, photos_in_json
 from doorstep.extract.generic.positions import claim_positions
 from doorstep.extract.generic.reading import AREA, COUNT, MONEY, Reading
-from doorstep.extract.generic.records import Record
-from doorstep.extract.generic.search import address_in, tokens_of
+from doorstep.extract.generic.records import Record, address_in
 from doorstep.extract.generic.structured import WEIGHT, claim_record
 from doorstep.extract.generic.visible import claim_sizes, claim_visible
 from doorstep.extract.generic.wording import claim_address_words, claim_badges, claim_title
@@ -72,7 +71,7 @@ def claim_page(reading: Reading, stretches: list[range], records: list[Record], 
     middle = bisect_right(lines, anchor, key=lambda line: line.first)
     near = lines[max(0, middle - 8) : middle + 16]
     claim_badges(reading, [line for line in near if not line.marks & LINK], claims)
-    claim_address(reading, near, claims, document.url)
+    claim_address(reading, lines[max(0, middle - 16) : middle + 24], claims, document.url)
     claim_address_words(reading, document.url, claims, 1, "URL")
     _claim_head(reading, claims)
     for record, weight in _records_to_read(reading, records, own, claims):
@@ -97,7 +96,7 @@ def _records_to_read(
         for record in records
         if record.parent is None and record not in chosen and record.source in ("JSON-LD", "microdata")
         if (not (types := types_of(record.value)) or any(map(_HOME_TYPES.search, types)))
-        and not ((address := address_in(reading, record)) and address.has_id)
+        and not ((address := address_in(reading.document, record)) and address.has_id)
     ]
     kinds = [str(record.value.get("@type")) for record in unaddressed]
     chosen |= {
@@ -105,16 +104,35 @@ def _records_to_read(
         for record, kind in zip(unaddressed, kinds, strict=True)
         if kinds.count(kind) == 1
     }
-    if not any(len(record.fields) > 3 for record in own) and (shown := claims.winner("price")):
-        written = {str(shown.value), f"{shown.value:.0f}", f"{shown.value:.1f}"}
-        priced = (record for record in records if "price" in record.fields and record not in chosen)
-        same = [
+    if not any(len(record.fields) > 3 for record in own):
+        lone = [
             record
-            for record in priced
-            if any(str(v) in written for v in record.value.values() if type(v) in (str, int, float))
+            for record in records
+            if record.is_lone and record not in chosen and _is_about(record, claims)
         ]
-        chosen |= {record: WEIGHT * 0.7 for record in same[:3] if not address_in(reading, record)}
+        lone = [
+            record
+            for record in lone
+            if not ((address := address_in(reading.document, record)) and address.has_id)
+        ]
+        chosen |= dict.fromkeys(lone[:3], WEIGHT * 0.7)
     return list(chosen.items())
+
+
+def _is_about(record: Record, claims: Claims) -> bool:
+    """Whether a record has the price that the page shows, or else is the whole of some data about a home."""
+    if "price" not in record.fields:
+        return record.holder is None and record.describes_home and len(record.fields) > 2
+    shown = claims.winner("price")
+    if shown is None:
+        return record.describes_home
+    written = {str(shown.value), f"{shown.value:.0f}", f"{shown.value:.1f}"}
+    values = [
+        inner
+        for value in record.value.values()
+        for inner in (value.values() if type(value) is dict else [value])
+    ]
+    return any(str(value) in written for value in values if type(value) in (str, int, float))
 
 
 def _claim_head(reading: Reading, claims: Claims) -> None:
@@ -133,6 +151,7 @@ def _claim_head(reading: Reading, claims: Claims) -> None:
         if text:
             weight = 0.35 if name == "description" else 0.7
             claim_title(reading, text[:300], claims, weight, f"meta: {name}")
+            claims.add("address", address_in_title(reading, text[:300]), weight * 1.7, f"meta: {name}")
             for price in find_prices(text[:300], reading.locale)[:1]:
                 values = {"price": price.amount, "currency": price.currency, "price_period": price.period}
                 claims.add_all(values if price.role == "asking" else {}, weight * 1.3, f"meta: {name}")

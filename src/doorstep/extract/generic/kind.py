@@ -8,6 +8,7 @@ from doorstep.extract.generic.pairs import pairs_in
 from doorstep.extract.generic.reading import MONEY, Reading
 from doorstep.extract.generic.records import Record
 from doorstep.extract.screen import CONTROL, HIDDEN, LINK, MENU
+from doorstep.model import Listing
 from doorstep.normalise import read_field
 
 _FACTS = frozenset(
@@ -22,7 +23,7 @@ def advert_evidence(reading: Reading, cards: list[Card], stretches: list[range],
     is_like_cards = any(card.address.shape == address.shape for card in cards)
     facts = {
         pair.names.field
-        for stretch in stretches
+        for stretch in (stretches if address.has_id or len(cards) < 10 else [])
         for pair in pairs_in(reading, stretch)
         if pair.names and pair.names.field in _FACTS
         if read_field(pair.names.field, pair.value, reading.locale)
@@ -60,13 +61,28 @@ def list_evidence(reading: Reading, results: int, next_url: str | None, total: i
     )
 
 
+def is_substantial(listing: Listing, evidence: float) -> bool:
+    """Whether enough was read to call the page an advert. Any page may quote a sum."""
+    facts = (
+        listing.area_m2 or listing.plot_m2,
+        listing.bedrooms,
+        listing.rooms,
+        listing.bathrooms,
+        listing.latitude,
+    )
+    known = sum(fact is not None for fact in facts)
+    if listing.price is None:
+        return known >= 2 and evidence >= 1.5
+    return evidence + min(known, 2) * 0.5 >= 2 and bool(known or listing.property_type or listing.address)
+
+
 def has_headline_price(reading: Reading, stretches: list[range]) -> bool:
     """A sum on its own near the heading. A filter's sums are links or buttons."""
     screen = reading.screen
     anchor = 0 if reading.heading is None else screen.firsts[reading.heading]
     return any(
         reading.figures[piece] & MONEY
-        and len(screen.texts[piece]) < 40
+        and (len(screen.texts[piece]) < 40 or piece == anchor)
         and not screen.marks[screen.holders[piece]] & (HIDDEN | LINK | CONTROL | MENU)
         and screen.tags[screen.holders[piece]] != "label"
         for stretch in stretches

@@ -46,6 +46,7 @@ def _statements(reading: Reading, first: int, stop: int) -> Iterator[range]:
                 and before[-1] not in "-–/"
                 and text[0] not in "-–/(.,"
             )
+            or (len(text) <= 2 and has_digit[piece] and reading.words.property_types.exact(before))
             or (is_new_group and _group_has_digit(reading, piece, stop))
             or (
                 len(before) > 30

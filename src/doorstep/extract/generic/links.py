@@ -1,8 +1,8 @@
 """The links that may lead to an advert, and what their addresses look like."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.screen import MENU
@@ -16,20 +16,21 @@ _NOT_A_PAGE = re.compile(
     re.IGNORECASE,
 )
 _ID = re.compile(r"\d{4,}|(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}(?![a-zA-Z\d])")
+_TOKEN = re.compile(r"[A-Za-z\d]+")
+_LONG_NUMBER = re.compile(r"\d{6,}")
 _SCRIPTED = '[data-href],[data-url],[data-link],[onclick*="location"],[onclick*="open("]'
 _QUOTED_ADDRESS = re.compile(r"""['"]((?:https?:/)?/[^'"]+|[\w/-]+\.\w{3,4}\?[^'"]+)['"]""")
 
 
-@dataclass(frozen=True, slots=True)
-class Address:
+class Address(NamedTuple):
     url: str
     advert: str  # the same for every address of one advert
     shape: str  # the same for the adverts of one portal
     has_id: bool
+    is_page: bool  # rather than a file, a social network, a login or a front page
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(NamedTuple):
     box: int
     around: int  # the smallest box around it that shows a price or a size
     address: Address
@@ -41,7 +42,7 @@ def address_of(url: str) -> Address:
     host = source_of(url)
     path, _, query = url.partition("://")[2].partition("/")[2].partition("?")
     segments = [segment for segment in path.split("/") if segment]
-    kinds = ["9" if segment.isdigit() else "i" if _ID.search(segment) else "w" for segment in segments]
+    kinds = ["i" if _ID.search(segment) else "9" if segment.isdigit() else "w" for segment in segments]
     identifier = external_id_of(url)
     has_id = (
         "9" in kinds[-2:] or "i" in kinds or bool(query and "/" not in identifier and _ID.search(identifier))
@@ -50,7 +51,20 @@ def address_of(url: str) -> Address:
         kinds[0] = segments[0]
     elif query and len(segments) == 1 and kinds[0] == "w":
         kinds[0] = f"{segments[0]}?"
-    return Address(url, f"{host} {identifier}", f"{host}/{'/'.join(kinds)}", has_id)
+    is_page = bool(segments or query or "#" in url) and not _NOT_A_PAGE.search(url)
+    return Address(url, f"{host} {identifier}", f"{host}/{'/'.join(kinds)}", has_id, is_page)
+
+
+@lru_cache(maxsize=4096)
+def tokens_of(url: str) -> frozenset[str]:
+    """What a record's id may be, if it is the advert at this address."""
+    path = url.partition("://")[2].partition("/")[2]
+    tokens = {token for token in _TOKEN.findall(path) if len(token) >= 5 and not token.isalpha()}
+    tokens.update(_LONG_NUMBER.findall(path))
+    last = path.partition("?")[0].rstrip("/").rpartition("/")[2]
+    if len(last) >= (3 if last.isdigit() else 4):
+        tokens |= {last, last.removesuffix(".html")}
+    return frozenset(tokens)
 
 
 def anchors(reading: Reading) -> list[Link]:
@@ -72,9 +86,10 @@ def scripted_links(reading: Reading) -> list[Link]:
 def _links(reading: Reading, candidates: list[tuple[int, str]]) -> list[Link]:
     screen, links = reading.screen, []
     own = address_of(reading.document.url).advert
+    figures, firsts, stops = reading.figures_before, screen.firsts, screen.stops
     for box, attribute in candidates:
         around = box
-        while around >= 0 and not (reading.has_money(around) or reading.has_size(around)):
+        while around >= 0 and figures[stops[around]] == figures[firsts[around]]:
             around = screen.parents[around]
         if around < 0 or screen.size(around) > MOST_PIECES_IN_CARD:
             continue
@@ -82,6 +97,6 @@ def _links(reading: Reading, candidates: list[tuple[int, str]]) -> list[Link]:
         if attribute == "onclick":
             written = quoted[1] if (quoted := _QUOTED_ADDRESS.search(written)) else ""
         url = reading.document.absolute(written)
-        if url and not _NOT_A_PAGE.search(url) and (address := address_of(url)).advert != own:
+        if url and (address := address_of(url)).is_page and address.advert != own:
             links.append(Link(box, around, address))
     return links

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote_plus, urlsplit
 
+from doorstep.extract.generic.cards import Card
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.screen import HIDDEN
 from doorstep.normalise import flatten, source_of
@@ -23,9 +24,9 @@ _STATED_NEXT = re.compile(
 _COUNT = re.compile(r"(?<![\d.,])(\d{1,3}(?:[.,' ]\d{3})+|\d{1,7})\+? ?(?=[^\W\d])")
 
 
-def find_next(reading: Reading, taken: frozenset[str] = frozenset()) -> str | None:
-    """`taken` are the pieces of the page's own cards' addresses, whose photo carousels have arrows too."""
-    document = reading.document
+def find_next(reading: Reading, cards: list[Card]) -> str | None:
+    """Of the likely links, the one that keeps most of this page's address. A card's photos have arrows too."""
+    document, taken = reading.document, {link.address.url for card in cards for link in card.links}
     votes: dict[str, float] = {}
     for href, weight in _candidates(reading):
         link = document.absolute(href)

@@ -12,6 +12,7 @@ LONGEST_LABEL = 48
 MOST_PIECES_IN_VALUE = 8
 
 _INLINE = re.compile(r"([^:：\d]{2,40}?(?:m2\)?)?) ?[:：] ?(?!//)(\S.*)")
+_SEVERAL = re.compile(r"[∙·•|]|\D:")
 _BARE_FIGURE = re.compile(r"\W{0,4}\d[\d.,' ]*[^\d:]{0,9}")
 
 
@@ -31,11 +32,9 @@ def pairs_in(reading: Reading, pieces: range) -> Iterator[Pair]:
         if piece < free_from or marks[holders[piece]] & MENU:
             continue
         if (":" in text or "：" in text) and (inline := _INLINE.fullmatch(text)):
-            if len(text) < 120 and not DIGIT.search(inline[2].partition(":")[0][-1:] * (":" in inline[2])):
-                value = _value_from(reading, piece, pieces.stop, inline=True)
-                written = " ".join([inline[2], *texts[piece + 1 : value.stop]])
-                yield Pair(inline[1], written, match_label(inline[1], locale), value)
-                free_from = value.stop
+            if len(text) < 140 and not _SEVERAL.search(inline[2]):
+                yield Pair(inline[1], inline[2], match_label(inline[1], locale), range(piece, piece + 1))
+                free_from = piece + 1
             continue
         if len(text) > LONGEST_LABEL or (has_digit[piece] and DIGIT.search(text.replace("m2", ""))):
             continue
@@ -79,20 +78,21 @@ def _value_of(reading: Reading, label: int, free: range, *, is_known: bool) -> r
         return range(label - 1, label)
     if after < 0 or (after < before and not introduces):
         return None
-    if screen.marks[screen.holders[label + 1]] & CONTROL or screen.tags[screen.holders[label + 1]] == "dt":
+    following = screen.holders[label + 1]
+    if (screen.marks[following] & CONTROL and not introduces) or screen.tags[following] == "dt":
         return None
     first = label + 1 + (screen.texts[label + 1] in (":", "：") and label + 2 < free.stop)
-    return range(label + 1, _value_from(reading, first, free.stop, inline=False).stop)
+    return range(label + 1, _value_from(reading, first, free.stop).stop)
 
 
-def _value_from(reading: Reading, first: int, stop: int, *, inline: bool) -> range:
+def _value_from(reading: Reading, first: int, stop: int) -> range:
     """A value runs on through its own box, and along its line until the next label or figure."""
     screen, has_digit = reading.screen, reading.has_digit
     tie, end = screen.ties[first], first + 1
     while end < min(stop, first + MOST_PIECES_IN_VALUE):
         text = screen.texts[end]
-        is_inside = screen.ties[end] > tie and not (inline and screen.starts_line[end])
-        is_alongside = screen.ties[end] == tie and not screen.starts_line[end] and not inline
+        is_inside = screen.ties[end] > tie
+        is_alongside = screen.ties[end] == tie and not screen.starts_line[end]
         if not (is_inside or is_alongside) or ":" in text or (has_digit[end] and has_digit[end - 1]):
             break
         if is_alongside and len(text) > 5 and match_label(text, reading.locale):

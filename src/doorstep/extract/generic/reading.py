@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 from itertools import accumulate
+from operator import add
 
 from doorstep.extract.document import Document
 from doorstep.extract.screen import HIDDEN, Screen
@@ -14,7 +15,7 @@ MONEY, AREA, COUNT, STOREY = 1, 2, 4, 8
 LONGEST_FACT = 160  # a longer text is prose
 
 DIGIT = re.compile(r"\d")
-_DIGITS = re.compile(r"\d[\d.,]*")
+_DIGITS = re.compile(r"\d(?<![mt]2)[\d.,]*")
 _FLOOR_PLAN = re.compile(r"\b[tfv]9\b|9 ?\+ ?(?:9|kk)|9s?l?d?k\b|9 ?h\b")
 _LARGE_NUMBER = re.compile("9 ?(?:[万萬億]|(?:lakh|lac|cr|crore|l)\\b)|9,?-(?!\\w)")
 _DESCRIBING = ("class", "id", "itemprop", "data-testid", "data-test", "data-cy", "data-qa", "aria-label")
@@ -77,6 +78,11 @@ class Reading:
     def _sizes_before(self) -> list[int]:
         return [0, *accumulate(bool(kinds & (AREA | COUNT)) for kinds in self.figures)]
 
+    @cached_property
+    def figures_before(self) -> list[int]:
+        """For each piece, how many before it show a price or a size."""
+        return list(map(add, self._sums_before, self._sizes_before))
+
     def has_money(self, box: int) -> bool:
         return self._sums_before[self.screen.stops[box]] > self._sums_before[self.screen.firsts[box]]
 
@@ -88,7 +94,7 @@ class Reading:
         """The box of the page's main heading. A logo may be an `h1` too, so the title decides between several."""
         screen = self.screen
         title = set(flatten(f"{self.document.title} {self.document.meta.get('og:title', '')}").split())
-        for tag, least in (("h1", 0), ("h2", 2), ("h3", 3)):
+        for tag, least in (("h1", 0), ("h2", min(2, len(title))), ("h3", 3)):
             boxes = [box for box in screen.boxes(tag) if screen.size(box)][:20]
             shared = {box: len(title.intersection(flatten(screen.text_of(box)).split())) for box in boxes}
             best = max(boxes, key=lambda box: (not screen.marks[box] & HIDDEN, shared[box]), default=None)

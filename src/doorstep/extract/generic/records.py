@@ -1,5 +1,6 @@
 """Finding the objects in a page's JSON that stand for adverts."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from doorstep.extract.document import Document
 from doorstep.extract.embedded import loose_json, types_of
 from doorstep.extract.generic.keys import meaning_of
+from doorstep.extract.generic.links import Address, address_of
 from doorstep.normalise import Locale
 
 DEEPEST = 40
@@ -16,6 +18,7 @@ _NOT_ADVERTS = frozenset(
     "Organization RealEstateAgent LocalBusiness Corporation Person WebSite BreadcrumbList FAQPage ImageObject "  # noqa: SIM905
     "VideoObject Event Article NewsArticle BlogPosting SiteNavigationElement Review".split()
 )
+_MEDIA = re.compile(r"\.(?:jpe?g|png|webp|svg|gif|pdf)\b|schema\.org", re.IGNORECASE)
 _HOME_FIELDS = frozenset(["area_m2", "bedrooms", "rooms", "bathrooms", "address", "latitude", "city"])
 
 
@@ -31,8 +34,19 @@ class Record:
     fields: set[str]  # that its own keys name
 
     @property
+    def is_lone(self) -> bool:
+        return not isinstance(self.holder, list) or len(self.holder) == 1
+
+    @property
     def describes_home(self) -> bool:
         return not _HOME_FIELDS.isdisjoint(self.fields)
+
+
+def address_in(document: Document, record: Record) -> Address | None:
+    """A record's own link, which is neither a picture nor this page."""
+    own = address_of(document.url).advert
+    urls = (document.absolute(link) for link in record.links if "/" in link and not _MEDIA.search(link))
+    return next((address for url in urls if url and (address := address_of(url)).advert != own), None)
 
 
 def sources_of(document: Document) -> Iterator[tuple[str, Any]]:
@@ -65,7 +79,7 @@ def find_records(document: Document, locale: Locale) -> list[Record]:
         if "@type" in value and (types := types_of(value)) and _NOT_ADVERTS.issuperset(types):
             return
         if layout.is_record:
-            links = [link for key in layout.links if type(link := value[key]) is str and "/" in link]
+            links = [link for key in layout.links if type(link := value[key]) is str and link]
             ids = [str(found) for key in layout.ids if type(found := value[key]) in (str, int)]
             parent = Record(value, source, holder, row_of, parent, links, ids, layout.fields)
             records.append(parent)
@@ -97,4 +111,6 @@ class _Layout:
         self.fields = {meaning.field for meaning in own.values() if meaning.field}
         self.branches = [key for key, meaning in own.items() if meaning.field != "photos"]
         is_schema = "@type" in meanings and "offers" in meanings
-        self.is_record = len(keys) > 1 and bool(self.links or self.ids or "price" in self.fields or is_schema)
+        self.is_record = len(keys) > 1 and bool(
+            self.links or self.ids or "price" in self.fields or len(self.fields) > 2 or is_schema
+        )

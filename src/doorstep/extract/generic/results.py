@@ -17,24 +17,26 @@ def suggestion_stretches(reading: Reading, cards: list[Card]) -> list[range]:
     for piece, text in enumerate(screen.texts):
         box = screen.holders[piece]
         marks = screen.marks[box]
-        if not (marks & HEADING or (piece in just_before and not marks & LINK)) or marks & (CONTROL | MENU):
+        if not (marks & HEADING or piece in just_before) or marks & (CONTROL | MENU | LINK):
             continue
-        if piece in in_cards or len(text) > _LONGEST_HEADING or not reading.words.similar.find(text):
+        if piece in in_cards or len(text) > _LONGEST_HEADING:
+            continue
+        is_calculator = marks & HEADING and reading.words.price_roles.find(text) == "mortgage"
+        if not (reading.words.similar.find(text) or (is_calculator and not reading.has_digit[piece])):
             continue
         if reading.heading is not None and screen.holds(reading.heading, box):
-            continue
-        if any(
-            screen.holds(link.box, box) or screen.holds(box, link.box)
-            for card in cards
-            for link in card.links
-        ):
             continue
         # A lone word above a list is more often the order that it is sorted in: "Recommended".
         if not marks & HEADING and len(text.split()) < 2 and text.isascii():
             continue
         while screen.parents[box] >= 0 and screen.stops[box] - piece < 5:
             box = screen.parents[box]
-        stretches.append(range(piece, _end_of_section(reading, piece, box, in_cards)))
+        stretch = range(piece, _end_of_section(reading, piece, box, in_cards))
+        is_far_down = reading.heading is not None and piece > screen.stops[reading.heading] + 30
+        if is_calculator:
+            stretches += [stretch] if len(stretch) < 80 and in_cards.isdisjoint(stretch) else []
+        elif is_far_down or not in_cards.isdisjoint(stretch[:12]):
+            stretches.append(stretch)
     return stretches
 
 

@@ -120,7 +120,7 @@ class _Walk:
 
     def scalar(self, owner: dict[str, Any], item: Any, key: Key, path: str, depth: int) -> None:
         field, trust, label = key.field or "", key.trust, path.rpartition(".")[2]
-        if field in (*_PLACES, "title", "description", "agent"):
+        if field in (*_PLACES, "locality", "title", "description", "agent"):
             if not isinstance(item, str) or item.isdigit() or item.startswith(("http", "$")):
                 return
             item = plain_text(item)
@@ -130,7 +130,7 @@ class _Walk:
             label = unit
         if field == "property_type" and key.is_vague:
             trust *= 0.5
-        values = read_field(field, item, self.locale, label)
+        values = {field: item} if field == "locality" else read_field(field, item, self.locale, label)
         if (
             field in _AREAS
             and values

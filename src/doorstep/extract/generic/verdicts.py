@@ -1,85 +1,75 @@
 """Pages that show no advert: blocked, gone, empty, or unreadable for another reason."""
 
 import re
-from collections.abc import Iterator
 
+from doorstep.extract.generic.notices import emptiness_in, removal_in
 from doorstep.extract.generic.reading import Reading
-from doorstep.extract.screen import CONTROL, HIDDEN, LINK, MENU
+from doorstep.extract.screen import HIDDEN
 from doorstep.model import Page
-from doorstep.normalise import Terms, read_removal_reason
 
 REFUSALS = (401, 403, 407, 429, 451, 503)
 REMOVALS = (404, 410)
-LONGEST_NOTICE = 240
 LITTLE_TEXT = 1500  # characters
 
 _CHALLENGE = re.compile(
-    r"captcha-delivery\.|_cf_chl|cf-chl|px-captcha|_Incapsula_Resource|awswaf|AwsWafIntegration|KPSDK|sec-if-cpt"
-    r"|ddos-guard|smartcaptcha|/showcaptcha|reese84|perfdrive|distil_r_"
+    r"captcha-delivery\.|_cf_chl|cf-chl|px-captcha|_Incapsula_Resource\?(?:CWUDNSAI|SWUDNSAI)|gokuProps|KPSDK|sec-if-cpt"
+    r"|ddos-guard|smartcaptcha|/showcaptcha|perfdrive|distil_r_|bm-verify|anubis_challenge"
 )
 _CAPTCHA = re.compile("captcha|turnstile", re.IGNORECASE)
-_NOTHING_FOUND = re.compile(r"(?<![\d.,-])(?<!\d )0 ?(?=\w)")
 
 
-def notices(reading: Reading, stretches: list[range]) -> Iterator[tuple[int, str]]:
-    """Short visible statements. A button, a link or a question states nothing."""
-    screen = reading.screen
-    for stretch in stretches:
-        for piece in stretch:
-            box = screen.holders[piece]
-            if screen.marks[box] & (HIDDEN | CONTROL | LINK | MENU) or screen.tags[box] in (
-                "label",
-                "option",
-            ):
-                continue
-            if (
-                piece == stretch.start
-                or screen.starts_line[piece]
-                or screen.marks[screen.holders[piece - 1]] & (HIDDEN | LINK | CONTROL)
-            ):
-                stop = piece + 1
-                while (
-                    stop < stretch.stop
-                    and not screen.starts_line[stop]
-                    and not screen.marks[screen.holders[stop]] & (HIDDEN | LINK | CONTROL)
-                ):
-                    stop += 1
-                text = " ".join(screen.texts[piece:stop])
-                if 4 < len(text) <= LONGEST_NOTICE and text[-1] != "?":
-                    yield piece, text
-
-
-def blocked(reading: Reading) -> Page | None:
-    """Only for a page that shows no advert: ordinary pages mention captchas too."""
-    document, words = reading.document, reading.words
-    if document.status in REFUSALS:
-        return Page(kind="blocked", evidence=f"HTTP status {document.status}")
-    text = document.text if document.data is None else document.source[:LITTLE_TEXT]
-    phrase = words.blocked.quote(document.title) or words.blocked.quote(text[: 4 * LITTLE_TEXT])
-    if phrase:
-        return Page(kind="blocked", evidence=f'The page says "{phrase}"')
-    if len(text) < LITTLE_TEXT and (sign := _CHALLENGE.search(document.source)):
-        return Page(kind="blocked", evidence=f"The page runs a bot check ({sign[0]})")
-    if len(text) < LITTLE_TEXT and _shows_captcha(reading):
-        return Page(kind="blocked", evidence="The page shows a captcha and little else")
-    is_only_script = len(reading.screen.tags) == 1 and document.states.code and not document.title
-    if is_only_script and not text and "cookie" in document.source:
-        return Page(kind="blocked", evidence="The page is only a script that sets a cookie")
-    return None
-
-
-def _shows_captcha(reading: Reading) -> bool:
-    screen = reading.screen
-    if _CAPTCHA.search(reading.document.title) or is_walled(reading):
-        return bool(_CAPTCHA.search(reading.document.title))
-    named = (node.attributes for node in screen.nodes[:300])
-    return any(
-        _CAPTCHA.search(f"{names.get('id')} {names.get('class')}") and "badge" not in str(names)
-        for names in named
+def without_listings(reading: Reading, stretches: list[range]) -> Page:
+    status = reading.document.status
+    if reason := _sure_block(reading):
+        return Page(kind="blocked", evidence=reason)
+    if _is_walled(reading):
+        return Page(kind="unreadable", evidence="The page asks for a login or for consent")
+    if status in REMOVALS:
+        stated = removal_in(reading, stretches)
+        return stated or Page(kind="gone", evidence=f"HTTP status {status}", removal_reason="unknown")
+    if status >= 400:
+        return Page(kind="unreadable", evidence=f"HTTP status {status}")
+    if _is_empty_reply(reading.document.data):
+        return Page(kind="empty", total=0, evidence="The reply holds an empty list")
+    if reason := _likely_block(reading):
+        return Page(kind="blocked", evidence=reason)
+    return (
+        removal_in(reading, stretches)
+        or emptiness_in(reading, stretches)
+        or Page(kind="unreadable", evidence="The page shows no listing, and no proof that there is none")
     )
 
 
-def is_walled(reading: Reading) -> bool:
+def _sure_block(reading: Reading) -> str | None:
+    document, words = reading.document, reading.words
+    if document.status in REFUSALS:
+        return f"HTTP status {document.status}"
+    text = document.text if document.data is None else document.source[:LITTLE_TEXT]
+    if phrase := words.blocked.quote(document.title) or words.blocked.quote(text[: 2 * LITTLE_TEXT]):
+        return f'The page says "{phrase}"'
+    if len(text) < LITTLE_TEXT / 3 and (sign := _CHALLENGE.search(document.source)):
+        return f"The page runs a bot check ({sign[0]})"
+    return None
+
+
+def _likely_block(reading: Reading) -> str | None:
+    """Signs that ordinary pages show too, and so count only where there is little else."""
+    document, screen = reading.document, reading.screen
+    if word := reading.words.bot_words.quote(document.title):
+        return f'The title says "{word}"'
+    if len(document.text) >= LITTLE_TEXT:
+        return None
+    if word := reading.words.bot_words.quote(document.text):
+        return f'The page says "{word}" and little else'
+    names = (f"{node.id} {node.attrs.sget('class')}" for node in screen.nodes[:300])
+    if any(_CAPTCHA.search(name) and "badge" not in name for name in names):
+        return "The page shows a captcha and little else"
+    if len(screen.tags) == 1 and not document.text and not document.title and any(document.states.code):
+        return "The page is only a script, with no title and nothing to draw in"
+    return None
+
+
+def _is_walled(reading: Reading) -> bool:
     """A login or consent page stands in front of the real one, and says nothing about it."""
     screen, words, document = reading.screen, reading.words, reading.document
     heading = "" if reading.heading is None else screen.text_of(reading.heading)
@@ -89,34 +79,10 @@ def is_walled(reading: Reading) -> bool:
     return len(document.text) < LITTLE_TEXT and any(not screen.marks[box] & HIDDEN for box in passwords)
 
 
-def gone(reading: Reading, stretches: list[range], *, shows_advert: bool) -> Page | None:
-    """Where the advert is still shown, only a notice at its top counts: further down it is about something else."""
-    screen, words = reading.screen, reading.words
-    if shows_advert:
-        top = (0 if reading.heading is None else screen.stops[reading.heading]) + 40
-        stretches = [range(stretch.start, min(stretch.stop, top)) for stretch in stretches]
-    texts = [text for _, text in notices(reading, stretches)]
-    for text in texts if shows_advert else [*texts, reading.document.title]:
-        if (
-            words.gone.find(text)
-            and not words.supposing.find(text)
-            and not (shows_advert and words.side_matters.find(text))
-        ):
-            reason = read_removal_reason(text, reading.locale) or "unknown"
-            return Page(kind="gone", evidence=f'The page says "{text}"', removal_reason=reason)
-    return None
-
-
-def empty(reading: Reading, stretches: list[range]) -> Page | None:
-    words = reading.words
-    for _, text in notices(reading, stretches):
-        if (words.empty.find(text) or _counts_none(text, words.results)) and not words.side_matters.find(
-            text
-        ):
-            return Page(kind="empty", total=0, evidence=f'The page says "{text}"')
-    return None
-
-
-def _counts_none(text: str, results: Terms) -> bool:
-    zero = _NOTHING_FOUND.search(text)
-    return bool(zero and results.find(" ".join(text[zero.end() :].split()[:2])))
+def _is_empty_reply(data: object) -> bool:
+    """`[]`, or `{"results": [], "total": 0}`. An error has an empty list too, but no count of zero."""
+    if not isinstance(data, dict):
+        return data == []
+    counts = [value for key, value in data.items() if re.search("total|count", key, re.IGNORECASE)]
+    has_error = any(value for key, value in data.items() if "error" in key.lower())
+    return [] in data.values() and 0 in counts and not has_error

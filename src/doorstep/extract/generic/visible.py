@@ -8,7 +8,7 @@ from doorstep.extract.generic.icons import counted_by
 from doorstep.extract.generic.lines import Line, caption_of, lines_in
 from doorstep.extract.generic.pairs import Pair, pairs_in
 from doorstep.extract.generic.reading import AREA, COUNT, LONGEST_FACT, MONEY, STOREY, Reading
-from doorstep.extract.screen import CONTROL, HIDDEN, MENU, STRUCK
+from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, MENU, STRUCK
 from doorstep.normalise import find_areas, find_counts, find_floor, find_prices, read_field
 
 Prominence = Callable[[int], float]  # how likely a piece is to be about the listing, from 0 to 1
@@ -37,7 +37,7 @@ def claim_visible(reading: Reading, pieces: range, claims: Claims, prominence: P
         digits = [piece for piece in range(line.first, line.stop) if has_digit[piece] and piece not in taken]
         if digits and len(line.text) <= LONGEST_FACT and not line.marks & MENU:
             weight = prominence(line.first) * (0.3 if line.marks & (HIDDEN | CONTROL) else 1)
-            _claim_line(reading, lines, index, claims, weight * (0.24 if digits[0] in doubted else 1))
+            _claim_line(reading, lines, index, claims, weight * (0.24 if doubted.issuperset(digits) else 1))
     return [line for line in lines if line.stop - 1 not in taken]
 
 
@@ -61,18 +61,29 @@ def _claim_pair(reading: Reading, pair: Pair, claims: Claims, prominence: float)
             claims.attributes.setdefault(pair.label, pair.value)
         return False
     weight = (
-        (LABELLED - min(pair.names.rank, 30) * 0.03) * (0.5 + prominence / 2) * (0.7 if marks & HIDDEN else 1)
+        (LABELLED - min(pair.names.rank, 30) * 0.03)
+        * (0.3 + 0.7 * prominence)
+        * (0.7 if marks & HIDDEN else 1)
     )
     origin = f"label: {pair.label}"
     if field == "price":
         if not any(reading.figures[piece] & MONEY for piece in pair.pieces) and values["price"] < 50:
             return False
-        weight *= 0.5 if "total" in reading.words.price_roles.meanings(pair.label) else 1
+        if "total" in reading.words.price_roles.meanings(pair.label):
+            claims.totals.add(values["price"])
         claims.add("transaction", reading.words.transactions.find(pair.label), 1.5 * prominence, origin)
+    elif field in ("address", "city", "neighbourhood") and not _could_be_place(pair.value):
+        return False
     elif field in ("deposit", "service_charge"):
         claims.other_sums.add(values[field])
     claims.add_all(values, weight, origin)
     return True
+
+
+def _could_be_place(text: str) -> bool:
+    """`Location` also heads a tab or a paragraph."""
+    words = text.split()
+    return "," in text or sum(not word[0].islower() for word in words) * 2 > len(words)
 
 
 def _is_labelled_as_other(reading: Reading, pair: Pair) -> bool:
@@ -139,13 +150,19 @@ def _claim_prices(
     for price in find_prices(f"{before}\n{text} {tail}".strip(), reading.locale):
         around = len(text) - (price.span[1] - price.span[0])
         strength = weight * (STATED if around <= 24 else MENTIONED if around <= 70 else 0.45)
+        if line.marks & HEADING or (
+            reading.figures[line.first] & MONEY and len(reading.screen.texts[line.first]) < 24
+        ):
+            strength = max(strength, weight * MENTIONED)  # the rest of its line is another matter
         if "price" in claims:
             is_old = _SUPERSEDED.search(reading.naming(reading.screen.holders[line.first], 1))
             strength *= 0.3 if is_old else 0.85
         role = "old" if line.marks & STRUCK else price.role
         if role in ("asking", "debt_free", "total") and price.amount > 0:
             values = {"price": price.amount, "currency": price.currency, "price_period": price.period}
-            claims.add_all(values, strength * {"total": 0.5, "debt_free": 1.3}.get(role, 1), origin)
+            claims.add_all(values, strength * (1.3 if role == "debt_free" else 1), origin)
+            if role == "total":
+                claims.totals.add(price.amount)
         else:
             claims.other_sums.add(price.amount)
             if role in ("deposit", "service_charge"):

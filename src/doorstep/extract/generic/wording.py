@@ -61,5 +61,6 @@ def claim_badges(reading: Reading, lines: list[Line], claims: Claims) -> None:
             1.6 if words.property_types.exact(text) else 0.5,
             origin,
         )
+        claims.add("bedrooms", 0 if words.property_types.exact(text) == "studio" else None, 1.5, origin)
         claims.add("furnished", read_furnished(text, locale), 1.5, origin)
         claims.add("bills_included", read_bills_included(text, locale), 1.5, origin)

@@ -1,0 +1,97 @@
+"""What a page states in so many words: that its advert is gone, or that its search found nothing."""
+
+import re
+from collections.abc import Iterator
+
+from doorstep.extract.generic.reading import Reading
+from doorstep.extract.screen import CONTROL, HIDDEN, LINK, MENU
+from doorstep.model import Listing, Page, RemovalReason
+from doorstep.normalise import flatten, read_removal_reason
+
+LONGEST_NOTICE = 260
+TOP_OF_ADVERT = 40  # pieces after the heading
+
+_STATES_NOTHING = HIDDEN | CONTROL | LINK | MENU
+_SENTENCE = re.compile(r"[^.!?。！？]+[.!?。！？]?")
+_ZERO = re.compile(r"(?<![\d.,-])(?<!\d )0 ?(?=\w)")
+_WORDS_BETWEEN = 4
+
+
+def removal_in(reading: Reading, stretches: list[range], advert: Listing | None = None) -> Page | None:
+    """While the advert is still shown, a notice must be at its top and about the advert itself."""
+    if advert is not None:
+        top = (0 if reading.heading is None else reading.screen.stops[reading.heading]) + TOP_OF_ADVERT
+        stretches = [range(stretch.start, min(stretch.stop, top)) for stretch in stretches]
+    texts = [*_notices(reading, stretches), *([reading.document.title] if advert is None else [])]
+    for sentence in (sentence for text in texts for sentence in _statements(reading, text)):
+        if _says_gone(reading, sentence, advert):
+            reason = _reason(reading, sentence)
+            if not (reason == "let" and advert and advert.transaction == "sale"):  # sold with its tenant
+                return Page(kind="gone", evidence=f'The page says "{sentence}"', removal_reason=reason)
+    return None
+
+
+def emptiness_in(reading: Reading, stretches: list[range]) -> Page | None:
+    words = reading.words
+    for sentence in (
+        sentence for text in _notices(reading, stretches) for sentence in _statements(reading, text)
+    ):
+        zero = _ZERO.search(sentence)
+        counts_none = zero and words.results.find(" ".join(sentence[zero.end() :].split()[:2]))
+        if (counts_none or words.empty.find(sentence)) and not words.side_matters.find(sentence):
+            return Page(kind="empty", total=0, evidence=f'The page says "{sentence}"')
+    return None
+
+
+def _notices(reading: Reading, stretches: list[range]) -> Iterator[str]:
+    """Short visible lines. A button, a link or a form's option states nothing."""
+    screen = reading.screen
+    for stretch in stretches:
+        parts: list[str] = []
+        for piece in stretch:
+            box = screen.holders[piece]
+            # A banner that can be clicked still speaks in whole sentences.
+            silent = HIDDEN | MENU if ". " in screen.texts[piece] else _STATES_NOTHING
+            is_plain = not screen.marks[box] & silent and "label" not in (
+                screen.tags[box],
+                screen.tags[screen.parents[box]],
+            )
+            if parts and (screen.starts_line[piece] or not is_plain):
+                yield " ".join(parts)
+                parts = []
+            if is_plain:
+                parts.append(screen.texts[piece])
+        yield " ".join(parts)
+
+
+def _statements(reading: Reading, text: str) -> Iterator[str]:
+    if 4 < len(text) <= LONGEST_NOTICE:
+        yield from (found.strip() for found in _SENTENCE.findall(text) if found[-1] not in "?？")
+
+
+def _says_gone(reading: Reading, sentence: str, advert: Listing | None) -> bool:
+    words, flat = reading.words, flatten(sentence).rstrip(" .!。！")
+    phrase = next(words.gone.scan(flat), None)
+    subject = next(words.this_advert.scan(flat), None)
+    if phrase is None and subject is not None:
+        # "This home has been sold" ends with its status; "this home is sold furnished" does not.
+        phrase = next((hit for hit in words.badges.scan(flat, subject.end) if hit.end == len(flat)), None)
+        is_final = phrase is not None and phrase.meaning in ("sold", "let", "gone")
+        if not (phrase and is_final and len(flat[subject.end : phrase.start].split()) <= _WORDS_BETWEEN):
+            return False
+    if phrase is None:
+        return False
+    if advert is None:
+        return not words.side_matters.occurs(flat) and (subject is not None or not _supposes(reading, flat))
+    is_about_advert = subject is not None or len(flat) - (phrase.end - phrase.start) < 12
+    return is_about_advert and not words.supposing.occurs(flat) and not words.side_matters.occurs(flat)
+
+
+def _supposes(reading: Reading, flat: str) -> bool:
+    """`If an advert is no longer available, tell us`, as opposed to `It may have been removed`."""
+    return reading.words.supposing.at(flat, 0) is not None
+
+
+def _reason(reading: Reading, sentence: str) -> RemovalReason:
+    is_withdrawn = reading.words.withdrawn.find(sentence)
+    return read_removal_reason(sentence, reading.locale) or ("withdrawn" if is_withdrawn else "unknown")
