@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from doorstep.catalog.rejects import keep_rejects
+from doorstep.catalog.sources import source_ids
 from doorstep.exports.datasets import open_dataset
 from doorstep.exports.formats import is_flat, write_table
-from doorstep.model import DoorstepError, Hints
+from doorstep.model import DoorstepError, Hints, Reject
 from doorstep.settings import Settings
 from doorstep.store.home import open_home
 from doorstep.store.schema.catalog import events, listings
@@ -99,6 +101,25 @@ def test_one_fix_mends_every_dump_that_had_the_row(home):
     import_text(home, export(home, "rejects", "csv").replace(b",777,", b",2,"))
     [mended] = rows(home, listings, listings.c.external_id == "1")
     assert (mended.status, mended.first_seen_at, mended.last_seen_at) == ("active", MAY, JUNE)
+
+
+def test_a_fixed_reject_of_a_crawl_joins_its_portal(home, clock):
+    met = home.now()
+    values = {"url": "https://portal.example/flat/1234567", "price": "€900", "bedrooms": "777"}
+    with home.db.write() as connection:
+        origin = {"source_id": source_ids(connection, ["portal"], "portal", met)["portal"], "run_id": None}
+        keep_rejects(
+            connection, [Reject(row=None, reason="no", values=values)], met, document_id=None, **origin
+        )
+    clock.advance(days=1)
+    import_text(home, export(home, "rejects", "csv").replace(b",777,", b",2,"))
+    [flat] = exported(home, "listings")
+    assert (flat["source"], flat["external_id"], flat["bedrooms"], flat["last_seen_at"]) == (
+        "portal",
+        "1234567",
+        2,
+        met,
+    )
 
 
 def test_a_clash_of_ids_stays_open_until_its_id_is_changed(home):

@@ -1,7 +1,7 @@
 """Records that failed validation, kept with their reasons."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 import orjson
@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from doorstep.catalog.stored import Row
 from doorstep.model import Reject
-from doorstep.store.batches import batches, upsert
+from doorstep.store.batches import batches, update_rows, upsert
 from doorstep.store.schema.collection import rejects, sources
 
 
@@ -44,6 +44,12 @@ def find_rejects(connection: Connection, keys: Collection[str]) -> dict[str, Row
         for batch in batches(keys)
         for row in connection.execute(query.where(rejects.c.key.in_(batch))).mappings()
     }
+
+
+def restate_rejects(connection: Connection, latest: Mapping[int, Reject]) -> None:
+    """By id. An attempt at a fix that failed is what the next attempt starts from."""
+    changes = {n: {"reason": _storable(one.reason), "raw_values": _values(one)} for n, one in latest.items()}
+    update_rows(connection, rejects, changes)
 
 
 def close_rejects(connection: Connection, keys: Collection[str], now: datetime) -> None:

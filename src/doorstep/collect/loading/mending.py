@@ -17,7 +17,7 @@ from doorstep.catalog.dumps.sightings import REJECTED
 from doorstep.catalog.dumps.storing import Entry, store_rows
 from doorstep.catalog.observing import Sighting
 from doorstep.catalog.record import record
-from doorstep.catalog.rejects import close_rejects, find_rejects
+from doorstep.catalog.rejects import close_rejects, find_rejects, restate_rejects
 from doorstep.catalog.stored import Row as Stored
 from doorstep.collect.loading.landing import Landing, Report, landing_of
 from doorstep.collect.loading.load import Loaded
@@ -26,12 +26,12 @@ from doorstep.collect.loading.rows import table_records
 from doorstep.extract.tables import Cells, Row, Table, read_table, table_from
 from doorstep.model import DoorstepError, Listing, Reject
 from doorstep.model.cells import unguarded
-from doorstep.store.batches import batches, update_rows
+from doorstep.store.batches import batches
 from doorstep.store.home import Home
-from doorstep.store.schema.collection import rejects
 from doorstep.store.schema.dumps import sightings
 
 _VALUE = "values."
+_ID_TAKEN = "its id is already on another row of its file"
 
 
 class Fix(NamedTuple):
@@ -111,44 +111,47 @@ def _table(home: Home, fixes: Sequence[Fix]) -> Table:
 
 
 def _apply(landing: Landing, connection: Connection, batch: Sequence[tuple[Fix, Listing | Reject]]) -> None:
-    home, run = landing.home, landing.run
-    good, bad, taken = [], [], _taken_ids(connection, batch)
+    good, taken = [], _taken_ids(connection, batch)
+    still_wrong: dict[int, Reject] = {}
     for fix, read in batch:
         ids = {(dump.id, read.external_id) for dump, _ in fix.places}
         if isinstance(read, Listing) and not ids & taken:
             good.append((fix, read))
             taken |= set() if is_content_key(key_of(str(read.external_id))) else ids
         else:
-            reason = (
-                read.reason if isinstance(read, Reject) else "its id is already on another row of its file"
-            )
-            bad.append((fix, Reject(row=fix.reject["row"], reason=reason, values=fix.values)))
-    update_rows(
-        connection,
-        rejects,
-        {fix.reject["id"]: {"reason": one.reason, "raw_values": one.values} for fix, one in bad},
-    )
-    landing.note_rejects([one for _, one in bad])
+            reason = read.reason if isinstance(read, Reject) else _ID_TAKEN
+            still_wrong[fix.reject["id"]] = Reject(row=fix.reject["row"], reason=reason, values=fix.values)
+    restate_rejects(connection, still_wrong)
+    landing.note_rejects(list(still_wrong.values()))
+    new = _store(landing.home, connection, good, landing.run.id)["new"]
+    landing.run.counts.update(read=len(good), new=new, updated=len(good) - new)
 
+
+def _store(
+    home: Home, connection: Connection, good: Sequence[tuple[Fix, Listing]], run_id: int
+) -> Counter[str]:
+    """Each at the moment when it was met, so that a fix overrules nothing newer."""
     keys = [fix.reject["key"] for fix, _ in good]
     of_sources = sightings.c.source_id.in_({fix.reject["source_id"] for fix, _ in good})
     connection.execute(sightings.delete().where(of_sources, REJECTED, sightings.c.digest.in_(keys)))
     close_rejects(connection, keys, home.now())
     series = {dump.id: dump for fix, _ in good for dump, _ in fix.places}
     groups: defaultdict[int, defaultdict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
-    stored: Counter[str] = Counter()
+    crawled = defaultdict(list)
     for fix, listing in good:
+        key, description = key_of(str(listing.external_id)), describe(listing)
         for dump, row in fix.places:
-            groups[dump.id][key_of(str(listing.external_id))].append(
-                Entry(row, copy(listing), describe(listing))
-            )
+            groups[dump.id][key].append(Entry(row, copy(listing), description))
+        if not fix.places:
+            crawled[fix.reject["created_at"]].append(listing)
+    counts: Counter[str] = Counter()
     for dump_id, rows in groups.items():
-        stored += store_rows(home, connection, series[dump_id], rows, run.id, newest=False)
-    crawled = [listing for fix, listing in good if not fix.places]
-    stored += record(
-        home, connection, crawled, Sighting(via="file", at=home.now(), run_id=run.id, silent=True)
-    ).counts
-    run.counts.update(read=len(good), new=stored["new"], updated=len(good) - stored["new"])
+        counts += store_rows(home, connection, series[dump_id], rows, run_id, newest=False)
+    for at, seen in crawled.items():
+        counts += record(
+            home, connection, seen, Sighting(via="file", at=at, run_id=run_id, silent=True)
+        ).counts
+    return counts
 
 
 def _taken_ids(
