@@ -12,7 +12,7 @@ def test_the_index_finds_what_testing_each_search_finds(home):
     homes, _ = fill(home)
     edits = st.dictionaries(st.integers(1, 12), any_filters() | st.none(), min_size=8)
 
-    @settings(max_examples=40)
+    @settings(max_examples=60)
     @given(edits, edits)
     def agree(first, second):
         index = SearchIndex()

@@ -78,6 +78,13 @@ def test_one_destination_however_it_is_spelt(home):
             )
 
 
+def test_a_removed_destinations_number_is_not_given_out_again(home):
+    search = subscribe(home)
+    with home.db.write() as connection:
+        remove_destination(connection, search.owner_id, *search.destination_ids)
+    assert subscribe(home).destination_ids != search.destination_ids
+
+
 def test_a_providers_mail_server_is_known():
     [address] = read_addresses("mailto://ada:pass%26word@gmail.com")
     server = ("smtp.gmail.com", "587", "starttls", "ada@gmail.com", "pass&word", "ada@gmail.com")

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, case, select
 
 from doorstep.alerts.outbox import TERMINAL
 from doorstep.channels import mail, mail_url, telegram, webhook
-from doorstep.channels.choosing import read_addresses
+from doorstep.channels.choosing import read_addresses, trimmed
 from doorstep.channels.contract import Address
 from doorstep.model import UsageError
 from doorstep.net import Client
@@ -32,7 +32,7 @@ class Destination:
 
 async def complete_url(home: Home, client: Client, owner_id: int, url: str) -> str:
     """Call before `add_destination`. It finds a Telegram bot's chat, and checks that e-mail has a server."""
-    url, settings = url.strip(), home.settings.alerts
+    url, settings = trimmed(url), home.settings.alerts
     if mail_url.is_bare_address(url) and not settings.smtp_url:
         raise UsageError(mail.NO_SERVER)
     if not url.lower().startswith("tgram:"):

@@ -1,42 +1,55 @@
 """Every saved search in memory, laid out so that a home is tested against few of them.
 
-Arrays of bounds rule most searches out at once. They may keep too many, never too few:
-`query_match.match` decides on those that are left.
+Arrays of bounds rule most searches out at once. For most of the others they also settle the filters
+that differ from search to search: price, area, places and radius. What remains of those searches comes
+in few variants, and each is tested once. Any search that is in doubt is tested whole.
 """
 
-import math
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import get_args
+from dataclasses import replace
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
-from doorstep.catalog.query_geometry import SLACK_KM, box_around
-from doorstep.catalog.query_match import bare_period, comparable_cents, match
-from doorstep.catalog.query_terms import TIMES_A_MONTH, broader_places
+from doorstep.alerts.spans import AXES, Span, asked_spans, offered_spans
+from doorstep.catalog.query_geometry import EARTH_KM, SLACK_KM, haversine
+from doorstep.catalog.query_match import match
+from doorstep.catalog.query_terms import broader_places
 from doorstep.catalog.stored import Row
-from doorstep.model import PropertyType
-from doorstep.model.filters import Filters
+from doorstep.model.filters import Circle, Filters
 from doorstep.store.home import Home
 from doorstep.store.schema.alerts import searches
 
-Span = tuple[float | None, float | None]
+Mask = NDArray[np.bool_]
+Slots = NDArray[np.intp]
 
-_AXES = ("sale", "type", "furnished", "bedrooms", "rooms", "area", "monthly", "bare", "latitude", "longitude")
-_TYPES = {name: number for number, name in enumerate(get_args(PropertyType))}
+_SETTLED: dict[str, Any] = {"places": (), "near": None} | dict.fromkeys(
+    ("min_price", "max_price", "min_area", "max_area")
+)
+_METRE = 0.001  # more than numpy's trigonometry can differ from Python's
 _INDEXES: WeakKeyDictionary[Home, "SearchIndex"] = WeakKeyDictionary()
+
+
+class _Entry(NamedTuple):
+    search_id: int
+    filters: Filters
+    rest: Filters  # without the settled filters; equal ones are one object
 
 
 class SearchIndex:
     def __init__(self) -> None:
         self.revision = 0
-        self._lock = threading.RLock()
-        self._slots: dict[int, int] = {}
-        self._searches: list[tuple[int, Filters | None]] = []
-        self._bounds = np.empty((len(_AXES), 2, 0))
+        self._lock = threading.Lock()
+        self._slots: dict[int, int] = {}  # each search's place in the arrays
+        self._entries: dict[int, _Entry] = {}
+        self._rests: dict[Filters, Filters] = {}
+        self._bounds = np.empty((len(AXES), 2, 0))  # NaN where open, as no comparison with it holds
+        self._circles = np.empty((3, 0))
         self._anywhere = np.empty(0, bool)
         self._asks_for: dict[str, set[int]] = defaultdict(set)
         self._asks_within: dict[str, set[int]] = defaultdict(set)
@@ -52,44 +65,85 @@ class SearchIndex:
     def update(self, changed: Mapping[int, Filters | None]) -> None:
         """None stands for a search that no home matches by its filters."""
         slots = [self._slots.setdefault(search_id, len(self._slots)) for search_id in changed]
-        added = len(self._slots) - len(self._searches)
-        self._searches += [(0, None)] * added
-        self._bounds = np.pad(self._bounds, ((0, 0), (0, 0), (0, added)))
-        self._anywhere = np.pad(self._anywhere, (0, added))
+        added = (0, len(self._slots) - len(self._anywhere))
+        self._bounds = np.pad(self._bounds, ((0, 0), (0, 0), added))
+        self._circles = np.pad(self._circles, ((0, 0), added))
+        self._anywhere = np.pad(self._anywhere, added)
         for slot, (search_id, filters) in zip(slots, changed.items(), strict=True):
-            self._searches[slot] = search_id, filters
+            if old := self._entries.pop(slot, None):
+                for asking in self._place_sets(old.filters):
+                    asking.discard(slot)
             self._anywhere[slot] = filters is not None and not filters.places
-            if filters is None:
-                continue
-            asked = _asked(filters)
-            self._bounds[:, :, slot] = [asked.get(axis, (None, None)) for axis in _AXES]  # None becomes NaN
-            for key in filters.places:
-                self._asks_for[key].add(slot)
-            for key in broader_places(filters.places):
-                self._asks_within[key].add(slot)
+            if filters is not None:
+                self._fill(slot, search_id, filters)
 
     def matches(self, facts: Row, adverts: Sequence[Row]) -> Iterator[tuple[int, Filters, list[str]]]:
         """Each search that the home suits, with the values that it asks about but are unknown."""
         with self._lock:
-            candidates = [self._searches[slot] for slot in self._candidates(facts)]
-        for search_id, filters in candidates:
-            if filters is not None and (unknown := match(filters, facts, adverts)) is not None:
-                yield search_id, filters, unknown
+            slots, settled = self._candidates(facts)
+            entries = [self._entries.get(slot) for slot in slots.tolist()]
+        verdicts: dict[int, list[str] | None] = {}
+        for entry, is_settled in zip(entries, settled.tolist(), strict=True):
+            if entry is None:
+                continue
+            to_test = entry.rest if is_settled else entry.filters
+            if id(to_test) not in verdicts:
+                verdicts[id(to_test)] = match(to_test, facts, adverts)
+            if (unknown := verdicts[id(to_test)]) is not None:
+                yield entry.search_id, entry.filters, unknown
 
-    def _candidates(self, facts: Row) -> list[int]:
-        if place := facts["place_key"]:
-            possible = self._anywhere.copy()
-            holders = (self._asks_for.get(key, ()) for key in (place, *broader_places((place,))))
-            for slots in (self._asks_within.get(place, ()), *holders):
-                possible[np.fromiter(slots, int, len(slots))] = True
-        else:
-            possible = np.ones_like(self._anywhere)
-        for axis, (least, most) in _offered(facts).items():
+    def _fill(self, slot: int, search_id: int, filters: Filters) -> None:
+        rest, asked = replace(filters, **_SETTLED), asked_spans(filters)
+        self._entries[slot] = _Entry(search_id, filters, self._rests.setdefault(rest, rest))
+        self._bounds[:, :, slot] = [asked.get(axis, (None, None)) for axis in AXES]
+        self._circles[:, slot] = filters.near or np.nan
+        for asking in self._place_sets(filters):
+            asking.add(slot)
+
+    def _place_sets(self, filters: Filters) -> list[set[int]]:
+        within = [self._asks_within[key] for key in broader_places(filters.places)]
+        return within + [self._asks_for[key] for key in filters.places]
+
+    def _candidates(self, facts: Row) -> tuple[Slots, Mask]:
+        """The searches that the home may suit, and whether it surely passes their settled filters."""
+        offered = offered_spans(facts)
+        possible, in_place = self._by_place(facts["place_key"])
+        for axis, (least, most) in offered.items():
             if least is not None:
-                low, high = self._bounds[_AXES.index(axis)]
-                possible &= ~((low > most) | (high < least))  # no comparison with NaN holds
-        slots_left: list[int] = np.flatnonzero(possible).tolist()
-        return slots_left
+                low, high = self._bounds[AXES.index(axis)]
+                possible &= ~((low > most) | (high < least))
+        slots = np.flatnonzero(possible)
+        outside, settled = self._by_circle(facts, slots)
+        settled &= in_place[slots]
+        for axis in ("monthly", "bare", "area"):
+            settled &= self._surely_within(axis, offered.get(axis, (None, None)), slots)
+        return slots[~outside], settled[~outside]
+
+    def _by_place(self, place: str | None) -> tuple[Mask, Mask]:
+        """Where the home may be in a search's places, and where it surely is."""
+        surely = self._anywhere.copy()
+        if place is None:
+            return np.ones_like(surely), surely
+        for key in (place, *broader_places((place,))):
+            surely[np.fromiter(self._asks_for.get(key, ()), np.intp)] = True
+        possibly = surely.copy()
+        possibly[np.fromiter(self._asks_within.get(place, ()), np.intp)] = True
+        return possibly, surely
+
+    def _by_circle(self, facts: Row, slots: Slots) -> tuple[Mask, Mask]:
+        """Where the home is surely outside a search's circle, and where it surely isn't."""
+        circles = Circle(*self._circles[:, slots])
+        if facts["latitude"] is None:
+            return np.zeros(len(slots), bool), np.isnan(self._circles[2, slots])
+        chord = np.sqrt(haversine(np, circles, facts["latitude"], facts["longitude"]))
+        beyond = 2 * EARTH_KM * np.arcsin(np.minimum(chord, 1)) - circles.km
+        doubt = SLACK_KM.get(facts["geo_precision"], 0) + _METRE
+        return beyond > doubt, ~(beyond > -doubt)
+
+    def _surely_within(self, axis: str, span: Span, slots: Slots) -> Mask:
+        (least, most), (low, high) = span, self._bounds[AXES.index(axis)][:, slots]
+        within: Mask = np.isnan(low) & np.isnan(high) if least is None else ~((low > least) | (high < most))
+        return within
 
 
 def search_index(connection: Connection, home: Home) -> SearchIndex:
@@ -97,53 +151,3 @@ def search_index(connection: Connection, home: Home) -> SearchIndex:
     index = _INDEXES.setdefault(home, SearchIndex())
     index.catch_up(connection)
     return index
-
-
-def _asked(filters: Filters) -> dict[str, Span]:
-    scale = TIMES_A_MONTH[filters.period] if filters.period else 1
-    low, high = (
-        None if one is None else float(one) * scale for one in (filters.min_price, filters.max_price)
-    )
-    types = [_TYPES[name] for name in filters.property_types]
-    sale = None if filters.transaction is None else filters.transaction == "sale"
-    spans: dict[str, Span] = {
-        "sale": (sale, sale),
-        "type": (min(types, default=None), max(types, default=None)),
-        "furnished": (filters.furnished, filters.furnished),
-        "bedrooms": (filters.min_bedrooms, filters.max_bedrooms),
-        "rooms": (filters.min_rooms, filters.max_rooms),
-        "area": (filters.min_area, filters.max_area),
-        "monthly" if filters.period else "bare": (low, high),
-    }
-    if filters.near or filters.polygon:
-        box = (
-            box_around((filters.near[:2],), filters.near.km)
-            if filters.near
-            else box_around(filters.polygon, 0)
-        )
-        spans |= {"latitude": box[:2], "longitude": box[2:]}
-    return spans
-
-
-def _offered(facts: Row) -> dict[str, Span]:
-    values = {
-        "sale": None if facts["transaction"] is None else facts["transaction"] == "sale",
-        "type": _TYPES.get(facts["property_type"]),
-        "furnished": facts["furnished"],
-        "bedrooms": facts["bedrooms"],
-        "rooms": facts["rooms"],
-        "area": facts["area_m2"],
-    }
-    spans: dict[str, Span] = {axis: (value, value) for axis, value in values.items()}
-    if (cents := comparable_cents(facts, None, None)) is not None:
-        # Widened by more than any rounding to cents.
-        least, most = math.floor(cents / 100) - 1, math.ceil(cents / 100) + 1
-        scale = TIMES_A_MONTH[bare_period(facts) or "month"]
-        spans["bare"] = (least / scale, most / scale)
-        if facts["price_period"]:
-            spans["monthly"] = (least, most)
-    if facts["latitude"] is not None:
-        slack = SLACK_KM.get(facts["geo_precision"], 0)
-        box = box_around(((facts["latitude"], facts["longitude"]),), slack + 0.001)
-        spans |= {"latitude": box[:2]} if slack else {"latitude": box[:2], "longitude": box[2:]}
-    return spans

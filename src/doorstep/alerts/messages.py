@@ -22,7 +22,7 @@ MOST_LINKS = 10
 LONGEST_URL = 2000
 
 _TERMS = ("price", "currency", "price_period")
-_PUBLIC_FACTS = [str(name) for name in FACT_NAMES if name not in ("comparable_price", "place_key")]
+_PUBLIC_FACTS = [name for name in FACT_NAMES if name not in ("comparable_price", "place_key")]
 
 
 def describe_match(home: Property, filters: Filters) -> Message:

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, exists, func, select
 
+from doorstep.catalog.stored import lock_catalog
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, upsert
 from doorstep.store.schema.alerts import deliveries, destinations
@@ -68,6 +69,7 @@ def notify(connection: Connection, destination_ids: Collection[int], text: str, 
 
 def notify_operator(connection: Connection, text: str, now: datetime) -> None:
     """For run summaries and source trouble. The first line of the text is its title."""
+    lock_catalog(connection)
     flagged = select(destinations.c.id).where(destinations.c.notices, destinations.c.status == "active")
     notify(connection, connection.scalars(flagged).all(), text, now)
 

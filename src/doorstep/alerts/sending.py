@@ -105,9 +105,8 @@ def _record(
 ) -> None:
     if destination is None:
         return
-    # It may have been removed during the send, and SQLite may have given its id to another.
-    same = destinations.update().filter_by(id=destination["id"], secret=destination["secret"])
-    if connection.execute(same.values(memory=destination["memory"])).rowcount:
+    remembering = destinations.update().filter_by(id=destination["id"]).values(memory=destination["memory"])
+    if connection.execute(remembering).rowcount:  # it may have been removed during the send
         update_rows(connection, deliveries, {n: {"due_at": until} for n, until in batch.hushed.items()})
         if isinstance(outcome, NotSent):
             record_failure(home, connection, destination, batch.deliveries, outcome)

@@ -33,10 +33,10 @@ def box_around(points: tuple[Point, ...], km: float) -> Box:
 
 
 def haversine(maths: Any, circle: Circle, latitude: Any, longitude: Any) -> Any:
-    """Grows with the distance from the centre. `maths` is Python's `math` or SQLAlchemy's `func`."""
+    """Grows with the distance from the centre. `maths` is `math`, numpy or SQLAlchemy's `func`."""
     north = maths.sin((latitude - circle.latitude) * (RADIANS / 2))
     east = maths.sin((longitude - circle.longitude) * (RADIANS / 2))
-    return north * north + east * east * maths.cos(latitude * RADIANS) * math.cos(circle.latitude * RADIANS)
+    return north * north + east * east * maths.cos(latitude * RADIANS) * maths.cos(circle.latitude * RADIANS)
 
 
 def haversine_at(km: float) -> float:

@@ -15,11 +15,16 @@ CHANNELS: dict[str, Channel] = {
 }
 
 
-def read_addresses(url: str) -> list[Address]:
-    """Each recipient that a URL names. No error quotes the URL."""
+def trimmed(url: str) -> str:
     url = url.strip()
     if not url.isprintable() or len(url.encode()) > LONGEST_URL:
         raise UsageError(f"A destination is one line of at most {LONGEST_URL:,} characters.")
+    return url
+
+
+def read_addresses(url: str) -> list[Address]:
+    """Each recipient that a URL names. No error quotes the URL."""
+    url = trimmed(url)
     scheme = url.partition(":")[0].lower()
     if scheme == "tgram":
         return telegram.addresses(url)

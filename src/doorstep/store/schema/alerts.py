@@ -22,6 +22,7 @@ destinations = Table(
     Column("rests_until", Moment, nullable=False),
     Column("created_at", Moment, nullable=False),
     UniqueConstraint("owner_id", "url"),
+    sqlite_autoincrement=True,  # work and e-mails name an id, so a removed one is never given out again
 )
 
 searches = Table(
