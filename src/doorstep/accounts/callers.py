@@ -1,0 +1,39 @@
+"""Who is behind a token, and what they may do with it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from doorstep.accounts.keys import KEY_PREFIX, ApiKey, find_key
+from doorstep.accounts.roles import SCOPES, Scope
+from doorstep.accounts.sessions import session_user
+from doorstep.accounts.users import User, get_user
+from doorstep.model.refusals import Forbidden
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    user: User
+    token: str = field(repr=False)
+    key: ApiKey | None = None
+
+    def may(self, scope: Scope) -> bool:
+        return scope in SCOPES[self.user.role] and (self.key is None or scope in self.key.scopes)
+
+    def require(self, scope: Scope) -> None:
+        if scope not in SCOPES[self.user.role]:
+            raise Forbidden(f"A {self.user.role} may not do this.")
+        if scope == "account" and self.key:
+            raise Forbidden("An API key can't manage an account. Sign in with your password.")
+        if not self.may(scope):
+            raise Forbidden(f"This needs a key with the scope '{scope}'.")
+
+
+def identify(connection: Connection, token: str, now: datetime) -> Caller | None:
+    """`token` is an API key or a session's token."""
+    if token.startswith(KEY_PREFIX):
+        key = find_key(connection, token)
+        return key and Caller(get_user(connection, key.owner_id), token, key)
+    user = session_user(connection, token, now)
+    return user and Caller(user, token)

@@ -1,0 +1,116 @@
+"""Everything that takes a password or spends a link. Passwords are hashed outside any transaction."""
+
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from doorstep.accounts.hashing import hash_password, is_password
+from doorstep.accounts.links import check_link, revoke_links, use_link
+from doorstep.accounts.sessions import Session, end_every_session, start_session
+from doorstep.accounts.users import User, add_user, delete_user, find_user, get_user, read_email, require_free
+from doorstep.model.refusals import Forbidden, NotSignedIn
+from doorstep.store.home import Home
+from doorstep.store.schema.accounts import api_keys, users
+
+_WRONG = "That e-mail address and password don't match."
+
+
+async def set_up(home: Home, token: str, email: str, password: str) -> Session:
+    """Give the operator an account."""
+    await home.reading(check_link, "setup", token, home.now())
+    email, hashed = read_email(email), await hash_password(password)
+
+    def save(connection: Connection) -> Session:
+        user_id = use_link(connection, "setup", token, home.now()).user_id
+        require_free(connection, email)
+        connection.execute(users.update().filter_by(id=user_id).values(email=email))
+        return _start_afresh(connection, home, user_id, hashed)
+
+    return await home.writing(save)
+
+
+async def sign_in(home: Home, email: str, password: str) -> Session:
+    user = await home.reading(find_user, email)
+    hashed = await home.reading(_password_hash, user.id) if user else None
+    if not await is_password(password, hashed) or user is None:
+        raise NotSignedIn(_WRONG)
+
+    def start(connection: Connection) -> Session:
+        # The password may have been changed while this one was being checked.
+        unchanged = select(users.c.id).filter_by(id=user.id, password_hash=hashed).with_for_update()
+        if connection.scalar(unchanged) is None:
+            raise NotSignedIn(_WRONG)
+        return start_session(connection, home, user.id)
+
+    return await home.writing(start)
+
+
+async def enter(home: Home, token: str) -> Session:
+    """Sign in through a one-time link."""
+
+    def start(connection: Connection) -> Session:
+        return start_session(connection, home, use_link(connection, "enter", token, home.now()).user_id)
+
+    return await home.writing(start)
+
+
+async def sign_up(home: Home, email: str, password: str) -> Session:
+    if not home.settings.web.sign_up:
+        raise Forbidden("Sign-up is closed. Ask an admin for an account.")
+    email, hashed = read_email(email), await hash_password(password)
+
+    def save(connection: Connection) -> Session:
+        user = add_user(connection, email, "member", home.now(), password_hash=hashed)
+        return start_session(connection, home, user.id)
+
+    return await home.writing(save)
+
+
+def verify_email(connection: Connection, token: str, now: datetime) -> User:
+    user_id = use_link(connection, "verify", token, now).user_id
+    connection.execute(users.update().filter_by(id=user_id).values(verified_at=now))
+    return get_user(connection, user_id)
+
+
+async def reset_password(home: Home, token: str, password: str) -> Session:
+    await home.reading(check_link, "reset", token, home.now())
+    hashed = await hash_password(password)
+
+    def save(connection: Connection) -> Session:
+        user_id, mailed = use_link(connection, "reset", token, home.now())
+        user = get_user(connection, user_id)
+        if mailed and not user.verified:
+            connection.execute(users.update().filter_by(id=user_id).values(verified_at=home.now()))
+            if user.role == "member":  # somebody else may have signed up with this address
+                connection.execute(api_keys.delete().filter_by(owner_id=user_id))
+        return _start_afresh(connection, home, user_id, hashed)
+
+    return await home.writing(save)
+
+
+async def change_password(home: Home, user_id: int, current: str, new: str) -> Session:
+    """Every session ends. Carry on with the one that is returned."""
+    await _require_password(home, user_id, current)
+    return await home.writing(_start_afresh, home, user_id, await hash_password(new))
+
+
+async def close_account(home: Home, user_id: int, password: str) -> None:
+    await _require_password(home, user_id, password)
+    await home.writing(delete_user, user_id, home.now())
+
+
+async def _require_password(home: Home, user_id: int, password: str) -> None:
+    if not await is_password(password, await home.reading(_password_hash, user_id)):
+        raise Forbidden("That is not your password.")
+
+
+def _password_hash(connection: Connection, user_id: int) -> str | None:
+    hashed: str | None = connection.scalar(select(users.c.password_hash).filter_by(id=user_id))
+    return hashed
+
+
+def _start_afresh(connection: Connection, home: Home, user_id: int, password_hash: str) -> Session:
+    connection.execute(users.update().filter_by(id=user_id).values(password_hash=password_hash))
+    end_every_session(connection, user_id)
+    revoke_links(connection, user_id)
+    return start_session(connection, home, user_id)

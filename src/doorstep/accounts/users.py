@@ -1,0 +1,109 @@
+"""The users of an installation. The first admin is the operator, who owns what the command line makes."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from doorstep.accounts.roles import SCOPES, Role
+from doorstep.model import UsageError
+from doorstep.model.refusals import Conflict, NotFound
+from doorstep.store.schema.accounts import users
+from doorstep.store.schema.alerts import destinations
+from doorstep.store.users import operator_id
+
+LONGEST_EMAIL = 254
+_EMAIL = re.compile(r"[\w!#$&'*+=^`{|}~-]+(\.[\w!#$&'*+=^`{|}~-]+)*@[\w-]+(\.[\w-]+)*", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class User:
+    id: int
+    email: str | None  # None for the operator, until the setup link is used
+    role: Role
+    verified: bool
+    time_zone: str | None
+    created_at: datetime
+
+    @property
+    def name(self) -> str:
+        return self.email or "operator"
+
+
+def read_email(text: str) -> str:
+    email = text.strip().lower()
+    if len(email) > LONGEST_EMAIL or not _EMAIL.fullmatch(email):
+        raise UsageError("Write an e-mail address like you@example.com.")
+    return email
+
+
+def list_users(connection: Connection, *conditions: ColumnElement[bool]) -> list[User]:
+    rows = connection.execute(select(users).where(*conditions).order_by(users.c.id))
+    return [
+        User(row.id, row.email, row.role, row.verified_at is not None, row.time_zone, row.created_at)
+        for row in rows
+    ]
+
+
+def get_user(connection: Connection, user_id: int) -> User:
+    if not (found := list_users(connection, users.c.id == user_id)):
+        raise NotFound(f"There is no user {user_id}.")
+    return found[0]
+
+
+def find_user(connection: Connection, email: str) -> User | None:
+    return next(iter(list_users(connection, users.c.email == read_email(email))), None)
+
+
+def add_user(
+    connection: Connection, email: str, role: Role, now: datetime, *, password_hash: str | None = None
+) -> User:
+    """Without a password, they get in through a reset link."""
+    _require_role(role)
+    operator_id(connection, now)  # first, so that no later admin takes the operator's place
+    require_free(connection, email)
+    values = {"email": read_email(email), "role": role, "password_hash": password_hash, "created_at": now}
+    return get_user(connection, connection.execute(users.insert().returning(users.c.id), values).scalar_one())
+
+
+def require_free(connection: Connection, email: str) -> None:
+    if find_user(connection, email):
+        raise Conflict("That e-mail address already has an account.")
+
+
+def set_role(connection: Connection, user_id: int, role: Role, now: datetime) -> User:
+    _require_role(role)
+    if role != "admin":
+        _spare_operator(connection, user_id, now)
+        if (user := get_user(connection, user_id)).role == "admin":
+            _drop_admins_destinations(connection, user)
+    connection.execute(users.update().filter_by(id=user_id).values(role=role))
+    return get_user(connection, user_id)
+
+
+def delete_user(connection: Connection, user_id: int, now: datetime) -> None:
+    """Their searches, destinations, deliveries, sessions and keys go with them."""
+    _spare_operator(connection, user_id, now)
+    get_user(connection, user_id)
+    connection.execute(users.delete().filter_by(id=user_id))
+
+
+def _require_role(role: str) -> None:
+    if role not in SCOPES:
+        raise UsageError(f"A role is one of {', '.join(SCOPES)}.")
+
+
+def _spare_operator(connection: Connection, user_id: int, now: datetime) -> None:
+    if user_id == operator_id(connection, now):
+        raise Conflict("The first admin owns what the command line makes, and so stays an admin.")
+
+
+def _drop_admins_destinations(connection: Connection, user: User) -> None:
+    """Those that a member could not have added."""
+    own = destinations.c.owner_id == user.id
+    foreign_mail = destinations.c.channel == "email"
+    if user.verified:
+        foreign_mail &= destinations.c.url != f"mailto:{user.email}"
+    connection.execute(destinations.delete().where(own, destinations.c.trusted | foreign_mail))
+    connection.execute(destinations.update().where(own).values(notices=False))

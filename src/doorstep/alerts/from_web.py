@@ -1,0 +1,74 @@
+"""Destinations and searches as the dashboard and the API handle them, for users who may be strangers."""
+
+from sqlalchemy import Connection, func, select
+
+from doorstep.alerts.destinations import Destination, add_destination, complete_url, owned_destinations
+from doorstep.alerts.destinations import list_destinations as all_destinations
+from doorstep.alerts.searches import Search, list_searches
+from doorstep.channels import webhook
+from doorstep.channels.choosing import read_addresses
+from doorstep.channels.contract import Address
+from doorstep.model import UsageError
+from doorstep.model.refusals import Conflict, Forbidden, NotFound
+from doorstep.net import Client
+from doorstep.store.home import Home
+from doorstep.store.schema.accounts import users
+from doorstep.store.schema.alerts import searches
+
+MOST_DESTINATIONS = 100
+MOST_SEARCHES = 500
+
+
+async def add_own_destination(
+    home: Home, client: Client, owner_id: int, url: str, *, notices: bool = False
+) -> list[Destination]:
+    """No webhook may be private. Only an admin may use other services, or mail other people."""
+    url = await complete_url(home, client, owner_id, url)
+    addresses = read_addresses(url)
+
+    def add(connection: Connection) -> list[Destination]:
+        owner = connection.execute(select(users).filter_by(id=owner_id)).one()
+        if owner.role != "admin":
+            _require_own_mailbox(addresses, owner.email if owner.verified_at else None)
+        if any(one.channel == "webhook" and webhook.is_plainly_private(one.url) for one in addresses):
+            raise UsageError("A webhook must be on the public internet.")
+        unguarded = not all(address.guarded for address in addresses)
+        ids = add_destination(connection, owner_id, url, home.now(), trusted=unguarded, notices=notices)
+        if len(all_destinations(connection, owner_id)) > MOST_DESTINATIONS:
+            raise Conflict(f"You can have {MOST_DESTINATIONS} destinations. Remove one first.")
+        return owned_destinations(connection, owner_id, ids)
+
+    return await home.writing(add)
+
+
+def own_destination(connection: Connection, owner_id: int, destination_id: int) -> Destination:
+    for destination in all_destinations(connection, owner_id):
+        if destination.id == destination_id:
+            return destination
+    raise NotFound(f"You have no destination {destination_id}.")
+
+
+def own_search(connection: Connection, owner_id: int, search_id: int) -> Search:
+    for search in list_searches(connection, owner_id):
+        if search.id == search_id:
+            return search
+    raise NotFound(f"You have no search {search_id}.")
+
+
+def claim_name(connection: Connection, owner_id: int, name: str, search_id: int | None = None) -> None:
+    """Call before `save_search`, which would replace a search of that name. `search_id` is renamed to it."""
+    name, own = name.strip(), searches.c.owner_id == owner_id
+    if connection.scalar(select(searches.c.id).where(own, searches.c.name == name)) not in (None, search_id):
+        raise Conflict(f"You already have a search called '{name}'.")
+    if search_id is not None:
+        connection.execute(searches.update().where(own, searches.c.id == search_id).values(name=name))
+    elif connection.execute(select(func.count()).where(own)).scalar_one() >= MOST_SEARCHES:
+        raise Conflict(f"You can have {MOST_SEARCHES} searches. Remove one first.")
+
+
+def _require_own_mailbox(addresses: list[Address], verified_email: str | None) -> None:
+    for address in addresses:
+        if not address.guarded:
+            raise Forbidden("Only an admin can add this. Give Telegram, Discord, a webhook or your address.")
+        if address.channel == "email" and address.label.lower() != verified_email:
+            raise Forbidden("Alerts can go only to your account's own address, once you have verified it.")

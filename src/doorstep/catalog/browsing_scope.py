@@ -1,0 +1,98 @@
+"""Which homes or adverts somebody is looking at, and the quickest way to them.
+
+A common condition is best tested row by row along an index, which stops as soon as a page is full.
+For a rare one that would read the whole catalog, so its few rows are looked up first.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
+
+from doorstep.catalog.browsing_text import mentioning
+from doorstep.catalog.query import matching
+from doorstep.catalog.query_geometry import Box
+from doorstep.model import UsageError
+from doorstep.model.filters import Filters
+from doorstep.store.schema.browsing import LAYERS, layer_of
+from doorstep.store.schema.catalog import listings, properties
+
+Status = Literal["active", "stale", "removed", "any"]
+Condition = ColumnElement[bool]
+
+FEW = 2000
+
+
+@dataclass(frozen=True)
+class Browse:
+    filters: Filters = field(default_factory=Filters)
+    status: Status = "active"
+    box: Box | None = None  # only what is pinned inside it
+
+    def __post_init__(self) -> None:
+        box = self.box
+        if box and not (-90 <= box.south <= box.north <= 90 and -180 <= box.west <= box.east <= 180):
+            raise UsageError("A box runs from south to north (-90 to 90) and west to east (-180 to 180).")
+
+    @property
+    def statuses(self) -> tuple[str, ...]:
+        return ("active", "stale", "removed") if self.status == "any" else (self.status,)
+
+
+class Scope(NamedTuple):
+    condition: Condition  # all but the status
+    few: Condition | None  # for a rare search: the status, and the ids that it is among
+
+
+def scope_of(connection: Connection, table: Table, browse: Browse) -> Scope:
+    _prefer_indexes(connection)
+    condition = matching(browse.filters, table)
+    if browse.status == "active":
+        condition &= table.c.availability.is_distinct_from("gone")
+    if browse.box:
+        condition &= in_box(table, browse.box)
+    for probe, ids in _shortlists(connection, table, browse):
+        if count_up_to(connection, probe, FEW + 1) <= FEW:
+            # Joined to an empty text, the status can't tempt the database to one of its indexes.
+            return Scope(condition, table.c.id.in_(ids) & (table.c.status + "").in_(browse.statuses))
+    return Scope(condition, None)
+
+
+def _prefer_indexes(connection: Connection) -> None:
+    """For this transaction. PostgreSQL can't estimate our filters, and would often scan and compile."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+
+
+def count_up_to(connection: Connection, query: Select[int], most: int) -> int:
+    return connection.execute(select(func.count()).select_from(query.limit(most).subquery())).scalar_one()
+
+
+def in_box(table: Table, box: Box) -> Condition:
+    return table.c.latitude.between(box.south, box.north) & table.c.longitude.between(box.west, box.east)
+
+
+def on_layers(browse: Browse, layers: int = LAYERS) -> Condition:
+    """Together with a box, this leads into the map's index."""
+    return properties.c.status.in_(browse.statuses) & layer_of(properties).in_(range(layers))
+
+
+def _shortlists(
+    connection: Connection, table: Table, browse: Browse
+) -> Iterator[tuple[Select[int], Select[int]]]:
+    """Queries that each hold every match: one to count, and one for the ids in `table`."""
+    filters = browse.filters
+    if (worded := mentioning(connection, filters.words)) is not None:
+        adverts = listings.alias("worded")
+        homes = select(adverts.c.property_id).where(adverts.c.id.in_(worded))
+        yield worded, worded if table is listings else homes
+    if table is listings:
+        return
+    ids = select(properties.c.id).correlate(None)
+    if browse.box:
+        boxed = ids.where(on_layers(browse), in_box(properties, browse.box))
+        yield boxed, boxed
+    if filters.places:
+        placed = ids.where(matching(Filters(places=filters.places, strict=filters.strict), properties))
+        yield placed, placed

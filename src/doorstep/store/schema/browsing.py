@@ -1,0 +1,50 @@
+"""The indexes that keep searching and the map quick, however large the catalog grows."""
+
+from sqlalchemy import DDL, ColumnElement, Index, Table, event, literal_column
+
+from doorstep.store.schema.catalog import listings, properties
+
+LAYERS = 64  # each is an even sample of the map
+
+
+def layer_of(table: Table) -> ColumnElement[int]:
+    return table.c.id.op("&")(literal_column(str(LAYERS - 1))).self_group()
+
+
+# With these in an index, the usual filters need not visit the table's wide rows.
+_FILTERED = ("availability", "bedrooms", "country", "currency", "price_period")
+
+for _table in (listings, properties):
+    _c = _table.c
+    Index(f"ix_{_table.name}_by_area", *_c["status", "area_m2", "id"])
+    Index(f"ix_{_table.name}_by_price", *_c["status", "transaction", "comparable_price", "id", *_FILTERED])
+Index("ix_listings_by_age", *listings.c["status", "on_market_since", "id"])
+# SQLite ends every index with the id by itself.
+Index("ix_properties_by_age", *properties.c["status", "on_market_since", "id"]).ddl_if(dialect="postgresql")
+Index(
+    "ix_properties_by_layer",
+    properties.c.status,
+    layer_of(properties),
+    *properties.c[
+        "latitude", "longitude", "geo_precision", "transaction", "comparable_price", *_FILTERED, "id"
+    ],
+)
+
+# `name` cuts a word short, where a longer one than an index can hold would fail its listing.
+POSTGRES_WORDS = "CAST(string_to_array(words, ' ') AS name[])"
+_ADD = "INSERT INTO listing_words (rowid, words) VALUES (new.id, new.words);"
+_REMOVE = "INSERT INTO listing_words (listing_words, rowid, words) VALUES ('delete', old.id, old.words);"
+FULL_TEXT = {
+    "postgresql": [f"CREATE INDEX ix_listings_words ON listings USING gin (({POSTGRES_WORDS}))"],
+    "sqlite": [
+        "CREATE VIRTUAL TABLE listing_words USING fts5"
+        "(words, content=listings, content_rowid=id, tokenize=ascii, detail=none, columnsize=0)",
+        f"CREATE TRIGGER listing_words_added AFTER INSERT ON listings BEGIN {_ADD} END",
+        f"CREATE TRIGGER listing_words_removed AFTER DELETE ON listings BEGIN {_REMOVE} END",
+        "CREATE TRIGGER listing_words_changed AFTER UPDATE OF words ON listings "
+        f"WHEN old.words != new.words BEGIN {_REMOVE} {_ADD} END",
+    ],
+}
+for _dialect, _statements in FULL_TEXT.items():
+    for _statement in _statements:
+        event.listen(listings, "after_create", DDL(_statement).execute_if(dialect=_dialect))  # type: ignore[no-untyped-call]

@@ -1,0 +1,37 @@
+"""The web app, put together."""
+
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
+
+from doorstep.collect.landing import Collector
+from doorstep.web import pages
+from doorstep.web.errors import handle_errors
+from doorstep.web.limits import Limiter
+from doorstep.web.security import guard
+from doorstep.web.shield import Shield
+
+LARGEST_BODY = 1_000_000
+
+
+def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> FastAPI:
+    """`own_url` is where it listens: the start of the links that it hands out, short of a public URL."""
+    settings = collector.home.settings
+    app = FastAPI(
+        title="Doorstep",
+        summary="One history per home, from any listing portal.",
+        version=version("doorstep"),
+        docs_url=None,  # FastAPI's own pages load from a CDN
+        redoc_url=None,
+        dependencies=[Depends(guard)],
+        max_body_size=LARGEST_BODY,
+    )
+    app.state.collector, app.state.own_url, app.state.limiter = collector, own_url, Limiter(settings.web)
+    handle_errors(app)
+    pages.install(app)
+    # The last to be added is the first to see a request.
+    app.add_middleware(Shield, settings, own_url)
+    proxies = [str(network) for network in settings.web.trusted_proxies]
+    app.add_middleware(ProxyHeadersMiddleware, proxies)
+    return app

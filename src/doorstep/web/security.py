@@ -1,0 +1,99 @@
+"""Who may call a route. Every route needs a sign-in and counts against a limit, unless it is marked."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request, Security
+from fastapi.security import HTTPBearer
+
+from doorstep.accounts.callers import Caller, identify
+from doorstep.accounts.roles import Scope
+from doorstep.model import UsageError
+from doorstep.model.refusals import Forbidden, NotSignedIn
+from doorstep.web.cookies import SESSION_COOKIE, check_csrf
+from doorstep.web.limits import Limiter, address_of
+from doorstep.web.site import home_of, is_for_programs
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+_BEARER = HTTPBearer(auto_error=False, description="An API key, or the token that signing in returns.")
+
+
+def _marker(name: str) -> Callable[[Endpoint], Endpoint]:
+    def mark(endpoint: Endpoint) -> Endpoint:
+        endpoint.__dict__[name] = True
+        return endpoint
+
+    return mark
+
+
+public = _marker("public")
+strictly_limited = _marker("strictly_limited")  # it checks a password or sends a message
+unlimited = _marker("unlimited")
+without_csrf = _marker("without_csrf")  # a secret in its URL is the proof
+
+
+async def guard(request: Request) -> None:
+    """Runs before every route."""
+    marks, home = request.scope["endpoint"].__dict__, home_of(request)
+    if "unlimited" in marks and "public" in marks:
+        return
+    bearer = await _BEARER(request)
+    token = bearer.credentials if bearer else request.cookies.get(SESSION_COOKIE)
+    caller = request.state.caller = await home.reading(identify, token, home.now()) if token else None
+    _count(request, caller, strictly="strictly_limited" in marks)
+    if caller is None and "public" not in marks:
+        raise NotSignedIn("Sign in, or send an API key as a Bearer token.")
+    if caller and caller.key and not is_for_programs(request):
+        raise Forbidden("An API key is for the API. Sign in to use the dashboard.")
+    # A browser sends cookies by itself, but never a Bearer header. The API sets no cookies.
+    forgeable = bearer is None if caller else not is_for_programs(request)
+    if forgeable and request.method not in _SAFE_METHODS and "without_csrf" not in marks:
+        await check_csrf(request)
+    await _refuse_nul(request)
+
+
+def caller_of(request: Request) -> Caller | None:
+    """None also where no route was found, so that the guard never ran."""
+    return getattr(request.state, "caller", None)
+
+
+def needs(scope: Scope) -> Any:
+    return Security(_checker(scope), scopes=[scope])
+
+
+def _checker(scope: Scope) -> Callable[..., Awaitable[Caller]]:
+    async def check(request: Request, _for_openapi: Annotated[object, Depends(_BEARER)]) -> Caller:
+        if (caller := caller_of(request)) is None:
+            raise NotSignedIn("Sign in first.")
+        caller.require(scope)
+        return caller
+
+    return check
+
+
+def _count(request: Request, caller: Caller | None, *, strictly: bool) -> None:
+    limiter: Limiter = request.app.state.limiter
+    if strictly:
+        limiter.spend("sign_in", address_of(request))
+    elif caller:
+        limiter.spend("signed_in", str(caller.user.id))
+    else:
+        limiter.spend("anonymous", address_of(request))
+
+
+async def _refuse_nul(request: Request) -> None:
+    """PostgreSQL can't hold it, and no person types it."""
+    texts = [request.scope["path"], *(value for _, value in request.query_params.multi_items())]
+    if not is_for_programs(request):
+        texts += [value for _, value in (await request.form()).multi_items() if isinstance(value, str)]
+    if any("\0" in text for text in texts):
+        raise UsageError("Text can't hold a NUL character.")
+
+
+SignedIn = Annotated[Caller, needs("account")]  # a person, not a key
+Reader = Annotated[Caller, needs("read")]
+Writer = Annotated[Caller, needs("write")]
+Reviewer = Annotated[Caller, needs("review")]
+Admin = Annotated[Caller, needs("admin")]

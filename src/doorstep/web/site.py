@@ -1,0 +1,44 @@
+"""What every route can reach, as FastAPI dependencies."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+
+from doorstep.collect.landing import Collector
+from doorstep.store.home import Home
+
+LARGEST_ID = 2**53 - 1
+
+
+def collector_of(request: Request) -> Collector:
+    collector: Collector = request.app.state.collector
+    return collector
+
+
+def home_of(request: Request) -> Home:
+    return collector_of(request).home
+
+
+def site_url(request: Request) -> str:
+    """The start of a link that leaves the browser. Never from the Host header, which the sender chooses."""
+    url: str = home_of(request).settings.alerts.public_url or request.app.state.own_url
+    return url.rstrip("/")
+
+
+def is_for_programs(request: Request) -> bool:
+    path: str = request.scope["path"]
+    return path.startswith("/api/") or path in ("/metrics", "/healthz", "/openapi.json")
+
+
+# Asynchronous, as FastAPI would send a plain function to a thread.
+async def _collector(request: Request) -> Collector:
+    return collector_of(request)
+
+
+async def _home(request: Request) -> Home:
+    return home_of(request)
+
+
+TheCollector = Annotated[Collector, Depends(_collector)]
+TheHome = Annotated[Home, Depends(_home)]
+Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
