@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from doorstep.market.periods import Array, Span, numbers_at
+from doorstep.market.periods import SPANS, Array, Span, numbers_at
 
 _SHOWN = ("home", "since", "place", "terms", "bedrooms", "type", "cut")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def changed_periods(old: Array, new: Array, spans: tuple[Span, ...], now: int) -> dict[Span, list[int]]:
+def changed_periods(old: Array, new: Array, now: int) -> dict[Span, list[int]]:
     """Before the current period. A stint that has merely ended leaves its earlier periods alone.
 
     Each stint adds a checksum to the periods that it counts in; the old ones are then taken away.
@@ -20,7 +20,7 @@ def changed_periods(old: Array, new: Array, spans: tuple[Span, ...], now: int) -
     as_new, as_removed = _mixed(shown, stints["start"]), _mixed(shown, ~stints["end"])
     moments = [np.minimum(stints[name], now) for name in ("start", "end", "removed_at", "back_at")]
     changed = {}
-    for span in spans:
+    for span in SPANS:
         start, end, removed, back = (numbers_at(span, moment) for moment in moments)
         current = int(numbers_at(span, np.array(now)))
         first = int(start.min(initial=current))

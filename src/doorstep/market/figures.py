@@ -5,7 +5,7 @@ import numpy as np
 from doorstep.market.arrays import changes
 from doorstep.market.groups import LABELS, group_stints
 from doorstep.market.ledger import Ledger
-from doorstep.market.percentiles import Spread, ranked, spread_of
+from doorstep.market.percentiles import Ranking, Spread
 from doorstep.market.periods import DAY, Array
 
 COUNTS = ("active", "new", "removed")
@@ -28,13 +28,16 @@ class Census:
         self.stints = {name: np.ascontiguousarray(stints[name]) for name in stints.dtype.names or ()}
         price, area = self.stints["price"], self.stints["area"]
         self.per_m2 = np.divide(price, area, out=np.zeros(len(price)), where=area > 0)
-        self.ranked_prices, self.ranked_per_m2 = ranked(price), ranked(self.per_m2)
-        self.lifted_members = self.grouping.members << 32
+        self.ranked_prices, self.ranked_per_m2 = (
+            Ranking(price, self.grouping),
+            Ranking(self.per_m2, self.grouping),
+        )
 
     def period(self, start: int, stop: int) -> tuple[Array, Array, Array]:
         """The FIGURES in order of place; and the STRATUM rows in order of city, after those cities."""
         stints, grouping = self.stints, self.grouping
-        active = np.flatnonzero((stints["start"] < stop) & (stints["end"] >= stop))
+        live = (stints["start"] < stop) & (stints["end"] >= stop)
+        active = np.flatnonzero(live)
         new = np.flatnonzero(stints["new"] & (stints["start"] >= start) & (stints["start"] < stop))
         new = new[changes(stints["home"][new])]
         removed = np.flatnonzero((stints["removed_at"] >= start) & (stints["removed_at"] < stop))
@@ -53,9 +56,8 @@ class Census:
             figures["mean_days_on_market"] = days / (figures["active"] + figures["removed"])
             figures["price_cut_share"] = self._total(active[stints["cut"][active]]) / figures["active"]
 
-        groups = self.lifted_members.take(grouping.stratum[active], axis=0)
-        prices = spread_of(self.ranked_prices, active, groups, count, list(PERCENTILES.values()))
-        per_m2 = spread_of(self.ranked_per_m2, active, groups, count, [0.5])
+        prices = self.ranked_prices.spread(live, list(PERCENTILES.values()))
+        per_m2 = self.ranked_per_m2.spread(live, [0.5])
         for name, values in zip(PERCENTILES, prices.percentiles, strict=True):
             figures[name] = values
         figures["median_per_m2"] = per_m2.percentiles[0]

@@ -23,6 +23,8 @@ class Grouping(NamedTuple):
     stratum: Array  # of each stint
     groups: Array  # LABELS, in order of place
     members: Array  # a row for each stratum: its groups, padded with len(groups)
+    # Each column of `members` again, as its distinct groups and each stratum's position among them.
+    partitions: list[tuple[Array, Array]]
     city: Array  # of each stratum: its city, or its country if it has none
     city_group: Array  # and the overall group there
 
@@ -48,12 +50,15 @@ def group_stints(stints: Array, ledger: Ledger) -> Grouping:
     keys = np.stack(columns, axis=1)
     groups = np.unique(keys[keys != none])
     members = np.searchsorted(groups, keys)
+    used = members[:, (keys != none).any(axis=0)]
+    partitions = (np.unique(column, return_inverse=True) for column in used.T)
     has_city = chains[:, 1] >= 0
     return Grouping(
         strata,
         stratum,
         _unpack(groups),
-        members[:, (keys != none).any(axis=0)],
+        used,
+        [(found, codes.astype(np.min_scalar_type(len(found)))) for found, codes in partitions],
         city=np.where(has_city, chains[:, 1], chains[:, 0]),
         city_group=np.where(has_city, members[:, len(splits)], members[:, 0]),
     )

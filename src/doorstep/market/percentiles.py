@@ -1,9 +1,11 @@
 """Percentiles of many groups at once, with evident typing errors left out."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from doorstep.market.groups import Grouping
 from doorstep.market.periods import Array
 
 FEWEST = 5
@@ -11,11 +13,6 @@ FEWEST = 5
 LEAST_ERROR = 8
 # ...and also this many quartile steps away, which is four standard deviations of a log-normal market.
 QUARTILE_STEPS = 6
-
-
-class Ranked(NamedTuple):
-    ordered: Array
-    ranks: Array  # each value's position in `ordered`; -1 for a missing one
 
 
 class Spread(NamedTuple):
@@ -26,39 +23,68 @@ class Spread(NamedTuple):
     highest: Array
 
 
-def ranked(values: Array) -> Ranked:
-    """Zero is missing."""
-    ordered, ranks = np.unique(values, return_inverse=True)
-    return Ranked(ordered, np.where(values > 0, ranks, -1))
+class Ranking:
+    """One value of every stint, sorted once for all periods. Zero is missing."""
+
+    def __init__(self, values: Array, grouping: Grouping) -> None:
+        self.grouping = grouping
+        self.order = np.argsort(values)[np.count_nonzero(values == 0) :]
+        self.values, self.stratum = values[self.order], grouping.stratum[self.order]
+
+    def spread(self, chosen: Array, shares: Sequence[float]) -> Spread:
+        """`chosen` is a mask of the stints."""
+        picked = np.flatnonzero(chosen[self.order])
+        lined_up, starts, counts = self._line_up(self.values[picked], self.stratum[picked])
+        large, count = np.flatnonzero(counts >= FEWEST), len(counts)
+        start, stop = starts[large], (starts + counts)[large]
+        lower, median, upper = lined_up.at(start, stop, (0.25, 0.5, 0.75))
+        # The nearer quartile, as the other may itself be an error.
+        reach = np.maximum(LEAST_ERROR, np.minimum(upper / median, median / lower) ** QUARTILE_STEPS)
+        result = Spread(np.full((len(shares), count), np.nan), np.zeros(count), np.full(count, np.inf))
+        result.lowest[large], result.highest[large] = median / reach, median * reach
+        start, stop = lined_up.between(start, stop, median / reach, median * reach)
+        enough = stop - start >= FEWEST
+        result.percentiles[:, large[enough]] = lined_up.at(start[enough], stop[enough], shares)
+        return result
+
+    def _line_up(self, values: Array, stratum: Array) -> tuple["_LinedUp", Array, Array]:
+        """Sorting by group keeps the values in order, and for small codes takes linear time."""
+        grouping = self.grouping
+        in_stratum = np.bincount(stratum, minlength=len(grouping.strata))
+        positions = np.empty((len(grouping.partitions), len(values)), np.intp)
+        starts, counts = np.zeros((2, len(grouping.groups) + 1), np.int64)
+        for n, (groups, codes) in enumerate(grouping.partitions):
+            positions[n] = np.argsort(codes[stratum], kind="stable")
+            sizes = np.bincount(codes, in_stratum)
+            starts[groups], counts[groups] = n * len(values) + np.cumsum(sizes) - sizes, sizes
+        return _LinedUp(values, positions.ravel()), starts[:-1], counts[:-1]
 
 
-def spread_of(values: Ranked, chosen: Array, groups: Array, count: int, shares: list[float]) -> Spread:
-    """`groups` has a row for each chosen value: its groups, in the high 32 bits. Group `count` is none.
+class _LinedUp(NamedTuple):
+    """Each group has a range of `positions`, which point to its values in rising order."""
 
-    With a value's rank in the low bits, one sort of integers puts every group's values in order.
-    """
-    ranks = values.ranks[chosen]
-    keys = (groups | ranks[:, None]).ravel()  # a missing value makes -1, which sorts before every group
-    keys.sort()
-    bounds = np.searchsorted(keys, np.arange(count + 1) << 32)
-    large = np.flatnonzero(np.diff(bounds) >= FEWEST)
+    values: Array
+    positions: Array
 
-    def at(start: Array, stop: Array, wanted: list[float]) -> Array:
-        offset = (stop - start - 1) * np.array(wanted)[:, None]
-        under, over = (
-            values.ordered[keys[start + whole.astype(np.int64)] & 0xFFFFFFFF]
-            for whole in (np.floor(offset), np.ceil(offset))
-        )
-        between: Array = under + (over - under) * (offset % 1)
-        return between
+    def value(self, places: Array) -> Array:
+        found: Array = self.values[self.positions[places]]
+        return found
 
-    lower, median, upper = at(bounds[large], bounds[large + 1], [0.25, 0.5, 0.75])
-    # The nearer quartile, as the other may itself be an error.
-    reach = np.maximum(LEAST_ERROR, np.minimum(upper / median, median / lower) ** QUARTILE_STEPS)
-    result = Spread(np.full((len(shares), count), np.nan), np.zeros(count), np.full(count, np.inf))
-    result.lowest[large], result.highest[large] = median / reach, median * reach
-    start = np.searchsorted(keys, large << 32 | np.searchsorted(values.ordered, median / reach))
-    stop = np.searchsorted(keys, large << 32 | np.searchsorted(values.ordered, median * reach, "right"))
-    enough = stop - start >= FEWEST
-    result.percentiles[:, large[enough]] = at(start[enough], stop[enough], shares)
-    return result
+    def at(self, start: Array, stop: Array, shares: Sequence[float]) -> Array:
+        offset = (stop - start - 1) * np.array(shares)[:, None]
+        whole = offset.astype(np.int64)
+        under, over = self.value(start + whole), self.value(start + whole + (offset > whole))
+        interpolated: Array = under + (over - under) * (offset - whole)
+        return interpolated
+
+    def between(self, start: Array, stop: Array, lowest: Array, highest: Array) -> tuple[Array, Array]:
+        """The ranges without what is out of bounds, which is seldom anything, and never the median."""
+        start, stop = start.copy(), stop.copy()
+        narrowing = np.arange(len(start))
+        while len(narrowing):
+            too_low = self.value(start[narrowing]) < lowest[narrowing]
+            too_high = self.value(stop[narrowing] - 1) > highest[narrowing]
+            start[narrowing] += too_low
+            stop[narrowing] -= too_high
+            narrowing = narrowing[too_low | too_high]
+        return start, stop

@@ -29,7 +29,12 @@ def numbers_at(span: Span, moments: Array) -> Array:
     days = moments // DAY
     if span == "week":
         return (days + 3) // 7
-    return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) // _MONTHS[span]
+    if not days.size:
+        return days
+    # The calendar is slow, so it is asked once for each day.
+    calendar = np.arange(days.min(), days.max() + 1).astype("datetime64[D]").astype("datetime64[M]")
+    numbers: Array = (calendar.astype(np.int64) // _MONTHS[span])[days - days.min()]
+    return numbers
 
 
 def number_of(span: Span, day: date) -> int:

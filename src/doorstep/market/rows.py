@@ -85,6 +85,12 @@ def every_row(
     return _rows(connection, span, chosen, since, None, split)
 
 
+def places_in(connection: Connection, place_key: str, span: Span = "week") -> list[str]:
+    """The keys of the places directly in a place that have figures for any period."""
+    query = select(market_figures.c.place_key).filter_by(period=span, parent_key=place_key)
+    return sorted(connection.scalars(query.distinct()))
+
+
 def latest_period(
     connection: Connection, place_key: str = "", span: Span = "week", *, complete: bool = False
 ) -> date | None:

@@ -17,6 +17,14 @@ class Terms(NamedTuple):
     currency: str | None
     price_period: Period | None
 
+    def describe(self) -> str:
+        currency = self.currency or "an unknown currency"
+        if self.transaction == "rent":
+            return f"rent in {currency} " + (
+                f"a {self.price_period}" if self.price_period else "over an unknown period"
+            )
+        return f"sale in {currency}" if self.transaction else f"rent or sale, not stated, in {currency}"
+
 
 def is_short_let(period: Period | None, country: str | None) -> bool:
     """Where homes are let by the year, a rent by the week is a holiday let's."""

@@ -67,7 +67,7 @@ def _work_out(connection: Connection, home: Home, spans: Collection[Span], rebui
     cities = blocks.city_codes(ledger)
     update.blocks = [blocks.block_row(n, stints, marks, ledger, cities) for n, stints in held.items()]
 
-    for span, numbers in changed_periods(old, new, SPANS, now).items():
+    for span, numbers in changed_periods(old, new, now).items():
         due = {*numbers, *ledger.overdue.pop(span, ())}
         # The period that was current at the last update, and all since, have moved on with time alone.
         last, current = (number_of(span, day_of(at)) for at in (ledger.as_of.get(span, now), now))

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
+from doorstep.market.loading import PLACE_KEY
 from doorstep.market.naming import within
 from doorstep.market.terms import NOT_HOMES, Terms, country_of, is_short_let, parent_of
 from doorstep.market.valuation.homes import Facts
 from doorstep.model import Period, PropertyType
 from doorstep.model.money import PERIODS_A_YEAR
-from doorstep.places.place import NO_COUNTRY
 from doorstep.store.schema.catalog import listings, properties
 
 ENOUGH, _MOST = 300, 1000
@@ -22,7 +22,7 @@ _APART: tuple[PropertyType, ...] = (*NOT_HOMES, "room")  # each is comparable wi
 # The columns of Facts come first.
 HOMES = select(
     func.coalesce(listings.c.last_seen_at, properties.c.first_seen_at).label("seen_at"),
-    func.coalesce(properties.c.place_key, func.lower(properties.c.country), NO_COUNTRY).label("place_key"),
+    PLACE_KEY.label("place_key"),
     *properties.c[*Facts._fields[2:]],
     *properties.c["id", "revision", "status", "transaction", "price", "currency", "price_period"],
 ).outerjoin_from(properties, listings, listings.c.id == properties.c.lead_listing_id)

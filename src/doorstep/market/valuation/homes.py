@@ -16,7 +16,7 @@ from doorstep.model.text import fold
 from doorstep.places.place import city_key
 
 # How far, in log price, homes that share each of these tend to differ from those that don't: a variance.
-_CITY, _AREA_OF_TOWN, _POSTCODE, _ADDRESS_PART, _BUILDING = 0.02, 0.006, 0.005, 0.005, 0.008
+_CITY, _AREA_OF_TOWN, _POSTCODE, _ADDRESS_PART, _BUILDING = 0.02, 0.006, 0.01, 0.01, 0.02
 _MOST_PARTS = 6
 _SEPARATOR = re.compile(r"[,;()|/\n،、]| - ")
 _POSTCODE_DIGITS = re.compile(r"\b\d{4,6}\b")
@@ -107,6 +107,14 @@ def traits_of(homes: Sequence[Facts]) -> Traits:
     )
 
 
+def may_be_one_home(one: Facts, other: Facts) -> bool:
+    """They have one size and one numbered address."""
+    if not (one.size_m2 and other.size_m2 and abs(one.size_m2 - other.size_m2) <= 0.5):
+        return False
+    own, others = (_landmarks(home.place_key, home.address, None) for home in (one, other))
+    return any(" " in name and re.search(r"\d", name) for name, _ in set(own) & set(others))
+
+
 def _mean(values: Array) -> float:
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else 0.0
@@ -135,7 +143,7 @@ def _landmarks(place_key: str, address: str | None, postcode: str | None) -> Lan
     found |= {f"#{code[:length]}": _POSTCODE for length in (1, 2, 3, 4, 5) if code}
     for part in _SEPARATOR.split(written)[:_MOST_PARTS]:
         whole, name = (" ".join(text.split()) for text in (part, _NUMBERED.sub("", part)))
-        if whole != name:
+        if name and whole != name:
             found[f"{city} {whole}"] = _BUILDING
         if name and name.replace(" ", "-") not in levels:
             found[f"{city} {name}"] = _ADDRESS_PART

@@ -10,7 +10,7 @@ USUAL_ELASTICITY = 0.7  # how price grows with area, before the homes at hand ha
 # Variances of log price.
 _LEVEL, _ELASTICITY, _MEASURE, _TYPE, _SIZE_CURVE, _TIME = 1.0, 0.1, 0.01, 0.02, 0.02, 0.02
 _NEARBY, _NEXT_DOOR = 0.02, 0.012
-_OWN, _UNSIZED = 0.008, 0.03
+_OWN, _UNSIZED = 0.006, 0.03
 # The distances over which likeness fades.
 _BROAD_SIZE, _NARROW_SIZE, _YEARS, _NEARBY_KM, _NEXT_DOOR_KM = 0.8, 0.35, 1.5, 4.0, 0.4
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doorstep.market.percentiles import LEAST_ERROR
+from doorstep.market.percentiles import LEAST_ERROR, QUARTILE_STEPS
 from doorstep.market.periods import Array
 from doorstep.market.valuation.homes import Facts, Traits, traits_of
 from doorstep.market.valuation.likeness import (
@@ -70,7 +70,7 @@ def _believable(log_prices: Array, size: Array) -> Array:
         return np.zeros(0, bool)
     adjusted = log_prices - USUAL_ELASTICITY * size
     lower, median, upper = np.quantile(adjusted, [0.25, 0.5, 0.75])
-    reach = max(np.log(LEAST_ERROR), 6 * min(upper - median, median - lower))
+    reach = max(np.log(LEAST_ERROR), QUARTILE_STEPS * min(upper - median, median - lower))
     believable: Array = np.abs(adjusted - median) <= reach
     return believable
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -13,15 +13,17 @@ from doorstep.catalog.gazetteer import stored_gazetteer
 from doorstep.catalog.properties import surviving_id
 from doorstep.market.terms import Terms, country_of, long_let_period
 from doorstep.market.valuation.candidates import HOMES, Market, facts_of, find_candidates, market_of, price_on
-from doorstep.market.valuation.homes import Facts
+from doorstep.market.valuation.homes import Facts, may_be_one_home
 from doorstep.market.valuation.model import Estimate, Shortage, estimate
 from doorstep.model import Listing, UsageError
-from doorstep.normalise import currency_of
-from doorstep.places import locate
+from doorstep.normalise import clean_url, currency_of, is_web_url
+from doorstep.places import Gazetteer, locate
 from doorstep.places.place import NO_COUNTRY
-from doorstep.store.schema.catalog import properties
+from doorstep.store.schema.catalog import listings, properties
+from doorstep.store.schema.columns import EPOCH
 
 SHOWN = 10
+_MOST_REPEATS = 2
 _DIGITS = 4  # more would only look precise
 
 
@@ -60,6 +62,21 @@ def value_property(connection: Connection, property_id: int) -> Valuation | None
     return value_stored(connection, [connection.execute(HOMES.where(properties.c.id == surviving)).one()])[0]
 
 
+def property_at(connection: Connection, url: str) -> int | None:
+    """The property that a listing's URL advertises."""
+    spellings = {url, clean_url(url)} if is_web_url(url) else {url}
+    return connection.scalar(select(listings.c.property_id).where(listings.c.url.in_(spellings)).limit(1))
+
+
+def difference_in_words(over_estimate: float) -> str:
+    percent = round(abs(over_estimate))
+    return (
+        f"{percent}% {'under' if over_estimate < 0 else 'over'} the estimate"
+        if percent
+        else "at the estimate"
+    )
+
+
 def value_stored(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Valuation]:
     """`rows` are HOMES of one market, seen at about one time."""
     market, subjects = stored_market(rows[0]), [facts_of(row) for row in rows]
@@ -69,20 +86,18 @@ def value_stored(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) 
 
 
 def value_described(connection: Connection, home: Listing, place_key: str | None = None) -> Valuation:
-    """As of the newest comparables. Without `place_key`, it is placed by its address, as a listing is."""
+    """As of the newest comparables. It is placed as a listing is, but never outside `place_key`."""
     if home.transaction is None:
         raise UsageError("Say whether the home is for rent or for sale.")
-    home, gazetteer = replace(home), stored_gazetteer(connection)
-    if place_key is None:
-        place = locate(home, gazetteer)
-        place_key = place.key if place else (home.country or NO_COUNTRY).lower()
-    elif home.latitude is None and "/" in place_key and (centre := gazetteer.centre(place_key)):
-        (home.latitude, home.longitude), home.geo_precision = centre, "neighbourhood"
+    home, place_key = _placed(stored_gazetteer(connection), home, place_key)
     country = country_of(place_key)
     terms = _with_usual(Terms(home.transaction, home.currency, home.price_period), country)
-    facts = Facts(datetime.min, place_key, *(getattr(home, name) for name in Facts._fields[2:]))  # noqa: DTZ901
+    facts = Facts(EPOCH, place_key, *(getattr(home, name) for name in Facts._fields[2:]))
     market = market_of(facts, terms)
     known = find_candidates(connection, market, [facts], newest_property(connection))
+    itself = [row for row in known if may_be_one_home(facts, facts_of(row))]
+    if len(itself) <= _MOST_REPEATS:  # more than that are a block of identical flats
+        known = [row for row in known if row not in itself]
     facts = facts._replace(seen_at=max((row.seen_at for row in known), default=facts.seen_at))
     return _valuations(market, known, [facts], [None], [home.price])[0]
 
@@ -94,6 +109,20 @@ def stored_market(row: Row[*tuple[Any, ...]]) -> Market:
 
 def newest_property(connection: Connection) -> int:
     return connection.scalar(select(func.max(properties.c.id))) or 0
+
+
+def _placed(gazetteer: Gazetteer, home: Listing, given: str | None) -> tuple[Listing, str]:
+    if given is None:
+        place = locate(home := replace(home), gazetteer)
+        return home, place.key if place else (home.country or NO_COUNTRY).lower()
+    chain = gazetteer.chain(given)
+    located = replace(home, country=country_of(given), city=chain[-1].name if chain else home.city)
+    place = locate(located, gazetteer)
+    if place and place.key.startswith(f"{given}/"):  # its address says more
+        return located, place.key
+    if home.latitude is None and (centre := gazetteer.centre(given)):
+        home = replace(home, latitude=centre[0], longitude=centre[1], geo_precision="neighbourhood")
+    return home, given
 
 
 def _with_usual(terms: Terms, country: str | None) -> Terms:

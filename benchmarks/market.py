@@ -1,0 +1,122 @@
+"""A year of weekly figures: a rebuild beside a per-week Python loop, a weekly update, and reading.
+
+The catalog is filled by bulk inserts. The rebuild runs in a process of its own, for its peak memory.
+"""
+
+import argparse
+import resource
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from datetime import timedelta
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.market_data import END, START, WEEK, fill
+from benchmarks.market_loop import weekly_loop
+from doorstep.market import Terms, children, every_row, price_index, series, update_market
+from doorstep.market.valuation import refresh_estimates, value_property
+from doorstep.settings import Settings
+from doorstep.store.home import open_home
+
+SECOND = timedelta(seconds=1)
+
+
+def opened(folder: Path, now):
+    return open_home(folder, settings=Settings(), clock=lambda: now)
+
+
+def timed(work: Callable[[], object]) -> tuple[float, object]:
+    started = time.process_time()
+    result = work()
+    return time.process_time() - started, result
+
+
+def in_its_own_process(work: Callable, *arguments: object):
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def fill_up_to(folder: Path, size: int, after, until) -> None:
+    with opened(folder, until) as home:
+        fill(home, size, after, until)
+
+
+def rebuild(folder: Path, now) -> tuple[float, float]:
+    """CPU seconds, and peak megabytes."""
+    with opened(folder, now) as home:
+        seconds, _ = timed(lambda: update_market(home, ["week"], rebuild=True))
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def figures_of(home) -> dict[tuple, tuple]:
+    with home.db.read() as connection:
+        return {
+            (row.week, row.place_key, row.transaction, row.bedrooms, row.property_type): row[7:17]
+            for row in every_row(connection)
+        }
+
+
+def disagreements(ours: dict[tuple, tuple], theirs: dict[tuple, tuple]) -> int:
+    """Rows that one side lacks, or that differ by more than their rounding."""
+
+    def alike(one: tuple, other: tuple) -> bool:
+        pairs = zip(one, other, strict=True)
+        return all(a is b if None in (a, b) else abs(a - b) < 0.0101 for a, b in pairs)
+
+    return len(ours.keys() ^ theirs.keys()) + sum(
+        not alike(ours[k], theirs[k]) for k in ours.keys() & theirs.keys()
+    )
+
+
+def report_reading(home) -> None:
+    rent, last = Terms("rent", "EUR", "month"), END.date() - WEEK
+    times = defaultdict(list)
+    for n in range(20):
+        city = f"nl/city-{n % 5}"
+        reads = {
+            "a city's series": lambda c, city=city: series(c, city),
+            "a city's series, split": lambda c, city=city: series(c, city, split=True),
+            "a city's children": lambda c, city=city: children(c, city, last),
+            "a city's index": lambda c, city=city: price_index(c, city, rent),
+            "the country's index": lambda c: price_index(c, "nl", rent),
+            "one valuation": lambda c, n=n: value_property(c, 1 + 97 * n),
+        }
+        for name, read in reads.items():
+            with home.db.read() as connection:
+                times[name].append(timed(lambda read=read, connection=connection: read(connection))[0])
+    for name, seconds in times.items():
+        print(f"  {name}: p95 {statistics.quantiles(seconds, n=20, method='inclusive')[-1] * 1000:.0f} ms")
+    seconds, count = timed(lambda: refresh_estimates(home, limit=2000))
+    print(f"  stored estimates: {seconds / count * 1000:.1f} ms a home")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--listings", type=int, default=400_000)
+    size = parser.parse_args().listings
+    a_week_before, now = END - WEEK - SECOND, END - SECOND
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        in_its_own_process(fill_up_to, folder, size, START, a_week_before)
+        in_its_own_process(rebuild, folder, a_week_before)
+        in_its_own_process(fill_up_to, folder, size, a_week_before, now)
+        with opened(folder, now) as home:
+            weekly, _ = timed(lambda: update_market(home, ["week"]))
+            whole, megabytes = in_its_own_process(rebuild, folder, now)
+            loop, theirs = timed(lambda: weekly_loop(home, START, 52))
+            ours = figures_of(home)
+            print(f"{size:,} listings, 52 weeks, {len(ours):,} rows; CPU time")
+            print(f"  rebuild: {whole:.2f} s, {megabytes:.0f} MB (target: under 1,000 MB)")
+            print(f"  per-week loop: {loop:.1f} s, {loop / whole:.1f} times as long (target: 10)")
+            print(f"  rows on which the two disagree: {disagreements(ours, theirs)}")
+            print(f"  weekly update: {weekly:.2f} s, {weekly / whole:.3f} of a rebuild (target: under 0.1)")
+            del ours, theirs
+            report_reading(home)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""Market figures on the terminal."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from doorstep.cli.console import say, show_table
+from doorstep.exports.table import Table
+from doorstep.market.overview import Line, Section
+
+_HEADERS = (
+    "",
+    "active",
+    "new",
+    "removed",
+    "p25",
+    "median",
+    "p75",
+    "per m²",
+    "days",
+    "cut",
+    "change",
+    "year",
+    "trend",
+)
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+def show_plainly(table: Table) -> None:
+    show_table(table.names, ([row[name] for name in table.names] for row in table.rows))
+
+
+def show_section(section: Section) -> None:
+    whole = section.lines[0].row
+    when = f"{whole.period} of {whole.week}" + (", partial" if whole.partial else "")
+    say(f"{whole.place}: {whole.terms.describe()}; {when}")
+    _show_columns([_HEADERS, *map(_cells, section.lines)])
+    if len(section.index) > 1:
+        first, last = section.index[0], section.index[-1]
+        trend = sparkline([point.price_index for point in section.index[-26:]])
+        say(f"Price index: {last.price_index:.1f} on {last.week} (100 on {first.week})  {trend}")
+    if whole.not_collected:
+        say(f"Not collected in this {whole.period}: {', '.join(whole.not_collected)}")
+    say("")
+
+
+def _cells(line: Line) -> list[str]:
+    row = line.row
+    return [
+        line.label,
+        *(f"{count:,}" for count in (row.active, row.new, row.removed)),
+        *map(_amount, (row.p25, row.median, row.p75, row.median_per_m2)),
+        _shown(row.mean_days_on_market, ".0f"),
+        _shown(row.price_cut_share, ".0%"),
+        *(_shown(change, "+.1%") for change in (row.change_on_period, row.change_on_year)),
+        sparkline(line.medians),
+    ]
+
+
+def _show_columns(lines: Sequence[Sequence[str]]) -> None:
+    """Figures stand to the right and are never folded. A column with nothing in it is left out."""
+    columns = [column for column in zip(*lines, strict=True) if any(column[1:])]
+    widths = [max(map(cell_len, column)) for column in columns]
+    for label, *figures in zip(*columns, strict=True):
+        padded = (cell.rjust(width) for cell, width in zip(figures, widths[1:], strict=True))
+        say("  ".join([label + " " * (widths[0] - cell_len(label)), *padded]).rstrip())
+
+
+def sparkline(values: Sequence[float | None]) -> str:
+    """Its full height is at least 5%, so that a flat market looks flat."""
+    known = [value for value in values if value is not None]
+    if len(known) < 2:
+        return ""
+    middle = (min(known) + max(known)) / 2
+    height = max(max(known) - min(known), middle * 0.05)
+    steps = (None if value is None else round(((value - middle) / height + 0.5) * 7) for value in values)
+    return "".join(" " if step is None else _BARS[step] for step in steps)
+
+
+def _amount(value: float | None) -> str:
+    return _shown(value, ",.2f" if value and value < 100 else ",.0f")
+
+
+def _shown(value: float | None, style: str) -> str:
+    return "" if value is None else format(value, style)

@@ -1,0 +1,46 @@
+"""Market rows and the price index, as tables for the writers."""
+
+from datetime import date
+
+from sqlalchemy import Connection
+
+from doorstep.exports.table import Column, Table
+from doorstep.market import MarketRow, Span, every_row, price_index, series
+from doorstep.market.figures import COUNTS, MEASURES
+from doorstep.market.periods import first_day, number_of
+from doorstep.model.cells import Kind
+
+_KINDS: dict[str, Kind] = {
+    "week": "date",
+    "partial": "boolean",
+    "not_collected": "list",
+    **dict.fromkeys(("bedrooms", "homes", *COUNTS), "integer"),
+    **dict.fromkeys(("change_on_period", "change_on_year", "price_index", *MEASURES), "number"),
+}
+_INDEX = ("week", "place", "transaction", "currency", "price_period", "price_index", "homes")
+
+
+def market_table(
+    connection: Connection, place_key: str, span: Span, day: date | None, *, inside: bool
+) -> Table:
+    """Every period, or the one that holds `day`."""
+    rows = (every_row if inside else series)(connection, place_key, span, since=day, split=True)
+    only = day and first_day(span, number_of(span, day))
+    wanted = (
+        row._asdict() | {"not_collected": list(row.not_collected)} for row in rows if only in (None, row.week)
+    )
+    return Table("market", _columns(MarketRow._fields), wanted)
+
+
+def index_table(connection: Connection, place_key: str, span: Span) -> Table:
+    names = {row.terms: row.place for row in series(connection, place_key, span)}
+    rows = [
+        {"place": name} | terms._asdict() | point._asdict()
+        for terms, name in names.items()
+        for point in price_index(connection, place_key, terms, span)
+    ]
+    return Table("price_index", _columns(_INDEX), rows)
+
+
+def _columns(names: tuple[str, ...]) -> list[Column]:
+    return [Column(name, _KINDS.get(name, "text")) for name in names]
