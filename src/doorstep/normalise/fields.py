@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from doorstep.normalise import choices
@@ -37,6 +38,13 @@ def read_field(field: str, raw: object, locale: Locale, label: str = "") -> Valu
         return {field: items} if items else {}
     if isinstance(raw, bool):
         return {field: raw} if field in ("furnished", "bills_included") else {}
+    if type(raw) is int and 0 < raw < 10**15:
+        if field == "price":
+            currency, period = _price_terms(label, locale)
+            terms = {"price": Decimal(raw), "currency": currency, "price_period": period}
+            return {name: value for name, value in terms.items() if value is not None}
+        if field in ("bedrooms", "rooms", "bathrooms", "floor") and raw < 1000:
+            return {field: raw}
     if isinstance(raw, int | float | Decimal):
         number = Decimal(repr(raw)) if isinstance(raw, float) else Decimal(raw)
         if not number.is_finite() or abs(number.adjusted()) > 30:
@@ -65,11 +73,18 @@ def _price(_field: str, text: str, locale: Locale, label: str) -> Values:
     price = read_price(text, locale)
     if price is None:
         return {}
+    currency, period = _price_terms(label, locale)
     return {
         "price": price.amount,
-        "currency": price.currency or (read_currency(label, locale) if label else None),
-        "price_period": price.period or (stated_period(label, locale) if label else None),
+        "currency": price.currency or currency,
+        "price_period": price.period or period,
     }
+
+
+@lru_cache(maxsize=1024)
+def _price_terms(label: str, locale: Locale) -> tuple[str | None, str | None]:
+    label = split_words(label)
+    return (read_currency(label, locale), stated_period(label, locale)) if label else (None, None)
 
 
 def _charge(field: str, text: str, locale: Locale, _label: str) -> Values:

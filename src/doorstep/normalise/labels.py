@@ -37,6 +37,8 @@ def match_label(label: str, locale: Locale) -> Label | None:
     if found := known.get(_key(label)):
         return found if found.field != "none" else None
     words, flat = locale.words, flatten(split_words(label))
+    if not _trimmable(locale).occurs(flat):
+        return None
     has_unit = words.units.find(flat)
     if "%" in flat or words.price_roles.find(" ".join(_BRACKETS.findall(flat))) not in (None, "asking"):
         return None
@@ -78,6 +80,15 @@ def _without(terms: Terms, flat: str) -> str:
 def _key(label: str) -> str:
     """Letters and digits alone, so that spacing, case and punctuation do not matter."""
     return _PUNCTUATION.sub("", fold(flatten(label)))
+
+
+@lru_cache(maxsize=64)
+def _trimmable(locale: Locale) -> Terms:
+    """Everything that may be left out of a label. A text with none of it is a label as it stands, or none."""
+    words = locale.words
+    tables = (words.units, words.periods, words.time_units, words.per, currency_signs(locale))
+    phrases = [phrase for table in (*tables, _labels(locale.language)[1]) for phrase in table.written]
+    return Terms(dict.fromkeys([*phrases, "(", "["], "trimmable"))
 
 
 @cache

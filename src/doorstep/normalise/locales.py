@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import babel
 from babel.core import get_global
@@ -15,14 +15,14 @@ _VANITY_DOMAINS = frozenset(["ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me
 _ENGLISH_PORTALS = frozenset(["GH", "KE", "MT", "MY", "NG", "PH", "PK", "SG", "TZ", "UG", "ZA"])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Locale:
     language: str = "en"
     country: str | None = None
     currency: str | None = None
     decimal: str = "."
 
-    @property
+    @cached_property
     def words(self) -> Vocabulary:
         return vocabulary(self.language)
 

@@ -56,7 +56,8 @@ class Terms:
 
     def find(self, text: str) -> str | None:
         """The meaning of the first phrase in the text."""
-        return next((hit.meaning for hit in self.scan(_flatten_recent(text))), None)
+        found = self._pattern.search(_flatten_recent(text))
+        return self._hit(found).meaning if found else None
 
     def quote(self, text: str) -> str | None:
         """The first phrase in the text, as the text writes it."""
@@ -89,7 +90,7 @@ class Terms:
         return self._hit(found) if found else None
 
     def _hit(self, found: re.Match[str]) -> Hit:
-        meaning, is_stem = self._by_key[_key(found[0])]
+        meaning, is_stem = self._by_key.get(found[0]) or self._by_key[_key(found[0])]
         rest = _REST_OF_WORD.match(found.string, found.end()) if is_stem else None
         return Hit(meaning, found.start(), (rest or found).end())
 

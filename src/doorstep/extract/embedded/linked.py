@@ -4,7 +4,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from doorstep.extract.embedded.state import loose_json
+from doorstep.extract.embedded.literal import loose_json
 
 DEEPEST = 12
 

@@ -1,9 +1,12 @@
 """JSON as pages really write it: JavaScript literals, with comments, bare keys and stray commas."""
 
+import html
 import json
 import re
 from collections.abc import Mapping
 from typing import Any
+
+import orjson
 
 DEEPEST = 200
 
@@ -19,6 +22,7 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_ANGULAR = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
 _WORDS = {"true": True, "!0": True, "false": False, "!1": False}
 
 
@@ -39,6 +43,25 @@ def read_json(source: str, start: int = 0) -> tuple[Any, int]:
         return _STRICT.scan_once(source, start)  # type: ignore[attr-defined,no-any-return]
     except (StopIteration, ValueError, RecursionError):
         return read_literal(source, start)
+
+
+def loose_json(text: str) -> Any:
+    """The JSON in a script or an attribute, however it was wrapped or escaped; None if there is none."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        opening = re.search(r"(?<!<!)(?<!CDATA)[\[{](?!\}&&)", text[:200])
+    if opening is None:
+        return None
+    head = text[opening.start() : opening.start() + 40]
+    if "&q;" in head:
+        text = re.sub("&[qslga];", lambda match: _ANGULAR[match[0]], text)
+    elif "&quot;" in head or "&#34;" in head:
+        text = html.unescape(text)
+    try:
+        return read_json(text, opening.start())[0]
+    except NotALiteral:
+        return None
 
 
 def unquote(quoted: str) -> str:

@@ -7,43 +7,49 @@ from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.lines import Line
 from doorstep.extract.generic.reading import AREA, COUNT, MONEY, Reading
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, MENU
-from doorstep.normalise import flatten
+from doorstep.normalise import Locale, flatten
 
 LONGEST = 130
+ENOUGH = 1.0
 
-_TOWN = r"[^\W\d_a-z][^\W\d_]+(?:[ '’-][^\W\d_]+){0,3}"
+_TOWN = r"(?P<city>[^\W\d_a-z][^\W\d_]+(?:[ '’-][^\W\d_]+){0,3})"
 _POSTCODE_THEN_TOWN = re.compile(
-    rf"(?:^|[,(|] ?| )(?P<postcode>\d{{4}} ?[A-Z]{{2}}|\d{{2}}-\d{{3}}|\d{{4}}-\d{{3}}|\d{{3}} \d{{2}}|\d{{4,5}}),? (?P<city>{_TOWN})"
+    r"(?<![^\s,(|])(?P<postcode>\d{4} ?[A-Z]{2}|\d\d-\d{3}|\d{4}-\d{3}|\d{3} \d\d|\d{4,5}),? " + _TOWN
 )
 _TOWN_THEN_POSTCODE = re.compile(
-    rf"(?:^|, )(?P<city>{_TOWN})(?:,? (?:[A-Z]{{2,3}},? )(?P<postcode>\d{{4,5}}|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b"
+    rf"(?:^|, ){_TOWN}(?:,? [A-Z]{{2,3}},? (?P<postcode>\d{{4,5}}|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b"
     r"|,? (?P<british>[A-Z]{1,2}\d[A-Z\d]?(?: \d[A-Z]{2})?)$| \((?P<french>\d{5})\))"
 )
-_JAPANESE = re.compile(r"[^\s\d]{1,4}[都道府県]?[^\s\d]{1,6}[市区町村][^\s/]{1,14}")
+_MAY_HOLD_POSTCODE = re.compile(r"\d\d\d|[A-Z]\d")
+_EAST_ASIAN = re.compile(r"[^\s\d]{2,10}[市区區町村][^\s/駅線、。]{1,14}(?:\s|$)")
 _NAMED_AS_PLACE = re.compile(
     "addr|adres|locat|locali|ubicac|suburb|district|(?<![a-z])(?:city|geo|place(?!h))"
 )
-_SEPARATOR = re.compile(" [|·•∙] ")
+_SEPARATOR = re.compile(" [|·•∙] |: ")
+_END_OF_PLACE = re.compile(r" [|–—-] (?![^,|]{1,30},)|[|(:!•]| [a-z]{4,} ")
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_NOT_IN_ADDRESSES = re.compile(r"[!?@%©]|https?:|\d[./]\d\d?[./]\d|\d:\d\d|\b20[0-3]\d$")
+_NOT_IN_ADDRESSES = re.compile(r"[!?@%©]|https?:|\d[./]\d\d?[./]\d|\d:\d\d|[a-z] 20[0-3]\d$|\.com\b")
 
 
-def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str, weight: float = 1) -> None:
+def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str) -> None:
     """Takes the line most like an address, with a neighbour that completes it: a street, then its town."""
-    paths = (address.partition("://")[2].partition("/")[2] for address in (url, reading.document.url))
-    known = set(_WORD.findall(flatten(unquote(" ".join(paths)))))
-    lines = [_without_facts(reading, line) for line in lines]
-    scores = [_likeness(reading, line, known) for line in lines]
-    best = max(range(len(lines)), key=scores.__getitem__, default=None)
-    if best is None or scores[best] < 1:
+    known = reading.remembered(_words_in_path, reading.document.url) | _words_in_path(url, reading.locale)
+    scored = {}
+    for index, line in enumerate(lines):
+        if 2 < len(line.text) <= LONGEST and not line.marks & (CONTROL | MENU):
+            text = _without_facts(reading, line.text)
+            if (score := _likeness(reading, line, text, known)) >= ENOUGH:
+                scored[index] = score, text.strip(" ,|·-")
+    if not scored:
         return
-    parts = [lines[best].text]
-    for other in sorted(range(best - 4, best + 5), key=lambda other: abs(other - best)):
-        is_part = 0 <= other < len(lines) and scores[other] >= 1
-        if is_part and len(parts) < 2 and not _overlap(lines[other].text, parts[0]):
-            parts.insert(other > best, lines[other].text)
-    address = ", ".join(part.strip(" ,|·-") for part in parts)
-    claims.add("address", address, weight * min(0.6 + scores[best] / 3, 1.9), "text: address")
+    best = max(scored, key=lambda index: scored[index][0])
+    score, address = scored[best]
+    for other in sorted(scored, key=lambda index: abs(index - best)):
+        part = scored[other][1]
+        if abs(other - best) <= 4 and part not in address and address not in part:
+            address = f"{part}, {address}" if other < best else f"{address}, {part}"
+            break
+    claims.add("address", address, min(0.6 + score / 3, 1.9), "text: address")
 
 
 def address_in_title(reading: Reading, title: str) -> str | None:
@@ -58,18 +64,17 @@ def address_in_title(reading: Reading, title: str) -> str | None:
 def place_in_title(reading: Reading, title: str) -> str | None:
     """`2 bed flat in Clapham, London` names `Clapham, London`."""
     for hit in reversed(list(reading.words.located.scan(flatten(title)))):
-        rest = re.split(r" [|–—-] |[|(:!•]| [a-z]{3,} ", title[hit.end :])[0].strip(" ,.")
-        if (
-            title[hit.end : hit.end + 1] == " "
-            and rest[:1].isupper()
-            and len(rest) < 80
-            and not rest.isupper()
-        ):
-            return None if reading.kinds_in(rest) else rest
+        rest = _END_OF_PLACE.split(title[hit.end :], maxsplit=1)[0].strip(" ,.")
+        is_name = rest[:1].isupper() and len(rest) < 100 and not rest.isupper()
+        if is_name and title[hit.end] == " ":
+            names = [part for part in rest.split(", ") if not reading.kinds_in(part) & (MONEY | AREA | COUNT)]
+            return ", ".join(names) or None
     return None
 
 
 def postcode_and_town(address: str) -> tuple[str | None, str | None]:
+    if not _MAY_HOLD_POSTCODE.search(address):
+        return None, None
     if found := _TOWN_THEN_POSTCODE.search(address):
         return found["postcode"] or found["british"] or found["french"], found["city"]
     if found := _POSTCODE_THEN_TOWN.search(address):
@@ -77,52 +82,53 @@ def postcode_and_town(address: str) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _without_facts(reading: Reading, line: Line) -> Line:
+def _words_in_path(url: str, _locale: Locale) -> set[str]:
+    return set(_WORD.findall(flatten(unquote(url.partition("://")[2].partition("/")[2]))))
+
+
+def _without_facts(reading: Reading, text: str) -> str:
     """`Flat · Leith · Edinburgh` is an address once the kind of home is taken out."""
-    parts = _SEPARATOR.split(line.text)
-    if len(parts) == 1:
-        return line
-    kept = [part for part in parts if not (reading.kinds_in(part) or reading.words.notable.find(part))]
-    return line._replace(text=", ".join(kept))
+    if not _SEPARATOR.search(text):
+        return text
+    parts = _SEPARATOR.split(text)
+    return ", ".join(
+        part for part in parts if not (reading.kinds_in(part) or reading.words.notable.find(part))
+    )
 
 
-def _likeness(reading: Reading, line: Line, known: set[str]) -> float:
-    text, screen, words = line.text, reading.screen, reading.words
-    if not 2 < len(text) <= LONGEST or line.marks & (CONTROL | MENU) or _NOT_IN_ADDRESSES.search(text):
+def _likeness(reading: Reading, line: Line, text: str, known: set[str]) -> float:
+    if True in reading.has_digit[line.first : line.stop] and reading.kinds_in(text) & (MONEY | AREA | COUNT):
         return 0
-    has_digit = any(reading.has_digit[line.first : line.stop])
-    if has_digit and reading.kinds_in(text) & (MONEY | AREA | COUNT):
-        return 0
-    if reading.locale.language in ("ja", "zh"):
-        return 3 if _JAPANESE.match(text) and not re.search("[駅線、。]", text) else 0
+    score, doubt, names = reading.remembered(_wording, text)
+    if not names:
+        return score
+    if in_url := len(names & known):
+        score += 0.5 + 0.7 * in_url / len(names)
+    doubt += 0.5 * bool(line.marks & HIDDEN) - 1.1 * bool(doubt >= 2 and line.marks & HEADING)
+    if score - doubt + 1.6 >= ENOUGH and _is_marked_as_place(reading, line):
+        score += 1.6
+    return score - doubt
+
+
+def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
+    """What speaks for and against an address in the words alone, and those words."""
+    if locale.language in ("ja", "zh"):
+        return 3.0 * bool(_EAST_ASIAN.match(text)), 0, set()
     names = _WORD.findall(text)
-    capitals = sum(not name[0].islower() for name in names)
-    if not capitals:
-        return 0
-    flat = flatten(text)
-    in_url = sum(name in known for name in _WORD.findall(flat))
-    box = screen.common_box(screen.holders[line.first], screen.holders[line.stop - 1])
-    is_marked = "address" in (screen.tags[box], screen.tags[screen.parents[box]]) or _is_named_as_place(
-        reading, box
-    )
-    score = (
-        2.0 * bool(has_digit and postcode_and_town(text)[0])
-        + 1.2 * words.streets.occurs(flat)
-        + 1.6 * is_marked
-        + (0.6 if capitals == len(names) else 0.5) * min(text.count(","), 2)
-        + (0.5 + 0.7 * in_url / len(names) if in_url else 0)
-    )
-    if score < 1:
-        return 0
-    score -= 1.5 * (capitals * 2 < len(names)) + 0.6 * (len(names) > 9) + 0.5 * bool(line.marks & HIDDEN)
+    capitals = len([name for name in names if not name[0].islower()])
+    if not capitals or _NOT_IN_ADDRESSES.search(text):
+        return 0, 0, set()
+    flat, words = flatten(text), locale.words
+    score = 2.0 * bool(postcode_and_town(text)[0]) + 1.2 * words.streets.occurs(flat)
+    score += (0.6 if capitals == len(names) else 0.5) * min(text.count(","), 2)
+    doubt = 1.5 * (capitals * 2 < len(names)) + 0.6 * (len(names) > 9)
     if words.property_types.occurs(flat) or words.transactions.occurs(flat):
-        score -= 0.9 if len(names) > 1 or line.marks & HEADING else 2
-    return score
+        doubt += 0.9 if len(names) > 1 else 2
+    return score, doubt, set(_WORD.findall(flat))
 
 
-def _is_named_as_place(reading: Reading, box: int) -> bool:
-    return bool(_NAMED_AS_PLACE.search(reading.naming(box, 1)))
-
-
-def _overlap(one: str, other: str) -> bool:
-    return one in other or other in one
+def _is_marked_as_place(reading: Reading, line: Line) -> bool:
+    screen = reading.screen
+    box = screen.common_box(screen.holders[line.first], screen.holders[line.stop - 1])
+    is_address = "address" in (screen.tags[box], screen.tags[screen.parents[box]])
+    return is_address or bool(_NAMED_AS_PLACE.search(reading.naming(box, 1)))

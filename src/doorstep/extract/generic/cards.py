@@ -27,9 +27,10 @@ class Card:
 def find_cards(reading: Reading) -> list[Card]:
     """In page order. Suggestions and promoted adverts are among them."""
     cards = _cards_from(reading, anchors(reading))
-    if len(cards) < 3 and len(scripted := _cards_from(reading, scripted_links(reading))) > len(cards):
-        return scripted
-    return cards
+    if len(cards) >= 3 and all(card.address.has_id for card in cards[:3]):
+        return cards
+    scripted = _cards_from(reading, scripted_links(reading))
+    return max(cards, scripted, key=lambda found: sum(card.worth for card in found))
 
 
 def _cards_from(reading: Reading, links: list[Link]) -> list[Card]:
@@ -96,6 +97,7 @@ def _with_relatives(
     """The family's links, and those of adverts whose address or markup differs a little."""
     screen, own_path = reading.screen, reading.document.url.partition("?")[0]
     shapes = {card.address.shape for card in cards}
+    stems = {shape[:-1] for shape in shapes}  # some ids happen to have no digit
     adverts = {card.address.advert for card in cards}
     usual_slots = {slot for card in cards for slot in card.slots}
     have_ids = sum(card.address.has_id for card in cards) * 2 > len(cards)
@@ -110,6 +112,7 @@ def _with_relatives(
     }
     for is_relative in (
         lambda link: link.address.shape in shapes and slots[link.box] in usual_slots,
+        lambda link: link.address.shape[:-1] in stems and slots[link.box] in usual_slots,
         lambda link: link.address.shape in shapes and (link.address.has_id or not have_ids),
         lambda link: slots[link.box] in usual_slots and (link.address.has_id or not have_ids),
     ):

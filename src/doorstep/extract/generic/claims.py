@@ -5,8 +5,10 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 ENOUGH = 0.5  # with less support than this, a field stays unknown
+MOST_CLAIMS = 200  # counted in one vote
 
 _TOLERANCE = {"area_m2": 0.012, "plot_m2": 0.012}
+_PLAUSIBLE = {"area_m2": (4, 10**6), "bedrooms": (0, 99), "rooms": (0.5, 200), "bathrooms": (0.5, 99)}
 
 
 class Claim(NamedTuple):
@@ -24,8 +26,11 @@ class Claims:
         self.attributes: dict[str, str] = {}
 
     def add(self, field: str, value: Any, weight: float, origin: str) -> None:
-        if value is not None:
-            self.by_field.setdefault(field, []).append(Claim(value, weight, origin))
+        if value is None or (
+            field in _PLAUSIBLE and not _PLAUSIBLE[field][0] <= value <= _PLAUSIBLE[field][1]
+        ):
+            return
+        self.by_field.setdefault(field, []).append(Claim(value, weight, origin))
 
     def add_all(self, values: Mapping[str, Any], weight: float, origin: str) -> None:
         price = values.get("price")
@@ -41,27 +46,37 @@ class Claims:
         return field in self.by_field
 
     def winner(self, field: str) -> Claim | None:
-        return vote(self.by_field.get(field, []), _TOLERANCE.get(field, 0))
+        claims = self.by_field.get(field)
+        return vote(claims, _TOLERANCE.get(field, 0)) if claims else None
 
 
 def vote(claims: list[Claim], tolerance: float = 0) -> Claim | None:
     """The value with the most support, as its strongest claim gives it. The earlier wins a tie."""
-    if len(claims) < 2:
-        return claims[0] if claims and claims[0].weight >= ENOUGH else None
+    if len(claims) == 1:
+        return claims[0] if claims[0].weight >= ENOUGH else None
     camps: dict[Any, list[Claim]] = {}
-    for claim in claims[:200]:
-        value = tuple(claim.value) if isinstance(claim.value, list) else claim.value
+    for claim in claims[:MOST_CLAIMS]:
+        value = claim.value
         if tolerance:
             value = next((known for known in camps if abs(known - value) <= known * tolerance), value)
-        camps.setdefault(value, []).append(claim)
-    support, camp = max(((_support(camp), camp) for camp in camps.values()), key=lambda pair: pair[0])
-    return max(camp, key=lambda claim: claim.weight)._replace(weight=support) if support >= ENOUGH else None
+        camps.setdefault(id(value) if type(value) is list else value, []).append(claim)
+    winner = None
+    for camp in camps.values():
+        backed = camp[0] if len(camp) == 1 else _combined(camp)
+        if backed.weight >= ENOUGH and (winner is None or backed.weight > winner.weight):
+            winner = backed
+    return winner
 
 
-def _support(camp: list[Claim]) -> float:
+def _combined(camp: list[Claim]) -> Claim:
     """Different kinds of evidence add up. One kind that repeats itself adds little."""
-    strongest: dict[str, float] = {}
+    by_kind: dict[str, float] = {}
+    strongest = camp[0]
     for claim in camp:
         kind = claim.origin.partition(":")[0]
-        strongest[kind] = max(strongest.get(kind, 0), claim.weight)
-    return sum(strongest.values()) * (1 + 0.06 * min(len(camp) - len(strongest), 3))
+        if claim.weight > by_kind.get(kind, 0):
+            by_kind[kind] = claim.weight
+            if claim.weight > strongest.weight:
+                strongest = claim
+    support = sum(by_kind.values()) * (1 + 0.06 * min(len(camp) - len(by_kind), 3))
+    return Claim(strongest.value, support, strongest.origin)

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 
 from doorstep.extract.generic.cards import Card
 from doorstep.extract.generic.claims import Claims
-from doorstep.extract.generic.links import Address, address_of, tokens_of
+from doorstep.extract.generic.links import Address, tokens_of
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record, address_in
 from doorstep.extract.generic.structured import claim_record
+from doorstep.extract.generic.undrawn import address_finder
+
+LONGEST_PAGE_OF_RESULTS = 200
 
 
 @dataclass(slots=True, eq=False)
@@ -32,24 +35,26 @@ def gather_results(
     lists = _join(reading, list(results.values()), records)
     chosen = [results[card] for card in wanted]
     drawn = set(chosen)
-    closest = max(lists, key=lambda rows: len(drawn.intersection(result for _, result in rows)), default=[])
-    is_confirmed = bool(chosen) and len(drawn.intersection(result for _, result in closest)) * 2 >= len(
-        chosen
-    )
+    strangers = [rows for rows in lists if not any(result in drawn for _, result in rows)]
+    # A list for the map holds the same adverts and hundreds more, so the shortest is the page's own.
+    closest = max(lists, key=lambda rows: (_overlap(rows, drawn), -len(rows)), default=[])
+    is_confirmed = bool(chosen) and _overlap(closest, drawn) * 2 >= len(chosen)
     # Cards may link to their building, say, while the list meant for search engines names the adverts.
     enough = max(len(chosen), 3) if chosen else 1
-    rivals = [
-        rows for rows in lists if len(rows) >= enough and not any(result in drawn for _, result in rows)
-    ]
+    rivals = [rows for rows in strangers if len(rows) >= enough]
     rivals = [rows for rows in rivals if not is_confirmed or rows[0][0].source == "JSON-LD"]
     undrawn = max((_adverts_in(reading, rows) for rows in rivals), key=len, default=[])
     if len(undrawn) >= enough:
         chosen = []
     else:
-        undrawn = _undrawn(reading, closest, chosen) if is_confirmed else []
+        undrawn = _undrawn(reading, closest) if is_confirmed else []
     if undrawn:
         _join(reading, undrawn, records)
     return chosen + undrawn
+
+
+def _overlap(rows: Rows, drawn: set[Result]) -> int:
+    return len(drawn.intersection([result for _, result in rows]))
 
 
 def _join(reading: Reading, results: list[Result], records: list[Record]) -> list[Rows]:
@@ -87,32 +92,18 @@ def _join(reading: Reading, results: list[Result], records: list[Record]) -> lis
     return list(lists.values())
 
 
-def _undrawn(reading: Reading, rows: Rows, drawn: list[Result]) -> list[Result]:
-    depths = {result.address.shape.count("/") for result in drawn if result.address}
-    pattern = _address_pattern(rows)
+def _undrawn(reading: Reading, rows: Rows) -> list[Result]:
+    cardless = [record for record, result in rows if result is None]
+    if not cardless or len(rows) > LONGEST_PAGE_OF_RESULTS:
+        return []
+    drawn = [(record, result.address) for record, result in rows if result and result.address]
+    depths = {address.shape.count("/") for _, address in drawn}
+    find = address_finder(reading.document, [(record, address.url) for record, address in drawn])
     found: dict[str, Result] = {}
-    for record, result in rows:
-        if result is None:
-            address = address_in(reading.document, record)
-            if pattern and len(record.ids) > pattern[0]:
-                address = address_of(pattern[1].replace("\0", record.ids[pattern[0]]))
-            if address and address.shape.count("/") in depths:
-                found.setdefault(address.advert, Result(address, records=[record]))
+    for record in cardless:
+        if (address := find(record)) and address.shape.count("/") in depths:
+            found.setdefault(address.advert, Result(address, records=[record]))
     return list(found.values())
-
-
-def _address_pattern(rows: Rows) -> tuple[int, str] | None:
-    """Which id of a record goes where in its address, if every card's address is the same but for that."""
-    patterns = [
-        {
-            (index, result.address.url.replace(own, "\0"))
-            for index, own in enumerate(record.ids)
-            if len(own) >= 4
-        }
-        for record, result in rows
-        if result and result.address
-    ]
-    return min(set.intersection(*patterns), default=None) if len(patterns) > 1 else None
 
 
 def _adverts_in(reading: Reading, rows: Rows) -> list[Result]:

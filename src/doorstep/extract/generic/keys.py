@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 from doorstep.normalise import Locale, match_label
 
+MOST_REMEMBERED = 20_000
+
+_QUERY = re.compile(r"[({:]|^/.*|^http.*")  # a cache is keyed by what was asked for
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s./-]+")
 _ROLES = ("elsewhere", "advertiser", "wrappers", "identifier", "link", "unit", "vague")
 
@@ -40,9 +43,24 @@ def _fields() -> re.Pattern[str]:
     return re.compile("|".join(f"(?P<{field}{rank}>{pattern})" for field, rank, pattern in ranked))
 
 
-@lru_cache(maxsize=20_000)
-def meaning_of(key: str, locale: Locale) -> Key:
-    name = _HUMP.sub("_", key.partition("(")[0][:60]).lower().strip("_")
+class Keys(dict[str, Key]):
+    """The meaning of each key that has been looked up in one language."""
+
+    def __init__(self, locale: Locale) -> None:
+        self.locale = locale
+
+    def __missing__(self, name: str) -> Key:
+        if len(self) > MOST_REMEMBERED:
+            self.clear()
+        key = self[name] = _meaning_of(name, self.locale)
+        return key
+
+
+keys_in = lru_cache(maxsize=32)(Keys)
+
+
+def _meaning_of(key: str, locale: Locale) -> Key:
+    name = _HUMP.sub("_", _QUERY.split(key[:60])[0]).lower().strip("_")
     field, trust = None, 0.0
     if (found := _fields().fullmatch(name)) and found.lastgroup:
         field, trust = found.lastgroup[:-1], 1 - 0.15 * int(found.lastgroup[-1])

@@ -2,6 +2,7 @@
 
 from doorstep.extract.embedded import types_of
 from doorstep.extract.generic.cards import Card
+from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.links import address_of
 from doorstep.extract.generic.paging import page_number
 from doorstep.extract.generic.pairs import pairs_in
@@ -61,7 +62,7 @@ def list_evidence(reading: Reading, results: int, next_url: str | None, total: i
     )
 
 
-def is_substantial(listing: Listing, evidence: float) -> bool:
+def is_substantial(listing: Listing, claims: Claims, evidence: float) -> bool:
     """Whether enough was read to call the page an advert. Any page may quote a sum."""
     facts = (
         listing.area_m2 or listing.plot_m2,
@@ -71,6 +72,9 @@ def is_substantial(listing: Listing, evidence: float) -> bool:
         listing.latitude,
     )
     known = sum(fact is not None for fact in facts)
+    prices = {claim.value for claim in claims.by_field.get("price", []) if claim.weight >= 0.6}
+    if len(prices) >= 8 and evidence < 4:
+        return False  # a list whose cards lead nowhere
     if listing.price is None:
         return known >= 2 and evidence >= 1.5
     return evidence + min(known, 2) * 0.5 >= 2 and bool(known or listing.property_type or listing.address)

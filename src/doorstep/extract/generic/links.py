@@ -3,17 +3,21 @@
 import re
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.screen import MENU
-from doorstep.normalise import clean_url, external_id_of, source_of
+from doorstep.normalise import clean_url, external_id_of, is_web_url, source_of
 
 MOST_PIECES_IN_CARD = 160
 
-_NOT_A_PAGE = re.compile(
-    r"\.(?:jpe?g|png|webp|gif|pdf|mp4)(?:$|\?)|//(?:[\w-]+\.)*(?:wa\.me|t\.me|(?:whatsapp|facebook|twitter|x|youtube"
-    r"|instagram|linkedin|pinterest|google|apple)\.com|doubleclick\.net)/|/(?:log-?in|sign-?in|register)\b",
-    re.IGNORECASE,
+_FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|pdf|mp4)$|(?:^|/)(?:log-?in|sign-?in|register)\b", re.IGNORECASE)
+_ELSEWHERE = re.compile(
+    r"(?:^|\.)(?:wa\.me|t\.me|doubleclick\.net"
+    r"|(?:whatsapp|facebook|twitter|x|youtube|instagram|linkedin|pinterest|google|apple)\.com)$"
+)
+_WRAPPED = re.compile(
+    r"[?&]\w*(?:url|redirect|return|target|next)\w*=((?:https?(?:%3A|:)|%2F|/)[^&]+)", re.IGNORECASE
 )
 _ID = re.compile(r"\d{4,}|(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}(?![a-zA-Z\d])")
 _TOKEN = re.compile(r"[A-Za-z\d]+")
@@ -40,6 +44,15 @@ class Link(NamedTuple):
 def address_of(url: str) -> Address:
     url = clean_url(url)
     host = source_of(url)
+    if "?" in url and (wrapped := _WRAPPED.search(url)):  # by way of a login, a payment or a click counter
+        inner = unquote(wrapped[1])
+        inner = inner if is_web_url(inner) else "/".join(url.split("/")[:3]) + inner
+        if (
+            not _ELSEWHERE.search(host)
+            and not _ID.search(url.partition("?")[0].partition(host)[2])
+            and len(inner) < len(url)
+        ):
+            return address_of(inner) if url.count("=") < 40 else Address(url, url, host, False, False)
     path, _, query = url.partition("://")[2].partition("/")[2].partition("?")
     segments = [segment for segment in path.split("/") if segment]
     kinds = ["i" if _ID.search(segment) else "9" if segment.isdigit() else "w" for segment in segments]
@@ -51,7 +64,7 @@ def address_of(url: str) -> Address:
         kinds[0] = segments[0]
     elif query and len(segments) == 1 and kinds[0] == "w":
         kinds[0] = f"{segments[0]}?"
-    is_page = bool(segments or query or "#" in url) and not _NOT_A_PAGE.search(url)
+    is_page = bool(segments or query or "#" in url) and not (_FILE.search(path) or _ELSEWHERE.search(host))
     return Address(url, f"{host} {identifier}", f"{host}/{'/'.join(kinds)}", has_id, is_page)
 
 

@@ -1,7 +1,7 @@
 """What a page states in so many words: that its advert is gone, or that its search found nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.screen import CONTROL, HIDDEN, LINK, MENU
@@ -14,6 +14,12 @@ TOP_OF_ADVERT = 40  # pieces after the heading
 _STATES_NOTHING = HIDDEN | CONTROL | LINK | MENU
 _SENTENCE = re.compile(r"[^.!?。！？]+[.!?。！？]?")
 _ZERO = re.compile(r"(?<![\d.,-])(?<!\d )0 ?(?=\w)")
+_CONDITIONS = frozenset(
+    ["v-if", "v-else", "v-else-if", "v-show", "x-show", "x-cloak", "ng-show", "ng-if", "ng-cloak"]
+)
+_OUT_OF_SIGHT = re.compile(
+    r"(?<!overflow-)(?<!:)hidden|\bhide\b|modal|popup|dialog|tooltip|dropdown|template|invisible"
+)
 _WORDS_BETWEEN = 4
 
 
@@ -22,9 +28,11 @@ def removal_in(reading: Reading, stretches: list[range], advert: Listing | None 
     if advert is not None:
         top = (0 if reading.heading is None else reading.screen.stops[reading.heading]) + TOP_OF_ADVERT
         stretches = [range(stretch.start, min(stretch.stop, top)) for stretch in stretches]
-    texts = [*_notices(reading, stretches), *([reading.document.title] if advert is None else [])]
-    for sentence in (sentence for text in texts for sentence in _statements(reading, text)):
-        if _says_gone(reading, sentence, advert):
+    title = [] if advert else [(0, reading.document.title)]
+    for box, sentence in _statements([*_notices(reading, stretches), *title]):
+        if _says_gone(reading, sentence, advert) and not _is_dormant(
+            reading, box, strictly=advert is not None
+        ):
             reason = _reason(reading, sentence)
             if not (reason == "let" and advert and advert.transaction == "sale"):  # sold with its tenant
                 return Page(kind="gone", evidence=f'The page says "{sentence}"', removal_reason=reason)
@@ -33,21 +41,22 @@ def removal_in(reading: Reading, stretches: list[range], advert: Listing | None 
 
 def emptiness_in(reading: Reading, stretches: list[range]) -> Page | None:
     words = reading.words
-    for sentence in (
-        sentence for text in _notices(reading, stretches) for sentence in _statements(reading, text)
-    ):
+    for box, sentence in _statements(_notices(reading, stretches)):
         zero = _ZERO.search(sentence)
         counts_none = zero and words.results.find(" ".join(sentence[zero.end() :].split()[:2]))
         if (counts_none or words.empty.find(sentence)) and not words.side_matters.find(sentence):
+            if _is_dormant(reading, box, strictly=True):
+                continue
             return Page(kind="empty", total=0, evidence=f'The page says "{sentence}"')
     return None
 
 
-def _notices(reading: Reading, stretches: list[range]) -> Iterator[str]:
+def _notices(reading: Reading, stretches: list[range]) -> Iterator[tuple[int, str]]:
     """Short visible lines. A button, a link or a form's option states nothing."""
     screen = reading.screen
     for stretch in stretches:
         parts: list[str] = []
+        holder = 0
         for piece in stretch:
             box = screen.holders[piece]
             # A banner that can be clicked still speaks in whole sentences.
@@ -57,16 +66,30 @@ def _notices(reading: Reading, stretches: list[range]) -> Iterator[str]:
                 screen.tags[screen.parents[box]],
             )
             if parts and (screen.starts_line[piece] or not is_plain):
-                yield " ".join(parts)
+                yield holder, " ".join(parts)
                 parts = []
             if is_plain:
+                holder = box
                 parts.append(screen.texts[piece])
-        yield " ".join(parts)
+        yield holder, " ".join(parts)
 
 
-def _statements(reading: Reading, text: str) -> Iterator[str]:
-    if 4 < len(text) <= LONGEST_NOTICE:
-        yield from (found.strip() for found in _SENTENCE.findall(text) if found[-1] not in "?？")
+def _statements(notices: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for box, text in notices:
+        if 4 < len(text) <= LONGEST_NOTICE:
+            yield from ((box, found.strip()) for found in _SENTENCE.findall(text) if found[-1] not in "?？")
+
+
+def _is_dormant(reading: Reading, box: int, *, strictly: bool) -> bool:
+    """Whether a text waits for a script or a style sheet to show it, as live pages keep theirs ready."""
+    for around in (box, *reading.screen.ancestors(box)):
+        if around and reading.screen.size(around) < 40:
+            attributes = reading.screen.nodes[around].attributes
+            if attributes.get("aria-hidden") == "true" or not _CONDITIONS.isdisjoint(attributes):
+                return True
+            if strictly and _OUT_OF_SIGHT.search(f"{attributes.get('class')} {attributes.get('role')}"):
+                return True
+    return False
 
 
 def _says_gone(reading: Reading, sentence: str, advert: Listing | None) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from doorstep.extract.document import Document
+from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.reading import Reading
 
 MOST = 60
@@ -15,6 +16,24 @@ _DECORATION = re.compile(
     r"|/flags?/|staticmap|maps\.|profile|/agents?/|spinner|loading|[{}]"
 )
 _LARGEST_FIRST = ("original", "full", "fullUrl", "large", "contentUrl", "url", "src", "href", "uri", "medium")
+
+
+def claim_gallery(reading: Reading, stretches: list[range], claims: Claims) -> None:
+    """An advert's photos are served from one place, and outnumber the page's other pictures."""
+    screen, document = reading.screen, reading.document
+    own = {
+        piece
+        for stretch in stretches
+        for piece in range(stretch.start, stretch.stop + (stretch.stop == len(screen.texts)))
+    }
+    photos = photos_in_boxes(reading, [box for box in screen.boxes("img") if screen.firsts[box] in own])
+    folders = ["/".join(url.split("/")[2:4]) for url in photos]
+    usual = max(folders, key=folders.count, default=None)
+    gallery = [url for url, folder in zip(photos, folders, strict=True) if folder == usual]
+    cover = photos_in_json(document, document.meta.get("og:image"))
+    if len(gallery) > 2 or not cover:
+        claims.add("photos", gallery or None, 1 + len(gallery) / 100, "images")
+    claims.add("photos", cover or None, 0.7, "meta: og:image")
 
 
 def photos_in_boxes(reading: Reading, boxes: Iterable[int]) -> list[str]:

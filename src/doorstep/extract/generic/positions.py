@@ -9,10 +9,11 @@ from doorstep.extract.generic.claims import Claims
 Position = tuple[float, float]
 
 _DEGREES = r"(-?\d{1,3}\.\d{3,})"
+_WRITTEN = r"(-?\d{1,3}[.,]\d{3,})"
 _IS = r"""[\\"'\]]{0,3}\s{0,3}[:=]\s{0,3}(?:parseFloat\(|Number\()?[\\"']{0,3}"""
 _NAMED = re.compile(
-    rf"""at(?<=[lL]at)(?:itude)?(?:{_IS}|"[^<>]{{0,40}}value="){_DEGREES}[\s\S]{{1,200}}?"""
-    rf"""[lL](?:ng|on|ong|ongitude)(?:{_IS}|"[^<>]{{0,40}}value="){_DEGREES}"""
+    rf"""at(?<=[lL]at)(?:itude)?(?:{_IS}|"[^<>]{{0,40}}(?:value|content)="){_WRITTEN}[\s\S]{{1,200}}?"""
+    rf"""[lL](?:ng|on|ong|ongitude)(?:{_IS}|"[^<>]{{0,40}}(?:value|content)="){_WRITTEN}"""
 )
 _NAMED_BACKWARDS = re.compile(
     rf"""(?:lng|lon|longitude){_IS}{_DEGREES}[\s\S]{{1,80}}?[lL]at(?:itude)?{_IS}{_DEGREES}"""

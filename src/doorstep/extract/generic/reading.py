@@ -1,18 +1,23 @@
 """One screen being read, with what has been worked out about its pieces of text."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 from operator import add
+from typing import Any, TypeVar
 
 from doorstep.extract.document import Document
+from doorstep.extract.generic.keys import keys_in
 from doorstep.extract.screen import HIDDEN, Screen
 from doorstep.model import Hints
-from doorstep.normalise import flatten
+from doorstep.normalise import Locale, flatten
 from doorstep.normalise.currencies import currency_signs
 
 MONEY, AREA, COUNT, STOREY = 1, 2, 4, 8
 LONGEST_FACT = 160  # a longer text is prose
+
+Value = TypeVar("Value")
 
 DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"\d(?<![mt]2)[\d.,]*")
@@ -28,10 +33,19 @@ class Reading:
         self.locale = document.locale(hints)
         self.words = self.locale.words
         self._signs = currency_signs(self.locale)
+        self.keys = keys_in(self.locale)
+        self._remembered: dict[tuple[object, str], Any] = {}
         self._by_shape: dict[str, int] = {}
 
+    def remembered(self, read: Callable[[str, Locale], Value], text: str) -> Value:
+        """`read(text, locale)`, worked out once a page: cards repeat their wording."""
+        key = (read, text)
+        if key not in self._remembered:
+            self._remembered[key] = read(text, self.locale)
+        return self._remembered[key]  # type: ignore[no-any-return]
+
     def kinds_in(self, text: str) -> int:
-        """Which kinds of figure a text may hold. Cards repeat their wording, so each is looked at once."""
+        """Which kinds of figure a text may hold. Texts that differ only in digits share the answer."""
         shape = _DIGITS.sub("9", text)
         kinds = self._by_shape.get(shape)
         if kinds is None:
@@ -49,8 +63,7 @@ class Reading:
 
     @cached_property
     def has_digit(self) -> list[bool]:
-        search = DIGIT.search
-        return [search(text) is not None for text in self.screen.texts]
+        return list(map(bool, map(DIGIT.search, self.screen.texts)))
 
     @cached_property
     def figures(self) -> list[int]:
@@ -91,7 +104,7 @@ class Reading:
 
     @cached_property
     def heading(self) -> int | None:
-        """The box of the page's main heading. A logo may be an `h1` too, so the title decides between several."""
+        """The box of the main heading. A logo may be an `h1` too, so the title decides between several."""
         screen = self.screen
         title = set(flatten(f"{self.document.title} {self.document.meta.get('og:title', '')}").split())
         for tag, least in (("h1", 0), ("h2", min(2, len(title))), ("h3", 3)):

@@ -2,16 +2,17 @@
 
 import html
 import re
+from functools import partial
 from typing import Any
 
 from doorstep.extract.embedded import types_of
 from doorstep.extract.generic.claims import Claims
-from doorstep.extract.generic.keys import Key, meaning_of, names
+from doorstep.extract.generic.keys import Key, names
 from doorstep.extract.generic.photos import photos_in_json
 from doorstep.extract.generic.positions import position_of
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record
-from doorstep.normalise import read_field, read_period, read_property_type
+from doorstep.normalise import read_field, read_period
 
 WEIGHT = 1.8
 DEEPEST = 5
@@ -21,6 +22,12 @@ _PLACES = ("address", "neighbourhood", "city")
 _UNIT_CODES = {"MTK": "m2", "FTK": "sqft", "YDK": "sq yd", "ACR": "acre", "HAR": "ha"}
 _TAG = re.compile(r"<(br|/p|/li|/div)\b[^<>]*>|</?[a-zA-Z][^<>]*>")
 _SCHEMA_TYPES = {"SingleFamilyResidence": "house", "House": "house", "Apartment": "apartment", "Room": "room"}
+
+# Fields whose few values recur in every record.
+_REPEATED = {
+    field: partial(read_field, field)
+    for field in ("currency", "price_period", "transaction", "property_type", "availability", "country")
+}
 
 
 def claim_record(reading: Reading, record: Record, claims: Claims, weight: float = WEIGHT) -> None:
@@ -32,6 +39,7 @@ class _Walk:
         self.locale, self.reading, self.claims, self.weight = reading.locale, reading, claims, weight
         self.prefix = f"{record.source}{' ' if ':' in record.source else ': '}"
         self.cache = record.holder if isinstance(record.holder, dict) else {}  # Apollo refers into this
+        self.keys = reading.keys
         self.seen: set[int] = set()
 
     def object(self, value: dict[str, Any], above: Key | None, path: str, depth: int) -> None:
@@ -44,9 +52,9 @@ class _Walk:
             return
         position: dict[str, Any] = {}
         for name, item in value.items():
-            if item is None or item == "":
+            key = self.keys[name]
+            if not (key.field or key.is_wrapper or type(item) in (dict, list)) or item is None or item == "":
                 continue
-            key = meaning_of(name, self.locale)
             if key.is_wrapper and above is not None and above.field not in (None, "title", "position"):
                 key = above._replace(trust=above.trust * 0.97, is_vague=False)
             elif key.is_elsewhere or (key.is_vague and depth > 1 and type(item) not in (dict, list)):
@@ -81,9 +89,8 @@ class _Walk:
         elif type(item) is list:
             self.items(owner, item, key, path, depth)
         elif key.field == "position":
-            self.add(
-                "position", position_of(*item.split(",")[:2]) if "," in str(item) else None, 1, path, depth
-            )
+            north, _, east = str(item).partition(",")
+            self.add("position", position_of(north, east), 1, path, depth)
         elif key.field:
             self.scalar(owner, item, key, path, depth)
 
@@ -112,7 +119,7 @@ class _Walk:
         if value is None or not labels:
             return False
         for label in labels:
-            key = meaning_of(label, self.locale)
+            key = self.keys[label]
             if key.field and key.field not in ("title", "description"):
                 self.member(item, value, key._replace(trust=key.trust * 0.9), f"{path}.{label}", depth)
                 break
@@ -130,30 +137,27 @@ class _Walk:
             label = unit
         if field == "property_type" and key.is_vague:
             trust *= 0.5
-        values = {field: item} if field == "locality" else read_field(field, item, self.locale, label)
+        values = {field: item} if field == "locality" else self.read(field, item, label)
         if (
             field in _AREAS
             and values
             and not self.reading.words.units.find(f"{label} {item}".replace("_", " "))
         ):
             trust *= 0.4  # the unit is a guess, so the other reading may still confirm a visible figure
-            self.add(field, read_field(field, item, self.locale, "m2").get(field), trust / 2, path, depth)
-        if field == "price" and values and "price_period" not in values:
-            values["price_period"] = read_period(
-                self.unit_in(owner.get("referenceQuantity") or owner), self.locale
-            )
-        if field == "title" and values:
-            self.add("property_type", read_property_type(item, self.locale), 0.3, path, depth)
+            self.add(field, self.read(field, item, "m2").get(field), trust / 2, path, depth)
+        if field == "price" and values and (unit := self.unit_in(owner.get("referenceQuantity") or owner)):
+            values.setdefault("price_period", read_period(unit, self.locale))
         self.claims.add_all(values, self.weight * trust * 0.95**depth, self.prefix + path)
+
+    def read(self, field: str, item: Any, label: str) -> dict[str, Any]:
+        if isinstance(item, str | int | float) and field in _REPEATED:
+            return dict(self.reading.remembered(_REPEATED[field], str(item)))
+        return read_field(field, item, self.locale, label)
 
     def unit_in(self, owner: Any) -> str:
         if not isinstance(owner, dict):
             return ""
-        units = [
-            unit
-            for name, unit in owner.items()
-            if type(unit) is str and meaning_of(name, self.locale).is_unit
-        ]
+        units = [unit for name, unit in owner.items() if type(unit) is str and self.keys[name].is_unit]
         return " ".join(_UNIT_CODES.get(unit, unit).replace("_", " ") for unit in units[:1])
 
     def advertiser(self, value: Any, path: str) -> None:

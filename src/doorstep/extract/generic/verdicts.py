@@ -64,7 +64,7 @@ def _likely_block(reading: Reading) -> str | None:
     names = (f"{node.id} {node.attrs.sget('class')}" for node in screen.nodes[:300])
     if any(_CAPTCHA.search(name) and "badge" not in name for name in names):
         return "The page shows a captcha and little else"
-    if len(screen.tags) == 1 and not document.text and not document.title and any(document.states.code):
+    if len(screen.tags) == 1 and not document.text and not document.title and document.states.has_program:
         return "The page is only a script, with no title and nothing to draw in"
     return None
 

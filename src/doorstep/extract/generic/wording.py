@@ -1,5 +1,7 @@
-"""What a listing's words say besides figures: its title, its badges and its prose."""
+"""What a listing's words say besides figures: its title, its address on the web, and its badges."""
 
+import re
+from typing import Any
 from urllib.parse import unquote
 
 from doorstep.extract.generic.addresses import place_in_title
@@ -9,7 +11,7 @@ from doorstep.extract.generic.reading import DIGIT, Reading
 from doorstep.extract.generic.visible import claim_sizes
 from doorstep.extract.screen import CONTROL, HIDDEN, MENU
 from doorstep.normalise import (
-    flatten,
+    Locale,
     read_availability,
     read_bills_included,
     read_furnished,
@@ -18,6 +20,8 @@ from doorstep.normalise import (
 )
 
 LONGEST_BADGE = 36
+
+_FIGURES = re.compile(r"\d+")
 
 
 def claim_title(reading: Reading, title: str, claims: Claims, weight: float, origin: str) -> None:
@@ -33,34 +37,35 @@ def claim_title(reading: Reading, title: str, claims: Claims, weight: float, ori
 
 def claim_address_words(reading: Reading, url: str, claims: Claims, weight: float, origin: str) -> None:
     """A URL spells out much: `/to-rent/flat-leith-123`."""
-    path = unquote(url.partition("://")[2].partition("/")[2])
-    claims.add("transaction", read_transaction(path, reading.locale), 1.3 * weight, origin)
-    claims.add("property_type", read_property_type(path, reading.locale), 0.6 * weight, origin)
+    path = _FIGURES.sub("9", unquote(url.partition("://")[2].partition("/")[2][:300]))
+    claims.add("transaction", reading.remembered(read_transaction, path), 1.3 * weight, origin)
+    claims.add("property_type", reading.remembered(read_property_type, path), 0.6 * weight, origin)
 
 
 def claim_badges(reading: Reading, lines: list[Line], claims: Claims) -> None:
     """Short texts that stand alone: `Sold`, `For rent`, `Apartment`, `Furnished`, `Price on request`."""
-    screen, locale, words = reading.screen, reading.locale, reading.words
-    for piece in (piece for line in lines for piece in range(line.first, line.stop)):
-        text = screen.texts[piece]
-        if not 2 <= len(text) <= LONGEST_BADGE or screen.marks[screen.holders[piece]] & (
-            HIDDEN | CONTROL | MENU
-        ):
-            continue
-        if reading.has_digit[piece] or not words.notable.occurs(flatten(text)):
-            continue
-        origin = f"badge: {text}"
-        if words.badges.exact(text):
-            claims.add("availability", read_availability(text, locale), 2, origin)
-        if words.on_request.find(text):
-            claims.add("on_request", True, 1, origin)
-        claims.add("transaction", read_transaction(text, locale), 0.7, origin)
-        claims.add(
-            "property_type",
-            read_property_type(text, locale),
-            1.6 if words.property_types.exact(text) else 0.5,
-            origin,
-        )
-        claims.add("bedrooms", 0 if words.property_types.exact(text) == "studio" else None, 1.5, origin)
-        claims.add("furnished", read_furnished(text, locale), 1.5, origin)
-        claims.add("bills_included", read_bills_included(text, locale), 1.5, origin)
+    screen, has_digit = reading.screen, reading.has_digit
+    for line in lines:
+        for piece in range(line.first, line.stop):
+            text = screen.texts[piece]
+            is_silent = screen.marks[screen.holders[piece]] & (HIDDEN | CONTROL | MENU)
+            if 2 <= len(text) <= LONGEST_BADGE and not has_digit[piece] and not is_silent:
+                for field, value, weight in reading.remembered(_badge, text):
+                    claims.add(field, value, weight, f"badge: {text}")
+
+
+def _badge(text: str, locale: Locale) -> list[tuple[str, Any, float]]:
+    words = locale.words
+    if not words.notable.find(text):
+        return []
+    kind = words.property_types.exact(text)
+    said = [
+        ("availability", read_availability(text, locale) if words.badges.exact(text) else None, 2),
+        ("on_request", words.on_request.find(text), 1),
+        ("transaction", read_transaction(text, locale), 0.7),
+        ("property_type", read_property_type(text, locale), 1.6 if kind else 0.5),
+        ("bedrooms", 0 if kind == "studio" else None, 1.5),
+        ("furnished", read_furnished(text, locale), 1.5),
+        ("bills_included", read_bills_included(text, locale), 1.5),
+    ]
+    return [claim for claim in said if claim[1] is not None]
