@@ -58,6 +58,8 @@ async def stall(request):
     [
         redirect(f"/login?next={path_of(1)}"),
         redirect("/consent"),
+        redirect("/?returnUrl=%2Fto-rent"),
+        redirect("/login/1000001"),
         Reply(BLOCK_PAGE),
         Reply(status=403),
         Reply(status=429),
@@ -65,7 +67,7 @@ async def stall(request):
         Reply("<div id=app></div>"),
         stall,
     ],
-    ids=range(8),
+    ids=range(10),
 )
 async def test_what_proves_nothing(make_home, clock, server, crawled, reply):
     home = make_home(clock=clock, network=QUICK["network"] | {"timeout": 1})
@@ -108,6 +110,15 @@ async def test_a_listing_that_returns_is_relisted(home, server, crawled, clock):
 async def test_a_portal_that_answers_404_to_everything_removes_nothing(home, server, crawled, search_too):
     for path in [*map(path_of, range(1, 9)), *["/search"] * search_too]:
         server.on(path, Reply(status=404))
+    assert (await check(home)).outcome == "unhealthy"
+    assert {row.status for row in rows(home, listings)} == {"active"}
+
+
+@sqlite_only
+@pytest.mark.parametrize("status", [200, 404])
+async def test_a_stock_page_that_says_let_about_everything_removes_nothing(home, server, crawled, status):
+    for number in range(1, 9):
+        server.on(path_of(number), Reply("<h1>Sorry, this property has been let.</h1>", status))
     assert (await check(home)).outcome == "unhealthy"
     assert {row.status for row in rows(home, listings)} == {"active"}
 

@@ -43,6 +43,27 @@ async def test_only_new_and_changed_cards_have_their_pages_fetched(home, server,
 
 
 @sqlite_only
+async def test_pages_that_no_crawl_had_reached_hold_no_news(home, server):
+    await crawl(home, publish(server, *PAGES), max_pages=1)
+    await crawl(home, publish(server, [13, 1, 2, 3], *PAGES[1:]))
+    await crawl(home, publish(server, [13, 1, 2, 3], PAGES[1], [9, 10, 11, 14]))
+    news = {event.listing_id for event in rows(home, events, ~events.c.silent)}
+    assert [row.external_id for row in rows(home, listings, listings.c.id.in_(news))] == [
+        "1000013",
+        "1000014",
+    ]
+
+
+@sqlite_only
+async def test_a_portal_that_refuses_detail_pages_is_not_asked_for_them_all(home, server):
+    url = publish(server, range(1, 21))
+    for number in range(1, 21):
+        server.on(path_of(number), Reply(status=403))
+    assert (await crawl(home, url, details=True)).outcome == "complete"
+    assert len(server.paths) <= 1 + 5 + home.settings.network.concurrency
+
+
+@sqlite_only
 async def test_the_users_filters_survive_a_pager_that_drops_them(home, server):
     server.on("/search?max=1800", search_page(range(1, 5), next_url="/search?page=2"))
     server.on("/search", search_page(range(5, 9)))

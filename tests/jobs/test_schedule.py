@@ -65,7 +65,7 @@ async def test_what_was_missed_in_a_long_sleep_is_done_once(home, server, clock)
     await schedule(home, publish(server, range(1, 5)))
     await run(home)
     clock.advance(days=9)
-    assert sorted(kind for kind, *_ in await run(home)) == ["check", "poll", "sweep"]
+    assert sorted(kind for kind, *_ in await run(home)) == ["check", "sweep"]
     assert await run(home) == []
 
 

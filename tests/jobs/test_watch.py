@@ -22,6 +22,8 @@ from tests.support.server import Server
 from tests.support.transport import local_transport
 from tests.support.waiting import eventually
 
+UNHURRIED = ("poll", "sweep", "check", "prune", "market", "estimates", "photos")
+
 
 @pytest.fixture
 def home(make_home):
@@ -56,9 +58,7 @@ async def polled(home, feeds=1):
     """Until each feed has had a whole new poll, and all that it led to is done."""
     fresh = (runs.c.kind == "poll", runs.c.started_at > home.now(), runs.c.ended_at.is_not(None))
     await eventually(lambda: len({run.feed_id for run in rows(home, runs, *fresh)}) == feeds)
-    await eventually(
-        lambda: not rows(home, work, work.c.kind.not_in(("poll", "sweep", "check", "prune", "market")))
-    )
+    await eventually(lambda: not rows(home, work, work.c.kind.not_in(UNHURRIED)))
 
 
 def told(webhook):

@@ -81,6 +81,19 @@ async def test_one_bad_record_dies_alone(home, clock):
     assert (dead.subject, dead.dead, dead.error) == (3, True, "ValueError: indigestible")
 
 
+@pytest.mark.parametrize(
+    ("error", "recurring"), [(ValueError(), True), (OSError(28, "No space left"), False)]
+)
+async def test_recurring_work_and_work_on_a_full_disk_never_die(home, clock, error, recurring):
+    async def choke(held):
+        raise error
+
+    enqueue(home, 1)
+    for _ in range(work.MOST_ATTEMPTS + 1):
+        assert await work_once(home, Stage("job", choke, recurring=recurring)) == 1
+        clock.advance(minutes=1)
+
+
 async def test_a_stalled_lane_delays_no_other_and_hands_its_work_back_when_stopped(home):
     stalled, quick_done = asyncio.Event(), asyncio.Event()
 

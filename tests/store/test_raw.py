@@ -1,5 +1,7 @@
 import pytest
 
+from doorstep.settings import Settings
+from doorstep.store.home import open_home
 from doorstep.store.raw import DocumentLost, RawStore
 from tests.support.s3 import s3_bucket
 
@@ -32,3 +34,9 @@ def test_a_damaged_file_is_noticed_and_mended_by_the_next_copy(tmp_path):
     with pytest.raises(DocumentLost, match="damaged"):
         raw.get(digest)
     assert raw.get(raw.put(b"page" * 100)) == b"page" * 100
+
+
+def test_a_relative_folder_is_in_the_home(folder):
+    with open_home(folder, settings=Settings(raw_url="pages")) as home:
+        home.raw.put(b"page")
+    assert len(list(folder.glob("pages/*/*.zst"))) == 1

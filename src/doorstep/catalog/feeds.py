@@ -28,10 +28,15 @@ class Feed:
     newest_first: bool | None
     swept_at: datetime | None
     primed_at: datetime | None
+    known_pages: int | None
 
     @property
     def lane(self) -> str:
         return str(self.id)
+
+    def is_silent_on(self, page_number: int) -> bool:
+        """What a page holds when it is first read is no news."""
+        return self.primed_at is None or page_number > (self.known_pages or page_number)
 
 
 def find_feeds(connection: Connection, *conditions: ColumnElement[bool]) -> list[Feed]:

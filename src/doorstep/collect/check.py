@@ -27,6 +27,7 @@ from doorstep.store.schema.collection import feeds, runs
 
 COMMIT_EVERY = 50
 FAILURES_BEFORE_PAUSE = 5
+WAVE = 3
 TRY_AGAIN_AFTER = timedelta(hours=20)  # in time for the next daily run
 RESUME_WITHIN = timedelta(days=1)
 
@@ -54,13 +55,11 @@ async def check_listings(
     for feed in await home.reading(find_feeds, feeds.c.trusted):
         collector.client.trust(feed.url)
     run = await home.writing(_begin, home.now())
-    done = run.counts["checked"]
+    done, cap = run.counts["checked"], home.settings.checks.most_per_run
     if everything:
         chosen = await home.reading(unchecked_since, run.started_at)
     else:
-        chosen = await home.reading(
-            due_listings, home.now(), max(home.settings.checks.most_per_run - done, 0)
-        )
+        chosen = await home.reading(due_listings, home.now(), cap - done % cap)
     by_source = defaultdict(list)
     for listing_id, source_id in chosen:
         by_source[source_id].append(listing_id)
@@ -122,16 +121,16 @@ async def _check_source(checking: _Checking, ids: Sequence[int]) -> None:
 
 
 async def _believable(collector: Collector, answers: Sequence[Answer]) -> bool:
-    """A page that says "sold" or "let" speaks for itself. A 404 needs a live listing served after it."""
-    unconfirmed: list[Row] = []
-    for row, verdict in answers:
+    """A page or two that say "sold" speak for themselves. Anything else needs a live listing after it."""
+    unconfirmed: list[Verdict] = []
+    for _, verdict in answers:
         if verdict.live:
             unconfirmed.clear()
-        elif verdict.gone and verdict.gone.reason not in ("sold", "let"):
-            unconfirmed.append(row)
-    return not unconfirmed or await still_serving(
-        collector, [row for row, verdict in answers if verdict.gone]
-    )
+        elif verdict.gone:
+            unconfirmed.append(verdict)
+    if len(unconfirmed) < WAVE and all(verdict.spelt_out for verdict in unconfirmed):
+        return True
+    return await still_serving(collector, [row for row, verdict in answers if verdict.gone])
 
 
 def keep_verdicts(

@@ -15,6 +15,7 @@ from doorstep.store.schema.catalog import listings
 from doorstep.store.schema.collection import feeds
 
 CONTROLS = 3
+COULD_ALL_GO = 20  # a search that loses more than this, and has nothing left, is broken
 
 
 async def still_serving(collector: Collector, gone: Collection[Row]) -> bool:
@@ -33,7 +34,7 @@ async def still_serving(collector: Collector, gone: Collection[Row]) -> bool:
         try:
             page = (await fetch_page(collector, feed.url, feed.source, hints)).page
             cards = [card for card in page.listings if card.url and card.availability != "gone"]
-            if page.kind in ("search", "empty") and not cards:
+            if page.kind in ("search", "empty") and not cards and len(gone) <= COULD_ALL_GO:
                 return True
             for card in cards[:CONTROLS]:
                 if (await fetch_page(collector, card.url or "", feed.source, hints)).page.kind == "listing":

@@ -10,11 +10,11 @@ from doorstep.catalog.documents import keep_document
 from doorstep.catalog.feeds import Feed, note_missing, note_shown, update_feed
 from doorstep.catalog.observing import Sighting
 from doorstep.catalog.record import record
-from doorstep.catalog.rejects import keep_rejects
+from doorstep.catalog.rejects import close_rejects_of, keep_rejects
 from doorstep.catalog.runs import Outcome, Run, end_run, save_progress, start_run
 from doorstep.catalog.stored import lock_catalog
 from doorstep.collect.fetching import fetch_pages
-from doorstep.collect.health import fill_counts, what_is_off
+from doorstep.collect.health import fill_counts, others_are_online, what_is_off
 from doorstep.collect.landing import Collector, Fetched
 from doorstep.collect.paging import arrived_at_the_top, asks_for_newest_first
 from doorstep.collect.refusals import explain_refusal
@@ -29,6 +29,8 @@ RESUME_WITHIN = timedelta(hours=2)  # after that, the pages have shifted too far
 UNSORTED_POLL_PAGES = 5
 MOST_CLICKS = {"poll": 1, "sweep": 100}  # in the browser, which holds every step in memory
 CHURN = 0.01  # of a long search's results, this many may come and go during a sweep
+
+_HEALTHY = ("complete", "partial", "incomplete")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,12 +125,13 @@ def _keep_page(
             via="check" if own_page else "card",
             at=now,
             run_id=run.id,
-            silent=feed.primed_at is None,
+            silent=feed.is_silent_on(len(trail.urls) + 1),
             details_follow=reach.details and not own_page,
         )
         recorded = record(home, connection, unseen, sighting)
         new = note_shown(home, connection, feed, recorded.ids.values(), now)
         keep_rejects(connection, page.rejects, now, document_id=document_id, **origin)
+        close_rejects_of(connection, feed.source_id, [key[1] for key in recorded.ids], now)
         run.counts += recorded.counts + fill_counts(unseen)
         run.counts.update(listings=len(unseen), rejects=len(page.rejects))
         trail.passed(
@@ -150,12 +153,16 @@ def _end(connection: Connection, home: Home, held: work.Claim, feed: Feed, run: 
     outcome, message = _outcome(connection, feed, run, trail)
     if outcome == "complete":
         run.counts["missing"] = note_missing(connection, feed, run.started_at, now)
-    if outcome in ("complete", "partial", "incomplete"):
+    if outcome in _HEALTHY:
         update_feed(connection, feed, newest_first=_newest_first(feed, trail))
-    # A portal that always loses a late page must not stay silent for ever: a second try will do.
-    clean = outcome in ("complete", "partial", "incomplete") and not run.counts["bad_pages"]
-    if feed.primed_at is None and (clean or len(trail.new_positions) < len(trail.ids)):
-        update_feed(connection, feed, primed_at=now)
+    # A portal that always refuses a late page must not stay silent for ever: a second try will do.
+    healthy, second_try = (
+        outcome in _HEALTHY and not run.counts["bad_pages"],
+        len(trail.new_positions) < len(trail.ids),
+    )
+    if trail.sound_pages and (feed.known_pages or (feed.primed_at is None and (healthy or second_try))):
+        known_pages = max(trail.sound_pages, feed.known_pages or 0) if trail.outcome else None
+        update_feed(connection, feed, primed_at=feed.primed_at or now, known_pages=known_pages)
     end_run(connection, run, now, outcome, message)
 
 
@@ -164,6 +171,8 @@ def _outcome(connection: Connection, feed: Feed, run: Run, trail: Trail) -> tupl
         off := what_is_off(connection, feed, run, whole=not trail.outcome)
     ):
         return "unhealthy", off
+    if trail.outcome == "offline" and others_are_online(connection, feed, run):
+        return "failed", trail.message
     if trail.outcome:
         return trail.outcome, trail.message
     read = run.counts["listings"] + run.counts["rejects"]

@@ -1,6 +1,7 @@
 """Fetch the page behind a card that is new or has changed."""
 
 from collections.abc import Callable
+from datetime import timedelta
 
 from sqlalchemy import Connection
 
@@ -18,21 +19,29 @@ from doorstep.store.batches import update_rows
 from doorstep.store.home import Home
 from doorstep.store.schema.catalog import listings
 
+REFUSALS_BEFORE_REST = 5
+REST = timedelta(minutes=30)
+
 
 async def fetch_details(collector: Collector, held: work.Claim) -> Callable[[Connection], None]:
     """`fresh_detail` work is for listings that an alert is waiting on; `detail` work is silent."""
     home, fresh = collector.home, held.kind == "fresh_detail"
     [row] = await home.reading(listing_rows, held.subjects)
+    refusals = collector.refusals.setdefault(row["source"], [])
+    if len(refusals) >= REFUSALS_BEFORE_REST and home.now() < refusals[-1] + REST:
+        raise work.Later(refusals[-1] + REST, "the portal keeps refusing its detail pages")
     verdict = await ask(collector, row, urgent=fresh)
+    refusals[:] = (
+        [*refusals[-REFUSALS_BEFORE_REST:], home.now()] if verdict.host_failed and not verdict.error else []
+    )
     if isinstance(verdict.error, Paused):
         raise work.Later(verdict.error.until, str(verdict.error))
     if isinstance(verdict.error, Unreachable):
         if verdict.error.offline:
             raise work.Later(home.now() + home.settings.schedule.offline_retry, str(verdict.error))
         raise verdict.error
-    return lambda connection: _keep(
-        connection, home, row, verdict, Sighting(via="detail", at=home.now(), silent=not fresh)
-    )
+    sighting = Sighting(via="detail", at=home.now(), silent=not fresh)
+    return lambda connection: _keep(connection, home, row, verdict, sighting)
 
 
 def _keep(connection: Connection, home: Home, row: Row, verdict: Verdict, sighting: Sighting) -> None:
@@ -41,9 +50,9 @@ def _keep(connection: Connection, home: Home, row: Row, verdict: Verdict, sighti
     if verdict.live:
         record(home, connection, [verdict.live], sighting)
         return
-    if verdict.gone and verdict.gone.reason != "unknown":
+    if verdict.gone and verdict.spelt_out:
         remove_listings(home, connection, {row["id"]: verdict.gone}, sighting)
-    else:
+    elif not verdict.host_failed:  # otherwise it is asked for again when its card is next seen
         # A bare 404 behind a live card may be the portal's fault. A health check will make sure.
         sooner = {"next_check_at": sighting.at} if verdict.gone else {}
         update_rows(connection, listings, {row["id"]: {"checked_at": sighting.at} | sooner})

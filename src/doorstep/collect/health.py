@@ -52,9 +52,25 @@ def _rate(counts: Mapping[str, int], name: str) -> float:
     return counts.get(f"with_{name}", 0) / counts["listings"]
 
 
+def others_are_online(connection: Connection, feed: Feed, run: Run) -> bool:
+    """Whether other portals have answered since this one last didn't. If so, the fault is its own."""
+    earlier = select(runs).where(runs.c.feed_id == feed.id, runs.c.id < run.id).order_by(runs.c.id.desc())
+    last = connection.execute(earlier.limit(1)).first()
+    if last is None or last.outcome not in ("offline", "failed"):
+        return False
+    answered = select(runs.c.id).where(
+        runs.c.id > last.id,
+        runs.c.feed_id.is_not(None),
+        runs.c.source_id != feed.source_id,
+        runs.c.outcome.in_(("complete", "partial")),
+    )
+    return connection.execute(answered.limit(1)).first() is not None
+
+
 def source_news(connection: Connection, feed: Feed) -> str | None:
     """What to tell the operator: once when a source gets into trouble, and once when it recovers."""
-    feed_ids = connection.scalars(select(feeds.c.id).filter_by(source_id=feed.source_id)).all()
+    in_use = feeds.c.every_seconds.is_not(None) | (feeds.c.id == feed.id)
+    feed_ids = connection.scalars(select(feeds.c.id).filter_by(source_id=feed.source_id).where(in_use)).all()
     trouble = next(filter(None, (_feed_trouble(connection, feed_id) for feed_id in feed_ids)), None)
     told = connection.scalar(select(sources.c.trouble).filter_by(id=feed.source_id))
     connection.execute(sources.update().filter_by(id=feed.source_id).values(trouble=trouble and trouble[0]))

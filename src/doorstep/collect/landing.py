@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from doorstep.extract.page import read_page
 from doorstep.model import DoorstepError, Hints, Page
@@ -22,6 +23,7 @@ class Collector:
     client: Client
     profiles: Profiles
     sources_met: set[str] = field(default_factory=set)  # a portal's cards may lead to a sister site
+    refusals: dict[str, list[datetime]] = field(default_factory=dict)  # of each source's latest detail pages
     _said: set[str] = field(default_factory=set)
 
     def warn_once(self, message: str) -> None:

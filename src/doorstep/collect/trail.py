@@ -18,6 +18,7 @@ class Trail:
     page_size: int = 0
     total: int | None = None
     dated_newest_first: bool | None = None
+    sound_pages: int = 0  # before the first that was lost
     bad_in_a_row: int = 0
     outcome: Outcome | None = None  # set by whatever went wrong, or cut the walk short
     message: str | None = None
@@ -38,6 +39,7 @@ class Trail:
             self.ids.append(listing.external_id or "")
         if page.total is not None and page.kind == "search":
             self.total = min(page.total, self.total or page.total)
+        self.sound_pages += self.outcome is None
         self.bad_in_a_row = 0
         self.next_url = page.next_url if (unseen or page.rejects) and page.next_url not in self.urls else None
 

@@ -10,7 +10,7 @@ from doorstep.collect.fetching import fetch_page
 from doorstep.collect.landing import Collector, Fetched
 from doorstep.extract.page import listing_id, source_name
 from doorstep.model import Hints, Listing
-from doorstep.net import FetchError
+from doorstep.net import Disallowed, FetchError, Refused
 from doorstep.sources import Profiles
 from doorstep.store.batches import Values
 
@@ -18,6 +18,7 @@ _GATE = re.compile(
     r"(?<![a-z])(log-?[io]n|sign[-_]?(in|up)|inloggen|anmelden|connexion|o?auth\w*|sso|accounts?|consent\w*|cookie\w*"
     r"|privacy|gdpr|(re)?captcha|challenge|verify|blocked|denied|maintenance|error)(?![a-z])"
 )
+_COME_BACK = re.compile(r"(^|&)(log-?in|sign-?in|consent|captcha|next|continue|return\w*|redirect\w*)=")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,7 @@ class Verdict:
     gone: Proof | None = None
     doubt: str | None = None
     host_failed: bool = False  # the doubt is about the host, not this one page
+    spelt_out: bool = False  # a page that was served well says that this listing is sold or let
     error: FetchError | None = None
     document: Values | None = None
 
@@ -37,9 +39,11 @@ async def ask(collector: Collector, row: Row, *, urgent: bool = False) -> Verdic
     try:
         fetched = await fetch_page(collector, row["url"], row["source"], hints, urgent=urgent)
     except FetchError as error:
-        return Verdict(doubt=str(error), host_failed=True, error=error)
+        return Verdict(doubt=str(error), host_failed=not isinstance(error, Disallowed | Refused), error=error)
     origin = {"role": "detail", "source_id": row["source_id"], "listing_id": row["id"]}
-    return replace(judge(row, fetched, collector.profiles), document=fetched.document | origin)
+    verdict = judge(row, fetched, collector.profiles)
+    spelt_out = fetched.status == 200 and verdict.gone is not None and verdict.gone.reason in ("sold", "let")
+    return replace(verdict, spelt_out=spelt_out, document=fetched.document | origin)
 
 
 def judge(row: Row, fetched: Fetched, profiles: Profiles) -> Verdict:
@@ -48,7 +52,7 @@ def judge(row: Row, fetched: Fetched, profiles: Profiles) -> Verdict:
     lost_id = moved and not _keeps_id(row, fetched.url, profiles)
     if page.kind == "blocked" or (status >= 400 and status not in (404, 410)):
         return Verdict(doubt=page.evidence if status < 400 else f"HTTP {status}", host_failed=True)
-    if lost_id and _is_gate(row["url"], fetched.url, profiles):
+    if moved and (lost_id or page.kind != "listing") and _is_gate(row["url"], fetched.url, profiles):
         return Verdict(doubt="redirected to a sign-in, consent or other site's page", host_failed=True)
     if status in (404, 410):
         return Verdict(gone=Proof(page.removal_reason or "unknown", f"HTTP {status}"))
@@ -79,8 +83,11 @@ def _keeps_id(row: Row, url: str, profiles: Profiles) -> bool:
 
 def _is_gate(asked: str, landed: str, profiles: Profiles) -> bool:
     """Another site may be a hotel's Wi-Fi, so nothing that it says counts."""
-    elsewhere = source_name(landed, profiles) != source_name(asked, profiles)
-    return elsewhere or bool(_GATE.search(urlsplit(landed).path.lower()))
+    if source_name(landed, profiles) != source_name(asked, profiles):
+        return True
+    before, after = (urlsplit(url.lower()) for url in (asked, landed))
+    words = set(_GATE.findall(after.netloc + after.path)) - set(_GATE.findall(before.netloc + before.path))
+    return bool(words or _COME_BACK.search(after.query))
 
 
 def _is_above(landed: str, asked: str) -> bool:

@@ -10,8 +10,9 @@ from doorstep.collect.landing import Collector
 from doorstep.jobs.pipeline import detail_stages, telling_stages
 from doorstep.jobs.reports import summary
 from doorstep.jobs.runner import run_stages
-from doorstep.jobs.schedule import OnRun, check_stage, feed_stages, start_schedule, upkeep_stages
+from doorstep.jobs.schedule import OnRun, check_stage, feed_stages, start_schedule
 from doorstep.jobs.stage import Stage
+from doorstep.jobs.upkeep import upkeep_stages
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,9 @@ async def keep_running(
         log.log(logging.INFO if run.counts["checked"] else logging.DEBUG, "%s", summary("check", run))
 
     recurring = [check_stage(collector, after_check), *upkeep_stages(collector)]
-    await home.writing(start_schedule, recurring, home.now())
+    await home.writing(
+        start_schedule, [*recurring, *(stage for stage in more if stage.recurring)], home.now()
+    )
     await home.reading(search_index, home)  # now, so that the first alert doesn't wait for it
     feeds = feed_stages(collector, after_run, feed_lanes)
     await run_stages(home, [*feeds, *detail_stages(collector), *telling_stages(collector), *recurring, *more])

@@ -20,9 +20,9 @@ from doorstep.jobs.schedule import (
     feed_stages,
     start_schedule,
     take_turn,
-    upkeep_stages,
 )
 from doorstep.jobs.stage import Stage, work_now
+from doorstep.jobs.upkeep import upkeep_stages
 from doorstep.model import UsageError
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
@@ -62,7 +62,7 @@ async def crawl(
 
     async def sweep(feed: Feed) -> None:
         turn = partial(take_turn, collector, feed=feed, reach=reach, on_run=finished)
-        await work_now(home, Stage("sweep", turn), feed.id, feed.lane)
+        await work_now(home, Stage("sweep", turn, recurring=True), feed.id, feed.lane)
 
     collector.sources_met.update(feed.source for feed in feeds)
     details = detail_stages(collector, collector.sources_met) if reach.details else []

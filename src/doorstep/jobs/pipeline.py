@@ -14,6 +14,7 @@ from doorstep.alerts.planning import plan_deliveries
 from doorstep.alerts.sending import prepare_delivery, prepare_waking
 from doorstep.collect.details import fetch_details
 from doorstep.collect.landing import Collector
+from doorstep.collect.photos import ask_for_photos, fetch_photos
 from doorstep.jobs.runner import run_stages
 from doorstep.jobs.stage import Commit, Stage
 from doorstep.match.assign import assign_properties
@@ -42,18 +43,24 @@ async def open_collector(
 def detail_stages(collector: Collector, sources: Container[str] | None = None) -> list[Stage]:
     workers = collector.home.settings.network.concurrency
     prepare = partial(fetch_details, collector)
-    return [Stage(kind, prepare, workers=workers, lanes=sources) for kind in ("fresh_detail", "detail")]
+    pages = [Stage(kind, prepare, workers=workers, lanes=sources) for kind in ("fresh_detail", "detail")]
+    return [*pages, Stage("photos", partial(fetch_photos, collector.home, collector.client), lanes=sources)]
 
 
 def telling_stages(collector: Collector) -> list[Stage]:
     """From a stored change to a sent alert."""
     home = collector.home
     return [
-        Stage("match", _at_commit(home, assign_properties), batch=500),
+        Stage("match", _at_commit(home, _match), batch=500),
         Stage("alert", _at_commit(home, _plan_alerts), batch=200),
         Stage(DELIVER, partial(prepare_delivery, home, collector.client), workers=8),
         Stage(WAKE, partial(prepare_waking, home), batch=500),
     ]
+
+
+def _match(home: Home, connection: Connection, listing_ids: list[int]) -> None:
+    assign_properties(home, connection, listing_ids)
+    ask_for_photos(home, connection, listing_ids)
 
 
 def _plan_alerts(home: Home, connection: Connection, event_ids: list[int]) -> None:
@@ -62,7 +69,7 @@ def _plan_alerts(home: Home, connection: Connection, event_ids: list[int]) -> No
     unmatched = select(listings.c.id).where(listings.c.id.in_(listing_ids), listings.c.property_id.is_(None))
     waiting = {*work.take_over(connection, "match", listing_ids), *connection.scalars(unmatched)}
     if waiting:
-        assign_properties(home, connection, sorted(waiting))
+        _match(home, connection, sorted(waiting))
     plan_deliveries(home, connection, event_ids)
 
 

@@ -1,12 +1,13 @@
 """What the operator is told about runs."""
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from doorstep.alerts.outbox import notify_operator
 from doorstep.catalog.feeds import Feed
 from doorstep.catalog.runs import Run
 from doorstep.collect.health import source_news
 from doorstep.store.home import Home
+from doorstep.store.schema.collection import runs
 
 _COUNTED = {
     "pages": "pages",
@@ -42,9 +43,27 @@ def after_crawl(connection: Connection, home: Home, feed: Feed, run: Run) -> Non
     if news := source_news(connection, feed):
         notify_operator(connection, news, home.now())
     if run.kind == "sweep":
-        send_summary(connection, home, feed.source, run)
+        _send_summary(connection, home, feed.source, run)
 
 
-def send_summary(connection: Connection, home: Home, name: str, run: Run) -> None:
+def after_check(connection: Connection, home: Home, run: Run) -> None:
+    earlier = select(runs.c.message).where(
+        runs.c.feed_id.is_(None),
+        runs.c.kind == "check",
+        runs.c.id < run.id,
+        runs.c.outcome.not_in(("offline", "interrupted")),
+    )
+    was_troubled = bool(connection.scalar(earlier.order_by(runs.c.id.desc()).limit(1)))
+    if run.outcome != "offline" and bool(run.message) != was_troubled:
+        news = (
+            f"Health checks are in trouble.\n{run.message}"
+            if run.message
+            else "Health checks have recovered."
+        )
+        notify_operator(connection, news, home.now())
+    _send_summary(connection, home, "check", run)
+
+
+def _send_summary(connection: Connection, home: Home, name: str, run: Run) -> None:
     if home.settings.operations.run_summaries and run.outcome != "offline":
         notify_operator(connection, summary(name, run), home.now())

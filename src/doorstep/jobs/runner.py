@@ -4,10 +4,11 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from itertools import starmap
 
 from sqlalchemy import Connection
 
-from doorstep.jobs.stage import Stage, work_once
+from doorstep.jobs.stage import Stage, claim_due, see_through, work_once
 from doorstep.store import work
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.home import Home
@@ -68,8 +69,14 @@ async def run_stages(
 
 async def one_turn_each(home: Home, stages: Sequence[Stage]) -> None:
     """For recurring work, which may be due again before the slowest lane has had its turn."""
-    due = await home.reading(_due, home, stages)
-    await asyncio.gather(*(work_once(home, stage, lane) for stage, lane in due))
+
+    async def turn(stage: Stage, lane: str) -> Exception | None:
+        held = await claim_due(home, stage, lane)
+        return await see_through(home, stage, held) if held else None
+
+    failures = await asyncio.gather(*starmap(turn, await home.reading(_due, home, stages)))
+    if failure := next(filter(None, failures), None):
+        raise failure
 
 
 def _due(connection: Connection, home: Home, stages: Sequence[Stage]) -> list[tuple[Stage, str]]:

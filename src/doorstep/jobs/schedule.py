@@ -12,9 +12,8 @@ from doorstep.catalog.feeds import Feed, find_feeds
 from doorstep.catalog.runs import Run
 from doorstep.collect.check import check_listings
 from doorstep.collect.crawl import Reach, read_feed
-from doorstep.collect.geocode import geocode_pending
 from doorstep.collect.landing import Collector
-from doorstep.jobs.reports import after_crawl, send_summary
+from doorstep.jobs.reports import after_check, after_crawl
 from doorstep.jobs.stage import Commit, Stage
 from doorstep.store import work
 from doorstep.store.home import Home
@@ -23,7 +22,6 @@ from doorstep.store.schema.collection import feeds, runs
 CHECK_EVERY = timedelta(hours=22)  # under a day, so that a daily cron line never just misses it
 AFTER_TROUBLE = timedelta(hours=1)
 AFTER_A_REFUSAL = timedelta(minutes=15)
-GEOCODE_EVERY = timedelta(minutes=1)
 ONLY = 0  # the subject of work that there is one of
 
 OnRun = Callable[[Feed, Run], object]
@@ -39,10 +37,22 @@ def feed_stages(collector: Collector, on_run: OnRun, lanes: Container[str] | Non
         )
         if not found or (held.kind == "poll" and not found[0].primed_at):
             return lambda connection: None  # the first sweep starts the polls
+        every = timedelta(seconds=found[0].every_seconds or 0)
+        if held.kind == "poll" and await home.reading(_sweep_is_starting, found[0], home.now(), every):
+            return lambda connection: home.now() + every
         reach = Reach(max_pages=home.settings.schedule.max_pages, details=found[0].details)
         return await take_turn(collector, held, found[0], reach, on_run)
 
-    return [Stage(kind, prepare, lanes=lanes) for kind in ("poll", "sweep")]
+    return [Stage(kind, prepare, recurring=True, lanes=lanes) for kind in ("poll", "sweep")]
+
+
+def _sweep_is_starting(connection: Connection, feed: Feed, now: datetime, every: timedelta) -> bool:
+    """After sleep both are due, and the sweep reads the pages that the poll would."""
+    latest = select(runs).filter_by(feed_id=feed.id, kind="sweep").order_by(runs.c.id.desc())
+    last = connection.execute(latest.limit(1)).first()
+    if last and last.ended_at is None:
+        return bool(now - last.started_at < every / 2)
+    return ("sweep", feed.lane) in work.unsettled_lanes(connection, ["sweep"], now)
 
 
 async def take_turn(
@@ -93,11 +103,11 @@ def check_stage(
         if last and not force and timedelta() <= home.now() - last < CHECK_EVERY:
             return lambda connection: last + CHECK_EVERY
         run = await check_listings(collector, held, everything=everything, report=report)
-        await home.writing(send_summary, home, "check", run)
+        await home.writing(after_check, home, run)
         on_run(run)
         return lambda connection: home.now() + AFTER_TROUBLE  # after a good run, that turn is skipped
 
-    return Stage("check", prepare)
+    return Stage("check", prepare, recurring=True)
 
 
 def last_good_check(connection: Connection) -> datetime | None:
@@ -106,17 +116,6 @@ def last_good_check(connection: Connection) -> datetime | None:
     )
     started: datetime | None = connection.scalar(good)
     return started
-
-
-def upkeep_stages(collector: Collector) -> list[Stage]:
-    """The recurring work that nobody waits for."""
-    home = collector.home
-
-    async def geocode(held: work.Claim) -> Commit:
-        await geocode_pending(home, collector.client)
-        return lambda connection: home.settings.geocoder.service and home.now() + GEOCODE_EVERY
-
-    return [Stage("geocode", geocode)]
 
 
 def start_schedule(connection: Connection, stages: Iterable[Stage], now: datetime) -> None:

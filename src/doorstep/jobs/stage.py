@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Container
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import count
 
 from sqlalchemy import Connection
@@ -18,6 +18,8 @@ from doorstep.store.home import Home
 
 log = logging.getLogger(__name__)
 
+AFTER_A_FAULT = timedelta(seconds=30)
+
 Commit = Callable[[Connection], object]  # that of a recurring job returns when it is next due
 
 
@@ -28,19 +30,23 @@ class Stage:
     prepare: Callable[[work.Claim], Awaitable[Commit]]
     batch: int = 1
     workers: int = 1  # in each lane
+    recurring: bool = False  # however often it fails, it is tried again
     lanes: Container[str] | None = None  # all of them, unless given
 
     def serves(self, kind: str, lane: str) -> bool:
         return kind == self.kind and (self.lanes is None or lane in self.lanes)
 
 
-async def work_once(home: Home, stage: Stage, lane: str = "") -> int:
-    """Claim what is due and do it. Returns how many rows were claimed."""
+async def claim_due(home: Home, stage: Stage, lane: str) -> work.Claim | None:
     lease = home.settings.schedule.lease
-    held = await home.writing(
+    return await home.writing(
         lambda connection: work.claim(connection, stage.kind, home.now(), lease, lane=lane, limit=stage.batch)
     )
-    if held:
+
+
+async def work_once(home: Home, stage: Stage, lane: str = "") -> int:
+    """Claim what is due and do it. Returns how many rows were claimed."""
+    if held := await claim_due(home, stage, lane):
         await see_through(home, stage, held)
     return len(held.subjects) if held else 0
 
@@ -81,14 +87,13 @@ async def see_through(home: Home, stage: Stage, held: work.Claim) -> Exception |
         raise  # the lease runs out, and the work is due again
     except Exception as error:
         reason = str(error) if isinstance(error, DoorstepError) else f"{type(error).__name__}: {error}"[:300]
-        log.log(
-            logging.DEBUG if isinstance(error, DoorstepError) else logging.WARNING,
-            "%s: %s",
-            stage.kind,
-            reason,
-        )
+        routine = isinstance(error, DoorstepError) and not stage.recurring
+        log.log(logging.DEBUG if routine else logging.WARNING, "A %s failed: %s", stage.kind, reason)
         log.debug("Traceback:", exc_info=True)
-        await home.writing(work.fail, held, home.now(), reason)
+        if stage.recurring or isinstance(error, OSError):  # a full disk is no fault of this record's
+            await home.writing(work.postpone, held, home.now() + AFTER_A_FAULT, reason)
+        else:
+            await home.writing(work.fail, held, home.now(), reason)
         return error
     return None
 

@@ -27,6 +27,7 @@ feeds = Table(
     Column("newest_first", Boolean),
     Column("swept_at", Moment),  # the start of the last run that read every page
     Column("primed_at", Moment),  # the end of its first healthy sweep; until then it is silent
+    Column("known_pages", Integer),  # if no run has reached its end: the pages whose listings we know
     Column("created_at", Moment, nullable=False),
 )
 
@@ -71,7 +72,7 @@ documents = Table(
     Column("last_modified", Text),
     Column("size", Integer, nullable=False),
     refers_to("sources", "source_id"),
-    refers_to("runs", "run_id"),
+    refers_to("runs", "run_id", index=True),
     refers_to("listings", "listing_id"),
     Column("landed_at", Moment, nullable=False),
     Index(None, "role", "landed_at"),
@@ -82,7 +83,7 @@ rejects = Table(
     metadata,
     primary_id(),
     refers_to("sources", "source_id"),
-    refers_to("runs", "run_id"),
+    refers_to("runs", "run_id", index=True),
     refers_to("documents", "document_id", ondelete="SET NULL", index=True),
     Column("key", Text, nullable=False, unique=True),  # meeting the same record again adds no row
     Column("external_id", Text),
