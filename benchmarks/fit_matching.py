@@ -9,7 +9,7 @@ import csv
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import combinations
 from pathlib import Path
@@ -26,7 +26,7 @@ from doorstep.model import Listing
 from doorstep.settings.matching import MatchingSettings
 
 PRIOR = read_model(Path(__file__).with_name("matching_prior.toml").read_text(encoding="utf-8"))
-PULL = 4.0
+PULL = 8.0
 ROUNDS = 3  # who is a rival depends on the weights, so the fit is repeated
 FOLDS = 5
 # Levels that the others of their field are measured from, and those that the labels would mislead on:
@@ -49,7 +49,7 @@ TYPES = {
     "price": Decimal,
     "bedrooms": int,
     "floor": int,
-    "listed_at": datetime.fromisoformat,
+    "listed_at": lambda text: datetime.fromisoformat(text).replace(tzinfo=UTC),
 } | dict.fromkeys(("rooms", "bathrooms", "area_m2", "latitude", "longitude"), float)
 
 Pair = tuple[int, int]

@@ -23,10 +23,11 @@ _NUMBER_FIRST = re.compile(
     r"(?: ?[-/] ?(?P<second>\d{1,5})[a-z]?)? (?P<street>.*[^\W\d].*)"
 )
 _NUMBER_LAST = re.compile(
-    r"(?P<street>.*?[^\W\d]{2}.*?)(?: (?:no|nr|n)\.?)?[ .](?P<number>\d{1,4})"
+    r"(?P<street>.*?[^\W\d]{2}.*?)(?: (?:no|nr|n)\.?)?[ .](?!19\d\d \d)(?P<number>\d{1,4})"
     r"(?P<suffix> ?(?:bis|[a-z])\b)?(?:/(?P<slash>\w{1,4}))?(?P<rest>[ /-].*)?"
 )
-_BARE_NUMBER = re.compile(r"(?:(?:no|nr|n)\.? ?)?\d{1,4} ?[a-z]?")
+_COUNT = re.compile(rf"\b\d+[ -]?(?:{'|'.join(words.COUNTED)})\b(?: (?:flat|house|apartment))?(?: in| at)?")
+_BARE_NUMBER = re.compile(r"(?:(?:no|nr|n)\.? ?)?\d{1,4} ?(?:bis|ter|[a-z])?")
 _UNIT = re.compile(r"[ /-]*(\d{1,4}(?:[ .o-]{0,2}[a-z])?|[a-z]|hs|bg|i{2,3}|iv)(?= |$)")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 _JOINED_TYPE = re.compile(r"(?<=\w{3}) ?(?:strasse|straat|str)\b")
@@ -58,6 +59,7 @@ def parse_address(text: str | None, country: str | None = None, places: Collecti
     text = re.sub(r"\(.*?\)", ",", fold((text or "")[:LONGEST]))
     if country not in ("US", "AU"):  # where "1200 NW" starts an address
         text = _POSTCODE.sub(",", text)
+    text = _COUNT.sub(",", text)
     named_unit = _NAMED_UNIT.search(text)
     if named_unit:
         text = f"{text[: named_unit.start()]},{text[named_unit.end() :]}"
@@ -91,7 +93,8 @@ def _number_first(part: str, country: str | None) -> Address | None:
         return None  # "1 Mei Plein 4"
     if found["second"] and country in words.UNIT_BEFORE_NUMBER:
         return street._replace(number=found["second"], unit=found["number"])
-    return street._replace(number=found["number"].lstrip("0"), suffix=(found["suffix"] or "").strip())
+    suffix = f"-{found['second']}" if found["second"] else (found["suffix"] or "").strip()
+    return street._replace(number=found["number"].lstrip("0"), suffix=suffix)
 
 
 def _number_last(part: str, country: str | None) -> Address | None:
@@ -105,6 +108,8 @@ def _number_last(part: str, country: str | None) -> Address | None:
     unit = _UNIT.match(found["rest"] or "")
     if slash and country in words.UNIT_AFTER_SLASH:
         return street._replace(number=found["number"], suffix=suffix, unit=_plain_unit(slash))
+    if unit and not slash and country not in words.UNIT_AFTER_DASH and re.fullmatch(r"-\d+", unit[0]):
+        return street._replace(number=found["number"], suffix=f"{suffix}{unit[0]}")
     suffix = f"{suffix}/{slash}" if slash else suffix
     return street._replace(number=found["number"], suffix=suffix, unit=_plain_unit(unit[1]) if unit else "")
 

@@ -24,9 +24,9 @@ def assign_properties(home: Home, connection: Connection, listing_ids: Collectio
     index = Index(connection)
     changed = _fresh_sketches(connection, index, listing_ids)
     index.file(changed)
-    around = Neighbourhood(connection, index)
+    around = Neighbourhood(connection, index, home.settings.matching)
     around.gather(changed)
-    grouping = around.regroup(home.settings.matching)
+    grouping = around.regroup()
     groups = [[index.sketches[n] for n in members] for members in grouping.groups]
     founders = _house(connection, groups)
     index.save(dict.fromkeys([*changed, *founders]))

@@ -20,6 +20,7 @@ class Common:
     photo_urls: set[int] = field(default_factory=set)
     title: bool = False
     reference: bool = False
+    shared_with: list[Sketch] = field(default_factory=list)  # those that have a photo, or much text, of these
 
 
 def copies(photos: Sequence[int], others: Sequence[int]) -> set[int]:
@@ -32,16 +33,21 @@ def common_parts(sketch: Sketch, candidates: Sequence[Sketch], other_homes: Coll
     common = Common()
     phrases, urls = set(sketch.phrases), set(sketch.photo_urls)
     for other in other_homes:
-        if phrases:
-            common.phrases |= phrases.intersection(other.phrases)
+        shared = phrases.intersection(other.phrases) if phrases else phrases
+        same_reference = other.reference == sketch.reference != ""
+        common.phrases |= shared
         common.title = common.title or other.title == sketch.title
-        common.reference = common.reference or other.reference == sketch.reference
+        common.reference = common.reference or same_reference
+        if same_reference or len(shared) > len(other.phrases) / 4:
+            common.shared_with.append(other)
     if sketch.photos:
         shown = {other: copies(sketch.photos, other.photos) for other in (sketch, *candidates)}
         common.photos = _stock(shown, other_homes)
+        common.shared_with += [other for other in candidates if shown[other] & common.photos]
     if urls:
         shown = {other: urls.intersection(other.photo_urls) for other in (sketch, *candidates)}
         common.photo_urls = _stock(shown, other_homes)
+        common.shared_with += [other for other in candidates if shown[other] & common.photo_urls]
     return common
 
 

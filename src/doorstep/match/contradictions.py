@@ -12,8 +12,6 @@ def contradiction(a: Sketch, b: Sketch) -> tuple[str, str] | None:
     """The field that rules a match out, and how."""
     if a.area and b.area and not 2 / 3 < a.area / b.area < 3 / 2:
         return "size", "far apart"
-    if a.transaction != b.transaction and a.transaction and b.transaction:
-        return "transaction", "rent against sale"
     if (address := address_level(a.address, b.address)) in ("other unit", "other building"):
         return "address", address
     # Portals count floors and rooms in different ways, but each portal counts them one way.
@@ -30,15 +28,17 @@ def contradiction(a: Sketch, b: Sketch) -> tuple[str, str] | None:
         return "country", "different"
     if (apart := metres_apart(a, b)) and apart[0] - apart[1] >= FAR_METRES:
         return "distance", "over 2 km"
+    if a.transaction != b.transaction and a.transaction and b.transaction:
+        return "transaction", "rent against sale"
     return None
 
 
-def evidently_another_home(a: Sketch, b: Sketch) -> bool:
-    """Whatever two such adverts share, such as a photo or a paragraph, identifies neither."""
-    # At one price, two sizes are more likely one home measured in two ways.
-    if a.area and b.area and not 0.88 < a.area / b.area < 1 / 0.88 and a.prices[:1] != b.prices[:1]:
+def evidently_another_home(a: Sketch, b: Sketch, ruled_out: tuple[str, str] | None) -> bool:
+    """Whatever two such adverts share identifies neither. `ruled_out` is their contradiction, if any."""
+    if ruled_out and ruled_out[0] != "transaction":  # one home can be for rent and for sale
         return True
-    if a.source == b.source and None not in (a.bedrooms, b.bedrooms) and a.bedrooms != b.bedrooms:
+    if a.prices and a.prices[:1] == b.prices[:1]:  # then it is more likely one home measured in two ways
+        return False
+    if a.area and b.area and not 0.88 < a.area / b.area < 1 / 0.88:
         return True
-    found = contradiction(a, b)
-    return found is not None and found[0] != "transaction"  # one home can be for rent and for sale
+    return a.source == b.source and None not in (a.bedrooms, b.bedrooms) and a.bedrooms != b.bedrooms

@@ -46,9 +46,9 @@ def decide(
     sketch = replace(sketch_of(placed), id=_UNSTORED, since=home.now(), photos=tuple(photo_hashes))
     index = Index(connection, excluding)
     index.file([sketch])
-    around = Neighbourhood(connection, index)
+    around = Neighbourhood(connection, index, home.settings.matching)
     around.gather([sketch])
-    grouping = around.regroup(home.settings.matching)
+    grouping = around.regroup()
     outcomes: tuple[Outcome, ...] = ("duplicate", "review")
     for outcome, links in zip(outcomes, (grouping.links, grouping.doubts), strict=True):
         for link in links:

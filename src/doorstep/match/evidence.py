@@ -13,20 +13,27 @@ from doorstep.match.wording import PHRASES_KEPT
 Levels = dict[str, str]  # field -> how it compares, in the words that the model weighs and people read
 
 FEWEST_PHRASES = 6
-# What points to one home, and what to a few. Without it, a price and a size fit many homes in a city.
-_ONE_HOME = frozenset(
+# What points to one home, to one building, and to a few. Without any, a price and a size fit many homes.
+_TELLING = frozenset(
     {
-        *(("address", level) for level in SAME_BUILDING),
-        *(("description", level) for level in ("same", "same but brief", "alike")),
-        *(("photos", level) for level in ("several in common", "one in common")),
+        ("address", "same unit"),
+        ("address", "same house"),
+        ("description", "same"),
+        ("photos", "several in common"),
         ("reference", "same"),
     }
 )
-_A_FEW_HOMES = _ONE_HOME | {
+_ONE_BUILDING = _TELLING | {
+    *(("address", level) for level in SAME_BUILDING),
+    ("description", "same but brief"),
+    ("description", "alike"),
+}
+_A_FEW_BUILDINGS = _ONE_BUILDING | {
     ("address", "same street"),
     ("distance", "within 200 m"),
     ("place", "same full postcode"),
     ("agent", "same"),
+    ("photos", "one in common"),  # which may be a placeholder, or the front of the building
 }
 _DIGITS = re.compile(r"\d+")
 
@@ -38,7 +45,7 @@ def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
     levels = {
         **_whereabouts(a, b),
         "price": _price(a, b),
-        "size": _size(a.area, b.area),
+        "size": _size(a.area, b.area, a.source == b.source),
         "rooms": _rooms(a, b),
         "bathrooms": _count(a.bathrooms, b.bathrooms),
         "floor": _count(a.floor, b.floor),
@@ -56,9 +63,14 @@ def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
         known["rarity"] = "a round price"
     # Side by side on one portal, neighbours are likelier than copies.
     side_by_side = a.source == b.source and known["portal"] != "same, one after the other"
-    if (_ONE_HOME if side_by_side else _A_FEW_HOMES).isdisjoint(known.items()):
+    if (_ONE_BUILDING if side_by_side else _A_FEW_BUILDINGS).isdisjoint(known.items()):
         known["basis"] = "figures alone"
     return known
+
+
+def names_one_home(levels: Levels) -> bool:
+    """Whether the evidence goes beyond a building and its figures."""
+    return not _TELLING.isdisjoint(levels.items())
 
 
 def _whereabouts(a: Sketch, b: Sketch) -> dict[str, str | None]:
@@ -68,6 +80,8 @@ def _whereabouts(a: Sketch, b: Sketch) -> dict[str, str | None]:
     if address in SAME_BUILDING:
         if address == "same building" and a.property_type == b.property_type == "house":
             address = "same house"
+        elif address == "same unit" and "room" in (a.property_type, b.property_type):
+            address = "same building"  # a flat's rooms share its address
         return {"address": address, "place": "other city" if place == "other city" else None}
     if distance == "within 200 m":
         return {
@@ -90,13 +104,15 @@ def _price(a: Sketch, b: Sketch) -> str | None:
     return "within 15%" if gap <= 0.15 else "over 15% apart"
 
 
-def _size(a: float | None, b: float | None) -> str | None:
+def _size(a: float | None, b: float | None, one_portal: bool) -> str | None:
     if not a or not b:
         return None
     gap = abs(a - b)
     if a % 1 and b % 1:
         if gap < 0.06:
             return "same to the decimal"
+        if one_portal and gap <= 0.08 * max(a, b):
+            return "exact but different, on one portal"
     elif gap <= 0.5:
         return "same"
     elif gap < 1 and not min(a, b) % 1:

@@ -8,17 +8,18 @@ from typing import Any
 
 from doorstep.match.sketch import Sketch
 
-BLOCK_SIZE = 40  # a block keeps its newest listings; a full one is crowded
-CROWDED_SAMPLE = 4
 TEXT_KEYS = 2
 SIZE_TOLERANCE = 0.08
 PRICE_TOLERANCE = 0.05
 CELL_METRES = 400
 METRES_A_DEGREE = 111_200
 
-# Sharing one of these with a crowd says nothing, so a crowded block is not read. Of any other crowded
-# block the newest few are: they are the latest re-posts, or they show what is boilerplate.
-_BROAD = frozenset({"building", "street", "cell", "place"})
+BLOCK_SIZE = 80  # a block keeps its newest listings
+# How many listings make a block of each kind crowded. Sharing a broad key with a crowd says nothing, so such
+# a block is not read. Of any other, a sample is: it holds earlier re-posts, or shows up boilerplate.
+_BROAD = {"building": BLOCK_SIZE, "street": 40, "cell": 24, "place": 6}
+_CROWDS = _BROAD | {"street price": 24, "price": 10, "door": 12, "reference": 8, "photo": 12, "text": 6}
+CROWDED_SAMPLE = 4
 
 Name = tuple[Any, ...]  # its kind, then what its members share
 
@@ -38,11 +39,11 @@ def members(keys: Mapping[int, str], blocks: Mapping[int, Sequence[int]]) -> tup
     crowded = set()
     for key, kind in keys.items():
         block = blocks.get(key, ())
-        if len(block) < BLOCK_SIZE:
+        if len(block) < _CROWDS[kind]:
             found.update(block)
         else:
             crowded.add(kind)
-            found.update(() if kind in _BROAD else block[-CROWDED_SAMPLE:])
+            found.update(() if kind in _BROAD else (block[0], *block[-CROWDED_SAMPLE:]))
     return found, crowded
 
 
@@ -54,7 +55,9 @@ def _names(sketch: Sketch, *, searching: bool) -> Iterator[Name]:
         yield from (("cell", *cell, size) for cell in _cells(sketch.point, searching) for size in sizes)
     if sketch.prices:
         close_sizes = _sizes(sketch, 0.02, searching)
-        yield from (("price", sketch.city, *pair) for pair in product(map(round, sketch.prices), close_sizes))
+        yield from (
+            ("price", sketch.city, *pair) for pair in product(map(round, sketch.prices[:2]), close_sizes)
+        )
         place = sketch.places[0] if sketch.places else sketch.city
         bands = _bands(log(sketch.prices[0] + 1), 2 * PRICE_TOLERANCE, searching)
         yield from (("place", place, *pair) for pair in product(bands, sizes))

@@ -1,6 +1,6 @@
 """Compares where two listings are: address, coordinates and named places."""
 
-from functools import lru_cache
+import re
 from math import cos, hypot, radians
 
 from rapidfuzz import fuzz
@@ -12,6 +12,7 @@ from doorstep.match.sketch import Sketch
 CLOSE_METRES = 200
 FAR_METRES = 2000
 SAME_BUILDING = frozenset({"same unit", "same house", "same building", "same number"})
+_DIGITS = re.compile(r"\d+")
 
 
 def metres_apart(a: Sketch, b: Sketch) -> tuple[float, float] | None:
@@ -23,29 +24,30 @@ def metres_apart(a: Sketch, b: Sketch) -> tuple[float, float] | None:
     return degrees * METRES_A_DEGREE, a.point[2] + b.point[2]
 
 
-@lru_cache(maxsize=4096)
 def address_level(a: Address, b: Address) -> str | None:
     if not a.name or not b.name:
         return "other unit" if a.unit and b.unit and a.unit != b.unit else None
+    if a.number and b.number and a.number != b.number:
+        return "other building"
     if not _same_street(a, b):
         if a.number and b.number:
-            return "other street, same number" if a.number == b.number else "other building"
+            return "other street, same number"
         if a.unit and b.unit and a.unit != b.unit:
             return "other unit"
         # A name with neither a number nor a word like "street" may be a district's or a building's.
         return "other street" if (a.number or a.type) and (b.number or b.type) else "other name"
-    if a.number and b.number and a.number != b.number:
-        return "other building"
     return _door_level(a, b)
 
 
 def _door_level(a: Address, b: Address) -> str:
     numbered = bool(a.number and b.number)
     # One portal's "33 A" is another's "33-A", so the suffix and the unit are also read together.
-    door_a, door_b = (f"{one.suffix}{one.unit}".replace("/", "") for one in (a, b))
+    door_a, door_b = (f"{one.suffix}{one.unit}".replace("/", "").replace("-", "") for one in (a, b))
     if door_a == door_b and (a.unit or b.unit):
         return "same unit"
     if a.unit and b.unit and a.unit != b.unit:
+        return "other unit"
+    if (a.unit or b.unit) and door_a.isalpha() and door_b.isalpha() and door_a[0] != door_b[0]:
         return "other unit"
     if not numbered:
         return "same street"
@@ -64,7 +66,7 @@ def _same_street(a: Address, b: Address) -> bool:
         return False
     if a.name == b.name:
         return True
-    if [char for char in a.name if char.isdigit()] != [char for char in b.name if char.isdigit()]:
+    if _DIGITS.findall(a.name) != _DIGITS.findall(b.name):
         return False
     # "J. Poska" for "Jaan Poska", and slips of the keyboard.
     words_a, words_b = ({word for word in one.name.split() if len(word) > 1} for one in (a, b))

@@ -22,13 +22,22 @@ def look_alikes(sketch: Sketch, similar: Sequence[Sketch]) -> list[Sketch]:
     return [other for other in similar if prices.isdisjoint(other.prices) or contradiction(sketch, other)]
 
 
-def crowd(sketch: Sketch, alike: Sequence[Sketch], crowded: Collection[str]) -> str | None:
-    if any(kind in crowded for kind in (("building",) if sketch.address.number else ("street", "cell"))):
-        return "a crowd"
+def in_a_crowd(sketch: Sketch, crowded: Collection[str]) -> bool:
+    """Whether there are too many around it to count."""
+    return any(kind in crowded for kind in (("building",) if sketch.address.number else ("street", "cell")))
+
+
+def look_alike_level(sketch: Sketch, candidate: Sketch, alike: Sequence[Sketch]) -> str | None:
+    """A candidate from another portal or another time is not counted against itself, nor are its copies."""
+    price, source = candidate.prices[:1], candidate.source
+    if candidate in alike and (source != sketch.source or candidate.removed_at or sketch.removed_at):
+        rest = (one for one in alike if one is not candidate)
+        alike = [one for one in rest if one.prices[:1] != price or one.source == source]
     if alike:
         return "a few" if len(alike) <= FEW else "several" if len(alike) <= SEVERAL else "many"
+    # To be alone in a building helps only a pair that is known to be in it.
     located = sketch.address.number or (sketch.point and sketch.point[2] < CELL_METRES)
-    return "none" if located else None
+    return "none" if located and _nearby(sketch, candidate) else None
 
 
 def has_twins(sketch: Sketch, similar: Sequence[Sketch]) -> bool:

@@ -9,15 +9,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import Connection, bindparam, select
 
-from doorstep.match.common import copies
 from doorstep.match.explanation import Evidence, assess
 from doorstep.match.grouping import Grouping, Ruling, group
 from doorstep.match.index import Index
 from doorstep.match.judgements import StoredJudgement, judgements_of
-from doorstep.match.keys import BLOCK_SIZE
 from doorstep.match.look_alikes import SEVERAL
+from doorstep.match.model import probability
 from doorstep.match.sketch import Sketch
-from doorstep.match.survey import Survey, survey
+from doorstep.match.survey import MOST_CONTENDERS, Survey, survey
 from doorstep.match.training import current_model
 from doorstep.model import DoorstepError
 from doorstep.settings.matching import MatchingSettings
@@ -31,8 +30,8 @@ _MEMBERS = select(*listings.c["id", "property_id"]).where(listings.c.property_id
 
 
 class Neighbourhood:
-    def __init__(self, connection: Connection, index: Index) -> None:
-        self._connection, self._index = connection, index
+    def __init__(self, connection: Connection, index: Index, settings: MatchingSettings) -> None:
+        self._connection, self._index, self._settings = connection, index, settings
         self.model = current_model(connection)
         self.surveys: dict[int, Survey] = {}
         self.judgements: dict[int, StoredJudgement] = {}
@@ -41,22 +40,25 @@ class Neighbourhood:
 
     def gather(self, changed: Sequence[Sketch]) -> None:
         first = self.take_in(changed)
-        self._read_members(other for view in first for other in _cast_in_doubt(view))
-        touched = [n for view in first for n in self._touched(view)]
+        doubted = {other for view in first for other in _cast_in_doubt(view)}
+        self._read_members(doubted)
+        touched = [other.id for other in doubted if len(self._members[other.property_id]) > 1]
+        touched += [n for view in first for n in self._partners(view)]
         second = self.take_in(self._index.read(touched))
         # One that a newcomer displaces may have a second choice.
         self.take_in([fit.other for view in second for fit in view.contenders[:2] if fit.log_odds >= 0])
 
-    def regroup(self, settings: MatchingSettings) -> Grouping:
+    def regroup(self) -> Grouping:
         by_people = [one for one in self.judgements.values() if one.decision_id]
         newest_first = sorted(by_people, key=lambda one: -one.id)
         rulings = [Ruling(one.a, one.b, one.verdict == "same") for one in newest_first]
-        return group(self.model, settings, self.surveys, rulings)
+        return group(self.model, self._settings, self.surveys, rulings)
 
-    def _touched(self, view: Survey) -> Iterator[int]:
-        yield from (fit.other.id for fit in view.contenders if fit.log_odds >= RIVAL)
+    def _partners(self, view: Survey) -> Iterator[int]:
+        yield from (
+            fit.other.id for fit in view.contenders if probability(fit.log_odds) >= self._settings.review
+        )
         yield from (other for other, _ in self._judged_with[view.sketch.id])
-        yield from (other.id for other in _cast_in_doubt(view) if len(self._members[other.property_id]) > 1)
 
     def take_in(self, sketches: Iterable[Sketch]) -> list[Survey]:
         """Survey listings together with the rest of their properties, as a property is regrouped whole."""
@@ -79,7 +81,7 @@ class Neighbourhood:
 
     def _closest_mates(self, sketch: Sketch) -> list[int]:
         """Always candidates, so that a match outlives the block through which it was found."""
-        return sorted(self._members[sketch.property_id], key=lambda n: abs(n - sketch.id))[:BLOCK_SIZE]
+        return sorted(self._members[sketch.property_id], key=lambda n: abs(n - sketch.id))[:MOST_CONTENDERS]
 
     def _ruled_out(self, listing_id: int) -> list[int]:
         verdicts = {other: one.verdict for other, one in self._judged_with[listing_id] if one.decision_id}
@@ -104,7 +106,7 @@ def assess_pairs(connection: Connection, pairs: Sequence[tuple[int, int]]) -> li
     """The model's present view of pairs of stored listings."""
     index = Index(connection)
     ids = {n for pair in pairs for n in pair}
-    around = Neighbourhood(connection, index)
+    around = Neighbourhood(connection, index, MatchingSettings())
     around.take_in(index.read(ids))
     if unmatched := ids - around.surveys.keys():
         raise DoorstepError(
@@ -114,17 +116,10 @@ def assess_pairs(connection: Connection, pairs: Sequence[tuple[int, int]]) -> li
 
 
 def _cast_in_doubt(view: Survey) -> list[Sketch]:
-    """Those whose matches may rest on what this listing shows to be common: a size, a text or a photo."""
-    mine, common = view.sketch, view.common
-    doubted = list(view.look_alikes) if len(view.look_alikes) <= SEVERAL + 1 else []
-    if common.phrases or common.photos or common.photo_urls or (common.reference and mine.reference):
-        sharing = [
-            other
-            for other in view.other_homes
-            if 4 * len(common.phrases.intersection(other.phrases)) > len(other.phrases)
-            or copies(mine.photos, other.photos)
-            or not common.photo_urls.isdisjoint(other.photo_urls)
-            or other.reference == mine.reference != ""
-        ]
-        doubted += sharing if len({other.property_id or -other.id for other in sharing}) < FIRST_SIGNS else []
+    """Those whose matches a listing may undo: as a rival, or by showing what they share to be common."""
+    doubted = [fit.other for fit in view.contenders if fit.log_odds >= RIVAL]
+    if len(view.look_alikes) <= 2 * SEVERAL:  # past that, they all have many already
+        doubted += view.look_alikes
+    if len({other.property_id or -other.id for other in view.common.shared_with}) < FIRST_SIGNS:
+        doubted += view.common.shared_with
     return doubted

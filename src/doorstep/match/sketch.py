@@ -14,7 +14,7 @@ from doorstep.model import Listing
 from doorstep.model.money import per_period
 from doorstep.model.text import fold
 
-PRICES_KEPT = 3
+PRICES_KEPT = 8
 PHOTO_URLS_KEPT = 4
 # How far from the home a point may lie, in metres. A point of unstated precision is trusted to its street.
 _SPREAD = {"exact": 0, "street": 150, None: 150, "neighbourhood": 3000, "city": 30000}

@@ -90,3 +90,8 @@ UNIT_BEFORE_NUMBER = frozenset({"AU", "NZ", "CA"})
 NUMBER_FIRST = UNIT_BEFORE_NUMBER | {"US", "GB", "IE", "FR", "NG", "ZA", "AE", "IN", "KE", "GH", "SG", "PH"}
 # "Długa 8/12" is unit 12; elsewhere it is one of the buildings at number 8.
 UNIT_AFTER_SLASH = frozenset({"PL", "AT", "HU"})
+# "Kase 5-7" is unit 7; elsewhere it is a range of numbers.
+UNIT_AFTER_DASH = frozenset({"NL", "EE", "LV", "LT", "RU", "BY", "UA"})
+
+# A number before one of these is a count, not a door: "2 bedroom flat, Mill Lane".
+COUNTED = ("bed", "beds", "bedroom", "bedrooms", "br", "bhk", "rooms", "pieces", "locali", "zimmer", "kamers")

@@ -7,12 +7,14 @@ from math import inf
 from doorstep.match.common import Common, common_parts
 from doorstep.match.contradictions import contradiction, evidently_another_home
 from doorstep.match.evidence import Levels, compare
-from doorstep.match.look_alikes import crowd, has_twins, look_alikes, similar_nearby
+from doorstep.match.look_alikes import has_twins, in_a_crowd, look_alike_level, look_alikes, similar_nearby
 from doorstep.match.model import Model
 from doorstep.match.sketch import Sketch
 
 PLAUSIBLE = -4.0  # log-odds under which a candidate is neither a match nor a rival
 MOST_CONTENDERS = 12
+TIE = 0.5  # log-odds within which two candidates are equally good
+_FIGURES = {"price", "size", "rooms", "floor", "address", "distance", "place"}
 
 
 @dataclass(slots=True)
@@ -30,9 +32,8 @@ class Survey:
 
     sketch: Sketch
     common: Common
-    other_homes: list[Sketch]
     look_alikes: list[Sketch]
-    crowd: str | None
+    in_a_crowd: bool
     twins: bool
     contenders: list[Fit] = field(default_factory=list)  # the best first
     fits: dict[tuple[Sketch, Sketch], Fit] = field(default_factory=dict)  # all that were worked out
@@ -40,14 +41,15 @@ class Survey:
 
 def survey(model: Model, sketch: Sketch, candidates: Sequence[Sketch], crowded: Collection[str]) -> Survey:
     """`crowded` names the kinds of block that held too many listings to read."""
-    possible = [other for other in candidates if not contradiction(sketch, other)]
-    other_homes = [other for other in candidates if evidently_another_home(sketch, other)]
+    ruled_out = {other: contradiction(sketch, other) for other in candidates}
+    other_homes = [other for other, why in ruled_out.items() if evidently_another_home(sketch, other, why)]
+    # With another size, only the address of the home itself could still make a match.
+    hopeless = set() if sketch.address.unit or sketch.property_type == "house" else set(other_homes)
+    possible = [other for other, why in ruled_out.items() if not why and other not in hopeless]
     common = common_parts(sketch, candidates, other_homes)
     around = similar_nearby(sketch, candidates)
     alike = look_alikes(sketch, around)
-    view = Survey(
-        sketch, common, other_homes, alike, crowd(sketch, alike, crowded), has_twins(sketch, around)
-    )
+    view = Survey(sketch, common, alike, in_a_crowd(sketch, crowded), has_twins(sketch, around))
     fits = [fit for other in possible if (fit := _fit(model, view, sketch, other)).log_odds >= PLAUSIBLE]
     view.contenders = sorted(fits, key=lambda fit: (-fit.log_odds, fit.other.id))[:MOST_CONTENDERS]
     return view
@@ -64,10 +66,8 @@ def _fit(model: Model, view: Survey, one: Sketch, other: Sketch) -> Fit:
     fit = view.fits.get((one, other))
     if fit is None:
         levels = compare(one, other, view.common)
-        # To be alone in a building helps only a pair that is known to be in it.
-        near = levels.get("address", "").startswith("same") or levels.get("distance") == "within 200 m"
-        if view.crowd and (near or view.crowd != "none"):
-            levels["look-alikes"] = view.crowd
+        if around := "a crowd" if view.in_a_crowd else look_alike_level(view.sketch, other, view.look_alikes):
+            levels["look-alikes"] = around
         if view.twins and one.source == other.source:
             levels["identical flats"] = "in the building"
         fit = view.fits[one, other] = Fit(other, levels, model.log_odds(levels))
@@ -90,16 +90,18 @@ def _lead(model: Model, view: Survey, fit: Fit) -> float:
 
 
 def _unlike(model: Model, view: Survey, one: Fit, other: Fit) -> bool:
-    """Two portals' adverts that have nothing but figures to compare may still both be right."""
     between = _fit(model, view, one.other, other.other)
-    if between.log_odds < 0 and "basis" in between.levels and one.other.source != other.other.source:
-        return between.log_odds - model.weights["basis", between.levels["basis"]] < 0
+    if "basis" in between.levels and one.other.source != other.other.source:
+        # With nothing but figures to compare, both may be right unless the figures disagree.
+        return any(
+            model.weights[field, between.levels[field]] < -1 for field in _FIGURES & between.levels.keys()
+        )
     return between.log_odds < 0
 
 
 def _rival_level(lead: float) -> str:
     if lead > 3:
         return "none"
-    if lead > 0.5:
+    if lead > TIE:
         return "a weaker one"
-    return "an equal one" if lead > -0.5 else "a better one"
+    return "an equal one" if lead > -TIE else "a better one"

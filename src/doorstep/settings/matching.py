@@ -8,11 +8,11 @@ from doorstep.settings.section import Section
 
 
 class MatchingSettings(Section):
-    duplicate: float = Field(0.75, ge=0.05, le=1)
+    duplicate: float = Field(default=0.75, ge=0.05, le=1)
     """Two listings are merged at this probability of being one home, or above."""
-    review: float = Field(0.3, ge=0.05, le=1)
+    review: float = Field(default=0.3, ge=0.05, le=1)
     """From this probability up to `duplicate`, a pair waits for a person's review."""
-    photos: int = Field(3, ge=0, le=10)
+    photos: int = Field(default=3, ge=0, le=10)
     """How many of a crawled listing's photos are fetched and hashed. With 0, none are."""
 
     @model_validator(mode="after")

@@ -1,0 +1,156 @@
+"""What makes two adverts one home, and what keeps them apart."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from doorstep.match import decide
+from doorstep.match.explanation import in_words
+from tests.support.homes import flat, grouped, prose
+from tests.support.listings import store
+from tests.support.marks import sqlite_only
+
+pytestmark = sqlite_only
+
+AT = {"address": "Tulpstraat 33"}
+STREET = {"address": "Tulpstraat"}
+TEXT = {"description": prose(1)}
+EVERYTHING = AT | TEXT | {"reference": "AB-12345", "agent": "Gable & Co"}
+TODAY = {"listed_at": datetime(2026, 3, 1, tzinfo=UTC)}
+MARINA = {"city": "Dubai", "country": "AE", "rooms": None, "bedrooms": 2, "transaction": "sale"}
+
+
+def point(metres_north, precision="exact"):
+    return {"latitude": 52 + metres_north / 111_200, "longitude": 4.36, "geo_precision": precision}
+
+
+def outcome(home, first, second, source="b"):
+    store(home, flat("a", **first))
+    with home.db.read() as connection:
+        return decide(home, connection, flat(source, "2", **second))
+
+
+SAME = {
+    "one address": (AT, AT),
+    "one has no house number": (AT, STREET),
+    "bedrooms against rooms": (AT | {"rooms": None, "bedrooms": 2}, STREET),
+    "a nudged price": (AT | {"floor": 2}, AT | {"floor": 2, "price": 1450}),
+    "only a district, and the text": (TEXT, TEXT | {"price": 1450}),
+    "a text with more around it": (TEXT, {"description": f"{prose(2, 9)} {prose(1)} {prose(3, 20)}"}),
+    "a deep price cut": (AT | TEXT, AT | TEXT | {"price": 900}),
+    "a weekly rent": (AT | {"price": 1300}, AT | {"price": 300, "price_period": "week"}),
+    "another currency": (AT | TEXT, AT | TEXT | {"price": 1300, "currency": "GBP"}),
+    "no size": (AT, AT | {"area_m2": None}),
+    "the text, with no size": (TEXT, TEXT | {"area_m2": None, "rooms": None}),
+    "the agency's reference": ({"reference": "AB-12345"}, {"reference": "Ref ab12345", "price": 1400}),
+    "one unit": (
+        {"address": "Tulpstraat 33-2"},
+        {"address": "Tulpstraat 33 II", "price": 1400, "area_m2": 58},
+    ),
+    "close pins": (point(0), point(120)),
+    "a pin and a district's centre": (TEXT | point(0), TEXT | point(2500, "neighbourhood")),
+    "floors counted in two ways": (EVERYTHING | {"floor": 2}, EVERYTHING | {"floor": 3}),
+    "a reworded title": (
+        MARINA
+        | point(0)
+        | {"price": 2_500_000, "title": "Amazing 2 Bedroom Apartment Dubai Marina Sea View"},
+        MARINA | point(40) | {"price": 2_450_000, "title": "2BR Apartment | Dubai Marina | Sea View"},
+    ),
+}
+RULED_OUT = {
+    "other units": ({"address": "Tulpstraat 33-1"}, {"address": "Tulpstraat 33-2"}),
+    "other house numbers": ({}, {"address": "Tulpstraat 35"}),
+    "rent against sale": ({}, {"transaction": "sale"}),
+    "other floors": ({"floor": 1}, {"floor": 4}),
+    "a room against a flat": ({}, {"property_type": "room"}),
+    "twice the size": ({}, {"area_m2": 124}),
+    "2 km apart": (point(0), point(2100)),
+}
+
+
+@pytest.mark.parametrize(("first", "second"), SAME.values(), ids=SAME)
+def test_one_home_on_two_portals(home, first, second):
+    decision = outcome(home, first, second)
+    assert decision.outcome == "duplicate", in_words(decision.evidence)
+    store(home, flat("b", "2", **second))
+    assert grouped(home) == [[1, 2]]
+
+
+@pytest.mark.parametrize(("first", "second"), RULED_OUT.values(), ids=RULED_OUT)
+def test_a_contradiction_outweighs_everything(home, first, second):
+    assert outcome(home, EVERYTHING | first, EVERYTHING | second).outcome == "distinct"
+
+
+NOT_ENOUGH = {
+    "figures alone": (TODAY | {"price": 1495, "floor": 2},) * 2,
+    "one district's centre": (point(0, "neighbourhood"),) * 2,
+    "a stock title": ({"title": "2 bedroom flat"},) * 2,
+    "other streets": (TEXT | STREET, {"address": "Eikenlaan 4"}),
+    "one address in two cities": (AT, AT | {"city": "Utrecht"}),
+    "neighbours of another size and price": (AT, AT | {"area_m2": 65, "price": 1560}),
+    "a street, and figures that are only near": (STREET, STREET | {"area_m2": 63, "price": 1550}),
+    "a short reference at two agencies": (
+        {"reference": "101", "agent": "Gable"},
+        {"reference": "101", "agent": "Quay Lets"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("first", "second"), NOT_ENOUGH.values(), ids=NOT_ENOUGH)
+def test_look_alikes_on_two_portals_stay_apart(home, first, second):
+    decision = outcome(home, first, second)
+    assert decision.outcome != "duplicate", in_words(decision.evidence)
+
+
+NEIGHBOURS = {
+    "a street with no numbers": (STREET | point(0) | {"agent": "Gable"},) * 2,
+    "rooms in one house": (AT | {"property_type": "room", "area_m2": 14, "rooms": None, "price": 500},) * 2,
+    "titles that count": (
+        AT | {"title": "Canal House, apartment 4"},
+        AT | {"title": "Canal House, apartment 5"},
+    ),
+    "rooms in one flat": ({"address": "Tulpstraat 33-2", "property_type": "room", "area_m2": 14},) * 2,
+    "exact sizes that differ": (AT | {"area_m2": 62.3}, AT | {"area_m2": 62.1}),
+    "a placeholder photo": ({"photos": ["https://a.example/no-photo.png"]},) * 2,
+    "two references at one agency": (
+        AT | {"agent": "Gable", "reference": "G-1001"},
+        AT | {"agent": "Gable", "reference": "G-1002"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("first", "second"), NEIGHBOURS.values(), ids=NEIGHBOURS)
+def test_look_alikes_on_one_portal_stay_apart(home, first, second):
+    decision = outcome(home, first, second, source="a")
+    assert decision.outcome != "duplicate", in_words(decision.evidence)
+
+
+def test_a_copy_on_one_portal_merges(home):
+    assert outcome(home, TEXT, TEXT, source="a").outcome == "duplicate"
+
+
+def test_a_missing_value_is_no_evidence(home):
+    decision = outcome(home, AT | {"floor": 2, "agent": "Gable"}, AT | {"bathrooms": 1})
+    assert {"floor", "agent", "bathrooms"}.isdisjoint(found.field for found in decision.evidence)
+    assert "address (same building)" in in_words(decision.evidence)
+
+
+def test_an_agency_s_boilerplate_says_nothing_once_another_home_has_it(home):
+    ours = {"description": prose(7), "agent": "Gable"}
+    store(home, flat("a", "1", **ours), flat("a", "2", **ours))
+    assert grouped(home) == [[1, 2]]
+    store(home, flat("a", "3", area_m2=140, price=3000, **ours))
+    assert grouped(home) == [[1], [2], [3]]
+
+
+def test_a_near_price_counts_for_less_among_many_look_alikes(home):
+    store(home, *(flat("a", n, price=2000 + 200 * n, area_m2=59 + n / 2, **AT) for n in range(12)))
+    assert outcome(home, *SAME["a nudged price"]).outcome != "duplicate"
+
+
+def test_in_a_tower_only_what_names_the_flat_is_enough(home):
+    store(home, *(flat("a", n, price=1000 + 5 * n, floor=n % 30, **AT) for n in range(90)))
+    assert outcome(home, AT | {"price": 1777}, AT | {"price": 1777}).outcome != "duplicate"
+    unit = {"address": "Tulpstraat 33-71", "price": 1888}
+    store(home, flat("a", "unit", **unit), flat("b", "unit", **unit))
+    assert [members for members in grouped(home) if len(members) > 1] == [[91, 92]]

@@ -1,0 +1,82 @@
+"""Duplicate detection on real adverts."""
+
+import json
+import random
+from collections import defaultdict
+from itertools import combinations
+
+import pytest
+
+from benchmarks.fit_matching import fitted, read_listings, read_set
+from doorstep import parse
+from doorstep.match.model import default_model
+from doorstep.settings import Settings
+from doorstep.store.batches import batches
+from doorstep.store.home import open_home
+from doorstep.store.schema.catalog import listings
+from tests.support.listings import rows, store
+from tests.support.marks import sqlite_only
+from tests.support.needs import score, shared_data
+
+DELFT = {
+    "funda": "funda/search-delft-rent-2026-07.html",
+    "pararius": "pararius/search-delft-rent-2026-07.html",
+    "huurwoningen": "huurwoningen/search-delft-2026-07.html",
+    "rentola": "rentola/search-delft-2026-07.html",
+}
+
+
+def test_precision_and_f1_with_the_default_settings():
+    figures = score("duplicates")
+    assert figures["tallinn"]["precision"] >= 0.95
+    assert figures["tallinn"]["f1"] >= 0.86
+    assert figures["levallois"]["precision"] >= 0.97
+    assert figures["levallois"]["f1"] >= 0.95
+
+
+def test_the_default_model_is_what_its_command_fits():
+    model = fitted([read_set(shared_data("duplicates") / name) for name in ("levallois", "tallinn")])
+    assert default_model().start == pytest.approx(model.start, abs=0.02)
+    assert default_model().weights == pytest.approx(model.weights, abs=0.02)
+
+
+def f1_in_order(folder, name, seed, batch_size):
+    labelled, adverts = (read(shared_data("duplicates") / name) for read in (read_set, read_listings))
+    order = list(range(len(adverts)))
+    if seed:
+        random.Random(seed).shuffle(order)
+    with open_home(folder / f"{seed}-{batch_size}", settings=Settings()) as home:
+        for batch in batches(order, batch_size):
+            store(home, *(adverts[n] for n in batch), via="file")
+        homes = defaultdict(list)
+        for n, row in zip(order, rows(home, listings), strict=True):
+            homes[row.property_id].append(n)
+    merged = [labelled.label(pair) for members in homes.values() for pair in combinations(sorted(members), 2)]
+    return 2 * merged.count(True) / (len(merged) - merged.count(None) + sum(labelled.labels.values()))
+
+
+@pytest.mark.parametrize("name", ["tallinn", "levallois"])
+def test_the_order_of_arrival_barely_matters(tmp_path, name):
+    figures = [f1_in_order(tmp_path, name, seed, size) for seed, size in ((0, 500), (1, 100), (2, 10))]
+    assert max(figures) - min(figures) < 0.01
+
+
+@sqlite_only
+@pytest.mark.parametrize("order", [list(DELFT), list(reversed(DELFT))], ids=["forwards", "backwards"])
+def test_in_delft_the_real_duplicates_merge_and_the_look_alikes_do_not(home, order):
+    pages = shared_data("pages")
+    labels = map(json.loads, (pages / "pages.jsonl").read_text(encoding="utf-8").splitlines())
+    urls = {label["file"]: label["url"] for label in labels}
+    for portal in order:
+        store(home, *parse((pages / DELFT[portal]).read_bytes(), urls[DELFT[portal]]).listings)
+
+    def properties(words, *conditions):
+        found = rows(home, listings, *conditions)
+        return [row.property_id for row in found if words in f"{row.address} {row.title}"]
+
+    [on_funda] = properties("Vlamingstraat 33", listings.c.url.contains("funda"))
+    assert properties("", listings.c.property_id == on_funda) == [on_funda] * 3
+    on_rentola = properties("Noordeinde 34", listings.c.url.contains("rentola"))
+    assert len(on_rentola) > 1 and len(set(on_rentola)) == 1
+    assert set(properties("Mercuriusweg 65")).isdisjoint(properties("Mercuriusweg 117"))
+    assert properties("Mercuriusweg 65") and properties("Mercuriusweg 117")
