@@ -50,7 +50,7 @@ def first_sighting(seen: Listing, sighting: Sighting, settings: Settings) -> Cha
         "next_check_at": None,
         "checked_at": at if sighting.via in ("detail", "check") else None,
         "wordings": with_wording({}, price, sighting.via) if price else {},
-        "card_digest": _digest(seen) if sighting.via == "card" else None,
+        "card_digest": card_digest(seen) if sighting.via == "card" else None,
         "detailed_at": None if sighting.via == "card" else at,
     }
     if seen.availability != "gone":
@@ -101,7 +101,7 @@ def removal(at: datetime, price: Price | None, reason: str, evidence: str) -> Va
 
 
 def _note_card(change: Change, row: Row, seen: Listing, sighting: Sighting) -> None:
-    digest = _digest(seen)
+    digest = card_digest(seen)
     if digest != row["card_digest"]:
         change.values["card_digest"] = digest
     wanted = digest != row["card_digest"] or not (row["detailed_at"] or row["checked_at"])
@@ -171,7 +171,7 @@ def _confirmed(listing: Listing, since: datetime, sighting: Sighting, settings: 
     return values
 
 
-def _digest(card: Listing) -> str:
+def card_digest(card: Listing) -> str:
     """Of what a real change would touch. Counters, rotating photos and "2 hours ago" are left out."""
     facts = (
         card.title,

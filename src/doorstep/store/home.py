@@ -66,4 +66,10 @@ def open_home(
     url = settings.database_url
     with closing(Database(url.get_secret_value() if url else folder / "doorstep.db")) as database:
         migrate(database)
-        yield Home(folder, settings, database, RawStore(settings.raw_url or folder / "raw"), clock)
+        yield Home(folder, settings, database, RawStore(_raw_location(folder, settings)), clock)
+
+
+def _raw_location(folder: Path, settings: Settings) -> Path | str:
+    """A relative folder is in the home, so that cron and a shell use the same one."""
+    given = settings.raw_url or "raw"
+    return given if given.startswith("s3://") else folder / Path(given).expanduser()

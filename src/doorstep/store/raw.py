@@ -4,16 +4,26 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import zstandard
 
 from doorstep.model import DoorstepError, MissingExtra
 
+KEPT, SET_ASIDE, PARTIAL = ".zst", ".aside", ".partial"
+
 
 class DocumentLost(DoorstepError):
     """The bytes are absent from the raw store, or no longer match their hash."""
+
+
+class RawFile(NamedTuple):
+    name: Path  # the stem is its hash, unless the suffix is PARTIAL
+    size: int
+    written_at: datetime
 
 
 class Shelf(Protocol):
@@ -22,7 +32,8 @@ class Shelf(Protocol):
     def read(self, name: str) -> bytes: ...
     def write(self, name: str, content: bytes) -> None: ...
     def delete(self, name: str) -> None: ...
-    def names(self) -> Iterator[str]: ...
+    def move(self, name: str, to: str) -> None: ...
+    def files(self) -> Iterator[RawFile]: ...
 
 
 class RawStore:
@@ -38,7 +49,7 @@ class RawStore:
 
     def get(self, digest: str) -> bytes:
         try:
-            content = zstandard.decompress(self._shelf.read(_name(digest)))
+            content = zstandard.decompress(self._read(digest))
         except FileNotFoundError:
             raise DocumentLost(f"Document {digest[:12]} is missing from the raw store.") from None
         except zstandard.ZstdError:
@@ -51,11 +62,32 @@ class RawStore:
         self._shelf.delete(_name(digest))
 
     def hashes(self) -> Iterator[str]:
-        return (Path(name).stem for name in self._shelf.names() if name.endswith(".zst"))
+        return (file.name.stem for file in self.files() if file.name.suffix == KEPT)
+
+    def files(self) -> Iterator[RawFile]:
+        return self._shelf.files()
+
+    def set_aside(self, digest: str) -> None:
+        """The first step of pruning. The bytes can still be read, by a crawl that has just put them too."""
+        with suppress(FileNotFoundError):
+            self._shelf.move(_name(digest), _name(digest, SET_ASIDE))
+
+    def take_back(self, digest: str) -> None:
+        with suppress(FileNotFoundError):
+            self._shelf.move(_name(digest, SET_ASIDE), _name(digest))
+
+    def discard(self, file: RawFile) -> None:
+        self._shelf.delete(file.name.as_posix())
+
+    def _read(self, digest: str) -> bytes:
+        for suffix in (KEPT, SET_ASIDE):
+            with suppress(FileNotFoundError):
+                return self._shelf.read(_name(digest, suffix))
+        return self._shelf.read(_name(digest))  # it may have been taken back in between
 
 
-def _name(digest: str) -> str:
-    return f"{digest[:2]}/{digest}.zst"
+def _name(digest: str, suffix: str = KEPT) -> str:
+    return f"{digest[:2]}/{digest}{suffix}"
 
 
 class _Folder:
@@ -68,7 +100,7 @@ class _Folder:
     def write(self, name: str, content: bytes) -> None:
         path = self._root / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        handle, partial = tempfile.mkstemp(dir=path.parent, suffix=".partial")
+        handle, partial = tempfile.mkstemp(dir=path.parent, suffix=PARTIAL)
         try:
             with os.fdopen(handle, "wb") as file:
                 file.write(content)
@@ -82,8 +114,16 @@ class _Folder:
     def delete(self, name: str) -> None:
         (self._root / name).unlink(missing_ok=True)
 
-    def names(self) -> Iterator[str]:
-        return (path.name for path in self._root.glob("*/*"))
+    def move(self, name: str, to: str) -> None:
+        os.utime(self._root / name)  # as in a bucket, a file that has moved is newly written
+        (self._root / name).replace(self._root / to)
+
+    def files(self) -> Iterator[RawFile]:
+        for path in self._root.glob("*/*"):
+            with suppress(FileNotFoundError):
+                stat = path.stat()
+                written_at = datetime.fromtimestamp(stat.st_mtime, UTC)
+                yield RawFile(path.relative_to(self._root), stat.st_size, written_at)
 
 
 class _Bucket:
@@ -105,5 +145,9 @@ class _Bucket:
     def delete(self, name: str) -> None:
         self._store.delete(name)
 
-    def names(self) -> Iterator[str]:
-        return (entry["path"] for page in self._store.list() for entry in page)
+    def move(self, name: str, to: str) -> None:
+        self._store.rename(name, to)
+
+    def files(self) -> Iterator[RawFile]:
+        entries = (entry for page in self._store.list() for entry in page)
+        return (RawFile(Path(entry["path"]), entry["size"], entry["last_modified"]) for entry in entries)

@@ -111,7 +111,7 @@ events = Table(
     Column("new_price", Money),
     Column("currency", Text),
     Column("price_period", Text),
-    refers_to("runs", "run_id"),
+    refers_to("runs", "run_id", index=True),
     Column("silent", Boolean, nullable=False),
     Column("reason", Text),  # of a removal: sold, let, withdrawn or unknown
     Column("evidence", Text),
