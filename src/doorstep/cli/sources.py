@@ -1,0 +1,169 @@
+"""`doorstep sources` and `doorstep reparse`."""
+
+import re
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from doorstep.cli.console import note, progress, say, show_table
+from doorstep.cli.figures import run_in_brief, when
+from doorstep.cli.reading_options import Country, hints_from
+from doorstep.cli.running import Delay, Details, Every, collecting, read_every
+from doorstep.model import DoorstepError, UsageError
+from doorstep.model.duration import write_duration
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from doorstep.collect.preview import Preview
+
+app = typer.Typer()
+group = typer.Typer(help="The searches that `run` and `serve` read, and how they fare.", no_args_is_help=True)
+app.add_typer(group, name="sources")
+
+
+@group.command("list")
+def list_sources() -> None:
+    """Show every source and its feeds."""
+    from doorstep.catalog.standing import source_standings
+    from doorstep.store.home import open_home
+
+    with open_home() as home, home.db.read() as connection:
+        now = home.now()
+        standings = source_standings(connection, now)
+    if not standings:
+        note("There are no sources yet. Add one with `doorstep sources add URL`.")
+        return
+    rows = []
+    for source in standings:
+        own = [source.name, source.health, f"{source.active:,}"]
+        for feed in source.feeds:
+            every = (
+                write_duration(timedelta(seconds=feed.every_seconds)) if feed.every_seconds else "on request"
+            )
+            due = "due" if feed.next_at and feed.next_at <= now else when(feed.next_at, now)
+            rows.append([*own, feed.url, every, due, run_in_brief(feed.last_run, now)])
+            own = ["", "", ""]
+        if not source.feeds:
+            rows.append([*own, None, None, None, run_in_brief(source.last_run, now)])
+    show_table(["source", "health", "active", "feed", "every", "next", "last run"], rows)
+
+
+@group.command()
+def add(
+    urls: Annotated[
+        list[str], typer.Argument(metavar="URL...", help="Search pages, best sorted newest first.")
+    ],
+    every: Every = "normal",
+    details: Details = True,
+    country: Country = None,
+) -> None:
+    """Put searches on the schedule. Adding one again changes its interval."""
+    from doorstep.jobs.sources import schedule_feeds
+
+    interval, country = read_every(every), hints_from(country, None, None).country
+    for feed in collecting(
+        lambda it: it.home.writing(schedule_feeds, it, urls, interval, details=details, country=country)
+    ):
+        say(f"{feed.source}: {feed.url} every {write_duration(interval)}")
+    note("`doorstep run` and `doorstep serve` keep to the schedule. A first sweep sends no alerts.")
+
+
+@group.command()
+def remove(
+    target: Annotated[str, typer.Argument(metavar="URL_OR_SOURCE", help="A feed's URL, or a source's name.")],
+) -> None:
+    """Stop reading a feed, or all of a source's. Listings and their history stay."""
+    from doorstep.jobs.sources import remove_feeds
+    from doorstep.store.home import open_home
+
+    with open_home() as home, home.db.write() as connection:
+        feeds, watches = remove_feeds(connection, target)
+    for feed in feeds:
+        say(f"Removed {feed.url}")
+    for name in watches:
+        say(f"Removed the search {name}, which had no other feed")
+
+
+@group.command("test")
+def try_out(
+    url: Annotated[str, typer.Argument(metavar="URL", help="A search page.")],
+    write_profile: Annotated[
+        bool, typer.Option("--write-profile", help="Save a starter profile in the home's profiles folder.")
+    ] = False,
+    country: Country = None,
+    delay: Delay = None,
+) -> None:
+    """Show what is read on a search page and on one listing's page. Stores no listing."""
+    from doorstep.collect.preview import preview
+    from doorstep.paths import home_folder
+
+    if "://" not in url:
+        raise UsageError(f"'{url}' is not a URL that starts with https://.")
+    country = hints_from(country, None, None).country
+    found = collecting(
+        lambda it: preview(it.home, url, trusted=True, country=country, starter=write_profile, delay=delay)
+    )
+    if found.problem:
+        raise DoorstepError(f"{found.source}: {found.problem}")
+    _show(found)
+    if write_profile:
+        say(f"Wrote {_write_profile(found, home_folder() / 'profiles')}")
+
+
+@app.command()
+def reparse(
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's pages.")] = None,
+) -> None:
+    """Read the stored pages again, and correct what was misread. No requests, and no alerts."""
+    import asyncio
+
+    from doorstep.collect import reparse as rereading
+    from doorstep.jobs.pipeline import settle
+    from doorstep.store.home import open_home
+
+    with open_home() as home, progress("Reading") as report:
+        counts = rereading.reparse(home, source, report).counts
+        asyncio.run(settle(home, report))
+    say(
+        f"Pages: {counts['pages']:,}. Listings: {counts['listings']:,}, "
+        f"of which {counts['corrected']:,} corrected and {counts['new']:,} added."
+    )
+    if counts["bad_pages"]:
+        note(f"warning: pages skipped as missing or damaged in the raw store: {counts['bad_pages']:,}")
+
+
+def _show(found: "Preview") -> None:
+    reader = f"the profile {found.profile}" if found.profile else "the generic reader"
+    say(f"Source: {found.source}, read by {reader}")
+    if not found.listings:
+        say("The portal says that this search has no results. Try a wider one, to see what is read.")
+        return
+    say(f"Listings: {len(found.listings)}" + (f" of {found.total:,}" if found.total else ""))
+    for reason in sorted(set(found.rejects)):
+        say(f"Rejected: {found.rejects.count(reason)}, as {reason}")
+    say(f"Next page: {found.next_url or 'none found'}")
+    unread = f" was not read: {found.detail_problem}" if found.detail_problem else ""
+    say(f"Listing's page: {found.detail_url or ''}{unread}")
+    rows = (
+        [one.name, f"{one.cards}/{len(found.listings)}", _cell(one.on_card), _cell(one.on_page), one.note]
+        for one in found.fields
+    )
+    show_table(["field", "cards", "on its card", "on its page", "note"], rows)
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else " ".join(str(value).split())
+    return text if len(text) <= 50 else f"{text[:49]}…"
+
+
+def _write_profile(found: "Preview", folder: "Path") -> "Path":
+    if found.starter is None:
+        reason = f"{found.source} has a profile already" if found.profile else "the page shows no listing"
+        raise DoorstepError(f"No profile was written, as {reason}.")
+    path = folder / f"{re.sub(r'[^A-Za-z0-9.-]', '-', found.source)}.toml"
+    folder.mkdir(exist_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(found.starter)
+    return path

@@ -1,0 +1,162 @@
+"""Run today's extractor over the pages in the raw store. It makes no request."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from sqlalchemy import Connection, select
+
+from doorstep.catalog.corrections import correct_listings
+from doorstep.catalog.record import Identity, find_listings, identity
+from doorstep.catalog.rejects import close_rejects, reject_key
+from doorstep.catalog.rereading import Evidence, Reading
+from doorstep.catalog.runs import Outcome, Run, end_run, save_progress, start_run
+from doorstep.catalog.stored import Row
+from doorstep.collect.landing import Fetched, read_landed
+from doorstep.collect.verdicts import judge
+from doorstep.model import Hints, Page, UsageError
+from doorstep.sources import Profiles, load_profiles
+from doorstep.store.batches import batches
+from doorstep.store.home import Home
+from doorstep.store.raw import DocumentLost
+from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.collection import documents, rejects, runs, sources
+
+BATCH = 200  # listings to a transaction
+
+_ANSWERED = documents.c.status.between(200, 299)
+_NEWEST_FIRST = (documents.c.landed_at.desc(), documents.c.id.desc())
+
+
+@dataclass(frozen=True)
+class _Reparsing:
+    home: Home
+    profiles: Profiles
+    run: Run
+    report: Callable[[int, int | None], None]
+
+    def read(self, document: Row, hints: Hints) -> Page | None:
+        """None if its bytes are missing or damaged."""
+        self.run.counts["pages"] += 1
+        self.report(self.run.counts["pages"], None)
+        try:
+            return read_landed(self.home.raw.get(document["hash"]), dict(document), hints, self.profiles)
+        except DocumentLost:
+            self.run.counts["bad_pages"] += 1
+            return None
+
+
+def reparse(
+    home: Home,
+    source: str | None = None,
+    report: Callable[[int, int | None], None] = lambda done, total: None,
+) -> Run:
+    """Safe to repeat, to interrupt, and to run beside a crawl. The caller then settles the matching."""
+    profiles = load_profiles(home.folder / "profiles")
+    with home.db.write() as connection:
+        chosen = _chosen_sources(connection, source)
+        run = start_run(connection, "reparse", home.now(), source_id=chosen[0]["id"] if source else None)
+    outcome: Outcome = "failed"
+    try:
+        for one in chosen:
+            _reparse_source(_Reparsing(home, profiles, run, report), one)
+        outcome = "complete"
+    except KeyboardInterrupt:
+        outcome = "interrupted"
+        raise
+    finally:
+        with home.db.write() as connection:
+            end_run(connection, run, home.now(), outcome)
+    return run
+
+
+def _chosen_sources(connection: Connection, name: str | None) -> Sequence[Row]:
+    query = select(sources).order_by(sources.c.id)
+    chosen = connection.execute(query.filter_by(name=name) if name else query).mappings().all()
+    if name and not chosen:
+        raise UsageError(f"There is no source '{name}'. See `doorstep sources list`.")
+    return chosen
+
+
+def _reparse_source(reparsing: _Reparsing, source: Row) -> None:
+    home, run = reparsing.home, reparsing.run
+    found, feed_ids, mended = _read_cards(reparsing, source)
+    pages = _own_pages(home, source["id"], found)
+    for keys in batches(dict.fromkeys([*found, *pages]), BATCH):
+        batch = {key: found.pop(key, Evidence()) for key in keys}
+        for row, own in _with_documents(home, {key: pages[key] for key in keys if key in pages}):
+            _read_pages(reparsing, row, own, batch[row["source"], row["external_id"]])
+        with home.db.write() as connection:
+            run.counts += correct_listings(home, connection, batch, feed_ids, run.id)
+            save_progress(connection, run)
+    with home.db.write() as connection:
+        close_rejects(connection, mended, home.now())
+
+
+def _read_cards(
+    reparsing: _Reparsing, source: Row
+) -> tuple[dict[Identity, Evidence], dict[Identity, int | None], list[str]]:
+    """Each listing's cards, the feed that showed the latest, and the rejects that are now read well."""
+    query = select(documents, runs.c.feed_id).outerjoin_from(documents, runs)
+    query = query.where(documents.c.source_id == source["id"], documents.c.role == "search", _ANSWERED)
+    still_open = select(*rejects.c["document_id", "key"]).filter_by(source_id=source["id"], closed_at=None)
+    rejected = defaultdict(set)
+    with reparsing.home.db.read() as connection:
+        searches = connection.execute(query.order_by(*_NEWEST_FIRST)).mappings().all()
+        for document_id, key in connection.execute(still_open):
+            rejected[document_id].add(key)
+    found: dict[Identity, Evidence] = {}
+    feed_ids: dict[Identity, int | None] = {}
+    mended: list[str] = []
+    for document in searches:
+        page = reparsing.read(document, Hints(country=source["country"]))
+        if page is None or page.kind != "search":
+            continue
+        for card in page.listings:
+            found.setdefault(identity(card), Evidence()).add("card", Reading(card, document["landed_at"]))
+            feed_ids.setdefault(identity(card), document["feed_id"])
+        mended += rejected[document["id"]] - {reject_key(source["id"], reject) for reject in page.rejects}
+    return found, feed_ids, mended
+
+
+def _own_pages(home: Home, source_id: int, carded: dict[Identity, Evidence]) -> dict[Identity, list[int]]:
+    """Document ids by listing: the source's own listings, and a sister site's that its cards led to."""
+    names = {name for name, _ in carded}
+    query = select(sources.c.id, sources.c.name, listings.c.external_id, documents.c.id)
+    query = query.select_from(documents.join(listings).join(sources, sources.c.id == listings.c.source_id))
+    query = query.where((sources.c.id == source_id) | sources.c.name.in_(names), _ANSWERED)
+    pages = defaultdict(list)
+    with home.db.read() as connection:
+        for owner_id, name, external_id, document_id in connection.execute(query):
+            if owner_id == source_id or (name, external_id) in carded:
+                pages[name, external_id].append(document_id)
+    return pages
+
+
+def _with_documents(home: Home, pages: dict[Identity, list[int]]) -> Iterator[tuple[Row, list[Row]]]:
+    own = defaultdict(list)
+    with home.db.read() as connection:
+        source_ids = {row.name: row.id for row in connection.execute(select(sources))}
+        rows = find_listings(connection, source_ids, pages)
+        for ids in batches(chain.from_iterable(pages.values())):
+            for document in connection.execute(select(documents).where(documents.c.id.in_(ids))).mappings():
+                own[document["listing_id"]].append(document)
+    for row in rows.values():
+        yield row, sorted(own[row["id"]], key=lambda one: (one["landed_at"], one["id"]), reverse=True)
+
+
+def _read_pages(reparsing: _Reparsing, row: Row, own: Sequence[Row], evidence: Evidence) -> None:
+    # The stored values may be the misread ones, so today's reading of the card comes first.
+    card = evidence.card.listing if evidence.card else None
+    hints = Hints(
+        **{name: getattr(card, name, None) or row[name] for name in ("country", "currency", "transaction")}
+    )
+    for document in own:
+        page = reparsing.read(document, hints)
+        if page is None:
+            evidence.whole = False
+            continue
+        fetched = Fetched(document["final_url"] or document["url"], document["status"], page, dict(document))
+        if live := judge(row, fetched, reparsing.profiles).live:
+            evidence.add("page", Reading(live, document["landed_at"]))

@@ -1,0 +1,100 @@
+"""Write a backup while Doorstep goes on running."""
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from sqlalchemy import Connection, Table, select
+
+from doorstep.model import UsageError
+from doorstep.ops.backup.layout import (
+    MANIFEST,
+    PROFILE_MEMBER,
+    SETTINGS,
+    Contents,
+    Manifest,
+    row_line,
+    table_member,
+)
+from doorstep.store.copying import read_rows, schema_revision, snapshot, tables_in_order
+from doorstep.store.home import Home
+from doorstep.store.raw import DocumentLost
+from doorstep.store.schema.collection import documents
+
+Report = Callable[[int, int | None], None]
+
+
+@dataclass(frozen=True)
+class Backup:
+    path: Path
+    contents: Contents
+    lost: int  # documents whose bytes were missing or damaged in the raw store
+
+
+def back_up(home: Home, target: Path, report: Report = lambda done, total: None) -> Backup:
+    """`target` is a new file or a folder. The file appears whole or not at all, and is private."""
+    path = target / f"doorstep-{home.now():%Y%m%d-%H%M%S}.zip" if target.is_dir() else target
+    if path.exists():
+        raise UsageError(f"{path} exists already. Give another name, or a folder.")
+    if not path.parent.is_dir():
+        raise UsageError(f"There is no folder {path.parent}.")
+    handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".doorstep-", suffix=".partial")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as archive:
+                manifest, lost = _fill(archive, home, report)
+            file.flush()
+            os.fsync(handle)
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+    return Backup(path, Contents.of(manifest), lost)
+
+
+def _fill(archive: ZipFile, home: Home, report: Report) -> tuple[Manifest, int]:
+    made_at, tables = home.now(), tables_in_order()
+    with snapshot(home.db) as connection:
+        rows = {table.name: _add_table(archive, connection, table) for table in tables}
+        revision = schema_revision(connection)
+        hashes = connection.scalars(select(documents.c.hash).distinct()).all()
+    # Bytes land before their row, and outlast it by hours, so all of these are there to be read.
+    saved = _add_documents(archive, home, hashes, report)
+    for path in [*home.folder.glob(SETTINGS), *home.folder.glob("profiles/*.toml")]:
+        name = path.relative_to(home.folder).as_posix()
+        if name == SETTINGS or PROFILE_MEMBER.fullmatch(name):
+            archive.write(path, name)
+    manifest = Manifest(
+        release=version("doorstep"),
+        revision=revision,
+        made_at=made_at,
+        columns={table.name: table.c.keys() for table in tables},
+        rows=rows,
+        documents=saved,
+    )
+    archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+    return manifest, len(hashes) - saved
+
+
+def _add_table(archive: ZipFile, connection: Connection, table: Table) -> int:
+    count = 0
+    with archive.open(table_member(table.name), "w", force_zip64=True) as member:
+        for row in read_rows(connection, table):
+            member.write(row_line(row))
+            count += 1
+    return count
+
+
+def _add_documents(archive: ZipFile, home: Home, hashes: Sequence[str], report: Report) -> int:
+    saved = 0
+    for done, digest in enumerate(hashes):
+        report(done, len(hashes))
+        try:
+            archive.writestr(f"raw/{digest}", home.raw.get(digest))
+        except DocumentLost:
+            continue
+        saved += 1
+    return saved

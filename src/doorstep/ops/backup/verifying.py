@@ -1,0 +1,107 @@
+"""Read a backup from end to end, before anything is changed on its word."""
+
+import hashlib
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from sqlalchemy import Table
+
+from doorstep.model import DoorstepError
+from doorstep.ops.backup.layout import (
+    MANIFEST,
+    PROFILE_MEMBER,
+    RAW_MEMBER,
+    SETTINGS,
+    Manifest,
+    row_reader,
+    table_member,
+)
+from doorstep.store.batches import Values
+from doorstep.store.copying import tables_in_order
+
+LARGEST_TEXT = 1_000_000  # bytes, of the manifest, the settings or a profile
+LONGEST_ROW = 200_000_000
+
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, ArithmeticError, RuntimeError)
+
+
+@contextmanager
+def open_backup(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
+    """Yields only a backup that is whole, and that this release can restore."""
+    with path.open("rb") as file:
+        try:
+            archive = ZipFile(file)
+            manifest = Manifest.model_validate_json(_small_text(archive, MANIFEST))
+            _check_release(manifest)
+            _check_members(archive, manifest)
+        except _DAMAGE as error:
+            cause = f" ({error})" if isinstance(error, BadZipFile) else ""
+            raise DoorstepError(f"{path} is damaged, or is not a Doorstep backup{cause}.") from error
+        yield archive, manifest
+
+
+def rows_in(archive: ZipFile, manifest: Manifest, table: Table) -> Iterator[Values]:
+    read_row = row_reader(table, manifest.columns[table.name])
+    with archive.open(table_member(table.name)) as member:
+        while line := member.readline(LONGEST_ROW):
+            yield read_row(line)
+
+
+def another_schema(manifest: Manifest) -> DoorstepError:
+    return DoorstepError(
+        f"This backup is from Doorstep {manifest.release}, whose tables differ from this one's. "
+        "Restore it with that release, and then upgrade."
+    )
+
+
+def _check_release(manifest: Manifest) -> None:
+    if _numbers(manifest.release) > _numbers(version("doorstep")):
+        raise DoorstepError(
+            f"This backup is from Doorstep {manifest.release}, which is newer than this one "
+            f"({version('doorstep')}). Upgrade first."
+        )
+    theirs = {name: set(columns) for name, columns in manifest.columns.items()}
+    if theirs != {table.name: set(table.c.keys()) for table in tables_in_order()}:
+        raise another_schema(manifest)
+
+
+def _numbers(release: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", release)[:3]]
+
+
+def _check_members(archive: ZipFile, manifest: Manifest) -> None:
+    expected = {MANIFEST, *map(table_member, manifest.columns)}
+    documents = 0
+    for name in archive.namelist():
+        if raw := RAW_MEMBER.fullmatch(name):
+            documents += 1
+            if _hash_of(archive, name) != raw[1]:
+                raise BadZipFile(f"document {raw[1][:12]} does not match its hash")
+        elif name == SETTINGS or PROFILE_MEMBER.fullmatch(name):
+            _small_text(archive, name)
+        elif name not in expected:
+            raise BadZipFile(f"{name[:80]!r} has no place in one")
+    if documents != manifest.documents:
+        raise BadZipFile(f"it has {documents:,} of {manifest.documents:,} documents")
+    for table in tables_in_order():
+        if sum(1 for _ in rows_in(archive, manifest, table)) != manifest.rows[table.name]:
+            raise BadZipFile(f"table {table.name} is not whole")
+
+
+def _hash_of(archive: ZipFile, name: str) -> str:
+    digest = hashlib.sha256()
+    with archive.open(name) as member:
+        while chunk := member.read(1 << 20):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _small_text(archive: ZipFile, name: str) -> bytes:
+    if archive.getinfo(name).file_size > LARGEST_TEXT:
+        raise BadZipFile(f"{name[:80]!r} is over {LARGEST_TEXT:,} bytes")
+    return archive.read(name)

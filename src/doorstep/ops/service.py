@@ -1,0 +1,109 @@
+"""The files that have systemd or launchd keep Doorstep running."""
+
+import os
+import plistlib
+import re
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from doorstep.model import UsageError
+from doorstep.ops.private_files import write_privately
+
+# What a shell has and a service would lack. Some of it is secret, so the files are private.
+_CARRIED_OVER = re.compile(
+    r"DOORSTEP_\w+|AWS_\w+|(?i:(https?|all|no)_proxy)|PATH|TZ|SSL_CERT_(FILE|DIR)", re.A
+)
+
+
+@dataclass(frozen=True)
+class Service:
+    files: dict[Path, bytes]
+    commands: list[str]  # that start it
+
+
+def install_service(folder: Path, *, timer: bool) -> Service:
+    """It runs `serve` for good or, with `timer`, `run` every hour, with this process's settings."""
+    folder = folder.absolute()
+    command = [sys.executable, "-P", "-m", "doorstep.cli", "run" if timer else "serve"]
+    environment = {name: value for name, value in os.environ.items() if _CARRIED_OVER.fullmatch(name)}
+    environment |= {"DOORSTEP_HOME": str(folder), "PYTHONUNBUFFERED": "1"}
+    if sys.platform == "darwin":
+        agents = Path.home() / "Library/LaunchAgents"
+        service = launchd_agent(agents, command, environment, folder / "service.log", timer=timer)
+    elif sys.platform == "linux":
+        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+        service = systemd_units(config / "systemd/user", command, environment, timer=timer)
+    else:
+        raise UsageError("This needs systemd or launchd. For Windows, see docs/operations.md.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for path, content in service.files.items():
+        write_privately(path, content)
+    return service
+
+
+def systemd_units(
+    units: Path, command: Sequence[str], environment: Mapping[str, str], *, timer: bool
+) -> Service:
+    # systemd refuses a program whose own path has a quote in it, but takes any argument.
+    words = ["-c", 'exec "$@"', "doorstep", *command]
+    service = [
+        "[Unit]",
+        "Description=Doorstep",
+        "",
+        "[Service]",
+        f"ExecStart=/bin/sh {' '.join(_quoted(word).replace('$', '$$') for word in words)}",
+        *(f"Environment={_quoted(f'{name}={value}')}" for name, value in sorted(environment.items())),
+        "SyslogIdentifier=doorstep",
+        "SuccessExitStatus=130",  # how it ends when it is asked to stop
+    ]
+    if timer:
+        started = "doorstep-run.timer"
+        hourly = [
+            "[Timer]",
+            "OnCalendar=hourly",
+            "Persistent=true",
+            "",
+            "[Install]",
+            "WantedBy=timers.target",
+        ]
+        texts = {"doorstep-run.service": [*service, "Type=oneshot"], started: [*service[:3], *hourly]}
+    else:
+        started = "doorstep.service"
+        texts = {
+            started: [*service, "Restart=always", "RestartSec=10", "", "[Install]", "WantedBy=default.target"]
+        }
+    return Service(
+        {units / name: os.fsencode("\n".join([*lines, ""])) for name, lines in texts.items()},
+        [
+            "systemctl --user daemon-reload",
+            f"systemctl --user enable {started}",
+            f"systemctl --user restart {started}",
+            "loginctl enable-linger  # so that it also runs while you are logged out",
+        ],
+    )
+
+
+def launchd_agent(
+    agents: Path, command: Sequence[str], environment: Mapping[str, str], log: Path, *, timer: bool
+) -> Service:
+    label = "doorstep.run" if timer else "doorstep.serve"
+    agent = {
+        "Label": label,
+        "ProgramArguments": list(command),
+        "EnvironmentVariables": dict(environment),
+        "StandardOutPath": str(log),
+        "StandardErrorPath": str(log),
+        "RunAtLoad": True,
+        # Unlike an interval, a calendar time that was slept through is made up on waking.
+        **({"StartCalendarInterval": {"Minute": 0}} if timer else {"KeepAlive": True}),
+    }
+    path = agents / f"{label}.plist"
+    return Service({path: plistlib.dumps(agent)}, [f"launchctl bootstrap gui/$UID {shlex.quote(str(path))}"])
+
+
+def _quoted(text: str) -> str:
+    escaped = re.sub(r'[\x00-\x1f\x7f"\\]', lambda found: f"\\x{ord(found[0]):02x}", text)
+    return f'"{escaped.replace("%", "%%")}"'

@@ -1,0 +1,104 @@
+"""The state of a whole installation, as plain data for the command line and the dashboard."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from doorstep.catalog.standing import PastRun, SourceStanding, last_run, source_standings
+from doorstep.store.home import Home
+from doorstep.store.schema.alerts import deliveries, destinations
+from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.collection import documents, rejects, runs
+from doorstep.store.schema.work import work
+
+
+@dataclass(frozen=True)
+class Checks:
+    last_run: PastRun | None
+    due: int
+    most_per_run: int
+    outgrowing: bool  # one run a day no longer gets through what is due
+
+
+@dataclass(frozen=True)
+class Queue:
+    kind: str
+    due: int
+    held_up: int  # to be tried again, after a failure
+    dead: int
+    error: str | None  # of one of those held up or dead
+
+
+@dataclass(frozen=True)
+class FailedDeliveries:
+    destination_id: int
+    destination: str  # its label, which holds no secret
+    count: int
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Storage:
+    database: str  # sqlite or postgresql
+    database_bytes: int
+    documents: int
+    raw_bytes: int
+
+
+@dataclass(frozen=True)
+class Status:
+    at: datetime
+    sources: list[SourceStanding]
+    checks: Checks
+    queues: list[Queue]  # only those with work that is due, held up or dead
+    failed_deliveries: list[FailedDeliveries]
+    open_rejects: int
+    storage: Storage
+
+
+def read_status(home: Home) -> Status:
+    """It lists the whole raw store, so call it off the event loop, and not on every request."""
+    now, raw_bytes = home.now(), sum(file.size for file in home.raw.files())
+    with home.db.read() as connection:
+        stored = connection.scalar(select(func.count()).select_from(documents)) or 0
+        return Status(
+            at=now,
+            sources=source_standings(connection, now),
+            checks=_checks(connection, now, home.settings.checks.most_per_run),
+            queues=_queues(connection, now),
+            failed_deliveries=_failed_deliveries(connection),
+            open_rejects=connection.scalar(select(func.count()).where(rejects.c.closed_at.is_(None))) or 0,
+            storage=Storage(connection.dialect.name, _database_bytes(home, connection), stored, raw_bytes),
+        )
+
+
+def _checks(connection: Connection, now: datetime, most_per_run: int) -> Checks:
+    def due_at(moment: datetime) -> int:
+        due = (listings.c.status == "active", listings.c.next_check_at <= moment)
+        return connection.scalar(select(func.count()).where(*due)) or 0
+
+    last, due = last_run(connection, runs.c.feed_id.is_(None), runs.c.kind == "check"), due_at(now)
+    fell_short = bool(last and last.counts.get("checked", 0) >= most_per_run and due_at(last.started_at))
+    return Checks(last, due, most_per_run, outgrowing=due > most_per_run or fell_short)
+
+
+def _queues(connection: Connection, now: datetime) -> list[Queue]:
+    due, held_up = ~work.c.dead & (work.c.due_at <= now), ~work.c.dead & work.c.error.is_not(None)
+    counts = (func.count().filter(state) for state in (due, held_up, work.c.dead))
+    query = select(work.c.kind, *counts, func.max(work.c.error)).where(due | held_up | work.c.dead)
+    query = query.group_by(work.c.kind).order_by(work.c.kind)
+    return [Queue(*row) for row in connection.execute(query)]
+
+
+def _failed_deliveries(connection: Connection) -> list[FailedDeliveries]:
+    whose = (destinations.c.id, destinations.c.label)
+    query = select(*whose, func.count(), func.max(deliveries.c.error)).join_from(deliveries, destinations)
+    query = query.where(deliveries.c.status == "failed", destinations.c.status != "unsubscribed")
+    return [FailedDeliveries(*row) for row in connection.execute(query.group_by(*whose).order_by(*whose))]
+
+
+def _database_bytes(home: Home, connection: Connection) -> int:
+    if path := home.db.sqlite_path:
+        return sum(part.stat().st_size for part in path.parent.glob(f"{path.name}*"))
+    return int(connection.scalar(select(func.pg_database_size(func.current_database()))) or 0)

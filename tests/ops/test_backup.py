@@ -1,0 +1,178 @@
+import json
+import stat
+from datetime import date, time
+from zipfile import ZipFile
+
+import pytest
+
+from doorstep.alerts.searches import save_search
+from doorstep.alerts.timing import Timing
+from doorstep.model import DoorstepError
+from doorstep.model.filters import Filters
+from doorstep.ops.backup import saving
+from doorstep.ops.backup.restoring import restore
+from doorstep.ops.backup.saving import back_up
+from doorstep.store.copying import read_rows, tables_in_order
+from doorstep.store.home import open_home
+from doorstep.store.schema.catalog import listings
+from doorstep.store.users import operator_id
+from tests.support.listings import advert, rows, store
+from tests.support.marks import sqlite_only
+from tests.support.portal import QUICK, crawl, publish
+
+
+def everything(home):
+    with home.db.read() as connection:
+        tables = {table.name: list(read_rows(connection, table)) for table in tables_in_order()}
+    return tables, {digest: home.raw.get(digest) for digest in home.raw.hashes()}
+
+
+async def fill(home, server):
+    await crawl(home, publish(server, [1, 2, 3]), details=True)
+    store(home, advert(price="1234.56", title='Ünï\n"code" \u2028 東京', available_from=date(2026, 5, 1)))
+    with home.db.write() as connection:
+        owner, now = operator_id(connection, home.now()), home.now()
+        save_search(connection, owner, "mine", Filters(), [], now=now, timing=Timing(time(8, 30)))
+
+
+@pytest.fixture
+async def saved(home, server, tmp_path):
+    await fill(home, server)
+    (home.folder / "doorstep.toml").write_text("[network]\ndelay = 3\n")
+    (home.folder / "profiles").mkdir()
+    (home.folder / "profiles/my portal.toml").write_text('hosts = ["portal.example"]\n')
+    return back_up(home, tmp_path).path
+
+
+def altered(path, change):
+    with ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    change(members)
+    with ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def with_manifest(**values):
+    def change(members):
+        members["manifest.json"] = json.dumps(json.loads(members["manifest.json"]) | values)
+
+    return change
+
+
+def test_either_database_comes_back_whole_in_a_new_home(home, saved, tmp_path):
+    assert restore(tmp_path / "new", saved).contents.listings == 4
+    with open_home(tmp_path / "new") as new:
+        assert everything(new) == everything(home)
+        assert new.settings.network.delay == 3
+    assert (tmp_path / "new/profiles/my portal.toml").read_text() == 'hosts = ["portal.example"]\n'
+    assert stat.S_IMODE(saved.stat().st_mode) == 0o600
+
+
+def test_data_is_replaced_only_by_force_and_ids_go_on_from_there(home, saved, database_url, monkeypatch):
+    monkeypatch.setenv("DOORSTEP_DATABASE_URL", database_url or "")
+    before = everything(home)
+    store(home, advert("later"))
+    with pytest.raises(DoorstepError, match="--force"):
+        restore(home.folder, saved)
+    assert len(rows(home, listings)) == 5
+    restore(home.folder, saved, force=True)
+    assert everything(home) == before
+    assert store(home, advert("next")) == [5]
+
+
+@sqlite_only
+async def test_sqlite_and_a_bucket_go_to_postgresql_and_a_bucket(
+    make_home, server, bucket, postgres, tmp_path
+):
+    home = make_home(raw_url=bucket, **QUICK)
+    await fill(home, server)
+    new = tmp_path / "new"
+    new.mkdir()
+    with postgres.database() as url:
+        (new / "doorstep.toml").write_text(f'database_url = "{url}"\nraw_url = "{bucket}-2"\n')
+        restore(new, back_up(home, tmp_path / "backup.zip").path)
+        with open_home(new) as restored:
+            assert everything(restored) == everything(home)
+            assert store(restored, advert("next")) == [5]
+
+
+def test_what_is_written_during_a_backup_is_wholly_left_out(home, tmp_path, monkeypatch):
+    store(home, advert())
+    before = everything(home)
+
+    def read_beside_a_writer(connection, table):
+        yield from read_rows(connection, table)
+        store(home, advert(table.name), match=False)
+
+    monkeypatch.setattr(saving, "read_rows", read_beside_a_writer)
+    restore(tmp_path / "new", back_up(home, tmp_path).path)
+    with open_home(tmp_path / "new") as new:
+        assert everything(new) == before
+
+
+def lose_a_row(members):
+    members["tables/events.jsonl"] = members["tables/events.jsonl"].partition(b"\n")[2]
+
+
+def first_document(members):
+    return next(name for name in members if name.startswith("raw/"))
+
+
+@sqlite_only
+def test_a_backup_that_is_newer_damaged_or_hostile_changes_nothing(saved, tmp_path):
+    hostile = ["../evil.toml", f"{tmp_path}/evil", "profiles/../../evil.toml", "profiles/..\\evil.toml"]
+    cases = [
+        (with_manifest(release="99.0.0"), "newer"),
+        (with_manifest(columns={"listings": ["id"]}), "tables differ"),
+        (lose_a_row, "events is not whole"),
+        (lambda members: members.update({first_document(members): b"other"}), "match its hash"),
+        (lambda members: members.pop(first_document(members)), "3 of 4 documents"),
+        (lambda members: members.pop("manifest.json"), "not a Doorstep backup"),
+        (lambda members: members.update({"doorstep.toml": b" " * 2_000_000}), "over 1,000,000 bytes"),
+        *((lambda members, name=name: members.update({name: b"x"}), "no place") for name in hostile),
+    ]
+    whole = saved.read_bytes()
+    for change, message in cases:
+        saved.write_bytes(whole)
+        with pytest.raises(DoorstepError, match=message):
+            restore(tmp_path / "new", altered(saved, change), force=True)
+    saved.write_bytes(whole[:-100])
+    with pytest.raises(DoorstepError, match="damaged"):
+        restore(tmp_path / "new", saved)
+    assert {path.name for path in tmp_path.iterdir()} == {"home", saved.name}
+
+
+def test_rows_that_the_database_refuses_leave_it_as_it_was(home, saved, database_url, monkeypatch):
+    def orphan_the_events(members):
+        counts = json.loads(members["manifest.json"])["rows"]
+        with_manifest(rows=counts | {"listings": 0})(members)
+        members["tables/listings.jsonl"] = b""
+
+    monkeypatch.setenv("DOORSTEP_DATABASE_URL", database_url or "")
+    before = everything(home)
+    with pytest.raises(DoorstepError, match="left as it was"):
+        restore(home.folder, altered(saved, orphan_the_events), force=True)
+    assert everything(home) == before
+
+
+@sqlite_only
+def test_a_backup_never_leads_a_home_to_another_database(saved, tmp_path):
+    elsewhere = {"doorstep.toml": 'database_url = "postgresql://doorstep@127.0.0.1:1/live"'}
+    done = restore(tmp_path / "new", altered(saved, lambda members: members.update(elsewhere)), force=True)
+    assert done.set_beside == [tmp_path / "new/doorstep.toml.restored"]
+    with open_home(tmp_path / "new") as new:
+        assert len(rows(new, listings)) == 4
+
+
+@sqlite_only
+def test_the_commands_mend_a_home_whose_database_is_ruined(home, saved, doorstep, tmp_path):
+    next((home.folder / "raw").glob("*/*")).write_bytes(b"damaged")
+    assert "damaged in the raw store: 1" in doorstep("backup", tmp_path / "second.zip").stderr
+    assert "exists already" in doorstep("backup", saved, status=2).stderr
+    home.db.close()
+    (home.folder / "doorstep.db").write_bytes(b"ruined" * 1000)
+    assert "Restored 4 listings" in doorstep("restore", saved, "--force").stdout
+    assert len(everything(home)[1]) == 4
+    assert next(home.folder.glob("damaged-*.db")).read_bytes().startswith(b"ruined")
