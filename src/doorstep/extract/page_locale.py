@@ -14,6 +14,7 @@ _STATED_COUNTRY = re.compile(
     r"""addressCountry\\?"\s*(?::|content=)\s*(?:\{[^{}]{0,60}"name":\s*)?\\?"([^"\\]{2,30})"""
 )
 _STATED_CURRENCY = re.compile(r"""priceCurrency\\?"\s*(?::|content=)\s*\\?"([A-Z]{3})\b""")
+_REGION = re.compile(r"^([A-Za-z]{2})(?:-\w{1,3})?$")
 _SAMPLED_BLOCKS = 60
 _WORLD_LANGUAGES = ("", "en", "es", "pt", "fr", "de", "ar", "zh", "ru", "nl")
 
@@ -24,7 +25,7 @@ def page_locale(tree: LexborHTMLParser, meta: dict[str, str], source: str, url: 
     language, _, region = tag.strip().lower().replace("_", "-").partition("-")
     if language in ("", "en"):  # `en` is what every template says
         language = language_of(_sample(tree, meta) or source[:4000]) or language
-    country = country_code(meta.get("geo.region", "")[:2]) or _country_of_url(url)
+    country = country_code(_first(_REGION, meta.get("geo.region", ""))) or _country_of_url(url)
     currency = None
     if country is None:
         currency = _first(_STATED_CURRENCY, source)

@@ -28,8 +28,8 @@ _NO_TEXT = frozenset(
 )
 _OPAQUE = frozenset(("svg", "img", "iframe", "video", "canvas", "input", "object", "title"))
 _INLINE = frozenset(
-    "a abbr b bdi big code data del em font i img ins label mark s small span strike strong sub sup svg time u wbr".split()  # noqa: SIM905
-)
+    ("a", "abbr", "b", "bdi", "big", "code", "data", "del", "em", "font", "i", "img", "ins", "label")
+) | frozenset(("mark", "s", "small", "span", "strike", "strong", "sub", "sup", "svg", "time", "u", "wbr"))
 _MAYBE_MARKED = (
     '[hidden],[style*="none"],[style*="hidden"],[style*="line-through"],dialog:not([open]),'
     ".hidden,.hide,.d-none,.is-hidden,.line-through"

@@ -64,7 +64,7 @@ def _amounts(text: str, flat: str, locale: Locale) -> Iterator[Amount]:
 
 def _scaled(flat: str, number: re.Match[str], sign: Hit | None, locale: Locale) -> Amount | None:
     digits, end = number[0], number.end()
-    if flat[end : end + 1] in _EAST_ASIAN:
+    if flat[end : end + 2].lstrip(" ")[:1] in _EAST_ASIAN:
         return _east_asian(flat, number.start())
     if sign and " " in digits and locale.words.units.at(flat, skip(flat, end)):
         digits = digits.rpartition(" ")[0]  # € 950 120 m²
@@ -87,6 +87,7 @@ def _east_asian(flat: str, start: int) -> Amount | None:
     total, end, limit = Decimal(0), start, Decimal("Infinity")
     while (number := NUMBER.match(flat, end)) and (part := to_decimal(number[0])) is not None:
         after, factor = number.end(), 1
+        after += flat[after : after + 1] == " " and flat[after + 1 : after + 2] in _EAST_ASIAN
         while flat[after : after + 1] in _EAST_ASIAN and factor < 10**8:
             factor *= _EAST_ASIAN[flat[after]]
             after += 1

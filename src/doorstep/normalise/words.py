@@ -28,6 +28,7 @@ class Vocabulary:
         self.transactions = self._table("transactions")  # rent, sale
         self.property_types = self._table("property_types")
         self.counts = self._table("counts")  # bedrooms, rooms, bathrooms, toilets
+        self.room_counts = self._table("room_counts")  # "2": "bilocale"
         self.units = self._table("units")  # m2, ft2, acre...
         self.area_roles = self._table("area_roles")  # floor, plot, other
         self.numbers = self._table("numbers")  # "2": "two"

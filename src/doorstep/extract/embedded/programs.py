@@ -18,8 +18,8 @@ _DATA = re.compile(
     re.VERBOSE,
 )
 _STATEMENT = re.compile(
-    r"""(?:\b(?:window|self|globalThis)(?:\.|\[["'])|\b(?:var|let|const)\s+|^[ \t]*)([\w$.-]{3,})(?:["']\])?"""
-    r"""\s*(?:=|(?<=\.push)\()\Z""",
+    r"""(?:\b(?:window|self|globalThis)(?:\.|\[["'])|\b(?:var|let|const)\s+|^[ \t]*)"""
+    r"""([\w$.-]{3,})(?:["']\])?\s*(?:=|(?<=\.push)\()\Z""",
     re.MULTILINE,
 )
 _LAST_NAME = re.compile(r"""(?<![\w$-])([\w$-]+)["'\])\s]*[=(,]\Z""")

@@ -59,7 +59,7 @@ class States(Mapping[str, Any]):
         return sum(1 for _ in self)
 
     def mentioning(self, words: list[str]) -> Iterator[Named]:
-        """Every value whose script holds one of the words. Most of a page's scripts are about other things."""
+        """Every value whose script holds one of the words. Most scripts are about other things."""
         for carrier in self._carriers():
             if any(word in carrier.text for word in words):
                 yield from carrier.values

@@ -2,7 +2,9 @@
 
 from doorstep.extract.generic.addresses import claim_address
 from doorstep.extract.generic.claims import Claims
+from doorstep.extract.generic.labelled import claim_pair
 from doorstep.extract.generic.lines import Line, lines_in
+from doorstep.extract.generic.pairs import pairs_in_row
 from doorstep.extract.generic.photos import photos_in_boxes
 from doorstep.extract.generic.reading import MONEY, Reading
 from doorstep.extract.generic.visible import claim_visible
@@ -16,6 +18,9 @@ def claim_card(reading: Reading, box: int, url: str, claims: Claims, shared: ran
     """`shared` is the heading that several cards stand under, as the flats of one building do."""
     screen = reading.screen
     lines = claim_visible(reading, screen.pieces(box), claims, lambda _: 1)
+    if screen.tags[box] == "tr":
+        for pair in pairs_in_row(reading, box):
+            claim_pair(reading, pair, claims, 1)
     lines = lines_in(reading, shared) + lines
     claim_badges(reading, lines, claims)
     claim_address(reading, lines, claims, url)

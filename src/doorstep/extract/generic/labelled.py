@@ -57,7 +57,8 @@ def _values_of(reading: Reading, pair: Pair) -> dict[str, Any]:
 def _could_be_place(text: str) -> bool:
     """`Location` also heads a tab or a paragraph."""
     words = text.split()
-    return "," in text or sum(not word[0].islower() for word in words) * 2 > len(words)
+    is_name = len(words) <= 7 and sum(not word[0].islower() for word in words) * 2 > len(words)
+    return ":" not in text and ("," in text or is_name)
 
 
 def is_about_something_else(reading: Reading, pair: Pair) -> bool:

@@ -72,7 +72,7 @@ def _group_has_digit(reading: Reading, first: int, stop: int) -> bool:
 
 
 def caption_of(reading: Reading, lines: list[Line], index: int) -> tuple[str, str]:
-    """The short wordy lines before and after a figure that belong with it rather than with their other side."""
+    """The short wordy lines before and after a figure that belong with it, not with their other side."""
     ties, line = reading.screen.ties, lines[index]
     before = after = ""
     if index > 0 and _is_caption(reading, earlier := lines[index - 1], line):

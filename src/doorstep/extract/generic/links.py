@@ -11,7 +11,9 @@ from doorstep.normalise import clean_url, external_id_of, is_web_url, source_of
 
 MOST_PIECES_IN_CARD = 160
 
-_FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|pdf|mp4)$|(?:^|/)(?:log-?in|sign-?in|register)\b", re.IGNORECASE)
+_FILE = re.compile(
+    r"\.(?:jpe?g|png|webp|gif|pdf|mp4)(?:$|/)|(?:^|/)(?:log-?in|sign-?in|register)\b", re.IGNORECASE
+)
 _ELSEWHERE = re.compile(
     r"(?:^|\.)(?:wa\.me|t\.me|doubleclick\.net"
     r"|(?:whatsapp|facebook|twitter|x|youtube|instagram|linkedin|pinterest|google|apple)\.com)$"
@@ -22,7 +24,9 @@ _WRAPPED = re.compile(
 _ID = re.compile(r"\d{4,}|(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}(?![a-zA-Z\d])")
 _TOKEN = re.compile(r"[A-Za-z\d]+")
 _LONG_NUMBER = re.compile(r"\d{6,}")
-_SCRIPTED = '[data-href],[data-url],[data-link],[onclick*="location"],[onclick*="open("]'
+_ADDRESS_ATTRIBUTE = re.compile(
+    r' (data-(?:[a-z]+-){0,2}(?!src|image|img|lazy|original)[a-z]+)="(?:/|https?:)'
+)
 _QUOTED_ADDRESS = re.compile(r"""['"]((?:https?:/)?/[^'"]+|[\w/-]+\.\w{3,4}\?[^'"]+)['"]""")
 
 
@@ -86,11 +90,13 @@ def anchors(reading: Reading) -> list[Link]:
 
 
 def scripted_links(reading: Reading) -> list[Link]:
-    """Boxes that a script turns into links."""
+    """Boxes that a script turns into links: they hold an address in `onclick` or in a data attribute."""
     screen = reading.screen
-    wanted = {node.mem_id for node in screen.nodes[0].css(_SCRIPTED)}
+    if reading.figures_before[-1] < 3:
+        return []
+    names = ["onclick", *list(dict.fromkeys(_ADDRESS_ATTRIBUTE.findall(reading.document.source)))[:8]]
+    wanted = {node.mem_id for node in screen.nodes[0].css(",".join(f"[{name}]" for name in names))}
     boxes = [box for box, node in enumerate(screen.nodes) if node.mem_id in wanted] if wanted else []
-    names = ("data-href", "data-url", "data-link", "onclick")
     return _links(
         reading, [(box, name) for box in boxes for name in names if name in screen.nodes[box].attrs]
     )

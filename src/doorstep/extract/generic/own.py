@@ -62,7 +62,7 @@ def sole_descriptions(reading: Reading, records: list[Record]) -> list[Record]:
 
 
 def agreeing_records(reading: Reading, records: list[Record], claims: Claims) -> list[Record]:
-    """Records with no id to go by: those with the price that the page shows, or that are all about one home."""
+    """With no id to go by: records with the price that the page shows, or that are all about one home."""
     shown = claims.winner("price")
     written = {f"{shown.value}", f"{shown.value:.0f}", f"{shown.value:.1f}"} if shown else set()
 

@@ -9,11 +9,12 @@ from doorstep.extract.generic.kind import advert_evidence, is_substantial, list_
 from doorstep.extract.generic.links import address_of, tokens_of
 from doorstep.extract.generic.notices import emptiness_in, removal_in
 from doorstep.extract.generic.own import own_records, own_stretches
-from doorstep.extract.generic.paging import find_next, find_total
+from doorstep.extract.generic.paging import find_next
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import find_records
 from doorstep.extract.generic.results import results_among, suggestion_stretches
 from doorstep.extract.generic.search import read_results
+from doorstep.extract.generic.totals import find_total
 from doorstep.extract.generic.verdicts import without_listings
 from doorstep.model import Hints, Page
 

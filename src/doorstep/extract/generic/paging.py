@@ -1,116 +1,111 @@
-"""The next page of a search, with the user's filters kept, and how many results there are in all."""
+"""The next page of a search, with the user's filters kept."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import unquote_plus, urlsplit
 
+from doorstep.extract.embedded.literal import unquote
 from doorstep.extract.generic.cards import Card
-from doorstep.extract.generic.reading import Reading
-from doorstep.extract.screen import HIDDEN
-from doorstep.normalise import flatten, source_of
+from doorstep.extract.generic.reading import DIGIT, Reading
+from doorstep.normalise import Locale, source_of
 
-_PAGE_WORD = r"(?:current_?)?(?:page|pagina|seite|sida|side|sivu|strona|strana|oldal|sayfa|pag|pg|pn|p)(?:_?(?:no|nr|num|number|index))?"
-_PAGE_PARAMETER = re.compile(
-    rf"{_PAGE_WORD}|paged|.*\[(?:current)?page\]|offset|start|index|skip|o", re.IGNORECASE
-)
-_PAGE_IN_PATH = re.compile(
-    rf"(?<![a-z]){_PAGE_WORD}[-/:_=]?(\d{{1,4}})(?![\da-z])|/(\d{{1,3}})_p\b", re.IGNORECASE
-)
-_ARROWS = frozenset(["›", ">", "→", "❯", "»", ">>", "▶", "⟩", "＞"])
+SURE = 2  # the weight of a link that says that it is the next page
+
+_PAGE = "page|pagina|seite|sida|side|sivu|strona|strana|oldal|sayfa|pag|pg|pn|p"
+_PAGE_WORD = rf"(?:current_?)?(?:{_PAGE})(?:_?(?:no|nr|num|number|index))?"
+_PAGE_PARAMETER = re.compile(rf"(?i){_PAGE_WORD}|paged|.*\[(?:current)?page\]|offset|start|index|skip|o")
+_PAGE_IN_PATH = re.compile(rf"(?i)(?<![a-z]){_PAGE_WORD}[-/:_=]?(\d{{1,4}})(?![\da-z])|/(\d{{1,3}})_p\b")
+_ARROWS = "›>→❯▶⟩＞»"
 _NAMED_NEXT = re.compile(r"(?<![a-z])next(?![a-z])|nextpage|next(?:btn|link)")
-_STATED_NEXT = re.compile(
-    r'"next_?(?:[pP]age)?_?(?:[uU]rl|[lL]ink|[hH]ref)?"\s*:\s*"((?:https?:|\\?/|\?)[^"]{2,600})"'
-)
-_COUNT = re.compile(r"(?<![\d.,])(\d{1,3}(?:[.,' ]\d{3})+|\d{1,7})\+? ?(?=[^\W\d])")
+_STATED_NEXT = re.compile(r'"next_?(?i:page)?_?(?i:url|link|href)?"\s*:\s*("(?:https?:|\\?/|\?)[^"]{2,600}")')
 
 
 def find_next(reading: Reading, cards: list[Card]) -> str | None:
-    """Of the likely links, the one that keeps most of this page's address. A card's photos have arrows too."""
+    """Of the likely links, the one that keeps most of this page's address."""
     document, taken = reading.document, {link.address.url for card in cards for link in card.links}
-    votes: dict[str, float] = {}
+    votes: dict[str, float] = Counter()
     for href, weight in _candidates(reading):
         link = document.absolute(href)
-        if (
-            link
-            and link not in taken
-            and (url := _with_filters(document.url, link))
-            and _goes_forward(document.url, url)
-        ):
-            votes[url] = votes.get(url, 0) + weight
-    kept = set(re.split(r"[/?&]", document.url))
-    return max(
-        votes,
-        key=lambda url: (votes[url] >= 2, len(kept.intersection(re.split(r"[/?&]", url))), votes[url]),
-        default=None,
-    )
+        url = _with_filters(document.url, link) if link and link not in taken else None
+        if url and _goes_forward(document.url, url):
+            votes[url] += weight
+    own = set(re.split("[/?&]", document.url))
+
+    def merit(url: str) -> tuple[bool, int, float]:
+        return votes[url] >= SURE, len(own.intersection(re.split("[/?&]", url))), votes[url]
+
+    return max(votes, key=merit, default=None)
 
 
 def _candidates(reading: Reading) -> Iterator[tuple[str, float]]:
-    screen, document, words = reading.screen, reading.document, reading.words
+    screen, document = reading.screen, reading.document
     numbered: dict[int, str] = {}
     for box in screen.boxes("a"):
-        if screen.size(box) > 2:
+        texts = screen.texts[screen.firsts[box] : screen.stops[box]]
+        if len(texts) > 2 or len(text := " ".join(texts)) > 30:
             continue
-        text = " ".join(screen.texts[screen.firsts[box] : screen.stops[box]])
-        if len(text) > 30:
+        href = screen.nodes[box].attrs.sget("href")
+        if not DIGIT.search(href) and "cursor" not in href:
             continue
-        attributes = screen.nodes[box].attributes
-        href = attributes.get("href") or ""
-        if not any(map(str.isdigit, href)) and "cursor" not in href:
-            continue
-        label = attributes.get("aria-label") or attributes.get("title") or ""
-        if "next" in (attributes.get("rel") or "").split():
-            yield href, 3
-        elif (number := text.rpartition(" ")[2]).isdecimal() and len(number) < 5 and len(text) < 14:
-            if _is_in_row_of_numbers(reading, box):
-                numbered.setdefault(int(number), href)
-        elif words.next_page.exact(text.strip("".join(_ARROWS) + " ")) or (
-            len(text) < 3 and words.next_page.find(label)
+        if weight := _says_next(reading, box, text, href):
+            yield href, weight
+        elif (
+            (number := text.rpartition(" ")[2]).isdecimal() and len(text) < 14 and _is_in_a_row(reading, box)
         ):
-            yield href, 2.5
-        elif len(text) < 3 and _NAMED_NEXT.search(reading.naming(box, 1)):
-            yield href, 2
-        elif text in _ARROWS and page_number(href) is not None:
-            yield href, 1 if text in ("»", ">>") else 1.5
-    if following := _following_number(reading, numbered):
-        yield following, 2
+            numbered.setdefault(int(number), href)
+    if following := _following_number(document.url, numbered):
+        yield following, SURE
     for link in document.tree.tags("link"):
         if link.attrs.sget("rel") == "next":
-            yield link.attrs.sget("href"), 2
+            yield link.attrs.sget("href"), SURE
     if not numbered and (stated := _STATED_NEXT.search(document.source)):
-        yield stated[1].replace("\\/", "/").replace("\\u0026", "&").replace("\\u002F", "/"), 1
+        yield unquote(stated[1]), 1
 
 
-def _is_in_row_of_numbers(reading: Reading, box: int) -> bool:
+def _says_next(reading: Reading, box: int, text: str, href: str) -> float:
+    attributes, phrases = reading.screen.nodes[box].attributes, reading.words.next_page
+    if "next" in (attributes.get("rel") or "").split():
+        return SURE + 1
+    if words := text.strip(f"{_ARROWS} "):
+        # "Show more" also ends a card or a paragraph, so it must stay within the search.
+        is_next = reading.remembered(_is_next_phrase, words) and _is_same_search(reading.document.url, href)
+        return SURE + 0.5 if is_next else 0
+    label = attributes.get("aria-label") or attributes.get("title") or ""
+    if phrases.find(label) or _NAMED_NEXT.search(reading.naming(box, 1)):
+        return SURE
+    return 0 if not text or page_number(href) is None else 1 if text in ("»", ">>") else 1.5
+
+
+def _is_next_phrase(text: str, locale: Locale) -> bool:
+    return locale.words.next_page.exact(text) is not None
+
+
+def _is_same_search(current: str, href: str) -> bool:
+    stem = current.partition("://")[2].partition("/")[2].partition("?")[0][:10]
+    return page_number(href) is not None or not href.startswith(("/", "http")) or stem in href
+
+
+def _is_in_a_row(reading: Reading, box: int) -> bool:
+    """Whether a number stands among its neighbours, as in `1 2 3`."""
     screen = reading.screen
     beside = screen.texts[max(0, screen.firsts[box] - 2) : screen.stops[box] + 2]
-    numbers = sorted(int(text) for text in beside if text.isdecimal() and len(text) < 5)
+    numbers = {int(text) for text in beside if text.isdecimal() and len(text) < 5}
     return any(number + 1 in numbers for number in numbers)
 
 
-def _following_number(reading: Reading, numbered: dict[int, str]) -> str | None:
+def _following_number(url: str, numbered: dict[int, str]) -> str | None:
     """Some portals count pages from zero and some count results, so addresses are compared, not labels."""
-    current = page_number(reading.document.url)
-    if current is None:
-        path = urlsplit(reading.document.url).path
-        own = next((n for n, href in numbered.items() if href in (path, reading.document.url)), None)
-        unlinked = next(
-            (n for n in range(1, max(numbered, default=0) + 2) if n not in numbered and n - 1 in numbered),
-            None,
-        )
-        return numbered.get(
-            (
-                own
-                or (
-                    unlinked
-                    if 1 in numbered and unlinked and unlinked + 1 in numbered and unlinked < 4
-                    else 1
-                )
-            )
-            + 1
-        )
-    later = {number: href for href in numbered.values() if (number := page_number(href)) and number > current}
-    return later[min(later)] if later else None
+    current = page_number(url)
+    if current is not None:
+        later = {number: href for href in numbered.values() if (number := page_number(href) or 0) > current}
+        return later[min(later)] if later else None
+    own = next((number for number, href in numbered.items() if href and url.endswith(href)), None)
+    # The page that one is on has no link.
+    gaps = (
+        number + 1 for number in sorted(numbered) if number + 1 not in numbered and number + 2 in numbered
+    )
+    return numbered.get((own or next(gaps, 1)) + 1)
 
 
 def page_number(url: str) -> int | None:
@@ -130,37 +125,14 @@ def _goes_forward(current: str, url: str) -> bool:
 
 def _with_filters(current: str, link: str) -> str | None:
     """None for a link to another site or to this same page. Parameters stay encoded as they were."""
-    if source_of(link) != source_of(current):
+    if not source_of(link) or source_of(link) != source_of(current):
         return None
     here, there = urlsplit(current), urlsplit(link)
-    pairs = [pair for pair in there.query.split("&") if pair]
-    own = [pair for pair in here.query.split("&") if pair]
+    own, pairs = ([pair for pair in parts.query.split("&") if pair] for parts in (here, there))
     named = {unquote_plus(pair.partition("=")[0]) for pair in pairs}
-    turned = page_number(link) is not None
-    dropped = [
-        pair
-        for pair in own
-        if (name := unquote_plus(pair.partition("=")[0])) not in named
-        and not (turned and page_number(f"?{pair}") is not None)
-    ]
+    dropped = [pair for pair in own if unquote_plus(pair.partition("=")[0]) not in named]
+    if page_number(link) is not None:
+        dropped = [pair for pair in dropped if page_number(f"?{pair}") is None]
     if there.path.rstrip("/") == here.path.rstrip("/") and {*dropped, *pairs} == set(own):
         return None
     return there._replace(query="&".join(dropped + pairs), fragment="").geturl()
-
-
-def find_total(reading: Reading, before: int, shown: int) -> int | None:
-    """`1,234 homes for sale`, in the heading or elsewhere above the first card."""
-    screen = reading.screen
-    heading = [] if reading.heading is None else [screen.text_of(reading.heading)]
-    above = [
-        " ".join(screen.texts[piece : piece + 2])
-        for piece in range(before - 1, max(before - 60, -1), -1)
-        if reading.has_digit[piece] and not screen.marks[screen.holders[piece]] & HIDDEN
-    ]
-    for text in (*heading, *above, reading.document.title):
-        flat = flatten(text[:200])
-        for count in _COUNT.finditer(flat):
-            hit = reading.words.results.at(flat, count.end())
-            if hit and (total := int(re.sub(r"\D", "", count[1]))) >= shown * 0.7:
-                return total
-    return None

@@ -49,6 +49,19 @@ def pairs_in(reading: Reading, pieces: range) -> Iterator[Pair]:
                 free_from = max(value_pieces.stop, piece + 1)
 
 
+def pairs_in_row(reading: Reading, row: int) -> Iterator[Pair]:
+    """The cells of a table's row, each under its column's header."""
+    screen = reading.screen
+    table = next((box for box in screen.ancestors(row) if screen.tags[box] == "table"), None)
+    if screen.tags[row] != "tr" or table is None or (top := next(screen.boxes("tr", table))) == row:
+        return
+    headers, cells = list(screen.children(top)), list(screen.children(row))
+    for header, cell in zip(headers, cells, strict=True) if len(headers) == len(cells) else ():
+        label = screen.text_of(header)
+        if screen.size(cell) and (names := match_label(label, reading.locale)):
+            yield Pair(label, screen.text_of(cell), names, screen.pieces(cell))
+
+
 def _stands_as_label(reading: Reading, piece: int, stop: int) -> bool:
     """Whether the layout alone makes a piece a label: a term, a header cell, or one of two in a row."""
     screen = reading.screen

@@ -58,7 +58,9 @@ def claim_positions(document: Document, claims: Claims) -> None:
         found = [
             position
             for match in pattern.finditer(source)
-            if not _SOMEONE_ELSES.search(source, max(0, match.start() - 120), match.start())
+            if not _SOMEONE_ELSES.search(
+                source[max(0, match.start() - 120) : match.start()].rpartition("<")[2]
+            )
             and (position := position_of(*match.groups()[::order]))
         ]
         nearby = [(round(north, 3), round(east, 3)) for north, east in found[:200]]

@@ -1,4 +1,4 @@
-"""Which of the sums claimed for a listing is its price, and whether that is a rent. What is visible decides."""
+"""Which sum is a listing's price, and whether that is a rent. What is visible decides."""
 
 from decimal import Decimal
 

@@ -13,6 +13,7 @@ from doorstep.extract.generic.positions import position_of
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record
 from doorstep.normalise import read_field, read_period
+from doorstep.normalise.areas import usual_area_unit
 
 WEIGHT = 1.8
 DEEPEST = 5
@@ -100,8 +101,8 @@ class _Walk:
         if type(items[0]) is not dict:
             if key.field == "position" and len(items) == 2:  # GeoJSON puts the longitude first
                 self.add("position", position_of(items[1], items[0]), 0.6, path, depth)
-            elif key.field and key.field != "position" and type(items[0]) is not list:
-                self.scalar(owner, items[0], key, path, depth)
+            elif key.field and type(items[0]) is not list:
+                self.member(owner, items[0], key, path, depth)
             return
         objects = [item for item in items[:100] if type(item) is dict]
         if key.field in _PLACES and len(objects) > 1:
@@ -141,6 +142,7 @@ class _Walk:
         if (
             field in _AREAS
             and values
+            and (self.locale.country is None or usual_area_unit(self.locale.country) != "m2")
             and not self.reading.words.units.find(f"{label} {item}".replace("_", " "))
         ):
             trust *= 0.4  # the unit is a guess, so the other reading may still confirm a visible figure

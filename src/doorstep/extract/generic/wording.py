@@ -31,6 +31,8 @@ def claim_title(reading: Reading, title: str, claims: Claims, weight: float, ori
     claims.add("property_type", read_property_type(title, locale), 1.5 * weight, origin)
     claims.add("furnished", read_furnished(title, locale), weight, origin)
     claims.add("locality", place_in_title(reading, title), weight, origin)
+    if rooms := reading.words.room_counts.find(title):
+        claims.add("rooms", int(rooms), 0.8 * weight, origin)
     if DIGIT.search(title):
         claim_sizes(reading, title, reading.kinds_in(title), claims, 0.8 * weight, origin)
 
@@ -59,11 +61,16 @@ def _badge(text: str, locale: Locale) -> list[tuple[str, Any, float]]:
     if not words.notable.find(text):
         return []
     kind = words.property_types.exact(text)
+    named = read_property_type(text, locale)
     said = [
         ("availability", read_availability(text, locale) if words.badges.exact(text) else None, 2),
         ("on_request", words.on_request.find(text), 1),
         ("transaction", read_transaction(text, locale), 0.7),
-        ("property_type", read_property_type(text, locale), 1.6 if kind else 0.5),
+        (
+            "property_type",
+            named,
+            0.2 if named == "parking" else 1.6 if kind else 0.5,
+        ),  # parking is also a feature
         ("bedrooms", 0 if kind == "studio" else None, 1.5),
         ("furnished", read_furnished(text, locale), 1.5),
         ("bills_included", read_bills_included(text, locale), 1.5),

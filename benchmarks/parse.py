@@ -1,0 +1,89 @@
+"""Reading real pages, beside BeautifulSoup merely building their trees.
+
+python -m benchmarks.parse [--data ../shared/data] [--rounds 3]
+"""
+
+import argparse
+import gc
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from bs4 import BeautifulSoup
+
+import doorstep
+from doorstep.extract.document import open_document
+from doorstep.extract.generic import read_generic
+from doorstep.extract.generic.links import address_of, tokens_of
+from doorstep.extract.profiled.listing import _recently_read
+from doorstep.normalise import match_label
+from doorstep.paths import home_folder
+from doorstep.sources import load_profiles
+
+Reader = Callable[[bytes, str], object]
+
+READERS: dict[str, Reader] = {
+    "soup": lambda content, _url: BeautifulSoup(content, "html.parser"),
+    "parse": doorstep.parse,
+    "generic": lambda content, url: read_generic(open_document(content, url)),
+}
+CARD = """<li><a href="/homes/{0}"><img src="/{0}.jpg"><h2>Flat {1} to rent</h2></a>
+<p>£{1} pcm</p><p>2 beds</p><address>{1} Mill Lane, Ely</address></li>"""
+
+
+def seconds(read: Reader, content: bytes, url: str) -> float:
+    """CPU time. A crawl meets each page once, so what was remembered of its texts and links is forgotten."""
+    for remembered in (address_of, tokens_of, match_label, _recently_read):
+        remembered.cache_clear()
+    gc.collect()  # so that no reader pays for another's garbage
+    start = time.process_time()
+    read(content, url)
+    return time.process_time() - start
+
+
+def compare(folder: Path, rounds: int) -> None:
+    profiles = load_profiles(home_folder() / "profiles")
+    labels = [json.loads(line) for line in (folder / "pages.jsonl").read_text("utf-8").splitlines()]
+    pages = [((folder / label["file"]).read_bytes(), label["url"]) for label in labels]
+    for page in pages:  # loads each language once
+        READERS["parse"](*page)
+        READERS["generic"](*page)
+    gc.freeze()
+    times = [
+        {name: min(seconds(read, *page) for _ in range(rounds)) for name, read in READERS.items()}
+        for page in pages
+    ]
+    profiled = [row for row, (_, url) in zip(times, pages, strict=True) if profiles.for_url(url)]
+    for title, rows, name, target in (
+        ("doorstep.parse, all pages", times, "parse", "target 4"),
+        ("doorstep.parse, pages with a profile", profiled, "parse", "target 8"),
+        ("the generic reader alone, all pages", times, "generic", "no target"),
+    ):
+        ours, soup = (1000 * sum(row[key] for row in rows) / len(rows) for key in (name, "soup"))
+        print(f"{title} ({len(rows)}): {ours:.1f} ms a page, BeautifulSoup {soup:.1f} ms")
+        print(f"    {soup / ours:.1f} times faster ({target})")
+
+
+def scale(rounds: int) -> None:
+    for cards in (100, 400, 1600, 6400):
+        rows = "".join(CARD.format(7_000_000 + number, 500 + number) for number in range(cards))
+        content, url = f"<h1>Flats to rent</h1><ul>{rows}</ul>".encode(), "https://example.co.uk/rent"
+        assert len(doorstep.parse(content, url).listings) == cards
+        best = min(seconds(doorstep.parse, content, url) for _ in range(rounds))
+        print(
+            f"{cards} cards, {len(content) // 1000} kB: {1e6 * best / cards:.0f} µs a card (target: the same)"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--rounds", type=int, default=3, help="each page's best time counts")
+    options = parser.parse_args()
+    compare(options.data / "pages", options.rounds)
+    scale(options.rounds)
+
+
+if __name__ == "__main__":
+    main()
