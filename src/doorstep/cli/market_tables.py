@@ -35,9 +35,9 @@ def show_section(section: Section) -> None:
     when = f"{whole.period} of {whole.week}" + (", partial" if whole.partial else "")
     say(f"{whole.place}: {whole.terms.describe()}; {when}")
     _show_columns([_HEADERS, *map(_cells, section.lines)])
-    if len(section.index) > 1:
-        first, last = section.index[0], section.index[-1]
-        trend = sparkline([point.price_index for point in section.index[-26:]])
+    if len(section.price_index) > 1:
+        first, last = section.price_index[0], section.price_index[-1]
+        trend = sparkline([point.price_index for point in section.price_index[-26:]])
         say(f"Price index: {last.price_index:.1f} on {last.week} (100 on {first.week})  {trend}")
     if whole.not_collected:
         say(f"Not collected in this {whole.period}: {', '.join(whole.not_collected)}")

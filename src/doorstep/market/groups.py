@@ -34,7 +34,7 @@ def group_stints(stints: Array, ledger: Ledger) -> Grouping:
     strata = _unpack(packed)
     place, terms, bedrooms, kind = (strata[name] for name, _ in LABELS)
     is_home = ~np.isin(kind, _NOT_HOMES)
-    splits = [
+    splits: list[tuple[Array | int, Array | int, Array]] = [
         (ALL, ALL, is_home),
         # The bedrooms that a room's advert gives are often those of the whole house.
         (bedrooms, ALL, is_home & (bedrooms != UNKNOWN) & (kind != _ROOM)),

@@ -56,12 +56,12 @@ def _corrected(events: Array) -> Array:
     corrects = events["kind"] == CORRECTED
     if not corrects.any():
         return events
-    target = latest(~corrects)
+    target = latest(events["kind"] == LIVE)  # a removal has no price of its own
     applies = corrects & (events["cents"] > 0) & (events["listing"][target] == events["listing"])
     events = events.copy()
     for name in ("cents", "wording"):
         events[name][target[applies]] = events[name][applies]  # of several, the last one stays
-    return events[~corrects]
+    return events.compress(~corrects)
 
 
 def _with_lapses(events: Array, adverts: Array, patience: int, now: int) -> Array:
@@ -113,7 +113,7 @@ def _priced(events: Array, batch: Batch, ledger: Ledger) -> tuple[Array, Array, 
     wording = np.where(events["cents"] > 0, events["wording"] + 1, 0)
     cases, case = np.unique(setting * len(wordings) + wording, return_inverse=True)
     distinct = list(codes)
-    judged = [_judge(*distinct[n // len(wordings)], wordings[n % len(wordings)]) for n in cases.tolist()]
+    judged = [_judge(wordings[n % len(wordings)], *distinct[n // len(wordings)]) for n in map(int, cases)]
     order = sorted({one.preference for one in judged})
     factor = np.array([one.factor for one in judged])
     terms = np.array([ledger.terms_code(one.terms) for one in judged], np.int64)
@@ -127,7 +127,7 @@ class _Judged(NamedTuple):
     preference: tuple[bool, bool, bool, bool, str, str]
 
 
-def _judge(country: str | None, usual: Terms, wording: tuple[Any, Any] | None) -> _Judged:
+def _judge(wording: tuple[Any, Any] | None, country: str | None, usual: Terms) -> _Judged:
     if wording:
         stated = Terms(usual.transaction, *wording)
     else:  # a home with its price on request still counts, beside those that it is most like

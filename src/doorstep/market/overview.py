@@ -23,7 +23,7 @@ class Section(NamedTuple):
     """One place on one set of terms: overall, by bedrooms and type, then the places in it."""
 
     lines: list[Line]
-    index: list[IndexPoint]
+    price_index: list[IndexPoint]
 
 
 def overview(connection: Connection, place_key: str, span: Span, day: date | None = None) -> list[Section]:

@@ -26,7 +26,7 @@ def microseconds(moment: datetime) -> int:
 
 def numbers_at(span: Span, moments: Array) -> Array:
     """The period that holds each moment."""
-    days = moments // DAY
+    days: Array = moments // DAY
     if span == "week":
         return (days + 3) // 7
     if not days.size:

@@ -5,6 +5,7 @@ set the width of the range, so it is as wide as this market needs.
 """
 
 from collections.abc import Iterator, Sequence
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
@@ -110,7 +111,7 @@ def _estimates(
         if 2 * width > np.log(WIDEST):
             yield Shortage("the prices of the comparable homes differ too much")
         else:
-            yield Estimate(*np.exp([middle, middle - width, middle + width]).tolist(), pool[ranked])
+            yield Estimate(exp(middle), exp(middle - width), exp(middle + width), pool[ranked])
 
 
 class _Fit(NamedTuple):

@@ -67,12 +67,16 @@ def _valued(connection: Connection, ids: Collection[int], now: datetime) -> Iter
     when = {"valued_at": now, "newest_property": newest_property(connection)}
     for rows in alike.values():
         for row, found in zip(rows, value_stored(connection, rows), strict=True):
-            amounts = {"estimate": found.estimate, "estimate_low": found.low, "estimate_high": found.high}
-            yield (
-                {"property_id": row.id, "revision": row.revision, "over_estimate": found.over_estimate}
-                | amounts
-                | when
-            )
+            yield when | {
+                "property_id": row.id,
+                "revision": row.revision,
+                "estimate_currency": found.terms.currency,
+                "estimate_period": found.terms.price_period,
+                "estimate": found.estimate,
+                "estimate_low": found.low,
+                "estimate_high": found.high,
+                "over_estimate": found.over_estimate,
+            }
 
 
 def _shares_comparables(row: Row[*tuple[Any, ...]]) -> Hashable:

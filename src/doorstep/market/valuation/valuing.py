@@ -65,7 +65,9 @@ def value_property(connection: Connection, property_id: int) -> Valuation | None
 def property_at(connection: Connection, url: str) -> int | None:
     """The property that a listing's URL advertises."""
     spellings = {url, clean_url(url)} if is_web_url(url) else {url}
-    return connection.scalar(select(listings.c.property_id).where(listings.c.url.in_(spellings)).limit(1))
+    query = select(listings.c.property_id).where(listings.c.url.in_(spellings)).limit(1)
+    found: int | None = connection.scalar(query)
+    return found
 
 
 def difference_in_words(over_estimate: float) -> str:

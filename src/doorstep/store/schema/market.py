@@ -53,10 +53,14 @@ estimates = Table(
     Column("revision", Integer, nullable=False),  # the property's, when it was valued
     Column("valued_at", Moment, nullable=False),
     Column("newest_property", Id, nullable=False),  # then, which tells how much has been learned since
-    Column("estimate", Money),  # in the property's currency and period; null with too little to go on
+    Column("estimate_currency", Text),
+    Column("estimate_period", Text),
+    Column("estimate", Money),  # null with too little to go on
     Column("estimate_low", Money),
     Column("estimate_high", Money),
-    Column("over_estimate", Double),  # percent; negative for a price under the estimate
+    Column(
+        "over_estimate", Double
+    ),  # of the price at that revision, in percent; negative for a price under the estimate
 )
 
 # These let an update find what has changed without reading the catalog's wide rows.

@@ -1,0 +1,163 @@
+from datetime import timedelta
+from random import Random
+
+import pytest
+
+from doorstep.market.valuation import ensure_estimates, refresh_estimates, value_described, value_property
+from doorstep.model import Listing
+from doorstep.store.schema.market import estimates
+from tests.support.listings import advert, rows
+from tests.support.marks import sqlite_only
+
+RATES = {"Jordaan": 90, "Osdorp": 45}
+
+
+def worth(place, area):
+    return RATES[place] * area**0.8
+
+
+def flats(count, noise=0.1, **facts):
+    dice = Random(count)
+    homes = [(dice.choice(list(RATES)), dice.randrange(30, 130)) for _ in range(count)]
+    facts = {"country": "NL", "city": "Amsterdam"} | facts
+    return [
+        advert(
+            n,
+            round(worth(place, area) * dice.lognormvariate(0, noise)),
+            neighbourhood=place,
+            area_m2=area,
+            **facts,
+        )
+        for n, (place, area) in enumerate(homes)
+    ]
+
+
+def described(home, place_key=None, **facts):
+    usual = {
+        "transaction": "rent",
+        "country": "NL",
+        "city": "Amsterdam",
+        "neighbourhood": "Jordaan",
+        "area_m2": 60,
+    }
+    with home.db.read() as connection:
+        return value_described(connection, Listing(**usual | facts), place_key)
+
+
+def stored(home, property_id):
+    with home.db.read() as connection:
+        return value_property(connection, property_id)
+
+
+def test_a_described_home_is_valued_by_its_place_and_size(town, home):
+    town.show(flats(80))
+    for place, area in (("Jordaan", 60), ("Osdorp", 100)):
+        found = described(home, neighbourhood=place, area_m2=area)
+        assert float(found.estimate) == pytest.approx(worth(place, area), rel=0.06)
+        assert found.low < found.estimate < found.high
+        assert (found.terms, found.based_on) == (("rent", "EUR", "month"), 80)
+        assert all(one.facts.place_key.endswith(place.lower()) for one in found.comparables)
+
+
+@sqlite_only
+@pytest.mark.parametrize("noise", [0.04, 0.3])
+def test_the_range_holds_four_prices_in_five_in_calm_and_wild_markets(town, home, noise):
+    adverts = flats(250, noise)
+    prices = dict(zip(town.show(adverts), (one.price for one in adverts), strict=True))
+    refresh_estimates(home)
+    held = [row.estimate_low <= prices[row.property_id] <= row.estimate_high for row in rows(home, estimates)]
+    assert 0.75 <= sum(held) / 250 <= 0.85
+
+
+@pytest.mark.parametrize("count", [30, 150])
+def test_a_homes_own_adverts_are_never_its_comparables(town, home, count):
+    town.show(flats(count))
+    own = {"neighbourhood": "Jordaan", "area_m2": 60, "address": "Bloemstraat 12"}
+    without = described(home, **own).estimate
+    [first] = town.see({"own": 1400}, **own)
+    [second] = town.see({"again": 1450}, source="other", **own)
+    town.join("again", "own")
+
+    found = stored(home, first)
+    assert (found.estimate, found.price) == (without, 1400)
+    assert found.over_estimate == pytest.approx(100 * (1400 / worth("Jordaan", 60) - 1), abs=4)
+    assert first not in [one.property_id for one in found.comparables]
+    assert stored(home, second) == found
+    assert described(home, **own).estimate == without
+    refresh_estimates(home)
+    [kept] = rows(home, estimates, estimates.c.property_id == first)
+    assert float(kept.estimate) == pytest.approx(float(without), rel=0.01)
+
+
+@sqlite_only
+def test_other_markets_and_typing_errors_do_not_sway_it(town, home):
+    town.show(flats(40))
+    before = described(home).estimate
+    alike = {"neighbourhood": "Jordaan", "area_m2": 60}
+    town.see({"sale": 6000}, transaction="sale", **alike)
+    town.see({"night": 200}, price_period="day", **alike)
+    town.see({"dollars": 5000}, currency="USD", **alike)
+    town.see({"shop": 7000}, property_type="commercial", **alike)
+    town.see({"room": 700}, property_type="room", **alike)
+    town.see({"zeros": 240_000, "one": 1}, **alike)
+    assert float(described(home).estimate) == pytest.approx(float(before), rel=0.002)
+    assert float(described(home, price_period="year").estimate) == pytest.approx(
+        12 * float(before), rel=0.003
+    )
+
+
+@sqlite_only
+def test_recent_prices_count_for_more(town, home, clock):
+    town.show(flats(60))
+    clock.advance(days=3 * 365)
+    dearer = flats(61, source="later")
+    for one in dearer:
+        one.price = one.price * 3 / 2
+    town.show(dearer)
+    found = described(home)
+    assert float(found.estimate) == pytest.approx(1.5 * worth("Jordaan", 60), rel=0.06)
+    assert found.as_of == clock().date()
+
+
+@sqlite_only
+def test_it_says_when_there_is_too_little_to_go_on(town, home):
+    assert described(home).shortage == "there are no comparable homes"
+    town.show(flats(5))
+    assert described(home).shortage == "there are 5 comparable homes, and it takes 8"
+    town.show(flats(40))
+    far = described(home, city="Groningen", neighbourhood=None)
+    assert (far.estimate, far.shortage) == (None, "hardly any of the comparable homes are in its town")
+    town.show(flats(60, noise=1.2, transaction="sale", source="sales"))
+    assert "differ too much" in described(home, transaction="sale").shortage
+    assert stored(home, 10**6) is None
+
+
+@sqlite_only
+def test_homes_with_nothing_but_a_price_and_bedrooms_can_be_valued(town, home):
+    nowhere = {"country": "KE", "city": None, "currency": "KES"}
+    for bedrooms in (1, 2, 3):
+        town.see(
+            {f"{bedrooms}-{n}": 20_000 * bedrooms + 500 * n for n in range(-3, 4)},
+            bedrooms=bedrooms,
+            **nowhere,
+        )
+    found = described(home, neighbourhood=None, area_m2=None, bedrooms=3, **nowhere)
+    assert float(found.estimate) == pytest.approx(60_000, rel=0.08)
+
+
+def test_stored_estimates_are_renewed_when_due(town, home, clock):
+    ids = town.show(flats(4))
+    assert (refresh_estimates(home), refresh_estimates(home)) == (4, 0)
+    assert {row.estimate for row in rows(home, estimates)} == {None}
+
+    town.show(flats(20, source="more"))
+    assert (refresh_estimates(home, limit=10), refresh_estimates(home)) == (10, 14)
+    assert all(row.estimate for row in rows(home, estimates))
+
+    town.see({0: 900})
+    with home.db.write() as connection:
+        ensure_estimates(connection, ids, clock())
+    assert rows(home, estimates)[0].over_estimate == stored(home, ids[0]).over_estimate < -20
+    assert refresh_estimates(home) == 0
+    clock.time += timedelta(days=15)
+    assert refresh_estimates(home) == 24
