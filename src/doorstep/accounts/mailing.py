@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from doorstep.accounts.links import mailed_since, make_link
 from doorstep.accounts.users import User, find_user
-from doorstep.channels.mail import _hand_over
+from doorstep.channels.mail import hand_over
 from doorstep.channels.mail_url import read_server
 from doorstep.model.refusals import Conflict
 from doorstep.store.home import Home
@@ -47,7 +47,7 @@ async def mail_link(home: Home, letter: Letter, email: str, site_url: str) -> No
     user, path = made
     server = read_server(smtp_url.get_secret_value())[0]
     try:
-        await _hand_over(server, user.name, _compose(letter, server.sender, user.name, site_url + path))
+        await hand_over(server, user.name, _compose(letter, server.sender, user.name, site_url + path))
     except (aiosmtplib.SMTPException, OSError) as error:
         log.warning("The mail server did not take a link for user %s (%s).", user.id, type(error).__name__)
 

@@ -27,7 +27,7 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
     recipient, own_server = read_stored(target.url)
     server = own_server or _shared_server(target)
     try:
-        await _hand_over(server, recipient, _compose(target, server.sender, recipient, messages))
+        await hand_over(server, recipient, _compose(target, server.sender, recipient, messages))
     except aiosmtplib.SMTPRecipientsRefused as error:
         refusal = error.recipients[0]
         # 5.7 is a matter of policy, such as relaying, and says nothing against the address.
@@ -51,7 +51,7 @@ def _shared_server(target: Target) -> Server:
     return read_server(target.settings.smtp_url.get_secret_value())[0]
 
 
-async def _hand_over(server: Server, recipient: str, mail: EmailMessage) -> None:
+async def hand_over(server: Server, recipient: str, mail: EmailMessage) -> None:
     start_tls: bool | None = server.security == "starttls"
     if server.security == "offered" and server.host not in _THIS_MACHINE:
         start_tls = True if server.password else None  # a password never crosses a network in the clear
