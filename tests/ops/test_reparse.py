@@ -80,6 +80,19 @@ async def test_a_value_with_no_ground_is_erased_and_the_event_has_no_price(home,
 
 
 @sqlite_only
+async def test_a_page_that_could_not_be_read_before_has_its_whole_say_at_once(home, server):
+    url = publish(server, [1, 2, 3])
+    with misreading("search", floor=44):
+        await crawl(home, url)
+    with misreading(skipped=[1]):
+        await check(home)
+    assert first(home).bathrooms is None
+    reparse(home)
+    assert (first(home).bathrooms, first(home).floor) == (1, None)
+    assert reparse(home).counts["corrected"] == 0
+
+
+@sqlite_only
 async def test_a_price_that_no_page_states_is_erased(home, server):
     url = publish(server, [1, 2, 3])
     server.on("/search", search_page([1, 2, 3]).replace("£1,500 pcm", "Price on request", 1))

@@ -86,8 +86,8 @@ def _still_speaking(row: Row, evidence: Evidence, shown_at: datetime | None) -> 
 def _corrected_facts(row: Row, known: Listing, evidence: Evidence, may_erase: bool) -> dict[str, Any]:
     card, page = (_facts(one.listing) if one else {} for one in (evidence.card, evidence.page))
     stored = _facts(known)
-    if not row["detailed_at"]:
-        return stored | card | page
+    if not (row["detailed_at"] or evidence.page):
+        return stored | card
     if may_erase:
         # The gazetteer may have supplied the country.
         stored = {

@@ -17,7 +17,8 @@ def when(moment: datetime | None, now: datetime) -> str | None:
 
 
 def size(count: int) -> str:
-    return f"{count / 1e9:,.2f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"
+    unit, scale = next((pair for pair in (("GB", 1e9), ("MB", 1e6)) if count >= pair[1]), ("kB", 1e3))
+    return f"{count / scale:,.1f} {unit}"
 
 
 def run_in_brief(run: "PastRun | None", now: datetime) -> str:

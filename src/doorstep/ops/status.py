@@ -85,7 +85,7 @@ def _checks(connection: Connection, now: datetime, most_per_run: int) -> Checks:
 
 def _queues(connection: Connection, now: datetime) -> list[Queue]:
     due, held_up = ~work.c.dead & (work.c.due_at <= now), ~work.c.dead & work.c.error.is_not(None)
-    counts = (func.count().filter(state) for state in (due, held_up, work.c.dead))
+    counts = (func.count().filter(due), func.count().filter(held_up), func.count().filter(work.c.dead))
     query = select(work.c.kind, *counts, func.max(work.c.error)).where(due | held_up | work.c.dead)
     query = query.group_by(work.c.kind).order_by(work.c.kind)
     return [Queue(*row) for row in connection.execute(query)]
