@@ -34,6 +34,6 @@ def identify(connection: Connection, token: str, now: datetime) -> Caller | None
     """`token` is an API key or a session's token."""
     if token.startswith(KEY_PREFIX):
         key = find_key(connection, token)
-        return key and Caller(get_user(connection, key.owner_id), token, key)
+        return Caller(get_user(connection, key.owner_id), token, key) if key else None
     user = session_user(connection, token, now)
-    return user and Caller(user, token)
+    return Caller(user, token) if user else None

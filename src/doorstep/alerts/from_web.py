@@ -1,10 +1,12 @@
 """Destinations and searches as the dashboard and the API handle them, for users who may be strangers."""
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, true
 
 from doorstep.alerts.destinations import Destination, add_destination, complete_url, owned_destinations
 from doorstep.alerts.destinations import list_destinations as all_destinations
 from doorstep.alerts.searches import Search, list_searches
+from doorstep.catalog.browsing_cursors import Page, newest_rows
+from doorstep.catalog.stored import Row
 from doorstep.channels import webhook
 from doorstep.channels.choosing import read_addresses
 from doorstep.channels.contract import Address
@@ -13,7 +15,8 @@ from doorstep.model.refusals import Conflict, Forbidden, NotFound
 from doorstep.net import Client
 from doorstep.store.home import Home
 from doorstep.store.schema.accounts import users
-from doorstep.store.schema.alerts import searches
+from doorstep.store.schema.alerts import deliveries, searches
+from doorstep.store.schema.catalog import listings
 
 MOST_DESTINATIONS = 100
 MOST_SEARCHES = 500
@@ -46,6 +49,23 @@ def own_destination(connection: Connection, owner_id: int, destination_id: int) 
         if destination.id == destination_id:
             return destination
     raise NotFound(f"You have no destination {destination_id}.")
+
+
+def delivery_page(
+    connection: Connection,
+    owner_id: int,
+    *,
+    destination_id: int | None = None,
+    status: str | None = None,
+    cursor: str | None = None,
+    limit: int = 50,
+) -> Page[Row]:
+    own = [one.id for one in all_destinations(connection, owner_id) if destination_id in (None, one.id)]
+    query = select(deliveries, listings.c.property_id).outerjoin_from(deliveries, listings)
+    query = query.where(
+        deliveries.c.destination_id.in_(own), deliveries.c.status == status if status else true()
+    )
+    return newest_rows(connection, query, deliveries.c.id, cursor, limit)
 
 
 def own_search(connection: Connection, owner_id: int, search_id: int) -> Search:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, and_, func, select
 
 from doorstep.catalog.browsing_text import mentioning
 from doorstep.catalog.query import matching
@@ -29,6 +29,8 @@ class Browse:
     filters: Filters = field(default_factory=Filters)
     status: Status = "active"
     box: Box | None = None  # only what is pinned inside it
+    among: Select[int] | None = None  # only these ids, of which there are few, such as a user's favourites
+    also: tuple[Condition, ...] = ()
 
     def __post_init__(self) -> None:
         box = self.box
@@ -47,16 +49,17 @@ class Scope(NamedTuple):
 
 def scope_of(connection: Connection, table: Table, browse: Browse) -> Scope:
     _prefer_indexes(connection)
-    condition = matching(browse.filters, table)
+    condition = and_(matching(browse.filters, table), *browse.also)
     if browse.status == "active":
         condition &= table.c.availability.is_distinct_from("gone")
     if browse.box:
         condition &= in_box(table, browse.box)
-    for probe, ids in _shortlists(connection, table, browse):
-        if count_up_to(connection, probe, FEW + 1) <= FEW:
-            # Joined to an empty text, the status can't tempt the database to one of its indexes.
-            return Scope(condition, table.c.id.in_(ids) & (table.c.status + "").in_(browse.statuses))
-    return Scope(condition, None)
+    shortlists = _shortlists(connection, table, browse)
+    short = (ids for probe, ids in shortlists if count_up_to(connection, probe, FEW + 1) <= FEW)
+    if (among := next(short, None) if browse.among is None else browse.among) is None:
+        return Scope(condition, None)
+    # Joined to an empty text, the status can't tempt the database to one of its indexes.
+    return Scope(condition, table.c.id.in_(among) & (table.c.status + "").in_(browse.statuses))
 
 
 def _prefer_indexes(connection: Connection) -> None:

@@ -3,12 +3,15 @@
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from doorstep.collect.landing import Collector
-from doorstep.web import pages
+from doorstep.web import api, pages
 from doorstep.web.errors import handle_errors
+from doorstep.web.etags import ETags
 from doorstep.web.limits import Limiter
+from doorstep.web.metrics import measure
 from doorstep.web.security import guard
 from doorstep.web.shield import Shield
 
@@ -25,12 +28,15 @@ def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> 
         docs_url=None,  # FastAPI's own pages load from a CDN
         redoc_url=None,
         dependencies=[Depends(guard)],
-        max_body_size=LARGEST_BODY,
     )
     app.state.collector, app.state.own_url, app.state.limiter = collector, own_url, Limiter(settings.web)
     handle_errors(app)
+    api.install(app)
     pages.install(app)
     # The last to be added is the first to see a request.
+    app.add_middleware(RequestBodyLimitMiddleware, LARGEST_BODY)  # a route's `max_body_size` overrides it
+    app.add_middleware(ETags)
+    measure(app, collector.home)
     app.add_middleware(Shield, settings, own_url)
     proxies = [str(network) for network in settings.web.trusted_proxies]
     app.add_middleware(ProxyHeadersMiddleware, proxies)

@@ -1,6 +1,6 @@
 """Who may call a route. Every route needs a sign-in and counts against a limit, unless it is marked."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request, Security
@@ -59,18 +59,17 @@ def caller_of(request: Request) -> Caller | None:
     return getattr(request.state, "caller", None)
 
 
-def needs(scope: Scope) -> Any:
-    return Security(_checker(scope), scopes=[scope])
+def needs(*scopes: Scope) -> Any:
+    """A dependency that gives the caller, who must hold one of the scopes."""
 
-
-def _checker(scope: Scope) -> Callable[..., Awaitable[Caller]]:
     async def check(request: Request, _for_openapi: Annotated[object, Depends(_BEARER)]) -> Caller:
         if (caller := caller_of(request)) is None:
             raise NotSignedIn("Sign in first.")
-        caller.require(scope)
+        if not any(map(caller.may, scopes)):
+            caller.require(scopes[0])
         return caller
 
-    return check
+    return Security(check, scopes=scopes)
 
 
 def _count(request: Request, caller: Caller | None, *, strictly: bool) -> None:

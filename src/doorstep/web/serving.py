@@ -3,16 +3,20 @@
 import asyncio
 import socket
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import uvicorn
 
 from doorstep.collect.landing import Collector
 from doorstep.jobs.continuous import keep_running
+from doorstep.jobs.gating import gate_stages
+from doorstep.jobs.upkeep import market_stages
 from doorstep.model import DoorstepError
 from doorstep.web.app import create_app
 
 GRACE_SECONDS = 5  # for requests that are under way at the end
+THREADS = 40  # workers that queue for the database's writer must leave some for requests
 
 
 class _Server(uvicorn.Server):
@@ -23,6 +27,7 @@ class _Server(uvicorn.Server):
 
 async def serve(collector: Collector, host: str, port: int, on_ready: Callable[[str], object]) -> None:
     """Runs until it is cancelled. `on_ready` gets the server's URL; port 0 takes any free one."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     with _listen(host, port) as listener:
         url = _url(host, listener.getsockname()[1])
         config = uvicorn.Config(
@@ -37,7 +42,8 @@ async def serve(collector: Collector, host: str, port: int, on_ready: Callable[[
         )
         server = _Server(config)
         web = asyncio.create_task(server.serve([listener]))
-        workers = asyncio.create_task(keep_running(collector))
+        stages = [*market_stages(collector.home), *gate_stages(collector)]
+        workers = asyncio.create_task(keep_running(collector, more=stages))
         try:
             on_ready(url)  # the socket is listening, so an early request waits and is not refused
             done, _ = await asyncio.wait([web, workers], return_when=asyncio.FIRST_COMPLETED)

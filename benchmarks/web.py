@@ -1,0 +1,213 @@
+"""The API's response times, over HTTP from `doorstep serve`, while it crawls three simulated portals.
+
+One client asks in turn. The peer is the same question as one plain SQL query, with no server and no crawl.
+"""
+
+import argparse
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import httpx2
+import psycopg
+from sqlalchemy import func, select
+
+from benchmarks.made_up_catalog import PLACES, fill
+from benchmarks.made_up_homes import WORDS
+from doorstep.accounts.keys import create_key
+from doorstep.accounts.users import get_user
+from doorstep.catalog.feeds import add_feed, schedule_feed
+from doorstep.catalog.query import matching
+from doorstep.catalog.query_geometry import haversine
+from doorstep.market import update_market
+from doorstep.model.filters import Circle, Filters
+from doorstep.settings import Settings
+from doorstep.store.home import Home, open_home
+from doorstep.store.schema.catalog import properties
+from doorstep.store.users import operator_id
+from tests.support.postgres import running_postgres
+from tests.support.simulator import simulator_in_thread
+
+TARGET_MS, TARGET_RATIO = 100, 2
+KINDS = ("search", "text", "nearby", "map", "market")
+Question = tuple[str, str, dict[str, Any]]  # kind, path, query
+
+
+def questions(chance: random.Random) -> Iterator[Question]:
+    """One of each kind, with filters, places and words drawn afresh."""
+    place = chance.choice(PLACES)
+    assert place.centre
+    latitude, longitude = (degrees + chance.gauss(0, 0.005) for degrees in place.centre)
+    city = "/".join(place.key.split("/")[:2])
+    filters = chance.choice(
+        [
+            {},
+            {"transaction": "rent", "max_price": chance.randrange(1200, 3000, 100)},
+            {
+                "transaction": "sale",
+                "min_bedrooms": 2,
+                "max_price": chance.randrange(350_000, 700_000, 50_000),
+            },
+        ]
+    )
+    where = chance.choice([{}, {"places": city}, {"places": place.key}])
+    sort = chance.choice(["newest", "newest", "cheapest", "dearest", "largest"])
+    yield "search", "/properties", filters | where | {"sort": sort, "limit": 24}
+    word = WORDS[int(len(WORDS) ** chance.random())]  # the common and the rare alike
+    yield "text", "/properties", filters | {"q": chance.choice([word, f"{word}straat"]), "limit": 24}
+    yield (
+        "nearby",
+        "/properties/nearby",
+        filters | {"latitude": latitude, "longitude": longitude, "limit": 24},
+    )
+    half = chance.choice([0.005, 0.02, 0.1, 1.5])  # from a few streets to the country
+    edges = (longitude - 2 * half, latitude - half, longitude + 2 * half, latitude + half)
+    yield "map", "/properties/map", filters | {"bbox": ",".join(f"{edge:.5f}" for edge in edges)}
+    yield "market", chance.choice(["/market", "/market/places"]), {"place": city}
+
+
+@contextmanager
+def serving(home: Home, delay: float) -> Iterator[httpx2.Client]:
+    with home.db.write() as connection:
+        operator = get_user(connection, operator_id(connection, home.now()))
+        key = create_key(connection, operator, "benchmark", ["read"], home.now()).secret
+    url = home.settings.database_url
+    environment = os.environ | {
+        "DOORSTEP_HOME": str(home.folder),
+        "DOORSTEP_DATABASE_URL": url.get_secret_value() if url else "",
+        "DOORSTEP_WEB__SIGNED_IN_LIMIT": "1000000/minute",
+    }
+    command = [sys.executable, "-m", "doorstep.cli", "serve", "--port", "0", "--delay", str(delay)]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            base = f"{server.stdout.readline().split()[-1]}/api/v1"
+            headers = {"Authorization": f"Bearer {key}"}
+            with httpx2.Client(base_url=base, headers=headers, timeout=120, trust_env=False) as client:
+                yield client
+        finally:
+            server.terminate()
+
+
+def measure(home: Home, rounds: int, delay: float) -> dict[str, list[float]]:
+    chance, times = random.Random(1), defaultdict(list)
+    with simulator_in_thread(size=3000) as portals:
+        with home.db.write() as connection:
+            for name, site in portals.sites.items():
+                for transaction in ("rent", "sale"):
+                    feed = add_feed(connection, site.search_url(transaction), name, home.now(), trusted=True)
+                    schedule_feed(connection, feed, timedelta(seconds=5), home.now())
+
+        def fetched() -> int:
+            return sum(len(site.log) for site in portals.sites.values())
+
+        with serving(home, delay) as client:
+            while fetched() < 30:  # also warms the server up
+                for _, path, query in questions(random.Random(fetched())):
+                    client.get(path, params=query).raise_for_status()
+            before, started = fetched(), time.monotonic()
+            for kind, path, query in (one for _ in range(rounds) for one in questions(chance)):
+                asked = time.perf_counter()
+                client.get(path, params=query).raise_for_status()
+                times[kind].append((time.perf_counter() - asked) * 1000)
+            print(
+                f"  the crawl fetched {(fetched() - before) / (time.monotonic() - started):.0f} pages a second"
+            )
+    return times
+
+
+def measure_peer(home: Home, rounds: int) -> dict[str, list[float]]:
+    chance, times = random.Random(1), defaultdict(list)
+    for kind, _, query in (one for _ in range(rounds) for one in questions(chance)):
+        if kind != "market":
+            asked = time.perf_counter()
+            with home.db.read() as connection:
+                connection.execute(_plain_sql(query)).all()
+            times[kind].append((time.perf_counter() - asked) * 1000)
+    return times
+
+
+def _plain_sql(query: dict[str, Any]) -> Any:
+    given = {name: query[name] for name in ("transaction", "max_price", "min_bedrooms") if name in query}
+    given |= {name: [query[key]] for key, name in (("places", "places"), ("q", "words")) if key in query}
+    home = properties.c
+    found = select(properties).where(home.status == "active", matching(Filters.from_json(given), properties))
+    if "bbox" in query:
+        west, south, east, north = map(float, query["bbox"].split(","))
+        cells = [
+            func.round(home[name] * (12 / (north - south))).label(f"{name}_cell")
+            for name in ("latitude", "longitude")
+        ]
+        boxed = found.where(home.latitude.between(south, north), home.longitude.between(west, east))
+        return boxed.with_only_columns(*cells, func.count()).group_by("latitude_cell", "longitude_cell")
+    if "latitude" in query:
+        circle = Circle(query["latitude"], query["longitude"], 2)
+        return found.order_by(haversine(func, circle, home.latitude, home.longitude)).limit(24)
+    orders = {
+        "cheapest": home.comparable_price,
+        "dearest": home.comparable_price.desc(),
+        "largest": home.area_m2.desc(),
+    }
+    return found.order_by(orders.get(query.get("sort", ""), home.on_market_since.desc())).limit(24)
+
+
+@contextmanager
+def filled_home(size: int, url: str | None) -> Iterator[Home]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_home(Path(folder), settings=Settings(database_url=url)) as home,
+    ):
+        fill(home, size)
+        update_market(home)
+        if url:
+            with psycopg.connect(url, autocommit=True) as connection:
+                connection.execute("VACUUM ANALYZE")  # as autovacuum would have, long since
+        yield home
+
+
+def p95(times: list[float]) -> float:
+    return statistics.quantiles(times, n=20, method="inclusive")[-1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[40_000, 400_000])
+    parser.add_argument(
+        "--databases", nargs="+", choices=["sqlite", "postgresql"], default=["sqlite", "postgresql"]
+    )
+    parser.add_argument("--rounds", type=int, default=200, help="requests of each kind")
+    parser.add_argument("--delay", type=float, default=0.2, help="between the crawl's requests to one portal")
+    options = parser.parse_args()
+    for database in options.databases:
+        smallest: dict[str, float] = {}
+        for size in options.sizes:
+            print(f"{database}, {size:,} listings", flush=True)
+            with ExitStack() as opened:
+                url = None
+                if database == "postgresql":
+                    url = opened.enter_context(running_postgres()).url("postgres")
+                home = opened.enter_context(filled_home(size, url))
+                peer, times = measure_peer(home, 20), measure(home, options.rounds, options.delay)
+            for kind in KINDS:
+                slow = p95(times[kind])
+                ratio = slow / smallest.setdefault(kind, slow)
+                print(
+                    f"  {kind:7} median {statistics.median(times[kind]):5.0f} ms, p95 {slow:5.0f} ms "
+                    f"(target {TARGET_MS}), {ratio:.1f}x the smallest size (target {TARGET_RATIO})"
+                    + (f"; plain SQL p95 {p95(peer[kind]):.0f} ms" if kind in peer else ""),
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

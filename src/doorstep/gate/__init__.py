@@ -1,0 +1,1 @@
+"""The gate for marketplaces: a submitted listing goes live only if it is not a duplicate."""

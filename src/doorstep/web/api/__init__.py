@@ -1,0 +1,47 @@
+"""The REST API. Each module has a `router` for one kind of thing."""
+
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request
+
+from doorstep.model import UsageError
+from doorstep.web.api import (
+    account,
+    auth,
+    destinations,
+    keys,
+    listings,
+    market,
+    properties,
+    review,
+    searches,
+    sources,
+    submissions,
+    users,
+    valuation,
+)
+from doorstep.web.errors import MEDIA_TYPE, Problem
+
+PREFIX = "/api/v1"
+_MODULES = (
+    *(properties, listings, market, valuation, searches, destinations),
+    *(review, submissions, sources, auth, account, keys, users),
+)
+_PROBLEM: dict[str, Any] = {
+    "description": "The request was refused, and `detail` says why.",
+    "model": Problem,
+    "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+}
+
+
+def install(app: FastAPI) -> None:
+    for module in _MODULES:
+        app.include_router(
+            module.router, prefix=PREFIX, responses={"4XX": _PROBLEM}, dependencies=[Depends(_no_stray_query)]
+        )
+
+
+async def _no_stray_query(request: Request) -> None:
+    """A route that takes parameters refuses unknown ones through its model. This is for the rest."""
+    if request.query_params and not request.scope["route"].dependant.query_params:
+        raise UsageError("This route takes no query parameters.")

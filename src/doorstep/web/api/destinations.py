@@ -1,0 +1,125 @@
+"""Where a user's alerts go, and what was sent there."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from doorstep.alerts import destinations, history
+from doorstep.alerts.from_web import add_own_destination, delivery_page, own_destination
+from doorstep.alerts.sending import send_test
+from doorstep.catalog.browsing_cursors import page_by_id
+from doorstep.web.api.shapes import Input, Output, PageOf, Paging, RowId, Url
+from doorstep.web.security import Reader, Writer, strictly_limited
+from doorstep.web.site import Id, TheCollector, TheHome
+
+router = APIRouter(tags=["destinations"])
+
+
+class DestinationInput(Input):
+    url: Url
+    """An e-mail address, or a tgram://, discord:// or https:// URL. It is never shown again."""
+    notices: bool = False
+    """Admins only: also send run summaries and source trouble."""
+
+
+class Destination(Output):
+    id: int
+    channel: str
+    label: str
+    notices: bool
+    status: str
+    error: str | None
+
+
+class SigningSecret(Output):
+    secret: str
+
+
+class Retried(Output):
+    deliveries: int
+
+
+class DeliveryQuery(Paging):
+    destination_id: RowId | None = None
+    status: history.Status | None = None
+
+
+class Delivery(Output):
+    id: int
+    destination_id: int
+    property_id: int | None
+    kind: str
+    status: history.Status
+    attempts: int
+    error: str | None
+    created_at: datetime
+    sent_at: datetime | None
+
+
+@router.get("/destinations")
+async def list_destinations(
+    paging: Annotated[Paging, Query()], home: TheHome, caller: Reader
+) -> PageOf[Destination]:
+    found = await home.reading(destinations.list_destinations, caller.user.id)
+    return PageOf[Destination].model_validate(
+        page_by_id(found, lambda one: one.id, paging.cursor, paging.limit)
+    )
+
+
+@router.post("/destinations", status_code=201)
+async def add_destination(
+    wanted: DestinationInput, collector: TheCollector, caller: Writer
+) -> list[Destination]:
+    """One for each recipient that the URL names."""
+    added = await add_own_destination(
+        collector.home, collector.client, caller.user.id, wanted.url, notices=wanted.notices
+    )
+    return [Destination.model_validate(one) for one in added]
+
+
+@router.get("/destinations/{destination_id}")
+async def get_destination(destination_id: Id, home: TheHome, caller: Reader) -> Destination:
+    return Destination.model_validate(await home.reading(own_destination, caller.user.id, destination_id))
+
+
+@router.delete("/destinations/{destination_id}", status_code=204)
+async def remove_destination(destination_id: Id, home: TheHome, caller: Writer) -> None:
+    await home.reading(own_destination, caller.user.id, destination_id)
+    await home.writing(destinations.remove_destination, caller.user.id, destination_id)
+
+
+@router.get("/destinations/{destination_id}/secret")
+async def get_signing_secret(destination_id: Id, home: TheHome, caller: Writer) -> SigningSecret:
+    """What a webhook's requests are signed with."""
+    await home.reading(own_destination, caller.user.id, destination_id)
+    return SigningSecret(
+        secret=await home.reading(destinations.signing_secret, caller.user.id, destination_id)
+    )
+
+
+@router.post("/destinations/{destination_id}/test", status_code=204)
+@strictly_limited
+async def send_test_message(destination_id: Id, collector: TheCollector, caller: Writer) -> None:
+    """424, with the cause, if the service did not take it."""
+    await collector.home.reading(own_destination, caller.user.id, destination_id)
+    await send_test(collector.home, collector.client, caller.user.id, destination_id)
+
+
+@router.post("/destinations/{destination_id}/retry")
+@strictly_limited
+async def retry_deliveries(destination_id: Id, home: TheHome, caller: Writer) -> Retried:
+    """Enable it again, and send what has failed."""
+    await home.reading(own_destination, caller.user.id, destination_id)
+    count = await home.writing(
+        history.retry_deliveries, caller.user.id, home.now(), destination_id=destination_id
+    )
+    return Retried(deliveries=count)
+
+
+@router.get("/deliveries")
+async def list_deliveries(
+    query: Annotated[DeliveryQuery, Query()], home: TheHome, caller: Reader
+) -> PageOf[Delivery]:
+    """The newest first."""
+    return PageOf[Delivery].model_validate(await home.reading(delivery_page, caller.user.id, **dict(query)))

@@ -1,0 +1,60 @@
+"""A user's API keys."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from doorstep.accounts import keys
+from doorstep.accounts.roles import KeyScope
+from doorstep.catalog.browsing_cursors import page_by_id
+from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging, Url
+from doorstep.web.security import SignedIn
+from doorstep.web.site import Id, TheHome
+
+router = APIRouter(prefix="/keys", tags=["account"])
+
+
+class KeyInput(Input):
+    name: Line
+    scopes: list[KeyScope] = Field(["read"], max_length=10)
+    source: Line | None = None
+    """With the scope `submit`: the source of every listing that it submits."""
+    webhook_url: Url | None = None
+    """With the scope `submit`: told how each submission ends."""
+
+
+class Key(Output):
+    id: int
+    name: str
+    hint: str
+    """Its first characters."""
+    scopes: list[KeyScope]
+    source: str | None
+    created_at: datetime
+
+
+class NewKey(Output):
+    key: Key
+    secret: str
+    """Shown only now."""
+    webhook_secret: str | None
+
+
+@router.get("")
+async def list_keys(paging: Annotated[Paging, Query()], home: TheHome, caller: SignedIn) -> PageOf[Key]:
+    found = await home.reading(keys.list_keys, caller.user.id)
+    return PageOf[Key].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
+
+
+@router.post("", status_code=201)
+async def create_key(wanted: KeyInput, home: TheHome, caller: SignedIn) -> NewKey:
+    return NewKey.model_validate(
+        await home.writing(keys.create_key, caller.user, now=home.now(), **dict(wanted))
+    )
+
+
+@router.delete("/{key_id}", status_code=204)
+async def revoke_key(key_id: Id, home: TheHome, caller: SignedIn) -> None:
+    await home.writing(keys.revoke_key, caller.user.id, key_id)

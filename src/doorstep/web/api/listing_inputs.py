@@ -1,0 +1,78 @@
+"""A home or an advert, as a client describes it."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Self
+
+from pydantic import AwareDatetime, Field, model_validator
+
+from doorstep.model import Availability, GeoPrecision, Listing, Period, PropertyType, Transaction
+from doorstep.web.api.shapes import Country, Input, Latitude, Line, Longitude
+
+Amount = Annotated[float, Field(ge=0, le=10**13)]
+WebUrl = Annotated[str, Field(max_length=2000, pattern=r"^https?://\S+$")]
+_AMOUNTS = ("price", "service_charge", "deposit")
+
+
+class HomeInput(Input):
+    transaction: Transaction
+    price: Amount | None = None
+    currency: str | None = Field(None, pattern="^[A-Z]{3}$")
+    """Without it, the country's."""
+    price_period: Period | None = None
+    """Without it, a rent is over the country's usual period."""
+    property_type: PropertyType | None = None
+    bedrooms: int | None = Field(None, ge=0, le=500)
+    rooms: float | None = Field(None, ge=0, le=1000)
+    bathrooms: float | None = Field(None, ge=0, le=500)
+    floor: int | None = Field(None, ge=-10, le=200)
+    area_m2: float | None = Field(None, ge=1, le=10**7)
+    plot_m2: float | None = Field(None, ge=1, le=10**11)
+    address: Line | None = None
+    postcode: Line | None = None
+    neighbourhood: Line | None = None
+    city: Line | None = None
+    country: Country | None = None
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
+    geo_precision: GeoPrecision | None = None
+    furnished: bool | None = None
+    year_built: int | None = Field(None, ge=800, le=2100)
+
+    @model_validator(mode="after")
+    def _whole_point(self) -> Self:
+        if (self.latitude is None) != (self.longitude is None):
+            raise ValueError("give both latitude and longitude, or neither")
+        return self
+
+    def read(self) -> Listing:
+        values = self.model_dump(exclude_none=True)
+        values.update({name: round(Decimal(str(values[name])), 2) for name in _AMOUNTS if name in values})
+        return Listing(**values)
+
+
+class AdvertInput(HomeInput):
+    external_id: str = Field(min_length=1, max_length=200, pattern=r"^\S(.*\S)?$")
+    """Your own id for it. Submitting it again is an edit."""
+    url: WebUrl | None = None
+    title: Line | None = None
+    description: str | None = Field(None, max_length=20_000)
+    agent: Line | None = None
+    reference: Line | None = None
+    availability: Availability | None = None
+    bills_included: bool | None = None
+    service_charge: Amount | None = None
+    deposit: Amount | None = None
+    available_from: date | None = None
+    energy_class: str | None = Field(None, max_length=10)
+    photos: list[WebUrl] = Field([], max_length=100)
+    listed_at: AwareDatetime | None = None
+    attributes: dict[Line, bool | Annotated[int, Field(ge=-(2**53), le=2**53)] | float | Line] = Field(
+        {}, max_length=100
+    )
+
+    @model_validator(mode="after")
+    def _plausible_date(self) -> Self:
+        if self.listed_at and not 1970 < self.listed_at.year < 2200:
+            raise ValueError("listed_at is not a date on which it could have been listed")
+        return self

@@ -1,0 +1,49 @@
+"""Adverts, and what has happened to them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import AwareDatetime, Field
+
+from doorstep.catalog import browsing, browsing_history
+from doorstep.web.api.home_shapes import Event, EventKind, Listing
+from doorstep.web.api.properties import SearchQuery
+from doorstep.web.api.shapes import Line, PageOf, Paging
+from doorstep.web.security import Reader
+from doorstep.web.site import Id, TheHome
+
+router = APIRouter(tags=["listings"])
+
+
+class EventQuery(Paging):
+    kinds: list[EventKind] = Field([], max_length=10)
+    source: Line | None = None
+    since: AwareDatetime | None = None
+
+
+@router.get("/listings")
+async def search_listings(
+    query: Annotated[SearchQuery, Query()], home: TheHome, _: Reader
+) -> PageOf[Listing]:
+    page = await home.reading(
+        lambda db: browsing.search_listings(db, query.read(db), query.sort, query.cursor, query.limit)
+    )
+    return PageOf[Listing].model_validate(page)
+
+
+@router.get("/listings/{listing_id}")
+async def get_listing(listing_id: Id, home: TheHome, _: Reader) -> Listing:
+    return Listing.model_validate(await home.reading(browsing_history.get_listing, listing_id))
+
+
+@router.get("/listings/{listing_id}/history")
+async def listing_history(listing_id: Id, home: TheHome, _: Reader) -> list[Event]:
+    return [
+        Event.model_validate(row) for row in await home.reading(browsing_history.listing_history, listing_id)
+    ]
+
+
+@router.get("/events")
+async def list_events(query: Annotated[EventQuery, Query()], home: TheHome, _: Reader) -> PageOf[Event]:
+    """The last to be recorded comes first."""
+    return PageOf[Event].model_validate(await home.reading(browsing_history.list_events, **dict(query)))

@@ -1,0 +1,112 @@
+"""Homes: search, nearby, the map, and one with its history."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from doorstep.catalog import browsing, browsing_map
+from doorstep.catalog.browsing_history import property_record
+from doorstep.model.filters import Circle
+from doorstep.web.api.filter_shapes import BrowseQuery
+from doorstep.web.api.home_shapes import Event, Listing, Property
+from doorstep.web.api.shapes import Latitude, Longitude, Output, PageOf, Paging
+from doorstep.web.security import Reader
+from doorstep.web.site import Id, TheHome
+
+router = APIRouter(prefix="/properties", tags=["properties"])
+
+
+class SearchQuery(Paging, BrowseQuery):
+    sort: browsing.Sort = "newest"
+
+
+class NearbyQuery(Paging, BrowseQuery):
+    latitude: Latitude
+    longitude: Longitude
+    km: float = Field(2, gt=0, le=1000)
+
+
+class MapQuery(BrowseQuery):
+    across: int = Field(12, ge=1, le=64)
+    """The most cells across the box, each way."""
+
+
+class NearbyProperty(Property):
+    distance_km: float
+
+
+class Box(Output):
+    south: float
+    north: float
+    west: float
+    east: float
+
+
+class Cluster(Output):
+    latitude: float
+    longitude: float
+    homes: int
+    approximate: bool
+    """Its pins stand for a neighbourhood or a city."""
+    box: Box
+    property_id: int | None
+    """Set if it is known to be one home."""
+
+
+class Map(Output):
+    clusters: list[Cluster]
+    homes: int
+    estimated: bool
+    """The counts are scaled up from an even sample."""
+
+
+class PropertyInFull(Property):
+    days_on_market: int
+    listings: list[Listing]
+
+
+@router.get("")
+async def search_properties(
+    query: Annotated[SearchQuery, Query()], home: TheHome, _: Reader
+) -> PageOf[Property]:
+    page = await home.reading(
+        lambda db: browsing.search_properties(db, query.read(db), query.sort, query.cursor, query.limit)
+    )
+    return PageOf[Property].model_validate(page)
+
+
+@router.get("/nearby")
+async def nearby_properties(
+    query: Annotated[NearbyQuery, Query()], home: TheHome, _: Reader
+) -> PageOf[NearbyProperty]:
+    """The nearest first. Homes with no pin are left out."""
+    around = Circle(query.latitude, query.longitude, query.km)
+    page = await home.reading(
+        lambda db: browsing_map.nearby_properties(db, query.read(db), around, query.cursor, query.limit)
+    )
+    return PageOf[NearbyProperty].model_validate(page)
+
+
+@router.get("/map")
+async def map_properties(query: Annotated[MapQuery, Query()], home: TheHome, _: Reader) -> Map:
+    """The homes in `bbox`, clustered on a grid."""
+    return Map.model_validate(
+        await home.reading(lambda db: browsing_map.map_clusters(db, query.read(db), query.across))
+    )
+
+
+@router.get("/{property_id}")
+async def get_property(property_id: Id, home: TheHome, _: Reader) -> PropertyInFull:
+    """The id of a property that has been merged gives the one that it is now part of."""
+    record = await home.reading(property_record, property_id, home.now())
+    return PropertyInFull.model_validate(
+        {**record.card, "listings": record.adverts, "days_on_market": record.days_on_market}
+    )
+
+
+@router.get("/{property_id}/history")
+async def property_history(property_id: Id, home: TheHome, _: Reader) -> list[Event]:
+    """The events of all its adverts, the oldest first."""
+    record = await home.reading(property_record, property_id, home.now())
+    return [Event.model_validate(row) for row in record.history]

@@ -1,0 +1,105 @@
+"""A user's saved searches."""
+
+from datetime import time
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import AliasPath, Field, field_validator
+from sqlalchemy import Connection
+
+from doorstep.alerts import searches
+from doorstep.alerts.from_web import claim_name, own_search
+from doorstep.alerts.timing import Timing
+from doorstep.catalog.browsing_cursors import page_by_id
+from doorstep.model.filters import Filters
+from doorstep.store.home import Home
+from doorstep.web.api.filter_shapes import FilterJson
+from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging, RowId
+from doorstep.web.security import Reader, Writer
+from doorstep.web.site import Id, TheHome
+
+router = APIRouter(prefix="/searches", tags=["searches"])
+
+TimeOfDay = Annotated[str, Field(pattern="^([01][0-9]|2[0-3]):[0-5][0-9](:00)?$")]
+
+
+class SearchInput(Input):
+    name: Line
+    filters: FilterJson = FilterJson()
+    destination_ids: list[RowId] = Field([], max_length=100)
+    property_id: RowId | None = None
+    """Follow this one property, in place of filters."""
+    events: list[searches.Event] | None = None
+    min_drop: float = searches.USUAL_MIN_DROP
+    """The least price drop that is told, as a share of the old price."""
+    digest_at: TimeOfDay | None = None
+    """On the owner's clock, as are the quiet hours."""
+    quiet_from: TimeOfDay | None = None
+    quiet_until: TimeOfDay | None = None
+
+
+class Search(Output):
+    id: int
+    name: str
+    filters: dict[str, Any]
+    destination_ids: list[int]
+    property_id: int | None
+    events: list[searches.Event]
+    min_drop: float
+    digest_at: time | None = Field(validation_alias=AliasPath("timing", "digest_at"))
+    quiet_from: time | None = Field(validation_alias=AliasPath("timing", "quiet_from"))
+    quiet_until: time | None = Field(validation_alias=AliasPath("timing", "quiet_until"))
+
+    @field_validator("filters", mode="before")
+    @classmethod
+    def _plain(cls, filters: Filters) -> dict[str, Any]:
+        return filters.to_json()
+
+
+@router.get("")
+async def list_searches(paging: Annotated[Paging, Query()], home: TheHome, caller: Reader) -> PageOf[Search]:
+    found = await home.reading(searches.list_searches, caller.user.id)
+    return PageOf[Search].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
+
+
+@router.post("", status_code=201)
+async def add_search(wanted: SearchInput, home: TheHome, caller: Writer) -> Search:
+    return await home.writing(_save, home, caller.user.id, wanted, None)
+
+
+@router.get("/{search_id}")
+async def get_search(search_id: Id, home: TheHome, caller: Reader) -> Search:
+    return Search.model_validate(await home.reading(own_search, caller.user.id, search_id))
+
+
+@router.put("/{search_id}")
+async def replace_search(search_id: Id, wanted: SearchInput, home: TheHome, caller: Writer) -> Search:
+    return await home.writing(_save, home, caller.user.id, wanted, search_id)
+
+
+@router.delete("/{search_id}", status_code=204)
+async def remove_search(search_id: Id, home: TheHome, caller: Writer) -> None:
+    owner_id = caller.user.id
+    await home.writing(
+        lambda db: searches.remove_search(db, owner_id, own_search(db, owner_id, search_id).name)
+    )
+
+
+def _save(db: Connection, home: Home, owner_id: int, wanted: SearchInput, search_id: int | None) -> Search:
+    feed_ids = own_search(db, owner_id, search_id).feed_ids if search_id else None
+    claim_name(db, owner_id, wanted.name, search_id)
+    times = (wanted.digest_at, wanted.quiet_from, wanted.quiet_until)
+    saved = searches.save_search(
+        db,
+        owner_id,
+        wanted.name,
+        wanted.filters.read(db),
+        wanted.destination_ids,
+        now=home.now(),
+        feed_ids=feed_ids,
+        property_id=wanted.property_id,
+        events=wanted.events,
+        min_drop=wanted.min_drop,
+        timing=Timing(*(time.fromisoformat(text) if text else None for text in times)),
+    )
+    return Search.model_validate(saved)

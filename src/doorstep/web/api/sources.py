@@ -1,0 +1,99 @@
+"""For operators: sources, their feeds, and runs."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+
+from doorstep.catalog import browsing_runs, feeds
+from doorstep.catalog.browsing_cursors import page_by_id
+from doorstep.catalog.runs import Outcome
+from doorstep.jobs.following import follow_feed, get_feed
+from doorstep.web.api.shapes import Country, Input, Line, Output, PageOf, Paging, Url
+from doorstep.web.security import Admin
+from doorstep.web.site import Id, TheCollector, TheHome
+
+router = APIRouter(tags=["sources"])
+
+
+class Source(Output):
+    id: int
+    name: str
+    kind: str
+    country: str | None
+    trouble: str | None
+    """Null while it is healthy."""
+    listings: int
+    last_run_at: datetime | None
+
+
+class FeedInput(Input):
+    url: Url
+    """A portal's search page, best sorted newest first."""
+    every: Line = "normal"
+    """Such as `5m` or `1h`, or fast, normal, hourly or weekly."""
+    country: Country | None = None
+    details: bool = True
+    """Fetch the page behind each new or changed card."""
+
+
+class Feed(Output):
+    id: int
+    url: str
+    source: str
+    every_seconds: float | None
+    details: bool
+    swept_at: datetime | None
+    primed_at: datetime | None
+    """The end of its first healthy sweep. Until then it alerts nobody."""
+
+
+class RunQuery(Paging):
+    source: Line | None = None
+    outcome: Outcome | None = None
+
+
+class Run(Output):
+    id: int
+    kind: str
+    source: str | None
+    feed_id: int | None
+    started_at: datetime
+    ended_at: datetime | None
+    outcome: str | None
+    message: str | None
+    counts: dict[str, Any]
+
+
+@router.get("/sources")
+async def list_sources(paging: Annotated[Paging, Query()], home: TheHome, _: Admin) -> PageOf[Source]:
+    return PageOf[Source].model_validate(await home.reading(browsing_runs.list_sources, **dict(paging)))
+
+
+@router.get("/feeds")
+async def list_feeds(paging: Annotated[Paging, Query()], home: TheHome, _: Admin) -> PageOf[Feed]:
+    found = await home.reading(feeds.find_feeds)
+    return PageOf[Feed].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
+
+
+@router.post("/feeds", status_code=201)
+async def add_feed(wanted: FeedInput, collector: TheCollector, _: Admin) -> Feed:
+    """It is read at once, and then on its schedule. The same URL again changes its schedule."""
+    return Feed.model_validate(await collector.home.writing(follow_feed, collector, **dict(wanted)))
+
+
+@router.delete("/feeds/{feed_id}", status_code=204)
+async def remove_feed(feed_id: Id, home: TheHome, _: Admin) -> None:
+    """Its listings and their history stay."""
+    await home.writing(lambda db: feeds.remove_feed(db, get_feed(db, feed_id)))
+
+
+@router.get("/runs")
+async def list_runs(query: Annotated[RunQuery, Query()], home: TheHome, _: Admin) -> PageOf[Run]:
+    """The newest first."""
+    return PageOf[Run].model_validate(await home.reading(browsing_runs.list_runs, **dict(query)))
+
+
+@router.get("/runs/{run_id}")
+async def get_run(run_id: Id, home: TheHome, _: Admin) -> Run:
+    return Run.model_validate(await home.reading(browsing_runs.get_run, run_id))

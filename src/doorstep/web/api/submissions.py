@@ -1,0 +1,184 @@
+"""The marketplace gate: an integration submits, and a reviewer settles what the model can't."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, NamedTuple
+
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from pydantic import Field
+
+from doorstep.accounts.callers import Caller
+from doorstep.gate import deciding, records, submitting, verdicts
+from doorstep.model import RemovalReason
+from doorstep.model.refusals import Forbidden
+from doorstep.web.api.listing_inputs import AdvertInput
+from doorstep.web.api.shapes import Finding, Input, Line, Output, PageOf, Paging
+from doorstep.web.security import Reviewer, needs
+from doorstep.web.site import Id, TheHome
+
+router = APIRouter(prefix="/submissions", tags=["marketplace"])
+
+MOST_IN_BULK = 1000
+LARGEST_BULK = 10_000_000
+
+
+class Integration(NamedTuple):
+    source: str
+    key_id: int
+
+
+async def _integration(caller: Annotated[Caller, needs("submit")]) -> Integration:
+    if not (caller.key and caller.key.source):
+        raise Forbidden("Submit with an API key, which names the listings' source.")
+    return Integration(caller.key.source, caller.key.id)
+
+
+async def _visible_source(caller: Annotated[Caller, needs("submit", "review")]) -> str | None:
+    """A reviewer sees every source's submissions, and an integration its own."""
+    return None if caller.may("review") else (await _integration(caller)).source
+
+
+Submitter = Annotated[Integration, Depends(_integration)]
+VisibleSource = Annotated[str | None, Depends(_visible_source)]
+IdempotencyKey = Annotated[str | None, Header(alias="Idempotency-Key", pattern="^[ -~]{1,200}$")]
+
+
+class BulkInput(Input):
+    listings: list[AdvertInput] = Field(min_length=1, max_length=MOST_IN_BULK)
+    silent: bool = True
+    """Alert nobody, as for a back catalogue."""
+
+
+class Approval(Input):
+    same_home: bool = False
+    """Link it to the home that it matched. Otherwise the two are kept apart."""
+
+
+class Rejection(Input):
+    reason: Line | None = None
+
+
+class SubmissionQuery(Paging):
+    status: records.Status | None = None
+
+
+class Withdrawal(Input):
+    reason: RemovalReason = "withdrawn"
+
+
+class Match(Output):
+    score: float | None
+    """The probability that it is the matched home."""
+    evidence: list[Finding]
+    explanation: str
+    matched_listing_id: int | None
+    matched_property_id: int | None
+    matched_submission_id: int | None
+    """Set where it matched a submission that is held for review."""
+
+
+class Verdict(Match):
+    outcome: verdicts.Outcome
+
+
+class Submission(Match):
+    id: int
+    source: str
+    external_id: str
+    status: records.Status
+    listing_id: int | None
+    """With `property_id`, set once it is approved."""
+    property_id: int | None
+    reason: str | None
+    webhook: Literal["pending", "sent", "failed"] | None
+    webhook_error: str | None
+    created_at: datetime
+    decided_at: datetime | None
+    listing: dict[str, Any]
+
+
+def _shown(submission: records.Submission) -> Submission:
+    return Submission.model_validate(submission.to_json())
+
+
+@router.post("", status_code=202)
+async def submit_listing(
+    advert: AdvertInput,
+    request: Request,
+    response: Response,
+    home: TheHome,
+    submitter: Submitter,
+    idempotency_key: IdempotencyKey = None,
+) -> Submission:
+    """A new listing, or an edit. Poll the `Location`, or wait for the key's webhook."""
+    [job] = await home.writing(
+        submitting.submit, home, *submitter, [advert.read()], idempotency_key=idempotency_key
+    )
+    response.headers["Location"] = f"{request.url.path}/{job.id}"
+    return _shown(job)
+
+
+@router.post("/bulk", status_code=202, max_body_size=LARGEST_BULK)
+async def submit_listings(
+    bulk: BulkInput, home: TheHome, submitter: Submitter, idempotency_key: IdempotencyKey = None
+) -> list[Submission]:
+    """A job for each listing, in order. If one is not valid, none is stored."""
+    offered = [advert.read() for advert in bulk.listings]
+    jobs = await home.writing(
+        submitting.submit, home, *submitter, offered, idempotency_key=idempotency_key, silent=bulk.silent
+    )
+    return [_shown(job) for job in jobs]
+
+
+@router.post("/dry-run")
+async def try_listing(advert: AdvertInput, home: TheHome, submitter: Submitter) -> Verdict:
+    """How it would end now. Stores nothing."""
+    listing = submitting.prepared(advert.read(), submitter.source)
+    return Verdict.model_validate((await home.reading(verdicts.judge, home, listing)).to_json())
+
+
+@router.delete("/listings/{external_id:path}", status_code=204)
+async def withdraw_listing(
+    external_id: Annotated[str, Path(max_length=200)],
+    query: Annotated[Withdrawal, Query()],
+    home: TheHome,
+    submitter: Submitter,
+) -> None:
+    await home.writing(submitting.withdraw, home, submitter.source, external_id, query.reason)
+
+
+@router.get("")
+async def list_submissions(
+    query: Annotated[SubmissionQuery, Query()], home: TheHome, source: VisibleSource
+) -> PageOf[Submission]:
+    page = await home.reading(records.list_submissions, source=source, **dict(query))
+    return PageOf[Submission](items=[_shown(one) for one in page.items], next_cursor=page.next_cursor)
+
+
+@router.get("/counts")
+async def count_submissions(home: TheHome, source: VisibleSource) -> dict[records.Status, int]:
+    return await home.reading(records.count_submissions, source)
+
+
+@router.get("/{submission_id}")
+async def get_submission(submission_id: Id, home: TheHome, source: VisibleSource) -> Submission:
+    return _shown(await home.reading(records.get_submission, submission_id, source))
+
+
+@router.post("/{submission_id}/approve")
+async def approve_submission(
+    submission_id: Id, home: TheHome, caller: Reviewer, given: Approval | None = None
+) -> Submission:
+    same_home = bool(given and given.same_home)
+    return _shown(
+        await home.writing(deciding.approve, home, submission_id, by=caller.user.name, same_home=same_home)
+    )
+
+
+@router.post("/{submission_id}/reject")
+async def reject_submission(
+    submission_id: Id, home: TheHome, caller: Reviewer, given: Rejection | None = None
+) -> Submission:
+    reason = given.reason if given else None
+    return _shown(
+        await home.writing(deciding.reject, home, submission_id, by=caller.user.name, reason=reason)
+    )

@@ -1,0 +1,110 @@
+"""`/healthz`, and `/metrics` for Prometheus."""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from prometheus_client import (
+    CONTENT_TYPE_PLAIN_0_0_4,
+    CollectorRegistry,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import GaugeMetricFamily
+from pydantic import BaseModel
+from sqlalchemy import Select, case, func, select
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from doorstep.accounts.callers import Caller
+from doorstep.store.home import Home
+from doorstep.store.schema.alerts import deliveries
+from doorstep.store.schema.catalog import listings, properties
+from doorstep.store.schema.collection import runs, sources
+from doorstep.store.schema.submissions import submissions
+from doorstep.store.schema.work import work
+from doorstep.web.security import needs, public, unlimited
+from doorstep.web.site import TheHome
+
+router = APIRouter(tags=["health"])
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/healthz")
+@public
+@unlimited
+async def health(home: TheHome) -> Health:
+    """503 if the database does not answer."""
+    await home.reading(lambda connection: connection.scalar(select(1)))
+    return Health()
+
+
+@router.get("/metrics", response_class=Response)
+def metrics(request: Request, _: Annotated[Caller, needs("metrics")]) -> Response:
+    """In Prometheus's text format."""
+    return Response(generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def measure(app: FastAPI, home: Home) -> None:
+    registry = app.state.metrics = CollectorRegistry()
+    ProcessCollector(registry=registry)
+    registry.register(_Stored(home))
+    seconds = Histogram(
+        "doorstep_request_seconds", "Time to answer a request.", ["route", "status"], registry=registry
+    )
+    app.add_middleware(_Timing, seconds)
+    app.include_router(router)
+
+
+class _Timing:
+    def __init__(self, app: ASGIApp, seconds: Histogram) -> None:
+        self.app, self.seconds = app, seconds
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, status = time.perf_counter(), 500
+
+        async def send_noted(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_noted)
+        finally:
+            # The route's name: a path may hold a token, and would make a series for every id.
+            route = getattr(scope.get("endpoint"), "__name__", "other")
+            self.seconds.labels(route, status).observe(time.perf_counter() - started)
+
+
+class _Stored:
+    """Read at each scrape, so the figures hold for every process that shares the database."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        with self.home.db.read() as connection:
+            for name, meaning, query in _gauges(self.home.now()):
+                labels = list(query.selected_columns.keys())[:-1]
+                gauge = GaugeMetricFamily(f"doorstep_{name}", meaning, labels=labels)
+                for *values, amount in connection.execute(query.group_by(*labels)):
+                    gauge.add_metric(values, amount.timestamp() if isinstance(amount, datetime) else amount)
+                yield gauge
+
+
+def _gauges(now: datetime) -> Iterator[tuple[str, str, Select[*tuple[Any, ...]]]]:
+    """Each query gives the labels, and then the value."""
+    for table in (listings, properties, deliveries, submissions):
+        yield table.name, f"Stored {table.name}.", select(table.c.status, func.count())
+    state = case((work.c.dead, "dead"), (work.c.due_at <= now, "due"), else_="waiting").label("state")
+    yield "work", "Rows of the queue.", select(work.c.kind, state, func.count())
+    source = sources.c.name.label("source")
+    yield "source_trouble", "1 while a source is in trouble.", select(source, func.count(sources.c.trouble))
+    good = select(source, func.max(runs.c.ended_at)).join_from(runs, sources)
+    good = good.where(runs.c.outcome.in_(("complete", "partial")))
+    yield "last_good_run_timestamp_seconds", "When a source's last good run ended.", good

@@ -1,0 +1,23 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from tests.support.api import NO_LIMITS, open_site
+from tests.support.transport import local_transport
+
+
+@pytest.fixture
+async def make_site(make_home, clock):
+    """`await make_site(hosts={"hooks.example": server.url}, web={...})`"""
+    async with AsyncExitStack() as opened:
+
+        async def make(hosts=None, web=None, **sections):
+            home = make_home(clock=clock, web=NO_LIMITS | (web or {}), **sections)
+            return await opened.enter_async_context(open_site(home, local_transport(hosts or {})))
+
+        yield make
+
+
+@pytest.fixture
+async def site(make_site):
+    return await make_site()
