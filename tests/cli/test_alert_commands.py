@@ -46,12 +46,14 @@ def test_every_filter_has_an_option(home):
         --max-monthly-cost 1,700 --currency eur --per month --min-bedrooms 0 --max-bedrooms 3 --min-rooms 2
         --max-rooms 4 --min-area 40 --max-area 90 --type studio,home --unfurnished --available-from 2026-04-01
         --available-by 2026-05-01 --attribute floor>=2 --place amsterdam --near 52.37,4.89 --radius 3
-        --polygon 52,4;53,4;53,5 --source funda --with balcony --without students --strict"""
+        --polygon 52,4;53,4;53,5 --source funda --with balcony --without students --strict
+        --min-over-estimate -40 --max-over-estimate -7,5%"""
     run(f"searches add all --notify {NOWHERE} {options}")
     asked = saved(home)[0].filters.to_json()
     assert asked.keys() == VALUES.keys()
     assert (asked["min_price"], asked["max_price"], asked["max_monthly_cost"]) == (1000, 1500, 1700)
     assert (asked["places"], asked["property_types"]) == (["nl/amsterdam"], ["studio", "apartment", "house"])
+    assert (asked["min_over_estimate"], asked["max_over_estimate"]) == (-40, -7.5)
     assert (asked["near"], asked["furnished"]) == ([52.37, 4.89, 3], False)
 
 

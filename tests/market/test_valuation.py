@@ -161,3 +161,26 @@ def test_stored_estimates_are_renewed_when_due(town, home, clock):
     assert refresh_estimates(home) == 0
     clock.time += timedelta(days=15)
     assert refresh_estimates(home) == 24
+
+
+@sqlite_only
+def test_any_jumble_of_homes_gets_a_sound_estimate_or_none(town, home):
+    dice = Random(3)
+    extremes = {
+        "area_m2": [None, 0.5, 40, 60, 9e6],
+        "bedrooms": [None, 0, 2, 500],
+        "rooms": [None, 0.5, 3],
+        "floor": [None, -10, 200],
+        "address": [None, "", "12", ",,,", "Straße 1 / 2", "東京都港区1-2"],
+        "country": ["NL", "NL", None],
+        "city": ["Amsterdam", None],
+        "property_type": [None, "house", "land"],
+        "price_period": ["month", "month", "week", None],
+    }
+    homes = ({name: dice.choice(values) for name, values in extremes.items()} for _ in range(200))
+    prices = [None, 0.01, 1e14, *range(1400, 1600, 10)]
+    town.show([advert(n, dice.choice(prices), **facts) for n, facts in enumerate(homes)])
+    assert refresh_estimates(home) == 200
+    valued = [row for row in rows(home, estimates) if row.estimate is not None]
+    assert valued
+    assert all(0 < row.estimate_low <= row.estimate <= row.estimate_high for row in valued)

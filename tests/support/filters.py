@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from sqlalchemy import select
 
 from doorstep.catalog.properties import move_listings, refresh_properties
+from doorstep.catalog.query_estimates import ESTIMATE_NAMES
 from doorstep.catalog.stored import listing_rows
 from doorstep.model.filters import Circle, Filters
 from doorstep.store.batches import update_rows
 from doorstep.store.schema.catalog import listings, properties
+from doorstep.store.schema.market import estimates
 from tests.support.listings import advert, store
 
 AMOUNTS = [Decimal(n) for n in ("0", "20", "25", "346.15", "1000", "1500", "1500.01", "1600", "18000")]
@@ -78,6 +80,7 @@ VALUES = {
     "transaction": st.sampled_from(["rent", "sale"]),
     **dict.fromkeys(["min_price", "max_price", "max_monthly_cost"], st.sampled_from(AMOUNTS)),
     **dict.fromkeys(["min_price_per_m2", "max_price_per_m2"], st.sampled_from(AMOUNTS[:4])),
+    **dict.fromkeys(["min_over_estimate", "max_over_estimate"], st.sampled_from([-6.25, 0.0, 50.0])),
     "currency": st.sampled_from(["EUR", "NGN"]),
     "period": st.sampled_from(["day", "week", "month", "year"]),
     **dict.fromkeys(["min_bedrooms", "max_bedrooms"], st.integers(0, 2)),
@@ -128,5 +131,17 @@ def fill(home):
         rows, members = listing_rows(connection, ids), defaultdict(list)
         for row in rows:
             members[row["property_id"]].append(row)
-        homes = connection.execute(select(properties)).mappings()
-        return [(row, [row]) for row in rows], [(row, members[row["id"]]) for row in homes]
+        homes = connection.execute(select(properties).order_by(properties.c.id)).mappings().all()
+        valued = {row["id"]: made_up_estimate(chance, row) for row in homes if chance.random() < 0.8}
+        when = {"revision": 0, "valued_at": home.now(), "newest_property": 0}
+        connection.execute(estimates.insert(), [one | when | {"property_id": n} for n, one in valued.items()])
+        return (
+            [({**row, **valued.get(row["property_id"], {})}, [row]) for row in rows],
+            [({**row, **valued.get(row["id"], {})}, members[row["id"]]) for row in homes],
+        )
+
+
+def made_up_estimate(chance, row):
+    amount = chance.choice([None, *AMOUNTS[4:]])
+    period = chance.choice([row["price_period"]] * 4 + ["year"])
+    return dict(zip(ESTIMATE_NAMES, (amount, amount, amount, row["currency"], period), strict=True))

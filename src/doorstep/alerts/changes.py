@@ -70,4 +70,4 @@ def _as_it_was(home: Property, priced_by: dict[int, Row]) -> Property | None:
             terms = {"price": price, "currency": event["currency"], "price_period": period}
             comparable = price and per_period(price, period, "month")
             adverts.append({**advert, **terms, "comparable_price": comparable, "status": "active"})
-    return Property(best_values(adverts), adverts) if adverts else None
+    return Property({**home.facts, **best_values(adverts)}, adverts) if adverts else None

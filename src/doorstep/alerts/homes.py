@@ -7,14 +7,17 @@ from typing import Literal, NamedTuple
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from doorstep.catalog.query import matching
+from doorstep.catalog.query_estimates import ESTIMATE_NAMES
 from doorstep.catalog.stored import LISTING_ROWS, Row
 from doorstep.model.filters import Filters
 from doorstep.store.batches import batches
 from doorstep.store.schema.catalog import listings, properties
 from doorstep.store.schema.collection import feed_listings
+from doorstep.store.schema.market import estimates
 
 Order = Literal["newest", "price", "area"]
 
+_VALUED = select(properties, *estimates.c[ESTIMATE_NAMES]).outerjoin_from(properties, estimates)
 _ORDERS = {
     "newest": (properties.c.on_market_since.desc(),),
     "price": (properties.c.currency.nulls_last(), properties.c.comparable_price.nulls_last()),
@@ -34,7 +37,7 @@ def load_properties(connection: Connection, ids: Collection[int]) -> dict[int, P
         members = LISTING_ROWS.where(listings.c.property_id.in_(batch)).order_by(listings.c.id)
         for row in connection.execute(members).mappings():
             adverts[row["property_id"]].append(row)
-        for row in connection.execute(select(properties).where(properties.c.id.in_(batch))).mappings():
+        for row in connection.execute(_VALUED.where(properties.c.id.in_(batch))).mappings():
             found[row["id"]] = Property(row, adverts[row["id"]])
     return found
 

@@ -51,6 +51,7 @@ class SearchIndex:
         self._bounds = np.empty((len(AXES), 2, 0))  # NaN where open, as no comparison with it holds
         self._circles = np.empty((3, 0))
         self._anywhere = np.empty(0, bool)
+        self._asks_for_estimates: set[int] = set()
         self._asks_for: dict[str, set[int]] = defaultdict(set)
         self._asks_within: dict[str, set[int]] = defaultdict(set)
 
@@ -70,6 +71,7 @@ class SearchIndex:
         self._circles = np.pad(self._circles, ((0, 0), added))
         self._anywhere = np.pad(self._anywhere, added)
         for slot, (search_id, filters) in zip(slots, changed.items(), strict=True):
+            self._asks_for_estimates.discard(slot)
             if old := self._entries.pop(slot, None):
                 for asking in self._place_sets(old.filters):
                     asking.discard(slot)
@@ -92,11 +94,19 @@ class SearchIndex:
             if (unknown := verdicts[id(to_test)]) is not None:
                 yield entry.search_id, entry.filters, unknown
 
+    def needs_estimate(self, facts: Row) -> bool:
+        """Whether a search that the home may otherwise suit goes by its estimate."""
+        with self._lock:
+            asking = self._asks_for_estimates
+            return bool(asking) and not asking.isdisjoint(self._candidates(facts)[0].tolist())
+
     def _fill(self, slot: int, search_id: int, filters: Filters) -> None:
         rest, asked = replace(filters, **_SETTLED), asked_spans(filters)
         self._entries[slot] = _Entry(search_id, filters, self._rests.setdefault(rest, rest))
         self._bounds[:, :, slot] = [asked.get(axis, (None, None)) for axis in AXES]
         self._circles[:, slot] = filters.near or np.nan
+        if filters.asks_for_estimates:
+            self._asks_for_estimates.add(slot)
         for asking in self._place_sets(filters):
             asking.add(slot)
 

@@ -9,9 +9,11 @@ from urllib.parse import quote
 from babel.numbers import format_currency
 
 from doorstep.alerts.homes import Property
+from doorstep.catalog.query_estimates import AMOUNTS, over_estimate
 from doorstep.catalog.query_match import match
 from doorstep.catalog.stored import Row
 from doorstep.channels.message import Link, Message, clip
+from doorstep.market.valuation import difference_in_words
 from doorstep.model.filters import Filters
 from doorstep.model.plain import plain
 from doorstep.normalise import is_web_url
@@ -62,6 +64,14 @@ def price_text(facts: Row, old_price: Decimal | None = None) -> str:
     return text
 
 
+def comparison_text(facts: Row) -> str | None:
+    percent = over_estimate(facts)
+    if percent is None:
+        return None
+    estimate, low, high = (_money(facts[name], facts["currency"]) for name in AMOUNTS)
+    return f"Priced {difference_in_words(percent)} of {estimate} ({low} to {high})"
+
+
 def size_text(facts: Row) -> str:
     parts = [f"{facts['area_m2']:,.0f} m²"] if facts["area_m2"] else []
     if facts["property_type"] in ("room", "studio"):
@@ -92,6 +102,7 @@ def _describe(
             "id": facts["id"],
             **{name: plain(facts[name]) for name in _PUBLIC_FACTS},
             "photo": photo,
+            **_estimate_data(facts),
         },
         "listings": [
             {name: one[name] for name in ("source", "external_id", "url")} for one in _current(home)
@@ -102,11 +113,19 @@ def _describe(
         headline=headline,
         title=facts["title"] or facts["address"] or (facts["property_type"] or "home").capitalize(),
         facts=tuple(filter(None, (price_text(facts, old_price), size_text(facts), place_text(facts)))),
+        comparison=comparison_text(facts),
         notes=tuple(notes),
         photo=photo,
         links=links,
         data=data,
     )
+
+
+def _estimate_data(facts: Row) -> dict[str, Any]:
+    percent = over_estimate(facts)
+    if percent is None:
+        return dict.fromkeys((*AMOUNTS, "over_estimate"))
+    return {name: plain(facts[name]) for name in AMOUNTS} | {"over_estimate": round(percent, 1)}
 
 
 def _current(home: Property) -> list[Row]:

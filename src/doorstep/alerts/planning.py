@@ -10,11 +10,12 @@ from sqlalchemy import Connection, Select, select
 from doorstep.alerts.changes import Change, read_change
 from doorstep.alerts.deciding import Alert, decide
 from doorstep.alerts.homes import load_properties
-from doorstep.alerts.index import search_index
+from doorstep.alerts.index import SearchIndex, search_index
 from doorstep.alerts.outbox import owe
 from doorstep.alerts.timing import Timing
 from doorstep.catalog.query_match import match
 from doorstep.catalog.stored import Row, lock_catalog
+from doorstep.market.valuation import ensure_estimates
 from doorstep.model.filters import Filters
 from doorstep.store.batches import Values, batches
 from doorstep.store.home import Home
@@ -41,6 +42,7 @@ _ROUTES = (
     .where(destinations.c.status != "unsubscribed")
 )
 _NO_FILTERS = Filters()
+_MOST_VALUED_TO_SHOW = 20  # in one batch: a flood of alerts is not held up for a line in each
 
 
 class _Match(NamedTuple):
@@ -55,7 +57,7 @@ def plan_deliveries(home: Home, connection: Connection, event_ids: Collection[in
     index = search_index(connection, home)
     if not index.revision:  # nobody has ever saved a search
         return 0
-    changes = _changes(connection, event_ids)
+    changes = _changes(connection, event_ids, index, home.now())
     ids = {change.now.facts["id"] for change in changes}
     followers = _grouped(connection, _FOLLOWERS, "property_id", ids)
     matches = {
@@ -79,14 +81,22 @@ def plan_deliveries(home: Home, connection: Connection, event_ids: Collection[in
         chosen = {offer["destination_id"]: offer for offer in reversed(ranked)}.values()
         earlier[n] += chosen
         owed += chosen
+    told_of = {offer["listing_id"] for offer in owed if offer["kind"] != "removed"}
+    to_show = [change.now.facts["id"] for change in changes if change.event["listing_id"] in told_of]
+    ensure_estimates(connection, to_show[:_MOST_VALUED_TO_SHOW], now)
     owe(connection, owed, now)
     return len(owed)
 
 
-def _changes(connection: Connection, event_ids: Collection[int]) -> list[Change]:
+def _changes(
+    connection: Connection, event_ids: Collection[int], index: SearchIndex, now: datetime
+) -> list[Change]:
     found = _grouped(connection, _EVENTS.where(~events.c.silent), "id", event_ids)
     news = sorted((event for [event] in found.values()), key=lambda event: (event["at"], event["id"]))
     homes = load_properties(connection, {event["property_id"] for event in news} - {None})
+    if to_value := [n for n, one in homes.items() if index.needs_estimate(one.facts)]:
+        ensure_estimates(connection, to_value, now)
+        homes |= load_properties(connection, to_value)
     history = _grouped(connection, _EVENTS.order_by(events.c.at, events.c.id), "property_id", homes)
     return [
         change

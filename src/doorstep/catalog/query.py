@@ -25,6 +25,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
 from doorstep.catalog import query_terms as terms
+from doorstep.catalog.query_estimates import over_estimate_sql
 from doorstep.catalog.query_geometry import SLACK_KM, Box, box_around, crossings, haversine, haversine_at
 from doorstep.catalog.stored import search_words
 from doorstep.model.filters import NUMERIC_FACTS, WORDED_FACTS, Circle, Filters, Point, read_attribute
@@ -54,6 +55,8 @@ def _checks(filters: Filters, table: Table) -> Iterator[_Check]:
     for _, name, low, high in terms.ranges(filters):
         yield _between(table.c[name], low, high)
     yield from _money_checks(filters, table)
+    if filters.asks_for_estimates:
+        yield _between(over_estimate_sql(table), filters.min_over_estimate, filters.max_over_estimate)
     if filters.places:
         yield _in_places(filters.places, table.c.place_key)
     if filters.near:

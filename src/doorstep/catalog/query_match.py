@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from doorstep.catalog import query_terms as terms
+from doorstep.catalog.query_estimates import over_estimate
 from doorstep.catalog.query_geometry import SLACK_KM, box_around, crossings, haversine, haversine_at
 from doorstep.catalog.stored import Row, search_words
 from doorstep.model import Period
@@ -55,6 +56,8 @@ def _verdicts(filters: Filters, facts: Row, adverts: Sequence[Row]) -> Iterator[
     for label, name, low, high in terms.ranges(filters):
         yield label, _between(facts[name], low, high)
     yield from _money_verdicts(filters, facts)
+    if filters.asks_for_estimates:
+        yield "estimate", _between(over_estimate(facts), filters.min_over_estimate, filters.max_over_estimate)
     if filters.near:
         yield "exact location", _in_circle(filters.near, facts)
     if filters.polygon:

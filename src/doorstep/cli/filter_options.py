@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from doorstep.cli.console import progress
 from doorstep.model import Period, Transaction, UsageError
 from doorstep.model.filters import Filters
 
@@ -30,12 +31,23 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_options(**given: Any) -> None:
         filters = _read_filters(**{name: given.pop(name) for name in options})
+        if filters.asks_for_estimates:
+            value_what_is_due()
         command(filters=filters, **given)
 
     parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own, *options.values())]
     vars(with_options)["__signature__"] = inspect.Signature(parameters)
     with_options.__annotations__ = {one.name: one.annotation for one in parameters}
     return with_options
+
+
+def value_what_is_due() -> None:
+    """With no server running, nothing else keeps the stored estimates up to date."""
+    from doorstep.market.valuation import refresh_estimates
+    from doorstep.store.home import open_home
+
+    with open_home() as home, progress("Valuing") as report:
+        refresh_estimates(home, report=report)
 
 
 def read_amount(text: str) -> Decimal:
@@ -67,6 +79,17 @@ def _amount(help: str) -> Any:
     return typer.Option(parser=read_amount, metavar="AMOUNT", help=help)
 
 
+def _read_percent(text: str) -> float:
+    try:
+        return float(text.strip().removesuffix("%").replace(",", "."))
+    except ValueError:
+        raise typer.BadParameter(f"write '{text}' as a percentage, like 5 or -10") from None
+
+
+def _percent(help: str) -> Any:
+    return typer.Option(parser=_read_percent, metavar="PERCENT", help=help)
+
+
 def _date(help: str) -> Any:
     return typer.Option(parser=_read_date, metavar="DATE", help=help)
 
@@ -82,6 +105,8 @@ def _read_filters(
     min_price_per_m2: Annotated[Decimal | None, _amount("The lowest price or rent per m².")] = None,
     max_price_per_m2: Annotated[Decimal | None, _amount("The highest price or rent per m².")] = None,
     max_monthly_cost: Annotated[Decimal | None, _amount("Rent and service charge, a month.")] = None,
+    min_over_estimate: Annotated[float | None, _percent("At least this far over its estimate.")] = None,
+    max_over_estimate: Annotated[float | None, _percent("At most this far over: -10 is 10% under.")] = None,
     currency: Annotated[
         str | None, typer.Option(metavar="XXX", help="Only prices in this. Default: the country's own.")
     ] = None,

@@ -15,6 +15,8 @@ from doorstep.model.filters import Filters
 if TYPE_CHECKING:
     from doorstep.alerts.searches import Search
 
+_MOST_VALUED = 50  # on the spot; homes further down a list show the estimate that is stored
+
 app = typer.Typer()
 group = typer.Typer(help="Saved searches, which alert you to what matches.", no_args_is_help=True)
 app.add_typer(group, name="searches")
@@ -30,18 +32,30 @@ def search(
     limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="The most to show.")] = 50,
 ) -> None:
     """Show the stored homes that are on offer and match."""
-    from doorstep.alerts.homes import count_properties, find_properties, on_offer
+    from doorstep.alerts.homes import count_properties, find_properties, load_properties, on_offer
     from doorstep.alerts.messages import describe_match, place_text, price_text, size_text
+    from doorstep.market.valuation import refresh_estimates
     from doorstep.store.home import open_home
 
-    with open_home() as home, home.db.read() as connection:
-        found = find_properties(connection, on_offer(filters), order=sort, limit=limit)
-        total = count_properties(connection, on_offer(filters))
+    with open_home() as home:
+        with home.db.read() as connection:
+            found = find_properties(connection, on_offer(filters), order=sort, limit=limit)
+            total = count_properties(connection, on_offer(filters))
+        ids = [one.facts["id"] for one in found]
+        refresh_estimates(home, among=ids[:_MOST_VALUED])
+        with home.db.read() as connection:
+            found = list(map(load_properties(connection, ids).__getitem__, ids))
     rows = []
     for one in found:
         message = describe_match(one, filters)
         facts = (price_text(one.facts), size_text(one.facts), place_text(one.facts))
-        about = "\n".join([message.title[:100], *message.notes, *(link.url for link in message.links)])
+        lines = (
+            message.title[:100],
+            message.comparison,
+            *message.notes,
+            *(link.url for link in message.links),
+        )
+        about = "\n".join(filter(None, lines))
         rows.append((one.facts["id"], *facts, about))
     if rows:
         show_table(("Property", "Price", "Size", "Place", "Advert"), rows)

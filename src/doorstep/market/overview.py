@@ -11,6 +11,7 @@ from doorstep.market.price_index import IndexPoint, price_index
 from doorstep.market.rows import MarketRow, children, latest_period, places_in, series
 
 TREND = 12  # periods
+_MOST_BEDROOMS = 6  # adverts for whole blocks would add dozens of lines
 
 
 class Line(NamedTuple):
@@ -40,6 +41,7 @@ def overview(connection: Connection, place_key: str, span: Span, day: date | Non
     last = number_of(span, day)
     starts = [first_day(span, number) for number in range(last - TREND + 1, last + 1)]
     own = series(connection, place_key, span, since=starts[0], split=True)
+    own = [row for row in own if (row.bedrooms or 0) <= _MOST_BEDROOMS]
     inner = [row for start in starts for row in children(connection, place_key, start, span)]
     sections = []
     for terms in dict.fromkeys(row.terms for row in own if row.week == starts[-1]):
@@ -51,7 +53,7 @@ def overview(connection: Connection, place_key: str, span: Span, day: date | Non
         places.sort(key=lambda line: (-line.row.active, line.label))
         index = [point for point in price_index(connection, place_key, terms, span) if point.week <= day]
         sections.append(Section(groups + places, index))
-    return sections
+    return sorted(sections, key=lambda section: -section.lines[0].row.active)
 
 
 def _narrowed(connection: Connection, country: str, span: Span, day: date | None) -> str:

@@ -28,7 +28,8 @@ def numbers_at(span: Span, moments: Array) -> Array:
     """The period that holds each moment."""
     days: Array = moments // DAY
     if span == "week":
-        return (days + 3) // 7
+        weeks: Array = (days + 3) // 7
+        return weeks
     if not days.size:
         return days
     # The calendar is slow, so it is asked once for each day.

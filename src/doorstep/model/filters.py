@@ -50,6 +50,8 @@ class Filters:
     min_price_per_m2: Decimal | None = None
     max_price_per_m2: Decimal | None = None
     max_monthly_cost: Decimal | None = None  # rent and service charge together
+    min_over_estimate: float | None = None  # in percent: -10 is a price 10% under the estimate
+    max_over_estimate: float | None = None
     currency: str | None = None  # without it, amounts are in the currency of each home's country
     period: Period | None = None  # without it, rents are over the usual period of each home's country
     min_bedrooms: int | None = None
@@ -78,6 +80,10 @@ class Filters:
         _check_ranges(self)
         _check_choices(self)
         _check_geometry(self)
+
+    @property
+    def asks_for_estimates(self) -> bool:
+        return self.min_over_estimate is not None or self.max_over_estimate is not None
 
     def to_json(self) -> dict[str, Any]:
         """Only the filters that are set."""
@@ -120,6 +126,11 @@ def _check_ranges(filters: Filters) -> None:
                 raise UsageError(f"{value} is out of range for the {name.replace('_', ' ')}.")
         if low is not None and high is not None and low > high:
             raise UsageError(f"The minimum {name.replace('_', ' ')} is above the maximum.")
+    percents = [one for one in (filters.min_over_estimate, filters.max_over_estimate) if one is not None]
+    _require(
+        all(-100 <= one <= 1000 for one in percents), "A price is -100 to 1,000 percent over its estimate."
+    )
+    _require(percents == sorted(percents), "The minimum over the estimate is above the maximum.")
     if filters.available_from and filters.available_by:
         _require(filters.available_from <= filters.available_by, "'Available from' is after 'available by'.")
 
@@ -180,6 +191,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("transaction", "currency", "period"), _exactly(str)),
     **dict.fromkeys(("min_bedrooms", "max_bedrooms"), _exactly(int)),
     **dict.fromkeys(("min_rooms", "max_rooms", "min_area", "max_area"), float),
+    **dict.fromkeys(("min_over_estimate", "max_over_estimate"), float),
     **dict.fromkeys(("furnished", "strict"), _exactly(bool)),
     **dict.fromkeys(("available_from", "available_by"), date.fromisoformat),
     **dict.fromkeys(_LISTS, _texts),

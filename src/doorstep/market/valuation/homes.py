@@ -128,7 +128,7 @@ def _centred(values: Array) -> Array:
 def _filled(size: Array, bedrooms: Array) -> Array:
     """A missing size is that of the homes with as many bedrooms, or else in step with its rooms."""
     by_rooms = np.log1p(np.clip(bedrooms, 0, 12))
-    offset = _mean(size - by_rooms) or (_mean(size) - _mean(by_rooms))
+    offset = _mean(size) - _mean(by_rooms)
     filled = np.where(np.isnan(size), by_rooms + offset, size)
     for count in np.unique(bedrooms[np.isnan(size) & ~np.isnan(bedrooms)]):
         if (alike := (bedrooms == count) & ~np.isnan(size)).any():

@@ -23,6 +23,7 @@ _SEASON = timedelta(days=180).total_seconds()
 def refresh_estimates(
     home: Home,
     *,
+    among: Collection[int] | None = None,
     limit: int | None = None,
     report: Callable[[int, int | None], None] = lambda done, total: None,
 ) -> int:
@@ -31,6 +32,8 @@ def refresh_estimates(
         query = (
             select(properties.c.id).outerjoin_from(properties, estimates).where(_due(connection, home.now()))
         )
+        if among is not None:
+            query = query.where(properties.c.id.in_(among))
         order = (properties.c.status != "active", *properties.c["place_key", "transaction", "id"])
         due = connection.scalars(query.order_by(*order).limit(limit)).all()
     done = 0

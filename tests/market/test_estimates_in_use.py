@@ -1,0 +1,70 @@
+"""Alerts, search and export, by how far a price is from its estimate."""
+
+import re
+
+import pytest
+
+from doorstep.alerts.homes import load_properties
+from doorstep.alerts.messages import describe_delivery
+from doorstep.model import UsageError
+from doorstep.model.filters import Filters
+from doorstep.store.schema.alerts import deliveries
+from doorstep.store.schema.catalog import listings
+from tests.support.alerting import owed, see, subscribe
+from tests.support.listings import advert, rows
+from tests.support.marks import sqlite_only
+
+ALIKE = {"country": "NL", "city": "Amsterdam", "area_m2": 60}
+
+
+@pytest.fixture
+def rents_of_2000(town):
+    town.see({n: 2000 + 20 * n for n in range(-10, 11)}, silent=True, area_m2=60)
+
+
+def last_message(home):
+    delivery = rows(home, deliveries)[-1]
+    [listing] = rows(home, listings, listings.c.id == delivery.listing_id)
+    with home.db.read() as connection:
+        [about] = load_properties(connection, [listing.property_id]).values()
+    return describe_delivery({**delivery._mapping, "key": "1", "search": "mine"}, about)
+
+
+def test_a_search_for_bargains_alerts_when_a_home_becomes_one(home, clock, rents_of_2000):
+    subscribe(home, filters={"max_over_estimate": -15})
+    clock.advance(hours=1)
+    see(home, advert("usual", 1900, **ALIKE))
+    see(home, advert("bargain", 1500, **ALIKE))
+    assert owed(home) == [("new", 1500)]
+    clock.advance(hours=1)
+    see(home, advert("usual", 1600, **ALIKE))
+    assert owed(home) == [("new", 1500), ("price_drop", 1600)]
+
+
+def test_an_alert_says_how_the_price_compares(home, clock, rents_of_2000):
+    subscribe(home)
+    clock.advance(hours=1)
+    see(home, advert("bargain", 1500, **ALIKE))
+    message = last_message(home)
+    assert re.fullmatch(r"Priced 25% under the estimate of €\S+ \(€1,8\d\d to €2,\d+\)", message.comparison)
+    assert message.data["property"]["over_estimate"] == pytest.approx(-25, abs=0.5)
+
+
+def test_a_home_with_no_estimate_passes_and_says_so(home, clock):
+    subscribe(home, filters={"max_over_estimate": -15})
+    clock.advance(hours=1)
+    see(home, advert("alone", 1500, **ALIKE))
+    assert (last_message(home).comparison, last_message(home).notes) == (None, ("Not known: estimate.",))
+
+
+@sqlite_only
+def test_search_values_homes_by_itself(doorstep, town, rents_of_2000):
+    town.see({"dear": 3000}, area_m2=60)
+    assert "Priced 50% over the estimate" in doorstep("search", "--min-price", 2500).stdout
+    assert "1 of 1 shown" in doorstep("search", "--min-over-estimate", "20%").stderr
+
+
+@pytest.mark.parametrize("low, high", [(10, -10), (-101, None), (None, float("nan"))])
+def test_impossible_bounds_are_refused(low, high):
+    with pytest.raises(UsageError, match="estimate"):
+        Filters(min_over_estimate=low, max_over_estimate=high)
