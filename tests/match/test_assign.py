@@ -130,8 +130,8 @@ def test_a_repost_continues_the_spell_and_a_much_later_one_starts_another(home, 
 
 
 @sqlite_only
-def test_a_home_reposted_until_its_blocks_overflow_stays_one_property(home):
-    for batch in range(9):
+def test_a_home_reposted_until_its_text_and_price_are_commonplace_stays_one_property(home):
+    for batch in range(6):
         store(home, *(flat("a", 10 * batch + n, **AT | TEXT) for n in range(10)))
     assert set(property_ids(home)) == {1}
 

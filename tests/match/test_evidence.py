@@ -47,6 +47,11 @@ SAME = {
         {"address": "Tulpstraat 33-2"},
         {"address": "Tulpstraat 33 II", "price": 1400, "area_m2": 58},
     ),
+    "a room counted either way": (AT, AT | {"rooms": 4}),
+    "photos at one address, in two sizes": (
+        {"photos": [f"https://cdn.example/{n}.jpg" for n in range(2)]},
+        {"photos": [f"https://cdn.example/{n}.jpg?width=600" for n in range(2)], "price": 1300},
+    ),
     "close pins": (point(0), point(120)),
     "a pin and a district's centre": (TEXT | point(0), TEXT | point(2500, "neighbourhood")),
     "floors counted in two ways": (EVERYTHING | {"floor": 2}, EVERYTHING | {"floor": 3}),
@@ -141,6 +146,19 @@ def test_an_agency_s_boilerplate_says_nothing_once_another_home_has_it(home):
     assert grouped(home) == [[1, 2]]
     store(home, flat("a", "3", area_m2=140, price=3000, **ours))
     assert grouped(home) == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize("flats", [3, 12])
+def test_a_developer_s_flats_with_one_text_and_size_stay_apart(home, flats):
+    for n in range(flats):
+        store(home, flat("a", n, price=1500 + 20 * n, agent="Gable", **AT | TEXT))
+    assert len(grouped(home)) == flats
+
+
+def test_a_block_of_identical_studios_stays_apart(home):
+    for n in range(8):
+        store(home, *(flat(source, n, price=865, area_m2=22.4, **AT) for source in "ab"))
+    assert len(grouped(home)) == 16
 
 
 def test_a_near_price_counts_for_less_among_many_look_alikes(home):

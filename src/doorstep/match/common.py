@@ -9,6 +9,8 @@ from doorstep.match.sketch import Sketch
 PHOTO_DISTANCE = 22  # of 128 bits; unrelated photos differ in about 64
 # A photo on more of one portal's live adverts than this shows the development, not the home.
 MOST_LIVE_COPIES = 3
+# Likewise a text that one portal shows at more prices than this. Copies at one price are re-posts.
+MOST_LIVE_PRICES = 2
 
 
 @dataclass(slots=True)
@@ -40,6 +42,9 @@ def common_parts(sketch: Sketch, candidates: Sequence[Sketch], other_homes: Coll
         common.reference = common.reference or same_reference
         if same_reference or len(shared) > len(other.phrases) / 4:
             common.shared_with.append(other)
+    for other in _price_list(sketch, phrases, candidates):
+        common.phrases |= phrases.intersection(other.phrases)
+        common.shared_with.append(other)
     if sketch.photos:
         shown = {other: copies(sketch.photos, other.photos) for other in (sketch, *candidates)}
         common.photos = _stock(shown, other_homes)
@@ -49,6 +54,16 @@ def common_parts(sketch: Sketch, candidates: Sequence[Sketch], other_homes: Coll
         common.photo_urls = _stock(shown, other_homes)
         common.shared_with += [other for other in candidates if shown[other] & common.photo_urls]
     return common
+
+
+def _price_list(sketch: Sketch, phrases: set[int], candidates: Sequence[Sketch]) -> list[Sketch]:
+    """The candidates with this text, if one portal has it live at several prices."""
+    if not phrases:
+        return []
+    alike = [other for other in candidates if len(phrases.intersection(other.phrases)) > len(phrases) * 0.75]
+    offers = {(one.source, *one.prices[:1]) for one in (sketch, *alike) if not one.removed_at}
+    prices = Counter(offer[0] for offer in offers)
+    return alike if max(prices.values(), default=0) > MOST_LIVE_PRICES else []
 
 
 def _stock(shown: Mapping[Sketch, set[int]], other_homes: Collection[Sketch]) -> set[int]:

@@ -35,7 +35,8 @@ _A_FEW_BUILDINGS = _ONE_BUILDING | {
     ("agent", "same"),
     ("photos", "one in common"),  # which may be a placeholder, or the front of the building
 }
-_DIGITS = re.compile(r"\d+")
+_BARE_NUMBER = re.compile(r"\b\d+[a-z]?\b")  # "4b" may name a flat; "4br" is a count, compared elsewhere
+_WORD = re.compile(r"\b[^\W\d]+\b")
 
 
 def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
@@ -124,9 +125,10 @@ def _size(a: float | None, b: float | None, one_portal: bool) -> str | None:
 
 
 def _rooms(a: Sketch, b: Sketch) -> str | None:
-    counts = {_count(a.bedrooms, b.bedrooms), _count(a.rooms, b.rooms)} - {None}
-    if counts:
-        return counts.pop() if len(counts) == 1 else "partly the same"
+    pairs = ((a.bedrooms, b.bedrooms), (a.rooms, b.rooms))
+    if gaps := [abs(one - other) for one, other in pairs if one is not None and other is not None]:
+        # Agents count a study or a double living room either way.
+        return "same" if max(gaps) < 1 else "one apart" if max(gaps) < 2 else "different"
     for rooms, bedrooms in ((a.rooms, b.bedrooms), (b.rooms, a.bedrooms)):
         if rooms is not None and bedrooms is not None:
             return "fit the bedrooms" if 0 <= rooms - bedrooms <= 2 else "different"
@@ -181,12 +183,12 @@ def _reference(a: Sketch, b: Sketch, agent: str | None, common: Common) -> str |
 def _title(a: Sketch, b: Sketch, from_template: bool) -> str | None:
     if not a.title or not b.title:
         return None
-    if a.title != b.title and _DIGITS.sub("#", a.title) == _DIGITS.sub("#", b.title):
+    if a.title != b.title and _BARE_NUMBER.sub("#", a.title) == _BARE_NUMBER.sub("#", b.title):
         return "same but for a number"
     likeness = fuzz.token_sort_ratio(a.title, b.title)
     if likeness < 70:
         return "different"
-    if from_template or min(a.title.count(" "), b.title.count(" ")) < 3:
+    if from_template or min(len(_WORD.findall(one.title)) for one in (a, b)) < 4:
         return "alike but commonplace" if a.source != b.source else "commonplace on one portal"
     return "same" if likeness >= 90 else "alike"
 

@@ -1,8 +1,10 @@
 """How many flats in a building resemble one: where many do, for two adverts to agree says little."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
+from doorstep.match.common import MOST_LIVE_COPIES
 from doorstep.match.contradictions import contradiction
 from doorstep.match.keys import CELL_METRES, SIZE_TOLERANCE
 from doorstep.match.location import distance_level
@@ -40,14 +42,18 @@ def look_alike_level(sketch: Sketch, candidate: Sketch, alike: Sequence[Sketch])
     return "none" if located and _nearby(sketch, candidate) else None
 
 
-def has_twins(sketch: Sketch, similar: Sequence[Sketch]) -> bool:
-    """Whether two flats here are known to differ although they have this price and one size."""
+def twins_level(sketch: Sketch, similar: Sequence[Sketch]) -> str | None:
+    """Signs that several flats here have this very price and size."""
     priced_alike = [sketch, *(other for other in similar if other.prices[:1] == sketch.prices[:1])]
-    return any(
+    live = Counter(one.source for one in priced_alike if not one.removed_at)
+    if max(live.values(), default=0) > MOST_LIVE_COPIES:
+        return "many on one portal"
+    two_differ = any(
         abs((a.area or 0) - (b.area or 0)) < 1
         and ((a.source == b.source and a.area != b.area) or contradiction(a, b))
         for a, b in combinations(priced_alike, 2)
     )
+    return "in the building" if two_differ else None
 
 
 def _nearby(a: Sketch, b: Sketch) -> bool:

@@ -1,7 +1,7 @@
 """Gathers the listings whose grouping a change could alter, and groups them afresh. Writes nothing.
 
-A pair's score depends only on the listings now stored, never on which came first. So to regroup all that a
-newcomer touches gives the same properties in any order of arrival.
+A pair's score depends on the listings now stored, not on earlier judgements. So to regroup all that a
+newcomer touches gives nearly the same properties in any order of arrival.
 """
 
 from collections import defaultdict

@@ -18,6 +18,7 @@ PRICES_KEPT = 8
 PHOTO_URLS_KEPT = 4
 # How far from the home a point may lie, in metres. A point of unstated precision is trusted to its street.
 _SPREAD = {"exact": 0, "street": 150, None: 150, "neighbourhood": 3000, "city": 30000}
+_AFTER_FILE_NAME = re.compile(r"^([^?]*\.(?:jpe?g|png|webp|avif))\?.*", re.IGNORECASE)
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
@@ -89,7 +90,7 @@ def sketch_of(listing: Listing, earlier: Sketch | None = None) -> Sketch:
         reference=_reference(listing.reference),
         day=listing.listed_at.toordinal() if listing.listed_at else None,
         title=comparison_text(listing.title)[:80],
-        photo_urls=[crc32(url.encode(errors="replace")) for url in listing.photos[:PHOTO_URLS_KEPT]],
+        photo_urls=[_photo_name(url) for url in listing.photos[:PHOTO_URLS_KEPT]],
         address=parse_address(listing.address, listing.country, names),
         phrases=phrase_sample(listing.description),
     )
@@ -106,6 +107,11 @@ def unpack(packed: bytes) -> Sketch:
     values[-1] = Address._make(values[-1].split("|"))
     values.append(struct.unpack(f"<{len(phrases) // 4}I", phrases))
     return Sketch(*values)
+
+
+def _photo_name(url: str) -> int:
+    """After a file's name, a query only asks for a size."""
+    return crc32(_AFTER_FILE_NAME.sub(r"\1", url).encode(errors="replace"))
 
 
 def _squeezed(text: str | None) -> str:

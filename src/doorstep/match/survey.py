@@ -7,7 +7,7 @@ from math import inf
 from doorstep.match.common import Common, common_parts
 from doorstep.match.contradictions import contradiction, evidently_another_home
 from doorstep.match.evidence import Levels, compare
-from doorstep.match.look_alikes import has_twins, in_a_crowd, look_alike_level, look_alikes, similar_nearby
+from doorstep.match.look_alikes import in_a_crowd, look_alike_level, look_alikes, similar_nearby, twins_level
 from doorstep.match.model import Model
 from doorstep.match.sketch import Sketch
 
@@ -34,7 +34,7 @@ class Survey:
     common: Common
     look_alikes: list[Sketch]
     in_a_crowd: bool
-    twins: bool
+    twins: str | None
     contenders: list[Fit] = field(default_factory=list)  # the best first
     fits: dict[tuple[Sketch, Sketch], Fit] = field(default_factory=dict)  # all that were worked out
 
@@ -49,7 +49,7 @@ def survey(model: Model, sketch: Sketch, candidates: Sequence[Sketch], crowded: 
     common = common_parts(sketch, candidates, other_homes)
     around = similar_nearby(sketch, candidates)
     alike = look_alikes(sketch, around)
-    view = Survey(sketch, common, alike, in_a_crowd(sketch, crowded), has_twins(sketch, around))
+    view = Survey(sketch, common, alike, in_a_crowd(sketch, crowded), twins_level(sketch, around))
     fits = [fit for other in possible if (fit := _fit(model, view, sketch, other)).log_odds >= PLAUSIBLE]
     view.contenders = sorted(fits, key=lambda fit: (-fit.log_odds, fit.other.id))[:MOST_CONTENDERS]
     return view
@@ -69,7 +69,7 @@ def _fit(model: Model, view: Survey, one: Sketch, other: Sketch) -> Fit:
         if around := "a crowd" if view.in_a_crowd else look_alike_level(view.sketch, other, view.look_alikes):
             levels["look-alikes"] = around
         if view.twins and one.source == other.source:
-            levels["identical flats"] = "in the building"
+            levels["identical flats"] = view.twins
         fit = view.fits[one, other] = Fit(other, levels, model.log_odds(levels))
     return fit
 
@@ -94,7 +94,7 @@ def _unlike(model: Model, view: Survey, one: Fit, other: Fit) -> bool:
     if "basis" in between.levels and one.other.source != other.other.source:
         # With nothing but figures to compare, both may be right unless the figures disagree.
         return any(
-            model.weights[field, between.levels[field]] < -1 for field in _FIGURES & between.levels.keys()
+            model.weights[field, between.levels[field]] <= -2 for field in _FIGURES & between.levels.keys()
         )
     return between.log_odds < 0
 
