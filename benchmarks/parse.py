@@ -17,7 +17,7 @@ from doorstep.extract.document import open_document
 from doorstep.extract.generic import read_generic
 from doorstep.extract.generic.links import address_of, tokens_of
 from doorstep.extract.profiled.listing import _recently_read
-from doorstep.normalise import match_label
+from doorstep.normalise import external_id_of, match_label
 from doorstep.paths import home_folder
 from doorstep.sources import load_profiles
 
@@ -34,7 +34,7 @@ CARD = """<li><a href="/homes/{0}"><img src="/{0}.jpg"><h2>Flat {1} to rent</h2>
 
 def seconds(read: Reader, content: bytes, url: str) -> float:
     """CPU time. A crawl meets each page once, so what was remembered of its texts and links is forgotten."""
-    for remembered in (address_of, tokens_of, match_label, _recently_read):
+    for remembered in (address_of, tokens_of, external_id_of, match_label, _recently_read):
         remembered.cache_clear()
     gc.collect()  # so that no reader pays for another's garbage
     start = time.process_time()

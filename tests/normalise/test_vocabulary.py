@@ -18,6 +18,7 @@ def test_a_language_file_uses_only_known_keys(language):
     known["labels"] |= set(LISTING_KEYS)
     known["units"] |= set(M2_PER)
     known["price_roles"].add("debt_free")
+    known["room_counts"] = set("1234")
     for name, table in load(language).items():
         assert name == "common" or set(table) <= known[name]
 

@@ -15,6 +15,7 @@ _STATED_COUNTRY = re.compile(
 )
 _STATED_CURRENCY = re.compile(r"""priceCurrency\\?"\s*(?::|content=)\s*\\?"([A-Z]{3})\b""")
 _REGION = re.compile(r"^([A-Za-z]{2})(?:-\w{1,3})?$")
+_STATE_AND_ZIP = re.compile(r", [A-Z]{2} \d{5}\b")
 _SAMPLED_BLOCKS = 60
 _WORLD_LANGUAGES = ("", "en", "es", "pt", "fr", "de", "ar", "zh", "ru", "nl")
 
@@ -34,6 +35,7 @@ def page_locale(tree: LexborHTMLParser, meta: dict[str, str], source: str, url: 
             country_code(_first(_STATED_COUNTRY, source), language or "en")
             or country_of_currency(currency)
             or hints.country
+            or ("US" if language == "en" and _STATE_AND_ZIP.search(source) else None)
             or next((country_code(code) for code in regions if code not in ("", "us", "gb")), None)
             or _country_of_language(language)
         )

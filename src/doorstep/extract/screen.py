@@ -4,6 +4,8 @@ Both are rows in parallel lists, so that everything under a box is one slice.
 """
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -162,14 +164,17 @@ class Screen:
         return one
 
     def boxes(self, tag: str, within: int = 0) -> Iterator[int]:
-        box, end = within, self.ends[within]
-        while True:
-            try:
-                box = self.tags.index(tag, box, end)
-            except ValueError:
-                return
-            yield box
-            box += 1
+        boxes = self._by_tag.get(tag, [])
+        return map(
+            boxes.__getitem__, range(bisect_left(boxes, within), bisect_left(boxes, self.ends[within]))
+        )
+
+    @cached_property
+    def _by_tag(self) -> dict[str, list[int]]:
+        by_tag = defaultdict(list)
+        for box, tag in enumerate(self.tags):
+            by_tag[tag].append(box)
+        return by_tag
 
 
 def too_deep() -> DoorstepError:

@@ -56,7 +56,7 @@ def _amounts(text: str, flat: str, locale: Locale) -> Iterator[Amount]:
             amount.start = before.start if before else amount.start
             amount.end = after.end if after else amount.end
         amount.is_money = bool(sign) or amount.factor in _LAKH_AND_CRORE
-        if before and flat[before.start] in "#n" and before.end - before.start == 1 and amount.value < 1000:
+        if before and flat[before.start] in "#nr" and before.end - before.start == 1 and amount.value < 1000:
             amount.is_money = False  # flat #12
         position = amount.end
         yield amount

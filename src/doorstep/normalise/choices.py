@@ -10,7 +10,7 @@ from doorstep.normalise.prices import stated_period
 from doorstep.normalise.terms import flatten
 
 _ENERGY_CLASS = re.compile(r"(?<![\w'/-])([A-G](?:\+{1,5}|[1-4](?!\d))?|H(?!\w))(?:20\d\d)?(?![\w'/])")
-_COUNTED = re.compile(r"\d[ +.-]{0,2}$")
+_COUNTED = re.compile(r"(?<!m)\d[ +.-]{0,2}$")
 _UNIT_CODES = {"day": "day", "wee": "week", "mon": "month", "ann": "year"}  # schema.org's, from UN/CEFACT
 _AVAILABILITY = {"sold": "gone", "let": "gone", "gone": "gone", "under_offer": "under_offer"}
 

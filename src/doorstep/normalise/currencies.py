@@ -12,7 +12,8 @@ _CODES = (
     "INR PKR LKR NPR BDT JPY CNY KRW THB VND IDR MYR PHP BRL PEN BOB PYG CRC GTQ"
 )
 # Signs and words, and the currencies that they can mean. The local one wins, else the first.
-# A leading ? means that there is no sensible default; a leading ! that elsewhere it is no currency at all.
+# A leading ? means that there is no sensible default; a leading ! that elsewhere it is no currency at all;
+# a leading ~ that it is none in another country, but is one where the country is unknown.
 _SIGNS = {
     "€, euro, euros, eur, euroa, eurot, евро, євро, ευρώ, avro": "EUR",
     "£": "GBP EGP GIP",
@@ -29,11 +30,12 @@ _SIGNS = {
     "rd$": "DOP",
     "$u": "UYU",
     "r$, reais": "BRL",
-    "uf": "! CLF",
-    "s/, s/., soles": "! PEN",
+    "uf": "~ CLF",
+    "mn": "~ MXN",
+    "s/, s/., soles": "~ PEN",
     "₦, naira, ngn": "NGN",
     "n, #": "! NGN",
-    "r": "! ZAR",
+    "r": "~ ZAR",
     "gh₵, gh¢, ₵, ghc, cedis": "GHS",
     "ksh, kshs, ksh.": "KES",
     "tsh, tshs": "TZS",
@@ -73,8 +75,8 @@ _SIGNS = {
     "฿, บาท, baht": "THB",
     "₫": "VND",
     "₱": "PHP",
-    "rp, rp.": "! IDR",
-    "rm": "! MYR",
+    "rp, rp.": "~ IDR",
+    "rm": "~ MYR",
     "₡": "CRC",
 }
 _ALSO_WORDS = frozenset(["TRY", "MAD", "BAM", "GEL", "PEN", "BOB", "RON", "COP", "CAD", "NAD", "DOP", "SEK"])
@@ -88,6 +90,8 @@ def currency_signs(locale: Locale) -> Terms:
     for signs, codes in _SIGNS.items():
         options = codes.split()
         code = next((code for code in local if code and code in options), options[0])
+        if code == "~":
+            code = "!" if locale.country else options[1]
         if code != "!":
             meanings.update(dict.fromkeys(signs.split(", "), code))
     return _shared(tuple(meanings.items()))

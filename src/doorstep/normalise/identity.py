@@ -1,6 +1,7 @@
 """What stays the same about an advert's URL when its tracking parameters or its slug change."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 _TRACKING = re.compile(
@@ -9,10 +10,12 @@ _TRACKING = re.compile(
     re.IGNORECASE,
 )
 _WEB_URL = re.compile(r"https?://[^\s/?#\\]+(?:[/?#]|$)", re.IGNORECASE)
+_PLAIN_HOST = re.compile(r"https?://([a-z\d.-]+)/")
 _ID_PARAMETER = re.compile(
     r"(?:listing|property|prop|object|obj|objekt|ad|advert|offer|item|estate|expose|annonce|immo|home|house"
     r"|unit|kohde)?[_-]?id|finnkode|adno|mls(?:_?(?:id|number))?|id_?(?:annonce|bien|inmueble|imovel)"
 )
+_MAY_HOLD_ID = re.compile(r"\d|ID")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp|cfm|do)$", re.IGNORECASE)
 _HEX = re.compile(r"(?=.*\d)[0-9a-f]{8,}")
@@ -31,22 +34,29 @@ def is_web_url(url: str) -> bool:
 
 def clean_url(url: str) -> str:
     """Without tracking parameters and fragment. A fragment that is an app's route (`#/flat/12`) stays."""
-    address, _, fragment = url.strip().partition("#")
+    url = url.strip()
+    if "?" not in url and "#" not in url and ";" not in url:
+        return url
+    address, _, fragment = url.partition("#")
     path, _, query = address.partition("?")
     kept = [pair for pair in query.split("&") if pair and not _TRACKING.fullmatch(pair.partition("=")[0])]
-    route = f"#{fragment}" if fragment.startswith(("/", "!")) else ""
+    route = (
+        f"#{fragment}" if fragment.startswith(("/", "!")) and fragment.partition("?")[0].strip("/!") else ""
+    )
     return path.partition(";jsessionid=")[0] + (f"?{'&'.join(kept)}" if kept else "") + route
 
 
 def source_of(url: str) -> str:
     """The host without `www.`, and its port if it names one."""
     try:
-        host = urlsplit(url.strip()).netloc.rpartition("@")[2].lower()
+        plain = _PLAIN_HOST.match(url)
+        host = plain[1] if plain else urlsplit(url.strip()).netloc.rpartition("@")[2].lower()
     except ValueError:
         return ""
     return host.removesuffix(":443").removesuffix(":80").rstrip(".").removeprefix("www.")
 
 
+@lru_cache(maxsize=4096)  # a card links to its advert several times, and each stage asks again
 def external_id_of(url: str) -> str:
     """The advert's id in its URL. With no sure id it is the path, since two adverts must never share one."""
     address, _, route = clean_url(url).partition("#")
@@ -79,7 +89,9 @@ def _ids_in(path: str) -> list[str]:
 
 
 def _ids_in_segment(segment: str, *, is_last: bool) -> list[str]:
-    if uuids := _UUID.findall(segment):
+    if not _MAY_HOLD_ID.search(segment):
+        return []
+    if len(segment) >= 36 and (uuids := _UUID.findall(segment)):
         return [uuid.lower() for uuid in uuids]
     if segment.isdigit():  # a shorter one may be a postcode, or a house number
         return [segment] if len(segment) >= 7 or (is_last and len(segment) == 6) else []
@@ -87,7 +99,8 @@ def _ids_in_segment(segment: str, *, is_last: bool) -> list[str]:
     found = [
         index
         for index, word in enumerate(words)
-        if (_CODE.fullmatch(word) or _HEX.fullmatch(word) or _RANDOM.fullmatch(word))
+        if len(word) >= 6
+        and (_CODE.fullmatch(word) or _HEX.fullmatch(word) or _RANDOM.fullmatch(word))
         and not (_DATE.fullmatch(word) or _ROUND.fullmatch(word))
         and not (len(word) == 6 and index > 0)  # a postcode in India, Singapore, Russia or Romania
     ]

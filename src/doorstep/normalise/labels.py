@@ -10,8 +10,9 @@ from doorstep.normalise.locales import Locale
 from doorstep.normalise.terms import Terms, flatten
 from doorstep.normalise.words import languages, vocabulary
 
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-zA-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|_")
+_CAMEL_HUMP = re.compile(r"[A-Z](?:(?<=[a-z]{2}.)(?=[a-zA-Z])|(?<=[A-Z]{3})(?=[a-z]{2}))")
 _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~°’·]+")
+_WORD = re.compile(r"[^\W\d_]+")
 _BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _LONGEST_LABEL = 80
 _MONEY = ("price", "deposit", "service_charge")
@@ -37,7 +38,10 @@ def match_label(label: str, locale: Locale) -> Label | None:
     if found := known.get(_key(label)):
         return found if found.field != "none" else None
     words, flat = locale.words, flatten(split_words(label))
-    if not _trimmable(locale).occurs(flat):
+    is_spaced = locale.language not in ("ja", "zh")
+    if (is_spaced and _label_words(locale.language).isdisjoint(_WORD.findall(flat))) or not _trimmable(
+        locale
+    ).occurs(flat):
         return None
     has_unit = words.units.find(flat)
     if "%" in flat or words.price_roles.find(" ".join(_BRACKETS.findall(flat))) not in (None, "asking"):
@@ -64,7 +68,7 @@ def language_of_labels(labels: list[str], likely: str) -> str:
 
 def split_words(text: str) -> str:
     """`livingArea` and `living_area` as `living Area` and `living area`."""
-    return _CAMEL_HUMP.sub(" ", text)
+    return _CAMEL_HUMP.sub(lambda hump: f" {hump[0]}", text).replace("_", " ")
 
 
 def _has_per(flat: str, locale: Locale) -> bool:
@@ -79,7 +83,21 @@ def _without(terms: Terms, flat: str) -> str:
 
 def _key(label: str) -> str:
     """Letters and digits alone, so that spacing, case and punctuation do not matter."""
-    return _PUNCTUATION.sub("", fold(flatten(label)))
+    return _PUNCTUATION.sub("", label.lower() if label.isascii() else fold(flatten(label)))
+
+
+@cache
+def _label_words(language: str) -> frozenset[str]:
+    """Every word of every label. A text with none of them is no label, whatever is left out of it."""
+    labels = [
+        label
+        for table in vocabulary(language).labels
+        for field in table
+        for label in table[field]
+        if field != "filler"
+    ]
+    words = {word for label in labels for word in _WORD.findall(flatten(label))}
+    return frozenset(words | {_key(label) for label in labels} | {word.replace("ß", "ss") for word in words})
 
 
 @lru_cache(maxsize=64)

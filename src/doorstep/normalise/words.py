@@ -58,6 +58,7 @@ class Vocabulary:
         self.bot_words = self._list("bot_words")  # signs of a block only on a page with little else
         self.this_advert = self._list("this_advert")
         self.withdrawn = self._list("withdrawn")
+        self.contact = self._list("contact")  # "call": not an address, nor an agent's name
         self.streets = self._list("streets")
         self.located = self._list("located")  # "in", before a place
         self.supposing = self._list("supposing")  # "if": the sentence states nothing

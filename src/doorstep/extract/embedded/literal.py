@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-DEEPEST = 200
+DEEPEST = 100
 
 _STRICT = json.JSONDecoder(strict=False)
 _TOKEN = re.compile(
@@ -90,7 +90,7 @@ class _Reader:
         self.end = self.after
         match = _TOKEN.match(self.source, self.after)
         if match is None or match.lastgroup is None:
-            self.kind, self.token = "end", ""
+            self.kind, self.token, self.after = "end", "", len(self.source)
         else:
             self.kind, self.token, self.after = match.lastgroup, match[match.lastgroup], match.end()
 

@@ -1,10 +1,11 @@
-"""Which lines of text are an address, and the postcode and town in one."""
+"""Which lines of text are an address."""
 
 import re
 from urllib.parse import unquote
 
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.lines import Line
+from doorstep.extract.generic.postcodes import postcode_and_town
 from doorstep.extract.generic.reading import AREA, COUNT, MONEY, Reading
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, MENU
 from doorstep.normalise import Locale, flatten
@@ -12,15 +13,6 @@ from doorstep.normalise import Locale, flatten
 LONGEST = 130
 ENOUGH = 1.0
 
-_TOWN = r"(?P<city>[^\W\d_a-z][^\W\d_]+(?:[ '’-][^\W\d_]+){0,3})"
-_POSTCODE_THEN_TOWN = re.compile(
-    r"(?<![^\s,(|])(?P<postcode>\d{4} ?[A-Z]{2}|\d\d-\d{3}|\d{4}-\d{3}|\d{3} \d\d|\d{4,5}),? " + _TOWN
-)
-_TOWN_THEN_POSTCODE = re.compile(
-    rf"(?:^|, ){_TOWN}(?:,? [A-Z]{{2,3}},? (?P<postcode>\d{{4,5}}|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b"
-    r"|,? (?P<british>[A-Z]{1,2}\d[A-Z\d]?(?: \d[A-Z]{2})?)$| \((?P<french>\d{5})\))"
-)
-_MAY_HOLD_POSTCODE = re.compile(r"\d\d\d|[A-Z]\d")
 _EAST_ASIAN = re.compile(r"[^\s\d]{2,10}[市区區町村][^\s/駅線、。]{1,14}(?:\s|$)")
 _NAMED_AS_PLACE = re.compile(
     "addr|adres|locat|locali|ubicac|suburb|district|(?<![a-z])(?:city|geo|place(?!h))"
@@ -28,7 +20,9 @@ _NAMED_AS_PLACE = re.compile(
 _SEPARATOR = re.compile(" [|·•∙] |: ")
 _END_OF_PLACE = re.compile(r" [|–—-] (?![^,|]{1,30},)|[|(:!•]| [a-z]{4,} ")
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_NOT_IN_ADDRESSES = re.compile(r"[!?@%©]|https?:|\d[./]\d\d?[./]\d|\d:\d\d|[a-z] 20[0-3]\d$|\.com\b")
+_NOT_IN_ADDRESSES = re.compile(
+    r"[!?@%©]|https?:|\d[./]\d\d?[./]\d|\d:\d\d|[a-z] 20[0-3]\d$|\.com\b|^\(|\d{3,} \d{3,} \d{3}"
+)
 
 
 def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str) -> None:
@@ -44,18 +38,36 @@ def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str)
         return
     best = max(scored, key=lambda index: scored[index][0])
     score, address = scored[best]
+    address = _without_kind(reading, address)
     for other in sorted(scored, key=lambda index: abs(index - best)):
-        part = scored[other][1]
-        if abs(other - best) <= 4 and part not in address and address not in part:
+        part = _without_kind(reading, scored[other][1])
+        is_new = part not in address and address not in part
+        if other != best and abs(other - best) <= 4 and is_new and _completes(reading, part, known):
             address = f"{part}, {address}" if other < best else f"{address}, {part}"
             break
     claims.add("address", address, min(0.6 + score / 3, 1.9), "text: address")
 
 
+def _without_kind(reading: Reading, text: str) -> str:
+    """`Flat to rent in Mill Lane` and `Flat Mill Lane` are headlines around an address."""
+    kind = reading.words.property_types.at(flatten(text), 0)
+    if kind is None:
+        return text
+    rest = text[kind.end :].strip()
+    return place_in_title(reading, text) or (rest if rest[:1].isupper() else text)
+
+
+def _completes(reading: Reading, text: str, known: set[str]) -> bool:
+    score, doubt, names = reading.remembered(_wording, text)
+    return not doubt and (score >= 1.2 or names <= known or (text.istitle() and len(names) < 5))
+
+
 def address_in_title(reading: Reading, title: str) -> str | None:
     """`12 Mill Lane, Leith EH6 | Some Portal` begins with its address."""
     for part in re.split(r" [|–—-] | \[", title):
-        is_address = postcode_and_town(part)[0] or ("," in part and reading.words.streets.find(part))
+        is_address = postcode_and_town(part, reading.locale)[0] or (
+            "," in part and reading.words.streets.find(part)
+        )
         if is_address and len(part) <= LONGEST and not reading.words.notable.find(part):
             return part.strip()
     return None
@@ -72,16 +84,6 @@ def place_in_title(reading: Reading, title: str) -> str | None:
     return None
 
 
-def postcode_and_town(address: str) -> tuple[str | None, str | None]:
-    if not _MAY_HOLD_POSTCODE.search(address):
-        return None, None
-    if found := _TOWN_THEN_POSTCODE.search(address):
-        return found["postcode"] or found["british"] or found["french"], found["city"]
-    if found := _POSTCODE_THEN_TOWN.search(address):
-        return found["postcode"], found["city"]
-    return None, None
-
-
 def _words_in_path(url: str, _locale: Locale) -> set[str]:
     return set(_WORD.findall(flatten(unquote(url.partition("://")[2].partition("/")[2]))))
 
@@ -90,7 +92,7 @@ def _without_facts(reading: Reading, text: str) -> str:
     """`Flat · Leith · Edinburgh` is an address once the kind of home is taken out."""
     if not _SEPARATOR.search(text):
         return text
-    parts = _SEPARATOR.split(text)
+    parts = _SEPARATOR.split(text.rpartition(": ")[2])
     return ", ".join(
         part for part in parts if not (reading.kinds_in(part) or reading.words.notable.find(part))
     )
@@ -102,7 +104,8 @@ def _likeness(reading: Reading, line: Line, text: str, known: set[str]) -> float
     score, doubt, names = reading.remembered(_wording, text)
     if not names:
         return score
-    if in_url := len(names & known):
+    in_url = len(names & known)
+    if in_url and not text.isupper():
         score += 0.5 + 0.7 * in_url / len(names)
     doubt += 0.5 * bool(line.marks & HIDDEN) - 1.1 * bool(doubt >= 2 and line.marks & HEADING)
     if score - doubt + 1.6 >= ENOUGH and _is_marked_as_place(reading, line):
@@ -119,7 +122,9 @@ def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
     if not capitals or _NOT_IN_ADDRESSES.search(text):
         return 0, 0, set()
     flat, words = flatten(text), locale.words
-    score = 2.0 * bool(postcode_and_town(text)[0]) + 1.2 * words.streets.occurs(flat)
+    if words.contact.occurs(flat):
+        return 0, 0, set()
+    score = 2.0 * bool(postcode_and_town(text, locale)[0]) + 1.2 * words.streets.occurs(flat)
     score += (0.6 if capitals == len(names) else 0.5) * min(text.count(","), 2)
     doubt = 1.5 * (capitals * 2 < len(names)) + 0.6 * (len(names) > 9)
     if words.property_types.occurs(flat) or words.transactions.occurs(flat):

@@ -6,7 +6,8 @@ from doorstep.extract.generic.labelled import claim_pair
 from doorstep.extract.generic.lines import Line, lines_in
 from doorstep.extract.generic.pairs import pairs_in_row
 from doorstep.extract.generic.photos import photos_in_boxes
-from doorstep.extract.generic.reading import MONEY, Reading
+from doorstep.extract.generic.positions import claim_card_position
+from doorstep.extract.generic.reading import AREA, MONEY, Reading
 from doorstep.extract.generic.visible import claim_visible
 from doorstep.extract.generic.wording import claim_address_words, claim_badges, claim_title
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, LINK
@@ -22,6 +23,7 @@ def claim_card(reading: Reading, box: int, url: str, claims: Claims, shared: ran
         for pair in pairs_in_row(reading, box):
             claim_pair(reading, pair, claims, 1)
     lines = lines_in(reading, shared) + lines
+    claim_card_position(reading, box, claims)
     claim_badges(reading, lines, claims)
     claim_address(reading, lines, claims, url)
     claim_address_words(reading, url, claims, 1, "URL")
@@ -37,10 +39,10 @@ def claim_card(reading: Reading, box: int, url: str, claims: Claims, shared: ran
 
 def _title(reading: Reading, lines: list[Line]) -> str | None:
     def merit(line: Line) -> float:
-        is_price = len(line.text) < 30 and any(
-            kinds & MONEY for kinds in reading.figures[line.first : line.stop]
+        is_figure = len(line.text) < 22 and any(
+            kinds & (MONEY | AREA) for kinds in reading.figures[line.first : line.stop]
         )
-        if is_price or not 6 <= len(line.text) <= 200 or line.marks & (CONTROL | HIDDEN):
+        if is_figure or not 6 <= len(line.text) <= 200 or line.marks & (CONTROL | HIDDEN):
             return 0
         names_kind = len(line.text) > 14 and reading.words.property_types.find(line.text)
         is_teaser = len(line.text) > SHORTEST_TEASER

@@ -67,14 +67,23 @@ def _stands_alone(reading: Reading, card: Card) -> bool:
     screen, heading = reading.screen, reading.heading
     if screen.size(card.box) > 60 or (heading is not None and screen.holds(card.box, heading)):
         return False
+    own_path, path = (url.partition("?")[0].rstrip("/") for url in (reading.document.url, card.address.url))
+    if (
+        path.startswith(own_path)
+        and len(path) - len(own_path) < 8
+        and not path[len(own_path) + 1 :].isdigit()
+    ):
+        return False  # the same search, on a map or sorted another way
     shows = (
         screen.size(link.box) > 2 or "img" in screen.tags[link.box : screen.ends[link.box]]
         for link in card.links
     )
-    is_home = (
-        reading.has_size(card.box) or any(link.around == link.box for link in card.links) or card.worth >= 1.4
+    has_money, has_size = reading.has_money(card.box), reading.has_size(card.box)
+    is_home = has_size or (
+        has_money and (card.worth >= 1.4 or any(link.around == link.box for link in card.links))
     )
-    return reading.has_money(card.box) and is_home and (card.address.has_id or card.worth >= 1 or any(shows))
+    is_vouched = card.address.has_id or card.worth >= 1 or any(shows)
+    return is_home and is_vouched and (has_money or (card.address.has_id and card.worth >= 0.55))
 
 
 def _slots(screen: Screen, links: list[Link]) -> dict[int, int]:
@@ -110,18 +119,22 @@ def _with_relatives(
         )
         for piece in screen.pieces(box)
     }
-    for is_relative in (
-        lambda link: link.address.shape in shapes and slots[link.box] in usual_slots,
-        lambda link: link.address.shape[:-1] in stems and slots[link.box] in usual_slots,
-        lambda link: link.address.shape in shapes and (link.address.has_id or not have_ids),
-        lambda link: slots[link.box] in usual_slots and (link.address.has_id or not have_ids),
-    ):
-        for link in links:
-            pieces = screen.pieces(link.around)
-            is_new = link.address.advert not in adverts and not link.address.url.startswith(f"{own_path}?")
-            if is_new and is_relative(link) and occupied.isdisjoint(pieces):
-                adverts.add(link.address.advert)
-                occupied.update(pieces)
+
+    def closeness(link: Link) -> int:
+        address, is_in_slot = link.address, slots[link.box] in usual_slots
+        if is_in_slot and address.shape[:-1] in stems:
+            return 3 + (address.shape in shapes)
+        if have_ids and not address.has_id:
+            return 0
+        return 2 if address.shape in shapes else int(is_in_slot)
+
+    strangers = [link for link in links if link.address.advert not in adverts]
+    for link in sorted(filter(closeness, strangers), key=closeness, reverse=True):
+        pieces = screen.pieces(link.around)
+        is_new = link.address.advert not in adverts and not link.address.url.startswith(f"{own_path}?")
+        if is_new and occupied.isdisjoint(pieces):
+            adverts.add(link.address.advert)
+            occupied.update(pieces)
     return [link for link in links if link.address.advert in adverts]
 
 
@@ -173,7 +186,7 @@ def _appraise(reading: Reading, card: Card, uses: Counter[str]) -> bool:
     has_money = reading.has_money(box)
     has_picture = "img" in screen.tags[box : screen.ends[box]]
     signs = has_money + reading.has_size(box) + has_picture + card.address.has_id
-    if signs < 2 or (signs == 2 and screen.size(box) < 3):
+    if signs < 2 or ((signs == 2 or not has_money) and screen.size(box) < 3):
         return False
     inside = {tag for link in card.links for tag in screen.tags[link.box : screen.ends[link.box]]}
     is_headline = not _HEADINGS.isdisjoint(inside) or any(

@@ -1,5 +1,6 @@
 """What each piece of evidence says about one listing, and the vote between them."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 ENOUGH = 0.5  # with less support than this, a field stays unknown
 MOST_CLAIMS = 200  # counted in one vote
 
+_REFERENCE = re.compile(r"(?=.*\d)[^:]{2,40}")
 _TOLERANCE = {"area_m2": 0.012, "plot_m2": 0.012}
 _PLAUSIBLE = {"area_m2": (4, 10**6), "bedrooms": (0, 99), "rooms": (0.5, 200), "bathrooms": (0.5, 99)}
 
@@ -29,6 +31,8 @@ class Claims:
         if value is None or (
             field in _PLAUSIBLE and not _PLAUSIBLE[field][0] <= value <= _PLAUSIBLE[field][1]
         ):
+            return
+        if field == "reference" and not _REFERENCE.fullmatch(value):
             return
         self.by_field.setdefault(field, []).append(Claim(value, weight, origin))
 

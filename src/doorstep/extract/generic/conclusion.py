@@ -2,13 +2,13 @@
 
 from dataclasses import fields
 
-from doorstep.extract.generic.addresses import postcode_and_town
 from doorstep.extract.generic.claims import Claim, Claims
+from doorstep.extract.generic.postcodes import postcode_and_town
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.referee import VISIBLE, choose_price, choose_transaction
 from doorstep.extract.page_locale import country_of_currency
 from doorstep.model import Listing
-from doorstep.normalise import finish, flatten
+from doorstep.normalise import Locale, finish, flatten
 
 _DECIDED_APART = ("price", "transaction", "latitude", "longitude")
 _VOTED = frozenset(field.name for field in fields(Listing)).difference(_DECIDED_APART)
@@ -29,7 +29,7 @@ def conclude(reading: Reading, claims: Claims, url: str | None) -> Listing:
         listing.origins |= dict.fromkeys(("latitude", "longitude"), position.origin)
     listing.country = listing.country or reading.locale.country or country_of_currency(listing.currency)
     _settle(listing, "transaction", choose_transaction(reading, claims, listing))
-    _complete_place(claims, listing)
+    _complete_place(claims, listing, reading.locale)
     _drop_unseen_rooms(listing)
     is_unplaced_rent = listing.transaction == "rent" and listing.price and listing.country is None
     if is_unplaced_rent and listing.currency in ("EUR", "USD"):
@@ -53,8 +53,13 @@ def _drop_unseen_rooms(listing: Listing) -> None:
         listing.rooms = None
 
 
-def _complete_place(claims: Claims, listing: Listing) -> None:
+def _complete_place(claims: Claims, listing: Listing, locale: Locale) -> None:
     """Sources give parts of one address: a street here, the street and its town there."""
+    if listing.city and listing.city[0].isdigit():  # "50674 Köln"
+        listing.address, listing.city = (
+            listing.address or listing.city,
+            postcode_and_town(listing.city, locale)[1],
+        )
     addresses = sorted(claims.by_field.get("address", []), key=lambda claim: -claim.weight)
     for claim in addresses:
         known = listing.address
@@ -62,7 +67,7 @@ def _complete_place(claims: Claims, listing: Listing) -> None:
             _settle(listing, "address", claim)
     for address in [listing.address, *(claim.value for claim in addresses if claim.weight >= 1)]:
         if address and not (listing.postcode and listing.city):
-            postcode, city = postcode_and_town(address)
+            postcode, city = postcode_and_town(address, locale)
             listing.postcode, listing.city = listing.postcode or postcode, listing.city or city
     locality = claims.winner("locality")
     if locality is None:
@@ -71,5 +76,5 @@ def _complete_place(claims: Claims, listing: Listing) -> None:
     missing = [part for part in locality.value.split(", ") if flatten(part) not in whole]
     if listing.address is None:
         _settle(listing, "address", locality)
-    elif missing and (locality.weight >= 1 or listing.city is None):
+    elif missing and not locality.origin.startswith("meta"):
         listing.address = ", ".join([listing.address, *missing])

@@ -25,7 +25,7 @@ def claim_page(reading: Reading, stretches: list[range], records: list[Record], 
     lines = _claim_screen(reading, stretches, claims)
     claim_address_words(reading, document.url, claims, 1, "URL")
     if reading.heading is not None and (heading := screen.text_of(reading.heading)[:LONGEST]):
-        claims.add("title", heading, 2.5, "text: heading")
+        claims.add("title", heading, 2.5 if screen.tags[reading.heading] == "h1" else 0.9, "text: heading")
         claim_title(reading, heading, claims, 1, "title")
     claim_head(reading, claims)
 
@@ -35,7 +35,8 @@ def claim_page(reading: Reading, stretches: list[range], records: list[Record], 
     for record, weight in weights.items():
         claim_record(reading, record, claims, weight)
 
-    claim_positions(document, claims)
+    if any(field in claims for field in ("price", "area_m2", "bedrooms", "rooms", "address")):
+        claim_positions(document, claims)
     _claim_prose(reading, lines, claims)
     claim_gallery(reading, stretches, claims)
     return claims

@@ -84,7 +84,7 @@ def _join(reading: Reading, results: list[Result], records: list[Record]) -> lis
                 address = address_in(reading.document, record)
                 result = by_advert.get(address.advert) if address else None
         if result is not None:
-            if record not in result.records:
+            if record not in result.records[:1]:  # the one that it was made from
                 result.records.append(record)
             if len(record.fields) > 3:
                 covered.add(record)

@@ -6,15 +6,16 @@ from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.links import address_of
 from doorstep.extract.generic.paging import page_number
 from doorstep.extract.generic.pairs import pairs_in
-from doorstep.extract.generic.reading import MONEY, Reading
+from doorstep.extract.generic.reading import AREA, COUNT, MONEY, Reading
 from doorstep.extract.generic.records import Record
+from doorstep.extract.generic.totals import count_in
 from doorstep.extract.screen import CONTROL, HIDDEN, LINK, MENU
 from doorstep.model import Listing
 from doorstep.normalise import read_field
 
-_FACTS = frozenset(
-    ["price", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms", "year_built", "floor", "deposit"]
-)
+_FACTS = ("price", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms", "year_built", "floor", "deposit")
+_LONG_TEXT = 250
+_MANY_FILTERS = 12
 
 
 def advert_evidence(reading: Reading, cards: list[Card], stretches: list[range], own: list[Record]) -> float:
@@ -22,73 +23,123 @@ def advert_evidence(reading: Reading, cards: list[Card], stretches: list[range],
     document = reading.document
     address = address_of(document.url)
     is_like_cards = any(card.address.shape == address.shape for card in cards)
-    facts = {
-        pair.names.field
-        for stretch in (stretches if address.has_id or len(cards) < 10 else [])
-        for pair in pairs_in(reading, stretch)
-        if pair.names and pair.names.field in _FACTS
-        if read_field(pair.names.field, pair.value, reading.locale)
-    }
     is_described = any(record.describes_home and len(record.fields) > 3 for record in own)
-    has_schema = any(
-        "RealEstateListing" in types_of(node) or "floorSize" in node or "numberOfRooms" in node
-        for node in document.json_ld
-    )
+    homes = [
+        node for node in document.json_ld if "RealEstateListing" in types_of(node) or "floorSize" in node
+    ]
+    as_search = _search_signs(reading)
+    facts = _labelled_facts(reading, stretches) if as_search < 3 or len(cards) < 10 else 0
     return (
         1.0 * address.has_id
         + (3.0 if address.has_id else 1.5) * is_like_cards
         + 2.5 * is_described
-        + 1.0 * has_schema
-        + 2.0 * has_headline_price(reading, stretches)
-        + min(len(facts), 4) * 0.75
+        + 1.0 * (len(homes) == 1)
+        + 2.0 * _has_headline(reading, stretches, MONEY)
+        + 1.0 * _has_headline(reading, stretches, AREA | COUNT)
+        + 1.0 * _has_prose_before(reading, cards, stretches)
+        + 0.75 * min(facts, 4)
+        - as_search
     )
 
 
 def list_evidence(reading: Reading, results: int, next_url: str | None, total: int | None) -> float:
-    if not results:
-        return 0
-    document = reading.document
-    has_schema = any(
-        {"SearchResultsPage", "CollectionPage"}.intersection(types_of(node)) for node in document.json_ld
-    )
     return (
-        1.5
+        1.0
         + min(results, 20) / 8
         + 2.0 * bool(next_url)
         + 1.5 * bool(total)
-        + 1.5 * has_schema
-        + 1.0 * (page_number(document.url) is not None)
-        + 1.0 * (not address_of(document.url).has_id)
+        + 2.5 * (total == results)
+        + 1.0 * (not address_of(reading.document.url).has_id)
     )
 
 
 def is_substantial(listing: Listing, claims: Claims, evidence: float) -> bool:
     """Whether enough was read to call the page an advert. Any page may quote a sum."""
-    facts = (
-        listing.area_m2 or listing.plot_m2,
-        listing.bedrooms,
-        listing.rooms,
-        listing.bathrooms,
-        listing.latitude,
-    )
-    known = sum(fact is not None for fact in facts)
+    sizes = (listing.area_m2 or listing.plot_m2, listing.bedrooms, listing.rooms, listing.bathrooms)
+    known = sum(fact is not None for fact in (*sizes, listing.latitude))
     prices = {claim.value for claim in claims.by_field.get("price", []) if claim.weight >= 0.6}
     if len(prices) >= 8 and evidence < 4:
         return False  # a list whose cards lead nowhere
     if listing.price is None:
-        return known >= 2 and evidence >= 1.5
-    return evidence + min(known, 2) * 0.5 >= 2 and bool(known or listing.property_type or listing.address)
+        return known >= 2 and evidence >= 2
+    return evidence + min(known, 2) * 0.5 >= 2.5 and bool(known or listing.property_type or listing.address)
 
 
-def has_headline_price(reading: Reading, stretches: list[range]) -> bool:
-    """A sum on its own near the heading. A filter's sums are links or buttons."""
+def holds_adverts(listings: list[Listing]) -> bool:
+    """Guides to an area and a portal's own products are laid out as cards too."""
+
+    def is_home(listing: Listing) -> bool:
+        has_size = listing.area_m2 or listing.plot_m2 or listing.rooms or listing.bedrooms
+        return bool(
+            has_size or (listing.price and (listing.property_type or listing.address or len(listings) > 4))
+        )
+
+    return sum(map(is_home, listings)) * 4 >= len(listings)
+
+
+def _search_signs(reading: Reading) -> float:
+    """What marks a search even when it found one home or none."""
+    document, screen = reading.document, reading.screen
+    has_id = address_of(document.url).has_id
+    heading = "" if reading.heading is None else screen.text_of(reading.heading)[:200]
+    is_plural = any(
+        reading.words.results.find(" ".join(text.split()[:3])) for text in (heading, document.title)
+    )
+    has_schema = any({"SearchResultsPage", "CollectionPage"} & {*types_of(node)} for node in document.json_ld)
+    has_next = any(link.attrs.sget("rel") in ("next", "prev") for link in document.tree.tags("link"))
+    filters = sum(
+        screen.nodes[box].attrs.sget("type") in ("checkbox", "radio") for box in screen.boxes("input")
+    )
+    return (
+        2.0 * (count_in(reading, heading) is not None)
+        + (1.0 if has_id else 2.0) * is_plural
+        + 1.5 * has_schema
+        + 1.0 * has_next
+        + 1.0 * (page_number(document.url) is not None)
+        + 1.5 * (filters >= _MANY_FILTERS and not has_id)
+    )
+
+
+def _is_stated(reading: Reading, piece: int) -> bool:
+    """A filter's figures are links, buttons or the labels of boxes to tick."""
+    screen = reading.screen
+    box = screen.holders[piece]
+    is_option = "label" in (screen.tags[box], screen.tags[screen.parents[box]])
+    return not (is_option or screen.marks[box] & (HIDDEN | LINK | CONTROL | MENU))
+
+
+def _labelled_facts(reading: Reading, stretches: list[range]) -> int:
+    pairs = (pair for stretch in stretches for pair in pairs_in(reading, stretch))
+    return len(
+        {
+            pair.names.field
+            for pair in pairs
+            if pair.names and pair.names.field in _FACTS and _is_stated(reading, pair.pieces.start)
+            if read_field(pair.names.field, pair.value, reading.locale)
+        }
+    )
+
+
+def _has_headline(reading: Reading, stretches: list[range], kinds: int) -> bool:
+    """A figure on its own near the heading, or in it."""
     screen = reading.screen
     anchor = 0 if reading.heading is None else screen.firsts[reading.heading]
+    reach = len(screen.texts) if reading.heading is None else anchor + 50
     return any(
-        reading.figures[piece] & MONEY
+        reading.figures[piece] & kinds
         and (len(screen.texts[piece]) < 40 or piece == anchor)
-        and not screen.marks[screen.holders[piece]] & (HIDDEN | LINK | CONTROL | MENU)
-        and screen.tags[screen.holders[piece]] != "label"
+        and _is_stated(reading, piece)
         for stretch in stretches
-        for piece in range(max(stretch.start, anchor - 25), min(stretch.stop, anchor + 50))
+        for piece in range(max(stretch.start, anchor - 25), min(stretch.stop, reach))
     )
+
+
+def _has_prose_before(reading: Reading, cards: list[Card], stretches: list[range]) -> bool:
+    """An advert's description comes before any other adverts. A search keeps its prose for the bottom."""
+    screen = reading.screen
+    if not cards:
+        return False
+    start = 0 if reading.heading is None else screen.firsts[reading.heading]
+    between = (range(max(one.start, start), min(one.stop, screen.firsts[cards[0].box])) for one in stretches)
+    lengths = (len(screen.texts[piece]) for stretch in between for piece in stretch)
+    return sum(length for length in lengths if length > 60) > _LONG_TEXT

@@ -47,6 +47,8 @@ def _values_of(reading: Reading, pair: Pair) -> dict[str, Any]:
         return {}
     if field in ("address", "city", "neighbourhood") and not _could_be_place(pair.value):
         return {}
+    if field in ("agent", "address") and reading.words.contact.find(pair.value):
+        return {}
     values = read_field(field, pair.value, reading.locale, pair.label)
     is_count = values.get("price", 50) < 50 and not any(
         reading.figures[piece] & MONEY for piece in pair.pieces

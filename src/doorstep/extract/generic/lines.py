@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from doorstep.extract.generic.reading import Reading
-from doorstep.extract.screen import HIDDEN, STRUCK
+from doorstep.extract.screen import CONTROL, HIDDEN, LINK, STRUCK
 
 
 class Line(NamedTuple):
@@ -31,34 +31,31 @@ def lines_in(reading: Reading, pieces: range) -> list[Line]:
 
 def _statements(reading: Reading, first: int, stop: int) -> Iterator[range]:
     """Style sheets set neighbouring spans apart. The way that they are grouped shows where."""
-    screen, has_digit = reading.screen, reading.has_digit
-    texts, ties, marks, holders = screen.texts, screen.ties, screen.marks, screen.holders
+    ties, has_digit = reading.screen.ties, reading.has_digit
     loosest, closest = min(ties[first + 1 : stop]), max(ties[first + 1 : stop])
     start, seen_digit = first, has_digit[first]
     for piece in range(first + 1, stop):
-        before, text = texts[piece - 1], texts[piece]
-        is_new_group = ties[piece] == loosest < closest and seen_digit and len(text) > 0
-        if (
-            (marks[holders[piece]] ^ marks[holders[piece - 1]]) & (HIDDEN | STRUCK)
-            or (
-                has_digit[piece - 1]
-                and has_digit[piece]
-                and before[-1] not in "-–/"
-                and text[0] not in "-–/(.,"
-            )
-            or (len(text) <= 2 and has_digit[piece] and reading.words.property_types.exact(before))
-            or (is_new_group and _group_has_digit(reading, piece, stop))
-            or (
-                len(before) > 30
-                and len(text) > 3
-                and holders[piece] != holders[piece - 1]
-                and has_digit[piece]
-            )
-        ):
+        is_new_group = seen_digit and ties[piece] == loosest < closest
+        if _stands_apart(reading, piece) or (is_new_group and _group_has_digit(reading, piece, stop)):
             yield range(start, piece)
             start, seen_digit = piece, False
         seen_digit = seen_digit or has_digit[piece]
     yield range(start, stop)
+
+
+def _stands_apart(reading: Reading, piece: int) -> bool:
+    """Whether a piece cannot be the continuation of the one before it."""
+    screen, has_digit = reading.screen, reading.has_digit
+    before, text = screen.texts[piece - 1], screen.texts[piece]
+    if (screen.marks[screen.holders[piece]] ^ screen.marks[screen.holders[piece - 1]]) & (HIDDEN | STRUCK):
+        return True
+    if not has_digit[piece]:
+        return False
+    if has_digit[piece - 1]:
+        return before[-1] not in "-–/" and text[0] not in "-–/(.,"
+    if len(text) <= 2:
+        return reading.words.property_types.exact(before) is not None  # "Studio", then a count of baths
+    return len(before) > 30 and screen.holders[piece] != screen.holders[piece - 1]
 
 
 def _group_has_digit(reading: Reading, first: int, stop: int) -> bool:
@@ -85,18 +82,16 @@ def caption_of(reading: Reading, lines: list[Line], index: int) -> tuple[str, st
         )
         after = later.text if is_free else ""
     if before and after and ties[line.first] != ties[line.stop]:
-        is_closer_before = ties[line.first] > ties[line.stop]
-        return (
-            (before, after if len(after) < 12 else "")
-            if is_closer_before
-            else (before * (len(before) < 5), after)
-        )
+        # The further one stays only if it is short enough to be a currency or a period.
+        if ties[line.first] > ties[line.stop]:
+            return before, after if len(after) < 12 else ""
+        return before if len(before) < 5 else "", after
     return before, after
 
 
 def _is_caption(reading: Reading, line: Line, figure: Line) -> bool:
     return (
         len(line.text) <= 40
-        and not (line.marks ^ figure.marks) & HIDDEN
+        and not (line.marks ^ figure.marks) & (HIDDEN | CONTROL | LINK)
         and (not any(reading.has_digit[line.first : line.stop]) or line.text == "m2")
     )

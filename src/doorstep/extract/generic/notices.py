@@ -12,8 +12,8 @@ LONGEST_NOTICE = 260
 TOP_OF_ADVERT = 40  # pieces after the heading
 
 _STATES_NOTHING = HIDDEN | CONTROL | LINK | MENU
-_SENTENCE = re.compile(r"[^.!?。！？]+[.!?。！？]?")
-_ZERO = re.compile(r"(?<![\d.,-])(?<!\d )0 ?(?=\w)")
+_SENTENCE = re.compile(r"(?:[^.!?。！？]|\.(?=\d))+[.!?。！？]?")
+_ZERO = re.compile(r"(?<![\d.,-])(?<!\d )0 ?(?=[^\W\d])")
 _CONDITIONS = frozenset(
     ["v-if", "v-else", "v-else-if", "v-show", "x-show", "x-cloak", "ng-show", "ng-if", "ng-cloak"]
 )
@@ -87,6 +87,8 @@ def _is_dormant(reading: Reading, box: int, *, strictly: bool) -> bool:
             attributes = reading.screen.nodes[around].attributes
             if attributes.get("aria-hidden") == "true" or not _CONDITIONS.isdisjoint(attributes):
                 return True
+            if strictly and (reading.screen.tags[around] == "li" and reading.screen.size(around) < 3):
+                return True  # one of the reasons that a form for reporting offers
             if strictly and _OUT_OF_SIGHT.search(f"{attributes.get('class')} {attributes.get('role')}"):
                 return True
     return False

@@ -57,8 +57,8 @@ def sole_descriptions(reading: Reading, records: list[Record]) -> list[Record]:
         if not (types := types_of(record.value)) or any(map(_HOME_TYPES.search, types))
         if not _names_other_advert(reading, record)
     ]
-    uses = Counter(str(record.value.get("@type")) for record in nodes)
-    return [record for record in nodes if uses[str(record.value.get("@type"))] == 1]
+    uses = Counter(tuple(types_of(record.value)) for record in nodes)
+    return [record for record in nodes if uses[tuple(types_of(record.value))] == 1]
 
 
 def agreeing_records(reading: Reading, records: list[Record], claims: Claims) -> list[Record]:

@@ -1,85 +1,116 @@
 """The order in which a page's evidence is weighed."""
 
+from dataclasses import dataclass
+
 from doorstep.extract.document import Document
 from doorstep.extract.generic.cards import Card, find_cards
 from doorstep.extract.generic.conclusion import conclude
 from doorstep.extract.generic.detail import claim_page
 from doorstep.extract.generic.gathering import gather_results
-from doorstep.extract.generic.kind import advert_evidence, is_substantial, list_evidence
+from doorstep.extract.generic.kind import advert_evidence, holds_adverts, is_substantial, list_evidence
 from doorstep.extract.generic.links import address_of, tokens_of
 from doorstep.extract.generic.notices import emptiness_in, removal_in
 from doorstep.extract.generic.own import own_records, own_stretches
 from doorstep.extract.generic.paging import find_next
 from doorstep.extract.generic.reading import Reading
-from doorstep.extract.generic.records import find_records
+from doorstep.extract.generic.records import Record, find_records
 from doorstep.extract.generic.results import results_among, suggestion_stretches
 from doorstep.extract.generic.search import read_results
 from doorstep.extract.generic.totals import find_total
 from doorstep.extract.generic.verdicts import without_listings
 from doorstep.model import Hints, Page
 
-SURELY_ONE_ADVERT = 8.0
+SURELY_ONE_ADVERT, LIKELY_ONE_ADVERT = 8.0, 5.0  # on the scale of `advert_evidence`
+MANY_CARDS = 10
+NOTICE_REACH = 20  # pieces above the first card
+
+
+@dataclass(slots=True)
+class _Survey:
+    """What a page holds, before it is known what kind of page it is."""
+
+    cards: list[Card]
+    result_cards: list[Card]
+    rest: list[range]  # the text outside its cards, taken as a list
+    own_text: list[range]  # and taken as one advert
+    records: list[Record]
+    own_records: list[Record]
+    as_advert: float
 
 
 def read_generic(document: Document, hints: Hints = Hints()) -> Page:
     reading = Reading(document, hints)
-    screen = reading.screen
     if document.status >= 400:
-        return without_listings(reading, [range(len(screen.texts))])
+        return without_listings(reading, [range(len(reading.screen.texts))])
+    survey = _survey(reading)
+    page = _as_list(reading, survey, survey.result_cards) or _as_advert(reading, survey)
+    page = page or without_listings(reading, survey.own_text)
+    if page.kind == "unreadable" and len(survey.cards) >= MANY_CARDS and not survey.result_cards:
+        # The heading that made them all suggestions may have been the results' own: "Homes nearby".
+        listed = _as_list(reading, survey, results_among(reading, survey.cards, []))
+        return listed if listed and listed.next_url else page
+    return page
+
+
+def _survey(reading: Reading) -> _Survey:
+    address = address_of(reading.document.url)
     cards = find_cards(reading)
     suggested = suggestion_stretches(reading, cards)
     result_cards = results_among(reading, cards, suggested)
-    others = _surely_other_adverts(reading, cards)
-    stretches = own_stretches(reading, others if address_of(document.url).has_id else cards, suggested)
+    # On an advert's page, the box with its price and a link to its agent looks like a card too.
+    others = cards if len(cards) > 2 else [card for card in cards if card.address.shape == address.shape]
+    rest, own_text = own_stretches(reading, cards, suggested), own_stretches(reading, others, suggested)
     records = find_records(reading, _clues(reading, result_cards))
     own = own_records(reading, records)
-
-    as_advert = advert_evidence(reading, cards, stretches, own)
-    if as_advert < SURELY_ONE_ADVERT or len(result_cards) >= 10:
-        results = gather_results(reading, cards, result_cards, records)
-        first_card = screen.firsts[result_cards[0].box] if result_cards else len(screen.texts)
-        next_url = find_next(reading, cards) if results else None
-        total = find_total(reading, first_card, len(results)) if results else None
-        if list_evidence(reading, len(results), next_url, total) > as_advert:
-            notice = None if total or next_url else _notice_above_cards(reading, stretches, first_card)
-            return notice or Page(
-                kind="search", listings=read_results(reading, results), next_url=next_url, total=total
-            )
-
-    stretches = own_stretches(reading, others, suggested)
-    claims = claim_page(reading, stretches, records, own)
-    listing = conclude(reading, claims, document.url)
-    if is_substantial(listing, claims, as_advert):
-        if (
-            as_advert < 5
-            and not address_of(document.url).has_id
-            and (nothing := emptiness_in(reading, stretches))
-        ):
-            return nothing
-        return removal_in(reading, stretches, listing) or Page(kind="listing", listings=[listing])
-    return without_listings(reading, stretches)
+    as_advert = advert_evidence(reading, cards, own_text if address.has_id else rest, own)
+    return _Survey(cards, result_cards, rest, own_text, records, own, as_advert)
 
 
 def _clues(reading: Reading, cards: list[Card]) -> list[str]:
     """A script that is about the page's adverts names their ids. Failing those, it speaks of a price."""
-    url = reading.document.url
     urls = [card.address.url for card in cards[:: len(cards) // 3 + 1]]
-    if len(cards) < 10:
-        urls.append(url)
-    ids = [token for url in urls for token in sorted(tokens_of(url), key=len)[:3]]
-    return ids if len(cards) >= 10 and ids else [*ids, "rice", "atitude", "street"]
+    if len(cards) < MANY_CARDS:
+        urls.append(reading.document.url)
+    ids = [token for url in urls for token in sorted(tokens_of(url), key=lambda one: (len(one), one))[:3]]
+    return ids if len(cards) >= MANY_CARDS and ids else [*ids, "rice", "atitude", "street"]
 
 
-def _surely_other_adverts(reading: Reading, cards: list[Card]) -> list[Card]:
-    """On an advert's page, the box with its price and a link to its agent looks like a card too."""
-    shape = address_of(reading.document.url).shape
-    return cards if len(cards) > 2 else [card for card in cards if card.address.shape == shape]
+def _as_list(reading: Reading, survey: _Survey, cards: list[Card]) -> Page | None:
+    if survey.as_advert >= SURELY_ONE_ADVERT and len(cards) < MANY_CARDS:
+        return None
+    results = gather_results(reading, survey.cards, cards, survey.records)
+    if not results:
+        return None
+    top = reading.screen.firsts[cards[0].box] if cards else len(reading.screen.texts)
+    next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(results))
+    if list_evidence(reading, len(results), next_url, total) <= survey.as_advert:
+        return None
+    # Cards may be offered in place of what was asked for.
+    address = address_of(reading.document.url)
+    is_advert = address.has_id and (not total or any(card.address.shape == address.shape for card in cards))
+    notice = removal_in(reading, _between(survey.rest, 0, top)) if is_advert else None
+    if not (notice or total or next_url):
+        notice = emptiness_in(reading, _between(survey.rest, top - NOTICE_REACH, top))
+    if notice:
+        return notice
+    listings = read_results(reading, results)
+    return (
+        Page(kind="search", listings=listings, next_url=next_url, total=total)
+        if holds_adverts(listings)
+        else None
+    )
 
 
-def _notice_above_cards(reading: Reading, stretches: list[range], first_card: int) -> Page | None:
-    """Cards may be offered in place of what was asked for."""
-    above = [
-        range(max(stretch.start, first_card - 20), min(stretch.stop, first_card)) for stretch in stretches
-    ]
-    is_advert = address_of(reading.document.url).has_id
-    return (removal_in(reading, above) if is_advert else None) or emptiness_in(reading, above)
+def _as_advert(reading: Reading, survey: _Survey) -> Page | None:
+    claims = claim_page(reading, survey.own_text, survey.records, survey.own_records)
+    listing = conclude(reading, claims, reading.document.url)
+    if not is_substantial(listing, claims, survey.as_advert):
+        return None
+    # An empty search still shows its filters, which read like a home's facts.
+    is_doubtful = survey.as_advert < LIKELY_ONE_ADVERT and not address_of(reading.document.url).has_id
+    notice = emptiness_in(reading, survey.own_text) if is_doubtful else None
+    return notice or removal_in(reading, survey.own_text, listing) or Page(kind="listing", listings=[listing])
+
+
+def _between(stretches: list[range], start: int, stop: int) -> list[range]:
+    return [range(max(stretch.start, start), min(stretch.stop, stop)) for stretch in stretches]

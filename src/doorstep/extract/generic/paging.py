@@ -1,13 +1,14 @@
 """The next page of a search, with the user's filters kept."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote_plus, urlsplit
 
 from doorstep.extract.embedded.literal import unquote
 from doorstep.extract.generic.cards import Card
 from doorstep.extract.generic.reading import DIGIT, Reading
+from doorstep.extract.screen import Screen
 from doorstep.normalise import Locale, source_of
 
 SURE = 2  # the weight of a link that says that it is the next page
@@ -16,6 +17,7 @@ _PAGE = "page|pagina|seite|sida|side|sivu|strona|strana|oldal|sayfa|pag|pg|pn|p"
 _PAGE_WORD = rf"(?:current_?)?(?:{_PAGE})(?:_?(?:no|nr|num|number|index))?"
 _PAGE_PARAMETER = re.compile(rf"(?i){_PAGE_WORD}|paged|.*\[(?:current)?page\]|offset|start|index|skip|o")
 _PAGE_IN_PATH = re.compile(rf"(?i)(?<![a-z]){_PAGE_WORD}[-/:_=]?(\d{{1,4}})(?![\da-z])|/(\d{{1,3}})_p\b")
+_PAGE_IN_QUERY = re.compile(rf"(?i)[?&](?:{_PAGE_WORD}|pagination)=(\d{{1,4}})(?![^&#])")
 _ARROWS = "›>→❯▶⟩＞»"
 _NAMED_NEXT = re.compile(r"(?<![a-z])next(?![a-z])|nextpage|next(?:btn|link)")
 _STATED_NEXT = re.compile(r'"next_?(?i:page)?_?(?i:url|link|href)?"\s*:\s*("(?:https?:|\\?/|\?)[^"]{2,600}")')
@@ -24,7 +26,7 @@ _STATED_NEXT = re.compile(r'"next_?(?i:page)?_?(?i:url|link|href)?"\s*:\s*("(?:h
 def find_next(reading: Reading, cards: list[Card]) -> str | None:
     """Of the likely links, the one that keeps most of this page's address."""
     document, taken = reading.document, {link.address.url for card in cards for link in card.links}
-    votes: dict[str, float] = Counter()
+    votes: dict[str, float] = defaultdict(float)
     for href, weight in _candidates(reading):
         link = document.absolute(href)
         url = _with_filters(document.url, link) if link and link not in taken else None
@@ -59,6 +61,8 @@ def _candidates(reading: Reading) -> Iterator[tuple[str, float]]:
     for link in document.tree.tags("link"):
         if link.attrs.sget("rel") == "next":
             yield link.attrs.sget("href"), SURE
+    if not numbered and (counted := _counted_on(document.url)) and _has_next_button(reading):
+        yield counted, 0.5
     if not numbered and (stated := _STATED_NEXT.search(document.source)):
         yield unquote(stated[1]), 1
 
@@ -75,6 +79,28 @@ def _says_next(reading: Reading, box: int, text: str, href: str) -> float:
     if phrases.find(label) or _NAMED_NEXT.search(reading.naming(box, 1)):
         return SURE
     return 0 if not text or page_number(href) is None else 1 if text in ("»", ">>") else 1.5
+
+
+def _counted_on(url: str) -> str | None:
+    """The address with its page parameter one higher."""
+    found = _PAGE_IN_QUERY.search(url)
+    return f"{url[: found.start(1)]}{int(found[1]) + 1}{url[found.end(1) :]}" if found else None
+
+
+def _has_next_button(reading: Reading) -> bool:
+    screen = reading.screen
+    for box in screen.boxes("button"):
+        attributes = screen.nodes[box].attributes
+        is_enabled = "disabled" not in attributes and attributes.get("aria-disabled") != "true"
+        label = screen.text_of(box) or attributes.get("aria-label") or ""
+        if is_enabled and _is_next_phrase(label, reading.locale) and _is_beside_number(screen, box):
+            return True
+    return False
+
+
+def _is_beside_number(screen: Screen, box: int) -> bool:
+    """A carousel has a `Next` too, but no page numbers before it."""
+    return any(text.isdecimal() for text in screen.texts[max(0, screen.firsts[box] - 2) : screen.firsts[box]])
 
 
 def _is_next_phrase(text: str, locale: Locale) -> bool:

@@ -1,12 +1,17 @@
 """Coordinates outside structured data: in meta tags, map links, attributes and scripts."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from doorstep.extract.document import Document
 from doorstep.extract.generic.claims import Claims
+from doorstep.extract.generic.reading import Reading
 
 Position = tuple[float, float]
+
+MOST_POINTS = 200
 
 _DEGREES = r"(-?\d{1,3}\.\d{3,})"
 _WRITTEN = r"(-?\d{1,3}[.,]\d{3,})"
@@ -16,11 +21,22 @@ _NAMED = re.compile(
     rf"""[lL](?:ng|on|ong|ongitude)(?:{_IS}|"[^<>]{{0,40}}(?:value|content)="){_WRITTEN}"""
 )
 _NAMED_BACKWARDS = re.compile(
-    rf"""(?:lng|lon|longitude){_IS}{_DEGREES}[\s\S]{{1,80}}?[lL]at(?:itude)?{_IS}{_DEGREES}"""
+    rf"l(?:ng|on|ongitude){_IS}{_DEGREES}[\s\S]{{1,80}}?[lL]at(?:itude)?{_IS}{_DEGREES}"
 )
-_ON_MAP = re.compile(
-    r"(?:center=|markers=[^&\d]{0,60}|ll=|q=(?:loc:)?|query=|destination=|daddr=|/@|/place/|LatLng\(|setView\(\[|marker\(\[)"
-    rf"\s?{_DEGREES}(?:,|%2[cC])(?:\s|\+|%20)?{_DEGREES}"
+_ON_MAP = re.compile(rf"{_DEGREES}(?:,|%2[cC])(?:\s|\+|%20)?{_DEGREES}")
+# Searching for a fixed word is quick, so a pair of numbers is looked for only behind one of these.
+_MAP_CALLS = (
+    "center=",
+    "markers=",
+    "ll=",
+    "?q=",
+    "query=",
+    "destination=",
+    "daddr=",
+    "/@",
+    "/place/",
+    "LatLng(",
+    "setView(",
 )
 _EMBEDDED_MAP = re.compile(rf"!2d{_DEGREES}!3d{_DEGREES}")
 _META = (("og:latitude", "og:longitude"), ("place:location:latitude", "place:location:longitude"))
@@ -49,21 +65,40 @@ def claim_positions(document: Document, claims: Claims) -> None:
     if claims.winner("position"):
         return
     source = document.source
-    for origin, pattern, order in (
-        ("script or attribute", _NAMED, 1),
-        ("map link", _ON_MAP, 1),
-        ("script or attribute", _NAMED_BACKWARDS, -1),
-        ("embedded map", _EMBEDDED_MAP, -1),
+    for origin, matches, order in (
+        ("script or attribute", _NAMED.finditer(source), 1),
+        ("map link", _on_maps(source), 1),
+        ("script or attribute", _NAMED_BACKWARDS.finditer(source), -1),
+        ("embedded map", _EMBEDDED_MAP.finditer(source), -1),
     ):
-        found = [
-            position
-            for match in pattern.finditer(source)
-            if not _SOMEONE_ELSES.search(
-                source[max(0, match.start() - 120) : match.start()].rpartition("<")[2]
-            )
-            and (position := position_of(*match.groups()[::order]))
-        ]
-        nearby = [(round(north, 3), round(east, 3)) for north, east in found[:200]]
-        if found and (len(set(nearby)) <= 2 or nearby.count(nearby[0]) > 1):
+        own = (
+            match for match in islice(matches, MOST_POINTS) if not _is_someone_elses(source, match.start())
+        )
+        found = [position for match in own if (position := position_of(*match.groups()[::order]))]
+        rounded = [(round(north, 3), round(east, 3)) for north, east in found]
+        if found and (len(set(rounded)) <= 2 or rounded.count(rounded[0]) > 1):
             claims.add("position", found[0], 0.6, origin)
             return
+
+
+def claim_card_position(reading: Reading, card: int, claims: Claims) -> None:
+    """Where a map stands beside the list, each card carries its pin in attributes."""
+    if reading.has_pins and (found := _NAMED.search(reading.screen.nodes[card].html or "")):
+        claims.add("position", position_of(*found.groups()), 1, "attribute")
+
+
+def _on_maps(source: str) -> Iterator[re.Match[str]]:
+    for call in _MAP_CALLS:
+        start = source.find(call)
+        while start >= 0:
+            start += len(call)
+            reach = 80 if call == "markers=" else 5
+            if (
+                found := _ON_MAP.search(source, start, start + reach + 50)
+            ) and found.start() <= start + reach:
+                yield found
+            start = source.find(call, start)
+
+
+def _is_someone_elses(source: str, position: int) -> bool:
+    return bool(_SOMEONE_ELSES.search(source[max(0, position - 120) : position].rpartition("<")[2]))

@@ -8,8 +8,9 @@ from operator import add
 from typing import Any, TypeVar
 
 from doorstep.extract.document import Document
+from doorstep.extract.generic.heading import main_heading
 from doorstep.extract.generic.keys import keys_in
-from doorstep.extract.screen import HIDDEN, Screen
+from doorstep.extract.screen import Screen
 from doorstep.model import Hints
 from doorstep.normalise import Locale, flatten
 from doorstep.normalise.currencies import currency_signs
@@ -104,16 +105,11 @@ class Reading:
 
     @cached_property
     def heading(self) -> int | None:
-        """The box of the main heading. A logo may be an `h1` too, so the title decides between several."""
-        screen = self.screen
-        title = set(flatten(f"{self.document.title} {self.document.meta.get('og:title', '')}").split())
-        for tag, least in (("h1", 0), ("h2", min(2, len(title))), ("h3", 3)):
-            boxes = [box for box in screen.boxes(tag) if screen.size(box)][:20]
-            shared = {box: len(title.intersection(flatten(screen.text_of(box)).split())) for box in boxes}
-            best = max(boxes, key=lambda box: (not screen.marks[box] & HIDDEN, shared[box]), default=None)
-            if best is not None and shared[best] >= least:
-                return best
-        return None
+        return main_heading(self.screen, f"{self.document.title} {self.document.meta.get('og:title', '')}")
+
+    @cached_property
+    def has_pins(self) -> bool:
+        return "data-lat" in self.document.source
 
     def naming(self, box: int, reach: int = 2) -> str:
         """What the page's author called a box and the boxes closely around it, in lower case."""

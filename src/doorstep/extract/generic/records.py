@@ -46,7 +46,11 @@ def address_in(document: Document, record: Record) -> Address | None:
     """A record's own link, which is neither a picture nor this page."""
     own = address_of(document.url).advert
     urls = (document.absolute(link) for link in record.links if "/" in link and not MEDIA.search(link))
-    return next((address for url in urls if url and (address := address_of(url)).advert != own), None)
+    for address in map(address_of, filter(None, urls)):
+        is_this_search = address.url.startswith(document.url.partition("?")[0] + "?") and not address.has_id
+        if address.advert != own and address.is_page and not is_this_search:
+            return address
+    return None
 
 
 def find_records(reading: Reading, clues: list[str]) -> list[Record]:

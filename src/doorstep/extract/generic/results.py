@@ -1,10 +1,13 @@
 """Which of a page's cards are its results, rather than suggestions or a carousel of paid adverts."""
 
 from collections import defaultdict
+from statistics import median
 
 from doorstep.extract.generic.cards import Card
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, LINK, MENU
+
+MOST_SECTIONS = 50
 
 _LONGEST_HEADING = 110
 
@@ -19,6 +22,8 @@ def suggestion_stretches(reading: Reading, cards: list[Card]) -> list[range]:
         marks = screen.marks[box]
         if not (marks & HEADING or piece in just_before) or marks & (CONTROL | MENU | LINK):
             continue
+        if len(stretches) == MOST_SECTIONS:
+            break
         if piece in in_cards or len(text) > _LONGEST_HEADING:
             continue
         is_calculator = marks & HEADING and reading.words.price_roles.find(text) == "mortgage"
@@ -55,9 +60,8 @@ def _end_of_section(reading: Reading, heading: int, box: int, in_cards: set[int]
 
 def results_among(reading: Reading, cards: list[Card], suggested: list[range]) -> list[Card]:
     screen = reading.screen
-    cards = [
-        card for card in cards if not any(screen.stops[card.box] - 1 in stretch for stretch in suggested)
-    ]
+    under_suggestions = {piece for stretch in suggested for piece in stretch}
+    cards = [card for card in cards if screen.stops[card.box] - 1 not in under_suggestions]
     shown = [card for card in cards if not screen.marks[card.box] & HIDDEN]
     cards = shown if len(shown) * 3 >= len(cards) else cards
     lists: dict[int, list[Card]] = defaultdict(list)
@@ -73,6 +77,13 @@ def results_among(reading: Reading, cards: list[Card], suggested: list[range]) -
     main = max(
         by_slot.values(), key=lambda alike: sum(card.worth * min(screen.size(card.box), 12) for card in alike)
     )
+    usual_size = median(screen.size(card.box) for card in main)
+    teasers = {
+        parent
+        for parent, row in lists.items()
+        if len(row) > 1 and max(screen.size(card.box) for card in row) < usual_size * 0.4
+    }
+    cards = [card for card in cards if screen.parents[card.box] not in teasers]
     slots = {slot for card in main for slot in card.slots}
     whole = screen.common_box(main[0].box, main[-1].box)
     return [

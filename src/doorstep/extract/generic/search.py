@@ -12,7 +12,7 @@ from doorstep.extract.generic.records import Record
 from doorstep.extract.generic.structured import claim_record
 from doorstep.extract.generic.wording import claim_address_words, claim_title
 from doorstep.model import Listing
-from doorstep.normalise import read_property_type, read_transaction, source_of
+from doorstep.normalise import external_id_of, read_property_type, read_transaction, source_of
 
 MOST_RECORDS_AN_ADVERT = 3
 LONGEST_SHARED_HEADING = 30  # pieces
@@ -21,24 +21,32 @@ LONGEST_SHARED_HEADING = 30  # pieces
 def read_results(reading: Reading, results: list[Result]) -> list[Listing]:
     context = _context(reading)
     shared = _shared_headings(reading, [result.card for result in results if result.card])
+    urls = _without_search_terms([result.address.url if result.address else "" for result in results])
     listings = []
-    for result in results:
-        claims, url = Claims(), result.address.url if result.address else None
+    for result, url in zip(results, urls, strict=True):
+        claims = Claims()
         for record in _fullest(result.records):
             claim_record(reading, record, claims)
         if result.card:
-            claim_card(reading, result.card.box, url or "", claims, shared.get(result.card, range(0)))
+            claim_card(reading, result.card.box, url, claims, shared.get(result.card, range(0)))
         else:
-            claim_address_words(reading, url or "", claims, 1, "URL")
+            claim_address_words(reading, url, claims, 1, "URL")
             if title := claims.winner("title"):
                 claim_title(reading, title.value, claims, 1, "title")
         for name, votes in context.by_field.items():
             claims.by_field.setdefault(name, []).extend(votes)
-        listing = conclude(reading, claims, url)
-        if url is None:
+        listing = conclude(reading, claims, url or None)
+        if not url:
             listing.source, listing.external_id = source_of(reading.document.url), result.records[0].ids[0]
         listings.append(listing)
     return listings
+
+
+def _without_search_terms(urls: list[str]) -> list[str]:
+    """A query that is the same on links to different paths is about the search, and no part of an id."""
+    paths, _, queries = zip(*(url.partition("?") for url in urls), strict=True)
+    is_shared = len(urls) > 1 and len(set(queries)) == 1 and len(set(paths)) == len(urls)
+    return list(paths) if is_shared and "?" in external_id_of(urls[0]) else urls
 
 
 def _fullest(records: list[Record]) -> list[Record]:
@@ -65,7 +73,7 @@ def _context(reading: Reading) -> Claims:
 
 def _shared_headings(reading: Reading, cards: list[Card]) -> dict[Card, range]:
     """The text above each group of cards, where a page lists the flats of several buildings."""
-    screen, shared = reading.screen, {}
+    screen, shared = reading.screen, dict[Card, range]()
     groups = [list(group) for _, group in groupby(cards, key=lambda card: screen.parents[card.box])]
     for index, group in enumerate(groups if len(groups) > 2 else []):
         before = groups[index - 1][-1].box if index else -1

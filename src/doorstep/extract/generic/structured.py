@@ -17,6 +17,7 @@ from doorstep.normalise.areas import usual_area_unit
 
 WEIGHT = 1.8
 DEEPEST = 5
+SHORTEST_DESCRIPTION, LONGEST_LINE = 25, 200
 
 _AREAS = ("area_m2", "plot_m2")
 _PLACES = ("address", "neighbourhood", "city")
@@ -132,6 +133,10 @@ class _Walk:
             if not isinstance(item, str) or item.isdigit() or item.startswith(("http", "$")):
                 return
             item = plain_text(item)
+            if (len(item) < SHORTEST_DESCRIPTION) if field == "description" else (len(item) > LONGEST_LINE):
+                return
+        elif field == "floor" and item in (0, "0"):
+            return  # as often "not given" as the ground floor
         elif field == "price" and isinstance(item, str) and re.fullmatch(r"\d+\.\d+(?:E\d)?", item):
             item = item if len(item.partition(".")[2]) == 3 and "E" not in item else float(item)
         elif field in _AREAS and (unit := self.unit_in(owner)):
@@ -145,7 +150,8 @@ class _Walk:
             and (self.locale.country is None or usual_area_unit(self.locale.country) != "m2")
             and not self.reading.words.units.find(f"{label} {item}".replace("_", " "))
         ):
-            trust *= 0.4  # the unit is a guess, so the other reading may still confirm a visible figure
+            # The unit is a guess, so the other reading may still confirm a visible figure.
+            trust *= 0.4 if self.locale.country else 0.25
             self.add(field, self.read(field, item, "m2").get(field), trust / 2, path, depth)
         if field == "price" and values and (unit := self.unit_in(owner.get("referenceQuantity") or owner)):
             values.setdefault("price_period", read_period(unit, self.locale))

@@ -21,10 +21,11 @@ def find_total(reading: Reading, first_card: int, shown: int) -> int | None:
         for piece in reversed(pieces)
         if reading.has_digit[piece] and not screen.marks[screen.holders[piece]] & (HIDDEN | LINK)
     ]
-    for text in (*heading, *above, reading.document.title):
-        flat = flatten(text[:200])
-        for count in _COUNT.finditer(flat):
-            total = int(re.sub(r"\D", "", count[1]))
-            if reading.words.results.at(flat, count.end()) and total >= shown * 0.7:
-                return total
-    return None
+    counts = (count_in(reading, text) for text in (*heading, *above, reading.document.title))
+    return next((count for count in counts if count is not None and count >= shown * 0.7), None)
+
+
+def count_in(reading: Reading, text: str) -> int | None:
+    flat = flatten(text[:200])
+    counts = (count[1] for count in _COUNT.finditer(flat) if reading.words.results.at(flat, count.end()))
+    return next((int(re.sub(r"\D", "", count)) for count in counts), None)

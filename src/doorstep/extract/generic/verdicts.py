@@ -10,10 +10,20 @@ from doorstep.model import Page
 REFUSALS = (401, 403, 407, 429, 451, 503)
 REMOVALS = (404, 410)
 LITTLE_TEXT = 1500  # characters
+LONGEST_CHALLENGE = 200_000
 
-_CHALLENGE = re.compile(
-    r"captcha-delivery\.|_cf_chl|cf-chl|px-captcha|_Incapsula_Resource\?(?:CWUDNSAI|SWUDNSAI)|gokuProps|KPSDK|sec-if-cpt"
-    r"|ddos-guard|smartcaptcha|/showcaptcha|perfdrive|distil_r_|bm-verify|anubis_challenge"
+# What the challenge pages of bot-protection services load.
+_CHALLENGES = (
+    *("captcha-delivery.", "_cf_chl", "cf-chl", "px-captcha", "WUDNSAI", "gokuProps", "KPSDK", "sec-if-cpt"),
+    *(
+        "ddos-guard",
+        "smartcaptcha",
+        "/showcaptcha",
+        "perfdrive",
+        "distil_r_",
+        "bm-verify",
+        "anubis_challenge",
+    ),
 )
 _CAPTCHA = re.compile("captcha|turnstile", re.IGNORECASE)
 
@@ -47,8 +57,9 @@ def _sure_block(reading: Reading) -> str | None:
     text = document.text if document.data is None else document.source[:LITTLE_TEXT]
     if phrase := words.blocked.quote(document.title) or words.blocked.quote(text[: 2 * LITTLE_TEXT]):
         return f'The page says "{phrase}"'
-    if len(text) < LITTLE_TEXT / 3 and (sign := _CHALLENGE.search(document.source)):
-        return f"The page runs a bot check ({sign[0]})"
+    if len(text) < LITTLE_TEXT / 3:
+        start = document.source[:LONGEST_CHALLENGE]
+        return next((f"The page runs a bot check ({sign})" for sign in _CHALLENGES if sign in start), None)
     return None
 
 

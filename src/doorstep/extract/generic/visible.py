@@ -62,6 +62,12 @@ def _claim_line(reading: Reading, lines: list[Line], index: int, claims: Claims,
     origin = f"text: {text[:60]}"
     if kinds & MONEY:
         # The caption on the line below may be a period or a label; one with a colon belongs to what follows.
+        if (
+            before
+            and reading.words.price_roles.find(before) == "other"
+            and not _is_tied(reading, lines, index)
+        ):
+            before = ""  # "Save" or "Price cut" above a price is a badge
         whole = f"{before}\n{text} {'' if after.endswith(':') else after}".strip()
         for price in reading.remembered(find_prices, whole):
             _claim_price(line, price, claims, weight * _standing(reading, line, price, claims), origin)
@@ -70,6 +76,13 @@ def _claim_line(reading: Reading, lines: list[Line], index: int, claims: Claims,
         claim_sizes(
             reading, f"{before} {text} {after}" if kinds == AREA else text, kinds, claims, strength, origin
         )
+
+
+def _is_tied(reading: Reading, lines: list[Line], index: int) -> bool:
+    """Whether a line and the one before it stand together as a label and its value."""
+    ties, earlier, line = reading.screen.ties, lines[index - 1], lines[index]
+    onward = ties[line.stop] if line.stop < len(ties) else -1
+    return earlier.text.endswith(":") or ties[line.first] > max(ties[earlier.first], onward)
 
 
 def claim_sizes(reading: Reading, text: str, kinds: int, claims: Claims, weight: float, origin: str) -> None:

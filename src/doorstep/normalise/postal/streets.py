@@ -1,0 +1,66 @@
+"""A street's direction, name and type, and whatever follows them."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from doorstep.normalise.postal.words import DIRECTIONS, IN_NAMES, TYPES
+
+_SPELT_OUT = {"n": "north", "s": "south", "e": "east", "w": "west"}
+_NUMBERED_ROAD = re.compile(
+    r"\b(?:(?:state|st|us|u s|county|co) (?:route|rte?|highway|hwy|road|rd)|sr|route|rte?|highway|hwy) (\d+)"
+)
+_ORDINAL = re.compile(r"\b(\d+)(?:st|nd|rd|th|d|h|t)\b|\b(\d+) (?:nd|th)\b")
+# A scanner reads 1 as I or l, 5 as S and 0 as O.
+_MISREAD_ORDINAL = re.compile(r"\b(?:[il](?=st\b)|[\dilso]{0,2}[\do](?=th\b)|[ils]\d(?=(?:st|nd|rd)\b))")
+_AS_DIGITS = str.maketrans("ilso", "1150")
+_GLUED = re.compile(r"(?<=[a-z\d]{2})(?=(?:street|avenue|boulevard)\b)|(?<=\bstreet)(?=[a-z]{3})")
+
+
+class Street(NamedTuple):
+    """`North Rock Hill Avenue` has direction `n`, name `rockhill` and type `ave`. Empty is unknown."""
+
+    direction: str
+    name: str
+    type: str
+
+    @property
+    def whole(self) -> str:
+        """For a direction that is really part of the name, as in West Wood and Westwood."""
+        return _SPELT_OUT.get(self.direction, self.direction) + self.name
+
+
+@lru_cache(maxsize=100_000)
+def read_street(text: str) -> tuple[Street, str]:
+    """From folded text with no commas. Also returns the words after the street: a unit, or a town."""
+    text = _GLUED.sub(" ", re.sub(r"[^a-z\d]+", " ", text.replace("'", "")))
+    text = _MISREAD_ORDINAL.sub(lambda found: found[0].translate(_AS_DIGITS), text)
+    text = _ORDINAL.sub(lambda found: found[1] or found[2], text)
+    words = _NUMBERED_ROAD.sub(r"route\1 hwy", text).split()
+    end = _end_of_name(words)
+    name, after = words[:end], words[end:]
+    kind = TYPES[after.pop(0)] if after and after[0] in TYPES else ""
+    directions = []
+    if len(name) > 1 and name[0] in DIRECTIONS:
+        directions.append(name.pop(0))
+    if not kind and len(name) > 1 and name[-1] in DIRECTIONS and name[0] not in TYPES:
+        directions.append(name.pop())
+    # In "Main St West Haven" the direction is the town's.
+    if after and after[0] in DIRECTIONS and (len(after) == 1 or len(after[0]) < 3):
+        directions.append(after.pop(0))
+    if len(name) == 1 and len(name[0]) > 2 and name[0] in DIRECTIONS:
+        name = [DIRECTIONS[name[0]]]
+    spelt = "".join(IN_NAMES.get(word) or TYPES.get(word, word) for word in name)
+    return Street(DIRECTIONS[directions[0]] if directions else "", spelt, kind), " ".join(after)
+
+
+def _end_of_name(words: list[str]) -> int:
+    first = 1 if len(words) > 2 and words[0] in DIRECTIONS else 0
+    if len(words) > first + 1 and TYPES.get(words[first]) == "ave" and len(words[first + 1]) == 1:
+        return first + 2  # Avenue M
+    types = [at for at, word in enumerate(words) if at and word in TYPES]
+    end = next((at for at in types if at > first), types[0] if types else len(words))
+    # Of Park Place Drive, only the last word is the type. "St" after a type starts a town.
+    while end + 1 in types and words[end + 1] not in ("st", "la"):
+        end += 1
+    return end
