@@ -26,6 +26,7 @@ from doorstep.jobs.upkeep import upkeep_stages
 from doorstep.model import UsageError
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
+from doorstep.store import work
 from doorstep.store.schema.collection import sources
 
 
@@ -90,6 +91,8 @@ async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[
             checks = check_stage(collector, lambda run: runs.append(("check", run)), force=force)
             rest = [checks, *upkeep_stages(collector)]
             await home.writing(start_schedule, rest, home.now())
+            if force:
+                await home.writing(work.enqueue, checks.kind, [ONLY], home.now())
             await one_turn_each(home, rest)
 
     await alongside(home, [*telling_stages(collector), *detail_stages(collector)], due())

@@ -119,6 +119,6 @@ def last_good_check(connection: Connection) -> datetime | None:
 
 
 def start_schedule(connection: Connection, stages: Iterable[Stage], now: datetime) -> None:
-    """Each of these jobs sees for itself whether there is anything to do, so every start may ask for it."""
+    """Put recurring jobs on the schedule. One that is already there keeps its turn."""
     for stage in stages:
-        work.enqueue(connection, stage.kind, [ONLY], now)
+        work.ensure(connection, stage.kind, ONLY, now)

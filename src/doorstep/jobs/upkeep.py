@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from doorstep.collect.geocode import geocode_pending
 from doorstep.collect.landing import Collector
+from doorstep.jobs.pruning import prune
 from doorstep.jobs.stage import Commit, Stage
 from doorstep.store import work
 from doorstep.store.home import Home
@@ -20,7 +21,12 @@ def upkeep_stages(collector: Collector) -> list[Stage]:
         await geocode_pending(home, collector.client)
         return timedelta(minutes=1)
 
-    return [_recurring(home, "geocode", geocode)] if home.settings.geocoder.service else []
+    async def tidy() -> timedelta:
+        await asyncio.to_thread(prune, home)
+        return timedelta(hours=22)
+
+    stages = [_recurring(home, "prune", tidy)]
+    return [*stages, _recurring(home, "geocode", geocode)] if home.settings.geocoder.service else stages
 
 
 def market_stages(home: Home) -> list[Stage]:

@@ -60,6 +60,12 @@ def enqueue(
     connection.info["new_work"].add(kind)
 
 
+def ensure(connection: Connection, kind: str, subject: int, due_at: datetime) -> None:
+    """Like `enqueue`, but work that is already there stays as it is."""
+    if not connection.execute(select(work).filter_by(kind=kind, subject=subject, dead=False)).first():
+        enqueue(connection, kind, [subject], due_at)
+
+
 def due_lanes(connection: Connection, now: datetime) -> list[tuple[str, str]]:
     """Each kind and lane with due work. Hops along the index, so that a long backlog is never scanned."""
     due = []
