@@ -88,7 +88,7 @@ def load_marks(connection: Connection, lapsed_before: int) -> Array:
         connection,
         {"property": listings.c.property_id, "at": listings.c.last_seen_at},
         listings,
-        listings.c.status == literal_column("'active'"),  # spelt out, or the partial index goes unused
+        listings.c.status == "active",
         type_coerce(listings.c.last_seen_at, BigInteger) < lapsed_before,
         listings.c.property_id.is_not(None),
     ).rows

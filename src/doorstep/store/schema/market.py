@@ -1,6 +1,6 @@
 """Market figures and estimates. All of it follows from the catalog, and can be made again."""
 
-from sqlalchemy import Column, Date, Double, Index, Integer, LargeBinary, Table, Text, text
+from sqlalchemy import Column, Date, Double, Index, Integer, LargeBinary, Table, Text
 
 from doorstep.store.schema.catalog import listings, properties
 from doorstep.store.schema.columns import Id, Json, Key, Moment, Money, metadata, refers_to
@@ -64,13 +64,6 @@ estimates = Table(
 )
 
 # These let an update find what has changed without reading the catalog's wide rows.
-_ACTIVE = text("status = 'active'")
 Index("ix_properties_revisions", properties.c.id, properties.c.revision)
 Index("ix_listings_first_seen", listings.c.source_id, listings.c.first_seen_at)
-Index(
-    "ix_listings_unconfirmed",
-    listings.c.last_seen_at,
-    listings.c.property_id,
-    sqlite_where=_ACTIVE,
-    postgresql_where=_ACTIVE,
-)
+Index("ix_listings_unconfirmed", listings.c.status, listings.c.last_seen_at, listings.c.property_id)
