@@ -28,6 +28,8 @@ _NOT_IN_ADDRESSES = re.compile(
 def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str) -> None:
     """Takes the line most like an address, with a neighbour that completes it: a street, then its town."""
     known = reading.remembered(_words_in_path, reading.document.url) | _words_in_path(url, reading.locale)
+    if url != reading.document.url and reading.heading is not None:  # a search's heading names its town
+        known |= reading.remembered(_names_in, reading.screen.text_of(reading.heading)[:200])
     scored = {}
     for index, line in enumerate(lines):
         if 2 < len(line.text) <= LONGEST and not line.marks & (CONTROL | MENU):
@@ -86,6 +88,15 @@ def place_in_title(reading: Reading, title: str) -> str | None:
 
 def _words_in_path(url: str, _locale: Locale) -> set[str]:
     return set(_WORD.findall(flatten(unquote(url.partition("://")[2].partition("/")[2]))))
+
+
+def _names_in(heading: str, locale: Locale) -> set[str]:
+    names = (name for name in _WORD.findall(heading)[1:] if name[0].isupper())
+    return {
+        flatten(name)
+        for name in names
+        if not (locale.words.notable.find(name) or locale.words.results.find(name))
+    }
 
 
 def _without_facts(reading: Reading, text: str) -> str:

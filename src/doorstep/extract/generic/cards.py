@@ -5,23 +5,14 @@ best divides the page into small boxes with a price, a size and a picture is the
 """
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
-from statistics import median
 
-from doorstep.extract.generic.links import MOST_PIECES_IN_CARD, Address, Link, anchors, scripted_links
+from doorstep.extract.generic.links import MOST_PIECES_IN_CARD, Address, Card, Link, anchors, scripted_links
 from doorstep.extract.generic.reading import Reading
+from doorstep.extract.generic.relatives import bare_relatives, with_relatives
 from doorstep.extract.screen import HEADING, Screen
 
+_MOST_WORTH = 2.3  # that `_appraise` can give
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5"])
-
-
-@dataclass(slots=True, eq=False)
-class Card:
-    box: int
-    address: Address
-    links: list[Link]
-    slots: set[int]  # where its links sit in the markup
-    worth: float = 0  # how much it looks like an advert
 
 
 def find_cards(reading: Reading) -> list[Card]:
@@ -53,8 +44,12 @@ def _cards_from(reading: Reading, links: list[Link]) -> list[Card]:
             best, best_worth = cards, worth
     if not best:
         return []
-    cards = _divide(reading, _with_relatives(reading, best, links, slots), slots)
-    usual_slots = {slot for card in best for slot in card.slots}
+    family = with_relatives(reading, best, links, slots)
+    if len(best) > 2:
+        family = sorted(family + bare_relatives(reading, best, family))
+        slots = _slots(reading.screen, family)
+    cards = _divide(reading, family, slots)
+    usual_slots = {slots[link.box] for card in best for link in card.links}
     return [
         card
         for card in cards
@@ -67,13 +62,8 @@ def _stands_alone(reading: Reading, card: Card) -> bool:
     screen, heading = reading.screen, reading.heading
     if screen.size(card.box) > 60 or (heading is not None and screen.holds(card.box, heading)):
         return False
-    own_path, path = (url.partition("?")[0].rstrip("/") for url in (reading.document.url, card.address.url))
-    if (
-        path.startswith(own_path)
-        and len(path) - len(own_path) < 8
-        and not path[len(own_path) + 1 :].isdigit()
-    ):
-        return False  # the same search, on a map or sorted another way
+    if _is_this_search(reading.document.url, card.address):
+        return False
     shows = (
         screen.size(link.box) > 2 or "img" in screen.tags[link.box : screen.ends[link.box]]
         for link in card.links
@@ -84,6 +74,15 @@ def _stands_alone(reading: Reading, card: Card) -> bool:
     )
     is_vouched = card.address.has_id or card.worth >= 1 or any(shows)
     return is_home and is_vouched and (has_money or (card.address.has_id and card.worth >= 0.55))
+
+
+def _is_this_search(url: str, address: Address) -> bool:
+    """The same search again, on a map or sorted another way."""
+    own_path, path = (one.partition("?")[0].rstrip("/") for one in (url, address.url))
+    if path == own_path:
+        return "?" in address.advert  # else a parameter names an advert
+    ending = path.removeprefix(own_path)
+    return ending != path and len(ending) < 8 and not ending[1:].isdigit()
 
 
 def _slots(screen: Screen, links: list[Link]) -> dict[int, int]:
@@ -98,44 +97,6 @@ def _slots(screen: Screen, links: list[Link]) -> dict[int, int]:
             slots[inner] = paths.setdefault((slots[box], screen.tags[inner]), len(paths) + 1)
             box = inner
     return slots
-
-
-def _with_relatives(
-    reading: Reading, cards: list[Card], links: list[Link], slots: dict[int, int]
-) -> list[Link]:
-    """The family's links, and those of adverts whose address or markup differs a little."""
-    screen, own_path = reading.screen, reading.document.url.partition("?")[0]
-    shapes = {card.address.shape for card in cards}
-    stems = {shape[:-1] for shape in shapes}  # some ids happen to have no digit
-    adverts = {card.address.advert for card in cards}
-    usual_slots = {slot for card in cards for slot in card.slots}
-    have_ids = sum(card.address.has_id for card in cards) * 2 > len(cards)
-    usual_size = median(screen.size(card.box) for card in cards)
-    occupied = {
-        piece
-        for card in cards
-        for box in (
-            [card.box] if screen.size(card.box) <= usual_size * 1.5 else [link.around for link in card.links]
-        )
-        for piece in screen.pieces(box)
-    }
-
-    def closeness(link: Link) -> int:
-        address, is_in_slot = link.address, slots[link.box] in usual_slots
-        if is_in_slot and address.shape[:-1] in stems:
-            return 3 + (address.shape in shapes)
-        if have_ids and not address.has_id:
-            return 0
-        return 2 if address.shape in shapes else int(is_in_slot)
-
-    strangers = [link for link in links if link.address.advert not in adverts]
-    for link in sorted(filter(closeness, strangers), key=closeness, reverse=True):
-        pieces = screen.pieces(link.around)
-        is_new = link.address.advert not in adverts and not link.address.url.startswith(f"{own_path}?")
-        if is_new and occupied.isdisjoint(pieces):
-            adverts.add(link.address.advert)
-            occupied.update(pieces)
-    return [link for link in links if link.address.advert in adverts]
 
 
 def _divide(reading: Reading, family: list[Link], slots: dict[int, int]) -> list[Card]:
@@ -175,9 +136,6 @@ def _grow(reading: Reading, box: int, before: int, after: int) -> int:
             break
         box = parent
     return box
-
-
-_MOST_WORTH = 2.3
 
 
 def _appraise(reading: Reading, card: Card, uses: Counter[str]) -> bool:

@@ -69,12 +69,15 @@ def _complete_place(claims: Claims, listing: Listing, locale: Locale) -> None:
         if address and not (listing.postcode and listing.city):
             postcode, city = postcode_and_town(address, locale)
             listing.postcode, listing.city = listing.postcode or postcode, listing.city or city
-    locality = claims.winner("locality")
-    if locality is None:
-        return
-    whole = flatten(f"{listing.address} {listing.neighbourhood} {listing.city}")
-    missing = [part for part in locality.value.split(", ") if flatten(part) not in whole]
-    if listing.address is None:
-        _settle(listing, "address", locality)
-    elif missing and not locality.origin.startswith("meta"):
+    _add_places(listing, claims.winner("locality"))
+    if listing.city is None or listing.address is None:
+        _add_places(listing, claims.winner("trail"))
+
+
+def _add_places(listing: Listing, places: Claim | None) -> None:
+    if places is None or listing.address is None:
+        _settle(listing, "address", places)
+    elif not places.origin.startswith("meta"):  # a page's title ends with the portal's name
+        whole = flatten(f"{listing.address} {listing.neighbourhood} {listing.city}")
+        missing = [name for name in places.value.split(", ") if flatten(name) not in whole]
         listing.address = ", ".join([listing.address, *missing])

@@ -13,6 +13,7 @@ from doorstep.extract.generic.positions import claim_positions
 from doorstep.extract.generic.reading import AREA, COUNT, MONEY, Reading
 from doorstep.extract.generic.records import Record
 from doorstep.extract.generic.structured import WEIGHT, claim_record
+from doorstep.extract.generic.trail import claim_trail
 from doorstep.extract.generic.visible import claim_sizes, claim_visible
 from doorstep.extract.generic.wording import claim_address_words, claim_badges, claim_title
 from doorstep.extract.screen import HIDDEN, LINK
@@ -28,6 +29,7 @@ def claim_page(reading: Reading, stretches: list[range], records: list[Record], 
         claims.add("title", heading, 2.5 if screen.tags[reading.heading] == "h1" else 0.9, "text: heading")
         claim_title(reading, heading, claims, 1, "title")
     claim_head(reading, claims)
+    claim_trail(reading, claims)
 
     weights = dict.fromkeys(sole_descriptions(reading, records), WEIGHT * 0.9) | dict.fromkeys(own, WEIGHT)
     if not any(len(record.fields) > 3 for record in own):

@@ -3,9 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from doorstep.extract.generic.cards import Card
 from doorstep.extract.generic.claims import Claims
-from doorstep.extract.generic.links import Address, tokens_of
+from doorstep.extract.generic.links import Address, Card, tokens_of
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record, address_in
 from doorstep.extract.generic.structured import claim_record

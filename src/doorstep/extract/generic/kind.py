@@ -1,9 +1,8 @@
 """Whether a page is about one advert or lists many. Both have cards, prices and a heading."""
 
 from doorstep.extract.embedded import types_of
-from doorstep.extract.generic.cards import Card
 from doorstep.extract.generic.claims import Claims
-from doorstep.extract.generic.links import address_of
+from doorstep.extract.generic.links import Card, address_of
 from doorstep.extract.generic.paging import page_number
 from doorstep.extract.generic.pairs import pairs_in
 from doorstep.extract.generic.reading import AREA, COUNT, MONEY, Reading

@@ -5,7 +5,7 @@ from typing import Any
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.pairs import Pair
 from doorstep.extract.generic.reading import MONEY, Reading
-from doorstep.extract.screen import HIDDEN, STRUCK
+from doorstep.extract.screen import HIDDEN, LINK, STRUCK
 from doorstep.normalise import read_field
 
 WEIGHT = 3.0
@@ -30,6 +30,7 @@ def claim_pair(reading: Reading, pair: Pair, claims: Claims, prominence: float) 
     weight = (WEIGHT - min(pair.names.rank, 30) * 0.03) * (0.3 + 0.7 * prominence)
     weight *= 0.7 if screen.marks[box] & HIDDEN else 1
     weight *= 0.4 if pair.label[0] in "-–•*" else 1  # typed into the description by the advertiser
+    weight *= prominence if pair.names.field == "address" else 1  # further down, it may be the agent's
     origin, field = f"label: {pair.label}", pair.names.field
     if field == "price":
         if "total" in reading.words.price_roles.meanings(pair.label):
@@ -49,6 +50,8 @@ def _values_of(reading: Reading, pair: Pair) -> dict[str, Any]:
         return {}
     if field in ("agent", "address") and reading.words.contact.find(pair.value):
         return {}
+    if field == "address" and reading.screen.marks[reading.screen.holders[pair.pieces.start - 1]] & LINK:
+        return {}  # a tab named "Location"
     values = read_field(field, pair.value, reading.locale, pair.label)
     is_count = values.get("price", 50) < 50 and not any(
         reading.figures[piece] & MONEY for piece in pair.pieces
@@ -60,7 +63,7 @@ def _could_be_place(text: str) -> bool:
     """`Location` also heads a tab or a paragraph."""
     words = text.split()
     is_name = len(words) <= 7 and sum(not word[0].islower() for word in words) * 2 > len(words)
-    return ":" not in text and ("," in text or is_name)
+    return ":" not in text and not text.isdigit() and ("," in text or is_name)
 
 
 def is_about_something_else(reading: Reading, pair: Pair) -> bool:

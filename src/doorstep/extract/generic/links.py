@@ -1,6 +1,7 @@
 """The links that may lead to an advert, and what their addresses look like."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -22,6 +23,7 @@ _WRAPPED = re.compile(
     r"[?&]\w*(?:url|redirect|return|target|next)\w*=((?:https?(?:%3A|:)|%2F|/)[^&]+)", re.IGNORECASE
 )
 _ID = re.compile(r"\d{4,}|(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}(?![a-zA-Z\d])")
+_PRICE_RANGE = re.compile(r"^\d{1,8}-\d{1,7}00$")
 _TOKEN = re.compile(r"[A-Za-z\d]+")
 _LONG_NUMBER = re.compile(r"\d{6,}")
 _ADDRESS_ATTRIBUTE = re.compile(
@@ -44,6 +46,15 @@ class Link(NamedTuple):
     address: Address
 
 
+@dataclass(slots=True, eq=False)
+class Card:
+    box: int
+    address: Address
+    links: list[Link]
+    slots: set[int]  # where its links sit in the markup
+    worth: float = 0  # how much it looks like an advert
+
+
 @lru_cache(maxsize=4096)
 def address_of(url: str) -> Address:
     url = clean_url(url)
@@ -59,6 +70,7 @@ def address_of(url: str) -> Address:
             return address_of(inner) if url.count("=") < 40 else Address(url, url, host, False, False)
     path, _, query = url.partition("://")[2].partition("/")[2].partition("?")
     segments = [segment for segment in path.split("/") if segment]
+    segments = [_PRICE_RANGE.sub("range", segment) for segment in segments]
     kinds = ["i" if _ID.search(segment) else "9" if segment.isdigit() else "w" for segment in segments]
     identifier = external_id_of(url)
     has_id = (
@@ -87,6 +99,14 @@ def tokens_of(url: str) -> frozenset[str]:
 def anchors(reading: Reading) -> list[Link]:
     screen = reading.screen
     return _links(reading, [(box, "href") for box in screen.boxes("a") if not screen.marks[box] & MENU])
+
+
+def anchors_outside(reading: Reading, within: int, taken: set[int]) -> list[Link]:
+    """The links in a box that are not yet taken, whatever stands around them."""
+    screen = reading.screen
+    boxes = [box for box in screen.boxes("a", within) if box not in taken]
+    urls = (reading.document.absolute(screen.nodes[box].attrs.sget("href")) for box in boxes)
+    return [Link(box, box, address_of(url)) for box, url in zip(boxes, urls, strict=True) if url]
 
 
 def scripted_links(reading: Reading) -> list[Link]:

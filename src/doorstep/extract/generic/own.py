@@ -4,9 +4,8 @@ import re
 from collections import Counter
 
 from doorstep.extract.embedded import types_of
-from doorstep.extract.generic.cards import Card
 from doorstep.extract.generic.claims import Claims
-from doorstep.extract.generic.links import address_of, tokens_of
+from doorstep.extract.generic.links import Card, address_of, tokens_of
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record, address_in
 

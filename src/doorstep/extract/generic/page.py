@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from doorstep.extract.document import Document
-from doorstep.extract.generic.cards import Card, find_cards
+from doorstep.extract.generic.cards import find_cards
 from doorstep.extract.generic.conclusion import conclude
 from doorstep.extract.generic.detail import claim_page
 from doorstep.extract.generic.gathering import gather_results
 from doorstep.extract.generic.kind import advert_evidence, holds_adverts, is_substantial, list_evidence
-from doorstep.extract.generic.links import address_of, tokens_of
+from doorstep.extract.generic.links import Card, address_of, tokens_of
 from doorstep.extract.generic.notices import emptiness_in, removal_in
 from doorstep.extract.generic.own import own_records, own_stretches
 from doorstep.extract.generic.paging import find_next

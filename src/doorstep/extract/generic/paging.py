@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote_plus, urlsplit
 
 from doorstep.extract.embedded.literal import unquote
-from doorstep.extract.generic.cards import Card
+from doorstep.extract.generic.links import Card
 from doorstep.extract.generic.reading import DIGIT, Reading
 from doorstep.extract.screen import Screen
 from doorstep.normalise import Locale, source_of

@@ -9,6 +9,7 @@ from doorstep.normalise import usual_rent_period
 from doorstep.normalise.magnitudes import likely_transaction
 
 VISIBLE = ("text", "label")  # the kinds of origin that a reader sees
+STANDS_ALONE = 1.65  # the least weight of a price that has its line to itself
 SALE_TO_RENT = 40  # a sum this many times another is not of the same kind
 
 
@@ -48,7 +49,8 @@ def _of_the_right_size(winner: Claim, weighed: list[Claim], claims: Claims) -> C
         rival = vote([claim for claim in periodic if claim.value * SALE_TO_RENT < winner.value])
         return rival if winner not in periodic and rival and rival.weight * 1.5 >= winner.weight else None
     rival = vote([claim for claim in weighed if claim.value > winner.value * SALE_TO_RENT])
-    return rival if rival and rival.weight * (3 if stated else 1.5) >= winner.weight else None
+    least = winner.weight / 3 if stated else max(winner.weight / 1.5, STANDS_ALONE)
+    return rival if rival and rival.weight >= least else None
 
 
 def choose_transaction(reading: Reading, claims: Claims, listing: Listing) -> Claim | None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from statistics import median
 
-from doorstep.extract.generic.cards import Card
+from doorstep.extract.generic.links import Card
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, LINK, MENU
 

@@ -3,10 +3,10 @@
 from itertools import groupby
 
 from doorstep.extract.generic.card import claim_card
-from doorstep.extract.generic.cards import Card
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.conclusion import conclude
 from doorstep.extract.generic.gathering import Result
+from doorstep.extract.generic.links import Card
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record
 from doorstep.extract.generic.structured import claim_record

@@ -16,6 +16,7 @@ Prominence = Callable[[int], float]  # how likely a piece is to be about the lis
 
 STATED, MENTIONED, BURIED = 2.0, 1.0, 0.45  # weights: alone on its line, among other words, in a sentence
 
+_STANDINGS = ((12, STATED), (24, 1.6), (70, MENTIONED))  # by how many characters stand beside a price
 _SUPERSEDED = re.compile(r"(?<![a-z])(?:old|prev|previous|was|original|strike|crossed)(?![a-z])|oldprice")
 _NAMED_AS_PRICE = re.compile("price|preis|prix|prijs|pris|precio|preco|prezzo|cena")
 _BARE_SUM = re.compile(r"\d{1,3}(?:[.,' ]\d{3})+|\d{3,9}")
@@ -108,7 +109,7 @@ def _standing(reading: Reading, line: Line, price: Price, claims: Claims) -> flo
     """A price stands alone, and before any other sum."""
     screen = reading.screen
     other_words = len(line.text) - (price.span[1] - price.span[0])
-    standing = STATED if other_words <= 24 else MENTIONED if other_words <= 70 else BURIED
+    standing = next((weight for most, weight in _STANDINGS if other_words <= most), BURIED)
     if line.marks & HEADING or (reading.figures[line.first] & MONEY and len(screen.texts[line.first]) < 24):
         standing = max(standing, MENTIONED)
     if _SUPERSEDED.search((screen.nodes[screen.holders[line.first]].attrs.sget("class")).lower()):

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from doorstep.extract.generic.addresses import place_in_title
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.lines import Line
-from doorstep.extract.generic.reading import DIGIT, Reading
+from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.visible import claim_sizes
 from doorstep.extract.screen import CONTROL, HIDDEN, MENU
 from doorstep.normalise import (
@@ -33,8 +33,7 @@ def claim_title(reading: Reading, title: str, claims: Claims, weight: float, ori
     claims.add("locality", place_in_title(reading, title), weight, origin)
     if rooms := reading.words.room_counts.find(title):
         claims.add("rooms", int(rooms), 0.8 * weight, origin)
-    if DIGIT.search(title):
-        claim_sizes(reading, title, reading.kinds_in(title), claims, 0.8 * weight, origin)
+    claim_sizes(reading, title, reading.kinds_in(title), claims, 0.8 * weight, origin)
 
 
 def claim_address_words(reading: Reading, url: str, claims: Claims, weight: float, origin: str) -> None:
