@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from doorstep.extract.generic.links import MOST_PIECES_IN_CARD, Address, Card, Link, anchors, scripted_links
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.relatives import bare_relatives, with_relatives
-from doorstep.extract.screen import HEADING, Screen
+from doorstep.extract.screen import HEADING, HIDDEN, Screen
 
 _MOST_WORTH = 2.3  # that `_appraise` can give
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5"])
@@ -108,6 +108,13 @@ def _divide(reading: Reading, family: list[Link], slots: dict[int, int]) -> list
             runs[-1].append(link)
         else:
             runs.append([link])
+    popularity = Counter(slots[link.box] for link in family)
+
+    def standing(card: Card) -> tuple[bool, int, int]:
+        """An advert may be shown twice: featured and in the list, or for two widths of screen."""
+        usual = max(popularity[slot] for slot in card.slots)
+        return not screen.marks[card.box] & HIDDEN, usual, screen.size(card.box)
+
     cards: dict[str, Card] = {}
     for index, run in enumerate(runs):
         before = runs[index - 1][-1].box if index else -1
@@ -117,12 +124,9 @@ def _divide(reading: Reading, family: list[Link], slots: dict[int, int]) -> list
             continue
         box = max((_grow(reading, link.around, before, after) for link in inside[:4]), key=screen.size)
         own = [link for link in run if screen.holds(box, link.box)]
-        address = Counter(
-            link.address for link in sorted(own, key=lambda link: len(link.address.url))
-        ).most_common(1)[0][0]
-        known = cards.get(address.advert)
-        if known is None or screen.size(box) > screen.size(known.box):
-            cards[address.advert] = Card(box, address, own, {slots[link.box] for link in own})
+        addresses = Counter(sorted((link.address for link in own), key=lambda address: len(address.url)))
+        card = Card(box, addresses.most_common(1)[0][0], own, {slots[link.box] for link in own})
+        cards[card.address.advert] = max(cards.get(card.address.advert, card), card, key=standing)
     return sorted(cards.values(), key=lambda card: card.box)
 
 

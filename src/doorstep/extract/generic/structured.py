@@ -1,8 +1,6 @@
 """What one JSON record claims about its listing, whether it is JSON-LD, microdata or an app's state."""
 
-import html
 import re
-from functools import partial
 from typing import Any
 
 from doorstep.extract.embedded import types_of
@@ -12,24 +10,15 @@ from doorstep.extract.generic.photos import photos_in_json
 from doorstep.extract.generic.positions import position_of
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record
-from doorstep.normalise import read_field, read_period
-from doorstep.normalise.areas import usual_area_unit
+from doorstep.extract.generic.scalars import plain_text, readings_of
 
 WEIGHT = 1.8
 DEEPEST = 5
-SHORTEST_DESCRIPTION, LONGEST_LINE = 25, 200
 
-_AREAS = ("area_m2", "plot_m2")
 _PLACES = ("address", "neighbourhood", "city")
-_UNIT_CODES = {"MTK": "m2", "FTK": "sqft", "YDK": "sq yd", "ACR": "acre", "HAR": "ha"}
-_TAG = re.compile(r"<(br|/p|/li|/div)\b[^<>]*>|</?[a-zA-Z][^<>]*>")
+_LISTED = ("price", "area_m2", "address", "position")  # of several such objects, the first is the main one
+_APPROXIMATE = re.compile("approx|fuzz|obfuscat|blur", re.IGNORECASE)
 _SCHEMA_TYPES = {"SingleFamilyResidence": "house", "House": "house", "Apartment": "apartment", "Room": "room"}
-
-# Fields whose few values recur in every record.
-_REPEATED = {
-    field: partial(read_field, field)
-    for field in ("currency", "price_period", "transaction", "property_type", "availability", "country")
-}
 
 
 def claim_record(reading: Reading, record: Record, claims: Claims, weight: float = WEIGHT) -> None:
@@ -38,7 +27,7 @@ def claim_record(reading: Reading, record: Record, claims: Claims, weight: float
 
 class _Walk:
     def __init__(self, reading: Reading, record: Record, claims: Claims, weight: float) -> None:
-        self.locale, self.reading, self.claims, self.weight = reading.locale, reading, claims, weight
+        self.reading, self.claims, self.weight = reading, claims, weight
         self.prefix = f"{record.source}{' ' if ':' in record.source else ': '}"
         self.cache = record.holder if isinstance(record.holder, dict) else {}  # Apollo refers into this
         self.keys = reading.keys
@@ -66,9 +55,14 @@ class _Walk:
             elif key.field or type(item) in (dict, list):
                 self.member(value, item, key, path + name, depth)
         if len(position) == 2:
-            self.add(
-                "position", position_of(position["latitude"], position["longitude"]), 1, path + "lat", depth
+            self.add("position", position_of(**position), 1, f"{path}lat", depth)
+            said = (
+                item if type(item) is str else name
+                for name, item in value.items()
+                if item is True or type(item) is str
             )
+            if any(len(text) < 40 and _APPROXIMATE.search(text) for text in said):
+                self.add("geo_precision", "neighbourhood", 1, f"{path}lat", depth)
 
     def typed(self, value: dict[str, Any], path: str) -> bool:
         """Takes what a schema.org type says. False for a node that is not about the home."""
@@ -109,9 +103,9 @@ class _Walk:
         if key.field in _PLACES and len(objects) > 1:
             chain = [name for item in objects if isinstance(name := item.get("name"), str)]
             self.add("address", ", ".join(reversed(chain)) or None, 0.5, path, depth)
-        elif not [item for item in objects if self.pair(item, path, depth)] and (
-            len(objects) == 1 or key.field
-        ):
+            return
+        pairs = [item for item in objects if self.pair(item, path, depth)]
+        if not pairs and (len(objects) == 1 or key.field in _LISTED):
             self.object(objects[0], key if key.field else None, f"{path}.", depth + 1)
 
     def pair(self, item: dict[str, Any], path: str, depth: int) -> bool:
@@ -128,45 +122,14 @@ class _Walk:
         return True
 
     def scalar(self, owner: dict[str, Any], item: Any, key: Key, path: str, depth: int) -> None:
-        field, trust, label = key.field or "", key.trust, path.rpartition(".")[2]
-        if field in (*_PLACES, "locality", "title", "description", "agent"):
-            if not isinstance(item, str) or item.isdigit() or item.startswith(("http", "$")):
-                return
-            item = plain_text(item)
-            if (len(item) < SHORTEST_DESCRIPTION) if field == "description" else (len(item) > LONGEST_LINE):
-                return
-        elif field == "floor" and item in (0, "0"):
-            return  # as often "not given" as the ground floor
-        elif field == "price" and isinstance(item, str) and re.fullmatch(r"\d+\.\d+(?:E\d)?", item):
-            item = item if len(item.partition(".")[2]) == 3 and "E" not in item else float(item)
-        elif field in _AREAS and (unit := self.unit_in(owner)):
-            label = unit
-        if field == "property_type" and key.is_vague:
-            trust *= 0.5
-        values = {field: item} if field == "locality" else self.read(field, item, label)
-        if (
-            field in _AREAS
-            and values
-            and (self.locale.country is None or usual_area_unit(self.locale.country) != "m2")
-            and not self.reading.words.units.find(f"{label} {item}".replace("_", " "))
-        ):
-            # The unit is a guess, so the other reading may still confirm a visible figure.
-            trust *= 0.4 if self.locale.country else 0.25
-            self.add(field, self.read(field, item, "m2").get(field), trust / 2, path, depth)
-        if field == "price" and values and (unit := self.unit_in(owner.get("referenceQuantity") or owner)):
-            values.setdefault("price_period", read_period(unit, self.locale))
-        self.claims.add_all(values, self.weight * trust * 0.95**depth, self.prefix + path)
-
-    def read(self, field: str, item: Any, label: str) -> dict[str, Any]:
-        if isinstance(item, str | int | float) and field in _REPEATED:
-            return dict(self.reading.remembered(_REPEATED[field], str(item)))
-        return read_field(field, item, self.locale, label)
-
-    def unit_in(self, owner: Any) -> str:
-        if not isinstance(owner, dict):
-            return ""
-        units = [unit for name, unit in owner.items() if type(unit) is str and self.keys[name].is_unit]
-        return " ".join(_UNIT_CODES.get(unit, unit).replace("_", " ") for unit in units[:1])
+        weight = (
+            self.weight
+            * key.trust
+            * 0.95**depth
+            * (0.5 if key.is_vague and key.field == "property_type" else 1)
+        )
+        for values, trust in readings_of(self.reading, key.field or "", item, path.rpartition(".")[2], owner):
+            self.claims.add_all(values, weight * trust, self.prefix + path)
 
     def advertiser(self, value: Any, path: str) -> None:
         if isinstance(value, dict):
@@ -176,12 +139,3 @@ class _Walk:
 
     def add(self, field: str, value: Any, trust: float, path: str, depth: int) -> None:
         self.claims.add(field, value, self.weight * trust * 0.95**depth, self.prefix + path)
-
-
-def plain_text(text: str) -> str:
-    """JSON often holds markup where it means text."""
-    if "&" in text:
-        text = html.unescape(text)
-    if "<" in text:
-        text = _TAG.sub(lambda tag: "\n" if tag[1] else "", text)
-    return text.strip()
