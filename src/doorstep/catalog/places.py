@@ -9,6 +9,7 @@ from doorstep.catalog.properties import refresh_properties
 from doorstep.catalog.stored import Row, lock_catalog
 from doorstep.model import GeoPrecision, Listing
 from doorstep.places import learn, locate
+from doorstep.store import work
 from doorstep.store.batches import update_rows
 from doorstep.store.home import Home
 from doorstep.store.schema.catalog import listings
@@ -70,6 +71,7 @@ def place_again(home: Home, connection: Connection, rows: Sequence[Row], geocode
         if any(row[name] != value for name, value in values.items()):
             changes[row["id"]] = values
     update_rows(connection, listings, changes)
+    work.enqueue(connection, "match", changes, home.now())
     refresh_properties(connection, {row["property_id"] for row in rows if row["id"] in changes} - {None})
     return len(changes)
 

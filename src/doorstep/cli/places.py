@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from doorstep.cli.console import note, progress, say, show_table
+from doorstep.cli.running import finish_up
 from doorstep.model import UsageError
 
 if TYPE_CHECKING:
@@ -125,7 +126,9 @@ def _reapply(home: "Home") -> str:
     from doorstep.catalog.places import reapply_places
 
     with progress("Placing listings") as report:
-        return f"Listings changed: {reapply_places(home, report):,}."
+        changed = reapply_places(home, report)
+    finish_up(home)
+    return f"Listings changed: {changed:,}."
 
 
 @app.command()
@@ -146,6 +149,7 @@ def geocode(
 
     with open_home() as home:
         counts = asyncio.run(run(home))
+        finish_up(home)
     say(
         f"Located: {counts['located']:,}. Not found: {counts['missed']:,}. "
         f"No street: {counts['no street']:,}. Requests: {counts['requests']:,}. Left: {counts['left']:,}."

@@ -13,7 +13,8 @@ Url = Annotated[
     ),
 ]
 Country = Annotated[
-    str | None, typer.Option("--country", metavar="XX", help="The country, where the file does not say.")
+    str | None,
+    typer.Option("--country", metavar="XX", help="The country, where the page or file does not say."),
 ]
 Currency = Annotated[
     str | None, typer.Option("--currency", metavar="XXX", help="The currency, where the file does not say.")

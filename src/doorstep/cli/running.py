@@ -8,19 +8,20 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from doorstep.cli.console import note
+from doorstep.cli.console import note, progress
 from doorstep.model import UsageError
 from doorstep.model.duration import read_duration
 
 if TYPE_CHECKING:
     from doorstep.collect.landing import Collector
+    from doorstep.store.home import Home
 
 T = TypeVar("T")
 
 Delay = Annotated[
     float | None,
     typer.Option(
-        min=0, metavar="SECONDS", help="The least gap between two requests to one host. [default: 1]"
+        min=0, metavar="SECONDS", help="The least gap between two requests to one host. Default: 1."
     ),
 ]
 Details = Annotated[bool, typer.Option(help="Fetch the page behind each new or changed card.")]
@@ -40,6 +41,16 @@ def read_every(text: str) -> timedelta:
     if every < timedelta(seconds=30):
         note("warning: polling more often than every 30 seconds can get your address blocked.")
     return every
+
+
+def finish_up(home: "Home") -> None:
+    """A command that has changed listings matches them, and sends what is due, before it exits."""
+    import asyncio
+
+    from doorstep.jobs.pipeline import settle
+
+    with progress("Matching") as report:
+        asyncio.run(settle(home, report))
 
 
 def collecting(job: "Callable[[Collector], Awaitable[T]]", *, delay: float | None = None) -> T:

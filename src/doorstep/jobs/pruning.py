@@ -23,7 +23,7 @@ from doorstep.store.schema.work import work
 GRACE = timedelta(hours=12)
 BATCH = 500
 
-_WORK_ON_A_LISTING = ("detail", "fresh_detail", "match")
+_WORK_ON_A_LISTING = ("detail", "fresh_detail", "match", "photos")
 
 
 def prune(home: Home, *, grace: timedelta = GRACE) -> Counter[str]:
