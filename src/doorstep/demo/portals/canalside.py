@@ -118,4 +118,4 @@ def _data(advert: Advert, moment: datetime, site: str) -> dict[str, object]:
     }
 
 
-PORTAL = frame.Portal("canalside", 400, search_page, detail_page, ended)
+PORTAL = frame.Portal("canalside", 640, search_page, detail_page, ended)

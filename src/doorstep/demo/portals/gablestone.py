@@ -82,4 +82,4 @@ def _price(advert: Advert, moment: datetime) -> str:
     return _euros(advert.price_at(moment)) + (" per month" if advert.home.transaction == "rent" else "")
 
 
-PORTAL = frame.Portal("gablestone", 360, search_page, detail_page, ended)
+PORTAL = frame.Portal("gablestone", 600, search_page, detail_page, ended)

@@ -102,4 +102,4 @@ def _summary(advert: Advert, moment: datetime, site: str) -> dict[str, object]:
     }
 
 
-PORTAL = frame.Portal("keyring", 320, search_page, detail_page, ended)
+PORTAL = frame.Portal("keyring", 560, search_page, detail_page, ended)

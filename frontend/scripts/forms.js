@@ -1,0 +1,62 @@
+// Conveniences of forms and buttons.
+import htmx from "htmx.org";
+import { on } from "./dom.js";
+import { toast } from "./feedback.js";
+
+on("change", "input, select", (control) => {
+  const form = control.form;
+  if (!form?.matches("[data-submit-on-change]")) return;
+  // One choice can have two boxes, such as a chip and a table's row.
+  for (const twin of form.elements) {
+    if (twin.type === "checkbox" && twin.name === control.name && twin.value === control.value) twin.checked = control.checked;
+  }
+  form.requestSubmit();
+});
+
+on("htmx:after:request", "form[data-reset]", (form, { detail: { ctx } }) => {
+  if (ctx.response.status >= 400) return;
+  for (const control of form.elements) if (["text", "email"].includes(control.type)) control.value = "";
+});
+
+on("input", "textarea", (area) => area.form.querySelector(".saved")?.replaceChildren());
+
+let typing;
+on("input", "[data-suggest]", (input) => {
+  clearTimeout(typing);
+  const address = `${input.dataset.suggest}?${new URLSearchParams({ typed: input.value })}`;
+  typing = setTimeout(() => htmx.ajax("GET", address, { target: input.list, swap: "innerHTML" }), 150);
+});
+
+on("change", "[data-channels] [name=channel]", (choice) => {
+  const field = choice.closest("[data-channels]").querySelector(".field");
+  field.querySelector("span").textContent = choice.dataset.label;
+  field.querySelector("small").textContent = choice.dataset.hint;
+});
+
+on("dragover", ".drop", (_, event) => event.preventDefault());
+on("drop", ".drop", (zone, event) => {
+  event.preventDefault();
+  zone.querySelector("input").files = event.dataTransfer.files;
+});
+
+on("click", "[data-own-zone]", (button) => {
+  button.form.elements.time_zone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  button.form.requestSubmit();
+});
+
+on("click", "[data-copy]", async (button) => {
+  const input = button.previousElementSibling;
+  input.select();
+  await navigator.clipboard?.writeText(input.value);
+  toast(navigator.clipboard ? "Copied." : "Selected. Copy it with your keyboard."); // plain HTTP has no clipboard
+});
+
+on("click", "[data-back]", (control, event) => {
+  if (control.href && !(document.referrer.startsWith(location.origin) && history.length > 1)) return;
+  event.preventDefault();
+  history.back();
+});
+
+document.addEventListener("click", (event) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.firstElementChild.contains(event.target)) menu.open = false;
+});

@@ -1,0 +1,91 @@
+"""Where alerts go, and what became of them."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Request, Response
+
+from doorstep.alerts.destinations import list_destinations, remove_destination, signing_secret
+from doorstep.alerts.from_web import add_own_destination, own_destination
+from doorstep.alerts.history import Status, list_deliveries, retry_deliveries
+from doorstep.alerts.sending import send_test
+from doorstep.model import DoorstepError
+from doorstep.web.pages.rendering import fragment, go_to, page
+from doorstep.web.pages.wording import counted
+from doorstep.web.security import SignedIn, strictly_limited
+from doorstep.web.site import Id, TheCollector, TheHome
+
+router = APIRouter()
+
+MOST_DELIVERIES = 200
+
+
+@router.get("/destinations")
+async def destinations(request: Request, home: TheHome, caller: SignedIn) -> Response:
+    found = await home.reading(list_destinations, caller.user.id)
+    return await page(request, "alerts/destinations.html", destinations=found)
+
+
+@router.post("/destinations")
+@strictly_limited
+async def add(
+    request: Request,
+    collector: TheCollector,
+    caller: SignedIn,
+    address: Annotated[str, Form()],
+    channel: Annotated[str, Form()] = "",
+    notices: Annotated[bool, Form()] = False,
+    into: Annotated[Literal["list", "search"], Form()] = "list",
+) -> Response:
+    """Sends it a test message too. It is kept if that fails, as the service may only be down."""
+    home, owner_id, address = collector.home, caller.user.id, address.strip()
+    if channel == "telegram" and "://" not in address:
+        address = f"tgram://{address}"
+    added = await add_own_destination(home, collector.client, owner_id, address, notices=notices)
+    failure = None
+    try:
+        await send_test(home, collector.client, owner_id, added[0].id)
+    except DoorstepError as error:
+        failure = f"Added, but the test message did not arrive. {error}"
+    if into == "search":
+        return fragment(request, "alerts/added.html", added=added, failure=failure)
+    return go_to(request, "/destinations", failure or "Added. A test message is on its way.")
+
+
+@router.post("/destinations/{destination_id}/test")
+@strictly_limited
+async def test(request: Request, collector: TheCollector, caller: SignedIn, destination_id: Id) -> Response:
+    await collector.home.reading(own_destination, caller.user.id, destination_id)
+    await send_test(collector.home, collector.client, caller.user.id, destination_id)
+    return go_to(request, "/destinations", "Test message sent.")
+
+
+@router.post("/destinations/{destination_id}/secret")
+async def show_secret(request: Request, home: TheHome, caller: SignedIn, destination_id: Id) -> Response:
+    await home.reading(own_destination, caller.user.id, destination_id)
+    secret = await home.reading(signing_secret, caller.user.id, destination_id)
+    return fragment(
+        request, "secrets.html", secrets={"The secret that signs this webhook's messages": secret}
+    )
+
+
+@router.post("/destinations/{destination_id}/delete")
+async def delete(request: Request, home: TheHome, caller: SignedIn, destination_id: Id) -> Response:
+    await home.reading(own_destination, caller.user.id, destination_id)
+    await home.writing(remove_destination, caller.user.id, destination_id)
+    return go_to(request, "/destinations", "Destination removed.")
+
+
+@router.get("/deliveries")
+async def deliveries(
+    request: Request, home: TheHome, caller: SignedIn, status: Status | Literal[""] = ""
+) -> Response:
+    found = await home.reading(list_deliveries, caller.user.id, status=status or None, limit=MOST_DELIVERIES)
+    return await page(
+        request, "alerts/deliveries.html", deliveries=found, status=status, most=MOST_DELIVERIES
+    )
+
+
+@router.post("/deliveries/retry")
+async def retry(request: Request, home: TheHome, caller: SignedIn) -> Response:
+    count = await home.writing(retry_deliveries, caller.user.id, home.now())
+    return go_to(request, "/deliveries", f"Trying {counted(count, 'message')} again.")

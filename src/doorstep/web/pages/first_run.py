@@ -1,0 +1,63 @@
+"""From a portal's search URL to alerts."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+
+from doorstep.catalog.overviews import has_begun
+from doorstep.collect.preview import preview
+from doorstep.jobs.following import follow_feed
+from doorstep.model import UsageError
+from doorstep.net import FetchError
+from doorstep.web.pages.countries import Country, country_names
+from doorstep.web.pages.rendering import fragment, go_to, page
+from doorstep.web.security import Admin, SignedIn
+from doorstep.web.site import TheCollector, TheHome
+
+router = APIRouter()
+
+
+@router.get("/")
+async def front_page(request: Request, home: TheHome, caller: SignedIn) -> Response:
+    is_new = caller.may("admin") and not await home.reading(has_begun)
+    return go_to(request, "/start" if is_new else "/homes")
+
+
+@router.get("/start")
+async def start(request: Request, home: TheHome, caller: Admin) -> Response:
+    is_first = not await home.reading(has_begun)
+    return await page(request, "start/index.html", is_first=is_first, countries=country_names())
+
+
+@router.post("/start/preview")
+async def show_preview(
+    request: Request,
+    home: TheHome,
+    caller: Admin,
+    url: Annotated[str, Form()],
+    country: Country = None,
+    is_first: Annotated[bool, Form()] = False,
+) -> Response:
+    try:
+        found = await preview(
+            home, url.strip() if "://" in url else f"https://{url.strip()}", country=country
+        )
+    except FetchError as error:
+        raise UsageError(str(error)) from None
+    return fragment(request, "start/preview.html", preview=found, country=country, is_first=is_first)
+
+
+@router.post("/start")
+async def follow(
+    request: Request,
+    collector: TheCollector,
+    caller: Admin,
+    url: Annotated[str, Form()],
+    every: Annotated[str, Form()] = "normal",
+    country: Country = None,
+    is_first: Annotated[bool, Form()] = False,
+) -> Response:
+    feed = await collector.home.writing(follow_feed, collector, url, every, country=country)
+    return go_to(
+        request, "/searches/new?first_run=1" if is_first else "/sources", f"Reading {feed.source} now."
+    )

@@ -1,0 +1,47 @@
+"""The dashboard's menu. To add a page, add it here."""
+
+from typing import NamedTuple
+
+from doorstep.accounts.callers import Caller
+from doorstep.accounts.roles import Scope
+
+
+class Section(NamedTuple):
+    label: str
+    icon: str
+    tabs: dict[str, str]  # path -> label. The menu leads to the first.
+    needs: Scope = "read"
+
+    @property
+    def path(self) -> str:
+        return next(iter(self.tabs))
+
+    def tab_of(self, path: str) -> str | None:
+        return next((tab for tab in self.tabs if f"{path}/".startswith(f"{tab}/")), None)
+
+
+# The first three are also the bar at the foot of a phone's screen.
+SECTIONS = (
+    Section("Homes", "house", {"/homes": "Homes"}),
+    Section("Market", "chart-line", {"/market": "Market"}),
+    Section(
+        "Alerts",
+        "bell",
+        {"/searches": "Searches", "/destinations": "Destinations", "/deliveries": "Deliveries"},
+    ),
+    Section(
+        "Review", "git-compare-arrows", {"/review": "Duplicates", "/submissions": "Submissions"}, "review"
+    ),
+    Section(
+        "Sources",
+        "globe",
+        {"/sources": "Overview", "/start": "Follow a portal", "/import": "Import a file"},
+        "admin",
+    ),
+    Section("Health", "activity", {"/health": "Overview", "/runs": "Runs", "/rejects": "Rejects"}, "admin"),
+    Section("Users", "users", {"/users": "Users"}, "admin"),
+)
+
+
+def sections_for(caller: Caller | None) -> list[Section]:
+    return [section for section in SECTIONS if caller and caller.may(section.needs)]

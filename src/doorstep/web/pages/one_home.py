@@ -1,0 +1,121 @@
+"""One property, and what a user says about it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Request, Response
+from sqlalchemy import Connection
+
+from doorstep.alerts.searches import list_searches
+from doorstep.catalog.browsing_history import PropertyRecord, property_record
+from doorstep.catalog.marks import set_mark
+from doorstep.catalog.stored import Row
+from doorstep.market.valuation import value_property
+from doorstep.match.rulings import split
+from doorstep.model.money import per_period
+from doorstep.web.pages.charts import price_style
+from doorstep.web.pages.rendering import fragment, from_htmx, go_to, page
+from doorstep.web.pages.selection import for_display
+from doorstep.web.pages.wording import web_url
+from doorstep.web.security import Reviewer, SignedIn
+from doorstep.web.site import Id, TheHome
+
+router = APIRouter()
+
+MOST_PHOTOS = 40
+Choice = Annotated[bool | None, Form()]
+
+
+@router.get("/homes/{property_id}")
+async def one_home(request: Request, home: TheHome, caller: SignedIn, property_id: Id) -> Response:
+    found = await home.reading(_everything_about, caller.user.id, property_id, home.now())
+    if found["home"]["id"] != property_id:
+        return go_to(request, f"/homes/{found['home']['id']}")
+    return await page(request, "home/index.html", **found)
+
+
+@router.post("/homes/{property_id}/mark")
+async def mark(
+    request: Request,
+    home: TheHome,
+    caller: SignedIn,
+    property_id: Id,
+    favourite: Choice = None,
+    hidden: Choice = None,
+) -> Response:
+    marked = await home.writing(set_mark, caller.user.id, property_id, favourite=favourite, hidden=hidden)
+    if not from_htmx(request):
+        return go_to(request, f"/homes/{property_id}")
+    how = "favourite" if hidden is None else "hidden"
+    return fragment(request, "home/mark.html", home={"id": property_id, "mark": marked}, how=how)
+
+
+@router.post("/homes/{property_id}/note")
+async def save_note(
+    request: Request, home: TheHome, caller: SignedIn, property_id: Id, note: Annotated[str, Form()] = ""
+) -> Response:
+    await home.writing(set_mark, caller.user.id, property_id, note=note)
+    return (
+        fragment(request, "home/saved.html")
+        if from_htmx(request)
+        else go_to(request, f"/homes/{property_id}")
+    )
+
+
+@router.post("/listings/{listing_id}/split")
+async def split_off(request: Request, home: TheHome, caller: Reviewer, listing_id: Id) -> Response:
+    decision = await home.writing(
+        lambda connection: split(home, connection, [listing_id], by=caller.user.name)
+    )
+    return go_to(request, f"/review?decision={decision}", "That advert is now a home of its own.")
+
+
+def _everything_about(
+    connection: Connection, user_id: int, property_id: int, now: datetime
+) -> dict[str, Any]:
+    record = property_record(connection, property_id, now)
+    [card] = for_display(connection, user_id, [record.card])
+    adverts = sorted(
+        record.adverts, key=lambda one: (one["id"] != card["lead_listing_id"], one["status"] != "active")
+    )
+    searches = list_searches(connection, user_id)
+    return {
+        "home": card,
+        "adverts": adverts,
+        "history": record.history,
+        "days_on_market": record.days_on_market,
+        "photos": _photos(adverts),
+        "description": max((one["description"] or "" for one in adverts), key=len),
+        "attributes": {name: value for one in reversed(adverts) for name, value in one["attributes"].items()},
+        "valuation": value_property(connection, card["id"]),
+        "chart": _price_chart(record, now),
+        "following": next((search for search in searches if search.property_id == card["id"]), None),
+    }
+
+
+def _photos(adverts: Sequence[Row]) -> list[str]:
+    """Of one advert, as other portals repeat them. A live one's are likeliest to load."""
+    fullest = max(adverts, key=lambda one: (one["status"] == "active", len(one["photos"])))
+    return list(filter(web_url, fullest["photos"] or [url for one in adverts for url in one["photos"]]))[
+        :MOST_PHOTOS
+    ]
+
+
+def _price_chart(record: PropertyRecord, now: datetime) -> dict[str, Any] | None:
+    """A line for each advert, broken where it was off the market. None if the price never varied."""
+    card, lines = record.card, []
+    for advert in record.adverts:
+        points: list[tuple[datetime, float | None]] = []
+        for event in (event for event in record.history if event["listing_id"] == advert["id"]):
+            if event["kind"] in ("removed", "stale") and points:
+                points += [(event["at"], points[-1][1]), (event["at"], None)]
+            elif event["new_price"] is not None and event["currency"] == card["currency"]:
+                price = per_period(event["new_price"], event["price_period"], card["price_period"])
+                points.append((event["at"], float(price)))
+        if points:
+            points.append((now, points[-1][1]))
+            lines.append({"label": advert["source"], "points": [(at.isoformat(), y) for at, y in points]})
+    if len({price for line in lines for _, price in line["points"] if price}) < 2:
+        return None
+    return {"kind": "steps", "lines": lines, "style": price_style(card["currency"], card["country"])}

@@ -1,0 +1,164 @@
+"""Saved searches."""
+
+from datetime import time
+from typing import Annotated, Any, get_args
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from pydantic import BaseModel, BeforeValidator, Field
+from sqlalchemy import Connection
+
+from doorstep.alerts.destinations import list_destinations
+from doorstep.alerts.from_web import claim_name, own_search
+from doorstep.alerts.searches import Event, Search, list_searches, remove_search, save_search
+from doorstep.alerts.timing import Timing
+from doorstep.catalog.browsing import count_matches
+from doorstep.catalog.browsing_history import property_record
+from doorstep.catalog.browsing_scope import Browse
+from doorstep.catalog.overviews import source_names
+from doorstep.channels.message import clip
+from doorstep.model import PropertyType
+from doorstep.model.filters import Filters
+from doorstep.store.home import Home
+from doorstep.web.pages.filter_chips import chips_of
+from doorstep.web.pages.filter_form import read_filters, write_filters
+from doorstep.web.pages.rendering import go_to, page, url
+from doorstep.web.pages.wording import home_name
+from doorstep.web.security import SignedIn
+from doorstep.web.site import LARGEST_ID, Id, TheHome
+
+router = APIRouter()
+
+MOST_COUNTED = 1000
+_BLANK_IS_NONE = BeforeValidator(lambda text: text or None)
+TimeOfDay = Annotated[time | None, _BLANK_IS_NONE]
+
+
+class SearchForm(BaseModel):
+    """What the form holds besides its filters."""
+
+    name: str = ""
+    destinations: list[int] = []
+    events: list[Event] = []
+    min_drop: float = Field(1, ge=0, lt=100)
+    digest_at: TimeOfDay = None
+    quiet_from: TimeOfDay = None
+    quiet_until: TimeOfDay = None
+    property_id: int | None = Field(None, ge=1, le=LARGEST_ID)
+    first_run: bool = False
+
+
+@router.get("/searches")
+async def searches(request: Request, home: TheHome, caller: SignedIn) -> Response:
+    return await page(request, "alerts/searches.html", **await home.reading(_listed, caller.user.id))
+
+
+@router.get("/searches/new")
+async def new_search(
+    request: Request,
+    home: TheHome,
+    caller: SignedIn,
+    property_id: Annotated[int | None, Query(ge=1, le=LARGEST_ID)] = None,
+    first_run: bool = False,
+) -> Response:
+    filters = await home.reading(read_filters, request.query_params)
+    form = await home.reading(_form, caller.user.id, filters)
+    if property_id:
+        form["name"] = clip(
+            home_name((await home.reading(property_record, property_id, home.now())).card), 100
+        )
+    return await page(
+        request, "alerts/search.html", search=None, property_id=property_id, first_run=first_run, **form
+    )
+
+
+@router.get("/searches/{search_id}")
+async def edit_search(request: Request, home: TheHome, caller: SignedIn, search_id: Id) -> Response:
+    search = await home.reading(own_search, caller.user.id, search_id)
+    form = await home.reading(_form, caller.user.id, search.filters) | {"name": search.name}
+    return await page(
+        request, "alerts/search.html", search=search, property_id=search.property_id, first_run=False, **form
+    )
+
+
+@router.post("/searches")
+async def add_search(
+    request: Request, home: TheHome, caller: SignedIn, form: Annotated[SearchForm, Form()]
+) -> Response:
+    filters = await home.reading(read_filters, await request.form())
+    await home.writing(_save, home, caller.user.id, form, filters, None)
+    if form.first_run:
+        return go_to(
+            request, url("/homes", write_filters(filters)), "All set. New matches will be sent to you."
+        )
+    return go_to(request, "/searches", "Search saved.")
+
+
+@router.post("/searches/{search_id}")
+async def change_search(
+    request: Request, home: TheHome, caller: SignedIn, search_id: Id, form: Annotated[SearchForm, Form()]
+) -> Response:
+    search = await home.reading(own_search, caller.user.id, search_id)
+    filters = await home.reading(read_filters, await request.form())
+    await home.writing(_save, home, caller.user.id, form, filters, search)
+    return go_to(request, "/searches", "Search saved.")
+
+
+@router.post("/searches/{search_id}/delete")
+async def delete_search(request: Request, home: TheHome, caller: SignedIn, search_id: Id) -> Response:
+    search = await home.reading(own_search, caller.user.id, search_id)
+    await home.writing(remove_search, caller.user.id, search.name)
+    return go_to(request, "/searches", "Search deleted.")
+
+
+def _listed(connection: Connection, owner_id: int) -> dict[str, Any]:
+    searches = [
+        {
+            "search": search,
+            "chips": chips_of(connection, search.filters),
+            "pairs": write_filters(search.filters),
+            "count": count_matches(connection, Browse(search.filters), MOST_COUNTED + 1),
+        }
+        for search in list_searches(connection, owner_id)
+    ]
+    destinations = {one.id: one for one in list_destinations(connection, owner_id)}
+    return {"searches": searches, "destinations": destinations, "most_counted": MOST_COUNTED}
+
+
+def _form(connection: Connection, owner_id: int, filters: Filters) -> dict[str, Any]:
+    return {
+        "name": "",
+        "chips": chips_of(connection, filters),
+        "pairs": write_filters(filters),
+        "destinations": list_destinations(connection, owner_id),
+        "property_types": get_args(PropertyType),
+        "source_names": source_names(connection),
+    }
+
+
+def _save(
+    connection: Connection,
+    home: Home,
+    owner_id: int,
+    form: SearchForm,
+    filters: Filters,
+    earlier: Search | None,
+) -> None:
+    described = ", ".join(chip.label for chip in chips_of(connection, filters))[:100]
+    name = form.name.strip() or described or "Every new home"
+    claim_name(connection, owner_id, name, earlier.id if earlier else None)
+    # A running `watch` prints through a destination that no form shows.
+    on_offer = {one.id for one in list_destinations(connection, owner_id)}
+    unseen = set(earlier.destination_ids) - on_offer if earlier else set()
+    save_search(
+        connection,
+        owner_id,
+        name,
+        filters,
+        {*form.destinations, *unseen},
+        now=home.now(),
+        feed_ids=earlier.feed_ids if earlier else None,
+        property_id=form.property_id,
+        events=form.events,
+        min_drop=form.min_drop / 100,
+        timing=Timing(form.digest_at, form.quiet_from, form.quiet_until),
+    )

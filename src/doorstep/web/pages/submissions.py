@@ -1,0 +1,57 @@
+"""Marketplace submissions that wait for a reviewer."""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, Request, Response
+from sqlalchemy import Connection
+
+from doorstep.catalog.browsing_history import get_listing
+from doorstep.gate.deciding import approve, reject
+from doorstep.gate.records import count_submissions, get_submission, list_submissions
+from doorstep.match.side_by_side import facts
+from doorstep.web.pages.rendering import go_to, page
+from doorstep.web.security import Reviewer
+from doorstep.web.site import Id, TheHome
+
+router = APIRouter()
+
+
+@router.get("/submissions")
+async def submissions(
+    request: Request, home: TheHome, caller: Reviewer, cursor: str | None = None
+) -> Response:
+    return await page(request, "review/submissions.html", **await home.reading(_next_held, cursor))
+
+
+@router.post("/submissions/{submission_id}")
+async def decide(
+    request: Request,
+    home: TheHome,
+    caller: Reviewer,
+    submission_id: Id,
+    verdict: Annotated[Literal["approve", "link", "reject"], Form()],
+    reason: Annotated[str | None, Form(max_length=500)] = None,
+) -> Response:
+    if verdict == "reject":
+        await home.writing(reject, home, submission_id, by=caller.user.name, reason=reason)
+    else:
+        await home.writing(approve, home, submission_id, by=caller.user.name, same_home=verdict == "link")
+    return go_to(request, "/submissions", "Rejected." if verdict == "reject" else "Approved, and now live.")
+
+
+def _next_held(connection: Connection, cursor: str | None) -> dict[str, Any]:
+    found = list_submissions(connection, status="review", cursor=cursor, limit=1)
+    shown: dict[str, Any] = {
+        "counts": count_submissions(connection),
+        "next_cursor": found.next_cursor,
+        "held": None,
+    }
+    for held in found.items:
+        adverts = [asdict(held.listing)]
+        if held.matched_listing_id:
+            adverts.append(dict(get_listing(connection, held.matched_listing_id)))
+        elif held.matched_submission_id:
+            adverts.append(asdict(get_submission(connection, held.matched_submission_id).listing))
+        shown |= {"held": held, "adverts": adverts, "facts": [facts(advert) for advert in adverts]}
+    return shown

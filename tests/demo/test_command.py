@@ -1,0 +1,40 @@
+import re
+import signal
+
+import httpx2
+from selectolax.lexbor import LexborHTMLParser
+
+from tests.support.command import Command
+
+
+def read_until(process, pattern):
+    for line in process.stdout:
+        if found := re.search(pattern, line):
+            return found[0]
+    raise AssertionError(process.stderr.read())
+
+
+def test_the_demo_opens_signed_in_alerts_and_leaves_nothing_behind(folder, tmp_path):
+    own_database, scratch = tmp_path / "own.db", tmp_path / "scratch"
+    scratch.mkdir()
+    doorstep = Command(folder, f"sqlite:///{own_database}")
+    doorstep.environment["TMPDIR"] = str(scratch)
+    demo = doorstep.start("demo")
+    try:
+        with httpx2.Client(follow_redirects=True, timeout=60) as browser:
+            first = browser.get(read_until(demo, r"http://127\.0\.0\.1:\d+/enter/\S+"))
+            page = LexborHTMLParser(first.text)
+            assert "made up" in page.css_first(".site-notice").text()
+            assert int(page.css_first("#results h1").text().split()[0]) > 200
+            assert int(page.css_first(".sidebar .count").text()) > 0  # pairs to review
+            photo = browser.get(page.css_first(".card img").attributes["src"])
+            assert photo.headers["content-type"] == "image/jpeg"
+            market = LexborHTMLParser(browser.get(first.url.join("/market")).text)
+            assert len(market.css("[aria-label='Figures by period'] tbody tr")) >= 20
+        read_until(demo, "^New: ")
+        assert len(list(scratch.iterdir())) == 1
+    finally:
+        demo.send_signal(signal.SIGINT)
+        _, said = demo.communicate()
+    assert (demo.returncode, "Traceback" in said) == (0, False)
+    assert (list(scratch.iterdir()), folder.exists(), own_database.exists()) == ([], False, False)

@@ -1,0 +1,21 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from tests.support.api import NO_LIMITS, open_site
+
+
+@pytest.fixture
+async def make_site(make_home, clock):
+    async with AsyncExitStack() as opened:
+
+        async def make(web=None, **sections):
+            home = make_home(clock=clock, web=NO_LIMITS | (web or {}), **sections)
+            return await opened.enter_async_context(open_site(home))
+
+        yield make
+
+
+@pytest.fixture
+async def site(make_site):
+    return await make_site()

@@ -1,0 +1,24 @@
+import re
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+FRONTEND = ROOT / "frontend"
+
+
+def test_a_change_to_any_of_its_sources_rebuilds_the_bundle():
+    keys = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["uv"]["cache-keys"]
+    sources = [*FRONTEND.glob("*.*"), *FRONTEND.glob("scripts/*"), *FRONTEND.glob("styles/*")]
+    expected = {"pyproject.toml", "hatch_build.py", *(path.relative_to(ROOT).as_posix() for path in sources)}
+    assert {key["file"] for key in keys} == expected
+
+
+def test_the_lock_file_names_no_registry():
+    assert '"resolved"' not in (FRONTEND / "package-lock.json").read_text()
+
+
+def test_every_icon_that_a_template_names_is_bundled():
+    named = re.compile(r'\b(?:icon|empty)\("([\w-]+)"')
+    templates = (ROOT / "src/doorstep/web/templates").rglob("*.html")
+    used = {name for path in templates for name in named.findall(path.read_text(encoding="utf-8"))}
+    assert used and used <= set((FRONTEND / "icons.txt").read_text().split())

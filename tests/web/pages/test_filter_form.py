@@ -1,0 +1,73 @@
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from starlette.datastructures import QueryParams
+
+from doorstep.model import UsageError
+from doorstep.model.filters import Circle, Filters
+from doorstep.web.pages.filter_form import read_amount, read_filters, write_filters
+
+AMOUNTS = st.none() | st.decimals(0, 10**9, places=3)
+POINTS = st.tuples(st.floats(-90, 90), st.floats(-180, 180))
+WORDS = st.lists(st.sampled_from(["garden", "top floor", "-x", "café", "2-bed"]), max_size=3).map(tuple)
+FILTERS = st.builds(
+    Filters,
+    transaction=st.sampled_from([None, "rent"]),
+    max_price=AMOUNTS,
+    min_price_per_m2=AMOUNTS,
+    max_monthly_cost=AMOUNTS,
+    min_bedrooms=st.none() | st.integers(0, 9),
+    min_area=st.none() | st.floats(0, 5000).map(lambda area: round(area, 3)),
+    max_over_estimate=st.sampled_from([None, -10.0, 0.0, 2.125]),
+    currency=st.sampled_from([None, "EUR"]),
+    furnished=st.none() | st.booleans(),
+    available_by=st.none() | st.just(date(2030, 1, 2)),
+    property_types=st.sampled_from([(), ("house", "studio")]),
+    attributes=st.sampled_from([(), ("balcony", "energy_class=A|B")]),
+    near=st.none() | POINTS.map(lambda point: Circle(*point, 1.125)),
+    polygon=st.just(()) | st.lists(POINTS, min_size=3, max_size=5).map(tuple),
+    words=WORDS,
+    without_words=WORDS,
+    strict=st.booleans(),
+)
+
+
+@given(FILTERS)
+def test_filters_come_back_from_their_url(filters):
+    assert read_filters(None, QueryParams(str(QueryParams(write_filters(filters))))) == filters
+
+
+@given(
+    st.sampled_from(["q", "min_price", "max_bedrooms", "min_area", "near", "polygon", "strict"]), st.text()
+)
+def test_any_text_is_read_or_refused(name, text):
+    try:
+        assert isinstance(read_filters(None, QueryParams([(name, text)])), Filters)
+    except UsageError as refusal:
+        assert str(refusal).endswith(".")
+
+
+@pytest.mark.parametrize(
+    ("typed", "amount"),
+    [
+        *(
+            (text, 1500)
+            for text in ("1500", "1.500", "1,500", "€ 1.500", "1 500", "1\u202f500 €", "1.5k", "1,5K")
+        ),
+        *((text, 1_250_000) for text in ("1.250m", "1,250m", "1,250,000", "₦1.25M")),
+        ("1,250k", 1_250_000),
+        ("12,50", "12.5"),
+        ("−10", -10),
+    ],
+)
+def test_an_amount_is_read_as_people_type_it(typed, amount):
+    assert read_amount(typed, "price") == Decimal(amount)
+
+
+@pytest.mark.parametrize("typed", ["cheap", "1500-2000", "1e5", "1.2.3", "k", "NaN"])
+def test_what_is_no_amount_is_refused(typed):
+    with pytest.raises(UsageError, match="Write the price as a number"):
+        read_amount(typed, "price")
