@@ -1,9 +1,14 @@
 """Importing a file: its counts, and what a second import may and may not do."""
 
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
 import pytest
 
 from doorstep.catalog.places import PLACE_ROWS, place_again
 from doorstep.collect.loading import landing
+from doorstep.collect.loading.opening import import_file
+from doorstep.collect.loading.options import File, Placing, Reading
 from doorstep.model import DoorstepError, UsageError
 from doorstep.store.schema.catalog import events, listings
 from doorstep.store.schema.collection import documents, runs
@@ -11,6 +16,7 @@ from doorstep.store.schema.work import work
 from tests.support.files import exported, import_text
 from tests.support.listings import history, rows
 from tests.support.marks import sqlite_only
+from tests.support.simulator import simulator_in_thread
 
 FLATS = "id,title,price,bedrooms\n1,Canal flat,1500,2\n2,Attic,900,1\n3,Loft,2000,3\n"
 CUT = FLATS.replace("1500", "1400")
@@ -128,13 +134,14 @@ def test_a_file_with_nothing_to_read_stores_nothing(home, name, content, complai
 
 @sqlite_only
 def test_a_saved_page_joins_its_portal(home):
-    page = """<html lang="en"><link rel="canonical" href="https://www.homes.example/flat/1234567">
-    <script type="application/ld+json">{"@type": "Apartment", "name": "Canal flat", "numberOfBedrooms": 2,
-    "offers": {"@type": "Offer", "price": 1500, "priceCurrency": "EUR"}}</script><h1>Canal flat</h1>
-    <p>For rent: €1,500 per month. 2 bedrooms, 70 m², Amsterdam.</p></html>"""
-    import_text(home, page, "saved.html")
+    with simulator_in_thread(size=0) as portals:
+        advert = portals.add("canalside", price=1500)
+        url = portals.url_of(advert)
+        with urlopen(url) as response:
+            page = response.read()
+    import_file(home, File("saved.html", page, Reading(url=url)), Placing())
     [listing] = exported(home, "listings")
-    assert (listing["source"], listing["external_id"], listing["price"]) == ("homes.example", "1234567", 1500)
+    assert (listing["source"], listing["url"], listing["price"]) == (urlsplit(url).netloc, url, 1500)
 
 
 def test_a_changed_row_keeps_its_geocoded_point(home):
