@@ -32,7 +32,10 @@ _FLAT = _FlatCharacters()
 def flatten(text: str) -> str:
     """Lower case, no accents, ASCII digits and spaces. Unlike `fold`, every character keeps its position."""
     if not text.isascii():
-        text = _NOT_ASCII.sub(lambda run: run[0].translate(_FLAT), text)
+        is_short = len(text) < 48  # and so quicker to translate whole
+        text = (
+            text.translate(_FLAT) if is_short else _NOT_ASCII.sub(lambda run: run[0].translate(_FLAT), text)
+        )
     return text.lower()
 
 

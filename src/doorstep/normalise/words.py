@@ -12,7 +12,7 @@ from doorstep.normalise.terms import LETTER, Terms, flatten
 _FOLDER = Path(__file__).with_name("languages")
 _WORD = re.compile(f"{LETTER}+")
 _SCRIPTS = {"ja": "[ぁ-ヺ]", "zh": "[一-鿿]", "hi": "[ऀ-ॿ]"}
-_ALIASES = {"nb": "no", "nn": "no"}
+_ALIASES = {"nb": "no", "nn": "no", "bs": "hr", "sr": "hr"}
 
 
 class Vocabulary:

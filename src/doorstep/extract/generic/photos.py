@@ -70,8 +70,5 @@ def photos_in_json(document: Document, value: Any, depth: int = 0) -> list[str]:
 
 
 def _photo(document: Document, written: str) -> str | None:
-    return (
-        None
-        if written.startswith("data:") or _DECORATION.search(written.lower())
-        else document.absolute(written)
-    )
+    is_decoration = written.startswith("data:") or _DECORATION.search(written.lower())
+    return None if is_decoration else document.absolute(written)

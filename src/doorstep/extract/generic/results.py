@@ -14,7 +14,7 @@ _LONGEST_HEADING = 110
 
 def suggestion_stretches(reading: Reading, cards: list[Card]) -> list[range]:
     """The pieces under each heading such as `Similar homes`, to the end of the box that it heads."""
-    screen, stretches = reading.screen, []
+    screen, stretches = reading.screen, list[range]()
     in_cards = {piece for card in cards for piece in screen.pieces(card.box)[1:]}
     just_before = {screen.firsts[card.box] - gap for card in cards for gap in (1, 2, 3)}
     for piece, text in enumerate(screen.texts):

@@ -2,6 +2,7 @@
 
 import re
 
+from doorstep.extract.generic.links import address_of
 from doorstep.extract.generic.notices import emptiness_in, removal_in
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.screen import HIDDEN
@@ -43,10 +44,11 @@ def without_listings(reading: Reading, stretches: list[range]) -> Page:
         return Page(kind="empty", total=0, evidence="The reply holds an empty list")
     if reason := _likely_block(reading):
         return Page(kind="blocked", evidence=reason)
-    return (
-        removal_in(reading, stretches)
-        or emptiness_in(reading, stretches)
-        or Page(kind="unreadable", evidence="The page shows no listing, and no proof that there is none")
+    # "Not found" is said of searches as well as of adverts, so the address decides which is meant.
+    notices = (removal_in(reading, stretches), emptiness_in(reading, stretches))
+    stated = filter(None, notices if address_of(reading.document.url).has_id else reversed(notices))
+    return next(
+        stated, Page(kind="unreadable", evidence="The page shows no listing, and no proof that there is none")
     )
 
 
