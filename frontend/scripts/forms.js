@@ -18,6 +18,12 @@ on("htmx:after:request", "form[data-reset]", (form, { detail: { ctx } }) => {
   for (const control of form.elements) if (["text", "email"].includes(control.type)) control.value = "";
 });
 
+// Between a form's answer and the next page, a second press must not send it again.
+let isLeaving = false;
+on("htmx:after:request", "*", (_, { detail: { ctx } }) => (isLeaving ||= ctx.response.headers.has("HX-Redirect")));
+on("htmx:before:request", "*", (_, event) => isLeaving && event.preventDefault());
+addEventListener("pageshow", (event) => event.persisted && isLeaving && location.reload());
+
 on("input", "textarea", (area) => area.form.querySelector(".saved")?.replaceChildren());
 
 let typing;

@@ -84,8 +84,11 @@ map.on("moveend", () => {
 
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   if (ctx.sourceElement !== form || ctx.status !== "swapped" || ctx.response.status >= 400) return;
-  // What was added through these is now a chip.
-  for (const input of form.querySelectorAll("[name=places], [name=attributes]")) input.value = "";
+  // What was sent through these is now a chip.
+  const sent = new URL(ctx.request.action, location).searchParams;
+  for (const input of form.querySelectorAll("[name=places], [name=attributes]")) {
+    if (sent.getAll(input.name).includes(input.value)) input.value = "";
+  }
   const places = (text) => new URLSearchParams(text).getAll("places").join();
   if (places(shown) !== places(query())) isPlaced = false;
   if (!isPlaced && results().dataset.extent !== "null") fit();

@@ -145,6 +145,7 @@ def test_a_search_lives_in_the_url_and_can_be_exported_and_saved(page, market):
     page.get_by_label("Add a place").fill("West, Amsterdam")
     page.keyboard.press("Enter")
     page.wait_for_url("**/homes?q=apartment+-studio&transaction=rent&places=nl/amsterdam/west")
+    expect(page.get_by_label("Add a place")).to_be_empty()
     page.reload()
     found = count_shown(page)
     assert 0 < found < everything

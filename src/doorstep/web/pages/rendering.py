@@ -69,7 +69,8 @@ def fragment(request: Request, template: str, **values: Any) -> Response:
         "flash": unquote(request.cookies.get(FLASH_COOKIE, "")),
         "web": home.settings.web,
     }
-    return HTMLResponse(templates.get_template(template).render(common | values))
+    html = templates.get_template(template).render(common | values)
+    return HTMLResponse(html, headers={"Vary": "HX-Request"})  # or Back could show a part for the whole
 
 
 def go_to(request: Request, path: str, message: str | None = None) -> Response:

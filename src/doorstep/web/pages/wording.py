@@ -49,7 +49,7 @@ def short_money(amount: Amount | None, currency: str | None, country: str | None
 
 
 def number(value: Amount | None) -> str:
-    return UNKNOWN if value is None else format_decimal(round(value, 1), locale="en")
+    return UNKNOWN if value is None else format_decimal(round(float(value), 1), locale="en")
 
 
 def counted(count: Amount, noun: str, plural: str | None = None) -> str:
