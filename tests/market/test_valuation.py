@@ -184,3 +184,12 @@ def test_any_jumble_of_homes_gets_a_sound_estimate_or_none(town, home):
     valued = [row for row in rows(home, estimates) if row.estimate is not None]
     assert valued
     assert all(0 < row.estimate_low <= row.estimate <= row.estimate_high for row in valued)
+
+
+@sqlite_only
+def test_a_background_turn_stops_when_its_time_is_up_and_skips_what_has_gone(town, home):
+    town.see(dict.fromkeys(range(3), 2000), neighbourhood="Jordaan")
+    town.see(dict.fromkeys(range(3, 6), 1000), neighbourhood="Osdorp")
+    town.remove(5)
+    assert [refresh_estimates(home, on_market_only=True, seconds=0) for _ in range(3)] == [3, 2, 0]
+    assert refresh_estimates(home) == 1

@@ -1,5 +1,7 @@
 """Each property's estimate, kept for filters, exports and alerts."""
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
 from datetime import datetime, timedelta
@@ -8,7 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, select
 
 from doorstep.market.valuation.candidates import HOMES, facts_of
-from doorstep.market.valuation.valuing import newest_property, stored_market, value_stored
+from doorstep.market.valuation.valuing import Valuation, newest_property, stored_market, value_stored
 from doorstep.store.batches import Values, batches, upsert
 from doorstep.store.home import Home
 from doorstep.store.schema.catalog import properties
@@ -24,26 +26,40 @@ def refresh_estimates(
     home: Home,
     *,
     among: Collection[int] | None = None,
+    on_market_only: bool = False,
     limit: int | None = None,
+    seconds: float = math.inf,
     report: Callable[[int, int | None], None] = lambda done, total: None,
 ) -> int:
-    """Value the properties that are due, those on the market first, and return how many. Blocks."""
+    """Value the properties that are due, those on the market first, and return how many. Blocks.
+
+    After `seconds` it stops at the end of a group of neighbours, so it always gets somewhere.
+    """
+    on_market = properties.c.status == "active"
     with home.db.read() as connection:
         query = (
             select(properties.c.id).outerjoin_from(properties, estimates).where(_due(connection, home.now()))
         )
         if among is not None:
             query = query.where(properties.c.id.in_(among))
-        order = (properties.c.status != "active", *properties.c["place_key", "transaction", "id"])
+        if on_market_only:
+            query = query.where(on_market)
+        order = (~on_market, *properties.c["place_key", "transaction", "id"])
         due = connection.scalars(query.order_by(*order).limit(limit)).all()
-    done = 0
+    done, deadline = 0, time.monotonic() + seconds
     for batch in batches(due, 1000):
+        rows: list[Values] = []
         with home.db.read() as connection:
-            rows = list(_valued(connection, batch, home.now()))
+            for group in _valued(connection, batch, home.now()):
+                rows += group
+                if time.monotonic() >= deadline:
+                    break
         with home.db.write() as connection:
             _save(connection, rows)
-        done += len(batch)
+        done += len(rows)
         report(done, len(due))
+        if time.monotonic() >= deadline:
+            break
     return done
 
 
@@ -52,7 +68,7 @@ def ensure_estimates(connection: Connection, property_ids: Collection[int], now:
     for batch in batches(property_ids):
         query = select(properties.c.id).outerjoin_from(properties, estimates)
         due = connection.scalars(query.where(properties.c.id.in_(batch), _due(connection, now))).all()
-        _save(connection, list(_valued(connection, due, now)))
+        _save(connection, [row for group in _valued(connection, due, now) for row in group])
 
 
 def _due(connection: Connection, now: datetime) -> ColumnElement[bool]:
@@ -62,24 +78,30 @@ def _due(connection: Connection, now: datetime) -> ColumnElement[bool]:
     return properties.c.merged_into.is_(None) & (changed | dated | outgrown)
 
 
-def _valued(connection: Connection, ids: Collection[int], now: datetime) -> Iterator[Values]:
+def _valued(connection: Connection, ids: Collection[int], now: datetime) -> Iterator[list[Values]]:
+    """Rows of `estimates`, for one group of homes that share their comparables at a time."""
     alike = defaultdict(list)
     order = properties.c["address", "area_m2", "id"]
     for row in connection.execute(HOMES.where(properties.c.id.in_(ids)).order_by(*order)):
         alike[_shares_comparables(row)].append(row)
     when = {"valued_at": now, "newest_property": newest_property(connection)}
     for rows in alike.values():
-        for row, found in zip(rows, value_stored(connection, rows), strict=True):
-            yield when | {
-                "property_id": row.id,
-                "revision": row.revision,
-                "estimate_currency": found.terms.currency,
-                "estimate_period": found.terms.price_period,
-                "estimate": found.estimate,
-                "estimate_low": found.low,
-                "estimate_high": found.high,
-                "over_estimate": found.over_estimate,
-            }
+        valued = zip(rows, value_stored(connection, rows), strict=True)
+        yield [
+            when | {"property_id": row.id, "revision": row.revision} | _columns(found)
+            for row, found in valued
+        ]
+
+
+def _columns(found: Valuation) -> Values:
+    return {
+        "estimate_currency": found.terms.currency,
+        "estimate_period": found.terms.price_period,
+        "estimate": found.estimate,
+        "estimate_low": found.low,
+        "estimate_high": found.high,
+        "over_estimate": found.over_estimate,
+    }
 
 
 def _shares_comparables(row: Row[*tuple[Any, ...]]) -> Hashable:
