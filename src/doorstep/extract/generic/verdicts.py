@@ -45,10 +45,10 @@ def without_listings(reading: Reading, stretches: list[range]) -> Page:
     if reason := _likely_block(reading):
         return Page(kind="blocked", evidence=reason)
     # "Not found" is said of searches as well as of adverts, so the address decides which is meant.
-    notices = (removal_in(reading, stretches), emptiness_in(reading, stretches))
-    stated = filter(None, notices if address_of(reading.document.url).has_id else reversed(notices))
-    return next(
-        stated, Page(kind="unreadable", evidence="The page shows no listing, and no proof that there is none")
+    gone, empty = removal_in(reading, stretches), emptiness_in(reading, stretches)
+    stated = (gone or empty) if address_of(reading.document.url).has_id else (empty or gone)
+    return stated or Page(
+        kind="unreadable", evidence="The page shows no listing, and no proof that there is none"
     )
 
 
