@@ -1,5 +1,6 @@
 """Alerts, search and export, by how far a price is from its estimate."""
 
+import json
 import re
 
 import pytest
@@ -68,3 +69,12 @@ def test_search_values_homes_by_itself(doorstep, town, rents_of_2000):
 def test_impossible_bounds_are_refused(low, high):
     with pytest.raises(UsageError, match="estimate"):
         Filters(min_over_estimate=low, max_over_estimate=high)
+
+
+def test_export_has_the_estimate_and_filters_by_it(doorstep, town, rents_of_2000):
+    [dear] = town.see({"dear": 3000}, area_m2=60)
+    row = json.loads(doorstep("export", "properties", "--estimates").stdout.splitlines()[-1])
+    assert (row["property_id"], row["over_estimate"]) == (dear, round(100 * (3000 / row["estimate"] - 1), 1))
+    assert row["estimate_low"] < 2000 < row["estimate_high"]
+    [line] = doorstep("export", "listings", "--min-over-estimate", 20).stdout.splitlines()
+    assert json.loads(line)["external_id"] == "dear"

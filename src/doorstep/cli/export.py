@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from doorstep.cli.console import note
-from doorstep.cli.filter_options import with_filters
+from doorstep.cli.filter_options import value_what_is_due, with_filters
 from doorstep.exports.formats import FORMATS, choose_format, is_flat, save_table, write_table
 from doorstep.exports.table import Format
 from doorstep.model import UsageError
@@ -29,6 +29,9 @@ def export(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")
     ] = None,
+    estimates: Annotated[
+        bool, typer.Option("--estimates", help="First value the properties that have no current estimate.")
+    ] = False,
 ) -> None:
     """Write stored data, removed listings included."""
     from doorstep.exports.datasets import open_dataset
@@ -37,6 +40,8 @@ def export(
     format = choose_format(format, output)
     if output is None and FORMATS[format].binary and sys.stdout.isatty():
         raise UsageError(f"A terminal can't show {format}. Add --output FILE.")
+    if estimates:
+        value_what_is_due()
     with open_home() as home, open_dataset(home, dataset, filters, flat=is_flat(format)) as table:
         if output:
             count = save_table(table, format, output)

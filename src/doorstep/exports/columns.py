@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import JSON, Boolean, Date, Double, Integer
 from sqlalchemy import Table as StoredTable
 
+from doorstep.catalog.query_estimates import AMOUNTS
 from doorstep.exports.table import Column
 from doorstep.match.queries import EXPORT_COLUMNS
 from doorstep.model.cells import Kind
@@ -45,6 +46,7 @@ PROPERTIES = [
     Column("property_id", "integer"),
     *stored_columns(properties, (name for name in FACT_NAMES if name not in _INTERNAL)),
     *stored_columns(properties, ("listing_count", "photo", "source", "external_id", "url")),
+    *(Column(name, "number") for name in (*AMOUNTS, "over_estimate")),
 ]
 EVENTS = [
     *stored_columns(events, ("kind", "at", "source", "external_id")),

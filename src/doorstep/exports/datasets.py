@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select, true
+from sqlalchemy import ColumnElement, Connection, Double, Select, func, select, true
 
 from doorstep.catalog.query import matching
+from doorstep.catalog.query_estimates import AMOUNTS, applies, percent_over
 from doorstep.exports import columns
 from doorstep.exports.spreading import spread
 from doorstep.exports.table import Column, Row, Table
@@ -18,6 +19,7 @@ from doorstep.model.filters import Filters
 from doorstep.store.home import Home
 from doorstep.store.schema.catalog import events, listings, properties
 from doorstep.store.schema.collection import documents, feeds, rejects, runs, sources
+from doorstep.store.schema.market import estimates
 
 Query = Select[*tuple[Any, ...]]
 
@@ -77,11 +79,14 @@ def _listings(request: Request) -> Table:
 
 def _properties(request: Request) -> Table:
     lead = listings.alias("lead_listing")
+    tenths = func.round(percent_over(properties) * 10, type_=Double) / 10
     own = (properties.c[column.name] for column in columns.PROPERTIES if column.name in properties.c)
     query = (
         select(properties.c.id.label("property_id"), _SOURCE, lead.c.external_id, lead.c.url, *own)
+        .add_columns(*estimates.c[AMOUNTS], tenths.label("over_estimate"))
         .join_from(properties, lead, lead.c.id == properties.c.lead_listing_id)
         .join(sources, sources.c.id == lead.c.source_id)
+        .outerjoin(estimates, applies(properties))
         .where(properties.c.status != "merged", matching(request.filters, properties))
         .order_by(properties.c.id)
     )

@@ -79,6 +79,10 @@ class Property(_Home):
     property_id: int
     listing_count: int
     photo: str | None
+    estimate: Decimal | None
+    estimate_low: Decimal | None
+    estimate_high: Decimal | None
+    over_estimate: float | None  # in percent
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
