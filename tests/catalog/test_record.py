@@ -29,6 +29,13 @@ def test_a_listing_is_its_source_and_id_whatever_its_url_or_title(home, clock):
     assert history(home) == [("listed", None, 1500)]
 
 
+def test_seeing_a_listing_again_as_it_was_asks_for_no_work(home):
+    pinned = advert(latitude=52.37, longitude=4.89, city="amsterdam", country="NL")
+    store(home, pinned, via="detail", silent=True)
+    store(home, pinned, via="check", match=False)
+    assert pending(home, "match") == []
+
+
 def test_a_sparse_card_erases_nothing_that_the_detail_page_gave(home):
     store(home, advert(title="Flat…"))
     details = {"description": "Bright.", "bedrooms": 0, "photos": ["a", "b"], "attributes": {"Lift": "yes"}}

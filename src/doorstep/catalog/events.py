@@ -40,7 +40,10 @@ def reword_latest_events(connection: Connection, prices: Mapping[int, Price]) ->
     """The same price, better put, is no new event. The event that brought it takes the new wording."""
     changes = {}
     for batch in batches(prices):
-        history = select(events).where(events.c.listing_id.in_(batch)).order_by(events.c.at, events.c.id)
+        priced = events.c.new_price.is_not(None) | events.c.kind.in_(("listed", "relisted"))
+        history = (
+            select(events).where(events.c.listing_id.in_(batch), priced).order_by(events.c.at, events.c.id)
+        )
         for listing_id, latest in {row.listing_id: row for row in connection.execute(history)}.items():
             changes[latest.id] = reworded(latest._asdict(), prices[listing_id])
     update_rows(connection, events, changes)

@@ -68,7 +68,7 @@ def later_sighting(row: Row, seen: Listing, sighting: Sighting, settings: Settin
         row["last_seen_at"] or row["first_seen_at"], row["off_market_at"] or sighting.at
     )
     overrule = not outdated and not (from_card and row["detailed_at"])
-    change = Change(merged(known, seen, overrule=overrule), restated=False)
+    change = Change(merged(known, as_stated(seen), overrule=overrule), restated=False)
     if not outdated:
         if from_card:
             _note_card(change, row, seen, sighting)

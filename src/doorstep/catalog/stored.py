@@ -61,7 +61,8 @@ def stated_row(stated: Listing) -> Values:
 
 def as_stated(listing: Listing) -> Listing:
     """A copy without the chain of places, which is ours to work out."""
-    return replace(listing, places=[], row=None)
+    precision = listing.geo_precision or (None if listing.latitude is None else "exact")
+    return replace(listing, places=[], row=None, geo_precision=precision)
 
 
 def listing_values(stated: Listing, placed: Listing, place_key: str | None) -> Values:
