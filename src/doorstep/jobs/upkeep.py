@@ -11,8 +11,6 @@ from doorstep.jobs.stage import Commit, Stage
 from doorstep.store import work
 from doorstep.store.home import Home
 
-ESTIMATES_AT_A_TIME = 2000
-
 
 def upkeep_stages(collector: Collector) -> list[Stage]:
     home = collector.home
@@ -39,8 +37,9 @@ def market_stages(home: Home) -> list[Stage]:
         return timedelta(minutes=10)
 
     async def estimates() -> timedelta:
-        done = await asyncio.to_thread(refresh_estimates, home, limit=ESTIMATES_AT_A_TIME)
-        return timedelta(seconds=5) if done == ESTIMATES_AT_A_TIME else timedelta(minutes=3)
+        # A thread can't be cancelled, so each turn is short.
+        done = await asyncio.to_thread(refresh_estimates, home, on_market_only=True, limit=2000, seconds=1)
+        return timedelta(seconds=5) if done else timedelta(minutes=3)
 
     return [_recurring(home, "market", market), _recurring(home, "estimates", estimates)]
 
