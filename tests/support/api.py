@@ -1,4 +1,4 @@
-"""The web app in the test's own process, and people to call it as. It can reach only the hosts it is given."""
+"""The web app in the test's process, and people to call it as. It can reach only the hosts it is given."""
 
 from contextlib import asynccontextmanager
 from functools import cache
@@ -34,7 +34,7 @@ class Site:
         return httpx2.AsyncClient(transport=transport, base_url=base, headers=headers)
 
     def person(self, role="member", email=None):
-        """A signed-in client, with its `user` and its `token`. They have no password, which is slow to hash."""
+        """A signed-in client, with `user` and `token`. They have no password, which is slow to hash."""
         with self.home.db.write() as db:
             db.execute(upsert(db, signing_keys).values(id=1, pem=_signing_key()).on_conflict_do_nothing())
             user = add_user(db, email or f"{role}@example.com", role, self.home.now())

@@ -8,7 +8,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, and_, func, select
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    Text,
+    and_,
+    any_,
+    cast,
+    func,
+    literal,
+    literal_column,
+    select,
+)
 
 from doorstep.catalog.browsing_text import mentioning
 from doorstep.catalog.query import matching
@@ -21,7 +36,7 @@ from doorstep.store.schema.catalog import listings, properties
 Status = Literal["active", "stale", "removed", "any"]
 Condition = ColumnElement[bool]
 
-FEW = 2000
+FEW = 4000
 
 
 @dataclass(frozen=True)
@@ -59,13 +74,23 @@ def scope_of(connection: Connection, table: Table, browse: Browse) -> Scope:
     if (among := next(short, None) if browse.among is None else browse.among) is None:
         return Scope(condition, None)
     # Joined to an empty text, the status can't tempt the database to one of its indexes.
-    return Scope(condition, table.c.id.in_(among) & (table.c.status + "").in_(browse.statuses))
+    return Scope(condition, _among(connection, table, among) & (table.c.status + "").in_(browse.statuses))
+
+
+def _among(connection: Connection, table: Table, shortlist: Select[int]) -> Condition:
+    """The ids go out and come back as one value: a planner would turn a subquery inside out."""
+    [found] = shortlist.subquery().c
+    ids = connection.scalar(select(func.aggregate_strings(cast(found, Text), ","))) or ""
+    if connection.dialect.name == "postgresql":
+        return table.c.id == any_(cast(literal(f"{{{ids}}}", Text), ARRAY(BigInteger)))
+    return table.c.id.in_(select(func.json_each(f"[{ids}]").table_valued("value").c.value))
 
 
 def _prefer_indexes(connection: Connection) -> None:
     """For this transaction. PostgreSQL can't estimate our filters, and would often scan and compile."""
     if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+        choices = ("enable_seqscan = off", "jit = off", "max_parallel_workers_per_gather = 0")
+        connection.exec_driver_sql("; ".join(f"SET LOCAL {choice}" for choice in choices))
 
 
 def count_up_to(connection: Connection, query: Select[int], most: int) -> int:
@@ -78,7 +103,8 @@ def in_box(table: Table, box: Box) -> Condition:
 
 def on_layers(browse: Browse, layers: int = LAYERS) -> Condition:
     """Together with a box, this leads into the map's index."""
-    return properties.c.status.in_(browse.statuses) & layer_of(properties).in_(range(layers))
+    first = literal_column(f"({', '.join(map(str, range(layers)))})", BigInteger)
+    return properties.c.status.in_(browse.statuses) & layer_of(properties).bool_op("IN")(first)
 
 
 def _shortlists(

@@ -26,9 +26,10 @@ class WebSettings(Section):
     signed_in_limit: Rate = "1200/minute"
     """For each user: requests with a sign-in or an API key."""
     tile_url: str = Field(
-        default="https://tile.openstreetmap.org/{z}/{x}/{y}.png", pattern=r"^https?://[\w.:{}\[\]-]+/[!-~]*$"
+        default="https://tile.openstreetmap.org/{z}/{x}/{y}.png",
+        pattern=r"^(https?://[\w.:{}\[\]-]+/[!-~]*)?$",
     )
-    """Where the browser gets the map's tiles."""
+    """Where the browser gets the map's tiles. If it is empty, the map has none."""
     tile_credit: str = "© OpenStreetMap contributors"
     """The credit that the tiles' maker asks for, as plain text."""
     other_agents: Literal["reject", "link"] = "reject"

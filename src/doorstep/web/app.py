@@ -3,19 +3,17 @@
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from doorstep.collect.landing import Collector
 from doorstep.web import api, pages
+from doorstep.web.body_limit import BodyLimit
 from doorstep.web.errors import handle_errors
 from doorstep.web.etags import ETags
 from doorstep.web.limits import Limiter
 from doorstep.web.metrics import measure
 from doorstep.web.security import guard
 from doorstep.web.shield import Shield
-
-LARGEST_BODY = 1_000_000
 
 
 def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> FastAPI:
@@ -34,7 +32,7 @@ def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> 
     api.install(app)
     pages.install(app)
     # The last to be added is the first to see a request.
-    app.add_middleware(RequestBodyLimitMiddleware, LARGEST_BODY)  # a route's `max_body_size` overrides it
+    app.add_middleware(BodyLimit)
     app.add_middleware(ETags)
     measure(app, collector.home)
     app.add_middleware(Shield, settings, own_url)

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from fastapi import HTTPException, Request
+from fastapi import Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -25,7 +25,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "private, no-cache",
 }
-_PLAIN_TEXT = (b"content-type", b"text/plain; charset=utf-8")
 _WRONG_HOST = "This server does not answer to that name. Add it to web.allowed_hosts."
 
 
@@ -48,8 +47,6 @@ class Shield:
         async def send_with_headers(message: Message) -> None:
             nonlocal started
             if message["type"] == "http.response.start":
-                if message["status"] == 413 and _PLAIN_TEXT in message["headers"]:
-                    raise HTTPException(413, "The request is too large.")  # to be answered in our format
                 started = True
                 _add_headers(request, MutableHeaders(scope=message))
             await send(message)

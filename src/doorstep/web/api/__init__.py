@@ -12,6 +12,7 @@ from doorstep.web.api import (
     keys,
     listings,
     market,
+    marks,
     properties,
     review,
     searches,
@@ -24,7 +25,7 @@ from doorstep.web.errors import MEDIA_TYPE, Problem
 
 PREFIX = "/api/v1"
 _MODULES = (
-    *(properties, listings, market, valuation, searches, destinations),
+    *(properties, listings, marks, market, valuation, searches, destinations),
     *(review, submissions, sources, auth, account, keys, users),
 )
 _PROBLEM: dict[str, Any] = {
