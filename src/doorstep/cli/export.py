@@ -20,7 +20,7 @@ app = typer.Typer()
 @with_filters
 def export(
     dataset: Annotated[
-        str, typer.Argument(help="listings, properties, events, rejects, duplicates or runs.")
+        str, typer.Argument(help="listings, properties, events, rejects, duplicates, signals or runs.")
     ],
     filters: Filters,
     format: Annotated[

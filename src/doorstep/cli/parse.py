@@ -1,4 +1,4 @@
-"""`doorstep parse`: what Doorstep reads in a saved page or a table."""
+"""`doorstep parse`: what Doorstep reads in a saved page, a table or a filing."""
 
 import json
 import sys
@@ -17,9 +17,10 @@ app = typer.Typer()
 
 @app.command()
 def parse(
-    file: Annotated[Path, typer.Argument(help="A saved page, a portal's JSON reply, or a table.")],
+    file: Annotated[Path, typer.Argument(help="A saved page, a portal's JSON reply, a table or a filing.")],
     url: reading.Url = None,
     generic: Annotated[bool, typer.Option("--generic", help="Ignore the portals' profiles.")] = False,
+    filing: Annotated[bool, typer.Option("--filing", help="Read it as a public record.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Add where each value was read.")] = False,
     country: reading.Country = None,
     currency: reading.Currency = None,
@@ -35,6 +36,9 @@ def parse(
 
     hints = reading.hints_from(country, currency, transaction)
     content = file.read_bytes()
+    if filing or content.startswith(b"%PDF-"):
+        _print(_read_filing(content, file.name))
+        return
     if columns or mapping or _is_table(file, content, url):
         options = table_options(columns=columns, mapping=mapping, decimal=decimal, date_order=date_order)
         page = table_page(content, file.name, hints, options)
@@ -67,6 +71,20 @@ def _read_page(file: Path, content: bytes, url: str | None, hints: Hints, *, gen
     if url is None:
         raise UsageError(f"{file} does not say where it came from. Give its address with --url.")
     return read_page(content, url, hints=hints, profiles=profiles)
+
+
+def _read_filing(content: bytes, name: str) -> dict[str, Any]:
+    from doorstep.extract.filings import read_filing
+    from doorstep.model.signal import Signal, plain_signal
+
+    found = read_filing(content)
+    return {
+        "kind": "filing",
+        "listings": [],
+        "next_url": None,
+        "signals": [plain_signal(one) | {"document": name} for one in found if isinstance(one, Signal)],
+        "rejects": [{"row": one.row, "reason": one.reason} for one in found if not isinstance(one, Signal)],
+    }
 
 
 def _explained(page: Page) -> dict[str, Any]:

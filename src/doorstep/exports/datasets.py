@@ -1,16 +1,20 @@
 """What can be exported. To add a dataset, write a function that returns a Table, and name it in DATASETS."""
 
+import heapq
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Double, Select, func, select, true
 
+from doorstep.catalog.browsing_signals import signal_query
 from doorstep.catalog.query import matching
 from doorstep.catalog.query_estimates import AMOUNTS, applies, percent_over
 from doorstep.exports import columns
+from doorstep.exports.records import OF_A_MATCH, match_events, signal_table
 from doorstep.exports.spreading import spread
 from doorstep.exports.table import Column, Row, Table
 from doorstep.match.queries import export_rows
@@ -49,9 +53,13 @@ class Request:
                 table = spread(table, column.name, mappings)
         return table
 
+    @property
+    def is_about_homes(self) -> bool:
+        return bool(self.filters.to_json().keys() - {"sources", "strict"})
+
     def of_sources(self, name: str) -> ColumnElement[bool]:
         """For a dataset that is not about homes, so that no filter is silently ignored."""
-        if self.filters.to_json().keys() - {"sources", "strict"}:
+        if self.is_about_homes:
             raise UsageError(f"Of the filters, only --source applies to {name}.")
         return sources.c.name.in_(self.filters.sources) if self.filters.sources else true()
 
@@ -102,7 +110,15 @@ def _events(request: Request) -> Table:
         .where(matching(request.filters, listings))
         .order_by(events.c.at, events.c.id)
     )
-    return request.table("events", columns.EVENTS, query)
+    streams = [request.rows(query)]
+    if not request.is_about_homes:
+        streams.append(request.rows(match_events().where(request.of_sources("events"))))
+    return Table("events", columns.EVENTS + OF_A_MATCH, heapq.merge(*streams, key=itemgetter("at")))
+
+
+def _signals(request: Request) -> Table:
+    query = signal_query(owners=True).where(request.of_sources("signals"))
+    return signal_table(request.rows(query), flat=request.flat)
 
 
 def _rejects(request: Request) -> Table:
@@ -124,7 +140,7 @@ def _duplicates(request: Request) -> Table:
 
 def _runs(request: Request) -> Table:
     file = select(func.min(documents.c.url)).where(
-        documents.c.role == "file", documents.c.run_id == runs.c.id
+        documents.c.role.in_(("file", "filing")), documents.c.run_id == runs.c.id
     )
     own = (runs.c[column.name] for column in columns.RUNS if column.name in runs.c)
     query = (
@@ -144,6 +160,7 @@ DATASETS: dict[str, Callable[[Request], Table]] = {
     "events": _events,
     "rejects": _rejects,
     "duplicates": _duplicates,
+    "signals": _signals,
     "runs": _runs,
 }
 

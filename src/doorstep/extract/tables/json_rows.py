@@ -21,7 +21,7 @@ _MOST_COLUMNS = 5000
 
 def json_cells(content: Content, encoding: str, name: str) -> Cells:
     """Of a document with several arrays of objects, the one that holds most values."""
-    read = _lines if _is_lines(content, encoding, name) else _document
+    read = _lines if _is_lines(content, encoding, name) else document_items
 
     def records() -> Iterator[tuple[Place, int, Any]]:
         try:
@@ -77,7 +77,7 @@ def _lines(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
                 yield (), number, text
 
 
-def _document(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
+def document_items(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
     """Arrays are read an item at a time, so a large file is never held whole."""
     stream, has_records = _Stream(file), False
     while stream.peek():

@@ -16,13 +16,15 @@ _NOT_PLAIN = re.compile(rf"\b(?:{'|'.join(UNIT_WORDS)}|aka|and|as|at|address|rea
 _ALIAS = re.compile(
     r"\b(?:[af] ?[/.] ?k ?[/.] ?a\b\.?|k/a\b|aka\b|(?:also )?known as\b|located at\b|street address\b)|[;()]"
     rf"|(?:\b(?:{_TYPE})\b\.?,? )(?=(?:and|&) \d)"
+    r"|(?<=\d-\d\d)(?:/| and | & )(?=\d+-\d)"
 )
 _UNIT = re.compile(
-    rf"(?:\b(?:{'|'.join(UNIT_WORDS)})\b[ .:]*(?:no\b\.?|number|#)?|#) ?([a-z]{{0,3}}-?\d[\w-]*|[a-z]{{1,2}}\b)"
+    rf"(?:\b(?:{'|'.join(UNIT_WORDS)})\b[ .:]*(?:no\b\.?|number|#)?|#) ?"
+    rf"([a-z]{{0,3}}-?\d[\w-]*|[a-z]{{1,2}}\b)"
 )
 _NO_NUMBER = re.compile(r"^\W*(?:no ?#|no number|n/a|vacant (?:lot|land)(?: on)?|0+\b)\W*")
 # The street may itself be a number, so a second number counts only if a name is left after it.
-_STREET_FOLLOWS = rf"(?= ?[a-z]?[ ,-]| 1/)(?!\W* (?:th|nd|{_TYPE})\b\.?(?! [a-z]+ (?:{_TYPE})\b))"
+_STREET_FOLLOWS = rf"(?= ?[a-z]?[ ,-]| 1/)(?!\W* (?:th|nd|{_TYPE})\b\.?(?! [a-z]+ (?:{_TYPE})\b| [a-z]\b))"
 _NUMBERS = re.compile(
     r"(?<![\w/-])(?P<first>\d{1,6})(?!\d|st\b|nd\b|rd\b|th\b)"
     rf"(?P<more>(?:[a-z]?(?: ?[-/&,] ?|,? and | to | thru | )(?!1/)\d{{1,6}}{_STREET_FOLLOWS})*)"
@@ -45,8 +47,10 @@ def read_doors(address: str) -> list[Door]:
     if (plain := _PLAIN.fullmatch(text)) and not _NOT_PLAIN.search(text):  # most rows of a roll
         return [_door((plain[1],), "", plain[2], "")]
     text = read_locality(text).before
-    unit = found[1] if (found := _UNIT.search(text)) else ""
-    text = _ALIAS.sub(lambda alias: f"{alias[0] if alias[0].endswith(' ') else ''}\n", text)
+    unit = found[1] if (found := _UNIT.search(text.replace("no #", ""))) else ""
+    text = _ALIAS.sub(
+        lambda alias: f"{alias[0] if alias[0][0].isalpha() and alias[0].endswith(' ') else ''}\n", text
+    )
     doors: list[Door] = []
     waiting: list[Door] = []  # the 21 of "21 a/k/a 23 Elm Street"
     for alias in text.split("\n"):

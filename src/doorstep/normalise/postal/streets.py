@@ -4,17 +4,21 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from rapidfuzz.distance import OSA
+
 from doorstep.normalise.postal.words import DIRECTIONS, IN_NAMES, TYPES
 
 _SPELT_OUT = {"n": "north", "s": "south", "e": "east", "w": "west"}
 _NUMBERED_ROAD = re.compile(
     r"\b(?:(?:state|st|us|u s|county|co) (?:route|rte?|highway|hwy|road|rd)|sr|route|rte?|highway|hwy) (\d+)"
 )
-_ORDINAL = re.compile(r"\b(\d+)(?:st|nd|rd|th|d|h|t)\b|\b(\d+) (?:nd|th)\b")
+_ORDINAL = re.compile(r"\b(\d+)(?:st|nd|rd|th|tm|d|h|t)\b|\b(\d+) (?:nd|th)\b")
 # A scanner reads 1 as I or l, 5 as S and 0 as O.
 _MISREAD_ORDINAL = re.compile(r"\b(?:[il](?=st\b)|[\dilso]{0,2}[\do](?=th\b)|[ils]\d(?=(?:st|nd|rd)\b))")
 _AS_DIGITS = str.maketrans("ilso", "1150")
-_GLUED = re.compile(r"(?<=[a-z\d]{2})(?=(?:street|avenue|boulevard)\b)|(?<=\bstreet)(?=[a-z]{3})")
+_GLUED = re.compile(
+    r"(?<=[a-z\d]{2})(?=(?:street|avenue|boulevard)\b)|(?<=\bstreet)(?=[a-z]{3})|(?<=parkway)(?=[a-z]{3})"
+)
 
 
 class Street(NamedTuple):
@@ -23,6 +27,10 @@ class Street(NamedTuple):
     direction: str
     name: str
     type: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} {self.type}"
 
     @property
     def whole(self) -> str:
@@ -37,6 +45,8 @@ def read_street(text: str) -> tuple[Street, str]:
     text = _MISREAD_ORDINAL.sub(lambda found: found[0].translate(_AS_DIGITS), text)
     text = _ORDINAL.sub(lambda found: found[1] or found[2], text)
     words = _NUMBERED_ROAD.sub(r"route\1 hwy", text).split()
+    if len(words) > 1 and TYPES.keys().isdisjoint(words):
+        words[-1] = _mended_type(words[-1])
     end = _end_of_name(words)
     name, after = words[:end], words[end:]
     kind = TYPES[after.pop(0)] if after and after[0] in TYPES else ""
@@ -52,6 +62,12 @@ def read_street(text: str) -> tuple[Street, str]:
         name = [DIRECTIONS[name[0]]]
     spelt = "".join(IN_NAMES.get(word) or TYPES.get(word, word) for word in name)
     return Street(DIRECTIONS[directions[0]] if directions else "", spelt, kind), " ".join(after)
+
+
+def _mended_type(word: str) -> str:
+    """`cirlce` and `avenu` are types, where a street has no other."""
+    slips = (kind for kind in TYPES if len(kind) > 5 and OSA.distance(word, kind, score_cutoff=1) == 1)
+    return next(slips, word)
 
 
 def _end_of_name(words: list[str]) -> int:

@@ -1,0 +1,76 @@
+"""The files in a folder or a ZIP. A shapefile's several files stay together, as one ZIP."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path, PurePath
+
+from doorstep.model import DoorstepError
+
+File = tuple[str, bytes]  # its name, and what is in it
+
+SUFFIXES = (".csv", ".tsv", ".psv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".geojson", ".zip")
+FILING_SUFFIXES = (".pdf", ".tif", ".tiff")
+_OTHER_SUFFIXES = (".shp", ".html", ".htm", ".png", ".jpg", ".jpeg", ".dat", ".tab", ".ndjson")
+_SIDECARS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+_DEEPEST = 2
+
+
+def files_at(path: Path, limit: int) -> Iterator[File]:
+    if path.is_dir():
+        inside = sorted(one for one in path.rglob("*") if one.is_file())
+        readers = {one.relative_to(path).as_posix(): partial(_read, one, limit) for one in inside}
+        found = _records_among(readers)
+    elif path.suffix.lower() == ".shp" and path.exists():
+        readers = {one.name: partial(_read, one, limit) for one in path.parent.iterdir()}
+        found = iter([(path.name, _shapefile(path.name, readers))])
+    else:
+        found = iter([(path.name, _read(path, limit))])
+    for name, content in found:
+        yield from unpacked(name, content, limit)
+
+
+def unpacked(name: str, content: bytes, limit: int, depth: int = 0) -> Iterator[File]:
+    if not content.startswith(b"PK\x03\x04") or name.lower().endswith(".shp"):
+        yield name, content
+        return
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # a workbook
+            yield name, content
+            return
+        if depth == _DEEPEST or sum(member.file_size for member in archive.infolist()) > limit:
+            raise DoorstepError(
+                f"{name} is nested too deeply, or unpacks to over records.max_bytes ({limit:,})."
+            )
+        readers = {member: partial(archive.read, member) for member in archive.namelist()}
+        for member, inner in _records_among(readers):
+            yield from unpacked(f"{name}/{member}", inner, limit, depth + 1)
+    except (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError) as error:
+        raise DoorstepError(f"{name} cannot be unpacked: {error}") from None
+
+
+def _records_among(readers: Mapping[str, Callable[[], bytes]]) -> Iterator[File]:
+    for name, read in readers.items():
+        path = PurePath(name.lower())
+        is_clutter = any(part.startswith((".", "~$", "__macosx", "readme")) for part in path.parts)
+        if not is_clutter and path.suffix in (*SUFFIXES, *FILING_SUFFIXES, *_OTHER_SUFFIXES):
+            yield name, _shapefile(name, readers) if path.suffix == ".shp" else read()
+
+
+def _shapefile(name: str, readers: Mapping[str, Callable[[], bytes]]) -> bytes:
+    """With no dates in it, so that the same files always make the same document."""
+    stem = name.lower().removesuffix(".shp")
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for other in sorted(readers):
+            if (suffix := other.lower().removeprefix(stem)) in _SIDECARS:
+                archive.writestr(zipfile.ZipInfo(f"roll{suffix}"), readers[other]())
+    return packed.getvalue()
+
+
+def _read(path: Path, limit: int) -> bytes:
+    if path.stat().st_size > limit:
+        raise DoorstepError(f"{path.name} is larger than records.max_bytes ({limit:,}).")
+    return path.read_bytes()

@@ -1,0 +1,1 @@
+"""Tables of public records: a county's parcel roll, and files of signals."""

@@ -1,0 +1,117 @@
+"""A county's roll as parcels."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal
+
+from doorstep.extract.records.headers import ROLL
+from doorstep.extract.records.sheet import Sheet, Stated, Unfit, address_of, identifier, money, open_sheet
+from doorstep.model import DoorstepError, Reject
+from doorstep.model.signal import Parcel
+from doorstep.normalise.postal import read_locality, state_code, zip_code
+
+_ID_SHAPE = re.compile(r"(?=(?:\D*\d){5})[\dA-Z][\dA-Z .:/-]{5,30}")
+
+
+def open_roll(content: bytes, name: str, corrections: Mapping[str, str]) -> Sheet:
+    sheet = open_sheet(content, name, ROLL, corrections)
+    fields = set(sheet.columns.values())
+    if sheet.cells.headers and "parcel_id" not in fields and not {"block", "lot"} <= fields:
+        shaped = (header for header in sheet.unused(corrections)[:3] if _are_ids(sheet.sample(header)))
+        if not (header := next(shaped, None)):
+            raise DoorstepError(
+                f"No column looks like a parcel id. Name it with --map HEADER=parcel_id. "
+                f"The headers are: {', '.join(sheet.cells.headers)[:500]}"
+            )
+        sheet.columns[header] = "parcel_id"
+    return sheet
+
+
+def _are_ids(texts: list[str]) -> bool:
+    return bool(texts) and len(set(texts)) == len(texts) and all(map(_ID_SHAPE.fullmatch, texts))
+
+
+def read_parcels(sheet: Sheet) -> Iterator[Parcel | Reject]:
+    has_ids = "parcel_id" in sheet.columns.values()
+    for number, row, stated in sheet.rows():
+        if not has_ids and "block" in stated and "lot" in stated:
+            stated["parcel_id"] = f"{stated['block']}-{stated['lot']}"
+        try:
+            yield sheet.reject(number, row, row.problem) if row.problem else _parcel(stated)
+        except Unfit as fault:
+            yield sheet.reject(number, row, str(fault))
+
+
+def _parcel(stated: Stated) -> Parcel:
+    if not (parcel_id := identifier(stated, "parcel_id")):
+        raise Unfit("it has no parcel id")
+    parcel = Parcel(
+        parcel_id=parcel_id,
+        block=stated.get("block"),
+        lot=stated.get("lot"),
+        address=address_of(stated),
+        town=stated.get("town"),
+        state=state_code(stated.get("state", "")),
+        postcode=zip_code(stated.get("postcode", "")),
+        owner=" & ".join(stated[name] for name in ("owner", "second_owner") if name in stated) or None,
+        previous_owner=stated.get("previous_owner"),
+        mail_name=stated.get("mail_name"),
+        value=_value(stated, "value"),
+        land_value=_value(stated, "land_value"),
+        building_value=_value(stated, "building_value"),
+    )
+    if parcel.value is None and parcel.land_value is not None and parcel.building_value is not None:
+        parcel.value = parcel.land_value + parcel.building_value
+    if parcel.address and "," in parcel.address:
+        _, state, postcode = read_locality(parcel.address)
+        parcel.state, parcel.postcode = parcel.state or state, parcel.postcode or postcode
+    _add_mailing(parcel, stated)
+    _add_position(parcel, stated)
+    return parcel
+
+
+def _value(stated: Stated, field: str) -> Decimal | None:
+    """A parcel whose value is `EXEMPT` is still a parcel."""
+    try:
+        return money(stated, field)
+    except Unfit:
+        return None
+
+
+def _add_mailing(parcel: Parcel, stated: Stated) -> None:
+    lines = list(dict.fromkeys(stated["mail_address"].split(", "))) if "mail_address" in stated else []
+    town, state, postcode = stated.get("mail_town"), None, None
+    if town:
+        town, state, postcode = read_locality(town)
+    elif len(lines) > 1:
+        town, state, postcode = read_locality(", " + lines[-1])
+        if state or postcode:
+            lines.pop()
+            town = town or (lines.pop() if len(lines) > 1 else None)
+        else:
+            town = None
+    elif lines:
+        lines[0], state, postcode = read_locality(lines[0])
+    parcel.mail_address, parcel.mail_town = ", ".join(lines) or None, town
+    parcel.mail_state = state_code(stated.get("mail_state", "")) or state
+    written = stated.get("mail_postcode", "")
+    parcel.mail_postcode = zip_code(written) or written or postcode
+
+
+def _add_position(parcel: Parcel, stated: Stated) -> None:
+    """Coordinates on a grid that the file doesn't name are left unknown."""
+    point = boundary = None
+    if text := stated.get("geometry"):
+        import shapely
+
+        read = shapely.from_geojson if text.startswith("{") else shapely.from_wkt
+        shape = read(text, on_invalid="ignore")
+        if shape is not None and not shape.is_empty:
+            inside = shape.representative_point()
+            point, boundary = (inside.y, inside.x), shapely.to_geojson(shape) if shape.area else None
+    elif "latitude" in stated and "longitude" in stated:
+        with suppress(ValueError):
+            point = float(stated["latitude"].replace(",", ".")), float(stated["longitude"].replace(",", "."))
+    if point and any(point) and abs(point[0]) <= 90 and abs(point[1]) <= 180:
+        (parcel.latitude, parcel.longitude), parcel.boundary = point, boundary

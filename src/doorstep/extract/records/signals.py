@@ -1,0 +1,108 @@
+"""A table of public records as signals."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
+from functools import lru_cache
+
+from doorstep.extract.records.headers import ROLES, SIGNALS
+from doorstep.extract.records.sheet import Sheet, Stated, Unfit, address_of, identifier, money, open_sheet
+from doorstep.model import DoorstepError, Reject, UsageError
+from doorstep.model.signal import Party, Signal, SignalKind, read_kind
+from doorstep.normalise import locale_for, read_date
+from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
+from doorstep.normalise.postal import zip_code
+
+_VERSUS = re.compile(r"\s(?:vs?\.?|versus|-?against-?)\s", re.I)
+_AND_OTHERS = re.compile(r",?\s*\bet\.? ?al\b\.?", re.I)
+_ENDING_DOCUMENT = re.compile(r"release|satisfaction|cancel|withdrawal|dismissal|discharge", re.I)
+_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+
+
+def open_signals(content: bytes, name: str, corrections: Mapping[str, str], kind: SignalKind | None) -> Sheet:
+    sheet = open_sheet(content, name, SIGNALS, corrections)
+    fields = set(sheet.columns.values())
+    if not sheet.cells.headers or not next(sheet.cells.rows(), None):
+        return sheet
+    if not fields & {"address", "street", "parcel_id", "lot", "case_number"}:
+        raise DoorstepError(
+            "No column names a property. Name one with --map HEADER=address or --map HEADER=parcel_id. "
+            f"The headers are: {', '.join(sheet.cells.headers)[:500]}"
+        )
+    if kind is None and "kind" not in fields:
+        raise DoorstepError("This table has no `kind` column. Say what it holds with --kind.")
+    return sheet
+
+
+def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Reject]:
+    order = _date_order(sheet)
+    for number, row, stated in sheet.rows():
+        try:
+            if row.problem:
+                raise Unfit(row.problem)
+            signal = _signal(stated, kind, order)
+            signal.row = number
+            yield signal
+        except (Unfit, UsageError) as fault:
+            reject = sheet.reject(number, row, str(fault))
+            reject.external_id = stated.get("external_id")
+            yield reject
+
+
+def _signal(stated: Stated, kind: SignalKind | None, order: DateOrder) -> Signal:
+    parcel_id = identifier(stated, "parcel_id")
+    if not parcel_id and "block" in stated and "lot" in stated:
+        parcel_id = f"Block {stated['block']} Lot {stated['lot']}"
+    ending = stated["document_type"] if _ENDING_DOCUMENT.search(stated.get("document_type", "")) else ""
+    signal = Signal(
+        kind=kind or read_kind(stated.get("kind", "")),
+        external_id=identifier(stated, "external_id"),
+        status=(ending or stated.get("status", "")).lower() or None,
+        date=_date(stated["date"], order) if "date" in stated else None,
+        amount=money(stated, "amount"),
+        address=address_of(stated),
+        town=stated.get("town"),
+        postcode=zip_code(stated.get("postcode", "")),
+        stated_parcel_id=parcel_id,
+        parties=_parties(stated),
+        case_number=identifier(stated, "case_number"),
+    )
+    if fault := signal.fault():
+        raise Unfit(fault)
+    return signal
+
+
+def _parties(stated: Stated) -> list[Party]:
+    names = {role: stated[role] for role in ("owner", *ROLES) if role in stated}
+    if len(sides := _VERSUS.split(stated.get("case_name", ""), maxsplit=1)) == 2:
+        names = dict(zip(("plaintiff", "defendant"), sides, strict=True)) | names
+    return [
+        Party(role, name) for role, text in names.items() if (name := _AND_OTHERS.sub("", text).strip(" ,"))
+    ]
+
+
+def _date_order(sheet: Sheet) -> DateOrder:
+    """Counties put the month first, but a spreadsheet that saved the file again may not have."""
+    header = next((header for header, field in sheet.columns.items() if field == "date"), None)
+    if header is None:
+        return "mdy"
+    at = sheet.cells.headers.index(header)
+    lead = 0
+    for row in sheet.cells.rows():
+        if found := NUMERIC_DATE.search(row.cells[at]):
+            lead += (int(found[1]) > 12) - (int(found[3]) > 12)
+            if abs(lead) > 20:
+                break
+    return "dmy" if lead > 0 else "mdy"
+
+
+@lru_cache(maxsize=10_000)
+def _date(text: str, order: DateOrder) -> date | None:
+    if not text.strip("0/-: "):
+        return None
+    if re.fullmatch(r"[2-6]\d{4}(?:\.\d+)?", text):
+        return _SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5]))
+    written = f"{text[:4]}-{text[4:6]}-{text[6:]}" if re.fullmatch(r"(?:19|20)\d{6}", text) else text
+    if day := read_date(written, locale_for(country="US", language="en"), order):
+        return day
+    raise Unfit(f"its date cannot be read: {text[:80]!r}")

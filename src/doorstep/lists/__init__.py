@@ -1,0 +1,1 @@
+"""Saved rules over parcels, their signals and their listings."""

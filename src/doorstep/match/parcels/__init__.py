@@ -1,0 +1,1 @@
+"""Which parcel a signal, or a listed property, sits on."""

@@ -1,0 +1,39 @@
+"""What an owner's name and mailing address say."""
+
+import re
+from functools import lru_cache
+
+from doorstep.match.parcels.evidence import same_house
+from doorstep.model.signal import Parcel
+from doorstep.normalise.postal import Door, read_doors
+
+_COMPANY = re.compile(
+    r"\b(?:L ?L ?C|L ?L ?P|L ?P|PLLC|INC|INCORPORATED|CORP\w*|COMPANY|CO(?![ -]+(?:TR|OWN|EXEC))|LTD"
+    r"|LIMITED|BANK|MORTGAGE|ASSOC\w*|ASSN|HOLDINGS?|PROPERTIES|REALTY|INVESTMENTS?|PARTNERS\w*"
+    r"|ENTERPRISES?|VENTURES|DEVELOPMENT|MANAGEMENT"
+    r"|GROUP|FUND|CREDIT UNION|AUTHORITY|(?:CITY|COUNTY|STATE|SECRETARY) OF)\b"
+)
+_BOX = re.compile(r"\b(?:P\W*O\W*)?BOX\W*\d|\bP\W*O\W*B\W*\d", re.I)
+
+
+@lru_cache(maxsize=4096)
+def is_company(owner: str | None) -> bool | None:
+    """A family's trust is not a company."""
+    return bool(_COMPANY.search(owner.upper().replace(".", ""))) if owner else None
+
+
+def is_absentee(parcel: Parcel, doors: list[Door]) -> bool | None:
+    """Whether the owner's post goes somewhere else. Unknown unless both addresses are."""
+    if not parcel.mail_address or not doors:
+        return None
+    if parcel.state and parcel.mail_state and parcel.state != parcel.mail_state:
+        return True
+    if parcel.postcode and parcel.mail_postcode and parcel.postcode[:3] != parcel.mail_postcode[:3]:
+        return True
+    if parcel.mail_address == parcel.address:
+        return False
+    # A line may be a name or "care of", so each is read with the lines after it.
+    lines = parcel.mail_address.split(", ")
+    texts = (", ".join(lines[at:]) for at, line in enumerate(lines) if not _BOX.search(line))
+    mailed_to = [door for text in texts for door in read_doors(text)]
+    return not any(same_house(ours, theirs) for ours in mailed_to for theirs in doors)

@@ -1,0 +1,108 @@
+"""A row of a county roll, and a public record that may sit on one."""
+
+import datetime as dt
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple, get_args
+
+from doorstep.model.errors import UsageError
+from doorstep.model.plain import plain
+
+SignalKind = Literal[
+    "foreclosure",
+    "lis_pendens",
+    "tax_delinquency",
+    "lien",
+    "probate",
+    "violation",
+    "eviction",
+    "bankruptcy",
+    "divorce",
+    "vacancy",
+    "permit",
+    "other",
+]
+SIGNAL_KINDS: tuple[SignalKind, ...] = get_args(SignalKind)
+OWNING_ROLES = ("owner", "defendant", "debtor", "decedent")
+
+_ENDED = re.compile(
+    r"\b(?:cancel+(?:ed|ation)?|released?|satisf(?:ied|action)|withdra(?:wn|wal)|dismiss(?:ed|al)"
+    r"|discontinu\w+|discharged?|closed?|abated|paid|redeemed|resolved|complied|corrected|expired"
+    r"|rescinded|void(?:ed)?|terminated|in compliance)\b"
+)
+_NOT_YET = re.compile(r"\b(?:not|no|non|never|partial|partially|partly|part|pending|awaiting|to be|open)\b")
+
+
+class Party(NamedTuple):
+    role: str  # plaintiff, defendant, owner, debtor, creditor, decedent, attorney, referee or buyer
+    name: str
+
+
+@dataclass(slots=True, kw_only=True)
+class Signal:
+    kind: SignalKind
+    external_id: str | None = None
+    status: str | None = None  # as stated, in lower case
+    date: dt.date | None = None
+    amount: Decimal | None = None
+    address: str | None = None
+    town: str | None = None  # where it is stated apart from the address
+    postcode: str | None = None
+    stated_parcel_id: str | None = None
+    parties: list[Party] = field(default_factory=list)
+    case_number: str | None = None
+    row: int | None = None
+
+    @property
+    def closes(self) -> bool:
+        """Whether it records a cancellation, a release or the like."""
+        status = (self.status or "").replace("_", " ")
+        return bool(_ENDED.search(status)) and not _NOT_YET.search(status)
+
+    def fault(self) -> str | None:
+        """Why it doesn't meet the contract. A release needs only the case that it ends."""
+        if self.address or self.stated_parcel_id or (self.closes and self.case_number):
+            return None
+        return "it names no property: it has neither an address nor a parcel id"
+
+
+@dataclass(slots=True, kw_only=True)
+class Parcel:
+    parcel_id: str  # as the roll spells it
+    block: str | None = None
+    lot: str | None = None
+    address: str | None = None
+    town: str | None = None
+    state: str | None = None
+    postcode: str | None = None
+    owner: str | None = None
+    previous_owner: str | None = None
+    mail_name: str | None = None
+    mail_address: str | None = None
+    mail_town: str | None = None
+    mail_state: str | None = None
+    mail_postcode: str | None = None
+    value: Decimal | None = None
+    land_value: Decimal | None = None
+    building_value: Decimal | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    boundary: str | None = None  # a GeoJSON geometry
+
+
+def read_kind(text: str) -> SignalKind:
+    kind = "_".join(re.findall(r"[a-z]+", text.lower()))
+    if kind not in SIGNAL_KINDS:
+        raise UsageError(f"There is no kind '{text}'. Choose from {', '.join(SIGNAL_KINDS)}.")
+    return kind
+
+
+def plain_signal(signal: Signal) -> dict[str, Any]:
+    """One that is not stored, so it has no county, parcel or document."""
+    stated = ("external_id", "kind", "status", "date", "amount", "address", "stated_parcel_id", "case_number")
+    return (
+        {name: plain(getattr(signal, name)) for name in stated}
+        | {"parties": [party._asdict() for party in signal.parties]}
+        | dict.fromkeys(("county", "parcel_id", "confidence", "document"))
+    )

@@ -1,0 +1,161 @@
+"""County rolls, the public records that sit on their parcels, and lists over both."""
+
+from sqlalchemy import Boolean, Column, Date, Double, Index, Integer, Table, Text, UniqueConstraint
+
+from doorstep.store.schema.columns import Id, Json, Key, Moment, Money, metadata, primary_id, refers_to
+
+counties = Table(
+    "counties",
+    metadata,
+    primary_id(),
+    Column("key", Text, nullable=False, unique=True),  # its name without case or punctuation
+    Column("name", Text, nullable=False),
+    Column("corrections", Json, nullable=False),  # what --map said, for "roll" and for "signals"
+    # What its rolls show of it:
+    Column("state", Text),
+    Column("towns", Json, nullable=False),
+    Column("postcodes", Json, nullable=False),
+    Column("hyphenated", Boolean, nullable=False),  # 104-47 is one house number here, and no range
+)
+
+parcels = Table(
+    "parcels",
+    metadata,
+    primary_id(),
+    refers_to("counties", "county_id", nullable=False),
+    Column("parcel_id", Key, nullable=False),
+    *(Column(name, Text) for name in ("block", "lot", "address", "town", "state", "postcode")),
+    *(Column(name, Text) for name in ("owner", "previous_owner", "mail_name", "mail_address")),
+    *(Column(name, Text) for name in ("mail_town", "mail_state", "mail_postcode")),
+    *(Column(name, Money) for name in ("value", "land_value", "building_value")),
+    Column("latitude", Double),
+    Column("longitude", Double),
+    Column("boundary", Text),
+    Column("absentee", Boolean),
+    Column("company_owner", Boolean),
+    Column("digest", Text, nullable=False),
+    refers_to("documents", "document_id", nullable=False, index=True),
+    UniqueConstraint("county_id", "parcel_id"),
+)
+
+parcel_keys = Table(
+    "parcel_keys",
+    metadata,
+    Column("county_id", Id, primary_key=True),
+    Column("key", Key, primary_key=True),
+    Column("parcel", Id, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+parcel_streets = Table(
+    "parcel_streets",
+    metadata,
+    Column("county_id", Id, primary_key=True),
+    Column("street", Key, primary_key=True),
+)
+
+# A landed document, and how it is to be read.
+record_files = Table(
+    "record_files",
+    metadata,
+    primary_id(),
+    refers_to("documents", "document_id", nullable=False, index=True),
+    refers_to("counties", "county_id", nullable=False),
+    refers_to("sources", "source_id", nullable=False, index=True),
+    Column("holds", Text, nullable=False),  # "roll", a kind of signal, or "signals" that state their own
+    refers_to("runs", "run_id", index=True),  # its latest reading
+    Column("waiting", Text),  # why it can't be read yet
+    Column("columns", Json),  # the field of each header, as it was last read
+)
+
+record_sources = Table(
+    "record_sources",
+    metadata,
+    primary_id(),
+    refers_to("sources", "source_id", nullable=False, unique=True),
+    refers_to("counties", "county_id", nullable=False),
+    Column("holds", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("every_seconds", Double, nullable=False),
+    Column("profile", Json, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+signals = Table(
+    "signals",
+    metadata,
+    primary_id(),
+    refers_to("counties", "county_id", nullable=False),
+    refers_to("sources", "source_id", nullable=False),
+    Column("key", Text, nullable=False),  # the same record has the same key, in whichever file
+    Column("digest", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    *(Column(name, Text) for name in ("external_id", "status", "address", "town", "postcode")),
+    *(Column(name, Text) for name in ("stated_parcel_id", "case_number", "case_key")),
+    Column("date", Date),
+    Column("amount", Money),
+    Column("parties", Json, nullable=False),
+    Column("closes", Boolean, nullable=False),  # it is itself a cancellation or a release
+    Column("closed_as", Text),  # the status that ended it, its own or a later record's; null while open
+    refers_to("documents", "document_id", nullable=False, index=True),
+    Column("row", Integer),
+    Column("state", Text, nullable=False),  # pending, matched, review, unmatched or dismissed
+    refers_to("parcels", "parcel", index=True),
+    Column("confidence", Double),
+    Column("evidence", Json),  # the best candidates, each with what speaks for and against it
+    Column("reason", Text),  # why it has no parcel
+    Column("by_hand", Boolean, nullable=False),
+    UniqueConstraint("county_id", "key"),
+    Index(None, "county_id", "case_key"),
+    Index(None, "source_id", "external_id"),
+    Index(None, "state", "county_id"),
+)
+
+signal_events = Table(
+    "signal_events",
+    metadata,
+    primary_id(),
+    refers_to("signals", "signal_id", nullable=False, index=True),
+    refers_to("parcels", "parcel", nullable=False),
+    Column("confidence", Double, nullable=False),
+    refers_to("documents", "document_id", nullable=False, index=True),
+    Column("at", Moment, nullable=False),
+)
+
+property_parcels = Table(
+    "property_parcels",
+    metadata,
+    refers_to("properties", "property_id", ondelete="CASCADE", primary_key=True),
+    Column("revision", Integer, nullable=False),  # the property's, when it was looked for
+    refers_to("parcels", "parcel", index=True),  # null if none was found
+    Column("confidence", Double),
+)
+
+parcel_lists = Table(
+    "parcel_lists",
+    metadata,
+    primary_id(),
+    refers_to("users", "owner_id", ondelete="CASCADE", nullable=False),
+    Column("name", Text, nullable=False),
+    Column("rule", Text, nullable=False),
+    refers_to("counties", "county_id"),  # null for every county
+    Column("created_at", Moment, nullable=False),
+    UniqueConstraint("owner_id", "name"),
+    sqlite_autoincrement=True,
+)
+
+list_members = Table(
+    "list_members",
+    metadata,
+    refers_to("parcel_lists", "list_id", ondelete="CASCADE", primary_key=True),
+    refers_to("parcels", "parcel", primary_key=True),
+    Column("joined_at", Moment, nullable=False),
+    Column("exported_at", Moment),
+)
+
+list_destinations = Table(
+    "list_destinations",
+    metadata,
+    refers_to("parcel_lists", "list_id", ondelete="CASCADE", primary_key=True),
+    refers_to("destinations", "destination_id", ondelete="CASCADE", primary_key=True, index=True),
+)
