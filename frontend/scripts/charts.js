@@ -21,7 +21,8 @@ function dataset({ label, points }, index, { kind, lines }) {
   const data = points.map(([at, y]) => ({ x: Date.parse(at), y }));
   const isAlone = ({ dataIndex }) => data[dataIndex - 1]?.y == null && data[dataIndex + 1]?.y == null;
   const line = { label, data, borderColor: own, backgroundColor: own, pointBackgroundColor: own, borderWidth: 2, pointRadius: (point) => (isAlone(point) ? 3 : 0) };
-  if (kind === "steps") return { ...line, stepped: true };
+  // Adverts often share a price, so the lines on top are dashed to let the others through.
+  if (kind === "steps") return { ...line, stepped: true, borderDash: index ? [6, 4 * index + 2] : [], order: -index };
   line.cubicInterpolationMode = "monotone";
   if (kind === "lines") return lines.length > 1 ? line : { ...line, fill: "start", backgroundColor: colour("accent", 0.07) };
   // From the top: the 90th percentile, the 75th, the median and the 25th.
@@ -84,7 +85,12 @@ function draw(canvas, chart) {
         legend: {
           display: chart.kind !== "bands" && datasets.length > 1,
           position: "bottom",
-          labels: { color: colour("muted"), usePointStyle: true, boxHeight: 6 },
+          labels: {
+            color: colour("muted"),
+            usePointStyle: true,
+            boxHeight: 7,
+            generateLabels: (drawn) => Chart.defaults.plugins.legend.labels.generateLabels(drawn).map((label) => ({ ...label, lineDash: [] })),
+          },
         },
         tooltip: {
           backgroundColor: colour("ink"),

@@ -6,12 +6,14 @@ from decimal import Decimal
 from sqlalchemy import Connection, exists, func, select
 
 from doorstep.catalog.browsing_cursors import Page, newest_rows
-from doorstep.catalog.gazetteer import stored_gazetteer
+from doorstep.catalog.gazetteer import stored_places
 from doorstep.catalog.query_geometry import Box
 from doorstep.catalog.stored import Row
 from doorstep.places import Place
+from doorstep.places.starter import starter_countries, starter_places
 from doorstep.store.schema.catalog import events, listings, properties
 from doorstep.store.schema.collection import feeds, rejects, sources
+from doorstep.store.schema.places import places
 
 
 def has_begun(connection: Connection) -> bool:
@@ -24,7 +26,9 @@ def latest_property_id(connection: Connection) -> int:
 
 
 def source_names(connection: Connection) -> Sequence[str]:
-    return connection.scalars(select(sources.c.name).order_by(sources.c.name)).all()
+    """Of those that bring adverts."""
+    query = select(sources.c.name).where(sources.c.kind != "records").order_by(sources.c.name)
+    return connection.scalars(query).all()
 
 
 def prices_before_cut(connection: Connection, cards: Sequence[Row]) -> dict[int, Decimal]:
@@ -49,7 +53,8 @@ def open_rejects(connection: Connection, cursor: str | None = None, limit: int =
 
 def places_inside(connection: Connection, box: Box, limit: int) -> list[Place]:
     """The larger places first."""
-    inside = [
-        place for place in stored_gazetteer(connection).within() if place.centre and box.holds(*place.centre)
-    ]
+    in_box = places.c.latitude.between(box.south, box.north) & places.c.longitude.between(box.west, box.east)
+    shipped = (place for country in starter_countries() for place in starter_places(country).values())
+    known = {place.key: place for place in (*shipped, *stored_places(connection, in_box))}
+    inside = [place for place in known.values() if place.centre and box.holds(*place.centre)]
     return sorted(inside, key=lambda place: place.key.count("/"))[:limit]
