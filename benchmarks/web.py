@@ -13,8 +13,10 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +79,8 @@ def questions(chance: random.Random) -> Iterator[Question]:
 
 
 @contextmanager
-def serving(home: Home, delay: float) -> Iterator[httpx2.Client]:
+def serving(home: Home, delay: float) -> Iterator[tuple[str, str]]:
+    """Yields the API's URL and a key."""
     with home.db.write() as connection:
         operator = get_user(connection, operator_id(connection, home.now()))
         key = create_key(connection, operator, "benchmark", ["read"], home.now()).secret
@@ -91,16 +94,12 @@ def serving(home: Home, delay: float) -> Iterator[httpx2.Client]:
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
-            base = f"{server.stdout.readline().split()[-1]}/api/v1"
-            headers = {"Authorization": f"Bearer {key}"}
-            with httpx2.Client(base_url=base, headers=headers, timeout=120, trust_env=False) as client:
-                yield client
+            yield f"{server.stdout.readline().split()[-1]}/api/v1", key
         finally:
             server.terminate()
 
 
 def measure(home: Home, rounds: int, delay: float) -> dict[str, list[float]]:
-    chance, times = random.Random(1), defaultdict(list)
     with simulator_in_thread(size=3000) as portals:
         with home.db.write() as connection:
             for name, site in portals.sites.items():
@@ -111,18 +110,24 @@ def measure(home: Home, rounds: int, delay: float) -> dict[str, list[float]]:
         def fetched() -> int:
             return sum(len(site.log) for site in portals.sites.values())
 
-        with serving(home, delay) as client:
-            while fetched() < 30:  # also warms the server up
-                for _, path, query in questions(random.Random(fetched())):
-                    client.get(path, params=query).raise_for_status()
+        # The client has a process of its own, so that it never waits for the simulator's thread.
+        with serving(home, delay) as api, ProcessPoolExecutor(1, get_context("spawn")) as client:
+            while fetched() < 30:  # until the crawl is under way, and the server is warm
+                client.submit(ask, *api, rounds=5, seed=fetched() + 2).result()
             before, started = fetched(), time.monotonic()
-            for kind, path, query in (one for _ in range(rounds) for one in questions(chance)):
-                asked = time.perf_counter()
-                client.get(path, params=query).raise_for_status()
-                times[kind].append((time.perf_counter() - asked) * 1000)
-            print(
-                f"  the crawl fetched {(fetched() - before) / (time.monotonic() - started):.0f} pages a second"
-            )
+            times = client.submit(ask, *api, rounds=rounds, seed=1).result()
+            pace = (fetched() - before) / (time.monotonic() - started)
+    print(f"  the crawl fetched {pace:.0f} pages a second; the machine's load was {os.getloadavg()[0]:.1f}")
+    return times
+
+
+def ask(url: str, key: str, *, rounds: int, seed: int) -> dict[str, list[float]]:
+    chance, times, headers = random.Random(seed), defaultdict(list), {"Authorization": f"Bearer {key}"}
+    with httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False) as client:
+        for kind, path, query in (one for _ in range(rounds) for one in questions(chance)):
+            asked = time.perf_counter()
+            client.get(path, params=query).raise_for_status()
+            times[kind].append((time.perf_counter() - asked) * 1000)
     return times
 
 

@@ -1,10 +1,11 @@
-"""The limit on a request's size. A route's own `max_body_size` overrides it."""
+"""The limit on a request's size. A route's own `max_body_size` overrides it, for those who are signed in."""
 
 from fastapi import HTTPException, Request
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doorstep.web.errors import answer_error
+from doorstep.web.security import find_caller
 
 LARGEST_BODY = 1_000_000
 
@@ -16,7 +17,16 @@ class BodyLimit:
         self.app = RequestBodyLimitMiddleware(app, LARGEST_BODY)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refused = False
+        refused, received = False, 0
+
+        async def receive_unless_stranger() -> Message:
+            # FastAPI reads a body before it runs the guard.
+            nonlocal received
+            message, before = await receive(), received
+            received += len(message.get("body", b""))
+            if before <= LARGEST_BODY < received and await find_caller(Request(scope)) is None:
+                raise HTTPException(413)
+            return message
 
         async def send_unless_refused(message: Message) -> None:
             nonlocal refused
@@ -24,7 +34,7 @@ class BodyLimit:
             if not refused:
                 await send(message)
 
-        await self.app(scope, receive, send_unless_refused)
+        await self.app(scope, receive_unless_stranger, send_unless_refused)
         if refused:
             response = await answer_error(Request(scope), HTTPException(413, "The request is too large."))
             await response(scope, receive, send)

@@ -36,22 +36,26 @@ without_csrf = _marker("without_csrf")  # a secret in its URL is the proof
 
 async def guard(request: Request) -> None:
     """Runs before every route."""
-    marks, home = request.scope["endpoint"].__dict__, home_of(request)
+    marks = request.scope["endpoint"].__dict__
     if "unlimited" in marks and "public" in marks:
         return
-    bearer = await _BEARER(request)
-    token = bearer.credentials if bearer else request.cookies.get(SESSION_COOKIE)
-    caller = request.state.caller = await home.reading(identify, token, home.now()) if token else None
+    caller = request.state.caller = await find_caller(request)
     _count(request, caller, strictly="strictly_limited" in marks)
     if caller is None and "public" not in marks:
         raise NotSignedIn("Sign in, or send an API key as a Bearer token.")
     if caller and caller.key and not is_for_programs(request):
         raise Forbidden("An API key is for the API. Sign in to use the dashboard.")
     # A browser sends cookies by itself, but never a Bearer header. The API sets no cookies.
-    forgeable = bearer is None if caller else not is_for_programs(request)
+    forgeable = await _BEARER(request) is None if caller else not is_for_programs(request)
     if forgeable and request.method not in _SAFE_METHODS and "without_csrf" not in marks:
         await check_csrf(request)
     await _refuse_nul(request)
+
+
+async def find_caller(request: Request) -> Caller | None:
+    home, bearer = home_of(request), await _BEARER(request)
+    token = bearer.credentials if bearer else request.cookies.get(SESSION_COOKIE)
+    return await home.reading(identify, token, home.now()) if token else None
 
 
 def caller_of(request: Request) -> Caller | None:

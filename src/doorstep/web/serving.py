@@ -1,7 +1,9 @@
 """The web app, the schedule and the workers in one process."""
 
 import asyncio
+import gc
 import socket
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,7 +18,8 @@ from doorstep.model import DoorstepError
 from doorstep.web.app import create_app
 
 GRACE_SECONDS = 5  # for requests that are under way at the end
-THREADS = 40  # workers that queue for the database's writer must leave some for requests
+THREADS = 40
+TURN_SECONDS = 0.0005
 
 
 class _Server(uvicorn.Server):
@@ -27,7 +30,6 @@ class _Server(uvicorn.Server):
 
 async def serve(collector: Collector, host: str, port: int, on_ready: Callable[[str], object]) -> None:
     """Runs until it is cancelled. `on_ready` gets the server's URL; port 0 takes any free one."""
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     with _listen(host, port) as listener:
         url = _url(host, listener.getsockname()[1])
         config = uvicorn.Config(
@@ -41,6 +43,7 @@ async def serve(collector: Collector, host: str, port: int, on_ready: Callable[[
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         server = _Server(config)
+        _favour_requests()
         web = asyncio.create_task(server.serve([listener]))
         stages = [*market_stages(collector.home), *gate_stages(collector)]
         workers = asyncio.create_task(keep_running(collector, more=stages))
@@ -52,6 +55,15 @@ async def serve(collector: Collector, host: str, port: int, on_ready: Callable[[
             server.should_exit = True
             workers.cancel()
             await asyncio.gather(web, workers, return_exceptions=True)
+
+
+def _favour_requests() -> None:
+    """Requests share this process with the crawl, and should not wait for it."""
+    # Workers that queue for the database's writer must leave some threads over.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
+    # A request gives up the interpreter at every row that it reads, and then waits out a busy thread's turn.
+    sys.setswitchinterval(TURN_SECONDS)
+    gc.freeze()  # or each full collection walks all the imported code
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -88,8 +88,10 @@ async def test_an_edit_is_never_its_own_duplicate_and_replaces_the_advert(site, 
     clock.advance(hours=1)
     edit = await outcome(site, market, "a", price=1600, area_m2=65, agent=None)
     assert (edit["status"], edit["listing_id"]) == ("approved", first["listing_id"])
+    clock.advance(days=30)
+    await outcome(site, market, "a", price=1600, area_m2=65, agent=None)  # which only confirms it
     [listing] = rows(site.home, listings)
-    assert (listing.price, listing.area_m2, listing.agent) == (1600, 65, None)
+    assert (listing.price, listing.area_m2, listing.agent, listing.last_seen_at) == (1600, 65, None, clock())
     assert history(site.home) == [("listed", None, 1725), ("price_changed", 1725, 1600)]
 
 
@@ -229,6 +231,7 @@ async def test_a_bulk_load_is_quiet_and_all_or_nothing(site):
 @sqlite_only
 async def test_a_bulk_load_may_be_larger_than_other_requests(site):
     homes = [FLAT | {"external_id": str(n), "description": "x" * 20_000} for n in range(60)]
+    refusal(await site.anonymous.post("/submissions/bulk", json={"listings": homes}), 413)
     assert len(answer(await integration(site).post("/submissions/bulk", json={"listings": homes}), 202)) == 60
 
 

@@ -95,3 +95,18 @@ async def test_a_feed_must_be_a_web_page_on_a_sane_schedule(site):
     admin = site.person("admin")
     for wanted in ({"url": "file:///etc/hosts"}, {"every": "1s"}, {"every": "often"}):
         refusal(await admin.post("/feeds", json={"url": "https://portal.example/rent"} | wanted), 422)
+
+
+@sqlite_only
+async def test_marks_are_each_users_own(site):
+    store(site.home, advert())
+    ada, bob = site.person(), site.person(email="bob@example.com")
+    answer(await ada.patch("/properties/1/mark", json={"favourite": True}))
+    answer(await ada.patch("/properties/1/mark", json={"note": "Ring at five"}))
+    assert answer(await ada.get("/properties/1/mark")) == {
+        "favourite": True,
+        "hidden": False,
+        "note": "Ring at five",
+    }
+    assert answer(await bob.get("/properties/1/mark"))["note"] == ""
+    assert [len(await every_item(person, "/marked")) for person in (ada, bob)] == [1, 0]
