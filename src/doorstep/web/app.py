@@ -6,7 +6,7 @@ from fastapi import Depends, FastAPI
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from doorstep.collect.landing import Collector
-from doorstep.web import api, pages
+from doorstep.web import api, hosted, pages
 from doorstep.web.body_limit import BodyLimit
 from doorstep.web.errors import handle_errors
 from doorstep.web.etags import ETags
@@ -27,9 +27,10 @@ def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> 
         redoc_url=None,
         dependencies=[Depends(guard)],
     )
-    app.state.collector, app.state.own_url, app.state.limiter = collector, own_url, Limiter(settings.web)
+    app.state.collector, app.state.own_url, app.state.limiter = collector, own_url, Limiter(settings)
     handle_errors(app)
     api.install(app)
+    hosted.install(app, settings)
     pages.install(app)
     # The last to be added is the first to see a request.
     app.add_middleware(BodyLimit)

@@ -1,33 +1,28 @@
 """Rate limits by tier."""
 
-import math
-import time
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from typing import Literal
 
 from fastapi import HTTPException, Request
 from limits import parse
-from limits.storage import MemoryStorage
-from limits.strategies import SlidingWindowCounterRateLimiter
 
-from doorstep.settings.web import WebSettings
+from doorstep.settings import Settings
+from doorstep.web.counting import Counter
 
 Tier = Literal["sign_in", "anonymous", "signed_in"]
 
 
 class Limiter:
-    def __init__(self, settings: WebSettings) -> None:
-        self._counter = SlidingWindowCounterRateLimiter(MemoryStorage())
+    def __init__(self, settings: Settings) -> None:
+        self._counter = Counter(settings)
         self._rates = {
-            "sign_in": parse(settings.sign_in_limit),
-            "anonymous": parse(settings.anonymous_limit),
-            "signed_in": parse(settings.signed_in_limit),
+            "sign_in": parse(settings.web.sign_in_limit),
+            "anonymous": parse(settings.web.anonymous_limit),
+            "signed_in": parse(settings.web.signed_in_limit),
         }
 
     def spend(self, tier: Tier, who: str) -> None:
-        rate = self._rates[tier]
-        if not self._counter.hit(rate, tier, who):
-            wait = max(1, math.ceil(self._counter.get_window_stats(rate, tier, who).reset_time - time.time()))
+        if wait := self._counter.hit(self._rates[tier], tier, who):
             raise HTTPException(429, f"Too many requests. Try again in {wait} s.", {"Retry-After": str(wait)})
 
 

@@ -11,9 +11,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from doorstep.collect.landing import Collector
-from doorstep.jobs.continuous import keep_running
-from doorstep.jobs.gating import gate_stages
-from doorstep.jobs.upkeep import market_stages
+from doorstep.jobs.continuous import keep_serving
 from doorstep.model import DoorstepError
 from doorstep.web.app import create_app
 
@@ -45,8 +43,7 @@ async def serve(collector: Collector, host: str, port: int, on_ready: Callable[[
         server = _Server(config)
         _favour_requests()
         web = asyncio.create_task(server.serve([listener]))
-        stages = [*market_stages(collector.home), *gate_stages(collector)]
-        workers = asyncio.create_task(keep_running(collector, more=stages))
+        workers = asyncio.create_task(keep_serving(collector))
         try:
             on_ready(url)  # the socket is listening, so an early request waits and is not refused
             done, _ = await asyncio.wait([web, workers], return_when=asyncio.FIRST_COMPLETED)

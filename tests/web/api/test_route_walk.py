@@ -10,7 +10,7 @@ from fastapi.routing import iter_route_contexts
 
 from doorstep.accounts.hashing import digest
 from doorstep.alerts.unsubscribe import unsubscribe_token
-from doorstep.store.schema import accounts, alerts
+from doorstep.store.schema import accounts, alerts, records
 from doorstep.store.schema.marks import marks
 from doorstep.web.cookies import CSRF_HEADER, SESSION_COOKIE
 from tests.support.api import ORIGIN, answer
@@ -21,12 +21,26 @@ PUBLIC = re.compile(
     r"/(healthz|docs|openapi\.json|sign-in|sign-up|forgot|(setup|enter|reset|verify|unsubscribe)/\{token\})"
     r"|/api/v1/auth/(setup|sign-in|sign-up|verify|forgot|reset)"
 )
-FOR_REVIEWERS = re.compile(r"(/api/v1)?/(review|submissions|listings/\{listing_id\}/split)\b.*")
-FOR_ADMINS = re.compile(r"(/api/v1)?/(users|sources|feeds|runs|rejects|health|import|start|metrics)\b.*")
+FOR_REVIEWERS = re.compile(
+    r"(/api/v1)?/(review|submissions|listings/\{listing_id\}/split|signals/.*/parcel)\b.*"
+)
+FOR_ADMINS = re.compile(
+    r"(/api/v1)?/(users|sources|feeds|runs|rejects|health|import|start|metrics|documents)\b.*"
+)
 FOR_KEYS = re.compile(r"POST /api/v1/submissions(/bulk|/dry-run)?|DELETE /api/v1/submissions/.*")
-OWNED = re.compile(r"\{(search_id|destination_id|key_id)\}")
+OWNED = re.compile(r"\{(search_id|destination_id|key_id|list_id)\}")
+# Valid, so that it is ownership that refuses them.
+A_SEARCH = {"name": "changed", "events": ["new"]}
+BODIES = {"/api/v1/lists/{list_id}": {"rule": "foreclosure"}, "/api/v1/lists/{list_id}/export": {}}
 ADAS = "zq7-only-ada-knows"
-OWNED_TABLES = (alerts.searches, alerts.destinations, alerts.search_destinations, accounts.api_keys, marks)
+OWNED_TABLES = (
+    records.parcel_lists,
+    alerts.searches,
+    alerts.destinations,
+    alerts.search_destinations,
+    accounts.api_keys,
+    marks,
+)
 
 
 def routes(site):
@@ -43,9 +57,9 @@ def routes(site):
 
 
 async def call(client, method, path, *, ids=None):
-    """Every id is 1, unless it is given. The body would change a search."""
+    """Every id is 1, unless it is given."""
     url = ORIGIN + re.sub(r"\{(\w+)\}", lambda found: str((ids or {}).get(found[1], 1)), path)
-    body = {"json" if path.startswith("/api/") else "data": {"name": "changed", "events": ["new"]}}
+    body = {"json" if path.startswith("/api/") else "data": BODIES.get(path, A_SEARCH)}
     return await client.request(method, url, **({} if method == "GET" else body))
 
 
@@ -63,7 +77,13 @@ async def belongings(person):
     search = answer(await person.post("/searches", json={"name": ADAS, "destination_ids": [hook["id"]]}), 201)
     key = answer(await person.post("/keys", json={"name": ADAS}), 201)["key"]
     answer(await person.patch("/properties/1/mark", json={"favourite": True, "note": ADAS}))
-    return {"destination_id": hook["id"], "search_id": search["id"], "key_id": key["id"]}
+    saved = answer(await person.post("/lists", json={"name": ADAS, "rule": "absentee"}), 201)
+    return {
+        "destination_id": hook["id"],
+        "search_id": search["id"],
+        "key_id": key["id"],
+        "list_id": saved["id"],
+    }
 
 
 @pytest.fixture
@@ -107,7 +127,7 @@ async def test_another_user_has_their_roles_routes_and_nothing_of_adas(site, ada
         assert (reply.status_code == 403) == bool(barred), (*step, reply.status_code)
         assert ADAS not in reply.text, step
         if OWNED.search(path):
-            assert reply.status_code in (404, 422), step
+            assert reply.status_code in ((404,) if path.startswith("/api/") else (404, 422)), step
     for table, was in zip(OWNED_TABLES, before, strict=True):
         assert set(map(repr, was)) <= set(map(repr, rows(site.home, table))), table.name
 
@@ -118,8 +138,8 @@ async def test_the_owner_reaches_each_of_her_things(site, ada):
         if OWNED.search(path):
             status = (await call(browser, method, path, ids=ids)).status_code
             assert status < 400 or (status == 424 and path.endswith("/test")), (method, path, status)
-            with site.home.db.write() as db:
-                db.execute(alerts.searches.delete())
+            for kind, name in (("searches", "search_id"), ("lists", "list_id")):
+                await ada.delete(f"/{kind}/{ids[name]}")
             ids = await belongings(ada)
 
 
@@ -135,7 +155,7 @@ async def test_no_route_takes_a_change_on_a_cookie_alone(site):
 async def test_a_reading_key_opens_no_page_and_changes_nothing(site, ada):
     key = site.key(site.person("admin"), "read")
     for method, path in routes(site):
-        reads = path.startswith("/api/") and (method == "GET" or path.endswith("/valuation"))
+        reads = path.startswith("/api/") and (method == "GET" or path.endswith(("/valuation", "/export")))
         if not reads and not PUBLIC.fullmatch(path):
             assert (await call(key, method, path)).status_code == 403, (method, path)
 

@@ -11,9 +11,11 @@ from doorstep.web.api import (
     destinations,
     keys,
     listings,
+    lists,
     market,
     marks,
     properties,
+    records,
     review,
     searches,
     sources,
@@ -26,7 +28,7 @@ from doorstep.web.errors import MEDIA_TYPE, Problem
 PREFIX = "/api/v1"
 _MODULES = (
     *(properties, listings, marks, market, valuation, searches, destinations),
-    *(review, submissions, sources, auth, account, keys, users),
+    *(lists, records, review, submissions, sources, auth, account, keys, users),
 )
 _PROBLEM: dict[str, Any] = {
     "description": "The request was refused, and `detail` says why.",
