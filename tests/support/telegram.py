@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from html import unescape
+from itertools import count
 
 from tests.support.server import Reply, Server
 
@@ -37,15 +38,19 @@ class Telegram(Server):
         super().__init__()
         self.posted = []
         self.writers = []  # chats that have written to the bot
+        self.unread = []  # messages with a text, until an offset confirms them
         self.blocked, self.unknown, self.moved = set(), set(), {}
         self.interfere = lambda: None  # may return a reply to give instead
         self.floods = 0
-        self._clock, self._times = clock, []
+        self._clock, self._times, self._numbers = clock, [], count(1000)
 
     async def __aenter__(self):
         await super().__aenter__()
         self.on("*", self._handle)
         return self
+
+    def hear(self, text, **chat):
+        self.unread.append({"update_id": next(self._numbers), "message": {"chat": chat, "text": text}})
 
     async def _handle(self, request):
         token, method = request.path.removeprefix("/bot").split("/")
@@ -54,7 +59,10 @@ class Telegram(Server):
         if method == "getMe":
             return _ok({"username": "doorstep_bot"})
         if method == "getUpdates":
-            return _ok([{"update_id": n, "message": {"chat": chat}} for n, chat in enumerate(self.writers)])
+            asked = await request.json()
+            self.unread = [one for one in self.unread if one["update_id"] >= asked.get("offset", 0)]
+            wrote = [{"update_id": n, "message": {"chat": chat}} for n, chat in enumerate(self.writers)]
+            return _ok([*wrote, *self.unread][: asked.get("limit", 100)])
         body = await request.json()
         chat = str(body["chat_id"])
         return self.interfere() or self._turned_away(chat) or self._post(chat, body)

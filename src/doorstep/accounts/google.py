@@ -50,10 +50,11 @@ def end_visit(connection: Connection, secret: str, now: datetime) -> Visit:
     return Visit(*row)
 
 
-def sign_in(connection: Connection, home: Home, identity: Identity) -> Session:
-    """A Google account that is new here gets a member's account, if sign-up is open."""
+def sign_in(connection: Connection, home: Home, identity: Identity) -> tuple[Session, bool]:
+    """Also returns whether the account is new: a stranger gets a member's, if sign-up is open."""
     lock(connection, "users")
-    return start_session(connection, home, _user_id(connection, identity) or _sign_up(connection, home, identity))
+    known = _user_id(connection, identity)
+    return start_session(connection, home, known or _sign_up(connection, home, identity)), known is None
 
 
 def connect(connection: Connection, user_id: int, identity: Identity, now: datetime) -> None:

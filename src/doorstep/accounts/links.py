@@ -12,13 +12,14 @@ from doorstep.model.refusals import NotFound
 from doorstep.store.schema.accounts import one_time_links as links
 from doorstep.store.users import operator_id
 
-Purpose = Literal["setup", "enter", "verify", "reset"]
+Purpose = Literal["setup", "enter", "verify", "reset", "telegram"]
 
 LIFETIMES: dict[Purpose, timedelta] = {
     "setup": timedelta(days=1),
     "enter": timedelta(minutes=15),
     "verify": timedelta(days=1),
     "reset": timedelta(days=1),
+    "telegram": timedelta(minutes=15),
 }
 _SPENT = "This link has been used, or is too old. Ask for a new one."
 

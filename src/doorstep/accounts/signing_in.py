@@ -11,6 +11,7 @@ from doorstep.accounts.users import User, add_user, delete_user, find_user, get_
 from doorstep.model.refusals import Forbidden, NotSignedIn
 from doorstep.store.home import Home
 from doorstep.store.schema.accounts import api_keys, users
+from doorstep.store.schema.hosting import google_accounts
 
 _WRONG = "That e-mail address and password don't match."
 
@@ -79,6 +80,8 @@ async def reset_password(home: Home, token: str, password: str) -> Session:
     def save(connection: Connection) -> Session:
         user_id, mailed = use_link(connection, "reset", token, home.now())
         user = get_user(connection, user_id)
+        if mailed:  # whoever had the account may have connected their own Google account to it
+            connection.execute(google_accounts.delete().filter_by(user_id=user_id, owns_address=False))
         if mailed and not user.verified:
             connection.execute(users.update().filter_by(id=user_id).values(verified_at=home.now()))
             if user.role == "member":  # somebody else may have signed up with this address
@@ -90,16 +93,16 @@ async def reset_password(home: Home, token: str, password: str) -> Session:
 
 async def change_password(home: Home, user_id: int, current: str, new: str) -> Session:
     """Every session ends. Carry on with the one that is returned."""
-    await _require_password(home, user_id, current)
+    await require_password(home, user_id, current)
     return await home.writing(_start_afresh, home, user_id, await hash_password(new))
 
 
 async def close_account(home: Home, user_id: int, password: str) -> None:
-    await _require_password(home, user_id, password)
+    await require_password(home, user_id, password)
     await home.writing(delete_user, user_id, home.now())
 
 
-async def _require_password(home: Home, user_id: int, password: str) -> None:
+async def require_password(home: Home, user_id: int, password: str) -> None:
     if not await is_password(password, await home.reading(_password_hash, user_id)):
         raise Forbidden("That is not your password.")
 

@@ -70,11 +70,14 @@ def refresh_soon(connection: Connection, which: ColumnElement[bool], now: dateti
 
 
 def refresh_lapsed(connection: Connection, settings: HostingSettings, now: datetime) -> None:
-    """Stripe is asked before anybody is paused, as the news of their payment may have been lost."""
-    running = _standings(connection, settings, PAYS, subscriptions.c.paused_at.is_(None))
-    lapsed = [subscription_id(connection, one.user_id) for one in running if one.alerts_until <= now]
+    """Stripe is asked before anybody is paused, and while they owe: news of a payment can be lost."""
+    doubtful = [
+        subscription_id(connection, one.user_id)
+        for one in _standings(connection, settings, PAYS)
+        if one.paused != (one.alerts_until <= now) or (one.paused and one.subscription.is_open)
+    ]
     abandoned = connection.scalars(select(subscriptions.c.id).filter_by(user_id=None)).all()
-    work.enqueue(connection, REFRESH, [*lapsed, *abandoned], now)
+    work.enqueue(connection, REFRESH, [*doubtful, *abandoned], now)
 
 
 def record_subscription(

@@ -7,10 +7,12 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.accounts.roles import SCOPES, Role
+from doorstep.accounts.subscriptions import refresh_soon
 from doorstep.model import UsageError
 from doorstep.model.refusals import Conflict, NotFound
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import destinations
+from doorstep.store.schema.hosting import subscriptions
 from doorstep.store.users import operator_id
 
 LONGEST_EMAIL = 254
@@ -83,9 +85,10 @@ def set_role(connection: Connection, user_id: int, role: Role, now: datetime) ->
 
 
 def delete_user(connection: Connection, user_id: int, now: datetime) -> None:
-    """Their searches, destinations, deliveries, sessions and keys go with them."""
+    """Their searches, destinations, deliveries, sessions and keys go with them. A subscription is cancelled."""
     _spare_operator(connection, user_id, now)
     get_user(connection, user_id)
+    refresh_soon(connection, subscriptions.c.user_id == user_id, now)
     connection.execute(users.delete().filter_by(id=user_id))
 
 

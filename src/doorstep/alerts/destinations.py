@@ -12,6 +12,7 @@ from doorstep.alerts.outbox import TERMINAL
 from doorstep.channels import mail, mail_url, telegram, webhook
 from doorstep.channels.choosing import read_addresses, trimmed
 from doorstep.channels.contract import Address
+from doorstep.channels.message import clip
 from doorstep.model import UsageError
 from doorstep.net import Client
 from doorstep.store.batches import upsert
@@ -77,6 +78,12 @@ def add_destination(
         if address.channel == "webhook" and webhook.is_plainly_private(address.url):
             raise UsageError("A webhook must be on the public internet.")
     return [_store(connection, owner_id, one, now, trusted, notices) for one in dict.fromkeys(addresses)]
+
+
+def add_linked_chat(connection: Connection, owner_id: int, chat_id: int, name: str, now: datetime) -> int:
+    """A chat with the operator's bot. Call it only once that chat has shown that it is the owner's."""
+    address = Address("telegram", f"{telegram.LINKED}{chat_id}", f"Telegram: {clip(name, 40) or chat_id}")
+    return _store(connection, owner_id, address, now, trusted=False, notices=False)
 
 
 def add_terminal(connection: Connection, owner_id: int, search_name: str, now: datetime) -> int:

@@ -19,6 +19,7 @@ from doorstep.market.valuation import ensure_estimates
 from doorstep.model.filters import Filters
 from doorstep.store.batches import Values, batches
 from doorstep.store.home import Home
+from doorstep.store.paused import is_paused
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import deliveries, destinations, search_destinations, searches
 from doorstep.store.schema.catalog import events, listings
@@ -65,8 +66,10 @@ def plan_deliveries(home: Home, connection: Connection, event_ids: Collection[in
         + [_Match(row["id"], _NO_FILTERS, []) for row in followers[n]]
         for n, one in {change.now.facts["id"]: change.now for change in changes}.items()
     }
+    # Nothing is owed to a paused user, so nothing has piled up when they pay again.
+    unpaused = _ROUTES.where(~is_paused(home.settings, searches.c.owner_id))
     routes = _grouped(
-        connection, _ROUTES, "id", {one.search_id for found in matches.values() for one in found}
+        connection, unpaused, "id", {one.search_id for found in matches.values() for one in found}
     )
     sightings = _grouped(connection, _SIGHTINGS, "property_id", ids)
     earlier = _grouped(connection, _TOLD, "property_id", ids)

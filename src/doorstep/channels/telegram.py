@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from html import escape, unescape
 from typing import Any
 from urllib.parse import parse_qs, unquote
@@ -15,6 +17,8 @@ from doorstep.settings.alerts import AlertSettings
 
 LONGEST_CAPTION = 1024
 CHAT_GAP, GROUP_GAP = 1.0, 3.0
+# Starts the URL of a chat with the operator's bot, whose token stays in the settings. Nobody can type one.
+LINKED = "linked-telegram:"
 
 _URL = re.compile(r"tgram://(?:bot)?(\d+:[\w-]+)(?:/([^?]*))?(?:\?(.*))?", re.ASCII | re.IGNORECASE)
 _CHAT = re.compile(r"(-?\d{1,20}|@?[a-z]\w{3,40})(:\d{1,12})?", re.ASCII | re.IGNORECASE)
@@ -23,6 +27,10 @@ _OVERALL = Pace(per_second=28)
 
 
 class _BadRequest(NotSent):
+    pass
+
+
+class _BadToken(Undeliverable):
     pass
 
 
@@ -66,14 +74,33 @@ async def find_chat(client: Client, settings: AlertSettings, token: str) -> str:
     return next(iter(chats))
 
 
+async def ask_own_bot(
+    client: Client,
+    settings: AlertSettings,
+    method: str,
+    body: dict[str, Any],
+    memory: dict[str, str] | None = None,
+) -> Any:
+    """A fault in the operator's token is theirs to mend, so it disables nobody's destination."""
+    if settings.telegram_token:
+        token = settings.telegram_token.get_secret_value().strip()
+        with suppress(_BadToken):
+            return await _call(client, settings, token, method, body, memory)
+    raise NotSent("This service's Telegram bot is not working. An admin should check alerts.telegram_token.")
+
+
 async def send(target: Target, messages: Sequence[Message]) -> float:
-    token, [chat] = read_url(target.url)
+    if target.url.startswith(LINKED):
+        chat, call = target.url.removeprefix(LINKED), partial(ask_own_bot, target.client, target.settings)
+    else:
+        token, [chat] = read_url(target.url)
+        call = partial(_call, target.client, target.settings, token)
     first_id, _, topic = chat.partition(":")
     chat_id = target.memory.get("chat_id", first_id)
     common = {"chat_id": chat_id, "parse_mode": "HTML"} | ({"message_thread_id": topic} if topic else {})
 
     async def post(method: str, **body: object) -> float:
-        await _call(target.client, target.settings, token, method, common | body, target.memory)
+        await call(method, common | body, target.memory)
         return CHAT_GAP if chat_id.isdigit() else GROUP_GAP
 
     text = _single(messages[0]) if len(messages) == 1 else _digest(messages)
@@ -107,7 +134,7 @@ async def _call(
         raise NotSent("The Telegram group has a new id.")
     match answer.get("error_code"):  # and not the status, which may be a proxy's
         case 401 | 404:
-            raise Undeliverable("Telegram doesn't know this bot token. Check it with @BotFather.")
+            raise _BadToken("Telegram doesn't know this bot token. Check it with @BotFather.")
         case 403:
             raise Undeliverable("The bot is blocked in this chat, or the chat never pressed Start.")
         case 400 if any(phrase in cause for phrase in _NO_SUCH_CHAT):

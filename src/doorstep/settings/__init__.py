@@ -10,6 +10,7 @@ from doorstep.model import UsageError
 from doorstep.settings.alerts import AlertSettings
 from doorstep.settings.checks import CheckSettings
 from doorstep.settings.geocoder import GeocoderSettings
+from doorstep.settings.hosting import HostingSettings
 from doorstep.settings.matching import MatchingSettings
 from doorstep.settings.network import NetworkSettings
 from doorstep.settings.operations import OperationsSettings
@@ -33,6 +34,8 @@ class Settings(BaseSettings):
     """A PostgreSQL URL. Without it, the database is a SQLite file in the home."""
     raw_url: str | None = None
     """An `s3://bucket/prefix` URL or a folder for the raw store. Without it, `raw` in the home."""
+    broker_url: SecretStr | None = None
+    """A `redis://` or `amqp://` URL. With it, `serve` leaves the work to `doorstep worker`."""
     network: NetworkSettings = NetworkSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     checks: CheckSettings = CheckSettings()
@@ -42,6 +45,7 @@ class Settings(BaseSettings):
     operations: OperationsSettings = OperationsSettings()
     records: RecordsSettings = RecordsSettings()
     web: WebSettings = WebSettings()
+    hosting: HostingSettings = HostingSettings()
     sources: dict[str, SourceSettings] = {}
 
     @classmethod

@@ -14,6 +14,8 @@ class AlertSettings(Section):
     """The mail server for destinations that are only an address, as `mailtos://user:password@example.com`."""
     public_url: str | None = Field(default=None, pattern=_WEB_URL)
     """Where recipients reach this Doorstep. With it, e-mails have a one-click unsubscribe link."""
+    telegram_token: SecretStr | None = None
+    """The token of a bot of your own. With it, users link their Telegram chat to that bot in one press."""
     telegram_url: str = Field(default="https://api.telegram.org", pattern=_WEB_URL)
     """The base of Telegram's Bot API."""
     discord_url: str = Field(default="https://discord.com/api/v10", pattern=_WEB_URL)

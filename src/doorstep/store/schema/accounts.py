@@ -30,7 +30,7 @@ one_time_links = Table(
     metadata,
     Column("hash", Text, primary_key=True),
     refers_to("users", "user_id", ondelete="CASCADE", nullable=False, index=True),
-    Column("purpose", Text, nullable=False),  # setup, enter, verify or reset
+    Column("purpose", Text, nullable=False),  # setup, enter, verify, reset or telegram
     Column("mailed", Boolean, nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("expires_at", Moment, nullable=False),

@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 
 from fastapi import APIRouter, BackgroundTasks, Form, Request, Response
 
+from doorstep.accounts.google import ways_in
 from doorstep.accounts.keys import create_key, list_keys, revoke_key
 from doorstep.accounts.mailing import can_mail, mail_link, require_mail
 from doorstep.accounts.roles import SCOPES, KeyScope
@@ -30,6 +31,7 @@ async def account(request: Request, home: TheHome, caller: SignedIn) -> Response
         scopes=SCOPES[caller.user.role],
         zones=_time_zones(),
         can_mail=can_mail(home),
+        ways_in=await home.reading(ways_in, caller.user.id),
     )
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from doorstep.accounts.callers import Caller
 from doorstep.accounts.roles import Scope
+from doorstep.settings.hosting import HostingSettings
 
 
 class Section(NamedTuple):
@@ -43,5 +44,10 @@ SECTIONS = (
 )
 
 
-def sections_for(caller: Caller | None) -> list[Section]:
-    return [section for section in SECTIONS if caller and caller.may(section.needs)]
+def sections_for(caller: Caller | None, hosting: HostingSettings) -> list[Section]:
+    offered = list(SECTIONS)
+    if hosting.landing:
+        offered.append(Section("Messages", "inbox", {"/messages": "Messages"}, "admin"))
+    if hosting.charges:
+        offered.append(Section("Plan", "credit-card", {"/billing": "Plan"}))
+    return [section for section in offered if caller and caller.may(section.needs)]

@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from doorstep.match.queries import review_count
+from doorstep.store.paused import alerts_paused
 from doorstep.web.cookies import csrf_token
 from doorstep.web.errors import Problem
 from doorstep.web.pages import wording
@@ -48,8 +49,10 @@ def say_on_every_page(text: str) -> None:
 
 async def page(request: Request, template: str, **values: Any) -> Response:
     """A whole page, with what its frame needs."""
-    caller = caller_of(request)
-    waiting = await home_of(request).reading(review_count) if caller and caller.may("review") else 0
+    home, caller = home_of(request), caller_of(request)
+    if caller and home.settings.hosting.charges:
+        values["paused"] = await home.reading(alerts_paused, home.settings, caller.user.id)
+    waiting = await home.reading(review_count) if caller and caller.may("review") else 0
     response = fragment(request, template, badges={"Review": waiting}, **values)
     if FLASH_COOKIE in request.cookies:
         response.delete_cookie(FLASH_COOKIE)
@@ -63,11 +66,14 @@ def fragment(request: Request, template: str, **values: Any) -> Response:
         "path": request.scope["path"],
         "now": home.now(),
         "csrf": csrf_token(request),
-        "sections": sections_for(caller),
+        "sections": sections_for(caller, home.settings.hosting),
         "badges": {},
         "theme": theme if theme in ("light", "dark") else "system",
         "flash": unquote(request.cookies.get(FLASH_COOKIE, "")),
         "web": home.settings.web,
+        "hosting": home.settings.hosting,
+        "has_bot": bool(home.settings.alerts.telegram_token),
+        "paused": False,
     }
     html = templates.get_template(template).render(common | values)
     return HTMLResponse(html, headers={"Vary": "HX-Request"})  # or Back could show a part for the whole

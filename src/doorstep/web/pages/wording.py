@@ -41,6 +41,11 @@ def money(amount: Amount | None, currency: str | None, country: str | None = Non
     )
 
 
+def exact_money(amount: Decimal, currency: str) -> str:
+    """For what somebody is charged."""
+    return format_currency(amount, currency, locale="en")
+
+
 def short_money(amount: Amount | None, currency: str | None, country: str | None = None) -> str:
     if amount is None or amount < 100_000 or currency is None:
         return money(amount, currency, country)
@@ -117,5 +122,5 @@ def _on_their_clock(context: Context, moment: datetime) -> datetime:
 
 FILTERS = (
     *(money, short_money, number, counted, percent, length_of_time, ago, day, day_and_time),
-    *(web_url, home_name, home_place),
+    *(exact_money, web_url, home_name, home_place),
 )

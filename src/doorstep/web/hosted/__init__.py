@@ -1,0 +1,23 @@
+"""The pages of a hosted service. Each group of routes exists only once its settings do."""
+
+from fastapi import FastAPI
+
+from doorstep.accounts.stripe_api import require_stripe
+from doorstep.settings import Settings
+from doorstep.web.hosted import billing, contact, google, landing, telegram
+
+
+def install(app: FastAPI, settings: Settings) -> None:
+    """Before the dashboard, so that the landing page is the first to be offered `/`."""
+    if settings.hosting.charges:
+        require_stripe()
+    wanted = (
+        (landing, settings.hosting.landing),
+        (contact, settings.hosting.landing),
+        (billing, settings.hosting.charges),
+        (google, settings.hosting.google_client_id),
+        (telegram, settings.alerts.telegram_token),
+    )
+    for module, is_configured in wanted:
+        if is_configured:
+            app.include_router(module.router, include_in_schema=False)
