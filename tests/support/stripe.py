@@ -91,7 +91,7 @@ class Stripe(Server):
         if request.headers.get("Authorization") != f"Bearer {KEY}":
             return _error(401, "Invalid API key.")
         if "customer" in form and form["customer"] not in self.customers:
-            return _error(400, "No such customer.")
+            return _error(400, "No such customer.", code="resource_missing", param="customer")
         answer = self._answer_api(request.method, path[1:], form)
         return answer if isinstance(answer, Reply) else Reply(json.dumps(answer))
 
@@ -152,5 +152,5 @@ def _list(items):
     return {"object": "list", "data": items, "has_more": False}
 
 
-def _error(status, message):
-    return Reply(json.dumps({"error": {"type": "invalid_request_error", "message": message}}), status)
+def _error(status, message, **more):
+    return Reply(json.dumps({"error": {"type": "invalid_request_error", "message": message, **more}}), status)

@@ -1,6 +1,7 @@
 """What a member does to pay, and what Stripe's webhooks set in motion."""
 
 import asyncio
+from contextlib import suppress
 from datetime import timedelta
 
 from doorstep.accounts import stripe_api
@@ -21,14 +22,18 @@ async def start_checkout(home: Home, user: User, plan_name: str, back_url: str) 
     standing = await home.reading(standing_of, settings, user.id)
     if not standing.pays:
         raise Conflict("Your role gets alerts without a plan.")
-    customer = standing.customer
-    if customer is None:
-        created = await asyncio.to_thread(stripe_api.create_customer, settings, user.name)
-        customer = await home.writing(keep_customer, user.id, created)
     first_charge = standing.trial_ends if standing.trial_ends - home.now() > SHORTEST_STRIPE_TRIAL else None
-    return await asyncio.to_thread(
-        stripe_api.checkout_url, settings, customer, plan.stripe_price, first_charge, back_url
-    )
+
+    async def checkout_for(customer: str) -> str:
+        return await asyncio.to_thread(
+            stripe_api.checkout_url, settings, customer, plan.stripe_price, first_charge, back_url
+        )
+
+    if standing.customer:
+        with suppress(stripe_api.NoSuchCustomer):
+            return await checkout_for(standing.customer)
+    created = await asyncio.to_thread(stripe_api.create_customer, settings, user.name)
+    return await checkout_for(await home.writing(keep_customer, user.id, created, standing.customer))
 
 
 async def open_portal(home: Home, user: User, back_url: str) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -24,6 +24,10 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 class StripeFailed(DoorstepError):
     def __init__(self) -> None:
         super().__init__("Our payment service did not answer as it should. Try again in a few minutes.")
+
+
+class NoSuchCustomer(StripeFailed):
+    """The operator deleted them in Stripe, or has moved from a test key to a live one."""
 
 
 def require_stripe() -> None:
@@ -63,14 +67,15 @@ def portal_url(settings: HostingSettings, customer: str, back_url: str) -> str:
 
 def current_subscription(settings: HostingSettings, customer: str) -> Subscription:
     """The one that is paid furthest ahead; failing that, one that is still open, or the newest."""
-    with _stripe(settings) as api:
+    found = []
+    with suppress(NoSuchCustomer), _stripe(settings) as api:
         found = [_read(one) for one in _subscriptions(api, customer)]
     return max(found, key=lambda one: (one.paid_until or _NEVER, one.is_open), default=Subscription())
 
 
 def stop_charging(settings: HostingSettings, customer: str) -> None:
     """The customer stays in Stripe, for the operator's books and for refunds."""
-    with _stripe(settings) as api:
+    with suppress(NoSuchCustomer), _stripe(settings) as api:
         _close_checkouts(api, customer)
         for one in _subscriptions(api, customer):
             if one.status not in ("canceled", "incomplete_expired"):
@@ -107,6 +112,8 @@ def _stripe(settings: HostingSettings) -> Iterator["stripe.StripeClient"]:
                 max_network_retries=0,
             )
         except stripe.StripeError as error:
+            if error.code == "resource_missing" and getattr(error, "param", None) == "customer":
+                raise NoSuchCustomer from None
             log.warning("A call to Stripe failed: %s", " ".join(str(error).split()))
             raise StripeFailed from None
 

@@ -55,10 +55,11 @@ def subscription_id(connection: Connection, user_id: int) -> int:
     return found
 
 
-def keep_customer(connection: Connection, user_id: int, customer: str) -> str:
+def keep_customer(connection: Connection, user_id: int, customer: str, instead_of: str | None) -> str:
     """Returns the one that counts: of two requests at once, the first wins."""
     own = subscriptions.c.id == subscription_id(connection, user_id)
-    connection.execute(subscriptions.update().where(own).filter_by(customer=None).values(customer=customer))
+    unchanged = subscriptions.update().where(own).filter_by(customer=instead_of)
+    connection.execute(unchanged.values(customer=customer))
     kept: str = connection.execute(select(subscriptions.c.customer).where(own)).scalar_one()
     return kept
 

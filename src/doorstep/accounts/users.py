@@ -85,7 +85,7 @@ def set_role(connection: Connection, user_id: int, role: Role, now: datetime) ->
 
 
 def delete_user(connection: Connection, user_id: int, now: datetime) -> None:
-    """Their searches, destinations, deliveries, sessions and keys go with them. A subscription is cancelled."""
+    """Their searches, destinations, deliveries, sessions and keys go too, and Stripe stops charging."""
     _spare_operator(connection, user_id, now)
     get_user(connection, user_id)
     refresh_soon(connection, subscriptions.c.user_id == user_id, now)

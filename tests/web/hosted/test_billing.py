@@ -116,7 +116,7 @@ async def test_a_trial_ends_with_one_notice_and_paying_resumes_with_no_flood(ada
     assert not await ada.gets_alerts()
     assert ada.notices == [TRIAL_ENDED]
     assert f"{ORIGIN}/billing" in ada.mail.received[-1][1].get_body(["plain"]).get_content()
-    assert await ada.texts("/searches", ".paused-notice a") == ["Start them again"]
+    assert await ada.texts("/searches", "nav .paused a") == ["Start them again"]
     assert len(rows(ada.site.home, searches)) == 1
     assert stripe.received == []
 
@@ -124,7 +124,7 @@ async def test_a_trial_ends_with_one_notice_and_paying_resumes_with_no_flood(ada
     await hooks()
     assert (len(ada.subjects), ada.notices) == (3, [TRIAL_ENDED, RESUMED])
     assert await ada.gets_alerts()
-    assert await ada.texts("/searches", ".paused-notice") == []
+    assert await ada.texts("/searches", ".paused") == []
 
 
 @sqlite_only
@@ -244,6 +244,17 @@ async def test_two_tabs_cannot_buy_two_subscriptions(ada, stripe):
     assert "already have" in (await ada.send("/billing/checkout", 409, plan="monthly")).text
     assert [one["status"] for one in stripe.checkouts.values()] == ["expired", "complete"]
     assert len(stripe.customers) == 1
+
+
+async def test_a_customer_whom_stripe_no_longer_knows_lapses_and_can_pay_afresh(
+    ada, subscription, stripe, hooks, later
+):
+    stripe.customers.clear()
+    await later(days=35)
+    assert not await ada.gets_alerts()
+    stripe.pay(await ada.checkout())
+    await hooks()
+    assert await ada.gets_alerts()
 
 
 @sqlite_only

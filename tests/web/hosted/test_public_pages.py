@@ -12,6 +12,7 @@ from doorstep.jobs.hosting import hosting_stages
 from doorstep.model import MissingExtra, UsageError
 from doorstep.settings import load_settings
 from doorstep.store.schema import hosting
+from tests.docs.references import DOCS
 from tests.support.api import ORIGIN
 from tests.support.listings import rows
 from tests.support.marks import sqlite_only
@@ -116,6 +117,13 @@ async def test_charging_without_the_extra_says_what_to_install(make_site, stripe
     monkeypatch.setitem(sys.modules, "stripe", None)
     with pytest.raises(MissingExtra, match="billing"):
         await make_site(hosting=stripe.settings)
+
+
+def test_the_example_in_the_docs_is_a_whole_set_up(tmp_path):
+    blocks = re.findall(r"```toml\n(.*?)```", (DOCS / "hosting.md").read_text("utf-8"), re.DOTALL)
+    (tmp_path / "doorstep.toml").write_text(blocks[0], "utf-8")
+    plans = load_settings(tmp_path).hosting.plans.values()
+    assert [(str(plan.amount), plan.months) for plan in plans] == [("9.99", 1), ("24.99", 3)]
 
 
 @pytest.mark.parametrize(
