@@ -25,7 +25,7 @@ _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\xa1-\xbf\u2010-\u205e\u3001\u3002]+")
 
 def lock_catalog(connection: Connection) -> None:
     """Take this before reading what a change to listings or properties depends on."""
-    lock(connection, "catalog")
+    lock(connection, "catalog", most_silence="5min")
 
 
 def listing_rows(connection: Connection, ids: Collection[int]) -> list[Row]:

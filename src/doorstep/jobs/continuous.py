@@ -2,21 +2,34 @@
 
 import logging
 from collections.abc import Container, Sequence
+from typing import NamedTuple
 
 from doorstep.alerts.index import search_index
 from doorstep.catalog.feeds import Feed
 from doorstep.catalog.runs import Run
 from doorstep.collect.landing import Collector
+from doorstep.jobs.cluster.announcing import announce_due_work
+from doorstep.jobs.cluster.broker import Broker
+from doorstep.jobs.gating import gate_stages
+from doorstep.jobs.hosting import hosting_stages
+from doorstep.jobs.mail import mailbox_stage
 from doorstep.jobs.pipeline import detail_stages, telling_stages
+from doorstep.jobs.records import records_stages
 from doorstep.jobs.reports import summary
 from doorstep.jobs.runner import run_stages
 from doorstep.jobs.schedule import OnRun, check_stage, feed_stages, start_schedule
 from doorstep.jobs.stage import Stage
-from doorstep.jobs.upkeep import upkeep_stages
+from doorstep.jobs.upkeep import market_stages, upkeep_stages
+from doorstep.store.home import Home
 
 log = logging.getLogger(__name__)
 
 _ROUTINE = ("complete", "partial")
+
+
+class Standing(NamedTuple):
+    stages: list[Stage]
+    singletons: list[Stage]  # those that recur by themselves, and so are put on the schedule at a start
 
 
 async def keep_running(
@@ -26,8 +39,30 @@ async def keep_running(
     on_run: OnRun = lambda feed, run: None,
     more: Sequence[Stage] = (),
 ) -> None:
-    """With `feed_lanes`, only those feeds are read."""
-    home, log_run = collector.home, _run_logger(collector)
+    """In this process. With `feed_lanes`, only those feeds are read."""
+    await _run_here(collector.home, _with(_tracking_stages(collector, feed_lanes, on_run), more))
+
+
+async def keep_serving(collector: Collector) -> None:
+    """All of a server's work: in this process or, if there is a broker, announced to the workers."""
+    home, standing = collector.home, server_stages(collector)
+    if home.settings.broker_url is None:
+        await _run_here(home, standing)
+    else:
+        broker = Broker(home.settings)
+        await home.writing(start_schedule, standing.singletons, home.now())
+        await announce_due_work(home, broker, standing.stages)
+
+
+def server_stages(collector: Collector) -> Standing:
+    """The one list that `serve` and `worker` both run."""
+    more = [*market_stages(collector.home), *gate_stages(collector), *hosting_stages(collector)]
+    stages, singletons = _with(_tracking_stages(collector, None, lambda feed, run: None), more)
+    return Standing([*stages, *records_stages(collector), mailbox_stage(collector, listen=True)], singletons)
+
+
+def _tracking_stages(collector: Collector, feed_lanes: Container[str] | None, on_run: OnRun) -> Standing:
+    log_run = _run_logger(collector)
 
     def after_run(feed: Feed, run: Run) -> None:
         log_run(feed, run)
@@ -37,12 +72,19 @@ async def keep_running(
         log.log(logging.INFO if run.counts["checked"] else logging.DEBUG, "%s", summary("check", run))
 
     recurring = [check_stage(collector, after_check), *upkeep_stages(collector)]
-    await home.writing(
-        start_schedule, [*recurring, *(stage for stage in more if stage.recurring)], home.now()
-    )
-    await home.reading(search_index, home)  # now, so that the first alert doesn't wait for it
     feeds = feed_stages(collector, after_run, feed_lanes)
-    await run_stages(home, [*feeds, *detail_stages(collector), *telling_stages(collector), *recurring, *more])
+    return Standing([*feeds, *detail_stages(collector), *telling_stages(collector), *recurring], recurring)
+
+
+def _with(standing: Standing, more: Sequence[Stage]) -> Standing:
+    recurring = [stage for stage in more if stage.recurring]
+    return Standing([*standing.stages, *more], [*standing.singletons, *recurring])
+
+
+async def _run_here(home: Home, standing: Standing) -> None:
+    await home.writing(start_schedule, standing.singletons, home.now())
+    await home.reading(search_index, home)  # now, so that the first alert doesn't wait for it
+    await run_stages(home, standing.stages)
 
 
 def _run_logger(collector: Collector) -> OnRun:

@@ -11,7 +11,9 @@ from doorstep.catalog.runs import Run
 from doorstep.collect.crawl import Reach
 from doorstep.collect.landing import Collector
 from doorstep.extract.page import source_name
+from doorstep.jobs.mail import mailbox_stage
 from doorstep.jobs.pipeline import Report, alongside, detail_stages, telling_stages
+from doorstep.jobs.records import records_stages
 from doorstep.jobs.runner import one_turn_each
 from doorstep.jobs.schedule import (
     ONLY,
@@ -86,7 +88,9 @@ async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[
     home, runs = collector.home, list[tuple[str, Run]]()
 
     async def due() -> None:
-        await one_turn_each(home, feed_stages(collector, lambda feed, run: runs.append((feed.source, run))))
+        feeds = feed_stages(collector, lambda feed, run: runs.append((feed.source, run)))
+        mail = mailbox_stage(collector, listen=False, on_run=lambda name, run: runs.append((name, run)))
+        await one_turn_each(home, [*feeds, mail])
         if not runs or any(run.outcome != "offline" for _, run in runs):
             checks = check_stage(collector, lambda run: runs.append(("check", run)), force=force)
             rest = [checks, *upkeep_stages(collector)]
@@ -95,5 +99,6 @@ async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[
                 await home.writing(work.enqueue, checks.kind, [ONLY], home.now())
             await one_turn_each(home, rest)
 
-    await alongside(home, [*telling_stages(collector), *detail_stages(collector)], due())
+    following = [*telling_stages(collector), *detail_stages(collector), *records_stages(collector)]
+    await alongside(home, following, due())
     return runs

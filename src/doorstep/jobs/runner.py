@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Container, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import starmap
 
 from sqlalchemy import Connection
@@ -28,16 +28,33 @@ async def run_stages(
 
     Without `until`, a database that is out of reach is waited for; with it, that is an error.
     """
-    loop, woken = asyncio.get_running_loop(), asyncio.Event()
-    running: dict[Slot, asyncio.Task[None]] = {}
-    kinds, outage = {stage.kind for stage in stages}, None
+    woken = asyncio.Event()
+    with when_work_is_committed(home, {stage.kind for stage in stages}, lambda kind: woken.set()):
+        await _run(home, stages, woken, until)
+
+
+@contextmanager
+def when_work_is_committed(home: Home, kinds: Container[str], call: Callable[[str], None]) -> Iterator[None]:
+    """`call(kind)` runs on this event loop, whichever of this process's threads has committed."""
+    loop = asyncio.get_running_loop()
 
     def wake(kind: str) -> None:
         if kind in kinds:
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(woken.set)
+                loop.call_soon_threadsafe(call, kind)
 
     home.db.wakers.add(wake)
+    try:
+        yield
+    finally:
+        home.db.wakers.discard(wake)
+
+
+async def _run(
+    home: Home, stages: Sequence[Stage], woken: asyncio.Event, until: Callable[[], Awaitable[bool]] | None
+) -> None:
+    running: dict[Slot, asyncio.Task[None]] = {}
+    outage = None
     try:
         while True:
             woken.clear()
@@ -61,7 +78,6 @@ async def run_stages(
                 async with asyncio.timeout(POLL_SECONDS):
                     await woken.wait()
     finally:
-        home.db.wakers.discard(wake)
         for task in running.values():
             task.cancel()
         await asyncio.gather(*running.values(), return_exceptions=True)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Container
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -19,6 +20,8 @@ from doorstep.store.home import Home
 log = logging.getLogger(__name__)
 
 AFTER_A_FAULT = timedelta(seconds=30)
+
+_RENEWING = ThreadPoolExecutor(1, "leases")  # the usual threads may all be waiting for the catalog
 
 Commit = Callable[[Connection], object]  # that of a recurring job returns when it is next due
 
@@ -74,7 +77,7 @@ async def see_through(home: Home, stage: Stage, held: work.Claim) -> Exception |
     try:
         async with _kept_alive(home, held):
             commit = await stage.prepare(held)
-        await home.writing(_complete, home, held, commit)
+            await home.writing(_complete, home, held, commit)
     except work.LeaseLost:
         log.debug("%s work went to another worker", stage.kind)
         return DoorstepError(f"Another process has taken over this {stage.kind}.")
@@ -111,15 +114,22 @@ def _complete(connection: Connection, home: Home, held: work.Claim, commit: Comm
 
 @asynccontextmanager
 async def _kept_alive(home: Home, held: work.Claim) -> AsyncIterator[None]:
-    """Leases are short, so that a crash is soon made good; a live worker keeps renewing its own."""
+    """Leases are short, so that a crash is soon made good; a live worker keeps renewing its own.
+
+    Also while it queues to commit, or a message that it has sent would be sent again.
+    """
     lease = home.settings.schedule.lease
+
+    def prolong() -> None:
+        with home.db.write() as connection:
+            work.prolong(connection, held, home.now() + lease)
 
     async def renew() -> None:
         while True:
             await asyncio.sleep(lease.total_seconds() / 3)
             try:
-                await home.writing(lambda connection: work.renew(connection, held, home.now() + lease))
-            except (work.LeaseLost, DatabaseUnavailable) as error:
+                await asyncio.get_running_loop().run_in_executor(_RENEWING, prolong)
+            except DatabaseUnavailable as error:
                 log.debug("Could not renew a lease on %s work: %r", held.kind, error)
 
     renewing = asyncio.create_task(renew())

@@ -5,8 +5,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, Engine, func, select
+from sqlalchemy import Connection, Engine, Select, func, select
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -73,7 +74,15 @@ def _transaction(engine: Engine) -> Iterator[Connection]:
         raise
 
 
-def lock(connection: Connection, name: str) -> None:
-    """Exclude other holders of `name` until this transaction ends. SQLite has one writer anyway."""
+def lock(connection: Connection, name: str, *, most_silence: str | None = None) -> None:
+    """Exclude other holders of `name` until this transaction ends. SQLite has one writer anyway.
+
+    The server drops a holder that says nothing for `most_silence`, as its machine is frozen or cut off.
+    """
     if connection.dialect.name == "postgresql":
-        connection.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+        query: Select[*tuple[Any, ...]] = select(func.pg_advisory_xact_lock(zlib.crc32(name.encode())))
+        if most_silence:
+            query = query.add_columns(
+                func.set_config("idle_in_transaction_session_timeout", most_silence, True)
+            )
+        connection.execute(query)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 
-from doorstep.model import DoorstepError, UsageError
+from doorstep.model import DoorstepError
+from doorstep.store.postgres_urls import default_options, read_postgres_url
 
 LOCK_PATIENCE_SECONDS = 60
 _OPTIONS: dict[str, Any] = {
@@ -21,16 +21,11 @@ _OPTIONS: dict[str, Any] = {
 
 
 def postgres_engine(url: str) -> Engine:
-    try:
-        parsed = make_url(url)
-    except (ArgumentError, ValueError):
-        parsed = None
-    if parsed is None or parsed.get_backend_name() not in ("postgres", "postgresql"):
-        raise UsageError("The database URL must look like postgresql://user:password@host/database.")
+    parsed = read_postgres_url(url)
     return create_engine(
-        parsed.set(drivername="postgresql+psycopg"),
+        parsed,
         # A transaction-mode pooler can't keep prepared statements.
-        connect_args={"prepare_threshold": None, "connect_timeout": 10},
+        connect_args={"prepare_threshold": None, **default_options(parsed)},
         pool_pre_ping=True,
         **_OPTIONS,
     )

@@ -1,10 +1,11 @@
 """The raw store: every body that was fetched or loaded, compressed, under its hash."""
 
+import errno
 import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -126,6 +127,19 @@ class _Folder:
                 yield RawFile(path.relative_to(self._root), stat.st_size, written_at)
 
 
+@contextmanager
+def _like_a_disk(*also: type[Exception]) -> Iterator[None]:
+    """Work waits out an OSError, whereas other errors count against it until it is dead."""
+    from obstore.exceptions import BaseError
+
+    failures: tuple[type[Exception], ...] = (BaseError, *also)
+    try:
+        yield
+    except failures as error:
+        cause = " ".join(str(error).partition("Debug source")[0].split())[:400]
+        raise OSError(errno.EIO, f"The S3 raw store is not available: {cause}") from error
+
+
 class _Bucket:
     """Credentials, region and endpoint come from the usual AWS_* variables."""
 
@@ -137,10 +151,12 @@ class _Bucket:
         self._store = S3Store.from_url(url)
 
     def read(self, name: str) -> bytes:
-        return bytes(self._store.get(name).bytes())
+        with _like_a_disk():
+            return bytes(self._store.get(name).bytes())
 
     def write(self, name: str, content: bytes) -> None:
-        self._store.put(name, content)
+        with _like_a_disk(FileNotFoundError):  # of the bucket
+            self._store.put(name, content)
 
     def delete(self, name: str) -> None:
         self._store.delete(name)

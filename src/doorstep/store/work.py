@@ -140,6 +140,12 @@ def renew(connection: Connection, held: Claim, until: datetime) -> None:
         raise LeaseLost
 
 
+def prolong(connection: Connection, held: Claim, until: datetime) -> None:
+    """Like `renew`, for a heartbeat. It waits for no row, and so can't deadlock; nobody can claim those."""
+    free = select(work.c.subject).where(_of(held)).with_for_update(skip_locked=True)
+    connection.execute(work.update().where(_of(held), work.c.subject.in_(free)).values(due_at=until))
+
+
 def finish(connection: Connection, held: Claim, now: datetime) -> None:
     """Call last in the transaction that holds the work's result."""
     done = connection.execute(work.delete().where(_of(held), ~work.c.again)).rowcount

@@ -1,0 +1,1 @@
+"""The second runner: a broker tells workers which lanes have due work, and they claim it themselves."""
