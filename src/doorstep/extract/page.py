@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from doorstep.extract.document import Document, open_document
 from doorstep.extract.generic import read_generic
 from doorstep.extract.profiled import id_in, read_profiled
+from doorstep.extract.syndication import is_xml_feed, read_xml
 from doorstep.model import Hints, Listing, Page, Reject
 from doorstep.normalise import Locale, finish, locale_for, source_of
 from doorstep.sources import Profile, Profiles
@@ -23,6 +24,9 @@ def read_page(
     profiles: Profiles | None,
 ) -> Page:
     """Every listing has a source and an id. Places are left to the caller, who has the gazetteer."""
+    if 200 <= status < 300 and is_xml_feed(content):
+        blank = open_document(b"", url)
+        return _settle(read_xml(content, url, hints, profiles), blank, blank.locale(hints), hints, profiles)
     document = open_document(content, url, status=status, content_type=content_type)
     return read_document(document, hints=hints, profiles=profiles)
 

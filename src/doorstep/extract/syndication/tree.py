@@ -1,0 +1,77 @@
+"""Bytes to an XML tree, with entities off and within limits."""
+
+import re
+import zlib
+from urllib.parse import urljoin
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from doorstep.model import DoorstepError
+from doorstep.normalise import is_web_url
+
+LARGEST = 50_000_000  # bytes once unpacked, which is the sitemap protocol's own limit
+MOST_TAGS = 2_000_000
+
+_GZIP = b"\x1f\x8b"
+_START = 4096
+_MARKS_AND_SPACE = b"\xef\xbb\xbf\xff\xfe \t\r\n"
+_COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
+_FIRST_TAG = re.compile(rb"<(?:[\w.-]+:)?([A-Za-z][\w.-]*)")
+_ROOTS = (b"rss", b"feed", b"rdf", b"urlset", b"sitemapindex", b"trovit", b"kyero")
+_DECLARED_ROOT = re.compile(rb"<!DOCTYPE\s+(?!html)[\w:]+\s*\[", re.IGNORECASE)
+
+
+def is_xml_feed(content: bytes) -> bool:
+    """Looks at the start only. XHTML is no feed."""
+    try:
+        start = _unpacked(content[: 4 * _START], _START)[:_START]
+    except DoorstepError:
+        return False
+    start = start.replace(b"\0", b"").lstrip(_MARKS_AND_SPACE)
+    first = _FIRST_TAG.search(_COMMENT.sub(b"", start)) if start.startswith(b"<") else None
+    if first and (first[1].lower() in _ROOTS or (first[1] == b"root" and b"<kyero" in start)):
+        return True
+    return start.startswith((b"<?xml", b"<!")) and bool(_DECLARED_ROOT.search(start))
+
+
+def parse_xml(content: bytes) -> Element:
+    """Tags come in lower case and without their namespaces, which feeds get wrong in every way."""
+    content = _unpacked(content, LARGEST + 1)
+    if len(content) > LARGEST:
+        raise DoorstepError(f"The XML is over the limit of {LARGEST:,} bytes.")
+    if content.count(b"<") > MOST_TAGS:
+        raise DoorstepError(f"The XML is over the limit of {MOST_TAGS:,} tags.")
+    try:
+        root: Element = fromstring(content.removeprefix(b"\xef\xbb\xbf").lstrip())
+    except DefusedXmlException:
+        raise DoorstepError("The XML declares entities, which are never expanded.") from None
+    except (ParseError, ValueError, LookupError) as error:
+        raise DoorstepError(f"The XML can't be read: {error}.") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    return root
+
+
+def text_at(element: Element, *paths: str) -> str:
+    """The text at the first of these paths that has any."""
+    texts = (" ".join(found.itertext()).strip() for path in paths for found in element.iterfind(path))
+    return next(filter(None, texts), "")
+
+
+def web_link(base: str, written: str | None) -> str | None:
+    try:
+        url = urljoin(base, written.strip()) if written and written.strip() else ""
+    except ValueError:
+        return None
+    return url if is_web_url(url) else None
+
+
+def _unpacked(content: bytes, most: int) -> bytes:
+    try:
+        return (
+            zlib.decompressobj(wbits=31).decompress(content, most) if content.startswith(_GZIP) else content
+        )
+    except zlib.error as error:
+        raise DoorstepError(f"The gzip file is damaged: {error}.") from None
