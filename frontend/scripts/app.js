@@ -4,5 +4,6 @@ import "../styles/app.css";
 import "./feedback.js";
 import "./forms.js";
 import "./keys.js";
+import "./saving.js";
 import "./sorting.js";
 import "./theme.js";

@@ -39,12 +39,6 @@ on("change", "[data-channels] [name=channel]", (choice) => {
   field.querySelector("small").textContent = choice.dataset.hint;
 });
 
-on("dragover", ".drop", (_, event) => event.preventDefault());
-on("drop", ".drop", (zone, event) => {
-  event.preventDefault();
-  zone.querySelector("input").files = event.dataTransfer.files;
-});
-
 on("click", "[data-own-zone]", (button) => {
   button.form.elements.time_zone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
   button.form.requestSubmit();

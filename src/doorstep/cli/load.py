@@ -1,4 +1,4 @@
-"""`doorstep import`: tables of listings, and saved pages."""
+"""`doorstep import`: tables of listings, saved pages and mail."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -9,6 +9,8 @@ import typer
 
 from doorstep.cli import reading_options as reading
 from doorstep.cli.console import note, progress, say
+from doorstep.cli.running import finish_up
+from doorstep.cli.saved import folder_files, import_pages
 from doorstep.model import UsageError
 
 if TYPE_CHECKING:
@@ -38,7 +40,10 @@ def _read_moment(text: str) -> datetime:
 @app.command("import")
 def load(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Tables of listings, or saved pages.")
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="Tables of listings; saved pages and mail, or folders of them."
+        ),
     ],
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Default: a `source` column, else the file's name.")
@@ -60,13 +65,10 @@ def load(
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Let --complete remove over half a source.")] = False,
 ) -> None:
-    """Load listings from CSV, TSV, xlsx, JSON, JSON Lines, GeoJSON or saved pages."""
-    import asyncio
-
-    from doorstep.collect.loading.opening import import_file
+    """Load listings from CSV, TSV, xlsx, JSON, JSON Lines, GeoJSON, XML, saved pages or mail."""
+    from doorstep.collect.loading.opening import import_file, stands_alone
     from doorstep.collect.loading.options import File, Placing, Reading
     from doorstep.extract.tables import table_options
-    from doorstep.jobs.pipeline import settle
     from doorstep.store.home import open_home
 
     if complete and len(files) > 1:
@@ -76,16 +78,21 @@ def load(
     table = table_options(columns=columns, mapping=mapping, decimal=decimal, date_order=date_order)
     how = Reading(hints=reading.hints_from(country, currency, transaction), url=url, table=table)
     placing = Placing(source=source and source.strip(), as_of=as_of, complete=complete, force=force)
+    if (url or source or complete) and any(path.is_dir() for path in files):
+        raise UsageError("--url, --source and --complete describe one file, and not a folder of pages.")
     with open_home() as home:
-        for path in files:
-            file = File(
-                path.name, path if path.is_file() else path.read_bytes(), how
-            )  # a pipe can be read once
+        pages = [one for path in files if path.is_dir() for one in folder_files(path, how)]
+        for path in (path for path in files if not path.is_dir()):
+            file = File(path.name, path if path.is_file() else path.read_bytes(), how)  # a pipe is read once
+            if stands_alone(file, placing):
+                pages.append(file)
+                continue
             with progress(f"Importing {path.name}") as report:
                 loaded = import_file(home, file, placing, _show_columns, report)
             _show_result(path.name, loaded)
-            with progress("Matching") as report:
-                asyncio.run(settle(home, report))
+            finish_up(home)
+        if pages:
+            import_pages(home, pages, as_of)
 
 
 def _show_columns(columns: "Sequence[Column]") -> None:

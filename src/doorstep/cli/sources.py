@@ -8,6 +8,7 @@ import typer
 
 from doorstep.cli.console import note, progress, say, show_table
 from doorstep.cli.figures import run_in_brief, when
+from doorstep.cli.mailboxes import add_mailbox, mailbox_cells, remove_mailbox
 from doorstep.cli.reading_options import Country, hints_from
 from doorstep.cli.running import Delay, Details, Every, collecting, read_every
 from doorstep.model import DoorstepError, UsageError
@@ -26,12 +27,14 @@ app.add_typer(group, name="sources")
 @group.command("list")
 def list_sources() -> None:
     """Show every source and its feeds."""
+    from doorstep.catalog.mailboxes import find_mailboxes
     from doorstep.catalog.standing import source_standings
     from doorstep.store.home import open_home
 
     with open_home() as home, home.db.read() as connection:
         now = home.now()
         standings = source_standings(connection, now)
+        mailboxes = {mailbox.name: mailbox for mailbox in find_mailboxes(connection)}
     if not standings:
         note("There are no sources yet. Add one with `doorstep sources add URL`.")
         return
@@ -45,7 +48,9 @@ def list_sources() -> None:
             due = "due" if feed.next_at and feed.next_at <= now else when(feed.next_at, now)
             rows.append([*own, feed.url, every, due, run_in_brief(feed.last_run, now)])
             own = ["", "", ""]
-        if not source.feeds:
+        if source.name in mailboxes:
+            rows.append(mailbox_cells(mailboxes[source.name], source, now))
+        elif not source.feeds:
             rows.append([*own, None, None, None, run_in_brief(source.last_run, now)])
     show_table(["source", "health", "active", "feed", "every", "next", "last run"], rows)
 
@@ -53,21 +58,29 @@ def list_sources() -> None:
 @group.command()
 def add(
     urls: Annotated[
-        list[str], typer.Argument(metavar="URL...", help="Search pages, best sorted newest first.")
+        list[str],
+        typer.Argument(
+            metavar="URL...",
+            help="Search pages, best sorted newest first; feeds; sitemaps; imaps:// mailboxes.",
+        ),
     ],
     every: Every = "normal",
     details: Details = True,
     country: Country = None,
 ) -> None:
     """Put searches on the schedule. Adding one again changes its interval."""
+    from doorstep.collect.mail.address import is_mailbox
     from doorstep.jobs.sources import schedule_feeds
 
     interval, country = read_every(every), hints_from(country, None, None).country
+    for url in filter(is_mailbox, urls):
+        add_mailbox(url, interval, details=details, country=country)
+    pages = [url for url in urls if not is_mailbox(url)]
     for feed in collecting(
-        lambda it: it.home.writing(schedule_feeds, it, urls, interval, details=details, country=country)
+        lambda it: it.home.writing(schedule_feeds, it, pages, interval, details=details, country=country)
     ):
         say(f"{feed.source}: {feed.url} every {write_duration(interval)}")
-    note("`doorstep run` and `doorstep serve` keep to the schedule. A first sweep sends no alerts.")
+    note("`doorstep run` and `doorstep serve` keep to the schedule. A first reading sends no alerts.")
 
 
 @group.command()
@@ -75,9 +88,13 @@ def remove(
     target: Annotated[str, typer.Argument(metavar="URL_OR_SOURCE", help="A feed's URL, or a source's name.")],
 ) -> None:
     """Stop reading a feed, or all of a source's. Listings and their history stay."""
+    from doorstep.collect.mail.address import is_mailbox
     from doorstep.jobs.sources import remove_feeds
     from doorstep.store.home import open_home
 
+    if is_mailbox(target):
+        remove_mailbox(target)
+        return
     with open_home() as home, home.db.write() as connection:
         feeds, watches = remove_feeds(connection, target)
     for feed in feeds:
@@ -97,6 +114,7 @@ def try_out(
 ) -> None:
     """Show what is read on a search page and on one listing's page. Stores no listing."""
     from doorstep.collect.preview import preview
+    from doorstep.collect.refusals import WAYS_IN
     from doorstep.paths import home_folder
 
     if "://" not in url:
@@ -105,9 +123,15 @@ def try_out(
     found = collecting(
         lambda it: preview(it.home, url, trusted=True, country=country, starter=write_profile, delay=delay)
     )
+    if not found.problem:
+        _show(found)
+    for offer in found.offers:
+        say(f"The portal offers {offer.what}: {offer.url}")
+    if found.offers:
+        note("Follow one with `doorstep sources add URL`.")
     if found.problem:
-        raise DoorstepError(f"{found.source}: {found.problem}")
-    _show(found)
+        none_found = " It found none here." if found.problem.endswith(WAYS_IN) and not found.offers else ""
+        raise DoorstepError(f"{found.source}: {found.problem}{none_found}")
     if write_profile:
         say(f"Wrote {_write_profile(found, home_folder() / 'profiles')}")
 
@@ -137,6 +161,8 @@ def reparse(
 def _show(found: "Preview") -> None:
     reader = f"the profile {found.profile}" if found.profile else "the generic reader"
     say(f"Source: {found.source}, read by {reader}")
+    if found.sitemap:
+        say(f"This is {found.sitemap}. One listing was tried.")
     if not found.listings:
         say("The portal says that this search has no results. Try a wider one, to see what is read.")
         return
@@ -160,7 +186,7 @@ def _cell(value: object) -> str:
 
 def _write_profile(found: "Preview", folder: "Path") -> "Path":
     if found.starter is None:
-        reason = f"{found.source} has a profile already" if found.profile else "the page shows no listing"
+        reason = f"{found.source} has a profile already" if found.profile else "this is no page of listings"
         raise DoorstepError(f"No profile was written, as {reason}.")
     path = folder / f"{re.sub(r'[^A-Za-z0-9.-]', '-', found.source)}.toml"
     folder.mkdir(exist_ok=True)

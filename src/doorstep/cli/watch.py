@@ -1,6 +1,7 @@
 """`doorstep watch`."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -8,7 +9,8 @@ import typer
 from doorstep.cli.console import note, say
 from doorstep.cli.filter_options import with_filters
 from doorstep.cli.reading_options import Country, hints_from
-from doorstep.cli.running import Delay, Details, Every, collecting, read_every
+from doorstep.cli.running import Delay, Details, collecting, read_every
+from doorstep.model import UsageError
 from doorstep.model.filters import Filters
 
 app = typer.Typer()
@@ -17,31 +19,55 @@ app = typer.Typer()
 @app.command()
 @with_filters
 def watch(
-    urls: Annotated[
-        list[str], typer.Argument(metavar="URL...", help="Search pages, best sorted newest first.")
-    ],
     filters: Filters,
+    urls: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[URL]...", help="Search pages, best sorted newest first; feeds; sitemaps."),
+    ] = None,
+    city: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In place of URLs: every known portal of this city.")
+    ] = None,
+    rent: Annotated[bool, typer.Option("--rent", help="Short for --transaction rent.")] = False,
+    sale: Annotated[bool, typer.Option("--sale", help="Short for --transaction sale.")] = False,
     notify: Annotated[
         list[str] | None,
         typer.Option(
             metavar="URL", help="Where to send matches: tgram://, mailto://, https:// and more. Repeatable."
         ),
     ] = None,
-    every: Every = "2m",
+    every: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="How often to poll: 30s, 2m, 1h... or fast, normal, hourly, weekly. "
+            "Default: 2m, or 1h for a quiet --city.",
+        ),
+    ] = None,
     delay: Delay = None,
     details: Details = True,
     country: Country = None,
 ) -> None:
     """Poll search pages until stopped, printing and sending each new match."""
     from doorstep.jobs import watching
+    from doorstep.jobs.cities import City
 
+    if rent or sale:
+        if (rent and sale) or filters.transaction == ("sale" if rent else "rent"):
+            raise UsageError("Watch either homes for rent or homes for sale.")
+        filters = replace(filters, transaction="rent" if rent else "sale")
+    if not (urls or city):
+        raise UsageError("Give the URL of a search, or a city, as in --city Amsterdam --rent.")
+    if city and filters.transaction is None:
+        raise UsageError("--city needs --rent or --sale.")
+    country = hints_from(country, None, None).country
     wanted = watching.Watch(
-        urls=urls,
+        urls=urls or (),
+        city=City(city, filters.transaction, country) if city and filters.transaction else None,
         filters=filters,
         notify=notify or (),
-        every=read_every(every),
+        every=read_every(every) if every else None,
         details=details,
-        country=hints_from(country, None, None).country,
+        country=country,
     )
     with suppress(KeyboardInterrupt):
         collecting(

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, select
 
+from doorstep.catalog.cities import review_pace
 from doorstep.catalog.documents import keep_document
 from doorstep.catalog.feeds import Feed, note_missing, note_shown, update_feed
 from doorstep.catalog.observing import Sighting
@@ -17,8 +18,10 @@ from doorstep.collect.fetching import fetch_pages
 from doorstep.collect.health import fill_counts, others_are_online, what_is_off
 from doorstep.collect.landing import Collector, Fetched
 from doorstep.collect.paging import arrived_at_the_top, asks_for_newest_first
-from doorstep.collect.refusals import explain_refusal
+from doorstep.collect.refusals import explain_error, explain_refusal
+from doorstep.collect.sitemaps.walk import Walk
 from doorstep.collect.trail import Trail
+from doorstep.extract.syndication import Sitemap
 from doorstep.model import Hints
 from doorstep.net import Disallowed, FetchError, Paused, Unreachable
 from doorstep.store import work
@@ -59,6 +62,9 @@ async def read_feed(collector: Collector, held: work.Claim, feed: Feed, reach: R
         except FetchError as error:
             _not_fetched(run, trail, url, error)
         else:
+            if isinstance(steps[0].page, Sitemap) and not trail.urls:
+                await Walk(collector, held, feed, run).go(steps[0], reach.max_pages if reach.details else 0)
+                return run
             for fetched in steps:
                 await home.writing(_keep_page, home, held, feed, reach, run, trail, url, fetched)
             if steps[-1].has_more and not trail.next_url:
@@ -89,7 +95,7 @@ def _not_fetched(run: Run, trail: Trail, url: str, error: FetchError) -> None:
     if isinstance(error, Unreachable) and error.offline:
         trail.stop("offline", str(error))
     elif isinstance(error, Disallowed | Paused):
-        trail.stop("incomplete" if trail.urls else "blocked", str(error))
+        trail.stop("incomplete" if trail.urls else "blocked", explain_error(error))
     else:
         run.counts["bad_pages"] += 1
         trail.stumbled(url, str(error))
@@ -163,6 +169,8 @@ def _end(connection: Connection, home: Home, held: work.Claim, feed: Feed, run: 
     if trail.sound_pages and (feed.known_pages or (feed.primed_at is None and (healthy or second_try))):
         known_pages = max(trail.sound_pages, feed.known_pages or 0) if trail.outcome else None
         update_feed(connection, feed, primed_at=feed.primed_at or now, known_pages=known_pages)
+    if healthy and run.kind == "sweep":
+        review_pace(connection, feed, now)
     end_run(connection, run, now, outcome, message)
 
 
@@ -182,7 +190,9 @@ def _outcome(connection: Connection, feed: Feed, run: Run, trail: Trail) -> tupl
 
 
 def _newest_first(feed: Feed, trail: Trail) -> bool | None:
-    arrivals = arrived_at_the_top(trail.new_positions, trail.page_size) if feed.primed_at else None
+    arrivals = (
+        arrived_at_the_top(trail.new_positions, trail.page_size, len(trail.ids)) if feed.primed_at else None
+    )
     if feed.newest_first is False and len(trail.new_positions) < 3:
         arrivals = None  # in any order, a new listing is sometimes at the top
     evidence = (

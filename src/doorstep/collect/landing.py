@@ -4,8 +4,10 @@ import asyncio
 import logging
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 from doorstep.extract.page import read_page
+from doorstep.extract.syndication import is_xml_feed
 from doorstep.model import DoorstepError, Hints, Page
 from doorstep.net import Client, Response
 from doorstep.sources import Profiles
@@ -52,7 +54,9 @@ async def land(collector: Collector, asked: str, response: Response, hints: Hint
         "last_modified": response.last_modified,
         "size": len(response.body),
     }
-    page = read_landed(response.body, document, hints, collector.profiles)
+    read = partial(read_landed, response.body, document, hints, collector.profiles)
+    # A sitemap or an agency's file can take seconds, in which no alert would be sent.
+    page = await asyncio.to_thread(read) if is_xml_feed(response.body) else read()
     collector.sources_met.update(listing.source for listing in page.listings if listing.source)
     for name in page.drifted:
         source = page.listings[0].source if page.listings else asked

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from doorstep.collect.discovery import Offer, find_offers
 from doorstep.collect.fetching import fetch_page
 from doorstep.collect.landing import Collector, Fetched
-from doorstep.collect.refusals import explain_refusal
+from doorstep.collect.refusals import explain_error, explain_refusal
 from doorstep.extract.page import source_name
 from doorstep.extract.starter import starter_profile
+from doorstep.extract.syndication import Sitemap, is_xml_feed
 from doorstep.model import Hints, Listing
 from doorstep.model.plain import plain, plain_listing
-from doorstep.net import FetchError, Transport, open_client
+from doorstep.net import Disallowed, FetchError, Transport, open_client
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
 from doorstep.sources import load_profiles
@@ -22,6 +24,7 @@ FIELDS = (
     *("title", "price", "currency", "price_period", "transaction", "property_type", "bedrooms", "rooms"),
     *("bathrooms", "area_m2", "address", "city", "latitude", "agent", "description", "photos", "listed_at"),
 )
+SITEMAP_TRIES = 8
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Preview:
     detail_problem: str | None = None
     fields: list[FieldPreview] = field(default_factory=list)
     starter: str | None = None  # a first profile as TOML, if one was asked for and there is none
+    sitemap: str | None = None  # what it holds, if the URL is a sitemap; `listings` is then a sample
+    offers: list[Offer] = field(default_factory=list)  # the portal's feeds and sitemaps
 
 
 async def preview(
@@ -77,14 +82,45 @@ async def preview(
         try:
             first = await fetch_page(collector, url, found.source, Hints(country=country), urgent=True)
         except FetchError as error:
-            return replace(found, problem=str(error))
+            forbidden = isinstance(error, Disallowed)
+            offers = await find_offers(collector, url, found.source, None, thorough=forbidden)
+            return replace(found, problem=explain_error(error), offers=offers)
+        if isinstance(first.page, Sitemap):
+            return await _with_sample(collector, found, first.page, Hints(country=country))
         found = await _with_results(collector, replace(found, kind=first.page.kind), first)
+        offers = await find_offers(collector, url, found.source, first, thorough=found.problem is not None)
+        found = replace(found, offers=offers)
     if starter and profile is None and found.listings:
         content = await asyncio.to_thread(home.raw.get, first.document["hash"])
-        found = replace(
-            found, starter=await asyncio.to_thread(starter_profile, content, first.url, first.page)
-        )
+        if not is_xml_feed(content):
+            text = await asyncio.to_thread(starter_profile, content, first.url, first.page)
+            found = replace(found, starter=text)
     return found
+
+
+async def _with_sample(collector: Collector, found: Preview, sitemap: Sitemap, hints: Hints) -> Preview:
+    """The first listing that a few requests lead to."""
+    found, ahead = replace(found, kind="search", sitemap=sitemap.evidence), _first_of(sitemap)
+    problem = "it names no page that may be a listing"
+    for _ in range(SITEMAP_TRIES):
+        if not ahead:
+            break
+        try:
+            fetched = await fetch_page(collector, ahead.pop(0), found.source, hints, urgent=True)
+        except FetchError as error:
+            problem = explain_error(error)
+            continue
+        if isinstance(fetched.page, Sitemap):
+            ahead = _first_of(fetched.page) + ahead
+        elif fetched.page.kind == "listing":
+            return await _with_results(collector, found, fetched)
+        else:
+            problem = explain_refusal(fetched)
+    return replace(found, problem=f"this is {sitemap.evidence}, but {problem}")
+
+
+def _first_of(sitemap: Sitemap) -> list[str]:
+    return [entry.url for entry in (*sitemap.pages[:2], *sitemap.sitemaps[:SITEMAP_TRIES])]
 
 
 async def _with_results(collector: Collector, found: Preview, first: Fetched) -> Preview:

@@ -14,15 +14,18 @@ from doorstep.alerts.destinations import add_destination, add_terminal, complete
 from doorstep.alerts.outbox import print_kind
 from doorstep.alerts.searches import Search, current_matches, list_searches, remove_search, save_search
 from doorstep.alerts.sending import prepare_printing
-from doorstep.catalog.feeds import Feed, schedule_feed
+from doorstep.catalog.feeds import Feed, find_feeds, schedule_feed
 from doorstep.channels.message import Message
 from doorstep.collect.landing import Collector
+from doorstep.jobs.cities import City, follow_city
 from doorstep.jobs.continuous import keep_running
 from doorstep.jobs.once import feeds_for
 from doorstep.jobs.stage import Stage
 from doorstep.model.duration import write_duration
 from doorstep.model.filters import Filters
+from doorstep.settings.schedule import TIERS
 from doorstep.store import work
+from doorstep.store.schema import collection
 from doorstep.store.users import operator_id
 
 log = logging.getLogger(__name__)
@@ -34,10 +37,11 @@ PATIENCE_SECONDS = 10  # for the first crawl's matching, before the current matc
 
 @dataclass(frozen=True, kw_only=True)
 class Watch:
-    urls: Sequence[str]
+    urls: Sequence[str] = ()
+    city: City | None = None
     filters: Filters
     notify: Sequence[str] = ()
-    every: timedelta
+    every: timedelta | None = None  # else fast, or for a city as it is busy
     details: bool = True
     country: str | None = None
 
@@ -49,7 +53,7 @@ async def watch(collector: Collector, wanted: Watch, show: Callable[[Message], o
     notify = [await complete_url(home, collector.client, owner_id, url) for url in wanted.notify]
     feeds, search, terminal_id = await home.writing(_set_up, collector, owner_id, wanted, notify)
     read = {feed.id: asyncio.Event() for feed in feeds}
-    greeting = asyncio.create_task(_show_current(collector, search, wanted, list(read.values()), show))
+    greeting = asyncio.create_task(_show_current(collector, search, list(read.values()), show))
     try:
         await keep_running(
             collector,
@@ -67,7 +71,9 @@ def _set_up(
     now = collector.home.now()
     feeds = feeds_for(connection, collector, wanted.urls, wanted.country)
     for feed in feeds:
-        schedule_feed(connection, feed, wanted.every, now, details=wanted.details)
+        schedule_feed(connection, feed, wanted.every or TIERS["fast"], now, details=wanted.details)
+    if wanted.city:
+        feeds += follow_city(connection, collector, wanted.city, wanted.every, details=wanted.details)
     feed_ids = {feed.id for feed in feeds}
     name = NAME_PREFIX + hashlib.sha256(" ".join(sorted(feed.url for feed in feeds)).encode()).hexdigest()[:6]
     for earlier in list_searches(connection, owner_id):
@@ -89,7 +95,6 @@ def _set_up(
 async def _show_current(
     collector: Collector,
     search: Search,
-    wanted: Watch,
     first_runs: Sequence[asyncio.Event],
     show: Callable[[Message], object],
 ) -> None:
@@ -106,6 +111,6 @@ async def _show_current(
     count = (
         f"over {MOST_SHOWN}; `doorstep search` has them all" if len(matches) > MOST_SHOWN else len(matches)
     )
-    log.info(
-        "Matches now: %s. Looking for new ones every %s; Ctrl-C stops.", count, write_duration(wanted.every)
-    )
+    feeds = await home.reading(find_feeds, collection.feeds.c.id.in_(search.feed_ids or ()))
+    every = timedelta(seconds=min((feed.every_seconds or 0 for feed in feeds), default=0))
+    log.info("Matches now: %s. Looking for new ones every %s; Ctrl-C stops.", count, write_duration(every))

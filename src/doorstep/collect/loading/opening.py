@@ -1,21 +1,30 @@
 """What kind of file this is, and its rows as records."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
+from doorstep.catalog.dated import without_past_states
 from doorstep.collect.loading.landing import Report
 from doorstep.collect.loading.load import Loaded, load_records
 from doorstep.collect.loading.mending import is_rejects_export, mend
 from doorstep.collect.loading.options import File, Placing
 from doorstep.collect.loading.rows import table_records
 from doorstep.collect.loading.staging import Record
-from doorstep.extract.page import read_page, stated_url
+from doorstep.extract.saved import read_saved_file, saved_format, unpack
 from doorstep.extract.tables import Column, is_table, open_cells, table_from
 from doorstep.model import DoorstepError, Listing, Reject, UsageError
-from doorstep.normalise import is_web_url
 from doorstep.sources import load_profiles
 from doorstep.store.home import Home
 
 _ONLY_WRITTEN = (b"PAR1", b"SQLite format 3\0")
+
+
+def stands_alone(file: File, placing: Placing) -> bool:
+    """Whether it is for `import_saved`: pages or mail that the user has not made one of a series of files."""
+    start = file.read(4096)
+    return not (
+        placing.source or placing.complete or start.startswith(_ONLY_WRITTEN) or _is_table(file, start)
+    )
 
 
 def import_file(
@@ -25,13 +34,16 @@ def import_file(
     show_columns: Callable[[Sequence[Column]], None] = lambda columns: None,
     report: Report = lambda done, total: None,
 ) -> Loaded:
-    """A table of listings, a saved page, or one of Doorstep's exports of listings or rejects."""
+    """One of a source's series: a table of listings, a saved page, or an export of listings or rejects."""
     if (start := file.read(4096)).startswith(_ONLY_WRITTEN):
         raise DoorstepError(
             "Parquet and GeoPackage can't be imported. Save the table as CSV, xlsx or GeoJSON."
         )
-    if file.reading.url or not is_table(file.name, start):
-        return load_records(home, file, _page_records(home, file), placing, report)
+    if not _is_table(file, start):
+        if placing.as_of is None and saved_format(file.name, start) != "xml":
+            dates = (saved.at for saved in unpack(file.name, file.content) if saved.at)
+            placing = replace(placing, as_of=min(dates, default=file.saved_at))
+        return load_records(home, file, _page_records(home, file, placing), placing, report)
     cells = open_cells(file.content, file.name, file.reading.table)
     if is_rejects_export(cells.headers):
         if placing.as_of or placing.complete:
@@ -49,21 +61,20 @@ def import_file(
     return load_records(home, file, table_records(table), placing, report)
 
 
-def _page_records(home: Home, file: File) -> Iterator[Record]:
-    content = file.read()
-    url = file.reading.url or stated_url(content)
-    if url is None:
-        raise UsageError(
-            f"{file.name} is no table, and doesn't say where it came from. For a page, add --url."
-        )
-    if not is_web_url(url):
-        raise UsageError("--url must start with http:// or https://.")
+def _is_table(file: File, start: bytes) -> bool:
+    return not (file.reading.url or saved_format(file.name, start)) and is_table(file.name, start)
+
+
+def _page_records(home: Home, file: File, placing: Placing) -> Iterator[Record]:
     profiles = load_profiles(home.folder / "profiles")
-    page = read_page(content, url, hints=file.reading.hints, profiles=profiles)
+    page = read_saved_file(file.name, file.content, file.reading.url, file.reading.hints, profiles)
     if not page.listings and not page.rejects:
         why = f" ({page.evidence})" if page.evidence else ""
         raise DoorstepError(f"{file.name} shows no listings: the page is {page.kind}{why}.")
-    found: list[Listing | Reject] = [*page.listings, *page.rejects]
+    shown = [replace(one, source=placing.source or one.source) for one in page.listings]
+    with home.db.read() as connection:
+        shown = without_past_states(connection, shown, placing.as_of or home.now())
+    found: list[Listing | Reject] = [*shown, *page.rejects]
     for row, one in enumerate(found, 1):
         one.row = row
         if isinstance(one, Listing):

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,12 @@ class File:
     name: str
     content: bytes | Path  # a path is read as a stream
     reading: Reading = field(default_factory=Reading)
+
+    @property
+    def saved_at(self) -> datetime | None:
+        if isinstance(self.content, Path):
+            return datetime.fromtimestamp(self.content.stat().st_mtime, UTC)
+        return None
 
     def read(self, size: int = -1) -> bytes:
         with open_bytes(self.content) as stream:

@@ -5,15 +5,18 @@ from fastapi import FastAPI
 from doorstep.web.errors import render_errors_with
 from doorstep.web.pages import (
     account,
+    bookmarklet,
     destinations,
     first_run,
     health,
     homes,
     importing,
     links,
+    lists,
     maps,
     market,
     one_home,
+    records,
     review,
     searches,
     signing_in,
@@ -26,7 +29,8 @@ from doorstep.web.pages.rendering import error_page
 
 _MODULES = (
     *(first_run, maps, homes, one_home, market, review, submissions, searches, destinations),
-    *(sources, importing, health, users, account, signing_in, links),
+    *(lists, records),
+    *(sources, importing, bookmarklet, health, users, account, signing_in, links),
 )
 
 

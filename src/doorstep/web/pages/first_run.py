@@ -1,4 +1,4 @@
-"""From a portal's search URL to alerts."""
+"""From a portal's search URL, or a city's name, to alerts."""
 
 from typing import Annotated
 
@@ -6,11 +6,13 @@ from fastapi import APIRouter, Form, Request, Response
 
 from doorstep.catalog.overviews import has_begun
 from doorstep.collect.preview import preview
+from doorstep.jobs.cities import City, follow_city
 from doorstep.jobs.following import follow_feed
-from doorstep.model import UsageError
+from doorstep.model import Transaction, UsageError
 from doorstep.net import FetchError
 from doorstep.web.pages.countries import Country, country_names
 from doorstep.web.pages.rendering import fragment, go_to, page
+from doorstep.web.pages.rendering import url as with_query
 from doorstep.web.security import Admin, SignedIn
 from doorstep.web.site import TheCollector, TheHome
 
@@ -61,3 +63,18 @@ async def follow(
     return go_to(
         request, "/searches/new?first_run=1" if is_first else "/sources", f"Reading {feed.source} now."
     )
+
+
+@router.post("/start/city")
+async def follow_a_city(
+    request: Request,
+    collector: TheCollector,
+    caller: Admin,
+    city: Annotated[str, Form(min_length=1, max_length=100)],
+    transaction: Annotated[Transaction, Form()],
+    country: Country = None,
+    is_first: Annotated[bool, Form()] = False,
+) -> Response:
+    feeds = await collector.home.writing(follow_city, collector, City(city, transaction, country))
+    onward = with_query("/searches/new", first_run=1, transaction=transaction) if is_first else "/sources"
+    return go_to(request, onward, f"Reading {', '.join(sorted({feed.source for feed in feeds}))} now.")

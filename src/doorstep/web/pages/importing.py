@@ -1,6 +1,7 @@
-"""Import a file through the browser."""
+"""Import files through the browser."""
 
 import asyncio
+import os
 import shutil
 from datetime import UTC, date, datetime, time
 from pathlib import Path, PureWindowsPath
@@ -10,15 +11,18 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
 from doorstep.collect.loading.load import Loaded
-from doorstep.collect.loading.opening import import_file
+from doorstep.collect.loading.opening import import_file, stands_alone
 from doorstep.collect.loading.options import File, Placing, Reading
+from doorstep.collect.loading.saved import Taken, import_saved
+from doorstep.extract.saved import SUFFIXES
 from doorstep.extract.tables import Column
-from doorstep.model import Hints, Transaction
+from doorstep.model import Hints, Transaction, UsageError
 from doorstep.store.home import Home
+from doorstep.web.pages.bookmarklet import bookmarklet
 from doorstep.web.pages.countries import Country, country_names
 from doorstep.web.pages.rendering import fragment, page
 from doorstep.web.security import Admin
-from doorstep.web.site import TheHome
+from doorstep.web.site import TheHome, site_url
 
 router = APIRouter()
 
@@ -27,7 +31,14 @@ LARGEST_MB = 100
 
 @router.get("/import")
 async def import_form(request: Request, caller: Admin) -> Response:
-    return await page(request, "operate/import.html", countries=country_names(), largest_mb=LARGEST_MB)
+    return await page(
+        request,
+        "operate/import.html",
+        countries=country_names(),
+        largest_mb=LARGEST_MB,
+        suffixes=SUFFIXES,
+        bookmarklet=bookmarklet(site_url(request)),
+    )
 
 
 @router.post("/import", max_body_size=LARGEST_MB * 1_000_000)
@@ -35,24 +46,42 @@ async def upload(
     request: Request,
     home: TheHome,
     caller: Admin,
-    file: UploadFile,
+    file: list[UploadFile],
+    url: Annotated[str, Form(max_length=4000)] = "",
+    saved_at: Annotated[str, Form(pattern=r"^(\d{1,10}( |$))*$")] = "",
     source: Annotated[str, Form(max_length=100)] = "",
     country: Country = None,
     transaction: Annotated[Transaction | None, Form()] = None,
     as_of: Annotated[date | None, Form()] = None,
     complete: Annotated[bool, Form()] = False,
 ) -> Response:
-    reading = Reading(hints=Hints(country=country, transaction=transaction))
+    reading = Reading(hints=Hints(country=country, transaction=transaction), url=url.strip() or None)
     moment = datetime.combine(as_of, time(), UTC) if as_of else None
     placing = Placing(source=source.strip() or None, as_of=moment, complete=complete)
-    loaded, columns = await asyncio.to_thread(_load, home, file, reading, placing)
-    return fragment(request, "operate/imported.html", loaded=loaded, columns=columns)
+    if len(file) > 1 and (complete or reading.url):
+        raise UsageError(
+            "An address, or holding everything that a source had, describes one file. Choose one."
+        )
+    tables, taken = await asyncio.to_thread(_load, home, file, saved_at.split(), reading, placing)
+    return fragment(request, "operate/imported.html", tables=tables, taken=taken)
 
 
-def _load(home: Home, upload: UploadFile, reading: Reading, placing: Placing) -> tuple[Loaded, list[Column]]:
-    name = PureWindowsPath(upload.filename or "upload").name  # knows both kinds of slash
-    columns: list[Column] = []
+def _load(
+    home: Home, uploads: list[UploadFile], dates: list[str], reading: Reading, placing: Placing
+) -> tuple[list[tuple[Loaded, list[Column]]], Taken | None]:
+    """`dates` are the files' own, in Unix seconds: a page saved last month is not today's."""
+    tables, pages = [], []
     with TemporaryDirectory() as folder:
-        with Path(folder, "upload").open("wb") as copy:
-            shutil.copyfileobj(upload.file, copy)
-        return import_file(home, File(name, Path(copy.name), reading), placing, columns.extend), columns
+        for number, upload in enumerate(uploads):
+            with Path(folder, str(number)).open("wb") as copy:
+                shutil.copyfileobj(upload.file, copy)
+            if len(dates) == len(uploads):
+                os.utime(copy.name, (int(dates[number]),) * 2)
+            name = PureWindowsPath(upload.filename or "upload").name  # knows both kinds of slash
+            file = File(name, Path(copy.name), reading)
+            if stands_alone(file, placing):
+                pages.append(file)
+            else:
+                columns: list[Column] = []
+                tables.append((import_file(home, file, placing, columns.extend), columns))
+        return tables, import_saved(home, pages, placing.as_of) if pages else None

@@ -1,0 +1,1 @@
+"""Alert e-mails from an IMAP folder, which is only ever read."""

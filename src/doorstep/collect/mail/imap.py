@@ -1,0 +1,148 @@
+"""One read-only session with an IMAP folder."""
+
+import asyncio
+import errno
+import logging
+import socket
+import ssl
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any, TypeVar
+
+from imapclient import IMAPClient
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
+
+from doorstep.collect.mail.address import Address
+from doorstep.extract.mail.message import LARGEST
+from doorstep.model import DoorstepError
+from doorstep.net import Unreachable
+from doorstep.net.guard import literal
+
+T = TypeVar("T")
+
+TIMEOUT_SECONDS = 60
+
+# At DEBUG it logs the whole conversation, with the login and everybody's mail.
+logging.getLogger("imapclient").setLevel(logging.WARNING)
+
+
+class MailboxRefused(DoorstepError):
+    """Trying again soon won't help."""
+
+
+@dataclass(frozen=True)
+class Mail:
+    content: bytes
+    received_at: datetime
+
+
+class Folder:
+    """The library blocks, so each session has a thread of its own."""
+
+    def __init__(self, address: Address, password: str) -> None:
+        self._address, self._password = address, password
+        self._thread = ThreadPoolExecutor(1, "imap")
+        self._client: Any = None
+        self.uid_validity = 0
+        self.can_idle = False
+
+    async def open(self) -> None:
+        await self._call(self._open)
+
+    async def uids_after(self, last: int, since: date) -> list[int]:
+        found = await self._call(lambda: self._client.search(["UID", f"{last + 1}:*", "SINCE", since]))
+        return sorted(uid for uid in found if uid > last)  # `*` is the last message, even one before `last`
+
+    async def fetch(self, uid: int) -> Mail | None:
+        """None if it has been deleted, or is too large to be an alert. It stays unread."""
+        about = (await self._call(lambda: self._client.fetch(uid, ["RFC822.SIZE", "INTERNALDATE"]))).get(
+            uid, {}
+        )
+        if about.get(b"RFC822.SIZE", LARGEST + 1) > LARGEST:
+            return None
+        body = (
+            (await self._call(lambda: self._client.fetch(uid, ["BODY.PEEK[]"]))).get(uid, {}).get(b"BODY[]")
+        )
+        return Mail(body, about[b"INTERNALDATE"].astimezone(UTC)) if body else None
+
+    async def wait(self, seconds: float) -> None:
+        """Until the server has news of the folder, or for this long."""
+
+        def idle() -> None:
+            self._client.idle()
+            self._client.idle_check(seconds)
+            self._client.idle_done()
+
+        await self._call(idle)
+
+    def close(self) -> None:
+        """At once: shutting the socket also wakes a thread that waits on it."""
+        if self._client:
+            with suppress(OSError):
+                self._client.socket().shutdown(socket.SHUT_RDWR)
+        self._thread.submit(lambda: self._client and self._client.shutdown())
+        self._thread.shutdown(wait=False)
+
+    def _open(self) -> None:
+        address, tls = self._address, ssl.create_default_context()
+        is_tls = address.scheme == "imaps"
+        self._client = client = IMAPClient(
+            address.host, address.port, ssl=is_tls, ssl_context=tls, timeout=TIMEOUT_SECONDS
+        )
+        client.normalise_times = False
+        if not (is_tls or _is_this_machine(address.host)):
+            if not client.has_capability("STARTTLS"):
+                raise MailboxRefused(
+                    f"{address.host} offers no encryption, so the password was not sent. Try imaps://."
+                )
+            client.starttls(tls)
+        # LOGIN carries ASCII only.
+        log_in = client.login if f"{address.user}{self._password}".isascii() else client.plain_login
+        log_in(address.user, self._password)
+        try:
+            self.uid_validity = client.select_folder(address.folder, readonly=True)[b"UIDVALIDITY"]
+        except IMAPClientAbortError:
+            raise
+        except IMAPClientError:
+            names = ", ".join(sorted(name for _, _, name in client.list_folders())[:20])
+            raise MailboxRefused(
+                f"{address.host} has no folder '{address.folder}'. It has: {names}."
+            ) from None
+        self.can_idle = client.has_capability("IDLE")
+
+    async def _call(self, step: Callable[[], T]) -> T:
+        """A server's own words are never passed on, as they may quote the password."""
+        host = self._address.host
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, step)
+        except LoginError:
+            advice = "Many providers need an app password for IMAP."
+            raise MailboxRefused(f"{host} refused the user or the password. {advice}") from None
+        except ssl.SSLCertVerificationError as error:
+            raise MailboxRefused(
+                f"The certificate of {host} is not trusted: {error.verify_message}."
+            ) from None
+        except OSError as error:
+            offline = isinstance(error, socket.gaierror) or error.errno == errno.ENETUNREACH
+            reason = error.strerror or "no answer"
+            raise Unreachable(f"{host} can't be reached ({reason}).", offline=offline) from None
+        except (IMAPClientError, ValueError, LookupError):
+            raise Unreachable(f"{host} closed the connection, or its answer made no sense.") from None
+
+
+@asynccontextmanager
+async def open_folder(address: Address, password: str) -> AsyncIterator[Folder]:
+    folder = Folder(address, password)
+    try:
+        await folder.open()
+        yield folder
+    finally:
+        folder.close()
+
+
+def _is_this_machine(host: str) -> bool:
+    address = literal(host)
+    return address.is_loopback if address else host == "localhost"
