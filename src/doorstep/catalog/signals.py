@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -93,17 +94,19 @@ def _row(intake: Intake, signal: Signal) -> Values | None:
 
 
 def _corrected(connection: Connection, intake: Intake, rows: list[Values]) -> dict[str, Row]:
-    """Stored records to which their own source now gives another address, by their new keys."""
-    keys = {(row["kind"], row["external_id"]): row["key"] for row in rows if row["external_id"]}
+    """Stored records to which their own source now gives another address, by their new keys.
+
+    The id alone won't do: next month's file may number its rows from 1 again.
+    """
+    known_by = itemgetter("county_id", "kind", "external_id", "case_key", "date")
+    rows = [row for row in rows if row["external_id"] and row["case_key"]]
+    keys = {known_by(row): row["key"] for row in rows}
     query = select(signals).where(
-        signals.c.source_id == intake.source_id, signals.c.external_id.in_({one for _, one in keys})
+        signals.c.source_id == intake.source_id,
+        signals.c.external_id.in_({row["external_id"] for row in rows}),
     )
-    return {
-        key: old
-        for old in connection.execute(query).mappings()
-        if old["county_id"] == intake.county_id and old["key"] not in intake.seen
-        if (key := keys.get((old["kind"], old["external_id"])))
-    }
+    earlier = (old for old in connection.execute(query).mappings() if old["key"] not in intake.seen)
+    return {keys[known_by(old)]: old for old in earlier if known_by(old) in keys}
 
 
 def _letters(text: str | None) -> str:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from doorstep.cli import reading_options as reading
-from doorstep.model import Hints, Page, UsageError
+from doorstep.model import Hints, Page
 from doorstep.model.plain import plain_page
 
 app = typer.Typer()
@@ -51,26 +51,21 @@ def parse(
 
 def _is_table(file: Path, content: bytes, url: str | None) -> bool:
     """JSON that came from a URL is a portal's reply."""
+    from doorstep.extract.saved import saved_format
     from doorstep.extract.tables import is_table
 
     start = content[:4096]
     is_reply = url is not None and start.removeprefix(BOM_UTF8).lstrip().startswith((b"[", b"{"))
-    return not is_reply and is_table(file.name, start)
+    return not is_reply and not saved_format(file.name, start) and is_table(file.name, start)
 
 
 def _read_page(file: Path, content: bytes, url: str | None, hints: Hints, *, generic: bool) -> Page:
-    from doorstep.extract.page import read_page, stated_url
-    from doorstep.normalise import is_web_url
+    from doorstep.extract.saved import read_saved_file
     from doorstep.paths import home_folder
     from doorstep.sources import load_profiles
 
-    if url is not None and not is_web_url(url):
-        raise UsageError("--url must start with http:// or https://.")
     profiles = None if generic else load_profiles(home_folder() / "profiles")
-    url = url or stated_url(content)
-    if url is None:
-        raise UsageError(f"{file} does not say where it came from. Give its address with --url.")
-    return read_page(content, url, hints=hints, profiles=profiles)
+    return read_saved_file(file.name, content, url, hints, profiles)
 
 
 def _read_filing(content: bytes, name: str) -> dict[str, Any]:

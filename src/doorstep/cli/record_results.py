@@ -2,12 +2,13 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from doorstep.catalog.browsing_signals import count_states, find_files, first_rejects
 from doorstep.catalog.stored import Row
 from doorstep.cli.console import note, progress, say
 from doorstep.collect.records.landing import ROLL
+from doorstep.extract.records.headers import IGNORE, bare
 from doorstep.jobs.records import settle_records
 from doorstep.model import DoorstepError
 from doorstep.store.home import Home
@@ -27,13 +28,19 @@ _STATES = {
 }
 
 
-def read_and_report(home: Home, file_ids: Collection[int]) -> None:
+def read_and_report(
+    home: Home, file_ids: Collection[int], corrections: Mapping[str, str] | None = None
+) -> None:
     with progress("Reading and matching") as report:
         asyncio.run(settle_records(home, report))
     with home.db.read() as connection:
         files = find_files(connection, file_ids)
         for columns in {str(file["columns"]): file["columns"] for file in files if file["columns"]}.values():
             _show_columns(columns)
+        mapped = {bare(header) for file in files for header in file["columns"] or ()}
+        for header, field in (corrections or {}).items():
+            if header not in mapped and field != IGNORE:
+                note(f"--map had no effect on {field}: no column has that header.")
         for file in files:
             if file["waiting"]:
                 say(f"{file['url']} is waiting. {file['waiting']} Then run: doorstep records extract")

@@ -119,4 +119,4 @@ def _load(paths: list[Path], county: str, holds: str, source: str | None, mappin
             if not landed:
                 raise DoorstepError(f"{path} holds no table and no filing.")
             file_ids += landed
-        read_and_report(home, file_ids)
+        read_and_report(home, file_ids, corrections)

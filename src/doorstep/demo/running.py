@@ -11,6 +11,7 @@ from aiohttp import web
 from doorstep.accounts.links import make_link, setup_link
 from doorstep.accounts.signing_in import set_up
 from doorstep.demo.arrivals import keep_arriving
+from doorstep.demo.county import load_county
 from doorstep.demo.history import load_history
 from doorstep.demo.installation import follow_portals, save_searches, scratch_home
 from doorstep.demo.server import Simulator
@@ -61,6 +62,7 @@ async def run_demo(
 async def _prepare(home: Home, portals: Simulator) -> None:
     steps = (
         lambda: load_history(home, portals, DAYS),
+        lambda: load_county(home),
         lambda: update_market(home),
         lambda: refresh_estimates(home, limit=len({one.home.id for one in portals.adverts()})),
     )

@@ -36,6 +36,7 @@ from doorstep.match.parcels.assign import match_signals
 from doorstep.match.parcels.listed import link_properties
 from doorstep.store import work
 from doorstep.store.home import Home
+from doorstep.store.paused import alerts_paused
 from doorstep.store.schema.records import record_sources
 
 log = logging.getLogger(__name__)
@@ -77,7 +78,9 @@ def refresh_lists(home: Home) -> None:
     for saved in lists:
         with home.db.write() as connection:
             lock_catalog(connection)
-            tell_of_joins(connection, saved, refresh_members(connection, saved, home.now()), home.now())
+            joined = refresh_members(connection, saved, home.now())
+            if not alerts_paused(connection, home.settings, saved["owner_id"]):
+                tell_of_joins(connection, saved, joined, home.now())
 
 
 def land_files(

@@ -25,7 +25,8 @@ _ENDINGS = {
 }
 # Only in a title: a notice's body may well say how to get a release.
 _ENDING_TITLE = (
-    r"^[^\w\n]*(?-i:(?=[A-Z]))(?:(?:notice|order|certificate|stipulation|affidavit)(?: of| for)? )?(?:full |voluntary )?"
+    r"^[^\w\n]*(?-i:(?=[A-Z]))"
+    r"(?:(?:notice|order|certificate|stipulation|affidavit)(?: of| for)? )?(?:full |voluntary )?"
     r"(?:{})\b(?: of(?: [\w']+){{1,5}}| (?:notice|lis|action|sale)[^\n]{{0,40}})?[^\w\n]*$"
 )
 _DAY = r"((?:[A-Z][a-z]{2,8}\.? \d{1,2}(?:st|nd|rd|th)?,? ?\d{4})|\d{1,2}/\d{1,2}/\d{2,4}|\d{4}-\d\d-\d\d)"

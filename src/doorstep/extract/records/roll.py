@@ -46,6 +46,8 @@ def read_parcels(sheet: Sheet) -> Iterator[Parcel | Reject]:
 def _parcel(stated: Stated) -> Parcel:
     if not (parcel_id := identifier(stated, "parcel_id")):
         raise Unfit("it has no parcel id")
+    if not any(map(str.isdigit, parcel_id)):  # a total, or a road's right of way
+        raise Unfit(f"its parcel id has no digit: {parcel_id!r}")
     parcel = Parcel(
         parcel_id=parcel_id,
         block=stated.get("block"),
@@ -112,6 +114,10 @@ def _add_position(parcel: Parcel, stated: Stated) -> None:
             point, boundary = (inside.y, inside.x), shapely.to_geojson(shape) if shape.area else None
     elif "latitude" in stated and "longitude" in stated:
         with suppress(ValueError):
-            point = float(stated["latitude"].replace(",", ".")), float(stated["longitude"].replace(",", "."))
+            point = _degrees(stated["latitude"]), _degrees(stated["longitude"])
     if point and any(point) and abs(point[0]) <= 90 and abs(point[1]) <= 180:
         (parcel.latitude, parcel.longitude), parcel.boundary = point, boundary
+
+
+def _degrees(text: str) -> float:
+    return float(text.replace(",", ".").replace("−", "-"))

@@ -13,6 +13,7 @@ from doorstep.extract.tables import Cells, Row, read_cells
 from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.text import clean
 from doorstep.model import Reject
+from doorstep.model.text import fold
 from doorstep.normalise.postal import read_doors
 
 Stated = dict[str, str]  # a row's fields that have a value
@@ -20,7 +21,8 @@ Stated = dict[str, str]  # a row's fields that have a value
 LONGEST_CELL = 2000
 _SAMPLE = 200
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d{1,2}")
-_POINT_DECIMAL = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?")
+_POINT_DECIMAL = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?|\d(?:\.\d+)?e\+?\d\d?")
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _COMMA_DECIMAL = re.compile(r"(?:\d{1,3}(?:\.\d{3})+|\d+),\d{1,2}|\d{1,3}(?:\.\d{3}){2,}")
 
 
@@ -106,9 +108,11 @@ def identifier(stated: Stated, field: str) -> str | None:
 def money(stated: Stated, field: str) -> Decimal | None:
     if (text := stated.get(field)) is None:
         return None
-    digits = text if text.isdigit() else re.sub(r"[\s$]|USD", "", text)
+    digits = text if text.isascii() and text.isdigit() else re.sub(r"[\s$]|usd", "", fold(text))
     if digits in ("", "-"):  # how an accountant writes nothing
         return None
+    if _EITHER_WAY.fullmatch(digits) and type(text) is not Exact:
+        raise Unfit(f"its {field} could have decimals or thousands: {text!r}")
     if _COMMA_DECIMAL.fullmatch(digits):
         digits = digits.replace(".", "").replace(",", ".")
     if not digits.isascii() or not _POINT_DECIMAL.fullmatch(digits):

@@ -9,6 +9,7 @@ from doorstep.extract.records.headers import ROLES, SIGNALS
 from doorstep.extract.records.sheet import Sheet, Stated, Unfit, address_of, identifier, money, open_sheet
 from doorstep.model import DoorstepError, Reject, UsageError
 from doorstep.model.signal import Party, Signal, SignalKind, read_kind
+from doorstep.model.text import fold
 from doorstep.normalise import locale_for, read_date
 from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
 from doorstep.normalise.postal import zip_code
@@ -57,7 +58,7 @@ def _signal(stated: Stated, kind: SignalKind | None, order: DateOrder) -> Signal
     signal = Signal(
         kind=kind or read_kind(stated.get("kind", "")),
         external_id=identifier(stated, "external_id"),
-        status=(ending or stated.get("status", "")).lower() or None,
+        status=fold(ending or stated.get("status", "")).rstrip(".") or None,
         date=_date(stated["date"], order) if "date" in stated else None,
         amount=money(stated, "amount"),
         address=address_of(stated),

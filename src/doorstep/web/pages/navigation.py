@@ -30,8 +30,12 @@ SECTIONS = (
         "bell",
         {"/searches": "Searches", "/destinations": "Destinations", "/deliveries": "Deliveries"},
     ),
+    Section("Lists", "list-checks", {"/lists": "Lists"}),
     Section(
-        "Review", "git-compare-arrows", {"/review": "Duplicates", "/submissions": "Submissions"}, "review"
+        "Review",
+        "git-compare-arrows",
+        {"/review": "Duplicates", "/submissions": "Submissions", "/signals": "Public records"},
+        "review",
     ),
     Section(
         "Sources",

@@ -11,9 +11,11 @@ from doorstep.alerts.searches import list_searches
 from doorstep.catalog.browsing_history import PropertyRecord, property_record
 from doorstep.catalog.marks import set_mark
 from doorstep.catalog.stored import Row
+from doorstep.lists.parcel import parcel_under
 from doorstep.market.valuation import value_property
 from doorstep.match.rulings import split
 from doorstep.model.money import per_period
+from doorstep.web.owners import SeesOwners
 from doorstep.web.pages.charts import price_style
 from doorstep.web.pages.rendering import fragment, from_htmx, go_to, page
 from doorstep.web.pages.selection import for_display
@@ -28,11 +30,14 @@ Choice = Annotated[bool | None, Form()]
 
 
 @router.get("/homes/{property_id}")
-async def one_home(request: Request, home: TheHome, caller: SignedIn, property_id: Id) -> Response:
+async def one_home(
+    request: Request, home: TheHome, caller: SignedIn, owners: SeesOwners, property_id: Id
+) -> Response:
     found = await home.reading(_everything_about, caller.user.id, property_id, home.now())
     if found["home"]["id"] != property_id:
         return go_to(request, f"/homes/{found['home']['id']}")
-    return await page(request, "home/index.html", **found)
+    parcel = await home.reading(parcel_under, property_id, owners=owners)
+    return await page(request, "home/index.html", parcel=parcel, **found)
 
 
 @router.post("/homes/{property_id}/mark")

@@ -1,0 +1,140 @@
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from doorstep.catalog.record_sources import extract_again
+from doorstep.extract.filings import read_filing
+from doorstep.model import DoorstepError, Reject
+from tests.support.marks import sqlite_only
+from tests.support.needs import program
+from tests.support.records import ROLL, load, pdf, placed, scan, settle, stored
+
+NOTICE = (
+    "SUPREME COURT, COUNTY OF ELM",
+    "EXAMPLE SAVINGS BANK, Plaintiff, vs. 40 QUARRY ROAD LLC, et al., Defendants.",
+    "NOTICE OF SALE. Index No. 1234/2025",
+    "Under a judgment of foreclosure I will sell at the Elm County Courthouse,",
+    "1 Court Street, Elm, NY 10999 on March 3, 2026, premises known as 12 Alder",
+    "Street, Elm, NY 10999. Approximate amount of judgment is $88,400.50.",
+    "Ada Arkwell, Esq., Referee",
+    "Brindo & Callowen LLP, 14 Alder Street, Elm, NY 10999, Attorneys for Plaintiff",
+)
+
+
+def named(text):
+    return [(one.address, one.stated_parcel_id) for one in read_filing(text.encode())]
+
+
+def test_a_pdf_is_read_by_its_text_layer():
+    [signal] = read_filing(pdf(*NOTICE))
+    assert (signal.kind, signal.case_number, signal.status) == ("foreclosure", "1234/2025", None)
+    assert (signal.date, signal.amount) == (date(2026, 3, 3), Decimal("88400.50"))
+    assert signal.address == "12 Alder Street, Elm, NY 10999"
+    assert dict(signal.parties) == {
+        "plaintiff": "EXAMPLE SAVINGS BANK",
+        "defendant": "40 QUARRY ROAD LLC",
+        "referee": "Ada Arkwell",
+        "attorney": "Brindo & Callowen LLP",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "premises known as 1 Elm St, Oak, NY 10999 and 3 Elm St, Oak, NY 10999. "
+            "Block 18 and Lots 29 & 30.",
+            [("1 Elm St, Oak, NY 10999", "Block 18 Lot 29"), ("3 Elm St, Oak, NY 10999", "Block 18 Lot 30")],
+        ),
+        (
+            "premises known as 1 Elm St a/k/a 9 Oak Ave, Oak, NY. "
+            "Block: 8661, Lot: 7 a/k/a Block: 8861, Lot: 7",
+            [("1 Elm St a/k/a 9 Oak Ave, Oak, NY", "Block 8661 Lot 7")],
+        ),
+        (
+            "Attorney address: 5 Law Plaza\nProperty Address: 77 N. Quarry Rd., Elm, Ohio 45999\n"
+            "Permanent Parcel No. R72 04510 0020\nReturn to 2 Court Square",
+            [("77 N. Quarry Rd., Elm, Ohio 45999", "R72 04510 0020")],
+        ),
+        (
+            "NOTICE OF TRUSTEE'S SALE APN: 123-456-78 The street address and other common designation, "
+            "if any, of the real property described above is purported to be: "
+            "410 CALLE VERDE, ELM, CA 90999. "
+            "Place of Sale: 400 Civic Center Plaza, Elm, CA 90998",
+            [("410 CALLE VERDE, ELM, CA 90999", "123-456-78")],
+        ),
+        (
+            "Area Office: 52 York Road\nElm, MD 21999\nAddress:31 ABELL AVE\nBlock:38A Lot:023\n"
+            "Our office is located at 41 E. Quarry Street, Room 100",
+            [("31 ABELL AVE", "Block 38A Lot 023")],
+        ),
+        (
+            "Commonly known as 12 Alder Court, Elm, IL 60999. P.I.N. 14-21-101-034-0000",
+            [("12 Alder Court, Elm, IL 60999", "14-21-101-034-0000")],
+        ),
+        (
+            "premises known as Unit 4B at 12 Alder Street, Elm, NY. Block 5 Lot 1001",
+            [("12 Alder Street, Unit 4B, Elm, NY", "Block 5 Lot 1001")],
+        ),
+        (
+            "premises known as 104-47 44th Avenue, Elm, NY 11999, distant 210 feet from Lott Avenue",
+            [("104-47 44th Avenue, Elm, NY 11999", None)],
+        ),
+    ],
+)
+def test_the_subject_property_is_told_from_other_addresses(text, expected):
+    assert named(text) == expected
+
+
+def test_a_filing_that_names_only_the_court_is_a_reject():
+    [reject] = read_filing(b"A hearing will be held at the courthouse, 1 Court Street, Elm, NY 10999.")
+    assert "names no property" in reject.reason
+
+
+@pytest.mark.parametrize(
+    ("title", "kind", "status"),
+    [
+        ("NOTICE OF PENDENCY", "lis_pendens", None),
+        ("RELEASE OF LIEN", "lien", "released"),
+        ("Notice of Cancellation of Lis Pendens", "lis_pendens", "cancelled"),
+        ("CLAIM OF LIEN\nYou may obtain a\nrelease of this lien by paying the sum in full", "lien", None),
+    ],
+)
+def test_the_title_gives_the_kind_and_whether_it_ends_something(title, kind, status):
+    [signal] = read_filing(f"{title}\nProperty address: 12 Alder St".encode())
+    assert (signal.kind, signal.status) == (kind, status)
+
+
+def test_a_damaged_pdf_is_a_clear_error():
+    with pytest.raises(DoorstepError, match="cannot be read"):
+        read_filing(b"%PDF-1.4 and then nothing")
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.sampled_from([*" ".join(NOTICE).split(), "Block", "Lot", "7", "\n", "a/k/a", "APN"]), min_size=1
+    )
+)
+def test_any_jumble_gives_signals_that_name_a_property_or_rejects(words):
+    found = read_filing(" ".join(["Filing", *words]).encode())
+    assert found
+    assert all(isinstance(one, Reject) or one.address or one.stated_parcel_id for one in found)
+
+
+@sqlite_only
+def test_a_scan_waits_for_tesseract_and_is_then_read(home, monkeypatch, tmp_path):
+    program("tesseract")
+    load(home, ROLL, "roll")
+    with monkeypatch.context() as without:
+        without.setenv("PATH", str(tmp_path))
+        file = load(home, scan(*NOTICE), "signals", "scan.pdf")
+    assert "needs Tesseract" in file["waiting"]
+    assert stored(home) == []
+    with home.db.write() as connection:
+        assert extract_again(connection, None, home.now()) == [file["id"]]
+    settle(home)
+    assert placed(home) == ["A01 0002"]

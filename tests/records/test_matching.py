@@ -1,0 +1,193 @@
+import pytest
+from sqlalchemy import select
+
+from doorstep.catalog.counties import MATCH
+from doorstep.match.parcels.assign import match_by_hand
+from doorstep.model.refusals import NotFound
+from doorstep.store.schema.records import signal_events, signals
+from doorstep.store.schema.work import work
+from tests.support.listings import rows
+from tests.support.marks import sqlite_only
+from tests.support.records import ROLL, load, placed, settle, stored, table
+
+STREETS = ("N ALDER ST", "S ALDER ST", "ALDER CT", "81 ST", "82 ST")
+
+
+def add(home, *addresses, **options):
+    return load(home, table("id,address", *enumerate(addresses)), **options)
+
+
+def roll_of(home, *addresses):
+    load(home, table("parcel_id,address", *((f"P-{one}", one) for one in addresses)), "roll")
+
+
+def test_on_full_streets_the_house_next_door_is_never_a_match(home):
+    houses = [f"{number} {street}" for street in STREETS for number in range(100, 140)]
+    absent = houses[::7]
+    owned = ((f"P-{one}", one, "45999", "ARKWELL ADA") for one in houses if one not in absent)
+    load(home, table("parcel_id,address,zip,owner", *owned), "roll")
+    # The neighbours have the same ZIP code and the same owner.
+    load(
+        home,
+        table("address,defendant", *((f"{one.title()}, Elm, OH 45999", "Ada Arkwell") for one in houses)),
+    )
+    found = dict(zip(houses, (one["parcel_id"] for one in stored(home)), strict=True))
+    assert found == {one: None if one in absent else f"P-{one}" for one in houses}
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("roll", "cases"),
+    [
+        (
+            ["45 47 ALDER ST", "51 ALDER ST", "60-66 ALDER ST", "2 ALDER ST", "91 ALDER ST", "1416 ALDER ST"],
+            {
+                "45-47 Alder Street": "45 47 ALDER ST",
+                "47 Alder Street": "45 47 ALDER ST",
+                "46 Alder Street": None,
+                "51-53 Alder Street": "51 ALDER ST",
+                "62 Alder Street": "60-66 ALDER ST",
+                "14-16 Alder Street": None,
+            },
+        ),
+        (
+            ["104-47 44 AVENUE", "14-17 44 AVENUE", "14-16 44 AVENUE", "104-51 44 ROAD"],
+            {
+                "10447 44th Ave": "104-47 44 AVENUE",
+                "104 47 44th Ave": "104-47 44 AVENUE",
+                "104-49 44th Ave": None,
+                "14-18 44th Ave": None,
+                "104-51 44th Ave": None,
+            },
+        ),
+        (
+            [
+                "7A ALDER ST",
+                "7B ALDER ST",
+                "9 ALDER ST #1",
+                "9 ALDER ST #2",
+                "11 ALDER ST",
+                "13 1/2 ALDER ST",
+            ],
+            {
+                "7B Alder St": "7B ALDER ST",
+                "7 Alder St Unit A": "7A ALDER ST",
+                "7C Alder St": None,
+                "9 Alder St Apt 2": "9 ALDER ST #2",
+                "9 Alder St Apt 3": None,
+                "9 Alder St": None,
+                "11 Alder St Apt 3": "11 ALDER ST",
+                "15 1/2 Alder St": None,
+            },
+        ),
+        (
+            ["5 CORONETTE AVE", "8 WESTWOOD DR", "3 HARDING ST", "4 HARDINS ST"],
+            {
+                "5 Corontette Avenue": "5 CORONETTE AVE",
+                "8 West Wood Drive": "8 WESTWOOD DR",
+                "4 Harding St": None,
+            },
+        ),
+    ],
+)
+def test_numbers_ranges_units_and_slips(home, roll, cases):
+    roll_of(home, *roll)
+    add(home, *cases)
+    assert [one["parcel_id"] for one in stored(home)] == [one and f"P-{one}" for one in cases.values()]
+
+
+def test_a_parcel_id_comes_before_the_address(home):
+    load(home, ROLL, "roll")
+    load(
+        home,
+        table("apn,address", ("a01-0002", "10 Alder St"), ("A1 3", ""), ("Z9", "16 Alder St"), ("Z9", "")),
+    )
+    assert placed(home) == ["A01 0002", "A01 0003", "A01 0004", "unmatched"]
+
+
+def test_a_block_and_lot_is_told_from_its_twin_in_another_borough(home):
+    twins = [("3001230045", "BK", 123, 45, "1 ALDER ST"), ("4001230045", "QN", 123, 45, "2 QUARRY RD")]
+    load(home, table("BBL,Borough,Block,Lot,Address", *twins), "roll")
+    load(home, table("Block,Lot,Borough", ("00123", "0045", "Queens"), (123, 45, "")), name="lots.csv")
+    load(home, table("bbl,amount", ("3-123-45", 1)))
+    assert placed(home) == ["4001230045", "review", "3001230045"]
+
+
+def test_two_equally_good_parcels_go_to_review_unless_more_is_known(home):
+    twins = [(1, "5 MAIN ST", "Elm", "45001", "ARKWELL ADA"), (2, "5 MAIN ST", "Oak", "45002", "BRINDO BRAM")]
+    load(home, table("pin,address,city,zip,owner", *twins), "roll")
+    sought = [
+        ("5 Main St", ""),
+        ("5 Main St, Oak", ""),
+        ("5 Main St 45001", ""),
+        ("5 Main St", "Bram Brindo"),
+    ]
+    load(home, table("address,defendant", *sought))
+    assert placed(home) == ["review", "2", "1", "2"]
+    undecided = stored(home)[0]
+    assert undecided["reason"] == "more than one parcel fits"
+    assert [one["parcel_id"] for one in undecided["evidence"]] == ["1", "2"]
+    assert stored(home)[3]["evidence"][0]["fields"] == {"number": "same", "street": "same", "owner": "same"}
+
+
+def test_a_match_has_one_event_and_loading_again_changes_nothing(home, clock):
+    load(home, ROLL, "roll")
+    file = add(home, "12 Alder Street", "99 Alder Street")
+    before = (rows(home, signals), rows(home, signal_events))
+    clock.advance(days=1)
+    load(home, ROLL, "roll")
+    add(home, "12 Alder Street", "99 Alder Street")
+    add(home, "12 Alder Street", "99 Alder Street", name="a copy.csv")
+    assert (rows(home, signals), rows(home, signal_events)) == before
+    [event] = rows(home, signal_events)
+    assert (event.signal_id, event.document_id) == (stored(home)[0]["signal_id"], file["document_id"])
+    assert event.confidence == stored(home)[0]["confidence"] > 0.99
+
+
+def test_an_unmatched_signal_is_tried_again_when_the_roll_changes(home):
+    add(home, "20 Alder Street", "12 Alder Street")
+    assert [one["reason"] for one in stored(home)] == ["its county has no roll yet"] * 2
+    load(home, ROLL, "roll")
+    assert [one["reason"] for one in stored(home)] == ["no parcel in the roll has this address", None]
+    load(home, ROLL.replace("18 ALDER", "20 ALDER"), "roll")
+    assert placed(home) == ["A01 0005", "A01 0002"]
+    add(home, "18 Alder Street", name="later.csv")
+    assert placed(home)[-1] == "unmatched"
+
+
+def test_a_signal_is_matched_only_in_its_own_county(home):
+    load(home, ROLL, "roll", county="Oak")
+    roll_of(home, "1 QUARRY RD")
+    add(home, "12 Alder Street")
+    assert placed(home) == ["unmatched"]
+
+
+def test_a_decision_by_hand_stands(home):
+    load(home, ROLL, "roll")
+    add(home, "the old mill", "12 Alder Street")
+    mill, wrong = (one["signal_id"] for one in stored(home))
+    with home.db.write() as connection:
+        match_by_hand(connection, mill, "a01-3", home.now())
+        match_by_hand(connection, wrong, None, home.now())
+    with pytest.raises(NotFound, match="No one parcel"), home.db.write() as connection:
+        match_by_hand(connection, mill, "A01 0099", home.now())
+    load(home, ROLL + "A01 0006,20 ALDER ST\n", "roll")
+    assert placed(home) == ["A01 0003", "dismissed"]
+    assert [event.confidence for event in rows(home, signal_events)][-1] == 1
+
+
+def test_a_record_that_breaks_the_matcher_dies_alone(make_home, clock):
+    home = make_home(clock=lambda: clock.advance(milliseconds=200))
+    add(home, "10 Alder Street", "12 Alder Street", "14 Alder Street")
+    broken = stored(home)[1]["signal_id"]
+    with home.db.write() as connection:
+        connection.execute(signals.update().filter_by(id=broken).values(parties=[{"no role": ""}]))
+    load(home, ROLL, "roll")
+    for _ in range(6):
+        clock.advance(hours=1)
+        settle(home)
+    assert placed(home) == ["A01 0001", "unmatched", "A01 0003"]
+    with home.db.read() as connection:
+        assert connection.execute(select(work.c.subject, work.c.dead).filter_by(kind=MATCH)).all() == [
+            (broken, True)
+        ]

@@ -1,0 +1,181 @@
+import io
+import json
+import zipfile
+
+import pytest
+from aiohttp import web
+
+from doorstep.catalog.record_sources import extract_again, find_sources, remove_source, save_source
+from doorstep.collect.records.portal import read_profile
+from doorstep.jobs.pipeline import open_collector
+from doorstep.jobs.records import prepare_county, records_stages
+from doorstep.jobs.runner import run_stages
+from doorstep.model import UsageError
+from doorstep.store.schema.records import parcels, signals
+from tests.support.listings import rows
+from tests.support.marks import sqlite_only
+from tests.support.needs import program
+from tests.support.records import ROLL, load, pdf, placed, stored, table
+from tests.support.server import Reply, Server
+
+HOUSES = [f"{number} Alder St" for number in (10, 12, 14, 16, 18)]
+ALL = [f"A01 000{lot}" for lot in range(1, 6)]
+
+
+@pytest.fixture
+def home(make_home, clock):
+    home = make_home(clock=clock, network={"delay": 0, "retries": 0})
+    load(home, ROLL, "roll")
+    return home
+
+
+@pytest.fixture
+async def server():
+    async with Server() as running:
+        yield running
+
+
+def schedule(home, url, holds="lien", **profile):
+    with home.db.write() as connection:
+        values = {"url": url, "holds": holds, "every_seconds": 86_400, "profile": profile}
+        save_source(
+            connection,
+            "clerk",
+            values | {"county_id": prepare_county(connection, "Elm", holds, {})},
+            home.now(),
+        )
+
+
+async def work(home):
+    """Whatever is due. Returns the source, with its last run."""
+
+    async def at_once():
+        return True
+
+    async with open_collector(home) as collector:
+        await run_stages(home, records_stages(collector), until=at_once)
+    return next(iter(await home.reading(find_sources)), None)
+
+
+def page(body):
+    return Reply(f"<!doctype html><body>{body}", 200, {"Content-Type": "text/html"})
+
+
+async def test_a_zip_is_downloaded_on_its_schedule_and_can_be_read_again(home, server, clock):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("liens.csv", table("id,address", (1, HOUSES[0])))
+        archive.writestr("notices/2.pdf", pdf("NOTICE OF LIEN", f"Property address: {HOUSES[1]}"))
+        archive.writestr("README.txt", "About these files")
+    schedule(home, server.on("/all.zip", Reply(file.getvalue())) + "?token=hush")
+
+    def downloads():
+        return sum(path.startswith("/all.zip") for path in server.paths)
+
+    await work(home)
+    assert placed(home) == ALL[:2]
+    assert stored(home)[0]["document"] == f"{server.url}/all.zip/liens.csv"
+    before = rows(home, signals)
+    clock.advance(hours=12)
+    await home.writing(extract_again, "clerk", home.now())
+    await work(home)
+    assert downloads() == 1
+    clock.advance(hours=12)
+    await work(home)
+    assert (downloads(), rows(home, signals)) == (2, before)
+    await home.writing(remove_source, "clerk")
+    clock.advance(days=2)
+    await work(home)
+    assert downloads() == 2
+
+
+@sqlite_only
+async def test_socrata_is_read_page_by_page(home, server):
+    async def answer(request):
+        assert request.query["$order"] == ":id"
+        start = int(request.query.get("$offset", 0))
+        return web.json_response([{"id": one, "address": one} for one in HOUSES[start : start + 2]])
+
+    schedule(home, server.on("/resource/abcd-1234.json", answer) + "?$limit=2")
+    assert (await work(home))["outcome"] == "complete"
+    assert placed(home) == ALL
+
+
+@sqlite_only
+async def test_arcgis_gives_a_roll_with_its_shapes(home, server):
+    async def answer(request):
+        start = int(request.query.get("resultOffset", 0))
+        feature = {"attributes": {"PARID": ALL[start]}, "geometry": {"x": -84.1, "y": 39 + start}}
+        fields = [{"name": "PARID", "type": "string", "alias": "Parcel", "length": 20}]
+        return web.json_response(
+            {"fields": fields, "features": [feature], "exceededTransferLimit": start < 2}
+        )
+
+    schedule(home, server.on("/FeatureServer/0/query", answer).removesuffix("/query"), "roll")
+    await work(home)
+    assert [(row.latitude, row.owner) for row in rows(home, parcels)][2:4] == [
+        (41, "BRINDO BRAM"),
+        (None, "CALLOWEN CORA"),
+    ]
+
+
+@sqlite_only
+async def test_an_api_that_names_its_next_page_is_followed(home, server):
+    server.on("/two", json.dumps({"results": [{"id": 2, "address": HOUSES[1]}], "next": None}))
+    schedule(
+        home, server.on("/one", json.dumps({"results": [{"id": 1, "address": HOUSES[0]}], "next": "/two"}))
+    )
+    await work(home)
+    assert placed(home) == ALL[:2]
+
+
+@sqlite_only
+async def test_a_portal_leads_to_its_tables_and_filings(home, server, clock):
+    listing = f"<table><tr><th>Case<th>Address<tr><td>1<td>{HOUSES[0]}</table>"
+    server.on(
+        "/case/7", page('<a href="/7.pdf">Notice</a> <a href="/lost.pdf">Lost</a> <a href="/all.csv">All</a>')
+    )
+    server.on("/7.pdf", Reply(pdf(f"Property address: {HOUSES[1]}")))
+    server.on("/all.csv", table("id,address", (1, HOUSES[2])))
+    start = server.on(
+        "/sales", page(f'{listing}<a class="case" href="/case/7">7</a><a href="/about">About</a>')
+    )
+    schedule(home, start, follow="a.case")
+    source = await work(home)
+    assert placed(home) == ALL[:3]
+    assert (source["outcome"], source["message"]) == (
+        "incomplete",
+        f"{server.url}/lost.pdf: it answered 404.",
+    )
+    clock.advance(days=1)
+    await work(home)
+    assert [server.paths.count(path) for path in ("/7.pdf", "/all.csv", "/about")] == [1, 2, 0]
+
+
+@sqlite_only
+async def test_a_portal_that_needs_scripts_is_read_in_the_browser(home, server):
+    program("chromium")
+    drawn = f"<table><tr><th>Case<th>Address<tr><td>1<td>{HOUSES[0]}</table>"
+    url = server.on("/app", page(f"<script>document.body.innerHTML = {json.dumps(drawn)}</script>"))
+    schedule(home, url)
+    assert "no table and no filing" in (await work(home))["message"]
+    schedule(home, url, browser=True)
+    await work(home)
+    assert placed(home) == ALL[:1]
+
+
+@sqlite_only
+async def test_a_source_that_fails_is_tried_again_within_the_hour(home, server, clock):
+    schedule(home, server.on("/liens.csv", Reply("down", 404)))
+    assert (await work(home))["outcome"] == "failed"
+    server.on("/liens.csv", table("id,address", (1, HOUSES[0])))
+    clock.advance(hours=1)
+    assert (await work(home))["outcome"] == "complete"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('follow = "a["', "not a CSS selector"), ("colour = 1", "colour")]
+)
+def test_a_bad_profile_names_the_cause(tmp_path, text, cause):
+    (tmp_path / "portal.toml").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        read_profile(tmp_path / "portal.toml")
