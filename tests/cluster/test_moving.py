@@ -1,0 +1,103 @@
+"""`doorstep migrate-to`."""
+
+import psycopg
+import pytest
+
+from doorstep.demo.server import Simulator
+from doorstep.jobs.continuous import server_stages
+from doorstep.jobs.pipeline import open_collector
+from doorstep.model import DoorstepError
+from doorstep.ops import moving
+from doorstep.ops.moving import move_home
+from doorstep.settings import Settings
+from doorstep.store.copying import tables_in_order
+from doorstep.store.home import open_home
+from doorstep.store.raw import RawStore
+from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.collection import documents
+from tests.support.alerting import run_due, subscribe
+from tests.support.cluster import read_now
+from tests.support.command import Command
+from tests.support.listings import advert, rows, store
+from tests.support.services import pooled
+
+
+@pytest.fixture
+def original(folder):
+    with open_home(folder, settings=Settings(network={"delay": 0})) as home:
+        yield home
+
+
+def move(home, url, raw_url=None):
+    return move_home(home.folder, url, raw_url, lambda done, total: None)
+
+
+def contents(home):
+    return {table.name: sorted(map(repr, rows(home, table))) for table in tables_in_order()}
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+async def test_a_crawled_home_moves_whole_and_goes_on_from_there(folder, tmp_path, postgres, bucket):
+    with open_home(folder, settings=Settings(network={"delay": 0})) as home:
+        async with Simulator(size=12) as portals, open_collector(home) as collector:
+            subscribe(home)
+            read_now(home, {name: site.url for name, site in portals.sites.items()})
+            await run_due(home, server_stages(collector).stages)
+        expected, last_id = contents(home), rows(home, listings)[-1].id
+    before = files(folder)
+    with postgres.database() as direct, pooled(postgres, direct) as url:
+        said = Command(folder)("migrate-to", url.replace("doorstep@", "doorstep:hunter2@"), "--raw", bucket)
+        assert f"DOORSTEP_RAW_URL={bucket}" in said.stdout
+        assert "DOORSTEP_DATABASE_URL=postgresql://doorstep:***@" in said.stdout
+        assert files(folder) == before
+        with open_home(tmp_path / "new", settings=Settings(database_url=url, raw_url=bucket)) as copy:
+            assert contents(copy) == expected
+            assert [bool(copy.raw.get(row.hash)) for row in rows(copy, documents)].count(True) > 3
+            assert store(copy, advert("after")) == [last_id + 1]
+
+
+def test_a_target_that_holds_data_is_left_alone(original, database_url):
+    store(original, advert(1))
+    assert move(original, database_url).rows["listings"] == 1
+    with pytest.raises(DoorstepError, match="holds data already"):
+        move(original, database_url)
+
+
+def test_another_programs_database_is_left_alone(original, postgres):
+    with postgres.database() as url:
+        with psycopg.connect(url) as connection:
+            connection.execute("CREATE TABLE invoices (id int)")
+        with pytest.raises(DoorstepError, match="another program's tables"):
+            move(original, url)
+
+
+def test_a_home_that_changes_meanwhile_is_not_copied_and_can_be_tried_again(
+    original, database_url, monkeypatch
+):
+    copy_rows = moving.replace_rows
+
+    def copy_while_crawling(*arguments):
+        counts = copy_rows(*arguments)
+        store(original, advert(1, price=1400))
+        return counts
+
+    store(original, advert(1))
+    with monkeypatch.context() as patch:
+        patch.setattr(moving, "replace_rows", copy_while_crawling)
+        with pytest.raises(DoorstepError, match="differs from the original"):
+            move(original, database_url)
+    assert move(original, database_url).rows["events"] == 2
+
+
+def test_a_mistyped_home_is_not_copied_as_an_empty_one(folder, database_url):
+    with pytest.raises(DoorstepError, match="no SQLite database"):
+        move_home(folder, database_url, None, print)
+    assert not folder.exists()
+
+
+def test_a_bucket_that_fails_is_an_outage_and_no_fault_of_the_work(bucket):
+    with pytest.raises(OSError, match="S3 raw store is not available"):
+        RawStore("s3://absent/raw").put(b"page")
