@@ -112,7 +112,7 @@ def _shortlists(
 ) -> Iterator[tuple[Select[int], Select[int]]]:
     """Queries that each hold every match: one to count, and one for the ids in `table`."""
     filters = browse.filters
-    if (worded := mentioning(connection, filters.words)) is not None:
+    if (worded := mentioning(connection, filters.words, browse.statuses)) is not None:
         adverts = listings.alias("worded")
         homes = select(adverts.c.property_id).where(adverts.c.id.in_(worded))
         yield worded, worded if table is listings else homes

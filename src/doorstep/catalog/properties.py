@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from doorstep.catalog.best import best_values
 from doorstep.catalog.stored import Row
-from doorstep.store.batches import batches, insert_rows, update_rows
+from doorstep.store.batches import Values, batches, execute_many, insert_rows, update_rows
 from doorstep.store.schema.catalog import FACT_NAMES, listings, properties
 
 _MEMBERS = select(*listings.c["id", "property_id", "detailed_at", "photos", *FACT_NAMES])
@@ -56,10 +56,9 @@ def _move(connection: Connection, rows: Mapping[int, Row], homes: Mapping[int, i
     _revise(connection, [merged | {"merged_into": went_to[n], "row_id": n} for n in sorted(emptied)])
 
 
-def _revise(connection: Connection, values: Sequence[Mapping[str, object]]) -> None:
-    if values:
-        statement = properties.update().where(properties.c.id == bindparam("row_id"))
-        connection.execute(statement.values(revision=properties.c.revision + 1), values)
+def _revise(connection: Connection, values: Sequence[Values]) -> None:
+    statement = properties.update().where(properties.c.id == bindparam("row_id"))
+    execute_many(connection, statement.values(revision=properties.c.revision + 1), values)
 
 
 def _members(connection: Connection, column: str, ids: Collection[int]) -> list[Row]:

@@ -14,7 +14,7 @@ from doorstep.catalog.sources import source_ids
 from doorstep.catalog.stored import LISTING_ROWS, Row, listing_values, lock_catalog
 from doorstep.model import Listing
 from doorstep.store import work
-from doorstep.store.batches import batches, insert_rows, update_rows
+from doorstep.store.batches import Values, batches, insert_rows, update_rows
 from doorstep.store.home import Home
 from doorstep.store.schema.catalog import listings
 
@@ -80,7 +80,7 @@ def save_changes(
     new = [key for key in changes if key not in rows]
     new_rows = [changes[key].values | {"source_id": sources[key[0]]} for key in new]
     ids = {key: rows[key]["id"] for key in changes if key in rows}
-    update_rows(connection, listings, {ids[key]: changes[key].values for key in ids})
+    update_rows(connection, listings, _updates([(rows[key], changes[key].values) for key in ids]))
     ids |= zip(new, insert_rows(connection, listings, new_rows), strict=True)
 
     by_id = {ids[key]: change for key, change in changes.items()}
@@ -106,6 +106,14 @@ def save_changes(
 
     counts = Counter(new=len(new), updated=len(altered) - len(new), unchanged=len(changes) - len(altered))
     return Recorded(ids, counts + Counter(event["kind"] for event in happened if event["kind"] != "listed"))
+
+
+def _updates(changed: Sequence[tuple[Row, Values]]) -> dict[int, Values]:
+    """Without the columns that stay as they are in every row: a price cut need not send the text again."""
+    differing = {name for row, values in changed for name, value in values.items() if value != row[name]}
+    return {
+        row["id"]: {name: values[name] for name in values if name in differing} for row, values in changed
+    }
 
 
 def _alters(change: Change) -> bool:

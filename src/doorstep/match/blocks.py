@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from sqlalchemy import Connection, Table, bindparam, select
 
 from doorstep.match.keys import BLOCK_SIZE
-from doorstep.store.batches import Values, batches, upsert
+from doorstep.store.batches import Values, batches, execute_many, upsert
 
 
 class Blocks:
@@ -41,17 +41,19 @@ class Blocks:
     def save(self, more_columns: Callable[[int], Values] = lambda key: {}) -> None:
         changed = {key: self.members[key] for key in sorted(self._changed)}
         rows = [
-            {"key": key, "listing_ids": struct.pack(f"<{len(ids)}q", *ids), **more_columns(key)}
+            {"key": key, "listing_ids": struct.pack(f"<{len(ids)}I", *ids), **more_columns(key)}
             for key, ids in changed.items()
             if ids
         ]
         if rows:
             insert = upsert(self._connection, self._table)
             replace = {"listing_ids": insert.excluded.listing_ids}
-            self._connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=replace), rows)
+            execute_many(
+                self._connection, insert.on_conflict_do_update(index_elements=["key"], set_=replace), rows
+            )
         for batch in batches(key for key, ids in changed.items() if not ids):
             self._connection.execute(self._table.delete().where(self._table.c.key.in_(batch)))
 
 
 def unpack_ids(packed: bytes) -> list[int]:
-    return list(struct.unpack(f"<{len(packed) // 8}q", packed))
+    return list(struct.unpack(f"<{len(packed) // 4}I", packed))

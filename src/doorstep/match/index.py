@@ -10,7 +10,7 @@ from doorstep.match import keys
 from doorstep.match.blocks import Blocks
 from doorstep.match.photo_index import band_columns, coarse, near_keys, unpack_hashes
 from doorstep.match.sketch import Sketch, pack, unpack
-from doorstep.store.batches import batches, upsert
+from doorstep.store.batches import batches, execute_many, upsert
 from doorstep.store.schema.catalog import listings
 from doorstep.store.schema.matching import listing_photos, match_blocks, match_sketches, photo_blocks
 
@@ -83,7 +83,8 @@ class Index:
         if sketches:
             insert = upsert(self._connection, match_sketches)
             replace = {"sketch": insert.excluded.sketch, "founded": insert.excluded.founded}
-            self._connection.execute(
+            execute_many(
+                self._connection,
                 insert.on_conflict_do_update(index_elements=["listing_id"], set_=replace),
                 [{"listing_id": one.id, "sketch": pack(one), "founded": one.founded} for one in sketches],
             )

@@ -2,9 +2,9 @@
 
 import re
 import struct
+import zlib
 from dataclasses import dataclass
 from datetime import datetime
-from zlib import crc32
 
 import orjson
 
@@ -13,6 +13,7 @@ from doorstep.match.wording import comparison_text, phrase_sample
 from doorstep.model import Listing
 from doorstep.model.money import per_period
 from doorstep.model.text import fold
+from doorstep.store.schema.columns import NO_HEADER
 
 PRICES_KEPT = 8
 PHOTO_URLS_KEPT = 4
@@ -98,12 +99,13 @@ def sketch_of(listing: Listing, earlier: Sketch | None = None) -> Sketch:
 
 def pack(sketch: Sketch) -> bytes:
     facts = orjson.dumps([*(getattr(sketch, name) for name in _STORED_AS_JSON), "|".join(sketch.address)])
-    return facts + b"\n" + struct.pack(f"<{len(sketch.phrases)}I", *sketch.phrases)
+    return zlib.compress(facts, wbits=NO_HEADER) + struct.pack(f"<{len(sketch.phrases)}I", *sketch.phrases)
 
 
 def unpack(packed: bytes) -> Sketch:
-    facts, _, phrases = packed.partition(b"\n")
-    values = orjson.loads(facts)
+    stream = zlib.decompressobj(NO_HEADER)
+    values = orjson.loads(stream.decompress(packed))
+    phrases = stream.unused_data
     values[-1] = Address._make(values[-1].split("|"))
     values.append(struct.unpack(f"<{len(phrases) // 4}I", phrases))
     return Sketch(*values)
@@ -111,7 +113,7 @@ def unpack(packed: bytes) -> Sketch:
 
 def _photo_name(url: str) -> int:
     """After a file's name, a query only asks for a size."""
-    return crc32(_AFTER_FILE_NAME.sub(r"\1", url).encode(errors="replace"))
+    return zlib.crc32(_AFTER_FILE_NAME.sub(r"\1", url).encode(errors="replace"))
 
 
 def _squeezed(text: str | None) -> str:

@@ -82,6 +82,18 @@ async def test_text_search_follows_edits_and_takes_any_text(site):
         assert await found(member, q=typed) == []
 
 
+async def test_removed_homes_are_found_by_their_words_too(site):
+    stock(site.home, 20)
+    member = site.person()
+    first, *rest = await found(member, q="garden")
+    with site.home.db.write() as db:
+        sighting = Sighting(via="check", at=site.home.now())
+        remove_listings(site.home, db, {first: Proof("let", "HTTP 410")}, sighting)
+    for path in ("/properties", "/listings"):
+        for status, expected in {"active": rest, "removed": [first], "any": [first, *rest]}.items():
+            assert await found(member, path, q="garden", status=status) == expected
+
+
 async def test_a_page_is_not_shifted_by_newcomers(site, clock):
     stock(site.home, 4)
     member = site.person()

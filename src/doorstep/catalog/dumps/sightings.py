@@ -12,7 +12,7 @@ from doorstep.catalog.dumps.describing import digest_of
 from doorstep.catalog.dumps.lookalikes import is_content_key, numbered
 from doorstep.catalog.record import find_listings
 from doorstep.catalog.stored import Row
-from doorstep.store.batches import batches, upsert
+from doorstep.store.batches import batches, execute_many, upsert
 from doorstep.store.schema.dumps import descriptions, sightings
 
 Kind = Literal["live", "gone", "rejected", "removed", "stale"]
@@ -46,11 +46,9 @@ def remember(connection: Connection, source_id: int, seen: Iterable[Seen]) -> No
         rows.append(place | {"kind": kind, "digest": digest})
         if kind != "rejected":
             contents[digest] = content
-    if contents:
-        new = [{"digest": digest, "content": content} for digest, content in contents.items()]
-        connection.execute(upsert(connection, descriptions).on_conflict_do_nothing(), new)
-    if rows:
-        connection.execute(upsert(connection, sightings).on_conflict_do_nothing(), rows)
+    new = [{"digest": digest, "content": content} for digest, content in contents.items()]
+    execute_many(connection, upsert(connection, descriptions).on_conflict_do_nothing(), new)
+    execute_many(connection, upsert(connection, sightings).on_conflict_do_nothing(), rows)
 
 
 def recall(connection: Connection, source_id: int, keys: Collection[str]) -> dict[str, list[Remembered]]:

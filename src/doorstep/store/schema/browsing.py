@@ -1,8 +1,8 @@
 """The indexes that keep searching and the map quick, however large the catalog grows."""
 
-from sqlalchemy import DDL, ColumnElement, Index, Table, event, literal_column
+from sqlalchemy import DDL, ColumnElement, Index, Table, event, literal_column, text
 
-from doorstep.store.schema.catalog import listings, properties
+from doorstep.store.schema.catalog import NOT_REMOVED, listings, properties
 
 LAYERS = 64  # each is an even sample of the map
 
@@ -13,14 +13,21 @@ def layer_of(table: Table) -> ColumnElement[int]:
 
 # With these in an index, the usual filters need not visit the table's wide rows.
 _FILTERED = ("availability", "bedrooms", "country", "currency", "price_period")
+_CURRENT = text(NOT_REMOVED)
 
 for _table in (listings, properties):
-    _c = _table.c
-    Index(f"ix_{_table.name}_by_area", *_c["status", "area_m2", "id"])
-    Index(f"ix_{_table.name}_by_price", *_c["status", "transaction", "comparable_price", "id", *_FILTERED])
-Index("ix_listings_by_age", *listings.c["status", "on_market_since", "id"])
-# SQLite ends every index with the id by itself.
-Index("ix_properties_by_age", *properties.c["status", "on_market_since", "id"]).ddl_if(dialect="postgresql")
+    _c, _by = _table.c, f"ix_{_table.name}_by"
+    Index(f"{_by}_status", *_c["status", "on_market_since"])
+    # SQLite ends every index with the id by itself, so there the one above gives this order.
+    Index(f"{_by}_age", *_c["status", "on_market_since", "id"], postgresql_where=_CURRENT).ddl_if(
+        dialect="postgresql"
+    )
+    Index(f"{_by}_area", *_c["status", "area_m2", "id"], postgresql_where=_CURRENT)
+    Index(
+        f"{_by}_price",
+        *_c["status", "transaction", "comparable_price", "id", *_FILTERED],
+        postgresql_where=_CURRENT,
+    )
 Index(
     "ix_properties_by_layer",
     properties.c.status,
@@ -28,6 +35,7 @@ Index(
     *properties.c[
         "latitude", "longitude", "geo_precision", "transaction", "comparable_price", *_FILTERED, "id"
     ],
+    postgresql_where=_CURRENT,
 )
 
 # `name` cuts a word short, where a longer one than an index can hold would fail its listing.
@@ -35,7 +43,9 @@ POSTGRES_WORDS = "CAST(string_to_array(words, ' ') AS name[])"
 _ADD = "INSERT INTO listing_words (rowid, words) VALUES (new.id, new.words);"
 _REMOVE = "INSERT INTO listing_words (listing_words, rowid, words) VALUES ('delete', old.id, old.words);"
 FULL_TEXT = {
-    "postgresql": [f"CREATE INDEX ix_listings_words ON listings USING gin (({POSTGRES_WORDS}))"],
+    "postgresql": [
+        f"CREATE INDEX ix_listings_words ON listings USING gin (({POSTGRES_WORDS})) WHERE {NOT_REMOVED}"
+    ],
     "sqlite": [
         "CREATE VIRTUAL TABLE listing_words USING fts5"
         "(words, content=listings, content_rowid=id, tokenize=ascii, detail=none, columnsize=0)",

@@ -4,7 +4,18 @@ from typing import Any
 
 from sqlalchemy import Boolean, Column, Date, Double, Index, Integer, Table, Text, UniqueConstraint, text
 
-from doorstep.store.schema.columns import Id, Json, Key, Moment, Money, metadata, primary_id, refers_to
+from doorstep.store.schema.columns import (
+    BulkyJson,
+    BulkyText,
+    Id,
+    Json,
+    Key,
+    Moment,
+    Money,
+    metadata,
+    primary_id,
+    refers_to,
+)
 
 
 def _facts() -> list[Column[Any]]:
@@ -50,6 +61,9 @@ def _facts() -> list[Column[Any]]:
 
 FACT_NAMES = tuple(str(column.name) for column in _facts())
 
+# Removed rows soon outnumber the rest, so on PostgreSQL the larger indexes leave them out.
+NOT_REMOVED = "status <> 'removed'"
+
 properties = Table(
     "properties",
     metadata,
@@ -60,7 +74,6 @@ properties = Table(
     Column("listing_count", Integer, nullable=False),
     Column("merged_into", Id),  # set, with status "merged", once its last listing has moved
     Column("revision", Integer, nullable=False),  # rises with any change to it, its listings or their events
-    Index(None, "status", "on_market_since"),
     Index(None, "place_key"),
     Index(None, "latitude", "longitude"),
 )
@@ -74,10 +87,10 @@ listings = Table(
     refers_to("properties", "property_id", index=True),  # null until it is matched
     *_facts(),
     Column("url", Text),
-    Column("description", Text),
+    Column("description", BulkyText),
     Column("agent", Text),
     Column("reference", Text),
-    Column("photos", Json, nullable=False),
+    Column("photos", BulkyJson, nullable=False),
     Column("attributes", Json, nullable=False),
     Column("listed_at", Moment),
     Column("words", Text, nullable=False),  # title, description and address, folded for searching
@@ -103,17 +116,16 @@ events = Table(
     "events",
     metadata,
     primary_id(),
-    refers_to("listings", "listing_id", nullable=False),
-    Column("kind", Text, nullable=False),  # listed, price_changed, removed, stale, relisted or corrected
+    refers_to("listings", "listing_id", nullable=False, index=True),
+    refers_to("runs", "run_id"),
     Column("at", Moment, nullable=False, index=True),
     Column("recorded_at", Moment, nullable=False),
     Column("old_price", Money),  # in this event's currency and period
     Column("new_price", Money),
+    Column("kind", Text, nullable=False),  # listed, price_changed, removed, stale, relisted or corrected
     Column("currency", Text),
     Column("price_period", Text),
-    refers_to("runs", "run_id", index=True),
     Column("silent", Boolean, nullable=False),
     Column("reason", Text),  # of a removal: sold, let, withdrawn or unknown
     Column("evidence", Text),
-    Index(None, "listing_id", "at"),
 )

@@ -1,10 +1,23 @@
 """The metadata that every table joins, and column types that behave alike on both databases."""
 
+import zlib
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Column, Dialect, ForeignKey, Integer, MetaData, Text, TypeDecorator
+import orjson
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Dialect,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Text,
+    TypeDecorator,
+)
 
 metadata = MetaData(
     naming_convention={
@@ -17,6 +30,7 @@ metadata = MetaData(
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
+NO_HEADER = -zlib.MAX_WBITS
 
 Id = BigInteger().with_variant(Integer(), "sqlite")  # only INTEGER counts up by itself in SQLite
 Json = JSON(none_as_null=True)
@@ -47,6 +61,24 @@ class Money(TypeDecorator[Decimal]):
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> Decimal | None:
         return None if value is None else Decimal(value) / 100
+
+
+class Deflated(TypeDecorator[Any]):
+    """Compressed JSON. PostgreSQL's own compression gains next to nothing on a value of under a few kB."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
+        return None if value is None else zlib.compress(orjson.dumps(value), wbits=NO_HEADER)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
+        return None if value is None else orjson.loads(zlib.decompress(value, wbits=NO_HEADER))
+
+
+# For what SQL never looks inside. Room is dear on a hosted PostgreSQL, and cheap in a SQLite file.
+BulkyText = Text().with_variant(Deflated(), "postgresql")
+BulkyJson = Json.with_variant(Deflated(), "postgresql")
 
 
 def primary_id() -> Column[int]:

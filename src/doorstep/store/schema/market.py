@@ -1,8 +1,8 @@
 """Market figures and estimates. All of it follows from the catalog, and can be made again."""
 
-from sqlalchemy import Column, Date, Double, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import Column, Date, Double, Index, Integer, LargeBinary, Table, Text, text
 
-from doorstep.store.schema.catalog import listings, properties
+from doorstep.store.schema.catalog import NOT_REMOVED, listings, properties
 from doorstep.store.schema.columns import Id, Json, Key, Moment, Money, metadata, refers_to
 
 # One row: how far the figures are up to date, and what the codes in the packed columns stand for.
@@ -64,6 +64,10 @@ estimates = Table(
 )
 
 # These let an update find what has changed without reading the catalog's wide rows.
-Index("ix_properties_revisions", properties.c.id, properties.c.revision)
+Index("ix_properties_revisions", properties.c.id, properties.c.revision).ddl_if(dialect="sqlite")
 Index("ix_listings_first_seen", listings.c.source_id, listings.c.first_seen_at)
-Index("ix_listings_unconfirmed", listings.c.status, listings.c.last_seen_at, listings.c.property_id)
+Index(
+    "ix_listings_unconfirmed",
+    *listings.c["status", "last_seen_at", "property_id"],
+    postgresql_where=text(NOT_REMOVED),
+)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, Index, Integer, LargeBinary, Table, Text, text
 
-from doorstep.store.schema.columns import Id, Json, Moment, metadata, primary_id, refers_to
+from doorstep.store.schema.columns import BulkyJson, Id, Moment, metadata, primary_id, refers_to
 
 match_sketches = Table(
     "match_sketches",
@@ -55,7 +55,7 @@ judgements = Table(
     refers_to("listings", "listing_b", ondelete="CASCADE", nullable=False, index=True),
     Column("verdict", Text, nullable=False),  # same, different or unsure
     Column("score", Double, nullable=False),  # the model's probability, whoever decided
-    Column("evidence", Json, nullable=False),  # field -> [level, weight]; a contradiction has no weight
+    Column("evidence", BulkyJson, nullable=False),  # field -> [level, weight]; a contradiction has no weight
     refers_to("match_decisions", "decision_id"),  # null when the model decided
     Column("decided_at", Moment, nullable=False),
     Index(
