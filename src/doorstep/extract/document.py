@@ -1,12 +1,12 @@
 """A fetched page or JSON reply, decoded and parsed once. Each view of it is built when first used."""
 
 import re
-from email.message import Message
+from codecs import BOM_UTF8
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 from urllib.parse import urljoin
 
-import chardet
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from doorstep.extract.embedded import States, json_ld, loose_json, microdata
@@ -20,6 +20,7 @@ MOST_TAGS = 400_000
 TAGS_QUICK_AT_ANY_DEPTH = 20_000
 
 _JSON_START = re.compile(r"""\s*(?:\)\]\}',?\s*)?(?=\{\s*["}]|\[\s*[\[{\]])""")
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _SUPERSETS = {"ascii": "utf-8", "iso-8859-1": "cp1252", "shift_jis": "cp932"}
 _PLAIN_LINK = re.compile(r"(?:https?://[\w.:-]+)?/(?!/)\S*")
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)")
@@ -29,8 +30,9 @@ _NEEDS_NO_END = re.compile(
 
 
 class Document:
-    def __init__(self, source: str, url: str, status: int, data: Any) -> None:
+    def __init__(self, source: str, utf8: bytes, url: str, status: int, data: Any) -> None:
         self.source = source
+        self._utf8 = utf8
         self.url = url
         self.status = status
         self.data = data  # the value of a JSON reply; None for HTML
@@ -39,7 +41,7 @@ class Document:
     @cached_property
     def tree(self) -> LexborHTMLParser:
         """Empty for a JSON reply."""
-        return LexborHTMLParser(self.source if self.data is None else "")
+        return LexborHTMLParser(self._utf8 if self.data is None else "")
 
     @cached_property
     def body(self) -> LexborNode:
@@ -113,23 +115,35 @@ def open_document(
 ) -> Document:
     if len(content) > LARGEST:
         raise DoorstepError(f"The page is {len(content):,} bytes long. The limit is {LARGEST:,}.")
-    source = _decode(content, content_type)
+    source, utf8 = _decode(content, content_type)
     if opening := _JSON_START.match(source):
         data = loose_json(source[opening.end() :])
         if data is not None:
-            return Document(source, url, status, data)
+            return Document(source, utf8, url, status, data)
     _refuse_if_too_intricate(source)
-    return Document(source, url, status, None)
+    return Document(source, utf8, url, status, None)
 
 
-def _decode(content: bytes, content_type: str | None) -> str:
-    header = Message()
-    header["Content-Type"] = content_type or ""
-    encoding = (header.get_content_charset() or chardet.detect(content)["encoding"] or "utf-8").lower()
+def _decode(content: bytes, content_type: str | None) -> tuple[str, bytes]:
+    """The text, and the same in UTF-8 for the parser. Nearly every page is that already."""
+    stated = _CHARSET.search(content_type or "")
+    encoding = stated[1].lower() if stated else None
+    # UTF-16 and ISO-2022-JP can pass for UTF-8, but for these two bytes.
+    if encoding == "utf-8" or (encoding is None and b"\0" not in content and b"\x1b" not in content):
+        with suppress(UnicodeDecodeError):
+            return content.decode().removeprefix("\ufeff"), content.removeprefix(BOM_UTF8)
+    encoding = encoding or _detected_encoding(content)
     try:
-        return content.decode(_SUPERSETS.get(encoding, encoding), errors="replace").removeprefix("\ufeff")
+        source = content.decode(_SUPERSETS.get(encoding, encoding), errors="replace").removeprefix("\ufeff")
     except (LookupError, ValueError):
         return _decode(content, None)
+    return source, source.encode(errors="ignore")
+
+
+def _detected_encoding(content: bytes) -> str:
+    import chardet  # slow to import, and seldom needed
+
+    return (chardet.detect(content)["encoding"] or "utf-8").lower()
 
 
 def _refuse_if_too_intricate(source: str) -> None:

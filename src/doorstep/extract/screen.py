@@ -27,14 +27,14 @@ _MARKS = {
 }
 _NO_TEXT = frozenset(
     ("script", "style", "noscript", "template", "select", "datalist", "textarea", "link", "meta", "source")
-)
+) | {"-comment"}
 _OPAQUE = frozenset(("svg", "img", "iframe", "video", "canvas", "input", "object", "title"))
 _INLINE = frozenset(
     ("a", "abbr", "b", "bdi", "big", "code", "data", "del", "em", "font", "i", "img", "ins", "label")
 ) | frozenset(("mark", "s", "small", "span", "strike", "strong", "sub", "sup", "svg", "time", "u", "wbr"))
 _MAYBE_MARKED = (
-    '[hidden],[style*="none"],[style*="hidden"],[style*="line-through"],dialog:not([open]),'
-    ".hidden,.hide,.d-none,.is-hidden,.line-through"
+    '[hidden],dialog:not([open]),[style]:is([style*="none"],[style*="hidden"],[style*="line-through"]),'
+    '[class*="hid"]:is(.hidden,.hide,.is-hidden),.d-none,.line-through'
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _HIDING_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden"))
@@ -57,61 +57,61 @@ class Screen:
         self.stops: list[int] = []
         self.ends: list[int] = []  # the boxes inside it are those from its own row up to this one
         self._read(root)
+        self._reveal_curtained_page()
 
     def _read(self, root: LexborNode) -> None:
+        """One loop with no calls of its own, since it runs for every element of every page."""
         texts, holders, ties, starts_line = self.texts, self.holders, self.ties, self.starts_line
         nodes, tags, parents, marks = self.nodes, self.tags, self.parents, self.marks
         firsts, stops, ends = self.firsts, self.stops, self.ends
         styled = {node.mem_id: styled_marks(node) for node in root.css(_MAYBE_MARKED)}
-        tie, new_line = 0, True
-
-        def visit(node: LexborNode, tag: str, parent: int, mark: int, depth: int) -> None:
-            nonlocal tie, new_line
-            if depth > DEEPEST:
-                raise too_deep()
-            box = len(nodes)
-            mark |= _MARKS.get(tag, 0) | styled.get(node.mem_id, 0)
-            nodes.append(node)
-            tags.append(tag)
-            parents.append(parent)
-            marks.append(mark)
-            firsts.append(len(texts))
-            stops.append(len(texts))
-            ends.append(box + 1)
-            if tag in _OPAQUE:
-                return
-            is_block = tag not in _INLINE
-            new_line = new_line or is_block
-            before = None  # the text node just read, while only comments have followed it
-            for child in node.iter(True, True):
-                name = child.tag
-                if name == "-text":
-                    raw = child.text_content or ""
+        box, depth, mark, tie, new_line = -1, -1, 0, 0, True
+        before = None  # the text node just read, while only comments have followed it
+        children: Iterator[LexborNode] = iter([root])
+        unfinished = []  # the children still to read of each box around this one
+        while True:
+            for node in children:
+                tag = node.tag or "-comment"
+                if tag == "-text":
+                    raw = node.text_content or ""
                     if before is not None:
-                        raw = before + _space_before(child) + raw
-                        texts[-1] = " ".join(raw.split())
-                    elif tag == "sup" and raw == "2" and texts:
+                        before += _space_before(node) + raw
+                        texts[-1] = " ".join(before.split())
+                    elif raw == "2" and tags[box] == "sup" and texts:
                         texts[-1] += "²"
-                        continue
                     elif text := " ".join(raw.split()):
                         texts.append(text)
                         holders.append(box)
                         ties.append(tie)
                         starts_line.append(new_line)
-                        tie, new_line = depth, False
-                    else:
-                        continue
-                    before = raw
-                elif name != "-comment" and name is not None and name not in _NO_TEXT:
+                        tie, new_line, before = depth, False, raw
+                elif tag not in _NO_TEXT or box < 0:
+                    if depth >= DEEPEST:
+                        raise too_deep()
+                    own_mark = mark | _MARKS.get(tag, 0) | styled.get(node.mem_id, 0)
+                    nodes.append(node)
+                    tags.append(tag)
+                    parents.append(box)
+                    marks.append(own_mark)
+                    firsts.append(piece := len(texts))
+                    stops.append(piece)
+                    ends.append(end := len(nodes))
                     before = None
-                    visit(child, name, box, mark, depth + 1)
-            stops[box], ends[box] = len(texts), len(nodes)
-            new_line = new_line or is_block
-            if tie >= depth:
-                tie = depth - 1
-
-        visit(root, root.tag or "", -1, 0, 0)
-        self._reveal_curtained_page()
+                    if tag not in _OPAQUE:
+                        unfinished.append(children)
+                        children = node.iter(True, True)
+                        box, depth, mark = end - 1, depth + 1, own_mark
+                        new_line = new_line or tag not in _INLINE
+                        break
+            else:  # the box ends
+                if box < 0:
+                    return
+                stops[box], ends[box] = len(texts), len(nodes)
+                new_line = new_line or tags[box] not in _INLINE
+                if tie >= depth:
+                    tie = depth - 1
+                children, box, depth, before = unfinished.pop(), parents[box], depth - 1, None
+                mark = marks[box]
 
     def _reveal_curtained_page(self) -> None:
         """A page may hide all of itself until its scripts have run."""

@@ -22,6 +22,10 @@ class Locale:
     currency: str | None = None
     decimal: str = "."
 
+    def __hash__(self) -> int:
+        """Quicker than hashing every field, as a locale is part of the key of many a lookup."""
+        return hash(self.language)
+
     @cached_property
     def words(self) -> Vocabulary:
         return vocabulary(self.language)

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 LETTER = r"[^\W\d_]"
+_FEW_INITIALS = 20
 _NOT_ASCII = re.compile("[^\x00-\x7f]+")
 _REST_OF_WORD = re.compile(f"{LETTER}*")
 _ACCENTED = re.compile(".[\u0300-\u036f\u0653-\u0655]*")
@@ -117,7 +118,12 @@ class Terms:
             for char in _key(phrase.strip("*")):
                 node = node.setdefault(char, {})
             node[""] = node.get("", True) and _needs_boundary(phrase[-1])
-        return re.compile(f"(?<!{LETTER}){_branches(starting_a_word)}|{_branches(anywhere)}")
+        if len(starting_a_word) > _FEW_INITIALS:
+            return re.compile(f"(?<!{LETTER}){_branches(starting_a_word)}|{_branches(anywhere)}")
+        # A pattern whose every branch opens with a plain character skips to those characters at C speed.
+        words = [f"{initial}(?<!{LETTER}.){_branches(rest)}" for initial, rest in starting_a_word.items()]
+        others = [re.escape(initial) + _branches(rest) for initial, rest in anywhere.items()]
+        return re.compile("|".join(words + others) or "(?!)")
 
 
 def _key(phrase: str) -> str:

@@ -20,6 +20,12 @@ _TOKEN = re.compile(
       | (?P<other>[^"'`]) )""",
     re.VERBOSE | re.DOTALL,
 )
+# Most of any object is members such as these, which one match reads whole.
+_PLAIN_MEMBER = re.compile(
+    r"""\s*+(?P<quote>["']?)(?P<key>[A-Za-z_$][\w$]*+)(?P=quote)\s*+:\s*+
+    (?: (?P<text>"[^"\\]*+"|'[^'\\]*+') | (?P<number>\d{1,15}) | (?P<word>!?[A-Za-z_$][\w$]*+|![01]) )\s*+,""",
+    re.VERBOSE,
+)
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _ANGULAR = {"&q;": '"', "&s;": "'", "&l;": "<", "&g;": ">", "&a;": "&"}
@@ -107,11 +113,13 @@ class _Reader:
             return unquote(token)
         if kind == "number":
             return int(token) if token.lstrip("-").isdigit() else float(token)
-        return _WORDS.get(token, self.names.get(token))
+        return self.named(token)
 
     def members(self, depth: int) -> dict[str, Any]:
-        found = {}
+        found: dict[str, Any] = {}
         while self.token != "}":
+            if self.take_plain_members(found):
+                continue
             key = unquote(self.token) if self.kind == "text" else self.token
             if key != ",":
                 self.advance()
@@ -121,6 +129,21 @@ class _Reader:
             self.pass_separator("}")
         self.advance()
         return found
+
+    def take_plain_members(self, found: dict[str, Any]) -> bool:
+        position = self.end
+        while member := _PLAIN_MEMBER.match(self.source, position):
+            _, key, text, number, word = member.groups()
+            found[key] = text[1:-1] if text else int(number) if number else self.named(word)
+            position = member.end()
+        if position == self.end:
+            return False
+        self.after = position
+        self.advance()
+        return True
+
+    def named(self, word: str) -> Any:
+        return _WORDS.get(word, self.names.get(word))
 
     def items(self, depth: int) -> list[Any]:
         found = []

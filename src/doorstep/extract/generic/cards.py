@@ -35,8 +35,8 @@ def _cards_from(reading: Reading, links: list[Link]) -> list[Card]:
     best: list[Card] = []
     best_worth = 0.0
     for family in sorted(distinct.values(), key=len, reverse=True):
-        if len(family) * _MOST_WORTH <= best_worth:
-            break
+        if len({link.address.advert for link in family}) * _MOST_WORTH <= best_worth:
+            continue
         cards = [card for card in _divide(reading, family, slots) if _appraise(reading, card, uses)]
         if len(cards) < 3:
             cards = [card for card in cards if _stands_alone(reading, card)]
@@ -122,23 +122,32 @@ def _divide(reading: Reading, family: list[Link], slots: dict[int, int]) -> list
         inside = [link for link in run if before < link.around and screen.ends[link.around] <= after]
         if not inside:
             continue
-        box = max((_grow(reading, link.around, before, after) for link in inside[:4]), key=screen.size)
+        seeds = dict.fromkeys(link.around for link in inside[:4])
+        box = max([_grow(reading, seed, before, after) for seed in seeds], key=screen.size)
         own = [link for link in run if screen.holds(box, link.box)]
-        addresses = Counter(sorted((link.address for link in own), key=lambda address: len(address.url)))
-        card = Card(box, addresses.most_common(1)[0][0], own, {slots[link.box] for link in own})
-        cards[card.address.advert] = max(cards.get(card.address.advert, card), card, key=standing)
+        card = Card(box, _usual_address(own), own, {slots[link.box] for link in own})
+        twin = cards.get(card.address.advert)
+        cards[card.address.advert] = max(twin, card, key=standing) if twin else card
     return sorted(cards.values(), key=lambda card: card.box)
 
 
+def _usual_address(links: list[Link]) -> Address:
+    """The commonest, and of those the shortest."""
+    addresses = [link.address for link in links]
+    if addresses.count(addresses[0]) == len(addresses):
+        return addresses[0]
+    return Counter(sorted(addresses, key=lambda address: len(address.url))).most_common(1)[0][0]
+
+
 def _grow(reading: Reading, box: int, before: int, after: int) -> int:
-    screen, heading = reading.screen, reading.heading
+    screen, heading, size = reading.screen, reading.heading, reading.screen.size(box)
     while (parent := screen.parents[box]) > 0 and before < parent and screen.ends[parent] <= after:
-        is_complete = reading.has_money(box) and screen.size(box) >= 5
-        if screen.size(parent) > (screen.size(box) * 2 + 12 if is_complete else MOST_PIECES_IN_CARD):
+        is_complete, grown = size >= 5 and reading.has_money(box), screen.size(parent)
+        if grown > (size * 2 + 12 if is_complete else MOST_PIECES_IN_CARD):
             break
-        if heading is not None and screen.holds(parent, heading) and (is_complete or screen.size(box) > 2):
+        if size > 2 and heading is not None and screen.holds(parent, heading):
             break
-        box = parent
+        box, size = parent, grown
     return box
 
 

@@ -1,5 +1,7 @@
 """Whether a page is about one advert or lists many. Both have cards, prices and a heading."""
 
+from functools import cached_property
+
 from doorstep.extract.embedded import types_of
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.links import Card, address_of
@@ -10,15 +12,35 @@ from doorstep.extract.generic.records import Record
 from doorstep.extract.generic.totals import count_in
 from doorstep.extract.screen import CONTROL, HIDDEN, LINK, MENU
 from doorstep.model import Listing
-from doorstep.normalise import read_field
 
 _FACTS = ("price", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms", "year_built", "floor", "deposit")
+_MOST_FACTS, _FACT_WEIGHT = 4, 0.75
 _LONG_TEXT = 250
 _MANY_FILTERS = 12
 
 
-def advert_evidence(reading: Reading, cards: list[Card], stretches: list[range], own: list[Record]) -> float:
-    """How strongly the page, its cards aside, is about one advert."""
+class AdvertEvidence:
+    """How strongly the page, its cards aside, is about one advert.
+
+    Labelled facts are costly to look for, so they are counted only when the rest leaves the answer open.
+    """
+
+    def __init__(self, reading: Reading, cards: list[Card], stretches: list[range], own: list[Record]):
+        as_search = _search_signs(reading)
+        self._reading = reading
+        self._labelled = stretches if as_search < 3 or len(cards) < 10 else []
+        self._least = _advert_signs(reading, cards, stretches, own) - as_search
+
+    @cached_property
+    def weight(self) -> float:
+        return self._least + _FACT_WEIGHT * _labelled_facts(self._reading, self._labelled)
+
+    def reaches(self, weight: float) -> bool:
+        is_possible = self._least + _FACT_WEIGHT * _MOST_FACTS >= weight
+        return self._least >= weight or (is_possible and self.weight >= weight)
+
+
+def _advert_signs(reading: Reading, cards: list[Card], stretches: list[range], own: list[Record]) -> float:
     document = reading.document
     address = address_of(document.url)
     is_like_cards = any(card.address.shape == address.shape for card in cards)
@@ -26,8 +48,6 @@ def advert_evidence(reading: Reading, cards: list[Card], stretches: list[range],
     homes = [
         node for node in document.json_ld if "RealEstateListing" in types_of(node) or "floorSize" in node
     ]
-    as_search = _search_signs(reading)
-    facts = _labelled_facts(reading, stretches) if as_search < 3 or len(cards) < 10 else 0
     return (
         1.0 * address.has_id
         + (3.0 if address.has_id else 1.5) * is_like_cards
@@ -36,8 +56,6 @@ def advert_evidence(reading: Reading, cards: list[Card], stretches: list[range],
         + 2.0 * _has_headline(reading, stretches, MONEY)
         + 1.0 * _has_headline(reading, stretches, AREA | COUNT)
         + 1.0 * _has_prose_before(reading, cards, stretches)
-        + 0.75 * min(facts, 4)
-        - as_search
     )
 
 
@@ -52,16 +70,17 @@ def list_evidence(reading: Reading, results: int, next_url: str | None, total: i
     )
 
 
-def is_substantial(listing: Listing, claims: Claims, evidence: float) -> bool:
+def is_substantial(listing: Listing, claims: Claims, evidence: AdvertEvidence) -> bool:
     """Whether enough was read to call the page an advert. Any page may quote a sum."""
     sizes = (listing.area_m2 or listing.plot_m2, listing.bedrooms, listing.rooms, listing.bathrooms)
     known = sum(fact is not None for fact in (*sizes, listing.latitude))
     prices = {claim.value for claim in claims.by_field.get("price", []) if claim.weight >= 0.6}
-    if len(prices) >= 8 and evidence < 4:
+    if len(prices) >= 8 and not evidence.reaches(4):
         return False  # a list whose cards lead nowhere
     if listing.price is None:
-        return known >= 2 and evidence >= 2
-    return evidence + min(known, 2) * 0.5 >= 2.5 and bool(known or listing.property_type or listing.address)
+        return known >= 2 and evidence.reaches(2)
+    is_home = bool(known or listing.property_type or listing.address)
+    return is_home and evidence.reaches(2.5 - min(known, 2) * 0.5)
 
 
 def holds_adverts(listings: list[Listing]) -> bool:
@@ -108,15 +127,14 @@ def _is_stated(reading: Reading, piece: int) -> bool:
 
 
 def _labelled_facts(reading: Reading, stretches: list[range]) -> int:
-    pairs = (pair for stretch in stretches for pair in pairs_in(reading, stretch))
-    return len(
-        {
-            pair.names.field
-            for pair in pairs
-            if pair.names and pair.names.field in _FACTS and _is_stated(reading, pair.pieces.start)
-            if read_field(pair.names.field, pair.value, reading.locale)
-        }
-    )
+    facts: set[str] = set()
+    for pair in (pair for stretch in stretches for pair in pairs_in(reading, stretch)):
+        if pair.names and (field := pair.names.field) in _FACTS:
+            if _is_stated(reading, pair.pieces.start) and reading.field(field, pair.value):
+                facts.add(field)
+            if len(facts) == _MOST_FACTS:
+                break
+    return len(facts)
 
 
 def _has_headline(reading: Reading, stretches: list[range], kinds: int) -> bool:

@@ -1,12 +1,12 @@
 """What the labelled values on the screen claim."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.pairs import Pair
 from doorstep.extract.generic.reading import MONEY, Reading
 from doorstep.extract.screen import HIDDEN, LINK, STRUCK
-from doorstep.normalise import read_field
 
 WEIGHT = 3.0
 MOST_ATTRIBUTES = 150
@@ -42,7 +42,7 @@ def claim_pair(reading: Reading, pair: Pair, claims: Claims, prominence: float) 
     return True
 
 
-def _values_of(reading: Reading, pair: Pair) -> dict[str, Any]:
+def _values_of(reading: Reading, pair: Pair) -> Mapping[str, Any]:
     field = pair.names.field if pair.names else None
     if field is None or field in _NOT_FROM_LABELS or len(pair.value) > _LONGEST.get(field, 100_000):
         return {}
@@ -52,7 +52,7 @@ def _values_of(reading: Reading, pair: Pair) -> dict[str, Any]:
         return {}
     if field == "address" and reading.screen.marks[reading.screen.holders[pair.pieces.start - 1]] & LINK:
         return {}  # a tab named "Location"
-    values = read_field(field, pair.value, reading.locale, pair.label)
+    values = reading.field(field, pair.value, pair.label)
     is_count = values.get("price", 50) < 50 and not any(
         reading.figures[piece] & MONEY for piece in pair.pieces
     )

@@ -7,7 +7,7 @@ from doorstep.extract.generic.cards import find_cards
 from doorstep.extract.generic.conclusion import conclude
 from doorstep.extract.generic.detail import claim_page
 from doorstep.extract.generic.gathering import gather_results
-from doorstep.extract.generic.kind import advert_evidence, holds_adverts, is_substantial, list_evidence
+from doorstep.extract.generic.kind import AdvertEvidence, holds_adverts, is_substantial, list_evidence
 from doorstep.extract.generic.links import Card, address_of, tokens_of
 from doorstep.extract.generic.notices import emptiness_in, removal_in
 from doorstep.extract.generic.own import own_records, own_stretches
@@ -20,7 +20,7 @@ from doorstep.extract.generic.totals import find_total
 from doorstep.extract.generic.verdicts import without_listings
 from doorstep.model import Hints, Page
 
-SURELY_ONE_ADVERT, LIKELY_ONE_ADVERT = 8.0, 5.0  # on the scale of `advert_evidence`
+SURELY_ONE_ADVERT, LIKELY_ONE_ADVERT = 8.0, 5.0  # on the scale of `AdvertEvidence`
 MANY_CARDS = 10
 NOTICE_REACH = 20  # pieces above the first card
 
@@ -35,7 +35,7 @@ class _Survey:
     own_text: list[range]  # and taken as one advert
     records: list[Record]
     own_records: list[Record]
-    as_advert: float
+    as_advert: AdvertEvidence
 
 
 def read_generic(document: Document, hints: Hints = Hints()) -> Page:
@@ -62,7 +62,7 @@ def _survey(reading: Reading) -> _Survey:
     rest, own_text = own_stretches(reading, cards, suggested), own_stretches(reading, others, suggested)
     records = find_records(reading, _clues(reading, result_cards))
     own = own_records(reading, records)
-    as_advert = advert_evidence(reading, cards, own_text if address.has_id else rest, own)
+    as_advert = AdvertEvidence(reading, cards, own_text if address.has_id else rest, own)
     return _Survey(cards, result_cards, rest, own_text, records, own, as_advert)
 
 
@@ -76,14 +76,14 @@ def _clues(reading: Reading, cards: list[Card]) -> list[str]:
 
 
 def _as_list(reading: Reading, survey: _Survey, cards: list[Card]) -> Page | None:
-    if survey.as_advert >= SURELY_ONE_ADVERT and len(cards) < MANY_CARDS:
+    if len(cards) < MANY_CARDS and survey.as_advert.reaches(SURELY_ONE_ADVERT):
         return None
     results = gather_results(reading, survey.cards, cards, survey.records)
     if not results:
         return None
     top = reading.screen.firsts[cards[0].box] if cards else len(reading.screen.texts)
     next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(results))
-    if list_evidence(reading, len(results), next_url, total) <= survey.as_advert:
+    if survey.as_advert.reaches(list_evidence(reading, len(results), next_url, total)):
         return None
     # Cards may be offered in place of what was asked for.
     address = address_of(reading.document.url)
@@ -107,7 +107,7 @@ def _as_advert(reading: Reading, survey: _Survey) -> Page | None:
     if not is_substantial(listing, claims, survey.as_advert):
         return None
     # An empty search still shows its filters, which read like a home's facts.
-    is_doubtful = survey.as_advert < LIKELY_ONE_ADVERT and not address_of(reading.document.url).has_id
+    is_doubtful = not (address_of(reading.document.url).has_id or survey.as_advert.reaches(LIKELY_ONE_ADVERT))
     notice = emptiness_in(reading, survey.own_text) if is_doubtful else None
     return notice or removal_in(reading, survey.own_text, listing) or Page(kind="listing", listings=[listing])
 

@@ -13,7 +13,7 @@ MOST = 60
 _SOURCES = ("data-src", "data-lazy-src", "data-lazy", "data-original", "src", "data-srcset", "srcset")
 _DECORATION = re.compile(
     r"\.svg|\.gif|logo|icon|avatar|sprite|placeholder|no[-_]?(?:image|photo|picture)|blank|pixel|badge|banner"
-    r"|/flags?/|staticmap|maps\.|profile|/agents?/|spinner|loading|[{}]"
+    r"|/flags?/|staticmap|maps\.|profile|/agents?/|spinner|loading|\{|\}"
 )
 _LARGEST_FIRST = ("original", "full", "fullUrl", "large", "contentUrl", "url", "src", "href", "uri", "medium")
 

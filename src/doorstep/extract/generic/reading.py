@@ -1,7 +1,7 @@
 """One screen being read, with what has been worked out about its pieces of text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import accumulate
 from operator import add
@@ -12,7 +12,7 @@ from doorstep.extract.generic.heading import main_heading
 from doorstep.extract.generic.keys import keys_in
 from doorstep.extract.screen import Screen
 from doorstep.model import Hints
-from doorstep.normalise import Locale, flatten
+from doorstep.normalise import Locale, flatten, read_field
 from doorstep.normalise.currencies import currency_signs
 
 MONEY, AREA, COUNT, STOREY = 1, 2, 4, 8
@@ -35,8 +35,9 @@ class Reading:
         self.words = self.locale.words
         self._signs = currency_signs(self.locale)
         self.keys = keys_in(self.locale)
-        self._remembered: dict[tuple[object, str], Any] = {}
-        self._by_shape: dict[str, int] = {}
+        self._remembered: dict[tuple[object, ...], Any] = {}
+        self._kinds_of_text: dict[str, int] = {}
+        self._kinds_of_shape: dict[str, int] = {}
 
     def remembered(self, read: Callable[[str, Locale], Value], text: str) -> Value:
         """`read(text, locale)`, worked out once a page: cards repeat their wording."""
@@ -45,12 +46,21 @@ class Reading:
             self._remembered[key] = read(text, self.locale)
         return self._remembered[key]  # type: ignore[no-any-return]
 
+    def field(self, name: str, raw: object, label: str = "") -> Mapping[str, Any]:
+        """`read_field`, also worked out once a page."""
+        key = (name, type(raw), raw, label)
+        if key not in self._remembered:
+            self._remembered[key] = read_field(name, raw, self.locale, label)
+        return self._remembered[key]  # type: ignore[no-any-return]
+
     def kinds_in(self, text: str) -> int:
         """Which kinds of figure a text may hold. Texts that differ only in digits share the answer."""
-        shape = _DIGITS.sub("9", text)
-        kinds = self._by_shape.get(shape)
+        kinds = self._kinds_of_text.get(text)
         if kinds is None:
-            kinds = self._by_shape[shape] = self._kinds(flatten(shape))
+            shape = _DIGITS.sub("9", text)
+            if shape not in self._kinds_of_shape:
+                self._kinds_of_shape[shape] = self._kinds(flatten(shape))
+            kinds = self._kinds_of_text[text] = self._kinds_of_shape[shape]
         return kinds
 
     def _kinds(self, flat: str) -> int:

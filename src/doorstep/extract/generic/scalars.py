@@ -2,12 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from doorstep.extract.generic.reading import Reading
-from doorstep.normalise import read_field, read_period
+from doorstep.normalise import read_period
 from doorstep.normalise.areas import usual_area_unit
 
 SHORTEST_DESCRIPTION, LONGEST_LINE = 25, 200
@@ -16,12 +15,9 @@ _TEXTS = ("address", "neighbourhood", "city", "locality", "title", "description"
 _UNIT_CODES = {"MTK": "m2", "FTK": "sqft", "YDK": "sq yd", "ACR": "acre", "HAR": "ha"}
 _TAG = re.compile(r"<(br|/p|/li|/div)\b[^<>]*>|</?[a-zA-Z][^<>]*>")
 _MACHINE_NUMBER = re.compile(r"\d{1,15}\.(?:\d{1,2}|\d{4,9}|\d{1,15}E\d)")  # "950.000" may be thousands
-_REPEATED = {  # their few values recur in every record
-    field: partial(read_field, field)
-    for field in ("currency", "price_period", "transaction", "property_type", "availability", "country")
-}
+_CHOICES = ("currency", "price_period", "transaction", "property_type", "availability", "country")
 
-Values = dict[str, Any]
+Values = Mapping[str, Any]
 
 
 def readings_of(
@@ -30,14 +26,14 @@ def readings_of(
     """Each way to read the value of the key `name` in `owner`, with how far it can be trusted."""
     if field in _TEXTS:
         yield _text(field, item), 1
-    elif field in _REPEATED:
-        yield reading.remembered(_REPEATED[field], str(item)), 1
+    elif field in _CHOICES:
+        yield reading.field(field, str(item)), 1
     elif field == "price":
         yield _price(reading, item, name, owner), 1
     elif field in ("area_m2", "plot_m2"):
         yield from _areas(reading, field, item, _unit_in(reading, owner) or name)
     elif field != "floor" or item not in (0, "0"):  # as often "not given" as the ground floor
-        yield read_field(field, item, reading.locale, name), 1
+        yield reading.field(field, item, name), 1
 
 
 def plain_text(text: str) -> str:
@@ -60,21 +56,21 @@ def _text(field: str, item: Any) -> Values:
 
 def _price(reading: Reading, item: Any, name: str, owner: Values) -> Values:
     is_number = isinstance(item, str) and _MACHINE_NUMBER.fullmatch(item)
-    values = read_field("price", float(item) if is_number else item, reading.locale, name)
+    values = reading.field("price", float(item) if is_number else item, name)
     if values and (unit := _unit_in(reading, owner.get("referenceQuantity") or owner)):
-        values.setdefault("price_period", read_period(unit, reading.locale))
+        return {"price_period": reading.remembered(read_period, unit), **values}
     return values
 
 
 def _areas(reading: Reading, field: str, item: Any, label: str) -> Iterator[tuple[Values, float]]:
     locale = reading.locale
-    values = read_field(field, item, locale, label)
+    values = reading.field(field, item, label)
     is_metric = locale.country is not None and usual_area_unit(locale.country) == "m2"
     if is_metric or not values or reading.words.units.find(f"{label} {item}".replace("_", " ")):
         yield values, 1
     else:  # the unit is a guess, so the other reading may still confirm a visible figure
         trust = 0.4 if locale.country else 0.25
-        yield read_field(field, item, locale, "m2"), trust / 2
+        yield reading.field(field, item, "m2"), trust / 2
         yield values, trust
 
 
