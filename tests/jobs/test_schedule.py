@@ -61,6 +61,16 @@ async def test_a_feed_in_another_order_is_noticed_and_read_further(home, server,
 
 
 @sqlite_only
+async def test_an_arrival_at_the_end_of_a_short_search_does_not_pass_for_newest_first(home, server, clock):
+    await schedule(home, publish(server, [1, 2], [3]))
+    await run(home)
+    for later_pages in ([[3, 4]], [[3, 4], [5]]):
+        publish(server, [1, 2], *later_pages)
+        clock.advance(minutes=2)
+        assert await run(home) == [("poll", "complete", 1 + len(later_pages))]
+
+
+@sqlite_only
 async def test_what_was_missed_in_a_long_sleep_is_done_once(home, server, clock):
     await schedule(home, publish(server, range(1, 5)))
     await run(home)

@@ -6,6 +6,7 @@ from doorstep.alerts import outbox, sending
 from doorstep.alerts.destinations import add_destination
 from doorstep.alerts.planning import plan_deliveries
 from doorstep.alerts.searches import save_search
+from doorstep.alerts.valuing import value_for_alerts
 from doorstep.catalog.observing import Sighting
 from doorstep.catalog.properties import create_properties, move_listings
 from doorstep.catalog.removal import Proof, remove_listings
@@ -69,6 +70,7 @@ def take_down(home, *listing_ids):
 
 def plan(home):
     waiting = [row.subject for row in rows(home, work_rows, work_rows.c.kind == "alert")]
+    value_for_alerts(home, waiting)
     with home.db.write() as connection:
         plan_deliveries(home, connection, work.take_over(connection, "alert", waiting))
 

@@ -94,6 +94,10 @@ class SearchIndex:
             if (unknown := verdicts[id(to_test)]) is not None:
                 yield entry.search_id, entry.filters, unknown
 
+    def may_suit(self, facts: Row) -> bool:
+        with self._lock:
+            return bool(self._candidates(facts)[0].size)
+
     def needs_estimate(self, facts: Row) -> bool:
         """Whether a search that the home may otherwise suit goes by its estimate."""
         with self._lock:

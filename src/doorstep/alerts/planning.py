@@ -43,7 +43,6 @@ _ROUTES = (
     .where(destinations.c.status != "unsubscribed")
 )
 _NO_FILTERS = Filters()
-_MOST_VALUED_TO_SHOW = 20  # in one batch: a flood of alerts is not held up for a line in each
 
 
 class _Match(NamedTuple):
@@ -84,9 +83,6 @@ def plan_deliveries(home: Home, connection: Connection, event_ids: Collection[in
         chosen = {offer["destination_id"]: offer for offer in reversed(ranked)}.values()
         earlier[n] += chosen
         owed += chosen
-    told_of = {offer["listing_id"] for offer in owed if offer["kind"] != "removed"}
-    to_show = [change.now.facts["id"] for change in changes if change.event["listing_id"] in told_of]
-    ensure_estimates(connection, to_show[:_MOST_VALUED_TO_SHOW], now)
     owe(connection, owed, now)
     return len(owed)
 
@@ -98,7 +94,7 @@ def _changes(
     news = sorted((event for [event] in found.values()), key=lambda event: (event["at"], event["id"]))
     homes = load_properties(connection, {event["property_id"] for event in news} - {None})
     if to_value := [n for n, one in homes.items() if index.needs_estimate(one.facts)]:
-        ensure_estimates(connection, to_value, now)
+        ensure_estimates(connection, to_value, now)  # only what has changed since `value_for_alerts`
         homes |= load_properties(connection, to_value)
     history = _grouped(connection, _EVENTS.order_by(events.c.at, events.c.id), "property_id", homes)
     return [

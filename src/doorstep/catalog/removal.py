@@ -57,8 +57,8 @@ def mark_stale(home: Home, connection: Connection, limit: int = 2000) -> int:
     update_rows(
         connection, listings, {n: {"status": "stale", "off_market_at": at} for n, at in ended.items()}
     )
-    quietly = {"run_id": None, "silent": True}
-    append_events(home, connection, [event("stale", at, listing_id=n, **quietly) for n, at in ended.items()])
+    gone_stale = [event("stale", at, listing_id=n, run_id=None, silent=True) for n, at in ended.items()]
+    append_events(home, connection, gone_stale)
     refresh_properties(connection, {row.property_id for row in rows} - {None})
     return len(rows)
 

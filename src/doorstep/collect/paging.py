@@ -38,12 +38,13 @@ def dated_newest_first(dates: Sequence[datetime | None]) -> bool | None:
     return sum(a > b for a, b in steps) >= 0.9 * len(steps) if len(steps) >= 5 else None
 
 
-def arrived_at_the_top(new_positions: Sequence[int], page_size: int) -> bool | None:
+def arrived_at_the_top(new_positions: Sequence[int], page_size: int, shown: int) -> bool | None:
     """Whether the listings that were new to a feed stood where a newest-first order puts them."""
-    if not new_positions:
+    if len(new_positions) in (0, shown):
         return None
-    at_top = sum(position < len(new_positions) + PINNED for position in new_positions)
-    if at_top == len(new_positions):
+    # In a short search the bottom is near the top, so most of the older cards must come after the new ones.
+    pinned = min(PINNED, (shown - len(new_positions)) // 3)
+    if max(new_positions) < len(new_positions) + pinned:
         return True
     # An older advert whose price falls into the search's range appears lower down in any order.
     below_first_page = sum(position >= len(new_positions) + page_size for position in new_positions)

@@ -12,9 +12,12 @@ from sqlalchemy import Connection, select
 from doorstep.alerts.outbox import DELIVER, WAKE, deliveries_due_soon
 from doorstep.alerts.planning import plan_deliveries
 from doorstep.alerts.sending import prepare_delivery, prepare_waking
+from doorstep.alerts.valuing import value_for_alerts
+from doorstep.catalog.stored import lock_catalog
 from doorstep.collect.details import fetch_details
 from doorstep.collect.landing import Collector
 from doorstep.collect.photos import ask_for_photos, fetch_photos
+from doorstep.jobs.clock import minding_the_clock
 from doorstep.jobs.runner import run_stages
 from doorstep.jobs.stage import Commit, Stage
 from doorstep.match.assign import assign_properties
@@ -23,8 +26,10 @@ from doorstep.sources import load_profiles
 from doorstep.store import work
 from doorstep.store.home import Home
 from doorstep.store.schema.catalog import events, listings
+from doorstep.store.schema.collection import feed_listings, feeds
 
 T = TypeVar("T")
+Prepare = Callable[[work.Claim], Awaitable[Commit]]
 Report = Callable[[int, int | None], None]  # done, of how many
 
 # A one-shot command stays for work that falls due this soon, such as a first retry.
@@ -36,15 +41,32 @@ async def open_collector(
     home: Home, *, trusted: Iterable[str] = (), delay: float | None = None, transport: Transport | None = None
 ) -> AsyncIterator[Collector]:
     profiles = load_profiles(home.folder / "profiles")
-    async with open_client(home, trusted=trusted, delay=delay, transport=transport) as client:
+    async with (
+        minding_the_clock(home),
+        open_client(home, trusted=trusted, delay=delay, transport=transport) as client,
+    ):
         yield Collector(home, client, profiles)
 
 
 def detail_stages(collector: Collector, sources: Container[str] | None = None) -> list[Stage]:
     workers = collector.home.settings.network.concurrency
-    prepare = partial(fetch_details, collector)
-    pages = [Stage(kind, prepare, workers=workers, lanes=sources) for kind in ("fresh_detail", "detail")]
-    return [*pages, Stage("photos", partial(fetch_photos, collector.home, collector.client), lanes=sources)]
+    details = _trusting_feeds(collector, partial(fetch_details, collector))
+    photos = _trusting_feeds(collector, partial(fetch_photos, collector.home, collector.client))
+    pages = [Stage(kind, details, workers=workers, lanes=sources) for kind in ("fresh_detail", "detail")]
+    return [*pages, Stage("photos", photos, lanes=sources)]
+
+
+def _trusting_feeds(collector: Collector, fetch: Prepare) -> Prepare:
+    """The operator's feed may be on a private address, and another process may be the one that read it."""
+
+    async def prepare(held: work.Claim) -> Commit:
+        shown_in = select(feed_listings.c.feed_id).where(feed_listings.c.listing_id.in_(held.subjects))
+        trusted = select(feeds.c.url).where(feeds.c.trusted, feeds.c.id.in_(shown_in))
+        for url in await collector.home.reading(lambda connection: connection.scalars(trusted).all()):
+            collector.client.trust(url)
+        return await fetch(held)
+
+    return prepare
 
 
 def telling_stages(collector: Collector) -> list[Stage]:
@@ -52,7 +74,7 @@ def telling_stages(collector: Collector) -> list[Stage]:
     home = collector.home
     return [
         Stage("match", _at_commit(home, _match), batch=500),
-        Stage("alert", _at_commit(home, _plan_alerts), batch=200),
+        Stage("alert", partial(_prepare_alerts, home), batch=200),
         Stage(DELIVER, partial(prepare_delivery, home, collector.client), workers=8),
         Stage(WAKE, partial(prepare_waking, home), batch=500),
     ]
@@ -63,14 +85,27 @@ def _match(home: Home, connection: Connection, listing_ids: list[int]) -> None:
     ask_for_photos(home, connection, listing_ids)
 
 
-def _plan_alerts(home: Home, connection: Connection, event_ids: list[int]) -> None:
-    """Its listings are matched here and now, so that an alert never queues behind a bulk import."""
+async def _prepare_alerts(home: Home, held: work.Claim) -> Commit:
+    await home.writing(_match_for_alerts, home, held.subjects)
+    waiting = await asyncio.to_thread(value_for_alerts, home, held.subjects)
+
+    def commit(connection: Connection) -> None:
+        ready = sorted(set(held.subjects) - set(waiting))
+        _match_for_alerts(connection, home, ready)  # a detail page may have landed meanwhile
+        plan_deliveries(home, connection, ready)
+        work.enqueue(connection, held.kind, waiting, home.now())
+
+    return commit
+
+
+def _match_for_alerts(connection: Connection, home: Home, event_ids: list[int]) -> None:
+    """Here and now, so that an alert never queues behind a bulk import."""
+    lock_catalog(connection)
     listing_ids = set(connection.scalars(select(events.c.listing_id).where(events.c.id.in_(event_ids))))
     unmatched = select(listings.c.id).where(listings.c.id.in_(listing_ids), listings.c.property_id.is_(None))
     waiting = {*work.take_over(connection, "match", listing_ids), *connection.scalars(unmatched)}
     if waiting:
         _match(home, connection, sorted(waiting))
-    plan_deliveries(home, connection, event_ids)
 
 
 async def alongside(

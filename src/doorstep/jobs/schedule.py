@@ -84,8 +84,9 @@ def next_turn(home: Home, feed: Feed, run: Run, kind: str) -> datetime:
         wait = min(every * 4, max(every, AFTER_A_REFUSAL))  # knocking harder gets an address banned
     else:
         wait = every if feed.primed_at else min(every, AFTER_TROUBLE)
+    started_at = min(run.started_at, home.now())  # the clock may have been put back since
     # A little early, so that an hourly feed is due at an hourly cron line's next start.
-    return max(run.started_at + wait * 0.98, home.now() + wait / 2)
+    return max(started_at + wait * 0.98, home.now() + wait / 2)
 
 
 def check_stage(

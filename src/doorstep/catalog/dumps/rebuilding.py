@@ -26,7 +26,7 @@ from doorstep.store.schema.catalog import events
 from doorstep.store.schema.dumps import dumps
 
 _LIFE = ("status", "first_seen_at", "last_seen_at", "on_market_since", "off_market_at")
-_REPLAYED = ("listed", "price_changed", "relisted", "removed", "stale")
+_REPLAYED = ("listed", "price_changed", "relisted", "removed", "stale", "corrected")
 
 
 def rebuild(
@@ -87,14 +87,15 @@ def _stored_events(connection: Connection, listing_ids: Collection[int]) -> defa
 def _seen_elsewhere(row: Row, history: Sequence[Row], moments: Container[datetime]) -> Iterator[Seen]:
     """What no file accounts for, such as a crawl's findings. It is remembered before its events change."""
     known: dict[tuple[datetime, Kind], bytes] = {}
+    priced_at = None
     for one in history:
         if one["kind"] in ("removed", "stale"):
             known[one["at"], one["kind"]] = orjson.dumps({name: one[name] for name in ("reason", "evidence")})
-        else:
-            priced = Listing(
-                price=one["new_price"], currency=one["currency"], price_period=one["price_period"]
-            )
-            known[one["at"], "live"] = describe(priced)
+        elif one["kind"] != "corrected":
+            priced_at = one["at"]
+            known[priced_at, "live"] = _price_in(one)
+        elif priced_at and (one["new_price"] or one["old_price"]):  # it was misread, and never changed
+            known[priced_at, "live"] = _price_in(one)
     last_seen = row["last_seen_at"] or row["first_seen_at"]
     if last_seen not in moments:
         stated = stated_listing(row)
@@ -104,6 +105,11 @@ def _seen_elsewhere(row: Row, history: Sequence[Row], moments: Container[datetim
     for (at, kind), content in known.items():
         if at not in moments:
             yield Seen(row["external_id"], at, ELSEWHERE, int(kind != "live"), kind, content)
+
+
+def _price_in(one: Row) -> bytes:
+    priced = Listing(price=one["new_price"], currency=one["currency"], price_period=one["price_period"])
+    return describe(priced)
 
 
 def _never_live(row: Row) -> Life:
@@ -138,7 +144,7 @@ def _retell(
     """
     added, changed, dropped, retold = [], {}, [], set()
     for listing_id, happened in told.items():
-        unclaimed = list(history.get(listing_id, ()))
+        unclaimed = [old for old in history.get(listing_id, ()) if old["kind"] != "corrected"]
         for one in happened:
             same = next((old for old in unclaimed if old["at"] == one["at"]), None)
             if same is None:

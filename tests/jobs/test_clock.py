@@ -1,0 +1,82 @@
+"""A system clock that is wrong for a while."""
+
+import asyncio
+from datetime import timedelta
+
+import pytest
+
+from doorstep.jobs import clock as minding
+from doorstep.jobs.continuous import keep_running
+from doorstep.jobs.pipeline import open_collector
+from doorstep.store.schema.catalog import events, listings, properties
+from tests.jobs.test_schedule import run, schedule
+from tests.support.alerting import subscribe
+from tests.support.listings import advert, rows, store
+from tests.support.marks import sqlite_only
+from tests.support.portal import path_of, publish, search_page
+from tests.support.waiting import eventually
+from tests.support.webhooks import Receiver
+
+
+@pytest.mark.parametrize("jump", [timedelta(hours=2), timedelta(days=3650)])
+async def test_polls_and_alerts_go_on_after_the_clock_has_run_ahead(home, server, clock, jump):
+    async with Receiver() as receiver:
+        subscribe(home, receiver.url)
+        await schedule(home, publish(server, [1]))
+        await run(home)
+        clock.time += jump
+        publish(server, [2, 1])
+        await run(home)
+        clock.time -= jump - timedelta(minutes=5)
+        server.on("/search", search_page([3, 2, 1], price=1200))
+        await run(home)
+        told = sorted((body["url"].removeprefix(server.url), body["type"]) for body in receiver.bodies)
+    expected = [(1, "price_drop"), (2, "new"), (2, "price_drop"), (3, "new")]
+    assert told == [(path_of(number), kind) for number, kind in expected]
+    assert {row.last_seen_at for row in rows(home, listings)} == {clock()}
+    assert max(row.next_check_at for row in rows(home, listings)) < clock() + timedelta(days=14)
+    assert max(row.on_market_since for row in rows(home, properties)) <= clock()
+    clock.advance(minutes=2)
+    assert await run(home) == [("poll", "complete", 1)]
+
+
+async def test_days_that_never_passed_make_nothing_stale(home, clock):
+    store(home, advert(url=None))
+    await run(home)
+    clock.advance(days=365)
+    await run(home)
+    assert [row.status for row in rows(home, properties)] == ["stale"]
+    clock.advance(days=-365)
+    await run(home)
+    assert [row.status for row in rows(home, properties)] == ["active"]
+    assert [row.kind for row in rows(home, events)] == ["listed"]
+
+
+@sqlite_only
+@pytest.mark.parametrize("days_behind", [4.5, 20, 20_000])
+async def test_a_clock_that_is_behind_rewrites_no_history(home, server, clock, caplog, days_behind):
+    await schedule(home, publish(server, [0]))
+    for day in range(1, 8):
+        clock.advance(days=1)
+        publish(server, range(day, -1, -1))
+        await run(home)
+    history = rows(home, events), rows(home, listings)
+    clock.advance(days=-days_behind)
+    assert await run(home) == []
+    assert (rows(home, events), rows(home, listings)) == history
+    assert "until it is put right" in caplog.text
+
+
+@sqlite_only
+async def test_a_running_schedule_recovers_without_a_restart(home, server, clock, monkeypatch):
+    monkeypatch.setattr(minding, "LOOK_EVERY_SECONDS", 0.05)
+    clock.advance(days=400)
+    await schedule(home, publish(server, [1]))
+    await run(home)
+    async with open_collector(home) as collector:
+        running = asyncio.create_task(keep_running(collector))
+        publish(server, [2, 1])
+        clock.advance(days=-400)
+        await eventually(lambda: len(rows(home, listings)) == 2)
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
