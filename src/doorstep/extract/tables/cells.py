@@ -10,14 +10,21 @@ from pathlib import PurePath
 
 from doorstep.extract.tables.delimited import delimited_rows
 from doorstep.extract.tables.json_rows import json_cells
-from doorstep.extract.tables.rows import Cells, Content, Row, encoding_of, open_bytes, open_text, undecodable
+from doorstep.extract.tables.rows import (
+    Cells,
+    Content,
+    CountKnown,
+    Row,
+    encoding_of,
+    open_bytes,
+    open_text,
+    undecodable,
+)
 from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.workbook import sheets
 from doorstep.model import DoorstepError, UsageError
 
 log = logging.getLogger(__name__)
-
-CountKnown = Callable[[list[str]], int]  # how many of a row's cells are header words
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SUFFIXES = (
@@ -61,7 +68,7 @@ def read_cells(
         with open_text(content, encoding) as text:
             is_json = _JSON_START.match(text.read(1000))
         if is_json:
-            return json_cells(content, encoding, name)
+            return json_cells(content, encoding, name, count_known)
     except UnicodeError as error:
         raise undecodable(error) from error
     return replace(_under_header(delimited_rows(content, encoding), columns, count_known), is_csv=True)

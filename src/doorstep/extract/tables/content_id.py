@@ -18,6 +18,8 @@ def content_key(listing: Listing) -> str:
     Its first 16 characters follow from the words alone, so they survive a figure that cannot be read.
     """
     headline = listing.title or (listing.description or "")[:200]
+    if listing.reference and any(map(str.isdigit, listing.reference)):
+        headline = ""  # the reference tells adverts apart, and outlasts a rewording
     if _MAY_HOLD_PRICE.search(headline):
         for price in reversed(find_prices(headline, locale_for(country=listing.country))):
             headline = headline[: price.span[0]] + headline[price.span[1] :]

@@ -7,7 +7,7 @@ from doorstep import normalise
 from doorstep.normalise import Locale
 from doorstep.normalise.labels import split_words
 
-GUESSABLE = ("url", "photos", "price", "area_m2", "bedrooms", "rooms", "bathrooms")
+GUESSABLE = ("url", "photos", "price", "area_m2", "bedrooms", "rooms", "bathrooms", "title")
 
 _IMAGE = re.compile(r"\.(?:jpe?g|png|webp|avif|gif)\b", re.IGNORECASE)
 _DERIVED = re.compile(
@@ -21,6 +21,10 @@ def seems_to_hold(field: str, header: str, values: list[str], header_locale: Loc
     hinted = _hinted_field(header, header_locale)
     if hinted not in (field, None):
         return False
+    if field == "price":
+        values = [text for text in values if not normalise.is_on_request(text, locale)]
+    if hinted == "price" and share(_is_sum, values, locale) > 0.7:
+        return True
     if hinted and share(is_measure, values, locale) > 0.7:
         return True
     return share(lambda text, _: _says(field, text, locale), values, locale) > 0.7
@@ -36,6 +40,10 @@ def is_measure(text: str, locale: Locale) -> bool:
 
 def is_page(text: str, _locale: Locale) -> bool:
     return normalise.is_web_url(text) and not _IMAGE.search(text) and text.rstrip("/").count("/") > 2
+
+
+def _is_sum(text: str, locale: Locale) -> bool:
+    return len(text) < 30 and normalise.read_price(text, locale) is not None
 
 
 def _hinted_field(header: str, locale: Locale) -> str | None:
@@ -59,6 +67,11 @@ def _says(field: str, text: str, locale: Locale) -> bool:
         return "://" in text and bool(_IMAGE.search(text))
     if field == "price":
         return len(text) < 40 and any(price.role == "asking" for price in normalise.find_prices(text, locale))
+    if field == "title":
+        is_short_sentence = len(text) < 160 and len(text.split()) > 2
+        return is_short_sentence and bool(
+            normalise.find_counts(text, locale) and normalise.read_property_type(text, locale)
+        )
     if field == "area_m2":
         return len(text) < 20 and normalise.read_area(text, locale) is not None
     return len(text) < 16 and field in normalise.find_counts(text, locale)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
-from doorstep.extract.tables.rows import Cells, Content, Exact, Row, open_text, undecodable
+from doorstep.extract.tables.rows import Cells, Content, CountKnown, Exact, Row, open_text, undecodable
 from doorstep.model import DoorstepError
 
 Place = tuple[str, ...]  # the keys that lead to an array
@@ -17,9 +17,13 @@ _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _BLOCK = 1 << 20
 _LARGEST_RECORD = 32 * _BLOCK
 _MOST_COLUMNS = 5000
+_DETAILS = re.compile(
+    r"photo|foto|image|picture|bilder|media|gallery|history|amenit|plan|school|station|agent|contact",
+    re.IGNORECASE,
+)
 
 
-def json_cells(content: Content, encoding: str, name: str) -> Cells:
+def json_cells(content: Content, encoding: str, name: str, count_known: CountKnown) -> Cells:
     """Of a document with several arrays of objects, the one that holds most values."""
     read = _lines if _is_lines(content, encoding, name) else document_items
 
@@ -45,7 +49,26 @@ def json_cells(content: Content, encoding: str, name: str) -> Cells:
                 )
     best = max(sizes, key=sizes.__getitem__, default=())
     headers = list(keys[best])
+    if best not in ((), _WHOLE) and (owners := _owners(content, encoding, best, headers, count_known)):
+        headers = list(dict.fromkeys(key for owner in owners for key in _flat(owner)))
+        numbered = [(_WHOLE, number, owner) for number, owner in enumerate(owners, 1)]
+        return Cells(headers, lambda: _rows(numbered.__iter__, _WHOLE, headers))
     return Cells(headers, lambda: _rows(records, best, headers))
+
+
+def _owners(
+    content: Content, encoding: str, place: Place, headers: list[str], count_known: CountKnown
+) -> list[dict[str, Any]]:
+    """The records around an array that is only a detail of one of them, such as its photos."""
+    if count_known(headers) > 1 and not _DETAILS.search(place[-1]):
+        return []
+    with open_text(content, encoding) as file:
+        text = file.read(_LARGEST_RECORD).removeprefix("\ufeff")
+    try:
+        owners = [record for record in _records_in(_DECODER.decode(text)) if isinstance(record, dict)]
+    except ValueError:  # too large for one record, or several documents
+        return []
+    return owners if owners and count_known(list(_flat(owners[0]))) > 2 else []
 
 
 def _rows(

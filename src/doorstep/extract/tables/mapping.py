@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from doorstep import normalise
+from doorstep.extract.tables.address_parts import find_parts
 from doorstep.extract.tables.guessing import GUESSABLE, is_measure, is_page, seems_to_hold, share
 from doorstep.extract.tables.options import TableOptions
 from doorstep.model import Transaction, UsageError
@@ -77,6 +78,7 @@ def map_columns(
         field = next(fitting, named if named in _NEVER_GIVEN_UP else None)
         if at not in fields and field and field not in fields.values():
             fields[at] = field
+    fields |= find_parts(headers, samples, fields)
     for field in GUESSABLE:
         if field in fields.values():
             continue

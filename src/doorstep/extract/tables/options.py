@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from doorstep.extract.tables.address_parts import PARTS
 from doorstep.model import UsageError
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.normalise.dates import DateOrder
 
-FIELDS = (*LISTING_KEYS, "ignore")
+FIELDS = (*LISTING_KEYS, *PARTS, "ignore")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from doorstep import normalise
+from doorstep.extract.tables.absurd import absurdity, set_placeholders_aside
+from doorstep.extract.tables.address_parts import PARTS, whole_address
 from doorstep.extract.tables.content_id import content_key
 from doorstep.extract.tables.exported import ATTRIBUTE
 from doorstep.extract.tables.headline import fill_from_headline
@@ -42,12 +44,21 @@ class Table:
         plan = self._plan()
         fields = [column.field for column in self.columns]
         unit_at = fields.index("area_unit") if "area_unit" in fields and "area_m2" in fields else None
+        parts = {field: at for at, field in enumerate(fields) if field in PARTS}
+        headers = {column.field: column.header for column in self.columns}
         for number, row in enumerate(self.cells.rows(), 1):
             cells = row.cells if unit_at is None else _with_unit(row.cells, fields.index("area_m2"), unit_at)
             listing, problem = self._read(cells, plan)
+            if parts:
+                split = {part: cells[at] for part, at in parts.items()}
+                listing.address = whole_address(listing.address, split, self.locale)
+            if not self.is_export:
+                set_placeholders_aside(listing, headers)
             problem = row.problem or self._is_no_listing(row) or problem or normalise.problem_with(listing)
             listing.row = number
             normalise.finish(listing, self.locale, self.hints)
+            if not self.is_export:
+                problem = problem or absurdity(listing)
             if listing.external_id is None:
                 key = content_key(listing)
                 occurrences[listing.source, key] += 1
@@ -58,7 +69,7 @@ class Table:
         return [
             (at, column.header.removeprefix(ATTRIBUTE), column.field, read)
             for at, (column, read) in enumerate(zip(self.columns, self.readers, strict=True))
-            if column.field not in ("ignore", "area_unit")
+            if column.field not in ("ignore", "area_unit", *PARTS)
         ]
 
     def _read(

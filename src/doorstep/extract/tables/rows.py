@@ -9,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 from doorstep.model import DoorstepError
 
 Content = bytes | Path
+CountKnown = Callable[[list[str]], int]  # how many of a row's cells are header words
 
 _BLOCK = 200_000
 

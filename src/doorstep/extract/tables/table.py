@@ -57,6 +57,7 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
         columns = map_columns(cells.headers, samples, header_locale, locale, options, hints.transaction)
         _require_listing_columns(columns, has_rows=bool(sample))
         hints = _with_transaction_of_header(hints, columns, header_locale)
+        locale = _with_currency_of_prices(locale, columns, samples)
     notations = decide_notations(cells, columns, locale, options) if not own_export else {}
     readers = [cell_reader(column, locale, notations.get(at)) for at, column in enumerate(columns)]
     if own_export:
@@ -118,6 +119,15 @@ def _require_listing_columns(columns: list[Column], *, has_rows: bool) -> None:
             "Name the columns with --columns a,b,c if the file has no header, or else with "
             "--map HEADER=FIELD."
         )
+
+
+def _with_currency_of_prices(locale: Locale, columns: list[Column], samples: list[list[str]]) -> Locale:
+    """Among prices such as `₦45M`, and none in another currency, `800k` and `N2m` are in naira too."""
+    prices = next((samples[at] for at, column in enumerate(columns) if column.field == "price"), [])
+    if locale.currency:
+        return locale
+    named = {price.currency for text in prices for price in normalise.find_prices(text[:80], locale)}
+    return replace(locale, currency=named.pop()) if len(named) == 1 else locale
 
 
 def _with_transaction_of_header(hints: Hints, columns: list[Column], locale: Locale) -> Hints:
