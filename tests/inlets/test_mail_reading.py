@@ -102,6 +102,12 @@ def test_a_hidden_unsubscribe_link_is_never_a_cards():
     assert read(message(f"<p>Your search: 2 bedroom flats to rent, up to £1,800 pcm. {link}</p>")) == []
 
 
+@pytest.mark.parametrize("tail", ["\0", "\x1b[32m", "x" * 3000], ids=["nul", "escape", "long"])
+def test_a_link_that_cant_be_stored_is_no_cards(tail):
+    found = read(alert(mail_card(counted(url_of(1) + tail)), mail_card(url_of(2))))
+    assert [one.url for one in found] == [url_of(2)]
+
+
 def test_a_forwarded_alert_is_read():
     outer = EmailMessage()
     outer["From"] = "friend@example.com"

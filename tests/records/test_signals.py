@@ -51,6 +51,14 @@ def test_a_row_that_does_not_is_a_reject_and_spoils_no_other():
     assert (good.kind, good.date, good.row) == ("lis_pendens", date(2012, 6, 12), 5)
 
 
+def test_columns_that_only_sound_right_are_left_alone():
+    headers = "ViolationID,House Number,Street Name,Violation,Fine,Mailing Address,City,Zip"
+    first, *_ = read(
+        table(headers, *[(900, 12, "Alder St", "Weeds", "yes", "PO Box 4", "Faraway", 79999)] * 3)
+    )
+    assert first == Signal(kind="lien", external_id="900", address="12 Alder St", row=1)
+
+
 def test_dates_that_a_spreadsheet_turned_day_first_are_read_so():
     found = read(table("address,date", ("1 Elm St", "03/04/2025"), ("1 Elm St", "25/04/2025")))
     assert [one.date for one in found] == [date(2025, 4, 3), date(2025, 4, 25)]

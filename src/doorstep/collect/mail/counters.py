@@ -4,7 +4,7 @@ from contextlib import suppress
 from urllib.parse import urljoin
 
 from doorstep.collect.landing import Collector
-from doorstep.extract.mail.links import hides_its_target, unwrap
+from doorstep.extract.mail.links import hides_its_target, is_fit_to_keep, unwrap
 from doorstep.extract.mail.message import identify
 from doorstep.extract.snippets import is_listing_url
 from doorstep.model import Page
@@ -23,7 +23,7 @@ async def resolve_links(collector: Collector, page: Page) -> None:
     for listing in hidden[:MOST_ASKED]:
         with suppress(FetchError, ValueError):
             target = await _target(collector, listing.url or "")
-            if target and is_listing_url(target, profiles) is not False:
+            if target and is_fit_to_keep(target) and is_listing_url(target, profiles) is not False:
                 identify(listing, target, profiles)
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from doorstep.extract.generic.links import address_of
-from doorstep.extract.mail.links import hides_its_target, is_housekeeping, unwrap
+from doorstep.extract.mail.links import hides_its_target, is_fit_to_keep, is_housekeeping, unwrap
 from doorstep.extract.snippets import is_listing_url
-from doorstep.normalise import Locale, find_prices, is_web_url
+from doorstep.normalise import Locale, find_prices
 from doorstep.sources import Profiles
 
 DEEPEST = 80
@@ -57,7 +57,7 @@ class Cutter:
         links: dict[str, str] = {}
         for anchor in anchors:
             url = unwrap((anchor.attributes["href"] or "").strip(), self.profiles)
-            if is_web_url(url):
+            if is_fit_to_keep(url):
                 links.setdefault(_OTHER if is_housekeeping(url, anchor.text()) else self._advert(url), url)
         has_other_links = links.pop(_OTHER, None) is not None
         return _Part(node, prices, links, has_other_links)

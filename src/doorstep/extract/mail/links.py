@@ -12,6 +12,7 @@ from doorstep.sources import Profiles
 
 MOST_WRAPPERS = 5
 LONGEST = 8000
+LONGEST_KEPT = 2048
 
 _COUNTING_HOST = re.compile(
     r"(?:ablink|click|clicks|clk|ct|e|em|email|go|l|link|links|mail|r|t|track|tracking|trk|url\d+)\.[^.]+\."
@@ -45,6 +46,11 @@ def unwrap(url: str, profiles: Profiles | None) -> str:
 def hides_its_target(url: str, profiles: Profiles | None) -> bool:
     """Whether this is a click counter's link, which only its server can resolve."""
     return _is_a_counter(url) and not is_listing_url(url, profiles)
+
+
+def is_fit_to_keep(url: str) -> bool:
+    """Anybody can write a link, and one that the database refuses would hold up all that follows it."""
+    return is_web_url(url) and url.isprintable() and len(url.encode()) <= LONGEST_KEPT
 
 
 def is_housekeeping(url: str, label: str) -> bool:

@@ -9,7 +9,8 @@ from doorstep.model import UsageError
 Fields = Mapping[str, Sequence[str]]  # each field's patterns, the best first
 IGNORE = "ignore"
 
-_NO = "(?:id|no|num|nbr|number)"
+_COUNT = "(?:no|num|nbr|number)"
+_NO = f"(?:id|{_COUNT})"
 _SITE = "(?:situs|site|sit|property|prop|parcel|par|physical|phy|location|loc|premises?|subject|violation)"
 _MAIL = "(?:mailing|mail|mlg|ml|m|owners?|own|ownr|taxpayer|billing|bill)(?:mailing|mail|to)?\\d?"
 _ADDRESS = "(?:full|street|st)?(?:address|addr|add|adr)(?:es)?(?:line|full)?"
@@ -31,7 +32,7 @@ _PLACE: Fields = {
         f"{_SITE}{_ADDRESS}1?|{_SITE}(?:location|loc)|situs|premises",
         f"{_ADDRESS}1?|location|property",
     ),
-    "house_number": (f"{_SITE}?(?:house|street|st|str|addr|address|hse){_NO}|{_SITE}{_NO}",),
+    "house_number": (f"{_SITE}?(?:house|street|st|str|addr|address|hse){_COUNT}|(?:situs|site|loc){_COUNT}",),
     "direction": (f"{_SITE}?(?:street|st|str)?(?:pre)?(?:direction|dir)(?:prefix)?",),
     "street": (f"{_SITE}?(?:street|str|st)(?:name|nam|nm)|{_SITE}?street",),
     "street_type": (f"{_SITE}?(?:street|st|str)(?:type|suffix|suf|sfx|designation)|suffix",),
@@ -43,16 +44,17 @@ _PLACE: Fields = {
         "(?:current|primary|property)?(?:owners?|ownr|own)(?:names?|nme|nm)?1?(?:name)?",
         "taxpayer(?:name)?",
     ),
+    # A signal has no use for these, but must not take the owner's town for its own.
+    "mail_address": (f"{_MAIL}(?:{_ADDRESS}|street|line|citystate(?:zip)?|csz)\\d?",),
+    "mail_town": (f"{_MAIL}(?:addr)?{_TOWN}",),
+    "mail_state": (f"{_MAIL}(?:addr)?(?:state|st)",),
+    "mail_postcode": (f"{_MAIL}(?:addr)?{_ZIP}",),
 }
 ROLL: Fields = {
     **_PLACE,
     "second_owner": ("(?:owner|own)(?:name)?2(?:name)?|coowner|second(?:ary)?owner",),
     "previous_owner": ("(?:old|prev|previous|prior|former)own(?:er)?(?:name)?|grantor|seller",),
     "mail_name": ("(?:mailing|mail)(?:to)?name1?|mailto",),
-    "mail_address": (f"{_MAIL}(?:{_ADDRESS}|street|line|citystate(?:zip)?|csz)\\d?",),
-    "mail_town": (f"{_MAIL}(?:addr)?{_TOWN}",),
-    "mail_state": (f"{_MAIL}(?:addr)?(?:state|st)",),
-    "mail_postcode": (f"{_MAIL}(?:addr)?{_ZIP}",),
     "value": (
         f"{_TOTAL}?(?:fullmarket|market|mkt|appraised|appr|just){_TOTAL}?{_WORTH}?",
         f"{_TOTAL}?{_WORTH}{_TOTAL}?",
@@ -89,7 +91,8 @@ SIGNALS: Fields = {
     "status": ("status", "\\w+status|disposition"),
     "document_type": ("(?:document|doc|instrument|filing|record)type",),
     "date": (
-        "(?:date)?(?:filing|filed|file|recorded|recording|issued?|notice|violation|opened|open)?(?:date|dt|on)?",
+        "(?:date)?(?:filed|recorded|issued|opened)(?:date|dt|on)?|date",
+        "(?:filing|file|recording|issue|notice|violation|open)(?:date|dt)",
         "(?:sale|auction|inspection|judgment|created|lien|case|delinquency|entry)(?:date|dt)|dateof\\w+",
     ),
     "amount": (
@@ -111,8 +114,7 @@ def map_columns(headers: Sequence[str], fields: Fields, corrections: Mapping[str
         ranked = (one for pattern in patterns for one in headers if one not in found and _fits(pattern, one))
         chosen = list(dict.fromkeys(ranked))
         found |= dict.fromkeys(chosen if field == "mail_address" else chosen[:1], field)
-    if "mail_address" in fields:
-        found |= _mailing_by_position(headers, found, given)
+    found |= _mailing_by_position(headers, found, given)
     return {header: found[header] for header in headers if found.get(header, IGNORE) != IGNORE}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from functools import lru_cache
 
-from doorstep.extract.records.headers import ROLES, SIGNALS
+from doorstep.extract.records.headers import ROLES, SIGNALS, bare
 from doorstep.extract.records.sheet import Sheet, Stated, Unfit, address_of, identifier, money, open_sheet
 from doorstep.model import DoorstepError, Reject, UsageError
 from doorstep.model.signal import Party, Signal, SignalKind, read_kind
@@ -22,6 +22,13 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 def open_signals(content: bytes, name: str, corrections: Mapping[str, str], kind: SignalKind | None) -> Sheet:
     sheet = open_sheet(content, name, SIGNALS, corrections)
+    for header, field in list(sheet.columns.items()):
+        if (
+            field in ("date", "amount")
+            and bare(header) not in corrections
+            and _is_words(sheet.sample(header))
+        ):
+            del sheet.columns[header]  # `Fine` may say yes or no, and must not make every row a reject
     fields = set(sheet.columns.values())
     if not sheet.cells.headers or not next(sheet.cells.rows(), None):
         return sheet
@@ -33,6 +40,10 @@ def open_signals(content: bytes, name: str, corrections: Mapping[str, str], kind
     if kind is None and "kind" not in fields:
         raise DoorstepError("This table has no `kind` column. Say what it holds with --kind.")
     return sheet
+
+
+def _is_words(texts: list[str]) -> bool:
+    return len(texts) > 2 and sum(any(map(str.isdigit, text)) for text in texts) < len(texts) / 4
 
 
 def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Reject]:

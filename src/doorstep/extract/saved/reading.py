@@ -34,9 +34,11 @@ def read_saved(saved: Saved, name: str, hints: Hints, profiles: Profiles | None)
     if url := saved.url or (None if is_feed else stated_url(saved.content)):
         return read(url), url
     page = read(f"https://{NOWHERE}/")
-    if page.kind == "unreadable" and not is_feed and (portal := _portal_in(saved.content, profiles)):
-        as_its_own = read(portal)  # a profile knows its portal's block page
-        page = as_its_own if as_its_own.kind == "blocked" else page
+    if page.kind == "unreadable" and not is_feed:
+        portal = _portal_in(saved.content, profiles)  # its profile knows its block page
+        if portal and (as_its_own := read(portal)).kind == "blocked":
+            return as_its_own, None
+        return Page(kind="unreadable", evidence=NEEDS_ADDRESS), None
     return _without_guesses(page, name), None
 
 

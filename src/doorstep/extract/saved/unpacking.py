@@ -70,8 +70,9 @@ def saved_format(name: str, start: bytes) -> str | None:
 def unpack(name: str, content: Content) -> Iterator[Saved]:
     """WARC and mbox files are read as streams, so they may be of any size."""
     with open_bytes(content) as stream:
-        kind = saved_format(name, stream.read(4096))
-    return _READERS.get(kind or "", _page)(content)
+        start = stream.read(4096)
+    if start:
+        yield from _READERS.get(saved_format(name, start) or "", _page)(content)
 
 
 def _whole(content: Content, most: int) -> bytes:

@@ -6,7 +6,7 @@ from email.utils import parsedate_to_datetime
 from html import escape, unescape
 from xml.etree.ElementTree import Element
 
-from doorstep.extract.mail.links import unwrap
+from doorstep.extract.mail.links import is_fit_to_keep, unwrap
 from doorstep.extract.snippets import is_listing_url, read_snippet
 from doorstep.extract.syndication.tree import text_at, web_link
 from doorstep.model import DoorstepError, Hints, Listing, Page, Reject
@@ -28,10 +28,10 @@ def read_items(root: Element, url: str, hints: Hints, profiles: Profiles | None)
     language = text_at(channel, "language") or root.get(_LANGUAGE, "")
     page = Page(kind="search", next_url=web_link(url, _href(channel, "next")))
     for number, item in enumerate(items, 1):
-        if (link := _link(item, url)) is None:
+        if not is_fit_to_keep(link := unwrap(_link(item, url) or "", profiles)):
             page.rejects.append(Reject(row=number, reason="the item has no web link"))
             continue
-        listing = _read_item(item, unwrap(link, profiles), hints, profiles, language)
+        listing = _read_item(item, link, hints, profiles, language)
         if _is_an_advert(listing, profiles):
             page.listings.append(listing)
     return (
