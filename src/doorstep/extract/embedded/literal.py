@@ -23,7 +23,8 @@ _TOKEN = re.compile(
 # Most of any object is members such as these, which one match reads whole.
 _PLAIN_MEMBER = re.compile(
     r"""\s*+(?P<quote>["']?)(?P<key>[A-Za-z_$][\w$]*+)(?P=quote)\s*+:\s*+
-    (?: (?P<text>"[^"\\]*+"|'[^'\\]*+') | (?P<number>\d{1,15}) | (?P<word>!?[A-Za-z_$][\w$]*+|![01]) )\s*+,""",
+    (?: (?P<text>"[^"\\]*+"|'[^'\\]*+') | (?P<number>\d{1,15}) | (?P<word>!?[A-Za-z_$][\w$]*+|![01]) )
+    \s*+,""",
     re.VERBOSE,
 )
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)

@@ -6,9 +6,10 @@ from urllib.parse import unquote
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.lines import Line
 from doorstep.extract.generic.postcodes import postcode_and_town
-from doorstep.extract.generic.reading import AREA, COUNT, MONEY, Reading
+from doorstep.extract.generic.reading import AREA, COUNT, DIGIT, MONEY, Reading
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, MENU
-from doorstep.normalise import Locale, flatten
+from doorstep.normalise import Locale, flatten, source_of
+from doorstep.normalise.numbers import skip
 
 LONGEST = 130
 ENOUGH = 1.0
@@ -33,7 +34,7 @@ def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str)
     scored = {}
     for index, line in enumerate(lines):
         if 2 < len(line.text) <= LONGEST and not line.marks & (CONTROL | MENU):
-            text = _without_facts(reading, line.text)
+            text = _without_facts(reading, _without_map_link(reading, line))
             if (score := _likeness(reading, line, text, known)) >= ENOUGH:
                 scored[index] = score, text.strip(" ,|·-")
     if not scored:
@@ -43,8 +44,8 @@ def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str)
     address = _without_kind(reading, address)
     for other in sorted(scored, key=lambda index: abs(index - best)):
         part = _without_kind(reading, scored[other][1])
-        is_new = part not in address and address not in part
-        if other != best and abs(other - best) <= 4 and is_new and _completes(reading, part, known):
+        is_slogan = lines[other].marks & HEADING and " | " in lines[other].text
+        if 0 < abs(other - best) <= 4 and not is_slogan and _completes(reading, address, part, known):
             address = f"{part}, {address}" if other < best else f"{address}, {part}"
             break
     claims.add("address", address, min(0.6 + score / 3, 1.9), "text: address")
@@ -52,16 +53,39 @@ def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str)
 
 def _without_kind(reading: Reading, text: str) -> str:
     """`Flat to rent in Mill Lane` and `Flat Mill Lane` are headlines around an address."""
-    kind = reading.words.property_types.at(flatten(text), 0)
+    words, flat = reading.words, flatten(text)
+    kind = words.property_types.at(flat, 0) or words.room_counts.at(flat, 0)
     if kind is None:
         return text
-    rest = text[kind.end :].strip()
-    return place_in_title(reading, text) or (rest if rest[:1].isupper() else text)
+    if place := place_in_title(reading, text):
+        return place
+    start = skip(flat, kind.end)
+    located = words.located.at(flat, start)
+    if located and postcode_and_town(rest := text[located.end :].strip(), reading.locale)[0]:
+        return rest
+    is_name = text[start : start + 1].isupper() or (
+        words.streets.at(flat, start) and flat[start:].count(" ") > 1
+    )
+    return text[start:] if is_name else text
 
 
-def _completes(reading: Reading, text: str, known: set[str]) -> bool:
-    score, doubt, names = reading.remembered(_wording, text)
-    return not doubt and (score >= 1.2 or names <= known or (text.istitle() and len(names) < 5))
+def _without_map_link(reading: Reading, line: Line) -> str:
+    """`Show on map` often ends the line."""
+    screen, last = reading.screen, line.stop - 1
+    ending = screen.texts[last]
+    if last > line.first and not reading.has_digit[last] and reading.words.side_matters.find(ending):
+        is_named = all(word[0].isupper() for word in ending.split()) and " " in ending  # Video Lane
+        return line.text if is_named else line.text.removesuffix(ending).rstrip()
+    return line.text
+
+
+def _completes(reading: Reading, address: str, part: str, known: set[str]) -> bool:
+    street = address.partition(",")[0]
+    repeats = part in address or address in part or (DIGIT.search(street) and street in part)
+    if repeats or flatten(part) == source_of(reading.document.url).partition(".")[0]:  # the portal's name
+        return False
+    score, doubt, names = reading.remembered(_wording, part)
+    return not doubt and (score >= 1.2 or names <= known or (part.istitle() and len(names) < 5))
 
 
 def address_in_title(reading: Reading, title: str) -> str | None:

@@ -5,8 +5,17 @@ best divides the page into small boxes with a price, a size and a picture is the
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 
-from doorstep.extract.generic.links import MOST_PIECES_IN_CARD, Address, Card, Link, anchors, scripted_links
+from doorstep.extract.generic.links import (
+    MOST_PIECES_IN_CARD,
+    Address,
+    Card,
+    Link,
+    address_of,
+    anchors,
+    scripted_links,
+)
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.relatives import bare_relatives, with_relatives
 from doorstep.extract.screen import HEADING, HIDDEN, Screen
@@ -15,13 +24,20 @@ _MOST_WORTH = 2.3  # that `_appraise` can give
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5"])
 
 
-def find_cards(reading: Reading) -> list[Card]:
+def find_cards(reading: Reading, ruled_out: Collection[Card] = ()) -> list[Card]:
     """In page order. Suggestions and promoted adverts are among them."""
-    cards = _cards_from(reading, anchors(reading))
+    taken = {link.box for card in ruled_out for link in card.links}
+    cards = _cards_from(reading, [link for link in anchors(reading) if link.box not in taken])
     if len(cards) >= 3 and all(card.address.has_id for card in cards[:3]):
         return cards
-    scripted = _cards_from(reading, scripted_links(reading))
+    scripted = _cards_from(reading, [link for link in scripted_links(reading) if link.box not in taken])
+    if len(scripted) < 3 and _have_ids(cards) and not _have_ids(scripted):
+        return cards
     return max(cards, scripted, key=lambda found: sum(card.worth for card in found))
+
+
+def _have_ids(cards: list[Card]) -> bool:
+    return any(card.address.has_id for card in cards)
 
 
 def _cards_from(reading: Reading, links: list[Link]) -> list[Card]:
@@ -60,7 +76,11 @@ def _cards_from(reading: Reading, links: list[Link]) -> list[Card]:
 def _stands_alone(reading: Reading, card: Card) -> bool:
     """With no repetition to vouch for it, a card must be small and its link must be its point."""
     screen, heading = reading.screen, reading.heading
-    if screen.size(card.box) > 60 or (heading is not None and screen.holds(card.box, heading)):
+    # With no neighbour to stop it, a search's only card takes in the filters and the pager around it.
+    leads_deeper = card.address.has_id and not address_of(reading.document.url).has_id
+    if screen.size(card.box) > (MOST_PIECES_IN_CARD if leads_deeper and card.worth >= 1.2 else 60):
+        return False
+    if heading is not None and screen.holds(card.box, heading):
         return False
     if _is_this_search(reading.document.url, card.address):
         return False
@@ -77,10 +97,12 @@ def _stands_alone(reading: Reading, card: Card) -> bool:
 
 
 def _is_this_search(url: str, address: Address) -> bool:
-    """The same search again, on a map or sorted another way."""
+    """The same search again, on a map, sorted another way, or in a wider place."""
     own_path, path = (one.partition("?")[0].rstrip("/") for one in (url, address.url))
     if path == own_path:
         return "?" in address.advert  # else a parameter names an advert
+    if own_path.startswith(f"{path}/"):
+        return not address.has_id
     ending = path.removeprefix(own_path)
     return ending != path and len(ending) < 8 and not ending[1:].isdigit()
 

@@ -31,6 +31,9 @@ def conclude(reading: Reading, claims: Claims, url: str | None) -> Listing:
     _settle(listing, "transaction", choose_transaction(reading, claims, listing))
     _complete_place(claims, listing, reading.locale)
     _drop_unseen_rooms(listing)
+    # Markup often parts a name from its comma.
+    listing.title = listing.title and listing.title.replace(" ,", ",")
+    listing.address = listing.address and listing.address.replace(" ,", ",")
     is_unplaced_rent = listing.transaction == "rent" and listing.price and listing.country is None
     if is_unplaced_rent and listing.currency in ("EUR", "USD"):
         listing.price_period = listing.price_period or "month"
@@ -79,5 +82,10 @@ def _add_places(listing: Listing, places: Claim | None) -> None:
         _settle(listing, "address", places)
     elif not places.origin.startswith("meta"):  # a page's title ends with the portal's name
         whole = flatten(f"{listing.address} {listing.neighbourhood} {listing.city}")
-        missing = [name for name in places.value.split(", ") if flatten(name) not in whole]
+        missing = [name for name in places.value.split(", ") if flatten(name) not in whole and _is_name(name)]
         listing.address = ", ".join([listing.address, *missing])
+
+
+def _is_name(text: str) -> bool:
+    """Rather than a name that runs on into its sentence, as `Leith for sale` and `Leith ID #12` do."""
+    return not text.rpartition(" ")[2].islower() and "#" not in text

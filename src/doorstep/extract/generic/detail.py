@@ -37,6 +37,7 @@ def claim_page(reading: Reading, stretches: list[range], records: list[Record], 
     for record, weight in weights.items():
         claim_record(reading, record, claims, weight)
 
+    _back_titled_address(reading, claims)
     if any(field in claims for field in ("price", "area_m2", "bedrooms", "rooms", "address")):
         claim_positions(document, claims)
     _claim_prose(reading, lines, claims)
@@ -63,6 +64,13 @@ def _claim_screen(reading: Reading, stretches: list[range], claims: Claims) -> l
     claim_badges(reading, [line for line in near if not line.marks & LINK], claims)
     claim_address(reading, lines[max(0, middle - 16) : middle + 24], claims, reading.document.url)
     return lines
+
+
+def _back_titled_address(reading: Reading, claims: Claims) -> None:
+    """The agent's address is on the page too, but only the home's is in its title."""
+    addresses = [claim.value for claim in claims.by_field.get("address", [])]
+    titled = [address for address in addresses if "," in address and address in reading.document.title]
+    claims.add("address", max(titled, key=len, default=None), 0.8, "title: repeats it")
 
 
 def _claim_prose(reading: Reading, lines: list[Line], claims: Claims) -> None:

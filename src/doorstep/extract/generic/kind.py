@@ -15,6 +15,7 @@ from doorstep.model import Listing
 
 _FACTS = ("price", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms", "year_built", "floor", "deposit")
 _MOST_FACTS, _FACT_WEIGHT = 4, 0.75
+_LEAST_RENT = 50  # in any currency
 _LONG_TEXT = 250
 _MANY_FILTERS = 12
 
@@ -88,9 +89,8 @@ def holds_adverts(listings: list[Listing]) -> bool:
 
     def is_home(listing: Listing) -> bool:
         has_size = listing.area_m2 or listing.plot_m2 or listing.rooms or listing.bedrooms
-        return bool(
-            has_size or (listing.price and (listing.property_type or listing.address or len(listings) > 4))
-        )
+        is_dear = (listing.price or 0) >= _LEAST_RENT
+        return bool(has_size or (is_dear and (listing.property_type or listing.address or len(listings) > 4)))
 
     return sum(map(is_home, listings)) * 4 >= len(listings)
 

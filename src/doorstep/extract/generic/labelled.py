@@ -30,9 +30,11 @@ def claim_pair(reading: Reading, pair: Pair, claims: Claims, prominence: float) 
     weight = (WEIGHT - min(pair.names.rank, 30) * 0.03) * (0.3 + 0.7 * prominence)
     weight *= 0.7 if screen.marks[box] & HIDDEN else 1
     weight *= 0.4 if pair.label[0] in "-–•*" else 1  # typed into the description by the advertiser
-    weight *= prominence if pair.names.field == "address" else 1  # further down, it may be the agent's
     origin, field = f"label: {pair.label}", pair.names.field
-    if field == "price":
+    if field == "address":
+        weight *= prominence  # further down, it may be the agent's
+        weight *= 0.5 if pair.value.isalpha() and pair.value.isascii() else 1  # one word may be a map's tab
+    elif field == "price":
         if "total" in reading.words.price_roles.meanings(pair.label):
             claims.totals.add(values["price"])
         claims.add("transaction", reading.words.transactions.find(pair.label), 1.5 * prominence, origin)

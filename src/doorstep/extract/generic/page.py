@@ -42,8 +42,9 @@ def read_generic(document: Document, hints: Hints = Hints()) -> Page:
     reading = Reading(document, hints)
     if document.status >= 400:
         return without_listings(reading, [range(len(reading.screen.texts))])
-    survey = _survey(reading)
-    page = _as_list(reading, survey, survey.result_cards) or _as_advert(reading, survey)
+    survey = _survey(reading, find_cards(reading))
+    page = _as_list(reading, survey, survey.result_cards)
+    page = page or _as_short_list(reading, survey) or _as_advert(reading, survey)
     page = page or without_listings(reading, survey.own_text)
     if page.kind == "unreadable" and len(survey.cards) >= MANY_CARDS and not survey.result_cards:
         # The heading that made them all suggestions may have been the results' own: "Homes nearby".
@@ -52,9 +53,8 @@ def read_generic(document: Document, hints: Hints = Hints()) -> Page:
     return page
 
 
-def _survey(reading: Reading) -> _Survey:
+def _survey(reading: Reading, cards: list[Card]) -> _Survey:
     address = address_of(reading.document.url)
-    cards = find_cards(reading)
     suggested = suggestion_stretches(reading, cards)
     result_cards = results_among(reading, cards, suggested)
     # On an advert's page, the box with its price and a link to its agent looks like a card too.
@@ -99,6 +99,18 @@ def _as_list(reading: Reading, survey: _Survey, cards: list[Card]) -> Page | Non
         if holds_adverts(listings)
         else None
     )
+
+
+def _as_short_list(reading: Reading, survey: _Survey) -> Page | None:
+    """A search's one or two results are outnumbered by its other tiles, such as guides to each area."""
+    addresses = [address_of(reading.document.url), *(card.address for card in survey.cards)]
+    if len(survey.cards) < 3 or any(address.has_id for address in addresses):
+        return None
+    cards = find_cards(reading, ruled_out=survey.cards)
+    if not any(card.address.has_id for card in cards):
+        return None
+    again = _survey(reading, cards)
+    return _as_list(reading, again, again.result_cards)
 
 
 def _as_advert(reading: Reading, survey: _Survey) -> Page | None:
