@@ -44,11 +44,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in COMMAND_MODULES:
-    try:
-        app.add_typer(import_module(f"doorstep.cli.{name}").app)
-    except ModuleNotFoundError as missing:
-        if missing.name != f"doorstep.cli.{name}":
-            raise
+    app.add_typer(import_module(f"doorstep.cli.{name}").app)
 
 
 @app.callback()

@@ -14,7 +14,7 @@ LISTING_KEYS = tuple(field.name for field in fields(Listing) if field.name not i
 def plain(value: Any) -> Any:
     """Money as a number and times as ISO 8601; a whole number has no decimal point."""
     if isinstance(value, Decimal | float):
-        return int(value) if value % 1 == 0 and abs(value) < 2**53 else float(value)
+        return int(value) if value % 1 == 0 and -(2**53) < value < 2**53 else float(value)
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
     if isinstance(value, date):

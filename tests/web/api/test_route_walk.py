@@ -22,16 +22,17 @@ PUBLIC = re.compile(
     r"|/api/v1/auth/(setup|sign-in|sign-up|verify|forgot|reset)"
 )
 FOR_REVIEWERS = re.compile(
-    r"(/api/v1)?/(review|submissions|listings/\{listing_id\}/split|signals/.*/parcel)\b.*"
+    r"(/api/v1)?/(review|submissions|listings/\{listing_id\}/split|signals/.*/parcel)\b.*|/signals"
 )
 FOR_ADMINS = re.compile(
-    r"(/api/v1)?/(users|sources|feeds|runs|rejects|health|import|start|metrics|documents)\b.*"
+    r"(/api/v1)?/(users|sources|feeds|runs|rejects|health|import|save|start|metrics)\b.*"
+    r"|/api/v1/documents/.*|/documents/.*/file"  # a filing's own bytes name its owners
 )
 FOR_KEYS = re.compile(r"POST /api/v1/submissions(/bulk|/dry-run)?|DELETE /api/v1/submissions/.*")
 OWNED = re.compile(r"\{(search_id|destination_id|key_id|list_id)\}")
 # Valid, so that it is ownership that refuses them.
 A_SEARCH = {"name": "changed", "events": ["new"]}
-BODIES = {"/api/v1/lists/{list_id}": {"rule": "foreclosure"}, "/api/v1/lists/{list_id}/export": {}}
+BODIES = {"/lists/{list_id}": {"rule": "foreclosure"}, "/lists/{list_id}/export": {}}
 ADAS = "zq7-only-ada-knows"
 OWNED_TABLES = (
     records.parcel_lists,
@@ -59,7 +60,9 @@ def routes(site):
 async def call(client, method, path, *, ids=None):
     """Every id is 1, unless it is given."""
     url = ORIGIN + re.sub(r"\{(\w+)\}", lambda found: str((ids or {}).get(found[1], 1)), path)
-    body = {"json" if path.startswith("/api/") else "data": BODIES.get(path, A_SEARCH)}
+    body = {
+        "json" if path.startswith("/api/") else "data": BODIES.get(path.removeprefix("/api/v1"), A_SEARCH)
+    }
     return await client.request(method, url, **({} if method == "GET" else body))
 
 

@@ -45,6 +45,7 @@ async def test_an_invited_user_chooses_a_password_and_returns_to_the_page_they_w
         "Homes",
         "Market",
         "Alerts",
+        "Lists",
         "Review",
     ]
 
