@@ -1,11 +1,11 @@
 """Settings, from `DOORSTEP_*` variables and then the home's doorstep.toml."""
 
-import tomllib
 from pathlib import Path
 
 from pydantic import SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
+from doorstep.files import read_toml
 from doorstep.model import UsageError
 from doorstep.settings.alerts import AlertSettings
 from doorstep.settings.checks import CheckSettings
@@ -63,11 +63,9 @@ class Settings(BaseSettings):
 def load_settings(folder: Path) -> Settings:
     path = folder / "doorstep.toml"
     try:
-        return Settings(**(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}))
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8. Save it again as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, SettingsError) as error:
-        raise UsageError(f"The settings in {path} or the environment can't be read: {error}") from None
+        return Settings(**(read_toml(path) if path.exists() else {}))
+    except SettingsError as error:
+        raise UsageError(f"The settings in the environment can't be read: {error}") from None
     except ValidationError as error:
         # pydantic's own text quotes the value, which may be a secret.
         first = error.errors()[0]
