@@ -5,7 +5,6 @@ python -m benchmarks.parse [--data ../shared/data] [--rounds 3]
 
 import argparse
 import gc
-import json
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,11 +12,9 @@ from pathlib import Path
 from bs4 import BeautifulSoup
 
 import doorstep
+from benchmarks.real_pages import forget_texts, saved_pages
 from doorstep.extract.document import open_document
 from doorstep.extract.generic import read_generic
-from doorstep.extract.generic.links import address_of, tokens_of
-from doorstep.extract.profiled.listing import _recently_read
-from doorstep.normalise import external_id_of, match_label
 from doorstep.paths import home_folder
 from doorstep.sources import load_profiles
 
@@ -33,19 +30,16 @@ CARD = """<li><a href="/homes/{0}"><img src="/{0}.jpg"><h2>Flat {1} to rent</h2>
 
 
 def seconds(read: Reader, content: bytes, url: str) -> float:
-    """CPU time. A crawl meets each page once, so what was remembered of its texts and links is forgotten."""
-    for remembered in (address_of, tokens_of, external_id_of, match_label, _recently_read):
-        remembered.cache_clear()
+    forget_texts()
     gc.collect()  # so that no reader pays for another's garbage
     start = time.process_time()
     read(content, url)
     return time.process_time() - start
 
 
-def compare(folder: Path, rounds: int) -> None:
+def compare(data: Path, rounds: int) -> None:
     profiles = load_profiles(home_folder() / "profiles")
-    labels = [json.loads(line) for line in (folder / "pages.jsonl").read_text("utf-8").splitlines()]
-    pages = [((folder / label["file"]).read_bytes(), label["url"]) for label in labels]
+    pages = [(page.content, page.url) for page in saved_pages(data)]
     for page in pages:  # loads each language once
         READERS["parse"](*page)
         READERS["generic"](*page)
@@ -81,7 +75,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--rounds", type=int, default=3, help="each page's best time counts")
     options = parser.parse_args()
-    compare(options.data / "pages", options.rounds)
+    compare(options.data, options.rounds)
     scale(options.rounds)
 
 
