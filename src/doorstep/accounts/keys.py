@@ -52,6 +52,7 @@ def create_key(
     *,
     source: str | None = None,
     webhook_url: str | None = None,
+    allow_private: Collection[str] = (),
 ) -> NewKey:
     """A key that submits listings names their `source`, and may name a webhook to hear how each ends."""
     name = name.strip()
@@ -71,7 +72,7 @@ def create_key(
             hint=secret[: len(KEY_PREFIX) + 4],
             scopes=sorted(set(scopes)),
             source=source or None,
-            webhook_url=_public_webhook(webhook_url) if webhook_url else None,
+            webhook_url=_read_webhook(webhook_url, allow_private) if webhook_url else None,
             webhook_secret=webhook_secret,
             created_at=now,
         )
@@ -113,10 +114,10 @@ def _claim_source(connection: Connection, name: str, now: datetime) -> None:
         raise Conflict(f"'{name}' is a portal or a file, whose listings no key may change.")
 
 
-def _public_webhook(url: str) -> str:
+def _read_webhook(url: str, allow_private: Collection[str]) -> str:
     [address] = webhook.addresses(url.strip())
-    if webhook.is_plainly_private(address.url):
-        raise UsageError("A webhook must be on the public internet.")
+    if webhook.is_plainly_private(address.url) and not webhook.is_allowed_private(address.url, allow_private):
+        raise UsageError("A webhook must be on the public internet, or in the setting network.allow_private.")
     return address.url
 
 

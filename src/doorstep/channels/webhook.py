@@ -2,7 +2,7 @@
 
 import base64
 import hmac
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 import orjson
@@ -13,7 +13,7 @@ from doorstep.model import UsageError
 from doorstep.net import Refused
 from doorstep.net.guard import is_public, literal
 from doorstep.net.retry import retry_after
-from doorstep.net.urls import read_url
+from doorstep.net.urls import endpoint, read_url
 
 SECRET_PREFIX = "whsec_"
 
@@ -31,6 +31,10 @@ def is_plainly_private(url: str) -> bool:
     host = read_url(url).raw_host or ""
     address = literal(host)
     return not is_public(address) if address else f".{host}".endswith(".localhost")
+
+
+def is_allowed_private(url: str, allow_private: Iterable[str]) -> bool:
+    return any(endpoint(read_url(url)) == endpoint(read_url(f"http://{pair}")) for pair in allow_private)
 
 
 async def send(target: Target, messages: Sequence[Message]) -> float:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from doorstep.catalog.stored import lock_catalog
 from doorstep.gate.held import hold, release
 from doorstep.gate.publishing import publish
-from doorstep.gate.records import Status, Submission, get_submission, load_submissions
+from doorstep.gate.records import Status, Submission, get_submission, is_outdated, load_submissions
 from doorstep.gate.telling import owe_webhook
 from doorstep.gate.verdicts import judge
 from doorstep.match.rulings import keep_apart, merge
@@ -31,8 +31,11 @@ async def prepare_judging(home: Home, claim: Claim) -> Callable[[Connection], No
 def approve(
     connection: Connection, home: Home, submission_id: int, *, by: str, same_home: bool = False
 ) -> Submission:
-    """It goes live: as a home of its own or, with `same_home`, as one more advert of the one it matched."""
-    held = _take_from_review(connection, submission_id)
+    """It goes live: as a home of its own or, with `same_home`, as one more advert of the one it matched.
+
+    A reviewer may also overrule the model's `duplicate`, as two flats can be alike in all that they state.
+    """
+    held = _take_for_ruling(connection, submission_id, "review", "duplicate")
     listing_id = publish(connection, home, held.listing, silent=held.silent)
     twin = select(submissions.c.listing_id).filter_by(id=held.matched_submission_id)
     other = held.matched_listing_id or connection.scalar(twin)
@@ -49,7 +52,7 @@ def approve(
 def reject(
     connection: Connection, home: Home, submission_id: int, *, by: str, reason: str | None = None
 ) -> Submission:
-    _take_from_review(connection, submission_id)
+    _take_for_ruling(connection, submission_id, "review")
     _end(connection, home, submission_id, "rejected", decided_by=by, reason=reason)
     return get_submission(connection, submission_id)
 
@@ -74,11 +77,13 @@ def _judge(connection: Connection, home: Home, submission: Submission) -> None:
     )
 
 
-def _take_from_review(connection: Connection, submission_id: int) -> Submission:
+def _take_for_ruling(connection: Connection, submission_id: int, *open_to_it: Status) -> Submission:
     lock_catalog(connection)
     submission = get_submission(connection, submission_id)
-    if submission.status != "review":
+    if submission.status not in open_to_it:
         raise Conflict(f"Submission {submission_id} is not held for review: it is {submission.status}.")
+    if is_outdated(connection, submission):
+        raise Conflict(f"A later version of '{submission.external_id}' has been submitted.")
     release(connection, [submission_id])
     return submission
 

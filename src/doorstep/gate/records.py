@@ -75,6 +75,15 @@ def get_submission(connection: Connection, submission_id: int, source: str | Non
     return found[0]
 
 
+def is_outdated(connection: Connection, submission: Submission) -> bool:
+    same = _ROWS.where(_of(submission.source), submissions.c.external_id == submission.external_id)
+    return connection.execute(same.where(submissions.c.id > submission.id).limit(1)).first() is not None
+
+
+def count_held(connection: Connection) -> int:
+    return connection.execute(select(func.count()).where(submissions.c.status == "review")).scalar_one()
+
+
 def list_submissions(
     connection: Connection,
     *,

@@ -62,7 +62,7 @@ async def _send(home: Home, client: Client, receiver: Row, submission: Submissio
         settings=settings,
         url=receiver["webhook_url"],
         secret=receiver["webhook_secret"],
-        trusted=False,
+        trusted=webhook.is_allowed_private(receiver["webhook_url"], home.settings.network.allow_private),
         memory={},
         unsubscribe_url=None,
         remove_command="",

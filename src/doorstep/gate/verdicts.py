@@ -25,6 +25,8 @@ _WHICH_HOME = (
     *("transaction", "property_type", "address", "postcode", "city", "latitude", "longitude"),
     *("area_m2", "rooms", "bedrooms", "floor"),
 )
+# A marketplace shows an advert until it withdraws it, however long ago it last sent it.
+_ON_SHOW = (listings.c.status == "active") | ((listings.c.status == "stale") & (sources.c.kind == "api"))
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def _against_catalog(connection: Connection, home: Home, listing: Listing, store
     live = connection.execute(
         select(sources.c.name, listings.c.agent)
         .join_from(listings, sources)
-        .where(listings.c.property_id == found.property_id, listings.c.status == "active")
+        .where(listings.c.property_id == found.property_id, _ON_SHOW)
     ).all()
     # With no live advert, the home is back on the market. Either way, matching links the two.
     if all(_may_stand_beside(home, listing, source, agent) for source, agent in live):

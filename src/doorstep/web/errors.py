@@ -74,6 +74,8 @@ def problem_response(problem: Problem) -> Response:
 def problem_of(error: Exception) -> Problem:
     if isinstance(error, HTTPException):
         return new_problem(error.status_code, error.detail)
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes) and error.body:
+        return new_problem(422, "Send the body as JSON, with the header 'Content-Type: application/json'.")
     if isinstance(error, RequestValidationError):
         # Only the place and the complaint: the value itself may be a password.
         errors = [

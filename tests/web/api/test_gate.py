@@ -1,5 +1,7 @@
 import asyncio
 
+from doorstep.catalog.removal import mark_stale
+from doorstep.store.batches import MANY_ROWS
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.catalog import events, listings, properties
 from tests.support.api import answer, every_item, refusal
@@ -230,9 +232,50 @@ async def test_a_bulk_load_is_quiet_and_all_or_nothing(site):
 
 @sqlite_only
 async def test_a_bulk_load_may_be_larger_than_other_requests(site):
-    homes = [FLAT | {"external_id": str(n), "description": "x" * 20_000} for n in range(60)]
+    homes = [FLAT | {"external_id": str(n), "description": "x" * 20_000} for n in range(MANY_ROWS)]
     refusal(await site.anonymous.post("/submissions/bulk", json={"listings": homes}), 413)
-    assert len(answer(await integration(site).post("/submissions/bulk", json={"listings": homes}), 202)) == 60
+    jobs = answer(await integration(site).post("/submissions/bulk", json={"listings": homes}), 202)
+    assert len(jobs) == MANY_ROWS
+
+
+async def test_an_advert_that_was_never_withdrawn_keeps_its_copies_out(site, clock):
+    market = integration(site)
+    await outcome(site, market, "a")
+    clock.advance(days=100)
+    with site.home.db.write() as db:
+        assert mark_stale(site.home, db) == 1
+    assert (await outcome(site, market, "b"))["status"] == "duplicate"
+
+
+async def test_a_reviewer_can_overrule_the_latest_duplicate(site):
+    market, reviewer = integration(site), site.person("reviewer")
+    first, earlier, later = [await outcome(site, market, name) for name in "abb"]
+    assert "later version" in refusal(await reviewer.post(f"/submissions/{earlier['id']}/approve"), 409)
+    approved = answer(await reviewer.post(f"/submissions/{later['id']}/approve"))
+    assert (later["status"], approved["status"]) == ("duplicate", "approved")
+    assert approved["property_id"] not in (None, first["property_id"])
+
+
+@sqlite_only
+async def test_an_id_may_be_a_number_and_a_body_that_is_not_marked_as_json_says_so(site):
+    market = integration(site)
+    assert (await send(market, 1042))["external_id"] == "1042"
+    as_curl_sends_it = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert "Content-Type" in refusal(
+        await market.post("/submissions", content="{}", headers=as_curl_sends_it), 422
+    )
+
+
+@sqlite_only
+async def test_a_keys_webhook_may_be_at_a_private_address_that_the_operator_allows(make_site):
+    async with Receiver() as receiver, Receiver() as other:
+        site = await make_site(network={"allow_private": [f"127.0.0.1:{receiver.port}"]})
+        admin, wanted = site.person("admin"), {"name": "shop", "scopes": ["submit"], "source": "shop"}
+        refusal(await admin.post("/keys", json=wanted | {"webhook_url": other.url}), 422)
+        refusal(await site.person().post("/destinations", json={"url": receiver.url}), 422)
+        made = answer(await admin.post("/keys", json=wanted | {"webhook_url": receiver.url}), 201)
+        await outcome(site, site.client(made["secret"]), "a")
+    assert [body["event"] for body in receiver.bodies] == ["submission.approved"]
 
 
 async def test_the_submitter_is_told_by_a_signed_webhook_that_is_retried(make_site, clock):

@@ -52,7 +52,7 @@ class HomeInput(Input):
 
 
 class AdvertInput(HomeInput):
-    external_id: str = Field(min_length=1, max_length=200, pattern=r"^\S(.*\S)?$")
+    external_id: str = Field(min_length=1, max_length=200, pattern=r"^\S(.*\S)?$", coerce_numbers_to_str=True)
     """Your own id for it. Submitting it again is an edit."""
     url: WebUrl | None = None
     title: Line | None = None

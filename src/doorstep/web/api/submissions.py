@@ -80,11 +80,14 @@ class Verdict(Match):
     outcome: verdicts.Outcome
 
 
-class Submission(Match):
+class _Job(Output):
     id: int
     source: str
     external_id: str
     status: records.Status
+
+
+class Submission(Match, _Job):  # the last base's fields are shown first
     listing_id: int | None
     """With `property_id`, set once it is approved."""
     property_id: int | None

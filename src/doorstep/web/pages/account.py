@@ -82,7 +82,14 @@ async def add_key(
     webhook_url: Annotated[str | None, Form()] = None,
 ) -> Response:
     new = await home.writing(
-        create_key, caller.user, name, scopes, home.now(), source=source, webhook_url=webhook_url
+        create_key,
+        caller.user,
+        name,
+        scopes,
+        home.now(),
+        source=source,
+        webhook_url=webhook_url,
+        allow_private=home.settings.network.allow_private,
     )
     secrets = {"Your new key. Copy it now: it is not shown again.": new.secret}
     if new.webhook_secret:

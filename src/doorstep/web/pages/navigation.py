@@ -2,8 +2,12 @@
 
 from typing import NamedTuple
 
+from sqlalchemy import Connection
+
 from doorstep.accounts.callers import Caller
 from doorstep.accounts.roles import Scope
+from doorstep.gate.records import count_held
+from doorstep.match.queries import review_count
 from doorstep.settings.hosting import HostingSettings
 
 
@@ -55,3 +59,8 @@ def sections_for(caller: Caller | None, hosting: HostingSettings) -> list[Sectio
     if hosting.charges:
         offered.append(Section("Plan", "credit-card", {"/billing": "Plan"}))
     return [section for section in offered if caller and caller.may(section.needs)]
+
+
+def waiting_for_review(connection: Connection) -> dict[str, int]:
+    """By the path of the tab where they wait."""
+    return {"/review": review_count(connection), "/submissions": count_held(connection)}

@@ -10,13 +10,12 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from doorstep.match.queries import review_count
 from doorstep.store.paused import alerts_paused
 from doorstep.web.cookies import csrf_token
 from doorstep.web.errors import Problem
 from doorstep.web.pages import wording
 from doorstep.web.pages.assets import asset, icon
-from doorstep.web.pages.navigation import sections_for
+from doorstep.web.pages.navigation import sections_for, waiting_for_review
 from doorstep.web.security import caller_of
 from doorstep.web.site import home_of
 
@@ -52,8 +51,8 @@ async def page(request: Request, template: str, **values: Any) -> Response:
     home, caller = home_of(request), caller_of(request)
     if caller and home.settings.hosting.charges:
         values["paused"] = await home.reading(alerts_paused, home.settings, caller.user.id)
-    waiting = await home.reading(review_count) if caller and caller.may("review") else 0
-    response = fragment(request, template, badges={"Review": waiting}, **values)
+    badges = await home.reading(waiting_for_review) if caller and caller.may("review") else {}
+    response = fragment(request, template, badges=badges, **values)
     if FLASH_COOKIE in request.cookies:
         response.delete_cookie(FLASH_COOKIE)
     return response
