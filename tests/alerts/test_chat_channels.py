@@ -110,6 +110,18 @@ async def test_discords_global_limit_pauses_every_discord_destination(sender, di
     assert len(discord.received) == 1
 
 
+async def test_one_bots_global_limit_pauses_nobody_else(sender, discord):
+    discord.interfere = lambda: discord_api.too_many(60, everywhere=True)
+    subscribe(sender, DIRECT, filters={"max_price": 1000})
+    subscribe(sender, HOOK, name="dear", filters={"min_price": 1001})
+    see(sender, advert(1, 900))
+    await send_due(sender)
+    discord.interfere = lambda: None
+    see(sender, advert(2, 2000))
+    await send_due(sender)
+    assert [row.status for row in rows(sender, deliveries)] == ["pending", "sent"]
+
+
 async def test_a_group_that_moved_is_followed(sender, clock, telegram):
     telegram.moved["-5"] = -1005
     subscribe(sender, f"tgram://{TOKEN}/-5")

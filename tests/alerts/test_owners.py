@@ -54,6 +54,7 @@ def test_a_member_gets_nothing_that_could_reach_a_private_address(home):
         "http://[::1]/",
         "http://localhost/",
         "json://localhost/",
+        "nope://",  # Apprise would call this no destination, but is never asked
     ]
     with home.db.write() as connection:
         for url in [*urls, "mailto://a:b@localhost:25?to=c@example.com&from=d@example.com"]:

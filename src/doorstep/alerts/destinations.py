@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, case, select
 
 from doorstep.alerts.outbox import TERMINAL
 from doorstep.channels import mail, mail_url, telegram, webhook
-from doorstep.channels.choosing import read_addresses, trimmed
+from doorstep.channels.choosing import needs_trust, read_addresses, trimmed
 from doorstep.channels.contract import Address
 from doorstep.channels.message import clip
 from doorstep.model import UsageError
@@ -69,12 +69,10 @@ def add_destination(
     trusted = trusted and is_admin
     if notices and not is_admin:
         raise UsageError("Only an admin gets notices about runs and sources.")
+    if needs_trust(url) and not trusted:
+        raise UsageError("Only the operator can add this. Give Telegram, Discord, a webhook or an address.")
     addresses = read_addresses(url)
     for address in addresses if not trusted else ():
-        if not address.guarded:
-            raise UsageError(
-                "Only the operator can add this. Give Telegram, Discord, a webhook or an address."
-            )
         if address.channel == "webhook" and webhook.is_plainly_private(address.url):
             raise UsageError("A webhook must be on the public internet.")
     return [_store(connection, owner_id, one, now, trusted, notices) for one in dict.fromkeys(addresses)]

@@ -7,10 +7,7 @@ from doorstep.alerts.destinations import list_destinations as all_destinations
 from doorstep.alerts.searches import Search, list_searches
 from doorstep.catalog.browsing_cursors import Page, newest_rows
 from doorstep.catalog.stored import Row
-from doorstep.channels import webhook
-from doorstep.channels.choosing import read_addresses
-from doorstep.channels.contract import Address
-from doorstep.model import UsageError
+from doorstep.channels.choosing import needs_trust, read_addresses
 from doorstep.model.refusals import Conflict, Forbidden, NotFound
 from doorstep.net import Client
 from doorstep.store.home import Home
@@ -27,16 +24,13 @@ async def add_own_destination(
 ) -> list[Destination]:
     """No webhook may be private. Only an admin may use other services, or mail other people."""
     url = await complete_url(home, client, owner_id, url)
-    addresses = read_addresses(url)
 
     def add(connection: Connection) -> list[Destination]:
         owner = connection.execute(select(users).filter_by(id=owner_id)).one()
         if owner.role != "admin":
-            _require_own_mailbox(addresses, owner.email if owner.verified_at else None)
-        if any(one.channel == "webhook" and webhook.is_plainly_private(one.url) for one in addresses):
-            raise UsageError("A webhook must be on the public internet.")
-        unguarded = not all(address.guarded for address in addresses)
-        ids = add_destination(connection, owner_id, url, home.now(), trusted=unguarded, notices=notices)
+            _require_own_mailbox(url, owner.email if owner.verified_at else None)
+        trusted = needs_trust(url)  # never so for a webhook
+        ids = add_destination(connection, owner_id, url, home.now(), trusted=trusted, notices=notices)
         if len(all_destinations(connection, owner_id)) > MOST_DESTINATIONS:
             raise Conflict(f"You can have {MOST_DESTINATIONS} destinations. Remove one first.")
         return owned_destinations(connection, owner_id, ids)
@@ -86,9 +80,9 @@ def claim_name(connection: Connection, owner_id: int, name: str, search_id: int 
         raise Conflict(f"You can have {MOST_SEARCHES} searches. Remove one first.")
 
 
-def _require_own_mailbox(addresses: list[Address], verified_email: str | None) -> None:
-    for address in addresses:
-        if not address.guarded:
-            raise Forbidden("Only an admin can add this. Give Telegram, Discord, a webhook or your address.")
+def _require_own_mailbox(url: str, verified_email: str | None) -> None:
+    if needs_trust(url):
+        raise Forbidden("Only an admin can add this. Give Telegram, Discord, a webhook or your address.")
+    for address in read_addresses(url):
         if address.channel == "email" and address.label.lower() != verified_email:
             raise Forbidden("Alerts can go only to your account's own address, once you have verified it.")

@@ -60,7 +60,10 @@ def disable(connection: Connection, destination: Row, reason: str, now: datetime
         return
     fail_pending(connection, destination["id"], reason)
     title = f"Alerts to {destination['label']} have stopped."
-    advice = f"Once that is mended, `doorstep destinations retry {destination['id']}` sends what it missed."
+    advice = (
+        "Once that is mended, have what it missed sent from the dashboard's Deliveries page, "
+        f"or with `doorstep destinations retry {destination['id']}`."
+    )
     log.warning("%s %s %s", title, reason, advice)
     others = select(destinations.c.id).filter_by(owner_id=destination["owner_id"], status="active")
     ids = connection.scalars(others.where(destinations.c.channel != TERMINAL)).all()

@@ -1,5 +1,7 @@
 """Which channel a URL belongs to."""
 
+from collections.abc import Callable
+
 from doorstep.channels import discord, mail, mail_url, others, telegram, webhook
 from doorstep.channels.contract import Address, Channel
 from doorstep.model import UsageError
@@ -25,13 +27,23 @@ def trimmed(url: str) -> str:
 def read_addresses(url: str) -> list[Address]:
     """Each recipient that a URL names. No error quotes the URL."""
     url = trimmed(url)
+    return _reader(url)(url)
+
+
+def needs_trust(url: str) -> bool:
+    """Whether Apprise would read it: that may open a local notifier, or any host or file that it names."""
+    url = trimmed(url)
+    return _reader(url) in (others.addresses, mail_url.addresses) and not mail_url.is_bare_address(url)
+
+
+def _reader(url: str) -> Callable[[str], list[Address]]:
     scheme = url.partition(":")[0].lower()
     if scheme == "tgram":
-        return telegram.addresses(url)
+        return telegram.addresses
     if scheme in ("discord", "discord-dm") or discord.WEBHOOK.fullmatch(url):
-        return discord.addresses(url)
+        return discord.addresses
     if scheme in ("mailto", "mailtos") or mail_url.is_bare_address(url):
-        return mail_url.addresses(url)
+        return mail_url.addresses
     if scheme in ("http", "https"):
-        return webhook.addresses(url)
-    return others.addresses(url)
+        return webhook.addresses
+    return others.addresses

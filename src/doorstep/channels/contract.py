@@ -21,7 +21,6 @@ class Address(NamedTuple):
     channel: str
     url: str  # in one spelling, so that adding it twice makes one destination
     label: str  # holds no secret
-    guarded: bool = True  # false if sending would connect to any host that the URL names
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -79,7 +79,8 @@ async def _post(target: Target, path: str, body: dict[str, Any], bot_token: str 
     answer = json_object(response)
     if response.status == 429:
         wait = answer.get("retry_after", response.headers.get("Retry-After"))
-        raise SlowDown("Discord", wait, everywhere=bool(answer.get("global")))
+        # A bot's "global" limit is that bot's alone; a webhook's is this machine's.
+        raise SlowDown("Discord", wait, everywhere=bool(answer.get("global")) and not bot_token)
     if answer.get("code") == _OPENING_TOO_FAST:
         raise SlowDown("Discord", 10)
     if answer.get("code") in _CLOSED_TO_US:

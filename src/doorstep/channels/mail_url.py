@@ -35,7 +35,7 @@ def addresses(url: str) -> list[Address]:
     if not recipients or not all(map(_ADDRESS.fullmatch, recipients)):
         raise UsageError(_ADVICE)
     spelt = (f"{name}@{domain.lower()}" for name, domain in (one.split("@") for one in recipients))
-    return [Address("email", f"mailto:{one}{query}", one, guarded=not query) for one in spelt]
+    return [Address("email", f"mailto:{one}{query}", one) for one in spelt]
 
 
 def read_stored(url: str) -> tuple[str, Server | None]:

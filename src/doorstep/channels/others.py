@@ -16,7 +16,7 @@ _THREADS = ThreadPoolExecutor(max_workers=16, thread_name_prefix="apprise")
 
 
 def addresses(url: str) -> list[Address]:
-    return [Address("apprise", url, str(_service(url).service_name), guarded=False)]
+    return [Address("apprise", url, str(_service(url).service_name))]
 
 
 async def send(target: Target, messages: Sequence[Message]) -> float:

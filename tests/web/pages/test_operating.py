@@ -62,6 +62,7 @@ async def test_editing_a_watchs_search_keeps_its_feeds_and_its_terminal(site):
     [search] = await site.home.reading(list_searches, me.user.id)
     assert (search.filters.max_price, search.events, search.timing.digest_at) == (2000, ("new",), time(8))
     assert (search.feed_ids, search.destination_ids) == ([7], [terminal])
+    assert await me.texts("/searches", ".badge.warn") == ["No healthy feed covers this"]
     await Visitor(site, "member").send("/searches/1/delete", 404)
     await me.send("/searches/1/delete")
     assert await me.texts("/searches", ".empty h2") == ["No saved searches"]
@@ -90,6 +91,7 @@ async def test_a_held_submission_is_shown_beside_its_match_and_decided(make_site
         await marketplace.post("/submissions", json=listing | {"bedrooms": 2})
         await site.work()
     assert (await reviewer.texts("/submissions", ".pair h2"))[0] == "Corner flat c"
+    assert await reviewer.texts("/homes", '.sidebar a[href="/submissions"]') == ["Review 2"]
     await reviewer.send("/submissions/3", verdict="reject", reason="A copy")
     assert await reviewer.texts("/submissions", ".pair h2") == ["Corner flat b", "Corner flat a"]
     await reviewer.send("/submissions/2", verdict="link")

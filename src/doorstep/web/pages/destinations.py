@@ -86,6 +86,7 @@ async def deliveries(
 
 
 @router.post("/deliveries/retry")
+@strictly_limited
 async def retry(request: Request, home: TheHome, caller: SignedIn) -> Response:
     count = await home.writing(retry_deliveries, caller.user.id, home.now())
     return go_to(request, "/deliveries", f"Trying {counted(count, 'message')} again.")

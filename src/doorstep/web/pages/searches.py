@@ -1,12 +1,13 @@
 """Saved searches."""
 
-from datetime import time
+from datetime import datetime, time
 from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import Connection
 
+from doorstep.alerts.coverage import is_covered
 from doorstep.alerts.destinations import list_destinations
 from doorstep.alerts.from_web import claim_name, own_search
 from doorstep.alerts.searches import Event, Search, list_searches, remove_search, save_search
@@ -49,7 +50,9 @@ class SearchForm(BaseModel):
 
 @router.get("/searches")
 async def searches(request: Request, home: TheHome, caller: SignedIn) -> Response:
-    return await page(request, "alerts/searches.html", **await home.reading(_listed, caller.user.id))
+    return await page(
+        request, "alerts/searches.html", **await home.reading(_listed, caller.user.id, home.now())
+    )
 
 
 @router.get("/searches/new")
@@ -110,13 +113,14 @@ async def delete_search(request: Request, home: TheHome, caller: SignedIn, searc
     return go_to(request, "/searches", "Search deleted.")
 
 
-def _listed(connection: Connection, owner_id: int) -> dict[str, Any]:
+def _listed(connection: Connection, owner_id: int, now: datetime) -> dict[str, Any]:
     searches = [
         {
             "search": search,
             "chips": chips_of(connection, search.filters),
             "pairs": write_filters(search.filters),
             "count": count_matches(connection, Browse(search.filters), MOST_COUNTED + 1),
+            "covered": is_covered(connection, search, now),
         }
         for search in list_searches(connection, owner_id)
     ]
