@@ -77,7 +77,7 @@ def test_another_programs_database_is_left_alone(original, postgres):
 def test_a_home_that_changes_meanwhile_is_not_copied_and_can_be_tried_again(
     original, database_url, monkeypatch
 ):
-    copy_rows = moving.replace_rows
+    copy_rows = moving.copy_rows
 
     def copy_while_crawling(*arguments):
         counts = copy_rows(*arguments)
@@ -86,7 +86,7 @@ def test_a_home_that_changes_meanwhile_is_not_copied_and_can_be_tried_again(
 
     store(original, advert(1))
     with monkeypatch.context() as patch:
-        patch.setattr(moving, "replace_rows", copy_while_crawling)
+        patch.setattr(moving, "copy_rows", copy_while_crawling)
         with pytest.raises(DoorstepError, match="differs from the original"):
             move(original, database_url)
     assert move(original, database_url).rows["events"] == 2

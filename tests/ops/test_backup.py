@@ -14,10 +14,12 @@ from doorstep.ops.backup.restoring import restore
 from doorstep.ops.backup.saving import back_up
 from doorstep.store.copying import read_rows, tables_in_order
 from doorstep.store.home import open_home
+from doorstep.store.schema.alerts import searches
 from doorstep.store.schema.catalog import listings
 from doorstep.store.users import operator_id
 from tests.support.listings import advert, rows, store
 from tests.support.marks import sqlite_only
+from tests.support.migrations import add_migration
 from tests.support.portal import QUICK, crawl, publish
 
 
@@ -112,6 +114,34 @@ def test_what_is_written_during_a_backup_is_wholly_left_out(home, tmp_path, monk
         assert everything(new) == before
 
 
+def test_an_older_backup_is_restored_as_it_was_and_then_migrated(
+    home, saved, database_url, monkeypatch, tmp_path
+):
+    rename = 'op.alter_column("listings", "{}", new_column_name="{}")'
+    older = add_migration(monkeypatch, tmp_path, rename.format("title", "heading"))
+    with_data = f"""
+        {rename.format("heading", "title")}
+        with altering("listings") as table:
+            table.alter_column("title", nullable=True)
+        op.execute("UPDATE searches SET name = upper(name)")
+    """
+    add_migration(monkeypatch, tmp_path, with_data)
+
+    def as_that_release_wrote_it(members):
+        columns = json.loads(members["manifest.json"])["columns"]
+        columns["listings"][columns["listings"].index("title")] = "heading"
+        with_manifest(release="0.0.1", revision=older, columns=columns)(members)
+
+    expected = everything(home)
+    expected[0]["searches"][0]["name"] = "MINE"
+    store(home, advert("later"))
+    monkeypatch.setenv("DOORSTEP_DATABASE_URL", database_url or "")
+    restore(home.folder, altered(saved, as_that_release_wrote_it), force=True)
+    assert everything(home) == expected
+    assert not rows(home, searches, searches.c.feed_ids.is_not(None))  # a null is not the JSON `null`
+    assert not list(home.folder.glob("restoring-*"))
+
+
 def lose_a_row(members):
     members["tables/events.jsonl"] = members["tables/events.jsonl"].partition(b"\n")[2]
 
@@ -125,7 +155,8 @@ def test_a_backup_that_is_newer_damaged_or_hostile_changes_nothing(saved, tmp_pa
     hostile = ["../evil.toml", f"{tmp_path}/evil", "profiles/../../evil.toml", "profiles/..\\evil.toml"]
     cases = [
         (with_manifest(release="99.0.0"), "newer"),
-        (with_manifest(columns={"listings": ["id"]}), "tables differ"),
+        (with_manifest(columns={"listings": ["id"]}), "not those of format"),
+        (with_manifest(revision="9999"), "newer Doorstep"),
         (lose_a_row, "events is not whole"),
         (lambda members: members.update({first_document(members): b"other"}), "match its hash"),
         (lambda members: members.pop(first_document(members)), "3 of 4 documents"),

@@ -1,31 +1,26 @@
 """Copy a SQLite home to PostgreSQL and S3, and verify the copy."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 import orjson
-from sqlalchemy import Connection, inspect, select
+from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DataError, IntegrityError
 
 from doorstep.catalog.stored import lock_catalog
 from doorstep.model import DoorstepError, UsageError
-from doorstep.ops.backup.saving import Report
+from doorstep.ops.side_by_side import Report, document_sizes, side_by_side
 from doorstep.settings import load_settings
-from doorstep.store.batches import Values, batches
-from doorstep.store.copying import count_rows, read_rows, replace_rows, tables_in_order
+from doorstep.store.batches import Values
+from doorstep.store.copying import copy_rows, holds_data, read_rows, tables_in_order
 from doorstep.store.database import Database
 from doorstep.store.home import Home, open_home
-from doorstep.store.migrate import migrate, require_known, stored_revision
+from doorstep.store.migrate import migrate, stored_revision
 from doorstep.store.postgres_urls import read_postgres_url
 from doorstep.store.raw import DocumentLost, RawStore
-from doorstep.store.schema.collection import documents
-
-UPLOADS = 8  # side by side
 
 
 @dataclass(frozen=True)
@@ -51,33 +46,24 @@ def move_home(folder: Path, url: str, raw_url: str | None, report: Report) -> Mo
     source = settings.model_copy(update={"database_url": None, "raw_url": own_raw})
     with open_home(folder, settings=source) as home, closing(Database(url)) as target:
         with target.read() as connection:
+            if inspect(connection).get_table_names() and not stored_revision(connection):
+                raise DoorstepError("That database holds another program's tables. Give an empty one.")
+        migrate(target)
+        with target.read() as connection:
             _require_empty(connection)
         with home.db.read() as connection:
-            hashes = _hashes(connection) if raw_url else set()
-        lost = _copy_documents(home, hashes, RawStore(raw_url), report) if raw_url else 0
-        migrate(target)
-        rows = _copy_tables(home, target, hashes if raw_url else None)
-    return Moved(rows, len(hashes) - lost, lost, shown_url)
+            sizes = document_sizes(connection) if raw_url else {}
+        copied = _copy_documents(home, sizes, RawStore(raw_url), report) if raw_url else 0
+        rows = _copy_tables(home, target, set(sizes) if raw_url else None)
+    return Moved(rows, copied, len(sizes) - copied, shown_url)
 
 
 def _require_empty(connection: Connection) -> None:
-    revision, present = stored_revision(connection), set(inspect(connection).get_table_names())
-    require_known(revision)
-    ours = [table for table in tables_in_order() if table.name in present]
-    if present and not revision:
-        raise DoorstepError("That database holds another program's tables. Give an empty one.")
-    # A worker that was started early leaves its schedule there.
-    if any(count_rows(connection, table) for table in ours if table.name not in ("work", "hosts")):
-        raise DoorstepError("That database holds data already. Give an empty one. Nothing was changed.")
+    if holds_data(connection):
+        raise DoorstepError("That database holds data already. Give an empty one. Nothing was copied.")
 
 
-def _hashes(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(documents.c.hash).distinct()))
-
-
-def _copy_documents(home: Home, hashes: set[str], bucket: RawStore, report: Report) -> int:
-    """Returns how many were lost before this."""
-
+def _copy_documents(home: Home, sizes: dict[str, int], bucket: RawStore, report: Report) -> int:
     def copy(digest: str) -> bool:
         try:
             content = home.raw.get(digest)
@@ -86,12 +72,7 @@ def _copy_documents(home: Home, hashes: set[str], bucket: RawStore, report: Repo
         bucket.get(bucket.put(content))  # reading it back checks its hash
         return True
 
-    done = copied = 0
-    with ThreadPoolExecutor(UPLOADS) as threads:
-        for batch in batches(sorted(hashes), 100):
-            report(done, len(hashes))
-            copied, done = copied + sum(threads.map(copy, batch)), done + len(batch)
-    return done - copied
+    return sum(side_by_side(copy, sizes, report))
 
 
 def _copy_tables(home: Home, target: Database, hashes: set[str] | None) -> dict[str, int]:
@@ -100,15 +81,14 @@ def _copy_tables(home: Home, target: Database, hashes: set[str] | None) -> dict[
             lock_catalog(copy)
             _require_empty(copy)
             with home.db.read() as original:
-                rows = replace_rows(copy, partial(read_rows, original))
+                rows = copy_rows(original, copy)
             # A new snapshot, so that this also notices what another process has written meanwhile.
             with home.db.read() as original:
-                if hashes is not None and not _hashes(original) <= hashes:
-                    raise _differs(documents.name)
+                if hashes is not None and not document_sizes(original).keys() <= hashes:
+                    raise _differs("documents")
                 for table in tables_in_order():
                     if _fingerprint(read_rows(original, table)) != _fingerprint(read_rows(copy, table)):
                         raise _differs(table.name)
-            copy.exec_driver_sql("ANALYZE " + ", ".join(f'"{name}"' for name in rows))
     except (DataError, IntegrityError) as error:
         cause = str(error.orig).partition("\n")[0]  # the rest may quote the row
         raise DoorstepError(f"PostgreSQL refused a row: {cause}. No rows were kept there.") from error

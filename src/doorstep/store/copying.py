@@ -1,16 +1,21 @@
 """Every table's rows, out of one database and into another of either kind."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Connection, Table, column, func, inspect, select, table
+from sqlalchemy import BigInteger, Connection, Table, TableClause, cast, column, func, select, table
+from sqlalchemy.dialects.postgresql import REGCLASS
 
 from doorstep.store.batches import Values, batches
 from doorstep.store.database import Database
 from doorstep.store.schema import all_tables
+from doorstep.store.schema.columns import Moment, Money
 
 BATCH = 1000
+
+_HOUSEKEEPING = ("work", "hosts")  # any command may leave rows here
+_SQLITE_SEQUENCE = table("sqlite_sequence", column("name"), column("seq"))
 
 
 @contextmanager
@@ -27,50 +32,78 @@ def tables_in_order() -> Sequence[Table]:
     return all_tables().sorted_tables
 
 
-def schema_revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    revision: str | None = connection.scalar(select(table("alembic_version", column("version_num"))))
-    return revision
+def holds_data(connection: Connection) -> bool:
+    tables = (one for one in tables_in_order() if one.name not in _HOUSEKEEPING)
+    return any(connection.scalar(select(one.select().exists())) for one in tables)
 
 
 def read_rows(connection: Connection, source: Table) -> Iterator[Values]:
-    query = select(source).order_by(*source.primary_key).execution_options(yield_per=BATCH)
-    with connection.execute(query) as result:
-        yield from map(dict, result.mappings())
+    """Times and money come as the integers that are stored."""
+    stored = _as_stored(source)
+    query = select(stored).order_by(*(stored.c[key.name] for key in source.primary_key))
+    with connection.execute(query.execution_options(yield_per=BATCH)) as result:
+        names = list(result.keys())
+        yield from (dict(zip(names, row, strict=True)) for row in result)
 
 
-def count_rows(connection: Connection, source: Table) -> int:
-    return connection.scalar(select(func.count()).select_from(source)) or 0
+def last_ids(connection: Connection) -> dict[str, int]:
+    """For the tables that never give an id out twice. Its row may have been deleted since."""
+    if connection.dialect.name == "sqlite":
+        return dict(connection.execute(select(_SQLITE_SEQUENCE)).all())
+    return {
+        one.name: connection.scalar(select(func.pg_sequence_last_value(_sequence(connection, one)))) or 0
+        for one in tables_in_order()
+        if one.dialect_options["sqlite"]["autoincrement"]
+    }
 
 
-def replace_rows(connection: Connection, rows_of: Callable[[Table], Iterable[Values]]) -> dict[str, int]:
+def replace_rows(
+    connection: Connection,
+    tables: Sequence[Table],
+    rows_of: Callable[[Table], Iterable[Values]],
+    last: Mapping[str, int],
+) -> dict[str, int]:
     """Empty every table and fill it anew, ids included. Returns how many rows each then holds.
 
-    To copy a database: `replace_rows(target, partial(read_rows, source))`.
+    `rows_of` gives rows as `read_rows` does, and `last` is from `last_ids`.
     """
-    tables = tables_in_order()
-    _empty(connection, tables)
-    for target in tables:
-        for batch in batches(rows_of(target), BATCH):
-            connection.execute(target.insert(), batch)
-        _count_on_from_the_last_id(connection, target)
-    return {target.name: count_rows(connection, target) for target in tables}
-
-
-def _empty(connection: Connection, tables: Sequence[Table]) -> None:
-    if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql(f"TRUNCATE {', '.join(_quoted(connection, one) for one in tables)}")
-    else:
-        for one in reversed(tables):
+    is_sqlite = connection.dialect.name == "sqlite"
+    if is_sqlite:
+        for one in (*reversed(tables), _SQLITE_SEQUENCE):
             connection.execute(one.delete())
+        for name, last_id in last.items():
+            connection.execute(_SQLITE_SEQUENCE.insert().values(name=name, seq=last_id))
+    else:
+        connection.exec_driver_sql(f"TRUNCATE {', '.join(_quoted(connection, one) for one in tables)}")
+    for target in tables:
+        insert = _as_stored(target).insert()
+        for batch in batches(rows_of(target), BATCH):
+            connection.execute(insert, batch)
+        if not is_sqlite:
+            _count_on(connection, target, last.get(target.name, 0))
+            # Now, or the next table's foreign keys are checked by the plan for an empty one.
+            connection.exec_driver_sql(f"ANALYZE {_quoted(connection, target)}")
+    return {one.name: connection.scalar(select(func.count()).select_from(one)) or 0 for one in tables}
 
 
-def _count_on_from_the_last_id(connection: Connection, target: Table) -> None:
-    key: Any = target.autoincrement_column
-    if key is not None and connection.dialect.name == "postgresql":
-        sequence = func.pg_get_serial_sequence(_quoted(connection, target), key.name)
-        connection.execute(select(func.setval(sequence, func.coalesce(func.max(key), 0) + 1, False)))
+def copy_rows(source: Connection, target: Connection) -> dict[str, int]:
+    return replace_rows(target, tables_in_order(), lambda one: read_rows(source, one), last_ids(source))
+
+
+def _as_stored(source: Table) -> TableClause:
+    kinds = {one.name: BigInteger() if isinstance(one.type, Moment | Money) else one.type for one in source.c}
+    return table(source.name, *(column(name, kind) for name, kind in kinds.items()))
+
+
+def _count_on(connection: Connection, target: Table, last_id: int) -> None:
+    if (key := target.autoincrement_column) is not None:
+        last_id = max(last_id, connection.scalar(select(func.max(key))) or 0)
+        connection.execute(select(func.setval(_sequence(connection, target), last_id or 1, last_id > 0)))
+
+
+def _sequence(connection: Connection, owner: Table) -> Any:
+    key: Any = owner.autoincrement_column
+    return cast(func.pg_get_serial_sequence(_quoted(connection, owner), key.name), REGCLASS)
 
 
 def _quoted(connection: Connection, one: Table) -> str:

@@ -1,11 +1,14 @@
 """Bring a database up to this release's schema."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
 from doorstep.model import DoorstepError
 from doorstep.store.database import Database, lock
+from doorstep.store.engines import LOCK_PATIENCE_SECONDS
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -30,20 +33,39 @@ def require_known(revision: str | None) -> None:
         )
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, to: str | None = None) -> None:
     """All in one transaction: a migration that is cut short leaves the database as it was."""
+    to = to or revisions()[-1]
     if database.sqlite_path is None or database.sqlite_path.exists():
         with database.read() as connection:
             revision = stored_revision(connection)
         require_known(revision)
-        if revision == revisions()[-1]:
+        if revision == to:
             return
     from alembic.command import upgrade
     from alembic.config import Config
 
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with database.write() as connection:
+    with database.write() as connection, _foreign_keys_checked_at_the_end(connection):
         lock(connection, "migrate")
         config.attributes["connection"] = connection
-        upgrade(config, "head")
+        upgrade(config, to)
+
+
+@contextmanager
+def _foreign_keys_checked_at_the_end(connection: Connection) -> Iterator[None]:
+    """SQLite alters a table by dropping it, which would otherwise delete every row that refers to it."""
+    if connection.dialect.name != "sqlite":
+        yield
+        return
+    connection.detach()  # so that it is closed afterwards, and nothing else writes without the checks
+    patience = f"PRAGMA busy_timeout = {LOCK_PATIENCE_SECONDS * 1000:.0f}"
+    for statement in ("COMMIT", "PRAGMA foreign_keys = OFF", patience, "BEGIN IMMEDIATE"):
+        connection.exec_driver_sql(statement)  # within a transaction, the first pragma does nothing
+    yield
+    if broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+        raise DoorstepError(
+            f"The upgrade would leave rows of '{broken.table}' without their '{broken.parent}'. "
+            "Nothing was changed, so the release that you had still opens this data."
+        )

@@ -1,19 +1,17 @@
-"""What a backup holds, and how its rows are written."""
+"""What a backup holds, and how its rows are written. Every later release must go on reading this."""
 
 import base64
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from decimal import Decimal
 from typing import Any
 
 import orjson
 from pydantic import BaseModel
-from sqlalchemy import Column, Date, DateTime, LargeBinary, Table, Time
+from sqlalchemy import Column, Date, LargeBinary, Table, Time
 
 from doorstep.store.batches import Values
-from doorstep.store.schema.columns import Moment, Money
 
 MANIFEST = "manifest.json"
 SETTINGS = "doorstep.toml"
@@ -22,21 +20,19 @@ RAW_MEMBER = re.compile(r"raw/([0-9a-f]{64})")
 PROFILE_MEMBER = re.compile(r"profiles/(?!\.)[^/\\\x00-\x1f]+\.toml")
 
 _READERS: dict[type, Callable[[str], object]] = {
-    Moment: datetime.fromisoformat,
-    DateTime: datetime.fromisoformat,
     Date: date.fromisoformat,
     Time: time.fromisoformat,
-    Money: Decimal,
     LargeBinary: base64.b64decode,
 }
 
 
 class Manifest(BaseModel):
     release: str
-    revision: str | None  # of the schema
+    revision: str  # of the schema
     made_at: datetime
-    columns: dict[str, list[str]]  # by table
+    columns: dict[str, list[str]]  # by table, each after those that it refers to
     rows: dict[str, int]
+    last_ids: dict[str, int]
     documents: int
 
 
@@ -78,6 +74,4 @@ def _reader_for(column: Column[Any]) -> Callable[[str], object] | None:
 def _as_text(value: object) -> str:
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
-    if isinstance(value, Decimal):
-        return str(value)
     raise TypeError(f"a backup has no way to write a {type(value).__name__}")

@@ -2,26 +2,27 @@
 
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from zipfile import ZipFile
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy.exc import DataError, IntegrityError, NoSuchTableError
 
 from doorstep.catalog.stored import lock_catalog
 from doorstep.model import DoorstepError, UsageError
 from doorstep.ops.backup.layout import PROFILE_MEMBER, RAW_MEMBER, SETTINGS, Contents, Manifest
-from doorstep.ops.backup.saving import Report
-from doorstep.ops.backup.verifying import another_schema, open_backup, rows_in
+from doorstep.ops.backup.upgrading import upgraded
+from doorstep.ops.backup.verifying import open_backup, rows_in
 from doorstep.ops.private_files import write_privately
+from doorstep.ops.side_by_side import Report, side_by_side
 from doorstep.settings import Settings, load_settings
-from doorstep.store.copying import count_rows, replace_rows, schema_revision, tables_in_order
+from doorstep.store.copying import copy_rows, holds_data, replace_rows, tables_in_order
 from doorstep.store.home import Home, open_home, system_time
-
-_HOUSEKEEPING = ("work", "hosts")  # any command may leave rows here
+from doorstep.store.migrate import revisions
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def restore(
         damaged = _move_damaged_database(folder) if force and not settings.database_url else None
         with open_home(folder, settings=settings) as home:
             with home.db.read() as connection:
-                _check_target(connection, manifest, force)
+                _check_target(connection, force)
             _restore_documents(archive, home, report)
             _restore_tables(archive, manifest, home, force)
         return Restored(Contents.of(manifest), _restore_files(archive, folder, settings, force), damaged)
@@ -63,33 +64,38 @@ def _move_damaged_database(folder: Path) -> Path | None:
     return folder / f"{aside}-{path.name}"
 
 
-def _check_target(connection: Connection, manifest: Manifest, force: bool) -> None:
-    if manifest.revision != schema_revision(connection):
-        raise another_schema(manifest)
-    tables = (table for table in tables_in_order() if table.name not in _HOUSEKEEPING)
-    if not force and any(count_rows(connection, table) for table in tables):
+def _check_target(connection: Connection, force: bool) -> None:
+    if not force and holds_data(connection):
         raise DoorstepError(
             "This home holds data already. To replace all of it with the backup, add --force."
         )
 
 
 def _restore_documents(archive: ZipFile, home: Home, report: Report) -> None:
-    names = list(filter(RAW_MEMBER.fullmatch, archive.namelist()))
-    for done, name in enumerate(names):
-        report(done, len(names))
+    def put(name: str) -> None:
         home.raw.get(home.raw.put(archive.read(name)))  # reading it back checks its hash
+
+    sizes = {one.filename: one.file_size for one in archive.infolist() if RAW_MEMBER.fullmatch(one.filename)}
+    list(side_by_side(put, sizes, report))
 
 
 def _restore_tables(archive: ZipFile, manifest: Manifest, home: Home, force: bool) -> None:
+    is_current = manifest.revision == revisions()[-1]
     try:
-        with home.db.write() as connection:
+        with (
+            nullcontext() if is_current else upgraded(archive, manifest, home.folder) as migrated,
+            home.db.write() as connection,
+        ):
             lock_catalog(connection)
-            _check_target(connection, manifest, force)
-            if replace_rows(connection, partial(rows_in, archive, manifest)) != manifest.rows:
-                raise DoorstepError("The database did not take every row, so it is left as it was.")
-    except IntegrityError as error:
+            _check_target(connection, force)
+            if migrated:
+                copy_rows(migrated, connection)
+            else:
+                rows_of = partial(rows_in, archive, manifest)
+                replace_rows(connection, tables_in_order(), rows_of, manifest.last_ids)
+    except (IntegrityError, DataError, NoSuchTableError, KeyError, TypeError, ValueError) as error:
         raise DoorstepError(
-            "The backup's rows don't fit together. The database is left as it was."
+            "The backup's rows don't fit the tables, or each other. The database is left as it was."
         ) from error
 
 
@@ -116,4 +122,5 @@ def _keeps_the_stores(content: bytes, settings: Settings) -> bool:
             theirs = load_settings(Path(scratch))
         except UsageError:
             return False
-    return (theirs.database_url, theirs.raw_url) == (settings.database_url, settings.raw_url)
+    urls = attrgetter("database_url", "raw_url", "broker_url")
+    return bool(urls(theirs) == urls(settings))

@@ -2,13 +2,12 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table
 
 from doorstep.model import UsageError
 from doorstep.ops.backup.layout import (
@@ -20,12 +19,11 @@ from doorstep.ops.backup.layout import (
     row_line,
     table_member,
 )
-from doorstep.store.copying import read_rows, schema_revision, snapshot, tables_in_order
+from doorstep.ops.side_by_side import Report, document_sizes, side_by_side
+from doorstep.store.copying import last_ids, read_rows, snapshot, tables_in_order
 from doorstep.store.home import Home
+from doorstep.store.migrate import revisions
 from doorstep.store.raw import DocumentLost
-from doorstep.store.schema.collection import documents
-
-Report = Callable[[int, int | None], None]
 
 
 @dataclass(frozen=True)
@@ -59,24 +57,24 @@ def _fill(archive: ZipFile, home: Home, report: Report) -> tuple[Manifest, int]:
     made_at, tables = home.now(), tables_in_order()
     with snapshot(home.db) as connection:
         rows = {table.name: _add_table(archive, connection, table) for table in tables}
-        revision = schema_revision(connection)
-        hashes = connection.scalars(select(documents.c.hash).distinct()).all()
+        last, sizes = last_ids(connection), document_sizes(connection)
     # Bytes land before their row, and outlast it by hours, so all of these are there to be read.
-    saved = _add_documents(archive, home, hashes, report)
+    saved = _add_documents(archive, home, sizes, report)
     for path in [*home.folder.glob(SETTINGS), *home.folder.glob("profiles/*.toml")]:
         name = path.relative_to(home.folder).as_posix()
         if name == SETTINGS or PROFILE_MEMBER.fullmatch(name):
             archive.write(path, name)
     manifest = Manifest(
         release=version("doorstep"),
-        revision=revision,
+        revision=revisions()[-1],
         made_at=made_at,
         columns={table.name: table.c.keys() for table in tables},
         rows=rows,
+        last_ids=last,
         documents=saved,
     )
     archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
-    return manifest, len(hashes) - saved
+    return manifest, len(sizes) - saved
 
 
 def _add_table(archive: ZipFile, connection: Connection, table: Table) -> int:
@@ -88,13 +86,15 @@ def _add_table(archive: ZipFile, connection: Connection, table: Table) -> int:
     return count
 
 
-def _add_documents(archive: ZipFile, home: Home, hashes: Sequence[str], report: Report) -> int:
-    saved = 0
-    for done, digest in enumerate(hashes):
-        report(done, len(hashes))
+def _add_documents(archive: ZipFile, home: Home, sizes: dict[str, int], report: Report) -> int:
+    def fetch(digest: str) -> tuple[str, bytes] | None:
         try:
-            archive.writestr(f"raw/{digest}", home.raw.get(digest))
+            return f"raw/{digest}", home.raw.get(digest)
         except DocumentLost:
-            continue
+            return None
+
+    saved = 0
+    for name, content in filter(None, side_by_side(fetch, sizes, report)):
+        archive.writestr(name, content)
         saved += 1
     return saved

@@ -23,6 +23,7 @@ from doorstep.ops.backup.layout import (
 )
 from doorstep.store.batches import Values
 from doorstep.store.copying import tables_in_order
+from doorstep.store.migrate import require_known, revisions
 
 LARGEST_TEXT = 1_000_000  # bytes, of the manifest, the settings or a profile
 LONGEST_ROW = 200_000_000
@@ -46,17 +47,13 @@ def open_backup(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
 
 
 def rows_in(archive: ZipFile, manifest: Manifest, table: Table) -> Iterator[Values]:
-    read_row = row_reader(table, manifest.columns[table.name])
-    with archive.open(table_member(table.name)) as member:
+    return map(row_reader(table, manifest.columns[table.name]), _lines(archive, table.name))
+
+
+def _lines(archive: ZipFile, table_name: str) -> Iterator[bytes]:
+    with archive.open(table_member(table_name)) as member:
         while line := member.readline(LONGEST_ROW):
-            yield read_row(line)
-
-
-def another_schema(manifest: Manifest) -> DoorstepError:
-    return DoorstepError(
-        f"This backup is from Doorstep {manifest.release}, whose tables differ from this one's. "
-        "Restore it with that release, and then upgrade."
-    )
+            yield line
 
 
 def _check_release(manifest: Manifest) -> None:
@@ -65,9 +62,11 @@ def _check_release(manifest: Manifest) -> None:
             f"This backup is from Doorstep {manifest.release}, which is newer than this one "
             f"({version('doorstep')}). Upgrade first."
         )
+    require_known(manifest.revision)
     theirs = {name: set(columns) for name, columns in manifest.columns.items()}
-    if theirs != {table.name: set(table.c.keys()) for table in tables_in_order()}:
-        raise another_schema(manifest)
+    ours = {table.name: set(table.c.keys()) for table in tables_in_order()}
+    if manifest.revision == revisions()[-1] and theirs != ours:
+        raise BadZipFile(f"its tables are not those of format {manifest.revision}")
 
 
 def _numbers(release: str) -> list[int]:
@@ -88,9 +87,9 @@ def _check_members(archive: ZipFile, manifest: Manifest) -> None:
             raise BadZipFile(f"{name[:80]!r} has no place in one")
     if documents != manifest.documents:
         raise BadZipFile(f"it has {documents:,} of {manifest.documents:,} documents")
-    for table in tables_in_order():
-        if sum(1 for _ in rows_in(archive, manifest, table)) != manifest.rows[table.name]:
-            raise BadZipFile(f"table {table.name} is not whole")
+    for name in manifest.columns:
+        if sum(1 for _ in _lines(archive, name)) != manifest.rows[name]:  # reading checks the ZIP's CRC too
+            raise BadZipFile(f"table {name[:80]} is not whole")
 
 
 def _hash_of(archive: ZipFile, name: str) -> str:
