@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -57,7 +57,8 @@ def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
 
 class _ToStandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(self.format(record))  # looks the stream up each time, as a progress bar replaces it
+        with suppress(OSError):  # the log may be on the disk that it says is full
+            note(self.format(record))  # looks the stream up each time, as a progress bar replaces it
 
 
 def start_logging(*, debug: bool) -> None:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from doorstep.cli import reading_options as reading
+from doorstep.files import read_file
 from doorstep.model import Hints, Page
 from doorstep.model.plain import plain_page
 
@@ -23,6 +24,7 @@ def parse(
     filing: Annotated[bool, typer.Option("--filing", help="Read it as a public record.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Add where each value was read.")] = False,
     country: reading.Country = None,
+    city: reading.City = None,
     currency: reading.Currency = None,
     transaction: reading.RentOrSale = None,
     columns: reading.Columns = None,
@@ -35,12 +37,14 @@ def parse(
     from doorstep.places import locate
 
     hints = reading.hints_from(country, currency, transaction)
-    content = file.read_bytes()
+    content = read_file(file)
     if filing or content.startswith(b"%PDF-"):
         _print(_read_filing(content, file.name))
         return
     if columns or mapping or _is_table(file, content, url):
-        options = table_options(columns=columns, mapping=mapping, decimal=decimal, date_order=date_order)
+        options = table_options(
+            columns=columns, mapping=mapping, decimal=decimal, date_order=date_order, city=city
+        )
         page = table_page(content, file.name, hints, options)
     else:
         page = _read_page(file, content, url, hints, generic=generic)

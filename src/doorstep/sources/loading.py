@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from doorstep.model import UsageError
+from doorstep.files import read_toml
 from doorstep.sources.checking import Table, suggestion
 from doorstep.sources.format import build_profile, read_hosts
 from doorstep.sources.profile import Profile
@@ -57,12 +57,12 @@ class Profiles:
 def load_profiles(user_folder: Path | None = None) -> Profiles:
     """The shipped profiles, overridden by the TOML files in `user_folder` (`DOORSTEP_HOME/profiles`)."""
     files = sorted(user_folder.glob("[!.]*.toml")) if user_folder else []
-    return _shipped().plus(*(read_profile(_text_of(file), file) for file in files))
+    return _shipped().plus(*(_compile(_table(file), file.stem) for file in files)) if files else _shipped()
 
 
 def read_profile(text: str, file: Path) -> Profile:
-    """Raises UsageError, naming `file` and the key, for anything that is not a valid profile."""
-    return _compile(_table(text, file), file.stem)
+    """From TOML that Doorstep wrote itself. A UsageError names `file` and the key that is wrong."""
+    return _compile(Table(tomllib.loads(text), str(file)), file.stem)
 
 
 @cache
@@ -75,7 +75,7 @@ def _shipped() -> Profiles:
 
 @cache
 def _shipped_tables() -> dict[str, Table]:
-    return {file.stem: _table(_text_of(file), file) for file in sorted(_SHIPPED_FOLDER.glob("*.toml"))}
+    return {file.stem: _table(file) for file in sorted(_SHIPPED_FOLDER.glob("*.toml"))}
 
 
 def _compile(table: Table, name: str) -> Profile:
@@ -97,15 +97,5 @@ def _compiled_entry(profile: Profile) -> _Entry:
     return _Entry(profile.name, profile.hosts, lambda: profile)
 
 
-def _text_of(file: Path) -> str:
-    try:
-        return file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError(f"{file}: not UTF-8. Save it again as UTF-8.") from None
-
-
-def _table(text: str, file: Path) -> Table:
-    try:
-        return Table(tomllib.loads(text), str(file))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{file}: not valid TOML: {error}.") from None
+def _table(file: Path) -> Table:
+    return Table(read_toml(file), str(file))
