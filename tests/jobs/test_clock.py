@@ -8,12 +8,16 @@ import pytest
 from doorstep.jobs import clock as minding
 from doorstep.jobs.continuous import keep_running
 from doorstep.jobs.pipeline import open_collector
+from doorstep.store.home import system_time
 from doorstep.store.schema.catalog import events, listings, properties
+from doorstep.store.schema.collection import documents
 from tests.jobs.test_schedule import run, schedule
+from tests.loading.test_import import CUT, FLATS
 from tests.support.alerting import subscribe
+from tests.support.files import import_text
 from tests.support.listings import advert, rows, store
 from tests.support.marks import sqlite_only
-from tests.support.portal import path_of, publish, search_page
+from tests.support.portal import crawl, path_of, publish, search_page
 from tests.support.waiting import eventually
 from tests.support.webhooks import Receiver
 
@@ -54,7 +58,7 @@ async def test_days_that_never_passed_make_nothing_stale(home, clock):
 
 @sqlite_only
 @pytest.mark.parametrize("days_behind", [4.5, 20, 20_000])
-async def test_a_clock_that_is_behind_rewrites_no_history(home, server, clock, caplog, days_behind):
+async def test_a_clock_that_is_behind_rewrites_no_history(home, server, clock, days_behind):
     await schedule(home, publish(server, [0]))
     for day in range(1, 8):
         clock.advance(days=1)
@@ -62,16 +66,63 @@ async def test_a_clock_that_is_behind_rewrites_no_history(home, server, clock, c
         await run(home)
     history = rows(home, events), rows(home, listings)
     clock.advance(days=-days_behind)
-    assert await run(home) == []
+    with pytest.raises(minding.ClockInDoubt, match="put it right"):
+        await run(home)
     assert (rows(home, events), rows(home, listings)) == history
-    assert "until it is put right" in caplog.text
+
+
+@sqlite_only
+@pytest.mark.parametrize("used_before", [False, True])
+async def test_a_clock_that_falls_back_into_a_pause_rewrites_no_history(home, clock, used_before):
+    if used_before:
+        import_text(home, FLATS)
+    clock.advance(days=300)
+    import_text(home, CUT)
+    history = rows(home, events)
+    clock.advance(days=-150)
+    with pytest.raises(minding.ClockInDoubt):
+        await run(home)
+    assert rows(home, events) == history
+
+
+async def test_files_that_were_imported_under_a_wrong_clock_do_not_outrank_later_ones(home, clock):
+    clock.advance(days=3650)
+    import_text(home, FLATS)
+    import_text(home, CUT)
+    clock.advance(days=-3650)
+    assert minding.rewind(home)
+    clock.advance(hours=1)
+    import_text(home, FLATS.replace("1500", "1300"))
+    assert [event.new_price for event in rows(home, events) if event.old_price] == [1400, 1300]
+    assert max(row.last_seen_at for row in rows(home, listings)) == clock()
+
+
+@sqlite_only
+def test_the_command_says_what_to_do_and_rewind_does_it(home, clock, doorstep):
+    clock.time = system_time() + timedelta(days=3650)
+    import_text(home, FLATS)
+    assert "`doorstep rewind`" in doorstep("run", status=1).stderr
+    assert "are now today's" in doorstep("rewind").stdout
+    assert max(event.at for event in rows(home, events)) <= system_time()
+
+
+@sqlite_only
+async def test_a_leap_ahead_prunes_nothing_until_it_has_stood_for_a_day(home, server, clock):
+    await crawl(home, publish(server, [1]))
+    clock.advance(days=3650)
+    await run(home)
+    assert [row.role for row in rows(home, documents)].count("search") == 1
+    clock.advance(hours=27)
+    await run(home)
+    assert [row.role for row in rows(home, documents)].count("search") == 0
 
 
 @sqlite_only
 async def test_a_running_schedule_recovers_without_a_restart(home, server, clock, monkeypatch):
     monkeypatch.setattr(minding, "LOOK_EVERY_SECONDS", 0.05)
-    clock.advance(days=400)
     await schedule(home, publish(server, [1]))
+    await run(home)
+    clock.advance(days=400)
     await run(home)
     async with open_collector(home) as collector:
         running = asyncio.create_task(keep_running(collector))

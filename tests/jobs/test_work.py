@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -90,8 +91,10 @@ async def test_recurring_work_and_work_on_a_full_disk_never_die(home, clock, err
 
     enqueue(home, 1)
     for _ in range(work.MOST_ATTEMPTS + 1):
-        assert await work_once(home, Stage("job", choke, recurring=recurring)) == 1
+        with suppress(OSError):
+            await work_once(home, Stage("job", choke, recurring=recurring))
         clock.advance(minutes=1)
+    assert [(row.dead, row.attempts) for row in rows(home, work_rows)] == [(False, 0)]
 
 
 async def test_a_stalled_lane_delays_no_other_and_hands_its_work_back_when_stopped(home):

@@ -6,7 +6,7 @@ from sqlalchemy import text
 
 from doorstep.model import UsageError
 from doorstep.settings import load_settings
-from doorstep.store import engines
+from doorstep.store import write_lock
 from doorstep.store.database import DatabaseUnavailable
 from tests.support.marks import sqlite_only
 
@@ -22,7 +22,7 @@ def test_sqlite_is_durable_and_takes_the_write_lock_at_once(home):
 
 @sqlite_only
 def test_a_locked_database_is_a_clear_error_and_works_again_when_freed(home, monkeypatch):
-    monkeypatch.setattr(engines, "LOCK_PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(write_lock, "PATIENCE_SECONDS", 0.05)
     with closing(sqlite3.connect(home.db.sqlite_path)) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(DatabaseUnavailable, match="locked"), home.db.write():

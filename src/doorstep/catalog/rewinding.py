@@ -1,24 +1,20 @@
 """Bring back to the present what was dated by a clock that ran ahead."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Column, Connection, bindparam, select
 
 from doorstep.catalog.properties import refresh_properties
 from doorstep.settings import Settings
 from doorstep.store.batches import update_rows
+from doorstep.store.schema import all_tables
 from doorstep.store.schema.catalog import events, listings
-from doorstep.store.schema.collection import documents, feed_listings, feeds, runs
+from doorstep.store.schema.columns import MICROSECOND, Moment
+from doorstep.store.schema.dumps import dumps, sightings
 
-_DATES = (
-    *listings.c["first_seen_at", "on_market_since", "off_market_at"],
-    *listings.c["detailed_at", "last_seen_at", "checked_at"],
-    *events.c["at", "recorded_at"],
-    *feeds.c["swept_at", "primed_at"],
-    *feed_listings.c["first_seen_at", "last_seen_at"],
-    *runs.c["started_at", "ended_at"],
-    documents.c.landed_at,
-)
+# Deadlines, and what a portal or the user has stated. Any other moment was read off the clock.
+_MAY_LIE_AHEAD = ("_until", "due_at", "expires_at", "next_check_at", "listed_at", "changed_at", "as_of")
 
 
 def rewind_catalog(connection: Connection, settings: Settings, now: datetime) -> None:
@@ -27,9 +23,32 @@ def rewind_catalog(connection: Connection, settings: Settings, now: datetime) ->
     property_ids = set(connection.scalars(misdated)) - {None}
     _undo_going_stale(connection, now)
     _bring_checks_back(connection, settings, now)
-    for column in _DATES:
+    _bring_files_back(connection, now)
+    for column in _clock_readings():
         connection.execute(column.table.update().where(column > now).values({column: now}))
     refresh_properties(connection, property_ids)
+
+
+def _clock_readings() -> Iterator[Column[datetime]]:
+    for table in all_tables().sorted_tables:
+        for column in () if table in (dumps, sightings) else table.c:
+            if isinstance(column.type, Moment) and not column.name.endswith(_MAY_LIE_AHEAD):
+                yield column
+
+
+def _bring_files_back(connection: Connection, now: datetime) -> None:
+    """A series of files is ordered by its moments alone, so they stay apart."""
+    ahead = [select(table.c.at).where(table.c.at > now).distinct() for table in (dumps, sightings)]
+    moments = sorted({at for query in ahead for at in connection.scalars(query)})
+    moved = {at: now + place * MICROSECOND for place, at in enumerate(moments)}
+    for table in (dumps, sightings):
+        keys = connection.execute(
+            select(*{*table.primary_key, table.c.at}).where(table.c.at > now)
+        ).mappings()
+        changes = [{f"its_{name}": row[name] for name in row} | {"at": moved[row["at"]]} for row in keys]
+        if changes:
+            found = (column == bindparam(f"its_{column.name}") for column in table.primary_key)
+            connection.execute(table.update().where(*found), changes)
 
 
 def _undo_going_stale(connection: Connection, now: datetime) -> None:

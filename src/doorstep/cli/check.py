@@ -1,4 +1,4 @@
-"""`doorstep check` and `doorstep run`: what a cron line calls."""
+"""`doorstep check` and `doorstep run`, which a cron line calls, and `doorstep rewind`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import note, progress
+from doorstep.cli.console import note, progress, say
 from doorstep.cli.running import Delay, collecting
 
 if TYPE_CHECKING:
@@ -46,6 +46,17 @@ def run(force: Force = False, delay: Delay = None) -> None:
         _conclude(
             collecting(lambda it: once.whatever_is_due(it, force=force), delay=delay), "Nothing is due."
         )
+
+
+@app.command()
+def rewind() -> None:
+    """Bring back to today what was dated by a clock that ran ahead. Check the clock first."""
+    from doorstep.jobs import clock
+    from doorstep.store.home import open_home
+
+    with open_home() as home:
+        latest = clock.rewind(home)
+    say(f"Dates up to {latest:%Y-%m-%d %H:%M} UTC are now today's." if latest else "No run is in the future.")
 
 
 def _conclude(runs: "list[tuple[str, Run]]", if_none: str) -> None:

@@ -63,9 +63,14 @@ def collecting(job: "Callable[[Collector], Awaitable[T]]", *, delay: float | Non
     async def run() -> T:
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
         assert task is not None
+
+        def stop() -> None:
+            home.db.hurry()
+            task.cancel()
+
         with suppress(NotImplementedError):  # Windows
-            loop.add_signal_handler(signal.SIGTERM, task.cancel)
-            loop.add_signal_handler(signal.SIGINT, task.cancel)
+            loop.add_signal_handler(signal.SIGTERM, stop)
+            loop.add_signal_handler(signal.SIGINT, stop)
         async with open_collector(home, delay=delay) as collector:
             return await job(collector)
 

@@ -1,22 +1,26 @@
 """Recovery from a system clock that ran ahead and was put right.
 
 What was written meanwhile lies in the future: no work would fall due, and every sighting would seem outdated.
-A clock that is now behind looks much the same, and must never be allowed to rewrite the history.
+A clock that is now behind looks much the same, and must never be allowed to rewrite the history. So dates are
+brought back unasked only where little can be lost, and otherwise the operator says which it is.
 """
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
 from doorstep.catalog.rewinding import rewind_catalog
 from doorstep.catalog.stored import lock_catalog
+from doorstep.model import DoorstepError
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.home import Home
-from doorstep.store.schema.alerts import deliveries, destinations, searches
+from doorstep.store.schema import all_tables
+from doorstep.store.schema.alerts import deliveries, destinations
 from doorstep.store.schema.collection import runs
 from doorstep.store.schema.hosts import hosts
 from doorstep.store.schema.work import work
@@ -26,81 +30,107 @@ log = logging.getLogger(__name__)
 LOOK_EVERY_SECONDS = 15.0
 SKEW = timedelta(minutes=2)  # between the machines of a cluster; so small a step is simply waited out
 SLIP = timedelta(hours=26)  # as much as a wrong time zone: whichever clock was right, little is lost
-EARLIEST = datetime(2026, 1, 1, tzinfo=UTC)  # a clock that says less has lost its battery
+
+
+class ClockInDoubt(DoorstepError):
+    def __init__(self, now: datetime, latest: datetime) -> None:
+        super().__init__(
+            f"The clock says {now:%Y-%m-%d %H:%M} UTC, but the latest run is dated {latest:%Y-%m-%d %H:%M}. "
+            "If the clock is wrong, put it right. If it is right, run `doorstep rewind`."
+        )
+
+
+class _FutureRuns(NamedTuple):
+    first_id: int
+    first: datetime
+    last: datetime
 
 
 @asynccontextmanager
 async def minding_the_clock(home: Home) -> AsyncIterator[None]:
     """Looks before any work starts, and then now and again."""
-
-    async def keep_looking(was_behind: bool) -> None:
-        while True:
-            await asyncio.sleep(LOOK_EVERY_SECONDS)
-            with suppress(DatabaseUnavailable):  # the runner reports that
-                was_behind = await _look(home, was_behind)
-
-    looking = asyncio.create_task(keep_looking(await _look(home, was_behind=False)))
+    await asyncio.to_thread(mind_the_clock, home)
+    looking = asyncio.create_task(_keep_looking(home))
     try:
         yield
     finally:
         looking.cancel()
 
 
-async def _look(home: Home, was_behind: bool) -> bool:
-    """Returns whether the clock is behind."""
-    if not await home.reading(_future_runs, home.now()):
-        return False
-    behind = not await home.writing(_recover, home)
-    if behind and not was_behind:
-        log.warning(
-            "The clock says %s, which is long before the latest run. Nothing is due until it is put right.",
-            f"{home.now():%Y-%m-%d %H:%M} UTC",
-        )
-    return behind
+def mind_the_clock(home: Home) -> None:
+    with home.db.read() as connection:
+        future = _future_runs(connection, now := home.now())
+        if future and not _is_safe_to_rewind(connection, future, now):
+            raise ClockInDoubt(now, future.last)
+    if future and (latest := rewind(home)):
+        log.warning("The clock has gone back from %s UTC. Later dates are now today's.", f"{latest:%F %R}")
 
 
-def _future_runs(connection: Connection, now: datetime) -> tuple[int, datetime, datetime] | None:
-    """The first one's id, and when the first and the last started."""
-    bounds = select(func.min(runs.c.id), func.min(runs.c.started_at), func.max(runs.c.started_at))
-    first_id, first, last = connection.execute(bounds.where(runs.c.started_at > now + SKEW)).one()
-    return (first_id, first, last) if first_id else None
+def rewind(home: Home) -> datetime | None:
+    """Believes the clock. Returns the date of the latest run, if that was in the future."""
+    with home.db.write() as connection:
+        lock_catalog(connection)
+        if not (future := _future_runs(connection, now := home.now())):
+            return None
+        _rewind_alerts(connection, now)
+        rewind_catalog(connection, home.settings, now)
+        _rewind_deadlines(connection, now, future.last - now, home.settings.schedule.lease)
+        return future.last
 
 
-def _recover(connection: Connection, home: Home) -> bool:
-    lock_catalog(connection)
-    now = home.now()
-    if not (future := _future_runs(connection, now)):  # another process has seen to it
-        return True
-    first_id, first, last = future
-    # If the clock is right, all those runs took place between the one before them and now.
-    before = connection.scalar(
-        select(runs.c.started_at).where(runs.c.id < first_id).order_by(runs.c.id.desc()).limit(1)
+def settled_time(connection: Connection, now: datetime) -> datetime:
+    """What to delete by: a leap of the clock counts only once it has stood for a day."""
+    earlier: datetime | None = connection.scalar(
+        select(func.max(runs.c.started_at)).where(runs.c.started_at <= now - SLIP)
     )
-    room = now - before if before else min(now - EARLIEST, SLIP)
-    if last - now > SLIP and last - first > room:
-        return False
-    rewind_catalog(connection, home.settings, now)
-    _rewind_alerts(connection, now)
-    _rewind_schedule(connection, now, last - now, home.settings.schedule.lease)
-    log.warning("The clock has gone back from %s. Later dates are now today's.", f"{last:%Y-%m-%d %H:%M} UTC")
-    return True
+    return earlier + SLIP if earlier else now
+
+
+async def _keep_looking(home: Home) -> None:
+    """Under a clock that is behind nothing falls due, so the schedule can be left running."""
+    in_doubt = False
+    while True:
+        await asyncio.sleep(LOOK_EVERY_SECONDS)
+        try:
+            with suppress(DatabaseUnavailable):  # the runner reports that
+                await asyncio.to_thread(mind_the_clock, home)
+                in_doubt = False
+        except ClockInDoubt as doubt:
+            if not in_doubt:
+                log.warning("%s Nothing is due until then.", doubt)
+            in_doubt = True
+
+
+def _future_runs(connection: Connection, now: datetime) -> _FutureRuns | None:
+    bounds = select(func.min(runs.c.id), func.min(runs.c.started_at), func.max(runs.c.started_at))
+    found = _FutureRuns(*connection.execute(bounds.where(runs.c.started_at > now + SKEW)).one())
+    return found if found.first_id else None
+
+
+def _is_safe_to_rewind(connection: Connection, future: _FutureRuns, now: datetime) -> bool:
+    """A small step; or a short excursion, whose runs all fit between the one before them and now."""
+    before: datetime | None = connection.scalar(
+        select(runs.c.started_at).where(runs.c.id < future.first_id).order_by(runs.c.id.desc()).limit(1)
+    )
+    is_excursion = before is not None and future.last - future.first <= now - before <= SLIP
+    return future.last - now <= SLIP or is_excursion
 
 
 def _rewind_alerts(connection: Connection, now: datetime) -> None:
     misdated = (deliveries.c.created_at > now) | (deliveries.c.attempts > 0)
     waiting = deliveries.update().where(deliveries.c.status == "pending", deliveries.c.due_at > now, misdated)
     connection.execute(waiting.values(due_at=now))
-    dates = deliveries.c["happened_at", "created_at", "sent_at"]
-    for column in (*dates, searches.c.created_at, destinations.c.rests_until):
-        connection.execute(column.table.update().where(column > now).values({column: now}))
+    connection.execute(destinations.update().where(destinations.c.rests_until > now).values(rests_until=now))
 
 
-def _rewind_schedule(connection: Connection, now: datetime, step: timedelta, lease: timedelta) -> None:
+def _rewind_deadlines(connection: Connection, now: datetime, step: timedelta, lease: timedelta) -> None:
     """Work that turns out not to be due, such as a digest, puts itself off again."""
     later = work.update().where(work.c.due_at > now)
     connection.execute(later.where(work.c.token.is_(None)).values(due_at=now))
     connection.execute(later.where(work.c.token.is_not(None)).values(due_at=now + lease))
-    for host in connection.execute(select(hosts).where(hosts.c.paused_until > now + step)).all():
-        connection.execute(
-            hosts.update().filter_by(name=host.name).values(paused_until=host.paused_until - step)
-        )
+    expiries = (table.c.expires_at for table in all_tables().sorted_tables if "expires_at" in table.c)
+    for column in (hosts.c.paused_until, *expiries):
+        for moment in connection.scalars(
+            select(column).distinct().where(column > now + step).order_by(column)
+        ).all():
+            connection.execute(column.table.update().where(column == moment).values({column: moment - step}))

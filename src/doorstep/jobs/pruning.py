@@ -26,9 +26,9 @@ BATCH = 500
 _WORK_ON_A_LISTING = ("detail", "fresh_detail", "match", "photos")
 
 
-def prune(home: Home, *, grace: timedelta = GRACE) -> Counter[str]:
+def prune(home: Home, *, as_of: datetime | None = None, grace: timedelta = GRACE) -> Counter[str]:
     """Safe beside any other work. Counts the `documents`, `runs`, `deliveries`, `files` and `bytes` freed."""
-    keep, now = home.settings.operations, home.now()
+    keep, now = home.settings.operations, as_of or home.now()
     counts = Counter(
         documents=_delete(home, documents, _old_pages(keep, now)),
         runs=_delete(home, runs, _uneventful_runs(keep, now)),

@@ -5,6 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable, Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import starmap
+from math import inf
+from time import monotonic
 
 from sqlalchemy import Connection
 
@@ -17,6 +19,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0  # for work that falls due, or that another process commits
 BREATH_SECONDS = 0.01  # between full batches, so that other processes get to write
+REMIND_AFTER_SECONDS = 600
 
 Slot = tuple[str, str, int]  # kind, lane, worker
 
@@ -26,7 +29,7 @@ async def run_stages(
 ) -> None:
     """Work until cancelled or, once nothing is due or running, `until()` is true.
 
-    Without `until`, a database that is out of reach is waited for; with it, that is an error.
+    Without `until`, a database out of reach or a full disk is waited for; with it, that is an error.
     """
     woken = asyncio.Event()
     with when_work_is_committed(home, {stage.kind for stage in stages}, lambda kind: woken.set()):
@@ -54,25 +57,27 @@ async def _run(
     home: Home, stages: Sequence[Stage], woken: asyncio.Event, until: Callable[[], Awaitable[bool]] | None
 ) -> None:
     running: dict[Slot, asyncio.Task[None]] = {}
-    outage = None
+    said_at: dict[str, float] = {}
     try:
         while True:
             woken.clear()
             try:
                 for slot in [slot for slot, task in running.items() if task.done()]:
-                    running.pop(slot).result()
+                    if failure := running.pop(slot).exception():
+                        # Or a full disk would have a portal asked for pages that can't be kept.
+                        rest = home.settings.schedule.lease.total_seconds()
+                        running[slot] = asyncio.create_task(asyncio.sleep(rest))
+                        raise failure
                 for stage, lane in await home.reading(_due, home, stages):
                     for slot in {(stage.kind, lane, n) for n in range(stage.workers)} - running.keys():
                         running[slot] = asyncio.create_task(_drain(home, stage, lane))
                         running[slot].add_done_callback(lambda _: woken.set())
                 if until and not running and await until() and not await home.reading(_due, home, stages):
                     return
-                outage = None
             except (DatabaseUnavailable, OSError) as error:
                 if until:
                     raise
-                if outage != str(error):
-                    log.warning("%s. Waiting for it.", outage := str(error))
+                _report_outage(error, said_at)
                 await asyncio.sleep(POLL_SECONDS)
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
@@ -81,6 +86,13 @@ async def _run(
         for task in running.values():
             task.cancel()
         await asyncio.gather(*running.values(), return_exceptions=True)
+
+
+def _report_outage(error: Exception, said_at: dict[str, float]) -> None:
+    cause = f"{error.strerror}." if isinstance(error, OSError) and error.strerror else str(error)
+    if monotonic() - said_at.get(cause, -inf) > REMIND_AFTER_SECONDS:
+        said_at[cause] = monotonic()
+        log.warning("%s Work goes on by itself once that is mended.", cause)
 
 
 async def one_turn_each(home: Home, stages: Sequence[Stage]) -> None:

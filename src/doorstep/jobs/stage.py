@@ -73,7 +73,7 @@ async def work_now(home: Home, stage: Stage, subject: int, lane: str = "") -> No
 
 
 async def see_through(home: Home, stage: Stage, held: work.Claim) -> Exception | None:
-    """Returns what went wrong, once that is on the work's row."""
+    """Returns what went wrong, once that is on the work's row. Raises what any other work would meet too."""
     try:
         async with _kept_alive(home, held):
             commit = await stage.prepare(held)
@@ -88,12 +88,15 @@ async def see_through(home: Home, stage: Stage, held: work.Claim) -> Exception |
         raise
     except DatabaseUnavailable:
         raise  # the lease runs out, and the work is due again
+    except OSError as error:  # a full disk is no fault of this record's
+        await home.writing(work.postpone, held, home.now() + home.settings.schedule.lease, str(error))
+        raise
     except Exception as error:
         reason = str(error) if isinstance(error, DoorstepError) else f"{type(error).__name__}: {error}"[:300]
         routine = isinstance(error, DoorstepError) and not stage.recurring
         log.log(logging.DEBUG if routine else logging.WARNING, "A %s failed: %s", stage.kind, reason)
         log.debug("Traceback:", exc_info=True)
-        if stage.recurring or isinstance(error, OSError):  # a full disk is no fault of this record's
+        if stage.recurring:
             await home.writing(work.postpone, held, home.now() + AFTER_A_FAULT, reason)
         else:
             await home.writing(work.fail, held, home.now(), reason)

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from doorstep.collect.geocode import geocode_pending
 from doorstep.collect.landing import Collector
+from doorstep.jobs.clock import settled_time
 from doorstep.jobs.pruning import prune
 from doorstep.jobs.stage import Commit, Stage
 from doorstep.store import work
@@ -20,7 +21,7 @@ def upkeep_stages(collector: Collector) -> list[Stage]:
         return timedelta(minutes=1)
 
     async def tidy() -> timedelta:
-        await asyncio.to_thread(prune, home)
+        await asyncio.to_thread(prune, home, as_of=await home.reading(settled_time, home.now()))
         return timedelta(hours=22)
 
     stages = [_recurring(home, "prune", tidy)]

@@ -13,15 +13,28 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from doorstep.model import DoorstepError
 from doorstep.store.engines import postgres_engine, sqlite_engines
+from doorstep.store.write_lock import WriteLock
 
 _NO_ROUTE = ("resolve host", "translate host name", "Network is unreachable", "No route to host")
+_RESTORE = "Put a backup in its place with `doorstep restore --force FILE`."
+_ADVICE = {
+    sqlite3.SQLITE_BUSY: "Close the program that is writing to it, such as a database browser.",
+    sqlite3.SQLITE_FULL: "Free some space on its disk. Nothing that was stored is lost.",
+    sqlite3.SQLITE_IOERR: "If its disk is full, free some space.",
+    sqlite3.SQLITE_CANTOPEN: "Check that you may write to DOORSTEP_HOME, and that its disk has room.",
+    sqlite3.SQLITE_READONLY: "Check that you may write to DOORSTEP_HOME.",
+    sqlite3.SQLITE_CORRUPT: _RESTORE,
+    sqlite3.SQLITE_NOTADB: _RESTORE,
+}
 
 
 class DatabaseUnavailable(DoorstepError):
     """Locked, full, down or out of reach. Nothing is wrong with the work that was being done."""
 
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"The database is not available: {' '.join(cause.split())}")
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(
+            " ".join(f"The database is not available: {cause.rstrip().rstrip('.')}. {advice}".split())
+        )
         self.offline = any(phrase in cause for phrase in _NO_ROUTE)
 
 
@@ -29,8 +42,9 @@ class Database:
     def __init__(self, location: Path | str) -> None:
         """`location` is a SQLite file's path or a PostgreSQL URL."""
         self.sqlite_path = location if isinstance(location, Path) else None
+        self._write_lock = WriteLock()
         if isinstance(location, Path):
-            self._reader, self._writer = sqlite_engines(location)
+            self._reader, self._writer = sqlite_engines(location, self._write_lock)
         else:
             self._reader = self._writer = postgres_engine(location)
         self.wakers: set[Callable[[str], None]] = set()  # called, on any thread, with a kind of new work
@@ -53,6 +67,10 @@ class Database:
         for waker in tuple(self.wakers):
             waker(kind)
 
+    def hurry(self) -> None:
+        """The process is stopping, and can't wait long for another program's lock."""
+        self._write_lock.hurry()
+
     def close(self) -> None:
         self._reader.dispose()
         self._writer.dispose()
@@ -70,7 +88,8 @@ def _transaction(engine: Engine) -> Iterator[Connection]:
         if getattr(cause, "sqlite_errorname", None) == "SQLITE_ERROR":  # a mistake in our SQL
             raise
         if type(error) in (OperationalError, DatabaseError, sqlite3.OperationalError, sqlite3.DatabaseError):
-            raise DatabaseUnavailable(str(cause)) from error
+            advice = _ADVICE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF, "")
+            raise DatabaseUnavailable(str(cause), advice) from error
         raise
 
 

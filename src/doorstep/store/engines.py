@@ -1,7 +1,6 @@
 """Connections to SQLite and PostgreSQL, set up to be safe."""
 
 import sqlite3
-import time
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,13 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 from doorstep.model import DoorstepError
 from doorstep.store.postgres_urls import default_options, read_postgres_url
+from doorstep.store.write_lock import PATIENCE_SECONDS, WriteLock
 
-LOCK_PATIENCE_SECONDS = 60
 _OPTIONS: dict[str, Any] = {
     "json_serializer": lambda value: orjson.dumps(value).decode(),
     "json_deserializer": orjson.loads,
     "hide_parameters": True,  # they include destinations' tokens
-    "pool_timeout": LOCK_PATIENCE_SECONDS,
+    "pool_timeout": PATIENCE_SECONDS,
 }
 
 
@@ -31,16 +30,16 @@ def postgres_engine(url: str) -> Engine:
     )
 
 
-def sqlite_engines(path: Path) -> tuple[Engine, Engine]:
+def sqlite_engines(path: Path, lock: WriteLock) -> tuple[Engine, Engine]:
     """Readers, and the one writer that this process's threads take turns with."""
     url = URL.create("sqlite", database=str(path))
-    connect_args = {"isolation_level": None, "timeout": LOCK_PATIENCE_SECONDS}
+    connect_args = {"isolation_level": None, "timeout": PATIENCE_SECONDS}
     reader = create_engine(url, connect_args=connect_args, max_overflow=-1, **_OPTIONS)
     writer = create_engine(url, connect_args=connect_args, pool_size=1, max_overflow=0, **_OPTIONS)
     event.listen(reader, "connect", lambda raw, _: raw.execute("PRAGMA query_only = ON"))
     event.listen(reader, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
-    event.listen(writer, "connect", _prepare_writer)
-    event.listen(writer, "begin", lambda connection: _when_unlocked(_raw(connection), "BEGIN IMMEDIATE"))
+    event.listen(writer, "connect", lambda raw, _: _prepare_writer(raw, lock))
+    event.listen(writer, "begin", lambda connection: lock.when_free(_raw(connection), "BEGIN IMMEDIATE"))
     return reader, writer
 
 
@@ -50,21 +49,9 @@ def _raw(connection: Connection) -> sqlite3.Connection:
     return raw
 
 
-def _prepare_writer(raw: sqlite3.Connection, _: object) -> None:
+def _prepare_writer(raw: sqlite3.Connection, lock: WriteLock) -> None:
     raw.execute("PRAGMA busy_timeout = 0")
-    if _when_unlocked(raw, "PRAGMA journal_mode = WAL").fetchone()[0] != "wal":
+    if lock.when_free(raw, "PRAGMA journal_mode = WAL").fetchone()[0] != "wal":
         raise DoorstepError("SQLite can't keep its log in this folder. Put DOORSTEP_HOME on a local disk.")
     for pragma in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "cache_size = -32000"):
-        _when_unlocked(raw, f"PRAGMA {pragma}")
-
-
-def _when_unlocked(raw: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
-    # SQLite's own waiting backs off to 100 ms, and so misses the gaps between another process's batches.
-    deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
-    while True:
-        try:
-            return raw.execute(statement)
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.002)
+        lock.when_free(raw, f"PRAGMA {pragma}")

@@ -22,6 +22,7 @@ from doorstep.extract.tables.rows import (
 )
 from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.workbook import sheets
+from doorstep.files import check_size
 from doorstep.model import DoorstepError, UsageError
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ _SUFFIXES = (
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{]|null))')
 _VALUE = re.compile(r"\W{0,3}\d|https?://")
 _HEADER_WITHIN = 40
+MOST_COLUMNS = 16_384  # as in a spreadsheet
 
 
 def is_table(name: str, first_bytes: bytes) -> bool:
@@ -59,6 +61,7 @@ def read_cells(
     content: Content, name: str, columns: Sequence[str] = (), count_known: CountKnown = lambda _: 0
 ) -> Cells:
     """The format is told from the content. `columns` names the columns of a file with no header."""
+    check_size(name, len(content) if isinstance(content, bytes) else content.stat().st_size)
     with open_bytes(content) as file:
         is_workbook = file.read(4) in _WORKBOOKS
     if is_workbook:
@@ -95,6 +98,8 @@ def _under_header(
     top = [row.cells for row in islice(filled_rows(), _HEADER_WITHIN)]
     if not top:
         return Cells(list(columns), filled_rows)
+    if max(map(len, top)) > MOST_COLUMNS:
+        raise DoorstepError(f"This table is over the limit of {MOST_COLUMNS:,} columns.")
     at = _header_index(top, count_known)
     if columns:
         width = Counter(map(_width, top)).most_common(1)[0][0]

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from doorstep.extract.tables.rows import Content, Row, open_text, undecodable
+from doorstep.model import DoorstepError
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*$', re.IGNORECASE)
 _SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 20_000
 _LONGEST_CELL = 1_000_000
+_LONGEST_LINE = 10_000_000
 
 
 def delimited_rows(content: Content, encoding: str) -> Callable[[], Iterator[Row]]:
@@ -42,7 +44,11 @@ def _dialect(sample: str) -> tuple[str, str | None]:
 def _lines(content: Content, encoding: str) -> Iterator[str]:
     try:
         with open_text(content, encoding) as file:
-            for line in file:
+            while line := file.readline(_LONGEST_LINE + 1):
+                if len(line) > _LONGEST_LINE:
+                    raise DoorstepError(
+                        f"A line of this file is over the limit of {_LONGEST_LINE:,} characters."
+                    )
                 yield line.lstrip("\ufeff\x1a").replace("\0", "")  # files joined end to end keep their marks
     except UnicodeError as error:
         raise undecodable(error) from error

@@ -1,11 +1,13 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime, time
 from functools import partial
 from typing import TYPE_CHECKING
 
 from doorstep.extract.tables.rows import Content, Exact, Row, open_bytes
+from doorstep.files import check_size
 from doorstep.model import DoorstepError
 
 if TYPE_CHECKING:
@@ -14,8 +16,15 @@ if TYPE_CHECKING:
 
 def sheets(content: Content) -> dict[str, Callable[[], Iterator[Row]]]:
     """The rows of each visible sheet that has any, by the sheet's name."""
+    from zipfile import BadZipFile, ZipFile
+
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    with (
+        open_bytes(content) as file,
+        suppress(BadZipFile, NotImplementedError, ValueError),
+    ):  # xls, or damaged
+        check_size("This workbook, unpacked,", sum(part.file_size for part in ZipFile(file).infolist()))
     try:
         with open_bytes(content) as file, CalamineWorkbook.from_filelike(file) as book:
             visible = [
@@ -32,7 +41,8 @@ def sheets(content: Content) -> dict[str, Callable[[], Iterator[Row]]]:
 
 def _rows(sheet: "CalamineSheet") -> Iterator[Row]:
     for number, values in enumerate(sheet.iter_rows(), 1):
-        yield Row(number, [value if isinstance(value, str) else _text(value) for value in values])
+        if values.count("") < len(values):  # a stray cell far down leaves a million blank rows
+            yield Row(number, [value if isinstance(value, str) else _text(value) for value in values])
 
 
 def _text(value: object) -> str:
