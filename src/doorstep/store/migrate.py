@@ -8,7 +8,7 @@ from sqlalchemy import Connection, inspect, text
 
 from doorstep.model import DoorstepError
 from doorstep.store.database import Database, lock
-from doorstep.store.engines import LOCK_PATIENCE_SECONDS
+from doorstep.store.write_lock import PATIENCE_SECONDS
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -60,7 +60,7 @@ def _foreign_keys_checked_at_the_end(connection: Connection) -> Iterator[None]:
         yield
         return
     connection.detach()  # so that it is closed afterwards, and nothing else writes without the checks
-    patience = f"PRAGMA busy_timeout = {LOCK_PATIENCE_SECONDS * 1000:.0f}"
+    patience = f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000:.0f}"
     for statement in ("COMMIT", "PRAGMA foreign_keys = OFF", patience, "BEGIN IMMEDIATE"):
         connection.exec_driver_sql(statement)  # within a transaction, the first pragma does nothing
     yield
