@@ -3,6 +3,7 @@
 import random
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -11,8 +12,10 @@ from sqlalchemy import Connection, text
 from benchmarks.made_up_homes import PORTALS, WORDS
 from doorstep.catalog.sources import source_ids
 from doorstep.places.starter import starter_places
+from doorstep.store.batches import execute_many
+from doorstep.store.descriptions import packed_description
 from doorstep.store.home import Home
-from doorstep.store.schema.catalog import FACT_NAMES, events, listings, properties
+from doorstep.store.schema.catalog import events, listings, properties
 
 Values = dict[str, Any]
 
@@ -41,7 +44,7 @@ def fill(home: Home, size: int, seed: int = 1) -> None:
                     rows["listings"].append(_listing(chance, facts, made, homes, source_id, now))
                     rows["events"] += _events(facts, made)
             for table in (properties, listings, events):
-                connection.execute(table.insert(), rows[table.name])
+                execute_many(connection, table.insert(), rows[table.name])
     with home.db.write() as connection:
         _catch_up_sequences(connection)
 
@@ -56,7 +59,7 @@ def _facts(chance: random.Random, now: datetime, progress: float) -> Values:
         Decimal(25 * round(worth) if rent else 1000 * round(5 * worth)) if chance.random() < 0.97 else None
     )
     spread = 0.01 if chance.random() < 0.9 else 0  # the rest are pinned at their place's centre
-    return dict.fromkeys(FACT_NAMES) | {
+    return {
         "title": " ".join(chance.choices(WORDS, cum_weights=_ZIPF, k=5)),
         "price": price,
         "comparable_price": price,
@@ -83,19 +86,25 @@ def _facts(chance: random.Random, now: datetime, progress: float) -> Values:
 def _listing(
     chance: random.Random, facts: Values, number: int, property_id: int, source_id: int, now: datetime
 ) -> Values:
-    description = " ".join(chance.choices(WORDS, cum_weights=_ZIPF, k=80))
+    description = " ".join(chance.choices(_sentences(), k=8))
     return facts | {
         "id": number,
         "source_id": source_id,
         "external_id": str(number),
         "property_id": property_id,
-        "description": description,
-        "words": f" {facts['title']} {description} {facts['address'].lower()} ",
+        "words": (words := f" {facts['title']} {description} {facts['address'].lower()} "),
+        "packed_description": packed_description(description, words),
         "photos": [f"https://photos.example/{number}/{n}.jpg" for n in range(5)],
         "attributes": {"balcony": chance.random() < 0.3},
         "wordings": {},
         "last_seen_at": facts["off_market_at"] or now,
     }
+
+
+@cache
+def _sentences() -> list[str]:
+    chance = random.Random(0)
+    return [" ".join(chance.choices(WORDS, cum_weights=_ZIPF, k=10)) for _ in range(50_000)]
 
 
 def _events(facts: Values, listing_id: int) -> list[Values]:

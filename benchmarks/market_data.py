@@ -11,6 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 from doorstep.market.periods import DAY, microseconds
+from doorstep.store.descriptions import packed_description
 from doorstep.store.home import Home
 
 WEEK = timedelta(weeks=1)
@@ -21,8 +22,9 @@ _FACTS = (
     'place_key, "transaction", price_period, property_type, bedrooms, area_m2, address, title, '
     "currency, country, places, price, status, first_seen_at, on_market_since"
 )
-_LISTING = f"id, source_id, external_id, property_id, last_seen_at, description, words, {_FACTS}"
+_LISTING = f"id, source_id, external_id, property_id, last_seen_at, packed_description, words, {_FACTS}"
 _TEXT = "A bright home close to shops, schools and the station. " * 6
+_PACKED = packed_description(_TEXT, _TEXT)
 
 
 class Advert(NamedTuple):
@@ -70,7 +72,7 @@ def fill(home: Home, size: int, after: datetime, until: datetime) -> None:
             facts = (*advert.facts, cents, status, past[0][0], past[0][0])
             if last_seen + DAY >= since:
                 listings.append(
-                    (advert.id, 1 + advert.id % 3, advert.id, number, last_seen, _TEXT, _TEXT, *facts)
+                    (advert.id, 1 + advert.id % 3, advert.id, number, last_seen, _PACKED, _TEXT, *facts)
                 )
             events += [
                 (at, at, advert.id, kind, None if kind == "removed" else cents, advert.facts[2])

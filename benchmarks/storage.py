@@ -48,6 +48,13 @@ UNVALUED = """
 """
 
 
+def description(advert, chance):
+    """In sentences, as capitals and punctuation take room of their own."""
+    words = [*(advert["description"] or "").split(), *chance.choices(WORDS, k=150)]
+    sentences = (f"{' '.join(some[:5])}, {' '.join(some[5:])}." for some in batches(words, 12))
+    return " ".join(sentence.capitalize() for sentence in sentences)[:700]
+
+
 def full_listing(advert, chance):
     values = {name: advert[name] for name in COLUMNS}
     site = f"https://www.{advert['source']}.example"
@@ -57,9 +64,7 @@ def full_listing(advert, chance):
             "url": f"{site}/property/{advert['external_id']}/{advert['title'].replace(' ', '-').lower()}",
             "price": Decimal(advert["price"]),
             "price_period": "month" if advert["transaction"] == "rent" else None,
-            "description": " ".join([advert["description"] or "", *chance.choices(WORDS, k=150)]).strip()[
-                :700
-            ],
+            "description": description(advert, chance),
             "photos": [f"{site}/media/1024x768/{chance.getrandbits(128):032x}.jpg" for _ in range(10)],
         }
     )

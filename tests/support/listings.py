@@ -9,7 +9,8 @@ from doorstep.catalog.record import record
 from doorstep.match.assign import assign_properties
 from doorstep.model import Listing
 from doorstep.store import work
-from doorstep.store.schema.catalog import events
+from doorstep.store.descriptions import DESCRIPTION
+from doorstep.store.schema.catalog import events, listings
 
 
 def advert(external_id="1", price=1500, **values):
@@ -36,7 +37,8 @@ def store(home, *adverts, via="card", match=True, **sighting):
 
 def rows(home, table, *conditions):
     with home.db.read() as connection:
-        return connection.execute(select(table).where(*conditions).order_by(*table.primary_key)).all()
+        query = select(table, DESCRIPTION) if table is listings else select(table)
+        return connection.execute(query.where(*conditions).order_by(*table.primary_key)).all()
 
 
 def history(home):

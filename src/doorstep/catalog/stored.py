@@ -13,13 +13,14 @@ from doorstep.model.plain import LISTING_KEYS
 from doorstep.model.text import fold
 from doorstep.store.batches import Values, batches
 from doorstep.store.database import lock
+from doorstep.store.descriptions import DESCRIPTION, packed_description
 from doorstep.store.schema.catalog import listings
 from doorstep.store.schema.collection import sources
 
 Row = Mapping[Any, Any]
 
-LISTING_ROWS = select(listings, sources.c.name.label("source")).join_from(listings, sources)
-_COLUMNS = tuple(key for key in LISTING_KEYS if key != "source")
+LISTING_ROWS = select(listings, DESCRIPTION, sources.c.name.label("source")).join_from(listings, sources)
+_COLUMNS = tuple(key for key in LISTING_KEYS if key not in ("source", "description"))
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\xa1-\xbf\u2010-\u205e\u3001\u3002]+")
 
 
@@ -68,10 +69,12 @@ def as_stated(listing: Listing) -> Listing:
 def listing_values(stated: Listing, placed: Listing, place_key: str | None) -> Values:
     """Every column that follows from what the source said, and from where that places it."""
     values = {key: getattr(placed, key) for key in _COLUMNS}
+    words = search_words(" ".join(filter(None, (placed.title, placed.description, placed.address))))
     from_place = None if placed.latitude is None else "place"
     return values | {
         "comparable_price": placed.price and per_period(placed.price, placed.price_period, "month"),
-        "words": search_words(" ".join(filter(None, (placed.title, placed.description, placed.address)))),
+        "words": words,
+        "packed_description": packed_description(placed.description, words),
         "place_key": place_key,
         "stated_neighbourhood": stated.neighbourhood,
         "stated_city": stated.city,

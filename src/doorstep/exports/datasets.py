@@ -20,6 +20,7 @@ from doorstep.exports.table import Column, Row, Table
 from doorstep.match.queries import export_rows
 from doorstep.model import UsageError
 from doorstep.model.filters import Filters
+from doorstep.store.descriptions import DESCRIPTION
 from doorstep.store.home import Home
 from doorstep.store.schema.catalog import events, listings, properties
 from doorstep.store.schema.collection import documents, feeds, rejects, runs, sources
@@ -65,7 +66,8 @@ class Request:
 
 
 def listing_query(*more: ColumnElement[Any]) -> Query:
-    own = (listings.c[column.name] for column in columns.LISTINGS if column.name != "source")
+    stored = {**listings.c, "description": DESCRIPTION}
+    own = (stored[column.name] for column in columns.LISTINGS if column.name != "source")
     return select(_SOURCE, *own, *more).join_from(listings, sources).order_by(listings.c.id)
 
 

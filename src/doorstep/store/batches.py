@@ -26,7 +26,7 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
 
 
 def execute_many(connection: Connection, statement: Insert | Update, rows: Sequence[Values]) -> None:
-    """Run a statement once for each of some rows that have the same keys, and need no defaults.
+    """Run a statement once for each of some rows that have the same keys.
 
     SQLAlchemy converts values a row at a time, which takes longer than SQLite takes to store them.
     """
@@ -36,6 +36,9 @@ def execute_many(connection: Connection, statement: Insert | Update, rows: Seque
             connection.execute(statement, rows)
         return
     compiled = dialect.statement_compiler(dialect, statement, column_keys=list(rows[0]))
+    if compiled.prefetch:  # columns with defaults, which only SQLAlchemy fills in
+        connection.execute(statement, rows)
+        return
     columns: list[Iterable[Any]] = []
     for name in compiled.positiontup or ():
         parameter = compiled.binds[name]

@@ -2,11 +2,22 @@
 
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Date, Double, Index, Integer, Table, Text, UniqueConstraint, text
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Date,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
 
 from doorstep.store.schema.columns import (
     BulkyJson,
-    BulkyText,
     Id,
     Json,
     Key,
@@ -87,7 +98,7 @@ listings = Table(
     refers_to("properties", "property_id", index=True),  # null until it is matched
     *_facts(),
     Column("url", Text),
-    Column("description", BulkyText),
+    Column("packed_description", LargeBinary),  # read and written through `store.descriptions`
     Column("agent", Text),
     Column("reference", Text),
     Column("photos", BulkyJson, nullable=False),

@@ -77,7 +77,6 @@ class Deflated(TypeDecorator[Any]):
 
 
 # For what SQL never looks inside. Room is dear on a hosted PostgreSQL, and cheap in a SQLite file.
-BulkyText = Text().with_variant(Deflated(), "postgresql")
 BulkyJson = Json.with_variant(Deflated(), "postgresql")
 
 

@@ -8,7 +8,6 @@ down_revision = None
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 KEY = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
-BULKY_TEXT = sa.Text().with_variant(sa.LargeBinary(), "postgresql")
 BULKY_JSON = sa.JSON().with_variant(sa.LargeBinary(), "postgresql")
 FULL_TEXT = {
     "postgresql": [
@@ -478,7 +477,7 @@ def upgrade() -> None:
         sa.Column("on_market_since", sa.BigInteger, nullable=False),
         sa.Column("off_market_at", sa.BigInteger),
         sa.Column("url", sa.Text),
-        sa.Column("description", BULKY_TEXT),
+        sa.Column("packed_description", sa.LargeBinary),
         sa.Column("agent", sa.Text),
         sa.Column("reference", sa.Text),
         sa.Column("photos", BULKY_JSON, nullable=False),
