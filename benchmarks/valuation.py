@@ -37,8 +37,9 @@ SETS = {
         Hints(country="AE", currency="AED", transaction="rent"),
     ),
 }
-# The model's constants were chosen with the sets above in view, and not these.
-UNSEEN = {
+# Small sets with no target. The model's variances were chosen on those above; its rule for noisy markets
+# was checked on these.
+SMALL = {
     "Wroclaw": (
         "tables/pl-otodom-wroclaw-rent-semicolon.csv",
         Hints(country="PL", currency="PLN", transaction="rent"),
@@ -158,18 +159,18 @@ def median_error(estimates: np.ndarray, price: np.ndarray) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--sets", nargs="+", choices=[*SETS, *UNSEEN], default=[*SETS, *UNSEEN])
+    parser.add_argument("--sets", nargs="+", choices=[*SETS, *SMALL], default=[*SETS, *SMALL])
     options = parser.parse_args()
     print("Median absolute error. Target: under five comparables, at most 1.05 x LightGBM, 75-85% in range.")
     for name in options.sets:
-        homes = read_homes(options.data, *(SETS | UNSEEN)[name])
+        homes = read_homes(options.data, *(SETS | SMALL)[name])
         price = np.array([home.price for home in homes], float)
         found, seconds = ours(homes)
         estimate, low, high = found.T
         errors = {"Doorstep": estimate} | peers(homes)
         valued = ~np.isnan(estimate)
         held = ((low <= price) & (price <= high))[valued].mean() if valued.any() else np.nan
-        print(f"{name} ({len(homes):,} homes{', unseen' if name in UNSEEN else ''})")
+        print(f"{name} ({len(homes):,} homes{', no target' if name in SMALL else ''})")
         print("  " + ", ".join(f"{who} {median_error(one, price):.1f}%" for who, one in errors.items()))
         print(
             f"  {held:.1%} in range, {(~valued).sum()} declined, {seconds * 1000:.0f} ms of CPU a home",

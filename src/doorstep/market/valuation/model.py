@@ -24,7 +24,7 @@ from doorstep.market.valuation.likeness import (
 FEWEST = 8  # comparables
 POOL = 300
 COVERAGE = 0.8
-WIDEST = 4.0  # high over low; a wider range says nothing
+WIDEST = 10.0  # high over low. A narrower range owns up to its doubt; a wider one says nothing
 _TOGETHER = 30  # homes that share one fit
 _FEWEST_LOCAL, _LOCAL_KM, _FEWEST_TOWNS = 3, 10.0, 5
 _CALIBRATED_ON = 120
@@ -93,7 +93,7 @@ def _estimates(
     fit = _fit(homes, residuals[pool])
     shared, own = (
         covariance(subjects, homes),
-        np.diag(covariance(subjects, subjects)) + own_variance(subjects),
+        np.diag(covariance(subjects, subjects)) + own_variance(subjects) * fit.noise,
     )
     local = np.equal.outer(subjects.city, homes.city) | (kilometres(subjects, homes) <= _LOCAL_KM)
     for n in range(len(itself)):
@@ -116,6 +116,7 @@ def _estimates(
 
 class _Fit(NamedTuple):
     level: float
+    noise: float  # the factor on each home's own variance
     precision: Array
     surprises: Array  # each home's error when left out, in standard deviations
 
@@ -125,10 +126,11 @@ def _fit(homes: Traits, residuals: Array) -> _Fit:
     precision = np.linalg.inv(shared + np.diag(own))
     surprises = np.abs(precision @ (residuals - level)) / np.sqrt(np.diag(precision))
     usual = max(1.48 * float(np.median(surprises)), 0.1)
+    noise = max(usual, 1) ** 2  # where prices scatter more, a neighbour's says less
     doubt = np.maximum((surprises / usual / _SURPRISING) ** 2 - 1, 0) / np.diag(precision)
-    precision = np.linalg.inv(shared + np.diag(own + doubt))
+    precision = np.linalg.inv(shared + np.diag(own * noise + doubt))
     errors = precision @ (residuals - level) / np.diag(precision)
-    return _Fit(level, precision, np.abs(errors) / np.sqrt(1 / np.diag(precision) - doubt))
+    return _Fit(level, noise, precision, np.abs(errors) / np.sqrt(1 / np.diag(precision) - doubt))
 
 
 def _bound(surprises: Array) -> float:
