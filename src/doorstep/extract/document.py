@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from doorstep.extract.embedded import States, json_ld, loose_json, microdata
 from doorstep.extract.page_locale import page_locale
@@ -19,6 +19,7 @@ LARGEST = 20_000_000  # bytes
 MOST_TAGS = 400_000
 TAGS_QUICK_AT_ANY_DEPTH = 20_000
 
+_SOUGHT = ("base", "link", "meta", "script")
 _JSON_START = re.compile(r"""\s*(?:\)\]\}',?\s*)?(?=\{\s*["}]|\[\s*[\[{\]])""")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _SUPERSETS = {"ascii": "utf-8", "iso-8859-1": "cp1252", "shift_jis": "cp932"}
@@ -41,11 +42,20 @@ class Document:
     @cached_property
     def tree(self) -> LexborHTMLParser:
         """Empty for a JSON reply."""
-        return LexborHTMLParser(self._utf8 if self.data is None else "")
+        markup = self._utf8 if self.data is None else ""
+        return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
 
     @cached_property
     def body(self) -> LexborNode:
         return self.tree.body or self.tree.create_node("body")
+
+    @cached_property
+    def elements(self) -> dict[str, list[LexborNode]]:
+        """Those of each tag in `_SOUGHT`. Every search of the tree is a whole walk, so they share one."""
+        found: dict[str, list[LexborNode]] = {tag: [] for tag in _SOUGHT}
+        for element in self.tree.css(",".join(_SOUGHT)):
+            found[(element.tag or "").lower()].append(element)
+        return found
 
     @cached_property
     def screen(self) -> Screen:
@@ -65,7 +75,7 @@ class Document:
     def meta(self) -> dict[str, str]:
         """The first content of each `<meta>`, by its name or property in lower case."""
         found: dict[str, str] = {}
-        for tag in self.tree.tags("meta"):
+        for tag in self.elements["meta"]:
             attributes = tag.attributes
             name = attributes.get("property") or attributes.get("name") or attributes.get("http-equiv")
             if name and (content := attributes.get("content")):
@@ -74,7 +84,7 @@ class Document:
 
     @cached_property
     def json_ld(self) -> list[dict[str, Any]]:
-        return json_ld(self.tree)
+        return json_ld(self.elements["script"])
 
     @cached_property
     def microdata(self) -> list[dict[str, Any]]:
@@ -83,7 +93,7 @@ class Document:
     @cached_property
     def states(self) -> States:
         """Embedded app state by name: `document.states.get("__NEXT_DATA__")`."""
-        return States(self.tree)
+        return States(self.tree, self.elements["script"])
 
     def locale(self, hints: Hints = Hints()) -> Locale:
         if hints not in self._locales:
@@ -92,7 +102,7 @@ class Document:
 
     @cached_property
     def base_url(self) -> str:
-        stated = next((tag.attrs.sget("href") for tag in self.tree.tags("base")), "")
+        stated = next((tag.attrs.sget("href") for tag in self.elements["base"]), "")
         return _web_address(self.url, stated) or self.url
 
     def absolute(self, href: str | None) -> str | None:
@@ -120,7 +130,7 @@ def open_document(
         data = loose_json(source[opening.end() :])
         if data is not None:
             return Document(source, utf8, url, status, data)
-    _refuse_if_too_intricate(source)
+    _refuse_if_too_intricate(source, utf8)
     return Document(source, utf8, url, status, None)
 
 
@@ -146,9 +156,9 @@ def _detected_encoding(content: bytes) -> str:
     return (chardet.detect(content)["encoding"] or "utf-8").lower()
 
 
-def _refuse_if_too_intricate(source: str) -> None:
+def _refuse_if_too_intricate(source: str, utf8: bytes) -> None:
     """Building a tree takes time in the square of its depth, so a large page is measured first."""
-    tags = source.count("<")
+    tags = len(utf8) - len(utf8.replace(b"<", b""))  # quicker than `count`
     if tags > MOST_TAGS:
         raise DoorstepError(f"The page has {tags:,} tags. The limit is {MOST_TAGS:,}.")
     if tags <= TAGS_QUICK_AT_ANY_DEPTH:

@@ -1,5 +1,8 @@
 """The one way in for a fetched or saved page: its portal's profile first, then the generic reader."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -26,23 +29,41 @@ def read_page(
     """Every listing has a source and an id. Places are left to the caller, who has the gazetteer."""
     if 200 <= status < 300 and is_xml_feed(content):
         blank = open_document(b"", url)
-        return _settle(read_xml(content, url, hints, profiles), blank, blank.locale(hints), hints, profiles)
-    document = open_document(content, url, status=status, content_type=content_type)
-    return read_document(document, hints=hints, profiles=profiles)
+        page = read_xml(content, url, hints, profiles)
+        _finish(page, _profile_for(url, profiles), blank.locale(hints), hints)
+        return _settle(page, url, profiles)
+    with _cycle_collector_paused():
+        return read_document(
+            open_document(content, url, status=status, content_type=content_type),
+            hints=hints,
+            profiles=profiles,
+        )
+
+
+@contextmanager
+def _cycle_collector_paused() -> Iterator[None]:
+    """It would walk a page's JSON again and again, though all of that is freed with the document."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def read_document(document: Document, *, hints: Hints = Hints(), profiles: Profiles | None) -> Page:
     profile = _profile_for(document.url, profiles)
     if profile is None:
-        page = read_generic(document, hints)
-        return _settle(page, document, document.locale(hints), hints, profiles)
+        return _settle(read_generic(document, hints), document.url, profiles)
     hints = replace(
         hints, country=profile.country or hints.country, currency=profile.currency or hints.currency
     )
     locale = _locale(document, profile, hints)
     is_success = 200 <= document.status < 300
     page = read_profiled(document, profile, locale, hints) if is_success else read_generic(document, hints)
-    return _settle(page, document, locale, hints, profiles)
+    _finish(page, profile, locale, hints)
+    return _settle(page, document.url, profiles)
 
 
 def source_name(url: str, profiles: Profiles | None) -> str:
@@ -77,14 +98,18 @@ def _locale(document: Document, profile: Profile, hints: Hints) -> Locale:
     return locale_for(profile.language or own.language, country, currency)
 
 
-def _settle(page: Page, document: Document, locale: Locale, hints: Hints, profiles: Profiles | None) -> Page:
-    """Gives each listing its identity, and keeps the first of any that the page shows twice."""
-    source, profile = source_name(document.url, profiles), _profile_for(document.url, profiles)
-    settled: dict[tuple[str | None, str], Listing] = {}
-    for number, listing in enumerate(page.listings, 1):
+def _finish(page: Page, profile: Profile | None, locale: Locale, hints: Hints) -> None:
+    for listing in page.listings:
         if profile:
             _drop_placeholders(listing, profile)
         finish(listing, locale, hints)
+
+
+def _settle(page: Page, url: str, profiles: Profiles | None) -> Page:
+    """Gives each listing its identity, and keeps the first of any that the page shows twice."""
+    source = source_name(url, profiles)
+    settled: dict[tuple[str | None, str], Listing] = {}
+    for number, listing in enumerate(page.listings, 1):
         listing.source = source
         if listing.url:
             _identify(listing, listing.url, profiles)

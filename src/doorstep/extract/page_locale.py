@@ -57,9 +57,9 @@ def _country_of_language(language: str) -> str | None:
 
 
 def _sample(tree: LexborHTMLParser, meta: dict[str, str]) -> str:
-    blocks = [
+    blocks = (
         block for tag in ("title", "h1", "h2", "h3", "p", "a") for block in tree.tags(tag)[:_SAMPLED_BLOCKS]
-    ]
+    )
     texts, length = [meta.get("description", "")], 0
     for block in blocks:
         texts.append(block.text(separator=" ", strip=True)[:300])

@@ -4,10 +4,12 @@ Both are rows in parallel lists, so that everything under a box is one slice.
 """
 
 import re
+import sys
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from operator import sub
 
 from selectolax.lexbor import LexborNode
 
@@ -40,6 +42,9 @@ _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _HIDING_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden"))
 _SHOWN_WHEN_WIDE = re.compile(r"[:-](?:block|flex|grid|inline|table|contents)|visible-|show-")
 
+_LAST_KNOWN_TAG = 1000  # a tag that a page invents is numbered by its address in memory
+_kinds: dict[int, tuple[str, int, bool]] = {}  # by the parser's number for the tag
+
 
 class Screen:
     def __init__(self, root: LexborNode) -> None:
@@ -57,6 +62,7 @@ class Screen:
         self.stops: list[int] = []
         self.ends: list[int] = []  # the boxes inside it are those from its own row up to this one
         self._read(root)
+        self.sizes: list[int] = list(map(sub, self.stops, self.firsts))  # in pieces
         self._reveal_curtained_page()
 
     def _read(self, root: LexborNode) -> None:
@@ -71,7 +77,7 @@ class Screen:
         unfinished = []  # the children still to read of each box around this one
         while True:
             for node in children:
-                tag = node.tag or "-comment"
+                tag, tag_mark, is_block = _kinds.get(node.tag_id) or _kind_of(node)
                 if tag == "-text":
                     raw = node.text_content or ""
                     if before is not None:
@@ -88,7 +94,9 @@ class Screen:
                 elif tag not in _NO_TEXT or box < 0:
                     if depth >= DEEPEST:
                         raise too_deep()
-                    own_mark = mark | _MARKS.get(tag, 0) | styled.get(node.mem_id, 0)
+                    own_mark = mark | tag_mark
+                    if styled and node.mem_id in styled:
+                        own_mark |= styled[node.mem_id]
                     nodes.append(node)
                     tags.append(tag)
                     parents.append(box)
@@ -101,7 +109,7 @@ class Screen:
                         unfinished.append(children)
                         children = node.iter(True, True)
                         box, depth, mark = end - 1, depth + 1, own_mark
-                        new_line = new_line or tag not in _INLINE
+                        new_line = new_line or is_block
                         break
             else:  # the box ends
                 if box < 0:
@@ -116,13 +124,22 @@ class Screen:
     def _reveal_curtained_page(self) -> None:
         """A page may hide all of itself until its scripts have run."""
         marks, total = self.marks, len(self.texts)
-        for box, mark in enumerate(marks):
-            if mark & HIDDEN and (self.stops[box] - self.firsts[box]) * 10 > total * 9:
+        for box in self._boxes_with_over(total * 9 // 10):
+            if marks[box] & HIDDEN:
                 marks[box] &= ~HIDDEN
                 for inner in range(box + 1, self.ends[box]):
                     hidden = (marks[self.parents[inner]] | styled_marks(self.nodes[inner])) & HIDDEN
                     marks[inner] = marks[inner] & ~HIDDEN | hidden
                 return
+
+    def _boxes_with_over(self, pieces: int) -> Iterator[int]:
+        box = 0
+        while box < len(self.sizes):
+            if self.sizes[box] > pieces:
+                yield box
+                box += 1
+            else:
+                box = self.ends[box]
 
     @cached_property
     def text(self) -> str:
@@ -141,9 +158,6 @@ class Screen:
 
     def pieces(self, box: int) -> range:
         return range(self.firsts[box], self.stops[box])
-
-    def size(self, box: int) -> int:
-        return self.stops[box] - self.firsts[box]
 
     def holds(self, outer: int, box: int) -> bool:
         return outer <= box < self.ends[outer]
@@ -179,6 +193,15 @@ class Screen:
 
 def too_deep() -> DoorstepError:
     return DoorstepError(f"The page nests its elements more than {DEEPEST} deep, which is the limit.")
+
+
+def _kind_of(node: LexborNode) -> tuple[str, int, bool]:
+    """A node's tag, the marks that the tag gives, and whether it is a block."""
+    tag = sys.intern(node.tag or "-comment")
+    kind = tag, _MARKS.get(tag, 0), tag not in _INLINE
+    if node.tag_id <= _LAST_KNOWN_TAG:
+        _kinds[node.tag_id] = kind
+    return kind
 
 
 def _space_before(text: LexborNode) -> str:

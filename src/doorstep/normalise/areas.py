@@ -28,7 +28,7 @@ _CLAUSE_END = re.compile(r"[\d|•·;,]")
 _RANGE_START = re.compile(r"(?<![\d.,])(\d[\d.,]{0,8}) ?[-~] ?$")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Area:
     m2: float
     unit: str  # a key of `M2_PER`
@@ -60,7 +60,7 @@ def find_areas(text: str, locale: Locale) -> list[Area]:
             role, free_from = behind.meaning, behind.end
         role = role or ("plot" if is_land else None)
         m2 = round(float(value) * M2_PER[unit.meaning], 2)
-        areas.append(Area(m2, unit.meaning, cast(AreaRole | None, role), (start, unit.end)))
+        areas.append(Area(m2, unit.meaning, cast("AreaRole | None", role), (start, unit.end)))
     return areas
 
 

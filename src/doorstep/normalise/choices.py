@@ -31,7 +31,7 @@ def read_period(text: str, locale: Locale) -> Period | None:
     """The value of a period field: `monthly`, `per annum`, `week`, `MON`."""
     text = split_words(text)
     period = stated_period(text, locale) or locale.words.time_units.exact(text)
-    return cast(Period | None, period or _UNIT_CODES.get(text.strip().lower()))
+    return cast("Period | None", period or _UNIT_CODES.get(text.strip().lower()))
 
 
 def read_property_type(text: str, locale: Locale) -> PropertyType | None:

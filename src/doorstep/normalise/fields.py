@@ -21,7 +21,7 @@ Values = dict[str, Any]
 
 _LINES = ("source", "external_id", "url", "title", "agent", "reference", "address", "postcode")
 _TEXTS = (*_LINES, "neighbourhood", "city")
-_COORDINATE = re.compile(r"(-?\d{1,3}(?:[.,]\d+)?(?:e-\d+)?)\s?°?\s?([nsew]?)")
+_COORDINATE = re.compile(r"(-?\d{1,3}(?:[.,]\d+)?(?:e[+-]?\d{1,2})?)\s?°?\s?([nsew]?)")
 _LEADING_COUNT = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?)(?![.,]?\d)")
 _ROUGHLY = re.compile(r"^(?:ca|circa|approx|about|env|ok|~|±)\.? ?")
 _PHOTO_GAP = re.compile(r"""[\s,;|'"\[\]]{1,8}(?=https?://|//|$)""")
@@ -33,7 +33,7 @@ def read_field(field: str, raw: object, locale: Locale, label: str = "") -> Valu
     A price also gives its currency and period. `label` supplies the unit, currency or period that the
     value leaves out, as in `Rent per week (£)`.
     """
-    if isinstance(raw, list | tuple) and field in ("photos", "places"):
+    if isinstance(raw, (list, tuple)) and field in ("photos", "places"):
         items = [item.strip() for item in raw if isinstance(item, str) and item.strip()]
         return {field: items} if items else {}
     if isinstance(raw, bool):
@@ -45,7 +45,7 @@ def read_field(field: str, raw: object, locale: Locale, label: str = "") -> Valu
             return {name: value for name, value in terms.items() if value is not None}
         if field in ("bedrooms", "rooms", "bathrooms", "floor") and raw < 1000:
             return {field: raw}
-    if isinstance(raw, int | float | Decimal):
+    if isinstance(raw, (int, float, Decimal)):
         number = Decimal(repr(raw)) if isinstance(raw, float) else Decimal(raw)
         if not number.is_finite() or abs(number.adjusted()) > 30:
             return {}

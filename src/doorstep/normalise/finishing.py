@@ -107,7 +107,7 @@ def _clean_links(listing: Listing) -> None:
         listing.source = listing.source or source_of(listing.url)
         listing.external_id = listing.external_id or external_id_of(listing.url)
     if listing.photos:
-        listing.photos = [url for url in dict.fromkeys(map(_storable, listing.photos)) if is_web_url(url)]
+        listing.photos = list(filter(is_web_url, dict.fromkeys(map(_storable, listing.photos))))
 
 
 def _clean_numbers(listing: Listing) -> None:

@@ -15,6 +15,7 @@ _ID_PARAMETER = re.compile(
     r"(?:listing|property|prop|object|obj|objekt|ad|advert|offer|item|estate|expose|annonce|immo|home|house"
     r"|unit|kohde)?[_-]?id|finnkode|adno|mls(?:_?(?:id|number))?|id_?(?:annonce|bien|inmueble|imovel)"
 )
+_BETWEEN_WORDS = re.compile(r"[-_,.+~ ]")
 _MAY_HOLD_ID = re.compile(r"\d|ID")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp|cfm|do)$", re.IGNORECASE)
@@ -77,6 +78,8 @@ def _ids_in(path: str) -> list[str]:
     ids: list[str] = []
     last_with_id = 0
     for index, segment in enumerate(segments):
+        if not _MAY_HOLD_ID.search(segment):
+            continue
         if found := _ids_in_segment(segment[:300], is_last=index == len(segments) - 1):
             ids += found
             last_with_id = index
@@ -89,17 +92,16 @@ def _ids_in(path: str) -> list[str]:
 
 
 def _ids_in_segment(segment: str, *, is_last: bool) -> list[str]:
-    if not _MAY_HOLD_ID.search(segment):
-        return []
     if len(segment) >= 36 and (uuids := _UUID.findall(segment)):
         return [uuid.lower() for uuid in uuids]
     if segment.isdigit():  # a shorter one may be a postcode, or a house number
         return [segment] if len(segment) >= 7 or (is_last and len(segment) == 6) else []
-    words = re.split(r"[-_,.+~ ]", segment)
+    words = _BETWEEN_WORDS.split(segment)
     found = [
         index
         for index, word in enumerate(words)
         if len(word) >= 6
+        and not (word.isalpha() and word.islower())
         and (_CODE.fullmatch(word) or _HEX.fullmatch(word) or _RANDOM.fullmatch(word))
         and not (_DATE.fullmatch(word) or _ROUND.fullmatch(word))
         and not (len(word) == 6 and index > 0)  # a postcode in India, Singapore, Russia or Romania

@@ -12,6 +12,7 @@ from doorstep.normalise.words import languages, vocabulary
 
 _CAMEL_HUMP = re.compile(r"[A-Z](?:(?<=[a-z]{2}.)(?=[a-zA-Z])|(?<=[A-Z]{3})(?=[a-z]{2}))")
 _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~°’·]+")
+_ASCII_PUNCTUATION = bytes(code for code in range(128) if _PUNCTUATION.match(chr(code)))
 _WORD = re.compile(r"[^\W\d_]+")
 _BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _LONGEST_LABEL = 80
@@ -38,10 +39,7 @@ def match_label(label: str, locale: Locale) -> Label | None:
     if found := known.get(_key(label)):
         return found if found.field != "none" else None
     words, flat = locale.words, flatten(split_words(label))
-    is_spaced = locale.language not in ("ja", "zh")
-    if (is_spaced and _label_words(locale.language).isdisjoint(_WORD.findall(flat))) or not _trimmable(
-        locale
-    ).occurs(flat):
+    if not _may_be_trimmed_to_a_label(flat, locale):
         return None
     has_unit = words.units.find(flat)
     if "%" in flat or words.price_roles.find(" ".join(_BRACKETS.findall(flat))) not in (None, "asking"):
@@ -68,7 +66,24 @@ def language_of_labels(labels: list[str], likely: str) -> str:
 
 def split_words(text: str) -> str:
     """`livingArea` and `living_area` as `living Area` and `living area`."""
-    return _CAMEL_HUMP.sub(lambda hump: f" {hump[0]}", text).replace("_", " ")
+    has_hump = not text[1:].islower() and _CAMEL_HUMP.search(text)
+    return (_CAMEL_HUMP.sub(lambda hump: f" {hump[0]}", text) if has_hump else text).replace("_", " ")
+
+
+def _may_be_trimmed_to_a_label(flat: str, locale: Locale) -> bool:
+    """A quick test that most of a page's texts fail."""
+    trimmable = _trimmable(locale)
+    if locale.language in ("ja", "zh"):
+        return trimmable.occurs(flat)
+    written, known = _WORD.findall(flat), _label_words(locale.language)
+    if known.isdisjoint(written):
+        return False
+    if "(" not in flat and "[" not in flat:
+        spelt = _spellings(locale)
+        for word in written:
+            if word not in known and word.isascii() and word not in spelt and not trimmable.occurs(word):
+                return False
+    return trimmable.occurs(flat)
 
 
 def _has_per(flat: str, locale: Locale) -> bool:
@@ -83,7 +98,10 @@ def _without(terms: Terms, flat: str) -> str:
 
 def _key(label: str) -> str:
     """Letters and digits alone, so that spacing, case and punctuation do not matter."""
-    return _PUNCTUATION.sub("", label.lower() if label.isascii() else fold(flatten(label)))
+    flat = flatten(label)
+    if flat.isascii():
+        return flat.encode().translate(None, _ASCII_PUNCTUATION).decode()
+    return _PUNCTUATION.sub("", fold(flat))
 
 
 @cache
@@ -107,6 +125,12 @@ def _trimmable(locale: Locale) -> Terms:
     tables = (words.units, words.periods, words.time_units, words.per, currency_signs(locale))
     phrases = [phrase for table in (*tables, _labels(locale.language)[1]) for phrase in table.written]
     return Terms(dict.fromkeys([*phrases, "(", "["], "trimmable"))
+
+
+@lru_cache(maxsize=64)
+def _spellings(locale: Locale) -> str:
+    """Every label and all that may be left out of one, as a text in which to look a word up."""
+    return " ".join([*_labels(locale.language)[0], *map(flatten, _trimmable(locale).written)])
 
 
 @cache

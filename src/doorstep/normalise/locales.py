@@ -15,20 +15,21 @@ _VANITY_DOMAINS = frozenset(["ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me
 _ENGLISH_PORTALS = frozenset(["GH", "KE", "MT", "MY", "NG", "PH", "PK", "SG", "TZ", "UG", "ZA"])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Locale:
+    """Part of the key of many a lookup, so it is compared by identity. `locale_for` shares equal ones."""
+
     language: str = "en"
     country: str | None = None
     currency: str | None = None
     decimal: str = "."
 
-    def __hash__(self) -> int:
-        """Quicker than hashing every field, as a locale is part of the key of many a lookup."""
-        return hash(self.language)
-
     @cached_property
     def words(self) -> Vocabulary:
         return vocabulary(self.language)
+
+
+_shared = lru_cache(maxsize=512)(Locale)
 
 
 @lru_cache(maxsize=512)
@@ -43,7 +44,7 @@ def locale_for(
     if not re.fullmatch("[a-z]{2,3}", code):
         code = _language_in(country)
     currency = currency.strip().upper() if currency else currency_of(country)
-    return Locale(code, country, currency, _decimal_mark(code, country))
+    return _shared(code, country, currency, _decimal_mark(code, country))
 
 
 def country_of_host(host: str) -> str | None:

@@ -23,7 +23,7 @@ _CLAUSE_END = re.compile(r"(?<!m)(?<!ft)\d|[|•·;!?]|[^\W\d_]{5}\.\s")
 _OWN_VALUE = re.compile(r"[ \t]*[:=]|\s*(?:\S{1,3} ?)?\d")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Price:
     amount: Decimal  # the lower end of a range
     currency: str | None  # as the text names it; None if it does not
@@ -111,7 +111,7 @@ def _rate_after(flat: str, end: int, words: Vocabulary) -> tuple[bool, Period | 
         else:
             break
         end = hit.end
-    return is_per_area, cast(Period | None, period), end
+    return is_per_area, cast("Period | None", period), end
 
 
 def _starts_next_label(flat: str, period: Hit, words: Vocabulary) -> bool:

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 LETTER = r"[^\W\d_]"
 _FEW_INITIALS = 20
-_NOT_ASCII = re.compile("[^\x00-\x7f]+")
+_NOT_ASCII = re.compile("[^\x00-\x7f][^!-~]*")
 _REST_OF_WORD = re.compile(f"{LETTER}*")
 _ACCENTED = re.compile(".[\u0300-\u036f\u0653-\u0655]*")
 _SAME_AS = dict(zip("øłđıς’‘´–—−‑٬٫ةى\u200b\u200e\u200f\u2060", "oldiσ'''----,.هي    ", strict=True))
@@ -32,18 +33,18 @@ _FLAT = _FlatCharacters()
 
 def flatten(text: str) -> str:
     """Lower case, no accents, ASCII digits and spaces. Unlike `fold`, every character keeps its position."""
-    if not text.isascii():
-        is_short = len(text) < 48  # and so quicker to translate whole
-        text = (
-            text.translate(_FLAT) if is_short else _NOT_ASCII.sub(lambda run: run[0].translate(_FLAT), text)
-        )
-    return text.lower()
+    return text.lower() if text.isascii() else _flatten_accented(text)
 
 
-_flatten_recent = lru_cache(maxsize=16)(flatten)  # a page's text is searched for several kinds of phrase
+@lru_cache(maxsize=16)  # a text is searched for several kinds of phrase in a row
+def _flatten_accented(text: str) -> str:
+    if len(text) < 16:  # and so quicker to translate whole
+        return text.translate(_FLAT)
+    return _NOT_ASCII.sub(lambda run: run[0].translate(_FLAT), text).lower()
 
 
-class Hit(NamedTuple):
+@dataclass(slots=True)
+class Hit:
     meaning: str
     start: int
     end: int
@@ -60,16 +61,16 @@ class Terms:
 
     def find(self, text: str) -> str | None:
         """The meaning of the first phrase in the text."""
-        found = self._pattern.search(_flatten_recent(text))
-        return self._hit(found).meaning if found else None
+        found = self._pattern.search(flatten(text))
+        return self._entry(found[0])[0] if found else None
 
     def quote(self, text: str) -> str | None:
         """The first phrase in the text, as the text writes it."""
-        return next((text[hit.start : hit.end] for hit in self.scan(_flatten_recent(text))), None)
+        return next((text[hit.start : hit.end] for hit in self.scan(flatten(text))), None)
 
     def meanings(self, text: str) -> list[str]:
         """The meaning of every phrase in the text, in order."""
-        return [hit.meaning for hit in self.scan(_flatten_recent(text))]
+        return [self._entry(phrase)[0] for phrase in self._pattern.findall(flatten(text))]
 
     def exact(self, text: str) -> str | None:
         """The meaning of a text that is one phrase and nothing else, punctuation aside."""
@@ -81,8 +82,7 @@ class Terms:
 
     def scan(self, flat: str, start: int = 0, end: int | None = None) -> Iterator[Hit]:
         """Every phrase in a text that has been through `flatten`."""
-        for found in self._pattern.finditer(flat, start, len(flat) if end is None else end):
-            yield self._hit(found)
+        return map(self._hit, self._pattern.finditer(flat, start, len(flat) if end is None else end))
 
     def occurs(self, flat: str) -> bool:
         """Whether a text that has been through `flatten` holds any phrase."""
@@ -94,9 +94,13 @@ class Terms:
         return self._hit(found) if found else None
 
     def _hit(self, found: re.Match[str]) -> Hit:
-        meaning, is_stem = self._by_key.get(found[0]) or self._by_key[_key(found[0])]
-        rest = _REST_OF_WORD.match(found.string, found.end()) if is_stem else None
-        return Hit(meaning, found.start(), (rest or found).end())
+        meaning, is_stem = self._entry(found[0])
+        start, end = found.span()
+        rest = _REST_OF_WORD.match(found.string, end) if is_stem else None
+        return Hit(meaning, start, rest.end() if rest else end)
+
+    def _entry(self, phrase: str) -> tuple[str, bool]:
+        return self._by_key.get(phrase) or self._by_key[_key(phrase)]
 
     @cached_property
     def _flat(self) -> dict[str, str]:
@@ -119,7 +123,9 @@ class Terms:
                 node = node.setdefault(char, {})
             node[""] = node.get("", True) and _needs_boundary(phrase[-1])
         if len(starting_a_word) > _FEW_INITIALS:
-            return re.compile(f"(?<!{LETTER}){_branches(starting_a_word)}|{_branches(anywhere)}")
+            # Most places are inside a word, which the plain range tells much sooner than `LETTER`.
+            at_start = f"(?<![a-z])(?<!{LETTER}){_branches(starting_a_word)}"
+            return re.compile(f"{at_start}|{_branches(anywhere)}" if anywhere else at_start)
         # A pattern whose every branch opens with a plain character skips to those characters at C speed.
         words = [f"{initial}(?<!{LETTER}.){_branches(rest)}" for initial, rest in starting_a_word.items()]
         others = [re.escape(initial) + _branches(rest) for initial, rest in anywhere.items()]

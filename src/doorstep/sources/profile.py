@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
@@ -107,7 +108,7 @@ class Profile:
 
     def ignores(self, value: object) -> bool:
         """Whether this is one of the portal's stand-ins for a value that it withholds."""
-        return isinstance(value, str) and any(pattern.fullmatch(value) for pattern in self.ignore)
+        return isinstance(value, str) and any(map(re.Pattern.fullmatch, self.ignore, repeat(value)))
 
     def fetch_url(self, url: str) -> str:
         """What to request for `url`: the JSON behind a search page, with its filters, or else itself."""

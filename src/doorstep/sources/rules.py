@@ -8,6 +8,7 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError, JMESPathTypeError
 from jmespath.functions import Functions
+from jmespath.visitor import TreeInterpreter
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from doorstep.model.text import fold
@@ -18,6 +19,7 @@ _PLACES = ("css", "json", "label", "url", "value")
 _KEYS = (*_PLACES, "script", "regex", "map", "format")
 _WITH_ATTRIBUTE = re.compile(r"(.*?)\s*@([\w:-]+)", re.DOTALL)
 _BLANK = re.compile(r"\{(\w*)\}")
+_INTERPRETER = TreeInterpreter()  # `search` would build one for every call
 _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -86,7 +88,7 @@ def _json_path(table: Table, text: str) -> Callable[[Any], Any]:
 
     def search(data: Any) -> Any:
         try:
-            return expression.search(data)
+            return _INTERPRETER.visit(expression.parsed, data)
         except (JMESPathTypeError, TypeError):  # the portal's JSON has another shape here
             return None
 

@@ -6,6 +6,7 @@ from typing import Any
 from doorstep.extract.embedded.literal import DEEPEST, NotALiteral, read_json, read_literal
 
 _FLIGHT_ROW = re.compile(rb"([0-9a-f]{1,8}):(?:T([0-9a-f]{1,8}),)?")
+_KEY_BY_INDEX = re.compile("_[0-9]{1,9}")
 _FUNCTION = re.compile(r"\(?\s*function\s*\(([\w$,\s]*)\)\s*\{")
 _RETURN = re.compile(r"return\s*(?=\{)")
 _CALL = re.compile(r"[\s;]*\}\s*\)?\s*\(")
@@ -19,7 +20,7 @@ def unflatten(table: list[Any]) -> Any:
         if type(index) is not int or not 0 <= index < len(table) or depth > DEEPEST:
             return None
         packed = table[index]
-        if not isinstance(packed, dict | list):
+        if not isinstance(packed, (dict, list)):
             return packed
         if index not in done:
             done[index] = None  # what a cycle reads as
@@ -28,7 +29,10 @@ def unflatten(table: list[Any]) -> Any:
 
     def unpack(packed: dict[str, Any] | list[Any], depth: int) -> Any:
         if isinstance(packed, dict):
-            return {name_of(key): value_at(index, depth) for key, index in packed.items()}
+            return {
+                name_of(key) if key.startswith("_") else key: value_at(index, depth)
+                for key, index in packed.items()
+            }
         if not packed or not isinstance(packed[0], str):
             return [value_at(index, depth) for index in packed]
         kind, *parts = packed
@@ -41,7 +45,7 @@ def unflatten(table: list[Any]) -> Any:
         return next((part if isinstance(part, str) else value_at(part, depth) for part in parts), None)
 
     def name_of(key: str) -> str:
-        name = value_at(int(key[1:]), DEEPEST) if re.fullmatch("_[0-9]{1,9}", key) else key
+        name = value_at(int(key[1:]), DEEPEST) if _KEY_BY_INDEX.fullmatch(key) else key
         return name if isinstance(name, str) else key
 
     return value_at(0, 0)

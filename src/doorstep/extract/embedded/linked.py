@@ -11,10 +11,10 @@ DEEPEST = 12
 _VALUE_ATTRIBUTES = ("content", "datetime", "href", "src")
 
 
-def json_ld(tree: LexborHTMLParser) -> list[dict[str, Any]]:
+def json_ld(scripts: list[LexborNode]) -> list[dict[str, Any]]:
     """Every top-level node, with graphs opened and `{"@id": ...}` links replaced by what they name."""
     nodes: list[dict[str, Any]] = []
-    for script in tree.tags("script"):
+    for script in scripts:
         if "ld+json" in script.attrs.sget("type").lower():
             _collect(loose_json(script.text()), nodes, 0)
     by_id = {node["@id"]: node for node in nodes if isinstance(node.get("@id"), str) and len(node) > 2}
@@ -48,7 +48,7 @@ def _link(holder: Any, by_id: dict[str, dict[str, Any]], depth: int) -> None:
         if isinstance(value, dict) and value.keys() <= {"@id", "@type"}:
             target = value.get("@id")
             holder[key] = by_id.get(target, value) if isinstance(target, str) else value
-        elif isinstance(value, dict | list) and depth < DEEPEST:
+        elif isinstance(value, (dict, list)) and depth < DEEPEST:
             _link(value, by_id, depth + 1)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from doorstep.extract.embedded.frameworks import flight_rows, unflatten
 from doorstep.extract.embedded.literal import loose_json
@@ -39,8 +39,8 @@ class States(Mapping[str, Any]):
     Where a name is used more than once, it gives the first value.
     """
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
-        self._tree = tree
+    def __init__(self, tree: LexborHTMLParser, scripts: list[LexborNode]) -> None:
+        self._tree, self._script_elements = tree, scripts
 
     def __getitem__(self, name: str) -> Any:
         name = name.removeprefix("window.")
@@ -61,7 +61,7 @@ class States(Mapping[str, Any]):
     def mentioning(self, words: list[str]) -> Iterator[Named]:
         """Every value whose script holds one of the words. Most scripts are about other things."""
         for carrier in self._carriers():
-            if any(word in carrier.text for word in words):
+            if any(map(carrier.text.__contains__, words)):
                 yield from carrier.values
 
     @property
@@ -75,7 +75,7 @@ class States(Mapping[str, Any]):
     @cached_property
     def _scripts(self) -> list[_Carrier]:
         carriers, flight = [], []
-        for script in self._tree.tags("script"):
+        for script in self._script_elements:
             attributes = script.attributes
             kind, name = (attributes.get("type") or "").lower(), attributes.get("id") or "json"
             if "json" in kind and "ld+json" not in kind:
@@ -99,11 +99,14 @@ class States(Mapping[str, Any]):
         names = {
             name[1].decode().lower(): 0 for ending in endings if (name := _ATTRIBUTE_NAME.search(ending))
         }
+        wanted = list(names)[:MOST_ATTRIBUTE_NAMES]
+        selector = ",".join("[" + re.sub(r"([:.])", r"\\\1", name) + "]" for name in wanted)
+        elements = {element.mem_id: element.attrs for element in self._tree.css(selector)} if wanted else {}
         return [
             _Carrier(name, text, partial(_json, name, False))
-            for name in list(names)[:MOST_ATTRIBUTE_NAMES]
-            for element in self._tree.css("[" + re.sub(r"([:.])", r"\\\1", name) + "]")
-            if (text := element.attrs.sget(name)).startswith(("{", "[{"))
+            for name in wanted
+            for attributes in elements.values()
+            if (text := attributes.sget(name)).startswith(("{", "[{"))
         ]
 
 

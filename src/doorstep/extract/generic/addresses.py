@@ -125,7 +125,7 @@ def _names_in(heading: str, locale: Locale) -> set[str]:
 
 def _without_facts(reading: Reading, text: str) -> str:
     """`Flat · Leith · Edinburgh` is an address once the kind of home is taken out."""
-    if not _SEPARATOR.search(text):
+    if " " not in text or not _SEPARATOR.search(text):
         return text
     parts = _SEPARATOR.split(text.rpartition(": ")[2])
     return ", ".join(
@@ -171,4 +171,8 @@ def _is_marked_as_place(reading: Reading, line: Line) -> bool:
     screen = reading.screen
     box = screen.common_box(screen.holders[line.first], screen.holders[line.stop - 1])
     is_address = "address" in (screen.tags[box], screen.tags[screen.parents[box]])
-    return is_address or bool(_NAMED_AS_PLACE.search(reading.naming(box, 1)))
+    return is_address or reading.remembered(_names_a_place, reading.naming(box, 1))
+
+
+def _names_a_place(naming: str, _locale: Locale) -> bool:
+    return bool(_NAMED_AS_PLACE.search(naming))

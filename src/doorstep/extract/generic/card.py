@@ -31,27 +31,27 @@ def claim_card(reading: Reading, box: int, url: str, claims: Claims, shared: ran
     if title:
         claims.add("title", title, 2, "text: heading")
         claim_title(reading, title, claims, 1, "title")
-    teaser = max((line.text for line in lines if line.text != title), key=len, default="")
+    teaser = max([line.text for line in lines if line.text != title], key=len, default="")
     if len(teaser) >= SHORTEST_TEASER:
         claims.add("description", teaser, 1, "text: teaser")
     claims.add("photos", photos_in_boxes(reading, screen.boxes("img", box)) or None, 1, "images")
 
 
 def _title(reading: Reading, lines: list[Line]) -> str | None:
-    def merit(line: Line) -> float:
-        is_figure = len(line.text) < 22 and any(
+    best, best_merit = None, 0
+    for line in lines:
+        text, marks = line.text, line.marks
+        if not 6 <= len(text) <= 200 or marks & (CONTROL | HIDDEN):
+            continue
+        is_long, is_teaser = len(text) > 14, len(text) > SHORTEST_TEASER
+        merit = 3 * bool(marks & HEADING) + bool(marks & LINK and is_long) - is_teaser
+        if merit + is_long <= best_merit:
+            continue
+        if len(text) < 22 and any(
             kinds & (MONEY | AREA) for kinds in reading.figures[line.first : line.stop]
-        )
-        if is_figure or not 6 <= len(line.text) <= 200 or line.marks & (CONTROL | HIDDEN):
-            return 0
-        names_kind = len(line.text) > 14 and reading.words.property_types.find(line.text)
-        is_teaser = len(line.text) > SHORTEST_TEASER
-        return (
-            3 * bool(line.marks & HEADING)
-            + bool(line.marks & LINK and len(line.text) > 14)
-            + bool(names_kind)
-            - is_teaser
-        )
-
-    best = max(lines, key=merit, default=None)
-    return best.text if best and merit(best) > 0 else None
+        ):
+            continue
+        merit += bool(is_long and reading.words.property_types.find(text))
+        if merit > best_merit:
+            best, best_merit = text, merit
+    return best

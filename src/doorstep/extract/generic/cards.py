@@ -78,14 +78,14 @@ def _stands_alone(reading: Reading, card: Card) -> bool:
     screen, heading = reading.screen, reading.heading
     # With no neighbour to stop it, a search's only card takes in the filters and the pager around it.
     leads_deeper = card.address.has_id and not address_of(reading.document.url).has_id
-    if screen.size(card.box) > (MOST_PIECES_IN_CARD if leads_deeper and card.worth >= 1.2 else 60):
+    if screen.sizes[card.box] > (MOST_PIECES_IN_CARD if leads_deeper and card.worth >= 1.2 else 60):
         return False
     if heading is not None and screen.holds(card.box, heading):
         return False
     if _is_this_search(reading.document.url, card.address):
         return False
     shows = (
-        screen.size(link.box) > 2 or "img" in screen.tags[link.box : screen.ends[link.box]]
+        screen.sizes[link.box] > 2 or "img" in screen.tags[link.box : screen.ends[link.box]]
         for link in card.links
     )
     has_money, has_size = reading.has_money(card.box), reading.has_size(card.box)
@@ -135,7 +135,7 @@ def _divide(reading: Reading, family: list[Link], slots: dict[int, int]) -> list
     def standing(card: Card) -> tuple[bool, int, int]:
         """An advert may be shown twice: featured and in the list, or for two widths of screen."""
         usual = max(popularity[slot] for slot in card.slots)
-        return not screen.marks[card.box] & HIDDEN, usual, screen.size(card.box)
+        return not screen.marks[card.box] & HIDDEN, usual, screen.sizes[card.box]
 
     cards: dict[str, Card] = {}
     for index, run in enumerate(runs):
@@ -145,7 +145,7 @@ def _divide(reading: Reading, family: list[Link], slots: dict[int, int]) -> list
         if not inside:
             continue
         seeds = dict.fromkeys(link.around for link in inside[:4])
-        box = max([_grow(reading, seed, before, after) for seed in seeds], key=screen.size)
+        box = max([_grow(reading, seed, before, after) for seed in seeds], key=screen.sizes.__getitem__)
         own = [link for link in run if screen.holds(box, link.box)]
         card = Card(box, _usual_address(own), own, {slots[link.box] for link in own})
         twin = cards.get(card.address.advert)
@@ -162,9 +162,9 @@ def _usual_address(links: list[Link]) -> Address:
 
 
 def _grow(reading: Reading, box: int, before: int, after: int) -> int:
-    screen, heading, size = reading.screen, reading.heading, reading.screen.size(box)
+    screen, heading, size = reading.screen, reading.heading, reading.screen.sizes[box]
     while (parent := screen.parents[box]) > 0 and before < parent and screen.ends[parent] <= after:
-        is_complete, grown = size >= 5 and reading.has_money(box), screen.size(parent)
+        is_complete, grown = size >= 5 and reading.has_money(box), screen.sizes[parent]
         if grown > (size * 2 + 12 if is_complete else MOST_PIECES_IN_CARD):
             break
         if size > 2 and heading is not None and screen.holds(parent, heading):
@@ -179,7 +179,7 @@ def _appraise(reading: Reading, card: Card, uses: Counter[str]) -> bool:
     has_money = reading.has_money(box)
     has_picture = "img" in screen.tags[box : screen.ends[box]]
     signs = has_money + reading.has_size(box) + has_picture + card.address.has_id
-    if signs < 2 or ((signs == 2 or not has_money) and screen.size(box) < 3):
+    if signs < 2 or ((signs == 2 or not has_money) and screen.sizes[box] < 3):
         return False
     inside = {tag for link in card.links for tag in screen.tags[link.box : screen.ends[link.box]]}
     is_headline = not _HEADINGS.isdisjoint(inside) or any(

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 ENOUGH = 0.5  # with less support than this, a field stays unknown
 MOST_CLAIMS = 200  # counted in one vote
@@ -13,7 +14,8 @@ _TOLERANCE = {"area_m2": 0.012, "plot_m2": 0.012}
 _PLAUSIBLE = {"area_m2": (4, 10**6), "bedrooms": (0, 99), "rooms": (0.5, 200), "bathrooms": (0.5, 99)}
 
 
-class Claim(NamedTuple):
+@dataclass(slots=True)
+class Claim:
     value: Any
     weight: float
     origin: str  # the kind of evidence, then after a colon the place in it

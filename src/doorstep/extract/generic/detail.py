@@ -95,7 +95,7 @@ def _running_text(reading: Reading, lines: list[Line]) -> str | None:
                 line.text
             )
     for box, _ in lengths.most_common(1):
-        if screen.size(box) > 150 or (reading.heading is not None and screen.holds(box, reading.heading)):
+        if screen.sizes[box] > 150 or (reading.heading is not None and screen.holds(box, reading.heading)):
             return "\n".join(line.text for line in prose if line.first in screen.pieces(box))
         return screen.text_of(box, "\n")
     return None

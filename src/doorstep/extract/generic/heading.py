@@ -14,7 +14,7 @@ _WORD = re.compile(r"\w+")
 def main_heading(screen: Screen, title: str) -> int | None:
     """The `h1`. A logo may be one too, so the title decides between several, or finds a stand-in."""
     words = set(_WORD.findall(flatten(title[:600])))
-    boxes = [box for box in screen.boxes("h1") if screen.size(box)][:MOST_CANDIDATES]
+    boxes = [box for box in screen.boxes("h1") if screen.sizes[box]][:MOST_CANDIDATES]
 
     def merit(box: int) -> tuple[bool, int]:
         shared = words.intersection(_WORD.findall(flatten(screen.text_of(box)[:300])))
@@ -29,6 +29,6 @@ def _repeating_title(screen: Screen, title: set[str]) -> int | None:
         if 10 <= len(text) <= 200 and not screen.marks[box] & (HIDDEN | MENU | CONTROL | LINK):
             words = set(_WORD.findall(flatten(text)))
             merit = 2 * len(words & title) - len(words) + bool(screen.marks[box] & HEADING)
-            if merit > best_merit and screen.size(box) <= 5:
+            if merit > best_merit and screen.sizes[box] <= 5:
                 best, best_merit = box, merit
     return best

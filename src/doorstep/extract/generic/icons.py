@@ -20,14 +20,14 @@ def counted_by(reading: Reading, piece: int) -> str | None:
     """`bedrooms`, `bathrooms` or `rooms`; None when nothing says, or two things do."""
     screen = reading.screen
     box = screen.holders[piece]
-    while screen.parents[box] >= 0 and screen.size(screen.parents[box]) == 1:
+    while screen.parents[box] >= 0 and screen.sizes[screen.parents[box]] == 1:
         box = screen.parents[box]
-    if screen.size(box) == 1 and (found := _named_in(reading, box)):
+    if screen.sizes[box] == 1 and (found := _named_in(reading, box)):
         return found.pop() if len(found) == 1 and "other" not in found else None
-    row = box if screen.size(box) > 1 else screen.parents[box]
-    if row < 0 or screen.size(row) > 20:
+    row = box if screen.sizes[box] > 1 else screen.parents[box]
+    if row < 0 or screen.sizes[row] > 20:
         return None
-    pictures = [child for child in screen.children(row) if not screen.size(child)]
+    pictures = [child for child in screen.children(row) if not screen.sizes[child]]
     leads = bool(pictures) and screen.firsts[pictures[0]] <= max(screen.firsts[row], piece - 1)
     leads = leads or all(screen.firsts[picture] < screen.stops[row] for picture in pictures)
     beside = [picture for picture in pictures if screen.firsts[picture] == piece + (not leads)]

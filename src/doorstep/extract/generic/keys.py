@@ -2,9 +2,10 @@
 
 import re
 import tomllib
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from doorstep.normalise import Locale, match_label
 
@@ -15,7 +16,8 @@ _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s./-]+")
 _ROLES = ("elsewhere", "advertiser", "wrappers", "identifier", "link", "unit", "vague")
 
 
-class Key(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Key:
     field: str | None
     trust: float
     is_elsewhere: bool
@@ -25,6 +27,18 @@ class Key(NamedTuple):
     is_link: bool
     is_unit: bool
     is_vague: bool
+
+
+@lru_cache(maxsize=1024)
+def as_inherited(key: Key) -> Key:
+    """What a wrapper such as `value` means inside the object under `key`."""
+    return replace(key, trust=key.trust * 0.97, is_vague=False)
+
+
+@lru_cache(maxsize=1024)
+def as_label(key: Key) -> Key:
+    """What a key means as the `name` in `{"name": "Bedrooms", "value": 3}`."""
+    return replace(key, trust=key.trust * 0.9)
 
 
 @cache

@@ -104,7 +104,7 @@ def _search_signs(reading: Reading) -> float:
         reading.words.results.find(" ".join(text.split()[:3])) for text in (heading, document.title)
     )
     has_schema = any({"SearchResultsPage", "CollectionPage"} & {*types_of(node)} for node in document.json_ld)
-    has_next = any(link.attrs.sget("rel") in ("next", "prev") for link in document.tree.tags("link"))
+    has_next = any(link.attrs.sget("rel") in ("next", "prev") for link in document.elements["link"])
     filters = sum(
         screen.nodes[box].attrs.sget("type") in ("checkbox", "radio") for box in screen.boxes("input")
     )

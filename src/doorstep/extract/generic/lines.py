@@ -1,13 +1,14 @@
 """Pieces of text put together as a reader would take them: one statement a line."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.screen import CONTROL, HIDDEN, LINK, STRUCK
 
 
-class Line(NamedTuple):
+@dataclass(slots=True)
+class Line:
     text: str
     first: int
     stop: int

@@ -69,8 +69,7 @@ def address_of(url: str) -> Address:
         ):
             return address_of(inner) if url.count("=") < 40 else Address(url, url, host, False, False)
     path, _, query = url.partition("://")[2].partition("/")[2].partition("?")
-    segments = [segment for segment in path.split("/") if segment]
-    segments = [_PRICE_RANGE.sub("range", segment) for segment in segments]
+    segments = ["range" if _PRICE_RANGE.match(segment) else segment for segment in path.split("/") if segment]
     kinds = ["i" if _ID.search(segment) else "9" if segment.isdigit() else "w" for segment in segments]
     identifier = external_id_of(url)
     has_id = (
@@ -125,12 +124,12 @@ def scripted_links(reading: Reading) -> list[Link]:
 def _links(reading: Reading, candidates: list[tuple[int, str]]) -> list[Link]:
     screen, links = reading.screen, []
     own = address_of(reading.document.url).advert
-    figures, firsts, stops = reading.figures_before, screen.firsts, screen.stops
+    figures, firsts, stops, parents = reading.figures_before, screen.firsts, screen.stops, screen.parents
     for box, attribute in candidates:
         around = box
         while around >= 0 and figures[stops[around]] == figures[firsts[around]]:
-            around = screen.parents[around]
-        if around < 0 or screen.size(around) > MOST_PIECES_IN_CARD:
+            around = parents[around]
+        if around < 0 or screen.sizes[around] > MOST_PIECES_IN_CARD:
             continue
         written = screen.nodes[box].attrs.sget(attribute)
         if attribute == "onclick":

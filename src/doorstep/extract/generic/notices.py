@@ -83,11 +83,11 @@ def _statements(notices: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]
 def _is_dormant(reading: Reading, box: int, *, strictly: bool) -> bool:
     """Whether a text waits for a script or a style sheet to show it, as live pages keep theirs ready."""
     for around in (box, *reading.screen.ancestors(box)):
-        if around and reading.screen.size(around) < 40:
+        if around and reading.screen.sizes[around] < 40:
             attributes = reading.screen.nodes[around].attributes
             if attributes.get("aria-hidden") == "true" or not _CONDITIONS.isdisjoint(attributes):
                 return True
-            if strictly and (reading.screen.tags[around] == "li" and reading.screen.size(around) < 3):
+            if strictly and (reading.screen.tags[around] == "li" and reading.screen.sizes[around] < 3):
                 return True  # one of the reasons that a form for reporting offers
             if strictly and _OUT_OF_SIGHT.search(f"{attributes.get('class')} {attributes.get('role')}"):
                 return True

@@ -21,7 +21,7 @@ def own_stretches(reading: Reading, cards: list[Card], suggested: list[range]) -
     screen, heading = reading.screen, reading.heading
     total = len(screen.texts)
     boxes = [card.box for card in cards]
-    boxes += [box for tag in ("footer", "form") for box in screen.boxes(tag) if screen.size(box) * 2 < total]
+    boxes += [box for tag in ("footer", "form") for box in screen.boxes(tag) if screen.sizes[box] * 2 < total]
     foreign = [screen.pieces(box) for box in boxes if heading is None or not screen.holds(box, heading)]
     stretches, start = [], 0
     for gap in sorted([*foreign, *suggested], key=lambda gap: gap.start):

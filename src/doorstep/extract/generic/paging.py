@@ -58,7 +58,7 @@ def _candidates(reading: Reading) -> Iterator[tuple[str, float]]:
             numbered.setdefault(int(number), href)
     if following := _following_number(document.url, numbered):
         yield following, SURE
-    for link in document.tree.tags("link"):
+    for link in document.elements["link"]:
         if link.attrs.sget("rel") == "next":
             yield link.attrs.sget("href"), SURE
     if not numbered and (counted := _counted_on(document.url)) and _has_next_button(reading):

@@ -58,7 +58,7 @@ def pairs_in_row(reading: Reading, row: int) -> Iterator[Pair]:
     headers, cells = list(screen.children(top)), list(screen.children(row))
     for header, cell in zip(headers, cells, strict=True) if len(headers) == len(cells) else ():
         label = screen.text_of(header)
-        if screen.size(cell) and (names := match_label(label, reading.locale)):
+        if screen.sizes[cell] and (names := match_label(label, reading.locale)):
             yield Pair(label, screen.text_of(cell), names, screen.pieces(cell))
 
 
@@ -70,19 +70,19 @@ def _stands_as_label(reading: Reading, piece: int, stop: int) -> bool:
     box = screen.holders[piece]
     if screen.marks[box] & (LINK | CONTROL | HEADING):
         return False
-    while screen.parents[box] >= 0 and screen.size(screen.parents[box]) == 1:
+    while screen.parents[box] >= 0 and screen.sizes[screen.parents[box]] == 1:
         box = screen.parents[box]
     if screen.tags[box] in ("dt", "th") or screen.texts[piece + 1][0] == ":":
         return True
     row = screen.parents[box]
-    is_first_of_two = row >= 0 and screen.firsts[row] == piece and screen.size(row) == 2
+    is_first_of_two = row >= 0 and screen.firsts[row] == piece and screen.sizes[row] == 2
     return is_first_of_two and (screen.tags[box] == "td" or reading.has_digit[piece + 1])
 
 
 def _value_of(reading: Reading, label: int, free: range, *, is_known: bool) -> range | None:
     screen = reading.screen
     if (cell := _cell_below(reading, label)) is not None:
-        return screen.pieces(cell) if screen.size(cell) <= MOST_PIECES_IN_VALUE else None
+        return screen.pieces(cell) if screen.sizes[cell] <= MOST_PIECES_IN_VALUE else None
     before = screen.ties[label] if label > 0 else -1
     after = screen.ties[label + 1] if label + 1 < free.stop else -1
     introduces = screen.texts[label][-1] in ":：" or screen.tags[screen.holders[label]] in ("dt", "th")
@@ -122,7 +122,7 @@ def _cell_below(reading: Reading, label: int) -> int | None:
     if cell < 0 or screen.tags[cell] not in ("th", "td"):
         return None
     row = screen.parents[cell]
-    if row < 0 or screen.size(row) > 30:
+    if row < 0 or screen.sizes[row] > 30:
         return None
     headers = list(screen.children(row))
     is_header_row = all(screen.tags[box] == "th" for box in headers) or (

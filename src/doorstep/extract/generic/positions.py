@@ -24,20 +24,13 @@ _NAMED_BACKWARDS = re.compile(
     rf"l(?:ng|on|ongitude){_IS}{_DEGREES}[\s\S]{{1,80}}?[lL]at(?:itude)?{_IS}{_DEGREES}"
 )
 _ON_MAP = re.compile(rf"{_DEGREES}(?:,|%2[cC])(?:\s|\+|%20)?{_DEGREES}")
-# Searching for a fixed word is quick, so a pair of numbers is looked for only behind one of these.
+# The middle of a pair is quick to search for. It takes in what follows, as a drawing has hundreds in a row.
+_PAIR = re.compile(r"\.\d\d\d+(?:,|%2[cC])(?:\s|\+|%20)?-?\d{1,3}\.\d{3}[-. ,\dA-Za-z]*")
 _MAP_CALLS = (
-    "center=",
-    "markers=",
-    "ll=",
-    "?q=",
-    "query=",
-    "destination=",
-    "daddr=",
-    "/@",
-    "/place/",
-    "LatLng(",
-    "setView(",
+    *("center=", "markers=", "ll=", "?q=", "query=", "destination=", "daddr="),
+    *("/@", "/place/", "LatLng(", "setView("),
 )
+_MAP_CALL = re.compile("|".join(map(re.escape, _MAP_CALLS)))
 _EMBEDDED_MAP = re.compile(rf"!2d{_DEGREES}!3d{_DEGREES}")
 _META = (("og:latitude", "og:longitude"), ("place:location:latitude", "place:location:longitude"))
 _SOMEONE_ELSES = re.compile(
@@ -88,16 +81,15 @@ def claim_card_position(reading: Reading, card: int, claims: Claims) -> None:
 
 
 def _on_maps(source: str) -> Iterator[re.Match[str]]:
-    for call in _MAP_CALLS:
-        start = source.find(call)
-        while start >= 0:
-            start += len(call)
-            reach = 80 if call == "markers=" else 5
-            if (
-                found := _ON_MAP.search(source, start, start + reach + 50)
-            ) and found.start() <= start + reach:
-                yield found
-            start = source.find(call, start)
+    """Pairs of numbers that closely follow a map's call, by the order of `_MAP_CALLS`."""
+    calls = {
+        (_MAP_CALLS.index(call[0]), call.end(), 80 if call[0] == "markers=" else 5)
+        for pair in _PAIR.finditer(source)
+        for call in _MAP_CALL.finditer(source, max(0, pair.start() - 100), pair.start())
+    }
+    for _, start, reach in sorted(calls):
+        if (found := _ON_MAP.search(source, start, start + reach + 50)) and found.start() <= start + reach:
+            yield found
 
 
 def _is_someone_elses(source: str, position: int) -> bool:

@@ -1,9 +1,10 @@
 """One screen being read, with what has been worked out about its pieces of text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from operator import add
 from typing import Any, TypeVar
 
@@ -22,7 +23,7 @@ Value = TypeVar("Value")
 
 DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"\d(?<![mt]2)[\d.,]*")
-_FLOOR_PLAN = re.compile(r"\b[tfv]9\b|9 ?\+ ?(?:9|kk)|9s?l?d?k\b|9 ?h\b")
+_FLOOR_PLAN = re.compile(r"9(?:(?<=\b[tfv]9)\b| ?\+ ?(?:9|kk)|s?l?d?k\b| ?h\b)")
 _LARGE_NUMBER = re.compile("9 ?(?:[万萬億]|(?:lakh|lac|cr|crore|l)\\b)|9,?-(?!\\w)")
 _DESCRIBING = ("class", "id", "itemprop", "data-testid", "data-test", "data-cy", "data-qa", "aria-label")
 
@@ -35,23 +36,25 @@ class Reading:
         self.words = self.locale.words
         self._signs = currency_signs(self.locale)
         self.keys = keys_in(self.locale)
-        self._remembered: dict[tuple[object, ...], Any] = {}
+        self._remembered: defaultdict[object, dict[str, Any]] = defaultdict(dict)
+        self._fields: dict[tuple[object, ...], Mapping[str, Any]] = {}
         self._kinds_of_text: dict[str, int] = {}
         self._kinds_of_shape: dict[str, int] = {}
 
     def remembered(self, read: Callable[[str, Locale], Value], text: str) -> Value:
         """`read(text, locale)`, worked out once a page: cards repeat their wording."""
-        key = (read, text)
-        if key not in self._remembered:
-            self._remembered[key] = read(text, self.locale)
-        return self._remembered[key]  # type: ignore[no-any-return]
+        known = self._remembered[read]
+        if text not in known:
+            known[text] = read(text, self.locale)
+        return known[text]  # type: ignore[no-any-return]
 
     def field(self, name: str, raw: object, label: str = "") -> Mapping[str, Any]:
         """`read_field`, also worked out once a page."""
         key = (name, type(raw), raw, label)
-        if key not in self._remembered:
-            self._remembered[key] = read_field(name, raw, self.locale, label)
-        return self._remembered[key]  # type: ignore[no-any-return]
+        values = self._fields.get(key)
+        if values is None:
+            values = self._fields[key] = read_field(name, raw, self.locale, label)
+        return values
 
     def kinds_in(self, text: str) -> int:
         """Which kinds of figure a text may hold. Texts that differ only in digits share the answer."""
@@ -79,28 +82,24 @@ class Reading:
     @cached_property
     def figures(self) -> list[int]:
         """For each piece, the kinds of figure in it. A bare number takes the kind of a word beside it."""
-        texts = self.screen.texts
+        texts, has_digit = self.screen.texts, self.has_digit
         kinds = [0] * len(texts)
-        for piece, has_digit in enumerate(self.has_digit):
-            if has_digit and len(text := texts[piece]) <= LONGEST_FACT:
+        for piece in compress(range(len(texts)), has_digit):
+            if len(text := texts[piece]) <= LONGEST_FACT:
                 kinds[piece] = self.kinds_in(text)
                 if not kinds[piece] and len(text) < 16:
                     for beside in (piece - 1, piece + 1):
-                        if (
-                            0 <= beside < len(texts)
-                            and len(texts[beside]) < 16
-                            and not self.has_digit[beside]
-                        ):
+                        if 0 <= beside < len(texts) and len(texts[beside]) < 16 and not has_digit[beside]:
                             kinds[piece] |= self.kinds_in(texts[beside])
         return kinds
 
     @cached_property
     def _sums_before(self) -> list[int]:
-        return [0, *accumulate(kinds & MONEY for kinds in self.figures)]
+        return [0, *accumulate([kinds & MONEY for kinds in self.figures])]
 
     @cached_property
     def _sizes_before(self) -> list[int]:
-        return [0, *accumulate(bool(kinds & (AREA | COUNT)) for kinds in self.figures)]
+        return [0, *accumulate([1 if kinds & (AREA | COUNT) else 0 for kinds in self.figures])]
 
     @cached_property
     def figures_before(self) -> list[int]:
@@ -123,9 +122,10 @@ class Reading:
 
     def naming(self, box: int, reach: int = 2) -> str:
         """What the page's author called a box and the boxes closely around it, in lower case."""
-        screen, names, size = self.screen, [], self.screen.size(box)
-        while box >= 0 and reach >= 0 and screen.size(box) <= size + 2:
+        screen, size = self.screen, self.screen.sizes[box]
+        names: list[str] = []
+        while box >= 0 and reach >= 0 and screen.sizes[box] <= size + 2:
             attributes = screen.nodes[box].attributes
-            names += [value for name in _DESCRIBING if (value := attributes.get(name))]
+            names += filter(None, map(attributes.get, _DESCRIBING))
             box, reach = screen.parents[box], reach - 1
         return " ".join(names).lower()

@@ -74,43 +74,61 @@ class _Finder:
         self.layouts: dict[tuple[str, ...], _Layout] = {}
 
     def visit(self, value: Any, holder: Any, row_of: int, parent: Record | None, depth: int) -> None:
-        if id(value) in self.seen or depth > DEEPEST:
+        if (identity := id(value)) in self.seen or depth > DEEPEST:
             return
-        self.seen.add(id(value))
+        self.seen.add(identity)
+        depth += 1
         if type(value) is list:
             for item in value:
-                if item and type(item) in _NESTED:
-                    self.visit(item, value, id(value), parent, depth + 1)
+                if type(item) in _NESTED and item:
+                    self.visit(item, value, identity, parent, depth)
             return
         names = tuple(value)
         layout = self.layouts.get(names) or self.layouts.setdefault(names, _Layout(names, self.keys))
         if "@type" in value and (types := types_of(value)) and all(map(_NOT_ADVERTS.fullmatch, types)):
             return
         if layout.is_record:
-            links = [link for name in layout.links if type(link := value[name]) is str and link]
-            ids = [str(found) for name in layout.ids if type(found := value[name]) in (str, int)]
+            links = layout.links and [
+                link for name in layout.links if type(link := value[name]) is str and link
+            ]
+            ids = layout.ids and [
+                str(found) for name in layout.ids if type(found := value[name]) in (str, int)
+            ]
             parent = Record(value, self.source, holder, row_of, parent, links, ids, layout.fields)
             self.records.append(parent)
             if layout.is_advert and (links or ids) and type(holder) is list and len(holder) > 3:
                 return  # one result among many: there are no more inside it
         for name in layout.branches:
             branch = value[name]
-            if type(branch) is str and len(branch) > 200 and branch.startswith(_JSON_OPENINGS):
+            if type(branch) is str:
+                if len(branch) <= 200 or not branch.startswith(_JSON_OPENINGS):
+                    continue
                 branch = value[name] = loose_json(branch) or branch
             if branch and type(branch) in _NESTED:
                 is_table = not layout.is_record and (":" in name or name[-1:].isdigit())  # keyed by id
-                self.visit(branch, value, id(value) if is_table else hash((row_of, name)), parent, depth + 1)
+                self.visit(branch, value, identity if is_table else hash((row_of, name)), parent, depth)
 
 
 class _Layout:
     """What one set of keys offers. The items of a list share theirs, so it is worked out once."""
 
     def __init__(self, names: tuple[str, ...], keys: Keys) -> None:
-        own = [(name, key) for name in names if not ((key := keys[name]).is_elsewhere or key.is_advertiser)]
-        self.fields = {key.field for _, key in own if key.field}
-        self.links = [name for name, key in own if key.is_link and key.field != "photos"]
-        self.ids = [name for name, key in own if key.is_identifier]
-        self.branches = [name for name, key in own if key.field != "photos"]
+        self.fields: set[str] = set()
+        self.links: list[str] = []
+        self.ids: list[str] = []
+        self.branches: list[str] = []
+        for name in names:
+            key = keys[name]
+            if key.is_elsewhere or key.is_advertiser:
+                continue
+            if key.field:
+                self.fields.add(key.field)
+            if key.is_identifier:
+                self.ids.append(name)
+            if key.field != "photos":
+                self.branches.append(name)
+                if key.is_link:
+                    self.links.append(name)
         self.is_advert = "price" in self.fields and len(self.fields) > 4
         says_much = "price" in self.fields or len(self.fields) > 2 or ("@type" in names and "offers" in names)
         self.is_record = len(names) > 1 and bool(self.links or self.ids or says_much)

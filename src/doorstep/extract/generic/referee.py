@@ -29,8 +29,8 @@ def choose_price(claims: Claims) -> Claim | None:
 def _doubted(claim: Claim, claims: Claims, shown: set[Decimal]) -> Claim:
     """A sum that only the data holds, or that the page shows as something else."""
     if claim.value in claims.other_sums or claim.value < 10:
-        return claim._replace(weight=claim.weight * 0.2)
-    return claim._replace(weight=claim.weight * 0.45) if shown else claim
+        return Claim(claim.value, claim.weight * 0.2, claim.origin)
+    return Claim(claim.value, claim.weight * 0.45, claim.origin) if shown else claim
 
 
 def _without_charges(winner: Claim, weighed: list[Claim], claims: Claims) -> Claim | None:

@@ -16,12 +16,12 @@ def with_relatives(
     adverts = {card.address.advert for card in cards}
     usual_slots = {slot for card in cards for slot in card.slots}
     have_ids = sum(card.address.has_id for card in cards) * 2 > len(cards)
-    usual_size = median(screen.size(card.box) for card in cards)
+    usual_size = median(screen.sizes[card.box] for card in cards)
     occupied = {
         piece
         for card in cards
         for box in (
-            [card.box] if screen.size(card.box) <= usual_size * 1.5 else [link.around for link in card.links]
+            [card.box] if screen.sizes[card.box] <= usual_size * 1.5 else [link.around for link in card.links]
         )
         for piece in screen.pieces(box)
     }

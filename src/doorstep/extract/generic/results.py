@@ -17,11 +17,10 @@ def suggestion_stretches(reading: Reading, cards: list[Card]) -> list[range]:
     screen, stretches = reading.screen, list[range]()
     in_cards = {piece for card in cards for piece in screen.pieces(card.box)[1:]}
     just_before = {screen.firsts[card.box] - gap for card in cards for gap in (1, 2, 3)}
-    for piece, text in enumerate(screen.texts):
-        box = screen.holders[piece]
-        marks = screen.marks[box]
+    for piece, marks in enumerate(map(screen.marks.__getitem__, screen.holders)):
         if not (marks & HEADING or piece in just_before) or marks & (CONTROL | MENU | LINK):
             continue
+        text, box = screen.texts[piece], screen.holders[piece]
         if len(stretches) == MOST_SECTIONS:
             break
         if piece in in_cards or len(text) > _LONGEST_HEADING:
@@ -75,13 +74,14 @@ def results_among(reading: Reading, cards: list[Card], suggested: list[range]) -
             by_slot[slot].append(card)
     # Results are the fullest cards as well as the most: a carousel may have more of them.
     main = max(
-        by_slot.values(), key=lambda alike: sum(card.worth * min(screen.size(card.box), 12) for card in alike)
+        by_slot.values(),
+        key=lambda alike: sum(card.worth * min(screen.sizes[card.box], 12) for card in alike),
     )
-    usual_size = median(screen.size(card.box) for card in main)
+    usual_size = median(screen.sizes[card.box] for card in main)
     teasers = {
         parent
         for parent, row in lists.items()
-        if len(row) > 1 and max(screen.size(card.box) for card in row) < usual_size * 0.4
+        if len(row) > 1 and max(screen.sizes[card.box] for card in row) < usual_size * 0.4
     }
     cards = [card for card in cards if screen.parents[card.box] not in teasers]
     slots = {slot for card in main for slot in card.slots}

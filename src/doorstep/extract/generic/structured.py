@@ -5,7 +5,7 @@ from typing import Any
 
 from doorstep.extract.embedded import types_of
 from doorstep.extract.generic.claims import Claims
-from doorstep.extract.generic.keys import Key, names
+from doorstep.extract.generic.keys import Key, as_inherited, as_label, names
 from doorstep.extract.generic.photos import photos_in_json
 from doorstep.extract.generic.positions import position_of
 from doorstep.extract.generic.reading import Reading
@@ -15,6 +15,7 @@ from doorstep.extract.generic.scalars import plain_text, readings_of
 WEIGHT = 1.8
 DEEPEST = 5
 
+_NESTED = (dict, list)
 _PLACES = ("address", "neighbourhood", "city")
 _LISTED = ("price", "area_m2", "address", "position")  # of several such objects, the first is the main one
 _APPROXIMATE = re.compile("approx|fuzz|obfuscat|blur", re.IGNORECASE)
@@ -42,17 +43,20 @@ class _Walk:
         if "@type" in value and not self.typed(value, path):
             return
         position: dict[str, Any] = {}
+        keys = self.keys
         for name, item in value.items():
-            key = self.keys[name]
-            if not (key.field or key.is_wrapper or type(item) in (dict, list)) or item is None or item == "":
+            if item is None:
+                continue
+            key, is_nested = keys[name], type(item) in _NESTED
+            if not (is_nested or key.field or key.is_wrapper) or item == "":
                 continue
             if key.is_wrapper and above is not None and above.field not in (None, "title", "position"):
-                key = above._replace(trust=above.trust * 0.97, is_vague=False)
-            elif key.is_elsewhere or (key.is_vague and depth > 1 and type(item) not in (dict, list)):
+                key = as_inherited(above)
+            elif key.is_elsewhere or (key.is_vague and depth > 1 and not is_nested):
                 continue
-            if key.field in ("latitude", "longitude") and type(item) not in (dict, list):
+            if not is_nested and key.field in ("latitude", "longitude"):
                 position.setdefault(key.field, item)
-            elif key.field or type(item) in (dict, list):
+            elif key.field or is_nested:
                 self.member(value, item, key, path + name, depth)
         if len(position) == 2:
             self.add("position", position_of(**position), 1, f"{path}lat", depth)
@@ -75,7 +79,7 @@ class _Walk:
         return not {"BreadcrumbList", "WebSite", "ItemList", "ImageObject"}.intersection(types)
 
     def member(self, owner: dict[str, Any], item: Any, key: Key, path: str, depth: int) -> None:
-        if key.is_advertiser and type(item) in (dict, list):
+        if key.is_advertiser and type(item) in _NESTED:
             self.advertiser(item[0] if type(item) is list and item else item, f"{path}.")
         elif key.field == "photos":
             photos = photos_in_json(self.reading.document, item)
@@ -110,16 +114,16 @@ class _Walk:
 
     def pair(self, item: dict[str, Any], path: str, depth: int) -> bool:
         """`{"name": "Bedrooms", "value": 3}`."""
-        value = next((item[name] for name in names()["pair_values"] if item.get(name) is not None), None)
-        labels = [label for name in names()["pair_names"] if isinstance(label := item.get(name), str)]
-        if value is None or not labels:
+        value = next((found for found in map(item.get, names()["pair_values"]) if found is not None), None)
+        if value is None:
             return False
+        labels = [label for label in map(item.get, names()["pair_names"]) if isinstance(label, str)]
         for label in labels:
             key = self.keys[label]
             if key.field and key.field not in ("title", "description"):
-                self.member(item, value, key._replace(trust=key.trust * 0.9), f"{path}.{label}", depth)
+                self.member(item, value, as_label(key), f"{path}.{label}", depth)
                 break
-        return True
+        return bool(labels)
 
     def scalar(self, owner: dict[str, Any], item: Any, key: Key, path: str, depth: int) -> None:
         weight = (

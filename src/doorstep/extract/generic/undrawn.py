@@ -56,6 +56,6 @@ def _paths_in(record: Record, ending: str | None = None) -> Iterator[str]:
 def _texts_in(value: Any, depth: int) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list) and depth <= DEEPEST:
+    elif isinstance(value, (dict, list)) and depth <= DEEPEST:
         for item in list(value.values() if isinstance(value, dict) else value)[:80]:
             yield from _texts_in(item, depth + 1)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import compress
 
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.icons import counted_by
@@ -10,7 +11,7 @@ from doorstep.extract.generic.lines import Line, caption_of, lines_in
 from doorstep.extract.generic.pairs import pairs_in
 from doorstep.extract.generic.reading import AREA, COUNT, LONGEST_FACT, MONEY, STOREY, Reading
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, MENU, STRUCK
-from doorstep.normalise import Price, find_areas, find_counts, find_floor, find_prices, read_field
+from doorstep.normalise import Locale, Price, find_areas, find_counts, find_floor, find_prices, read_field
 
 Prominence = Callable[[int], float]  # how likely a piece is to be about the listing, from 0 to 1
 
@@ -32,10 +33,11 @@ def claim_visible(reading: Reading, pieces: range, claims: Claims, prominence: P
         elif is_about_something_else(reading, pair):
             doubted.update(pair.pieces)
     lines, has_digit = lines_in(reading, pieces), reading.has_digit
-    for index, (text, first, stop, marks) in enumerate(lines):
-        if len(text) > LONGEST_FACT or marks & MENU or True not in has_digit[first:stop]:
+    for index, line in enumerate(lines):
+        first, stop, marks = line.first, line.stop, line.marks
+        if True not in has_digit[first:stop] or len(line.text) > LONGEST_FACT or marks & MENU:
             continue
-        if digits := {piece for piece in range(first, stop) if has_digit[piece]} - taken:
+        if digits := set(compress(range(first, stop), has_digit[first:stop])) - taken:
             weight = prominence(first) * (0.3 if marks & (HIDDEN | CONTROL) else 1)
             _claim_line(reading, lines, index, claims, weight * (0.24 if digits <= doubted else 1))
     return [line for line in lines if line.stop - 1 not in taken] if taken else lines
@@ -112,9 +114,13 @@ def _standing(reading: Reading, line: Line, price: Price, claims: Claims) -> flo
     standing = next((weight for most, weight in _STANDINGS if other_words <= most), BURIED)
     if line.marks & HEADING or (reading.figures[line.first] & MONEY and len(screen.texts[line.first]) < 24):
         standing = max(standing, MENTIONED)
-    if _SUPERSEDED.search((screen.nodes[screen.holders[line.first]].attrs.sget("class")).lower()):
+    if reading.remembered(_is_superseded, screen.nodes[screen.holders[line.first]].attrs.sget("class")):
         return standing * 0.3
     return standing * (0.85 if "price" in claims else 1)
+
+
+def _is_superseded(classes: str, _locale: Locale) -> bool:
+    return bool(_SUPERSEDED.search(classes.lower()))
 
 
 def _claim_price(line: Line, price: Price, claims: Claims, weight: float, origin: str) -> None:
