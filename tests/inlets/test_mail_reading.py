@@ -45,6 +45,13 @@ LAYOUTS = {
         f'<tr><td><a href="{url}">Flat to rent, Number {n} Road</a></td></tr>'
         f"<tr><td><span>£</span><span>{price:,}</span> pcm</td></tr><tr><td>2 bedrooms, {50 + n} m²</td></tr>"
     ),
+    "linked rows": lambda url, n, price: (
+        f'<tr><td><a href="{url}"><img src="https://img.portal.example/{n}.jpg"></a></td></tr>'
+        f'<tr><td><a href="{url}">£{price:,} pcm</a></td></tr>'
+        f'<tr><td><a href="{url}">Flat to rent, Number {n} Road</a></td></tr>'
+        f"<tr><td>2 bedrooms, {50 + n} m²</td></tr>"
+        f'<tr><td>Marketed by <a href="https://www.portal.co.uk/agents/elm-{7000000 + n}">Elm</a></td></tr>'
+    ),
     "button last": lambda url, n, price: (
         f"<h3>Flat to rent, Number {n} Road</h3><p>£{price:,} pcm</p><p>2 bedrooms, {50 + n} m²</p>"
         f'<p><a href="{url}">View</a></p>'
@@ -74,10 +81,15 @@ def test_a_listings_own_link_keeps_the_url_in_its_query():
 @given(prices=st.lists(st.integers(500, 3000), min_size=1, max_size=4))
 def test_each_card_keeps_its_own_facts(layout, prices):
     cards = "".join(LAYOUTS[layout](counted(url_of(n)), n, price) for n, price in enumerate(prices))
-    found = read(alert(f"<table>{cards}</table>" if layout == "rows" else cards))
+    found = read(alert(f"<table>{cards}</table>" if "rows" in layout else cards))
     assert [(one.source, one.url, one.price, one.currency, one.bedrooms, one.area_m2) for one in found] == [
         ("portal.co.uk", url_of(n), price, "GBP", 2, 50 + n) for n, price in enumerate(prices)
     ]
+
+
+def test_a_room_needs_no_size():
+    [room] = read(alert(f'<div><a href="{url_of(1)}">Double room in a shared house</a><p>£650 pcm</p></div>'))
+    assert (room.property_type, room.price) == ("room", 650)
 
 
 def test_plain_text_gives_the_ids_that_the_portals_profile_would():
@@ -132,6 +144,7 @@ def test_a_home_behind_hidden_links_has_one_id_in_every_message():
     [
         '<a href="https://shop.example/item/12345678">Wool carpet, 12 m²</a><p>£199</p>',
         '<a href="https://bank.example/statement/12345678">Your rent was paid</a><p>£1,500 per month</p>',
+        '<a href="https://bank.example/mortgage/12345678">Your offer</a><p>£250,000, 3 bedroom house</p>',
         '<a href="https://stay.example/rooms/12345678">1 bedroom apartment</a><p>£120 per night</p>',
         '<a href="javascript:alert(12345678)">2 bedroom flat to rent</a><p>£1,500 pcm</p>',
     ],

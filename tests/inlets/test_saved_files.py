@@ -219,3 +219,15 @@ def test_the_real_pages_store_what_parse_reads_and_nothing_the_second_time(home,
     before = everything(home)
     assert "Nothing changed." in doorstep("import", folder).stdout
     assert everything(home) == before
+
+
+@pytest.mark.parametrize("folder", ["Flats_files", "Flats%20to%20rent-Dateien"])
+def test_the_copies_of_photos_beside_a_saved_page_are_not_the_portals(folder):
+    cards = "".join(
+        f'<li><a href="{SITE}/to-rent/{1000000 + n}"><img src="{photo}">'
+        "<h2>2 bed flat</h2></a><p>£1,500 pcm</li>"
+        for n, photo in enumerate([f"./{folder}/a.jpg", f"{SITE}/photos/b.jpg", f"./{folder}/c.jpg"])
+    )
+    saved = f"<!-- saved from url=(0032){SITE}/to-rent --><ul>{cards}</ul>".encode()
+    page = read_saved_file("Flats to rent.html", saved, None, Hints(), None)
+    assert [one.photos for one in page.listings] == [[], [f"{SITE}/photos/b.jpg"], []]

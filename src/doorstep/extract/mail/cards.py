@@ -1,14 +1,21 @@
 """Cut a message into cards. Mail is laid out in tables with no classes, so only prices and links can tell."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from doorstep.extract.generic.links import address_of
-from doorstep.extract.mail.links import hides_its_target, is_fit_to_keep, is_housekeeping, unwrap
+from doorstep.extract.mail.links import (
+    hides_its_target,
+    is_fit_to_keep,
+    is_housekeeping,
+    is_private_business,
+    unwrap,
+)
 from doorstep.extract.snippets import is_listing_url
 from doorstep.normalise import Locale, find_prices
 from doorstep.sources import Profiles
@@ -35,9 +42,22 @@ class _Part:
 class Cutter:
     locale: Locale
     profiles: Profiles | None
+    side_sections: frozenset[str] = frozenset()
 
     def cards(self, body: LexborNode) -> list[Card]:
-        return [_card(parts) for parts in self._cut(self._part(body), 0)]
+        cutter = replace(self, side_sections=self._side_sections(body))
+        return [_card(parts) for parts in cutter._cut(cutter._part(body), 0)]
+
+    def _side_sections(self, body: LexborNode) -> frozenset[str]:
+        """A card links to its agent once, and to its advert from the photo, the title and the price."""
+        links = Counter(url for _, url in self._links(body) if self._advert(url) not in (_HIDDEN, _OTHER))
+        most = {_section(url): count for url, count in reversed(links.most_common())}
+        return frozenset(one for one, count in most.items() if count <= max(most.values()) / 2)
+
+    def _links(self, node: LexborNode) -> Iterator[tuple[LexborNode, str]]:
+        for anchor in node.css("a[href]") if node.is_element_node else ():
+            if is_fit_to_keep(url := unwrap((anchor.attributes["href"] or "").strip(), self.profiles)):
+                yield anchor, url
 
     def _cut(self, whole: _Part, depth: int) -> list[list[_Part]]:
         if not (whole.prices and whole.links) or depth > DEEPEST:
@@ -46,6 +66,8 @@ class Cutter:
         inner = [card for part in parts for card in self._cut(part, depth + 1)]
         if not inner:
             return list(_runs(parts)) or [[whole]]
+        if len(rows := list(_rows_of_cards(parts))) == len(inner) and any(len(one) > 1 for one in rows):
+            return rows
         # A card's photo and facts may stand around the box that has its price.
         adds_nothing = len(inner) == 1 and whole.prices == sum(part.prices for part in inner[0])
         return [[whole]] if adds_nothing and len(whole.links) == 1 and not whole.has_other_links else inner
@@ -53,12 +75,9 @@ class Cutter:
     def _part(self, node: LexborNode) -> _Part:
         text = node.text(separator=" ") or ""
         prices = len(find_prices(" ".join(text.split()), self.locale))
-        anchors = node.css("a[href]") if node.is_element_node else []
         links: dict[str, str] = {}
-        for anchor in anchors:
-            url = unwrap((anchor.attributes["href"] or "").strip(), self.profiles)
-            if is_fit_to_keep(url):
-                links.setdefault(_OTHER if is_housekeeping(url, anchor.text()) else self._advert(url), url)
+        for anchor, url in self._links(node):
+            links.setdefault(_OTHER if is_housekeeping(url, anchor.text()) else self._advert(url), url)
         has_other_links = links.pop(_OTHER, None) is not None
         return _Part(node, prices, links, has_other_links)
 
@@ -67,8 +86,31 @@ class Cutter:
             return _HIDDEN
         known, address = is_listing_url(url, self.profiles), address_of(url)
         is_deep = address.url.rstrip("/").count("/") > 3
-        could_be = address.is_page and (address.has_id or is_deep) if known is None else known
-        return address.advert if could_be else _OTHER
+        is_aside = _section(url) in self.side_sections or is_private_business(url)
+        could_be = address.is_page and (address.has_id or is_deep) and not is_aside
+        return address.advert if (could_be if known is None else known) else _OTHER
+
+
+def _section(url: str) -> str:
+    """The host and the first folder."""
+    return "/".join(url.partition("?")[0].split("/")[2:-1][:2])
+
+
+def _rows_of_cards(parts: list[_Part]) -> Iterator[list[_Part]]:
+    """A row with a linked price is only a part of its card, which begins at a row with a linked photo."""
+    starts = [n for n, part in enumerate(parts) if part.links and not part.prices and _has_photo(part)]
+    for start, stop in pairwise([*starts, len(parts)]):
+        advert, rows = parts[start].links.keys(), parts[start:stop]
+        priced = [n for n, row in enumerate(rows) if row.prices]
+        if len(advert) != 1 or not priced or rows[priced[0]].links.keys() != advert:
+            continue
+        is_another = (n for n, row in enumerate(rows) if row.links.keys() - advert or n in priced[1:])
+        if (end := next(is_another, len(rows))) > priced[0]:
+            yield rows[:end]
+
+
+def _has_photo(part: _Part) -> bool:
+    return part.node.css_first("a img") is not None
 
 
 def _runs(parts: list[_Part]) -> Iterator[list[_Part]]:

@@ -26,6 +26,10 @@ _HOUSEKEEPING = re.compile(
     r"|wypisz|rezygn|avregistr|avslut|peru(?:uta)? tilaus|отпис",
     re.IGNORECASE,
 )
+_PRIVATE_BUSINESS = re.compile(
+    r"\b(?:mortgage|hypothe\w+|insurance|invoice|booking|reservation|order|statement|tenancy|valuation)s?/",
+    re.IGNORECASE,
+)
 _PROOFPOINT = re.compile(r"https?://[^/]+/v3/__(https?://.+)__;")
 _ENCODED = re.compile(r"(?:aHR0c|eyJ)[\w+-]{16,}")  # "http" or a JSON object, in base64
 _URL_IN_JSON = re.compile(r"""https?://[^\s"]+""")
@@ -56,6 +60,11 @@ def is_fit_to_keep(url: str) -> bool:
 def is_housekeeping(url: str, label: str) -> bool:
     """Whether a link manages the subscription. It is no advert's, and fetching it might end the alerts."""
     return bool(_HOUSEKEEPING.search(f"{label[:200]} {url.partition('?')[0]}"))
+
+
+def is_private_business(url: str) -> bool:
+    """A lender's or an insurer's letter has a home's price and rooms too, and must never be stored."""
+    return bool(_PRIVATE_BUSINESS.search(url.partition("?")[0]))
 
 
 def _is_a_counter(url: str) -> bool:

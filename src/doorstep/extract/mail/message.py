@@ -117,5 +117,5 @@ def _describes_a_home(listing: Listing) -> bool:
     size = listing.area_m2 or listing.plot_m2
     costs_as_a_home = "price_period" in listing.origins or (listing.price or 0) >= CHEAPEST_SALE
     facts = sum(fact is not None for fact in (size, rooms, listing.property_type)) + costs_as_a_home
-    is_measured = size is not None or rooms is not None
+    is_measured = size is not None or rooms is not None or listing.property_type == "room"
     return listing.price is not None and listing.price_period != "day" and is_measured and facts >= 2

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from urllib.parse import unquote
 
 from doorstep.extract.mail.message import read_mail
 from doorstep.extract.page import read_page, stated_url
@@ -28,7 +29,10 @@ def read_saved(saved: Saved, name: str, hints: Hints, profiles: Profiles | None)
 
     def read(url: str) -> Page:
         kind, status = saved.content_type, saved.status
-        return read_page(saved.content, url, status=status, content_type=kind, hints=hints, profiles=profiles)
+        page = read_page(saved.content, url, status=status, content_type=kind, hints=hints, profiles=profiles)
+        for listing in page.listings:
+            listing.photos = [photo for photo in listing.photos if not _is_a_saved_copy(photo, name)]
+        return page
 
     is_feed = is_xml_feed(saved.content)
     if url := saved.url or (None if is_feed else stated_url(saved.content)):
@@ -40,6 +44,12 @@ def read_saved(saved: Saved, name: str, hints: Hints, profiles: Profiles | None)
             return as_its_own, None
         return Page(kind="unreadable", evidence=NEEDS_ADDRESS), None
     return _without_guesses(page, name), None
+
+
+def _is_a_saved_copy(photo: str, name: str) -> bool:
+    """A browser points a page's photos at a folder beside it, `NAME_files`, which the portal hasn't got."""
+    folder = unquote(photo).rpartition("/")[0].rpartition("/")[2]
+    return bool(re.fullmatch(rf".+_files|{re.escape(name)}[_-][^\W\d_]+", folder))
 
 
 def _portal_in(content: bytes, profiles: Profiles | None) -> str | None:

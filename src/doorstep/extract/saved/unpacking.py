@@ -7,10 +7,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from email import message_from_bytes
 from email.parser import BytesHeaderParser
-from email.utils import parsedate_to_datetime
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
@@ -19,6 +18,7 @@ import orjson
 from doorstep.extract.document import LARGEST
 from doorstep.extract.mail import message
 from doorstep.extract.syndication import is_xml_feed
+from doorstep.extract.syndication.tree import read_moment
 from doorstep.extract.tables.rows import open_bytes
 from doorstep.model import DoorstepError
 from doorstep.normalise import is_web_url
@@ -99,7 +99,9 @@ def _mhtml(content: Content) -> Iterator[Saved]:
         raise DoorstepError("The MHTML file holds no page.")
     url = "".join(str(archive["Snapshot-Content-Location"] or page["Content-Location"] or "").split())
     charset = page.get_content_charset()
-    yield Saved(body, _address(url), _moment(archive["Date"]), charset and f"text/html; charset={charset}")
+    yield Saved(
+        body, _address(url), read_moment(archive["Date"]), charset and f"text/html; charset={charset}"
+    )
 
 
 def _har(content: Content) -> Iterator[Saved]:
@@ -116,7 +118,11 @@ def _har(content: Content) -> Iterator[Saved]:
             else:  # the browser has decoded it, whatever its charset was
                 payload, kind = body["text"].encode(), f"{kind.partition(';')[0]}; charset=utf-8"
             yield Saved(
-                payload, url, _moment(entry.get("startedDateTime")), kind, 200 if status == 304 else status
+                payload,
+                url,
+                read_moment(entry.get("startedDateTime")),
+                kind,
+                200 if status == 304 else status,
             )
     except (ValueError, LookupError, TypeError, AttributeError):
         raise DoorstepError("The HAR file is damaged or cut short. Save it again, with content.") from None
@@ -135,9 +141,9 @@ def _warc(content: Content) -> Iterator[Saved]:
                 is_page = record.rec_type in ("response", "resource") and not 300 <= status < 400
                 if is_page and url and _READABLE.search(kind):
                     body = record.content_stream().read(LARGEST + 1)
-                    if len(body) <= LARGEST and record.raw_stream.read() == b"" and record.raw_stream.limit:
+                    if len(body) <= LARGEST and record.raw_stream.read(1) == b"" and record.raw_stream.limit:
                         raise EOFError
-                    yield Saved(body, url, _moment(own["WARC-Date"]), kind, status)
+                    yield Saved(body, url, read_moment(own["WARC-Date"]), kind, status)
         except (ArchiveLoadFailed, EOFError, ValueError, AttributeError, zlib.error):
             raise DoorstepError("The WARC file is damaged or cut short.") from None
 
@@ -158,7 +164,7 @@ def _mbox(content: Content) -> Iterator[Saved]:
 
 def _mail(content: bytes) -> Saved:
     return Saved(
-        content, None, _moment(BytesHeaderParser().parsebytes(content)["Date"]), message.CONTENT_TYPE
+        content, None, read_moment(BytesHeaderParser().parsebytes(content)["Date"]), message.CONTENT_TYPE
     )
 
 
@@ -168,14 +174,6 @@ def _headers_first(content: bytes) -> bytes:
 
 def _address(written: str | None) -> str | None:
     return written if written and is_web_url(written) and written.isprintable() else None
-
-
-def _moment(written: object) -> datetime | None:
-    for read in (datetime.fromisoformat, parsedate_to_datetime):
-        with suppress(ValueError, OverflowError):
-            moment = read(str(written))
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    return None
 
 
 _READERS: dict[str, Callable[[Content], Iterator[Saved]]] = {

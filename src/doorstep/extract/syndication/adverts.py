@@ -81,7 +81,8 @@ def _read_advert(advert: Element, url: str | None, hints: Hints) -> tuple[Listin
         for name, value in read_field(field, _written(advert, field, paths), locale).items():
             setattr(listing, name, value)
     kind = text_at(advert, "property_type", "type/en", "type")
-    listing.property_type = read_field("property_type", kind, locale).get("property_type")
+    readings = (read_field("property_type", kind, one) for one in (locale, locale_for(None, hints.country)))
+    listing.property_type = next(filter(None, (one.get("property_type") for one in readings)), None)
     listing.transaction, period = _terms(advert)
     listing.price_period = period or listing.price_period
     if advert.tag == "property":

@@ -1,14 +1,12 @@
 """RSS and Atom: each item is read as a card."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from html import escape, unescape
 from xml.etree.ElementTree import Element
 
 from doorstep.extract.mail.links import is_fit_to_keep, unwrap
 from doorstep.extract.snippets import is_listing_url, read_snippet
-from doorstep.extract.syndication.tree import text_at, web_link
+from doorstep.extract.syndication.tree import read_moment, text_at, web_link
 from doorstep.model import DoorstepError, Hints, Listing, Page, Reject
 from doorstep.normalise import is_web_url
 from doorstep.sources import Profiles
@@ -43,7 +41,7 @@ def _read_item(item: Element, url: str, hints: Hints, profiles: Profiles | None,
     title = escape(unescape(text_at(item, "title")))
     body = text_at(item, "encoded", "content", "description", "summary")
     listing = read_snippet(f"<h2>{title}</h2>{body}", url, hints, profiles, language)
-    listing.listed_at = _moment(text_at(item, "pubdate", "published", "date"))
+    listing.listed_at = read_moment(text_at(item, "pubdate", "published", "date"))
     listing.photos = [*_photos(item, url), *listing.photos]
     with suppress(ValueError):
         point = text_at(item, "point") or f"{text_at(item, './/lat')} {text_at(item, './/long')}"
@@ -77,11 +75,3 @@ def _photos(item: Element, base: str) -> list[str]:
         if one.tag == "thumbnail" or one.get("medium") == "image" or one.get("type", "").startswith("image/")
     )
     return [url for one in pictures if (url := web_link(base, one.get("url") or one.get("href")))]
-
-
-def _moment(text: str) -> datetime | None:
-    for read in (datetime.fromisoformat, parsedate_to_datetime):
-        with suppress(ValueError, OverflowError):
-            moment = read(text)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    return None

@@ -1,13 +1,13 @@
 """A sitemap or an index of sitemaps: which pages there are, and when each last changed."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from doorstep.extract.generic.links import address_of
 from doorstep.extract.snippets import is_listing_url
-from doorstep.extract.syndication.tree import text_at, web_link
+from doorstep.extract.syndication.tree import read_moment, text_at, web_link
 from doorstep.model import Page
 from doorstep.normalise import clean_url, is_web_url, source_of
 from doorstep.sources import Profiles
@@ -44,11 +44,7 @@ def _entry(element: Element, base: str) -> Entry | None:
     url = written if is_web_url(written) else web_link(base, written)
     if url is None or len(url.encode()) > LONGEST_URL:
         return None
-    try:
-        changed_at = datetime.fromisoformat(text_at(element, "lastmod"))
-        return Entry(clean_url(url), changed_at.replace(tzinfo=changed_at.tzinfo or UTC).astimezone(UTC))
-    except (ValueError, OverflowError):
-        return Entry(clean_url(url), None)
+    return Entry(clean_url(url), read_moment(text_at(element, "lastmod")))
 
 
 def _is_of_one_site(url: str, sitemap_url: str, profiles: Profiles | None) -> bool:

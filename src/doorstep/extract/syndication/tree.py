@@ -2,6 +2,9 @@
 
 import re
 import zlib
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element, ParseError
 
@@ -66,6 +69,15 @@ def web_link(base: str, written: str | None) -> str | None:
     except ValueError:
         return None
     return url if is_web_url(url) else None
+
+
+def read_moment(written: object) -> datetime | None:
+    """As ISO 8601 or as mail writes it."""
+    for read in (datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError, OverflowError):
+            moment = read(str(written))
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    return None
 
 
 def _unpacked(content: bytes, most: int) -> bytes:
