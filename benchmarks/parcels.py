@@ -39,7 +39,7 @@ def make_files(folder, size, count, seed=1):
     """The roll is in the order of its ids: block by block, and so not street by street."""
     chance = random.Random(seed)
     names = set()
-    while len(names) < size // HOUSES_A_STREET:
+    while len(names) < max(1, size // HOUSES_A_STREET):
         names.add("".join(chance.choices(SYLLABLES, k=3)).upper())
     streets = [
         (name, chance.choice(list(TYPES)), f"{45000 + at % 300}") for at, name in enumerate(sorted(names))
@@ -118,7 +118,7 @@ def accuracy(folder, found):
     with (folder / "signals.csv").open() as file:
         truth = {row["signal_id"]: row["truth"] for row in csv.DictReader(file) if row["truth"]}
     right = sum(truth.get(signal) == parcel for signal, parcel in found.items())
-    return f"precision {right / len(found):.4f}, recall {right / len(truth):.4f}"
+    return f"precision {right / (len(found) or 1):.4f}, recall {right / (len(truth) or 1):.4f}"
 
 
 def measured(step, *arguments):

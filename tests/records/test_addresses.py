@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from doorstep.match.parcels.evidence import same_house
 from doorstep.match.parcels.ids import id_keys, same_id
 from doorstep.match.parcels.keys import door_keys
 from doorstep.match.parcels.owners import is_absentee, is_company
@@ -42,6 +43,23 @@ def doors(text):
         ("35 A Alder St", ["35 a alder st"]),
         ("15783 State Route 725", ["15783 route725 hwy"]),
         ("15783 ST RT 725", ["15783 route725 hwy"]),
+        ("12 County Road 25A", ["12 route25a rd"]),
+        ("12 CR 25A", ["12 route25a rd"]),
+        ("12 N US 41", ["12 n route41 hwy"]),
+        ("123 South 400 East, Elm, UT 84999", ["123 s 400e"]),
+        ("W156 N11500 Quarry Rd", ["11500 w156n quarry rd"]),
+        ("12 Via La Paz", ["12 vialnpaz"]),
+        ("12 Old St Charles Rd", ["12 oldstcharles rd"]),
+        ("12 Twenty-First Street", ["12 21 st"]),
+        ("12 N 05TH ST", ["12 n 5 st"]),
+        ("12 Fox Run Elm OH 45999", ["12 foxrun"]),
+        ("12 Fox Run 8", ["12 foxrun #8"]),
+        ("12 Dr. Martin Luther King Jr. Blvd", ["12 mlk blvd"]),
+        ("100 N.W. 5th Avenue", ["100 nw 5 ave"]),
+        ("100 K Street, N.E., Elm, DC 20999", ["100 ne k st"]),
+        ("12 Alder St Bldg 2 Unit 5", ["12 alder st #5"]),
+        ("12½ Alder St", ["12 1/2 alder st"]),
+        ("One Alder Plaza", ["1 alder plz"]),
         ("Apt 4B, 12 Alder St", ["12 alder st #4b"]),
         ("12 Little John Cirlce", ["12 littlejohn cir"]),
         ("No # Liberty Avenue", ["liberty ave"]),
@@ -102,12 +120,27 @@ def test_the_same_digits_in_other_groups_are_another_parcel():
         ("14 N ALDER ST", True),
         ("12 S ALDER ST", True),
         ("P O BOX 12", True),
+        ("12 OLD ALDER CREEK RD", None),
+        ("ADDRESS WITHHELD", None),
         (None, None),
     ],
 )
 def test_absentee_compares_normalised_addresses(mail, absentee):
     parcel = Parcel(parcel_id="1", address="12 N ALDER ST", mail_address=mail)
     assert is_absentee(parcel, read_doors(parcel.address)) is absentee
+
+
+@pytest.mark.parametrize(("town", "absentee"), [("ELM", False), ("OAK", True)])
+def test_the_same_address_in_the_next_town_is_absentee(town, absentee):
+    here = {"address": "12 MAIN ST", "town": "Elm", "postcode": "45999"}
+    parcel = Parcel(parcel_id="1", **here, mail_address="12 MAIN ST", mail_town=town, mail_postcode="45998")
+    assert is_absentee(parcel, read_doors(parcel.address)) is absentee
+
+
+@pytest.mark.parametrize("pair", ["12 Eastview Dr|12 WESTVIEW DR", "12 E 10400 S|12 E 10400 N"])
+def test_the_other_side_of_town_is_no_slip(pair):
+    [ours], [theirs] = map(read_doors, pair.split("|"))
+    assert not same_house(ours, theirs)
 
 
 def test_a_company_is_told_from_a_person():

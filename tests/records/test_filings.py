@@ -83,10 +83,46 @@ def test_a_pdf_is_read_by_its_text_layer():
             "premises known as 104-47 44th Avenue, Elm, NY 11999, distant 210 feet from Lott Avenue",
             [("104-47 44th Avenue, Elm, NY 11999", None)],
         ),
+        (
+            "Block 5, Lot 3, Alder Woods Subdivision. Job site: 19 Heron Walk, Elm, SC 29999",
+            [("19 Heron Walk, Elm, SC 29999", None)],
+        ),
+        (
+            "ADA ARKWELL\n900 Faraway Blvd\nLocation of Violation: 3120 E Camino Verde\nTMS # 123-04-05-006",
+            [("3120 E Camino Verde", "123-04-05-006")],
+        ),
+        (
+            "The real property is purportedly located at 1450 East 3300 South, Elm, Utah 84999.",
+            [("1450 East 3300 South, Elm, Utah 84999", None)],
+        ),
     ],
 )
 def test_the_subject_property_is_told_from_other_addresses(text, expected):
     assert named(text) == expected
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "I will offer for sale on Friday, the 7th day of March, 2025",
+        "The Trustee will on 3/7/2025 sell it",
+        "Dated this 7th day of March, 2025",
+        "NOTICE OF VIOLATION\nMarch 7, 2025",
+    ],
+)
+def test_a_date_is_read_as_lawyers_write_it(words):
+    [signal] = read_filing(f"{words}\nProperty address: 12 Alder St".encode())
+    assert signal.date == date(2025, 3, 7)
+
+
+def test_a_release_goes_under_the_number_of_the_lien_that_it_ends():
+    [signal] = read_filing(
+        b"Instrument # 2025-0009876\nSATISFACTION AND RELEASE OF MECHANIC'S LIEN\n"
+        b"The lien recorded as Document No. 2025-0000123 is paid.\n"
+        b"Permanent Real Estate Index Number(s): 14-21-101-034-0000"
+    )
+    assert (signal.status, signal.case_number) == ("released", "2025-0000123")
+    assert signal.stated_parcel_id == "14-21-101-034-0000"
 
 
 def test_a_filing_that_names_only_the_court_is_a_reject():

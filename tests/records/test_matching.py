@@ -113,6 +113,13 @@ def test_a_block_and_lot_is_told_from_its_twin_in_another_borough(home):
     assert placed(home) == ["4001230045", "review", "3001230045"]
 
 
+def test_a_subdivisions_block_and_lot_does_not_overrule_the_address(home):
+    lots = [(53, "", "", "7 OAK AVE"), (70, 5, 3, "2 QUARRY RD"), (71, 9, 9, "12 N ALDER ST")]
+    load(home, table("pin,block,lot,address", *lots), "roll")
+    load(home, table("block,lot,address", (5, 3, "12 North Alder Street"), (5, 3, "")))
+    assert placed(home) == ["71", "70"]
+
+
 def test_two_equally_good_parcels_go_to_review_unless_more_is_known(home):
     twins = [(1, "5 MAIN ST", "Elm", "45001", "ARKWELL ADA"), (2, "5 MAIN ST", "Oak", "45002", "BRINDO BRAM")]
     load(home, table("pin,address,city,zip,owner", *twins), "roll")

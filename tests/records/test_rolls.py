@@ -7,9 +7,9 @@ import pytest
 import xlsxwriter
 
 from doorstep.collect.records.unpacking import files_at, unpacked
-from doorstep.extract.records.headers import ROLL as FIELDS
 from doorstep.extract.records.headers import map_columns, read_corrections
 from doorstep.extract.records.roll import open_roll, read_parcels
+from doorstep.extract.records.spellings import ROLL as FIELDS
 from doorstep.model import DoorstepError, UsageError
 from doorstep.store.schema.collection import rejects
 from doorstep.store.schema.records import parcels
@@ -41,7 +41,7 @@ def read(content, name="roll.csv"):
     ],
 )
 def test_a_countys_own_headers_are_understood(headers, fields):
-    assert ",".join(map_columns(headers.split(","), FIELDS, {}).values()) == fields
+    assert ",".join(map_columns(dict.fromkeys(headers.split(","), ()), FIELDS, {}).values()) == fields
 
 
 def test_an_address_in_several_columns_is_put_together():
@@ -95,6 +95,24 @@ def test_a_zip_that_unpacks_past_the_limit_is_refused():
         archive.writestr("roll.csv", "0" * 100_000)
     with pytest.raises(DoorstepError, match="max_bytes"):
         list(unpacked("roll.zip", file.getvalue(), 10_000))
+
+
+def test_zips_in_a_zip_share_the_limit():
+    def packed(**files):
+        with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in files.items():
+                archive.writestr(name.replace("_", "."), content)
+        return file.getvalue()
+
+    inner = packed(roll_csv="0" * 6000)
+    assert len(list(unpacked("all.zip", packed(a_zip=inner), 10_000))) == 1
+    with pytest.raises(DoorstepError, match="max_bytes"):
+        list(unpacked("all.zip", packed(a_zip=inner, b_zip=inner), 10_000))
+
+
+def test_an_export_that_failed_is_not_taken_for_a_roll():
+    with pytest.raises(DoorstepError, match="empty"):
+        read("\r\n")
 
 
 def test_a_newer_roll_updates_parcels_and_keeps_what_it_does_not_state(home):

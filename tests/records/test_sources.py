@@ -5,17 +5,20 @@ import zipfile
 import pytest
 from aiohttp import web
 
+from doorstep.alerts.destinations import add_destination
 from doorstep.catalog.record_sources import extract_again, find_sources, remove_source, save_source
 from doorstep.collect.records.portal import read_profile
+from doorstep.jobs.once import whatever_is_due
 from doorstep.jobs.pipeline import open_collector
 from doorstep.jobs.records import prepare_county, records_stages
 from doorstep.jobs.runner import run_stages
 from doorstep.model import UsageError
 from doorstep.store.schema.records import parcels, signals
+from doorstep.store.users import operator_id
 from tests.support.listings import rows
 from tests.support.marks import sqlite_only
 from tests.support.needs import program
-from tests.support.records import ROLL, load, pdf, placed, stored, table
+from tests.support.records import ROLL, load, make_list, pdf, placed, stored, table
 from tests.support.server import Reply, Server
 
 HOUSES = [f"{number} Alder St" for number in (10, 12, 14, 16, 18)]
@@ -170,6 +173,27 @@ async def test_a_source_that_fails_is_tried_again_within_the_hour(home, server, 
     server.on("/liens.csv", table("id,address", (1, HOUSES[0])))
     clock.advance(hours=1)
     assert (await work(home))["outcome"] == "complete"
+
+
+@sqlite_only
+async def test_one_run_collects_what_is_due_and_tells_a_list_of_its_news(make_home, server, clock):
+    home = make_home(clock=lambda: clock.advance(milliseconds=200), network={"delay": 0, "retries": 0})
+    load(home, ROLL, "roll")
+    hook = server.on("/hook", "ok")
+    with home.db.write() as connection:
+        ids = add_destination(connection, operator_id(connection, home.now()), hook, home.now(), trusted=True)
+    make_list(home, "absentee and lien", destination_ids=ids)
+    schedule(home, server.on("/liens.csv", Reply("down", 404)))
+
+    async def run():
+        async with open_collector(home) as collector:
+            return {name: run.outcome for name, run in await whatever_is_due(collector)}["clerk"]
+
+    assert await run() == "failed"
+    server.on("/liens.csv", table("id,address", (1, HOUSES[1])))
+    clock.advance(hours=1)
+    assert await run() == "complete"
+    assert "1 property joined mine" in server.received[-1].json["text"]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def granted():
 async def site(make_home, clock, granted):
     home = make_home(clock=clock, web=NO_LIMITS, records={"owner_details_for": granted})
     load(home, ROLL, "roll")
-    load(home, PAGE, name="sales.html")
+    load(home, PAGE, name="SAMPLE.html")
     load(home, table("address,owner", ("the old mill", "SAMPLE HOLDINGS")), "lien")
     store(home, advert(address="12 Alder Street, Elm Grove, OH 45999", country="US"))
     settle(home)
@@ -65,7 +65,7 @@ async def test_a_countys_text_stays_text(site):
     admin, document = site.person("admin"), f"/documents/{stored(site.home)[0]['document_id']}"
     file = await admin.get(document)
     assert (file.text, file.headers["content-type"]) == (PAGE, "application/octet-stream")
-    assert file.headers["content-disposition"] == 'attachment; filename="sales.html"'
+    assert file.headers["content-disposition"] == 'attachment; filename="SAMPLE.html"'
     assert "&lt;svg&gt;F1" in (await site.client(admin.token, base=ORIGIN).get(document)).text
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, literal, select
 
 from doorstep.catalog.stored import Row
 from doorstep.model.refusals import NotFound
@@ -16,13 +16,20 @@ _STATED = ("external_id", "kind", "date", "amount", "address", "stated_parcel_id
 _FOUND = ("parcel", "confidence", "document_id", "row", "state", "reason", "evidence")
 
 
+def document_name(*, owners: bool) -> ColumnElement[str]:
+    """A filing is often named after its parties."""
+    return (documents.c.url if owners else literal("document ") + cast(documents.c.id, Text)).label(
+        "document"
+    )
+
+
 def signal_query(*, owners: bool) -> Select[*tuple[Any, ...]]:
     """Its parties are owners' details."""
     return (
         select(signals.c.id.label("signal_id"), *signals.c[_STATED], *signals.c[_FOUND], parcels.c.parcel_id)
         .add_columns(func.coalesce(signals.c.closed_as, signals.c.status).label("status"))
         .add_columns(signals.c.closed_as.is_not(None).label("closed"), counties.c.name.label("county"))
-        .add_columns(documents.c.url.label("document"), sources.c.name.label("source"))
+        .add_columns(document_name(owners=owners), sources.c.name.label("source"))
         .add_columns(*([signals.c.parties] if owners else []))
         .join_from(signals, counties)
         .join(documents, documents.c.id == signals.c.document_id)

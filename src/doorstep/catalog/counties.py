@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from doorstep.catalog.stored import Row
 from doorstep.model import UsageError
 from doorstep.model.refusals import NotFound
 from doorstep.model.text import fold
 from doorstep.store.batches import upsert
-from doorstep.store.schema.records import counties
+from doorstep.store.schema.records import counties, parcels
 
 COLLECT, EXTRACT, MATCH, LISTS = "collect_records", "extract_records", "match_signals", "refresh_lists"
 ONLY = 0  # the subject of work that there is one of
@@ -28,6 +28,10 @@ def county_names(connection: Connection) -> list[str]:
     return list(connection.scalars(select(counties.c.name).order_by(counties.c.key)))
 
 
+def has_roll(connection: Connection, county_id: int) -> bool:
+    return bool(connection.scalar(select(exists().where(parcels.c.county_id == county_id))))
+
+
 def open_county(connection: Connection, name: str) -> Row:
     """A name that is new becomes a county."""
     if not _key(name) or len(name) > 100:
@@ -40,7 +44,7 @@ def open_county(connection: Connection, name: str) -> Row:
 
 def remember_columns(connection: Connection, county: Row, table: str, corrections: Mapping[str, str]) -> None:
     """A column that is given a field takes it from whichever had it, unless the field takes several."""
-    taken = set(corrections.values()) - {"ignore", "mail_address"}
+    taken = set(corrections.values()) - {"ignore", "mail_address", "mail_name"}
     kept = {
         header: field for header, field in county["corrections"].get(table, {}).items() if field not in taken
     }

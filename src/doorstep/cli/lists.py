@@ -1,16 +1,14 @@
 """`doorstep lists`: saved rules over parcels."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from doorstep.cli.console import note, say, show_table
+from doorstep.cli.output import Output, check_output, write_output
 from doorstep.exports.table import Format
-from doorstep.model import UsageError
 
 if TYPE_CHECKING:
     from doorstep.store.home import Home
@@ -89,30 +87,22 @@ def export(
     format: Annotated[
         Format | None, typer.Option(help="Default: what --output's suffix says, else csv.")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")
-    ] = None,
+    output: Output = None,
     by_owner: Annotated[bool, typer.Option("--by-owner", help="One row for each owner.")] = False,
     new: Annotated[bool, typer.Option("--new", help="Only what no earlier --new export held.")] = False,
 ) -> None:
     """Write a list, with its mailing fields."""
-    from doorstep.exports.formats import FORMATS, choose_format, save_table, write_table
+    from doorstep.exports.formats import choose_format
     from doorstep.exports.lists import open_list
     from doorstep.lists.saved import list_named
 
     format = choose_format(format, output) if format or output else "csv"
-    if output is None and FORMATS[format].binary and sys.stdout.isatty():
-        raise UsageError(f"A terminal can't show {format}. Add --output FILE.")
+    check_output(format, output)
     with _up_to_date() as (home, owner_id):
         with home.db.read() as connection:
             saved = list_named(connection, owner_id, name)
         with open_list(home, saved, owners=True, by_owner=by_owner, only_new=new) as table:
-            if output:
-                count = save_table(table, format, output)
-                note(f"Wrote {count:,} {'row' if count == 1 else 'rows'} to {output}.")
-            else:
-                write_table(table, format, sys.stdout.buffer)
-                sys.stdout.buffer.flush()
+            write_output(table, format, output)
 
 
 @group.command()

@@ -32,6 +32,7 @@ def holds(kind: str | None, *, roll: bool) -> str:
 
 def corrections(mapping: list[str] | None, what: str) -> dict[str, str]:
     from doorstep.collect.records.landing import ROLL
-    from doorstep.extract.records import headers
+    from doorstep.extract.records import spellings
+    from doorstep.extract.records.headers import read_corrections
 
-    return headers.read_corrections(mapping or (), headers.ROLL if what == ROLL else headers.SIGNALS)
+    return read_corrections(mapping or (), spellings.ROLL if what == ROLL else spellings.SIGNALS)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from doorstep.catalog.browsing_signals import count_states, find_files, first_rejects
+from doorstep.catalog.counties import has_roll
 from doorstep.catalog.stored import Row
 from doorstep.cli.console import note, progress, say
 from doorstep.collect.records.landing import ROLL
@@ -52,6 +53,8 @@ def read_and_report(
         for county_id, county in {file["county_id"]: file["county"] for file in files}.items():
             if states := count_states(connection, signals.c.county_id == county_id):
                 say(f"Signals in {county}: {_listed(Counter(states), _STATES)}.")
+                if not has_roll(connection, county_id):
+                    note(f"No roll is loaded under the name '{county}'. Load it with: doorstep records roll")
     if failed := [file for file in files if not file["waiting"] and file["outcome"] != "complete"]:
         *others, last = [
             f"{file['url']}: {file['message'] or 'Not read. See: doorstep status'}" for file in failed

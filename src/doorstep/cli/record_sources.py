@@ -26,7 +26,7 @@ def schedule(
     profile: Annotated[Path | None, typer.Option(metavar="FILE", help="Which links to follow.")] = None,
     mapping: options.Mapping = None,
 ) -> None:
-    """Collect records from a URL, again and again, while `serve` runs."""
+    """Collect records from a URL, again and again, under `serve` or `run`."""
     from doorstep.catalog.record_sources import save_source
     from doorstep.collect.records.portal import read_profile
     from doorstep.jobs.records import prepare_county
@@ -46,7 +46,7 @@ def schedule(
     with open_home() as home, home.db.write() as connection:
         county_id = prepare_county(connection, county, holds, corrections)
         save_source(connection, name.strip(), values | {"county_id": county_id}, home.now())
-    say(f"{name} is collected every {every} while `doorstep serve` runs. Try it now with `records collect`.")
+    say(f"`serve` and `run` collect {name} every {every}. Try it now: doorstep records collect {name}")
 
 
 @group.command()

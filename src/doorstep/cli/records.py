@@ -57,7 +57,7 @@ def unmatched(
         say("No signal is waiting for a parcel.")
         return
     show_table(
-        ("signal", "county", "kind", "states", "why", "candidates"),
+        ("signal", "county", "kind", "property", "why", "candidates"),
         (
             (
                 *(row[name] for name in ("signal_id", "county", "kind")),

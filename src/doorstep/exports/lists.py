@@ -85,7 +85,10 @@ def _addressee(row: Row) -> Row:
 
 def _grounds(rows: list[Row]) -> Row:
     why = dict.fromkeys(reason for row in rows for reason in row["why"])
-    shown_by = dict.fromkeys(
-        f"{one['name']} (document {one['id']})" for row in rows for one in row["documents"]
-    )
+    shown_by = dict.fromkeys(_cited(one) for row in rows for one in row["documents"])
     return {"why": "; ".join(why), "documents": "; ".join(shown_by)}
+
+
+def _cited(document: Row) -> str:
+    number = f"document {document['id']}"
+    return number if document["name"] == number else f"{document['name']} ({number})"

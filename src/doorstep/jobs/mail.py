@@ -31,14 +31,14 @@ AFTER_A_DROP = timedelta(seconds=2)
 AFTER_A_REFUSAL = timedelta(hours=1)  # providers lock an account that keeps failing to sign in
 FAILING_AFTER = timedelta(minutes=15)
 
-OnMail = Callable[[str, Run], object]
+OnSourceRun = Callable[[str, Run], object]
 
 
-def _log_run(name: str, run: Run) -> None:
+def log_run(name: str, run: Run) -> None:
     log.info("%s", summary(name, run))
 
 
-def mailbox_stage(collector: Collector, *, listen: bool, on_run: OnMail = _log_run) -> Stage:
+def mailbox_stage(collector: Collector, *, listen: bool, on_run: OnSourceRun = log_run) -> Stage:
     """With `listen`, a turn stays connected and waits for mail. Without, it reads what is there."""
     home = collector.home
 
@@ -72,7 +72,7 @@ async def follow_mailbox(
 
 
 async def _session(
-    collector: Collector, held: work.Claim, first: Mailbox, listen: bool, on_run: OnMail
+    collector: Collector, held: work.Claim, first: Mailbox, listen: bool, on_run: OnSourceRun
 ) -> timedelta:
     """Returns how long to wait before the next."""
     home, clock = collector.home, asyncio.get_running_loop().time

@@ -1,7 +1,6 @@
 """The stages of public records: collect, extract, match, and bring lists up to date."""
 
 import asyncio
-import logging
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import partial
@@ -27,6 +26,7 @@ from doorstep.collect.landing import Collector
 from doorstep.collect.records.gathering import collect_source
 from doorstep.collect.records.landing import ANY_KIND, ROLL, Origin, land_file
 from doorstep.collect.records.unpacking import File
+from doorstep.jobs.mail import OnSourceRun, log_run
 from doorstep.jobs.pipeline import Report, alongside, open_collector, telling_stages
 from doorstep.jobs.record_files import read_file
 from doorstep.jobs.stage import Commit, Stage
@@ -39,15 +39,14 @@ from doorstep.store.home import Home
 from doorstep.store.paused import alerts_paused
 from doorstep.store.schema.records import record_sources
 
-log = logging.getLogger(__name__)
-
 REFRESH_EVERY = timedelta(minutes=10)  # listings change, and days pass, with no word to the lists
 WHILE_LOADING = timedelta(seconds=2)
 AFTER_TROUBLE = timedelta(hours=1)
 
 
-def records_stages(collector: Collector) -> list[Stage]:
-    return [Stage(COLLECT, partial(_collect, collector), recurring=True), *reading_stages(collector.home)]
+def records_stages(collector: Collector, on_run: OnSourceRun = log_run) -> list[Stage]:
+    collect = Stage(COLLECT, partial(_collect, collector, on_run), recurring=True)
+    return [collect, *reading_stages(collector.home)]
 
 
 def reading_stages(home: Home) -> list[Stage]:
@@ -114,7 +113,7 @@ async def collect_now(home: Home, source: Row, *, afresh: bool, delay: float | N
         return await collect_source(collector, source, afresh=afresh)
 
 
-async def _collect(collector: Collector, held: work.Claim) -> Commit:
+async def _collect(collector: Collector, on_run: OnSourceRun, held: work.Claim) -> Commit:
     home = collector.home
     found = await home.reading(find_sources, record_sources.c.id == held.subjects[0])
     if not found:
@@ -124,9 +123,9 @@ async def _collect(collector: Collector, held: work.Claim) -> Commit:
     if last_turn and home.now() < last_turn + every * 0.9:  # a command has collected it since
         return lambda connection: last_turn + every
     run = await collect_source(collector, source)
-    log.info(
-        "%s: %s, %d new files. %s", source["name"], run.outcome, run.counts["new_files"], run.message or ""
-    )
+    on_run(source["name"], run)
+    if run.outcome == "offline":
+        return lambda connection: home.now() + home.settings.schedule.offline_retry
 
     def commit(connection: Connection) -> datetime:
         if run.failed and source["outcome"] != run.outcome:

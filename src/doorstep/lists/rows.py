@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from doorstep.catalog.browsing_signals import document_name
 from doorstep.catalog.stored import Row
 from doorstep.lists.conditions import OUT_OF_STATE, PARCELS, POSTCODE, TOWN, counts_for, holds
 from doorstep.lists.rules import ANY_SIGNAL, Fact, Group, Not, Rule, Signals, read_rule
@@ -65,7 +66,9 @@ def rows_of(
 ) -> list[dict[str, Any]]:
     rule = read_rule(saved["rule"])
     leaves = list(dict.fromkeys(_leaves(rule)))
-    cited = {one: _signals(connection, one, parcel_ids, now) for one in leaves if isinstance(one, Signals)}
+    cited = {
+        one: _signals(connection, one, parcel_ids, now, owners) for one in leaves if isinstance(one, Signals)
+    }
     facts = [one for one in leaves if isinstance(one, Fact)]
     query = (
         select(*parcel_columns(owners=owners), *list_members.c["joined_at", "exported_at"])
@@ -93,10 +96,10 @@ def _leaves(rule: Rule) -> Iterator[Fact | Signals]:
 
 
 def _signals(
-    connection: Connection, leaf: Signals, parcel_ids: Sequence[int], now: datetime
+    connection: Connection, leaf: Signals, parcel_ids: Sequence[int], now: datetime, owners: bool
 ) -> dict[int, list[Row]]:
     query = select(
-        *signals.c["parcel", "kind", "date", "case_number", "document_id"], documents.c.url.label("document")
+        *signals.c["parcel", "kind", "date", "case_number", "document_id"], document_name(owners=owners)
     )
     query = query.join_from(signals, documents).where(signals.c.parcel.in_(parcel_ids), counts_for(leaf, now))
     by_parcel: dict[int, list[Row]] = defaultdict(list)

@@ -24,18 +24,29 @@ SignalKind = Literal[
     "other",
 ]
 SIGNAL_KINDS: tuple[SignalKind, ...] = get_args(SignalKind)
-OWNING_ROLES = ("owner", "defendant", "debtor", "decedent")
+OWNING_ROLES = ("owner", "defendant", "debtor", "decedent", "grantor", "grantee")
 
+_KIND_WORDS: dict[SignalKind, str] = {
+    "lis_pendens": r"lis pendens|notice of pendency",
+    "foreclosure": r"foreclos|notice of default|(?:sheriff|trustee|referee)'?s'? sale|notice of sale",
+    "violation": r"violation|code enforcement|order to (?:abate|correct|repair)",
+    "tax_delinquency": r"delinquen\w+ (?:\w+ )?tax|tax delinquen|tax sale|unpaid (?:\w+ )?taxes",
+    "probate": r"probate|letters (?:testamentary|of administration)|notice to creditors",
+    "eviction": r"eviction|unlawful detainer|notice to quit",
+    "bankruptcy": r"bankruptcy",
+    "divorce": r"divorce|dissolution of marriage",
+    "lien": r"\bliens?\b",
+}
 _ENDED = re.compile(
     r"\b(?:cancel+(?:ed|ation)?|released?|satisf(?:ied|action)|withdra(?:wn|wal)|dismiss(?:ed|al)"
     r"|discontinu\w+|discharged?|closed?|abated|paid|redeemed|resolved|complied|corrected|expired"
-    r"|rescinded|void(?:ed)?|terminated|in compliance)\b"
+    r"|rescinded|rescission|void(?:ed)?|terminated|in compliance|inactive|cured)\b"
 )
 _NOT_YET = re.compile(r"\b(?:not|no|non|never|partial|partially|partly|part|pending|awaiting|to be|open)\b")
 
 
 class Party(NamedTuple):
-    role: str  # plaintiff, defendant, owner, debtor, creditor, decedent, attorney, referee or buyer
+    role: str  # such as plaintiff, defendant, owner, debtor, creditor, decedent or attorney
     name: str
 
 
@@ -89,6 +100,11 @@ class Parcel:
     latitude: float | None = None
     longitude: float | None = None
     boundary: str | None = None  # a GeoJSON geometry
+
+
+def kind_in(text: str) -> SignalKind | None:
+    """The kind that a title or a type of document names."""
+    return next((kind for kind, words in _KIND_WORDS.items() if re.search(words, text, re.I)), None)
 
 
 def read_kind(text: str) -> SignalKind:

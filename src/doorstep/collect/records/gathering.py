@@ -17,7 +17,7 @@ from doorstep.collect.records.portal import PortalProfile, links_on
 from doorstep.collect.records.unpacking import FILING_SUFFIXES, unpacked
 from doorstep.extract.records.html_tables import html_cells, is_html
 from doorstep.model import DoorstepError
-from doorstep.net import Response
+from doorstep.net import Response, Unreachable
 from doorstep.net.browser import render
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.schema.collection import documents
@@ -50,6 +50,9 @@ async def collect_source(collector: Collector, source: Row, *, afresh: bool = Fa
         except DatabaseUnavailable:
             raise
         except DoorstepError as error:
+            if isinstance(error, Unreachable) and error.offline and url == first:
+                await home.writing(end_run, run, home.now(), "offline", str(error))
+                return run
             faults.append(f"{public_url(url)}: {error}")
             continue
         queue.extend(lead for lead in leads if lead[0] not in met)

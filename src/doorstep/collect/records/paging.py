@@ -13,7 +13,7 @@ SOCRATA_PAGE = 5000
 
 _SOCRATA = re.compile(r"/resource/\w{4}-\w{4}\.(?:geo)?json$")
 _ARCGIS = re.compile(r"/(?:Feature|Map)Server/\d+(?:/query)?/?$", re.I)
-_NEXT_LINK = re.compile(r'<([^>]+)>\s*;\s*rel="?next\b')
+_NEXT_LINK = re.compile(r'<([^<>]+)>\s*;\s*rel="?next\b')
 
 
 def first_page(url: str) -> str:

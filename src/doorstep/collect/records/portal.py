@@ -1,6 +1,5 @@
 """A records portal's profile, and where it leads from a page."""
 
-import tomllib
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urldefrag, urljoin, urlsplit
@@ -10,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from doorstep.collect.records.unpacking import FILING_SUFFIXES, SUFFIXES
 from doorstep.extract.records.html_tables import parse_html
+from doorstep.files import read_toml
 from doorstep.model import UsageError
 from doorstep.normalise import is_web_url
 
@@ -39,9 +39,7 @@ class Links(NamedTuple):
 
 def read_profile(path: Path) -> PortalProfile:
     try:
-        return PortalProfile(**tomllib.loads(path.read_text("utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise UsageError(f"{path.name} is not valid TOML: {error}") from None
+        return PortalProfile(**read_toml(path))
     except ValidationError as error:
         first = error.errors()[0]
         raise UsageError(f"{path.name}: {first['loc'][0]}: {first['msg']}") from None

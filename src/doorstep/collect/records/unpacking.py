@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePath
 
+from doorstep.files import read_file
 from doorstep.model import DoorstepError
 
 File = tuple[str, bytes]  # its name, and what is in it
@@ -41,13 +42,15 @@ def unpacked(name: str, content: bytes, limit: int, depth: int = 0) -> Iterator[
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # a workbook
             yield name, content
             return
-        if depth == _DEEPEST or sum(member.file_size for member in archive.infolist()) > limit:
+        total = sum(member.file_size for member in archive.infolist())
+        if depth == _DEEPEST or total > limit:
             raise DoorstepError(
-                f"{name} is nested too deeply, or unpacks to over records.max_bytes ({limit:,})."
+                f"{name} is nested too deeply, or unpacks to more than records.max_bytes allows."
             )
         readers = {member: partial(archive.read, member) for member in archive.namelist()}
         for member, inner in _records_among(readers):
-            yield from unpacked(f"{name}/{member}", inner, limit, depth + 1)
+            share = limit * len(inner) // (total or 1)  # ZIPs in a ZIP share one limit
+            yield from unpacked(f"{name}/{member}", inner, share, depth + 1)
     except (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError) as error:
         raise DoorstepError(f"{name} cannot be unpacked: {error}") from None
 
@@ -73,4 +76,4 @@ def _shapefile(name: str, readers: Mapping[str, Callable[[], bytes]]) -> bytes:
 def _read(path: Path, limit: int) -> bytes:
     if path.stat().st_size > limit:
         raise DoorstepError(f"{path.name} is larger than records.max_bytes ({limit:,}).")
-    return path.read_bytes()
+    return read_file(path, limit)

@@ -23,12 +23,13 @@ def read_filing(content: bytes, kind: SignalKind | None = None) -> list[Signal |
         filter(None, (" ".join(line.split()) for line in re.sub("[–—]", "-", written).splitlines()))
     )
     text = lines.replace("\n", " ")
+    status = particulars.find_status(lines)
     common = Signal(
         kind=kind or particulars.find_kind(text) or "other",
-        status=particulars.find_status(lines),
-        date=particulars.find_date(text),
+        status=status,
+        date=particulars.find_date(lines),
         amount=particulars.find_amount(text),
-        case_number=particulars.find_case_number(text),
+        case_number=(status and particulars.find_ended_case(text)) or particulars.find_case_number(text),
         parties=find_parties(lines),
     )
     signals = [

@@ -3,22 +3,12 @@
 import re
 from datetime import date
 from decimal import Decimal
+from itertools import chain
 
-from doorstep.model.signal import SignalKind
+from doorstep.model.signal import SignalKind, kind_in
 from doorstep.normalise import locale_for, read_date
 
 _TITLE = 700  # characters at the top, where a filing says what it is
-_KINDS: dict[SignalKind, str] = {
-    "lis_pendens": r"lis pendens|notice of pendency",
-    "foreclosure": r"foreclos|notice of default|(?:sheriff|trustee|referee)'?s'? sale|notice of sale",
-    "violation": r"violation|code enforcement|order to (?:abate|correct|repair)",
-    "tax_delinquency": r"delinquen\w+ (?:\w+ )?tax|tax delinquen|tax sale|unpaid (?:\w+ )?taxes",
-    "probate": r"probate|letters (?:testamentary|of administration)|notice to creditors",
-    "eviction": r"eviction|unlawful detainer|notice to quit",
-    "bankruptcy": r"bankruptcy",
-    "divorce": r"divorce|dissolution of marriage",
-    "lien": r"\bliens?\b",
-}
 _ENDINGS = {
     "released": "release|discharge|satisfaction",
     "cancelled": "cancel+ation|withdrawal|rescission|discontinuance|dismissal|(?:cancel+ing|dismissing)",
@@ -26,7 +16,8 @@ _ENDINGS = {
 # Only in a title: a notice's body may well say how to get a release.
 _ENDING_TITLE = (
     r"^[^\w\n]*(?-i:(?=[A-Z]))"
-    r"(?:(?:notice|order|certificate|stipulation|affidavit)(?: of| for)? )?(?:full |voluntary )?"
+    r"(?:(?:notice|order|certificate|stipulation|affidavit)(?: of| for)? )?"
+    r"(?:full |voluntary )?(?:\w+ (?:and|or) )?"
     r"(?:{})\b(?: of(?: [\w']+){{1,5}}| (?:notice|lis|action|sale)[^\n]{{0,40}})?[^\w\n]*$"
 )
 _DAY = r"((?:[A-Z][a-z]{2,8}\.? \d{1,2}(?:st|nd|rd|th)?,? ?\d{4})|\d{1,2}/\d{1,2}/\d{2,4}|\d{4}-\d\d-\d\d)"
@@ -34,14 +25,21 @@ _DATES = (
     rf"\b(?-i:FILED|RECORDED)\b[A-Z :]{{0,50}}{_DAY}",
     rf"\b(?:filed|recorded|issued|filing date|date of (?:notice|filing)|date issued) ?: ?{_DAY}",
     rf"\b(?:will (?:sell|be sold|offer)|sale date|date of sale).{{0,250}}?{_DAY}",
-    rf"\b(?:date|dated|filed|issued|recorded)(?: on)?:? {_DAY}",
+    rf"\bwill,? on (?:\w+day,? )?{_DAY}",
+    rf"\b(?:date|dated|filed|issued|recorded)(?: on| this)?:? {_DAY}",
 )
+_DAY_OF = re.compile(r"\b(?:the )?(\d{1,2})(?:st|nd|rd|th)? day of ([a-z]{3,9}),? (?=\d{4})", re.I)
+_LETTERS_DATE = re.compile(rf"^{_DAY}$", re.M)
+_ENDED_RECORD = re.compile(r"\b(?:as|under|in|at) (?:instrument|document|reception) ", re.I)
 _AMOUNT = re.compile(
-    r"\b(?:amount|amt|sum|balance|total due|judgment)\b[^$]{0,50}"
+    r"(?<!original principal )(?<!original )\b(?:amount|amt|sum|balance|total due|judgment)\b[^$]{0,50}"
     r"\$ ?(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(\.\d\d)?",
     re.I,
 )
-_CASE_LABELS = ("index|case|docket|cause|civil action", "notice|violation|citation|instrument|lien|estate")
+_CASE_LABELS = (
+    "index|case|docket|cause|civil action",
+    r"notice|violation|citation|instrument|document|reception|lien|estate|t\.?s\.?|trustee'?s? sale",
+)
 _CASE = (
     r"\b(?:{}) ?(?:no\b|number|#|:)[ .:#]*"
     r"(?-i:((?:\d{{2,4}} [A-Z]{{1,4}} |[A-Z]{{1,4}}[ -]?)?\d[\dA-Z]*(?:[-/:][\dA-Z]+)*))"
@@ -49,10 +47,7 @@ _CASE = (
 
 
 def find_kind(text: str) -> SignalKind | None:
-    for part in (text[:_TITLE], text):
-        if kind := next((kind for kind, words in _KINDS.items() if re.search(words, part, re.I)), None):
-            return kind
-    return None
+    return kind_in(text[:_TITLE]) or kind_in(text)
 
 
 def find_status(lines: str) -> str | None:
@@ -65,9 +60,11 @@ def find_status(lines: str) -> str | None:
     return next(titled, None)
 
 
-def find_date(text: str) -> date | None:
-    """When it was filed or issued; failing that, the day of the sale."""
-    found = (one for pattern in _DATES for one in re.finditer(pattern, text, re.I))
+def find_date(lines: str) -> date | None:
+    """When it was filed or issued; failing that, the day of the sale, or the date at a letter's head."""
+    text = _DAY_OF.sub(r"\2 \1, ", lines.replace("\n", " "))
+    stated = (one for pattern in _DATES for one in re.finditer(pattern, text, re.I))
+    found = chain(stated, _LETTERS_DATE.finditer(lines[:_TITLE]))
     return next(filter(None, (read_date(one[1], locale_for("en", "US")) for one in found)), None)
 
 
@@ -82,3 +79,9 @@ def find_case_number(text: str) -> str | None:
         if numbers := [one for one in re.findall(_CASE.format(labels), text, re.I) if 4 <= len(one) <= 40]:
             return str(max((one for one in numbers if one[:4] == numbers[0][:4]), key=len))
     return None
+
+
+def find_ended_case(text: str) -> str | None:
+    """A release is stamped with a number of its own, and names the one that it ends."""
+    named = _ENDED_RECORD.search(text)
+    return find_case_number(text[named.start() :][:100]) if named else None

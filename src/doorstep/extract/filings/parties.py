@@ -22,17 +22,19 @@ _BESIDE = re.compile(
     re.I,
 )
 _AND_OTHERS = re.compile(r",?\s*\bet\.?\s?al\b\.?", re.I)
+_AFTER_A_NAME = re.compile(r", (?:\d+ \w|an? (?:single|married|unmarried)\b|husband and wife).*", re.I)
 _LABELS = {
     "owner": r"(?:property |record )?owners?(?: of record| name)?",
-    "debtor": r"debtor|borrower|mortgagor|trustor|taxpayer",
+    "debtor": r"debtor|borrower|mortgagor|trustor|grantor|taxpayer",
     "creditor": r"creditor|lender|mortgagee|beneficiary|claimant|lienor",
     "decedent": r"decedent",
     "plaintiff": r"plaintiff",
     "defendant": r"defendant",
 }
-_NAME = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){1,3}"
+_NAME = r"\b[A-Z][\w.'-]{0,40}(?: [A-Z][\w.'-]{0,40}){1,3}"
 _SIGNED = {
     "referee": rf"({_NAME}),? (?i:esq\.?,?\s+referee)\b",
+    "debtor": rf"(?i:(?:mortgage|deed|trust) (?:given|made|executed) by)\s+({_NAME}(?: and {_NAME})?)",
     "decedent": r"(?i:estate of):?\s+([^\n,]{3,60}?),?\s+(?i:deceased)",
     "attorney": r"^([^\n,]{3,60}(?:, ?| )(?:LLP|PLLC|P\.?C\.?))(?=[^$]{0,140}?(?i:attorney(?:s|\(s\))? for))",
 }
@@ -52,7 +54,7 @@ def find_parties(lines: str) -> list[Party]:
         parties += [Party(role, name) for role, names in sides.items() for name in names.split(";")]
     for role, label in _LABELS.items():
         found = re.findall(rf"^(?:{label})(?:\(s\))? ?: *(\S[^\n]{{2,120}})", lines, re.I | re.M)
-        parties += [Party(role, name) for name in found]
+        parties += [Party(role, _AFTER_A_NAME.sub("", name)) for name in found]
     for role, pattern in _SIGNED.items():
         parties += [Party(role, name) for name in re.findall(pattern, lines, re.M)]
     tidy = (

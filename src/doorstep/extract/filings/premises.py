@@ -5,9 +5,11 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from doorstep.normalise.postal import read_doors
-from doorstep.normalise.postal.words import STATES, TYPES, UNIT_WORDS
+from doorstep.normalise.postal.words import LAST_WORDS, STATES, TYPES, UNIT_WORDS
 
 _TYPE = "|".join(sorted(TYPES.keys() - {"la", "bl", "cr", "tr", "pk", "wy"}, key=len, reverse=True))
+_LAST_WORD = "|".join(sorted(LAST_WORDS))
+_QUARTER = "north|south|east|west|[nsew]"
 _STATE = "|".join(sorted((name if len(name) > 2 else f"(?-i:{name.upper()})" for name in STATES), key=len))
 _WORD = r"(?!(?:and|at|in|on|to|is|as|by|feet|for|from|lot|block)\b)[\w'’°\"”.-]+"
 _UNIT_WORD = "|".join(word for word in UNIT_WORDS if word != "lot")
@@ -17,7 +19,10 @@ _ADDRESS = re.compile(
     rf"(?:(?:{_WORD}\s+){{0,2}}?avenue\s+(?:[a-z]|of\s+the\s+\w+)\b"
     rf"|(?:{_WORD}\s+){{1,5}}?(?:{_TYPE})\b(?:[ ](?:{_TYPE})\b)?"
     r"(?:\s+(?:north|south|east|west|[ns][ew]|[nsew])\b(?=\s*[,\n]))?"
-    rf"|(?:(?:north|south|east|west|[nsew])\.?\s+)?(?:broadway|bowery|(?:state\s+)?(?:route|highway)\s+\d+)\b"
+    rf"|(?:{_QUARTER})\.?\s+\d{{2,5}}\s+(?:{_QUARTER})\b"
+    rf"|(?:(?:{_QUARTER})\.?\s+)?(?-i:(?=[A-Z]))(?:camino|calle|via|avenida|paseo)(?:[ ]{_WORD}){{1,3}}"
+    rf"|(?:(?-i:(?=[A-Z])){_WORD}\s+){{1,3}}?(?:{_LAST_WORD})(?:\s+[ns][ew])?(?=\s*[,.\n]|$)"
+    rf"|(?:(?:{_QUARTER})\.?\s+)?(?:broadway|bowery|(?:state\s+)?(?:route|highway)\s+\d+)\b"
     rf"|(?:{_WORD}\s+){{0,3}}{_WORD}(?=,[a-z\s]{{3,25}},\s*(?:{_STATE})\s+\d{{5}})))"
     rf"\.?{_UNIT}?(?:[,\s]+(?:[a-z.']+\s+){{0,2}}?[a-z.']+[,\s]+(?:{_STATE}|n\.y\.)(?!\w)(?:\.?,?\s+\d{{5}}\b)?)?",
     re.I,
@@ -28,10 +33,10 @@ _NUMBERLESS = re.compile(
 # What comes just before the subject's address.
 _SUBJECT = re.compile(
     r"(?:known(?:\s+and\s+designated)?\s+(?:as|by)|\b[acf]?/?k/a|\baka|street\s+(?:address|number)|foreclosure\s+of"
-    r"|purported\s+to\s+be"
+    r"|purported\s+to\s+be|job\s?site"
     r"|(?:property|premises?|site|violation|common|situs|subject)\s+(?:address|location)(?:es)?|(?<!place\sof\s)(?<!bar\s)"
     r"\b(?:premises|property|properties|real\s+estate|dwelling|building|structure|land)"
-    r"(?:\s+(?:is|are|being))?(?:\s+(?:located|situated?))?(?:\s+at)?|location\s+of\s+(?:violation|property)|\bre:)"
+    r"(?:\s+(?:is|are|being|purportedly))*(?:\s+(?:located|situated?))?(?:\s+at)?|location\s+of\s+(?:violation|property)|\bre:)"
     r"(?:\W+(?:and|by|the|of|is|as|k/a|street|number|no|address)\b)*\W*$",
     re.I,
 )
@@ -59,9 +64,12 @@ _LOT_IN_BLOCK = re.compile(
     rf"\btax\s+lot{_LABEL_END}(?P<lots>{_NUMBER})[\s,]*(?:in\s+|of\s+)?(?:tax\s+)?block{_LABEL_END}(?P<block>{_NUMBER})",
     re.I,
 )
+# A subdivision's lots are numbered apart from the tax map's.
+_OF_A_PLAT = re.compile(r"[^.;]{0,80}?\b(?:subdivision|addition|plat)\b", re.I)
 _ID = r"(?-i:[A-Z]{0,3}\d[\dA-Z]*(?:(?:[-./:]|-\s)[A-Z]{0,2}\d[\dA-Z]*| \d{3,}\b(?! [A-Za-z]+ [A-Z]))*)"
 _PARCEL_IDS = re.compile(
-    r"\b(?:parcel|a\.?p\.?n|p\.?i\.?n|ppn|bbl|sbl|folio|tax\s+(?:id|map|account|key)|(?:permanent|property)\s+index)\b"
+    r"\b(?:parcel|a\.?p\.?n|p\.?i\.?n|ppn|bbl|sbl|folio|tms|tmk|gpin|strap|tax\s+(?:id|map|account|key)"
+    r"|(?:permanent|property|real\s+estate)\s+index|property\s+(?:id|identification))\b"
     rf"(?:[\s.:#]+(?:id|i\.d|identification|nos?|numbers?|is)\b)*(?:\(s\))?[\s.:#]*(?P<ids>{_ID}(?:\s*(?:,|;|&|and)\s+{_ID})*)",
     re.I,
 )
@@ -143,6 +151,8 @@ def _lots(text: str) -> list[str]:
     """The same lot again under a block that is one digit off is a slip, not a second property."""
     lots: list[tuple[str, str]] = []
     for found in list(_BLOCK_AND_LOTS.finditer(text)) or _LOT_IN_BLOCK.finditer(text):
+        if _OF_A_PLAT.match(text, found.end()):
+            continue
         for lot in re.findall(_NUMBER, found["lots"], re.I):
             if not any(
                 lot.lstrip("0") == old.lstrip("0") and _alike(found["block"], block) for block, old in lots

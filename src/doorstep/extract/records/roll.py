@@ -1,16 +1,26 @@
 """A county's roll as parcels."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 
-from doorstep.extract.records.headers import ROLL
-from doorstep.extract.records.sheet import Sheet, Stated, Unfit, address_of, identifier, money, open_sheet
+from doorstep.extract.records.sheet import (
+    NEXT_COLUMN,
+    Sheet,
+    Stated,
+    Unfit,
+    address_of,
+    identifier,
+    money,
+    open_sheet,
+)
+from doorstep.extract.records.spellings import ROLL
 from doorstep.model import DoorstepError, Reject
 from doorstep.model.signal import Parcel
-from doorstep.normalise.postal import read_locality, state_code, zip_code
+from doorstep.normalise.postal import read_doors, read_locality, read_town, state_code, zip_code
 
+_JOINING = re.compile(r"^(?:AND|&) | (?:AND|&)$", re.I)
 _ID_SHAPE = re.compile(r"(?=(?:\D*\d){5})[\dA-Z][\dA-Z .:/-]{5,30}")
 
 
@@ -18,7 +28,7 @@ def open_roll(content: bytes, name: str, corrections: Mapping[str, str]) -> Shee
     sheet = open_sheet(content, name, ROLL, corrections)
     fields = set(sheet.columns.values())
     if sheet.cells.headers and "parcel_id" not in fields and not {"block", "lot"} <= fields:
-        shaped = (header for header in sheet.unused(corrections)[:3] if _are_ids(sheet.sample(header)))
+        shaped = (header for header in sheet.unused(corrections)[:3] if _are_ids(sheet.samples[header]))
         if not (header := next(shaped, None)):
             raise DoorstepError(
                 f"No column looks like a parcel id. Name it with --map HEADER=parcel_id. "
@@ -28,7 +38,7 @@ def open_roll(content: bytes, name: str, corrections: Mapping[str, str]) -> Shee
     return sheet
 
 
-def _are_ids(texts: list[str]) -> bool:
+def _are_ids(texts: Sequence[str]) -> bool:
     return bool(texts) and len(set(texts)) == len(texts) and all(map(_ID_SHAPE.fullmatch, texts))
 
 
@@ -48,17 +58,18 @@ def _parcel(stated: Stated) -> Parcel:
         raise Unfit("it has no parcel id")
     if not any(map(str.isdigit, parcel_id)):  # a total, or a road's right of way
         raise Unfit(f"its parcel id has no digit: {parcel_id!r}")
+    town, state, postcode = read_town(stated.get("town", ""))
     parcel = Parcel(
         parcel_id=parcel_id,
         block=stated.get("block"),
         lot=stated.get("lot"),
         address=address_of(stated),
-        town=stated.get("town"),
-        state=state_code(stated.get("state", "")),
-        postcode=zip_code(stated.get("postcode", "")),
-        owner=" & ".join(stated[name] for name in ("owner", "second_owner") if name in stated) or None,
+        town=town or None,
+        state=state_code(stated.get("state", "")) or state,
+        postcode=zip_code(stated.get("postcode", "")) or postcode,
+        owner=_names(stated.get("owner"), stated.get("second_owner")),
         previous_owner=stated.get("previous_owner"),
-        mail_name=stated.get("mail_name"),
+        mail_name=_names(*stated.get("mail_name", "").split(NEXT_COLUMN)),
         value=_value(stated, "value"),
         land_value=_value(stated, "land_value"),
         building_value=_value(stated, "building_value"),
@@ -81,24 +92,37 @@ def _value(stated: Stated, field: str) -> Decimal | None:
         return None
 
 
+def _names(*lines: str | None) -> str | None:
+    """A roll breaks `ADA AND BRAM` after the AND. One that gives only the first line leaves it dangling."""
+    names = filter(None, (_JOINING.sub("", line or "") for line in lines))
+    return re.sub(r" & (?=C/O|%|ATTN)", " ", " & ".join(dict.fromkeys(names)), flags=re.I) or None
+
+
 def _add_mailing(parcel: Parcel, stated: Stated) -> None:
-    lines = list(dict.fromkeys(stated["mail_address"].split(", "))) if "mail_address" in stated else []
-    town, state, postcode = stated.get("mail_town"), None, None
-    if town:
-        town, state, postcode = read_locality(town)
-    elif len(lines) > 1:
-        town, state, postcode = read_locality(", " + lines[-1])
-        if state or postcode:
-            lines.pop()
-            town = town or (lines.pop() if len(lines) > 1 else None)
-        else:
-            town = None
-    elif lines:
-        lines[0], state, postcode = read_locality(lines[0])
-    parcel.mail_address, parcel.mail_town = ", ".join(lines) or None, town
+    written = re.sub(r"^(\d+[A-Z]?)\n", r"\1 ", stated.get("mail_address", ""))  # its number has a column
+    lines = list(dict.fromkeys(filter(None, re.split("\n|, ", written))))
+    town, state, postcode = read_town(stated.get("mail_town", ""))
+    before, its_state, its_postcode = read_town(", ".join(lines))
+    if its_state or its_postcode:
+        lines, state, postcode = before.split(", "), state or its_state, postcode or its_postcode
+        if len(lines) > 1 and not any(map(str.isdigit, lines[-1])):
+            town = lines.pop()
+        elif not town:
+            lines[-1], town = _without_town(lines[-1])
+    parcel.mail_address, parcel.mail_town = ", ".join(lines) or None, town or None
     parcel.mail_state = state_code(stated.get("mail_state", "")) or state
-    written = stated.get("mail_postcode", "")
-    parcel.mail_postcode = zip_code(written) or written or postcode
+    code = stated.get("mail_postcode", "")
+    parcel.mail_postcode = zip_code(code) or (code if code.strip("0") else None) or postcode
+
+
+def _without_town(line: str) -> tuple[str, str]:
+    """`12 ELM ST OAK PARK` or `PO BOX 4 OAK PARK`, with no comma."""
+    if not any(map(str.isdigit, line)):
+        return "", line
+    box = re.search(r"BOX \d+ (\D+)$", line, re.I)
+    town = box[1] if box else next((door.town for door in read_doors(line)), "")
+    is_last = town and line.lower().endswith(f" {town.lower()}")
+    return (line[: -len(town) - 1], line[-len(town) :]) if is_last else (line, "")
 
 
 def _add_position(parcel: Parcel, stated: Stated) -> None:

@@ -1,25 +1,32 @@
 """A table of records with its columns named, whatever format it came in."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
 
 from doorstep.extract.records.features import feature_cells, is_features, is_shapefile, shapefile_cells
-from doorstep.extract.records.headers import Fields, bare, count_known, map_columns
+from doorstep.extract.records.headers import Samples, bare, count_known, map_columns
 from doorstep.extract.records.html_tables import html_cells, is_html
+from doorstep.extract.records.spellings import Fields
 from doorstep.extract.tables import Cells, Row, read_cells
 from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.text import clean
-from doorstep.model import Reject
+from doorstep.model import DoorstepError, Reject
 from doorstep.model.text import fold
 from doorstep.normalise.postal import read_doors
 
 Stated = dict[str, str]  # a row's fields that have a value
 
 LONGEST_CELL = 2000
+NEXT_COLUMN = "\n"  # between the cells of a field that has several
+NOT_YET_KNOWN = re.compile(
+    r"t\.?b\.?[ad]\.?|to be \w+|pending|hidden|not (?:set|available)|postponed|continued|adjourned|stayed",
+    re.I,
+)
 _SAMPLE = 200
+_NUMBERED = re.compile(r"\d+(?!\d|st|nd|rd|th)", re.I)  # and not 5TH AVE
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d{1,2}")
 _POINT_DECIMAL = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?|\d(?:\.\d+)?e\+?\d\d?")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -33,6 +40,7 @@ class Unfit(Exception):
 @dataclass(frozen=True)
 class Sheet:
     cells: Cells
+    samples: Samples
     columns: dict[str, str]  # the field of each header that has one
 
     def rows(self) -> Iterator[tuple[int, Row, Stated]]:
@@ -45,7 +53,7 @@ class Sheet:
                 if text := clean(row.cells[at]):
                     if type(text) is not Exact and field != "geometry":
                         text = " ".join(text[:LONGEST_CELL].replace("\0", "").split())
-                    stated[field] = f"{stated[field]}, {text}" if field in stated else text
+                    stated[field] = f"{stated[field]}{NEXT_COLUMN}{text}" if field in stated else text
             if stated and row.cells != headers:  # files that were joined repeat their header
                 yield number, row, stated
 
@@ -54,15 +62,13 @@ class Sheet:
             row=number, reason=reason, values=dict(zip(self.cells.headers, row.cells, strict=False))
         )
 
-    def sample(self, header: str) -> list[str]:
-        at = self.cells.headers.index(header)
-        return [text for row in islice(self.cells.rows(), _SAMPLE) if (text := clean(row.cells[at]))]
-
     def unused(self, corrections: Mapping[str, str]) -> list[str]:
         return [one for one in self.cells.headers if one not in self.columns and bare(one) not in corrections]
 
 
 def open_sheet(content: bytes, name: str, fields: Fields, corrections: Mapping[str, str]) -> Sheet:
+    if not content or content.isspace():
+        raise DoorstepError("The file is empty.")
     if is_shapefile(content):
         cells = shapefile_cells(content)
     elif is_features(content):
@@ -71,15 +77,20 @@ def open_sheet(content: bytes, name: str, fields: Fields, corrections: Mapping[s
         cells = html_cells(content)
     else:
         cells = read_cells(content, name, count_known=count_known)
-    sheet = Sheet(cells, map_columns(cells.headers, fields, corrections))
+    first = [row.cells for row in islice(cells.rows(), _SAMPLE)]
+    samples = {
+        header: [text[:LONGEST_CELL] for row in first if (text := clean(row[at]))]
+        for at, header in enumerate(cells.headers)
+    }
+    sheet = Sheet(cells, samples, map_columns(samples, fields, corrections))
     if not {"address", "street"} & set(sheet.columns.values()):
-        shaped = (header for header in sheet.unused(corrections) if _are_addresses(sheet.sample(header)))
+        shaped = (header for header in sheet.unused(corrections) if _are_addresses(samples[header]))
         if header := next(shaped, None):
             sheet.columns[header] = "address"
     return sheet
 
 
-def _are_addresses(texts: list[str]) -> bool:
+def _are_addresses(texts: Sequence[str]) -> bool:
     doors = (door for text in texts for door in read_doors(text)[:1])
     return sum(bool(door.numbers and door.street.type) for door in doors) > len(texts) / 2
 
@@ -87,13 +98,26 @@ def _are_addresses(texts: list[str]) -> bool:
 def address_of(stated: Stated) -> str | None:
     """Whole, from however many columns it is spread over."""
     address, number = stated.get("address"), stated.get("house_number", "").removesuffix(".0").lstrip("0")
-    if not address or (number and not address[0].isdigit()):
-        street = [stated.get("direction"), stated.get("street") or address, stated.get("street_type")]
-        address = " ".join(filter(None, [number, *street])) if street[1] else None
+    if not address or (
+        number and not address.lstrip("0").startswith(number) and not _NUMBERED.match(address)
+    ):
+        address = _put_together(number, stated.get("street") or address, stated)
     if address and (unit := stated.get("unit")) and not address.endswith(f" {unit}"):
         street_line, comma, rest = address.partition(",")
         address = f"{street_line} {unit if ' ' in unit or '#' in unit else f'#{unit}'}{comma}{rest}"
     return address
+
+
+def _put_together(number: str, street: str | None, stated: Stated) -> str | None:
+    if not street:
+        return None
+    fraction, words = stated.get("fraction", ""), street.upper().split()
+    number += f" {fraction}" if "/" in fraction else fraction
+    before, kind, after = (stated.get(part, "") for part in ("direction", "street_type", "direction_after"))
+    # The street's own column may have these too.
+    before = "" if len(words) > 1 and words[0] == before.upper() else before
+    kind, after = ("" if word.upper() in words[1:][-2:] else word for word in (kind, after))
+    return " ".join(filter(None, (number, before, street, kind, after)))
 
 
 def identifier(stated: Stated, field: str) -> str | None:
@@ -109,7 +133,7 @@ def money(stated: Stated, field: str) -> Decimal | None:
     if (text := stated.get(field)) is None:
         return None
     digits = text if text.isascii() and text.isdigit() else re.sub(r"[\s$]|usd", "", fold(text))
-    if digits in ("", "-"):  # how an accountant writes nothing
+    if digits in ("", "-") or NOT_YET_KNOWN.fullmatch(text):  # a dash is how an accountant writes nothing
         return None
     if _EITHER_WAY.fullmatch(digits) and type(text) is not Exact:
         raise Unfit(f"its {field} could have decimals or thousands: {text!r}")

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, select
+from sqlalchemy import Connection, Row, select
 
 from doorstep.catalog.closures import settle_cases
-from doorstep.catalog.counties import LISTS, ONLY
+from doorstep.catalog.counties import LISTS, ONLY, has_roll
 from doorstep.catalog.stored import lock_catalog
 from doorstep.match.parcels.deciding import Verdict, sought
 from doorstep.match.parcels.ids import id_keys, same_id
@@ -32,7 +32,7 @@ def match_signals(home: Home, connection: Connection, signal_ids: Collection[int
     counties = read_counties(connection)
     for county_id, rows in by_county.items():
         verdicts = [_NO_ROLL] * len(rows)
-        if connection.scalar(select(exists().where(parcels.c.county_id == county_id))):
+        if has_roll(connection, county_id):
             records = [
                 sought(row.stated_parcel_id, row.address, row.town, row.postcode, _owners(row.parties))
                 for row in rows

@@ -85,6 +85,10 @@ def decide(record: Sought, candidates: Iterable[Candidate], county: County, leas
     """The candidates share the probability with each other, and with the parcel not being in the roll."""
     judged = [(weight(found), one, found) for one in candidates if (found := _judge(record, one, county))]
     by_id = [entry for entry in judged if "parcel id" in entry[2] and entry[0] > 0]
+    if ids.is_block_and_lot(record.parcel_id or "") and not any(
+        _on_its_street(record, one[1]) for one in by_id
+    ):
+        by_id = []  # they may be a subdivision's, so the address has its say
     ranked = sorted(by_id or judged, key=lambda entry: (-entry[0], entry[1].id))
     total = 1 + sum(math.exp(entry[0]) for entry in ranked)
     evidence: list[dict[str, Any]] = [
@@ -99,6 +103,11 @@ def decide(record: Sought, candidates: Iterable[Candidate], county: County, leas
     is_close = len(ranked) > 1 and ranked[0][0] - ranked[1][0] < 2
     reason = "more than one parcel fits" if is_close else "the best parcel is not a sure match"
     return Verdict("review", reason=reason, evidence=evidence)
+
+
+def _on_its_street(record: Sought, parcel: Candidate) -> bool:
+    streets = {door.street.name for door in record.doors}
+    return any(door.street.name in streets for door in _doors(parcel.address or ""))
 
 
 def _judge(record: Sought, parcel: Candidate, county: County) -> Evidence | None:
@@ -142,9 +151,10 @@ def _compare(ours: Door, theirs: Door, county: County) -> Evidence | None:
 def _compare_ids(stated: str, parcel: Candidate) -> str | None:
     if stated == parcel.parcel_id:
         return "same spelling"
-    if ids.same_id(stated, parcel.parcel_id):
-        return "same"
-    if parcel.block and parcel.lot and ids.same_lot(stated, parcel.parcel_id, parcel.block, parcel.lot):
+    is_its_lot = (
+        parcel.block and parcel.lot and ids.same_lot(stated, parcel.parcel_id, parcel.block, parcel.lot)
+    )
+    if is_its_lot or ids.same_id(stated, parcel.parcel_id):
         return "same block and lot" if ids.is_block_and_lot(stated) else "same"
     return None
 

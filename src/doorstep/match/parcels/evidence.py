@@ -32,6 +32,7 @@ _COMMON_WORDS = (
     "association assoc mortgage federal realty holdings holding properties group street avenue aka etal "
     "deceased iii east west north south"
 )
+_OPPOSITES = re.compile(r"north|south|east|west|(?<=\d)[nsew]$")
 _NOT_A_NAME = frozenset(_COMMON_WORDS.split())
 
 
@@ -87,6 +88,8 @@ def _compare_names(ours: Street, theirs: Street) -> str | None:
     if ours.name == theirs.name:
         return "same"
     if re.findall(r"\d+", ours.name) != re.findall(r"\d+", theirs.name):  # 81st Street is no slip for 82nd
+        return None
+    if _OPPOSITES.sub("", ours.name) == _OPPOSITES.sub("", theirs.name):  # nor Eastview for Westview
         return None
     short, long = sorted((ours, theirs), key=lambda street: len(street.name))
     # A roll's column is too narrow for the name, or a town follows a street that has no type.

@@ -34,7 +34,9 @@ def same_id(stated: str, in_roll: str) -> bool:
     ours, theirs = _groups(stated), _groups(in_roll)
     if _unpadded(ours) == _unpadded(theirs):
         return True
-    if "".join(ours).lstrip("0") != "".join(theirs).lstrip("0"):
+    digits = "".join(ours).lstrip("0")
+    # Block 5 Lot 3 is not parcel 53.
+    if digits != "".join(theirs).lstrip("0") or (is_block_and_lot(stated) and len(ours[-1]) < 3):
         return False
     cuts = [set(accumulate(map(len, groups[:0:-1]))) for groups in (ours, theirs)]
     return cuts[0] <= cuts[1] or cuts[1] <= cuts[0]

@@ -137,7 +137,12 @@ def finish_roll(connection: Connection, survey: Survey, now: datetime) -> None:
     }
     connection.execute(counties.update().filter_by(id=county.id).values(learned))
     # A roll that never names its state has shown it by now. 12 Main Street in another one is another house.
-    elsewhere = (parcels.c.state.is_(None), ~parcels.c.absentee, parcels.c.mail_state != learned["state"])
+    elsewhere = (
+        parcels.c.state.is_(None),
+        parcels.c.mail_state != learned["state"],
+        parcels.c.address.is_not(None),
+        parcels.c.absentee.is_not(True),
+    )
     if learned["state"]:
         connection.execute(
             parcels.update().filter_by(county_id=county.id).where(*elsewhere).values(absentee=True)

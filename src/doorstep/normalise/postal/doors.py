@@ -22,13 +22,17 @@ _UNIT = re.compile(
     rf"(?:\b(?:{'|'.join(UNIT_WORDS)})\b[ .:]*(?:no\b\.?|number|#)?|#) ?"
     rf"([a-z]{{0,3}}-?\d[\w-]*|[a-z]{{1,2}}\b)"
 )
+_BUILDING = re.compile(r"\b(?:bldg|building)\W+\w{1,3}\b(?=\W*(?:unit|apt|apartment|suite|ste|#))")
+_GRID_NUMBER = re.compile(r"([nsew]\d{1,3}) ?([nsew])(\d{3,5}) ")  # W156N11500, as in Wisconsin
+_QUARTER_APART = re.compile(r", ?([ns])\.? ?([ew])\b\.?(?=,|$)")  # K Street, N.W.
 _NO_NUMBER = re.compile(r"^\W*(?:no ?#|no number|n/a|vacant (?:lot|land)(?: on)?|0+\b)\W*")
 # The street may itself be a number, so a second number counts only if a name is left after it.
 _STREET_FOLLOWS = rf"(?= ?[a-z]?[ ,-]| 1/)(?!\W* (?:th|nd|{_TYPE})\b\.?(?! [a-z]+ (?:{_TYPE})\b| [a-z]\b))"
 _NUMBERS = re.compile(
     r"(?<![\w/-])(?P<first>\d{1,6})(?!\d|st\b|nd\b|rd\b|th\b)"
     rf"(?P<more>(?:[a-z]?(?: ?[-/&,] ?|,? and | to | thru | )(?!1/)\d{{1,6}}{_STREET_FOLLOWS})*)"
-    r"(?P<suffix> 1/2?(?= )|-?[a-z](?![a-z'])| [a-df-mp-rt-vx-z](?= \w+\W* \w))?"
+    r"(?P<suffix> 1/2?(?= )|-?[a-z](?![a-z'])| [a-df-mp-rt-vx-z](?! (?:st|street|ave|avenue)\W+[ns][ew]\b)"
+    r"(?= \w\w+\W* \w| \d\W* \w| [nsew]\W* \w))?"
 )
 _BARE_UNIT = re.compile(r"[a-z]{0,2}\d{1,4}[a-z]{0,2}|[a-z]")
 
@@ -43,10 +47,11 @@ class Door(NamedTuple):
 
 def read_doors(address: str) -> list[Door]:
     """One for each address that the text gives the property, such as both of a corner's."""
-    text = fold(address[:LONGEST])
+    text = fold(address[:LONGEST].replace("½", " 1/2"))
     if (plain := _PLAIN.fullmatch(text)) and not _NOT_PLAIN.search(text):  # most rows of a roll
         return [_door((plain[1],), "", plain[2], "")]
-    text = read_locality(text).before
+    text = _QUARTER_APART.sub(r" \1\2", _BUILDING.sub("", read_locality(text).before))
+    text = re.sub(r"^one (?=\w+ \w)", "1 ", text)
     unit = found[1] if (found := _UNIT.search(text.replace("no #", ""))) else ""
     text = _ALIAS.sub(
         lambda alias: f"{alias[0] if alias[0][0].isalpha() and alias[0].endswith(' ') else ''}\n", text
@@ -65,6 +70,8 @@ def read_doors(address: str) -> list[Door]:
 
 def _read_alias(text: str, unit: str) -> Door:
     text = text.strip(" ,:.")
+    if grid := _GRID_NUMBER.match(text):
+        return _door((grid[3].lstrip("0") or "0",), grid[1] + grid[2], text[grid.end() :], unit)
     found = _NUMBERS.search(f"{text} ")
     before = text[: found.start()].split() if found else []
     is_street = found and (

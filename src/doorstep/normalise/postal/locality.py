@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from doorstep.model.text import fold
 from doorstep.normalise.postal.words import STATES
 
 _ZIP_AT_END = re.compile(r"(?<=[\sA-Za-z,.])(\d{5})(?:[- ]?\d{4})?[\s.,-]*$")
@@ -32,8 +33,18 @@ def read_locality(text: str) -> Locality:
     return Locality(text.strip(" ,"), state, postcode)
 
 
+def read_town(text: str) -> Locality:
+    """Of an address's last line, where `ELM OH` needs no comma. A ZIP code's extension may be cut short."""
+    before, state, postcode = read_locality(re.sub(r"(?<=\b[A-Z]{2} \d{5})[- ]\d{0,3}$", "", text))
+    town, _, last = before.rpartition(" ")
+    is_a_town = town and not any(map(str.isdigit, town.rpartition(",")[2]))
+    if not state and is_a_town and len(last) == 2 and state_code(last):
+        return Locality(town, state_code(last), postcode)
+    return Locality(before, state, postcode)
+
+
 def state_code(text: str) -> str | None:
-    return STATES.get(text.lower().replace(".", "").strip())
+    return STATES.get(fold(text).replace(".", ""))
 
 
 def zip_code(text: str) -> str | None:

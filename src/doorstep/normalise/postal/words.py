@@ -13,6 +13,10 @@ TYPES = _spellings(
     "hwy highway, expy expressway expwy, tpke turnpike, trl trail tr, pike pk, aly alley, plz plaza,"
     "loop, sq square, cres crescent, fwy freeway, oval"
 )
+# In a street with no type, one of these ends the name: Fox Run.
+LAST_WORDS = frozenset(
+    ["run", "cove", "cv", "crossing", "xing", "trace", "trce", "walk", "path", "pass", "row", "bend", "bnd"]
+)
 DIRECTIONS = _spellings(
     "n north no, s south so, e east, w west, ne northeast, nw northwest, se southeast, sw southwest"
 )
@@ -20,11 +24,14 @@ ORDINALS = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
     "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 )
+TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 IN_NAMES = _spellings(
     "st saint, fort ft, mount mt, route rt rte, county co cnty, crossing xing, point pt, trace trce,"
     "heights hts, ridge rdg, creek crk, center ctr centre, reverend rev, junior jr, beach bch, cove cv,"
     "grove grv, hollow holw, manor mnr, springs spgs, valley vly, view vw, lake lk, hill hl, bend bnd,"
-    "landing lndg, meadows mdws, estates ests, extension ext, mountain mtn, gardens gdns, harbor hbr"
+    "landing lndg, meadows mdws, estates ests, extension ext, mountain mtn, gardens gdns, harbor hbr,"
+    "village vlg, commons cmns, station sta, glen gln, bluff blf, forest frst, canyon cyn, camino cam,"
+    "avenida avda, hills hls, spring spg, meadow mdw, island is, branch br, brook brk, river riv, ranch rnch"
 ) | {word: str(number) for number, word in enumerate(ORDINALS.split(), 1)}
 UNIT_WORDS = ("unit", "apt", "apartment", "suite", "ste", "condo", "bldg", "building", "lot", "trlr", "space")
 
@@ -35,6 +42,7 @@ _STATES = (
     "MS Mississippi,MO Missouri,MT Montana,NE Nebraska,NV Nevada,NH New Hampshire,NJ New Jersey,"
     "NM New Mexico,NY New York,NC North Carolina,ND North Dakota,OH Ohio,OK Oklahoma,OR Oregon,"
     "PA Pennsylvania,PR Puerto Rico,RI Rhode Island,SC South Carolina,SD South Dakota,TN Tennessee,"
-    "TX Texas,UT Utah,VT Vermont,VA Virginia,WA Washington,WV West Virginia,WI Wisconsin,WY Wyoming"
+    "TX Texas,UT Utah,VT Vermont,VA Virginia,WA Washington,WV West Virginia,WI Wisconsin,WY Wyoming,"
+    "GU Guam,VI Virgin Islands"
 )
 STATES = {name.lower(): entry[:2] for entry in _STATES.split(",") for name in (entry[:2], entry[3:])}
