@@ -164,3 +164,12 @@ def test_a_rejected_row_with_broken_text_is_still_kept(home):
     text = '{"id": 1, "title": "Flat \\ud83d\\u0000", "price": 900, "bedrooms": 777}\n'
     import_text(home, text, "agency.jsonl")
     assert [one["values"]["title"] for one in exported(home, "rejects")] == ["Flat ?"]
+
+
+def test_the_command_names_the_option_for_what_the_prices_leave_unsaid(doorstep, home, tmp_path):
+    (path := tmp_path / "agency.csv").write_text("location,price\n" + "Krzyki,2500\n" * 2)
+    assert "2 prices don't say whether they are for rent" in doorstep("import", path).stderr
+    again = doorstep("import", path, "--transaction", "rent", "--country", "PL", "--city", "Wrocław")
+    assert "don't say" not in again.stderr
+    live = [one for one in exported(home, "listings") if one["status"] == "active"]
+    assert [(one["currency"], one["places"]) for one in live] == [("PLN", ["Krzyki", "Wrocław"])] * 2

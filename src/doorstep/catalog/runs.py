@@ -1,6 +1,8 @@
 """One crawl, check or import, with its counts and its outcome."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -8,6 +10,7 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from doorstep.store.batches import insert_rows
+from doorstep.store.home import Home
 from doorstep.store.schema.collection import runs
 
 Outcome = Literal[
@@ -57,3 +60,18 @@ def end_run(
         "message": message,
     }
     connection.execute(runs.update().filter_by(id=run.id).values(values))
+
+
+@contextmanager
+def ending(home: Home, run: Run) -> Iterator[None]:
+    """Ends the run with the block, as complete, interrupted or failed."""
+    outcome: Outcome = "failed"
+    try:
+        yield
+        outcome = "complete"
+    except KeyboardInterrupt:
+        outcome = "interrupted"
+        raise
+    finally:
+        with home.db.write() as connection:
+            end_run(connection, run, home.now(), outcome)

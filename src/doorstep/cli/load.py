@@ -26,6 +26,7 @@ _SHARES = {
     "repeated": "repeating an earlier row",
     "left_out": "already off the market",
 }
+_UNSAID = {"transaction": "whether they are for rent or for sale", "currency": "their currency"}
 _EVENTS = {"price_changed": "changed price", "relisted": "relisted", "removed": "removed"}
 
 
@@ -49,6 +50,7 @@ def load(
         str | None, typer.Option(metavar="NAME", help="Default: a `source` column, else the file's name.")
     ] = None,
     country: reading.Country = None,
+    city: reading.City = None,
     currency: reading.Currency = None,
     transaction: reading.RentOrSale = None,
     columns: reading.Columns = None,
@@ -69,21 +71,24 @@ def load(
     from doorstep.collect.loading.opening import import_file, stands_alone
     from doorstep.collect.loading.options import File, Placing, Reading
     from doorstep.extract.tables import table_options
+    from doorstep.files import read_file
+    from doorstep.jobs.clock import mind_the_clock
     from doorstep.store.home import open_home
 
     if complete and len(files) > 1:
         raise UsageError("--complete says that one file holds the whole source, so it takes one file.")
     if source is not None and not source.strip():
         raise UsageError("--source needs a name.")
-    table = table_options(columns=columns, mapping=mapping, decimal=decimal, date_order=date_order)
+    table = table_options(columns=columns, mapping=mapping, decimal=decimal, date_order=date_order, city=city)
     how = Reading(hints=reading.hints_from(country, currency, transaction), url=url, table=table)
     placing = Placing(source=source and source.strip(), as_of=as_of, complete=complete, force=force)
     if (url or source or complete) and any(path.is_dir() for path in files):
         raise UsageError("--url, --source and --complete describe one file, and not a folder of pages.")
     with open_home() as home:
+        mind_the_clock(home)
         pages = [one for path in files if path.is_dir() for one in folder_files(path, how)]
         for path in (path for path in files if not path.is_dir()):
-            file = File(path.name, path if path.is_file() else path.read_bytes(), how)  # a pipe is read once
+            file = File(path.name, path if path.is_file() else read_file(path), how)  # a pipe is read once
             if stands_alone(file, placing):
                 pages.append(file)
                 continue
@@ -118,5 +123,8 @@ def _show_result(name: str, loaded: "Loaded") -> None:
     )
     for reject in loaded.first_rejects:
         say(f"  row {reject.row}: {reject.reason}")
+    for option, count in loaded.unsaid.items():
+        if count > counts["read"] / 10:
+            note(f"{count:,} prices don't say {_UNSAID[option]}. Import the file again with --{option}.")
     if loaded.first_rejects:
         note("To fix them: doorstep export rejects --output rejects.csv, edit that file, and import it.")

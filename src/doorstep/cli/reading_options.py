@@ -16,6 +16,9 @@ Country = Annotated[
     str | None,
     typer.Option("--country", metavar="XX", help="The country, where the page or file does not say."),
 ]
+City = Annotated[
+    str | None, typer.Option("--city", metavar="NAME", help="The city, where a table names only districts.")
+]
 Currency = Annotated[
     str | None, typer.Option("--currency", metavar="XXX", help="The currency, where the file does not say.")
 ]

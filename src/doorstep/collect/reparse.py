@@ -11,7 +11,7 @@ from doorstep.catalog.corrections import correct_listings
 from doorstep.catalog.record import Identity, find_listings, identity
 from doorstep.catalog.rejects import close_rejects, reject_key
 from doorstep.catalog.rereading import Evidence, Reading
-from doorstep.catalog.runs import Outcome, Run, end_run, save_progress, start_run
+from doorstep.catalog.runs import Run, ending, save_progress, start_run
 from doorstep.catalog.stored import Row
 from doorstep.collect.landing import Fetched, read_landed
 from doorstep.collect.verdicts import judge
@@ -57,17 +57,9 @@ def reparse(
     with home.db.write() as connection:
         chosen = _chosen_sources(connection, source)
         run = start_run(connection, "reparse", home.now(), source_id=chosen[0]["id"] if source else None)
-    outcome: Outcome = "failed"
-    try:
+    with ending(home, run):
         for one in chosen:
             _reparse_source(_Reparsing(home, profiles, run, report), one)
-        outcome = "complete"
-    except KeyboardInterrupt:
-        outcome = "interrupted"
-        raise
-    finally:
-        with home.db.write() as connection:
-            end_run(connection, run, home.now(), outcome)
     return run
 
 

@@ -16,7 +16,7 @@ from doorstep.catalog.dumps.series import Dump, is_newest
 from doorstep.catalog.dumps.sightings import Seen, remember
 from doorstep.catalog.dumps.storing import Entry, store_rows
 from doorstep.catalog.rejects import find_rejects, keep_rejects, reject_key
-from doorstep.catalog.runs import Outcome, Run, end_run, save_progress, start_run
+from doorstep.catalog.runs import Run, ending, save_progress, start_run
 from doorstep.catalog.sources import source_ids
 from doorstep.collect.loading.options import File
 from doorstep.collect.loading.staging import Staging
@@ -100,16 +100,8 @@ def landing_of(
         run = start_run(connection, "import", home.now(), source_id=source_id, as_of=as_of)
         origin = {"source_id": source_id, "run_id": run.id, "landed_at": home.now()}
         [document_id] = insert_rows(connection, documents, [document | origin])
-    outcome: Outcome = "failed"
-    try:
+    with ending(home, run):
         yield Landing(home, run, document_id, report)
-        outcome = "complete"
-    except KeyboardInterrupt:
-        outcome = "interrupted"
-        raise
-    finally:
-        with home.db.write() as connection:
-            end_run(connection, run, home.now(), outcome)
 
 
 def _keep_bytes(home: Home, file: File) -> Values:

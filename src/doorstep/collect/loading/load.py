@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import PurePath
@@ -15,7 +14,7 @@ from doorstep.catalog.dumps.series import open_dump, same_file
 from doorstep.catalog.sources import source_ids
 from doorstep.collect.loading.landing import Landing, Report, landing_of
 from doorstep.collect.loading.options import File, Placing, Reading
-from doorstep.collect.loading.staging import Record, Staging
+from doorstep.collect.loading.staging import Record, Staging, open_staging
 from doorstep.model import DoorstepError, Reject, UsageError
 from doorstep.store.home import Home
 
@@ -30,6 +29,7 @@ class Loaded:
     counts: Counter[str]
     first_rejects: list[Reject] = field(default_factory=list)
     already: bool = False  # it had been imported before, so nothing was done
+    unsaid: Counter[str] = field(default_factory=Counter)  # prices with no `transaction`, or no `currency`
 
 
 def load_records(
@@ -41,9 +41,10 @@ def load_records(
 ) -> Loaded:
     if placing.as_of and placing.as_of > home.now() + _TIME_ZONES_AHEAD:
         raise UsageError(f"--as-of {placing.as_of:%Y-%m-%d} is in the future.")
-    with closing(Staging()) as staging:
+    with open_staging() as staging:
         left_out: Counter[str] = Counter()
-        staging.add(_placed(records, file.name, placing, left_out, report))
+        unsaid: Counter[str] = Counter()
+        staging.add(_placed(_noting_gaps(records, unsaid), file.name, placing, left_out, report))
         if not staging.rows and not (placing.complete and placing.source):
             raise DoorstepError(f"{file.name} holds no listings to import.")
         names = sorted(staging.rows) or [str(placing.source)]
@@ -53,6 +54,7 @@ def load_records(
             for name in wanted if placing.complete and not placing.force else ():
                 _refuse_a_purge(connection, name, digest, staging, placing)
         if not wanted:
+            home.raw.put(file.read())  # which mends a copy that was damaged or pruned
             return Loaded(names, Counter(rows=staging.rows.total() + left_out.total()), already=True)
         skipped = sum(staging.rows[name] for name in names if name not in wanted)
         with landing_of(home, file, wanted, placing.as_of, report) as landing:
@@ -60,7 +62,15 @@ def load_records(
             landing.run.counts["rows"] = staging.rows.total() + left_out.total()
             for name in wanted:
                 _land(landing, staging, name, digest, file.reading, placing)
-        return Loaded(names, +landing.run.counts, landing.first_rejects)
+        return Loaded(names, +landing.run.counts, landing.first_rejects, unsaid=+unsaid)
+
+
+def _noting_gaps(records: Iterable[Record], unsaid: Counter[str]) -> Iterator[Record]:
+    for record in records:
+        if record.listing.price and not record.reject:
+            unsaid["transaction"] += record.listing.transaction is None
+            unsaid["currency"] += record.listing.currency is None
+        yield record
 
 
 def _placed(

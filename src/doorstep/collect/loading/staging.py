@@ -4,6 +4,7 @@ import pickle
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from doorstep.catalog.dumps.describing import describe, described
 from doorstep.catalog.dumps.lookalikes import is_content_key, key_of, sparing_key
 from doorstep.catalog.dumps.restoring import Past
 from doorstep.catalog.dumps.storing import Entry
-from doorstep.model import Listing, Reject
+from doorstep.model import DoorstepError, Listing, Reject
 from doorstep.store.batches import batches
 
 
@@ -27,14 +28,11 @@ class Record(NamedTuple):
 
 
 class Staging:
-    def __init__(self) -> None:
-        self._db = sqlite3.connect("")  # a private temporary file
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
         self._db.execute("CREATE TABLE good (source, key, row, description, past)")
         self._db.execute("CREATE TABLE bad (source, key, row, reject)")
         self.rows: Counter[str] = Counter()  # by source
-
-    def close(self) -> None:
-        self._db.close()
 
     def add(self, records: Iterable[Record]) -> None:
         """Each listing has its source, its id and its row by now."""
@@ -85,3 +83,15 @@ class Staging:
                 batch, count = {}, 0
         if batch:
             yield batch
+
+
+@contextmanager
+def open_staging() -> Iterator[Staging]:
+    try:
+        with closing(sqlite3.connect("")) as db:  # a private temporary file
+            yield Staging(db)
+    except sqlite3.OperationalError as error:
+        raise DoorstepError(
+            f"The rows can't be staged in the temporary folder ({error}). "
+            "Free some space there, or set TMPDIR."
+        ) from error

@@ -9,11 +9,19 @@ _LARGEST_FLAT_M2 = 50_000
 
 
 def set_placeholders_aside(listing: Listing, headers: dict[str | None, str]) -> None:
-    """A price or floor area of 1 means "not given", as 0 does. `headers` are by field."""
+    """A price or floor area of 1 means "not given", as 0 does. So do no bedrooms, unless in a studio.
+
+    `headers` are by field.
+    """
     for name in ("price", "area_m2"):
         if getattr(listing, name) == 1:
             setattr(listing, name, None)
             listing.attributes[headers.get(name, name)] = "1"
+    if listing.bedrooms == 0 and listing.property_type != "studio":
+        if listing.bathrooms == 0:
+            listing.bedrooms = listing.bathrooms = None
+        elif listing.property_type == "house":
+            listing.bedrooms = None
 
 
 def absurdity(listing: Listing) -> str | None:

@@ -20,15 +20,15 @@ _HEADERS = {
     "house_number_suffix": """toevoeging, huisnummertoevoeging, huisletter, hausnummerzusatz, zusatz,
         house number suffix, house number addition, number suffix""",
     "unit": """unit, unit number, unit no, apt, apt number, apt no, apartment number, apartment no,
-        flat number, flat no, suite, wohnungsnummer, wohnung nr, whg nr, top, puerta, porta, interno,
-        nr lokalu, nr mieszkania, lägenhetsnummer, huoneiston numero, номер квартиры""",
+        flat number, flat no, suite number, suite no, wohnungsnummer, wohnung nr, whg nr, puerta, porta,
+        interno, nr lokalu, nr mieszkania, lägenhetsnummer, huoneiston numero, номер квартиры""",
     "address_2": "address 2, address line 2, addr 2, line 2, street 2, adresszusatz, complemento",
     "address_3": "address 3, address line 3, addr 3, line 3",
     "bare number": "number, no, nr, n, num, nummer, numero, numer",
 }
 PARTS = tuple(part for part in _HEADERS if part != "bare number")
 
-_GROUP = re.compile(r"^(?:\w+\.)*(?:address|location)[._](?=[^\d])(?!line)", re.IGNORECASE)
+_GROUP = re.compile(r"^(?:\w+\.)*(?:address|location)[._/](?=[^\d])(?!line)", re.IGNORECASE)
 _DOOR = re.compile(r"(?!(?:m|ft)2$)(?:.{0,12}\d.{0,8}|[^\W\d])", re.IGNORECASE)
 _NUMBER_FIRST = ("en", "fr")
 
@@ -52,6 +52,8 @@ def find_parts(headers: list[str], samples: list[list[str]], fields: Mapping[int
             part = "house_number" if is_beside_street or _GROUP.match(headers[at]) else None
         if part in ("house_number", "unit") and not all(map(_DOOR.fullmatch, values[:3])):
             continue
+        if part in ("street", "unit") and len(set(values)) <= min(len(values) / 4, 4):
+            continue  # `road` holds "paved", and `apt` a 0 or a 1
         if part and at not in fields and part not in (*fields.values(), *found.values()):
             found[at] = part
     return found

@@ -69,9 +69,11 @@ def read_cells(
     encoding = encoding_of(content)
     try:
         with open_text(content, encoding) as text:
-            is_json = _JSON_START.match(text.read(1000))
-        if is_json:
+            start = text.read(1000)
+        if _JSON_START.match(start):
             return json_cells(content, encoding, name, count_known)
+        if start.lstrip().startswith(("//", "/*", "```", "#")) and re.search(r"\n\s*[\[{]", start):
+            raise DoorstepError("JSON can have no comment or code fence around it. Remove the first line.")
     except UnicodeError as error:
         raise undecodable(error) from error
     return replace(_under_header(delimited_rows(content, encoding), columns, count_known), is_csv=True)

@@ -6,12 +6,25 @@ from collections.abc import Callable
 from doorstep import normalise
 from doorstep.normalise import Locale
 from doorstep.normalise.labels import split_words
+from doorstep.places.wording import is_street, split, words
 
-GUESSABLE = ("url", "photos", "price", "area_m2", "bedrooms", "rooms", "bathrooms", "title")
+GUESSABLE = (
+    "url",
+    "photos",
+    "price",
+    "area_m2",
+    "bedrooms",
+    "rooms",
+    "bathrooms",
+    "title",
+    "address",
+    "transaction",
+)
 
 _IMAGE = re.compile(r"\.(?:jpe?g|png|webp|avif|gif)\b", re.IGNORECASE)
 _DERIVED = re.compile(
-    r"%|\b(?:change|diff|pred\w*|log|ratio|index|rank|score|mean|avg|agent|agency)\b", re.IGNORECASE
+    r"%|\b(?:change|diff|pred\w*|log|ratio|index|rank|score|mean|avg|agent|agency|office|broker|logo|school|station)\b",
+    re.IGNORECASE,
 )
 
 
@@ -42,19 +55,26 @@ def is_page(text: str, _locale: Locale) -> bool:
     return normalise.is_web_url(text) and not _IMAGE.search(text) and text.rstrip("/").count("/") > 2
 
 
+def are_areas(values: list[str]) -> bool:
+    """Whether they are bare names, such as `Fremont`, and not addresses."""
+    names = sum("," not in text and len(text) < 40 and not _has_street(text) for text in values)
+    return names > len(values) * 0.8
+
+
+def _has_street(text: str) -> bool:
+    return any(is_street(words(piece)) for piece in split(text))
+
+
 def _is_sum(text: str, locale: Locale) -> bool:
     return len(text) < 30 and normalise.read_price(text, locale) is not None
 
 
 def _hinted_field(header: str, locale: Locale) -> str | None:
     """`other` for a header that says that its sums or areas are of something else: `Old price`, `Balcony`."""
-    words = locale.words
-    roles, unit, count = (
-        set(words.price_roles.meanings(header)),
-        words.units.find(header),
-        words.counts.find(header),
-    )
-    if _DERIVED.search(header) or roles - {"asking"} or words.area_roles.find(header) in ("plot", "other"):
+    known = locale.words
+    roles = set(known.price_roles.meanings(header))
+    unit, count = known.units.find(header), known.counts.find(header)
+    if _DERIVED.search(header) or roles - {"asking"} or known.area_roles.find(header) in ("plot", "other"):
         return "other"
     hints = [hint for hint in (roles and "price", unit and "area_m2", count) if hint]
     return None if not hints else hints[0] if len(hints) == 1 else "other"
@@ -72,6 +92,10 @@ def _says(field: str, text: str, locale: Locale) -> bool:
         return is_short_sentence and bool(
             normalise.find_counts(text, locale) and normalise.read_property_type(text, locale)
         )
+    if field == "address":
+        return len(text) < 120 and "://" not in text and any(map(str.isdigit, text)) and _has_street(text)
+    if field == "transaction":
+        return len(text) < 12 and bool(normalise.read_transaction(text, locale))
     if field == "area_m2":
         return len(text) < 20 and normalise.read_area(text, locale) is not None
     return len(text) < 16 and field in normalise.find_counts(text, locale)

@@ -1,5 +1,6 @@
 """What a row's title says about fields that the table has no value for."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -15,11 +16,23 @@ def fill_from_headline(listing: Listing, locale: Locale, *, trust_transaction: b
     facts = _facts(headline, locale) if headline and len(headline) <= _LONGEST_HEADLINE else {}
     if listing.bedrooms == 0 and facts.get("bedrooms"):
         listing.bedrooms = None  # portals write 0 where the advertiser left it out
+    if headline and _is_only_an_extra(facts, listing, headline, locale):
+        facts = facts | {"property_type": None}
     for name, value in facts.items():
         if getattr(listing, name) is None and (name != "transaction" or trust_transaction):
             setattr(listing, name, value)
     if listing.property_type in ("land", "commercial", "parking"):
         listing.bedrooms, listing.bathrooms = listing.bedrooms or None, listing.bathrooms or None
+
+
+def _is_only_an_extra(facts: dict[str, Any], listing: Listing, headline: str, locale: Locale) -> bool:
+    """`3 rooms, balcony, garage` is no garage. `Room in a 4 bed house` opens with what it is."""
+    kind = facts.get("property_type")
+    rooms = listing.bedrooms or listing.rooms or facts.get("bedrooms") or facts.get("rooms") or 0
+    if not (kind == "parking" and rooms) and not (kind == "room" and rooms > 1):
+        return False
+    opening = " ".join(re.split(r"[\d,+/|]", headline, maxsplit=1)[0].split()[:3])
+    return normalise.read_property_type(opening, locale) != kind
 
 
 @lru_cache(maxsize=4096)

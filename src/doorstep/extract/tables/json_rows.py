@@ -88,12 +88,12 @@ def _is_lines(content: Content, encoding: str, name: str) -> bool:
         head = file.read(_BLOCK).lstrip()
     if name.lower().endswith((".jsonl", ".ndjson")):
         return head.startswith("{") and not re.match(r"\{\s*[\r\n]", head)
-    return bool(re.match(r"\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", head))
+    return bool(re.match(r"\{[^\r\n]*\},?[ \t]*[\r\n]\s*\{", head))
 
 
 def _lines(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
     for number, line in enumerate(file, 1):
-        if text := line.strip().removeprefix("\ufeff"):
+        if text := line.strip().removeprefix("\ufeff").removesuffix(","):
             try:
                 yield (), number, _DECODER.decode(text)
             except ValueError:
@@ -189,15 +189,29 @@ class _Stream:
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    if not prefix and record.get("type") == "Feature" and "properties" in record:
+    if not prefix and "properties" in record and ("geometry" in record or record.get("type") == "Feature"):
         return _feature(record)
     flat: dict[str, str] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
+        elif isinstance(value, list) and (facts := _labelled(value)):
+            flat |= _flat(facts, f"{prefix}{key}.")
         else:
             flat[prefix + key] = value if isinstance(value, str) else _text(value)
     return flat
+
+
+def _labelled(items: list[Any]) -> dict[str, Any]:
+    """`[{"name": "Rooms", "value": 2}]` as `{"Rooms": 2}`. Empty for any other list."""
+    facts = {}
+    for item in items:
+        match item:
+            case {"label": str(name), "value": value} | {"name": str(name), "value": value}:
+                facts[name] = value.get("label", value) if isinstance(value, dict) else value
+            case _:
+                return {}
+    return facts if len(facts) == len(items) else {}
 
 
 def _feature(feature: dict[str, Any]) -> dict[str, str]:
@@ -205,14 +219,16 @@ def _feature(feature: dict[str, Any]) -> dict[str, str]:
     if feature.get("id") is not None:
         flat.setdefault("id", _text(feature["id"]))
     match feature.get("geometry"):
-        case {"type": "Point", "coordinates": [longitude, latitude, *_]}:
-            flat |= {"latitude": _text(latitude), "longitude": _text(longitude)}
+        case {"coordinates": [str(longitude), str(latitude), *_]}:  # a point; other shapes nest their numbers
+            flat |= {"latitude": latitude, "longitude": longitude}
     return flat
 
 
 def _text(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], Exact):
+        return value[0]
     if isinstance(value, bool):
         return Exact("true" if value else "false")
     return json.dumps(value, ensure_ascii=False) if value else ""

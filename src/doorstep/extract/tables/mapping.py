@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from doorstep import normalise
 from doorstep.extract.tables.address_parts import find_parts
-from doorstep.extract.tables.guessing import GUESSABLE, is_measure, is_page, seems_to_hold, share
+from doorstep.extract.tables.guessing import GUESSABLE, are_areas, is_measure, is_page, seems_to_hold, share
+from doorstep.extract.tables.headers import label_of
+from doorstep.extract.tables.magnitudes import is_price_per_area, lacks_its_scale, scale_in
 from doorstep.extract.tables.options import TableOptions
 from doorstep.model import Transaction, UsageError
-from doorstep.model.plain import LISTING_KEYS
 from doorstep.model.text import fold
-from doorstep.normalise import Label, Locale
+from doorstep.normalise import Locale
 
 _NUMERIC = ("price", "deposit", "service_charge", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms")
 _CHOICES = (
@@ -35,32 +36,15 @@ _INSTEAD = {
     "source": ("url",),
     "rooms": ("bedrooms",),
 }
-# In `address.city` the last part names the field; in `agent.city` it does not.
-_GROUPS = re.compile(
-    r"(?:(?:address|location|geo|coordinates|position|property|listing|details|features|specs|info|data|pricing)\.)+",
-    re.IGNORECASE,
-)
-_WRAPPED = re.compile(r"[._ ](?:value|amount|text|raw|label|name)$", re.IGNORECASE)
-_AREA_UNIT = re.compile(r"(?:area|size|surface)[._ ]?units?$", re.IGNORECASE)
+_ROW_NUMBER = re.compile(r"column 1|unnamed: \d+(?:\.\d+)?|web.scraper.order", re.IGNORECASE)
+_LINK = re.compile(r"//|^/|^www\.|\w/\S*\w$")
+_TOTAL = re.compile(r"(?:amount|total|total.?(?:price|amount))\W*(?:\(.*\))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class Column:
     header: str
     field: str | None  # None: it goes to `attributes`
-
-
-def label_of(header: str, locale: Locale) -> Label | None:
-    if (name := header.lower()) in LISTING_KEYS:
-        return Label(name, -1)
-    if _AREA_UNIT.search(header):
-        return Label("area_unit", 0)
-    group = _GROUPS.match(header)
-    inner = header[group.end() :] if group else header
-    for words in dict.fromkeys([header, inner, _WRAPPED.sub("", inner)]):
-        if (label := normalise.match_label(words, locale)) and (words == header or label.field != "title"):
-            return label
-    return None
 
 
 def map_columns(
@@ -71,30 +55,87 @@ def map_columns(
     options: TableOptions,
     transaction: Transaction | None,
 ) -> list[Column]:
-    """`samples` holds some of each column's values. No field is given to two columns."""
-    fields = _chosen_by_user(headers, options)
+    """`samples` holds some of each column's values. No field but `photos` is given to two columns."""
+    by_user = _chosen_by_user(headers, options)
+    fields = dict(by_user)
     for at, named in _claims(headers, samples, header_locale, transaction):
         fitting = (field for field in (named, *_INSTEAD.get(named, ())) if _fits(field, samples[at], locale))
         field = next(fitting, named if named in _NEVER_GIVEN_UP else None)
+        if field == "address" and field in fields.values() and "location" in headers[at].lower():
+            field = "neighbourhood" if "city" in fields.values() and are_areas(samples[at]) else None
         if at not in fields and field and field not in fields.values():
             fields[at] = field
     fields |= find_parts(headers, samples, fields)
+    unclaimed = [at for at, name in enumerate(headers) if not label_of(name, header_locale)]
     for field in GUESSABLE:
-        if field in fields.values():
+        if field in fields.values() and (field not in ("url", "photos") or field in by_user.values()):
             continue
-        unclaimed = [
-            at for at, name in enumerate(headers) if at not in fields and not label_of(name, header_locale)
-        ]
         found = [
             at
             for at in unclaimed
-            if seems_to_hold(field, headers[at], samples[at][:30], header_locale, locale)
+            if at not in fields
+            and seems_to_hold(field, headers[at], samples[at][:30], header_locale, locale)
             and _fits(field, samples[at], locale)
         ]
-        if len(found) == 1:
+        if field == "url":
+            _choose_url(fields, found, samples)
+        elif field == "photos":
+            fields |= dict.fromkeys(_photo_columns(found, headers, "photos" in fields.values()), field)
+        elif len(found) == 1:
             fields[found[0]] = field
+    if "price" not in by_user.values():
+        _check_price(fields, headers, samples, locale, transaction)
+    for at, name in enumerate(headers):
+        if _ROW_NUMBER.fullmatch(name) and all(text.replace("-", "").isdigit() for text in samples[at]):
+            fields.setdefault(at, "ignore")
     chosen = {at: field for at, field in fields.items() if field != "attributes"}
     return [Column(name, chosen.get(at)) for at, name in enumerate(headers)]
+
+
+def _column_of(field: str, fields: dict[int, str]) -> int | None:
+    return next((at for at, held in fields.items() if held == field), None)
+
+
+def _choose_url(fields: dict[int, str], found: list[int], samples: list[list[str]]) -> None:
+    """Scrapers save the search page's URL beside the listing's own, which varies far more."""
+    best = max(found, key=lambda at: len(set(samples[at])), default=None)
+    named = _column_of("url", fields)
+    if best is not None and (named is None or len(set(samples[best])) >= 2 * len(set(samples[named]))):
+        fields.pop(-1 if named is None else named, None)
+        fields[best] = "url"
+
+
+def _photo_columns(found: list[int], headers: list[str], has_one: bool) -> list[int]:
+    """Numbered columns, such as `photos/0/url`, or else the only one."""
+    numbered = [at for at in found if re.search(r"(?:photo|image|img|picture)\D*\d", headers[at].lower())]
+    if numbered:
+        series = [re.sub(r"\d+", "", headers[at]) for at in numbered]
+        return [at for at, name in zip(numbered, series, strict=True) if name == series[0]]
+    return found if len(found) == 1 and not has_one else []
+
+
+def _check_price(
+    fields: dict[int, str],
+    headers: list[str],
+    samples: list[list[str]],
+    locale: Locale,
+    transaction: Transaction | None,
+) -> None:
+    at, area_at = _column_of("price", fields), _column_of("area_m2", fields)
+    if at is None:
+        return
+    areas = [] if area_at is None else samples[area_at]
+    for other, header in enumerate(headers):
+        is_free = other not in fields and _TOTAL.fullmatch(header)
+        if (
+            is_free
+            and transaction != "rent"
+            and is_price_per_area(samples[at], samples[other], areas, locale)
+        ):
+            fields[other] = fields.pop(at)
+            return
+    if scale_in(headers[at], locale) == 1 and lacks_its_scale(headers[at], samples[at], locale, transaction):
+        del fields[at]
 
 
 def _claims(
@@ -118,7 +159,7 @@ def _chosen_by_user(headers: list[str], options: TableOptions) -> dict[int, str]
         matches = [at for at, name in enumerate(headers) if fold(name) == fold(header)]
         if not matches:
             raise UsageError(f"--map names no column {header!r}. The columns are: {', '.join(headers)}.")
-        if field in fields.values() and field not in ("attributes", "ignore"):
+        if field in fields.values() and field not in ("attributes", "ignore", "photos"):
             raise UsageError(f"--map gives {field} to two columns.")
         fields[headers.index(header) if header in headers else matches[0]] = field
     return fields
@@ -129,6 +170,10 @@ def _fits(field: str, values: list[str], locale: Locale) -> bool:
         return True
     if field == "neighbourhood":
         return share(is_measure, values, locale) < 0.5
+    if field in ("url", "photos") and share(lambda text, _: bool(_LINK.search(text)), values, locale) < 0.5:
+        return False
+    if field == "address":  # not an id, or coordinates
+        return share(lambda text, _: any(map(str.isalpha, text)), values, locale) >= 0.5
     if field in ("url", "external_id"):  # not the search page's URL, or an id that a whole batch shares
         return len(set(values)) > len(values) / 5
     if field == "area_m2" and share(is_measure, values, locale) >= 0.5:

@@ -8,7 +8,7 @@ from doorstep.model import UsageError
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.normalise.dates import DateOrder
 
-FIELDS = (*LISTING_KEYS, *PARTS, "ignore")
+FIELDS = (*LISTING_KEYS, *PARTS, "position", "ignore")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -18,6 +18,7 @@ class TableOptions:
     decimal: str | None = None
     date_order: DateOrder | None = None
     source: str | None = None
+    city: str | None = None
 
 
 def table_options(
@@ -27,6 +28,7 @@ def table_options(
     decimal: str | None = None,
     date_order: DateOrder | None = None,
     source: str | None = None,
+    city: str | None = None,
 ) -> TableOptions:
     """From the options as they are typed: `--columns a,b,c` and `--map HEADER=FIELD`."""
     if decimal not in (None, ".", ","):
@@ -37,6 +39,7 @@ def table_options(
         decimal=decimal,
         date_order=date_order,
         source=source,
+        city=(city or "").strip() or None,
     )
 
 

@@ -9,14 +9,17 @@ from doorstep import normalise
 from doorstep.extract.tables.absurd import absurdity, set_placeholders_aside
 from doorstep.extract.tables.address_parts import PARTS, whole_address
 from doorstep.extract.tables.content_id import content_key
+from doorstep.extract.tables.context import Context, fill_place, fill_transaction
 from doorstep.extract.tables.exported import ATTRIBUTE
 from doorstep.extract.tables.headline import fill_from_headline
 from doorstep.extract.tables.mapping import Column
 from doorstep.extract.tables.rows import Cells, Row
+from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.values import Reading
 from doorstep.model import Hints, Listing, Reject
 from doorstep.normalise import Locale
 
+_UNIT_OF = {"area_unit": "area_m2", "plot_unit": "plot_m2"}
 _SUMMARIES = frozenset(
     ["total", "totals", "grand total", "subtotal", "sum", "average", "totaal", "summe", "gesamt"]
 )
@@ -37,23 +40,34 @@ class Table:
     source: str | None  # the user's, which overrides a column
     fallback_source: str
     is_export: bool
+    context: Context
 
     def records(self) -> Iterator[Listing | RejectedRow]:
         """Streams the file, from its start on each call."""
         occurrences: Counter[tuple[str | None, str]] = Counter()
         plan = self._plan()
         fields = [column.field for column in self.columns]
-        unit_at = fields.index("area_unit") if "area_unit" in fields and "area_m2" in fields else None
+        units = [
+            (fields.index(area), fields.index(unit))
+            for unit, area in _UNIT_OF.items()
+            if unit in fields and area in fields
+        ]
+        telling = [at for at, field in enumerate(fields) if field in ("property_type", "availability")]
         parts = {field: at for at, field in enumerate(fields) if field in PARTS}
         headers = {column.field: column.header for column in self.columns}
         for number, row in enumerate(self.cells.rows(), 1):
-            cells = row.cells if unit_at is None else _with_unit(row.cells, fields.index("area_m2"), unit_at)
+            cells = row.cells
+            for area_at, unit_at in units:
+                cells = _with_unit(cells, area_at, unit_at)
             listing, problem = self._read(cells, plan)
             if parts:
                 split = {part: cells[at] for part, at in parts.items()}
                 listing.address = whole_address(listing.address, split, self.locale)
             if not self.is_export:
                 set_placeholders_aside(listing, headers)
+                if not self.hints.transaction:
+                    fill_transaction(listing, [cells[at] for at in telling], self.context, self.locale)
+            fill_place(listing, self.context)
             problem = row.problem or self._is_no_listing(row) or problem or normalise.problem_with(listing)
             listing.row = number
             normalise.finish(listing, self.locale, self.hints)
@@ -69,7 +83,7 @@ class Table:
         return [
             (at, column.header.removeprefix(ATTRIBUTE), column.field, read)
             for at, (column, read) in enumerate(zip(self.columns, self.readers, strict=True))
-            if column.field not in ("ignore", "area_unit", *PARTS)
+            if column.field not in ("ignore", *_UNIT_OF, *PARTS)
         ]
 
     def _read(
@@ -85,6 +99,8 @@ class Table:
             for name, value in found.items():
                 if name == "attributes":
                     attributes |= value
+                elif name == "photos":
+                    values[name] = [*values.get(name, ()), *value]
                 elif name == own_field or name not in values:  # a field's own column wins
                     values[name] = value
             if leftover:
@@ -122,5 +138,5 @@ class Table:
 
 def _with_unit(cells: list[str], area_at: int, unit_at: int) -> list[str]:
     area = cells[area_at].strip()
-    with_unit = f"{area} {cells[unit_at].replace('_', ' ')}" if area[-1:].isdigit() else area
+    with_unit = f"{area} {clean(cells[unit_at]).replace('_', ' ')}" if area[-1:].isdigit() else area
     return [*cells[:area_at], with_unit, *cells[area_at + 1 :]]

@@ -7,10 +7,15 @@ from pathlib import PurePath
 
 from doorstep import normalise
 from doorstep.extract.tables.cells import read_cells
+from doorstep.extract.tables.context import context_of
 from doorstep.extract.tables.exported import export_columns, export_reader, is_export
-from doorstep.extract.tables.mapping import Column, label_of, map_columns
+from doorstep.extract.tables.guessing import is_page, share
+from doorstep.extract.tables.headers import label_of
+from doorstep.extract.tables.magnitudes import area_unit
+from doorstep.extract.tables.mapping import Column, map_columns
 from doorstep.extract.tables.notation import decide_notations
 from doorstep.extract.tables.options import TableOptions
+from doorstep.extract.tables.positions import holds_positions
 from doorstep.extract.tables.records import Table
 from doorstep.extract.tables.rows import Cells, Content
 from doorstep.extract.tables.text import clean
@@ -55,11 +60,14 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
     else:
         header_locale, locale = _locales(cells.headers, samples, hints)
         columns = map_columns(cells.headers, samples, header_locale, locale, options, hints.transaction)
+        columns = _with_position(columns, sample)
         _require_listing_columns(columns, has_rows=bool(sample))
         hints = _with_transaction_of_header(hints, columns, header_locale)
         locale = _with_currency_of_prices(locale, columns, samples)
     notations = decide_notations(cells, columns, locale, options) if not own_export else {}
-    readers = [cell_reader(column, locale, notations.get(at)) for at, column in enumerate(columns)]
+    by_field = {column.field: values for column, values in zip(columns, samples, strict=True) if column.field}
+    unit = area_unit({column.field: column.header for column in columns if column.field}, by_field, locale)
+    readers = [cell_reader(column, locale, notations.get(at), unit) for at, column in enumerate(columns)]
     if own_export:
         readers = [export_reader(*pair, is_csv=cells.is_csv) for pair in zip(columns, readers, strict=True)]
     return Table(
@@ -71,6 +79,7 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
         source=options.source,
         fallback_source=PurePath(name).stem,
         is_export=own_export,
+        context=context_of({} if own_export else by_field, options.city, locale),
     )
 
 
@@ -97,13 +106,23 @@ def _locales(headers: list[str], samples: list[list[str]], hints: Hints) -> tupl
 
 def _only_country(headers: list[str], samples: list[list[str]]) -> str | None:
     """The country, if a country column names just one, or else all URLs are in one."""
-    for field in ("country", "url"):
-        for header, values in zip(headers, samples, strict=True):
-            if values and normalise.field_for_label(header, locale_for()) == field:
-                hosts = (normalise.country_of_host(normalise.source_of(url)) for url in values)
-                found = set(hosts if field == "url" else map(normalise.country_code, values))
-                return found.pop() if len(found) == 1 else None
-    return None
+    locale = locale_for()
+    for header, values in zip(headers, samples, strict=True):
+        if values and (label := label_of(header, locale)) and label.field == "country":
+            found = set(map(normalise.country_code, values))
+            return found.pop() if len(found) == 1 else None
+    columns = (values for values in samples if share(is_page, values[:10], locale) > 0.7)
+    found = {normalise.country_of_host(normalise.source_of(url)) for url in next(columns, ())}
+    return found.pop() if len(found) == 1 else None
+
+
+def _with_position(columns: list[Column], sample: list[list[str]]) -> list[Column]:
+    if {"latitude", "position"}.isdisjoint(column.field for column in columns):
+        for at, (header, field) in enumerate((column.header, column.field) for column in columns):
+            cells = [row[at] for row in sample if clean(row[at])]
+            if field in (None, "address") and holds_positions(header, cells):
+                return [*columns[:at], Column(header, "position"), *columns[at + 1 :]]
+    return columns
 
 
 def _require_listing_columns(columns: list[Column], *, has_rows: bool) -> None:

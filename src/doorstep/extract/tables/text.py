@@ -1,8 +1,11 @@
 """A cell's text without the markup and placeholders that scrapers and spreadsheets leave in it."""
 
+import ast
 import html
 import re
 import unicodedata
+import warnings
+from itertools import pairwise
 
 from doorstep.extract.tables.rows import Exact
 
@@ -12,9 +15,9 @@ _TAG = re.compile(
 _BREAK = re.compile(r"<(?:br|/p|/div|/li|/h\d)\b[^<>]*>", re.I)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _ENTITY = re.compile(r"&#?\w{2,8};")
-_KEPT_AS_TEXT = re.compile(
-    r'="([^"]*)"|\'([=+@\d-].*)|\[\'([^\']*)\'\]', re.S
-)  # ="007", '007, ['a list of one']
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"|\'([=+@\d-].*)', re.S)  # ="007", '007
+_LITERAL = re.compile(r"""\[[^{]*\]|\(u?['"].*,.*\)|b'.*'|b".*\"""", re.S)
+_LONGEST_LITERAL = 100_000
 _NOTHING = frozenset(
     [
         "-",
@@ -35,17 +38,30 @@ _NOTHING = frozenset(
         "\\n",
         "[]",
     ]
-) | {"unknown", "undefined", "not specified", "#n/a", "#value!", "#ref!", "#div/0!"}
+) | {
+    "unknown",
+    "undefined",
+    "not specified",
+    "#n/a",
+    "#value!",
+    "#ref!",
+    "#div/0!",
+    "no information",
+    "no_information",
+    "inf",
+}
 
 
-def clean(cell: str) -> str:
-    """Empty for a cell that only says that it has no value."""
+def clean(cell: str, gap: str = " ") -> str:
+    """Empty for a cell that only says that it has no value. `gap` goes between the items of a list."""
     if not cell or type(cell) is Exact:
         return cell
     text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip()
     if "\x1b" in text:
         text = _COLOUR_CODE.sub("", text)
-    if text[:1] in "='[" and (kept := _KEPT_AS_TEXT.fullmatch(text)):
+    if text[-1:] in "])'\"" and (items := _items(text)) is not None:
+        text = _joined([item for item in map(clean, items) if item], gap)
+    if text[:1] in "='" and (kept := _KEPT_AS_TEXT.fullmatch(text)):
         text = kept[kept.lastindex or 0]
     if "<" in text and _TAG.search(text):
         from selectolax.lexbor import LexborHTMLParser
@@ -56,4 +72,33 @@ def clean(cell: str) -> str:
     elif "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = text.strip().replace("\r\n", "\n")
-    return "" if len(text) < 14 and text.lower() in _NOTHING else text
+    return "" if len(text) < 15 and text.lower() in _NOTHING else text
+
+
+def _items(text: str) -> list[str] | None:
+    """Of a list, tuple or bytes as Python prints them, which is how scrapers leave what a selector found."""
+    if len(text) > _LONGEST_LITERAL or not _LITERAL.fullmatch(text):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about escapes that Python does not know
+            found = ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    items = []
+    for node in found.elts if isinstance(found, ast.List | ast.Tuple) else [found]:
+        match node:
+            case ast.Constant(bytes(value)):
+                items.append(value.decode(errors="replace"))
+            case ast.Constant(str(value)):
+                items.append(value)
+            case ast.Constant() | ast.UnaryOp(ast.USub(), ast.Constant()) | ast.Name("nan" | "null"):
+                items.append(ast.unparse(node))
+            case _:
+                return None
+    return items
+
+
+def _joined(items: list[str], gap: str) -> str:
+    """Two numbers are kept apart, or `[120, 130]` would read as one with a space for its thousands."""
+    rest = (f"{', ' if one[-1].isdigit() and two[0].isdigit() else gap}{two}" for one, two in pairwise(items))
+    return "".join([*items[:1], *rest])

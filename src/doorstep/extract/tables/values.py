@@ -9,13 +9,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from doorstep import normalise
+from doorstep.extract.tables.magnitudes import scale_in
 from doorstep.extract.tables.mapping import Column
 from doorstep.extract.tables.notation import AREAS, DATES, MONEY, TWO_WAY_NUMBER
+from doorstep.extract.tables.positions import read_position
 from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.text import clean
 from doorstep.normalise import Locale
 from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
-from doorstep.normalise.labels import split_words
 from doorstep.normalise.prices import find_prices_or_number
 
 _MEASURES = (*MONEY, *AREAS, "bedrooms", "rooms", "bathrooms")
@@ -24,8 +25,9 @@ _STRICT = ("price", *AREAS, "bedrooms", "rooms", "bathrooms", "latitude", "longi
 _MOSTLY_DISTINCT = ("external_id", "url", "description", "photos", "places", "latitude", "longitude")
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][+-]?0?\d{1,2}")
 _NEGATIVE = re.compile(r"[^\w\s.,-]{0,3}[-−][^\w\s]?\d|\([^\w\s]?[\d.,]+\)$")
-_SCALE_SIGN = re.compile(r"[万萬]|thousands|x ?1[.,]?000\b|(?<![\d.,])['(]000s?\)")
 _BARE_RANGE = re.compile(r"(\d[\d.,]{2,12}) ?[-–] ?\d[\d.,]{2,12}")
+_GLUED = re.compile(r"\d[\d\s.,]*(?:zł|Kč|lei|лв|грн)(?=\w)")  # two elements' texts, run together
+_FIVE_DIGIT_POSTCODES = ("US", "DE", "FR", "ES", "IT", "FI", "MX", "TR")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _URL = re.compile(r'https?://[^\s"]+')
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
@@ -40,15 +42,19 @@ class Reading(NamedTuple):
 _EMPTY = Reading({})
 
 
-def cell_reader(column: Column, locale: Locale, notation: str | None) -> Callable[[str], Reading]:
+def cell_reader(
+    column: Column, locale: Locale, notation: str | None, unit: str | None = None
+) -> Callable[[str], Reading]:
+    """`unit` is that of the table's areas, where neither they nor their header state one."""
     field, header = column.field, column.header
-    scale = _scale_in(header, locale) if field in MONEY else 1
+    label = f"{header} ({unit})" if unit and field in AREAS else header
+    scale = scale_in(header, locale) if field in MONEY else 1
 
     if scale > 1:
         notation = notation or locale.decimal  # in millions, 1.250 is one and a quarter
 
     def read(cell: str) -> Reading:
-        text = clean(cell)
+        text = cell if field == "places" else clean(cell, ", " if field in (None, "address") else " ")
         if not text:
             return _EMPTY
         if field is None:
@@ -59,8 +65,8 @@ def cell_reader(column: Column, locale: Locale, notation: str | None) -> Callabl
             return Reading({}, problem=f"{header} was rounded by a spreadsheet: {text!r}")
         if field == "url" and text.startswith("/") and not text.startswith("//"):
             return Reading({"external_id": normalise.external_id_of(text)}, text)  # no host, but still an id
-        if values := _values(field, text, locale, header, notation):
-            if scale > 1 and _scale_in(text, locale) == 1:
+        if values := _values(field, text, locale, label, notation):
+            if scale > 1 and scale_in(text, locale) == 1:
                 values[field] *= scale
             return Reading(values)
         if _is_unreadable(field, text, locale):
@@ -75,9 +81,14 @@ def _values(field: str, text: str, locale: Locale, header: str, notation: str | 
         read = normalise.read_datetime if field == "listed_at" else normalise.read_date
         moment = read(_as_date(text), locale, cast(DateOrder | None, notation))
         return {field: moment} if moment else {}
+    if field == "position":
+        return read_position(text, header)
     if field in _MEASURES:
-        return normalise.read_field(field, _as_number(text, notation), locale, header)
-    if field in ("photos", "places") and text.startswith('["'):
+        values = normalise.read_field(field, _as_number(text, notation), locale, header)
+        if not values and field == "price" and (glued := _GLUED.match(text)):
+            return normalise.read_field(field, _as_number(glued[0], notation), locale, header)
+        return values
+    if field == "places" and text.startswith('["'):
         return normalise.read_field(field, _as_list(text), locale)
     if field == "photos" and text.startswith("[{"):
         return normalise.read_field(field, _URL.findall(text), locale)
@@ -85,16 +96,9 @@ def _values(field: str, text: str, locale: Locale, header: str, notation: str | 
         return {field: f"https://{text}"} if text.startswith("www.") else {}
     if field in ("external_id", "postcode") and text.endswith(".0") and text[:-2].isdigit():
         text = text[:-2]  # pandas turns whole numbers with gaps into floats
+    if field == "postcode" and locale.country in _FIVE_DIGIT_POSTCODES and re.fullmatch(r"\d{3,4}", text):
+        text = text.zfill(5)  # and spreadsheets drop their leading zeros
     return normalise.read_field(field, str(text), locale, header)
-
-
-def _scale_in(text: str, locale: Locale) -> int:
-    """100,000 for `Price (lakhs)`. The `m` of `p/m` and `€/m²` is no million."""
-    flat = normalise.flatten(split_words(text))
-    if found := _SCALE_SIGN.search(flat):
-        return 10_000 if found[0] in "万萬" else 1000
-    hits = [hit for hit in locale.words.multipliers.scan(flat) if flat[: hit.start][-1:] not in ("/", ".")]
-    return next((int(hit.meaning) for hit in hits if flat[hit.end :][:1] not in ("2", ".")), 1)
 
 
 def _as_number(text: str, decimal: str | None) -> str | Decimal:
@@ -129,6 +133,7 @@ def _is_unreadable(field: str, text: str, locale: Locale) -> bool:
         return bool(NUMERIC_DATE.match(text) or _ISO_DATE.match(text)) and not text.startswith("0000")
     if (
         field not in _STRICT
+        or (field not in MONEY and text[0] in "<>")
         or normalise.is_on_request(text, locale)
         or normalise.read_number(text, locale) == 0
     ):

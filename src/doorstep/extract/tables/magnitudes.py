@@ -1,0 +1,74 @@
+"""The unit and scale of a column's numbers, from its header or else from their size."""
+
+import logging
+import re
+from collections.abc import Mapping
+from statistics import median
+
+from doorstep import normalise
+from doorstep.model import Transaction
+from doorstep.normalise import Locale
+from doorstep.normalise.areas import usual_area_unit
+from doorstep.normalise.labels import split_words
+
+log = logging.getLogger(__name__)
+
+# Floor area for each bedroom: few homes have over 120 m² of it, or under 250 sq ft.
+_MOST_M2, _LEAST_FT2 = 120, 250
+_COUNTED_IN_LAKHS = ("INR", "PKR", "BDT", "NPR")
+_ENOUGH = 20
+_SCALE_SIGN = re.compile(r"[万萬]|thousands|x ?1[.,]?000\b|(?<![\d.,])['(]000s?\)")
+
+
+def scale_in(text: str, locale: Locale) -> int:
+    """100,000 for `Price (lakhs)`. The `m` of `p/m` and `€/m²` is no million."""
+    flat = normalise.flatten(split_words(text))
+    if found := _SCALE_SIGN.search(flat):
+        return 10_000 if found[0] in "万萬" else 1000
+    hits = [hit for hit in locale.words.multipliers.scan(flat) if flat[: hit.start][-1:] not in ("/", ".")]
+    return next((int(hit.meaning) for hit in hits if flat[hit.end :][:1] not in ("2", ".")), 1)
+
+
+def area_unit(headers: Mapping[str, str], samples: Mapping[str, list[str]], locale: Locale) -> str | None:
+    """The unit of areas that state none, if not their country's. Both mappings are by field."""
+    if locale.country and usual_area_unit(locale.country) == "m2":
+        return None
+    if stated := locale.words.units.find(split_words(headers.get("area_m2", ""))):
+        return stated if stated == "ft2" else None
+    area = _median(samples.get("area_m2", []), "area_m2", locale)
+    bedrooms = _median(samples.get("bedrooms", []), "bedrooms", locale)
+    if area is None or bedrooms is None:
+        return None
+    each = area / max(bedrooms, 1)
+    return "ft2" if each >= _LEAST_FT2 else "m2" if each <= _MOST_M2 and area < _LEAST_FT2 else None
+
+
+def is_price_per_area(prices: list[str], totals: list[str], areas: list[str], locale: Locale) -> bool:
+    """Whether the column that is headed as the price, times the area, gives another."""
+    price, total = (_median(values, "price", locale) for values in (prices, totals))
+    area = _median(areas, "area_m2", locale)
+    return bool(price and total and area and area > 20 and 0.5 < total / (price * area) < 2)
+
+
+def lacks_its_scale(header: str, prices: list[str], locale: Locale, transaction: Transaction | None) -> bool:
+    """Homes for sale at 72 are in lakhs, thousands or millions, and nothing says which."""
+    if len(prices) < _ENOUGH or not (transaction == "sale" or locale.currency in _COUNTED_IN_LAKHS):
+        return False
+    if not 1 < (usual := _median(prices, "price", locale) or 0) < 1000:
+        return False
+    log.warning(
+        "Column %r is not read as the price, as no home costs %g. Put its scale in its header, such as "
+        "'%s (thousands)', or add --map '%s=price' to take it as it is.",
+        *(header, usual, header, header),
+    )
+    return True
+
+
+def _median(values: list[str], field: str, locale: Locale) -> float | None:
+    """Of prices, or else of the number that each value starts with."""
+    if field == "price":
+        numbers = [price.amount for text in values[:50] if (price := normalise.read_price(text, locale))]
+    else:
+        words = (text.split()[0] for text in values[:50])
+        numbers = [number for word in words if (number := normalise.read_number(word, locale)) is not None]
+    return float(median(numbers)) if numbers else None
