@@ -3,9 +3,11 @@ import json
 import re
 from datetime import UTC, datetime
 
+import geopandas
 import pytest
 
 from tests.support.marks import sqlite_only
+from tests.support.places import geojson, square
 
 pytestmark = sqlite_only
 
@@ -63,6 +65,25 @@ def test_market_shows_the_latest_period_with_trends(doorstep, two_weeks):
     assert index.startswith("Price index: 108.1")
     assert missed == "Not collected in this week: agency"
     assert "No place is called" in doorstep("market", "--place", "Atlantis", status=2).stderr
+
+
+def test_market_maps_the_latest_period_on_boundaries_or_centres(doorstep, two_weeks, town, tmp_path):
+    town.see({"pijp": 900}, neighbourhood="De Pijp")
+    (drawn := tmp_path / "drawn.geojson").write_text(geojson(square("De Pijp", 4.89, 52.35, 0.01)))
+    doorstep("places", "import", drawn, "--city", "Amsterdam")
+    for path in (tmp_path / "market.gpkg", tmp_path / "market.geojson"):
+        doorstep("market", "--output", path)
+        frame = geopandas.read_file(path).set_index("place")
+        assert (frame.crs.to_epsg(), frame.week.nunique(), frame.active["De Pijp"]) == (4326, 1, 1)
+        shapes = frame.geom_type.dropna().to_dict()
+        assert shapes == {"Amsterdam": "Point", "Zuid": "Point", "De Pijp": "Polygon"}
+
+
+def test_market_shows_only_the_largest_places_unless_asked(doorstep, town):
+    for letter in "abcdefghijklmno":
+        town.see({letter: 900}, city=f"{letter * 4}dorp".title())
+    assert "and 3 smaller places, which --inside shows" in doorstep("market").stdout
+    assert "Oooodorp" in doorstep("market", "--inside").stdout
 
 
 def test_market_says_when_there_is_nothing(doorstep):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from doorstep.cli.console import say, show_table
+from doorstep.cli.console import note, say, show_table
 from doorstep.exports.table import Table
 from doorstep.market.overview import Line, Section
 
@@ -23,6 +23,7 @@ _HEADERS = (
     "year",
     "trend",
 )
+_PLACES_SHOWN = 12
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -30,11 +31,22 @@ def show_plainly(table: Table) -> None:
     show_table(table.names, ([row[name] for name in table.names] for row in table.rows))
 
 
-def show_section(section: Section) -> None:
+def show_sections(sections: Sequence[Section], *, every_place: bool) -> None:
+    for section in sections:
+        _show_section(section, every_place)
+    if not sections:
+        note("No homes were on the market there and then. See: doorstep crawl, doorstep import")
+
+
+def _show_section(section: Section, every_place: bool) -> None:
     whole = section.lines[0].row
+    inner = sum(line.row.place_key != whole.place_key for line in section.lines)  # last, the largest first
+    left_out = inner - _PLACES_SHOWN if inner > _PLACES_SHOWN + 1 and not every_place else 0
     when = f"{whole.period} of {whole.week}" + (", partial" if whole.partial else "")
     say(f"{whole.place}: {whole.terms.describe()}; {when}")
-    _show_columns([_HEADERS, *map(_cells, section.lines)])
+    _show_columns([_HEADERS, *map(_cells, section.lines[: len(section.lines) - left_out])])
+    if left_out:
+        say(f"and {left_out:,} smaller places, which --inside shows")
     if len(section.price_index) > 1:
         first, last = section.price_index[0], section.price_index[-1]
         trend = sparkline([point.price_index for point in section.price_index[-26:]])

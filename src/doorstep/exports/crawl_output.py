@@ -12,10 +12,11 @@ from sqlalchemy import ColumnElement, Connection, select
 from doorstep.catalog.runs import Run
 from doorstep.exports import columns
 from doorstep.exports.datasets import Query, Request, listing_query, reject_query, snapshot
-from doorstep.exports.formats import choose_format, is_flat, replacing, save_table
+from doorstep.exports.formats import choose_format, is_flat, save_table
 from doorstep.exports.reading_back import read_back
 from doorstep.exports.spreading import spread
 from doorstep.exports.table import Column, Format, Row, Table
+from doorstep.files import replacing
 from doorstep.model import UsageError
 from doorstep.model.filters import Filters
 from doorstep.store.home import Home

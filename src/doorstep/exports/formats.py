@@ -1,15 +1,13 @@
 """The formats, and how a table gets to a file."""
 
-import os
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple
 
 from doorstep.exports.table import Format, Row, Table
+from doorstep.files import replacing
 from doorstep.model import UsageError
 
 
@@ -60,30 +58,10 @@ def write_table(table: Table, format: Format, file: IO[bytes]) -> int:
             count += 1
             yield row
 
-    writer(Table(table.name, table.columns, counted()), file)
+    writer(replace(table, rows=counted()), file)
     return count
 
 
 def save_table(table: Table, format: Format, path: Path) -> int:
     with replacing(path) as file:
         return write_table(table, format, file)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole."""
-    if path.exists() and not path.is_file():  # a pipe or a device can't be replaced
-        with path.open("wb") as stream:
-            yield stream
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".doorstep-") as scratch:
-        partial = Path(scratch) / path.name
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, partial)
-        partial.replace(path)

@@ -4,11 +4,15 @@ from datetime import date
 
 from sqlalchemy import Connection
 
-from doorstep.exports.table import Column, Table
-from doorstep.market import MarketRow, Span, every_row, price_index, series
+from doorstep.catalog.gazetteer import stored_gazetteer
+from doorstep.exports.table import Column, Format, Table
+from doorstep.market import MarketRow, Span, every_row, latest_period, price_index, series
 from doorstep.market.figures import COUNTS, MEASURES
 from doorstep.market.periods import first_day, number_of
 from doorstep.model.cells import Kind
+from doorstep.places import Place
+
+MAPS = ("geojson", "gpkg")
 
 _KINDS: dict[str, Kind] = {
     "week": "date",
@@ -16,20 +20,34 @@ _KINDS: dict[str, Kind] = {
     "not_collected": "list",
     **dict.fromkeys(("bedrooms", "homes", *COUNTS), "integer"),
     **dict.fromkeys(("change_on_period", "change_on_year", "price_index", *MEASURES), "number"),
+    **dict.fromkeys(("latitude", "longitude"), "number"),
 }
 _INDEX = ("week", "place", "transaction", "currency", "price_period", "price_index", "homes")
 
 
 def market_table(
-    connection: Connection, place_key: str, span: Span, day: date | None, *, inside: bool
+    connection: Connection, place_key: str, span: Span, day: date | None, format: Format, *, inside: bool
 ) -> Table:
-    """Every period, or the one that holds `day`."""
+    """Every period, or the one that holds `day`. A map has one, by default the latest."""
+    if format in MAPS:
+        day = day or latest_period(connection, place_key, span)
     rows = (every_row if inside else series)(connection, place_key, span, since=day, split=True)
     only = day and first_day(span, number_of(span, day))
     wanted = (
         row._asdict() | {"not_collected": list(row.not_collected)} for row in rows if only in (None, row.week)
     )
-    return Table("market", _columns(MarketRow._fields), wanted)
+    if format not in (*MAPS, "parquet"):
+        return Table("market", _columns(MarketRow._fields), wanted)
+    gazetteer = stored_gazetteer(connection)
+    placed = (row | _position(gazetteer.get(row["place_key"])) for row in wanted)
+    columns = _columns((*MarketRow._fields, "latitude", "longitude"))
+    return Table("market", columns, placed, has_boundaries=format in MAPS)
+
+
+def _position(place: Place | None) -> dict[str, object]:
+    if place is None or place.centre is None:
+        return {}
+    return {"latitude": place.centre[0], "longitude": place.centre[1], "boundary": place.boundary}
 
 
 def index_table(connection: Connection, place_key: str, span: Span) -> Table:

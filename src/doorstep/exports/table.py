@@ -20,6 +20,7 @@ class Table:
     name: str  # of its sheet or layer
     columns: Sequence[Column]
     rows: Iterable[Row]  # a key that is absent is an unknown value
+    has_boundaries: bool = False  # a row's `boundary`, a GeoJSON geometry, then stands in for its point
 
     @property
     def names(self) -> list[str]:

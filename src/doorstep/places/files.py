@@ -5,6 +5,7 @@ from pathlib import Path
 
 import chardet
 
+from doorstep.files import read_file
 from doorstep.model import DoorstepError
 from doorstep.places.features import read_features
 from doorstep.places.gazetteer import Gazetteer
@@ -41,7 +42,7 @@ def read_places(
 def _content(path: Path) -> bytes:
     if not zipfile.is_zipfile(path):
         _check_size(path, path.stat().st_size)
-        return path.read_bytes()
+        return read_file(path, LARGEST_FILE)
     try:
         with zipfile.ZipFile(path) as archive:
             members = [item for item in archive.infolist() if item.filename.endswith((".txt", "json"))]

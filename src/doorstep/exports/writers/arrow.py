@@ -3,11 +3,13 @@
 import shutil
 import struct
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import orjson
+import shapely
 
 from doorstep.exports.table import Column, Row, Table, point_of
 from doorstep.model import DoorstepError, MissingExtra
@@ -60,18 +62,22 @@ def write_gpkg(table: Table, file: IO[bytes]) -> None:
         )
     # A GeoPackage has no lists, so they become JSON text.
     flat = [Column(name, "text" if kind == "list" else kind) for name, kind in table.columns]
-    table = Table(table.name, flat, table.rows)
+    table = replace(table, columns=flat)
     schema = _schema(table, _distinct_in_any_case(table.names))
-    geometry = {"geometry_name": GEOMETRY, "geometry_type": "Point", "crs": "EPSG:4326"}
+    kind = "Unknown" if table.has_boundaries else "Point"
+    geometry = {"geometry_name": GEOMETRY, "geometry_type": kind, "crs": "EPSG:4326"}
     with TemporaryDirectory() as scratch:
         path = Path(scratch) / "table.gpkg"
-        pyogrio.write_arrow(
-            pa.RecordBatchReader.from_batches(schema, _batches(table, schema)),
-            path,
-            layer=table.name,
-            driver="GPKG",
-            **(geometry if table.has_points else {}),
-        )
+        try:
+            pyogrio.write_arrow(
+                pa.RecordBatchReader.from_batches(schema, _batches(table, schema)),
+                path,
+                layer=table.name,
+                driver="GPKG",
+                **(geometry if table.has_points else {}),
+            )
+        except (pyogrio.errors.DataLayerError, pyogrio.errors.DataSourceError) as error:
+            raise DoorstepError(f"The GeoPackage can't be written in {scratch}: {error}") from error
         with path.open("rb") as written:
             shutil.copyfileobj(written, file)
 
@@ -95,8 +101,14 @@ def _batches(table: Table, schema: Any) -> Iterator[Any]:
     for rows in batches(table.rows, BATCH_ROWS):
         arrays = [_values(column, rows) for column in table.columns]
         if table.has_points:
-            arrays.append([point and struct.pack("<BIdd", 1, 1, *point) for point in map(point_of, rows)])
+            arrays.append([_well_known_binary(table, row) for row in rows])
         yield pa.record_batch(arrays, schema=schema)
+
+
+def _well_known_binary(table: Table, row: Row) -> bytes | None:
+    if table.has_boundaries and row.get("boundary"):
+        return bytes(shapely.from_geojson(row["boundary"]).wkb)
+    return struct.pack("<BIdd", 1, 1, *point) if (point := point_of(row)) else None
 
 
 def _values(column: Column, rows: Sequence[Row]) -> list[Any]:

@@ -20,10 +20,11 @@ def write_geojson(table: Table, file: IO[bytes]) -> None:
     """A row without coordinates is a feature without a geometry."""
     file.write(b'{"type":"FeatureCollection","name":%b,"features":[' % orjson.dumps(table.name))
     for n, row in enumerate(table.rows):
-        point = point_of(row)
+        point, boundary = point_of(row), table.has_boundaries and row.get("boundary")
+        at_point = point and {"type": "Point", "coordinates": point}
         feature = {
             "type": "Feature",
-            "geometry": point and {"type": "Point", "coordinates": point},
+            "geometry": orjson.Fragment(boundary) if boundary else at_point,
             "properties": {column.name: _one_type(column, row.get(column.name)) for column in table.columns},
         }
         file.write((b",\n" if n else b"\n") + orjson.dumps(feature, default=plain))

@@ -1,11 +1,14 @@
 """Excel workbooks. What Excel can't hold is refused, never cut short."""
 
+import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
 
 from doorstep.exports.table import Table
 from doorstep.model import DoorstepError
@@ -22,10 +25,20 @@ def write_xlsx(table: Table, file: IO[bytes]) -> None:
     names = table.names
     if len(names) > MOST_COLUMNS:
         raise _too_much(f"{MOST_COLUMNS:,} columns, and this table has {len(names):,}")
-    with (
-        TemporaryDirectory() as scratch,
-        Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book,
-    ):
+    with TemporaryDirectory() as scratch:
+        # By name, as XlsxWriter leaves a file that it failed to write to its finaliser, which needs it open.
+        path = Path(scratch) / "table.xlsx"
+        try:
+            _write_book(table, path)
+        except FileCreateError as error:
+            raise DoorstepError(f"The workbook can't be written in {scratch}: {error}") from error
+        with path.open("rb") as written:
+            shutil.copyfileobj(written, file)
+
+
+def _write_book(table: Table, path: Path) -> None:
+    names, y = table.names, 0
+    with Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}) as book:
         sheet = book.add_worksheet("".join(filter(str.isalnum, table.name))[:31])
         bold = book.add_format({"bold": True})
         styles = {
@@ -34,7 +47,7 @@ def write_xlsx(table: Table, file: IO[bytes]) -> None:
         }
         sheet.freeze_panes(1, 0)
         for x, (name, kind) in enumerate(table.columns):
-            sheet.set_column(x, x, 20 if kind in ("text", "time") else 12)
+            sheet.set_column(x, x, max(20 if kind in ("text", "time") else 12, min(len(name) + 4, 40)))
             _write_text(sheet, 0, x, name, bold)
         for y, row in enumerate(table.rows, 1):
             if y > MOST_ROWS:
@@ -42,6 +55,7 @@ def write_xlsx(table: Table, file: IO[bytes]) -> None:
             for x, name in enumerate(names):
                 if (value := row.get(name)) is not None:
                     _write_cell(sheet, y, x, name, value, styles)
+        sheet.autofilter(0, 0, y, len(names) - 1)
 
 
 def _write_cell(sheet: Any, y: int, x: int, name: str, value: Any, styles: dict[type[date], Any]) -> None:
