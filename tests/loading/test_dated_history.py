@@ -3,12 +3,14 @@
 import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from itertools import permutations
 
 import pytest
 
 from doorstep.catalog.observing import Sighting
 from doorstep.catalog.removal import Proof, mark_stale, remove_listings
+from doorstep.collect.reparse import reparse
 from doorstep.model import DoorstepError, UsageError
 from doorstep.store.schema.catalog import events, listings, properties
 from doorstep.store.schema.collection import runs
@@ -16,6 +18,9 @@ from doorstep.store.schema.work import work
 from tests.support.files import exported, load_rows, match_all, refused, row
 from tests.support.listings import advert, rows, store
 from tests.support.marks import sqlite_only
+from tests.support.misreading import misreading
+from tests.support.portal import crawl, publish
+from tests.support.server import Server
 
 
 def day(number):
@@ -188,3 +193,23 @@ def test_old_dumps_extend_what_a_crawl_found_and_overrule_none_of_it(home, clock
     [now] = rows(home, listings)
     assert (now.title, now.price, now.floor, now.bedrooms, now.status) == ("Now", 900, 3, 2, "removed")
     assert rows(home, properties)[0].first_seen_at == day(80)
+
+
+async def test_an_old_dump_keeps_a_correction_and_brings_no_misread_price_back(home, clock):
+    clock.time = day(100)
+    async with Server() as server:
+        with misreading("search", price=Decimal(15)):
+            await crawl(home, publish(server, [1]), details=False)
+    clock.time = day(102)
+    reparse(home)
+    [crawled] = exported(home, "listings")
+
+    def after_dump(number, price):
+        listing = row(crawled["external_id"], price, currency="GBP")
+        load_rows(home, [listing], crawled["source"], as_of=day(number))
+        return [one[1:] for one in story(home, crawled["source"])]
+
+    early = [("listed", 80, None, 1600), ("price_changed", 100, 1600, 1500)]
+    assert after_dump(80, 1600) == [*early, ("corrected", 102, 15, 1500)]
+    assert after_dump(101, 1400) == [*early, ("price_changed", 101, 1500, 1400)]
+    assert rows(home, listings)[0].price == 1400

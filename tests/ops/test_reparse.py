@@ -1,10 +1,7 @@
-from contextlib import contextmanager
 from decimal import Decimal
-from unittest.mock import patch
 
 import pytest
 
-from doorstep.collect import landing
 from doorstep.collect.reparse import reparse
 from doorstep.demo.server import Simulator
 from doorstep.jobs.pruning import prune
@@ -14,25 +11,9 @@ from doorstep.store.schema.collection import documents, feed_listings
 from doorstep.store.schema.work import work
 from tests.support.listings import history, rows
 from tests.support.marks import sqlite_only
+from tests.support.misreading import misreading
 from tests.support.portal import check, crawl, detail_page, path_of, publish, search_page
 from tests.support.server import Reply
-
-
-@contextmanager
-def misreading(*kinds, skipped=(), **wrong):
-    """Yesterday's extractor, which gets these values wrong on these kinds of page."""
-    read_page = landing.read_page
-
-    def read_badly(*arguments, **options):
-        page = read_page(*arguments, **options)
-        page.listings = [one for one in page.listings if not one.url.endswith(tuple(map(path_of, skipped)))]
-        for listing in page.listings if page.kind in kinds else ():
-            for name, value in wrong.items():
-                setattr(listing, name, value)
-        return page
-
-    with patch.object(landing, "read_page", read_badly):
-        yield
 
 
 def first(home):

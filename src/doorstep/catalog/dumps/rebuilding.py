@@ -144,7 +144,7 @@ def _retell(
     """
     added, changed, dropped, retold = [], {}, [], set()
     for listing_id, happened in told.items():
-        unclaimed = [old for old in history.get(listing_id, ()) if old["kind"] != "corrected"]
+        unclaimed = [old for old in history.get(listing_id, ()) if not _still_corrects(old, happened)]
         for one in happened:
             same = next((old for old in unclaimed if old["at"] == one["at"]), None)
             if same is None:
@@ -163,3 +163,11 @@ def _retell(
     for batch in batches(dropped):
         connection.execute(events.delete().where(events.c.id.in_(batch)))
     return added, retold
+
+
+def _still_corrects(old: Row, happened: Sequence[Values]) -> bool:
+    """A correction is of the price just before it, so it goes once a dump has put another price there."""
+    if old["kind"] != "corrected":
+        return False
+    prices = [one["new_price"] for one in happened if one["new_price"] and one["at"] <= old["at"]]
+    return not (old["new_price"] and prices and prices[-1] != old["new_price"])
