@@ -99,6 +99,7 @@ async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[
                 await home.writing(work.enqueue, checks.kind, [ONLY], home.now())
             await one_turn_each(home, rest)
 
-    following = [*telling_stages(collector), *detail_stages(collector), *records_stages(collector)]
+    records = records_stages(collector, lambda name, run: runs.append((name, run)))
+    following = [*telling_stages(collector), *detail_stages(collector), *records]
     await alongside(home, following, due())
     return runs
