@@ -33,6 +33,8 @@ from tests.support.services import Redis
 
 SETTINGS = "network = {delay = 0}\nmatching = {photos = 0}\n"
 RUNNERS = {"serve": [["serve", "--port", "0"]], "1 worker": [["worker"]], "2 workers": [["worker"]] * 2}
+NEW_A_SECOND = 10_000_000 / 365 / 86_400  # ten million listings are a year's worth
+SWEEPS_A_SECOND = 4 / 86_400
 HEADER = """\
                                            CPU, ms a listing         the catalog's lock, for each listing
 runner     pass       listings  a second   ours  database     broker holds  statements  CPU ms  held ms"""
@@ -119,19 +121,40 @@ def show(runner, name, spent):
     )
 
 
+def show_sizing(passes):
+    """By CPU time, which is the least that the lock can be held for."""
+
+    def each(name, what):
+        return passes[name][what] / passes[name]["listings"]
+
+    print(f"\nThe lock allows at most {1 / each('new', 'held_cpu'):.0f} new listings a second.")
+    print("Ten million listings, by the costs with two workers. Target: the lock is held well under 100%.")
+    for live in (1_000_000, 10_000_000):
+        ours, database, lock = (
+            NEW_A_SECOND * each("new", what) + live * SWEEPS_A_SECOND * each("unchanged", what)
+            for what in ("ours", "database", "held_cpu")
+        )
+        print(
+            f"{live:12,} live: {ours:.2f} cores of workers, {database:.2f} of PostgreSQL, "
+            f"and the lock held {lock:.0%} of the time"
+        )
+
+
 async def run(size):
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.\n{HEADER}")
     with running_postgres() as postgres, Redis() as redis:
         async with Simulator(size=size) as portals:
             for runner, commands in RUNNERS.items():
-                for name, spent in (await measure(postgres, redis, portals, commands)).items():
+                passes = await measure(postgres, redis, portals, commands)
+                for name, spent in passes.items():
                     show(runner, name, spent)
+    show_sizing(passes)
     print(f"Load {os.getloadavg()[0]:.1f}. 'A second' and 'held' are only fair on an idle machine.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--listings", type=int, default=250, help="about how many adverts are live")
+    parser.add_argument("--listings", type=int, default=1000, help="about how many adverts are live")
     asyncio.run(run(parser.parse_args().listings))
 
 

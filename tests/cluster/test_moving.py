@@ -18,7 +18,7 @@ from doorstep.store.schema.collection import documents
 from tests.support.alerting import run_due, subscribe
 from tests.support.cluster import read_now
 from tests.support.command import Command
-from tests.support.listings import advert, rows, store
+from tests.support.listings import advert, history, rows, store
 from tests.support.services import pooled
 
 
@@ -50,10 +50,11 @@ async def test_a_crawled_home_moves_whole_and_goes_on_from_there(folder, tmp_pat
     before = files(folder)
     with postgres.database() as direct, pooled(postgres, direct) as url:
         said = Command(folder)("migrate-to", url.replace("doorstep@", "doorstep:hunter2@"), "--raw", bucket)
-        assert f"DOORSTEP_RAW_URL={bucket}" in said.stdout
-        assert "DOORSTEP_DATABASE_URL=postgresql://doorstep:***@" in said.stdout
+        lines = "\n".join(line for line in said.stdout.splitlines() if " = " in line)
+        assert "hunter2" not in said.stdout
         assert files(folder) == before
-        with open_home(tmp_path / "new", settings=Settings(database_url=url, raw_url=bucket)) as copy:
+        (tmp_path / "doorstep.toml").write_text(lines.replace("***", "hunter2"))
+        with open_home(tmp_path) as copy:
             assert contents(copy) == expected
             assert [bool(copy.raw.get(row.hash)) for row in rows(copy, documents)].count(True) > 3
             assert store(copy, advert("after")) == [last_id + 1]
@@ -61,7 +62,7 @@ async def test_a_crawled_home_moves_whole_and_goes_on_from_there(folder, tmp_pat
 
 def test_a_target_that_holds_data_is_left_alone(original, database_url):
     store(original, advert(1))
-    assert move(original, database_url).rows["listings"] == 1
+    assert move(original, database_url).rows == sum(map(len, contents(original).values()))
     with pytest.raises(DoorstepError, match="holds data already"):
         move(original, database_url)
 
@@ -89,7 +90,9 @@ def test_a_home_that_changes_meanwhile_is_not_copied_and_can_be_tried_again(
         patch.setattr(moving, "copy_rows", copy_while_crawling)
         with pytest.raises(DoorstepError, match="differs from the original"):
             move(original, database_url)
-    assert move(original, database_url).rows["events"] == 2
+    move(original, database_url)
+    with open_home(original.folder, settings=Settings(database_url=database_url)) as copy:
+        assert history(copy) == [("listed", None, 1500), ("price_changed", 1500, 1400)]
 
 
 def test_a_mistyped_home_is_not_copied_as_an_empty_one(folder, database_url):

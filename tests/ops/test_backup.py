@@ -1,6 +1,7 @@
 import json
 import stat
 from datetime import date, time
+from unittest.mock import ANY
 from zipfile import ZipFile
 
 import pytest
@@ -142,6 +143,17 @@ def test_an_older_backup_is_restored_as_it_was_and_then_migrated(
     assert not list(home.folder.glob("restoring-*"))
 
 
+@sqlite_only
+def test_a_mistyped_home_or_folder_is_no_backup(home, tmp_path):
+    with pytest.raises(DoorstepError, match="nothing to back up"):
+        back_up(home, tmp_path)
+    store(home, advert())
+    for target in ("backups", "backups/today.zip"):
+        with pytest.raises(DoorstepError, match="no folder"):
+            back_up(home, tmp_path / target)
+    assert list(tmp_path.iterdir()) == [home.folder]
+
+
 def lose_a_row(members):
     members["tables/events.jsonl"] = members["tables/events.jsonl"].partition(b"\n")[2]
 
@@ -192,7 +204,7 @@ def test_rows_that_the_database_refuses_leave_it_as_it_was(home, saved, database
 def test_a_backup_never_leads_a_home_to_another_database(saved, tmp_path):
     elsewhere = {"doorstep.toml": 'database_url = "postgresql://doorstep@127.0.0.1:1/live"'}
     done = restore(tmp_path / "new", altered(saved, lambda members: members.update(elsewhere)), force=True)
-    assert done.set_beside == [tmp_path / "new/doorstep.toml.restored"]
+    assert done.set_beside == {tmp_path / "new/doorstep.toml.restored": ANY}
     with open_home(tmp_path / "new") as new:
         assert len(rows(new, listings)) == 4
 

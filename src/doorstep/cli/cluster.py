@@ -47,10 +47,13 @@ def migrate_to(
 
     with progress("Copying") as report:
         moved = move_home(home_folder(), url, raw, report)
-    documents = f", and {moved.documents:,} documents" if raw else ""
-    say(f"Copied and verified {sum(moved.rows.values()):,} rows in {len(moved.rows)} tables{documents}.")
+    documents = f" and {moved.documents:,} documents" if raw else ""
+    say(f"Copied and verified {moved.rows:,} rows{documents}.")
     if moved.lost:
         note(f"warning: documents left out as missing or damaged in the raw store: {moved.lost:,}")
-    say("Doorstep uses the copy once you set:")
-    say(f"  DOORSTEP_DATABASE_URL={moved.shown_url}")
-    say(f"  DOORSTEP_RAW_URL={raw}" if raw else "The raw store stays where it is.")
+    # Not variables: a service or a cron line that lacked them would go on with the old data.
+    say(f"To use the copy, put this at the top of {home_folder() / 'doorstep.toml'}:")
+    say(f'  database_url = "{moved.shown_url}"')
+    say(f'  raw_url = "{raw}"' if raw else "The raw store stays where it is.")
+    if ":***@" in moved.shown_url:
+        say("Write the password in place of ***.")

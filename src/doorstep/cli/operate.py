@@ -69,7 +69,10 @@ def prune() -> None:
 @app.command()
 def backup(
     target: Annotated[
-        Path, typer.Argument(metavar="[FILE_OR_FOLDER]", help="Default: this folder.")
+        Path,
+        typer.Argument(
+            metavar="[FILE_OR_FOLDER]", help="A folder, or a new .zip file. Default: this folder."
+        ),
     ] = Path(),
 ) -> None:
     """Save the database, raw store, settings and profiles in one file, while Doorstep runs."""
@@ -98,8 +101,8 @@ def restore(
     say(f"Restored {_in_words(done.contents)}, as of {done.contents.made_at:%Y-%m-%d %H:%M} UTC.")
     if done.damaged:
         note(f"The database that was here is damaged. It is now {done.damaged}.")
-    for path in done.set_beside:
-        note(f"The backup's {path.stem} is not in use. It is saved as {path}, for you to compare.")
+    for path, reason in done.set_beside.items():
+        note(f"The backup's {path.stem} is not in use, as {reason}. Take what you need from {path}.")
 
 
 @service.command()

@@ -12,10 +12,10 @@ from sqlalchemy.exc import DataError, IntegrityError
 
 from doorstep.catalog.stored import lock_catalog
 from doorstep.model import DoorstepError, UsageError
-from doorstep.ops.side_by_side import Report, document_sizes, side_by_side
+from doorstep.ops.side_by_side import document_sizes, side_by_side
 from doorstep.settings import load_settings
 from doorstep.store.batches import Values
-from doorstep.store.copying import copy_rows, holds_data, read_rows, tables_in_order
+from doorstep.store.copying import Report, copy_rows, counted, holds_data, read_rows, tables_in_order
 from doorstep.store.database import Database
 from doorstep.store.home import Home, open_home
 from doorstep.store.migrate import migrate, stored_revision
@@ -25,7 +25,7 @@ from doorstep.store.raw import DocumentLost, RawStore
 
 @dataclass(frozen=True)
 class Moved:
-    rows: dict[str, int]
+    rows: int
     documents: int
     lost: int  # documents whose bytes were already missing or damaged
     shown_url: str  # without its password
@@ -54,7 +54,7 @@ def move_home(folder: Path, url: str, raw_url: str | None, report: Report) -> Mo
         with home.db.read() as connection:
             sizes = document_sizes(connection) if raw_url else {}
         copied = _copy_documents(home, sizes, RawStore(raw_url), report) if raw_url else 0
-        rows = _copy_tables(home, target, set(sizes) if raw_url else None)
+        rows = _copy_tables(home, target, set(sizes) if raw_url else None, report)
     return Moved(rows, copied, len(sizes) - copied, shown_url)
 
 
@@ -75,18 +75,18 @@ def _copy_documents(home: Home, sizes: dict[str, int], bucket: RawStore, report:
     return sum(side_by_side(copy, sizes, report))
 
 
-def _copy_tables(home: Home, target: Database, hashes: set[str] | None) -> dict[str, int]:
+def _copy_tables(home: Home, target: Database, hashes: set[str] | None, report: Report) -> int:
     try:
         with target.write() as copy:
             lock_catalog(copy)
             _require_empty(copy)
             with home.db.read() as original:
-                rows = copy_rows(original, copy)
+                rows = copy_rows(original, copy, report)
             # A new snapshot, so that this also notices what another process has written meanwhile.
             with home.db.read() as original:
                 if hashes is not None and not document_sizes(original).keys() <= hashes:
                     raise _differs("documents")
-                for table in tables_in_order():
+                for table in counted(tables_in_order(), report):
                     if _fingerprint(read_rows(original, table)) != _fingerprint(read_rows(copy, table)):
                         raise _differs(table.name)
     except (DataError, IntegrityError) as error:

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from doorstep.files import replacing
 from doorstep.model import UsageError
-from doorstep.ops.private_files import write_privately
 
 # What a shell has and a service would lack. Some of it is secret, so the files are private.
 _CARRIED_OVER = re.compile(
@@ -40,7 +40,8 @@ def install_service(folder: Path, *, timer: bool) -> Service:
         raise UsageError("This needs systemd or launchd. For Windows, see docs/operations.md.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for path, content in service.files.items():
-        write_privately(path, content)
+        with replacing(path, private=True) as file:
+            file.write(content)
     return service
 
 

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, func, select
 
+from doorstep.store.copying import Report
 from doorstep.store.schema.collection import documents
 
 T = TypeVar("T")
-Report = Callable[[int, int | None], None]  # done, of how many
 
 THREADS = 8
 MOST_IN_HAND, MOST_BYTES_IN_HAND = 64, 32_000_000

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from sqlalchemy import BigInteger, Connection, Table, TableClause, cast, column, func, select, table
@@ -11,6 +12,8 @@ from doorstep.store.batches import Values, batches
 from doorstep.store.database import Database
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.columns import Moment, Money
+
+Report = Callable[[int, int | None], None]  # done, of how many
 
 BATCH = 1000
 
@@ -30,6 +33,12 @@ def snapshot(database: Database) -> Iterator[Connection]:
 def tables_in_order() -> Sequence[Table]:
     """Each comes after those that it refers to."""
     return all_tables().sorted_tables
+
+
+def counted(tables: Sequence[Table], report: Report) -> Iterator[Table]:
+    for done, one in enumerate(tables):
+        report(done, len(tables))
+        yield one
 
 
 def holds_data(connection: Connection) -> bool:
@@ -62,8 +71,9 @@ def replace_rows(
     tables: Sequence[Table],
     rows_of: Callable[[Table], Iterable[Values]],
     last: Mapping[str, int],
-) -> dict[str, int]:
-    """Empty every table and fill it anew, ids included. Returns how many rows each then holds.
+    report: Report,
+) -> int:
+    """Empty every table and fill it anew, ids included. Returns how many rows that took.
 
     `rows_of` gives rows as `read_rows` does, and `last` is from `last_ids`.
     """
@@ -75,19 +85,21 @@ def replace_rows(
             connection.execute(_SQLITE_SEQUENCE.insert().values(name=name, seq=last_id))
     else:
         connection.exec_driver_sql(f"TRUNCATE {', '.join(_quoted(connection, one) for one in tables)}")
-    for target in tables:
+    count = 0
+    for target in counted(tables, report):
         insert = _as_stored(target).insert()
         for batch in batches(rows_of(target), BATCH):
             connection.execute(insert, batch)
+            count += len(batch)
         if not is_sqlite:
             _count_on(connection, target, last.get(target.name, 0))
             # Now, or the next table's foreign keys are checked by the plan for an empty one.
             connection.exec_driver_sql(f"ANALYZE {_quoted(connection, target)}")
-    return {one.name: connection.scalar(select(func.count()).select_from(one)) or 0 for one in tables}
+    return count
 
 
-def copy_rows(source: Connection, target: Connection) -> dict[str, int]:
-    return replace_rows(target, tables_in_order(), lambda one: read_rows(source, one), last_ids(source))
+def copy_rows(source: Connection, target: Connection, report: Report) -> int:
+    return replace_rows(target, tables_in_order(), partial(read_rows, source), last_ids(source), report)
 
 
 def _as_stored(source: Table) -> TableClause:

@@ -13,14 +13,14 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DataError, IntegrityError, NoSuchTableError
 
 from doorstep.catalog.stored import lock_catalog
+from doorstep.files import replacing
 from doorstep.model import DoorstepError, UsageError
 from doorstep.ops.backup.layout import PROFILE_MEMBER, RAW_MEMBER, SETTINGS, Contents, Manifest
 from doorstep.ops.backup.upgrading import upgraded
 from doorstep.ops.backup.verifying import open_backup, rows_in
-from doorstep.ops.private_files import write_privately
-from doorstep.ops.side_by_side import Report, side_by_side
+from doorstep.ops.side_by_side import side_by_side
 from doorstep.settings import Settings, load_settings
-from doorstep.store.copying import copy_rows, holds_data, replace_rows, tables_in_order
+from doorstep.store.copying import Report, copy_rows, holds_data, replace_rows, tables_in_order
 from doorstep.store.home import Home, open_home, system_time
 from doorstep.store.migrate import revisions
 
@@ -28,7 +28,7 @@ from doorstep.store.migrate import revisions
 @dataclass(frozen=True)
 class Restored:
     contents: Contents
-    set_beside: list[Path]  # the backup's copies of files that were left as they were
+    set_beside: dict[Path, str]  # the backup's copies of files that are not put to use, and why
     damaged: Path | None  # where a SQLite file that couldn't be read has been moved
 
 
@@ -43,7 +43,7 @@ def restore(
             with home.db.read() as connection:
                 _check_target(connection, force)
             _restore_documents(archive, home, report)
-            _restore_tables(archive, manifest, home, force)
+            _restore_tables(archive, manifest, home, force, report)
         return Restored(Contents.of(manifest), _restore_files(archive, folder, settings, force), damaged)
 
 
@@ -79,48 +79,50 @@ def _restore_documents(archive: ZipFile, home: Home, report: Report) -> None:
     list(side_by_side(put, sizes, report))
 
 
-def _restore_tables(archive: ZipFile, manifest: Manifest, home: Home, force: bool) -> None:
+def _restore_tables(archive: ZipFile, manifest: Manifest, home: Home, force: bool, report: Report) -> None:
     is_current = manifest.revision == revisions()[-1]
     try:
         with (
-            nullcontext() if is_current else upgraded(archive, manifest, home.folder) as migrated,
+            nullcontext() if is_current else upgraded(archive, manifest, home.folder, report) as migrated,
             home.db.write() as connection,
         ):
             lock_catalog(connection)
             _check_target(connection, force)
             if migrated:
-                copy_rows(migrated, connection)
+                copy_rows(migrated, connection, report)
             else:
                 rows_of = partial(rows_in, archive, manifest)
-                replace_rows(connection, tables_in_order(), rows_of, manifest.last_ids)
+                replace_rows(connection, tables_in_order(), rows_of, manifest.last_ids, report)
     except (IntegrityError, DataError, NoSuchTableError, KeyError, TypeError, ValueError) as error:
         raise DoorstepError(
             "The backup's rows don't fit the tables, or each other. The database is left as it was."
         ) from error
 
 
-def _restore_files(archive: ZipFile, folder: Path, settings: Settings, force: bool) -> list[Path]:
-    set_beside = []
+def _restore_files(archive: ZipFile, folder: Path, settings: Settings, force: bool) -> dict[Path, str]:
+    set_beside = {}
     for name in archive.namelist():
         if name != SETTINGS and not PROFILE_MEMBER.fullmatch(name):
             continue
         path, content = folder / name, archive.read(name)
         if path.exists() and path.read_bytes() == content:
             continue
-        if (path.exists() and not force) or (name == SETTINGS and not _keeps_the_stores(content, settings)):
+        objection = _objection_to(content, settings) if name == SETTINGS else None
+        if reason := objection or (path.exists() and not force and "this home has its own"):
             path = path.with_name(f"{path.name}.restored")
-            set_beside.append(path)
-        write_privately(path, content)
+            set_beside[path] = reason
+        with replacing(path, private=True) as file:
+            file.write(content)
     return set_beside
 
 
-def _keeps_the_stores(content: bytes, settings: Settings) -> bool:
+def _objection_to(content: bytes, settings: Settings) -> str | None:
     """Settings that lead elsewhere would hide what was restored, and may lead to somebody's live database."""
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / SETTINGS).write_bytes(content)
         try:
             theirs = load_settings(Path(scratch))
         except UsageError:
-            return False
+            return "this release can't read it"
     urls = attrgetter("database_url", "raw_url", "broker_url")
-    return bool(urls(theirs) == urls(settings))
+    return None if urls(theirs) == urls(settings) else "it leads to another database, raw store or broker"

@@ -1,7 +1,5 @@
 """Write a backup while Doorstep goes on running."""
 
-import os
-import tempfile
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from sqlalchemy import Connection, Table
 
+from doorstep.files import replacing
 from doorstep.model import UsageError
 from doorstep.ops.backup.layout import (
     MANIFEST,
@@ -19,8 +18,8 @@ from doorstep.ops.backup.layout import (
     row_line,
     table_member,
 )
-from doorstep.ops.side_by_side import Report, document_sizes, side_by_side
-from doorstep.store.copying import last_ids, read_rows, snapshot, tables_in_order
+from doorstep.ops.side_by_side import document_sizes, side_by_side
+from doorstep.store.copying import Report, counted, holds_data, last_ids, read_rows, snapshot, tables_in_order
 from doorstep.store.home import Home
 from doorstep.store.migrate import revisions
 from doorstep.store.raw import DocumentLost
@@ -34,29 +33,30 @@ class Backup:
 
 
 def back_up(home: Home, target: Path, report: Report = lambda done, total: None) -> Backup:
-    """`target` is a new file or a folder. The file appears whole or not at all, and is private."""
-    path = target / f"doorstep-{home.now():%Y%m%d-%H%M%S}.zip" if target.is_dir() else target
+    """`target` is a folder or a new ZIP file. The file appears whole or not at all, and is private."""
+    is_file = target.suffix.lower() == ".zip" and not target.is_dir()
+    path = target if is_file else target / f"doorstep-{home.now():%Y%m%d-%H%M%S}.zip"
+    if not path.parent.is_dir():  # not made here: it may be a drive that isn't mounted
+        raise UsageError(
+            f"There is no folder {path.parent}. Give one that exists, or a new .zip file in one."
+        )
     if path.exists():
         raise UsageError(f"{path} exists already. Give another name, or a folder.")
-    if not path.parent.is_dir():
-        raise UsageError(f"There is no folder {path.parent}.")
-    handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".doorstep-", suffix=".partial")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as archive:
-                manifest, lost = _fill(archive, home, report)
-            file.flush()
-            os.fsync(handle)
-        Path(partial).replace(path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
+    with home.db.read() as connection:
+        if not holds_data(connection):  # or cron, with other variables than a shell, saves nothing each night
+            raise UsageError(f"There is nothing to back up in {home.folder}. Is DOORSTEP_HOME right?")
+    with (
+        replacing(path, private=True) as file,
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3, strict_timestamps=False) as archive,
+    ):
+        manifest, lost = _fill(archive, home, report)
     return Backup(path, Contents.of(manifest), lost)
 
 
 def _fill(archive: ZipFile, home: Home, report: Report) -> tuple[Manifest, int]:
     made_at, tables = home.now(), tables_in_order()
     with snapshot(home.db) as connection:
-        rows = {table.name: _add_table(archive, connection, table) for table in tables}
+        rows = {table.name: _add_table(archive, connection, table) for table in counted(tables, report)}
         last, sizes = last_ids(connection), document_sizes(connection)
     # Bytes land before their row, and outlast it by hours, so all of these are there to be read.
     saved = _add_documents(archive, home, sizes, report)

@@ -11,14 +11,14 @@ from sqlalchemy import JSON, Column, Connection, MetaData, Table, inspect
 
 from doorstep.ops.backup.layout import Manifest
 from doorstep.ops.backup.verifying import rows_in
-from doorstep.store.copying import replace_rows
+from doorstep.store.copying import Report, replace_rows
 from doorstep.store.database import Database
 from doorstep.store.migrate import migrate
 from doorstep.store.schema.columns import Json
 
 
 @contextmanager
-def upgraded(archive: ZipFile, manifest: Manifest, folder: Path) -> Iterator[Connection]:
+def upgraded(archive: ZipFile, manifest: Manifest, folder: Path, report: Report) -> Iterator[Connection]:
     """Yields a scratch SQLite database in `folder`, so that the home's own is not touched meanwhile."""
     with (
         TemporaryDirectory(dir=folder, prefix="restoring-") as scratch,
@@ -27,7 +27,7 @@ def upgraded(archive: ZipFile, manifest: Manifest, folder: Path) -> Iterator[Con
         migrate(database, manifest.revision)
         with database.write() as connection:
             tables = [_as_it_was(connection, name) for name in manifest.columns]
-            replace_rows(connection, tables, partial(rows_in, archive, manifest), manifest.last_ids)
+            replace_rows(connection, tables, partial(rows_in, archive, manifest), manifest.last_ids, report)
         migrate(database)
         with database.read() as connection:
             yield connection

@@ -11,6 +11,7 @@ from zipfile import BadZipFile, ZipFile
 
 from sqlalchemy import Table
 
+from doorstep.files import LARGEST_FILE, LARGEST_TOML
 from doorstep.model import DoorstepError
 from doorstep.ops.backup.layout import (
     MANIFEST,
@@ -25,7 +26,6 @@ from doorstep.store.batches import Values
 from doorstep.store.copying import tables_in_order
 from doorstep.store.migrate import require_known, revisions
 
-LARGEST_TEXT = 1_000_000  # bytes, of the manifest, the settings or a profile
 LONGEST_ROW = 200_000_000
 
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, ArithmeticError, RuntimeError)
@@ -37,7 +37,7 @@ def open_backup(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
     with path.open("rb") as file:
         try:
             archive = ZipFile(file)
-            manifest = Manifest.model_validate_json(_small_text(archive, MANIFEST))
+            manifest = Manifest.model_validate_json(_member(archive, MANIFEST))
             _check_release(manifest)
             _check_members(archive, manifest)
         except _DAMAGE as error:
@@ -79,10 +79,10 @@ def _check_members(archive: ZipFile, manifest: Manifest) -> None:
     for name in archive.namelist():
         if raw := RAW_MEMBER.fullmatch(name):
             documents += 1
-            if _hash_of(archive, name) != raw[1]:
+            if hashlib.sha256(_member(archive, name, LARGEST_FILE)).hexdigest() != raw[1]:
                 raise BadZipFile(f"document {raw[1][:12]} does not match its hash")
         elif name == SETTINGS or PROFILE_MEMBER.fullmatch(name):
-            _small_text(archive, name)
+            _member(archive, name)
         elif name not in expected:
             raise BadZipFile(f"{name[:80]!r} has no place in one")
     if documents != manifest.documents:
@@ -92,15 +92,7 @@ def _check_members(archive: ZipFile, manifest: Manifest) -> None:
             raise BadZipFile(f"table {name[:80]} is not whole")
 
 
-def _hash_of(archive: ZipFile, name: str) -> str:
-    digest = hashlib.sha256()
-    with archive.open(name) as member:
-        while chunk := member.read(1 << 20):
-            digest.update(chunk)
-    return digest.hexdigest()
-
-
-def _small_text(archive: ZipFile, name: str) -> bytes:
-    if archive.getinfo(name).file_size > LARGEST_TEXT:
-        raise BadZipFile(f"{name[:80]!r} is over {LARGEST_TEXT:,} bytes")
+def _member(archive: ZipFile, name: str, most: int = LARGEST_TOML) -> bytes:
+    if archive.getinfo(name).file_size > most:
+        raise BadZipFile(f"{name[:80]!r} is over {most:,} bytes")
     return archive.read(name)
