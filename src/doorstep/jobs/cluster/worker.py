@@ -82,6 +82,8 @@ async def _work_a_shift(home: Home, stage: Stage, lane: str) -> None:
                 return
     except DatabaseUnavailable as error:
         log.debug("%s work waits for its lease to end. %s", stage.kind, error)
+    except OSError as error:
+        log.warning("%s work waits: %s", stage.kind, error.strerror or error)
     except Exception as error:
         log.warning("A %s could not be claimed or handed back: %s", stage.kind, type(error).__name__)
         log.debug("Traceback:", exc_info=True)
