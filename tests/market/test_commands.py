@@ -56,8 +56,9 @@ def test_market_exports_its_rows(doorstep, two_weeks, tmp_path):
     assert [json.loads(line)["price_index"] for line in index[:2]] == pytest.approx([100, 108.1], abs=0.05)
 
 
-def test_market_shows_the_latest_period_with_trends(doorstep, two_weeks):
-    heading, _, line, index, missed = doorstep("market").stdout.strip().splitlines()
+def test_market_shows_the_last_dumps_period_or_another_with_trends(doorstep, two_weeks):
+    assert "; week of 2020-01-13\n" in doorstep("market").stdout
+    heading, _, line, index, missed = doorstep("market", "--at", "2020-02-20").stdout.strip().splitlines()
     assert heading == "Amsterdam: rent in EUR a month; week of 2020-02-17"
     assert line.split() == [
         *("all", "homes", "11", "0", "0", "1,225", "1,350", "1,475", "49", "0%", "+0.0%", "▁██████")

@@ -6,8 +6,9 @@ from sqlalchemy import Connection
 
 from doorstep.catalog.gazetteer import stored_gazetteer
 from doorstep.exports.table import Column, Format, Table
-from doorstep.market import MarketRow, Span, every_row, latest_period, price_index, series
+from doorstep.market import MarketRow, Span, every_row, price_index, series
 from doorstep.market.figures import COUNTS, MEASURES
+from doorstep.market.overview import last_collected
 from doorstep.market.periods import first_day, number_of
 from doorstep.model.cells import Kind
 from doorstep.places import Place
@@ -30,7 +31,7 @@ def market_table(
 ) -> Table:
     """Every period, or the one that holds `day`. A map has one, by default the latest."""
     if format in MAPS:
-        day = day or latest_period(connection, place_key, span)
+        day = day or last_collected(connection, place_key, span)
     rows = (every_row if inside else series)(connection, place_key, span, since=day, split=True)
     only = day and first_day(span, number_of(span, day))
     wanted = (

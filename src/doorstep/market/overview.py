@@ -1,7 +1,7 @@
 """A place at a glance: one period's rows, each with the trend of its median."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -11,6 +11,7 @@ from doorstep.market.price_index import IndexPoint, price_index
 from doorstep.market.rows import MarketRow, children, latest_period, places_in, series
 
 TREND = 12  # periods
+_FADING = timedelta(weeks=8)
 _MOST_BEDROOMS = 6  # adverts for whole blocks would add dozens of lines
 
 
@@ -28,14 +29,14 @@ class Section(NamedTuple):
 
 
 def overview(connection: Connection, place_key: str, span: Span, day: date | None = None) -> list[Section]:
-    """By default for the latest period. With no place, for each country, or for its only city."""
+    """By default for the last collected period. With no place, for each country, or for its only city."""
     if not place_key:
         return [
             section
             for country in places_in(connection, "", span)
             for section in overview(connection, _narrowed(connection, country, span, day), span, day)
         ]
-    day = day or latest_period(connection, place_key, span)
+    day = day or last_collected(connection, place_key, span)
     if day is None:
         return []
     last = number_of(span, day)
@@ -54,6 +55,15 @@ def overview(connection: Connection, place_key: str, span: Span, day: date | Non
         index = [point for point in price_index(connection, place_key, terms, span) if point.week <= day]
         sections.append(Section(groups + places, index))
     return sorted(sections, key=lambda section: -section.lines[0].row.active)
+
+
+def last_collected(connection: Connection, place_key: str, span: Span) -> date | None:
+    """The latest period or, where only old dumps speak, the last dump's own and not one that it fades in."""
+    latest = latest_period(connection, place_key, span)
+    rows = series(connection, place_key, span, since=latest and latest - _FADING)
+    if not rows or rows[-1].partial:
+        return latest
+    return min(reversed(rows), key=lambda row: len(row.not_collected)).week
 
 
 def _narrowed(connection: Connection, country: str, span: Span, day: date | None) -> str:

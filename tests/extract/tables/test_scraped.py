@@ -79,6 +79,8 @@ def values(listing, expected):
         ({"title": "Garage near the station"}, {"property_type": "parking"}),
         ({"title": "5 bedroom with a room for staff"}, {"property_type": None}),
         ({"title": "Room in a 4 bed house"}, {"property_type": "room"}),
+        ({"title": "1,200sqm land"}, {"plot_m2": 1200}),
+        ({"title": "House on 1,200sqm"}, {"plot_m2": None, "area_m2": None}),
         # Placeholders.
         ({"price": "1", "area": "1"}, {"price": None, "attributes": {"price": "1", "area": "1"}}),
         ({"beds": "0", "baths": "0"}, {"bedrooms": None, "bathrooms": None}),

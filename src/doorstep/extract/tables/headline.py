@@ -21,6 +21,9 @@ def fill_from_headline(listing: Listing, locale: Locale, *, trust_transaction: b
     for name, value in facts.items():
         if getattr(listing, name) is None and (name != "transaction" or trust_transaction):
             setattr(listing, name, value)
+    if listing.property_type == "land" and facts and not (listing.plot_m2 or listing.area_m2):
+        areas = normalise.find_areas(headline or "", locale)
+        listing.plot_m2 = areas[0].m2 if len(areas) == 1 else None
     if listing.property_type in ("land", "commercial", "parking"):
         listing.bedrooms, listing.bathrooms = listing.bedrooms or None, listing.bathrooms or None
 
