@@ -108,10 +108,10 @@ def surveyed(model: Model, sketches: list[Sketch]) -> dict[int, Survey]:
     blocks = defaultdict(list)
     for sketch in sketches:
         for key in keys.filed_under(sketch):
-            blocks[key].append(sketch.id)
+            blocks[key].append(keys.entry(sketch.id, sketch.address.number))
     surveys = {}
     for sketch in sketches:
-        found, crowded = keys.members(keys.searched(sketch), blocks)
+        found, crowded = keys.members(sketch, keys.searched(sketch), blocks)
         surveys[sketch.id] = survey(model, sketch, [sketches[n] for n in found - {sketch.id}], crowded)
     return surveys
 

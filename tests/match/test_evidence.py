@@ -130,6 +130,55 @@ def test_look_alikes_on_one_portal_stay_apart(home, first, second):
     assert decision.outcome != "duplicate", in_words(decision.evidence)
 
 
+SEA_VIEW = MARINA | {"neighbourhood": "Dubai Marina", "price": 2_150_000}
+ORIGINAL = {"title": "2BR Apartment in Dubai Marina with Sea View"}
+REWORDED = {"title": "Amazing 2 Bedroom Apartment Dubai Marina Sea View Motivated Seller", "price": 2_100_000}
+NEAR_COPIES = {
+    "one address": (AT, AT | {"price": 1475}),
+    "a rewritten text": (AT | TEXT, AT | {"price": 1475, "description": prose(2)}),
+    "a pin": (SEA_VIEW | ORIGINAL | point(0), SEA_VIEW | REWORDED | point(30) | {"area_m2": 63}),
+    "only a district, and the title": (SEA_VIEW | ORIGINAL, SEA_VIEW | REWORDED),
+}
+NO_COPIES = {
+    "another price": (AT, AT | {"price": 1700}),
+    "another layout": (AT, AT | {"price": 1475, "rooms": 2}),
+    "only a district": (SEA_VIEW | ORIGINAL, SEA_VIEW | REWORDED | {"title": "Vacant, on a high floor"}),
+    "no size": (SEA_VIEW | ORIGINAL | {"area_m2": None}, SEA_VIEW | REWORDED | {"area_m2": None}),
+}
+
+
+@pytest.mark.parametrize(("first", "second"), NEAR_COPIES.values(), ids=NEAR_COPIES)
+def test_a_near_copy_on_one_portal_is_for_a_person_to_decide(home, first, second):
+    decision = outcome(home, first, second, source="a")
+    assert (decision.outcome, decision.listing_id) == ("review", 1)
+
+
+@pytest.mark.parametrize(("first", "second"), NO_COPIES.values(), ids=NO_COPIES)
+def test_a_neighbour_is_no_near_copy(home, first, second):
+    assert outcome(home, first, second, source="a").outcome == "distinct"
+
+
+def test_one_more_flat_of_a_development_is_no_near_copy(home):
+    store(home, *(flat("a", n, price=1500 + 10 * n, **AT) for n in range(5)))
+    with home.db.read() as connection:
+        assert decide(home, connection, flat("a", "new", price=1515, **AT)).outcome == "distinct"
+
+
+def test_a_third_portal_s_vaguer_advert_is_no_rival(home):
+    house = AT | {"property_type": "house"}
+    store(home, flat("a", **house), flat("b", price=1470, **house), flat("c", **house | STREET))
+    assert {1, 2} <= set(grouped(home)[0])
+
+
+def test_a_line_written_for_each_portal_does_not_part_an_agent_s_adverts(home):
+    def worded(seed):
+        return AT | {"agent": "Gable", "description": f"{prose(seed, 6)} {prose(7, 28)}"}
+
+    store(home, flat("a", "other", area_m2=140, price=3000, **worded(1)))
+    store(home, flat("a", **worded(2)), flat("b", price=1470, **worded(3)))
+    assert grouped(home) == [[1], [2, 3]]
+
+
 def test_a_copy_on_one_portal_merges(home):
     assert outcome(home, TEXT, TEXT, source="a").outcome == "duplicate"
 

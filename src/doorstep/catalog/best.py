@@ -1,6 +1,5 @@
 """A property's own values: the best that its listings have of each."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -63,6 +62,6 @@ def _last_to_go(row: Row) -> tuple[Any, ...]:
 def _commonest(name: str, *groups: Sequence[Row]) -> Any:
     """In the first group that knows the value at all; a tie goes to the earlier row."""
     for rows in groups:
-        if votes := Counter(row[name] for row in rows if row[name] is not None):
-            return votes.most_common(1)[0][0]
+        if votes := [value for row in rows if (value := row[name]) is not None]:
+            return max(dict.fromkeys(votes), key=votes.count)
     return None

@@ -13,6 +13,7 @@ from doorstep.store.batches import batches, upsert
 from doorstep.store.home import Home
 from doorstep.store.schema.places import places, places_edition
 
+_EDITION = select(places_edition.c.token)
 _kept: WeakKeyDictionary[Home, tuple[str | None, Gazetteer]] = WeakKeyDictionary()
 
 
@@ -74,7 +75,7 @@ def new_edition(connection: Connection) -> None:
 
 
 def _edition(connection: Connection) -> str | None:
-    token: str | None = connection.scalar(select(places_edition.c.token))
+    token: str | None = connection.scalar(_EDITION)
     return token
 
 

@@ -7,10 +7,16 @@ from sqlalchemy import Connection, bindparam, select
 
 from doorstep.catalog.best import best_values
 from doorstep.catalog.stored import Row
-from doorstep.store.batches import Values, batches, execute_many, insert_rows, update_rows
+from doorstep.store.batches import batches, execute_many, insert_rows, update_rows
 from doorstep.store.schema.catalog import FACT_NAMES, listings, properties
 
 _MEMBERS = select(*listings.c["id", "property_id", "detailed_at", "photos", *FACT_NAMES])
+_MEMBERS_BY = {name: _MEMBERS.where(listings.c[name].in_(bindparam("ids"))) for name in ("id", "property_id")}
+_REVISE = (
+    properties.update()
+    .where(properties.c.id == bindparam("row_id"))
+    .values(revision=properties.c.revision + 1)
+)
 
 
 def create_properties(connection: Connection, groups: Sequence[Sequence[int]]) -> list[int]:
@@ -35,7 +41,9 @@ def refresh_properties(connection: Connection, ids: Collection[int]) -> set[int]
     members = defaultdict(list)
     for row in _members(connection, "property_id", ids):
         members[row["property_id"]].append(row)
-    _revise(connection, [best_values(rows) | {"row_id": n} for n, rows in sorted(members.items())])
+    execute_many(
+        connection, _REVISE, [best_values(rows) | {"row_id": n} for n, rows in sorted(members.items())]
+    )
     return set(ids) - members.keys()
 
 
@@ -53,17 +61,14 @@ def _move(connection: Connection, rows: Mapping[int, Row], homes: Mapping[int, i
     went_to = {rows[n]["property_id"]: property_id for n, property_id in homes.items()}
     emptied = refresh_properties(connection, went_to.keys() - {None})
     merged = {"status": "merged", "listing_count": 0}
-    _revise(connection, [merged | {"merged_into": went_to[n], "row_id": n} for n in sorted(emptied)])
-
-
-def _revise(connection: Connection, values: Sequence[Values]) -> None:
-    statement = properties.update().where(properties.c.id == bindparam("row_id"))
-    execute_many(connection, statement.values(revision=properties.c.revision + 1), values)
+    execute_many(
+        connection, _REVISE, [merged | {"merged_into": went_to[n], "row_id": n} for n in sorted(emptied)]
+    )
 
 
 def _members(connection: Connection, column: str, ids: Collection[int]) -> list[Row]:
     return [
         row
         for batch in batches(ids)
-        for row in connection.execute(_MEMBERS.where(listings.c[column].in_(batch))).mappings()
+        for row in connection.execute(_MEMBERS_BY[column], {"ids": batch}).mappings()
     ]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam
 
 from doorstep.catalog.events import announce_again, append_events, reword_latest_events
 from doorstep.catalog.observing import Change, Sighting, first_sighting, later_sighting
@@ -13,6 +13,7 @@ from doorstep.catalog.properties import refresh_properties
 from doorstep.catalog.sources import source_ids
 from doorstep.catalog.stored import LISTING_ROWS, Row, listing_values, lock_catalog
 from doorstep.model import Listing
+from doorstep.model.garbage import cycle_collector_paused
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows
 from doorstep.store.home import Home
@@ -20,6 +21,9 @@ from doorstep.store.schema.catalog import listings
 
 Identity = tuple[str, str]  # source, external id
 _POINT = ("latitude", "longitude", "geo_precision")
+_BY_IDENTITY = LISTING_ROWS.where(
+    listings.c.source_id == bindparam("source_id"), listings.c.external_id.in_(bindparam("external_ids"))
+)
 
 
 @dataclass
@@ -34,6 +38,7 @@ def identity(listing: Listing) -> Identity:
     return listing.source, listing.external_id
 
 
+@cycle_collector_paused()
 def record(home: Home, connection: Connection, seen: Sequence[Listing], sighting: Sighting) -> Recorded:
     """Store a batch of listings. Of several with one identity, the first counts."""
     lock_catalog(connection)
@@ -63,7 +68,7 @@ def find_listings(
         for source_id, external_ids in wanted.items()
         for batch in batches(external_ids)
         for row in connection.execute(
-            LISTING_ROWS.where(listings.c.source_id == source_id, listings.c.external_id.in_(batch))
+            _BY_IDENTITY, {"source_id": source_id, "external_ids": batch}
         ).mappings()
     }
 

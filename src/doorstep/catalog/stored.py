@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from doorstep.model import Listing
 from doorstep.model.money import per_period
@@ -20,6 +20,7 @@ from doorstep.store.schema.collection import sources
 Row = Mapping[Any, Any]
 
 LISTING_ROWS = select(listings, DESCRIPTION, sources.c.name.label("source")).join_from(listings, sources)
+_BY_IDS = LISTING_ROWS.where(listings.c.id.in_(bindparam("ids")))
 _COLUMNS = tuple(key for key in LISTING_KEYS if key not in ("source", "description"))
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\xa1-\xbf\u2010-\u205e\u3001\u3002]+")
 
@@ -33,7 +34,7 @@ def listing_rows(connection: Connection, ids: Collection[int]) -> list[Row]:
     return [
         row
         for batch in batches(sorted(ids))
-        for row in connection.execute(LISTING_ROWS.where(listings.c.id.in_(batch))).mappings()
+        for row in connection.execute(_BY_IDS, {"ids": batch}).mappings()
     ]
 
 

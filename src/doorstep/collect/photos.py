@@ -5,12 +5,12 @@ import logging
 from collections.abc import Callable, Collection, Sequence
 from zlib import crc32
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from doorstep.catalog.stored import listing_rows
 from doorstep.net import Client, FetchError, Paused, Unreachable
 from doorstep.store import work
-from doorstep.store.batches import batches, upsert
+from doorstep.store.batches import batches, put_rows
 from doorstep.store.home import Home
 from doorstep.store.schema.catalog import listings
 from doorstep.store.schema.collection import sources
@@ -24,7 +24,10 @@ _CRAWLED = (
     select(listings.c.id, listings.c.photos, sources.c.name.label("source"), listing_photos.c.urls_digest)
     .join_from(listings, sources)
     .outerjoin(listing_photos)
-    .where(sources.c.kind == "portal", listings.c.status == "active")
+    # Joined to an empty text, the status can't lead SQLite through the index of every active listing.
+    .where(
+        listings.c.id.in_(bindparam("ids")), sources.c.kind == "portal", listings.c.status + "" == "active"
+    )
 )
 
 
@@ -32,7 +35,7 @@ def ask_for_photos(home: Home, connection: Connection, listing_ids: Collection[i
     """Enqueue `photos` work for those that are live on a portal and have photos not yet hashed."""
     wanted: dict[str, list[int]] = {}
     for batch in batches(listing_ids):
-        for row in connection.execute(_CRAWLED.where(listings.c.id.in_(batch))):
+        for row in connection.execute(_CRAWLED, {"ids": batch}):
             urls = row.photos[: home.settings.matching.photos]
             if urls and _digest(urls) != row.urls_digest:
                 wanted.setdefault(row.source, []).append(row.id)
@@ -50,12 +53,7 @@ async def fetch_photos(home: Home, client: Client, held: work.Claim) -> Callable
         rows.append({"listing_id": row["id"], "urls_digest": _digest(urls), "hashes": packed})
 
     def keep(connection: Connection) -> None:
-        if rows:
-            insert = upsert(connection, listing_photos)
-            replace = {"urls_digest": insert.excluded.urls_digest, "hashes": insert.excluded.hashes}
-            connection.execute(
-                insert.on_conflict_do_update(index_elements=["listing_id"], set_=replace), rows
-            )
+        put_rows(connection, listing_photos, rows)
         work.enqueue(connection, "match", [row["listing_id"] for row in rows if row["hashes"]], home.now())
 
     return keep

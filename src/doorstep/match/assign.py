@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from doorstep.catalog.properties import create_properties, move_listings
 from doorstep.catalog.stored import listing_rows, lock_catalog, stored_listing
@@ -11,11 +11,17 @@ from doorstep.match.judgements import replace_model_judgements
 from doorstep.match.neighbourhood import Neighbourhood
 from doorstep.match.photo_index import unpack_hashes
 from doorstep.match.sketch import Sketch, sketch_of
+from doorstep.model.garbage import cycle_collector_paused
 from doorstep.store.batches import batches
 from doorstep.store.home import Home
 from doorstep.store.schema.matching import listing_photos
 
+_HASHES = select(*listing_photos.c["listing_id", "hashes"]).where(
+    listing_photos.c.listing_id.in_(bindparam("ids"))
+)
 
+
+@cycle_collector_paused()
 def assign_properties(home: Home, connection: Connection, listing_ids: Collection[int]) -> None:
     """Match listings that are new or have changed, and regroup whatever others they bear on."""
     if not listing_ids:
@@ -50,11 +56,10 @@ def _fresh_sketches(connection: Connection, index: Index, listing_ids: Collectio
 
 
 def _photo_hashes(connection: Connection, listing_ids: Collection[int]) -> Mapping[int, bytes]:
-    query = select(listing_photos.c.listing_id, listing_photos.c.hashes)
     return {
         row.listing_id: row.hashes
         for batch in batches(listing_ids)
-        for row in connection.execute(query.where(listing_photos.c.listing_id.in_(batch)))
+        for row in connection.execute(_HASHES, {"ids": batch})
     }
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from doorstep.catalog.gazetteer import working_gazetteer
 from doorstep.match.explanation import Evidence, assess, evidence_of
 from doorstep.match.index import Index
+from doorstep.match.near_copies import near_copy
 from doorstep.match.neighbourhood import Neighbourhood
 from doorstep.match.sketch import sketch_of
 from doorstep.model import Listing
@@ -22,7 +23,7 @@ _UNSTORED = 2**62  # an id newer than any listing's
 
 @dataclass(frozen=True)
 class Decision:
-    """For a distinct listing, the rest describes the nearest miss, if there is one."""
+    """For a distinct listing, the rest is of the nearest miss. A near copy scores just enough for review."""
 
     outcome: Outcome
     score: float = 0.0
@@ -55,11 +56,14 @@ def decide(
             if link.b == _UNSTORED:
                 evidence = evidence_of(around.model, link.levels)
                 return Decision(outcome, link.score, evidence, link.a, index.sketches[link.a].property_id)
-    view = around.surveys[_UNSTORED]
-    if not view.contenders or view.contenders[0].other.id not in around.surveys:
-        return Decision("distinct")
-    nearest = view.contenders[0].other
-    score, evidence = assess(around.model, view, around.surveys[nearest.id])
+    view, nearest = around.surveys[_UNSTORED], Decision("distinct")
+    if view.contenders and (other := view.contenders[0].other).id in around.surveys:
+        score, evidence = assess(around.model, view, around.surveys[other.id])
+        nearest = Decision("distinct", score, evidence, other.id, other.property_id)
     # Its rivals may have used up the review queue's room, which makes the listing no less doubtful.
-    outcome = "review" if score >= home.settings.matching.review else "distinct"
-    return Decision(outcome, score, evidence, nearest.id, nearest.property_id)
+    if nearest.score >= (review := home.settings.matching.review):
+        return replace(nearest, outcome="review")
+    if copied := near_copy(view):
+        evidence = evidence_of(around.model, copied.levels)
+        return Decision("review", review, evidence, copied.other.id, copied.other.property_id)
+    return nearest

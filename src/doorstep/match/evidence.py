@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 
 from rapidfuzz import fuzz
 
@@ -183,14 +184,21 @@ def _reference(a: Sketch, b: Sketch, agent: str | None, common: Common) -> str |
 def _title(a: Sketch, b: Sketch, from_template: bool) -> str | None:
     if not a.title or not b.title:
         return None
-    if a.title != b.title and _BARE_NUMBER.sub("#", a.title) == _BARE_NUMBER.sub("#", b.title):
+    (form_a, words_a), (form_b, words_b) = _title_form(a.title), _title_form(b.title)
+    if a.title != b.title and form_a == form_b:
         return "same but for a number"
     likeness = fuzz.token_sort_ratio(a.title, b.title)
     if likeness < 70:
         return "different"
-    if from_template or min(len(_WORD.findall(one.title)) for one in (a, b)) < 4:
+    if from_template or min(words_a, words_b) < 4:
         return "alike but commonplace" if a.source != b.source else "commonplace on one portal"
     return "same" if likeness >= 90 else "alike"
+
+
+@lru_cache(maxsize=4096)
+def _title_form(title: str) -> tuple[str, int]:
+    """The title without its bare numbers, and how many words it has."""
+    return _BARE_NUMBER.sub("#", title), len(_WORD.findall(title))
 
 
 def _description(a: Sketch, b: Sketch, agent: str | None, common: Common) -> str | None:
@@ -207,7 +215,9 @@ def _description(a: Sketch, b: Sketch, agent: str | None, common: Common) -> str
         return "same" if shared >= 2 * FEWEST_PHRASES else "same but brief"
     if shared >= 0.4 * fewest:
         return "alike"
-    return "different at one agent" if agent == "same" else "different"
+    # The little that boilerplate leaves may be only a line that was written for each portal.
+    telling = a.source == b.source or fewest > PHRASES_KEPT / 4
+    return "different at one agent" if agent == "same" and telling else "different"
 
 
 def _photos(a: Sketch, b: Sketch, common: Common) -> str | None:

@@ -10,7 +10,7 @@ from doorstep.match import keys
 from doorstep.match.blocks import Blocks
 from doorstep.match.photo_index import band_columns, coarse, near_keys, unpack_hashes
 from doorstep.match.sketch import Sketch, pack, unpack
-from doorstep.store.batches import batches, execute_many, upsert
+from doorstep.store.batches import batches, put_rows
 from doorstep.store.schema.catalog import listings
 from doorstep.store.schema.matching import listing_photos, match_blocks, match_sketches, photo_blocks
 
@@ -55,12 +55,15 @@ class Index:
         self._blocks.read(chain(*now.values(), *before.values()))
         self._photos.read(coarse(photo) for one in sketches for photo in one.photos)
         for one in sketches:
-            for key in before.get(one.id, set()) - now[one.id]:
-                self._blocks.remove(key, one.id)
+            entry = keys.entry(one.id, one.address.number)
+            if one.id in before:
+                earlier = keys.entry(one.id, self.sketches[one.id].address.number)
+                for key in before[one.id] - now[one.id] if earlier == entry else before[one.id]:
+                    self._blocks.remove(key, earlier)
             for key in now[one.id]:
-                self._blocks.add(key, one.id)
+                self._blocks.add(key, entry)
             for photo in one.photos:
-                self._photos.add(coarse(photo), one.id)
+                self._photos.add(coarse(photo), keys.entry(one.id))
             self.sketches[one.id] = one
             self._asked_for.add(one.id)
 
@@ -68,23 +71,17 @@ class Index:
         """For each sketch, the ids of its candidates, and the kinds of block that were too crowded."""
         searched = {one.id: keys.searched(one) for one in sketches}
         self._blocks.read(chain(*searched.values()))
-        found = {n: keys.members(its_keys, self._blocks.members) for n, its_keys in searched.items()}
+        found = {one.id: keys.members(one, searched[one.id], self._blocks.members) for one in sketches}
         if photos := {coarse(photo) for one in sketches for photo in one.photos}:
             near = near_keys(self._connection, photos, self._photos.members)
             self._photos.read(chain(*near.values()))
             for one in sketches:
                 its_keys = {key: "photo" for photo in one.photos for key in near[coarse(photo)]}
-                found[one.id][0].update(keys.members(its_keys, self._photos.members)[0])
+                found[one.id][0].update(keys.members(one, its_keys, self._photos.members)[0])
         return found
 
     def save(self, sketches: Collection[Sketch]) -> None:
         self._blocks.save()
         self._photos.save(band_columns)
-        if sketches:
-            insert = upsert(self._connection, match_sketches)
-            replace = {"sketch": insert.excluded.sketch, "founded": insert.excluded.founded}
-            execute_many(
-                self._connection,
-                insert.on_conflict_do_update(index_elements=["listing_id"], set_=replace),
-                [{"listing_id": one.id, "sketch": pack(one), "founded": one.founded} for one in sketches],
-            )
+        rows = [{"listing_id": one.id, "sketch": pack(one), "founded": one.founded} for one in sketches]
+        put_rows(self._connection, match_sketches, rows)

@@ -5,6 +5,7 @@ from hashlib import blake2b
 from itertools import product
 from math import cos, floor, log, radians
 from typing import Any
+from zlib import crc32
 
 from doorstep.match.sketch import Sketch
 
@@ -20,6 +21,10 @@ BLOCK_SIZE = 80  # a block keeps its newest listings
 _BROAD = {"building": BLOCK_SIZE, "street": 40, "cell": 24, "place": 6}
 _CROWDS = _BROAD | {"street price": 24, "price": 10, "door": 12, "reference": 8, "photo": 12, "text": 6}
 CROWDED_SAMPLE = 4
+# These fill up with unrelated homes as a market grows. One at another house number can't match, so only a
+# few such are read, to show up a portal's stock titles.
+_BY_CHANCE = frozenset({"cell", "place", "price", "street price"})
+WITNESSES = 2
 
 Name = tuple[Any, ...]  # its kind, then what its members share
 
@@ -33,18 +38,28 @@ def searched(sketch: Sketch) -> dict[int, str]:
     return {_key(name): name[0] for name in _names(sketch, searching=True)}
 
 
-def members(keys: Mapping[int, str], blocks: Mapping[int, Sequence[int]]) -> tuple[set[int], set[str]]:
+def entry(listing_id: int, house_number: str = "") -> int:
+    """A block's member: the id, then a byte for the house number, which is 0 if there is none."""
+    return listing_id << 8 | (crc32(house_number.encode()) % 255 + 1 if house_number else 0)
+
+
+def members(
+    sketch: Sketch, keys: Mapping[int, str], blocks: Mapping[int, Sequence[int]]
+) -> tuple[set[int], set[str]]:
     """The listings worth comparing in the searched blocks, and the kinds of block that are crowded."""
     found: set[int] = set()
+    around: set[int] = set()
     crowded = set()
     for key, kind in keys.items():
         block = blocks.get(key, ())
-        if len(block) < _CROWDS[kind]:
-            found.update(block)
-        else:
+        if len(block) >= _CROWDS[kind]:
             crowded.add(kind)
-            found.update(() if kind in _BROAD else (block[0], *block[-CROWDED_SAMPLE:]))
-    return found, crowded
+            block = () if kind in _BROAD else (block[0], *block[-CROWDED_SAMPLE:])
+        (around if kind in _BY_CHANCE else found).update(block)
+    if number := entry(0, sketch.address.number):
+        elsewhere = sorted(one for one in around if one & 0xFF not in (0, number))
+        around.difference_update(elsewhere[WITNESSES:])
+    return {one >> 8 for one in found | around}, crowded
 
 
 def _names(sketch: Sketch, *, searching: bool) -> Iterator[Name]:

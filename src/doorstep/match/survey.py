@@ -14,7 +14,8 @@ from doorstep.match.sketch import Sketch
 PLAUSIBLE = -4.0  # log-odds under which a candidate is neither a match nor a rival
 MOST_CONTENDERS = 12
 TIE = 0.5  # log-odds within which two candidates are equally good
-_FIGURES = {"price", "size", "rooms", "floor", "address", "distance", "place"}
+DISAGREES = -2.0
+_FACTS = {"price", "size", "rooms", "floor", "address", "distance", "place"}
 
 
 @dataclass(slots=True)
@@ -91,12 +92,14 @@ def _lead(model: Model, view: Survey, fit: Fit) -> float:
 
 def _unlike(model: Model, view: Survey, one: Fit, other: Fit) -> bool:
     between = _fit(model, view, one.other, other.other)
-    if "basis" in between.levels and one.other.source != other.other.source:
-        # With nothing but figures to compare, both may be right unless the figures disagree.
-        return any(
-            model.weights[field, between.levels[field]] <= -2 for field in _FIGURES & between.levels.keys()
-        )
-    return between.log_odds < 0
+    portals = {one.other.source, other.other.source}
+    disagree = any(
+        model.weights[found] <= DISAGREES for found in between.levels.items() if found[0] in _FACTS
+    )
+    # Two portals may show too little to be linked with each other. Both may still be right.
+    if len(portals) == 2 and "basis" in between.levels:
+        return disagree
+    return between.log_odds < 0 and (disagree or len(portals - {view.sketch.source}) < 2)
 
 
 def _rival_level(lead: float) -> str:

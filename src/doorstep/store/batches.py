@@ -1,16 +1,25 @@
 """Set-based reads and writes that are the same on both databases."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import islice, repeat
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Insert, Table, Update, bindparam, func, select
+from sqlalchemy import Connection, Dialect, Insert, Select, Table, Update, bindparam, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 T = TypeVar("T")
 Values = dict[str, Any]
 
 MANY_ROWS = 100  # enough to repay compiling a statement afresh
+
+_Parameter = tuple[str, Any, Callable[[Any], Any] | None]  # its name, its value unless a row's, its converter
+
+
+class _Statements(NamedTuple):
+    insert: Insert
+    update: Update
+    last_id: Select[Any]
 
 
 def batches(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
@@ -22,30 +31,65 @@ def batches(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
 
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    return dialect_insert(connection.dialect.name, table)
+
+
+def dialect_insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
 def execute_many(connection: Connection, statement: Insert | Update, rows: Sequence[Values]) -> None:
-    """Run a statement once for each of some rows that have the same keys.
+    """Run a statement once for each of some rows that have the same keys. Build the statement only once.
 
     SQLAlchemy converts values a row at a time, which takes longer than SQLite takes to store them.
     """
-    dialect = connection.dialect
-    if len(rows) < MANY_ROWS or dialect.name != "sqlite":
-        if rows:
-            connection.execute(statement, rows)
+    if not rows:
         return
-    compiled = dialect.statement_compiler(dialect, statement, column_keys=list(rows[0]))
-    if compiled.prefetch:  # columns with defaults, which only SQLAlchemy fills in
+    prepared = _prepared(connection.dialect, statement, tuple(rows[0]))
+    if prepared is None:
         connection.execute(statement, rows)
         return
+    sql, parameters = prepared
     columns: list[Iterable[Any]] = []
-    for name in compiled.positiontup or ():
-        parameter = compiled.binds[name]
-        values = [row[name] for row in rows] if name in rows[0] else repeat(parameter.value, len(rows))
-        convert = parameter.type.dialect_impl(dialect).bind_processor(dialect)
+    for name, constant, convert in parameters:
+        values = [row[name] for row in rows] if name in rows[0] else repeat(constant, len(rows))
         columns.append(map(convert, values) if convert else values)
-    connection.exec_driver_sql(compiled.string, list(zip(*columns, strict=True)))
+    connection.exec_driver_sql(sql, list(zip(*columns, strict=True)))
+
+
+@lru_cache(maxsize=256)
+def _prepared(
+    dialect: Dialect, statement: Insert | Update, names: tuple[str, ...]
+) -> tuple[str, list[_Parameter]] | None:
+    if dialect.name != "sqlite":
+        return None
+    compiled = dialect.statement_compiler(dialect, statement, column_keys=list(names))
+    if compiled.prefetch:  # columns with defaults, which only SQLAlchemy fills in
+        return None
+    binds = [(name, compiled.binds[name]) for name in compiled.positiontup or ()]
+    return compiled.string, [
+        (name, bind.value, bind.type.dialect_impl(dialect).bind_processor(dialect)) for name, bind in binds
+    ]
+
+
+def put_rows(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
+    """Insert whole rows, each in place of any that has its primary key."""
+    execute_many(connection, _replacement(connection.dialect.name, table), rows)
+
+
+@cache
+def _replacement(dialect: str, table: Table) -> Insert:
+    insert = dialect_insert(dialect, table)
+    others = {
+        column.name: column for column in insert.excluded if column.name not in table.primary_key.columns
+    }
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=others)
+
+
+@cache
+def _statements(table: Table) -> _Statements:
+    update = table.update().where(table.c.id == bindparam("row_id"))
+    return _Statements(table.insert(), update, select(func.max(table.c.id)))
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[Values]) -> list[int]:
@@ -57,7 +101,7 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[Values]) ->
     if len(rows) >= MANY_ROWS:  # a driver is slow to send a null, and most sources lack most fields
         names = [name for name in names if any(row[name] is not None for row in rows)]
     numbered = [{name: row[name] for name in names} | {"id": n} for n, row in zip(ids, rows, strict=True)]
-    execute_many(connection, table.insert(), numbered)
+    execute_many(connection, _statements(table).insert, numbered)
     return ids
 
 
@@ -66,7 +110,7 @@ def _next_ids(connection: Connection, table: Table, count: int) -> list[int]:
     if connection.dialect.name == "postgresql":
         next_id = func.nextval(func.pg_get_serial_sequence(table.name, "id"))
         return sorted(connection.scalars(select(next_id).select_from(func.generate_series(1, count))))
-    first = (connection.scalar(select(func.max(table.c.id))) or 0) + 1  # SQLite has no other writer
+    first = (connection.scalar(_statements(table).last_id) or 0) + 1  # SQLite has no other writer
     return list(range(first, first + count))
 
 
@@ -77,4 +121,4 @@ def update_rows(connection: Connection, table: Table, changes: Mapping[int, Valu
         if values:
             groups.setdefault(tuple(values), []).append({**values, "row_id": row_id})
     for rows in groups.values():
-        execute_many(connection, table.update().where(table.c.id == bindparam("row_id")), rows)
+        execute_many(connection, _statements(table).update, rows)

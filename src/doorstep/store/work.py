@@ -4,10 +4,11 @@ import secrets
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Insert, and_, bindparam, case, func, select, tuple_
 
-from doorstep.store.batches import batches, upsert
+from doorstep.store.batches import batches, dialect_insert, execute_many
 from doorstep.store.schema.work import work
 
 MOST_ATTEMPTS = 6
@@ -48,7 +49,13 @@ def enqueue(
     rows = [{**fresh, "subject": subject} for subject in sorted(set(subjects))]
     if not rows:
         return
-    insert = upsert(connection, work)
+    execute_many(connection, _asking(connection.dialect.name), rows)
+    connection.info["new_work"].add(kind)
+
+
+@cache
+def _asking(dialect: str) -> Insert:
+    insert = dialect_insert(dialect, work)
     sooner = work.c.token.is_(None) & (work.c.dead | (insert.excluded.due_at < work.c.due_at))
     changes = {
         "due_at": case((sooner, insert.excluded.due_at), else_=work.c.due_at),
@@ -56,8 +63,7 @@ def enqueue(
         "attempts": case((work.c.dead, 0), else_=work.c.attempts),
         "dead": False,
     }
-    connection.execute(insert.on_conflict_do_update(index_elements=["kind", "subject"], set_=changes), rows)
-    connection.info["new_work"].add(kind)
+    return insert.on_conflict_do_update(index_elements=["kind", "subject"], set_=changes)
 
 
 def ensure(connection: Connection, kind: str, subject: int, due_at: datetime) -> None:
@@ -164,6 +170,13 @@ def postpone(connection: Connection, held: Claim, until: datetime, reason: str |
     """Hand the work back, without counting the attempt."""
     values = {"token": None, "due_at": until, "attempts": work.c.attempts - 1, "error": reason}
     connection.execute(work.update().where(_of(held)).values(values))
+
+
+def hand_back(connection: Connection, held: Claim, subjects: Collection[int], now: datetime) -> None:
+    """Postpone part of a claim until now. From here on, `held` is only the rest."""
+    if subjects:
+        postpone(connection, Claim(held.kind, sorted(subjects), held.token), now)
+        held.subjects[:] = [subject for subject in held.subjects if subject not in subjects]
 
 
 def fail(connection: Connection, held: Claim, now: datetime, error: str) -> None:

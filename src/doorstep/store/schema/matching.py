@@ -17,7 +17,7 @@ match_blocks = Table(
     "match_blocks",
     metadata,
     Column("key", Id, primary_key=True, autoincrement=False),
-    Column("listing_ids", LargeBinary, nullable=False),
+    Column("entries", LargeBinary, nullable=False),
 )
 
 listing_photos = Table(
@@ -34,7 +34,7 @@ photo_blocks = Table(
     metadata,
     Column("key", Id, primary_key=True, autoincrement=False),
     *(Column(f"band_{band}", Integer, nullable=False, index=True) for band in range(3)),
-    Column("listing_ids", LargeBinary, nullable=False),
+    Column("entries", LargeBinary, nullable=False),
 )
 
 match_decisions = Table(

@@ -117,7 +117,7 @@ def upgrade() -> None:
     op.create_table(
         "match_blocks",
         sa.Column("key", ID, primary_key=True, autoincrement=False),
-        sa.Column("listing_ids", sa.LargeBinary, nullable=False),
+        sa.Column("entries", sa.LargeBinary, nullable=False),
     )
 
     op.create_table(
@@ -149,7 +149,7 @@ def upgrade() -> None:
         sa.Column("band_0", sa.Integer, nullable=False),
         sa.Column("band_1", sa.Integer, nullable=False),
         sa.Column("band_2", sa.Integer, nullable=False),
-        sa.Column("listing_ids", sa.LargeBinary, nullable=False),
+        sa.Column("entries", sa.LargeBinary, nullable=False),
     )
     op.create_index("ix_photo_blocks_band_0", "photo_blocks", ["band_0"])
     op.create_index("ix_photo_blocks_band_1", "photo_blocks", ["band_1"])
