@@ -231,3 +231,11 @@ def test_the_copies_of_photos_beside_a_saved_page_are_not_the_portals(folder):
     saved = f"<!-- saved from url=(0032){SITE}/to-rent --><ul>{cards}</ul>".encode()
     page = read_saved_file("Flats to rent.html", saved, None, Hints(), None)
     assert [one.photos for one in page.listings] == [[], [f"{SITE}/photos/b.jpg"], []]
+
+
+def test_an_archives_other_responses_are_counted_and_its_block_page_is_named(home):
+    archive = json.loads(har(f"{SITE}/to-rent", BLOCK_PAGE))
+    archive["log"]["entries"] += [archive["log"]["entries"][1]] * 20
+    taken = import_saved(home, [File("visit.har", json.dumps(archive).encode(), Reading())])
+    assert [one.kind for one in taken.remarks] == ["blocked", "unreadable"]
+    assert taken.remarks[1].why == "21 of its responses show no listing"

@@ -146,6 +146,8 @@ def test_the_other_side_of_town_is_no_slip(pair):
 def test_a_company_is_told_from_a_person():
     names = ("ELM L.L.C.", "FIRST SAVINGS BANK", "BANKS ADA", "ARKWELL ADA CO-TR", None)
     assert list(map(is_company, names)) == [True, True, False, False, None]
+    assert all(map(is_company, ("HUD SEC OF", "FANNIE MAE", "ELM HOMES", "BOARD OF EDUCATION")))
+    assert not any(map(is_company, ("CHURCH ADA", "HUDSON BRAM", "ARKWELL FAMILY TRUST", "ESTATE OF ADA")))
 
 
 @pytest.mark.parametrize(

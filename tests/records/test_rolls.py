@@ -110,6 +110,10 @@ def test_zips_in_a_zip_share_the_limit():
         list(unpacked("all.zip", packed(a_zip=inner, b_zip=inner), 10_000))
 
 
+def test_a_value_of_nothing_is_unknown():
+    assert [one.value for one in read("pin,market value\n1,0000000\n2,5\n")] == [None, 5]
+
+
 def test_an_export_that_failed_is_not_taken_for_a_roll():
     with pytest.raises(DoorstepError, match="empty"):
         read("\r\n")

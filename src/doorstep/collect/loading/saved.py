@@ -20,6 +20,7 @@ from doorstep.store.home import Home
 
 log = logging.getLogger(__name__)
 
+MOST_FROM_ONE_FILE = 3
 _TIME_ZONES_AHEAD = timedelta(hours=14)
 
 
@@ -67,6 +68,15 @@ def import_saved(home: Home, files: Iterable[File], as_of: datetime | None = Non
     return intake.taken
 
 
+def _in_brief(name: str, remarks: list[Remark]) -> list[Remark]:
+    """An archive holds every frame and call that its pages made, which would bury a block page."""
+    others = [one for one in remarks if one.kind != "blocked"]
+    if len(others) <= MOST_FROM_ONE_FILE:
+        return remarks
+    summary = Remark(name, "unreadable", f"{len(others):,} of its responses show no listing")
+    return [*(one for one in remarks if one.kind == "blocked"), summary]
+
+
 @dataclass
 class _Intake:
     home: Home
@@ -80,7 +90,7 @@ class _Intake:
         url, is_empty = file.reading.url, True
         if url is not None and not is_web_url(url):
             raise UsageError("--url must start with http:// or https://.")
-        pages = unpack(file.name, file.content)
+        pages, first_remark = unpack(file.name, file.content), len(self.taken.remarks)
         while True:
             try:
                 saved = next(pages, None)
@@ -93,6 +103,7 @@ class _Intake:
             self._take(file, replace(saved, url=url or saved.url))
         if is_empty:
             self.taken.remarks.append(Remark(file.name, "unreadable", "it holds no page and no message"))
+        self.taken.remarks[first_remark:] = _in_brief(file.name, self.taken.remarks[first_remark:])
 
     def _take(self, file: File, saved: Saved) -> None:
         home, hints, counts = self.home, file.reading.hints, self.taken.counts

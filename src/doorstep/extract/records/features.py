@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from doorstep.extract.tables import Cells, Row
-from doorstep.extract.tables.json_rows import document_items
+from doorstep.extract.tables.json_items import document_items
 from doorstep.extract.tables.rows import encoding_of, open_text
 from doorstep.model import DoorstepError, MissingExtra
 

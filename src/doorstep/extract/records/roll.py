@@ -76,6 +76,7 @@ def _parcel(stated: Stated) -> Parcel:
     )
     if parcel.value is None and parcel.land_value is not None and parcel.building_value is not None:
         parcel.value = parcel.land_value + parcel.building_value
+    parcel.value = parcel.value or None  # a roll writes 0 for what it hasn't valued
     if parcel.address and "," in parcel.address:
         _, state, postcode = read_locality(parcel.address)
         parcel.state, parcel.postcode = parcel.state or state, parcel.postcode or postcode

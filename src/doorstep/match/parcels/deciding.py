@@ -92,7 +92,7 @@ def decide(record: Sought, candidates: Iterable[Candidate], county: County, leas
     ranked = sorted(by_id or judged, key=lambda entry: (-entry[0], entry[1].id))
     total = 1 + sum(math.exp(entry[0]) for entry in ranked)
     evidence: list[dict[str, Any]] = [
-        {"parcel_id": one.parcel_id, "address": one.address, "fields": fields}
+        {"id": one.id, "parcel_id": one.parcel_id, "address": one.address, "fields": fields}
         | {"probability": round(math.exp(points) / total, 4)}
         for points, one, fields in ranked[:MOST_CANDIDATES]
     ]

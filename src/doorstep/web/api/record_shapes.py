@@ -15,6 +15,7 @@ class Party(Output):
 
 
 class ParcelCandidate(Output):
+    id: int
     parcel_id: str
     address: str | None
     probability: float
