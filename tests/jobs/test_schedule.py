@@ -52,12 +52,13 @@ async def test_a_poll_stops_at_the_first_page_with_nothing_new(home, server, clo
 
 
 @sqlite_only
-async def test_a_feed_in_another_order_is_noticed_and_read_further(home, server, clock):
+async def test_a_feed_in_another_order_is_noticed_and_read_further(home, server, clock, caplog):
     await schedule(home, publish(server, *pages(*range(1, 9))))
     await run(home)
     publish(server, *pages(*range(1, 11)))
     clock.advance(minutes=2)
     assert (await run(home), newest_first(home)) == ([("poll", "complete", 3)], False)
+    assert "is not sorted newest first" in caplog.text
 
 
 @sqlite_only

@@ -62,7 +62,7 @@ def server_stages(collector: Collector) -> Standing:
 
 
 def _tracking_stages(collector: Collector, feed_lanes: Container[str] | None, on_run: OnRun) -> Standing:
-    log_run = _run_logger(collector)
+    log_run = _run_logger()
 
     def after_run(feed: Feed, run: Run) -> None:
         log_run(feed, run)
@@ -87,7 +87,7 @@ async def _run_here(home: Home, standing: Standing) -> None:
     await run_stages(home, standing.stages)
 
 
-def _run_logger(collector: Collector) -> OnRun:
+def _run_logger() -> OnRun:
     """A feed's first run is logged, and after that only a change in how it fares."""
     fared: dict[int, str | None] = {}
 
@@ -97,10 +97,5 @@ def _run_logger(collector: Collector) -> OnRun:
             logging.DEBUG if fared.get(feed.id) == state else logging.INFO, "%s", summary(feed.source, run)
         )
         fared[feed.id] = state
-        if run.counts["pages"] > 1 and not feed.newest_first:
-            collector.warn_once(
-                f"{feed.url} {'is not' if feed.newest_first is False else 'may not be'} sorted newest first, "
-                "so each poll reads several pages. Sort by newest on the portal, and watch that URL."
-            )
 
     return log_run

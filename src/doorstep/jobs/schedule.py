@@ -62,6 +62,11 @@ async def take_turn(
     run = await read_feed(collector, held, feed, reach)
     feed = await home.writing(_after_turn, home, feed, run)
     on_run(feed, run)
+    if feed.every_seconds and run.counts["pages"] > 1 and not feed.newest_first:
+        collector.warn_once(
+            f"{feed.url} {'is not' if feed.newest_first is False else 'may not be'} sorted newest first, "
+            "so each poll reads several pages. Sort by newest on the portal, and use that URL."
+        )
     return lambda connection: feed.every_seconds and next_turn(home, feed, run, run.kind)
 
 

@@ -15,6 +15,7 @@ from doorstep.alerts.outbox import print_kind
 from doorstep.alerts.searches import Search, current_matches, list_searches, remove_search, save_search
 from doorstep.alerts.sending import prepare_printing
 from doorstep.catalog.feeds import Feed, find_feeds, schedule_feed
+from doorstep.catalog.runs import Run
 from doorstep.channels.message import Message
 from doorstep.collect.landing import Collector
 from doorstep.jobs.cities import City, follow_city
@@ -53,12 +54,17 @@ async def watch(collector: Collector, wanted: Watch, show: Callable[[Message], o
     notify = [await complete_url(home, collector.client, owner_id, url) for url in wanted.notify]
     feeds, search, terminal_id = await home.writing(_set_up, collector, owner_id, wanted, notify)
     read = {feed.id: asyncio.Event() for feed in feeds}
+
+    def note_read(feed: Feed, run: Run) -> None:
+        if run.outcome != "offline":  # the current matches are worth waiting for
+            read[feed.id].set()
+
     greeting = asyncio.create_task(_show_current(collector, search, list(read.values()), show))
     try:
         await keep_running(
             collector,
             feed_lanes={feed.lane for feed in feeds},
-            on_run=lambda feed, run: read[feed.id].set(),
+            on_run=note_read,
             more=[Stage(print_kind(terminal_id), partial(prepare_printing, home, show))],
         )
     finally:

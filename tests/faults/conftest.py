@@ -1,0 +1,70 @@
+import random
+
+import pytest
+from sqlalchemy import text
+
+from doorstep.store.schema.collection import documents
+from doorstep.store.schema.hosts import hosts
+from doorstep.store.schema.work import work
+from tests.faults.victim import Victim
+from tests.support.listings import rows
+from tests.support.simulator import simulator_in_thread
+from tests.support.threads import in_thread
+from tests.support.webhooks import Receiver
+
+RENTS = ("--country", "NL", "--transaction", "rent")
+
+
+@pytest.fixture
+def database_url():
+    """These are the faults of one process on one disk. The cluster's tests break PostgreSQL."""
+
+
+@pytest.fixture
+def home(make_home):
+    return make_home()
+
+
+@pytest.fixture
+def victim(doorstep, home):
+    return Victim(doorstep.environment)
+
+
+@pytest.fixture
+def portals():
+    with simulator_in_thread(size=0, page_size=4) as started:
+        yield started
+
+
+@pytest.fixture
+def receiver():
+    with in_thread(Receiver()) as started:
+        yield started
+
+
+def add_homes(portals, count):
+    portals.advance(seconds=2)
+    return [portals.add("canalside") for _ in range(count)]
+
+
+def write_flats(path, count):
+    noise = random.Random(0).randbytes
+    lines = (f"{n},Flat {n},{900 + n},Lane {n},Delft,{noise(200).hex()}\n" for n in range(1, count + 1))
+    path.write_text("id,title,price,address,city,description\n" + "".join(lines))
+    return path
+
+
+def outwait_leases(home):
+    """As if a quarter of a minute had passed."""
+    with home.db.write() as connection:
+        held_up = work.c.token.is_not(None) | work.c.error.is_not(None)
+        connection.execute(work.update().where(held_up).values(due_at=home.now()))
+        connection.execute(hosts.delete())
+
+
+def assert_sound(home):
+    with home.db.read() as connection:
+        assert connection.scalars(text("PRAGMA integrity_check")).all() == ["ok"]
+        assert connection.execute(text("PRAGMA foreign_key_check")).all() == []
+    assert all(len(home.raw.get(one.hash)) == one.size for one in rows(home, documents))
+    assert rows(home, work, work.c.dead) == []
