@@ -6,12 +6,13 @@ For a rare one that would read the whole catalog, so its few rows are looked up 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import (
     ARRAY,
     BigInteger,
     ColumnElement,
+    CompoundSelect,
     Connection,
     Select,
     Table,
@@ -21,12 +22,12 @@ from sqlalchemy import (
     cast,
     func,
     literal,
-    literal_column,
     select,
+    union_all,
 )
 
 from doorstep.catalog.browsing_text import mentioning
-from doorstep.catalog.query import matching
+from doorstep.catalog.query import among_constants, from_sources, matching, place_ranges
 from doorstep.catalog.query_geometry import Box
 from doorstep.model import UsageError
 from doorstep.model.filters import Filters
@@ -35,6 +36,7 @@ from doorstep.store.schema.catalog import listings, properties
 
 Status = Literal["active", "stale", "removed", "any"]
 Condition = ColumnElement[bool]
+Ids = Select[int] | CompoundSelect[int]
 
 FEW = 4000
 
@@ -69,18 +71,14 @@ def scope_of(connection: Connection, table: Table, browse: Browse) -> Scope:
         condition &= table.c.availability.is_distinct_from("gone")
     if browse.box:
         condition &= in_box(table, browse.box)
-    shortlists = _shortlists(connection, table, browse)
-    short = (ids for probe, ids in shortlists if count_up_to(connection, probe, FEW + 1) <= FEW)
-    if (among := next(short, None) if browse.among is None else browse.among) is None:
+    ids = _shortlist(connection, table, browse)
+    if ids is None:
         return Scope(condition, None)
     # Joined to an empty text, the status can't tempt the database to one of its indexes.
-    return Scope(condition, _among(connection, table, among) & (table.c.status + "").in_(browse.statuses))
+    return Scope(condition, _among(connection, table, ids) & (table.c.status + "").in_(browse.statuses))
 
 
-def _among(connection: Connection, table: Table, shortlist: Select[int]) -> Condition:
-    """The ids go out and come back as one value: a planner would turn a subquery inside out."""
-    [found] = shortlist.subquery().c
-    ids = connection.scalar(select(func.aggregate_strings(cast(found, Text), ","))) or ""
+def _among(connection: Connection, table: Table, ids: str) -> Condition:
     if connection.dialect.name == "postgresql":
         return table.c.id == any_(cast(literal(f"{{{ids}}}", Text), ARRAY(BigInteger)))
     return table.c.id.in_(select(func.json_each(f"[{ids}]").table_valued("value").c.value))
@@ -93,7 +91,7 @@ def _prefer_indexes(connection: Connection) -> None:
         connection.exec_driver_sql("; ".join(f"SET LOCAL {choice}" for choice in choices))
 
 
-def count_up_to(connection: Connection, query: Select[int], most: int) -> int:
+def count_up_to(connection: Connection, query: Select[Any] | CompoundSelect[Any], most: int) -> int:
     return connection.execute(select(func.count()).select_from(query.limit(most).subquery())).scalar_one()
 
 
@@ -103,25 +101,52 @@ def in_box(table: Table, box: Box) -> Condition:
 
 def on_layers(browse: Browse, layers: int = LAYERS) -> Condition:
     """Together with a box, this leads into the map's index."""
-    first = literal_column(f"({', '.join(map(str, range(layers)))})", BigInteger)
-    return properties.c.status.in_(browse.statuses) & layer_of(properties).bool_op("IN")(first)
+    return properties.c.status.in_(browse.statuses) & among_constants(layer_of(properties), range(layers))
 
 
-def _shortlists(
-    connection: Connection, table: Table, browse: Browse
-) -> Iterator[tuple[Select[int], Select[int]]]:
-    """Queries that each hold every match: one to count, and one for the ids in `table`."""
-    filters = browse.filters
+def _shortlist(connection: Connection, table: Table, browse: Browse) -> str | None:
+    """A few ids that include every match. They go back as one value: a planner would undo a subquery."""
+
+    def ids_of(query: Ids) -> tuple[int, str]:
+        [found] = query.subquery().c
+        joined = func.coalesce(func.aggregate_strings(cast(found, Text), ","), "")
+        count, ids = connection.execute(select(func.count(), joined)).one()
+        return count, ids
+
+    if browse.among is not None:
+        return ids_of(browse.among)[1]
+    for query, most in _candidates(connection, table, browse):
+        count, ids = ids_of(query.limit(most + 1))
+        if count <= most:
+            return ids
+    return None
+
+
+def _candidates(connection: Connection, table: Table, browse: Browse) -> Iterator[tuple[Ids, int]]:
+    """Queries that each hold every match, with the most rows worth having.
+
+    Where an index alone can show that one has more, that is asked first.
+    """
+    filters, place = browse.filters, properties.c.place_key
     if (worded := mentioning(connection, filters.words, browse.statuses)) is not None:
-        adverts = listings.alias("worded")
-        homes = select(adverts.c.property_id).where(adverts.c.id.in_(worded))
-        yield worded, worded if table is listings else homes
+        if table is listings:
+            yield worded, FEW
+        elif connection.dialect.name == "postgresql":  # its index holds no removed listing, so all are work
+            yield worded.with_only_columns(listings.c.property_id), FEW // 2
+        elif count_up_to(connection, worded, FEW + 1) <= FEW:
+            yield select(listings.c.property_id).where(listings.c.id.in_(worded)), FEW
     if table is listings:
         return
-    ids = select(properties.c.id).correlate(None)
+    ids = select(properties.c.id)
     if browse.box:
-        boxed = ids.where(on_layers(browse), in_box(properties, browse.box))
-        yield boxed, boxed
+        yield ids.where(on_layers(browse), in_box(properties, browse.box)), FEW
     if filters.places:
-        placed = ids.where(matching(Filters(places=filters.places, strict=filters.strict), properties))
-        yield placed, placed
+        inside, unknown = place_ranges(filters.places, place)
+        ranges = inside if filters.strict else inside + unknown
+        # Joined by OR, the ranges would be read to their ends, whatever the limit.
+        if count_up_to(connection, union_all(*map(select(place).where, ranges)), FEW + 1) <= FEW:
+            yield union_all(*map(ids.where, ranges)), FEW
+    if filters.sources:
+        theirs = select(listings.c.source_id).where(from_sources(filters.sources, listings))
+        if count_up_to(connection, theirs, FEW + 1) <= FEW:
+            yield theirs.with_only_columns(listings.c.property_id), FEW

@@ -41,4 +41,4 @@ def mentioning(
     if "removed" in statuses:
         return None
     has_all = text(f"{POSTGRES_WORDS} @> CAST(CAST(:words AS text[]) AS name[])").bindparams(words=words)
-    return select(listings.c.id).where(has_all, text(NOT_REMOVED)).correlate(None)
+    return select(listings.c.id).where(has_all, text(NOT_REMOVED))

@@ -1,6 +1,6 @@
 """Filters as SQL, for `properties` or `listings`. `query_match` is its twin, and must agree with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from sqlalchemy import (
     false,
     func,
     literal,
+    literal_column,
     or_,
     select,
     true,
@@ -49,6 +50,11 @@ def matching(filters: Filters, table: Table) -> Condition:
     return and_(true(), *(check.passes if filters.strict else or_(*check) for check in checks))
 
 
+def among_constants(value: ColumnElement[Any], constants: Iterable[str | int]) -> Condition:
+    """Only for our own codes and numbers. To bind hundreds of them takes longer than most queries do."""
+    return value.bool_op("IN")(literal_column(f"({', '.join(map(repr, constants))})"))
+
+
 def _checks(filters: Filters, table: Table) -> Iterator[_Check]:
     for _, name, allowed in terms.choices(filters):
         yield _Check(table.c[name].in_(allowed), table.c[name].is_(None))
@@ -58,7 +64,8 @@ def _checks(filters: Filters, table: Table) -> Iterator[_Check]:
     if filters.asks_for_estimates:
         yield _between(over_estimate_sql(table), filters.min_over_estimate, filters.max_over_estimate)
     if filters.places:
-        yield _in_places(filters.places, table.c.place_key)
+        inside, unknown = place_ranges(filters.places, table.c.place_key)
+        yield _Check(or_(*inside), or_(*unknown))
     if filters.near:
         yield _in_circle(filters.near, table)
     if filters.polygon:
@@ -67,8 +74,7 @@ def _checks(filters: Filters, table: Table) -> Iterator[_Check]:
         yield _has_attribute(attribute, table)
     adverts = listings if table is listings else _ADVERTS
     if filters.sources:
-        wanted = select(sources.c.id).where(sources.c.name.in_(filters.sources)).correlate(None)
-        yield _Check(_any_advert(table, adverts.c.source_id.in_(wanted)), false())
+        yield _Check(_any_advert(table, from_sources(filters.sources, adverts)), false())
     for phrase in filters.words:
         yield _Check(_any_advert(table, _mentions(adverts, phrase)), false())
     for phrase in filters.without_words:
@@ -104,10 +110,9 @@ def _cents(filters: Filters, table: Table) -> ColumnElement[Any]:
     """The comparable price, or null where it can't be set against the search's amounts."""
     comparable: Condition = table.c.price_period.is_not(None) if filters.period else true()
     if not filters.currency:
-        own = terms.home_currencies()
-        pair = table.c.country + table.c.currency
-        pairs = [country + currency for country, currency in own.items()]
-        comparable &= pair.is_(None) | pair.in_(pairs) | table.c.country.not_in(list(own))
+        own, pair = terms.home_currencies(), table.c.country + table.c.currency
+        usual = among_constants(pair, map("".join, own.items()))
+        comparable &= pair.is_(None) | usual | ~among_constants(table.c.country, own)
     return case((comparable, cast(table.c.comparable_price, Double)))
 
 
@@ -122,10 +127,10 @@ def _limit(filters: Filters, table: Table, amount: Decimal) -> ColumnElement[Any
     return cast(case((table.c.price_period.is_(None), as_given), *by_country, else_=as_given), Double)
 
 
-def _in_places(keys: tuple[str, ...], place: ColumnElement[str]) -> _Check:
-    # "0" follows "/", so a place's children are one range of the index.
-    inside = or_(place.in_(keys), *((place > f"{key}/") & (place < f"{key}0") for key in keys))
-    return _Check(inside, place.is_(None) | place.in_(sorted(terms.broader_places(keys))))
+def place_ranges(keys: tuple[str, ...], place: ColumnElement[str]) -> tuple[list[Condition], list[Condition]]:
+    """The ranges of an index that are inside these places, and those that may be."""
+    children = ((place > f"{key}/") & (place < f"{key}0") for key in keys)  # "0" follows "/"
+    return [place.in_(keys), *children], [place.is_(None), place.in_(sorted(terms.broader_places(keys)))]
 
 
 def _in_circle(circle: Circle, table: Table) -> _Check:
@@ -173,6 +178,10 @@ def _has_attribute(text: str, table: Table) -> _Check:
     return _Check(_any_advert(table, stated.where(suits(entries.c.value))), ~_any_advert(table, stated))
 
 
+def from_sources(names: tuple[str, ...], adverts: FromClause) -> Condition:
+    return adverts.c.source_id.in_(select(sources.c.id).where(sources.c.name.in_(names)).correlate(None))
+
+
 def _mentions(adverts: FromClause, phrase: str) -> Condition:
     return adverts.c.words.contains(search_words(phrase), autoescape=True)
 
@@ -182,7 +191,8 @@ def _any_advert(table: Table, condition: Condition) -> Condition:
     if table is listings:
         return condition
     own = (_ADVERTS.c.property_id == table.c.id, _ADVERTS.c.status == table.c.status)
-    return exists().where(*own, condition).correlate_except(_ADVERTS)
+    # The offset keeps PostgreSQL, which can't estimate these conditions, from starting at every advert.
+    return select(_ADVERTS.c.id).where(*own, condition).correlate_except(_ADVERTS).offset(0).exists()
 
 
 class _Entries(FunctionElement[Any]):

@@ -73,6 +73,21 @@ async def test_text_and_box_give_the_same_homes_either_way(site, monkeypatch, fe
     assert set(await found(member, bbox="4,52,5,52.35", sort="cheapest", limit=4)) == south
 
 
+@pytest.mark.parametrize("few", [2000, 0], ids=["through the index", "row by row"])
+async def test_places_and_sources_give_the_same_homes_either_way(site, monkeypatch, few):
+    monkeypatch.setattr(browsing_scope, "FEW", few)
+    where = [("Amsterdam", "Jordaan"), ("Amsterdam", None), ("Utrecht", None), (None, None)]
+    for n, (city, neighbourhood) in enumerate(where, 1):
+        store(
+            site.home,
+            advert(n, 900 * n, source=f"p{n}", country="NL", city=city, neighbourhood=neighbourhood),
+        )
+    member = site.person()
+    assert await found(member, places="Jordaan", sort="cheapest") == [1, 2, 4]
+    assert await found(member, places=["Jordaan", "Amsterdam"], strict=True, sort="cheapest") == [1, 2]
+    assert await found(member, sources=["p2", "p3"], sort="cheapest") == [2, 3]
+
+
 async def test_text_search_follows_edits_and_takes_any_text(site):
     member, endless = site.person(), random.Random(1).randbytes(4000).hex()
     store(site.home, advert(title="Houseboat"), via="detail")
