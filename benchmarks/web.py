@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -41,8 +42,11 @@ from tests.support.postgres import running_postgres
 from tests.support.simulator import simulator_in_thread
 
 TARGET_MS, TARGET_RATIO = 100, 2
+PEER_ROUNDS = 20
 KINDS = ("search", "text", "nearby", "map", "market")
 Question = tuple[str, str, dict[str, Any]]  # kind, path, query
+Location = tuple[Path, str | None]  # a home's folder, and its PostgreSQL URL
+Times = dict[str, list[float]]  # milliseconds, by kind
 
 
 def questions(chance: random.Random) -> Iterator[Question]:
@@ -99,7 +103,7 @@ def serving(home: Home, delay: float) -> Iterator[tuple[str, str]]:
             server.terminate()
 
 
-def measure(home: Home, rounds: int, delay: float) -> dict[str, list[float]]:
+def measure(home: Home, rounds: int, delay: float) -> Times:
     with simulator_in_thread(size=3000) as portals:
         with home.db.write() as connection:
             for name, site in portals.sites.items():
@@ -121,7 +125,7 @@ def measure(home: Home, rounds: int, delay: float) -> dict[str, list[float]]:
     return times
 
 
-def ask(url: str, key: str, *, rounds: int, seed: int) -> dict[str, list[float]]:
+def ask(url: str, key: str, *, rounds: int, seed: int) -> Times:
     chance, times, headers = random.Random(seed), defaultdict(list), {"Authorization": f"Bearer {key}"}
     with httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False) as client:
         for kind, path, query in (one for _ in range(rounds) for one in questions(chance)):
@@ -131,7 +135,7 @@ def ask(url: str, key: str, *, rounds: int, seed: int) -> dict[str, list[float]]
     return times
 
 
-def measure_peer(home: Home, rounds: int) -> dict[str, list[float]]:
+def measure_peer(home: Home, rounds: int) -> Times:
     chance, times = random.Random(1), defaultdict(list)
     for kind, _, query in (one for _ in range(rounds) for one in questions(chance)):
         if kind != "market":
@@ -166,22 +170,49 @@ def _plain_sql(query: dict[str, Any]) -> Any:
     return found.order_by(orders.get(query.get("sort", ""), home.on_market_since.desc())).limit(24)
 
 
-@contextmanager
-def filled_home(size: int, url: str | None) -> Iterator[Home]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        open_home(Path(folder), settings=Settings(database_url=url)) as home,
-    ):
+def build(folder: Path, url: str | None, size: int) -> None:
+    with open_home(folder, settings=Settings(database_url=url)) as home:
         fill(home, size)
         update_market(home)
-        if url:
-            with psycopg.connect(url, autocommit=True) as connection:
-                connection.execute("VACUUM ANALYZE")  # as autovacuum would have, long since
-        yield home
+    if url:
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("VACUUM ANALYZE")  # as autovacuum would have, long since
+            connection.execute("CHECKPOINT")
+
+
+@contextmanager
+def catalogs(databases: list[str], sizes: list[int]) -> Iterator[dict[tuple[str, int], Location]]:
+    """All are built side by side, before anything is timed."""
+    with ExitStack() as opened:
+        scratch = Path(opened.enter_context(tempfile.TemporaryDirectory()))
+        server = opened.enter_context(running_postgres()) if "postgresql" in databases else None
+        built = {}
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as builders:
+            jobs = []
+            for size, database in product(sorted(sizes, reverse=True), databases):
+                url = opened.enter_context(server.database()) if server and database == "postgresql" else None
+                built[database, size] = location = scratch / f"{database}-{size}", url
+                jobs.append(builders.submit(build, *location, size))
+            for job in jobs:
+                job.result()
+        os.sync()  # or the disk would still be busy with them
+        yield built
 
 
 def p95(times: list[float]) -> float:
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
+
+
+def report(times: Times, peer: Times, smallest: dict[str, float]) -> None:
+    for kind in KINDS:
+        slow = p95(times[kind])
+        ratio = slow / smallest.setdefault(kind, slow)
+        print(
+            f"  {kind:7} median {statistics.median(times[kind]):5.0f} ms, p95 {slow:5.0f} ms "
+            f"(target {TARGET_MS}), {ratio:.1f}x the smallest size (target {TARGET_RATIO})"
+            + (f"; plain SQL p95 {p95(peer[kind]):.0f} ms" if kind in peer else ""),
+            flush=True,
+        )
 
 
 def main() -> None:
@@ -193,25 +224,18 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=200, help="requests of each kind")
     parser.add_argument("--delay", type=float, default=0.2, help="between the crawl's requests to one portal")
     options = parser.parse_args()
-    for database in options.databases:
-        smallest: dict[str, float] = {}
-        for size in options.sizes:
-            print(f"{database}, {size:,} listings", flush=True)
-            with ExitStack() as opened:
-                url = None
-                if database == "postgresql":
-                    url = opened.enter_context(running_postgres()).url("postgres")
-                home = opened.enter_context(filled_home(size, url))
-                peer, times = measure_peer(home, 20), measure(home, options.rounds, options.delay)
-            for kind in KINDS:
-                slow = p95(times[kind])
-                ratio = slow / smallest.setdefault(kind, slow)
-                print(
-                    f"  {kind:7} median {statistics.median(times[kind]):5.0f} ms, p95 {slow:5.0f} ms "
-                    f"(target {TARGET_MS}), {ratio:.1f}x the smallest size (target {TARGET_RATIO})"
-                    + (f"; plain SQL p95 {p95(peer[kind]):.0f} ms" if kind in peer else ""),
-                    flush=True,
-                )
+    with catalogs(options.databases, options.sizes) as built:
+        for database in options.databases:
+            smallest: dict[str, float] = {}
+            for size in sorted(options.sizes):
+                print(f"{database}, {size:,} listings", flush=True)
+                folder, url = built[database, size]
+                with open_home(folder, settings=Settings(database_url=url)) as home:
+                    peer, times = (
+                        measure_peer(home, PEER_ROUNDS),
+                        measure(home, options.rounds, options.delay),
+                    )
+                report(times, peer, smallest)
 
 
 if __name__ == "__main__":
