@@ -40,7 +40,7 @@ def market_table(
     if format not in (*MAPS, "parquet"):
         return Table("market", _columns(MarketRow._fields), wanted)
     gazetteer = stored_gazetteer(connection)
-    placed = (row | _position(gazetteer.get(row["place_key"])) for row in wanted)
+    placed = (row | _position(gazetteer.get(str(row["place_key"]))) for row in wanted)
     columns = _columns((*MarketRow._fields, "latitude", "longitude"))
     return Table("market", columns, placed, has_boundaries=format in MAPS)
 

@@ -45,6 +45,9 @@ def values(listing, expected):
         ({"price": "2 800 złdo negocjacji"}, {"price": 2800, "currency": "PLN"}),
         ({"bathrooms": "> 10"}, {"bathrooms": None, "attributes": {"bathrooms": "> 10"}}),
         ({"Unnamed: 0": "7", "web-scraper-order": "169-1"}, {"attributes": {}}),
+        ({"beds": "-1"}, {"bedrooms": None, "attributes": {"beds": "-1"}}),
+        ({"beds": "Studio - 2 Beds", "size": "500 - 1,100 sq ft"}, {"bedrooms": 0, "area_m2": 46.45}),
+        ({"numberOfRooms": "2", "areaInSquareMeters": "50"}, {"rooms": 2, "area_m2": 50}),
         # Paths.
         ({"latLong/latitude": "30.2", "latLong/longitude": "-97.7"}, {"latitude": 30.2, "longitude": -97.7}),
         ({"hdpData/homeInfo/homeType": "CONDO", "addressCity": "Austin"}, {"city": "Austin"}),
@@ -163,6 +166,19 @@ def test_figures_that_no_advert_means_are_rejected():
     ]
 
 
+def test_rents_and_sale_prices_may_have_a_column_each():
+    found = read({"id": 1, "Price": 250000, "Rent pcm": ""}, {"id": 2, "Price": 0, "Rent pcm": 900}).listings
+    assert [(one.price, one.transaction) for one in found] == [(250000, "sale"), (900, "rent")]
+
+
+def test_a_transaction_column_chooses_between_two_prices_of_one_row():
+    assert read({"rent": 600, "total price": 650000, "transaction": "sale"}).listings[0].price == 650000
+
+
+def test_what_all_rows_share_is_no_reference():
+    assert read(*({"price": 900 + n, "mls": "SDCA"} for n in range(6))).listings[0].reference is None
+
+
 def test_among_rents_a_price_on_request_is_a_rent():
     found = read({"id": 1, "price": "€ 900 per month"}, {"id": 2, "price": "Price on request"})
     assert [one.transaction for one in found.listings] == ["rent", "rent"]
@@ -190,6 +206,18 @@ def test_one_listing_is_not_mistaken_for_a_table_of_its_details(document):
 def test_a_search_is_not_mistaken_for_one_listing():
     document = {"title": "Search", "url": "https://x.example", "city": "Leeds", "results": [HOME, HOME]}
     assert [one.price for one in read_json(document)] == [450000, 450000]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        [{"_id": n, "_source": HOME} for n in range(3)],
+        [{"page": 1, "results": [HOME, HOME]}, {"page": 2, "results": []}, {"page": 3, "results": [HOME]}],
+        {"model": {"entries": [{"entry": [{"realEstate": HOME}] * 3}]}},
+    ],
+)
+def test_listings_are_found_inside_envelopes_and_pages_of_results(document):
+    assert [(one.title, one.price) for one in read_json(document)] == [("House", 450000)] * 3
 
 
 def test_json_lists_of_one_value_and_of_labelled_facts():

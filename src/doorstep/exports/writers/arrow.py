@@ -107,7 +107,7 @@ def _batches(table: Table, schema: Any) -> Iterator[Any]:
 
 def _well_known_binary(table: Table, row: Row) -> bytes | None:
     if table.has_boundaries and row.get("boundary"):
-        return bytes(shapely.from_geojson(row["boundary"]).wkb)
+        return shapely.from_geojson(str(row["boundary"])).wkb
     return struct.pack("<BIdd", 1, 1, *point) if (point := point_of(row)) else None
 
 

@@ -25,6 +25,7 @@ _SAME_ANYWHERE = (
 )
 _VAGUE = frozenset(["size", "area", "surface", "type", "category", "year", "room", "long"])
 _SLASHED = re.compile(r"[a-z_]\w*(?:/\w+)+")  # as Apify flattens JSON; `Price/Sqft` is no path
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")  # also after a short word: numberOfRooms
 _PREFIX = re.compile(r"(?:address|geo) (?=\w)", re.IGNORECASE)
 _WRAPPED = re.compile(r"[. ](?:value|amount|text|raw|label|name|href|src)$", re.IGNORECASE)
 _UNIT = re.compile(r"(?:area|size|surface)[. ]?units?$", re.IGNORECASE)
@@ -35,7 +36,8 @@ _WEAKER = 100
 def label_of(header: str, locale: Locale) -> Label | None:
     if (name := header.lower()) in LISTING_KEYS:
         return Label(name, -1)
-    path = split_words(header.replace("/", ".") if _SLASHED.fullmatch(header) else header)
+    path = header.replace("/", ".") if _SLASHED.fullmatch(header) else header
+    path = _HUMP.sub(" ", split_words(path))
     if _UNIT.search(path):
         return Label("plot_unit" if _PLOT.search(path) else "area_unit", 0)
     if label := normalise.match_label(header, locale):

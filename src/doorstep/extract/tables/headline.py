@@ -30,7 +30,7 @@ def fill_from_headline(listing: Listing, locale: Locale, *, trust_transaction: b
 
 def _is_only_an_extra(facts: dict[str, Any], listing: Listing, headline: str, locale: Locale) -> bool:
     """`3 rooms, balcony, garage` is no garage. `Room in a 4 bed house` opens with what it is."""
-    kind = facts.get("property_type")
+    kind: str | None = facts.get("property_type")
     rooms = listing.bedrooms or listing.rooms or facts.get("bedrooms") or facts.get("rooms") or 0
     if not (kind == "parking" and rooms) and not (kind == "room" and rooms > 1):
         return False

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from doorstep import normalise
 from doorstep.extract.tables.address_parts import find_parts
-from doorstep.extract.tables.guessing import GUESSABLE, are_areas, is_measure, is_page, seems_to_hold, share
+from doorstep.extract.tables.fitting import fits
+from doorstep.extract.tables.guessing import GUESSABLE, are_areas, seems_to_hold
 from doorstep.extract.tables.headers import label_of
 from doorstep.extract.tables.magnitudes import is_price_per_area, lacks_its_scale, scale_in
 from doorstep.extract.tables.options import TableOptions
@@ -13,16 +14,6 @@ from doorstep.model import Transaction, UsageError
 from doorstep.model.text import fold
 from doorstep.normalise import Locale
 
-_NUMERIC = ("price", "deposit", "service_charge", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms")
-_CHOICES = (
-    "transaction",
-    "property_type",
-    "availability",
-    "furnished",
-    "price_period",
-    "country",
-    "currency",
-)
 _NEVER_GIVEN_UP = ("price", "bedrooms", "bathrooms")  # bad values there are for the rejects to show
 # What a column may hold instead, when its values do not fit its header.
 _INSTEAD = {
@@ -37,7 +28,6 @@ _INSTEAD = {
     "rooms": ("bedrooms",),
 }
 _ROW_NUMBER = re.compile(r"column 1|unnamed: \d+(?:\.\d+)?|web.scraper.order", re.IGNORECASE)
-_LINK = re.compile(r"//|^/|^www\.|\w/\S*\w$")
 _TOTAL = re.compile(r"(?:amount|total|total.?(?:price|amount))\W*(?:\(.*\))?", re.IGNORECASE)
 
 
@@ -58,8 +48,9 @@ def map_columns(
     """`samples` holds some of each column's values. No field but `photos` is given to two columns."""
     by_user = _chosen_by_user(headers, options)
     fields = dict(by_user)
+    transaction = transaction or _only_transaction(headers, samples, header_locale, locale)
     for at, named in _claims(headers, samples, header_locale, transaction):
-        fitting = (field for field in (named, *_INSTEAD.get(named, ())) if _fits(field, samples[at], locale))
+        fitting = (field for field in (named, *_INSTEAD.get(named, ())) if fits(field, samples[at], locale))
         field = next(fitting, named if named in _NEVER_GIVEN_UP else None)
         if field == "address" and field in fields.values() and "location" in headers[at].lower():
             field = "neighbourhood" if "city" in fields.values() and are_areas(samples[at]) else None
@@ -75,7 +66,7 @@ def map_columns(
             for at in unclaimed
             if at not in fields
             and seems_to_hold(field, headers[at], samples[at][:30], header_locale, locale)
-            and _fits(field, samples[at], locale)
+            and fits(field, samples[at], locale)
         ]
         if field == "url":
             _choose_url(fields, found, samples)
@@ -92,6 +83,18 @@ def map_columns(
     return [Column(name, chosen.get(at)) for at, name in enumerate(headers)]
 
 
+def _only_transaction(
+    headers: list[str], samples: list[list[str]], header_locale: Locale, locale: Locale
+) -> Transaction | None:
+    said = {
+        normalise.read_transaction(text, locale)
+        for header, values in zip(headers, samples, strict=True)
+        if (label := label_of(header, header_locale)) and label.field == "transaction"
+        for text in set(values)
+    }
+    return said.pop() if len(said) == 1 else None
+
+
 def _column_of(field: str, fields: dict[int, str]) -> int | None:
     return next((at for at, held in fields.items() if held == field), None)
 
@@ -106,12 +109,13 @@ def _choose_url(fields: dict[int, str], found: list[int], samples: list[list[str
 
 
 def _photo_columns(found: list[int], headers: list[str], has_one: bool) -> list[int]:
-    """Numbered columns, such as `photos/0/url`, or else the only one."""
+    """Numbered columns, such as `photos/0/url`, or else the only one, or those that say so."""
     numbered = [at for at in found if re.search(r"(?:photo|image|img|picture)\D*\d", headers[at].lower())]
     if numbered:
         series = [re.sub(r"\d+", "", headers[at]) for at in numbered]
         return [at for at, name in zip(numbered, series, strict=True) if name == series[0]]
-    return found if len(found) == 1 and not has_one else []
+    named = [at for at in found if re.search("photo|image|picture", headers[at].lower())]
+    return [] if has_one else found if len(found) == 1 else named
 
 
 def _check_price(
@@ -163,25 +167,3 @@ def _chosen_by_user(headers: list[str], options: TableOptions) -> dict[int, str]
             raise UsageError(f"--map gives {field} to two columns.")
         fields[headers.index(header) if header in headers else matches[0]] = field
     return fields
-
-
-def _fits(field: str, values: list[str], locale: Locale) -> bool:
-    if not values:
-        return True
-    if field == "neighbourhood":
-        return share(is_measure, values, locale) < 0.5
-    if field in ("url", "photos") and share(lambda text, _: bool(_LINK.search(text)), values, locale) < 0.5:
-        return False
-    if field == "address":  # not an id, or coordinates
-        return share(lambda text, _: any(map(str.isalpha, text)), values, locale) >= 0.5
-    if field in ("url", "external_id"):  # not the search page's URL, or an id that a whole batch shares
-        return len(set(values)) > len(values) / 5
-    if field == "area_m2" and share(is_measure, values, locale) >= 0.5:
-        return True
-    if field == "source":
-        return share(is_page, values, locale) < 0.5
-    if field in (*_NUMERIC, *_CHOICES, "latitude", "longitude", "available_from", "year_built"):
-        return (
-            share(lambda text, _: field in normalise.read_field(field, text, locale), values, locale) >= 0.2
-        )
-    return True

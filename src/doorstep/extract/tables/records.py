@@ -96,6 +96,8 @@ class Table:
             if not cells[at]:
                 continue
             found, leftover, problem = read(cells[at])
+            if own_field == "price" and "price" in values:  # of two price columns, the first
+                found, leftover = {}, clean(cells[at])
             for name, value in found.items():
                 if name == "attributes":
                     attributes |= value

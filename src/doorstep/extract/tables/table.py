@@ -19,8 +19,9 @@ from doorstep.extract.tables.positions import holds_positions
 from doorstep.extract.tables.records import Table
 from doorstep.extract.tables.rows import Cells, Content
 from doorstep.extract.tables.text import clean
+from doorstep.extract.tables.two_prices import stating, with_second_price
 from doorstep.extract.tables.values import cell_reader
-from doorstep.model import DoorstepError, Hints, Listing, Page
+from doorstep.model import DoorstepError, Hints, Listing, Page, Transaction
 from doorstep.normalise import Locale, locale_for
 
 _SAMPLE_ROWS = 200
@@ -55,6 +56,7 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
     sample = [row.cells for row in islice(cells.rows(), _SAMPLE_ROWS)]
     samples = [[text for row in sample if (text := clean(row[at]))] for at in range(len(cells.headers))]
     own_export = is_export(cells.headers) and not options.mapping
+    deals: dict[int, Transaction] = {}
     if own_export:
         locale, columns = locale_for("en", hints.country, hints.currency), export_columns(cells.headers)
     else:
@@ -62,12 +64,14 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
         columns = map_columns(cells.headers, samples, header_locale, locale, options, hints.transaction)
         columns = _with_position(columns, sample)
         _require_listing_columns(columns, has_rows=bool(sample))
-        hints = _with_transaction_of_header(hints, columns, header_locale)
+        columns, deals = with_second_price(columns, sample, header_locale)
+        hints = hints if deals else _with_transaction_of_header(hints, columns, header_locale)
         locale = _with_currency_of_prices(locale, columns, samples)
     notations = decide_notations(cells, columns, locale, options) if not own_export else {}
     by_field = {column.field: values for column, values in zip(columns, samples, strict=True) if column.field}
     unit = area_unit({column.field: column.header for column in columns if column.field}, by_field, locale)
     readers = [cell_reader(column, locale, notations.get(at), unit) for at, column in enumerate(columns)]
+    readers = [stating(deals[at], read) if at in deals else read for at, read in enumerate(readers)]
     if own_export:
         readers = [export_reader(*pair, is_csv=cells.is_csv) for pair in zip(columns, readers, strict=True)]
     return Table(

@@ -26,6 +26,7 @@ _MOSTLY_DISTINCT = ("external_id", "url", "description", "photos", "places", "la
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][+-]?0?\d{1,2}")
 _NEGATIVE = re.compile(r"[^\w\s.,-]{0,3}[-−][^\w\s]?\d|\([^\w\s]?[\d.,]+\)$")
 _BARE_RANGE = re.compile(r"(\d[\d.,]{2,12}) ?[-–] ?\d[\d.,]{2,12}")
+_RANGE = re.compile(r"(studio|\d[\d.,]{0,12}) ?[-–] ?\d[\d.,]{0,12}(?= ?[^\W\d]|$)", re.IGNORECASE)
 _GLUED = re.compile(r"\d[\d\s.,]*(?:zł|Kč|lei|лв|грн)(?=\w)")  # two elements' texts, run together
 _FIVE_DIGIT_POSTCODES = ("US", "DE", "FR", "ES", "IT", "FI", "MX", "TR")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -59,6 +60,8 @@ def cell_reader(
             return _EMPTY
         if field is None:
             return Reading({}, str(text))
+        if field in _MEASURES and field != "price" and text in ("-1", "-1.0"):  # a scraper's "not found"
+            return Reading({}, str(text))
         if field in _MEASURES and _NEGATIVE.match(text):
             return Reading({}, problem=f"{header} cannot be negative: {text!r}")
         if field == "external_id" and _SCIENTIFIC.fullmatch(text) and "+" in text:
@@ -84,6 +87,8 @@ def _values(field: str, text: str, locale: Locale, header: str, notation: str | 
     if field == "position":
         return read_position(text, header)
     if field in _MEASURES:
+        if field not in MONEY and (span := _RANGE.match(text)):  # its lower end, as a price's is
+            text = span[1] + text[span.end() :] if span[1][0].isdigit() else span[1]
         values = normalise.read_field(field, _as_number(text, notation), locale, header)
         if not values and field == "price" and (glued := _GLUED.match(text)):
             return normalise.read_field(field, _as_number(glued[0], notation), locale, header)
