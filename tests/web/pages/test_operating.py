@@ -94,6 +94,10 @@ async def test_a_held_submission_is_shown_beside_its_match_and_decided(make_site
     assert await reviewer.texts("/homes", '.sidebar a[href="/submissions"]') == ["Review 2"]
     await reviewer.send("/submissions/3", verdict="reject", reason="A copy")
     assert await reviewer.texts("/submissions", ".pair h2") == ["Corner flat b", "Corner flat a"]
+    assert await reviewer.texts("/submissions", ".pair-heads .row") == [
+        "Submitted market b",
+        "Listed market a Its history",
+    ]
     await reviewer.send("/submissions/2", verdict="link")
     assert await reviewer.texts("/submissions", ".empty h2") == ["No submissions wait"]
     assert len(rows(site.home, listings)) == 2
