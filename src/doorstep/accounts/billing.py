@@ -12,6 +12,7 @@ from doorstep.store.home import Home
 from doorstep.store.schema.hosting import subscriptions
 
 SHORTEST_STRIPE_TRIAL = timedelta(hours=49)  # Checkout refuses one of under 48
+CHECKOUT_LASTS = timedelta(hours=24)
 
 
 async def start_checkout(home: Home, user: User, plan_name: str, back_url: str) -> str:
@@ -25,9 +26,16 @@ async def start_checkout(home: Home, user: User, plan_name: str, back_url: str) 
     first_charge = standing.trial_ends if standing.trial_ends - home.now() > SHORTEST_STRIPE_TRIAL else None
 
     async def checkout_for(customer: str) -> str:
-        return await asyncio.to_thread(
-            stripe_api.checkout_url, settings, customer, plan.stripe_price, first_charge, back_url
-        )
+        own = subscriptions.c.customer == customer
+        # They may pay and never come back, and the webhook may be lost.
+        await home.writing(refresh_soon, own, home.now() + CHECKOUT_LASTS)
+        try:
+            return await asyncio.to_thread(
+                stripe_api.checkout_url, settings, customer, plan.stripe_price, first_charge, back_url
+            )
+        except Conflict:  # that has happened
+            await home.writing(refresh_soon, own, home.now())
+            raise
 
     if standing.customer:
         with suppress(stripe_api.NoSuchCustomer):

@@ -96,7 +96,7 @@ def _sign_up(connection: Connection, home: Home, identity: Identity) -> int:
         raise Forbidden("Google has not confirmed this account's e-mail address.")
     if find_user(connection, identity.email):
         raise Conflict(
-            "This e-mail address already has an account. Sign in with its password, "
+            "This e-mail address already has an account. Sign in with its password, or reset that, "
             "then connect Google on the Account page."
         )
     if not home.settings.web.sign_up:

@@ -64,10 +64,10 @@ def keep_customer(connection: Connection, user_id: int, customer: str, instead_o
     return kept
 
 
-def refresh_soon(connection: Connection, which: ColumnElement[bool], now: datetime) -> None:
+def refresh_soon(connection: Connection, which: ColumnElement[bool], at: datetime) -> None:
     """For those of the subscriptions that Stripe knows."""
     known = select(subscriptions.c.id).where(which, subscriptions.c.customer.is_not(None))
-    work.enqueue(connection, REFRESH, connection.scalars(known).all(), now)
+    work.enqueue(connection, REFRESH, connection.scalars(known).all(), at)
 
 
 def refresh_lapsed(connection: Connection, settings: HostingSettings, now: datetime) -> None:

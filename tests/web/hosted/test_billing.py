@@ -238,6 +238,19 @@ async def test_nobody_who_paid_is_paused_by_a_lost_webhook_or_an_outage(ada, sub
 
 
 @sqlite_only
+@pytest.mark.parametrize("tries_again", [False, True])
+async def test_a_paused_member_who_pays_is_resumed_though_no_news_of_it_comes(
+    ada, stripe, later, tries_again
+):
+    await later(days=8)
+    stripe.pay(await ada.checkout())
+    if tries_again:
+        await ada.send("/billing/checkout", 409, plan="monthly")
+    await later(hours=0 if tries_again else 24)
+    assert ada.notices == [TRIAL_ENDED, RESUMED]
+
+
+@sqlite_only
 async def test_two_tabs_cannot_buy_two_subscriptions(ada, stripe):
     await ada.checkout()
     stripe.pay(await ada.checkout("quarterly"))
