@@ -1,13 +1,24 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
+from pathlib import Path
 
 import pytest
 from sqlalchemy import text
+from sqlalchemy.exc import IntegrityError
 
+from doorstep.catalog.browsing import search_listings
+from doorstep.catalog.browsing_scope import Browse
 from doorstep.model import DoorstepError
+from doorstep.model.filters import Filters
+from doorstep.ops.backup.restoring import restore
+from doorstep.store.copying import last_ids, read_rows, tables_in_order
 from doorstep.store.database import Database
+from doorstep.store.migrate import migrate, stored_revision
 from doorstep.store.schema import all_tables
 from tests.support.command import Command
+from tests.support.listings import advert, store
+from tests.support.migrations import add_migration
 
 # Alembic's own comparison skips triggers, partial and expression indexes, and tables' options.
 DEFINITIONS = {
@@ -25,8 +36,25 @@ DEFINITIONS = {
 def schema_of(database):
     with database.read() as connection:
         found = connection.execute(text(DEFINITIONS[connection.dialect.name])).all()
-    lines = {(table, line.strip(" \t,")) for table, sql in found for line in sql.splitlines()}
-    return {line for line in lines if line[0] != "alembic_version"}
+    # SQLite keeps a table's text. It puts an added column on the last one's line, and quotes a new name.
+    clauses = re.compile(r"\n|, (?![^()\n]*\))")
+    parts = {
+        (table, part.strip(" \t,")) for table, sql in found for part in clauses.split(sql.replace('"', ""))
+    }
+    return {part for part in parts if part[0] != "alembic_version"}
+
+
+def rows_of(database):
+    with database.read() as connection:
+        rows = {table.name: list(read_rows(connection, table)) for table in tables_in_order()}
+        return rows, last_ids(connection)
+
+
+@pytest.fixture
+def filled(home, database_url, monkeypatch):
+    monkeypatch.setenv("DOORSTEP_DATABASE_URL", database_url or "")
+    restore(home.folder, Path(__file__).with_name("first_release") / "backup.zip")
+    return home
 
 
 def test_the_migrations_make_the_schema_that_the_code_uses(home, tmp_path, request):
@@ -36,6 +64,43 @@ def test_the_migrations_make_the_schema_that_the_code_uses(home, tmp_path, reque
         with direct.write() as connection:
             all_tables().create_all(connection)
         assert sorted(schema_of(home.db) ^ schema_of(direct)) == []
+
+
+def test_a_later_migration_can_alter_every_table_and_loses_nothing(filled, monkeypatch, tmp_path):
+    schema, rows = schema_of(filled.db), rows_of(filled.db)
+    every_table = f"""
+        for name in {[table.name for table in tables_in_order()]}:
+            op.add_column(name, sa.Column("throwaway", sa.Text))
+            with altering(name) as table:
+                table.drop_column("throwaway")
+    """
+    add_migration(monkeypatch, tmp_path, every_table)
+    revision = add_migration(monkeypatch, tmp_path, 'op.add_column("listings", sa.Column("view", sa.Text))')
+    migrate(filled.db)
+    [(table, added)] = schema_of(filled.db) ^ schema
+    assert (table, added.split()[0]) == ("listings", "view")
+    assert rows_of(filled.db) == rows
+
+    [new] = store(filled, advert(title="Houseboat"))
+    with filled.db.read() as connection:
+        assert stored_revision(connection) == revision
+        found = search_listings(connection, Browse(Filters(words=("houseboat",))))
+        assert [one["id"] for one in found.items] == [new]
+    with pytest.raises(IntegrityError), filled.db.write() as connection:
+        connection.execute(text("UPDATE events SET listing_id = 9999"))
+
+
+def test_a_migration_that_would_orphan_rows_changes_nothing(filled, monkeypatch, tmp_path):
+    schema, rows = schema_of(filled.db), rows_of(filled.db)
+    careless = """
+        with altering("users") as table:
+            table.add_column(sa.Column("nickname", sa.Text))
+        op.execute("DELETE FROM sources")
+    """
+    add_migration(monkeypatch, tmp_path, careless)
+    with pytest.raises((DoorstepError, IntegrityError), match="sources"):
+        migrate(filled.db)
+    assert (schema_of(filled.db), rows_of(filled.db)) == (schema, rows)
 
 
 def test_a_database_from_a_newer_release_is_refused(home, make_home):

@@ -1,0 +1,61 @@
+"""Writes the home, the backup and the answers that every later release is tested against.
+
+    python -m tests.store.first_release.make
+
+Once a release is out, its files never change. Every password, key and token in them is made up.
+"""
+
+import asyncio
+import json
+import os
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from doorstep.store.copying import read_rows, tables_in_order
+from doorstep.store.home import open_home, system_time
+from doorstep.store.migrate import revisions
+from tests.store.first_release.filling import fill
+from tests.store.first_release.reading import DATASETS, answers
+from tests.support.api import open_site
+from tests.support.command import Command
+
+HERE = Path(__file__).parent
+
+
+async def make(scratch):
+    doorstep = Command(scratch / "home")
+    secrets = await fill(doorstep, scratch)
+    doorstep("backup", scratch / "backup.zip")
+    with closing(sqlite3.connect(doorstep.folder / "doorstep.db")) as database:
+        database.execute("VACUUM")
+    with ZipFile(scratch / "home.zip", "w", ZIP_DEFLATED, compresslevel=9) as archive:
+        for path in sorted(filter(Path.is_file, doorstep.folder.rglob("*"))):
+            archive.write(path, path.relative_to(doorstep.folder))
+    expected = {"made_at": system_time().isoformat(), "secrets": secrets}
+    expected["exports"] = {name: doorstep.export(name) for name in DATASETS}
+    with open_home(doorstep.folder) as home:
+        async with open_site(home) as site:
+            expected["answers"] = await answers(site.client(secrets["session"]))
+        with home.db.read() as connection:
+            stored = {table.name: list(read_rows(connection, table)) for table in tables_in_order()}
+    assert scratch.name not in repr(stored), "A path of this machine was stored."
+    (HERE / "expected.json").write_text(json.dumps(expected, ensure_ascii=False, indent=1) + "\n", "utf-8")
+    for name in ("home.zip", "backup.zip"):
+        (HERE / name).write_bytes((scratch / name).read_bytes())
+    empty = [name for name, rows in stored.items() if not rows]
+    print(f"Filled {len(stored) - len(empty)} of {len(stored)} tables. Empty: {', '.join(empty)}.")
+
+
+if __name__ == "__main__":
+    if len(revisions()) > 1:
+        sys.exit("The first release is out, so what it wrote must stay as it is.")
+    for name in [
+        name for name in os.environ if name.startswith("DOORSTEP_") or name.upper().endswith("_PROXY")
+    ]:
+        del os.environ[name]  # a developer's own database is never touched
+    with TemporaryDirectory() as folder:
+        asyncio.run(make(Path(folder)))

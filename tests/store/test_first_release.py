@@ -1,0 +1,82 @@
+"""What the first release stored opens whole: as a home, and from its backup on either database."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from doorstep.jobs.pipeline import telling_stages
+from doorstep.ops.backup.restoring import restore
+from doorstep.store.home import open_home
+from doorstep.store.schema.collection import documents
+from tests.store.first_release import inputs
+from tests.store.first_release.reading import answers, exports
+from tests.support.alerting import owed, run_due, subscribe
+from tests.support.api import answer, open_site
+from tests.support.clock import Clock
+from tests.support.files import import_text
+from tests.support.listings import advert, rows, store
+
+KEPT = Path(__file__).with_name("first_release")
+EXPECTED = json.loads((KEPT / "expected.json").read_text("utf-8"))
+
+
+@pytest.fixture(params=["home", "backup on sqlite", "backup on postgresql"])
+def old(request, folder, monkeypatch):
+    if request.param == "backup on postgresql":
+        with request.getfixturevalue("postgres").database(template="migrated") as url:
+            monkeypatch.setenv("DOORSTEP_DATABASE_URL", url)
+            yield from opened(request.param, folder)
+    else:
+        yield from opened(request.param, folder)
+
+
+def opened(way, folder):
+    if way == "home":
+        with ZipFile(KEPT / "home.zip") as archive:
+            archive.extractall(folder)
+    else:
+        assert restore(folder, KEPT / "backup.zip").set_beside == {}
+    with open_home(folder, clock=Clock(datetime.fromisoformat(EXPECTED["made_at"]))) as home:
+        yield home
+
+
+def without_additions(found, expected):
+    """A later release may add fields."""
+    if isinstance(found, dict) and isinstance(expected, dict):
+        return {key: without_additions(found[key], value) for key, value in expected.items() if key in found}
+    if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
+        return list(map(without_additions, found, expected))
+    return found
+
+
+async def test_it_opens_whole_and_goes_on_working(old):
+    secrets, before = EXPECTED["secrets"], exports(old)
+    assert all(EXPECTED["exports"].values()) and all(EXPECTED["answers"].values())
+    assert without_additions(before, EXPECTED["exports"]) == EXPECTED["exports"]
+    assert {len(old.raw.get(row.hash)) == row.size for row in rows(old, documents)} == {True}
+
+    async with open_site(old) as site:
+        found = await answers(site.client(secrets["session"]))
+        assert without_additions(found, EXPECTED["answers"]) == EXPECTED["answers"]
+        credentials = {name: secrets[name] for name in ("email", "password")}
+        assert answer(await site.anonymous.post("auth/sign-in", json=credentials))["user"]["role"] == "admin"
+        twin = inputs.SUBMISSIONS[0] | {"external_id": "later"}
+        verdict = answer(await site.client(secrets["key"]).post("submissions/dry-run", json=twin))
+        assert verdict["outcome"] in ("duplicate", "review")
+
+        # The same rows are the same listings, and an old search hears of a new home.
+        import_text(old, inputs.FEBRUARY + "\n", source="agency")
+        assert exports(old)["events"] == before["events"]
+        told = owed(old)
+        assert store(old, advert(price=777), via="detail", match=False) == [len(before["listings"]) + 1]
+        match, alert, *_ = telling_stages(site.collector)  # nothing is sent: the old receiver is gone
+        await run_due(old, [match, alert])
+        assert owed(old) == [*told, ("new", 777)]
+
+    subscribe(old, name="later")
+    async with open_site(old) as site:  # the second was removed, and its number is not given out again
+        listed = answer(await site.client(secrets["session"]).get("destinations"))["items"]
+        assert [one["id"] > 2 for one in sorted(listed, key=lambda one: one["id"])] == [False, True]
