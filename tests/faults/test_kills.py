@@ -76,7 +76,7 @@ def test_a_check(victim, kill, home, portals):
 def test_an_import_and_its_matching(victim, kill, home, tmp_path):
     load = ("import", "--source", "agency", "--complete", *RENTS)
     first = (*load, write_flats(tmp_path / "first.csv", 300))
-    kill(first, "doorstep.collect.loading.landing.store_rows", within=0.1)
+    kill(first, "doorstep.collect.loading.landing.store_rows", within=0.02)
     kill(first, CLAIM, "match")
     victim(*first)
     second = (*load, write_flats(tmp_path / "second.csv", 200))

@@ -5,6 +5,8 @@ import os
 import resource
 import signal
 import sys
+import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -31,14 +33,20 @@ class Kill:
         module = import_module(path)
         real = getattr(module, name)
 
+        def burn(until):
+            while time.process_time() < until and threading.main_thread().is_alive():
+                time.sleep(0.001)
+            os.kill(os.getpid(), signal.SIGKILL)  # at the latest as it ends, on a fast machine
+
         def lighting_the_fuse(*args, **options):
             if self.kind is None or self.kind == args[1]:
                 setattr(module, name, real)
-                signal.setitimer(signal.ITIMER_PROF, self.after_seconds)
+                threading.Thread(
+                    target=burn, args=[time.process_time() + self.after_seconds], daemon=False
+                ).start()
             return real(*args, **options)
 
         setattr(module, name, lighting_the_fuse)
-        signal.signal(signal.SIGPROF, lambda *_: os.kill(os.getpid(), signal.SIGKILL))
 
 
 @dataclass(frozen=True)
@@ -109,8 +117,4 @@ def _main(words, environment, said, fault):
     turns.LEASE_SECONDS = 1.0  # how long a fault keeps a host from its next request
     if fault:
         fault()
-    try:
-        main()
-    finally:
-        if signal.getitimer(signal.ITIMER_PROF)[0]:  # a fast machine has outrun the fuse
-            os.kill(os.getpid(), signal.SIGKILL)
+    main()
