@@ -162,3 +162,9 @@ def test_a_damaged_message_is_read_or_refused(data):
     with suppress(DoorstepError):
         found = read(content[:cut] + data.draw(st.binary(max_size=12)) + content[cut:])
         assert all(one.source and one.external_id for one in found)
+
+
+@pytest.mark.parametrize("text", ["--b\n" * 6000, "word " * 300_000], ids=["parts", "text"])
+def test_a_message_past_a_limit_says_so(text):
+    with pytest.raises(DoorstepError, match="over the limit"):
+        read(message(text=text))

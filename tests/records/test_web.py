@@ -1,8 +1,9 @@
 import pytest
 
 from doorstep.demo.county import LISTS, load_county
+from doorstep.store.schema.collection import rejects
 from tests.support.api import NO_LIMITS, ORIGIN, answer, every_item, open_site, refusal
-from tests.support.listings import advert, store
+from tests.support.listings import advert, rows, store
 from tests.support.marks import sqlite_only
 from tests.support.records import ROLL, list_of, load, placed, settle, stored, table
 
@@ -103,3 +104,4 @@ def test_the_demos_county_has_something_to_show(home):
     load_county(home)
     assert all(list_of(home, name=name) for name in LISTS)
     assert {one["state"] for one in stored(home)} == {"matched", "review", "unmatched"}
+    assert rows(home, rejects) == []

@@ -12,6 +12,7 @@ from doorstep.catalog.taken_in import key_for, last_taken_at, was_taken
 from doorstep.collect.loading.options import File
 from doorstep.collect.loading.shown import Shown, listing_at, store_shown
 from doorstep.collect.mail.keeping import message_key
+from doorstep.extract.mail.message import NO_HOME
 from doorstep.extract.saved import Saved, read_saved, unpack
 from doorstep.model import DoorstepError, Hints, Page, UsageError
 from doorstep.normalise import is_web_url
@@ -122,7 +123,7 @@ class _Intake:
                 counts["already"] += 1
                 return
         page, url = self._read(file, saved, hints)
-        if saved.is_mail and not page.listings:
+        if page.evidence == NO_HOME:
             counts["other_mail"] += 1
         elif not page.listings:
             name = (

@@ -18,7 +18,9 @@ from doorstep.sources import Profiles
 CONTENT_TYPE = "message/rfc822"
 LARGEST = 10_000_000  # bytes, attachments included
 LARGEST_BODY = 1_000_000
+MOST_PARTS = 5000
 CHEAPEST_SALE = 20_000
+NO_HOME = "the message advertises no home"
 
 _URL = re.compile(r"""<?(https?://[^\s<>"]*[^\s<>".,;:)\]])>?""")
 _SENDER = re.compile(r"@([A-Za-z0-9.-]{1,200})")
@@ -28,6 +30,8 @@ def read_mail(content: bytes, hints: Hints, profiles: Profiles | None) -> Page:
     """`search` if the message advertises homes, and `unreadable` for all other mail."""
     if len(content) > LARGEST:
         raise DoorstepError(f"The message is {len(content):,} bytes long. The limit is {LARGEST:,}.")
+    if content.count(b"\n--") > MOST_PARTS:
+        raise DoorstepError(f"The message is over the limit of {MOST_PARTS:,} parts.")
     try:
         message = message_from_bytes(content, policy=policy.default)
         bodies = [(part, _sender(message)) for part in message.walk() if _is_a_body(part)]
@@ -43,7 +47,9 @@ def read_mail(content: bytes, hints: Hints, profiles: Profiles | None) -> Page:
         if found:
             distinct = {(one.source, one.external_id): one for one in reversed(found)}
             return Page(kind="search", listings=list(reversed(distinct.values())))
-    return Page(kind="unreadable", evidence="the message advertises no home")
+    if any(len(part.get_payload(decode=True) or b"") > LARGEST_BODY for part, _ in bodies):
+        raise DoorstepError(f"The message's text is over the limit of {LARGEST_BODY:,} bytes.")
+    return Page(kind="unreadable", evidence=NO_HOME)
 
 
 def identify(listing: Listing, url: str, profiles: Profiles | None) -> None:

@@ -92,8 +92,11 @@ def _page(content: Content) -> Iterator[Saved]:
 
 
 def _mhtml(content: Content) -> Iterator[Saved]:
-    archive = message_from_bytes(_headers_first(_whole(content, LARGEST_BUNDLE)))
-    page = next((part for part in archive.walk() if part.get_content_type() == "text/html"), None)
+    try:
+        archive = message_from_bytes(_headers_first(_whole(content, LARGEST_BUNDLE)))
+        page = next((part for part in archive.walk() if part.get_content_type() == "text/html"), None)
+    except RecursionError:
+        raise DoorstepError("The MHTML file is damaged: its parts nest too deeply.") from None
     body = page.get_payload(decode=True) if page is not None else None
     if page is None or not isinstance(body, bytes):
         raise DoorstepError("The MHTML file holds no page.")

@@ -17,7 +17,6 @@ from doorstep.match.parcels.evidence import (
     towns_meant,
     weight,
 )
-from doorstep.match.parcels.keys import door_keys
 from doorstep.model.text import fold
 from doorstep.normalise.postal import Door, read_doors, read_locality
 
@@ -31,7 +30,7 @@ class County(NamedTuple):
     towns: frozenset[str]
     postcodes: frozenset[str]
     hyphenated: bool
-    streets: frozenset[str] = frozenset()  # of those that the records in hand name
+    streets: frozenset[str] = frozenset()
 
 
 class Candidate(NamedTuple):
@@ -57,9 +56,6 @@ class Sought(NamedTuple):
     towns: list[str]
     postcode: str | None
     owner_words: set[str]
-
-    def keys(self) -> set[str]:
-        return ids.id_keys(self.parcel_id or "").union(*map(door_keys, self.doors))
 
 
 @dataclass(frozen=True)

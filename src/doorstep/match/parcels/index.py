@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select
 
 from doorstep.match.parcels.deciding import Candidate, County, Sought, Verdict, decide
+from doorstep.match.parcels.ids import id_keys
+from doorstep.match.parcels.keys import door_keys
+from doorstep.match.parcels.street_names import like_names
 from doorstep.store.batches import batches
 from doorstep.store.schema.records import counties, parcel_keys, parcel_streets, parcels
 
@@ -24,24 +27,26 @@ def read_counties(connection: Connection) -> dict[int, County]:
 def find_parcels(
     connection: Connection, county: County, records: Sequence[Sought], least: float
 ) -> list[Verdict]:
-    keys = [record.keys() for record in records]
+    if not records:
+        return []
+    streets = frozenset(
+        connection.scalars(select(parcel_streets.c.street).filter_by(county_id=county.id)).all()
+    )
+    written = {door.street.name for record in records for door in record.doors}
+    like = like_names(written, {street.partition(" ")[0] for street in streets})
+    keys = [
+        id_keys(record.parcel_id or "").union(
+            *(door_keys(door, like[door.street.name]) for door in record.doors)
+        )
+        for record in records
+    ]
     found = defaultdict(list)
     for batch in batches(sorted(set().union(*keys))):
         query = _CANDIDATES.where(parcel_keys.c.county_id == county.id, parcel_keys.c.key.in_(batch))
         for key, *columns in connection.execute(query):
             found[key].append(Candidate(*columns))
-    county = county._replace(streets=_streets_in_roll(connection, county.id, records))
+    county = county._replace(streets=streets)
     return [
         decide(record, {one for key in its_keys for one in found.get(key, ())}, county, least)
         for record, its_keys in zip(records, keys, strict=True)
     ]
-
-
-def _streets_in_roll(connection: Connection, county_id: int, records: Sequence[Sought]) -> frozenset[str]:
-    named = {door.street.key for record in records for door in record.doors}
-    query = select(parcel_streets.c.street).filter_by(county_id=county_id)
-    return frozenset(
-        street
-        for batch in batches(named)
-        for street in connection.scalars(query.where(parcel_streets.c.street.in_(batch)))
-    )
