@@ -179,6 +179,16 @@ def test_a_line_written_for_each_portal_does_not_part_an_agent_s_adverts(home):
     assert grouped(home) == [[1], [2, 3]]
 
 
+def test_a_row_that_a_scraper_saved_on_every_page_is_one_home(home):
+    def row(key, occurrence, **values):
+        return flat("a", f"row-{key * 24}-{occurrence}", **STREET | values)
+
+    for batch in range(3):
+        store(home, *(row("a", 10 * batch + n) for n in range(1, 11)))
+    store(home, row("a", 31, price=1600), *(row("b", n, area_m2=None, price=900) for n in (1, 2)))
+    assert [len(members) for members in grouped(home)] == [30, 1, 1, 1]
+
+
 def test_a_copy_on_one_portal_merges(home):
     assert outcome(home, TEXT, TEXT, source="a").outcome == "duplicate"
 

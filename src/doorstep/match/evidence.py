@@ -22,6 +22,7 @@ _TELLING = frozenset(
         ("description", "same"),
         ("photos", "several in common"),
         ("reference", "same"),
+        ("row", "repeated"),
     }
 )
 _ONE_BUILDING = _TELLING | {
@@ -42,6 +43,8 @@ _WORD = re.compile(r"\b[^\W\d]+\b")
 
 def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
     """`common` is what `a` shares with other homes."""
+    if a.row_key and a.row_key == b.row_key and a.prices[:1] == b.prices[:1]:
+        return {"row": "repeated"}
     agent = _agent(a, b)
     description = _description(a, b, agent, common)
     levels = {

@@ -11,6 +11,7 @@ import orjson
 from doorstep.match.address import Address, parse_address
 from doorstep.match.wording import comparison_text, phrase_sample
 from doorstep.model import Listing
+from doorstep.model.content_ids import split_content_id
 from doorstep.model.money import per_period
 from doorstep.model.text import fold
 from doorstep.store.schema.columns import NO_HEADER
@@ -46,6 +47,7 @@ class Sketch:
     day: int | None  # the portal's date, as an ordinal
     title: str
     photo_urls: list[int]
+    row_key: int  # shared only by a file's rows that repeat one advert; else 0
     address: Address
     phrases: tuple[int, ...]
     # What follows is read from other tables, and is not part of the stored form.
@@ -92,6 +94,7 @@ def sketch_of(listing: Listing, earlier: Sketch | None = None) -> Sketch:
         day=listing.listed_at.toordinal() if listing.listed_at else None,
         title=comparison_text(listing.title)[:80],
         photo_urls=[_photo_name(url) for url in listing.photos[:PHOTO_URLS_KEPT]],
+        row_key=_row_key(listing),
         address=parse_address(listing.address, listing.country, names),
         phrases=phrase_sample(listing.description),
     )
@@ -109,6 +112,15 @@ def unpack(packed: bytes) -> Sketch:
     values[-1] = Address._make(values[-1].split("|"))
     values.append(struct.unpack(f"<{len(phrases) // 4}I", phrases))
     return Sketch(*values)
+
+
+def _row_key(listing: Listing) -> int:
+    """A scraper saves a promoted advert once a page. With no address or size, rows are alike by chance."""
+    parts = split_content_id(listing.external_id or "")
+    if not (parts and listing.address and listing.area_m2):
+        return 0
+    stated = (listing.source, parts[0], listing.description, listing.agent, listing.photos[:1])
+    return zlib.crc32(ascii(stated).encode())
 
 
 def _photo_name(url: str) -> int:

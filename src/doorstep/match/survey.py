@@ -67,12 +67,19 @@ def _fit(model: Model, view: Survey, one: Sketch, other: Sketch) -> Fit:
     fit = view.fits.get((one, other))
     if fit is None:
         levels = compare(one, other, view.common)
-        if around := "a crowd" if view.in_a_crowd else look_alike_level(view.sketch, other, view.look_alikes):
-            levels["look-alikes"] = around
-        if view.twins and one.source == other.source:
-            levels["identical flats"] = view.twins
+        if "row" not in levels:
+            levels |= _surroundings(view, one, other)
         fit = view.fits[one, other] = Fit(other, levels, model.log_odds(levels))
     return fit
+
+
+def _surroundings(view: Survey, one: Sketch, other: Sketch) -> Levels:
+    levels = {}
+    if around := "a crowd" if view.in_a_crowd else look_alike_level(view.sketch, other, view.look_alikes):
+        levels["look-alikes"] = around
+    if view.twins and one.source == other.source:
+        levels["identical flats"] = view.twins
+    return levels
 
 
 def _lead(model: Model, view: Survey, fit: Fit) -> float:

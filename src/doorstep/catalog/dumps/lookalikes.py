@@ -7,8 +7,8 @@ from decimal import Decimal
 from itertools import count
 from typing import NamedTuple
 
-from doorstep.extract.tables import split_content_id
 from doorstep.model import Listing
+from doorstep.model.content_ids import split_content_id
 
 _WORDS_PART = len("row-") + 12
 

@@ -1,7 +1,7 @@
 """Files of rows: `read_cells` gives any table as text, and `read_table` gives a table of listings."""
 
 from doorstep.extract.tables.cells import is_table, read_cells
-from doorstep.extract.tables.content_id import content_key, split_content_id
+from doorstep.extract.tables.content_id import content_key
 from doorstep.extract.tables.mapping import Column
 from doorstep.extract.tables.options import TableOptions, table_options
 from doorstep.extract.tables.records import RejectedRow, Table
@@ -20,7 +20,6 @@ __all__ = [
     "open_cells",
     "read_cells",
     "read_table",
-    "split_content_id",
     "table_from",
     "table_options",
     "table_page",

@@ -8,7 +8,6 @@ from doorstep.model import Listing
 from doorstep.model.text import fold
 from doorstep.normalise import find_prices, locale_for
 
-_ID = re.compile(r"(row-[0-9a-f]{24})-([1-9]\d*)")
 _MAY_HOLD_PRICE = re.compile(r"\d[ .,]?\d{3}|[€$£₦₹#]|\d ?(?:[kKmM]\b|[Cc]r|[Ll]a[ck])")
 
 
@@ -41,12 +40,6 @@ def content_key(listing: Listing) -> str:
     )
     rest = ["" if figure is None else f"{figure:g}" for figure in figures]
     return f"row-{_digest(fold(text or '') for text in words)}{_digest([listing.property_type or '', *rest])}"
-
-
-def split_content_id(external_id: str) -> tuple[str, int] | None:
-    """The content key and the occurrence number; None for an id that a file or portal gave."""
-    found = _ID.fullmatch(external_id)
-    return (found[1], int(found[2])) if found else None
 
 
 def _digest(parts: Iterable[str]) -> str:
