@@ -128,6 +128,9 @@ def main() -> None:
     allowed = MOST_GROWTH * options.sizes[1] / options.sizes[0]
     for step in large:
         print(f"{step}: CPU time grows {large[step]['cpu'] / small[step]['cpu']:.1f}-fold")
+    if "matching" in large:
+        before, after = (steps["loading"]["cpu"] + steps["matching"]["cpu"] for steps in results)
+        print(f"loading and matching: CPU time grows {after / before:.1f}-fold")
     print(f"Doorstep's targets: at most {allowed:g}-fold, and under {MOST_MEGABYTES} MB")
     return None
 

@@ -15,6 +15,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy.ma  # noqa: F401  (else numpy loads it within the first timed step)
+
 from benchmarks.market_data import END, START, WEEK, fill
 from benchmarks.market_loop import weekly_loop
 from doorstep.market import Terms, children, every_row, price_index, series, update_market

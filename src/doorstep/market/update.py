@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 import numpy as np
 from sqlalchemy import Connection
@@ -24,13 +25,14 @@ from doorstep.market.periods import (
 )
 from doorstep.market.stints import property_of, stints_of
 from doorstep.market.terms import parent_of
-from doorstep.store.batches import Values, batches
+from doorstep.model.garbage import cycle_collector_paused
+from doorstep.store.batches import Values, batches, execute_many
 from doorstep.store.database import lock
 from doorstep.store.home import Home
 from doorstep.store.schema.columns import MICROSECOND
 from doorstep.store.schema.market import market_blocks, market_figures, market_strata
 
-_BATCH = 8192  # properties read at once
+_BATCH = 16384  # properties read at once
 
 
 @dataclass
@@ -43,6 +45,7 @@ class _Update:
     strata: list[Values] = field(default_factory=list)
 
 
+@cycle_collector_paused()
 def update_market(home: Home, spans: Collection[Span] = SPANS, *, rebuild: bool = False) -> int:
     """Returns how many periods were worked out. Blocks; holds the write lock only to store the result."""
     while True:
@@ -155,12 +158,13 @@ def _store(connection: Connection, update: _Update) -> None:
                 connection.execute(table.delete().where(table.c.period == span, table.c.start.in_(starts)))
     replaced = [row["number"] for row in update.blocks]
     connection.execute(market_blocks.delete().where(market_blocks.c.number.in_(replaced)))
+    for rows in (update.figures, update.strata):  # in their keys' order, they are stored faster
+        rows.sort(key=itemgetter("period", "place_key"))
     for table, rows in (
         (market_blocks, update.blocks),
         (market_figures, update.figures),
         (market_strata, update.strata),
     ):
-        for batch in batches(rows):
-            connection.execute(table.insert(), batch)
+        execute_many(connection, table.insert(), rows)
     update.ledger.sources_by_city = blocks.sources_by_city(connection)
     write_ledger(connection, update.ledger)

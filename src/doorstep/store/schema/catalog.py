@@ -127,7 +127,7 @@ events = Table(
     "events",
     metadata,
     primary_id(),
-    refers_to("listings", "listing_id", nullable=False, index=True),
+    refers_to("listings", "listing_id", nullable=False),
     refers_to("runs", "run_id"),
     Column("at", Moment, nullable=False, index=True),
     Column("recorded_at", Moment, nullable=False),
@@ -139,4 +139,10 @@ events = Table(
     Column("silent", Boolean, nullable=False),
     Column("reason", Text),  # of a removal: sold, let, withdrawn or unknown
     Column("evidence", Text),
+    Index("ix_events_listing_id", "listing_id").ddl_if(dialect="postgresql"),
+    # A listing's events lie far apart. Where room is cheap, the market reads them from the index alone.
+    Index(
+        "ix_events_histories",
+        *("listing_id", "at", "kind", "new_price", "currency", "price_period", "silent", "run_id"),
+    ).ddl_if(dialect="sqlite"),
 )

@@ -852,7 +852,14 @@ def upgrade() -> None:
         sa.Column("evidence", sa.Text),
     )
     op.create_index("ix_events_at", "events", ["at"])
-    op.create_index("ix_events_listing_id", "events", ["listing_id"])
+    if dialect == "sqlite":
+        op.create_index(
+            "ix_events_histories",
+            "events",
+            ["listing_id", "at", "kind", "new_price", "currency", "price_period", "silent", "run_id"],
+        )
+    if dialect == "postgresql":
+        op.create_index("ix_events_listing_id", "events", ["listing_id"])
 
     op.create_table(
         "held_keys",
