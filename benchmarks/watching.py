@@ -55,6 +55,13 @@ async def until_polled(portals, watch, count):
         await asyncio.sleep(0.25)
 
 
+async def until_quiet(portals, seconds=5):
+    """Idle means that no detail page or photo is still owed."""
+    before = None
+    while before != (before := sum(len(site.log) for site in portals.sites.values())):
+        await asyncio.sleep(seconds)
+
+
 async def cpu_shares(processes, seconds):
     before = [sum(process.cpu_times()[:2]) for process in processes]
     await asyncio.sleep(seconds)
@@ -79,7 +86,7 @@ async def measure(folder, peer, wanted, idle_seconds):
         print(f"  growth over the second half: {memory[-1] - memory[4]:+.1f} (target: flat)")
         with watching(folder, urls, "1h") as watch:
             await until_polled(portals, watch, polls(portals) + FEEDS)
-            await asyncio.sleep(5)
+            await until_quiet(portals)
             ours, theirs = await cpu_shares([watch, peer], idle_seconds)
         print(
             f"Idle CPU over {idle_seconds} s: {ours:.2%} of a core (target: near zero); the peer {theirs:.2%}"
