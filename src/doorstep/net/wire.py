@@ -96,11 +96,10 @@ async def _read_body(reply: aiohttp.ClientResponse, request: Request, limit: int
     """aiohttp decompresses only as fast as we read, so the limit holds for a compression bomb too."""
     has_body = reply.status not in (204, 304) and request.method != "HEAD"
     if request.truncate or not has_body or (reply.content_length or 0) <= limit:
-        body = bytearray()
-        while len(body) <= limit and (chunk := await reply.content.readany()):
-            body += chunk
-        if len(body) <= limit:
-            return bytes(body)
-        if request.truncate:
-            return bytes(body[:limit])
+        chunks, size = [], 0
+        while size <= limit and (chunk := await reply.content.readany()):
+            chunks.append(chunk)
+            size += len(chunk)
+        if size <= limit or request.truncate:
+            return b"".join(chunks)[:limit]
     raise TooLarge(f"The answer from {host_name(request.url)} is larger than the limit of {limit:,} bytes.")

@@ -53,7 +53,7 @@ class RawStore:
             content = zstandard.decompress(self._read(digest))
         except FileNotFoundError:
             raise DocumentLost(f"Document {digest[:12]} is missing from the raw store.") from None
-        except zstandard.ZstdError:
+        except (zstandard.ZstdError, MemoryError):  # a damaged header can claim any size
             content = None
         if content is None or hashlib.sha256(content).hexdigest() != digest:
             raise DocumentLost(f"Document {digest[:12]} is damaged. Fetch or import it again.")

@@ -40,6 +40,11 @@ class Claim:
     subjects: list[int]
     token: str
 
+    def split_off(self, subjects: Collection[int]) -> "Claim":
+        """A claim on these, to be postponed or failed by themselves. This one keeps only the rest."""
+        self.subjects[:] = [subject for subject in self.subjects if subject not in subjects]
+        return Claim(self.kind, sorted(subjects), self.token)
+
 
 def enqueue(
     connection: Connection, kind: str, subjects: Iterable[int], due_at: datetime, *, lane: str = ""
@@ -170,13 +175,6 @@ def postpone(connection: Connection, held: Claim, until: datetime, reason: str |
     """Hand the work back, without counting the attempt."""
     values = {"token": None, "due_at": until, "attempts": work.c.attempts - 1, "error": reason}
     connection.execute(work.update().where(_of(held)).values(values))
-
-
-def hand_back(connection: Connection, held: Claim, subjects: Collection[int], now: datetime) -> None:
-    """Postpone part of a claim until now. From here on, `held` is only the rest."""
-    if subjects:
-        postpone(connection, Claim(held.kind, sorted(subjects), held.token), now)
-        held.subjects[:] = [subject for subject in held.subjects if subject not in subjects]
 
 
 def fail(connection: Connection, held: Claim, now: datetime, error: str) -> None:
