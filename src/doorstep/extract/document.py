@@ -17,6 +17,7 @@ from doorstep.normalise import Locale
 
 LARGEST = 20_000_000  # bytes
 MOST_TAGS = 400_000
+MOST_ATTRIBUTES = 5000  # of one tag
 TAGS_QUICK_AT_ANY_DEPTH = 20_000
 
 _SOUGHT = ("base", "link", "meta", "script")
@@ -25,6 +26,9 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _SUPERSETS = {"ascii": "utf-8", "iso-8859-1": "cp1252", "shift_jis": "cp932"}
 _PLAIN_LINK = re.compile(r"(?:https?://[\w.:-]+)?/(?!/)\S*")
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)")
+_LONG_TAG = 20_000  # characters
+_ATTRIBUTE = r"""[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+_CROWDED_TAG = re.compile(rf"<[a-zA-Z][^\s/<>]*+(?:{_ATTRIBUTE}){{{MOST_ATTRIBUTES + 1}}}")
 _NEEDS_NO_END = re.compile(
     "area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|source|td|th|tr|wbr"
 )
@@ -157,7 +161,13 @@ def _detected_encoding(content: bytes) -> str:
 
 
 def _refuse_if_too_intricate(source: str, utf8: bytes) -> None:
-    """Building a tree takes time in the square of its depth, so a large page is measured first."""
+    """Building a tree takes time in the square of its depth and of a tag's attributes."""
+    for at in range(_LONG_TAG, len(source), _LONG_TAG):  # only a very long tag can have too many
+        start = source.rfind("<", max(0, at - 2 * _LONG_TAG), at)
+        if 0 <= start < at - _LONG_TAG and _CROWDED_TAG.match(source, start):
+            raise DoorstepError(
+                f"A tag of the page has over {MOST_ATTRIBUTES:,} attributes, which is the limit."
+            )
     tags = len(utf8) - len(utf8.replace(b"<", b""))  # quicker than `count`
     if tags > MOST_TAGS:
         raise DoorstepError(f"The page has {tags:,} tags. The limit is {MOST_TAGS:,}.")

@@ -7,10 +7,11 @@ from doorstep.model import Availability, Period, PropertyType, RemovalReason, Tr
 from doorstep.normalise.labels import split_words
 from doorstep.normalise.locales import Locale
 from doorstep.normalise.prices import stated_period
-from doorstep.normalise.terms import flatten
+from doorstep.normalise.terms import Hit, flatten
 
 _ENERGY_CLASS = re.compile(r"(?<![\w'/-])([A-G](?:\+{1,5}|[1-4](?!\d))?|H(?!\w))(?:20\d\d)?(?![\w'/])")
 _COUNTED = re.compile(r"(?<!m)\d[ +.-]{0,2}$")
+_SEVERAL = re.compile(r"(?<!m)[2-9][ +.-]{0,2}$")
 _UNIT_CODES = {"day": "day", "wee": "week", "mon": "month", "ann": "year"}  # schema.org's, from UN/CEFACT
 _AVAILABILITY = {"sold": "gone", "let": "gone", "gone": "gone", "under_offer": "under_offer"}
 
@@ -35,14 +36,9 @@ def read_period(text: str, locale: Locale) -> Period | None:
 
 
 def read_property_type(text: str, locale: Locale) -> PropertyType | None:
-    """The first kind named, so `house with garage` is a house. `3 room flat` is no room."""
+    """The first kind named, so `house with garage` is a house."""
     flat = flatten(split_words(text))
-    hits = [
-        hit
-        for hit in locale.words.property_types.scan(flat)
-        if hit.meaning != "none"
-        and not (hit.meaning == "room" and _COUNTED.search(flat, max(0, hit.start - 4), hit.start))
-    ]
+    hits = [hit for hit in locale.words.property_types.scan(flat) if _names_the_kind(hit, flat, locale)]
     if not hits:
         return None
     if len(hits) > 1 and not flat[hits[0].end : hits[1].start].strip(" -"):
@@ -50,6 +46,22 @@ def read_property_type(text: str, locale: Locale) -> PropertyType | None:
         if pair in (("apartment", "studio"), ("house", "room"), ("room", "apartment"), ("room", "house")):
             return cast(PropertyType, hits[1].meaning)
     return cast(PropertyType, hits[0].meaning)
+
+
+def _names_the_kind(hit: Hit, flat: str, locale: Locale) -> bool:
+    """`3 room flat` and `4 bed room duplex` are no rooms, and `3 rooms, balcony, garage` is no garage."""
+    if hit.meaning not in ("room", "parking", "land"):
+        return hit.meaning != "none"
+    several = [
+        word for word in locale.words.counts.scan(flat, 0, hit.start) if _follows(_SEVERAL, word, flat)
+    ]
+    if hit.meaning != "room":
+        return not several
+    return not (_follows(_COUNTED, hit, flat) or (several and flat[several[-1].end : hit.start] == " "))
+
+
+def _follows(figure: re.Pattern[str], word: Hit, flat: str) -> bool:
+    return bool(figure.search(flat, max(0, word.start - 4), word.start))
 
 
 def read_availability(text: str, locale: Locale) -> Availability | None:

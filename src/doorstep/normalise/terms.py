@@ -125,7 +125,8 @@ class Terms:
         if len(starting_a_word) > _FEW_INITIALS:
             # Most places are inside a word, which the plain range tells much sooner than `LETTER`.
             at_start = f"(?<![a-z])(?<!{LETTER}){_branches(starting_a_word)}"
-            return re.compile(f"{at_start}|{_branches(anywhere)}" if anywhere else at_start)
+            elsewhere = f"|(?=[{re.escape(''.join(anywhere))}]){_branches(anywhere)}" if anywhere else ""
+            return re.compile(at_start + elsewhere)
         # A pattern whose every branch opens with a plain character skips to those characters at C speed.
         words = [f"{initial}(?<!{LETTER}.){_branches(rest)}" for initial, rest in starting_a_word.items()]
         others = [re.escape(initial) + _branches(rest) for initial, rest in anywhere.items()]

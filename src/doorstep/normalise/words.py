@@ -54,7 +54,6 @@ class Vocabulary:
         self.next_page = self._list("next_page")
         self.results = self._list("results")
         self.similar = self._list("similar")
-        self.promoted = self._list("promoted")
         self.bot_words = self._list("bot_words")  # signs of a block only on a page with little else
         self.this_advert = self._list("this_advert")
         self.withdrawn = self._list("withdrawn")

@@ -1,8 +1,11 @@
 import json
+import random
+from contextlib import suppress
 
 import pytest
 
 from doorstep.extract.document import LARGEST, MOST_TAGS, open_document
+from doorstep.extract.embedded.literal import NotALiteral, read_literal
 from doorstep.extract.generic import label_pairs, next_url, read_card, read_generic, removal, verdict
 from doorstep.model import DoorstepError, Hints
 
@@ -116,8 +119,9 @@ def test_locale_comes_from_the_page_then_the_domain_then_hints(markup, url, hint
         (b"<br>" * (MOST_TAGS + 1), "tags"),
         (b"<div>" * 600, "deep"),
         (b"<div>" * 150_000 + b"</div>" * 150_000, "deep"),
+        (b"<p " + b" ".join(b"a%d=1" % n for n in range(150_000)) + b">", "attributes"),
     ],
-    ids=["size", "tags", "depth", "great depth"],
+    ids=["size", "tags", "depth", "great depth", "attributes"],
 )
 def test_a_page_past_a_limit_is_refused(content, complaint):
     with pytest.raises(DoorstepError, match=f"{complaint}.*limit"):
@@ -164,3 +168,48 @@ def test_verdicts_can_be_asked_for_alone():
     assert verdict(opened("<p>No results found</p>")).kind == "empty"
     assert removal(opened("<h1>Flat</h1><p>This flat has been sold.</p>")).removal_reason == "sold"
     assert removal(opened("<h1>Flat</h1><p>This flat is sold furnished.</p>")) is None
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://maps.example/?center=52.37310,4.89220&zoom=3",
+        "https://maps.example/static?markers=color:red%7C52.37310%2C4.89220",
+        "https://maps.example/place/Home/@52.37310,4.89220,17z",
+    ],
+)
+def test_a_map_link_places_a_home_and_a_drawing_does_not(link):
+    drawing = '<svg><path d="M12.3456,7.8901 L13.3456,8.8901"/></svg>'
+    home = f"<h1>Flat to rent</h1><p>€ 950 per month</p><p>2 bedrooms</p><p>60 m²</p>{drawing}"
+    [placed] = read_generic(opened(f'{home}<a href="{link}">Map</a>', URL + "7100001")).listings
+    [unplaced] = read_generic(opened(home, URL + "7100001")).listings
+    assert (placed.latitude, placed.longitude, unplaced.latitude) == (52.3731, 4.8922, None)
+
+
+def test_any_json_object_reads_the_same_as_a_script_literal():
+    chance = random.Random(1)
+
+    def text():
+        return "".join(chance.choices("ab $.-:,{}'\"\\\n/é", k=chance.randrange(5)))
+
+    def value(depth):
+        plain = [text(), chance.randrange(-9, 999), 1.5, True, None]
+        return chance.choice([*plain, members(depth - 1), [value(depth - 1)]] if depth else plain)
+
+    def members(depth):
+        return {text(): value(depth) for _ in range(chance.randrange(4))}
+
+    for _ in range(500):
+        written = json.dumps(wanted := members(2), indent=chance.choice([None, 1]))
+        assert read_literal(f"{written};") == (wanted, len(written))
+
+
+def test_any_jumble_of_tokens_is_read_or_refused():
+    chance = random.Random(2)
+    tokens = [*"{}[](),:; ", '","', '"a"', "'}'", "a", "1", "//", "\n", '"']
+    for _ in range(3000):
+        jumble = "{" + "".join(chance.choices(tokens, k=chance.randrange(14))) + "}"
+        with suppress(NotALiteral):
+            value, end = read_literal(jumble)
+            assert isinstance(value, dict)
+            assert end <= len(jumble)

@@ -22,9 +22,11 @@ _TOKEN = re.compile(
 )
 # Most of any object is members such as these, which one match reads whole.
 _PLAIN_MEMBER = re.compile(
-    r"""\s*+(?P<quote>["']?)(?P<key>[A-Za-z_$][\w$]*+)(?P=quote)\s*+:\s*+
-    (?: (?P<text>"[^"\\]*+"|'[^'\\]*+') | (?P<number>\d{1,15}) | (?P<word>!?[A-Za-z_$][\w$]*+|![01]) )
-    \s*+,""",
+    r"""\s*+(?P<quote>["'])?(?P<key>(?(quote)[^"'\\]*+|[A-Za-z_$][\w$]*+))(?(quote)(?P=quote))\s*+:\s*+
+    (?: (?P<text>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')
+      | (?P<number>\d{1,15})
+      | (?P<word>!?[A-Za-z_$][\w$]*+|![01]) )
+    \s*+(?:,|(?=\}))""",
     re.VERBOSE,
 )
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
@@ -121,8 +123,8 @@ class _Reader:
         while self.token != "}":
             if self.take_plain_members(found):
                 continue
-            key = unquote(self.token) if self.kind == "text" else self.token
-            if key != ",":
+            if self.token != ",":
+                key = unquote(self.token) if self.kind == "text" else self.token
                 self.advance()
                 if self.token == ":":
                     self.advance()
@@ -135,7 +137,7 @@ class _Reader:
         position = self.end
         while member := _PLAIN_MEMBER.match(self.source, position):
             _, key, text, number, word = member.groups()
-            found[key] = text[1:-1] if text else int(number) if number else self.named(word)
+            found[key] = unquote(text) if text else int(number) if number else self.named(word)
             position = member.end()
         if position == self.end:
             return False

@@ -1,7 +1,7 @@
 """Finds what a profile's rules point at in a document."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -51,6 +51,16 @@ class Scope:
             self._selected[css] = self.node.css(css) if css else [self.node]
         return self._selected[css]
 
+    def select_lazily(self, css: str) -> Iterator[LexborNode]:
+        """The first element mostly does, and the search for it stops there."""
+        if not css or self.node is None or css in self._selected:
+            yield from self.select(css)
+        elif (first := self.node.css_first(css)) is None:
+            self._selected[css] = []
+        else:
+            yield first
+            yield from self.select(css)[1:]
+
 
 def roots(rules: Iterable[Rule], scope: Scope) -> list[Any]:
     """The elements, or the JSON objects, of the first rule that finds any."""
@@ -88,7 +98,7 @@ def values(rule: Rule, scope: Scope, *, every: bool = False, shown_only: bool = 
     if rule.css is None:
         return _refined(rule, _look(rule, scope), scope.profile)
     found: list[Attribute] = []
-    for node in scope.select(rule.css):
+    for node in scope.select(rule.css) if every or rule.regex else scope.select_lazily(rule.css):
         refined = _refined(rule, [_content(node, rule.attribute)], scope.profile)
         if refined and (not shown_only or scope.is_shown(node)):
             found += refined
