@@ -91,7 +91,12 @@ class _Stream:
                 value, end = DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 line = self._lines_gone + error.lineno
-                if len(self._text) - self._at > LARGEST_RECORD or not self._read_more():
+                if len(self._text) - self._at > LARGEST_RECORD:
+                    raise DoorstepError(
+                        f"Line {line}: this is not valid JSON ({error.msg}), "
+                        f"or one record is over the limit of {LARGEST_RECORD:,} characters."
+                    ) from error
+                if not self._read_more():
                     raise DoorstepError(f"Line {line}: this is not valid JSON ({error.msg}).") from error
             else:
                 # A number near the end of the block may go on in the next one.
