@@ -1,6 +1,5 @@
 """API keys. One is shown once, and can do no more than its owner's role allows at the time."""
 
-import base64
 import re
 import secrets
 from collections.abc import Collection
@@ -62,8 +61,7 @@ def create_key(
     if source:
         _claim_source(connection, source, now)
     secret = KEY_PREFIX + secrets.token_urlsafe(32)
-    signing = webhook.SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode()
-    webhook_secret = signing if webhook_url else None
+    webhook_secret = webhook.new_secret() if webhook_url else None
     connection.execute(
         api_keys.insert().values(
             owner_id=owner.id,

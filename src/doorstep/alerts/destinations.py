@@ -1,7 +1,5 @@
 """Where a user's alerts go. What these functions return holds no secret, apart from `signing_secret`."""
 
-import base64
-import secrets
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -127,7 +125,7 @@ def _store(
         channel=address.channel,
         url=address.url,
         label=address.label,
-        secret=webhook.SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode(),
+        secret=webhook.new_secret(),
         trusted=trusted,
         notices=notices,
         memory={},

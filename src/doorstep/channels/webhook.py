@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import secrets
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
@@ -24,6 +25,10 @@ def addresses(url: str) -> list[Address]:
     except Refused as error:
         raise UsageError(f"That is no webhook. {error}") from None
     return [Address("webhook", str(parsed), f"Webhook at {parsed.host_port_subcomponent}")]
+
+
+def new_secret() -> str:
+    return SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode()
 
 
 def is_plainly_private(url: str) -> bool:

@@ -50,8 +50,12 @@ async def list_keys(paging: Annotated[Paging, Query()], home: TheHome, caller: S
 
 @router.post("", status_code=201)
 async def create_key(wanted: KeyInput, home: TheHome, caller: SignedIn) -> NewKey:
-    options = dict(wanted, now=home.now(), allow_private=home.settings.network.allow_private)
-    return NewKey.model_validate(await home.writing(keys.create_key, caller.user, **options))
+    allowed = home.settings.network.allow_private
+    return NewKey.model_validate(
+        await home.writing(
+            keys.create_key, caller.user, now=home.now(), allow_private=allowed, **dict(wanted)
+        )
+    )
 
 
 @router.delete("/{key_id}", status_code=204)
