@@ -96,6 +96,7 @@ def fill(home, database, size):
             live_through(
                 home, batch, NOW - (WEEKS + 3 - week) * WEEK, leaves=week < WEEKS - WEEKS_STILL_ACTIVE
             )
+            database.execute("VACUUM listings")  # a batch leaves more dead rows than its setting allows
         database.execute("VACUUM ANALYZE")
     update_market(home)
     refresh_estimates(home, limit=VALUED)

@@ -121,6 +121,8 @@ listings = Table(
         sqlite_where=text("status = 'active'"),
         postgresql_where=text("status = 'active'"),
     ),
+    # Every check rewrites a wide row, and by default a fifth of the table may be dead before it is reused.
+    postgresql_with={"autovacuum_vacuum_scale_factor": 0.02},
 )
 
 events = Table(

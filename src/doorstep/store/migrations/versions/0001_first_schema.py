@@ -494,6 +494,7 @@ def upgrade() -> None:
         sa.Column("checked_at", sa.BigInteger),
         sa.Column("next_check_at", sa.BigInteger),
         sa.UniqueConstraint("source_id", "external_id"),
+        postgresql_with={"autovacuum_vacuum_scale_factor": 0.02},
     )
     if dialect == "postgresql":
         op.create_index(
