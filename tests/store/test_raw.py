@@ -1,5 +1,6 @@
 import pytest
 
+from doorstep.model import UsageError
 from doorstep.settings import Settings
 from doorstep.store.home import open_home
 from doorstep.store.raw import DocumentLost, RawStore
@@ -24,6 +25,19 @@ def test_bytes_are_kept_once_under_their_hash(raw):
     raw.delete(digest)
     with pytest.raises(DocumentLost, match="missing"):
         raw.get(digest)
+
+
+def test_a_missing_bucket_and_a_bad_setting_are_named(monkeypatch):
+    with s3_bucket() as (_, environment):
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        with pytest.raises(OSError, match=r"not available: NoSuchBucket$"):
+            RawStore("s3://absent/raw").put(b"page")
+        with pytest.raises(OSError, match="NoSuchBucket"):
+            list(RawStore("s3://absent/raw").hashes())
+        monkeypatch.setenv("AWS_ALLOW_HTTP", "")
+        with pytest.raises(UsageError, match="AWS_"):
+            RawStore("s3://absent/raw")
 
 
 def test_a_damaged_file_is_noticed_and_mended_by_the_next_copy(tmp_path):

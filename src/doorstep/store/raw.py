@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,7 @@ from typing import NamedTuple, Protocol
 
 import zstandard
 
-from doorstep.model import DoorstepError, MissingExtra
+from doorstep.model import DoorstepError, MissingExtra, UsageError
 
 KEPT, SET_ASIDE, PARTIAL = ".zst", ".aside", ".partial"
 
@@ -136,8 +137,14 @@ def _like_a_disk(*also: type[Exception]) -> Iterator[None]:
     try:
         yield
     except failures as error:
-        cause = " ".join(str(error).partition("Debug source")[0].split())[:400]
-        raise OSError(errno.EIO, f"The S3 raw store is not available: {cause}") from error
+        raise OSError(errno.EIO, f"The S3 raw store is not available: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    """The service's own code, such as NoSuchBucket, says more than the request and reply around it."""
+    text = " ".join(str(error).partition("Debug source")[0].split())
+    code = re.search(r"<Code>(\w+)</Code>", text)
+    return code[1] if code else text[:400]
 
 
 class _Bucket:
@@ -145,10 +152,15 @@ class _Bucket:
 
     def __init__(self, url: str) -> None:
         try:
+            from obstore.exceptions import BaseError
             from obstore.store import S3Store
         except ImportError:
             raise MissingExtra("cluster", "An S3 raw store") from None
-        self._store = S3Store.from_url(url)
+        try:
+            self._store = S3Store.from_url(url)
+        except (BaseError, ValueError) as error:
+            advice = "Check DOORSTEP_RAW_URL and the AWS_* variables."
+            raise UsageError(f"The S3 settings can't be used: {_cause(error)}. {advice}") from None
 
     def read(self, name: str) -> bytes:
         with _like_a_disk():
@@ -159,11 +171,14 @@ class _Bucket:
             self._store.put(name, content)
 
     def delete(self, name: str) -> None:
-        self._store.delete(name)
+        with _like_a_disk():
+            self._store.delete(name)
 
     def move(self, name: str, to: str) -> None:
-        self._store.rename(name, to)
+        with _like_a_disk():
+            self._store.rename(name, to)
 
     def files(self) -> Iterator[RawFile]:
-        entries = (entry for page in self._store.list() for entry in page)
-        return (RawFile(Path(entry["path"]), entry["size"], entry["last_modified"]) for entry in entries)
+        with _like_a_disk(FileNotFoundError):
+            for page in self._store.list():
+                yield from (RawFile(Path(one["path"]), one["size"], one["last_modified"]) for one in page)
