@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from doorstep import normalise
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.normalise import field_for_label, find_counts, find_floor, locale_for, read_area, read_labelled
+from doorstep.normalise.labels import split_words
+from doorstep.normalise.words import languages
 
 
 @pytest.mark.parametrize(
@@ -110,6 +112,20 @@ def test_labelled_values(country, label, raw, values):
 )
 def test_look_alike_labels_name_no_field(label):
     assert field_for_label(label, locale_for("en")) is None
+
+
+@pytest.mark.parametrize("language", languages())
+def test_every_price_label_is_known_with_a_currency_or_a_remark(language):
+    locale = locale_for(language)
+    for label in locale.words.labels[-1]["price"]:
+        if field_for_label(label, locale) == "price":
+            assert (
+                field_for_label(f"{label} €", locale) == field_for_label(f"{label} (xyz)", locale) == "price"
+            )
+
+
+def test_a_key_is_split_after_a_short_word_too():
+    assert split_words("numberOfRooms kWh") == "number Of Rooms kWh"
 
 
 PIECES = [

@@ -23,7 +23,7 @@ from doorstep.store.schema.catalog import listings
 REFUSALS_BEFORE_REST = 5
 REST = timedelta(minutes=30)
 # A commit costs as much as reading a page, so silent pages share one. A kill loses only their requests.
-PAGES_A_COMMIT, SECONDS_A_COMMIT = 16, 5.0
+PAGES_A_COMMIT, SECONDS_A_COMMIT = 16, 10.0
 
 _NEWS = ("status", "price", "card_digest")
 

@@ -41,6 +41,7 @@ class Document:
         self.url = url
         self.status = status
         self.data = data  # the value of a JSON reply; None for HTML
+        self.known_country: str | None = None  # by the portal's profile, so the page need not be searched
         self._locales: dict[Hints, Locale] = {}
 
     @cached_property
@@ -101,7 +102,9 @@ class Document:
 
     def locale(self, hints: Hints = Hints()) -> Locale:
         if hints not in self._locales:
-            self._locales[hints] = page_locale(self.tree, self.meta, self.source, self.url, hints)
+            self._locales[hints] = page_locale(
+                self.tree, self.meta, self.source, self.url, hints, self.known_country
+            )
         return self._locales[hints]
 
     @cached_property

@@ -1,8 +1,5 @@
 """The one way in for a fetched or saved page: its portal's profile first, then the generic reader."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -11,6 +8,7 @@ from doorstep.extract.generic import read_generic
 from doorstep.extract.profiled import id_in, read_profiled
 from doorstep.extract.syndication import is_xml_feed, read_xml
 from doorstep.model import Hints, Listing, Page, Reject
+from doorstep.model.garbage import cycle_collector_paused
 from doorstep.normalise import Locale, finish, locale_for, source_of
 from doorstep.sources import Profile, Profiles
 
@@ -32,24 +30,12 @@ def read_page(
         page = read_xml(content, url, hints, profiles)
         _finish(page, _profile_for(url, profiles), blank.locale(hints), hints)
         return _settle(page, url, profiles)
-    with _cycle_collector_paused():
+    with cycle_collector_paused():  # it would walk the JSON again and again, though all of that is soon freed
         return read_document(
             open_document(content, url, status=status, content_type=content_type),
             hints=hints,
             profiles=profiles,
         )
-
-
-@contextmanager
-def _cycle_collector_paused() -> Iterator[None]:
-    """It would walk a page's JSON again and again, though all of that is freed with the document."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()
 
 
 def read_document(document: Document, *, hints: Hints = Hints(), profiles: Profiles | None) -> Page:
@@ -59,6 +45,7 @@ def read_document(document: Document, *, hints: Hints = Hints(), profiles: Profi
     hints = replace(
         hints, country=profile.country or hints.country, currency=profile.currency or hints.currency
     )
+    document.known_country = profile.country
     locale = _locale(document, profile, hints)
     is_success = 200 <= document.status < 300
     page = read_profiled(document, profile, locale, hints) if is_success else read_generic(document, hints)

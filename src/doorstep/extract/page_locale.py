@@ -20,13 +20,22 @@ _SAMPLED_BLOCKS = 60
 _WORLD_LANGUAGES = ("", "en", "es", "pt", "fr", "de", "ar", "zh", "ru", "nl")
 
 
-def page_locale(tree: LexborHTMLParser, meta: dict[str, str], source: str, url: str, hints: Hints) -> Locale:
+def page_locale(
+    tree: LexborHTMLParser,
+    meta: dict[str, str],
+    source: str,
+    url: str,
+    hints: Hints,
+    known_country: str | None,
+) -> Locale:
     root = tree.root
     tag = (root and root.attrs.sget("lang")) or meta.get("og:locale") or meta.get("content-language") or ""
     language, _, region = tag.strip().lower().replace("_", "-").partition("-")
     if language in ("", "en"):  # `en` is what every template says
         language = language_of(_sample(tree, meta) or source[:4000]) or language
-    country = country_code(_first(_REGION, meta.get("geo.region", ""))) or _country_of_url(url)
+    country = (
+        country_code(_first(_REGION, meta.get("geo.region", ""))) or _country_of_url(url) or known_country
+    )
     currency = None
     if country is None:
         currency = _first(_STATED_CURRENCY, source)

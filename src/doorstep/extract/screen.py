@@ -211,6 +211,18 @@ def _space_before(text: LexborNode) -> str:
     return " " if earlier is not None and earlier.is_empty_text_node else ""
 
 
+def is_plainly_shown(element: LexborNode) -> bool:
+    """Whether nothing at all hides it, which takes no `Screen` to tell."""
+    around: LexborNode | None = element
+    while around is not None and not (around.tag in _NO_TEXT or styled_marks(around) & HIDDEN):
+        if around.tag == "body":
+            return True
+        around = around.parent
+        if around is not None and around.tag in _OPAQUE:
+            break
+    return False
+
+
 def styled_marks(node: LexborNode) -> int:
     attributes = node.attributes
     style, classes = attributes.get("style") or "", attributes.get("class") or ""

@@ -107,7 +107,8 @@ def _clean_links(listing: Listing) -> None:
         listing.source = listing.source or source_of(listing.url)
         listing.external_id = listing.external_id or external_id_of(listing.url)
     if listing.photos:
-        listing.photos = list(filter(is_web_url, dict.fromkeys(map(_storable, listing.photos))))
+        photos = listing.photos if "".join(listing.photos).isprintable() else map(_storable, listing.photos)
+        listing.photos = list(filter(is_web_url, dict.fromkeys(photos)))
 
 
 def _clean_numbers(listing: Listing) -> None:

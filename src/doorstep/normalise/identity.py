@@ -9,7 +9,7 @@ _TRACKING = re.compile(
     r"|twclid|igshid|srsltid|mkt_tok|xtor|cmpid|referr?er|tracking_?id|phpsessid|jsessionid",
     re.IGNORECASE,
 )
-_WEB_URL = re.compile(r"https?://[^\s/?#\\]+(?:[/?#]|$)", re.IGNORECASE)
+_WEB_URL = re.compile(r"(?i:https?)://[^\s/?#\\]++(?:[/?#]|$)")
 _PLAIN_HOST = re.compile(r"https?://([a-z\d.-]+)/")
 _ID_PARAMETER = re.compile(
     r"(?:listing|property|prop|object|obj|objekt|ad|advert|offer|item|estate|expose|annonce|immo|home|house"
@@ -64,6 +64,8 @@ def external_id_of(url: str) -> str:
     address, _, query = address.partition("?")
     route, _, route_query = route.partition("?")
     path = unquote(f"{_WEB_URL.sub('', address, count=1).rstrip('/')}/{route.strip('!/')}").strip("/")
+    if not (query or route_query):
+        return "-".join(dict.fromkeys(_ids_in(_EXTENSION.sub("", path)))) or path or "/"
     pairs = [pair.partition("=")[::2] for pair in f"{query}&{route_query}".split("&") if pair]
     named = sorted(value for name, value in pairs if value and _ID_PARAMETER.fullmatch(name.lower()))
     if ids := _ids_in(_EXTENSION.sub("", path)) + named:

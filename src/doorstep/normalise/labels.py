@@ -10,7 +10,9 @@ from doorstep.normalise.locales import Locale
 from doorstep.normalise.terms import Terms, flatten
 from doorstep.normalise.words import languages, vocabulary
 
-_CAMEL_HUMP = re.compile(r"[A-Z](?:(?<=[a-z]{2}.)(?=[a-zA-Z])|(?<=[A-Z]{3})(?=[a-z]{2}))")
+_CAMEL_HUMP = re.compile(
+    r"[A-Z](?:(?<=[a-z]{2}.)(?=[a-zA-Z])|(?<=[A-Z]{3})(?=[a-z]{2})|(?<=[a-z][A-Z][a-z].)(?=[a-z]))"
+)
 _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~°’·]+")
 _ASCII_PUNCTUATION = bytes(code for code in range(128) if _PUNCTUATION.match(chr(code)))
 _WORD = re.compile(r"[^\W\d_]+")
@@ -81,8 +83,8 @@ def _may_be_trimmed_to_a_label(flat: str, locale: Locale) -> bool:
     if "(" not in flat and "[" not in flat:
         spelt = _spellings(locale)
         for word in written:
-            if word not in known and word.isascii() and word not in spelt and not trimmable.occurs(word):
-                return False
+            if word not in known and word.isascii() and word not in spelt:
+                return word not in _without(trimmable, flat)  # it may hold a stem, as in `square metres`
     return trimmable.occurs(flat)
 
 

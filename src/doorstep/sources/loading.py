@@ -47,11 +47,13 @@ class Profiles:
         """A profile serves its hosts and their subdomains."""
         try:
             parts = urlsplit(url)
-            labels = (parts.hostname or "").rstrip(".").split(".")
-            hosts = [f"{parts.hostname}:{parts.port}", *(".".join(labels[n:]) for n in range(len(labels)))]
+            host, port = parts.hostname or "", parts.port
         except ValueError:
             return None
-        return next((self._by_host[host].profile() for host in hosts if host in self._by_host), None)
+        entry, domain = self._by_host.get(f"{host}:{port}"), host.rstrip(".")
+        while entry is None and domain:
+            entry, domain = self._by_host.get(domain), domain.partition(".")[2]
+        return entry.profile() if entry else None
 
 
 def load_profiles(user_folder: Path | None = None) -> Profiles:

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from doorstep.extract.document import Document
 from doorstep.extract.profiled.text import text_of
-from doorstep.extract.screen import HIDDEN
+from doorstep.extract.screen import HIDDEN, is_plainly_shown
 from doorstep.model import Attribute
 from doorstep.model.text import fold
 from doorstep.sources import Profile, Rule
@@ -37,6 +37,8 @@ class Scope:
         return Scope(self.document, self.profile, self.url, node, record, _shown=self._shown)
 
     def is_shown(self, node: LexborNode) -> bool:
+        if is_plainly_shown(node):
+            return True
         if not self._shown:
             screen = self.document.screen
             boxes = zip(screen.nodes, screen.marks, strict=True)
@@ -147,10 +149,9 @@ def _refined(rule: Rule, items: list[Any], profile: Profile) -> list[Attribute]:
         elif type(item) not in _SCALARS or item == "" or (profile.ignore and profile.ignores(item)):
             continue
         elif rule.regex:
-            matches = rule.regex.finditer(str(item))
-            refined += [
-                _reworded(rule, part, match) for match in matches if (part := _captured(match).strip())
-            ]
+            for match in rule.regex.finditer(str(item)):
+                if part := _captured(match).strip():
+                    refined.append(_reworded(rule, part, match))
         else:
             refined.append(_reworded(rule, item) if rule.map or rule.format else item)
     return refined
