@@ -13,5 +13,5 @@ def gate_stages(collector: Collector) -> list[Stage]:
     home = collector.home
     return [
         Stage(JUDGE, partial(prepare_judging, home), batch=20),
-        Stage(TELL, partial(prepare_telling, home, collector.client), workers=4),
+        Stage(TELL, partial(prepare_telling, home, collector.client), workers=4, grace=3),
     ]

@@ -78,7 +78,7 @@ def telling_stages(collector: Collector) -> list[Stage]:
     return [
         Stage("match", _at_commit(home, _match), batch=500),
         Stage("alert", partial(_prepare_alerts, home), batch=200),
-        Stage(DELIVER, partial(prepare_delivery, home, collector.client), workers=8),
+        Stage(DELIVER, partial(prepare_delivery, home, collector.client), workers=8, grace=3),
         Stage(WAKE, partial(prepare_waking, home), batch=500),
     ]
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Container
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import count
@@ -35,6 +35,7 @@ class Stage:
     workers: int = 1  # in each lane
     recurring: bool = False  # however often it fails, it is tried again
     lanes: Container[str] | None = None  # all of them, unless given
+    grace: float = 0  # seconds that work under way gets to end at a stop, where a repeat would be seen
 
     def serves(self, kind: str, lane: str) -> bool:
         return kind == self.kind and (self.lanes is None or lane in self.lanes)
@@ -50,7 +51,13 @@ async def claim_due(home: Home, stage: Stage, lane: str) -> work.Claim | None:
 async def work_once(home: Home, stage: Stage, lane: str = "") -> int:
     """Claim what is due and do it. Returns how many rows were claimed."""
     if held := await claim_due(home, stage, lane):
-        await see_through(home, stage, held)
+        seeing = asyncio.ensure_future(see_through(home, stage, held))
+        try:
+            await (asyncio.shield(seeing) if stage.grace else seeing)
+        except asyncio.CancelledError:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(seeing, stage.grace)
+            raise
     return len(held.subjects) if held else 0
 
 
