@@ -10,6 +10,8 @@ from doorstep.alerts.history import list_deliveries, retry_deliveries
 from doorstep.alerts.searches import save_search, set_time_zone
 from doorstep.alerts.sending import prepare_printing
 from doorstep.alerts.timing import Timing
+from doorstep.jobs.pipeline import open_collector, telling_stages
+from doorstep.jobs.runner import run_stages
 from doorstep.jobs.stage import Stage
 from doorstep.model.filters import Filters
 from doorstep.store import work
@@ -83,6 +85,26 @@ async def test_a_stalled_mail_server_does_not_delay_telegram(sender, mail, teleg
     mail.answering.set()
     await sending
     assert len(mail.received) == 6
+
+
+async def test_a_stop_in_the_middle_of_a_send_does_not_repeat_it(sender, receiver):
+    heard, answering = asyncio.Event(), asyncio.Event()
+
+    async def slowly(request):
+        heard.set()
+        await answering.wait()
+        return Reply(status=204)
+
+    subscribe(sender, receiver.on("/slow", slowly))
+    see(sender, advert())
+    async with open_collector(sender) as collector:
+        running = asyncio.create_task(run_stages(sender, telling_stages(collector)))
+        await heard.wait()
+        running.cancel()
+        await asyncio.sleep(0.05)
+        answering.set()
+        await asyncio.wait([running])
+    assert (running.cancelled(), statuses(sender)) == (True, ["sent"])
 
 
 async def test_a_service_that_never_answers_is_given_up_on_and_tried_again(make_sender, mail):
