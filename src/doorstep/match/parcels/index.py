@@ -32,12 +32,9 @@ def find_parcels(
     streets = frozenset(
         connection.scalars(select(parcel_streets.c.street).filter_by(county_id=county.id)).all()
     )
-    written = {door.street.name for record in records for door in record.doors}
-    like = like_names(written, {street.partition(" ")[0] for street in streets})
+    like = like_names({door.street for record in records for door in record.doors}, streets)
     keys = [
-        id_keys(record.parcel_id or "").union(
-            *(door_keys(door, like[door.street.name]) for door in record.doors)
-        )
+        id_keys(record.parcel_id or "").union(*(door_keys(door, like[door.street]) for door in record.doors))
         for record in records
     ]
     found = defaultdict(list)
