@@ -120,6 +120,13 @@ def test_recent_prices_count_for_more(town, home, clock):
 
 
 @sqlite_only
+def test_a_market_of_scattered_prices_gets_an_estimate_with_a_wide_range(town, home):
+    town.show(flats(120, noise=0.65))
+    found = described(home)
+    assert 4 < found.high / found.low < 10
+
+
+@sqlite_only
 def test_it_says_when_there_is_too_little_to_go_on(town, home):
     assert described(home).shortage == "there are no comparable homes"
     town.show(flats(5))

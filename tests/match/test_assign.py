@@ -9,6 +9,7 @@ from sqlalchemy import event
 
 from doorstep.catalog.observing import Sighting
 from doorstep.catalog.removal import Proof, remove_listings
+from doorstep.collect.photos import ask_for_photos
 from doorstep.match import assign_properties, decide
 from doorstep.match.queries import judgements_about, review_queue
 from doorstep.match.rematch import rematch
@@ -170,7 +171,12 @@ def test_a_batch_takes_few_statements_and_scans_no_table(home):
 
     store(home, *street_of_flats("a"))
     ids = store(home, *street_of_flats("b"), match=False)
-    _, statements = statements_of(home, lambda connection: assign_properties(home, connection, ids))
+
+    def match(connection):
+        assign_properties(home, connection, ids)
+        ask_for_photos(home, connection, ids)
+
+    _, statements = statements_of(home, match)
     assert len(grouped(home)) == 100
     assert len(statements) < 30
     with home.db.read() as connection:
@@ -181,6 +187,7 @@ def test_a_batch_takes_few_statements_and_scans_no_table(home):
             for step in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {query}", (1,) * query.count("?"))
         ]
     assert {step for step in steps if step.startswith("SCAN")} == {"SCAN trained_models"}  # of one row
+    assert not [step for step in steps if "(status=?" in step]  # which reads every active listing
 
 
 @postgres_only
