@@ -14,7 +14,7 @@ from doorstep.alerts.planning import plan_deliveries
 from doorstep.alerts.sending import prepare_delivery, prepare_waking
 from doorstep.alerts.valuing import value_for_alerts
 from doorstep.catalog.stored import lock_catalog
-from doorstep.collect.details import PAGES_A_COMMIT, fetch_details
+from doorstep.collect.details import fetch_details
 from doorstep.collect.landing import Collector
 from doorstep.collect.photos import ask_for_photos, fetch_photos
 from doorstep.jobs.clock import minding_the_clock
@@ -52,11 +52,8 @@ def detail_stages(collector: Collector, sources: Container[str] | None = None) -
     workers = collector.home.settings.network.concurrency
     details = _trusting_feeds(collector, partial(fetch_details, collector))
     photos = _trusting_feeds(collector, partial(fetch_photos, collector.home, collector.client))
-    return [
-        Stage("fresh_detail", details, workers=workers, lanes=sources),
-        Stage("detail", details, batch=PAGES_A_COMMIT, workers=workers, lanes=sources),
-        Stage("photos", photos, lanes=sources),
-    ]
+    pages = [Stage(kind, details, workers=workers, lanes=sources) for kind in ("fresh_detail", "detail")]
+    return [*pages, Stage("photos", photos, lanes=sources)]
 
 
 def _trusting_feeds(collector: Collector, fetch: Prepare) -> Prepare:

@@ -40,11 +40,6 @@ class Claim:
     subjects: list[int]
     token: str
 
-    def split_off(self, subjects: Collection[int]) -> "Claim":
-        """A claim on these, to be postponed or failed by themselves. This one keeps only the rest."""
-        self.subjects[:] = [subject for subject in self.subjects if subject not in subjects]
-        return Claim(self.kind, sorted(subjects), self.token)
-
 
 def enqueue(
     connection: Connection, kind: str, subjects: Iterable[int], due_at: datetime, *, lane: str = ""
