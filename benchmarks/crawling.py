@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
@@ -36,8 +37,8 @@ def serve(*arguments):
 
 
 def measure(module, name, warm_up, urls):
-    with SPAWN.Pool(1) as pool:
-        seconds, memory = pool.apply(run_entry, (module, name, warm_up, urls))
+    with ProcessPoolExecutor(1, SPAWN) as process:
+        seconds, memory = process.submit(run_entry, module, name, warm_up, urls).result()
     return len(urls) / seconds, memory
 
 

@@ -40,6 +40,6 @@ def crawl(folder: Path, warm_up: list[str], urls: list[str]) -> float:
     crawler = process.create_crawler(Homes)
     crawler.signals.connect(note_time, signals.item_scraped)
     process.crawl(crawler, start_urls=warm_up + urls)
-    process.start()
+    process.start(install_signal_handlers=False)
     assert len(output.read_bytes().splitlines()) == len(warm_up) + len(urls)
     return scraped_at[-1] - scraped_at[len(warm_up) - 1]
