@@ -107,7 +107,7 @@ def test_a_missing_folder_is_not_created(tmp_path):
 def test_a_mistake_is_named_by_file_and_key(tmp_path, text, message):
     with pytest.raises(UsageError) as raised:
         load(tmp_path, text)
-    assert str(raised.value).startswith(f"{tmp_path / 'mine.toml'}: ")
+    assert str(raised.value).startswith(str(tmp_path / "mine.toml"))
     assert message in str(raised.value)
 
 
