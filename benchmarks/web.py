@@ -95,12 +95,19 @@ def serving(home: Home, delay: float) -> Iterator[tuple[str, str]]:
         "DOORSTEP_WEB__SIGNED_IN_LIMIT": "1000000/minute",
     }
     command = [sys.executable, "-m", "doorstep.cli", "serve", "--port", "0", "--delay", str(delay)]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
+    log = home.folder / "serve.log"
+    with (
+        log.open("w") as said,
+        subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=said, text=True) as server,
+    ):
         try:
             assert server.stdout
             yield f"{server.stdout.readline().split()[-1]}/api/v1", key
         finally:
             server.terminate()
+            for line in log.read_text().splitlines():
+                if "fail" in line or "error" in line.lower():
+                    print(line, file=sys.stderr)
 
 
 def measure(home: Home, rounds: int, delay: float) -> Times:
