@@ -23,6 +23,16 @@ from doorstep.normalise.words import languages
         ("fr", "Maison 140 m2 sur terrain de 2 500 m2", 140, 2500),
         ("ja", "土地面積 30坪 建物面積 92.5㎡", 92.5, 99.17),
         ("en", "€ 3,000 per m²", None, None),
+        ("sv", "51+8 m²", 51, None),
+        ("ru", "54/30/9 м²", 54, None),
+        ("es", "140 / 500 m²", 140, None),
+        ("en", "€ 900 / 85 m²", 85, None),
+        ("en", "Floor 3 / 85 m²", 85, None),
+        ("en", "1,200 to 5,400 sq ft", 111.48, None),
+        ("es", "160 m² Terreno | 185 m² Construcción", 185, 160),
+        ("de", "Haus mit 800 m² Garten", None, None),
+        ("de", "3 Zimmer 75 m² Balkon", 75, None),
+        ("he", "71 מ״ר", 71, None),
     ],
 )
 def test_floor_area_and_plot_are_told_apart(language, text, floor, plot):
@@ -47,6 +57,14 @@ def test_floor_area_and_plot_are_told_apart(language, text, floor, plot):
         ("cs", "Byt 2+kk", {"rooms": 2}),
         ("ja", "2LDK", {"bedrooms": 2}),
         ("ru", "2-комн. квартира", {"rooms": 2}),
+        ("en", "Studio - 2 Beds", {"bedrooms": 0}),
+        ("en", "1-3 beds", {"bedrooms": 1}),
+        ("en", "2, 3, 4 BHK", {"bedrooms": 2}),
+        ("en", "2 + 1 beds", {"bedrooms": 2}),
+        ("en", "Plot 2 - 4 beds", {"bedrooms": 4}),
+        ("en", "2BR/1.5BA", {"bedrooms": 2, "bathrooms": 1.5}),
+        ("he", "3.5 חדרים", {"rooms": 3.5}),
+        ("sl", "2-sobno stanovanje", {"rooms": 2}),
     ],
 )
 def test_counts(language, text, counts):
@@ -60,6 +78,7 @@ def test_counts(language, text, counts):
         ("en", "ground floor 2 bed flat", 0),
         ("de", "2. OG", 2),
         ("ru", "5/9 этаж", 5),
+        ("bg", "3-ти ет. от 6", 3),
         ("ja", "3階建", None),
         ("en", "floor 85 m²", None),
     ],
@@ -159,3 +178,11 @@ def test_long_repetitive_text_does_not_hang(piece):
     assert normalise.find_prices(text, locale) == normalise.find_areas(text, locale) == []
     assert find_counts(text, locale) == {}
     assert normalise.read_date(text, locale) is None
+
+
+def test_a_building_with_studios_is_no_studio():
+    kinds = [
+        normalise.read_property_type(text, locale_for("en"))
+        for text in ("Studio - 2 Beds", "Studio - 2 Baths")
+    ]
+    assert kinds == [None, "studio"]

@@ -60,6 +60,8 @@ def test_impossible_values_are_named():
         ("/huur/delft/huis-markt-12/43123456/", "/huur/delft/woning-markt-12/43123456"),
         ("/flat/delft/0a1b2c3d/markt", "/flat/delft/0a1b2c3d/grote-markt"),
         ("/ad.php?id=12&pos=1", "/ad.php?pos=7&id=12&fbclid=z"),
+        ("/show?house=1&search_id=7", "/show?house=1&search_id=8"),
+        ("/room_detail.pl?room_id=1712345&kind=offered", "/room_detail.pl?room_id=1712345"),
         ("/a-123e4567-e89b-12d3-a456-426614174000", "/b-123E4567-E89B-12D3-A456-426614174000"),
     ],
 )
@@ -78,6 +80,7 @@ def test_one_advert_keeps_its_id(one, other):
         ("/villa-1500000", "/flat-1500000"),
         ("/building/1234567/unit-1", "/building/1234567/unit-2"),
         ("/show?house=1", "/show?house=2"),
+        ("/show?office_id=1712345&ref=1", "/show?office_id=1712345&ref=2"),
         ("/#/flat/1", "/#/flat/2"),
     ],
 )

@@ -57,6 +57,16 @@ from doorstep.normalise import find_prices, is_on_request, locale_for, read_numb
         ("PL", "2 800 zł/mc + czynsz 600 zł", 2800, "PLN", "month"),
         ("HU", "64,9 M Ft", 64_900_000, "HUF", None),
         ("RU", "12,5 млн ₽", 12_500_000, "RUB", None),
+        ("CN", "411万 48,123元/平", 4_110_000, None, None),
+        ("CN", "2万人看过 5800元/月", 5800, "CNY", "month"),
+        ("KR", "매매 11억 5,000", 1_150_000_000, None, None),
+        ("KR", "3억 2,000만원", 320_000_000, "KRW", None),
+        ("VN", "62,5 tr/m² 4,15 tỷ", 4_150_000_000, None, None),
+        ("VN", "12 triệu/tháng", 12_000_000, None, "month"),
+        ("TH", "4.5 ล้านบาท", 4_500_000, "THB", None),
+        ("KZ", "31 500 000 〒", 31_500_000, "KZT", None),
+        ("CO", "$1.250'000.000", 1_250_000_000, "COP", None),
+        ("GB", "£125 per person per week", 125, "GBP", "week"),
     ],
 )
 def test_reads_the_asking_price(country, text, amount, currency, period):
@@ -75,6 +85,8 @@ def test_reads_the_asking_price(country, text, amount, currency, period):
         ("GB", "£500 deposit", "deposit"),
         ("NL", "Servicekosten € 75 per maand", "service_charge"),
         ("GB", "Previous price £320,000", "old"),
+        ("GB", "-£15,000", "other"),
+        ("GB", "↓ £10k", "other"),
         ("US", "Est. payment $2,310/mo", "mortgage"),
     ],
 )

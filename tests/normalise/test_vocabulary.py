@@ -45,6 +45,9 @@ def test_terms_match_whole_words_stems_and_endings():
         ("en", "This flat has a view of the park and is close to the station"),
         ("ja", "駅から近い明るいマンションです"),
         (None, "12 345"),
+        (None, "Toronto ON, Ottawa ON, London ON"),
+        ("ko", "서울 아파트 매매"),
+        ("he", "דירות להשכרה בתל אביב"),
     ],
 )
 def test_tells_the_language(language, text):

@@ -4,16 +4,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 
 from doorstep.normalise.currencies import currency_signs, is_plain_word
 from doorstep.normalise.locales import Locale, babel_locale
 from doorstep.normalise.numbers import NUMBER, skip, to_decimal
-from doorstep.normalise.terms import Hit
+from doorstep.normalise.terms import Hit, Terms
 
 _NO_CENTS = re.compile(r"[.,] ?[-=]{1,2}|/[-=]")  # 1.250,- and 45,000/-
-_EAST_ASIAN = {"億": 10**8, "亿": 10**8, "万": 10**4, "萬": 10**4, "千": 10**3}
+_EAST_ASIAN = {
+    sign: 10**power for signs, power in (("億亿억", 8), ("万萬만", 4), ("千천", 3)) for sign in signs
+}
 _THREE_DECIMALS = frozenset(["KWD", "BHD", "OMR", "JOD", "TND"])
 _LAKH_AND_CRORE = (10**5, 10**7)  # only ever said of money
+_COUNTED_IN_MILLIONS = ("VND", "IDR")  # there, "4,5 tỷ" and "850 juta" name no currency
 _SMALLEST_PRICE = 50  # under this, a number beside a currency sign is more likely a count
 
 
@@ -37,6 +41,16 @@ def find_amounts(text: str, flat: str, locale: Locale) -> list[Amount]:
     return amounts
 
 
+@cache
+def money_words(locale: Locale) -> Terms:
+    """What makes a number beside it a sum of money: a currency, or a multiplier that needs none."""
+    signs = currency_signs(locale)
+    words = [sign for sign, factor in _EAST_ASIAN.items() if factor >= 10**4 and locale.words.is_unspaced]
+    if locale.currency in _COUNTED_IN_MILLIONS:
+        words += [word for word in locale.words.multipliers.written if len(word) > 1]
+    return Terms({**signs.written, **dict.fromkeys(words, "?")}) if words else signs
+
+
 def _amounts(text: str, flat: str, locale: Locale) -> Iterator[Amount]:
     position = 0
     while number := NUMBER.search(flat, position):
@@ -55,7 +69,7 @@ def _amounts(text: str, flat: str, locale: Locale) -> Iterator[Amount]:
             amount.currency = None if sign.meaning == "?" else sign.meaning
             amount.start = before.start if before else amount.start
             amount.end = after.end if after else amount.end
-        amount.is_money = bool(sign) or amount.factor in _LAKH_AND_CRORE
+        amount.is_money = bool(sign) or amount.is_money
         if before and flat[before.start] in "#nr" and before.end - before.start == 1 and amount.value < 1000:
             amount.is_money = False  # flat #12
         position = amount.end
@@ -65,7 +79,7 @@ def _amounts(text: str, flat: str, locale: Locale) -> Iterator[Amount]:
 def _scaled(flat: str, number: re.Match[str], sign: Hit | None, locale: Locale) -> Amount | None:
     digits, end = number[0], number.end()
     if flat[end : end + 2].lstrip(" ")[:1] in _EAST_ASIAN:
-        return _east_asian(flat, number.start())
+        return _east_asian(flat, number.start(), locale)
     if sign and " " in digits and locale.words.units.at(flat, skip(flat, end)):
         digits = digits.rpartition(" ")[0]  # € 950 120 m²
         end = number.start() + len(digits)
@@ -76,13 +90,15 @@ def _scaled(flat: str, number: re.Match[str], sign: Hit | None, locale: Locale) 
         # A lone letter after a full price is something else: € 350.000 k.k., € 1.250 m.m.
         is_letter = word.end - word.start == 1
         if value is not None and value < (1000 if is_letter else 100_000) and flat[word.end :][:2] != ".k":
-            return Amount(value * factor, None, number.start(), word.end, factor)
+            is_usual = factor >= 10**6 and not is_letter and locale.currency in _COUNTED_IN_MILLIONS
+            is_money = is_usual or factor in _LAKH_AND_CRORE
+            return Amount(value * factor, None, number.start(), word.end, factor, is_money)
     has_three_decimals = (sign.meaning if sign else locale.currency) in _THREE_DECIMALS
     value = to_decimal(digits, locale.decimal if has_three_decimals else None)
     return None if value is None else Amount(value, None, number.start(), end)
 
 
-def _east_asian(flat: str, start: int) -> Amount | None:
+def _east_asian(flat: str, start: int, locale: Locale) -> Amount | None:
     """1億2,000万, 3千万 and 8万5000: parts that add up."""
     total, end, limit = Decimal(0), start, Decimal("Infinity")
     while (number := NUMBER.match(flat, end)) and (part := to_decimal(number[0])) is not None:
@@ -91,10 +107,17 @@ def _east_asian(flat: str, start: int) -> Amount | None:
         while flat[after : after + 1] in _EAST_ASIAN and factor < 10**8:
             factor *= _EAST_ASIAN[flat[after]]
             after += 1
+        if factor == 1 and "억" in flat[end - 2 : end] and part >= 100:
+            factor = 10**4  # 11억 5,000 leaves out its 만
+        elif factor == 1 and flat[end - 1 : end] == " ":
+            break
         if part * factor >= limit:
             break
         total, end, limit = total + part * factor, after, Decimal(factor)
-    return Amount(total, None, start, end) if end > start else None
+        end += flat[end - 1 : end + 1] == "억 "
+    # 411万 needs no currency, but 2万人 counts people.
+    is_money = locale.words.is_unspaced and total >= 10**4 and not flat[end : end + 1].isalpha()
+    return Amount(total, None, start, end, is_money=is_money) if end > start else None
 
 
 def _sign_before(text: str, flat: str, free_from: int, start: int, locale: Locale) -> Hit | None:

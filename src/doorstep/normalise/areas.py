@@ -25,7 +25,13 @@ M2_PER = {
 _LAND_UNITS = frozenset(["acre", "hectare", "are", "decare", "marla", "kanal"])
 _SQUARE_FEET_COUNTRIES = frozenset(["US", "CA", "GB", "AE", "IN", "PK", "BD", "SG", "MY", "HK"])
 _CLAUSE_END = re.compile(r"[\d|•·;,]")
-_RANGE_START = re.compile(r"(?<![\d.,])(\d[\d.,]{0,8}) ?[-~] ?$")
+_OWN_VALUE = re.compile(r"[^,|·•/]{0,5}[\d:]")
+_RANGE_START = re.compile(r"(?<![\d.,])(\d[\d.,]{0,8})(?: ?[-~] ?| to )$")
+# A home's own area comes first: "51+8 m²", "85/52/12 m²" with its parts, "140/500 m²" with its plot.
+_PART = r"\d{1,3}(?:[.,]\d\d?)?"
+_MAIN_PART = re.compile(
+    rf"(?<![\d.,/€$£])(?<![€$£\d] )({_PART})(?: ?\+ ?| ?/ ?{_PART} ?/ ?|(?P<pair> ?/ ?))$"
+)
 
 
 @dataclass(slots=True)
@@ -48,15 +54,22 @@ def find_areas(text: str, locale: Locale) -> list[Area]:
             continue
         start, free = number.start(), free_from
         low = _RANGE_START.search(flat, max(free, start - 12), start)
-        if low and (lower := to_decimal(low[1])) and value / 2 < lower < value:
+        if low and (lower := to_decimal(low[1])) and value / (2 if lower < 200 else 6) < lower < value:
             value, start = lower, low.start()
+        elif flat[max(start - 2, 0) : start].rstrip().endswith(("+", "/")):
+            main = _MAIN_PART.search(flat, max(free, start - 20), start)
+            if main and (whole := to_decimal(main[1])):
+                is_first = 20 <= whole <= value * 5 / 2 if main["pair"] else whole > value
+                value, start = (whole, main.start()) if is_first else (value, start)
         label = _CLAUSE_END.split(flat[max(free, start - 32) : start])[-1]
         hits = [hit for hit in words.area_roles.scan(label) if len(label[hit.end :].split()) <= 3]
         role, free_from = hits[-1].meaning if hits else None, unit.end
         after = skip(flat, unit.end)
         after += 3 if flat.startswith(("of ", "de ", "di "), after) else 0
         behind = words.area_roles.at(flat, after)
-        if role is None and behind and behind.meaning != "other" and not _introduces_value(flat, behind.end):
+        # "75 m² balcony" is a flat that has one, but "with 8 m² balcony" is the balcony.
+        is_its_own = behind and (behind.meaning != "other" or words.having.find(" ".join(label.split()[-1:])))
+        if role is None and behind and is_its_own and not _introduces_value(flat, behind.end):
             role, free_from = behind.meaning, behind.end
         role = role or ("plot" if is_land else None)
         m2 = round(float(value) * M2_PER[unit.meaning], 2)
@@ -82,4 +95,4 @@ def usual_area_unit(country: str | None) -> str:
 
 
 def _introduces_value(flat: str, position: int) -> bool:
-    return any(char.isdigit() or char == ":" for char in flat[position : position + 6].partition(",")[0])
+    return bool(_OWN_VALUE.match(flat, position))

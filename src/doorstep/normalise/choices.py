@@ -12,6 +12,7 @@ from doorstep.normalise.terms import Hit, flatten
 _ENERGY_CLASS = re.compile(r"(?<![\w'/-])([A-G](?:\+{1,5}|[1-4](?!\d))?|H(?!\w))(?:20\d\d)?(?![\w'/])")
 _COUNTED = re.compile(r"(?<!m)\d[ +.-]{0,2}$")
 _SEVERAL = re.compile(r"(?<!m)[2-9][ +.-]{0,2}$")
+_UP_TO = re.compile(r" ?(?:-|to) ?[2-9] ?")
 _UNIT_CODES = {"day": "day", "wee": "week", "mon": "month", "ann": "year"}  # schema.org's, from UN/CEFACT
 _AVAILABILITY = {"sold": "gone", "let": "gone", "gone": "gone", "under_offer": "under_offer"}
 
@@ -50,6 +51,9 @@ def read_property_type(text: str, locale: Locale) -> PropertyType | None:
 
 def _names_the_kind(hit: Hit, flat: str, locale: Locale) -> bool:
     """`3 room flat` and `4 bed room duplex` are no rooms, and `3 rooms, balcony, garage` is no garage."""
+    if hit.meaning == "studio" and (upper := _UP_TO.match(flat, hit.end)):  # "Studio - 2 beds" is a building
+        counted = locale.words.counts.at(flat, upper.end())
+        return not (counted and counted.meaning == "bedrooms")
     if hit.meaning not in ("room", "parking", "land"):
         return hit.meaning != "none"
     several = [

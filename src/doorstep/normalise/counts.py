@@ -7,8 +7,10 @@ from doorstep.normalise.numbers import skip
 from doorstep.normalise.terms import Hit, flatten
 
 _COUNT = r"(\d{1,2}(?:[.,]5|[.,]0|\.[27]5| ?½| 1/2)?)"
-_BEFORE_WORD = re.compile(rf"(?<![\d.,/])(?<!\bm){_COUNT}(?:\+|-?[хx]|-?(?:ти|но))?[ \t\n-]{{0,3}}$")
+_BEFORE_WORD = re.compile(rf"(?<![\d.,])(?<!\d/)(?<!\bm){_COUNT}(?:\+|-?[хx]|-?(?:ти|но))?[ \t\n-]{{0,3}}$")
 _AFTER_LABEL = re.compile(rf"(?:\(s\))?\.?\s{{0,3}}([:=]?)\s{{0,3}}{_COUNT}(?![.,]?\d| \d{{3}}|\s?[%€])")
+# What stands before the last figure of "1-3 beds" and of "2 + 1 beds". The first figure is the count.
+_FIRST_OF_TWO = re.compile(r"(?:(?<![\w.,/-])(\d)(?:-| ?\+ ?)|^(\d)(?: - | to |(?:, \d)*, ))$")
 _LAST_WORD = re.compile(r"([^\W\d_]+)[ -]?$")
 _JAPANESE_PLAN = re.compile(r"(?<![\d.])(\d)s?(?:ldk|dk|lk)(?![a-z])")
 
@@ -22,7 +24,7 @@ _PLANS = {
     "tr": (re.compile(r"\b(\d) ?\+ ?[0-2]\b"), "bedrooms"),  # 3+1: bedrooms and a living room
     "ja": (re.compile(r"(?<![\da-z.])(\d)k(?![a-z])"), "bedrooms"),
 }
-_ORDINAL = r"(?:st|nd|rd|th|ste|de|eme|er|re|e|o|a|°|\.|\.o|-?[ийм]|-?ом|οσ|:a|:e)?"
+_ORDINAL = r"(?:st|nd|rd|th|ste|de|eme|er|re|e|o|a|°|\.|\.o|-?[ийм]|-?ом|-?[твмр]и|οσ|:a|:e)?"
 _BEFORE_STOREY = re.compile(rf"(?<![\d.,])(-?\d{{1,2}}){_ORDINAL}(?: ?/ ?\d{{1,2}}\.?)?[ -]?$")
 _AFTER_STOREY = re.compile(r"\.?\s{0,2}:?\s{0,2}(-?\d{1,2})(?![.,]?\d)")
 _LEADING = re.compile(r"\s*(-?\d{1,3})(?:[.,]0)?(?![.,]?\d)")
@@ -87,6 +89,13 @@ def read_floor(text: str, locale: Locale) -> int | None:
 def _count_before(flat: str, free_from: int, word: Hit, locale: Locale) -> float | None:
     start = max(free_from, word.start - 14)
     if digits := _BEFORE_WORD.search(flat, start, word.start):
+        figure = digits.start()
+        if figure > 1 and word.meaning != "rooms":
+            if first := _FIRST_OF_TWO.search(flat, max(free_from, figure - 12), figure):
+                return min(float(first[1] or first[2]), 99 if "+" in first[0] else _value(digits[1]))
+            studio = locale.words.property_types.at(flat, 0) if word.meaning == "bedrooms" else None
+            if studio and studio.meaning == "studio" and flat[studio.end : figure].strip() in ("-", "to"):
+                return 0
         return _value(digits[1])
     spelt = _LAST_WORD.search(flat, start, word.start)
     number = locale.words.numbers.exact(spelt[1]) if spelt else None

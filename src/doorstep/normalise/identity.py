@@ -24,8 +24,10 @@ _CODE = re.compile(r"[A-Za-z]{0,6}\d{6,}[A-Za-z]{0,3}")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z].*[A-Z])[A-Za-z0-9]{7,}|ID(?=.*[a-z\d])[A-Za-z0-9]{4,}")
 _DATE = re.compile(r"20[0-3]\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])")
 _ROUND = re.compile(r"[1-9]\d{0,3}0{3,}")  # a price in a slug
-_PAGE_STATE = frozenset(
-    ["page", "pos", "position", "index", "sort", "lang", "locale", "source", "from", "channel"]
+# How the visitor came to an advert.
+_PAGE_STATE = re.compile(
+    r"page|pos|position|index|offset|rank|sort(?:_?by)?|lang|locale|source|(?:\w+[_-])?from|channel"
+    r"|(?:search|session|query)[_-]?(?:id|identifier|results|key|token)|(?:back|return)[_-]?(?:url|to|link)"
 )
 
 
@@ -70,8 +72,17 @@ def external_id_of(url: str) -> str:
     named = sorted(value for name, value in pairs if value and _ID_PARAMETER.fullmatch(name.lower()))
     if ids := _ids_in(_EXTENSION.sub("", path)) + named:
         return "-".join(dict.fromkeys(ids))
-    rest = "&".join(sorted(f"{name}={value}" for name, value in pairs if name.lower() not in _PAGE_STATE))
+    pairs = [(name, value) for name, value in pairs if not _PAGE_STATE.fullmatch(name.lower())]
+    script = path.rpartition("/")[2].lower()
+    own = [pair for pair in pairs if _is_named_after(script, *pair)]
+    rest = "&".join(sorted(f"{name}={value}" for name, value in own or pairs))
     return (f"{path}?{rest}" if rest else path) or "/"
+
+
+def _is_named_after(script: str, name: str, value: str) -> bool:
+    """`room_detail.php` shows the advert that `room_id` names."""
+    thing = name.lower().removesuffix("id").rstrip("_-")
+    return 3 < len(thing) < len(name) and script.startswith(thing) and len(value) >= 6 and value.isdigit()
 
 
 def _ids_in(path: str) -> list[str]:

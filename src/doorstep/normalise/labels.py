@@ -75,7 +75,7 @@ def split_words(text: str) -> str:
 def _may_be_trimmed_to_a_label(flat: str, locale: Locale) -> bool:
     """A quick test that most of a page's texts fail."""
     trimmable = _trimmable(locale)
-    if locale.language in ("ja", "zh"):
+    if locale.words.is_unspaced:
         return trimmable.occurs(flat)
     written, known = _WORD.findall(flat), _label_words(locale.language)
     if known.isdisjoint(written):

@@ -12,6 +12,7 @@ NUMBER = re.compile(
     r"|\d+(?:[.,]\d+|'\d{3}(?!\d))*)"
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|[1-9]\d{3},\d{3}")
+_MILLIONS_MARKED = re.compile(r"[\d.]+'\d{3}\.\d{3}")  # 1.250'000.000, in Colombia
 _LONGEST = 40
 
 
@@ -22,6 +23,8 @@ def to_decimal(digits: str, decimal: str | None = None) -> Decimal | None:
     """
     if len(digits) > _LONGEST:
         return None
+    if "'" in digits and _MILLIONS_MARKED.fullmatch(digits):
+        digits = digits.replace(".", "")
     digits = digits.replace(" ", "").replace("'", "")
     last = max(digits.rfind("."), digits.rfind(","))
     if last < 0:

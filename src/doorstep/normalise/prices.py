@@ -18,6 +18,7 @@ PriceRole = Literal[
 
 _PRICE_ITSELF = ("debt_free", "asking", "total")  # in order of preference
 _LABEL_REACH = 48
+_CHANGES = frozenset(["-", "↓", "↓ ", "▼", "▼ ", "↑", "↑ ", "▲", "▲ "])  # by how much the price has moved
 # A label does not reach across another number or the end of a sentence.
 _CLAUSE_END = re.compile(r"(?<!m)(?<!ft)\d|[|•·;!?]|[^\W\d_]{5}\.\s")
 _OWN_VALUE = re.compile(r"[ \t]*[:=]|\s*(?:\S{1,3} ?)?\d")
@@ -34,7 +35,7 @@ class Price:
 
 
 def find_prices(text: str, locale: Locale) -> list[Price]:
-    """Every sum of money in the text. A number with no currency is none, unless it is in lakh or crore."""
+    """Every sum of money in the text. A number with no currency is none, unless it is in lakh or 万."""
     flat = flatten(text)
     return _describe([found for found in find_amounts(text, flat, locale) if found.is_money], flat, locale)
 
@@ -81,6 +82,8 @@ def _describe(amounts: list[Amount], flat: str, locale: Locale) -> list[Price]:
             role, free_from = behind.meaning, behind.end
         else:
             free_from = end
+        if role is None and label.rpartition("\n")[2] in _CHANGES:
+            role = "other"
         if is_per_area or _after_per(label, words.units, words):
             role = "per_area"
         period = period or _period_in(label.rstrip().rpartition("\n")[2], words)

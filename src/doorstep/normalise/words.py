@@ -11,8 +11,9 @@ from doorstep.normalise.terms import LETTER, Terms, flatten
 
 _FOLDER = Path(__file__).with_name("languages")
 _WORD = re.compile(f"{LETTER}+")
-_SCRIPTS = {"ja": "[ぁ-ヺ]", "zh": "[一-鿿]", "hi": "[ऀ-ॿ]"}
-_ALIASES = {"nb": "no", "nn": "no", "bs": "hr", "sr": "hr"}
+_SCRIPTS = {"ja": "[ぁ-ヺ]", "zh": "[一-鿿]", "hi": "[ऀ-ॿ]", "ko": "[가-힣]", "th": "[ก-๛]", "he": "[א-ת]"}
+_OTHER_SCRIPT = re.compile("[\u05d0-\u0e7f\u3041-\ud7a3]")
+_ALIASES = {"nb": "no", "nn": "no", "bs": "hr", "sr": "hr", "ms": "id", "iw": "he"}
 
 
 class Vocabulary:
@@ -20,6 +21,7 @@ class Vocabulary:
 
     def __init__(self, language: str) -> None:
         self.language = language
+        self.is_unspaced = language in ("ja", "zh", "ko", "th")  # its phrases match inside a run of letters
         self._files = [_load(name) for name in dict.fromkeys(["en", language])]
 
         # Tables: `find` gives the key that the phrase is listed under.
@@ -43,6 +45,7 @@ class Vocabulary:
         # Lists: `find` is truthy when the text holds one of the phrases.
         self.per = self._list("per")
         self.range_to = self._list("range_to")
+        self.having = self._list("having")  # "with", before the area of a garden or a terrace
         self.storey = self._list("storey")
         self.on_request = self._list("on_request")
         self.short_let = self._list("short_let")
@@ -54,10 +57,12 @@ class Vocabulary:
         self.next_page = self._list("next_page")
         self.results = self._list("results")
         self.similar = self._list("similar")
+        self.asides = self._list("asides")  # "price history": the figures under it are not the advert's
         self.bot_words = self._list("bot_words")  # signs of a block only on a page with little else
         self.this_advert = self._list("this_advert")
         self.withdrawn = self._list("withdrawn")
         self.contact = self._list("contact")  # "call": not an address, nor an agent's name
+        self.agency = self._list("agency")  # "branch": the address beside it is the advertiser's
         self.streets = self._list("streets")
         self.located = self._list("located")  # "in", before a place
         self.supposing = self._list("supposing")  # "if": the sentence states nothing
@@ -110,13 +115,13 @@ def next_page_phrases() -> tuple[str, ...]:
 def language_of(text: str) -> str | None:
     """The language whose commonest words the start of the text uses most. None if too little is there."""
     sample = flatten(text[:4000])
-    if not sample.isascii():
+    if not sample.isascii() and _OTHER_SCRIPT.search(sample):
         for language, script in _SCRIPTS.items():
             if len(re.findall(script, sample)) > len(sample) / 12:
                 return language
     words = Counter(_WORD.findall(sample))
-    # A word counts three times at most, so that one word repeated in a menu decides nothing.
-    scores = {name: sum(min(words[word], 3) for word in _common(name) & words.keys()) for name in languages()}
+    # A word counts twice at most, so that one word repeated on every card decides nothing.
+    scores = {name: sum(min(words[word], 2) for word in _common(name) & words.keys()) for name in languages()}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 3 else None
 
