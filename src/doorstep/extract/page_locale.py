@@ -15,7 +15,18 @@ _STATED_COUNTRY = re.compile(
 )
 _STATED_CURRENCY = re.compile(r"""priceCurrency\\?"\s*(?::|content=)\s*\\?"([A-Z]{3})\b""")
 _REGION = re.compile(r"^([A-Za-z]{2})(?:-\w{1,3})?$")
-_STATE_AND_ZIP = re.compile(r", [A-Z]{2} \d{5}\b")
+_STATE_AND_POSTCODE = re.compile(
+    r", (?:[A-Z]{2} (?:(?P<US>\d{5})|(?P<CA>[A-Z]\d[A-Z] ?\d[A-Z]\d))|(?P<AU>NSW|VIC|QLD|TAS|ACT),? \d{4})\b"
+)
+_AUSTRALIAN_TITLE = re.compile(r"\b(?:NSW|VIC|QLD|TAS|ACT|WA|SA|NT),? \d{4}\b")
+_PHONE_LINK = re.compile(r"tel:(?:\+|00)(\d{3})")
+# Where `$`, `Rs`, `kr` or a riyal needs its country, or a rent its usual period.
+_CALLING_CODES = re.findall(
+    r"(\D\D)(\d+) ?",
+    "DK45 SE46 NO47 MX52 AR54 CL56 CO57 AU61 NZ64 SG65 IN91 PK92 LK94 MA212 NG234 UY598 HK852 SA966 OM968 "
+    "AE971 QA974 NP977",
+)
+_LOCALE_IN_PATH = re.compile(r"//[^/]+/[a-z]{2}[-_]([a-zA-Z]{2})/")
 _SAMPLED_BLOCKS = 60
 _WORLD_LANGUAGES = ("", "en", "es", "pt", "fr", "de", "ar", "zh", "ru", "nl")
 
@@ -39,14 +50,16 @@ def page_locale(
     currency = None
     if country is None:
         currency = _first(_STATED_CURRENCY, source)
-        regions = (region[-2:], meta.get("og:locale", "")[3:5].lower())
+        in_path = (_first(_LOCALE_IN_PATH, url) or "").lower()
+        regions = (region[-2:], meta.get("og:locale", "")[3:5].lower(), in_path)
         country = (
             country_code(_first(_STATED_COUNTRY, source), language or "en")
             or country_of_currency(currency)
             or hints.country
-            or ("US" if language == "en" and _STATE_AND_ZIP.search(source) else None)
+            or (_country_of_addresses(tree, source) if language == "en" else None)
             or next((country_code(code) for code in regions if code not in ("", "us", "gb")), None)
             or _country_of_language(language)
+            or _country_of_phone(source)
         )
     return locale_for(language, country, currency or (None if country else hints.currency))
 
@@ -57,6 +70,18 @@ def country_of_currency(currency: str | None) -> str | None:
     if currency is None or currency in ("EUR", "USD"):
         return None
     return currency[:2] if currency_of(currency[:2]) == currency else None
+
+
+def _country_of_addresses(tree: LexborHTMLParser, source: str) -> str | None:
+    if found := _STATE_AND_POSTCODE.search(source):
+        return found.lastgroup
+    title = tree.css_first("title")
+    return "AU" if title and _AUSTRALIAN_TITLE.search(title.text()) else None
+
+
+def _country_of_phone(source: str) -> str | None:
+    digits = _first(_PHONE_LINK, source) or ""
+    return next((country for country, code in _CALLING_CODES if digits.startswith(code)), None)
 
 
 def _country_of_language(language: str) -> str | None:

@@ -1,10 +1,14 @@
 """Which lines of text are an address."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import unquote
 
+from doorstep.extract.generic.advertiser import is_advertisers
 from doorstep.extract.generic.claims import Claims
-from doorstep.extract.generic.lines import Line
+from doorstep.extract.generic.icons import is_pinned
+from doorstep.extract.generic.lines import Line, pieces_of
 from doorstep.extract.generic.postcodes import postcode_and_town
 from doorstep.extract.generic.reading import AREA, COUNT, DIGIT, MONEY, Reading
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, MENU
@@ -14,12 +18,18 @@ from doorstep.normalise.numbers import skip
 LONGEST = 130
 ENOUGH = 1.0
 
-_EAST_ASIAN = re.compile(r"[^\s\d]{2,10}[市区區町村][^\s/駅線、。]{1,14}(?:\s|$)")
+_EAST_ASIAN = re.compile(
+    r"[^\s\d]{2,10}[市区區町村][^\s/駅線、。]{1,14}(?:\s|$)"
+    r"|(?:\w{2,7} )?\w{1,7}[시구군] \w{1,8}[구동읍면로]\b"
+)
 _NAMED_AS_PLACE = re.compile(
     "addr|adres|locat|locali|ubicac|suburb|district|(?<![a-z])(?:city|geo|place(?!h))"
 )
 _SEPARATOR = re.compile(" [|·•∙] |: ")
 _END_OF_PLACE = re.compile(r" [|–—-] (?![^,|]{1,30},)|[|(:!•]| [a-z]{4,} ")
+_WHEN_POSTED = re.compile(r" - [^,-]{0,30}(?:\d:\d\d|\d \w+ 20\d\d|\d\.20\d\d)[^,-]{0,4}$")
+_WITH_PROVINCE = re.compile(r"\D{3,40} \((\d\d|[A-Z]{2})\)")  # Rennes (35), Ostuni (BR)
+_STREET_NUMBER_TOWN = re.compile(r"[^\d,]{4,40} \d{1,5}[a-zA-Z]?, [^\W\d_a-z]")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _NOT_IN_ADDRESSES = re.compile(
     r"[!?@%©]|https?:|\d[./]\d\d?[./]\d|\d:\d\d|[a-z] 20[0-3]\d$|\.com\b|^\(|\d{3,} \d{3,} \d{3}"
@@ -30,13 +40,13 @@ def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str)
     """Takes the line most like an address, with a neighbour that completes it: a street, then its town."""
     known = reading.remembered(_words_in_path, reading.document.url) | _words_in_path(url, reading.locale)
     if url != reading.document.url and reading.heading is not None:  # a search's heading names its town
-        known |= reading.remembered(_names_in, reading.screen.text_of(reading.heading)[:200])
-    scored = {}
-    for index, line in enumerate(lines):
-        if 2 < len(line.text) <= LONGEST and not line.marks & (CONTROL | MENU):
-            text = _without_facts(reading, _without_map_link(reading, line))
-            if (score := _likeness(reading, line, text, known)) >= ENOUGH:
-                scored[index] = score, text.strip(" ,|·-")
+        known |= reading.remembered(_names_in, reading.heading_text[:200])
+    scored = _scored(reading, lines, known)
+    if url == reading.document.url:
+        scored = {index: one for index, one in scored.items() if not is_advertisers(reading, lines[index])}
+    elif not scored:
+        lines = list(_parts_of(reading, lines))
+        scored = _scored(reading, lines, known)
     if not scored:
         return
     best = max(scored, key=lambda index: scored[index][0])
@@ -49,6 +59,29 @@ def claim_address(reading: Reading, lines: list[Line], claims: Claims, url: str)
             address = f"{part}, {address}" if other < best else f"{address}, {part}"
             break
     claims.add("address", address, min(0.6 + score / 3, 1.9), "text: address")
+
+
+def _parts_of(reading: Reading, lines: list[Line]) -> Iterator[Line]:
+    """A card's place may share a line with its facts: in a span of its own, or as `2 bed flat, Mill Lane`."""
+    for line in lines:
+        if line.stop - line.first > 1:
+            yield from (piece for piece in pieces_of(reading, line) if not piece.text[0].islower())
+        facts, _, rest = line.text.partition(", ")
+        is_headline = rest[:1].isupper() and len(facts) < 40 and reading.words.property_types.find(facts)
+        if is_headline and not place_in_title(reading, line.text):
+            yield replace(line, text=rest)
+
+
+def _scored(reading: Reading, lines: list[Line], known: set[str]) -> dict[int, tuple[float, str]]:
+    scored = {}
+    for index, line in enumerate(lines):
+        if 2 < len(line.text) <= LONGEST and not line.marks & (CONTROL | MENU):
+            text = line.text if line.stop - line.first == 1 else _without_map_link(reading, line)
+            if " " in text:
+                text = _without_facts(reading, _WHEN_POSTED.sub("", text) if " - " in text else text)
+            if (score := _likeness(reading, line, text, known)) >= ENOUGH:
+                scored[index] = score, text.strip(" ,|·-")
+    return scored
 
 
 def _without_kind(reading: Reading, text: str) -> str:
@@ -73,7 +106,7 @@ def _without_map_link(reading: Reading, line: Line) -> str:
     """`Show on map` often ends the line."""
     screen, last = reading.screen, line.stop - 1
     ending = screen.texts[last]
-    if last > line.first and not reading.has_digit[last] and reading.words.side_matters.find(ending):
+    if not reading.has_digit[last] and reading.words.side_matters.find(ending):
         is_named = all(word[0].isupper() for word in ending.split()) and " " in ending  # Video Lane
         return line.text if is_named else line.text.removesuffix(ending).rstrip()
     return line.text
@@ -125,9 +158,11 @@ def _names_in(heading: str, locale: Locale) -> set[str]:
 
 def _without_facts(reading: Reading, text: str) -> str:
     """`Flat · Leith · Edinburgh` is an address once the kind of home is taken out."""
-    if " " not in text or not _SEPARATOR.search(text):
+    if not _SEPARATOR.search(text):
         return text
     parts = _SEPARATOR.split(text.rpartition(": ")[2])
+    if text == reading.document.title:  # repeated for screen readers, with the portal's name at its end
+        parts = parts[:-1]
     return ", ".join(
         part for part in parts if not (reading.kinds_in(part) or reading.words.notable.find(part))
     )
@@ -150,7 +185,7 @@ def _likeness(reading: Reading, line: Line, text: str, known: set[str]) -> float
 
 def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
     """What speaks for and against an address in the words alone, and those words."""
-    if locale.language in ("ja", "zh"):
+    if locale.language in ("ja", "zh", "ko"):
         return 3.0 * bool(_EAST_ASIAN.match(text)), 0, set()
     names = _WORD.findall(text)
     capitals = len([name for name in names if not name[0].islower()])
@@ -160,7 +195,10 @@ def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
     if words.contact.occurs(flat):
         return 0, 0, set()
     score = 2.0 * bool(postcode_and_town(text, locale)[0]) + 1.2 * words.streets.occurs(flat)
-    score += (0.6 if capitals == len(names) else 0.5) * min(text.count(","), 2)
+    score += (0.6 if capitals == len(names) else 0.5) * min(text.count(",") or text.endswith(")"), 2)
+    if text[-1] == ")" and (found := _WITH_PROVINCE.fullmatch(text)) and not words.side_matters.occurs(flat):
+        score += 0.6 * (found[1].isalpha() or locale.language == "fr")
+    score += 0.6 * bool("," in text and _STREET_NUMBER_TOWN.match(text))
     doubt = 1.5 * (capitals * 2 < len(names)) + 0.6 * (len(names) > 9)
     if words.property_types.occurs(flat) or words.transactions.occurs(flat):
         doubt += 0.9 if len(names) > 1 else 2
@@ -168,10 +206,16 @@ def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
 
 
 def _is_marked_as_place(reading: Reading, line: Line) -> bool:
+    """Cards repeat their texts in the same markup, so each is looked into once."""
     screen = reading.screen
-    box = screen.common_box(screen.holders[line.first], screen.holders[line.stop - 1])
-    is_address = "address" in (screen.tags[box], screen.tags[screen.parents[box]])
-    return is_address or reading.remembered(_names_a_place, reading.naming(box, 1))
+    box = screen.holders[line.first]
+    if line.stop - line.first > 1:
+        box = screen.common_box(box, screen.holders[line.stop - 1])
+    key = line.text, screen.tags[box], screen.tags[screen.parents[box]]
+    if key not in reading.marked_as_place:
+        is_named = "address" in key[1:] or reading.remembered(_names_a_place, reading.naming(box, 1))
+        reading.marked_as_place[key] = is_named or is_pinned(reading, line.first)
+    return reading.marked_as_place[key]
 
 
 def _names_a_place(naming: str, _locale: Locale) -> bool:

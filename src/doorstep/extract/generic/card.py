@@ -11,6 +11,7 @@ from doorstep.extract.generic.reading import AREA, MONEY, Reading
 from doorstep.extract.generic.visible import claim_visible
 from doorstep.extract.generic.wording import claim_address_words, claim_badges, claim_title
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, LINK
+from doorstep.normalise import flatten
 
 SHORTEST_TEASER = 90
 
@@ -18,7 +19,7 @@ SHORTEST_TEASER = 90
 def claim_card(reading: Reading, box: int, url: str, claims: Claims, shared: range = range(0)) -> None:
     """`shared` is the heading that several cards stand under, as the flats of one building do."""
     screen = reading.screen
-    lines = claim_visible(reading, screen.pieces(box), claims, lambda _: 1)
+    lines = claim_visible(reading, screen.pieces(box), claims, lambda _: 1, is_card=True)
     if screen.tags[box] == "tr":
         for pair in pairs_in_row(reading, box):
             claim_pair(reading, pair, claims, 1)
@@ -39,19 +40,27 @@ def claim_card(reading: Reading, box: int, url: str, claims: Claims, shared: ran
 
 def _title(reading: Reading, lines: list[Line]) -> str | None:
     best, best_merit = None, 0
+    width = 2 if reading.locale.language in ("ja", "zh", "ko") else 1  # their characters say more
     for line in lines:
         text, marks = line.text, line.marks
-        if not 6 <= len(text) <= 200 or marks & (CONTROL | HIDDEN):
+        if not 6 <= len(text) * width <= 200 or marks & (CONTROL | HIDDEN):
             continue
-        is_long, is_teaser = len(text) > 14, len(text) > SHORTEST_TEASER
+        is_long, is_teaser = len(text) * width > 14, len(text) > SHORTEST_TEASER
+        if not marks & HEADING and ". " in text and text.endswith(("...", "…")):
+            continue  # the description, cut short
         merit = 3 * bool(marks & HEADING) + bool(marks & LINK and is_long) - is_teaser
         if merit + is_long <= best_merit:
             continue
-        if len(text) < 22 and any(
-            kinds & (MONEY | AREA) for kinds in reading.figures[line.first : line.stop]
-        ):
+        if len(text) < 22 and _is_a_figure(reading, line):
             continue
         merit += bool(is_long and reading.words.property_types.find(text))
         if merit > best_merit:
             best, best_merit = text, merit
     return best
+
+
+def _is_a_figure(reading: Reading, line: Line) -> bool:
+    """A price, a size or a distance may be set as a heading. `Studio 18 m²` is a title, though."""
+    if any(kinds & (MONEY | AREA) for kinds in reading.figures[line.first : line.stop]):
+        return not (line.marks & HEADING and reading.words.property_types.at(flatten(line.text), 0))
+    return line.text[0].isdigit() and sum(map(str.isalpha, line.text)) < 3

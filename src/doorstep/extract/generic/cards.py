@@ -4,6 +4,7 @@ Links form families, by the shape of their address or by their place in the mark
 best divides the page into small boxes with a price, a size and a picture is the adverts'.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
@@ -21,6 +22,12 @@ from doorstep.extract.generic.relatives import bare_relatives, with_relatives
 from doorstep.extract.screen import HEADING, HIDDEN, Screen
 
 _MOST_WORTH = 2.3  # that `_appraise` can give
+# Where a card's other links lead: to its advertiser or its building, or to something to do with it.
+_BESIDE_THE_ADVERT = re.compile(
+    r"\w/(?:(?:real-)?(?:estate-)?agen(?:ts?|cy|cies|ces?|cias?|zi[ae])|brokers?|branch(?:es)?|makler|makelaars?"
+    r"|profiles?|users?|sellers?|buildings?|compare|favou?rites?|(?:wish|short)list|contact|enquir[ey]|share"
+    r"|mortgages?)(?:[/?.]|$)"
+)
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5"])
 
 
@@ -56,7 +63,10 @@ def _cards_from(reading: Reading, links: list[Link]) -> list[Card]:
         cards = [card for card in _divide(reading, family, slots) if _appraise(reading, card, uses)]
         if len(cards) < 3:
             cards = [card for card in cards if _stands_alone(reading, card)]
-        if (worth := sum(card.worth for card in cards)) > best_worth:
+        worth = sum(card.worth for card in cards)
+        if cards and _BESIDE_THE_ADVERT.search(cards[0].address.url):
+            worth *= 0.6
+        if worth > best_worth:
             best, best_worth = cards, worth
     if not best:
         return []

@@ -17,6 +17,7 @@ from doorstep.extract.generic.trail import claim_trail
 from doorstep.extract.generic.visible import claim_sizes, claim_visible
 from doorstep.extract.generic.wording import claim_address_words, claim_badges, claim_title
 from doorstep.extract.screen import HIDDEN, LINK
+from doorstep.normalise import field_for_label, find_prices
 
 SHORTEST_PROSE = 80
 
@@ -25,7 +26,7 @@ def claim_page(reading: Reading, stretches: list[range], records: list[Record], 
     claims, screen, document = Claims(), reading.screen, reading.document
     lines = _claim_screen(reading, stretches, claims)
     claim_address_words(reading, document.url, claims, 1, "URL")
-    if reading.heading is not None and (heading := screen.text_of(reading.heading)[:LONGEST]):
+    if reading.heading is not None and (heading := reading.heading_text[:LONGEST]):
         claims.add("title", heading, 2.5 if screen.tags[reading.heading] == "h1" else 0.9, "text: heading")
         claim_title(reading, heading, claims, 1, "title")
     claim_head(reading, claims)
@@ -82,6 +83,20 @@ def _claim_prose(reading: Reading, lines: list[Line], claims: Claims) -> None:
         lacks_counts = "bedrooms" not in claims and "rooms" not in claims
         kinds = AREA * ("area_m2" not in claims) | COUNT * lacks_counts
         claim_sizes(reading, best.value[:600], kinds, claims, 0.5, "description")
+        if "price" not in claims:
+            _claim_price_in_prose(reading, best.value[:2000], claims)
+
+
+def _claim_price_in_prose(reading: Reading, text: str, claims: Claims) -> None:
+    """Only a sum that the sentence itself calls the price or the rent."""
+    for price in find_prices(text, reading.locale):
+        words_before = text[max(price.span[0] - 24, 0) : price.span[0]].split()[-2:]
+        if price.role == "asking" and any(
+            field_for_label(word, reading.locale) == "price" for word in words_before
+        ):
+            values = {"price": price.amount, "currency": price.currency, "price_period": price.period}
+            claims.add_all(values, 0.5, "description")
+            return
 
 
 def _running_text(reading: Reading, lines: list[Line]) -> str | None:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from doorstep.extract.generic.claims import Claims
-from doorstep.extract.generic.links import Address, Card, tokens_of
+from doorstep.extract.generic.links import Address, Card, address_of, tokens_of
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record, address_in
 from doorstep.extract.generic.structured import claim_record
@@ -39,7 +39,8 @@ def gather_results(
     closest = max(lists, key=lambda rows: (_overlap(rows, drawn), -len(rows)), default=[])
     is_confirmed = bool(chosen) and _overlap(closest, drawn) * 2 >= len(chosen)
     # Cards may link to their building, say, while the list meant for search engines names the adverts.
-    enough = max(len(chosen), 3) if chosen else 1
+    is_advert = reading.document.data is None and address_of(reading.document.url).has_id
+    enough = max(len(chosen), 3) if chosen else 1 + is_advert  # a lone record there is the page's own
     rivals = [rows for rows in strangers if len(rows) >= enough]
     rivals = [rows for rows in rivals if not is_confirmed or rows[0][0].source == "JSON-LD"]
     undrawn = max((_adverts_in(reading, rows) for rows in rivals), key=len, default=[])

@@ -13,6 +13,7 @@ MOST_REMEMBERED = 20_000
 
 _QUERY = re.compile(r"[({:]|^/.*|^http.*")  # a cache is keyed by what was asked for
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s./-]+")
+_LIVING_IS_PART = ("ru", "uk")  # there, the living area leaves out the kitchen and the hall
 _ROLES = ("elsewhere", "advertiser", "wrappers", "identifier", "link", "unit", "vague")
 
 
@@ -76,7 +77,11 @@ keys_in = lru_cache(maxsize=32)(Keys)
 def _meaning_of(key: str, locale: Locale) -> Key:
     name = _HUMP.sub("_", _QUERY.split(key[:60])[0]).lower().strip("_")
     field, trust = None, 0.0
-    if (found := _fields().fullmatch(name)) and found.lastgroup:
+    elsewhere, advertiser, *whole = _roles()
+    found = _fields().fullmatch(name)
+    if found is None and "_property_" in name and not elsewhere.search(name):  # after a theme's prefix
+        found = _fields().fullmatch(name.rpartition("_property_")[2])
+    if found and found.lastgroup:
         field, trust = found.lastgroup[:-1], 1 - 0.15 * int(found.lastgroup[-1])
     elif (label := match_label(key, locale)) and label.field not in (
         "url",
@@ -85,7 +90,8 @@ def _meaning_of(key: str, locale: Locale) -> Key:
         "country",
     ):
         field, trust = label.field, 0.8 - min(label.rank, 30) * 0.005
-    elsewhere, advertiser, *whole = _roles()
+    if name.startswith("living") and locale.language in _LIVING_IS_PART:
+        trust *= 0.5
     return Key(
         field,
         trust,

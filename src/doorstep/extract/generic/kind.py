@@ -57,6 +57,7 @@ def _advert_signs(reading: Reading, cards: list[Card], stretches: list[range], o
         + 2.0 * _has_headline(reading, stretches, MONEY)
         + 1.0 * _has_headline(reading, stretches, AREA | COUNT)
         + 1.0 * _has_prose_before(reading, cards, stretches)
+        + 0.5 * (address.has_id and not cards and _is_headed_as_home(reading))
     )
 
 
@@ -99,7 +100,7 @@ def _search_signs(reading: Reading) -> float:
     """What marks a search even when it found one home or none."""
     document, screen = reading.document, reading.screen
     has_id = address_of(document.url).has_id
-    heading = "" if reading.heading is None else screen.text_of(reading.heading)[:200]
+    heading = reading.heading_text[:200]
     is_plural = any(
         reading.words.results.find(" ".join(text.split()[:3])) for text in (heading, document.title)
     )
@@ -149,6 +150,11 @@ def _has_headline(reading: Reading, stretches: list[range], kinds: int) -> bool:
         for stretch in stretches
         for piece in range(max(stretch.start, anchor - 25), min(stretch.stop, reach))
     )
+
+
+def _is_headed_as_home(reading: Reading) -> bool:
+    heading = reading.heading_text[:200]
+    return bool(reading.words.property_types.find(heading)) and "?" not in heading
 
 
 def _has_prose_before(reading: Reading, cards: list[Card], stretches: list[range]) -> bool:

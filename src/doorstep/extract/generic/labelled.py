@@ -52,7 +52,12 @@ def _values_of(reading: Reading, pair: Pair) -> Mapping[str, Any]:
         return {}
     if field in ("agent", "address") and reading.words.contact.find(pair.value):
         return {}
-    if field == "address" and reading.screen.marks[reading.screen.holders[pair.pieces.start - 1]] & LINK:
+    screen = reading.screen
+    if (
+        field == "address"
+        and not pair.is_below
+        and screen.marks[screen.holders[pair.pieces.start - 1]] & LINK
+    ):
         return {}  # a tab named "Location"
     values = reading.field(field, pair.value, pair.label)
     is_count = values.get("price", 50) < 50 and not any(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from doorstep.extract.generic.reading import Reading
-from doorstep.extract.screen import CONTROL, HIDDEN, LINK, STRUCK
+from doorstep.extract.screen import CONTROL, HIDDEN, LINK, STRUCK, Screen
 
 
 @dataclass(slots=True)
@@ -30,6 +30,14 @@ def lines_in(reading: Reading, pieces: range) -> list[Line]:
     return lines
 
 
+def pieces_of(reading: Reading, line: Line) -> list[Line]:
+    screen = reading.screen
+    return [
+        Line(screen.texts[piece], piece, piece + 1, screen.marks[screen.holders[piece]])
+        for piece in range(line.first, line.stop)
+    ]
+
+
 def _statements(reading: Reading, first: int, stop: int) -> Iterator[range]:
     """Style sheets set neighbouring spans apart. The way that they are grouped shows where."""
     ties, has_digit = reading.screen.ties, reading.has_digit
@@ -53,10 +61,17 @@ def _stands_apart(reading: Reading, piece: int) -> bool:
     if not has_digit[piece]:
         return False
     if has_digit[piece - 1]:
+        if before[-1].isdigit() and not text[0].isdigit() and _is_set_off(screen, piece - 1):
+            return False  # <b>2</b> beds, 1 bath
         return before[-1] not in "-–/" and text[0] not in "-–/(.,"
     if len(text) <= 2:
         return reading.words.property_types.exact(before) is not None  # "Studio", then a count of baths
     return len(before) > 30 and screen.holders[piece] != screen.holders[piece - 1]
+
+
+def _is_set_off(screen: Screen, piece: int) -> bool:
+    """Whether a piece is a short emphasis within the text that follows it."""
+    return len(screen.texts[piece]) < 8 and screen.parents[screen.holders[piece]] == screen.holders[piece + 1]
 
 
 def _group_has_digit(reading: Reading, first: int, stop: int) -> bool:

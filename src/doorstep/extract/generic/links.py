@@ -22,7 +22,11 @@ _ELSEWHERE = re.compile(
 _WRAPPED = re.compile(
     r"[?&]\w*(?:url|redirect|return|target|next)\w*=((?:https?(?:%3A|:)|%2F|/)[^&]+)", re.IGNORECASE
 )
-_ID = re.compile(r"\d{4,}|(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}(?![a-zA-Z\d])")
+_ID = re.compile(
+    r"\d(?<!\d\d)(?!\d{0,2}0{4,5}(?!\d))\d{3}"  # but not a round price
+    r"|(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}(?![a-zA-Z\d])"
+)
+_DETAIL_SCRIPT = re.compile(r"(?i)(?:detail|dettagl|detal[lh]|expose|fich[ae]|scheda)[^/?]{0,20}\?.*\d")
 _PRICE_RANGE = re.compile(r"^\d{1,8}-\d{1,7}00$")
 _TOKEN = re.compile(r"[A-Za-z\d]+")
 _LONG_NUMBER = re.compile(r"\d{6,}")
@@ -75,6 +79,7 @@ def address_of(url: str) -> Address:
     has_id = (
         "9" in kinds[-2:] or "i" in kinds or bool(query and "/" not in identifier and _ID.search(identifier))
     )
+    has_id = has_id or bool(query and _DETAIL_SCRIPT.search(identifier))
     if len(segments) > 1 and kinds[0] == "w":
         kinds[0] = segments[0]
     elif query and len(segments) == 1 and kinds[0] == "w":
@@ -114,7 +119,9 @@ def scripted_links(reading: Reading) -> list[Link]:
     if reading.figures_before[-1] < 3:
         return []
     names = ["onclick", *list(dict.fromkeys(_ADDRESS_ATTRIBUTE.findall(reading.document.source)))[:8]]
-    wanted = {node.mem_id for node in screen.nodes[0].css(",".join(f"[{name}]" for name in names))}
+    selectors = [f"[{name}]" for name in names] + ['[href^="javascript:"][href*="/"]']
+    names.append("href")
+    wanted = {node.mem_id for node in screen.nodes[0].css(",".join(selectors))}
     boxes = [box for box, node in enumerate(screen.nodes) if node.mem_id in wanted] if wanted else []
     return _links(
         reading, [(box, name) for box in boxes for name in names if name in screen.nodes[box].attrs]
@@ -132,7 +139,7 @@ def _links(reading: Reading, candidates: list[tuple[int, str]]) -> list[Link]:
         if around < 0 or screen.sizes[around] > MOST_PIECES_IN_CARD:
             continue
         written = screen.nodes[box].attrs.sget(attribute)
-        if attribute == "onclick":
+        if attribute == "onclick" or written.startswith("javascript:"):
             written = quoted[1] if (quoted := _QUOTED_ADDRESS.search(written)) else ""
         url = reading.document.absolute(written)
         if url and (address := address_of(url)).is_page and address.advert != own:

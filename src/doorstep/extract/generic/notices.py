@@ -14,6 +14,7 @@ TOP_OF_ADVERT = 40  # pieces after the heading
 _STATES_NOTHING = HIDDEN | CONTROL | LINK | MENU
 _SENTENCE = re.compile(r"(?:[^.!?。！？]|\.(?=\d))+[.!?。！？]?")
 _ZERO = re.compile(r"(?<![\d.,-])(?<!\d )0 ?(?=[^\W\d])")
+_ENDS_IN_ZERO = re.compile(r"(\D{4,40})([:(]) ?0\)?")
 _CONDITIONS = frozenset(
     ["v-if", "v-else", "v-else-if", "v-show", "x-show", "x-cloak", "ng-show", "ng-if", "ng-cloak"]
 )
@@ -42,13 +43,22 @@ def removal_in(reading: Reading, stretches: list[range], advert: Listing | None 
 def emptiness_in(reading: Reading, stretches: list[range]) -> Page | None:
     words = reading.words
     for box, sentence in _statements(_notices(reading, stretches)):
-        zero = _ZERO.search(sentence)
-        counts_none = zero and words.results.find(" ".join(sentence[zero.end() :].split()[:2]))
-        if (counts_none or words.empty.find(sentence)) and not words.side_matters.find(sentence):
+        says_so = words.empty.find(sentence) or _counts_none(reading, box, sentence)
+        if says_so and not words.side_matters.find(sentence):
             if _is_dormant(reading, box, strictly=True):
                 continue
             return Page(kind="empty", total=0, evidence=f'The page says "{sentence}"')
     return None
+
+
+def _counts_none(reading: Reading, box: int, sentence: str) -> bool:
+    """`0 results`, `Results: 0`, or the heading `Results (0)`. Elsewhere, brackets count a shortlist."""
+    results = reading.words.results
+    if ending := _ENDS_IN_ZERO.fullmatch(sentence):
+        is_heading = reading.heading is not None and reading.screen.holds(reading.heading, box)
+        return bool((is_heading or ending[2] == ":") and results.find(ending[1]))
+    zero = _ZERO.search(sentence)
+    return bool(zero and results.find(" ".join(sentence[zero.end() :].split()[:2])))
 
 
 def _notices(reading: Reading, stretches: list[range]) -> Iterator[tuple[int, str]]:

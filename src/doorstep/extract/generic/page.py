@@ -1,8 +1,9 @@
 """The order in which a page's evidence is weighed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from doorstep.extract.document import Document
+from doorstep.extract.document import Document, open_document
 from doorstep.extract.generic.cards import find_cards
 from doorstep.extract.generic.conclusion import conclude
 from doorstep.extract.generic.detail import claim_page
@@ -14,6 +15,8 @@ from doorstep.extract.generic.own import own_records, own_stretches
 from doorstep.extract.generic.paging import find_next
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record, find_records
+from doorstep.extract.generic.redrawn import spill_over, with_adverts_boxed, with_fallbacks_shown
+from doorstep.extract.generic.replies import markup_in
 from doorstep.extract.generic.results import results_among, suggestion_stretches
 from doorstep.extract.generic.search import read_results
 from doorstep.extract.generic.totals import find_total
@@ -23,6 +26,8 @@ from doorstep.model import Hints, Page
 SURELY_ONE_ADVERT, LIKELY_ONE_ADVERT = 8.0, 5.0  # on the scale of `AdvertEvidence`
 MANY_CARDS = 10
 NOTICE_REACH = 20  # pieces above the first card
+
+_UTF8 = "text/html; charset=utf-8"
 
 
 @dataclass(slots=True)
@@ -42,7 +47,26 @@ def read_generic(document: Document, hints: Hints = Hints()) -> Page:
     reading = Reading(document, hints)
     if document.status >= 400:
         return without_listings(reading, [range(len(reading.screen.texts))])
-    survey = _survey(reading, find_cards(reading))
+    cards = find_cards(reading)
+    page = _read(reading, cards)
+    for markup in filter(None, _second_looks(reading, cards, page)):
+        redrawn = open_document(markup.encode(errors="replace"), document.url, content_type=_UTF8)
+        again = Reading(redrawn, hints)
+        if (seen := _read(again, find_cards(again))).listings:
+            return seen
+    return page
+
+
+def _second_looks(reading: Reading, cards: list[Card], page: Page) -> Iterator[str | None]:
+    if page.kind == "unreadable":
+        yield markup_in(reading.document.data)
+        yield with_fallbacks_shown(reading)
+    if page.kind == "unreadable" or (page.kind == "search" and spill_over(reading, cards)):
+        yield with_adverts_boxed(reading)
+
+
+def _read(reading: Reading, cards: list[Card]) -> Page:
+    survey = _survey(reading, cards)
     page = _as_list(reading, survey, survey.result_cards)
     page = page or _as_short_list(reading, survey) or _as_advert(reading, survey)
     page = page or without_listings(reading, survey.own_text)
@@ -103,7 +127,7 @@ def _as_list(reading: Reading, survey: _Survey, cards: list[Card]) -> Page | Non
 
 def _as_short_list(reading: Reading, survey: _Survey) -> Page | None:
     """A search's one or two results are outnumbered by its other tiles, such as guides to each area."""
-    addresses = [address_of(reading.document.url), *(card.address for card in survey.cards)]
+    addresses = [address_of(reading.document.url), *(card.address for card in survey.result_cards)]
     if len(survey.cards) < 3 or any(address.has_id for address in addresses):
         return None
     cards = find_cards(reading, ruled_out=survey.cards)

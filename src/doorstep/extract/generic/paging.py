@@ -10,6 +10,7 @@ from doorstep.extract.generic.links import Card
 from doorstep.extract.generic.reading import DIGIT, Reading
 from doorstep.extract.screen import Screen
 from doorstep.normalise import Locale, source_of
+from doorstep.normalise.labels import split_words
 
 SURE = 2  # the weight of a link that says that it is the next page
 
@@ -18,9 +19,16 @@ _PAGE_WORD = rf"(?:current_?)?(?:{_PAGE})(?:_?(?:no|nr|num|number|index))?"
 _PAGE_PARAMETER = re.compile(rf"(?i){_PAGE_WORD}|paged|.*\[(?:current)?page\]|offset|start|index|skip|o")
 _PAGE_IN_PATH = re.compile(rf"(?i)(?<![a-z]){_PAGE_WORD}[-/:_=]?(\d{{1,4}})(?![\da-z])|/(\d{{1,3}})_p\b")
 _PAGE_IN_QUERY = re.compile(rf"(?i)[?&](?:{_PAGE_WORD}|pagination)=(\d{{1,4}})(?![^&#])")
+_CURSOR = re.compile("cursor|[tT]oken=|after=")
+_DISABLED = re.compile(r"(?<![\w:-])(?:\w+-+)*disabled(?![\w:=\]-])")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_HOW_MANY = re.compile(r" \d+(?: \w+)?$")  # "Next 20 results"
 _ARROWS = "›>→❯▶⟩＞»"
-_NAMED_NEXT = re.compile(r"(?<![a-z])next(?![a-z])|nextpage|next(?:btn|link)")
-_STATED_NEXT = re.compile(r'"next_?(?i:page)?_?(?i:url|link|href)?"\s*:\s*("(?:https?:|\\?/|\?)[^"]{2,600}")')
+_NAMED_NEXT = re.compile(r"(?<![a-z])next(?![a-z])|nextpage|next(?:btn|link)|pag\w*[-_ ]forward")
+_STATED_NEXT = re.compile(
+    r'next(?<=[".]next)_?(?i:page)?_?(?i:url|link|href)?"\s*:\s*(?:\{\s*"(?:href|url)"\s*:\s*)?'
+    r'("(?:https?:|\\?/|\?)[^"]{2,600}")'
+)
 
 
 def find_next(reading: Reading, cards: list[Card]) -> str | None:
@@ -37,7 +45,27 @@ def find_next(reading: Reading, cards: list[Card]) -> str | None:
     def merit(url: str) -> tuple[bool, int, float]:
         return votes[url] >= SURE, len(own.intersection(re.split("[/?&]", url))), votes[url]
 
-    return max(votes, key=merit, default=None)
+    return max(votes, key=merit) if votes else _one_page_on(reading)
+
+
+def _one_page_on(reading: Reading) -> str | None:
+    """A link to this same search with its page number one higher, whatever it says or shows."""
+    screen, url = reading.screen, reading.document.url
+    number = page_number(url)
+    following, search = str(2 if number is None else number + 1), _without_page(url)
+    for box in (*screen.boxes("a"), *screen.boxes("button")):
+        for href in screen.nodes[box].attributes.values() if screen.sizes[box] <= 2 else ():
+            if not href or following not in href or not (href[0] == "?" or search in href):
+                continue
+            found = _PAGE_IN_QUERY.search(href) or _PAGE_IN_PATH.search(href)
+            link = reading.document.absolute(href) if found and found[1] == following else None
+            if link and _without_page(link) == search and not _is_disabled(reading, box):
+                return _with_filters(url, link)
+    return None
+
+
+def _without_page(url: str) -> str:
+    return _PAGE_IN_PATH.sub("", urlsplit(url).path).removesuffix(".html").rstrip("/-_")
 
 
 def _candidates(reading: Reading) -> Iterator[tuple[str, float]]:
@@ -48,14 +76,13 @@ def _candidates(reading: Reading) -> Iterator[tuple[str, float]]:
         if len(texts) > 2 or len(text := " ".join(texts)) > 30:
             continue
         href = screen.nodes[box].attrs.sget("href")
-        if not DIGIT.search(href) and "cursor" not in href:
+        if not (DIGIT.search(href) or ("?" in href and _CURSOR.search(href))):
             continue
         if weight := _says_next(reading, box, text, href):
-            yield href, weight
-        elif (
-            (number := text.rpartition(" ")[2]).isdecimal() and len(text) < 14 and _is_in_a_row(reading, box)
-        ):
-            numbered.setdefault(int(number), href)
+            if not _is_disabled(reading, box):
+                yield href, weight
+        elif _is_page_label(text) and _is_in_a_row(reading, box) and not _counts_rooms(reading, href):
+            numbered.setdefault(int(text.rpartition(" ")[2]), href)
     if following := _following_number(document.url, numbered):
         yield following, SURE
     for link in document.elements["link"]:
@@ -67,18 +94,49 @@ def _candidates(reading: Reading) -> Iterator[tuple[str, float]]:
         yield unquote(stated[1]), 1
 
 
+def _is_page_label(text: str) -> bool:
+    return len(text) < 14 and text.rpartition(" ")[2].isdecimal()
+
+
 def _says_next(reading: Reading, box: int, text: str, href: str) -> float:
-    attributes, phrases = reading.screen.nodes[box].attributes, reading.words.next_page
+    attributes = reading.screen.nodes[box].attributes
     if "next" in (attributes.get("rel") or "").split():
         return SURE + 1
     if words := text.strip(f"{_ARROWS} "):
         # "Show more" also ends a card or a paragraph, so it must stay within the search.
         is_next = reading.remembered(_is_next_phrase, words) and _is_same_search(reading.document.url, href)
         return SURE + 0.5 if is_next else 0
-    label = attributes.get("aria-label") or attributes.get("title") or ""
-    if phrases.find(label) or _NAMED_NEXT.search(reading.naming(box, 1)):
+    label = attributes.get("aria-label") or attributes.get("title") or _picture_in(reading.screen, box)
+    if reading.remembered(_holds_next_phrase, label) or reading.remembered(
+        _names_next, reading.naming(box, 1)
+    ):
         return SURE
     return 0 if not text or page_number(href) is None else 1 if text in ("»", ">>") else 1.5
+
+
+def _picture_in(screen: Screen, box: int) -> str:
+    """What a link's picture says, if that is short enough to be a control's name."""
+    has_picture = box + 1 < screen.ends[box] and screen.tags[box + 1] == "img"
+    said = screen.nodes[box + 1].attrs.sget("alt") if has_picture else ""
+    return said if len(said) < 16 else ""
+
+
+def _is_disabled(reading: Reading, box: int) -> bool:
+    """The last page may still link onward."""
+    screen, parent = reading.screen, reading.screen.parents[box]
+    boxes = (box, parent) if screen.sizes[parent] == screen.sizes[box] > 0 else (box,)
+    return any(
+        attributes.sget("aria-disabled") == "true" or _DISABLED.search(attributes.sget("class"))
+        for attributes in (screen.nodes[one].attrs for one in boxes)
+    )
+
+
+def _counts_rooms(reading: Reading, href: str) -> bool:
+    """A filter for bedrooms is a row of numbered links too."""
+    if page_number(href) is not None:
+        return False
+    added = (word for word in _WORD.findall(split_words(href)) if word not in reading.document.url)
+    return any(map(reading.words.counts.exact, added))
 
 
 def _counted_on(url: str) -> str | None:
@@ -104,7 +162,15 @@ def _is_beside_number(screen: Screen, box: int) -> bool:
 
 
 def _is_next_phrase(text: str, locale: Locale) -> bool:
-    return locale.words.next_page.exact(text) is not None
+    return locale.words.next_page.exact(_HOW_MANY.sub("", text)) is not None
+
+
+def _holds_next_phrase(label: str, locale: Locale) -> bool:
+    return locale.words.next_page.find(label) is not None
+
+
+def _names_next(naming: str, _locale: Locale) -> bool:
+    return ("next" in naming or "forward" in naming) and _NAMED_NEXT.search(naming) is not None
 
 
 def _is_same_search(current: str, href: str) -> bool:

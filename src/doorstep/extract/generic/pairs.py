@@ -10,7 +10,9 @@ from doorstep.normalise import Label, match_label
 
 LONGEST_LABEL = 48
 MOST_PIECES_IN_VALUE = 8
+MOST_ROWS = 20
 
+_SPANS = {str(span): span for span in range(2, 20)}
 _INLINE = re.compile(r"([^:：\d]{2,40}?(?:m2\)?)?) ?[:：] ?(?!//)(\S.*)")
 _SEVERAL = re.compile(r"[∙·•|]|\D:")
 _BARE_FIGURE = re.compile(r"\W{0,4}\d[\d.,' ]*[^\d:]{0,9}")
@@ -21,6 +23,7 @@ class Pair(NamedTuple):
     value: str
     names: Label | None  # the field that the label names, if any
     pieces: range  # of the value
+    is_below: bool = False  # under its label in a table
 
 
 def pairs_in(reading: Reading, pieces: range) -> Iterator[Pair]:
@@ -41,10 +44,15 @@ def pairs_in(reading: Reading, pieces: range) -> Iterator[Pair]:
         names = match_label(text, locale)
         if names is None and text[-1] not in ":：" and not _stands_as_label(reading, piece, pieces.stop):
             continue
-        value_pieces = _value_of(reading, piece, range(free_from, pieces.stop), is_known=names is not None)
+        if (cell := _cell_below(reading, piece)) is not None:
+            value_pieces = screen.pieces(cell) if screen.sizes[cell] <= MOST_PIECES_IN_VALUE else None
+        else:
+            value_pieces = (names and _in_next_column(reading, piece, pieces.stop)) or _value_of(
+                reading, piece, range(free_from, pieces.stop), is_known=names is not None
+            )
         if value_pieces:
             written = " ".join(texts[value_pieces.start : value_pieces.stop]).lstrip(":： ")
-            yield Pair(text.rstrip(":： "), written, names, value_pieces)
+            yield Pair(text.rstrip(":： "), written, names, value_pieces, cell is not None)
             if value_pieces.start <= piece + 1:
                 free_from = max(value_pieces.stop, piece + 1)
 
@@ -56,10 +64,30 @@ def pairs_in_row(reading: Reading, row: int) -> Iterator[Pair]:
     if screen.tags[row] != "tr" or table is None or (top := next(screen.boxes("tr", table))) == row:
         return
     headers, cells = list(screen.children(top)), list(screen.children(row))
+    if len(headers) != len(cells):
+        headers, cells = _by_column(reading, headers), _by_column(reading, cells)
     for header, cell in zip(headers, cells, strict=True) if len(headers) == len(cells) else ():
         label = screen.text_of(header)
         if screen.sizes[cell] and (names := match_label(label, reading.locale)):
-            yield Pair(label, screen.text_of(cell), names, screen.pieces(cell))
+            yield Pair(label, screen.text_of(cell), names, screen.pieces(cell), is_below=True)
+
+
+def heads_a_series(reading: Reading, pair: Pair) -> bool:
+    """Whether the value is only the first of several under a column's header, as in a price history."""
+    screen = reading.screen
+    if not pair.is_below:
+        return False
+    row = next(box for box in screen.ancestors(screen.holders[pair.pieces.start]) if screen.tags[box] == "tr")
+    below = screen.ends[row]
+    if below >= screen.ends[screen.parents[row]] or not screen.sizes[below]:
+        return False
+    return reading.figures_before[screen.stops[below]] > reading.figures_before[screen.firsts[below]]
+
+
+def _by_column(reading: Reading, cells: list[int]) -> list[int]:
+    """Each cell once for every column that it spans."""
+    spans = (reading.screen.nodes[cell].attrs.sget("colspan") for cell in cells)
+    return [cell for cell, span in zip(cells, spans, strict=True) for _ in range(_SPANS.get(span, 1))]
 
 
 def _stands_as_label(reading: Reading, piece: int, stop: int) -> bool:
@@ -81,8 +109,6 @@ def _stands_as_label(reading: Reading, piece: int, stop: int) -> bool:
 
 def _value_of(reading: Reading, label: int, free: range, *, is_known: bool) -> range | None:
     screen = reading.screen
-    if (cell := _cell_below(reading, label)) is not None:
-        return screen.pieces(cell) if screen.sizes[cell] <= MOST_PIECES_IN_VALUE else None
     before = screen.ties[label] if label > 0 else -1
     after = screen.ties[label + 1] if label + 1 < free.stop else -1
     introduces = screen.texts[label][-1] in ":：" or screen.tags[screen.holders[label]] in ("dt", "th")
@@ -112,6 +138,45 @@ def _value_from(reading: Reading, first: int, stop: int) -> range:
             break
         end += 1
     return range(first, end)
+
+
+def _in_next_column(reading: Reading, label: int, stop: int) -> range | None:
+    """Where all the labels come first and then as many values, each in one box or in an unbroken run."""
+    if label + 2 >= stop or (reading.has_digit[label - 1] and reading.has_digit[label + 1]):
+        return None
+    count = _labels_in_run(reading, label, stop) or _labels_in_box(reading, label, stop)
+    return range(label + count, label + count + 1) if count else None
+
+
+def _labels_in_run(reading: Reading, label: int, stop: int) -> int:
+    screen = reading.screen
+    first, end = label, label + 1
+    while first > label - MOST_ROWS and first > 0 and match_label(screen.texts[first - 1], reading.locale):
+        first -= 1
+    while end < min(label + MOST_ROWS, stop) and match_label(screen.texts[end], reading.locale):
+        end += 1
+    run = end - first
+    return run if run > 2 and end + run <= stop and all(reading.has_digit[end : end + run]) else 0
+
+
+def _labels_in_box(reading: Reading, label: int, stop: int) -> int:
+    screen = reading.screen
+    box = screen.holders[label]
+    while box > 0 and screen.sizes[box] == 1:
+        box = screen.parents[box]
+    size, beside = screen.sizes[box], screen.ends[box]
+    if (
+        not 2 <= size <= MOST_ROWS
+        or beside >= screen.ends[screen.parents[box]]
+        or screen.sizes[beside] != size
+    ):
+        return 0
+    labels, values = screen.pieces(box), screen.pieces(beside)
+    if values.stop > stop or True in reading.has_digit[labels.start : labels.stop]:
+        return 0
+    figures = sum(reading.has_digit[values.start : values.stop])
+    known = sum(match_label(screen.texts[piece], reading.locale) is not None for piece in labels)
+    return size if min(figures, known) * 2 > size else 0
 
 
 def _cell_below(reading: Reading, label: int) -> int | None:

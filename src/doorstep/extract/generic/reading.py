@@ -14,7 +14,7 @@ from doorstep.extract.generic.keys import keys_in
 from doorstep.extract.screen import Screen
 from doorstep.model import Hints
 from doorstep.normalise import Locale, flatten, read_field
-from doorstep.normalise.currencies import currency_signs
+from doorstep.normalise.amounts import money_words
 
 MONEY, AREA, COUNT, STOREY = 1, 2, 4, 8
 LONGEST_FACT = 160  # a longer text is prose
@@ -24,7 +24,9 @@ Value = TypeVar("Value")
 DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"\d(?<![mt]2)[\d.,]*")
 _FLOOR_PLAN = re.compile(r"9(?:(?<=\b[tfv]9)\b| ?\+ ?(?:9|kk)|s?l?d?k\b| ?h\b)")
-_LARGE_NUMBER = re.compile("9 ?(?:[万萬億]|(?:lakh|lac|cr|crore|l)\\b)|9,?-(?!\\w)")
+_LARGE_NUMBER = re.compile(r"9(?: ?(?:lakh|lac|cr|crore|l)\b|,?-(?!\w))")
+_NAMED_AS_PRICE = re.compile("price|preis|prix|prijs|pris|precio|preco|prezzo|cena")
+_BARE_SUM = re.compile(r"\d{1,3}(?:[.,' ]\d{3})+|\d{3,9}")
 _DESCRIBING = ("class", "id", "itemprop", "data-testid", "data-test", "data-cy", "data-qa", "aria-label")
 
 
@@ -34,8 +36,9 @@ class Reading:
         self.screen = screen or document.screen
         self.locale = document.locale(hints)
         self.words = self.locale.words
-        self._signs = currency_signs(self.locale)
+        self._signs = money_words(self.locale)
         self.keys = keys_in(self.locale)
+        self.marked_as_place: dict[tuple[str, str, str], bool] = {}  # by text, tag and parent's tag
         self._remembered: defaultdict[object, dict[str, Any]] = defaultdict(dict)
         self._fields: dict[tuple[object, ...], Mapping[str, Any]] = {}
         self._kinds_of_text: dict[str, int] = {}
@@ -83,7 +86,7 @@ class Reading:
     def figures(self) -> list[int]:
         """For each piece, the kinds of figure in it. A bare number takes the kind of a word beside it."""
         texts, has_digit = self.screen.texts, self.has_digit
-        kinds = [0] * len(texts)
+        kinds, bare = [0] * len(texts), []
         for piece in compress(range(len(texts)), has_digit):
             if len(text := texts[piece]) <= LONGEST_FACT:
                 kinds[piece] = self.kinds_in(text)
@@ -91,7 +94,18 @@ class Reading:
                     for beside in (piece - 1, piece + 1):
                         if 0 <= beside < len(texts) and len(texts[beside]) < 16 and not has_digit[beside]:
                             kinds[piece] |= self.kinds_in(texts[beside])
+                    if not kinds[piece] and len(text) > 2 and text[-1].isdigit():
+                        bare.append(piece)
+        if len(bare) * 2 > kinds.count(MONEY):
+            for piece in filter(self.is_bare_price, bare):
+                kinds[piece] = MONEY
         return kinds
+
+    def is_bare_price(self, piece: int) -> bool:
+        """A number in a box that is named for the price. Its currency may be drawn as an icon."""
+        screen = self.screen
+        is_sum = _BARE_SUM.fullmatch(screen.texts[piece])
+        return bool(is_sum and _NAMED_AS_PRICE.search(self.naming(screen.holders[piece], 1)))
 
     @cached_property
     def _sums_before(self) -> list[int]:
@@ -106,6 +120,9 @@ class Reading:
         """For each piece, how many before it show a price or a size."""
         return list(map(add, self._sums_before, self._sizes_before))
 
+    def sums_in(self, pieces: range) -> int:
+        return self._sums_before[pieces.stop] - self._sums_before[pieces.start]
+
     def has_money(self, box: int) -> bool:
         return self._sums_before[self.screen.stops[box]] > self._sums_before[self.screen.firsts[box]]
 
@@ -115,6 +132,10 @@ class Reading:
     @cached_property
     def heading(self) -> int | None:
         return main_heading(self.screen, f"{self.document.title} {self.document.meta.get('og:title', '')}")
+
+    @cached_property
+    def heading_text(self) -> str:
+        return "" if self.heading is None else self.screen.text_of(self.heading)
 
     @cached_property
     def has_pins(self) -> bool:

@@ -11,6 +11,7 @@ from doorstep.extract.generic.links import Address, address_of
 from doorstep.extract.generic.reading import Reading
 
 DEEPEST = 40
+MOST_IN_WRAPPER = 6
 
 _NOT_ADVERTS = re.compile(
     "Organization|RealEstateAgent|LocalBusiness|Corporation|Person|WebSite|BreadcrumbList|FAQPage|Review"
@@ -87,10 +88,10 @@ class _Finder:
         layout = self.layouts.get(names) or self.layouts.setdefault(names, _Layout(names, self.keys))
         if "@type" in value and (types := types_of(value)) and all(map(_NOT_ADVERTS.fullmatch, types)):
             return
+        if layout.is_feature and type(value["properties"]) is dict:
+            value["properties"].setdefault("geometry", value["geometry"])
         if layout.is_record:
-            links = layout.links and [
-                link for name in layout.links if type(link := value[name]) is str and link
-            ]
+            links = layout.links and [link for name in layout.links if (link := _link_in(value[name]))]
             ids = layout.ids and [
                 str(found) for name in layout.ids if type(found := value[name]) in (str, int)
             ]
@@ -107,6 +108,15 @@ class _Finder:
             if branch and type(branch) in _NESTED:
                 is_table = not layout.is_record and (":" in name or name[-1:].isdigit())  # keyed by id
                 self.visit(branch, value, identity if is_table else hash((row_of, name)), parent, depth)
+
+
+def _link_in(value: Any) -> str | None:
+    """A link may be wrapped: `{"href": "/homes/12"}`."""
+    if type(value) is dict and 0 < len(value) <= MOST_IN_WRAPPER:
+        return next(
+            (item for item in value.values() if type(item) is str and item.startswith(("/", "http"))), None
+        )
+    return value if type(value) is str else None
 
 
 class _Layout:
@@ -129,6 +139,7 @@ class _Layout:
                 self.branches.append(name)
                 if key.is_link:
                     self.links.append(name)
+        self.is_feature = "geometry" in names and "properties" in names  # GeoJSON keeps its point apart
         self.is_advert = "price" in self.fields and len(self.fields) > 4
         says_much = "price" in self.fields or len(self.fields) > 2 or ("@type" in names and "offers" in names)
         self.is_record = len(names) > 1 and bool(self.links or self.ids or says_much)

@@ -10,6 +10,7 @@ from doorstep.normalise.magnitudes import likely_transaction
 
 VISIBLE = ("text", "label")  # the kinds of origin that a reader sees
 STANDS_ALONE = 1.65  # the least weight of a price that has its line to itself
+LEAST_PURCHASE = 1000  # in any currency
 SALE_TO_RENT = 40  # a sum this many times another is not of the same kind
 
 
@@ -48,9 +49,17 @@ def _of_the_right_size(winner: Claim, weighed: list[Claim], claims: Claims) -> C
         periodic = [claim for claim in weighed if "price_period" in claims.terms.get(claim.value, ())]
         rival = vote([claim for claim in periodic if claim.value * SALE_TO_RENT < winner.value])
         return rival if winner not in periodic and rival and rival.weight * 1.5 >= winner.weight else None
-    rival = vote([claim for claim in weighed if claim.value > winner.value * SALE_TO_RENT])
+    larger = (claim for claim in weighed if claim.value > winner.value * SALE_TO_RENT)
+    rival = vote([claim for claim in larger if not _is_converted(claim, winner, claims)])
     least = winner.weight / 3 if stated else max(winner.weight / 1.5, STANDS_ALONE)
     return rival if rival and rival.weight >= least else None
+
+
+def _is_converted(claim: Claim, price: Claim, claims: Claims) -> bool:
+    """Whether a sum may be the same price in another currency."""
+    own, other = (claims.terms.get(one.value, {}) for one in (price, claim))
+    are_named = "currency" in own and "currency" in other and "price_period" not in own
+    return are_named and own["currency"].value != other["currency"].value and price.value > LEAST_PURCHASE
 
 
 def choose_transaction(reading: Reading, claims: Claims, listing: Listing) -> Claim | None:

@@ -5,6 +5,7 @@ from statistics import median
 
 from doorstep.extract.generic.links import Card
 from doorstep.extract.generic.reading import Reading
+from doorstep.extract.generic.strays import without_strays
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, LINK, MENU
 
 MOST_SECTIONS = 50
@@ -14,7 +15,7 @@ _LONGEST_HEADING = 110
 
 def suggestion_stretches(reading: Reading, cards: list[Card]) -> list[range]:
     """The pieces under each heading such as `Similar homes`, to the end of the box that it heads."""
-    screen, stretches = reading.screen, list[range]()
+    screen, words, stretches = reading.screen, reading.words, list[range]()
     in_cards = {piece for card in cards for piece in screen.pieces(card.box)[1:]}
     just_before = {screen.firsts[card.box] - gap for card in cards for gap in (1, 2, 3)}
     for piece, marks in enumerate(map(screen.marks.__getitem__, screen.holders)):
@@ -25,8 +26,8 @@ def suggestion_stretches(reading: Reading, cards: list[Card]) -> list[range]:
             break
         if piece in in_cards or len(text) > _LONGEST_HEADING:
             continue
-        is_calculator = marks & HEADING and reading.words.price_roles.find(text) == "mortgage"
-        if not (reading.words.similar.find(text) or (is_calculator and not reading.has_digit[piece])):
+        is_aside = marks & HEADING and (words.price_roles.find(text) == "mortgage" or words.asides.find(text))
+        if not (words.similar.find(text) or (is_aside and not reading.has_digit[piece])):
             continue
         if reading.heading is not None and screen.holds(reading.heading, box):
             continue
@@ -37,7 +38,7 @@ def suggestion_stretches(reading: Reading, cards: list[Card]) -> list[range]:
             box = screen.parents[box]
         stretch = range(piece, _end_of_section(reading, piece, box, in_cards))
         is_far_down = reading.heading is not None and piece > screen.stops[reading.heading] + 30
-        if is_calculator:
+        if is_aside:
             stretches += [stretch] if len(stretch) < 80 and in_cards.isdisjoint(stretch) else []
         elif is_far_down or not in_cards.isdisjoint(stretch[:12]):
             stretches.append(stretch)
@@ -62,7 +63,7 @@ def results_among(reading: Reading, cards: list[Card], suggested: list[range]) -
     under_suggestions = {piece for stretch in suggested for piece in stretch}
     cards = [card for card in cards if screen.stops[card.box] - 1 not in under_suggestions]
     shown = [card for card in cards if not screen.marks[card.box] & HIDDEN]
-    cards = shown if len(shown) * 3 >= len(cards) else cards
+    cards = without_strays(reading, shown if len(shown) * 3 >= len(cards) else cards)
     lists: dict[int, list[Card]] = defaultdict(list)
     for card in cards:
         lists[screen.parents[card.box]].append(card)

@@ -3,11 +3,13 @@
 import html
 import re
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 from doorstep.extract.generic.reading import Reading
 from doorstep.normalise import read_period
 from doorstep.normalise.areas import usual_area_unit
+from doorstep.normalise.labels import split_words
 
 SHORTEST_DESCRIPTION, LONGEST_LINE = 25, 200
 
@@ -55,6 +57,8 @@ def _text(field: str, item: Any) -> Values:
 
 
 def _price(reading: Reading, item: Any, name: str, owner: Values) -> Values:
+    if type(item) is int and name.endswith(("cents", "Cents")):
+        item = Decimal(item) / 100
     is_number = isinstance(item, str) and _MACHINE_NUMBER.fullmatch(item)
     values = reading.field("price", float(item) if is_number else item, name)
     if values and (unit := _unit_in(reading, owner.get("referenceQuantity") or owner)):
@@ -66,7 +70,7 @@ def _areas(reading: Reading, field: str, item: Any, label: str) -> Iterator[tupl
     locale = reading.locale
     values = reading.field(field, item, label)
     is_metric = locale.country is not None and usual_area_unit(locale.country) == "m2"
-    if is_metric or not values or reading.words.units.find(f"{label} {item}".replace("_", " ")):
+    if is_metric or not values or reading.words.units.find(split_words(f"{label} {item}")):
         yield values, 1
     else:  # the unit is a guess, so the other reading may still confirm a visible figure
         trust = 0.4 if locale.country else 0.25

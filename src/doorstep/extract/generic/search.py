@@ -63,7 +63,7 @@ def _context(reading: Reading) -> Claims:
     """What the search itself says of all its results."""
     claims, document, locale = Claims(), reading.document, reading.locale
     claim_address_words(reading, document.url, claims, 0.85, "search URL")
-    heading = "" if reading.heading is None else reading.screen.text_of(reading.heading)
+    heading = reading.heading_text
     transaction = read_transaction(heading, locale) or read_transaction(document.title, locale)
     claims.add("transaction", transaction, 1, "search heading")
     if len(set(reading.words.property_types.meanings(heading))) == 1:

@@ -11,11 +11,14 @@ from doorstep.extract.generic.positions import position_of
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record
 from doorstep.extract.generic.scalars import plain_text, readings_of
+from doorstep.extract.generic.visible import claim_sizes
 
 WEIGHT = 1.8
 DEEPEST = 5
+MOST_FACTS, LONGEST_FACT = 6, 14
 
 _NESTED = (dict, list)
+_AREAS = ("area_m2", "plot_m2")
 _PLACES = ("address", "neighbourhood", "city")
 _LISTED = ("price", "area_m2", "address", "position")  # of several such objects, the first is the main one
 _APPROXIMATE = re.compile("approx|fuzz|obfuscat|blur", re.IGNORECASE)
@@ -52,6 +55,8 @@ class _Walk:
                 continue
             if key.is_wrapper and above is not None and above.field not in (None, "title", "position"):
                 key = as_inherited(above)
+            elif above is not None and above.field in _AREAS and key.field == "area_m2" and key.trust < 1:
+                key = as_inherited(above)  # {"plot": {"size": 700}}
             elif key.is_elsewhere or (key.is_vague and depth > 1 and not is_nested):
                 continue
             if not is_nested and key.field in ("latitude", "longitude"):
@@ -102,6 +107,8 @@ class _Walk:
                 self.add("position", position_of(items[1], items[0]), 0.6, path, depth)
             elif key.field and type(items[0]) is not list:
                 self.member(owner, items[0], key, path, depth)
+            elif type(items[0]) is str:
+                self.facts(items[:MOST_FACTS], path)
             return
         objects = [item for item in items[:100] if type(item) is dict]
         if key.field in _PLACES and len(objects) > 1:
@@ -111,6 +118,13 @@ class _Walk:
         pairs = [item for item in objects if self.pair(item, path, depth)]
         if not pairs and (len(objects) == 1 or key.field in _LISTED):
             self.object(objects[0], key if key.field else None, f"{path}.", depth + 1)
+
+    def facts(self, texts: list[Any], path: str) -> None:
+        """`["2 rooms", "51 m²"]`, ready to be drawn on a card."""
+        for text in texts:
+            if type(text) is str and len(text) <= LONGEST_FACT and text[:1].isdigit():
+                kinds = self.reading.kinds_in(text)
+                claim_sizes(self.reading, text, kinds, self.claims, self.weight * 0.4, self.prefix + path)
 
     def pair(self, item: dict[str, Any], path: str, depth: int) -> bool:
         """`{"name": "Bedrooms", "value": 3}`."""

@@ -14,7 +14,7 @@ _COUNT = re.compile(r"(?<![\d.,])(\d{1,3}(?:[.,' ]\d{3}){1,2}|\d{1,7})\+? ?(?=[^
 def find_total(reading: Reading, first_card: int, shown: int) -> int | None:
     """`1,234 homes for sale`, in the heading or above the cards. A link counts some other search."""
     screen = reading.screen
-    heading = [] if reading.heading is None else [screen.text_of(reading.heading)]
+    heading = [] if reading.heading is None else [reading.heading_text]
     pieces = range(max(first_card - REACH, 0), first_card) if first_card < len(screen.texts) else range(0)
     above = [
         " ".join(screen.texts[piece : piece + 2])

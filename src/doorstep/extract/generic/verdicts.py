@@ -5,6 +5,7 @@ import re
 from doorstep.extract.generic.links import address_of
 from doorstep.extract.generic.notices import emptiness_in, removal_in
 from doorstep.extract.generic.reading import Reading
+from doorstep.extract.generic.replies import is_empty_reply
 from doorstep.extract.screen import HIDDEN
 from doorstep.model import Page
 
@@ -40,7 +41,7 @@ def without_listings(reading: Reading, stretches: list[range]) -> Page:
         return stated or Page(kind="gone", evidence=f"HTTP status {status}", removal_reason="unknown")
     if status >= 400:
         return Page(kind="unreadable", evidence=f"HTTP status {status}")
-    if _is_empty_reply(reading.document.data):
+    if is_empty_reply(reading.document.data):
         return Page(kind="empty", total=0, evidence="The reply holds an empty list")
     if reason := _likely_block(reading):
         return Page(kind="blocked", evidence=reason)
@@ -85,17 +86,8 @@ def _likely_block(reading: Reading) -> str | None:
 def _is_walled(reading: Reading) -> bool:
     """A login or consent page stands in front of the real one, and says nothing about it."""
     screen, words, document = reading.screen, reading.words, reading.document
-    heading = "" if reading.heading is None else screen.text_of(reading.heading)
+    heading = reading.heading_text
     if any(terms.find(text) for terms in (words.login, words.consent) for text in (heading, document.title)):
         return True
     passwords = (box for box in screen.boxes("input") if screen.nodes[box].attrs.sget("type") == "password")
     return len(document.text) < LITTLE_TEXT and any(not screen.marks[box] & HIDDEN for box in passwords)
-
-
-def _is_empty_reply(data: object) -> bool:
-    """`[]`, or `{"results": [], "total": 0}`. An error has an empty list too, but no count of zero."""
-    if not isinstance(data, dict):
-        return data == []
-    counts = [value for key, value in data.items() if re.search("total|count", key, re.IGNORECASE)]
-    has_error = any(value for key, value in data.items() if "error" in key.lower())
-    return [] in data.values() and 0 in counts and not has_error

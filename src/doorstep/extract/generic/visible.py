@@ -2,35 +2,41 @@
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from itertools import compress
 
 from doorstep.extract.generic.claims import Claims
-from doorstep.extract.generic.icons import counted_by
+from doorstep.extract.generic.icons import pictured_by
 from doorstep.extract.generic.labelled import claim_pair, is_about_something_else
 from doorstep.extract.generic.lines import Line, caption_of, lines_in
-from doorstep.extract.generic.pairs import pairs_in
+from doorstep.extract.generic.pairs import Pair, heads_a_series, pairs_in
 from doorstep.extract.generic.reading import AREA, COUNT, LONGEST_FACT, MONEY, STOREY, Reading
 from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, MENU, STRUCK
 from doorstep.normalise import Locale, Price, find_areas, find_counts, find_floor, find_prices, read_field
+from doorstep.normalise.magnitudes import likely_transaction
 
 Prominence = Callable[[int], float]  # how likely a piece is to be about the listing, from 0 to 1
 
 STATED, MENTIONED, BURIED = 2.0, 1.0, 0.45  # weights: alone on its line, among other words, in a sentence
 
 _STANDINGS = ((12, STATED), (24, 1.6), (70, MENTIONED))  # by how many characters stand beside a price
+_MOST_REDUCED = Decimal("1.3")
+_SEPARATOR = re.compile(" [|·•–-] ")
 _SUPERSEDED = re.compile(r"(?<![a-z])(?:old|prev|previous|was|original|strike|crossed)(?![a-z])|oldprice")
-_NAMED_AS_PRICE = re.compile("price|preis|prix|prijs|pris|precio|preco|prezzo|cena")
-_BARE_SUM = re.compile(r"\d{1,3}(?:[.,' ]\d{3})+|\d{3,9}")
 
 
-def claim_visible(reading: Reading, pieces: range, claims: Claims, prominence: Prominence) -> list[Line]:
+def claim_visible(
+    reading: Reading, pieces: range, claims: Claims, prominence: Prominence, *, is_card: bool = False
+) -> list[Line]:
     """Returns the lines that no label accounts for."""
     taken: set[int] = set()
     doubted: set[int] = set()  # beside a label that names no field
     for pair in pairs_in(reading, pieces):
-        if claim_pair(reading, pair, claims, prominence(pair.pieces.start)):
+        if not is_card and heads_a_series(reading, pair):
+            doubted.update(pair.pieces)
+        elif claim_pair(reading, pair, claims, prominence(pair.pieces.start)):
             taken.update(pair.pieces)
-        elif is_about_something_else(reading, pair):
+        elif is_about_something_else(reading, pair) and not (is_card and _is_only_sum(reading, pair, pieces)):
             doubted.update(pair.pieces)
     lines, has_digit = lines_in(reading, pieces), reading.has_digit
     for index, line in enumerate(lines):
@@ -43,13 +49,23 @@ def claim_visible(reading: Reading, pieces: range, claims: Claims, prominence: P
     return [line for line in lines if line.stop - 1 not in taken] if taken else lines
 
 
+def _is_only_sum(reading: Reading, pair: Pair, card: range) -> bool:
+    """A card's only sum, if it would buy a home, is its price, whatever the portal calls it."""
+    if not reading.sums_in(card) == reading.sums_in(pair.pieces) == 1:
+        return False
+    return any(
+        likely_transaction(price.amount, price.currency, yearly_rents=False)[0] == "sale"
+        for price in reading.remembered(find_prices, pair.value)
+    )
+
+
 def _claim_line(reading: Reading, lines: list[Line], index: int, claims: Claims, weight: float) -> None:
     line = lines[index]
     text, kinds = line.text, reading.kinds_in(line.text)
     if not kinds and len(text) > 16:
         return
-    if len(text) <= 2 and text.isdecimal() and (counted := counted_by(reading, line.first)):
-        claims.add(counted, int(text), STATED * weight, "icon")
+    if len(text) < 14 and not kinds & MONEY and (pictured := pictured_by(reading, line, kinds)):
+        claims.add_all(pictured, STATED * weight, "icon")
         return
     before, after = caption_of(reading, lines, index) if len(text) <= 40 and kinds != COUNT else ("", "")
     if not kinds:
@@ -57,9 +73,7 @@ def _claim_line(reading: Reading, lines: list[Line], index: int, claims: Claims,
             text, after = f"{text} {after}", ""
         elif before and reading.kinds_in(before):
             text, before = f"{before} {text}", ""
-        elif _BARE_SUM.fullmatch(text) and _NAMED_AS_PRICE.search(
-            reading.naming(reading.screen.holders[line.first], 1)
-        ):
+        elif line.stop - line.first == 1 and reading.is_bare_price(line.first):
             claims.add_all(read_field("price", text, reading.locale), MENTIONED * weight, f"text: {text}")
         kinds = reading.kinds_in(text)
     origin = f"text: {text[:60]}"
@@ -72,13 +86,34 @@ def _claim_line(reading: Reading, lines: list[Line], index: int, claims: Claims,
         ):
             before = ""  # "Save" or "Price cut" above a price is a badge
         whole = f"{before}\n{text} {'' if after.endswith(':') else after}".strip()
+        earlier = _bare_sum_above(reading, lines, index) if "price" in claims else None
         for price in reading.remembered(find_prices, whole):
-            _claim_price(line, price, claims, weight * _standing(reading, line, price, claims), origin)
+            standing = _standing(reading, line, price, claims) * (1.3 if _undercuts(price, earlier) else 1)
+            _claim_price(line, price, claims, weight * standing, origin)
+            earlier = price if len(text) <= 40 and "(" not in text else None
     if kinds & (AREA | COUNT | STOREY):
         strength = weight * (STATED if len(text) <= 40 else MENTIONED)
         claim_sizes(
             reading, f"{before} {text} {after}" if kinds == AREA else text, kinds, claims, strength, origin
         )
+
+
+def _bare_sum_above(reading: Reading, lines: list[Line], index: int) -> Price | None:
+    above = lines[index - 1]
+    if (
+        not (index and reading.figures[above.stop - 1] & MONEY)
+        or len(above.text) > len(lines[index].text) + 2
+    ):
+        return None
+    prices = reading.remembered(find_prices, above.text)
+    return prices[0] if len(prices) == 1 and prices[0].span[0] == 0 else None
+
+
+def _undercuts(price: Price, earlier: Price | None) -> bool:
+    """Of two sums side by side, a slightly higher first one is the old price, struck out by a style sheet."""
+    if earlier is None or (earlier.currency, earlier.role) != (price.currency, price.role):
+        return False
+    return price.amount < earlier.amount < price.amount * _MOST_REDUCED
 
 
 def _is_tied(reading: Reading, lines: list[Line], index: int) -> bool:
@@ -93,12 +128,8 @@ def claim_sizes(reading: Reading, text: str, kinds: int, claims: Claims, weight:
         for area in reading.remembered(find_areas, text):
             if area.role != "other":
                 field = "plot_m2" if area.role == "plot" else "area_m2"
-                claims.add(
-                    field,
-                    area.m2,
-                    weight * (1.1 if area.role else 1) * (0.85 if field in claims else 1),
-                    origin,
-                )
+                standing = (1.2 if area.role else 1) * (0.85 if field in claims else 1)
+                claims.add(field, area.m2, weight * standing, origin)
     if kinds & COUNT:
         for field, count in reading.remembered(find_counts, text).items():
             if field in ("bedrooms", "rooms", "bathrooms"):
@@ -112,7 +143,12 @@ def _standing(reading: Reading, line: Line, price: Price, claims: Claims) -> flo
     screen = reading.screen
     other_words = len(line.text) - (price.span[1] - price.span[0])
     standing = next((weight for most, weight in _STANDINGS if other_words <= most), BURIED)
-    if line.marks & HEADING or (reading.figures[line.first] & MONEY and len(screen.texts[line.first]) < 24):
+    is_in_list = standing == BURIED and len(_SEPARATOR.findall(line.text)) > 2  # of facts, on one line
+    if (
+        is_in_list
+        or line.marks & HEADING
+        or (reading.figures[line.first] & MONEY and len(screen.texts[line.first]) < 24)
+    ):
         standing = max(standing, MENTIONED)
     if reading.remembered(_is_superseded, screen.nodes[screen.holders[line.first]].attrs.sget("class")):
         return standing * 0.3

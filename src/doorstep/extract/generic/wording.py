@@ -7,11 +7,12 @@ from urllib.parse import unquote
 from doorstep.extract.generic.addresses import place_in_title
 from doorstep.extract.generic.claims import Claims
 from doorstep.extract.generic.lines import Line
-from doorstep.extract.generic.reading import Reading
+from doorstep.extract.generic.reading import MONEY, Reading
 from doorstep.extract.generic.visible import claim_sizes
 from doorstep.extract.screen import CONTROL, HIDDEN, MENU
 from doorstep.normalise import (
     Locale,
+    field_for_label,
     read_availability,
     read_bills_included,
     read_furnished,
@@ -52,7 +53,11 @@ def claim_badges(reading: Reading, lines: list[Line], claims: Claims) -> None:
             is_silent = screen.marks[screen.holders[piece]] & (HIDDEN | CONTROL | MENU)
             if 2 <= len(text) <= LONGEST_BADGE and not has_digit[piece] and not is_silent:
                 for field, value, weight in reading.remembered(_badge, text):
-                    claims.add(field, value, weight, f"badge: {text}")
+                    # A building lists its flats from the cheapest, whose price is the one that is taken.
+                    leads = field == "bedrooms" and any(
+                        kinds & MONEY for kinds in reading.figures[piece + 1 : piece + 2]
+                    )
+                    claims.add(field, value, weight * (1.5 if leads else 1), f"badge: {text}")
 
 
 def _badge(text: str, locale: Locale) -> list[tuple[str, Any, float]]:
@@ -61,15 +66,13 @@ def _badge(text: str, locale: Locale) -> list[tuple[str, Any, float]]:
         return []
     kind = words.property_types.exact(text)
     named = read_property_type(text, locale)
+    # Parking is also a feature, and "Plot" is also the label of an area.
+    is_label = named == "land" and field_for_label(text, locale) == "plot_m2"
     said = [
         ("availability", read_availability(text, locale) if words.badges.exact(text) else None, 2),
         ("on_request", words.on_request.find(text), 1),
         ("transaction", read_transaction(text, locale), 0.7),
-        (
-            "property_type",
-            named,
-            0.2 if named == "parking" else 1.6 if kind else 0.5,
-        ),  # parking is also a feature
+        ("property_type", named, 0.2 if named == "parking" else 1.6 if kind and not is_label else 0.5),
         ("bedrooms", 0 if kind == "studio" else None, 1.5),
         ("furnished", read_furnished(text, locale), 1.5),
         ("bills_included", read_bills_included(text, locale), 1.5),
