@@ -65,6 +65,7 @@ from doorstep.normalise import find_prices, is_on_request, locale_for, read_numb
         ("VN", "12 triệu/tháng", 12_000_000, None, "month"),
         ("TH", "4.5 ล้านบาท", 4_500_000, "THB", None),
         ("KZ", "31 500 000 〒", 31_500_000, "KZT", None),
+        ("BD", "Tk 1,15,00,000", 11_500_000, "BDT", None),
         ("CO", "$1.250'000.000", 1_250_000_000, "COP", None),
         ("GB", "£125 per person per week", 125, "GBP", "week"),
     ],

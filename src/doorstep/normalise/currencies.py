@@ -74,6 +74,7 @@ _SIGNS = {
     "₹, रुपये, रु": "INR",
     "rs, rs., ₨, rupees": "INR PKR LKR NPR MUR",
     "৳": "BDT",
+    "tk, tk.": "! BDT",
     "円": "JPY",
     "¥": "JPY CNY",
     "元": "CNY TWD HKD",

@@ -213,3 +213,10 @@ def test_any_jumble_of_tokens_is_read_or_refused():
             value, end = read_literal(jumble)
             assert isinstance(value, dict)
             assert end <= len(jumble)
+
+
+def test_a_long_list_of_adverts_with_no_boxes_is_read_whole():
+    advert = '<h3><a href="/homes/{}">House in Elm Road</a></h3><p>£{},000</p><p>3 bedrooms</p><hr>'
+    adverts = "".join(advert.format(7100100 + number, 200 + number) for number in range(80))
+    page = read_generic(opened(f"<h1>Homes for sale</h1><div>{adverts}</div>"))
+    assert [listing.price for listing in page.listings] == list(range(200_000, 280_000, 1000))

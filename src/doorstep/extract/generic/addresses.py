@@ -163,8 +163,9 @@ def _without_facts(reading: Reading, text: str) -> str:
     parts = _SEPARATOR.split(text.rpartition(": ")[2])
     if text == reading.document.title:  # repeated for screen readers, with the portal's name at its end
         parts = parts[:-1]
+    names = (part for part in parts if not part.islower())  # and not "2 hours ago"
     return ", ".join(
-        part for part in parts if not (reading.kinds_in(part) or reading.words.notable.find(part))
+        name for name in names if not (reading.kinds_in(name) or reading.words.notable.find(name))
     )
 
 

@@ -65,7 +65,9 @@ def _stands_apart(reading: Reading, piece: int) -> bool:
             return False  # <b>2</b> beds, 1 bath
         return before[-1] not in "-–/" and text[0] not in "-–/(.,"
     if len(text) <= 2:
-        return reading.words.property_types.exact(before) is not None  # "Studio", then a count of baths
+        inner = screen.holders[piece] + 1
+        has_icon = inner < screen.ends[inner - 1] and screen.firsts[inner] == screen.stops[inner] == piece
+        return has_icon or reading.words.property_types.exact(before) is not None  # "Studio", then its baths
     return len(before) > 30 and screen.holders[piece] != screen.holders[piece - 1]
 
 

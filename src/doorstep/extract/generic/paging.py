@@ -14,7 +14,9 @@ from doorstep.normalise.labels import split_words
 
 SURE = 2  # the weight of a link that says that it is the next page
 
-_PAGE = "page|pagina|seite|sida|side|sivu|strona|strana|oldal|sayfa|pag|pg|pn|p"
+_PAGE = (
+    "page|pagina|seite|sida|side|sivu|strona|strana|oldal|sayfa|puslapis|stranica|halaman|trang|pag|pg|pn|p"
+)
 _PAGE_WORD = rf"(?:current_?)?(?:{_PAGE})(?:_?(?:no|nr|num|number|index))?"
 _PAGE_PARAMETER = re.compile(rf"(?i){_PAGE_WORD}|paged|.*\[(?:current)?page\]|offset|start|index|skip|o")
 _PAGE_IN_PATH = re.compile(rf"(?i)(?<![a-z]){_PAGE_WORD}[-/:_=]?(\d{{1,4}})(?![\da-z])|/(\d{{1,3}})_p\b")

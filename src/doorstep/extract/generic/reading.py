@@ -71,8 +71,9 @@ class Reading:
 
     def _kinds(self, flat: str) -> int:
         words = self.words
+        # "9r" is a flat's number, as the rand stands before its sum.
         return (
-            MONEY * bool(self._signs.occurs(flat) or _LARGE_NUMBER.search(flat))
+            MONEY * bool(self._signs.occurs(flat.replace("9r", "9")) or _LARGE_NUMBER.search(flat))
             | AREA * words.units.occurs(flat)
             | COUNT * bool(words.counts.occurs(flat) or _FLOOR_PLAN.search(flat))
             | STOREY * words.storey.occurs(flat)

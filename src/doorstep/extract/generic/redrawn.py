@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 
 from selectolax.lexbor import LexborNode
 
-from doorstep.extract.generic.links import Card, Link, anchors
+from doorstep.extract.generic.links import Card, Link, anchors_outside
 from doorstep.extract.generic.reading import Reading
 
 FEWEST_ADVERTS = 3
@@ -37,11 +37,7 @@ def spill_over(reading: Reading, cards: list[Card]) -> bool:
 
 def with_adverts_boxed(reading: Reading) -> str | None:
     """Where each advert is a run of siblings, such as two rows of a table, a box is put around each run."""
-    families: dict[str, list[Link]] = defaultdict(list)
-    for link in anchors(reading):
-        if link.address.has_id:
-            families[link.address.shape].append(link)
-    links, screen = max(families.values(), key=len, default=[]), reading.screen
+    links, screen = _advert_links(reading), reading.screen
     if len({link.address.advert for link in links}) < FEWEST_ADVERTS:
         return None
     holder = screen.common_box(links[0].box, links[-1].box)
@@ -64,6 +60,20 @@ def with_adverts_boxed(reading: Reading) -> str | None:
     boxed = [before + " ".join(written[start:stop]) + after for start, stop in pairwise(cuts)]
     new = " ".join(written[: cuts[0]] + boxed + written[cuts[-1] :])
     return (reading.document.tree.html or "").replace(old, new, 1)
+
+
+def _advert_links(reading: Reading) -> list[Link]:
+    """Of the families of links with an id, the one that most often has a price or a size between two."""
+    figures, firsts = reading.figures_before, reading.screen.firsts
+    families: dict[str, list[Link]] = defaultdict(list)
+    for link in anchors_outside(reading, 0, set()) if figures[-1] >= FEWEST_ADVERTS else ():
+        if link.address.has_id and link.address.is_page:
+            families[link.address.shape].append(link)
+
+    def spans(links: list[Link]) -> int:
+        return len({figures[firsts[link.box]] for link in links})
+
+    return max(families.values(), key=spans, default=[])
 
 
 def _cuts(parts: list[LexborNode], linked: list[list[int]]) -> list[int] | None:
