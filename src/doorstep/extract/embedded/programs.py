@@ -18,7 +18,8 @@ _DATA = re.compile(
     re.VERBOSE,
 )
 _STATEMENT = re.compile(
-    r"""(?:\b(?:window|self|globalThis)(?:\.|\[["'])|\b(?:var|let|const)\s+|^[ \t]*)"""
+    r"""(?:\b(?:window|self|globalThis)(?:\.|\[["'])|\b(?:var|let|const)\s+|^[ \t]*"""
+    r"""|[;{] ?(?=[\w$.]+\.push\())"""
     r"""([\w$.-]{3,})(?:["']\])?\s*(?:=|(?<=\.push)\()\Z""",
     re.MULTILINE,
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from urllib.parse import unquote
 
 from doorstep.extract.generic.advertiser import is_advertisers
@@ -30,6 +31,8 @@ _END_OF_PLACE = re.compile(r" [|–—-] (?![^,|]{1,30},)|[|(:!•]| [a-z]{4,} "
 _WHEN_POSTED = re.compile(r" - [^,-]{0,30}(?:\d:\d\d|\d \w+ 20\d\d|\d\.20\d\d)[^,-]{0,4}$")
 _WITH_PROVINCE = re.compile(r"\D{3,40} \((\d\d|[A-Z]{2})\)")  # Rennes (35), Ostuni (BR)
 _STREET_NUMBER_TOWN = re.compile(r"[^\d,]{4,40} \d{1,5}[a-zA-Z]?, [^\W\d_a-z]")
+_NAME_AND_NUMBER = re.compile(r"[^\d,]{3,40} \d{1,4}")
+_ESTATE_AND_DISTRICT = re.compile(r"(\w{2,12}) ?- ?[^\W\d]{2,8}")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _NOT_IN_ADDRESSES = re.compile(
     r"[!?@%©]|https?:|\d[./]\d\d?[./]\d|\d:\d\d|[a-z] 20[0-3]\d$|\.com\b|^\(|\d{3,} \d{3,} \d{3}"
@@ -65,7 +68,16 @@ def _parts_of(reading: Reading, lines: list[Line]) -> Iterator[Line]:
     """A card's place may share a line with its facts: in a span of its own, or as `2 bed flat, Mill Lane`."""
     for line in lines:
         if line.stop - line.first > 1:
-            yield from (piece for piece in pieces_of(reading, line) if not piece.text[0].islower())
+            pieces = pieces_of(reading, line)
+            yield from (piece for piece in pieces if not piece.text[0].islower())
+            for street, piece in pairwise(pieces):  # `Mill Lane 12`, then `Flat, Leith, Edinburgh`
+                kind, _, town = piece.text.partition(", ")
+                if (
+                    town
+                    and _NAME_AND_NUMBER.fullmatch(street.text)
+                    and reading.words.property_types.exact(kind)
+                ):
+                    yield replace(street, text=f"{street.text}, {town}")
         facts, _, rest = line.text.partition(", ")
         is_headline = rest[:1].isupper() and len(facts) < 40 and reading.words.property_types.find(facts)
         if is_headline and not place_in_title(reading, line.text):
@@ -75,7 +87,9 @@ def _parts_of(reading: Reading, lines: list[Line]) -> Iterator[Line]:
 def _scored(reading: Reading, lines: list[Line], known: set[str]) -> dict[int, tuple[float, str]]:
     scored = {}
     for index, line in enumerate(lines):
-        if 2 < len(line.text) <= LONGEST and not line.marks & (CONTROL | MENU):
+        # A whole address may be the button that opens its map.
+        is_silent = line.marks & MENU or (line.marks & CONTROL and line.text.count(",") < 2)
+        if 2 < len(line.text) <= LONGEST and not is_silent:
             text = line.text if line.stop - line.first == 1 else _without_map_link(reading, line)
             if " " in text:
                 text = _without_facts(reading, _WHEN_POSTED.sub("", text) if " - " in text else text)
@@ -170,7 +184,7 @@ def _without_facts(reading: Reading, text: str) -> str:
 
 
 def _likeness(reading: Reading, line: Line, text: str, known: set[str]) -> float:
-    if True in reading.has_digit[line.first : line.stop] and reading.kinds_in(text) & (MONEY | AREA | COUNT):
+    if True in reading.has_digit[line.first : line.stop] and _states_figures(reading, text):
         return 0
     score, doubt, names = reading.remembered(_wording, text)
     if not names:
@@ -184,10 +198,20 @@ def _likeness(reading: Reading, line: Line, text: str, known: set[str]) -> float
     return score - doubt
 
 
+def _states_figures(reading: Reading, text: str) -> bool:
+    kinds = reading.kinds_in(text)
+    if kinds == COUNT and text[-3:].isupper():  # the postcode "WC1N" counts no toilets
+        postcode, town = postcode_and_town(text, reading.locale)
+        kinds = reading.kinds_in(text.removesuffix(postcode)) if postcode and town else kinds
+    return bool(kinds & (MONEY | AREA | COUNT))
+
+
 def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
     """What speaks for and against an address in the words alone, and those words."""
     if locale.language in ("ja", "zh", "ko"):
-        return 3.0 * bool(_EAST_ASIAN.match(text)), 0, set()
+        named = _ESTATE_AND_DISTRICT.fullmatch(text)
+        is_estate = bool(named and locale.words.streets.find(named[1][-2:]))
+        return 3.0 if _EAST_ASIAN.match(text) else 1.5 * is_estate, 0, set()
     names = _WORD.findall(text)
     capitals = len([name for name in names if not name[0].islower()])
     if not capitals or _NOT_IN_ADDRESSES.search(text):

@@ -10,7 +10,7 @@ from doorstep.extract.generic.lines import Line
 from doorstep.extract.generic.own import agreeing_records, sole_descriptions
 from doorstep.extract.generic.photos import claim_gallery
 from doorstep.extract.generic.positions import claim_positions
-from doorstep.extract.generic.reading import AREA, COUNT, MONEY, Reading
+from doorstep.extract.generic.reading import AREA, COUNT, LONGEST_FACT, Reading
 from doorstep.extract.generic.records import Record
 from doorstep.extract.generic.structured import WEIGHT, claim_record
 from doorstep.extract.generic.trail import claim_trail
@@ -37,6 +37,8 @@ def claim_page(reading: Reading, stretches: list[range], records: list[Record], 
         weights = dict.fromkeys(agreeing_records(reading, records, claims), WEIGHT * 0.7) | weights
     for record, weight in weights.items():
         claim_record(reading, record, claims, weight)
+    if reading.heading is None:
+        _claim_unmarked_headline(reading, stretches, claims)
 
     _back_titled_address(reading, claims)
     if any(field in claims for field in ("price", "area_m2", "bedrooms", "rooms", "address")):
@@ -48,12 +50,7 @@ def claim_page(reading: Reading, stretches: list[range], records: list[Record], 
 
 def _claim_screen(reading: Reading, stretches: list[range], claims: Claims) -> list[Line]:
     """The nearer to the heading, the more a text counts."""
-    if reading.heading is not None:
-        anchor = reading.screen.firsts[reading.heading]
-    else:
-        anchor = next(
-            (piece for stretch in stretches for piece in stretch if reading.figures[piece] & MONEY), 0
-        )
+    anchor = reading.top_of(stretches)
 
     def prominence(piece: int) -> float:
         distance = piece - anchor if piece >= anchor else (anchor - piece) * 1.5
@@ -61,10 +58,26 @@ def _claim_screen(reading: Reading, stretches: list[range], claims: Claims) -> l
 
     lines = [line for stretch in stretches for line in claim_visible(reading, stretch, claims, prominence)]
     middle = bisect_right(lines, anchor, key=lambda line: line.first)
-    near = lines[max(0, middle - 8) : middle + 16]
+    # "Studio" stands in a row of counts, which may be well above the heading.
+    above = lines[max(0, middle - 16) : max(0, middle - 8)]
+    near = [line for line in above if reading.figures[line.stop] & COUNT]
+    near += lines[max(0, middle - 8) : middle + 16]
     claim_badges(reading, [line for line in near if not line.marks & LINK], claims)
     claim_address(reading, lines[max(0, middle - 16) : middle + 24], claims, reading.document.url)
     return lines
+
+
+def _claim_unmarked_headline(reading: Reading, stretches: list[range], claims: Claims) -> None:
+    """`3 bed house in Leith` may be plain text, or only in the data. A portal's name has no such figure."""
+    top = reading.top_of(stretches)
+    titles = [
+        claim.value for claim in claims.by_field.get("title", []) if not claim.origin.startswith("meta")
+    ]
+    for text in (*reading.screen.texts[top : top + 1], *titles):
+        is_sized = len(text) <= LONGEST_FACT and reading.kinds_in(text) & (AREA | COUNT)
+        if is_sized and reading.words.property_types.find(text):
+            claim_title(reading, text, claims, 1, "title")
+            return
 
 
 def _back_titled_address(reading: Reading, claims: Claims) -> None:

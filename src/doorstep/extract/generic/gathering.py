@@ -93,8 +93,14 @@ def _join(reading: Reading, results: list[Result], records: list[Record]) -> lis
 
 
 def _undrawn(reading: Reading, rows: Rows) -> list[Result]:
-    cardless = [record for record, result in rows if result is None]
-    if not cardless or len(rows) > LONGEST_PAGE_OF_RESULTS:
+    if len(rows) > LONGEST_PAGE_OF_RESULTS:
+        return []
+    # A cache holds the answers to other queries too, which are of other types.
+    types = [record.value.get("__typename") for record, result in rows if result]
+    cardless = [
+        record for record, result in rows if result is None and record.value.get("__typename") in types
+    ]
+    if not cardless:
         return []
     drawn = [(record, result.address) for record, result in rows if result and result.address]
     depths = {address.shape.count("/") for _, address in drawn}

@@ -10,7 +10,6 @@ from doorstep.extract.generic.pairs import pairs_in
 from doorstep.extract.generic.reading import AREA, COUNT, MONEY, Reading
 from doorstep.extract.generic.records import Record
 from doorstep.extract.generic.totals import count_in
-from doorstep.extract.screen import CONTROL, HIDDEN, LINK, MENU
 from doorstep.model import Listing
 
 _FACTS = ("price", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms", "year_built", "floor", "deposit")
@@ -18,6 +17,7 @@ _MOST_FACTS, _FACT_WEIGHT = 4, 0.75
 _LEAST_RENT = 50  # in any currency
 _LONG_TEXT = 250
 _MANY_FILTERS = 12
+_MOST_ABOVE_RESULTS = 25  # pieces
 
 
 class AdvertEvidence:
@@ -26,8 +26,16 @@ class AdvertEvidence:
     Labelled facts are costly to look for, so they are counted only when the rest leaves the answer open.
     """
 
-    def __init__(self, reading: Reading, cards: list[Card], stretches: list[range], own: list[Record]):
-        as_search = _search_signs(reading)
+    def __init__(
+        self,
+        reading: Reading,
+        cards: list[Card],
+        stretches: list[range],
+        own: list[Record],
+        *,
+        is_headed_as_list: bool,
+    ):
+        as_search = _search_signs(reading) + 4.0 * is_headed_as_list
         self._reading = reading
         self._labelled = stretches if as_search < 3 or len(cards) < 10 else []
         self._least = _advert_signs(reading, cards, stretches, own) - as_search
@@ -45,20 +53,47 @@ def _advert_signs(reading: Reading, cards: list[Card], stretches: list[range], o
     document = reading.document
     address = address_of(document.url)
     is_like_cards = any(card.address.shape == address.shape for card in cards)
-    is_described = any(record.describes_home and len(record.fields) > 3 for record in own)
     homes = [
         node for node in document.json_ld if "RealEstateListing" in types_of(node) or "floorSize" in node
     ]
     return (
         1.0 * address.has_id
         + (3.0 if address.has_id else 1.5) * is_like_cards
-        + 2.5 * is_described
+        + 2.5 * _is_described(reading, own)
         + 1.0 * (len(homes) == 1)
         + 2.0 * _has_headline(reading, stretches, MONEY)
         + 1.0 * _has_headline(reading, stretches, AREA | COUNT)
         + 1.0 * _has_prose_before(reading, cards, stretches)
         + 0.5 * (address.has_id and not cards and _is_headed_as_home(reading))
     )
+
+
+def _is_described(reading: Reading, own: list[Record]) -> bool:
+    """A search tells its analytics of the same fields as an advert, with nothing in them."""
+
+    def filled(record: Record) -> set[str]:
+        named = (reading.keys[name].field for name, value in record.value.items() if value not in (None, ""))
+        return record.fields.intersection(named)
+
+    return any(record.describes_home and len(filled(record)) > 3 for record in own)
+
+
+def heads_results(reading: Reading, cards: list[Card], rest: list[range], own: list[Record]) -> bool:
+    """`Flats in Leeds`, and then cards. An id in such a page's address is a place's or a saved search's."""
+    screen, heading = reading.screen, reading.heading_text[:200]
+    if reading.heading is None or not cards or not cards[0].address.has_id or _is_described(reading, own):
+        return False
+    if not _is_plural(reading, heading) or reading.kinds_in(heading) & AREA:
+        return False
+    if not 0 <= screen.firsts[cards[0].box] - screen.stops[reading.heading] <= _MOST_ABOVE_RESULTS:
+        return False
+    if len(cards) < 3:  # an advert's own box of facts can pass for a card, and its description follows
+        return all(len(screen.texts[piece]) < _LONG_TEXT / 2 for stretch in rest for piece in stretch)
+    return not _has_prose_before(reading, cards, rest)
+
+
+def _is_plural(reading: Reading, headline: str) -> bool:
+    return bool(reading.words.results.find(" ".join(headline.split()[:3])))
 
 
 def list_evidence(reading: Reading, results: int, next_url: str | None, total: int | None) -> float:
@@ -101,9 +136,7 @@ def _search_signs(reading: Reading) -> float:
     document, screen = reading.document, reading.screen
     has_id = address_of(document.url).has_id
     heading = reading.heading_text[:200]
-    is_plural = any(
-        reading.words.results.find(" ".join(text.split()[:3])) for text in (heading, document.title)
-    )
+    is_plural = _is_plural(reading, heading) or _is_plural(reading, document.title)
     has_schema = any({"SearchResultsPage", "CollectionPage"} & {*types_of(node)} for node in document.json_ld)
     has_next = any(link.attrs.sget("rel") in ("next", "prev") for link in document.elements["link"])
     filters = sum(
@@ -119,19 +152,11 @@ def _search_signs(reading: Reading) -> float:
     )
 
 
-def _is_stated(reading: Reading, piece: int) -> bool:
-    """A filter's figures are links, buttons or the labels of boxes to tick."""
-    screen = reading.screen
-    box = screen.holders[piece]
-    is_option = "label" in (screen.tags[box], screen.tags[screen.parents[box]])
-    return not (is_option or screen.marks[box] & (HIDDEN | LINK | CONTROL | MENU))
-
-
 def _labelled_facts(reading: Reading, stretches: list[range]) -> int:
     facts: set[str] = set()
     for pair in (pair for stretch in stretches for pair in pairs_in(reading, stretch)):
         if pair.names and (field := pair.names.field) in _FACTS:
-            if _is_stated(reading, pair.pieces.start) and reading.field(field, pair.value):
+            if reading.is_stated(pair.pieces.start) and reading.field(field, pair.value):
                 facts.add(field)
             if len(facts) == _MOST_FACTS:
                 break
@@ -146,7 +171,7 @@ def _has_headline(reading: Reading, stretches: list[range], kinds: int) -> bool:
     return any(
         reading.figures[piece] & kinds
         and (len(screen.texts[piece]) < 40 or piece == anchor)
-        and _is_stated(reading, piece)
+        and reading.is_stated(piece)
         for stretch in stretches
         for piece in range(max(stretch.start, anchor - 25), min(stretch.stop, reach))
     )

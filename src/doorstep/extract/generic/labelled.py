@@ -23,6 +23,8 @@ def claim_pair(reading: Reading, pair: Pair, claims: Claims, prominence: float) 
     box = screen.holders[pair.pieces.start]
     values = {} if screen.marks[box] & STRUCK else _values_of(reading, pair)
     if not values or pair.names is None:
+        if pair.names and pair.names.field == "price" and not screen.marks[box] & HIDDEN:
+            claims.add("on_request", reading.words.on_request.find(pair.value), 1, f"label: {pair.label}")
         has_room = len(claims.attributes) < MOST_ATTRIBUTES
         if has_room and 0 < len(pair.value) <= LONGEST_ATTRIBUTE and not screen.marks[box] & HIDDEN:
             claims.attributes.setdefault(pair.label, pair.value)

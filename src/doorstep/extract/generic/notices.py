@@ -9,7 +9,7 @@ from doorstep.model import Listing, Page, RemovalReason
 from doorstep.normalise import flatten, read_removal_reason
 
 LONGEST_NOTICE = 260
-TOP_OF_ADVERT = 40  # pieces after the heading
+TOP_OF_ADVERT = 42  # pieces from the start of its heading
 
 _STATES_NOTHING = HIDDEN | CONTROL | LINK | MENU
 _SENTENCE = re.compile(r"(?:[^.!?。！？]|\.(?=\d))+[.!?。！？]?")
@@ -27,7 +27,7 @@ _WORDS_BETWEEN = 4
 def removal_in(reading: Reading, stretches: list[range], advert: Listing | None = None) -> Page | None:
     """While the advert is still shown, a notice must be at its top and about the advert itself."""
     if advert is not None:
-        top = (0 if reading.heading is None else reading.screen.stops[reading.heading]) + TOP_OF_ADVERT
+        top = reading.top_of(stretches) + TOP_OF_ADVERT
         stretches = [range(stretch.start, min(stretch.stop, top)) for stretch in stretches]
     title = [] if advert else [(0, reading.document.title)]
     for box, sentence in _statements([*_notices(reading, stretches), *title]):

@@ -23,11 +23,18 @@ def own_stretches(reading: Reading, cards: list[Card], suggested: list[range]) -
     boxes = [card.box for card in cards]
     boxes += [box for tag in ("footer", "form") for box in screen.boxes(tag) if screen.sizes[box] * 2 < total]
     foreign = [screen.pieces(box) for box in boxes if heading is None or not screen.holds(box, heading)]
-    stretches, start = [], 0
-    for gap in sorted([*foreign, *suggested], key=lambda gap: gap.start):
-        stretches.append(range(start, gap.start))
-        start = max(start, gap.stop)
-    return [stretch for stretch in (*stretches, range(start, total)) if stretch]
+    return without([range(total)], [*foreign, *suggested])
+
+
+def without(stretches: list[range], gaps: list[range]) -> list[range]:
+    gaps, left = sorted(gaps, key=lambda gap: gap.start), []
+    for stretch in stretches:
+        start = stretch.start
+        for gap in gaps:
+            left.append(range(start, min(gap.start, stretch.stop)))
+            start = max(start, gap.stop)
+        left.append(range(start, stretch.stop))
+    return [stretch for stretch in left if stretch]
 
 
 def own_records(reading: Reading, records: list[Record]) -> list[Record]:

@@ -4,18 +4,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from doorstep.extract.document import Document, open_document
+from doorstep.extract.generic.calculators import calculator_stretches
 from doorstep.extract.generic.cards import find_cards
 from doorstep.extract.generic.conclusion import conclude
 from doorstep.extract.generic.detail import claim_page
 from doorstep.extract.generic.gathering import gather_results
-from doorstep.extract.generic.kind import AdvertEvidence, holds_adverts, is_substantial, list_evidence
+from doorstep.extract.generic.kind import (
+    AdvertEvidence,
+    heads_results,
+    holds_adverts,
+    is_substantial,
+    list_evidence,
+)
 from doorstep.extract.generic.links import Card, address_of, tokens_of
 from doorstep.extract.generic.notices import emptiness_in, removal_in
-from doorstep.extract.generic.own import own_records, own_stretches
+from doorstep.extract.generic.own import own_records, own_stretches, without
 from doorstep.extract.generic.paging import find_next
 from doorstep.extract.generic.reading import Reading
 from doorstep.extract.generic.records import Record, find_records
-from doorstep.extract.generic.redrawn import spill_over, with_adverts_boxed, with_fallbacks_shown
+from doorstep.extract.generic.redrawn import (
+    spill_over,
+    with_adverts_boxed,
+    with_fallbacks_shown,
+    with_menus_opened,
+)
 from doorstep.extract.generic.replies import markup_in
 from doorstep.extract.generic.results import results_among, suggestion_stretches
 from doorstep.extract.generic.search import read_results
@@ -61,6 +73,7 @@ def _second_looks(reading: Reading, cards: list[Card], page: Page) -> Iterator[s
     if page.kind == "unreadable":
         yield markup_in(reading.document.data)
         yield with_fallbacks_shown(reading)
+        yield with_menus_opened(reading)
     if page.kind == "unreadable" or (page.kind == "search" and spill_over(reading, cards)):
         yield with_adverts_boxed(reading)
 
@@ -86,7 +99,9 @@ def _survey(reading: Reading, cards: list[Card]) -> _Survey:
     rest, own_text = own_stretches(reading, cards, suggested), own_stretches(reading, others, suggested)
     records = find_records(reading, _clues(reading, result_cards))
     own = own_records(reading, records)
-    as_advert = AdvertEvidence(reading, cards, own_text if address.has_id else rest, own)
+    is_list = address.has_id and heads_results(reading, result_cards, rest, own)
+    stretches = own_text if address.has_id and not is_list else rest
+    as_advert = AdvertEvidence(reading, cards, stretches, own, is_headed_as_list=is_list)
     return _Survey(cards, result_cards, rest, own_text, records, own, as_advert)
 
 
@@ -113,8 +128,11 @@ def _as_list(reading: Reading, survey: _Survey, cards: list[Card]) -> Page | Non
     address = address_of(reading.document.url)
     is_advert = address.has_id and (not total or any(card.address.shape == address.shape for card in cards))
     notice = removal_in(reading, _between(survey.rest, 0, top)) if is_advert else None
-    if not (notice or total or next_url):
-        notice = emptiness_in(reading, _between(survey.rest, top - NOTICE_REACH, top))
+    if not (notice or total):
+        above = range(top - NOTICE_REACH, top)
+        if next_url:  # a pager outweighs all but the heading
+            above = reading.screen.pieces(reading.heading) if cards and reading.heading else range(0)
+        notice = emptiness_in(reading, _between(survey.rest, above.start, min(above.stop, top)))
     if notice:
         return notice
     listings = read_results(reading, results)
@@ -138,7 +156,8 @@ def _as_short_list(reading: Reading, survey: _Survey) -> Page | None:
 
 
 def _as_advert(reading: Reading, survey: _Survey) -> Page | None:
-    claims = claim_page(reading, survey.own_text, survey.records, survey.own_records)
+    own_text = without(survey.own_text, calculator_stretches(reading))
+    claims = claim_page(reading, own_text, survey.records, survey.own_records)
     listing = conclude(reading, claims, reading.document.url)
     if not is_substantial(listing, claims, survey.as_advert):
         return None

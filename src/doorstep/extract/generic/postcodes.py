@@ -27,6 +27,8 @@ def postcode_and_town(address: str, locale: Locale) -> tuple[str | None, str | N
     if not _MAY_HOLD_POSTCODE.search(address):
         return None, None
     if found := _TOWN_THEN_POSTCODE.search(address):
+        if found["british"] and locale.words.located.exact(found["city"].rpartition(" ")[2]):
+            return found["british"], None  # "Flat in LS1"
         return found["postcode"] or found["british"] or found["french"], found["city"]
     if locale.country in ("US", "CA") and (found := _TOWN_STATE_POSTCODE.search(address)):
         return found["postcode"], found["city"]

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from doorstep.extract.document import Document
 from doorstep.extract.generic.heading import main_heading
 from doorstep.extract.generic.keys import keys_in
-from doorstep.extract.screen import Screen
+from doorstep.extract.screen import CONTROL, HIDDEN, LINK, MENU, Screen
 from doorstep.model import Hints
 from doorstep.normalise import Locale, flatten, read_field
 from doorstep.normalise.amounts import money_words
@@ -137,6 +137,20 @@ class Reading:
     @cached_property
     def heading_text(self) -> str:
         return "" if self.heading is None else self.screen.text_of(self.heading)
+
+    def is_stated(self, piece: int) -> bool:
+        """A filter's figures are links, buttons or the labels of boxes to tick."""
+        screen = self.screen
+        box = screen.holders[piece]
+        is_option = "label" in (screen.tags[box], screen.tags[screen.parents[box]])
+        return not (is_option or screen.marks[box] & (HIDDEN | LINK | CONTROL | MENU))
+
+    def top_of(self, stretches: list[range]) -> int:
+        """The piece at which an advert starts: its heading, or else the first figure that it states."""
+        if self.heading is not None:
+            return self.screen.firsts[self.heading]
+        pieces = (piece for stretch in stretches for piece in stretch)
+        return next((piece for piece in pieces if self.figures[piece] and self.is_stated(piece)), 0)
 
     @cached_property
     def has_pins(self) -> bool:

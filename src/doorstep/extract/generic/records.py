@@ -18,6 +18,7 @@ _NOT_ADVERTS = re.compile(
     "|(?:Image|Video)Object|.*Event|.*Article|BlogPosting|SiteNavigationElement"
 )
 MEDIA = re.compile(r"\.(?:jpe?g|png|webp|svg|gif|pdf)\b|schema\.org", re.IGNORECASE)
+_ROUTE = re.compile(r"/(?:\[[\w.]+\]|\{\w+\}|:[a-z])")  # a pattern for addresses: /homes/[slug]
 _NESTED = (dict, list)
 _JSON_OPENINGS = ('{"', '[{"', '{}&&{"')
 _HOME_FIELDS = frozenset(["area_m2", "bedrooms", "rooms", "bathrooms", "address", "latitude", "city"])
@@ -46,7 +47,8 @@ class Record:
 def address_in(document: Document, record: Record) -> Address | None:
     """A record's own link, which is neither a picture nor this page."""
     own = address_of(document.url).advert
-    urls = (document.absolute(link) for link in record.links if "/" in link and not MEDIA.search(link))
+    links = (link for link in record.links if "/" in link and not _ROUTE.search(link))
+    urls = (document.absolute(link) for link in links if not MEDIA.search(link))
     for address in map(address_of, filter(None, urls)):
         is_this_search = address.url.startswith(document.url.partition("?")[0] + "?") and not address.has_id
         if address.advert != own and address.is_page and not is_this_search:
@@ -63,7 +65,8 @@ def find_records(reading: Reading, clues: list[str]) -> list[Record]:
         sources = [("JSON-LD", document.json_ld), ("microdata", document.microdata)]
         sources += [(f"state: {name}", value) for name, value in document.states.mentioning(clues)]
     for finder.source, value in sources:
-        finder.visit(value, None, id(value), None, 0)
+        # Values of one name are the rows of one list: `markers.push({...})`, again and again.
+        finder.visit(value, None, hash(finder.source), None, 0)
     return finder.records
 
 

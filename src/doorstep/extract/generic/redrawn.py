@@ -24,6 +24,18 @@ def with_fallbacks_shown(reading: Reading) -> str | None:
     return None
 
 
+def with_menus_opened(reading: Reading) -> str | None:
+    """Results may be marked up as navigation, or follow a `nav` that is never closed. Menus come earlier."""
+    screen, heading = reading.screen, reading.heading
+    for box in screen.boxes("nav") if heading is not None else ():
+        is_pictured = next(screen.boxes("img", box), None) is not None
+        if screen.ends[box] > (heading or 0) and is_pictured and reading.has_money(box):
+            old = screen.nodes[box].html or ""
+            new = f"<div{old.removeprefix('<nav').removesuffix('</nav>')}</div>"
+            return (reading.document.tree.html or "").replace(old, new, 1)
+    return None
+
+
 def spill_over(reading: Reading, cards: list[Card]) -> bool:
     """Whether figures stand between every two neighbouring cards, which are then only parts of adverts."""
     screen, figures = reading.screen, reading.figures_before

@@ -47,7 +47,8 @@ def _of_the_right_size(winner: Claim, weighed: list[Claim], claims: Claims) -> C
     stated = claims.winner("transaction")
     if stated and stated.value == "rent":
         periodic = [claim for claim in weighed if "price_period" in claims.terms.get(claim.value, ())]
-        rival = vote([claim for claim in periodic if claim.value * SALE_TO_RENT < winner.value])
+        smaller = (claim for claim in periodic if claim.value * SALE_TO_RENT < winner.value)
+        rival = vote([claim for claim in smaller if claim.value not in claims.other_sums])
         return rival if winner not in periodic and rival and rival.weight * 1.5 >= winner.weight else None
     larger = (claim for claim in weighed if claim.value > winner.value * SALE_TO_RENT)
     rival = vote([claim for claim in larger if not _is_converted(claim, winner, claims)])

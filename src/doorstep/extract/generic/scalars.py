@@ -48,7 +48,7 @@ def plain_text(text: str) -> str:
 
 
 def _text(field: str, item: Any) -> Values:
-    if not isinstance(item, str) or item.isdigit() or item.startswith(("http", "$")):  # an id or a reference
+    if not isinstance(item, str) or item.isdigit() or item.startswith(("http", "$", "/")):  # an id or a link
         return {}
     text = plain_text(item)
     if field == "description":

@@ -90,6 +90,12 @@ class _Walk:
             photos = photos_in_json(self.reading.document, item)
             self.add("photos", photos or None, 0.5 + min(len(photos), 50) / 50, path, depth)
         elif type(item) is dict:
+            if (
+                key.field == "rooms"
+                and type(name := item.get("name")) is str
+                and item.get("value") not in (0, "0")
+            ):
+                key = self.keys[name] if self.keys[name].field == "bedrooms" else key  # says which it counts
             self.object(item, key if key.field else None, f"{path}.", depth + 1)
         elif type(item) is list:
             self.items(owner, item, key, path, depth)

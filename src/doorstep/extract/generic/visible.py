@@ -11,7 +11,7 @@ from doorstep.extract.generic.labelled import claim_pair, is_about_something_els
 from doorstep.extract.generic.lines import Line, caption_of, lines_in
 from doorstep.extract.generic.pairs import Pair, heads_a_series, pairs_in
 from doorstep.extract.generic.reading import AREA, COUNT, LONGEST_FACT, MONEY, STOREY, Reading
-from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, MENU, STRUCK
+from doorstep.extract.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK
 from doorstep.normalise import Locale, Price, find_areas, find_counts, find_floor, find_prices, read_field
 from doorstep.normalise.magnitudes import likely_transaction
 
@@ -45,6 +45,8 @@ def claim_visible(
             continue
         if digits := set(compress(range(first, stop), has_digit[first:stop])) - taken:
             weight = prominence(first) * (0.3 if marks & (HIDDEN | CONTROL) else 1)
+            if marks & LINK and not is_card and weight < 0.5:
+                weight *= 0.5  # far from the heading, a link leads to other homes
             _claim_line(reading, lines, index, claims, weight * (0.24 if digits <= doubted else 1))
     return [line for line in lines if line.stop - 1 not in taken] if taken else lines
 
