@@ -83,14 +83,14 @@ def test_an_alias_replaces_a_place_that_was_learned_under_that_name(home):
 
 def test_saved_searches_follow_a_replaced_place(home):
     store(home, advert(1, city="Mokum", neighbourhood="Jordaan", country="NL"))
-    store(home, advert(2, city="Mokum", neighbourhood="Kadoelen", country="NL"))
+    store(home, advert(2, city="Mokum", neighbourhood="Polderhoek", country="NL"))
     with home.db.write() as connection:
         owner = operator_id(connection, home.now())
         save_search(
             connection,
             owner,
             "mine",
-            Filters(places=("nl/mokum/jordaan", "nl/mokum/kadoelen")),
+            Filters(places=("nl/mokum/jordaan", "nl/mokum/polderhoek")),
             [],
             now=home.now(),
         )
@@ -98,7 +98,9 @@ def test_saved_searches_follow_a_replaced_place(home):
         [search] = list_searches(connection, owner)
     reapply_places(home)
     assert (
-        list(search.filters.places) == keys(home) == ["nl/amsterdam/centrum/jordaan", "nl/amsterdam/kadoelen"]
+        list(search.filters.places)
+        == keys(home)
+        == ["nl/amsterdam/centrum/jordaan", "nl/amsterdam/polderhoek"]
     )
 
 

@@ -63,6 +63,7 @@ def outwait_leases(home):
 
 
 def assert_sound(home):
+    home.db.close()  # SQLite checks the word index against what the connection last saw of it
     with home.db.read() as connection:
         assert connection.scalars(text("PRAGMA integrity_check")).all() == ["ok"]
         assert connection.execute(text("PRAGMA foreign_key_check")).all() == []

@@ -86,8 +86,8 @@ async def test_a_link_works_once_in_time_and_in_a_private_chat(site, ada, press,
 
 @sqlite_only
 async def test_nobody_can_name_a_chat_for_the_bot_to_write_to(site, ada, telegram):
-    for visitor in (ada, Visitor(site, "admin")):
-        await visitor.send("/destinations", 422, address="linked-telegram:77")
+    await ada.send("/destinations", 403, address="linked-telegram:77")
+    await Visitor(site, "admin").send("/destinations", 422, address="linked-telegram:77")
     assert telegram.received == []
 
 
