@@ -53,6 +53,10 @@ def claim_badges(reading: Reading, lines: list[Line], claims: Claims) -> None:
             is_silent = screen.marks[screen.holders[piece]] & (HIDDEN | CONTROL | MENU)
             if 2 <= len(text) <= LONGEST_BADGE and not has_digit[piece] and not is_silent:
                 for field, value, weight in reading.remembered(_badge, text):
+                    if value == "room" and any(
+                        map(str.isdecimal, screen.texts[max(piece - 1, 0) : piece + 2])
+                    ):
+                        continue  # the label of a count
                     # A building lists its flats from the cheapest, whose price is the one that is taken.
                     leads = field == "bedrooms" and any(
                         kinds & MONEY for kinds in reading.figures[piece + 1 : piece + 2]
@@ -68,11 +72,14 @@ def _badge(text: str, locale: Locale) -> list[tuple[str, Any, float]]:
     named = read_property_type(text, locale)
     # Parking is also a feature, and "Plot" is also the label of an area.
     is_label = named == "land" and field_for_label(text, locale) == "plot_m2"
+    transaction = read_transaction(text, locale)
+    # "Flat for sale" says what the home is, while "Near the shops" may only mention a kind.
+    certainty = 1.6 if kind and not is_label else 0.9 if transaction else 0.5
     said = [
         ("availability", read_availability(text, locale) if words.badges.exact(text) else None, 2),
         ("on_request", words.on_request.find(text), 1),
-        ("transaction", read_transaction(text, locale), 0.7),
-        ("property_type", named, 0.2 if named == "parking" else 1.6 if kind and not is_label else 0.5),
+        ("transaction", transaction, 0.7),
+        ("property_type", named, 0.2 if named == "parking" else certainty),
         ("bedrooms", 0 if kind == "studio" else None, 1.5),
         ("furnished", read_furnished(text, locale), 1.5),
         ("bills_included", read_bills_included(text, locale), 1.5),
