@@ -55,6 +55,8 @@ def root(
 
 
 def main() -> None:
+    # On matrices as small as ours, numpy's other threads only spin, and take a core from the server.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # --debug belongs to the root command, but people put it last.
     words = sorted(sys.argv[1:], key=lambda word: word != "--debug")
     try:
