@@ -1,5 +1,6 @@
 """A sitemap or an index of sitemaps: which pages there are, and when each last changed."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from doorstep.sources import Profiles
 
 LONGEST_URL = 2048  # the protocol's own limit
 NUMBERED_SHARE = 0.1  # where fewer addresses than this hold an id, the site's adverts go by name
+
+_ROUND_NUMBER = re.compile(r"/[^/]*[1-9]0{4}[^/]*/?$")
 
 
 class Entry(NamedTuple):
@@ -60,5 +63,8 @@ def _likely_listings(entries: list[Entry], profiles: Profiles | None) -> list[En
     if entries and is_listing_url(entries[0].url, profiles) is not None:
         return [entry for entry in entries if is_listing_url(entry.url, profiles)]
     pages = {entry: address for entry in entries if (address := address_of(entry.url)).is_page}
-    numbered = [entry for entry, address in pages.items() if address.has_id]
+    # A round number is more often a price than an id, but only fetching the page can tell.
+    numbered = [
+        entry for entry, address in pages.items() if address.has_id or _ROUND_NUMBER.search(entry.url)
+    ]
     return numbered if len(numbered) >= NUMBERED_SHARE * len(pages) else list(pages)
