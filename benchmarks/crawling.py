@@ -8,7 +8,6 @@ Each entry runs in a process of its own, whose CPU time counts once every page h
 import argparse
 import multiprocessing
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -18,10 +17,10 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.memory import peak_megabytes
 from benchmarks.real_pages import saved_pages
 
 SPAWN = multiprocessing.get_context("spawn")
-MB_A_UNIT = 1e-6 if sys.platform == "darwin" else 1024e-6  # of ru_maxrss
 MOST_COPIES = 800
 
 
@@ -29,7 +28,7 @@ def run_entry(module, name, *arguments):
     """Imported only here, so that no entry's memory holds another's libraries."""
     entry = getattr(import_module(f"benchmarks.crawling_{module}"), name)
     with tempfile.TemporaryDirectory() as folder:
-        return entry(Path(folder), *arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * MB_A_UNIT
+        return entry(Path(folder), *arguments), peak_megabytes()
 
 
 def serve(*arguments):

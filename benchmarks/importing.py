@@ -9,7 +9,6 @@ import asyncio
 import csv
 import json
 import random
-import resource
 import sqlite3
 import subprocess
 import sys
@@ -18,9 +17,10 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.memory import peak_megabytes
+
 MOST_GROWTH = 1.2  # in time per row: 12-fold for ten times the rows
 MOST_MEGABYTES = 400
-BYTES_A_UNIT = 1 if sys.platform == "darwin" else 1024  # of ru_maxrss
 
 CITIES = ("Amsterdam", "Rotterdam", "Utrecht", "Den Haag", "Eindhoven", "Groningen", "Leiden", "Haarlem")
 SYLLABLES = ("al", "ber", "dam", "eik", "gra", "hof", "ker", "lin", "mol", "noor", "os", "prin", "ros", "ven")
@@ -53,8 +53,7 @@ def write_rows(path: Path, count: int) -> None:
 
 
 def so_far() -> dict[str, float]:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {"cpu": time.process_time(), "wall": time.monotonic(), "megabytes": peak * BYTES_A_UNIT / 1e6}
+    return {"cpu": time.process_time(), "wall": time.monotonic(), "megabytes": peak_megabytes()}
 
 
 def report(step: str, before: dict[str, float]) -> dict[str, float]:

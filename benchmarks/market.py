@@ -4,7 +4,6 @@ The catalog is filled by bulk inserts. The rebuild runs in a process of its own,
 """
 
 import argparse
-import resource
 import statistics
 import time
 from collections import defaultdict
@@ -19,6 +18,7 @@ import numpy.ma  # noqa: F401  (else numpy loads it within the first timed step)
 
 from benchmarks.market_data import END, START, WEEK, fill
 from benchmarks.market_loop import weekly_loop
+from benchmarks.memory import peak_megabytes
 from doorstep.market import Terms, children, every_row, price_index, series, update_market
 from doorstep.market.valuation import refresh_estimates, value_property
 from doorstep.settings import Settings
@@ -51,7 +51,7 @@ def rebuild(folder: Path, now) -> tuple[float, float]:
     """CPU seconds, and peak megabytes."""
     with opened(folder, now) as home:
         seconds, _ = timed(lambda: update_market(home, ["week"], rebuild=True))
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return seconds, peak_megabytes()
 
 
 def figures_of(home) -> dict[tuple, tuple]:

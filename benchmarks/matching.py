@@ -22,6 +22,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.made_up_homes import COLUMNS, Advert, market, repost, tower
+from benchmarks.memory import peak_megabytes
 
 PROBES = 200
 SPLINK_PROBES = 30
@@ -53,7 +54,7 @@ def import_file(folder: Path, make: Callable[[int], list[Advert]], size: int) ->
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"The import failed: {said}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
 
 
 def merges(folder: Path, adverts: Sequence[Advert]) -> str:

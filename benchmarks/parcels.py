@@ -10,8 +10,6 @@ import argparse
 import asyncio
 import csv
 import random
-import resource
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -20,6 +18,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from benchmarks.memory import peak_megabytes
 from doorstep.jobs.record_files import read_file
 from doorstep.jobs.records import land_files, reading_stages
 from doorstep.jobs.stage import work_once
@@ -124,7 +123,7 @@ def accuracy(folder, found):
 def measured(step, *arguments):
     started = time.process_time()
     result = step(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    peak = peak_megabytes()
     return time.process_time() - started, peak, result
 
 

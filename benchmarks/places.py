@@ -3,13 +3,13 @@
 import argparse
 import csv
 import random
-import resource
 from itertools import cycle, islice
 from pathlib import Path
 from time import process_time
 
 from rapidfuzz import fuzz, process, utils
 
+from benchmarks.memory import peak_megabytes
 from doorstep.model import Listing
 from doorstep.places import Gazetteer, learn, locate
 
@@ -85,7 +85,7 @@ def main():
             f"{name:10} right {right:.3f} (target 0.97), with a typo {right_misspelt:.3f}; {count:,} rows at "
             f"{repeated:.0f} µs when they repeat, {distinct:.0f} µs when all differ"
         )
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    print(f"peak memory {peak_megabytes():.0f} MB")
 
 
 if __name__ == "__main__":
