@@ -17,34 +17,34 @@ from aiohttp import web
 from sqlalchemy import select
 
 from doorstep.alerts.destinations import add_destination
-from doorstep.alerts.homes import load_properties
 from doorstep.alerts.index import SearchIndex, search_index
 from doorstep.alerts.searches import save_search
-from doorstep.catalog.query_match import match
-from doorstep.collect.crawl import Reach
+from doorstep.collect.crawl.feed import Reach
 from doorstep.demo.server import Simulator
+from doorstep.installation import open_installation
 from doorstep.jobs.once import crawl, feeds_for
 from doorstep.jobs.pipeline import open_collector
-from doorstep.model.filters import Circle, Filters
 from doorstep.net import Transport
+from doorstep.search.filters import Circle, Filters
+from doorstep.search.memory import match
+from doorstep.search.properties import load_properties
 from doorstep.settings import Settings
-from doorstep.store.home import open_home
-from doorstep.store.schema.catalog import properties
+from doorstep.store.schema.history import properties
 from doorstep.store.users import operator_id
 
 PORTAL = "canalside"
 
 
-def made_up_searches(count, homes):
+def made_up_searches(count, subjects):
     """Each is for something like a home that exists, so they crowd where the market does."""
     chance = random.Random(1)
-    places = sorted({one.facts["place_key"] for one in homes} - {None})
+    places = sorted({one.facts["place_key"] for one in subjects} - {None})
 
     def sometimes(share, value, otherwise=None):
         return value if chance.random() < share else otherwise
 
     for _ in range(count):
-        like, where = chance.choice(homes).facts, chance.random()
+        like, where = chance.choice(subjects).facts, chance.random()
         price = int(like["price"] or 2000)
         centre = (like[axis] + chance.uniform(-0.01, 0.01) for axis in ("latitude", "longitude"))
         circle = like["latitude"] and Circle(*centre, chance.choice([1, 2, 3]))
@@ -63,8 +63,8 @@ def made_up_searches(count, homes):
         )
 
 
-def compare_matching(count, homes, sample):
-    searches = dict(enumerate(made_up_searches(count, homes), 1))
+def compare_matching(count, subjects, sample):
+    searches = dict(enumerate(made_up_searches(count, subjects), 1))
     started = time.process_time()
     index = SearchIndex()
     index.update(searches)
@@ -84,11 +84,11 @@ def compare_matching(count, homes, sample):
     print(f"  {looped / indexed:.0f} times faster (target: 20)")
 
 
-def subscribe(connection, home, searches, url):
-    owner_id = operator_id(connection, home.now())
+def subscribe(connection, installation, searches, url):
+    owner_id = operator_id(connection, installation.now())
     for number, filters in enumerate(searches):
-        ids = add_destination(connection, owner_id, f"{url}/{number}", home.now(), trusted=True)
-        save_search(connection, owner_id, f"search {number}", filters, ids, now=home.now())
+        ids = add_destination(connection, owner_id, f"{url}/{number}", installation.now(), trusted=True)
+        save_search(connection, owner_id, f"search {number}", filters, ids, now=installation.now())
 
 
 async def start_receiver(arrivals):
@@ -103,7 +103,7 @@ async def start_receiver(arrivals):
     return runner
 
 
-async def measure(home, portals, options):
+async def measure(installation, portals, options):
     url, landings, arrivals = portals[PORTAL].search_url("rent"), [], []
 
     async def note_landing(request, send):
@@ -113,22 +113,26 @@ async def measure(home, portals, options):
         return response
 
     receiver = await start_receiver(arrivals)
-    async with open_collector(home, delay=0, transport=Transport(middlewares=(note_landing,))) as collector:
+    async with open_collector(
+        installation, delay=0, transport=Transport(middlewares=(note_landing,))
+    ) as collector:
 
         async def read(pages):
-            feeds = await home.writing(feeds_for, collector, [url], "NL")
+            feeds = await installation.writing(feeds_for, collector, [url], "NL")
             await crawl(collector, feeds, Reach(max_pages=pages, details=True), lambda feed, run: None)
 
         await read(pages=100)
-        with home.db.read() as connection:
-            homes = list(
+        with installation.db.read() as connection:
+            subjects = list(
                 load_properties(connection, connection.scalars(select(properties.c.id)).all()).values()
             )
         if options.matching_searches:
-            compare_matching(options.matching_searches, homes, homes[: options.homes])
+            compare_matching(options.matching_searches, subjects, subjects[: options.properties])
         hook = f"http://127.0.0.1:{receiver.addresses[0][1]}"
-        await home.writing(subscribe, home, made_up_searches(options.searches, homes), hook)
-        await home.reading(search_index, home)
+        await installation.writing(
+            subscribe, installation, made_up_searches(options.searches, subjects), hook
+        )
+        await installation.reading(search_index, installation)
         firsts, lasts, sends = [], [], 0
         for _ in range(options.pages):
             arrivals.clear()
@@ -147,9 +151,12 @@ async def measure(home, portals, options):
 
 
 async def run(options):
-    with tempfile.TemporaryDirectory() as folder, open_home(Path(folder), settings=Settings()) as home:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_installation(Path(folder), settings=Settings()) as installation,
+    ):
         async with Simulator(size=300) as portals:
-            await measure(home, portals, options)
+            await measure(installation, portals, options)
 
 
 def main():

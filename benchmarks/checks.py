@@ -17,20 +17,20 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from doorstep.catalog.due import due_listings
-from doorstep.catalog.observing import Sighting
-from doorstep.catalog.record import record
-from doorstep.catalog.removal import Proof, mark_stale
-from doorstep.catalog.runs import start_run
-from doorstep.collect.check import keep_verdicts
-from doorstep.collect.verdicts import Verdict
+from doorstep.collect.crawl.check_results import CheckResult
+from doorstep.collect.crawl.checks import keep_results
+from doorstep.collect.runs import start_run
+from doorstep.history.due import due_listings
+from doorstep.history.intake import store_sightings
+from doorstep.history.removals import Proof, mark_stale
+from doorstep.history.sightings import Sighting
+from doorstep.installation import open_installation
 from doorstep.model import Listing
 from doorstep.settings import Settings
-from doorstep.settings.checks import CheckSettings
+from doorstep.settings.sections import CheckSettings
 from doorstep.store import work
 from doorstep.store.batches import batches
-from doorstep.store.home import open_home
-from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.history import listings
 
 START = datetime(2026, 1, 1, 12, tzinfo=UTC)
 DAY = timedelta(days=1)
@@ -91,35 +91,38 @@ def simulate(market, days, *, cap=UNCAPPED, intervals=TABLE):
     result, known, day = Result(), {}, 0
     with (
         tempfile.TemporaryDirectory() as folder,
-        open_home(Path(folder), settings=settings, clock=lambda: START + day * DAY) as home,
+        open_installation(Path(folder), settings=settings, clock=lambda: START + day * DAY) as installation,
     ):
         for day in range(days + 1):
-            with home.db.write() as connection:
-                _note_waits(connection, home.now(), result)
-                _check(home, connection, known, day, cap, result)
-                ids = record(
-                    home, connection, arrivals[day], Sighting(via="card", at=home.now(), silent=True)
+            with installation.db.write() as connection:
+                _note_waits(connection, installation.now(), result)
+                _check(connection, installation, known, day, cap, result)
+                ids = store_sightings(
+                    connection,
+                    installation,
+                    arrivals[day],
+                    Sighting(via="card", at=installation.now(), silent=True),
                 ).ids
                 for listing in arrivals[day]:
                     known[ids["portal", listing.external_id]] = listing, market[int(listing.external_id)]
     return result
 
 
-def _check(home, connection, known, day, cap, result):
-    now, answers = home.now(), []
+def _check(connection, installation, known, day, cap, result):
+    now, answers = installation.now(), []
     for listing_id, _ in due_listings(connection, now, cap):
         listing, life = known[listing_id]
         result.checks[_row_for(day - life.listed)] += 1
         if gone := day >= life.ends:
             result.delays.append(day - life.ends)
-        verdict = Verdict(gone=Proof("unknown", "HTTP 404")) if gone else Verdict(live=listing)
+        verdict = CheckResult(gone=Proof("unknown", "HTTP 404")) if gone else CheckResult(live=listing)
         answers.append(({"id": listing_id}, verdict))
     run, held = start_run(connection, "check", now), work.seize(connection, "check", 0, now, DAY)
     for batch in batches(answers, 1000):
-        keep_verdicts(connection, home, run, batch, held)
+        keep_results(connection, installation, run, batch, held)
     work.finish(connection, held, now)
     result.requests += len(answers)
-    result.stale += mark_stale(home, connection, UNCAPPED)
+    result.stale += mark_stale(connection, installation, UNCAPPED)
 
 
 def _note_waits(connection, now, result):

@@ -21,11 +21,11 @@ import psutil
 
 from benchmarks.lock_probe import HOLDS
 from doorstep.demo.server import Simulator
+from doorstep.installation import open_installation
 from doorstep.settings import Settings
 from doorstep.store import work
-from doorstep.store.home import open_home
-from doorstep.store.schema.catalog import listings
-from doorstep.store.schema.collection import feeds
+from doorstep.store.schema.collect import feeds
+from doorstep.store.schema.history import listings
 from tests.support.cluster import name_portals, read_now, settled
 from tests.support.listings import rows
 from tests.support.postgres import running_postgres
@@ -58,15 +58,15 @@ def start(stack, words, environment):
     return process
 
 
-def sweep_again(home):
-    known = rows(home, feeds)
-    with home.db.write() as connection:
+def sweep_again(installation):
+    known = rows(installation, feeds)
+    with installation.db.write() as connection:
         for feed in known:
-            work.enqueue(connection, "sweep", [feed.id], home.now(), lane=str(feed.id))
+            work.enqueue(connection, "sweep", [feed.id], installation.now(), lane=str(feed.id))
 
 
-async def settle(home):
-    while not await asyncio.to_thread(settled, home):
+async def settle(installation):
+    while not await asyncio.to_thread(settled, installation):
         await asyncio.sleep(0.2)
 
 
@@ -79,31 +79,31 @@ async def measure(postgres, redis, portals, commands):
         url = stack.enter_context(postgres.database())
         name_portals(folder, urls)
         (folder / "doorstep.toml").write_text(SETTINGS)
-        home = stack.enter_context(open_home(folder, settings=Settings(database_url=url)))
+        installation = stack.enter_context(open_installation(folder, settings=Settings(database_url=url)))
         broker = redis.url if commands[0] == ["worker"] else ""
         own = {"DOORSTEP_HOME": str(folder), "DOORSTEP_DATABASE_URL": url, "DOORSTEP_BROKER_URL": broker}
         processes = [start(stack, words, os.environ | own) for words in commands]
         assert all(process.stdout.readline() for process in processes), "a runner did not start"
 
         async def spent_when_settled():
-            await settle(home)
+            await settle(installation)
             spent = Counter(
                 wall=time.monotonic(),
                 ours=sum(cpu_seconds(process.pid) for process in processes),
                 database=cpu_seconds(postmaster),
                 broker=cpu_seconds(redis.process.pid),
-                listings=len(rows(home, listings, listings.c.detailed_at.is_not(None))),
+                listings=len(rows(installation, listings, listings.c.detailed_at.is_not(None))),
             )
             for line in (folder / HOLDS).read_text().splitlines():
                 spent.update(json.loads(line))
             return spent
 
-        read_now(home, {"keyring": urls["keyring"]}, ["sale"])
+        read_now(installation, {"keyring": urls["keyring"]}, ["sale"])
         warm = await spent_when_settled()
-        read_now(home, urls, ["rent", "sale"])
+        read_now(installation, urls, ["rent", "sale"])
         crawled = await spent_when_settled()
-        assert crawled["listings"] == len(portals.adverts()), "the crawl is incomplete"
-        sweep_again(home)
+        assert crawled["listings"] == len(portals.listings()), "the crawl is incomplete"
+        sweep_again(installation)
         swept = await spent_when_settled()
     return {"new": crawled - warm, "unchanged": swept - crawled + Counter(listings=swept["listings"])}
 

@@ -57,10 +57,10 @@ def compare_crawls(data, copies):
     portal.start()
     theirs.close()
     try:
-        adverts = ours.recv()
+        listings = ours.recv()
 
         def urls(*has_profile):
-            return [{url: local for url, local, has in copy if has in has_profile} for copy in adverts]
+            return [{url: local for url, local, has in copy if has in has_profile} for copy in listings]
 
         extract = ("extract", "Doorstep: fetch, land, every field")
         pipeline = ("pipeline", "Doorstep: the same, stored and matched")

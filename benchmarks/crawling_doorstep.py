@@ -10,18 +10,18 @@ from sqlalchemy import func, select
 from yarl import URL
 
 from benchmarks.real_pages import forget_texts
-from doorstep.catalog.observing import Sighting
-from doorstep.catalog.record import record
-from doorstep.collect import landing
-from doorstep.collect.fetching import fetch_page
-from doorstep.extract.page import listing_id, read_page, source_name
-from doorstep.jobs.pipeline import alongside, detail_stages, open_collector, telling_stages
+from doorstep.collect import collector as collector_module
+from doorstep.collect.crawl.fetch import fetch_page
+from doorstep.extract.page.reader import listing_id, read_page, source_name
+from doorstep.history.intake import store_sightings
+from doorstep.history.sightings import Sighting
+from doorstep.installation import open_installation
+from doorstep.jobs.pipeline import alert_stages, alongside, detail_stages, open_collector
 from doorstep.model import Hints, Listing
 from doorstep.model.plain import plain_listing
 from doorstep.net import Transport
 from doorstep.settings import Settings
-from doorstep.store.home import open_home
-from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.history import listings
 
 AT_ONCE = 8
 CARDS_A_PAGE = 25
@@ -41,8 +41,13 @@ async def _cpu_seconds(crawl, folder, warm_up, urls):
         return read_page(*arguments, **options)
 
     settings = Settings(database_url=None, raw_url=None)
-    with open_home(folder, settings=settings) as home, patch.object(landing, "read_page", read_afresh):
-        async with open_collector(home, delay=0, transport=_to_the_portal(warm_up | urls)) as collector:
+    with (
+        open_installation(folder, settings=settings) as installation,
+        patch.object(collector_module, "read_page", read_afresh),
+    ):
+        async with open_collector(
+            installation, delay=0, transport=_to_the_portal(warm_up | urls)
+        ) as collector:
             await crawl(collector, list(warm_up))
             start = time.process_time()
             await crawl(collector, list(urls))
@@ -73,32 +78,37 @@ async def _extract(collector, urls):
             assert fetched.page.kind == "listing", url
             output.write(orjson.dumps(plain_listing(fetched.page.listings[0])) + b"\n")
 
-    with (collector.home.folder / "homes.jsonl").open("ab") as output:
+    with (collector.installation.folder / "homes.jsonl").open("ab") as output:
         await asyncio.gather(*(work(output) for _ in range(AT_ONCE)))
 
 
 async def _pipeline(collector, urls):
     """From cards, as a sweep stores them, to matched properties. Like the peer, it fetches no photos."""
-    home, profiles = collector.home, collector.profiles
+    installation, profiles = collector.installation, collector.profiles
 
     def keep_cards(connection, urls):
         cards = [
             Listing(source=source_name(url, profiles), external_id=listing_id(url, profiles), url=url)
             for url in urls
         ]
-        record(home, connection, cards, Sighting(via="card", at=home.now(), silent=True, details_follow=True))
+        store_sightings(
+            connection,
+            installation,
+            cards,
+            Sighting(via="card", at=installation.now(), silent=True, details_follow=True),
+        )
 
     async def sweep():
         by_portal = sorted(urls)
         for start in range(0, len(urls), CARDS_A_PAGE):
-            await home.writing(keep_cards, by_portal[start : start + CARDS_A_PAGE])
+            await installation.writing(keep_cards, by_portal[start : start + CARDS_A_PAGE])
 
     def finished():
-        with home.db.read() as connection:
+        with installation.db.read() as connection:
             done = listings.c.detailed_at.is_not(None), listings.c.property_id.is_not(None)
             return connection.scalar(select(func.count()).where(*done))
 
     before = finished()
     details = [stage for stage in detail_stages(collector) if stage.kind != "photos"]
-    await alongside(home, [*telling_stages(collector), *details], sweep())
+    await alongside(installation, [*alert_stages(collector), *details], sweep())
     assert finished() - before == len(urls), finished() - before

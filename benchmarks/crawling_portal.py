@@ -8,8 +8,8 @@ from pathlib import Path
 from aiohttp import web
 
 from benchmarks.real_pages import SavedPage, saved_pages
-from doorstep.extract.page import listing_id
-from doorstep.sources import load_profiles
+from doorstep.extract.page.reader import listing_id
+from doorstep.profiles import load_profiles
 
 
 def serve(data: Path, copies: int, pipe: Connection) -> None:
@@ -36,11 +36,11 @@ async def _serve(pages: list[SavedPage], copies: int, pipe: Connection) -> None:
     await web.TCPSite(runner, "127.0.0.1", 0).start()
     origin = f"http://127.0.0.1:{runner.addresses[0][1]}"
 
-    def advert(number: int, copy: int) -> tuple[str, str, bool]:
+    def listing(number: int, copy: int) -> tuple[str, str, bool]:
         url = pages[number].url.replace(ids[number], new_id(number, copy))
         return url, f"{origin}/{number}/{copy}", profiles.for_url(url) is not None
 
-    pipe.send([[advert(number, copy) for number in range(len(pages))] for copy in range(copies)])
+    pipe.send([[listing(number, copy) for number in range(len(pages))] for copy in range(copies)])
     await asyncio.Event().wait()
 
 

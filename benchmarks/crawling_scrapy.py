@@ -7,7 +7,7 @@ from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess
 
 
-class Homes(Spider):
+class Properties(Spider):
     name = "homes"
 
     def parse(self, response):
@@ -37,7 +37,7 @@ def crawl(folder: Path, warm_up: list[str], urls: list[str]) -> float:
             "REMOTE_CONTROL_ENABLED": False,
         }
     )
-    crawler = process.create_crawler(Homes)
+    crawler = process.create_crawler(Properties)
     crawler.signals.connect(note_time, signals.item_scraped)
     process.crawl(crawler, start_urls=warm_up + urls)
     process.start(install_signal_handlers=False)

@@ -15,15 +15,15 @@ from itertools import combinations
 from pathlib import Path
 from zlib import crc32
 
-from doorstep.match import keys
+from doorstep.match import blocks as blocks_module
 from doorstep.match.evidence import Levels
 from doorstep.match.fit import fit
-from doorstep.match.grouping import group
+from doorstep.match.groups import group
 from doorstep.match.model import DEFAULT_MODEL, Model, model_text, read_model
 from doorstep.match.sketch import Sketch, sketch_of
 from doorstep.match.survey import Survey, survey, weigh
 from doorstep.model import Listing
-from doorstep.settings.matching import MatchingSettings
+from doorstep.settings.sections import MatchingSettings
 
 PRIOR = read_model(Path(__file__).with_name("matching_prior.toml").read_text(encoding="utf-8"))
 PULL = 8.0
@@ -92,10 +92,10 @@ def read_set(folder: Path) -> LabelledSet:
     for n, sketch in enumerate(sketches):
         sketch.id = n
     if (folder / "truth.csv").exists():
-        homes = defaultdict(list)
+        properties = defaultdict(list)
         for row in table(folder / "truth.csv"):
-            homes[row["cluster"]].append(ids[row["source"], row["external_id"]])
-        same = {pair: True for home in homes.values() for pair in combinations(sorted(home), 2)}
+            properties[row["cluster"]].append(ids[row["source"], row["external_id"]])
+        same = {pair: True for property in properties.values() for pair in combinations(sorted(property), 2)}
         return LabelledSet(folder.name, sketches, same, False)
     labels = {}
     for row in table(folder / "pairs.csv"):
@@ -107,11 +107,11 @@ def read_set(folder: Path) -> LabelledSet:
 def surveyed(model: Model, sketches: list[Sketch]) -> dict[int, Survey]:
     blocks = defaultdict(list)
     for sketch in sketches:
-        for key in keys.filed_under(sketch):
-            blocks[key].append(keys.entry(sketch.id, sketch.address.number))
+        for key in blocks_module.filed_under(sketch):
+            blocks[key].append(blocks_module.entry(sketch.id, sketch.address.number))
     surveys = {}
     for sketch in sketches:
-        found, crowded = keys.members(sketch, keys.searched(sketch), blocks)
+        found, crowded = blocks_module.members(sketch, blocks_module.searched(sketch), blocks)
         surveys[sketch.id] = survey(model, sketch, [sketches[n] for n in found - {sketch.id}], crowded)
     return surveys
 

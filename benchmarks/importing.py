@@ -64,21 +64,23 @@ def report(step: str, before: dict[str, float]) -> dict[str, float]:
 
 
 def run_doorstep(path: Path, *, matching: bool) -> None:
-    from doorstep.collect.loading.opening import import_file
-    from doorstep.collect.loading.options import File, Placing, Reading
+    from doorstep.collect.files.importer import import_file
+    from doorstep.collect.files.options import File, ImportOptions, Placing
+    from doorstep.installation import open_installation
     from doorstep.jobs.pipeline import settle
     from doorstep.model import Hints
     from doorstep.settings import Settings
-    from doorstep.store.home import open_home
 
-    with open_home(path.with_suffix(".home"), settings=Settings(database_url=None, raw_url=None)) as home:
+    with open_installation(
+        path.with_suffix(".home"), settings=Settings(database_url=None, raw_url=None)
+    ) as installation:
         start = so_far()
-        reading = Reading(hints=Hints(country="NL", transaction="rent"))
-        counts = import_file(home, File(path.name, path, reading), Placing()).counts
+        reading = ImportOptions(hints=Hints(country="NL", transaction="rent"))
+        counts = import_file(installation, File(path.name, path, reading), Placing()).counts
         assert counts["new"] == counts["rows"] == int(path.stem), counts
         loaded = report("loading", start)
         if matching:
-            asyncio.run(settle(home))
+            asyncio.run(settle(installation))
             report("matching", loaded)
 
 

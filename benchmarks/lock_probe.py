@@ -10,7 +10,7 @@ from sqlalchemy.engine import Engine
 from sqlalchemy.pool import Pool
 
 from doorstep.cli.app import main
-from doorstep.paths import home_folder
+from doorstep.paths import installation_folder
 
 HOLDS = "holds.jsonl"
 CATALOG = zlib.crc32(b"catalog")
@@ -32,7 +32,7 @@ def after_statement(connection, cursor, statement, parameters, context, many):
 def after_transaction(raw, record):
     if hold := record.info.pop("hold", None):
         spent = {name: now - hold["since"][name] for name, now in clocks(hold["backend"]).items()}
-        with (home_folder() / HOLDS).open("a") as file:
+        with (installation_folder() / HOLDS).open("a") as file:
             file.write(json.dumps(spent | {"holds": 1, "statements": hold["statements"]}) + "\n")
 
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from sqlalchemy import Connection, text
 
-from benchmarks.made_up_homes import PORTALS, WORDS
-from doorstep.catalog.sources import source_ids
+from benchmarks.made_up_listings import PORTALS, WORDS
+from doorstep.history.listings import source_ids
+from doorstep.installation import Installation
 from doorstep.places.starter import starter_places
 from doorstep.store.batches import execute_many
 from doorstep.store.descriptions import packed_description
-from doorstep.store.home import Home
-from doorstep.store.schema.catalog import events, listings, properties
+from doorstep.store.schema.history import events, listings, properties
 
 Values = dict[str, Any]
 
@@ -27,25 +27,25 @@ _ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 _BATCH = 5000
 
 
-def fill(home: Home, size: int, seed: int = 1) -> None:
+def fill(installation: Installation, size: int, seed: int = 1) -> None:
     """`size` listings with their events. A quarter of the homes have two."""
-    chance, now, made, homes = random.Random(seed), home.now(), 0, 0
+    chance, now, made, subjects = random.Random(seed), installation.now(), 0, 0
     while made < size:
-        with home.db.write() as connection:
+        with installation.db.write() as connection:
             sources = list(source_ids(connection, PORTALS, "portal", now).values())
             rows: dict[str, list[Values]] = {"properties": [], "listings": [], "events": []}
             while made < size and len(rows["listings"]) < _BATCH:
-                homes += 1
+                subjects += 1
                 facts, count = _facts(chance, now, made / size), min(chance.choice((1, 1, 1, 2)), size - made)
-                own = {"id": homes, "lead_listing_id": made + 1, "listing_count": count, "revision": 1}
+                own = {"id": subjects, "lead_listing_id": made + 1, "listing_count": count, "revision": 1}
                 rows["properties"].append(facts | own)
                 for source_id in chance.sample(sources, count):
                     made += 1
-                    rows["listings"].append(_listing(chance, facts, made, homes, source_id, now))
+                    rows["listings"].append(_listing(chance, facts, made, subjects, source_id, now))
                     rows["events"] += _events(facts, made)
             for table in (properties, listings, events):
                 execute_many(connection, table.insert(), rows[table.name])
-    with home.db.write() as connection:
+    with installation.db.write() as connection:
         _catch_up_sequences(connection)
 
 

@@ -19,16 +19,16 @@ import numpy.ma  # noqa: F401  (else numpy loads it within the first timed step)
 from benchmarks.market_data import END, START, WEEK, fill
 from benchmarks.market_loop import weekly_loop
 from benchmarks.memory import peak_megabytes
-from doorstep.market import Terms, children, every_row, price_index, series, update_market
+from doorstep.installation import open_installation
+from doorstep.market import PriceTerms, children, every_row, price_index, series, update_market
 from doorstep.market.valuation import refresh_estimates, value_property
 from doorstep.settings import Settings
-from doorstep.store.home import open_home
 
 SECOND = timedelta(seconds=1)
 
 
 def opened(folder: Path, now):
-    return open_home(folder, settings=Settings(), clock=lambda: now)
+    return open_installation(folder, settings=Settings(), clock=lambda: now)
 
 
 def timed(work: Callable[[], object]) -> tuple[float, object]:
@@ -43,19 +43,19 @@ def in_its_own_process(work: Callable, *arguments: object):
 
 
 def fill_up_to(folder: Path, size: int, after, until) -> None:
-    with opened(folder, until) as home:
-        fill(home, size, after, until)
+    with opened(folder, until) as installation:
+        fill(installation, size, after, until)
 
 
 def rebuild(folder: Path, now) -> tuple[float, float]:
     """CPU seconds, and peak megabytes."""
-    with opened(folder, now) as home:
-        seconds, _ = timed(lambda: update_market(home, ["week"], rebuild=True))
+    with opened(folder, now) as installation:
+        seconds, _ = timed(lambda: update_market(installation, ["week"], rebuild=True))
     return seconds, peak_megabytes()
 
 
-def figures_of(home) -> dict[tuple, tuple]:
-    with home.db.read() as connection:
+def figures_of(installation) -> dict[tuple, tuple]:
+    with installation.db.read() as connection:
         return {
             (row.week, row.place_key, row.transaction, row.bedrooms, row.property_type): row[7:17]
             for row in every_row(connection)
@@ -74,8 +74,8 @@ def disagreements(ours: dict[tuple, tuple], theirs: dict[tuple, tuple]) -> int:
     )
 
 
-def report_reading(home) -> None:
-    rent, last = Terms("rent", "EUR", "month"), END.date() - WEEK
+def report_reading(installation) -> None:
+    rent, last = PriceTerms("rent", "EUR", "month"), END.date() - WEEK
     times = defaultdict(list)
     for n in range(20):
         city = f"nl/city-{n % 5}"
@@ -88,11 +88,11 @@ def report_reading(home) -> None:
             "one valuation": lambda c, n=n: value_property(c, 1 + 97 * n),
         }
         for name, read in reads.items():
-            with home.db.read() as connection:
+            with installation.db.read() as connection:
                 times[name].append(timed(lambda read=read, connection=connection: read(connection))[0])
     for name, seconds in times.items():
         print(f"  {name}: p95 {statistics.quantiles(seconds, n=20, method='inclusive')[-1] * 1000:.0f} ms")
-    seconds, count = timed(lambda: refresh_estimates(home, limit=2000))
+    seconds, count = timed(lambda: refresh_estimates(installation, limit=2000))
     print(f"  stored estimates: {seconds / count * 1000:.1f} ms a home")
 
 
@@ -106,18 +106,18 @@ def main() -> None:
         in_its_own_process(fill_up_to, folder, size, START, a_week_before)
         in_its_own_process(rebuild, folder, a_week_before)
         in_its_own_process(fill_up_to, folder, size, a_week_before, now)
-        with opened(folder, now) as home:
-            weekly, _ = timed(lambda: update_market(home, ["week"]))
+        with opened(folder, now) as installation:
+            weekly, _ = timed(lambda: update_market(installation, ["week"]))
             whole, megabytes = in_its_own_process(rebuild, folder, now)
-            loop, theirs = timed(lambda: weekly_loop(home, START, 52))
-            ours = figures_of(home)
+            loop, theirs = timed(lambda: weekly_loop(installation, START, 52))
+            ours = figures_of(installation)
             print(f"{size:,} listings, 52 weeks, {len(ours):,} rows; CPU time")
             print(f"  rebuild: {whole:.2f} s, {megabytes:.0f} MB (target: under 1,000 MB)")
             print(f"  per-week loop: {loop:.1f} s, {loop / whole:.1f} times as long (target: 10)")
             print(f"  rows on which the two disagree: {disagreements(ours, theirs)}")
             print(f"  weekly update: {weekly:.2f} s, {weekly / whole:.3f} of a rebuild (target: under 0.1)")
             del ours, theirs
-            report_reading(home)
+            report_reading(installation)
 
 
 if __name__ == "__main__":

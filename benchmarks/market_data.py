@@ -10,9 +10,9 @@ from itertools import groupby
 from random import Random
 from typing import NamedTuple
 
+from doorstep.installation import Installation
 from doorstep.market.periods import DAY, microseconds
 from doorstep.store.descriptions import packed_description
-from doorstep.store.home import Home
 
 WEEK = timedelta(weeks=1)
 START = datetime(2025, 1, 6, tzinfo=UTC)
@@ -27,18 +27,18 @@ _TEXT = "A bright home close to shops, schools and the station. " * 6
 _PACKED = packed_description(_TEXT, _TEXT)
 
 
-class Advert(NamedTuple):
+class Listing(NamedTuple):
     id: int
-    home: int
+    property: int
     facts: tuple
     events: list[tuple[int, str, int]]  # at, kind, cents
 
 
-def adverts(size: int) -> Iterator[Advert]:
-    dice, made, home = Random(1), 0, 0
+def made_up(size: int) -> Iterator[Listing]:
+    dice, made, property = Random(1), 0, 0
     start, length = microseconds(START), microseconds(END) - microseconds(START)
     while made < size:
-        home += 1
+        property += 1
         city, district, quarter = min(int(dice.expovariate(0.6)), 4), dice.randrange(8), dice.randrange(10)
         place = f"nl/city-{city}/district-{district}/quarter-{quarter}"
         rent, bedrooms = dice.random() < 0.6, dice.choice((0, 1, 1, 2, 2, 2, 3, 3, 4, 5))
@@ -56,32 +56,34 @@ def adverts(size: int) -> Iterator[Advert]:
             events = [(listed, "listed", cents)]
             if dice.random() < 0.5:
                 events.append((dice.randrange(listed + 1, ends), "price_changed", cents * 95 // 100))
-            yield Advert(made, home, facts, [*events, (ends + dice.randrange(DAY), "removed", events[-1][2])])
+            yield Listing(
+                made, property, facts, [*events, (ends + dice.randrange(DAY), "removed", events[-1][2])]
+            )
 
 
-def fill(home: Home, size: int, after: datetime, until: datetime) -> None:
+def fill(installation: Installation, size: int, after: datetime, until: datetime) -> None:
     """Bring the catalog from one moment to another. Events are stored in the order that they happen."""
     since, now = microseconds(after), microseconds(until)
-    homes, listings, events = [], [], []
-    for number, own in groupby(adverts(size), lambda advert: advert.home):
-        seen = [(advert, [one for one in advert.events if one[0] <= now]) for advert in own]
-        seen = [(advert, past) for advert, past in seen if past]
-        for advert, past in seen:
+    properties, listings, events = [], [], []
+    for number, own in groupby(made_up(size), lambda listing: listing.property):
+        seen = [(listing, [one for one in listing.events if one[0] <= now]) for listing in own]
+        seen = [(listing, past) for listing, past in seen if past]
+        for listing, past in seen:
             at, kind, cents = past[-1]
             status, last_seen = ("removed", at - DAY // 2) if kind == "removed" else ("active", now)
-            facts = (*advert.facts, cents, status, past[0][0], past[0][0])
+            facts = (*listing.facts, cents, status, past[0][0], past[0][0])
             if last_seen + DAY >= since:
                 listings.append(
-                    (advert.id, 1 + advert.id % 3, advert.id, number, last_seen, _PACKED, _TEXT, *facts)
+                    (listing.id, 1 + listing.id % 3, listing.id, number, last_seen, _PACKED, _TEXT, *facts)
                 )
             events += [
-                (at, at, advert.id, kind, None if kind == "removed" else cents, advert.facts[2])
+                (at, at, listing.id, kind, None if kind == "removed" else cents, listing.facts[2])
                 for at, kind, cents in past
                 if at > since
             ]
         if any(past[-1][0] > since for _, past in seen):
-            homes.append((number, advert.id, len(seen), sum(len(past) for _, past in seen), *facts))
-    with home.db.write() as connection:
+            properties.append((number, listing.id, len(seen), sum(len(past) for _, past in seen), *facts))
+    with installation.db.write() as connection:
         connection.exec_driver_sql("PRAGMA defer_foreign_keys = ON")
 
         def put(
@@ -101,7 +103,7 @@ def fill(home: Home, size: int, after: datetime, until: datetime) -> None:
             "name",
         )
         columns = f"id, lead_listing_id, listing_count, revision, {_FACTS}"
-        put("properties", columns, homes, {}, "lead_listing_id listing_count revision price status")
+        put("properties", columns, properties, {}, "lead_listing_id listing_count revision price status")
         empty = {"photos": "'[]'", "attributes": "'{}'", "wordings": "'{}'"}
         put("listings", _LISTING, listings, empty, "last_seen_at price status")
         columns = "at, recorded_at, listing_id, kind, new_price, price_period"

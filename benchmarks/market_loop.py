@@ -6,16 +6,16 @@ It reads the catalog once, handles only what the benchmark's data has, and store
 from collections import defaultdict
 from datetime import datetime, timedelta
 
+from doorstep.installation import Installation
 from doorstep.market.periods import DAY, microseconds
-from doorstep.store.home import Home
 
 _LISTINGS = """SELECT l.id, p.id, p.place_key, p."transaction", p.bedrooms, p.property_type, p.area_m2
     FROM listings l JOIN properties p ON p.id = l.property_id"""
 _EVENTS = "SELECT listing_id, at, kind, new_price / 100.0 FROM events ORDER BY id"
 
 
-def weekly_loop(home: Home, first_monday: datetime, weeks: int) -> dict[tuple, tuple]:
-    with home.db.read() as connection:
+def weekly_loop(installation: Installation, first_monday: datetime, weeks: int) -> dict[tuple, tuple]:
+    with installation.db.read() as connection:
         listings = [tuple(row) for row in connection.exec_driver_sql(_LISTINGS)]
         history = defaultdict(list)
         for listing, at, kind, price in connection.exec_driver_sql(_EVENTS):
@@ -24,32 +24,32 @@ def weekly_loop(home: Home, first_monday: datetime, weeks: int) -> dict[tuple, t
     for week in range(weeks):
         monday = first_monday + timedelta(weeks=week)
         start = microseconds(monday)
-        for group, homes in _grouped(listings, history, start, start + 7 * DAY).items():
-            rows[monday.date(), *group] = _figures(homes)
+        for group, properties in _grouped(listings, history, start, start + 7 * DAY).items():
+            rows[monday.date(), *group] = _figures(properties)
     return rows
 
 
 def _grouped(listings: list[tuple], history: dict[int, list], start: int, stop: int) -> dict[tuple, list]:
     since, lowest, cut, gone, facts = {}, {}, set(), {}, {}
     for listing in listings:
-        events, home, last = history[listing[0]], listing[1], None
+        events, property, last = history[listing[0]], listing[1], None
         for event in events:
             if event[0] >= stop:
                 break
             last = event
         if last is None:
             continue
-        since[home] = min(since.get(home, stop), events[0][0])
+        since[property] = min(since.get(property, stop), events[0][0])
         if last[1] != "removed":
-            facts[home], lowest[home] = listing, min(lowest.get(home, last[2]), last[2])
+            facts[property], lowest[property] = listing, min(lowest.get(property, last[2]), last[2])
             if last[2] < events[0][2]:
-                cut.add(home)
+                cut.add(property)
         elif last[0] >= start:
-            facts[home], gone[home] = listing, max(gone.get(home, 0), last[0])
+            facts[property], gone[property] = listing, max(gone.get(property, 0), last[0])
     groups = defaultdict(list)
-    for home, (_, _, place, transaction, bedrooms, kind, area) in facts.items():
-        days = ((stop if home in lowest else gone[home]) - since[home]) / DAY
-        state = (lowest.get(home), area, since[home] >= start, days, home in cut)
+    for property, (_, _, place, transaction, bedrooms, kind, area) in facts.items():
+        days = ((stop if property in lowest else gone[property]) - since[property]) / DAY
+        state = (lowest.get(property), area, since[property] >= start, days, property in cut)
         while place:
             groups[place, transaction, None, None].append(state)
             groups[place, transaction, bedrooms, None].append(state)
@@ -58,15 +58,18 @@ def _grouped(listings: list[tuple], history: dict[int, list], start: int, stop: 
     return groups
 
 
-def _figures(homes: list[tuple]) -> tuple:
-    live = [home for home in homes if home[0]]
-    prices, rates = sorted(home[0] for home in live), sorted(home[0] / home[1] for home in live)
+def _figures(properties: list[tuple]) -> tuple:
+    live = [property for property in properties if property[0]]
+    prices, rates = (
+        sorted(property[0] for property in live),
+        sorted(property[0] / property[1] for property in live),
+    )
     return (
-        *(len(live), sum(home[2] for home in homes), len(homes) - len(live)),
+        *(len(live), sum(property[2] for property in properties), len(properties) - len(live)),
         *(_percentile(prices, share) for share in (0.25, 0.5, 0.75, 0.9)),
         _percentile(rates, 0.5),
-        sum(home[3] for home in homes) / len(homes),
-        sum(home[4] for home in live) / len(live) if live else None,
+        sum(property[3] for property in properties) / len(properties),
+        sum(property[4] for property in live) / len(live) if live else None,
     )
 
 

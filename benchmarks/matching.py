@@ -21,21 +21,21 @@ from math import comb
 from pathlib import Path
 from statistics import median
 
-from benchmarks.made_up_homes import COLUMNS, Advert, market, repost, tower
+from benchmarks.made_up_listings import COLUMNS, FileRow, market, repost, tower
 from benchmarks.memory import peak_megabytes
 
 PROBES = 200
 SPLINK_PROBES = 30
 
 
-def write_file(path: Path, make: Callable[[int], list[Advert]], size: int) -> None:
+def write_file(path: Path, make: Callable[[int], list[FileRow]], size: int) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, COLUMNS, extrasaction="ignore")
         writer.writeheader()
         writer.writerows(make(size))
 
 
-def import_file(folder: Path, make: Callable[[int], list[Advert]], size: int) -> tuple[float, float]:
+def import_file(folder: Path, make: Callable[[int], list[FileRow]], size: int) -> tuple[float, float]:
     """The real command's CPU seconds and peak megabytes."""
     folder.mkdir()
     # A child's peak starts at its parent's size, so the rows are made in another process.
@@ -57,33 +57,36 @@ def import_file(folder: Path, make: Callable[[int], list[Advert]], size: int) ->
     return usage.ru_utime + usage.ru_stime, peak_megabytes(usage)
 
 
-def merges(folder: Path, adverts: Sequence[Advert]) -> str:
+def merges(folder: Path, members: Sequence[FileRow]) -> str:
     """So that speed is not bought by matching nothing."""
     from sqlalchemy import select
 
+    from doorstep.installation import open_installation
     from doorstep.settings import Settings
-    from doorstep.store.home import open_home
-    from doorstep.store.schema.catalog import listings
+    from doorstep.store.schema.history import listings
 
-    with open_home(folder, settings=Settings(database_url=None)) as home, home.db.read() as connection:
+    with (
+        open_installation(folder, settings=Settings(database_url=None)) as installation,
+        installation.db.read() as connection,
+    ):
         stored = dict(connection.execute(select(listings.c.external_id, listings.c.property_id)).all())
-    homes = [(advert["home"], stored[advert["external_id"]]) for advert in adverts]
+    properties = [(listing["home"], stored[listing["external_id"]]) for listing in members]
     right, wanted, merged = (
-        sum(comb(count, 2) for count in Counter(map(key, homes)).values())
+        sum(comb(count, 2) for count in Counter(map(key, properties)).values())
         for key in (tuple, lambda pair: pair[0], lambda pair: pair[1])
     )
     return f"{right:,} of {wanted:,} true pairs merged, and {merged - right:,} false ones"
 
 
-def newcomers(adverts: Sequence[Advert]) -> list[Advert]:
+def newcomers(listings: Sequence[FileRow]) -> list[FileRow]:
     """Every other one is a stored home on a new portal."""
     chance = random.Random(2)
-    known = chance.sample(adverts, PROBES // 2)
+    known = chance.sample(listings, PROBES // 2)
     pairs = zip(known, market(PROBES // 2, seed=3), strict=True)
-    return [repost(chance, advert, "newcomer") for pair in pairs for advert in pair]
+    return [repost(chance, listing, "newcomer") for pair in pairs for listing in pair]
 
 
-def milliseconds(decide: Callable[[Advert], object], probes: Sequence[Advert]) -> float:
+def milliseconds(decide: Callable[[FileRow], object], probes: Sequence[FileRow]) -> float:
     """Elapsed time, as Splink uses every core. The median for duplicates and that for new homes, averaged."""
     decide(probes[-1])
     taken = []
@@ -94,22 +97,22 @@ def milliseconds(decide: Callable[[Advert], object], probes: Sequence[Advert]) -
     return (median(taken[0::2]) + median(taken[1::2])) / 2
 
 
-def doorstep_decides(folder: Path, probes: Sequence[Advert]) -> float:
+def doorstep_decides(folder: Path, probes: Sequence[FileRow]) -> float:
+    from doorstep.installation import open_installation
     from doorstep.match import decide
     from doorstep.model import Listing
     from doorstep.settings import Settings
-    from doorstep.store.home import open_home
 
-    def decide_one(probe: Advert) -> object:
+    def decide_one(probe: FileRow) -> object:
         listing = Listing(**{name: probe[name] for name in COLUMNS} | {"price": Decimal(probe["price"])})
-        with home.db.read() as connection:
-            return decide(home, connection, listing)
+        with installation.db.read() as connection:
+            return decide(connection, installation, listing)
 
-    with open_home(folder, settings=Settings(database_url=None)) as home:
+    with open_installation(folder, settings=Settings(database_url=None)) as installation:
         return milliseconds(decide_one, probes)
 
 
-def splink_decides(adverts: Sequence[Advert], probes: Sequence[Advert]) -> float:
+def splink_decides(listings: Sequence[FileRow], probes: Sequence[FileRow]) -> float:
     """In memory, with two blocking rules and no descriptions. Training would not change its speed."""
     import duckdb
     import pandas as pd
@@ -118,7 +121,7 @@ def splink_decides(adverts: Sequence[Advert], probes: Sequence[Advert]) -> float
 
     names = ["external_id", "title", "price", "rooms", "area_m2", "floor", "address", "city", "agent"]
 
-    def frame(rows: Sequence[Advert]) -> "pd.DataFrame":
+    def frame(rows: Sequence[FileRow]) -> "pd.DataFrame":
         return pd.DataFrame(rows, columns=names).astype({"floor": float, "area_m2": float})
 
     settings = SettingsCreator(
@@ -133,14 +136,14 @@ def splink_decides(adverts: Sequence[Advert], probes: Sequence[Advert]) -> float
             ),
         ],
     )
-    connection, table = duckdb.connect(), frame(adverts)
+    connection, table = duckdb.connect(), frame(listings)
     connection.register("given", table)
     connection.execute("CREATE TABLE adverts AS SELECT * FROM given")
     database = DuckDBAPI(connection)
     stored = database.register("adverts")
     linker = Linker(stored, settings, log_level=logging.ERROR)
 
-    def decide_one(probe: Advert) -> object:
+    def decide_one(probe: FileRow) -> object:
         new = database.register(frame([probe]))
         return linker.inference.predict_between(stored, new, warning_mode="never").as_record_list()
 
@@ -163,13 +166,13 @@ def main() -> None:
         print(f"  {whole / quarter:.1f} times a tower of {flats // 4:,} (linear is 4, quadratic 16)")
         decisions = {}
         for size, (seconds, megabytes) in imports.items():
-            adverts = market(size)
+            listings = market(size)
             print(f"Import of {size:,}: {seconds:.1f} CPU s, {megabytes:.0f} MB (target: under 1,000 MB)")
-            print(f"  {merges(folder / str(size), adverts)}")
-            decisions[size] = doorstep_decides(folder / str(size), newcomers(adverts))
+            print(f"  {merges(folder / str(size), listings)}")
+            decisions[size] = doorstep_decides(folder / str(size), newcomers(listings))
         growth = imports[large][0] / imports[small][0]
         print(f"Import time grows {growth:.1f}-fold for {large / small:g} times the rows (target: 12 for 10)")
-        peer = splink_decides(adverts, newcomers(adverts))
+        peer = splink_decides(listings, newcomers(listings))
     print(f"One decision among {large:,}: {decisions[large]:.2f} ms; Splink {peer:.1f} ms")
     print(f"  {peer / decisions[large]:.1f} times faster (target: 10)")
     slowdown = decisions[large] / decisions[small]

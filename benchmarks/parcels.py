@@ -19,11 +19,11 @@ from pathlib import Path
 from sqlalchemy import select
 
 from benchmarks.memory import peak_megabytes
-from doorstep.jobs.record_files import read_file
+from doorstep.installation import open_installation
 from doorstep.jobs.records import land_files, reading_stages
-from doorstep.jobs.stage import work_once
+from doorstep.records.collect.load import read_file
 from doorstep.settings import Settings
-from doorstep.store.home import open_home
+from doorstep.stage import work_once
 from doorstep.store.schema.records import parcels, signals
 
 TARGET_MB, TARGET_RATIO = 1000, 2
@@ -82,21 +82,23 @@ def parcel_id(block, lot):
 
 
 def load(folder, name, holds):
-    with open_home(folder / "home", settings=Settings()) as home:
+    with open_installation(folder / "home", settings=Settings()) as installation:
         files = [(name, (folder / name).read_bytes())]
-        [file_id] = land_files(home, files, county="made up", holds=holds, source=name, corrections={})
+        [file_id] = land_files(
+            installation, files, county="made up", holds=holds, source=name, corrections={}
+        )
         del files
-        read_file(home, file_id)
+        read_file(installation, file_id)
 
 
 def match(folder):
-    async def drain(home):
-        _, stage, _ = reading_stages(home)
-        while await work_once(home, stage):
+    async def drain(installation):
+        _, stage, _ = reading_stages(installation)
+        while await work_once(installation, stage):
             pass
 
-    with open_home(folder / "home", settings=Settings()) as home:
-        asyncio.run(drain(home))
+    with open_installation(folder / "home", settings=Settings()) as installation:
+        asyncio.run(drain(installation))
 
 
 def look_up_exactly(folder):
@@ -109,7 +111,10 @@ def look_up_exactly(folder):
 
 def matches(folder):
     query = select(signals.c.external_id, parcels.c.parcel_id).join_from(signals, parcels)
-    with open_home(folder / "home", settings=Settings()) as home, home.db.read() as connection:
+    with (
+        open_installation(folder / "home", settings=Settings()) as installation,
+        installation.db.read() as connection,
+    ):
         return dict(connection.execute(query).all())
 
 

@@ -13,10 +13,10 @@ from bs4 import BeautifulSoup
 
 import doorstep
 from benchmarks.real_pages import forget_texts, saved_pages
-from doorstep.extract.document import open_document
-from doorstep.extract.generic import read_generic
-from doorstep.paths import home_folder
-from doorstep.sources import load_profiles
+from doorstep.extract.page.dom.document import open_document
+from doorstep.extract.page.generic import read_generic
+from doorstep.paths import installation_folder
+from doorstep.profiles import load_profiles
 
 Reader = Callable[[bytes, str], object]
 
@@ -38,7 +38,7 @@ def seconds(read: Reader, content: bytes, url: str) -> float:
 
 
 def compare(data: Path, rounds: int) -> None:
-    profiles = load_profiles(home_folder() / "profiles")
+    profiles = load_profiles(installation_folder() / "profiles")
     pages = [(page.content, page.url) for page in saved_pages(data)]
     for page in pages:  # loads each language once
         READERS["parse"](*page)

@@ -22,12 +22,12 @@ def forget_texts() -> None:
 
     A portal's menus and labels are forgotten too, which makes this a little harder than a real crawl.
     """
-    from doorstep.extract.generic.links import address_of, tokens_of
-    from doorstep.extract.profiled.listing import _recently_read
+    from doorstep.extract.page.dom.links import link_target, tokens_of
+    from doorstep.extract.page.template.profile_listing import _recently_read
     from doorstep.normalise import external_id_of, match_label
     from doorstep.places.locality import read_locality
-    from doorstep.places.wording import words
+    from doorstep.places.words import words
 
-    caches = (address_of, tokens_of, external_id_of, match_label, _recently_read, read_locality, words)
+    caches = (link_target, tokens_of, external_id_of, match_label, _recently_read, read_locality, words)
     for remembered in caches:
         remembered.cache_clear()

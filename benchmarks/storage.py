@@ -15,11 +15,12 @@ from pathlib import Path
 import orjson
 import psycopg
 
-from benchmarks.made_up_homes import COLUMNS, WORDS, market
-from doorstep.catalog.feeds import add_feed, note_shown
-from doorstep.catalog.observing import Sighting
-from doorstep.catalog.record import record
-from doorstep.catalog.removal import Proof, remove_listings
+from benchmarks.made_up_listings import COLUMNS, WORDS, market
+from doorstep.collect.feeds import add_feed, note_shown
+from doorstep.history.intake import store_sightings
+from doorstep.history.removals import Proof, remove_listings
+from doorstep.history.sightings import Sighting
+from doorstep.installation import open_installation
 from doorstep.market import update_market
 from doorstep.market.valuation import refresh_estimates
 from doorstep.match.assign import assign_properties
@@ -28,7 +29,6 @@ from doorstep.model.plain import plain_listing
 from doorstep.settings import Settings
 from doorstep.store import work
 from doorstep.store.batches import batches
-from doorstep.store.home import open_home
 from tests.support.postgres import running_postgres
 
 NOW = datetime(2026, 12, 28, tzinfo=UTC)
@@ -48,58 +48,60 @@ UNVALUED = """
 """
 
 
-def description(advert, chance):
+def description(listing, chance):
     """In sentences, as capitals and punctuation take room of their own."""
-    words = [*(advert["description"] or "").split(), *chance.choices(WORDS, k=150)]
+    words = [*(listing["description"] or "").split(), *chance.choices(WORDS, k=150)]
     sentences = (f"{' '.join(some[:5])}, {' '.join(some[5:])}." for some in batches(words, 12))
     return " ".join(sentence.capitalize() for sentence in sentences)[:700]
 
 
-def full_listing(advert, chance):
-    values = {name: advert[name] for name in COLUMNS}
-    site = f"https://www.{advert['source']}.example"
+def full_listing(listing, chance):
+    values = {name: listing[name] for name in COLUMNS}
+    site = f"https://www.{listing['source']}.example"
     return Listing(
         **values
         | {
-            "url": f"{site}/property/{advert['external_id']}/{advert['title'].replace(' ', '-').lower()}",
-            "price": Decimal(advert["price"]),
-            "price_period": "month" if advert["transaction"] == "rent" else None,
-            "description": description(advert, chance),
+            "url": f"{site}/property/{listing['external_id']}/{listing['title'].replace(' ', '-').lower()}",
+            "price": Decimal(listing["price"]),
+            "price_period": "month" if listing["transaction"] == "rent" else None,
+            "description": description(listing, chance),
             "photos": [f"{site}/media/1024x768/{chance.getrandbits(128):032x}.jpg" for _ in range(10)],
         }
     )
 
 
-def live_through(home, seen, listed_at, *, leaves):
+def live_through(installation, seen, listed_at, *, leaves):
     """Listed, cut three times, and then removed or cut again."""
     for step in range(5):
         sighting = Sighting(via="check", at=listed_at + step * WEEK, silent=True)
-        with home.db.write() as connection:
+        with installation.db.write() as connection:
             if step < 4 or not leaves:
                 priced = [replace(one, price=one.price * (100 - 2 * step) / 100) for one in seen]
-                ids = record(home, connection, priced, sighting).ids.values()
+                ids = store_sightings(connection, installation, priced, sighting).ids.values()
             else:
-                remove_listings(home, connection, dict.fromkeys(ids, Proof("unknown", "HTTP 404")), sighting)
+                remove_listings(
+                    connection, installation, dict.fromkeys(ids, Proof("unknown", "HTTP 404")), sighting
+                )
             if step == 0:
                 feed = add_feed(connection, "https://portal-a.example/", "portal-a", NOW, trusted=False)
-                note_shown(home, connection, feed, ids, sighting.at)
-                assign_properties(home, connection, ids)
+                note_shown(connection, installation, feed, ids, sighting.at)
+                assign_properties(connection, installation, ids)
             work.take_over(connection, "match", ids)  # matching again would only rewrite the same rows
 
 
-def fill(home, database, size):
+def fill(installation, database, size):
     chance, as_json = random.Random(1), 0
-    for week, adverts in enumerate(batches(market(size), -(-size // WEEKS))):
-        seen = [full_listing(advert, chance) for advert in adverts]
+    for week, listings in enumerate(batches(market(size), -(-size // WEEKS))):
+        seen = [full_listing(listing, chance) for listing in listings]
         as_json += sum(len(orjson.dumps(plain_listing(one))) for one in seen)
         for batch in batches(seen, 500):
             live_through(
-                home, batch, NOW - (WEEKS + 3 - week) * WEEK, leaves=week < WEEKS - WEEKS_STILL_ACTIVE
+                installation, batch, NOW - (WEEKS + 3 - week) * WEEK, leaves=week < WEEKS - WEEKS_STILL_ACTIVE
             )
             database.execute("VACUUM listings")  # a batch leaves more dead rows than its setting allows
         database.execute("VACUUM ANALYZE")
-    update_market(home)
-    refresh_estimates(home, limit=VALUED)
+    update_market(installation)
+    refresh_estimates(installation, limit=VALUED)
     database.execute("VACUUM")
     return as_json
 
@@ -111,10 +113,10 @@ def main():
     with running_postgres() as server, server.database() as url, tempfile.TemporaryDirectory() as folder:
         settings = Settings(database_url=url, raw_url=None)
         with (
-            open_home(Path(folder), settings=settings, clock=lambda: NOW) as home,
+            open_installation(Path(folder), settings=settings, clock=lambda: NOW) as installation,
             psycopg.connect(url, autocommit=True) as database,
         ):
-            as_json = fill(home, database, size)
+            as_json = fill(installation, database, size)
             counts = "SELECT (SELECT count(*) FROM listings), (SELECT count(*) FROM events)"
             print("{:,} listings, {:,} events".format(*database.execute(counts).fetchone()))
             print(f"  {'MB':<20}{'table':>8}{'indexes':>9}")

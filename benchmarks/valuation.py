@@ -18,15 +18,15 @@ from lightgbm import LGBMRegressor
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.preprocessing import TargetEncoder
 
-from doorstep.catalog.observing import Sighting
-from doorstep.catalog.properties import create_properties
-from doorstep.catalog.record import record
 from doorstep.extract.tables import read_table, table_options
+from doorstep.history.intake import store_sightings
+from doorstep.history.properties import create_properties
+from doorstep.history.sightings import Sighting
+from doorstep.installation import open_installation
 from doorstep.market.valuation import value_described
 from doorstep.model import Hints, Listing
 from doorstep.places import Gazetteer, learn, locate
 from doorstep.settings import Settings
-from doorstep.store.home import open_home
 
 TALLINN = "duplicates/tallinn/listings.csv"
 SETS = {
@@ -50,29 +50,31 @@ SMALL = {
 NUMBERS = ("area_m2", "bedrooms", "rooms", "bathrooms", "floor", "year_built", "latitude", "longitude")
 
 
-def read_homes(data: Path, name: str, hints: Hints) -> list[Listing]:
+def read_properties(data: Path, name: str, hints: Hints) -> list[Listing]:
     records = read_table(data / name, name, hints, table_options()).records()
-    homes = [one for one in records if isinstance(one, Listing) and one.price and one.area_m2]
+    properties = [one for one in records if isinstance(one, Listing) and one.price and one.area_m2]
     if name == TALLINN:
         with (data / name).with_name("truth.csv").open(encoding="utf-8") as file:
             cluster = {row["external_id"]: row["cluster"] for row in csv.DictReader(file)}
-        homes = list({cluster[home.external_id]: home for home in reversed(homes)}.values())
-    return [replace(home, source="benchmark", external_id=str(n)) for n, home in enumerate(homes)]
+        properties = list(
+            {cluster[listing.external_id]: listing for listing in reversed(properties)}.values()
+        )
+    return [replace(listing, source="benchmark", external_id=str(n)) for n, listing in enumerate(properties)]
 
 
-def folds(homes: list[Listing]) -> list[tuple[np.ndarray, np.ndarray]]:
+def folds(properties: list[Listing]) -> list[tuple[np.ndarray, np.ndarray]]:
     """Adverts with the same address and area may be one home, so they stay together."""
-    same = [f"{home.address}|{home.area_m2}" for home in homes]
-    return list(GroupKFold(5, shuffle=True, random_state=0).split(homes, groups=same))
+    same = [f"{listing.address}|{listing.area_m2}" for listing in properties]
+    return list(GroupKFold(5, shuffle=True, random_state=0).split(properties, groups=same))
 
 
-def placed(homes: list[Listing]) -> tuple[list[Listing], list[list[str]]]:
+def placed(properties: list[Listing]) -> tuple[list[Listing], list[list[str]]]:
     """The peers get Doorstep's places and positions too, and what it reads in an address, coarse to fine."""
-    gazetteer, copies, locations = Gazetteer(), [replace(home) for home in homes], []
-    for home in copies:
-        gazetteer.add(learn(home, gazetteer))
-        levels = place.key.split("/") if (place := locate(home, gazetteer)) else []
-        parts = [part.strip().lower() for part in (home.address or "").split(",")]
+    gazetteer, copies, locations = Gazetteer(), [replace(listing) for listing in properties], []
+    for listing in copies:
+        gazetteer.add(learn(listing, gazetteer))
+        levels = place.key.split("/") if (place := locate(listing, gazetteer)) else []
+        parts = [part.strip().lower() for part in (listing.address or "").split(",")]
         building = next((part for part in parts if re.search(r"\d", part)), parts[0])
         street = re.sub(r"\S*\d\S*", "", building).strip()
         locations.append([*("/".join(levels[:depth]) for depth in (2, 3, 4)), street, building])
@@ -114,16 +116,20 @@ def encoded(
     return np.exp(model.predict(np.column_stack([encoder.transform(codes[test]), numbers[test]])))
 
 
-def peers(homes: list[Listing]) -> dict[str, np.ndarray]:
-    homes, locations = placed(homes)
-    price, area = (np.array([getattr(home, name) for home in homes], float) for name in ("price", "area_m2"))
-    labels = [[*where, home.property_type or ""] for home, where in zip(homes, locations, strict=True)]
+def peers(properties: list[Listing]) -> dict[str, np.ndarray]:
+    properties, locations = placed(properties)
+    price, area = (
+        np.array([getattr(listing, name) for listing in properties], float) for name in ("price", "area_m2")
+    )
+    labels = [
+        [*where, listing.property_type or ""] for listing, where in zip(properties, locations, strict=True)
+    ]
     codes = np.stack([np.unique(column, return_inverse=True)[1] for column in np.array(labels).T], axis=1)
-    postcodes = [(re.findall(r"\b\d{4,6}\b", home.address or "") or [None])[-1] for home in homes]
-    numbers = [[*(getattr(home, name) for name in NUMBERS), home.furnished] for home in homes]
+    postcodes = [(re.findall(r"\b\d{4,6}\b", listing.address or "") or [None])[-1] for listing in properties]
+    numbers = [[*(getattr(listing, name) for name in NUMBERS), listing.furnished] for listing in properties]
     features = np.column_stack([codes, np.array(numbers, float), np.array(postcodes, float)])
-    found = defaultdict(lambda: np.zeros(len(homes)))
-    for train, test in folds(homes):
+    found = defaultdict(lambda: np.zeros(len(properties)))
+    for train, test in folds(properties):
         found["area median"][test] = area[test] * area_median(price / area, locations, train, test)
         found["five comparables"][test] = area[test] * five_nearest(price / area, codes, area, train, test)
         model = LGBMRegressor(verbose=-1, n_jobs=1, random_state=0)
@@ -133,22 +139,25 @@ def peers(homes: list[Listing]) -> dict[str, np.ndarray]:
     return found
 
 
-def ours(homes: list[Listing]) -> tuple[np.ndarray, float]:
+def ours(properties: list[Listing]) -> tuple[np.ndarray, float]:
     """Estimate, low and high, NaN where it declines; and CPU seconds a home."""
-    found, spent = np.full((len(homes), 3), np.nan), 0.0
-    for train, test in folds(homes):
-        with TemporaryDirectory() as folder, open_home(Path(folder), settings=Settings()) as home:
-            with home.db.write() as connection:
+    found, spent = np.full((len(properties), 3), np.nan), 0.0
+    for train, test in folds(properties):
+        with (
+            TemporaryDirectory() as folder,
+            open_installation(Path(folder), settings=Settings()) as installation,
+        ):
+            with installation.db.write() as connection:
                 sighting = Sighting(via="file", at=datetime.now(UTC), silent=True)
-                ids = record(home, connection, [homes[n] for n in train], sighting).ids
+                ids = store_sightings(connection, installation, [properties[n] for n in train], sighting).ids
                 create_properties(connection, [[n] for n in ids.values()])
             started = time.process_time()
-            with home.db.read() as connection:
+            with installation.db.read() as connection:
                 for n in test:
-                    valuation = value_described(connection, replace(homes[n], price=None))
+                    valuation = value_described(connection, replace(properties[n], price=None))
                     found[n] = np.array([valuation.estimate, valuation.low, valuation.high], float)
             spent += time.process_time() - started
-    return found, spent / len(homes)
+    return found, spent / len(properties)
 
 
 def median_error(estimates: np.ndarray, price: np.ndarray) -> float:
@@ -163,14 +172,14 @@ def main() -> None:
     options = parser.parse_args()
     print("Median absolute error. Target: under five comparables, at most 1.05 x LightGBM, 75-85% in range.")
     for name in options.sets:
-        homes = read_homes(options.data, *(SETS | SMALL)[name])
-        price = np.array([home.price for home in homes], float)
-        found, seconds = ours(homes)
+        properties = read_properties(options.data, *(SETS | SMALL)[name])
+        price = np.array([listing.price for listing in properties], float)
+        found, seconds = ours(properties)
         estimate, low, high = found.T
-        errors = {"Doorstep": estimate} | peers(homes)
+        errors = {"Doorstep": estimate} | peers(properties)
         valued = ~np.isnan(estimate)
         held = ((low <= price) & (price <= high))[valued].mean() if valued.any() else np.nan
-        print(f"{name} ({len(homes):,} homes{', no target' if name in SMALL else ''})")
+        print(f"{name} ({len(properties):,} homes{', no target' if name in SMALL else ''})")
         print("  " + ", ".join(f"{who} {median_error(one, price):.1f}%" for who, one in errors.items()))
         print(
             f"  {held:.1%} in range, {(~valued).sum()} declined, {seconds * 1000:.0f} ms of CPU a home",

@@ -26,17 +26,17 @@ import psycopg
 from sqlalchemy import func, select
 
 from benchmarks.made_up_catalog import PLACES, fill
-from benchmarks.made_up_homes import WORDS
-from doorstep.accounts.keys import create_key
+from benchmarks.made_up_listings import WORDS
+from doorstep.accounts.api_keys import create_key
 from doorstep.accounts.users import get_user
-from doorstep.catalog.feeds import add_feed, schedule_feed
-from doorstep.catalog.query import matching
-from doorstep.catalog.query_geometry import haversine
+from doorstep.collect.feeds import add_feed, schedule_feed
+from doorstep.installation import Installation, open_installation
 from doorstep.market import update_market
-from doorstep.model.filters import Circle, Filters
+from doorstep.search.filters import Circle, Filters
+from doorstep.search.geometry import haversine
+from doorstep.search.sql import matching
 from doorstep.settings import Settings
-from doorstep.store.home import Home, open_home
-from doorstep.store.schema.catalog import properties
+from doorstep.store.schema.history import properties
 from doorstep.store.users import operator_id
 from tests.support.postgres import running_postgres
 from tests.support.simulator import simulator_in_thread
@@ -83,19 +83,19 @@ def questions(chance: random.Random) -> Iterator[Question]:
 
 
 @contextmanager
-def serving(home: Home, delay: float) -> Iterator[tuple[str, str]]:
+def serving(installation: Installation, delay: float) -> Iterator[tuple[str, str]]:
     """Yields the API's URL and a key."""
-    with home.db.write() as connection:
-        operator = get_user(connection, operator_id(connection, home.now()))
-        key = create_key(connection, operator, "benchmark", ["read"], home.now()).secret
-    url = home.settings.database_url
+    with installation.db.write() as connection:
+        operator = get_user(connection, operator_id(connection, installation.now()))
+        key = create_key(connection, operator, "benchmark", ["read"], installation.now()).secret
+    url = installation.settings.database_url
     environment = os.environ | {
-        "DOORSTEP_HOME": str(home.folder),
+        "DOORSTEP_HOME": str(installation.folder),
         "DOORSTEP_DATABASE_URL": url.get_secret_value() if url else "",
         "DOORSTEP_WEB__SIGNED_IN_LIMIT": "1000000/minute",
     }
     command = [sys.executable, "-m", "doorstep.cli", "serve", "--port", "0", "--delay", str(delay)]
-    log = home.folder / "serve.log"
+    log = installation.folder / "serve.log"
     with (
         log.open("w") as said,
         subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=said, text=True) as server,
@@ -110,19 +110,21 @@ def serving(home: Home, delay: float) -> Iterator[tuple[str, str]]:
                     print(line, file=sys.stderr)
 
 
-def measure(home: Home, rounds: int, delay: float) -> Times:
+def measure(installation: Installation, rounds: int, delay: float) -> Times:
     with simulator_in_thread(size=3000) as portals:
-        with home.db.write() as connection:
+        with installation.db.write() as connection:
             for name, site in portals.sites.items():
                 for transaction in ("rent", "sale"):
-                    feed = add_feed(connection, site.search_url(transaction), name, home.now(), trusted=True)
-                    schedule_feed(connection, feed, timedelta(seconds=5), home.now())
+                    feed = add_feed(
+                        connection, site.search_url(transaction), name, installation.now(), trusted=True
+                    )
+                    schedule_feed(connection, feed, timedelta(seconds=5), installation.now())
 
         def fetched() -> int:
             return sum(len(site.log) for site in portals.sites.values())
 
         # The client has a process of its own, so that it never waits for the simulator's thread.
-        with serving(home, delay) as api, ProcessPoolExecutor(1, get_context("spawn")) as client:
+        with serving(installation, delay) as api, ProcessPoolExecutor(1, get_context("spawn")) as client:
             while fetched() < 30:  # until the crawl is under way, and the server is warm
                 client.submit(ask, *api, rounds=5, seed=fetched() + 2).result()
             before, started = fetched(), time.monotonic()
@@ -142,12 +144,12 @@ def ask(url: str, key: str, *, rounds: int, seed: int) -> Times:
     return times
 
 
-def measure_peer(home: Home, rounds: int) -> Times:
+def measure_peer(installation: Installation, rounds: int) -> Times:
     chance, times = random.Random(1), defaultdict(list)
     for kind, _, query in (one for _ in range(rounds) for one in questions(chance)):
         if kind != "market":
             asked = time.perf_counter()
-            with home.db.read() as connection:
+            with installation.db.read() as connection:
                 connection.execute(_plain_sql(query)).all()
             times[kind].append((time.perf_counter() - asked) * 1000)
     return times
@@ -156,31 +158,33 @@ def measure_peer(home: Home, rounds: int) -> Times:
 def _plain_sql(query: dict[str, Any]) -> Any:
     given = {name: query[name] for name in ("transaction", "max_price", "min_bedrooms") if name in query}
     given |= {name: [query[key]] for key, name in (("places", "places"), ("q", "words")) if key in query}
-    home = properties.c
-    found = select(properties).where(home.status == "active", matching(Filters.from_json(given), properties))
+    property = properties.c
+    found = select(properties).where(
+        property.status == "active", matching(Filters.from_json(given), properties)
+    )
     if "bbox" in query:
         west, south, east, north = map(float, query["bbox"].split(","))
         cells = [
-            func.round(home[name] * (12 / (north - south))).label(f"{name}_cell")
+            func.round(property[name] * (12 / (north - south))).label(f"{name}_cell")
             for name in ("latitude", "longitude")
         ]
-        boxed = found.where(home.latitude.between(south, north), home.longitude.between(west, east))
+        boxed = found.where(property.latitude.between(south, north), property.longitude.between(west, east))
         return boxed.with_only_columns(*cells, func.count()).group_by("latitude_cell", "longitude_cell")
     if "latitude" in query:
         circle = Circle(query["latitude"], query["longitude"], 2)
-        return found.order_by(haversine(func, circle, home.latitude, home.longitude)).limit(24)
+        return found.order_by(haversine(func, circle, property.latitude, property.longitude)).limit(24)
     orders = {
-        "cheapest": home.comparable_price,
-        "dearest": home.comparable_price.desc(),
-        "largest": home.area_m2.desc(),
+        "cheapest": property.comparable_price,
+        "dearest": property.comparable_price.desc(),
+        "largest": property.area_m2.desc(),
     }
-    return found.order_by(orders.get(query.get("sort", ""), home.on_market_since.desc())).limit(24)
+    return found.order_by(orders.get(query.get("sort", ""), property.on_market_since.desc())).limit(24)
 
 
 def build(folder: Path, url: str | None, size: int) -> None:
-    with open_home(folder, settings=Settings(database_url=url)) as home:
-        fill(home, size)
-        update_market(home)
+    with open_installation(folder, settings=Settings(database_url=url)) as installation:
+        fill(installation, size)
+        update_market(installation)
     if url:
         with psycopg.connect(url, autocommit=True) as connection:
             connection.execute("VACUUM ANALYZE")  # as autovacuum would have, long since
@@ -237,10 +241,10 @@ def main() -> None:
             for size in sorted(options.sizes):
                 print(f"{database}, {size:,} listings", flush=True)
                 folder, url = built[database, size]
-                with open_home(folder, settings=Settings(database_url=url)) as home:
+                with open_installation(folder, settings=Settings(database_url=url)) as installation:
                     peer, times = (
-                        measure_peer(home, PEER_ROUNDS),
-                        measure(home, options.rounds, options.delay),
+                        measure_peer(installation, PEER_ROUNDS),
+                        measure(installation, options.rounds, options.delay),
                     )
                 report(times, peer, smallest)
 

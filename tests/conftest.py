@@ -5,11 +5,13 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+from doorstep.installation import open_installation
 from doorstep.settings import Settings
-from doorstep.store.home import open_home
 from tests.support.clock import Clock
 from tests.support.command import Command
 from tests.support.postgres import running_postgres
+from tests.support.server import Server
+from tests.support.stock import stock
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -32,7 +34,7 @@ def folder(tmp_path, monkeypatch):
 def postgres(tmp_path_factory):
     with running_postgres() as server:
         server.execute("CREATE DATABASE migrated")
-        with open_home(
+        with open_installation(
             tmp_path_factory.mktemp("home"), settings=Settings(database_url=server.url("migrated"))
         ):
             pass
@@ -41,8 +43,8 @@ def postgres(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def migrated_sqlite(tmp_path_factory):
-    with open_home(tmp_path_factory.mktemp("home"), settings=Settings()) as home:
-        return home.db.sqlite_path
+    with open_installation(tmp_path_factory.mktemp("home"), settings=Settings()) as installation:
+        return installation.db.sqlite_path
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -61,7 +63,7 @@ def clock():
 
 
 @pytest.fixture
-def make_home(folder, database_url, migrated_sqlite):
+def make_installation(folder, database_url, migrated_sqlite):
     """`make_home(clock=..., network={"delay": 0})` opens the test's home, by default in real time."""
     if database_url is None:
         folder.mkdir(exist_ok=True)
@@ -71,17 +73,28 @@ def make_home(folder, database_url, migrated_sqlite):
         def make(clock=None, **sections):
             options = {"clock": clock} if clock else {}
             chosen = Settings(database_url=database_url, **sections)
-            return opened.enter_context(open_home(folder, settings=chosen, **options))
+            return opened.enter_context(open_installation(folder, settings=chosen, **options))
 
         yield make
 
 
 @pytest.fixture
-def home(make_home, clock):
-    return make_home(clock=clock)
+def installation(make_installation, clock):
+    return make_installation(clock=clock)
 
 
 @pytest.fixture
 def doorstep(folder, database_url):
     """The command, on the same home as `home`."""
     return Command(folder, database_url)
+
+
+@pytest.fixture
+def stocked(installation, clock):
+    return stock(installation, clock)
+
+
+@pytest.fixture
+async def server():
+    async with Server() as started:
+        yield started

@@ -26,12 +26,12 @@ def open(folder: str | PathLike[str] | None = None) -> AbstractContextManager[Li
 
 def parse(content: bytes, url: str) -> Page:
     """What Doorstep reads in a page that came from `url`. Stores nothing and uses no network."""
-    from doorstep.extract.page import read_page
-    from doorstep.paths import home_folder
+    from doorstep.extract.page.reader import read_page
+    from doorstep.paths import installation_folder
     from doorstep.places import locate
-    from doorstep.sources import load_profiles
+    from doorstep.profiles import load_profiles
 
-    page = read_page(content, url, profiles=load_profiles(home_folder() / "profiles"))
+    page = read_page(content, url, profiles=load_profiles(installation_folder() / "profiles"))
     for listing in page.listings:
         locate(listing)
     return page

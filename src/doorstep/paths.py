@@ -6,6 +6,6 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 
-def home_folder() -> Path:
+def installation_folder() -> Path:
     chosen = os.environ.get("DOORSTEP_HOME")
     return Path(chosen).expanduser() if chosen else user_data_path("doorstep", appauthor=False)

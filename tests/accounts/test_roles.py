@@ -8,7 +8,7 @@ from tests.support.server import Server
 async def test_a_key_is_stored_hashed_and_does_only_what_its_scopes_allow(site):
     member = site.person()
     made = answer(await member.post("/keys", json={"name": "script", "scopes": ["read"]}), 201)
-    assert made["secret"] not in repr(rows(site.home, api_keys)) + (await member.get("/keys")).text
+    assert made["secret"] not in repr(rows(site.installation, api_keys)) + (await member.get("/keys")).text
     key = site.client(made["secret"])
     answer(await key.get("/properties"))
     assert "'write'" in refusal(await key.post("/searches", json={"name": "x"}), 403)

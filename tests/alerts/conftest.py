@@ -31,10 +31,10 @@ async def receiver():
 
 
 @pytest.fixture
-def make_sender(make_home, clock, telegram, discord):
+def make_sender(make_installation, clock, telegram, discord):
     """A home whose services are the stand-ins."""
     services = {"telegram_url": telegram.url, "discord_url": discord.url}
-    return lambda **settings: make_home(clock=clock, alerts=services | settings)
+    return lambda **settings: make_installation(clock=clock, alerts=services | settings)
 
 
 @pytest.fixture

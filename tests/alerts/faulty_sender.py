@@ -4,8 +4,8 @@ import asyncio
 import sys
 from datetime import timedelta
 
+from doorstep.installation import open_installation, system_time
 from doorstep.net import open_client
-from doorstep.store.home import open_home, system_time
 from doorstep.store.schema.alerts import deliveries
 from tests.support.alerting import run_due, sending_stages
 from tests.support.listings import rows
@@ -13,10 +13,10 @@ from tests.support.listings import rows
 
 async def main(days_later):
     ahead = timedelta(days=days_later)
-    with open_home(clock=lambda: system_time() + ahead) as home:
-        async with open_client(home) as client:
-            while rows(home, deliveries, deliveries.c.status == "pending"):
-                await run_due(home, sending_stages(home, client))
+    with open_installation(clock=lambda: system_time() + ahead) as installation:
+        async with open_client(installation) as client:
+            while rows(installation, deliveries, deliveries.c.status == "pending"):
+                await run_due(installation, sending_stages(installation, client))
                 await asyncio.sleep(0.2)
                 ahead += timedelta(seconds=20)
 

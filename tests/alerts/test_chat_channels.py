@@ -12,7 +12,7 @@ from tests.support import discord as discord_api
 from tests.support import telegram as telegram_api
 from tests.support.alerting import operator, see, send_due, subscribe
 from tests.support.discord import BOT_TOKEN, HOOK_TOKEN
-from tests.support.listings import advert, rows
+from tests.support.listings import make_listing, rows
 from tests.support.marks import sqlite_only
 from tests.support.server import Reply
 from tests.support.telegram import TOKEN
@@ -24,16 +24,16 @@ FLAT = {"title": "Canal flat", "area_m2": 62, "bedrooms": 2, "city": "Delft", "c
 MARKUP = "<b>5 < 6 & *more*</b><br> @everyone [x](https://evil.example) &nbsp;"
 
 
-async def send_for(home, clock, seconds, step=1.0):
+async def send_for(installation, clock, seconds, step=1.0):
     for _ in range(int(seconds / step)):
-        await send_due(home)
+        await send_due(installation)
         clock.advance(seconds=step)
 
 
 async def test_a_message_has_the_facts_a_photo_and_a_link_to_each_portal(sender, telegram, discord):
     subscribe(sender, CHAT, HOOK, filters={"furnished": True})
-    first = see(sender, advert(1, photos=["https://img.example/1.jpg"], **FLAT))
-    see(sender, advert(7, source="other"), same_home_as=first)
+    first = see(sender, make_listing(1, photos=["https://img.example/1.jpg"], **FLAT))
+    see(sender, make_listing(7, source="other"), same_property_as=first)
     await send_due(sender)
     [post], [[embed]] = telegram.posted, [post.embeds for post in discord.posted]
     facts = "€1,500 a month · 62 m², 2 bedrooms · Delft\nNot known: furnishing."
@@ -45,14 +45,14 @@ async def test_a_message_has_the_facts_a_photo_and_a_link_to_each_portal(sender,
 
 async def test_a_photo_that_telegram_cannot_fetch_is_left_out(sender, telegram):
     subscribe(sender, CHAT)
-    see(sender, advert(photos=["https://img.example/broken.jpg"], **FLAT))
+    see(sender, make_listing(photos=["https://img.example/broken.jpg"], **FLAT))
     await send_due(sender)
     assert [(post.photo, post.text[:15]) for post in telegram.posted] == [(None, "New: Canal flat")]
 
 
 async def test_markup_and_mentions_arrive_as_text(sender, telegram, discord):
     subscribe(sender, CHAT, HOOK)
-    see(sender, advert(title=MARKUP, url='https://portal.example/a"><b>_(1)?x=1&y=2'))
+    see(sender, make_listing(title=MARKUP, url='https://portal.example/a"><b>_(1)?x=1&y=2'))
     await send_due(sender)
     [post], [said] = telegram.posted, discord.posted
     assert MARKUP in post.text.replace("\u200b", "") and "@everyone" not in post.text
@@ -68,22 +68,24 @@ async def test_the_longest_texts_fit(sender, telegram, discord, count, filler):
     subscribe(sender, CHAT, HOOK, filters={"attributes": [f"{n}{'x' * 150}" for n in range(5)]})
     text = filler * 5000
     for number in range(count):
-        first = see(sender, advert(number, title=text, address=text, photos=["https://img.example/1.jpg"]))
+        first = see(
+            sender, make_listing(number, title=text, address=text, photos=["https://img.example/1.jpg"])
+        )
         long_links = (
-            advert(number, source=f"{n}{filler * 60}", url=f"https://{n}.example/{'x' * 1900}")
+            make_listing(number, source=f"{n}{filler * 60}", url=f"https://{n}.example/{'x' * 1900}")
             for n in range(11)
         )
-        see(sender, *long_links, same_home_as=first)
+        see(sender, *long_links, same_property_as=first)
     await send_due(sender)
     assert {row.status for row in rows(sender, deliveries)} == {"sent"}
     assert (len(telegram.posted), len(discord.posted[0].embeds)) == (1, count)
 
 
 async def test_each_service_is_paced_so_that_it_never_objects(make_sender, clock, telegram, discord):
-    home = make_sender(digest_over=100)
-    subscribe(home, CHAT, f"tgram://{TOKEN}/-100", HOOK)
-    see(home, *(advert(n) for n in range(7)))
-    await send_for(home, clock, 7)
+    installation = make_sender(digest_over=100)
+    subscribe(installation, CHAT, f"tgram://{TOKEN}/-100", HOOK)
+    see(installation, *(make_listing(n) for n in range(7)))
+    await send_for(installation, clock, 7)
     chats = [post.chat for post in telegram.posted]
     assert (chats.count("42"), chats.count("-100"), len(discord.posted)) == (7, 3, 7)
     assert telegram.floods == discord.floods == 0
@@ -93,7 +95,7 @@ async def test_a_retry_delay_is_honoured_and_costs_no_attempt(sender, clock, tel
     telegram.interfere = iter([telegram_api.too_many(30), None]).__next__
     discord.interfere = iter([discord_api.too_many(29.5), None]).__next__
     subscribe(sender, CHAT, HOOK)
-    see(sender, advert())
+    see(sender, make_listing())
     await send_for(sender, clock, 30, step=10)
     assert len(telegram.received) == len(discord.received) == 1
     await send_due(sender)
@@ -105,7 +107,7 @@ async def test_discords_global_limit_pauses_every_discord_destination(sender, di
     subscribe(sender, HOOK, filters={"max_price": 1000})
     subscribe(sender, DIRECT, name="dear", filters={"min_price": 1001})
     for number, price in enumerate((900, 2000)):
-        see(sender, advert(number, price))
+        see(sender, make_listing(number, price))
         await send_due(sender)
     assert len(discord.received) == 1
 
@@ -114,10 +116,10 @@ async def test_one_bots_global_limit_pauses_nobody_else(sender, discord):
     discord.interfere = lambda: discord_api.too_many(60, everywhere=True)
     subscribe(sender, DIRECT, filters={"max_price": 1000})
     subscribe(sender, HOOK, name="dear", filters={"min_price": 1001})
-    see(sender, advert(1, 900))
+    see(sender, make_listing(1, 900))
     await send_due(sender)
     discord.interfere = lambda: None
-    see(sender, advert(2, 2000))
+    see(sender, make_listing(2, 2000))
     await send_due(sender)
     assert [row.status for row in rows(sender, deliveries)] == ["pending", "sent"]
 
@@ -125,14 +127,14 @@ async def test_one_bots_global_limit_pauses_nobody_else(sender, discord):
 async def test_a_group_that_moved_is_followed(sender, clock, telegram):
     telegram.moved["-5"] = -1005
     subscribe(sender, f"tgram://{TOKEN}/-5")
-    see(sender, advert(1), advert(2))
+    see(sender, make_listing(1), make_listing(2))
     await send_for(sender, clock, 6, step=3)
     assert [post.chat for post in telegram.posted] == ["-1005", "-1005"]
 
 
 async def test_a_direct_message_opens_its_channel_once(sender, discord):
     subscribe(sender, DIRECT)
-    see(sender, advert(1), advert(2))
+    see(sender, make_listing(1), make_listing(2))
     await send_due(sender)
     assert discord.paths == ["/users/@me/channels", "/channels/dm-5/messages", "/channels/dm-5/messages"]
     assert not any(post.may_ping for post in discord.posted)
@@ -144,7 +146,7 @@ async def test_lasting_errors_disable_and_no_secret_is_kept_or_logged(
     caplog.set_level(logging.DEBUG, "doorstep")
     telegram.unknown.add("42"), discord.deleted.add("77"), discord.closed_to_bots.add("5")
     subscribe(sender, CHAT, "tgram://1:secret/43", HOOK, "discord://78/secret", DIRECT)
-    see(sender, advert())
+    see(sender, make_listing())
     await send_due(sender)
     found = rows(sender, destinations)
     assert [row.status for row in found] == ["disabled"] * 5
@@ -156,7 +158,7 @@ async def test_lasting_errors_disable_and_no_secret_is_kept_or_logged(
 async def test_a_gateways_error_page_disables_nothing(sender, telegram, discord):
     telegram.interfere = discord.interfere = lambda: Reply("<h1>Forbidden</h1>", 403)
     subscribe(sender, CHAT, HOOK)
-    see(sender, advert())
+    see(sender, make_listing())
     await send_due(sender)
     assert [row.status for row in rows(sender, deliveries)] == ["pending"] * 2
 

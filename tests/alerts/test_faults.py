@@ -12,7 +12,7 @@ from doorstep.store.schema.work import work
 from tests.support import discord as discord_api
 from tests.support import telegram as telegram_api
 from tests.support.alerting import see, subscribe
-from tests.support.listings import advert, rows
+from tests.support.listings import make_listing, rows
 from tests.support.marks import sqlite_only
 from tests.support.server import Reply
 
@@ -25,24 +25,24 @@ def unreliable(seed, failure, too_many):
 
 
 @sqlite_only
-async def test_no_alert_is_lost_and_only_sends_in_flight_repeat(make_home, doorstep, mail, receiver):
+async def test_no_alert_is_lost_and_only_sends_in_flight_repeat(make_installation, doorstep, mail, receiver):
     async with telegram_api.Telegram() as telegram, discord_api.Discord() as discord:
         telegram.interfere = unreliable(1, Reply(status=502), telegram_api.too_many(2))
         discord.interfere = unreliable(2, Reply(status=500), discord_api.too_many(1.5))
         receiver.interfere = unreliable(3, Reply(status=500), Reply(status=429, headers={"Retry-After": "2"}))
         mail.interfere = unreliable(4, "451 Local error", "421 Too many messages")
-        home = make_home()
+        installation = make_installation()
         hooks, people = [f"/{n}" for n in range(16)], ["ada@example.com", "bo@example.com"]
         chats = [str(n) for n in range(100, 110)]
-        subscribe(home, *(receiver.url + hook for hook in hooks), mail.url(*people))
+        subscribe(installation, *(receiver.url + hook for hook in hooks), mail.url(*people))
         chat_urls = [f"tgram://{telegram_api.TOKEN}/{n}" for n in chats]
         chat_urls += [f"discord://{n}/{discord_api.HOOK_TOKEN}" for n in chats]
-        subscribe(home, *chat_urls, name="cheapest", filters={"max_price": 1004})
-        homes = [advert(n, 1000 + n) for n in range(50)]
-        see(home, *homes)
-        expected = {(to, one.url) for to in hooks + people for one in homes}
-        expected |= {(f"{kind} {n}", one.url) for kind in "td" for n in chats for one in homes[:5]}
-        assert len(expected) == len(rows(home, deliveries)) == 1000
+        subscribe(installation, *chat_urls, name="cheapest", filters={"max_price": 1004})
+        properties = [make_listing(n, 1000 + n) for n in range(50)]
+        see(installation, *properties)
+        expected = {(to, one.url) for to in hooks + people for one in properties}
+        expected |= {(f"{kind} {n}", one.url) for kind in "td" for n in chats for one in properties[:5]}
+        assert len(expected) == len(rows(installation, deliveries)) == 1000
 
         def count():
             return len(receiver.taken) + len(mail.received) + len(telegram.posted) + len(discord.posted)
@@ -65,7 +65,7 @@ async def test_no_alert_is_lost_and_only_sends_in_flight_repeat(make_home, doors
             finally:
                 process.kill()
                 await process.wait()
-            in_flight |= {row.token for row in rows(home, work, work.c.kind == DELIVER) if row.token}
+            in_flight |= {row.token for row in rows(installation, work, work.c.kind == DELIVER) if row.token}
         assert await (await start(len(KILL_AFTER))).wait() == 0
 
     arrived = Counter((path, body["url"]) for path, body in receiver.taken)
@@ -79,4 +79,4 @@ async def test_no_alert_is_lost_and_only_sends_in_flight_repeat(make_home, doors
     print(f"{len(KILL_AFTER)} kills, {len(in_flight)} sends in flight, {repeats} repeats")
     assert arrived.keys() == expected
     assert repeats <= len(in_flight)
-    assert len({body["id"] for body in receiver.bodies}) == len(hooks) * len(homes)
+    assert len({body["id"] for body in receiver.bodies}) == len(hooks) * len(properties)

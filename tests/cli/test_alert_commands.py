@@ -12,10 +12,10 @@ from doorstep.alerts.searches import list_searches
 from doorstep.cli import destinations, searches
 from doorstep.cli.filter_options import read_amount
 from doorstep.model import UsageError
-from doorstep.model.filters import Filters
+from doorstep.search.filters import Filters
 from tests.support.alerting import NOWHERE, operator, see
 from tests.support.filters import VALUES
-from tests.support.listings import advert
+from tests.support.listings import make_listing
 from tests.support.marks import sqlite_only
 from tests.support.server import Reply
 from tests.support.telegram import TOKEN, Telegram
@@ -33,14 +33,14 @@ def run(line, *more, status=0):
     return result.output
 
 
-def saved(home):
-    owner = operator(home)
-    with home.db.read() as connection:
+def saved(installation):
+    owner = operator(installation)
+    with installation.db.read() as connection:
         return list_searches(connection, owner)
 
 
 @sqlite_only
-def test_every_filter_has_an_option(home):
+def test_every_filter_has_an_option(installation):
     options = """--transaction rent --min-price 1.000 --max-price 1,5k
         --min-price-per-m2 10 --max-price-per-m2 30.5
         --max-monthly-cost 1,700 --currency eur --per month --min-bedrooms 0 --max-bedrooms 3 --min-rooms 2
@@ -49,7 +49,7 @@ def test_every_filter_has_an_option(home):
         --polygon 52,4;53,4;53,5 --source funda --with balcony --without students --strict
         --min-over-estimate -40 --max-over-estimate -7,5%"""
     run(f"searches add all --notify {NOWHERE} {options}")
-    asked = saved(home)[0].filters.to_json()
+    asked = saved(installation)[0].filters.to_json()
     assert asked.keys() == VALUES.keys()
     assert (asked["min_price"], asked["max_price"], asked["max_monthly_cost"]) == (1000, 1500, 1700)
     assert (asked["places"], asked["property_types"]) == (["nl/amsterdam"], ["studio", "apartment", "house"])
@@ -65,9 +65,14 @@ def test_an_amount_is_read_however_its_digits_are_grouped(cents, marks):
 
 
 @sqlite_only
-def test_search_shows_what_is_on_offer_and_what_is_unknown(home):
-    see(home, advert(1, 1200, title="Small [red]flat", bedrooms=2), advert(2, 1100), advert(3, 2000))
-    see(home, advert(4, 900, availability="gone"))
+def test_search_shows_what_is_on_offer_and_what_is_unknown(installation):
+    see(
+        installation,
+        make_listing(1, 1200, title="Small [red]flat", bedrooms=2),
+        make_listing(2, 1100),
+        make_listing(3, 2000),
+    )
+    see(installation, make_listing(4, 900, availability="gone"))
     shown = run("search --max-price 1500 --min-bedrooms 2 --sort price")
     assert shown.index("€1,100") < shown.index("Not known: bedrooms") < shown.index("Small [red]flat")
     assert "2 of 2 shown" in shown
@@ -75,8 +80,8 @@ def test_search_shows_what_is_on_offer_and_what_is_unknown(home):
 
 
 @sqlite_only
-def test_searches_are_added_listed_and_removed(home):
-    see(home, advert())
+def test_searches_are_added_listed_and_removed(installation):
+    see(installation, make_listing())
     with pytest.raises(UsageError, match="--notify"):
         run("searches add flat")
     choices = "--on new,price-drop --min-drop 5% --digest 8:00 --quiet 22-0:30 --time-zone Europe/Helsinki"
@@ -87,7 +92,7 @@ def test_searches_are_added_listed_and_removed(home):
         assert words in listed
     assert "never-sent-to" not in listed
     run("searches remove flat")
-    assert [(one.name, one.filters) for one in saved(home)] == [("that-one", Filters())]
+    assert [(one.name, one.filters) for one in saved(installation)] == [("that-one", Filters())]
 
 
 @sqlite_only
@@ -103,15 +108,15 @@ def test_searches_are_added_listed_and_removed(home):
         "--place Qxz",
     ],
 )
-def test_a_search_that_makes_no_sense_saves_nothing(home, options):
+def test_a_search_that_makes_no_sense_saves_nothing(installation, options):
     with pytest.raises(UsageError):
         run(f"searches add flat --notify {NOWHERE} {options}")
-    assert saved(home) == []
+    assert saved(installation) == []
     assert "no destinations" in run("destinations list")
 
 
 @sqlite_only
-def test_telegram_is_added_by_its_token_alone_and_tested(home, monkeypatch):
+def test_telegram_is_added_by_its_token_alone_and_tested(installation, monkeypatch):
     with in_thread(Telegram()) as telegram:
         monkeypatch.setenv("DOORSTEP_ALERTS__TELEGRAM_URL", telegram.url)
         telegram.writers = [{"id": 42, "first_name": "Ada"}]
@@ -125,12 +130,12 @@ def test_telegram_is_added_by_its_token_alone_and_tested(home, monkeypatch):
 
 
 @sqlite_only
-def test_a_failed_delivery_is_shown_and_sent_again(make_home, monkeypatch):
+def test_a_failed_delivery_is_shown_and_sent_again(make_installation, monkeypatch):
     monkeypatch.setenv("DOORSTEP_ALERTS__ATTEMPTS", "1")
     with in_thread(Receiver()) as receiver:
         receiver.interfere = iter([Reply(status=500), None]).__next__
         run(f"searches add flat --notify {receiver.url}")
-        see(make_home(), advert(title="Canal flat"))
+        see(make_installation(), make_listing(title="Canal flat"))
         run("destinations retry")
         failed = run("destinations history --failed")
         assert "Canal flat" in failed and "answered 500" in failed

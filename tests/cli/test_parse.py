@@ -9,13 +9,13 @@ import pytest
 import doorstep
 from doorstep.model.plain import plain_page
 
-CASES = Path(__file__).parents[1] / "extract" / "profiled" / "cases"
+CASES = Path(__file__).parents[1] / "extract" / "page" / "template" / "cases"
 SEARCH = CASES / "pararius-search" / "page.html"
 SEARCH_URL = "https://www.pararius.nl/huurwoningen/leiden"
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
+def empty_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("DOORSTEP_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 
@@ -25,7 +25,7 @@ def run(*words, python_options=(), **environment):
     return subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | environment)
 
 
-def test_prints_what_the_library_reads_and_touches_nothing_heavy(home):
+def test_prints_what_the_library_reads_and_touches_nothing_heavy(empty_folder):
     done = run(SEARCH, "--url", SEARCH_URL, python_options=["-X", "importtime"])
 
     printed = json.loads(done.stdout)
@@ -35,10 +35,10 @@ def test_prints_what_the_library_reads_and_touches_nothing_heavy(home):
     assert "selectolax" in imported
     # Typer itself loads pydantic to convert arguments; the next test shows that reading does not.
     assert not imported & {"sqlalchemy", "aiohttp", "pydantic_settings", "numpy"}
-    assert not home.exists()
+    assert not empty_folder.exists()
 
 
-def test_reading_a_page_needs_no_pydantic(home):
+def test_reading_a_page_needs_no_pydantic(empty_folder):
     code = "import doorstep, sys; doorstep.parse(sys.stdin.buffer.read(), sys.argv[1]); print(*sys.modules)"
     command = [sys.executable, "-c", code, SEARCH_URL]
 
@@ -48,7 +48,7 @@ def test_reading_a_page_needs_no_pydantic(home):
     assert "pydantic" not in imported
 
 
-def test_explains_a_page_by_its_canonical_url_on_an_ascii_console(home, tmp_path):
+def test_explains_a_page_by_its_canonical_url_on_an_ascii_console(empty_folder, tmp_path):
     saved = tmp_path / "saved.html"
     page = (CASES / "drifted-price" / "page.html").read_text("utf-8").replace("Breestraat", "Indiëstraat")
     saved.write_text(page.replace("</head>", f'<link rel="canonical" href="{SEARCH_URL}"></head>'), "utf-8")
@@ -65,9 +65,9 @@ def test_explains_a_page_by_its_canonical_url_on_an_ascii_console(home, tmp_path
     assert not first["origins"]["price"].startswith("profile")
 
 
-def test_a_broken_profile_is_one_line_and_generic_does_without_it(home):
-    (home / "profiles").mkdir(parents=True)
-    (home / "profiles" / "mine.toml").write_text("host = 'homes.example'")
+def test_a_broken_profile_is_one_line_and_generic_does_without_it(empty_folder):
+    (empty_folder / "profiles").mkdir(parents=True)
+    (empty_folder / "profiles" / "mine.toml").write_text("host = 'homes.example'")
 
     refused = run(SEARCH, "--url", SEARCH_URL)
     generic = run(SEARCH, "--url", SEARCH_URL, "--generic")
@@ -87,13 +87,13 @@ def test_a_broken_profile_is_one_line_and_generic_does_without_it(home):
         (["absent.html"], 1, "No such file or directory: absent.html"),
     ],
 )
-def test_bad_input_gets_one_clear_line(home, words, status, message):
+def test_bad_input_gets_one_clear_line(empty_folder, words, status, message):
     done = run(*words)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)
     assert message in done.stderr
 
 
-def test_a_table_is_read_with_its_hints_and_put_in_its_places(home, tmp_path):
+def test_a_table_is_read_with_its_hints_and_put_in_its_places(empty_folder, tmp_path):
     table = tmp_path / "homes.csv"
     table.write_text('7,"45,000,000","Ikate, Lekki, Lagos"\n')
 
@@ -104,7 +104,7 @@ def test_a_table_is_read_with_its_hints_and_put_in_its_places(home, tmp_path):
     assert row["places"][-2:] == ["Lekki", "Lagos"]
 
 
-def test_json_with_a_url_is_the_portals_reply(home):
+def test_json_with_a_url_is_the_portals_reply(empty_folder):
     done = run(CASES / "remax-search" / "page.json", "--url", "https://remax.fi/myytavat-asunnot/")
 
     printed = json.loads(done.stdout)

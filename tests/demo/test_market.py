@@ -11,24 +11,24 @@ DAY = timedelta(days=1)
 def test_a_moment_is_the_same_however_it_is_reached():
     stepped = Market(seed=7, size=60)
     for days in range(40, 0, -1):
-        stepped.adverts(NOW - days * DAY)
-    assert stepped.listings(NOW) == Market(seed=7, size=60).listings(NOW)
-    assert stepped.listings(NOW) != Market(seed=8, size=60).listings(NOW)
+        stepped.live(NOW - days * DAY)
+    assert stepped.live(NOW) == Market(seed=7, size=60).live(NOW)
+    assert stepped.live(NOW) != Market(seed=8, size=60).live(NOW)
 
 
 def test_it_has_about_the_size_asked_for_with_one_to_three_adverts_a_home():
-    adverts = Market(size=1000).adverts(NOW)
-    assert 880 < len(adverts) < 1120
-    assert len({advert.id for advert in adverts}) == len(adverts)
-    assert set(Counter(advert.home.id for advert in adverts).values()) == {1, 2, 3}
+    listings = Market(size=1000).live(NOW)
+    assert 880 < len(listings) < 1120
+    assert len({listing.id for listing in listings}) == len(listings)
+    assert set(Counter(listing.property.id for listing in listings).values()) == {1, 2, 3}
 
 
 def test_adverts_are_cut_go_under_offer_end_in_every_way_and_return():
-    adverts = list(Market().adverts_between(NOW - 90 * DAY, NOW))
-    assert {advert.outcome for advert in adverts} == {"let", "sold", "withdrawn"}
-    assert any(advert.price_at(advert.ends) < advert.price_at(advert.starts) for advert in adverts)
-    assert any(advert.availability_at(NOW) == "under_offer" for advert in adverts)
-    assert max(Counter(advert.id for advert in adverts).values()) == 2
+    listings = list(Market().listings_between(NOW - 90 * DAY, NOW))
+    assert {listing.outcome for listing in listings} == {"let", "sold", "withdrawn"}
+    assert any(listing.price_at(listing.ends) < listing.price_at(listing.starts) for listing in listings)
+    assert any(listing.availability_at(NOW) == "under_offer" for listing in listings)
+    assert max(Counter(listing.id for listing in listings).values()) == 2
 
 
 def test_rents_follow_place_size_and_time():
@@ -45,9 +45,9 @@ def test_rents_follow_place_size_and_time():
 
 def test_changes_leave_the_past_alone():
     market = Market(size=0)
-    advert = market.add("keyring", NOW, price=1500, bedrooms=3)
-    market.reprice(advert, NOW + DAY, 1400)
-    market.remove(advert, NOW + 2 * DAY)
+    listing = market.add("keyring", NOW, price=1500, bedrooms=3)
+    market.reprice(listing, NOW + DAY, 1400)
+    market.remove(listing, NOW + 2 * DAY)
     seen = [
         [(each.price, each.bedrooms) for _, each in market.listings(NOW + n * DAY)] for n in (-1, 0, 1, 2)
     ]

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageChops, ImageStat
 from selectolax.lexbor import LexborHTMLParser
 
-from doorstep.demo.adverts import PORTAL_NAMES
+from doorstep.demo.listings import PORTAL_NAMES
 from doorstep.demo.server import Simulator
 
 
@@ -38,7 +38,7 @@ async def test_paging_keeps_the_filters_and_shows_the_newest_first(portals, get,
         shown += [link.attributes["href"] for link in links if "/property/" in link.attributes["href"]]
         onward = [link for link in links if "Next" in link.html]
         url = onward and site.url + unescape(onward[0].attributes["href"])
-    wanted = [each.path for each in portals.adverts(name, "rent") if each.price_at(portals.now()) <= 2600]
+    wanted = [each.path for each in portals.listings(name, "rent") if each.price_at(portals.now()) <= 2600]
     assert list(dict.fromkeys(shown)) == wanted
     assert len(wanted) > site.page_size
 
@@ -46,22 +46,22 @@ async def test_paging_keeps_the_filters_and_shows_the_newest_first(portals, get,
 async def test_each_portal_ends_an_advert_in_its_own_way(portals, get):
     answers = {}
     for name in PORTAL_NAMES:
-        advert = portals.add(name)
-        assert (await get(portals.url_of(advert)))[0] == 200
-        portals.remove(advert)
-        answers[name] = await get(portals.url_of(advert))
-        assert b"Page not found" not in (await get(portals.url_of(portals.relist(advert))))[2]
+        listing = portals.add(name)
+        assert (await get(portals.url_of(listing)))[0] == 200
+        portals.remove(listing)
+        answers[name] = await get(portals.url_of(listing))
+        assert b"Page not found" not in (await get(portals.url_of(portals.relist(listing))))[2]
     assert answers["canalside"][0] == 410
     assert answers["keyring"][1]["Location"] == "/rent/amsterdam"
     assert b"This property has been let" in answers["gablestone"][2]
 
 
 async def test_a_page_is_not_modified_until_its_advert_changes(portals, get):
-    advert = portals.adverts("canalside")[0]
-    url = portals.url_of(advert)
+    listing = portals.listings("canalside")[0]
+    url = portals.url_of(listing)
     condition = {"If-None-Match": (await get(url))[1]["ETag"]}
     await get(url, **condition)
-    portals.reprice(advert, 999)
+    portals.reprice(listing, 999)
     assert "€999" in (await get(url, **condition))[2].decode()
     assert [visit.status for visit in portals["canalside"].log] == [200, 304, 200]
 
@@ -75,8 +75,8 @@ async def test_a_fault_answers_for_one_portal(portals, get, fault, status):
 
 async def test_one_home_has_the_same_photos_on_every_portal(portals, get):
     first = portals.add("canalside")
-    adverts = [first, portals.add("keyring", same_home_as=first), portals.add("keyring")]
-    bodies = [(await get(portals.listing(advert).photos[0]))[2] for advert in adverts]
+    listings = [first, portals.add("keyring", same_property_as=first), portals.add("keyring")]
+    bodies = [(await get(portals.listing(listing).photos[0]))[2] for listing in listings]
     own, same, other = (Image.open(BytesIO(body)).convert("L").resize((32, 32)) for body in bodies)
     assert ImageStat.Stat(ImageChops.difference(own, same)).mean[0] < 3
     assert ImageStat.Stat(ImageChops.difference(own, other)).mean[0] > 10

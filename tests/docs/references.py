@@ -11,7 +11,7 @@ from typer.main import get_command
 from doorstep.cli.app import app
 from doorstep.model.duration import write_duration
 from doorstep.settings import Settings
-from doorstep.settings.sources import SourceSettings
+from doorstep.settings.sections import SourceSettings
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 

@@ -3,32 +3,38 @@
 import pandas
 import pytest
 
-from doorstep.catalog.documents import keep_document
-from doorstep.catalog.feeds import add_feed, note_shown
-from doorstep.catalog.properties import move_listings
-from doorstep.catalog.rejects import keep_rejects
-from doorstep.catalog.runs import start_run
+from doorstep.collect.documents import keep_document
+from doorstep.collect.feeds import add_feed, note_shown
+from doorstep.collect.rejects import keep_rejects
+from doorstep.collect.runs import start_run
 from doorstep.exports import crawl_output
+from doorstep.exports.crawl_output import read_back
 from doorstep.exports.formats import FORMATS
-from doorstep.exports.reading_back import read_back
+from doorstep.history.properties import move_listings
 from doorstep.model import DoorstepError, Reject, UsageError
-from doorstep.store.schema.catalog import listings
-from tests.support.listings import advert, rows, store
+from doorstep.store.schema.history import listings
+from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
 from tests.support.simulator import simulator_in_thread
 
 SEARCH = "https://portal.example/search"
 
 
-def crawl(home, *adverts):
+def crawl(installation, *members):
     """What a sweep of one page leaves in the store."""
-    now, ids = home.now(), store(home, *adverts)
-    page = {"hash": home.raw.put(b"<html>"), "role": "search", "url": SEARCH, "status": 200, "size": 6}
-    with home.db.write() as connection:
+    now, ids = installation.now(), store(installation, *members)
+    page = {
+        "hash": installation.raw.put(b"<html>"),
+        "role": "search",
+        "url": SEARCH,
+        "status": 200,
+        "size": 6,
+    }
+    with installation.db.write() as connection:
         feed = add_feed(connection, SEARCH, "portal", now, trusted=True)
         run = start_run(connection, "sweep", now, feed_id=feed.id, source_id=feed.source_id)
         origin = {"source_id": feed.source_id, "run_id": run.id}
-        note_shown(home, connection, feed, ids, now)
+        note_shown(connection, installation, feed, ids, now)
         bad = Reject(row=None, reason="bedrooms cannot be 900", values={"bedrooms": "900"}, external_id="9")
         keep_rejects(
             connection, [bad], now, document_id=keep_document(connection, page | origin, now), **origin
@@ -36,19 +42,19 @@ def crawl(home, *adverts):
     return run
 
 
-def write(home, run, output, **options):
+def write(installation, run, output, **options):
     chosen = {"append": False, "format": None, "pages": False} | options
-    return crawl_output.write_crawl_output(home, [run], output, **chosen)
+    return crawl_output.write_crawl_output(installation, [run], output, **chosen)
 
 
-def test_a_folder_has_the_runs_three_tables_and_its_pages(home, clock, tmp_path):
-    crawl(home, advert("1"), advert("old", 700))
+def test_a_folder_has_the_runs_three_tables_and_its_pages(installation, clock, tmp_path):
+    crawl(installation, make_listing("1"), make_listing("old", 700))
     clock.advance(hours=1)
-    run = crawl(home, advert("1"), advert("2", 900))
-    first, _, second = rows(home, listings)
-    with home.db.write() as connection:
+    run = crawl(installation, make_listing("1"), make_listing("2", 900))
+    first, _, second = rows(installation, listings)
+    with installation.db.write() as connection:
         move_listings(connection, {second.id: first.property_id})
-    [folder] = write(home, run, tmp_path / "out", pages=True)
+    [folder] = write(installation, run, tmp_path / "out", pages=True)
     assert folder == tmp_path / "out" / "portal" / "26-03-02-13-00"
     names = ("cleaned", "nonconforming", "duplicates", "pages/index")
     tables = cleaned, bad, doubles, index = [pandas.read_csv(folder / f"{name}.csv") for name in names]
@@ -59,21 +65,24 @@ def test_a_folder_has_the_runs_three_tables_and_its_pages(home, clock, tmp_path)
         assert set(table["collected_from"] + " " + table["collected_at"]) == {
             f"{SEARCH} 2026-03-02T13:00:00Z"
         }
-    assert write(home, run, tmp_path / "out") == [folder.with_name("26-03-02-13-00-2")]
+    assert write(installation, run, tmp_path / "out") == [folder.with_name("26-03-02-13-00-2")]
 
 
 @sqlite_only
 @pytest.mark.parametrize("format", FORMATS)
-def test_appending_adds_only_what_is_news(home, clock, tmp_path, format):
+def test_appending_adds_only_what_is_news(installation, clock, tmp_path, format):
     path = tmp_path / f"homes.{format}"
-    odd = advert(
+    odd = make_listing(
         "01", "900.5", title="=1", furnished=True, photos=["https://a.example/b"], attributes={"n": -2}
     )
-    write(home, crawl(home, odd, advert("2")), path, append=True)
+    write(installation, crawl(installation, odd, make_listing("2")), path, append=True)
     before = list(read_back(path, format, crawl_output.CLEANED))
     clock.advance(days=1)
     write(
-        home, crawl(home, odd, advert("2", 1400), advert("3", attributes={"lift": True})), path, append=True
+        installation,
+        crawl(installation, odd, make_listing("2", 1400), make_listing("3", attributes={"lift": True})),
+        path,
+        append=True,
     )
     after = list(read_back(path, format, crawl_output.CLEANED))
     assert [(one["external_id"], one["price"]) for one in after] == [

@@ -14,20 +14,19 @@ from hypothesis import strategies as st
 
 from doorstep.exports.datasets import DATASETS, open_dataset
 from doorstep.exports.formats import FORMATS, choose_format, is_flat, save_table
-from doorstep.exports.spreading import spread
-from doorstep.exports.table import Column, Table
+from doorstep.exports.table import Column, Table, spread
 from doorstep.exports.writers import xlsx
 from doorstep.model import DoorstepError, MissingExtra, UsageError
 from doorstep.model.cells import guarded, unguarded
-from doorstep.model.filters import Filters
+from doorstep.search.filters import Filters
 from tests.support.files import exported
-from tests.support.listings import advert, store
+from tests.support.listings import make_listing, store
 from tests.support.marks import sqlite_only
 
 
-def save(home, path, dataset="listings"):
+def save(installation, path, dataset="listings"):
     format = choose_format(None, path)
-    with open_dataset(home, dataset, flat=is_flat(format)) as table:
+    with open_dataset(installation, dataset, flat=is_flat(format)) as table:
         return save_table(table, format, path)
 
 
@@ -44,7 +43,7 @@ def test_the_command_filters_and_takes_the_format_from_the_name(stocked, doorste
     assert table[["kind", "external_id"]].to_numpy().tolist() == [["listed", 3], ["removed", 3]]
 
 
-def test_duplicates_are_pairs_with_their_verdicts(home, tmp_path):
+def test_duplicates_are_pairs_with_their_verdicts(installation, tmp_path):
     flat = {
         "address": "Prinsengracht 12-2",
         "city": "Amsterdam",
@@ -52,29 +51,35 @@ def test_duplicates_are_pairs_with_their_verdicts(home, tmp_path):
         "area_m2": 71,
         "bedrooms": 2,
     }
-    store(home, advert("1", **flat), advert("2", source="other", **flat))
-    assert save(home, tmp_path / "pairs.parquet", "duplicates") == 1
+    store(installation, make_listing("1", **flat), make_listing("2", source="other", **flat))
+    assert save(installation, tmp_path / "pairs.parquet", "duplicates") == 1
     [pair] = pandas.read_parquet(tmp_path / "pairs.parquet").itertuples()
     assert (pair.source_a, pair.source_b, pair.verdict, pair.decided_at) == (
         "portal",
         "other",
         "same",
-        home.now(),
+        installation.now(),
     )
 
 
 def test_filters_narrow_listings_and_properties_alike(stocked):
     cheap = Filters(transaction="rent", max_price=Decimal(1000))
-    [listing], [home] = exported(stocked, "listings", cheap), exported(stocked, "properties", cheap)
-    assert (home["property_id"], home["url"], home["price"]) == (listing["property_id"], listing["url"], 900)
+    [listing], [property] = exported(stocked, "listings", cheap), exported(stocked, "properties", cheap)
+    assert (property["property_id"], property["url"], property["price"]) == (
+        listing["property_id"],
+        listing["url"],
+        900,
+    )
     with pytest.raises(UsageError, match="only --source"):
         exported(stocked, "runs", cheap)
 
 
 @sqlite_only
 @pytest.mark.parametrize("dataset", DATASETS)
-def test_an_empty_dataset_is_still_a_valid_file(home, tmp_path, dataset):
-    assert [save(home, tmp_path / f"empty.{format}", dataset) for format in FORMATS] == [0] * len(FORMATS)
+def test_an_empty_dataset_is_still_a_valid_file(installation, tmp_path, dataset):
+    assert [save(installation, tmp_path / f"empty.{format}", dataset) for format in FORMATS] == [0] * len(
+        FORMATS
+    )
     assert len(pandas.read_csv(tmp_path / "empty.csv").columns) > 3
     assert pandas.read_parquet(tmp_path / "empty.parquet").empty
     assert geopandas.read_file(tmp_path / "empty.gpkg").empty

@@ -3,9 +3,8 @@ import random
 import pytest
 from sqlalchemy import text
 
-from doorstep.store.schema.collection import documents
-from doorstep.store.schema.hosts import hosts
-from doorstep.store.schema.work import work
+from doorstep.store.schema.collect import documents
+from doorstep.store.schema.work import hosts, work
 from tests.faults.victim import Victim
 from tests.support.listings import rows
 from tests.support.simulator import simulator_in_thread
@@ -21,12 +20,12 @@ def database_url():
 
 
 @pytest.fixture
-def home(make_home):
-    return make_home()
+def installation(make_installation):
+    return make_installation()
 
 
 @pytest.fixture
-def victim(doorstep, home):
+def victim(doorstep, installation):
     return Victim(doorstep.environment)
 
 
@@ -42,7 +41,7 @@ def receiver():
         yield started
 
 
-def add_homes(portals, count):
+def add_properties(portals, count):
     portals.advance(seconds=2)
     return [portals.add("canalside") for _ in range(count)]
 
@@ -54,18 +53,18 @@ def write_flats(path, count):
     return path
 
 
-def outwait_leases(home):
+def outwait_leases(installation):
     """As if a quarter of a minute had passed."""
-    with home.db.write() as connection:
+    with installation.db.write() as connection:
         held_up = work.c.token.is_not(None) | work.c.error.is_not(None)
-        connection.execute(work.update().where(held_up).values(due_at=home.now()))
+        connection.execute(work.update().where(held_up).values(due_at=installation.now()))
         connection.execute(hosts.delete())
 
 
-def assert_sound(home):
-    home.db.close()  # SQLite checks the word index against what the connection last saw of it
-    with home.db.read() as connection:
+def assert_sound(installation):
+    installation.db.close()  # SQLite checks the word index against what the connection last saw of it
+    with installation.db.read() as connection:
         assert connection.scalars(text("PRAGMA integrity_check")).all() == ["ok"]
         assert connection.execute(text("PRAGMA foreign_key_check")).all() == []
-    assert all(len(home.raw.get(one.hash)) == one.size for one in rows(home, documents))
-    assert rows(home, work, work.c.dead) == []
+    assert all(len(installation.raw.get(one.hash)) == one.size for one in rows(installation, documents))
+    assert rows(installation, work, work.c.dead) == []

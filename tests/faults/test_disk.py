@@ -15,33 +15,33 @@ from doorstep.cli.console import start_logging
 from doorstep.jobs.records import land_files
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.raw import DocumentLost
-from doorstep.store.schema.catalog import events, listings
-from doorstep.store.schema.collection import documents
+from doorstep.store.schema.collect import documents
+from doorstep.store.schema.history import events, listings
 from doorstep.store.schema.records import parcels
 from doorstep.store.schema.work import work
-from tests.faults.conftest import RENTS, add_homes, assert_sound, outwait_leases, write_flats
+from tests.faults.conftest import RENTS, add_properties, assert_sound, outwait_leases, write_flats
 from tests.faults.victim import FullDisk, Patience
 from tests.support import records
 from tests.support.files import import_text
-from tests.support.listings import advert, rows, store
+from tests.support.listings import make_listing, rows, store
 from tests.support.portal import QUICK, crawl
 from tests.support.waiting import eventually
 
 
-def test_commands_stop_on_a_full_disk_and_go_on_once_there_is_room(victim, home, portals, tmp_path):
-    add_homes(portals, 12)
+def test_commands_stop_on_a_full_disk_and_go_on_once_there_is_room(victim, installation, portals, tmp_path):
+    add_properties(portals, 12)
     flats = write_flats(tmp_path / "flats.csv", 300)
     for words in (("crawl", portals["canalside"].search_url()), ("import", flats, *RENTS)):
-        before = rows(home, events)
-        with closing(sqlite3.connect(home.db.sqlite_path)) as other:
+        before = rows(installation, events)
+        with closing(sqlite3.connect(installation.db.sqlite_path)) as other:
             other.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         assert "free some space" in victim(*words, fault=FullDisk(300_000), status=1).lower()
-        assert rows(home, events)[: len(before)] == before
-        assert_sound(home)
-        outwait_leases(home)
+        assert rows(installation, events)[: len(before)] == before
+        assert_sound(installation)
+        outwait_leases(installation)
         victim(*words)
-    assert sum(bool(row.description and row.property_id) for row in rows(home, listings)) == 312
-    assert len(rows(home, events)) == 312
+    assert sum(bool(row.description and row.property_id) for row in rows(installation, listings)) == 312
+    assert len(rows(installation, events)) == 312
 
     (out := tmp_path / "out").mkdir()
     (out / "flats.csv").write_text("yesterday's")
@@ -51,41 +51,41 @@ def test_commands_stop_on_a_full_disk_and_go_on_once_there_is_room(victim, home,
     assert [(path.name, path.read_text()) for path in out.iterdir()] == [("flats.csv", "yesterday's")]
 
 
-def test_a_database_at_its_largest_keeps_what_it_has(home, tmp_path):
-    import_text(home, write_flats(tmp_path / "few.csv", 3).read_text())
-    before, many = rows(home, listings), write_flats(tmp_path / "many.csv", 300).read_text()
-    with home.db.write() as connection:
+def test_a_database_at_its_largest_keeps_what_it_has(installation, tmp_path):
+    import_text(installation, write_flats(tmp_path / "few.csv", 3).read_text())
+    before, many = rows(installation, listings), write_flats(tmp_path / "many.csv", 300).read_text()
+    with installation.db.write() as connection:
         connection.exec_driver_sql("PRAGMA max_page_count = 1")
     with pytest.raises(DatabaseUnavailable, match="Free some space"):
-        import_text(home, many)
-    assert rows(home, listings) == before
-    home.db.close()  # the limit was that connection's
-    import_text(home, many)
-    assert len(rows(home, events)) == 300
+        import_text(installation, many)
+    assert rows(installation, listings) == before
+    installation.db.close()  # the limit was that connection's
+    import_text(installation, many)
+    assert len(rows(installation, events)) == 300
 
 
-async def test_a_crawl_stops_asking_for_pages_that_it_cannot_keep(make_home, portals, monkeypatch):
-    home, site = make_home(**QUICK), portals["canalside"]
-    add_homes(portals, 20)
-    put = home.raw.put
+async def test_a_crawl_stops_asking_for_pages_that_it_cannot_keep(make_installation, portals, monkeypatch):
+    installation, site = make_installation(**QUICK), portals["canalside"]
+    add_properties(portals, 20)
+    put = installation.raw.put
 
     def put_until_full(content, *args, **options):
         if any(visit.path.startswith("/property/") for visit in site.log):
             raise OSError(errno.ENOSPC, "No space left on device")
         return put(content, *args, **options)
 
-    monkeypatch.setattr(home.raw, "put", put_until_full)
+    monkeypatch.setattr(installation.raw, "put", put_until_full)
     with pytest.raises(OSError, match="No space"):
-        await crawl(home, site.search_url(), details=True)
+        await crawl(installation, site.search_url(), details=True)
     assert sum(visit.path.startswith("/property/") for visit in site.log) <= 4
     monkeypatch.undo()
-    outwait_leases(home)
-    await crawl(home, site.search_url(), details=True)
-    assert sum(bool(row.description) for row in rows(home, listings)) == 20
+    outwait_leases(installation)
+    await crawl(installation, site.search_url(), details=True)
+    assert sum(bool(row.description) for row in rows(installation, listings)) == 20
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to limit a running process")
-def test_watch_outlasts_a_full_disk_and_a_locked_database(victim, home, portals, receiver):
+def test_watch_outlasts_a_full_disk_and_a_locked_database(victim, installation, portals, receiver):
     victim.environment["DOORSTEP_SCHEDULE__LEASE"] = "1s"
     watch = ("watch", portals["canalside"].search_url(), "--every", "1s", "--notify", receiver.url)
 
@@ -94,27 +94,29 @@ def test_watch_outlasts_a_full_disk_and_a_locked_database(victim, home, portals,
 
     with (
         victim.start(*watch, fault=Patience(0.5)) as running,
-        closing(sqlite3.connect(home.db.sqlite_path, timeout=60)) as other,
+        closing(sqlite3.connect(installation.db.sqlite_path, timeout=60)) as other,
     ):
         running.wait_for("Matches now")
         resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
         running.wait_for("free some space")
-        [while_full] = add_homes(portals, 1)
+        [while_full] = add_properties(portals, 1)
         resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         told_of(while_full)
 
         other.execute("BEGIN IMMEDIATE")
         running.wait_for("Close the program")
-        [while_locked] = add_homes(portals, 1)
+        [while_locked] = add_properties(portals, 1)
         other.rollback()
         told_of(while_locked)
     assert len({body["id"] for body in receiver.bodies}) == 2
 
 
-def test_a_locked_database_is_waited_for_and_keeps_nobody_from_reading_or_stopping(victim, home, tmp_path):
-    store(home, advert())
+def test_a_locked_database_is_waited_for_and_keeps_nobody_from_reading_or_stopping(
+    victim, installation, tmp_path
+):
+    store(installation, make_listing())
     load = ("import", write_flats(tmp_path / "flats.csv", 3), *RENTS)
-    with closing(sqlite3.connect(home.db.sqlite_path)) as other:
+    with closing(sqlite3.connect(installation.db.sqlite_path)) as other:
         other.execute("BEGIN IMMEDIATE")
         assert "Close the program" in victim(*load, fault=Patience(0.3), status=1)
         victim("backup", tmp_path)
@@ -126,7 +128,7 @@ def test_a_locked_database_is_waited_for_and_keeps_nobody_from_reading_or_stoppi
             running.wait_for("has the database locked")
             other.rollback()
             assert running.finish()[0] == 0
-    assert len(rows(home, listings)) == 4
+    assert len(rows(installation, listings)) == 4
 
 
 def test_a_log_that_cannot_be_written_stops_nothing(monkeypatch):
@@ -142,18 +144,18 @@ def test_a_log_that_cannot_be_written_stops_nothing(monkeypatch):
     assert "The disk is full." in full.getvalue()
 
 
-def test_a_damaged_database_names_the_command_that_mends_it(victim, home, tmp_path):
+def test_a_damaged_database_names_the_command_that_mends_it(victim, installation, tmp_path):
     victim("import", write_flats(tmp_path / "flats.csv", 3), *RENTS)
     victim("backup", tmp_path / "backup.zip")
-    home.db.close()
-    home.db.sqlite_path.write_bytes(home.db.sqlite_path.read_bytes()[:20_000])
+    installation.db.close()
+    installation.db.sqlite_path.write_bytes(installation.db.sqlite_path.read_bytes()[:20_000])
     assert "doorstep restore --force" in victim("status", status=1)
     victim("restore", "--force", tmp_path / "backup.zip")
-    assert len(rows(home, listings)) == 3
+    assert len(rows(installation, listings)) == 3
 
 
-def raw_files(home):
-    return sorted(home.folder.glob("raw/*/*"))
+def raw_files(installation):
+    return sorted(installation.folder.glob("raw/*/*"))
 
 
 DAMAGE = [
@@ -164,35 +166,37 @@ DAMAGE = [
 ]
 
 
-def test_damaged_raw_files_are_counted_and_mended_by_landing_them_again(victim, home, portals, tmp_path):
-    add_homes(portals, 3)
+def test_damaged_raw_files_are_counted_and_mended_by_landing_them_again(
+    victim, installation, portals, tmp_path
+):
+    add_properties(portals, 3)
     search, flats = portals["canalside"].search_url(), write_flats(tmp_path / "flats.csv", 3)
     landings = [("import", flats, *RENTS), ("crawl", search), ("check", "--all", "--force")]
     for words in landings[:2]:
         victim(*words)
-    before, kept = rows(home, events), raw_files(home)
+    before, kept = rows(installation, events), raw_files(installation)
     for number, path in enumerate(kept):
         DAMAGE[number % len(DAMAGE)](path)
     assert "damaged" in victim("reparse")
     assert f"damaged in the raw store: {len(kept)}" in victim("backup", tmp_path)
     for words in landings:
         victim(*words)
-    assert rows(home, events) == before
-    latest = {one.url: one.hash for one in rows(home, documents)}
-    assert len(latest) == len(kept) and all(map(home.raw.get, latest.values()))
+    assert rows(installation, events) == before
+    latest = {one.url: one.hash for one in rows(installation, documents)}
+    assert len(latest) == len(kept) and all(map(installation.raw.get, latest.values()))
 
 
-def test_work_that_waits_on_a_lost_file_says_so_and_is_done_once_it_lands_again(make_home, clock):
-    home, roll = make_home(clock=clock), ("roll.csv", records.ROLL.encode())
-    land_files(home, [roll], county="Elm", holds="roll", source="roll.csv", corrections={})
-    raw_files(home)[0].write_bytes(b"noise")
+def test_work_that_waits_on_a_lost_file_says_so_and_is_done_once_it_lands_again(make_installation, clock):
+    installation, roll = make_installation(clock=clock), ("roll.csv", records.ROLL.encode())
+    land_files(installation, [roll], county="Elm", holds="roll", source="roll.csv", corrections={})
+    raw_files(installation)[0].write_bytes(b"noise")
     with pytest.raises(DocumentLost):
-        home.raw.get(rows(home, documents)[0].hash)
-    with home.db.write() as connection:
+        installation.raw.get(rows(installation, documents)[0].hash)
+    with installation.db.write() as connection:
         connection.execute(work.update().values(attempts=5))
-    records.settle(home)
-    [dead] = rows(home, work, work.c.dead)
+    records.settle(installation)
+    [dead] = rows(installation, work, work.c.dead)
     assert "import it again" in dead.error
-    records.load(home, records.ROLL, "roll")
-    assert len(rows(home, parcels)) == 5
-    assert_sound(home)
+    records.load(installation, records.ROLL, "roll")
+    assert len(rows(installation, parcels)) == 5
+    assert_sound(installation)

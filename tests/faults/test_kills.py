@@ -7,11 +7,11 @@ import signal
 import pytest
 
 from doorstep import files
-from doorstep.ops.backup.verifying import open_backup
-from doorstep.store.schema.catalog import events, listings
+from doorstep.ops.backup.archive import open_backup
+from doorstep.store.schema.history import events, listings
 from doorstep.store.schema.records import parcels
 from doorstep.store.schema.work import work
-from tests.faults.conftest import RENTS, add_homes, assert_sound, outwait_leases, write_flats
+from tests.faults.conftest import RENTS, add_properties, assert_sound, outwait_leases, write_flats
 from tests.faults.victim import Kill
 from tests.support.alerting import subscribe
 from tests.support.listings import rows
@@ -21,73 +21,75 @@ CLAIM = "doorstep.store.work.claim"
 
 
 @pytest.fixture(params=range(int(os.environ.get("KILL_SEEDS", 1))))
-def kill(request, victim, home):
+def kill(request, victim, installation):
     chance = random.Random(request.param)
 
     def kill(words, function, kind=None, within=0.03):
         victim(*words, fault=Kill(function, chance.uniform(0.001, within), kind), status=-signal.SIGKILL)
-        assert_sound(home)
-        outwait_leases(home)
+        assert_sound(installation)
+        outwait_leases(installation)
 
     return kill
 
 
-def test_from_a_crawl_to_its_alerts(victim, kill, home, portals, receiver):
+def test_from_a_crawl_to_its_alerts(victim, kill, installation, portals, receiver):
     crawl = ("crawl", portals["canalside"].search_url())
-    known = add_homes(portals, 3)
+    known = add_properties(portals, 3)
     victim(*crawl)
-    subscribe(home, receiver.url)
+    subscribe(installation, receiver.url)
     victim.environment["DOORSTEP_ALERTS__DIGEST_OVER"] = "100"
     new, in_flight = [], set()
     for kind in ("sweep", "fresh_detail", "match", "alert", "deliver"):
-        new += add_homes(portals, 4)
+        new += add_properties(portals, 4)
         kill(crawl, CLAIM, kind, within=0.15 if kind == "sweep" else 0.02)
-        in_flight |= {row.token for row in rows(home, work, work.c.kind == "deliver") if row.token}
+        in_flight |= {row.token for row in rows(installation, work, work.c.kind == "deliver") if row.token}
     victim(*crawl)
     victim(*crawl)  # the first may only have finished a sweep that began before the latest homes came
 
     truth = {one.url: one.price for one in map(portals.listing, known + new)}
     assert {
-        row.url: row.price for row in rows(home, listings) if row.description and row.property_id
+        row.url: row.price for row in rows(installation, listings) if row.description and row.property_id
     } == truth
-    assert [event.kind for event in rows(home, events)] == ["listed"] * len(truth)
+    assert [event.kind for event in rows(installation, events)] == ["listed"] * len(truth)
     assert {body["url"] for body in receiver.bodies} == set(map(portals.url_of, new))
     assert len({body["id"] for body in receiver.bodies}) == len(new)
     assert len(receiver.bodies) <= len(new) + len(in_flight)
-    assert_sound(home)
+    assert_sound(installation)
 
 
-def test_a_check(victim, kill, home, portals):
-    adverts = add_homes(portals, 12)
+def test_a_check(victim, kill, installation, portals):
+    members = add_properties(portals, 12)
     victim("crawl", portals["canalside"].search_url(), "--no-details")
-    for advert in adverts[::3]:
-        portals.remove(advert)
-    portals.reprice(adverts[1], 999)
+    for listing in members[::3]:
+        portals.remove(listing)
+    portals.reprice(members[1], 999)
     portals.advance(seconds=2)
     check = ("check", "--all", "--force")
     kill(check, CLAIM, "check", within=0.05)
-    kill(check, "doorstep.collect.check.keep_verdicts", within=0.01)
+    kill(check, "doorstep.collect.crawl.checks.keep_results", within=0.01)
     victim(*check)
-    removed = {row.url for row in rows(home, listings) if row.status == "removed"}
-    assert removed == set(map(portals.url_of, adverts[::3]))
-    assert sorted(event.kind for event in rows(home, events)[12:]) == ["price_changed"] + ["removed"] * 4
+    removed = {row.url for row in rows(installation, listings) if row.status == "removed"}
+    assert removed == set(map(portals.url_of, members[::3]))
+    assert (
+        sorted(event.kind for event in rows(installation, events)[12:]) == ["price_changed"] + ["removed"] * 4
+    )
 
 
-def test_an_import_and_its_matching(victim, kill, home, tmp_path):
+def test_an_import_and_its_matching(victim, kill, installation, tmp_path):
     load = ("import", "--source", "agency", "--complete", *RENTS)
     first = (*load, write_flats(tmp_path / "first.csv", 300))
-    kill(first, "doorstep.collect.loading.landing.store_rows", within=0.02)
+    kill(first, "doorstep.collect.files.load.store_rows", within=0.02)
     kill(first, CLAIM, "match")
     victim(*first)
     second = (*load, write_flats(tmp_path / "second.csv", 200))
-    kill(second, "doorstep.collect.loading.load.finish_dump", within=0.02)
+    kill(second, "doorstep.collect.files.load.finish_dump", within=0.02)
     victim(*second)
-    found = [(row.price, row.status) for row in rows(home, listings) if row.property_id]
+    found = [(row.price, row.status) for row in rows(installation, listings) if row.property_id]
     assert found == [(900 + n, "active" if n <= 200 else "removed") for n in range(1, 301)]
-    assert [event.kind for event in rows(home, events)] == ["listed"] * 300 + ["removed"] * 100
+    assert [event.kind for event in rows(installation, events)] == ["listed"] * 300 + ["removed"] * 100
 
 
-def test_records(victim, kill, home, tmp_path):
+def test_records(victim, kill, installation, tmp_path):
     houses = [(f"A01 {n:04}", f"{n} ALDER ST", f"OWNER {n}") for n in range(1, 301)]
     (roll := tmp_path / "roll.csv").write_text(table("PARID,SITUS,OWNER", *houses))
     cases = [(n, f"{n} Alder Street", "2026-01-05") for n in range(1, 101)]
@@ -99,8 +101,8 @@ def test_records(victim, kill, home, tmp_path):
     kill(add, CLAIM, "extract_records")
     kill(add, CLAIM, "match_signals")
     victim(*add)
-    assert len(rows(home, parcels)) == 300
-    assert sorted(placed(home)) == [parcel for parcel, _, _ in houses[:100]]
+    assert len(rows(installation, parcels)) == 300
+    assert sorted(placed(installation)) == [parcel for parcel, _, _ in houses[:100]]
 
 
 def test_an_export_or_a_backup_is_whole_or_absent(victim, kill, tmp_path):
@@ -111,7 +113,7 @@ def test_an_export_or_a_backup_is_whole_or_absent(victim, kill, tmp_path):
     whole = (out / "flats.csv").read_bytes()
     kill(export, "doorstep.exports.formats.write_table", within=0.005)
     assert (out / "flats.csv").read_bytes() == whole
-    kill(backup, "doorstep.ops.backup.saving._fill", within=0.02)
+    kill(backup, "doorstep.ops.backup.save._fill", within=0.02)
     if (out / "backup.zip").exists():
         assert listings_in(out / "backup.zip") == 300
         (out / "backup.zip").unlink()

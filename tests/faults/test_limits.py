@@ -10,11 +10,11 @@ import pytest
 from xlsxwriter import Workbook
 
 from doorstep import files
-from doorstep.collect.records.portal import read_profile
 from doorstep.extract.tables import table_page
 from doorstep.model import DoorstepError
+from doorstep.profiles import load_profiles
+from doorstep.records.collect.portal import read_profile
 from doorstep.settings import load_settings
-from doorstep.sources import load_profiles
 
 
 @pytest.mark.parametrize(

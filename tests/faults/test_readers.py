@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 import doorstep
 from doorstep import normalise
-from doorstep.extract.filings import read_filing
 from doorstep.match.address import parse_address
 from doorstep.model import DoorstepError
-from doorstep.normalise.postal import read_doors, read_locality
+from doorstep.places.address import read_doors, read_locality
+from doorstep.records.read.filing import read_filing
 from tests.support.portal import detail_page, search_page
 
 URL = "https://portal.example/to-rent/flat-1000001"

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from doorstep.net import turns
-from doorstep.store import write_lock
+from doorstep.store import engines
 from tests.support.waiting import PATIENCE_SECONDS
 
 _FORKS = multiprocessing.get_context("forkserver")
@@ -62,8 +62,8 @@ class Patience:
     seconds: float  # with a locked database
 
     def __call__(self):
-        write_lock.QUIET_SECONDS, write_lock.PATIENCE_SECONDS = 0.2, self.seconds
-        write_lock.PARTING_SECONDS = 0.2
+        engines.QUIET_SECONDS, engines.PATIENCE_SECONDS = 0.2, self.seconds
+        engines.PARTING_SECONDS = 0.2
 
 
 class Running(NamedTuple):

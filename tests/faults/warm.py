@@ -1,11 +1,12 @@
 """What the fork server imports once, so that each command starts at once."""
 
-import doorstep.cli.app
 import doorstep.collect.loading.opening
-import doorstep.exports.datasets
 import doorstep.jobs.watching
 import doorstep.ops.backup.restoring
 import doorstep.ops.backup.saving
+
+import doorstep.cli.app
+import doorstep.exports.datasets
 from doorstep.extract.tables import table_page
 from tests.support.portal import detail_page
 

@@ -1,3 +1,3 @@
-from tests.collect.conftest import home, server
+from tests.collect.conftest import installation
 
-__all__ = ["home", "server"]
+__all__ = ["installation"]

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from doorstep.store.schema.catalog import listings
-from doorstep.store.schema.collection import runs
+from doorstep.store.schema.collect import runs
+from doorstep.store.schema.history import listings
 from tests.support.listings import history, rows
 from tests.support.marks import sqlite_only
 from tests.support.portal import crawl, detail_page, path_of, publish, search_page
@@ -33,24 +33,27 @@ async def killed_at(doorstep, server, path, then, *words):
     await asyncio.to_thread(doorstep, *words)
 
 
-async def test_a_killed_crawl_resumes_without_refetching_what_landed(doorstep, home, server):
+async def test_a_killed_crawl_resumes_without_refetching_what_landed(doorstep, installation, server):
     url = publish(server, range(1, 5), range(5, 9), range(9, 13), total=12)
     last_page = search_page(range(9, 13), total=12)
     await killed_at(doorstep, server, "/search?page=3", last_page, "crawl", url, "--delay", 0)
     asked = Counter(server.paths)
     assert [asked["/search"], asked["/search?page=2"], asked["/search?page=3"]] == [1, 1, 2]
-    in_flight = home.settings.network.concurrency
+    in_flight = installation.settings.network.concurrency
     assert sum(asked[path_of(number)] for number in range(1, 13)) <= 12 + in_flight
-    assert [(run.outcome, run.counts["listings"]) for run in rows(home, runs)] == [("complete", 12)]
-    assert all(row.description for row in rows(home, listings))
-    assert history(home) == [("listed", None, 1500)] * 12
+    assert [(run.outcome, run.counts["listings"]) for run in rows(installation, runs)] == [("complete", 12)]
+    assert all(row.description for row in rows(installation, listings))
+    assert history(installation) == [("listed", None, 1500)] * 12
 
 
 @sqlite_only
-async def test_a_killed_check_resumes_after_its_last_fifty(doorstep, home, server):
-    await crawl(home, publish(server, range(1, 61)))
+async def test_a_killed_check_resumes_after_its_last_fifty(doorstep, installation, server):
+    await crawl(installation, publish(server, range(1, 61)))
     server.received.clear()
     await killed_at(doorstep, server, path_of(55), detail_page(55), "check", "--all", "--delay", 0)
     asked = Counter(server.paths)
     assert [asked[path_of(number)] for number in range(1, 61)] == [1] * 50 + [2] * 5 + [1] * 5
-    assert (rows(home, runs)[-1].outcome, rows(home, runs)[-1].counts["live"]) == ("complete", 60)
+    assert (rows(installation, runs)[-1].outcome, rows(installation, runs)[-1].counts["live"]) == (
+        "complete",
+        60,
+    )

@@ -9,10 +9,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from doorstep.demo.server import Simulator
 from doorstep.jobs.pipeline import open_collector
-from doorstep.jobs.watching import Watch, watch
-from doorstep.model.filters import Filters
-from doorstep.store.schema.catalog import listings
-from doorstep.store.schema.collection import runs
+from doorstep.jobs.watch import Watch, watch_searches
+from doorstep.search.filters import Filters
+from doorstep.store.schema.collect import runs
+from doorstep.store.schema.history import listings
 from doorstep.store.schema.work import work
 from tests.support.listings import rows
 from tests.support.marks import sqlite_only
@@ -26,8 +26,8 @@ UNHURRIED = ("poll", "sweep", "check", "prune", "market", "estimates", "photos")
 
 
 @pytest.fixture
-def home(make_home):
-    return make_home(**QUICK)
+def installation(make_installation):
+    return make_installation(**QUICK)
 
 
 @pytest.fixture
@@ -38,15 +38,15 @@ async def webhook():
 
 
 @asynccontextmanager
-async def watching(home, urls, webhook, transport=None, details=True, **filters):
+async def watching(installation, urls, webhook, transport=None, details=True, **filters):
     """Yields what it has printed, once the first crawl is done."""
     shown = []
     every, notify = timedelta(seconds=0.3), [f"{webhook.url}/hook"]
     wanted = Watch(urls=urls, filters=Filters(**filters), notify=notify, every=every, details=details)
-    async with open_collector(home, transport=transport) as collector:
-        task = asyncio.create_task(watch(collector, wanted, shown.append))
+    async with open_collector(installation, transport=transport) as collector:
+        task = asyncio.create_task(watch_searches(collector, wanted, shown.append))
         try:
-            await polled(home, len(urls))
+            await polled(installation, len(urls))
             yield shown
         finally:
             task.cancel()
@@ -54,11 +54,11 @@ async def watching(home, urls, webhook, transport=None, details=True, **filters)
                 await task
 
 
-async def polled(home, feeds=1):
+async def polled(installation, feeds=1):
     """Until each feed has had a whole new poll, and all that it led to is done."""
-    fresh = (runs.c.kind == "poll", runs.c.started_at > home.now(), runs.c.ended_at.is_not(None))
-    await eventually(lambda: len({run.feed_id for run in rows(home, runs, *fresh)}) == feeds)
-    await eventually(lambda: not rows(home, work, work.c.kind.not_in(UNHURRIED)))
+    fresh = (runs.c.kind == "poll", runs.c.started_at > installation.now(), runs.c.ended_at.is_not(None))
+    await eventually(lambda: len({run.feed_id for run in rows(installation, runs, *fresh)}) == feeds)
+    await eventually(lambda: not rows(installation, work, work.c.kind.not_in(UNHURRIED)))
 
 
 def told(webhook):
@@ -66,7 +66,7 @@ def told(webhook):
 
 
 async def test_real_pages_reach_the_database_and_a_new_listing_reaches_the_webhook_once(
-    home, server, webhook
+    installation, server, webhook
 ):
     pages = shared_data("pages")
     searches = {
@@ -84,46 +84,46 @@ async def test_real_pages_reach_the_database_and_a_new_listing_reaches_the_webho
     server.on(delft, earlier.html)
     transport = local_transport({url.split("/")[2]: server.url for url in searches})
 
-    async with watching(home, list(searches), webhook, transport) as shown:
-        assert (len(rows(home, listings)), told(webhook)) == (29 + 15 + 24, [])
+    async with watching(installation, list(searches), webhook, transport) as shown:
+        assert (len(rows(installation, listings)), told(webhook)) == (29 + 15 + 24, [])
         await eventually(lambda: shown)
         server.on(delft, whole)
-        await polled(home, 3)
-        await polled(home, 3)
+        await polled(installation, 3)
+        await polled(installation, 3)
     [message] = told(webhook)
     assert latecomer in message
     assert latecomer in shown[-1].text()
 
 
-async def test_a_new_home_is_told_once_if_it_suits_however_many_portals_carry_it(home, webhook):
+async def test_a_new_home_is_told_once_if_it_suits_however_many_portals_carry_it(installation, webhook):
     async with Simulator(size=12) as portals:
         urls = [site.search_url("rent") for site in portals.sites.values()]
-        async with watching(home, urls, webhook, max_price=Decimal(1800)):
+        async with watching(installation, urls, webhook, max_price=Decimal(1800)):
             portals.advance(seconds=2)
             portals.add("canalside", price=2500)
             suitable = portals.add("keyring", price=1500)
-            await polled(home, 3)
+            await polled(installation, 3)
             portals.advance(seconds=2)
-            portals.add("canalside", same_home_as=suitable)
-            await polled(home, 3)
+            portals.add("canalside", same_property_as=suitable)
+            await polled(installation, 3)
         [message] = told(webhook)
         assert portals.url_of(suitable) in message
 
 
 @sqlite_only
-async def test_it_outlasts_an_outage_and_a_second_run_replaces_its_filters(home, webhook):
+async def test_it_outlasts_an_outage_and_a_second_run_replaces_its_filters(installation, webhook):
     async with Simulator(size=0) as portals:
         site = portals["canalside"]
-        async with watching(home, [site.search_url("rent")], webhook, max_price=Decimal(3000)):
+        async with watching(installation, [site.search_url("rent")], webhook, max_price=Decimal(3000)):
             site.fault = "outage"
-            await polled(home)
+            await polled(installation)
             during_outage = portals.add("canalside", price=2500)
             site.fault = None
-            await polled(home)
+            await polled(installation)
         portals.advance(seconds=2)
         portals.add("canalside", price=2400)
         while_stopped = portals.add("canalside", price=900)
-        async with watching(home, [site.search_url("rent")], webhook, max_price=Decimal(1000)):
+        async with watching(installation, [site.search_url("rent")], webhook, max_price=Decimal(1000)):
             pass
         first, second = told(webhook)
         assert portals.url_of(during_outage) in first
@@ -131,7 +131,7 @@ async def test_it_outlasts_an_outage_and_a_second_run_replaces_its_filters(home,
 
 
 @sqlite_only
-async def test_the_command_prints_matches_and_stops_cleanly_on_ctrl_c(doorstep, home, webhook):
+async def test_the_command_prints_matches_and_stops_cleanly_on_ctrl_c(doorstep, installation, webhook):
     async with Simulator(size=0) as portals:
         current = portals.add("keyring", price=1200)
         url = portals["keyring"].search_url("rent")
@@ -139,15 +139,15 @@ async def test_the_command_prints_matches_and_stops_cleanly_on_ctrl_c(doorstep, 
             "watch", url, "--every", "1s", "--delay", 0, "--notify", f"{webhook.url}/hook"
         )
         try:
-            await polled(home)
+            await polled(installation)
             portals.advance(seconds=2)
             new = portals.add("keyring", price=1700)
             await eventually(lambda: webhook.received)
-            await polled(home)
+            await polled(installation)
         finally:
             process.send_signal(signal.SIGINT)
             stdout, stderr = await asyncio.to_thread(process.communicate)
-        assert [stdout.count(portals.url_of(advert)) for advert in (current, new)] == [1, 1]
+        assert [stdout.count(portals.url_of(listing)) for listing in (current, new)] == [1, 1]
     assert (process.returncode, stderr.splitlines()[-1]) == (0, "Stopped.")
     assert "every 30 seconds" in stderr
-    assert rows(home, work, work.c.token.is_not(None)) == []
+    assert rows(installation, work, work.c.token.is_not(None)) == []

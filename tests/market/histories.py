@@ -5,17 +5,17 @@ from datetime import timedelta
 from decimal import Decimal
 from random import Random
 
-from doorstep.catalog.events import append_events
-from doorstep.catalog.gazetteer import stored_gazetteer
-from doorstep.catalog.observing import Sighting, event
-from doorstep.catalog.place_edits import add_alias
-from doorstep.catalog.places import reapply_places
-from doorstep.catalog.properties import create_properties, move_listings, refresh_properties
-from doorstep.catalog.removal import Proof, mark_stale, remove_listings
+from doorstep.history.events import append_events
+from doorstep.history.placement import reapply_places
+from doorstep.history.properties import create_properties, move_listings, refresh_properties
+from doorstep.history.removals import Proof, mark_stale, remove_listings
+from doorstep.history.sightings import Sighting, event
 from doorstep.model.money import Price
-from doorstep.store.schema.catalog import listings
+from doorstep.places.edits import add_alias
+from doorstep.places.stored import stored_gazetteer
+from doorstep.store.schema.history import listings
 from tests.support.files import load_rows
-from tests.support.listings import advert, rows, store
+from tests.support.listings import make_listing, rows, store
 
 AMSTERDAM = {"country": "NL", "city": "Amsterdam"}
 PLACES = [
@@ -42,11 +42,11 @@ UNUSUAL = [
 
 
 class History:
-    def __init__(self, home, clock, seed):
-        self.home, self.clock, self.dice, self.began = home, clock, Random(seed), clock()
-        self.adverts = [self.made_up(n, self.dice.choice("ab")) for n in range(20)]
+    def __init__(self, installation, clock, seed):
+        self.installation, self.clock, self.dice, self.began = installation, clock, Random(seed), clock()
+        self.listings = [self.made_up(n, self.dice.choice("ab")) for n in range(20)]
         self.filed = [self.made_up(n, "agency") for n in range(10)]
-        self.see(self.adverts, silent=True)
+        self.see(self.listings, silent=True)
 
     def made_up(self, number, source):
         dice = self.dice
@@ -56,7 +56,7 @@ class History:
             "area_m2": dice.choice([None, 40, 55.5, 70, 90, 120]),
             "listed_at": dice.choice([None, self.clock() - timedelta(days=dice.randrange(60))]),
         }
-        usual = advert(number, dice.randrange(900, 2500), source=source, **facts, **dice.choice(PLACES))
+        usual = make_listing(number, dice.randrange(900, 2500), source=source, **facts, **dice.choice(PLACES))
         return replace(usual, **dice.choice(UNUSUAL)) if dice.random() < 0.3 else usual
 
     def happen(self):
@@ -66,48 +66,48 @@ class History:
         seldom = [self.merge, self.merge, self.split, self.check, self.correct, self.alias, self.restate]
         for happening in dice.sample(often * 2 + seldom, 3):
             happening()
-        with self.home.db.write() as connection:
+        with self.installation.db.write() as connection:
             create_properties(connection, [[row.id] for row in self.stored() if not row.property_id])
 
-    def see(self, adverts, **sighting):
-        store(self.home, *adverts, via="check", match=False, **sighting)
+    def see(self, members, **sighting):
+        store(self.installation, *members, via="check", match=False, **sighting)
 
     def stored(self):
-        return rows(self.home, listings)
+        return rows(self.installation, listings)
 
     def matched(self, count):
         matched = [row for row in self.stored() if row.property_id]
         return self.dice.sample(matched, min(count, len(matched)))
 
     def confirm(self):
-        self.see(self.dice.sample(self.adverts, len(self.adverts) * 2 // 3))
+        self.see(self.dice.sample(self.listings, len(self.listings) * 2 // 3))
 
     def arrive(self):
-        self.adverts += [self.made_up(len(self.adverts) + n, self.dice.choice("abc")) for n in range(3)]
-        self.see(self.adverts[-3:], silent=self.dice.random() < 0.2)
+        self.listings += [self.made_up(len(self.listings) + n, self.dice.choice("abc")) for n in range(3)]
+        self.see(self.listings[-3:], silent=self.dice.random() < 0.2)
 
-    def reprice(self, adverts=None):
-        for one in (chosen := self.dice.sample(adverts or self.adverts, 5)):
+    def reprice(self, members=None):
+        for one in (chosen := self.dice.sample(members or self.listings, 5)):
             one.price = one.price and round(one.price * self.dice.choice([90, 95, 104]) / 100)
             one.price = one.price and Decimal(one.price)
-        if not adverts:
+        if not members:
             self.see(chosen)
 
     def restate(self):
-        for one in (chosen := self.dice.sample(self.adverts, 3)):
+        for one in (chosen := self.dice.sample(self.listings, 3)):
             one.bedrooms, one.area_m2 = self.dice.randrange(4), self.dice.randrange(30, 99)
         self.see(chosen)
 
     def remove(self):
         proofs = {row.id: Proof("unknown", "gone") for row in self.matched(6) if row.last_seen_at}
-        with self.home.db.write() as connection:
-            remove_listings(self.home, connection, proofs, Sighting(via="check", at=self.clock()))
+        with self.installation.db.write() as connection:
+            remove_listings(connection, self.installation, proofs, Sighting(via="check", at=self.clock()))
 
     def import_late(self):
         self.reprice(self.filed)
         as_of = self.clock() - timedelta(days=self.dice.choice([0, 3, 10, 60, 120]))
         load_rows(
-            self.home,
+            self.installation,
             self.dice.sample(self.filed, 8),
             as_of=as_of,
             complete=self.dice.random() < 0.5,
@@ -118,26 +118,28 @@ class History:
         chosen = self.matched(6)
         for one, other in zip(chosen[::2], chosen[1::2], strict=True):
             target = next(row.property_id for row in self.stored() if row.id == other.id)
-            with self.home.db.write() as connection:
+            with self.installation.db.write() as connection:
                 move_listings(connection, {one.id: target})
 
     def split(self):
-        with self.home.db.write() as connection:
+        with self.installation.db.write() as connection:
             create_properties(connection, [[row.id] for row in self.matched(4)])
 
     def check(self):
-        with self.home.db.write() as connection:
-            mark_stale(self.home, connection)
+        with self.installation.db.write() as connection:
+            mark_stale(connection, self.installation)
 
     def correct(self):
-        with self.home.db.write() as connection:
+        with self.installation.db.write() as connection:
             for row in self.matched(3):
                 price = self.dice.choice([None, Price(Decimal(1234), "EUR", row.price_period)])
                 about = {"listing_id": row.id, "run_id": None, "silent": True}
-                append_events(self.home, connection, [event("corrected", self.clock(), price) | about])
+                append_events(
+                    connection, self.installation, [event("corrected", self.clock(), price) | about]
+                )
                 refresh_properties(connection, [row.property_id])
 
     def alias(self):
-        with self.home.db.write() as connection:
+        with self.installation.db.write() as connection:
             add_alias(connection, "Zonnehoek", stored_gazetteer(connection).find_one("De Pijp"))
-        reapply_places(self.home)
+        reapply_places(self.installation)

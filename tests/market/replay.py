@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from doorstep.store.schema.catalog import events, listings, properties
-from doorstep.store.schema.collection import runs
+from doorstep.store.schema.collect import runs
 from doorstep.store.schema.dumps import dumps
+from doorstep.store.schema.history import events, listings, properties
 from tests.support.listings import rows
 
 PATIENCE, GAP, DAY = timedelta(days=45), timedelta(days=30), timedelta(days=1)
@@ -18,15 +18,15 @@ A_YEAR = {"day": 365, "week": 52, "month": 12, "year": 1}
 CURRENCY = {"nl": "EUR", "ng": "NGN", "zz": None}
 
 
-def replay(home, span):
+def replay(installation, span):
     """(start, place, transaction, currency, period, bedrooms, type) -> the figures."""
-    now, homes = home.now(), _homes(home)
-    first = min((step.at for adverts in homes for steps in adverts for step in steps), default=now)
+    now, subjects = installation.now(), _properties(installation)
+    first = min((step.at for members in subjects for steps in members for step in steps), default=now)
     found = {}
     for start, stop in _periods(span, first, now):
         groups = defaultdict(lambda: defaultdict(list))
-        for adverts in homes:
-            for role, state in _roles(adverts, start, min(stop, now + timedelta(microseconds=1))):
+        for members in subjects:
+            for role, state in _roles(members, start, min(stop, now + timedelta(microseconds=1))):
                 for group in _groups(state):
                     groups[group][role].append(state)
         found |= {(start.date(), *group): _figures(**roles) for group, roles in groups.items()}
@@ -44,17 +44,17 @@ def _periods(span, first, now):
     return [(start, stop) for start, stop in pairwise(filter(begins, days)) if start <= now]
 
 
-def _homes(home):
+def _properties(installation):
     """For each home, the steps of each of its adverts."""
-    imports = {run.id for run in rows(home, runs) if run.kind == "import"}
-    happened = sorted(rows(home, events), key=lambda event: (event.at, event.id))
-    known, files = {row.id: row for row in rows(home, properties)}, rows(home, dumps)
-    adverts, homes = rows(home, listings), defaultdict(list)
-    for advert in adverts:
-        began = min(other.first_seen_at for other in adverts if other.source_id == advert.source_id)
-        dumped = sorted(dump.at for dump in files if dump.source_id == advert.source_id)
+    imports = {run.id for run in rows(installation, runs) if run.kind == "import"}
+    happened = sorted(rows(installation, events), key=lambda event: (event.at, event.id))
+    known, files = {row.id: row for row in rows(installation, properties)}, rows(installation, dumps)
+    members, subjects = rows(installation, listings), defaultdict(list)
+    for listing in members:
+        began = min(other.first_seen_at for other in members if other.source_id == listing.source_id)
+        dumped = sorted(dump.at for dump in files if dump.source_id == listing.source_id)
         steps = []
-        for event in (event for event in happened if event.listing_id == advert.id):
+        for event in (event for event in happened if event.listing_id == listing.id):
             price = (event.new_price, event.currency, event.price_period)
             if event.kind != "corrected":
                 outset = event.silent and (event.run_id not in imports or event.at < began + DAY)
@@ -62,21 +62,21 @@ def _homes(home):
                 steps.append(SimpleNamespace(at=event.at, kind=kind, price=price, outset=outset))
             elif event.new_price and (live := [step for step in steps if step.kind == "live"]):
                 live[-1].price = price
-        steps = list(_with_lapses(steps, advert, dumped, home.now()))
-        if advert.property_id:
-            facts = known[advert.property_id]
-            _describe(steps, advert, facts)
-            homes[advert.property_id, advert.transaction or facts.transaction].append(steps)
-    return list(homes.values())
+        steps = list(_with_lapses(steps, listing, dumped, installation.now()))
+        if listing.property_id:
+            facts = known[listing.property_id]
+            _describe(steps, listing, facts)
+            subjects[listing.property_id, listing.transaction or facts.transaction].append(steps)
+    return list(subjects.values())
 
 
-def _with_lapses(steps, advert, dumped, now):
+def _with_lapses(steps, listing, dumped, now):
     for step, following in pairwise([*steps, None]):
         yield step
         if step.kind != "live":
             continue
         end = following.at if following else now + 1000 * DAY
-        lapse = max(advert.last_seen_at, step.at) + PATIENCE
+        lapse = max(listing.last_seen_at, step.at) + PATIENCE
         lapses = lapse < min(end, now)
         end = lapse if lapses else end
         for one, later in pairwise(dumped):
@@ -88,9 +88,9 @@ def _with_lapses(steps, advert, dumped, now):
             yield SimpleNamespace(at=lapse, kind="stale")
 
 
-def _describe(steps, advert, facts):
+def _describe(steps, listing, facts):
     place = facts.place_key or (facts.country or "zz").lower()
-    transaction, usual = advert.transaction or facts.transaction, "year" if place[:2] == "ng" else "month"
+    transaction, usual = listing.transaction or facts.transaction, "year" if place[:2] == "ng" else "month"
     previous, asked, left = None, [], None
     for step in steps:
         if step.kind != "live":
@@ -99,8 +99,8 @@ def _describe(steps, advert, facts):
             continue
         amount, currency, period = step.price
         if not amount:
-            currency = advert.currency or facts.currency or CURRENCY[place[:2]]
-            period = advert.price_period or facts.price_period or usual
+            currency = listing.currency or facts.currency or CURRENCY[place[:2]]
+            period = listing.price_period or facts.price_period or usual
         short = period == "day" or (period == "week" and usual == "year")
         wanted = None if transaction != "rent" else period if short or not period else usual
         step.amount = amount and round(float(amount) * (A_YEAR[period] / A_YEAR[wanted] if wanted else 1), 2)
@@ -115,7 +115,7 @@ def _describe(steps, advert, facts):
         if previous and previous.kind == "live":
             step.since, step.outset, step.resumed = previous.since, previous.outset, previous.resumed
         else:
-            step.since = step.at if previous else min(step.at, advert.listed_at or step.at)
+            step.since = step.at if previous else min(step.at, listing.listed_at or step.at)
             step.resumed = bool(previous) and previous.kind == "stale"
             if left and step.at - left > GAP and not step.resumed:
                 asked = []
@@ -124,12 +124,12 @@ def _describe(steps, advert, facts):
         previous = step
 
 
-def _roles(adverts, start, stop):
+def _roles(members, start, stop):
     """Walks through all that happened to a home before the period's end."""
     state = left = removed_at = new = None
     live = False
-    for at in sorted({step.at for steps in adverts for step in steps if step.at < stop}):
-        so_far = [[step for step in steps if step.at <= at] for steps in adverts]
+    for at in sorted({step.at for steps in members for step in steps if step.at < stop}):
+        so_far = [[step for step in steps if step.at <= at] for steps in members]
         offers = [steps[-1] for steps in so_far if steps and steps[-1].kind == "live"]
         if offers:
             resumed = any(offer.resumed for offer in offers)
@@ -144,7 +144,7 @@ def _roles(adverts, start, stop):
             removed_at = None
         elif state:
             left = at if live else left
-            if any(step.at == at and step.kind == "removed" for steps in adverts for step in steps):
+            if any(step.at == at and step.kind == "removed" for steps in members for step in steps):
                 removed_at = removed_at or at
         live = bool(offers)
     if new:
@@ -156,12 +156,12 @@ def _roles(adverts, start, stop):
 
 def _groups(state):
     kind, bedrooms, levels = state.facts.property_type, state.facts.bedrooms, state.place.split("/")
-    is_home = kind not in ("land", "commercial", "parking")
+    is_dwelling = kind not in ("land", "commercial", "parking")
     for depth in range(len(levels)):
         where = ("/".join(levels[: depth + 1]), *state.terms)
-        if is_home:
+        if is_dwelling:
             yield *where, None, None
-        if is_home and bedrooms is not None and kind != "room":
+        if is_dwelling and bedrooms is not None and kind != "room":
             yield *where, bedrooms, None
         if kind:
             yield *where, None, kind

@@ -5,14 +5,14 @@ import re
 
 import pytest
 
-from doorstep.alerts.homes import load_properties
 from doorstep.alerts.messages import describe_delivery
 from doorstep.model import UsageError
-from doorstep.model.filters import Filters
+from doorstep.search.filters import Filters
+from doorstep.search.properties import load_properties
 from doorstep.store.schema.alerts import deliveries
-from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.history import listings
 from tests.support.alerting import owed, see, subscribe
-from tests.support.listings import advert, rows
+from tests.support.listings import make_listing, rows
 from tests.support.marks import sqlite_only
 
 ALIKE = {"country": "NL", "city": "Amsterdam", "area_m2": 60}
@@ -23,39 +23,42 @@ def rents_of_2000(town):
     town.see({n: 2000 + 20 * n for n in range(-10, 11)}, silent=True, area_m2=60)
 
 
-def last_message(home):
-    delivery = rows(home, deliveries)[-1]
-    [listing] = rows(home, listings, listings.c.id == delivery.listing_id)
-    with home.db.read() as connection:
+def last_message(installation):
+    delivery = rows(installation, deliveries)[-1]
+    [listing] = rows(installation, listings, listings.c.id == delivery.listing_id)
+    with installation.db.read() as connection:
         [about] = load_properties(connection, [listing.property_id]).values()
     return describe_delivery({**delivery._mapping, "key": "1", "search": "mine"}, about)
 
 
-def test_a_search_for_bargains_alerts_when_a_home_becomes_one(home, clock, rents_of_2000):
-    subscribe(home, filters={"max_over_estimate": -15})
+def test_a_search_for_bargains_alerts_when_a_home_becomes_one(installation, clock, rents_of_2000):
+    subscribe(installation, filters={"max_over_estimate": -15})
     clock.advance(hours=1)
-    see(home, advert("usual", 1900, **ALIKE))
-    see(home, advert("bargain", 1500, **ALIKE))
-    assert owed(home) == [("new", 1500)]
+    see(installation, make_listing("usual", 1900, **ALIKE))
+    see(installation, make_listing("bargain", 1500, **ALIKE))
+    assert owed(installation) == [("new", 1500)]
     clock.advance(hours=1)
-    see(home, advert("usual", 1600, **ALIKE))
-    assert owed(home) == [("new", 1500), ("price_drop", 1600)]
+    see(installation, make_listing("usual", 1600, **ALIKE))
+    assert owed(installation) == [("new", 1500), ("price_drop", 1600)]
 
 
-def test_an_alert_says_how_the_price_compares(home, clock, rents_of_2000):
-    subscribe(home)
+def test_an_alert_says_how_the_price_compares(installation, clock, rents_of_2000):
+    subscribe(installation)
     clock.advance(hours=1)
-    see(home, advert("bargain", 1500, **ALIKE))
-    message = last_message(home)
+    see(installation, make_listing("bargain", 1500, **ALIKE))
+    message = last_message(installation)
     assert re.fullmatch(r"Priced 25% under the estimate of €\S+ \(€1,8\d\d to €2,\d+\)", message.comparison)
     assert message.data["property"]["over_estimate"] == pytest.approx(-25, abs=0.5)
 
 
-def test_a_home_with_no_estimate_passes_and_says_so(home, clock):
-    subscribe(home, filters={"max_over_estimate": -15})
+def test_a_home_with_no_estimate_passes_and_says_so(installation, clock):
+    subscribe(installation, filters={"max_over_estimate": -15})
     clock.advance(hours=1)
-    see(home, advert("alone", 1500, **ALIKE))
-    assert (last_message(home).comparison, last_message(home).notes) == (None, ("Not known: estimate.",))
+    see(installation, make_listing("alone", 1500, **ALIKE))
+    assert (last_message(installation).comparison, last_message(installation).notes) == (
+        None,
+        ("Not known: estimate.",),
+    )
 
 
 @sqlite_only

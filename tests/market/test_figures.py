@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from doorstep.catalog.removal import mark_stale
-from doorstep.market import Terms, children, latest_period, update_market
+from doorstep.history.removals import mark_stale
+from doorstep.market import PriceTerms, children, latest_period, update_market
 from tests.support.marks import sqlite_only
 
 FIVE = {n: 1000 + 100 * n for n in range(5)}
@@ -59,11 +59,11 @@ def test_different_terms_are_never_mixed(town):
     town.see({"dollars": 9000}, price_period="year", **lagos | {"currency": "USD"})
     town.see({"sale": 9e7}, transaction="sale", **lagos)
     assert {row.terms: (row.active, row.median) for row in town.series("ng/lagos")} == {
-        Terms("rent", "NGN", "year"): (9, 1_200_000),
-        Terms("rent", "NGN", "day"): (1, None),
-        Terms("rent", "NGN", "week"): (1, None),
-        Terms("rent", "USD", "year"): (1, None),
-        Terms("sale", "NGN", None): (1, None),
+        PriceTerms("rent", "NGN", "year"): (9, 1_200_000),
+        PriceTerms("rent", "NGN", "day"): (1, None),
+        PriceTerms("rent", "NGN", "week"): (1, None),
+        PriceTerms("rent", "USD", "year"): (1, None),
+        PriceTerms("sale", "NGN", None): (1, None),
     }
 
 
@@ -91,12 +91,12 @@ def test_days_run_from_the_portals_date_to_removal(town, clock):
     assert [(row.active, row.mean_days_on_market) for row in town.series()] == [(1, 16.5), (0, 19)]
 
 
-def test_every_home_is_counted_somewhere(town, home, clock):
+def test_every_home_is_counted_somewhere(town, installation, clock):
     town.see({1: 1000}, neighbourhood="Jordaan")
     town.see({2: 1000}, city=None)
     town.see({3: 1000}, city=None, country=None)
-    update_market(home)
-    with home.db.read() as connection:
+    update_market(installation)
+    with installation.db.read() as connection:
         inside = {
             key: [(row.place, row.level, row.active) for row in children(connection, key, clock().date())]
             for key in ("", "nl", "nl/amsterdam/centrum")
@@ -109,30 +109,30 @@ def test_every_home_is_counted_somewhere(town, home, clock):
 
 
 @pytest.mark.parametrize("checked", [False, True])
-def test_old_dumps_give_their_own_weeks_and_no_others(town, home, checked):
+def test_old_dumps_give_their_own_weeks_and_no_others(town, installation, checked):
     town.dump({1: 950, 2: 1200, 5: 1500}, at(1, 20), complete=True)
     town.series()
     town.dump(FIVE, at(1, 6), complete=True)
     if checked:
-        with home.db.write() as connection:
-            assert mark_stale(home, connection) == 3
+        with installation.db.write() as connection:
+            assert mark_stale(connection, installation) == 3
 
     weeks = town.series()
     assert [(row.active, row.new, row.removed) for row in weeks] == [(5, 0, 0)] * 2 + [(3, 1, 3)] + [
         (3, 0, 0)
     ] * 5
     assert [row.not_collected for row in weeks[:4]] == [(), ("agency",), (), ("agency",)]
-    with home.db.read() as connection:
+    with installation.db.read() as connection:
         assert latest_period(connection) == date(2020, 2, 24)
 
 
 @sqlite_only
 @pytest.mark.parametrize("checked", [False, True])
-def test_years_between_dumps_are_not_filled_in(town, home, checked):
+def test_years_between_dumps_are_not_filled_in(town, installation, checked):
     town.dump(FIVE, at(1, 6), complete=True)
     if checked:
-        with home.db.write() as connection:
-            mark_stale(home, connection)
+        with installation.db.write() as connection:
+            mark_stale(connection, installation)
     town.dump({0: 1000, 1: 1050}, at(1, 2, 2023), complete=True, force=True)
     weeks = town.series()
     assert [row.week.year for row in weeks] == [2020] * 6 + [2023] * 6
@@ -165,22 +165,22 @@ def test_longer_periods_compare_with_the_period_and_the_year_before(town):
     assert town.series(span="month", since=date(2021, 3, 15))[0] == month
 
 
-def test_an_update_works_out_only_the_periods_that_change(town, home, clock):
+def test_an_update_works_out_only_the_periods_that_change(town, installation, clock):
     assert town.series() == []
     town.see(FIVE)
     clock.advance(days=28)
-    update_market(home)
+    update_market(installation)
     clock.advance(days=7)
     town.remove(0)
     town.see({1: 1000, 9: 900})
-    assert update_market(home, ["week"]) == 2
+    assert update_market(installation, ["week"]) == 2
 
 
-def test_updates_can_run_side_by_side(town, home, clock):
+def test_updates_can_run_side_by_side(town, installation, clock):
     town.see(FIVE)
     clock.advance(days=14)
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(update_market, [home] * 3))
+        list(pool.map(update_market, [installation] * 3))
     assert [row.active for row in town.series()] == [5, 5, 5]
 
 

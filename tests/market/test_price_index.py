@@ -1,15 +1,15 @@
 import pytest
 
-from doorstep.market import Terms, price_index
-from tests.support.listings import advert
+from doorstep.market import PriceTerms, price_index
+from tests.support.listings import make_listing
 
-RENT = Terms("rent", "EUR", "month")
+RENT = PriceTerms("rent", "EUR", "month")
 RATES = {"Jordaan": 90, "Osdorp": 45}
 
 
 def flats(week, level, **areas):
     return [
-        advert(
+        make_listing(
             f"{week}-{place}-{area}",
             round(level * RATES[place] * area**0.85, 2),
             country="NL",
@@ -23,12 +23,12 @@ def flats(week, level, **areas):
 
 
 def index_after(town, clock, weeks, place="nl/amsterdam"):
-    for adverts in weeks:
-        town.show(adverts)
+    for listings in weeks:
+        town.show(listings)
         clock.advance(days=7)
-        town.remove(*(one.external_id for one in adverts))
+        town.remove(*(one.external_id for one in listings))
     medians = [row.median for row in town.series(place) if row.median]
-    with town.home.db.read() as connection:
+    with town.installation.db.read() as connection:
         return medians, [point.price_index for point in price_index(connection, place, RENT)]
 
 

@@ -7,20 +7,20 @@ from tests.market.histories import History
 from tests.market.replay import replay
 
 
-def stored(home, span):
-    with home.db.read() as connection:
+def stored(installation, span):
+    with installation.db.read() as connection:
         found = list(every_row(connection, span=span))
         places = {(row.place_key, row.terms) for row in found if row.median}
         return found, {place: price_index(connection, *place, span) for place in places}
 
 
-def assert_as_replayed(home, span):
-    with home.db.read() as connection:
+def assert_as_replayed(installation, span):
+    with installation.db.read() as connection:
         found = {
             (row.week, row.place_key, *row.terms, row.bedrooms, row.property_type): row[7:17]
             for row in every_row(connection, span=span)
         }
-    expected = replay(home, span)
+    expected = replay(installation, span)
     assert found.keys() == expected.keys()
     for key, figures in expected.items():
         pairs = zip(found[key], figures, [0.011] * 9 + [0.0001], strict=True)
@@ -28,21 +28,21 @@ def assert_as_replayed(home, span):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_every_figure_equals_a_naive_replay_and_a_rebuild(home, clock, seed, monkeypatch):
+def test_every_figure_equals_a_naive_replay_and_a_rebuild(installation, clock, seed, monkeypatch):
     monkeypatch.setattr(blocks, "SIZE", 8)  # so that a few homes fill several blocks
-    history, dice = History(home, clock, seed), Random(seed)
+    history, dice = History(installation, clock, seed), Random(seed)
     for step in range(15):
         history.happen()
         span = dice.choice(["week", *SPANS])
-        update_market(home, [span])
+        update_market(installation, [span])
         if step % 3 == 0:
-            assert_as_replayed(home, span)
-    update_market(home)
-    updated = [stored(home, span) for span in SPANS]
+            assert_as_replayed(installation, span)
+    update_market(installation)
+    updated = [stored(installation, span) for span in SPANS]
     for span in SPANS:
-        assert_as_replayed(home, span)
+        assert_as_replayed(installation, span)
     assert sum(row.median is not None for row in updated[0][0]) > 20
 
-    assert update_market(home) == len(SPANS)  # the current periods alone
-    update_market(home, rebuild=True)
-    assert [stored(home, span) for span in SPANS] == updated
+    assert update_market(installation) == len(SPANS)  # the current periods alone
+    update_market(installation, rebuild=True)
+    assert [stored(installation, span) for span in SPANS] == updated

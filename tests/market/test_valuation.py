@@ -6,7 +6,7 @@ import pytest
 from doorstep.market.valuation import ensure_estimates, refresh_estimates, value_described, value_property
 from doorstep.model import Listing
 from doorstep.store.schema.market import estimates
-from tests.support.listings import advert, rows
+from tests.support.listings import make_listing, rows
 from tests.support.marks import sqlite_only
 
 RATES = {"Jordaan": 90, "Osdorp": 45}
@@ -18,21 +18,21 @@ def worth(place, area):
 
 def flats(count, noise=0.1, **facts):
     dice = Random(count)
-    homes = [(dice.choice(list(RATES)), dice.randrange(30, 130)) for _ in range(count)]
+    properties = [(dice.choice(list(RATES)), dice.randrange(30, 130)) for _ in range(count)]
     facts = {"country": "NL", "city": "Amsterdam"} | facts
     return [
-        advert(
+        make_listing(
             n,
             round(worth(place, area) * dice.lognormvariate(0, noise)),
             neighbourhood=place,
             area_m2=area,
             **facts,
         )
-        for n, (place, area) in enumerate(homes)
+        for n, (place, area) in enumerate(properties)
     ]
 
 
-def described(home, place_key=None, **facts):
+def described(installation, place_key=None, **facts):
     usual = {
         "transaction": "rent",
         "country": "NL",
@@ -40,19 +40,19 @@ def described(home, place_key=None, **facts):
         "neighbourhood": "Jordaan",
         "area_m2": 60,
     }
-    with home.db.read() as connection:
+    with installation.db.read() as connection:
         return value_described(connection, Listing(**usual | facts), place_key)
 
 
-def stored(home, property_id):
-    with home.db.read() as connection:
+def stored(installation, property_id):
+    with installation.db.read() as connection:
         return value_property(connection, property_id)
 
 
-def test_a_described_home_is_valued_by_its_place_and_size(town, home):
+def test_a_described_home_is_valued_by_its_place_and_size(town, installation):
     town.show(flats(80))
     for place, area in (("Jordaan", 60), ("Osdorp", 100)):
-        found = described(home, neighbourhood=place, area_m2=area)
+        found = described(installation, neighbourhood=place, area_m2=area)
         assert float(found.estimate) == pytest.approx(worth(place, area), rel=0.06)
         assert found.low < found.estimate < found.high
         assert (found.terms, found.based_on) == (("rent", "EUR", "month"), 80)
@@ -61,38 +61,41 @@ def test_a_described_home_is_valued_by_its_place_and_size(town, home):
 
 @sqlite_only
 @pytest.mark.parametrize("noise", [0.04, 0.3])
-def test_the_range_holds_four_prices_in_five_in_calm_and_wild_markets(town, home, noise):
-    adverts = flats(250, noise)
-    prices = dict(zip(town.show(adverts), (one.price for one in adverts), strict=True))
-    refresh_estimates(home)
-    held = [row.estimate_low <= prices[row.property_id] <= row.estimate_high for row in rows(home, estimates)]
+def test_the_range_holds_four_prices_in_five_in_calm_and_wild_markets(town, installation, noise):
+    listings = flats(250, noise)
+    prices = dict(zip(town.show(listings), (one.price for one in listings), strict=True))
+    refresh_estimates(installation)
+    held = [
+        row.estimate_low <= prices[row.property_id] <= row.estimate_high
+        for row in rows(installation, estimates)
+    ]
     assert 0.75 <= sum(held) / 250 <= 0.85
 
 
 @pytest.mark.parametrize("count", [30, 150])
-def test_a_homes_own_adverts_are_never_its_comparables(town, home, count):
+def test_a_homes_own_adverts_are_never_its_comparables(town, installation, count):
     town.show(flats(count))
     own = {"neighbourhood": "Jordaan", "area_m2": 60, "address": "Bloemstraat 12"}
-    without = described(home, **own).estimate
+    without = described(installation, **own).estimate
     [first] = town.see({"own": 1400}, **own)
     [second] = town.see({"again": 1450}, source="other", **own)
     town.join("again", "own")
 
-    found = stored(home, first)
+    found = stored(installation, first)
     assert (found.estimate, found.price) == (without, 1400)
     assert found.over_estimate == pytest.approx(100 * (1400 / worth("Jordaan", 60) - 1), abs=4)
     assert first not in [one.property_id for one in found.comparables]
-    assert stored(home, second) == found
-    assert described(home, **own).estimate == without
-    refresh_estimates(home)
-    [kept] = rows(home, estimates, estimates.c.property_id == first)
+    assert stored(installation, second) == found
+    assert described(installation, **own).estimate == without
+    refresh_estimates(installation)
+    [kept] = rows(installation, estimates, estimates.c.property_id == first)
     assert float(kept.estimate) == pytest.approx(float(without), rel=0.01)
 
 
 @sqlite_only
-def test_other_markets_and_typing_errors_do_not_sway_it(town, home):
+def test_other_markets_and_typing_errors_do_not_sway_it(town, installation):
     town.show(flats(40))
-    before = described(home).estimate
+    before = described(installation).estimate
     alike = {"neighbourhood": "Jordaan", "area_m2": 60}
     town.see({"sale": 6000}, transaction="sale", **alike)
     town.see({"night": 200}, price_period="day", **alike)
@@ -100,47 +103,47 @@ def test_other_markets_and_typing_errors_do_not_sway_it(town, home):
     town.see({"shop": 7000}, property_type="commercial", **alike)
     town.see({"room": 700}, property_type="room", **alike)
     town.see({"zeros": 240_000, "one": 1}, **alike)
-    assert float(described(home).estimate) == pytest.approx(float(before), rel=0.002)
-    assert float(described(home, price_period="year").estimate) == pytest.approx(
+    assert float(described(installation).estimate) == pytest.approx(float(before), rel=0.002)
+    assert float(described(installation, price_period="year").estimate) == pytest.approx(
         12 * float(before), rel=0.003
     )
 
 
 @sqlite_only
-def test_recent_prices_count_for_more(town, home, clock):
+def test_recent_prices_count_for_more(town, installation, clock):
     town.show(flats(60))
     clock.advance(days=3 * 365)
     dearer = flats(61, source="later")
     for one in dearer:
         one.price = one.price * 3 / 2
     town.show(dearer)
-    found = described(home)
+    found = described(installation)
     assert float(found.estimate) == pytest.approx(1.5 * worth("Jordaan", 60), rel=0.06)
     assert found.as_of == clock().date()
 
 
 @sqlite_only
-def test_a_market_of_scattered_prices_gets_an_estimate_with_a_wide_range(town, home):
+def test_a_market_of_scattered_prices_gets_an_estimate_with_a_wide_range(town, installation):
     town.show(flats(120, noise=0.65))
-    found = described(home)
+    found = described(installation)
     assert 4 < found.high / found.low < 10
 
 
 @sqlite_only
-def test_it_says_when_there_is_too_little_to_go_on(town, home):
-    assert described(home).shortage == "there are no comparable homes"
+def test_it_says_when_there_is_too_little_to_go_on(town, installation):
+    assert described(installation).shortage == "there are no comparable homes"
     town.show(flats(5))
-    assert described(home).shortage == "there are 5 comparable homes, and it takes 8"
+    assert described(installation).shortage == "there are 5 comparable homes, and it takes 8"
     town.show(flats(40))
-    far = described(home, city="Groningen", neighbourhood=None)
+    far = described(installation, city="Groningen", neighbourhood=None)
     assert (far.estimate, far.shortage) == (None, "hardly any of the comparable homes are in its town")
     town.show(flats(60, noise=1.2, transaction="sale", source="sales"))
-    assert "differ too much" in described(home, transaction="sale").shortage
-    assert stored(home, 10**6) is None
+    assert "differ too much" in described(installation, transaction="sale").shortage
+    assert stored(installation, 10**6) is None
 
 
 @sqlite_only
-def test_homes_with_nothing_but_a_price_and_bedrooms_can_be_valued(town, home):
+def test_homes_with_nothing_but_a_price_and_bedrooms_can_be_valued(town, installation):
     nowhere = {"country": "KE", "city": None, "currency": "KES"}
     for bedrooms in (1, 2, 3):
         town.see(
@@ -148,30 +151,30 @@ def test_homes_with_nothing_but_a_price_and_bedrooms_can_be_valued(town, home):
             bedrooms=bedrooms,
             **nowhere,
         )
-    found = described(home, neighbourhood=None, area_m2=None, bedrooms=3, **nowhere)
+    found = described(installation, neighbourhood=None, area_m2=None, bedrooms=3, **nowhere)
     assert float(found.estimate) == pytest.approx(60_000, rel=0.08)
 
 
-def test_stored_estimates_are_renewed_when_due(town, home, clock):
+def test_stored_estimates_are_renewed_when_due(town, installation, clock):
     ids = town.show(flats(4))
-    assert (refresh_estimates(home), refresh_estimates(home)) == (4, 0)
-    assert {row.estimate for row in rows(home, estimates)} == {None}
+    assert (refresh_estimates(installation), refresh_estimates(installation)) == (4, 0)
+    assert {row.estimate for row in rows(installation, estimates)} == {None}
 
     town.show(flats(20, source="more"))
-    assert (refresh_estimates(home, limit=10), refresh_estimates(home)) == (10, 14)
-    assert all(row.estimate for row in rows(home, estimates))
+    assert (refresh_estimates(installation, limit=10), refresh_estimates(installation)) == (10, 14)
+    assert all(row.estimate for row in rows(installation, estimates))
 
     town.see({0: 900})
-    with home.db.write() as connection:
+    with installation.db.write() as connection:
         ensure_estimates(connection, ids, clock())
-    assert rows(home, estimates)[0].over_estimate == stored(home, ids[0]).over_estimate < -20
-    assert refresh_estimates(home) == 0
+    assert rows(installation, estimates)[0].over_estimate == stored(installation, ids[0]).over_estimate < -20
+    assert refresh_estimates(installation) == 0
     clock.time += timedelta(days=15)
-    assert refresh_estimates(home) == 24
+    assert refresh_estimates(installation) == 24
 
 
 @sqlite_only
-def test_any_jumble_of_homes_gets_a_sound_estimate_or_none(town, home):
+def test_any_jumble_of_homes_gets_a_sound_estimate_or_none(town, installation):
     dice = Random(3)
     extremes = {
         "area_m2": [None, 0.5, 40, 60, 9e6],
@@ -184,19 +187,19 @@ def test_any_jumble_of_homes_gets_a_sound_estimate_or_none(town, home):
         "property_type": [None, "house", "land"],
         "price_period": ["month", "month", "week", None],
     }
-    homes = ({name: dice.choice(values) for name, values in extremes.items()} for _ in range(200))
+    properties = ({name: dice.choice(values) for name, values in extremes.items()} for _ in range(200))
     prices = [None, 0.01, 1e14, *range(1400, 1600, 10)]
-    town.show([advert(n, dice.choice(prices), **facts) for n, facts in enumerate(homes)])
-    assert refresh_estimates(home) == 200
-    valued = [row for row in rows(home, estimates) if row.estimate is not None]
+    town.show([make_listing(n, dice.choice(prices), **facts) for n, facts in enumerate(properties)])
+    assert refresh_estimates(installation) == 200
+    valued = [row for row in rows(installation, estimates) if row.estimate is not None]
     assert valued
     assert all(0 < row.estimate_low <= row.estimate <= row.estimate_high for row in valued)
 
 
 @sqlite_only
-def test_a_background_turn_stops_when_its_time_is_up_and_skips_what_has_gone(town, home):
+def test_a_background_turn_stops_when_its_time_is_up_and_skips_what_has_gone(town, installation):
     town.see(dict.fromkeys(range(3), 2000), neighbourhood="Jordaan")
     town.see(dict.fromkeys(range(3, 6), 1000), neighbourhood="Osdorp")
     town.remove(5)
-    assert [refresh_estimates(home, on_market_only=True, seconds=0) for _ in range(3)] == [3, 2, 0]
-    assert refresh_estimates(home) == 1
+    assert [refresh_estimates(installation, on_market_only=True, seconds=0) for _ in range(3)] == [3, 2, 0]
+    assert refresh_estimates(installation) == 1

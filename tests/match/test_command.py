@@ -5,9 +5,9 @@ from typer.testing import CliRunner
 
 from doorstep.cli.app import app
 from doorstep.model import UsageError
-from tests.support.homes import flat, grouped
 from tests.support.listings import store
 from tests.support.marks import sqlite_only
+from tests.support.properties import flat, grouped
 
 pytestmark = sqlite_only
 
@@ -32,8 +32,13 @@ def test_an_import_is_matched_and_its_judgements_are_exported(doorstep, tmp_path
     assert "no listing 'north:9'" in doorstep("duplicates", "split", "north:9", status=2).stderr
 
 
-def test_list_explain_split_merge_and_undo(home):
-    store(home, flat("north", **AT), flat("127.0.0.1:80", "x:1", **AT), flat("west", address="Tulpstraat 35"))
+def test_list_explain_split_merge_and_undo(installation):
+    store(
+        installation,
+        flat("north", **AT),
+        flat("127.0.0.1:80", "x:1", **AT),
+        flat("west", address="Tulpstraat 35"),
+    )
     listed = duplicates("list")
     assert "north:1" in listed and "127.0.0.1:80:x:1" in listed and "west:1" not in listed
     assert "address (same building)" in duplicates("explain", "1")
@@ -41,16 +46,16 @@ def test_list_explain_split_merge_and_undo(home):
     assert "undo 1" in duplicates("split", "127.0.0.1:80:x:1")
     assert "different (decision 1 by operator)" in duplicates("explain", "1")
     assert "property 1" in duplicates("merge", "2", "1")
-    assert grouped(home) == [[1, 3], [2]]
+    assert grouped(installation) == [[1, 3], [2]]
     duplicates("undo", "1")
     duplicates("undo")
     assert "3" in duplicates("rematch")
-    assert grouped(home) == [[1, 2], [3]]
+    assert grouped(installation) == [[1, 2], [3]]
 
 
-def test_review_lists_the_pairs_or_asks_about_those_still_open(home):
+def test_review_lists_the_pairs_or_asks_about_those_still_open(installation):
     store(
-        home,
+        installation,
         flat("a", title="[red]\x1b[2J", **AT),
         flat("b", "1", floor=1, **AT),
         flat("b", "2", floor=2, **AT),
@@ -59,14 +64,14 @@ def test_review_lists_the_pairs_or_asks_about_those_still_open(home):
     asked = duplicates("review", "--ask", typed="what\ny\n")
     assert "[red]" in asked and "\x1b" not in asked
     assert asked.count("The chance") == 1
-    assert grouped(home) == [[1, 2], [3]]
+    assert grouped(installation) == [[1, 2], [3]]
     assert "Nothing awaits review" in duplicates("review")
 
 
-def test_train_shows_the_weights_that_moved(home):
+def test_train_shows_the_weights_that_moved(installation):
     for n in range(1, 11):
         at = {"address": f"Tulpstraat {n}"}
-        store(home, flat("a", n, bathrooms=1, **at), flat("b", n, bathrooms=1 + n % 2, **at))
+        store(installation, flat("a", n, bathrooms=1, **at), flat("b", n, bathrooms=1 + n % 2, **at))
         duplicates(*(("split", f"b:{n}") if n % 2 else ("merge", f"a:{n}", f"b:{n}")))
     trained = duplicates("train")
     assert "5 same and 5 different" in trained and "bathrooms" in trained
@@ -76,7 +81,7 @@ def test_train_shows_the_weights_that_moved(home):
 @pytest.mark.parametrize(
     "words", [("explain", "9" * 30), ("explain", "1", "1"), ("split", "1"), ("merge", "1")]
 )
-def test_wrong_names_get_a_plain_error(home, words):
-    store(home, flat("a", **AT), flat("b", **AT))
+def test_wrong_names_get_a_plain_error(installation, words):
+    store(installation, flat("a", **AT), flat("b", **AT))
     with pytest.raises(UsageError):
         duplicates(*words)

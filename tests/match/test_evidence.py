@@ -6,9 +6,9 @@ import pytest
 
 from doorstep.match import decide
 from doorstep.match.explanation import in_words
-from tests.support.homes import flat, grouped, prose
 from tests.support.listings import store
 from tests.support.marks import sqlite_only
+from tests.support.properties import flat, grouped, prose
 
 pytestmark = sqlite_only
 
@@ -24,10 +24,10 @@ def point(metres_north, precision="exact"):
     return {"latitude": 52 + metres_north / 111_200, "longitude": 4.36, "geo_precision": precision}
 
 
-def outcome(home, first, second, source="b"):
-    store(home, flat("a", **first))
-    with home.db.read() as connection:
-        return decide(home, connection, flat(source, "2", **second))
+def outcome(installation, first, second, source="b"):
+    store(installation, flat("a", **first))
+    with installation.db.read() as connection:
+        return decide(connection, installation, flat(source, "2", **second))
 
 
 SAME = {
@@ -74,16 +74,16 @@ RULED_OUT = {
 
 
 @pytest.mark.parametrize(("first", "second"), SAME.values(), ids=SAME)
-def test_one_home_on_two_portals(home, first, second):
-    decision = outcome(home, first, second)
+def test_one_home_on_two_portals(installation, first, second):
+    decision = outcome(installation, first, second)
     assert decision.outcome == "duplicate", in_words(decision.evidence)
-    store(home, flat("b", "2", **second))
-    assert grouped(home) == [[1, 2]]
+    store(installation, flat("b", "2", **second))
+    assert grouped(installation) == [[1, 2]]
 
 
 @pytest.mark.parametrize(("first", "second"), RULED_OUT.values(), ids=RULED_OUT)
-def test_a_contradiction_outweighs_everything(home, first, second):
-    assert outcome(home, EVERYTHING | first, EVERYTHING | second).outcome == "distinct"
+def test_a_contradiction_outweighs_everything(installation, first, second):
+    assert outcome(installation, EVERYTHING | first, EVERYTHING | second).outcome == "distinct"
 
 
 NOT_ENOUGH = {
@@ -102,8 +102,8 @@ NOT_ENOUGH = {
 
 
 @pytest.mark.parametrize(("first", "second"), NOT_ENOUGH.values(), ids=NOT_ENOUGH)
-def test_look_alikes_on_two_portals_stay_apart(home, first, second):
-    decision = outcome(home, first, second)
+def test_look_alikes_on_two_portals_stay_apart(installation, first, second):
+    decision = outcome(installation, first, second)
     assert decision.outcome != "duplicate", in_words(decision.evidence)
 
 
@@ -125,8 +125,8 @@ NEIGHBOURS = {
 
 
 @pytest.mark.parametrize(("first", "second"), NEIGHBOURS.values(), ids=NEIGHBOURS)
-def test_look_alikes_on_one_portal_stay_apart(home, first, second):
-    decision = outcome(home, first, second, source="a")
+def test_look_alikes_on_one_portal_stay_apart(installation, first, second):
+    decision = outcome(installation, first, second, source="a")
     assert decision.outcome != "duplicate", in_words(decision.evidence)
 
 
@@ -148,86 +148,86 @@ NO_COPIES = {
 
 
 @pytest.mark.parametrize(("first", "second"), NEAR_COPIES.values(), ids=NEAR_COPIES)
-def test_a_near_copy_on_one_portal_is_for_a_person_to_decide(home, first, second):
-    decision = outcome(home, first, second, source="a")
+def test_a_near_copy_on_one_portal_is_for_a_person_to_decide(installation, first, second):
+    decision = outcome(installation, first, second, source="a")
     assert (decision.outcome, decision.listing_id) == ("review", 1)
 
 
 @pytest.mark.parametrize(("first", "second"), NO_COPIES.values(), ids=NO_COPIES)
-def test_a_neighbour_is_no_near_copy(home, first, second):
-    assert outcome(home, first, second, source="a").outcome == "distinct"
+def test_a_neighbour_is_no_near_copy(installation, first, second):
+    assert outcome(installation, first, second, source="a").outcome == "distinct"
 
 
-def test_one_more_flat_of_a_development_is_no_near_copy(home):
-    store(home, *(flat("a", n, price=1500 + 10 * n, **AT) for n in range(5)))
-    with home.db.read() as connection:
-        assert decide(home, connection, flat("a", "new", price=1515, **AT)).outcome == "distinct"
+def test_one_more_flat_of_a_development_is_no_near_copy(installation):
+    store(installation, *(flat("a", n, price=1500 + 10 * n, **AT) for n in range(5)))
+    with installation.db.read() as connection:
+        assert decide(connection, installation, flat("a", "new", price=1515, **AT)).outcome == "distinct"
 
 
-def test_a_third_portal_s_vaguer_advert_is_no_rival(home):
+def test_a_third_portal_s_vaguer_advert_is_no_rival(installation):
     house = AT | {"property_type": "house"}
-    store(home, flat("a", **house), flat("b", price=1470, **house), flat("c", **house | STREET))
-    assert {1, 2} <= set(grouped(home)[0])
+    store(installation, flat("a", **house), flat("b", price=1470, **house), flat("c", **house | STREET))
+    assert {1, 2} <= set(grouped(installation)[0])
 
 
-def test_a_line_written_for_each_portal_does_not_part_an_agent_s_adverts(home):
+def test_a_line_written_for_each_portal_does_not_part_an_agent_s_adverts(installation):
     def worded(seed):
         return AT | {"agent": "Gable", "description": f"{prose(seed, 6)} {prose(7, 28)}"}
 
-    store(home, flat("a", "other", area_m2=140, price=3000, **worded(1)))
-    store(home, flat("a", **worded(2)), flat("b", price=1470, **worded(3)))
-    assert grouped(home) == [[1], [2, 3]]
+    store(installation, flat("a", "other", area_m2=140, price=3000, **worded(1)))
+    store(installation, flat("a", **worded(2)), flat("b", price=1470, **worded(3)))
+    assert grouped(installation) == [[1], [2, 3]]
 
 
-def test_a_row_that_a_scraper_saved_on_every_page_is_one_home(home):
+def test_a_row_that_a_scraper_saved_on_every_page_is_one_home(installation):
     def row(key, occurrence, **values):
         return flat("a", f"row-{key * 24}-{occurrence}", **STREET | values)
 
     for batch in range(3):
-        store(home, *(row("a", 10 * batch + n) for n in range(1, 11)))
-    store(home, row("a", 31, price=1600), *(row("b", n, area_m2=None, price=900) for n in (1, 2)))
-    assert [len(members) for members in grouped(home)] == [30, 1, 1, 1]
+        store(installation, *(row("a", 10 * batch + n) for n in range(1, 11)))
+    store(installation, row("a", 31, price=1600), *(row("b", n, area_m2=None, price=900) for n in (1, 2)))
+    assert [len(members) for members in grouped(installation)] == [30, 1, 1, 1]
 
 
-def test_a_copy_on_one_portal_merges(home):
-    assert outcome(home, TEXT, TEXT, source="a").outcome == "duplicate"
+def test_a_copy_on_one_portal_merges(installation):
+    assert outcome(installation, TEXT, TEXT, source="a").outcome == "duplicate"
 
 
-def test_a_missing_value_is_no_evidence(home):
-    decision = outcome(home, AT | {"floor": 2, "agent": "Gable"}, AT | {"bathrooms": 1})
+def test_a_missing_value_is_no_evidence(installation):
+    decision = outcome(installation, AT | {"floor": 2, "agent": "Gable"}, AT | {"bathrooms": 1})
     assert {"floor", "agent", "bathrooms"}.isdisjoint(found.field for found in decision.evidence)
     assert "address (same building)" in in_words(decision.evidence)
 
 
-def test_an_agency_s_boilerplate_says_nothing_once_another_home_has_it(home):
+def test_an_agency_s_boilerplate_says_nothing_once_another_home_has_it(installation):
     ours = {"description": prose(7), "agent": "Gable"}
-    store(home, flat("a", "1", **ours), flat("a", "2", **ours))
-    assert grouped(home) == [[1, 2]]
-    store(home, flat("a", "3", area_m2=140, price=3000, **ours))
-    assert grouped(home) == [[1], [2], [3]]
+    store(installation, flat("a", "1", **ours), flat("a", "2", **ours))
+    assert grouped(installation) == [[1, 2]]
+    store(installation, flat("a", "3", area_m2=140, price=3000, **ours))
+    assert grouped(installation) == [[1], [2], [3]]
 
 
 @pytest.mark.parametrize("flats", [3, 12])
-def test_a_developer_s_flats_with_one_text_and_size_stay_apart(home, flats):
+def test_a_developer_s_flats_with_one_text_and_size_stay_apart(installation, flats):
     for n in range(flats):
-        store(home, flat("a", n, price=1500 + 20 * n, agent="Gable", **AT | TEXT))
-    assert len(grouped(home)) == flats
+        store(installation, flat("a", n, price=1500 + 20 * n, agent="Gable", **AT | TEXT))
+    assert len(grouped(installation)) == flats
 
 
-def test_a_block_of_identical_studios_stays_apart(home):
+def test_a_block_of_identical_studios_stays_apart(installation):
     for n in range(8):
-        store(home, *(flat(source, n, price=865, area_m2=22.4, **AT) for source in "ab"))
-    assert len(grouped(home)) == 16
+        store(installation, *(flat(source, n, price=865, area_m2=22.4, **AT) for source in "ab"))
+    assert len(grouped(installation)) == 16
 
 
-def test_a_near_price_counts_for_less_among_many_look_alikes(home):
-    store(home, *(flat("a", n, price=2000 + 200 * n, area_m2=59 + n / 2, **AT) for n in range(12)))
-    assert outcome(home, *SAME["a nudged price"]).outcome != "duplicate"
+def test_a_near_price_counts_for_less_among_many_look_alikes(installation):
+    store(installation, *(flat("a", n, price=2000 + 200 * n, area_m2=59 + n / 2, **AT) for n in range(12)))
+    assert outcome(installation, *SAME["a nudged price"]).outcome != "duplicate"
 
 
-def test_in_a_tower_only_what_names_the_flat_is_enough(home):
-    store(home, *(flat("a", n, price=1000 + 5 * n, floor=n % 30, **AT) for n in range(90)))
-    assert outcome(home, AT | {"price": 1777}, AT | {"price": 1777}).outcome != "duplicate"
+def test_in_a_tower_only_what_names_the_flat_is_enough(installation):
+    store(installation, *(flat("a", n, price=1000 + 5 * n, floor=n % 30, **AT) for n in range(90)))
+    assert outcome(installation, AT | {"price": 1777}, AT | {"price": 1777}).outcome != "duplicate"
     unit = {"address": "Tulpstraat 33-71", "price": 1888}
-    store(home, flat("a", "unit", **unit), flat("b", "unit", **unit))
-    assert [members for members in grouped(home) if len(members) > 1] == [[91, 92]]
+    store(installation, flat("a", "unit", **unit), flat("b", "unit", **unit))
+    assert [members for members in grouped(installation) if len(members) > 1] == [[91, 92]]

@@ -94,23 +94,23 @@ async def test_urgent_requests_go_first_but_do_not_starve_the_rest(connect, serv
 
 
 @sqlite_only
-async def test_a_request_costs_no_write(home, server):
+async def test_a_request_costs_no_write(installation, server):
     writes = []
-    event.listen(home.db._writer, "commit", writes.append)
-    async with open_client(home, trusted=[server.url], delay=0) as client:
+    event.listen(installation.db._writer, "commit", writes.append)
+    async with open_client(installation, trusted=[server.url], delay=0) as client:
         await asyncio.gather(*(client.get(server.url) for _ in range(300)))
     assert len(server.paths) == 300
     assert 2 <= len(writes) < 30
 
 
 @sqlite_only
-async def test_no_request_is_made_without_the_database(home, server, monkeypatch):
+async def test_no_request_is_made_without_the_database(installation, server, monkeypatch):
     def unavailable():
         raise DatabaseUnavailable("down")
 
-    async with open_client(home, trusted=[server.url], delay=0) as client:
+    async with open_client(installation, trusted=[server.url], delay=0) as client:
         with monkeypatch.context() as outage, pytest.raises(DatabaseUnavailable):
-            outage.setattr(home.db, "write", unavailable)
+            outage.setattr(installation.db, "write", unavailable)
             await client.get(server.url)
         assert server.received == []
         assert (await client.get(server.url)).status == 404

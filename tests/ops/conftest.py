@@ -1,6 +1,6 @@
 import pytest
 
-from tests.collect.conftest import home, server  # noqa: F401
+from tests.collect.conftest import installation  # noqa: F401
 from tests.support.s3 import s3_bucket
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from doorstep.model import DoorstepError, Listing
 from doorstep.places import Gazetteer, files, locate, new_place
-from doorstep.places.features import read_features
 from doorstep.places.files import read_places
+from doorstep.places.geojson import read_features
 from doorstep.places.geonames import read_geonames
 from tests.support.places import TARTU, geojson, geonames_row, square
 

@@ -39,9 +39,9 @@ def test_from_a_roll_and_a_folder_to_a_mailing_list(doorstep, tmp_path):
     ]
 
 
-def test_signals_are_exported_to_the_contract(doorstep, home):
-    load(home, ROLL, "roll")
-    load(home, NOTICE, "signals", "notice.pdf")
+def test_signals_are_exported_to_the_contract(doorstep, installation):
+    load(installation, ROLL, "roll")
+    load(installation, NOTICE, "signals", "notice.pdf")
     [signal] = doorstep.export("signals")
     expected = {
         **dict.fromkeys(("external_id", "status", "date", "amount", "stated_parcel_id")),

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doorstep.catalog.record_sources import extract_again
-from doorstep.extract.filings import read_filing
 from doorstep.model import DoorstepError, Reject
+from doorstep.records.collect.sources import extract_again
+from doorstep.records.read.filing import read_filing
 from tests.support.marks import sqlite_only
 from tests.support.needs import program
 from tests.support.records import ROLL, load, pdf, placed, scan, settle, stored
@@ -162,15 +162,15 @@ def test_any_jumble_gives_signals_that_name_a_property_or_rejects(words):
 
 
 @sqlite_only
-def test_a_scan_waits_for_tesseract_and_is_then_read(home, monkeypatch, tmp_path):
+def test_a_scan_waits_for_tesseract_and_is_then_read(installation, monkeypatch, tmp_path):
     program("tesseract")
-    load(home, ROLL, "roll")
+    load(installation, ROLL, "roll")
     with monkeypatch.context() as without:
         without.setenv("PATH", str(tmp_path))
-        file = load(home, scan(*NOTICE), "signals", "scan.pdf")
+        file = load(installation, scan(*NOTICE), "signals", "scan.pdf")
     assert "needs Tesseract" in file["waiting"]
-    assert stored(home) == []
-    with home.db.write() as connection:
-        assert extract_again(connection, None, home.now()) == [file["id"]]
-    settle(home)
-    assert placed(home) == ["A01 0002"]
+    assert stored(installation) == []
+    with installation.db.write() as connection:
+        assert extract_again(connection, None, installation.now()) == [file["id"]]
+    settle(installation)
+    assert placed(installation) == ["A01 0002"]

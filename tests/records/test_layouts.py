@@ -5,8 +5,8 @@ from datetime import date
 
 import pytest
 
-from doorstep.extract.records.roll import open_roll, read_parcels
-from doorstep.extract.records.signals import open_signals, read_signals
+from doorstep.records.read.roll import open_roll, read_parcels
+from doorstep.records.read.signals import open_signals, read_signals
 from tests.support.records import ROLL, list_of, load, stored, table
 
 ROLLS = """
@@ -116,8 +116,8 @@ def test_a_mailing_name_on_two_lines_is_whole(lines, name):
     assert [one.mail_name for one in read_parcels(open_roll(content, "roll.csv", {}))] == [name]
 
 
-def test_a_recorders_index_gives_each_kind_and_a_release_closes_the_lien_that_it_names(home):
-    load(home, ROLL, "roll")
+def test_a_recorders_index_gives_each_kind_and_a_release_closes_the_lien_that_it_names(installation):
+    load(installation, ROLL, "roll")
     index = table(
         "Instrument #,Record Date,Doc Type,Grantor,Parcel ID,Related Document",
         ("2025-001", "1/2/2025", "MECHANICS LIEN", "ADA", "A01-0001", ""),
@@ -125,6 +125,12 @@ def test_a_recorders_index_gives_each_kind_and_a_release_closes_the_lien_that_it
         ("2025-003", "1/4/2025", "WARRANTY DEED", "CORA", "A01-0004", ""),
         ("2025-004", "2/2/2025", "RELEASE OF LIEN", "ADA", "A01-0001", "2025-001"),
     )
-    load(home, index, "signals")
-    assert [one["kind"] for one in stored(home)] == ["lien", "lis_pendens", "lis_pendens", "other", "lien"]
-    assert list(list_of(home, "lien or lis pendens")) == ["A01 0002", "A01 0003"]
+    load(installation, index, "signals")
+    assert [one["kind"] for one in stored(installation)] == [
+        "lien",
+        "lis_pendens",
+        "lis_pendens",
+        "other",
+        "lien",
+    ]
+    assert list(list_of(installation, "lien or lis pendens")) == ["A01 0002", "A01 0003"]

@@ -7,22 +7,22 @@ from hypothesis import strategies as st
 
 from doorstep.alerts.destinations import add_destination
 from doorstep.exports.lists import open_list
-from doorstep.lists.conditions import holds
-from doorstep.lists.rules import read_rule
 from doorstep.model import UsageError
+from doorstep.records.lists.conditions import holds
+from doorstep.records.lists.rules import read_rule
 from doorstep.store.users import operator_id
 from tests.support.clock import Clock
-from tests.support.listings import advert, store
+from tests.support.listings import make_listing, store
 from tests.support.records import ROLL, list_of, load, make_list, settle, table
 from tests.support.server import server_in_thread
 
 
 @pytest.fixture
-def county(home):
+def county(installation):
     def days_ago(days):
-        return (home.now() - timedelta(days=days)).date()
+        return (installation.now() - timedelta(days=days)).date()
 
-    load(home, ROLL, "roll")
+    load(installation, ROLL, "roll")
     sales = [
         ("F1", "10 Alder St", days_ago(5), "active"),
         ("F2", "12 Alder St", days_ago(80), "active"),
@@ -31,17 +31,17 @@ def county(home):
         ("F5", "18 Alder St", days_ago(5), "cancelled"),
         ("F6", "20 Alder St", days_ago(5), "active"),
     ]
-    load(home, table("case,address,date,status", *sales), name="sales.csv")
+    load(installation, table("case,address,date,status", *sales), name="sales.csv")
     load(
-        home,
+        installation,
         table("address,amount", ("12 Alder St", 50), ("12 Alder St", 900), ("14 Alder St", 70)),
         "violation",
     )
-    return home
+    return installation
 
 
-def lots(home, rule=None):
-    return [int(parcel_id[-1]) for parcel_id in list_of(home, rule)]
+def lots(installation, rule=None):
+    return [int(parcel_id[-1]) for parcel_id in list_of(installation, rule)]
 
 
 def test_rules_choose_parcels(county):
@@ -81,7 +81,7 @@ def test_a_parcel_leaves_as_its_signal_ages(county, clock):
 
 def test_listings_link_to_parcels_in_their_own_town(county, clock):
     def listed(name, address, price=90_000):
-        return advert(
+        return make_listing(
             name, price, address=address, country="US", currency="USD", transaction="sale", price_period=None
         )
 
@@ -115,8 +115,8 @@ def test_a_destination_is_told_once_of_a_property_that_joins(county):
     assert "SAMPLE" not in text
 
 
-def exported(home, saved, **options):
-    with open_list(home, saved, **{"owners": True} | options) as found:
+def exported(installation, saved, **options):
+    with open_list(installation, saved, **{"owners": True} | options) as found:
         return [{name: row.get(name) for name in found.names} for row in found.rows]
 
 

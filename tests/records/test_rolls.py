@@ -6,12 +6,12 @@ from decimal import Decimal
 import pytest
 import xlsxwriter
 
-from doorstep.collect.records.unpacking import files_at, unpacked
-from doorstep.extract.records.headers import map_columns, read_corrections
-from doorstep.extract.records.roll import open_roll, read_parcels
-from doorstep.extract.records.spellings import ROLL as FIELDS
 from doorstep.model import DoorstepError, UsageError
-from doorstep.store.schema.collection import rejects
+from doorstep.records.collect.files import files_at, unpacked
+from doorstep.records.read.columns import ROLL as FIELDS
+from doorstep.records.read.columns import map_columns, read_corrections
+from doorstep.records.read.roll import open_roll, read_parcels
+from doorstep.store.schema.collect import rejects
 from doorstep.store.schema.records import parcels
 from tests.support.listings import rows
 from tests.support.records import ROLL, load, table
@@ -119,42 +119,54 @@ def test_an_export_that_failed_is_not_taken_for_a_roll():
         read("\r\n")
 
 
-def test_a_newer_roll_updates_parcels_and_keeps_what_it_does_not_state(home):
-    load(home, ROLL, "roll")
-    newer = load(home, "PARID,MARKET_VALUE\nA01 0001,111\nA01 0002,120000\nA01 0009,5\nA01 0009,6\n", "roll")
+def test_a_newer_roll_updates_parcels_and_keeps_what_it_does_not_state(installation):
+    load(installation, ROLL, "roll")
+    newer = load(
+        installation, "PARID,MARKET_VALUE\nA01 0001,111\nA01 0002,120000\nA01 0009,5\nA01 0009,6\n", "roll"
+    )
     assert newer["counts"] == {"rows": 4, "new": 1, "updated": 1, "unchanged": 1, "repeated": 1}
-    first, *_, last = sorted(rows(home, parcels), key=lambda row: row.parcel_id)
+    first, *_, last = sorted(rows(installation, parcels), key=lambda row: row.parcel_id)
     assert (first.value, first.owner, first.absentee, last.value) == (111, "ARKWELL ADA", False, 5)
 
 
-def test_the_same_address_in_another_state_is_absentee(home):
+def test_the_same_address_in_another_state_is_absentee(installation):
     load(
-        home,
+        installation,
         ROLL
         + "A01 0006,20 ALDER ST,X,20 ALDER ST,ELM GROVE OH 45999\nA7,22 ALDER ST,Y,22 ALDER ST,FAR TX 79999",
         "roll",
     )
-    assert [row.absentee for row in rows(home, parcels)][-2:] == [False, True]
+    assert [row.absentee for row in rows(installation, parcels)][-2:] == [False, True]
 
 
-def test_a_correction_is_remembered_for_the_county(home):
+def test_a_correction_is_remembered_for_the_county(installation):
     content = table("Ref,Held by", ("1", "ADA"))
-    assert "--map HEADER=parcel_id" in load(home, content, "roll")["message"]
-    load(home, content, "roll", corrections=read_corrections(["ref=parcel_id", "Held by=owner"], FIELDS))
-    load(home, table("Ref,Held by", ("2", "BRAM")), "roll", county="ELM")
-    assert [(row.parcel_id, row.owner) for row in rows(home, parcels)] == [("1", "ADA"), ("2", "BRAM")]
-    assert [row.closed_at for row in rows(home, rejects)] == [home.now()]
-    assert load(home, content, "roll", county="Oak")["outcome"] == "failed"
+    assert "--map HEADER=parcel_id" in load(installation, content, "roll")["message"]
+    load(
+        installation,
+        content,
+        "roll",
+        corrections=read_corrections(["ref=parcel_id", "Held by=owner"], FIELDS),
+    )
+    load(installation, table("Ref,Held by", ("2", "BRAM")), "roll", county="ELM")
+    assert [(row.parcel_id, row.owner) for row in rows(installation, parcels)] == [
+        ("1", "ADA"),
+        ("2", "BRAM"),
+    ]
+    assert [row.closed_at for row in rows(installation, rejects)] == [installation.now()]
+    assert load(installation, content, "roll", county="Oak")["outcome"] == "failed"
     with pytest.raises(UsageError, match="HEADER=FIELD"):
         read_corrections(["Ref=colour"], FIELDS)
 
 
-def test_a_row_with_no_id_or_a_rounded_one_is_a_reject(home):
+def test_a_row_with_no_id_or_a_rounded_one_is_a_reject(installation):
     file = load(
-        home, table("pin,address", ("", "1 Elm St"), ("1.23E+11", "2 Elm St"), (7, "3 Elm St")), "roll"
+        installation,
+        table("pin,address", ("", "1 Elm St"), ("1.23E+11", "2 Elm St"), (7, "3 Elm St")),
+        "roll",
     )
     assert (file["counts"]["new"], file["counts"]["rejects"]) == (1, 2)
-    assert [row.reason[:29] for row in rows(home, rejects)] == [
+    assert [row.reason[:29] for row in rows(installation, rejects)] == [
         "it has no parcel id",
         "its parcel_id was rounded by ",
     ]

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doorstep.extract.records.sheet import money
-from doorstep.extract.records.signals import open_signals, read_signals
 from doorstep.model.signal import Party, Signal
+from doorstep.records.read.sheet import money
+from doorstep.records.read.signals import open_signals, read_signals
 from tests.support.marks import sqlite_only
 from tests.support.records import ROLL, load, placed, stored, table
 
@@ -79,35 +79,35 @@ def test_an_amount_that_could_be_read_two_ways_is_a_reject():
     assert (exponent.amount, wide.amount) == (100_000, 12)
 
 
-def test_a_later_file_updates_a_signal_and_an_older_one_does_not_undo_it(home):
-    load(home, ROLL, "roll")
+def test_a_later_file_updates_a_signal_and_an_older_one_does_not_undo_it(installation):
+    load(installation, ROLL, "roll")
     june, july = (
         table("id,address,status", (1, "10 Alder St", status)) for status in ("Active", "Cancelled")
     )
     for name, content in (("june.csv", june), ("july.csv", july), ("june.csv", june)):
-        load(home, content, name=name)
-    assert [(one["status"], one["closed"], one["document"]) for one in stored(home)] == [
+        load(installation, content, name=name)
+    assert [(one["status"], one["closed"], one["document"]) for one in stored(installation)] == [
         ("cancelled", True, "july.csv")
     ]
 
 
-def test_an_id_that_is_used_again_loses_nothing_and_an_address_can_be_corrected(home):
-    load(home, ROLL, "roll")
+def test_an_id_that_is_used_again_loses_nothing_and_an_address_can_be_corrected(installation):
+    load(installation, ROLL, "roll")
     for case, address in (("A", "10 Alder St"), ("B", "12 Alder St"), ("A", "14 Alder St")):
-        load(home, table("id,case,address", (1, case, address)), name="monthly.csv")
-    assert placed(home) == ["A01 0003", "A01 0002"]
+        load(installation, table("id,case,address", (1, case, address)), name="monthly.csv")
+    assert placed(installation) == ["A01 0003", "A01 0002"]
 
 
-def test_rows_with_no_id_stay_apart_unless_they_are_the_same(home):
+def test_rows_with_no_id_stay_apart_unless_they_are_the_same(installation):
     rows = [("C1", "10 Alder St", amount) for amount in (5, 6, 6)]
     for _ in range(2):
-        assert load(home, table("case,address,amount", *rows))["counts"]["repeated"] == 1
-    assert [one["amount"] for one in stored(home)] == [5, 6]
+        assert load(installation, table("case,address,amount", *rows))["counts"]["repeated"] == 1
+    assert [one["amount"] for one in stored(installation)] == [5, 6]
 
 
 @sqlite_only
 @pytest.mark.parametrize("order", list(permutations(range(3)))[::2])
-def test_a_release_closes_the_earlier_signals_of_its_case_in_any_order(home, order):
+def test_a_release_closes_the_earlier_signals_of_its_case_in_any_order(installation, order):
     liens = [("L-1", "10 Alder St", "2025-01-01"), ("L-1", "12 Alder St", "2025-01-01")]
     liens += [("L-1", "10 Alder St", "2025-09-01"), ("L-2", "14 Alder St", "2025-01-01")]
     releases = [("l 1", "10 Alder Street", "2025-06-01", "RELEASE"), ("L-2", "", "", "Satisfaction")]
@@ -117,6 +117,6 @@ def test_a_release_closes_the_earlier_signals_of_its_case_in_any_order(home, ord
         (table("case,address,date,doc type", *releases), "lien", "releases.csv"),
     ]
     for at in order:
-        load(home, *files[at])
-    found = [one["status"] for one in stored(home) if one["document"] == "liens.csv"]
+        load(installation, *files[at])
+    found = [one["status"] for one in stored(installation) if one["document"] == "liens.csv"]
     assert found == ["release", None, None, "satisfaction"]

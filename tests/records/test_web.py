@@ -1,9 +1,9 @@
 import pytest
 
 from doorstep.demo.county import LISTS, load_county
-from doorstep.store.schema.collection import rejects
+from doorstep.store.schema.collect import rejects
 from tests.support.api import NO_LIMITS, ORIGIN, answer, every_item, open_site, refusal
-from tests.support.listings import advert, rows, store
+from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
 from tests.support.records import ROLL, list_of, load, placed, settle, stored, table
 
@@ -16,14 +16,14 @@ def granted():
 
 
 @pytest.fixture
-async def site(make_home, clock, granted):
-    home = make_home(clock=clock, web=NO_LIMITS, records={"owner_details_for": granted})
-    load(home, ROLL, "roll")
-    load(home, PAGE, name="SAMPLE.html")
-    load(home, table("address,owner", ("the old mill", "SAMPLE HOLDINGS")), "lien")
-    store(home, advert(address="12 Alder Street, Elm Grove, OH 45999", country="US"))
-    settle(home)
-    async with open_site(home) as opened:
+async def site(make_installation, clock, granted):
+    installation = make_installation(clock=clock, web=NO_LIMITS, records={"owner_details_for": granted})
+    load(installation, ROLL, "roll")
+    load(installation, PAGE, name="SAMPLE.html")
+    load(installation, table("address,owner", ("the old mill", "SAMPLE HOLDINGS")), "lien")
+    store(installation, make_listing(address="12 Alder Street, Elm Grove, OH 45999", country="US"))
+    settle(installation)
+    async with open_site(installation) as opened:
         yield opened
 
 
@@ -52,7 +52,7 @@ async def test_owners_details_are_for_the_roles_that_are_granted_them(site, sees
     shown = await everything_shown(site, reviewer)
     assert ["SAMPLE" in text for text in shown] == [sees] * len(shown)
     assert sees or not any("FARAWAY" in text or "PO BOX" in text for text in shown)
-    document = f"/documents/{stored(site.home)[0]['document_id']}"
+    document = f"/documents/{stored(site.installation)[0]['document_id']}"
     guarded = [
         await reviewer.get(document),
         await site.client(reviewer.token, base=ORIGIN).get(f"{document}/file"),
@@ -63,7 +63,7 @@ async def test_owners_details_are_for_the_roles_that_are_granted_them(site, sees
 
 @sqlite_only
 async def test_a_countys_text_stays_text(site):
-    admin, document = site.person("admin"), f"/documents/{stored(site.home)[0]['document_id']}"
+    admin, document = site.person("admin"), f"/documents/{stored(site.installation)[0]['document_id']}"
     file = await admin.get(document)
     assert (file.text, file.headers["content-type"]) == (PAGE, "application/octet-stream")
     assert file.headers["content-disposition"] == 'attachment; filename="SAMPLE.html"'
@@ -96,12 +96,12 @@ async def test_a_reviewer_matches_a_signal_by_hand(site):
     refusal(await member.put(path, json={"parcel_id": "A01 0001"}), 403)
     assert answer(await reviewer.put(path, json={"parcel_id": "A01 0001"}))["parcel_id"] == "A01 0001"
     await site.client(reviewer.token, base=ORIGIN).post(path, data={"none": "true"})
-    assert placed(site.home) == ["A01 0002", "dismissed"]
+    assert placed(site.installation) == ["A01 0002", "dismissed"]
 
 
 @sqlite_only
-def test_the_demos_county_has_something_to_show(home):
-    load_county(home)
-    assert all(list_of(home, name=name) for name in LISTS)
-    assert {one["state"] for one in stored(home)} == {"matched", "review", "unmatched"}
-    assert rows(home, rejects) == []
+def test_the_demos_county_has_something_to_show(installation):
+    load_county(installation)
+    assert all(list_of(installation, name=name) for name in LISTS)
+    assert {one["state"] for one in stored(installation)} == {"matched", "review", "unmatched"}
+    assert rows(installation, rejects) == []

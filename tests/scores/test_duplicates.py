@@ -9,11 +9,11 @@ import pytest
 
 from benchmarks.fit_matching import fitted, read_listings, read_set
 from doorstep import parse
+from doorstep.installation import open_installation
 from doorstep.match.model import default_model
 from doorstep.settings import Settings
 from doorstep.store.batches import batches
-from doorstep.store.home import open_home
-from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.history import listings
 from tests.support.listings import rows, store
 from tests.support.marks import sqlite_only
 from tests.support.needs import score, shared_data
@@ -45,13 +45,15 @@ def f1_in_order(folder, name, seed, batch_size):
     order = list(range(len(adverts)))
     if seed:
         random.Random(seed).shuffle(order)
-    with open_home(folder / f"{seed}-{batch_size}", settings=Settings()) as home:
+    with open_installation(folder / f"{seed}-{batch_size}", settings=Settings()) as installation:
         for batch in batches(order, batch_size):
-            store(home, *(adverts[n] for n in batch), via="file")
-        homes = defaultdict(list)
-        for n, row in zip(order, rows(home, listings), strict=True):
-            homes[row.property_id].append(n)
-    merged = [labelled.label(pair) for members in homes.values() for pair in combinations(sorted(members), 2)]
+            store(installation, *(adverts[n] for n in batch), via="file")
+        properties = defaultdict(list)
+        for n, row in zip(order, rows(installation, listings), strict=True):
+            properties[row.property_id].append(n)
+    merged = [
+        labelled.label(pair) for members in properties.values() for pair in combinations(sorted(members), 2)
+    ]
     return 2 * merged.count(True) / (len(merged) - merged.count(None) + sum(labelled.labels.values()))
 
 
@@ -63,15 +65,15 @@ def test_the_order_of_arrival_barely_matters(tmp_path, name):
 
 @sqlite_only
 @pytest.mark.parametrize("order", [list(DELFT), list(reversed(DELFT))], ids=["forwards", "backwards"])
-def test_in_delft_the_real_duplicates_merge_and_the_look_alikes_do_not(home, order):
+def test_in_delft_the_real_duplicates_merge_and_the_look_alikes_do_not(installation, order):
     pages = shared_data("pages")
     labels = map(json.loads, (pages / "pages.jsonl").read_text(encoding="utf-8").splitlines())
     urls = {label["file"]: label["url"] for label in labels}
     for portal in order:
-        store(home, *parse((pages / DELFT[portal]).read_bytes(), urls[DELFT[portal]]).listings)
+        store(installation, *parse((pages / DELFT[portal]).read_bytes(), urls[DELFT[portal]]).listings)
 
     def properties(words, *conditions):
-        found = rows(home, listings, *conditions)
+        found = rows(installation, listings, *conditions)
         return [row.property_id for row in found if words in f"{row.address} {row.title}"]
 
     [on_funda] = properties("Vlamingstraat 33", listings.c.url.contains("funda"))

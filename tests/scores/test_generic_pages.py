@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from doorstep.extract.document import open_document
-from doorstep.extract.generic import read_generic
+from doorstep.extract.page.dom.document import open_document
+from doorstep.extract.page.generic import read_generic
 from doorstep.normalise import external_id_of, find_prices
 from tests.support.needs import score, shared_data
 
@@ -37,7 +37,7 @@ def without_structured_data(content):
     ).encode()
 
 
-def advert(url):
+def url_key(url):
     return urlsplit(url).hostname.removeprefix("www."), external_id_of(url)
 
 
@@ -61,11 +61,11 @@ def test_visible_prices_are_right_and_nothing_is_wrongly_removed(pages, change):
         if label["kind"] in ("blocked", "listing", "search", "unreadable"):
             assert page.kind not in ("gone", "empty"), label["file"]
         if label["kind"] in ("listing", "search"):
-            read = {advert(listing.url): listing.price for listing in page.listings}
+            read = {url_key(listing.url): listing.price for listing in page.listings}
             shown = {float(price.amount) for price in find_prices(document.text, document.locale())}
             for wanted in label["listings"]:
                 if wanted.get("price") in shown:
-                    price = read.get(advert(wanted["url"] if label["kind"] == "search" else label["url"]))
+                    price = read.get(url_key(wanted["url"] if label["kind"] == "search" else label["url"]))
                     verdicts.append(price is not None and float(price) == wanted["price"])
     assert len(verdicts) > 100
     assert sum(verdicts) / len(verdicts) >= 0.95

@@ -4,30 +4,30 @@ from PIL import Image
 
 from doorstep.collect.photo_hash import photo_hash
 from doorstep.match import assign_properties
-from doorstep.match.common import copies
+from doorstep.match.boilerplate import copies
 from doorstep.match.index import Index
 from doorstep.match.sketch import sketch_of
 from doorstep.model import Listing
-from doorstep.store.schema.matching import listing_photos
-from tests.support.listings import advert, store
+from doorstep.store.schema.match import listing_photos
+from tests.support.listings import make_listing, store
 from tests.support.marks import sqlite_only
 from tests.support.needs import shared_data
 from tests.support.photos import COPIES
 
 
 @sqlite_only
-def test_copies_are_found_and_no_other_home_is(home):
+def test_copies_are_found_and_no_other_home_is(installation):
     paths = sorted(shared_data("photos").glob("*.jpg"))
-    ids = store(home, *(advert(path.stem, price=None) for path in paths))
+    ids = store(installation, *(make_listing(path.stem, price=None) for path in paths))
     hashes = {n: photo_hash(path.read_bytes()) for n, path in zip(ids, paths, strict=True)}
     houses = {n: path.stem.partition("_")[0] for n, path in zip(ids, paths, strict=True)}
-    with home.db.write() as connection:
+    with installation.db.write() as connection:
         stored = [{"listing_id": n, "urls_digest": 0, "hashes": hashed} for n, hashed in hashes.items()]
         connection.execute(listing_photos.insert(), stored)
-        assign_properties(home, connection, ids)
+        assign_properties(connection, installation, ids)
 
     found = dict.fromkeys(COPIES, 0)
-    with home.db.read() as connection:
+    with installation.db.read() as connection:
         for n, path in zip(ids, paths, strict=True):
             with Image.open(path) as file:
                 image = file.convert("RGB")

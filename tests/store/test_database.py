@@ -6,14 +6,17 @@ from sqlalchemy import text
 
 from doorstep.model import UsageError
 from doorstep.settings import load_settings
-from doorstep.store import write_lock
+from doorstep.store import engines
 from doorstep.store.database import DatabaseUnavailable
 from tests.support.marks import sqlite_only
 
 
 @sqlite_only
-def test_sqlite_is_durable_and_takes_the_write_lock_at_once(home):
-    with home.db.write() as connection, closing(sqlite3.connect(home.db.sqlite_path, timeout=0)) as other:
+def test_sqlite_is_durable_and_takes_the_write_lock_at_once(installation):
+    with (
+        installation.db.write() as connection,
+        closing(sqlite3.connect(installation.db.sqlite_path, timeout=0)) as other,
+    ):
         pragmas = [connection.scalar(text(f"PRAGMA {name}")) for name in ("journal_mode", "synchronous")]
         assert pragmas == ["wal", 2]
         with pytest.raises(sqlite3.OperationalError, match="locked"):
@@ -21,13 +24,13 @@ def test_sqlite_is_durable_and_takes_the_write_lock_at_once(home):
 
 
 @sqlite_only
-def test_a_locked_database_is_a_clear_error_and_works_again_when_freed(home, monkeypatch):
-    monkeypatch.setattr(write_lock, "PATIENCE_SECONDS", 0.05)
-    with closing(sqlite3.connect(home.db.sqlite_path)) as other:
+def test_a_locked_database_is_a_clear_error_and_works_again_when_freed(installation, monkeypatch):
+    monkeypatch.setattr(engines, "PATIENCE_SECONDS", 0.05)
+    with closing(sqlite3.connect(installation.db.sqlite_path)) as other:
         other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(DatabaseUnavailable, match="locked"), home.db.write():
+        with pytest.raises(DatabaseUnavailable, match="locked"), installation.db.write():
             pass
-    with home.db.write() as connection:
+    with installation.db.write() as connection:
         assert connection.scalar(text("SELECT 1")) == 1
 
 

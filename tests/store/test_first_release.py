@@ -7,17 +7,17 @@ from zipfile import ZipFile
 
 import pytest
 
-from doorstep.jobs.pipeline import telling_stages
-from doorstep.ops.backup.restoring import restore
-from doorstep.store.home import open_home
-from doorstep.store.schema.collection import documents
+from doorstep.installation import open_installation
+from doorstep.jobs.pipeline import alert_stages
+from doorstep.ops.backup.restore import restore
+from doorstep.store.schema.collect import documents
 from tests.store.first_release import inputs
 from tests.store.first_release.reading import answers, exports
 from tests.support.alerting import owed, run_due, subscribe
 from tests.support.api import answer, open_site
 from tests.support.clock import Clock
 from tests.support.files import import_text
-from tests.support.listings import advert, rows, store
+from tests.support.listings import make_listing, rows, store
 
 KEPT = Path(__file__).with_name("first_release")
 EXPECTED = json.loads((KEPT / "expected.json").read_text("utf-8"))
@@ -39,8 +39,8 @@ def opened(way, folder):
             archive.extractall(folder)
     else:
         assert restore(folder, KEPT / "backup.zip").set_beside == {}
-    with open_home(folder, clock=Clock(datetime.fromisoformat(EXPECTED["made_at"]))) as home:
-        yield home
+    with open_installation(folder, clock=Clock(datetime.fromisoformat(EXPECTED["made_at"]))) as installation:
+        yield installation
 
 
 def without_additions(found, expected):
@@ -71,8 +71,8 @@ async def test_it_opens_whole_and_goes_on_working(old):
         import_text(old, inputs.FEBRUARY + "\n", source="agency")
         assert exports(old)["events"] == before["events"]
         told = owed(old)
-        assert store(old, advert(price=777), via="detail", match=False) == [len(before["listings"]) + 1]
-        match, alert, *_ = telling_stages(site.collector)  # nothing is sent: the old receiver is gone
+        assert store(old, make_listing(price=777), via="detail", match=False) == [len(before["listings"]) + 1]
+        match, alert, *_ = alert_stages(site.collector)  # nothing is sent: the old receiver is gone
         await run_due(old, [match, alert])
         assert owed(old) == [*told, ("new", 777)]
 

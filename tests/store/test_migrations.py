@@ -7,17 +7,17 @@ import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
-from doorstep.catalog.browsing import search_listings
-from doorstep.catalog.browsing_scope import Browse
 from doorstep.model import DoorstepError
-from doorstep.model.filters import Filters
-from doorstep.ops.backup.restoring import restore
-from doorstep.store.copying import last_ids, read_rows, tables_in_order
+from doorstep.ops.backup.restore import restore
+from doorstep.search.filters import Filters
+from doorstep.search.find import search_listings
+from doorstep.search.scope import Browse
+from doorstep.store.copy import last_ids, read_rows, tables_in_order
 from doorstep.store.database import Database
 from doorstep.store.migrate import migrate, stored_revision
 from doorstep.store.schema import all_tables
 from tests.support.command import Command
-from tests.support.listings import advert, store
+from tests.support.listings import make_listing, store
 from tests.support.migrations import add_migration
 
 # Alembic's own comparison skips triggers, partial and expression indexes, and tables' options.
@@ -51,19 +51,19 @@ def rows_of(database):
 
 
 @pytest.fixture
-def filled(home, database_url, monkeypatch):
+def filled(installation, database_url, monkeypatch):
     monkeypatch.setenv("DOORSTEP_DATABASE_URL", database_url or "")
-    restore(home.folder, Path(__file__).with_name("first_release") / "backup.zip")
-    return home
+    restore(installation.folder, Path(__file__).with_name("first_release") / "backup.zip")
+    return installation
 
 
-def test_the_migrations_make_the_schema_that_the_code_uses(home, tmp_path, request):
-    is_sqlite = home.db.sqlite_path
+def test_the_migrations_make_the_schema_that_the_code_uses(installation, tmp_path, request):
+    is_sqlite = installation.db.sqlite_path
     empty = nullcontext(tmp_path / "new.db") if is_sqlite else request.getfixturevalue("postgres").database()
     with empty as location, closing(Database(location)) as direct:
         with direct.write() as connection:
             all_tables().create_all(connection)
-        assert sorted(schema_of(home.db) ^ schema_of(direct)) == []
+        assert sorted(schema_of(installation.db) ^ schema_of(direct)) == []
 
 
 def test_a_later_migration_can_alter_every_table_and_loses_nothing(filled, monkeypatch, tmp_path):
@@ -81,7 +81,7 @@ def test_a_later_migration_can_alter_every_table_and_loses_nothing(filled, monke
     assert (table, added.split()[0]) == ("listings", "view")
     assert rows_of(filled.db) == rows
 
-    [new] = store(filled, advert(title="Houseboat"))
+    [new] = store(filled, make_listing(title="Houseboat"))
     with filled.db.read() as connection:
         assert stored_revision(connection) == revision
         found = search_listings(connection, Browse(Filters(words=("houseboat",))))
@@ -103,11 +103,11 @@ def test_a_migration_that_would_orphan_rows_changes_nothing(filled, monkeypatch,
     assert (schema_of(filled.db), rows_of(filled.db)) == (schema, rows)
 
 
-def test_a_database_from_a_newer_release_is_refused(home, make_home):
-    with home.db.write() as connection:
+def test_a_database_from_a_newer_release_is_refused(installation, make_installation):
+    with installation.db.write() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(DoorstepError, match=r"newer Doorstep.*Upgrade"):
-        make_home()
+        make_installation()
 
 
 def test_two_first_opens_at_once_both_work(tmp_path):

@@ -1,8 +1,8 @@
 import pytest
 
+from doorstep.installation import open_installation
 from doorstep.model import UsageError
 from doorstep.settings import Settings
-from doorstep.store.home import open_home
 from doorstep.store.raw import DocumentLost, RawStore
 from tests.support.s3 import s3_bucket
 
@@ -51,6 +51,6 @@ def test_a_damaged_file_is_noticed_and_mended_by_the_next_copy(tmp_path):
 
 
 def test_a_relative_folder_is_in_the_home(folder):
-    with open_home(folder, settings=Settings(raw_url="pages")) as home:
-        home.raw.put(b"page")
+    with open_installation(folder, settings=Settings(raw_url="pages")) as installation:
+        installation.raw.put(b"page")
     assert len(list(folder.glob("pages/*/*.zst"))) == 1

@@ -7,14 +7,14 @@ import httpx2
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from doorstep.accounts.keys import create_key
+from doorstep.accounts.api_keys import create_key
 from doorstep.accounts.sessions import start_session
 from doorstep.accounts.users import add_user
-from doorstep.jobs.gating import gate_stages
-from doorstep.jobs.pipeline import open_collector, telling_stages
+from doorstep.jobs.pipeline import alert_stages, open_collector
 from doorstep.jobs.runner import run_stages
 from doorstep.store.batches import upsert
 from doorstep.store.schema.accounts import signing_keys
+from doorstep.submissions.decisions import gate_stages
 from doorstep.web.app import create_app
 from tests.support.transport import local_transport
 
@@ -25,7 +25,7 @@ NO_LIMITS = dict.fromkeys(("sign_in_limit", "anonymous_limit", "signed_in_limit"
 
 class Site:
     def __init__(self, collector):
-        self.collector, self.home, self.app = collector, collector.home, create_app(collector)
+        self.collector, self.installation, self.app = collector, collector.installation, create_app(collector)
         self.anonymous = self.client()
 
     def client(self, token=None, *, address="127.0.0.1", base=f"{ORIGIN}/api/v1"):
@@ -35,17 +35,17 @@ class Site:
 
     def person(self, role="member", email=None):
         """A signed-in client, with `user` and `token`. They have no password, which is slow to hash."""
-        with self.home.db.write() as db:
+        with self.installation.db.write() as db:
             db.execute(upsert(db, signing_keys).values(id=1, pem=_signing_key()).on_conflict_do_nothing())
-            user = add_user(db, email or f"{role}@example.com", role, self.home.now())
-            token = start_session(db, self.home, user.id).token
+            user = add_user(db, email or f"{role}@example.com", role, self.installation.now())
+            token = start_session(db, self.installation, user.id).token
         client = self.client(token)
         client.user, client.token = user, token
         return client
 
     def key(self, owner, *scopes, **options):
-        with self.home.db.write() as db:
-            made = create_key(db, owner.user, "test", scopes, self.home.now(), **options)
+        with self.installation.db.write() as db:
+            made = create_key(db, owner.user, "test", scopes, self.installation.now(), **options)
         client = self.client(made.secret)
         client.made = made
         return client
@@ -56,13 +56,13 @@ class Site:
         async def at_once():
             return True
 
-        stages = [*gate_stages(self.collector), *telling_stages(self.collector)]
-        await run_stages(self.home, stages, until=at_once)
+        stages = [*gate_stages(self.collector), *alert_stages(self.collector)]
+        await run_stages(self.installation, stages, until=at_once)
 
 
 @asynccontextmanager
-async def open_site(home, transport=None):
-    async with open_collector(home, delay=0, transport=transport or local_transport({})) as collector:
+async def open_site(installation, transport=None):
+    async with open_collector(installation, delay=0, transport=transport or local_transport({})) as collector:
         yield Site(collector)
 
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect, sync_playwright
 
 from doorstep.jobs.pipeline import open_collector
-from doorstep.web.serving import serve
+from doorstep.web.server import serve
 from tests.support.needs import program
 from tests.support.threads import in_thread
 
@@ -24,12 +24,12 @@ def chromium():
         browser.close()
 
 
-def served(home):
+def served(installation):
     """Yields its URL. The schedule and the workers run too."""
 
     @asynccontextmanager
     async def serving():
-        async with open_collector(home) as collector:
+        async with open_collector(installation) as collector:
             url = asyncio.get_running_loop().create_future()
             task = asyncio.create_task(serve(collector, "127.0.0.1", 0, url.set_result))
             await asyncio.wait([task, url], return_when=asyncio.FIRST_COMPLETED)

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from doorstep.catalog.feeds import add_feed, schedule_feed
+from doorstep.collect.feeds import add_feed, schedule_feed
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.schema.work import work
 from tests.support.command import Command
@@ -15,25 +15,25 @@ RECURRING = ("poll", "sweep", "check", "prune", "market", "estimates")
 
 
 @contextmanager
-def workers(home, environment, count, *words):
+def workers(installation, environment, count, *words):
     """Each signs its requests with its number, and writes worker-N.log in the home."""
     started = []
     try:
         for number in range(count):
-            command = Command(home.folder)
+            command = Command(installation.folder)
             command.environment |= environment | {"DOORSTEP_NETWORK__USER_AGENTS": f'["{number}"]'}
-            with (home.folder / f"worker-{number}.log").open("w") as log:
+            with (installation.folder / f"worker-{number}.log").open("w") as log:
                 started.append(command.start("worker", *words, stdout=log, stderr=subprocess.STDOUT))
         yield started
     finally:
         for process in started:
             process.kill()
             process.wait()
-        print(logs(home))  # pytest shows it after a failure
+        print(logs(installation))  # pytest shows it after a failure
 
 
-def logs(home):
-    return "".join(path.read_text() for path in sorted(home.folder.glob("worker-*.log")))
+def logs(installation):
+    return "".join(path.read_text() for path in sorted(installation.folder.glob("worker-*.log")))
 
 
 def name_portals(folder, urls):
@@ -45,22 +45,22 @@ def name_portals(folder, urls):
         (folder / "profiles" / f"{name}.toml").write_text(profile)
 
 
-def read_now(home, urls, transactions=("rent",)):
+def read_now(installation, urls, transactions=("rent",)):
     """The first time, this is each feed's silent sweep; after that, a poll."""
-    with home.db.write() as connection:
+    with installation.db.write() as connection:
         for name, url in urls.items():
             for transaction in transactions:
                 search = f"{url}/{transaction}/amsterdam"
-                feed = add_feed(connection, search, name, home.now(), trusted=True, country="NL")
-                schedule_feed(connection, feed, timedelta(hours=1), home.now())
+                feed = add_feed(connection, search, name, installation.now(), trusted=True, country="NL")
+                schedule_feed(connection, feed, timedelta(hours=1), installation.now())
 
 
-def settled(home):
+def settled(installation):
     """Nothing is left but recurring work, and no feed is due or being read."""
-    soon = home.now() + timedelta(minutes=10)
+    soon = installation.now() + timedelta(minutes=10)
     reading = work.c.kind.in_(("poll", "sweep")) & (work.c.due_at < soon)
     try:
-        with home.db.read() as connection:
+        with installation.db.read() as connection:
             return not connection.execute(select(work).where(reading | work.c.kind.not_in(RECURRING))).first()
     except DatabaseUnavailable:
         return False

@@ -5,16 +5,16 @@ from decimal import Decimal
 
 from sqlalchemy import select
 
-from doorstep.collect.loading.load import load_records
-from doorstep.collect.loading.opening import import_file
-from doorstep.collect.loading.options import File, Placing, Reading
-from doorstep.collect.loading.staging import Record
+from doorstep.collect.files.importer import import_file
+from doorstep.collect.files.load import load_staged
+from doorstep.collect.files.options import File, ImportOptions, Placing
+from doorstep.collect.files.staged_rows import StagedRow
 from doorstep.exports.datasets import open_dataset
 from doorstep.extract.tables import content_key, table_options
 from doorstep.match.assign import assign_properties
 from doorstep.model import Hints, Listing, Reject
 from doorstep.store import work
-from doorstep.store.schema.catalog import listings
+from doorstep.store.schema.history import listings
 
 RENTS = Hints(country="NL", transaction="rent")
 
@@ -28,36 +28,36 @@ def refused(listing):
     reject = Reject(
         row=None, reason="no good", values={"title": listing.title or ""}, external_id=listing.external_id
     )
-    return Record(listing, reject)
+    return StagedRow(listing, reject)
 
 
-def load_rows(home, rows, source="agency", **placing):
+def load_rows(installation, rows, source="agency", **placing):
     """Import rows that are already read."""
-    records = [one if isinstance(one, Record) else Record(one) for one in deepcopy(rows)]
+    records = [one if isinstance(one, StagedRow) else StagedRow(one) for one in deepcopy(rows)]
     for n, record in enumerate(records, 1):
         record.listing.row = n
         record.listing.external_id = record.listing.external_id or f"{content_key(record.listing)}-1"
         if record.reject:
             record.reject.row = n
-    return load_records(
-        home, File("rows.csv", repr(rows).encode()), records, Placing(source=source, **placing)
+    return load_staged(
+        installation, File("rows.csv", repr(rows).encode()), records, Placing(source=source, **placing)
     )
 
 
 def import_text(
-    home, text, name="agency.csv", *, columns=None, mapping=None, hints=RENTS, report=print, **placing
+    installation, text, name="agency.csv", *, columns=None, mapping=None, hints=RENTS, report=print, **placing
 ):
-    reading = Reading(hints=hints, table=table_options(columns=columns, mapping=mapping))
+    reading = ImportOptions(hints=hints, table=table_options(columns=columns, mapping=mapping))
     content = text if isinstance(text, bytes) else text.encode()
-    return import_file(home, File(name, content, reading), Placing(**placing), report=report)
+    return import_file(installation, File(name, content, reading), Placing(**placing), report=report)
 
 
-def match_all(home):
-    with home.db.write() as connection:
+def match_all(installation):
+    with installation.db.write() as connection:
         due = work.take_over(connection, "match", connection.scalars(select(listings.c.id)).all())
-        assign_properties(home, connection, due)
+        assign_properties(connection, installation, due)
 
 
-def exported(home, dataset, filters=None):
-    with open_dataset(home, dataset, filters, flat=False) as table:
+def exported(installation, dataset, filters=None):
+    with open_dataset(installation, dataset, filters, flat=False) as table:
         return list(table.rows)

@@ -8,14 +8,14 @@ from decimal import Decimal
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from doorstep.catalog.properties import move_listings, refresh_properties
-from doorstep.catalog.query_estimates import ESTIMATE_NAMES
-from doorstep.catalog.stored import listing_rows
-from doorstep.model.filters import Circle, Filters
+from doorstep.history.listings import listing_rows
+from doorstep.history.properties import move_listings, refresh_properties
+from doorstep.search.estimates import ESTIMATE_NAMES
+from doorstep.search.filters import Circle, Filters
 from doorstep.store.batches import update_rows
-from doorstep.store.schema.catalog import listings, properties
+from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.market import estimates
-from tests.support.listings import advert, store
+from tests.support.listings import make_listing, store
 
 AMOUNTS = [Decimal(n) for n in ("0", "20", "25", "346.15", "1000", "1500", "1500.01", "1600", "18000")]
 PLACES = ["nl/delft", "nl/delft/hof", "nl/delft/hof/west", "nl/delft-zuid", "nl/delft0", "fi/töölö"]
@@ -38,7 +38,7 @@ def made_up(chance, number):
         'a"b': maybe(0, "x"),
         "size": maybe(2.5, 2.0),
     }
-    one = advert(
+    one = make_listing(
         number,
         maybe(*AMOUNTS[1:]),
         source=chance.choice(["one", "two", "three"]),
@@ -116,14 +116,14 @@ def any_filters(draw):
     return Filters(**values)
 
 
-def fill(home):
+def fill(installation):
     """Returns the rows of the listings, and those of the properties with their listings."""
     chance = random.Random(7)
     adverts, columns = zip(*(made_up(chance, number) for number in range(180)), strict=True)
-    ids = store(home, *adverts)
-    with home.db.write() as connection:
+    ids = store(installation, *adverts)
+    with installation.db.write() as connection:
         update_rows(connection, listings, dict(zip(ids, columns, strict=True)))
-        gone = listings.update().filter_by(status="removed").values(off_market_at=home.now())
+        gone = listings.update().filter_by(status="removed").values(off_market_at=installation.now())
         connection.execute(gone)
         owners = [row["property_id"] for row in listing_rows(connection, ids)]
         refresh_properties(connection, owners)
@@ -131,13 +131,13 @@ def fill(home):
         rows, members = listing_rows(connection, ids), defaultdict(list)
         for row in rows:
             members[row["property_id"]].append(row)
-        homes = connection.execute(select(properties).order_by(properties.c.id)).mappings().all()
-        valued = {row["id"]: made_up_estimate(chance, row) for row in homes if chance.random() < 0.8}
-        when = {"revision": 0, "valued_at": home.now(), "newest_property": 0}
+        subjects = connection.execute(select(properties).order_by(properties.c.id)).mappings().all()
+        valued = {row["id"]: made_up_estimate(chance, row) for row in subjects if chance.random() < 0.8}
+        when = {"revision": 0, "valued_at": installation.now(), "newest_property": 0}
         connection.execute(estimates.insert(), [one | when | {"property_id": n} for n, one in valued.items()])
         return (
             [({**row, **valued.get(row["property_id"], {})}, [row]) for row in rows],
-            [({**row, **valued.get(row["id"], {})}, members[row["id"]]) for row in homes],
+            [({**row, **valued.get(row["id"], {})}, members[row["id"]]) for row in subjects],
         )
 
 

@@ -4,16 +4,16 @@ from decimal import Decimal
 
 from sqlalchemy import select
 
-from doorstep.catalog.observing import Sighting
-from doorstep.catalog.record import record
+from doorstep.history.intake import store_sightings
+from doorstep.history.sightings import Sighting
 from doorstep.match.assign import assign_properties
 from doorstep.model import Listing
 from doorstep.store import work
 from doorstep.store.descriptions import DESCRIPTION
-from doorstep.store.schema.catalog import events, listings
+from doorstep.store.schema.history import events, listings
 
 
-def advert(external_id="1", price=1500, **values):
+def make_listing(external_id="1", price=1500, **values):
     source = values.get("source", "portal")
     defaults = {
         "source": source,
@@ -26,20 +26,22 @@ def advert(external_id="1", price=1500, **values):
     return Listing(external_id=str(external_id), price=amount, **defaults | values)
 
 
-def store(home, *adverts, via="card", match=True, **sighting):
+def store(installation, *members, via="card", match=True, **sighting):
     """Record adverts as seen now, match them, and return their listing ids."""
-    with home.db.write() as connection:
-        ids = record(home, connection, adverts, Sighting(via=via, **{"at": home.now()} | sighting)).ids
+    with installation.db.write() as connection:
+        ids = store_sightings(
+            connection, installation, members, Sighting(via=via, **{"at": installation.now()} | sighting)
+        ).ids
         if match:
-            assign_properties(home, connection, work.take_over(connection, "match", ids.values()))
-    return [ids[one.source, one.external_id] for one in adverts]
+            assign_properties(connection, installation, work.take_over(connection, "match", ids.values()))
+    return [ids[one.source, one.external_id] for one in members]
 
 
-def rows(home, table, *conditions):
-    with home.db.read() as connection:
+def rows(installation, table, *conditions):
+    with installation.db.read() as connection:
         query = select(table, DESCRIPTION) if table is listings else select(table)
         return connection.execute(query.where(*conditions).order_by(*table.primary_key)).all()
 
 
-def history(home):
-    return [(event.kind, event.old_price, event.new_price) for event in rows(home, events)]
+def history(installation):
+    return [(event.kind, event.old_price, event.new_price) for event in rows(installation, events)]

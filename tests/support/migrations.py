@@ -9,7 +9,7 @@ _MIGRATION = """
 import sqlalchemy as sa
 from alembic import op
 
-from doorstep.store.altering import altering
+from doorstep.store.migrate import altering
 
 revision, down_revision = "{}", "{}"
 

@@ -3,14 +3,14 @@
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from doorstep.collect import landing
+from doorstep.collect import collector
 from tests.support.portal import path_of
 
 
 @contextmanager
 def misreading(*kinds, skipped=(), **wrong):
     """Yesterday's extractor, which gets these values wrong on these kinds of page."""
-    read_page = landing.read_page
+    read_page = collector.read_page
 
     def read_badly(*arguments, **options):
         page = read_page(*arguments, **options)
@@ -20,5 +20,5 @@ def misreading(*kinds, skipped=(), **wrong):
                 setattr(listing, name, value)
         return page
 
-    with patch.object(landing, "read_page", read_badly):
+    with patch.object(collector, "read_page", read_badly):
         yield

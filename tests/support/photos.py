@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFont
 
 from doorstep.collect.photo_hash import photo_hash
 from doorstep.match import assign_properties
-from doorstep.store.schema.matching import listing_photos
+from doorstep.store.schema.match import listing_photos
 
 
 def picture(seed):
@@ -55,11 +55,11 @@ COPIES = {
 }
 
 
-def give_photos(home, listing_id, *contents):
+def give_photos(installation, listing_id, *contents):
     """As if they had been fetched."""
     hashes = b"".join(map(photo_hash, contents))
-    with home.db.write() as connection:
+    with installation.db.write() as connection:
         connection.execute(
             listing_photos.insert().values(listing_id=listing_id, urls_digest=0, hashes=hashes)
         )
-        assign_properties(home, connection, [listing_id])
+        assign_properties(connection, installation, [listing_id])

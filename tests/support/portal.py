@@ -1,6 +1,6 @@
 """A plain portal on a scriptable server, and short ways to crawl and check it."""
 
-from doorstep.collect.crawl import Reach
+from doorstep.collect.crawl.feed import Reach
 from doorstep.jobs import once
 from doorstep.jobs.pipeline import open_collector
 
@@ -50,15 +50,15 @@ def publish(server, *pages, total=None):
     return f"{server.url}/search"
 
 
-async def crawl(home, url, *, details=False, max_pages=50, transport=None):
-    async with open_collector(home, transport=transport) as collector:
-        feeds = await home.writing(once.feeds_for, collector, [url], None)
+async def crawl(installation, url, *, details=False, max_pages=50, transport=None):
+    async with open_collector(installation, transport=transport) as collector:
+        feeds = await installation.writing(once.feeds_for, collector, [url], None)
         [run] = await once.crawl(
             collector, feeds, Reach(max_pages=max_pages, details=details), lambda *_: None
         )
     return run
 
 
-async def check(home, *, force=True, everything=True, transport=None):
-    async with open_collector(home, transport=transport) as collector:
+async def check(installation, *, force=True, everything=True, transport=None):
+    async with open_collector(installation, transport=transport) as collector:
         return await once.check(collector, force=force, everything=everything, report=lambda *_: None)

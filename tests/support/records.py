@@ -5,10 +5,10 @@ import csv
 import io
 from concurrent.futures import ThreadPoolExecutor
 
-from doorstep.catalog.browsing_signals import find_files, find_signals
 from doorstep.jobs.records import land_files, settle_records
-from doorstep.lists.rows import every_row
-from doorstep.lists.saved import list_named, save_list
+from doorstep.records.lists.rows import every_row
+from doorstep.records.lists.saved import list_named, save_list
+from doorstep.records.queries import find_files, find_signals
 from doorstep.store.users import operator_id
 
 ROLL = """PARID,SITUS,OWNER,MAIL_ADDR1,MAIL_ADDR2,MARKET_VALUE
@@ -25,46 +25,50 @@ def table(headers, *rows):
     return text.getvalue()
 
 
-def settle(home):
+def settle(installation):
     """In a thread, so that a test with a running loop can call it too."""
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(asyncio.run, settle_records(home)).result()
+        pool.submit(asyncio.run, settle_records(installation)).result()
 
 
-def load(home, content, holds="foreclosure", name=None, county="Elm", corrections=None, source=None):
+def load(installation, content, holds="foreclosure", name=None, county="Elm", corrections=None, source=None):
     """Returns the file's row, with how its reading went."""
     name = name or f"{holds}.csv"
     file = (name, content.encode() if isinstance(content, str) else content)
     ids = land_files(
-        home, [file], county=county, holds=holds, source=source or name, corrections=corrections or {}
+        installation, [file], county=county, holds=holds, source=source or name, corrections=corrections or {}
     )
-    settle(home)
-    with home.db.read() as connection:
+    settle(installation)
+    with installation.db.read() as connection:
         return find_files(connection, ids)[0]
 
 
-def stored(home):
-    with home.db.read() as connection:
+def stored(installation):
+    with installation.db.read() as connection:
         return find_signals(connection, owners=True, limit=100_000)
 
 
-def placed(home):
+def placed(installation):
     """Each signal's parcel, or else its state."""
-    return [one["parcel_id"] or one["state"] for one in stored(home)]
+    return [one["parcel_id"] or one["state"] for one in stored(installation)]
 
 
-def make_list(home, rule, name="mine", **options):
-    with home.db.write() as connection:
-        return save_list(connection, operator_id(connection, home.now()), name, rule, home.now(), **options)
+def make_list(installation, rule, name="mine", **options):
+    with installation.db.write() as connection:
+        return save_list(
+            connection, operator_id(connection, installation.now()), name, rule, installation.now(), **options
+        )
 
 
-def list_of(home, rule=None, name="mine"):
+def list_of(installation, rule=None, name="mine"):
     """The list's rows by parcel id. With a rule, it is saved first."""
     if rule:
-        make_list(home, rule, name)
-    with home.db.write() as connection:
-        saved = list_named(connection, operator_id(connection, home.now()), name)
-        return {row["parcel_id"]: row for row in every_row(connection, saved, home.now(), owners=True)}
+        make_list(installation, rule, name)
+    with installation.db.write() as connection:
+        saved = list_named(connection, operator_id(connection, installation.now()), name)
+        return {
+            row["parcel_id"]: row for row in every_row(connection, saved, installation.now(), owners=True)
+        }
 
 
 def pdf(*lines):

@@ -3,14 +3,14 @@
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
-from doorstep.catalog.observing import Sighting
-from doorstep.catalog.removal import Proof, remove_listings
-from tests.support.listings import advert, store
+from doorstep.history.removals import Proof, remove_listings
+from doorstep.history.sightings import Sighting
+from tests.support.listings import make_listing, store
 
 
-def stock(home, clock):
+def stock(installation, clock):
     """A full listing, one with awkward text, and a sparse one that has left the market."""
-    full = advert(
+    full = make_listing(
         "007",
         "1234.5",
         title="Töölö, by the sea",
@@ -31,7 +31,7 @@ def stock(home, clock):
         photos=["https://portal.example/a,b.jpg", "https://portal.example/c.jpg"],
         attributes={"lift": True, "toilets": 2, "ceiling": 3, "code": "0042", "Lift": "-new"},
     )
-    awkward = advert(
+    awkward = make_listing(
         "2",
         900,
         title='=HYPERLINK("https://x.example")',
@@ -40,9 +40,11 @@ def stock(home, clock):
         address="+31 Main St",
         attributes={"lift": False, "ceiling": 2.5, "=name": "@home"},
     )
-    *_, leaving = store(home, full, awkward, advert("3", 400000, transaction="sale"), via="detail")
+    *_, leaving = store(
+        installation, full, awkward, make_listing("3", 400000, transaction="sale"), via="detail"
+    )
     clock.advance(days=2, microseconds=5)
-    with home.db.write() as connection:
+    with installation.db.write() as connection:
         proofs = {leaving: Proof("sold", "HTTP 410")}
-        remove_listings(home, connection, proofs, Sighting(via="check", at=home.now()))
-    return home
+        remove_listings(connection, installation, proofs, Sighting(via="check", at=installation.now()))
+    return installation

@@ -5,11 +5,10 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from doorstep.accounts.keys import KEY_PREFIX, ApiKey, find_key
-from doorstep.accounts.roles import SCOPES, Scope
+from doorstep.accounts.api_keys import KEY_PREFIX, ApiKey, find_key
 from doorstep.accounts.sessions import session_user
-from doorstep.accounts.users import User, get_user
-from doorstep.model.refusals import Forbidden
+from doorstep.accounts.users import SCOPES, Scope, User, get_user
+from doorstep.model.errors import Forbidden
 
 
 @dataclass(frozen=True, slots=True)

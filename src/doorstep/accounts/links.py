@@ -1,14 +1,22 @@
-"""Links that work once. Each is the path `/PURPOSE/TOKEN`."""
+"""Links that work once, each the path `/PURPOSE/TOKEN`, and the e-mails that carry them."""
 
+import logging
 import secrets
 from datetime import datetime, timedelta
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import formatdate, make_msgid
 from typing import Literal, NamedTuple
 
+import aiosmtplib
 from sqlalchemy import ColumnElement, Connection, select
 
-from doorstep.accounts.hashing import digest
-from doorstep.accounts.users import get_user
-from doorstep.model.refusals import NotFound
+from doorstep.accounts.hashes import digest
+from doorstep.accounts.users import User, find_user, get_user
+from doorstep.channels.mail import hand_over, read_server
+from doorstep.installation import Installation
+from doorstep.model.errors import Conflict, NotFound
 from doorstep.store.schema.accounts import one_time_links as links
 from doorstep.store.users import operator_id
 
@@ -22,6 +30,17 @@ LIFETIMES: dict[Purpose, timedelta] = {
     "telegram": timedelta(minutes=15),
 }
 _SPENT = "This link has been used, or is too old. Ask for a new one."
+
+log = logging.getLogger(__name__)
+
+Letter = Literal["verify", "reset"]
+
+# Whoever asks, and from however many addresses, a mailbox is not flooded.
+LEAST_GAP = timedelta(minutes=10)
+_WORDING: dict[Letter, tuple[str, str]] = {
+    "verify": ("Confirm your e-mail address", "To get Doorstep's alerts at this address, open this link:"),
+    "reset": ("Choose a new password", "To choose a new password for Doorstep, open this link:"),
+}
 
 
 class Used(NamedTuple):
@@ -72,3 +91,50 @@ def revoke_links(connection: Connection, user_id: int) -> None:
 
 def _live(purpose: Purpose, token: str, now: datetime) -> ColumnElement[bool]:
     return (links.c.hash == digest(token)) & (links.c.purpose == purpose) & (links.c.expires_at > now)
+
+
+def can_mail(installation: Installation) -> bool:
+    return installation.settings.alerts.smtp_url is not None
+
+
+def require_mail(installation: Installation) -> None:
+    if not can_mail(installation):
+        raise Conflict("This Doorstep has no mail server (alerts.smtp_url). Ask an admin for a link.")
+
+
+async def mail_link(installation: Installation, letter: Letter, email: str, site_url: str) -> None:
+    """Run it after the response: then neither that nor its timing tells who has an account."""
+    smtp_url = installation.settings.alerts.smtp_url
+    if (
+        smtp_url is None
+        or (made := await installation.writing(_new_link, installation, letter, email)) is None
+    ):
+        return
+    user, path = made
+    server = read_server(smtp_url.get_secret_value())[0]
+    try:
+        await hand_over(server, user.name, _compose(letter, server.sender, user.name, site_url + path))
+    except (aiosmtplib.SMTPException, OSError) as error:
+        log.warning("The mail server did not take a link for user %s (%s).", user.id, type(error).__name__)
+
+
+def _new_link(
+    connection: Connection, installation: Installation, letter: Letter, email: str
+) -> tuple[User, str] | None:
+    user, now = find_user(connection, email), installation.now()
+    if user is None or mailed_since(connection, letter, user.id, now - LEAST_GAP):
+        return None
+    return user, make_link(connection, letter, user.id, now, mailed=True)
+
+
+def _compose(letter: Letter, sender: str, recipient: str, url: str) -> EmailMessage:
+    mail = EmailMessage(SMTP)
+    mail["Subject"], invitation = _WORDING[letter]
+    mail["From"] = Address("Doorstep", *sender.rsplit("@", 1))
+    mail["To"] = Address("", *recipient.rsplit("@", 1))
+    mail["Date"] = formatdate(usegmt=True)
+    mail["Message-ID"] = make_msgid(domain=sender.rpartition("@")[2])
+    mail["Auto-Submitted"] = "auto-generated"
+    ending = "It works once, for a day. If you did not ask for it, ignore this e-mail."
+    mail.set_content(f"{invitation}\n\n{url}\n\n{ending}\n")
+    return mail

@@ -10,10 +10,10 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from sqlalchemy import Connection, select
 
-from doorstep.accounts.hashing import digest
+from doorstep.accounts.hashes import digest
 from doorstep.accounts.users import User, get_user
+from doorstep.installation import Installation
 from doorstep.store.batches import upsert
-from doorstep.store.home import Home
 from doorstep.store.schema.accounts import sessions, signing_keys
 
 ALGORITHM = "RS256"
@@ -25,9 +25,9 @@ class Session(NamedTuple):
     user: User
 
 
-def start_session(connection: Connection, home: Home, user_id: int) -> Session:
-    now, secret = home.now(), secrets.token_urlsafe(24)
-    expires_at = now + home.settings.web.session_length
+def start_session(connection: Connection, installation: Installation, user_id: int) -> Session:
+    now, secret = installation.now(), secrets.token_urlsafe(24)
+    expires_at = now + installation.settings.web.session_length
     connection.execute(sessions.delete().where(sessions.c.expires_at <= now))
     connection.execute(sessions.insert().values(hash=digest(secret), user_id=user_id, expires_at=expires_at))
     claims = {"sub": str(user_id), "jti": secret, "iat": now, "exp": expires_at}

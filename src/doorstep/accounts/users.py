@@ -1,19 +1,32 @@
-"""The users of an installation. The first admin is the operator, who owns what the command line makes."""
+"""The users of an installation, and what each role may do.
+
+The first admin is the operator, who owns what the command line makes.
+"""
 
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from doorstep.accounts.roles import SCOPES, Role
-from doorstep.accounts.subscriptions import refresh_soon
 from doorstep.model import UsageError
-from doorstep.model.refusals import Conflict, NotFound
+from doorstep.model.errors import Conflict, NotFound
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import destinations
-from doorstep.store.schema.hosting import subscriptions
-from doorstep.store.users import operator_id
+from doorstep.store.schema.hosted import subscriptions
+from doorstep.store.users import operator_id, refresh_soon
+
+Role = Literal["member", "reviewer", "admin"]
+KeyScope = Literal["read", "write", "review", "submit", "metrics", "admin"]
+Scope = Literal[KeyScope, "account"]  # passwords and keys are managed by a person, never by a key
+
+_MEMBER: frozenset[Scope] = frozenset(["account", "read", "write"])
+SCOPES: dict[Role, frozenset[Scope]] = {
+    "member": _MEMBER,
+    "reviewer": _MEMBER.union(["review"]),
+    "admin": _MEMBER.union(["review", "submit", "metrics", "admin"]),
+}
 
 LONGEST_EMAIL = 254
 _EMAIL = re.compile(r"[\w!#$&'*+=^`{|}~-]+(\.[\w!#$&'*+=^`{|}~-]+)*@[\w-]+(\.[\w-]+)*", re.ASCII)

@@ -1,14 +1,16 @@
-"""What an event of one listing means for its property, read from the history of the current spell."""
+"""What an event of one listing means for its property, and whether a search owes an alert about it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from decimal import Decimal
+from typing import Literal, NamedTuple
 
-from doorstep.alerts.homes import Property
-from doorstep.catalog.best import best_values
-from doorstep.catalog.stored import Row
-from doorstep.model.money import per_period
+from doorstep.history.prices import in_terms_of
+from doorstep.history.properties import best_values
+from doorstep.model.money import Price, per_period
+from doorstep.search.properties import Property
+from doorstep.store.batches import Row
 
 _ARRIVALS = ("listed", "relisted")
 
@@ -23,27 +25,27 @@ class Change:
     opened_at: datetime  # when it last came on the market
 
 
-def read_change(event: Row, home: Property, history: Sequence[Row]) -> Change | None:
+def read_change(event: Row, property: Property, history: Sequence[Row]) -> Change | None:
     """`history` is every event of the property's listings, in order. None if there is nothing to tell."""
-    spell = [one for one in history if one["at"] >= home.facts["on_market_since"]]
+    spell = [one for one in history if one["at"] >= property.facts["on_market_since"]]
     position = next((n for n, one in enumerate(spell) if one["id"] == event["id"]), None)
     if position is None:
         return None
     live, last_advertised, opened_at = _replay(spell[:position])
     if event["kind"] == "removed":
         is_last = not any(one["kind"] in ("removed", *_ARRIVALS) for one in spell[position + 1 :])
-        gone = is_last and home.facts["status"] == "removed"
-        return Change("removed", event, home, None, opened_at or event["at"]) if gone else None
+        gone = is_last and property.facts["status"] == "removed"
+        return Change("removed", event, property, None, opened_at or event["at"]) if gone else None
     if event["kind"] not in (*_ARRIVALS, "price_changed"):
         return None
-    if home.facts["status"] != "active" or home.facts["availability"] == "gone":
+    if property.facts["status"] != "active" or property.facts["availability"] == "gone":
         return None
-    before = _as_it_was(home, last_advertised)
+    before = _as_it_was(property, last_advertised)
     if event["kind"] in _ARRIVALS and not live:
-        return Change("back" if before else "new", event, home, before, event["at"])
+        return Change("back" if before else "new", event, property, before, event["at"])
     old, new = event["old_price"], event["new_price"]
     fell = old is not None and new is not None and new < old
-    return Change("cheaper" if fell else "other", event, home, before, opened_at or event["at"])
+    return Change("cheaper" if fell else "other", event, property, before, opened_at or event["at"])
 
 
 def _replay(events: Sequence[Row]) -> tuple[bool, dict[int, Row], datetime | None]:
@@ -61,13 +63,69 @@ def _replay(events: Sequence[Row]) -> tuple[bool, dict[int, Row], datetime | Non
     return bool(live), last_advertised, opened_at
 
 
-def _as_it_was(home: Property, priced_by: dict[int, Row]) -> Property | None:
+def _as_it_was(property: Property, priced_by: dict[int, Row]) -> Property | None:
     """Only prices have a history; every other value is taken as it stands."""
-    adverts: list[Row] = []
-    for advert in home.adverts:
-        if event := priced_by.get(advert["id"]):
+    listings: list[Row] = []
+    for listing in property.listings:
+        if event := priced_by.get(listing["id"]):
             price, period = event["new_price"], event["price_period"]
             terms = {"price": price, "currency": event["currency"], "price_period": period}
             comparable = price and per_period(price, period, "month")
-            adverts.append({**advert, **terms, "comparable_price": comparable, "status": "active"})
-    return Property({**home.facts, **best_values(adverts)}, adverts) if adverts else None
+            listings.append({**listing, **terms, "comparable_price": comparable, "status": "active"})
+    return Property({**property.facts, **best_values(listings)}, listings) if listings else None
+
+
+class Alert(NamedTuple):
+    kind: str
+    old_price: Decimal | None = None
+
+
+def decide(
+    change: Change, wanted: Collection[str], min_drop: float, matched_before: bool, told: Sequence[Row]
+) -> Alert | None:
+    """The home matches the search now. `told` are the destination's deliveries about it in this spell."""
+    if any(one["event_id"] == change.event["id"] for one in told):
+        return None
+    lately = {one["kind"] for one in told if one["happened_at"] >= change.opened_at}
+    if change.kind == "removed":
+        return Alert("removed") if "removed" in wanted and "removed" not in lately else None
+    if change.kind == "new":
+        return Alert("new") if "new" in wanted and not told else None
+    old_price = _higher_price(change, told)
+    if change.kind == "back":
+        if lately:
+            return None
+        if "back" in wanted:
+            return Alert("back", old_price)
+    fell = old_price is not None and change.kind in ("cheaper", "back")
+    if not told and not matched_before and "new" in wanted:  # new to this search, however small the step
+        return Alert("price_drop" if fell else "new", old_price if fell else None)
+    if old_price is not None and fell and "price_drop" in wanted:
+        enough = old_price - change.now.facts["price"] >= old_price * Decimal(str(min_drop))
+        if enough and not _price_is_known(change, told):
+            return Alert("price_drop", old_price)
+    return None
+
+
+def _higher_price(change: Change, told: Sequence[Row]) -> Decimal | None:
+    """What the price has fallen from. Counting from the last one told lets small steps add up."""
+    price = _price(change.now.facts)
+    if price is None:
+        return None
+    earlier = [*told[-1:], *([change.before.facts] if change.before else [])]
+    amounts = (in_terms_of(_price(row), price) for row in earlier)
+    return max((amount for amount in amounts if amount and amount > price.amount), default=None)
+
+
+def _price_is_known(change: Change, told: Sequence[Row]) -> bool:
+    """Told as a drop already, or in an alert that was planned after this one happened."""
+    price = _price(change.now.facts)
+    return price is not None and any(
+        in_terms_of(_price(one), price) == price.amount
+        and (one["kind"] == "price_drop" or one["created_at"] >= change.event["recorded_at"])
+        for one in told
+    )
+
+
+def _price(row: Row) -> Price | None:
+    return None if row["price"] is None else Price(row["price"], row["currency"], row["price_period"])

@@ -7,14 +7,15 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, case, select
 
 from doorstep.alerts.outbox import TERMINAL
-from doorstep.channels import mail, mail_url, telegram, webhook
-from doorstep.channels.choosing import needs_trust, read_addresses, trimmed
-from doorstep.channels.contract import Address
+from doorstep.channels import mail, telegram, webhook
+from doorstep.channels.contract import Recipient
+from doorstep.channels.mail import is_bare_address
 from doorstep.channels.message import clip
+from doorstep.channels.registry import needs_trust, read_recipients, trimmed
+from doorstep.installation import Installation
 from doorstep.model import UsageError
 from doorstep.net import Client
 from doorstep.store.batches import upsert
-from doorstep.store.home import Home
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import destinations
 
@@ -29,10 +30,10 @@ class Destination:
     error: str | None
 
 
-async def complete_url(home: Home, client: Client, owner_id: int, url: str) -> str:
+async def complete_url(installation: Installation, client: Client, owner_id: int, url: str) -> str:
     """Call before `add_destination`. It finds a Telegram bot's chat, and checks that e-mail has a server."""
-    url, settings = trimmed(url), home.settings.alerts
-    if mail_url.is_bare_address(url) and not settings.smtp_url:
+    url, settings = trimmed(url), installation.settings.alerts
+    if is_bare_address(url) and not settings.smtp_url:
         raise UsageError(mail.NO_SERVER)
     if not url.lower().startswith("tgram:"):
         return url
@@ -44,7 +45,7 @@ async def complete_url(home: Home, client: Client, owner_id: int, url: str) -> s
     known = select(destinations.c.url).where(
         own, destinations.c.url.startswith(f"tgram://{token}/", autoescape=True)
     )
-    urls: list[str] = await home.reading(lambda connection: list(connection.scalars(known)))
+    urls: list[str] = await installation.reading(lambda connection: list(connection.scalars(known)))
     if len(urls) == 1:
         return urls[0]
     return f"tgram://{token}/{await telegram.find_chat(client, settings, token)}"
@@ -69,7 +70,7 @@ def add_destination(
         raise UsageError("Only an admin gets notices about runs and sources.")
     if needs_trust(url) and not trusted:
         raise UsageError("Only the operator can add this. Give Telegram, Discord, a webhook or an address.")
-    addresses = read_addresses(url)
+    addresses = read_recipients(url)
     for address in addresses if not trusted else ():
         if address.channel == "webhook" and webhook.is_plainly_private(address.url):
             raise UsageError("A webhook must be on the public internet.")
@@ -78,13 +79,13 @@ def add_destination(
 
 def add_linked_chat(connection: Connection, owner_id: int, chat_id: int, name: str, now: datetime) -> int:
     """A chat with the operator's bot. Call it only once that chat has shown that it is the owner's."""
-    address = Address("telegram", f"{telegram.LINKED}{chat_id}", f"Telegram: {clip(name, 40) or chat_id}")
+    address = Recipient("telegram", f"{telegram.LINKED}{chat_id}", f"Telegram: {clip(name, 40) or chat_id}")
     return _store(connection, owner_id, address, now, trusted=False, notices=False)
 
 
 def add_terminal(connection: Connection, owner_id: int, search_name: str, now: datetime) -> int:
     """The destination whose deliveries a running `watch` of this search prints."""
-    address = Address(TERMINAL, _terminal_url(search_name), "the terminal")
+    address = Recipient(TERMINAL, _terminal_url(search_name), "the terminal")
     return _store(connection, owner_id, address, now, trusted=False, notices=False)
 
 
@@ -118,7 +119,7 @@ def signing_secret(connection: Connection, owner_id: int, destination_id: int) -
 
 
 def _store(
-    connection: Connection, owner_id: int, address: Address, now: datetime, trusted: bool, notices: bool
+    connection: Connection, owner_id: int, address: Recipient, now: datetime, trusted: bool, notices: bool
 ) -> int:
     insert = upsert(connection, destinations).values(
         owner_id=owner_id,

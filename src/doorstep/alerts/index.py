@@ -16,13 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
-from doorstep.alerts.spans import AXES, Span, asked_spans, offered_spans
-from doorstep.catalog.query_geometry import EARTH_KM, SLACK_KM, haversine
-from doorstep.catalog.query_match import match
-from doorstep.catalog.query_terms import broader_places
-from doorstep.catalog.stored import Row
-from doorstep.model.filters import Circle, Filters
-from doorstep.store.home import Home
+from doorstep.installation import Installation
+from doorstep.search.filters import Circle, Filters
+from doorstep.search.geometry import EARTH_KM, SLACK_KM, haversine
+from doorstep.search.memory import match
+from doorstep.search.spans import AXES, Span, asked_spans, offered_spans
+from doorstep.search.terms import broader_places
+from doorstep.store.batches import Row
 from doorstep.store.schema.alerts import searches
 
 Mask = NDArray[np.bool_]
@@ -32,7 +32,7 @@ _SETTLED: dict[str, Any] = {"places": (), "near": None} | dict.fromkeys(
     ("min_price", "max_price", "min_area", "max_area")
 )
 _METRE = 0.001  # more than numpy's trigonometry can differ from Python's
-_INDEXES: WeakKeyDictionary[Home, "SearchIndex"] = WeakKeyDictionary()
+_INDEXES: WeakKeyDictionary[Installation, "SearchIndex"] = WeakKeyDictionary()
 
 
 class _Entry(NamedTuple):
@@ -79,7 +79,7 @@ class SearchIndex:
             if filters is not None:
                 self._fill(slot, search_id, filters)
 
-    def matches(self, facts: Row, adverts: Sequence[Row]) -> Iterator[tuple[int, Filters, list[str]]]:
+    def matches(self, facts: Row, listings: Sequence[Row]) -> Iterator[tuple[int, Filters, list[str]]]:
         """Each search that the home suits, with the values that it asks about but are unknown."""
         with self._lock:
             slots, settled = self._candidates(facts)
@@ -90,7 +90,7 @@ class SearchIndex:
                 continue
             to_test = entry.rest if is_settled else entry.filters
             if id(to_test) not in verdicts:
-                verdicts[id(to_test)] = match(to_test, facts, adverts)
+                verdicts[id(to_test)] = match(to_test, facts, listings)
             if (unknown := verdicts[id(to_test)]) is not None:
                 yield entry.search_id, entry.filters, unknown
 
@@ -160,8 +160,8 @@ class SearchIndex:
         return within
 
 
-def search_index(connection: Connection, home: Home) -> SearchIndex:
+def search_index(connection: Connection, installation: Installation) -> SearchIndex:
     """This process's index, up to date. Call it at start-up too, so that no alert waits for it to load."""
-    index = _INDEXES.setdefault(home, SearchIndex())
+    index = _INDEXES.setdefault(installation, SearchIndex())
     index.catch_up(connection)
     return index

@@ -8,16 +8,16 @@ from urllib.parse import quote
 
 from babel.numbers import format_currency
 
-from doorstep.alerts.homes import Property
-from doorstep.catalog.query_estimates import AMOUNTS, over_estimate
-from doorstep.catalog.query_match import match
-from doorstep.catalog.stored import Row
 from doorstep.channels.message import Link, Message, clip
 from doorstep.market.valuation import difference_in_words
-from doorstep.model.filters import Filters
 from doorstep.model.plain import plain
 from doorstep.normalise import is_web_url
-from doorstep.store.schema.catalog import FACT_NAMES
+from doorstep.search.estimates import AMOUNTS, over_estimate
+from doorstep.search.filters import Filters
+from doorstep.search.memory import match
+from doorstep.search.properties import Property
+from doorstep.store.batches import Row
+from doorstep.store.schema.history import FACT_NAMES
 
 HEADLINES = {"new": "New", "price_drop": "Price drop", "back": "Back on the market", "removed": "Removed"}
 MOST_LINKS = 10
@@ -27,22 +27,28 @@ _TERMS = ("price", "currency", "price_period")
 _PUBLIC_FACTS = [name for name in FACT_NAMES if name not in ("comparable_price", "place_key")]
 
 
-def describe_match(home: Property, filters: Filters) -> Message:
-    unknown = match(filters, *home) or []
-    return _describe(home, str(home.facts["id"]), "Match", unknown)
+def describe_match(property: Property, filters: Filters) -> Message:
+    unknown = match(filters, *property) or []
+    return _describe(property, str(property.facts["id"]), "Match", unknown)
 
 
-def describe_delivery(delivery: Row, home: Property | None) -> Message:
+def describe_delivery(delivery: Row, property: Property | None) -> Message:
     """With the price that the alert is about, and otherwise what is known by now."""
     kind = delivery["kind"]
     data = {"type": kind, "at": plain(delivery["happened_at"])}
-    if home is None:
+    if property is None:
         return replace(notice(delivery["key"], delivery["text"]), data=data)
     if delivery["price"] is not None:
-        home = Property({**home.facts, **{name: delivery[name] for name in _TERMS}}, home.adverts)
-    message = _describe(home, delivery["key"], HEADLINES[kind], delivery["unknown"], delivery["old_price"])
+        property = Property(
+            {**property.facts, **{name: delivery[name] for name in _TERMS}}, property.listings
+        )
+    message = _describe(
+        property, delivery["key"], HEADLINES[kind], delivery["unknown"], delivery["old_price"]
+    )
     notes = list(message.notes)
-    if kind != "removed" and (home.facts["status"] == "removed" or home.facts["availability"] == "gone"):
+    if kind != "removed" and (
+        property.facts["status"] == "removed" or property.facts["availability"] == "gone"
+    ):
         notes.insert(0, "It has since left the market.")
     data |= {"search": delivery["search"], "old_price": plain(delivery["old_price"])}
     return replace(message, notes=tuple(notes), data=data | message.data)
@@ -89,9 +95,9 @@ def place_text(facts: Row) -> str:
 
 
 def _describe(
-    home: Property, key: str, headline: str, unknown: Sequence[str], old_price: Decimal | None = None
+    property: Property, key: str, headline: str, unknown: Sequence[str], old_price: Decimal | None = None
 ) -> Message:
-    facts, links, photo = home.facts, _links(home), _safe_url(home.facts["photo"])
+    facts, links, photo = property.facts, _links(property), _safe_url(property.facts["photo"])
     notes = ["Under offer."] if facts["availability"] == "under_offer" else []
     if unknown:
         notes.append(f"Not known: {', '.join(unknown)}.")
@@ -105,7 +111,7 @@ def _describe(
             **_estimate_data(facts),
         },
         "listings": [
-            {name: one[name] for name in ("source", "external_id", "url")} for one in _current(home)
+            {name: one[name] for name in ("source", "external_id", "url")} for one in _current(property)
         ],
     }
     return Message(
@@ -128,17 +134,17 @@ def _estimate_data(facts: Row) -> dict[str, Any]:
     return {name: plain(facts[name]) for name in AMOUNTS} | {"over_estimate": round(percent, 1)}
 
 
-def _current(home: Property) -> list[Row]:
-    adverts = (one for one in home.adverts if one["status"] == home.facts["status"])
-    return sorted(adverts, key=lambda one: (one["id"] != home.facts["lead_listing_id"], -one["id"]))
+def _current(property: Property) -> list[Row]:
+    listings = (one for one in property.listings if one["status"] == property.facts["status"])
+    return sorted(listings, key=lambda one: (one["id"] != property.facts["lead_listing_id"], -one["id"]))
 
 
-def _links(home: Property) -> tuple[Link, ...]:
+def _links(property: Property) -> tuple[Link, ...]:
     """One for each portal."""
     by_source: dict[str, Link] = {}
-    for advert in _current(home):
-        if url := _safe_url(advert["url"]):
-            by_source.setdefault(advert["source"], Link(advert["source"], url))
+    for listing in _current(property):
+        if url := _safe_url(listing["url"]):
+            by_source.setdefault(listing["source"], Link(listing["source"], url))
     return tuple(by_source.values())[:MOST_LINKS]
 
 

@@ -11,9 +11,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, exists, func, select
 
-from doorstep.catalog.stored import lock_catalog
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, upsert
+from doorstep.store.database import lock_catalog
 from doorstep.store.schema.alerts import deliveries, destinations
 from doorstep.store.schema.work import work as work_rows
 

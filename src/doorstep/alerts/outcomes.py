@@ -1,22 +1,25 @@
-"""What follows from a send: done, tried again later, or the destination disabled."""
+"""What follows from a send: done, tried again later, or the destination disabled or unsubscribed."""
 
+import hmac
 import logging
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
 from doorstep.alerts.outbox import AILING_AFTER, TERMINAL, notify
-from doorstep.catalog.stored import Row
 from doorstep.channels.contract import NotSent, SlowDown, Undeliverable
-from doorstep.store.batches import update_rows
-from doorstep.store.home import Home
+from doorstep.installation import Installation
+from doorstep.store.batches import Row, update_rows
 from doorstep.store.schema.alerts import deliveries, destinations
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = (1, 2, 4, 8, 15, 30, 60, 120, 300, 600, 1800, 3600)
 LONGEST_REST = timedelta(minutes=1)
+
+_TOKEN = re.compile(r"([0-9]{1,18})\.[0-9a-f]{32}")
 
 
 def record_sent(
@@ -33,9 +36,13 @@ def record_sent(
 
 
 def record_failure(
-    home: Home, connection: Connection, destination: Row, tried: Sequence[Row], failure: NotSent
+    connection: Connection,
+    installation: Installation,
+    destination: Row,
+    tried: Sequence[Row],
+    failure: NotSent,
 ) -> None:
-    now, failures = home.now(), destination["failures"] + 1
+    now, failures = installation.now(), destination["failures"] + 1
     if isinstance(failure, Undeliverable):
         disable(connection, destination, str(failure), now)
         return
@@ -49,7 +56,7 @@ def record_failure(
                 others.where(destinations.c.rests_until < now + rest).values(rests_until=now + rest)
             )
     else:
-        _count_attempt(home, connection, destination, tried, str(failure))
+        _count_attempt(connection, installation, destination, tried, str(failure))
     _update(connection, destination, failures=failures, error=str(failure), rests_until=now + rest)
 
 
@@ -76,13 +83,17 @@ def fail_pending(connection: Connection, destination_id: int, reason: str) -> No
 
 
 def _count_attempt(
-    home: Home, connection: Connection, destination: Row, tried: Sequence[Row], error: str
+    connection: Connection, installation: Installation, destination: Row, tried: Sequence[Row], error: str
 ) -> None:
     changes = {}
     for row in tried:
         attempts = row["attempts"] + 1
-        changes[row["id"]] = {"attempts": attempts, "error": error, "due_at": home.now() + _backoff(attempts)}
-        if attempts >= home.settings.alerts.attempts:
+        changes[row["id"]] = {
+            "attempts": attempts,
+            "error": error,
+            "due_at": installation.now() + _backoff(attempts),
+        }
+        if attempts >= installation.settings.alerts.attempts:
             changes[row["id"]]["status"] = "failed"
     update_rows(connection, deliveries, changes)
     if any("status" in values for values in changes.values()):
@@ -99,3 +110,27 @@ def _backoff(attempts: int) -> timedelta:
 
 def _update(connection: Connection, destination: Row, **values: object) -> None:
     connection.execute(destinations.update().filter_by(id=destination["id"]).values(values))
+
+
+def unsubscribe_token(destination_id: int, secret: str) -> str:
+    return f"{destination_id}.{hmac.digest(secret.encode(), b'unsubscribe', 'sha256')[:16].hex()}"
+
+
+def verify(connection: Connection, token: str) -> int | None:
+    """The destination that a token is for, if it is genuine."""
+    if not (found := _TOKEN.fullmatch(token)):
+        return None
+    destination_id = int(found[1])
+    secret = connection.scalar(select(destinations.c.secret).filter_by(id=destination_id))
+    genuine = secret and hmac.compare_digest(token, unsubscribe_token(destination_id, secret))
+    return destination_id if genuine else None
+
+
+def unsubscribe(connection: Connection, token: str) -> bool:
+    """Nothing more is sent, even if the owner adds the address again. False if the token isn't genuine."""
+    destination_id = verify(connection, token)
+    if destination_id is None:
+        return False
+    connection.execute(destinations.update().filter_by(id=destination_id).values(status="unsubscribed"))
+    fail_pending(connection, destination_id, "The recipient unsubscribed.")
+    return True

@@ -1,26 +1,28 @@
 """Saved searches. Each belongs to a user, and nobody else can see or change it."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, get_args
 from zoneinfo import available_timezones
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from doorstep.alerts.destinations import owned_destinations, remove_terminal
-from doorstep.alerts.homes import find_properties, on_offer
 from doorstep.alerts.messages import describe_match
 from doorstep.alerts.timing import Timing
-from doorstep.catalog.properties import surviving_id
 from doorstep.channels.message import Message
+from doorstep.history.properties import surviving_id
 from doorstep.model import UsageError
-from doorstep.model.filters import Filters
+from doorstep.search.filters import Filters
+from doorstep.search.properties import find_properties, on_offer
+from doorstep.search.sql import matching
 from doorstep.store.batches import upsert
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import search_destinations, search_revision, searches
-from doorstep.store.schema.catalog import listings, properties
+from doorstep.store.schema.collect import feed_listings, feeds, runs, sources
+from doorstep.store.schema.history import listings, properties
 
 Event = Literal["new", "price_drop", "back", "removed"]
 
@@ -29,6 +31,8 @@ FOLLOWED_EVENTS: tuple[Event, ...] = (*USUAL_EVENTS, "removed")
 USUAL_MIN_DROP = 0.01  # less is usually one portal's rounding
 LONGEST_NAME = 500
 AT_ONCE = Timing()
+
+GRACE = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -100,7 +104,8 @@ def current_matches(connection: Connection, search: Search, *, limit: int | None
     if search.property_id is not None:
         condition &= properties.c.id == search.property_id
     return [
-        describe_match(home, search.filters) for home in find_properties(connection, condition, limit=limit)
+        describe_match(property, search.filters)
+        for property in find_properties(connection, condition, limit=limit)
     ]
 
 
@@ -158,3 +163,36 @@ def _load(connection: Connection, condition: ColumnElement[bool]) -> list[Search
         )
         for row in connection.execute(query.order_by(searches.c.id))
     ]
+
+
+def is_covered(connection: Connection, search: Search, now: datetime) -> bool:
+    """Whether a healthy feed has brought homes from the search's market: its places, kind and sources."""
+    asked = search.filters
+    market = Filters(transaction=asked.transaction, places=asked.places, sources=asked.sources, strict=True)
+    area = Filters(near=asked.near, polygon=asked.polygon)
+    query = (
+        select(listings.c.id).join(feed_listings).where(matching(market, listings), matching(area, listings))
+    )
+    if search.property_id is not None:
+        query = query.where(listings.c.property_id == search.property_id)
+    healthy = [n for n in _healthy_feeds(connection, now) if search.feed_ids is None or n in search.feed_ids]
+    return connection.scalar(query.where(feed_listings.c.feed_id.in_(healthy)).limit(1)) is not None
+
+
+def _healthy_feeds(connection: Connection, now: datetime) -> list[int]:
+    """On a schedule and keeping to it, past the silent first sweep, and with no trouble at the source."""
+    scheduled = (feeds.c.every_seconds.is_not(None), feeds.c.primed_at.is_not(None))
+    last_run = select(func.max(runs.c.started_at)).where(runs.c.feed_id == feeds.c.id).scalar_subquery()
+    query = select(feeds.c.id, feeds.c.every_seconds, func.coalesce(last_run, feeds.c.primed_at))
+    rows = connection.execute(query.join_from(feeds, sources).where(*scheduled, sources.c.trouble.is_(None)))
+    return [n for n, seconds, read_at in rows if now - read_at <= 3 * timedelta(seconds=seconds) + GRACE]
+
+
+def follow_moved_places(connection: Connection, moves: Mapping[str, str]) -> None:
+    """`moves` gives the new key for each old one."""
+    for search_id, filters in connection.execute(select(searches.c.id, searches.c.filters)).all():
+        keys = filters.get("places", ())
+        if any(key in moves for key in keys):
+            moved = filters | {"places": list(dict.fromkeys(moves.get(key, key) for key in keys))}
+            change = searches.update().filter_by(id=search_id)
+            connection.execute(change.values(filters=moved, revision=next_revision(connection)))

@@ -1,5 +1,7 @@
-"""What every sender is given, and how it says that a message did not go."""
+"""What every sender is given, how it keeps to a service's pace, and how it says that a message did not go."""
 
+import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from math import isfinite
@@ -10,12 +12,12 @@ import orjson
 from doorstep.channels.message import Message
 from doorstep.model import DoorstepError
 from doorstep.net import Client, Response
-from doorstep.settings.alerts import AlertSettings
+from doorstep.settings.sections import AlertSettings
 
 LONGEST_WAIT = 86_400.0
 
 
-class Address(NamedTuple):
+class Recipient(NamedTuple):
     """One recipient."""
 
     channel: str
@@ -72,3 +74,16 @@ def json_object(response: Response) -> dict[str, Any]:
     except orjson.JSONDecodeError:
         return {}
     return body if isinstance(body, dict) else {}
+
+
+class Pace:
+    """Spaces this process's requests. Between processes, the service's own 429 does it."""
+
+    def __init__(self, per_second: float) -> None:
+        self._gap, self._free_at = 1 / per_second, 0.0
+
+    async def turn(self) -> None:
+        now = time.monotonic()
+        start = max(now, self._free_at)
+        self._free_at = start + self._gap
+        await asyncio.sleep(start - now)

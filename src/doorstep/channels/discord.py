@@ -7,9 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from doorstep.channels.contract import (
-    Address,
     Channel,
     NotSent,
+    Pace,
+    Recipient,
     SlowDown,
     Target,
     Undeliverable,
@@ -17,7 +18,6 @@ from doorstep.channels.contract import (
     read_seconds,
 )
 from doorstep.channels.message import Message, clip, digest_heading, width
-from doorstep.channels.pace import Pace
 from doorstep.model import UsageError
 from doorstep.net import Response
 
@@ -34,14 +34,14 @@ _OPENING_TOO_FAST, _CLOSED_TO_US = 40003, (50007, 50278)
 _OVERALL = Pace(per_second=45)
 
 
-def addresses(url: str) -> list[Address]:
+def parse_url(url: str) -> list[Recipient]:
     if hook := WEBHOOK.fullmatch(url):
         thread = f"?thread={hook['thread']}" if hook["thread"] else ""
         spelt = f"discord://{hook['id']}/{hook['token']}{thread}"
-        return [Address("discord", spelt, f"Discord webhook {hook['id']}")]
+        return [Recipient("discord", spelt, f"Discord webhook {hook['id']}")]
     if direct := _DIRECT.fullmatch(url):
         spelt = f"discord-dm://{direct['token']}/{direct['user']}"
-        return [Address("discord", spelt, f"Discord user {direct['user']}")]
+        return [Recipient("discord", spelt, f"Discord user {direct['user']}")]
     raise UsageError("Write a Discord destination as discord://ID/TOKEN or discord-dm://BOT_TOKEN/USER_ID.")
 
 

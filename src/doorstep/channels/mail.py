@@ -1,5 +1,6 @@
-"""E-mail over SMTP, as text and HTML, with a way to unsubscribe."""
+"""E-mail over SMTP, as text and HTML: to an address alone, or to a `mailto://` URL with its own server."""
 
+import re
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from email.headerregistry import Address
@@ -7,13 +8,18 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate
 from html import escape
-from urllib.parse import quote
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 import aiosmtplib
 
-from doorstep.channels.contract import Channel, NotSent, Target, Undeliverable
-from doorstep.channels.mail_url import Server, read_server, read_stored
+from doorstep.channels.contract import Channel, NotSent, Recipient, Target, Undeliverable
 from doorstep.channels.message import Message, clip, digest_heading
+from doorstep.model import UsageError
+
+_ADDRESS = re.compile(r"[\w.!#$&'*+=^`{|}~-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
+_ONLY_ADDRESSES = re.compile(r"(?:mailto:(?://(?=.*@.*\.))?)?([^:/?]+)", re.IGNORECASE)
+_ADVICE = "Write an e-mail destination as you@example.com or mailtos://user:password@example.com?to=ADDRESS."
 
 NO_SERVER = "No mail server is set. Set alerts.smtp_url, or give the whole mailtos:// URL."
 
@@ -21,6 +27,59 @@ _NO_SUCH_MAILBOX = (550, 551, 553)
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 # Folding a long header would encode the unsubscribe link, and mail programs would no longer see it.
 _POLICY = SMTP.clone(refold_source="none")
+
+
+class Server(NamedTuple):
+    host: str
+    port: str
+    security: str  # ssl, starttls, insecure, or offered: STARTTLS if the server has it
+    user: str
+    password: str
+    sender: str
+
+
+def is_bare_address(text: str) -> bool:
+    return "@" in text and bool(_ONLY_ADDRESSES.fullmatch(text))
+
+
+def parse_url(url: str) -> list[Recipient]:
+    """One for each recipient, so that each is retried, disabled and unsubscribed alone."""
+    if bare := _ONLY_ADDRESSES.fullmatch(url):
+        recipients, query = [part.strip() for part in unquote(bare[1]).split(",")], ""
+    else:
+        server, recipients = read_server(url)
+        query = f"?{urlencode(server._asdict())}"
+    if not recipients or not all(map(_ADDRESS.fullmatch, recipients)):
+        raise UsageError(_ADVICE)
+    spelt = (f"{name}@{domain.lower()}" for name, domain in (one.split("@") for one in recipients))
+    return [Recipient("email", f"mailto:{one}{query}", one) for one in spelt]
+
+
+def read_stored(url: str) -> tuple[str, Server | None]:
+    """The recipient and the server of a URL that `parse_url` made."""
+    recipient, _, query = url.removeprefix("mailto:").partition("?")
+    return recipient, Server(**dict(parse_qsl(query, keep_blank_values=True))) if query else None
+
+
+def read_server(url: str) -> tuple[Server, list[str]]:
+    """Apprise reads the URL, as it knows the big providers' servers and how they spell a login."""
+    from apprise.exception import AppriseException
+    from apprise.plugins import email
+
+    plugin: Any = email.NotifyEmail
+    try:
+        options = plugin.parse_url(url)
+        mail = plugin(**options)
+    except (AppriseException, TypeError, ValueError):
+        raise UsageError(_ADVICE) from None
+    if options.get("pgp_mode") not in (None, "no"):
+        raise UsageError("Doorstep doesn't encrypt e-mail with PGP. Take that option out of the URL.")
+    security = mail.secure_mode
+    if security == "insecure" and not options.get("secure_mode"):
+        security = "ssl" if mail.port == 465 else "offered"
+    user, password = (mail.user, mail.password) if mail.user and mail.password else ("", "")
+    recipients = [*(address for _, address in mail.targets), *sorted(mail.cc | mail.bcc)]
+    return Server(mail.smtp_host, str(mail.port), security, user, password, mail.from_addr[1]), recipients
 
 
 async def send(target: Target, messages: Sequence[Message]) -> float:

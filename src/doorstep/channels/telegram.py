@@ -8,12 +8,20 @@ from html import escape, unescape
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
-from doorstep.channels.contract import Address, Channel, NotSent, SlowDown, Target, Undeliverable, json_object
+from doorstep.channels.contract import (
+    Channel,
+    NotSent,
+    Pace,
+    Recipient,
+    SlowDown,
+    Target,
+    Undeliverable,
+    json_object,
+)
 from doorstep.channels.message import Message, clip, digest_heading, unmentioned, width
-from doorstep.channels.pace import Pace
 from doorstep.model import UsageError
 from doorstep.net import Client
-from doorstep.settings.alerts import AlertSettings
+from doorstep.settings.sections import AlertSettings
 
 LONGEST_CAPTION = 1024
 CHAT_GAP, GROUP_GAP = 1.0, 3.0
@@ -48,11 +56,11 @@ def read_url(url: str) -> tuple[str, list[str]]:
     return found[1], [f"@{chat}" if chat[0].isalpha() else chat for chat in chats]
 
 
-def addresses(url: str) -> list[Address]:
+def parse_url(url: str) -> list[Recipient]:
     token, chats = read_url(url)
     if not chats:
         raise UsageError("The Telegram URL names no chat. `doorstep destinations add` finds it for you.")
-    return [Address("telegram", f"tgram://{token}/{chat}", f"Telegram chat {chat}") for chat in chats]
+    return [Recipient("telegram", f"tgram://{token}/{chat}", f"Telegram chat {chat}") for chat in chats]
 
 
 async def find_chat(client: Client, settings: AlertSettings, token: str) -> str:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from doorstep.channels.contract import Address, Channel, NotSent, SlowDown, Target, Undeliverable
+from doorstep.channels.contract import Channel, NotSent, Recipient, SlowDown, Target, Undeliverable
 from doorstep.channels.message import Message
 from doorstep.model import UsageError
 from doorstep.net import Refused
@@ -19,12 +19,12 @@ from doorstep.net.urls import endpoint, read_url
 SECRET_PREFIX = "whsec_"
 
 
-def addresses(url: str) -> list[Address]:
+def parse_url(url: str) -> list[Recipient]:
     try:
         parsed = read_url(url)
     except Refused as error:
         raise UsageError(f"That is no webhook. {error}") from None
-    return [Address("webhook", str(parsed), f"Webhook at {parsed.host_port_subcomponent}")]
+    return [Recipient("webhook", str(parsed), f"Webhook at {parsed.host_port_subcomponent}")]
 
 
 def new_secret() -> str:

@@ -1,12 +1,30 @@
-"""Results go to standard output; progress and logs go to standard error."""
+"""Results go to standard output or to `--output`; progress and logs go to standard error."""
 
 import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from doorstep.exports.formats import FORMATS, save_table, write_table
+from doorstep.exports.table import Format, Table
+from doorstep.model import UsageError
+from doorstep.model.duration import write_duration
+
+if TYPE_CHECKING:
+    from doorstep.collect.health import PastRun
+
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")
+]
 
 
 def printable(text: object) -> str:
@@ -69,3 +87,36 @@ def start_logging(*, debug: bool) -> None:
     logger = logging.getLogger("doorstep")
     logger.handlers = [handler]
     logger.setLevel(logging.DEBUG if debug else logging.INFO)
+
+
+def when(moment: datetime | None, now: datetime) -> str | None:
+    if moment is None:
+        return None
+    gap = write_duration(timedelta(seconds=round(abs(moment - now).total_seconds())))
+    return f"in {gap}" if moment > now else f"{gap} ago"
+
+
+def size(count: int) -> str:
+    unit, scale = next((pair for pair in (("GB", 1e9), ("MB", 1e6)) if count >= pair[1]), ("kB", 1e3))
+    return f"{count / scale:,.1f} {unit}"
+
+
+def run_in_brief(run: "PastRun | None", now: datetime) -> str:
+    if run is None:
+        return "never"
+    outcome = f"{run.outcome}: {run.message}" if run.message else run.outcome or "unfinished"
+    return f"{run.kind} {when(run.started_at, now)}, {outcome}"
+
+
+def check_output(format: Format, output: Path | None) -> None:
+    if output is None and FORMATS[format].binary and sys.stdout.isatty():
+        raise UsageError(f"A terminal can't show {format}. Add --output FILE.")
+
+
+def write_output(table: Table, format: Format, output: Path | None) -> None:
+    if output:
+        count = save_table(table, format, output)
+        note(f"Wrote {count:,} {'row' if count == 1 else 'rows'} to {output}.")
+    else:
+        write_table(table, format, sys.stdout.buffer)
+        sys.stdout.buffer.flush()

@@ -13,7 +13,7 @@ import typer
 from doorstep.cli.console import note, say
 
 if TYPE_CHECKING:
-    from doorstep.demo.running import Entrance
+    from doorstep.demo.run import Entrance
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def demo(
     import asyncio
 
     note("Making up a few months of a housing market. Its homes, prices and portals are not real.")
-    from doorstep.demo.running import run_demo
+    from doorstep.demo.run import run_demo
 
     async def run() -> None:
         task = asyncio.current_task()

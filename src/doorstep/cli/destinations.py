@@ -10,7 +10,7 @@ from doorstep.cli.console import note, say, show_table
 from doorstep.model import DoorstepError, UsageError
 
 if TYPE_CHECKING:
-    from doorstep.store.home import Home
+    from doorstep.installation import Installation
 
 app = typer.Typer()
 group = typer.Typer(help="Where alerts go, and what became of them.", no_args_is_help=True)
@@ -21,25 +21,25 @@ AnyNumber = Annotated[int | None, typer.Argument(help="One destination. Default:
 
 
 @contextmanager
-def as_operator() -> "Iterator[tuple[Home, int]]":
-    from doorstep.store.home import open_home
+def as_operator() -> "Iterator[tuple[Installation, int]]":
+    from doorstep.installation import open_installation
     from doorstep.store.users import operator_id
 
-    with open_home() as home:
-        with home.db.write() as connection:
-            owner_id = operator_id(connection, home.now())
-        yield home, owner_id
+    with open_installation() as installation:
+        with installation.db.write() as connection:
+            owner_id = operator_id(connection, installation.now())
+        yield installation, owner_id
 
 
-def completed(home: "Home", owner_id: int, url: str) -> str:
+def completed(installation: "Installation", owner_id: int, url: str) -> str:
     import asyncio
 
     from doorstep.alerts.destinations import complete_url
     from doorstep.net import open_client
 
     async def complete() -> str:
-        async with open_client(home) as client:
-            return await complete_url(home, client, owner_id, url)
+        async with open_client(installation) as client:
+            return await complete_url(installation, client, owner_id, url)
 
     return asyncio.run(complete())
 
@@ -52,10 +52,12 @@ def add(
     """Add a destination. For Telegram, the bot's token is enough: tgram://TOKEN."""
     from doorstep.alerts.destinations import add_destination, owned_destinations
 
-    with as_operator() as (home, owner_id):
-        url = completed(home, owner_id, url)
-        with home.db.write() as connection:
-            ids = add_destination(connection, owner_id, url, home.now(), trusted=True, notices=notices)
+    with as_operator() as (installation, owner_id):
+        url = completed(installation, owner_id, url)
+        with installation.db.write() as connection:
+            ids = add_destination(
+                connection, owner_id, url, installation.now(), trusted=True, notices=notices
+            )
             for one in owned_destinations(connection, owner_id, ids):
                 say(
                     f"Destination {one.id}: {one.label}"
@@ -69,7 +71,7 @@ def list_() -> None:
     """Show your destinations, without their tokens."""
     from doorstep.alerts.destinations import list_destinations
 
-    with as_operator() as (home, owner_id), home.db.read() as connection:
+    with as_operator() as (installation, owner_id), installation.db.read() as connection:
         found = list_destinations(connection, owner_id)
     if found:
         rows = [(one.id, one.label, "yes" if one.notices else "no", one.status, one.error) for one in found]
@@ -84,27 +86,27 @@ def test(number: AnyNumber = None) -> None:
     import asyncio
 
     from doorstep.alerts.destinations import list_destinations, owned_destinations
-    from doorstep.alerts.sending import send_test
+    from doorstep.alerts.sender import send_test
     from doorstep.net import open_client
 
-    async def succeeds(home: "Home", owner_id: int, destination_id: int, label: str) -> bool:
+    async def succeeds(installation: "Installation", owner_id: int, destination_id: int, label: str) -> bool:
         try:
-            async with open_client(home) as client:
-                await send_test(home, client, owner_id, destination_id)
+            async with open_client(installation) as client:
+                await send_test(installation, client, owner_id, destination_id)
         except DoorstepError as error:
             say(f"{label}: {error}")
             return False
         say(f"{label}: sent")
         return True
 
-    with as_operator() as (home, owner_id):
-        with home.db.read() as connection:
+    with as_operator() as (installation, owner_id):
+        with installation.db.read() as connection:
             chosen = list_destinations(connection, owner_id)
             if number is not None:
                 chosen = owned_destinations(connection, owner_id, [number])
         if not chosen:
             raise UsageError("You have no destinations. Add one with `doorstep destinations add`.")
-        results = [asyncio.run(succeeds(home, owner_id, one.id, one.label)) for one in chosen]
+        results = [asyncio.run(succeeds(installation, owner_id, one.id, one.label)) for one in chosen]
     if not all(results):
         raise typer.Exit(1)
 
@@ -114,7 +116,7 @@ def remove(number: Number) -> None:
     """Remove a destination, with its history."""
     from doorstep.alerts.destinations import remove_destination
 
-    with as_operator() as (home, owner_id), home.db.write() as connection:
+    with as_operator() as (installation, owner_id), installation.db.write() as connection:
         remove_destination(connection, owner_id, number)
     say(f"Removed destination {number}.")
 
@@ -124,7 +126,7 @@ def secret(number: Number) -> None:
     """Print the key that a webhook's requests are signed with."""
     from doorstep.alerts.destinations import signing_secret
 
-    with as_operator() as (home, owner_id), home.db.read() as connection:
+    with as_operator() as (installation, owner_id), installation.db.read() as connection:
         say(signing_secret(connection, owner_id, number))
 
 
@@ -135,10 +137,10 @@ def history(
     limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="The most to show.")] = 50,
 ) -> None:
     """Show the latest deliveries."""
-    from doorstep.alerts.history import list_deliveries
+    from doorstep.alerts.deliveries import list_deliveries
     from doorstep.channels.message import clip
 
-    with as_operator() as (home, owner_id), home.db.read() as connection:
+    with as_operator() as (installation, owner_id), installation.db.read() as connection:
         found = list_deliveries(
             connection, owner_id, destination_id=number, status="failed" if failed else None, limit=limit
         )
@@ -159,11 +161,11 @@ def retry(number: AnyNumber = None) -> None:
     """Send failed deliveries again, and enable a destination that was disabled."""
     import asyncio
 
-    from doorstep.alerts.history import retry_deliveries
+    from doorstep.alerts.deliveries import retry_deliveries
     from doorstep.jobs.pipeline import settle
 
-    with as_operator() as (home, owner_id):
-        with home.db.write() as connection:
-            count = retry_deliveries(connection, owner_id, home.now(), destination_id=number)
-        asyncio.run(settle(home))
+    with as_operator() as (installation, owner_id):
+        with installation.db.write() as connection:
+            count = retry_deliveries(connection, owner_id, installation.now(), destination_id=number)
+        asyncio.run(settle(installation))
     say(f"Deliveries tried again: {count:,}. `doorstep destinations history` shows how they went.")

@@ -12,9 +12,9 @@ from doorstep.model import UsageError
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from doorstep.match.queries import Judgement
+    from doorstep.installation import Installation
+    from doorstep.match.review import Judgement
     from doorstep.match.side_by_side import Comparison
-    from doorstep.store.home import Home
 
 app = typer.Typer()
 group = typer.Typer(help="See which adverts are one home, and correct it.", no_args_is_help=True)
@@ -30,12 +30,12 @@ Limit = Annotated[int, typer.Option(min=1, max=10_000, help="How many to show.")
 @group.command("list")
 def list_duplicates(limit: Limit = 50) -> None:
     """Show the newest properties that have several listings."""
-    from doorstep.match.queries import duplicated_properties, review_count
+    from doorstep.match.review import duplicated_properties, review_count
 
     with _opened(writing=False) as (_, connection):
-        homes = duplicated_properties(connection, limit=limit)
-        if homes:
-            _show_listings(connection, [n for members in homes.values() for n in members])
+        properties = duplicated_properties(connection, limit=limit)
+        if properties:
+            _show_listings(connection, [n for members in properties.values() for n in members])
         else:
             note("No property has more than one listing.")
         if waiting := review_count(connection):
@@ -45,23 +45,24 @@ def list_duplicates(limit: Limit = 50) -> None:
 @group.command()
 def explain(names: Names) -> None:
     """Show why one property's listings are together, or how two compare, field by field."""
-    from doorstep.match import queries, side_by_side
+    from doorstep.match import side_by_side
+    from doorstep.match.review import find_listing, judgements_about, listings_of, properties_of
 
     if len(names) > 2:
         raise UsageError("Give one name or two.")
     with _opened(writing=False) as (_, connection):
-        ids = [queries.find_listing(connection, name) for name in names]
+        ids = [find_listing(connection, name) for name in names]
         if len(ids) == 2:
             _show_comparison(side_by_side.explain(connection, *ids))
-            judged = queries.judgements_about(connection, ids)
+            judged = judgements_about(connection, ids)
             _show_judgements(
                 connection, [one for one in judged if {one.listing_a, one.listing_b} == set(ids)]
             )
             return
-        if property_id := queries.properties_of(connection, ids)[ids[0]]:
-            ids = queries.listings_of(connection, [property_id])[property_id]
+        if property_id := properties_of(connection, ids)[ids[0]]:
+            ids = listings_of(connection, [property_id])[property_id]
         _show_listings(connection, ids)
-        _show_judgements(connection, queries.judgements_about(connection, ids))
+        _show_judgements(connection, judgements_about(connection, ids))
 
 
 @group.command()
@@ -74,11 +75,11 @@ def review(
     """Judge the pairs that the model is unsure of, the likeliest first."""
     import sys
 
-    from doorstep.match.queries import review_queue
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
+    from doorstep.match.review import review_queue
 
-    with open_home() as home:
-        with home.db.read() as connection:
+    with open_installation() as installation:
+        with installation.db.read() as connection:
             queue = review_queue(connection, limit=limit)
             if not queue:
                 note("Nothing awaits review.")
@@ -86,37 +87,39 @@ def review(
                 _show_judgements(connection, queue)
                 return
         for pair in queue:
-            if not _ask_about(home, pair.listing_a, pair.listing_b):
+            if not _ask_about(installation, pair.listing_a, pair.listing_b):
                 return
 
 
 @group.command()
 def merge(names: Names) -> None:
     """Make two or more properties one. The oldest id survives."""
-    from doorstep.match import queries, rulings
+    from doorstep.match import rulings
+    from doorstep.match.review import find_listing, properties_of
 
-    with _opened(writing=True) as (home, connection):
-        ids = [queries.find_listing(connection, name) for name in names]
-        decision = rulings.merge(home, connection, ids, by=OPERATOR)
-        property_id = queries.properties_of(connection, ids)[ids[0]]
+    with _opened(writing=True) as (installation, connection):
+        ids = [find_listing(connection, name) for name in names]
+        decision = rulings.merge(connection, installation, ids, by=OPERATOR)
+        property_id = properties_of(connection, ids)[ids[0]]
     say(f"They are property {property_id}. To take it back: doorstep duplicates undo {decision}")
 
 
 @group.command()
 def split(names: Names) -> None:
     """Take listings out of their property for good, or rule that two properties are different homes."""
-    from doorstep.match import queries, rulings
+    from doorstep.match import rulings
+    from doorstep.match.review import find_listing, properties_of
 
-    with _opened(writing=True) as (home, connection):
-        ids = [queries.find_listing(connection, name) for name in names]
-        if len(set(queries.properties_of(connection, ids).values())) == len(ids) == 2:
-            decision = rulings.keep_apart(home, connection, *ids, by=OPERATOR)
+    with _opened(writing=True) as (installation, connection):
+        ids = [find_listing(connection, name) for name in names]
+        if len(set(properties_of(connection, ids).values())) == len(ids) == 2:
+            decision = rulings.keep_apart(connection, installation, *ids, by=OPERATOR)
         elif any(name.isdecimal() for name in names):
             raise UsageError(
                 "Name each listing to take out as SOURCE:EXTERNAL_ID, as `duplicates list` does."
             )
         else:
-            decision = rulings.split(home, connection, ids, by=OPERATOR)
+            decision = rulings.split(connection, installation, ids, by=OPERATOR)
         _show_listings(connection, ids)
     say(f"To take it back: doorstep duplicates undo {decision}")
 
@@ -130,8 +133,8 @@ def undo(
     """Take back a merge or a split."""
     from doorstep.match import rulings
 
-    with _opened(writing=True) as (home, connection):
-        undone = rulings.undo(home, connection, decision)
+    with _opened(writing=True) as (installation, connection):
+        undone = rulings.undo(connection, installation, decision)
     say(f"Decision {undone} is undone.")
 
 
@@ -165,28 +168,32 @@ def train(
 @group.command()
 def rematch() -> None:
     """Match every listing again, as after training or a change of thresholds. Your judgements stand."""
-    from doorstep.match.rematch import rematch
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
+    from doorstep.match.assign import rematch
 
-    with open_home() as home, progress("Matching") as report:
-        count = rematch(home, report)
+    with open_installation() as installation, progress("Matching") as report:
+        count = rematch(installation, report)
     say(f"Listings matched: {count}")
 
 
 @contextmanager
-def _opened(*, writing: bool) -> "Iterator[tuple[Home, Connection]]":
-    from doorstep.store.home import open_home
+def _opened(*, writing: bool) -> "Iterator[tuple[Installation, Connection]]":
+    from doorstep.installation import open_installation
 
-    with open_home() as home, home.db.write() if writing else home.db.read() as connection:
-        yield home, connection
+    with (
+        open_installation() as installation,
+        installation.db.write() if writing else installation.db.read() as connection,
+    ):
+        yield installation, connection
 
 
-def _ask_about(home: "Home", a: int, b: int) -> bool:
+def _ask_about(installation: "Installation", a: int, b: int) -> bool:
     """Whether to go on. No transaction is open while the person thinks."""
-    from doorstep.match import queries, rulings, side_by_side
+    from doorstep.match import rulings, side_by_side
+    from doorstep.match.review import judgements_about
 
-    with home.db.read() as connection:
-        unsure = (one for one in queries.judgements_about(connection, [a]) if one.verdict == "unsure")
+    with installation.db.read() as connection:
+        unsure = (one for one in judgements_about(connection, [a]) if one.verdict == "unsure")
         if not any(one.listing_b == b for one in unsure):  # an earlier answer has settled it
             return True
         _show_comparison(side_by_side.explain(connection, a, b))
@@ -194,16 +201,16 @@ def _ask_about(home: "Home", a: int, b: int) -> bool:
     while answer not in ("y", "n", "s", "q"):
         answer = typer.prompt("The same home? [y]es, [n]o, [s]kip, [q]uit", err=True).strip().lower()[:1]
     if answer in "yn":
-        with home.db.write() as connection:
+        with installation.db.write() as connection:
             if answer == "y":
-                rulings.merge(home, connection, [a, b], by=OPERATOR)
+                rulings.merge(connection, installation, [a, b], by=OPERATOR)
             else:
-                rulings.keep_apart(home, connection, a, b, by=OPERATOR)
+                rulings.keep_apart(connection, installation, a, b, by=OPERATOR)
     return answer != "q"
 
 
 def _show_listings(connection: "Connection", ids: Sequence[int]) -> None:
-    from doorstep.catalog.stored import listing_rows
+    from doorstep.history.listings import listing_rows
     from doorstep.match.side_by_side import facts, listing_name
 
     rows = []
@@ -217,7 +224,7 @@ def _show_listings(connection: "Connection", ids: Sequence[int]) -> None:
 
 
 def _show_judgements(connection: "Connection", judged: "Sequence[Judgement]") -> None:
-    from doorstep.catalog.stored import listing_rows
+    from doorstep.history.listings import listing_rows
     from doorstep.match.explanation import in_words
     from doorstep.match.side_by_side import listing_name
 

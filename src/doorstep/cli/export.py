@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
+from doorstep.cli.console import Output, check_output, write_output
 from doorstep.cli.filter_options import value_what_is_due, with_filters
-from doorstep.cli.output import Output, check_output, write_output
 from doorstep.exports.formats import choose_format, is_flat
 from doorstep.exports.table import Format
-from doorstep.model.filters import Filters
+from doorstep.search.filters import Filters
 
 app = typer.Typer()
 
@@ -30,11 +30,14 @@ def export(
 ) -> None:
     """Write stored data, removed listings included."""
     from doorstep.exports.datasets import open_dataset
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
 
     format = choose_format(format, output)
     check_output(format, output)
     if estimates:
         value_what_is_due()
-    with open_home() as home, open_dataset(home, dataset, filters, flat=is_flat(format)) as table:
+    with (
+        open_installation() as installation,
+        open_dataset(installation, dataset, filters, flat=is_flat(format)) as table,
+    ):
         write_output(table, format, output)

@@ -13,14 +13,14 @@ import typer
 
 from doorstep.cli.console import progress
 from doorstep.model import Period, Transaction, UsageError
-from doorstep.model.filters import Filters
+from doorstep.search.filters import Filters
 
 _AMOUNT = re.compile(
     r"(?P<whole>\d+|[1-9]\d{0,2}(?P<mark>[,. _])(?:\d{2,3}(?P=mark))*\d{3})(?:[.,](?P<part>\d\d?))?"
     r"|(?P<short>\d+(?:\.\d+|,\d\d?)?) ?(?P<scale>[km])",
     re.ASCII,
 )
-_WHOLE_HOMES = ["apartment", "house"]
+_WHOLE_PROPERTIES = ["apartment", "house"]
 
 
 def with_filters(command: Callable[..., None]) -> Callable[..., None]:
@@ -43,11 +43,11 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
 
 def value_what_is_due() -> None:
     """With no server running, nothing else keeps the stored estimates up to date."""
+    from doorstep.installation import open_installation
     from doorstep.market.valuation import refresh_estimates
-    from doorstep.store.home import open_home
 
-    with open_home() as home, progress("Valuing") as report:
-        refresh_estimates(home, report=report)
+    with open_installation() as installation, progress("Valuing") as report:
+        refresh_estimates(installation, report=report)
 
 
 def read_amount(text: str) -> Decimal:
@@ -145,7 +145,9 @@ def _read_filters(
     kinds = [kind.strip().lower() for listed in property_types or () for kind in listed.split(",")]
     given |= {
         "currency": currency and currency.upper(),
-        "property_types": [one for kind in kinds for one in (_WHOLE_HOMES if kind == "home" else [kind])],
+        "property_types": [
+            one for kind in kinds for one in (_WHOLE_PROPERTIES if kind == "home" else [kind])
+        ],
         "available_from": available_from and available_from.isoformat(),
         "available_by": available_by and available_by.isoformat(),
         "near": near and [*(number for point in _read_points(near) for number in point), radius],
@@ -156,8 +158,8 @@ def _read_filters(
 
 
 def _place_keys(names: tuple[str, ...]) -> tuple[str, ...]:
-    from doorstep.catalog.query_places import place_keys
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
+    from doorstep.places.stored import place_keys
 
-    with open_home() as home, home.db.read() as connection:
+    with open_installation() as installation, installation.db.read() as connection:
         return place_keys(connection, names)

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import note, say, show_table
-from doorstep.cli.output import Output, check_output, write_output
+from doorstep.cli.console import Output, check_output, note, say, show_table, write_output
 from doorstep.exports.table import Format
 
 if TYPE_CHECKING:
-    from doorstep.store.home import Home
+    from doorstep.installation import Installation
 
 app = typer.Typer()
 group = typer.Typer(
@@ -35,14 +34,14 @@ def add(
     import asyncio
 
     from doorstep.alerts.destinations import add_destination
-    from doorstep.lists.rules import read_rule
-    from doorstep.lists.saved import save_list
+    from doorstep.records.lists.rules import read_rule
+    from doorstep.records.lists.saved import save_list
 
     read_rule(rule)
-    with _up_to_date() as (home, owner_id):
-        urls = asyncio.run(_completed(home, owner_id, notify or []))
-        with home.db.write() as connection:
-            now = home.now()
+    with _up_to_date() as (installation, owner_id):
+        urls = asyncio.run(_completed(installation, owner_id, notify or []))
+        with installation.db.write() as connection:
+            now = installation.now()
             ids = [
                 one for url in urls for one in add_destination(connection, owner_id, url, now, trusted=True)
             ]
@@ -56,10 +55,10 @@ def show(
     limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50,
 ) -> None:
     """Show a list's properties, and why each is on it."""
-    from doorstep.lists.rows import list_rows
-    from doorstep.lists.saved import list_named, lists_of
+    from doorstep.records.lists.rows import list_rows
+    from doorstep.records.lists.saved import list_named, lists_of
 
-    with _up_to_date() as (home, owner_id), home.db.read() as connection:
+    with _up_to_date() as (installation, owner_id), installation.db.read() as connection:
         if name is None:
             if lists := lists_of(connection, owner_id):
                 shown = ("name", "size", "county", "rule")
@@ -68,7 +67,7 @@ def show(
                 say("There are no lists. Add one with: doorstep lists add NAME RULE")
             return
         saved = list_named(connection, owner_id, name)
-        rows = list_rows(connection, saved, home.now(), owners=True, limit=limit)
+        rows = list_rows(connection, saved, installation.now(), owners=True, limit=limit)
     cells = (
         (
             *(row[key] for key in ("parcel_id", "address", "owner")),
@@ -94,52 +93,52 @@ def export(
     """Write a list, with its mailing fields."""
     from doorstep.exports.formats import choose_format
     from doorstep.exports.lists import open_list
-    from doorstep.lists.saved import list_named
+    from doorstep.records.lists.saved import list_named
 
     format = choose_format(format, output) if format or output else "csv"
     check_output(format, output)
-    with _up_to_date() as (home, owner_id):
-        with home.db.read() as connection:
+    with _up_to_date() as (installation, owner_id):
+        with installation.db.read() as connection:
             saved = list_named(connection, owner_id, name)
-        with open_list(home, saved, owners=True, by_owner=by_owner, only_new=new) as table:
+        with open_list(installation, saved, owners=True, by_owner=by_owner, only_new=new) as table:
             write_output(table, format, output)
 
 
 @group.command()
 def remove(name: Name) -> None:
     """Forget a list."""
-    from doorstep.lists.saved import list_named, remove_list
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
+    from doorstep.records.lists.saved import list_named, remove_list
     from doorstep.store.users import operator_id
 
-    with open_home() as home, home.db.write() as connection:
-        owner_id = operator_id(connection, home.now())
+    with open_installation() as installation, installation.db.write() as connection:
+        owner_id = operator_id(connection, installation.now())
         remove_list(connection, owner_id, list_named(connection, owner_id, name)["id"])
     say(f"Removed {name}.")
 
 
 @contextmanager
-def _up_to_date() -> Iterator[tuple["Home", int]]:
+def _up_to_date() -> Iterator[tuple["Installation", int]]:
     """The home, with its lists refreshed and their alerts sent, and the operator's id."""
     import asyncio
 
+    from doorstep.installation import open_installation
     from doorstep.jobs.records import settle_records
-    from doorstep.store.home import open_home
     from doorstep.store.users import operator_id
 
-    with open_home() as home:
-        asyncio.run(settle_records(home))
-        with home.db.write() as connection:
-            owner_id = operator_id(connection, home.now())
-        yield home, owner_id
+    with open_installation() as installation:
+        asyncio.run(settle_records(installation))
+        with installation.db.write() as connection:
+            owner_id = operator_id(connection, installation.now())
+        yield installation, owner_id
 
 
-async def _completed(home: "Home", owner_id: int, urls: list[str]) -> list[str]:
+async def _completed(installation: "Installation", owner_id: int, urls: list[str]) -> list[str]:
     from doorstep.alerts.destinations import complete_url
     from doorstep.net import open_client
 
-    async with open_client(home) as client:
-        return [await complete_url(home, client, owner_id, url) for url in urls]
+    async with open_client(installation) as client:
+        return [await complete_url(installation, client, owner_id, url) for url in urls]
 
 
 def _counted(size: int) -> str:

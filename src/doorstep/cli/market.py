@@ -1,13 +1,22 @@
-"""`doorstep market`: what homes ask, and how that moves."""
+"""`doorstep market` and `doorstep value`: what homes ask, and what one would."""
 
+import math
 from datetime import datetime
-from typing import Annotated, Literal
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from doorstep.cli.output import Output, check_output, write_output
+from doorstep.cli.console import Output, check_output, say, show_table, write_output
+from doorstep.cli.filter_options import read_amount
 from doorstep.exports.formats import choose_format
-from doorstep.model import UsageError
+from doorstep.model import DoorstepError, Listing, Period, PropertyType, Transaction, UsageError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from doorstep.market.valuation import Valuation
+
 
 app = typer.Typer()
 
@@ -35,9 +44,9 @@ def market(
     """Show or export market statistics, brought up to date first."""
     from doorstep.cli.market_tables import show_plainly, show_sections
     from doorstep.exports.market import MAPS, index_table, market_table
+    from doorstep.installation import open_installation
     from doorstep.market import find_place_key, update_market
     from doorstep.market.overview import overview
-    from doorstep.store.home import open_home
 
     if format == "table" and output:
         raise UsageError("A table is for the terminal. Leave out --output, or choose another --format.")
@@ -49,11 +58,11 @@ def market(
     if chosen:
         check_output(chosen, output)
     day = at.date() if at else None
-    with open_home() as home:
-        with home.db.read() as connection:
+    with open_installation() as installation:
+        with installation.db.read() as connection:
             key = find_place_key(connection, place) if place else ""
-        update_market(home, [period], rebuild=rebuild)
-        with home.db.read() as connection:
+        update_market(installation, [period], rebuild=rebuild)
+        with installation.db.read() as connection:
             if index and not chosen:
                 show_plainly(index_table(connection, key, period))
             elif index and chosen:
@@ -63,3 +72,133 @@ def market(
                 write_output(table, chosen, output)
             else:
                 show_sections(overview(connection, key, period, day), every_place=inside)
+
+
+@app.command()
+def value(
+    home: Annotated[
+        str | None,
+        typer.Argument(help="A stored property's id, or a listing's URL. Leave it out to describe a home."),
+    ] = None,
+    transaction: Annotated[Transaction | None, typer.Option(help="Needed for a described home.")] = None,
+    place: Annotated[str | None, typer.Option(help="Its neighbourhood, city or country.")] = None,
+    address: Annotated[str | None, typer.Option(help="Its building or street, as adverts write it.")] = None,
+    position: Annotated[str | None, typer.Option(metavar="LAT,LON", help="Where exactly it is.")] = None,
+    property_type: Annotated[PropertyType | None, typer.Option("--type")] = None,
+    area: Annotated[float | None, typer.Option(min=1, help="In m²; for land, the plot's.")] = None,
+    bedrooms: Annotated[int | None, typer.Option(min=0)] = None,
+    rooms: Annotated[float | None, typer.Option(min=1)] = None,
+    bathrooms: Annotated[float | None, typer.Option(min=0)] = None,
+    floor: Annotated[int | None, typer.Option()] = None,
+    year_built: Annotated[int | None, typer.Option()] = None,
+    furnished: Annotated[bool | None, typer.Option("--furnished/--unfurnished")] = None,
+    price: Annotated[
+        Decimal | None,
+        typer.Option(
+            parser=read_amount, metavar="AMOUNT", help="What it asks, to compare with the estimate."
+        ),
+    ] = None,
+    currency: Annotated[str | None, typer.Option(help="Default: its country's.")] = None,
+    per: Annotated[
+        Period | None, typer.Option(help="A rent's period. Default: its country's usual one.")
+    ] = None,
+    format: Annotated[Literal["table", "json"], typer.Option()] = "table",
+) -> None:
+    """Estimate a home's asking price or rent, with an 80% range and its comparables."""
+    from doorstep.installation import open_installation
+
+    described = Listing(
+        transaction=transaction or ("rent" if per else None),
+        address=address,
+        property_type=property_type,
+        area_m2=None if property_type == "land" else area,
+        plot_m2=area if property_type == "land" else None,
+        bedrooms=bedrooms,
+        rooms=rooms,
+        bathrooms=bathrooms,
+        floor=floor,
+        year_built=year_built,
+        furnished=furnished,
+        price=price or None,
+        currency=currency and currency.upper(),
+        price_period=per,
+    )
+    if position:
+        (described.latitude, described.longitude), described.geo_precision = _point(position), "exact"
+    if home and (place or described != Listing()):
+        raise UsageError("Give either a stored home or a description, not both.")
+    if not home and not (described.transaction and place):
+        raise UsageError(
+            "Give a property's id, or describe a home: --transaction rent --place NAME --area 60"
+        )
+    if transaction == "sale" and per:
+        raise UsageError("A rent period doesn't apply to a sale.")
+    with open_installation() as opened, opened.db.read() as connection:
+        valuation = (
+            _of_stored(connection, home) if home else _of_described(connection, described, place or "")
+        )
+    (_print_json if format == "json" else _show)(valuation)
+
+
+def _of_stored(connection: "Connection", named: str) -> "Valuation":
+    from doorstep.market.valuation import property_at, value_property
+
+    is_id = named.isascii() and named.isdecimal() and len(named) < 19
+    property_id = int(named) if is_id else property_at(connection, named)
+    if property_id and (valuation := value_property(connection, property_id)):
+        return valuation
+    raise DoorstepError(f"No stored home has the id or URL '{named}'. See: doorstep export properties")
+
+
+def _of_described(connection: "Connection", property: Listing, place: str) -> "Valuation":
+    from doorstep.market import find_place_key
+    from doorstep.market.valuation import value_described
+    from doorstep.normalise import problem_with
+
+    if problem := problem_with(property):
+        raise UsageError(f"The {problem}.")
+    return value_described(connection, property, find_place_key(connection, place))
+
+
+def _print_json(valuation: "Valuation") -> None:
+    import orjson
+
+    figures = ("price", "estimate", "low", "high", "over_estimate", "as_of", "based_on", "shortage")
+    comparables = [
+        {"property_id": one.property_id, "price": one.price, "status": one.status} | one.facts._asdict()
+        for one in valuation.comparables
+    ]
+    fields: dict[str, Any] = valuation.terms._asdict() | {name: getattr(valuation, name) for name in figures}
+    say(orjson.dumps(fields | {"comparables": comparables}, default=float).decode())
+
+
+def _show(valuation: "Valuation") -> None:
+    from doorstep.market.valuation import difference_in_words
+
+    if valuation.estimate is None or valuation.low is None or valuation.high is None:
+        say(f"Too little to go on ({valuation.terms.describe()}): {valuation.shortage}.")
+        return
+    say(f"Estimate: {valuation.estimate:,.0f} ({valuation.terms.describe()}), as of {valuation.as_of}")
+    say(f"80% range: {valuation.low:,.0f} to {valuation.high:,.0f}")
+    if valuation.over_estimate is not None:
+        say(f"Asking: {valuation.price:,.0f}, {difference_in_words(valuation.over_estimate)}")
+    rows = (
+        (
+            *(property_id, f"{price:,.0f}", facts.size_m2 and f"{facts.size_m2:,.0f}", facts.bedrooms),
+            *(facts.property_type, facts.address or facts.place_key, status, facts.seen_at.date()),
+        )
+        for property_id, price, status, facts in valuation.comparables
+    )
+    title = f"The {len(valuation.comparables)} most alike of {valuation.based_on} comparables"
+    say("")
+    show_table(("id", "price", "m²", "bedrooms", "type", "where", "status", "last seen"), rows, title=title)
+
+
+def _point(text: str) -> tuple[float, float]:
+    try:
+        latitude, longitude = map(float, text.split(","))
+    except ValueError:
+        latitude = longitude = math.nan
+    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
+        raise UsageError(f"'{text}' is not a latitude and a longitude, such as 52.37,4.89.")
+    return latitude, longitude

@@ -1,19 +1,20 @@
-"""`doorstep status`, `retry`, `prune`, `backup`, `restore` and `service`."""
+"""`doorstep status`, `retry`, `prune`, `backup`, `restore`, `service` and `tunnel`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import note, progress, say, show_table
-from doorstep.cli.figures import run_in_brief, size
+from doorstep.cli.console import note, progress, run_in_brief, say, show_table, size
 
 if TYPE_CHECKING:
-    from doorstep.ops.backup.layout import Contents
+    from doorstep.ops.backup.archive import Contents
     from doorstep.ops.status import Status
+
 
 app = typer.Typer()
 service = typer.Typer(help="Keep Doorstep running in the background.", no_args_is_help=True)
+
 app.add_typer(service, name="service")
 
 
@@ -23,12 +24,12 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON 
     import json
     from dataclasses import asdict
 
+    from doorstep.installation import open_installation
     from doorstep.model.plain import plain
     from doorstep.ops.status import read_status
-    from doorstep.store.home import open_home
 
-    with open_home() as home:
-        found = read_status(home)
+    with open_installation() as installation:
+        found = read_status(installation)
     if as_json:
         say(json.dumps(asdict(found), default=plain))
     else:
@@ -41,14 +42,14 @@ def retry() -> None:
     """Requeue the work that was given up on."""
     import asyncio
 
+    from doorstep.installation import open_installation
     from doorstep.jobs.pipeline import settle
-    from doorstep.ops.retrying import requeue_dead_work
-    from doorstep.store.home import open_home
+    from doorstep.store.work import requeue_dead_work
 
-    with open_home() as home, progress("Retrying") as report:
-        with home.db.write() as connection:
-            count = requeue_dead_work(connection, home.now())
-        asyncio.run(settle(home, report))
+    with open_installation() as installation, progress("Retrying") as report:
+        with installation.db.write() as connection:
+            count = requeue_dead_work(connection, installation.now())
+        asyncio.run(settle(installation, report))
     say(f"Work requeued: {count:,}.")
     if count:
         note("Pages are fetched by the next `doorstep run`, or by a `serve` or `watch` that is running.")
@@ -57,11 +58,11 @@ def retry() -> None:
 @app.command()
 def prune() -> None:
     """Clear old pages and records now. The schedule does this daily."""
-    from doorstep.jobs import pruning
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
+    from doorstep.jobs.prune import prune as prune_old
 
-    with open_home() as home:
-        counts = pruning.prune(home)
+    with open_installation() as installation:
+        counts = prune_old(installation)
     cleared = ", ".join(f"{name} {counts[name]:,}" for name in ("documents", "runs", "deliveries", "files"))
     say(f"Cleared: {cleared} ({size(counts['bytes'])}).")
 
@@ -76,11 +77,11 @@ def backup(
     ] = Path(),
 ) -> None:
     """Save the database, raw store, settings and profiles in one file, while Doorstep runs."""
-    from doorstep.ops.backup.saving import back_up
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
+    from doorstep.ops.backup.save import back_up
 
-    with open_home() as home, progress("Saving") as report:
-        made = back_up(home, target, report)
+    with open_installation() as installation, progress("Saving") as report:
+        made = back_up(installation, target, report)
     say(str(made.path))
     note(f"Saved {_in_words(made.contents)} in {size(made.path.stat().st_size)}. It holds your tokens.")
     if made.lost:
@@ -93,11 +94,11 @@ def restore(
     force: Annotated[bool, typer.Option("--force", help="Replace the data that this home holds.")] = False,
 ) -> None:
     """Verify a backup and put it into this home. Stop `serve` and `watch` first."""
-    from doorstep.ops.backup import restoring
-    from doorstep.paths import home_folder
+    from doorstep.ops.backup.restore import restore as restore_backup
+    from doorstep.paths import installation_folder
 
     with progress("Restoring") as report:
-        done = restoring.restore(home_folder(), file, force=force, report=report)
+        done = restore_backup(installation_folder(), file, force=force, report=report)
     say(f"Restored {_in_words(done.contents)}, as of {done.contents.made_at:%Y-%m-%d %H:%M} UTC.")
     if done.damaged:
         note(f"The database that was here is damaged. It is now {done.damaged}.")
@@ -111,11 +112,11 @@ def install(
 ) -> None:
     """Write a systemd user unit, or a launchd agent on macOS, that runs `doorstep serve`."""
     from doorstep.ops.service import install_service
-    from doorstep.paths import home_folder
+    from doorstep.paths import installation_folder
     from doorstep.settings import load_settings
 
-    load_settings(home_folder())  # a mistake shows here, not in a log
-    installed = install_service(home_folder(), timer=timer)
+    load_settings(installation_folder())  # a mistake shows here, not in a log
+    installed = install_service(installation_folder(), timer=timer)
     for path in installed.files:
         say(f"Wrote {path}")
     say("\n  ".join(["Start it with:", *installed.commands]))
@@ -167,3 +168,45 @@ def _show_work(found: "Status") -> None:
         f"Storage: database {size(storage.database_bytes)} ({storage.database}), "
         f"raw store {size(storage.raw_bytes)} ({storage.documents:,} documents)"
     )
+
+
+@app.command()
+def tunnel(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1.")] = 8118,
+    allow: Annotated[
+        list[str] | None, typer.Option(metavar="HOST", help="A host to carry besides those of the feeds.")
+    ] = None,
+    ngrok: Annotated[
+        bool,
+        typer.Option("--ngrok", help="Publish it with `ngrok tcp`, which carries the password unencrypted."),
+    ] = False,
+    via: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Where a VPN or SSH forward of yours publishes it."),
+    ] = None,
+    github_repo: Annotated[
+        str | None,
+        typer.Option(
+            metavar="OWNER/REPO", help="Keep the URL in this repository's secret PROXY_URL, with `gh`."
+        ),
+    ] = None,
+) -> None:
+    """Let a scheduled cloud job reach the portals through this machine's connection."""
+    import asyncio
+    import signal
+    from contextlib import suppress
+
+    from doorstep.installation import open_installation
+    from doorstep.ops.tunnel.run import Plan, run_tunnel
+
+    plan = Plan(port=port, allow=allow or (), use_ngrok=ngrok, via=via, repository=github_repo)
+
+    async def run() -> None:
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        assert task is not None
+        with suppress(NotImplementedError):  # Windows
+            loop.add_signal_handler(signal.SIGTERM, task.cancel)
+        await run_tunnel(installation, plan, say)
+
+    with open_installation() as installation, suppress(KeyboardInterrupt, asyncio.CancelledError):
+        asyncio.run(run())

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from doorstep.cli import reading_options as reading
+from doorstep.cli import file_options as reading
 from doorstep.files import read_file
 from doorstep.model import Hints, Page
 from doorstep.model.plain import plain_page
@@ -65,16 +65,16 @@ def _is_table(file: Path, content: bytes, url: str | None) -> bool:
 
 def _read_page(file: Path, content: bytes, url: str | None, hints: Hints, *, generic: bool) -> Page:
     from doorstep.extract.saved import read_saved_file
-    from doorstep.paths import home_folder
-    from doorstep.sources import load_profiles
+    from doorstep.paths import installation_folder
+    from doorstep.profiles import load_profiles
 
-    profiles = None if generic else load_profiles(home_folder() / "profiles")
+    profiles = None if generic else load_profiles(installation_folder() / "profiles")
     return read_saved_file(file.name, content, url, hints, profiles)
 
 
 def _read_filing(content: bytes, name: str) -> dict[str, Any]:
-    from doorstep.extract.filings import read_filing
     from doorstep.model.signal import Signal, plain_signal
+    from doorstep.records.read.filing import read_filing
 
     found = read_filing(content)
     return {

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from doorstep.cli.collection import finish_up
 from doorstep.cli.console import note, progress, say, show_table
-from doorstep.cli.running import finish_up
 from doorstep.model import UsageError
 
 if TYPE_CHECKING:
     from collections import Counter
 
-    from doorstep.store.home import Home
+    from doorstep.installation import Installation
 
 app = typer.Typer()
 group = typer.Typer(help="See and improve the places that listings are put in.", no_args_is_help=True)
@@ -35,11 +35,10 @@ def list_places(
     country: Country = None,
 ) -> None:
     """Show the places that have listings, or all those of one place or country."""
-    from doorstep.catalog.gazetteer import stored_gazetteer
-    from doorstep.catalog.place_counts import listings_by_place
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
+    from doorstep.places.stored import listings_by_place, stored_gazetteer
 
-    with open_home() as home, home.db.read() as connection:
+    with open_installation() as installation, installation.db.read() as connection:
         gazetteer, counts = stored_gazetteer(connection), listings_by_place(connection)
     if place or country:
         shown = gazetteer.within(gazetteer.find_one(place, country).key if place else str(country).lower())
@@ -59,10 +58,10 @@ def list_places(
 @group.command()
 def unmatched(limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 50) -> None:
     """Show the text that gave no place, or only a city, commonest first."""
-    from doorstep.catalog.place_counts import unmatched_texts
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
+    from doorstep.places.stored import unmatched_texts
 
-    with open_home() as home, home.db.read() as connection:
+    with open_installation() as installation, installation.db.read() as connection:
         rows = list(islice(unmatched_texts(connection), limit))
     if rows:
         show_table(("Listings", "Text", "City", "Country"), rows)
@@ -79,19 +78,19 @@ def alias(
     remove: Annotated[bool, typer.Option("--remove", help="Take back an alias that you gave.")] = False,
 ) -> None:
     """Give a place another name, and apply it to stored listings."""
-    from doorstep.alerts.moved_places import follow_moved_places
-    from doorstep.catalog.gazetteer import stored_gazetteer
-    from doorstep.catalog.place_edits import add_alias, remove_alias
-    from doorstep.store.home import open_home
+    from doorstep.alerts.searches import follow_moved_places
+    from doorstep.installation import open_installation
+    from doorstep.places.edits import add_alias, remove_alias
+    from doorstep.places.stored import stored_gazetteer
 
-    with open_home() as home:
-        with home.db.write() as connection:
+    with open_installation() as installation:
+        with installation.db.write() as connection:
             meant = stored_gazetteer(connection).find_one(place, country)
             if remove:
                 remove_alias(connection, text, meant)
             else:
                 follow_moved_places(connection, add_alias(connection, text, meant))
-        say(f"'{text}' {'no longer' if remove else 'now'} means {meant.key}. {_reapply(home)}")
+        say(f"'{text}' {'no longer' if remove else 'now'} means {meant.key}. {_reapply(installation)}")
 
 
 @group.command("import")
@@ -103,31 +102,33 @@ def import_file(
     name_field: Annotated[str | None, typer.Option(help="The GeoJSON property that holds the name.")] = None,
 ) -> None:
     """Add places from a file, and apply them to stored listings."""
-    from doorstep.alerts.moved_places import follow_moved_places
-    from doorstep.catalog.place_edits import import_places, settled_gazetteer
+    from doorstep.alerts.searches import follow_moved_places
+    from doorstep.installation import open_installation
+    from doorstep.places.edits import import_places, settled_gazetteer
     from doorstep.places.files import read_places
-    from doorstep.store.home import open_home
 
     if city and cities:
         raise UsageError("Give --city or --cities, not both.")
-    with open_home() as home:
-        with home.db.read() as connection:
+    with open_installation() as installation:
+        with installation.db.read() as connection:
             gazetteer = settled_gazetteer(connection)
         found = read_places(
             file, gazetteer, country=country, city=city, are_cities=cities, name_field=name_field
         )
-        with home.db.write() as connection:
+        with installation.db.write() as connection:
             follow_moved_places(connection, import_places(connection, found))
         bounded = sum(place.boundary is not None for place in found)
-        say(f"Places imported: {len(found):,}, of which {bounded:,} with a boundary. {_reapply(home)}")
+        say(
+            f"Places imported: {len(found):,}, of which {bounded:,} with a boundary. {_reapply(installation)}"
+        )
 
 
-def _reapply(home: "Home") -> str:
-    from doorstep.catalog.places import reapply_places
+def _reapply(installation: "Installation") -> str:
+    from doorstep.history.placement import reapply_places
 
     with progress("Placing listings") as report:
-        changed = reapply_places(home, report)
-    finish_up(home)
+        changed = reapply_places(installation, report)
+    finish_up(installation)
     return f"Listings changed: {changed:,}."
 
 
@@ -138,18 +139,18 @@ def geocode(
     """Look up the street addresses of listings that have no coordinates. Run it again to resume."""
     import asyncio
 
-    from doorstep.collect.geocode import backfill
+    from doorstep.collect.geocoder import backfill
+    from doorstep.installation import open_installation
     from doorstep.net import open_client
-    from doorstep.store.home import open_home
 
-    async def run(home: "Home") -> "Counter[str]":
-        async with open_client(home) as client:
+    async def run(installation: "Installation") -> "Counter[str]":
+        async with open_client(installation) as client:
             with progress("Geocoding") as report:
-                return await backfill(home, client, limit, report)
+                return await backfill(installation, client, limit, report)
 
-    with open_home() as home:
-        counts = asyncio.run(run(home))
-        finish_up(home)
+    with open_installation() as installation:
+        counts = asyncio.run(run(installation))
+        finish_up(installation)
     say(
         f"Located: {counts['located']:,}. Not found: {counts['missed']:,}. "
         f"No street: {counts['no street']:,}. Requests: {counts['requests']:,}. Left: {counts['left']:,}."

@@ -4,15 +4,15 @@ import asyncio
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from doorstep.catalog.browsing_signals import count_states, find_files, first_rejects
-from doorstep.catalog.counties import has_roll
-from doorstep.catalog.stored import Row
 from doorstep.cli.console import note, progress, say
-from doorstep.collect.records.landing import ROLL
-from doorstep.extract.records.headers import IGNORE, bare
+from doorstep.installation import Installation
 from doorstep.jobs.records import settle_records
 from doorstep.model import DoorstepError
-from doorstep.store.home import Home
+from doorstep.records.collect.files import ROLL
+from doorstep.records.counties import has_roll
+from doorstep.records.queries import count_states, find_files, first_rejects
+from doorstep.records.read.columns import IGNORE, bare
+from doorstep.store.batches import Row
 from doorstep.store.schema.records import signals
 
 _SHARES = {
@@ -30,11 +30,11 @@ _STATES = {
 
 
 def read_and_report(
-    home: Home, file_ids: Collection[int], corrections: Mapping[str, str] | None = None
+    installation: Installation, file_ids: Collection[int], corrections: Mapping[str, str] | None = None
 ) -> None:
     with progress("Reading and matching") as report:
-        asyncio.run(settle_records(home, report))
-    with home.db.read() as connection:
+        asyncio.run(settle_records(installation, report))
+    with installation.db.read() as connection:
         files = find_files(connection, file_ids)
         for columns in {str(file["columns"]): file["columns"] for file in files if file["columns"]}.values():
             _show_columns(columns)

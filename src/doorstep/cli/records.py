@@ -5,34 +5,68 @@ from typing import Annotated
 
 import typer
 
-from doorstep.cli import record_options as options
 from doorstep.cli.console import note, say, show_table
-from doorstep.cli.record_sources import group as source_commands
 from doorstep.model import DoorstepError, UsageError
+from doorstep.model.duration import read_duration
+from doorstep.model.signal import SIGNAL_KINDS, read_kind
+
+County = Annotated[str, typer.Option(metavar="NAME", help="Any name, as long as it is always the same.")]
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        "--kind",
+        metavar="KIND",
+        help=f"{', '.join(SIGNAL_KINDS)}. Default: a filing's title, or a `kind` column.",
+    ),
+]
+Mappings = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="HEADER=FIELD", help="Correct a column. It is remembered for the county."),
+]
 
 app = typer.Typer()
 group = typer.Typer(help="Load parcel rolls and public records, and match them.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The source's name.")]
+
+
+def file_holds(kind: str | None, *, roll: bool) -> str:
+    from doorstep.records.collect.files import ANY_KIND, ROLL
+
+    if roll and kind:
+        raise UsageError("A roll has no --kind.")
+    return ROLL if roll else read_kind(kind) if kind else ANY_KIND
+
+
+def column_corrections(mapping: list[str] | None, what: str) -> dict[str, str]:
+    from doorstep.records.collect.files import ROLL
+    from doorstep.records.read import columns
+    from doorstep.records.read.columns import read_corrections
+
+    return read_corrections(mapping or (), columns.ROLL if what == ROLL else columns.SIGNALS)
+
+
 app.add_typer(group, name="records")
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, ZIPs or folders.")]
 
 
 @group.command()
-def roll(files: Files, county: options.County, mapping: options.Mapping = None) -> None:
+def roll(files: Files, county: County, mapping: Mappings = None) -> None:
     """Load a county's parcels from CSV, xlsx, GeoJSON or a shapefile. A newer roll updates them."""
-    _load(files, county, options.holds(None, roll=True), None, mapping)
+    _load(files, county, file_holds(None, roll=True), None, mapping)
 
 
 @group.command()
 def add(
     files: Files,
-    county: options.County,
-    kind: options.Kind = None,
+    county: County,
+    kind: Kind = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the file's name.")] = None,
-    mapping: options.Mapping = None,
+    mapping: Mappings = None,
 ) -> None:
     """Load signals from tables and filings, and match them to the county's parcels."""
-    _load(files, county, options.holds(kind, roll=False), source, mapping)
+    _load(files, county, file_holds(kind, roll=False), source, mapping)
 
 
 @group.command()
@@ -42,12 +76,12 @@ def unmatched(
     limit: Annotated[int, typer.Option(min=1, max=1_000_000)] = 50,
 ) -> None:
     """Show signals that have no parcel, and why."""
-    from doorstep.catalog.browsing_signals import UNPLACED, count_states, find_signals
-    from doorstep.catalog.counties import find_county
-    from doorstep.store.home import open_home
+    from doorstep.installation import open_installation
+    from doorstep.records.counties import find_county
+    from doorstep.records.queries import UNPLACED, count_states, find_signals
     from doorstep.store.schema.records import signals
 
-    with open_home() as home, home.db.read() as connection:
+    with open_installation() as installation, installation.db.read() as connection:
         wanted = [signals.c.state == "review" if review else UNPLACED]
         if county:
             wanted.append(signals.c.county_id == find_county(connection, county)["id"])
@@ -83,40 +117,149 @@ def match(
     """Put a signal on a parcel by hand, or take it off one."""
     import asyncio
 
-    from doorstep.catalog.browsing_signals import get_signal
+    from doorstep.installation import open_installation
     from doorstep.jobs.records import settle_records
-    from doorstep.match.parcels.assign import match_by_hand
-    from doorstep.store.home import open_home
+    from doorstep.records.match.assign import match_by_hand
+    from doorstep.records.queries import get_signal
 
     if none == (parcel_id is not None):
         raise UsageError("Give either a parcel id or --none.")
-    with open_home() as home:
-        with home.db.write() as connection:
-            match_by_hand(connection, signal, parcel_id, home.now())
+    with open_installation() as installation:
+        with installation.db.write() as connection:
+            match_by_hand(connection, signal, parcel_id, installation.now())
             placed = get_signal(connection, signal, owners=False)["parcel_id"]
-        asyncio.run(settle_records(home))
+        asyncio.run(settle_records(installation))
     say(f"Signal {signal} is on {f'parcel {placed}' if placed else 'no parcel'}.")
-
-
-group.add_typer(source_commands)
 
 
 def _load(paths: list[Path], county: str, holds: str, source: str | None, mapping: list[str] | None) -> None:
     from doorstep.cli.record_results import read_and_report
-    from doorstep.collect.records.unpacking import files_at
+    from doorstep.installation import open_installation
     from doorstep.jobs.records import land_files
-    from doorstep.store.home import open_home
+    from doorstep.records.collect.files import files_at
 
-    corrections = options.corrections(mapping, holds)
+    corrections = column_corrections(mapping, holds)
     for path in paths:
         path.stat()  # a slip in the last name is told before the first file is loaded
-    with open_home() as home:
+    with open_installation() as installation:
         file_ids = []
         for path in paths:
             name = (source or "").strip() or f"{county.strip()}/{path.resolve().stem}"
-            files = files_at(path, home.settings.records.max_bytes)
-            landed = land_files(home, files, county=county, holds=holds, source=name, corrections=corrections)
+            files = files_at(path, installation.settings.records.max_bytes)
+            landed = land_files(
+                installation, files, county=county, holds=holds, source=name, corrections=corrections
+            )
             if not landed:
                 raise DoorstepError(f"{path} holds no table and no filing.")
             file_ids += landed
-        read_and_report(home, file_ids, corrections)
+        read_and_report(installation, file_ids, corrections)
+
+
+@group.command()
+def schedule(
+    name: Name,
+    url: Annotated[str, typer.Argument(metavar="URL", help="A download, a JSON API or a portal's page.")],
+    county: County,
+    kind: Kind = None,
+    roll: Annotated[bool, typer.Option("--roll", help="It gives the county's parcels.")] = False,
+    every: Annotated[str, typer.Option(metavar="TIME", help="Such as 6h or 7d.")] = "1d",
+    profile: Annotated[Path | None, typer.Option(metavar="FILE", help="Which links to follow.")] = None,
+    mapping: Mappings = None,
+) -> None:
+    """Collect records from a URL, again and again, under `serve` or `run`."""
+    from doorstep.installation import open_installation
+    from doorstep.jobs.records import prepare_county
+    from doorstep.normalise import is_web_url
+    from doorstep.records.collect.portal import read_profile
+    from doorstep.records.collect.sources import save_source
+
+    if not is_web_url(url) or not name.strip():
+        raise UsageError("Give the source a name, and then a URL that starts with http:// or https://.")
+    holds = file_holds(kind, roll=roll)
+    corrections = column_corrections(mapping, holds)
+    values = {
+        "url": url,
+        "holds": holds,
+        "every_seconds": read_duration(every).total_seconds(),
+        "profile": read_profile(profile).model_dump(exclude_defaults=True) if profile else {},
+    }
+    with open_installation() as installation, installation.db.write() as connection:
+        county_id = prepare_county(connection, county, holds, corrections)
+        save_source(connection, name.strip(), values | {"county_id": county_id}, installation.now())
+    say(f"`serve` and `run` collect {name} every {every}. Try it now: doorstep records collect {name}")
+
+
+@group.command()
+def unschedule(name: Name) -> None:
+    """Stop collecting a source. Its records stay."""
+    from doorstep.installation import open_installation
+    from doorstep.records.collect.sources import remove_source
+
+    with open_installation() as installation, installation.db.write() as connection:
+        remove_source(connection, name)
+    say(f"{name} is no longer collected.")
+
+
+@group.command()
+def sources() -> None:
+    """Show the scheduled sources, and how each last fared."""
+    from doorstep.installation import open_installation
+    from doorstep.model.plain import plain
+    from doorstep.records.collect.fetch import public_url
+    from doorstep.records.collect.sources import find_sources
+
+    with open_installation() as installation, installation.db.read() as connection:
+        found = find_sources(connection)
+    if not found:
+        say("No records source is scheduled. Add one with: doorstep records schedule")
+        return
+    shown = ("name", "county", "holds", "ended_at", "outcome", "message")
+    rows = ([*(plain(row[name]) for name in shown), public_url(row["url"])] for row in found)
+    show_table(("source", "county", "holds", "last run", "outcome", "message", "URL"), rows)
+
+
+@group.command()
+def collect(
+    name: Name,
+    afresh: Annotated[bool, typer.Option("--afresh", help="Also fetch the filings that are stored.")] = False,
+    delay: Annotated[float | None, typer.Option(min=0, metavar="S", help="Seconds between requests.")] = None,
+) -> None:
+    """Collect a scheduled source now."""
+    import asyncio
+
+    from doorstep.cli.record_results import read_and_report
+    from doorstep.installation import open_installation
+    from doorstep.jobs.records import collect_now
+    from doorstep.records.collect.sources import source_named, unread_files
+
+    with open_installation() as installation:
+        with installation.db.read() as connection:
+            source = source_named(connection, name)
+        run = asyncio.run(collect_now(installation, source, afresh=afresh, delay=delay))
+        if run.failed:
+            raise DoorstepError(f"{name} could not be collected. {run.message}")
+        say(f"{name}: {run.counts['files']:,} found, {run.counts['new_files']:,} new or changed.")
+        if run.message:
+            note(run.message)
+        with installation.db.read() as connection:
+            file_ids = unread_files(connection, source["source_id"])
+        read_and_report(installation, file_ids)
+
+
+@group.command()
+def extract(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Default: files that are waiting.")
+    ] = None,
+) -> None:
+    """Read a source's stored files again, with no new request."""
+    from doorstep.cli.record_results import read_and_report
+    from doorstep.installation import open_installation
+    from doorstep.records.collect.sources import extract_again
+
+    with open_installation() as installation:
+        with installation.db.write() as connection:
+            file_ids = extract_again(connection, name, installation.now())
+        if not file_ids:
+            say("No file is waiting.")
+        read_and_report(installation, file_ids)

@@ -10,7 +10,7 @@ from doorstep.cli.console import note, say, show_table
 from doorstep.cli.destinations import as_operator, completed
 from doorstep.cli.filter_options import with_filters
 from doorstep.model import UsageError
-from doorstep.model.filters import Filters
+from doorstep.search.filters import Filters
 
 if TYPE_CHECKING:
     from doorstep.alerts.searches import Search
@@ -32,18 +32,18 @@ def search(
     limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="The most to show.")] = 50,
 ) -> None:
     """Show the stored homes that are on offer and match."""
-    from doorstep.alerts.homes import count_properties, find_properties, load_properties, on_offer
     from doorstep.alerts.messages import describe_match, place_text, price_text, size_text
+    from doorstep.installation import open_installation
     from doorstep.market.valuation import refresh_estimates
-    from doorstep.store.home import open_home
+    from doorstep.search.properties import count_properties, find_properties, load_properties, on_offer
 
-    with open_home() as home:
-        with home.db.read() as connection:
+    with open_installation() as installation:
+        with installation.db.read() as connection:
             found = find_properties(connection, on_offer(filters), order=sort, limit=limit)
             total = count_properties(connection, on_offer(filters))
         ids = [one.facts["id"] for one in found]
-        refresh_estimates(home, among=ids[:_MOST_VALUED])
-        with home.db.read() as connection:
+        refresh_estimates(installation, among=ids[:_MOST_VALUED])
+        with installation.db.read() as connection:
             found = list(map(load_properties(connection, ids).__getitem__, ids))
     rows = []
     for one in found:
@@ -90,9 +90,8 @@ def add(
     ] = None,
 ) -> None:
     """Save a search."""
-    from doorstep.alerts.coverage import is_covered
     from doorstep.alerts.destinations import add_destination, list_destinations
-    from doorstep.alerts.searches import save_search, set_time_zone
+    from doorstep.alerts.searches import is_covered, save_search, set_time_zone
     from doorstep.alerts.timing import Timing
 
     start, _, end = (quiet or "").replace("–", "-").partition("-")
@@ -103,22 +102,29 @@ def add(
         "min_drop": _read_percent(min_drop),
         "timing": timing,
     }
-    with as_operator() as (home, owner_id):
+    with as_operator() as (installation, owner_id):
         ids = [int(one) for one in notify or () if one.isdecimal()]
-        urls = [completed(home, owner_id, one) for one in notify or () if not one.isdecimal()]
-        with home.db.write() as connection:
+        urls = [completed(installation, owner_id, one) for one in notify or () if not one.isdecimal()]
+        with installation.db.write() as connection:
             for url in urls:
-                ids += add_destination(connection, owner_id, url, home.now(), trusted=True)
+                ids += add_destination(connection, owner_id, url, installation.now(), trusted=True)
             ids = ids or [one.id for one in list_destinations(connection, owner_id)]
             if not ids:
                 raise UsageError("Alerts need somewhere to go. Add --notify URL.")
             if time_zone:
                 set_time_zone(connection, owner_id, time_zone)
             saved = save_search(
-                connection, owner_id, name, filters, ids, now=home.now(), property_id=follow, **choices
+                connection,
+                owner_id,
+                name,
+                filters,
+                ids,
+                now=installation.now(),
+                property_id=follow,
+                **choices,
             )
-        with home.db.read() as connection:
-            covered = is_covered(connection, saved, home.now())
+        with installation.db.read() as connection:
+            covered = is_covered(connection, saved, installation.now())
     say(f"Saved '{saved.name}'.")
     if not covered:
         note("warning: no healthy feed covers this search. Start one with `doorstep watch URL`.")
@@ -127,18 +133,17 @@ def add(
 @group.command("list")
 def list_() -> None:
     """Show your searches."""
-    from doorstep.alerts.coverage import is_covered
     from doorstep.alerts.destinations import owned_destinations
-    from doorstep.alerts.searches import list_searches
+    from doorstep.alerts.searches import is_covered, list_searches
 
     rows = []
-    with as_operator() as (home, owner_id), home.db.read() as connection:
+    with as_operator() as (installation, owner_id), installation.db.read() as connection:
         for one in list_searches(connection, owner_id):
             targets = [
                 target.label if target.status == "active" else f"{target.label} ({target.status})"
                 for target in owned_destinations(connection, owner_id, one.destination_ids)
             ]
-            feed = "healthy" if is_covered(connection, one, home.now()) else "none covers it"
+            feed = "healthy" if is_covered(connection, one, installation.now()) else "none covers it"
             rows.append((one.name, _what(one), _when(one), "\n".join(targets) or "nowhere", feed))
     if rows:
         show_table(("Name", "Looks for", "Alerts", "To", "Feed"), rows)
@@ -151,7 +156,7 @@ def remove(name: str) -> None:
     """Remove a search."""
     from doorstep.alerts.searches import remove_search
 
-    with as_operator() as (home, owner_id), home.db.write() as connection:
+    with as_operator() as (installation, owner_id), installation.db.write() as connection:
         remove_search(connection, owner_id, name)
     say(f"Removed '{name}'.")
 

@@ -1,39 +1,91 @@
 """`doorstep sources` and `doorstep reparse`."""
 
 import re
-from datetime import timedelta
+import sys
+from datetime import datetime, timedelta
+from getpass import getpass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import note, progress, say, show_table
-from doorstep.cli.figures import run_in_brief, when
-from doorstep.cli.mailboxes import add_mailbox, mailbox_cells, remove_mailbox
-from doorstep.cli.reading_options import Country, hints_from
-from doorstep.cli.running import Delay, Details, Every, collecting, read_every
+from doorstep.cli.collection import Delay, Details, Every, collecting, read_every
+from doorstep.cli.console import note, progress, run_in_brief, say, show_table, when
+from doorstep.cli.file_options import Country, hints_from
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.duration import write_duration
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from doorstep.collect.preview import Preview
+    from doorstep.collect.crawl.preview import Preview
+    from doorstep.collect.health import SourceHealth
+    from doorstep.collect.mail.mailboxes import Mailbox
+
 
 app = typer.Typer()
 group = typer.Typer(help="The searches that `run` and `serve` read, and how they fare.", no_args_is_help=True)
+
+
+def add_mailbox(url: str, every: timedelta, *, details: bool, country: str | None) -> None:
+    from doorstep.collect.mail.imap import read_mailbox_url
+    from doorstep.jobs.mail import follow_mailbox
+
+    address, in_url = read_mailbox_url(url)
+    password = in_url or _ask_password(address.user)
+    if not password.isprintable():
+        raise UsageError("A password can't hold control characters.")
+    mailbox = collecting(
+        lambda it: follow_mailbox(it.installation, address, password, every, details=details, country=country)
+    )
+    say(f"{mailbox.name} is read as mail arrives, and never changed.")
+
+
+def remove_mailbox(url: str) -> None:
+    from doorstep.collect.mail import mailboxes
+    from doorstep.collect.mail.imap import read_mailbox_url
+    from doorstep.installation import open_installation
+
+    name = read_mailbox_url(url)[0].name
+    with open_installation() as installation, installation.db.write() as connection:
+        found = [mailbox for mailbox in mailboxes.find_mailboxes(connection) if mailbox.name == name]
+        if not found:
+            raise UsageError(f"There is no mailbox {name}. See `doorstep sources list`.")
+        mailboxes.remove_mailbox(connection, found[0])
+    say(f"Removed {name}")
+
+
+def mailbox_cells(mailbox: "Mailbox", source: "SourceHealth", now: datetime) -> list[str | None]:
+    """A row of `sources list`. Its listings count under their portals."""
+    every = write_duration(timedelta(seconds=mailbox.every_seconds))
+    outcome = source.last_run.outcome if source.last_run else "waiting"
+    health = (
+        {"complete": "healthy", None: "healthy"}.get(outcome, outcome)
+        if source.health == "idle"
+        else source.health
+    )
+    return [source.name, health, None, "alert e-mails", every, None, run_in_brief(source.last_run, now)]
+
+
+def _ask_password(user: str) -> str:
+    password = getpass(f"Password of {user}: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+    if not password:
+        raise UsageError("A mailbox needs its password: type it when asked, or pipe it in.")
+    return password
+
+
 app.add_typer(group, name="sources")
 
 
 @group.command("list")
 def list_sources() -> None:
     """Show every source and its feeds."""
-    from doorstep.catalog.mailboxes import find_mailboxes
-    from doorstep.catalog.standing import source_standings
-    from doorstep.store.home import open_home
+    from doorstep.collect.health import source_health
+    from doorstep.collect.mail.mailboxes import find_mailboxes
+    from doorstep.installation import open_installation
 
-    with open_home() as home, home.db.read() as connection:
-        now = home.now()
-        standings = source_standings(connection, now)
+    with open_installation() as installation, installation.db.read() as connection:
+        now = installation.now()
+        standings = source_health(connection, now)
         mailboxes = {mailbox.name: mailbox for mailbox in find_mailboxes(connection)}
     if not standings:
         note("There are no sources yet. Add one with `doorstep sources add URL`.")
@@ -69,7 +121,7 @@ def add(
     country: Country = None,
 ) -> None:
     """Put searches on the schedule. Adding one again changes its interval."""
-    from doorstep.collect.mail.address import is_mailbox
+    from doorstep.collect.mail.imap import is_mailbox
     from doorstep.jobs.sources import schedule_feeds
 
     interval, country = read_every(every), hints_from(country, None, None).country
@@ -77,7 +129,9 @@ def add(
         add_mailbox(url, interval, details=details, country=country)
     pages = [url for url in urls if not is_mailbox(url)]
     for feed in collecting(
-        lambda it: it.home.writing(schedule_feeds, it, pages, interval, details=details, country=country)
+        lambda it: it.installation.writing(
+            schedule_feeds, it, pages, interval, details=details, country=country
+        )
     ):
         say(f"{feed.source}: {feed.url} every {write_duration(interval)}")
     note("`doorstep run` and `doorstep serve` keep to the schedule. A first reading sends no alerts.")
@@ -88,14 +142,14 @@ def remove(
     target: Annotated[str, typer.Argument(metavar="URL_OR_SOURCE", help="A feed's URL, or a source's name.")],
 ) -> None:
     """Stop reading a feed, or all of a source's. Listings and their history stay."""
-    from doorstep.collect.mail.address import is_mailbox
+    from doorstep.collect.mail.imap import is_mailbox
+    from doorstep.installation import open_installation
     from doorstep.jobs.sources import remove_feeds
-    from doorstep.store.home import open_home
 
     if is_mailbox(target):
         remove_mailbox(target)
         return
-    with open_home() as home, home.db.write() as connection:
+    with open_installation() as installation, installation.db.write() as connection:
         feeds, watches = remove_feeds(connection, target)
     for feed in feeds:
         say(f"Removed {feed.url}")
@@ -113,15 +167,17 @@ def try_out(
     delay: Delay = None,
 ) -> None:
     """Show what is read on a search page and on one listing's page. Stores no listing."""
-    from doorstep.collect.preview import preview
-    from doorstep.collect.refusals import WAYS_IN
-    from doorstep.paths import home_folder
+    from doorstep.collect.crawl.fetch import WAYS_IN
+    from doorstep.collect.crawl.preview import preview
+    from doorstep.paths import installation_folder
 
     if "://" not in url:
         raise UsageError(f"'{url}' is not a URL that starts with https://.")
     country = hints_from(country, None, None).country
     found = collecting(
-        lambda it: preview(it.home, url, trusted=True, country=country, starter=write_profile, delay=delay)
+        lambda it: preview(
+            it.installation, url, trusted=True, country=country, starter=write_profile, delay=delay
+        )
     )
     if not found.problem:
         _show(found)
@@ -133,7 +189,7 @@ def try_out(
         none_found = " It found none here." if found.problem.endswith(WAYS_IN) and not found.offers else ""
         raise DoorstepError(f"{found.source}: {found.problem}{none_found}")
     if write_profile:
-        say(f"Wrote {_write_profile(found, home_folder() / 'profiles')}")
+        say(f"Wrote {_write_profile(found, installation_folder() / 'profiles')}")
 
 
 @app.command()
@@ -144,12 +200,12 @@ def reparse(
     import asyncio
 
     from doorstep.collect import reparse as rereading
+    from doorstep.installation import open_installation
     from doorstep.jobs.pipeline import settle
-    from doorstep.store.home import open_home
 
-    with open_home() as home, progress("Reading") as report:
-        counts = rereading.reparse(home, source, report).counts
-        asyncio.run(settle(home, report))
+    with open_installation() as installation, progress("Reading") as report:
+        counts = rereading.reparse(installation, source, report).counts
+        asyncio.run(settle(installation, report))
     say(
         f"Pages: {counts['pages']:,}. Listings: {counts['listings']:,}, "
         f"of which {counts['corrected']:,} corrected and {counts['new']:,} added."

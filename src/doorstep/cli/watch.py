@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from doorstep.cli.collection import Delay, Details, collecting, read_every
 from doorstep.cli.console import note, say
+from doorstep.cli.file_options import Country, hints_from
 from doorstep.cli.filter_options import with_filters
-from doorstep.cli.reading_options import Country, hints_from
-from doorstep.cli.running import Delay, Details, collecting, read_every
 from doorstep.model import UsageError
-from doorstep.model.filters import Filters
+from doorstep.search.filters import Filters
 
 app = typer.Typer()
 
@@ -48,8 +48,8 @@ def watch(
     country: Country = None,
 ) -> None:
     """Poll search pages until stopped, printing and sending each new match."""
-    from doorstep.jobs import watching
-    from doorstep.jobs.cities import City
+    from doorstep.jobs.follow import City
+    from doorstep.jobs.watch import Watch, watch_searches
 
     if rent or sale:
         if (rent and sale) or filters.transaction == ("sale" if rent else "rent"):
@@ -60,7 +60,7 @@ def watch(
     if city and filters.transaction is None:
         raise UsageError("--city needs --rent or --sale.")
     country = hints_from(country, None, None).country
-    wanted = watching.Watch(
+    wanted = Watch(
         urls=urls or (),
         city=City(city, filters.transaction, country) if city and filters.transaction else None,
         filters=filters,
@@ -71,6 +71,6 @@ def watch(
     )
     with suppress(KeyboardInterrupt):
         collecting(
-            lambda it: watching.watch(it, wanted, lambda message: say(f"{message.text()}\n")), delay=delay
+            lambda it: watch_searches(it, wanted, lambda message: say(f"{message.text()}\n")), delay=delay
         )
     note("Stopped.")

@@ -1,21 +1,26 @@
-"""Whether a run looks like its feed's usual ones, and whether a source is in trouble."""
+"""How each source and its feeds stand, and whether a run looks like its feed's usual ones."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from statistics import median
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
-from doorstep.catalog.feeds import Feed
-from doorstep.catalog.runs import Run
+from doorstep.collect.feeds import Feed, find_feeds
+from doorstep.collect.runs import Run
 from doorstep.model import Listing
-from doorstep.store.schema.collection import feeds, runs, sources
+from doorstep.store.schema.collect import feeds, runs, sources
+from doorstep.store.schema.history import listings
+from doorstep.store.schema.work import work
 
 WATCHED_FIELDS = ("price", "title", "area_m2", "bedrooms", "rooms", "address")
 MEMORY = timedelta(days=21)  # a change that lasts this long has become the usual
 FEW = 5  # under this many listings, any fall may be chance
 FAILURES_IN_A_ROW = 3
+
+LATE_AFTER = timedelta(hours=2)  # an hourly cron line has missed a turn by then
 
 
 def fill_counts(listings: Iterable[Listing]) -> Counter[str]:
@@ -92,3 +97,74 @@ def _feed_trouble(connection: Connection, feed_id: int) -> tuple[str, str] | Non
         if run and run.outcome in ("blocked", "unhealthy"):
             return run.outcome, run.message
     return None
+
+
+@dataclass(frozen=True)
+class PastRun:
+    kind: str
+    started_at: datetime
+    outcome: str | None  # None while it is unfinished
+    message: str | None
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
+class FeedHealth:
+    url: str
+    every_seconds: float | None  # None when it is read only on request
+    last_run: PastRun | None
+    next_at: datetime | None
+    stalled: bool  # on the schedule, but nothing is reading it
+
+
+@dataclass(frozen=True)
+class SourceHealth:
+    name: str
+    kind: str
+    health: str  # healthy, waiting, idle, stalled, or its trouble: blocked, unhealthy, failing, offline...
+    active: int
+    listings: int
+    last_run: PastRun | None
+    feeds: list[FeedHealth]
+
+
+def source_health(connection: Connection, now: datetime) -> list[SourceHealth]:
+    active = func.count().filter(listings.c.status == "active")
+    counted = select(listings.c.source_id, active, func.count()).group_by(listings.c.source_id)
+    counts = {source_id: (live, total) for source_id, live, total in connection.execute(counted)}
+    all_feeds, standings = find_feeds(connection), []
+    for source in connection.execute(select(sources).order_by(sources.c.name)).all():
+        feeds = [_feed_standing(connection, feed, now) for feed in all_feeds if feed.source_id == source.id]
+        live, total = counts.get(source.id, (0, 0))
+        last = last_run(connection, runs.c.source_id == source.id)
+        health = _health(source.trouble, feeds)
+        standings.append(SourceHealth(source.name, source.kind, health, live, total, last, feeds))
+    return standings
+
+
+def last_run(connection: Connection, *conditions: ColumnElement[bool]) -> PastRun | None:
+    query = select(*runs.c["kind", "started_at", "outcome", "message", "counts"]).where(*conditions)
+    row = connection.execute(query.order_by(runs.c.started_at.desc(), runs.c.id.desc()).limit(1)).first()
+    return PastRun(*row) if row else None
+
+
+def _feed_standing(connection: Connection, feed: Feed, now: datetime) -> FeedHealth:
+    turns = (work.c.kind.in_(("poll", "sweep")), work.c.subject == feed.id, ~work.c.dead)
+    next_at = connection.scalar(select(func.min(work.c.due_at)).where(*turns)) if feed.every_seconds else None
+    stalled = bool(feed.every_seconds) and (next_at is None or now - next_at > LATE_AFTER)
+    last = last_run(connection, runs.c.feed_id == feed.id)
+    return FeedHealth(feed.url, feed.every_seconds, last, next_at, stalled)
+
+
+def _health(trouble: str | None, feeds: list[FeedHealth]) -> str:
+    scheduled = [feed for feed in feeds if feed.every_seconds]
+    outcomes = [feed.last_run.outcome for feed in scheduled if feed.last_run]
+    if trouble:
+        return trouble
+    if not scheduled:
+        return "idle"
+    if any(feed.stalled for feed in scheduled):
+        return "stalled"
+    if not outcomes:
+        return "waiting"
+    return next((outcome for outcome in ("failed", "offline") if outcome in outcomes), "healthy")

@@ -1,4 +1,4 @@
-"""Fetch a few of a listing's photos, and keep only their hashes."""
+"""Fetch a few of a listing's photos, and keep only their perceptual hashes."""
 
 import asyncio
 import logging
@@ -7,14 +7,14 @@ from zlib import crc32
 
 from sqlalchemy import Connection, bindparam, select
 
-from doorstep.catalog.stored import listing_rows
+from doorstep.history.listings import listing_rows
+from doorstep.installation import Installation
 from doorstep.net import Client, FetchError, Paused, Unreachable
 from doorstep.store import work
 from doorstep.store.batches import batches, put_rows
-from doorstep.store.home import Home
-from doorstep.store.schema.catalog import listings
-from doorstep.store.schema.collection import sources
-from doorstep.store.schema.matching import listing_photos
+from doorstep.store.schema.collect import sources
+from doorstep.store.schema.history import listings
+from doorstep.store.schema.match import listing_photos
 
 log = logging.getLogger(__name__)
 
@@ -31,36 +31,41 @@ _CRAWLED = (
 )
 
 
-def ask_for_photos(home: Home, connection: Connection, listing_ids: Collection[int]) -> None:
+def ask_for_photos(connection: Connection, installation: Installation, listing_ids: Collection[int]) -> None:
     """Enqueue `photos` work for those that are live on a portal and have photos not yet hashed."""
     wanted: dict[str, list[int]] = {}
     for batch in batches(listing_ids):
         for row in connection.execute(_CRAWLED, {"ids": batch}):
-            urls = row.photos[: home.settings.matching.photos]
+            urls = row.photos[: installation.settings.matching.photos]
             if urls and _digest(urls) != row.urls_digest:
                 wanted.setdefault(row.source, []).append(row.id)
     for source, ids in wanted.items():
-        work.enqueue(connection, "photos", ids, home.now(), lane=source)
+        work.enqueue(connection, "photos", ids, installation.now(), lane=source)
 
 
-async def fetch_photos(home: Home, client: Client, held: work.Claim) -> Callable[[Connection], None]:
+async def fetch_photos(
+    installation: Installation, client: Client, held: work.Claim
+) -> Callable[[Connection], None]:
     """The handler of `photos` work. What it returns stores the hashes and has the listings matched again."""
     rows = []
-    for row in await home.reading(listing_rows, held.subjects):
-        urls = row["photos"][: home.settings.matching.photos]
+    for row in await installation.reading(listing_rows, held.subjects):
+        urls = row["photos"][: installation.settings.matching.photos]
         hashes = [await _hash_of(client, url, row["source"]) for url in urls]
         packed = b"".join(dict.fromkeys(filter(None, hashes)))
         rows.append({"listing_id": row["id"], "urls_digest": _digest(urls), "hashes": packed})
 
     def keep(connection: Connection) -> None:
         put_rows(connection, listing_photos, rows)
-        work.enqueue(connection, "match", [row["listing_id"] for row in rows if row["hashes"]], home.now())
+        work.enqueue(
+            connection, "match", [row["listing_id"] for row in rows if row["hashes"]], installation.now()
+        )
 
     return keep
 
 
 async def _hash_of(client: Client, url: str, source: str) -> bytes | None:
     """None for a photo that will never be had. One that may be later raises, and the work waits."""
+
     from doorstep.collect.photo_hash import photo_hash  # numpy and Pillow, which a crawl does without
 
     try:

@@ -7,21 +7,19 @@ from itertools import chain
 
 from sqlalchemy import Connection, select
 
-from doorstep.catalog.corrections import correct_listings
-from doorstep.catalog.record import Identity, find_listings, identity
-from doorstep.catalog.rejects import close_rejects, reject_key
-from doorstep.catalog.rereading import Evidence, Reading
-from doorstep.catalog.runs import Run, ending, save_progress, start_run
-from doorstep.catalog.stored import Row
-from doorstep.collect.landing import Fetched, read_landed
-from doorstep.collect.verdicts import judge
+from doorstep.collect.collector import Fetched, read_landed
+from doorstep.collect.crawl.check_results import judge
+from doorstep.collect.rejects import close_rejects, reject_key
+from doorstep.collect.runs import Run, ending, save_progress, start_run
+from doorstep.history.corrections import Evidence, Reread, correct_listings
+from doorstep.history.intake import Identity, find_listings, identity
+from doorstep.installation import Installation
 from doorstep.model import Hints, Page, UsageError
-from doorstep.sources import Profiles, load_profiles
-from doorstep.store.batches import batches
-from doorstep.store.home import Home
+from doorstep.profiles import Profiles, load_profiles
+from doorstep.store.batches import Row, batches
 from doorstep.store.raw import DocumentLost
-from doorstep.store.schema.catalog import listings
-from doorstep.store.schema.collection import documents, rejects, runs, sources
+from doorstep.store.schema.collect import documents, rejects, runs, sources
+from doorstep.store.schema.history import listings
 
 BATCH = 200  # listings to a transaction
 
@@ -31,7 +29,7 @@ _NEWEST_FIRST = (documents.c.landed_at.desc(), documents.c.id.desc())
 
 @dataclass(frozen=True)
 class _Reparsing:
-    home: Home
+    installation: Installation
     profiles: Profiles
     run: Run
     report: Callable[[int, int | None], None]
@@ -41,25 +39,29 @@ class _Reparsing:
         self.run.counts["pages"] += 1
         self.report(self.run.counts["pages"], None)
         try:
-            return read_landed(self.home.raw.get(document["hash"]), dict(document), hints, self.profiles)
+            return read_landed(
+                self.installation.raw.get(document["hash"]), dict(document), hints, self.profiles
+            )
         except DocumentLost:
             self.run.counts["bad_pages"] += 1
             return None
 
 
 def reparse(
-    home: Home,
+    installation: Installation,
     source: str | None = None,
     report: Callable[[int, int | None], None] = lambda done, total: None,
 ) -> Run:
     """Safe to repeat, to interrupt, and to run beside a crawl. The caller then settles the matching."""
-    profiles = load_profiles(home.folder / "profiles")
-    with home.db.write() as connection:
+    profiles = load_profiles(installation.folder / "profiles")
+    with installation.db.write() as connection:
         chosen = _chosen_sources(connection, source)
-        run = start_run(connection, "reparse", home.now(), source_id=chosen[0]["id"] if source else None)
-    with ending(home, run):
+        run = start_run(
+            connection, "reparse", installation.now(), source_id=chosen[0]["id"] if source else None
+        )
+    with ending(installation, run):
         for one in chosen:
-            _reparse_source(_Reparsing(home, profiles, run, report), one)
+            _reparse_source(_Reparsing(installation, profiles, run, report), one)
     return run
 
 
@@ -72,18 +74,18 @@ def _chosen_sources(connection: Connection, name: str | None) -> Sequence[Row]:
 
 
 def _reparse_source(reparsing: _Reparsing, source: Row) -> None:
-    home, run = reparsing.home, reparsing.run
+    installation, run = reparsing.installation, reparsing.run
     found, feed_ids, mended = _read_cards(reparsing, source)
-    pages = _own_pages(home, source["id"], found)
+    pages = _own_pages(installation, source["id"], found)
     for keys in batches(dict.fromkeys([*found, *pages]), BATCH):
         batch = {key: found.pop(key, Evidence()) for key in keys}
-        for row, own in _with_documents(home, {key: pages[key] for key in keys if key in pages}):
+        for row, own in _with_documents(installation, {key: pages[key] for key in keys if key in pages}):
             _read_pages(reparsing, row, own, batch[row["source"], row["external_id"]])
-        with home.db.write() as connection:
-            run.counts += correct_listings(home, connection, batch, feed_ids, run.id)
+        with installation.db.write() as connection:
+            run.counts += correct_listings(connection, installation, batch, feed_ids, run.id)
             save_progress(connection, run)
-    with home.db.write() as connection:
-        close_rejects(connection, mended, home.now())
+    with installation.db.write() as connection:
+        close_rejects(connection, mended, installation.now())
 
 
 def _read_cards(
@@ -94,7 +96,7 @@ def _read_cards(
     query = query.where(documents.c.source_id == source["id"], documents.c.role == "search", _ANSWERED)
     still_open = select(*rejects.c["document_id", "key"]).filter_by(source_id=source["id"], closed_at=None)
     rejected = defaultdict(set)
-    with reparsing.home.db.read() as connection:
+    with reparsing.installation.db.read() as connection:
         searches = connection.execute(query.order_by(*_NEWEST_FIRST)).mappings().all()
         for document_id, key in connection.execute(still_open):
             rejected[document_id].add(key)
@@ -106,29 +108,33 @@ def _read_cards(
         if page is None or page.kind != "search":
             continue
         for card in page.listings:
-            found.setdefault(identity(card), Evidence()).add("card", Reading(card, document["landed_at"]))
+            found.setdefault(identity(card), Evidence()).add("card", Reread(card, document["landed_at"]))
             feed_ids.setdefault(identity(card), document["feed_id"])
         mended += rejected[document["id"]] - {reject_key(source["id"], reject) for reject in page.rejects}
     return found, feed_ids, mended
 
 
-def _own_pages(home: Home, source_id: int, carded: dict[Identity, Evidence]) -> dict[Identity, list[int]]:
+def _own_pages(
+    installation: Installation, source_id: int, carded: dict[Identity, Evidence]
+) -> dict[Identity, list[int]]:
     """Document ids by listing: the source's own listings, and a sister site's that its cards led to."""
     names = {name for name, _ in carded}
     query = select(sources.c.id, sources.c.name, listings.c.external_id, documents.c.id)
     query = query.select_from(documents.join(listings).join(sources, sources.c.id == listings.c.source_id))
     query = query.where((sources.c.id == source_id) | sources.c.name.in_(names), _ANSWERED)
     pages = defaultdict(list)
-    with home.db.read() as connection:
+    with installation.db.read() as connection:
         for owner_id, name, external_id, document_id in connection.execute(query):
             if owner_id == source_id or (name, external_id) in carded:
                 pages[name, external_id].append(document_id)
     return pages
 
 
-def _with_documents(home: Home, pages: dict[Identity, list[int]]) -> Iterator[tuple[Row, list[Row]]]:
+def _with_documents(
+    installation: Installation, pages: dict[Identity, list[int]]
+) -> Iterator[tuple[Row, list[Row]]]:
     own = defaultdict(list)
-    with home.db.read() as connection:
+    with installation.db.read() as connection:
         source_ids = {row.name: row.id for row in connection.execute(select(sources))}
         rows = find_listings(connection, source_ids, pages)
         for ids in batches(chain.from_iterable(pages.values())):
@@ -151,4 +157,4 @@ def _read_pages(reparsing: _Reparsing, row: Row, own: Sequence[Row], evidence: E
             continue
         fetched = Fetched(document["final_url"] or document["url"], document["status"], page, dict(document))
         if live := judge(row, fetched, reparsing.profiles).live:
-            evidence.add("page", Reading(live, document["landed_at"]))
+            evidence.add("page", Reread(live, document["landed_at"]))

@@ -8,12 +8,12 @@ from datetime import date, timedelta
 
 from sqlalchemy import select
 
-from doorstep.collect.records.landing import ANY_KIND, ROLL
-from doorstep.jobs.record_files import read_file
+from doorstep.installation import Installation
 from doorstep.jobs.records import land_files
-from doorstep.lists.saved import save_list
-from doorstep.match.parcels.assign import match_signals
-from doorstep.store.home import Home
+from doorstep.records.collect.files import ANY_KIND, ROLL
+from doorstep.records.collect.load import read_file
+from doorstep.records.lists.saved import save_list
+from doorstep.records.match.assign import match_signals
 from doorstep.store.schema.records import signals
 from doorstep.store.users import operator_id
 
@@ -43,9 +43,9 @@ the courthouse at 1 Court Square, Elm Grove, OH 45999, the premises known as {ad
 """
 
 
-def load_county(home: Home, seed: int = 1) -> None:
+def load_county(installation: Installation, seed: int = 1) -> None:
     """Through the same files and readers as a real one. Blocks."""
-    chance, today = random.Random(seed), home.now().date()
+    chance, today = random.Random(seed), installation.now().date()
     houses = [(number, street) for street in _STREETS for number in range(2, 82)]
     roll = [_parcel(chance, at, *house) for at, house in enumerate(houses)]
     rented = [
@@ -73,12 +73,21 @@ def load_county(home: Home, seed: int = 1) -> None:
         ANY_KIND: ("notice-of-sale.txt", notice.encode()),
     }
     for holds, file in files.items():
-        for file_id in land_files(home, [file], county=COUNTY, holds=holds, source=COUNTY, corrections={}):
-            read_file(home, file_id)
-    with home.db.write() as connection:
-        match_signals(home, connection, connection.scalars(select(signals.c.id)).all())
+        for file_id in land_files(
+            installation, [file], county=COUNTY, holds=holds, source=COUNTY, corrections={}
+        ):
+            read_file(installation, file_id)
+    with installation.db.write() as connection:
+        match_signals(connection, installation, connection.scalars(select(signals.c.id)).all())
         for name, rule in LISTS.items():
-            save_list(connection, operator_id(connection, home.now()), name, rule, home.now(), county=COUNTY)
+            save_list(
+                connection,
+                operator_id(connection, installation.now()),
+                name,
+                rule,
+                installation.now(),
+                county=COUNTY,
+            )
 
 
 def _parcel(chance: random.Random, at: int, number: int, street: str) -> tuple[str, ...]:

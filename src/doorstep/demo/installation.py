@@ -11,12 +11,12 @@ from sqlalchemy import Connection
 
 from doorstep.alerts.destinations import add_destination
 from doorstep.alerts.searches import save_search
-from doorstep.catalog.feeds import add_feed, schedule_feed, update_feed
+from doorstep.collect.feeds import add_feed, schedule_feed, update_feed
 from doorstep.demo.server import Simulator
-from doorstep.model.filters import Filters
+from doorstep.installation import Installation, open_installation
+from doorstep.search.filters import Filters
 from doorstep.settings import Settings
-from doorstep.settings.network import NetworkSettings
-from doorstep.store.home import Home, open_home
+from doorstep.settings.sections import NetworkSettings
 from doorstep.store.users import operator_id
 
 POLL_EVERY = timedelta(seconds=10)
@@ -27,32 +27,32 @@ SEARCHES = {
 
 
 @contextmanager
-def scratch_home(portals: Simulator) -> Iterator[Home]:
+def scratch_installation(portals: Simulator) -> Iterator[Installation]:
     """Its settings come from no file and no variable, so it can't reach the user's own database."""
     network = NetworkSettings(delay=0.1, allow_private=tuple(map(_host, portals.urls)))
     settings = Settings.model_construct(network=network)
     with (
         TemporaryDirectory(prefix="doorstep-demo-") as folder,
-        open_home(Path(folder), settings=settings) as home,
+        open_installation(Path(folder), settings=settings) as installation,
     ):
-        _name_portals(home.folder / "profiles", portals)
-        yield home
+        _name_portals(installation.folder / "profiles", portals)
+        yield installation
 
 
-def follow_portals(connection: Connection, home: Home, portals: Simulator) -> None:
+def follow_portals(connection: Connection, installation: Installation, portals: Simulator) -> None:
     """The history holds every advert's own page, so the first sweep reads the cards alone."""
     for name, site in portals.sites.items():
         for url in (site.search_url("rent"), site.search_url("sale")):
-            feed = add_feed(connection, url, name, home.now(), trusted=True, country="NL")
+            feed = add_feed(connection, url, name, installation.now(), trusted=True, country="NL")
             update_feed(connection, feed, newest_first=True)
-            schedule_feed(connection, feed, POLL_EVERY, home.now(), details=False)
+            schedule_feed(connection, feed, POLL_EVERY, installation.now(), details=False)
 
 
-def save_searches(connection: Connection, home: Home, webhook_url: str) -> None:
-    owner_id = operator_id(connection, home.now())
-    sent_to = add_destination(connection, owner_id, webhook_url, home.now(), trusted=True)
+def save_searches(connection: Connection, installation: Installation, webhook_url: str) -> None:
+    owner_id = operator_id(connection, installation.now())
+    sent_to = add_destination(connection, owner_id, webhook_url, installation.now(), trusted=True)
     for name, filters in SEARCHES.items():
-        save_search(connection, owner_id, name, filters, sent_to, now=home.now())
+        save_search(connection, owner_id, name, filters, sent_to, now=installation.now())
 
 
 def _name_portals(folder: Path, portals: Simulator) -> None:

@@ -37,9 +37,9 @@ class _Canvas:
         self._draw.circle((x * self.scale, y * self.scale), radius * self.scale, colour)
 
 
-def photo(seed: int, home_id: int, number: int, width: int) -> bytes:
+def photo(seed: int, property_id: int, number: int, width: int) -> bytes:
     """A row of gabled houses, as a JPEG."""
-    dice = Random(f"{seed}/{home_id}/{number}")
+    dice = Random(f"{seed}/{property_id}/{number}")
     canvas, street = _Canvas(width, dice.choice(_SKIES)), dice.randint(250, 285)
     canvas.disc(dice.randrange(_WIDTH), dice.randint(20, 70), dice.randint(16, 30), "#fdf6e3")
     left = -dice.randint(0, 50)

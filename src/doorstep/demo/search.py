@@ -7,15 +7,15 @@ from math import ceil
 
 from yarl import URL
 
-from doorstep.demo.adverts import Advert
+from doorstep.demo.listings import SimulatedListing
 from doorstep.model.text import fold
 
-FILTERS: dict[str, Callable[[Advert, datetime, str], bool]] = {
-    "min_price": lambda advert, moment, value: advert.price_at(moment) >= int(value),
-    "max_price": lambda advert, moment, value: advert.price_at(moment) <= int(value),
-    "min_bedrooms": lambda advert, _, value: advert.home.bedrooms >= int(value),
-    "min_area": lambda advert, _, value: advert.home.area_m2 >= int(value),
-    "neighbourhood": lambda advert, _, value: fold(advert.home.neighbourhood) == fold(value),
+FILTERS: dict[str, Callable[[SimulatedListing, datetime, str], bool]] = {
+    "min_price": lambda listing, moment, value: listing.price_at(moment) >= int(value),
+    "max_price": lambda listing, moment, value: listing.price_at(moment) <= int(value),
+    "min_bedrooms": lambda listing, _, value: listing.property.bedrooms >= int(value),
+    "min_area": lambda listing, _, value: listing.property.area_m2 >= int(value),
+    "neighbourhood": lambda listing, _, value: fold(listing.property.neighbourhood) == fold(value),
 }
 
 
@@ -23,7 +23,7 @@ FILTERS: dict[str, Callable[[Advert, datetime, str], bool]] = {
 class Results:
     url: URL
     transaction: str
-    adverts: Sequence[Advert]
+    listings: Sequence[SimulatedListing]
     total: int
     page: int
     pages: int
@@ -37,15 +37,19 @@ class Results:
 
 
 def search(
-    live: list[Advert], portal: str, transaction: str, url: URL, moment: datetime, size: int
+    live: list[SimulatedListing], portal: str, transaction: str, url: URL, moment: datetime, size: int
 ) -> Results:
     """Newest first, unless the query has `sort=price`. Raises ValueError for a number that isn't one."""
-    found = [advert for advert in live if advert.portal == portal and advert.home.transaction == transaction]
+    found = [
+        listing
+        for listing in live
+        if listing.portal == portal and listing.property.transaction == transaction
+    ]
     for name, passes in FILTERS.items():
         if value := url.query.get(name):
-            found = [advert for advert in found if passes(advert, moment, value)]
+            found = [listing for listing in found if passes(listing, moment, value)]
     if url.query.get("sort") == "price":
-        found.sort(key=lambda advert: advert.price_at(moment))
+        found.sort(key=lambda listing: listing.price_at(moment))
     page = max(1, int(url.query.get("page", 1)))
     shown = found[(page - 1) * size : page * size]
     return Results(url, transaction, shown, len(found), page, ceil(len(found) / size))

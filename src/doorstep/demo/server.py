@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from aiohttp import web
 
-from doorstep.demo.adverts import Advert
+from doorstep.demo.listings import SimulatedListing
 from doorstep.demo.market import Market
 from doorstep.demo.portals import PORTALS
 from doorstep.demo.site import Site
@@ -64,35 +64,37 @@ class Simulator:
         """Takes the arguments of `timedelta`."""
         self._ahead += timedelta(**duration)
 
-    def adverts(self, portal: str | None = None, transaction: Transaction | None = None) -> list[Advert]:
+    def listings(
+        self, portal: str | None = None, transaction: Transaction | None = None
+    ) -> list[SimulatedListing]:
         """What is live now, newest first."""
         return [
-            advert
-            for advert in self.market.adverts(self.now())
-            if portal in (None, advert.portal) and transaction in (None, advert.home.transaction)
+            listing
+            for listing in self.market.live(self.now())
+            if portal in (None, listing.portal) and transaction in (None, listing.property.transaction)
         ]
 
-    def listing(self, advert: Advert) -> Listing:
+    def listing(self, listing: SimulatedListing) -> Listing:
         """The truth about an advert now, with the URLs that it is served at."""
-        current = self.market.find(advert.id, self.now()) or advert
-        return current.listing(self.now(), self.sites[advert.portal].url)
+        current = self.market.find(listing.id, self.now()) or listing
+        return current.listing(self.now(), self.sites[listing.portal].url)
 
-    def url_of(self, advert: Advert) -> str:
-        return self.sites[advert.portal].url + advert.path
+    def url_of(self, listing: SimulatedListing) -> str:
+        return self.sites[listing.portal].url + listing.path
 
-    def add(self, portal: str, **details: Any) -> Advert:
+    def add(self, portal: str, **details: Any) -> SimulatedListing:
         """Takes the options of `Market.add`: `add("keyring", price=1500, bedrooms=2)`."""
         return self.market.add(portal, self.now(), **details)
 
-    def remove(self, advert: Advert, reason: RemovalReason | None = None) -> None:
-        self.market.remove(advert, self.now(), reason)
+    def remove(self, listing: SimulatedListing, reason: RemovalReason | None = None) -> None:
+        self.market.remove(listing, self.now(), reason)
 
-    def relist(self, advert: Advert) -> Advert:
+    def relist(self, listing: SimulatedListing) -> SimulatedListing:
         """Brings a removed advert back."""
-        return self.add(advert.portal, same_home_as=advert)
+        return self.add(listing.portal, same_property_as=listing)
 
-    def reprice(self, advert: Advert, price: int) -> None:
-        self.market.reprice(advert, self.now(), price)
+    def reprice(self, listing: SimulatedListing, price: int) -> None:
+        self.market.reprice(listing, self.now(), price)
 
-    def put_under_offer(self, advert: Advert) -> None:
-        self.market.put_under_offer(advert, self.now())
+    def put_under_offer(self, listing: SimulatedListing) -> None:
+        self.market.put_under_offer(listing, self.now())

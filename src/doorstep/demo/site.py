@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from doorstep.demo.adverts import Advert
+from doorstep.demo.listings import SimulatedListing
 from doorstep.demo.market import Market
 from doorstep.demo.photos import photo
 from doorstep.demo.portals import frame
@@ -81,7 +81,7 @@ class Site:
 
     async def _search(self, request: web.Request) -> web.Response:
         moment, transaction = self._now(), request.match_info.get("transaction", "rent")
-        live = self._market.adverts(moment)
+        live = self._market.live(moment)
         try:
             results = search(live, self.name, transaction, request.rel_url, moment, self.page_size)
         except ValueError:
@@ -89,21 +89,21 @@ class Site:
         return frame.html(self._portal.search_page(results, moment, _origin(request)))
 
     async def _detail(self, request: web.Request) -> web.Response:
-        advert, moment = self._advert(request), self._now()
-        if advert.is_live(moment):
-            return frame.html(self._portal.detail_page(advert, moment, _origin(request)))
-        return self._portal.ended(advert, moment, _origin(request))
+        listing, moment = self._listing(request), self._now()
+        if listing.is_live(moment):
+            return frame.html(self._portal.detail_page(listing, moment, _origin(request)))
+        return self._portal.ended(listing, moment, _origin(request))
 
     async def _photo(self, request: web.Request) -> web.Response:
-        home, number = self._advert(request).home, int(request.match_info["number"])
-        body = photo(self._market.seed, home.id, number, self._portal.photo_width)
+        property, number = self._listing(request).property, int(request.match_info["number"])
+        body = photo(self._market.seed, property.id, number, self._portal.photo_width)
         return web.Response(body=body, content_type="image/jpeg")
 
-    def _advert(self, request: web.Request) -> Advert:
-        advert = self._market.find(request.match_info["id"], self._now())
-        if advert is None or advert.portal != self.name:
+    def _listing(self, request: web.Request) -> SimulatedListing:
+        listing = self._market.find(request.match_info["id"], self._now())
+        if listing is None or listing.portal != self.name:
             raise web.HTTPNotFound
-        return advert
+        return listing
 
 
 def _origin(request: web.Request) -> str:

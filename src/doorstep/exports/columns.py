@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from sqlalchemy import JSON, Boolean, Date, Double, Integer
 from sqlalchemy import Table as StoredTable
 
-from doorstep.catalog.query_estimates import AMOUNTS
 from doorstep.exports.table import Column
-from doorstep.match.queries import EXPORT_COLUMNS
+from doorstep.match.review import EXPORT_COLUMNS
 from doorstep.model.cells import Kind
 from doorstep.model.plain import LISTING_KEYS
-from doorstep.store.schema.catalog import FACT_NAMES, events, listings, properties
-from doorstep.store.schema.collection import rejects, runs
+from doorstep.search.estimates import AMOUNTS
+from doorstep.store.schema.collect import rejects, runs
 from doorstep.store.schema.columns import Moment, Money
+from doorstep.store.schema.history import FACT_NAMES, events, listings, properties
 
 _KINDS: dict[type, Kind] = {
     Moment: "time",

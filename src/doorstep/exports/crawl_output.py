@@ -1,32 +1,94 @@
-"""What `crawl --output` writes: a folder for each run, or one table that grows."""
+"""What `crawl --output` writes: a folder for each run, or one table that is read back and grows."""
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
+import orjson
+from python_calamine import CalamineWorkbook
 from sqlalchemy import ColumnElement, Connection, select
 
-from doorstep.catalog.runs import Run
+from doorstep.collect.runs import Run
 from doorstep.exports import columns
 from doorstep.exports.datasets import Query, Request, listing_query, reject_query, snapshot
 from doorstep.exports.formats import choose_format, is_flat, save_table
-from doorstep.exports.reading_back import read_back
-from doorstep.exports.spreading import spread
-from doorstep.exports.table import Column, Format, Row, Table
+from doorstep.exports.table import Column, Format, Row, Table, spread
 from doorstep.files import replacing
-from doorstep.model import UsageError
-from doorstep.model.filters import Filters
-from doorstep.store.home import Home
-from doorstep.store.schema.catalog import listings
-from doorstep.store.schema.collection import documents, feed_listings, feeds, rejects, runs, sources
+from doorstep.installation import Installation
+from doorstep.model import DoorstepError, MissingExtra, UsageError
+from doorstep.model.cells import Kind, from_cell, from_csv, unguarded
+from doorstep.search.filters import Filters
+from doorstep.store.schema.collect import documents, feed_listings, feeds, rejects, runs, sources
+from doorstep.store.schema.history import listings
 
 _ORIGIN = [Column("collected_from"), Column("collected_at", "time")]
 CLEANED = [*_ORIGIN, *columns.LISTINGS]
 _DUPLICATES = [Column("duplicate_of_source"), Column("duplicate_of_id"), *CLEANED]
 _NEWS = ("price", "currency", "price_period", "availability", "status")
+
+
+def read_back(path: Path, format: Format, columns: Sequence[Column]) -> Iterator[Row]:
+    """Rows as they were before they were written. A table with other columns is refused."""
+    kinds = {column.name: column.kind for column in columns}
+    mappings = [name for name, kind in kinds.items() if kind == "mapping"]
+    try:
+        for cells in _cells(path, format, kinds):
+            row: dict[str, Any] = {name: {} for name in mappings}
+            if missing := kinds.keys() - cells.keys() - row.keys():
+                raise ValueError(f"it has no column '{min(missing)}'")
+            for name, cell in cells.items():
+                mapping, _, key = name.partition(".")
+                if name not in kinds and mapping not in mappings:
+                    raise ValueError(f"it has a column of its own, '{name}'")
+                if (value := from_cell(kinds.get(name), cell)) is not None:
+                    (row if name in kinds else row[mapping])[key or name] = value
+            yield row
+    except (OSError, DoorstepError):
+        raise
+    except Exception as error:  # each format's library has its own
+        raise DoorstepError(
+            f"{path} is not a table that a crawl wrote ({error}). Choose another file."
+        ) from error
+
+
+def _cells(path: Path, format: Format, kinds: dict[str, Kind]) -> Iterator[Row]:
+    if format == "csv":
+        csv.field_size_limit(2**31 - 1)
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            lines = csv.reader(file)
+            names = [unguarded(name) for name in next(lines, [])]
+            for line in filter(any, lines):
+                yield {name: from_csv(kinds.get(name), text) for name, text in zip(names, line, strict=True)}
+    elif format == "jsonl":
+        with path.open("rb") as file:
+            yield from (orjson.loads(line) for line in file if line.strip())
+    elif format == "geojson":
+        yield from (feature["properties"] for feature in orjson.loads(path.read_bytes())["features"])
+    elif format == "xlsx":
+        with CalamineWorkbook.from_path(path) as book:
+            header, *rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+        yield from (dict(zip(map(str, header), row, strict=True)) for row in rows)
+    else:
+        yield from _arrow_cells(path, format)
+
+
+def _arrow_cells(path: Path, format: Format) -> Iterator[Row]:
+    try:
+        import pyarrow.parquet as pq
+        import pyogrio
+    except ImportError:
+        raise MissingExtra("geo", "Reading Parquet or GeoPackage") from None
+    if format == "parquet":
+        table = pq.read_table(path).drop_columns("geometry")
+    else:
+        _, table = pyogrio.read_arrow(path, read_geometry=False)
+    for batch in table.to_batches(1000):
+        yield from batch.to_pylist()
 
 
 @dataclass(frozen=True)
@@ -53,15 +115,22 @@ def check_crawl_output(output: Path, *, append: bool, format: Format | None, pag
 
 
 def write_crawl_output(
-    home: Home, runs: Sequence[Run], output: Path, *, append: bool, format: Format | None, pages: bool
+    installation: Installation,
+    runs: Sequence[Run],
+    output: Path,
+    *,
+    append: bool,
+    format: Format | None,
+    pages: bool,
 ) -> list[Path]:
     """Returns the folders or the file. Runs that failed before they read anything write nothing."""
     check_crawl_output(output, append=append, format=format, pages=pages)
-    with snapshot(home) as connection:
+    with snapshot(installation) as connection:
         crawls = _crawls(connection, [run.id for run in runs if not run.failed or run.counts["listings"]])
         if _is_folder(output, append):
             return [
-                _write_folder(home, connection, crawl, output, format or "csv", pages) for crawl in crawls
+                _write_folder(connection, installation, crawl, output, format or "csv", pages)
+                for crawl in crawls
             ]
         if not crawls:
             return []
@@ -109,7 +178,12 @@ def _duplicates(crawl: _Crawl) -> Query:
 
 
 def _write_folder(
-    home: Home, connection: Connection, crawl: _Crawl, output: Path, format: Format, pages: bool
+    connection: Connection,
+    installation: Installation,
+    crawl: _Crawl,
+    output: Path,
+    format: Format,
+    pages: bool,
 ) -> Path:
     folder = _new_folder(output / _safe(crawl.source), f"{crawl.started_at:%y-%m-%d-%H-%M}")
     request = Request(connection, Filters(), is_flat(format))
@@ -122,7 +196,7 @@ def _write_folder(
     ):
         save_table(request.table(name, wanted, query), format, folder / f"{name}.{format}")
     if pages:
-        _write_pages(home, request, crawl, folder / "pages")
+        _write_pages(installation, request, crawl, folder / "pages")
     return folder
 
 
@@ -134,7 +208,7 @@ def _new_folder(parent: Path, name: str) -> Path:
     return folder
 
 
-def _write_pages(home: Home, request: Request, crawl: _Crawl, folder: Path) -> None:
+def _write_pages(installation: Installation, request: Request, crawl: _Crawl, folder: Path) -> None:
     query = select(documents).where(
         documents.c.source_id == crawl.source_id, documents.c.landed_at >= crawl.started_at
     )
@@ -142,7 +216,7 @@ def _write_pages(home: Home, request: Request, crawl: _Crawl, folder: Path) -> N
     for n, page in enumerate(request.rows(query.order_by(documents.c.id)), 1):
         name = f"{n:05}-{page['role']}.{'json' if 'json' in (page['content_type'] or '') else 'html'}"
         with replacing(folder / name) as file:
-            file.write(home.raw.get(page["hash"]))
+            file.write(installation.raw.get(page["hash"]))
         index.append({"file": name, "collected_from": page["url"], "collected_at": page["landed_at"]})
     save_table(Table("pages", [Column("file"), *_ORIGIN], index), "csv", folder / "index.csv")
 

@@ -10,20 +10,19 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Double, Select, func, select, true
 
-from doorstep.catalog.browsing_signals import signal_query
-from doorstep.catalog.query import matching
-from doorstep.catalog.query_estimates import AMOUNTS, applies, percent_over
 from doorstep.exports import columns
 from doorstep.exports.records import OF_A_MATCH, match_events, signal_table
-from doorstep.exports.spreading import spread
-from doorstep.exports.table import Column, Row, Table
-from doorstep.match.queries import export_rows
+from doorstep.exports.table import Column, Row, Table, spread
+from doorstep.installation import Installation
+from doorstep.match.review import export_rows
 from doorstep.model import UsageError
-from doorstep.model.filters import Filters
+from doorstep.records.queries import signal_query
+from doorstep.search.estimates import AMOUNTS, applies, percent_over
+from doorstep.search.filters import Filters
+from doorstep.search.sql import matching
 from doorstep.store.descriptions import DESCRIPTION
-from doorstep.store.home import Home
-from doorstep.store.schema.catalog import events, listings, properties
-from doorstep.store.schema.collection import documents, feeds, rejects, runs, sources
+from doorstep.store.schema.collect import documents, feeds, rejects, runs, sources
+from doorstep.store.schema.history import events, listings, properties
 from doorstep.store.schema.market import estimates
 
 Query = Select[*tuple[Any, ...]]
@@ -55,12 +54,12 @@ class Request:
         return table
 
     @property
-    def is_about_homes(self) -> bool:
+    def is_about_properties(self) -> bool:
         return bool(self.filters.to_json().keys() - {"sources", "strict"})
 
     def of_sources(self, name: str) -> ColumnElement[bool]:
         """For a dataset that is not about homes, so that no filter is silently ignored."""
-        if self.is_about_homes:
+        if self.is_about_properties:
             raise UsageError(f"Of the filters, only --source applies to {name}.")
         return sources.c.name.in_(self.filters.sources) if self.filters.sources else true()
 
@@ -113,7 +112,7 @@ def _events(request: Request) -> Table:
         .order_by(events.c.at, events.c.id)
     )
     streams = [request.rows(query)]
-    if not request.is_about_homes:
+    if not request.is_about_properties:
         streams.append(request.rows(match_events().where(request.of_sources("events"))))
     return Table("events", columns.EVENTS + OF_A_MATCH, heapq.merge(*streams, key=itemgetter("at")))
 
@@ -168,18 +167,20 @@ DATASETS: dict[str, Callable[[Request], Table]] = {
 
 
 @contextmanager
-def snapshot(home: Home) -> Iterator[Connection]:
+def snapshot(installation: Installation) -> Iterator[Connection]:
     """Reads that agree with each other, while others go on writing."""
-    with home.db.read() as connection:
+    with installation.db.read() as connection:
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         yield connection
 
 
 @contextmanager
-def open_dataset(home: Home, name: str, filters: Filters | None = None, *, flat: bool) -> Iterator[Table]:
+def open_dataset(
+    installation: Installation, name: str, filters: Filters | None = None, *, flat: bool
+) -> Iterator[Table]:
     """Its rows stream from the database, so read them inside the block."""
     if name not in DATASETS:
         raise UsageError(f"There is no '{name}' to export. Choose from {', '.join(DATASETS)}.")
-    with snapshot(home) as connection:
+    with snapshot(installation) as connection:
         yield DATASETS[name](Request(connection, filters or Filters(), flat))

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from doorstep.exports.datasets import snapshot
 from doorstep.exports.table import Column, Row, Table
-from doorstep.lists.members import mark_exported
-from doorstep.lists.rows import OWNER_DETAILS, every_row
-from doorstep.model.refusals import Forbidden
+from doorstep.installation import Installation
+from doorstep.model.errors import Forbidden
 from doorstep.model.text import fold
-from doorstep.normalise.postal import read_doors
-from doorstep.store.home import Home
+from doorstep.places.address import read_doors
+from doorstep.records.lists.rows import OWNER_DETAILS, every_row
+from doorstep.records.lists.saved import mark_exported
 
 _PARCEL = [
     *map(Column, ("county", "parcel_id", "address", "town", "postcode")),
@@ -31,7 +31,7 @@ _GROUNDS = [Column("why"), Column("documents")]
 
 @contextmanager
 def open_list(
-    home: Home, saved: Row, *, owners: bool, by_owner: bool = False, only_new: bool = False
+    installation: Installation, saved: Row, *, owners: bool, by_owner: bool = False, only_new: bool = False
 ) -> Iterator[Table]:
     """Read its rows inside the block. What was new counts as exported only if the block ends well."""
     if by_owner and not owners:
@@ -43,12 +43,12 @@ def open_list(
             written.append(row["id"])
             yield row
 
-    with snapshot(home) as connection:
-        rows = noted(every_row(connection, saved, home.now(), owners=owners, only_new=only_new))
+    with snapshot(installation) as connection:
+        rows = noted(every_row(connection, saved, installation.now(), owners=owners, only_new=only_new))
         yield _table(rows, owners=owners, by_owner=by_owner)
     if only_new:
-        with home.db.write() as connection:
-            mark_exported(connection, saved["id"], written, home.now())
+        with installation.db.write() as connection:
+            mark_exported(connection, saved["id"], written, installation.now())
 
 
 def _table(rows: Iterable[Row], *, owners: bool, by_owner: bool) -> Table:

@@ -4,7 +4,6 @@ from datetime import date
 
 from sqlalchemy import Connection
 
-from doorstep.catalog.gazetteer import stored_gazetteer
 from doorstep.exports.table import Column, Format, Table
 from doorstep.market import MarketRow, Span, every_row, price_index, series
 from doorstep.market.figures import COUNTS, MEASURES
@@ -12,6 +11,7 @@ from doorstep.market.overview import last_collected
 from doorstep.market.periods import first_day, number_of
 from doorstep.model.cells import Kind
 from doorstep.places import Place
+from doorstep.places.stored import stored_gazetteer
 
 MAPS = ("geojson", "gpkg")
 

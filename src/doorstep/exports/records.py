@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Select, literal, select
 
 from doorstep.exports.table import Column, Row, Table
-from doorstep.store.schema.collection import documents, sources
+from doorstep.store.schema.collect import documents, sources
 from doorstep.store.schema.records import counties, parcels, signal_events, signals
 
 SIGNALS = [

@@ -1,13 +1,16 @@
 """What every writer takes: typed columns, and rows that are read once."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from doorstep.model.cells import Kind
+from doorstep.model.cells import Kind, typed
 
 Format = Literal["jsonl", "csv", "xlsx", "geojson", "gpkg", "parquet"]
 Row = Mapping[str, Any]
+
+_LARGEST_EXACT = 10**15  # a spreadsheet keeps 15 digits
 
 
 class Column(NamedTuple):
@@ -35,3 +38,35 @@ def point_of(row: Row) -> tuple[float, float] | None:
     """Longitude first, as every geographic format has it."""
     longitude, latitude = row.get("longitude"), row.get("latitude")
     return None if longitude is None or latitude is None else (longitude, latitude)
+
+
+def spread(table: Table, name: str, mappings: Iterable[Mapping[str, Any]]) -> Table:
+    """`mappings` are those that the rows will hold. Their order decides neither names nor types."""
+    prefix = f"{name}."
+    kinds: defaultdict[str, set[Kind]] = defaultdict(set)
+    for mapping in mappings:
+        for key, value in mapping.items():
+            kinds[key].add(_kind(typed(value)))
+    widest = {key: _widest(kinds[key]) for key in sorted(kinds)}
+
+    def flat(row: Row) -> Row:
+        values = (row.get(name) or {}).items()
+        return {**row, **{prefix + key: one if widest[key] == "text" else typed(one) for key, one in values}}
+
+    kept = [column for column in table.columns if column.name != name]
+    added = [Column(prefix + key, kind) for key, kind in widest.items()]
+    return Table(table.name, kept + added, map(flat, table.rows))
+
+
+def _kind(value: Any) -> Kind:
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int):
+        return "integer" if abs(value) < _LARGEST_EXACT else "text"
+    return "number" if isinstance(value, float) else "text"
+
+
+def _widest(kinds: set[Kind]) -> Kind:
+    if len(kinds) == 1:
+        return next(iter(kinds))
+    return "number" if kinds == {"integer", "number"} else "text"

@@ -14,16 +14,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from doorstep.catalog.rewinding import rewind_catalog
-from doorstep.catalog.stored import lock_catalog
+from doorstep.history.rewind import rewind_catalog
+from doorstep.installation import Installation
 from doorstep.model import DoorstepError
-from doorstep.store.database import DatabaseUnavailable
-from doorstep.store.home import Home
+from doorstep.store.database import DatabaseUnavailable, lock_catalog
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.alerts import deliveries, destinations
-from doorstep.store.schema.collection import runs
-from doorstep.store.schema.hosts import hosts
-from doorstep.store.schema.work import work
+from doorstep.store.schema.collect import runs
+from doorstep.store.schema.work import hosts, work
 
 log = logging.getLogger(__name__)
 
@@ -47,34 +45,34 @@ class _FutureRuns(NamedTuple):
 
 
 @asynccontextmanager
-async def minding_the_clock(home: Home) -> AsyncIterator[None]:
+async def minding_the_clock(installation: Installation) -> AsyncIterator[None]:
     """Looks before any work starts, and then now and again."""
-    await asyncio.to_thread(mind_the_clock, home)
-    looking = asyncio.create_task(_keep_looking(home))
+    await asyncio.to_thread(mind_the_clock, installation)
+    looking = asyncio.create_task(_keep_looking(installation))
     try:
         yield
     finally:
         looking.cancel()
 
 
-def mind_the_clock(home: Home) -> None:
-    with home.db.read() as connection:
-        future = _future_runs(connection, now := home.now())
+def mind_the_clock(installation: Installation) -> None:
+    with installation.db.read() as connection:
+        future = _future_runs(connection, now := installation.now())
         if future and not _is_safe_to_rewind(connection, future, now):
             raise ClockInDoubt(now, future.last)
-    if future and (latest := rewind(home)):
+    if future and (latest := rewind(installation)):
         log.warning("The clock has gone back from %s UTC. Later dates are now today's.", f"{latest:%F %R}")
 
 
-def rewind(home: Home) -> datetime | None:
+def rewind(installation: Installation) -> datetime | None:
     """Believes the clock. Returns the date of the latest run, if that was in the future."""
-    with home.db.write() as connection:
+    with installation.db.write() as connection:
         lock_catalog(connection)
-        if not (future := _future_runs(connection, now := home.now())):
+        if not (future := _future_runs(connection, now := installation.now())):
             return None
         _rewind_alerts(connection, now)
-        rewind_catalog(connection, home.settings, now)
-        _rewind_deadlines(connection, now, future.last - now, home.settings.schedule.lease)
+        rewind_catalog(connection, installation.settings, now)
+        _rewind_deadlines(connection, now, future.last - now, installation.settings.schedule.lease)
         return future.last
 
 
@@ -86,14 +84,14 @@ def settled_time(connection: Connection, now: datetime) -> datetime:
     return earlier + SLIP if earlier else now
 
 
-async def _keep_looking(home: Home) -> None:
+async def _keep_looking(installation: Installation) -> None:
     """Under a clock that is behind nothing falls due, so the schedule can be left running."""
     in_doubt = False
     while True:
         await asyncio.sleep(LOOK_EVERY_SECONDS)
         try:
             with suppress(DatabaseUnavailable):  # the runner reports that
-                await asyncio.to_thread(mind_the_clock, home)
+                await asyncio.to_thread(mind_the_clock, installation)
                 in_doubt = False
         except ClockInDoubt as doubt:
             if not in_doubt:

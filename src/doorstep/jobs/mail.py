@@ -8,20 +8,18 @@ from datetime import timedelta
 from sqlalchemy import Connection, select
 
 from doorstep.alerts.outbox import notify_operator
-from doorstep.catalog.mailboxes import READ_MAIL, Mailbox, add_mailbox, find_mailboxes
-from doorstep.catalog.runs import Outcome, Run, end_run, start_run
-from doorstep.catalog.standing import last_run
-from doorstep.collect.landing import Collector
-from doorstep.collect.mail.address import Address, read_address
-from doorstep.collect.mail.imap import MailboxRefused, open_folder
-from doorstep.collect.mail.reading import read_new_mail
+from doorstep.collect.collector import Collector
+from doorstep.collect.health import last_run
+from doorstep.collect.mail.imap import MailboxRefused, MailboxUrl, open_folder, read_mailbox_url
+from doorstep.collect.mail.mailboxes import READ_MAIL, Mailbox, add_mailbox, find_mailboxes
+from doorstep.collect.mail.messages import read_new_mail
+from doorstep.collect.runs import Outcome, Run, end_run, start_run
+from doorstep.installation import Installation
 from doorstep.jobs.reports import summary
-from doorstep.jobs.stage import Commit, Stage
 from doorstep.net import Unreachable
+from doorstep.stage import Commit, Stage
 from doorstep.store import work
-from doorstep.store.home import Home
-from doorstep.store.schema.collection import runs, sources
-from doorstep.store.schema.inlets import mailboxes
+from doorstep.store.schema.collect import mailboxes, runs, sources
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +38,10 @@ def log_run(name: str, run: Run) -> None:
 
 def mailbox_stage(collector: Collector, *, listen: bool, on_run: OnSourceRun = log_run) -> Stage:
     """With `listen`, a turn stays connected and waits for mail. Without, it reads what is there."""
-    home = collector.home
+    installation = collector.installation
 
     async def prepare(held: work.Claim) -> Commit:
-        found = await home.reading(find_mailboxes, mailboxes.c.id == held.subjects[0])
+        found = await installation.reading(find_mailboxes, mailboxes.c.id == held.subjects[0])
         if not found:
             return lambda connection: None
         try:
@@ -51,23 +49,31 @@ def mailbox_stage(collector: Collector, *, listen: bool, on_run: OnSourceRun = l
         except (MailboxRefused, Unreachable) as error:
             is_refused = isinstance(error, MailboxRefused)
             outcome: Outcome = "offline" if isinstance(error, Unreachable) and error.offline else "failed"
-            run, is_news = await home.writing(_note_failure, home, found[0], outcome, str(error), is_refused)
+            run, is_news = await installation.writing(
+                _note_failure, installation, found[0], outcome, str(error), is_refused
+            )
             if is_news or not listen:
                 on_run(found[0].name, run)
-            wait = AFTER_A_REFUSAL if is_refused else home.settings.schedule.offline_retry
-        return lambda connection: home.now() + wait
+            wait = AFTER_A_REFUSAL if is_refused else installation.settings.schedule.offline_retry
+        return lambda connection: installation.now() + wait
 
     return Stage(READ_MAIL, prepare, recurring=True)
 
 
 async def follow_mailbox(
-    home: Home, address: Address, password: str, every: timedelta, *, details: bool, country: str | None
+    installation: Installation,
+    address: MailboxUrl,
+    password: str,
+    every: timedelta,
+    *,
+    details: bool,
+    country: str | None,
 ) -> Mailbox:
     """It is tried first, so that a wrong password or folder is told of at once."""
     async with open_folder(address, password):
         pass
-    return await home.writing(
-        add_mailbox, address.name, password, every, home.now(), details=details, country=country
+    return await installation.writing(
+        add_mailbox, address.name, password, every, installation.now(), details=details, country=country
     )
 
 
@@ -75,13 +81,13 @@ async def _session(
     collector: Collector, held: work.Claim, first: Mailbox, listen: bool, on_run: OnSourceRun
 ) -> timedelta:
     """Returns how long to wait before the next."""
-    home, clock = collector.home, asyncio.get_running_loop().time
+    installation, clock = collector.installation, asyncio.get_running_loop().time
     ends = clock() + SESSION.total_seconds()
-    async with open_folder(read_address(first.name)[0], first.password) as folder:
-        while found := await home.reading(find_mailboxes, mailboxes.c.source_id == first.source_id):
+    async with open_folder(read_mailbox_url(first.name)[0], first.password) as folder:
+        while found := await installation.reading(find_mailboxes, mailboxes.c.source_id == first.source_id):
             if run := await read_new_mail(collector, held, found[0], folder):
                 on_run(first.name, run)
-            await home.writing(_note_success, home, first)
+            await installation.writing(_note_success, installation, first)
             if not (listen and folder.can_idle):
                 return timedelta(
                     seconds=found[0].every_seconds * 0.98
@@ -95,22 +101,27 @@ async def _session(
     return timedelta()
 
 
-def _note_success(connection: Connection, home: Home, mailbox: Mailbox) -> None:
+def _note_success(connection: Connection, installation: Installation, mailbox: Mailbox) -> None:
     last = last_run(connection, runs.c.source_id == mailbox.source_id)
     if last is None or last.outcome != "complete":
-        now = home.now()
+        now = installation.now()
         end_run(connection, start_run(connection, "poll", now, source_id=mailbox.source_id), now, "complete")
-    _set_trouble(connection, home, mailbox, None)
+    _set_trouble(connection, installation, mailbox, None)
 
 
 def _note_failure(
-    connection: Connection, home: Home, mailbox: Mailbox, outcome: Outcome, message: str, is_refused: bool
+    connection: Connection,
+    installation: Installation,
+    mailbox: Mailbox,
+    outcome: Outcome,
+    message: str,
+    is_refused: bool,
 ) -> tuple[Run, bool]:
     """A lasting failure is one run, and the operator hears of it once. Also returns whether it is new."""
-    now, last = home.now(), last_run(connection, runs.c.source_id == mailbox.source_id)
+    now, last = installation.now(), last_run(connection, runs.c.source_id == mailbox.source_id)
     goes_on = last is not None and (last.outcome, last.message) == (outcome, message)
     if is_refused or (last and goes_on and outcome == "failed" and now - last.started_at > FAILING_AFTER):
-        _set_trouble(connection, home, mailbox, message)
+        _set_trouble(connection, installation, mailbox, message)
     if goes_on:
         return Run(0, "poll", now, outcome=outcome, message=message), False
     run = start_run(connection, "poll", now, source_id=mailbox.source_id)
@@ -118,10 +129,12 @@ def _note_failure(
     return run, True
 
 
-def _set_trouble(connection: Connection, home: Home, mailbox: Mailbox, message: str | None) -> None:
+def _set_trouble(
+    connection: Connection, installation: Installation, mailbox: Mailbox, message: str | None
+) -> None:
     if bool(connection.scalar(select(sources.c.trouble).filter_by(id=mailbox.source_id))) != bool(message):
         connection.execute(
             sources.update().filter_by(id=mailbox.source_id).values(trouble=message and "failing")
         )
         news = f"{mailbox.name} is failing: {message}" if message else f"{mailbox.name} has recovered."
-        notify_operator(connection, news, home.now())
+        notify_operator(connection, news, installation.now())

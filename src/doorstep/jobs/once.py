@@ -6,30 +6,23 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from doorstep.catalog.feeds import Feed, add_feed, find_feeds
-from doorstep.catalog.runs import Run
-from doorstep.collect.crawl import Reach
-from doorstep.collect.landing import Collector
-from doorstep.extract.page import source_name
+from doorstep.collect.collector import Collector
+from doorstep.collect.crawl.feed import Reach
+from doorstep.collect.feeds import Feed, add_feed, find_feeds
+from doorstep.collect.runs import Run
+from doorstep.extract.page.reader import source_name
 from doorstep.jobs.mail import mailbox_stage
-from doorstep.jobs.pipeline import Report, alongside, detail_stages, telling_stages
+from doorstep.jobs.pipeline import Report, alert_stages, alongside, detail_stages
 from doorstep.jobs.records import records_stages
 from doorstep.jobs.runner import one_turn_each
-from doorstep.jobs.schedule import (
-    ONLY,
-    OnRun,
-    check_stage,
-    feed_stages,
-    start_schedule,
-    take_turn,
-)
-from doorstep.jobs.stage import Stage, work_now
+from doorstep.jobs.schedule import ONLY, OnRun, check_stage, feed_stages, start_schedule, take_turn
 from doorstep.jobs.upkeep import upkeep_stages
 from doorstep.model import UsageError
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
+from doorstep.stage import Stage, work_now
 from doorstep.store import work
-from doorstep.store.schema.collection import sources
+from doorstep.store.schema.collect import sources
 
 
 def feeds_for(
@@ -42,7 +35,7 @@ def feeds_for(
             read_url(target)
             url, source = clean_url(target), source_name(target, collector.profiles)
             found.append(
-                add_feed(connection, url, source, collector.home.now(), trusted=True, country=country)
+                add_feed(connection, url, source, collector.installation.now(), trusted=True, country=country)
             )
         elif named := find_feeds(connection, sources.c.name == target):
             found += named
@@ -57,7 +50,7 @@ async def crawl(
     collector: Collector, feeds: Sequence[Feed], reach: Reach, on_run: OnRun, report: Report | None = None
 ) -> list[Run]:
     """A full sweep of each feed, side by side."""
-    home, runs = collector.home, []
+    installation, runs = collector.installation, []
 
     def finished(feed: Feed, run: Run) -> None:
         runs.append(run)
@@ -65,11 +58,13 @@ async def crawl(
 
     async def sweep(feed: Feed) -> None:
         turn = partial(take_turn, collector, feed=feed, reach=reach, on_run=finished)
-        await work_now(home, Stage("sweep", turn, recurring=True), feed.id, feed.lane)
+        await work_now(installation, Stage("sweep", turn, recurring=True), feed.id, feed.lane)
 
     collector.sources_met.update(feed.source for feed in feeds)
     details = detail_stages(collector, collector.sources_met) if reach.details else []
-    await alongside(home, [*telling_stages(collector), *details], asyncio.gather(*map(sweep, feeds)), report)
+    await alongside(
+        installation, [*alert_stages(collector), *details], asyncio.gather(*map(sweep, feeds)), report
+    )
     return runs
 
 
@@ -79,27 +74,29 @@ async def check(
     """None if the last check is too recent."""
     runs: list[Run] = []
     stage = check_stage(collector, runs.append, force=force, everything=everything, report=report)
-    await alongside(collector.home, telling_stages(collector), work_now(collector.home, stage, ONLY))
+    await alongside(
+        collector.installation, alert_stages(collector), work_now(collector.installation, stage, ONLY)
+    )
     return runs[0] if runs else None
 
 
 async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[tuple[str, Run]]:
     """Each due feed gets one turn. Checks come after, as being seen in a feed saves a listing its check."""
-    home, runs = collector.home, list[tuple[str, Run]]()
+    installation, runs = collector.installation, list[tuple[str, Run]]()
 
     async def due() -> None:
         feeds = feed_stages(collector, lambda feed, run: runs.append((feed.source, run)))
         mail = mailbox_stage(collector, listen=False, on_run=lambda name, run: runs.append((name, run)))
-        await one_turn_each(home, [*feeds, mail])
+        await one_turn_each(installation, [*feeds, mail])
         if not runs or any(run.outcome != "offline" for _, run in runs):
             checks = check_stage(collector, lambda run: runs.append(("check", run)), force=force)
             rest = [checks, *upkeep_stages(collector)]
-            await home.writing(start_schedule, rest, home.now())
+            await installation.writing(start_schedule, rest, installation.now())
             if force:
-                await home.writing(work.enqueue, checks.kind, [ONLY], home.now())
-            await one_turn_each(home, rest)
+                await installation.writing(work.enqueue, checks.kind, [ONLY], installation.now())
+            await one_turn_each(installation, rest)
 
     records = records_stages(collector, lambda name, run: runs.append((name, run)))
-    following = [*telling_stages(collector), *detail_stages(collector), *records]
-    await alongside(home, following, due())
+    following = [*alert_stages(collector), *detail_stages(collector), *records]
+    await alongside(installation, following, due())
     return runs

@@ -10,23 +10,22 @@ from typing import TypeVar
 from sqlalchemy import Connection, select
 
 from doorstep.alerts.outbox import DELIVER, WAKE, deliveries_due_soon
-from doorstep.alerts.planning import plan_deliveries
-from doorstep.alerts.sending import prepare_delivery, prepare_waking
-from doorstep.alerts.valuing import value_for_alerts
-from doorstep.catalog.stored import lock_catalog
-from doorstep.collect.details import fetch_details
-from doorstep.collect.landing import Collector
+from doorstep.alerts.planner import plan_deliveries, value_for_alerts
+from doorstep.alerts.sender import prepare_delivery, prepare_waking
+from doorstep.collect.collector import Collector
+from doorstep.collect.crawl.details import fetch_details
 from doorstep.collect.photos import ask_for_photos, fetch_photos
+from doorstep.installation import Installation
 from doorstep.jobs.clock import minding_the_clock
 from doorstep.jobs.runner import run_stages
-from doorstep.jobs.stage import Commit, Stage
 from doorstep.match.assign import assign_properties
 from doorstep.net import Transport, open_client
-from doorstep.sources import load_profiles
+from doorstep.profiles import load_profiles
+from doorstep.stage import Commit, Stage
 from doorstep.store import work
-from doorstep.store.home import Home
-from doorstep.store.schema.catalog import events, listings
-from doorstep.store.schema.collection import feed_listings, feeds
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.collect import feed_listings, feeds
+from doorstep.store.schema.history import events, listings
 
 T = TypeVar("T")
 Prepare = Callable[[work.Claim], Awaitable[Commit]]
@@ -38,20 +37,24 @@ LINGER = timedelta(seconds=6)
 
 @asynccontextmanager
 async def open_collector(
-    home: Home, *, trusted: Iterable[str] = (), delay: float | None = None, transport: Transport | None = None
+    installation: Installation,
+    *,
+    trusted: Iterable[str] = (),
+    delay: float | None = None,
+    transport: Transport | None = None,
 ) -> AsyncIterator[Collector]:
-    profiles = load_profiles(home.folder / "profiles")
+    profiles = load_profiles(installation.folder / "profiles")
     async with (
-        minding_the_clock(home),
-        open_client(home, trusted=trusted, delay=delay, transport=transport) as client,
+        minding_the_clock(installation),
+        open_client(installation, trusted=trusted, delay=delay, transport=transport) as client,
     ):
-        yield Collector(home, client, profiles)
+        yield Collector(installation, client, profiles)
 
 
 def detail_stages(collector: Collector, sources: Container[str] | None = None) -> list[Stage]:
-    workers = collector.home.settings.network.concurrency
+    workers = collector.installation.settings.network.concurrency
     details = _trusting_feeds(collector, partial(fetch_details, collector))
-    photos = _trusting_feeds(collector, partial(fetch_photos, collector.home, collector.client))
+    photos = _trusting_feeds(collector, partial(fetch_photos, collector.installation, collector.client))
     pages = [Stage(kind, details, workers=workers, lanes=sources) for kind in ("fresh_detail", "detail")]
     return [*pages, Stage("photos", photos, lanes=sources)]
 
@@ -62,76 +65,76 @@ def _trusting_feeds(collector: Collector, fetch: Prepare) -> Prepare:
     async def prepare(held: work.Claim) -> Commit:
         shown_in = select(feed_listings.c.feed_id).where(feed_listings.c.listing_id.in_(held.subjects))
         trusted = select(feeds.c.url).where(feeds.c.trusted, feeds.c.id.in_(shown_in))
-        for url in await collector.home.reading(lambda connection: connection.scalars(trusted).all()):
+        for url in await collector.installation.reading(lambda connection: connection.scalars(trusted).all()):
             collector.client.trust(url)
         return await fetch(held)
 
     return prepare
 
 
-def telling_stages(collector: Collector) -> list[Stage]:
+def alert_stages(collector: Collector) -> list[Stage]:
     """From a stored change to a sent alert."""
-    home = collector.home
+    installation = collector.installation
     return [
-        Stage("match", _at_commit(home, _match), batch=500),
-        Stage("alert", partial(_prepare_alerts, home), batch=200),
-        Stage(DELIVER, partial(prepare_delivery, home, collector.client), workers=8, grace=3),
-        Stage(WAKE, partial(prepare_waking, home), batch=500),
+        Stage("match", _at_commit(installation, _match), batch=500),
+        Stage("alert", partial(_prepare_alerts, installation), batch=200),
+        Stage(DELIVER, partial(prepare_delivery, installation, collector.client), workers=8, grace=3),
+        Stage(WAKE, partial(prepare_waking, installation), batch=500),
     ]
 
 
-def _match(home: Home, connection: Connection, listing_ids: list[int]) -> None:
-    assign_properties(home, connection, listing_ids)
-    ask_for_photos(home, connection, listing_ids)
+def _match(connection: Connection, installation: Installation, listing_ids: list[int]) -> None:
+    assign_properties(connection, installation, listing_ids)
+    ask_for_photos(connection, installation, listing_ids)
 
 
-async def _prepare_alerts(home: Home, held: work.Claim) -> Commit:
-    await home.writing(_match_for_alerts, home, held.subjects)
-    waiting = await asyncio.to_thread(value_for_alerts, home, held.subjects)
+async def _prepare_alerts(installation: Installation, held: work.Claim) -> Commit:
+    await installation.writing(_match_for_alerts, installation, held.subjects)
+    waiting = await asyncio.to_thread(value_for_alerts, installation, held.subjects)
 
     def commit(connection: Connection) -> None:
         ready = sorted(set(held.subjects) - set(waiting))
-        _match_for_alerts(connection, home, ready)  # a detail page may have landed meanwhile
-        plan_deliveries(home, connection, ready)
-        work.enqueue(connection, held.kind, waiting, home.now())
+        _match_for_alerts(connection, installation, ready)  # a detail page may have landed meanwhile
+        plan_deliveries(connection, installation, ready)
+        work.enqueue(connection, held.kind, waiting, installation.now())
 
     return commit
 
 
-def _match_for_alerts(connection: Connection, home: Home, event_ids: list[int]) -> None:
+def _match_for_alerts(connection: Connection, installation: Installation, event_ids: list[int]) -> None:
     """Here and now, so that an alert never queues behind a bulk import."""
     lock_catalog(connection)
     listing_ids = set(connection.scalars(select(events.c.listing_id).where(events.c.id.in_(event_ids))))
     unmatched = select(listings.c.id).where(listings.c.id.in_(listing_ids), listings.c.property_id.is_(None))
     waiting = {*work.take_over(connection, "match", listing_ids), *connection.scalars(unmatched)}
     if waiting:
-        _match(home, connection, sorted(waiting))
+        _match(connection, installation, sorted(waiting))
 
 
 async def alongside(
-    home: Home, stages: Sequence[Stage], task: Awaitable[T], report: Report | None = None
+    installation: Installation, stages: Sequence[Stage], task: Awaitable[T], report: Report | None = None
 ) -> T:
     """Run `stages` during `task`, and afterwards until they have nothing left to do."""
     main = asyncio.ensure_future(task)
     kinds = [stage.kind for stage in stages if stage.kind not in (DELIVER, WAKE)]
 
     def unsettled(connection: Connection) -> bool:
-        lanes = work.unsettled_lanes(connection, kinds, home.now() + LINGER)
+        lanes = work.unsettled_lanes(connection, kinds, installation.now() + LINGER)
         busy = any(stage.serves(kind, lane) for kind, lane in lanes for stage in stages)
-        return busy or deliveries_due_soon(connection, home.now())
+        return busy or deliveries_due_soon(connection, installation.now())
 
     async def settled() -> bool:
-        return main.done() and not await home.reading(unsettled)
+        return main.done() and not await installation.reading(unsettled)
 
-    runner = asyncio.create_task(run_stages(home, stages, until=settled))
-    main.add_done_callback(lambda _: home.db.wake(kinds[0]))
+    runner = asyncio.create_task(run_stages(installation, stages, until=settled))
+    main.add_done_callback(lambda _: installation.db.wake(kinds[0]))
     try:
         await asyncio.wait([main, runner], return_when=asyncio.FIRST_COMPLETED)
         if main.done():
             main.result()
         most = 0
         while report and not runner.done():
-            left = await home.reading(work.backlog, kinds)
+            left = await installation.reading(work.backlog, kinds)
             most = max(most, left)
             report(most - left, most)
             await asyncio.wait([runner], timeout=1)
@@ -143,18 +146,18 @@ async def alongside(
         await asyncio.gather(main, runner, return_exceptions=True)
 
 
-async def settle(home: Home, report: Report | None = None) -> None:
+async def settle(installation: Installation, report: Report | None = None) -> None:
     """Finish the matching, and send the alerts, that a command's changes have made due."""
-    async with open_collector(home) as collector:
-        await alongside(home, telling_stages(collector), asyncio.sleep(0), report)
+    async with open_collector(installation) as collector:
+        await alongside(installation, alert_stages(collector), asyncio.sleep(0), report)
 
 
 def _at_commit(
-    home: Home, change: Callable[[Home, Connection, list[int]], object]
+    installation: Installation, change: Callable[[Connection, Installation, list[int]], object]
 ) -> Callable[[work.Claim], Awaitable[Commit]]:
     """A stage that needs nothing but the database."""
 
     async def prepare(held: work.Claim) -> Commit:
-        return lambda connection: change(home, connection, held.subjects)
+        return lambda connection: change(connection, installation, held.subjects)
 
     return prepare

@@ -3,11 +3,11 @@
 from sqlalchemy import Connection, select
 
 from doorstep.alerts.outbox import notify_operator
-from doorstep.catalog.feeds import Feed
-from doorstep.catalog.runs import Run
+from doorstep.collect.feeds import Feed
 from doorstep.collect.health import source_news
-from doorstep.store.home import Home
-from doorstep.store.schema.collection import runs
+from doorstep.collect.runs import Run
+from doorstep.installation import Installation
+from doorstep.store.schema.collect import runs
 
 _COUNTED = {
     "pages": "pages",
@@ -39,14 +39,14 @@ def summary(name: str, run: Run) -> str:
     )
 
 
-def after_crawl(connection: Connection, home: Home, feed: Feed, run: Run) -> None:
+def after_crawl(connection: Connection, installation: Installation, feed: Feed, run: Run) -> None:
     if news := source_news(connection, feed):
-        notify_operator(connection, news, home.now())
+        notify_operator(connection, news, installation.now())
     if run.kind == "sweep":
-        _send_summary(connection, home, feed.source, run)
+        _send_summary(connection, installation, feed.source, run)
 
 
-def after_check(connection: Connection, home: Home, run: Run) -> None:
+def after_check(connection: Connection, installation: Installation, run: Run) -> None:
     earlier = select(runs.c.message).where(
         runs.c.feed_id.is_(None),
         runs.c.kind == "check",
@@ -60,10 +60,10 @@ def after_check(connection: Connection, home: Home, run: Run) -> None:
             if run.message
             else "Health checks have recovered."
         )
-        notify_operator(connection, news, home.now())
-    _send_summary(connection, home, "check", run)
+        notify_operator(connection, news, installation.now())
+    _send_summary(connection, installation, "check", run)
 
 
-def _send_summary(connection: Connection, home: Home, name: str, run: Run) -> None:
-    if home.settings.operations.run_summaries and run.outcome != "offline":
-        notify_operator(connection, summary(name, run), home.now())
+def _send_summary(connection: Connection, installation: Installation, name: str, run: Run) -> None:
+    if installation.settings.operations.run_summaries and run.outcome != "offline":
+        notify_operator(connection, summary(name, run), installation.now())

@@ -10,10 +10,10 @@ from time import monotonic
 
 from sqlalchemy import Connection
 
-from doorstep.jobs.stage import Stage, claim_due, see_through, work_once
+from doorstep.installation import Installation
+from doorstep.stage import Stage, claim_due, see_through, work_once
 from doorstep.store import work
 from doorstep.store.database import DatabaseUnavailable
-from doorstep.store.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -25,19 +25,21 @@ Slot = tuple[str, str, int]  # kind, lane, worker
 
 
 async def run_stages(
-    home: Home, stages: Sequence[Stage], *, until: Callable[[], Awaitable[bool]] | None = None
+    installation: Installation, stages: Sequence[Stage], *, until: Callable[[], Awaitable[bool]] | None = None
 ) -> None:
     """Work until cancelled or, once nothing is due or running, `until()` is true.
 
     Without `until`, a database out of reach or a full disk is waited for; with it, that is an error.
     """
     woken = asyncio.Event()
-    with when_work_is_committed(home, {stage.kind for stage in stages}, lambda kind: woken.set()):
-        await _run(home, stages, woken, until)
+    with when_work_is_committed(installation, {stage.kind for stage in stages}, lambda kind: woken.set()):
+        await _run(installation, stages, woken, until)
 
 
 @contextmanager
-def when_work_is_committed(home: Home, kinds: Container[str], call: Callable[[str], None]) -> Iterator[None]:
+def when_work_is_committed(
+    installation: Installation, kinds: Container[str], call: Callable[[str], None]
+) -> Iterator[None]:
     """`call(kind)` runs on this event loop, whichever of this process's threads has committed."""
     loop = asyncio.get_running_loop()
 
@@ -46,15 +48,18 @@ def when_work_is_committed(home: Home, kinds: Container[str], call: Callable[[st
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(call, kind)
 
-    home.db.wakers.add(wake)
+    installation.db.wakers.add(wake)
     try:
         yield
     finally:
-        home.db.wakers.discard(wake)
+        installation.db.wakers.discard(wake)
 
 
 async def _run(
-    home: Home, stages: Sequence[Stage], woken: asyncio.Event, until: Callable[[], Awaitable[bool]] | None
+    installation: Installation,
+    stages: Sequence[Stage],
+    woken: asyncio.Event,
+    until: Callable[[], Awaitable[bool]] | None,
 ) -> None:
     running: dict[Slot, asyncio.Task[None]] = {}
     said_at: dict[str, float] = {}
@@ -65,14 +70,19 @@ async def _run(
                 for slot in [slot for slot, task in running.items() if task.done()]:
                     if failure := running.pop(slot).exception():
                         # Or a full disk would have a portal asked for pages that can't be kept.
-                        rest = home.settings.schedule.lease.total_seconds()
+                        rest = installation.settings.schedule.lease.total_seconds()
                         running[slot] = asyncio.create_task(asyncio.sleep(rest))
                         raise failure
-                for stage, lane in await home.reading(_due, home, stages):
+                for stage, lane in await installation.reading(_due, installation, stages):
                     for slot in {(stage.kind, lane, n) for n in range(stage.workers)} - running.keys():
-                        running[slot] = asyncio.create_task(_drain(home, stage, lane))
+                        running[slot] = asyncio.create_task(_drain(installation, stage, lane))
                         running[slot].add_done_callback(lambda _: woken.set())
-                if until and not running and await until() and not await home.reading(_due, home, stages):
+                if (
+                    until
+                    and not running
+                    and await until()
+                    and not await installation.reading(_due, installation, stages)
+                ):
                     return
             except (DatabaseUnavailable, OSError) as error:
                 if until:
@@ -95,24 +105,26 @@ def _report_outage(error: Exception, said_at: dict[str, float]) -> None:
         log.warning("%s Work goes on by itself once that is mended.", cause)
 
 
-async def one_turn_each(home: Home, stages: Sequence[Stage]) -> None:
+async def one_turn_each(installation: Installation, stages: Sequence[Stage]) -> None:
     """For recurring work, which may be due again before the slowest lane has had its turn."""
 
     async def turn(stage: Stage, lane: str) -> Exception | None:
-        held = await claim_due(home, stage, lane)
-        return await see_through(home, stage, held) if held else None
+        held = await claim_due(installation, stage, lane)
+        return await see_through(installation, stage, held) if held else None
 
-    failures = await asyncio.gather(*starmap(turn, await home.reading(_due, home, stages)))
+    failures = await asyncio.gather(*starmap(turn, await installation.reading(_due, installation, stages)))
     if failure := next(filter(None, failures), None):
         raise failure
 
 
-def _due(connection: Connection, home: Home, stages: Sequence[Stage]) -> list[tuple[Stage, str]]:
-    due = work.due_lanes(connection, home.now())
+def _due(
+    connection: Connection, installation: Installation, stages: Sequence[Stage]
+) -> list[tuple[Stage, str]]:
+    due = work.due_lanes(connection, installation.now())
     return [(stage, lane) for kind, lane in due for stage in stages if stage.serves(kind, lane)]
 
 
-async def _drain(home: Home, stage: Stage, lane: str) -> None:
-    while claimed := await work_once(home, stage, lane):
+async def _drain(installation: Installation, stage: Stage, lane: str) -> None:
+    while claimed := await work_once(installation, stage, lane):
         if claimed == stage.batch > 1:
             await asyncio.sleep(BREATH_SECONDS)

@@ -8,16 +8,16 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
-from doorstep.catalog.feeds import Feed, find_feeds
-from doorstep.catalog.runs import Run
-from doorstep.collect.check import check_listings
-from doorstep.collect.crawl import Reach, read_feed
-from doorstep.collect.landing import Collector
+from doorstep.collect.collector import Collector
+from doorstep.collect.crawl.checks import check_listings
+from doorstep.collect.crawl.feed import Reach, read_feed
+from doorstep.collect.feeds import Feed, find_feeds
+from doorstep.collect.runs import Run
+from doorstep.installation import Installation
 from doorstep.jobs.reports import after_check, after_crawl
-from doorstep.jobs.stage import Commit, Stage
+from doorstep.stage import Commit, Stage
 from doorstep.store import work
-from doorstep.store.home import Home
-from doorstep.store.schema.collection import feeds, runs
+from doorstep.store.schema.collect import feeds, runs
 
 CHECK_EVERY = timedelta(hours=22)  # under a day, so that a daily cron line never just misses it
 AFTER_TROUBLE = timedelta(hours=1)
@@ -31,16 +31,18 @@ def feed_stages(collector: Collector, on_run: OnRun, lanes: Container[str] | Non
     """Polls and sweeps are apart, so that a long sweep never holds up the news."""
 
     async def prepare(held: work.Claim) -> Commit:
-        home = collector.home
-        found = await home.reading(
+        installation = collector.installation
+        found = await installation.reading(
             find_feeds, feeds.c.id == held.subjects[0], feeds.c.every_seconds.is_not(None)
         )
         if not found or (held.kind == "poll" and not found[0].primed_at):
             return lambda connection: None  # the first sweep starts the polls
         every = timedelta(seconds=found[0].every_seconds or 0)
-        if held.kind == "poll" and await home.reading(_sweep_is_starting, found[0], home.now(), every):
-            return lambda connection: home.now() + every
-        reach = Reach(max_pages=home.settings.schedule.max_pages, details=found[0].details)
+        if held.kind == "poll" and await installation.reading(
+            _sweep_is_starting, found[0], installation.now(), every
+        ):
+            return lambda connection: installation.now() + every
+        reach = Reach(max_pages=installation.settings.schedule.max_pages, details=found[0].details)
         return await take_turn(collector, held, found[0], reach, on_run)
 
     return [Stage(kind, prepare, recurring=True, lanes=lanes) for kind in ("poll", "sweep")]
@@ -58,28 +60,30 @@ def _sweep_is_starting(connection: Connection, feed: Feed, now: datetime, every:
 async def take_turn(
     collector: Collector, held: work.Claim, feed: Feed, reach: Reach, on_run: OnRun
 ) -> Commit:
-    home = collector.home
+    installation = collector.installation
     run = await read_feed(collector, held, feed, reach)
-    feed = await home.writing(_after_turn, home, feed, run)
+    feed = await installation.writing(_after_turn, installation, feed, run)
     on_run(feed, run)
     if feed.every_seconds and run.counts["pages"] > 1 and not feed.newest_first:
         collector.warn_once(
             f"{feed.url} {'is not' if feed.newest_first is False else 'may not be'} sorted newest first, "
             "so each poll reads several pages. Sort by newest on the portal, and use that URL."
         )
-    return lambda connection: feed.every_seconds and next_turn(home, feed, run, run.kind)
+    return lambda connection: feed.every_seconds and next_turn(installation, feed, run, run.kind)
 
 
-def _after_turn(connection: Connection, home: Home, feed: Feed, run: Run) -> Feed:
+def _after_turn(connection: Connection, installation: Installation, feed: Feed, run: Run) -> Feed:
     [feed] = find_feeds(connection, feeds.c.id == feed.id) or [feed]
-    after_crawl(connection, home, feed, run)
+    after_crawl(connection, installation, feed, run)
     if feed.every_seconds and feed.primed_at and run.kind == "sweep":
-        work.enqueue(connection, "poll", [feed.id], next_turn(home, feed, run, "poll"), lane=feed.lane)
+        work.enqueue(
+            connection, "poll", [feed.id], next_turn(installation, feed, run, "poll"), lane=feed.lane
+        )
     return feed
 
 
-def next_turn(home: Home, feed: Feed, run: Run, kind: str) -> datetime:
-    schedule, every = home.settings.schedule, timedelta(seconds=feed.every_seconds or 0)
+def next_turn(installation: Installation, feed: Feed, run: Run, kind: str) -> datetime:
+    schedule, every = installation.settings.schedule, timedelta(seconds=feed.every_seconds or 0)
     sweeps = max(schedule.sweep_every, every)
     if run.outcome == "offline":
         wait = min(every, schedule.offline_retry)
@@ -89,9 +93,9 @@ def next_turn(home: Home, feed: Feed, run: Run, kind: str) -> datetime:
         wait = min(every * 4, max(every, AFTER_A_REFUSAL))  # knocking harder gets an address banned
     else:
         wait = every if feed.primed_at else min(every, AFTER_TROUBLE)
-    started_at = min(run.started_at, home.now())  # the clock may have been put back since
+    started_at = min(run.started_at, installation.now())  # the clock may have been put back since
     # A little early, so that an hourly feed is due at an hourly cron line's next start.
-    return max(started_at + wait * 0.98, home.now() + wait / 2)
+    return max(started_at + wait * 0.98, installation.now() + wait / 2)
 
 
 def check_stage(
@@ -102,16 +106,16 @@ def check_stage(
     everything: bool = False,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Stage:
-    home = collector.home
+    installation = collector.installation
 
     async def prepare(held: work.Claim) -> Commit:
-        last = await home.reading(last_good_check)
-        if last and not force and timedelta() <= home.now() - last < CHECK_EVERY:
+        last = await installation.reading(last_good_check)
+        if last and not force and timedelta() <= installation.now() - last < CHECK_EVERY:
             return lambda connection: last + CHECK_EVERY
         run = await check_listings(collector, held, everything=everything, report=report)
-        await home.writing(after_check, home, run)
+        await installation.writing(after_check, installation, run)
         on_run(run)
-        return lambda connection: home.now() + AFTER_TROUBLE  # after a good run, that turn is skipped
+        return lambda connection: installation.now() + AFTER_TROUBLE  # after a good run, that turn is skipped
 
     return Stage("check", prepare, recurring=True)
 

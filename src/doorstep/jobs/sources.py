@@ -6,15 +6,15 @@ from datetime import timedelta
 from sqlalchemy import Connection, select
 
 from doorstep.alerts.searches import remove_search
-from doorstep.catalog.feeds import Feed, find_feeds, remove_feed, schedule_feed
-from doorstep.catalog.stored import lock_catalog
-from doorstep.collect.landing import Collector
+from doorstep.collect.collector import Collector
+from doorstep.collect.feeds import Feed, find_feeds, remove_feed, schedule_feed
 from doorstep.jobs.once import feeds_for
-from doorstep.jobs.watching import NAME_PREFIX
+from doorstep.jobs.watch import NAME_PREFIX
 from doorstep.model import UsageError
 from doorstep.normalise import clean_url
+from doorstep.store.database import lock_catalog
 from doorstep.store.schema.alerts import searches
-from doorstep.store.schema.collection import feeds, sources
+from doorstep.store.schema.collect import feeds, sources
 
 
 def schedule_feeds(
@@ -29,7 +29,7 @@ def schedule_feeds(
     """`targets` are the operator's URLs, or sources' names. A feed that is known takes the new interval."""
     found = feeds_for(connection, collector, [target.strip() for target in targets], country)
     for feed in found:
-        schedule_feed(connection, feed, every, collector.home.now(), details=details)
+        schedule_feed(connection, feed, every, collector.installation.now(), details=details)
     return found
 
 

@@ -9,9 +9,9 @@ from sqlalchemy import BigInteger, Connection, func, select, type_coerce
 from doorstep.market.ledger import Ledger
 from doorstep.market.periods import DAY, Span, first_moment, microseconds
 from doorstep.places.place import city_key
-from doorstep.store.schema.catalog import listings
-from doorstep.store.schema.collection import runs, sources
+from doorstep.store.schema.collect import runs, sources
 from doorstep.store.schema.dumps import dumps
+from doorstep.store.schema.history import listings
 
 
 def beginnings(connection: Connection) -> dict[str, int]:

@@ -39,7 +39,7 @@ class Census:
         live = (stints["start"] < stop) & (stints["end"] >= stop)
         active = np.flatnonzero(live)
         new = np.flatnonzero(stints["new"] & (stints["start"] >= start) & (stints["start"] < stop))
-        new = new[changes(stints["home"][new])]
+        new = new[changes(stints["property"][new])]
         removed = np.flatnonzero((stints["removed_at"] >= start) & (stints["removed_at"] < stop))
         removed = removed[stints["back_at"][removed] >= stop]
 
@@ -83,10 +83,10 @@ class Census:
         kept: Array = active[believed]
         return kept
 
-    def _strata(self, homes: Array) -> tuple[Array, Array]:
-        area = self.stints["area"][homes]
-        key = self.grouping.stratum[homes] * 2 + (area > 0)
-        price, area = np.log(self.stints["price"][homes]), np.log(np.where(area > 0, area, 1))
+    def _strata(self, properties: Array) -> tuple[Array, Array]:
+        area = self.stints["area"][properties]
+        key = self.grouping.stratum[properties] * 2 + (area > 0)
+        price, area = np.log(self.stints["price"][properties]), np.log(np.where(area > 0, area, 1))
         counts = np.bincount(key)
         keys = np.flatnonzero(counts)
         keys = keys[np.argsort(self.grouping.city[keys // 2], kind="stable")]

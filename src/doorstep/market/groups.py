@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doorstep.market.batches import UNKNOWN
 from doorstep.market.ledger import Ledger
-from doorstep.market.loading import UNKNOWN
 from doorstep.market.periods import Array
-from doorstep.market.terms import NOT_HOMES, PROPERTY_TYPES, parent_of
+from doorstep.market.terms import NOT_PROPERTIES, PROPERTY_TYPES, parent_of
 
 ALL = UNKNOWN  # a group's bedrooms or type, when it is not split by them
 LABELS = [("place", "i4"), ("terms", "i2"), ("bedrooms", "i2"), ("type", "i1")]
 
-_NOT_HOMES = [PROPERTY_TYPES.index(name) for name in NOT_HOMES]
+_NOT_PROPERTIES = [PROPERTY_TYPES.index(name) for name in NOT_PROPERTIES]
 _ROOM = PROPERTY_TYPES.index("room")
 
 
@@ -33,11 +33,11 @@ def group_stints(stints: Array, ledger: Ledger) -> Grouping:
     packed, stratum = np.unique(_pack(*(stints[name] for name, _ in LABELS)), return_inverse=True)
     strata = _unpack(packed)
     place, terms, bedrooms, kind = (strata[name] for name, _ in LABELS)
-    is_home = ~np.isin(kind, _NOT_HOMES)
+    is_dwelling = ~np.isin(kind, _NOT_PROPERTIES)
     splits: list[tuple[Array | int, Array | int, Array]] = [
-        (ALL, ALL, is_home),
+        (ALL, ALL, is_dwelling),
         # The bedrooms that a room's advert gives are often those of the whole house.
-        (bedrooms, ALL, is_home & (bedrooms != UNKNOWN) & (kind != _ROOM)),
+        (bedrooms, ALL, is_dwelling & (bedrooms != UNKNOWN) & (kind != _ROOM)),
         (ALL, kind, kind != UNKNOWN),
     ]
     chains = _chains(ledger)[place]

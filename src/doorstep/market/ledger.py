@@ -6,7 +6,7 @@ from functools import cached_property
 
 from sqlalchemy import Connection, select
 
-from doorstep.market.terms import Terms, parent_of
+from doorstep.market.terms import PriceTerms, parent_of
 from doorstep.store.schema.market import market_ledger
 
 LAYOUT = 1  # raise it with any change to what is packed or how it is worked out: all is then made again
@@ -20,7 +20,7 @@ class Ledger:
     as_of: dict[str, int] = field(default_factory=dict)  # by span, the moment of its last update
     overdue: dict[str, list[int]] = field(default_factory=dict)  # by span, periods that have changed since
     places: list[str] = field(default_factory=list)
-    terms: list[Terms] = field(default_factory=list)
+    terms: list[PriceTerms] = field(default_factory=list)
     # Sources are by id, as text:
     beginnings: dict[str, int] = field(default_factory=dict)
     silences: dict[str, list[list[int]]] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class Ledger:
             self.places.append(key)
         return self._place_codes[key]
 
-    def terms_code(self, terms: Terms) -> int:
+    def terms_code(self, terms: PriceTerms) -> int:
         if terms not in self.terms:
             self.terms.append(terms)
         return self.terms.index(terms)
@@ -51,7 +51,7 @@ def read_ledger(connection: Connection) -> Ledger:
     row = connection.execute(select(market_ledger)).first()
     if row is None or row.content["layout"] != LAYOUT:
         return Ledger(edition=row.edition if row else None)
-    terms = [Terms(*one) for one in row.content["terms"]]
+    terms = [PriceTerms(*one) for one in row.content["terms"]]
     return Ledger(**row.content | {"edition": row.edition, "terms": terms})
 
 

@@ -12,10 +12,10 @@ from sqlalchemy import Connection, select
 
 from doorstep.market.figures import STRATUM
 from doorstep.market.ledger import read_ledger
-from doorstep.market.naming import within
 from doorstep.market.percentiles import FEWEST
 from doorstep.market.periods import Array, Span
-from doorstep.market.terms import Terms
+from doorstep.market.places import within
+from doorstep.market.terms import PriceTerms
 from doorstep.places.place import city_key
 from doorstep.store.schema.market import market_strata
 
@@ -30,7 +30,7 @@ class IndexPoint(NamedTuple):
 
 
 def price_index(
-    connection: Connection, place_key: str, terms: Terms, span: Span = "week"
+    connection: Connection, place_key: str, terms: PriceTerms, span: Span = "week"
 ) -> list[IndexPoint]:
     """A period is left out if it has under five homes, or none of a kind that links it to the others."""
     ledger, table = read_ledger(connection), market_strata

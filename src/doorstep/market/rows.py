@@ -13,9 +13,9 @@ from doorstep.market.coverage import not_collected, sources_around
 from doorstep.market.figures import FIGURES
 from doorstep.market.groups import ALL
 from doorstep.market.ledger import Ledger, read_ledger
-from doorstep.market.naming import level_of, place_names, within
 from doorstep.market.periods import IN_A_YEAR, Array, Span, day_of, first_day, number_of
-from doorstep.market.terms import PROPERTY_TYPES, Terms
+from doorstep.market.places import level_of, place_names, within
+from doorstep.market.terms import PROPERTY_TYPES, PriceTerms
 from doorstep.model import Period, PropertyType, Transaction
 from doorstep.store.schema.market import market_figures
 
@@ -49,8 +49,8 @@ class MarketRow(NamedTuple):
     level: str
 
     @property
-    def terms(self) -> Terms:
-        return Terms(self.transaction, self.currency, self.price_period)
+    def terms(self) -> PriceTerms:
+        return PriceTerms(self.transaction, self.currency, self.price_period)
 
 
 def series(
@@ -162,7 +162,7 @@ def _rows_of_place(
 
 
 @cache
-def _in_order(terms: Terms) -> tuple[str, ...]:
+def _in_order(terms: PriceTerms) -> tuple[str, ...]:
     """Codes depend on what was met first, so they can't give the order."""
     return tuple(part or "~" for part in terms)
 

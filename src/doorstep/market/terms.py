@@ -7,10 +7,10 @@ from doorstep.normalise import usual_rent_period
 from doorstep.places.place import NO_COUNTRY
 
 PROPERTY_TYPES: tuple[PropertyType, ...] = get_args(PropertyType)
-NOT_HOMES: tuple[PropertyType, ...] = ("land", "commercial", "parking")
+NOT_PROPERTIES: tuple[PropertyType, ...] = ("land", "commercial", "parking")
 
 
-class Terms(NamedTuple):
+class PriceTerms(NamedTuple):
     """Prices on different terms are never put in one figure."""
 
     transaction: Transaction | None
@@ -35,7 +35,7 @@ def long_let_period(country: str | None) -> Period:
     return usual_rent_period(country) or "month"
 
 
-def market_terms(stated: Terms, country: str | None) -> Terms:
+def market_terms(stated: PriceTerms, country: str | None) -> PriceTerms:
     """The terms under which an advertised price is counted."""
     if stated.transaction != "rent":
         return stated._replace(price_period=None)

@@ -1,4 +1,4 @@
-"""Bring the stored figures up to date, reading only the homes that have changed."""
+"""Bring the stored figures up to date, reading only the properties that have changed."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -7,12 +7,12 @@ from operator import itemgetter
 import numpy as np
 from sqlalchemy import Connection
 
+from doorstep.installation import Installation
 from doorstep.market import blocks, coverage
 from doorstep.market.arrays import runs
-from doorstep.market.differences import changed_periods
+from doorstep.market.batches import load_batch, load_marks
 from doorstep.market.figures import Census
 from doorstep.market.ledger import Ledger, read_ledger, stored_edition, write_ledger
-from doorstep.market.loading import load_batch, load_marks
 from doorstep.market.periods import (
     SPANS,
     Array,
@@ -22,17 +22,55 @@ from doorstep.market.periods import (
     first_moment,
     microseconds,
     number_of,
+    numbers_at,
 )
 from doorstep.market.stints import property_of, stints_of
 from doorstep.market.terms import parent_of
 from doorstep.model.garbage import cycle_collector_paused
 from doorstep.store.batches import Values, batches, execute_many
 from doorstep.store.database import lock
-from doorstep.store.home import Home
 from doorstep.store.schema.columns import MICROSECOND
 from doorstep.store.schema.market import market_blocks, market_figures, market_strata
 
+_SHOWN = ("property", "since", "place", "terms", "bedrooms", "type", "cut")
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
 _BATCH = 16384  # properties read at once
+
+
+def changed_periods(old: Array, new: Array, now: int) -> dict[Span, list[int]]:
+    """Before the current period. A stint that has merely ended leaves its earlier periods alone.
+
+    Each stint adds a checksum to the periods that it counts in; the old ones are then taken away.
+    """
+    stints = np.concatenate([old, new], dtype=new.dtype)
+    sign = np.where(np.arange(len(stints)) < len(old), -1, 1).astype(np.uint64)
+    shown = _mixed(np.zeros(len(stints), np.uint64), *(stints[name] for name in _SHOWN))
+    shown = _mixed(shown, stints["price"].view(np.uint64), stints["area"].view(np.uint64))
+    as_new, as_removed = _mixed(shown, stints["start"]), _mixed(shown, ~stints["end"])
+    moments = [np.minimum(stints[name], now) for name in ("start", "end", "removed_at", "back_at")]
+    changed = {}
+    for span in SPANS:
+        start, end, removed, back = (numbers_at(span, moment) for moment in moments)
+        current = int(numbers_at(span, np.array(now)))
+        first = int(start.min(initial=current))
+        steps = np.zeros(current - first + 2, np.uint64)
+        for checksums, opens, closes in (
+            (shown, start, end),
+            (as_new * stints["new"], start, start + 1),
+            (as_removed * (back > removed), removed, removed + 1),
+        ):
+            np.add.at(steps, opens - first, checksums * sign)
+            np.subtract.at(steps, closes - first, checksums * sign)
+        changed[span] = (np.flatnonzero(np.cumsum(steps)[:-2]) + first).tolist()
+    return changed
+
+
+def _mixed(checksums: Array, *columns: Array) -> Array:
+    for column in columns:
+        checksums = (checksums + column.astype(np.uint64) + _MIXER) * _MIXER
+        checksums ^= checksums >> np.uint64(29)
+    return checksums
 
 
 @dataclass
@@ -46,23 +84,27 @@ class _Update:
 
 
 @cycle_collector_paused()
-def update_market(home: Home, spans: Collection[Span] = SPANS, *, rebuild: bool = False) -> int:
+def update_market(
+    installation: Installation, spans: Collection[Span] = SPANS, *, rebuild: bool = False
+) -> int:
     """Returns how many periods were worked out. Blocks; holds the write lock only to store the result."""
     while True:
-        with home.db.read() as connection:
+        with installation.db.read() as connection:
             if connection.dialect.name == "postgresql":  # one view throughout, as SQLite gives anyway
                 connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            update = _work_out(connection, home, spans, rebuild)
-        with home.db.write() as connection:
+            update = _work_out(connection, installation, spans, rebuild)
+        with installation.db.write() as connection:
             lock(connection, "market")
             if stored_edition(connection) == update.ledger.edition:  # else another update came between
                 _store(connection, update)
                 return sum(map(len, update.periods.values()))
 
 
-def _work_out(connection: Connection, home: Home, spans: Collection[Span], rebuild: bool) -> _Update:
-    now = microseconds(home.now())
-    update = _begin(connection, home.settings.checks.stale_after // MICROSECOND, rebuild)
+def _work_out(
+    connection: Connection, installation: Installation, spans: Collection[Span], rebuild: bool
+) -> _Update:
+    now = microseconds(installation.now())
+    update = _begin(connection, installation.settings.checks.stale_after // MICROSECOND, rebuild)
     ledger = update.ledger
     marks = load_marks(connection, now - ledger.patience)
     changed = np.flatnonzero(marks) if update.afresh else blocks.changed_properties(connection, marks)
@@ -125,7 +167,7 @@ def _renew_stints(
         replaced = is_changed[property_of(stored)]
         old.append(stored.compress(replaced))
         stints = blocks.joined([stored.compress(~replaced), held[number]])
-        held[number] = stints.take(np.argsort(stints["home"], kind="stable"))
+        held[number] = stints.take(np.argsort(stints["property"], kind="stable"))
     return held, blocks.joined(old), new
 
 

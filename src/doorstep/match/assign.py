@@ -1,28 +1,33 @@
 """Give each listing its property."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
-from doorstep.catalog.properties import create_properties, move_listings
-from doorstep.catalog.stored import listing_rows, lock_catalog, stored_listing
-from doorstep.match.index import Index
+from doorstep.history.listings import listing_rows, stored_listing
+from doorstep.history.properties import create_properties, move_listings
+from doorstep.installation import Installation
+from doorstep.match.index import Index, unpack_hashes
 from doorstep.match.judgements import replace_model_judgements
-from doorstep.match.neighbourhood import Neighbourhood
-from doorstep.match.photo_index import unpack_hashes
+from doorstep.match.regroup import Vicinity
 from doorstep.match.sketch import Sketch, sketch_of
 from doorstep.model.garbage import cycle_collector_paused
 from doorstep.store.batches import batches
-from doorstep.store.home import Home
-from doorstep.store.schema.matching import listing_photos
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.history import listings
+from doorstep.store.schema.match import listing_photos
 
 _HASHES = select(*listing_photos.c["listing_id", "hashes"]).where(
     listing_photos.c.listing_id.in_(bindparam("ids"))
 )
 
+BATCH = 500
+
 
 @cycle_collector_paused()
-def assign_properties(home: Home, connection: Connection, listing_ids: Collection[int]) -> None:
+def assign_properties(
+    connection: Connection, installation: Installation, listing_ids: Collection[int]
+) -> None:
     """Match listings that are new or have changed, and regroup whatever others they bear on."""
     if not listing_ids:
         return
@@ -30,13 +35,13 @@ def assign_properties(home: Home, connection: Connection, listing_ids: Collectio
     index = Index(connection)
     changed = _fresh_sketches(connection, index, listing_ids)
     index.file(changed)
-    around = Neighbourhood(connection, index, home.settings.matching)
+    around = Vicinity(connection, index, installation.settings.matching)
     around.gather(changed)
     grouping = around.regroup()
     groups = [[index.sketches[n] for n in members] for members in grouping.groups]
     founders = _house(connection, groups)
     index.save(dict.fromkeys([*changed, *founders]))
-    replace_model_judgements(connection, around.model, grouping, around.judgements, home.now())
+    replace_model_judgements(connection, around.model, grouping, around.judgements, installation.now())
 
 
 def _fresh_sketches(connection: Connection, index: Index, listing_ids: Collection[int]) -> list[Sketch]:
@@ -70,15 +75,15 @@ def _house(connection: Connection, groups: Sequence[Sequence[Sketch]]) -> list[S
     whenever the two part again, each has its own id back.
     """
     founders = _adopt_orphans([one for members in groups for one in members])
-    homeless = []
+    unassigned = []
     moves: dict[int, int] = {}
     for members in groups:
         if founded := [one.founded for one in members if one.founded]:
             moves |= {one.id: min(founded) for one in members if one.property_id != min(founded)}
         else:
-            homeless.append(members)
-    created = create_properties(connection, [[one.id for one in members] for members in homeless])
-    for members, property_id in zip(homeless, created, strict=True):
+            unassigned.append(members)
+    created = create_properties(connection, [[one.id for one in members] for members in unassigned])
+    for members, property_id in zip(unassigned, created, strict=True):
         members[0].founded = property_id
         founders.append(members[0])
     move_listings(connection, moves)
@@ -95,3 +100,21 @@ def _adopt_orphans(sketches: Sequence[Sketch]) -> list[Sketch]:
             founded.add(one.property_id)
             heirs.append(one)
     return heirs
+
+
+def rematch(
+    installation: Installation, report: Callable[[int, int | None], None] = lambda done, total: None
+) -> int:
+    """A transaction for each batch, so that other work goes on. Returns how many listings there were."""
+    with installation.db.read() as connection:
+        total = connection.scalar(select(func.count()).select_from(listings))
+    done = last = 0
+    while True:
+        with installation.db.write() as connection:
+            batch = select(listings.c.id).where(listings.c.id > last).order_by(listings.c.id).limit(BATCH)
+            ids = connection.scalars(batch).all()
+            assign_properties(connection, installation, ids)
+        if not ids:
+            return done
+        done, last = done + len(ids), ids[-1]
+        report(done, total)

@@ -5,7 +5,7 @@ from doorstep.match.sketch import Sketch
 
 # Portals disagree on whether a home is a studio, a flat or a house, but not on these.
 _APART_TYPES = frozenset({"land", "commercial", "parking"})
-_WHOLE_HOMES = frozenset({"apartment", "house"})
+_WHOLE_PROPERTIES = frozenset({"apartment", "house"})
 
 
 def contradiction(a: Sketch, b: Sketch) -> tuple[str, str] | None:
@@ -22,7 +22,7 @@ def contradiction(a: Sketch, b: Sketch) -> tuple[str, str] | None:
         return "bedrooms", "far apart"
     if a.property_type != b.property_type and a.property_type and b.property_type:
         types = {a.property_type, b.property_type}
-        if types & _APART_TYPES or ("room" in types and types & _WHOLE_HOMES):
+        if types & _APART_TYPES or ("room" in types and types & _WHOLE_PROPERTIES):
             return "type", "different"
     if a.country != b.country and a.country and b.country:
         return "country", "different"
@@ -33,7 +33,7 @@ def contradiction(a: Sketch, b: Sketch) -> tuple[str, str] | None:
     return None
 
 
-def evidently_another_home(a: Sketch, b: Sketch, ruled_out: tuple[str, str] | None) -> bool:
+def evidently_another_property(a: Sketch, b: Sketch, ruled_out: tuple[str, str] | None) -> bool:
     """Whatever two such adverts share identifies neither. `ruled_out` is their contradiction, if any."""
     if ruled_out and ruled_out[0] != "transaction":  # one home can be for rent and for sale
         return True

@@ -6,19 +6,55 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from doorstep.catalog.gazetteer import working_gazetteer
+from doorstep.installation import Installation
+from doorstep.match.evidence import Levels
 from doorstep.match.explanation import Evidence, assess, evidence_of
 from doorstep.match.index import Index
-from doorstep.match.near_copies import near_copy
-from doorstep.match.neighbourhood import Neighbourhood
+from doorstep.match.location import SAME_BUILDING
+from doorstep.match.look_alikes import FEW
+from doorstep.match.regroup import Vicinity
 from doorstep.match.sketch import sketch_of
+from doorstep.match.survey import Fit, Survey
 from doorstep.model import Listing
 from doorstep.places import locate
-from doorstep.store.home import Home
+from doorstep.places.stored import working_gazetteer
+
+_NEAR = {("address", level) for level in (*SAME_BUILDING, "same street")} | {("distance", "within 200 m")}
+_ALIKE_TITLES = ("same", "alike")
+_TELL_APART = {
+    *((field, "different") for field in ("rooms", "bathrooms", "floor", "type")),
+    *(("address", level) for level in ("other name", "other street", "other street, same number")),
+    *(("distance", level) for level in ("within 500 m", "over 500 m")),
+    *(("place", level) for level in ("other district", "other city")),
+    *(("look-alikes", level) for level in ("many", "a crowd")),
+    ("rooms", "one apart"),
+    ("size", "over 8% apart"),
+    ("type", "both rooms"),
+    ("title", "same but for a number"),
+    ("reference", "different at one agent"),
+    ("photos", "none in common"),
+}
 
 Outcome = Literal["duplicate", "review", "distinct"]
 
 _UNSTORED = 2**62  # an id newer than any listing's
+
+
+def near_copy(view: Survey) -> Fit | None:
+    """The likeliest original. None if many homes fit as well, as in a new development."""
+    fits = [fit for (one, _), fit in view.fits.items() if one is view.sketch and _could_be_copy(fit.levels)]
+    if view.twins or len({fit.other.property_id for fit in fits}) > FEW:
+        return None
+    return max(fits, key=lambda fit: (fit.log_odds, -fit.other.id), default=None)
+
+
+def _could_be_copy(levels: Levels) -> bool:
+    if levels.get("price") not in ("same", "within 5%") or not _TELL_APART.isdisjoint(levels.items()):
+        return False
+    alike_titles = levels.get("title") in _ALIKE_TITLES
+    if not _NEAR.isdisjoint(levels.items()):
+        return alike_titles or levels.get("size", "").startswith(("same", "within 3%"))
+    return alike_titles and "size" in levels and "place" in levels
 
 
 @dataclass(frozen=True)
@@ -33,8 +69,8 @@ class Decision:
 
 
 def decide(
-    home: Home,
     connection: Connection,
+    installation: Installation,
     listing: Listing,
     *,
     excluding: Collection[int] = (),
@@ -42,12 +78,12 @@ def decide(
 ) -> Decision:
     """`excluding` are ids of listings to overlook, such as the stored version of this one."""
     placed = replace(listing)
-    with working_gazetteer(home, connection) as gazetteer:
+    with working_gazetteer(connection, installation) as gazetteer:
         locate(placed, gazetteer)
-    sketch = replace(sketch_of(placed), id=_UNSTORED, since=home.now(), photos=tuple(photo_hashes))
+    sketch = replace(sketch_of(placed), id=_UNSTORED, since=installation.now(), photos=tuple(photo_hashes))
     index = Index(connection, excluding)
     index.file([sketch])
-    around = Neighbourhood(connection, index, home.settings.matching)
+    around = Vicinity(connection, index, installation.settings.matching)
     around.gather([sketch])
     grouping = around.regroup()
     outcomes: tuple[Outcome, ...] = ("duplicate", "review")
@@ -61,7 +97,7 @@ def decide(
         score, evidence = assess(around.model, view, around.surveys[other.id])
         nearest = Decision("distinct", score, evidence, other.id, other.property_id)
     # Its rivals may have used up the review queue's room, which makes the listing no less doubtful.
-    if nearest.score >= (review := home.settings.matching.review):
+    if nearest.score >= (review := installation.settings.matching.review):
         return replace(nearest, outcome="review")
     if copied := near_copy(view):
         evidence = evidence_of(around.model, copied.levels)

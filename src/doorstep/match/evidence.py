@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz
 
-from doorstep.match.common import Common, copies
+from doorstep.match.boilerplate import Common, copies
 from doorstep.match.location import SAME_BUILDING, address_level, distance_level, place_level
 from doorstep.match.sketch import Sketch
-from doorstep.match.wording import PHRASES_KEPT
+from doorstep.match.text import PHRASES_KEPT
 
 Levels = dict[str, str]  # field -> how it compares, in the words that the model weighs and people read
 
@@ -73,7 +73,7 @@ def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
     return known
 
 
-def names_one_home(levels: Levels) -> bool:
+def names_one_property(levels: Levels) -> bool:
     """Whether the evidence goes beyond a building and its figures."""
     return not _TELLING.isdisjoint(levels.items())
 

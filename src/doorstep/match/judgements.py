@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from doorstep.match.explanation import Evidence, evidence_of
-from doorstep.match.grouping import Grouping, Link
+from doorstep.match.groups import Edge, Grouping
 from doorstep.match.model import Model
 from doorstep.store.batches import batches
-from doorstep.store.schema.matching import judgements
+from doorstep.store.schema.match import judgements
 
 Verdict = Literal["same", "different", "unsure"]
 
@@ -66,7 +66,7 @@ def replace_model_judgements(
         for one in stored.values()
         if one.decision_id is None and one.a in regrouped and one.b in regrouped
     }
-    verdicts: dict[Verdict, list[Link]] = {"same": grouping.links, "unsure": grouping.doubts}
+    verdicts: dict[Verdict, list[Edge]] = {"same": grouping.links, "unsure": grouping.doubts}
     rows = [
         judgement_row(link.a, link.b, verdict, link.score, evidence_of(model, link.levels), now)
         for verdict, links in verdicts.items()

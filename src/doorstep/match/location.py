@@ -6,7 +6,7 @@ from math import cos, hypot, radians
 from rapidfuzz import fuzz
 
 from doorstep.match.address import Address
-from doorstep.match.keys import METRES_A_DEGREE
+from doorstep.match.blocks import METRES_A_DEGREE
 from doorstep.match.sketch import Sketch
 
 CLOSE_METRES = 200

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
-from doorstep.match.common import MOST_LIVE_COPIES
+from doorstep.match.blocks import CELL_METRES, SIZE_TOLERANCE
+from doorstep.match.boilerplate import MOST_LIVE_COPIES
 from doorstep.match.contradictions import contradiction
-from doorstep.match.keys import CELL_METRES, SIZE_TOLERANCE
 from doorstep.match.location import distance_level
 from doorstep.match.sketch import Sketch
 

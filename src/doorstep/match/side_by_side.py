@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from doorstep.catalog.stored import Row, listing_rows
+from doorstep.history.listings import listing_rows
 from doorstep.match.explanation import Evidence
-from doorstep.match.neighbourhood import assess_pairs
+from doorstep.match.regroup import assess_pairs
 from doorstep.model import UsageError
 from doorstep.model.plain import plain
+from doorstep.store.batches import Row
 
 LONGEST = 200
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
-from doorstep.match.common import Common, common_parts
-from doorstep.match.contradictions import contradiction, evidently_another_home
+from doorstep.match.boilerplate import Common, common_parts
+from doorstep.match.contradictions import contradiction, evidently_another_property
 from doorstep.match.evidence import Levels, compare
 from doorstep.match.look_alikes import in_a_crowd, look_alike_level, look_alikes, similar_nearby, twins_level
 from doorstep.match.model import Model
@@ -43,11 +43,13 @@ class Survey:
 def survey(model: Model, sketch: Sketch, candidates: Sequence[Sketch], crowded: Collection[str]) -> Survey:
     """`crowded` names the kinds of block that held too many listings to read."""
     ruled_out = {other: contradiction(sketch, other) for other in candidates}
-    other_homes = [other for other, why in ruled_out.items() if evidently_another_home(sketch, other, why)]
+    other_properties = [
+        other for other, why in ruled_out.items() if evidently_another_property(sketch, other, why)
+    ]
     # With another size, only the address of the home itself could still make a match.
-    hopeless = set() if sketch.address.unit or sketch.property_type == "house" else set(other_homes)
+    hopeless = set() if sketch.address.unit or sketch.property_type == "house" else set(other_properties)
     possible = [other for other, why in ruled_out.items() if not why and other not in hopeless]
-    common = common_parts(sketch, candidates, other_homes)
+    common = common_parts(sketch, candidates, other_properties)
     around = similar_nearby(sketch, candidates)
     alike = look_alikes(sketch, around)
     view = Survey(sketch, common, alike, in_a_crowd(sketch, crowded), twins_level(sketch, around))

@@ -9,7 +9,7 @@ from doorstep.match.evidence import Levels
 from doorstep.match.explanation import stored_evidence
 from doorstep.match.model import Model, default_model, model_text, read_model
 from doorstep.model import DoorstepError
-from doorstep.store.schema.matching import judgements, trained_models
+from doorstep.store.schema.match import judgements, trained_models
 
 FEWEST_OF_EACH = 5
 # People judge the hard pairs, so their answers are a skewed sample, and the default model pulls back hard.
@@ -34,6 +34,7 @@ def current_model(connection: Connection) -> Model:
 
 def train(connection: Connection) -> Training:
     """Always from the default model, so that to train twice is to train once."""
+
     from doorstep.match.fit import fit  # numpy, which matching itself does without
 
     default = default_model()

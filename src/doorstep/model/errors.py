@@ -15,3 +15,19 @@ class MissingExtra(DoorstepError):
             f"{purpose} needs the '{extra}' extra. In Doorstep's folder, run: "
             f"uv tool install --reinstall '.[{extra}]'"
         )
+
+
+class NotSignedIn(UsageError):
+    """The credentials are missing, wrong or out of date."""
+
+
+class Forbidden(UsageError):
+    """The user is known, and may not do this."""
+
+
+class NotFound(UsageError):
+    """Also for what is somebody else's, so that nobody learns that it exists."""
+
+
+class Conflict(UsageError):
+    """It clashes with what is stored."""

@@ -1,5 +1,6 @@
-"""One advert, as read from a page, a file or a submission."""
+"""One listing, as read from a page, a file or a submission."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -12,6 +13,8 @@ Availability = Literal["available", "under_offer", "gone"]
 GeoPrecision = Literal["exact", "street", "neighbourhood", "city"]
 RemovalReason = Literal["sold", "let", "withdrawn", "unknown"]
 Attribute = str | int | float | bool
+
+_ID = re.compile(r"(row-[0-9a-f]{24})-([1-9]\d*)")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -64,3 +67,9 @@ class Listing:
 
     row: int | None = None  # 1-based, among a table's data rows
     origins: dict[str, str] = field(default_factory=dict, compare=False)  # field -> where it was read
+
+
+def split_content_id(external_id: str) -> tuple[str, int] | None:
+    """The content key and the occurrence number; None for an id that a file or portal gave."""
+    found = _ID.fullmatch(external_id)
+    return (found[1], int(found[2])) if found else None

@@ -14,6 +14,7 @@ import orjson
 from multidict import CIMultiDict
 from yarl import URL
 
+from doorstep.installation import Installation
 from doorstep.model import UsageError
 from doorstep.net.budget import Budget
 from doorstep.net.messages import Request, Response
@@ -24,7 +25,6 @@ from doorstep.net.robots import ROBOT_NAME, Robots
 from doorstep.net.transport import Transport
 from doorstep.net.urls import endpoint, host_name, read_url
 from doorstep.net.wire import Wire
-from doorstep.store.home import Home
 
 log = logging.getLogger(__name__)
 
@@ -34,15 +34,15 @@ USER_AGENT = f"{ROBOT_NAME}/{version('doorstep')} (self-hosted property-market t
 class Client:
     """Any final status is returned. A request that gets none raises a `FetchError`."""
 
-    def __init__(self, home: Home, delay: float, transport: Transport) -> None:
-        self.settings = home.settings.network
-        self._home, self._delay = home, delay
+    def __init__(self, installation: Installation, delay: float, transport: Transport) -> None:
+        self.settings = installation.settings.network
+        self._installation, self._delay = installation, delay
         self._id = secrets.token_hex(8)
         self._agents = cycle(self.settings.user_agents or [USER_AGENT])
         self._exempt = {endpoint(read_url(f"http://{pair}")) for pair in self.settings.allow_private}
         self._budgets: dict[str, Budget] = {}
-        self._proxies = Proxies(home.settings)
-        self._robots = Robots(self._within_budget, home.now)
+        self._proxies = Proxies(installation.settings)
+        self._robots = Robots(self._within_budget, installation.now)
         self._wire = Wire(self.settings, transport)
 
     def trust(self, url: str) -> None:
@@ -108,7 +108,9 @@ class Client:
 
     async def _within_budget(self, request: Request) -> Response:
         budget = self._budget(request.url)
-        return await with_retries(request, self._exchange, budget, self.settings.retries, self._home.now)
+        return await with_retries(
+            request, self._exchange, budget, self.settings.retries, self._installation.now
+        )
 
     async def _exchange(self, request: Request) -> Response:
         url = request.url
@@ -123,19 +125,23 @@ class Client:
     def _budget(self, url: URL) -> Budget:
         host = host_name(url)
         if host not in self._budgets:
-            self._budgets[host] = Budget(self._home, host, self._id, self._delay)
+            self._budgets[host] = Budget(self._installation, host, self._id, self._delay)
         return self._budgets[host]
 
 
 @asynccontextmanager
 async def open_client(
-    home: Home, *, trusted: Iterable[str] = (), delay: float | None = None, transport: Transport | None = None
+    installation: Installation,
+    *,
+    trusted: Iterable[str] = (),
+    delay: float | None = None,
+    transport: Transport | None = None,
 ) -> AsyncIterator[Client]:
     """`trusted` are URLs that the operator gave. `delay` overrides the setting."""
-    delay = home.settings.network.delay if delay is None else delay
+    delay = installation.settings.network.delay if delay is None else delay
     if delay < 0 or not isfinite(delay):
         raise UsageError("The delay must be 0 or more seconds.")
-    async with aclosing(Client(home, delay, transport or Transport())) as client:
+    async with aclosing(Client(installation, delay, transport or Transport())) as client:
         for url in trusted:
             client.trust(url)
         yield client

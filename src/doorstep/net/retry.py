@@ -4,11 +4,10 @@ import logging
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from doorstep.net.budget import Budget
+from doorstep.installation import Clock
+from doorstep.net.budget import LONGEST_REST, Budget
 from doorstep.net.errors import Unreachable
 from doorstep.net.messages import Fetch, Request, Response
-from doorstep.net.pace import LONGEST_REST
-from doorstep.store.home import Clock
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 from protego import Protego
 from yarl import URL
 
+from doorstep.installation import Clock
 from doorstep.net.errors import Disallowed, Unreachable
 from doorstep.net.messages import Fetch, Request
 from doorstep.net.redirects import TooManyRedirects, follow
 from doorstep.net.retry import is_overloaded
 from doorstep.net.urls import host_name
-from doorstep.store.home import Clock
 
 ROBOT_NAME = "Doorstep"  # also when the operator has set other User-Agents
 MAX_BYTES = 512 * 1024

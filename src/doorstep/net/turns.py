@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Row, bindparam, extract, func, or_, select
 
 from doorstep.store.batches import upsert
 from doorstep.store.database import Database
-from doorstep.store.schema.hosts import hosts
+from doorstep.store.schema.work import hosts
 
 LEASE_SECONDS = 6.0
 _RENEW_WHEN_LEFT = 0.6  # of a lease
@@ -29,7 +29,7 @@ class Traffic:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class HostState:
     ours: bool
     wanted: bool  # by another process
     paused_until: datetime | None
@@ -42,7 +42,7 @@ class Turn:
     def __init__(self, database: Database, host: str, client: str) -> None:
         self._database, self._host, self._client = database, host, client
 
-    def ask(self) -> Standing:
+    def ask(self) -> HostState:
         """Takes the turn if it is free, and else queues for it."""
         with self._database.read() as connection:
             row, now = connection.execute(_ROW, {"host": self._host}).first(), _now(connection)
@@ -59,7 +59,7 @@ class Turn:
                 connection.execute(hosts.update().where(hosts.c.name == self._host).values(changes))
             return self._standing(row, now, ours="holder" in changes)
 
-    def keep(self, traffic: Traffic) -> Standing:
+    def keep(self, traffic: Traffic) -> HostState:
         """Renews the turn when that is due, and otherwise only reads."""
         with self._database.read() as connection:
             row, now = connection.execute(_ROW, {"host": self._host}).one(), _now(connection)
@@ -107,9 +107,9 @@ class Turn:
     def _is_wanted(self, row: Row[Any], now: float) -> bool:
         return row.waiter != self._client and _runs(row.waits_until, now)
 
-    def _standing(self, row: Row[Any], now: float, *, ours: bool = False) -> Standing:
+    def _standing(self, row: Row[Any], now: float, *, ours: bool = False) -> HostState:
         traffic = Traffic(max(0, now - row.last_request_at), max(0, row.rests_until - now))
-        return Standing(ours, self._is_wanted(row, now), row.paused_until, traffic)
+        return HostState(ours, self._is_wanted(row, now), row.paused_until, traffic)
 
     def _update_own(self, connection: Connection, **changes: Any) -> bool:
         own = hosts.update().where(hosts.c.name == self._host, hosts.c.holder == self._client)

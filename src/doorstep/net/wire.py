@@ -7,13 +7,12 @@ import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
-from doorstep.net.errors import Refused, TooLarge
-from doorstep.net.failures import turned_away_by_proxy, unreachable
+from doorstep.net.errors import Refused, TooLarge, turned_away_by_proxy, unreachable
 from doorstep.net.guard import literal, public_addresses
 from doorstep.net.messages import Request, Response
 from doorstep.net.transport import Resolve, Transport
 from doorstep.net.urls import host_name
-from doorstep.settings.network import NetworkSettings
+from doorstep.settings.sections import NetworkSettings
 
 _LONGEST_HEADER = 65_536  # real content security policies pass aiohttp's own limit
 

@@ -1,11 +1,11 @@
-"""Prices in a text, and what each one is the price of."""
+"""Prices in a text, what each is the price of, and whether a sum is the size of a rent or of a purchase."""
 
 import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, cast
 
-from doorstep.model import Period
+from doorstep.model import Period, Transaction
 from doorstep.normalise.amounts import Amount, find_amounts
 from doorstep.normalise.locales import Locale
 from doorstep.normalise.numbers import skip
@@ -22,6 +22,23 @@ _CHANGES = frozenset(["-", "↓", "↓ ", "▼", "▼ ", "↑", "↑ ", "▲", "
 # A label does not reach across another number or the end of a sentence.
 _CLAUSE_END = re.compile(r"(?<!m)(?<!ft)\d|[|•·;!?]|[^\W\d_]{5}\.\s")
 _OWN_VALUE = re.compile(r"[ \t]*[:=]|\s*(?:\S{1,3} ?)?\d")
+
+# Roughly how many units a euro buys. Only the order of magnitude matters; nothing is converted with these.
+_PER_EURO = {
+    1: "EUR USD GBP CHF CAD AUD NZD SGD BGN BAM AZN JOD",
+    0.4: "KWD BHD OMR",
+    4: "AED SAR QAR PLN RON ILS MYR PEN GEL TND BYN",
+    8: "DKK SEK NOK BRL CNY HKD MAD GHS",
+    25: "CZK MXN ZAR TWD MDL THB",
+    50: "TRY UAH EGP PHP UYU DOP MUR",
+    120: "INR RUB JPY RSD ISK KES DZD BDT NPR",
+    400: "HUF PKR LKR KZT AMD CRC XOF XAF",
+    1400: "NGN KRW CLP ARS",
+    4000: "COP TZS UGX",
+    20_000: "IDR VND",
+    0.03: "CLF",
+}
+_RATES = {code: rate for rate, codes in _PER_EURO.items() for code in codes.split()}
 
 
 @dataclass(slots=True)
@@ -167,3 +184,17 @@ def _period_in(flat: str, words: Vocabulary) -> Period | None:
 
 def _after_per(flat: str, terms: Terms, words: Vocabulary) -> Hit | None:
     return next((hit for per in words.per.scan(flat) if (hit := terms.at(flat, skip(flat, per.end)))), None)
+
+
+def likely_transaction(
+    price: Decimal, currency: str | None, *, yearly_rents: bool
+) -> tuple[Transaction | None, float]:
+    """With how sure that is, from 0 to 1. Between a dear rent and a cheap plot it cannot tell."""
+    if currency not in _RATES:
+        return None, 0
+    euros = float(price) / _RATES[currency]
+    if euros < 8000:
+        return "rent", 1 if 50 < euros < 3000 and not yearly_rents else 0.3
+    if euros > (300_000 if yearly_rents else 30_000):
+        return "sale", 1 if euros > 80_000 and not yearly_rents else 0.3
+    return None, 0

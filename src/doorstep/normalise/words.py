@@ -59,7 +59,7 @@ class Vocabulary:
         self.similar = self._list("similar")
         self.asides = self._list("asides")  # "price history": the figures under it are not the advert's
         self.bot_words = self._list("bot_words")  # signs of a block only on a page with little else
-        self.this_advert = self._list("this_advert")
+        self.this_listing = self._list("this_advert")
         self.withdrawn = self._list("withdrawn")
         self.contact = self._list("contact")  # "call": not an address, nor an agent's name
         self.agency = self._list("agency")  # "branch": the address beside it is the advertiser's

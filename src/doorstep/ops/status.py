@@ -5,11 +5,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
-from doorstep.catalog.standing import PastRun, SourceStanding, last_run, source_standings
-from doorstep.store.home import Home
+from doorstep.collect.health import PastRun, SourceHealth, last_run, source_health
+from doorstep.installation import Installation
 from doorstep.store.schema.alerts import deliveries, destinations
-from doorstep.store.schema.catalog import listings
-from doorstep.store.schema.collection import documents, rejects, runs
+from doorstep.store.schema.collect import documents, rejects, runs
+from doorstep.store.schema.history import listings
 from doorstep.store.schema.work import work
 
 
@@ -49,7 +49,7 @@ class Storage:
 @dataclass(frozen=True)
 class Status:
     at: datetime
-    sources: list[SourceStanding]
+    sources: list[SourceHealth]
     checks: Checks
     queues: list[Queue]  # only those with work that is due, held up or dead
     failed_deliveries: list[FailedDeliveries]
@@ -57,19 +57,21 @@ class Status:
     storage: Storage
 
 
-def read_status(home: Home) -> Status:
+def read_status(installation: Installation) -> Status:
     """It lists the whole raw store, so call it off the event loop, and not on every request."""
-    now, raw_bytes = home.now(), sum(file.size for file in home.raw.files())
-    with home.db.read() as connection:
+    now, raw_bytes = installation.now(), sum(file.size for file in installation.raw.files())
+    with installation.db.read() as connection:
         stored = connection.scalar(select(func.count()).select_from(documents)) or 0
         return Status(
             at=now,
-            sources=source_standings(connection, now),
-            checks=_checks(connection, now, home.settings.checks.most_per_run),
+            sources=source_health(connection, now),
+            checks=_checks(connection, now, installation.settings.checks.most_per_run),
             queues=_queues(connection, now),
             failed_deliveries=_failed_deliveries(connection),
             open_rejects=connection.scalar(select(func.count()).where(rejects.c.closed_at.is_(None))) or 0,
-            storage=Storage(connection.dialect.name, _database_bytes(home, connection), stored, raw_bytes),
+            storage=Storage(
+                connection.dialect.name, _database_bytes(connection, installation), stored, raw_bytes
+            ),
         )
 
 
@@ -98,7 +100,7 @@ def _failed_deliveries(connection: Connection) -> list[FailedDeliveries]:
     return [FailedDeliveries(*row) for row in connection.execute(query.group_by(*whose).order_by(*whose))]
 
 
-def _database_bytes(home: Home, connection: Connection) -> int:
-    if path := home.db.sqlite_path:
+def _database_bytes(connection: Connection, installation: Installation) -> int:
+    if path := installation.db.sqlite_path:
         return sum(part.stat().st_size for part in path.parent.glob(f"{path.name}*"))
     return int(connection.scalar(select(func.pg_database_size(func.current_database()))) or 0)

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from doorstep.places import vocabulary
+from doorstep.places import words
 from doorstep.places.gazetteer import EVERYWHERE, Gazetteer
 from doorstep.places.locality import is_wider_than_a_town
 from doorstep.places.names import Mention
 from doorstep.places.place import Point, city_key, kilometres
 from doorstep.places.starter import is_starter
-from doorstep.places.wording import Words, is_street
+from doorstep.places.words import Words, is_street
 
 SAME_CITY_KM = 100
 # Hamburg and Homburg are 86% alike, and only the starter gazetteers are known to hold no such pair.
@@ -98,7 +98,7 @@ def _is_credible(clues: list[Clue], parts: list[Words], country: str | None) -> 
 
 
 def _is_no_town(part: Words, country: str | None) -> bool:
-    return is_street(part) or part[0] in vocabulary.ELSEWHERE or is_wider_than_a_town(part, country)
+    return is_street(part) or part[0] in words.ELSEWHERE or is_wider_than_a_town(part, country)
 
 
 def _rank(clues: list[Clue], part_count: int) -> tuple[tuple[bool, bool, bool], int, int]:

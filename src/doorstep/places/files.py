@@ -7,9 +7,8 @@ import chardet
 
 from doorstep.files import read_file
 from doorstep.model import DoorstepError
-from doorstep.places.features import read_features
 from doorstep.places.gazetteer import Gazetteer
-from doorstep.places.geojson import fit_features
+from doorstep.places.geojson import fit_features, read_features
 from doorstep.places.geonames import read_geonames
 from doorstep.places.place import Place
 

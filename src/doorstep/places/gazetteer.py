@@ -8,7 +8,7 @@ from doorstep.model import UsageError
 from doorstep.places.names import NameIndex
 from doorstep.places.place import Place, Point, city_key
 from doorstep.places.starter import starter_countries, starter_places
-from doorstep.places.wording import parts
+from doorstep.places.words import parts
 
 if TYPE_CHECKING:
     from doorstep.places.boundaries import Boundaries

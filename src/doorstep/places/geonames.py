@@ -10,7 +10,7 @@ from unicodedata import normalize
 from doorstep.model import DoorstepError
 from doorstep.places.gazetteer import Gazetteer
 from doorstep.places.place import Place, Point, kilometres, new_place
-from doorstep.places.wording import words
+from doorstep.places.words import words
 
 NEARBY_KM = 25
 _COLUMNS = 15  # up to the population; a dump has 19

@@ -4,8 +4,18 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from doorstep.places import vocabulary
-from doorstep.places.wording import Words, is_generic, is_street, split, words
+from doorstep.places.words import (
+    BUILDINGS,
+    NEAR,
+    NUMBERED,
+    PLACEHOLDERS,
+    REGIONS,
+    Words,
+    is_generic,
+    is_street,
+    split,
+    words,
+)
 
 # Elsewhere the last part of "12 High Street, Guildford, Surrey" is as likely a county or a province.
 _ENDS_WITH_TOWN = frozenset(["AE", "AT", "BE", "CH", "DE", "DK", "FI", "FR", "NL", "NO", "SE"])
@@ -24,7 +34,7 @@ _STATE = re.compile(r"(?:[A-Z]{2}|NSW|VIC|QLD|TAS|ACT)(?: [\dA-Z -]{4,10})?")
 _TOWN_DISTRICT_NUMBER = re.compile(r" \d{1,2}(?:e|er|ème|eme)?(?: arrondissement)?$", re.IGNORECASE)
 _AROUND_A_NAME = re.compile(rf"^{_POSTCODE} | \d{{4,6}}$")
 _NOT_IN_A_NAME = re.compile(r"[<>{}=@#$€£₦%*_+!?\\:\"\x00-\x1f]|www\.")
-_NEVER_IN_A_NAME = vocabulary.BUILDINGS | vocabulary.NEAR | vocabulary.REGIONS | {"off", "sale", "rent"}
+_NEVER_IN_A_NAME = BUILDINGS | NEAR | REGIONS | {"off", "sale", "rent"}
 
 
 class Locality(NamedTuple):
@@ -86,7 +96,7 @@ def area_name(text: str, country: str | None) -> str | None:
         not 0 < len(part) <= 5
         or not (3 if name.isascii() else 2) <= len(name) <= 50
         or _NOT_IN_A_NAME.search(name)
-        or "".join(part) in vocabulary.PLACEHOLDERS
+        or "".join(part) in PLACEHOLDERS
         or not _NEVER_IN_A_NAME.isdisjoint(part)
         or is_street(part)
         or is_wider_than_a_town(part, country)
@@ -97,13 +107,13 @@ def area_name(text: str, country: str | None) -> str | None:
 
 
 def _has_house_number(name: str, part: Words) -> bool:
-    numbered = len(part) > 1 and part[-2] in vocabulary.NUMBERED and part[-1].isdigit()
+    numbered = len(part) > 1 and part[-2] in NUMBERED and part[-1].isdigit()
     return any(map(str.isdigit, name.rstrip("0123456789") if numbered else name))
 
 
 def is_wider_than_a_town(part: Words, country: str | None) -> bool:
     """A region, the country, or a postcode alone."""
-    return not part or not vocabulary.REGIONS.isdisjoint(part) or "".join(part) in _country_names(country)
+    return not part or not REGIONS.isdisjoint(part) or "".join(part) in _country_names(country)
 
 
 @cache

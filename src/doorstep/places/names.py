@@ -5,10 +5,17 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from doorstep.places import vocabulary
 from doorstep.places.place import Place
-from doorstep.places.wording import (
+from doorstep.places.words import (
+    HIGHWAYS,
+    NEAR,
+    NEAR_BEFORE_TO,
+    NOISE,
+    ROADS,
     SIMILAR,
+    STREET_AFTER,
+    STREET_BEFORE,
+    STREET_ENDINGS,
     Words,
     is_generic,
     is_misspelling,
@@ -95,9 +102,9 @@ class NameIndex:
 
     def _cascade(self, part: Words, fuzzy: bool) -> list[Mention]:
         if whole := self.named(part, fuzzy=fuzzy):
-            return [whole._replace(road=part[-1] in vocabulary.HIGHWAYS)]
+            return [whole._replace(road=part[-1] in HIGHWAYS)]
         exact = list(self._scan(part))
-        if part[0] in vocabulary.STREET_BEFORE and len(exact) <= 1:  # "Rua Ponta Negra", and no more
+        if part[0] in STREET_BEFORE and len(exact) <= 1:  # "Rua Ponta Negra", and no more
             return [mention for mention in exact if mention.opens]
         if not fuzzy or (corrected := tuple(map(self._correct, part))) == part:
             return exact
@@ -123,7 +130,7 @@ class NameIndex:
         )
 
     def _correct(self, word: str) -> str:
-        if len(word) < SHORTEST_FUZZY or word in self._words or word.endswith(vocabulary.STREET_ENDINGS):
+        if len(word) < SHORTEST_FUZZY or word in self._words or word.endswith(STREET_ENDINGS):
             return word
         if word not in self._corrections:
             best = process.extractOne(word, self._words.keys(), scorer=fuzz.ratio, score_cutoff=SIMILAR)
@@ -136,11 +143,7 @@ class NameIndex:
         while start < len(part):
             keys, end = self._longest_at(part, start)
             after = part[end : end + 2]
-            if (
-                keys
-                and not _is_landmark(part[:start])
-                and not (after and after[0] in vocabulary.STREET_AFTER)
-            ):
+            if keys and not _is_landmark(part[:start]) and not (after and after[0] in STREET_AFTER):
                 road = _is_road(part[end - 1], after)
                 yield Mention(keys, False, start == 0, not after, road, is_generic(part[start:end]))
             start = end
@@ -151,7 +154,7 @@ class NameIndex:
         for end, word in enumerate(part[start : start + LONGEST_NAME], start + 1):
             joined += word
             keys = self._anywhere.get(joined) or (self._opening.get(joined) if start == 0 else None)
-            if word not in vocabulary.NOISE or not bare:
+            if word not in NOISE or not bare:
                 bare += word
                 keys = keys or self._anywhere.get(bare)
             if keys:
@@ -161,10 +164,10 @@ class NameIndex:
 
 def _is_road(last: str, after: Words) -> bool:
     """Both ends of "Oshodi-Apapa Expressway" name the road."""
-    return bool(after and after[0] in vocabulary.ROADS) or not vocabulary.HIGHWAYS.isdisjoint((last, *after))
+    return bool(after and after[0] in ROADS) or not HIGHWAYS.isdisjoint((last, *after))
 
 
 def _is_landmark(before: Words) -> bool:
     if before[-1:] == ("to",):
-        return not vocabulary.NEAR_BEFORE_TO.isdisjoint(before[-2:])
-    return not vocabulary.NEAR.isdisjoint(before[-1:])
+        return not NEAR_BEFORE_TO.isdisjoint(before[-2:])
+    return not NEAR.isdisjoint(before[-1:])

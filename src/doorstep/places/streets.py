@@ -2,8 +2,7 @@
 
 import re
 
-from doorstep.places import vocabulary
-from doorstep.places.wording import is_street, split, words
+from doorstep.places.words import BUILDINGS, ELSEWHERE, NUMBERED, is_street, split, words
 
 _UP_TO_HOUSE_NUMBER = re.compile(r"(?:\d+\w* )?\D+ \d+")
 _DWELLINGS = ("apartment", "flat", "house", "room", "studio", "appartement", "huis", "kamer")
@@ -14,11 +13,7 @@ def street_in(address: str) -> str | None:
     pieces = split(address)
     for piece, following in zip(pieces, [*pieces[1:], ""], strict=False):
         part = words(piece)
-        if (
-            not part
-            or not vocabulary.ELSEWHERE.isdisjoint(part)
-            or not (is_street(part) or _is_numbered(piece))
-        ):
+        if not part or not ELSEWHERE.isdisjoint(part) or not (is_street(part) or _is_numbered(piece)):
             continue
         if part[0] in _DWELLINGS:  # "Apartment Damrak 12"
             piece = piece.partition(" ")[2]
@@ -32,4 +27,4 @@ def _is_numbered(piece: str) -> bool:
     """Like `Damrak 12`, and unlike `Phase 2` or `Flat 3`."""
     found = _UP_TO_HOUSE_NUMBER.match(piece)
     name = words(found[0].rpartition(" ")[0]) if found else ()
-    return bool(name) and name[-1] not in vocabulary.NUMBERED and name[-1] not in vocabulary.BUILDINGS
+    return bool(name) and name[-1] not in NUMBERED and name[-1] not in BUILDINGS

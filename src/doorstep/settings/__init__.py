@@ -7,17 +7,19 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from doorstep.files import read_toml
 from doorstep.model import UsageError
-from doorstep.settings.alerts import AlertSettings
-from doorstep.settings.checks import CheckSettings
-from doorstep.settings.geocoder import GeocoderSettings
-from doorstep.settings.hosting import HostingSettings
-from doorstep.settings.matching import MatchingSettings
-from doorstep.settings.network import NetworkSettings
-from doorstep.settings.operations import OperationsSettings
-from doorstep.settings.records import RecordsSettings
-from doorstep.settings.schedule import ScheduleSettings
-from doorstep.settings.sources import SourceSettings
-from doorstep.settings.web import WebSettings
+from doorstep.settings.sections import (
+    AlertSettings,
+    CheckSettings,
+    GeocoderSettings,
+    HostingSettings,
+    MatchingSettings,
+    NetworkSettings,
+    OperationsSettings,
+    RecordsSettings,
+    ScheduleSettings,
+    SourceSettings,
+    WebSettings,
+)
 
 
 class Settings(BaseSettings):

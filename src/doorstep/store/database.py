@@ -12,8 +12,7 @@ from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from doorstep.model import DoorstepError
-from doorstep.store.engines import postgres_engine, sqlite_engines
-from doorstep.store.write_lock import WriteLock
+from doorstep.store.engines import WriteLock, postgres_engine, sqlite_engines
 
 _NO_ROUTE = ("resolve host", "translate host name", "Network is unreachable", "No route to host")
 _RESTORE = "Put a backup in its place with `doorstep restore --force FILE`."
@@ -105,3 +104,8 @@ def lock(connection: Connection, name: str, *, most_silence: str | None = None) 
                 func.set_config("idle_in_transaction_session_timeout", most_silence, True)
             )
         connection.execute(query)
+
+
+def lock_catalog(connection: Connection) -> None:
+    """Take this before reading what a change to listings or properties depends on."""
+    lock(connection, "catalog", most_silence="5min")

@@ -10,8 +10,8 @@ from sqlalchemy import Dialect, FunctionElement, LargeBinary, TypeDecorator
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from doorstep.store.schema.catalog import listings
 from doorstep.store.schema.columns import NO_HEADER
+from doorstep.store.schema.history import listings
 
 _BETWEEN = b"\xff"  # never part of UTF-8
 

@@ -1,15 +1,35 @@
 """Connections to SQLite and PostgreSQL, set up to be safe."""
 
+import logging
 import sqlite3
+from math import inf
 from pathlib import Path
+from time import monotonic, sleep
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
 
-from doorstep.model import DoorstepError
-from doorstep.store.postgres_urls import default_options, read_postgres_url
-from doorstep.store.write_lock import PATIENCE_SECONDS, WriteLock
+from doorstep.model import DoorstepError, UsageError
+
+# Meant for Prisma, or for the host's own statistics. libpq would refuse them.
+_FOR_OTHERS = ("pgbouncer", "connection_limit", "pool_timeout", "statement_cache_size", "supa", "workaround")
+
+# A server that vanishes is noticed within a minute, where the system alone takes hours.
+_DEFAULTS = {
+    "connect_timeout": "10",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "60000",
+}
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 60
+QUIET_SECONDS = 5
+PARTING_SECONDS = 2
 
 _OPTIONS: dict[str, Any] = {
     "json_serializer": lambda value: orjson.dumps(value).decode(),
@@ -17,6 +37,68 @@ _OPTIONS: dict[str, Any] = {
     "hide_parameters": True,  # they include destinations' tokens
     "pool_timeout": PATIENCE_SECONDS,
 }
+
+
+def read_postgres_url(url: str) -> URL:
+    """With only the options that libpq knows."""
+    from psycopg.pq import Conninfo
+
+    try:
+        parsed = make_url(url.strip())
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name() not in ("postgres", "postgresql"):
+        raise UsageError("The database URL must look like postgresql://user:password@host/database.")
+    if "@" in (parsed.host or ""):
+        raise UsageError("The database URL has an @ in its password. Write that one as %40.")
+    options = {name: value for name, value in parsed.query.items() if name not in _FOR_OTHERS}
+    if options.get("ssl") in ("true", "require"):
+        options.setdefault("sslmode", "require")
+        del options["ssl"]
+    if options.get("schema") == "public":
+        del options["schema"]
+    if unknown := options.keys() - {option.keyword.decode() for option in Conninfo.get_defaults()}:
+        raise UsageError(f"The database URL has an option that PostgreSQL doesn't know: '{min(unknown)}'.")
+    return parsed.set(drivername="postgresql+psycopg", query=options)
+
+
+def default_options(url: URL) -> dict[str, str]:
+    return {name: value for name, value in _DEFAULTS.items() if name not in url.query}
+
+
+class WriteLock:
+    """Writes that queue behind one lock share one patience, so that giving up takes a minute in all."""
+
+    def __init__(self) -> None:
+        self._met_first = self._met_last = -inf
+        self._give_up_at = inf
+        self._told = False
+
+    def hurry(self) -> None:
+        self._give_up_at = min(self._give_up_at, monotonic() + PARTING_SECONDS)
+
+    def when_free(self, raw: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
+        # SQLite's own waiting backs off to 100 ms, and so misses the gaps between another process's batches.
+        while True:
+            try:
+                cursor = raw.execute(statement)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or not self._goes_on_waiting():
+                    raise
+                sleep(0.002)
+            else:
+                self._met_last, self._told = -inf, False
+                return cursor
+
+    def _goes_on_waiting(self) -> bool:
+        now = monotonic()
+        if now - self._met_last > QUIET_SECONDS:  # it may have been free in between
+            self._met_first = now
+        self._met_last = now
+        if now - self._met_first > QUIET_SECONDS and not self._told:
+            self._told = True
+            log.warning("Another program has the database locked. Waiting for it.")
+        return now < min(self._met_first + PATIENCE_SECONDS, self._give_up_at)
 
 
 def postgres_engine(url: str) -> Engine:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from alembic import op
+from alembic.operations import BatchOperations
 from sqlalchemy import Connection, inspect, text
 
 from doorstep.model import DoorstepError
 from doorstep.store.database import Database, lock
-from doorstep.store.write_lock import PATIENCE_SECONDS
+from doorstep.store.engines import PATIENCE_SECONDS
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -69,3 +71,37 @@ def _foreign_keys_checked_at_the_end(connection: Connection) -> Iterator[None]:
             f"The upgrade would leave rows of '{broken.table}' without their '{broken.parent}'. "
             "Nothing was changed, so the release that you had still opens this data."
         )
+
+
+@contextmanager
+def altering(name: str) -> Iterator[BatchOperations]:
+    """In place of `op.batch_alter_table`, which loses triggers, some indexes, and the count of ids.
+
+    Indexes are made, and those of a column that is to go are dropped, outside this block. To add or to
+    rename a column, plain `op` will do.
+    """
+    connection = op.get_bind()
+    if connection.dialect.name != "sqlite":
+        with op.batch_alter_table(name) as batch:
+            yield batch
+        return
+    run = connection.exec_driver_sql
+    parts = run(
+        "SELECT type, name, sql FROM sqlite_master WHERE tbl_name = ? AND sql NOT NULL", (name,)
+    ).all()
+    [definition] = [part.sql for part in parts if part.type == "table"]
+    attached = [part for part in parts if part.type != "table"]
+    last_id = run("SELECT seq FROM sqlite_sequence WHERE name = ?", (name,)).scalar()
+    options = {
+        "sqlite_autoincrement": "AUTOINCREMENT" in definition,
+        "sqlite_with_rowid": "WITHOUT ROWID" not in definition,
+    }
+    for part in attached:
+        run(f'DROP {part.type} "{part.name}"')
+    alone = {"resolve_fks": False}
+    with op.batch_alter_table(name, recreate="always", table_kwargs=options, reflect_kwargs=alone) as batch:
+        yield batch
+    for part in attached:
+        run(part.sql)
+    if last_id:
+        run("UPDATE sqlite_sequence SET seq = ? WHERE name = ?", (last_id, name))

@@ -1,14 +1,27 @@
 """Work rows: asked for with the change that needs them, claimed under a lease, fenced at commit."""
 
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 
-from sqlalchemy import ColumnElement, Connection, Insert, and_, bindparam, case, func, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Insert,
+    Select,
+    and_,
+    bindparam,
+    case,
+    func,
+    select,
+    true,
+    tuple_,
+)
 
 from doorstep.store.batches import batches, dialect_insert, execute_many
+from doorstep.store.database import lock_catalog
 from doorstep.store.schema.work import work
 
 MOST_ATTEMPTS = 6
@@ -20,6 +33,14 @@ _NEXT_LANE = (
     .order_by(work.c.kind, work.c.lane, work.c.due_at)
     .limit(1)
 )
+
+_LIVE = select(*work.c["kind", "lane", "due_at"]).where(~work.c.dead)
+_FIRST = _LIVE.order_by(*work.c["kind", "lane", "due_at"]).limit(1)
+
+# Each lane's longest-due row. It hops along the index, so that a long backlog is never scanned.
+_heads = select(_FIRST.subquery()).cte("heads", recursive=True)
+_next = _FIRST.where(tuple_(*work.c["kind", "lane"]) > tuple_(*_heads.c["kind", "lane"])).lateral()
+_HEADS = _heads.union_all(select(_next).select_from(_heads.join(_next, true())))
 
 
 class LeaseLost(Exception):
@@ -192,3 +213,32 @@ def take_over(connection: Connection, kind: str, subjects: Collection[int]) -> l
 
 def _of(held: Claim) -> ColumnElement[bool]:
     return and_(work.c.kind == held.kind, work.c.subject.in_(held.subjects), work.c.token == held.token)
+
+
+def lanes_in_want(
+    connection: Connection, room: Mapping[str, int], now: datetime, lease: timedelta
+) -> list[tuple[str, str]]:
+    """Each kind and lane with due work, and with fewer claims than its kind has `room` for."""
+    claims = _claims(_HEADS.c.kind, _HEADS.c.lane, now, lease).scalar_subquery()
+    due = select(_HEADS.c.kind, _HEADS.c.lane, claims).where(_HEADS.c.due_at <= now, _HEADS.c.kind.in_(room))
+    return [(kind, lane) for kind, lane, held in connection.execute(due) if held < room[kind]]
+
+
+def claims_in(connection: Connection, kind: str, lane: str, now: datetime, lease: timedelta) -> int:
+    return connection.scalar(_claims(kind, lane, now, lease)) or 0
+
+
+def _claims(
+    kind: str | ColumnElement[str], lane: str | ColumnElement[str], now: datetime, lease: timedelta
+) -> Select[int]:
+    running = (work.c.due_at > now, work.c.due_at < now + 2 * lease)
+    return select(func.count(work.c.token.distinct())).where(
+        ~work.c.dead, work.c.kind == kind, work.c.lane == lane, *running
+    )
+
+
+def requeue_dead_work(connection: Connection, now: datetime) -> int:
+    """Returns how many pieces are due again."""
+    lock_catalog(connection)
+    revived = work.update().where(work.c.dead).values(dead=False, attempts=0, error=None, due_at=now)
+    return connection.execute(revived).rowcount

@@ -5,20 +5,18 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from doorstep.collect.landing import Collector
+from doorstep.collect.collector import Collector
 from doorstep.web import api, hosted, pages
-from doorstep.web.body_limit import BodyLimit
 from doorstep.web.errors import handle_errors
-from doorstep.web.etags import ETags
 from doorstep.web.limits import Limiter
 from doorstep.web.metrics import measure
+from doorstep.web.middleware import BodyLimit, ETags, Shield
 from doorstep.web.security import guard
-from doorstep.web.shield import Shield
 
 
 def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> FastAPI:
     """`own_url` is where it listens: the start of the links that it hands out, short of a public URL."""
-    settings = collector.home.settings
+    settings = collector.installation.settings
     app = FastAPI(
         title="Doorstep",
         summary="One history per home, from any listing portal.",
@@ -35,7 +33,7 @@ def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> 
     # The last to be added is the first to see a request.
     app.add_middleware(BodyLimit)
     app.add_middleware(ETags)
-    measure(app, collector.home)
+    measure(app, collector.installation)
     app.add_middleware(Shield, settings, own_url)
     proxies = [str(network) for network in settings.web.trusted_proxies]
     app.add_middleware(ProxyHeadersMiddleware, proxies)

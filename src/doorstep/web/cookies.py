@@ -5,10 +5,10 @@ import secrets
 
 from fastapi import Request, Response
 
-from doorstep.accounts.hashing import digest
+from doorstep.accounts.hashes import digest
 from doorstep.accounts.sessions import Session
-from doorstep.model.refusals import Forbidden
-from doorstep.web.site import home_of
+from doorstep.model.errors import Forbidden
+from doorstep.web.site import installation_of
 
 SESSION_COOKIE = "doorstep_session"
 VISITOR_COOKIE = "doorstep_visitor"  # what a sign-in form's token is tied to
@@ -17,7 +17,7 @@ CSRF_FIELD = "csrf_token"
 
 
 def keep_session(request: Request, response: Response, session: Session) -> None:
-    seconds = int(home_of(request).settings.web.session_length.total_seconds())
+    seconds = int(installation_of(request).settings.web.session_length.total_seconds())
     _set(request, response, SESSION_COOKIE, session.token, seconds)
 
 
@@ -55,7 +55,7 @@ async def check_csrf(request: Request) -> None:
 
 
 def is_https(request: Request) -> bool:
-    public_url = home_of(request).settings.alerts.public_url or ""
+    public_url = installation_of(request).settings.alerts.public_url or ""
     reached_publicly = f"{public_url}/".startswith(f"https://{request.headers.get('host')}/")
     return request.scope["scheme"] == "https" or reached_publicly
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from doorstep.model import DoorstepError, UsageError
-from doorstep.model.refusals import Conflict, Forbidden, NotFound, NotSignedIn
+from doorstep.model.errors import Conflict, Forbidden, NotFound, NotSignedIn
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.web.site import is_for_programs
 

@@ -19,14 +19,14 @@ from sqlalchemy import Select, case, func, select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doorstep.accounts.callers import Caller
-from doorstep.store.home import Home
+from doorstep.installation import Installation
 from doorstep.store.schema.alerts import deliveries
-from doorstep.store.schema.catalog import listings, properties
-from doorstep.store.schema.collection import runs, sources
+from doorstep.store.schema.collect import runs, sources
+from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.submissions import submissions
 from doorstep.store.schema.work import work
 from doorstep.web.security import needs, public, unlimited
-from doorstep.web.site import TheHome
+from doorstep.web.site import TheInstallation
 
 router = APIRouter(tags=["health"])
 
@@ -38,9 +38,9 @@ class Health(BaseModel):
 @router.get("/healthz")
 @public
 @unlimited
-async def health(home: TheHome) -> Health:
+async def health(installation: TheInstallation) -> Health:
     """503 if the database does not answer."""
-    await home.reading(lambda connection: connection.scalar(select(1)))
+    await installation.reading(lambda connection: connection.scalar(select(1)))
     return Health()
 
 
@@ -50,10 +50,10 @@ def metrics(request: Request, _: Annotated[Caller, needs("metrics")]) -> Respons
     return Response(generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def measure(app: FastAPI, home: Home) -> None:
+def measure(app: FastAPI, installation: Installation) -> None:
     registry = app.state.metrics = CollectorRegistry()
     ProcessCollector(registry=registry)
-    registry.register(_Stored(home))
+    registry.register(_Stored(installation))
     seconds = Histogram(
         "doorstep_request_seconds", "Time to answer a request.", ["route", "status"], registry=registry
     )
@@ -84,12 +84,12 @@ class _Timing:
 class _Stored:
     """Read at each scrape, so the figures hold for every process that shares the database."""
 
-    def __init__(self, home: Home) -> None:
-        self.home = home
+    def __init__(self, installation: Installation) -> None:
+        self.installation = installation
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        with self.home.db.read() as connection:
-            for name, meaning, query in _gauges(self.home.now()):
+        with self.installation.db.read() as connection:
+            for name, meaning, query in _gauges(self.installation.now()):
                 labels = list(query.selected_columns.keys())[:-1]
                 gauge = GaugeMetricFamily(f"doorstep_{name}", meaning, labels=labels)
                 for *values, amount in connection.execute(query.group_by(*labels)):

@@ -1,18 +1,22 @@
 """Who may call a route. Every route needs a sign-in and counts against a limit, unless it is marked."""
 
+import asyncio
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, Request, Security
+from fastapi import Depends, Request, Response, Security
 from fastapi.security import HTTPBearer
 
 from doorstep.accounts.callers import Caller, identify
-from doorstep.accounts.roles import Scope
+from doorstep.accounts.users import Scope
+from doorstep.installation import Installation
 from doorstep.model import UsageError
-from doorstep.model.refusals import Forbidden, NotSignedIn
+from doorstep.model.errors import Forbidden, NotSignedIn
+from doorstep.records.queries import get_document
 from doorstep.web.cookies import SESSION_COOKIE, check_csrf
 from doorstep.web.limits import Limiter, address_of
-from doorstep.web.site import home_of, is_for_programs
+from doorstep.web.site import installation_of, is_for_programs
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -53,9 +57,9 @@ async def guard(request: Request) -> None:
 
 
 async def find_caller(request: Request) -> Caller | None:
-    home, bearer = home_of(request), await _BEARER(request)
+    installation, bearer = installation_of(request), await _BEARER(request)
     token = bearer.credentials if bearer else request.cookies.get(SESSION_COOKIE)
-    return await home.reading(identify, token, home.now()) if token else None
+    return await installation.reading(identify, token, installation.now()) if token else None
 
 
 def caller_of(request: Request) -> Caller | None:
@@ -100,3 +104,28 @@ Reader = Annotated[Caller, needs("read")]
 Writer = Annotated[Caller, needs("write")]
 Reviewer = Annotated[Caller, needs("review")]
 Admin = Annotated[Caller, needs("admin")]
+
+
+async def _sees_owners(request: Request) -> bool:
+    caller = caller_of(request)
+    return (
+        caller is not None and caller.user.role in installation_of(request).settings.records.owner_details_for
+    )
+
+
+SeesOwners = Annotated[bool, Depends(_sees_owners)]
+
+
+async def download_document(installation: Installation, document_id: int, *, owners: bool) -> Response:
+    """Always a download: a county's HTML must never run as this site."""
+    if not owners:
+        raise Forbidden("Documents name owners, and your role may not see owners' details.")
+    document = await installation.reading(get_document, document_id)
+    content = await asyncio.to_thread(installation.raw.get, document["hash"])
+    name = re.sub(r"[^\w.-]+", "_", document["url"].partition("?")[0].rpartition("/")[2], flags=re.ASCII)[
+        -100:
+    ]
+    if name.lower().endswith(".shp"):
+        name += ".zip"
+    headers = {"Content-Disposition": f'attachment; filename="{name or "document"}"'}
+    return Response(content, media_type="application/octet-stream", headers=headers)

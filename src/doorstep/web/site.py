@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Request
 
-from doorstep.collect.landing import Collector
-from doorstep.store.home import Home
+from doorstep.collect.collector import Collector
+from doorstep.installation import Installation
 
 LARGEST_ID = 2**53 - 1
 
@@ -15,13 +15,13 @@ def collector_of(request: Request) -> Collector:
     return collector
 
 
-def home_of(request: Request) -> Home:
-    return collector_of(request).home
+def installation_of(request: Request) -> Installation:
+    return collector_of(request).installation
 
 
 def site_url(request: Request) -> str:
     """The start of a link that leaves the browser. Never from the Host header, which the sender chooses."""
-    url: str = home_of(request).settings.alerts.public_url or request.app.state.own_url
+    url: str = installation_of(request).settings.alerts.public_url or request.app.state.own_url
     return url.rstrip("/")
 
 
@@ -35,10 +35,10 @@ async def _collector(request: Request) -> Collector:
     return collector_of(request)
 
 
-async def _home(request: Request) -> Home:
-    return home_of(request)
+async def _installation(request: Request) -> Installation:
+    return installation_of(request)
 
 
 TheCollector = Annotated[Collector, Depends(_collector)]
-TheHome = Annotated[Home, Depends(_home)]
+TheInstallation = Annotated[Installation, Depends(_installation)]
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]

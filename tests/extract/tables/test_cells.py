@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doorstep.extract.tables import is_table, json_items, read_cells
+from doorstep.extract.tables import is_table, json_rows, read_cells
 from doorstep.model import DoorstepError, UsageError
 
 HEADERS = ["owner", "street", "value"]
@@ -97,7 +97,7 @@ def test_every_shape_of_json_gives_the_same_cells(document):
 
 
 def test_json_is_read_across_blocks(monkeypatch):
-    monkeypatch.setattr(json_items, "BLOCK", 7)
+    monkeypatch.setattr(json_rows, "BLOCK", 7)
     assert read(json.dumps({"total": 1234567.125, "items": RECORDS}), "roll.json") == (HEADERS, ROWS)
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from doorstep.extract.tables import read_table, table_options, table_page
 from doorstep.model import DoorstepError, Hints, Listing, UsageError
 from doorstep.model.cells import guarded
-from doorstep.model.content_ids import split_content_id
+from doorstep.model.listing import split_content_id
 from doorstep.model.plain import plain_listing
 
 

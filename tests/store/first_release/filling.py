@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 import httpx2
 
 from doorstep.demo.server import Simulator
-from doorstep.store.home import system_time
+from doorstep.installation import system_time
 from tests.store.first_release import inputs
 from tests.support import mail
 from tests.support.api import answer, every_item
@@ -61,7 +61,7 @@ async def _crawl(run, portals):
     await run("crawl", *searches)
     portals.reprice(cut, cut.price_at(portals.now()) - 200)
     portals.remove(gone)
-    portals.add("gablestone", same_home_as=portals.add("keyring"))
+    portals.add("gablestone", same_property_as=portals.add("keyring"))
     portals.add("keyring", transaction="sale")
     await run("crawl", *searches)
     await run("check", "--all")
@@ -133,8 +133,10 @@ async def _use_the_api(url, setup_token):
         api.headers["Authorization"] = f"Bearer {session}"
         wanted = {"name": "shop", "scopes": ["read", "submit"], "source": "shop"}
         key = answer(await api.post("keys", json=wanted), 201)["secret"]
-        [home] = await every_item(api, "properties", q="dakterras")
-        answer(await api.patch(f"properties/{home['id']}/mark", json={"favourite": True, "note": "Bel\nZoë"}))
+        [property] = await every_item(api, "properties", q="dakterras")
+        answer(
+            await api.patch(f"properties/{property['id']}/mark", json={"favourite": True, "note": "Bel\nZoë"})
+        )
         api.headers["Authorization"] = f"Bearer {key}"
         answer(await api.post("submissions/bulk", json={"listings": inputs.SUBMISSIONS}), 202)
         while await every_item(api, "submissions", status="pending"):

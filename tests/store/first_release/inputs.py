@@ -41,9 +41,9 @@ SITEMAP = '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc
 GEOCODED = '[{"lat": "52.706", "lon": "5.906", "display_name": "Molenwal", "address": {"road": "Molenwal"}}]'
 LIENS = "case number,address,date,amount\nL-1,9 Alder St,2026-02-01,700\n"
 
-ADVERT = {"transaction": "rent", "country": "NL", "city": "Amsterdam", "bedrooms": 2, "area_m2": 64}
+LISTING = {"transaction": "rent", "country": "NL", "city": "Amsterdam", "bedrooms": 2, "area_m2": 64}
 SUBMISSIONS = [
-    ADVERT | {"external_id": "m1", "price": 1725, "address": "Voorbeeldkade 131-2", "agent": "Gable"},
-    ADVERT | {"external_id": "m2", "price": 1725, "address": "Voorbeeldkade 131-2", "agent": "Gable"},
-    ADVERT | {"external_id": "m3", "price": 1750, "address": "Voorbeeldkade", "agent": "Keys"},
+    LISTING | {"external_id": "m1", "price": 1725, "address": "Voorbeeldkade 131-2", "agent": "Gable"},
+    LISTING | {"external_id": "m2", "price": 1725, "address": "Voorbeeldkade 131-2", "agent": "Gable"},
+    LISTING | {"external_id": "m3", "price": 1750, "address": "Voorbeeldkade", "agent": "Keys"},
 ]

@@ -15,8 +15,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from doorstep.store.copying import read_rows, tables_in_order
-from doorstep.store.home import open_home, system_time
+from doorstep.installation import open_installation, system_time
+from doorstep.store.copy import read_rows, tables_in_order
 from doorstep.store.migrate import revisions
 from tests.store.first_release.filling import fill
 from tests.store.first_release.reading import DATASETS, answers
@@ -37,10 +37,10 @@ async def make(scratch):
             archive.write(path, path.relative_to(doorstep.folder))
     expected = {"made_at": system_time().isoformat(), "secrets": secrets}
     expected["exports"] = {name: doorstep.export(name) for name in DATASETS}
-    with open_home(doorstep.folder) as home:
-        async with open_site(home) as site:
+    with open_installation(doorstep.folder) as installation:
+        async with open_site(installation) as site:
             expected["answers"] = await answers(site.client(secrets["session"]))
-        with home.db.read() as connection:
+        with installation.db.read() as connection:
             stored = {table.name: list(read_rows(connection, table)) for table in tables_in_order()}
     assert scratch.name not in repr(stored), "A path of this machine was stored."
     (HERE / "expected.json").write_text(json.dumps(expected, ensure_ascii=False, indent=1) + "\n", "utf-8")

@@ -11,10 +11,10 @@ DATASETS = ("listings", "properties", "events", "rejects", "duplicates", "signal
 LISTS = ("users", "keys", "searches", "destinations", "deliveries", "marked", "feeds", "lists", "submissions")
 
 
-def exports(home):
+def exports(installation):
     found = {}
     for name in DATASETS:
-        with open_dataset(home, name, flat=False) as table, BytesIO() as file:
+        with open_dataset(installation, name, flat=False) as table, BytesIO() as file:
             write_table(table, "jsonl", file)
             found[name] = [json.loads(line) for line in file.getvalue().splitlines()]
     return found

@@ -7,13 +7,13 @@ from tests.support.transport import local_transport
 
 
 @pytest.fixture
-async def make_site(make_home, clock):
+async def make_site(make_installation, clock):
     """`await make_site(hosts={"hooks.example": server.url}, web={...})`"""
     async with AsyncExitStack() as opened:
 
         async def make(hosts=None, web=None, **sections):
-            home = make_home(clock=clock, web=NO_LIMITS | (web or {}), **sections)
-            return await opened.enter_async_context(open_site(home, local_transport(hosts or {})))
+            installation = make_installation(clock=clock, web=NO_LIMITS | (web or {}), **sections)
+            return await opened.enter_async_context(open_site(installation, local_transport(hosts or {})))
 
         yield make
 

@@ -1,8 +1,8 @@
-from doorstep.catalog.runs import end_run, start_run
+from doorstep.collect.runs import end_run, start_run
 from doorstep.market import update_market
-from doorstep.store.schema.collection import feeds
+from doorstep.store.schema.collect import feeds
 from tests.support.api import ORIGIN, answer, every_item, refusal
-from tests.support.listings import advert, rows, store
+from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
 from tests.support.server import Reply
 from tests.support.webhooks import Receiver, is_signed
@@ -19,7 +19,7 @@ async def test_a_saved_search_alerts_its_destination(make_site):
         wanted |= {"name": "Dearer", "filters": {"max_price": 1600, "places": ["Amsterdam"]}}
         edited = answer(await member.put(f"/searches/{search['id']}", json=wanted))
         assert (edited["id"], edited["filters"]["places"]) == (search["id"], ["nl/amsterdam"])
-        store(site.home, advert(1, 1500), advert(2, 1700))
+        store(site.installation, make_listing(1, 1500), make_listing(2, 1700))
         await site.work()
         secret = answer(await member.get(f"/destinations/{hook['id']}/secret"))["secret"]
         assert [is_signed(request, secret) for request in receiver.received] == [True]
@@ -36,9 +36,11 @@ async def test_a_saved_search_alerts_its_destination(make_site):
 
 async def test_market_figures_and_valuations(site, clock):
     where = {"city": "Amsterdam", "country": "NL", "property_type": "apartment"}
-    homes = [advert(n, 1000 + 25 * n, area_m2=40 + n, address=f"Laan {n + 1}", **where) for n in range(41)]
-    store(site.home, *homes)
-    update_market(site.home)
+    properties = [
+        make_listing(n, 1000 + 25 * n, area_m2=40 + n, address=f"Laan {n + 1}", **where) for n in range(41)
+    ]
+    store(site.installation, *properties)
+    update_market(site.installation)
     member = site.person()
     [week] = answer(await member.get("/market", params={"place": "amsterdam"}))
     assert (week["week"], week["active"], week["median"]) == ("2026-03-02", 41, 1500)
@@ -56,7 +58,10 @@ async def test_the_review_queue_shrinks_as_pairs_are_decided(make_site):
     reviewer = site.person("reviewer")
     for n in range(3):
         flat = {"address": f"Kade {n + 1}-2", "city": "Amsterdam", "country": "NL", "area_m2": 31.5 * 2**n}
-        store(site.home, *(advert(n, 1111 * 2**n, source=source, **flat) for source in ("one", "other")))
+        store(
+            site.installation,
+            *(make_listing(n, 1111 * 2**n, source=source, **flat) for source in ("one", "other")),
+        )
     pairs = await every_item(reviewer, "/review/pairs", limit=1)
     assert len(pairs) == 3
     a, b = pairs[0]["listing_a"], pairs[0]["listing_b"]
@@ -71,12 +76,12 @@ async def test_the_review_queue_shrinks_as_pairs_are_decided(make_site):
 
 
 async def test_an_operator_sees_feeds_runs_and_metrics(site):
-    admin, home = site.person("admin"), site.home
+    admin, installation = site.person("admin"), site.installation
     feed = answer(await admin.post("/feeds", json={"url": "https://portal.example/rent", "every": "5m"}), 201)
-    assert [(row.every_seconds, row.trusted) for row in rows(home, feeds)] == [(300, False)]
-    store(home, advert(source=feed["source"]))
-    with home.db.write() as db:
-        end_run(db, start_run(db, "sweep", home.now(), source_id=1), home.now(), "complete")
+    assert [(row.every_seconds, row.trusted) for row in rows(installation, feeds)] == [(300, False)]
+    store(installation, make_listing(source=feed["source"]))
+    with installation.db.write() as db:
+        end_run(db, start_run(db, "sweep", installation.now(), source_id=1), installation.now(), "complete")
     assert [(one["name"], one["listings"]) for one in await every_item(admin, "/sources")] == [
         (feed["source"], 1)
     ]
@@ -99,7 +104,7 @@ async def test_a_feed_must_be_a_web_page_on_a_sane_schedule(site):
 
 @sqlite_only
 async def test_marks_are_each_users_own(site):
-    store(site.home, advert())
+    store(site.installation, make_listing())
     ada, bob = site.person(), site.person(email="bob@example.com")
     answer(await ada.patch("/properties/1/mark", json={"favourite": True}))
     answer(await ada.patch("/properties/1/mark", json={"note": "Ring at five"}))

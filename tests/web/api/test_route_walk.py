@@ -8,13 +8,13 @@ import re
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from doorstep.accounts.hashing import digest
-from doorstep.alerts.unsubscribe import unsubscribe_token
+from doorstep.accounts.hashes import digest
+from doorstep.alerts.outcomes import unsubscribe_token
 from doorstep.store.schema import accounts, alerts, records
-from doorstep.store.schema.marks import marks
+from doorstep.store.schema.search import marks
 from doorstep.web.cookies import CSRF_HEADER, SESSION_COOKIE
 from tests.support.api import ORIGIN, answer
-from tests.support.listings import advert, rows, store
+from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
 
 PUBLIC = re.compile(
@@ -91,7 +91,7 @@ async def belongings(person):
 
 @pytest.fixture
 async def ada(site):
-    store(site.home, advert())
+    store(site.installation, make_listing())
     person = site.person(email="ada@example.com")
     person.ids = await belongings(person)
     return person
@@ -112,7 +112,7 @@ async def test_a_stranger_gets_only_health_docs_and_sign_in(site, ada):
 @sqlite_only
 @pytest.mark.parametrize("role", ["member", "reviewer", "admin"])
 async def test_another_user_has_their_roles_routes_and_nothing_of_adas(site, ada, role):
-    before = [rows(site.home, table) for table in OWNED_TABLES]
+    before = [rows(site.installation, table) for table in OWNED_TABLES]
     other = site.person(role)
     browser = in_browser(site, other)
     for method, path in routes(site):
@@ -132,7 +132,7 @@ async def test_another_user_has_their_roles_routes_and_nothing_of_adas(site, ada
         if OWNED.search(path):
             assert reply.status_code in ((404,) if path.startswith("/api/") else (404, 422)), step
     for table, was in zip(OWNED_TABLES, before, strict=True):
-        assert set(map(repr, was)) <= set(map(repr, rows(site.home, table))), table.name
+        assert set(map(repr, was)) <= set(map(repr, rows(site.installation, table))), table.name
 
 
 async def test_the_owner_reaches_each_of_her_things(site, ada):
@@ -165,10 +165,10 @@ async def test_a_reading_key_opens_no_page_and_changes_nothing(site, ada):
 
 @sqlite_only
 async def test_a_mail_program_unsubscribes_in_one_post_and_a_scanner_does_not(site, ada):
-    [hook] = rows(site.home, alerts.destinations)
+    [hook] = rows(site.installation, alerts.destinations)
     url = f"{ORIGIN}/unsubscribe/{unsubscribe_token(hook.id, hook.secret)}"
     assert (await site.anonymous.get(url)).status_code == 200
     assert (await site.anonymous.post(f"{ORIGIN}/unsubscribe/{hook.id}.{'0' * 32}")).status_code == 404
-    assert rows(site.home, alerts.destinations)[0].status == "active"
+    assert rows(site.installation, alerts.destinations)[0].status == "active"
     assert (await site.client().post(url, data={"List-Unsubscribe": "One-Click"})).status_code == 200
-    assert rows(site.home, alerts.destinations)[0].status == "unsubscribed"
+    assert rows(site.installation, alerts.destinations)[0].status == "unsubscribed"

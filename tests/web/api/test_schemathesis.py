@@ -13,7 +13,7 @@ from doorstep.market import update_market
 from doorstep.net import Refused, Transport
 from doorstep.store.schema.work import work
 from tests.support.api import NO_LIMITS, ORIGIN, open_site
-from tests.support.listings import advert, rows, store
+from tests.support.listings import make_listing, rows, store
 
 # For each operation and mode. For a deeper search: FUZZ_EXAMPLES=100 FUZZ_SEED=2 pytest ...
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "4"))
@@ -54,12 +54,12 @@ def _cases(operation, mode):
 
 
 @pytest.mark.timeout(60 * EXAMPLES)
-async def test_no_request_is_a_server_error(make_home, clock):
-    home = make_home(clock=clock, web=NO_LIMITS | {"sign_up": True}, network={"retries": 0})
+async def test_no_request_is_a_server_error(make_installation, clock):
+    installation = make_installation(clock=clock, web=NO_LIMITS | {"sign_up": True}, network={"retries": 0})
     where = {"city": "Amsterdam", "country": "NL", "latitude": 52.37, "longitude": 4.9}
-    store(home, *(advert(n, 1000 + 300 * n, area_m2=30 + 20 * n, **where) for n in range(8)))
-    update_market(home)
-    async with open_site(home, Transport(resolve=_no_name, middlewares=(_no_request,))) as site:
+    store(installation, *(make_listing(n, 1000 + 300 * n, area_m2=30 + 20 * n, **where) for n in range(8)))
+    update_market(installation)
+    async with open_site(installation, Transport(resolve=_no_name, middlewares=(_no_request,))) as site:
         requests = await asyncio.to_thread(generated, site.app.openapi())
         assert len(requests) > 60
         failures, accepted = [], 0
@@ -76,7 +76,7 @@ async def test_no_request_is_a_server_error(make_home, clock):
             await site.work()
     assert failures == []
     assert accepted > len(requests)
-    assert [row.error for row in rows(home, work) if row.error] == []
+    assert [row.error for row in rows(installation, work) if row.error] == []
 
 
 async def _send(client, case):

@@ -2,8 +2,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from doorstep.jobs.hosting import hosting_stages
-from doorstep.jobs.pipeline import telling_stages
+from doorstep.hosted.stages import hosting_stages
+from doorstep.jobs.pipeline import alert_stages
 from doorstep.jobs.schedule import start_schedule
 from tests.support.alerting import run_due
 from tests.support.api import NO_LIMITS, open_site
@@ -14,18 +14,20 @@ from tests.support.telegram import Telegram
 
 
 @pytest.fixture
-async def make_site(make_home, clock):
+async def make_site(make_installation, clock):
     """Its `work()` does all that is due, the nightly job included."""
     async with AsyncExitStack() as opened:
 
         async def make(web=None, **sections):
-            home = make_home(
+            installation = make_installation(
                 clock=clock, web=NO_LIMITS | {"session_length": "999d"} | (web or {}), **sections
             )
-            site = await opened.enter_async_context(open_site(home))
+            site = await opened.enter_async_context(open_site(installation))
             stages = hosting_stages(site.collector)
-            await home.writing(start_schedule, [stage for stage in stages if stage.recurring], home.now())
-            site.work = lambda: run_due(home, [*stages, *telling_stages(site.collector)])
+            await installation.writing(
+                start_schedule, [stage for stage in stages if stage.recurring], installation.now()
+            )
+            site.work = lambda: run_due(installation, [*stages, *alert_stages(site.collector)])
             return site
 
         yield make

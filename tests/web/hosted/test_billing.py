@@ -9,12 +9,12 @@ import pytest
 from doorstep.accounts.users import set_role
 from doorstep.alerts.destinations import add_destination
 from doorstep.alerts.searches import save_search
-from doorstep.model.filters import Filters
+from doorstep.search.filters import Filters
 from doorstep.store.schema.alerts import searches
-from doorstep.store.schema.hosting import subscriptions
+from doorstep.store.schema.hosted import subscriptions
 from tests.support.alerting import see
 from tests.support.api import ORIGIN, answer
-from tests.support.listings import advert, rows
+from tests.support.listings import make_listing, rows
 from tests.support.marks import sqlite_only
 from tests.support.pages import Visitor
 from tests.support.stripe import signature
@@ -24,7 +24,7 @@ LAPSED = "Your subscription has lapsed, so your alerts are paused."
 FAILED = "Your payment did not go through."
 RESUMED = "Your alerts are on again."
 
-_homes = count(1)
+_properties = count(1)
 
 
 class Customer(Visitor):
@@ -33,9 +33,9 @@ class Customer(Visitor):
     def __init__(self, site, mail, role="member", email="ada@example.com"):
         super().__init__(site, role, email)
         self.site, self.mail = site, mail
-        with site.home.db.write() as db:
-            ids = add_destination(db, self.user.id, f"mailto:{email}", site.home.now())
-            save_search(db, self.user.id, "all", Filters(), ids, now=site.home.now())
+        with site.installation.db.write() as db:
+            ids = add_destination(db, self.user.id, f"mailto:{email}", site.installation.now())
+            save_search(db, self.user.id, "all", Filters(), ids, now=site.installation.now())
 
     async def checkout(self, plan="monthly"):
         return (await self.send("/billing/checkout", plan=plan)).headers["HX-Redirect"]
@@ -45,7 +45,7 @@ class Customer(Visitor):
 
     async def gets_alerts(self):
         before = len(self.subjects)
-        see(self.site.home, advert(str(next(_homes))))
+        see(self.site.installation, make_listing(str(next(_properties))))
         await self.site.work()
         return len(self.subjects) > before
 
@@ -117,7 +117,7 @@ async def test_a_trial_ends_with_one_notice_and_paying_resumes_with_no_flood(ada
     assert ada.notices == [TRIAL_ENDED]
     assert f"{ORIGIN}/billing" in ada.mail.received[-1][1].get_body(["plain"]).get_content()
     assert await ada.texts("/searches", "nav .paused a") == ["Start them again"]
-    assert len(rows(ada.site.home, searches)) == 1
+    assert len(rows(ada.site.installation, searches)) == 1
     assert stripe.received == []
 
     stripe.pay(await ada.checkout())
@@ -218,7 +218,7 @@ async def test_only_what_stripe_signed_lately_is_taken(site, ada, stripe):
 async def test_events_about_other_business_are_accepted_and_ignored(site, stripe, hooks):
     subjects = [{"object": "invoice", "customer": "cus_stranger"}, {"object": "payout"}]
     await hooks([json.dumps({"object": "event", "data": {"object": one}}).encode() for one in subjects])
-    assert (stripe.received, rows(site.home, subscriptions)) == ([], [])
+    assert (stripe.received, rows(site.installation, subscriptions)) == ([], [])
 
 
 @sqlite_only
@@ -288,7 +288,7 @@ async def test_deleting_an_account_cancels_its_subscription_even_if_stripe_is_do
     await later(minutes=3)
     assert subscription["status"] == "canceled"
     await hooks()
-    assert rows(site.home, subscriptions) == []
+    assert rows(site.installation, subscriptions) == []
 
 
 async def test_staff_are_never_limited(site, mail, ada, later):
@@ -296,7 +296,7 @@ async def test_staff_are_never_limited(site, mail, ada, later):
     await later(days=40)
     assert (await admin.gets_alerts(), await admin.standing(), admin.notices) == (True, "No plan needed", [])
     assert not await ada.gets_alerts()
-    await site.home.writing(set_role, ada.user.id, "admin", site.home.now())
+    await site.installation.writing(set_role, ada.user.id, "admin", site.installation.now())
     assert await ada.gets_alerts()
 
 

@@ -6,7 +6,7 @@ import jwt
 import pytest
 
 from doorstep.accounts.users import find_user
-from doorstep.store.schema.hosting import google_accounts
+from doorstep.store.schema.hosted import google_accounts
 from tests.support.api import ORIGIN, PASSWORD
 from tests.support.listings import rows
 from tests.support.marks import sqlite_only
@@ -92,7 +92,7 @@ async def test_an_address_that_google_does_not_run_is_confirmed_by_mail(
 ):
     provider.be("1001", email, **claims)
     await with_google(site, provider)
-    user = await site.home.reading(find_user, email)
+    user = await site.installation.reading(find_user, email)
     assert (user.role, user.verified, len(mail.received)) == (
         "member",
         is_confirmed,
@@ -123,7 +123,7 @@ async def test_a_token_with_any_fault_signs_nobody_in(site, provider):
     ]:
         provider.sign = lambda claims, how=(signer, algorithm, {"kid": name}): jwt.encode(claims, *how)
         await with_google(site, provider, 403)
-    assert await site.home.reading(find_user, "ada@gmail.com") is None
+    assert await site.installation.reading(find_user, "ada@gmail.com") is None
 
 
 async def test_the_way_back_works_once_in_time_and_only_in_the_browser_that_left(site, provider, clock):
@@ -180,7 +180,7 @@ async def test_a_user_with_no_password_chooses_one_through_google(site, provider
     await ada.send(form, password=PASSWORD)
     await ada.send("/google/password", 409)
     await ada.send("/account/delete", password=PASSWORD)
-    assert rows(site.home, google_accounts) == []
+    assert rows(site.installation, google_accounts) == []
 
 
 @sqlite_only

@@ -24,19 +24,19 @@ def browser():
 
 
 @pytest.fixture
-def service(make_home):
+def service(make_installation):
     with (
         in_thread(Stripe(lambda: datetime.now(UTC))) as stripe,
         in_thread(Provider()) as provider,
         in_thread(Telegram()) as telegram,
     ):
         provider.be("1001", "ada@gmail.com")
-        home = make_home(
+        installation = make_installation(
             web=NO_LIMITS | {"sign_up": True, "tile_url": ""},
             hosting={"landing": True} | stripe.settings | provider.settings,
             alerts={"telegram_token": TOKEN, "telegram_url": telegram.url},
         )
-        with served(home) as url:
+        with served(installation) as url:
             yield SimpleNamespace(url=url, telegram=telegram)
 
 

@@ -6,12 +6,12 @@ import sys
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from doorstep.accounts import enquiries
 from doorstep.alerts.destinations import add_destination
-from doorstep.jobs.hosting import hosting_stages
+from doorstep.hosted import enquiries
+from doorstep.hosted.stages import hosting_stages
 from doorstep.model import MissingExtra, UsageError
 from doorstep.settings import load_settings
-from doorstep.store.schema import hosting
+from doorstep.store.schema import hosted
 from tests.docs.references import DOCS
 from tests.support.api import ORIGIN
 from tests.support.listings import rows
@@ -83,8 +83,8 @@ async def test_a_message_reaches_the_operator_whole_and_as_text(site, mail):
         Visitor(site, "admin"),
         "<script>alert(1)</script>\r\nBcc: x@example.com\r\n" + "long " * 700,
     )
-    await site.home.writing(
-        add_destination, admin.user.id, "mailto:admin@example.com", site.home.now(), notices=True
+    await site.installation.writing(
+        add_destination, admin.user.id, "mailto:admin@example.com", site.installation.now(), notices=True
     )
     await Visitor(site).send("/contact", email=" Bob@Example.com ", message=text)
     await site.work()
@@ -109,7 +109,7 @@ async def test_the_contact_form_is_limited_for_each_address_and_for_all(site, cl
     clock.advance(hours=1)
     await bob.send("/contact", **letter)
     assert "tomorrow" in (await bob.send("/contact", 429, **letter)).text
-    assert len(rows(site.home, hosting.enquiries)) == 5
+    assert len(rows(site.installation, hosted.enquiries)) == 5
 
 
 @sqlite_only

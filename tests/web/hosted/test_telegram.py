@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from doorstep.accounts.telegram import read_start
+from doorstep.hosted.telegram import read_start
 from doorstep.store.schema.alerts import destinations
 from doorstep.store.schema.work import work
 from tests.support.alerting import see
-from tests.support.listings import advert, rows
+from tests.support.listings import make_listing, rows
 from tests.support.marks import sqlite_only
 from tests.support.pages import Visitor
 from tests.support.telegram import TOKEN
@@ -51,15 +51,15 @@ async def test_start_links_the_chat_and_alerts_arrive_there(site, ada, telegram,
     await press(token)
     assert (await ada.client.get("/telegram/link")).headers["location"] == "/destinations"
     assert await ada.texts("/destinations", ".rows strong") == ["Telegram: Ada <b>"]
-    assert (telegram.unread, rows(site.home, work)) == ([], [])  # it has stopped listening
+    assert (telegram.unread, rows(site.installation, work)) == ([], [])  # it has stopped listening
 
-    [chat] = rows(site.home, destinations)
+    [chat] = rows(site.installation, destinations)
     search = {"name": "all", "destination_ids": [chat.id]}
     assert (
         await site.client(ada.client.cookies["doorstep_session"]).post("/searches", json=search)
     ).is_success
     clock.advance(seconds=2)
-    see(site.home, advert())
+    see(site.installation, make_listing())
     await site.work()
     assert [(one.chat, one.text.partition(":")[0]) for one in telegram.posted] == [
         ("77", "Doorstep"),
@@ -81,7 +81,7 @@ async def test_a_link_works_once_in_time_and_in_a_private_chat(site, ada, press,
     await press(token, id=4)
     await new_token(ada)
     await press(token, id=5)
-    assert [row.url for row in rows(site.home, destinations)] == ["linked-telegram:4"]
+    assert [row.url for row in rows(site.installation, destinations)] == ["linked-telegram:4"]
 
 
 @sqlite_only
@@ -100,9 +100,9 @@ async def test_a_wrong_token_in_the_settings_disables_no_chat_and_is_not_shown(
     search = {"name": "all", "destination_ids": [1]}
     await site.client(ada.client.cookies["doorstep_session"]).post("/searches", json=search)
     clock.advance(seconds=2)
-    see(site.home, advert())
+    see(site.installation, make_listing())
     await broken.work()
-    [chat] = rows(site.home, destinations)
+    [chat] = rows(site.installation, destinations)
     refusal = await Visitor(broken, "member", "bob@example.com").send("/telegram/link", 424)
     assert (chat.status, chat.error) == ("active", refusal.text)
     assert "wrong-token" not in refusal.text

@@ -6,12 +6,12 @@ from tests.support.api import NO_LIMITS, open_site
 
 
 @pytest.fixture
-async def make_site(make_home, clock):
+async def make_site(make_installation, clock):
     async with AsyncExitStack() as opened:
 
         async def make(web=None, **sections):
-            home = make_home(clock=clock, web=NO_LIMITS | (web or {}), **sections)
-            return await opened.enter_async_context(open_site(home))
+            installation = make_installation(clock=clock, web=NO_LIMITS | (web or {}), **sections)
+            return await opened.enter_async_context(open_site(installation))
 
         yield make
 

@@ -25,7 +25,7 @@ async def test_sign_up_verify_forget_reset_and_delete(make_site):
         assert "Confirm your address" in (await person.open("/account")).text()
         await person.open(mailed_path(mail))  # as a mail scanner would
         await person.send(mailed_path(mail))
-        assert (await site.home.reading(find_user, EMAIL)).verified
+        assert (await site.installation.reading(find_user, EMAIL)).verified
 
         await person.send("/sign-out")
         assert await person.texts("/account", "h1") == ["Sign in"]
@@ -34,7 +34,7 @@ async def test_sign_up_verify_forget_reset_and_delete(make_site):
         await person.open(mailed_path(mail), 404)
         await person.send("/account/delete", 403, password=PASSWORD)
         await person.send("/account/delete", password="another long password")
-        assert await site.home.reading(find_user, EMAIL) is None
+        assert await site.installation.reading(find_user, EMAIL) is None
 
 
 async def test_an_invited_user_chooses_a_password_and_returns_to_the_page_they_wanted(site):
@@ -55,7 +55,7 @@ async def test_an_invited_user_chooses_a_password_and_returns_to_the_page_they_w
     answer = await later.send("/sign-in", email=EMAIL, password=PASSWORD, next=wanted)
     assert answer.headers["HX-Redirect"] == "/homes?q=garden"
 
-    invited = (await site.home.reading(list_users))[-1]
+    invited = (await site.installation.reading(list_users))[-1]
     await admin.send(f"/users/{invited.id}/role", role="member")
     await later.open("/review", 403)
 

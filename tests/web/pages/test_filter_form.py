@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from starlette.datastructures import QueryParams
 
 from doorstep.model import UsageError
-from doorstep.model.filters import Circle, Filters
-from doorstep.web.pages.filter_form import read_amount, read_filters, write_filters
+from doorstep.search.filters import Circle, Filters
+from doorstep.web.pages.filters import read_amount, read_filters, write_filters
 
 AMOUNTS = st.none() | st.decimals(0, 10**9, places=3)
 POINTS = st.tuples(st.floats(-90, 90), st.floats(-180, 180))

@@ -13,16 +13,16 @@ from doorstep.accounts.sessions import start_session
 from doorstep.accounts.users import add_user
 from doorstep.alerts.searches import list_searches
 from doorstep.demo.history import load_history
+from doorstep.installation import open_installation
 from doorstep.market import update_market
-from doorstep.match.queries import review_count, review_queue
+from doorstep.match.review import review_count, review_queue
 from doorstep.settings import Settings
-from doorstep.store.home import open_home
-from doorstep.store.schema.catalog import events, listings, properties
+from doorstep.store.schema.history import events, listings, properties
 from doorstep.web.cookies import SESSION_COOKIE
 from doorstep.web.pages.navigation import SECTIONS
 from tests.support.api import NO_LIMITS, PASSWORD
 from tests.support.browsing import chromium, served, watched_page
-from tests.support.listings import advert, rows, store
+from tests.support.listings import make_listing, rows, store
 from tests.support.server import Reply, server_in_thread
 from tests.support.simulator import simulator_in_thread
 from tests.support.telegram import TOKEN, Telegram
@@ -50,16 +50,16 @@ def market(tmp_path_factory, web_settings):
     settings = Settings(web=web_settings, matching={"review": 0.05, "duplicate": 0.95, "photos": 0})
     with (
         simulator_in_thread(size=220) as portals,
-        open_home(tmp_path_factory.mktemp("market"), settings=settings) as home,
+        open_installation(tmp_path_factory.mktemp("market"), settings=settings) as installation,
     ):
-        load_history(home, portals, days=21)
-        update_market(home)
-        with home.db.write() as db:
-            user = add_user(db, "admin@example.com", "admin", home.now())
-            token = start_session(db, home, user.id).token
-        with served(home) as url:
+        load_history(installation, portals, days=21)
+        update_market(installation)
+        with installation.db.write() as db:
+            user = add_user(db, "admin@example.com", "admin", installation.now())
+            token = start_session(db, installation, user.id).token
+        with served(installation) as url:
             cookie = {"name": SESSION_COOKIE, "value": token, "url": url}
-            yield SimpleNamespace(home=home, url=url, user=user, cookie=cookie)
+            yield SimpleNamespace(installation=installation, url=url, user=user, cookie=cookie)
 
 
 @pytest.fixture
@@ -90,12 +90,12 @@ def test_the_first_run_leads_from_the_setup_link_to_a_test_message(browser, web_
             web=web_settings, network=network, alerts={"telegram_url": telegram.url}, matching={"photos": 0}
         )
         with (
-            open_home(folder, settings=settings) as home,
-            served(home) as url,
+            open_installation(folder, settings=settings) as installation,
+            served(installation) as url,
             watched_page(browser, url) as page,
         ):
-            with home.db.write() as db:
-                link = setup_link(db, home.now())
+            with installation.db.write() as db:
+                link = setup_link(db, installation.now())
             page.goto(link)
             page.get_by_label("E-mail address").fill("me@example.com")
             page.get_by_label("Password").fill(PASSWORD)
@@ -103,10 +103,10 @@ def test_the_first_run_leads_from_the_setup_link_to_a_test_message(browser, web_
 
             page.get_by_label("The address of a search").fill(portals["canalside"].search_url("rent"))
             page.keyboard.press("Enter")
-            on_offer = portals.adverts("canalside", "rent")
+            on_offer = portals.listings("canalside", "rent")
             expect(page.locator("#preview h2")).to_contain_text(f"Read {len(on_offer)} homes")
             expect(page.locator("#preview")).to_contain_text(on_offer[0].title)
-            assert rows(home, listings) == []
+            assert rows(installation, listings) == []
             button(page, "Follow this search").click()
 
             page.get_by_label("Price, to").fill("€ 9.000")
@@ -122,7 +122,7 @@ def test_the_first_run_leads_from_the_setup_link_to_a_test_message(browser, web_
 
             page.wait_for_url("**/homes?max_price=9000")
             expect(page.locator(".card, #show-arrivals").first).to_be_visible()
-            with home.db.read() as db:
+            with installation.db.read() as db:
                 [search] = list_searches(db, 1)
             assert (search.name, search.filters.max_price, len(search.destination_ids)) == (
                 "Up to 9,000",
@@ -201,7 +201,7 @@ def test_more_homes_load_on_scrolling_and_new_ones_are_announced(page, market):
     page.locator(".cards .more").scroll_into_view_if_needed()
     expect(page.locator(".card").nth(30)).to_be_attached()
     vague = {"country": "NL", "city": "Amsterdam", "neighbourhood": "Bijlmer"}
-    store(market.home, advert(title="Fresh windmill", **vague))
+    store(market.installation, make_listing(title="Fresh windmill", **vague))
     button(page, "Show 1 new home").click()
     expect(page.locator(".card").first).to_contain_text("Fresh windmill")
 
@@ -213,12 +213,14 @@ def test_more_homes_load_on_scrolling_and_new_ones_are_announced(page, market):
 
 
 def test_a_property_shows_its_history_and_keeps_marks(page, market):
-    cut = {event.listing_id for event in rows(market.home, events, events.c.kind == "price_changed")}
-    live = rows(market.home, properties, properties.c.status == "active", properties.c.listing_count > 1)
-    home = next(one for one in live if one.lead_listing_id in cut and one.transaction == "rent")
-    page.goto(f"/homes/{home.id}")
-    expect(page.get_by_role("heading", level=1)).to_have_text(home.title)
-    expect(page.locator(".rows > li")).to_have_count(home.listing_count)
+    cut = {event.listing_id for event in rows(market.installation, events, events.c.kind == "price_changed")}
+    live = rows(
+        market.installation, properties, properties.c.status == "active", properties.c.listing_count > 1
+    )
+    property = next(one for one in live if one.lead_listing_id in cut and one.transaction == "rent")
+    page.goto(f"/homes/{property.id}")
+    expect(page.get_by_role("heading", level=1)).to_have_text(property.title)
+    expect(page.locator(".rows > li")).to_have_count(property.listing_count)
     expect(page.locator(".timeline")).to_contain_text("Price cut")
     expect(page.locator(".estimate")).to_contain_text("Eight in ten such homes ask")
     page.wait_for_function("() => document.querySelector('.gallery img').naturalWidth > 0")
@@ -260,21 +262,21 @@ def test_duplicates_are_decided_and_undone_by_keyboard(page, market):
             page.keyboard.press(key)
         expect(page.locator(".toast")).to_have_text(toast)
 
-    def homes_of_the_pair():
-        return len({row.property_id for row in rows(market.home, listings, listings.c.id.in_(pair))})
+    def properties_of_the_pair():
+        return len({row.property_id for row in rows(market.installation, listings, listings.c.id.in_(pair))})
 
-    with market.home.db.read() as db:
+    with market.installation.db.read() as db:
         waiting, [first] = review_count(db), review_queue(db, limit=1)
     pair = (first.listing_a, first.listing_b)
     page.goto("/review")
     expect(page.locator(".decision")).to_contain_text(f"Pair 1 of {waiting}")
     press("s", "Merged into one home.")
-    assert homes_of_the_pair() == 1
+    assert properties_of_the_pair() == 1
     press("u", "Undone.")
-    assert homes_of_the_pair() == 2
+    assert properties_of_the_pair() == 2
     expect(page.locator(".decision")).to_contain_text(f"Pair 1 of {waiting}")
     press("d", "Kept apart.")
-    with market.home.db.read() as db:
+    with market.installation.db.read() as db:
         assert pair not in [(one.listing_a, one.listing_b) for one in review_queue(db, limit=waiting)]
 
 

@@ -2,10 +2,10 @@ from datetime import time
 
 from doorstep.alerts.destinations import add_terminal
 from doorstep.alerts.searches import list_searches, save_search
-from doorstep.catalog.feeds import find_feeds
-from doorstep.model.filters import Filters
+from doorstep.collect.feeds import find_feeds
+from doorstep.search.filters import Filters
 from doorstep.store import work
-from doorstep.store.schema.catalog import listings, properties
+from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.work import work as work_table
 from tests.support.listings import rows
 from tests.support.marks import sqlite_only
@@ -39,12 +39,12 @@ async def test_a_feed_is_followed_rescheduled_and_dropped(site):
     await admin.send("/sources/feeds/1", every="604800s")
     assert await admin.texts("/sources", "option[selected]") == ["Every week"]
     await admin.send("/sources/feeds/1/delete")
-    assert await site.home.reading(find_feeds) == []
+    assert await site.installation.reading(find_feeds) == []
 
 
 async def test_dead_work_is_shown_and_retried(site):
-    with site.home.db.write() as db:
-        work.enqueue(db, "match", [1], site.home.now())
+    with site.installation.db.write() as db:
+        work.enqueue(db, "match", [1], site.installation.now())
         db.execute(work_table.update().values(dead=True, error="The disk is full."))
     admin = Visitor(site, "admin")
     assert await admin.texts("/health", "td") == ["Match", "0", "1", "The disk is full."]
@@ -53,13 +53,13 @@ async def test_dead_work_is_shown_and_retried(site):
 
 
 async def test_editing_a_watchs_search_keeps_its_feeds_and_its_terminal(site):
-    me, now = Visitor(site, "admin"), site.home.now()
-    with site.home.db.write() as db:
+    me, now = Visitor(site, "admin"), site.installation.now()
+    with site.installation.db.write() as db:
         terminal = add_terminal(db, me.user.id, "watch", now)
         save_search(db, me.user.id, "watch", Filters(), [terminal], feed_ids=[7], now=now)
     form = {"name": "watch", "max_price": "2k", "events": "new", "digest_at": "08:00", "quiet_from": ""}
     await me.send("/searches/1", **form)
-    [search] = await site.home.reading(list_searches, me.user.id)
+    [search] = await site.installation.reading(list_searches, me.user.id)
     assert (search.filters.max_price, search.events, search.timing.digest_at) == (2000, ("new",), time(8))
     assert (search.feed_ids, search.destination_ids) == ([7], [terminal])
     assert await me.texts("/searches", ".badge.warn") == ["No healthy feed covers this"]
@@ -100,5 +100,5 @@ async def test_a_held_submission_is_shown_beside_its_match_and_decided(make_site
     ]
     await reviewer.send("/submissions/2", verdict="link")
     assert await reviewer.texts("/submissions", ".empty h2") == ["No submissions wait"]
-    assert len(rows(site.home, listings)) == 2
-    assert len(rows(site.home, properties, properties.c.status == "active")) == 1
+    assert len(rows(site.installation, listings)) == 2
+    assert len(rows(site.installation, properties, properties.c.status == "active")) == 1

@@ -1,8 +1,12 @@
-"""One read-only session with an IMAP folder."""
+"""One read-only session with an IMAP folder, at `imaps://user@host/Folder`.
+
+No error repeats the URL, which may hold a password.
+"""
 
 import asyncio
 import errno
 import logging
+import re
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable
@@ -11,19 +15,68 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any, TypeVar
+from urllib.parse import quote, unquote
 
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
-from doorstep.collect.mail.address import Address
 from doorstep.extract.mail.message import LARGEST
-from doorstep.model import DoorstepError
+from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Unreachable
 from doorstep.net.guard import literal
+
+_URL = re.compile(
+    r"(?P<scheme>imaps?)://(?P<user>[^:]+?)(?::(?P<password>.*))?"
+    r"@(?P<host>[\w.-]+|\[[\da-f:]+\])(?::(?P<port>\d{1,5}))?(?:/(?P<folder>[^@]*))?",
+    re.IGNORECASE,
+)
+_PORTS = {"imaps": 993, "imap": 143}
 
 T = TypeVar("T")
 
 TIMEOUT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class MailboxUrl:
+    scheme: str
+    user: str
+    host: str
+    port: int
+    folder: str
+
+    @property
+    def name(self) -> str:
+        """Its one spelling, which is safe to show."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        port = "" if self.port == _PORTS[self.scheme] else f":{self.port}"
+        return f"{self.scheme}://{quote(self.user, safe='@+')}@{host}{port}/{quote(self.folder)}"
+
+
+def is_mailbox(target: str) -> bool:
+    return target.strip().lower().startswith(("imap:", "imaps:"))
+
+
+def read_mailbox_url(url: str) -> tuple[MailboxUrl, str | None]:
+    """The mailbox, and the password if the URL has one. Either may hold `@` as it is."""
+    found = _URL.fullmatch(url.strip())
+    if found is None or not 0 < int(found["port"] or 1) < 65536:
+        raise UsageError(
+            "Write a mailbox as imaps://USER@HOST/FOLDER, like imaps://me@example.com@imap.example.com/Homes."
+        )
+    scheme, user, folder = (
+        found["scheme"].lower(),
+        unquote(found["user"]),
+        unquote(found["folder"] or "").strip("/"),
+    )
+    if not f"{user}{folder}".isprintable():
+        raise UsageError("A mailbox's user and folder can't hold control characters.")
+    host, port = found["host"].strip("[]").lower(), int(found["port"] or _PORTS[scheme])
+    folder = "INBOX" if folder.upper() in ("", "INBOX") else folder
+    return MailboxUrl(scheme, user, host, port, folder), unquote(found["password"]) if found[
+        "password"
+    ] else None
+
 
 # At DEBUG it logs the whole conversation, with the login and everybody's mail.
 logging.getLogger("imapclient").setLevel(logging.WARNING)
@@ -42,7 +95,7 @@ class Mail:
 class Folder:
     """The library blocks, so each session has a thread of its own."""
 
-    def __init__(self, address: Address, password: str) -> None:
+    def __init__(self, address: MailboxUrl, password: str) -> None:
         self._address, self._password = address, password
         self._thread = ThreadPoolExecutor(1, "imap")
         self._client: Any = None
@@ -134,7 +187,7 @@ class Folder:
 
 
 @asynccontextmanager
-async def open_folder(address: Address, password: str) -> AsyncIterator[Folder]:
+async def open_folder(address: MailboxUrl, password: str) -> AsyncIterator[Folder]:
     folder = Folder(address, password)
     try:
         await folder.open()

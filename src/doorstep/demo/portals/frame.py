@@ -8,7 +8,7 @@ from html import escape
 
 from aiohttp import web
 
-from doorstep.demo.adverts import Advert
+from doorstep.demo.listings import SimulatedListing
 from doorstep.demo.search import Results
 
 NOTICE = "This is a simulated portal. Its homes, prices and agencies are made up."
@@ -25,8 +25,8 @@ class Portal:
     name: str
     photo_width: int
     search_page: Callable[[Results, datetime, str], str]
-    detail_page: Callable[[Advert, datetime, str], str]
-    ended: Callable[[Advert, datetime, str], web.Response]
+    detail_page: Callable[[SimulatedListing, datetime, str], str]
+    ended: Callable[[SimulatedListing, datetime, str], web.Response]
 
 
 def document(brand: str, title: str, main: str, *, head: str = "", tail: str = "") -> str:
@@ -52,16 +52,16 @@ def script(attributes: str, data: object) -> str:
     return f"<script {attributes}>{text}</script>"
 
 
-def gallery(advert: Advert) -> str:
-    return "".join(f'<img src="{path}" alt="Photo">' for path in advert.photo_paths)
+def gallery(listing: SimulatedListing) -> str:
+    return "".join(f'<img src="{path}" alt="Photo">' for path in listing.photo_paths)
 
 
 def floor_name(floor: int | None) -> str | None:
     return None if floor is None else str(floor) if floor else "Ground floor"
 
 
-def interior(advert: Advert) -> str | None:
-    return {True: "Furnished", False: "Unfurnished", None: None}[advert.home.furnished]
+def interior(listing: SimulatedListing) -> str | None:
+    return {True: "Furnished", False: "Unfurnished", None: None}[listing.property.furnished]
 
 
 def labelled(row: str, facts: dict[str, object]) -> str:

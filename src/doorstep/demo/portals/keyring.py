@@ -5,7 +5,7 @@ from html import escape
 
 from aiohttp import web
 
-from doorstep.demo.adverts import Advert
+from doorstep.demo.listings import SimulatedListing
 from doorstep.demo.portals import frame
 from doorstep.demo.search import Results
 
@@ -14,39 +14,40 @@ BRAND = "Keyring"
 
 def search_page(results: Results, moment: datetime, site: str) -> str:
     title = f"Properties for {results.transaction} in Amsterdam"
-    cards = "".join(_card(advert, moment) for advert in results.adverts)
+    cards = "".join(_card(listing, moment) for listing in results.listings)
     main = f'<h1>{results.total} properties for {results.transaction} in Amsterdam</h1><div class="css-9q2x">'
     main += (cards or "<p>No properties match your search.</p>") + "</div>"
     if results.next_path:
         main += f'<a class="css-p4gn" aria-label="Next page" href="{escape(results.next_path)}">›</a>'
     state = {
-        "listings": [_summary(advert, moment, site) for advert in results.adverts],
+        "listings": [_summary(listing, moment, site) for listing in results.listings],
         "pagination": {"page": results.page, "totalPages": results.pages, "totalCount": results.total},
     }
     return _document(title, main, "/[transaction]/[city]", {"searchResult": state})
 
 
-def detail_page(advert: Advert, moment: datetime, site: str) -> str:
-    home = advert.home
-    main = f"""<div class="css-g4ll">{frame.gallery(advert)}</div>
-<h1 class="css-h3ad">{escape(advert.title)}</h1>
-{_facts(advert, moment)}<section class="css-d3sc"><h2>About this home</h2>
-<p>{escape(advert.description)}</p></section><aside class="css-4gnt">Listed by {escape(home.agent)}</aside>"""
-    state = _summary(advert, moment, site) | {
-        "description": advert.description,
-        "bathrooms": home.bathrooms,
-        "floor": home.floor,
-        "furnished": home.furnished,
-        "yearBuilt": home.year_built,
-        "energyLabel": home.energy_class,
-        "images": [{"url": site + path} for path in advert.photo_paths],
-        "agency": {"name": home.agent},
+def detail_page(listing: SimulatedListing, moment: datetime, site: str) -> str:
+    property = listing.property
+    main = f"""<div class="css-g4ll">{frame.gallery(listing)}</div>
+<h1 class="css-h3ad">{escape(listing.title)}</h1>
+{_facts(listing, moment)}<section class="css-d3sc"><h2>About this home</h2>
+<p>{escape(listing.description)}</p></section>
+<aside class="css-4gnt">Listed by {escape(property.agent)}</aside>"""
+    state = _summary(listing, moment, site) | {
+        "description": listing.description,
+        "bathrooms": property.bathrooms,
+        "floor": property.floor,
+        "furnished": property.furnished,
+        "yearBuilt": property.year_built,
+        "energyLabel": property.energy_class,
+        "images": [{"url": site + path} for path in listing.photo_paths],
+        "agency": {"name": property.agent},
     }
-    return _document(advert.title, main, "/property/[id]/[slug]", {"listing": state})
+    return _document(listing.title, main, "/property/[id]/[slug]", {"listing": state})
 
 
-def ended(advert: Advert, moment: datetime, site: str) -> web.Response:
-    return web.Response(status=302, headers={"Location": f"/{advert.home.transaction}/amsterdam"})
+def ended(listing: SimulatedListing, moment: datetime, site: str) -> web.Response:
+    return web.Response(status=302, headers={"Location": f"/{listing.property.transaction}/amsterdam"})
 
 
 def _document(title: str, main: str, route: str, properties: dict[str, object]) -> str:
@@ -55,49 +56,49 @@ def _document(title: str, main: str, route: str, properties: dict[str, object]) 
     return frame.document(BRAND, title, f'<div id="__next">{main}</div>', tail=tail)
 
 
-def _card(advert: Advert, moment: datetime) -> str:
-    return f"""<div class="css-c4rd"><a class="css-l1nk" href="{escape(advert.path)}">
-<img src="{advert.photo_paths[0]}" alt=""><h3 class="css-t1tl">{escape(advert.title)}</h3></a>
-{_facts(advert, moment)}</div>"""
+def _card(listing: SimulatedListing, moment: datetime) -> str:
+    return f"""<div class="css-c4rd"><a class="css-l1nk" href="{escape(listing.path)}">
+<img src="{listing.photo_paths[0]}" alt=""><h3 class="css-t1tl">{escape(listing.title)}</h3></a>
+{_facts(listing, moment)}</div>"""
 
 
-def _facts(advert: Advert, moment: datetime) -> str:
-    home = advert.home
-    period = " /month" if home.transaction == "rent" else ""
+def _facts(listing: SimulatedListing, moment: datetime) -> str:
+    property = listing.property
+    period = " /month" if property.transaction == "rent" else ""
     badge = (
-        '<div class="css-b4dg">Under offer</div>' if advert.availability_at(moment) == "under_offer" else ""
+        '<div class="css-b4dg">Under offer</div>' if listing.availability_at(moment) == "under_offer" else ""
     )
-    beds = f"{home.bedrooms} bed" if home.bedrooms else "Studio"
-    return f"""{badge}<div class="css-k8w2">€ {advert.price_at(moment):,}{period}</div>
-<div class="css-z7m1">{escape(home.street)}, {escape(home.neighbourhood)}, Amsterdam</div>
-<div class="css-r5v0"><span>{beds}</span> · <span>{home.bathrooms} bath</span> ·
-<span>{home.area_m2} m²</span></div>"""
+    beds = f"{property.bedrooms} bed" if property.bedrooms else "Studio"
+    return f"""{badge}<div class="css-k8w2">€ {listing.price_at(moment):,}{period}</div>
+<div class="css-z7m1">{escape(property.street)}, {escape(property.neighbourhood)}, Amsterdam</div>
+<div class="css-r5v0"><span>{beds}</span> · <span>{property.bathrooms} bath</span> ·
+<span>{property.area_m2} m²</span></div>"""
 
 
-def _summary(advert: Advert, moment: datetime, site: str) -> dict[str, object]:
-    home = advert.home
-    period = "month" if home.transaction == "rent" else None
+def _summary(listing: SimulatedListing, moment: datetime, site: str) -> dict[str, object]:
+    property = listing.property
+    period = "month" if property.transaction == "rent" else None
     return {
-        "id": int(advert.id),
-        "url": advert.path,
-        "title": advert.title,
-        "transactionType": home.transaction,
-        "propertyType": home.property_type,
-        "status": advert.availability_at(moment),
-        "price": {"amount": advert.price_at(moment), "currency": "EUR", "period": period},
-        "bedrooms": home.bedrooms,
-        "livingArea": home.area_m2,
-        "publishedAt": advert.starts.isoformat(),
-        "images": [{"url": site + advert.photo_paths[0]}],
+        "id": int(listing.id),
+        "url": listing.path,
+        "title": listing.title,
+        "transactionType": property.transaction,
+        "propertyType": property.property_type,
+        "status": listing.availability_at(moment),
+        "price": {"amount": listing.price_at(moment), "currency": "EUR", "period": period},
+        "bedrooms": property.bedrooms,
+        "livingArea": property.area_m2,
+        "publishedAt": listing.starts.isoformat(),
+        "images": [{"url": site + listing.photo_paths[0]}],
         # Like many portals, it keeps the house number to itself.
         "location": {
-            "street": home.street,
-            "postcode": home.postcode,
-            "neighbourhood": home.neighbourhood,
+            "street": property.street,
+            "postcode": property.postcode,
+            "neighbourhood": property.neighbourhood,
             "city": "Amsterdam",
             "country": "NL",
-            "latitude": round(home.latitude, 4),
-            "longitude": round(home.longitude, 4),
+            "latitude": round(property.latitude, 4),
+            "longitude": round(property.longitude, 4),
         },
     }
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from doorstep.extract.generic.links import address_of
 from doorstep.extract.mail.links import (
     hides_its_target,
     is_fit_to_keep,
@@ -16,9 +15,10 @@ from doorstep.extract.mail.links import (
     is_private_business,
     unwrap,
 )
-from doorstep.extract.snippets import is_listing_url
+from doorstep.extract.page.dom.links import link_target
+from doorstep.extract.page.snippets import is_listing_url
 from doorstep.normalise import Locale, find_prices
-from doorstep.sources import Profiles
+from doorstep.profiles import Profiles
 
 DEEPEST = 80
 _HIDDEN = "hidden"  # stands for every link whose target is unknown, as each has its own token
@@ -50,7 +50,7 @@ class Cutter:
 
     def _side_sections(self, body: LexborNode) -> frozenset[str]:
         """A card links to its agent once, and to its advert from the photo, the title and the price."""
-        links = Counter(url for _, url in self._links(body) if self._advert(url) not in (_HIDDEN, _OTHER))
+        links = Counter(url for _, url in self._links(body) if self._listing(url) not in (_HIDDEN, _OTHER))
         most = {_section(url): count for url, count in reversed(links.most_common())}
         return frozenset(one for one, count in most.items() if count <= max(most.values()) / 2)
 
@@ -77,18 +77,18 @@ class Cutter:
         prices = len(find_prices(" ".join(text.split()), self.locale))
         links: dict[str, str] = {}
         for anchor, url in self._links(node):
-            links.setdefault(_OTHER if is_housekeeping(url, anchor.text()) else self._advert(url), url)
+            links.setdefault(_OTHER if is_housekeeping(url, anchor.text()) else self._listing(url), url)
         has_other_links = links.pop(_OTHER, None) is not None
         return _Part(node, prices, links, has_other_links)
 
-    def _advert(self, url: str) -> str:
+    def _listing(self, url: str) -> str:
         if hides_its_target(url, self.profiles):
             return _HIDDEN
-        known, address = is_listing_url(url, self.profiles), address_of(url)
+        known, address = is_listing_url(url, self.profiles), link_target(url)
         is_deep = address.url.rstrip("/").count("/") > 3
         is_aside = _section(url) in self.side_sections or is_private_business(url)
         could_be = address.is_page and (address.has_id or is_deep) and not is_aside
-        return address.advert if (could_be if known is None else known) else _OTHER
+        return address.listing if (could_be if known is None else known) else _OTHER
 
 
 def _section(url: str) -> str:
@@ -100,11 +100,11 @@ def _rows_of_cards(parts: list[_Part]) -> Iterator[list[_Part]]:
     """A row with a linked price is only a part of its card, which begins at a row with a linked photo."""
     starts = [n for n, part in enumerate(parts) if part.links and not part.prices and _has_photo(part)]
     for start, stop in pairwise([*starts, len(parts)]):
-        advert, rows = parts[start].links.keys(), parts[start:stop]
+        listing, rows = parts[start].links.keys(), parts[start:stop]
         priced = [n for n, row in enumerate(rows) if row.prices]
-        if len(advert) != 1 or not priced or rows[priced[0]].links.keys() != advert:
+        if len(listing) != 1 or not priced or rows[priced[0]].links.keys() != listing:
             continue
-        is_another = (n for n, row in enumerate(rows) if row.links.keys() - advert or n in priced[1:])
+        is_another = (n for n, row in enumerate(rows) if row.links.keys() - listing or n in priced[1:])
         if (end := next(is_another, len(rows))) > priced[0]:
             yield rows[:end]
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
-from doorstep.extract.snippets import is_listing_url
+from doorstep.extract.page.snippets import is_listing_url
 from doorstep.normalise import external_id_of, is_web_url, source_of
-from doorstep.sources import Profiles
+from doorstep.profiles import Profiles
 
 MOST_WRAPPERS = 5
 LONGEST = 8000
@@ -38,7 +38,7 @@ _URL_IN_JSON = re.compile(r"""https?://[^\s"]+""")
 def unwrap(url: str, profiles: Profiles | None) -> str:
     """The target of a click counter's or a mail scanner's link, where the link holds it."""
     for _ in range(MOST_WRAPPERS):
-        if len(url) > LONGEST or _is_an_advert(url, profiles):
+        if len(url) > LONGEST or _is_a_listing(url, profiles):
             break
         inner = next(filter(is_web_url, _targets_in(url)), None)
         if inner is None:
@@ -71,7 +71,7 @@ def _is_a_counter(url: str) -> bool:
     return bool(_COUNTING_HOST.match(source_of(url)) or _COUNTING_PATH.match(url))
 
 
-def _is_an_advert(url: str, profiles: Profiles | None) -> bool:
+def _is_a_listing(url: str, profiles: Profiles | None) -> bool:
     """Then a URL in its query only says where the visitor came from."""
     if (known := is_listing_url(url, profiles)) is not None:
         return known

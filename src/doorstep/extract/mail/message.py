@@ -5,22 +5,22 @@ from email import message_from_bytes, policy
 from email.message import EmailMessage
 from html import escape
 
-from doorstep.extract.document import Document, open_document
 from doorstep.extract.mail.cards import Cutter
 from doorstep.extract.mail.links import hides_its_target
-from doorstep.extract.page import listing_id, source_name
-from doorstep.extract.snippets import html_document, is_listing_url, read_snippet
+from doorstep.extract.page.dom.document import Document, open_document
+from doorstep.extract.page.reader import listing_id, source_name
+from doorstep.extract.page.snippets import html_document, is_listing_url, read_snippet
 from doorstep.extract.tables import content_key
 from doorstep.model import DoorstepError, Hints, Listing, Page
 from doorstep.normalise import clean_url
-from doorstep.sources import Profiles
+from doorstep.profiles import Profiles
 
 CONTENT_TYPE = "message/rfc822"
 LARGEST = 10_000_000  # bytes, attachments included
 LARGEST_BODY = 1_000_000
 MOST_PARTS = 5000
 CHEAPEST_SALE = 20_000
-NO_HOME = "the message advertises no home"
+NO_PROPERTY = "the message advertises no home"
 
 _URL = re.compile(r"""<?(https?://[^\s<>"]*[^\s<>".,;:)\]])>?""")
 _SENDER = re.compile(r"@([A-Za-z0-9.-]{1,200})")
@@ -49,7 +49,7 @@ def read_mail(content: bytes, hints: Hints, profiles: Profiles | None) -> Page:
             return Page(kind="search", listings=list(reversed(distinct.values())))
     if any(len(part.get_payload(decode=True) or b"") > LARGEST_BODY for part, _ in bodies):
         raise DoorstepError(f"The message's text is over the limit of {LARGEST_BODY:,} bytes.")
-    return Page(kind="unreadable", evidence=NO_HOME)
+    return Page(kind="unreadable", evidence=NO_PROPERTY)
 
 
 def identify(listing: Listing, url: str, profiles: Profiles | None) -> None:
@@ -105,7 +105,7 @@ def _listings(document: Document, hints: Hints, profiles: Profiles | None) -> li
         listing = read_snippet(
             card.markup, document.url if is_hidden else card.url, hints, profiles, locale.language
         )
-        if not (is_listing_url(card.url, profiles) or _describes_a_home(listing)):
+        if not (is_listing_url(card.url, profiles) or _describes_a_property(listing)):
             continue
         identify(listing, card.url, profiles)
         if is_hidden:  # its token differs in every message, so the home is known by its facts
@@ -117,11 +117,11 @@ def _listings(document: Document, hints: Hints, profiles: Profiles | None) -> li
     return found
 
 
-def _describes_a_home(listing: Listing) -> bool:
+def _describes_a_property(listing: Listing) -> bool:
     """A receipt has prices and links too, a carpet has an area, and a hotel room a price by the night."""
     rooms = listing.bedrooms if listing.bedrooms is not None else listing.rooms
     size = listing.area_m2 or listing.plot_m2
-    costs_as_a_home = "price_period" in listing.origins or (listing.price or 0) >= CHEAPEST_SALE
-    facts = sum(fact is not None for fact in (size, rooms, listing.property_type)) + costs_as_a_home
+    costs_as_a_property = "price_period" in listing.origins or (listing.price or 0) >= CHEAPEST_SALE
+    facts = sum(fact is not None for fact in (size, rooms, listing.property_type)) + costs_as_a_property
     is_measured = size is not None or rooms is not None or listing.property_type == "room"
     return listing.price is not None and listing.price_period != "day" and is_measured and facts >= 2

@@ -7,9 +7,9 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any, get_args
 
-from doorstep.extract.tables.mapping import Column
+from doorstep.extract.tables.columns import Column
 from doorstep.extract.tables.rows import Exact
-from doorstep.extract.tables.values import Reading
+from doorstep.extract.tables.values import CellFields
 from doorstep.model import Attribute, Availability, GeoPrecision, Period, PropertyType, Transaction
 from doorstep.model.cells import unguarded
 from doorstep.model.plain import LISTING_KEYS
@@ -31,19 +31,19 @@ def export_columns(headers: list[str]) -> list[Column]:
 
 
 def export_reader(
-    column: Column, lenient: Callable[[str], Reading], *, is_csv: bool
-) -> Callable[[str], Reading]:
+    column: Column, lenient: Callable[[str], CellFields], *, is_csv: bool
+) -> Callable[[str], CellFields]:
     """`lenient` reads a cell that a person has since rewritten in their own way."""
     field, convert = column.field, _LITERAL.get(column.field or "", str)
 
-    def read(cell: str) -> Reading:
+    def read(cell: str) -> CellFields:
         text = unguarded(cell) if is_csv else str(cell)
         if field is None:
             is_typed = _SPELT_AS_JSON.fullmatch(cell) if is_csv else type(cell) is Exact
             name = column.header.removeprefix(ATTRIBUTE)
-            return Reading({"attributes": {name: json.loads(text) if is_typed else text}})
+            return CellFields({"attributes": {name: json.loads(text) if is_typed else text}})
         try:
-            return Reading({field: convert(text)})
+            return CellFields({field: convert(text)})
         except (ValueError, ArithmeticError, KeyError, RecursionError):
             return lenient(cell)
 

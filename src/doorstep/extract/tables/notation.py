@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from doorstep.extract.tables.mapping import Column
+from doorstep.extract.tables.columns import Column
 from doorstep.extract.tables.options import TableOptions
 from doorstep.extract.tables.rows import Cells, Exact
 from doorstep.extract.tables.text import clean

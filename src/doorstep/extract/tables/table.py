@@ -1,5 +1,6 @@
 """A table of listings: finds its language, columns and notation before any row is converted."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -7,26 +8,57 @@ from pathlib import PurePath
 
 from doorstep import normalise
 from doorstep.extract.tables.cells import read_cells
+from doorstep.extract.tables.columns import Column, label_of, map_columns
+from doorstep.extract.tables.contents import is_page, share
 from doorstep.extract.tables.context import context_of
 from doorstep.extract.tables.exported import export_columns, export_reader, is_export
-from doorstep.extract.tables.guessing import is_page, share
-from doorstep.extract.tables.headers import label_of
+from doorstep.extract.tables.listings import Table
 from doorstep.extract.tables.magnitudes import area_unit
-from doorstep.extract.tables.mapping import Column, map_columns
 from doorstep.extract.tables.notation import decide_notations
 from doorstep.extract.tables.options import TableOptions
-from doorstep.extract.tables.positions import holds_positions
-from doorstep.extract.tables.records import Table
 from doorstep.extract.tables.rows import Cells, Content
 from doorstep.extract.tables.text import clean
-from doorstep.extract.tables.two_prices import stating, with_second_price
-from doorstep.extract.tables.values import cell_reader
+from doorstep.extract.tables.values import CellFields, cell_reader, holds_positions
 from doorstep.model import DoorstepError, Hints, Listing, Page, Transaction
 from doorstep.normalise import Locale, locale_for
 
 _SAMPLE_ROWS = 200
 _ESSENTIAL = frozenset(["price", "url", "title", "description", "address", "external_id", "area_m2"])
 _NO_OPTIONS = TableOptions()
+
+
+def with_second_price(
+    columns: list[Column], sample: list[list[str]], locale: Locale
+) -> tuple[list[Column], dict[int, Transaction]]:
+    """Also gives each of the two columns' transaction; nothing for a table with one price."""
+    deals = {
+        at: normalise.read_transaction(column.header, locale) or "sale"
+        for at, column in enumerate(columns)
+        if column.field in ("price", None)
+        and (label := label_of(column.header, locale))
+        and label.field == "price"
+    }
+    first = next((at for at in deals if columns[at].field), None)
+    for second in deals:
+        if first is not None and deals[second] != deals[first] and _take_turns(sample, first, second):
+            both = [*columns[:second], Column(columns[second].header, "price"), *columns[second + 1 :]]
+            return both, {at: deals[at] for at in (first, second)}
+    return columns, {}
+
+
+def stating(transaction: Transaction, read: Callable[[str], CellFields]) -> Callable[[str], CellFields]:
+    def read_with_transaction(cell: str) -> CellFields:
+        found = read(cell)
+        return found._replace(values=found.values | {"transaction": transaction}) if found.values else found
+
+    return read_with_transaction
+
+
+def _take_turns(sample: list[list[str]], first: int, second: int) -> bool:
+    ones, others = (
+        {n for n, row in enumerate(sample) if clean(row[at]).strip("0.")} for at in (first, second)
+    )
+    return bool(others) and ones.isdisjoint(others)
 
 
 def read_table(

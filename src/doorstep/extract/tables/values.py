@@ -9,15 +9,20 @@ from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from doorstep import normalise
+from doorstep.extract.tables.columns import Column
 from doorstep.extract.tables.magnitudes import scale_in
-from doorstep.extract.tables.mapping import Column
 from doorstep.extract.tables.notation import AREAS, DATES, MONEY, TWO_WAY_NUMBER
-from doorstep.extract.tables.positions import read_position
 from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.text import clean
 from doorstep.normalise import Locale
 from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
 from doorstep.normalise.prices import find_prices_or_number
+
+_DEGREES = r"(-?\d{1,3}\.\d+)"
+_WKT = re.compile(rf"POINT ?Z? ?\({_DEGREES} {_DEGREES}[^)]*\)", re.IGNORECASE)
+_PAIR = re.compile(rf"{_DEGREES} ?[,; ] ?{_DEGREES}")
+_NAMES_A_POSITION = re.compile(r"lat.*lo?ng?|lo?ng?.*lat|coord|geo|gps|location|position|wkt", re.IGNORECASE)
+_LONGITUDE_FIRST = re.compile(r"lo?ng?.*lat", re.IGNORECASE)
 
 _MEASURES = (*MONEY, *AREAS, "bedrooms", "rooms", "bathrooms")
 # A value that cannot be read in these spoils the row. In any other column it is kept as an attribute.
@@ -34,18 +39,36 @@ _URL = re.compile(r'https?://[^\s"]+')
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
-class Reading(NamedTuple):
+def holds_positions(header: str, cells: list[str]) -> bool:
+    """From cells as written. A list has either order, GeoJSON's or a map's, unless its header says which."""
+    if not cells or not _NAMES_A_POSITION.search(header):
+        return False
+    brackets = "()[]" if "lat" in header.lower() else "()"
+    return sum(bool(read_position(cell.strip(), header, brackets)) for cell in cells) > len(cells) * 0.7
+
+
+def read_position(text: str, header: str, brackets: str = "()[]") -> dict[str, float]:
+    if found := _WKT.fullmatch(text):
+        return {"latitude": float(found[2]), "longitude": float(found[1])}
+    if found := _PAIR.fullmatch(text.strip(brackets).replace('"', "")):
+        first, second = float(found[1]), float(found[2])
+        latitude, longitude = (second, first) if _LONGITUDE_FIRST.search(header) else (first, second)
+        return {"latitude": latitude, "longitude": longitude}
+    return {}
+
+
+class CellFields(NamedTuple):
     values: dict[str, Any]
     leftover: str = ""  # text that gave no field, to be kept as an attribute
     problem: str | None = None
 
 
-_EMPTY = Reading({})
+_EMPTY = CellFields({})
 
 
 def cell_reader(
     column: Column, locale: Locale, notation: str | None, unit: str | None = None
-) -> Callable[[str], Reading]:
+) -> Callable[[str], CellFields]:
     """`unit` is that of the table's areas, where neither they nor their header state one."""
     field, header = column.field, column.header
     label = f"{header} ({unit})" if unit and field in AREAS else header
@@ -54,27 +77,29 @@ def cell_reader(
     if scale > 1:
         notation = notation or locale.decimal  # in millions, 1.250 is one and a quarter
 
-    def read(cell: str) -> Reading:
+    def read(cell: str) -> CellFields:
         text = cell if field == "places" else clean(cell, ", " if field in (None, "address") else " ")
         if not text:
             return _EMPTY
         if field is None:
-            return Reading({}, str(text))
+            return CellFields({}, str(text))
         if field in _MEASURES and field != "price" and text in ("-1", "-1.0"):  # a scraper's "not found"
-            return Reading({}, str(text))
+            return CellFields({}, str(text))
         if field in _MEASURES and _NEGATIVE.match(text):
-            return Reading({}, problem=f"{header} cannot be negative: {text!r}")
+            return CellFields({}, problem=f"{header} cannot be negative: {text!r}")
         if field == "external_id" and _SCIENTIFIC.fullmatch(text) and "+" in text:
-            return Reading({}, problem=f"{header} was rounded by a spreadsheet: {text!r}")
+            return CellFields({}, problem=f"{header} was rounded by a spreadsheet: {text!r}")
         if field == "url" and text.startswith("/") and not text.startswith("//"):
-            return Reading({"external_id": normalise.external_id_of(text)}, text)  # no host, but still an id
+            return CellFields(
+                {"external_id": normalise.external_id_of(text)}, text
+            )  # no host, but still an id
         if values := _values(field, text, locale, label, notation):
             if scale > 1 and scale_in(text, locale) == 1:
                 values[field] *= scale
-            return Reading(values)
+            return CellFields(values)
         if _is_unreadable(field, text, locale):
-            return Reading({}, problem=f"{header} cannot be read as {field}: {text[:80]!r}")
-        return Reading({}, str(text))
+            return CellFields({}, problem=f"{header} cannot be read as {field}: {text[:80]!r}")
+        return CellFields({}, str(text))
 
     return read if field in _MOSTLY_DISTINCT else lru_cache(maxsize=4096, typed=True)(read)
 

@@ -9,17 +9,17 @@ from threading import Thread
 from time import monotonic
 
 from doorstep.alerts.index import search_index
-from doorstep.collect.landing import Collector
-from doorstep.jobs.cluster.announcing import announce_due_work
+from doorstep.collect.collector import Collector
+from doorstep.installation import Installation
 from doorstep.jobs.cluster.broker import Broker
-from doorstep.jobs.continuous import server_stages
+from doorstep.jobs.cluster.queues import announce_due_work
 from doorstep.jobs.runner import Slot
 from doorstep.jobs.schedule import start_schedule
-from doorstep.jobs.stage import Stage, work_once
+from doorstep.jobs.server import server_stages
 from doorstep.model import DoorstepError
+from doorstep.stage import Stage, work_once
 from doorstep.store.database import DatabaseUnavailable
-from doorstep.store.home import Home
-from doorstep.store.lanes import claims_in
+from doorstep.store.work import claims_in
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +29,12 @@ SHIFT_SECONDS = 30  # then a backlog is announced anew, and so reaches workers t
 
 async def work_queues(collector: Collector, queues: Sequence[str], on_ready: Callable[[], object]) -> None:
     """Runs until it is cancelled, and then hands its claims back."""
-    home, loop = collector.home, asyncio.get_running_loop()
+    installation, loop = collector.installation, asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(THREADS))
-    broker, (stages, singletons) = Broker(home.settings), server_stages(collector)
-    await home.writing(start_schedule, singletons, home.now())
+    broker, (stages, singletons) = Broker(installation.settings), server_stages(collector)
+    await installation.writing(start_schedule, singletons, installation.now())
     if "match" in queues:
-        await home.reading(search_index, home)
+        await installation.reading(search_index, installation)
     by_kind = {stage.kind: stage for stage in stages}
     running: dict[Slot, asyncio.Task[None]] = {}
     stopping = False
@@ -46,7 +46,7 @@ async def work_queues(collector: Collector, queues: Sequence[str], on_ready: Cal
 
     async def drain(slot: Slot, stage: Stage, lane: str) -> None:
         try:
-            await _work_a_shift(home, stage, lane)
+            await _work_a_shift(installation, stage, lane)
         finally:
             del running[slot]
 
@@ -57,7 +57,7 @@ async def work_queues(collector: Collector, queues: Sequence[str], on_ready: Cal
     with broker.listening(queues, heard) as listener:
         on_ready()
         duties = [
-            asyncio.create_task(announce_due_work(home, broker, stages)),
+            asyncio.create_task(announce_due_work(installation, broker, stages)),
             asyncio.create_task(_watch_over(listener)),
         ]
         try:
@@ -70,15 +70,17 @@ async def work_queues(collector: Collector, queues: Sequence[str], on_ready: Cal
             await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _work_a_shift(home: Home, stage: Stage, lane: str) -> None:
+async def _work_a_shift(installation: Installation, stage: Stage, lane: str) -> None:
     """`stage.workers` holds for the cluster as a whole: more would only queue for the lane's host."""
-    ends_at, lease = monotonic() + SHIFT_SECONDS, home.settings.schedule.lease
+    ends_at, lease = monotonic() + SHIFT_SECONDS, installation.settings.schedule.lease
     try:
-        while await home.reading(claims_in, stage.kind, lane, home.now(), lease) < stage.workers:
-            if not await work_once(home, stage, lane):
+        while (
+            await installation.reading(claims_in, stage.kind, lane, installation.now(), lease) < stage.workers
+        ):
+            if not await work_once(installation, stage, lane):
                 return
             if monotonic() > ends_at:
-                home.db.wake(stage.kind)
+                installation.db.wake(stage.kind)
                 return
     except DatabaseUnavailable as error:
         log.debug("%s work waits for its lease to end. %s", stage.kind, error)

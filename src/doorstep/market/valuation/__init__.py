@@ -1,7 +1,7 @@
 """What a home would ask, going by the homes most like it."""
 
-from doorstep.market.valuation.stored import ensure_estimates, refresh_estimates
-from doorstep.market.valuation.valuing import (
+from doorstep.market.valuation.estimates import ensure_estimates, refresh_estimates
+from doorstep.market.valuation.value import (
     Comparable,
     Valuation,
     difference_in_words,

@@ -6,21 +6,21 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from doorstep.market.loading import PLACE_KEY
-from doorstep.market.naming import within
-from doorstep.market.terms import NOT_HOMES, Terms, country_of, is_short_let, parent_of
-from doorstep.market.valuation.homes import Facts
+from doorstep.market.batches import PLACE_KEY
+from doorstep.market.places import within
+from doorstep.market.terms import NOT_PROPERTIES, PriceTerms, country_of, is_short_let, parent_of
+from doorstep.market.valuation.facts import Facts
 from doorstep.model import Period, PropertyType
 from doorstep.model.money import PERIODS_A_YEAR
-from doorstep.store.schema.catalog import listings, properties
+from doorstep.store.schema.history import listings, properties
 
 ENOUGH, _MOST = 300, 1000
 _WINDOW = 5000  # how many of a large place's properties are looked at first
 _AROUND = 0.01  # degrees of latitude
-_APART: tuple[PropertyType, ...] = (*NOT_HOMES, "room")  # each is comparable with its own kind only
+_APART: tuple[PropertyType, ...] = (*NOT_PROPERTIES, "room")  # each is comparable with its own kind only
 
 # The columns of Facts come first.
-HOMES = select(
+PROPERTIES = select(
     func.coalesce(listings.c.last_seen_at, properties.c.first_seen_at).label("seen_at"),
     PLACE_KEY.label("place_key"),
     *properties.c[*Facts._fields[2:]],
@@ -31,7 +31,7 @@ HOMES = select(
 class Market(NamedTuple):
     """Homes in one market can be compared."""
 
-    terms: Terms
+    terms: PriceTerms
     place_key: str
     kind: PropertyType | None  # None for whole homes
 
@@ -40,11 +40,11 @@ def facts_of(row: Row[*tuple[Any, ...]]) -> Facts:
     return Facts._make(row[: len(Facts._fields)])
 
 
-def market_of(facts: Facts, terms: Terms) -> Market:
+def market_of(facts: Facts, terms: PriceTerms) -> Market:
     return Market(terms, facts.place_key, facts.property_type if facts.property_type in _APART else None)
 
 
-def price_on(terms: Terms, row: Row[*tuple[Any, ...]]) -> float:
+def price_on(terms: PriceTerms, row: Row[*tuple[Any, ...]]) -> float:
     if terms.price_period is None:
         return float(row.price)
     return float(row.price) * PERIODS_A_YEAR[row.price_period] / PERIODS_A_YEAR[terms.price_period]
@@ -55,7 +55,7 @@ def find_candidates(
 ) -> list[Row[*tuple[Any, ...]]]:
     """In a large place, those whose ids are closest to `near_id`: they arrived at about the same time."""
     found: dict[int, Row[*tuple[Any, ...]]] = {}
-    comparable = HOMES.where(*_comparable(market))
+    comparable = PROPERTIES.where(*_comparable(market))
     closest = (func.abs(properties.c.id - near_id), properties.c.id)
     for scope, suffices in _scopes(market.place_key, subjects):
         # The ids come from an index alone, so a city of 100,000 properties is not read whole.
@@ -88,7 +88,7 @@ def _comparable(market: Market) -> Iterator[ColumnElement[bool]]:
 def _scopes(place_key: str, subjects: Sequence[Facts]) -> Iterator[tuple[ColumnElement[bool], bool]]:
     """Each with whether the search may end there."""
     unplaced = properties.c.place_key.is_(None) & (properties.c.country == country_of(place_key))
-    pins = [(home.latitude, home.longitude) for home in subjects if home.is_pinned]
+    pins = [(property.latitude, property.longitude) for property in subjects if property.is_pinned]
     if pins:
         yield _around(pins), False
     if "/" not in place_key:

@@ -1,7 +1,6 @@
 """Pages that need JavaScript, read in the system's Chromium. The client makes every request for it."""
 
 from doorstep.net.browser.chromium import browser_available, require_browser
-from doorstep.net.browser.clicks import Clicks
-from doorstep.net.browser.render import Rendered, Step, render
+from doorstep.net.browser.pages import Clicks, Rendered, Step, render
 
 __all__ = ["Clicks", "Rendered", "Step", "browser_available", "render", "require_browser"]

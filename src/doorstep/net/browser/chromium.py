@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from doorstep.model import DoorstepError, MissingExtra
-from doorstep.settings.network import NetworkSettings
+from doorstep.settings.sections import NetworkSettings
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser

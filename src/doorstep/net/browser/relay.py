@@ -1,8 +1,4 @@
-"""Makes a browser's requests through the client, so that they are as polite and guarded as any other.
-
-It listens to the whole browser over the DevTools protocol. Playwright's own routing would miss each
-request that follows a redirect.
-"""
+"""Makes a browser's requests through the client, so that they are as polite and guarded as any other."""
 
 import asyncio
 import logging
@@ -11,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from doorstep.net.browser.scripts import Scripts
 from doorstep.net.client import Client
 from doorstep.net.errors import FetchError, Refused
 from doorstep.net.messages import Request, Response
@@ -20,6 +15,10 @@ from doorstep.net.urls import host_name, read_url
 
 if TYPE_CHECKING:
     from playwright.async_api import CDPSession
+
+
+KEPT_SECONDS = 3600
+MAX_BYTES = 30_000_000
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +32,25 @@ _NO_STYLES = Response(
 )
 
 Intercepted = dict[str, Any]  # a Fetch.requestPaused event
+
+
+class Scripts:
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[float, Response]] = {}
+
+    def get(self, url: str) -> Response | None:
+        until, response = self._kept.get(url, (0, None))
+        return response if monotonic() < until else None
+
+    def keep(self, response: Response) -> None:
+        """Only for as long as the server says, since a script may also carry the listings themselves."""
+        directives = [each.strip() for each in response.headers.get("Cache-Control", "").lower().split(",")]
+        ages = [each.removeprefix("max-age=") for each in directives if each.startswith("max-age=")]
+        if response.status != 200 or "no-cache" in directives or not ages or not ages[0].isdecimal():
+            return
+        self._kept[response.url] = monotonic() + min(float(ages[0]), KEPT_SECONDS), response
+        while sum(len(kept.body) for _, kept in self._kept.values()) > MAX_BYTES:
+            del self._kept[next(iter(self._kept))]
 
 
 @dataclass(slots=True)

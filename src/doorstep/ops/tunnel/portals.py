@@ -8,12 +8,12 @@ from time import monotonic
 
 from sqlalchemy import Connection, select
 
+from doorstep.installation import Installation
 from doorstep.model import UsageError
 from doorstep.net import Refused
 from doorstep.net.urls import read_url
 from doorstep.store.database import DatabaseUnavailable
-from doorstep.store.home import Home
-from doorstep.store.schema.collection import feeds
+from doorstep.store.schema.collect import feeds
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +24,8 @@ FRESH_SECONDS = 60
 class Portals:
     """The feeds' hosts and those that the operator named, each with or without `www.`"""
 
-    def __init__(self, home: Home, named: Iterable[str]) -> None:
-        self._home = home
+    def __init__(self, installation: Installation, named: Iterable[str]) -> None:
+        self._installation = installation
         self._named = set(map(_named_host, named))
         self._of_feeds: set[str] | None = None
         self._fresh_until = 0.0
@@ -35,7 +35,7 @@ class Portals:
         if self._of_feeds is None or monotonic() >= self._fresh_until:
             self._fresh_until = monotonic() + FRESH_SECONDS
             try:
-                self._of_feeds = await self._home.reading(_feed_hosts)
+                self._of_feeds = await self._installation.reading(_feed_hosts)
             except DatabaseUnavailable as error:
                 if self._of_feeds is None:
                     raise

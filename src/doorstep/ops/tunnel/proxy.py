@@ -8,6 +8,7 @@ from asyncio import StreamReader, StreamWriter
 from base64 import b64encode
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass
 from http import HTTPStatus
 
 from yarl import URL
@@ -17,9 +18,12 @@ from doorstep.net import Refused
 from doorstep.net.guard import public_addresses
 from doorstep.net.transport import Resolve, system_resolve
 from doorstep.net.urls import endpoint, read_url
-from doorstep.ops.tunnel.heads import Head, Rejected, read_head
 from doorstep.ops.tunnel.portals import PORTS, Portals
-from doorstep.ops.tunnel.streams import copy, splice
+
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
+_FOR_ONE_HOP = ("connection", "keep-alive", "proxy-authorization", "proxy-connection", "upgrade", "expect")
+
+IDLE_SECONDS = 120
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +34,75 @@ ANSWER_SECONDS = 120
 MAX_REQUEST_BODY = 1_000_000
 
 Dial = Callable[[str, int], Awaitable[tuple[StreamReader, StreamWriter]]]
+
+
+class Rejected(Exception):
+    """What the client is answered instead."""
+
+    def __init__(self, status: HTTPStatus, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+    def answer(self) -> bytes:
+        body = f"{self}\n".encode()
+        headers = [("Content-Type", "text/plain; charset=utf-8"), ("Content-Length", str(len(body)))]
+        if self.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+            headers.append(("Proxy-Authenticate", 'Basic realm="tunnel"'))
+        # RFC 9209. Without it, a client would take this answer for the portal's own.
+        error = "destination_unavailable" if self.status >= 500 else "http_request_denied"
+        headers.append(("Proxy-Status", f"doorstep; error={error}"))
+        return Head(f"HTTP/1.1 {self.status.value} {self.status.phrase}", headers).as_last_message() + body
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    first_line: str
+    headers: list[tuple[str, str]]
+
+    def values(self, name: str) -> list[str]:
+        return [value.strip() for each, value in self.headers if each.lower() == name]
+
+    def as_last_message(self) -> bytes:
+        """One request a connection: a second one would pass unchecked."""
+        lines = [f"{name}: {value}" for name, value in self.headers if name.lower() not in _FOR_ONE_HOP]
+        return "\r\n".join([self.first_line, *lines, "Connection: close", "", ""]).encode("latin-1")
+
+
+async def read_head(reader: asyncio.StreamReader) -> Head:
+    """Raises ValueError for what is not a head, or is longer than the reader's limit."""
+    try:
+        first_line, *lines = (await reader.readuntil(b"\r\n\r\n"))[:-4].decode("latin-1").split("\r\n")
+    except (asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+        raise ValueError from None
+    headers = [(found[1], found[2]) for found in map(_HEADER.fullmatch, lines) if found]
+    if len(headers) < len(lines):
+        raise ValueError
+    return Head(first_line, headers)
+
+
+async def copy(reader: StreamReader, writer: StreamWriter, moved: Callable[[], None] = lambda: None) -> None:
+    while chunk := await reader.read(65_536):
+        moved()
+        writer.write(chunk)
+        await writer.drain()
+
+
+async def splice(*directions: tuple[StreamReader, StreamWriter]) -> None:
+    """Copies in each direction, until one ends or all have been idle for too long."""
+    loop = asyncio.get_running_loop()
+    async with asyncio.timeout(IDLE_SECONDS) as idle:
+
+        def moved() -> None:
+            if not idle.expired():
+                idle.reschedule(loop.time() + IDLE_SECONDS)
+
+        copies = [asyncio.create_task(copy(reader, writer, moved)) for reader, writer in directions]
+        try:
+            await asyncio.wait(copies, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for each in copies:
+                each.cancel()
+            await asyncio.gather(*copies, return_exceptions=True)
 
 
 class Proxy:

@@ -1,22 +1,57 @@
-"""Runs the proxy, and passes its URL on whenever that changes."""
+"""Runs the proxy, and passes its URL on to a repository's secrets whenever that changes."""
 
 import asyncio
 import logging
 import re
 import shutil
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
+from yarl import URL
+
+from doorstep.installation import Installation
 from doorstep.model import DoorstepError, UsageError
 from doorstep.net import open_client
 from doorstep.ops.tunnel import ngrok
-from doorstep.ops.tunnel.github import store_secret
 from doorstep.ops.tunnel.portals import Portals
 from doorstep.ops.tunnel.proxy import Proxy
-from doorstep.store.home import Home
 
 log = logging.getLogger(__name__)
+
+SECRET = "PROXY_URL"
+PATIENCE_SECONDS = 60
+RETRY_SECONDS = 60.0
+
+
+async def store_secret(program: str, repository: str, url: str) -> None:
+    """Tries until it works, as a home connection comes and goes."""
+    while problem := await _set(program, repository, url):
+        hidden = problem.replace(URL(url).password or url, "***")
+        log.warning("gh could not store %s, and will be tried again: %s", SECRET, hidden)
+        await asyncio.sleep(RETRY_SECONDS)
+    log.info("Stored the tunnel's URL as %s in %s.", SECRET, repository)
+
+
+async def _set(program: str, repository: str, url: str) -> str | None:
+    # On standard input, since any user of the machine can read a command line.
+    gh = await asyncio.create_subprocess_exec(
+        *(program, "secret", "set", SECRET, f"--repo={repository}"),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.PIPE,
+    )
+    try:
+        _, complaint = await asyncio.wait_for(gh.communicate(url.encode()), PATIENCE_SECONDS)
+    except TimeoutError:
+        return "it did not finish"
+    finally:
+        with suppress(ProcessLookupError):
+            gh.kill()
+        await gh.wait()
+    if gh.returncode == 0:
+        return None
+    return " ".join(complaint.decode(errors="replace").split()) or f"exit status {gh.returncode}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,11 +73,11 @@ class Plan:
             raise UsageError("--github-repo takes OWNER/REPO.")
 
 
-async def run_tunnel(home: Home, plan: Plan, show: Callable[[str], None]) -> None:
+async def run_tunnel(installation: Installation, plan: Plan, show: Callable[[str], None]) -> None:
     """Until cancelled. The URL holds the password, so it is shown only if it is not stored."""
     gh = _program("gh", "https://cli.github.com") if plan.repository else None
     agent = _program("ngrok", "https://ngrok.com/download") if plan.use_ngrok else None
-    portals = Portals(home, plan.allow)
+    portals = Portals(installation, plan.allow)
     if not (hosts := await portals.hosts()):
         raise UsageError(
             "This database has no feeds, so the tunnel would lead nowhere. "
@@ -59,18 +94,21 @@ async def run_tunnel(home: Home, plan: Plan, show: Callable[[str], None]) -> Non
     async with proxy.listening(plan.port) as port:
         log.info("Listening on 127.0.0.1:%d for %s.", port, ", ".join(sorted(hosts)))
         if agent:
-            await _follow_ngrok(home, agent, port, announce)
+            await _follow_ngrok(installation, agent, port, announce)
         else:
             await announce(plan.via or f"127.0.0.1:{port}")
             await asyncio.Event().wait()
 
 
 async def _follow_ngrok(
-    home: Home, program: str, port: int, announce: Callable[[str], Awaitable[None]]
+    installation: Installation, program: str, port: int, announce: Callable[[str], Awaitable[None]]
 ) -> None:
     log.warning("ngrok's TCP tunnel carries the proxy's password unencrypted. A private VPN does not.")
     announced = None
-    async with open_client(home) as client, aclosing(ngrok.publish(program, port, client)) as addresses:
+    async with (
+        open_client(installation) as client,
+        aclosing(ngrok.publish(program, port, client)) as addresses,
+    ):
         async for address in addresses:
             if address != announced:
                 log.info("Published at %s.", address)

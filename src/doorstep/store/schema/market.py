@@ -2,8 +2,8 @@
 
 from sqlalchemy import Column, Date, Double, Index, Integer, LargeBinary, Table, Text, text
 
-from doorstep.store.schema.catalog import NOT_REMOVED, listings, properties
 from doorstep.store.schema.columns import Id, Json, Key, Moment, Money, metadata, refers_to
+from doorstep.store.schema.history import NOT_REMOVED, listings, properties
 
 # One row: how far the figures are up to date, and what the codes in the packed columns stand for.
 market_ledger = Table(

@@ -1,6 +1,9 @@
-"""The queue. A row is pending, claimed while its lease runs, or dead; done work is deleted."""
+"""What processes share out between them: the queue of work, and each host's budget of requests.
 
-from sqlalchemy import Boolean, Column, Index, Integer, Table, Text
+A work row is pending, claimed while its lease runs, or dead; done work is deleted.
+"""
+
+from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text
 
 from doorstep.store.schema.columns import Id, Key, Moment, metadata
 
@@ -17,4 +20,18 @@ work = Table(
     Column("dead", Boolean, nullable=False),
     Column("error", Text),
     Index(None, "dead", "kind", "lane", "due_at", "subject"),
+)
+
+# Pacing is in real seconds since 1970 on the database's clock, whatever the home's clock says.
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text),  # the client whose turn it is
+    Column("held_until", Double, nullable=False, default=0),
+    Column("waiter", Text),  # the client whose turn is next
+    Column("waits_until", Double, nullable=False, default=0),
+    Column("last_request_at", Double, nullable=False, default=0),
+    Column("rests_until", Double, nullable=False, default=0),  # a short backoff, which requests wait out
+    Column("paused_until", Moment),  # a long one, during which they fail at once
 )

@@ -2,15 +2,15 @@
 
 from fastapi import APIRouter, BackgroundTasks, Request
 
-from doorstep.accounts import signing_in
-from doorstep.accounts.mailing import mail_link, require_mail
+from doorstep.accounts import passwords
+from doorstep.accounts.links import mail_link, require_mail
 from doorstep.accounts.users import get_user, read_email
 from doorstep.alerts.searches import set_time_zone
 from doorstep.web.api.auth import Session
 from doorstep.web.api.shapes import Input, Line
 from doorstep.web.api.users import User
 from doorstep.web.security import Reader, SignedIn, strictly_limited
-from doorstep.web.site import TheHome, site_url
+from doorstep.web.site import TheInstallation, site_url
 
 router = APIRouter(prefix="/account", tags=["account"])
 
@@ -34,30 +34,32 @@ async def get_account(caller: Reader) -> User:
 
 
 @router.patch("")
-async def change_account(given: Preferences, home: TheHome, caller: SignedIn) -> User:
-    await home.writing(set_time_zone, caller.user.id, given.time_zone)
-    return User.model_validate(await home.reading(get_user, caller.user.id))
+async def change_account(given: Preferences, installation: TheInstallation, caller: SignedIn) -> User:
+    await installation.writing(set_time_zone, caller.user.id, given.time_zone)
+    return User.model_validate(await installation.reading(get_user, caller.user.id))
 
 
 @router.post("/password")
 @strictly_limited
-async def change_password(given: PasswordChange, home: TheHome, caller: SignedIn) -> Session:
+async def change_password(given: PasswordChange, installation: TheInstallation, caller: SignedIn) -> Session:
     """Every session ends. Carry on with the one that is returned."""
-    session = await signing_in.change_password(home, caller.user.id, given.password, given.new_password)
+    session = await passwords.change_password(
+        installation, caller.user.id, given.password, given.new_password
+    )
     return Session.model_validate(session)
 
 
 @router.post("/verification", status_code=204)
 @strictly_limited
 async def send_verification(
-    request: Request, later: BackgroundTasks, home: TheHome, caller: SignedIn
+    request: Request, later: BackgroundTasks, installation: TheInstallation, caller: SignedIn
 ) -> None:
-    require_mail(home)
-    later.add_task(mail_link, home, "verify", read_email(caller.user.name), site_url(request))
+    require_mail(installation)
+    later.add_task(mail_link, installation, "verify", read_email(caller.user.name), site_url(request))
 
 
 @router.post("/delete", status_code=204)
 @strictly_limited
-async def delete_account(given: Password, home: TheHome, caller: SignedIn) -> None:
+async def delete_account(given: Password, installation: TheInstallation, caller: SignedIn) -> None:
     """With its searches, destinations and keys. This can't be undone."""
-    await signing_in.close_account(home, caller.user.id, given.password)
+    await passwords.close_account(installation, caller.user.id, given.password)

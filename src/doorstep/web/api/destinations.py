@@ -5,13 +5,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from doorstep.alerts import destinations, history
-from doorstep.alerts.from_web import add_own_destination, delivery_page, own_destination
-from doorstep.alerts.sending import send_test
-from doorstep.catalog.browsing_cursors import page_by_id
+from doorstep.alerts import destinations
+from doorstep.alerts.deliveries import Status, retry_deliveries
+from doorstep.alerts.sender import send_test
+from doorstep.alerts.web_users import add_own_destination, delivery_page, own_destination
+from doorstep.store.cursors import page_by_id
 from doorstep.web.api.shapes import Input, Output, PageOf, Paging, RowId, Url
 from doorstep.web.security import Reader, Writer, strictly_limited
-from doorstep.web.site import Id, TheCollector, TheHome
+from doorstep.web.site import Id, TheCollector, TheInstallation
 
 router = APIRouter(tags=["destinations"])
 
@@ -42,7 +43,7 @@ class Retried(Output):
 
 class DeliveryQuery(Paging):
     destination_id: RowId | None = None
-    status: history.Status | None = None
+    status: Status | None = None
 
 
 class Delivery(Output):
@@ -50,7 +51,7 @@ class Delivery(Output):
     destination_id: int
     property_id: int | None
     kind: str
-    status: history.Status
+    status: Status
     attempts: int
     error: str | None
     created_at: datetime
@@ -59,9 +60,9 @@ class Delivery(Output):
 
 @router.get("/destinations")
 async def list_destinations(
-    paging: Annotated[Paging, Query()], home: TheHome, caller: Reader
+    paging: Annotated[Paging, Query()], installation: TheInstallation, caller: Reader
 ) -> PageOf[Destination]:
-    found = await home.reading(destinations.list_destinations, caller.user.id)
+    found = await installation.reading(destinations.list_destinations, caller.user.id)
     return PageOf[Destination].model_validate(
         page_by_id(found, lambda one: one.id, paging.cursor, paging.limit)
     )
@@ -73,28 +74,32 @@ async def add_destination(
 ) -> list[Destination]:
     """One for each recipient that the URL names."""
     added = await add_own_destination(
-        collector.home, collector.client, caller.user.id, wanted.url, notices=wanted.notices
+        collector.installation, collector.client, caller.user.id, wanted.url, notices=wanted.notices
     )
     return [Destination.model_validate(one) for one in added]
 
 
 @router.get("/destinations/{destination_id}")
-async def get_destination(destination_id: Id, home: TheHome, caller: Reader) -> Destination:
-    return Destination.model_validate(await home.reading(own_destination, caller.user.id, destination_id))
+async def get_destination(destination_id: Id, installation: TheInstallation, caller: Reader) -> Destination:
+    return Destination.model_validate(
+        await installation.reading(own_destination, caller.user.id, destination_id)
+    )
 
 
 @router.delete("/destinations/{destination_id}", status_code=204)
-async def remove_destination(destination_id: Id, home: TheHome, caller: Writer) -> None:
-    await home.reading(own_destination, caller.user.id, destination_id)
-    await home.writing(destinations.remove_destination, caller.user.id, destination_id)
+async def remove_destination(destination_id: Id, installation: TheInstallation, caller: Writer) -> None:
+    await installation.reading(own_destination, caller.user.id, destination_id)
+    await installation.writing(destinations.remove_destination, caller.user.id, destination_id)
 
 
 @router.get("/destinations/{destination_id}/secret")
-async def get_signing_secret(destination_id: Id, home: TheHome, caller: Writer) -> SigningSecret:
+async def get_signing_secret(
+    destination_id: Id, installation: TheInstallation, caller: Writer
+) -> SigningSecret:
     """What a webhook's requests are signed with."""
-    await home.reading(own_destination, caller.user.id, destination_id)
+    await installation.reading(own_destination, caller.user.id, destination_id)
     return SigningSecret(
-        secret=await home.reading(destinations.signing_secret, caller.user.id, destination_id)
+        secret=await installation.reading(destinations.signing_secret, caller.user.id, destination_id)
     )
 
 
@@ -102,24 +107,26 @@ async def get_signing_secret(destination_id: Id, home: TheHome, caller: Writer) 
 @strictly_limited
 async def send_test_message(destination_id: Id, collector: TheCollector, caller: Writer) -> None:
     """424, with the cause, if the service did not take it."""
-    await collector.home.reading(own_destination, caller.user.id, destination_id)
-    await send_test(collector.home, collector.client, caller.user.id, destination_id)
+    await collector.installation.reading(own_destination, caller.user.id, destination_id)
+    await send_test(collector.installation, collector.client, caller.user.id, destination_id)
 
 
 @router.post("/destinations/{destination_id}/retry")
 @strictly_limited
-async def retry_deliveries(destination_id: Id, home: TheHome, caller: Writer) -> Retried:
+async def retry_destination(destination_id: Id, installation: TheInstallation, caller: Writer) -> Retried:
     """Enable it again, and send what has failed."""
-    await home.reading(own_destination, caller.user.id, destination_id)
-    count = await home.writing(
-        history.retry_deliveries, caller.user.id, home.now(), destination_id=destination_id
+    await installation.reading(own_destination, caller.user.id, destination_id)
+    count = await installation.writing(
+        retry_deliveries, caller.user.id, installation.now(), destination_id=destination_id
     )
     return Retried(deliveries=count)
 
 
 @router.get("/deliveries")
 async def list_deliveries(
-    query: Annotated[DeliveryQuery, Query()], home: TheHome, caller: Reader
+    query: Annotated[DeliveryQuery, Query()], installation: TheInstallation, caller: Reader
 ) -> PageOf[Delivery]:
     """The newest first."""
-    return PageOf[Delivery].model_validate(await home.reading(delivery_page, caller.user.id, **dict(query)))
+    return PageOf[Delivery].model_validate(
+        await installation.reading(delivery_page, caller.user.id, **dict(query))
+    )

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin, get_type
 from pydantic import Field, create_model
 from sqlalchemy import Connection
 
-from doorstep.catalog.browsing_scope import Browse, Status
-from doorstep.catalog.browsing_text import with_text
-from doorstep.catalog.query_geometry import Box
-from doorstep.catalog.query_places import place_keys
-from doorstep.model.filters import MOST_CORNERS, MOST_ITEMS, Filters
+from doorstep.places.stored import place_keys
+from doorstep.search.filters import MOST_CORNERS, MOST_ITEMS, Filters
+from doorstep.search.geometry import Box
+from doorstep.search.scope import Browse, Status, with_text
 from doorstep.web.api.shapes import Input, Latitude, Line, Longitude
 
 _GEOMETRY = ("near", "polygon")

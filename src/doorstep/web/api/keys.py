@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from doorstep.accounts import keys
-from doorstep.accounts.roles import KeyScope
-from doorstep.catalog.browsing_cursors import page_by_id
+from doorstep.accounts import api_keys
+from doorstep.accounts.users import KeyScope
+from doorstep.store.cursors import page_by_id
 from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging, Url
 from doorstep.web.security import SignedIn
-from doorstep.web.site import Id, TheHome
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter(prefix="/keys", tags=["account"])
 
@@ -43,21 +43,23 @@ class NewKey(Output):
 
 
 @router.get("")
-async def list_keys(paging: Annotated[Paging, Query()], home: TheHome, caller: SignedIn) -> PageOf[Key]:
-    found = await home.reading(keys.list_keys, caller.user.id)
+async def list_keys(
+    paging: Annotated[Paging, Query()], installation: TheInstallation, caller: SignedIn
+) -> PageOf[Key]:
+    found = await installation.reading(api_keys.list_keys, caller.user.id)
     return PageOf[Key].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
 
 
 @router.post("", status_code=201)
-async def create_key(wanted: KeyInput, home: TheHome, caller: SignedIn) -> NewKey:
-    allowed = home.settings.network.allow_private
+async def create_key(wanted: KeyInput, installation: TheInstallation, caller: SignedIn) -> NewKey:
+    allowed = installation.settings.network.allow_private
     return NewKey.model_validate(
-        await home.writing(
-            keys.create_key, caller.user, now=home.now(), allow_private=allowed, **dict(wanted)
+        await installation.writing(
+            api_keys.create_key, caller.user, now=installation.now(), allow_private=allowed, **dict(wanted)
         )
     )
 
 
 @router.delete("/{key_id}", status_code=204)
-async def revoke_key(key_id: Id, home: TheHome, caller: SignedIn) -> None:
-    await home.writing(keys.revoke_key, caller.user.id, key_id)
+async def revoke_key(key_id: Id, installation: TheInstallation, caller: SignedIn) -> None:
+    await installation.writing(api_keys.revoke_key, caller.user.id, key_id)

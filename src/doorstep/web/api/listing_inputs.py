@@ -14,7 +14,7 @@ WebUrl = Annotated[str, Field(max_length=2000, pattern=r"^https?://\S+$")]
 _AMOUNTS = ("price", "service_charge", "deposit")
 
 
-class HomeInput(Input):
+class PropertyInput(Input):
     transaction: Transaction
     price: Amount | None = None
     currency: str | None = Field(None, pattern="^[A-Z]{3}$")
@@ -51,7 +51,7 @@ class HomeInput(Input):
         return Listing(**values)
 
 
-class AdvertInput(HomeInput):
+class ListingInput(PropertyInput):
     external_id: str = Field(min_length=1, max_length=200, pattern=r"^\S(.*\S)?$", coerce_numbers_to_str=True)
     """Your own id for it. Submitting it again is an edit."""
     url: WebUrl | None = None

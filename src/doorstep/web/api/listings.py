@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, Field
 
-from doorstep.catalog import browsing, browsing_history
-from doorstep.web.api.home_shapes import Event, EventKind, Listing
+from doorstep.search import find, history
 from doorstep.web.api.properties import SearchQuery
+from doorstep.web.api.property_shapes import Event, EventKind, Listing
 from doorstep.web.api.shapes import Line, PageOf, Paging
 from doorstep.web.security import Reader
-from doorstep.web.site import Id, TheHome
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter(tags=["listings"])
 
@@ -23,27 +23,29 @@ class EventQuery(Paging):
 
 @router.get("/listings")
 async def search_listings(
-    query: Annotated[SearchQuery, Query()], home: TheHome, _: Reader
+    query: Annotated[SearchQuery, Query()], installation: TheInstallation, _: Reader
 ) -> PageOf[Listing]:
-    page = await home.reading(
-        lambda db: browsing.search_listings(db, query.read(db), query.sort, query.cursor, query.limit)
+    page = await installation.reading(
+        lambda db: find.search_listings(db, query.read(db), query.sort, query.cursor, query.limit)
     )
     return PageOf[Listing].model_validate(page)
 
 
 @router.get("/listings/{listing_id}")
-async def get_listing(listing_id: Id, home: TheHome, _: Reader) -> Listing:
-    return Listing.model_validate(await home.reading(browsing_history.get_listing, listing_id))
+async def get_listing(listing_id: Id, installation: TheInstallation, _: Reader) -> Listing:
+    return Listing.model_validate(await installation.reading(history.get_listing, listing_id))
 
 
 @router.get("/listings/{listing_id}/history")
-async def listing_history(listing_id: Id, home: TheHome, _: Reader) -> list[Event]:
+async def listing_history(listing_id: Id, installation: TheInstallation, _: Reader) -> list[Event]:
     return [
-        Event.model_validate(row) for row in await home.reading(browsing_history.listing_history, listing_id)
+        Event.model_validate(row) for row in await installation.reading(history.listing_history, listing_id)
     ]
 
 
 @router.get("/events")
-async def list_events(query: Annotated[EventQuery, Query()], home: TheHome, _: Reader) -> PageOf[Event]:
+async def list_events(
+    query: Annotated[EventQuery, Query()], installation: TheInstallation, _: Reader
+) -> PageOf[Event]:
     """The last to be recorded comes first."""
-    return PageOf[Event].model_validate(await home.reading(browsing_history.list_events, **dict(query)))
+    return PageOf[Event].model_validate(await installation.reading(history.list_events, **dict(query)))

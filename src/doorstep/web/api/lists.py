@@ -8,18 +8,17 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 from sqlalchemy import Connection
 
-from doorstep.catalog.browsing_cursors import Position, page_by_id, page_of, read_cursor
-from doorstep.catalog.stored import Row
 from doorstep.exports.formats import FORMATS
 from doorstep.exports.table import Format
-from doorstep.lists import rules, saved
-from doorstep.lists.rows import list_rows
-from doorstep.web.api.record_shapes import ListRow
+from doorstep.records.lists import rules, saved
+from doorstep.records.lists.rows import list_rows
+from doorstep.store.batches import Row
+from doorstep.store.cursors import Position, page_by_id, page_of, read_cursor
+from doorstep.web.api.records import ListRow
 from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging, RowId
-from doorstep.web.owners import SeesOwners
-from doorstep.web.pages.list_downloads import download_list
-from doorstep.web.security import Reader, Writer
-from doorstep.web.site import Id, TheHome
+from doorstep.web.pages.downloads import download_list
+from doorstep.web.security import Reader, SeesOwners, Writer
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter(prefix="/lists", tags=["lists"])
 
@@ -57,9 +56,11 @@ class PropertyList(Output):
 
 @router.get("")
 async def list_lists(
-    paging: Annotated[Paging, Query()], home: TheHome, caller: Reader
+    paging: Annotated[Paging, Query()], installation: TheInstallation, caller: Reader
 ) -> PageOf[PropertyList]:
-    found = await home.reading(lambda db: [_shown(db, one) for one in saved.lists_of(db, caller.user.id)])
+    found = await installation.reading(
+        lambda db: [_shown(db, one) for one in saved.lists_of(db, caller.user.id)]
+    )
     found.sort(key=lambda one: one.id)
     return PageOf[PropertyList].model_validate(
         page_by_id(found, lambda one: one.id, paging.cursor, paging.limit)
@@ -67,40 +68,53 @@ async def list_lists(
 
 
 @router.post("", status_code=201)
-async def add_list(wanted: NewList, home: TheHome, caller: Writer) -> PropertyList:
+async def add_list(wanted: NewList, installation: TheInstallation, caller: Writer) -> PropertyList:
     def add(db: Connection) -> PropertyList:
         saved.refuse_clash(db, caller.user.id, wanted.name)
-        return _save(db, caller.user.id, wanted.name, wanted, home.now())
+        return _save(db, caller.user.id, wanted.name, wanted, installation.now())
 
-    return await home.writing(add)
+    return await installation.writing(add)
 
 
 @router.get("/{list_id}")
-async def get_list(list_id: Id, home: TheHome, caller: Reader) -> PropertyList:
-    return await home.reading(lambda db: _shown(db, saved.own_list(db, caller.user.id, list_id)))
+async def get_list(list_id: Id, installation: TheInstallation, caller: Reader) -> PropertyList:
+    return await installation.reading(lambda db: _shown(db, saved.own_list(db, caller.user.id, list_id)))
 
 
 @router.put("/{list_id}")
-async def replace_list(list_id: Id, wanted: ListRule, home: TheHome, caller: Writer) -> PropertyList:
+async def replace_list(
+    list_id: Id, wanted: ListRule, installation: TheInstallation, caller: Writer
+) -> PropertyList:
     owner_id = caller.user.id
-    return await home.writing(
-        lambda db: _save(db, owner_id, saved.own_list(db, owner_id, list_id)["name"], wanted, home.now())
+    return await installation.writing(
+        lambda db: _save(
+            db, owner_id, saved.own_list(db, owner_id, list_id)["name"], wanted, installation.now()
+        )
     )
 
 
 @router.delete("/{list_id}", status_code=204)
-async def remove_list(list_id: Id, home: TheHome, caller: Writer) -> None:
-    await home.writing(saved.remove_list, caller.user.id, list_id)
+async def remove_list(list_id: Id, installation: TheInstallation, caller: Writer) -> None:
+    await installation.writing(saved.remove_list, caller.user.id, list_id)
 
 
 @router.get("/{list_id}/rows")
 async def rows_of_list(
-    list_id: Id, paging: Annotated[Paging, Query()], home: TheHome, caller: Reader, owners: SeesOwners
+    list_id: Id,
+    paging: Annotated[Paging, Query()],
+    installation: TheInstallation,
+    caller: Reader,
+    owners: SeesOwners,
 ) -> PageOf[ListRow]:
-    found = await home.reading(saved.own_list, caller.user.id, list_id)
+    found = await installation.reading(saved.own_list, caller.user.id, list_id)
     after = read_cursor("rows", paging.cursor)
-    rows = await home.reading(
-        list_rows, found, home.now(), owners=owners, after=after.id if after else 0, limit=paging.limit + 1
+    rows = await installation.reading(
+        list_rows,
+        found,
+        installation.now(),
+        owners=owners,
+        after=after.id if after else 0,
+        limit=paging.limit + 1,
     )
     return PageOf[ListRow].model_validate(
         page_of(rows, paging.limit, "rows", lambda row: Position(None, row["id"]))
@@ -109,13 +123,19 @@ async def rows_of_list(
 
 @router.post("/{list_id}/export", response_class=Response, responses={200: A_TABLE})
 async def export_list(
-    list_id: Id, how: ListExport, home: TheHome, caller: Reader, owners: SeesOwners
+    list_id: Id, how: ListExport, installation: TheInstallation, caller: Reader, owners: SeesOwners
 ) -> Response:
     if how.only_new:
         caller.require("write")
-    found = await home.reading(saved.own_list, caller.user.id, list_id)
+    found = await installation.reading(saved.own_list, caller.user.id, list_id)
     return await asyncio.to_thread(
-        download_list, home, found, how.format, owners=owners, by_owner=how.by_owner, only_new=how.only_new
+        download_list,
+        installation,
+        found,
+        how.format,
+        owners=owners,
+        by_owner=how.by_owner,
+        only_new=how.only_new,
     )
 
 

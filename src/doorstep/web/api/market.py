@@ -8,11 +8,11 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from doorstep import market
-from doorstep.market import IndexPoint, MarketRow, Span, Terms
+from doorstep.market import IndexPoint, MarketRow, PriceTerms, Span
 from doorstep.model import Period, Transaction
 from doorstep.web.api.shapes import Input, Line, Output
 from doorstep.web.security import Reader
-from doorstep.web.site import TheHome
+from doorstep.web.site import TheInstallation
 
 router = APIRouter(prefix="/market", tags=["market"])
 
@@ -82,18 +82,22 @@ class IndexQuery(Input):
 
 
 @router.get("")
-async def market_series(query: Annotated[SeriesQuery, Query()], home: TheHome, _: Reader) -> list[Figures]:
+async def market_series(
+    query: Annotated[SeriesQuery, Query()], installation: TheInstallation, _: Reader
+) -> list[Figures]:
     """A place's figures over time, the oldest first."""
 
     def read(db: Connection) -> list[MarketRow]:
         key = market.find_place_key(db, query.place)
         return market.series(db, key, query.period, since=query.since, split=query.split)
 
-    return [Figures.model_validate(row) for row in await home.reading(read)]
+    return [Figures.model_validate(row) for row in await installation.reading(read)]
 
 
 @router.get("/places")
-async def market_places(query: Annotated[PlacesQuery, Query()], home: TheHome, _: Reader) -> list[Figures]:
+async def market_places(
+    query: Annotated[PlacesQuery, Query()], installation: TheInstallation, _: Reader
+) -> list[Figures]:
     """The places directly inside a place, for one period."""
 
     def read(db: Connection) -> list[MarketRow]:
@@ -101,15 +105,17 @@ async def market_places(query: Annotated[PlacesQuery, Query()], home: TheHome, _
         day = query.day or market.latest_period(db, key, query.period)
         return market.children(db, key, day, query.period, split=query.split) if day else []
 
-    return [Figures.model_validate(row) for row in await home.reading(read)]
+    return [Figures.model_validate(row) for row in await installation.reading(read)]
 
 
 @router.get("/index")
-async def market_index(query: Annotated[IndexQuery, Query()], home: TheHome, _: Reader) -> list[IndexValue]:
+async def market_index(
+    query: Annotated[IndexQuery, Query()], installation: TheInstallation, _: Reader
+) -> list[IndexValue]:
     """A price index, which allows for changes in the mix of homes on offer."""
 
     def read(db: Connection) -> list[IndexPoint]:
-        terms = Terms(query.transaction, query.currency, query.price_period)
+        terms = PriceTerms(query.transaction, query.currency, query.price_period)
         return market.price_index(db, market.find_place_key(db, query.place), terms, query.period)
 
-    return [IndexValue.model_validate(point) for point in await home.reading(read)]
+    return [IndexValue.model_validate(point) for point in await installation.reading(read)]

@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from doorstep.catalog import marks
-from doorstep.catalog.browsing import search_properties
-from doorstep.catalog.browsing_history import property_record
-from doorstep.catalog.browsing_scope import Browse
-from doorstep.web.api.home_shapes import Property
+from doorstep.search import marks
+from doorstep.search.find import search_properties
+from doorstep.search.history import property_history
+from doorstep.search.scope import Browse
+from doorstep.web.api.property_shapes import Property
 from doorstep.web.api.shapes import Input, Output, PageOf, Paging
 from doorstep.web.security import Reader, Writer
-from doorstep.web.site import Id, TheHome
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter(tags=["marks"])
 
@@ -37,20 +37,24 @@ class MarkedQuery(Paging):
 
 @router.get("/marked")
 async def list_marked(
-    query: Annotated[MarkedQuery, Query()], home: TheHome, caller: Reader
+    query: Annotated[MarkedQuery, Query()], installation: TheInstallation, caller: Reader
 ) -> PageOf[Property]:
     """On the market or not."""
     browse = Browse(status="any", among=marks.marked(caller.user.id, query.mark))
-    page = await home.reading(search_properties, browse, cursor=query.cursor, limit=query.limit)
+    page = await installation.reading(search_properties, browse, cursor=query.cursor, limit=query.limit)
     return PageOf[Property].model_validate(page)
 
 
 @router.get("/properties/{property_id}/mark")
-async def get_mark(property_id: Id, home: TheHome, caller: Reader) -> Mark:
-    survivor = (await home.reading(property_record, property_id, home.now())).card["id"]
-    return Mark.model_validate((await home.reading(marks.marks_of, caller.user.id, [survivor]))[survivor])
+async def get_mark(property_id: Id, installation: TheInstallation, caller: Reader) -> Mark:
+    survivor = (await installation.reading(property_history, property_id, installation.now())).card["id"]
+    return Mark.model_validate(
+        (await installation.reading(marks.marks_of, caller.user.id, [survivor]))[survivor]
+    )
 
 
 @router.patch("/properties/{property_id}/mark")
-async def set_mark(property_id: Id, given: MarkInput, home: TheHome, caller: Writer) -> Mark:
-    return Mark.model_validate(await home.writing(marks.set_mark, caller.user.id, property_id, **dict(given)))
+async def set_mark(property_id: Id, given: MarkInput, installation: TheInstallation, caller: Writer) -> Mark:
+    return Mark.model_validate(
+        await installation.writing(marks.set_mark, caller.user.id, property_id, **dict(given))
+    )

@@ -5,20 +5,20 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from doorstep.catalog import browsing, browsing_map
-from doorstep.catalog.browsing_history import property_record
-from doorstep.model.filters import Circle
+from doorstep.search import find, maps
+from doorstep.search.filters import Circle
+from doorstep.search.history import property_history
 from doorstep.web.api.filter_shapes import BrowseQuery
-from doorstep.web.api.home_shapes import Event, Listing, Property
+from doorstep.web.api.property_shapes import Event, Listing, Property
 from doorstep.web.api.shapes import Latitude, Longitude, Output, PageOf, Paging
 from doorstep.web.security import Reader
-from doorstep.web.site import Id, TheHome
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter(prefix="/properties", tags=["properties"])
 
 
 class SearchQuery(Paging, BrowseQuery):
-    sort: browsing.Sort = "newest"
+    sort: find.Sort = "newest"
 
 
 class NearbyQuery(Paging, BrowseQuery):
@@ -68,45 +68,47 @@ class PropertyInFull(Property):
 
 @router.get("")
 async def search_properties(
-    query: Annotated[SearchQuery, Query()], home: TheHome, _: Reader
+    query: Annotated[SearchQuery, Query()], installation: TheInstallation, _: Reader
 ) -> PageOf[Property]:
-    page = await home.reading(
-        lambda db: browsing.search_properties(db, query.read(db), query.sort, query.cursor, query.limit)
+    page = await installation.reading(
+        lambda db: find.search_properties(db, query.read(db), query.sort, query.cursor, query.limit)
     )
     return PageOf[Property].model_validate(page)
 
 
 @router.get("/nearby")
 async def nearby_properties(
-    query: Annotated[NearbyQuery, Query()], home: TheHome, _: Reader
+    query: Annotated[NearbyQuery, Query()], installation: TheInstallation, _: Reader
 ) -> PageOf[NearbyProperty]:
     """The nearest first. Homes with no pin are left out."""
     around = Circle(query.latitude, query.longitude, query.km)
-    page = await home.reading(
-        lambda db: browsing_map.nearby_properties(db, query.read(db), around, query.cursor, query.limit)
+    page = await installation.reading(
+        lambda db: maps.nearby_properties(db, query.read(db), around, query.cursor, query.limit)
     )
     return PageOf[NearbyProperty].model_validate(page)
 
 
 @router.get("/map")
-async def map_properties(query: Annotated[MapQuery, Query()], home: TheHome, _: Reader) -> Map:
+async def map_properties(
+    query: Annotated[MapQuery, Query()], installation: TheInstallation, _: Reader
+) -> Map:
     """The homes in `bbox`, clustered on a grid."""
     return Map.model_validate(
-        await home.reading(lambda db: browsing_map.map_clusters(db, query.read(db), query.across))
+        await installation.reading(lambda db: maps.map_clusters(db, query.read(db), query.across))
     )
 
 
 @router.get("/{property_id}")
-async def get_property(property_id: Id, home: TheHome, _: Reader) -> PropertyInFull:
+async def get_property(property_id: Id, installation: TheInstallation, _: Reader) -> PropertyInFull:
     """The id of a property that has been merged gives the one that it is now part of."""
-    record = await home.reading(property_record, property_id, home.now())
+    record = await installation.reading(property_history, property_id, installation.now())
     return PropertyInFull.model_validate(
-        {**record.card, "listings": record.adverts, "days_on_market": record.days_on_market}
+        {**record.card, "listings": record.listings, "days_on_market": record.days_on_market}
     )
 
 
 @router.get("/{property_id}/history")
-async def property_history(property_id: Id, home: TheHome, _: Reader) -> list[Event]:
+async def get_property_history(property_id: Id, installation: TheInstallation, _: Reader) -> list[Event]:
     """The events of all its adverts, the oldest first."""
-    record = await home.reading(property_record, property_id, home.now())
+    record = await installation.reading(property_history, property_id, installation.now())
     return [Event.model_validate(row) for row in record.history]

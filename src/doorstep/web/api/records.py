@@ -1,28 +1,107 @@
 """Public records: signals, their parcels and their documents."""
 
-from typing import Annotated
+import datetime as dt
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 from sqlalchemy import Connection
 
-from doorstep.catalog.browsing_cursors import Page, Position, page_of, read_cursor
-from doorstep.catalog.browsing_signals import find_signals, get_signal
-from doorstep.catalog.counties import find_county
-from doorstep.catalog.stored import Row
-from doorstep.lists.parcel import get_parcel, parcel_under
-from doorstep.match.parcels.assign import match_by_hand
-from doorstep.model.refusals import NotFound
+from doorstep.model.errors import NotFound
 from doorstep.model.signal import SignalKind
+from doorstep.records.counties import find_county
+from doorstep.records.lists.rows import get_parcel, parcel_under
+from doorstep.records.match.assign import match_by_hand
+from doorstep.records.queries import find_signals, get_signal
+from doorstep.store.batches import Row
+from doorstep.store.cursors import Position, ResultPage, page_of, read_cursor
 from doorstep.store.schema.records import signals
-from doorstep.web.api.record_shapes import Parcel, Signal, State
-from doorstep.web.api.shapes import Input, Line, PageOf, Paging
-from doorstep.web.owners import SeesOwners, download_document
-from doorstep.web.security import Reader, Reviewer
-from doorstep.web.site import Id, TheHome
+from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging
+from doorstep.web.security import Reader, Reviewer, SeesOwners, download_document
+from doorstep.web.site import Id, TheInstallation
+
+State = Literal["pending", "matched", "review", "unmatched", "dismissed"]
 
 router = APIRouter(tags=["records"])
 
 A_FILE: dict[str, object] = {"content": {"application/octet-stream": {}}}
+
+
+class Party(Output):
+    role: str
+    name: str
+
+
+class ParcelCandidate(Output):
+    id: int
+    parcel_id: str
+    address: str | None
+    probability: float
+    fields: dict[str, str]
+    """How each field compares."""
+
+
+class Signal(Output):
+    signal_id: int
+    external_id: str | None
+    kind: SignalKind
+    status: str | None
+    closed: bool
+    date: dt.date | None
+    amount: float | None
+    county: str
+    address: str | None
+    stated_parcel_id: str | None
+    case_number: str | None
+    parties: list[Party] | None = None
+    """Null for a role that may not see owners' details."""
+    state: State
+    reason: str | None
+    parcel_id: str | None
+    """As the roll spells it."""
+    confidence: float | None
+    evidence: list[ParcelCandidate] | None
+    document: str
+    document_id: int
+    row: int | None
+
+
+class ParcelFacts(Output):
+    """The owner and the mailing fields are null for a role that may not see owners' details."""
+
+    id: int
+    county: str
+    parcel_id: str
+    address: str | None
+    town: str | None
+    postcode: str | None
+    value: float | None
+    latitude: float | None
+    longitude: float | None
+    absentee: bool | None
+    out_of_state: bool | None
+    company_owner: bool | None
+    owner: str | None = None
+    mail_name: str | None = None
+    mail_address: str | None = None
+    mail_town: str | None = None
+    mail_state: str | None = None
+    mail_postcode: str | None = None
+
+
+class Parcel(ParcelFacts):
+    signals: list[Signal]
+    property_ids: list[int]
+
+
+class DocumentLink(Output):
+    id: int
+    name: str
+
+
+class ListRow(ParcelFacts):
+    joined_at: dt.datetime
+    why: list[str]
+    documents: list[DocumentLink]
 
 
 class SignalQuery(Paging):
@@ -38,45 +117,51 @@ class Placing(Input):
 
 @router.get("/signals")
 async def list_signals(
-    wanted: Annotated[SignalQuery, Query()], home: TheHome, caller: Reader, owners: SeesOwners
+    wanted: Annotated[SignalQuery, Query()], installation: TheInstallation, caller: Reader, owners: SeesOwners
 ) -> PageOf[Signal]:
-    return PageOf[Signal].model_validate(await home.reading(_page, wanted, owners))
+    return PageOf[Signal].model_validate(await installation.reading(_page, wanted, owners))
 
 
 @router.get("/signals/{signal_id}")
-async def one_signal(signal_id: Id, home: TheHome, caller: Reader, owners: SeesOwners) -> Signal:
-    return Signal.model_validate(await home.reading(get_signal, signal_id, owners=owners))
+async def one_signal(
+    signal_id: Id, installation: TheInstallation, caller: Reader, owners: SeesOwners
+) -> Signal:
+    return Signal.model_validate(await installation.reading(get_signal, signal_id, owners=owners))
 
 
 @router.put("/signals/{signal_id}/parcel")
 async def match_signal(
-    signal_id: Id, placing: Placing, home: TheHome, caller: Reviewer, owners: SeesOwners
+    signal_id: Id, placing: Placing, installation: TheInstallation, caller: Reviewer, owners: SeesOwners
 ) -> Signal:
     """Match a signal by hand."""
-    await home.writing(match_by_hand, signal_id, placing.parcel_id, home.now())
-    return Signal.model_validate(await home.reading(get_signal, signal_id, owners=owners))
+    await installation.writing(match_by_hand, signal_id, placing.parcel_id, installation.now())
+    return Signal.model_validate(await installation.reading(get_signal, signal_id, owners=owners))
 
 
 @router.get("/parcels/{parcel}")
-async def one_parcel(parcel: Id, home: TheHome, caller: Reader, owners: SeesOwners) -> Parcel:
+async def one_parcel(parcel: Id, installation: TheInstallation, caller: Reader, owners: SeesOwners) -> Parcel:
     """By the `id` that a list's row gives."""
-    return Parcel.model_validate(await home.reading(get_parcel, parcel, owners=owners))
+    return Parcel.model_validate(await installation.reading(get_parcel, parcel, owners=owners))
 
 
 @router.get("/properties/{property_id}/parcel")
-async def parcel_of_property(property_id: Id, home: TheHome, caller: Reader, owners: SeesOwners) -> Parcel:
-    if not (parcel := await home.reading(parcel_under, property_id, owners=owners)):
+async def parcel_of_property(
+    property_id: Id, installation: TheInstallation, caller: Reader, owners: SeesOwners
+) -> Parcel:
+    if not (parcel := await installation.reading(parcel_under, property_id, owners=owners)):
         raise NotFound(f"No parcel is known for property {property_id}.")
     return Parcel.model_validate(parcel)
 
 
 @router.get("/documents/{document_id}", response_class=Response, responses={200: A_FILE})
-async def one_document(document_id: Id, home: TheHome, caller: Reader, owners: SeesOwners) -> Response:
+async def one_document(
+    document_id: Id, installation: TheInstallation, caller: Reader, owners: SeesOwners
+) -> Response:
     """The file that a signal was read from, for a role that may see owners' details."""
-    return await download_document(home, document_id, owners=owners)
+    return await download_document(installation, document_id, owners=owners)
 
 
-def _page(connection: Connection, wanted: SignalQuery, owners: bool) -> Page[Row]:
+def _page(connection: Connection, wanted: SignalQuery, owners: bool) -> ResultPage[Row]:
     county_id = find_county(connection, wanted.county)["id"] if wanted.county else None
     given = {"county_id": county_id, "kind": wanted.kind, "state": wanted.state}
     conditions = [signals.c[name] == value for name, value in given.items() if value]

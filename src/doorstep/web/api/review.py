@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from sqlalchemy import Connection
 
-from doorstep.catalog.browsing_history import get_listing
 from doorstep.match import rulings
-from doorstep.match.review_pages import review_page
+from doorstep.match.review import review_page
 from doorstep.match.side_by_side import Comparison, explain
-from doorstep.web.api.home_shapes import Listing
+from doorstep.search.history import get_listing
+from doorstep.web.api.property_shapes import Listing
 from doorstep.web.api.shapes import Finding, Input, Output, PageOf, Paging, RowId
 from doorstep.web.security import Reviewer
-from doorstep.web.site import Id, TheHome
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter(prefix="/review", tags=["review"])
 
@@ -43,30 +43,38 @@ class Decision(Output):
 
 
 @router.get("/pairs")
-async def list_pairs(paging: Annotated[Paging, Query()], home: TheHome, _: Reviewer) -> PageOf[Pair]:
+async def list_pairs(
+    paging: Annotated[Paging, Query()], installation: TheInstallation, _: Reviewer
+) -> PageOf[Pair]:
     """Those that await a person, the likeliest first."""
-    return PageOf[Pair].model_validate(await home.reading(review_page, paging.cursor, paging.limit))
+    return PageOf[Pair].model_validate(await installation.reading(review_page, paging.cursor, paging.limit))
 
 
 @router.get("/pairs/{listing_a}/{listing_b}")
-async def compare_listings(listing_a: Id, listing_b: Id, home: TheHome, _: Reviewer) -> SideBySide:
+async def compare_listings(
+    listing_a: Id, listing_b: Id, installation: TheInstallation, _: Reviewer
+) -> SideBySide:
     """Any two listings."""
 
     def read(db: Connection) -> Comparison:
         return explain(db, get_listing(db, listing_a)["id"], get_listing(db, listing_b)["id"])
 
-    return SideBySide.model_validate(await home.reading(read))
+    return SideBySide.model_validate(await installation.reading(read))
 
 
 @router.post("/decisions", status_code=201)
-async def decide_pair(given: DecisionInput, home: TheHome, caller: Reviewer) -> Decision:
+async def decide_pair(given: DecisionInput, installation: TheInstallation, caller: Reviewer) -> Decision:
     """It outranks the model, and holds for both listings' whole properties."""
     a, b, by = given.listing_a, given.listing_b, caller.user.name
     if given.verdict == "same":
-        return Decision(id=await home.writing(lambda db: rulings.merge(home, db, [a, b], by=by)))
-    return Decision(id=await home.writing(lambda db: rulings.keep_apart(home, db, a, b, by=by)))
+        return Decision(
+            id=await installation.writing(lambda db: rulings.merge(db, installation, [a, b], by=by))
+        )
+    return Decision(
+        id=await installation.writing(lambda db: rulings.keep_apart(db, installation, a, b, by=by))
+    )
 
 
 @router.delete("/decisions/{decision_id}", status_code=204)
-async def undo_decision(decision_id: Id, home: TheHome, _: Reviewer) -> None:
-    await home.writing(lambda db: rulings.undo(home, db, decision_id))
+async def undo_decision(decision_id: Id, installation: TheInstallation, _: Reviewer) -> None:
+    await installation.writing(lambda db: rulings.undo(db, installation, decision_id))

@@ -8,15 +8,15 @@ from pydantic import AliasPath, Field, field_validator
 from sqlalchemy import Connection
 
 from doorstep.alerts import searches
-from doorstep.alerts.from_web import claim_name, own_search
 from doorstep.alerts.timing import Timing
-from doorstep.catalog.browsing_cursors import page_by_id
-from doorstep.model.filters import Filters
-from doorstep.store.home import Home
+from doorstep.alerts.web_users import claim_name, own_search
+from doorstep.installation import Installation
+from doorstep.search.filters import Filters
+from doorstep.store.cursors import page_by_id
 from doorstep.web.api.filter_shapes import FilterJson
 from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging, RowId
 from doorstep.web.security import Reader, Writer
-from doorstep.web.site import Id, TheHome
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter(prefix="/searches", tags=["searches"])
 
@@ -57,35 +57,41 @@ class Search(Output):
 
 
 @router.get("")
-async def list_searches(paging: Annotated[Paging, Query()], home: TheHome, caller: Reader) -> PageOf[Search]:
-    found = await home.reading(searches.list_searches, caller.user.id)
+async def list_searches(
+    paging: Annotated[Paging, Query()], installation: TheInstallation, caller: Reader
+) -> PageOf[Search]:
+    found = await installation.reading(searches.list_searches, caller.user.id)
     return PageOf[Search].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
 
 
 @router.post("", status_code=201)
-async def add_search(wanted: SearchInput, home: TheHome, caller: Writer) -> Search:
-    return await home.writing(_save, home, caller.user.id, wanted, None)
+async def add_search(wanted: SearchInput, installation: TheInstallation, caller: Writer) -> Search:
+    return await installation.writing(_save, installation, caller.user.id, wanted, None)
 
 
 @router.get("/{search_id}")
-async def get_search(search_id: Id, home: TheHome, caller: Reader) -> Search:
-    return Search.model_validate(await home.reading(own_search, caller.user.id, search_id))
+async def get_search(search_id: Id, installation: TheInstallation, caller: Reader) -> Search:
+    return Search.model_validate(await installation.reading(own_search, caller.user.id, search_id))
 
 
 @router.put("/{search_id}")
-async def replace_search(search_id: Id, wanted: SearchInput, home: TheHome, caller: Writer) -> Search:
-    return await home.writing(_save, home, caller.user.id, wanted, search_id)
+async def replace_search(
+    search_id: Id, wanted: SearchInput, installation: TheInstallation, caller: Writer
+) -> Search:
+    return await installation.writing(_save, installation, caller.user.id, wanted, search_id)
 
 
 @router.delete("/{search_id}", status_code=204)
-async def remove_search(search_id: Id, home: TheHome, caller: Writer) -> None:
+async def remove_search(search_id: Id, installation: TheInstallation, caller: Writer) -> None:
     owner_id = caller.user.id
-    await home.writing(
+    await installation.writing(
         lambda db: searches.remove_search(db, owner_id, own_search(db, owner_id, search_id).name)
     )
 
 
-def _save(db: Connection, home: Home, owner_id: int, wanted: SearchInput, search_id: int | None) -> Search:
+def _save(
+    db: Connection, installation: Installation, owner_id: int, wanted: SearchInput, search_id: int | None
+) -> Search:
     feed_ids = own_search(db, owner_id, search_id).feed_ids if search_id else None
     claim_name(db, owner_id, wanted.name, search_id)
     times = (wanted.digest_at, wanted.quiet_from, wanted.quiet_until)
@@ -95,7 +101,7 @@ def _save(db: Connection, home: Home, owner_id: int, wanted: SearchInput, search
         wanted.name,
         wanted.filters.read(db),
         wanted.destination_ids,
-        now=home.now(),
+        now=installation.now(),
         feed_ids=feed_ids,
         property_id=wanted.property_id,
         events=wanted.events,

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from doorstep.catalog import browsing_runs, feeds
-from doorstep.catalog.browsing_cursors import page_by_id
-from doorstep.catalog.runs import Outcome
-from doorstep.jobs.following import follow_feed, get_feed
+from doorstep.collect import feeds, runs
+from doorstep.collect.runs import Outcome
+from doorstep.jobs.follow import follow_feed, get_feed
+from doorstep.store.cursors import page_by_id
 from doorstep.web.api.shapes import Country, Input, Line, Output, PageOf, Paging, Url
 from doorstep.web.security import Admin
-from doorstep.web.site import Id, TheCollector, TheHome
+from doorstep.web.site import Id, TheCollector, TheInstallation
 
 router = APIRouter(tags=["sources"])
 
@@ -66,34 +66,40 @@ class Run(Output):
 
 
 @router.get("/sources")
-async def list_sources(paging: Annotated[Paging, Query()], home: TheHome, _: Admin) -> PageOf[Source]:
-    return PageOf[Source].model_validate(await home.reading(browsing_runs.list_sources, **dict(paging)))
+async def list_sources(
+    paging: Annotated[Paging, Query()], installation: TheInstallation, _: Admin
+) -> PageOf[Source]:
+    return PageOf[Source].model_validate(await installation.reading(runs.list_sources, **dict(paging)))
 
 
 @router.get("/feeds")
-async def list_feeds(paging: Annotated[Paging, Query()], home: TheHome, _: Admin) -> PageOf[Feed]:
-    found = await home.reading(feeds.find_feeds)
+async def list_feeds(
+    paging: Annotated[Paging, Query()], installation: TheInstallation, _: Admin
+) -> PageOf[Feed]:
+    found = await installation.reading(feeds.find_feeds)
     return PageOf[Feed].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
 
 
 @router.post("/feeds", status_code=201)
 async def add_feed(wanted: FeedInput, collector: TheCollector, _: Admin) -> Feed:
     """It is read at once, and then on its schedule. The same URL again changes its schedule."""
-    return Feed.model_validate(await collector.home.writing(follow_feed, collector, **dict(wanted)))
+    return Feed.model_validate(await collector.installation.writing(follow_feed, collector, **dict(wanted)))
 
 
 @router.delete("/feeds/{feed_id}", status_code=204)
-async def remove_feed(feed_id: Id, home: TheHome, _: Admin) -> None:
+async def remove_feed(feed_id: Id, installation: TheInstallation, _: Admin) -> None:
     """Its listings and their history stay."""
-    await home.writing(lambda db: feeds.remove_feed(db, get_feed(db, feed_id)))
+    await installation.writing(lambda db: feeds.remove_feed(db, get_feed(db, feed_id)))
 
 
 @router.get("/runs")
-async def list_runs(query: Annotated[RunQuery, Query()], home: TheHome, _: Admin) -> PageOf[Run]:
+async def list_runs(
+    query: Annotated[RunQuery, Query()], installation: TheInstallation, _: Admin
+) -> PageOf[Run]:
     """The newest first."""
-    return PageOf[Run].model_validate(await home.reading(browsing_runs.list_runs, **dict(query)))
+    return PageOf[Run].model_validate(await installation.reading(runs.list_runs, **dict(query)))
 
 
 @router.get("/runs/{run_id}")
-async def get_run(run_id: Id, home: TheHome, _: Admin) -> Run:
-    return Run.model_validate(await home.reading(browsing_runs.get_run, run_id))
+async def get_run(run_id: Id, installation: TheInstallation, _: Admin) -> Run:
+    return Run.model_validate(await installation.reading(runs.get_run, run_id))

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from pydantic import Field
 
 from doorstep.accounts.callers import Caller
-from doorstep.gate import deciding, records, submitting, verdicts
 from doorstep.model import RemovalReason
-from doorstep.model.refusals import Forbidden
-from doorstep.web.api.listing_inputs import AdvertInput
+from doorstep.model.errors import Forbidden
+from doorstep.submissions import decisions, intake, stored, verdicts
+from doorstep.web.api.listing_inputs import ListingInput
 from doorstep.web.api.shapes import Finding, Input, Line, Output, PageOf, Paging
 from doorstep.web.security import Reviewer, needs
-from doorstep.web.site import Id, TheHome
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter(prefix="/submissions", tags=["marketplace"])
 
@@ -43,7 +43,7 @@ IdempotencyKey = Annotated[str | None, Header(alias="Idempotency-Key", pattern="
 
 
 class BulkInput(Input):
-    listings: list[AdvertInput] = Field(min_length=1, max_length=MOST_IN_BULK)
+    listings: list[ListingInput] = Field(min_length=1, max_length=MOST_IN_BULK)
     silent: bool = True
     """Alert nobody, as for a back catalogue."""
 
@@ -58,7 +58,7 @@ class Rejection(Input):
 
 
 class SubmissionQuery(Paging):
-    status: records.Status | None = None
+    status: stored.Status | None = None
 
 
 class Withdrawal(Input):
@@ -84,7 +84,7 @@ class _Job(Output):
     id: int
     source: str
     external_id: str
-    status: records.Status
+    status: stored.Status
 
 
 class Submission(Match, _Job):  # the last base's fields are shown first
@@ -99,22 +99,22 @@ class Submission(Match, _Job):  # the last base's fields are shown first
     listing: dict[str, Any]
 
 
-def _shown(submission: records.Submission) -> Submission:
+def _shown(submission: stored.Submission) -> Submission:
     return Submission.model_validate(submission.to_json())
 
 
 @router.post("", status_code=202)
 async def submit_listing(
-    advert: AdvertInput,
+    listing: ListingInput,
     request: Request,
     response: Response,
-    home: TheHome,
+    installation: TheInstallation,
     submitter: Submitter,
     idempotency_key: IdempotencyKey = None,
 ) -> Submission:
     """A new listing, or an edit. Poll the `Location`, or wait for the key's webhook."""
-    [job] = await home.writing(
-        submitting.submit, home, *submitter, [advert.read()], idempotency_key=idempotency_key
+    [job] = await installation.writing(
+        intake.submit, installation, *submitter, [listing.read()], idempotency_key=idempotency_key
     )
     response.headers["Location"] = f"{request.url.path}/{job.id}"
     return _shown(job)
@@ -122,66 +122,82 @@ async def submit_listing(
 
 @router.post("/bulk", status_code=202, max_body_size=LARGEST_BULK)
 async def submit_listings(
-    bulk: BulkInput, home: TheHome, submitter: Submitter, idempotency_key: IdempotencyKey = None
+    bulk: BulkInput,
+    installation: TheInstallation,
+    submitter: Submitter,
+    idempotency_key: IdempotencyKey = None,
 ) -> list[Submission]:
     """A job for each listing, in order. If one is not valid, none is stored."""
-    offered = [advert.read() for advert in bulk.listings]
-    jobs = await home.writing(
-        submitting.submit, home, *submitter, offered, idempotency_key=idempotency_key, silent=bulk.silent
+    offered = [listing.read() for listing in bulk.listings]
+    jobs = await installation.writing(
+        intake.submit,
+        installation,
+        *submitter,
+        offered,
+        idempotency_key=idempotency_key,
+        silent=bulk.silent,
     )
     return [_shown(job) for job in jobs]
 
 
 @router.post("/dry-run")
-async def try_listing(advert: AdvertInput, home: TheHome, submitter: Submitter) -> Verdict:
+async def try_listing(body: ListingInput, installation: TheInstallation, submitter: Submitter) -> Verdict:
     """How it would end now. Stores nothing."""
-    listing = submitting.prepared(advert.read(), submitter.source)
-    return Verdict.model_validate((await home.reading(verdicts.judge, home, listing)).to_json())
+    listing = intake.prepared(body.read(), submitter.source)
+    return Verdict.model_validate(
+        (await installation.reading(verdicts.judge, installation, listing)).to_json()
+    )
 
 
 @router.delete("/listings/{external_id:path}", status_code=204)
 async def withdraw_listing(
     external_id: Annotated[str, Path(max_length=200)],
     query: Annotated[Withdrawal, Query()],
-    home: TheHome,
+    installation: TheInstallation,
     submitter: Submitter,
 ) -> None:
-    await home.writing(submitting.withdraw, home, submitter.source, external_id, query.reason)
+    await installation.writing(intake.withdraw, installation, submitter.source, external_id, query.reason)
 
 
 @router.get("")
 async def list_submissions(
-    query: Annotated[SubmissionQuery, Query()], home: TheHome, source: VisibleSource
+    query: Annotated[SubmissionQuery, Query()], installation: TheInstallation, source: VisibleSource
 ) -> PageOf[Submission]:
-    page = await home.reading(records.list_submissions, source=source, **dict(query))
+    page = await installation.reading(stored.list_submissions, source=source, **dict(query))
     return PageOf[Submission](items=[_shown(one) for one in page.items], next_cursor=page.next_cursor)
 
 
 @router.get("/counts")
-async def count_submissions(home: TheHome, source: VisibleSource) -> dict[records.Status, int]:
-    return await home.reading(records.count_submissions, source)
+async def count_submissions(installation: TheInstallation, source: VisibleSource) -> dict[stored.Status, int]:
+    return await installation.reading(stored.count_submissions, source)
 
 
 @router.get("/{submission_id}")
-async def get_submission(submission_id: Id, home: TheHome, source: VisibleSource) -> Submission:
-    return _shown(await home.reading(records.get_submission, submission_id, source))
+async def get_submission(
+    submission_id: Id, installation: TheInstallation, source: VisibleSource
+) -> Submission:
+    return _shown(await installation.reading(stored.get_submission, submission_id, source))
 
 
 @router.post("/{submission_id}/approve")
 async def approve_submission(
-    submission_id: Id, home: TheHome, caller: Reviewer, given: Approval | None = None
+    submission_id: Id, installation: TheInstallation, caller: Reviewer, given: Approval | None = None
 ) -> Submission:
-    same_home = bool(given and given.same_home)
+    same_property = bool(given and given.same_home)
     return _shown(
-        await home.writing(deciding.approve, home, submission_id, by=caller.user.name, same_home=same_home)
+        await installation.writing(
+            decisions.approve, installation, submission_id, by=caller.user.name, same_property=same_property
+        )
     )
 
 
 @router.post("/{submission_id}/reject")
 async def reject_submission(
-    submission_id: Id, home: TheHome, caller: Reviewer, given: Rejection | None = None
+    submission_id: Id, installation: TheInstallation, caller: Reviewer, given: Rejection | None = None
 ) -> Submission:
     reason = given.reason if given else None
     return _shown(
-        await home.writing(deciding.reject, home, submission_id, by=caller.user.name, reason=reason)
+        await installation.writing(
+            decisions.reject, installation, submission_id, by=caller.user.name, reason=reason
+        )
     )

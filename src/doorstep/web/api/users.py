@@ -7,11 +7,11 @@ from fastapi import APIRouter, Query, Request
 
 from doorstep.accounts import users
 from doorstep.accounts.links import make_link
-from doorstep.accounts.roles import Role
-from doorstep.catalog.browsing_cursors import page_by_id
+from doorstep.accounts.users import Role
+from doorstep.store.cursors import page_by_id
 from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging
 from doorstep.web.security import Admin
-from doorstep.web.site import Id, TheHome, site_url
+from doorstep.web.site import Id, TheInstallation, site_url
 
 router = APIRouter(prefix="/users", tags=["users"])
 
@@ -39,34 +39,44 @@ class Link(Output):
 
 
 @router.get("")
-async def list_users(paging: Annotated[Paging, Query()], home: TheHome, _: Admin) -> PageOf[User]:
-    found = await home.reading(users.list_users)
+async def list_users(
+    paging: Annotated[Paging, Query()], installation: TheInstallation, _: Admin
+) -> PageOf[User]:
+    found = await installation.reading(users.list_users)
     return PageOf[User].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
 
 
 @router.post("", status_code=201)
-async def add_user(wanted: UserInput, home: TheHome, _: Admin) -> User:
+async def add_user(wanted: UserInput, installation: TheInstallation, _: Admin) -> User:
     """They choose their password through a reset link."""
-    return User.model_validate(await home.writing(users.add_user, wanted.email, wanted.role, home.now()))
+    return User.model_validate(
+        await installation.writing(users.add_user, wanted.email, wanted.role, installation.now())
+    )
 
 
 @router.get("/{user_id}")
-async def get_user(user_id: Id, home: TheHome, _: Admin) -> User:
-    return User.model_validate(await home.reading(users.get_user, user_id))
+async def get_user(user_id: Id, installation: TheInstallation, _: Admin) -> User:
+    return User.model_validate(await installation.reading(users.get_user, user_id))
 
 
 @router.patch("/{user_id}")
-async def set_role(user_id: Id, wanted: RoleInput, home: TheHome, _: Admin) -> User:
-    return User.model_validate(await home.writing(users.set_role, user_id, wanted.role, home.now()))
+async def set_role(user_id: Id, wanted: RoleInput, installation: TheInstallation, _: Admin) -> User:
+    return User.model_validate(
+        await installation.writing(users.set_role, user_id, wanted.role, installation.now())
+    )
 
 
 @router.delete("/{user_id}", status_code=204)
-async def delete_user(user_id: Id, home: TheHome, _: Admin) -> None:
-    await home.writing(users.delete_user, user_id, home.now())
+async def delete_user(user_id: Id, installation: TheInstallation, _: Admin) -> None:
+    await installation.writing(users.delete_user, user_id, installation.now())
 
 
 @router.post("/{user_id}/reset-link", status_code=201)
-async def make_reset_link(user_id: Id, request: Request, home: TheHome, caller: Admin) -> Link:
+async def make_reset_link(
+    user_id: Id, request: Request, installation: TheInstallation, caller: Admin
+) -> Link:
     """To hand over yourself. It works once, for a day. It takes a session, not an API key."""
     caller.require("account")  # or a leaked key could take over any account
-    return Link(url=site_url(request) + await home.writing(make_link, "reset", user_id, home.now()))
+    return Link(
+        url=site_url(request) + await installation.writing(make_link, "reset", user_id, installation.now())
+    )

@@ -7,11 +7,11 @@ from pydantic import AliasPath, Field
 
 from doorstep.market.valuation import value_described, value_property
 from doorstep.model import Period, Transaction
-from doorstep.model.refusals import NotFound
-from doorstep.web.api.listing_inputs import HomeInput
+from doorstep.model.errors import NotFound
+from doorstep.web.api.listing_inputs import PropertyInput
 from doorstep.web.api.shapes import Output
 from doorstep.web.security import Reader
-from doorstep.web.site import Id, TheHome
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter(tags=["valuation"])
 
@@ -47,13 +47,15 @@ class Valuation(Output):
 
 
 @router.get("/properties/{property_id}/valuation")
-async def value_stored_property(property_id: Id, home: TheHome, _: Reader) -> Valuation:
-    if (found := await home.reading(value_property, property_id)) is None:
+async def value_stored_property(property_id: Id, installation: TheInstallation, _: Reader) -> Valuation:
+    if (found := await installation.reading(value_property, property_id)) is None:
         raise NotFound(f"There is no property {property_id}.")
     return Valuation.model_validate(found)
 
 
 @router.post("/valuation")
-async def value_described_home(described: HomeInput, home: TheHome, _: Reader) -> Valuation:
+async def value_described_property(
+    described: PropertyInput, installation: TheInstallation, _: Reader
+) -> Valuation:
     """Stores nothing."""
-    return Valuation.model_validate(await home.reading(value_described, described.read()))
+    return Valuation.model_validate(await installation.reading(value_described, described.read()))

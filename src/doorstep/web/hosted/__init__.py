@@ -2,9 +2,9 @@
 
 from fastapi import FastAPI
 
-from doorstep.accounts.stripe_api import require_stripe
+from doorstep.hosted.stripe_api import require_stripe
 from doorstep.settings import Settings
-from doorstep.web.hosted import billing, contact, google, landing, telegram
+from doorstep.web.hosted import billing, google, telegram, visitors
 
 
 def install(app: FastAPI, settings: Settings) -> None:
@@ -12,8 +12,7 @@ def install(app: FastAPI, settings: Settings) -> None:
     if settings.hosting.charges:
         require_stripe()
     wanted = (
-        (landing, settings.hosting.landing),
-        (contact, settings.hosting.landing),
+        (visitors, settings.hosting.landing),
         (billing, settings.hosting.charges),
         (google, settings.hosting.google_client_id),
         (telegram, settings.alerts.telegram_token),

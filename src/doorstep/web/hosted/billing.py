@@ -4,51 +4,55 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from doorstep.accounts.billing import open_portal, start_checkout, take_event
-from doorstep.accounts.subscriptions import standing_of, subscription_id
-from doorstep.jobs.hosting import refresh_stage
-from doorstep.jobs.stage import work_now
-from doorstep.web.hosted.leaving import leave_for
-from doorstep.web.pages.rendering import go_to, page
+from doorstep.hosted.billing import open_portal, start_checkout, take_event
+from doorstep.hosted.stages import refresh_stage
+from doorstep.hosted.subscriptions import membership_of, subscription_id
+from doorstep.stage import work_now
+from doorstep.web.hosted.redirect import leave_for
+from doorstep.web.pages.render import go_to, page
 from doorstep.web.security import SignedIn, public, strictly_limited, unlimited
-from doorstep.web.site import TheHome, site_url
+from doorstep.web.site import TheInstallation, site_url
 
 router = APIRouter(prefix="/billing")
 
 
 @router.get("")
-async def plan(request: Request, home: TheHome, caller: SignedIn) -> Response:
-    standing = await home.reading(standing_of, home.settings.hosting, caller.user.id)
+async def plan(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
+    standing = await installation.reading(membership_of, installation.settings.hosting, caller.user.id)
     return await page(request, "hosted/billing.html", standing=standing)
 
 
 @router.post("/checkout")
 @strictly_limited
 async def checkout(
-    request: Request, home: TheHome, caller: SignedIn, plan: Annotated[str, Form()]
+    request: Request, installation: TheInstallation, caller: SignedIn, plan: Annotated[str, Form()]
 ) -> Response:
-    return leave_for(request, "Stripe", await start_checkout(home, caller.user, plan, _way_back(request)))
+    return leave_for(
+        request, "Stripe", await start_checkout(installation, caller.user, plan, _way_back(request))
+    )
 
 
 @router.post("/portal")
 @strictly_limited
-async def portal(request: Request, home: TheHome, caller: SignedIn) -> Response:
-    return leave_for(request, "Stripe", await open_portal(home, caller.user, _way_back(request)))
+async def portal(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
+    return leave_for(request, "Stripe", await open_portal(installation, caller.user, _way_back(request)))
 
 
 @router.get("/back")
 @strictly_limited
-async def back_from_stripe(request: Request, home: TheHome, caller: SignedIn) -> Response:
+async def back_from_stripe(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
     """The browser is often here before the webhook. Coming here proves nothing, so Stripe is asked."""
-    await work_now(home, refresh_stage(home), await home.writing(subscription_id, caller.user.id))
+    await work_now(
+        installation, refresh_stage(installation), await installation.writing(subscription_id, caller.user.id)
+    )
     return go_to(request, "/billing")
 
 
 @router.post("/webhook")
 @public
 @unlimited
-async def webhook(request: Request, home: TheHome) -> Response:
-    await take_event(home, await request.body(), request.headers.get("stripe-signature"))
+async def webhook(request: Request, installation: TheInstallation) -> Response:
+    await take_event(installation, await request.body(), request.headers.get("stripe-signature"))
     return Response(status_code=204)
 
 

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from doorstep.accounts.telegram import deep_link, waiting_users
-from doorstep.web.pages.rendering import fragment, go_to
+from doorstep.hosted.telegram import deep_link, waiting_users
+from doorstep.web.pages.render import fragment, go_to
 from doorstep.web.security import SignedIn, strictly_limited
-from doorstep.web.site import TheCollector, TheHome
+from doorstep.web.site import TheCollector, TheInstallation
 
 router = APIRouter(prefix="/telegram")
 
@@ -13,13 +13,13 @@ router = APIRouter(prefix="/telegram")
 @router.post("/link")
 @strictly_limited
 async def make_link(request: Request, collector: TheCollector, caller: SignedIn) -> Response:
-    link = await deep_link(collector.home, collector.client, caller.user.id)
+    link = await deep_link(collector.installation, collector.client, caller.user.id)
     return fragment(request, "hosted/telegram_link.html", link=link)
 
 
 @router.get("/link")
-async def wait_for_start(request: Request, home: TheHome, caller: SignedIn) -> Response:
+async def wait_for_start(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
     """The page asks until the link has been used, or has run out."""
-    if caller.user.id in await home.reading(waiting_users, home.now()):
+    if caller.user.id in await installation.reading(waiting_users, installation.now()):
         return Response(status_code=204)
     return go_to(request, "/destinations")

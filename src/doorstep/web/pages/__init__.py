@@ -9,28 +9,26 @@ from doorstep.web.pages import (
     destinations,
     first_run,
     health,
-    homes,
-    importing,
-    links,
+    imports,
     lists,
     maps,
     market,
-    one_home,
+    one_property,
+    properties,
     records,
     review,
     searches,
-    signing_in,
+    sign_in,
     sources,
     submissions,
     users,
 )
-from doorstep.web.pages.assets import static_files
-from doorstep.web.pages.rendering import error_page
+from doorstep.web.pages.render import error_page, static_files
 
 _MODULES = (
-    *(first_run, maps, homes, one_home, market, review, submissions, searches, destinations),
+    *(first_run, maps, properties, one_property, market, review, submissions, searches, destinations),
     *(lists, records),
-    *(sources, importing, bookmarklet, health, users, account, signing_in, links),
+    *(sources, imports, bookmarklet, health, users, account, sign_in),
 )
 
 

@@ -6,16 +6,16 @@ from zoneinfo import available_timezones
 
 from fastapi import APIRouter, BackgroundTasks, Form, Request, Response
 
-from doorstep.accounts.google import ways_in
-from doorstep.accounts.keys import create_key, list_keys, revoke_key
-from doorstep.accounts.mailing import can_mail, mail_link, require_mail
-from doorstep.accounts.roles import SCOPES, KeyScope
-from doorstep.accounts.signing_in import change_password, close_account
+from doorstep.accounts.api_keys import create_key, list_keys, revoke_key
+from doorstep.accounts.links import can_mail, mail_link, require_mail
+from doorstep.accounts.passwords import change_password, close_account
+from doorstep.accounts.users import SCOPES, KeyScope
 from doorstep.alerts.searches import set_time_zone
+from doorstep.hosted.google import ways_in
 from doorstep.web.cookies import forget_session, keep_session
-from doorstep.web.pages.rendering import fragment, go_to, page
+from doorstep.web.pages.render import fragment, go_to, page
 from doorstep.web.security import SignedIn, public, strictly_limited
-from doorstep.web.site import Id, TheHome, site_url
+from doorstep.web.site import Id, TheInstallation, site_url
 
 router = APIRouter()
 
@@ -23,40 +23,42 @@ Text = Annotated[str, Form()]
 
 
 @router.get("/account")
-async def account(request: Request, home: TheHome, caller: SignedIn) -> Response:
+async def account(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
     return await page(
         request,
         "account/index.html",
-        keys=await home.reading(list_keys, caller.user.id),
+        keys=await installation.reading(list_keys, caller.user.id),
         scopes=SCOPES[caller.user.role],
         zones=_time_zones(),
-        can_mail=can_mail(home),
-        ways_in=await home.reading(ways_in, caller.user.id),
+        can_mail=can_mail(installation),
+        ways_in=await installation.reading(ways_in, caller.user.id),
     )
 
 
 @router.post("/account/time-zone")
-async def save_time_zone(request: Request, home: TheHome, caller: SignedIn, time_zone: Text) -> Response:
-    await home.writing(set_time_zone, caller.user.id, time_zone)
+async def save_time_zone(
+    request: Request, installation: TheInstallation, caller: SignedIn, time_zone: Text
+) -> Response:
+    await installation.writing(set_time_zone, caller.user.id, time_zone)
     return go_to(request, "/account", "Time zone saved.")
 
 
 @router.post("/account/verification")
 @strictly_limited
 async def send_verification(
-    request: Request, home: TheHome, caller: SignedIn, afterwards: BackgroundTasks
+    request: Request, installation: TheInstallation, caller: SignedIn, afterwards: BackgroundTasks
 ) -> Response:
-    require_mail(home)
-    afterwards.add_task(mail_link, home, "verify", caller.user.name, site_url(request))
+    require_mail(installation)
+    afterwards.add_task(mail_link, installation, "verify", caller.user.name, site_url(request))
     return go_to(request, "/account", "A link is on its way to your mailbox.")
 
 
 @router.post("/account/password")
 @strictly_limited
 async def new_password(
-    request: Request, home: TheHome, caller: SignedIn, current: Text, password: Text
+    request: Request, installation: TheInstallation, caller: SignedIn, current: Text, password: Text
 ) -> Response:
-    session = await change_password(home, caller.user.id, current, password)
+    session = await change_password(installation, caller.user.id, current, password)
     response = go_to(request, "/account", "Password changed. You are signed out everywhere else.")
     keep_session(request, response, session)
     return response
@@ -64,8 +66,10 @@ async def new_password(
 
 @router.post("/account/delete")
 @strictly_limited
-async def delete(request: Request, home: TheHome, caller: SignedIn, password: Text) -> Response:
-    await close_account(home, caller.user.id, password)
+async def delete(
+    request: Request, installation: TheInstallation, caller: SignedIn, password: Text
+) -> Response:
+    await close_account(installation, caller.user.id, password)
     response = go_to(request, "/sign-in", "Your account is deleted.")
     forget_session(request, response)
     return response
@@ -74,33 +78,33 @@ async def delete(request: Request, home: TheHome, caller: SignedIn, password: Te
 @router.post("/account/keys")
 async def add_key(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: SignedIn,
     name: Text,
     scopes: Annotated[list[KeyScope], Form(default_factory=list)],
     source: Annotated[str | None, Form()] = None,
     webhook_url: Annotated[str | None, Form()] = None,
 ) -> Response:
-    new = await home.writing(
+    new = await installation.writing(
         create_key,
         caller.user,
         name,
         scopes,
-        home.now(),
+        installation.now(),
         source=source,
         webhook_url=webhook_url,
-        allow_private=home.settings.network.allow_private,
+        allow_private=installation.settings.network.allow_private,
     )
     secrets = {"Your new key. Copy it now: it is not shown again.": new.secret}
     if new.webhook_secret:
         secrets["The secret that signs its webhooks"] = new.webhook_secret
-    keys = await home.reading(list_keys, caller.user.id)
+    keys = await installation.reading(list_keys, caller.user.id)
     return fragment(request, "account/new_key.html", secrets=secrets, keys=keys)
 
 
 @router.post("/account/keys/{key_id}/delete")
-async def revoke(request: Request, home: TheHome, caller: SignedIn, key_id: Id) -> Response:
-    await home.writing(revoke_key, caller.user.id, key_id)
+async def revoke(request: Request, installation: TheInstallation, caller: SignedIn, key_id: Id) -> Response:
+    await installation.writing(revoke_key, caller.user.id, key_id)
     return go_to(request, "/account", "Key revoked.")
 
 

@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
-from doorstep.collect.loading.options import File, Reading
-from doorstep.collect.loading.saved import import_saved
-from doorstep.extract.document import LARGEST
-from doorstep.web.pages.rendering import fragment, page
+from doorstep.collect.files.options import File, ImportOptions
+from doorstep.collect.files.saved_pages import import_saved
+from doorstep.extract.page.dom.document import LARGEST
+from doorstep.web.pages.render import fragment, page
 from doorstep.web.security import Admin
-from doorstep.web.site import TheHome
+from doorstep.web.site import TheInstallation
 
 router = APIRouter()
 
@@ -40,11 +40,11 @@ async def confirm(request: Request, caller: Admin) -> Response:
 @router.post("/save", max_body_size=LARGEST + 100_000)
 async def save(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: Admin,
     file: UploadFile,
     url: Annotated[str, Form(min_length=1, max_length=16_000)],
 ) -> Response:
-    viewed = File("This page", _UTF8 + await file.read(), Reading(url=url))
-    taken = await asyncio.to_thread(import_saved, home, [viewed], home.now())
+    viewed = File("This page", _UTF8 + await file.read(), ImportOptions(url=url))
+    taken = await asyncio.to_thread(import_saved, installation, [viewed], installation.now())
     return fragment(request, "operate/imported.html", tables=[], taken=taken)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from doorstep.market import MarketRow
-from doorstep.web.pages.wording import local_style
+from doorstep.web.pages.formats import local_style
 
 Chart = dict[str, Any]
 PERCENT = {"locale": "en", "options": {"style": "percent", "maximumFractionDigits": 1}}

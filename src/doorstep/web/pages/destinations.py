@@ -4,15 +4,15 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
+from doorstep.alerts.deliveries import Status, list_deliveries, retry_deliveries
 from doorstep.alerts.destinations import list_destinations, remove_destination, signing_secret
-from doorstep.alerts.from_web import add_own_destination, own_destination
-from doorstep.alerts.history import Status, list_deliveries, retry_deliveries
-from doorstep.alerts.sending import send_test
+from doorstep.alerts.sender import send_test
+from doorstep.alerts.web_users import add_own_destination, own_destination
 from doorstep.model import DoorstepError
-from doorstep.web.pages.rendering import fragment, go_to, page
-from doorstep.web.pages.wording import counted
+from doorstep.web.pages.formats import counted
+from doorstep.web.pages.render import fragment, go_to, page
 from doorstep.web.security import SignedIn, strictly_limited
-from doorstep.web.site import Id, TheCollector, TheHome
+from doorstep.web.site import Id, TheCollector, TheInstallation
 
 router = APIRouter()
 
@@ -20,8 +20,8 @@ MOST_DELIVERIES = 200
 
 
 @router.get("/destinations")
-async def destinations(request: Request, home: TheHome, caller: SignedIn) -> Response:
-    found = await home.reading(list_destinations, caller.user.id)
+async def destinations(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
+    found = await installation.reading(list_destinations, caller.user.id)
     return await page(request, "alerts/destinations.html", destinations=found)
 
 
@@ -37,13 +37,13 @@ async def add(
     into: Annotated[Literal["list", "search"], Form()] = "list",
 ) -> Response:
     """Sends it a test message too. It is kept if that fails, as the service may only be down."""
-    home, owner_id, address = collector.home, caller.user.id, address.strip()
+    installation, owner_id, address = collector.installation, caller.user.id, address.strip()
     if channel == "telegram" and "://" not in address:
         address = f"tgram://{address}"
-    added = await add_own_destination(home, collector.client, owner_id, address, notices=notices)
+    added = await add_own_destination(installation, collector.client, owner_id, address, notices=notices)
     failure = None
     try:
-        await send_test(home, collector.client, owner_id, added[0].id)
+        await send_test(installation, collector.client, owner_id, added[0].id)
     except DoorstepError as error:
         failure = f"Added, but the test message did not arrive. {error}"
     if into == "search":
@@ -54,32 +54,38 @@ async def add(
 @router.post("/destinations/{destination_id}/test")
 @strictly_limited
 async def test(request: Request, collector: TheCollector, caller: SignedIn, destination_id: Id) -> Response:
-    await collector.home.reading(own_destination, caller.user.id, destination_id)
-    await send_test(collector.home, collector.client, caller.user.id, destination_id)
+    await collector.installation.reading(own_destination, caller.user.id, destination_id)
+    await send_test(collector.installation, collector.client, caller.user.id, destination_id)
     return go_to(request, "/destinations", "Test message sent.")
 
 
 @router.post("/destinations/{destination_id}/secret")
-async def show_secret(request: Request, home: TheHome, caller: SignedIn, destination_id: Id) -> Response:
-    await home.reading(own_destination, caller.user.id, destination_id)
-    secret = await home.reading(signing_secret, caller.user.id, destination_id)
+async def show_secret(
+    request: Request, installation: TheInstallation, caller: SignedIn, destination_id: Id
+) -> Response:
+    await installation.reading(own_destination, caller.user.id, destination_id)
+    secret = await installation.reading(signing_secret, caller.user.id, destination_id)
     return fragment(
         request, "secrets.html", secrets={"The secret that signs this webhook's messages": secret}
     )
 
 
 @router.post("/destinations/{destination_id}/delete")
-async def delete(request: Request, home: TheHome, caller: SignedIn, destination_id: Id) -> Response:
-    await home.reading(own_destination, caller.user.id, destination_id)
-    await home.writing(remove_destination, caller.user.id, destination_id)
+async def delete(
+    request: Request, installation: TheInstallation, caller: SignedIn, destination_id: Id
+) -> Response:
+    await installation.reading(own_destination, caller.user.id, destination_id)
+    await installation.writing(remove_destination, caller.user.id, destination_id)
     return go_to(request, "/destinations", "Destination removed.")
 
 
 @router.get("/deliveries")
 async def deliveries(
-    request: Request, home: TheHome, caller: SignedIn, status: Status | Literal[""] = ""
+    request: Request, installation: TheInstallation, caller: SignedIn, status: Status | Literal[""] = ""
 ) -> Response:
-    found = await home.reading(list_deliveries, caller.user.id, status=status or None, limit=MOST_DELIVERIES)
+    found = await installation.reading(
+        list_deliveries, caller.user.id, status=status or None, limit=MOST_DELIVERIES
+    )
     return await page(
         request, "alerts/deliveries.html", deliveries=found, status=status, most=MOST_DELIVERIES
     )
@@ -87,6 +93,6 @@ async def deliveries(
 
 @router.post("/deliveries/retry")
 @strictly_limited
-async def retry(request: Request, home: TheHome, caller: SignedIn) -> Response:
-    count = await home.writing(retry_deliveries, caller.user.id, home.now())
+async def retry(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
+    count = await installation.writing(retry_deliveries, caller.user.id, installation.now())
     return go_to(request, "/deliveries", f"Trying {counted(count, 'message')} again.")

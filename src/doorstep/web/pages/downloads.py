@@ -8,23 +8,25 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 from sqlalchemy import select
 
-from doorstep.catalog.browsing_scope import Browse, scope_of
 from doorstep.exports.datasets import open_dataset
 from doorstep.exports.formats import FORMATS, is_flat, write_table
+from doorstep.exports.lists import open_list
 from doorstep.exports.table import Format, Table
-from doorstep.store.home import Home
-from doorstep.store.schema.catalog import properties
+from doorstep.installation import Installation
+from doorstep.search.scope import Browse, scope_of
+from doorstep.store.batches import Row
+from doorstep.store.schema.history import properties
 
 _CHUNK = 1 << 16
 
 
-def download_homes(home: Home, browse: Browse, format: Format) -> Response:
+def download_properties(installation: Installation, browse: Browse, format: Format) -> Response:
     """Just the homes that the list shows. Blocks."""
-    with home.db.read() as connection:
+    with installation.db.read() as connection:
         condition, few = scope_of(connection, properties, browse)
         among = properties.c.status.in_(browse.statuses) if few is None else few
         shown = set(connection.scalars(select(properties.c.id).where(among, condition)))
-    with open_dataset(home, "properties", browse.filters, flat=is_flat(format)) as table:
+    with open_dataset(installation, "properties", browse.filters, flat=is_flat(format)) as table:
         return download(
             replace(table, rows=(row for row in table.rows if row["property_id"] in shown)), format
         )
@@ -44,3 +46,11 @@ def download(table: Table, format: Format) -> Response:
     traits = FORMATS[format]
     headers = {"Content-Disposition": f'attachment; filename="{table.name}{traits.suffixes[0]}"'}
     return StreamingResponse(chunks(), headers=headers, media_type=traits.media_type)
+
+
+def download_list(
+    installation: Installation, saved: Row, format: Format, *, owners: bool, by_owner: bool, only_new: bool
+) -> Response:
+    """Blocks."""
+    with open_list(installation, saved, owners=owners, by_owner=by_owner, only_new=only_new) as table:
+        return download(table, format)

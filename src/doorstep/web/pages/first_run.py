@@ -4,37 +4,36 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from doorstep.catalog.overviews import has_begun
-from doorstep.collect.preview import preview
-from doorstep.jobs.cities import City, follow_city
-from doorstep.jobs.following import follow_feed
+from doorstep.collect.crawl.preview import preview
+from doorstep.jobs.follow import City, follow_city, follow_feed
 from doorstep.model import Transaction, UsageError
 from doorstep.net import FetchError
-from doorstep.web.pages.countries import Country, country_names
-from doorstep.web.pages.rendering import fragment, go_to, page
-from doorstep.web.pages.rendering import url as with_query
+from doorstep.search.overview import has_begun
+from doorstep.web.pages.formats import Country, country_names
+from doorstep.web.pages.render import fragment, go_to, page
+from doorstep.web.pages.render import url as with_query
 from doorstep.web.security import Admin, SignedIn
-from doorstep.web.site import TheCollector, TheHome
+from doorstep.web.site import TheCollector, TheInstallation
 
 router = APIRouter()
 
 
 @router.get("/")
-async def front_page(request: Request, home: TheHome, caller: SignedIn) -> Response:
-    is_new = caller.may("admin") and not await home.reading(has_begun)
+async def front_page(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
+    is_new = caller.may("admin") and not await installation.reading(has_begun)
     return go_to(request, "/start" if is_new else "/homes")
 
 
 @router.get("/start")
-async def start(request: Request, home: TheHome, caller: Admin) -> Response:
-    is_first = not await home.reading(has_begun)
+async def start(request: Request, installation: TheInstallation, caller: Admin) -> Response:
+    is_first = not await installation.reading(has_begun)
     return await page(request, "start/index.html", is_first=is_first, countries=country_names())
 
 
 @router.post("/start/preview")
 async def show_preview(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: Admin,
     url: Annotated[str, Form()],
     country: Country = None,
@@ -42,7 +41,7 @@ async def show_preview(
 ) -> Response:
     try:
         found = await preview(
-            home, url.strip() if "://" in url else f"https://{url.strip()}", country=country
+            installation, url.strip() if "://" in url else f"https://{url.strip()}", country=country
         )
     except FetchError as error:
         raise UsageError(str(error)) from None
@@ -59,7 +58,7 @@ async def follow(
     country: Country = None,
     is_first: Annotated[bool, Form()] = False,
 ) -> Response:
-    feed = await collector.home.writing(follow_feed, collector, url, every, country=country)
+    feed = await collector.installation.writing(follow_feed, collector, url, every, country=country)
     return go_to(
         request, "/searches/new?first_run=1" if is_first else "/sources", f"Reading {feed.source} now."
     )
@@ -75,6 +74,6 @@ async def follow_a_city(
     country: Country = None,
     is_first: Annotated[bool, Form()] = False,
 ) -> Response:
-    feeds = await collector.home.writing(follow_city, collector, City(city, transaction, country))
+    feeds = await collector.installation.writing(follow_city, collector, City(city, transaction, country))
     onward = with_query("/searches/new", first_run=1, transaction=transaction) if is_first else "/sources"
     return go_to(request, onward, f"Reading {', '.join(sorted({feed.source for feed in feeds}))} now.")

@@ -6,15 +6,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from sqlalchemy import Connection
 
-from doorstep.catalog.browsing import count_matches, property_cards, search_properties
-from doorstep.catalog.browsing_map import map_clusters
-from doorstep.catalog.browsing_scope import Browse
-from doorstep.catalog.overviews import places_inside
-from doorstep.catalog.query_geometry import Box
-from doorstep.web.pages.rendering import fragment
-from doorstep.web.pages.selection import Selected
-from doorstep.web.pages.wording import short_money
-from doorstep.web.site import TheHome
+from doorstep.search.find import count_matches, property_cards, search_properties
+from doorstep.search.geometry import Box
+from doorstep.search.maps import map_clusters
+from doorstep.search.overview import places_inside
+from doorstep.search.scope import Browse
+from doorstep.web.pages.formats import short_money
+from doorstep.web.pages.properties import Selected
+from doorstep.web.pages.render import fragment
+from doorstep.web.site import TheInstallation
 
 router = APIRouter()
 
@@ -34,24 +34,32 @@ InView = Annotated[Box, Depends(_box)]
 
 @router.get("/map/clusters")
 async def clusters(
-    home: TheHome, selection: Selected, box: InView, across: Annotated[int, Query(ge=1, le=64)] = 12
+    installation: TheInstallation,
+    selection: Selected,
+    box: InView,
+    across: Annotated[int, Query(ge=1, le=64)] = 12,
 ) -> list[dict[str, Any]]:
-    return await home.reading(_priced_clusters, replace(selection.browse, box=box), across)
+    return await installation.reading(_priced_clusters, replace(selection.browse, box=box), across)
 
 
 @router.get("/map/homes")
-async def homes_at_a_pin(request: Request, home: TheHome, selection: Selected, box: InView) -> Response:
+async def properties_at_a_pin(
+    request: Request, installation: TheInstallation, selection: Selected, box: InView
+) -> Response:
     browse = replace(selection.browse, box=box)
-    found = await home.reading(search_properties, browse, selection.sort, limit=MOST_IN_A_POPUP)
+    found = await installation.reading(search_properties, browse, selection.sort, limit=MOST_IN_A_POPUP)
     return fragment(
-        request, "homes/popup.html", cards=found.items, count=await home.reading(count_matches, browse)
+        request,
+        "homes/popup.html",
+        cards=found.items,
+        count=await installation.reading(count_matches, browse),
     )
 
 
 @router.get("/map/places")
-async def place_labels(home: TheHome, box: InView) -> list[dict[str, Any]]:
+async def place_labels(installation: TheInstallation, box: InView) -> list[dict[str, Any]]:
     """Names to find one's way by, when there are no tiles."""
-    places = await home.reading(places_inside, box, MOST_LABELS)
+    places = await installation.reading(places_inside, box, MOST_LABELS)
     return [{"name": place.name, "level": place.level, "centre": place.centre} for place in places]
 
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from doorstep.accounts.callers import Caller
-from doorstep.accounts.roles import Scope
-from doorstep.gate.records import count_held
-from doorstep.match.queries import review_count
-from doorstep.settings.hosting import HostingSettings
+from doorstep.accounts.users import Scope
+from doorstep.match.review import review_count
+from doorstep.settings.sections import HostingSettings
+from doorstep.submissions.stored import count_held
 
 
 class Section(NamedTuple):

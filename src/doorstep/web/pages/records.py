@@ -4,15 +4,14 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from doorstep.catalog.browsing_signals import count_states, find_signals, get_document
-from doorstep.lists.parcel import get_parcel
-from doorstep.match.parcels.assign import match_by_hand
 from doorstep.model import UsageError
+from doorstep.records.lists.rows import get_parcel
+from doorstep.records.match.assign import match_by_hand
+from doorstep.records.queries import count_states, find_signals, get_document
 from doorstep.store.schema.records import signals
-from doorstep.web.owners import SeesOwners, download_document
-from doorstep.web.pages.rendering import go_to, own_path, page
-from doorstep.web.security import Reviewer, SignedIn
-from doorstep.web.site import LARGEST_ID, Id, TheHome
+from doorstep.web.pages.render import go_to, own_path, page
+from doorstep.web.security import Reviewer, SeesOwners, SignedIn, download_document
+from doorstep.web.site import LARGEST_ID, Id, TheInstallation
 
 router = APIRouter()
 
@@ -22,24 +21,29 @@ After = Annotated[int, Query(ge=0, le=LARGEST_ID)]
 
 @router.get("/parcels/{parcel}")
 async def one_parcel(
-    request: Request, home: TheHome, caller: SignedIn, owners: SeesOwners, parcel: Id
+    request: Request, installation: TheInstallation, caller: SignedIn, owners: SeesOwners, parcel: Id
 ) -> Response:
-    found = await home.reading(get_parcel, parcel, owners=owners)
+    found = await installation.reading(get_parcel, parcel, owners=owners)
     return await page(request, "records/parcel.html", parcel=found)
 
 
 @router.get("/documents/{document_id}")
 async def one_document(
-    request: Request, home: TheHome, caller: SignedIn, owners: SeesOwners, document_id: Id, after: After = 0
+    request: Request,
+    installation: TheInstallation,
+    caller: SignedIn,
+    owners: SeesOwners,
+    document_id: Id,
+    after: After = 0,
 ) -> Response:
-    document = await home.reading(get_document, document_id)
+    document = await installation.reading(get_document, document_id)
     its_own = signals.c.document_id == document_id
-    rows = await home.reading(find_signals, its_own, owners=owners, after=after, limit=PAGE + 1)
+    rows = await installation.reading(find_signals, its_own, owners=owners, after=after, limit=PAGE + 1)
     return await page(
         request,
         "records/document.html",
         document=document,
-        states=await home.reading(count_states, its_own),
+        states=await installation.reading(count_states, its_own),
         signals=rows[:PAGE],
         after=rows[PAGE - 1]["signal_id"] if len(rows) > PAGE else None,
         owners=owners,
@@ -47,27 +51,29 @@ async def one_document(
 
 
 @router.get("/documents/{document_id}/file")
-async def document_file(home: TheHome, caller: SignedIn, owners: SeesOwners, document_id: Id) -> Response:
-    return await download_document(home, document_id, owners=owners)
+async def document_file(
+    installation: TheInstallation, caller: SignedIn, owners: SeesOwners, document_id: Id
+) -> Response:
+    return await download_document(installation, document_id, owners=owners)
 
 
 @router.get("/signals")
 async def unmatched(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: Reviewer,
     owners: SeesOwners,
     state: Literal["review", "unmatched"] = "review",
     after: After = 0,
 ) -> Response:
-    rows = await home.reading(
+    rows = await installation.reading(
         find_signals, signals.c.state == state, owners=owners, after=after, limit=PAGE + 1
     )
     return await page(
         request,
         "records/unmatched.html",
         state=state,
-        states=await home.reading(count_states),
+        states=await installation.reading(count_states),
         signals=rows[:PAGE],
         start=after or None,
         after=rows[PAGE - 1]["signal_id"] if len(rows) > PAGE else None,
@@ -77,7 +83,7 @@ async def unmatched(
 @router.post("/signals/{signal_id}/parcel")
 async def match_signal(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: Reviewer,
     signal_id: Id,
     parcel_id: Annotated[str, Form(max_length=200)] = "",
@@ -86,5 +92,5 @@ async def match_signal(
 ) -> Response:
     if not none and not parcel_id.strip():
         raise UsageError("Give the parcel's id.")
-    await home.writing(match_by_hand, signal_id, None if none else parcel_id, home.now())
+    await installation.writing(match_by_hand, signal_id, None if none else parcel_id, installation.now())
     return go_to(request, own_path(back), "It is on no parcel." if none else f"Matched to {parcel_id}.")

@@ -7,11 +7,11 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from doorstep.match import rulings
-from doorstep.match.queries import review_count, review_queue
+from doorstep.match.review import review_count, review_queue
 from doorstep.match.side_by_side import explain, facts
-from doorstep.web.pages.rendering import go_to, page, url
+from doorstep.web.pages.render import go_to, page, url
 from doorstep.web.security import Reviewer
-from doorstep.web.site import LARGEST_ID, TheHome
+from doorstep.web.site import LARGEST_ID, TheInstallation
 
 router = APIRouter()
 
@@ -23,21 +23,21 @@ Skipped = Annotated[int, Form(ge=0, le=LARGEST_ID)]
 @router.get("/review")
 async def review(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: Reviewer,
     decision: Annotated[list[int], Query(default_factory=list)],
     skip: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
 ) -> Response:
     """`decision` holds the latest decisions of this sitting, to be undone from the last."""
     return await page(
-        request, "review/duplicates.html", decisions=decision, **await home.reading(_next_pair, skip)
+        request, "review/duplicates.html", decisions=decision, **await installation.reading(_next_pair, skip)
     )
 
 
 @router.post("/review")
 async def decide(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: Reviewer,
     a: FormId,
     b: FormId,
@@ -47,22 +47,22 @@ async def decide(
 ) -> Response:
     def rule(connection: Connection) -> int:
         if verdict == "same":
-            return rulings.merge(home, connection, [a, b], by=caller.user.name)
-        return rulings.keep_apart(home, connection, a, b, by=caller.user.name)
+            return rulings.merge(connection, installation, [a, b], by=caller.user.name)
+        return rulings.keep_apart(connection, installation, a, b, by=caller.user.name)
 
-    made = [*decision, await home.writing(rule)]
+    made = [*decision, await installation.writing(rule)]
     return go_to(request, _queue(made, skip), "Merged into one home." if verdict == "same" else "Kept apart.")
 
 
 @router.post("/review/undo")
 async def undo(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: Reviewer,
     decision: Annotated[list[Annotated[int, Field(ge=1, le=LARGEST_ID)]], Form(min_length=1)],
     skip: Skipped = 0,
 ) -> Response:
-    await home.writing(lambda connection: rulings.undo(home, connection, decision[-1]))
+    await installation.writing(lambda connection: rulings.undo(connection, installation, decision[-1]))
     return go_to(request, _queue(decision[:-1], skip), "Undone.")
 
 

@@ -7,25 +7,23 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import Connection
 
-from doorstep.alerts.coverage import is_covered
 from doorstep.alerts.destinations import list_destinations
-from doorstep.alerts.from_web import claim_name, own_search
-from doorstep.alerts.searches import Event, Search, list_searches, remove_search, save_search
+from doorstep.alerts.searches import Event, Search, is_covered, list_searches, remove_search, save_search
 from doorstep.alerts.timing import Timing
-from doorstep.catalog.browsing import count_matches
-from doorstep.catalog.browsing_history import property_record
-from doorstep.catalog.browsing_scope import Browse
-from doorstep.catalog.overviews import source_names
+from doorstep.alerts.web_users import claim_name, own_search
 from doorstep.channels.message import clip
+from doorstep.installation import Installation
 from doorstep.model import PropertyType
-from doorstep.model.filters import Filters
-from doorstep.store.home import Home
-from doorstep.web.pages.filter_chips import chips_of
-from doorstep.web.pages.filter_form import read_filters, write_filters
-from doorstep.web.pages.rendering import go_to, page, url
-from doorstep.web.pages.wording import home_name
+from doorstep.search.filters import Filters
+from doorstep.search.find import count_matches
+from doorstep.search.history import property_history
+from doorstep.search.overview import source_names
+from doorstep.search.scope import Browse
+from doorstep.web.pages.filters import chips_of, read_filters, write_filters
+from doorstep.web.pages.formats import property_name
+from doorstep.web.pages.render import go_to, page, url
 from doorstep.web.security import SignedIn
-from doorstep.web.site import LARGEST_ID, Id, TheHome
+from doorstep.web.site import LARGEST_ID, Id, TheInstallation
 
 router = APIRouter()
 
@@ -49,25 +47,30 @@ class SearchForm(BaseModel):
 
 
 @router.get("/searches")
-async def searches(request: Request, home: TheHome, caller: SignedIn) -> Response:
+async def searches(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
     return await page(
-        request, "alerts/searches.html", **await home.reading(_listed, caller.user.id, home.now())
+        request,
+        "alerts/searches.html",
+        **await installation.reading(_listed, caller.user.id, installation.now()),
     )
 
 
 @router.get("/searches/new")
 async def new_search(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: SignedIn,
     property_id: Annotated[int | None, Query(ge=1, le=LARGEST_ID)] = None,
     first_run: bool = False,
 ) -> Response:
-    filters = await home.reading(read_filters, request.query_params)
-    form = await home.reading(_form, caller.user.id, filters)
+    filters = await installation.reading(read_filters, request.query_params)
+    form = await installation.reading(_form, caller.user.id, filters)
     if property_id:
         form["name"] = clip(
-            home_name((await home.reading(property_record, property_id, home.now())).card), 100
+            property_name(
+                (await installation.reading(property_history, property_id, installation.now())).card
+            ),
+            100,
         )
     return await page(
         request, "alerts/search.html", search=None, property_id=property_id, first_run=first_run, **form
@@ -75,9 +78,11 @@ async def new_search(
 
 
 @router.get("/searches/{search_id}")
-async def edit_search(request: Request, home: TheHome, caller: SignedIn, search_id: Id) -> Response:
-    search = await home.reading(own_search, caller.user.id, search_id)
-    form = await home.reading(_form, caller.user.id, search.filters) | {"name": search.name}
+async def edit_search(
+    request: Request, installation: TheInstallation, caller: SignedIn, search_id: Id
+) -> Response:
+    search = await installation.reading(own_search, caller.user.id, search_id)
+    form = await installation.reading(_form, caller.user.id, search.filters) | {"name": search.name}
     return await page(
         request, "alerts/search.html", search=search, property_id=search.property_id, first_run=False, **form
     )
@@ -85,10 +90,10 @@ async def edit_search(request: Request, home: TheHome, caller: SignedIn, search_
 
 @router.post("/searches")
 async def add_search(
-    request: Request, home: TheHome, caller: SignedIn, form: Annotated[SearchForm, Form()]
+    request: Request, installation: TheInstallation, caller: SignedIn, form: Annotated[SearchForm, Form()]
 ) -> Response:
-    filters = await home.reading(read_filters, await request.form())
-    await home.writing(_save, home, caller.user.id, form, filters, None)
+    filters = await installation.reading(read_filters, await request.form())
+    await installation.writing(_save, installation, caller.user.id, form, filters, None)
     if form.first_run:
         return go_to(
             request, url("/homes", write_filters(filters)), "All set. New matches will be sent to you."
@@ -98,18 +103,24 @@ async def add_search(
 
 @router.post("/searches/{search_id}")
 async def change_search(
-    request: Request, home: TheHome, caller: SignedIn, search_id: Id, form: Annotated[SearchForm, Form()]
+    request: Request,
+    installation: TheInstallation,
+    caller: SignedIn,
+    search_id: Id,
+    form: Annotated[SearchForm, Form()],
 ) -> Response:
-    search = await home.reading(own_search, caller.user.id, search_id)
-    filters = await home.reading(read_filters, await request.form())
-    await home.writing(_save, home, caller.user.id, form, filters, search)
+    search = await installation.reading(own_search, caller.user.id, search_id)
+    filters = await installation.reading(read_filters, await request.form())
+    await installation.writing(_save, installation, caller.user.id, form, filters, search)
     return go_to(request, "/searches", "Search saved.")
 
 
 @router.post("/searches/{search_id}/delete")
-async def delete_search(request: Request, home: TheHome, caller: SignedIn, search_id: Id) -> Response:
-    search = await home.reading(own_search, caller.user.id, search_id)
-    await home.writing(remove_search, caller.user.id, search.name)
+async def delete_search(
+    request: Request, installation: TheInstallation, caller: SignedIn, search_id: Id
+) -> Response:
+    search = await installation.reading(own_search, caller.user.id, search_id)
+    await installation.writing(remove_search, caller.user.id, search.name)
     return go_to(request, "/searches", "Search deleted.")
 
 
@@ -141,7 +152,7 @@ def _form(connection: Connection, owner_id: int, filters: Filters) -> dict[str, 
 
 def _save(
     connection: Connection,
-    home: Home,
+    installation: Installation,
     owner_id: int,
     form: SearchForm,
     filters: Filters,
@@ -159,7 +170,7 @@ def _save(
         name,
         filters,
         {*form.destinations, *unseen},
-        now=home.now(),
+        now=installation.now(),
         feed_ids=earlier.feed_ids if earlier else None,
         property_id=form.property_id,
         events=form.events,

@@ -6,37 +6,39 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy import Connection
 
-from doorstep.catalog.browsing_history import get_listing
-from doorstep.gate.deciding import approve, reject
-from doorstep.gate.records import count_submissions, get_submission, list_submissions
 from doorstep.match.side_by_side import facts
-from doorstep.web.pages.rendering import go_to, page
+from doorstep.search.history import get_listing
+from doorstep.submissions.decisions import approve, reject
+from doorstep.submissions.stored import count_submissions, get_submission, list_submissions
+from doorstep.web.pages.render import go_to, page
 from doorstep.web.security import Reviewer
-from doorstep.web.site import Id, TheHome
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter()
 
 
 @router.get("/submissions")
 async def submissions(
-    request: Request, home: TheHome, caller: Reviewer, cursor: str | None = None
+    request: Request, installation: TheInstallation, caller: Reviewer, cursor: str | None = None
 ) -> Response:
-    return await page(request, "review/submissions.html", **await home.reading(_next_held, cursor))
+    return await page(request, "review/submissions.html", **await installation.reading(_next_held, cursor))
 
 
 @router.post("/submissions/{submission_id}")
 async def decide(
     request: Request,
-    home: TheHome,
+    installation: TheInstallation,
     caller: Reviewer,
     submission_id: Id,
     verdict: Annotated[Literal["approve", "link", "reject"], Form()],
     reason: Annotated[str | None, Form(max_length=500)] = None,
 ) -> Response:
     if verdict == "reject":
-        await home.writing(reject, home, submission_id, by=caller.user.name, reason=reason)
+        await installation.writing(reject, installation, submission_id, by=caller.user.name, reason=reason)
     else:
-        await home.writing(approve, home, submission_id, by=caller.user.name, same_home=verdict == "link")
+        await installation.writing(
+            approve, installation, submission_id, by=caller.user.name, same_property=verdict == "link"
+        )
     return go_to(request, "/submissions", "Rejected." if verdict == "reject" else "Approved, and now live.")
 
 
@@ -48,10 +50,10 @@ def _next_held(connection: Connection, cursor: str | None) -> dict[str, Any]:
         "held": None,
     }
     for held in found.items:
-        adverts = [asdict(held.listing)]
+        listings = [asdict(held.listing)]
         if held.matched_listing_id:
-            adverts.append(dict(get_listing(connection, held.matched_listing_id)))
+            listings.append(dict(get_listing(connection, held.matched_listing_id)))
         elif held.matched_submission_id:
-            adverts.append(asdict(get_submission(connection, held.matched_submission_id).listing))
-        shown |= {"held": held, "adverts": adverts, "facts": [facts(advert) for advert in adverts]}
+            listings.append(asdict(get_submission(connection, held.matched_submission_id).listing))
+        shown |= {"held": held, "listings": listings, "facts": [facts(listing) for listing in listings]}
     return shown

@@ -1,0 +1,222 @@
+"""From events to deliveries: one for each property, change and destination."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Select, select
+
+from doorstep.alerts.changes import Alert, Change, decide, read_change
+from doorstep.alerts.index import SearchIndex, search_index
+from doorstep.alerts.outbox import owe
+from doorstep.alerts.timing import Timing
+from doorstep.installation import Installation
+from doorstep.market.valuation import ensure_estimates, refresh_estimates
+from doorstep.search.filters import Filters
+from doorstep.search.memory import match
+from doorstep.search.properties import load_properties
+from doorstep.store.batches import Row, Values, batches
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.accounts import users
+from doorstep.store.schema.alerts import deliveries, destinations, search_destinations, searches
+from doorstep.store.schema.collect import feed_listings
+from doorstep.store.schema.history import events, listings, properties
+from doorstep.store.schema.market import estimates
+from doorstep.store.users import is_paused
+
+MOMENT_SECONDS = 0.2
+
+_NEWS = (
+    select(events.c.id, listings.c.property_id)
+    .select_from(events.join(listings).join(properties))
+    .where(~events.c.silent)
+)
+
+_EVENTS = select(events, listings.c.property_id).join_from(events, listings)
+_TOLD = select(deliveries, listings.c.property_id).join_from(deliveries, listings).order_by(deliveries.c.id)
+_SIGHTINGS = select(feed_listings, listings.c.property_id).join_from(feed_listings, listings)
+_FOLLOWERS = select(searches.c.id, listings.c.property_id).join_from(searches, listings)
+# A search with one of its destinations.
+_ROUTES = (
+    select(
+        *searches.c["id", "feed_ids", "events", "min_drop", "digest_at", "quiet_from", "quiet_until"],
+        searches.c.created_at,
+        users.c.time_zone,
+        search_destinations.c.destination_id,
+        *destinations.c["status", "error"],
+    )
+    .select_from(searches.join(users).join(search_destinations))
+    .join(destinations, destinations.c.id == search_destinations.c.destination_id)
+    .where(destinations.c.status != "unsubscribed")
+)
+_NO_FILTERS = Filters()
+
+
+def value_for_alerts(installation: Installation, event_ids: Collection[int]) -> list[int]:
+    """Blocks. Returns the events that must wait a turn, as a search goes by an estimate that isn't made yet.
+
+    Any other home that there was no time for is told without one.
+    """
+    with installation.db.read() as connection:
+        needed, welcome = _properties_to_value(connection, installation, event_ids)
+    if not (needed or welcome):
+        return []
+    refresh_estimates(installation, among=needed or welcome, seconds=MOMENT_SECONDS)
+    unvalued = _NEWS.outerjoin(estimates, estimates.c.property_id == properties.c.id).where(
+        events.c.id.in_(event_ids),
+        properties.c.id.in_(needed),
+        estimates.c.revision.is_distinct_from(properties.c.revision),
+    )
+    with installation.db.read() as connection:
+        return list(connection.scalars(unvalued))
+
+
+def _properties_to_value(
+    connection: Connection, installation: Installation, event_ids: Collection[int]
+) -> tuple[set[int], set[int]]:
+    """Those that a search filters by their estimate, and those whose message may show it."""
+    index = search_index(connection, installation)
+    if not index.revision:  # nobody has ever saved a search
+        return set(), set()
+    ids = {row.property_id for row in connection.execute(_NEWS.where(events.c.id.in_(event_ids)))}
+    subjects = {n: one.facts for n, one in load_properties(connection, ids).items()}
+    followed = (
+        select(listings.c.property_id).join_from(searches, listings).where(listings.c.property_id.in_(ids))
+    )
+    wanted = {n for n, facts in subjects.items() if index.may_suit(facts)}.union(connection.scalars(followed))
+    needed = {n for n in wanted if index.needs_estimate(subjects[n])}
+    return needed, {n for n in wanted if subjects[n]["status"] == "active"}
+
+
+class _Match(NamedTuple):
+    search_id: int
+    filters: Filters
+    unknown: list[str]
+
+
+def plan_deliveries(connection: Connection, installation: Installation, event_ids: Collection[int]) -> int:
+    """Call once the events' listings have their properties. Safe to repeat. Returns how many it added."""
+    lock_catalog(connection)
+    index = search_index(connection, installation)
+    if not index.revision:  # nobody has ever saved a search
+        return 0
+    changes = _changes(connection, event_ids, index, installation.now())
+    ids = {change.now.facts["id"] for change in changes}
+    followers = _grouped(connection, _FOLLOWERS, "property_id", ids)
+    matches = {
+        n: [_Match(*found) for found in index.matches(*one)]
+        + [_Match(row["id"], _NO_FILTERS, []) for row in followers[n]]
+        for n, one in {change.now.facts["id"]: change.now for change in changes}.items()
+    }
+    # Nothing is owed to a paused user, so nothing has piled up when they pay again.
+    unpaused = _ROUTES.where(~is_paused(installation.settings, searches.c.owner_id))
+    routes = _grouped(
+        connection, unpaused, "id", {one.search_id for found in matches.values() for one in found}
+    )
+    sightings = _grouped(connection, _SIGHTINGS, "property_id", ids)
+    earlier = _grouped(connection, _TOLD, "property_id", ids)
+    now, owed = installation.now(), list[Values]()
+    for change in changes:
+        n = change.now.facts["id"]
+        offers = _offers(change, matches[n], routes, sightings[n], earlier[n], now)
+        # Of several searches with one destination, the one that would tell soonest speaks.
+        ranked = sorted(
+            offers, key=lambda offer: (offer["due_at"], len(offer["unknown"]), offer["search_id"])
+        )
+        chosen = {offer["destination_id"]: offer for offer in reversed(ranked)}.values()
+        earlier[n] += chosen
+        owed += chosen
+    owe(connection, owed, now)
+    return len(owed)
+
+
+def _changes(
+    connection: Connection, event_ids: Collection[int], index: SearchIndex, now: datetime
+) -> list[Change]:
+    found = _grouped(connection, _EVENTS.where(~events.c.silent), "id", event_ids)
+    news = sorted((event for [event] in found.values()), key=lambda event: (event["at"], event["id"]))
+    properties = load_properties(connection, {event["property_id"] for event in news} - {None})
+    if to_value := [n for n, one in properties.items() if index.needs_estimate(one.facts)]:
+        ensure_estimates(connection, to_value, now)  # only what has changed since `value_for_alerts`
+        properties |= load_properties(connection, to_value)
+    history = _grouped(connection, _EVENTS.order_by(events.c.at, events.c.id), "property_id", properties)
+    return [
+        change
+        for event in news
+        if (n := event["property_id"]) and (change := read_change(event, properties[n], history[n]))
+    ]
+
+
+def _offers(
+    change: Change,
+    matches: Sequence[_Match],
+    routes: dict[int, list[Row]],
+    sightings: Sequence[Row],
+    earlier: Sequence[Row],
+    now: datetime,
+) -> Iterator[Values]:
+    told = defaultdict(list)
+    for delivery in earlier:
+        if delivery["happened_at"] >= change.now.facts["on_market_since"]:
+            told[delivery["destination_id"]].append(delivery)
+    feeds_now, feeds_before = {seen["feed_id"] for seen in sightings}, _feeds_before(change, sightings)
+    for search_id, filters, unknown in matches:
+        for route in routes[search_id]:
+            if route["created_at"] > change.event["recorded_at"] or not _in_scope(route, feeds_now):
+                continue
+            matched_before = _in_scope(route, feeds_before) and _suited(change, filters)
+            known = told[route["destination_id"]]
+            if alert := decide(change, route["events"], route["min_drop"], matched_before, known):
+                yield _delivery(change, alert, route, now) | {"unknown": unknown}
+
+
+def _in_scope(route: Row, feed_ids: set[int]) -> bool:
+    return route["feed_ids"] is None or not feed_ids.isdisjoint(route["feed_ids"])
+
+
+def _feeds_before(change: Change, sightings: Sequence[Row]) -> set[int]:
+    event, advertised = (
+        change.event,
+        {one["id"] for one in change.before.listings} if change.before else set(),
+    )
+    return {
+        seen["feed_id"]
+        for seen in sightings
+        if seen["listing_id"] in advertised
+        and (seen["listing_id"] != event["listing_id"] or seen["first_seen_at"] < event["at"])
+    }
+
+
+def _suited(change: Change, filters: Filters) -> bool:
+    before = change.before
+    return bool(before and before.facts["availability"] != "gone" and match(filters, *before) is not None)
+
+
+def _delivery(change: Change, alert: Alert, route: Row, now: datetime) -> Values:
+    timing = Timing(route["digest_at"], route["quiet_from"], route["quiet_until"])
+    # What a disabled destination misses is kept as failed, so that its owner can have it sent later.
+    missed = {"status": "failed", "error": route["error"]} if route["status"] == "disabled" else {}
+    return missed | {
+        "destination_id": route["destination_id"],
+        "search_id": route["id"],
+        "listing_id": change.event["listing_id"],
+        "event_id": change.event["id"],
+        "kind": alert.kind,
+        "happened_at": change.event["at"],
+        "old_price": alert.old_price,
+        **{name: change.now.facts[name] for name in ("price", "currency", "price_period")},
+        "due_at": timing.due(now, route["time_zone"]),
+        "created_at": now,
+    }
+
+
+def _grouped(
+    connection: Connection, query: Select[Any], key: str, ids: Collection[int]
+) -> dict[int, list[Row]]:
+    """The query's rows for these values of one column. A value with none gives an empty list."""
+    groups: dict[int, list[Row]] = defaultdict(list)
+    for batch in batches(ids):
+        for row in connection.execute(query.where(query.selected_columns[key].in_(batch))).mappings():
+            groups[row[key]].append(row)
+    return groups

@@ -1,0 +1,180 @@
+"""The stages that send deliveries. Each takes one claim, and returns the writes that complete it."""
+
+import asyncio
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from doorstep.alerts.destinations import owned_destinations
+from doorstep.alerts.messages import describe_delivery, notice
+from doorstep.alerts.outbox import TERMINAL, schedule
+from doorstep.alerts.outcomes import record_failure, record_sent, unsubscribe_token
+from doorstep.alerts.timing import Timing
+from doorstep.channels.contract import NotSent, Target
+from doorstep.channels.message import Message
+from doorstep.channels.registry import CHANNELS
+from doorstep.installation import Installation
+from doorstep.model import DoorstepError, UsageError
+from doorstep.net import Client
+from doorstep.search.properties import load_properties
+from doorstep.store.batches import Row, update_rows
+from doorstep.store.schema.accounts import users
+from doorstep.store.schema.alerts import deliveries, destinations, searches
+from doorstep.store.schema.history import listings
+from doorstep.store.work import Claim
+
+PHOTO_ATTEMPTS = 2  # after these it goes without, in case the photo is the trouble
+
+_DUE = (
+    select(
+        deliveries,
+        listings.c.property_id,
+        searches.c.name.label("search"),
+        *searches.c["digest_at", "quiet_from", "quiet_until"],
+    )
+    .outerjoin(listings, listings.c.id == deliveries.c.listing_id)
+    .outerjoin(searches, searches.c.id == deliveries.c.search_id)
+    .where(deliveries.c.status == "pending")
+    .order_by(deliveries.c.due_at, deliveries.c.id)
+)
+
+Commit = Callable[[Connection], object]
+Outcome = float | NotSent  # the seconds to rest after a success
+
+
+@dataclass
+class Batch:
+    deliveries: list[Row] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)  # several go as one digest
+    hushed: dict[int, datetime] = field(default_factory=dict)  # deliveries that ran into quiet hours
+
+
+def load_destination(connection: Connection, destination_id: int) -> Row | None:
+    query = select(destinations, users.c.time_zone).join(users).where(destinations.c.id == destination_id)
+    return connection.execute(query).mappings().first()
+
+
+def next_batch(connection: Connection, destination: Row, now: datetime, *, most: int, over: int) -> Batch:
+    """One delivery; or up to `most`, if they are a daily digest or more than `over` are due."""
+    batch, due = Batch(), list[Row]()
+    if destination["rests_until"] > now:
+        return batch
+    query = _DUE.where(deliveries.c.destination_id == destination["id"], deliveries.c.due_at <= now)
+    for row in connection.execute(query.limit(max(most, over + 1))).mappings():
+        allowed = Timing(None, row["quiet_from"], row["quiet_until"]).after_quiet(
+            now, destination["time_zone"]
+        )
+        if allowed > now:
+            batch.hushed[row["id"]] = allowed
+        else:
+            due.append(row)
+    together = len(due) > over or (due and due[0]["digest_at"] is not None)
+    batch.deliveries = due[: most if together else 1]
+    properties = load_properties(connection, {row["property_id"] for row in batch.deliveries} - {None})
+    # Homes that were merged while their alerts waited are told once.
+    distinct = {
+        (row["property_id"] or row["key"], row["kind"], row["price"]): row for row in batch.deliveries
+    }
+    for one in distinct.values():
+        message = describe_delivery(one, properties.get(one["property_id"]))
+        batch.messages.append(message if one["attempts"] < PHOTO_ATTEMPTS else replace(message, photo=None))
+    return batch
+
+
+async def prepare_delivery(installation: Installation, client: Client, claim: Claim) -> Commit:
+    """For `DELIVER` work: send a destination its next message."""
+    destination, batch = await installation.reading(_load, installation, claim)
+    outcome: Outcome = 0
+    if destination and batch.messages:
+        outcome = await _attempt(installation, client, destination, batch.messages)
+    return lambda connection: _record(connection, installation, destination, batch, outcome)
+
+
+async def prepare_printing(
+    installation: Installation, show: Callable[[Message], object], claim: Claim
+) -> Commit:
+    """For `print_kind` work: hand a terminal's next message to `show`."""
+    destination, batch = await installation.reading(_load, installation, claim)
+    for message in batch.messages:
+        show(message)
+    return lambda connection: _record(connection, installation, destination, batch, 0)
+
+
+async def prepare_waking(installation: Installation, claim: Claim) -> Commit:
+    """For `WAKE` work: a digest's hour has come, or a pause is over."""
+    return lambda connection: schedule(connection, claim.subjects, installation.now())
+
+
+async def send_test(installation: Installation, client: Client, owner_id: int, destination_id: int) -> None:
+    """Send a message now, past the queue. Raises `NotSent` with the cause."""
+    await installation.reading(owned_destinations, owner_id, [destination_id])
+    destination = await installation.reading(load_destination, destination_id)
+    if not destination or destination["channel"] == TERMINAL or destination["status"] == "unsubscribed":
+        raise UsageError("That destination takes no messages.")
+    message = notice(uuid.uuid4().hex, "This is a test.\nYour alerts will arrive here.")
+    memory = dict(destination["memory"])
+    outcome = await _attempt(installation, client, destination, [message])
+    if isinstance(outcome, NotSent) and destination["memory"] != memory:  # the group has moved
+        outcome = await _attempt(installation, client, destination, [message])
+    if isinstance(outcome, NotSent):
+        raise outcome
+    sound = destinations.update().filter_by(id=destination_id).where(destinations.c.status != "unsubscribed")
+    values = {"status": "active", "error": None, "memory": destination["memory"]}
+    await installation.writing(lambda connection: connection.execute(sound.values(values)).close())
+
+
+def _load(connection: Connection, installation: Installation, claim: Claim) -> tuple[Row | None, Batch]:
+    [destination_id] = claim.subjects
+    destination = load_destination(connection, destination_id)
+    if destination is None:
+        return None, Batch()
+    most = 1 if destination["channel"] == TERMINAL else CHANNELS[destination["channel"]].digest_size
+    over = installation.settings.alerts.digest_over
+    return destination, next_batch(connection, destination, installation.now(), most=most, over=over)
+
+
+async def _attempt(
+    installation: Installation, client: Client, destination: Row, messages: Sequence[Message]
+) -> Outcome:
+    settings = installation.settings.alerts
+    site, token = settings.public_url, unsubscribe_token(destination["id"], destination["secret"])
+    target = Target(
+        client=client,
+        settings=settings,
+        **{name: destination[name] for name in ("url", "secret", "trusted", "memory")},
+        unsubscribe_url=site and f"{site.rstrip('/')}/unsubscribe/{token}",
+        remove_command=f"doorstep destinations remove {destination['id']}",
+    )
+    try:
+        async with asyncio.timeout(settings.timeout.total_seconds()):
+            return await CHANNELS[destination["channel"]].send(target, messages)
+    except NotSent as failure:
+        return failure
+    except TimeoutError:
+        return NotSent("The service did not answer in time.")
+    except DoorstepError as error:
+        return NotSent(str(error))
+    except Exception as error:  # a library's own words may quote the URL
+        return NotSent(f"Sending failed with {type(error).__name__}.")
+
+
+def _record(
+    connection: Connection,
+    installation: Installation,
+    destination: Row | None,
+    batch: Batch,
+    outcome: Outcome,
+) -> None:
+    if destination is None:
+        return
+    remembering = destinations.update().filter_by(id=destination["id"]).values(memory=destination["memory"])
+    if connection.execute(remembering).rowcount:  # it may have been removed during the send
+        update_rows(connection, deliveries, {n: {"due_at": until} for n, until in batch.hushed.items()})
+        if isinstance(outcome, NotSent):
+            record_failure(connection, installation, destination, batch.deliveries, outcome)
+        elif batch.deliveries:
+            record_sent(connection, destination, batch.deliveries, outcome, installation.now())
+    schedule(connection, [destination["id"]], installation.now())

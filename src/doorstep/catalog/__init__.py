@@ -1,1 +1,0 @@
-"""Listings, properties and their events."""

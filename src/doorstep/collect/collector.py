@@ -1,0 +1,79 @@
+"""Bytes go to the raw store first, and only then are they read."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+
+from doorstep.extract.feeds import is_xml_feed
+from doorstep.extract.page.reader import read_page
+from doorstep.installation import Installation
+from doorstep.model import DoorstepError, Hints, Page
+from doorstep.net import Client, Response
+from doorstep.profiles import Profiles
+from doorstep.store.batches import Values
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Collector:
+    """What every fetch needs."""
+
+    installation: Installation
+    client: Client
+    profiles: Profiles
+    sources_met: set[str] = field(default_factory=set)  # a portal's cards may lead to a sister site
+    refusals: dict[str, list[datetime]] = field(default_factory=dict)  # of each source's latest detail pages
+    _said: set[str] = field(default_factory=set)
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            log.warning("%s", message)
+
+
+@dataclass(frozen=True)
+class Fetched:
+    url: str  # after redirects
+    status: int
+    page: Page
+    document: Values  # for `keep_document`
+    has_more: bool = False  # a button in the browser would have shown more
+
+
+async def land(collector: Collector, asked: str, response: Response, hints: Hints) -> Fetched:
+    document = {
+        "hash": await asyncio.to_thread(collector.installation.raw.put, response.body),
+        "url": asked,
+        "final_url": None if response.url == asked else response.url,
+        "status": response.status,
+        "content_type": response.content_type,
+        "etag": response.etag,
+        "last_modified": response.last_modified,
+        "size": len(response.body),
+    }
+    read = partial(read_landed, response.body, document, hints, collector.profiles)
+    # A sitemap or an agency's file can take seconds, in which no alert would be sent.
+    page = await asyncio.to_thread(read) if is_xml_feed(response.body) else read()
+    collector.sources_met.update(listing.source for listing in page.listings if listing.source)
+    for name in page.drifted:
+        source = page.listings[0].source if page.listings else asked
+        collector.warn_once(
+            f"{source}: the profile no longer finds '{name}', so the generic reader filled it in."
+        )
+    return Fetched(response.url, response.status, page, document)
+
+
+def read_landed(content: bytes, document: Values, hints: Hints, profiles: Profiles) -> Page:
+    """Whatever the bytes are, the answer is a page: one that can't be read never stops a run."""
+    url = document["final_url"] or document["url"]
+    options = {"status": document["status"], "content_type": document["content_type"]}
+    try:
+        return read_page(content, url, hints=hints, profiles=profiles, **options)
+    except DoorstepError as error:
+        return Page(kind="unreadable", evidence=str(error))
+    except Exception as error:
+        log.debug("Could not read %s", url, exc_info=True)
+        return Page(kind="unreadable", evidence=f"the reader failed with {type(error).__name__}")

@@ -1,0 +1,1 @@
+"""Reading portals: feeds, the pages behind their cards, sitemaps and health checks."""

@@ -1,0 +1,99 @@
+"""What a listing's own URL says about it."""
+
+import re
+from dataclasses import dataclass, replace
+from urllib.parse import unquote, urlsplit
+
+from doorstep.collect.collector import Collector, Fetched
+from doorstep.collect.crawl.fetch import fetch_page
+from doorstep.extract.page.reader import listing_id, source_name
+from doorstep.history.removals import Proof
+from doorstep.model import Hints, Listing
+from doorstep.net import Disallowed, FetchError, Refused
+from doorstep.profiles import Profiles
+from doorstep.store.batches import Row, Values
+
+_GATE = re.compile(
+    r"(?<![a-z])(log-?[io]n|sign[-_]?(in|up)|inloggen|anmelden|connexion|o?auth\w*|sso|accounts?|consent\w*|cookie\w*"
+    r"|privacy|gdpr|(re)?captcha|challenge|verify|blocked|denied|maintenance|error)(?![a-z])"
+)
+_COME_BACK = re.compile(r"(^|&)(log-?in|sign-?in|consent|captcha|next|continue|return\w*|redirect\w*)=")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult:
+    """Live, gone, or else unproven."""
+
+    live: Listing | None = None
+    gone: Proof | None = None
+    doubt: str | None = None
+    host_failed: bool = False  # the doubt is about the host, not this one page
+    spelt_out: bool = False  # a page that was served well says that this listing is sold or let
+    error: FetchError | None = None
+    document: Values | None = None
+
+
+async def ask(collector: Collector, row: Row, *, urgent: bool = False) -> CheckResult:
+    hints = Hints(country=row["country"], currency=row["currency"], transaction=row["transaction"])
+    try:
+        fetched = await fetch_page(collector, row["url"], row["source"], hints, urgent=urgent)
+    except FetchError as error:
+        return CheckResult(
+            doubt=str(error), host_failed=not isinstance(error, Disallowed | Refused), error=error
+        )
+    origin = {"role": "detail", "source_id": row["source_id"], "listing_id": row["id"]}
+    verdict = judge(row, fetched, collector.profiles)
+    spelt_out = fetched.status == 200 and verdict.gone is not None and verdict.gone.reason in ("sold", "let")
+    return replace(verdict, spelt_out=spelt_out, document=fetched.document | origin)
+
+
+def judge(row: Row, fetched: Fetched, profiles: Profiles) -> CheckResult:
+    page, status = fetched.page, fetched.status
+    moved = bool(fetched.document["final_url"])
+    lost_id = moved and not _keeps_id(row, fetched.url, profiles)
+    if page.kind == "blocked" or (status >= 400 and status not in (404, 410)):
+        return CheckResult(doubt=page.evidence if status < 400 else f"HTTP {status}", host_failed=True)
+    if moved and (lost_id or page.kind != "listing") and _is_gate(row["url"], fetched.url, profiles):
+        return CheckResult(doubt="redirected to a sign-in, consent or other site's page", host_failed=True)
+    if status in (404, 410):
+        return CheckResult(gone=Proof(page.removal_reason or "unknown", f"HTTP {status}"))
+    if page.kind == "gone":
+        return CheckResult(gone=Proof(page.removal_reason or "unknown", page.evidence or "the page says so"))
+    if lost_id:
+        if page.kind in ("search", "empty") or _is_above(fetched.url, row["url"]):
+            return CheckResult(gone=Proof("unknown", f"redirected to {fetched.url}"))
+        return CheckResult(doubt=f"redirected to {fetched.url}")
+    if page.kind != "listing" or not page.listings:
+        return CheckResult(doubt=f"the page could not be read as a listing ({page.evidence or page.kind})")
+    [listing, *_] = page.listings
+    if listing.availability == "gone":
+        reason = page.removal_reason or ("let" if row["transaction"] == "rent" else "sold")
+        return CheckResult(gone=Proof(reason, f"the page marks it as {reason}"))
+    url = fetched.url if moved else row["url"]
+    return CheckResult(live=replace(listing, source=row["source"], external_id=row["external_id"], url=url))
+
+
+def _keeps_id(row: Row, url: str, profiles: Profiles) -> bool:
+    """In the path: a sign-in page's query often names the listing to go back to."""
+    own = listing_id(row["url"], profiles)
+    in_path = re.search(
+        rf"(?<![^\W_]){re.escape(own or row['external_id'])}(?![^\W_])", unquote(urlsplit(url).path)
+    )
+    return bool(in_path) or listing_id(url, profiles) == own
+
+
+def _is_gate(asked: str, landed: str, profiles: Profiles) -> bool:
+    """Another site may be a hotel's Wi-Fi, so nothing that it says counts."""
+    if source_name(landed, profiles) != source_name(asked, profiles):
+        return True
+    before, after = (urlsplit(url.lower()) for url in (asked, landed))
+    words = set(_GATE.findall(after.netloc + after.path)) - set(_GATE.findall(before.netloc + before.path))
+    return bool(words or _COME_BACK.search(after.query))
+
+
+def _is_above(landed: str, asked: str) -> bool:
+    """The home page, or a category that the listing's own path runs through."""
+    path = urlsplit(landed).path.rstrip("/")
+    return bool(re.fullmatch(r"(/\w\w([-_]\w\w)?)?(/index\.\w+|/home)?", path)) or urlsplit(
+        asked
+    ).path.startswith(f"{path}/")

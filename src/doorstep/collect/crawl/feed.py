@@ -1,0 +1,205 @@
+"""Read a feed's pages: all of them in a sweep, or as far as there is news in a poll."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+
+from sqlalchemy import Connection, select
+
+from doorstep.collect.collector import Collector, Fetched
+from doorstep.collect.crawl.fetch import explain_error, explain_refusal, fetch_pages
+from doorstep.collect.crawl.sitemaps import Walk
+from doorstep.collect.crawl.trail import Trail, arrived_at_the_top, asks_for_newest_first
+from doorstep.collect.documents import keep_document
+from doorstep.collect.feeds import Feed, note_missing, note_shown, review_pace, update_feed
+from doorstep.collect.health import fill_counts, others_are_online, what_is_off
+from doorstep.collect.rejects import close_rejects_of, keep_rejects
+from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
+from doorstep.extract.feeds import Sitemap
+from doorstep.history.intake import store_sightings
+from doorstep.history.sightings import Sighting
+from doorstep.installation import Installation
+from doorstep.model import Hints
+from doorstep.net import Disallowed, FetchError, Paused, Unreachable
+from doorstep.store import work
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.collect import runs
+
+RESUME_WITHIN = timedelta(hours=2)  # after that, the pages have shifted too far
+UNSORTED_POLL_PAGES = 5
+MOST_CLICKS = {"poll": 1, "sweep": 100}  # in the browser, which holds every step in memory
+CHURN = 0.01  # of a long search's results, this many may come and go during a sweep
+
+_HEALTHY = ("complete", "partial", "incomplete")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reach:
+    """How much of a feed to read."""
+
+    max_pages: int
+    details: bool
+    report: Callable[[Run, Trail], None] = lambda run, trail: None
+
+
+async def read_feed(collector: Collector, held: work.Claim, feed: Feed, reach: Reach) -> Run:
+    """One run, of the claim's kind. Each page commits as it lands, so a killed run goes on from there."""
+    installation = collector.installation
+    if feed.trusted:
+        collector.client.trust(feed.url)
+    run, trail = await installation.writing(_begin, installation, feed, held.kind)
+    while url := trail.next_url:
+        if len(trail.urls) >= reach.max_pages:
+            trail.stop("partial", f"stopped at the limit of {reach.max_pages} pages")
+            break
+        clicks = min(reach.max_pages - len(trail.urls) - 1, MOST_CLICKS[run.kind])
+        hints, urgent = Hints(country=feed.country), run.kind == "poll" or not trail.urls
+        try:
+            steps = await fetch_pages(collector, url, feed.source, hints, urgent=urgent, clicks=clicks)
+        except FetchError as error:
+            _not_fetched(run, trail, url, error)
+        else:
+            if isinstance(steps[0].page, Sitemap) and not trail.urls:
+                await Walk(collector, held, feed, run).go(steps[0], reach.max_pages if reach.details else 0)
+                return run
+            for fetched in steps:
+                await installation.writing(
+                    _keep_page, installation, held, feed, reach, run, trail, url, fetched
+                )
+            if steps[-1].has_more and not trail.next_url:
+                trail.stop("partial")
+        reach.report(run, trail)
+    await installation.writing(_end, installation, held, feed, run, trail)
+    return run
+
+
+def _begin(connection: Connection, installation: Installation, feed: Feed, kind: str) -> tuple[Run, Trail]:
+    now = installation.now()
+    last = (
+        select(runs)
+        .filter_by(feed_id=feed.id, kind=kind)
+        .order_by(runs.c.started_at.desc(), runs.c.id.desc())
+    )
+    row = connection.execute(last.limit(1)).first()
+    if row and row.ended_at is None:
+        run = Run(row.id, kind, row.started_at)
+        run.counts.update(row.counts)
+        if kind == "sweep" and row.progress and now - row.started_at < RESUME_WITHIN:
+            return run, Trail(**row.progress)
+        end_run(connection, run, now, "interrupted")
+    return start_run(connection, kind, now, source_id=feed.source_id, feed_id=feed.id), Trail(feed.url)
+
+
+def _not_fetched(run: Run, trail: Trail, url: str, error: FetchError) -> None:
+    if isinstance(error, Unreachable) and error.offline:
+        trail.stop("offline", str(error))
+    elif isinstance(error, Disallowed | Paused):
+        trail.stop("incomplete" if trail.urls else "blocked", explain_error(error))
+    else:
+        run.counts["bad_pages"] += 1
+        trail.stumbled(url, str(error))
+
+
+def _keep_page(
+    connection: Connection,
+    installation: Installation,
+    held: work.Claim,
+    feed: Feed,
+    reach: Reach,
+    run: Run,
+    trail: Trail,
+    url: str,
+    fetched: Fetched,
+) -> None:
+    now, page = installation.now(), fetched.page
+    lock_catalog(connection)
+    work.renew(connection, held, now + installation.settings.schedule.lease)
+    origin = {"source_id": feed.source_id, "run_id": run.id}
+    document_id = keep_document(connection, fetched.document | origin | {"role": "search"}, now)
+    run.counts["pages"] += 1
+    if page.kind == "blocked":
+        trail.stop("blocked", explain_refusal(fetched))
+    elif trail.urls and page.kind in ("gone", "listing"):  # how some portals say that there are no more pages
+        trail.next_url = None
+    elif page.kind in ("gone", "unreadable") or fetched.status >= 500:
+        run.counts["bad_pages"] += 1
+        trail.stumbled(url, explain_refusal(fetched))
+    else:
+        unseen, own_page = trail.unseen(page.listings), page.kind == "listing"
+        sighting = Sighting(
+            via="check" if own_page else "card",
+            at=now,
+            run_id=run.id,
+            silent=feed.is_silent_on(len(trail.urls) + 1),
+            details_follow=reach.details and not own_page,
+        )
+        recorded = store_sightings(connection, installation, unseen, sighting)
+        new = note_shown(connection, installation, feed, recorded.ids.values(), now)
+        keep_rejects(connection, page.rejects, now, document_id=document_id, **origin)
+        close_rejects_of(connection, feed.source_id, [key[1] for key in recorded.ids], now)
+        run.counts += recorded.counts + fill_counts(unseen)
+        run.counts.update(listings=len(unseen), rejects=len(page.rejects))
+        trail.passed(
+            url, page, unseen, {key[1] for key, listing_id in recorded.ids.items() if listing_id in new}
+        )
+        if run.kind == "poll" and trail.next_url and not new and _has_seen_the_newest(feed, trail):
+            trail.stop("partial")
+    save_progress(connection, run, asdict(trail))
+
+
+def _has_seen_the_newest(feed: Feed, trail: Trail) -> bool:
+    return bool(feed.newest_first) or len(trail.urls) >= UNSORTED_POLL_PAGES
+
+
+def _end(
+    connection: Connection, installation: Installation, held: work.Claim, feed: Feed, run: Run, trail: Trail
+) -> None:
+    now = installation.now()
+    lock_catalog(connection)
+    work.renew(connection, held, now + installation.settings.schedule.lease)
+    outcome, message = _outcome(connection, feed, run, trail)
+    if outcome == "complete":
+        run.counts["missing"] = note_missing(connection, feed, run.started_at, now)
+    if outcome in _HEALTHY:
+        update_feed(connection, feed, newest_first=_newest_first(feed, trail))
+    # A portal that always refuses a late page must not stay silent for ever: a second try will do.
+    healthy, second_try = (
+        outcome in _HEALTHY and not run.counts["bad_pages"],
+        len(trail.new_positions) < len(trail.ids),
+    )
+    if trail.sound_pages and (feed.known_pages or (feed.primed_at is None and (healthy or second_try))):
+        known_pages = max(trail.sound_pages, feed.known_pages or 0) if trail.outcome else None
+        update_feed(connection, feed, primed_at=feed.primed_at or now, known_pages=known_pages)
+    if healthy and run.kind == "sweep":
+        review_pace(connection, feed, now)
+    end_run(connection, run, now, outcome, message)
+
+
+def _outcome(connection: Connection, feed: Feed, run: Run, trail: Trail) -> tuple[Outcome, str | None]:
+    if trail.outcome in (None, "partial") and (
+        off := what_is_off(connection, feed, run, whole=not trail.outcome)
+    ):
+        return "unhealthy", off
+    if trail.outcome == "offline" and others_are_online(connection, feed, run):
+        return "failed", trail.message
+    if trail.outcome:
+        return trail.outcome, trail.message
+    read = run.counts["listings"] + run.counts["rejects"]
+    if trail.total and read < trail.total - int(trail.total * CHURN):
+        return "incomplete", f"found {read} of the {trail.total} results that the portal states"
+    return "complete", None
+
+
+def _newest_first(feed: Feed, trail: Trail) -> bool | None:
+    arrivals = (
+        arrived_at_the_top(trail.new_positions, trail.page_size, len(trail.ids)) if feed.primed_at else None
+    )
+    if feed.newest_first is False and len(trail.new_positions) < 3:
+        arrivals = None  # in any order, a new listing is sometimes at the top
+    evidence = (
+        asks_for_newest_first(feed.url) or None,
+        trail.dated_newest_first,
+        arrivals,
+        feed.newest_first,
+    )
+    return next((says for says in evidence if says is not None), None)

@@ -1,0 +1,188 @@
+"""What Doorstep would read at a search URL, found out without storing a listing."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from doorstep.collect.collector import Collector, Fetched
+from doorstep.collect.crawl.discovery import Offer, find_offers
+from doorstep.collect.crawl.fetch import explain_error, explain_refusal, fetch_page
+from doorstep.extract.feeds import Sitemap, is_xml_feed
+from doorstep.extract.page.reader import source_name
+from doorstep.extract.page.template.starter import starter_profile
+from doorstep.installation import Installation
+from doorstep.model import Hints, Listing
+from doorstep.model.plain import plain, plain_listing
+from doorstep.net import Disallowed, FetchError, Transport, open_client
+from doorstep.net.urls import read_url
+from doorstep.normalise import clean_url
+from doorstep.profiles import load_profiles
+
+FIELDS = (
+    *("title", "price", "currency", "price_period", "transaction", "property_type", "bedrooms", "rooms"),
+    *("bathrooms", "area_m2", "address", "city", "latitude", "agent", "description", "photos", "listed_at"),
+)
+SITEMAP_TRIES = 8
+
+
+@dataclass(frozen=True)
+class FieldPreview:
+    name: str
+    cards: int  # how many of the search page's listings have it
+    on_card: Any  # in the listing whose own page was tried
+    on_page: Any
+    note: str | None  # why it is missing, or what is amiss with it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preview:
+    """Every text in it but `url` comes from the portal, and needs escaping."""
+
+    url: str
+    source: str
+    profile: str | None  # None where the generic reader works alone
+    kind: str | None = None  # of the page; None if it couldn't be fetched
+    problem: str | None = None  # why this URL would be no use as a feed
+    listings: list[dict[str, Any]] = field(default_factory=list)
+    rejects: list[str] = field(default_factory=list)
+    total: int | None = None
+    next_url: str | None = None
+    detail_url: str | None = None
+    detail_problem: str | None = None
+    fields: list[FieldPreview] = field(default_factory=list)
+    starter: str | None = None  # a first profile as TOML, if one was asked for and there is none
+    sitemap: str | None = None  # what it holds, if the URL is a sitemap; `listings` is then a sample
+    offers: list[Offer] = field(default_factory=list)  # the portal's feeds and sitemaps
+
+
+async def preview(
+    installation: Installation,
+    url: str,
+    *,
+    trusted: bool = False,
+    country: str | None = None,
+    starter: bool = False,
+    delay: float | None = None,
+    transport: Transport | None = None,
+) -> Preview:
+    """Fetches the page and one listing's own. Only a URL that is no URL raises; the rest is in `problem`.
+
+    It has a client of its own, so that a URL that isn't `trusted` gains nothing from the operator's feeds.
+    """
+    read_url(url)
+    url, profiles = clean_url(url.strip()), load_profiles(installation.folder / "profiles")
+    profile = profiles.for_url(url)
+    found = Preview(url=url, source=source_name(url, profiles), profile=profile.name if profile else None)
+    async with open_client(
+        installation, trusted=[url] if trusted else [], delay=delay, transport=transport
+    ) as client:
+        collector = Collector(installation, client, profiles)
+        try:
+            first = await fetch_page(collector, url, found.source, Hints(country=country), urgent=True)
+        except FetchError as error:
+            forbidden = isinstance(error, Disallowed)
+            offers = await find_offers(collector, url, found.source, None, thorough=forbidden)
+            return replace(found, problem=explain_error(error), offers=offers)
+        if isinstance(first.page, Sitemap):
+            return await _with_sample(collector, found, first.page, Hints(country=country))
+        found = await _with_results(collector, replace(found, kind=first.page.kind), first)
+        offers = await find_offers(collector, url, found.source, first, thorough=found.problem is not None)
+        found = replace(found, offers=offers)
+    if starter and profile is None and found.listings:
+        content = await asyncio.to_thread(installation.raw.get, first.document["hash"])
+        if not is_xml_feed(content):
+            text = await asyncio.to_thread(starter_profile, content, first.url, first.page)
+            found = replace(found, starter=text)
+    return found
+
+
+async def _with_sample(collector: Collector, found: Preview, sitemap: Sitemap, hints: Hints) -> Preview:
+    """The first listing that a few requests lead to."""
+    found, ahead = replace(found, kind="search", sitemap=sitemap.evidence), _first_of(sitemap)
+    problem = "it names no page that may be a listing"
+    for _ in range(SITEMAP_TRIES):
+        if not ahead:
+            break
+        try:
+            fetched = await fetch_page(collector, ahead.pop(0), found.source, hints, urgent=True)
+        except FetchError as error:
+            problem = explain_error(error)
+            continue
+        if isinstance(fetched.page, Sitemap):
+            ahead = _first_of(fetched.page) + ahead
+        elif fetched.page.kind == "listing":
+            return await _with_results(collector, found, fetched)
+        else:
+            problem = explain_refusal(fetched)
+    return replace(found, problem=f"this is {sitemap.evidence}, but {problem}")
+
+
+def _first_of(sitemap: Sitemap) -> list[str]:
+    return [entry.url for entry in (*sitemap.pages[:2], *sitemap.sitemaps[:SITEMAP_TRIES])]
+
+
+async def _with_results(collector: Collector, found: Preview, first: Fetched) -> Preview:
+    page = first.page
+    if page.kind == "empty" and first.status < 400:
+        return found
+    if not page.listings or page.kind not in ("search", "listing") or first.status >= 400:
+        return replace(found, problem=explain_refusal(first))
+    card = next((one for one in page.listings if one.url and one.availability != "gone"), page.listings[0])
+    detail, problem = (first, None) if page.kind == "listing" else await _own_page(collector, card)
+    drifted = {*page.drifted, *(detail.page.drifted if detail else ())}
+    own = detail.page.listings[0] if detail else None
+    return replace(
+        found,
+        listings=[plain_listing(listing) for listing in page.listings],
+        rejects=[reject.reason for reject in page.rejects],
+        total=page.total,
+        next_url=page.next_url,
+        detail_url=card.url,
+        detail_problem=problem,
+        fields=[_field(name, page.listings, card, own, name in drifted) for name in FIELDS],
+    )
+
+
+async def _own_page(collector: Collector, card: Listing) -> tuple[Fetched | None, str | None]:
+    if card.url is None:
+        return None, "the card has no link"
+    hints = Hints(country=card.country, currency=card.currency, transaction=card.transaction)
+    try:
+        fetched = await fetch_page(collector, card.url, card.source or "", hints, urgent=True)
+    except FetchError as error:
+        return None, str(error)
+    if fetched.page.kind in ("search", "empty"):
+        return None, "it reads as a search page"
+    return (fetched, None) if fetched.page.kind == "listing" else (None, explain_refusal(fetched))
+
+
+def _field(
+    name: str, cards: Sequence[Listing], card: Listing, own: Listing | None, drifted: bool
+) -> FieldPreview:
+    count = sum(_value(one, name) is not None for one in cards)
+    on_card, on_page = _value(card, name), _value(own, name)
+    if drifted:
+        note = "the profile's rule no longer finds it, so the generic reader filled it in"
+    elif on_page is not None and on_card not in (None, on_page) and name == "price":
+        note = "the card and the page differ; the page counts"
+    elif count == len(cards):
+        note = None
+    elif name == "price_period" and card.transaction == "sale":
+        note = "a sale has none"
+    elif count:
+        note = f"not found on {len(cards) - count} of the cards"
+    elif on_page is not None:
+        note = "only on a listing's own page"
+    elif own is None:
+        note = "not on the cards, and the listing's own page was not read"
+    elif name in ("currency", "price_period") and card.price is None and own.price is None:
+        note = "there is no price"
+    else:
+        note = "neither page states it in a way that is recognised"
+    return FieldPreview(name, count, on_card, on_page, note)
+
+
+def _value(listing: Listing | None, name: str) -> Any:
+    value = getattr(listing, name, None)
+    return len(value) or None if isinstance(value, list) else plain(value)

@@ -1,0 +1,108 @@
+"""Where a walk through a search's pages has got to, and whether to go on. It is saved with each page."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import pairwise
+from urllib.parse import unquote
+
+from doorstep.collect.runs import Outcome
+from doorstep.model import Listing, Page
+
+_NUMBER = re.compile(r"(\d+)")
+_NEWEST = re.compile(
+    r"(sort|order)\w*[=/][^&/]*(new|recent|latest|(date|created|published|added|time)[^&/]*(desc|down))", re.I
+)
+PINNED = 3  # cards that a portal may hold at the top, whatever the order
+
+BAD_PAGES_IN_A_ROW = 2
+
+
+def page_after(previous: str, current: str) -> str | None:
+    """The page after one that couldn't be read, where the URLs count pages or results."""
+    before, parts = _NUMBER.split(previous), _NUMBER.split(current)
+    numbers = range(1, len(parts), 2)
+    if before[::2] == parts[::2]:
+        steps = {n: int(parts[n]) - int(before[n]) for n in numbers if parts[n] != before[n]}
+    else:  # the first page's URL had no number
+        added = [n for n in numbers if parts[1::2].count(parts[n]) > before[1::2].count(parts[n])]
+        steps = {n: 1 if int(parts[n]) <= 2 else int(parts[n]) for n in added}
+    if len(steps) != 1:
+        return None
+    [(position, step)] = steps.items()
+    parts[position] = str(int(parts[position]) + step)
+    return "".join(parts) if step > 0 else None
+
+
+def asks_for_newest_first(url: str) -> bool:
+    return bool(_NEWEST.search(unquote(url)))
+
+
+def dated_newest_first(dates: Sequence[datetime | None]) -> bool | None:
+    steps = [(a, b) for a, b in pairwise(date for date in dates[PINNED:] if date) if a != b]
+    return sum(a > b for a, b in steps) >= 0.9 * len(steps) if len(steps) >= 5 else None
+
+
+def arrived_at_the_top(new_positions: Sequence[int], page_size: int, shown: int) -> bool | None:
+    """Whether the listings that were new to a feed stood where a newest-first order puts them."""
+    if len(new_positions) in (0, shown):
+        return None
+    # In a short search the bottom is near the top, so most of the older cards must come after the new ones.
+    pinned = min(PINNED, (shown - len(new_positions)) // 3)
+    if max(new_positions) < len(new_positions) + pinned:
+        return True
+    # An older advert whose price falls into the search's range appears lower down in any order.
+    below_first_page = sum(position >= len(new_positions) + page_size for position in new_positions)
+    return False if below_first_page > len(new_positions) / 2 else None
+
+
+@dataclass
+class Trail:
+    next_url: str | None
+    urls: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)  # in the order shown
+    new_positions: list[int] = field(default_factory=list)  # of those that were new to the feed
+    page_size: int = 0
+    total: int | None = None
+    dated_newest_first: bool | None = None
+    sound_pages: int = 0  # before the first that was lost
+    bad_in_a_row: int = 0
+    outcome: Outcome | None = None  # set by whatever went wrong, or cut the walk short
+    message: str | None = None
+
+    def unseen(self, listings: list[Listing]) -> list[Listing]:
+        seen = set(self.ids)
+        return list({one.external_id: one for one in listings if one.external_id not in seen}.values())
+
+    def passed(self, url: str, page: Page, unseen: list[Listing], new_ids: set[str]) -> None:
+        """A page of results. One that repeats earlier pages, or links back to one, is the last."""
+        if not self.urls:
+            self.page_size = len(unseen)
+            self.dated_newest_first = dated_newest_first([one.listed_at for one in unseen])
+        self.urls.append(url)
+        for listing in unseen:
+            if listing.external_id in new_ids:
+                self.new_positions.append(len(self.ids))
+            self.ids.append(listing.external_id or "")
+        if page.total is not None and page.kind == "search":
+            self.total = min(page.total, self.total or page.total)
+        self.sound_pages += self.outcome is None
+        self.bad_in_a_row = 0
+        self.next_url = page.next_url if (unseen or page.rejects) and page.next_url not in self.urls else None
+
+    def stumbled(self, url: str, problem: str) -> None:
+        """A page that gave nothing. Past the first, the walk steps over it where it can."""
+        if not self.urls:
+            self.stop("failed", problem)
+            return
+        self.bad_in_a_row += 1
+        self.next_url = page_after(self.urls[-1], url) if self.bad_in_a_row <= BAD_PAGES_IN_A_ROW else None
+        self.urls.append(url)
+        if self.outcome is None:
+            self.outcome, self.message = "incomplete", f"page {len(self.urls)} was lost: {problem}"
+
+    def stop(self, outcome: Outcome, message: str | None = None) -> None:
+        self.next_url = None
+        if outcome != "partial" or self.outcome is None:
+            self.outcome, self.message = outcome, message

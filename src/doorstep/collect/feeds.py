@@ -1,0 +1,150 @@
+"""Feeds, how often each is polled, and the listings that each has shown."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, distinct, func, select
+
+from doorstep.history.events import announce_again
+from doorstep.history.listings import source_ids
+from doorstep.installation import Installation
+from doorstep.settings.sections import TIERS
+from doorstep.store import work
+from doorstep.store.batches import upsert
+from doorstep.store.schema.collect import city_feeds, feed_listings, feeds, sources
+from doorstep.store.schema.history import listings
+
+BUSY, QUIET = TIERS["fast"], TIERS["hourly"]
+BUSY_FROM = 50  # adverts on show, over all of the city's portals
+LATELY = timedelta(days=2)
+
+
+@dataclass(frozen=True)
+class Feed:
+    id: int
+    url: str
+    source_id: int
+    source: str
+    country: str | None
+    every_seconds: float | None
+    trusted: bool
+    details: bool
+    newest_first: bool | None
+    swept_at: datetime | None
+    primed_at: datetime | None
+    known_pages: int | None
+
+    @property
+    def lane(self) -> str:
+        return str(self.id)
+
+    def is_silent_on(self, page_number: int) -> bool:
+        """What a page holds when it is first read is no news."""
+        return self.primed_at is None or page_number > (self.known_pages or page_number)
+
+
+def find_feeds(connection: Connection, *conditions: ColumnElement[bool]) -> list[Feed]:
+    query = select(feeds, sources.c.name.label("source"), sources.c.country).join_from(feeds, sources)
+    rows = connection.execute(query.where(*conditions).order_by(feeds.c.id)).mappings()
+    return [Feed(**{field.name: row[field.name] for field in fields(Feed)}) for row in rows]
+
+
+def add_feed(
+    connection: Connection, url: str, source: str, now: datetime, *, trusted: bool, country: str | None = None
+) -> Feed:
+    """The feed for a URL, made if it is new. It is read only when asked until it is scheduled."""
+    source_id = source_ids(connection, [source], "portal", now)[source]
+    if country:
+        connection.execute(sources.update().filter_by(id=source_id).values(country=country))
+    values = {"url": url, "source_id": source_id, "trusted": trusted, "details": True, "created_at": now}
+    again = {"trusted": feeds.c.trusted | trusted, "source_id": source_id}
+    insert = upsert(connection, feeds).values(values)
+    connection.execute(insert.on_conflict_do_update(index_elements=["url"], set_=again))
+    return find_feeds(connection, feeds.c.url == url)[0]
+
+
+def schedule_feed(
+    connection: Connection, feed: Feed, every: timedelta, now: datetime, *, details: bool = True
+) -> None:
+    """It is read at once. If it was not on the schedule, what that first sweep finds is no news."""
+    primed_at = feed.primed_at if feed.every_seconds else None
+    update_feed(connection, feed, every_seconds=every.total_seconds(), details=details, primed_at=primed_at)
+    work.enqueue(connection, "poll" if primed_at else "sweep", [feed.id], now, lane=feed.lane)
+
+
+def remove_feed(connection: Connection, feed: Feed) -> None:
+    """Its listings and their history stay."""
+    for kind in ("poll", "sweep"):
+        work.take_over(connection, kind, [feed.id])
+    connection.execute(feeds.delete().filter_by(id=feed.id))
+
+
+def update_feed(connection: Connection, feed: Feed, **values: object) -> None:
+    connection.execute(feeds.update().filter_by(id=feed.id).values(values))
+
+
+def note_shown(
+    connection: Connection,
+    installation: Installation,
+    feed: Feed,
+    listing_ids: Collection[int],
+    now: datetime,
+) -> set[int]:
+    """Returns the listings that this feed had not shown before."""
+    if not listing_ids:
+        return set()
+    shown = connection.execute(select(feed_listings).where(feed_listings.c.listing_id.in_(listing_ids))).all()
+    known = {row.listing_id for row in shown if row.feed_id == feed.id}
+    if feed.primed_at and (met_elsewhere := {row.listing_id for row in shown} - known):
+        announce_again(connection, installation, met_elsewhere)  # this feed's own searches have yet to hear
+    seen = {"feed_id": feed.id, "first_seen_at": now, "last_seen_at": now}
+    statement = upsert(connection, feed_listings).on_conflict_do_update(
+        index_elements=["feed_id", "listing_id"], set_={"last_seen_at": now}
+    )
+    connection.execute(statement, [seen | {"listing_id": listing_id} for listing_id in listing_ids])
+    return set(listing_ids) - known
+
+
+def note_missing(connection: Connection, feed: Feed, sweep_started_at: datetime, now: datetime) -> int:
+    """Bring forward the checks of listings that have dropped out since the sweep before. Returns how many."""
+    dropped = select(feed_listings.c.listing_id).where(
+        feed_listings.c.feed_id == feed.id, feed_listings.c.last_seen_at < sweep_started_at
+    )
+    if feed.swept_at:
+        dropped = dropped.where(feed_listings.c.last_seen_at >= feed.swept_at)
+    missing = listings.update().where(
+        listings.c.id.in_(dropped),
+        listings.c.status == "active",
+        listings.c.last_seen_at < sweep_started_at,
+        listings.c.next_check_at > now,
+    )
+    update_feed(connection, feed, swept_at=sweep_started_at)
+    return connection.execute(missing.values(next_check_at=now)).rowcount
+
+
+def pace_by_city(connection: Connection, city: str, paced: Iterable[Feed]) -> None:
+    """For feeds that have just been scheduled as `BUSY`, which a city is until its first sweep."""
+    values = {"city": city, "every_seconds": BUSY.total_seconds()}
+    for feed in paced:
+        insert = upsert(connection, city_feeds).values(feed_id=feed.id, **values)
+        connection.execute(insert.on_conflict_do_update(index_elements=["feed_id"], set_=values))
+
+
+def review_pace(connection: Connection, swept: Feed, now: datetime) -> None:
+    """After a sweep. A feed whose interval somebody has changed since is left as they chose."""
+    city = connection.scalar(select(city_feeds.c.city).filter_by(feed_id=swept.id))
+    if city is None:
+        return
+    of_city = select(city_feeds.c.feed_id).filter_by(city=city)
+    on_show = select(func.count(distinct(feed_listings.c.listing_id))).where(
+        feed_listings.c.feed_id.in_(of_city), feed_listings.c.last_seen_at > now - LATELY
+    )
+    every = BUSY if (connection.scalar(on_show) or 0) >= BUSY_FROM else QUIET
+    seconds = every.total_seconds()
+    as_paced = of_city.where(city_feeds.c.every_seconds == feeds.c.every_seconds).correlate(feeds)
+    for feed in find_feeds(connection, feeds.c.id.in_(as_paced), feeds.c.every_seconds != seconds):
+        update_feed(connection, feed, every_seconds=seconds)
+        connection.execute(city_feeds.update().filter_by(feed_id=feed.id).values(every_seconds=seconds))
+        if feed.primed_at and every == BUSY:
+            work.enqueue(connection, "poll", [feed.id], now + every, lane=feed.lane)

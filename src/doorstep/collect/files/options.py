@@ -1,0 +1,67 @@
+"""What the user says about a file."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from doorstep.extract.tables import TableOptions
+from doorstep.extract.tables.rows import open_bytes
+from doorstep.model import Hints
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    """How to read it. Kept with the import, so that its rejects are read the same way once fixed."""
+
+    hints: Hints = field(default_factory=Hints)
+    url: str | None = None  # of a saved page
+    table: TableOptions = field(default_factory=TableOptions)
+
+    def to_json(self) -> dict[str, Any]:
+        as_stored: dict[str, Any] = orjson.loads(orjson.dumps(self))
+        return as_stored
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "ImportOptions":
+        table = data["table"]
+        table = table | {"columns": tuple(table["columns"]), "mapping": tuple(map(tuple, table["mapping"]))}
+        return cls(hints=Hints(**data["hints"]), url=data["url"], table=TableOptions(**table))
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    content: bytes | Path  # a path is read as a stream
+    reading: ImportOptions = field(default_factory=ImportOptions)
+
+    @property
+    def saved_at(self) -> datetime | None:
+        if isinstance(self.content, Path):
+            return datetime.fromtimestamp(self.content.stat().st_mtime, UTC)
+        return None
+
+    def read(self, size: int = -1) -> bytes:
+        with open_bytes(self.content) as stream:
+            return stream.read(size)
+
+    def digest(self) -> str:
+        """As the raw store would name it."""
+        digest = hashlib.sha256()
+        with open_bytes(self.content) as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placing:
+    """Where its rows belong."""
+
+    source: str | None = None
+    as_of: datetime | None = None
+    complete: bool = False
+    force: bool = False

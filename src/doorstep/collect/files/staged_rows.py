@@ -1,0 +1,140 @@
+"""A file's rows, parked on disk: read in full before anything is stored, and never all in memory."""
+
+import pickle
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+import orjson
+
+from doorstep.collect.files.batches import Entry
+from doorstep.extract.tables import RejectedRow, Table
+from doorstep.history.dumps.lookalikes import is_content_key, key_of, sparing_key
+from doorstep.history.dumps.own_export import Past
+from doorstep.history.dumps.sightings import describe, described
+from doorstep.model import DoorstepError, Listing, Reject
+from doorstep.model.cells import from_cell, typed
+from doorstep.store.batches import batches
+
+_UNNAMED = "(no source)"
+_OF_THE_CRAWL = ("collected_from", "collected_at", "duplicate_of_source", "duplicate_of_id")
+
+
+class StagedRow(NamedTuple):
+    """One row. A rejected row has its listing as far as that could be read."""
+
+    listing: Listing
+    reject: Reject | None = None
+    past: Past | None = None
+
+
+class Staging:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._db.execute("CREATE TABLE good (source, key, row, description, past)")
+        self._db.execute("CREATE TABLE bad (source, key, row, reject)")
+        self.rows: Counter[str] = Counter()  # by source
+
+    def add(self, records: Iterable[StagedRow]) -> None:
+        """Each listing has its source, its id and its row by now."""
+        for batch in batches(records):
+            good, bad = [], []
+            for listing, reject, past in batch:
+                self.rows[listing.source or ""] += 1
+                # Look-alikes are numbered when they are stored, unless an export already did so.
+                key = str(listing.external_id) if past else key_of(str(listing.external_id))
+                if reject:
+                    bad.append((listing.source, sparing_key(key), listing.row, pickle.dumps(reject)))
+                else:
+                    place = listing.source, key, listing.row
+                    good.append((*place, describe(listing), past and pickle.dumps(past)))
+            self._db.executemany("INSERT INTO good VALUES (?, ?, ?, ?, ?)", good)
+            self._db.executemany("INSERT INTO bad VALUES (?, ?, ?, ?)", bad)
+        self._db.execute("CREATE INDEX IF NOT EXISTS by_key ON good (source, key, row)")
+
+    def keys(self, source: str) -> Iterator[tuple[str, int]]:
+        return self._db.execute("SELECT key, count(*) FROM good WHERE source = ? GROUP BY key", [source])
+
+    def rejects(self, source: str) -> Iterator[tuple[str, Reject]]:
+        rows = self._db.execute("SELECT key, reject FROM bad WHERE source = ? ORDER BY row", [source])
+        return ((key, pickle.loads(reject)) for key, reject in rows)
+
+    def groups(self, source: str, size: int) -> Iterator[dict[str, list[Entry]]]:
+        """Batches of about `size` rows, in the file's order, with the rows that share a key together."""
+        rows = self._db.execute(
+            """
+            WITH firsts AS (SELECT key, min(row) AS first FROM good WHERE source = :source GROUP BY key)
+            SELECT key, row, description, past FROM firsts JOIN good USING (key)
+            WHERE source = :source ORDER BY first, key, row
+            """,
+            {"source": source},
+        )
+        batch, count = {}, 0
+        for key, group in groupby(rows, itemgetter(0)):
+            external_id = None if is_content_key(key) else key
+            batch[key] = [
+                Entry(
+                    row, described(orjson.loads(text), source, external_id), text, past and pickle.loads(past)
+                )
+                for _, row, text, past in group
+            ]
+            count += len(batch[key])
+            if count >= size:
+                yield batch
+                batch, count = {}, 0
+        if batch:
+            yield batch
+
+
+@contextmanager
+def open_staging() -> Iterator[Staging]:
+    try:
+        with closing(sqlite3.connect("")) as db:  # a private temporary file
+            yield Staging(db)
+    except sqlite3.OperationalError as error:
+        raise DoorstepError(
+            f"The rows can't be staged in the temporary folder ({error}). "
+            "Free some space there, or set TMPDIR."
+        ) from error
+
+
+def rows_to_stage(table: Table) -> Iterator[StagedRow]:
+    dated = table.is_export and set(Past._fields) <= set(table.cells.headers)
+    rows = table.cells.rows() if dated else None
+    for read in replace(table, fallback_source=_UNNAMED).records():
+        listing, reject = (read.listing, read) if isinstance(read, RejectedRow) else (read, None)
+        past = None
+        if listing.source == _UNNAMED:
+            listing.source = None
+        if table.is_export:
+            for name in _OF_THE_CRAWL:
+                listing.attributes.pop(name, None)
+        else:  # as they would come back from an export in CSV
+            listing.attributes = {name: typed(value) for name, value in listing.attributes.items()}
+        if rows:
+            cells = dict(zip(table.cells.headers, map(str, next(rows).cells), strict=False))
+            try:
+                past = None if reject else _past(cells)
+            except ValueError:
+                reason = "its status, or one of the times beside it, is not as it was exported"
+                reject = RejectedRow(
+                    row=listing.row, reason=reason, values=cells, external_id=listing.external_id
+                )
+        yield StagedRow(listing, reject, past)
+
+
+def _past(cells: dict[str, str]) -> Past | None:
+    """None for a row that was added by hand."""
+    status, *times = (cells[name].strip() for name in Past._fields)
+    if not status and not any(times):
+        return None
+    first_seen, last_seen, since, ended = (from_cell("time", text) for text in times)
+    on_market = status == "active" and last_seen and not ended
+    if not (first_seen and since and (on_market or (status in ("stale", "removed") and ended))):
+        raise ValueError(status)
+    return Past(status, first_seen, last_seen, since, ended)

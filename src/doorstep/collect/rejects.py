@@ -1,0 +1,81 @@
+"""Records that failed validation, kept with their reasons."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
+import orjson
+from sqlalchemy import Connection, select
+
+from doorstep.model import Reject
+from doorstep.store.batches import Row, batches, update_rows, upsert
+from doorstep.store.schema.collect import rejects, sources
+
+
+def keep_rejects(
+    connection: Connection,
+    found: Sequence[Reject],
+    now: datetime,
+    *,
+    source_id: int | None,
+    run_id: int | None,
+    document_id: int | None,
+) -> None:
+    """A record that is met again keeps its row, which is open and points to the latest meeting."""
+    origin = {"source_id": source_id, "run_id": run_id, "document_id": document_id, "created_at": now}
+    rows = [
+        origin
+        | {"key": reject_key(source_id, reject), "external_id": reject.external_id, "row": reject.row}
+        | {"reason": _storable(reject.reason), "raw_values": _values(reject)}
+        for reject in found
+    ]
+    if rows:
+        insert = upsert(connection, rejects)
+        again = {name: insert.excluded[name] for name in ("run_id", "document_id", "row", "closed_at")}
+        distinct = list({row["key"]: row for row in rows}.values())
+        connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=again), distinct)
+
+
+def find_rejects(connection: Connection, keys: Collection[str]) -> dict[str, Row]:
+    query = select(rejects, sources.c.name.label("source")).outerjoin_from(rejects, sources)
+    return {
+        row["key"]: row
+        for batch in batches(keys)
+        for row in connection.execute(query.where(rejects.c.key.in_(batch))).mappings()
+    }
+
+
+def restate_rejects(connection: Connection, latest: Mapping[int, Reject]) -> None:
+    """By id. An attempt at a fix that failed is what the next attempt starts from."""
+    changes = {n: {"reason": _storable(one.reason), "raw_values": _values(one)} for n, one in latest.items()}
+    update_rows(connection, rejects, changes)
+
+
+def close_rejects(connection: Connection, keys: Collection[str], now: datetime) -> None:
+    for batch in batches(keys):
+        connection.execute(rejects.update().where(rejects.c.key.in_(batch)).values(closed_at=now))
+
+
+def close_rejects_of(
+    connection: Connection, source_id: int, external_ids: Collection[str], now: datetime
+) -> None:
+    """These adverts have since been read without fault."""
+    still_open = rejects.update().where(rejects.c.source_id == source_id, rejects.c.closed_at.is_(None))
+    for batch in batches(external_ids):
+        connection.execute(still_open.where(rejects.c.external_id.in_(batch)).values(closed_at=now))
+
+
+def reject_key(source_id: int | None, reject: Reject) -> str:
+    record = orjson.dumps(
+        [source_id, reject.external_id or reject.row, _storable(reject.reason), _values(reject)]
+    )
+    return hashlib.blake2b(record, digest_size=16).hexdigest()
+
+
+def _values(reject: Reject) -> dict[str, str]:
+    return {_storable(name): _storable(value) for name, value in reject.values.items()}
+
+
+def _storable(text: str) -> str:
+    """Half an emoji, or a NUL, is in no database's alphabet."""
+    return text.encode(errors="replace").decode().replace("\0", "")

@@ -1,1 +1,0 @@
-"""A feed that is a sitemap: its new and changed pages are fetched one by one."""

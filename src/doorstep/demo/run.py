@@ -1,0 +1,134 @@
+"""`doorstep demo`: the whole product on simulated portals, in an installation that is thrown away."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from itertools import count
+from random import Random
+from typing import NamedTuple
+
+from aiohttp import web
+from sqlalchemy import Connection
+
+from doorstep.accounts.links import make_link, setup_link
+from doorstep.accounts.passwords import set_up
+from doorstep.collect.feeds import find_feeds, update_feed
+from doorstep.demo.county import load_county
+from doorstep.demo.history import load_history
+from doorstep.demo.installation import follow_portals, save_searches, scratch_installation
+from doorstep.demo.listings import PORTAL_NAMES, SimulatedListing, asking_price
+from doorstep.demo.server import Simulator
+from doorstep.installation import Installation, system_time
+from doorstep.jobs.pipeline import open_collector
+from doorstep.market import update_market
+from doorstep.market.valuation import refresh_estimates
+from doorstep.web.pages.render import say_on_every_page
+from doorstep.web.server import serve
+
+SECONDS_APART = 20
+
+LIVE_LISTINGS = 600
+DAYS = 140
+NOTICE = "This is a demo. Its homes, prices and portals are made up."
+EMAIL = "demo@doorstep.example"
+
+
+async def keep_arriving(installation: Installation, portals: Simulator) -> None:
+    # What a feed's first sweep finds is no news, so nothing happens until every feed has had one.
+    while not all(feed.primed_at for feed in await installation.reading(find_feeds)):
+        await asyncio.sleep(0.5)
+    await installation.writing(_read_details_from_now_on)
+    dice = Random(portals.market.seed)
+    for turn in count():
+        first, second = dice.sample(PORTAL_NAMES, 2)
+        if turn % 3 == 0:  # one that suits a saved search, on two portals: it makes one alert
+            area, price = dice.randint(62, 78), dice.randrange(1900, 2500, 25)
+            facts = {"property_type": "apartment", "bedrooms": 2, "bathrooms": 1, "area_m2": area}
+            portals.add(second, same_property_as=portals.add(first, price=price, **facts))
+        else:
+            portals.add(first, transaction="rent" if dice.random() < 0.7 else "sale")
+            _cut_price(portals, dice.choice(portals.listings(second)[:10]))
+        await asyncio.sleep(SECONDS_APART)
+
+
+def _cut_price(portals: Simulator, listing: SimulatedListing) -> None:
+    portals.reprice(listing, asking_price(listing.property, listing.price_at(portals.now()) * 0.95))
+
+
+def _read_details_from_now_on(connection: Connection) -> None:
+    for feed in find_feeds(connection):
+        update_feed(connection, feed, details=True)
+
+
+class Entrance(NamedTuple):
+    link: str  # works once
+    email: str
+    password: str
+
+
+async def run_demo(
+    port: int, on_ready: Callable[[Entrance], object], on_alert: Callable[[str], object]
+) -> None:
+    """Runs until it is cancelled, and leaves nothing behind."""
+    say_on_every_page(NOTICE)
+    async with Simulator(size=LIVE_LISTINGS, clock=system_time) as portals, _webhook(on_alert) as webhook_url:
+        with scratch_installation(portals) as installation:
+            await _prepare(installation, portals)
+            password = secrets.token_urlsafe(9)
+            path = await _make_admin(installation, password)
+            await installation.writing(follow_portals, installation, portals)
+            await installation.writing(save_searches, installation, webhook_url)
+            async with open_collector(installation) as collector:
+                arrivals = asyncio.create_task(keep_arriving(installation, portals))
+                try:
+                    await serve(
+                        collector,
+                        "127.0.0.1",
+                        port,
+                        lambda url: on_ready(Entrance(url + path, EMAIL, password)),
+                    )
+                finally:
+                    arrivals.cancel()
+
+
+async def _prepare(installation: Installation, portals: Simulator) -> None:
+    steps = (
+        lambda: load_history(installation, portals, DAYS),
+        lambda: load_county(installation),
+        lambda: update_market(installation),
+        lambda: refresh_estimates(installation, limit=len({one.property.id for one in portals.listings()})),
+    )
+    for step in steps:
+        running = asyncio.ensure_future(asyncio.to_thread(step))
+        try:
+            await asyncio.shield(running)
+        finally:
+            await running  # a thread can't be cancelled, and must end before its folder goes
+
+
+async def _make_admin(installation: Installation, password: str) -> str:
+    """Returns the path that signs them in."""
+    setup = await installation.writing(setup_link, installation.now())
+    assert setup is not None
+    session = await set_up(installation, setup.rpartition("/")[2], EMAIL, password)
+    return await installation.writing(make_link, "enter", session.user.id, installation.now())
+
+
+@asynccontextmanager
+async def _webhook(on_alert: Callable[[str], object]) -> AsyncIterator[str]:
+    """A real destination for the saved searches."""
+
+    async def receive(request: web.Request) -> web.Response:
+        on_alert((await request.json())["text"])
+        return web.Response(status=204)
+
+    app = web.Application()
+    app.router.add_post("/alerts", receive)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}/alerts"
+    finally:
+        await runner.cleanup()

@@ -1,0 +1,1 @@
+"""One fetched or saved page, read into listings. `reader` is the way in."""

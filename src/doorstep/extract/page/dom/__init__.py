@@ -1,0 +1,1 @@
+"""The document: what is visible, its lines and its links."""

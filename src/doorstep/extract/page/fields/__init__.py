@@ -1,0 +1,1 @@
+"""A detector for each field, and the vote between what they claim."""

@@ -1,0 +1,161 @@
+"""From claims to a listing: which sum is the price, the vote on each field, and what fields imply."""
+
+from dataclasses import fields
+from decimal import Decimal
+
+from doorstep.extract.page.dom.locale import country_of_currency
+from doorstep.extract.page.dom.view import View
+from doorstep.extract.page.fields.claims import Claim, Claims, vote
+from doorstep.extract.page.fields.postcodes import postcode_and_town
+from doorstep.model import Listing
+from doorstep.normalise import Locale, finish, flatten, usual_rent_period
+from doorstep.normalise.prices import likely_transaction
+
+VISIBLE = ("text", "label")  # the kinds of origin that a reader sees
+STANDS_ALONE = 1.65  # the least weight of a price that has its line to itself
+LEAST_PURCHASE = 1000  # in any currency
+SALE_TO_RENT = 40  # a sum this many times another is not of the same kind
+
+_DECIDED_APART = ("price", "transaction", "latitude", "longitude")
+_VOTED = frozenset(field.name for field in fields(Listing)).difference(_DECIDED_APART)
+_BEDROOMS_ONLY = ("US", "CA", "GB", "IE", "AU", "NZ", "ZA", "NG", "AE", "IN")  # adverts there count no rooms
+
+
+def choose_price(claims: Claims) -> Claim | None:
+    candidates = claims.by_field.get("price", [])
+    visible = [claim for claim in candidates if claim.origin.startswith(VISIBLE)]
+    if "on_request" in claims and not any(claim.weight >= 1.5 for claim in visible):
+        return None
+    shown = {claim.value for claim in visible if claim.weight >= 0.5}
+    weighed = [claim if claim.value in shown else _doubted(claim, claims, shown) for claim in candidates]
+    winner = vote(weighed)
+    if winner is None or len(shown) < 2:
+        return winner
+    return _without_charges(winner, weighed, claims) or _of_the_right_size(winner, weighed, claims) or winner
+
+
+def _doubted(claim: Claim, claims: Claims, shown: set[Decimal]) -> Claim:
+    """A sum that only the data holds, or that the page shows as something else."""
+    if claim.value in claims.other_sums or claim.value < 10:
+        return Claim(claim.value, claim.weight * 0.2, claim.origin)
+    return Claim(claim.value, claim.weight * 0.45, claim.origin) if shown else claim
+
+
+def _without_charges(winner: Claim, weighed: list[Claim], claims: Claims) -> Claim | None:
+    if winner.value not in claims.totals:
+        return None
+    excluded = claims.totals | claims.other_sums
+    base = vote([c for c in weighed if winner.value / 2 < c.value < winner.value and c.value not in excluded])
+    return base if base and base.weight >= 1 else None
+
+
+def _of_the_right_size(winner: Claim, weighed: list[Claim], claims: Claims) -> Claim | None:
+    """Beside a purchase price, a monthly sum is a charge or a mortgage payment, and the other way round."""
+    stated = claims.winner("transaction")
+    if stated and stated.value == "rent":
+        periodic = [claim for claim in weighed if "price_period" in claims.terms.get(claim.value, ())]
+        smaller = (claim for claim in periodic if claim.value * SALE_TO_RENT < winner.value)
+        rival = vote([claim for claim in smaller if claim.value not in claims.other_sums])
+        return rival if winner not in periodic and rival and rival.weight * 1.5 >= winner.weight else None
+    larger = (claim for claim in weighed if claim.value > winner.value * SALE_TO_RENT)
+    rival = vote([claim for claim in larger if not _is_converted(claim, winner, claims)])
+    least = winner.weight / 3 if stated else max(winner.weight / 1.5, STANDS_ALONE)
+    return rival if rival and rival.weight >= least else None
+
+
+def _is_converted(claim: Claim, price: Claim, claims: Claims) -> bool:
+    """Whether a sum may be the same price in another currency."""
+    own, other = (claims.terms.get(one.value, {}) for one in (price, claim))
+    are_named = "currency" in own and "currency" in other and "price_period" not in own
+    return are_named and own["currency"].value != other["currency"].value and price.value > LEAST_PURCHASE
+
+
+def choose_transaction(reading: View, claims: Claims, listing: Listing) -> Claim | None:
+    votes = list(claims.by_field.get("transaction", []))
+    if listing.price is not None:
+        if period := claims.terms.get(listing.price, {}).get("price_period"):
+            votes.append(
+                Claim("rent", 3 if period.origin.startswith(VISIBLE) else 1.5, "period: of the price")
+            )
+        currency = listing.currency or reading.locale.currency
+        is_yearly = usual_rent_period(listing.country) == "year"
+        likely, certainty = likely_transaction(listing.price, currency, yearly_rents=is_yearly)
+        if likely and not (reading.hints.transaction and certainty < 1):
+            votes.append(Claim(likely, 3.2 * certainty, "amount: the size of the price"))
+    return vote(votes)
+
+
+def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
+    listing = Listing(url=url, attributes=dict(claims.attributes))
+    for field in claims.by_field:
+        if field in _VOTED:
+            _settle(listing, field, claims.winner(field))
+    _settle(listing, "price", choose_price(claims))
+    if listing.price is not None:
+        for field, claim in claims.terms.get(listing.price, {}).items():
+            _settle(listing, field, claim)
+    if position := claims.winner("position"):
+        listing.latitude, listing.longitude = position.value
+        listing.origins |= dict.fromkeys(("latitude", "longitude"), position.origin)
+    listing.country = listing.country or reading.locale.country or country_of_currency(listing.currency)
+    _settle(listing, "transaction", choose_transaction(reading, claims, listing))
+    _complete_place(claims, listing, reading.locale)
+    _drop_unseen_rooms(listing)
+    # Markup often parts a name from its comma.
+    listing.title = listing.title and listing.title.replace(" ,", ",")
+    listing.address = listing.address and listing.address.replace(" ,", ",")
+    is_unplaced_rent = listing.transaction == "rent" and listing.price and listing.country is None
+    if is_unplaced_rent and listing.currency in ("EUR", "USD"):
+        listing.price_period = listing.price_period or "month"
+    finish(listing, reading.locale, reading.hints)
+    for field in [field for field in listing.origins if getattr(listing, field) is None]:
+        del listing.origins[field]
+    return listing
+
+
+def _settle(listing: Listing, field: str, claim: Claim | None) -> None:
+    if claim is not None:
+        setattr(listing, field, claim.value)
+        listing.origins[field] = claim.origin
+
+
+def _drop_unseen_rooms(listing: Listing) -> None:
+    """Many portals fill schema.org's `numberOfRooms` with the bedrooms."""
+    is_seen = listing.origins.get("rooms", "").startswith((*VISIBLE, "icon", "title"))
+    if not is_seen and (listing.rooms == listing.bedrooms or listing.country in _BEDROOMS_ONLY):
+        listing.rooms = None
+
+
+def _complete_place(claims: Claims, listing: Listing, locale: Locale) -> None:
+    """Sources give parts of one address: a street here, the street and its town there."""
+    if listing.city and listing.city[0].isdigit():  # "50674 Köln"
+        listing.address, listing.city = (
+            listing.address or listing.city,
+            postcode_and_town(listing.city, locale)[1],
+        )
+    addresses = sorted(claims.by_field.get("address", []), key=lambda claim: -claim.weight)
+    for claim in addresses:
+        known = listing.address
+        if known and len(claim.value) > len(known) and flatten(known) in flatten(claim.value):
+            _settle(listing, "address", claim)
+    for address in [listing.address, *(claim.value for claim in addresses if claim.weight >= 1)]:
+        if address and not (listing.postcode and listing.city):
+            postcode, city = postcode_and_town(address, locale)
+            listing.postcode, listing.city = listing.postcode or postcode, listing.city or city
+    _add_places(listing, claims.winner("locality"))
+    if listing.city is None or listing.address is None:
+        _add_places(listing, claims.winner("trail"))
+
+
+def _add_places(listing: Listing, places: Claim | None) -> None:
+    if places is None or listing.address is None:
+        _settle(listing, "address", places)
+    elif not places.origin.startswith("meta"):  # a page's title ends with the portal's name
+        whole = flatten(f"{listing.address} {listing.neighbourhood} {listing.city}")
+        missing = [name for name in places.value.split(", ") if flatten(name) not in whole and _is_name(name)]
+        listing.address = ", ".join([listing.address, *missing])
+
+
+def _is_name(text: str) -> bool:
+    """Rather than a name that runs on into its sentence, as `Leith for sale` and `Leith ID #12` do."""
+    return not text.rpartition(" ")[2].islower() and "#" not in text

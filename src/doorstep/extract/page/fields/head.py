@@ -1,0 +1,71 @@
+"""What a page says of itself: its title, its meta tags and its breadcrumb trail."""
+
+import re
+from urllib.parse import unquote
+
+from doorstep.extract.page.dom.screen import HIDDEN, LINK
+from doorstep.extract.page.dom.view import View
+from doorstep.extract.page.fields.addresses import address_in_title
+from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.titles import claim_title
+from doorstep.normalise import find_prices, flatten, read_field, source_of
+
+LONGEST = 300
+
+_PLACE_TAGS = {"og:street-address": "address", "og:locality": "city", "og:postal-code": "postcode"}
+
+REACH = 25  # pieces above the heading
+MOST_PLACES = 3
+
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+def claim_head(reading: View, claims: Claims) -> None:
+    document, meta = reading.document, reading.document.meta
+    summary = meta.get("og:description") or meta.get("description")
+    claims.add("title", meta.get("og:title") or document.title or None, 0.6, "meta: title")
+    claims.add("description", summary, 0.5, "meta: description")
+    texts = {
+        summary: ("description", 0.35),
+        document.title: ("title", 0.7),
+        meta.get("og:title"): ("og:title", 0.7),
+    }
+    for text, (name, weight) in texts.items():
+        if text:
+            _claim_sentence(reading, text[:LONGEST], claims, weight, f"meta: {name}")
+    for prefix in ("product:price", "og:price"):
+        values = read_field(
+            "price", meta.get(f"{prefix}:amount"), reading.locale, meta.get(f"{prefix}:currency", "")
+        )
+        claims.add_all(values, 1.2, f"meta: {prefix}")
+    for name, field in _PLACE_TAGS.items():
+        claims.add(field, meta.get(name), 1, f"meta: {name}")
+
+
+def _claim_sentence(reading: View, text: str, claims: Claims, weight: float, origin: str) -> None:
+    claim_title(reading, text, claims, weight, origin)
+    claims.add("address", address_in_title(reading, text), weight * 1.7, origin)
+    for price in find_prices(text, reading.locale)[:1]:
+        if price.role == "asking":
+            values = {"price": price.amount, "currency": price.currency, "price_period": price.period}
+            claims.add_all(values, weight * 1.3, origin)
+
+
+def claim_trail(reading: View, claims: Claims) -> None:
+    """A link above the heading is a place if it is a name that the page's title or address repeats."""
+    screen, document, words = reading.screen, reading.document, reading.words
+    if reading.heading is None:
+        return
+    repeated = set(_WORD.findall(flatten(f"{document.title} {unquote(document.url)}")))
+    portal, top, places = source_of(document.url), screen.firsts[reading.heading], []
+    for piece in range(max(top - REACH, 0), top):
+        text, marks = screen.texts[piece], screen.marks[screen.holders[piece]]
+        if marks & (LINK | HIDDEN) != LINK or reading.has_digit[piece] or not text[0].isupper():
+            continue
+        names = _WORD.findall(flatten(text))
+        is_name = len(names) <= 3 and repeated.issuperset(names) and not any(name in portal for name in names)
+        if is_name and not (words.notable.find(text) or words.results.find(text) or words.contact.find(text)):
+            places.append(text)
+    claims.add(
+        "trail", ", ".join(list(dict.fromkeys(reversed(places)))[:MOST_PLACES]) or None, 1, "breadcrumbs"
+    )

@@ -1,0 +1,179 @@
+"""The facts that a stretch of the screen shows: labelled values first, then figures that name themselves."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from itertools import compress
+
+from doorstep.extract.page.dom.lines import Line, caption_of, lines_in
+from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK
+from doorstep.extract.page.dom.view import AREA, COUNT, LONGEST_FACT, MONEY, STOREY, View
+from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.icons import pictured_by
+from doorstep.extract.page.fields.pairs import (
+    Pair,
+    claim_pair,
+    heads_a_series,
+    is_about_something_else,
+    pairs_in,
+)
+from doorstep.normalise import Locale, Price, find_areas, find_counts, find_floor, find_prices, read_field
+from doorstep.normalise.prices import likely_transaction
+
+Prominence = Callable[[int], float]  # how likely a piece is to be about the listing, from 0 to 1
+
+STATED, MENTIONED, BURIED = 2.0, 1.0, 0.45  # weights: alone on its line, among other words, in a sentence
+
+_STANDINGS = ((12, STATED), (24, 1.6), (70, MENTIONED))  # by how many characters stand beside a price
+_MOST_REDUCED = Decimal("1.3")
+_SEPARATOR = re.compile(" [|·•–-] ")
+_SUPERSEDED = re.compile(r"(?<![a-z])(?:old|prev|previous|was|original|strike|crossed)(?![a-z])|oldprice")
+
+
+def claim_visible(
+    reading: View, pieces: range, claims: Claims, prominence: Prominence, *, is_card: bool = False
+) -> list[Line]:
+    """Returns the lines that no label accounts for."""
+    taken: set[int] = set()
+    doubted: set[int] = set()  # beside a label that names no field
+    for pair in pairs_in(reading, pieces):
+        if not is_card and heads_a_series(reading, pair):
+            doubted.update(pair.pieces)
+        elif claim_pair(reading, pair, claims, prominence(pair.pieces.start)):
+            taken.update(pair.pieces)
+        elif is_about_something_else(reading, pair) and not (is_card and _is_only_sum(reading, pair, pieces)):
+            doubted.update(pair.pieces)
+    lines, has_digit = lines_in(reading, pieces), reading.has_digit
+    for index, line in enumerate(lines):
+        first, stop, marks = line.first, line.stop, line.marks
+        if True not in has_digit[first:stop] or len(line.text) > LONGEST_FACT or marks & MENU:
+            continue
+        if digits := set(compress(range(first, stop), has_digit[first:stop])) - taken:
+            weight = prominence(first) * (0.3 if marks & (HIDDEN | CONTROL) else 1)
+            if marks & LINK and not is_card and weight < 0.5:
+                weight *= 0.5  # far from the heading, a link leads to other homes
+            _claim_line(reading, lines, index, claims, weight * (0.24 if digits <= doubted else 1))
+    return [line for line in lines if line.stop - 1 not in taken] if taken else lines
+
+
+def _is_only_sum(reading: View, pair: Pair, card: range) -> bool:
+    """A card's only sum, if it would buy a home, is its price, whatever the portal calls it."""
+    if not reading.sums_in(card) == reading.sums_in(pair.pieces) == 1:
+        return False
+    return any(
+        likely_transaction(price.amount, price.currency, yearly_rents=False)[0] == "sale"
+        for price in reading.remembered(find_prices, pair.value)
+    )
+
+
+def _claim_line(reading: View, lines: list[Line], index: int, claims: Claims, weight: float) -> None:
+    line = lines[index]
+    text, kinds = line.text, reading.kinds_in(line.text)
+    if not kinds and len(text) > 16:
+        return
+    if len(text) < 14 and not kinds & MONEY and (pictured := pictured_by(reading, line, kinds)):
+        claims.add_all(pictured, STATED * weight, "icon")
+        return
+    before, after = caption_of(reading, lines, index) if len(text) <= 40 and kinds != COUNT else ("", "")
+    if not kinds:
+        if after and reading.kinds_in(after) and not after.endswith(":"):
+            text, after = f"{text} {after}", ""
+        elif before and reading.kinds_in(before):
+            text, before = f"{before} {text}", ""
+        elif line.stop - line.first == 1 and reading.is_bare_price(line.first):
+            claims.add_all(read_field("price", text, reading.locale), MENTIONED * weight, f"text: {text}")
+        kinds = reading.kinds_in(text)
+    origin = f"text: {text[:60]}"
+    if kinds & MONEY:
+        # The caption on the line below may be a period or a label; one with a colon belongs to what follows.
+        if (
+            before
+            and reading.words.price_roles.find(before) == "other"
+            and not _is_tied(reading, lines, index)
+        ):
+            before = ""  # "Save" or "Price cut" above a price is a badge
+        whole = f"{before}\n{text} {'' if after.endswith(':') else after}".strip()
+        earlier = _bare_sum_above(reading, lines, index) if "price" in claims else None
+        for price in reading.remembered(find_prices, whole):
+            standing = _standing(reading, line, price, claims) * (1.3 if _undercuts(price, earlier) else 1)
+            _claim_price(line, price, claims, weight * standing, origin)
+            earlier = price if len(text) <= 40 and "(" not in text else None
+    if kinds & (AREA | COUNT | STOREY):
+        strength = weight * (STATED if len(text) <= 40 else MENTIONED)
+        claim_sizes(
+            reading, f"{before} {text} {after}" if kinds == AREA else text, kinds, claims, strength, origin
+        )
+
+
+def _bare_sum_above(reading: View, lines: list[Line], index: int) -> Price | None:
+    above = lines[index - 1]
+    if (
+        not (index and reading.figures[above.stop - 1] & MONEY)
+        or len(above.text) > len(lines[index].text) + 2
+    ):
+        return None
+    prices = reading.remembered(find_prices, above.text)
+    return prices[0] if len(prices) == 1 and prices[0].span[0] == 0 else None
+
+
+def _undercuts(price: Price, earlier: Price | None) -> bool:
+    """Of two sums side by side, a slightly higher first one is the old price, struck out by a style sheet."""
+    if earlier is None or (earlier.currency, earlier.role) != (price.currency, price.role):
+        return False
+    return price.amount < earlier.amount < price.amount * _MOST_REDUCED
+
+
+def _is_tied(reading: View, lines: list[Line], index: int) -> bool:
+    """Whether a line and the one before it stand together as a label and its value."""
+    ties, earlier, line = reading.screen.ties, lines[index - 1], lines[index]
+    onward = ties[line.stop] if line.stop < len(ties) else -1
+    return earlier.text.endswith(":") or ties[line.first] > max(ties[earlier.first], onward)
+
+
+def claim_sizes(reading: View, text: str, kinds: int, claims: Claims, weight: float, origin: str) -> None:
+    if kinds & AREA:
+        for area in reading.remembered(find_areas, text):
+            if area.role != "other":
+                field = "plot_m2" if area.role == "plot" else "area_m2"
+                standing = (1.2 if area.role else 1) * (0.85 if field in claims else 1)
+                claims.add(field, area.m2, weight * standing, origin)
+    if kinds & COUNT:
+        for field, count in reading.remembered(find_counts, text).items():
+            if field in ("bedrooms", "rooms", "bathrooms"):
+                claims.add(field, int(count) if field == "bedrooms" else count, weight, origin)
+    if kinds & STOREY:
+        claims.add("floor", reading.remembered(find_floor, text), weight, origin)
+
+
+def _standing(reading: View, line: Line, price: Price, claims: Claims) -> float:
+    """A price stands alone, and before any other sum."""
+    screen = reading.screen
+    other_words = len(line.text) - (price.span[1] - price.span[0])
+    standing = next((weight for most, weight in _STANDINGS if other_words <= most), BURIED)
+    is_in_list = standing == BURIED and len(_SEPARATOR.findall(line.text)) > 2  # of facts, on one line
+    if (
+        is_in_list
+        or line.marks & HEADING
+        or (reading.figures[line.first] & MONEY and len(screen.texts[line.first]) < 24)
+    ):
+        standing = max(standing, MENTIONED)
+    if reading.remembered(_is_superseded, screen.nodes[screen.holders[line.first]].attrs.sget("class")):
+        return standing * 0.3
+    return standing * (0.85 if "price" in claims else 1)
+
+
+def _is_superseded(classes: str, _locale: Locale) -> bool:
+    return bool(_SUPERSEDED.search(classes.lower()))
+
+
+def _claim_price(line: Line, price: Price, claims: Claims, weight: float, origin: str) -> None:
+    role = "old" if line.marks & STRUCK else price.role
+    if role in ("asking", "debt_free", "total") and price.amount > 0:
+        values = {"price": price.amount, "currency": price.currency, "price_period": price.period}
+        claims.add_all(values, weight * (1.3 if role == "debt_free" else 1), origin)
+        if role == "total":
+            claims.totals.add(price.amount)
+    else:
+        claims.other_sums.add(price.amount)
+        if role in ("deposit", "service_charge"):
+            claims.add(role, price.amount, weight, origin)

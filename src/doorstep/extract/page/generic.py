@@ -1,0 +1,208 @@
+"""Reads any portal's page with no configuration, by agreement between every kind of evidence in it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborNode
+
+from doorstep.extract.page.data.records import Record, find_records
+from doorstep.extract.page.dom.document import Document, open_document
+from doorstep.extract.page.dom.links import Card, link_target, tokens_of
+from doorstep.extract.page.dom.redrawn import (
+    spill_over,
+    with_fallbacks_shown,
+    with_listings_boxed,
+    with_menus_opened,
+)
+from doorstep.extract.page.dom.screen import Screen
+from doorstep.extract.page.dom.view import View
+from doorstep.extract.page.fields.card import claim_card
+from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.conclusion import conclude
+from doorstep.extract.page.fields.pairs import pairs_in
+from doorstep.extract.page.layout.cards import find_cards
+from doorstep.extract.page.layout.kind import (
+    ListingEvidence,
+    heads_results,
+    holds_listings,
+    is_substantial,
+    list_evidence,
+)
+from doorstep.extract.page.layout.notices import emptiness_in, markup_in, removal_in, without_listings
+from doorstep.extract.page.layout.own_parts import calculator_stretches, own_records, own_stretches, without
+from doorstep.extract.page.layout.pagination import find_next
+from doorstep.extract.page.layout.results import find_total, results_among, suggestion_stretches
+from doorstep.extract.page.listing_page import claim_page
+from doorstep.extract.page.search_page import gather_results, read_results
+from doorstep.model import Hints, Listing, Page
+
+SURELY_ONE_LISTING, LIKELY_ONE_LISTING = 8.0, 5.0  # on the scale of `AdvertEvidence`
+MANY_CARDS = 10
+NOTICE_REACH = 20  # pieces above the first card
+
+_UTF8 = "text/html; charset=utf-8"
+
+__all__ = ["label_pairs", "next_url", "read_card", "read_generic", "removal", "verdict"]
+
+
+@dataclass(slots=True)
+class _Survey:
+    """What a page holds, before it is known what kind of page it is."""
+
+    cards: list[Card]
+    result_cards: list[Card]
+    rest: list[range]  # the text outside its cards, taken as a list
+    own_text: list[range]  # and taken as one advert
+    records: list[Record]
+    own_records: list[Record]
+    as_listing: ListingEvidence
+
+
+def read_generic(document: Document, hints: Hints = Hints()) -> Page:
+    reading = View(document, hints)
+    if document.status >= 400:
+        return without_listings(reading, [range(len(reading.screen.texts))])
+    cards = find_cards(reading)
+    page = _read(reading, cards)
+    for markup in filter(None, _second_looks(reading, cards, page)):
+        redrawn = open_document(markup.encode(errors="replace"), document.url, content_type=_UTF8)
+        again = View(redrawn, hints)
+        if (seen := _read(again, find_cards(again))).listings:
+            return seen
+    return page
+
+
+def _second_looks(reading: View, cards: list[Card], page: Page) -> Iterator[str | None]:
+    if page.kind == "unreadable":
+        yield markup_in(reading.document.data)
+        yield with_fallbacks_shown(reading)
+        yield with_menus_opened(reading)
+    if page.kind == "unreadable" or (page.kind == "search" and spill_over(reading, cards)):
+        yield with_listings_boxed(reading)
+
+
+def _read(reading: View, cards: list[Card]) -> Page:
+    survey = _survey(reading, cards)
+    page = _as_list(reading, survey, survey.result_cards)
+    page = page or _as_short_list(reading, survey) or _as_listing(reading, survey)
+    page = page or without_listings(reading, survey.own_text)
+    if page.kind == "unreadable" and len(survey.cards) >= MANY_CARDS and not survey.result_cards:
+        # The heading that made them all suggestions may have been the results' own: "Homes nearby".
+        listed = _as_list(reading, survey, results_among(reading, survey.cards, []))
+        return listed if listed and listed.next_url else page
+    return page
+
+
+def _survey(reading: View, cards: list[Card]) -> _Survey:
+    address = link_target(reading.document.url)
+    suggested = suggestion_stretches(reading, cards)
+    result_cards = results_among(reading, cards, suggested)
+    # On an advert's page, the box with its price and a link to its agent looks like a card too.
+    others = cards if len(cards) > 2 else [card for card in cards if card.address.shape == address.shape]
+    rest, own_text = own_stretches(reading, cards, suggested), own_stretches(reading, others, suggested)
+    records = find_records(reading, _clues(reading, result_cards))
+    own = own_records(reading, records)
+    is_list = address.has_id and heads_results(reading, result_cards, rest, own)
+    stretches = own_text if address.has_id and not is_list else rest
+    as_listing = ListingEvidence(reading, cards, stretches, own, is_headed_as_list=is_list)
+    return _Survey(cards, result_cards, rest, own_text, records, own, as_listing)
+
+
+def _clues(reading: View, cards: list[Card]) -> list[str]:
+    """A script that is about the page's adverts names their ids. Failing those, it speaks of a price."""
+    urls = [card.address.url for card in cards[:: len(cards) // 3 + 1]]
+    if len(cards) < MANY_CARDS:
+        urls.append(reading.document.url)
+    ids = [token for url in urls for token in sorted(tokens_of(url), key=lambda one: (len(one), one))[:3]]
+    return ids if len(cards) >= MANY_CARDS and ids else [*ids, "rice", "atitude", "street"]
+
+
+def _as_list(reading: View, survey: _Survey, cards: list[Card]) -> Page | None:
+    if len(cards) < MANY_CARDS and survey.as_listing.reaches(SURELY_ONE_LISTING):
+        return None
+    results = gather_results(reading, survey.cards, cards, survey.records)
+    if not results:
+        return None
+    top = reading.screen.firsts[cards[0].box] if cards else len(reading.screen.texts)
+    next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(results))
+    if survey.as_listing.reaches(list_evidence(reading, len(results), next_url, total)):
+        return None
+    # Cards may be offered in place of what was asked for.
+    address = link_target(reading.document.url)
+    is_listing = address.has_id and (not total or any(card.address.shape == address.shape for card in cards))
+    notice = removal_in(reading, _between(survey.rest, 0, top)) if is_listing else None
+    if not (notice or total):
+        above = range(top - NOTICE_REACH, top)
+        if next_url:  # a pager outweighs all but the heading
+            above = reading.screen.pieces(reading.heading) if cards and reading.heading else range(0)
+        notice = emptiness_in(reading, _between(survey.rest, above.start, min(above.stop, top)))
+    if notice:
+        return notice
+    listings = read_results(reading, results)
+    return (
+        Page(kind="search", listings=listings, next_url=next_url, total=total)
+        if holds_listings(listings)
+        else None
+    )
+
+
+def _as_short_list(reading: View, survey: _Survey) -> Page | None:
+    """A search's one or two results are outnumbered by its other tiles, such as guides to each area."""
+    addresses = [link_target(reading.document.url), *(card.address for card in survey.result_cards)]
+    if len(survey.cards) < 3 or any(address.has_id for address in addresses):
+        return None
+    cards = find_cards(reading, ruled_out=survey.cards)
+    if not any(card.address.has_id for card in cards):
+        return None
+    again = _survey(reading, cards)
+    return _as_list(reading, again, again.result_cards)
+
+
+def _as_listing(reading: View, survey: _Survey) -> Page | None:
+    own_text = without(survey.own_text, calculator_stretches(reading))
+    claims = claim_page(reading, own_text, survey.records, survey.own_records)
+    listing = conclude(reading, claims, reading.document.url)
+    if not is_substantial(listing, claims, survey.as_listing):
+        return None
+    # An empty search still shows its filters, which read like a home's facts.
+    is_doubtful = not (
+        link_target(reading.document.url).has_id or survey.as_listing.reaches(LIKELY_ONE_LISTING)
+    )
+    notice = emptiness_in(reading, survey.own_text) if is_doubtful else None
+    return notice or removal_in(reading, survey.own_text, listing) or Page(kind="listing", listings=[listing])
+
+
+def _between(stretches: list[range], start: int, stop: int) -> list[range]:
+    return [range(max(stretch.start, start), min(stretch.stop, stop)) for stretch in stretches]
+
+
+def verdict(document: Document, hints: Hints = Hints()) -> Page:
+    """Blocked, gone, empty or unreadable, for a page in which no listing was found."""
+    reading = View(document, hints)
+    return without_listings(reading, [range(len(reading.screen.texts))])
+
+
+def removal(document: Document, hints: Hints = Hints()) -> Page | None:
+    """The `gone` page, if a page that still shows its advert says at the top that it is removed."""
+    reading = View(document, hints)
+    return removal_in(reading, [range(len(reading.screen.texts))], Listing())
+
+
+def read_card(
+    document: Document, card: LexborNode, hints: Hints = Hints(), url: str | None = None
+) -> Listing:
+    """Looks at this element alone. Without `url`, the advert is where its first link leads."""
+    reading, claims = View(document, hints, Screen(card)), Claims()
+    links = (reading.screen.nodes[box].attrs.sget("href") for box in reading.screen.boxes("a"))
+    url = url or next(filter(None, map(document.absolute, links)), None)
+    claim_card(reading, 0, url or "", claims)
+    return conclude(reading, claims, url)
+
+
+def label_pairs(document: Document, within: LexborNode, hints: Hints = Hints()) -> list[tuple[str, str]]:
+    reading = View(document, hints, Screen(within))
+    return [(pair.label, pair.value) for pair in pairs_in(reading, range(len(reading.screen.texts)))]
+
+
+def next_url(document: Document, hints: Hints = Hints()) -> str | None:
+    return find_next(View(document, hints), [])

@@ -1,0 +1,1 @@
+"""A page's kind, its cards, its notices and its next page."""

@@ -1,0 +1,248 @@
+"""Cards: the repeated boxes that each show one listing and link to it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from statistics import median
+
+from doorstep.extract.page.dom.links import (
+    MOST_PIECES_IN_CARD,
+    Card,
+    Link,
+    LinkTarget,
+    anchors,
+    anchors_outside,
+    link_target,
+    scripted_links,
+)
+from doorstep.extract.page.dom.screen import HEADING, HIDDEN, Screen
+from doorstep.extract.page.dom.view import View
+
+_MOST_WORTH = 2.3  # that `_appraise` can give
+# Where a card's other links lead: to its advertiser or its building, or to something to do with it.
+_BESIDE_THE_LISTING = re.compile(
+    r"\w/(?:(?:real-)?(?:estate-)?agen(?:ts?|cy|cies|ces?|cias?|zi[ae])|brokers?|branch(?:es)?|makler|makelaars?"
+    r"|profiles?|users?|sellers?|buildings?|compare|favou?rites?|(?:wish|short)list|contact|enquir[ey]|share"
+    r"|mortgages?)(?:[/?.]|$)"
+)
+_HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5"])
+
+
+def with_relatives(reading: View, cards: list[Card], links: list[Link], slots: dict[int, int]) -> list[Link]:
+    """The family's links and its relatives', the closest taking their place first."""
+    screen, own_path = reading.screen, reading.document.url.partition("?")[0]
+    shapes = {card.address.shape for card in cards}
+    stems = {shape[:-1] for shape in shapes}  # some ids happen to have no digit
+    listings = {card.address.listing for card in cards}
+    usual_slots = {slot for card in cards for slot in card.slots}
+    have_ids = sum(card.address.has_id for card in cards) * 2 > len(cards)
+    usual_size = median(screen.sizes[card.box] for card in cards)
+    occupied = {
+        piece
+        for card in cards
+        for box in (
+            [card.box] if screen.sizes[card.box] <= usual_size * 1.5 else [link.around for link in card.links]
+        )
+        for piece in screen.pieces(box)
+    }
+
+    def closeness(link: Link) -> int:
+        address, is_in_slot = link.address, slots[link.box] in usual_slots
+        if is_in_slot and address.shape[:-1] in stems:
+            return 3 + (address.shape in shapes)
+        if have_ids and not address.has_id:
+            return 0
+        return 2 if address.shape in shapes else int(is_in_slot)
+
+    strangers = [link for link in links if link.address.listing not in listings]
+    for link in sorted(filter(closeness, strangers), key=closeness, reverse=True):
+        pieces = screen.pieces(link.around)
+        is_new = link.address.listing not in listings and not link.address.url.startswith(f"{own_path}?")
+        if is_new and occupied.isdisjoint(pieces):
+            listings.add(link.address.listing)
+            occupied.update(pieces)
+    return [link for link in links if link.address.listing in listings]
+
+
+def bare_relatives(reading: View, cards: list[Card], family: list[Link]) -> list[Link]:
+    """Links like the family's that stand in its list, in a box with no price or size."""
+    screen, shapes = reading.screen, {card.address.shape for card in cards}
+    listings = {link.address.listing for link in family}
+    taken = {box for card in cards for box in screen.boxes("a", card.box)}
+    others = anchors_outside(reading, screen.common_box(cards[0].box, cards[-1].box), taken)
+    return [link for link in others if link.address.shape in shapes and link.address.listing not in listings]
+
+
+def find_cards(reading: View, ruled_out: Collection[Card] = ()) -> list[Card]:
+    """In page order. Suggestions and promoted adverts are among them."""
+    taken = {link.box for card in ruled_out for link in card.links}
+    cards = _cards_from(reading, [link for link in anchors(reading) if link.box not in taken])
+    if len(cards) >= 3 and all(card.address.has_id for card in cards[:3]):
+        return cards
+    scripted = _cards_from(reading, [link for link in scripted_links(reading) if link.box not in taken])
+    if len(scripted) < 3 and _have_ids(cards) and not _have_ids(scripted):
+        return cards
+    return max(cards, scripted, key=lambda found: sum(card.worth for card in found))
+
+
+def _have_ids(cards: list[Card]) -> bool:
+    return any(card.address.has_id for card in cards)
+
+
+def _cards_from(reading: View, links: list[Link]) -> list[Card]:
+    slots = _slots(reading.screen, links)
+    families: dict[object, list[Link]] = defaultdict(list)
+    for link in links:
+        families[link.address.shape].append(link)
+        families[slots[link.box], link.address.has_id].append(link)
+    uses = Counter(link.address.listing for link in links)
+    distinct = {tuple(link.box for link in family): family for family in families.values()}
+    best: list[Card] = []
+    best_worth = 0.0
+    for family in sorted(distinct.values(), key=len, reverse=True):
+        if len({link.address.listing for link in family}) * _MOST_WORTH <= best_worth:
+            continue
+        cards = [card for card in _divide(reading, family, slots) if _appraise(reading, card, uses)]
+        if len(cards) < 3:
+            cards = [card for card in cards if _stands_alone(reading, card)]
+        worth = sum(card.worth for card in cards)
+        if cards and _BESIDE_THE_LISTING.search(cards[0].address.url):
+            worth *= 0.6
+        if worth > best_worth:
+            best, best_worth = cards, worth
+    if not best:
+        return []
+    family = with_relatives(reading, best, links, slots)
+    if len(best) > 2:
+        family = sorted(family + bare_relatives(reading, best, family))
+        slots = _slots(reading.screen, family)
+    cards = _divide(reading, family, slots)
+    usual_slots = {slots[link.box] for card in best for link in card.links}
+    return [
+        card
+        for card in cards
+        if _appraise(reading, card, uses) or (len(best) > 2 and card.slots & usual_slots)
+    ]
+
+
+def _stands_alone(reading: View, card: Card) -> bool:
+    """With no repetition to vouch for it, a card must be small and its link must be its point."""
+    screen, heading = reading.screen, reading.heading
+    # With no neighbour to stop it, a search's only card takes in the filters and the pager around it.
+    leads_deeper = card.address.has_id and not link_target(reading.document.url).has_id
+    if screen.sizes[card.box] > (MOST_PIECES_IN_CARD if leads_deeper and card.worth >= 1.2 else 60):
+        return False
+    if heading is not None and screen.holds(card.box, heading):
+        return False
+    if _is_this_search(reading.document.url, card.address):
+        return False
+    shows = (
+        screen.sizes[link.box] > 2 or "img" in screen.tags[link.box : screen.ends[link.box]]
+        for link in card.links
+    )
+    has_money, has_size = reading.has_money(card.box), reading.has_size(card.box)
+    is_dwelling = has_size or (
+        has_money and (card.worth >= 1.4 or any(link.around == link.box for link in card.links))
+    )
+    is_vouched = card.address.has_id or card.worth >= 1 or any(shows)
+    return is_dwelling and is_vouched and (has_money or (card.address.has_id and card.worth >= 0.55))
+
+
+def _is_this_search(url: str, address: LinkTarget) -> bool:
+    """The same search again, on a map, sorted another way, or in a wider place."""
+    own_path, path = (one.partition("?")[0].rstrip("/") for one in (url, address.url))
+    if path == own_path:
+        return "?" in address.listing  # else a parameter names an advert
+    if own_path.startswith(f"{path}/"):
+        return not address.has_id
+    ending = path.removeprefix(own_path)
+    return ending != path and len(ending) < 8 and not ending[1:].isdigit()
+
+
+def _slots(screen: Screen, links: list[Link]) -> dict[int, int]:
+    """A number for each link's path of tags from the top of the page."""
+    slots, paths = {-1: 0}, dict[tuple[int, str], int]()
+    for link in links:
+        trail, box = [], link.box
+        while box not in slots:
+            trail.append(box)
+            box = screen.parents[box]
+        for inner in reversed(trail):
+            slots[inner] = paths.setdefault((slots[box], screen.tags[inner]), len(paths) + 1)
+            box = inner
+    return slots
+
+
+def _divide(reading: View, family: list[Link], slots: dict[int, int]) -> list[Card]:
+    """For each advert, the largest box that holds its link and no other advert's."""
+    screen = reading.screen
+    runs: list[list[Link]] = []
+    for link in family:
+        if runs and runs[-1][0].address.listing == link.address.listing:
+            runs[-1].append(link)
+        else:
+            runs.append([link])
+    popularity = Counter(slots[link.box] for link in family)
+
+    def standing(card: Card) -> tuple[bool, int, int]:
+        """An advert may be shown twice: featured and in the list, or for two widths of screen."""
+        usual = max(popularity[slot] for slot in card.slots)
+        return not screen.marks[card.box] & HIDDEN, usual, screen.sizes[card.box]
+
+    cards: dict[str, Card] = {}
+    for index, run in enumerate(runs):
+        before = runs[index - 1][-1].box if index else -1
+        after = runs[index + 1][0].box if index + 1 < len(runs) else len(screen.tags)
+        inside = [link for link in run if before < link.around and screen.ends[link.around] <= after]
+        if not inside:
+            continue
+        seeds = dict.fromkeys(link.around for link in inside[:4])
+        box = max([_grow(reading, seed, before, after) for seed in seeds], key=screen.sizes.__getitem__)
+        own = [link for link in run if screen.holds(box, link.box)]
+        card = Card(box, _usual_address(own), own, {slots[link.box] for link in own})
+        twin = cards.get(card.address.listing)
+        cards[card.address.listing] = max(twin, card, key=standing) if twin else card
+    return sorted(cards.values(), key=lambda card: card.box)
+
+
+def _usual_address(links: list[Link]) -> LinkTarget:
+    """The commonest, and of those the shortest."""
+    addresses = [link.address for link in links]
+    if addresses.count(addresses[0]) == len(addresses):
+        return addresses[0]
+    return Counter(sorted(addresses, key=lambda address: len(address.url))).most_common(1)[0][0]
+
+
+def _grow(reading: View, box: int, before: int, after: int) -> int:
+    screen, heading, size = reading.screen, reading.heading, reading.screen.sizes[box]
+    while (parent := screen.parents[box]) > 0 and before < parent and screen.ends[parent] <= after:
+        is_complete, grown = size >= 5 and reading.has_money(box), screen.sizes[parent]
+        if grown > (size * 2 + 12 if is_complete else MOST_PIECES_IN_CARD):
+            break
+        if size > 2 and heading is not None and screen.holds(parent, heading):
+            break
+        box, size = parent, grown
+    return box
+
+
+def _appraise(reading: View, card: Card, uses: Counter[str]) -> bool:
+    """Sets the card's worth. Filters and footer links quote prices and sizes too, but show little else."""
+    screen, box = reading.screen, card.box
+    has_money = reading.has_money(box)
+    has_picture = "img" in screen.tags[box : screen.ends[box]]
+    signs = has_money + reading.has_size(box) + has_picture + card.address.has_id
+    if signs < 2 or ((signs == 2 or not has_money) and screen.sizes[box] < 3):
+        return False
+    inside = {tag for link in card.links for tag in screen.tags[link.box : screen.ends[link.box]]}
+    is_headline = not _HEADINGS.isdisjoint(inside) or any(
+        screen.marks[link.box] & HEADING for link in card.links
+    )
+    card.worth = (1 if has_money else 0.4) * (
+        0.2 * signs
+        + 0.4 * card.address.has_id
+        + 0.4 * is_headline
+        + 0.2 * ("img" in inside)
+        + 0.3 * any(link.around == link.box for link in card.links)
+        + 0.2 * (1 < uses[card.address.listing] < 40)
+    )
+    return True

@@ -1,0 +1,193 @@
+"""Whether a page is about one advert or lists many. Both have cards, prices and a heading."""
+
+from functools import cached_property
+
+from doorstep.extract.page.data.records import Record
+from doorstep.extract.page.data.schema_org import types_of
+from doorstep.extract.page.dom.links import Card, link_target
+from doorstep.extract.page.dom.view import AREA, COUNT, MONEY, View
+from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.pairs import pairs_in
+from doorstep.extract.page.layout.pagination import page_number
+from doorstep.extract.page.layout.results import count_in
+from doorstep.model import Listing
+
+_FACTS = ("price", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms", "year_built", "floor", "deposit")
+_MOST_FACTS, _FACT_WEIGHT = 4, 0.75
+_LEAST_RENT = 50  # in any currency
+_LONG_TEXT = 250
+_MANY_FILTERS = 12
+_MOST_ABOVE_RESULTS = 25  # pieces
+
+
+class ListingEvidence:
+    """How strongly the page, its cards aside, is about one advert.
+
+    Labelled facts are costly to look for, so they are counted only when the rest leaves the answer open.
+    """
+
+    def __init__(
+        self,
+        reading: View,
+        cards: list[Card],
+        stretches: list[range],
+        own: list[Record],
+        *,
+        is_headed_as_list: bool,
+    ):
+        as_search = _search_signs(reading) + 4.0 * is_headed_as_list
+        self._reading = reading
+        self._labelled = stretches if as_search < 3 or len(cards) < 10 else []
+        self._least = _listing_signs(reading, cards, stretches, own) - as_search
+
+    @cached_property
+    def weight(self) -> float:
+        return self._least + _FACT_WEIGHT * _labelled_facts(self._reading, self._labelled)
+
+    def reaches(self, weight: float) -> bool:
+        is_possible = self._least + _FACT_WEIGHT * _MOST_FACTS >= weight
+        return self._least >= weight or (is_possible and self.weight >= weight)
+
+
+def _listing_signs(reading: View, cards: list[Card], stretches: list[range], own: list[Record]) -> float:
+    document = reading.document
+    address = link_target(document.url)
+    is_like_cards = any(card.address.shape == address.shape for card in cards)
+    properties = [
+        node for node in document.json_ld if "RealEstateListing" in types_of(node) or "floorSize" in node
+    ]
+    return (
+        1.0 * address.has_id
+        + (3.0 if address.has_id else 1.5) * is_like_cards
+        + 2.5 * _is_described(reading, own)
+        + 1.0 * (len(properties) == 1)
+        + 2.0 * _has_headline(reading, stretches, MONEY)
+        + 1.0 * _has_headline(reading, stretches, AREA | COUNT)
+        + 1.0 * _has_prose_before(reading, cards, stretches)
+        + 0.5 * (address.has_id and not cards and _is_headed_as_property(reading))
+    )
+
+
+def _is_described(reading: View, own: list[Record]) -> bool:
+    """A search tells its analytics of the same fields as an advert, with nothing in them."""
+
+    def filled(record: Record) -> set[str]:
+        named = (reading.keys[name].field for name, value in record.value.items() if value not in (None, ""))
+        return record.fields.intersection(named)
+
+    return any(record.describes_property and len(filled(record)) > 3 for record in own)
+
+
+def heads_results(reading: View, cards: list[Card], rest: list[range], own: list[Record]) -> bool:
+    """`Flats in Leeds`, and then cards. An id in such a page's address is a place's or a saved search's."""
+    screen, heading = reading.screen, reading.heading_text[:200]
+    if reading.heading is None or not cards or not cards[0].address.has_id or _is_described(reading, own):
+        return False
+    if not _is_plural(reading, heading) or reading.kinds_in(heading) & AREA:
+        return False
+    if not 0 <= screen.firsts[cards[0].box] - screen.stops[reading.heading] <= _MOST_ABOVE_RESULTS:
+        return False
+    if len(cards) < 3:  # an advert's own box of facts can pass for a card, and its description follows
+        return all(len(screen.texts[piece]) < _LONG_TEXT / 2 for stretch in rest for piece in stretch)
+    return not _has_prose_before(reading, cards, rest)
+
+
+def _is_plural(reading: View, headline: str) -> bool:
+    return bool(reading.words.results.find(" ".join(headline.split()[:3])))
+
+
+def list_evidence(reading: View, results: int, next_url: str | None, total: int | None) -> float:
+    return (
+        1.0
+        + min(results, 20) / 8
+        + 2.0 * bool(next_url)
+        + 1.5 * bool(total)
+        + 2.5 * (total == results)
+        + 1.0 * (not link_target(reading.document.url).has_id)
+    )
+
+
+def is_substantial(listing: Listing, claims: Claims, evidence: ListingEvidence) -> bool:
+    """Whether enough was read to call the page an advert. Any page may quote a sum."""
+    sizes = (listing.area_m2 or listing.plot_m2, listing.bedrooms, listing.rooms, listing.bathrooms)
+    known = sum(fact is not None for fact in (*sizes, listing.latitude))
+    prices = {claim.value for claim in claims.by_field.get("price", []) if claim.weight >= 0.6}
+    if len(prices) >= 8 and not evidence.reaches(4):
+        return False  # a list whose cards lead nowhere
+    if listing.price is None:
+        return known >= 2 and evidence.reaches(2)
+    is_dwelling = bool(known or listing.property_type or listing.address)
+    return is_dwelling and evidence.reaches(2.5 - min(known, 2) * 0.5)
+
+
+def holds_listings(listings: list[Listing]) -> bool:
+    """Guides to an area and a portal's own products are laid out as cards too."""
+
+    def is_dwelling(listing: Listing) -> bool:
+        has_size = listing.area_m2 or listing.plot_m2 or listing.rooms or listing.bedrooms
+        is_dear = (listing.price or 0) >= _LEAST_RENT
+        return bool(has_size or (is_dear and (listing.property_type or listing.address or len(listings) > 4)))
+
+    return sum(map(is_dwelling, listings)) * 4 >= len(listings)
+
+
+def _search_signs(reading: View) -> float:
+    """What marks a search even when it found one home or none."""
+    document, screen = reading.document, reading.screen
+    has_id = link_target(document.url).has_id
+    heading = reading.heading_text[:200]
+    is_plural = _is_plural(reading, heading) or _is_plural(reading, document.title)
+    has_schema = any({"SearchResultsPage", "CollectionPage"} & {*types_of(node)} for node in document.json_ld)
+    has_next = any(link.attrs.sget("rel") in ("next", "prev") for link in document.elements["link"])
+    filters = sum(
+        screen.nodes[box].attrs.sget("type") in ("checkbox", "radio") for box in screen.boxes("input")
+    )
+    return (
+        2.0 * (count_in(reading, heading) is not None)
+        + (1.0 if has_id else 2.0) * is_plural
+        + 1.5 * has_schema
+        + 1.0 * has_next
+        + 1.0 * (page_number(document.url) is not None)
+        + 1.5 * (filters >= _MANY_FILTERS and not has_id)
+    )
+
+
+def _labelled_facts(reading: View, stretches: list[range]) -> int:
+    facts: set[str] = set()
+    for pair in (pair for stretch in stretches for pair in pairs_in(reading, stretch)):
+        if pair.names and (field := pair.names.field) in _FACTS:
+            if reading.is_stated(pair.pieces.start) and reading.field(field, pair.value):
+                facts.add(field)
+            if len(facts) == _MOST_FACTS:
+                break
+    return len(facts)
+
+
+def _has_headline(reading: View, stretches: list[range], kinds: int) -> bool:
+    """A figure on its own near the heading, or in it."""
+    screen = reading.screen
+    anchor = 0 if reading.heading is None else screen.firsts[reading.heading]
+    reach = len(screen.texts) if reading.heading is None else anchor + 50
+    return any(
+        reading.figures[piece] & kinds
+        and (len(screen.texts[piece]) < 40 or piece == anchor)
+        and reading.is_stated(piece)
+        for stretch in stretches
+        for piece in range(max(stretch.start, anchor - 25), min(stretch.stop, reach))
+    )
+
+
+def _is_headed_as_property(reading: View) -> bool:
+    heading = reading.heading_text[:200]
+    return bool(reading.words.property_types.find(heading)) and "?" not in heading
+
+
+def _has_prose_before(reading: View, cards: list[Card], stretches: list[range]) -> bool:
+    """An advert's description comes before any other adverts. A search keeps its prose for the bottom."""
+    screen = reading.screen
+    if not cards:
+        return False
+    start = 0 if reading.heading is None else screen.firsts[reading.heading]
+    between = (range(max(one.start, start), min(one.stop, screen.firsts[cards[0].box])) for one in stretches)
+    lengths = (len(screen.texts[piece]) for stretch in between for piece in stretch)
+    return sum(length for length in lengths if length > 60) > _LONG_TEXT

@@ -1,0 +1,251 @@
+"""Pages that show no listing: blocked, gone, empty or unreadable, and the notices that say so."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from doorstep.extract.page.dom.links import link_target
+from doorstep.extract.page.dom.screen import CONTROL, HIDDEN, LINK, MENU
+from doorstep.extract.page.dom.view import View
+from doorstep.model import Listing, Page, RemovalReason
+from doorstep.normalise import flatten, read_removal_reason
+
+DEEPEST = 3
+
+_COUNT_KEY = re.compile("(?i)total|count|found|hits")
+
+LONGEST_NOTICE = 260
+TOP_OF_LISTING = 42  # pieces from the start of its heading
+
+_STATES_NOTHING = HIDDEN | CONTROL | LINK | MENU
+_SENTENCE = re.compile(r"(?:[^.!?。！？]|\.(?=\d))+[.!?。！？]?")
+_ZERO = re.compile(r"(?<![\d.,-])(?<!\d )0 ?(?=[^\W\d])")
+_ENDS_IN_ZERO = re.compile(r"(\D{4,40})([:(]) ?0\)?")
+_CONDITIONS = frozenset(
+    ["v-if", "v-else", "v-else-if", "v-show", "x-show", "x-cloak", "ng-show", "ng-if", "ng-cloak"]
+)
+_OUT_OF_SIGHT = re.compile(
+    r"(?<!overflow-)(?<!:)hidden|\bhide\b|modal|popup|dialog|tooltip|dropdown|template|invisible"
+)
+_WORDS_BETWEEN = 4
+
+REFUSALS = (401, 403, 407, 429, 451, 503)
+REMOVALS = (404, 410)
+LITTLE_TEXT = 1500  # characters
+LONGEST_CHALLENGE = 200_000
+
+# What the challenge pages of bot-protection services load.
+_CHALLENGES = (
+    *("captcha-delivery.", "_cf_chl", "cf-chl", "px-captcha", "WUDNSAI", "gokuProps", "KPSDK", "sec-if-cpt"),
+    *(
+        "ddos-guard",
+        "smartcaptcha",
+        "/showcaptcha",
+        "perfdrive",
+        "distil_r_",
+        "bm-verify",
+        "anubis_challenge",
+    ),
+)
+_CAPTCHA = re.compile("captcha|turnstile", re.IGNORECASE)
+
+
+def markup_in(data: object) -> str | None:
+    """A `Load more` button is often answered with `{"html": "<div>..."}`."""
+    members = _members(data, DEEPEST) if isinstance(data, dict) else ()
+    return max(
+        (value for _, value in members if type(value) is str and "<a " in value), key=len, default=None
+    )
+
+
+def is_empty_reply(data: object) -> bool:
+    """`[]`, or `{"results": [], "total": 0}`. An error has an empty list too, but no count of zero."""
+    if not isinstance(data, dict):
+        return data == []
+    members = list(_members(data, DEEPEST))
+    counts = [
+        value
+        for key, value in members
+        if _COUNT_KEY.search(key) and "page" not in key.lower() and type(value) is int
+    ]
+    has_error = any(value for key, value in members if "error" in key.lower())
+    return any(value == [] for _, value in members) and set(counts) == {0} and not has_error
+
+
+def _members(data: dict[str, object], depth: int) -> Iterator[tuple[str, object]]:
+    """With those of the objects inside it, where a `value` goes by the key above it."""
+    for key, value in data.items():
+        yield key, value
+        if depth and isinstance(value, dict):
+            inside = _members(value, depth - 1)
+            yield from ((key if name == "value" else name, item) for name, item in inside)
+
+
+def removal_in(reading: View, stretches: list[range], listing: Listing | None = None) -> Page | None:
+    """While the advert is still shown, a notice must be at its top and about the advert itself."""
+    if listing is not None:
+        top = reading.top_of(stretches) + TOP_OF_LISTING
+        stretches = [range(stretch.start, min(stretch.stop, top)) for stretch in stretches]
+    title = [] if listing else [(0, reading.document.title)]
+    for box, sentence in _statements([*_notices(reading, stretches), *title]):
+        if _says_gone(reading, sentence, listing) and not _is_dormant(
+            reading, box, strictly=listing is not None
+        ):
+            reason = _reason(reading, sentence)
+            if not (reason == "let" and listing and listing.transaction == "sale"):  # sold with its tenant
+                return Page(kind="gone", evidence=f'The page says "{sentence}"', removal_reason=reason)
+    return None
+
+
+def emptiness_in(reading: View, stretches: list[range]) -> Page | None:
+    words = reading.words
+    for box, sentence in _statements(_notices(reading, stretches)):
+        says_so = words.empty.find(sentence) or _counts_none(reading, box, sentence)
+        if says_so and not words.side_matters.find(sentence):
+            if _is_dormant(reading, box, strictly=True):
+                continue
+            return Page(kind="empty", total=0, evidence=f'The page says "{sentence}"')
+    return None
+
+
+def _counts_none(reading: View, box: int, sentence: str) -> bool:
+    """`0 results`, `Results: 0`, or the heading `Results (0)`. Elsewhere, brackets count a shortlist."""
+    results = reading.words.results
+    if ending := _ENDS_IN_ZERO.fullmatch(sentence):
+        is_heading = reading.heading is not None and reading.screen.holds(reading.heading, box)
+        return bool((is_heading or ending[2] == ":") and results.find(ending[1]))
+    zero = _ZERO.search(sentence)
+    return bool(zero and results.find(" ".join(sentence[zero.end() :].split()[:2])))
+
+
+def _notices(reading: View, stretches: list[range]) -> Iterator[tuple[int, str]]:
+    """Short visible lines. A button, a link or a form's option states nothing."""
+    screen = reading.screen
+    for stretch in stretches:
+        parts: list[str] = []
+        holder = 0
+        for piece in stretch:
+            box = screen.holders[piece]
+            # A banner that can be clicked still speaks in whole sentences.
+            silent = HIDDEN | MENU if ". " in screen.texts[piece] else _STATES_NOTHING
+            is_plain = not screen.marks[box] & silent and "label" not in (
+                screen.tags[box],
+                screen.tags[screen.parents[box]],
+            )
+            if parts and (screen.starts_line[piece] or not is_plain):
+                yield holder, " ".join(parts)
+                parts = []
+            if is_plain:
+                holder = box
+                parts.append(screen.texts[piece])
+        yield holder, " ".join(parts)
+
+
+def _statements(notices: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for box, text in notices:
+        if 4 < len(text) <= LONGEST_NOTICE:
+            yield from ((box, found.strip()) for found in _SENTENCE.findall(text) if found[-1] not in "?？")
+
+
+def _is_dormant(reading: View, box: int, *, strictly: bool) -> bool:
+    """Whether a text waits for a script or a style sheet to show it, as live pages keep theirs ready."""
+    for around in (box, *reading.screen.ancestors(box)):
+        if around and reading.screen.sizes[around] < 40:
+            attributes = reading.screen.nodes[around].attributes
+            if attributes.get("aria-hidden") == "true" or not _CONDITIONS.isdisjoint(attributes):
+                return True
+            if strictly and (reading.screen.tags[around] == "li" and reading.screen.sizes[around] < 3):
+                return True  # one of the reasons that a form for reporting offers
+            if strictly and _OUT_OF_SIGHT.search(f"{attributes.get('class')} {attributes.get('role')}"):
+                return True
+    return False
+
+
+def _says_gone(reading: View, sentence: str, listing: Listing | None) -> bool:
+    words, flat = reading.words, flatten(sentence).rstrip(" .!。！")
+    phrase = next(words.gone.scan(flat), None)
+    subject = next(words.this_listing.scan(flat), None)
+    if phrase is None and subject is not None:
+        # "This home has been sold" ends with its status; "this home is sold furnished" does not.
+        phrase = next((hit for hit in words.badges.scan(flat, subject.end) if hit.end == len(flat)), None)
+        is_final = phrase is not None and phrase.meaning in ("sold", "let", "gone")
+        if not (phrase and is_final and len(flat[subject.end : phrase.start].split()) <= _WORDS_BETWEEN):
+            return False
+    if phrase is None:
+        return False
+    if listing is None:
+        return not words.side_matters.occurs(flat) and (subject is not None or not _supposes(reading, flat))
+    is_about_listing = subject is not None or len(flat) - (phrase.end - phrase.start) < 12
+    return is_about_listing and not words.supposing.occurs(flat) and not words.side_matters.occurs(flat)
+
+
+def _supposes(reading: View, flat: str) -> bool:
+    """`If an advert is no longer available, tell us`, as opposed to `It may have been removed`."""
+    return reading.words.supposing.at(flat, 0) is not None
+
+
+def _reason(reading: View, sentence: str) -> RemovalReason:
+    is_withdrawn = reading.words.withdrawn.find(sentence)
+    return read_removal_reason(sentence, reading.locale) or ("withdrawn" if is_withdrawn else "unknown")
+
+
+def without_listings(reading: View, stretches: list[range]) -> Page:
+    status = reading.document.status
+    if reason := _sure_block(reading):
+        return Page(kind="blocked", evidence=reason)
+    if _is_walled(reading):
+        return Page(kind="unreadable", evidence="The page asks for a login or for consent")
+    if status in REMOVALS:
+        stated = removal_in(reading, stretches)
+        return stated or Page(kind="gone", evidence=f"HTTP status {status}", removal_reason="unknown")
+    if status >= 400:
+        return Page(kind="unreadable", evidence=f"HTTP status {status}")
+    if is_empty_reply(reading.document.data):
+        return Page(kind="empty", total=0, evidence="The reply holds an empty list")
+    if reason := _likely_block(reading):
+        return Page(kind="blocked", evidence=reason)
+    # "Not found" is said of searches as well as of adverts, so the address decides which is meant.
+    gone, empty = removal_in(reading, stretches), emptiness_in(reading, stretches)
+    stated = (gone or empty) if link_target(reading.document.url).has_id else (empty or gone)
+    return stated or Page(
+        kind="unreadable", evidence="The page shows no listing, and no proof that there is none"
+    )
+
+
+def _sure_block(reading: View) -> str | None:
+    document, words = reading.document, reading.words
+    if document.status in REFUSALS:
+        return f"HTTP status {document.status}"
+    text = document.text if document.data is None else document.source[:LITTLE_TEXT]
+    if phrase := words.blocked.quote(document.title) or words.blocked.quote(text[: 2 * LITTLE_TEXT]):
+        return f'The page says "{phrase}"'
+    if len(text) < LITTLE_TEXT / 3:
+        start = document.source[:LONGEST_CHALLENGE]
+        return next((f"The page runs a bot check ({sign})" for sign in _CHALLENGES if sign in start), None)
+    return None
+
+
+def _likely_block(reading: View) -> str | None:
+    """Signs that ordinary pages show too, and so count only where there is little else."""
+    document, screen = reading.document, reading.screen
+    if word := reading.words.bot_words.quote(document.title):
+        return f'The title says "{word}"'
+    if len(document.text) >= LITTLE_TEXT:
+        return None
+    if word := reading.words.bot_words.quote(document.text):
+        return f'The page says "{word}" and little else'
+    names = (f"{node.id} {node.attrs.sget('class')}" for node in screen.nodes[:300])
+    if any(_CAPTCHA.search(name) and "badge" not in name for name in names):
+        return "The page shows a captcha and little else"
+    if len(screen.tags) == 1 and not document.text and not document.title and document.states.has_program:
+        return "The page is only a script, with no title and nothing to draw in"
+    return None
+
+
+def _is_walled(reading: View) -> bool:
+    """A login or consent page stands in front of the real one, and says nothing about it."""
+    screen, words, document = reading.screen, reading.words, reading.document
+    heading = reading.heading_text
+    if any(terms.find(text) for terms in (words.login, words.consent) for text in (heading, document.title)):
+        return True
+    passwords = (box for box in screen.boxes("input") if screen.nodes[box].attrs.sget("type") == "password")
+    return len(document.text) < LITTLE_TEXT and any(not screen.marks[box] & HIDDEN for box in passwords)

@@ -1,0 +1,115 @@
+"""The parts of a listing's page that are about that listing: not its calculators, nor other listings."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from doorstep.extract.page.data.records import Record, address_in
+from doorstep.extract.page.data.schema_org import types_of
+from doorstep.extract.page.dom.links import Card, link_target, tokens_of
+from doorstep.extract.page.dom.view import View
+from doorstep.extract.page.fields.claims import Claims
+
+MOST_SLIDERS = 12
+LARGEST = 60  # pieces
+
+_SLIDERS = 'input[type="range"],[role="slider"]'
+_MEDIA = frozenset(["img", "video", "audio"])  # a gallery and a player have sliders too
+
+MOST_RECORDS = 8
+
+_PROPERTY_TYPES = re.compile(
+    "RealEstate(?!Agent)|Residence|House|Apartment|Accommodation|Product|Offer|Room|Place$"
+)
+
+
+def calculator_stretches(reading: View) -> list[range]:
+    """Around each slider, the smallest box with a sum, and the box that it shares with the next slider."""
+    screen = reading.screen
+    wanted = {node.mem_id for node in screen.nodes[0].css(_SLIDERS)[:MOST_SLIDERS]}
+    sliders = [box for box, node in enumerate(screen.nodes) if node.mem_id in wanted] if wanted else []
+    boxes = [next(filter(reading.has_money, screen.ancestors(slider)), 0) for slider in sliders]
+    boxes += [screen.common_box(one, other) for one, other in pairwise(boxes)]
+    return [screen.pieces(box) for box in boxes if _holds_nothing_else(reading, box)]
+
+
+def _holds_nothing_else(reading: View, box: int) -> bool:
+    screen = reading.screen
+    if screen.sizes[box] > LARGEST or reading.has_size(box):
+        return False
+    is_headed = reading.heading is not None and screen.holds(box, reading.heading)
+    return not is_headed and _MEDIA.isdisjoint(screen.tags[box : screen.ends[box]])
+
+
+def own_stretches(reading: View, cards: list[Card], suggested: list[range]) -> list[range]:
+    """The page without its cards, its suggestions, its forms and its footer."""
+    screen, heading = reading.screen, reading.heading
+    total = len(screen.texts)
+    boxes = [card.box for card in cards]
+    boxes += [box for tag in ("footer", "form") for box in screen.boxes(tag) if screen.sizes[box] * 2 < total]
+    foreign = [screen.pieces(box) for box in boxes if heading is None or not screen.holds(box, heading)]
+    return without([range(total)], [*foreign, *suggested])
+
+
+def without(stretches: list[range], gaps: list[range]) -> list[range]:
+    gaps, left = sorted(gaps, key=lambda gap: gap.start), []
+    for stretch in stretches:
+        start = stretch.start
+        for gap in gaps:
+            left.append(range(start, min(gap.start, stretch.stop)))
+            start = max(start, gap.stop)
+        left.append(range(start, stretch.stop))
+    return [stretch for stretch in left if stretch]
+
+
+def own_records(reading: View, records: list[Record]) -> list[Record]:
+    """Those that carry this page's address or the id in it, the fullest first."""
+    document = reading.document
+    own, tokens = link_target(document.url).listing, tokens_of(document.url)
+    hint = max(tokens, key=lambda token: (len(token), token), default="/")
+
+    def is_own(record: Record) -> bool:
+        if not tokens.isdisjoint(record.ids):
+            return True
+        for link in record.links:
+            if hint in link and (url := document.absolute(link)) and link_target(url).listing == own:
+                return True
+        return False
+
+    return sorted(filter(is_own, records), key=lambda record: -len(record.fields))[:MOST_RECORDS]
+
+
+def sole_descriptions(reading: View, records: list[Record]) -> list[Record]:
+    """Schema.org nodes for a home that name no other advert. Several of one type are suggestions."""
+    nodes = [
+        record
+        for record in records
+        if record.parent is None and record.source in ("JSON-LD", "microdata")
+        if not (types := types_of(record.value)) or any(map(_PROPERTY_TYPES.search, types))
+        if not _names_other_listing(reading, record)
+    ]
+    uses = Counter(tuple(types_of(record.value)) for record in nodes)
+    return [record for record in nodes if uses[tuple(types_of(record.value))] == 1]
+
+
+def agreeing_records(reading: View, records: list[Record], claims: Claims) -> list[Record]:
+    """With no id to go by: records with the price that the page shows, or that are all about one home."""
+    shown = claims.winner("price")
+    written = {f"{shown.value}", f"{shown.value:.0f}", f"{shown.value:.1f}"} if shown else set()
+
+    def agrees(record: Record) -> bool:
+        if "price" not in record.fields:
+            return record.holder is None and record.describes_property and len(record.fields) > 2
+        if shown is None:
+            return record.describes_property
+        values = list(record.value.values())
+        values += [inner for value in values if type(value) is dict for inner in value.values()]
+        return any(str(value) in written for value in values if type(value) in (str, int, float))
+
+    lone = (record for record in records if record.is_lone and agrees(record))
+    return [record for record in lone if not _names_other_listing(reading, record)][:3]
+
+
+def _names_other_listing(reading: View, record: Record) -> bool:
+    address = address_in(reading.document, record)
+    return address is not None and address.has_id

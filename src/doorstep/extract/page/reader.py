@@ -1,0 +1,136 @@
+"""The one way in for a fetched or saved page: its portal's profile first, then the generic reader."""
+
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from doorstep.extract.feeds import is_xml_feed, read_xml
+from doorstep.extract.page.dom.document import Document, open_document
+from doorstep.extract.page.generic import read_generic
+from doorstep.extract.page.template.profile_reader import id_in, read_profiled
+from doorstep.model import Hints, Listing, Page, Reject
+from doorstep.model.garbage import cycle_collector_paused
+from doorstep.normalise import Locale, finish, locale_for, source_of
+from doorstep.profiles import Profile, Profiles
+
+_MAY_HOLD_A_PLACEHOLDER = ("title", "description", "agent", "address", "postcode", "neighbourhood", "city")
+
+
+def read_page(
+    content: bytes,
+    url: str,
+    *,
+    status: int = 200,
+    content_type: str | None = None,
+    hints: Hints = Hints(),
+    profiles: Profiles | None,
+) -> Page:
+    """Every listing has a source and an id. Places are left to the caller, who has the gazetteer."""
+    if 200 <= status < 300 and is_xml_feed(content):
+        blank = open_document(b"", url)
+        page = read_xml(content, url, hints, profiles)
+        _finish(page, _profile_for(url, profiles), blank.locale(hints), hints)
+        return _settle(page, url, profiles)
+    with cycle_collector_paused():  # it would walk the JSON again and again, though all of that is soon freed
+        return read_document(
+            open_document(content, url, status=status, content_type=content_type),
+            hints=hints,
+            profiles=profiles,
+        )
+
+
+def read_document(document: Document, *, hints: Hints = Hints(), profiles: Profiles | None) -> Page:
+    profile = _profile_for(document.url, profiles)
+    if profile is None:
+        return _settle(read_generic(document, hints), document.url, profiles)
+    hints = replace(
+        hints, country=profile.country or hints.country, currency=profile.currency or hints.currency
+    )
+    document.known_country = profile.country
+    locale = _locale(document, profile, hints)
+    is_success = 200 <= document.status < 300
+    page = read_profiled(document, profile, locale, hints) if is_success else read_generic(document, hints)
+    _finish(page, profile, locale, hints)
+    return _settle(page, document.url, profiles)
+
+
+def source_name(url: str, profiles: Profiles | None) -> str:
+    """The name of the URL's profile, or else its host."""
+    profile = _profile_for(url, profiles)
+    return profile.name if profile else source_of(url)
+
+
+def listing_id(url: str, profiles: Profiles | None) -> str:
+    """The `external_id` of the listing at this URL, whatever its tracking parameters or its slug."""
+    return id_in(url, _profile_for(url, profiles))
+
+
+def stated_url(content: bytes) -> str | None:
+    """Where a saved page says that it came from."""
+    document = open_document(content, "")
+    canonical = document.tree.css_first("link[rel=canonical]")
+    stated = (canonical.attrs.sget("href") if canonical else None, document.meta.get("og:url"))
+    return next(filter(None, map(document.absolute, stated)), None)
+
+
+def _profile_for(url: str, profiles: Profiles | None) -> Profile | None:
+    return profiles.for_url(url) if profiles else None
+
+
+def _locale(document: Document, profile: Profile, hints: Hints) -> Locale:
+    if profile.language and profile.country:
+        return locale_for(profile.language, profile.country, profile.currency)
+    own = document.locale(hints)
+    country = profile.country or own.country
+    currency = profile.currency or (own.currency if country == own.country else None)
+    return locale_for(profile.language or own.language, country, currency)
+
+
+def _finish(page: Page, profile: Profile | None, locale: Locale, hints: Hints) -> None:
+    for listing in page.listings:
+        if profile:
+            _drop_placeholders(listing, profile)
+        finish(listing, locale, hints)
+
+
+def _settle(page: Page, url: str, profiles: Profiles | None) -> Page:
+    """Gives each listing its identity, and keeps the first of any that the page shows twice."""
+    source = source_name(url, profiles)
+    settled: dict[tuple[str | None, str], Listing] = {}
+    for number, listing in enumerate(page.listings, 1):
+        listing.source = source
+        if listing.url:
+            _identify(listing, listing.url, profiles)
+        if listing.external_id:
+            settled.setdefault((listing.source, listing.external_id), listing)
+        else:
+            page.rejects.append(Reject(row=number, reason="the card has no link"))
+    page.listings = list(settled.values())
+    for reject in page.rejects:
+        reject.source = reject.source or source
+    if page.kind in ("search", "listing") and not page.listings:
+        page.kind, page.evidence = "unreadable", "no listing on the page has a link"
+    return page
+
+
+def _identify(listing: Listing, url: str, profiles: Profiles | None) -> None:
+    """By the listing's own URL alone, so that its card and its page always agree."""
+    profile = _profile_for(url, profiles)
+    listing.source = profile.name if profile else source_of(url)
+    listing.external_id = id_in(url, profile)
+    if profile and "?" in url:
+        bare = urlsplit(url)._replace(query="").geturl()
+        if profile.listing_id(bare) == listing.external_id:  # the query only says how the user came here
+            listing.url = bare
+
+
+def _drop_placeholders(listing: Listing, profile: Profile) -> None:
+    """The generic reader does not know the portal's stand-ins for what it withholds."""
+    if not profile.ignore:
+        return
+    for name in _MAY_HOLD_A_PLACEHOLDER:
+        if profile.ignores(getattr(listing, name)):
+            setattr(listing, name, None)
+    listing.photos = [photo for photo in listing.photos if not profile.ignores(photo)]
+    listing.attributes = {
+        label: value for label, value in listing.attributes.items() if not profile.ignores(value)
+    }

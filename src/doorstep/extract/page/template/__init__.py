@@ -1,0 +1,1 @@
+"""Reading a page by what is known of its portal."""

@@ -1,0 +1,1 @@
+"""Listings, the properties that they advertise, and their events."""

@@ -1,0 +1,178 @@
+"""The one way that listings are stored. A change, its events and its work commit together."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, select
+
+from doorstep.history.events import announce_again, append_events, reword_latest_events
+from doorstep.history.listings import LISTING_ROWS, listing_values, source_ids
+from doorstep.history.placement import place_listings
+from doorstep.history.properties import refresh_properties
+from doorstep.history.sightings import Change, Sighting, first_sighting, later_sighting
+from doorstep.installation import Installation
+from doorstep.model import Listing
+from doorstep.model.garbage import cycle_collector_paused
+from doorstep.store import work
+from doorstep.store.batches import Row, Values, batches, insert_rows, update_rows
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.collect import sources
+from doorstep.store.schema.history import listings
+
+Identity = tuple[str, str]  # source, external id
+_POINT = ("latitude", "longitude", "geo_precision")
+_BY_IDENTITY = LISTING_ROWS.where(
+    listings.c.source_id == bindparam("source_id"), listings.c.external_id.in_(bindparam("external_ids"))
+)
+
+
+@dataclass
+class StoredSighting:
+    ids: dict[Identity, int] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)  # new, updated, unchanged, and events by kind
+
+
+def identity(listing: Listing) -> Identity:
+    if not (listing.source and listing.external_id):
+        raise ValueError("a listing needs a source and an external id before it is stored")
+    return listing.source, listing.external_id
+
+
+@cycle_collector_paused()
+def store_sightings(
+    connection: Connection, installation: Installation, seen: Sequence[Listing], sighting: Sighting
+) -> StoredSighting:
+    """Store a batch of listings. Of several with one identity, the first counts."""
+    lock_catalog(connection)
+    batch: dict[Identity, Listing] = {}
+    for listing in seen:
+        batch.setdefault(identity(listing), listing)
+    kind = "file" if sighting.via == "file" else "portal"
+    sources = source_ids(connection, {source for source, _ in batch}, kind, installation.now())
+    rows = find_listings(connection, sources, batch)
+    changes = {
+        key: later_sighting(rows[key], listing, sighting, installation.settings)
+        if key in rows
+        else first_sighting(listing, sighting, installation.settings)
+        for key, listing in batch.items()
+    }
+    return save_changes(connection, installation, sources, rows, changes, sighting)
+
+
+def find_listings(
+    connection: Connection, sources: dict[str, int], keys: Iterable[Identity]
+) -> dict[Identity, Row]:
+    wanted = defaultdict(list)
+    for source, external_id in keys:
+        wanted[sources[source]].append(external_id)
+    return {
+        (row["source"], row["external_id"]): row
+        for source_id, external_ids in wanted.items()
+        for batch in batches(external_ids)
+        for row in connection.execute(
+            _BY_IDENTITY, {"source_id": source_id, "external_ids": batch}
+        ).mappings()
+    }
+
+
+def save_changes(
+    connection: Connection,
+    installation: Installation,
+    sources: dict[str, int],
+    rows: dict[Identity, Row],
+    changes: dict[Identity, Change],
+    sighting: Sighting,
+) -> StoredSighting:
+    _fill_fact_columns(connection, installation, rows, changes)
+    new = [key for key in changes if key not in rows]
+    new_rows = [changes[key].values | {"source_id": sources[key[0]]} for key in new]
+    ids = {key: rows[key]["id"] for key in changes if key in rows}
+    update_rows(connection, listings, _updates([(rows[key], changes[key].values) for key in ids]))
+    ids |= zip(new, insert_rows(connection, listings, new_rows), strict=True)
+
+    by_id = {ids[key]: change for key, change in changes.items()}
+    reword_latest_events(connection, {n: change.reworded for n, change in by_id.items() if change.reworded})
+    happened = [
+        {"listing_id": n, "run_id": sighting.run_id, "silent": sighting.silent} | event
+        for n, change in by_id.items()
+        for event in change.events
+    ]
+    waiting = {n for n, change in by_id.items() if change.wants_details}
+    append_events(connection, installation, happened, awaiting_details=waiting)
+    if sighting.via == "detail" and not sighting.silent:
+        announce_again(connection, installation, list(by_id))
+
+    altered = {key for key, change in changes.items() if _alters(change)}
+    work.enqueue(connection, "match", (ids[key] for key in altered), installation.now())
+    refresh_properties(connection, {rows[key]["property_id"] for key in altered & rows.keys()} - {None})
+    for source in sources:
+        wanted = (ids[key] for key in changes if key[0] == source and ids[key] in waiting)
+        work.enqueue(
+            connection,
+            "detail" if sighting.silent else "fresh_detail",
+            wanted,
+            installation.now(),
+            lane=source,
+        )
+
+    counts = Counter(new=len(new), updated=len(altered) - len(new), unchanged=len(changes) - len(altered))
+    return StoredSighting(
+        ids, counts + Counter(event["kind"] for event in happened if event["kind"] != "listed")
+    )
+
+
+def _updates(changed: Sequence[tuple[Row, Values]]) -> dict[int, Values]:
+    """Without the columns that stay as they are in every row: a price cut need not send the text again."""
+    differing = {name for row, values in changed for name, value in values.items() if value != row[name]}
+    return {
+        row["id"]: {name: values[name] for name in values if name in differing} for row, values in changed
+    }
+
+
+def _alters(change: Change) -> bool:
+    return change.restated or bool(change.events)
+
+
+def _fill_fact_columns(
+    connection: Connection,
+    installation: Installation,
+    rows: dict[Identity, Row],
+    changes: dict[Identity, Change],
+) -> None:
+    restated = {key: change for key, change in changes.items() if change.restated}
+    placed = {key: replace(change.stated) for key, change in restated.items()}
+    geocoded = {key for key, listing in placed.items() if key in rows and _keeps_its_pin(rows[key], listing)}
+    for key in geocoded:  # before placing, as a boundary places a listing by its point
+        for name in _POINT:
+            setattr(placed[key], name, rows[key][name])
+    place_keys = place_listings(connection, installation, list(placed.values()))
+    for (key, change), place_key in zip(restated.items(), place_keys, strict=True):
+        change.values |= listing_values(change.stated, placed[key], place_key)
+        if key in geocoded:
+            change.values["coordinates_from"] = "geocoder"
+
+
+def _keeps_its_pin(row: Row, stated: Listing) -> bool:
+    return bool(
+        row["coordinates_from"] == "geocoder" and row["address"] == stated.address and stated.latitude is None
+    )
+
+
+def store_dated(
+    connection: Connection, installation: Installation, seen: Sequence[Listing], sighting: Sighting
+) -> StoredSighting:
+    lock_catalog(connection)
+    return store_sightings(
+        connection, installation, without_past_states(connection, seen, sighting.at), sighting
+    )
+
+
+def without_past_states(connection: Connection, seen: Sequence[Listing], at: datetime) -> list[Listing]:
+    """An older account fills gaps. But its "under offer" or "let" is a state of that day, and fills none."""
+    named = select(sources.c.name, sources.c.id).where(sources.c.name.in_({one.source for one in seen}))
+    source_ids = {row.name: row.id for row in connection.execute(named)}
+    rows = find_listings(connection, source_ids, [identity(one) for one in seen if one.source in source_ids])
+    seen_since = {key for key, row in rows.items() if at < (row["last_seen_at"] or row["first_seen_at"])}
+    return [replace(one, availability=None) if identity(one) in seen_since else one for one in seen]

@@ -1,0 +1,93 @@
+"""Listings to and from their rows, and their sources by name."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, select
+
+from doorstep.model import Listing
+from doorstep.model.money import per_period
+from doorstep.model.plain import LISTING_KEYS
+from doorstep.model.text import fold
+from doorstep.store.batches import Row, Values, batches, upsert
+from doorstep.store.descriptions import DESCRIPTION, packed_description
+from doorstep.store.schema.collect import sources
+from doorstep.store.schema.history import listings
+
+LISTING_ROWS = select(listings, DESCRIPTION, sources.c.name.label("source")).join_from(listings, sources)
+_BY_IDS = LISTING_ROWS.where(listings.c.id.in_(bindparam("ids")))
+_COLUMNS = tuple(key for key in LISTING_KEYS if key not in ("source", "description"))
+_WORD = re.compile(r"[^\s!-/:-@\[-`{-~\xa1-\xbf\u2010-\u205e\u3001\u3002]+")
+
+_BY_NAMES = select(sources.c.name, sources.c.id).where(sources.c.name.in_(bindparam("names")))
+
+
+def listing_rows(connection: Connection, ids: Collection[int]) -> list[Row]:
+    return [
+        row
+        for batch in batches(sorted(ids))
+        for row in connection.execute(_BY_IDS, {"ids": batch}).mappings()
+    ]
+
+
+def stored_listing(row: Row) -> Listing:
+    return Listing(**{key: row[key] for key in LISTING_KEYS})
+
+
+def stated_listing(row: Row) -> Listing:
+    """The listing as its source gave it, without what the gazetteer or the geocoder added."""
+    stated = stored_listing(row)
+    stated.places, stated.neighbourhood, stated.city = [], row["stated_neighbourhood"], row["stated_city"]
+    if row["coordinates_from"] != "source":
+        stated.latitude = stated.longitude = stated.geo_precision = None
+    return stated
+
+
+def stated_row(stated: Listing) -> Values:
+    """The columns from which `stated_listing` gives this listing back."""
+    own = {
+        "stated_neighbourhood": stated.neighbourhood,
+        "stated_city": stated.city,
+        "coordinates_from": "source",
+    }
+    return {key: getattr(stated, key) for key in LISTING_KEYS} | own
+
+
+def as_stated(listing: Listing) -> Listing:
+    """A copy without the chain of places, which is ours to work out."""
+    precision = listing.geo_precision or (None if listing.latitude is None else "exact")
+    return replace(listing, places=[], row=None, geo_precision=precision)
+
+
+def listing_values(stated: Listing, placed: Listing, place_key: str | None) -> Values:
+    """Every column that follows from what the source said, and from where that places it."""
+    values = {key: getattr(placed, key) for key in _COLUMNS}
+    words = search_words(" ".join(filter(None, (placed.title, placed.description, placed.address))))
+    from_place = None if placed.latitude is None else "place"
+    return values | {
+        "comparable_price": placed.price and per_period(placed.price, placed.price_period, "month"),
+        "words": words,
+        "packed_description": packed_description(placed.description, words),
+        "place_key": place_key,
+        "stated_neighbourhood": stated.neighbourhood,
+        "stated_city": stated.city,
+        "coordinates_from": from_place if stated.latitude is None else "source",
+    }
+
+
+def search_words(text: str) -> str:
+    """Folded words with a space on each side, so that a whole word or phrase is a substring."""
+    return f" {' '.join(_WORD.findall(fold(text)))} "
+
+
+def source_ids(connection: Connection, names: Collection[str], kind: str, now: datetime) -> dict[str, int]:
+    """A name that is new becomes a source of this kind."""
+    wanted = {"names": list(names)}
+    known = {row.name: row.id for row in connection.execute(_BY_NAMES, wanted)}
+    if len(known) == len(names):
+        return known
+    rows = [{"name": name, "kind": kind, "created_at": now} for name in sorted(set(names) - known.keys())]
+    connection.execute(upsert(connection, sources).on_conflict_do_nothing(), rows)
+    return {row.name: row.id for row in connection.execute(_BY_NAMES, wanted)}

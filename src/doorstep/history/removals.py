@@ -1,0 +1,68 @@
+"""How listings leave the market."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from doorstep.history.events import append_events
+from doorstep.history.listings import listing_rows, stored_listing
+from doorstep.history.prices import price_of
+from doorstep.history.properties import refresh_properties
+from doorstep.history.sightings import Sighting, event, removal
+from doorstep.installation import Installation
+from doorstep.model import RemovalReason
+from doorstep.store.batches import Row, Values, update_rows
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.history import listings
+
+
+class Proof(NamedTuple):
+    reason: RemovalReason
+    evidence: str
+
+
+def remove_listings(
+    connection: Connection, installation: Installation, proofs: Mapping[int, Proof], sighting: Sighting
+) -> int:
+    """Returns how many left. One that has been seen live since the proof stays."""
+    lock_catalog(connection)
+    at, rows = sighting.at, listing_rows(connection, proofs)
+    leaving = [row for row in rows if _leaves(row, at)]
+    changes: dict[int, Values] = {
+        row["id"]: {} if sighting.via == "file" else {"checked_at": at} for row in rows
+    }
+    for row in leaving:
+        changes[row["id"]] |= {"status": "removed", "off_market_at": row["off_market_at"] or at}
+    update_rows(connection, listings, changes)
+    happened = [
+        removal(at, price_of(stored_listing(row)), *proofs[row["id"]])
+        | {"listing_id": row["id"], "run_id": sighting.run_id, "silent": sighting.silent}
+        for row in leaving
+    ]
+    append_events(connection, installation, happened)
+    refresh_properties(connection, {row["property_id"] for row in leaving} - {None})
+    return len(leaving)
+
+
+def mark_stale(connection: Connection, installation: Installation, limit: int = 2000) -> int:
+    """Take a batch of long-unconfirmed listings off the market, without calling them removed."""
+    lock_catalog(connection)
+    patience = installation.settings.checks.stale_after
+    unconfirmed = (listings.c.status == "active") & (listings.c.last_seen_at < installation.now() - patience)
+    rows = connection.execute(
+        select(*listings.c["id", "property_id", "last_seen_at"]).where(unconfirmed).limit(limit)
+    ).all()
+    ended = {row.id: row.last_seen_at + patience for row in rows}
+    update_rows(
+        connection, listings, {n: {"status": "stale", "off_market_at": at} for n, at in ended.items()}
+    )
+    gone_stale = [event("stale", at, listing_id=n, run_id=None, silent=True) for n, at in ended.items()]
+    append_events(connection, installation, gone_stale)
+    refresh_properties(connection, {row.property_id for row in rows} - {None})
+    return len(rows)
+
+
+def _leaves(row: Row, at: datetime) -> bool:
+    return bool(row["status"] != "removed" and row["last_seen_at"] <= at)

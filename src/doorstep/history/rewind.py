@@ -1,0 +1,74 @@
+"""Bring back to the present what was dated by a clock that ran ahead."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from sqlalchemy import Column, Connection, bindparam, select
+
+from doorstep.history.properties import refresh_properties
+from doorstep.settings import Settings
+from doorstep.store.batches import update_rows
+from doorstep.store.schema import all_tables
+from doorstep.store.schema.columns import MICROSECOND, Moment
+from doorstep.store.schema.dumps import dumps, sightings
+from doorstep.store.schema.history import events, listings
+
+# Deadlines, and what a portal or the user has stated. Any other moment was read off the clock.
+_MAY_LIE_AHEAD = ("_until", "due_at", "expires_at", "next_check_at", "listed_at", "changed_at", "as_of")
+
+
+def rewind_catalog(connection: Connection, settings: Settings, now: datetime) -> None:
+    """Events of one moment go by their ids, so histories keep their order."""
+    misdated = select(listings.c.property_id).join_from(events, listings).where(events.c.at > now)
+    property_ids = set(connection.scalars(misdated)) - {None}
+    _undo_going_stale(connection, now)
+    _bring_checks_back(connection, settings, now)
+    _bring_files_back(connection, now)
+    for column in _clock_readings():
+        connection.execute(column.table.update().where(column > now).values({column: now}))
+    refresh_properties(connection, property_ids)
+
+
+def _clock_readings() -> Iterator[Column[datetime]]:
+    for table in all_tables().sorted_tables:
+        for column in () if table in (dumps, sightings) else table.c:
+            if isinstance(column.type, Moment) and not column.name.endswith(_MAY_LIE_AHEAD):
+                yield column
+
+
+def _bring_files_back(connection: Connection, now: datetime) -> None:
+    """A series of files is ordered by its moments alone, so they stay apart."""
+    ahead = [select(table.c.at).where(table.c.at > now).distinct() for table in (dumps, sightings)]
+    moments = sorted({at for query in ahead for at in connection.scalars(query)})
+    moved = {at: now + place * MICROSECOND for place, at in enumerate(moments)}
+    for table in (dumps, sightings):
+        keys = connection.execute(
+            select(*{*table.primary_key, table.c.at}).where(table.c.at > now)
+        ).mappings()
+        changes = [{f"its_{name}": row[name] for name in row} | {"at": moved[row["at"]]} for row in keys]
+        if changes:
+            found = (column == bindparam(f"its_{column.name}") for column in table.primary_key)
+            connection.execute(table.update().where(*found), changes)
+
+
+def _undo_going_stale(connection: Connection, now: datetime) -> None:
+    """The days that they went unconfirmed never passed."""
+    too_soon = (listings.c.status == "stale") & (listings.c.off_market_at > now)
+    theirs = events.c.listing_id.in_(select(listings.c.id).where(too_soon))
+    connection.execute(events.delete().where(theirs, events.c.kind == "stale", events.c.at > now))
+    connection.execute(listings.update().where(too_soon).values(status="active", off_market_at=None))
+
+
+def _bring_checks_back(connection: Connection, settings: Settings, now: datetime) -> None:
+    seen_ahead = select(*listings.c["id", "last_seen_at", "next_check_at"]).where(
+        listings.c.last_seen_at > now, listings.c.next_check_at.is_not(None)
+    )
+    changes = {
+        row.id: {"next_check_at": now + (row.next_check_at - row.last_seen_at)}
+        for row in connection.execute(seen_ahead)
+    }
+    update_rows(connection, listings, changes)
+    tables = (settings.checks.intervals, *(own.check_intervals or () for own in settings.sources.values()))
+    longest = timedelta(days=max(row.every_days for table in tables for row in table))
+    put_off = listings.update().where(listings.c.next_check_at > now + longest)
+    connection.execute(put_off.values(next_check_at=now))

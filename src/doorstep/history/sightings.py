@@ -1,0 +1,207 @@
+"""What one sighting of a listing changes. Decides only; `intake` writes."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from doorstep.history.due import next_check
+from doorstep.history.listings import as_stated, stated_listing
+from doorstep.history.prices import Via, in_terms_of, judge_price, price_of, with_wording
+from doorstep.history.properties import SPELL_GAP
+from doorstep.model import Listing
+from doorstep.model.money import Price
+from doorstep.model.plain import LISTING_KEYS
+from doorstep.settings import Settings
+from doorstep.store.batches import Row, Values
+
+_PRICE = ("price", "currency", "price_period")
+_POINT = ("latitude", "longitude", "geo_precision")
+_SINGLE = tuple(key for key in LISTING_KEYS if key not in (*_PRICE, *_POINT, "attributes", "places"))
+
+# A search page can show a card long after its advert has gone; its page isn't asked at every poll.
+DOUBT_AGAIN_AFTER = timedelta(hours=1)
+
+
+def merged(known: Listing, seen: Listing, *, overrule: bool) -> Listing:
+    """`seen` fills gaps and, if it may overrule, replaces values. It erases nothing.
+
+    The price stays as it was: `prices` decides that.
+    """
+    first, second = (seen, known) if overrule else (known, seen)
+    result = replace(known, attributes=second.attributes | first.attributes)
+    for key in _SINGLE:
+        value = getattr(first, key)
+        setattr(result, key, getattr(second, key) if value is None or value == [] else value)
+    located = first if first.latitude is not None else second
+    for key in _POINT:
+        setattr(result, key, getattr(located, key))
+    # Portals move this date when an advert is bumped; the earliest is when it was listed.
+    result.listed_at = min(filter(None, (known.listed_at, seen.listed_at)), default=None)
+    return result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    via: Via  # `detail` is the page behind a card that was just seen; `check` is that page at any other time
+    at: datetime
+    run_id: int | None = None
+    silent: bool = False
+    details_follow: bool = False  # detail pages will be fetched for new and changed cards
+
+
+@dataclass(slots=True)
+class Change:
+    stated: Listing  # as it now stands
+    restated: bool  # whether that differs from what is stored
+    values: Values = field(default_factory=dict)  # bookkeeping columns
+    events: list[Values] = field(default_factory=list)
+    reworded: Price | None = None  # the price of its latest event, better put
+    wants_details: bool = False
+
+
+def first_sighting(seen: Listing, sighting: Sighting, settings: Settings) -> Change:
+    at, price = sighting.at, price_of(seen)
+    since = min(seen.listed_at or at, at)
+    change = Change(as_stated(seen), restated=True)
+    change.values = {
+        "status": "removed",
+        "first_seen_at": at,
+        "on_market_since": since,
+        "off_market_at": at,
+        "last_seen_at": None,
+        "next_check_at": None,
+        "checked_at": at if sighting.via in ("detail", "check") else None,
+        "wordings": with_wording({}, price, sighting.via) if price else {},
+        "card_digest": card_digest(seen) if sighting.via == "card" else None,
+        "detailed_at": None if sighting.via == "card" else at,
+    }
+    if seen.availability != "gone":
+        change.values |= {"status": "active", "off_market_at": None} | _confirmed(
+            seen, since, sighting, settings
+        )
+        change.events.append(event("listed", at, price))
+        change.wants_details = sighting.details_follow and seen.url is not None
+    return change
+
+
+def later_sighting(row: Row, seen: Listing, sighting: Sighting, settings: Settings) -> Change:
+    known, from_card = stated_listing(row), sighting.via == "card"
+    outdated = sighting.at < max(
+        row["last_seen_at"] or row["first_seen_at"], row["off_market_at"] or sighting.at
+    )
+    overrule = not outdated and not (from_card and row["detailed_at"])
+    change = Change(merged(known, as_stated(seen), overrule=overrule), restated=False)
+    if not outdated:
+        if from_card:
+            _note_card(change, row, seen, sighting)
+        else:
+            change.values["detailed_at"] = sighting.at
+        if seen.availability == "gone":
+            _marked_gone(change, row, sighting)
+        elif row["status"] == "removed" and sighting.details_follow:
+            asked_since = row["checked_at"] and row["checked_at"] > row["off_market_at"]
+            change.wants_details = not asked_since or sighting.at - row["checked_at"] > DOUBT_AGAIN_AFTER
+        else:
+            _note_price(change, row, seen, sighting)
+            _still_live(change, row, seen, sighting, settings)
+        if sighting.via in ("detail", "check"):
+            change.values["checked_at"] = sighting.at
+    change.restated = change.stated != known
+    return change
+
+
+def event(kind: str, at: datetime, price: Price | None = None, **more: object) -> Values:
+    amount, currency, period = price or (None, None, None)
+    values = {"kind": kind, "at": at, "new_price": amount, "currency": currency, "price_period": period}
+    return values | {"old_price": None, "reason": None, "evidence": None} | more
+
+
+def removal(at: datetime, price: Price | None, reason: str, evidence: str) -> Values:
+    return event("removed", at, price, old_price=price and price.amount, reason=reason, evidence=evidence) | {
+        "new_price": None
+    }
+
+
+def _note_card(change: Change, row: Row, seen: Listing, sighting: Sighting) -> None:
+    digest = card_digest(seen)
+    if digest != row["card_digest"]:
+        change.values["card_digest"] = digest
+    wanted = digest != row["card_digest"] or not (row["detailed_at"] or row["checked_at"])
+    change.wants_details = wanted and sighting.details_follow and seen.availability != "gone"
+
+
+def _marked_gone(change: Change, row: Row, sighting: Sighting) -> None:
+    change.stated.availability = "gone"
+    if row["status"] == "removed":
+        return
+    if sighting.via == "card":  # only its own page can remove it
+        change.values["next_check_at"] = min(row["next_check_at"] or sighting.at, sighting.at)
+        return
+    reason = {"rent": "let", "sale": "sold", None: "unknown"}[change.stated.transaction]
+    change.values |= {"status": "removed", "off_market_at": row["off_market_at"] or sighting.at}
+    change.events.append(removal(sighting.at, price_of(change.stated), reason, "marked as off the market"))
+
+
+def _note_price(change: Change, row: Row, seen: Listing, sighting: Sighting) -> None:
+    stated = change.stated
+    current = price_of(stated)
+    price = price_of(seen, current)
+    if price is None:
+        return
+    verdict = judge_price(current, price, sighting.via, row["wordings"])
+    if (wordings := with_wording(row["wordings"], price, sighting.via)) != row["wordings"]:
+        change.values["wordings"] = wordings
+    if verdict == "same":
+        return
+    stated.price, stated.currency, stated.price_period = price
+    if row["status"] != "active":
+        return  # the event of its return carries the price
+    if verdict == "reworded":
+        change.reworded = price
+    else:
+        change.events.append(
+            event("price_changed", sighting.at, price, old_price=in_terms_of(current, price))
+        )
+
+
+def _still_live(change: Change, row: Row, seen: Listing, sighting: Sighting, settings: Settings) -> None:
+    stated, at, since = change.stated, sighting.at, row["on_market_since"]
+    if seen.availability is not None:
+        stated.availability = seen.availability
+    elif stated.availability == "gone":
+        stated.availability = None
+    if row["status"] != "active":
+        change.values |= {"status": "active", "off_market_at": None}
+        price, never_live = price_of(stated), row["last_seen_at"] is None
+        old_price = None if never_live or not price else in_terms_of(price_of(stated_listing(row)), price)
+        returned = event("listed" if never_live else "relisted", at, price, old_price=old_price)
+        # A stale listing was out of our sight, not off the market: its return is no news.
+        change.events.append(returned | {"silent": True} if row["status"] == "stale" else returned)
+        if never_live or at - row["off_market_at"] > SPELL_GAP:
+            since = at
+    elif stated.listed_at and since <= row["first_seen_at"]:
+        since = min(since, stated.listed_at)
+    if since != row["on_market_since"]:
+        change.values["on_market_since"] = since
+    change.values |= _confirmed(stated, since, sighting, settings)
+
+
+def _confirmed(listing: Listing, since: datetime, sighting: Sighting, settings: Settings) -> Values:
+    values: Values = {"last_seen_at": sighting.at}
+    if sighting.via != "file" and listing.url:
+        values["next_check_at"] = next_check(settings, listing.source or "", since, sighting.at)
+    return values
+
+
+def card_digest(card: Listing) -> str:
+    """Of what a real change would touch. Counters, rotating photos and "2 hours ago" are left out."""
+    facts = (
+        card.title,
+        card.price and float(card.price),
+        card.currency,
+        card.price_period,
+        card.availability,
+    )
+    return hashlib.blake2b(
+        repr((facts, card.bedrooms, card.rooms, card.area_m2)).encode(), digest_size=8
+    ).hexdigest()

@@ -1,0 +1,59 @@
+"""One-time deep links, by which a user shows the operator's bot which chat is theirs."""
+
+import re
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from doorstep.accounts.links import make_link, use_link
+from doorstep.channels.telegram import ask_own_bot
+from doorstep.installation import Installation
+from doorstep.model.errors import NotFound
+from doorstep.net import Client
+from doorstep.store import work
+from doorstep.store.schema.accounts import one_time_links as links
+
+LISTEN = "telegram_links"  # work: read the bot's messages, for as long as a link is out
+
+_START = re.compile(r"/start ([\w-]{1,64})", re.ASCII)
+
+
+class Start(NamedTuple):
+    """Somebody pressed Start."""
+
+    token: str
+    chat_id: int
+    name: str
+
+
+async def deep_link(installation: Installation, client: Client, user_id: int) -> str:
+    bot = await ask_own_bot(client, installation.settings.alerts, "getMe", {})
+
+    def make(connection: Connection) -> str:
+        work.enqueue(connection, LISTEN, [0], installation.now())
+        return make_link(connection, "telegram", user_id, installation.now()).rpartition("/")[2]
+
+    return f"https://t.me/{bot['username']}?start={await installation.writing(make)}"
+
+
+def read_start(update: dict[str, Any]) -> Start | None:
+    """Only from a private chat: in a group, anybody could read the link and the alerts."""
+    message = update.get("message", {})
+    chat, found = message.get("chat", {}), _START.fullmatch(message.get("text", ""))
+    if not found or chat.get("type") != "private":
+        return None
+    return Start(found[1], chat["id"], chat.get("first_name", ""))
+
+
+def spend_link(connection: Connection, start: Start, now: datetime) -> int | None:
+    """Returns whose link it was."""
+    try:
+        return use_link(connection, "telegram", start.token, now).user_id
+    except NotFound:
+        return None
+
+
+def waiting_users(connection: Connection, now: datetime) -> set[int]:
+    live = select(links.c.user_id).filter_by(purpose="telegram").where(links.c.expires_at > now)
+    return set(connection.scalars(live))

@@ -1,0 +1,75 @@
+"""One installation's data and settings, which every stage is handed."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection
+
+from doorstep.paths import installation_folder
+from doorstep.settings import Settings, load_settings
+from doorstep.store.database import Database
+from doorstep.store.migrate import migrate
+from doorstep.store.raw import RawStore
+
+Clock = Callable[[], datetime]
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Installation:
+    folder: Path
+    settings: Settings
+    db: Database
+    raw: RawStore
+    now: Clock
+
+    async def reading(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
+    ) -> T:
+        """Run `query(connection, ...)` off the event loop."""
+
+        def run() -> T:
+            with self.db.read() as connection:
+                return query(connection, *args, **options)
+
+        return await asyncio.to_thread(run)
+
+    async def writing(
+        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
+    ) -> T:
+        """Run `change(connection, ...)` as one transaction, off the event loop."""
+
+        def run() -> T:
+            with self.db.write() as connection:
+                return change(connection, *args, **options)
+
+        return await asyncio.to_thread(run)
+
+
+def system_time() -> datetime:
+    return datetime.now(UTC)
+
+
+@contextmanager
+def open_installation(
+    folder: Path | None = None, *, settings: Settings | None = None, clock: Clock = system_time
+) -> Iterator[Installation]:
+    folder = folder or installation_folder()
+    settings = settings or load_settings(folder)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds destinations' tokens
+    url = settings.database_url
+    with closing(Database(url.get_secret_value() if url else folder / "doorstep.db")) as database:
+        migrate(database)
+        yield Installation(folder, settings, database, RawStore(_raw_location(folder, settings)), clock)
+
+
+def _raw_location(folder: Path, settings: Settings) -> Path | str:
+    """A relative folder is in the home, so that cron and a shell use the same one."""
+    given = settings.raw_url or "raw"
+    return given if given.startswith("s3://") else folder / Path(given).expanduser()

@@ -1,0 +1,101 @@
+"""The whole schedule, run until it is stopped."""
+
+import logging
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from doorstep.alerts.index import search_index
+from doorstep.collect.collector import Collector
+from doorstep.collect.feeds import Feed
+from doorstep.collect.runs import Run
+from doorstep.hosted.stages import hosting_stages
+from doorstep.installation import Installation
+from doorstep.jobs.cluster.broker import Broker
+from doorstep.jobs.cluster.queues import announce_due_work
+from doorstep.jobs.mail import mailbox_stage
+from doorstep.jobs.pipeline import alert_stages, detail_stages
+from doorstep.jobs.records import records_stages
+from doorstep.jobs.reports import summary
+from doorstep.jobs.runner import run_stages
+from doorstep.jobs.schedule import OnRun, check_stage, feed_stages, start_schedule
+from doorstep.jobs.upkeep import market_stages, upkeep_stages
+from doorstep.stage import Stage
+from doorstep.submissions.decisions import gate_stages
+
+log = logging.getLogger(__name__)
+
+_ROUTINE = ("complete", "partial")
+
+
+class Stages(NamedTuple):
+    stages: list[Stage]
+    singletons: list[Stage]  # those that recur by themselves, and so are put on the schedule at a start
+
+
+async def keep_running(
+    collector: Collector,
+    *,
+    feed_lanes: Container[str] | None = None,
+    on_run: OnRun = lambda feed, run: None,
+    more: Sequence[Stage] = (),
+) -> None:
+    """In this process. With `feed_lanes`, only those feeds are read."""
+    await _run_here(collector.installation, _with(_tracking_stages(collector, feed_lanes, on_run), more))
+
+
+async def keep_serving(collector: Collector) -> None:
+    """All of a server's work: in this process or, if there is a broker, announced to the workers."""
+    installation, standing = collector.installation, server_stages(collector)
+    if installation.settings.broker_url is None:
+        await _run_here(installation, standing)
+    else:
+        broker = Broker(installation.settings)
+        await installation.writing(start_schedule, standing.singletons, installation.now())
+        await announce_due_work(installation, broker, standing.stages)
+
+
+def server_stages(collector: Collector) -> Stages:
+    """The one list that `serve` and `worker` both run."""
+    more = [*market_stages(collector.installation), *gate_stages(collector), *hosting_stages(collector)]
+    stages, singletons = _with(_tracking_stages(collector, None, lambda feed, run: None), more)
+    return Stages([*stages, *records_stages(collector), mailbox_stage(collector, listen=True)], singletons)
+
+
+def _tracking_stages(collector: Collector, feed_lanes: Container[str] | None, on_run: OnRun) -> Stages:
+    log_run = _run_logger()
+
+    def after_run(feed: Feed, run: Run) -> None:
+        log_run(feed, run)
+        on_run(feed, run)
+
+    def after_check(run: Run) -> None:
+        log.log(logging.INFO if run.counts["checked"] else logging.DEBUG, "%s", summary("check", run))
+
+    recurring = [check_stage(collector, after_check), *upkeep_stages(collector)]
+    feeds = feed_stages(collector, after_run, feed_lanes)
+    return Stages([*feeds, *detail_stages(collector), *alert_stages(collector), *recurring], recurring)
+
+
+def _with(standing: Stages, more: Sequence[Stage]) -> Stages:
+    recurring = [stage for stage in more if stage.recurring]
+    return Stages([*standing.stages, *more], [*standing.singletons, *recurring])
+
+
+async def _run_here(installation: Installation, standing: Stages) -> None:
+    await installation.writing(start_schedule, standing.singletons, installation.now())
+    await installation.reading(search_index, installation)  # now, so that the first alert doesn't wait for it
+    await run_stages(installation, standing.stages)
+
+
+def _run_logger() -> OnRun:
+    """A feed's first run is logged, and after that only a change in how it fares."""
+    fared: dict[int, str | None] = {}
+
+    def log_run(feed: Feed, run: Run) -> None:
+        state = "well" if run.outcome in _ROUTINE else run.outcome
+        log.log(
+            logging.DEBUG if fared.get(feed.id) == state else logging.INFO, "%s", summary(feed.source, run)
+        )
+        fared[feed.id] = state
+
+    return log_run

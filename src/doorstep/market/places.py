@@ -1,0 +1,56 @@
+"""Places in the market: those of the gazetteer, and above them countries."""
+
+from functools import cache
+
+from babel import Locale
+from sqlalchemy import ColumnElement, Connection
+
+from doorstep.market.terms import country_of
+from doorstep.model import UsageError
+from doorstep.model.text import fold
+from doorstep.places.place import NO_COUNTRY
+from doorstep.places.starter import starter_places
+from doorstep.places.stored import stored_gazetteer, stored_places
+from doorstep.store.batches import batches
+from doorstep.store.schema.places import places
+
+_LEVELS = ("country", "city", "district", "neighbourhood")
+
+
+def place_names(connection: Connection, keys: set[str]) -> dict[str, str]:
+    names = {
+        place.key: place.name
+        for batch in batches(keys)
+        for place in stored_places(connection, places.c.key.in_(batch))
+    }
+    for code in {key.partition("/")[0] for key in keys}:
+        names[code] = _countries().get(code.upper(), code.upper()) if country_of(code) else "Unknown country"
+        names |= {key: place.name for key, place in starter_places(code).items() if key in keys}
+    return {key: names.get(key, key) for key in keys}
+
+
+def level_of(key: str) -> str:
+    return _LEVELS[min(key.count("/"), len(_LEVELS) - 1)]
+
+
+def find_place_key(connection: Connection, name: str) -> str:
+    """From a place's name, alias or key, or a country's English name or code."""
+    countries = {fold(said): code.lower() for code, known in _countries().items() for said in (code, known)}
+    country = (countries | {"unknown country": NO_COUNTRY}).get(fold(name.strip()))
+    try:
+        place = stored_gazetteer(connection).find_one(name)
+    except UsageError:
+        if country:
+            return country
+        raise
+    return country if country and fold(place.name) != fold(name.strip()) else place.key
+
+
+def within(column: ColumnElement[str], key: str) -> ColumnElement[bool]:
+    """The place and every place in it. "0" is the character after "/"."""
+    return (column == key) | ((column > key + "/") & (column < key + "0"))
+
+
+@cache
+def _countries() -> dict[str, str]:
+    return {code: name for code, name in Locale("en").territories.items() if code.isalpha()}

@@ -1,0 +1,175 @@
+"""The valuation of a stored property, or of a described one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, func, select
+
+from doorstep.history.properties import surviving_id
+from doorstep.market.terms import PriceTerms, country_of, long_let_period
+from doorstep.market.valuation.candidates import (
+    PROPERTIES,
+    Market,
+    facts_of,
+    find_candidates,
+    market_of,
+    price_on,
+)
+from doorstep.market.valuation.facts import Facts, may_be_one_property
+from doorstep.market.valuation.model import Estimate, Shortage, estimate
+from doorstep.model import Listing, UsageError
+from doorstep.normalise import clean_url, currency_of, is_web_url
+from doorstep.places import Gazetteer, locate
+from doorstep.places.place import NO_COUNTRY
+from doorstep.places.stored import stored_gazetteer
+from doorstep.store.schema.columns import EPOCH
+from doorstep.store.schema.history import listings, properties
+
+SHOWN = 10
+_MOST_REPEATS = 2
+_DIGITS = 4  # more would only look precise
+
+
+class Comparable(NamedTuple):
+    property_id: int
+    price: Decimal  # on the valuation's terms
+    status: str
+    facts: Facts
+
+
+@dataclass(frozen=True)
+class Valuation:
+    """Either `shortage` says why there is too little to go on, or there are an estimate and an 80% range."""
+
+    terms: PriceTerms
+    price: Decimal | None  # what the home asks
+    estimate: Decimal | None = None
+    low: Decimal | None = None
+    high: Decimal | None = None
+    as_of: date | None = None
+    based_on: int = 0  # how many homes
+    comparables: tuple[Comparable, ...] = ()  # the most alike of them
+    shortage: str | None = None
+
+    @property
+    def over_estimate(self) -> float | None:
+        """In percent; negative for a price under the estimate."""
+        return round(float(self.price / self.estimate - 1) * 100, 1) if self.price and self.estimate else None
+
+
+def value_property(connection: Connection, property_id: int) -> Valuation | None:
+    """As of when it was last seen. None if there is no such property; a merged one's id still serves."""
+    surviving = surviving_id(connection, property_id) if 0 < property_id < 2**63 else None
+    if surviving is None:
+        return None
+    return value_stored(
+        connection, [connection.execute(PROPERTIES.where(properties.c.id == surviving)).one()]
+    )[0]
+
+
+def property_at(connection: Connection, url: str) -> int | None:
+    """The property that a listing's URL advertises."""
+    spellings = {url, clean_url(url)} if is_web_url(url) else {url}
+    query = select(listings.c.property_id).where(listings.c.url.in_(spellings)).limit(1)
+    found: int | None = connection.scalar(query)
+    return found
+
+
+def difference_in_words(over_estimate: float) -> str:
+    percent = round(abs(over_estimate))
+    return (
+        f"{percent}% {'under' if over_estimate < 0 else 'over'} the estimate"
+        if percent
+        else "at the estimate"
+    )
+
+
+def value_stored(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Valuation]:
+    """`rows` are HOMES of one market, seen at about one time."""
+    market, subjects = stored_market(rows[0]), [facts_of(row) for row in rows]
+    near_id = newest_property(connection) if rows[0].status == "active" else rows[0].id
+    known = find_candidates(connection, market, subjects, near_id)
+    return _valuations(market, known, subjects, [row.id for row in rows], [row.price for row in rows])
+
+
+def value_described(connection: Connection, property: Listing, place_key: str | None = None) -> Valuation:
+    """As of the newest comparables. It is placed as a listing is, but never outside `place_key`."""
+    if property.transaction is None:
+        raise UsageError("Say whether the home is for rent or for sale.")
+    property, place_key = _placed(stored_gazetteer(connection), property, place_key)
+    country = country_of(place_key)
+    terms = _with_usual(PriceTerms(property.transaction, property.currency, property.price_period), country)
+    facts = Facts(EPOCH, place_key, *(getattr(property, name) for name in Facts._fields[2:]))
+    market = market_of(facts, terms)
+    known = find_candidates(connection, market, [facts], newest_property(connection))
+    itself = [row for row in known if may_be_one_property(facts, facts_of(row))]
+    if len(itself) <= _MOST_REPEATS:  # more than that are a block of identical flats
+        known = [row for row in known if row not in itself]
+    facts = facts._replace(seen_at=max((row.seen_at for row in known), default=facts.seen_at))
+    return _valuations(market, known, [facts], [None], [property.price])[0]
+
+
+def stored_market(row: Row[*tuple[Any, ...]]) -> Market:
+    terms = PriceTerms(row.transaction, row.currency, row.price_period)
+    return market_of(facts_of(row), terms if row.price else _with_usual(terms, country_of(row.place_key)))
+
+
+def newest_property(connection: Connection) -> int:
+    return connection.scalar(select(func.max(properties.c.id))) or 0
+
+
+def _placed(gazetteer: Gazetteer, property: Listing, given: str | None) -> tuple[Listing, str]:
+    if given is None:
+        place = locate(property := replace(property), gazetteer)
+        return property, place.key if place else (property.country or NO_COUNTRY).lower()
+    chain = gazetteer.chain(given)
+    located = replace(property, country=country_of(given), city=chain[-1].name if chain else property.city)
+    place = locate(located, gazetteer)
+    if place and place.key.startswith(f"{given}/"):  # its address says more
+        return located, place.key
+    if property.latitude is None and (centre := gazetteer.centre(given)):
+        property = replace(property, latitude=centre[0], longitude=centre[1], geo_precision="neighbourhood")
+    return property, given
+
+
+def _with_usual(terms: PriceTerms, country: str | None) -> PriceTerms:
+    period = (terms.price_period or long_let_period(country)) if terms.transaction == "rent" else None
+    return PriceTerms(terms.transaction, terms.currency or currency_of(country), period)
+
+
+def _valuations(
+    market: Market,
+    known: Sequence[Row[*tuple[Any, ...]]],
+    subjects: Sequence[Facts],
+    ids: Sequence[int | None],
+    asked: Sequence[Decimal | None],
+) -> list[Valuation]:
+    terms = market.terms
+    if not known:
+        return [Valuation(terms, price, shortage="there are no comparable homes") for price in asked]
+    facts, prices = [facts_of(row) for row in known], [price_on(terms, row) for row in known]
+    position: dict[int | None, int] = {row.id: n for n, row in enumerate(known)}
+
+    def valuation(subject: Facts, price: Decimal | None, found: Estimate | Shortage) -> Valuation:
+        if isinstance(found, Shortage):
+            return Valuation(terms, price, shortage=found.reason)
+        shown = tuple(
+            Comparable(known[n].id, round(Decimal(prices[n]), 2), known[n].status, facts[n])
+            for n in found.comparables[:SHOWN].tolist()
+        )
+        middle, low, high = map(_rounded, found[:3])
+        return Valuation(
+            terms, price, middle, low, high, subject.seen_at.date(), len(found.comparables), shown
+        )
+
+    estimates = estimate(facts, prices, subjects, [position.get(n) for n in ids])
+    return list(map(valuation, subjects, asked, estimates))
+
+
+def _rounded(amount: float) -> Decimal:
+    decimals = _DIGITS - 1 - math.floor(math.log10(amount))
+    return Decimal(f"{round(amount, min(decimals, 0) if amount >= 100 else 2):.2f}")

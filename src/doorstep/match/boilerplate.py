@@ -1,0 +1,74 @@
+"""Finds what an advert shares with other homes: boilerplate, logos, renders and stock titles."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from doorstep.match.sketch import Sketch
+
+PHOTO_DISTANCE = 22  # of 128 bits; unrelated photos differ in about 64
+# A photo on more of one portal's live adverts than this shows the development, not the home.
+MOST_LIVE_COPIES = 3
+# Likewise a text that one portal shows at more prices than this. Copies at one price are re-posts.
+MOST_LIVE_PRICES = 2
+
+
+@dataclass(slots=True)
+class Common:
+    """The parts of one advert that say nothing about which home it is."""
+
+    phrases: set[int] = field(default_factory=set)
+    photos: set[int] = field(default_factory=set)
+    photo_urls: set[int] = field(default_factory=set)
+    title: bool = False
+    reference: bool = False
+    shared_with: list[Sketch] = field(default_factory=list)  # those that have a photo, or much text, of these
+
+
+def copies(photos: Sequence[int], others: Sequence[int]) -> set[int]:
+    """Those of `photos` that `others` has a copy of."""
+    return {one for one in photos for other in others if (one ^ other).bit_count() <= PHOTO_DISTANCE}
+
+
+def common_parts(
+    sketch: Sketch, candidates: Sequence[Sketch], other_properties: Collection[Sketch]
+) -> Common:
+    """`other_homes` are those of the candidates that are evidently not the sketch's own."""
+    common = Common()
+    phrases, urls = set(sketch.phrases), set(sketch.photo_urls)
+    for other in other_properties:
+        shared = phrases.intersection(other.phrases) if phrases else phrases
+        same_reference = other.reference == sketch.reference != ""
+        common.phrases |= shared
+        common.title = common.title or other.title == sketch.title
+        common.reference = common.reference or same_reference
+        if same_reference or len(shared) > len(other.phrases) / 4:
+            common.shared_with.append(other)
+    for other in _price_list(sketch, phrases, candidates):
+        common.phrases |= phrases.intersection(other.phrases)
+        common.shared_with.append(other)
+    if sketch.photos:
+        shown = {other: copies(sketch.photos, other.photos) for other in (sketch, *candidates)}
+        common.photos = _stock(shown, other_properties)
+        common.shared_with += [other for other in candidates if shown[other] & common.photos]
+    if urls:
+        shown = {other: urls.intersection(other.photo_urls) for other in (sketch, *candidates)}
+        common.photo_urls = _stock(shown, other_properties)
+        common.shared_with += [other for other in candidates if shown[other] & common.photo_urls]
+    return common
+
+
+def _price_list(sketch: Sketch, phrases: set[int], candidates: Sequence[Sketch]) -> list[Sketch]:
+    """The candidates with this text, if one portal has it live at several prices."""
+    if not phrases:
+        return []
+    alike = [other for other in candidates if len(phrases.intersection(other.phrases)) > len(phrases) * 0.75]
+    offers = {(one.source, *one.prices[:1]) for one in (sketch, *alike) if not one.removed_at}
+    prices = Counter(offer[0] for offer in offers)
+    return alike if max(prices.values(), default=0) > MOST_LIVE_PRICES else []
+
+
+def _stock(shown: Mapping[Sketch, set[int]], other_properties: Collection[Sketch]) -> set[int]:
+    live = Counter((photo, one.source) for one in shown if not one.removed_at for photo in shown[one])
+    overused = {photo for (photo, _), listings in live.items() if listings > MOST_LIVE_COPIES}
+    return overused.union(*(shown[other] for other in other_properties))

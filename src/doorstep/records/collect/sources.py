@@ -1,0 +1,67 @@
+"""Sources of records that are collected on a schedule."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from doorstep.history.listings import source_ids
+from doorstep.model.errors import NotFound
+from doorstep.records.counties import COLLECT, EXTRACT
+from doorstep.store import work
+from doorstep.store.batches import Row, Values, upsert
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.collect import runs, sources
+from doorstep.store.schema.records import counties, record_files, record_sources
+
+
+def save_source(connection: Connection, name: str, values: Values, now: datetime) -> None:
+    """Replaces one of the same name, and makes it due."""
+    lock_catalog(connection)
+    source_id = source_ids(connection, [name], "records", now)[name]
+    insert = upsert(connection, record_sources).values(source_id=source_id, **values)
+    connection.execute(insert.on_conflict_do_update(index_elements=["source_id"], set_=values))
+    work.enqueue(connection, COLLECT, [source_named(connection, name)["id"]], now)
+
+
+def find_sources(connection: Connection, *conditions: ColumnElement[bool]) -> list[Row]:
+    """Each with how its last run ended."""
+    last = select(runs).where(runs.c.source_id == sources.c.id, runs.c.kind == "collect")
+    last = last.order_by(runs.c.id.desc()).limit(1)
+    ending = (
+        last.with_only_columns(column).scalar_subquery().label(column.name)
+        for column in runs.c["ended_at", "outcome", "message"]
+    )
+    query = select(record_sources, sources.c.name, counties.c.name.label("county"), *ending)
+    query = (
+        query.join_from(record_sources, sources).join(counties).where(*conditions).order_by(sources.c.name)
+    )
+    return list(connection.execute(query).mappings())
+
+
+def source_named(connection: Connection, name: str) -> Row:
+    if not (found := find_sources(connection, sources.c.name == name)):
+        raise NotFound(f"There is no records source '{name}'. See: doorstep records sources")
+    return found[0]
+
+
+def remove_source(connection: Connection, name: str) -> None:
+    """What it has brought stays."""
+    lock_catalog(connection)
+    source = source_named(connection, name)
+    connection.execute(record_sources.delete().filter_by(id=source["id"]))
+    work.take_over(connection, COLLECT, [source["id"]])
+
+
+def extract_again(connection: Connection, name: str | None, now: datetime) -> list[int]:
+    """Ask for a source's stored files to be read again; with no name, those that are waiting."""
+    lock_catalog(connection)
+    which = record_files.c.waiting.is_not(None) if name is None else sources.c.name == name
+    file_ids = list(connection.scalars(select(record_files.c.id).join(sources).where(which)))
+    if name is not None and not file_ids:
+        raise NotFound(f"No files of records came from a source named '{name}'.")
+    work.enqueue(connection, EXTRACT, file_ids, now)
+    return file_ids
+
+
+def unread_files(connection: Connection, source_id: int) -> list[int]:
+    return list(connection.scalars(select(record_files.c.id).filter_by(source_id=source_id, run_id=None)))

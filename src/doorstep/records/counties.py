@@ -1,0 +1,55 @@
+"""Counties by name, and the kinds of work that their records go through."""
+
+import re
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, exists, select
+
+from doorstep.model import UsageError
+from doorstep.model.errors import NotFound
+from doorstep.model.text import fold
+from doorstep.store.batches import Row, upsert
+from doorstep.store.schema.records import counties, parcels
+
+COLLECT, EXTRACT, MATCH, LISTS = "collect_records", "extract_records", "match_signals", "refresh_lists"
+ONLY = 0  # the subject of work that there is one of
+
+
+def find_county(connection: Connection, name: str) -> Row:
+    row = connection.execute(select(counties).filter_by(key=_key(name))).mappings().first()
+    if row is None:
+        known = ", ".join(county_names(connection)) or "none yet"
+        raise NotFound(f"There is no county '{name}'. Loaded: {known}.")
+    return row
+
+
+def county_names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(counties.c.name).order_by(counties.c.key)))
+
+
+def has_roll(connection: Connection, county_id: int) -> bool:
+    return bool(connection.scalar(select(exists().where(parcels.c.county_id == county_id))))
+
+
+def open_county(connection: Connection, name: str) -> Row:
+    """A name that is new becomes a county."""
+    if not _key(name) or len(name) > 100:
+        raise UsageError("--county needs a name of at most 100 characters.")
+    blank = {"corrections": {}, "towns": [], "postcodes": [], "hyphenated": False}
+    insert = upsert(connection, counties).values(key=_key(name), name=name.strip(), **blank)
+    connection.execute(insert.on_conflict_do_nothing())
+    return find_county(connection, name)
+
+
+def remember_columns(connection: Connection, county: Row, table: str, corrections: Mapping[str, str]) -> None:
+    """A column that is given a field takes it from whichever had it, unless the field takes several."""
+    taken = set(corrections.values()) - {"ignore", "mail_address", "mail_name"}
+    kept = {
+        header: field for header, field in county["corrections"].get(table, {}).items() if field not in taken
+    }
+    merged = county["corrections"] | {table: {**kept, **corrections}}
+    connection.execute(counties.update().filter_by(id=county["id"]).values(corrections=merged))
+
+
+def _key(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", fold(name)))

@@ -1,0 +1,184 @@
+"""A list's parcels, or one parcel, each with its signals and the documents that show them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from doorstep.model.errors import NotFound
+from doorstep.records.lists.conditions import OUT_OF_STATE, PARCELS, POSTCODE, TOWN, counts_for, holds
+from doorstep.records.lists.rules import ANY_SIGNAL, Fact, Group, Not, Rule, Signals, read_rule
+from doorstep.records.queries import document_name, signal_query
+from doorstep.store.batches import Row
+from doorstep.store.schema.collect import documents
+from doorstep.store.schema.history import properties
+from doorstep.store.schema.records import counties, list_members, parcels, property_parcels, signals
+
+OWNER_DETAILS = ("owner", "mail_name", "mail_address", "mail_town", "mail_state", "mail_postcode")
+AT_A_TIME = 1000
+MOST_CITED = 3
+
+_FACTS = ("id", "parcel_id", "address", "value", "absentee", "company_owner", "latitude", "longitude")
+_FLAGS = {
+    "absentee": ("absentee owner", "the owner lives there"),
+    "out_of_state": ("owner out of state", "owner in the state"),
+    "company_owner": ("owned by a company", "not owned by a company"),
+    "listed": ("on the market", "not on the market"),
+    "price_cut": ("price cut", "no price cut"),
+}
+
+MOST_SIGNALS = 500
+
+
+def parcel_columns(*, owners: bool) -> list[ColumnElement[Any]]:
+    """For a query on PARCELS."""
+    derived = [counties.c.name.label("county"), TOWN.label("town"), POSTCODE.label("postcode")]
+    return [
+        *parcels.c[_FACTS],
+        *derived,
+        OUT_OF_STATE.label("out_of_state"),
+        *(parcels.c[OWNER_DETAILS] if owners else ()),
+    ]
+
+
+def list_rows(
+    connection: Connection, saved: Row, now: datetime, *, owners: bool, after: int = 0, limit: int = AT_A_TIME
+) -> list[dict[str, Any]]:
+    """The next rows, by `id`. Without `owners`, no name or mailing address is even read."""
+    members = (
+        select(list_members.c.parcel).filter_by(list_id=saved["id"]).where(list_members.c.parcel > after)
+    )
+    parcel_ids = list(connection.scalars(members.order_by(list_members.c.parcel).limit(limit)))
+    return rows_of(connection, saved, parcel_ids, now, owners=owners)
+
+
+def every_row(
+    connection: Connection, saved: Row, now: datetime, *, owners: bool, only_new: bool = False
+) -> Iterator[dict[str, Any]]:
+    """What is new has been in no earlier export of what is new."""
+    after = 0
+    while rows := list_rows(connection, saved, now, owners=owners, after=after):
+        yield from (row for row in rows if not (only_new and row["exported_at"]))
+        after = rows[-1]["id"]
+
+
+def rows_of(
+    connection: Connection, saved: Row, parcel_ids: Sequence[int], now: datetime, *, owners: bool
+) -> list[dict[str, Any]]:
+    rule = read_rule(saved["rule"])
+    leaves = list(dict.fromkeys(_leaves(rule)))
+    cited = {
+        one: _signals(connection, one, parcel_ids, now, owners) for one in leaves if isinstance(one, Signals)
+    }
+    facts = [one for one in leaves if isinstance(one, Fact)]
+    query = (
+        select(*parcel_columns(owners=owners), *list_members.c["joined_at", "exported_at"])
+        .add_columns(*(holds(fact, now).label(f"fact_{n}") for n, fact in enumerate(facts)))
+        .select_from(PARCELS.join(list_members))
+        .where(list_members.c.list_id == saved["id"], list_members.c.parcel.in_(parcel_ids))
+        .order_by(parcels.c.id)
+    )
+    rows = [dict(row) for row in connection.execute(query).mappings()]
+    for row in rows:
+        found: dict[Rule, Any] = {fact: row.pop(f"fact_{n}") for n, fact in enumerate(facts)}
+        found |= {leaf: by_parcel[row["id"]] for leaf, by_parcel in cited.items()}
+        reasons = _reasons(rule, found, wanted=True) or []
+        row["why"] = list(dict.fromkeys(text for text, _ in reasons))
+        names = {one["document_id"]: one["document"] for _, shown_by in reasons for one in shown_by}
+        row["documents"] = [{"id": one, "name": name} for one, name in names.items()]
+    return rows
+
+
+def _leaves(rule: Rule) -> Iterator[Fact | Signals]:
+    if isinstance(rule, Group):
+        yield from (leaf for one in rule.rules for leaf in _leaves(one))
+    else:
+        yield from _leaves(rule.rule) if isinstance(rule, Not) else [rule]
+
+
+def _signals(
+    connection: Connection, leaf: Signals, parcel_ids: Sequence[int], now: datetime, owners: bool
+) -> dict[int, list[Row]]:
+    query = select(
+        *signals.c["parcel", "kind", "date", "case_number", "document_id"], document_name(owners=owners)
+    )
+    query = query.join_from(signals, documents).where(signals.c.parcel.in_(parcel_ids), counts_for(leaf, now))
+    by_parcel: dict[int, list[Row]] = defaultdict(list)
+    for row in connection.execute(
+        query.order_by(signals.c.date.desc().nulls_last(), signals.c.id)
+    ).mappings():
+        by_parcel[row["parcel"]].append(row)
+    return by_parcel
+
+
+def _reasons(rule: Rule, found: dict[Rule, Any], *, wanted: bool) -> list[tuple[str, list[Row]]] | None:
+    """What makes the rule come out as `wanted`; None if it doesn't."""
+    match rule:
+        case Not(inner):
+            return _reasons(inner, found, wanted=not wanted)
+        case Group(joint, rules):
+            parts = [_reasons(one, found, wanted=wanted) for one in rules]
+            needs_all = (joint == "and") == wanted
+            if (needs_all and None in parts) or not any(parts):
+                return None
+            return [reason for part in parts for reason in part or ()]
+        case Signals():
+            if (len(found[rule]) >= rule.at_least) != wanted:
+                return None
+            return [(_cite(found[rule]), found[rule])] if wanted else [(_lack(rule), [])]
+        case Fact():
+            return (
+                None if found[rule] is None or bool(found[rule]) != wanted else [(_state(rule, wanted), [])]
+            )
+
+
+def _cite(found: list[Row]) -> str:
+    each = [
+        " ".join(
+            filter(
+                None, (one["kind"].replace("_", " "), one["case_number"], one["date"] and f"of {one['date']}")
+            )
+        )
+        for one in found[:MOST_CITED]
+    ]
+    return ", ".join(each) + (f" and {len(found) - MOST_CITED} more" if len(found) > MOST_CITED else "")
+
+
+def _lack(rule: Signals) -> str:
+    what = "signal" if rule.kind == ANY_SIGNAL else rule.kind.replace("_", " ")
+    words = [
+        "no" if rule.at_least == 1 else f"fewer than {rule.at_least} of",
+        what if rule.closed_too else f"open {what}",
+        rule.over is not None and f"over {rule.over:,}",
+        rule.days and f"within {rule.days} days",
+    ]
+    return " ".join(word for word in words if isinstance(word, str))
+
+
+def _state(fact: Fact, is_true: bool) -> str:
+    if fact.name in _FLAGS:
+        return _FLAGS[fact.name][not is_true]
+    value = f"{fact.value:,}" if isinstance(fact.value, Decimal) else fact.value
+    return f"{fact.name.replace('_', ' ')} {'' if is_true else 'not '}{fact.comparison} {value}"
+
+
+def get_parcel(connection: Connection, parcel: int, *, owners: bool) -> dict[str, Any]:
+    query = select(*parcel_columns(owners=owners)).select_from(PARCELS).where(parcels.c.id == parcel)
+    if (row := connection.execute(query).mappings().first()) is None:
+        raise NotFound(f"There is no parcel {parcel}.")
+    on_it = signal_query(owners=owners).where(signals.c.parcel == parcel).order_by(None)
+    on_it = on_it.order_by(signals.c.date.desc().nulls_last(), signals.c.id).limit(MOST_SIGNALS)
+    listed = select(properties.c.id).join(property_parcels).where(property_parcels.c.parcel == parcel)
+    return {
+        **row,
+        "signals": list(connection.execute(on_it).mappings()),
+        "property_ids": list(connection.scalars(listed.where(properties.c.status != "merged"))),
+    }
+
+
+def parcel_under(connection: Connection, property_id: int, *, owners: bool) -> dict[str, Any] | None:
+    parcel = connection.scalar(select(property_parcels.c.parcel).filter_by(property_id=property_id))
+    return get_parcel(connection, parcel, owners=owners) if parcel else None

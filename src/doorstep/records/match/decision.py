@@ -1,0 +1,169 @@
+"""From a record and its candidates to a verdict. Writes nothing."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from doorstep.model.text import fold
+from doorstep.places.address import Door, read_doors, read_locality
+from doorstep.records.match import parcel_ids
+from doorstep.records.match.evidence import (
+    Evidence,
+    compare_doors,
+    compare_owners,
+    compare_postcodes,
+    name_words,
+    towns_meant,
+    weight,
+)
+
+MOST_CANDIDATES = 5
+WORTH_A_LOOK = 0.2  # how probable it must be that one of the candidates is right
+
+
+class County(NamedTuple):
+    id: int
+    state: str | None
+    towns: frozenset[str]
+    postcodes: frozenset[str]
+    hyphenated: bool
+    streets: frozenset[str] = frozenset()
+
+
+class Candidate(NamedTuple):
+    id: int
+    parcel_id: str
+    block: str | None
+    lot: str | None
+    address: str | None
+    town: str | None
+    postcode: str | None
+    owner: str | None
+    previous_owner: str | None
+    absentee: bool | None
+    mail_postcode: str | None
+    building_value: Decimal | None
+
+
+class Sought(NamedTuple):
+    """What a record says about where it is."""
+
+    parcel_id: str | None
+    doors: list[Door]
+    towns: list[str]
+    postcode: str | None
+    owner_words: set[str]
+
+
+@dataclass(frozen=True)
+class ParcelMatch:
+    state: Literal["matched", "review", "unmatched", "dismissed"]
+    parcel: int | None = None
+    confidence: float | None = None
+    reason: str | None = None
+    evidence: list[dict[str, Any]] = field(default_factory=list)
+
+
+def sought(
+    parcel_id: str | None, address: str | None, town: str | None, postcode: str | None, owners: Iterable[str]
+) -> Sought:
+    doors = read_doors(address or "")
+    towns = [name for name in (town, *(door.town for door in doors[:1])) if name]
+    return Sought(
+        parcel_id, doors, towns, read_locality(address or "").postcode or postcode, name_words(owners)
+    )
+
+
+def decide(record: Sought, candidates: Iterable[Candidate], county: County, least: float) -> ParcelMatch:
+    """The candidates share the probability with each other, and with the parcel not being in the roll."""
+    judged = [(weight(found), one, found) for one in candidates if (found := _judge(record, one, county))]
+    by_id = [entry for entry in judged if "parcel id" in entry[2] and entry[0] > 0]
+    if parcel_ids.is_block_and_lot(record.parcel_id or "") and not any(
+        _on_its_street(record, one[1]) for one in by_id
+    ):
+        by_id = []  # they may be a subdivision's, so the address has its say
+    ranked = sorted(by_id or judged, key=lambda entry: (-entry[0], entry[1].id))
+    total = 1 + sum(math.exp(entry[0]) for entry in ranked)
+    evidence: list[dict[str, Any]] = [
+        {"id": one.id, "parcel_id": one.parcel_id, "address": one.address, "fields": fields}
+        | {"probability": round(math.exp(points) / total, 4)}
+        for points, one, fields in ranked[:MOST_CANDIDATES]
+    ]
+    if ranked and evidence[0]["probability"] >= least:
+        return ParcelMatch("matched", ranked[0][1].id, evidence[0]["probability"], evidence=evidence)
+    if 1 - 1 / total < WORTH_A_LOOK:
+        return ParcelMatch("unmatched", reason=_why_none(record), evidence=evidence)
+    is_close = len(ranked) > 1 and ranked[0][0] - ranked[1][0] < 2
+    reason = "more than one parcel fits" if is_close else "the best parcel is not a sure match"
+    return ParcelMatch("review", reason=reason, evidence=evidence)
+
+
+def _on_its_street(record: Sought, parcel: Candidate) -> bool:
+    streets = {door.street.name for door in record.doors}
+    return any(door.street.name in streets for door in _doors(parcel.address or ""))
+
+
+def _judge(record: Sought, parcel: Candidate, county: County) -> Evidence | None:
+    compared = (
+        _compare(ours, theirs, county) for theirs in _doors(parcel.address or "") for ours in record.doors
+    )
+    evidence = max(filter(None, compared), key=weight, default={})
+    if parcel.building_value == 0 and evidence and record.doors[0].numbers:
+        evidence["building"] = "none"  # a side yard often has the address of its house
+    if record.parcel_id and (verdict := _compare_ids(record.parcel_id, parcel)):
+        evidence = {"parcel id": verdict} | (evidence if weight(evidence) > 0 else {})
+    if not evidence:
+        return None
+    # An owner who lives there shows its ZIP code, where the roll doesn't.
+    postcode = parcel.postcode or (parcel.mail_postcode if parcel.absentee is False else None)
+    if record.postcode and postcode:
+        evidence["ZIP"] = compare_postcodes(record.postcode, postcode)
+    meant = next(filter(None, (towns_meant(name, county.towns) for name in record.towns)), None)
+    if meant and parcel.town:
+        if fold(parcel.town) in meant:
+            evidence["town"] = "same"
+        elif evidence.get("ZIP") != "same":  # a post town is often not the municipality
+            evidence["town"] = "different"
+    owners = (parcel.owner, parcel.previous_owner)
+    if record.owner_words and (verdict := compare_owners(record.owner_words, owners)):
+        evidence["owner"] = verdict
+    return evidence
+
+
+def _compare(ours: Door, theirs: Door, county: County) -> Evidence | None:
+    evidence = compare_doors(ours, theirs, hyphenated=county.hyphenated)
+    if (
+        evidence
+        and (evidence["street"] != "same" or "type" in evidence)
+        and ours.street.key in county.streets
+    ):
+        evidence["written street"] = "another in the roll"
+    return evidence
+
+
+def _compare_ids(stated: str, parcel: Candidate) -> str | None:
+    if stated == parcel.parcel_id:
+        return "same spelling"
+    is_its_lot = (
+        parcel.block
+        and parcel.lot
+        and parcel_ids.same_lot(stated, parcel.parcel_id, parcel.block, parcel.lot)
+    )
+    if is_its_lot or parcel_ids.same_id(stated, parcel.parcel_id):
+        return "same block and lot" if parcel_ids.is_block_and_lot(stated) else "same"
+    return None
+
+
+_doors = lru_cache(maxsize=20_000)(read_doors)
+
+
+def _why_none(record: Sought) -> str:
+    has_number = any(door.numbers for door in record.doors)
+    if record.parcel_id:
+        return f"no parcel in the roll has this id{' or this address' if has_number else ''}"
+    if not record.doors:
+        return "it names no street and no parcel id"
+    return "no parcel in the roll has this address" if has_number else "its address has no house number"

@@ -1,0 +1,148 @@
+"""A county's roll as parcels."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+
+from doorstep.model import DoorstepError, Reject
+from doorstep.model.signal import Parcel
+from doorstep.places.address import read_doors, read_locality, read_town, state_code, zip_code
+from doorstep.records.read.columns import ROLL
+from doorstep.records.read.sheet import (
+    NEXT_COLUMN,
+    Sheet,
+    Stated,
+    Unfit,
+    address_of,
+    identifier,
+    money,
+    open_sheet,
+)
+
+_JOINING = re.compile(r"^(?:AND|&) | (?:AND|&)$", re.I)
+_ID_SHAPE = re.compile(r"(?=(?:\D*\d){5})[\dA-Z][\dA-Z .:/-]{5,30}")
+
+
+def open_roll(content: bytes, name: str, corrections: Mapping[str, str]) -> Sheet:
+    sheet = open_sheet(content, name, ROLL, corrections)
+    fields = set(sheet.columns.values())
+    if sheet.cells.headers and "parcel_id" not in fields and not {"block", "lot"} <= fields:
+        shaped = (header for header in sheet.unused(corrections)[:3] if _are_ids(sheet.samples[header]))
+        if not (header := next(shaped, None)):
+            raise DoorstepError(
+                f"No column looks like a parcel id. Name it with --map HEADER=parcel_id. "
+                f"The headers are: {', '.join(sheet.cells.headers)[:500]}"
+            )
+        sheet.columns[header] = "parcel_id"
+    return sheet
+
+
+def _are_ids(texts: Sequence[str]) -> bool:
+    return bool(texts) and len(set(texts)) == len(texts) and all(map(_ID_SHAPE.fullmatch, texts))
+
+
+def read_parcels(sheet: Sheet) -> Iterator[Parcel | Reject]:
+    has_ids = "parcel_id" in sheet.columns.values()
+    for number, row, stated in sheet.rows():
+        if not has_ids and "block" in stated and "lot" in stated:
+            stated["parcel_id"] = f"{stated['block']}-{stated['lot']}"
+        try:
+            yield sheet.reject(number, row, row.problem) if row.problem else _parcel(stated)
+        except Unfit as fault:
+            yield sheet.reject(number, row, str(fault))
+
+
+def _parcel(stated: Stated) -> Parcel:
+    if not (parcel_id := identifier(stated, "parcel_id")):
+        raise Unfit("it has no parcel id")
+    if not any(map(str.isdigit, parcel_id)):  # a total, or a road's right of way
+        raise Unfit(f"its parcel id has no digit: {parcel_id!r}")
+    town, state, postcode = read_town(stated.get("town", ""))
+    parcel = Parcel(
+        parcel_id=parcel_id,
+        block=stated.get("block"),
+        lot=stated.get("lot"),
+        address=address_of(stated),
+        town=town or None,
+        state=state_code(stated.get("state", "")) or state,
+        postcode=zip_code(stated.get("postcode", "")) or postcode,
+        owner=_names(stated.get("owner"), stated.get("second_owner")),
+        previous_owner=stated.get("previous_owner"),
+        mail_name=_names(*stated.get("mail_name", "").split(NEXT_COLUMN)),
+        value=_value(stated, "value"),
+        land_value=_value(stated, "land_value"),
+        building_value=_value(stated, "building_value"),
+    )
+    if parcel.value is None and parcel.land_value is not None and parcel.building_value is not None:
+        parcel.value = parcel.land_value + parcel.building_value
+    parcel.value = parcel.value or None  # a roll writes 0 for what it hasn't valued
+    if parcel.address and "," in parcel.address:
+        _, state, postcode = read_locality(parcel.address)
+        parcel.state, parcel.postcode = parcel.state or state, parcel.postcode or postcode
+    _add_mailing(parcel, stated)
+    _add_position(parcel, stated)
+    return parcel
+
+
+def _value(stated: Stated, field: str) -> Decimal | None:
+    """A parcel whose value is `EXEMPT` is still a parcel."""
+    try:
+        return money(stated, field)
+    except Unfit:
+        return None
+
+
+def _names(*lines: str | None) -> str | None:
+    """A roll breaks `ADA AND BRAM` after the AND. One that gives only the first line leaves it dangling."""
+    names = filter(None, (_JOINING.sub("", line or "") for line in lines))
+    return re.sub(r" & (?=C/O|%|ATTN)", " ", " & ".join(dict.fromkeys(names)), flags=re.I) or None
+
+
+def _add_mailing(parcel: Parcel, stated: Stated) -> None:
+    written = re.sub(r"^(\d+[A-Z]?)\n", r"\1 ", stated.get("mail_address", ""))  # its number has a column
+    lines = list(dict.fromkeys(filter(None, re.split("\n|, ", written))))
+    town, state, postcode = read_town(stated.get("mail_town", ""))
+    before, its_state, its_postcode = read_town(", ".join(lines))
+    if its_state or its_postcode:
+        lines, state, postcode = before.split(", "), state or its_state, postcode or its_postcode
+        if len(lines) > 1 and not any(map(str.isdigit, lines[-1])):
+            town = lines.pop()
+        elif not town:
+            lines[-1], town = _without_town(lines[-1])
+    parcel.mail_address, parcel.mail_town = ", ".join(lines) or None, town or None
+    parcel.mail_state = state_code(stated.get("mail_state", "")) or state
+    code = stated.get("mail_postcode", "")
+    parcel.mail_postcode = zip_code(code) or (code if code.strip("0") else None) or postcode
+
+
+def _without_town(line: str) -> tuple[str, str]:
+    """`12 ELM ST OAK PARK` or `PO BOX 4 OAK PARK`, with no comma."""
+    if not any(map(str.isdigit, line)):
+        return "", line
+    box = re.search(r"BOX \d+ (\D+)$", line, re.I)
+    town = box[1] if box else next((door.town for door in read_doors(line)), "")
+    is_last = town and line.lower().endswith(f" {town.lower()}")
+    return (line[: -len(town) - 1], line[-len(town) :]) if is_last else (line, "")
+
+
+def _add_position(parcel: Parcel, stated: Stated) -> None:
+    """Coordinates on a grid that the file doesn't name are left unknown."""
+    point = boundary = None
+    if text := stated.get("geometry"):
+        import shapely
+
+        read = shapely.from_geojson if text.startswith("{") else shapely.from_wkt
+        shape = read(text, on_invalid="ignore")
+        if shape is not None and not shape.is_empty:
+            inside = shape.representative_point()
+            point, boundary = (inside.y, inside.x), shapely.to_geojson(shape) if shape.area else None
+    elif "latitude" in stated and "longitude" in stated:
+        with suppress(ValueError):
+            point = _degrees(stated["latitude"]), _degrees(stated["longitude"])
+    if point and any(point) and abs(point[0]) <= 90 and abs(point[1]) <= 180:
+        (parcel.latitude, parcel.longitude), parcel.boundary = point, boundary
+
+
+def _degrees(text: str) -> float:
+    return float(text.replace(",", ".").replace("−", "-"))

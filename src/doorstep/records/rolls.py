@@ -1,0 +1,158 @@
+"""Keep a roll's parcels, each under the keys that find it."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from operator import attrgetter
+
+from sqlalchemy import Connection, bindparam, select
+
+from doorstep.model.signal import Parcel
+from doorstep.model.text import fold
+from doorstep.places.address import read_doors
+from doorstep.records.counties import LISTS, MATCH, ONLY
+from doorstep.records.match.evidence import is_absentee, is_company
+from doorstep.records.match.house_numbers import covered, joined
+from doorstep.records.match.index import parcel_keys_of
+from doorstep.store import work
+from doorstep.store.batches import Values, batches, insert_rows, update_rows, upsert
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.records import (
+    counties,
+    parcel_keys,
+    parcel_streets,
+    parcels,
+    property_parcels,
+    signals,
+)
+
+_NAMES = [one.name for one in fields(Parcel)]
+_values_of = attrgetter(*_NAMES)
+_FORGET_KEY = parcel_keys.delete().where(*(column == bindparam(column.name) for column in parcel_keys.c))
+
+
+@dataclass
+class Survey:
+    """The reading of one roll, and what it shows of its county."""
+
+    county_id: int
+    document_id: int
+    columns: set[str]  # the fields that this roll has
+    states: Counter[str | None] = field(default_factory=Counter)
+    towns: set[str | None] = field(default_factory=set)
+    postcodes: set[str | None] = field(default_factory=set)
+    streets: set[str] = field(default_factory=set)
+    numbers: Counter[str] = field(default_factory=Counter)
+    seen: set[str] = field(default_factory=set)
+
+
+def keep_parcels(connection: Connection, survey: Survey, found: Sequence[Parcel]) -> Counter[str]:
+    """Counts the `new`, `updated`, `unchanged` and `repeated`. Of rows with one id, the first is kept."""
+    lock_catalog(connection)
+    distinct = {one.parcel_id: one for one in reversed(found) if one.parcel_id not in survey.seen}
+    survey.seen.update(distinct)
+    query = select(parcels).where(parcels.c.county_id == survey.county_id, parcels.c.parcel_id.in_(distinct))
+    known = {old.parcel_id: old for old in connection.execute(query)}
+    fresh, changes, stale_keys, keys = [], {}, [], {}
+    for parcel in reversed(distinct.values()):
+        old = known.get(parcel.parcel_id)
+        if old and old.document_id > survey.document_id:  # an older roll doesn't undo a newer one
+            continue
+        for name in _absent(survey.columns) if old else ():
+            setattr(parcel, name, getattr(old, name))
+        row, its_keys = _row(survey, parcel)
+        if old is None:
+            fresh.append((row, its_keys))
+        elif old.digest != row["digest"]:
+            changes[old.id] = row
+            old_keys = parcel_keys_of(old.parcel_id, old.block, old.lot, read_doors(old.address or ""))
+            stale_keys += _key_rows(survey, {old.id: old_keys | its_keys})
+            keys[old.id] = its_keys
+    update_rows(connection, parcels, changes)
+    new_ids = insert_rows(connection, parcels, [row for row, _ in fresh])
+    keys |= {parcel: its_keys for parcel, (_, its_keys) in zip(new_ids, fresh, strict=True)}
+    if stale_keys:
+        connection.execute(_FORGET_KEY, stale_keys)
+    if new_keys := _key_rows(survey, keys):
+        connection.execute(parcel_keys.insert(), new_keys)
+    return Counter(
+        new=len(fresh),
+        updated=len(changes),
+        unchanged=len(distinct) - len(keys),
+        repeated=len(found) - len(distinct),
+    )
+
+
+def _absent(columns: set[str]) -> Iterable[str]:
+    """What this roll says nothing of, and so leaves as it was: a file of shapes keeps the owners."""
+    groups = (
+        ({"address", "street"}, ("address",)),
+        ({"address", "street", "town", "postcode"}, ("town", "state", "postcode")),
+        ({"lot"}, ("block", "lot")),
+        ({"owner"}, ("owner", "previous_owner")),
+        ({"owner", "mail_address"}, [name for name in _NAMES if name.startswith("mail_")]),
+        ({"value", "land_value"}, ("value", "land_value", "building_value")),
+        ({"geometry", "latitude"}, ("latitude", "longitude", "boundary")),
+    )
+    return (name for stated_by, names in groups if columns.isdisjoint(stated_by) for name in names)
+
+
+def _row(survey: Survey, parcel: Parcel) -> tuple[Values, set[str]]:
+    doors = read_doors(parcel.address or "")
+    absentee = is_absentee(parcel, doors)
+    lives_there = absentee is False
+    parcel.town = parcel.town or (doors[0].town.upper() or None if doors and parcel.postcode else None)
+    survey.states[parcel.state or (parcel.mail_state if lives_there else None)] += 1
+    survey.towns.add(parcel.town or (parcel.mail_town if lives_there else None))
+    survey.postcodes.add(parcel.postcode or (parcel.mail_postcode if lives_there else None))
+    survey.streets.update(door.street.key for door in doors)
+    if doors and len(numbers := doors[0].numbers) == 2:
+        survey.numbers["range" if covered(numbers) or not joined(numbers) else "hyphenated"] += 1
+    values = _values_of(parcel)
+    row = dict(zip(_NAMES, values, strict=True))
+    text = "\0".join([f"{value:.2f}" if hasattr(value, "quantize") else str(value) for value in values])
+    row["digest"] = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+    row["absentee"], row["company_owner"] = absentee, is_company(parcel.owner)
+    row["county_id"], row["document_id"] = survey.county_id, survey.document_id
+    return row, parcel_keys_of(parcel.parcel_id, parcel.block, parcel.lot, doors)
+
+
+def _key_rows(survey: Survey, keys: dict[int, set[str]]) -> list[Values]:
+    county = survey.county_id
+    return [{"county_id": county, "key": key, "parcel": one} for one, its in keys.items() for key in its]
+
+
+def finish_roll(connection: Connection, survey: Survey, now: datetime) -> None:
+    """Note what the roll shows of its county, and try again whatever had no parcel."""
+    lock_catalog(connection)
+    county = connection.execute(select(counties).filter_by(id=survey.county_id)).one()
+    states = (state for state, _ in survey.states.most_common() if state)
+    learned = {
+        "state": county.state or next(states, None),
+        "towns": sorted({*county.towns, *(fold(town) for town in survey.towns if town)}),
+        "postcodes": sorted({*county.postcodes, *filter(None, survey.postcodes)}),
+        "hyphenated": county.hyphenated or survey.numbers["hyphenated"] > survey.numbers["range"],
+    }
+    connection.execute(counties.update().filter_by(id=county.id).values(learned))
+    # A roll that never names its state has shown it by now. 12 Main Street in another one is another house.
+    elsewhere = (
+        parcels.c.state.is_(None),
+        parcels.c.mail_state != learned["state"],
+        parcels.c.address.is_not(None),
+        parcels.c.absentee.is_not(True),
+    )
+    if learned["state"]:
+        connection.execute(
+            parcels.update().filter_by(county_id=county.id).where(*elsewhere).values(absentee=True)
+        )
+    if streets := [{"county_id": county.id, "street": street} for street in sorted(survey.streets)]:
+        connection.execute(upsert(connection, parcel_streets).on_conflict_do_nothing(), streets)
+    unplaced = select(signals.c.id).where(
+        signals.c.state.in_(("unmatched", "review")), signals.c.county_id == county.id
+    )
+    for batch in batches(connection.scalars(unplaced).all()):
+        work.enqueue(connection, MATCH, batch, now)
+    connection.execute(property_parcels.delete().where(property_parcels.c.parcel.is_(None)))
+    work.enqueue(connection, LISTS, [ONLY], now)

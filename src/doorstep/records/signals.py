@@ -1,0 +1,157 @@
+"""Signals go in here. One that is met again keeps its row, and a release closes its case's earlier ones."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from operator import itemgetter
+from typing import Any
+
+import sqlalchemy
+from sqlalchemy import Connection, select
+
+from doorstep.model.signal import Signal
+from doorstep.model.text import fold
+from doorstep.records.counties import LISTS, MATCH, ONLY
+from doorstep.store import work
+from doorstep.store.batches import Row, Values, batches, insert_rows, update_rows
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.records import signals
+
+Stored = sqlalchemy.Row[*tuple[Any, ...]]
+
+_NEEDED = signals.c[
+    "id", "case_key", "kind", "status", "date", "closes", "closed_as", "document_id", "parcel", "address"
+]
+
+_PLACE = ("address", "town", "postcode", "stated_parcel_id")
+_STATED = ("kind", "external_id", "status", "date", "amount", "case_number", *_PLACE)
+_UNPLACED = {"state": "pending", "by_hand": False}
+
+
+def settle_cases(connection: Connection, county_id: int, case_keys: Collection[str]) -> None:
+    """Worked out afresh from all of a case's records, so the order of loading doesn't matter."""
+    for batch in batches(case_keys):
+        query = select(*_NEEDED, signals.c.stated_parcel_id).where(
+            signals.c.county_id == county_id, signals.c.case_key.in_(batch)
+        )
+        rows = connection.execute(query).all()
+        endings = defaultdict(list)
+        for row in rows:
+            if row.closes:
+                endings[row.case_key].append(row)
+        changes = {}
+        for row in (row for row in rows if not row.closes):
+            status = next((one.status for one in endings[row.case_key] if _ends(one, row)), None)
+            if status != row.closed_as:
+                changes[row.id] = {"closed_as": status}
+        update_rows(connection, signals, changes)
+
+
+def _ends(ending: Stored, signal: Stored) -> bool:
+    is_later = bool(ending.date and signal.date and ending.date > signal.date)
+    is_earlier = bool(ending.date and signal.date and ending.date < signal.date)
+    # Rows of one file are the items of a case, each with its own status.
+    if is_earlier or (ending.document_id == signal.document_id and not is_later):
+        return False
+    if not ending.address and not ending.stated_parcel_id:
+        return bool(
+            ending.kind == signal.kind or {ending.kind, signal.kind} <= {"foreclosure", "lis_pendens"}
+        )
+    if ending.parcel or signal.parcel:
+        return bool(ending.parcel == signal.parcel)
+    return (ending.address, ending.stated_parcel_id) == (signal.address, signal.stated_parcel_id)
+
+
+@dataclass
+class Intake:
+    """The reading of one document."""
+
+    county_id: int
+    source_id: int
+    document_id: int
+    seen: dict[str, str] = field(default_factory=dict)  # each key's digest
+
+
+def keep_signals(
+    connection: Connection, intake: Intake, found: Sequence[Signal], now: datetime
+) -> Counter[str]:
+    """Counts the `new`, `updated`, `unchanged` and `repeated`, and asks for the matching."""
+    lock_catalog(connection)
+    rows = [row for signal in found if (row := _row(intake, signal))]
+    query = select(signals).where(
+        signals.c.county_id == intake.county_id, signals.c.key.in_([row["key"] for row in rows])
+    )
+    known: dict[str, Row] = {old["key"]: old for old in connection.execute(query).mappings()}
+    known |= _corrected(connection, intake, [row for row in rows if row["key"] not in known])
+    fresh = [row | _UNPLACED for row in rows if row["key"] not in known]
+    changed = [(old, row) for row in rows if (old := known.get(row["key"])) and _is_news(row, old)]
+    to_match = insert_rows(connection, signals, fresh) + [old["id"] for old, _ in changed]
+    changes = {
+        old["id"]: row | (_UNPLACED if any(old[name] != row[name] for name in _PLACE) else {})
+        for old, row in changed
+    }
+    update_rows(connection, signals, changes)
+    touched: list[Row] = [*fresh, *(side for pair in changed for side in pair)]
+    settle_cases(connection, intake.county_id, {one["case_key"] for one in touched if one["case_key"]})
+    work.enqueue(connection, MATCH, to_match, now)
+    if to_match:
+        work.enqueue(connection, LISTS, [ONLY], now)
+    return Counter(
+        new=len(fresh),
+        updated=len(changed),
+        unchanged=len(rows) - len(to_match),
+        repeated=len(found) - len(rows),
+    )
+
+
+def _is_news(row: Values, old: Row) -> bool:
+    """An older file that is read again doesn't undo a newer one."""
+    return bool(row["digest"] != old["digest"] and row["document_id"] >= old["document_id"])
+
+
+def _row(intake: Intake, signal: Signal) -> Values | None:
+    """None for a row that repeats an earlier one of its file."""
+    values: Values = {name: getattr(signal, name) for name in _STATED}
+    values["parties"] = [party._asdict() for party in signal.parties]
+    digest, case = _digest(values), _letters(signal.case_number)
+    # Two offices may both number their rows from 1, so the property is part of a record's identity.
+    which = signal.external_id or (case, signal.date, None if case else signal.amount)
+    key = _digest((signal.kind, which, _letters(signal.address), _letters(signal.stated_parcel_id)))
+    if key in intake.seen and intake.seen[key] != digest:
+        key = digest
+    if key in intake.seen:
+        return None
+    intake.seen[key] = digest
+    return (
+        values
+        | {"county_id": intake.county_id, "source_id": intake.source_id, "document_id": intake.document_id}
+        | {"key": key, "digest": digest, "case_key": case or None, "row": signal.row}
+        | {"closes": signal.closes, "closed_as": signal.status if signal.closes else None}
+    )
+
+
+def _corrected(connection: Connection, intake: Intake, rows: list[Values]) -> dict[str, Row]:
+    """Stored records to which their own source now gives another address, by their new keys.
+
+    The id alone won't do: next month's file may number its rows from 1 again.
+    """
+    known_by = itemgetter("county_id", "kind", "external_id", "case_key", "date")
+    rows = [row for row in rows if row["external_id"] and row["case_key"]]
+    keys = {known_by(row): row["key"] for row in rows}
+    query = select(signals).where(
+        signals.c.source_id == intake.source_id,
+        signals.c.external_id.in_({row["external_id"] for row in rows}),
+    )
+    earlier = (old for old in connection.execute(query).mappings() if old["key"] not in intake.seen)
+    return {keys[known_by(old)]: old for old in earlier if known_by(old) in keys}
+
+
+def _letters(text: str | None) -> str:
+    return re.sub(r"[\W_]", "", fold(text or ""))
+
+
+def _digest(values: Any) -> str:
+    return hashlib.blake2b(repr(values).encode(errors="replace"), digest_size=12).hexdigest()

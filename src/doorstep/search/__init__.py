@@ -1,0 +1,1 @@
+"""Filters, and finding the properties and listings that pass them."""

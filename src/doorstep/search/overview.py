@@ -1,0 +1,60 @@
+"""Small questions that the dashboard asks of the catalog."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from sqlalchemy import Connection, exists, func, select
+
+from doorstep.places import Place
+from doorstep.places.starter import starter_countries, starter_places
+from doorstep.places.stored import stored_places
+from doorstep.search.geometry import Box
+from doorstep.store.batches import Row
+from doorstep.store.cursors import ResultPage, newest_rows
+from doorstep.store.schema.collect import feeds, rejects, sources
+from doorstep.store.schema.history import events, listings, properties
+from doorstep.store.schema.places import places
+
+
+def has_begun(connection: Connection) -> bool:
+    """Whether anything has been collected, or is about to be."""
+    return bool(connection.scalar(select(exists(feeds.select()) | exists(listings.select()))))
+
+
+def latest_property_id(connection: Connection) -> int:
+    return connection.scalar(select(func.max(properties.c.id))) or 0
+
+
+def source_names(connection: Connection) -> Sequence[str]:
+    """Of those that bring adverts."""
+    query = select(sources.c.name).where(sources.c.kind != "records").order_by(sources.c.name)
+    return connection.scalars(query).all()
+
+
+def prices_before_cut(connection: Connection, cards: Sequence[Row]) -> dict[int, Decimal]:
+    """For the homes whose price, as it stands, came from a cut: what it was before. By property id."""
+    by_lead = {card["lead_listing_id"]: card for card in cards}
+    changes = select(events).where(events.c.listing_id.in_(by_lead), events.c.kind == "price_changed")
+    latest = {row.listing_id: row for row in connection.execute(changes.order_by(events.c.at, events.c.id))}
+    return {
+        card["id"]: change.old_price
+        for lead, card in by_lead.items()
+        if (change := latest.get(lead))
+        and change.at >= card["on_market_since"]
+        and change.old_price
+        and change.old_price > change.new_price == card["price"]
+    }
+
+
+def open_rejects(connection: Connection, cursor: str | None = None, limit: int = 50) -> ResultPage[Row]:
+    query = select(rejects, sources.c.name.label("source")).outerjoin_from(rejects, sources)
+    return newest_rows(connection, query.where(rejects.c.closed_at.is_(None)), rejects.c.id, cursor, limit)
+
+
+def places_inside(connection: Connection, box: Box, limit: int) -> list[Place]:
+    """The larger places first."""
+    in_box = places.c.latitude.between(box.south, box.north) & places.c.longitude.between(box.west, box.east)
+    shipped = (place for country in starter_countries() for place in starter_places(country).values())
+    known = {place.key: place for place in (*shipped, *stored_places(connection, in_box))}
+    inside = [place for place in known.values() if place.centre and box.holds(*place.centre)]
+    return sorted(inside, key=lambda place: place.key.count("/"))[:limit]

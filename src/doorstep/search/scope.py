@@ -1,0 +1,187 @@
+"""Which properties or listings somebody is looking at, and the quickest way to them.
+
+The full-text index only proposes listings: the filters have the last word.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    CompoundSelect,
+    Connection,
+    Select,
+    Table,
+    Text,
+    and_,
+    any_,
+    cast,
+    column,
+    func,
+    literal,
+    select,
+    table,
+    text,
+    union_all,
+)
+
+from doorstep.history.listings import search_words
+from doorstep.model import UsageError
+from doorstep.search.filters import Filters
+from doorstep.search.geometry import Box
+from doorstep.search.sql import among_constants, from_sources, matching, place_ranges
+from doorstep.store.schema.history import NOT_REMOVED, listings, properties
+from doorstep.store.schema.search import LAYERS, POSTGRES_WORDS, layer_of
+
+_TERM = re.compile(r'(-?)(?:["“”„]([^"“”„]*)["“”„]?|([^\s"“”„]+))')
+_SQLITE_INDEX = table("listing_words", column("rowid"), column("listing_words"))
+
+Status = Literal["active", "stale", "removed", "any"]
+Condition = ColumnElement[bool]
+Ids = Select[int] | CompoundSelect[int]
+
+FEW = 4000
+
+
+def with_text(filters: Filters, typed: str) -> Filters:
+    """Adds what a search box holds: words, "a phrase" and -unwanted words."""
+    terms = [(minus, phrase or word) for minus, phrase, word in _TERM.findall(typed)]
+    terms = [(minus, term.strip()) for minus, term in terms if any(map(str.isalnum, term))]
+    return replace(
+        filters,
+        words=(*filters.words, *(term for minus, term in terms if not minus)),
+        without_words=(*filters.without_words, *(term for minus, term in terms if minus)),
+    )
+
+
+def mentioning(
+    connection: Connection, phrases: Iterable[str], statuses: Collection[str]
+) -> Select[int] | None:
+    """Ids that include each listing of these statuses with all the words. None if the index can't tell."""
+    words = sorted(
+        {word for phrase in phrases for word in search_words(phrase).split() if word.isprintable()}
+    )
+    if not words:
+        return None
+    if connection.dialect.name == "sqlite":
+        quoted = " ".join(f'"{word}"' for word in words)
+        return select(_SQLITE_INDEX.c.rowid).where(_SQLITE_INDEX.c.listing_words.match(quoted))
+    if "removed" in statuses:
+        return None
+    has_all = text(f"{POSTGRES_WORDS} @> CAST(CAST(:words AS text[]) AS name[])").bindparams(words=words)
+    return select(listings.c.id).where(has_all, text(NOT_REMOVED))
+
+
+@dataclass(frozen=True)
+class Browse:
+    filters: Filters = field(default_factory=Filters)
+    status: Status = "active"
+    box: Box | None = None  # only what is pinned inside it
+    among: Select[int] | None = None  # only these ids, of which there are few, such as a user's favourites
+    also: tuple[Condition, ...] = ()
+
+    def __post_init__(self) -> None:
+        box = self.box
+        if box and not (-90 <= box.south <= box.north <= 90 and -180 <= box.west <= box.east <= 180):
+            raise UsageError("A box runs from south to north (-90 to 90) and west to east (-180 to 180).")
+
+    @property
+    def statuses(self) -> tuple[str, ...]:
+        return ("active", "stale", "removed") if self.status == "any" else (self.status,)
+
+
+class Scope(NamedTuple):
+    condition: Condition  # all but the status
+    few: Condition | None  # for a rare search: the status, and the ids that it is among
+
+
+def scope_of(connection: Connection, table: Table, browse: Browse) -> Scope:
+    _prefer_indexes(connection)
+    condition = and_(matching(browse.filters, table), *browse.also)
+    if browse.status == "active":
+        condition &= table.c.availability.is_distinct_from("gone")
+    if browse.box:
+        condition &= in_box(table, browse.box)
+    ids = _shortlist(connection, table, browse)
+    if ids is None:
+        return Scope(condition, None)
+    # Joined to an empty text, the status can't tempt the database to one of its indexes.
+    return Scope(condition, _among(connection, table, ids) & (table.c.status + "").in_(browse.statuses))
+
+
+def _among(connection: Connection, table: Table, ids: str) -> Condition:
+    if connection.dialect.name == "postgresql":
+        return table.c.id == any_(cast(literal(f"{{{ids}}}", Text), ARRAY(BigInteger)))
+    return table.c.id.in_(select(func.json_each(f"[{ids}]").table_valued("value").c.value))
+
+
+def _prefer_indexes(connection: Connection) -> None:
+    """For this transaction. PostgreSQL can't estimate our filters, and would often scan and compile."""
+    if connection.dialect.name == "postgresql":
+        choices = ("enable_seqscan = off", "jit = off", "max_parallel_workers_per_gather = 0")
+        connection.exec_driver_sql("; ".join(f"SET LOCAL {choice}" for choice in choices))
+
+
+def count_up_to(connection: Connection, query: Select[Any] | CompoundSelect[Any], most: int) -> int:
+    return connection.execute(select(func.count()).select_from(query.limit(most).subquery())).scalar_one()
+
+
+def in_box(table: Table, box: Box) -> Condition:
+    return table.c.latitude.between(box.south, box.north) & table.c.longitude.between(box.west, box.east)
+
+
+def on_layers(browse: Browse, layers: int = LAYERS) -> Condition:
+    """Together with a box, this leads into the map's index."""
+    return properties.c.status.in_(browse.statuses) & among_constants(layer_of(properties), range(layers))
+
+
+def _shortlist(connection: Connection, table: Table, browse: Browse) -> str | None:
+    """A few ids that include every match. They go back as one value: a planner would undo a subquery."""
+
+    def ids_of(query: Ids) -> tuple[int, str]:
+        [found] = query.subquery().c
+        joined = func.coalesce(func.aggregate_strings(cast(found, Text), ","), "")
+        count, ids = connection.execute(select(func.count(), joined)).one()
+        return count, ids
+
+    if browse.among is not None:
+        return ids_of(browse.among)[1]
+    for query, most in _candidates(connection, table, browse):
+        count, ids = ids_of(query.limit(most + 1))
+        if count <= most:
+            return ids
+    return None
+
+
+def _candidates(connection: Connection, table: Table, browse: Browse) -> Iterator[tuple[Ids, int]]:
+    """Queries that each hold every match, with the most rows worth having.
+
+    Where an index alone can show that one has more, that is asked first.
+    """
+    filters, place = browse.filters, properties.c.place_key
+    if (worded := mentioning(connection, filters.words, browse.statuses)) is not None:
+        if table is listings:
+            yield worded, FEW
+        elif connection.dialect.name == "postgresql":  # its index holds no removed listing, so all are work
+            yield worded.with_only_columns(listings.c.property_id), FEW // 2
+        elif count_up_to(connection, worded, FEW + 1) <= FEW:
+            yield select(listings.c.property_id).where(listings.c.id.in_(worded)), FEW
+    if table is listings:
+        return
+    ids = select(properties.c.id)
+    if browse.box:
+        yield ids.where(on_layers(browse), in_box(properties, browse.box)), FEW
+    if filters.places:
+        inside, unknown = place_ranges(filters.places, place)
+        ranges = inside if filters.strict else inside + unknown
+        # Joined by OR, the ranges would be read to their ends, whatever the limit.
+        if count_up_to(connection, union_all(*map(select(place).where, ranges)), FEW + 1) <= FEW:
+            yield union_all(*map(ids.where, ranges)), FEW
+    if filters.sources:
+        theirs = select(listings.c.source_id).where(from_sources(filters.sources, listings))
+        if count_up_to(connection, theirs, FEW + 1) <= FEW:
+            yield theirs.with_only_columns(listings.c.property_id), FEW

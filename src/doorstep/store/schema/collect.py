@@ -1,0 +1,145 @@
+"""Where data comes from, and what each attempt to collect it brought."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, UniqueConstraint
+
+from doorstep.store.schema.columns import Json, Moment, metadata, primary_id, refers_to
+
+sources = Table(
+    "sources",
+    metadata,
+    primary_id(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),  # portal, file, mail, api or records
+    Column("country", Text),
+    Column("trouble", Text),  # the outcome that the operator was last told of; null while healthy
+    Column("created_at", Moment, nullable=False),
+)
+
+feeds = Table(
+    "feeds",
+    metadata,
+    primary_id(),
+    refers_to("sources", "source_id", nullable=False),
+    Column("url", Text, nullable=False, unique=True),
+    Column("every_seconds", Double),  # null: read only when asked
+    Column("trusted", Boolean, nullable=False),  # the operator gave this URL, so it may be a private address
+    Column("details", Boolean, nullable=False),
+    Column("newest_first", Boolean),
+    Column("swept_at", Moment),  # the start of the last run that read every page
+    Column("primed_at", Moment),  # the end of its first healthy sweep; until then it is silent
+    Column("known_pages", Integer),  # if no run has reached its end: the pages whose listings we know
+    Column("created_at", Moment, nullable=False),
+)
+
+feed_listings = Table(
+    "feed_listings",
+    metadata,
+    refers_to("feeds", "feed_id", ondelete="CASCADE", primary_key=True),
+    refers_to("listings", "listing_id", primary_key=True, index=True),
+    Column("first_seen_at", Moment, nullable=False),
+    Column("last_seen_at", Moment, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    primary_id(),
+    Column("kind", Text, nullable=False),  # sweep, poll, check, import or reparse
+    refers_to("sources", "source_id"),
+    refers_to("feeds", "feed_id", ondelete="SET NULL"),
+    Column("started_at", Moment, nullable=False),
+    Column("as_of", Moment),  # the date that an imported file describes
+    Column("ended_at", Moment),
+    Column("outcome", Text),
+    Column("message", Text),
+    Column("counts", Json, nullable=False),
+    Column("progress", Json),  # where an unfinished run goes on from
+    Index(None, "source_id", "started_at"),
+    Index(None, "feed_id", "kind", "started_at"),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    primary_id(),
+    Column("hash", Text, nullable=False, index=True),  # the raw store holds the bytes once, under this
+    Column("role", Text, nullable=False),  # search, detail, file or filing
+    Column("url", Text, nullable=False, index=True),  # as asked for; a file's name
+    Column("final_url", Text),  # after redirects, where that differs
+    Column("status", Integer),
+    Column("content_type", Text),
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("size", Integer, nullable=False),
+    refers_to("sources", "source_id"),
+    refers_to("runs", "run_id", index=True),
+    refers_to("listings", "listing_id"),
+    Column("landed_at", Moment, nullable=False),
+    Index(None, "role", "landed_at"),
+)
+
+rejects = Table(
+    "rejects",
+    metadata,
+    primary_id(),
+    refers_to("sources", "source_id"),
+    refers_to("runs", "run_id", index=True),
+    refers_to("documents", "document_id", ondelete="SET NULL", index=True),
+    Column("key", Text, nullable=False, unique=True),  # meeting the same record again adds no row
+    Column("external_id", Text),
+    Column("row", Integer),
+    Column("reason", Text, nullable=False),
+    Column("raw_values", Json, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("closed_at", Moment),
+    Index(None, "source_id", "external_id"),
+)
+
+mailboxes = Table(
+    "mailboxes",
+    metadata,
+    primary_id(),
+    refers_to(
+        "sources", "source_id", nullable=False, unique=True
+    ),  # whose name is its URL, less the password
+    Column("password", Text, nullable=False),
+    Column("every_seconds", Double, nullable=False),  # where the server can't be listened to
+    Column("details", Boolean, nullable=False),
+    Column("uid_validity", BigInteger),
+    Column("last_uid", BigInteger, nullable=False),
+    Column("primed_at", Moment),  # the end of its first reading; until then it is silent
+)
+
+# Outlives the pruning of documents, so that an old page or message is never taken for a new one.
+taken_in = Table(
+    "taken_in",
+    metadata,
+    primary_id(),
+    Column("key", Text, nullable=False, index=True),  # of a page's bytes and address, or a message's id
+    Column("at", Moment, nullable=False),  # the moment that it describes
+    Column("hints", Text, nullable=False),
+)
+
+sitemap_entries = Table(
+    "sitemap_entries",
+    metadata,
+    primary_id(),
+    refers_to("feeds", "feed_id", ondelete="CASCADE", nullable=False),
+    Column("url", Text, nullable=False),
+    Column("is_sitemap", Boolean, nullable=False),
+    Column("changed_at", Moment),  # its `lastmod`
+    Column("wanted", Boolean, nullable=False),  # new or changed since it was last read
+    Column("silent", Boolean, nullable=False),  # it was there at the first reading, and has yet to be read
+    Column("failures", Integer, nullable=False),
+    Column("read_at", Moment),
+    Column("hash", Text),  # of a sitemap, as last read
+    UniqueConstraint("feed_id", "url"),
+)
+
+city_feeds = Table(
+    "city_feeds",
+    metadata,
+    refers_to("feeds", "feed_id", ondelete="CASCADE", primary_key=True),
+    Column("city", Text, nullable=False),
+    Column("every_seconds", Double, nullable=False),  # if the feed's own differs, somebody has chosen that
+)

@@ -1,0 +1,135 @@
+"""One property, and what a user says about it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Request, Response
+from sqlalchemy import Connection
+
+from doorstep.alerts.searches import list_searches
+from doorstep.market.valuation import value_property
+from doorstep.match.rulings import split
+from doorstep.model.money import per_period
+from doorstep.records.lists.rows import parcel_under
+from doorstep.search.history import PropertyHistory, property_history
+from doorstep.search.marks import set_mark
+from doorstep.store.batches import Row
+from doorstep.web.pages.charts import price_style
+from doorstep.web.pages.formats import web_url
+from doorstep.web.pages.properties import for_display
+from doorstep.web.pages.render import fragment, from_htmx, go_to, page
+from doorstep.web.security import Reviewer, SeesOwners, SignedIn
+from doorstep.web.site import Id, TheInstallation
+
+router = APIRouter()
+
+MOST_PHOTOS = 40
+Choice = Annotated[bool | None, Form()]
+
+
+@router.get("/homes/{property_id}")
+async def one_home(
+    request: Request, installation: TheInstallation, caller: SignedIn, owners: SeesOwners, property_id: Id
+) -> Response:
+    found = await installation.reading(_everything_about, caller.user.id, property_id, installation.now())
+    if found["property"]["id"] != property_id:
+        return go_to(request, f"/homes/{found['property']['id']}")
+    parcel = await installation.reading(parcel_under, property_id, owners=owners)
+    return await page(request, "home/index.html", parcel=parcel, **found)
+
+
+@router.post("/homes/{property_id}/mark")
+async def mark(
+    request: Request,
+    installation: TheInstallation,
+    caller: SignedIn,
+    property_id: Id,
+    favourite: Choice = None,
+    hidden: Choice = None,
+) -> Response:
+    marked = await installation.writing(
+        set_mark, caller.user.id, property_id, favourite=favourite, hidden=hidden
+    )
+    if not from_htmx(request):
+        return go_to(request, f"/homes/{property_id}")
+    how = "favourite" if hidden is None else "hidden"
+    return fragment(request, "home/mark.html", property={"id": property_id, "mark": marked}, how=how)
+
+
+@router.post("/homes/{property_id}/note")
+async def save_note(
+    request: Request,
+    installation: TheInstallation,
+    caller: SignedIn,
+    property_id: Id,
+    note: Annotated[str, Form()] = "",
+) -> Response:
+    await installation.writing(set_mark, caller.user.id, property_id, note=note)
+    return (
+        fragment(request, "home/saved.html")
+        if from_htmx(request)
+        else go_to(request, f"/homes/{property_id}")
+    )
+
+
+@router.post("/listings/{listing_id}/split")
+async def split_off(
+    request: Request, installation: TheInstallation, caller: Reviewer, listing_id: Id
+) -> Response:
+    decision = await installation.writing(
+        lambda connection: split(connection, installation, [listing_id], by=caller.user.name)
+    )
+    return go_to(request, f"/review?decision={decision}", "That advert is now a home of its own.")
+
+
+def _everything_about(
+    connection: Connection, user_id: int, property_id: int, now: datetime
+) -> dict[str, Any]:
+    record = property_history(connection, property_id, now)
+    [card] = for_display(connection, user_id, [record.card])
+    listings = sorted(
+        record.listings, key=lambda one: (one["id"] != card["lead_listing_id"], one["status"] != "active")
+    )
+    searches = list_searches(connection, user_id)
+    return {
+        "property": card,
+        "listings": listings,
+        "history": record.history,
+        "days_on_market": record.days_on_market,
+        "photos": _photos(listings),
+        "description": max((one["description"] or "" for one in listings), key=len),
+        "attributes": {
+            name: value for one in reversed(listings) for name, value in one["attributes"].items()
+        },
+        "valuation": value_property(connection, card["id"]),
+        "chart": _price_chart(record, now),
+        "following": next((search for search in searches if search.property_id == card["id"]), None),
+    }
+
+
+def _photos(listings: Sequence[Row]) -> list[str]:
+    """Of one advert, as other portals repeat them. A live one's are likeliest to load."""
+    fullest = max(listings, key=lambda one: (one["status"] == "active", len(one["photos"])))
+    return list(filter(web_url, fullest["photos"] or [url for one in listings for url in one["photos"]]))[
+        :MOST_PHOTOS
+    ]
+
+
+def _price_chart(record: PropertyHistory, now: datetime) -> dict[str, Any] | None:
+    """A line for each advert, broken where it was off the market. None if the price never varied."""
+    card, lines = record.card, []
+    for listing in record.listings:
+        points: list[tuple[datetime, float | None]] = []
+        for event in (event for event in record.history if event["listing_id"] == listing["id"]):
+            if event["kind"] in ("removed", "stale") and points:
+                points += [(event["at"], points[-1][1]), (event["at"], None)]
+            elif event["new_price"] is not None and event["currency"] == card["currency"]:
+                price = per_period(event["new_price"], event["price_period"], card["price_period"])
+                points.append((event["at"], float(price)))
+        if points:
+            points.append((now, points[-1][1]))
+            lines.append({"label": listing["source"], "points": [(at.isoformat(), y) for at, y in points]})
+    if len({price for line in lines for _, price in line["points"] if price}) < 2:
+        return None
+    return {"kind": "steps", "lines": lines, "style": price_style(card["currency"], card["country"])}

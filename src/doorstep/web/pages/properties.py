@@ -1,0 +1,151 @@
+"""The list of properties, beside its map."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, get_args
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from sqlalchemy import Connection
+
+from doorstep.exports.table import Format
+from doorstep.model import PropertyType
+from doorstep.model.text import fold
+from doorstep.places.stored import stored_gazetteer
+from doorstep.search.filters import Filters
+from doorstep.search.find import Sort, count_matches, search_properties
+from doorstep.search.maps import extent
+from doorstep.search.marks import marked, marks_of
+from doorstep.search.overview import has_begun, latest_property_id, prices_before_cut, source_names
+from doorstep.search.scope import Browse, Status
+from doorstep.store.batches import Row
+from doorstep.store.schema.history import properties
+from doorstep.web.pages.downloads import download_properties
+from doorstep.web.pages.filters import Pairs, chips_of, full_name, read_filters, write_filters
+from doorstep.web.pages.render import fragment, from_htmx, page, url
+from doorstep.web.security import SignedIn
+from doorstep.web.site import LARGEST_ID, TheInstallation
+
+Show = Literal["active", "removed", "any", "favourites", "hidden"]
+
+router = APIRouter()
+
+MOST_COUNTED = 1000
+MOST_SUGGESTIONS = 12
+
+
+@dataclass(frozen=True)
+class Selection:
+    user_id: int
+    filters: Filters
+    show: Show
+    sort: Sort
+
+    @property
+    def browse(self) -> Browse:
+        hidden = marked(self.user_id, "hidden")
+        if self.show == "hidden":
+            return Browse(self.filters, "any", among=hidden)
+        if self.show == "favourites":
+            return Browse(self.filters, "any", among=marked(self.user_id, "favourite"))
+        status: Status = self.show
+        return Browse(self.filters, status, also=(properties.c.id.not_in(hidden),))
+
+    @property
+    def view(self) -> Pairs:
+        """The choices that are no filters, where they are not the usual ones."""
+        chosen = (("show", self.show, "active"), ("sort", self.sort, "newest"))
+        return [(name, value) for name, value, usual in chosen if value != usual]
+
+    @property
+    def pairs(self) -> Pairs:
+        return write_filters(self.filters) + self.view
+
+
+async def _selection(
+    request: Request,
+    installation: TheInstallation,
+    caller: SignedIn,
+    show: Show = "active",
+    sort: Sort = "newest",
+) -> Selection:
+    return Selection(
+        caller.user.id, await installation.reading(read_filters, request.query_params), show, sort
+    )
+
+
+Selected = Annotated[Selection, Depends(_selection)]
+
+
+def for_display(connection: Connection, user_id: int, cards: Sequence[Row]) -> list[dict[str, Any]]:
+    """With the user's `mark`, and what the price `was` before a cut."""
+    marks = marks_of(connection, user_id, [card["id"] for card in cards])
+    before = prices_before_cut(connection, cards)
+    return [{**card, "mark": marks[card["id"]], "was": before.get(card["id"])} for card in cards]
+
+
+@router.get("/homes")
+async def list_properties(
+    request: Request, installation: TheInstallation, selection: Selected, cursor: str | None = None
+) -> Response:
+    found = await installation.reading(_cards, selection, cursor)
+    if cursor and from_htmx(request):
+        return fragment(request, "homes/cards.html", **found)
+    found |= await installation.reading(_overview, selection)
+    if not from_htmx(request):
+        return await page(request, "homes/index.html", **found)
+    response = fragment(request, "homes/results.html", **found)
+    response.headers["HX-Replace-Url"] = url("/homes", selection.pairs)
+    return response
+
+
+@router.get("/homes/arrivals")
+async def arrivals(
+    request: Request,
+    installation: TheInstallation,
+    selection: Selected,
+    after: Annotated[int, Query(ge=0, le=LARGEST_ID)],
+) -> Response:
+    """How many matches have come in since the list was drawn."""
+    newer = properties.select().with_only_columns(properties.c.id).where(properties.c.id > after)
+    browse = replace(selection.browse, among=newer.correlate(None))
+    return fragment(request, "homes/arrivals.html", count=await installation.reading(count_matches, browse))
+
+
+@router.get("/homes/export")
+async def export(installation: TheInstallation, selection: Selected, format: Format = "csv") -> Response:
+    return await asyncio.to_thread(download_properties, installation, selection.browse, format)
+
+
+@router.get("/places/suggestions")
+async def suggest_places(request: Request, installation: TheInstallation, typed: str = "") -> Response:
+    return fragment(request, "homes/suggestions.html", names=await installation.reading(_place_names, typed))
+
+
+def _cards(connection: Connection, selection: Selection, cursor: str | None) -> dict[str, Any]:
+    found = search_properties(connection, selection.browse, selection.sort, cursor)
+    return {
+        "selection": selection,
+        "cards": for_display(connection, selection.user_id, found.items),
+        "next_cursor": found.next_cursor,
+    }
+
+
+def _overview(connection: Connection, selection: Selection) -> dict[str, Any]:
+    return {
+        "count": count_matches(connection, selection.browse, MOST_COUNTED + 1),
+        "most_counted": MOST_COUNTED,
+        "chips": chips_of(connection, selection.filters),
+        "extent": extent(connection, selection.browse),
+        "latest_id": latest_property_id(connection),
+        "has_begun": has_begun(connection),
+        "source_names": source_names(connection),
+        "property_types": get_args(PropertyType),
+    }
+
+
+def _place_names(connection: Connection, typed: str) -> list[str]:
+    gazetteer, wanted = stored_gazetteer(connection), fold(typed.strip())
+    found = [place for place in gazetteer.within() if wanted in fold(place.name)] if wanted else []
+    found.sort(key=lambda place: (not fold(place.name).startswith(wanted), place.key.count("/")))
+    return [full_name(gazetteer, place.key) for place in found[:MOST_SUGGESTIONS]]
