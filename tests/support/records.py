@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from doorstep.jobs.records import land_files, settle_records
 from doorstep.records.lists.rows import every_row
 from doorstep.records.lists.saved import list_named, save_list
-from doorstep.records.queries import find_files, find_signals
+from doorstep.records.queries import SignalFilter, find_files, find_signals
 from doorstep.store.users import operator_id
 
 ROLL = """PARID,SITUS,OWNER,MAIL_ADDR1,MAIL_ADDR2,MARKET_VALUE
@@ -45,7 +45,7 @@ def load(installation, content, holds="foreclosure", name=None, county="Elm", co
 
 def stored(installation):
     with installation.db.read() as connection:
-        return find_signals(connection, owners=True, limit=100_000)
+        return find_signals(connection, SignalFilter(), owners=True, limit=100_000)
 
 
 def placed(installation):

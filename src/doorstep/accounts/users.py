@@ -61,6 +61,11 @@ def list_users(connection: Connection, *conditions: ColumnElement[bool]) -> list
     ]
 
 
+def is_set_up(connection: Connection) -> bool:
+    """Whether an admin has an address to sign in with."""
+    return bool(list_users(connection, users.c.role == "admin", users.c.email.is_not(None)))
+
+
 def get_user(connection: Connection, user_id: int) -> User:
     if not (found := list_users(connection, users.c.id == user_id)):
         raise NotFound(f"There is no user {user_id}.")

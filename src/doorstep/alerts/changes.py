@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from doorstep.history.prices import in_terms_of
 from doorstep.history.properties import best_values
 from doorstep.model.money import Price, per_period
 from doorstep.search.properties import Property
-from doorstep.store.batches import Row
+from doorstep.store.rows import DeliveryRow, EventRow, Facts, ListingRow, PropertyRow
 
 _ARRIVALS = ("listed", "relisted")
 
@@ -19,13 +19,13 @@ _ARRIVALS = ("listed", "relisted")
 class Change:
     # `other`: a further advert of a home that is on the market, or a price that didn't fall.
     kind: Literal["new", "back", "cheaper", "other", "removed"]
-    event: Row
+    event: EventRow
     now: Property
     before: Property | None  # as it was last advertised before the event; None for a new spell
     opened_at: datetime  # when it last came on the market
 
 
-def read_change(event: Row, property: Property, history: Sequence[Row]) -> Change | None:
+def read_change(event: EventRow, property: Property, history: Sequence[EventRow]) -> Change | None:
     """`history` is every event of the property's listings, in order. None if there is nothing to tell."""
     spell = [one for one in history if one["at"] >= property.facts["on_market_since"]]
     position = next((n for n, one in enumerate(spell) if one["id"] == event["id"]), None)
@@ -48,9 +48,9 @@ def read_change(event: Row, property: Property, history: Sequence[Row]) -> Chang
     return Change("cheaper" if fell else "other", event, property, before, opened_at or event["at"])
 
 
-def _replay(events: Sequence[Row]) -> tuple[bool, dict[int, Row], datetime | None]:
+def _replay(events: Sequence[EventRow]) -> tuple[bool, dict[int, EventRow], datetime | None]:
     """Whether any advert was live, the event that last priced each of the latest ones, and since when."""
-    live: dict[int, Row] = {}
+    live: dict[int, EventRow] = {}
     last_advertised, opened_at = live, None
     for event in events:
         listing_id = event["listing_id"]
@@ -63,16 +63,25 @@ def _replay(events: Sequence[Row]) -> tuple[bool, dict[int, Row], datetime | Non
     return bool(live), last_advertised, opened_at
 
 
-def _as_it_was(property: Property, priced_by: dict[int, Row]) -> Property | None:
+def _as_it_was(property: Property, priced_by: dict[int, EventRow]) -> Property | None:
     """Only prices have a history; every other value is taken as it stands."""
-    listings: list[Row] = []
+    listings: list[ListingRow] = []
     for listing in property.listings:
         if event := priced_by.get(listing["id"]):
             price, period = event["new_price"], event["price_period"]
-            terms = {"price": price, "currency": event["currency"], "price_period": period}
-            comparable = price and per_period(price, period, "month")
-            listings.append({**listing, **terms, "comparable_price": comparable, "status": "active"})
-    return Property({**property.facts, **best_values(listings)}, listings) if listings else None
+            listings.append(
+                {
+                    **listing,
+                    "price": price,
+                    "currency": event["currency"],
+                    "price_period": period,
+                    "comparable_price": price and per_period(price, period, "month"),
+                    "status": "active",
+                }
+            )
+    if not listings:
+        return None
+    return Property(cast(PropertyRow, {**property.facts, **best_values(listings)}), listings)
 
 
 class Alert(NamedTuple):
@@ -81,7 +90,11 @@ class Alert(NamedTuple):
 
 
 def decide(
-    change: Change, wanted: Collection[str], min_drop: float, matched_before: bool, told: Sequence[Row]
+    change: Change,
+    wanted: Collection[str],
+    min_drop: float,
+    matched_before: bool,
+    told: Sequence[DeliveryRow],
 ) -> Alert | None:
     """The home matches the search now. `told` are the destination's deliveries about it in this spell."""
     if any(one["event_id"] == change.event["id"] for one in told):
@@ -101,23 +114,23 @@ def decide(
     if not told and not matched_before and "new" in wanted:  # new to this search, however small the step
         return Alert("price_drop" if fell else "new", old_price if fell else None)
     if old_price is not None and fell and "price_drop" in wanted:
-        enough = old_price - change.now.facts["price"] >= old_price * Decimal(str(min_drop))
+        enough = old_price - (change.now.facts["price"] or 0) >= old_price * Decimal(str(min_drop))
         if enough and not _price_is_known(change, told):
             return Alert("price_drop", old_price)
     return None
 
 
-def _higher_price(change: Change, told: Sequence[Row]) -> Decimal | None:
+def _higher_price(change: Change, told: Sequence[DeliveryRow]) -> Decimal | None:
     """What the price has fallen from. Counting from the last one told lets small steps add up."""
     price = _price(change.now.facts)
     if price is None:
         return None
-    earlier = [*told[-1:], *([change.before.facts] if change.before else [])]
+    earlier: list[Facts | DeliveryRow] = [*told[-1:], *([change.before.facts] if change.before else [])]
     amounts = (in_terms_of(_price(row), price) for row in earlier)
     return max((amount for amount in amounts if amount and amount > price.amount), default=None)
 
 
-def _price_is_known(change: Change, told: Sequence[Row]) -> bool:
+def _price_is_known(change: Change, told: Sequence[DeliveryRow]) -> bool:
     """Told as a drop already, or in an alert that was planned after this one happened."""
     price = _price(change.now.facts)
     return price is not None and any(
@@ -127,5 +140,5 @@ def _price_is_known(change: Change, told: Sequence[Row]) -> bool:
     )
 
 
-def _price(row: Row) -> Price | None:
+def _price(row: Facts | DeliveryRow) -> Price | None:
     return None if row["price"] is None else Price(row["price"], row["currency"], row["price_period"])

@@ -16,14 +16,13 @@ from doorstep.search.estimates import AMOUNTS, over_estimate
 from doorstep.search.filters import Filters
 from doorstep.search.memory import match
 from doorstep.search.properties import Property
-from doorstep.store.batches import Row
+from doorstep.store.rows import DeliveryRow, Facts, ListingRow, pick
 from doorstep.store.schema.history import FACT_NAMES
 
 HEADLINES = {"new": "New", "price_drop": "Price drop", "back": "Back on the market", "removed": "Removed"}
 MOST_LINKS = 10
 LONGEST_URL = 2000
 
-_TERMS = ("price", "currency", "price_period")
 _PUBLIC_FACTS = [name for name in FACT_NAMES if name not in ("comparable_price", "place_key")]
 
 
@@ -32,25 +31,26 @@ def describe_match(property: Property, filters: Filters) -> Message:
     return _describe(property, str(property.facts["id"]), "Match", unknown)
 
 
-def describe_delivery(delivery: Row, property: Property | None) -> Message:
+def describe_delivery(delivery: DeliveryRow, property: Property | None) -> Message:
     """With the price that the alert is about, and otherwise what is known by now."""
     kind = delivery["kind"]
     data = {"type": kind, "at": plain(delivery["happened_at"])}
     if property is None:
-        return replace(notice(delivery["key"], delivery["text"]), data=data)
+        return replace(notice(delivery["key"], delivery["text"] or ""), data=data)
     if delivery["price"] is not None:
-        property = Property(
-            {**property.facts, **{name: delivery[name] for name in _TERMS}}, property.listings
-        )
+        facts = property.facts.copy()
+        facts["price"], facts["currency"] = delivery["price"], delivery["currency"]
+        facts["price_period"] = delivery["price_period"]
+        property = Property(facts, property.listings)
     message = _describe(
-        property, delivery["key"], HEADLINES[kind], delivery["unknown"], delivery["old_price"]
+        property, delivery["key"], HEADLINES[kind], delivery["unknown"] or (), delivery["old_price"]
     )
     notes = list(message.notes)
     if kind != "removed" and (
         property.facts["status"] == "removed" or property.facts["availability"] == "gone"
     ):
         notes.insert(0, "It has since left the market.")
-    data |= {"search": delivery["search"], "old_price": plain(delivery["old_price"])}
+    data |= {"search": delivery.get("search"), "old_price": plain(delivery["old_price"])}
     return replace(message, notes=tuple(notes), data=data | message.data)
 
 
@@ -59,7 +59,7 @@ def notice(key: str, text: str) -> Message:
     return Message(id=key, headline="Doorstep", title=title, notes=tuple(notes), data={"type": "notice"})
 
 
-def price_text(facts: Row, old_price: Decimal | None = None) -> str:
+def price_text(facts: Facts, old_price: Decimal | None = None) -> str:
     if facts["price"] is None:
         return "price unknown"
     text = _money(facts["price"], facts["currency"])
@@ -70,16 +70,16 @@ def price_text(facts: Row, old_price: Decimal | None = None) -> str:
     return text
 
 
-def comparison_text(facts: Row) -> str | None:
+def comparison_text(facts: Facts) -> str | None:
     percent = over_estimate(facts)
     if percent is None:
         return None
-    estimate, low, high = (_money(facts[name], facts["currency"]) for name in AMOUNTS)
+    estimate, low, high = (_money(amount, facts["currency"]) for amount in pick(facts, AMOUNTS).values())
     return f"Priced {difference_in_words(percent)} of {estimate} ({low} to {high})"
 
 
-def size_text(facts: Row) -> str:
-    parts = [f"{facts['area_m2']:,.0f} m²"] if facts["area_m2"] else []
+def size_text(facts: Facts) -> str:
+    parts: list[str] = [f"{facts['area_m2']:,.0f} m²"] if facts["area_m2"] else []
     if facts["property_type"] in ("room", "studio"):
         parts.append(facts["property_type"])
     elif facts["bedrooms"] is not None:
@@ -89,7 +89,7 @@ def size_text(facts: Row) -> str:
     return ", ".join(parts)
 
 
-def place_text(facts: Row) -> str:
+def place_text(facts: Facts) -> str:
     names = dict.fromkeys(filter(None, (facts["neighbourhood"], facts["city"])))
     return clip(", ".join(names) or facts["address"] or "", 80)
 
@@ -106,13 +106,11 @@ def _describe(
         "unknown": list(unknown),
         "property": {
             "id": facts["id"],
-            **{name: plain(facts[name]) for name in _PUBLIC_FACTS},
+            **{name: plain(facts.get(name)) for name in _PUBLIC_FACTS},
             "photo": photo,
             **_estimate_data(facts),
         },
-        "listings": [
-            {name: one[name] for name in ("source", "external_id", "url")} for one in _current(property)
-        ],
+        "listings": [pick(one, ("source", "external_id", "url")) for one in _current(property)],
     }
     return Message(
         id=key,
@@ -127,14 +125,14 @@ def _describe(
     )
 
 
-def _estimate_data(facts: Row) -> dict[str, Any]:
+def _estimate_data(facts: Facts) -> dict[str, Any]:
     percent = over_estimate(facts)
     if percent is None:
         return dict.fromkeys((*AMOUNTS, "over_estimate"))
-    return {name: plain(facts[name]) for name in AMOUNTS} | {"over_estimate": round(percent, 1)}
+    return {name: plain(facts.get(name)) for name in AMOUNTS} | {"over_estimate": round(percent, 1)}
 
 
-def _current(property: Property) -> list[Row]:
+def _current(property: Property) -> list[ListingRow]:
     listings = (one for one in property.listings if one["status"] == property.facts["status"])
     return sorted(listings, key=lambda one: (one["id"] != property.facts["lead_listing_id"], -one["id"]))
 

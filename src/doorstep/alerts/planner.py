@@ -18,6 +18,7 @@ from doorstep.search.memory import match
 from doorstep.search.properties import load_properties
 from doorstep.store.batches import Row, Values, batches
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import DeliveryRow
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import deliveries, destinations, search_destinations, searches
 from doorstep.store.schema.collect import feed_listings
@@ -153,7 +154,7 @@ def _offers(
     matches: Sequence[_Match],
     routes: dict[int, list[Row]],
     sightings: Sequence[Row],
-    earlier: Sequence[Row],
+    earlier: Sequence[DeliveryRow],
     now: datetime,
 ) -> Iterator[Values]:
     told = defaultdict(list)
@@ -213,7 +214,7 @@ def _delivery(change: Change, alert: Alert, route: Row, now: datetime) -> Values
 
 def _grouped(
     connection: Connection, query: Select[Any], key: str, ids: Collection[int]
-) -> dict[int, list[Row]]:
+) -> dict[int, list[Any]]:
     """The query's rows for these values of one column. A value with none gives an empty list."""
     groups: dict[int, list[Row]] = defaultdict(list)
     for batch in batches(ids):

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import cast
 
 from sqlalchemy import Connection, select
 
@@ -21,6 +22,7 @@ from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Client
 from doorstep.search.properties import load_properties
 from doorstep.store.batches import Row, update_rows
+from doorstep.store.rows import DeliveryRow
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import deliveries, destinations, searches
 from doorstep.store.schema.history import listings
@@ -79,7 +81,7 @@ def next_batch(connection: Connection, destination: Row, now: datetime, *, most:
         (row["property_id"] or row["key"], row["kind"], row["price"]): row for row in batch.deliveries
     }
     for one in distinct.values():
-        message = describe_delivery(one, properties.get(one["property_id"]))
+        message = describe_delivery(cast(DeliveryRow, one), properties.get(one["property_id"]))
         batch.messages.append(message if one["attempts"] < PHOTO_ATTEMPTS else replace(message, photo=None))
     return batch
 

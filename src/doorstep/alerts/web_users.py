@@ -9,8 +9,8 @@ from doorstep.channels.registry import needs_trust, read_recipients
 from doorstep.installation import Installation
 from doorstep.model.errors import Conflict, Forbidden, NotFound
 from doorstep.net import Client
-from doorstep.store.batches import Row
 from doorstep.store.cursors import ResultPage, newest_rows
+from doorstep.store.rows import DeliveryRow
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import deliveries, searches
 from doorstep.store.schema.history import listings
@@ -53,13 +53,13 @@ def delivery_page(
     status: str | None = None,
     cursor: str | None = None,
     limit: int = 50,
-) -> ResultPage[Row]:
+) -> ResultPage[DeliveryRow]:
     own = [one.id for one in all_destinations(connection, owner_id) if destination_id in (None, one.id)]
     query = select(deliveries, listings.c.property_id).outerjoin_from(deliveries, listings)
     query = query.where(
         deliveries.c.destination_id.in_(own), deliveries.c.status == status if status else true()
     )
-    return newest_rows(connection, query, deliveries.c.id, cursor, limit)
+    return newest_rows(connection, DeliveryRow, query, deliveries.c.id, cursor, limit)
 
 
 def own_search(connection: Connection, owner_id: int, search_id: int) -> Search:

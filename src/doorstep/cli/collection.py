@@ -54,7 +54,7 @@ def finish_up(installation: "Installation") -> None:
 
 
 def collecting(job: "Callable[[Collector], Awaitable[T]]", *, delay: float | None = None) -> T:
-    """Run a job on the user's home. Ctrl-C or SIGTERM hands its work back, then raises KeyboardInterrupt."""
+    """Run a job. Ctrl-C or SIGTERM hands its work back, then raises KeyboardInterrupt."""
     import asyncio
 
     from doorstep.installation import open_installation

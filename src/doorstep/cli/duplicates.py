@@ -210,12 +210,12 @@ def _ask_about(installation: "Installation", a: int, b: int) -> bool:
 
 
 def _show_listings(connection: "Connection", ids: Sequence[int]) -> None:
-    from doorstep.history.listings import listing_rows
+    from doorstep.history.listings import listing_rows, stored_listing
     from doorstep.match.side_by_side import facts, listing_name
 
     rows = []
     for row in sorted(listing_rows(connection, ids), key=lambda row: -(row["property_id"] or 0)):
-        known = facts(row)
+        known = facts(stored_listing(row))
         what = known["address"] or known["title"] or known["description"]
         rows.append(
             (row["property_id"], listing_name(row), row["status"], known["price"], known["size"], what[:60])
@@ -237,9 +237,10 @@ def _show_judgements(connection: "Connection", judged: "Sequence[Judgement]") ->
 
 
 def _show_comparison(compared: "Comparison") -> None:
+    from doorstep.history.listings import stored_listing
     from doorstep.match.side_by_side import facts, listing_name
 
-    a, b = facts(compared.a), facts(compared.b)
+    a, b = facts(stored_listing(compared.a)), facts(stored_listing(compared.b))
     findings = {
         found.field: (found.level, "rules it out" if found.weight is None else f"{found.weight:+.1f}")
         for found in compared.evidence

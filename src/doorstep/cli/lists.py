@@ -62,7 +62,7 @@ def show(
         if name is None:
             if lists := lists_of(connection, owner_id):
                 shown = ("name", "size", "county", "rule")
-                show_table(shown, ([saved[key] for key in shown] for saved in lists))
+                show_table(shown, ([saved.get(key) for key in shown] for saved in lists))
             else:
                 say("There are no lists. Add one with: doorstep lists add NAME RULE")
             return
@@ -119,7 +119,7 @@ def remove(name: Name) -> None:
 
 @contextmanager
 def _up_to_date() -> Iterator[tuple["Installation", int]]:
-    """The home, with its lists refreshed and their alerts sent, and the operator's id."""
+    """The installation, with its lists refreshed and their alerts sent, and the operator's id."""
     import asyncio
 
     from doorstep.installation import open_installation

@@ -10,10 +10,8 @@ from doorstep.jobs.records import settle_records
 from doorstep.model import DoorstepError
 from doorstep.records.collect.files import ROLL
 from doorstep.records.counties import has_roll
-from doorstep.records.queries import count_states, find_files, first_rejects
+from doorstep.records.queries import FileRow, SignalFilter, count_states, find_files, first_rejects
 from doorstep.records.read.columns import IGNORE, bare
-from doorstep.store.batches import Row
-from doorstep.store.schema.records import signals
 
 _SHARES = {
     "new": "new",
@@ -51,7 +49,7 @@ def read_and_report(
                     place = f"row {reject['row']}" if reject["row"] else "rejected"
                     say(f"  {place}: {reject['reason']}")
         for county_id, county in {file["county_id"]: file["county"] for file in files}.items():
-            if states := count_states(connection, signals.c.county_id == county_id):
+            if states := count_states(connection, SignalFilter(county)):
                 say(f"Signals in {county}: {_listed(Counter(states), _STATES)}.")
                 if not has_roll(connection, county_id):
                     note(f"No roll is loaded under the name '{county}'. Load it with: doorstep records roll")
@@ -71,7 +69,7 @@ def _show_columns(columns: dict[str, str]) -> None:
         note(f"  {header:<{width}}  {field}")
 
 
-def _summary(file: Row) -> str:
+def _summary(file: FileRow) -> str:
     counts: Counter[str] = Counter(file["counts"])
     read, shares = counts["rows"] - counts["rejects"], _listed(counts, _SHARES)
     noun = ("parcel" if file["holds"] == ROLL else "signal") + ("" if read == 1 else "s")

@@ -77,16 +77,12 @@ def unmatched(
 ) -> None:
     """Show signals that have no parcel, and why."""
     from doorstep.installation import open_installation
-    from doorstep.records.counties import find_county
-    from doorstep.records.queries import UNPLACED, count_states, find_signals
-    from doorstep.store.schema.records import signals
+    from doorstep.records.queries import SignalFilter, count_states, find_signals
 
+    wanted = SignalFilter(county, states=["review"] if review else ["review", "unmatched"])
     with open_installation() as installation, installation.db.read() as connection:
-        wanted = [signals.c.state == "review" if review else UNPLACED]
-        if county:
-            wanted.append(signals.c.county_id == find_county(connection, county)["id"])
-        rows = find_signals(connection, *wanted, owners=False, limit=limit)
-        total = sum(count_states(connection, *wanted).values())
+        rows = find_signals(connection, wanted, owners=False, limit=limit)
+        total = sum(count_states(connection, wanted).values())
     if not rows:
         say("No signal is waiting for a parcel.")
         return
@@ -99,7 +95,7 @@ def unmatched(
                 row["reason"],
                 "\n".join(
                     f"{one['parcel_id']}  {one['address']}  {one['probability']:.0%}"
-                    for one in row["evidence"]
+                    for one in row["evidence"] or ()
                 ),
             )
             for row in rows
@@ -214,7 +210,7 @@ def sources() -> None:
         say("No records source is scheduled. Add one with: doorstep records schedule")
         return
     shown = ("name", "county", "holds", "ended_at", "outcome", "message")
-    rows = ([*(plain(row[name]) for name in shown), public_url(row["url"])] for row in found)
+    rows = ([*(plain(row.get(name)) for name in shown), public_url(row["url"])] for row in found)
     show_table(("source", "county", "holds", "last run", "outcome", "message", "URL"), rows)
 
 

@@ -113,7 +113,7 @@ def worker(queues: Annotated[list[str] | None, typer.Option(metavar="NAMES", hel
     from doorstep.settings import load_settings
 
     chosen, settings = choose_queues(queues or []), load_settings(installation_folder())
-    Broker(settings)  # refuses before a SQLite home is made
+    Broker(settings)  # refuses before a SQLite installation is made
     if not (settings.raw_url or "").startswith("s3://"):
         note("warning: the raw store is a folder, which every process must share. See DOORSTEP_RAW_URL.")
     with suppress(KeyboardInterrupt):

@@ -2,17 +2,32 @@
 
 import hashlib
 from datetime import datetime
+from typing import TypedDict
 
 from sqlalchemy import Connection, select
 
 from doorstep.model import Hints
-from doorstep.store.batches import Row, Values, insert_rows
+from doorstep.store.batches import Values, insert_rows
+from doorstep.store.rows import fetch_one
 from doorstep.store.schema.collect import documents, taken_in
 
 
-def latest_document(connection: Connection, url: str) -> Row | None:
+class DocumentRow(TypedDict):
+    id: int
+    hash: str
+    url: str
+    final_url: str | None
+    status: int | None
+    content_type: str | None
+    etag: str | None
+    last_modified: str | None
+    listing_id: int | None
+    landed_at: datetime
+
+
+def latest_document(connection: Connection, url: str) -> DocumentRow | None:
     query = select(documents).filter_by(url=url).order_by(documents.c.id.desc()).limit(1)
-    return connection.execute(query).mappings().first()
+    return fetch_one(connection, DocumentRow, query)
 
 
 def keep_document(connection: Connection, values: Values, now: datetime) -> int:
@@ -22,7 +37,7 @@ def keep_document(connection: Connection, values: Values, now: datetime) -> int:
     if latest is None or (latest["hash"], latest["status"]) != (values["hash"], values["status"]):
         return insert_rows(connection, documents, [values])[0]
     connection.execute(documents.update().filter_by(id=latest["id"]).values(values))
-    return int(latest["id"])
+    return latest["id"]
 
 
 def key_for(*parts: bytes) -> str:

@@ -17,7 +17,7 @@ from geopy.geocoders import Nominatim, Photon
 from rapidfuzz import fuzz
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
-from doorstep.history.placement import PLACE_ROWS, Pin, place_again
+from doorstep.history.placement import PLACE_ROWS, Pin, PlaceRow, place_again
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Client, FetchError, Unreachable
@@ -28,8 +28,9 @@ from doorstep.net.urls import host_name, read_url
 from doorstep.places.place import kilometres
 from doorstep.places.streets import street_in
 from doorstep.places.words import words
-from doorstep.store.batches import Row, upsert
+from doorstep.store.batches import upsert
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import fetch
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.places import geocoder_answers, geocoder_misses
 
@@ -171,9 +172,7 @@ async def _geocode(
     """Counts listings as `located`, `missed` or `no street`, and the `requests` made."""
     query = PLACE_ROWS.where(*_pending(installation), *conditions).order_by(listings.c.id.desc()).limit(_PAGE)
     async with open_geocoder(installation, client) as geocoder:
-        while rows := await installation.reading(
-            lambda connection: connection.execute(query).mappings().all()
-        ):
+        while rows := await installation.reading(fetch, PlaceRow, query):
             streets = {row["id"]: _street(row) for row in rows}
             if streetless := [row for row in rows if not streets[row["id"]]]:
                 await installation.writing(_note_misses, installation, streetless)
@@ -210,17 +209,17 @@ def _count_pending(connection: Connection, installation: Installation) -> int:
     return connection.scalar(select(func.count()).select_from(listings).where(*_pending(installation))) or 0
 
 
-def _street(row: Row) -> str | None:
+def _street(row: PlaceRow) -> str | None:
     """A street with no town could be anywhere, and "Wuse 2" only looks like a house."""
-    street = street_in(row["address"]) if row["city"] or row["postcode"] else None
+    street = street_in(row["address"]) if row["address"] and (row["city"] or row["postcode"]) else None
     return None if street is None or words(street) in map(words, row["places"]) else street
 
 
 async def _candidates(
-    installation: Installation, geocoder: Geocoder, street: str, row: Row, counts: Counter[str]
+    installation: Installation, geocoder: Geocoder, street: str, row: PlaceRow, counts: Counter[str]
 ) -> list[Candidate]:
     """Only the street and the town leave this machine."""
-    query = f"{street}, {(row['city'] or row['postcode'])[:100]}"
+    query = f"{street}, {(row['city'] or row['postcode'] or '')[:100]}"
     key = {
         "endpoint": installation.settings.geocoder.endpoint,
         "query": f"{query.lower()}|{row['country'] or ''}",
@@ -242,27 +241,31 @@ async def _candidates(
     return candidates
 
 
-def _best(candidates: list[Candidate], street: str, row: Row) -> Pin | None:
+def _best(candidates: list[Candidate], street: str, row: PlaceRow) -> Pin | None:
     """A geocoder would rather give some street than none, so its name and whereabouts are checked."""
     name = "".join(word for word in words(street) if not word.isdigit())
     for latitude, longitude, found, house_number in candidates:
         if fuzz.ratio(name, "".join(word for word in words(found) if not word.isdigit())) < SAME_STREET:
             continue
-        centre = row["latitude"], row["longitude"]
-        if centre[0] is None or kilometres(centre, (latitude, longitude)) <= REACH_KM[row["geo_precision"]]:
+        north, east, centre_of = row["latitude"], row["longitude"], row["geo_precision"] or "city"
+        if (
+            north is None
+            or east is None
+            or kilometres((north, east), (latitude, longitude)) <= REACH_KM[centre_of]
+        ):
             return latitude, longitude, "exact" if house_number in street.split() else "street"
     return None
 
 
-def _pin(connection: Connection, installation: Installation, asked: Row, pin: Pin) -> None:
+def _pin(connection: Connection, installation: Installation, asked: PlaceRow, pin: Pin) -> None:
     """Unless the portal gave coordinates or another address while the geocoder was thinking."""
     lock_catalog(connection)
     unchanged = PLACE_ROWS.where(listings.c.id == asked["id"], listings.c.address == asked["address"])
-    rows = connection.execute(unchanged.where(*_pending(installation))).mappings().all()
+    rows = fetch(connection, PlaceRow, unchanged.where(*_pending(installation)))
     place_again(connection, installation, rows, geocoded={asked["id"]: pin})
 
 
-def _note_misses(connection: Connection, installation: Installation, rows: Sequence[Row]) -> None:
+def _note_misses(connection: Connection, installation: Installation, rows: Sequence[PlaceRow]) -> None:
     insert = upsert(connection, geocoder_misses)
     changes = {"address": insert.excluded.address, "endpoint": insert.excluded.endpoint}
     endpoint = installation.settings.geocoder.endpoint

@@ -11,7 +11,7 @@ from doorstep.history.listings import listing_rows
 from doorstep.installation import Installation
 from doorstep.net import Client, FetchError, Paused, Unreachable
 from doorstep.store import work
-from doorstep.store.batches import batches, put_rows
+from doorstep.store.batches import Values, batches, put_rows
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.match import listing_photos
@@ -47,7 +47,7 @@ async def fetch_photos(
     installation: Installation, client: Client, held: work.Claim
 ) -> Callable[[Connection], None]:
     """The handler of `photos` work. What it returns stores the hashes and has the listings matched again."""
-    rows = []
+    rows: list[Values] = []
     for row in await installation.reading(listing_rows, held.subjects):
         urls = row["photos"][: installation.settings.matching.photos]
         hashes = [await _hash_of(client, url, row["source"]) for url in urls]

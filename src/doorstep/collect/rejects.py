@@ -3,13 +3,32 @@
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from typing import NotRequired, TypedDict
 
 import orjson
 from sqlalchemy import Connection, select
 
 from doorstep.model import Reject
-from doorstep.store.batches import Row, batches, update_rows, upsert
+from doorstep.store.batches import batches, update_rows, upsert
+from doorstep.store.cursors import ResultPage, newest_rows
+from doorstep.store.rows import fetch
 from doorstep.store.schema.collect import rejects, sources
+
+_REJECTS = select(rejects, sources.c.name.label("source")).outerjoin_from(rejects, sources)
+
+
+class RejectRow(TypedDict):
+    id: int
+    key: str
+    source: NotRequired[str | None]
+    source_id: int | None
+    run_id: int | None
+    document_id: int | None
+    external_id: str | None
+    row: int | None
+    reason: str
+    raw_values: dict[str, str]
+    closed_at: datetime | None
 
 
 def keep_rejects(
@@ -36,13 +55,17 @@ def keep_rejects(
         connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=again), distinct)
 
 
-def find_rejects(connection: Connection, keys: Collection[str]) -> dict[str, Row]:
-    query = select(rejects, sources.c.name.label("source")).outerjoin_from(rejects, sources)
+def find_rejects(connection: Connection, keys: Collection[str]) -> dict[str, RejectRow]:
     return {
         row["key"]: row
         for batch in batches(keys)
-        for row in connection.execute(query.where(rejects.c.key.in_(batch))).mappings()
+        for row in fetch(connection, RejectRow, _REJECTS.where(rejects.c.key.in_(batch)))
     }
+
+
+def open_rejects(connection: Connection, cursor: str | None = None, limit: int = 50) -> ResultPage[RejectRow]:
+    query = _REJECTS.where(rejects.c.closed_at.is_(None))
+    return newest_rows(connection, RejectRow, query, rejects.c.id, cursor, limit)
 
 
 def restate_rejects(connection: Connection, latest: Mapping[int, Reject]) -> None:

@@ -9,15 +9,17 @@ from sqlalchemy import Connection, select
 
 from doorstep.collect.collector import Fetched, read_landed
 from doorstep.collect.crawl.check_results import judge
+from doorstep.collect.documents import DocumentRow
 from doorstep.collect.rejects import close_rejects, reject_key
-from doorstep.collect.runs import Run, ending, save_progress, start_run
+from doorstep.collect.runs import Run, SourceRow, ending, save_progress, start_run
 from doorstep.history.corrections import Evidence, Reread, correct_listings
 from doorstep.history.intake import Identity, find_listings, identity
 from doorstep.installation import Installation
-from doorstep.model import Hints, Page, UsageError
+from doorstep.model import Hints, Listing, Page, UsageError
 from doorstep.profiles import Profiles, load_profiles
-from doorstep.store.batches import Row, batches
+from doorstep.store.batches import batches
 from doorstep.store.raw import DocumentLost
+from doorstep.store.rows import ListingRow, fetch
 from doorstep.store.schema.collect import documents, rejects, runs, sources
 from doorstep.store.schema.history import listings
 
@@ -27,14 +29,18 @@ _ANSWERED = documents.c.status.between(200, 299)
 _NEWEST_FIRST = (documents.c.landed_at.desc(), documents.c.id.desc())
 
 
+class _SearchPage(DocumentRow):
+    feed_id: int | None
+
+
 @dataclass(frozen=True)
-class _Reparsing:
+class _Reparser:
     installation: Installation
     profiles: Profiles
     run: Run
     report: Callable[[int, int | None], None]
 
-    def read(self, document: Row, hints: Hints) -> Page | None:
+    def read(self, document: DocumentRow, hints: Hints) -> Page | None:
         """None if its bytes are missing or damaged."""
         self.run.counts["pages"] += 1
         self.report(self.run.counts["pages"], None)
@@ -61,26 +67,26 @@ def reparse(
         )
     with ending(installation, run):
         for one in chosen:
-            _reparse_source(_Reparsing(installation, profiles, run, report), one)
+            _reparse_source(_Reparser(installation, profiles, run, report), one)
     return run
 
 
-def _chosen_sources(connection: Connection, name: str | None) -> Sequence[Row]:
+def _chosen_sources(connection: Connection, name: str | None) -> list[SourceRow]:
     query = select(sources).order_by(sources.c.id)
-    chosen = connection.execute(query.filter_by(name=name) if name else query).mappings().all()
+    chosen = fetch(connection, SourceRow, query.filter_by(name=name) if name else query)
     if name and not chosen:
         raise UsageError(f"There is no source '{name}'. See `doorstep sources list`.")
     return chosen
 
 
-def _reparse_source(reparsing: _Reparsing, source: Row) -> None:
-    installation, run = reparsing.installation, reparsing.run
-    found, feed_ids, mended = _read_cards(reparsing, source)
+def _reparse_source(reparser: _Reparser, source: SourceRow) -> None:
+    installation, run = reparser.installation, reparser.run
+    found, feed_ids, mended = _read_cards(reparser, source)
     pages = _own_pages(installation, source["id"], found)
     for keys in batches(dict.fromkeys([*found, *pages]), BATCH):
         batch = {key: found.pop(key, Evidence()) for key in keys}
         for row, own in _with_documents(installation, {key: pages[key] for key in keys if key in pages}):
-            _read_pages(reparsing, row, own, batch[row["source"], row["external_id"]])
+            _read_pages(reparser, row, own, batch[row["source"], row["external_id"]])
         with installation.db.write() as connection:
             run.counts += correct_listings(connection, installation, batch, feed_ids, run.id)
             save_progress(connection, run)
@@ -89,22 +95,22 @@ def _reparse_source(reparsing: _Reparsing, source: Row) -> None:
 
 
 def _read_cards(
-    reparsing: _Reparsing, source: Row
+    reparser: _Reparser, source: SourceRow
 ) -> tuple[dict[Identity, Evidence], dict[Identity, int | None], list[str]]:
     """Each listing's cards, the feed that showed the latest, and the rejects that are now read well."""
     query = select(documents, runs.c.feed_id).outerjoin_from(documents, runs)
     query = query.where(documents.c.source_id == source["id"], documents.c.role == "search", _ANSWERED)
     still_open = select(*rejects.c["document_id", "key"]).filter_by(source_id=source["id"], closed_at=None)
     rejected = defaultdict(set)
-    with reparsing.installation.db.read() as connection:
-        searches = connection.execute(query.order_by(*_NEWEST_FIRST)).mappings().all()
+    with reparser.installation.db.read() as connection:
+        searches = fetch(connection, _SearchPage, query.order_by(*_NEWEST_FIRST))
         for document_id, key in connection.execute(still_open):
             rejected[document_id].add(key)
     found: dict[Identity, Evidence] = {}
     feed_ids: dict[Identity, int | None] = {}
     mended: list[str] = []
     for document in searches:
-        page = reparsing.read(document, Hints(country=source["country"]))
+        page = reparser.read(document, Hints(country=source["country"]))
         if page is None or page.kind != "search":
             continue
         for card in page.listings:
@@ -132,29 +138,33 @@ def _own_pages(
 
 def _with_documents(
     installation: Installation, pages: dict[Identity, list[int]]
-) -> Iterator[tuple[Row, list[Row]]]:
+) -> Iterator[tuple[ListingRow, list[DocumentRow]]]:
     own = defaultdict(list)
     with installation.db.read() as connection:
         source_ids = {row.name: row.id for row in connection.execute(select(sources))}
         rows = find_listings(connection, source_ids, pages)
         for ids in batches(chain.from_iterable(pages.values())):
-            for document in connection.execute(select(documents).where(documents.c.id.in_(ids))).mappings():
+            for document in fetch(connection, DocumentRow, select(documents).where(documents.c.id.in_(ids))):
                 own[document["listing_id"]].append(document)
     for row in rows.values():
         yield row, sorted(own[row["id"]], key=lambda one: (one["landed_at"], one["id"]), reverse=True)
 
 
-def _read_pages(reparsing: _Reparsing, row: Row, own: Sequence[Row], evidence: Evidence) -> None:
+def _read_pages(reparser: _Reparser, row: ListingRow, own: Sequence[DocumentRow], evidence: Evidence) -> None:
     # The stored values may be the misread ones, so today's reading of the card comes first.
-    card = evidence.card.listing if evidence.card else None
+    card = evidence.card.listing if evidence.card else Listing()
     hints = Hints(
-        **{name: getattr(card, name, None) or row[name] for name in ("country", "currency", "transaction")}
+        country=card.country or row["country"],
+        currency=card.currency or row["currency"],
+        transaction=card.transaction or row["transaction"],
     )
     for document in own:
-        page = reparsing.read(document, hints)
+        page = reparser.read(document, hints)
         if page is None:
             evidence.whole = False
             continue
-        fetched = Fetched(document["final_url"] or document["url"], document["status"], page, dict(document))
-        if live := judge(row, fetched, reparsing.profiles).live:
+        fetched = Fetched(
+            document["final_url"] or document["url"], document["status"] or 200, page, dict(document)
+        )
+        if live := judge(row, fetched, reparser.profiles).live:
             evidence.add("page", Reread(live, document["landed_at"]))

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypedDict
 
 from sqlalchemy import Connection, func, select
 
 from doorstep.installation import Installation
 from doorstep.model.errors import NotFound
-from doorstep.store.batches import Row, insert_rows
+from doorstep.store.batches import insert_rows
 from doorstep.store.cursors import ResultPage, newest_rows
+from doorstep.store.rows import fetch_one
 from doorstep.store.schema.collect import runs, sources
 from doorstep.store.schema.history import listings
 
@@ -28,6 +29,25 @@ Outcome = Literal[
 ]
 
 _RUNS = select(runs, sources.c.name.label("source")).outerjoin_from(runs, sources)
+
+
+class SourceRow(TypedDict):
+    id: int
+    name: str
+    kind: str
+    country: str | None
+    trouble: str | None
+
+
+class RunRow(TypedDict):
+    id: int
+    kind: str
+    source: str | None
+    started_at: datetime
+    ended_at: datetime | None
+    outcome: Outcome | None
+    message: str | None
+    counts: dict[str, int]
 
 
 @dataclass
@@ -82,12 +102,14 @@ def ending(installation: Installation, run: Run) -> Iterator[None]:
             end_run(connection, run, installation.now(), outcome)
 
 
-def list_sources(connection: Connection, cursor: str | None = None, limit: int = 100) -> ResultPage[Row]:
+def list_sources(
+    connection: Connection, cursor: str | None = None, limit: int = 100
+) -> ResultPage[SourceRow]:
     """Each with how many `listings` it has brought, and its `last_run_at`."""
     count = select(func.count()).where(listings.c.source_id == sources.c.id).scalar_subquery()
     last = select(func.max(runs.c.started_at)).where(runs.c.source_id == sources.c.id).scalar_subquery()
     query = select(sources, count.label("listings"), last.label("last_run_at"))
-    return newest_rows(connection, query, sources.c.id, cursor, limit)
+    return newest_rows(connection, SourceRow, query, sources.c.id, cursor, limit)
 
 
 def list_runs(
@@ -97,14 +119,19 @@ def list_runs(
     outcome: str | None = None,
     cursor: str | None = None,
     limit: int = 50,
-) -> ResultPage[Row]:
+) -> ResultPage[RunRow]:
     query = _RUNS.where(sources.c.name == source) if source else _RUNS
     return newest_rows(
-        connection, query.where(runs.c.outcome == outcome) if outcome else query, runs.c.id, cursor, limit
+        connection,
+        RunRow,
+        query.where(runs.c.outcome == outcome) if outcome else query,
+        runs.c.id,
+        cursor,
+        limit,
     )
 
 
-def get_run(connection: Connection, run_id: int) -> Row:
-    if (row := connection.execute(_RUNS.where(runs.c.id == run_id)).mappings().first()) is None:
+def get_run(connection: Connection, run_id: int) -> RunRow:
+    if (row := fetch_one(connection, RunRow, _RUNS.where(runs.c.id == run_id))) is None:
         raise NotFound(f"There is no run {run_id}.")
     return row

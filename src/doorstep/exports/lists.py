@@ -10,7 +10,7 @@ from doorstep.model.errors import Forbidden
 from doorstep.model.text import fold
 from doorstep.places.address import read_doors
 from doorstep.records.lists.rows import OWNER_DETAILS, every_row
-from doorstep.records.lists.saved import mark_exported
+from doorstep.records.lists.saved import SavedList, mark_exported
 
 _PARCEL = [
     *map(Column, ("county", "parcel_id", "address", "town", "postcode")),
@@ -31,7 +31,12 @@ _GROUNDS = [Column("why"), Column("documents")]
 
 @contextmanager
 def open_list(
-    installation: Installation, saved: Row, *, owners: bool, by_owner: bool = False, only_new: bool = False
+    installation: Installation,
+    saved: SavedList,
+    *,
+    owners: bool,
+    by_owner: bool = False,
+    only_new: bool = False,
 ) -> Iterator[Table]:
     """Read its rows inside the block. What was new counts as exported only if the block ends well."""
     if by_owner and not owners:

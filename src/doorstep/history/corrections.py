@@ -18,8 +18,9 @@ from doorstep.model import Listing
 from doorstep.model.money import Price
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.places.location import own_point
-from doorstep.store.batches import Row, upsert
+from doorstep.store.batches import upsert
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import feed_listings, feeds
 from doorstep.store.schema.dumps import dumps
 from doorstep.store.schema.history import events
@@ -45,19 +46,24 @@ class Evidence:
     earlier: list[tuple[str, Any]] = field(default_factory=list)  # what older ones say besides
     whole: bool = True  # it has no account that couldn't be read, such as a damaged page or an import
 
-    def add(self, side: str, reading: Reread) -> None:
-        """Call with each side's readings, the newest first."""
+    def add(self, side: str, reread: Reread) -> None:
+        """Call with each side's rereads, the newest first."""
         latest = getattr(self, side)
         if latest is None:
-            setattr(self, side, reading)
-        elif reading.listing != latest.listing:
+            setattr(self, side, reread)
+        elif reread.listing != latest.listing:
             known = [*_facts(latest.listing).items(), *self.earlier]
-            said = [*_facts(reading.listing).items(), ("price", reading.listing.price)]
+            said = [*_facts(reread.listing).items(), ("price", reread.listing.price)]
             self.earlier += [fact for fact in said if fact not in known]
 
 
 def correction(
-    row: Row, evidence: Evidence, now: datetime, *, shown_at: datetime | None, repriced_at: datetime | None
+    row: ListingRow,
+    evidence: Evidence,
+    now: datetime,
+    *,
+    shown_at: datetime | None,
+    repriced_at: datetime | None,
 ) -> Change:
     """`shown_at` is when a feed last showed its card, and `repriced_at` when its price last moved."""
     evidence = _still_speaking(row, evidence, shown_at)
@@ -65,7 +71,7 @@ def correction(
     # A value may have come from either side, so it takes both to say that it has no ground.
     may_erase = bool(evidence.whole and page and (card or row["card_digest"] is None))
     stated = _with_facts(known, _corrected_facts(row, known, evidence, may_erase))
-    _correct_standing(stated, row, [one for one in (page, card) if one])
+    _correct_availability(stated, row, [one for one in (page, card) if one])
     priced = evidence if _card_prices(row, card) else replace(evidence, card=None)
     price = _corrected_price(row, stated, priced, may_erase, repriced_at)
     if price != price_of(stated):
@@ -77,13 +83,13 @@ def correction(
         "card_digest": card_digest(card.listing) if card else row["card_digest"],
         "detailed_at": row["detailed_at"] or (page and page.at),
     }
-    change.values = {name: value for name, value in bookkeeping.items() if value != row[name]}
+    change.values = {name: value for name, value in bookkeeping.items() if value != row.get(name)}
     if change.restated:
         change.events.append(_corrected_event(known, stated, now))
     return change
 
 
-def _still_speaking(row: Row, evidence: Evidence, shown_at: datetime | None) -> Evidence:
+def _still_speaking(row: ListingRow, evidence: Evidence, shown_at: datetime | None) -> Evidence:
     """The latest that is stored is not the latest there was, if that one is lost or has landed since."""
     card, page, described_at = evidence.card, evidence.page, row["detailed_at"]
     seen_at = row["last_seen_at"] if row["last_seen_at"] != described_at else None
@@ -94,7 +100,7 @@ def _still_speaking(row: Row, evidence: Evidence, shown_at: datetime | None) -> 
     return replace(evidence, card=card, page=page)
 
 
-def _corrected_facts(row: Row, known: Listing, evidence: Evidence, may_erase: bool) -> dict[str, Any]:
+def _corrected_facts(row: ListingRow, known: Listing, evidence: Evidence, may_erase: bool) -> dict[str, Any]:
     card, page = (_facts(one.listing) if one else {} for one in (evidence.card, evidence.page))
     stored = _facts(known)
     if not (row["detailed_at"] or evidence.page):
@@ -109,26 +115,26 @@ def _corrected_facts(row: Row, known: Listing, evidence: Evidence, may_erase: bo
     return card | stored | page
 
 
-def _correct_standing(stated: Listing, row: Row, readings: list[Reread]) -> None:
+def _correct_availability(stated: Listing, row: ListingRow, rereads: list[Reread]) -> None:
     """Only a crawl or a check says whether an advert has gone."""
     last_seen_at = row["last_seen_at"] or row["first_seen_at"]
-    said = [one.listing.availability for one in readings if one.at >= last_seen_at]
+    said = [one.listing.availability for one in rereads if one.at >= last_seen_at]
     if any(said) and "gone" not in (stated.availability, *said):
         stated.availability = next(filter(None, said))
-    if read := min(filter(None, (one.listing.listed_at for one in readings)), default=None):
+    if read := min(filter(None, (one.listing.listed_at for one in rereads)), default=None):
         bumped = stated.listed_at and read > row["first_seen_at"]
         stated.listed_at = min(read, stated.listed_at or read) if bumped else read
 
 
-def _card_prices(row: Row, card: Reread | None) -> bool:
+def _card_prices(row: ListingRow, card: Reread | None) -> bool:
     """As in a crawl, the card of an advert that has gone says nothing of its price."""
     if card is None or card.listing.availability == "gone":
         return False
-    return bool(row["status"] != "removed" or card.at <= row["off_market_at"])
+    return row["status"] != "removed" or card.at <= (row["off_market_at"] or card.at)
 
 
 def _corrected_price(
-    row: Row, stated: Listing, evidence: Evidence, may_erase: bool, repriced_at: datetime | None
+    row: ListingRow, stated: Listing, evidence: Evidence, may_erase: bool, repriced_at: datetime | None
 ) -> Price | None:
     current, wordings = price_of(stated), row["wordings"]
     card = evidence.card and price_of(evidence.card.listing, current)
@@ -157,10 +163,10 @@ def _wordings(wordings: Wordings, evidence: Evidence, price: Price | None) -> Wo
         ("card", "card", evidence.card),
         ("detail", "page", evidence.page),
     ]
-    for via, side, reading in sides:
-        if reading and (said := price_of(reading.listing, price)):
+    for via, side, reread in sides:
+        if reread and (said := price_of(reread.listing, price)):
             wordings = with_wording(wordings, said, via)
-        elif reading and price is None:
+        elif reread and price is None:
             wordings = {name: wording for name, wording in wordings.items() if name != side}
     return wordings
 

@@ -4,25 +4,27 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Final
 
 from sqlalchemy import Connection, bindparam, select
 
 from doorstep.history.events import announce_again, append_events, reword_latest_events
 from doorstep.history.listings import LISTING_ROWS, listing_values, source_ids
 from doorstep.history.placement import place_listings
-from doorstep.history.properties import refresh_properties
+from doorstep.history.properties import property_ids_of, refresh_properties
 from doorstep.history.sightings import Change, Sighting, first_sighting, later_sighting
 from doorstep.installation import Installation
 from doorstep.model import Listing
 from doorstep.model.garbage import cycle_collector_paused
 from doorstep.store import work
-from doorstep.store.batches import Row, Values, batches, insert_rows, update_rows
+from doorstep.store.batches import Values, batches, insert_rows, update_rows
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import ListingRow, fetch
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 
 Identity = tuple[str, str]  # source, external id
-_POINT = ("latitude", "longitude", "geo_precision")
+_POINT: Final = ("latitude", "longitude", "geo_precision")
 _BY_IDENTITY = LISTING_ROWS.where(
     listings.c.source_id == bindparam("source_id"), listings.c.external_id.in_(bindparam("external_ids"))
 )
@@ -63,7 +65,7 @@ def store_sightings(
 
 def find_listings(
     connection: Connection, sources: dict[str, int], keys: Iterable[Identity]
-) -> dict[Identity, Row]:
+) -> dict[Identity, ListingRow]:
     wanted = defaultdict(list)
     for source, external_id in keys:
         wanted[sources[source]].append(external_id)
@@ -71,9 +73,9 @@ def find_listings(
         (row["source"], row["external_id"]): row
         for source_id, external_ids in wanted.items()
         for batch in batches(external_ids)
-        for row in connection.execute(
-            _BY_IDENTITY, {"source_id": source_id, "external_ids": batch}
-        ).mappings()
+        for row in fetch(
+            connection, ListingRow, _BY_IDENTITY, {"source_id": source_id, "external_ids": batch}
+        )
     }
 
 
@@ -81,7 +83,7 @@ def save_changes(
     connection: Connection,
     installation: Installation,
     sources: dict[str, int],
-    rows: dict[Identity, Row],
+    rows: dict[Identity, ListingRow],
     changes: dict[Identity, Change],
     sighting: Sighting,
 ) -> StoredSighting:
@@ -94,7 +96,7 @@ def save_changes(
 
     by_id = {ids[key]: change for key, change in changes.items()}
     reword_latest_events(connection, {n: change.reworded for n, change in by_id.items() if change.reworded})
-    happened = [
+    happened: list[Values] = [
         {"listing_id": n, "run_id": sighting.run_id, "silent": sighting.silent} | event
         for n, change in by_id.items()
         for event in change.events
@@ -104,9 +106,9 @@ def save_changes(
     if sighting.via == "detail" and not sighting.silent:
         announce_again(connection, installation, list(by_id))
 
-    altered = {key for key, change in changes.items() if _alters(change)}
+    altered = {key for key, change in changes.items() if change.restated or change.events}
     work.enqueue(connection, "match", (ids[key] for key in altered), installation.now())
-    refresh_properties(connection, {rows[key]["property_id"] for key in altered & rows.keys()} - {None})
+    refresh_properties(connection, property_ids_of(rows[key] for key in altered & rows.keys()))
     for source in sources:
         wanted = (ids[key] for key in changes if key[0] == source and ids[key] in waiting)
         work.enqueue(
@@ -123,22 +125,18 @@ def save_changes(
     )
 
 
-def _updates(changed: Sequence[tuple[Row, Values]]) -> dict[int, Values]:
+def _updates(changed: Sequence[tuple[ListingRow, Values]]) -> dict[int, Values]:
     """Without the columns that stay as they are in every row: a price cut need not send the text again."""
-    differing = {name for row, values in changed for name, value in values.items() if value != row[name]}
+    differing = {name for row, values in changed for name, value in values.items() if value != row.get(name)}
     return {
         row["id"]: {name: values[name] for name in values if name in differing} for row, values in changed
     }
 
 
-def _alters(change: Change) -> bool:
-    return change.restated or bool(change.events)
-
-
 def _fill_fact_columns(
     connection: Connection,
     installation: Installation,
-    rows: dict[Identity, Row],
+    rows: dict[Identity, ListingRow],
     changes: dict[Identity, Change],
 ) -> None:
     restated = {key: change for key, change in changes.items() if change.restated}
@@ -154,8 +152,8 @@ def _fill_fact_columns(
             change.values["coordinates_from"] = "geocoder"
 
 
-def _keeps_its_pin(row: Row, stated: Listing) -> bool:
-    return bool(
+def _keeps_its_pin(row: ListingRow, stated: Listing) -> bool:
+    return (
         row["coordinates_from"] == "geocoder" and row["address"] == stated.address and stated.latitude is None
     )
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
+from typing import cast
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -11,8 +12,9 @@ from doorstep.model import Listing
 from doorstep.model.money import per_period
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.model.text import fold
-from doorstep.store.batches import Row, Values, batches, upsert
+from doorstep.store.batches import Values, batches, upsert
 from doorstep.store.descriptions import DESCRIPTION, packed_description
+from doorstep.store.rows import ListingRow, fetch, pick
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 
@@ -24,19 +26,19 @@ _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\xa1-\xbf\u2010-\u205e\u3001\u3002]+")
 _BY_NAMES = select(sources.c.name, sources.c.id).where(sources.c.name.in_(bindparam("names")))
 
 
-def listing_rows(connection: Connection, ids: Collection[int]) -> list[Row]:
+def listing_rows(connection: Connection, ids: Collection[int]) -> list[ListingRow]:
     return [
         row
         for batch in batches(sorted(ids))
-        for row in connection.execute(_BY_IDS, {"ids": batch}).mappings()
+        for row in fetch(connection, ListingRow, _BY_IDS, {"ids": batch})
     ]
 
 
-def stored_listing(row: Row) -> Listing:
-    return Listing(**{key: row[key] for key in LISTING_KEYS})
+def stored_listing(row: ListingRow) -> Listing:
+    return Listing(**pick(row, LISTING_KEYS))
 
 
-def stated_listing(row: Row) -> Listing:
+def stated_listing(row: ListingRow) -> Listing:
     """The listing as its source gave it, without what the gazetteer or the geocoder added."""
     stated = stored_listing(row)
     stated.places, stated.neighbourhood, stated.city = [], row["stated_neighbourhood"], row["stated_city"]
@@ -45,14 +47,14 @@ def stated_listing(row: Row) -> Listing:
     return stated
 
 
-def stated_row(stated: Listing) -> Values:
-    """The columns from which `stated_listing` gives this listing back."""
+def stated_row(stated: Listing, bookkeeping: Values) -> ListingRow:
+    """An unsaved row from which `stated_listing` gives this listing back. It has no id and no place."""
     own = {
         "stated_neighbourhood": stated.neighbourhood,
         "stated_city": stated.city,
         "coordinates_from": "source",
     }
-    return {key: getattr(stated, key) for key in LISTING_KEYS} | own
+    return cast(ListingRow, {key: getattr(stated, key) for key in LISTING_KEYS} | own | bookkeeping)
 
 
 def as_stated(listing: Listing) -> Listing:

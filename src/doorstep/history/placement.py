@@ -1,27 +1,48 @@
 """Put listings in their places."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import TypedDict
 
 from sqlalchemy import Connection, func, select
 
-from doorstep.history.properties import refresh_properties
+from doorstep.history.properties import property_ids_of, refresh_properties
 from doorstep.installation import Installation
 from doorstep.model import GeoPrecision, Listing
 from doorstep.places import learn, locate
 from doorstep.places.stored import save_places, working_gazetteer
 from doorstep.store import work
-from doorstep.store.batches import Row, update_rows
+from doorstep.store.batches import Values, update_rows
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import fetch
 from doorstep.store.schema.history import listings
 
 Pin = tuple[float, float, GeoPrecision]
 
 _BATCH = 2000
 _PLACED = ("places", "neighbourhood", "city", "latitude", "longitude", "geo_precision")
-PLACE_ROWS = select(
-    *listings.c["id", "property_id", "address", "postcode", "country", "stated_neighbourhood", "stated_city"],
-    *listings.c["place_key", "coordinates_from", *_PLACED],
-)
+
+
+class PlaceRow(TypedDict):
+    """The columns that say where a listing is."""
+
+    id: int
+    property_id: int | None
+    address: str | None
+    postcode: str | None
+    country: str | None
+    stated_neighbourhood: str | None
+    stated_city: str | None
+    place_key: str | None
+    places: list[str]
+    neighbourhood: str | None
+    city: str | None
+    latitude: float | None
+    longitude: float | None
+    geo_precision: GeoPrecision | None
+    coordinates_from: str | None
+
+
+PLACE_ROWS = select(*listings.c[tuple(PlaceRow.__annotations__)])
 
 
 def place_listings(
@@ -54,8 +75,7 @@ def reapply_places(
         with installation.db.write() as connection:
             lock_catalog(connection)
             query = PLACE_ROWS.where(listings.c.id > last_id).order_by(listings.c.id).limit(_BATCH)
-            rows = connection.execute(query).mappings().all()
-            if not rows:
+            if not (rows := fetch(connection, PlaceRow, query)):
                 return changed
             changed += place_again(connection, installation, rows, geocoded={})
         last_id, done = rows[-1]["id"], done + len(rows)
@@ -63,7 +83,7 @@ def reapply_places(
 
 
 def place_again(
-    connection: Connection, installation: Installation, rows: Sequence[Row], geocoded: Mapping[int, Pin]
+    connection: Connection, installation: Installation, rows: Sequence[PlaceRow], geocoded: Mapping[int, Pin]
 ) -> int:
     """`rows` are `PLACE_ROWS`, read under the catalog's lock. `geocoded` has new positions, by listing id."""
     placed = [_as_stated(row, geocoded.get(row["id"])) for row in rows]
@@ -72,25 +92,24 @@ def place_again(
         origin = "geocoder" if row["id"] in geocoded else row["coordinates_from"]
         if origin not in ("source", "geocoder"):
             origin = None if listing.latitude is None else "place"
-        values = {name: getattr(listing, name) for name in _PLACED}
+        values: Values = {name: getattr(listing, name) for name in _PLACED}
         values |= {"place_key": key, "coordinates_from": origin}
-        if any(row[name] != value for name, value in values.items()):
+        if any(row.get(name) != value for name, value in values.items()):
             changes[row["id"]] = values
     update_rows(connection, listings, changes)
     work.enqueue(connection, "match", changes, installation.now())
-    refresh_properties(connection, {row["property_id"] for row in rows if row["id"] in changes} - {None})
+    refresh_properties(connection, property_ids_of(row for row in rows if row["id"] in changes))
     return len(changes)
 
 
-def _as_stated(row: Row, pin: Pin | None) -> Listing:
+def _as_stated(row: PlaceRow, pin: Pin | None) -> Listing:
     listing = Listing(
         address=row["address"],
         neighbourhood=row["stated_neighbourhood"],
         city=row["stated_city"],
         country=row["country"],
     )
-    if pin is None and row["coordinates_from"] in ("source", "geocoder"):
-        pin = row["latitude"], row["longitude"], row["geo_precision"]
-    if pin:
-        listing.latitude, listing.longitude, listing.geo_precision = pin
+    if pin or row["coordinates_from"] in ("source", "geocoder"):
+        stored = row["latitude"], row["longitude"], row["geo_precision"]
+        listing.latitude, listing.longitude, listing.geo_precision = pin or stored
     return listing

@@ -6,14 +6,15 @@ Every change to a property passes through here.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy import Connection, bindparam, select
 
-from doorstep.store.batches import Row, Values, batches, execute_many, insert_rows, update_rows
+from doorstep.store.batches import Values, batches, execute_many, insert_rows, update_rows
+from doorstep.store.rows import Facts, fetch, pick
 from doorstep.store.schema.history import FACT_NAMES, listings, properties
 
-# A home that is back within this long was re-posted; after it, the home is on offer anew.
+# A property that is back within this long was re-posted; after it, it is on offer anew.
 SPELL_GAP = timedelta(days=30)
 
 Stretch = tuple[datetime, datetime | None]  # no end while it lasts
@@ -27,13 +28,31 @@ _VOTED = [name for name in FACT_NAMES if name not in (*_PRICE, *_PLACE, *_POINT,
 _PRECISIONS = ("exact", "street", None, "neighbourhood", "city")
 _STATUSES = ("active", "stale", "removed")
 
-_MEMBERS = select(*listings.c["id", "property_id", "detailed_at", "photos", *FACT_NAMES])
-_MEMBERS_BY = {name: _MEMBERS.where(listings.c[name].in_(bindparam("ids"))) for name in ("id", "property_id")}
+_LISTINGS = select(*listings.c["id", "property_id", "detailed_at", "photos", *FACT_NAMES])
+_LISTINGS_BY = {
+    name: _LISTINGS.where(listings.c[name].in_(bindparam("ids"))) for name in ("id", "property_id")
+}
 _REVISE = (
     properties.update()
     .where(properties.c.id == bindparam("row_id"))
     .values(revision=properties.c.revision + 1)
 )
+
+
+class _Matched(TypedDict):
+    property_id: int | None
+
+
+class ListingFacts(Facts, _Matched):
+    """As much of a listing as its property's values follow from."""
+
+    detailed_at: datetime | None
+    photos: list[str]
+
+
+def property_ids_of(rows: Iterable[_Matched]) -> set[int]:
+    """The properties of these listings, of which some may not be matched yet."""
+    return {n for row in rows if (n := row["property_id"]) is not None}
 
 
 def spells(stretches: Iterable[Stretch]) -> list[Stretch]:
@@ -47,9 +66,9 @@ def spells(stretches: Iterable[Stretch]) -> list[Stretch]:
     return joined
 
 
-def best_values(rows: Sequence[Row]) -> Values:
+def best_values(rows: Sequence[ListingFacts]) -> Values:
     if len(rows) == 1:
-        return {name: rows[0][name] for name in FACT_NAMES} | _summary(rows[0], rows)
+        return pick(rows[0], FACT_NAMES) | _summary(rows[0], rows)
     # Live adverts speak first, then those whose own page was read, then the newest.
     ranked = sorted(
         rows, key=lambda row: (_STATUSES.index(row["status"]), not row["detailed_at"], -row["id"])
@@ -58,24 +77,23 @@ def best_values(rows: Sequence[Row]) -> Values:
     lead = _cheapest(current) if ranked[0]["status"] == "active" else max(current, key=_last_to_go)
     placed = max(ranked, key=lambda row: len(row["places"]))
     pinned = min(ranked, key=lambda row: (row["latitude"] is None, _PRECISIONS.index(row["geo_precision"])))
-    same_terms = [lead, *(row for row in current if all(row[name] == lead[name] for name in _PRICE))]
+    same_terms = [lead, *(row for row in current if pick(row, _PRICE) == pick(lead, _PRICE))]
     since, ended = spells((row["on_market_since"], row["off_market_at"]) for row in rows)[-1]
     values = {name: _commonest(name, current, ranked) for name in _VOTED}
     values |= {name: _commonest(name, [lead], same_terms) for name in _TERMS}
-    for names, row in ((_PRICE, lead), (_PLACE, placed), (_POINT, pinned)):
-        values |= {name: row[name] for name in names}
+    values |= pick(lead, _PRICE) | pick(placed, _PLACE) | pick(pinned, _POINT)
     if values["availability"] == "gone" and any(row["availability"] != "gone" for row in current):
         values["availability"] = None
     values |= {"status": ranked[0]["status"], "on_market_since": since, "off_market_at": ended}
     return values | {"first_seen_at": min(row["first_seen_at"] for row in rows)} | _summary(lead, ranked)
 
 
-def _summary(lead: Row, rows: Sequence[Row]) -> Values:
+def _summary(lead: ListingFacts, rows: Sequence[ListingFacts]) -> Values:
     photo = next((row["photos"][0] for row in (lead, *rows) if row["photos"]), None)
     return {"photo": photo, "lead_listing_id": lead["id"], "listing_count": len(rows), "merged_into": None}
 
 
-def _cheapest(rows: Sequence[Row]) -> Row:
+def _cheapest(rows: Sequence[ListingFacts]) -> ListingFacts:
     """The lowest asking price, in the currency that most of the adverts use."""
     on_offer = [row for row in rows if row["availability"] != "gone"] or rows
     priced = [row for row in on_offer if row["price"] is not None]
@@ -84,21 +102,21 @@ def _cheapest(rows: Sequence[Row]) -> Row:
     return min(comparable, key=lambda row: (row["comparable_price"], row["id"]), default=on_offer[0])
 
 
-def _last_to_go(row: Row) -> tuple[Any, ...]:
+def _last_to_go(row: ListingFacts) -> tuple[bool, datetime | None]:
     return row["price"] is not None, row["off_market_at"]
 
 
-def _commonest(name: str, *groups: Sequence[Row]) -> Any:
+def _commonest(name: str, *groups: Sequence[ListingFacts]) -> Any:
     """In the first group that knows the value at all; a tie goes to the earlier row."""
     for rows in groups:
-        if votes := [value for row in rows if (value := row[name]) is not None]:
+        if votes := [value for row in rows if (value := row.get(name)) is not None]:
             return max(dict.fromkeys(votes), key=votes.count)
     return None
 
 
 def create_properties(connection: Connection, groups: Sequence[Sequence[int]]) -> list[int]:
     """A new property for each group of listing ids. Returns their ids, in order."""
-    rows = {row["id"]: row for row in _members(connection, "id", [n for group in groups for n in group])}
+    rows = {row["id"]: row for row in _listings(connection, "id", [n for group in groups for n in group])}
     values = [best_values([rows[n] for n in group]) | {"revision": 1} for group in groups]
     ids = insert_rows(connection, properties, values)
     property_ids = {n: property_id for property_id, group in zip(ids, groups, strict=True) for n in group}
@@ -108,20 +126,20 @@ def create_properties(connection: Connection, groups: Sequence[Sequence[int]]) -
 
 def move_listings(connection: Connection, property_ids: Mapping[int, int]) -> None:
     """Give listings to existing properties. One that is left with none points to where they went."""
-    rows = {row["id"]: row for row in _members(connection, "id", property_ids)}
+    rows = {row["id"]: row for row in _listings(connection, "id", property_ids)}
     _move(connection, rows, property_ids)
     refresh_properties(connection, set(property_ids.values()))
 
 
 def refresh_properties(connection: Connection, ids: Collection[int]) -> set[int]:
     """Call after any change to these properties' listings or events. Returns those that have no listing."""
-    members = defaultdict(list)
-    for row in _members(connection, "property_id", ids):
-        members[row["property_id"]].append(row)
+    by_property = defaultdict(list)
+    for row in _listings(connection, "property_id", ids):
+        by_property[row["property_id"] or 0].append(row)
     execute_many(
-        connection, _REVISE, [best_values(rows) | {"row_id": n} for n, rows in sorted(members.items())]
+        connection, _REVISE, [best_values(rows) | {"row_id": n} for n, rows in sorted(by_property.items())]
     )
-    return set(ids) - members.keys()
+    return set(ids) - by_property.keys()
 
 
 def surviving_id(connection: Connection, property_id: int) -> int | None:
@@ -133,21 +151,21 @@ def surviving_id(connection: Connection, property_id: int) -> int | None:
     return None
 
 
-def _move(connection: Connection, rows: Mapping[int, Row], property_ids: Mapping[int, int]) -> None:
+def _move(connection: Connection, rows: Mapping[int, ListingFacts], property_ids: Mapping[int, int]) -> None:
     update_rows(
         connection, listings, {n: {"property_id": property_id} for n, property_id in property_ids.items()}
     )
     went_to = {rows[n]["property_id"]: property_id for n, property_id in property_ids.items()}
-    emptied = refresh_properties(connection, went_to.keys() - {None})
+    emptied = refresh_properties(connection, property_ids_of(rows.values()))
     merged = {"status": "merged", "listing_count": 0}
     execute_many(
         connection, _REVISE, [merged | {"merged_into": went_to[n], "row_id": n} for n in sorted(emptied)]
     )
 
 
-def _members(connection: Connection, column: str, ids: Collection[int]) -> list[Row]:
+def _listings(connection: Connection, column: str, ids: Collection[int]) -> list[ListingFacts]:
     return [
         row
         for batch in batches(ids)
-        for row in connection.execute(_MEMBERS_BY[column], {"ids": batch}).mappings()
+        for row in fetch(connection, ListingFacts, _LISTINGS_BY[column], {"ids": batch})
     ]

@@ -1,7 +1,6 @@
 """How listings leave the market."""
 
 from collections.abc import Mapping
-from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -9,11 +8,11 @@ from sqlalchemy import Connection, select
 from doorstep.history.events import append_events
 from doorstep.history.listings import listing_rows, stored_listing
 from doorstep.history.prices import price_of
-from doorstep.history.properties import refresh_properties
+from doorstep.history.properties import property_ids_of, refresh_properties
 from doorstep.history.sightings import Sighting, event, removal
 from doorstep.installation import Installation
 from doorstep.model import RemovalReason
-from doorstep.store.batches import Row, Values, update_rows
+from doorstep.store.batches import Values, update_rows
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.history import listings
 
@@ -29,7 +28,7 @@ def remove_listings(
     """Returns how many left. One that has been seen live since the proof stays."""
     lock_catalog(connection)
     at, rows = sighting.at, listing_rows(connection, proofs)
-    leaving = [row for row in rows if _leaves(row, at)]
+    leaving = [row for row in rows if row["status"] != "removed" and (row["last_seen_at"] or at) <= at]
     changes: dict[int, Values] = {
         row["id"]: {} if sighting.via == "file" else {"checked_at": at} for row in rows
     }
@@ -42,7 +41,7 @@ def remove_listings(
         for row in leaving
     ]
     append_events(connection, installation, happened)
-    refresh_properties(connection, {row["property_id"] for row in leaving} - {None})
+    refresh_properties(connection, property_ids_of(leaving))
     return len(leaving)
 
 
@@ -62,7 +61,3 @@ def mark_stale(connection: Connection, installation: Installation, limit: int = 
     append_events(connection, installation, gone_stale)
     refresh_properties(connection, {row.property_id for row in rows} - {None})
     return len(rows)
-
-
-def _leaves(row: Row, at: datetime) -> bool:
-    return bool(row["status"] != "removed" and row["last_seen_at"] <= at)

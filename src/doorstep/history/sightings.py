@@ -12,7 +12,8 @@ from doorstep.model import Listing
 from doorstep.model.money import Price
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.settings import Settings
-from doorstep.store.batches import Row, Values
+from doorstep.store.batches import Values
+from doorstep.store.rows import ListingRow
 
 _PRICE = ("price", "currency", "price_period")
 _POINT = ("latitude", "longitude", "geo_precision")
@@ -84,7 +85,7 @@ def first_sighting(seen: Listing, sighting: Sighting, settings: Settings) -> Cha
     return change
 
 
-def later_sighting(row: Row, seen: Listing, sighting: Sighting, settings: Settings) -> Change:
+def later_sighting(row: ListingRow, seen: Listing, sighting: Sighting, settings: Settings) -> Change:
     known, from_card = stated_listing(row), sighting.via == "card"
     outdated = sighting.at < max(
         row["last_seen_at"] or row["first_seen_at"], row["off_market_at"] or sighting.at
@@ -99,8 +100,9 @@ def later_sighting(row: Row, seen: Listing, sighting: Sighting, settings: Settin
         if seen.availability == "gone":
             _marked_gone(change, row, sighting)
         elif row["status"] == "removed" and sighting.details_follow:
-            asked_since = row["checked_at"] and row["checked_at"] > row["off_market_at"]
-            change.wants_details = not asked_since or sighting.at - row["checked_at"] > DOUBT_AGAIN_AFTER
+            asked, left = row["checked_at"], row["off_market_at"]
+            asked_lately = asked and left and asked > left and sighting.at - asked <= DOUBT_AGAIN_AFTER
+            change.wants_details = not asked_lately
         else:
             _note_price(change, row, seen, sighting)
             _still_live(change, row, seen, sighting, settings)
@@ -122,7 +124,7 @@ def removal(at: datetime, price: Price | None, reason: str, evidence: str) -> Va
     }
 
 
-def _note_card(change: Change, row: Row, seen: Listing, sighting: Sighting) -> None:
+def _note_card(change: Change, row: ListingRow, seen: Listing, sighting: Sighting) -> None:
     digest = card_digest(seen)
     if digest != row["card_digest"]:
         change.values["card_digest"] = digest
@@ -130,7 +132,7 @@ def _note_card(change: Change, row: Row, seen: Listing, sighting: Sighting) -> N
     change.wants_details = wanted and sighting.details_follow and seen.availability != "gone"
 
 
-def _marked_gone(change: Change, row: Row, sighting: Sighting) -> None:
+def _marked_gone(change: Change, row: ListingRow, sighting: Sighting) -> None:
     change.stated.availability = "gone"
     if row["status"] == "removed":
         return
@@ -142,7 +144,7 @@ def _marked_gone(change: Change, row: Row, sighting: Sighting) -> None:
     change.events.append(removal(sighting.at, price_of(change.stated), reason, "marked as off the market"))
 
 
-def _note_price(change: Change, row: Row, seen: Listing, sighting: Sighting) -> None:
+def _note_price(change: Change, row: ListingRow, seen: Listing, sighting: Sighting) -> None:
     stated = change.stated
     current = price_of(stated)
     price = price_of(seen, current)
@@ -164,7 +166,9 @@ def _note_price(change: Change, row: Row, seen: Listing, sighting: Sighting) -> 
         )
 
 
-def _still_live(change: Change, row: Row, seen: Listing, sighting: Sighting, settings: Settings) -> None:
+def _still_live(
+    change: Change, row: ListingRow, seen: Listing, sighting: Sighting, settings: Settings
+) -> None:
     stated, at, since = change.stated, sighting.at, row["on_market_since"]
     if seen.availability is not None:
         stated.availability = seen.availability
@@ -177,7 +181,7 @@ def _still_live(change: Change, row: Row, seen: Listing, sighting: Sighting, set
         returned = event("listed" if never_live else "relisted", at, price, old_price=old_price)
         # A stale listing was out of our sight, not off the market: its return is no news.
         change.events.append(returned | {"silent": True} if row["status"] == "stale" else returned)
-        if never_live or at - row["off_market_at"] > SPELL_GAP:
+        if never_live or at - (row["off_market_at"] or at) > SPELL_GAP:
             since = at
     elif stated.listed_at and since <= row["first_seen_at"]:
         since = min(since, stated.listed_at)

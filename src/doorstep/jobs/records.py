@@ -17,7 +17,7 @@ from doorstep.jobs.pipeline import Report, alert_stages, alongside, open_collect
 from doorstep.records.collect.fetch import collect_source
 from doorstep.records.collect.files import ANY_KIND, ROLL, File, Origin, land_file
 from doorstep.records.collect.load import read_file
-from doorstep.records.collect.sources import find_sources
+from doorstep.records.collect.sources import RecordSourceRow, find_sources
 from doorstep.records.counties import (
     COLLECT,
     EXTRACT,
@@ -32,7 +32,6 @@ from doorstep.records.lists.saved import find_lists, refresh_members
 from doorstep.records.match.assign import link_properties, match_signals
 from doorstep.stage import Commit, Stage
 from doorstep.store import work
-from doorstep.store.batches import Row
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.records import record_sources
 from doorstep.store.users import alerts_paused
@@ -114,7 +113,9 @@ async def settle_records(installation: Installation, report: Report | None = Non
         await alongside(installation, [match, *sending], asyncio.sleep(0))
 
 
-async def collect_now(installation: Installation, source: Row, *, afresh: bool, delay: float | None) -> Run:
+async def collect_now(
+    installation: Installation, source: RecordSourceRow, *, afresh: bool, delay: float | None
+) -> Run:
     async with open_collector(installation, delay=delay) as collector:
         return await collect_source(collector, source, afresh=afresh)
 

@@ -59,15 +59,15 @@ def load_batch(connection: Connection, property_ids: Array) -> Batch:
     wanted: ColumnElement[bool] = listings.c.property_id.between(first, last)
     if last - first + 1 != len(property_ids):  # spelt out: binding thousands costs more than finding them
         wanted = listings.c.property_id.in_([literal_column(",".join(map(str, property_ids.tolist())))])
-    members, settings = load_columns(
+    rows, settings = load_columns(
         connection, _LISTING, listings.join(properties), wanted, coded="setting", fractional="area"
     )
     happened, wordings = load_columns(connection, _EVENT, listings.join(events), wanted, coded="wording")
-    members = members.take(np.argsort(members["id"]))
+    rows = rows.take(np.argsort(rows["id"]))
     happened = happened.take(np.lexsort((happened["id"], happened["at"], happened["listing"])))
-    happened["listing"] = np.searchsorted(members["id"], happened["listing"])
+    happened["listing"] = np.searchsorted(rows["id"], happened["listing"])
     return Batch(
-        members,
+        rows,
         [(place, PriceTerms(*terms)) for place, *terms in settings],
         happened,
         [(currency, period) for currency, period in wordings],

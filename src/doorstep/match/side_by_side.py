@@ -7,17 +7,17 @@ from sqlalchemy import Connection
 from doorstep.history.listings import listing_rows
 from doorstep.match.explanation import Evidence
 from doorstep.match.regroup import assess_pairs
-from doorstep.model import UsageError
+from doorstep.model import Listing, UsageError
 from doorstep.model.plain import plain
-from doorstep.store.batches import Row
+from doorstep.store.rows import ListingRow
 
 LONGEST = 200
 
 
 @dataclass(frozen=True)
 class Comparison:
-    a: Row
-    b: Row
+    a: ListingRow
+    b: ListingRow
     score: float
     evidence: Evidence
 
@@ -31,11 +31,11 @@ def explain(connection: Connection, a: int, b: int) -> Comparison:
     return Comparison(rows[a], rows[b], score, evidence)
 
 
-def listing_name(row: Row) -> str:
+def listing_name(row: ListingRow) -> str:
     return f"{row['source']}:{row['external_id']}"
 
 
-def facts(row: Row) -> dict[str, str]:
+def facts(listing: Listing) -> dict[str, str]:
     """A listing's values, under the names of the fields of evidence."""
 
     def joined(*values: object) -> str:
@@ -43,27 +43,27 @@ def facts(row: Row) -> dict[str, str]:
             :LONGEST
         ]
 
-    def counted(name: str, unit: str) -> str | None:
-        return None if row[name] is None else f"{plain(row[name])} {unit}"
+    def counted(number: float | None, unit: str) -> str | None:
+        return None if number is None else f"{plain(number)} {unit}"
 
-    period = row["price_period"] and f"a {row['price_period']}"
+    period = listing.price_period and f"a {listing.price_period}"
     return {
-        "portal": row["source"],
-        "title": joined(row["title"]),
-        "transaction": joined(row["transaction"]),
-        "type": joined(row["property_type"]),
-        "address": joined(row["address"]),
-        "place": joined(row["postcode"], ", ".join(row["places"]) or row["city"]),
-        "distance": joined(row["latitude"], row["longitude"], row["geo_precision"]),
-        "price": joined(row["price"], row["currency"], period) if row["price"] else "",
-        "size": joined(counted("area_m2", "m²")),
-        "rooms": joined(counted("rooms", "rooms"), counted("bedrooms", "bedrooms")),
-        "bathrooms": joined(row["bathrooms"]),
-        "floor": joined(row["floor"]),
-        "agent": joined(row["agent"]),
-        "reference": joined(row["reference"]),
-        "listed": joined(row["listed_at"] and row["listed_at"].date()),
-        "description": joined(row["description"]),
-        "photos": joined(len(row["photos"]) or None),
-        "url": row["url"] or "",
+        "portal": listing.source or "",
+        "title": joined(listing.title),
+        "transaction": joined(listing.transaction),
+        "type": joined(listing.property_type),
+        "address": joined(listing.address),
+        "place": joined(listing.postcode, ", ".join(listing.places) or listing.city),
+        "distance": joined(listing.latitude, listing.longitude, listing.geo_precision),
+        "price": joined(listing.price, listing.currency, period) if listing.price else "",
+        "size": joined(counted(listing.area_m2, "m²")),
+        "rooms": joined(counted(listing.rooms, "rooms"), counted(listing.bedrooms, "bedrooms")),
+        "bathrooms": joined(listing.bathrooms),
+        "floor": joined(listing.floor),
+        "agent": joined(listing.agent),
+        "reference": joined(listing.reference),
+        "listed": joined(listing.listed_at and listing.listed_at.date()),
+        "description": joined(listing.description),
+        "photos": joined(len(listing.photos) or None),
+        "url": listing.url or "",
     }

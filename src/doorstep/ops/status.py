@@ -1,15 +1,18 @@
 """The state of a whole installation, as plain data for the command line and the dashboard."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, case, func, select
 
 from doorstep.collect.health import PastRun, SourceHealth, last_run, source_health
 from doorstep.installation import Installation
 from doorstep.store.schema.alerts import deliveries, destinations
-from doorstep.store.schema.collect import documents, rejects, runs
-from doorstep.store.schema.history import listings
+from doorstep.store.schema.collect import documents, rejects, runs, sources
+from doorstep.store.schema.history import listings, properties
+from doorstep.store.schema.submissions import submissions
 from doorstep.store.schema.work import work
 
 
@@ -104,3 +107,16 @@ def _database_bytes(connection: Connection, installation: Installation) -> int:
     if path := installation.db.sqlite_path:
         return sum(part.stat().st_size for part in path.parent.glob(f"{path.name}*"))
     return int(connection.scalar(select(func.pg_database_size(func.current_database()))) or 0)
+
+
+def gauge_queries(now: datetime) -> Iterator[tuple[str, str, Select[*tuple[Any, ...]]]]:
+    """For `/metrics`: a name, its meaning, and a query that gives the labels, and then the value."""
+    for table in (listings, properties, deliveries, submissions):
+        yield table.name, f"Stored {table.name}.", select(table.c.status, func.count())
+    state = case((work.c.dead, "dead"), (work.c.due_at <= now, "due"), else_="waiting").label("state")
+    yield "work", "Rows of the queue.", select(work.c.kind, state, func.count())
+    source = sources.c.name.label("source")
+    yield "source_trouble", "1 while a source is in trouble.", select(source, func.count(sources.c.trouble))
+    good = select(source, func.max(runs.c.ended_at)).join_from(runs, sources)
+    good = good.where(runs.c.outcome.in_(("complete", "partial")))
+    yield "last_good_run_timestamp_seconds", "When a source's last good run ended.", good

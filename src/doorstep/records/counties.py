@@ -2,21 +2,29 @@
 
 import re
 from collections.abc import Mapping
+from typing import TypedDict
 
 from sqlalchemy import Connection, exists, select
 
 from doorstep.model import UsageError
 from doorstep.model.errors import NotFound
 from doorstep.model.text import fold
-from doorstep.store.batches import Row, upsert
+from doorstep.store.batches import upsert
+from doorstep.store.rows import fetch_one
 from doorstep.store.schema.records import counties, parcels
 
 COLLECT, EXTRACT, MATCH, LISTS = "collect_records", "extract_records", "match_signals", "refresh_lists"
 ONLY = 0  # the subject of work that there is one of
 
 
-def find_county(connection: Connection, name: str) -> Row:
-    row = connection.execute(select(counties).filter_by(key=_key(name))).mappings().first()
+class CountyRow(TypedDict):
+    id: int
+    name: str
+    corrections: dict[str, dict[str, str]]
+
+
+def find_county(connection: Connection, name: str) -> CountyRow:
+    row = fetch_one(connection, CountyRow, select(counties).filter_by(key=_key(name)))
     if row is None:
         known = ", ".join(county_names(connection)) or "none yet"
         raise NotFound(f"There is no county '{name}'. Loaded: {known}.")
@@ -31,7 +39,7 @@ def has_roll(connection: Connection, county_id: int) -> bool:
     return bool(connection.scalar(select(exists().where(parcels.c.county_id == county_id))))
 
 
-def open_county(connection: Connection, name: str) -> Row:
+def open_county(connection: Connection, name: str) -> CountyRow:
     """A name that is new becomes a county."""
     if not _key(name) or len(name) > 100:
         raise UsageError("--county needs a name of at most 100 characters.")
@@ -41,7 +49,9 @@ def open_county(connection: Connection, name: str) -> Row:
     return find_county(connection, name)
 
 
-def remember_columns(connection: Connection, county: Row, table: str, corrections: Mapping[str, str]) -> None:
+def remember_columns(
+    connection: Connection, county: CountyRow, table: str, corrections: Mapping[str, str]
+) -> None:
     """A column that is given a field takes it from whichever had it, unless the field takes several."""
     taken = set(corrections.values()) - {"ignore", "mail_address", "mail_name"}
     kept = {

@@ -1,19 +1,86 @@
 """Stored signals, their files and their documents, for people to look at."""
 
+import datetime as dt
 from collections.abc import Collection
-from typing import Any
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, literal, select
 
+from doorstep.collect.rejects import RejectRow
 from doorstep.model.errors import NotFound
-from doorstep.store.batches import Row
+from doorstep.model.signal import SignalKind
+from doorstep.records.counties import find_county
+from doorstep.store.rows import fetch, fetch_one
 from doorstep.store.schema.collect import documents, rejects, runs, sources
 from doorstep.store.schema.records import counties, parcels, record_files, signals
 
-UNPLACED = signals.c.state.in_(("review", "unmatched"))
+State = Literal["pending", "matched", "review", "unmatched", "dismissed"]
 
 _STATED = ("external_id", "kind", "date", "amount", "address", "stated_parcel_id", "case_number")
 _FOUND = ("parcel", "confidence", "document_id", "row", "state", "reason", "evidence")
+_FILES = (
+    select(record_files, *documents.c["url", "hash", "size", "landed_at"], counties.c.corrections)
+    .add_columns(*runs.c["outcome", "message", "counts"], counties.c.name.label("county"))
+    .join_from(record_files, documents)
+    .join(counties)
+    .outerjoin(runs, runs.c.id == record_files.c.run_id)
+    .order_by(record_files.c.id)
+)
+
+
+class SignalFilter(NamedTuple):
+    """Which signals. By default, all."""
+
+    county: str | None = None
+    kind: SignalKind | None = None
+    states: Collection[State] = ()
+    document_id: int | None = None
+
+
+class SignalRow(TypedDict):
+    signal_id: int
+    source: str
+    county: str
+    external_id: str | None
+    kind: SignalKind
+    status: str | None
+    closed: bool
+    date: dt.date | None
+    amount: Decimal | None
+    address: str | None
+    stated_parcel_id: str | None
+    case_number: str | None
+    parties: NotRequired[list[dict[str, str]]]  # only for those who may see owners' details
+    state: State
+    reason: str | None
+    parcel: int | None
+    parcel_id: str | None
+    confidence: float | None
+    evidence: list[dict[str, Any]] | None
+    document: str
+    document_id: int
+    row: int | None
+
+
+class FileRow(TypedDict):
+    """A file of records, with its document, its county and how its latest reading went."""
+
+    id: int
+    source_id: int
+    holds: str
+    waiting: str | None
+    columns: dict[str, str] | None
+    document_id: int
+    url: str
+    hash: str
+    county_id: int
+    county: str
+    corrections: dict[str, dict[str, str]]
+    run_id: int | None
+    outcome: str | None
+    message: str | None
+    counts: dict[str, int] | None
 
 
 def document_name(*, owners: bool) -> ColumnElement[str]:
@@ -40,51 +107,44 @@ def signal_query(*, owners: bool) -> Select[*tuple[Any, ...]]:
 
 
 def find_signals(
-    connection: Connection, *conditions: ColumnElement[bool], owners: bool, after: int = 0, limit: int = 100
-) -> list[Row]:
-    query = signal_query(owners=owners).where(signals.c.id > after, *conditions).limit(limit)
-    return list(connection.execute(query).mappings())
+    connection: Connection, wanted: SignalFilter, *, owners: bool, after: int = 0, limit: int = 100
+) -> list[SignalRow]:
+    query = signal_query(owners=owners).where(signals.c.id > after, *_conditions(connection, wanted))
+    return fetch(connection, SignalRow, query.limit(limit))
 
 
-def get_signal(connection: Connection, signal_id: int, *, owners: bool) -> Row:
-    if not (found := find_signals(connection, signals.c.id == signal_id, owners=owners)):
-        raise NotFound(f"There is no signal {signal_id}.")
-    return found[0]
+def get_signal(connection: Connection, signal_id: int, *, owners: bool) -> SignalRow:
+    if row := fetch_one(connection, SignalRow, signal_query(owners=owners).where(signals.c.id == signal_id)):
+        return row
+    raise NotFound(f"There is no signal {signal_id}.")
 
 
-def count_states(connection: Connection, *conditions: ColumnElement[bool]) -> dict[str, int]:
-    query = select(signals.c.state, func.count()).where(*conditions).group_by(signals.c.state)
-    return {row[0]: row[1] for row in connection.execute(query)}
+def count_states(connection: Connection, wanted: SignalFilter) -> dict[str, int]:
+    query = select(signals.c.state, func.count()).where(*_conditions(connection, wanted))
+    return dict(connection.execute(query.group_by(signals.c.state)).all())
 
 
-def file_query() -> Select[*tuple[Any, ...]]:
-    """Each file with how its latest reading went."""
-    return (
-        select(record_files, *documents.c["url", "hash", "size", "landed_at"])
-        .add_columns(*runs.c["outcome", "message", "counts"], counties.c.name.label("county"))
-        .join_from(record_files, documents)
-        .join(counties)
-        .outerjoin(runs, runs.c.id == record_files.c.run_id)
-        .order_by(record_files.c.id)
-    )
+def _conditions(connection: Connection, wanted: SignalFilter) -> list[ColumnElement[bool]]:
+    county_id = wanted.county and find_county(connection, wanted.county)["id"]
+    given = {"county_id": county_id, "kind": wanted.kind, "document_id": wanted.document_id}
+    states = [signals.c.state.in_(wanted.states)] if wanted.states else []
+    return states + [signals.c[name] == value for name, value in given.items() if value]
 
 
-def find_files(connection: Connection, file_ids: Collection[int]) -> list[Row]:
+def find_files(connection: Connection, file_ids: Collection[int]) -> list[FileRow]:
     wanted = set(file_ids)
-    query = file_query().where(record_files.c.id.between(min(wanted, default=0), max(wanted, default=0)))
-    return [row for row in connection.execute(query).mappings() if row["id"] in wanted]
+    query = _FILES.where(record_files.c.id.between(min(wanted, default=0), max(wanted, default=0)))
+    return [row for row in fetch(connection, FileRow, query) if row["id"] in wanted]
 
 
-def get_document(connection: Connection, document_id: int) -> Row:
+def get_document(connection: Connection, document_id: int) -> FileRow:
     """Only a file of records: no other document is served."""
-    row = connection.execute(file_query().where(documents.c.id == document_id)).mappings().first()
+    row = fetch_one(connection, FileRow, _FILES.where(documents.c.id == document_id))
     if row is None:
         raise NotFound(f"There is no document {document_id}.")
     return row
 
 
-def first_rejects(connection: Connection, run_id: int, limit: int) -> list[Row]:
-    query = (
-        select(*rejects.c["row", "reason"]).filter_by(run_id=run_id, closed_at=None).order_by(rejects.c.row)
-    )
-    return list(connection.execute(query.limit(limit)).mappings())
+def first_rejects(connection: Connection, run_id: int | None, limit: int) -> list[RejectRow]:
+    query = select(rejects).filter_by(run_id=run_id, closed_at=None).order_by(rejects.c.row)
+    return fetch(connection, RejectRow, query.limit(limit))

@@ -1,68 +1,74 @@
 """Signals go in here. One that is met again keeps its row, and a release closes its case's earlier ones."""
 
+import datetime as dt
 import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypedDict
 
-import sqlalchemy
 from sqlalchemy import Connection, select
 
 from doorstep.model.signal import Signal
 from doorstep.model.text import fold
 from doorstep.records.counties import LISTS, MATCH, ONLY
 from doorstep.store import work
-from doorstep.store.batches import Row, Values, batches, insert_rows, update_rows
+from doorstep.store.batches import Values, batches, insert_rows, update_rows
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import fetch
 from doorstep.store.schema.records import signals
-
-Stored = sqlalchemy.Row[*tuple[Any, ...]]
-
-_NEEDED = signals.c[
-    "id", "case_key", "kind", "status", "date", "closes", "closed_as", "document_id", "parcel", "address"
-]
 
 _PLACE = ("address", "town", "postcode", "stated_parcel_id")
 _STATED = ("kind", "external_id", "status", "date", "amount", "case_number", *_PLACE)
 _UNPLACED = {"state": "pending", "by_hand": False}
 
 
+class _Stored(TypedDict):
+    id: int
+    key: str
+    digest: str
+    case_key: str | None
+    kind: str
+    status: str | None
+    date: dt.date | None
+    closes: bool
+    closed_as: str | None
+    document_id: int
+    parcel: int | None
+    address: str | None
+    stated_parcel_id: str | None
+
+
 def settle_cases(connection: Connection, county_id: int, case_keys: Collection[str]) -> None:
     """Worked out afresh from all of a case's records, so the order of loading doesn't matter."""
+    query = select(*signals.c[tuple(_Stored.__annotations__)]).filter_by(county_id=county_id)
     for batch in batches(case_keys):
-        query = select(*_NEEDED, signals.c.stated_parcel_id).where(
-            signals.c.county_id == county_id, signals.c.case_key.in_(batch)
-        )
-        rows = connection.execute(query).all()
+        rows = fetch(connection, _Stored, query.where(signals.c.case_key.in_(batch)))
         endings = defaultdict(list)
         for row in rows:
-            if row.closes:
-                endings[row.case_key].append(row)
+            if row["closes"]:
+                endings[row["case_key"]].append(row)
         changes = {}
-        for row in (row for row in rows if not row.closes):
-            status = next((one.status for one in endings[row.case_key] if _ends(one, row)), None)
-            if status != row.closed_as:
-                changes[row.id] = {"closed_as": status}
+        for row in (row for row in rows if not row["closes"]):
+            status = next((one["status"] for one in endings[row["case_key"]] if _ends(one, row)), None)
+            if status != row["closed_as"]:
+                changes[row["id"]] = {"closed_as": status}
         update_rows(connection, signals, changes)
 
 
-def _ends(ending: Stored, signal: Stored) -> bool:
-    is_later = bool(ending.date and signal.date and ending.date > signal.date)
-    is_earlier = bool(ending.date and signal.date and ending.date < signal.date)
+def _ends(ending: _Stored, signal: _Stored) -> bool:
+    days_later = (ending["date"] - signal["date"]).days if ending["date"] and signal["date"] else 0
     # Rows of one file are the items of a case, each with its own status.
-    if is_earlier or (ending.document_id == signal.document_id and not is_later):
+    if days_later < 0 or (ending["document_id"] == signal["document_id"] and not days_later):
         return False
-    if not ending.address and not ending.stated_parcel_id:
-        return bool(
-            ending.kind == signal.kind or {ending.kind, signal.kind} <= {"foreclosure", "lis_pendens"}
-        )
-    if ending.parcel or signal.parcel:
-        return bool(ending.parcel == signal.parcel)
-    return (ending.address, ending.stated_parcel_id) == (signal.address, signal.stated_parcel_id)
+    if not ending["address"] and not ending["stated_parcel_id"]:
+        kinds = {ending["kind"], signal["kind"]}
+        return len(kinds) == 1 or kinds == {"foreclosure", "lis_pendens"}
+    if ending["parcel"] or signal["parcel"]:
+        return ending["parcel"] == signal["parcel"]
+    return (ending["address"], ending["stated_parcel_id"]) == (signal["address"], signal["stated_parcel_id"])
 
 
 @dataclass
@@ -76,7 +82,7 @@ class Intake:
 
 
 def keep_signals(
-    connection: Connection, intake: Intake, found: Sequence[Signal], now: datetime
+    connection: Connection, intake: Intake, found: Sequence[Signal], now: dt.datetime
 ) -> Counter[str]:
     """Counts the `new`, `updated`, `unchanged` and `repeated`, and asks for the matching."""
     lock_catalog(connection)
@@ -84,18 +90,19 @@ def keep_signals(
     query = select(signals).where(
         signals.c.county_id == intake.county_id, signals.c.key.in_([row["key"] for row in rows])
     )
-    known: dict[str, Row] = {old["key"]: old for old in connection.execute(query).mappings()}
+    known = {old["key"]: old for old in fetch(connection, _Stored, query)}
     known |= _corrected(connection, intake, [row for row in rows if row["key"] not in known])
-    fresh = [row | _UNPLACED for row in rows if row["key"] not in known]
+    fresh: list[Values] = [row | _UNPLACED for row in rows if row["key"] not in known]
     changed = [(old, row) for row in rows if (old := known.get(row["key"])) and _is_news(row, old)]
     to_match = insert_rows(connection, signals, fresh) + [old["id"] for old, _ in changed]
     changes = {
-        old["id"]: row | (_UNPLACED if any(old[name] != row[name] for name in _PLACE) else {})
+        old["id"]: row | (_UNPLACED if any(old.get(name) != row[name] for name in _PLACE) else {})
         for old, row in changed
     }
     update_rows(connection, signals, changes)
-    touched: list[Row] = [*fresh, *(side for pair in changed for side in pair)]
-    settle_cases(connection, intake.county_id, {one["case_key"] for one in touched if one["case_key"]})
+    cases = [row["case_key"] for row in fresh]
+    cases += [key for old, row in changed for key in (old["case_key"], row["case_key"])]
+    settle_cases(connection, intake.county_id, {key for key in cases if key})
     work.enqueue(connection, MATCH, to_match, now)
     if to_match:
         work.enqueue(connection, LISTS, [ONLY], now)
@@ -107,7 +114,7 @@ def keep_signals(
     )
 
 
-def _is_news(row: Values, old: Row) -> bool:
+def _is_news(row: Values, old: _Stored) -> bool:
     """An older file that is read again doesn't undo a newer one."""
     return bool(row["digest"] != old["digest"] and row["document_id"] >= old["document_id"])
 
@@ -133,7 +140,7 @@ def _row(intake: Intake, signal: Signal) -> Values | None:
     )
 
 
-def _corrected(connection: Connection, intake: Intake, rows: list[Values]) -> dict[str, Row]:
+def _corrected(connection: Connection, intake: Intake, rows: list[Values]) -> dict[str, _Stored]:
     """Stored records to which their own source now gives another address, by their new keys.
 
     The id alone won't do: next month's file may number its rows from 1 again.
@@ -145,7 +152,7 @@ def _corrected(connection: Connection, intake: Intake, rows: list[Values]) -> di
         signals.c.source_id == intake.source_id,
         signals.c.external_id.in_({row["external_id"] for row in rows}),
     )
-    earlier = (old for old in connection.execute(query).mappings() if old["key"] not in intake.seen)
+    earlier = (old for old in fetch(connection, _Stored, query) if old["key"] not in intake.seen)
     return {keys[known_by(old)]: old for old in earlier if known_by(old) in keys}
 
 

@@ -1,17 +1,15 @@
 """Homes and adverts in order, a page at a time."""
 
-from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, Double, Table, select, tuple_, type_coerce
 
 from doorstep.history.listings import listing_rows
+from doorstep.search.properties import property_rows
 from doorstep.search.scope import Browse, Condition, Scope, count_up_to, scope_of
-from doorstep.store.batches import Row
 from doorstep.store.cursors import Position, ResultPage, page_of, read_cursor
-from doorstep.store.schema.collect import sources
+from doorstep.store.rows import ListingRow, PropertyRow
 from doorstep.store.schema.history import listings, properties
-from doorstep.store.schema.market import estimates
 
 Sort = Literal["newest", "cheapest", "dearest", "largest"]
 
@@ -27,26 +25,18 @@ _ORDERS: dict[Sort, _Order] = {
     "dearest": _Order("comparable_price", descending=True),
     "largest": _Order("area_m2", descending=True),
 }
-_CURRENT = (estimates.c.property_id == properties.c.id) & (estimates.c.revision == properties.c.revision)
-_CARDS = (
-    select(properties, listings.c.url, sources.c.name.label("source"))
-    .add_columns(*estimates.c["estimate", "estimate_low", "estimate_high", "over_estimate"])
-    .join_from(properties, listings, listings.c.id == properties.c.lead_listing_id)
-    .join(sources, sources.c.id == listings.c.source_id)
-    .outerjoin(estimates, _CURRENT)
-)
 
 
 def search_properties(
     connection: Connection, browse: Browse, sort: Sort = "newest", cursor: str | None = None, limit: int = 24
-) -> ResultPage[Row]:
+) -> ResultPage[PropertyRow]:
     page = _search(connection, properties, browse, sort, cursor, limit)
-    return ResultPage(property_cards(connection, [one.id for one in page.items]), page.next_cursor)
+    return ResultPage(property_rows(connection, [one.id for one in page.items]), page.next_cursor)
 
 
 def search_listings(
     connection: Connection, browse: Browse, sort: Sort = "newest", cursor: str | None = None, limit: int = 24
-) -> ResultPage[Row]:
+) -> ResultPage[ListingRow]:
     page = _search(connection, listings, browse, sort, cursor, limit)
     rows = {row["id"]: row for row in listing_rows(connection, [one.id for one in page.items])}
     return ResultPage([rows[one.id] for one in page.items if one.id in rows], page.next_cursor)
@@ -57,12 +47,6 @@ def count_matches(connection: Connection, browse: Browse, most: int = 1000) -> i
     condition, few = scope_of(connection, properties, browse)
     among = properties.c.status.in_(browse.statuses) if few is None else few
     return count_up_to(connection, select(properties.c.id).where(among, condition), most)
-
-
-def property_cards(connection: Connection, ids: Sequence[int]) -> list[Row]:
-    """Each property's row, with its lead advert's `url` and `source`, and its estimate if that is current."""
-    rows = {row["id"]: row for row in connection.execute(_CARDS.where(properties.c.id.in_(ids))).mappings()}
-    return [rows[n] for n in ids if n in rows]
 
 
 def _search(

@@ -1,17 +1,15 @@
-"""One home or advert with its past, and what has happened to all of them."""
+"""The past of one property or listing, and what has happened to all of them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
-from doorstep.history.listings import LISTING_ROWS, listing_rows
-from doorstep.history.properties import surviving_id
+from doorstep.history.listings import listing_rows
 from doorstep.model.errors import NotFound
-from doorstep.search.find import property_cards
-from doorstep.store.batches import Row
+from doorstep.search.properties import get_property
 from doorstep.store.cursors import ResultPage, newest_rows
+from doorstep.store.rows import Facts, ListingEventRow, ListingRow, fetch
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import events, listings
 
@@ -22,37 +20,28 @@ _EVENTS = (
 )
 
 
-@dataclass(frozen=True)
-class PropertyHistory:
-    card: Row  # its id differs from the one asked for, after a merge
-    listings: list[Row]
-    history: list[Row]  # every advert's events, the oldest first
-    days_on_market: int  # of the latest spell, across re-posts and portals
+def property_history(connection: Connection, property_id: int) -> list[ListingEventRow]:
+    """The events of all its listings, the oldest first."""
+    return _history(connection, listings.c.property_id == get_property(connection, property_id).facts["id"])
 
 
-def property_history(connection: Connection, property_id: int, now: datetime) -> PropertyHistory:
-    survivor = surviving_id(connection, property_id)
-    if survivor is None or not (cards := property_cards(connection, [survivor])):
-        raise NotFound(f"There is no property {property_id}.")
-    own, card = listings.c.property_id == survivor, cards[0]
-    return PropertyHistory(
-        card,
-        list(connection.execute(LISTING_ROWS.where(own).order_by(listings.c.id)).mappings()),
-        list(connection.execute(_EVENTS.where(own).order_by(events.c.at, events.c.id)).mappings()),
-        max(((card["off_market_at"] or now) - card["on_market_since"]).days, 0),
-    )
+def days_on_market(facts: Facts, now: datetime) -> int:
+    """Of the latest spell, across re-posts and portals."""
+    return max(((facts["off_market_at"] or now) - facts["on_market_since"]).days, 0)
 
 
-def get_listing(connection: Connection, listing_id: int) -> Row:
+def get_listing(connection: Connection, listing_id: int) -> ListingRow:
     if not (rows := listing_rows(connection, [listing_id])):
         raise NotFound(f"There is no listing {listing_id}.")
     return rows[0]
 
 
-def listing_history(connection: Connection, listing_id: int) -> list[Row]:
-    get_listing(connection, listing_id)
-    query = _EVENTS.where(events.c.listing_id == listing_id).order_by(events.c.at, events.c.id)
-    return list(connection.execute(query).mappings())
+def listing_history(connection: Connection, listing_id: int) -> list[ListingEventRow]:
+    return _history(connection, events.c.listing_id == get_listing(connection, listing_id)["id"])
+
+
+def _history(connection: Connection, whose: ColumnElement[bool]) -> list[ListingEventRow]:
+    return fetch(connection, ListingEventRow, _EVENTS.where(whose).order_by(events.c.at, events.c.id))
 
 
 def list_events(
@@ -63,7 +52,7 @@ def list_events(
     since: datetime | None = None,
     cursor: str | None = None,
     limit: int = 50,
-) -> ResultPage[Row]:
+) -> ResultPage[ListingEventRow]:
     """The last to be recorded comes first."""
     query = _EVENTS
     if kinds:
@@ -72,4 +61,4 @@ def list_events(
         query = query.where(sources.c.name == source)
     if since:
         query = query.where(events.c.at >= since)
-    return newest_rows(connection, query, events.c.id, cursor, limit)
+    return newest_rows(connection, ListingEventRow, query, events.c.id, cursor, limit)

@@ -18,8 +18,8 @@ from sqlalchemy import (
 )
 
 from doorstep.search.filters import Circle, Filters
-from doorstep.search.find import property_cards
 from doorstep.search.geometry import EARTH_KM, SLACK_KM, Box, box_around, haversine, haversine_at
+from doorstep.search.properties import property_rows
 from doorstep.search.scope import Browse, in_box, on_layers, scope_of
 from doorstep.store.batches import Row
 from doorstep.store.cursors import Position, ResultPage, page_of, read_cursor
@@ -74,7 +74,7 @@ def nearby_properties(
         km *= 2.5
     page = page_of(found, limit, "nearest", lambda position: position)
     away = {one.id: round(_km(one.value or 0), 3) for one in page.items}
-    cards = property_cards(connection, list(away))
+    cards = property_rows(connection, list(away))
     return ResultPage([{**card, "distance_km": away[card["id"]]} for card in cards], page.next_cursor)
 
 

@@ -9,9 +9,8 @@ from doorstep.places import Place
 from doorstep.places.starter import starter_countries, starter_places
 from doorstep.places.stored import stored_places
 from doorstep.search.geometry import Box
-from doorstep.store.batches import Row
-from doorstep.store.cursors import ResultPage, newest_rows
-from doorstep.store.schema.collect import feeds, rejects, sources
+from doorstep.store.rows import PropertyRow
+from doorstep.store.schema.collect import feeds, sources
 from doorstep.store.schema.history import events, listings, properties
 from doorstep.store.schema.places import places
 
@@ -31,7 +30,7 @@ def source_names(connection: Connection) -> Sequence[str]:
     return connection.scalars(query).all()
 
 
-def prices_before_cut(connection: Connection, cards: Sequence[Row]) -> dict[int, Decimal]:
+def prices_before_cut(connection: Connection, cards: Sequence[PropertyRow]) -> dict[int, Decimal]:
     """For the homes whose price, as it stands, came from a cut: what it was before. By property id."""
     by_lead = {card["lead_listing_id"]: card for card in cards}
     changes = select(events).where(events.c.listing_id.in_(by_lead), events.c.kind == "price_changed")
@@ -44,11 +43,6 @@ def prices_before_cut(connection: Connection, cards: Sequence[Row]) -> dict[int,
         and change.old_price
         and change.old_price > change.new_price == card["price"]
     }
-
-
-def open_rejects(connection: Connection, cursor: str | None = None, limit: int = 50) -> ResultPage[Row]:
-    query = select(rejects, sources.c.name.label("source")).outerjoin_from(rejects, sources)
-    return newest_rows(connection, query.where(rejects.c.closed_at.is_(None)), rejects.c.id, cursor, limit)
 
 
 def places_inside(connection: Connection, box: Box, limit: int) -> list[Place]:

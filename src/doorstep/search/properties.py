@@ -1,23 +1,32 @@
 """Properties with their listings, by id or by filters."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Double, exists, func, select
 
 from doorstep.history.listings import LISTING_ROWS
-from doorstep.search.estimates import ESTIMATE_NAMES
+from doorstep.history.properties import surviving_id
+from doorstep.model.errors import NotFound
+from doorstep.search.estimates import ESTIMATE_NAMES, applies, percent_over
 from doorstep.search.filters import Filters
 from doorstep.search.sql import matching
-from doorstep.store.batches import Row, batches
-from doorstep.store.schema.collect import feed_listings
+from doorstep.store.batches import batches
+from doorstep.store.rows import ListingRow, PropertyRow, fetch
+from doorstep.store.schema.collect import feed_listings, sources
 from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.market import estimates
 
 Order = Literal["newest", "price", "area"]
 
-_VALUED = select(properties, *estimates.c[ESTIMATE_NAMES]).outerjoin_from(properties, estimates)
+PROPERTY_ROWS = (
+    select(properties, listings.c.url, sources.c.name.label("source"), *estimates.c[ESTIMATE_NAMES])
+    .add_columns((func.round(percent_over(properties) * 10, type_=Double) / 10).label("over_estimate"))
+    .join_from(properties, listings, listings.c.id == properties.c.lead_listing_id)
+    .join(sources, sources.c.id == listings.c.source_id)
+    .outerjoin(estimates, applies(properties))
+)
 _ORDERS = {
     "newest": (properties.c.on_market_since.desc(),),
     "price": (properties.c.currency.nulls_last(), properties.c.comparable_price.nulls_last()),
@@ -26,20 +35,37 @@ _ORDERS = {
 
 
 class Property(NamedTuple):
-    facts: Row
-    listings: list[Row]
+    """Alerts, pages and the API are all views of this. A list of results needs only the `facts`."""
+
+    facts: PropertyRow
+    listings: list[ListingRow]
+
+
+def property_rows(connection: Connection, ids: Sequence[int]) -> list[PropertyRow]:
+    """In the order of `ids`."""
+    query = PROPERTY_ROWS.where(properties.c.id.in_(ids))
+    rows = {row["id"]: row for row in fetch(connection, PropertyRow, query)}
+    return [rows[n] for n in ids if n in rows]
 
 
 def load_properties(connection: Connection, ids: Collection[int]) -> dict[int, Property]:
-    found = {}
+    found: dict[int, Property] = {}
     for batch in batches(ids):
-        by_property: dict[int, list[Row]] = defaultdict(list)
-        members = LISTING_ROWS.where(listings.c.property_id.in_(batch)).order_by(listings.c.id)
-        for row in connection.execute(members).mappings():
+        by_property = defaultdict(list)
+        own = LISTING_ROWS.where(listings.c.property_id.in_(batch)).order_by(listings.c.id)
+        for row in fetch(connection, ListingRow, own):
             by_property[row["property_id"]].append(row)
-        for row in connection.execute(_VALUED.where(properties.c.id.in_(batch))).mappings():
-            found[row["id"]] = Property(row, by_property[row["id"]])
+        found |= {
+            row["id"]: Property(row, by_property[row["id"]]) for row in property_rows(connection, batch)
+        }
     return found
+
+
+def get_property(connection: Connection, property_id: int) -> Property:
+    """The id of a property that has been merged gives the one that it is part of."""
+    if survivor := surviving_id(connection, property_id):
+        return load_properties(connection, [survivor])[survivor]
+    raise NotFound(f"There is no property {property_id}.")
 
 
 def on_offer(filters: Filters, feed_ids: Collection[int] | None = None) -> ColumnElement[bool]:

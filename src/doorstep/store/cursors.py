@@ -9,7 +9,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, Select
 
 from doorstep.model import UsageError
-from doorstep.store.batches import Row
+from doorstep.store.rows import R, fetch
 
 T = TypeVar("T")
 
@@ -54,15 +54,16 @@ def page_of(found: Sequence[T], limit: int, order: str, position: Callable[[T], 
 
 def newest_rows(
     connection: Connection,
+    shape: type[R],
     query: Select[*tuple[Any, ...]],
     key: ColumnElement[int],
     cursor: str | None,
     limit: int,
-) -> ResultPage[Row]:
+) -> ResultPage[R]:
     """For any query whose `key` is among its columns as `id`."""
     if after := read_cursor("id", cursor):
         query = query.where(key < after.id)
-    rows: Sequence[Row] = connection.execute(query.order_by(key.desc()).limit(limit + 1)).mappings().all()
+    rows = fetch(connection, shape, query.order_by(key.desc()).limit(limit + 1))
     return page_of(rows, limit, "id", lambda row: Position(None, row["id"]))
 
 

@@ -1,6 +1,6 @@
 """The type of each table's rows, and `fetch`, which reads a query's rows as one of them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, Literal, TypedDict, TypeVar, cast
@@ -17,7 +17,7 @@ from doorstep.model import (
     Transaction,
 )
 
-R = TypeVar("R", bound=Mapping[str, object])
+R = TypeVar("R", bound=Mapping[str, Any])
 
 EventKind = Literal["listed", "price_changed", "removed", "stale", "relisted", "corrected"]
 
@@ -34,6 +34,11 @@ def fetch(
 def fetch_one(connection: Connection, shape: type[R], query: Executable) -> R | None:
     """The row of a query that finds one at most."""
     return next(iter(fetch(connection, shape, query)), None)
+
+
+def pick(row: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Some of a row's values, by names that are known only at run time."""
+    return {name: row[name] for name in names}
 
 
 class Estimate(TypedDict, total=False):
@@ -85,19 +90,22 @@ class Facts(Estimate):
     first_seen_at: datetime
     on_market_since: datetime
     off_market_at: datetime | None
-    url: str | None  # a property has those of its lead listing
-    source: str
 
 
 class PropertyRow(Facts):
+    source: str  # this and `url` are its lead listing's
+    url: str | None
     photo: str | None
     lead_listing_id: int | None
     listing_count: int
     merged_into: int | None
     revision: int
+    over_estimate: float | None  # in percent
 
 
 class ListingRow(Facts):
+    source: str
+    url: str | None
     source_id: int
     external_id: str
     property_id: int | None
@@ -134,6 +142,14 @@ class EventRow(TypedDict):
     silent: bool
     reason: RemovalReason | None
     evidence: str | None
+
+
+class ListingEventRow(EventRow):
+    """An event with the names of its listing."""
+
+    source: str
+    external_id: str
+    property_id: int | None
 
 
 class DeliveryRow(TypedDict):

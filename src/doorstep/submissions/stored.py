@@ -20,6 +20,7 @@ from doorstep.model.plain import plain, plain_listing
 from doorstep.store import work
 from doorstep.store.batches import Row
 from doorstep.store.cursors import ResultPage, newest_rows
+from doorstep.store.rows import ListingRow, fetch_one
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.submissions import submissions
@@ -101,7 +102,7 @@ def list_submissions(
     limit: int = 50,
 ) -> ResultPage[Submission]:
     query = _ROWS.where(_of(source), submissions.c.status == status if status else true())
-    page = newest_rows(connection, query, submissions.c.id, cursor, limit)
+    page = newest_rows(connection, dict, query, submissions.c.id, cursor, limit)
     return ResultPage([_submission(row) for row in page.items], page.next_cursor)
 
 
@@ -122,9 +123,9 @@ def _submission(row: Row) -> Submission:
     return Submission(**values)
 
 
-def stored_version(connection: Connection, source: str, external_id: str) -> Row | None:
+def stored_version(connection: Connection, source: str, external_id: str) -> ListingRow | None:
     query = LISTING_ROWS.where(sources.c.name == source, listings.c.external_id == external_id)
-    return connection.execute(query).mappings().first()
+    return fetch_one(connection, ListingRow, query)
 
 
 def publish(connection: Connection, installation: Installation, listing: Listing, *, silent: bool) -> int:

@@ -18,7 +18,7 @@ from doorstep.model import Listing
 from doorstep.model.text import fold
 from doorstep.places import locate
 from doorstep.places.stored import working_gazetteer
-from doorstep.store.batches import Row
+from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.submissions import held_keys, submissions
@@ -110,14 +110,14 @@ def judge(connection: Connection, installation: Installation, listing: Listing) 
     return max(verdicts, key=lambda verdict: (gravity(verdict.outcome), verdict.score))
 
 
-def _is_plain_edit(stored: Row, listing: Listing) -> bool:
+def _is_plain_edit(stored: ListingRow, listing: Listing) -> bool:
     before = stated_listing(stored)
     unmoved = all(getattr(before, name) == getattr(listing, name) for name in _WHICH_PROPERTY)
     return unmoved and stored["status"] != "removed"
 
 
 def _against_catalog(
-    connection: Connection, installation: Installation, listing: Listing, stored: Row | None
+    connection: Connection, installation: Installation, listing: Listing, stored: ListingRow | None
 ) -> Verdict:
     found = decide(
         connection, installation, listing, excluding=_already_settled(connection, stored) if stored else ()
@@ -155,7 +155,7 @@ def _may_stand_beside(
     return another and installation.settings.web.other_agents == "link"
 
 
-def _already_settled(connection: Connection, stored: Row) -> set[int]:
+def _already_settled(connection: Connection, stored: ListingRow) -> set[int]:
     """The listing, those that it is linked to while it is live, and homes that a person told from it."""
     own = stored["id"]
     rulings = [one for one in judgements_about(connection, [own]) if one.decision_id]

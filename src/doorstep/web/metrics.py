@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from prometheus_client import (
@@ -15,16 +15,12 @@ from prometheus_client import (
 )
 from prometheus_client.core import GaugeMetricFamily
 from pydantic import BaseModel
-from sqlalchemy import Select, case, func, select
+from sqlalchemy import select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doorstep.accounts.callers import Caller
 from doorstep.installation import Installation
-from doorstep.store.schema.alerts import deliveries
-from doorstep.store.schema.collect import runs, sources
-from doorstep.store.schema.history import listings, properties
-from doorstep.store.schema.submissions import submissions
-from doorstep.store.schema.work import work
+from doorstep.ops.status import gauge_queries
 from doorstep.web.security import needs, public, unlimited
 from doorstep.web.site import TheInstallation
 
@@ -89,22 +85,9 @@ class _Stored:
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         with self.installation.db.read() as connection:
-            for name, meaning, query in _gauges(self.installation.now()):
+            for name, meaning, query in gauge_queries(self.installation.now()):
                 labels = list(query.selected_columns.keys())[:-1]
                 gauge = GaugeMetricFamily(f"doorstep_{name}", meaning, labels=labels)
                 for *values, amount in connection.execute(query.group_by(*labels)):
                     gauge.add_metric(values, amount.timestamp() if isinstance(amount, datetime) else amount)
                 yield gauge
-
-
-def _gauges(now: datetime) -> Iterator[tuple[str, str, Select[*tuple[Any, ...]]]]:
-    """Each query gives the labels, and then the value."""
-    for table in (listings, properties, deliveries, submissions):
-        yield table.name, f"Stored {table.name}.", select(table.c.status, func.count())
-    state = case((work.c.dead, "dead"), (work.c.due_at <= now, "due"), else_="waiting").label("state")
-    yield "work", "Rows of the queue.", select(work.c.kind, state, func.count())
-    source = sources.c.name.label("source")
-    yield "source_trouble", "1 while a source is in trouble.", select(source, func.count(sources.c.trouble))
-    good = select(source, func.max(runs.c.ended_at)).join_from(runs, sources)
-    good = good.where(runs.c.outcome.in_(("complete", "partial")))
-    yield "last_good_run_timestamp_seconds", "When a source's last good run ended.", good

@@ -11,7 +11,8 @@ from doorstep.history.removals import Proof
 from doorstep.model import Hints, Listing
 from doorstep.net import Disallowed, FetchError, Refused
 from doorstep.profiles import Profiles
-from doorstep.store.batches import Row, Values
+from doorstep.store.batches import Values
+from doorstep.store.rows import ListingRow
 
 _GATE = re.compile(
     r"(?<![a-z])(log-?[io]n|sign[-_]?(in|up)|inloggen|anmelden|connexion|o?auth\w*|sso|accounts?|consent\w*|cookie\w*"
@@ -33,7 +34,8 @@ class CheckResult:
     document: Values | None = None
 
 
-async def ask(collector: Collector, row: Row, *, urgent: bool = False) -> CheckResult:
+async def ask(collector: Collector, row: ListingRow, *, urgent: bool = False) -> CheckResult:
+    assert row["url"], "only a listing with a URL is checked"
     hints = Hints(country=row["country"], currency=row["currency"], transaction=row["transaction"])
     try:
         fetched = await fetch_page(collector, row["url"], row["source"], hints, urgent=urgent)
@@ -47,20 +49,20 @@ async def ask(collector: Collector, row: Row, *, urgent: bool = False) -> CheckR
     return replace(verdict, spelt_out=spelt_out, document=fetched.document | origin)
 
 
-def judge(row: Row, fetched: Fetched, profiles: Profiles) -> CheckResult:
-    page, status = fetched.page, fetched.status
+def judge(row: ListingRow, fetched: Fetched, profiles: Profiles) -> CheckResult:
+    page, status, asked = fetched.page, fetched.status, row["url"] or fetched.url
     moved = bool(fetched.document["final_url"])
-    lost_id = moved and not _keeps_id(row, fetched.url, profiles)
+    lost_id = moved and not _keeps_id(asked, row["external_id"], fetched.url, profiles)
     if page.kind == "blocked" or (status >= 400 and status not in (404, 410)):
         return CheckResult(doubt=page.evidence if status < 400 else f"HTTP {status}", host_failed=True)
-    if moved and (lost_id or page.kind != "listing") and _is_gate(row["url"], fetched.url, profiles):
+    if moved and (lost_id or page.kind != "listing") and _is_gate(asked, fetched.url, profiles):
         return CheckResult(doubt="redirected to a sign-in, consent or other site's page", host_failed=True)
     if status in (404, 410):
         return CheckResult(gone=Proof(page.removal_reason or "unknown", f"HTTP {status}"))
     if page.kind == "gone":
         return CheckResult(gone=Proof(page.removal_reason or "unknown", page.evidence or "the page says so"))
     if lost_id:
-        if page.kind in ("search", "empty") or _is_above(fetched.url, row["url"]):
+        if page.kind in ("search", "empty") or _is_above(fetched.url, asked):
             return CheckResult(gone=Proof("unknown", f"redirected to {fetched.url}"))
         return CheckResult(doubt=f"redirected to {fetched.url}")
     if page.kind != "listing" or not page.listings:
@@ -73,12 +75,10 @@ def judge(row: Row, fetched: Fetched, profiles: Profiles) -> CheckResult:
     return CheckResult(live=replace(listing, source=row["source"], external_id=row["external_id"], url=url))
 
 
-def _keeps_id(row: Row, url: str, profiles: Profiles) -> bool:
+def _keeps_id(asked: str, external_id: str, url: str, profiles: Profiles) -> bool:
     """In the path: a sign-in page's query often names the listing to go back to."""
-    own = listing_id(row["url"], profiles)
-    in_path = re.search(
-        rf"(?<![^\W_]){re.escape(own or row['external_id'])}(?![^\W_])", unquote(urlsplit(url).path)
-    )
+    own = listing_id(asked, profiles)
+    in_path = re.search(rf"(?<![^\W_]){re.escape(own or external_id)}(?![^\W_])", unquote(urlsplit(url).path))
     return bool(in_path) or listing_id(url, profiles) == own
 
 

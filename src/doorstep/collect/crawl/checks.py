@@ -26,8 +26,9 @@ from doorstep.installation import Installation
 from doorstep.model import Hints
 from doorstep.net import FetchError, Unreachable
 from doorstep.store import work
-from doorstep.store.batches import Row, batches
+from doorstep.store.batches import batches
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import ListingRow, fetch
 from doorstep.store.schema.collect import feeds, runs
 from doorstep.store.schema.history import listings
 
@@ -40,10 +41,10 @@ WAVE = 3
 TRY_AGAIN_AFTER = timedelta(hours=20)  # in time for the next daily run
 RESUME_WITHIN = timedelta(days=1)
 
-Answer = tuple[Row, CheckResult]
+Answer = tuple[ListingRow, CheckResult]
 
 
-async def still_serving(collector: Collector, gone: Collection[Row]) -> bool:
+async def still_serving(collector: Collector, gone: Collection[ListingRow]) -> bool:
     """`gone` are listings of one source that seem to have left."""
     first = next(iter(gone))
     for row in await collector.installation.reading(
@@ -69,14 +70,16 @@ async def still_serving(collector: Collector, gone: Collection[Row]) -> bool:
     return False
 
 
-def _lately_confirmed(connection: Connection, source_id: int, other_than: Collection[int]) -> list[Row]:
+def _lately_confirmed(
+    connection: Connection, source_id: int, other_than: Collection[int]
+) -> list[ListingRow]:
     query = LISTING_ROWS.where(
         listings.c.source_id == source_id,
         listings.c.status == "active",
         listings.c.url.is_not(None),
         listings.c.id.not_in(other_than),
     )
-    return list(connection.execute(query.order_by(listings.c.last_seen_at.desc()).limit(CONTROLS)).mappings())
+    return fetch(connection, ListingRow, query.order_by(listings.c.last_seen_at.desc()).limit(CONTROLS))
 
 
 @dataclass

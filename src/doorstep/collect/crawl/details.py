@@ -16,7 +16,8 @@ from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
 from doorstep.net import Paused, Unreachable
 from doorstep.store import work
-from doorstep.store.batches import Row, update_rows
+from doorstep.store.batches import update_rows
+from doorstep.store.rows import ListingRow
 from doorstep.store.schema.history import listings
 
 REFUSALS_BEFORE_REST = 5
@@ -49,7 +50,11 @@ async def fetch_details(collector: Collector, held: work.Claim) -> Callable[[Con
 
 
 def _keep(
-    connection: Connection, installation: Installation, row: Row, verdict: CheckResult, sighting: Sighting
+    connection: Connection,
+    installation: Installation,
+    row: ListingRow,
+    verdict: CheckResult,
+    sighting: Sighting,
 ) -> None:
     if verdict.document:
         keep_document(connection, verdict.document, sighting.at)

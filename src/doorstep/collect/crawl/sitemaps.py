@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from typing import TypedDict
 
 from sqlalchemy import Connection, select
 
@@ -18,8 +19,9 @@ from doorstep.history.sightings import Sighting
 from doorstep.model import Hints
 from doorstep.net import Disallowed, FetchError, Paused, Unreachable
 from doorstep.store import work
-from doorstep.store.batches import Row, Values, batches, update_rows, upsert
+from doorstep.store.batches import Values, batches, update_rows, upsert
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import fetch, fetch_one
 from doorstep.store.schema.collect import sitemap_entries as entries
 
 MOST_FAILURES = 3  # after that, a page waits for its next change
@@ -29,8 +31,17 @@ MOST_PAGES = 200
 TROUBLES_IN_A_ROW = 5
 
 
-def find_entry(connection: Connection, feed: Feed, url: str) -> Row | None:
-    return connection.execute(select(entries).filter_by(feed_id=feed.id, url=url)).mappings().first()
+class EntryRow(TypedDict):
+    id: int
+    url: str
+    is_sitemap: bool
+    silent: bool
+    failures: int
+    hash: str | None
+
+
+def find_entry(connection: Connection, feed: Feed, url: str) -> EntryRow | None:
+    return fetch_one(connection, EntryRow, select(entries).filter_by(feed_id=feed.id, url=url))
 
 
 def note_entries(
@@ -63,22 +74,22 @@ def wanted_entries(
     is_sitemap: bool,
     only_news: bool,
     other_than: Collection[int] = (),
-) -> Sequence[Row]:
+) -> Sequence[EntryRow]:
     """Of pages, news first and then the latest changed. Sitemaps take turns, as some are always wanted."""
     query = select(entries).filter_by(feed_id=feed.id, is_sitemap=is_sitemap, wanted=True)
     query = query.where(entries.c.id.not_in(other_than), *([~entries.c.silent] if only_news else []))
     order = (entries.c.silent, entries.c.failures, entries.c.changed_at.desc().nulls_last(), entries.c.id)
     turn = [entries.c.read_at.nulls_first()] if is_sitemap else []
-    return connection.execute(query.order_by(*turn, *order).limit(limit)).mappings().all()
+    return fetch(connection, EntryRow, query.order_by(*turn, *order).limit(limit))
 
 
-def note_read(connection: Connection, entry: Row, now: datetime, digest: str | None = None) -> None:
+def note_read(connection: Connection, entry: EntryRow, now: datetime, digest: str | None = None) -> None:
     update_rows(
         connection, entries, {entry["id"]: {"wanted": False, "silent": False, "read_at": now, "hash": digest}}
     )
 
 
-def note_failure(connection: Connection, entry: Row) -> None:
+def note_failure(connection: Connection, entry: EntryRow) -> None:
     failures = entry["failures"] + 1
     update_rows(
         connection, entries, {entry["id"]: {"failures": failures, "wanted": failures < MOST_FAILURES}}
@@ -122,7 +133,7 @@ class Walk:
             partial(self._end, limit=limit, has_more=len(pages) > limit or len(tried) == MOST_SITEMAPS)
         )
 
-    async def _visit(self, entry: Row, keep: Callable[[Row, Fetched, Connection], None]) -> None:
+    async def _visit(self, entry: EntryRow, keep: Callable[[EntryRow, Fetched, Connection], None]) -> None:
         feed = self.feed
         try:
             hints = Hints(country=feed.country)
@@ -167,7 +178,7 @@ class Walk:
         if entry := find_entry(connection, feed, feed.url):
             self._keep_sitemap(entry, top, connection)
 
-    def _keep_sitemap(self, entry: Row, fetched: Fetched, connection: Connection) -> None:
+    def _keep_sitemap(self, entry: EntryRow, fetched: Fetched, connection: Connection) -> None:
         page, digest = fetched.page, fetched.document["hash"]
         assert isinstance(page, Sitemap)
         self._keep_document(connection, fetched, role="search")
@@ -177,7 +188,7 @@ class Walk:
             note_entries(connection, self.feed, page.pages, is_sitemap=False, silent=silent)
         note_read(connection, entry, self.collector.installation.now(), digest)
 
-    def _keep_page(self, entry: Row, fetched: Fetched, connection: Connection) -> None:
+    def _keep_page(self, entry: EntryRow, fetched: Fetched, connection: Connection) -> None:
         """A page that is gone is left to the health checks, which know when to believe that."""
         installation, listing_id = self.collector.installation, None
         if fetched.page.kind == "listing":

@@ -19,8 +19,9 @@ from doorstep.history.listings import stated_listing
 from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
 from doorstep.model import Listing
-from doorstep.store.batches import Row, batches
+from doorstep.store.batches import batches
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import ListingRow
 from doorstep.store.schema.dumps import dumps, sightings
 from doorstep.store.schema.history import events, listings
 
@@ -77,7 +78,7 @@ def store_rows(
     return counts
 
 
-def _identified(key: str, rows: list[Listing], stored: Mapping[str, Row] | None) -> list[Listing]:
+def _identified(key: str, rows: list[Listing], stored: Mapping[str, ListingRow] | None) -> list[Listing]:
     if stored is not None:
         known = {name: Known(stated_listing(row), row["status"] != "removed") for name, row in stored.items()}
         for listing, name in zip(rows, deal(key, rows, known), strict=True):

@@ -27,7 +27,8 @@ from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Hints, Page, UsageError
 from doorstep.normalise import is_web_url
 from doorstep.profiles import Profiles, load_profiles
-from doorstep.store.batches import Row, Values, insert_rows
+from doorstep.store.batches import Values, insert_rows
+from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import documents, sources
 
 log = logging.getLogger(__name__)
@@ -86,7 +87,7 @@ def store_shown(installation: Installation, shown: Shown, run_id: int, profiles:
         return _keep_removal(connection, installation, document, page, sighting, row) if row else Counter()
 
 
-def listing_at(connection: Connection, url: str, profiles: Profiles) -> Row | None:
+def listing_at(connection: Connection, url: str, profiles: Profiles) -> ListingRow | None:
     source = source_name(url, profiles)
     source_id = connection.scalar(select(sources.c.id).filter_by(name=source))
     key = (source, listing_id(url, profiles))
@@ -130,7 +131,7 @@ def _keep_removal(
     document: Values,
     page: Page,
     sighting: Sighting,
-    row: Row,
+    row: ListingRow,
 ) -> Counter[str]:
     insert_rows(connection, documents, [document | {"source_id": row["source_id"], "listing_id": row["id"]}])
     proof = Proof(page.removal_reason or "unknown", page.evidence or "the saved page says so")

@@ -20,8 +20,8 @@ from doorstep.model import Listing
 from doorstep.model.cells import as_text
 from doorstep.model.plain import plain_listing
 from doorstep.settings import Settings
-from doorstep.store.batches import Row
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import ListingRow
 
 _PLACED = (("neighbourhood", "city"), ("latitude", "longitude", "geo_precision"))
 _WHERE = attrgetter(*_PLACED[0], *_PLACED[1])
@@ -82,7 +82,7 @@ def _new(listing: Listing, past: Past, settings: Settings) -> Change:
     return change
 
 
-def _known(row: Row, listing: Listing, past: Past, now: datetime, settings: Settings) -> Change:
+def _known(row: ListingRow, listing: Listing, past: Past, now: datetime, settings: Settings) -> Change:
     """An export that is as stored, or older, changes nothing. One that was edited, or is newer, does."""
     stored, stated = stored_listing(row), stated_listing(row)
     last_seen = row["last_seen_at"] or row["first_seen_at"]

@@ -14,13 +14,14 @@ from doorstep.history.dumps.sightings import ELSEWHERE, Kind, Seen, describe, li
 from doorstep.history.events import append_events
 from doorstep.history.intake import save_changes
 from doorstep.history.listings import stated_listing
-from doorstep.history.properties import refresh_properties
+from doorstep.history.properties import property_ids_of, refresh_properties
 from doorstep.history.sightings import Change, Sighting, merged
 from doorstep.installation import Installation
 from doorstep.model import Listing
 from doorstep.store import work
-from doorstep.store.batches import Row, Values, batches, update_rows
+from doorstep.store.batches import Values, batches, update_rows
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import EventRow, ListingRow, fetch, pick
 from doorstep.store.schema.dumps import dumps
 from doorstep.store.schema.history import events
 
@@ -73,31 +74,31 @@ def rebuild(
         [one | origin | {"silent": not news or one["at"] != dump.at} for one in added],
     )
     moved = retold | {ids[key] for key, change in changes.items() if change.values}
-    refresh_properties(
-        connection, {row["property_id"] for row in rows.values() if row["id"] in moved} - {None}
-    )
+    refresh_properties(connection, property_ids_of(row for row in rows.values() if row["id"] in moved))
 
     counts = Counter(one["kind"] for one in added if one["at"] == dump.at and one["kind"] != "listed")
     updated = sum(row["id"] in retold or changes[key].restated for key, row in stored.items())
     return counts + Counter(new=len(lives) - len(rows), updated=updated)
 
 
-def _stored_events(connection: Connection, listing_ids: Collection[int]) -> defaultdict[int, list[Row]]:
-    history: defaultdict[int, list[Row]] = defaultdict(list)
+def _stored_events(connection: Connection, listing_ids: Collection[int]) -> defaultdict[int, list[EventRow]]:
+    history: defaultdict[int, list[EventRow]] = defaultdict(list)
     for batch in batches(listing_ids):
         query = select(events).where(events.c.listing_id.in_(batch), events.c.kind.in_(_REPLAYED))
-        for row in connection.execute(query.order_by(events.c.id)).mappings():
+        for row in fetch(connection, EventRow, query.order_by(events.c.id)):
             history[row["listing_id"]].append(row)
     return history
 
 
-def _seen_elsewhere(row: Row, history: Sequence[Row], moments: Container[datetime]) -> Iterator[Seen]:
+def _seen_elsewhere(
+    row: ListingRow, history: Sequence[EventRow], moments: Container[datetime]
+) -> Iterator[Seen]:
     """What no file accounts for, such as a crawl's findings. It is remembered before its events change."""
     known: dict[tuple[datetime, Kind], bytes] = {}
     priced_at = None
     for one in history:
         if one["kind"] in ("removed", "stale"):
-            known[one["at"], one["kind"]] = orjson.dumps({name: one[name] for name in ("reason", "evidence")})
+            known[one["at"], one["kind"]] = orjson.dumps(pick(one, ("reason", "evidence")))
         elif one["kind"] != "corrected":
             priced_at = one["at"]
             known[priced_at, "live"] = _price_in(one)
@@ -114,19 +115,19 @@ def _seen_elsewhere(row: Row, history: Sequence[Row], moments: Container[datetim
             yield Seen(row["external_id"], at, ELSEWHERE, int(kind != "live"), kind, content)
 
 
-def _price_in(one: Row) -> bytes:
+def _price_in(one: EventRow) -> bytes:
     priced = Listing(price=one["new_price"], currency=one["currency"], price_period=one["price_period"])
     return describe(priced)
 
 
-def _never_live(row: Row) -> Life:
+def _never_live(row: ListingRow) -> Life:
     """No sighting is left: the file that it came from has been read again, in another way."""
     since = row["first_seen_at"]
     values = {"first_seen_at": since, "on_market_since": since, "off_market_at": since, "last_seen_at": None}
     return Life(stated_listing(row), values | {"status": "removed"})
 
 
-def _change(row: Row | None, life: Life, only_files: bool) -> Change:
+def _change(row: ListingRow | None, life: Life, only_files: bool) -> Change:
     if row is None:
         return Change(life.stated, restated=True, values=life.values)
     known, stated, values = stated_listing(row), life.stated, life.values
@@ -138,12 +139,12 @@ def _change(row: Row | None, life: Life, only_files: bool) -> Change:
         )
         values = {name: values[name] for name in _LIFE}
     return Change(
-        stated, stated != known, {name: value for name, value in values.items() if value != row[name]}
+        stated, stated != known, {name: value for name, value in values.items() if value != row.get(name)}
     )
 
 
 def _retell(
-    connection: Connection, history: Mapping[int, Sequence[Row]], told: Mapping[int, Sequence[Values]]
+    connection: Connection, history: Mapping[int, Sequence[EventRow]], told: Mapping[int, Sequence[Values]]
 ) -> tuple[list[Values], set[int]]:
     """An event keeps its row while something happened at its moment, so nothing is announced twice.
 
@@ -158,7 +159,7 @@ def _retell(
                 added.append(one | {"listing_id": listing_id})
             else:
                 unclaimed.remove(same)
-                if all(same[name] == one[name] for name in one.keys() - {"silent"}):
+                if all(same.get(name) == one[name] for name in one.keys() - {"silent"}):
                     continue
                 changed[same["id"]] = one
             retold.add(listing_id)
@@ -172,7 +173,7 @@ def _retell(
     return added, retold
 
 
-def _still_corrects(old: Row, happened: Sequence[Values]) -> bool:
+def _still_corrects(old: EventRow, happened: Sequence[Values]) -> bool:
     """A correction is of the price just before it, so it goes once a dump has put another price there."""
     if old["kind"] != "corrected":
         return False

@@ -30,7 +30,7 @@ class Life:
         if seen == self.last_said and self.values["status"] == "active":
             self.values |= {"last_seen_at": at, "detailed_at": at}
             return
-        row = stated_row(self.stated) | self.values
+        row = stated_row(self.stated, self.values)
         change = later_sighting(row, seen, Sighting(via="file", at=at), settings)
         if change.reworded and self.events:
             self.events[-1] |= reworded(self.events[-1], change.reworded)

@@ -15,7 +15,8 @@ from doorstep.history.dumps.lookalikes import is_content_key, key_of, numbered, 
 from doorstep.history.intake import find_listings
 from doorstep.model import Listing
 from doorstep.model.plain import LISTING_KEYS
-from doorstep.store.batches import Row, batches, execute_many, upsert
+from doorstep.store.batches import batches, execute_many, upsert
+from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.dumps import descriptions, sightings
 from doorstep.store.schema.history import events, listings
@@ -29,7 +30,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
 }
 
 Kind = Literal["live", "gone", "rejected", "removed", "stale"]
-ELSEWHERE = 0  # in place of a dump's id: a crawl, a check or an earlier home saw it
+ELSEWHERE = 0  # in place of a dump's id: a crawl, a check or an earlier installation saw it
 REJECTED = sightings.c.kind == literal_column("'rejected'")  # spelt out, or the partial index goes unused
 
 _STREAMED = {"yield_per": 5000}
@@ -101,9 +102,9 @@ def recall(connection: Connection, source_id: int, keys: Collection[str]) -> dic
 
 def listings_under(
     connection: Connection, source: str, source_id: int, expected: Mapping[str, int]
-) -> dict[str, dict[str, Row]]:
+) -> dict[str, dict[str, ListingRow]]:
     """For each key, its stored listings by external id. `expected` is how many a key is likely to have."""
-    found: dict[str, dict[str, Row]] = {key: {} for key in expected}
+    found: dict[str, dict[str, ListingRow]] = {key: {} for key in expected}
     wanted = {key: range(1, most + 2) for key, most in expected.items()}
     while wanted:
         names = {

@@ -18,9 +18,10 @@ from doorstep.net import Response, Unreachable
 from doorstep.net.browser import render
 from doorstep.records.collect.files import FILING_SUFFIXES, Origin, land_file, unpacked
 from doorstep.records.collect.portal import PortalProfile, links_on
+from doorstep.records.collect.sources import RecordSourceRow
 from doorstep.records.read.html_tables import html_cells, is_html
-from doorstep.store.batches import Row
 from doorstep.store.database import DatabaseUnavailable
+from doorstep.store.rows import pick
 from doorstep.store.schema.collect import documents
 
 SOCRATA_PAGE = 5000
@@ -85,13 +86,13 @@ def _named_next(reply: Any) -> str | None:
 @dataclass(frozen=True)
 class _Visit:
     collector: Collector
-    source: Row
+    source: RecordSourceRow
     profile: PortalProfile
     run: Run
     afresh: bool
 
 
-async def collect_source(collector: Collector, source: Row, *, afresh: bool = False) -> Run:
+async def collect_source(collector: Collector, source: RecordSourceRow, *, afresh: bool = False) -> Run:
     """A filing is fetched once, unless `afresh`. One link that fails holds up no other."""
     installation = collector.installation
     run = await installation.writing(
@@ -165,10 +166,7 @@ async def _get(visit: _Visit, url: str, *, in_browser: bool) -> Response:
 
 
 def _land(visit: _Visit, url: str, body: bytes) -> None:
-    installation, origin = (
-        visit.collector.installation,
-        Origin(*(visit.source[name] for name in Origin._fields)),
-    )
+    installation, origin = visit.collector.installation, Origin(**pick(visit.source, Origin._fields))
     for name, content in unpacked(public_url(url), body, installation.settings.records.max_bytes):
         landed = land_file(installation, origin, name, content, reread=False)
         visit.run.counts.update(files=1, new_files=landed.is_new)

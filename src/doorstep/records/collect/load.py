@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import TypeVar, cast
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from doorstep.collect.rejects import keep_rejects
 from doorstep.collect.runs import Outcome, Run, end_run, start_run
@@ -13,6 +13,7 @@ from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Reject
 from doorstep.model.signal import Signal, SignalKind
 from doorstep.records.collect.files import ANY_KIND, ROLL
+from doorstep.records.queries import FileRow, find_files
 from doorstep.records.read.filing import read_filing
 from doorstep.records.read.filing_text import NeedsTool, is_prose
 from doorstep.records.read.roll import open_roll, read_parcels
@@ -20,10 +21,10 @@ from doorstep.records.read.signals import open_signals, read_signals
 from doorstep.records.rolls import Survey, finish_roll, keep_parcels
 from doorstep.records.signals import Intake, keep_signals
 from doorstep.store import work
-from doorstep.store.batches import Row, batches
+from doorstep.store.batches import batches
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.schema.collect import documents, rejects
-from doorstep.store.schema.records import counties, record_files
+from doorstep.store.schema.records import record_files
 
 T = TypeVar("T")
 
@@ -33,10 +34,8 @@ FOR_A_TOOL = timedelta(hours=1)
 
 def read_file(installation: Installation, file_id: int) -> None:
     """What is wrong with a file ends up on its run and among the rejects; trying again wouldn't mend it."""
-    query = select(record_files, *documents.c["hash", "url"], counties.c.corrections)
-    query = query.join_from(record_files, documents).join(counties).where(record_files.c.id == file_id)
     with installation.db.read() as connection:
-        file = connection.execute(query).mappings().one()
+        [file] = find_files(connection, [file_id])
     content, run = installation.raw.get(file["hash"]), None
     try:
         read = (
@@ -57,7 +56,7 @@ def read_file(installation: Installation, file_id: int) -> None:
         _end(installation, file, run, "complete")
 
 
-def _open_roll(installation: Installation, file: Row, content: bytes) -> Callable[[Run], None]:
+def _open_roll(installation: Installation, file: FileRow, content: bytes) -> Callable[[Run], None]:
     sheet = open_roll(content, file["url"], file["corrections"].get(ROLL, {}))
     survey = Survey(file["county_id"], file["document_id"], set(sheet.columns.values()))
     _note_columns(installation, file, sheet.columns)
@@ -78,7 +77,7 @@ def _open_roll(installation: Installation, file: Row, content: bytes) -> Callabl
     return read
 
 
-def _open_signals(installation: Installation, file: Row, content: bytes) -> Callable[[Run], None]:
+def _open_signals(installation: Installation, file: FileRow, content: bytes) -> Callable[[Run], None]:
     kind = None if file["holds"] == ANY_KIND else cast(SignalKind, file["holds"])
     records: Iterable[Signal | Reject]
     if is_prose(content, file["url"]):
@@ -99,7 +98,7 @@ def _open_signals(installation: Installation, file: Row, content: bytes) -> Call
 
 def _keep(
     installation: Installation,
-    file: Row,
+    file: FileRow,
     run: Run,
     records: Iterable[T | Reject],
     keep: Callable[[Connection, list[T]], Counter[str]],
@@ -113,18 +112,18 @@ def _keep(
 
 
 def _reject(
-    connection: Connection, installation: Installation, file: Row, run: Run, unfit: list[Reject]
+    connection: Connection, installation: Installation, file: FileRow, run: Run, unfit: list[Reject]
 ) -> None:
     origin = {"source_id": file["source_id"], "run_id": run.id, "document_id": file["document_id"]}
     keep_rejects(connection, unfit, installation.now(), **origin)
 
 
-def _note_columns(installation: Installation, file: Row, columns: dict[str, str]) -> None:
+def _note_columns(installation: Installation, file: FileRow, columns: dict[str, str]) -> None:
     with installation.db.write() as connection:
         connection.execute(record_files.update().filter_by(id=file["id"]).values(columns=columns))
 
 
-def _start(installation: Installation, file: Row) -> Run:
+def _start(installation: Installation, file: FileRow) -> Run:
     """The file's earlier rejects are closed. Those that are met again open again."""
     with installation.db.write() as connection:
         run = start_run(connection, "records", installation.now(), source_id=file["source_id"])
@@ -137,7 +136,7 @@ def _start(installation: Installation, file: Row) -> Run:
 
 
 def _end(
-    installation: Installation, file: Row, run: Run, outcome: Outcome, message: str | None = None
+    installation: Installation, file: FileRow, run: Run, outcome: Outcome, message: str | None = None
 ) -> None:
     with installation.db.write() as connection:
         if message:

@@ -1,6 +1,7 @@
 """Sources of records that are collected on a schedule."""
 
 from datetime import datetime
+from typing import Any, TypedDict
 
 from sqlalchemy import ColumnElement, Connection, select
 
@@ -8,10 +9,26 @@ from doorstep.history.listings import source_ids
 from doorstep.model.errors import NotFound
 from doorstep.records.counties import COLLECT, EXTRACT
 from doorstep.store import work
-from doorstep.store.batches import Row, Values, upsert
+from doorstep.store.batches import Values, upsert
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import fetch
 from doorstep.store.schema.collect import runs, sources
 from doorstep.store.schema.records import counties, record_files, record_sources
+
+
+class RecordSourceRow(TypedDict):
+    id: int
+    source_id: int
+    name: str
+    county_id: int
+    county: str
+    holds: str
+    url: str
+    every_seconds: float
+    profile: dict[str, Any]
+    ended_at: datetime | None  # this and the next two are of its last run
+    outcome: str | None
+    message: str | None
 
 
 def save_source(connection: Connection, name: str, values: Values, now: datetime) -> None:
@@ -23,8 +40,7 @@ def save_source(connection: Connection, name: str, values: Values, now: datetime
     work.enqueue(connection, COLLECT, [source_named(connection, name)["id"]], now)
 
 
-def find_sources(connection: Connection, *conditions: ColumnElement[bool]) -> list[Row]:
-    """Each with how its last run ended."""
+def find_sources(connection: Connection, *conditions: ColumnElement[bool]) -> list[RecordSourceRow]:
     last = select(runs).where(runs.c.source_id == sources.c.id, runs.c.kind == "collect")
     last = last.order_by(runs.c.id.desc()).limit(1)
     ending = (
@@ -35,10 +51,10 @@ def find_sources(connection: Connection, *conditions: ColumnElement[bool]) -> li
     query = (
         query.join_from(record_sources, sources).join(counties).where(*conditions).order_by(sources.c.name)
     )
-    return list(connection.execute(query).mappings())
+    return fetch(connection, RecordSourceRow, query)
 
 
-def source_named(connection: Connection, name: str) -> Row:
+def source_named(connection: Connection, name: str) -> RecordSourceRow:
     if not (found := find_sources(connection, sources.c.name == name)):
         raise NotFound(f"There is no records source '{name}'. See: doorstep records sources")
     return found[0]

@@ -8,14 +8,14 @@ from sqlalchemy import Connection, select
 from doorstep.alerts.outbox import notify
 from doorstep.channels.message import clip
 from doorstep.records.lists.rows import rows_of
-from doorstep.store.batches import Row
+from doorstep.records.lists.saved import SavedList
 from doorstep.store.schema.alerts import destinations
 from doorstep.store.schema.records import list_destinations
 
 MOST_NAMED = 8
 
 
-def tell_of_joins(connection: Connection, saved: Row, parcel_ids: Sequence[int], now: datetime) -> None:
+def tell_of_joins(connection: Connection, saved: SavedList, parcel_ids: Sequence[int], now: datetime) -> None:
     """One message, however many join. It passes through other people's servers, so it names no owner."""
     active = select(destinations.c.id).join(list_destinations).where(destinations.c.status == "active")
     destination_ids = connection.scalars(active.where(list_destinations.c.list_id == saved["id"])).all()

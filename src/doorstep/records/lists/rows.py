@@ -11,9 +11,9 @@ from sqlalchemy import ColumnElement, Connection, select
 from doorstep.model.errors import NotFound
 from doorstep.records.lists.conditions import OUT_OF_STATE, PARCELS, POSTCODE, TOWN, counts_for, holds
 from doorstep.records.lists.rules import ANY_SIGNAL, Fact, Group, Not, Rule, Signals, read_rule
-from doorstep.records.queries import document_name, signal_query
-from doorstep.store.batches import Row
-from doorstep.store.schema.collect import documents
+from doorstep.records.lists.saved import SavedList
+from doorstep.records.queries import SignalRow, signal_query
+from doorstep.store.rows import fetch
 from doorstep.store.schema.history import properties
 from doorstep.store.schema.records import counties, list_members, parcels, property_parcels, signals
 
@@ -31,6 +31,7 @@ _FLAGS = {
 }
 
 MOST_SIGNALS = 500
+_LATEST_FIRST = (signals.c.date.desc().nulls_last(), signals.c.id)
 
 
 def parcel_columns(*, owners: bool) -> list[ColumnElement[Any]]:
@@ -45,7 +46,13 @@ def parcel_columns(*, owners: bool) -> list[ColumnElement[Any]]:
 
 
 def list_rows(
-    connection: Connection, saved: Row, now: datetime, *, owners: bool, after: int = 0, limit: int = AT_A_TIME
+    connection: Connection,
+    saved: SavedList,
+    now: datetime,
+    *,
+    owners: bool,
+    after: int = 0,
+    limit: int = AT_A_TIME,
 ) -> list[dict[str, Any]]:
     """The next rows, by `id`. Without `owners`, no name or mailing address is even read."""
     members = (
@@ -56,7 +63,7 @@ def list_rows(
 
 
 def every_row(
-    connection: Connection, saved: Row, now: datetime, *, owners: bool, only_new: bool = False
+    connection: Connection, saved: SavedList, now: datetime, *, owners: bool, only_new: bool = False
 ) -> Iterator[dict[str, Any]]:
     """What is new has been in no earlier export of what is new."""
     after = 0
@@ -66,7 +73,7 @@ def every_row(
 
 
 def rows_of(
-    connection: Connection, saved: Row, parcel_ids: Sequence[int], now: datetime, *, owners: bool
+    connection: Connection, saved: SavedList, parcel_ids: Sequence[int], now: datetime, *, owners: bool
 ) -> list[dict[str, Any]]:
     rule = read_rule(saved["rule"])
     leaves = list(dict.fromkeys(_leaves(rule)))
@@ -101,20 +108,15 @@ def _leaves(rule: Rule) -> Iterator[Fact | Signals]:
 
 def _signals(
     connection: Connection, leaf: Signals, parcel_ids: Sequence[int], now: datetime, owners: bool
-) -> dict[int, list[Row]]:
-    query = select(
-        *signals.c["parcel", "kind", "date", "case_number", "document_id"], document_name(owners=owners)
-    )
-    query = query.join_from(signals, documents).where(signals.c.parcel.in_(parcel_ids), counts_for(leaf, now))
-    by_parcel: dict[int, list[Row]] = defaultdict(list)
-    for row in connection.execute(
-        query.order_by(signals.c.date.desc().nulls_last(), signals.c.id)
-    ).mappings():
+) -> dict[int | None, list[SignalRow]]:
+    query = signal_query(owners=owners).where(signals.c.parcel.in_(parcel_ids), counts_for(leaf, now))
+    by_parcel = defaultdict(list)
+    for row in fetch(connection, SignalRow, query.order_by(None).order_by(*_LATEST_FIRST)):
         by_parcel[row["parcel"]].append(row)
     return by_parcel
 
 
-def _reasons(rule: Rule, found: dict[Rule, Any], *, wanted: bool) -> list[tuple[str, list[Row]]] | None:
+def _reasons(rule: Rule, found: dict[Rule, Any], *, wanted: bool) -> list[tuple[str, list[SignalRow]]] | None:
     """What makes the rule come out as `wanted`; None if it doesn't."""
     match rule:
         case Not(inner):
@@ -135,13 +137,10 @@ def _reasons(rule: Rule, found: dict[Rule, Any], *, wanted: bool) -> list[tuple[
             )
 
 
-def _cite(found: list[Row]) -> str:
+def _cite(found: list[SignalRow]) -> str:
     each = [
-        " ".join(
-            filter(
-                None, (one["kind"].replace("_", " "), one["case_number"], one["date"] and f"of {one['date']}")
-            )
-        )
+        " ".join(filter(None, (one["kind"].replace("_", " "), one["case_number"])))
+        + (f" of {one['date']}" if one["date"] else "")
         for one in found[:MOST_CITED]
     ]
     return ", ".join(each) + (f" and {len(found) - MOST_CITED} more" if len(found) > MOST_CITED else "")
@@ -170,11 +169,11 @@ def get_parcel(connection: Connection, parcel: int, *, owners: bool) -> dict[str
     if (row := connection.execute(query).mappings().first()) is None:
         raise NotFound(f"There is no parcel {parcel}.")
     on_it = signal_query(owners=owners).where(signals.c.parcel == parcel).order_by(None)
-    on_it = on_it.order_by(signals.c.date.desc().nulls_last(), signals.c.id).limit(MOST_SIGNALS)
+    on_it = on_it.order_by(*_LATEST_FIRST).limit(MOST_SIGNALS)
     listed = select(properties.c.id).join(property_parcels).where(property_parcels.c.parcel == parcel)
     return {
         **row,
-        "signals": list(connection.execute(on_it).mappings()),
+        "signals": fetch(connection, SignalRow, on_it),
         "property_ids": list(connection.scalars(listed.where(properties.c.status != "merged"))),
     }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from typing import TypedDict
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, literal, select
 
@@ -11,8 +12,9 @@ from doorstep.records.counties import LISTS, ONLY, find_county
 from doorstep.records.lists.conditions import PARCELS, holds
 from doorstep.records.lists.rules import read_rule
 from doorstep.store import work
-from doorstep.store.batches import Row, batches, upsert
+from doorstep.store.batches import batches, upsert
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import fetch
 from doorstep.store.schema.alerts import destinations
 from doorstep.store.schema.columns import Moment
 from doorstep.store.schema.records import counties, list_destinations, list_members, parcel_lists, parcels
@@ -21,13 +23,23 @@ LONGEST_NAME = 100
 MOST_LISTS = 100  # of one user
 
 
-def meeting(saved: Row, now: datetime) -> Select[int]:
+class SavedList(TypedDict):
+    id: int
+    owner_id: int
+    name: str
+    rule: str
+    county_id: int | None
+    county: str | None
+    size: int
+
+
+def meeting(saved: SavedList, now: datetime) -> Select[int]:
     """The parcels that meet the list's rule at this moment."""
     query = select(parcels.c.id).select_from(PARCELS).where(holds(read_rule(saved["rule"]), now))
     return query.where(parcels.c.county_id == saved["county_id"]) if saved["county_id"] else query
 
 
-def refresh_members(connection: Connection, saved: Row, now: datetime) -> list[int]:
+def refresh_members(connection: Connection, saved: SavedList, now: datetime) -> list[int]:
     """Returns the parcels that have joined. Hold the catalog's lock."""
     if not connection.scalar(
         select(exists().where(parcel_lists.c.id == saved["id"], parcel_lists.c.rule == saved["rule"]))
@@ -59,7 +71,7 @@ def save_list(
     *,
     county: str | None = None,
     destination_ids: Collection[int] = (),
-) -> Row:
+) -> SavedList:
     """Replaces the owner's list of that name. Nobody is alerted to what is on it from the start."""
     name = " ".join(name.split())
     if not name or len(name) > LONGEST_NAME or not name.isprintable():
@@ -87,17 +99,17 @@ def save_list(
     return list_named(connection, owner_id, name)
 
 
-def find_lists(connection: Connection, *conditions: ColumnElement[bool]) -> list[Row]:
+def find_lists(connection: Connection, *conditions: ColumnElement[bool]) -> list[SavedList]:
     size = select(func.count()).where(list_members.c.list_id == parcel_lists.c.id).scalar_subquery()
     query = select(parcel_lists, counties.c.name.label("county"), size.label("size")).outerjoin(counties)
-    return list(connection.execute(query.where(*conditions).order_by(parcel_lists.c.name)).mappings())
+    return fetch(connection, SavedList, query.where(*conditions).order_by(parcel_lists.c.name))
 
 
-def lists_of(connection: Connection, owner_id: int) -> list[Row]:
+def lists_of(connection: Connection, owner_id: int) -> list[SavedList]:
     return find_lists(connection, parcel_lists.c.owner_id == owner_id)
 
 
-def list_named(connection: Connection, owner_id: int, name: str) -> Row:
+def list_named(connection: Connection, owner_id: int, name: str) -> SavedList:
     if not (
         found := find_lists(connection, parcel_lists.c.owner_id == owner_id, parcel_lists.c.name == name)
     ):
@@ -105,7 +117,7 @@ def list_named(connection: Connection, owner_id: int, name: str) -> Row:
     return found[0]
 
 
-def own_list(connection: Connection, owner_id: int, list_id: int) -> Row:
+def own_list(connection: Connection, owner_id: int, list_id: int) -> SavedList:
     if not (
         found := find_lists(connection, parcel_lists.c.owner_id == owner_id, parcel_lists.c.id == list_id)
     ):

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, Field
 
 from doorstep.search import find, history
+from doorstep.store.rows import EventKind
 from doorstep.web.api.properties import SearchQuery
-from doorstep.web.api.property_shapes import Event, EventKind, Listing
+from doorstep.web.api.property_shapes import Event, Listing
 from doorstep.web.api.shapes import Line, PageOf, Paging
 from doorstep.web.security import Reader
 from doorstep.web.site import Id, TheInstallation

@@ -12,7 +12,6 @@ from doorstep.exports.formats import FORMATS
 from doorstep.exports.table import Format
 from doorstep.records.lists import rules, saved
 from doorstep.records.lists.rows import list_rows
-from doorstep.store.batches import Row
 from doorstep.store.cursors import Position, page_by_id, page_of, read_cursor
 from doorstep.web.api.records import ListRow
 from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging, RowId
@@ -146,5 +145,5 @@ def _save(db: Connection, owner_id: int, name: str, wanted: ListRule, now: datet
     return _shown(db, row)
 
 
-def _shown(db: Connection, row: Row) -> PropertyList:
-    return PropertyList(**row, destination_ids=saved.alerted_at(db, row["id"]))
+def _shown(db: Connection, row: saved.SavedList) -> PropertyList:
+    return PropertyList.model_validate({**row, "destination_ids": saved.alerted_at(db, row["id"])})

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from doorstep.search import marks
 from doorstep.search.find import search_properties
-from doorstep.search.history import property_history
+from doorstep.search.properties import get_property
 from doorstep.search.scope import Browse
 from doorstep.web.api.property_shapes import Property
 from doorstep.web.api.shapes import Input, Output, PageOf, Paging
@@ -47,7 +47,7 @@ async def list_marked(
 
 @router.get("/properties/{property_id}/mark")
 async def get_mark(property_id: Id, installation: TheInstallation, caller: Reader) -> Mark:
-    survivor = (await installation.reading(property_history, property_id, installation.now())).card["id"]
+    survivor = (await installation.reading(get_property, property_id)).facts["id"]
     return Mark.model_validate(
         (await installation.reading(marks.marks_of, caller.user.id, [survivor]))[survivor]
     )

@@ -5,9 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from doorstep.search import find, maps
+from doorstep.search import find, history, maps, properties
 from doorstep.search.filters import Circle
-from doorstep.search.history import property_history
 from doorstep.web.api.filter_shapes import BrowseQuery
 from doorstep.web.api.property_shapes import Event, Listing, Property
 from doorstep.web.api.shapes import Latitude, Longitude, Output, PageOf, Paging
@@ -101,14 +100,12 @@ async def map_properties(
 @router.get("/{property_id}")
 async def get_property(property_id: Id, installation: TheInstallation, _: Reader) -> PropertyInFull:
     """The id of a property that has been merged gives the one that it is now part of."""
-    record = await installation.reading(property_history, property_id, installation.now())
-    return PropertyInFull.model_validate(
-        {**record.card, "listings": record.listings, "days_on_market": record.days_on_market}
-    )
+    facts, listings = await installation.reading(properties.get_property, property_id)
+    days = history.days_on_market(facts, installation.now())
+    return PropertyInFull.model_validate({**facts, "listings": listings, "days_on_market": days})
 
 
 @router.get("/{property_id}/history")
 async def get_property_history(property_id: Id, installation: TheInstallation, _: Reader) -> list[Event]:
     """The events of all its adverts, the oldest first."""
-    record = await installation.reading(property_history, property_id, installation.now())
-    return [Event.model_validate(row) for row in record.history]
+    return list(map(Event.model_validate, await installation.reading(history.property_history, property_id)))

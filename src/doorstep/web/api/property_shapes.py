@@ -6,8 +6,6 @@ from typing import Literal
 from doorstep.model import Attribute, Availability, GeoPrecision, Period, PropertyType, Transaction
 from doorstep.web.api.shapes import Output
 
-EventKind = Literal["listed", "price_changed", "removed", "stale", "relisted", "corrected"]
-
 
 class Facts(Output):
     id: int

@@ -1,25 +1,19 @@
 """Public records: signals, their parcels and their documents."""
 
 import datetime as dt
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from sqlalchemy import Connection
 
 from doorstep.model.errors import NotFound
 from doorstep.model.signal import SignalKind
-from doorstep.records.counties import find_county
 from doorstep.records.lists.rows import get_parcel, parcel_under
 from doorstep.records.match.assign import match_by_hand
-from doorstep.records.queries import find_signals, get_signal
-from doorstep.store.batches import Row
-from doorstep.store.cursors import Position, ResultPage, page_of, read_cursor
-from doorstep.store.schema.records import signals
+from doorstep.records.queries import SignalFilter, State, find_signals, get_signal
+from doorstep.store.cursors import Position, page_of, read_cursor
 from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging
 from doorstep.web.security import Reader, Reviewer, SeesOwners, download_document
 from doorstep.web.site import Id, TheInstallation
-
-State = Literal["pending", "matched", "review", "unmatched", "dismissed"]
 
 router = APIRouter(tags=["records"])
 
@@ -119,7 +113,13 @@ class Placing(Input):
 async def list_signals(
     wanted: Annotated[SignalQuery, Query()], installation: TheInstallation, caller: Reader, owners: SeesOwners
 ) -> PageOf[Signal]:
-    return PageOf[Signal].model_validate(await installation.reading(_page, wanted, owners))
+    which = SignalFilter(wanted.county, wanted.kind, [wanted.state] if wanted.state else [])
+    after = read_cursor("signals", wanted.cursor)
+    rows = await installation.reading(
+        find_signals, which, owners=owners, after=after.id if after else 0, limit=wanted.limit + 1
+    )
+    page = page_of(rows, wanted.limit, "signals", lambda row: Position(None, row["signal_id"]))
+    return PageOf[Signal].model_validate(page)
 
 
 @router.get("/signals/{signal_id}")
@@ -159,14 +159,3 @@ async def one_document(
 ) -> Response:
     """The file that a signal was read from, for a role that may see owners' details."""
     return await download_document(installation, document_id, owners=owners)
-
-
-def _page(connection: Connection, wanted: SignalQuery, owners: bool) -> ResultPage[Row]:
-    county_id = find_county(connection, wanted.county)["id"] if wanted.county else None
-    given = {"county_id": county_id, "kind": wanted.kind, "state": wanted.state}
-    conditions = [signals.c[name] == value for name, value in given.items() if value]
-    after = read_cursor("signals", wanted.cursor)
-    rows = find_signals(
-        connection, *conditions, owners=owners, after=after.id if after else 0, limit=wanted.limit + 1
-    )
-    return page_of(rows, wanted.limit, "signals", lambda row: Position(None, row["signal_id"]))

@@ -13,8 +13,8 @@ from doorstep.exports.formats import FORMATS, is_flat, write_table
 from doorstep.exports.lists import open_list
 from doorstep.exports.table import Format, Table
 from doorstep.installation import Installation
+from doorstep.records.lists.saved import SavedList
 from doorstep.search.scope import Browse, scope_of
-from doorstep.store.batches import Row
 from doorstep.store.schema.history import properties
 
 _CHUNK = 1 << 16
@@ -49,7 +49,13 @@ def download(table: Table, format: Format) -> Response:
 
 
 def download_list(
-    installation: Installation, saved: Row, format: Format, *, owners: bool, by_owner: bool, only_new: bool
+    installation: Installation,
+    saved: SavedList,
+    format: Format,
+    *,
+    owners: bool,
+    by_owner: bool,
+    only_new: bool,
 ) -> Response:
     """Blocks."""
     with open_list(installation, saved, owners=owners, by_owner=by_owner, only_new=only_new) as table:

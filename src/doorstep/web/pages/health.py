@@ -4,10 +4,11 @@ import asyncio
 
 from fastapi import APIRouter, Request, Response
 
+from doorstep.collect.rejects import open_rejects
 from doorstep.collect.runs import list_runs
 from doorstep.exports.datasets import open_dataset
 from doorstep.ops.status import read_status
-from doorstep.search.overview import open_rejects, source_names
+from doorstep.search.overview import source_names
 from doorstep.store.work import requeue_dead_work
 from doorstep.web.pages.downloads import download
 from doorstep.web.pages.formats import counted

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from sqlalchemy import Connection
 
-from doorstep.search.find import count_matches, property_cards, search_properties
+from doorstep.search.find import count_matches, search_properties
 from doorstep.search.geometry import Box
 from doorstep.search.maps import map_clusters
 from doorstep.search.overview import places_inside
+from doorstep.search.properties import property_rows
 from doorstep.search.scope import Browse
 from doorstep.web.pages.formats import short_money
 from doorstep.web.pages.properties import Selected
@@ -65,8 +66,8 @@ async def place_labels(installation: TheInstallation, box: InView) -> list[dict[
 
 def _priced_clusters(connection: Connection, browse: Browse, across: int) -> list[dict[str, Any]]:
     found = map_clusters(connection, browse, across).clusters
-    alone = property_cards(connection, [cluster.property_id for cluster in found if cluster.property_id])
-    pins = {
+    alone = property_rows(connection, [cluster.property_id for cluster in found if cluster.property_id])
+    pins: dict[int | None, dict[str, Any]] = {
         card["id"]: {
             "price": card["price"] and short_money(card["price"], card["currency"], card["country"]),
             "approximate": card["geo_precision"] not in (None, "exact"),

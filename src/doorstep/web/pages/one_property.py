@@ -12,9 +12,10 @@ from doorstep.market.valuation import value_property
 from doorstep.match.rulings import split
 from doorstep.model.money import per_period
 from doorstep.records.lists.rows import parcel_under
-from doorstep.search.history import PropertyHistory, property_history
+from doorstep.search.history import days_on_market, property_history
 from doorstep.search.marks import set_mark
-from doorstep.store.batches import Row
+from doorstep.search.properties import Property, get_property
+from doorstep.store.rows import EventRow, ListingRow
 from doorstep.web.pages.charts import price_style
 from doorstep.web.pages.formats import web_url
 from doorstep.web.pages.properties import for_display
@@ -86,29 +87,29 @@ async def split_off(
 def _everything_about(
     connection: Connection, user_id: int, property_id: int, now: datetime
 ) -> dict[str, Any]:
-    record = property_history(connection, property_id, now)
-    [card] = for_display(connection, user_id, [record.card])
+    property, history = get_property(connection, property_id), property_history(connection, property_id)
+    [card] = for_display(connection, user_id, [property.facts])
     listings = sorted(
-        record.listings, key=lambda one: (one["id"] != card["lead_listing_id"], one["status"] != "active")
+        property.listings, key=lambda one: (one["id"] != card["lead_listing_id"], one["status"] != "active")
     )
     searches = list_searches(connection, user_id)
     return {
         "property": card,
         "listings": listings,
-        "history": record.history,
-        "days_on_market": record.days_on_market,
+        "history": history,
+        "days_on_market": days_on_market(property.facts, now),
         "photos": _photos(listings),
         "description": max((one["description"] or "" for one in listings), key=len),
         "attributes": {
             name: value for one in reversed(listings) for name, value in one["attributes"].items()
         },
         "valuation": value_property(connection, card["id"]),
-        "chart": _price_chart(record, now),
+        "chart": _price_chart(property, history, now),
         "following": next((search for search in searches if search.property_id == card["id"]), None),
     }
 
 
-def _photos(listings: Sequence[Row]) -> list[str]:
+def _photos(listings: Sequence[ListingRow]) -> list[str]:
     """Of one advert, as other portals repeat them. A live one's are likeliest to load."""
     fullest = max(listings, key=lambda one: (one["status"] == "active", len(one["photos"])))
     return list(filter(web_url, fullest["photos"] or [url for one in listings for url in one["photos"]]))[
@@ -116,12 +117,12 @@ def _photos(listings: Sequence[Row]) -> list[str]:
     ]
 
 
-def _price_chart(record: PropertyHistory, now: datetime) -> dict[str, Any] | None:
+def _price_chart(property: Property, history: Sequence[EventRow], now: datetime) -> dict[str, Any] | None:
     """A line for each advert, broken where it was off the market. None if the price never varied."""
-    card, lines = record.card, []
-    for listing in record.listings:
+    card, lines = property.facts, []
+    for listing in property.listings:
         points: list[tuple[datetime, float | None]] = []
-        for event in (event for event in record.history if event["listing_id"] == listing["id"]):
+        for event in (event for event in history if event["listing_id"] == listing["id"]):
             if event["kind"] in ("removed", "stale") and points:
                 points += [(event["at"], points[-1][1]), (event["at"], None)]
             elif event["new_price"] is not None and event["currency"] == card["currency"]:

@@ -18,7 +18,7 @@ from doorstep.search.maps import extent
 from doorstep.search.marks import marked, marks_of
 from doorstep.search.overview import has_begun, latest_property_id, prices_before_cut, source_names
 from doorstep.search.scope import Browse, Status
-from doorstep.store.batches import Row
+from doorstep.store.rows import PropertyRow
 from doorstep.store.schema.history import properties
 from doorstep.web.pages.downloads import download_properties
 from doorstep.web.pages.filters import Pairs, chips_of, full_name, read_filters, write_filters
@@ -77,7 +77,7 @@ async def _selection(
 Selected = Annotated[Selection, Depends(_selection)]
 
 
-def for_display(connection: Connection, user_id: int, cards: Sequence[Row]) -> list[dict[str, Any]]:
+def for_display(connection: Connection, user_id: int, cards: Sequence[PropertyRow]) -> list[dict[str, Any]]:
     """With the user's `mark`, and what the price `was` before a cut."""
     marks = marks_of(connection, user_id, [card["id"] for card in cards])
     before = prices_before_cut(connection, cards)

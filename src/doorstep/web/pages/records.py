@@ -7,8 +7,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from doorstep.model import UsageError
 from doorstep.records.lists.rows import get_parcel
 from doorstep.records.match.assign import match_by_hand
-from doorstep.records.queries import count_states, find_signals, get_document
-from doorstep.store.schema.records import signals
+from doorstep.records.queries import SignalFilter, count_states, find_signals, get_document
 from doorstep.web.pages.render import go_to, own_path, page
 from doorstep.web.security import Reviewer, SeesOwners, SignedIn, download_document
 from doorstep.web.site import LARGEST_ID, Id, TheInstallation
@@ -37,7 +36,7 @@ async def one_document(
     after: After = 0,
 ) -> Response:
     document = await installation.reading(get_document, document_id)
-    its_own = signals.c.document_id == document_id
+    its_own = SignalFilter(document_id=document_id)
     rows = await installation.reading(find_signals, its_own, owners=owners, after=after, limit=PAGE + 1)
     return await page(
         request,
@@ -67,13 +66,13 @@ async def unmatched(
     after: After = 0,
 ) -> Response:
     rows = await installation.reading(
-        find_signals, signals.c.state == state, owners=owners, after=after, limit=PAGE + 1
+        find_signals, SignalFilter(states=[state]), owners=owners, after=after, limit=PAGE + 1
     )
     return await page(
         request,
         "records/unmatched.html",
         state=state,
-        states=await installation.reading(count_states),
+        states=await installation.reading(count_states, SignalFilter()),
         signals=rows[:PAGE],
         start=after or None,
         after=rows[PAGE - 1]["signal_id"] if len(rows) > PAGE else None,

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import Field
 from sqlalchemy import Connection
 
+from doorstep.history.listings import stored_listing
 from doorstep.match import rulings
 from doorstep.match.review import review_count, review_queue
 from doorstep.match.side_by_side import explain, facts
@@ -74,5 +75,9 @@ def _next_pair(connection: Connection, skip: int) -> dict[str, Any]:
     found: dict[str, Any] = {"waiting": review_count(connection), "skip": skip, "pair": None}
     for judgement in review_queue(connection, limit=1, offset=skip):
         pair = explain(connection, judgement.listing_a, judgement.listing_b)
-        found |= {"pair": pair, "judgement": judgement, "facts": (facts(pair.a), facts(pair.b))}
+        found |= {
+            "pair": pair,
+            "judgement": judgement,
+            "facts": [facts(stored_listing(row)) for row in (pair.a, pair.b)],
+        }
     return found

@@ -16,8 +16,8 @@ from doorstep.installation import Installation
 from doorstep.model import PropertyType
 from doorstep.search.filters import Filters
 from doorstep.search.find import count_matches
-from doorstep.search.history import property_history
 from doorstep.search.overview import source_names
+from doorstep.search.properties import get_property
 from doorstep.search.scope import Browse
 from doorstep.web.pages.filters import chips_of, read_filters, write_filters
 from doorstep.web.pages.formats import property_name
@@ -66,12 +66,8 @@ async def new_search(
     filters = await installation.reading(read_filters, request.query_params)
     form = await installation.reading(_form, caller.user.id, filters)
     if property_id:
-        form["name"] = clip(
-            property_name(
-                (await installation.reading(property_history, property_id, installation.now())).card
-            ),
-            100,
-        )
+        followed = await installation.reading(get_property, property_id)
+        form["name"] = clip(property_name(followed.facts), 100)
     return await page(
         request, "alerts/search.html", search=None, property_id=property_id, first_run=first_run, **form
     )

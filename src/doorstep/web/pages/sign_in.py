@@ -6,15 +6,13 @@ Mail scanners open links, so a mailed one is spent only by its form.
 from typing import Annotated
 
 from fastapi import APIRouter, BackgroundTasks, Form, Request, Response
-from sqlalchemy import Connection
 
 from doorstep.accounts import passwords
 from doorstep.accounts.links import can_mail, check_link, mail_link, require_mail
 from doorstep.accounts.sessions import Session, end_session
-from doorstep.accounts.users import list_users, read_email
+from doorstep.accounts.users import is_set_up, read_email
 from doorstep.alerts import outcomes
 from doorstep.model.errors import NotFound
-from doorstep.store.schema.accounts import users
 from doorstep.web.cookies import forget_session, keep_session
 from doorstep.web.pages.render import go_to, own_path, page
 from doorstep.web.security import SignedIn, caller_of, public, strictly_limited, without_csrf
@@ -39,7 +37,7 @@ async def sign_in_form(request: Request, installation: TheInstallation, next: st
     if caller_of(request):
         return go_to(request, own_path(next))
     return await page(
-        request, "entrance/sign_in.html", next=next, is_set_up=await installation.reading(_is_set_up)
+        request, "entrance/sign_in.html", next=next, is_set_up=await installation.reading(is_set_up)
     )
 
 
@@ -92,10 +90,6 @@ async def forgot(
     require_mail(installation)
     afterwards.add_task(mail_link, installation, "reset", read_email(email), site_url(request))
     return go_to(request, "/sign-in", "If that address has an account, a link is on its way.")
-
-
-def _is_set_up(connection: Connection) -> bool:
-    return bool(list_users(connection, users.c.role == "admin", users.c.email.is_not(None)))
 
 
 @router.get("/setup/{token}")

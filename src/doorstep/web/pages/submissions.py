@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy import Connection
 
+from doorstep.history.listings import stored_listing
 from doorstep.match.side_by_side import facts
 from doorstep.search.history import get_listing
 from doorstep.submissions.decisions import approve, reject
@@ -50,10 +51,13 @@ def _next_held(connection: Connection, cursor: str | None) -> dict[str, Any]:
         "held": None,
     }
     for held in found.items:
-        listings = [asdict(held.listing)]
+        listings, property_id = [held.listing], None
         if held.matched_listing_id:
-            listings.append(dict(get_listing(connection, held.matched_listing_id)))
+            row = get_listing(connection, held.matched_listing_id)
+            listings, property_id = [held.listing, stored_listing(row)], row["property_id"]
         elif held.matched_submission_id:
-            listings.append(asdict(get_submission(connection, held.matched_submission_id).listing))
-        shown |= {"held": held, "listings": listings, "facts": [facts(listing) for listing in listings]}
+            listings.append(get_submission(connection, held.matched_submission_id).listing)
+        sides = [asdict(listing) for listing in listings]
+        sides[-1]["property_id"] = property_id
+        shown |= {"held": held, "listings": sides, "facts": [facts(listing) for listing in listings]}
     return shown
