@@ -64,7 +64,7 @@ async def test_marks_are_each_users_own_and_outlast_a_merge_and_its_undoing(site
     assert await other.texts("/homes/2", "textarea") == [""]
 
     with site.installation.db.write() as db:
-        rulings.merge(site.installation, db, ids, by="test")
+        rulings.merge(db, site.installation, ids, by="test")
     assert await me.texts("/homes/2", "textarea") == ["First Second"]
     assert len(await me.texts("/homes?show=favourites", ".card")) == 1
     with site.installation.db.write() as db:
