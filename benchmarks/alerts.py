@@ -25,9 +25,10 @@ from doorstep.installation import open_installation
 from doorstep.jobs.once import crawl, feeds_for
 from doorstep.jobs.pipeline import open_collector
 from doorstep.net import Transport
-from doorstep.search.filters import Circle, Filters
-from doorstep.search.memory import match
+from doorstep.search.checks import match
+from doorstep.search.filters import Filters
 from doorstep.search.properties import load_properties
+from doorstep.search.values import Circle
 from doorstep.settings import Settings
 from doorstep.store.schema.history import properties
 from doorstep.store.users import operator_id

@@ -32,9 +32,10 @@ from doorstep.accounts.users import get_user
 from doorstep.collect.feeds import add_feed, schedule_feed
 from doorstep.installation import Installation, open_installation
 from doorstep.market import update_market
-from doorstep.search.filters import Circle, Filters
+from doorstep.search.checks import matching
+from doorstep.search.filters import Filters
 from doorstep.search.geometry import haversine
-from doorstep.search.sql import matching
+from doorstep.search.values import Circle
 from doorstep.settings import Settings
 from doorstep.store.schema.history import properties
 from doorstep.store.users import operator_id

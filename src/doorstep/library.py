@@ -5,7 +5,7 @@ The fields of the values that it yields are the columns of `doorstep export`.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from os import PathLike
@@ -26,8 +26,9 @@ from doorstep.model import (
     Transaction,
     UsageError,
 )
-from doorstep.places.stored import place_keys
-from doorstep.search.filters import Circle, Filters
+from doorstep.search.filters import Filters
+from doorstep.search.scope import with_place_keys
+from doorstep.search.values import Circle
 
 __all__ = ["Circle", "Event", "Filters", "Library", "Property", "StoredListing", "open_library"]
 
@@ -154,13 +155,8 @@ class Library:
             yield from table.rows
 
     def _placed(self, filters: Filters | None) -> Filters | None:
-        if filters is None:
-            return None
-        filters = Filters.from_json(filters.to_json())  # so that a price may be any kind of number
-        if not filters.places:
-            return filters
         with self._installation.db.read() as connection:
-            return replace(filters, places=place_keys(connection, filters.places))
+            return filters and with_place_keys(connection, filters)
 
 
 @contextmanager

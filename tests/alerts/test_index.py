@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doorstep.alerts.index import SearchIndex
-from doorstep.search.memory import match
+from doorstep.search.checks import match
 from tests.support.filters import any_filters, fill
 from tests.support.marks import sqlite_only
 

@@ -10,11 +10,10 @@ from typer.testing import CliRunner
 
 from doorstep.alerts.searches import list_searches
 from doorstep.cli import destinations, searches
-from doorstep.cli.filter_options import read_amount
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
+from doorstep.search.values import read_amount
 from tests.support.alerting import NOWHERE, operator, see
-from tests.support.filters import VALUES
 from tests.support.listings import make_listing
 from tests.support.marks import sqlite_only
 from tests.support.server import Reply
@@ -50,7 +49,7 @@ def test_every_filter_has_an_option(installation):
         --min-over-estimate -40 --max-over-estimate -7,5%"""
     run(f"searches add all --notify {NOWHERE} {options}")
     asked = saved(installation)[0].filters.to_json()
-    assert asked.keys() == VALUES.keys()
+    assert len(asked) == options.count("--") - 1  # --radius is part of `near`
     assert (asked["min_price"], asked["max_price"], asked["max_monthly_cost"]) == (1000, 1500, 1700)
     assert (asked["places"], asked["property_types"]) == (["nl/amsterdam"], ["studio", "apartment", "house"])
     assert (asked["min_over_estimate"], asked["max_over_estimate"]) == (-40, -7.5)

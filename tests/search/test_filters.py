@@ -7,8 +7,8 @@ import pytest
 
 from doorstep.history.listings import listing_values
 from doorstep.model import UsageError
+from doorstep.search.checks import match
 from doorstep.search.filters import Filters
-from doorstep.search.memory import match
 from tests.support.listings import make_listing
 
 FAILS, PASSES = None, []

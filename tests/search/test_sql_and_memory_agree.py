@@ -1,36 +1,58 @@
 """Alerts test one home in memory; search, export and the API ask the database. They must never differ."""
 
 import json
-from dataclasses import fields
+from itertools import product
 
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from sqlalchemy import select
 
-from doorstep.search.filters import Filters
-from doorstep.search.memory import match
-from doorstep.search.sql import matching
+from doorstep.search.checks import match, matching
+from doorstep.search.filters import FILTERS, Filters
 from doorstep.store.schema.history import listings, properties
 from tests.support.filters import VALUES, any_filters, fill
 
 
-def test_every_filter_is_drawn():
-    assert set(VALUES) == {field.name for field in fields(Filters)}
-
-
-def test_alert_matching_and_the_query_agree(installation):
+def test_alert_matching_and_the_query_agree(installation, monkeypatch):
     tables = list(zip((listings, properties), fill(installation), strict=True))
 
-    @settings(max_examples=200)
-    @given(any_filters())
     def agree(filters):
         with installation.db.read() as connection:
             for table, rows in tables:
                 by_query = set(connection.scalars(select(table.c.id).where(matching(filters, table))))
                 assert by_query == {row["id"] for row, own in rows if match(filters, row, own) is not None}
 
-    agree()
+    @settings(max_examples=150)
+    @given(any_filters())
+    def together(filters):
+        agree(filters)
+
+    @settings(max_examples=3)
+    @given(data=st.data())
+    def each_alone(data):
+        for (name, values), strict in product(VALUES.items(), (False, True)):
+            agree(Filters(**{"strict": strict, name: data.draw(values)}))
+
+    together()
+    each_alone()
+    for name, one in FILTERS.items():  # any rule may be declared as an exclusion
+        if one.rule:
+            monkeypatch.setitem(
+                FILTERS, name, one._replace(rule=one.rule._replace(excludes=not one.rule.excludes))
+            )
+    each_alone()
 
 
 @given(any_filters())
 def test_filters_survive_json(filters):
     assert Filters.from_json(json.loads(json.dumps(filters.to_json()))) == filters
+
+
+@given(any_filters())
+def test_filters_survive_their_text_form(filters):
+    texts = filters.to_texts()
+    read = Filters.from_texts(lambda wanted: [text for name, text in texts if name == wanted])
+    assert set(read.to_texts()) == set(texts)
+    assert all(
+        getattr(read, name) == getattr(filters, name) for name, one in FILTERS.items() if not one.value.many
+    )

@@ -11,7 +11,8 @@ from sqlalchemy import select
 from doorstep.history.listings import listing_rows
 from doorstep.history.properties import move_listings, refresh_properties
 from doorstep.search.estimates import ESTIMATE_NAMES
-from doorstep.search.filters import Circle, Filters
+from doorstep.search.filters import FILTERS, RANGES, Filters
+from doorstep.search.values import Circle
 from doorstep.store.batches import update_rows
 from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.market import estimates
@@ -77,18 +78,13 @@ def some(values):
 
 
 VALUES = {
-    "transaction": st.sampled_from(["rent", "sale"]),
     **dict.fromkeys(["min_price", "max_price", "max_monthly_cost"], st.sampled_from(AMOUNTS)),
     **dict.fromkeys(["min_price_per_m2", "max_price_per_m2"], st.sampled_from(AMOUNTS[:4])),
     **dict.fromkeys(["min_over_estimate", "max_over_estimate"], st.sampled_from([-6.25, 0.0, 50.0])),
     "currency": st.sampled_from(["EUR", "NGN"]),
-    "period": st.sampled_from(["day", "week", "month", "year"]),
-    **dict.fromkeys(["min_bedrooms", "max_bedrooms"], st.integers(0, 2)),
     **dict.fromkeys(["min_rooms", "max_rooms"], st.sampled_from([1.0, 1.5, 2.0])),
     **dict.fromkeys(["min_area", "max_area"], st.sampled_from([0.0, 60.0, 75.5])),
     "property_types": some(["room", "studio", "house"]),
-    "furnished": st.booleans(),
-    **dict.fromkeys(["available_from", "available_by"], st.sampled_from(DAYS)),
     "attributes": some(ATTRIBUTES + FACTS),
     "places": some(PLACES),
     "near": st.builds(
@@ -103,12 +99,25 @@ VALUES = {
 }
 
 
+def drawn(one):
+    """For a filter with no entry above, values of its kind."""
+    if one.value.choices:
+        item = st.sampled_from(one.value.choices)
+    else:
+        item = st.sampled_from(
+            {"number": [0, 1, 2, 1990], "date": DAYS, "text": PLACES + PHRASES}[one.value.control]
+        )
+    return st.lists(item, min_size=1, max_size=2).map(tuple) if one.value.many else item
+
+
+VALUES = {name: VALUES[name] if name in VALUES else drawn(one) for name, one in FILTERS.items()}
+
+
 @st.composite
 def any_filters(draw):
     names = draw(st.lists(st.sampled_from(list(VALUES)), min_size=1, max_size=4, unique=True))
     values = {name: draw(VALUES[name]) for name in (*names, "strict")}
-    pairs = [(name, name.replace("min_", "max_")) for name in values if name.startswith("min_")]
-    for low, high in (*pairs, ("available_from", "available_by")):
+    for low, high in RANGES.items():
         if low in values and high in values:
             values[low], values[high] = sorted((values[low], values[high]))
     if "period" in values or "max_monthly_cost" in values:

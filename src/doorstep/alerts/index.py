@@ -17,11 +17,12 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from doorstep.installation import Installation
-from doorstep.search.filters import Circle, Filters
+from doorstep.search.checks import match
+from doorstep.search.filters import Filters
 from doorstep.search.geometry import EARTH_KM, SLACK_KM, haversine
-from doorstep.search.memory import match
 from doorstep.search.spans import AXES, Span, asked_spans, offered_spans
 from doorstep.search.terms import broader_places
+from doorstep.search.values import Circle
 from doorstep.store.batches import Row
 from doorstep.store.schema.alerts import searches
 

@@ -12,9 +12,9 @@ from doorstep.channels.message import Link, Message, clip
 from doorstep.market.valuation import difference_in_words
 from doorstep.model.plain import plain
 from doorstep.normalise import is_web_url
+from doorstep.search.checks import match
 from doorstep.search.estimates import AMOUNTS, over_estimate
 from doorstep.search.filters import Filters
-from doorstep.search.memory import match
 from doorstep.search.properties import Property
 from doorstep.store.rows import DeliveryRow, Facts, ListingRow, pick
 from doorstep.store.schema.history import FACT_NAMES

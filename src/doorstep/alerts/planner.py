@@ -13,8 +13,8 @@ from doorstep.alerts.outbox import owe
 from doorstep.alerts.timing import Timing
 from doorstep.installation import Installation
 from doorstep.market.valuation import ensure_estimates, refresh_estimates
+from doorstep.search.checks import match
 from doorstep.search.filters import Filters
-from doorstep.search.memory import match
 from doorstep.search.properties import load_properties
 from doorstep.store.batches import Row, Values, batches
 from doorstep.store.database import lock_catalog

@@ -15,9 +15,10 @@ from doorstep.alerts.timing import Timing
 from doorstep.channels.message import Message
 from doorstep.history.properties import surviving_id
 from doorstep.model import UsageError
-from doorstep.search.filters import Filters
-from doorstep.search.properties import find_properties, on_offer
-from doorstep.search.sql import matching
+from doorstep.search.checks import matching
+from doorstep.search.filters import PLACE_FILTERS, Filters
+from doorstep.search.find import find_properties
+from doorstep.search.scope import Browse
 from doorstep.store.batches import upsert
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import search_destinations, search_revision, searches
@@ -100,13 +101,11 @@ def remove_search(connection: Connection, owner_id: int, name: str) -> None:
 
 def current_matches(connection: Connection, search: Search, *, limit: int | None = None) -> list[Message]:
     """The homes on offer that suit a search now, newest first."""
-    condition = on_offer(search.filters, search.feed_ids)
-    if search.property_id is not None:
-        condition &= properties.c.id == search.property_id
-    return [
-        describe_match(property, search.filters)
-        for property in find_properties(connection, condition, limit=limit)
-    ]
+    followed = (
+        None if search.property_id is None else select(properties.c.id).filter_by(id=search.property_id)
+    )
+    browse = Browse(search.filters, among=followed, feed_ids=search.feed_ids)
+    return [describe_match(one, search.filters) for one in find_properties(connection, browse, limit=limit)]
 
 
 def set_time_zone(connection: Connection, owner_id: int, name: str) -> None:
@@ -191,8 +190,10 @@ def _healthy_feeds(connection: Connection, now: datetime) -> list[int]:
 def follow_moved_places(connection: Connection, moves: Mapping[str, str]) -> None:
     """`moves` gives the new key for each old one."""
     for search_id, filters in connection.execute(select(searches.c.id, searches.c.filters)).all():
-        keys = filters.get("places", ())
-        if any(key in moves for key in keys):
-            moved = filters | {"places": list(dict.fromkeys(moves.get(key, key) for key in keys))}
+        named = {name: keys for name in PLACE_FILTERS if moves.keys() & (keys := filters.get(name, ()))}
+        if named:
+            moved = filters | {
+                name: [*dict.fromkeys(moves.get(key, key) for key in keys)] for name, keys in named.items()
+            }
             change = searches.update().filter_by(id=search_id)
             connection.execute(change.values(filters=moved, revision=next_revision(connection)))

@@ -1,14 +1,18 @@
 """Destinations and searches as the dashboard and the API handle them, for users who may be strangers."""
 
+from collections.abc import Collection
+from typing import Any
+
 from sqlalchemy import Connection, func, select, true
 
 from doorstep.alerts.destinations import Destination, add_destination, complete_url, owned_destinations
 from doorstep.alerts.destinations import list_destinations as all_destinations
-from doorstep.alerts.searches import Search, list_searches
+from doorstep.alerts.searches import Search, list_searches, save_search
 from doorstep.channels.registry import needs_trust, read_recipients
 from doorstep.installation import Installation
 from doorstep.model.errors import Conflict, Forbidden, NotFound
 from doorstep.net import Client
+from doorstep.search.filters import Filters
 from doorstep.store.cursors import ResultPage, newest_rows
 from doorstep.store.rows import DeliveryRow
 from doorstep.store.schema.accounts import users
@@ -69,15 +73,28 @@ def own_search(connection: Connection, owner_id: int, search_id: int) -> Search:
     raise NotFound(f"You have no search {search_id}.")
 
 
-def claim_name(connection: Connection, owner_id: int, name: str, search_id: int | None = None) -> None:
-    """Call before `save_search`, which would replace a search of that name. `search_id` is renamed to it."""
+def save_own_search(
+    connection: Connection,
+    owner_id: int,
+    search_id: int | None,
+    name: str,
+    filters: Filters,
+    destination_ids: Collection[int],
+    **choices: Any,
+) -> Search:
+    """`save_search`, but it changes the search of this id, or adds one, and never replaces another."""
+    earlier = None if search_id is None else own_search(connection, owner_id, search_id)
     name, own = name.strip(), searches.c.owner_id == owner_id
     if connection.scalar(select(searches.c.id).where(own, searches.c.name == name)) not in (None, search_id):
         raise Conflict(f"You already have a search called '{name}'.")
-    if search_id is not None:
-        connection.execute(searches.update().where(own, searches.c.id == search_id).values(name=name))
+    if earlier:
+        connection.execute(searches.update().filter_by(id=earlier.id).values(name=name))
+        # A running `watch` has feeds of its own, and prints through a destination that no list shows.
+        unseen = set(earlier.destination_ids) - {one.id for one in all_destinations(connection, owner_id)}
+        destination_ids, choices["feed_ids"] = {*destination_ids, *unseen}, earlier.feed_ids
     elif connection.execute(select(func.count()).where(own)).scalar_one() >= MOST_SEARCHES:
         raise Conflict(f"You can have {MOST_SEARCHES} searches. Remove one first.")
+    return save_search(connection, owner_id, name, filters, destination_ids, **choices)
 
 
 def _require_own_mailbox(url: str, verified_email: str | None) -> None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from doorstep.cli.console import Output, check_output, say, show_table, write_output
-from doorstep.cli.filter_options import read_amount
 from doorstep.exports.formats import choose_format
 from doorstep.model import DoorstepError, Listing, Period, PropertyType, Transaction, UsageError
+from doorstep.search.values import read_amount
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

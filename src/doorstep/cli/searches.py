@@ -11,10 +11,13 @@ from doorstep.cli.destinations import as_operator, completed
 from doorstep.cli.filter_options import with_filters
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
+from doorstep.search.values import read_percent
 
 if TYPE_CHECKING:
     from doorstep.alerts.searches import Search
+    from doorstep.search.find import Sort
 
+_SORTS: dict[str, "Sort"] = {"newest": "newest", "price": "cheapest", "area": "largest"}
 _MOST_VALUED = 50  # on the spot; homes further down a list show the estimate that is stored
 
 app = typer.Typer()
@@ -35,12 +38,14 @@ def search(
     from doorstep.alerts.messages import describe_match, place_text, price_text, size_text
     from doorstep.installation import open_installation
     from doorstep.market.valuation import refresh_estimates
-    from doorstep.search.properties import count_properties, find_properties, load_properties, on_offer
+    from doorstep.search.find import count_matches, find_properties
+    from doorstep.search.properties import load_properties
+    from doorstep.search.scope import Browse
 
     with open_installation() as installation:
         with installation.db.read() as connection:
-            found = find_properties(connection, on_offer(filters), order=sort, limit=limit)
-            total = count_properties(connection, on_offer(filters))
+            found = find_properties(connection, Browse(filters), _SORTS[sort], limit)
+            total = count_matches(connection, Browse(filters), None)
         ids = [one.facts["id"] for one in found]
         refresh_estimates(installation, among=ids[:_MOST_VALUED])
         with installation.db.read() as connection:
@@ -170,7 +175,7 @@ def _read_clock(text: str) -> time:
 
 def _read_percent(text: str) -> float:
     try:
-        return float(text.strip().removesuffix("%").replace(",", ".")) / 100
+        return read_percent(text) / 100
     except ValueError:
         raise UsageError(f"Write '{text}' as a percentage, like 5%.") from None
 

@@ -17,9 +17,9 @@ from doorstep.installation import Installation
 from doorstep.match.review import export_rows
 from doorstep.model import UsageError
 from doorstep.records.queries import signal_query
+from doorstep.search.checks import matching
 from doorstep.search.estimates import AMOUNTS, applies, percent_over
 from doorstep.search.filters import Filters
-from doorstep.search.sql import matching
 from doorstep.store.descriptions import DESCRIPTION
 from doorstep.store.schema.collect import documents, feeds, rejects, runs, sources
 from doorstep.store.schema.history import events, listings, properties

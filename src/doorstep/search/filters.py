@@ -1,200 +1,360 @@
-"""What a search asks of a home. The same value drives alerts, search, export and the API."""
+"""Every filter, declared once. Options, query parameters, form fields, chips and checks derive from it."""
 
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+# ruff: noqa: RUF009  (`_declare` returns a `field`)
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
 from datetime import date
 from decimal import Decimal
-from typing import Any, NamedTuple, get_args
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from pydantic import ValidationError
 
 from doorstep.model.errors import UsageError
 from doorstep.model.listing import Period, PropertyType, Transaction
 from doorstep.model.plain import plain
+from doorstep.search.values import (
+    AMOUNT,
+    ATTRIBUTES,
+    CIRCLE,
+    COUNT,
+    CURRENCY,
+    DATE,
+    NUMBER,
+    PERCENT,
+    POLYGON,
+    SWITCH,
+    TYPES,
+    Circle,
+    Point,
+    Value,
+    choice,
+    names,
+    yes_or_no,
+)
 
-Point = tuple[float, float]  # latitude, longitude
-
-MOST_CORNERS = 200
-MOST_ITEMS = 50
-LONGEST_ITEM = 200
-LARGEST_AMOUNT = 10**14
-# Facts with a column of their own, which an attribute filter reaches by name.
-NUMERIC_FACTS = ("bathrooms", "floor", "plot_m2", "year_built")
-WORDED_FACTS = ("availability", "bills_included", "country", "energy_class")
-
-_RANGES = ("price", "price_per_m2", "bedrooms", "rooms", "area")
-_LISTS = ("property_types", "attributes", "places", "sources", "words", "without_words")
-_ATTRIBUTE = re.compile(r"([^<>=]+?)\s*(?:(=|>=|<=)\s*([^<>=]+))?")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?", re.ASCII)
-
-
-class Circle(NamedTuple):
-    latitude: float
-    longitude: float
-    km: float
+Kind = Literal[
+    "between",
+    "one_of",
+    "price",
+    "price_per_m2",
+    "monthly_cost",
+    "estimate",
+    "place",
+    "circle",
+    "polygon",
+    "attribute",
+    "source",
+    "words",
+]
 
 
-class AttributeTest(NamedTuple):
-    name: str
-    operator: str | None  # =, >= or <=; None asks only that the home has it
-    values: tuple[str, ...]  # any one will do
+class Rule(NamedTuple):
+    """How a home is tested. `search.checks` has each kind, as SQL and in memory."""
+
+    kind: Kind
+    subject: str  # as in "Not known: bedrooms"
+    column: str = ""  # of both listings and properties, for `between` and `one_of`
+    each: bool = False  # every item of a list is tested by itself
+    excludes: bool = False  # a home that would pass fails, and the reverse; unknown stays unknown
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+class Filter(NamedTuple):
+    value: Value
+    label: str  # of its form field
+    chip: str  # `{}` stands for its value
+    help: str
+    rule: Rule | None = None  # None: it changes how other filters are tested
+    end: Literal["from", "to"] | None = None  # the two ends of a range have the same rule
+    option: str = ""  # by default, its name
+    form: Literal["main", "more"] | None = "more"  # None: the page has a control of its own for it
+    blank: str = ""  # what its empty form field says
+
+
+def _declare(value: Value, label: str, chip: str, help: str, rule: Rule | None = None, **rest: Any) -> Any:
+    default = () if value.many or value is POLYGON else False if value is SWITCH else None
+    return field(default=default, metadata={"filter": Filter(value, label, chip, help, rule, **rest)})
+
+
+_PRICE = Rule("price", "price")
+_BEDROOMS = Rule("between", "bedrooms", "bedrooms")
+_AREA = Rule("between", "area", "area_m2")
+_ROOMS = Rule("between", "rooms", "rooms")
+_PER_M2 = Rule("price_per_m2", "price per m²")
+_ESTIMATE = Rule("estimate", "estimate")
+_FREE = Rule("between", "date available", "available_from")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Filters:
     """A home whose value is unknown passes that filter, unless `strict`."""
 
-    transaction: Transaction | None = None
-    min_price: Decimal | None = None
-    max_price: Decimal | None = None
-    min_price_per_m2: Decimal | None = None
-    max_price_per_m2: Decimal | None = None
-    max_monthly_cost: Decimal | None = None  # rent and service charge together
-    min_over_estimate: float | None = None  # in percent: -10 is a price 10% under the estimate
-    max_over_estimate: float | None = None
-    currency: str | None = None  # without it, amounts are in the currency of each home's country
-    period: Period | None = None  # without it, rents are over the usual period of each home's country
-    min_bedrooms: int | None = None
-    max_bedrooms: int | None = None
-    min_rooms: float | None = None
-    max_rooms: float | None = None
-    min_area: float | None = None
-    max_area: float | None = None
-    property_types: tuple[PropertyType, ...] = ()
-    furnished: bool | None = None
-    available_from: date | None = None
-    available_by: date | None = None
-    attributes: tuple[str, ...] = ()  # such as `balcony`, `energy_class=A|B` or `year_built>=2000`
-    places: tuple[str, ...] = ()  # keys; any one will do
-    near: Circle | None = None
-    polygon: tuple[Point, ...] = ()
-    sources: tuple[str, ...] = ()
-    words: tuple[str, ...] = ()  # every word or phrase is required
-    without_words: tuple[str, ...] = ()
-    strict: bool = False
+    transaction: Transaction | None = _declare(
+        choice(Transaction),
+        "Rent or buy",
+        "For {}",
+        "Homes for rent, or for sale.",
+        Rule("one_of", "rent or sale", "transaction"),
+        form=None,
+    )
+    places: tuple[str, ...] = _declare(
+        names("NAME"),
+        "Place",
+        "{}",
+        "A place, and all that it holds.",
+        Rule("place", "place"),
+        option="--place",
+        form=None,
+    )
+    min_price: Decimal | None = _declare(
+        AMOUNT, "Price", "From {}", "The lowest price or rent.", _PRICE, end="from", form="main"
+    )
+    max_price: Decimal | None = _declare(
+        AMOUNT, "Price", "Up to {}", "The highest price or rent.", _PRICE, end="to", form="main"
+    )
+    min_bedrooms: int | None = _declare(
+        COUNT, "Bedrooms", "{}+ bedrooms", "A studio has 0.", _BEDROOMS, end="from", form="main"
+    )
+    max_bedrooms: int | None = _declare(
+        COUNT, "Bedrooms", "At most {} bedrooms", "The most bedrooms.", _BEDROOMS, end="to", form="main"
+    )
+    min_area: float | None = _declare(
+        NUMBER, "Area in m²", "From {} m²", "The least floor area, in m².", _AREA, end="from", form="main"
+    )
+    max_area: float | None = _declare(
+        NUMBER, "Area in m²", "Up to {} m²", "The most floor area, in m².", _AREA, end="to", form="main"
+    )
+    furnished: bool | None = _declare(
+        yes_or_no("Furnished", "Unfurnished"),
+        "Furniture",
+        "{}",
+        "With furniture, or without.",
+        Rule("one_of", "furnishing", "furnished"),
+        option="--furnished/--unfurnished",
+        form="main",
+        blank="Either",
+    )
+    property_types: tuple[PropertyType, ...] = _declare(
+        TYPES,
+        "Type",
+        "{}",
+        "room, studio, apartment, house, home (the last two), land and so on.",
+        Rule("one_of", "type", "property_type"),
+        option="--type",
+        form="main",
+    )
+    min_rooms: float | None = _declare(NUMBER, "Rooms", "{}+ rooms", "The fewest rooms.", _ROOMS, end="from")
+    max_rooms: float | None = _declare(
+        NUMBER, "Rooms", "At most {} rooms", "The most rooms.", _ROOMS, end="to"
+    )
+    min_price_per_m2: Decimal | None = _declare(
+        AMOUNT, "Price per m²", "From {} per m²", "The lowest price or rent per m².", _PER_M2, end="from"
+    )
+    max_price_per_m2: Decimal | None = _declare(
+        AMOUNT, "Price per m²", "Up to {} per m²", "The highest price or rent per m².", _PER_M2, end="to"
+    )
+    min_over_estimate: float | None = _declare(
+        PERCENT,
+        "% over the estimate",
+        "At least {}% against the estimate",
+        "At least this far over its estimate.",
+        _ESTIMATE,
+        end="from",
+    )
+    max_over_estimate: float | None = _declare(
+        PERCENT,
+        "% over the estimate",
+        "At most {}% against the estimate",
+        "At most this far over: -10 is 10% under.",
+        _ESTIMATE,
+        end="to",
+    )
+    max_monthly_cost: Decimal | None = _declare(
+        AMOUNT,
+        "Monthly cost, at most",
+        "Up to {} a month with service charge",
+        "Rent and service charge, a month.",
+        Rule("monthly_cost", "total monthly cost"),
+        blank="With service charge",
+    )
+    currency: str | None = _declare(
+        CURRENCY,
+        "Currency",
+        "In {}",
+        "Only prices in this. Default: the country's own.",
+        Rule("one_of", "currency", "currency"),
+        blank="The country's own",
+    )
+    period: Period | None = _declare(
+        choice(Period),
+        "Rents are per",
+        "By the {}",
+        "The period of those rents. Default: the country's usual.",
+        option="--per",
+        blank="The usual period",
+    )
+    available_from: date | None = _declare(
+        DATE, "Free from", "Free from {}", "Comes free on or after this day.", _FREE, end="from"
+    )
+    available_by: date | None = _declare(
+        DATE, "Free by", "Free by {}", "Comes free on or before this day.", _FREE, end="to"
+    )
+    near: Circle | None = _declare(
+        CIRCLE,
+        "Radius",
+        "Within {} km of a point",
+        "The centre of a circle, and its radius in km.",
+        Rule("circle", "exact location"),
+        form=None,
+    )
+    polygon: tuple[Point, ...] = _declare(
+        POLYGON, "Area", "Area on the map", "An area's corners.", Rule("polygon", "exact location"), form=None
+    )
+    attributes: tuple[str, ...] = _declare(
+        ATTRIBUTES,
+        "Add a feature",
+        "{}",
+        "Such as balcony, energy_class=A or 'floor>=2'.",
+        Rule("attribute", "", each=True),
+        option="--attribute",
+        blank="balcony, or year_built>=2000",
+    )
+    sources: tuple[str, ...] = _declare(
+        names("NAME"),
+        "Source",
+        "On {}",
+        "Advertised on this source.",
+        Rule("source", "source"),
+        option="--source",
+    )
+    words: tuple[str, ...] = _declare(
+        names("WORDS"),
+        "Words",
+        "“{}”",
+        "A word or phrase to require.",
+        Rule("words", "words", each=True),
+        option="--with",
+        form=None,
+    )
+    without_words: tuple[str, ...] = _declare(
+        names("WORDS"),
+        "Without",
+        "Without “{}”",
+        "A word or phrase to rule out.",
+        Rule("words", "words", each=True, excludes=True),
+        option="--without",
+        form=None,
+    )
+    strict: bool = _declare(
+        SWITCH,
+        "Known values only",
+        "Known values only",
+        "An unknown value fails its filter.",
+        blank="Otherwise a home passes a filter that its advert says nothing about.",
+    )
 
     def __post_init__(self) -> None:
+        for name, default in _DEFAULTS.items():
+            if (value := getattr(self, name)) is not default:
+                unset = value is None or (value in ((), []) and default == ())
+                object.__setattr__(self, name, default if unset else _valid(name, value))
         if self.period or self.max_monthly_cost is not None:
-            _require(self.transaction != "sale", "A rent period or a monthly cost doesn't apply to a sale.")
+            if self.transaction == "sale":
+                raise UsageError("A rent period or a monthly cost doesn't apply to a sale.")
             object.__setattr__(self, "transaction", "rent")
-        _check_ranges(self)
-        _check_choices(self)
-        _check_geometry(self)
+        for low, high in RANGES.items():
+            ends = getattr(self, low), getattr(self, high)
+            if None not in ends and ends[0] > ends[1]:
+                raise UsageError(f"The {_spoken(low)} is above the {_spoken(high)}.")
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The filters that are set, by name."""
+        values = ((name, getattr(self, name)) for name in FILTERS)
+        return {name: value for name, value in values if value is not _DEFAULTS[name]}
+
+    @cached_property
+    def rules(self) -> list[tuple[Rule, Any]]:
+        """Each test that a home must pass, with its value. That of a range is its two ends."""
+        ends: dict[Rule, list[Any]] = {}
+        rules: list[tuple[Rule, Any]] = []
+        for name, value in self.given.items():
+            rule, end = FILTERS[name].rule, FILTERS[name].end
+            if rule and end:
+                if rule not in ends:
+                    rules.append((rule, ends.setdefault(rule, [None, None])))
+                ends[rule][end == "to"] = value
+            elif rule:
+                rules += [(rule, one) for one in (value if rule.each else [value])]
+        return rules
+
+    @property
+    def named_places(self) -> dict[str, tuple[str, ...]]:
+        return {name: places for name in PLACE_FILTERS if (places := getattr(self, name))}
 
     @property
     def asks_for_estimates(self) -> bool:
-        return self.min_over_estimate is not None or self.max_over_estimate is not None
+        return any(rule.kind == "estimate" for rule, _ in self.rules)
 
     def to_json(self) -> dict[str, Any]:
-        """Only the filters that are set."""
-        values = ((field, getattr(self, field.name)) for field in fields(self))
-        return {field.name: _plain(value) for field, value in values if value != field.default}
+        return {name: _plain(value) for name, value in self.given.items()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Filters":
-        values = {}
-        for name, value in data.items():
-            _require(name in _READERS, f"There is no filter called '{name}'.")
-            try:
-                if value is not None:
-                    values[name] = _READERS[name](value)
-            except (TypeError, ValueError, ArithmeticError):
-                raise UsageError(f"The value of the filter '{name}' is not of the right kind.") from None
+        if unknown := data.keys() - FILTERS.keys():
+            raise UsageError(f"There is no filter called '{min(unknown)}'.")
+        return cls(**data)
+
+    def to_texts(self) -> list[tuple[str, str]]:
+        """Names and texts that `from_texts` reads back."""
+        return [
+            (name, FILTERS[name].value.write(item))
+            for name, value in self.given.items()
+            for item in (value if FILTERS[name].value.many else [value])
+        ]
+
+    @classmethod
+    def from_texts(cls, typed: Callable[[str], Iterable[str]]) -> "Filters":
+        """`typed` gives what a person typed for a filter's name. Of a single value, the last counts."""
+        values: dict[str, Any] = {}
+        for name, one in FILTERS.items():
+            if read := [read_text(name, text) for text in typed(name) if text.strip()]:
+                values[name] = (
+                    [*dict.fromkeys(n for each in read for n in each)] if one.value.many else read[-1]
+                )
         return cls(**values)
 
 
-def read_attribute(text: str) -> AttributeTest:
-    found = _ATTRIBUTE.fullmatch(text.strip())
-    if not found:
-        raise UsageError(f"Write the attribute '{text}' like balcony, energy_class=A or year_built>=2000.")
-    name, operator = found[1], found[2]
-    name = name.lower() if name.lower() in NUMERIC_FACTS + WORDED_FACTS else name
-    values = tuple(value.strip() for value in found[3].split("|")) if operator else ()
-    if name in NUMERIC_FACTS:
-        one_number = len(values) == 1 and bool(_NUMBER.fullmatch(values[0]))
-        _require(one_number, f"Compare {name} with one number, as in {name}>=2.")
-    else:
-        _require(operator in (None, "="), f">= and <= apply only to {', '.join(NUMERIC_FACTS)}.")
-    return AttributeTest(name, operator, values)
+FILTERS: dict[str, Filter] = {one.name: one.metadata["filter"] for one in fields(Filters)}
+RANGES = {
+    low: high
+    for low, first in FILTERS.items()
+    for high, second in FILTERS.items()
+    if (first.end, second.end) == ("from", "to") and first.rule == second.rule
+}
+PLACE_FILTERS = [name for name, one in FILTERS.items() if one.rule and one.rule.kind == "place"]
+_DEFAULTS = {one.name: one.default for one in fields(Filters)}
 
 
-def _check_ranges(filters: Filters) -> None:
-    for name in (*_RANGES, "monthly_cost"):
-        low, high = getattr(filters, f"min_{name}", None), getattr(filters, f"max_{name}")
-        for value in (low, high):
-            if value is not None and not (Decimal(value).is_finite() and 0 <= value < LARGEST_AMOUNT):
-                raise UsageError(f"{value} is out of range for the {name.replace('_', ' ')}.")
-        if low is not None and high is not None and low > high:
-            raise UsageError(f"The minimum {name.replace('_', ' ')} is above the maximum.")
-    percents = [one for one in (filters.min_over_estimate, filters.max_over_estimate) if one is not None]
-    _require(
-        all(-100 <= one <= 1000 for one in percents), "A price is -100 to 1,000 percent over its estimate."
-    )
-    _require(percents == sorted(percents), "The minimum over the estimate is above the maximum.")
-    if filters.available_from and filters.available_by:
-        _require(filters.available_from <= filters.available_by, "'Available from' is after 'available by'.")
+def read_text(name: str, text: str) -> Any:
+    value = FILTERS[name].value
+    try:
+        return value.read(text.strip())
+    except ValueError:
+        raise UsageError(f"Write the {_spoken(name)} as {value.example}, not '{text[:40]}'.") from None
 
 
-def _check_choices(filters: Filters) -> None:
-    chosen = [(filters.transaction, Transaction), (filters.period, Period)]
-    for value, choices in chosen + [(kind, PropertyType) for kind in filters.property_types]:
-        if value is not None and value not in get_args(choices):
-            raise UsageError(f"'{value}' is not one of {', '.join(get_args(choices))}.")
-    if filters.currency is not None and not re.fullmatch("[A-Z]{3}", filters.currency):
-        raise UsageError(f"'{filters.currency}' is not a currency's code, such as EUR.")
-    for name in _LISTS:
-        items = getattr(filters, name)
-        _require(len(items) <= MOST_ITEMS, f"A search takes at most {MOST_ITEMS} {name.replace('_', ' ')}.")
-        for item in items:
-            _require(len(item) <= LONGEST_ITEM, f"A filter's text takes at most {LONGEST_ITEM} characters.")
-            if _UNSTORABLE.search(item) or not any(map(str.isalnum, item)):
-                raise UsageError(f"{item!r} is not a word or a name.")
-    for attribute in filters.attributes:
-        read_attribute(attribute)
+def _valid(name: str, value: Any) -> Any:
+    try:
+        return FILTERS[name].value.adapter.validate_python(value)
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input", "it")
+        raise UsageError(f"Check the {_spoken(name)}: {reason[0].lower()}{reason[1:]}.") from None
 
 
-def _check_geometry(filters: Filters) -> None:
-    if filters.polygon:
-        _require(3 <= len(filters.polygon) <= MOST_CORNERS, f"A polygon takes 3 to {MOST_CORNERS} corners.")
-    if filters.near:
-        _require(0 < filters.near.km <= 1000, "A radius is above 0 and at most 1,000 km.")
-    for latitude, longitude in filters.polygon + ((filters.near[:2],) if filters.near else ()):
-        if not (abs(latitude) <= 90 and abs(longitude) <= 180):
-            raise UsageError(f"{latitude},{longitude} is not a latitude and a longitude.")
-
-
-def _require(condition: bool, complaint: str) -> None:
-    if not condition:
-        raise UsageError(complaint)
+def _spoken(name: str) -> str:
+    return name.replace("min_", "minimum ").replace("max_", "maximum ").replace("_", " ")
 
 
 def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, tuple) else plain(value)
-
-
-def _exactly(kind: type) -> Callable[[Any], Any]:
-    def read(value: Any) -> Any:
-        if type(value) is not kind:
-            raise TypeError
-        return value
-
-    return read
-
-
-def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(map(_exactly(str), _exactly(list)(value)))
-
-
-_AMOUNTS = ("min_price", "max_price", "min_price_per_m2", "max_price_per_m2", "max_monthly_cost")
-_READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(_AMOUNTS, lambda value: Decimal(str(value))),
-    **dict.fromkeys(("transaction", "currency", "period"), _exactly(str)),
-    **dict.fromkeys(("min_bedrooms", "max_bedrooms"), _exactly(int)),
-    **dict.fromkeys(("min_rooms", "max_rooms", "min_area", "max_area"), float),
-    **dict.fromkeys(("min_over_estimate", "max_over_estimate"), float),
-    **dict.fromkeys(("furnished", "strict"), _exactly(bool)),
-    **dict.fromkeys(("available_from", "available_by"), date.fromisoformat),
-    **dict.fromkeys(_LISTS, _texts),
-    "near": lambda value: Circle(*map(float, _exactly(list)(value))),
-    "polygon": lambda value: tuple((float(latitude), float(longitude)) for latitude, longitude in value),
-}

@@ -1,13 +1,14 @@
 """Homes and adverts in order, a page at a time."""
 
+import re
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, Double, Table, select, tuple_, type_coerce
+from sqlalchemy import BigInteger, ColumnElement, Connection, Double, Table, select, true, tuple_, type_coerce
 
 from doorstep.history.listings import listing_rows
-from doorstep.search.properties import property_rows
+from doorstep.search.properties import Property, load_properties, property_rows
 from doorstep.search.scope import Browse, Condition, Scope, count_up_to, scope_of
-from doorstep.store.cursors import Position, ResultPage, page_of, read_cursor
+from doorstep.store.cursors import Position, ResultPage, read_cursor, write_cursor
 from doorstep.store.rows import ListingRow, PropertyRow
 from doorstep.store.schema.history import listings, properties
 
@@ -19,6 +20,14 @@ class _Order(NamedTuple):
     descending: bool
 
 
+class _Found(NamedTuple):
+    currency: str | None  # only in order of price
+    value: int | float | None
+    id: int
+
+
+_ALL = 2**31 - 2
+_CURSOR = re.compile(r"(?:([A-Z]{3})\.(?=.))?(.*)", re.DOTALL)  # in order of price, a currency leads
 _ORDERS: dict[Sort, _Order] = {
     "newest": _Order("on_market_since", descending=True),
     "cheapest": _Order("comparable_price", descending=False),
@@ -34,6 +43,15 @@ def search_properties(
     return ResultPage(property_rows(connection, [one.id for one in page.items]), page.next_cursor)
 
 
+def find_properties(
+    connection: Connection, browse: Browse, sort: Sort = "newest", limit: int | None = None
+) -> list[Property]:
+    """The first of `search_properties`, each with its listings."""
+    ids = [one.id for one in _search(connection, properties, browse, sort, None, limit or _ALL).items]
+    found = load_properties(connection, ids)
+    return [found[n] for n in ids]
+
+
 def search_listings(
     connection: Connection, browse: Browse, sort: Sort = "newest", cursor: str | None = None, limit: int = 24
 ) -> ResultPage[ListingRow]:
@@ -42,36 +60,57 @@ def search_listings(
     return ResultPage([rows[one.id] for one in page.items if one.id in rows], page.next_cursor)
 
 
-def count_matches(connection: Connection, browse: Browse, most: int = 1000) -> int:
+def count_matches(connection: Connection, browse: Browse, most: int | None = 1000) -> int:
     """How many properties match. It stops counting at `most`."""
     condition, few = scope_of(connection, properties, browse)
     among = properties.c.status.in_(browse.statuses) if few is None else few
-    return count_up_to(connection, select(properties.c.id).where(among, condition), most)
+    return count_up_to(connection, select(properties.c.id).where(among, condition), most or _ALL)
 
 
 def _search(
     connection: Connection, table: Table, browse: Browse, sort: Sort, cursor: str | None, limit: int
-) -> ResultPage[Position]:
-    """Those with a value come first, in its order, and then the rest, the latest first."""
-    (name, descending), after = _ORDERS[sort], read_cursor(sort, cursor)
-    scope, ids = scope_of(connection, table, browse), table.c.id
+) -> ResultPage[_Found]:
+    """Those with a value come first, in its order, and then the rest, the latest first.
+
+    Currencies are never converted, so prices go currency by currency, and then those with none.
+    """
+    (name, descending), after = _ORDERS[sort], _read_cursor(sort, cursor)
+    scope, ids, currency = scope_of(connection, table, browse), table.c.id, table.c.currency
     value: ColumnElement[Any] = type_coerce(table.c[name], Double if name == "area_m2" else BigInteger)
-    stretches = _stretches(table, browse, name, scope)
+    stretches, by_price = _stretches(table, browse, name, scope), name == "comparable_price"
 
-    def first(wanted: Condition, *order: ColumnElement[Any]) -> list[Position]:
-        query = select(value, ids).where(wanted, scope.condition).order_by(*order).limit(limit + 1)
-        return [Position(*row) for one in stretches for row in connection.execute(query.where(one))]
+    # Each part of the list, with the last one, two or three of `_Found` as its order.
+    parts: list[tuple[Condition, tuple[ColumnElement[Any], ...], bool]] = []
+    if by_price:
+        parts.append((value.is_not(None) & currency.is_not(None), (currency, value, ids), descending))
+    parts.append(
+        (value.is_not(None) & (currency.is_(None) if by_price else true()), (value, ids), descending)
+    )
+    if table.c[name].nullable:
+        parts.append((value.is_(None), (ids,), True))
 
-    found: list[Position] = []
-    if after is None or after.value is not None:
-        here = tuple_(value, ids)
-        onward = value.is_not(None) if after is None else here < after if descending else here > after
-        order = (value.desc(), ids.desc()) if descending else (value, ids)
-        found, after = sorted(first(onward, *order), reverse=descending), None
-    if len(found) <= limit and table.c[name].nullable:
-        unknown = value.is_(None) if after is None else value.is_(None) & (ids < after.id)
-        found += sorted(first(unknown, ids.desc()), key=lambda one: -one.id)
-    return page_of(found, limit, sort, lambda position: position)
+    found: list[_Found] = []
+    reached = tuple(one for one in after or () if one is not None)
+    for wanted, order, reverse in parts:
+        if len(found) > limit or (reached and len(order) > len(reached)):
+            continue
+        if len(order) == len(reached):
+            wanted &= tuple_(*order) < reached if reverse else tuple_(*order) > reached
+        query = select(*order).where(wanted, scope.condition).limit(limit + 1)
+        query = query.order_by(*(one.desc() if reverse else one for one in order))
+        rows = [tuple(row) for one in stretches for row in connection.execute(query.where(one))]
+        found += [_Found._make((None, None, *row)[-3:]) for row in sorted(rows, reverse=reverse)]
+    return ResultPage(found[:limit], _write_cursor(sort, found[limit - 1]) if len(found) > limit else None)
+
+
+def _write_cursor(sort: Sort, last: _Found) -> str:
+    return ".".join(filter(None, (last.currency, write_cursor(sort, Position(last.value, last.id)))))
+
+
+def _read_cursor(sort: Sort, cursor: str | None) -> _Found | None:
+    currency, rest = _CURSOR.findall(cursor or "")[0]
+    after = read_cursor(sort, rest)
+    return after and _Found(currency or None if after.value is not None else None, *after)
 
 
 def _stretches(table: Table, browse: Browse, sorted_by: str, scope: Scope) -> list[Condition]:

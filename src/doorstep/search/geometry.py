@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from doorstep.search.filters import Circle, Point
+from doorstep.search.values import Circle, Point
 
 EARTH_KM = 6371.0088
 RADIANS = math.pi / 180

@@ -17,10 +17,12 @@ from sqlalchemy import (
     type_coerce,
 )
 
-from doorstep.search.filters import Circle, Filters
+from doorstep.search.checks import in_box
+from doorstep.search.filters import Filters
 from doorstep.search.geometry import EARTH_KM, SLACK_KM, Box, box_around, haversine, haversine_at
 from doorstep.search.properties import property_rows
-from doorstep.search.scope import Browse, in_box, on_layers, scope_of
+from doorstep.search.scope import Browse, on_layers, scope_of
+from doorstep.search.values import Circle
 from doorstep.store.batches import Row
 from doorstep.store.cursors import Position, ResultPage, page_of, read_cursor
 from doorstep.store.schema.history import properties

@@ -1,4 +1,4 @@
-"""Small questions that the dashboard asks of the catalog."""
+"""Small questions that the dashboard asks of the stored homes."""
 
 from collections.abc import Sequence
 from decimal import Decimal

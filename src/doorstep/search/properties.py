@@ -1,24 +1,20 @@
-"""Properties with their listings, by id or by filters."""
+"""Properties with their listings."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Double, exists, func, select
+from sqlalchemy import Connection, Double, func, select
 
 from doorstep.history.listings import LISTING_ROWS
 from doorstep.history.properties import surviving_id
 from doorstep.model.errors import NotFound
 from doorstep.search.estimates import ESTIMATE_NAMES, applies, percent_over
-from doorstep.search.filters import Filters
-from doorstep.search.sql import matching
 from doorstep.store.batches import batches
 from doorstep.store.rows import ListingRow, PropertyRow, fetch
-from doorstep.store.schema.collect import feed_listings, sources
+from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.market import estimates
-
-Order = Literal["newest", "price", "area"]
 
 PROPERTY_ROWS = (
     select(properties, listings.c.url, sources.c.name.label("source"), *estimates.c[ESTIMATE_NAMES])
@@ -27,11 +23,6 @@ PROPERTY_ROWS = (
     .join(sources, sources.c.id == listings.c.source_id)
     .outerjoin(estimates, applies(properties))
 )
-_ORDERS = {
-    "newest": (properties.c.on_market_since.desc(),),
-    "price": (properties.c.currency.nulls_last(), properties.c.comparable_price.nulls_last()),
-    "area": (properties.c.area_m2.desc().nulls_last(),),
-}
 
 
 class Property(NamedTuple):
@@ -66,32 +57,3 @@ def get_property(connection: Connection, property_id: int) -> Property:
     if survivor := surviving_id(connection, property_id):
         return load_properties(connection, [survivor])[survivor]
     raise NotFound(f"There is no property {property_id}.")
-
-
-def on_offer(filters: Filters, feed_ids: Collection[int] | None = None) -> ColumnElement[bool]:
-    """The condition on `properties` for homes that match and can still be had."""
-    live = (properties.c.status == "active") & properties.c.availability.is_distinct_from("gone")
-    if feed_ids is not None:
-        live &= exists().where(
-            listings.c.property_id == properties.c.id,
-            feed_listings.c.listing_id == listings.c.id,
-            feed_listings.c.feed_id.in_(feed_ids),
-        )
-    return live & matching(filters, properties)
-
-
-def find_properties(
-    connection: Connection,
-    condition: ColumnElement[bool],
-    *,
-    order: Order = "newest",
-    limit: int | None = None,
-) -> list[Property]:
-    query = select(properties.c.id).where(condition).order_by(*_ORDERS[order], properties.c.id.desc())
-    ids = connection.scalars(query.limit(limit)).all()
-    found = load_properties(connection, ids)
-    return [found[n] for n in ids]
-
-
-def count_properties(connection: Connection, condition: ColumnElement[bool]) -> int:
-    return connection.scalar(select(func.count()).select_from(properties).where(condition)) or 0

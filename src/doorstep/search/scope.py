@@ -4,7 +4,7 @@ The full-text index only proposes listings: the filters have the last word.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -17,10 +17,10 @@ from sqlalchemy import (
     Select,
     Table,
     Text,
-    and_,
     any_,
     cast,
     column,
+    exists,
     func,
     literal,
     select,
@@ -31,9 +31,11 @@ from sqlalchemy import (
 
 from doorstep.history.listings import search_words
 from doorstep.model import UsageError
+from doorstep.places.stored import place_keys
+from doorstep.search.checks import among_constants, from_sources, in_box, matching, place_ranges
 from doorstep.search.filters import Filters
 from doorstep.search.geometry import Box
-from doorstep.search.sql import among_constants, from_sources, matching, place_ranges
+from doorstep.store.schema.collect import feed_listings
 from doorstep.store.schema.history import NOT_REMOVED, listings, properties
 from doorstep.store.schema.search import LAYERS, POSTGRES_WORDS, layer_of
 
@@ -56,6 +58,16 @@ def with_text(filters: Filters, typed: str) -> Filters:
         words=(*filters.words, *(term for minus, term in terms if not minus)),
         without_words=(*filters.without_words, *(term for minus, term in terms if minus)),
     )
+
+
+def with_place_keys(
+    connection: Connection,
+    filters: Filters,
+    keys_of: Callable[[Connection, Iterable[str]], tuple[str, ...]] = place_keys,
+) -> Filters:
+    """Turns the names of its places into their keys."""
+    keys: dict[str, Any] = {name: keys_of(connection, names) for name, names in filters.named_places.items()}
+    return replace(filters, **keys) if keys else filters
 
 
 def mentioning(
@@ -82,7 +94,8 @@ class Browse:
     status: Status = "active"
     box: Box | None = None  # only what is pinned inside it
     among: Select[int] | None = None  # only these ids, of which there are few, such as a user's favourites
-    also: tuple[Condition, ...] = ()
+    without: Select[int] | None = None  # not these ids
+    feed_ids: Collection[int] | None = None  # only what these feeds have brought
 
     def __post_init__(self) -> None:
         box = self.box
@@ -101,9 +114,17 @@ class Scope(NamedTuple):
 
 def scope_of(connection: Connection, table: Table, browse: Browse) -> Scope:
     _prefer_indexes(connection)
-    condition = and_(matching(browse.filters, table), *browse.also)
+    condition = matching(browse.filters, table)
     if browse.status == "active":
         condition &= table.c.availability.is_distinct_from("gone")
+    if browse.feed_ids is not None:
+        fed = listings.alias("fed")
+        own = (fed.c.id if table is listings else fed.c.property_id) == table.c.id
+        condition &= exists().where(
+            own, feed_listings.c.listing_id == fed.c.id, feed_listings.c.feed_id.in_(browse.feed_ids)
+        )
+    if browse.without is not None:
+        condition &= table.c.id.not_in(browse.without)
     if browse.box:
         condition &= in_box(table, browse.box)
     ids = _shortlist(connection, table, browse)
@@ -126,12 +147,12 @@ def _prefer_indexes(connection: Connection) -> None:
         connection.exec_driver_sql("; ".join(f"SET LOCAL {choice}" for choice in choices))
 
 
+def properties_after(property_id: int) -> Select[int]:
+    return select(properties.c.id).where(properties.c.id > property_id).correlate(None)
+
+
 def count_up_to(connection: Connection, query: Select[Any] | CompoundSelect[Any], most: int) -> int:
     return connection.execute(select(func.count()).select_from(query.limit(most).subquery())).scalar_one()
-
-
-def in_box(table: Table, box: Box) -> Condition:
-    return table.c.latitude.between(box.south, box.north) & table.c.longitude.between(box.west, box.east)
 
 
 def on_layers(browse: Browse, layers: int = LAYERS) -> Condition:

@@ -4,9 +4,9 @@ import math
 from typing import get_args
 
 from doorstep.model import PropertyType
+from doorstep.search.checks import bare_period, comparable_cents
 from doorstep.search.filters import Filters
 from doorstep.search.geometry import SLACK_KM, box_around
-from doorstep.search.memory import bare_period, comparable_cents
 from doorstep.search.terms import TIMES_A_MONTH
 from doorstep.store.batches import Row
 

@@ -1,47 +1,21 @@
-"""What each filter means, in the terms that the SQL query and its pure twin share."""
+"""Amounts, places and spellings, in the terms that a check's SQL and memory forms share."""
 
 import string
-from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache
-from typing import Any
 
 from babel.core import get_global
 
 from doorstep.model import Period
 from doorstep.model.money import PERIODS_A_YEAR, per_period
 from doorstep.normalise import currency_of, usual_rent_period
-from doorstep.search.filters import AttributeTest, Filters
+from doorstep.search.values import AttributeTest
 
 HALF_CENT = 0.5  # amounts compare as they are shown, to the cent
 TIMES_A_MONTH = {period: times / 12 for period, times in PERIODS_A_YEAR.items()}
 YES, NO = ("true", "1", "yes"), ("false", "0", "no")  # the databases spell a JSON boolean differently
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-
-
-def ranges(filters: Filters) -> Iterator[tuple[str, str, Any, Any]]:
-    """The label, column, least and most of each filter that bounds one column."""
-    for label, column, low, high in (
-        ("bedrooms", "bedrooms", filters.min_bedrooms, filters.max_bedrooms),
-        ("rooms", "rooms", filters.min_rooms, filters.max_rooms),
-        ("area", "area_m2", filters.min_area, filters.max_area),
-        ("date available", "available_from", filters.available_from, filters.available_by),
-    ):
-        if low is not None or high is not None:
-            yield label, column, low, high
-
-
-def choices(filters: Filters) -> Iterator[tuple[str, str, tuple[Any, ...]]]:
-    """The label, column and allowed values of each filter that picks among one column's values."""
-    if filters.transaction:
-        yield "rent or sale", "transaction", (filters.transaction,)
-    if filters.currency:
-        yield "currency", "currency", (filters.currency,)
-    if filters.property_types:
-        yield "type", "property_type", filters.property_types
-    if filters.furnished is not None:
-        yield "furnishing", "furnished", (filters.furnished,)
 
 
 def monthly_cents(amount: Decimal, period: Period | None) -> int:

@@ -56,6 +56,29 @@ async def test_every_order_pages_through_each_home_once(site):
             assert await found(member, path, sort=sort, limit=6) == sorted(properties, key=key), (path, sort)
 
 
+@pytest.mark.parametrize("limit", [1, 2, 10])
+async def test_prices_are_in_order_within_each_currency(site, limit):
+    member = site.person()
+    prices = [(900, "USD"), (1000, "EUR"), (None, "EUR"), (1100, "USD"), (800, "EUR"), (5, None), (7, None)]
+    store(
+        site.installation, *(make_listing(n, price, currency=code) for n, (price, code) in enumerate(prices))
+    )
+    for sort, expected in (
+        ("cheapest", [800, 1000, 900, 1100, 5, 7]),
+        ("dearest", [1100, 900, 1000, 800, 7, 5]),
+    ):
+        items = await every_item(member, "/listings", sort=sort, limit=limit)
+        assert [one["price"] for one in items] == [*expected, None]
+
+
+@sqlite_only
+async def test_an_amount_is_a_number_or_as_people_type_it(site):
+    member = site.person()
+    store(site.installation, make_listing(1, 1_000_000), make_listing(2, 1_300_000))
+    for amount, count in (("1.250k", 1), ("1,250,000", 1), ("1300000.125", 2)):
+        assert len(await found(member, "/listings", max_price=amount)) == count
+
+
 @pytest.mark.parametrize("few", [2000, 0], ids=["through the index", "row by row"])
 async def test_text_and_box_give_the_same_homes_either_way(site, monkeypatch, few):
     monkeypatch.setattr(scope, "FEW", few)
@@ -103,7 +126,7 @@ async def test_removed_homes_are_found_by_their_words_too(site):
     first, *rest = await found(member, q="garden")
     with site.installation.db.write() as db:
         sighting = Sighting(via="check", at=site.installation.now())
-        remove_listings(site.installation, db, {first: Proof("let", "HTTP 410")}, sighting)
+        remove_listings(db, site.installation, {first: Proof("let", "HTTP 410")}, sighting)
     for path in ("/properties", "/listings"):
         for status, expected in {"active": rest, "removed": [first], "any": [first, *rest]}.items():
             assert await found(member, path, q="garden", status=status) == expected
@@ -159,7 +182,7 @@ async def test_a_home_has_one_history_across_its_adverts(site, clock):
     answer(await reviewer.delete(f"/review/decisions/{decided['id']}"), 204)
     with installation.db.write() as db:
         remove_listings(
-            installation, db, {first: Proof("let", "410")}, Sighting(via="check", at=installation.now())
+            db, installation, {first: Proof("let", "410")}, Sighting(via="check", at=installation.now())
         )
     assert [await found(member, status=status) for status in ("active", "removed", "any")] == [
         [2],

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from starlette.datastructures import QueryParams
 
 from doorstep.model import UsageError
-from doorstep.search.filters import Circle, Filters
-from doorstep.web.pages.filters import read_amount, read_filters, write_filters
+from doorstep.search.filters import Filters, read_text
+from doorstep.search.values import Circle
+from doorstep.web.pages.filters import read_filters, write_filters
 
 AMOUNTS = st.none() | st.decimals(0, 10**9, places=3)
 POINTS = st.tuples(st.floats(-90, 90), st.floats(-180, 180))
@@ -58,16 +59,16 @@ def test_any_text_is_read_or_refused(name, text):
             for text in ("1500", "1.500", "1,500", "€ 1.500", "1 500", "1\u202f500 €", "1.5k", "1,5K")
         ),
         *((text, 1_250_000) for text in ("1.250m", "1,250m", "1,250,000", "₦1.25M")),
-        ("1,250k", 1_250_000),
+        *((text, 1_250_000) for text in ("1,250k", "1.250k")),
         ("12,50", "12.5"),
         ("−10", -10),
     ],
 )
 def test_an_amount_is_read_as_people_type_it(typed, amount):
-    assert read_amount(typed, "price") == Decimal(amount)
+    assert read_text("max_price", typed) == Decimal(amount)
 
 
 @pytest.mark.parametrize("typed", ["cheap", "1500-2000", "1e5", "1.2.3", "k", "NaN"])
 def test_what_is_no_amount_is_refused(typed):
-    with pytest.raises(UsageError, match="Write the price as a number"):
-        read_amount(typed, "price")
+    with pytest.raises(UsageError, match="Write the maximum price as a number"):
+        read_text("max_price", typed)

@@ -25,6 +25,7 @@ def layer_of(table: Table) -> ColumnElement[int]:
 
 # With these in an index, the usual filters need not visit the table's wide rows.
 _FILTERED = ("availability", "bedrooms", "country", "currency", "price_period")
+_BY_PRICE = ("status", "transaction", "currency", "comparable_price", "id")
 _CURRENT = text(NOT_REMOVED)
 
 for _table in (listings, properties):
@@ -37,7 +38,7 @@ for _table in (listings, properties):
     Index(f"{_by}_area", *_c["status", "area_m2", "id"], postgresql_where=_CURRENT)
     Index(
         f"{_by}_price",
-        *_c["status", "transaction", "comparable_price", "id", *_FILTERED],
+        *_c[tuple(dict.fromkeys(_BY_PRICE + _FILTERED))],
         postgresql_where=_CURRENT,
     )
 Index(

@@ -1,82 +1,73 @@
-"""Filters as a query string and as JSON. They follow `Filters`, so a new filter needs nothing here."""
+"""Filters as a query string and as JSON. Both follow `FILTERS`, so a new filter needs nothing here."""
 
-from dataclasses import fields, replace
-from decimal import Decimal
-from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin, get_type_hints
+import re
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import Field, create_model
+from pydantic import BeforeValidator, Field, create_model
 from sqlalchemy import Connection
 
-from doorstep.places.stored import place_keys
-from doorstep.search.filters import MOST_CORNERS, MOST_ITEMS, Filters
+from doorstep.search.filters import FILTERS, Filter, Filters, read_text
 from doorstep.search.geometry import Box
-from doorstep.search.scope import Browse, Status, with_text
-from doorstep.web.api.shapes import Input, Latitude, Line, Longitude
+from doorstep.search.scope import Browse, Status, with_place_keys, with_text
+from doorstep.search.values import MOST_ITEMS, SWITCH
+from doorstep.web.api.shapes import Input, Line
 
-_GEOMETRY = ("near", "polygon")
 _NUMBER = r"-?[0-9]{1,4}(\.[0-9]{1,20})?"
-_POINT = rf"{_NUMBER}, ?{_NUMBER}"
-_ON_THE_WIRE: dict[Any, Any] = {
-    Decimal | None: float | None,
-    int | None: Annotated[int, Field(ge=0, le=10_000)] | None,
-}
+_PLAIN = re.compile(r"[-+.\deE]+")
 
 
-def _field(kind: Any, default: Any) -> tuple[Any, Any]:
-    if get_origin(kind) is tuple:
-        return list[get_args(kind)[0]], Field([], max_length=MOST_ITEMS)  # type: ignore[misc]
-    return _ON_THE_WIRE.get(kind, kind), default
+def _field(one: Filter, in_query: bool) -> tuple[Any, Any]:
+    def number(given: Any) -> Any:
+        """What a program writes, such as 12.125, is that number. Other text is read as people type it."""
+        return one.value.read(given) if isinstance(given, str) and not _PLAIN.fullmatch(given) else given
+
+    value, kind = one.value, one.value.item
+    if value.many:
+        return list[kind], Field([], max_length=MOST_ITEMS, description=one.help)  # type: ignore[valid-type]
+    if value.control == "map" and in_query:
+        return str | None, Field(None, description=f"{one.help} Write it as {value.example}.")
+    if value.control == "map":
+        kind |= tuple[()]
+    elif value.control == "number":
+        kind = Annotated[kind, BeforeValidator(number)]
+    elif in_query and value.item is SWITCH.item:
+        kind = bool
+    return kind | None, Field(None, description=one.help)
 
 
 if TYPE_CHECKING:
-    _Plain = Input
+    _Json = Input
+    _Query = Input
 else:
-    _KINDS = get_type_hints(Filters)
-    _FIELDS = {
-        one.name: _field(_KINDS[one.name], one.default)
-        for one in fields(Filters)
-        if one.name not in _GEOMETRY
-    }
-    _Plain = create_model("PlainFilters", __base__=Input, **_FIELDS)
+    _Json, _Query = (
+        create_model(
+            "Filters", __base__=Input, **{name: _field(one, in_query) for name, one in FILTERS.items()}
+        )
+        for in_query in (False, True)
+    )
 
 
-class FilterJson(_Plain):
+class FilterJson(_Json):
     """A home whose value is unknown passes that filter, unless `strict`."""
 
-    near: tuple[Latitude, Longitude, float] | None = None
-    """Latitude, longitude and kilometres."""
-    polygon: list[tuple[Latitude, Longitude]] = Field(default=[], max_length=MOST_CORNERS)
-
     def read(self, connection: Connection) -> Filters:
-        return _filters(connection, self.model_dump(mode="json"))
+        return with_place_keys(connection, Filters(**{name: value for name, value in self if value != ()}))
 
 
-class BrowseQuery(_Plain):
+class BrowseQuery(_Query):
     q: Line = ""
     """Whole words, "a phrase" and -unwanted words, in the title, description and address."""
     status: Status = "active"
-    near: str | None = Field(None, pattern=rf"^{_POINT}, ?{_NUMBER}$")
-    """`latitude,longitude,km`"""
-    polygon: str | None = Field(None, pattern=rf"^{_POINT}(; ?{_POINT})*$")
-    """`latitude,longitude;latitude,longitude;...`"""
-    bbox: str | None = Field(None, pattern=rf"^{_POINT}, ?{_POINT}$")
+    bbox: str | None = Field(None, pattern=rf"^{_NUMBER}(, ?{_NUMBER}){{3}}$")
     """`west,south,east,north`. Only homes that are pinned inside it."""
 
     def read(self, connection: Connection) -> Browse:
-        values = self.model_dump(mode="json", include=set(FilterJson.model_fields))
-        values["near"] = _numbers(self.near) if self.near else None
-        values["polygon"] = [_numbers(corner) for corner in self.polygon.split(";")] if self.polygon else []
+        values = {name: value for name, value in self if name in FILTERS and value is not None}
+        values |= {
+            name: read_text(name, values[name]) for name in values if FILTERS[name].value.control == "map"
+        }
         box = None
         if self.bbox:
-            west, south, east, north = _numbers(self.bbox)
+            west, south, east, north = map(float, self.bbox.split(","))
             box = Box(south, north, west, east)
-        return Browse(with_text(_filters(connection, values), self.q), self.status, box)
-
-
-def _filters(connection: Connection, values: dict[str, Any]) -> Filters:
-    filters = Filters.from_json(values)
-    return replace(filters, places=place_keys(connection, filters.places)) if filters.places else filters
-
-
-def _numbers(text: str) -> list[float]:
-    return [float(number) for number in text.split(",")]
+        return Browse(with_text(with_place_keys(connection, Filters(**values)), self.q), self.status, box)

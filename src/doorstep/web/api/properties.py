@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from doorstep.search import find, history, maps, properties
-from doorstep.search.filters import Circle
+from doorstep.search.values import Circle
 from doorstep.web.api.filter_shapes import BrowseQuery
 from doorstep.web.api.property_shapes import Event, Listing, Property
 from doorstep.web.api.shapes import Latitude, Longitude, Output, PageOf, Paging

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from doorstep.alerts import searches
 from doorstep.alerts.timing import Timing
-from doorstep.alerts.web_users import claim_name, own_search
+from doorstep.alerts.web_users import own_search, save_own_search
 from doorstep.installation import Installation
 from doorstep.search.filters import Filters
 from doorstep.store.cursors import page_by_id
@@ -92,17 +92,15 @@ async def remove_search(search_id: Id, installation: TheInstallation, caller: Wr
 def _save(
     db: Connection, installation: Installation, owner_id: int, wanted: SearchInput, search_id: int | None
 ) -> Search:
-    feed_ids = own_search(db, owner_id, search_id).feed_ids if search_id else None
-    claim_name(db, owner_id, wanted.name, search_id)
     times = (wanted.digest_at, wanted.quiet_from, wanted.quiet_until)
-    saved = searches.save_search(
+    saved = save_own_search(
         db,
         owner_id,
+        search_id,
         wanted.name,
         wanted.filters.read(db),
         wanted.destination_ids,
         now=installation.now(),
-        feed_ids=feed_ids,
         property_id=wanted.property_id,
         events=wanted.events,
         min_drop=wanted.min_drop,

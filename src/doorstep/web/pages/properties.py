@@ -3,25 +3,23 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from sqlalchemy import Connection
 
 from doorstep.exports.table import Format
-from doorstep.model import PropertyType
 from doorstep.model.text import fold
 from doorstep.places.stored import stored_gazetteer
 from doorstep.search.filters import Filters
 from doorstep.search.find import Sort, count_matches, search_properties
 from doorstep.search.maps import extent
 from doorstep.search.marks import marked, marks_of
-from doorstep.search.overview import has_begun, latest_property_id, prices_before_cut, source_names
-from doorstep.search.scope import Browse, Status
+from doorstep.search.overview import has_begun, latest_property_id, prices_before_cut
+from doorstep.search.scope import Browse, Status, properties_after
 from doorstep.store.rows import PropertyRow
-from doorstep.store.schema.history import properties
 from doorstep.web.pages.downloads import download_properties
-from doorstep.web.pages.filters import Pairs, chips_of, full_name, read_filters, write_filters
+from doorstep.web.pages.filters import Pairs, filter_form, full_name, read_filters, write_filters
 from doorstep.web.pages.render import fragment, from_htmx, page, url
 from doorstep.web.security import SignedIn
 from doorstep.web.site import LARGEST_ID, TheInstallation
@@ -49,7 +47,7 @@ class Selection:
         if self.show == "favourites":
             return Browse(self.filters, "any", among=marked(self.user_id, "favourite"))
         status: Status = self.show
-        return Browse(self.filters, status, also=(properties.c.id.not_in(hidden),))
+        return Browse(self.filters, status, without=hidden)
 
     @property
     def view(self) -> Pairs:
@@ -107,8 +105,7 @@ async def arrivals(
     after: Annotated[int, Query(ge=0, le=LARGEST_ID)],
 ) -> Response:
     """How many matches have come in since the list was drawn."""
-    newer = properties.select().with_only_columns(properties.c.id).where(properties.c.id > after)
-    browse = replace(selection.browse, among=newer.correlate(None))
+    browse = replace(selection.browse, among=properties_after(after))
     return fragment(request, "homes/arrivals.html", count=await installation.reading(count_matches, browse))
 
 
@@ -135,12 +132,10 @@ def _overview(connection: Connection, selection: Selection) -> dict[str, Any]:
     return {
         "count": count_matches(connection, selection.browse, MOST_COUNTED + 1),
         "most_counted": MOST_COUNTED,
-        "chips": chips_of(connection, selection.filters),
+        **filter_form(connection, selection.filters),
         "extent": extent(connection, selection.browse),
         "latest_id": latest_property_id(connection),
         "has_begun": has_begun(connection),
-        "source_names": source_names(connection),
-        "property_types": get_args(PropertyType),
     }
 
 

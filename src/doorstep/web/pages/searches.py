@@ -1,25 +1,23 @@
 """Saved searches."""
 
 from datetime import datetime, time
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import Connection
 
 from doorstep.alerts.destinations import list_destinations
-from doorstep.alerts.searches import Event, Search, is_covered, list_searches, remove_search, save_search
+from doorstep.alerts.searches import Event, is_covered, list_searches, remove_search
 from doorstep.alerts.timing import Timing
-from doorstep.alerts.web_users import claim_name, own_search
+from doorstep.alerts.web_users import own_search, save_own_search
 from doorstep.channels.message import clip
 from doorstep.installation import Installation
-from doorstep.model import PropertyType
 from doorstep.search.filters import Filters
 from doorstep.search.find import count_matches
-from doorstep.search.overview import source_names
 from doorstep.search.properties import get_property
 from doorstep.search.scope import Browse
-from doorstep.web.pages.filters import chips_of, read_filters, write_filters
+from doorstep.web.pages.filters import chips_of, filter_form, read_filters, write_filters
 from doorstep.web.pages.formats import property_name
 from doorstep.web.pages.render import go_to, page, url
 from doorstep.web.security import SignedIn
@@ -105,9 +103,8 @@ async def change_search(
     search_id: Id,
     form: Annotated[SearchForm, Form()],
 ) -> Response:
-    search = await installation.reading(own_search, caller.user.id, search_id)
     filters = await installation.reading(read_filters, await request.form())
-    await installation.writing(_save, installation, caller.user.id, form, filters, search)
+    await installation.writing(_save, installation, caller.user.id, form, filters, search_id)
     return go_to(request, "/searches", "Search saved.")
 
 
@@ -138,11 +135,9 @@ def _listed(connection: Connection, owner_id: int, now: datetime) -> dict[str, A
 def _form(connection: Connection, owner_id: int, filters: Filters) -> dict[str, Any]:
     return {
         "name": "",
-        "chips": chips_of(connection, filters),
+        **filter_form(connection, filters),
         "pairs": write_filters(filters),
         "destinations": list_destinations(connection, owner_id),
-        "property_types": get_args(PropertyType),
-        "source_names": source_names(connection),
     }
 
 
@@ -152,22 +147,18 @@ def _save(
     owner_id: int,
     form: SearchForm,
     filters: Filters,
-    earlier: Search | None,
+    search_id: int | None,
 ) -> None:
     described = ", ".join(chip.label for chip in chips_of(connection, filters))[:100]
     name = form.name.strip() or described or "Every new home"
-    claim_name(connection, owner_id, name, earlier.id if earlier else None)
-    # A running `watch` prints through a destination that no form shows.
-    on_offer = {one.id for one in list_destinations(connection, owner_id)}
-    unseen = set(earlier.destination_ids) - on_offer if earlier else set()
-    save_search(
+    save_own_search(
         connection,
         owner_id,
+        search_id,
         name,
         filters,
-        {*form.destinations, *unseen},
+        form.destinations,
         now=installation.now(),
-        feed_ids=earlier.feed_ids if earlier else None,
         property_id=form.property_id,
         events=form.events,
         min_drop=form.min_drop / 100,
