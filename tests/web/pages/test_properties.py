@@ -68,7 +68,7 @@ async def test_marks_are_each_users_own_and_outlast_a_merge_and_its_undoing(site
     assert await me.texts("/homes/2", "textarea") == ["First Second"]
     assert len(await me.texts("/homes?show=favourites", ".card")) == 1
     with site.installation.db.write() as db:
-        rulings.undo(site.installation, db)
+        rulings.undo(db, site.installation)
     assert await me.texts("/homes/1", "textarea") == ["First"]
     assert await me.texts("/homes?show=favourites", ".card h2") == ["Two"]
 
