@@ -33,7 +33,7 @@ def copies(photos: Sequence[int], others: Sequence[int]) -> set[int]:
 def common_parts(
     sketch: Sketch, candidates: Sequence[Sketch], other_properties: Collection[Sketch]
 ) -> Common:
-    """`other_homes` are those of the candidates that are evidently not the sketch's own."""
+    """`other_properties` are those of the candidates that are evidently not the sketch's own."""
     common = Common()
     phrases, urls = set(sketch.phrases), set(sketch.photo_urls)
     for other in other_properties:

@@ -89,20 +89,20 @@ def properties_of(connection: Connection, listing_ids: Collection[int]) -> dict[
 
 def listings_of(connection: Connection, property_ids: Collection[int]) -> dict[int, list[int]]:
     """Each property's listings, the oldest first."""
-    members = defaultdict(list)
+    found = defaultdict(list)
     query = select(listings.c.id, listings.c.property_id).order_by(listings.c.id)
     for batch in batches(property_ids):
         for row in connection.execute(query.where(listings.c.property_id.in_(batch))):
-            members[row.property_id].append(row.id)
-    return dict(members)
+            found[row.property_id].append(row.id)
+    return dict(found)
 
 
 def duplicated_properties(connection: Connection, *, limit: int, offset: int = 0) -> dict[int, list[int]]:
     """The properties that have several listings, the newest first, each with its listings' ids."""
     query = select(properties.c.id).where(properties.c.listing_count > 1).order_by(properties.c.id.desc())
     ids = connection.scalars(query.limit(limit).offset(offset)).all()
-    members = listings_of(connection, ids)
-    return {property_id: members[property_id] for property_id in ids}
+    listing_ids = listings_of(connection, ids)
+    return {property_id: listing_ids[property_id] for property_id in ids}
 
 
 def review_queue(connection: Connection, *, limit: int, offset: int = 0) -> list[Judgement]:
@@ -151,22 +151,9 @@ def _judgement(row: Row[*tuple[Any, ...]]) -> Judgement:
 def review_page(connection: Connection, cursor: str | None, limit: int) -> ResultPage[Judgement]:
     """The likeliest pairs first."""
     score, ids = judgements.c.score, judgements.c.id
-    query = select(judgements).where(judgements.c.verdict == "unsure").order_by(score.desc(), ids)
+    query = _JUDGEMENTS.where(judgements.c.verdict == "unsure").order_by(score.desc(), ids)
     if after := read_cursor("likeliest", cursor):
         query = query.where((score < (after.value or 0)) | ((score == after.value) & (ids > after.id)))
     rows = connection.execute(query.limit(limit + 1)).all()
     page = page_of(rows, limit, "likeliest", lambda row: Position(row.score, row.id))
-    pairs = [
-        Judgement(
-            row.listing_a,
-            row.listing_b,
-            "unsure",
-            row.score,
-            stored_evidence(row.evidence),
-            "model",
-            row.decided_at,
-            None,
-        )
-        for row in page.items
-    ]
-    return ResultPage(pairs, page.next_cursor)
+    return ResultPage(list(map(_judgement, page.items)), page.next_cursor)

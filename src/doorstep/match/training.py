@@ -49,7 +49,9 @@ def train(connection: Connection) -> Training:
     # Rivals only ever count against a pair, which lets matching skip those that are weak without them.
     model = fit(default, examples, pull=PULL, fixed=[key for key in default.weights if key[0] == "rivals"])
     forget_training(connection)
-    connection.execute(trained_models.insert(), {"weights": model_text(model, "Trained on this home.")})
+    connection.execute(
+        trained_models.insert(), {"weights": model_text(model, "Trained on this installation.")}
+    )
     before, after = (
         sum((one.log_odds(levels) > 0) == answer for levels, answer in examples) for one in (default, model)
     )

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Executable, func, select
 
 from doorstep.market.batches import PLACE_KEY
 from doorstep.market.places import within
 from doorstep.market.terms import NOT_PROPERTIES, PriceTerms, country_of, is_short_let, parent_of
 from doorstep.market.valuation.facts import Facts
-from doorstep.model import Period, PropertyType
+from doorstep.model import Period, PropertyType, Transaction
 from doorstep.model.money import PERIODS_A_YEAR
 from doorstep.store.schema.history import listings, properties
 
@@ -36,34 +37,50 @@ class Market(NamedTuple):
     kind: PropertyType | None  # None for whole homes
 
 
-def facts_of(row: Row[*tuple[Any, ...]]) -> Facts:
-    return Facts._make(row[: len(Facts._fields)])
+class Candidate(NamedTuple):
+    """A stored property, as one to value or to compare with."""
+
+    facts: Facts
+    id: int
+    revision: int
+    status: str
+    transaction: Transaction | None
+    price: Decimal | None
+    currency: str | None
+    price_period: Period | None
+
+
+def read_candidates(connection: Connection, query: Executable) -> list[Candidate]:
+    """`query` is `PROPERTIES`, narrowed."""
+    n = len(Facts._fields)
+    return [Candidate(Facts._make(row[:n]), *row[n:]) for row in connection.execute(query).all()]
 
 
 def market_of(facts: Facts, terms: PriceTerms) -> Market:
     return Market(terms, facts.place_key, facts.property_type if facts.property_type in _APART else None)
 
 
-def price_on(terms: PriceTerms, row: Row[*tuple[Any, ...]]) -> float:
-    if terms.price_period is None:
-        return float(row.price)
-    return float(row.price) * PERIODS_A_YEAR[row.price_period] / PERIODS_A_YEAR[terms.price_period]
+def price_on(terms: PriceTerms, row: Candidate) -> float:
+    price = float(row.price or 0)
+    if terms.price_period is None or row.price_period is None:
+        return price
+    return price * PERIODS_A_YEAR[row.price_period] / PERIODS_A_YEAR[terms.price_period]
 
 
 def find_candidates(
     connection: Connection, market: Market, subjects: Sequence[Facts], near_id: int
-) -> list[Row[*tuple[Any, ...]]]:
+) -> list[Candidate]:
     """In a large place, those whose ids are closest to `near_id`: they arrived at about the same time."""
-    found: dict[int, Row[*tuple[Any, ...]]] = {}
+    found: dict[int, Candidate] = {}
     comparable = PROPERTIES.where(*_comparable(market))
     closest = (func.abs(properties.c.id - near_id), properties.c.id)
     for scope, suffices in _scopes(market.place_key, subjects):
         # The ids come from an index alone, so a city of 100,000 properties is not read whole.
         window = select(properties.c.id).where(scope).order_by(*closest).limit(_WINDOW).correlate(None)
         query = comparable.order_by(*closest).limit(_MOST)
-        rows = connection.execute(query.where(properties.c.id.in_(window))).all()
+        rows = read_candidates(connection, query.where(properties.c.id.in_(window)))
         if len(rows) < ENOUGH // 3:
-            rows = connection.execute(query.where(scope)).all()
+            rows = read_candidates(connection, query.where(scope))
         found |= {row.id: row for row in rows}
         if suffices and len(found) >= ENOUGH:
             break
@@ -88,7 +105,7 @@ def _comparable(market: Market) -> Iterator[ColumnElement[bool]]:
 def _scopes(place_key: str, subjects: Sequence[Facts]) -> Iterator[tuple[ColumnElement[bool], bool]]:
     """Each with whether the search may end there."""
     unplaced = properties.c.place_key.is_(None) & (properties.c.country == country_of(place_key))
-    pins = [(property.latitude, property.longitude) for property in subjects if property.is_pinned]
+    pins = [(one.latitude, one.longitude) for one in subjects if one.is_pinned]
     if pins:
         yield _around(pins), False
     if "/" not in place_key:

@@ -5,12 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
 from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.installation import Installation
-from doorstep.market.valuation.candidates import PROPERTIES, facts_of
+from doorstep.market.valuation.candidates import PROPERTIES, Candidate, read_candidates
 from doorstep.market.valuation.value import Valuation, newest_property, stored_market, value_stored
 from doorstep.store.batches import Values, batches, upsert
 from doorstep.store.schema.history import properties
@@ -84,7 +83,7 @@ def _valued(connection: Connection, ids: Collection[int], now: datetime) -> Iter
     """Rows of `estimates`, for one group of homes that share their comparables at a time."""
     alike = defaultdict(list)
     order = properties.c["address", "area_m2", "id"]
-    for row in connection.execute(PROPERTIES.where(properties.c.id.in_(ids)).order_by(*order)):
+    for row in read_candidates(connection, PROPERTIES.where(properties.c.id.in_(ids)).order_by(*order)):
         alike[_shares_comparables(row)].append(row)
     when = {"valued_at": now, "newest_property": newest_property(connection)}
     for rows in alike.values():
@@ -106,11 +105,12 @@ def _columns(found: Valuation) -> Values:
     }
 
 
-def _shares_comparables(row: Row[*tuple[Any, ...]]) -> Hashable:
+def _shares_comparables(row: Candidate) -> Hashable:
     """In a place as large as a city, only neighbours do."""
-    by_position = facts_of(row).is_pinned and row.place_key.count("/") < 2
-    square = (row.latitude // _SQUARE, row.longitude // _SQUARE) if by_position else None
-    return stored_market(row), square, row.status == "active", row.seen_at.timestamp() // _SEASON
+    facts, square = row.facts, None
+    if facts.is_pinned and facts.place_key.count("/") < 2:
+        square = (facts.latitude or 0) // _SQUARE, (facts.longitude or 0) // _SQUARE
+    return stored_market(row), square, row.status == "active", facts.seen_at.timestamp() // _SEASON
 
 
 def _save(connection: Connection, rows: list[Values]) -> None:

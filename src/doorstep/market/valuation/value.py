@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from doorstep.history.properties import surviving_id
 from doorstep.market.terms import PriceTerms, country_of, long_let_period
 from doorstep.market.valuation.candidates import (
     PROPERTIES,
+    Candidate,
     Market,
-    facts_of,
     find_candidates,
     market_of,
     price_on,
+    read_candidates,
 )
 from doorstep.market.valuation.facts import Facts, may_be_one_property
 from doorstep.market.valuation.model import Estimate, Shortage, estimate
@@ -66,9 +67,8 @@ def value_property(connection: Connection, property_id: int) -> Valuation | None
     surviving = surviving_id(connection, property_id) if 0 < property_id < 2**63 else None
     if surviving is None:
         return None
-    return value_stored(
-        connection, [connection.execute(PROPERTIES.where(properties.c.id == surviving)).one()]
-    )[0]
+    rows = read_candidates(connection, PROPERTIES.where(properties.c.id == surviving))
+    return value_stored(connection, rows)[0]
 
 
 def property_at(connection: Connection, url: str) -> int | None:
@@ -88,9 +88,9 @@ def difference_in_words(over_estimate: float) -> str:
     )
 
 
-def value_stored(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Valuation]:
-    """`rows` are HOMES of one market, seen at about one time."""
-    market, subjects = stored_market(rows[0]), [facts_of(row) for row in rows]
+def value_stored(connection: Connection, rows: Sequence[Candidate]) -> list[Valuation]:
+    """`rows` are of one market, seen at about one time."""
+    market, subjects = stored_market(rows[0]), [row.facts for row in rows]
     near_id = newest_property(connection) if rows[0].status == "active" else rows[0].id
     known = find_candidates(connection, market, subjects, near_id)
     return _valuations(market, known, subjects, [row.id for row in rows], [row.price for row in rows])
@@ -106,16 +106,16 @@ def value_described(connection: Connection, property: Listing, place_key: str | 
     facts = Facts(EPOCH, place_key, *(getattr(property, name) for name in Facts._fields[2:]))
     market = market_of(facts, terms)
     known = find_candidates(connection, market, [facts], newest_property(connection))
-    itself = [row for row in known if may_be_one_property(facts, facts_of(row))]
+    itself = [row for row in known if may_be_one_property(facts, row.facts)]
     if len(itself) <= _MOST_REPEATS:  # more than that are a block of identical flats
         known = [row for row in known if row not in itself]
-    facts = facts._replace(seen_at=max((row.seen_at for row in known), default=facts.seen_at))
+    facts = facts._replace(seen_at=max((row.facts.seen_at for row in known), default=facts.seen_at))
     return _valuations(market, known, [facts], [None], [property.price])[0]
 
 
-def stored_market(row: Row[*tuple[Any, ...]]) -> Market:
+def stored_market(row: Candidate) -> Market:
     terms = PriceTerms(row.transaction, row.currency, row.price_period)
-    return market_of(facts_of(row), terms if row.price else _with_usual(terms, country_of(row.place_key)))
+    return market_of(row.facts, terms if row.price else _with_usual(terms, country_of(row.facts.place_key)))
 
 
 def newest_property(connection: Connection) -> int:
@@ -143,7 +143,7 @@ def _with_usual(terms: PriceTerms, country: str | None) -> PriceTerms:
 
 def _valuations(
     market: Market,
-    known: Sequence[Row[*tuple[Any, ...]]],
+    known: Sequence[Candidate],
     subjects: Sequence[Facts],
     ids: Sequence[int | None],
     asked: Sequence[Decimal | None],
@@ -151,7 +151,7 @@ def _valuations(
     terms = market.terms
     if not known:
         return [Valuation(terms, price, shortage="there are no comparable homes") for price in asked]
-    facts, prices = [facts_of(row) for row in known], [price_on(terms, row) for row in known]
+    facts, prices = [row.facts for row in known], [price_on(terms, row) for row in known]
     position: dict[int | None, int] = {row.id: n for n, row in enumerate(known)}
 
     def valuation(subject: Facts, price: Decimal | None, found: Estimate | Shortage) -> Valuation:

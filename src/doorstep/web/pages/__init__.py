@@ -5,7 +5,6 @@ from fastapi import FastAPI
 from doorstep.web.errors import render_errors_with
 from doorstep.web.pages import (
     account,
-    bookmarklet,
     destinations,
     first_run,
     health,
@@ -19,16 +18,13 @@ from doorstep.web.pages import (
     review,
     searches,
     sign_in,
-    sources,
-    submissions,
     users,
 )
 from doorstep.web.pages.render import error_page, static_files
 
 _MODULES = (
-    *(first_run, maps, properties, one_property, market, review, submissions, searches, destinations),
-    *(lists, records),
-    *(sources, imports, bookmarklet, health, users, account, sign_in),
+    *(first_run, maps, properties, one_property, market, review, searches, destinations),
+    *(lists, records, imports, health, users, account, sign_in),
 )
 
 
