@@ -6,9 +6,11 @@ import re
 import pytest
 
 from doorstep.alerts.messages import describe_delivery
+from doorstep.library import Library
+from doorstep.market.valuation import refresh_estimates
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
-from doorstep.search.properties import load_properties
+from doorstep.search.properties import get_property, load_properties
 from doorstep.store.schema.alerts import deliveries
 from doorstep.store.schema.history import listings
 from tests.support.alerting import owed, see, subscribe
@@ -81,3 +83,19 @@ def test_export_has_the_estimate_and_filters_by_it(doorstep, town, rents_of_2000
     assert row["estimate_low"] < 2000 < row["estimate_high"]
     [line] = doorstep("export", "listings", "--min-over-estimate", 20).stdout.splitlines()
     assert json.loads(line)["external_id"] == "dear"
+
+
+def test_a_property_and_its_export_compare_a_new_price_with_the_same_estimate(
+    installation, clock, town, rents_of_2000
+):
+    [dear] = town.see({"dear": 3000}, area_m2=60)
+    refresh_estimates(installation)
+    clock.advance(hours=1)
+    town.see({"dear": 2500}, area_m2=60)
+    with installation.db.read() as connection:
+        facts = get_property(connection, dear).facts
+    *_, exported = Library(installation).properties()
+    assert facts["estimate"] == exported.estimate == pytest.approx(2000, abs=50)
+    assert (
+        facts["over_estimate"] == exported.over_estimate == round(250_000 / float(exported.estimate) - 100, 1)
+    )

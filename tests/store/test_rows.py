@@ -24,7 +24,7 @@ TABLES = all_tables().tables
 # Each type, its table, and the keys that its query adds to the table's columns.
 WHOLE = [
     (rows.ListingRow, "listings", "source description"),
-    (rows.PropertyRow, "properties", "source url over_estimate"),
+    (rows.PropertyRow, "properties", "source external_id url over_estimate"),
     (rows.EventRow, "events", ""),
     (rows.DeliveryRow, "deliveries", ""),
 ]
@@ -35,7 +35,7 @@ PARTS = [
     (DocumentRow, "documents", ""),
     (SourceRow, "sources", ""),
     (RunRow, "runs", "source"),
-    (RejectRow, "rejects", ""),
+    (RejectRow, "rejects", "source"),
     (EntryRow, "sitemap_entries", ""),
     (CountyRow, "counties", ""),
     (RecordSourceRow, "record_sources", "name county ended_at outcome message"),

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from doorstep.cli.console import note, progress, say
+from doorstep.collect.rejects import first_rejects
 from doorstep.installation import Installation
 from doorstep.jobs.records import settle_records
 from doorstep.model import DoorstepError
 from doorstep.records.collect.files import ROLL
 from doorstep.records.counties import has_roll
-from doorstep.records.queries import FileRow, SignalFilter, count_states, find_files, first_rejects
+from doorstep.records.queries import FileRow, SignalFilter, count_states, find_files
 from doorstep.records.read.columns import IGNORE, bare
 
 _SHARES = {

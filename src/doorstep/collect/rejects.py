@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 import orjson
 from sqlalchemy import Connection, select
@@ -14,13 +14,13 @@ from doorstep.store.cursors import ResultPage, newest_rows
 from doorstep.store.rows import fetch
 from doorstep.store.schema.collect import rejects, sources
 
-_REJECTS = select(rejects, sources.c.name.label("source")).outerjoin_from(rejects, sources)
+_REJECTS = select(rejects, sources.c.name.label("source")).join_from(rejects, sources)
 
 
 class RejectRow(TypedDict):
     id: int
     key: str
-    source: NotRequired[str | None]
+    source: str
     source_id: int | None
     run_id: int | None
     document_id: int | None
@@ -28,6 +28,7 @@ class RejectRow(TypedDict):
     row: int | None
     reason: str
     raw_values: dict[str, str]
+    created_at: datetime
     closed_at: datetime | None
 
 
@@ -36,7 +37,7 @@ def keep_rejects(
     found: Sequence[Reject],
     now: datetime,
     *,
-    source_id: int | None,
+    source_id: int,
     run_id: int | None,
     document_id: int | None,
 ) -> None:
@@ -66,6 +67,11 @@ def find_rejects(connection: Connection, keys: Collection[str]) -> dict[str, Rej
 def open_rejects(connection: Connection, cursor: str | None = None, limit: int = 50) -> ResultPage[RejectRow]:
     query = _REJECTS.where(rejects.c.closed_at.is_(None))
     return newest_rows(connection, RejectRow, query, rejects.c.id, cursor, limit)
+
+
+def first_rejects(connection: Connection, run_id: int | None, limit: int) -> list[RejectRow]:
+    query = _REJECTS.where(rejects.c.run_id == run_id, rejects.c.closed_at.is_(None))
+    return fetch(connection, RejectRow, query.order_by(rejects.c.row).limit(limit))
 
 
 def restate_rejects(connection: Connection, latest: Mapping[int, Reject]) -> None:

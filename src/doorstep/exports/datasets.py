@@ -8,7 +8,7 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Double, Select, func, select, true
+from sqlalchemy import ColumnElement, Connection, Select, func, select, true
 
 from doorstep.exports import columns
 from doorstep.exports.records import OF_A_MATCH, match_events, signal_table
@@ -18,12 +18,11 @@ from doorstep.match.review import export_rows
 from doorstep.model import UsageError
 from doorstep.records.queries import signal_query
 from doorstep.search.checks import matching
-from doorstep.search.estimates import AMOUNTS, applies, percent_over
 from doorstep.search.filters import Filters
+from doorstep.search.properties import PROPERTY_ROWS
 from doorstep.store.descriptions import DESCRIPTION
 from doorstep.store.schema.collect import documents, feeds, rejects, runs, sources
 from doorstep.store.schema.history import events, listings, properties
-from doorstep.store.schema.market import estimates
 
 Query = Select[*tuple[Any, ...]]
 
@@ -87,15 +86,10 @@ def _listings(request: Request) -> Table:
 
 
 def _properties(request: Request) -> Table:
-    lead = listings.alias("lead_listing")
-    tenths = func.round(percent_over(properties) * 10, type_=Double) / 10
-    own = (properties.c[column.name] for column in columns.PROPERTIES if column.name in properties.c)
+    known = PROPERTY_ROWS.selected_columns
+    shown = (known[column.name] for column in columns.PROPERTIES if column.name in known)
     query = (
-        select(properties.c.id.label("property_id"), _SOURCE, lead.c.external_id, lead.c.url, *own)
-        .add_columns(*estimates.c[AMOUNTS], tenths.label("over_estimate"))
-        .join_from(properties, lead, lead.c.id == properties.c.lead_listing_id)
-        .join(sources, sources.c.id == lead.c.source_id)
-        .outerjoin(estimates, applies(properties))
+        PROPERTY_ROWS.with_only_columns(properties.c.id.label("property_id"), *shown)
         .where(properties.c.status != "merged", matching(request.filters, properties))
         .order_by(properties.c.id)
     )

@@ -7,12 +7,11 @@ from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, literal, select
 
-from doorstep.collect.rejects import RejectRow
 from doorstep.model.errors import NotFound
 from doorstep.model.signal import SignalKind
 from doorstep.records.counties import find_county
 from doorstep.store.rows import fetch, fetch_one
-from doorstep.store.schema.collect import documents, rejects, runs, sources
+from doorstep.store.schema.collect import documents, runs, sources
 from doorstep.store.schema.records import counties, parcels, record_files, signals
 
 State = Literal["pending", "matched", "review", "unmatched", "dismissed"]
@@ -143,8 +142,3 @@ def get_document(connection: Connection, document_id: int) -> FileRow:
     if row is None:
         raise NotFound(f"There is no document {document_id}.")
     return row
-
-
-def first_rejects(connection: Connection, run_id: int | None, limit: int) -> list[RejectRow]:
-    query = select(rejects).filter_by(run_id=run_id, closed_at=None).order_by(rejects.c.row)
-    return fetch(connection, RejectRow, query.limit(limit))

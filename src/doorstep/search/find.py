@@ -3,7 +3,18 @@
 import re
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Connection, Double, Table, select, true, tuple_, type_coerce
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Double,
+    Select,
+    Table,
+    select,
+    true,
+    tuple_,
+    type_coerce,
+)
 
 from doorstep.history.listings import listing_rows
 from doorstep.search.properties import Property, load_properties, property_rows
@@ -62,9 +73,14 @@ def search_listings(
 
 def count_matches(connection: Connection, browse: Browse, most: int | None = 1000) -> int:
     """How many properties match. It stops counting at `most`."""
+    return count_up_to(connection, matching_ids(connection, browse), most or _ALL)
+
+
+def matching_ids(connection: Connection, browse: Browse) -> Select[int]:
+    """The query for the ids of all the properties that match, in no order."""
     condition, few = scope_of(connection, properties, browse)
     among = properties.c.status.in_(browse.statuses) if few is None else few
-    return count_up_to(connection, select(properties.c.id).where(among, condition), most or _ALL)
+    return select(properties.c.id).where(among, condition)
 
 
 def _search(

@@ -16,11 +16,13 @@ from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.market import estimates
 
+_LEAD = listings.alias("lead_listing")  # so that a filter's own query on listings stays apart
 PROPERTY_ROWS = (
-    select(properties, listings.c.url, sources.c.name.label("source"), *estimates.c[ESTIMATE_NAMES])
+    select(properties, *_LEAD.c["external_id", "url"], sources.c.name.label("source"))
+    .add_columns(*estimates.c[ESTIMATE_NAMES])
     .add_columns((func.round(percent_over(properties) * 10, type_=Double) / 10).label("over_estimate"))
-    .join_from(properties, listings, listings.c.id == properties.c.lead_listing_id)
-    .join(sources, sources.c.id == listings.c.source_id)
+    .join_from(properties, _LEAD, _LEAD.c.id == properties.c.lead_listing_id)
+    .join(sources, sources.c.id == _LEAD.c.source_id)
     .outerjoin(estimates, applies(properties))
 )
 

@@ -93,7 +93,8 @@ class Facts(Estimate):
 
 
 class PropertyRow(Facts):
-    source: str  # this and `url` are its lead listing's
+    source: str  # these three are its lead listing's
+    external_id: str
     url: str | None
     photo: str | None
     lead_listing_id: int | None

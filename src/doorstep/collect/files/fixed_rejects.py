@@ -13,7 +13,7 @@ from doorstep.collect.files.batches import BATCH, Entry, finish_dump, one_batch,
 from doorstep.collect.files.load import Landing, Loaded, Report, landing_of
 from doorstep.collect.files.options import File, ImportOptions
 from doorstep.collect.files.staged_rows import rows_to_stage
-from doorstep.collect.rejects import close_rejects, find_rejects, restate_rejects
+from doorstep.collect.rejects import RejectRow, close_rejects, find_rejects, restate_rejects
 from doorstep.extract.tables import Cells, Row, Table, read_table, table_from
 from doorstep.history.dumps.lookalikes import is_content_key, key_of
 from doorstep.history.dumps.series import Dump, find_dumps
@@ -23,7 +23,6 @@ from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Listing, Reject
 from doorstep.model.cells import unguarded
-from doorstep.store.batches import Row as Stored
 from doorstep.store.batches import batches
 from doorstep.store.schema.dumps import sightings
 
@@ -32,7 +31,7 @@ _ID_TAKEN = "its id is already on another row of its file"
 
 
 class Fix(NamedTuple):
-    reject: Stored
+    reject: RejectRow
     values: dict[str, str]
     problem: str | None
     places: list[tuple[Dump, int]]  # each file that had the row, and where; none for a crawl's reject
@@ -95,20 +94,17 @@ def _fixes(connection: Connection, cells: Cells) -> Iterator[Fix]:
 def _table(installation: Installation, fixes: Sequence[Fix]) -> Table:
     """Read with the columns and notations of the whole original file, which a few rows could not tell."""
     first, rows = fixes[0], [Row(n, list(fix.values.values()), fix.problem) for n, fix in enumerate(fixes, 1)]
-    cells, source, reading = (
-        Cells(list(first.values), lambda: iter(rows)),
-        first.reject["source"],
-        ImportOptions(),
-    )
+    cells = Cells(list(first.values), lambda: iter(rows))
+    source, options = first.reject["source"], ImportOptions()
     if first.places:
         dump = first.places[0][0]
-        reading = ImportOptions.from_json(dump.reading)
+        options = ImportOptions.from_json(dump.reading)
         with suppress(DoorstepError):  # it has been pruned, or was a saved page
-            original = read_table(installation.raw.get(dump.hash), source, reading.hints, reading.table)
+            original = read_table(installation.raw.get(dump.hash), source, options.hints, options.table)
             if original.cells.headers == cells.headers:
                 return replace(original, cells=cells, source=source)
-    mapping = tuple(pair for pair in reading.table.mapping if pair[0] in cells.headers)
-    return table_from(cells, source, reading.hints, replace(reading.table, mapping=mapping, source=source))
+    mapping = tuple(pair for pair in options.table.mapping if pair[0] in cells.headers)
+    return table_from(cells, source, options.hints, replace(options.table, mapping=mapping, source=source))
 
 
 def _apply(landing: Landing, connection: Connection, batch: Sequence[tuple[Fix, Listing | Reject]]) -> None:

@@ -6,7 +6,6 @@ from tempfile import TemporaryFile
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
-from sqlalchemy import select
 
 from doorstep.exports.datasets import open_dataset
 from doorstep.exports.formats import FORMATS, is_flat, write_table
@@ -14,8 +13,8 @@ from doorstep.exports.lists import open_list
 from doorstep.exports.table import Format, Table
 from doorstep.installation import Installation
 from doorstep.records.lists.saved import SavedList
-from doorstep.search.scope import Browse, scope_of
-from doorstep.store.schema.history import properties
+from doorstep.search.find import matching_ids
+from doorstep.search.scope import Browse
 
 _CHUNK = 1 << 16
 
@@ -23,9 +22,7 @@ _CHUNK = 1 << 16
 def download_properties(installation: Installation, browse: Browse, format: Format) -> Response:
     """Just the homes that the list shows. Blocks."""
     with installation.db.read() as connection:
-        condition, few = scope_of(connection, properties, browse)
-        among = properties.c.status.in_(browse.statuses) if few is None else few
-        shown = set(connection.scalars(select(properties.c.id).where(among, condition)))
+        shown = set(connection.scalars(matching_ids(connection, browse)))
     with open_dataset(installation, "properties", browse.filters, flat=is_flat(format)) as table:
         return download(
             replace(table, rows=(row for row in table.rows if row["property_id"] in shown)), format
