@@ -11,12 +11,13 @@ from yarl import URL
 
 from benchmarks.real_pages import forget_texts
 from doorstep.collect import collector as collector_module
+from doorstep.collect.crawl.details import detail_stages
 from doorstep.collect.crawl.fetch import fetch_page
 from doorstep.extract.page.reader import listing_id, read_page, source_name
 from doorstep.history.intake import store_sightings
 from doorstep.history.sightings import Sighting
 from doorstep.installation import open_installation
-from doorstep.jobs.pipeline import alert_stages, alongside, detail_stages, open_collector
+from doorstep.jobs.pipeline import alert_stages, alongside, open_collector
 from doorstep.model import Hints, Listing
 from doorstep.model.plain import plain_listing
 from doorstep.net import Transport

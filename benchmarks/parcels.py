@@ -20,8 +20,8 @@ from sqlalchemy import select
 
 from benchmarks.memory import peak_megabytes
 from doorstep.installation import open_installation
-from doorstep.jobs.records import land_files, reading_stages
 from doorstep.records.collect.load import read_file
+from doorstep.records.stages import land_files, reading_stages
 from doorstep.settings import Settings
 from doorstep.stage import work_once
 from doorstep.store.schema.records import parcels, signals

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError
 from doorstep.store import work
-from doorstep.store.database import DatabaseUnavailable, lock_catalog
+from doorstep.store.database import DatabaseUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,8 @@ AFTER_A_FAULT = timedelta(seconds=30)
 
 _RENEWING = ThreadPoolExecutor(1, "leases")  # the usual threads may all be waiting for the catalog
 
-Commit = Callable[[Connection], object]  # that of a recurring job returns when it is next due
+# It takes whatever lock its writes need. That of a recurring job returns when it is next due.
+Commit = Callable[[Connection], object]
 
 
 @dataclass(frozen=True)
@@ -115,10 +116,9 @@ async def see_through(installation: Installation, stage: Stage, held: work.Claim
 
 
 def _complete(connection: Connection, installation: Installation, held: work.Claim, commit: Commit) -> None:
-    # Always this lock, then work rows: one order for everybody, so no deadlock.
-    lock_catalog(connection)
-    work.renew(connection, held, installation.now() + installation.settings.schedule.lease)
     next_turn = commit(connection)
+    # The fence comes last: whoever holds a lock that `commit` waits for may be asking for this very work.
+    work.renew(connection, held, installation.now() + installation.settings.schedule.lease)
     if isinstance(next_turn, datetime):
         work.reschedule(connection, held, next_turn)
     else:
@@ -150,3 +150,13 @@ async def _kept_alive(installation: Installation, held: work.Claim) -> AsyncIter
         yield
     finally:
         renewing.cancel()
+
+
+def recurring_stage(installation: Installation, kind: str, job: Callable[[], Awaitable[timedelta]]) -> Stage:
+    """`job` returns how long to wait before its next turn."""
+
+    async def prepare(held: work.Claim) -> Commit:
+        wait = await job()
+        return lambda connection: installation.now() + wait
+
+    return Stage(kind, prepare, recurring=True)

@@ -4,6 +4,7 @@ import pytest
 
 from doorstep.collect.reparse import reparse
 from doorstep.demo.server import Simulator
+from doorstep.history.events import ALERT, HELD_ALERT
 from doorstep.jobs.prune import prune
 from doorstep.model import UsageError
 from doorstep.store.schema.collect import documents, feed_listings
@@ -40,7 +41,8 @@ async def test_a_misread_price_is_corrected_silently_and_for_good(installation, 
     assert (after.price, after.area_m2, rows(installation, properties)[0].price) == (1500, 51, 1500)
     assert (after.status, after.last_seen_at) == (before.status, before.last_seen_at)
     assert (event.kind, event.silent, event.old_price, event.new_price) == ("corrected", True, 15, 1500)
-    assert (len(server.received), rows(installation, work, work.c.kind == "alert")) == (asked, [])
+    assert len(server.received) == asked
+    assert rows(installation, work, work.c.kind.in_((ALERT, HELD_ALERT))) == []
 
     once = stored(installation)
     assert (reparse(installation).counts["corrected"], stored(installation)) == (0, once)

@@ -12,7 +12,7 @@ from contextlib import closing
 import pytest
 
 from doorstep.cli.console import start_logging
-from doorstep.jobs.records import land_files
+from doorstep.records.stages import land_files
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.raw import DocumentLost
 from doorstep.store.schema.collect import documents

@@ -39,7 +39,7 @@ def test_from_a_crawl_to_its_alerts(victim, kill, installation, portals, receive
     subscribe(installation, receiver.url)
     victim.environment["DOORSTEP_ALERTS__DIGEST_OVER"] = "100"
     new, in_flight = [], set()
-    for kind in ("sweep", "fresh_detail", "match", "alert", "deliver"):
+    for kind in ("sweep", "detail", "match", "alert", "deliver"):
         new += add_properties(portals, 4)
         kill(crawl, CLAIM, kind, within=0.15 if kind == "sweep" else 0.02)
         in_flight |= {row.token for row in rows(installation, work, work.c.kind == "deliver") if row.token}

@@ -6,6 +6,7 @@ from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
 from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.work import work
+from doorstep.store.work import NEWS
 from tests.support.listings import history, make_listing, rows, store
 from tests.support.marks import sqlite_only
 
@@ -102,7 +103,7 @@ def test_a_card_marked_let_neither_alerts_nor_confirms(installation, clock):
     )
     assert (unknown.status, unknown.last_seen_at) == ("removed", None)
     assert history(installation) == [("listed", None, 1500)]
-    assert pending(installation, "alert") == pending(installation, "fresh_detail") == []
+    assert pending(installation, "alert") == pending(installation, "detail") == []
 
 
 def test_an_older_sighting_fills_gaps_and_changes_nothing_else(installation):
@@ -141,7 +142,7 @@ def test_a_lingering_card_revives_nothing_until_its_page_agrees(installation, cl
     clock.advance(minutes=2)
     store(installation, make_listing(), details_follow=True)
     assert rows(installation, listings)[0].status == "removed"
-    assert [row.subject for row in pending(installation, "fresh_detail")] == [listing_id]
+    assert [(row.subject, row.priority) for row in pending(installation, "detail")] == [(listing_id, NEWS)]
 
 
 def test_an_alert_waits_for_details_only_until_they_land(installation):

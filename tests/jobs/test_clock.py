@@ -9,11 +9,11 @@ from doorstep.installation import system_time
 from doorstep.jobs import clock as minding
 from doorstep.jobs.pipeline import open_collector
 from doorstep.jobs.server import keep_running
-from doorstep.store.schema.collect import documents
+from doorstep.store.schema.collect import documents, runs
 from doorstep.store.schema.history import events, listings, properties
 from tests.collect.files.test_import import CUT, FLATS
 from tests.jobs.test_schedule import run, schedule
-from tests.support.alerting import subscribe
+from tests.support.alerting import subscribe, take_down
 from tests.support.files import import_text
 from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
@@ -23,7 +23,7 @@ from tests.support.webhooks import Receiver
 
 
 @pytest.mark.parametrize("jump", [timedelta(hours=2), timedelta(days=3650)])
-async def test_polls_and_alerts_go_on_after_the_clock_has_run_ahead(installation, server, clock, jump):
+async def test_polls_and_alerts_go_on_after_a_rewind(installation, server, clock, jump):
     async with Receiver() as receiver:
         subscribe(installation, receiver.url)
         await schedule(installation, publish(server, [1]))
@@ -33,6 +33,7 @@ async def test_polls_and_alerts_go_on_after_the_clock_has_run_ahead(installation
         await run(installation)
         clock.time -= jump - timedelta(minutes=5)
         server.on("/search", search_page([3, 2, 1], price=1200))
+        assert minding.rewind(installation)
         await run(installation)
         told = sorted((body["url"].removeprefix(server.url), body["type"]) for body in receiver.bodies)
     expected = [(1, "price_drop"), (2, "new"), (2, "price_drop"), (3, "new")]
@@ -44,6 +45,46 @@ async def test_polls_and_alerts_go_on_after_the_clock_has_run_ahead(installation
     assert await run(installation) == [("poll", "complete", 1)]
 
 
+@pytest.mark.parametrize("step", [timedelta(minutes=20), timedelta(hours=25)])
+async def test_a_small_step_back_stops_nothing_and_changes_no_date(installation, server, clock, step):
+    async with Receiver() as receiver:
+        subscribe(installation, receiver.url)
+        await schedule(installation, publish(server, [1]))
+        await run(installation)
+        past = rows(installation, events), rows(installation, runs)
+        clock.time -= step
+        server.on("/search", search_page([2, 1], price=1200))
+        await run(installation)
+        told = sorted((body["url"].removeprefix(server.url), body["type"]) for body in receiver.bodies)
+    assert told == [(path_of(1), "price_drop"), (path_of(2), "new")]
+    for before, table in zip(past, (events, runs), strict=True):
+        assert rows(installation, table)[: len(before)] == before
+    listed, cut = rows(installation, events, events.c.listing_id == 1)
+    assert listed.at <= cut.at
+    assert await run(installation) == []  # the step is made up for once, not at every look
+    clock.advance(minutes=2)
+    assert await run(installation) == [("poll", "complete", 1)]
+
+
+def test_a_removal_counts_after_a_small_step_back(installation, clock):
+    [listing_id] = store(installation, make_listing())
+    clock.advance(hours=-3)
+    take_down(installation, listing_id)
+    listed, removed = rows(installation, events)
+    assert (removed.kind, removed.at) == ("removed", listed.at)
+
+
+def test_a_rewind_keeps_what_a_portal_stated(installation, clock):
+    clock.advance(days=100)
+    stated = clock() - timedelta(days=1)
+    import_text(installation, FLATS)
+    [listing_id] = store(installation, make_listing(listed_at=stated))
+    clock.advance(days=-100)
+    assert minding.rewind(installation)
+    [row] = rows(installation, listings, listings.c.id == listing_id)
+    assert (row.listed_at, row.first_seen_at) == (stated, clock())
+
+
 async def test_days_that_never_passed_make_nothing_stale(installation, clock):
     store(installation, make_listing(url=None))
     await run(installation)
@@ -51,6 +92,7 @@ async def test_days_that_never_passed_make_nothing_stale(installation, clock):
     await run(installation)
     assert [row.status for row in rows(installation, properties)] == ["stale"]
     clock.advance(days=-365)
+    assert minding.rewind(installation)
     await run(installation)
     assert [row.status for row in rows(installation, properties)] == ["active"]
     assert [row.kind for row in rows(installation, events)] == ["listed"]
@@ -122,12 +164,12 @@ async def test_a_running_schedule_recovers_without_a_restart(installation, serve
     monkeypatch.setattr(minding, "LOOK_EVERY_SECONDS", 0.05)
     await schedule(installation, publish(server, [1]))
     await run(installation)
-    clock.advance(days=400)
+    clock.advance(hours=20)
     await run(installation)
     async with open_collector(installation) as collector:
         running = asyncio.create_task(keep_running(collector))
         publish(server, [2, 1])
-        clock.advance(days=-400)
+        clock.advance(hours=-20)
         await eventually(lambda: len(rows(installation, listings)) == 2)
         running.cancel()
         await asyncio.gather(running, return_exceptions=True)

@@ -4,12 +4,15 @@ from datetime import timedelta
 
 import pytest
 
+from doorstep.jobs.pipeline import alert_stages, open_collector
 from doorstep.jobs.runner import run_stages
 from doorstep.stage import Stage, work_once
 from doorstep.store import work
 from doorstep.store.schema.accounts import users
+from doorstep.store.schema.history import listings
 from doorstep.store.schema.work import work as work_rows
-from tests.support.listings import rows
+from tests.support.alerting import owed, subscribe
+from tests.support.listings import make_listing, rows, store
 
 LEASE = timedelta(seconds=15)
 
@@ -116,3 +119,43 @@ async def test_a_stalled_lane_delays_no_other_and_hands_its_work_back_when_stopp
         await running
     slow = rows(installation, work_rows)[0]
     assert (slow.subject, slow.token, slow.attempts, slow.due_at) == (1, None, 0, installation.now())
+
+
+def test_news_overtakes_a_backlog_and_shares_no_claim_with_it(installation, clock):
+    enqueue(installation, *range(1, 16))
+    clock.advance(seconds=1)
+    with installation.db.write() as connection:
+        work.enqueue(connection, "job", [15, 99], clock(), priority=work.NEWS)
+        work.enqueue(connection, "job", [99], clock())  # being asked for again demotes nothing
+        work.enqueue(connection, "job", [100], clock() + LEASE, priority=work.NEWS)
+    assert claim(installation).subjects == [15, 99]
+    with installation.db.read() as connection:  # news that is not due hides nothing behind it
+        assert work.due_lanes(connection, clock()) == [("job", "")]
+    assert claim(installation).subjects == list(range(1, 11))
+
+
+async def test_news_is_matched_and_planned_once_each_ahead_of_a_bulk_import(installation):
+    subscribe(installation)
+    store(installation, *map(make_listing, range(30)), match=False, silent=True)
+    [news] = store(installation, make_listing("news", 900), match=False)
+    async with open_collector(installation) as collector:
+        match, alert, *_ = alert_stages(collector)
+        assert await work_once(installation, alert) == 0
+        assert await work_once(installation, match) == 1
+        assert [row.id for row in rows(installation, listings) if row.property_id] == [news]
+        assert await work_once(installation, alert) == 1
+        assert owed(installation) == [("new", 900)]
+        assert await work_once(installation, match) == 30
+        assert await work_once(installation, match) == await work_once(installation, alert) == 0
+
+
+async def test_an_alert_that_is_due_waits_for_the_match_of_a_page_that_has_landed(installation):
+    subscribe(installation)
+    store(installation, make_listing())
+    store(installation, make_listing(bedrooms=2), via="detail", match=False)
+    async with open_collector(installation) as collector:
+        match, alert, *_ = alert_stages(collector)
+        await work_once(installation, alert)
+        assert owed(installation) == []
+        await run_due(installation, [match, alert])
+    assert owed(installation) == [("new", 1500)]

@@ -8,11 +8,11 @@ from aiohttp import web
 from doorstep.alerts.destinations import add_destination
 from doorstep.jobs.once import whatever_is_due
 from doorstep.jobs.pipeline import open_collector
-from doorstep.jobs.records import prepare_county, records_stages
 from doorstep.jobs.runner import run_stages
 from doorstep.model import UsageError
 from doorstep.records.collect.portal import read_profile
 from doorstep.records.collect.sources import extract_again, find_sources, remove_source, save_source
+from doorstep.records.stages import prepare_county, records_stages
 from doorstep.store.schema.records import parcels, signals
 from doorstep.store.users import operator_id
 from tests.support.listings import rows
@@ -56,7 +56,7 @@ async def work(installation):
         return True
 
     async with open_collector(installation) as collector:
-        await run_stages(installation, records_stages(collector), until=at_once)
+        await run_stages(installation, records_stages(collector, lambda name, run: None), until=at_once)
     return next(iter(await installation.reading(find_sources)), None)
 
 

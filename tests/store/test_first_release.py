@@ -1,6 +1,8 @@
 """What the first release stored opens whole: as a home, and from its backup on either database."""
 
 import json
+import sqlite3
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from zipfile import ZipFile
@@ -11,6 +13,8 @@ from doorstep.installation import open_installation
 from doorstep.jobs.pipeline import alert_stages
 from doorstep.ops.backup.restore import restore
 from doorstep.store.schema.collect import documents
+from doorstep.store.schema.work import work
+from doorstep.store.work import NEWS, ROUTINE
 from tests.store.first_release import inputs
 from tests.store.first_release.reading import answers, exports
 from tests.support.alerting import owed, run_due, subscribe
@@ -80,3 +84,26 @@ async def test_it_opens_whole_and_goes_on_working(old):
     async with open_site(old) as site:  # the second was removed, and its number is not given out again
         listed = answer(await site.client(secrets["session"]).get("destinations"))["items"]
         assert [one["id"] > 2 for one in sorted(listed, key=lambda one: one["id"])] == [False, True]
+
+
+def test_its_pending_work_keeps_its_urgency_and_its_order(folder):
+    with ZipFile(KEPT / "home.zip") as archive:
+        archive.extractall(folder)
+    with closing(sqlite3.connect(folder / "doorstep.db")) as raw, raw:
+        first, last = (
+            raw.execute(f"SELECT id, listing_id FROM events ORDER BY listing_id {way}").fetchone()
+            for way in ("ASC", "DESC")
+        )
+        left = [("alert", first[0]), ("match", first[1]), ("alert", last[0]), ("match", 999)]
+        left += [("fresh_detail", 1), ("detail", 1), ("detail", 2)]
+        raw.execute("DELETE FROM work")
+        raw.executemany("INSERT INTO work VALUES (?, ?, '', 0, NULL, 0, 0, 0, NULL)", left)
+    with open_installation(folder) as installation:
+        assert {(row.kind, row.subject): row.priority for row in rows(installation, work)} == {
+            ("held_alert", first[0]): ROUTINE,
+            ("match", first[1]): NEWS,
+            ("alert", last[0]): ROUTINE,
+            ("match", 999): ROUTINE,
+            ("detail", 1): NEWS,
+            ("detail", 2): ROUTINE,
+        }

@@ -6,6 +6,7 @@ from doorstep.alerts import outbox, sender
 from doorstep.alerts.destinations import add_destination
 from doorstep.alerts.planner import plan_deliveries, value_for_alerts
 from doorstep.alerts.searches import save_search
+from doorstep.history.events import MATCH, release_events
 from doorstep.history.listings import listing_rows
 from doorstep.history.properties import create_properties, move_listings
 from doorstep.history.removals import Proof, remove_listings
@@ -55,6 +56,8 @@ def see(installation, *listings, same_property_as=None, then_plan=True, **sighti
         create_properties(
             connection, [[row["id"]] for row in listing_rows(connection, ids) if not row["property_id"]]
         )
+        work.take_over(connection, MATCH, ids)
+        release_events(connection, ids)
     if then_plan:
         plan(installation)
     return ids[0]

@@ -5,10 +5,11 @@ import csv
 import io
 from concurrent.futures import ThreadPoolExecutor
 
-from doorstep.jobs.records import land_files, settle_records
+from doorstep.jobs.once import settle_records
 from doorstep.records.lists.rows import every_row
 from doorstep.records.lists.saved import list_named, save_list
 from doorstep.records.queries import SignalFilter, find_files, find_signals
+from doorstep.records.stages import land_files
 from doorstep.store.users import operator_id
 
 ROLL = """PARID,SITUS,OWNER,MAIL_ADDR1,MAIL_ADDR2,MARKET_VALUE

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.model import UsageError
 from doorstep.model.errors import Conflict, NotFound
+from doorstep.store.database import lock_outbox
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import destinations
 from doorstep.store.schema.hosted import subscriptions
@@ -104,6 +105,7 @@ def set_role(connection: Connection, user_id: int, role: Role, now: datetime) ->
 
 def delete_user(connection: Connection, user_id: int, now: datetime) -> None:
     """Their searches, destinations, deliveries, sessions and keys go too, and Stripe stops charging."""
+    lock_outbox(connection)
     _spare_operator(connection, user_id, now)
     get_user(connection, user_id)
     refresh_soon(connection, subscriptions.c.user_id == user_id, now)
@@ -122,6 +124,7 @@ def _spare_operator(connection: Connection, user_id: int, now: datetime) -> None
 
 def _drop_admins_destinations(connection: Connection, user: User) -> None:
     """Those that a member could not have added."""
+    lock_outbox(connection)
     own = destinations.c.owner_id == user.id
     foreign_mail = destinations.c.channel == "email"
     if user.verified:

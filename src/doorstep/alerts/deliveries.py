@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from doorstep.alerts.destinations import owned_destinations
 from doorstep.alerts.outbox import TERMINAL, schedule
-from doorstep.store.database import lock_catalog
+from doorstep.store.database import lock_outbox
 from doorstep.store.schema.alerts import deliveries, destinations
 from doorstep.store.schema.history import listings
 
@@ -56,7 +56,7 @@ def retry_deliveries(
     connection: Connection, owner_id: int, now: datetime, *, destination_id: int | None = None
 ) -> int:
     """Enable what was disabled, and make what failed or is backing off due now. Returns how many."""
-    lock_catalog(connection)  # so that no sender records an outcome in between
+    lock_outbox(connection)  # so that no sender records an outcome in between
     chosen = destinations.update().filter_by(owner_id=owner_id).where(destinations.c.status != "unsubscribed")
     if destination_id is not None:
         owned_destinations(connection, owner_id, [destination_id])

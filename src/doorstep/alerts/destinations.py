@@ -16,6 +16,7 @@ from doorstep.installation import Installation
 from doorstep.model import UsageError
 from doorstep.net import Client
 from doorstep.store.batches import upsert
+from doorstep.store.database import lock_outbox
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import destinations
 
@@ -90,6 +91,7 @@ def add_terminal(connection: Connection, owner_id: int, search_name: str, now: d
 
 
 def remove_terminal(connection: Connection, owner_id: int, search_name: str) -> None:
+    lock_outbox(connection)
     connection.execute(destinations.delete().filter_by(owner_id=owner_id, url=_terminal_url(search_name)))
 
 
@@ -107,6 +109,7 @@ def owned_destinations(connection: Connection, owner_id: int, ids: Collection[in
 
 def remove_destination(connection: Connection, owner_id: int, destination_id: int) -> None:
     """Its deliveries go with it."""
+    lock_outbox(connection)
     owned_destinations(connection, owner_id, [destination_id])
     connection.execute(destinations.delete().filter_by(id=destination_id))
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, exists, func, select
 
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, upsert
-from doorstep.store.database import lock_catalog
+from doorstep.store.database import lock_outbox
 from doorstep.store.schema.alerts import deliveries, destinations
 from doorstep.store.schema.work import work as work_rows
 
@@ -34,6 +34,7 @@ def print_kind(destination_id: int) -> str:
 def owe(connection: Connection, owed: Sequence[Values], now: datetime) -> None:
     if not owed:
         return
+    lock_outbox(connection)
     fresh = _BLANK | {"status": "pending", "attempts": 0, "due_at": now, "created_at": now}
     rows = [fresh | {"key": uuid.uuid4().hex} | values for values in owed]
     connection.execute(upsert(connection, deliveries).on_conflict_do_nothing(), rows)
@@ -42,6 +43,7 @@ def owe(connection: Connection, owed: Sequence[Values], now: datetime) -> None:
 
 def schedule(connection: Connection, destination_ids: Collection[int], now: datetime) -> None:
     """Ask for the work that these destinations' pending deliveries need next."""
+    lock_outbox(connection)
     pending = (deliveries.c.destination_id == destinations.c.id, deliveries.c.status == "pending")
     first_due = select(func.min(deliveries.c.due_at)).where(*pending).scalar_subquery().label("due_at")
     query = select(*destinations.c["id", "channel", "failures", "rests_until"], first_due)
@@ -69,7 +71,7 @@ def notify(connection: Connection, destination_ids: Collection[int], text: str, 
 
 def notify_operator(connection: Connection, text: str, now: datetime) -> None:
     """For run summaries and source trouble. The first line of the text is its title."""
-    lock_catalog(connection)
+    lock_outbox(connection)
     flagged = select(destinations.c.id).where(destinations.c.notices, destinations.c.status == "active")
     notify(connection, connection.scalars(flagged).all(), text, now)
 

@@ -12,6 +12,7 @@ from doorstep.alerts.outbox import AILING_AFTER, TERMINAL, notify
 from doorstep.channels.contract import NotSent, SlowDown, Undeliverable
 from doorstep.installation import Installation
 from doorstep.store.batches import Row, update_rows
+from doorstep.store.database import lock_outbox
 from doorstep.store.schema.alerts import deliveries, destinations
 
 log = logging.getLogger(__name__)
@@ -131,6 +132,7 @@ def unsubscribe(connection: Connection, token: str) -> bool:
     destination_id = verify(connection, token)
     if destination_id is None:
         return False
+    lock_outbox(connection)
     connection.execute(destinations.update().filter_by(id=destination_id).values(status="unsubscribed"))
     fail_pending(connection, destination_id, "The recipient unsubscribed.")
     return True

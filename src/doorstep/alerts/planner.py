@@ -1,5 +1,6 @@
 """From events to deliveries: one for each property, change and destination."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
@@ -11,13 +12,16 @@ from doorstep.alerts.changes import Alert, Change, decide, read_change
 from doorstep.alerts.index import SearchIndex, search_index
 from doorstep.alerts.outbox import owe
 from doorstep.alerts.timing import Timing
+from doorstep.history.events import ALERT, HELD_ALERT
 from doorstep.installation import Installation
 from doorstep.market.valuation import ensure_estimates, refresh_estimates
 from doorstep.search.checks import match
 from doorstep.search.filters import Filters
 from doorstep.search.properties import load_properties
+from doorstep.stage import Commit, Stage
+from doorstep.store import work
 from doorstep.store.batches import Row, Values, batches
-from doorstep.store.database import lock_catalog
+from doorstep.store.database import hold_catalog_still, lock_outbox
 from doorstep.store.rows import DeliveryRow
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import deliveries, destinations, search_destinations, searches
@@ -52,6 +56,22 @@ _ROUTES = (
     .where(destinations.c.status != "unsubscribed")
 )
 _NO_FILTERS = Filters()
+
+
+def alert_stage(installation: Installation) -> Stage:
+    async def prepare(held: work.Claim) -> Commit:
+        waiting = await asyncio.to_thread(value_for_alerts, installation, held.subjects)
+
+        def commit(connection: Connection) -> None:
+            hold_catalog_still(connection)
+            # A detail page may have landed meanwhile. The match that it needs releases these again.
+            unmatched = work.pending(connection, HELD_ALERT, held.subjects)
+            plan_deliveries(connection, installation, set(held.subjects).difference(waiting, unmatched))
+            work.enqueue(connection, ALERT, waiting, installation.now())
+
+        return commit
+
+    return Stage(ALERT, prepare, batch=200)
 
 
 def value_for_alerts(installation: Installation, event_ids: Collection[int]) -> list[int]:
@@ -98,7 +118,7 @@ class _Match(NamedTuple):
 
 def plan_deliveries(connection: Connection, installation: Installation, event_ids: Collection[int]) -> int:
     """Call once the events' listings have their properties. Safe to repeat. Returns how many it added."""
-    lock_catalog(connection)
+    hold_catalog_still(connection)
     index = search_index(connection, installation)
     if not index.revision:  # nobody has ever saved a search
         return 0
@@ -110,6 +130,7 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
         + [_Match(row["id"], _NO_FILTERS, []) for row in followers[n]]
         for n, one in {change.now.facts["id"]: change.now for change in changes}.items()
     }
+    lock_outbox(connection)  # this late, as senders wait for it
     # Nothing is owed to a paused user, so nothing has piled up when they pay again.
     unpaused = _ROUTES.where(~is_paused(installation.settings, searches.c.owner_id))
     routes = _grouped(
@@ -164,7 +185,8 @@ def _offers(
     feeds_now, feeds_before = {seen["feed_id"] for seen in sightings}, _feeds_before(change, sightings)
     for search_id, filters, unknown in matches:
         for route in routes[search_id]:
-            if route["created_at"] > change.event["recorded_at"] or not _in_scope(route, feeds_now):
+            # A search that is dated in the future was saved before the clock went back.
+            if change.event["recorded_at"] < route["created_at"] <= now or not _in_scope(route, feeds_now):
                 continue
             matched_before = _in_scope(route, feeds_before) and _suited(change, filters)
             known = told[route["destination_id"]]

@@ -20,6 +20,7 @@ from doorstep.search.filters import PLACE_FILTERS, Filters
 from doorstep.search.find import find_properties
 from doorstep.search.scope import Browse
 from doorstep.store.batches import upsert
+from doorstep.store.database import lock_outbox
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import search_destinations, search_revision, searches
 from doorstep.store.schema.collect import feed_listings, feeds, runs, sources
@@ -94,6 +95,7 @@ def list_searches(connection: Connection, owner_id: int) -> list[Search]:
 
 
 def remove_search(connection: Connection, owner_id: int, name: str) -> None:
+    lock_outbox(connection)
     if not connection.execute(searches.delete().filter_by(owner_id=owner_id, name=name.strip())).rowcount:
         raise UsageError(f"You have no search called '{name}'.")
     remove_terminal(connection, owner_id, name)

@@ -22,6 +22,7 @@ from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Client
 from doorstep.search.properties import load_properties
 from doorstep.store.batches import Row, update_rows
+from doorstep.store.database import lock_outbox
 from doorstep.store.rows import DeliveryRow
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import deliveries, destinations, searches
@@ -172,6 +173,7 @@ def _record(
 ) -> None:
     if destination is None:
         return
+    lock_outbox(connection)
     remembering = destinations.update().filter_by(id=destination["id"]).values(memory=destination["memory"])
     if connection.execute(remembering).rowcount:  # it may have been removed during the send
         update_rows(connection, deliveries, {n: {"due_at": until} for n, until in batch.hushed.items()})

@@ -123,7 +123,7 @@ def _up_to_date() -> Iterator[tuple["Installation", int]]:
     import asyncio
 
     from doorstep.installation import open_installation
-    from doorstep.jobs.records import settle_records
+    from doorstep.jobs.once import settle_records
     from doorstep.store.users import operator_id
 
     with open_installation() as installation:

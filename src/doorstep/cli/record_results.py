@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from doorstep.cli.console import note, progress, say
 from doorstep.collect.rejects import first_rejects
 from doorstep.installation import Installation
-from doorstep.jobs.records import settle_records
+from doorstep.jobs.once import settle_records
 from doorstep.model import DoorstepError
 from doorstep.records.collect.files import ROLL
 from doorstep.records.counties import has_roll

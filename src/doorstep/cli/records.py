@@ -114,7 +114,7 @@ def match(
     import asyncio
 
     from doorstep.installation import open_installation
-    from doorstep.jobs.records import settle_records
+    from doorstep.jobs.once import settle_records
     from doorstep.records.match.assign import match_by_hand
     from doorstep.records.queries import get_signal
 
@@ -131,8 +131,8 @@ def match(
 def _load(paths: list[Path], county: str, holds: str, source: str | None, mapping: list[str] | None) -> None:
     from doorstep.cli.record_results import read_and_report
     from doorstep.installation import open_installation
-    from doorstep.jobs.records import land_files
     from doorstep.records.collect.files import files_at
+    from doorstep.records.stages import land_files
 
     corrections = column_corrections(mapping, holds)
     for path in paths:
@@ -164,10 +164,10 @@ def schedule(
 ) -> None:
     """Collect records from a URL, again and again, under `serve` or `run`."""
     from doorstep.installation import open_installation
-    from doorstep.jobs.records import prepare_county
     from doorstep.normalise import is_web_url
     from doorstep.records.collect.portal import read_profile
     from doorstep.records.collect.sources import save_source
+    from doorstep.records.stages import prepare_county
 
     if not is_web_url(url) or not name.strip():
         raise UsageError("Give the source a name, and then a URL that starts with http:// or https://.")
@@ -225,7 +225,7 @@ def collect(
 
     from doorstep.cli.record_results import read_and_report
     from doorstep.installation import open_installation
-    from doorstep.jobs.records import collect_now
+    from doorstep.jobs.once import collect_now
     from doorstep.records.collect.sources import source_named, unread_files
 
     with open_installation() as installation:

@@ -12,6 +12,7 @@ from doorstep.installation import Installation
 from doorstep.net import Client, FetchError, Paused, Unreachable
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, put_rows
+from doorstep.store.database import lock_catalog
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.match import listing_photos
@@ -55,6 +56,7 @@ async def fetch_photos(
         rows.append({"listing_id": row["id"], "urls_digest": _digest(urls), "hashes": packed})
 
     def keep(connection: Connection) -> None:
+        lock_catalog(connection)
         put_rows(connection, listing_photos, rows)
         work.enqueue(
             connection, "match", [row["listing_id"] for row in rows if row["hashes"]], installation.now()

@@ -1,7 +1,7 @@
 """Each crawl, check or import, with its counts and its outcome."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -135,3 +135,6 @@ def get_run(connection: Connection, run_id: int) -> RunRow:
     if (row := fetch_one(connection, RunRow, _RUNS.where(runs.c.id == run_id))) is None:
         raise NotFound(f"There is no run {run_id}.")
     return row
+
+
+OnSourceRun = Callable[[str, Run], object]  # told a source's name and its finished run

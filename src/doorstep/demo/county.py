@@ -9,11 +9,11 @@ from datetime import date, timedelta
 from sqlalchemy import select
 
 from doorstep.installation import Installation
-from doorstep.jobs.records import land_files
 from doorstep.records.collect.files import ANY_KIND, ROLL
 from doorstep.records.collect.load import read_file
 from doorstep.records.lists.saved import save_list
 from doorstep.records.match.assign import match_signals
+from doorstep.records.stages import land_files
 from doorstep.store.schema.records import signals
 from doorstep.store.users import operator_id
 

@@ -1,7 +1,8 @@
 """A listing's history, and the work of telling people about it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Container, Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
@@ -11,6 +12,10 @@ from doorstep.model.money import Price
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows
 from doorstep.store.schema.history import events
+
+MATCH = "match"  # of a listing that is new or has changed
+HELD_ALERT = "held_alert"  # of an event, until its listing is matched; no stage claims it
+ALERT = "alert"  # of an event whose deliveries are to be planned
 
 STILL_NEWS = timedelta(days=1)
 
@@ -22,22 +27,51 @@ def append_events(
     *,
     awaiting_details: Container[int] = (),
 ) -> None:
-    """An event that isn't silent owes an alert, which waits a moment if its listing's page is on its way."""
+    """An event that isn't silent owes an alert, which waits a moment if its listing's page is on its way.
+
+    Ask for any matching first, so that the alert waits for that too.
+    """
     now = installation.now()
     ids = insert_rows(connection, events, [event | {"recorded_at": now} for event in happened])
     news = {n: event["listing_id"] for n, event in zip(ids, happened, strict=True) if not event["silent"]}
-    patient = {n for n, listing_id in news.items() if listing_id in awaiting_details}
-    work.enqueue(connection, "alert", news.keys() - patient, now)
-    work.enqueue(connection, "alert", patient, now + installation.settings.schedule.detail_wait)
+    patient = {n: listing_id for n, listing_id in news.items() if listing_id in awaiting_details}
+    _announce(connection, {n: news[n] for n in news.keys() - patient}, now, now)
+    _announce(connection, patient, now, now + installation.settings.schedule.detail_wait)
 
 
 def announce_again(connection: Connection, installation: Installation, listing_ids: Collection[int]) -> None:
     """With more known about a listing, its alert need wait no longer, and may suit more searches."""
     now = installation.now()
-    recent = select(events.c.id).where(
+    recent = select(events.c.id, events.c.listing_id).where(
         events.c.listing_id.in_(listing_ids), ~events.c.silent, events.c.recorded_at > now - STILL_NEWS
     )
-    work.enqueue(connection, "alert", connection.scalars(recent).all(), now)
+    _announce(connection, {row.id: row.listing_id for row in connection.execute(recent)}, now, now)
+
+
+def _announce(connection: Connection, news: Mapping[int, int], now: datetime, due_at: datetime) -> None:
+    """`news` is each event's listing. One that awaits matching goes to the front, and its events are held."""
+    unmatched = work.pending(connection, MATCH, set(news.values()))
+    held = {n for n, listing_id in news.items() if listing_id in unmatched}
+    work.enqueue(connection, MATCH, unmatched, now, priority=work.NEWS)
+    work.enqueue(connection, HELD_ALERT, held, due_at)
+    work.enqueue(connection, ALERT, news.keys() - held, due_at)
+
+
+def release_events(connection: Connection, listing_ids: Collection[int]) -> None:
+    """These listings are matched, so the events that were held for that go on to the alert stage."""
+    by_due = defaultdict(list)
+    for batch in batches(listing_ids):
+        news = select(events.c.id).where(events.c.listing_id.in_(batch), ~events.c.silent)
+        for n, due_at in work.take_over(connection, HELD_ALERT, connection.scalars(news).all()).items():
+            by_due[due_at].append(n)
+    for due_at, event_ids in by_due.items():
+        work.enqueue(connection, ALERT, event_ids, due_at)
+
+
+def cancel_alerts(connection: Connection, event_ids: Collection[int]) -> None:
+    """For events that are deleted."""
+    for kind in (HELD_ALERT, ALERT):
+        work.take_over(connection, kind, event_ids)
 
 
 def reword_latest_events(connection: Connection, prices: Mapping[int, Price]) -> None:

@@ -8,11 +8,11 @@ from typing import Final
 
 from sqlalchemy import Connection, bindparam, select
 
-from doorstep.history.events import announce_again, append_events, reword_latest_events
+from doorstep.history.events import MATCH, announce_again, append_events, reword_latest_events
 from doorstep.history.listings import LISTING_ROWS, listing_values, source_ids
 from doorstep.history.placement import place_listings
 from doorstep.history.properties import property_ids_of, refresh_properties
-from doorstep.history.sightings import Change, Sighting, first_sighting, later_sighting
+from doorstep.history.sightings import Change, Sighting, first_sighting, in_order, later_sighting
 from doorstep.installation import Installation
 from doorstep.model import Listing
 from doorstep.model.garbage import cycle_collector_paused
@@ -53,9 +53,9 @@ def store_sightings(
         batch.setdefault(identity(listing), listing)
     kind = "file" if sighting.via == "file" else "portal"
     sources = source_ids(connection, {source for source, _ in batch}, kind, installation.now())
-    rows = find_listings(connection, sources, batch)
+    rows, now = find_listings(connection, sources, batch), installation.now()
     changes = {
-        key: later_sighting(rows[key], listing, sighting, installation.settings)
+        key: later_sighting(rows[key], listing, in_order(sighting, rows[key], now), installation.settings)
         if key in rows
         else first_sighting(listing, sighting, installation.settings)
         for key, listing in batch.items()
@@ -101,23 +101,18 @@ def save_changes(
         for n, change in by_id.items()
         for event in change.events
     ]
+    altered = {key for key, change in changes.items() if change.restated or change.events}
+    work.enqueue(connection, MATCH, (ids[key] for key in altered), installation.now())
     waiting = {n for n, change in by_id.items() if change.wants_details}
     append_events(connection, installation, happened, awaiting_details=waiting)
     if sighting.via == "detail" and not sighting.silent:
         announce_again(connection, installation, list(by_id))
 
-    altered = {key for key, change in changes.items() if change.restated or change.events}
-    work.enqueue(connection, "match", (ids[key] for key in altered), installation.now())
     refresh_properties(connection, property_ids_of(rows[key] for key in altered & rows.keys()))
     for source in sources:
         wanted = (ids[key] for key in changes if key[0] == source and ids[key] in waiting)
-        work.enqueue(
-            connection,
-            "detail" if sighting.silent else "fresh_detail",
-            wanted,
-            installation.now(),
-            lane=source,
-        )
+        priority = work.ROUTINE if sighting.silent else work.NEWS
+        work.enqueue(connection, "detail", wanted, installation.now(), lane=source, priority=priority)
 
     counts = Counter(new=len(new), updated=len(altered) - len(new), unchanged=len(changes) - len(altered))
     return StoredSighting(

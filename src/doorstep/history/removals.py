@@ -9,7 +9,7 @@ from doorstep.history.events import append_events
 from doorstep.history.listings import listing_rows, stored_listing
 from doorstep.history.prices import price_of
 from doorstep.history.properties import property_ids_of, refresh_properties
-from doorstep.history.sightings import Sighting, event, removal
+from doorstep.history.sightings import Sighting, event, in_order, removal
 from doorstep.installation import Installation
 from doorstep.model import RemovalReason
 from doorstep.store.batches import Values, update_rows
@@ -27,16 +27,18 @@ def remove_listings(
 ) -> int:
     """Returns how many left. One that has been seen live since the proof stays."""
     lock_catalog(connection)
-    at, rows = sighting.at, listing_rows(connection, proofs)
-    leaving = [row for row in rows if row["status"] != "removed" and (row["last_seen_at"] or at) <= at]
+    rows = listing_rows(connection, proofs)
+    at = {row["id"]: in_order(sighting, row, installation.now()).at for row in rows}
+    seen_since = {row["id"] for row in rows if row["last_seen_at"] and row["last_seen_at"] > at[row["id"]]}
+    leaving = [row for row in rows if row["status"] != "removed" and row["id"] not in seen_since]
     changes: dict[int, Values] = {
-        row["id"]: {} if sighting.via == "file" else {"checked_at": at} for row in rows
+        row["id"]: {} if sighting.via == "file" else {"checked_at": sighting.at} for row in rows
     }
     for row in leaving:
-        changes[row["id"]] |= {"status": "removed", "off_market_at": row["off_market_at"] or at}
+        changes[row["id"]] |= {"status": "removed", "off_market_at": row["off_market_at"] or at[row["id"]]}
     update_rows(connection, listings, changes)
     happened = [
-        removal(at, price_of(stored_listing(row)), *proofs[row["id"]])
+        removal(at[row["id"]], price_of(stored_listing(row)), *proofs[row["id"]])
         | {"listing_id": row["id"], "run_id": sighting.run_id, "silent": sighting.silent}
         for row in leaving
     ]

@@ -1,6 +1,5 @@
 """Bring back to the present what was dated by a clock that ran ahead."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from sqlalchemy import Column, Connection, bindparam, select
@@ -13,9 +12,6 @@ from doorstep.store.schema.columns import MICROSECOND, Moment
 from doorstep.store.schema.dumps import dumps, sightings
 from doorstep.store.schema.history import events, listings
 
-# Deadlines, and what a portal or the user has stated. Any other moment was read off the clock.
-_MAY_LIE_AHEAD = ("_until", "due_at", "expires_at", "next_check_at", "listed_at", "changed_at", "as_of")
-
 
 def rewind_catalog(connection: Connection, settings: Settings, now: datetime) -> None:
     """Events of one moment go by their ids, so histories keep their order."""
@@ -24,16 +20,15 @@ def rewind_catalog(connection: Connection, settings: Settings, now: datetime) ->
     _undo_going_stale(connection, now)
     _bring_checks_back(connection, settings, now)
     _bring_files_back(connection, now)
-    for column in _clock_readings():
-        connection.execute(column.table.update().where(column > now).values({column: now}))
+    for column in columns_of_type(Moment):
+        if column.table not in (dumps, sightings):
+            connection.execute(column.table.update().where(column > now).values({column: now}))
     refresh_properties(connection, property_ids)
 
 
-def _clock_readings() -> Iterator[Column[datetime]]:
-    for table in all_tables().sorted_tables:
-        for column in () if table in (dumps, sightings) else table.c:
-            if isinstance(column.type, Moment) and not column.name.endswith(_MAY_LIE_AHEAD):
-                yield column
+def columns_of_type(kind: type[Moment]) -> list[Column[datetime]]:
+    """Of this very type, and not of one derived from it."""
+    return [column for table in all_tables().sorted_tables for column in table.c if type(column.type) is kind]
 
 
 def _bring_files_back(connection: Connection, now: datetime) -> None:

@@ -21,6 +21,8 @@ _SINGLE = tuple(key for key in LISTING_KEYS if key not in (*_PRICE, *_POINT, "at
 
 # A search page can show a card long after its advert has gone; its page isn't asked at every poll.
 DOUBT_AGAIN_AFTER = timedelta(hours=1)
+SKEW = timedelta(minutes=2)  # between the machines of a cluster; so small a step back is simply waited out
+JUST_NOW = timedelta(minutes=10)
 
 
 def merged(known: Listing, seen: Listing, *, overrule: bool) -> Listing:
@@ -85,11 +87,21 @@ def first_sighting(seen: Listing, sighting: Sighting, settings: Settings) -> Cha
     return change
 
 
+def in_order(sighting: Sighting, row: ListingRow, now: datetime) -> Sighting:
+    """What is seen just now comes after all that is stored, even if the clock has since been put back."""
+    latest = _last_news(row)
+    stepped_back = latest > now + SKEW and now - JUST_NOW < sighting.at <= now
+    return replace(sighting, at=latest) if stepped_back else sighting
+
+
+def _last_news(row: ListingRow) -> datetime:
+    seen = row["last_seen_at"] or row["first_seen_at"]
+    return max(seen, row["off_market_at"] or seen)
+
+
 def later_sighting(row: ListingRow, seen: Listing, sighting: Sighting, settings: Settings) -> Change:
     known, from_card = stated_listing(row), sighting.via == "card"
-    outdated = sighting.at < max(
-        row["last_seen_at"] or row["first_seen_at"], row["off_market_at"] or sighting.at
-    )
+    outdated = sighting.at < _last_news(row)
     overrule = not outdated and not (from_card and row["detailed_at"])
     change = Change(merged(known, as_stated(seen), overrule=overrule), restated=False)
     if not outdated:

@@ -18,7 +18,7 @@ from doorstep.installation import Installation
 from doorstep.model import DoorstepError
 from doorstep.stage import Commit, Stage
 from doorstep.store import work
-from doorstep.store.database import lock_catalog
+from doorstep.store.database import lock_outbox
 from doorstep.store.schema.hosted import subscriptions
 from doorstep.store.users import REFRESH
 
@@ -75,6 +75,7 @@ async def _refresh(installation: Installation, held: work.Claim) -> Commit:
         raise work.Later(installation.now() + AFTER_STRIPE_FAILS, "A call to Stripe failed.") from error
 
     def commit(connection: Connection) -> None:
+        lock_outbox(connection)
         user_id = connection.scalar(select(subscriptions.c.user_id).where(this))
         if user_id and (
             news := record_subscription(connection, settings, user_id, found, installation.now())
@@ -120,7 +121,7 @@ async def _listen(collector: Collector, held: work.Claim) -> Commit:
 
 
 def _link_chats(connection: Connection, installation: Installation, starts: list[Start]) -> None:
-    lock_catalog(connection)
+    lock_outbox(connection)
     now = installation.now()
     for start in starts:
         if user_id := spend_link(connection, start, now):

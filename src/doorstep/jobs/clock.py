@@ -1,8 +1,7 @@
-"""Recovery from a system clock that ran ahead and was put right.
+"""What is done when the system clock goes back, so that stored dates lie in the future.
 
-What was written meanwhile lies in the future: no work would fall due, and every sighting would seem outdated.
-A clock that is now behind looks much the same, and must never be allowed to rewrite the history. So dates are
-brought back unasked only where little can be lost, and otherwise the operator says which it is.
+Either clock may have been the wrong one, so history changes only when the operator says `doorstep rewind`.
+After a small step the schedule is brought forward, and work goes on. After a large one it waits.
 """
 
 import asyncio
@@ -12,22 +11,23 @@ from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Column, Connection, func, select
 
-from doorstep.history.rewind import rewind_catalog
+from doorstep.history.rewind import columns_of_type, rewind_catalog
+from doorstep.history.sightings import SKEW
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError
-from doorstep.store.database import DatabaseUnavailable, lock_catalog
-from doorstep.store.schema import all_tables
+from doorstep.store.batches import upsert
+from doorstep.store.database import DatabaseUnavailable, hold_catalog_still, lock_catalog, lock_outbox
 from doorstep.store.schema.alerts import deliveries, destinations
 from doorstep.store.schema.collect import runs
-from doorstep.store.schema.work import hosts, work
+from doorstep.store.schema.columns import Expiry
+from doorstep.store.schema.work import clock_steps, hosts, work
 
 log = logging.getLogger(__name__)
 
 LOOK_EVERY_SECONDS = 15.0
-SKEW = timedelta(minutes=2)  # between the machines of a cluster; so small a step is simply waited out
-SLIP = timedelta(hours=26)  # as much as a wrong time zone: whichever clock was right, little is lost
+SLIP = timedelta(hours=26)  # as much as a wrong time zone
 
 
 class ClockInDoubt(DoorstepError):
@@ -38,10 +38,9 @@ class ClockInDoubt(DoorstepError):
         )
 
 
-class _FutureRuns(NamedTuple):
-    first_id: int
-    first: datetime
-    last: datetime
+class _FutureRun(NamedTuple):
+    id: int
+    started_at: datetime
 
 
 @asynccontextmanager
@@ -57,23 +56,35 @@ async def minding_the_clock(installation: Installation) -> AsyncIterator[None]:
 
 def mind_the_clock(installation: Installation) -> None:
     with installation.db.read() as connection:
-        future = _future_runs(connection, now := installation.now())
-        if future and not _is_safe_to_rewind(connection, future, now):
-            raise ClockInDoubt(now, future.last)
-    if future and (latest := rewind(installation)):
-        log.warning("The clock has gone back from %s UTC. Later dates are now today's.", f"{latest:%F %R}")
+        if not (future := _last_future_run(connection, now := installation.now())):
+            return
+        if future.started_at - now > SLIP:
+            raise ClockInDoubt(now, future.started_at)
+        if connection.scalar(select(clock_steps).filter_by(run_id=future.id)):
+            return  # once for each step, or every look would have every feed polled
+    with installation.db.write() as connection:
+        hold_catalog_still(connection)  # its writers hold many work rows
+        lock_outbox(connection)
+        connection.execute(upsert(connection, clock_steps).values(run_id=future.id).on_conflict_do_nothing())
+        _bring_schedule_forward(connection, now, installation.settings.schedule.lease)
+        _move_expiries(connection, [hosts.c.paused_until], now, future.started_at - now)
+    log.warning(
+        "The clock has gone back from %s UTC. Work goes on, and no date is changed.",
+        f"{future.started_at:%F %R}",
+    )
 
 
 def rewind(installation: Installation) -> datetime | None:
     """Believes the clock. Returns the date of the latest run, if that was in the future."""
     with installation.db.write() as connection:
         lock_catalog(connection)
-        if not (future := _future_runs(connection, now := installation.now())):
+        lock_outbox(connection)
+        if not (future := _last_future_run(connection, now := installation.now())):
             return None
-        _rewind_alerts(connection, now)
+        _bring_schedule_forward(connection, now, installation.settings.schedule.lease)
+        _move_expiries(connection, columns_of_type(Expiry), now, future.started_at - now)
         rewind_catalog(connection, installation.settings, now)
-        _rewind_deadlines(connection, now, future.last - now, installation.settings.schedule.lease)
-        return future.last
+        return future.started_at
 
 
 def settled_time(connection: Connection, now: datetime) -> datetime:
@@ -99,35 +110,27 @@ async def _keep_looking(installation: Installation) -> None:
             in_doubt = True
 
 
-def _future_runs(connection: Connection, now: datetime) -> _FutureRuns | None:
-    bounds = select(func.min(runs.c.id), func.min(runs.c.started_at), func.max(runs.c.started_at))
-    found = _FutureRuns(*connection.execute(bounds.where(runs.c.started_at > now + SKEW)).one())
-    return found if found.first_id else None
+def _last_future_run(connection: Connection, now: datetime) -> _FutureRun | None:
+    last = select(func.max(runs.c.id), func.max(runs.c.started_at)).where(runs.c.started_at > now + SKEW)
+    found = _FutureRun(*connection.execute(last).one())
+    return found if found.id else None
 
 
-def _is_safe_to_rewind(connection: Connection, future: _FutureRuns, now: datetime) -> bool:
-    """A small step; or a short excursion, whose runs all fit between the one before them and now."""
-    before: datetime | None = connection.scalar(
-        select(runs.c.started_at).where(runs.c.id < future.first_id).order_by(runs.c.id.desc()).limit(1)
-    )
-    is_excursion = before is not None and future.last - future.first <= now - before <= SLIP
-    return future.last - now <= SLIP or is_excursion
-
-
-def _rewind_alerts(connection: Connection, now: datetime) -> None:
+def _bring_schedule_forward(connection: Connection, now: datetime, lease: timedelta) -> None:
+    """Work that turns out not to be due, such as a digest, puts itself off again."""
     misdated = (deliveries.c.created_at > now) | (deliveries.c.attempts > 0)
     waiting = deliveries.update().where(deliveries.c.status == "pending", deliveries.c.due_at > now, misdated)
     connection.execute(waiting.values(due_at=now))
     connection.execute(destinations.update().where(destinations.c.rests_until > now).values(rests_until=now))
-
-
-def _rewind_deadlines(connection: Connection, now: datetime, step: timedelta, lease: timedelta) -> None:
-    """Work that turns out not to be due, such as a digest, puts itself off again."""
     later = work.update().where(work.c.due_at > now)
     connection.execute(later.where(work.c.token.is_(None)).values(due_at=now))
     connection.execute(later.where(work.c.token.is_not(None)).values(due_at=now + lease))
-    expiries = (table.c.expires_at for table in all_tables().sorted_tables if "expires_at" in table.c)
-    for column in (hosts.c.paused_until, *expiries):
+
+
+def _move_expiries(
+    connection: Connection, columns: list[Column[datetime]], now: datetime, step: timedelta
+) -> None:
+    for column in columns:
         for moment in connection.scalars(
             select(column).distinct().where(column > now + step).order_by(column)
         ).all():

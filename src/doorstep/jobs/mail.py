@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 from datetime import timedelta
 
 from sqlalchemy import Connection, select
@@ -13,7 +12,7 @@ from doorstep.collect.health import last_run
 from doorstep.collect.mail.imap import MailboxRefused, MailboxUrl, open_folder, read_mailbox_url
 from doorstep.collect.mail.mailboxes import READ_MAIL, Mailbox, add_mailbox, find_mailboxes
 from doorstep.collect.mail.messages import read_new_mail
-from doorstep.collect.runs import Outcome, Run, end_run, start_run
+from doorstep.collect.runs import OnSourceRun, Outcome, Run, end_run, start_run
 from doorstep.installation import Installation
 from doorstep.jobs.reports import summary
 from doorstep.net import Unreachable
@@ -28,8 +27,6 @@ SESSION = timedelta(minutes=25)
 AFTER_A_DROP = timedelta(seconds=2)
 AFTER_A_REFUSAL = timedelta(hours=1)  # providers lock an account that keeps failing to sign in
 FAILING_AFTER = timedelta(minutes=15)
-
-OnSourceRun = Callable[[str, Run], object]
 
 
 def log_run(name: str, run: Run) -> None:

@@ -6,20 +6,25 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from doorstep.alerts.outbox import DELIVER, WAKE
 from doorstep.collect.collector import Collector
+from doorstep.collect.crawl.details import detail_stages
 from doorstep.collect.crawl.feed import Reach
 from doorstep.collect.feeds import Feed, add_feed, find_feeds
 from doorstep.collect.runs import Run
 from doorstep.extract.page.reader import source_name
+from doorstep.installation import Installation
 from doorstep.jobs.mail import mailbox_stage
-from doorstep.jobs.pipeline import Report, alert_stages, alongside, detail_stages
-from doorstep.jobs.records import records_stages
+from doorstep.jobs.pipeline import Report, alert_stages, alongside, open_collector
 from doorstep.jobs.runner import one_turn_each
 from doorstep.jobs.schedule import ONLY, OnRun, check_stage, feed_stages, start_schedule, take_turn
 from doorstep.jobs.upkeep import upkeep_stages
 from doorstep.model import UsageError
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
+from doorstep.records.collect.fetch import collect_source
+from doorstep.records.collect.sources import RecordSourceRow
+from doorstep.records.stages import reading_stages, records_stages, refresh_lists
 from doorstep.stage import Stage, work_now
 from doorstep.store import work
 from doorstep.store.schema.collect import sources
@@ -100,3 +105,20 @@ async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[
     following = [*alert_stages(collector), *detail_stages(collector), *records]
     await alongside(installation, following, due())
     return runs
+
+
+async def settle_records(installation: Installation, report: Report | None = None) -> None:
+    """Finish the reading, matching and alerts that a command has made due."""
+    async with open_collector(installation) as collector:
+        sending = [stage for stage in alert_stages(collector) if stage.kind in (DELIVER, WAKE)]
+        extract, match, _ = reading_stages(installation)
+        await alongside(installation, [extract, match], asyncio.sleep(0), report)
+        await asyncio.to_thread(refresh_lists, installation)
+        await alongside(installation, [match, *sending], asyncio.sleep(0))
+
+
+async def collect_now(
+    installation: Installation, source: RecordSourceRow, *, afresh: bool, delay: float | None
+) -> Run:
+    async with open_collector(installation, delay=delay) as collector:
+        return await collect_source(collector, source, afresh=afresh)

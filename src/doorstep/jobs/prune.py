@@ -1,4 +1,4 @@
-"""Clear what nothing needs any more, so that a home that polls for years stays small."""
+"""Clear what nothing needs any more, so that an installation that polls for years stays small."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from doorstep.history.properties import SPELL_GAP
 from doorstep.installation import Installation, system_time
 from doorstep.settings.sections import OperationsSettings
 from doorstep.store.batches import batches
-from doorstep.store.database import lock_catalog
+from doorstep.store.database import lock_catalog, lock_outbox
 from doorstep.store.raw import KEPT, PARTIAL, SET_ASIDE
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.alerts import deliveries
@@ -23,7 +23,7 @@ from doorstep.store.schema.work import work
 GRACE = timedelta(hours=12)
 BATCH = 500
 
-_WORK_ON_A_LISTING = ("detail", "fresh_detail", "match", "photos")
+_WORK_ON_A_LISTING = ("detail", "match", "photos")
 
 
 def prune(
@@ -92,7 +92,7 @@ def _delete(installation: Installation, table: Table, unwanted: Select[int]) -> 
     deleted = 0
     for batch in batches(ids, BATCH):
         with installation.db.write() as connection:
-            lock_catalog(connection)
+            (lock_outbox if table is deliveries else lock_catalog)(connection)
             still = connection.scalars(unwanted.where(table.c.id.in_(batch))).all()
             deleted += connection.execute(table.delete().where(table.c.id.in_(still))).rowcount
     return deleted

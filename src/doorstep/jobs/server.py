@@ -6,19 +6,21 @@ from typing import NamedTuple
 
 from doorstep.alerts.index import search_index
 from doorstep.collect.collector import Collector
+from doorstep.collect.crawl.details import detail_stages
 from doorstep.collect.feeds import Feed
 from doorstep.collect.runs import Run
 from doorstep.hosted.stages import hosting_stages
 from doorstep.installation import Installation
 from doorstep.jobs.cluster.broker import Broker
 from doorstep.jobs.cluster.queues import announce_due_work
-from doorstep.jobs.mail import mailbox_stage
-from doorstep.jobs.pipeline import alert_stages, detail_stages
-from doorstep.jobs.records import records_stages
+from doorstep.jobs.mail import log_run, mailbox_stage
+from doorstep.jobs.pipeline import alert_stages
 from doorstep.jobs.reports import summary
 from doorstep.jobs.runner import run_stages
 from doorstep.jobs.schedule import OnRun, check_stage, feed_stages, start_schedule
-from doorstep.jobs.upkeep import market_stages, upkeep_stages
+from doorstep.jobs.upkeep import upkeep_stages
+from doorstep.market.update import market_stages
+from doorstep.records.stages import records_stages
 from doorstep.stage import Stage
 from doorstep.submissions.decisions import gate_stages
 
@@ -58,14 +60,16 @@ def server_stages(collector: Collector) -> Stages:
     """The one list that `serve` and `worker` both run."""
     more = [*market_stages(collector.installation), *gate_stages(collector), *hosting_stages(collector)]
     stages, singletons = _with(_tracking_stages(collector, None, lambda feed, run: None), more)
-    return Stages([*stages, *records_stages(collector), mailbox_stage(collector, listen=True)], singletons)
+    return Stages(
+        [*stages, *records_stages(collector, log_run), mailbox_stage(collector, listen=True)], singletons
+    )
 
 
 def _tracking_stages(collector: Collector, feed_lanes: Container[str] | None, on_run: OnRun) -> Stages:
-    log_run = _run_logger()
+    log_changes = _run_logger()
 
     def after_run(feed: Feed, run: Run) -> None:
-        log_run(feed, run)
+        log_changes(feed, run)
         on_run(feed, run)
 
     def after_check(run: Run) -> None:
@@ -91,11 +95,11 @@ def _run_logger() -> OnRun:
     """A feed's first run is logged, and after that only a change in how it fares."""
     fared: dict[int, str | None] = {}
 
-    def log_run(feed: Feed, run: Run) -> None:
+    def log_changes(feed: Feed, run: Run) -> None:
         state = "well" if run.outcome in _ROUTINE else run.outcome
         log.log(
             logging.DEBUG if fared.get(feed.id) == state else logging.INFO, "%s", summary(feed.source, run)
         )
         fared[feed.id] = state
 
-    return log_run
+    return log_changes

@@ -1,7 +1,9 @@
 """Bring the stored figures up to date, reading only the properties that have changed."""
 
+import asyncio
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import timedelta
 from operator import itemgetter
 
 import numpy as np
@@ -26,7 +28,9 @@ from doorstep.market.periods import (
 )
 from doorstep.market.stints import property_of, stints_of
 from doorstep.market.terms import parent_of
+from doorstep.market.valuation import refresh_estimates
 from doorstep.model.garbage import cycle_collector_paused
+from doorstep.stage import Stage, recurring_stage
 from doorstep.store.batches import Values, batches, execute_many
 from doorstep.store.database import lock
 from doorstep.store.schema.columns import MICROSECOND
@@ -210,3 +214,23 @@ def _store(connection: Connection, update: _Update) -> None:
         execute_many(connection, table.insert(), rows)
     update.ledger.sources_by_city = blocks.sources_by_city(connection)
     write_ledger(connection, update.ledger)
+
+
+def market_stages(installation: Installation) -> list[Stage]:
+    """For a server, whose pages show these figures. A command works them out when it is asked."""
+
+    async def market() -> timedelta:
+        await asyncio.to_thread(update_market, installation)
+        return timedelta(minutes=10)
+
+    async def estimates() -> timedelta:
+        # A thread can't be cancelled, so each turn is short.
+        done = await asyncio.to_thread(
+            refresh_estimates, installation, on_market_only=True, limit=2000, seconds=1
+        )
+        return timedelta(seconds=5) if done else timedelta(minutes=3)
+
+    return [
+        recurring_stage(installation, "market", market),
+        recurring_stage(installation, "estimates", estimates),
+    ]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from doorstep.history.events import MATCH, release_events
 from doorstep.history.listings import listing_rows, stored_listing
 from doorstep.history.properties import create_properties, move_listings
 from doorstep.installation import Installation
@@ -12,10 +13,12 @@ from doorstep.match.judgements import replace_model_judgements
 from doorstep.match.regroup import Vicinity
 from doorstep.match.sketch import Sketch, sketch_of
 from doorstep.model.garbage import cycle_collector_paused
+from doorstep.stage import Commit, Stage
 from doorstep.store.batches import batches
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.match import listing_photos
+from doorstep.store.work import Claim
 
 _HASHES = select(*listing_photos.c["listing_id", "hashes"]).where(
     listing_photos.c.listing_id.in_(bindparam("ids"))
@@ -24,11 +27,26 @@ _HASHES = select(*listing_photos.c["listing_id", "hashes"]).where(
 BATCH = 500
 
 
+def match_stage(
+    installation: Installation, then: Callable[[Connection, Installation, list[int]], object]
+) -> Stage:
+    """`then` is handed the listings that were matched, in the same transaction."""
+
+    async def prepare(held: Claim) -> Commit:
+        def commit(connection: Connection) -> None:
+            assign_properties(connection, installation, held.subjects)
+            then(connection, installation, held.subjects)
+
+        return commit
+
+    return Stage(MATCH, prepare, batch=BATCH)
+
+
 @cycle_collector_paused()
 def assign_properties(
     connection: Connection, installation: Installation, listing_ids: Collection[int]
 ) -> None:
-    """Match listings that are new or have changed, and regroup whatever others they bear on."""
+    """Match listings that are new or have changed, regroup what they bear on, and release their events."""
     if not listing_ids:
         return
     lock_catalog(connection)
@@ -42,6 +60,7 @@ def assign_properties(
     founders = _house(connection, groups)
     index.save(dict.fromkeys([*changed, *founders]))
     replace_model_judgements(connection, around.model, grouping, around.judgements, installation.now())
+    release_events(connection, listing_ids)
 
 
 def _fresh_sketches(connection: Connection, index: Index, listing_ids: Collection[int]) -> list[Sketch]:

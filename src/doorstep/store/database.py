@@ -1,4 +1,7 @@
-"""Transactions on either database."""
+"""Transactions on either database, and their locks.
+
+Locks are taken in one order: the catalog's, the outbox's, then rows, and a stage's own work rows last.
+"""
 
 import sqlite3
 import zlib
@@ -92,13 +95,14 @@ def _transaction(engine: Engine) -> Iterator[Connection]:
         raise
 
 
-def lock(connection: Connection, name: str, *, most_silence: str | None = None) -> None:
+def lock(connection: Connection, name: str, *, shared: bool = False, most_silence: str | None = None) -> None:
     """Exclude other holders of `name` until this transaction ends. SQLite has one writer anyway.
 
     The server drops a holder that says nothing for `most_silence`, as its machine is frozen or cut off.
     """
     if connection.dialect.name == "postgresql":
-        query: Select[*tuple[Any, ...]] = select(func.pg_advisory_xact_lock(zlib.crc32(name.encode())))
+        take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+        query: Select[*tuple[Any, ...]] = select(take(zlib.crc32(name.encode())))
         if most_silence:
             query = query.add_columns(
                 func.set_config("idle_in_transaction_session_timeout", most_silence, True)
@@ -109,3 +113,13 @@ def lock(connection: Connection, name: str, *, most_silence: str | None = None) 
 def lock_catalog(connection: Connection) -> None:
     """Take this before reading what a change to listings or properties depends on."""
     lock(connection, "catalog", most_silence="5min")
+
+
+def hold_catalog_still(connection: Connection) -> None:
+    """For a transaction that changes no listing or property, but must not see half of a merge."""
+    lock(connection, "catalog", shared=True, most_silence="5min")
+
+
+def lock_outbox(connection: Connection) -> None:
+    """Take this before reading what a delivery depends on, and before removing a search or destination."""
+    lock(connection, "outbox", most_silence="5min")

@@ -21,25 +21,21 @@ from sqlalchemy import (
 )
 
 from doorstep.store.batches import batches, dialect_insert, execute_many
-from doorstep.store.database import lock_catalog
 from doorstep.store.schema.work import work
 
 MOST_ATTEMPTS = 6
 FIRST_RETRY = timedelta(seconds=2)
 
-_NEXT_LANE = (
-    select(work.c.kind, work.c.lane, work.c.due_at)
-    .where(~work.c.dead, tuple_(work.c.kind, work.c.lane) >= tuple_(bindparam("kind"), bindparam("lane")))
-    .order_by(work.c.kind, work.c.lane, work.c.due_at)
-    .limit(1)
-)
+# An alert waits for the first, which therefore overtakes any backlog of the second.
+NEWS, ROUTINE = PRIORITIES = (0, 1)
 
-_LIVE = select(*work.c["kind", "lane", "due_at"]).where(~work.c.dead)
-_FIRST = _LIVE.order_by(*work.c["kind", "lane", "due_at"]).limit(1)
+_QUEUE = work.c["kind", "lane", "priority"]
+_FIRST = select(*_QUEUE, work.c.due_at).where(~work.c.dead).order_by(*_QUEUE, work.c.due_at).limit(1)
+_FROM = _FIRST.where(tuple_(*_QUEUE) >= tuple_(*(bindparam(column.name) for column in _QUEUE)))
 
-# Each lane's longest-due row. It hops along the index, so that a long backlog is never scanned.
+# Each lane's longest-due row of each priority. It hops along the index, so a long backlog is never scanned.
 _heads = select(_FIRST.subquery()).cte("heads", recursive=True)
-_next = _FIRST.where(tuple_(*work.c["kind", "lane"]) > tuple_(*_heads.c["kind", "lane"])).lateral()
+_next = _FIRST.where(tuple_(*_QUEUE) > tuple_(*_heads.c["kind", "lane", "priority"])).lateral()
 _HEADS = _heads.union_all(select(_next).select_from(_heads.join(_next, true())))
 
 
@@ -60,14 +56,21 @@ class Claim:
     kind: str
     subjects: list[int]
     token: str
+    priority: int = ROUTINE
 
 
 def enqueue(
-    connection: Connection, kind: str, subjects: Iterable[int], due_at: datetime, *, lane: str = ""
+    connection: Connection,
+    kind: str,
+    subjects: Iterable[int],
+    due_at: datetime,
+    *,
+    lane: str = "",
+    priority: int = ROUTINE,
 ) -> None:
     """Work that is already pending is brought forward, dead work is revived, and claimed work is repeated."""
     fresh = {"kind": kind, "lane": lane, "due_at": due_at, "again": False, "attempts": 0, "dead": False}
-    rows = [{**fresh, "subject": subject} for subject in sorted(set(subjects))]
+    rows = [{**fresh, "subject": subject, "priority": priority} for subject in sorted(set(subjects))]
     if not rows:
         return
     execute_many(connection, _asking(connection.dialect.name), rows)
@@ -83,6 +86,9 @@ def _asking(dialect: str) -> Insert:
         "again": work.c.token.is_not(None),
         "attempts": case((work.c.dead, 0), else_=work.c.attempts),
         "dead": False,
+        "priority": case(
+            (insert.excluded.priority < work.c.priority, insert.excluded.priority), else_=work.c.priority
+        ),
     }
     return insert.on_conflict_do_update(index_elements=["kind", "subject"], set_=changes)
 
@@ -96,12 +102,12 @@ def ensure(connection: Connection, kind: str, subject: int, due_at: datetime) ->
 def due_lanes(connection: Connection, now: datetime) -> list[tuple[str, str]]:
     """Each kind and lane with due work. Hops along the index, so that a long backlog is never scanned."""
     due = []
-    kind = lane = ""
-    while row := connection.execute(_NEXT_LANE, {"kind": kind, "lane": lane}).first():
-        kind, lane = row.kind, row.lane + "\x01"
+    after = {"kind": "", "lane": "", "priority": NEWS}
+    while row := connection.execute(_FROM, after).first():
+        after = {"kind": row.kind, "lane": row.lane, "priority": row.priority + 1}
         if row.due_at <= now:
             due.append((row.kind, row.lane))
-    return due
+    return list(dict.fromkeys(due))
 
 
 def unsettled_lanes(
@@ -127,20 +133,22 @@ def claim(
     limit: int = 1,
     subject: int | None = None,
 ) -> Claim | None:
-    """The longest-due rows of a lane, or just `subject`. A row whose lease has run out is due again."""
+    """A lane's longest-due rows of one priority, or just `subject`. A lapsed lease makes a row due again."""
     query = select(work.c.subject, work.c.attempts).where(
         ~work.c.dead, work.c.kind == kind, work.c.due_at <= now
     )
     query = query.where(work.c.lane == lane if subject is None else work.c.subject == subject)
     query = query.order_by(work.c.due_at, work.c.subject).limit(limit).with_for_update(skip_locked=True)
-    rows = connection.execute(query).all()
-    if not rows:
+    for priority in PRIORITIES:  # one at a time, as the index can then skip what is not due
+        if rows := connection.execute(query.where(work.c.priority == priority)).all():
+            break
+    else:
         return None
     # A row that has failed twice goes alone, so that one bad record takes no others down with it.
     subjects = (
         [rows[0].subject] if rows[0].attempts > 1 else [row.subject for row in rows if row.attempts < 2]
     )
-    taken = Claim(kind, subjects, secrets.token_hex(8))
+    taken = Claim(kind, subjects, secrets.token_hex(8), priority)
     values = {"token": taken.token, "due_at": now + lease, "again": False, "attempts": work.c.attempts + 1}
     connection.execute(work.update().where(work.c.kind == kind, work.c.subject.in_(subjects)).values(values))
     return taken
@@ -201,14 +209,23 @@ def fail(connection: Connection, held: Claim, now: datetime, error: str) -> None
     connection.execute(work.update().where(_of(held)).values(values))
 
 
-def take_over(connection: Connection, kind: str, subjects: Collection[int]) -> list[int]:
-    """Remove unclaimed work that this transaction will do itself, or that is no longer wanted."""
-    unclaimed = work.delete().where(work.c.kind == kind, work.c.token.is_(None)).returning(work.c.subject)
-    return sorted(
-        subject
+def pending(connection: Connection, kind: str, subjects: Collection[int]) -> set[int]:
+    """Those of `subjects` whose work is not done yet."""
+    query = select(work.c.subject).where(work.c.kind == kind)
+    return {
+        n for batch in batches(subjects) for n in connection.scalars(query.where(work.c.subject.in_(batch)))
+    }
+
+
+def take_over(connection: Connection, kind: str, subjects: Collection[int]) -> dict[int, datetime]:
+    """Remove unclaimed work that this transaction sees to, or that is not wanted. Returns when it was due."""
+    unclaimed = work.delete().where(work.c.kind == kind, work.c.token.is_(None))
+    removal = unclaimed.returning(work.c.subject, work.c.due_at)
+    return {
+        row.subject: row.due_at
         for batch in batches(subjects)
-        for subject in connection.scalars(unclaimed.where(work.c.subject.in_(batch)))
-    )
+        for row in sorted(connection.execute(removal.where(work.c.subject.in_(batch))))
+    }
 
 
 def _of(held: Claim) -> ColumnElement[bool]:
@@ -221,7 +238,7 @@ def lanes_in_want(
     """Each kind and lane with due work, and with fewer claims than its kind has `room` for."""
     claims = _claims(_HEADS.c.kind, _HEADS.c.lane, now, lease).scalar_subquery()
     due = select(_HEADS.c.kind, _HEADS.c.lane, claims).where(_HEADS.c.due_at <= now, _HEADS.c.kind.in_(room))
-    return [(kind, lane) for kind, lane, held in connection.execute(due) if held < room[kind]]
+    return sorted({(kind, lane) for kind, lane, held in connection.execute(due) if held < room[kind]})
 
 
 def claims_in(connection: Connection, kind: str, lane: str, now: datetime, lease: timedelta) -> int:
@@ -231,7 +248,7 @@ def claims_in(connection: Connection, kind: str, lane: str, now: datetime, lease
 def _claims(
     kind: str | ColumnElement[str], lane: str | ColumnElement[str], now: datetime, lease: timedelta
 ) -> Select[int]:
-    running = (work.c.due_at > now, work.c.due_at < now + 2 * lease)
+    running = (work.c.priority.in_(PRIORITIES), work.c.due_at > now, work.c.due_at < now + 2 * lease)
     return select(func.count(work.c.token.distinct())).where(
         ~work.c.dead, work.c.kind == kind, work.c.lane == lane, *running
     )
@@ -239,6 +256,6 @@ def _claims(
 
 def requeue_dead_work(connection: Connection, now: datetime) -> int:
     """Returns how many pieces are due again."""
-    lock_catalog(connection)
-    revived = work.update().where(work.c.dead).values(dead=False, attempts=0, error=None, due_at=now)
-    return connection.execute(revived).rowcount
+    dead = select(*work.primary_key).where(work.c.dead).with_for_update(skip_locked=True)  # being revived
+    revived = work.update().where(tuple_(*work.primary_key).in_(dead))
+    return connection.execute(revived.values(dead=False, attempts=0, error=None, due_at=now)).rowcount

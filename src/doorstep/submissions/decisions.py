@@ -30,6 +30,7 @@ async def prepare_judging(installation: Installation, claim: Claim) -> Callable[
     """For `JUDGE` work. In turn and under the catalog's lock, so that of two twins only one gets in."""
 
     def commit(connection: Connection) -> None:
+        lock_catalog(connection)
         for submission in load_submissions(connection, claim.subjects):
             if submission.status == "pending":
                 _judge(connection, installation, submission)

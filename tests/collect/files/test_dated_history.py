@@ -9,6 +9,7 @@ from itertools import permutations
 import pytest
 
 from doorstep.collect.reparse import reparse
+from doorstep.history.events import ALERT, HELD_ALERT
 from doorstep.history.removals import Proof, mark_stale, remove_listings
 from doorstep.history.sightings import Sighting
 from doorstep.model import DoorstepError, UsageError
@@ -71,7 +72,7 @@ def test_a_series_becomes_events_at_its_dates(installation, order):
         2100: ("active", day(0), day(60)),
         700: ("active", day(7), day(7)),
     }
-    assert rows(installation, work, work.c.kind == "alert") == []
+    assert rows(installation, work, work.c.kind.in_((ALERT, HELD_ALERT))) == []
 
 
 def random_dump(chance):

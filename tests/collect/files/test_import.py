@@ -8,6 +8,7 @@ import pytest
 from doorstep.collect.files import load
 from doorstep.collect.files.importer import import_file
 from doorstep.collect.files.options import File, ImportOptions, Placing
+from doorstep.history.events import HELD_ALERT
 from doorstep.history.placement import PLACE_ROWS, place_again
 from doorstep.model import DoorstepError, UsageError
 from doorstep.store.schema.collect import documents, runs
@@ -54,12 +55,12 @@ def test_importing_a_file_again_changes_nothing_even_after_a_later_one(installat
 
 def test_only_later_undated_imports_owe_alerts(installation, clock):
     import_text(installation, FLATS)
-    assert rows(installation, work, work.c.kind == "alert") == []
+    assert rows(installation, work, work.c.kind == HELD_ALERT) == []
     clock.advance(days=1)
     import_text(installation, CUT.replace("3,Loft", "4,Mews"), source="agency", complete=True)
     news = rows(installation, events, ~events.c.silent)
     assert [one.kind for one in news] == ["price_changed", "listed", "removed"]
-    assert [one.subject for one in rows(installation, work, work.c.kind == "alert")] == [
+    assert [one.subject for one in rows(installation, work, work.c.kind == HELD_ALERT)] == [
         one.id for one in news
     ]
 

@@ -1,4 +1,4 @@
-"""Several processes on one PostgreSQL, through a pooler. Each `Home` here has connections of its own."""
+"""Several processes on one PostgreSQL, through a pooler. Each installation has connections of its own."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -8,9 +8,12 @@ from threading import Barrier
 import pytest
 from sqlalchemy import select
 
+from doorstep.alerts.destinations import remove_destination
+from doorstep.alerts.planner import alert_stage
+from doorstep.collect.crawl.details import detail_stages
 from doorstep.demo.server import Simulator
 from doorstep.installation import open_installation
-from doorstep.jobs.pipeline import alert_stages, detail_stages, open_collector
+from doorstep.jobs.pipeline import alert_stages, open_collector
 from doorstep.jobs.schedule import feed_stages
 from doorstep.model import UsageError
 from doorstep.settings import Settings
@@ -19,14 +22,16 @@ from doorstep.store import work
 from doorstep.store.copy import read_rows, snapshot
 from doorstep.store.database import DatabaseUnavailable, lock_catalog
 from doorstep.store.engines import default_options, read_postgres_url
+from doorstep.store.schema.alerts import deliveries, destinations
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.work import work as work_rows
-from tests.support.alerting import owed, run_due, subscribe
+from tests.support.alerting import owed, run_due, see, send_due, subscribe
 from tests.support.cluster import read_now
-from tests.support.listings import rows, store
+from tests.support.listings import make_listing, rows, store
 from tests.support.properties import flat, grouped, prose
 from tests.support.services import pooled
 from tests.support.waiting import eventually
+from tests.support.webhooks import Receiver
 
 LEASE = timedelta(seconds=15)
 
@@ -51,18 +56,17 @@ def test_a_claim_passes_over_rows_that_another_is_claiming(installation):
 
 async def test_a_worker_whose_work_was_taken_over_commits_nothing(installation, clock):
     enqueue(installation, 1)
-    committed = []
 
     async def quick(held):
-        return lambda connection: committed.append("quick")
+        return lambda connection: work.enqueue(connection, "quick", [1], clock())
 
     async def stalled(held):
         clock.advance(seconds=16)
         await work_once(installation, Stage("job", quick))
-        return lambda connection: committed.append("stalled")
+        return lambda connection: work.enqueue(connection, "stalled", [1], clock())
 
     await work_once(installation, Stage("job", stalled))
-    assert committed == ["quick"]
+    assert [row.kind for row in rows(installation, work_rows)] == ["quick"]
 
 
 async def test_a_lease_is_renewed_while_its_worker_queues_for_the_catalog(make_installation, clock):
@@ -72,7 +76,7 @@ async def test_a_lease_is_renewed_while_its_worker_queues_for_the_catalog(make_i
 
     async def send(held):
         sent.set()
-        return lambda connection: None
+        return lock_catalog
 
     with installation.db.write() as bulk_import:
         lock_catalog(bulk_import)
@@ -82,6 +86,60 @@ async def test_a_lease_is_renewed_while_its_worker_queues_for_the_catalog(make_i
         await eventually(lambda: rows(installation, work_rows)[0].due_at > installation.now())
     await sending
     assert not rows(installation, work_rows)
+
+
+async def test_a_send_commits_while_the_catalog_is_locked(installation):
+    async with Receiver() as receiver:
+        subscribe(installation, receiver.url)
+        see(installation, make_listing())
+        with installation.db.write() as bulk_import:
+            lock_catalog(bulk_import)
+            await asyncio.wait_for(send_due(installation), 30)
+            assert [row.status for row in rows(installation, deliveries)] == ["sent"]
+
+
+def waits_for_a_lock(installation):
+    with installation.db.read() as connection:
+        here = "database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+        return connection.exec_driver_sql(
+            f"SELECT count(*) FROM pg_locks WHERE NOT granted AND {here}"
+        ).scalar()
+
+
+async def test_work_can_be_asked_for_again_by_the_holder_of_a_lock_that_it_waits_for(installation):
+    enqueue(installation, 1)
+
+    async def prepare(held):
+        return lock_catalog
+
+    with installation.db.write() as holder:
+        lock_catalog(holder)
+        working = asyncio.create_task(work_once(installation, Stage("job", prepare)))
+        await eventually(lambda: waits_for_a_lock(installation))
+        work.enqueue(holder, "job", [1], installation.now())
+    await working
+    assert [(row.token, row.error) for row in rows(installation, work_rows)] == [(None, None)]
+
+
+async def test_planning_waits_for_a_destination_that_is_being_removed(installation):
+    subscribe(installation)
+    store(installation, make_listing())
+    [destination] = rows(installation, destinations)
+    with installation.db.write() as removing:
+        remove_destination(removing, destination.owner_id, destination.id)
+        planning = asyncio.create_task(work_once(installation, alert_stage(installation)))
+        await eventually(lambda: waits_for_a_lock(installation))
+    assert await planning == 1
+    assert rows(installation, work_rows) == owed(installation) == []
+
+
+def test_a_lane_is_announced_once_whichever_priority_is_due(installation):
+    enqueue(installation, 1)
+    now = installation.now()
+    with installation.db.write() as connection:
+        for due_at in (now + LEASE, now):
+            work.enqueue(connection, "job", [2], due_at, priority=work.NEWS)
+            assert work.lanes_in_want(connection, {"job": 1}, now, LEASE) == [("job", "")]
 
 
 def test_a_heartbeat_waits_for_no_row(installation):

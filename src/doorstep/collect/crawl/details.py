@@ -1,13 +1,15 @@
 """Fetch the page behind a card that is new or has changed."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Container
 from datetime import timedelta
+from functools import partial
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.check_results import CheckResult, ask
 from doorstep.collect.documents import keep_document
+from doorstep.collect.photos import fetch_photos
 from doorstep.history.events import announce_again
 from doorstep.history.intake import store_sightings
 from doorstep.history.listings import listing_rows
@@ -15,18 +17,43 @@ from doorstep.history.removals import remove_listings
 from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
 from doorstep.net import Paused, Unreachable
+from doorstep.stage import Commit, Stage
 from doorstep.store import work
 from doorstep.store.batches import update_rows
+from doorstep.store.database import lock_catalog
 from doorstep.store.rows import ListingRow
+from doorstep.store.schema.collect import feed_listings, feeds
 from doorstep.store.schema.history import listings
 
 REFUSALS_BEFORE_REST = 5
 REST = timedelta(minutes=30)
 
+Prepare = Callable[[work.Claim], Awaitable[Commit]]
+
+
+def detail_stages(collector: Collector, sources: Container[str] | None = None) -> list[Stage]:
+    workers = collector.installation.settings.network.concurrency
+    details = _trusting_feeds(collector, partial(fetch_details, collector))
+    photos = _trusting_feeds(collector, partial(fetch_photos, collector.installation, collector.client))
+    return [Stage("detail", details, workers=workers, lanes=sources), Stage("photos", photos, lanes=sources)]
+
+
+def _trusting_feeds(collector: Collector, fetch: Prepare) -> Prepare:
+    """The operator's feed may be on a private address, and another process may be the one that read it."""
+
+    async def prepare(held: work.Claim) -> Commit:
+        shown_in = select(feed_listings.c.feed_id).where(feed_listings.c.listing_id.in_(held.subjects))
+        trusted = select(feeds.c.url).where(feeds.c.trusted, feeds.c.id.in_(shown_in))
+        for url in await collector.installation.reading(lambda connection: connection.scalars(trusted).all()):
+            collector.client.trust(url)
+        return await fetch(held)
+
+    return prepare
+
 
 async def fetch_details(collector: Collector, held: work.Claim) -> Callable[[Connection], None]:
-    """`fresh_detail` work is for listings that an alert is waiting on; `detail` work is silent."""
-    installation, fresh = collector.installation, held.kind == "fresh_detail"
+    """An alert is waiting on work that is news. Any other is silent."""
+    installation, fresh = collector.installation, held.priority == work.NEWS
     [row] = await installation.reading(listing_rows, held.subjects)
     refusals = collector.refusals.setdefault(row["source"], [])
     if len(refusals) >= REFUSALS_BEFORE_REST and installation.now() < refusals[-1] + REST:
@@ -56,6 +83,7 @@ def _keep(
     verdict: CheckResult,
     sighting: Sighting,
 ) -> None:
+    lock_catalog(connection)
     if verdict.document:
         keep_document(connection, verdict.document, sighting.at)
     if verdict.live:

@@ -11,14 +11,13 @@ from doorstep.history.dumps.lookalikes import sparing_key
 from doorstep.history.dumps.replay import Life, replay
 from doorstep.history.dumps.series import Dump, find_dumps
 from doorstep.history.dumps.sightings import ELSEWHERE, Kind, Seen, describe, listings_under, recall, remember
-from doorstep.history.events import append_events
+from doorstep.history.events import append_events, cancel_alerts
 from doorstep.history.intake import save_changes
 from doorstep.history.listings import stated_listing
 from doorstep.history.properties import property_ids_of, refresh_properties
 from doorstep.history.sightings import Change, Sighting, merged
 from doorstep.installation import Installation
 from doorstep.model import Listing
-from doorstep.store import work
 from doorstep.store.batches import Values, batches, update_rows
 from doorstep.store.database import lock_catalog
 from doorstep.store.rows import EventRow, ListingRow, fetch, pick
@@ -167,7 +166,7 @@ def _retell(
             dropped += [old["id"] for old in unclaimed]
             retold.add(listing_id)
     update_rows(connection, events, changed)
-    work.take_over(connection, "alert", dropped)
+    cancel_alerts(connection, dropped)
     for batch in batches(dropped):
         connection.execute(events.delete().where(events.c.id.in_(batch)))
     return added, retold

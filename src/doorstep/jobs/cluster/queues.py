@@ -27,7 +27,7 @@ from doorstep.submissions.webhook import TELL
 
 QUEUES = ("collect", "extract", "match", "upkeep", *CHANNELS)
 
-_COLLECTING = ("poll", "sweep", "check", "detail", "fresh_detail", "photos", "geocode")
+_COLLECTING = ("poll", "sweep", "check", "detail", "photos", "geocode")
 _BY_KIND = {
     **dict.fromkeys((*_COLLECTING, counties.COLLECT, READ_MAIL), "collect"),
     counties.EXTRACT: "extract",

@@ -38,6 +38,7 @@ _CHANGED = (
 
 
 def match_signals(connection: Connection, installation: Installation, signal_ids: Collection[int]) -> None:
+    lock_catalog(connection)
     by_county = defaultdict(list)
     for row in connection.execute(select(signals).where(signals.c.id.in_(signal_ids), ~signals.c.by_hand)):
         by_county[row.county_id].append(row)

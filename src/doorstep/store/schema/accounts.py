@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Table, Text
 
-from doorstep.store.schema.columns import Json, Moment, metadata, primary_id, refers_to
+from doorstep.store.schema.columns import Expiry, Json, Moment, metadata, primary_id, refers_to
 
 users = Table(
     "users",
@@ -22,7 +22,7 @@ sessions = Table(
     metadata,
     Column("hash", Text, primary_key=True),
     refers_to("users", "user_id", ondelete="CASCADE", nullable=False, index=True),
-    Column("expires_at", Moment, nullable=False),
+    Column("expires_at", Expiry, nullable=False),
 )
 
 one_time_links = Table(
@@ -33,7 +33,7 @@ one_time_links = Table(
     Column("purpose", Text, nullable=False),  # setup, enter, verify, reset or telegram
     Column("mailed", Boolean, nullable=False),
     Column("created_at", Moment, nullable=False),
-    Column("expires_at", Moment, nullable=False),
+    Column("expires_at", Expiry, nullable=False),
 )
 
 api_keys = Table(

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, Time, UniqueConstraint
 
-from doorstep.store.schema.columns import Id, Json, Moment, Money, metadata, primary_id, refers_to
+from doorstep.store.schema.columns import Deadline, Id, Json, Moment, Money, metadata, primary_id, refers_to
 
 destinations = Table(
     "destinations",
@@ -19,7 +19,7 @@ destinations = Table(
     Column("status", Text, nullable=False),  # active, disabled or unsubscribed
     Column("error", Text),
     Column("failures", Integer, nullable=False),  # in a row
-    Column("rests_until", Moment, nullable=False),
+    Column("rests_until", Deadline, nullable=False),
     Column("created_at", Moment, nullable=False),
     UniqueConstraint("owner_id", "url"),
     sqlite_autoincrement=True,  # work and e-mails name an id, so a removed one is never given out again
@@ -73,7 +73,7 @@ deliveries = Table(
     Column("unknown", Json),  # the filters that the home passed for want of a value
     Column("text", Text),  # of a notice
     Column("status", Text, nullable=False),  # pending, sent or failed
-    Column("due_at", Moment, nullable=False),
+    Column("due_at", Deadline, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("error", Text),
     Column("created_at", Moment, nullable=False),

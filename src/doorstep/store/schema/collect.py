@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, UniqueConstraint
 
-from doorstep.store.schema.columns import Json, Moment, metadata, primary_id, refers_to
+from doorstep.store.schema.columns import Json, Moment, StatedMoment, metadata, primary_id, refers_to
 
 sources = Table(
     "sources",
@@ -48,7 +48,7 @@ runs = Table(
     refers_to("sources", "source_id"),
     refers_to("feeds", "feed_id", ondelete="SET NULL"),
     Column("started_at", Moment, nullable=False),
-    Column("as_of", Moment),  # the date that an imported file describes
+    Column("as_of", StatedMoment),  # the date that an imported file describes
     Column("ended_at", Moment),
     Column("outcome", Text),
     Column("message", Text),
@@ -127,7 +127,7 @@ sitemap_entries = Table(
     refers_to("feeds", "feed_id", ondelete="CASCADE", nullable=False),
     Column("url", Text, nullable=False),
     Column("is_sitemap", Boolean, nullable=False),
-    Column("changed_at", Moment),  # its `lastmod`
+    Column("changed_at", StatedMoment),  # its `lastmod`
     Column("wanted", Boolean, nullable=False),  # new or changed since it was last read
     Column("silent", Boolean, nullable=False),  # it was there at the first reading, and has yet to be read
     Column("failures", Integer, nullable=False),

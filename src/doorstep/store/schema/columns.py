@@ -50,6 +50,24 @@ class Moment(TypeDecorator[datetime]):
         return None if value is None else EPOCH + value * MICROSECOND
 
 
+class StatedMoment(Moment):
+    """One that a portal or a person gave. A plain `Moment` was read off the clock, and can be rewound."""
+
+    cache_ok = True
+
+
+class Deadline(Moment):
+    """When something is due or ends, which rightly lies in the future."""
+
+    cache_ok = True
+
+
+class Expiry(Deadline):
+    """The end of a span that began by our clock, which `rewind` keeps at its length."""
+
+    cache_ok = True
+
+
 class Money(TypeDecorator[Decimal]):
     """Whole hundredths of the major unit, whatever the currency, which may itself be unknown."""
 

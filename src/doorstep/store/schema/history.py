@@ -18,11 +18,13 @@ from sqlalchemy import (
 
 from doorstep.store.schema.columns import (
     BulkyJson,
+    Deadline,
     Id,
     Json,
     Key,
     Moment,
     Money,
+    StatedMoment,
     metadata,
     primary_id,
     refers_to,
@@ -103,7 +105,7 @@ listings = Table(
     Column("reference", Text),
     Column("photos", BulkyJson, nullable=False),
     Column("attributes", Json, nullable=False),
-    Column("listed_at", Moment),
+    Column("listed_at", StatedMoment),
     Column("words", Text, nullable=False),  # title, description and address, folded for searching
     Column("stated_neighbourhood", Text),  # as the source wrote them, so that places can be applied again
     Column("stated_city", Text),
@@ -113,7 +115,7 @@ listings = Table(
     Column("detailed_at", Moment),  # when its own page or a file last described it
     Column("last_seen_at", Moment),  # when it was last known to be live
     Column("checked_at", Moment),  # when its own page last gave a verdict
-    Column("next_check_at", Moment),
+    Column("next_check_at", Deadline),
     UniqueConstraint("source_id", "external_id"),
     Index(
         "ix_listings_due",

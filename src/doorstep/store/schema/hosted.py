@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Table, Text
 
-from doorstep.store.schema.columns import Moment, metadata, primary_id, refers_to
+from doorstep.store.schema.columns import Expiry, Moment, StatedMoment, metadata, primary_id, refers_to
 
 # Made when a member first goes to pay, or when their trial ends.
 subscriptions = Table(
@@ -14,7 +14,7 @@ subscriptions = Table(
     Column("customer", Text, unique=True),  # Stripe's id
     Column("status", Text),  # Stripe's word, or null without a subscription
     Column("price", Text),  # Stripe's id
-    Column("paid_until", Moment),
+    Column("paid_until", StatedMoment),
     Column("renews", Boolean, nullable=False, default=False),
     Column("paused_at", Moment),  # since when alerts are paused
     sqlite_autoincrement=True,  # work names an id
@@ -38,7 +38,7 @@ google_visits = Table(
     Column("purpose", Text, nullable=False),  # sign_in, connect or password
     refers_to("users", "user_id", ondelete="CASCADE"),
     Column("next_path", Text, nullable=False),
-    Column("expires_at", Moment, nullable=False),
+    Column("expires_at", Expiry, nullable=False),
 )
 
 enquiries = Table(

@@ -5,7 +5,7 @@ A work row is pending, claimed while its lease runs, or dead; done work is delet
 
 from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text
 
-from doorstep.store.schema.columns import Id, Key, Moment, metadata
+from doorstep.store.schema.columns import Deadline, Expiry, Id, Key, metadata
 
 work = Table(
     "work",
@@ -13,16 +13,20 @@ work = Table(
     Column("kind", Key, primary_key=True),
     Column("subject", Id, primary_key=True, autoincrement=False),  # the id of what the work is about
     Column("lane", Key, nullable=False),  # lanes of one kind run side by side
-    Column("due_at", Moment, nullable=False),  # while claimed, the end of the lease
+    Column("due_at", Deadline, nullable=False),  # while claimed, the end of the lease
     Column("token", Text),
     Column("again", Boolean, nullable=False),  # asked for anew since it was claimed
     Column("attempts", Integer, nullable=False),
     Column("dead", Boolean, nullable=False),
     Column("error", Text),
-    Index(None, "dead", "kind", "lane", "due_at", "subject"),
+    Column("priority", Integer, nullable=False, server_default="1"),  # in a lane, the lowest goes first
+    Index(None, "dead", "kind", "lane", "priority", "due_at", "subject"),
 )
 
-# Pacing is in real seconds since 1970 on the database's clock, whatever the home's clock says.
+# Each step back of the clock that the schedule was adjusted for, by the last run before it.
+clock_steps = Table("clock_steps", metadata, Column("run_id", Id, primary_key=True, autoincrement=False))
+
+# Pacing is in real seconds since 1970 on the database's clock, whatever the installation's clock says.
 hosts = Table(
     "hosts",
     metadata,
@@ -33,5 +37,5 @@ hosts = Table(
     Column("waits_until", Double, nullable=False, default=0),
     Column("last_request_at", Double, nullable=False, default=0),
     Column("rests_until", Double, nullable=False, default=0),  # a short backoff, which requests wait out
-    Column("paused_until", Moment),  # a long one, during which they fail at once
+    Column("paused_until", Expiry),  # a long one, during which they fail at once
 )

@@ -7,17 +7,15 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from doorstep.alerts.outbox import DELIVER, WAKE, notify_operator
+from doorstep.alerts.outbox import notify_operator
 from doorstep.collect.collector import Collector
-from doorstep.collect.runs import Run
+from doorstep.collect.runs import OnSourceRun
 from doorstep.history.listings import source_ids
 from doorstep.installation import Installation
-from doorstep.jobs.mail import OnSourceRun, log_run
-from doorstep.jobs.pipeline import Report, alert_stages, alongside, open_collector
 from doorstep.records.collect.fetch import collect_source
 from doorstep.records.collect.files import ANY_KIND, ROLL, File, Origin, land_file
 from doorstep.records.collect.load import read_file
-from doorstep.records.collect.sources import RecordSourceRow, find_sources
+from doorstep.records.collect.sources import find_sources
 from doorstep.records.counties import (
     COLLECT,
     EXTRACT,
@@ -41,7 +39,7 @@ WHILE_LOADING = timedelta(seconds=2)
 AFTER_TROUBLE = timedelta(hours=1)
 
 
-def records_stages(collector: Collector, on_run: OnSourceRun = log_run) -> list[Stage]:
+def records_stages(collector: Collector, on_run: OnSourceRun) -> list[Stage]:
     collect = Stage(COLLECT, partial(_collect, collector, on_run), recurring=True)
     return [collect, *reading_stages(collector.installation)]
 
@@ -103,23 +101,6 @@ def prepare_county(connection: Connection, name: str, holds: str, corrections: d
     return int(find_county(connection, name)["id"])
 
 
-async def settle_records(installation: Installation, report: Report | None = None) -> None:
-    """Finish the reading, matching and alerts that a command has made due."""
-    async with open_collector(installation) as collector:
-        sending = [stage for stage in alert_stages(collector) if stage.kind in (DELIVER, WAKE)]
-        extract, match, _ = reading_stages(installation)
-        await alongside(installation, [extract, match], asyncio.sleep(0), report)
-        await asyncio.to_thread(refresh_lists, installation)
-        await alongside(installation, [match, *sending], asyncio.sleep(0))
-
-
-async def collect_now(
-    installation: Installation, source: RecordSourceRow, *, afresh: bool, delay: float | None
-) -> Run:
-    async with open_collector(installation, delay=delay) as collector:
-        return await collect_source(collector, source, afresh=afresh)
-
-
 async def _collect(collector: Collector, on_run: OnSourceRun, held: work.Claim) -> Commit:
     installation = collector.installation
     found = await installation.reading(find_sources, record_sources.c.id == held.subjects[0])
@@ -127,7 +108,9 @@ async def _collect(collector: Collector, on_run: OnSourceRun, held: work.Claim) 
         return lambda connection: None
     [source], every = found, timedelta(seconds=found[0]["every_seconds"])
     last_turn = source["ended_at"] if source["outcome"] == "complete" else None
-    if last_turn and installation.now() < last_turn + every * 0.9:  # a command has collected it since
+    if (
+        last_turn and last_turn <= installation.now() < last_turn + every * 0.9
+    ):  # a command has collected it since
         return lambda connection: last_turn + every
     run = await collect_source(collector, source)
     on_run(source["name"], run)
