@@ -19,11 +19,11 @@ from sqlalchemy import Connection, select
 from doorstep.installation import Installation
 from doorstep.search.checks import match
 from doorstep.search.filters import Filters
-from doorstep.search.geometry import EARTH_KM, SLACK_KM, haversine
+from doorstep.search.geometry import EARTH_KM, haversine, pin_of
 from doorstep.search.spans import AXES, Span, asked_spans, offered_spans
 from doorstep.search.terms import broader_places
 from doorstep.search.values import Circle
-from doorstep.store.batches import Row
+from doorstep.store.rows import Facts, ListingRow
 from doorstep.store.schema.alerts import searches
 
 Mask = NDArray[np.bool_]
@@ -80,7 +80,9 @@ class SearchIndex:
             if filters is not None:
                 self._fill(slot, search_id, filters)
 
-    def matches(self, facts: Row, listings: Sequence[Row]) -> Iterator[tuple[int, Filters, list[str]]]:
+    def matches(
+        self, facts: Facts, listings: Sequence[ListingRow]
+    ) -> Iterator[tuple[int, Filters, list[str]]]:
         """Each search that the home suits, with the values that it asks about but are unknown."""
         with self._lock:
             slots, settled = self._candidates(facts)
@@ -95,11 +97,11 @@ class SearchIndex:
             if (unknown := verdicts[id(to_test)]) is not None:
                 yield entry.search_id, entry.filters, unknown
 
-    def may_suit(self, facts: Row) -> bool:
+    def may_suit(self, facts: Facts) -> bool:
         with self._lock:
             return bool(self._candidates(facts)[0].size)
 
-    def needs_estimate(self, facts: Row) -> bool:
+    def needs_estimate(self, facts: Facts) -> bool:
         """Whether a search that the home may otherwise suit goes by its estimate."""
         with self._lock:
             asking = self._asks_for_estimates
@@ -119,7 +121,7 @@ class SearchIndex:
         within = [self._asks_within[key] for key in broader_places(filters.places)]
         return within + [self._asks_for[key] for key in filters.places]
 
-    def _candidates(self, facts: Row) -> tuple[Slots, Mask]:
+    def _candidates(self, facts: Facts) -> tuple[Slots, Mask]:
         """The searches that the home may suit, and whether it surely passes their settled filters."""
         offered = offered_spans(facts)
         possible, in_place = self._by_place(facts["place_key"])
@@ -145,14 +147,14 @@ class SearchIndex:
         possibly[np.fromiter(self._asks_within.get(place, ()), np.intp)] = True
         return possibly, surely
 
-    def _by_circle(self, facts: Row, slots: Slots) -> tuple[Mask, Mask]:
+    def _by_circle(self, facts: Facts, slots: Slots) -> tuple[Mask, Mask]:
         """Where the home is surely outside a search's circle, and where it surely isn't."""
         circles = Circle(*self._circles[:, slots])
-        if facts["latitude"] is None:
+        if not (pin := pin_of(facts)):
             return np.zeros(len(slots), bool), np.isnan(self._circles[2, slots])
-        chord = np.sqrt(haversine(np, circles, facts["latitude"], facts["longitude"]))
+        chord = np.sqrt(haversine(np, circles, *pin[0]))
         beyond = 2 * EARTH_KM * np.arcsin(np.minimum(chord, 1)) - circles.km
-        doubt = SLACK_KM.get(facts["geo_precision"], 0) + _METRE
+        doubt = pin[1] + _METRE
         return beyond > doubt, ~(beyond > -doubt)
 
     def _surely_within(self, axis: str, span: Span, slots: Slots) -> Mask:

@@ -4,7 +4,7 @@ Both have three outcomes: a home passes, fails, or its value is unknown.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -33,9 +33,9 @@ from doorstep.model import Period
 from doorstep.search import terms
 from doorstep.search.estimates import over_estimate, over_estimate_sql
 from doorstep.search.filters import Filters, Kind, Rule
-from doorstep.search.geometry import SLACK_KM, Box, box_around, crossings, haversine, haversine_at
+from doorstep.search.geometry import SLACK_KM, Box, box_around, crossings, haversine, haversine_at, pin_of
 from doorstep.search.values import NUMERIC_FACTS, WORDED_FACTS, Circle, Point, read_attribute
-from doorstep.store.batches import Row
+from doorstep.store.rows import Facts, ListingRow
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.columns import Key
 from doorstep.store.schema.history import listings
@@ -61,8 +61,8 @@ class _Query(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    facts: Row
-    listings: Sequence[Row]  # the current ones
+    facts: Facts
+    listings: Sequence[ListingRow]  # the current ones
     filters: Filters
 
 
@@ -80,7 +80,7 @@ def matching(filters: Filters, table: Table) -> Condition:
     return and_(true(), *conditions)
 
 
-def match(filters: Filters, facts: Row, listings: Sequence[Row]) -> list[str] | None:
+def match(filters: Filters, facts: Facts, listings: Sequence[ListingRow]) -> list[str] | None:
     """None if the home fails; otherwise the names of the values that were asked about but are unknown.
 
     `facts` is a property's row and `listings` are its listings' rows, or both are one listing's.
@@ -96,7 +96,7 @@ def match(filters: Filters, facts: Row, listings: Sequence[Row]) -> list[str] | 
     return list(dict.fromkeys(unknown))
 
 
-def _what_is_unknown(facts: Row, rule: Rule, value: Any) -> str:
+def _what_is_unknown(facts: Facts, rule: Rule, value: Any) -> str:
     if rule.kind == "attribute":
         return read_attribute(value).name.replace("_", " ")
     if rule.kind == "place" and facts["place_key"]:
@@ -104,6 +104,10 @@ def _what_is_unknown(facts: Row, rule: Rule, value: Any) -> str:
     if rule.kind == "price" and facts["price"] is not None:
         return "price in the search's currency and period"
     return rule.subject
+
+
+def _fact(facts: Mapping[str, Any], column: str) -> Any:
+    return facts[column]
 
 
 def _between_sql(value: ColumnElement[Any], low: Any, high: Any) -> _Outcomes:
@@ -126,7 +130,7 @@ def _one_of_sql(query: _Query, rule: Rule, allowed: Any) -> _Outcomes:
 
 
 def _one_of(candidate: _Candidate, rule: Rule, allowed: Any) -> Verdict:
-    value = candidate.facts[rule.column]
+    value = _fact(candidate.facts, rule.column)
     return None if value is None else value in (allowed if isinstance(allowed, tuple) else [allowed])
 
 
@@ -140,11 +144,11 @@ def _cents_sql(query: _Query) -> ColumnElement[Any]:
     return case((comparable, cast(table.c.comparable_price, Double)))
 
 
-def comparable_cents(facts: Row, currency: str | None, period: Period | None) -> float | None:
+def comparable_cents(facts: Facts, currency: str | None, period: Period | None) -> float | None:
     """The comparable price, or None where it can't be set against amounts in these terms."""
     if facts["comparable_price"] is None or (period and not facts["price_period"]):
         return None
-    own = None if currency else terms.own_currencies().get(facts["country"])
+    own = None if currency else terms.own_currencies().get(facts["country"] or "")
     if own and facts["currency"] not in (None, own):
         return None
     return float(facts["comparable_price"] * 100)
@@ -166,9 +170,9 @@ def _limit_sql(filters: Filters, table: Table, amount: Decimal) -> ColumnElement
     return cast(case((table.c.price_period.is_(None), as_given), *by_country, else_=as_given), Double)
 
 
-def bare_period(facts: Row) -> Period | None:
+def bare_period(facts: Facts) -> Period | None:
     """The period that an amount stands for, for this home, when the search names none."""
-    return terms.usual_periods().get(facts["country"]) if facts["price_period"] else None
+    return terms.usual_periods().get(facts["country"] or "") if facts["price_period"] else None
 
 
 def _price_sql(query: _Query, rule: Rule, ends: Sequence[Decimal | None]) -> _Outcomes:
@@ -248,11 +252,10 @@ def _circle_sql(query: _Query, _: Rule, circle: Circle) -> _Outcomes:
 
 
 def _circle(candidate: _Candidate, _: Rule, circle: Circle) -> Verdict:
-    facts = candidate.facts
-    if facts["latitude"] is None:
+    if not (pin := pin_of(candidate.facts)):
         return None
-    distance = haversine(math, circle, facts["latitude"], facts["longitude"])
-    slack = SLACK_KM.get(facts["geo_precision"], 0)
+    point, slack = pin
+    distance = haversine(math, circle, *point)
     if distance <= haversine_at(circle.km - slack):
         return True
     return None if distance <= haversine_at(circle.km + slack) else False
@@ -271,10 +274,9 @@ def _polygon_sql(query: _Query, _: Rule, polygon: tuple[Point, ...]) -> _Outcome
 
 
 def _polygon(candidate: _Candidate, _: Rule, polygon: tuple[Point, ...]) -> Verdict:
-    facts = candidate.facts
-    if facts["latitude"] is None:
+    if not (pin := pin_of(candidate.facts)):
         return None
-    point, slack = (facts["latitude"], facts["longitude"]), SLACK_KM.get(facts["geo_precision"], 0)
+    point, slack = pin
     if not box_around(polygon, slack).holds(*point):
         return False
     return None if slack else bool(sum(crossings(polygon, *point)) % 2)
@@ -302,9 +304,9 @@ def _attribute(candidate: _Candidate, _: Rule, text: str) -> Verdict:
     facts = candidate.facts
     test = read_attribute(text)
     if test.name in NUMERIC_FACTS:
-        return _between(facts[test.name], *terms.number_range(test))
+        return _between(_fact(facts, test.name), *terms.number_range(test))
     if test.name in WORDED_FACTS:
-        stated = [] if facts[test.name] is None else [facts[test.name]]
+        stated = [] if _fact(facts, test.name) is None else [_fact(facts, test.name)]
     else:
         names = terms.name_spellings(test.name)
         entries = (entry for listing in candidate.listings for entry in listing["attributes"].items())
@@ -330,7 +332,7 @@ _CHECKS: dict[
 ] = {
     "between": (
         lambda query, rule, ends: _between_sql(query.table.c[rule.column], *ends),
-        lambda candidate, rule, ends: _between(candidate.facts[rule.column], *ends),
+        lambda candidate, rule, ends: _between(_fact(candidate.facts, rule.column), *ends),
     ),
     "estimate": (
         lambda query, _, ends: _between_sql(over_estimate_sql(query.table), *ends),

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Double, FromClause, Table, cast, func, select
 
-from doorstep.store.batches import Row
+from doorstep.store.rows import Facts
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.market import estimates
 
@@ -34,11 +34,11 @@ def over_estimate_sql(table: Table) -> ColumnElement[Any]:
     return select(percent_over(table, own)).where(applies(table, own)).correlate_except(own).scalar_subquery()
 
 
-def over_estimate(facts: Row) -> float | None:
+def over_estimate(facts: Facts) -> float | None:
     """In percent. `facts` has ESTIMATE_NAMES beside its own columns if its home has been valued."""
-    if facts["price"] is None or not facts.get("estimate"):
+    if facts["price"] is None or not (worth := facts.get("estimate")):
         return None
     if (facts["estimate_currency"], facts["estimate_period"]) != (facts["currency"], facts["price_period"]):
         return None
-    price, estimate = float(facts["price"] * 100), float(facts["estimate"] * 100)
+    price, estimate = float(facts["price"] * 100), float(worth * 100)
     return (price - estimate) * 100 / estimate

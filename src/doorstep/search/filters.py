@@ -13,40 +13,13 @@ from pydantic import ValidationError
 from doorstep.model.errors import UsageError
 from doorstep.model.listing import Period, PropertyType, Transaction
 from doorstep.model.plain import plain
-from doorstep.search.values import (
-    AMOUNT,
-    ATTRIBUTES,
-    CIRCLE,
-    COUNT,
-    CURRENCY,
-    DATE,
-    NUMBER,
-    PERCENT,
-    POLYGON,
-    SWITCH,
-    TYPES,
-    Circle,
-    Point,
-    Value,
-    choice,
-    names,
-    yes_or_no,
-)
+from doorstep.search import values
+from doorstep.search.values import AMOUNT, COUNT, DATE, NUMBER, PERCENT, Circle, Point, Value, choice, names
 
 Kind = Literal[
-    "between",
-    "one_of",
-    "price",
-    "price_per_m2",
-    "monthly_cost",
-    "estimate",
-    "place",
-    "circle",
-    "polygon",
-    "attribute",
-    "source",
-    "words",
-]
+    "between", "one_of", "price", "price_per_m2", "monthly_cost", "estimate",
+    "place", "circle", "polygon", "attribute", "source", "words",
+]  # fmt: skip
 
 
 class Rule(NamedTuple):
@@ -72,7 +45,7 @@ class Filter(NamedTuple):
 
 
 def _declare(value: Value, label: str, chip: str, help: str, rule: Rule | None = None, **rest: Any) -> Any:
-    default = () if value.many or value is POLYGON else False if value is SWITCH else None
+    default = () if value.many or value is values.POLYGON else False if value is values.SWITCH else None
     return field(default=default, metadata={"filter": Filter(value, label, chip, help, rule, **rest)})
 
 
@@ -89,169 +62,74 @@ _FREE = Rule("between", "date available", "available_from")
 class Filters:
     """A home whose value is unknown passes that filter, unless `strict`."""
 
-    transaction: Transaction | None = _declare(
-        choice(Transaction),
-        "Rent or buy",
-        "For {}",
-        "Homes for rent, or for sale.",
-        Rule("one_of", "rent or sale", "transaction"),
-        form=None,
-    )
-    places: tuple[str, ...] = _declare(
-        names("NAME"),
-        "Place",
-        "{}",
-        "A place, and all that it holds.",
-        Rule("place", "place"),
-        option="--place",
-        form=None,
-    )
-    min_price: Decimal | None = _declare(
-        AMOUNT, "Price", "From {}", "The lowest price or rent.", _PRICE, end="from", form="main"
-    )
-    max_price: Decimal | None = _declare(
-        AMOUNT, "Price", "Up to {}", "The highest price or rent.", _PRICE, end="to", form="main"
-    )
-    min_bedrooms: int | None = _declare(
-        COUNT, "Bedrooms", "{}+ bedrooms", "A studio has 0.", _BEDROOMS, end="from", form="main"
-    )
-    max_bedrooms: int | None = _declare(
-        COUNT, "Bedrooms", "At most {} bedrooms", "The most bedrooms.", _BEDROOMS, end="to", form="main"
-    )
-    min_area: float | None = _declare(
-        NUMBER, "Area in m²", "From {} m²", "The least floor area, in m².", _AREA, end="from", form="main"
-    )
-    max_area: float | None = _declare(
-        NUMBER, "Area in m²", "Up to {} m²", "The most floor area, in m².", _AREA, end="to", form="main"
-    )
-    furnished: bool | None = _declare(
-        yes_or_no("Furnished", "Unfurnished"),
-        "Furniture",
-        "{}",
-        "With furniture, or without.",
-        Rule("one_of", "furnishing", "furnished"),
-        option="--furnished/--unfurnished",
-        form="main",
-        blank="Either",
-    )
-    property_types: tuple[PropertyType, ...] = _declare(
-        TYPES,
-        "Type",
-        "{}",
+    # fmt: off
+    transaction: Transaction | None = _declare(choice(Transaction), "Rent or buy", "For {}",
+        "Homes for rent, or for sale.", Rule("one_of", "rent or sale", "transaction"), form=None)
+    places: tuple[str, ...] = _declare(names("NAME"), "Place", "{}",
+        "A place, and all that it holds.", Rule("place", "place"), option="--place", form=None)
+    min_price: Decimal | None = _declare(AMOUNT, "Price", "From {}",
+        "The lowest price or rent.", _PRICE, end="from", form="main")
+    max_price: Decimal | None = _declare(AMOUNT, "Price", "Up to {}",
+        "The highest price or rent.", _PRICE, end="to", form="main")
+    min_bedrooms: int | None = _declare(COUNT, "Bedrooms", "{}+ bedrooms",
+        "A studio has 0.", _BEDROOMS, end="from", form="main")
+    max_bedrooms: int | None = _declare(COUNT, "Bedrooms", "At most {} bedrooms",
+        "The most bedrooms.", _BEDROOMS, end="to", form="main")
+    min_area: float | None = _declare(NUMBER, "Area in m²", "From {} m²",
+        "The least floor area, in m².", _AREA, end="from", form="main")
+    max_area: float | None = _declare(NUMBER, "Area in m²", "Up to {} m²",
+        "The most floor area, in m².", _AREA, end="to", form="main")
+    furnished: bool | None = _declare(values.yes_or_no("Furnished", "Unfurnished"), "Furniture", "{}",
+        "With furniture, or without.", Rule("one_of", "furnishing", "furnished"),
+        option="--furnished/--unfurnished", form="main", blank="Either")
+    property_types: tuple[PropertyType, ...] = _declare(values.TYPES, "Type", "{}",
         "room, studio, apartment, house, home (the last two), land and so on.",
-        Rule("one_of", "type", "property_type"),
-        option="--type",
-        form="main",
-    )
-    min_rooms: float | None = _declare(NUMBER, "Rooms", "{}+ rooms", "The fewest rooms.", _ROOMS, end="from")
-    max_rooms: float | None = _declare(
-        NUMBER, "Rooms", "At most {} rooms", "The most rooms.", _ROOMS, end="to"
-    )
-    min_price_per_m2: Decimal | None = _declare(
-        AMOUNT, "Price per m²", "From {} per m²", "The lowest price or rent per m².", _PER_M2, end="from"
-    )
-    max_price_per_m2: Decimal | None = _declare(
-        AMOUNT, "Price per m²", "Up to {} per m²", "The highest price or rent per m².", _PER_M2, end="to"
-    )
-    min_over_estimate: float | None = _declare(
-        PERCENT,
-        "% over the estimate",
+        Rule("one_of", "type", "property_type"), option="--type", form="main")
+    min_rooms: float | None = _declare(NUMBER, "Rooms", "{}+ rooms",
+        "The fewest rooms.", _ROOMS, end="from")
+    max_rooms: float | None = _declare(NUMBER, "Rooms", "At most {} rooms",
+        "The most rooms.", _ROOMS, end="to")
+    min_price_per_m2: Decimal | None = _declare(AMOUNT, "Price per m²", "From {} per m²",
+        "The lowest price or rent per m².", _PER_M2, end="from")
+    max_price_per_m2: Decimal | None = _declare(AMOUNT, "Price per m²", "Up to {} per m²",
+        "The highest price or rent per m².", _PER_M2, end="to")
+    min_over_estimate: float | None = _declare(PERCENT, "% over the estimate",
         "At least {}% against the estimate",
-        "At least this far over its estimate.",
-        _ESTIMATE,
-        end="from",
-    )
-    max_over_estimate: float | None = _declare(
-        PERCENT,
-        "% over the estimate",
+        "At least this far over its estimate.", _ESTIMATE, end="from")
+    max_over_estimate: float | None = _declare(PERCENT, "% over the estimate",
         "At most {}% against the estimate",
-        "At most this far over: -10 is 10% under.",
-        _ESTIMATE,
-        end="to",
-    )
-    max_monthly_cost: Decimal | None = _declare(
-        AMOUNT,
-        "Monthly cost, at most",
+        "At most this far over: -10 is 10% under.", _ESTIMATE, end="to")
+    max_monthly_cost: Decimal | None = _declare(AMOUNT, "Monthly cost, at most",
         "Up to {} a month with service charge",
-        "Rent and service charge, a month.",
-        Rule("monthly_cost", "total monthly cost"),
-        blank="With service charge",
-    )
-    currency: str | None = _declare(
-        CURRENCY,
-        "Currency",
-        "In {}",
-        "Only prices in this. Default: the country's own.",
-        Rule("one_of", "currency", "currency"),
-        blank="The country's own",
-    )
-    period: Period | None = _declare(
-        choice(Period),
-        "Rents are per",
-        "By the {}",
-        "The period of those rents. Default: the country's usual.",
-        option="--per",
-        blank="The usual period",
-    )
-    available_from: date | None = _declare(
-        DATE, "Free from", "Free from {}", "Comes free on or after this day.", _FREE, end="from"
-    )
-    available_by: date | None = _declare(
-        DATE, "Free by", "Free by {}", "Comes free on or before this day.", _FREE, end="to"
-    )
-    near: Circle | None = _declare(
-        CIRCLE,
-        "Radius",
-        "Within {} km of a point",
-        "The centre of a circle, and its radius in km.",
-        Rule("circle", "exact location"),
-        form=None,
-    )
-    polygon: tuple[Point, ...] = _declare(
-        POLYGON, "Area", "Area on the map", "An area's corners.", Rule("polygon", "exact location"), form=None
-    )
-    attributes: tuple[str, ...] = _declare(
-        ATTRIBUTES,
-        "Add a feature",
-        "{}",
-        "Such as balcony, energy_class=A or 'floor>=2'.",
-        Rule("attribute", "", each=True),
-        option="--attribute",
-        blank="balcony, or year_built>=2000",
-    )
-    sources: tuple[str, ...] = _declare(
-        names("NAME"),
-        "Source",
-        "On {}",
-        "Advertised on this source.",
-        Rule("source", "source"),
-        option="--source",
-    )
-    words: tuple[str, ...] = _declare(
-        names("WORDS"),
-        "Words",
-        "“{}”",
-        "A word or phrase to require.",
-        Rule("words", "words", each=True),
-        option="--with",
-        form=None,
-    )
-    without_words: tuple[str, ...] = _declare(
-        names("WORDS"),
-        "Without",
-        "Without “{}”",
-        "A word or phrase to rule out.",
-        Rule("words", "words", each=True, excludes=True),
-        option="--without",
-        form=None,
-    )
-    strict: bool = _declare(
-        SWITCH,
-        "Known values only",
-        "Known values only",
+        "Rent and service charge, a month.", Rule("monthly_cost", "total monthly cost"),
+        blank="With service charge")
+    currency: str | None = _declare(values.CURRENCY, "Currency", "In {}",
+        "Only prices in this. Default: the country's own.", Rule("one_of", "currency", "currency"),
+        blank="The country's own")
+    period: Period | None = _declare(choice(Period), "Rents are per", "By the {}",
+        "The period of those rents. Default: the country's usual.", option="--per", blank="The usual period")
+    available_from: date | None = _declare(DATE, "Free from", "Free from {}",
+        "Comes free on or after this day.", _FREE, end="from")
+    available_by: date | None = _declare(DATE, "Free by", "Free by {}",
+        "Comes free on or before this day.", _FREE, end="to")
+    near: Circle | None = _declare(values.CIRCLE, "Radius", "Within {} km of a point",
+        "The centre of a circle, and its radius in km.", Rule("circle", "exact location"), form=None)
+    polygon: tuple[Point, ...] = _declare(values.POLYGON, "Area", "Area on the map",
+        "An area's corners.", Rule("polygon", "exact location"), form=None)
+    attributes: tuple[str, ...] = _declare(values.ATTRIBUTES, "Add a feature", "{}",
+        "Such as balcony, energy_class=A or 'floor>=2'.", Rule("attribute", "", each=True),
+        option="--attribute", blank="balcony, or year_built>=2000")
+    sources: tuple[str, ...] = _declare(names("NAME"), "Source", "On {}",
+        "Advertised on this source.", Rule("source", "source"), option="--source")
+    words: tuple[str, ...] = _declare(names("WORDS"), "Words", "“{}”",
+        "A word or phrase to require.", Rule("words", "words", each=True), option="--with", form=None)
+    without_words: tuple[str, ...] = _declare(names("WORDS"), "Without", "Without “{}”",
+        "A word or phrase to rule out.", Rule("words", "words", each=True, excludes=True), option="--without",
+        form=None)
+    strict: bool = _declare(values.SWITCH, "Known values only", "Known values only",
         "An unknown value fails its filter.",
-        blank="Otherwise a home passes a filter that its advert says nothing about.",
-    )
+        blank="Otherwise a home passes a filter that its advert says nothing about.")
+    # fmt: on
 
     def __post_init__(self) -> None:
         for name, default in _DEFAULTS.items():
@@ -270,8 +148,8 @@ class Filters:
     @property
     def given(self) -> dict[str, Any]:
         """The filters that are set, by name."""
-        values = ((name, getattr(self, name)) for name in FILTERS)
-        return {name: value for name, value in values if value is not _DEFAULTS[name]}
+        pairs = ((name, getattr(self, name)) for name in FILTERS)
+        return {name: value for name, value in pairs if value is not _DEFAULTS[name]}
 
     @cached_property
     def rules(self) -> list[tuple[Rule, Any]]:
@@ -316,13 +194,13 @@ class Filters:
     @classmethod
     def from_texts(cls, typed: Callable[[str], Iterable[str]]) -> "Filters":
         """`typed` gives what a person typed for a filter's name. Of a single value, the last counts."""
-        values: dict[str, Any] = {}
+        given: dict[str, Any] = {}
         for name, one in FILTERS.items():
             if read := [read_text(name, text) for text in typed(name) if text.strip()]:
-                values[name] = (
+                given[name] = (
                     [*dict.fromkeys(n for each in read for n in each)] if one.value.many else read[-1]
                 )
-        return cls(**values)
+        return cls(**given)
 
 
 FILTERS: dict[str, Filter] = {one.name: one.metadata["filter"] for one in fields(Filters)}

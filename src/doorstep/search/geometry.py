@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from doorstep.search.values import Circle, Point
+from doorstep.store.rows import Facts
 
 EARTH_KM = 6371.0088
 RADIANS = math.pi / 180
@@ -20,6 +21,13 @@ class Box(NamedTuple):
 
     def holds(self, latitude: float, longitude: float) -> bool:
         return self.south <= latitude <= self.north and self.west <= longitude <= self.east
+
+
+def pin_of(facts: Facts) -> tuple[Point, float] | None:
+    """Where a home is pinned, and how many km it may be from there."""
+    if facts["latitude"] is None or facts["longitude"] is None:
+        return None
+    return (facts["latitude"], facts["longitude"]), SLACK_KM.get(facts["geo_precision"] or "", 0)
 
 
 def box_around(points: tuple[Point, ...], km: float) -> Box:

@@ -23,7 +23,6 @@ from doorstep.search.geometry import EARTH_KM, SLACK_KM, Box, box_around, havers
 from doorstep.search.properties import property_rows
 from doorstep.search.scope import Browse, on_layers, scope_of
 from doorstep.search.values import Circle
-from doorstep.store.batches import Row
 from doorstep.store.cursors import Position, ResultPage, page_of, read_cursor
 from doorstep.store.schema.history import properties
 from doorstep.store.schema.search import LAYERS
@@ -56,7 +55,7 @@ class Clusters:
 
 def nearby_properties(
     connection: Connection, browse: Browse, around: Circle, cursor: str | None = None, limit: int = 24
-) -> ResultPage[Row]:
+) -> ResultPage[dict[str, Any]]:
     """Cards with `distance_km`, the nearest first. The circle grows until it holds a page."""
     Filters(near=around)  # checks the circle
     condition, few = scope_of(connection, properties, browse)

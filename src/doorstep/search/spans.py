@@ -6,9 +6,9 @@ from typing import get_args
 from doorstep.model import PropertyType
 from doorstep.search.checks import bare_period, comparable_cents
 from doorstep.search.filters import Filters
-from doorstep.search.geometry import SLACK_KM, box_around
+from doorstep.search.geometry import box_around, pin_of
 from doorstep.search.terms import TIMES_A_MONTH
-from doorstep.store.batches import Row
+from doorstep.store.rows import Facts
 
 Span = tuple[float | None, float | None]  # None: open, or unknown
 
@@ -43,7 +43,7 @@ def asked_spans(filters: Filters) -> dict[str, Span]:
     return spans
 
 
-def offered_spans(facts: Row) -> dict[str, Span]:
+def offered_spans(facts: Facts) -> dict[str, Span]:
     values = {
         "sale": None if facts["transaction"] is None else facts["transaction"] == "sale",
         "type": _TYPES.get(facts["property_type"]),
@@ -60,8 +60,8 @@ def offered_spans(facts: Row) -> dict[str, Span]:
         spans["bare"] = (least / scale, most / scale)
         if facts["price_period"]:
             spans["monthly"] = (least, most)
-    if facts["latitude"] is not None:
-        slack = SLACK_KM.get(facts["geo_precision"], 0)
-        box = box_around(((facts["latitude"], facts["longitude"]),), slack + 0.001)
+    if pin := pin_of(facts):
+        point, slack = pin
+        box = box_around((point,), slack + 0.001)
         spans |= {"latitude": box[:2]} if slack else {"latitude": box[:2], "longitude": box[2:]}
     return spans
