@@ -171,7 +171,9 @@ def test_a_bad_filter_is_explained_and_keeps_the_list(page):
     page.keyboard.press("f")
     page.get_by_label("Price, to").fill("cheap")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_have_text("Write the highest price as a number, not 'cheap'.")
+    expect(page.get_by_role("alert")).to_have_text(
+        "Write the maximum price as a number, like 1500, 1,500 or 450k, not 'cheap'."
+    )
     expect(page.get_by_label("Price, to")).to_have_value("cheap")
     assert count_shown(page) == before
 
