@@ -93,7 +93,19 @@ async def test_only_our_own_unexpired_rs256_token_is_taken(site, clock):
     claims = jwt.decode(member.token, options={"verify_signature": False})
     assert jwt.get_unverified_header(member.token)["alg"] == "RS256"
     others = [(None, "none"), ("k" * 32, "HS256"), (rsa.generate_private_key(65537, 2048), "RS256")]
-    for token in [*(jwt.encode(claims, *other) for other in others), member.token[:-4], "dsk_none", "a.b.c"]:
+    headers = [
+        b"[]",
+        b"1",
+        b'"alg"',
+        b'["alg"]',
+        b"{}",
+        b'{"alg": []}',
+        b'{"alg": "RS256", "crit": 1}',
+        b"\xff",
+    ]
+    malformed = [f"{jwt.utils.base64url_encode(header).decode()}.e30.AA" for header in headers]
+    forged = [jwt.encode(claims, *other) for other in others]
+    for token in [*forged, *malformed, member.token[:-4], "dsk_none", "a.b.c"]:
         refusal(await site.client(token).get("/account"), 401)
     answer(await member.get("/account"))
     clock.advance(days=30)

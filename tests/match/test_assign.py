@@ -162,10 +162,14 @@ def test_a_dry_run_writes_nothing_and_can_overlook_a_listing(installation):
     decision, statements = statements_of(
         installation, lambda connection: decide(connection, installation, unstored)
     )
-    assert (decision.outcome, decision.listing_id, decision.property_id) == ("duplicate", 1, 1)
+    assert (decision.outcome, decision.matched_listing_id, decision.matched_property_id) == (
+        "duplicate",
+        1,
+        1,
+    )
     assert {statement.split()[0] for statement in statements} == {"SELECT"}
     with installation.db.read() as connection:
-        assert decide(connection, installation, unstored, excluding=[1]).outcome == "distinct"
+        assert decide(connection, installation, unstored, excluding=[1]).outcome == "approved"
 
 
 @sqlite_only

@@ -83,7 +83,7 @@ def test_one_home_on_two_portals(installation, first, second):
 
 @pytest.mark.parametrize(("first", "second"), RULED_OUT.values(), ids=RULED_OUT)
 def test_a_contradiction_outweighs_everything(installation, first, second):
-    assert outcome(installation, EVERYTHING | first, EVERYTHING | second).outcome == "distinct"
+    assert outcome(installation, EVERYTHING | first, EVERYTHING | second).outcome == "approved"
 
 
 NOT_ENOUGH = {
@@ -150,18 +150,18 @@ NO_COPIES = {
 @pytest.mark.parametrize(("first", "second"), NEAR_COPIES.values(), ids=NEAR_COPIES)
 def test_a_near_copy_on_one_portal_is_for_a_person_to_decide(installation, first, second):
     decision = outcome(installation, first, second, source="a")
-    assert (decision.outcome, decision.listing_id) == ("review", 1)
+    assert (decision.outcome, decision.matched_listing_id) == ("review", 1)
 
 
 @pytest.mark.parametrize(("first", "second"), NO_COPIES.values(), ids=NO_COPIES)
 def test_a_neighbour_is_no_near_copy(installation, first, second):
-    assert outcome(installation, first, second, source="a").outcome == "distinct"
+    assert outcome(installation, first, second, source="a").outcome == "approved"
 
 
 def test_one_more_flat_of_a_development_is_no_near_copy(installation):
     store(installation, *(flat("a", n, price=1500 + 10 * n, **AT) for n in range(5)))
     with installation.db.read() as connection:
-        assert decide(connection, installation, flat("a", "new", price=1515, **AT)).outcome == "distinct"
+        assert decide(connection, installation, flat("a", "new", price=1515, **AT)).outcome == "approved"
 
 
 def test_a_third_portal_s_vaguer_advert_is_no_rival(installation):

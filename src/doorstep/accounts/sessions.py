@@ -5,9 +5,9 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-import jwt
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
+from joserfc import jwt
+from joserfc.errors import JoseError
+from joserfc.jwk import RSAKey
 from sqlalchemy import Connection, select
 
 from doorstep.accounts.hashes import digest
@@ -31,7 +31,7 @@ def start_session(connection: Connection, installation: Installation, user_id: i
     connection.execute(sessions.delete().where(sessions.c.expires_at <= now))
     connection.execute(sessions.insert().values(hash=digest(secret), user_id=user_id, expires_at=expires_at))
     claims = {"sub": str(user_id), "jti": secret, "iat": now, "exp": expires_at}
-    token = jwt.encode(claims, _stored_key(connection) or _new_key(connection), ALGORITHM)
+    token = jwt.encode({"alg": ALGORITHM}, claims, _stored_key(connection) or _new_key(connection))
     return Session(token, expires_at, get_user(connection, user_id))
 
 
@@ -53,35 +53,23 @@ def _session_hash(connection: Connection, token: str) -> str | None:
     if (key := _stored_key(connection)) is None:
         return None
     try:
-        # The row's expiry is what counts, as that goes by the installation's clock.
-        claims = jwt.decode(
-            token,
-            key.public_key(),
-            [ALGORITHM],
-            {"verify_exp": False, "verify_iat": False, "require": ["jti"]},
-        )
-    except jwt.InvalidTokenError:
+        # No claim is checked: the row's expiry is what counts, as that goes by the installation's clock.
+        return digest(jwt.decode(token, key, [ALGORITHM]).claims["jti"])
+    except (JoseError, TypeError, ValueError):
         return None
-    return digest(claims["jti"])
 
 
-def _stored_key(connection: Connection) -> rsa.RSAPrivateKey | None:
+def _stored_key(connection: Connection) -> RSAKey | None:
     pem = connection.scalar(select(signing_keys.c.pem))
     return None if pem is None else _read_key(pem)
 
 
-def _new_key(connection: Connection) -> rsa.RSAPrivateKey:
-    pem = rsa.generate_private_key(65537, 2048).private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    connection.execute(
-        upsert(connection, signing_keys).values(id=1, pem=pem.decode()).on_conflict_do_nothing()
-    )
+def _new_key(connection: Connection) -> RSAKey:
+    pem = RSAKey.generate_key(2048).as_pem(private=True).decode()
+    connection.execute(upsert(connection, signing_keys).values(id=1, pem=pem).on_conflict_do_nothing())
     return _read_key(connection.execute(select(signing_keys.c.pem)).scalar_one())
 
 
 @lru_cache(maxsize=4)
-def _read_key(pem: str) -> rsa.RSAPrivateKey:
-    key = serialization.load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
-    assert isinstance(key, rsa.RSAPrivateKey)
-    return key
+def _read_key(pem: str) -> RSAKey:
+    return RSAKey.import_key(pem)

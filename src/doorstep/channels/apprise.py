@@ -55,4 +55,5 @@ def _service(url: str) -> Any:
     return service
 
 
-CHANNEL = Channel(send, digest_size=10)
+# Apprise may open a local notifier, or any host or file that a URL names.
+CHANNEL = Channel(lambda url: True, parse_url, send, digest_size=10, needs_trust=lambda url: True)

@@ -18,9 +18,7 @@ LONGEST_WAIT = 86_400.0
 
 
 class Recipient(NamedTuple):
-    """One recipient."""
-
-    channel: str
+    channel: str  # its name in `registry.CHANNELS`
     url: str  # in one spelling, so that adding it twice makes one destination
     label: str  # holds no secret
 
@@ -38,9 +36,13 @@ class Target:
 
 
 class Channel(NamedTuple):
+    takes: Callable[[str], bool]  # whether a URL is meant for this channel, even if it is mistyped
+    parse_url: Callable[[str], list[Recipient]]
     # Sends one message, or several as one digest. Returns the seconds to leave before the next.
     send: Callable[[Target, Sequence[Message]], Awaitable[float]]
     digest_size: int
+    # Whether sending to a URL goes round the address guard, so that only an admin may add it.
+    needs_trust: Callable[[str], bool] = lambda url: False
 
 
 class NotSent(DoorstepError):
@@ -56,6 +58,10 @@ class SlowDown(NotSent):
         super().__init__(f"{service} asked for a pause.")
         self.seconds = read_seconds(seconds) or 1.0
         self.everywhere = everywhere  # for all of this channel's destinations
+
+
+def has_scheme(url: str, *schemes: str) -> bool:
+    return url.partition(":")[0].lower() in schemes
 
 
 def read_seconds(value: Any) -> float:

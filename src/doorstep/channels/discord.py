@@ -14,6 +14,7 @@ from doorstep.channels.contract import (
     SlowDown,
     Target,
     Undeliverable,
+    has_scheme,
     json_object,
     read_seconds,
 )
@@ -32,6 +33,10 @@ _MARKUP = re.compile(r"[\\*_~`|<>\[\]]|^[#-]|(?<=:)/")
 _AGENT = f"DiscordBot (doorstep, {version('doorstep')})"
 _OPENING_TOO_FAST, _CLOSED_TO_US = 40003, (50007, 50278)
 _OVERALL = Pace(per_second=45)
+
+
+def takes(url: str) -> bool:
+    return has_scheme(url, "discord", "discord-dm") or bool(WEBHOOK.fullmatch(url))
 
 
 def parse_url(url: str) -> list[Recipient]:
@@ -131,4 +136,4 @@ def _without_gaps(embed: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in embed.items() if value}
 
 
-CHANNEL = Channel(send, digest_size=10)
+CHANNEL = Channel(takes, parse_url, send, digest_size=10)

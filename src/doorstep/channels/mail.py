@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 import aiosmtplib
 
-from doorstep.channels.contract import Channel, NotSent, Recipient, Target, Undeliverable
+from doorstep.channels.contract import Channel, NotSent, Recipient, Target, Undeliverable, has_scheme
 from doorstep.channels.message import Message, clip, digest_heading
 from doorstep.model import UsageError
 
@@ -40,6 +40,10 @@ class Server(NamedTuple):
 
 def is_bare_address(text: str) -> bool:
     return "@" in text and bool(_ONLY_ADDRESSES.fullmatch(text))
+
+
+def takes(url: str) -> bool:
+    return has_scheme(url, "mailto", "mailtos") or is_bare_address(url)
 
 
 def parse_url(url: str) -> list[Recipient]:
@@ -159,4 +163,4 @@ def _html(message: Message) -> str:
     return f"<h3>{escape(message.heading())}</h3>{photo}<p>{lines}</p><p>{links}</p>"
 
 
-CHANNEL = Channel(send, digest_size=100)
+CHANNEL = Channel(takes, parse_url, send, digest_size=100, needs_trust=lambda url: not is_bare_address(url))

@@ -1,14 +1,12 @@
-"""Which channel a URL belongs to."""
-
-from collections.abc import Callable
+"""Every channel, and which one a URL belongs to."""
 
 from doorstep.channels import apprise, discord, mail, telegram, webhook
 from doorstep.channels.contract import Channel, Recipient
-from doorstep.channels.mail import is_bare_address, parse_url
 from doorstep.model import UsageError
 
 LONGEST_URL = 2000
 
+# The first that takes a URL has it, and Apprise takes any. Each name is also a queue of the cluster.
 CHANNELS: dict[str, Channel] = {
     "telegram": telegram.CHANNEL,
     "discord": discord.CHANNEL,
@@ -28,23 +26,13 @@ def trimmed(url: str) -> str:
 def read_recipients(url: str) -> list[Recipient]:
     """Each recipient that a URL names. No error quotes the URL."""
     url = trimmed(url)
-    return _reader(url)(url)
+    return _channel_of(url).parse_url(url)
 
 
 def needs_trust(url: str) -> bool:
-    """Whether Apprise would read it: that may open a local notifier, or any host or file that it names."""
     url = trimmed(url)
-    return _reader(url) in (apprise.parse_url, parse_url) and not is_bare_address(url)
+    return _channel_of(url).needs_trust(url)
 
 
-def _reader(url: str) -> Callable[[str], list[Recipient]]:
-    scheme = url.partition(":")[0].lower()
-    if scheme == "tgram":
-        return telegram.parse_url
-    if scheme in ("discord", "discord-dm") or discord.WEBHOOK.fullmatch(url):
-        return discord.parse_url
-    if scheme in ("mailto", "mailtos") or is_bare_address(url):
-        return parse_url
-    if scheme in ("http", "https"):
-        return webhook.parse_url
-    return apprise.parse_url
+def _channel_of(url: str) -> Channel:
+    return next(channel for channel in CHANNELS.values() if channel.takes(url))

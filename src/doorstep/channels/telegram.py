@@ -16,6 +16,7 @@ from doorstep.channels.contract import (
     SlowDown,
     Target,
     Undeliverable,
+    has_scheme,
     json_object,
 )
 from doorstep.channels.message import Message, clip, digest_heading, unmentioned, width
@@ -54,6 +55,10 @@ def read_url(url: str) -> tuple[str, list[str]]:
     if not all(map(_CHAT.fullmatch, chats)):
         raise UsageError("A Telegram chat is a number, or a channel's @name.")
     return found[1], [f"@{chat}" if chat[0].isalpha() else chat for chat in chats]
+
+
+def takes(url: str) -> bool:
+    return has_scheme(url, "tgram")
 
 
 def parse_url(url: str) -> list[Recipient]:
@@ -181,4 +186,4 @@ def _visible_width(markup: str) -> int:
     return width(unescape(re.sub("<[^>]*>", "", markup)))
 
 
-CHANNEL = Channel(send, digest_size=10)
+CHANNEL = Channel(takes, parse_url, send, digest_size=10)

@@ -8,7 +8,15 @@ from datetime import UTC, datetime
 
 import orjson
 
-from doorstep.channels.contract import Channel, NotSent, Recipient, SlowDown, Target, Undeliverable
+from doorstep.channels.contract import (
+    Channel,
+    NotSent,
+    Recipient,
+    SlowDown,
+    Target,
+    Undeliverable,
+    has_scheme,
+)
 from doorstep.channels.message import Message
 from doorstep.model import UsageError
 from doorstep.net import Refused
@@ -17,6 +25,10 @@ from doorstep.net.retry import retry_after
 from doorstep.net.urls import endpoint, read_url
 
 SECRET_PREFIX = "whsec_"
+
+
+def takes(url: str) -> bool:
+    return has_scheme(url, "http", "https")
 
 
 def parse_url(url: str) -> list[Recipient]:
@@ -72,4 +84,5 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
     raise NotSent(f"The webhook answered {response.status}.{advice}")
 
 
-CHANNEL = Channel(send, digest_size=1)  # a program wants each alert apart, under its own id
+# A program wants each alert apart, under its own id.
+CHANNEL = Channel(takes, parse_url, send, digest_size=1)

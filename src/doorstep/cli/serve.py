@@ -20,8 +20,8 @@ app = typer.Typer()
 users = typer.Typer(help="The dashboard's accounts.", no_args_is_help=True)
 
 _QUEUES = (
-    "Only these, with commas between them: collect, extract, match, upkeep, telegram, discord, email, "
-    "webhook, apprise, or alerts for those five. Default: all."
+    "Only these, with commas between them: collect, extract, match, upkeep, a channel such as telegram, "
+    "or alerts for every channel. Default: all."
 )
 
 app.add_typer(users, name="users")

@@ -1,12 +1,15 @@
-"""OpenID Connect's code flow, with state, nonce and PKCE. All three come from one secret in the browser."""
+"""OpenID Connect's code flow. Authlib words the requests and checks the ID token; our client sends them.
 
-import base64
-import hashlib
+State, nonce and the PKCE verifier all come from one secret in the browser.
+"""
+
 import logging
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
-import jwt
-from yarl import URL
+from joserfc import jwt
+from joserfc.errors import JoseError
+from joserfc.jwk import KeySet
 
 from doorstep.accounts.hashes import digest
 from doorstep.channels.contract import json_object
@@ -33,58 +36,64 @@ def state_of(secret: str) -> str:
 
 
 async def authorization_url(client: Client, settings: HostingSettings, secret: str, back_url: str) -> str:
-    challenge = base64.urlsafe_b64encode(hashlib.sha256(_verifier(secret).encode()).digest())
-    query = {
-        "client_id": str(settings.google_client_id),
-        "redirect_uri": back_url,
-        "response_type": "code",
-        "scope": "openid email",
-        "prompt": "select_account",
-        "state": state_of(secret),
-        "nonce": _nonce(secret),
-        "code_challenge": challenge.decode().rstrip("="),
-        "code_challenge_method": "S256",
-    }
-    return str(URL((await _discover(client, settings))["authorization_endpoint"]).update_query(query))
+    from authlib.oauth2 import OAuth2Client
+
+    oauth = OAuth2Client(
+        None,
+        settings.google_client_id,
+        scope="openid email",
+        redirect_uri=back_url,
+        code_challenge_method="S256",
+    )
+    endpoint = (await _discover(client, settings))["authorization_endpoint"]
+    return oauth.create_authorization_url(
+        endpoint, state_of(secret), _verifier(secret), nonce=_nonce(secret), prompt="select_account"
+    )[0]
 
 
 async def redeem(
     client: Client, settings: HostingSettings, secret: str, back_url: str, code: str
 ) -> Identity:
+    """Who signed in, from the code that the browser brought back."""
+    from authlib.oauth2.rfc6749.parameters import prepare_token_request
+
     assert settings.google_client_secret
     provider = await _discover(client, settings)
-    form = {
-        "grant_type": "authorization_code",
-        "code": code,
-        "redirect_uri": back_url,
-        "code_verifier": _verifier(secret),
-        "client_id": str(settings.google_client_id),
-        "client_secret": settings.google_client_secret.get_secret_value(),
-    }
-    tokens = await _ask(client, provider["token_endpoint"], form)
-    keys = await _ask(client, provider["jwks_uri"])
-    try:
-        claims = _claims(settings, tokens.get("id_token", ""), keys, _nonce(secret))
-    except (jwt.PyJWTError, KeyError) as error:
-        log.warning("An ID token was refused: %s", error)
-        raise Forbidden("Google's answer could not be confirmed. Try again.") from None
+    form = prepare_token_request(
+        "authorization_code",
+        redirect_uri=back_url,
+        code=code,
+        code_verifier=_verifier(secret),
+        client_id=settings.google_client_id,
+        client_secret=settings.google_client_secret.get_secret_value(),
+    )
+    tokens = await _ask(client, provider["token_endpoint"], dict(parse_qsl(form)))
+    claims = _checked_claims(settings, tokens, await _ask(client, provider["jwks_uri"]), _nonce(secret))
     email, verified = claims["email"].lower(), claims.get("email_verified") in (True, "true")
     vouched = verified and (email.endswith("@gmail.com") or bool(claims.get("hd")))
     return Identity(_issuer(settings), claims["sub"], email, verified, vouched)
 
 
-def _claims(settings: HostingSettings, token: str, keys: dict[str, Any], nonce: str) -> dict[str, Any]:
-    claims: dict[str, Any] = jwt.decode(
-        token,
-        jwt.PyJWKSet.from_dict(keys)[jwt.get_unverified_header(token)["kid"]].key,
-        ["RS256"],
-        {"require": ["exp", "sub", "email", "nonce"], "strict_aud": True},
-        audience=settings.google_client_id,
-        issuer=[_issuer(settings), _issuer(settings).removeprefix("https://")],  # Google writes both
-        leeway=CLOCK_SKEW_SECONDS,
-    )
-    if claims["nonce"] != nonce:
-        raise jwt.InvalidTokenError("It was made for another sign-in.")
+def _checked_claims(
+    settings: HostingSettings, tokens: dict[str, Any], keys: Any, nonce: str
+) -> dict[str, Any]:
+    from authlib.oidc.core import CodeIDToken
+
+    issuers = [_issuer(settings), _issuer(settings).removeprefix("https://")]  # Google writes both
+    ours = {
+        "client_id": settings.google_client_id,
+        "nonce": nonce,
+        "access_token": tokens.get("access_token"),
+    }
+    try:
+        token = jwt.decode(tokens["id_token"], KeySet.import_key_set(keys), ["RS256"])
+        claims = CodeIDToken(
+            token.claims, token.header, {"iss": {"values": [*issuers]}, "email": {"essential": True}}, ours
+        )
+        claims.validate(leeway=CLOCK_SKEW_SECONDS)
+    except (JoseError, KeyError, ValueError) as error:
+        log.warning("An ID token was refused: %s", error)
+        raise Forbidden("Google's answer could not be confirmed. Try again.") from None
     return claims
 
 

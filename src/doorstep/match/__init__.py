@@ -1,6 +1,6 @@
 """Which adverts are the same home."""
 
 from doorstep.match.assign import assign_properties
-from doorstep.match.dry_run import Decision, decide
+from doorstep.match.dry_run import Verdict, decide
 
-__all__ = ["Decision", "assign_properties", "decide"]
+__all__ = ["Verdict", "assign_properties", "decide"]

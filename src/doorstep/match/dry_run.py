@@ -35,37 +35,22 @@ _TELL_APART = {
     ("photos", "none in common"),
 }
 
-Outcome = Literal["duplicate", "review", "distinct"]
-
 _UNSTORED = 2**62  # an id newer than any listing's
 
 
-def near_copy(view: Survey) -> Fit | None:
-    """The likeliest original. None if many homes fit as well, as in a new development."""
-    fits = [fit for (one, _), fit in view.fits.items() if one is view.sketch and _could_be_copy(fit.levels)]
-    if view.twins or len({fit.other.property_id for fit in fits}) > FEW:
-        return None
-    return max(fits, key=lambda fit: (fit.log_odds, -fit.other.id), default=None)
-
-
-def _could_be_copy(levels: Levels) -> bool:
-    if levels.get("price") not in ("same", "within 5%") or not _TELL_APART.isdisjoint(levels.items()):
-        return False
-    alike_titles = levels.get("title") in _ALIKE_TITLES
-    if not _NEAR.isdisjoint(levels.items()):
-        return alike_titles or levels.get("size", "").startswith(("same", "within 3%"))
-    return alike_titles and "size" in levels and "place" in levels
+Outcome = Literal["approved", "review", "duplicate"]
 
 
 @dataclass(frozen=True)
-class Decision:
-    """For a distinct listing, the rest is of the nearest miss. A near copy scores just enough for review."""
+class Verdict:
+    """Whether a listing is new, and what it resembles most. A near copy scores just enough for review."""
 
     outcome: Outcome
     score: float = 0.0
     evidence: Evidence = field(default_factory=list)
-    listing_id: int | None = None
-    property_id: int | None = None
+    matched_listing_id: int | None = None
+    matched_property_id: int | None = None
+    matched_submission_id: int | None = None  # of one that the gate holds for review
 
 
 def decide(
@@ -75,7 +60,7 @@ def decide(
     *,
     excluding: Collection[int] = (),
     photo_hashes: Sequence[int] = (),
-) -> Decision:
+) -> Verdict:
     """`excluding` are ids of listings to overlook, such as the stored version of this one."""
     placed = replace(listing)
     with working_gazetteer(connection, installation) as gazetteer:
@@ -91,15 +76,32 @@ def decide(
         for link in links:
             if link.b == _UNSTORED:
                 evidence = evidence_of(around.model, link.levels)
-                return Decision(outcome, link.score, evidence, link.a, index.sketches[link.a].property_id)
-    view, nearest = around.surveys[_UNSTORED], Decision("distinct")
+                return Verdict(outcome, link.score, evidence, link.a, index.sketches[link.a].property_id)
+    view, nearest = around.surveys[_UNSTORED], Verdict("approved")
     if view.contenders and (other := view.contenders[0].other).id in around.surveys:
         score, evidence = assess(around.model, view, around.surveys[other.id])
-        nearest = Decision("distinct", score, evidence, other.id, other.property_id)
+        nearest = Verdict("approved", score, evidence, other.id, other.property_id)
     # Its rivals may have used up the review queue's room, which makes the listing no less doubtful.
     if nearest.score >= (review := installation.settings.matching.review):
         return replace(nearest, outcome="review")
-    if copied := near_copy(view):
+    if copied := _near_copy(view):
         evidence = evidence_of(around.model, copied.levels)
-        return Decision("review", review, evidence, copied.other.id, copied.other.property_id)
+        return Verdict("review", review, evidence, copied.other.id, copied.other.property_id)
     return nearest
+
+
+def _near_copy(view: Survey) -> Fit | None:
+    """The likeliest original. None if many homes fit as well, as in a new development."""
+    fits = [fit for (one, _), fit in view.fits.items() if one is view.sketch and _could_be_copy(fit.levels)]
+    if view.twins or len({fit.other.property_id for fit in fits}) > FEW:
+        return None
+    return max(fits, key=lambda fit: (fit.log_odds, -fit.other.id), default=None)
+
+
+def _could_be_copy(levels: Levels) -> bool:
+    if levels.get("price") not in ("same", "within 5%") or not _TELL_APART.isdisjoint(levels.items()):
+        return False
+    alike_titles = levels.get("title") in _ALIKE_TITLES
+    if not _NEAR.isdisjoint(levels.items()):
+        return alike_titles or levels.get("size", "").startswith(("same", "within 3%"))
+    return alike_titles and "size" in levels and "place" in levels

@@ -46,7 +46,7 @@ def approve(
     by: str,
     same_property: bool = False,
 ) -> Submission:
-    """It goes live: as a home of its own or, with `same_home`, as one more advert of the one it matched.
+    """It goes live: as a home of its own or, with `same_property`, as one more advert of the one it matched.
 
     A reviewer may also overrule the model's `duplicate`, as two flats can be alike in all that they state.
     """

@@ -1,6 +1,6 @@
 """Submissions as they are stored and shown, and the listing that an approved one becomes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any, Literal, get_args
@@ -18,7 +18,6 @@ from doorstep.model import Listing
 from doorstep.model.errors import NotFound
 from doorstep.model.plain import plain, plain_listing
 from doorstep.store import work
-from doorstep.store.batches import Row
 from doorstep.store.cursors import ResultPage, newest_rows
 from doorstep.store.rows import ListingRow, fetch_one
 from doorstep.store.schema.collect import sources
@@ -116,7 +115,7 @@ def _of(source: str | None) -> ColumnElement[bool]:
     return true() if source is None else sources.c.name == source
 
 
-def _submission(row: Row) -> Submission:
+def _submission(row: Mapping[Any, Any]) -> Submission:
     values = {field.name: row[field.name] for field in fields(Submission)}
     values["listing"] = LISTING_JSON.validate_python(row["listing"])
     values["evidence"] = [Finding(*found) for found in row["evidence"] or ()]

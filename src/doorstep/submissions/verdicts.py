@@ -1,15 +1,15 @@
 """Whether a listing may go live, beside the stored listings and the submissions that are held for review."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
 from doorstep.history.listings import stated_listing
 from doorstep.installation import Installation
 from doorstep.match import blocks, decide
-from doorstep.match.explanation import Evidence, assess
+from doorstep.match.dry_run import Outcome, Verdict
+from doorstep.match.explanation import assess
 from doorstep.match.review import judgements_about, listings_of, properties_of
 from doorstep.match.sketch import Sketch, pack, sketch_of, unpack
 from doorstep.match.survey import survey
@@ -22,11 +22,9 @@ from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.submissions import held_keys, submissions
-from doorstep.submissions.stored import evidence_json, get_submission, stored_version
+from doorstep.submissions.stored import get_submission, stored_version
 
 MOST_CANDIDATES = 200
-
-Outcome = Literal["approved", "review", "duplicate"]
 
 # An edit that leaves these alone is still about the same home.
 _WHICH_PROPERTY = (
@@ -37,13 +35,21 @@ _WHICH_PROPERTY = (
 _ON_SHOW = (listings.c.status == "active") | ((listings.c.status == "stale") & (sources.c.kind == "api"))
 
 
-class Twin(NamedTuple):
-    submission_id: int
-    score: float
-    evidence: Evidence
+def judge(connection: Connection, installation: Installation, listing: Listing) -> Verdict:
+    """The graver of two verdicts: against the stored listings, and against the held submissions."""
+    stored = stored_version(connection, listing.source or "", listing.external_id or "")
+    if listing.availability == "gone" or (stored and _is_plain_edit(stored, listing)):
+        return Verdict("approved")
+    verdicts = [
+        _against_catalog(connection, installation, listing, stored),
+        _against_held(connection, installation, listing),
+    ]
+    gravity = ("approved", "review", "duplicate").index
+    return max(verdicts, key=lambda verdict: (gravity(verdict.outcome), verdict.score))
 
 
 def hold(connection: Connection, installation: Installation, submission_id: int, listing: Listing) -> None:
+    """File a submission that waits for review, so that later ones are compared with it."""
     sketch = _sketch(connection, installation, listing)
     connection.execute(submissions.update().filter_by(id=submission_id).values(sketch=pack(sketch)))
     if rows := [{"key": key, "submission_id": submission_id} for key in blocks.filed_under(sketch)]:
@@ -58,58 +64,6 @@ def release(connection: Connection, submission_ids: Collection[int]) -> None:
         )
 
 
-def closest_held(connection: Connection, installation: Installation, listing: Listing) -> Twin | None:
-    if connection.scalar(select(held_keys.c.key).limit(1)) is None:
-        return None
-    sketch = _sketch(connection, installation, listing)
-    filed = select(held_keys.c.submission_id).where(held_keys.c.key.in_(list(blocks.searched(sketch))))
-    query = select(*submissions.c["id", "external_id", "sketch"]).where(submissions.c.id.in_(filed))
-    others = []
-    for row in connection.execute(query.order_by(submissions.c.id.desc()).limit(MOST_CANDIDATES)):
-        other = replace(unpack(row.sketch), id=row.id, since=installation.now())
-        if (other.source, row.external_id) != (listing.source, listing.external_id):
-            others.append(other)
-    model = current_model(connection)
-    view = survey(model, sketch, others, ())
-    if not view.contenders:
-        return None
-    best = view.contenders[0].other
-    its_view = survey(model, best, [one for one in (sketch, *others) if one is not best], ())
-    return Twin(best.id, *assess(model, view, its_view))
-
-
-def _sketch(connection: Connection, installation: Installation, listing: Listing) -> Sketch:
-    placed = replace(listing)
-    with working_gazetteer(connection, installation) as gazetteer:
-        locate(placed, gazetteer)
-    return replace(sketch_of(placed), since=installation.now())
-
-
-@dataclass(frozen=True)
-class Verdict:
-    outcome: Outcome
-    score: float = 0.0
-    evidence: Evidence = field(default_factory=list)
-    matched_listing_id: int | None = None
-    matched_property_id: int | None = None
-    matched_submission_id: int | None = None
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | evidence_json(self.evidence)
-
-
-def judge(connection: Connection, installation: Installation, listing: Listing) -> Verdict:
-    stored = stored_version(connection, listing.source or "", listing.external_id or "")
-    if listing.availability == "gone" or (stored and _is_plain_edit(stored, listing)):
-        return Verdict("approved")
-    verdicts = [
-        _against_catalog(connection, installation, listing, stored),
-        _against_held(connection, installation, listing),
-    ]
-    gravity = ("approved", "review", "duplicate").index
-    return max(verdicts, key=lambda verdict: (gravity(verdict.outcome), verdict.score))
-
-
 def _is_plain_edit(stored: ListingRow, listing: Listing) -> bool:
     before = stated_listing(stored)
     unmoved = all(getattr(before, name) == getattr(listing, name) for name in _WHICH_PROPERTY)
@@ -122,29 +76,49 @@ def _against_catalog(
     found = decide(
         connection, installation, listing, excluding=_already_settled(connection, stored) if stored else ()
     )
-    if found.outcome == "distinct":
+    if found.outcome == "approved":
         return Verdict("approved", found.score)
-    verdict = Verdict(found.outcome, found.score, found.evidence, found.listing_id, found.property_id)
     live = connection.execute(
         select(sources.c.name, listings.c.agent)
         .join_from(listings, sources)
-        .where(listings.c.property_id == found.property_id, _ON_SHOW)
+        .where(listings.c.property_id == found.matched_property_id, _ON_SHOW)
     ).all()
     # With no live advert, the home is back on the market. Either way, matching links the two.
     if all(_may_stand_beside(installation, listing, source, agent) for source, agent in live):
-        return replace(verdict, outcome="approved")
-    return verdict
+        return replace(found, outcome="approved")
+    return found
 
 
 def _against_held(connection: Connection, installation: Installation, listing: Listing) -> Verdict:
-    twin, limits = closest_held(connection, installation, listing), installation.settings.matching
-    if twin is None or twin.score < limits.review:
+    if connection.scalar(select(held_keys.c.key).limit(1)) is None:
         return Verdict("approved")
-    other = get_submission(connection, twin.submission_id).listing
-    if _may_stand_beside(installation, listing, other.source, other.agent):
+    sketch = _sketch(connection, installation, listing)
+    filed = select(held_keys.c.submission_id).where(held_keys.c.key.in_(list(blocks.searched(sketch))))
+    query = select(*submissions.c["id", "external_id", "sketch"]).where(submissions.c.id.in_(filed))
+    others = []
+    for row in connection.execute(query.order_by(submissions.c.id.desc()).limit(MOST_CANDIDATES)):
+        other = replace(unpack(row.sketch), id=row.id, since=installation.now())
+        if (other.source, row.external_id) != (listing.source, listing.external_id):
+            others.append(other)
+    model = current_model(connection)
+    view = survey(model, sketch, others, ())
+    if not view.contenders:
         return Verdict("approved")
-    outcome: Outcome = "duplicate" if twin.score >= limits.duplicate else "review"
-    return Verdict(outcome, twin.score, twin.evidence, matched_submission_id=twin.submission_id)
+    best = view.contenders[0].other
+    its_view = survey(model, best, [one for one in (sketch, *others) if one is not best], ())
+    score, evidence = assess(model, view, its_view)
+    twin, limits = get_submission(connection, best.id).listing, installation.settings.matching
+    if score < limits.review or _may_stand_beside(installation, listing, twin.source, twin.agent):
+        return Verdict("approved")
+    outcome: Outcome = "duplicate" if score >= limits.duplicate else "review"
+    return Verdict(outcome, score, evidence, matched_submission_id=best.id)
+
+
+def _sketch(connection: Connection, installation: Installation, listing: Listing) -> Sketch:
+    placed = replace(listing)
+    with working_gazetteer(connection, installation) as gazetteer:
+        locate(placed, gazetteer)
+    return replace(sketch_of(placed), since=installation.now())
 
 
 def _may_stand_beside(

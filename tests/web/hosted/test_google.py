@@ -10,7 +10,7 @@ from doorstep.store.schema.hosted import google_accounts
 from tests.support.api import ORIGIN, PASSWORD
 from tests.support.listings import rows
 from tests.support.marks import sqlite_only
-from tests.support.openid import CLIENT_SECRET, key
+from tests.support.openid import CLIENT_ID, CLIENT_SECRET, key
 from tests.support.pages import Visitor
 
 
@@ -110,9 +110,15 @@ async def test_a_token_with_any_fault_signs_nobody_in(site, provider):
         {"nonce": "of another sign-in"},
         {"nonce": None},
         {"sub": None},
+        {"email": None},
+        {"iss": None},
+        {"aud": [CLIENT_ID, "another-client"]},
+        {"azp": "another-client"},
+        {"at_hash": "of-another-access-token"},
         {"email_verified": "false"},
     ]:
-        provider.be("1001", "ada@gmail.com", **fault)
+        provider.be("1001", "ada@gmail.com")
+        provider.claims |= fault
         await with_google(site, provider, 403)
     provider.be("1001", "ada@gmail.com")
     for signer, algorithm, name in [

@@ -9,7 +9,7 @@ destinations = Table(
     metadata,
     primary_id(),
     refers_to("users", "owner_id", ondelete="CASCADE", nullable=False),
-    Column("channel", Text, nullable=False),  # telegram, discord, email, webhook, apprise or terminal
+    Column("channel", Text, nullable=False),  # a name in channels.registry, or terminal
     Column("url", Text, nullable=False),  # a secret: show the label
     Column("label", Text, nullable=False),
     Column("secret", Text, nullable=False),  # signs its webhooks and unsubscribe links

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from pydantic import Field
 
 from doorstep.accounts.callers import Caller
+from doorstep.match.dry_run import Outcome
 from doorstep.model import RemovalReason
 from doorstep.model.errors import Forbidden
 from doorstep.submissions import decisions, intake, stored, verdicts
@@ -77,7 +78,7 @@ class Match(Output):
 
 
 class Verdict(Match):
-    outcome: verdicts.Outcome
+    outcome: Outcome
 
 
 class _Job(Output):
@@ -144,9 +145,8 @@ async def submit_listings(
 async def try_listing(body: ListingInput, installation: TheInstallation, submitter: Submitter) -> Verdict:
     """How it would end now. Stores nothing."""
     listing = intake.prepared(body.read(), submitter.source)
-    return Verdict.model_validate(
-        (await installation.reading(verdicts.judge, installation, listing)).to_json()
-    )
+    verdict = await installation.reading(verdicts.judge, installation, listing)
+    return Verdict.model_validate(vars(verdict) | stored.evidence_json(verdict.evidence))
 
 
 @router.delete("/listings/{external_id:path}", status_code=204)
