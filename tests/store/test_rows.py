@@ -27,6 +27,7 @@ WHOLE = [
     (rows.PropertyRow, "properties", "source external_id url over_estimate"),
     (rows.EventRow, "events", ""),
     (rows.DeliveryRow, "deliveries", ""),
+    (rows.DestinationRow, "destinations", "time_zone"),
 ]
 PARTS = [
     (rows.ListingEventRow, "events", "source external_id property_id"),

@@ -1,9 +1,16 @@
 import asyncio
+import json
+from pathlib import Path
+from zipfile import ZipFile
 
+from doorstep.channels.webhook import new_secret
 from doorstep.history.removals import mark_stale
+from doorstep.ops.backup.restore import restore
 from doorstep.store.batches import MANY_ROWS
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.history import events, listings, properties
+from doorstep.submissions.decisions import reject
+from doorstep.submissions.stored import load_submissions
 from tests.support.api import answer, every_item, refusal
 from tests.support.listings import history, make_listing, rows, store
 from tests.support.marks import sqlite_only
@@ -301,6 +308,99 @@ async def test_the_submitter_is_told_by_a_signed_webhook_that_is_retried(make_si
     assert is_signed(receiver.received[-1], market.made.webhook_secret)
     assert len({request.headers["webhook-id"] for request in receiver.received}) == 1
     assert answer(await market.get(f"/submissions/{job['id']}"))["webhook"] == "sent"
+
+
+async def webhook_of(client, job):
+    shown = answer(await client.get(f"/submissions/{job['id']}"))
+    return shown["webhook"], shown["webhook_error"]
+
+
+async def test_a_webhook_that_is_gone_or_revoked_fails_alone_and_is_nobodys_destination(make_site, clock):
+    async with Receiver() as receiver:
+        site = await make_site({"hooks.example": receiver.url})
+        admin, url = site.person("admin"), "https://hooks.example/gate"
+        market, second = (site.key(admin, "submit", source=name, webhook_url=url) for name in ("a", "b"))
+        receiver.interfere = lambda: Reply(status=410)
+        gone = await outcome(site, market, "a")
+        receiver.interfere = lambda: Reply(status=500)
+        revoked = await outcome(site, second, "a")
+        answer(await admin.delete(f"/keys/{second.made.key.id}"), 204)
+        receiver.interfere = lambda: None
+        clock.advance(minutes=1)
+        later = await outcome(site, market, "b", ELSEWHERE)
+    assert [body["submission"]["id"] for body in receiver.bodies] == [later["id"]]
+    assert await webhook_of(admin, gone) == ("failed", "The webhook answered 410: it is gone for good.")
+    assert await webhook_of(admin, revoked) == ("failed", "The key is revoked.")
+    assert await every_item(admin, "/deliveries") == []
+
+
+async def test_a_ruling_during_the_send_of_the_verdict_is_sent_too(make_site):
+    async with Receiver() as receiver:
+        site = await make_site({"hooks.example": receiver.url}, matching=DOUBTING)
+        market = integration(site, webhook_url="https://hooks.example/gate")
+        await outcome(site, market, "a")
+        held = await send(market, "b")
+
+        def rule():
+            receiver.interfere = lambda: None
+            with site.installation.db.write() as connection:
+                reject(connection, site.installation, held["id"], by="a reviewer")
+
+        receiver.interfere = rule
+        await site.work()
+    told = [body["id"] for body in receiver.bodies]
+    assert told == ["submission-1-approved", "submission-2-review", "submission-2-rejected"]
+    assert await webhook_of(market, held) == ("sent", None)
+
+
+async def test_webhooks_that_the_first_release_still_owed_are_sent(make_site, clock, tmp_path):
+    older = tmp_path / "older.zip"
+    with ZipFile(Path(__file__).parents[1] / "store/first_release/backup.zip") as backup:
+        members = {name: backup.read(name) for name in backup.namelist() if name != "doorstep.toml"}
+    manifest = json.loads(members["manifest.json"])
+
+    def rows(table):
+        lines = members[f"tables/{table}.jsonl"].splitlines()
+        return [dict(zip(manifest["columns"][table], json.loads(line), strict=True)) for line in lines]
+
+    secret, first = new_secret(), rows("submissions")[0]
+    hook = {"webhook_url": "https://hooks.example/gate", "webhook_secret": secret}
+    states = [{"webhook": "pending"}, {"webhook": "pending"}, {"webhook": "sent"}]
+    states += [{"webhook": "failed", "webhook_error": "No.", "key_id": None}]
+    owed = {
+        "kind": "submission_webhook",
+        "lane": "1",
+        "due_at": 0,
+        "again": False,
+        "attempts": 0,
+        "dead": False,
+    }
+    changed = {
+        "api_keys": [key | hook for key in rows("api_keys")],
+        "submissions": rows("submissions")
+        + [first | state | {"id": 90 + n, "idempotency_key": None} for n, state in enumerate(states)],
+        "work": [owed | {"subject": n} for n in (90, 91)],
+        "deliveries": [],  # they lead to a server that is long gone
+    }
+    manifest["last_ids"].pop("submissions", None)
+    for table, new in changed.items():
+        lines = (json.dumps([row.get(name) for name in manifest["columns"][table]]) for row in new)
+        members[f"tables/{table}.jsonl"], manifest["rows"][table] = "\n".join(lines), len(new)
+    with ZipFile(older, "w") as backup:
+        for name, content in (members | {"manifest.json": json.dumps(manifest)}).items():
+            backup.writestr(name, content)
+
+    async with Receiver() as receiver:
+        site = await make_site({"hooks.example": receiver.url})
+        restore(site.installation.folder, older)
+        await site.work()  # woken before anything is due, it must go back to sleep
+        assert receiver.bodies == []
+        clock.advance(days=365)
+        await site.work()
+    assert [body["id"] for body in receiver.bodies] == [f"submission-{n}-{first['status']}" for n in (90, 91)]
+    assert all(is_signed(request, secret) for request in receiver.received)
+    stored = await site.installation.reading(load_submissions, range(90, 94))
+    assert [(one.webhook, one.webhook_error) for one in stored] == [("sent", None)] * 3 + [("failed", "No.")]
 
 
 @sqlite_only

@@ -21,6 +21,7 @@ from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import deliveries
 from doorstep.store.schema.work import work as work_rows
 from doorstep.store.users import operator_id
+from doorstep.submissions.webhook import describe_submission
 from tests.support.listings import rows, store
 
 NOWHERE = "http://127.0.0.1:9/never-sent-to"
@@ -83,7 +84,11 @@ def owed(installation):
 
 def sending_stages(installation, client):
     return [
-        Stage(outbox.DELIVER, partial(sender.prepare_delivery, installation, client), workers=4),
+        Stage(
+            outbox.DELIVER,
+            partial(sender.prepare_delivery, installation, client, describe_submission),
+            workers=4,
+        ),
         Stage(outbox.WAKE, partial(sender.prepare_waking, installation), batch=500),
     ]
 

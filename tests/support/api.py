@@ -14,7 +14,7 @@ from doorstep.jobs.pipeline import alert_stages, open_collector
 from doorstep.jobs.runner import run_stages
 from doorstep.store.batches import upsert
 from doorstep.store.schema.accounts import signing_keys
-from doorstep.submissions.decisions import gate_stages
+from doorstep.submissions.decisions import gate_stage
 from doorstep.web.app import create_app
 from tests.support.transport import local_transport
 
@@ -56,7 +56,7 @@ class Site:
         async def at_once():
             return True
 
-        stages = [*gate_stages(self.collector), *alert_stages(self.collector)]
+        stages = [gate_stage(self.installation), *alert_stages(self.collector)]
         await run_stages(self.installation, stages, until=at_once)
 
 

@@ -15,6 +15,7 @@ from doorstep.channels import webhook
 from doorstep.history.listings import source_ids
 from doorstep.model import UsageError
 from doorstep.model.errors import Conflict, Forbidden, NotFound
+from doorstep.store.database import lock_catalog
 from doorstep.store.schema.accounts import api_keys
 from doorstep.store.schema.collect import sources
 
@@ -86,6 +87,7 @@ def list_keys(connection: Connection, owner_id: int) -> list[ApiKey]:
 
 
 def revoke_key(connection: Connection, owner_id: int, key_id: int) -> None:
+    lock_catalog(connection)  # as the gate does, which writes this key's submissions and webhooks
     if not connection.execute(api_keys.delete().filter_by(id=key_id, owner_id=owner_id)).rowcount:
         raise NotFound(f"You have no key {key_id}.")
 

@@ -90,6 +90,15 @@ def add_terminal(connection: Connection, owner_id: int, search_name: str, now: d
     return _store(connection, owner_id, address, now, trusted=False, notices=False)
 
 
+def key_destination(connection: Connection, key_id: int, now: datetime) -> int:
+    """The destination of an API key's webhook. It has no owner, so no user lists it or sends alerts to it."""
+    if known := connection.scalar(select(destinations.c.id).filter_by(key_id=key_id)):
+        return int(known)
+    row = _new_row(Recipient("webhook", "", "an API key's webhook"), now)
+    insert = destinations.insert().values(key_id=key_id, secret="", trusted=False, notices=False, **row)
+    return int(connection.execute(insert.returning(destinations.c.id)).scalar_one())
+
+
 def remove_terminal(connection: Connection, owner_id: int, search_name: str) -> None:
     lock_outbox(connection)
     connection.execute(destinations.delete().filter_by(owner_id=owner_id, url=_terminal_url(search_name)))
@@ -126,17 +135,10 @@ def _store(
 ) -> int:
     insert = upsert(connection, destinations).values(
         owner_id=owner_id,
-        channel=address.channel,
-        url=address.url,
-        label=address.label,
         secret=webhook.new_secret(),
         trusted=trusted,
         notices=notices,
-        memory={},
-        status="active",
-        failures=0,
-        rests_until=now,
-        created_at=now,
+        **_new_row(address, now),
     )
     again = {
         "trusted": destinations.c.trusted | insert.excluded.trusted,
@@ -146,6 +148,11 @@ def _store(
     saving = insert.on_conflict_do_update(index_elements=["owner_id", "url"], set_=again)
     destination_id: int = connection.execute(saving.returning(destinations.c.id)).scalar_one()
     return destination_id
+
+
+def _new_row(address: Recipient, now: datetime) -> dict[str, object]:
+    fresh = {"memory": {}, "status": "active", "failures": 0, "rests_until": now, "created_at": now}
+    return address._asdict() | fresh
 
 
 def _terminal_url(search_name: str) -> str:

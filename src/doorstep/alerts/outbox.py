@@ -41,8 +41,8 @@ def owe(connection: Connection, owed: Sequence[Values], now: datetime) -> None:
     schedule(connection, {row["destination_id"] for row in owed}, now)
 
 
-def schedule(connection: Connection, destination_ids: Collection[int], now: datetime) -> None:
-    """Ask for the work that these destinations' pending deliveries need next."""
+def schedule(connection: Connection, destination_ids: Collection[int], now: datetime) -> datetime | None:
+    """Ask for the work that these destinations' pending deliveries need next. Returns the first `WAKE`."""
     lock_outbox(connection)
     pending = (deliveries.c.destination_id == destinations.c.id, deliveries.c.status == "pending")
     first_due = select(func.min(deliveries.c.due_at)).where(*pending).scalar_subquery().label("due_at")
@@ -62,6 +62,7 @@ def schedule(connection: Connection, destination_ids: Collection[int], now: date
                 wanted[WAKE, "", due_at].append(row.id)
     for (kind, lane, due_at), ids in wanted.items():
         work.enqueue(connection, kind, ids, due_at, lane=lane)
+    return min((due_at for kind, _, due_at in wanted if kind == WAKE), default=None)
 
 
 def notify(connection: Connection, destination_ids: Collection[int], text: str, now: datetime) -> None:

@@ -11,8 +11,9 @@ from sqlalchemy import Connection, select
 from doorstep.alerts.outbox import AILING_AFTER, TERMINAL, notify
 from doorstep.channels.contract import NotSent, SlowDown, Undeliverable
 from doorstep.installation import Installation
-from doorstep.store.batches import Row, update_rows
+from doorstep.store.batches import update_rows
 from doorstep.store.database import lock_outbox
+from doorstep.store.rows import DeliveryRow, DestinationRow
 from doorstep.store.schema.alerts import deliveries, destinations
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,11 @@ _TOKEN = re.compile(r"([0-9]{1,18})\.[0-9a-f]{32}")
 
 
 def record_sent(
-    connection: Connection, destination: Row, sent: Sequence[Row], rest: float, now: datetime
+    connection: Connection,
+    destination: DestinationRow,
+    sent: Sequence[DeliveryRow],
+    rest: float,
+    now: datetime,
 ) -> None:
     done = deliveries.update().where(deliveries.c.id.in_([row["id"] for row in sent]))
     connection.execute(
@@ -39,13 +44,17 @@ def record_sent(
 def record_failure(
     connection: Connection,
     installation: Installation,
-    destination: Row,
-    tried: Sequence[Row],
+    destination: DestinationRow,
+    tried: Sequence[DeliveryRow],
     failure: NotSent,
 ) -> None:
     now, failures = installation.now(), destination["failures"] + 1
     if isinstance(failure, Undeliverable):
-        disable(connection, destination, str(failure), now)
+        if destination["owner_id"]:
+            disable(connection, destination, str(failure), now)
+        else:  # nobody could enable an API key's webhook again, so its next message is tried afresh
+            ended = {"status": "failed", "error": str(failure)}
+            update_rows(connection, deliveries, {row["id"]: ended for row in tried})
         return
     # One failure may be one message's; several in a row are the service's, and it is left in peace.
     rest = min(_backoff(failures - 1), LONGEST_REST) if failures >= AILING_AFTER else timedelta()
@@ -61,7 +70,7 @@ def record_failure(
     _update(connection, destination, failures=failures, error=str(failure), rests_until=now + rest)
 
 
-def disable(connection: Connection, destination: Row, reason: str, now: datetime) -> None:
+def disable(connection: Connection, destination: DestinationRow, reason: str, now: datetime) -> None:
     """The owner hears of it through their other destinations."""
     active = destinations.update().filter_by(id=destination["id"], status="active")
     if not connection.execute(active.values(status="disabled", error=reason)).rowcount:
@@ -84,7 +93,11 @@ def fail_pending(connection: Connection, destination_id: int, reason: str) -> No
 
 
 def _count_attempt(
-    connection: Connection, installation: Installation, destination: Row, tried: Sequence[Row], error: str
+    connection: Connection,
+    installation: Installation,
+    destination: DestinationRow,
+    tried: Sequence[DeliveryRow],
+    error: str,
 ) -> None:
     changes = {}
     for row in tried:
@@ -98,9 +111,8 @@ def _count_attempt(
             changes[row["id"]]["status"] = "failed"
     update_rows(connection, deliveries, changes)
     if any("status" in values for values in changes.values()):
-        log.warning(
-            "Gave up on an alert to %s. %s See `doorstep destinations history`.", destination["label"], error
-        )
+        advice = " See `doorstep destinations history`." if destination["owner_id"] else ""
+        log.warning("Gave up on an alert to %s. %s%s", destination["label"], error, advice)
     elif not destination["failures"]:
         log.warning("An alert to %s will be tried again. %s", destination["label"], error)
 
@@ -109,7 +121,7 @@ def _backoff(attempts: int) -> timedelta:
     return timedelta(seconds=RETRY_SECONDS[min(attempts, len(RETRY_SECONDS)) - 1])
 
 
-def _update(connection: Connection, destination: Row, **values: object) -> None:
+def _update(connection: Connection, destination: DestinationRow, **values: object) -> None:
     connection.execute(destinations.update().filter_by(id=destination["id"]).values(values))
 
 

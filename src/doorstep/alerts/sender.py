@@ -4,33 +4,40 @@ import asyncio
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from typing import cast
+from datetime import datetime, time
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from doorstep.alerts.destinations import owned_destinations
 from doorstep.alerts.messages import describe_delivery, notice
 from doorstep.alerts.outbox import TERMINAL, schedule
 from doorstep.alerts.outcomes import record_failure, record_sent, unsubscribe_token
 from doorstep.alerts.timing import Timing
-from doorstep.channels.contract import NotSent, Target
+from doorstep.channels.contract import NotSent, Target, Undeliverable
 from doorstep.channels.message import Message
 from doorstep.channels.registry import CHANNELS
+from doorstep.channels.webhook import is_allowed_private
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Client
 from doorstep.search.properties import load_properties
-from doorstep.store.batches import Row, update_rows
+from doorstep.store.batches import update_rows
 from doorstep.store.database import lock_outbox
-from doorstep.store.rows import DeliveryRow
-from doorstep.store.schema.accounts import users
+from doorstep.store.rows import DeliveryRow, DestinationRow, fetch, fetch_one
+from doorstep.store.schema.accounts import api_keys, users
 from doorstep.store.schema.alerts import deliveries, destinations, searches
 from doorstep.store.schema.history import listings
 from doorstep.store.work import Claim
 
 PHOTO_ATTEMPTS = 2  # after these it goes without, in case the photo is the trouble
 
+_DESTINATIONS = (
+    select(*(column for column in destinations.c if column.name not in ("url", "secret")), users.c.time_zone)
+    .add_columns(func.coalesce(api_keys.c.webhook_url, destinations.c.url).label("url"))
+    .add_columns(func.coalesce(api_keys.c.webhook_secret, destinations.c.secret).label("secret"))
+    .outerjoin_from(destinations, users)
+    .outerjoin(api_keys, api_keys.c.id == destinations.c.key_id)
+)
 _DUE = (
     select(
         deliveries,
@@ -46,50 +53,32 @@ _DUE = (
 
 Commit = Callable[[Connection], object]
 Outcome = float | NotSent  # the seconds to rest after a success
+DescribeSubmission = Callable[[Connection, int], Message]  # given by the gate, which lies above this package
+
+
+class DueDelivery(DeliveryRow):
+    property_id: int | None
+    search: str | None
+    digest_at: time | None
+    quiet_from: time | None
+    quiet_until: time | None
 
 
 @dataclass
 class Batch:
-    deliveries: list[Row] = field(default_factory=list)
+    deliveries: list[DueDelivery] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)  # several go as one digest
     hushed: dict[int, datetime] = field(default_factory=dict)  # deliveries that ran into quiet hours
 
 
-def load_destination(connection: Connection, destination_id: int) -> Row | None:
-    query = select(destinations, users.c.time_zone).join(users).where(destinations.c.id == destination_id)
-    return connection.execute(query).mappings().first()
-
-
-def next_batch(connection: Connection, destination: Row, now: datetime, *, most: int, over: int) -> Batch:
-    """One delivery; or up to `most`, if they are a daily digest or more than `over` are due."""
-    batch, due = Batch(), list[Row]()
-    if destination["rests_until"] > now:
-        return batch
-    query = _DUE.where(deliveries.c.destination_id == destination["id"], deliveries.c.due_at <= now)
-    for row in connection.execute(query.limit(max(most, over + 1))).mappings():
-        allowed = Timing(None, row["quiet_from"], row["quiet_until"]).after_quiet(
-            now, destination["time_zone"]
-        )
-        if allowed > now:
-            batch.hushed[row["id"]] = allowed
-        else:
-            due.append(row)
-    together = len(due) > over or (due and due[0]["digest_at"] is not None)
-    batch.deliveries = due[: most if together else 1]
-    properties = load_properties(connection, {row["property_id"] for row in batch.deliveries} - {None})
-    # Homes that were merged while their alerts waited are told once.
-    distinct = {
-        (row["property_id"] or row["key"], row["kind"], row["price"]): row for row in batch.deliveries
-    }
-    for one in distinct.values():
-        message = describe_delivery(cast(DeliveryRow, one), properties.get(one["property_id"]))
-        batch.messages.append(message if one["attempts"] < PHOTO_ATTEMPTS else replace(message, photo=None))
-    return batch
-
-
-async def prepare_delivery(installation: Installation, client: Client, claim: Claim) -> Commit:
+async def prepare_delivery(
+    installation: Installation, client: Client, describe_submission: DescribeSubmission, claim: Claim
+) -> Commit:
     """For `DELIVER` work: send a destination its next message."""
     destination, batch = await installation.reading(_load, installation, claim)
+    for row in batch.deliveries:
+        if row["submission_id"]:
+            batch.messages.append(await installation.reading(describe_submission, row["submission_id"]))
     outcome: Outcome = 0
     if destination and batch.messages:
         outcome = await _attempt(installation, client, destination, batch.messages)
@@ -107,14 +96,14 @@ async def prepare_printing(
 
 
 async def prepare_waking(installation: Installation, claim: Claim) -> Commit:
-    """For `WAKE` work: a digest's hour has come, or a pause is over."""
+    """For `WAKE` work: a digest's hour has come, or a pause is over. Woken early, it sleeps on."""
     return lambda connection: schedule(connection, claim.subjects, installation.now())
 
 
 async def send_test(installation: Installation, client: Client, owner_id: int, destination_id: int) -> None:
     """Send a message now, past the queue. Raises `NotSent` with the cause."""
     await installation.reading(owned_destinations, owner_id, [destination_id])
-    destination = await installation.reading(load_destination, destination_id)
+    destination = await installation.reading(_load_destination, destination_id)
     if not destination or destination["channel"] == TERMINAL or destination["status"] == "unsubscribed":
         raise UsageError("That destination takes no messages.")
     message = notice(uuid.uuid4().hex, "This is a test.\nYour alerts will arrive here.")
@@ -129,25 +118,67 @@ async def send_test(installation: Installation, client: Client, owner_id: int, d
     await installation.writing(lambda connection: connection.execute(sound.values(values)).close())
 
 
-def _load(connection: Connection, installation: Installation, claim: Claim) -> tuple[Row | None, Batch]:
+def _load(
+    connection: Connection, installation: Installation, claim: Claim
+) -> tuple[DestinationRow | None, Batch]:
     [destination_id] = claim.subjects
-    destination = load_destination(connection, destination_id)
+    destination = _load_destination(connection, destination_id)
     if destination is None:
         return None, Batch()
     most = 1 if destination["channel"] == TERMINAL else CHANNELS[destination["channel"]].digest_size
     over = installation.settings.alerts.digest_over
-    return destination, next_batch(connection, destination, installation.now(), most=most, over=over)
+    return destination, _next_batch(connection, destination, installation.now(), most=most, over=over)
+
+
+def _load_destination(connection: Connection, destination_id: int) -> DestinationRow | None:
+    return fetch_one(connection, DestinationRow, _DESTINATIONS.where(destinations.c.id == destination_id))
+
+
+def _next_batch(
+    connection: Connection, destination: DestinationRow, now: datetime, *, most: int, over: int
+) -> Batch:
+    """One delivery; or up to `most`, if they are a daily digest or more than `over` are due."""
+    batch, due = Batch(), list[DueDelivery]()
+    if destination["rests_until"] > now:
+        return batch
+    query = _DUE.where(deliveries.c.destination_id == destination["id"], deliveries.c.due_at <= now)
+    for row in fetch(connection, DueDelivery, query.limit(max(most, over + 1))):
+        allowed = Timing(None, row["quiet_from"], row["quiet_until"]).after_quiet(
+            now, destination["time_zone"]
+        )
+        if allowed > now:
+            batch.hushed[row["id"]] = allowed
+        else:
+            due.append(row)
+    together = len(due) > over or (due and due[0]["digest_at"] is not None)
+    batch.deliveries = due[: most if together else 1]
+    properties = load_properties(connection, {n for row in batch.deliveries if (n := row["property_id"])})
+    # Homes that were merged while their alerts waited are told once.
+    distinct = {
+        (row["property_id"] or row["key"], row["kind"], row["price"]): row
+        for row in batch.deliveries
+        if not row["submission_id"]
+    }
+    for one in distinct.values():
+        message = describe_delivery(one, properties.get(one["property_id"] or 0))
+        batch.messages.append(message if one["attempts"] < PHOTO_ATTEMPTS else replace(message, photo=None))
+    return batch
 
 
 async def _attempt(
-    installation: Installation, client: Client, destination: Row, messages: Sequence[Message]
+    installation: Installation, client: Client, destination: DestinationRow, messages: Sequence[Message]
 ) -> Outcome:
-    settings = installation.settings.alerts
+    if not (url := destination["url"]):
+        return Undeliverable("The key is revoked.")
+    settings, allowed = installation.settings.alerts, installation.settings.network.allow_private
     site, token = settings.public_url, unsubscribe_token(destination["id"], destination["secret"])
     target = Target(
         client=client,
         settings=settings,
-        **{name: destination[name] for name in ("url", "secret", "trusted", "memory")},
+        url=url,
+        secret=destination["secret"],
+        trusted=destination["trusted"] or bool(destination["key_id"] and is_allowed_private(url, allowed)),
+        memory=destination["memory"],
         unsubscribe_url=site and f"{site.rstrip('/')}/unsubscribe/{token}",
         remove_command=f"doorstep destinations remove {destination['id']}",
     )
@@ -167,7 +198,7 @@ async def _attempt(
 def _record(
     connection: Connection,
     installation: Installation,
-    destination: Row | None,
+    destination: DestinationRow | None,
     batch: Batch,
     outcome: Outcome,
 ) -> None:

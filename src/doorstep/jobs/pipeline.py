@@ -22,6 +22,7 @@ from doorstep.net import Transport, open_client
 from doorstep.profiles import load_profiles
 from doorstep.stage import Stage
 from doorstep.store import work
+from doorstep.submissions.webhook import describe_submission
 
 T = TypeVar("T")
 Report = Callable[[int, int | None], None]  # done, of how many
@@ -52,7 +53,12 @@ def alert_stages(collector: Collector) -> list[Stage]:
     return [
         match_stage(installation, then=ask_for_photos),
         alert_stage(installation),
-        Stage(DELIVER, partial(prepare_delivery, installation, collector.client), workers=8, grace=3),
+        Stage(
+            DELIVER,
+            partial(prepare_delivery, installation, collector.client, describe_submission),
+            workers=8,
+            grace=3,
+        ),
         Stage(WAKE, partial(prepare_waking, installation), batch=500),
     ]
 

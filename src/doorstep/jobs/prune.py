@@ -73,7 +73,10 @@ def _spent_deliveries(keep: OperationsSettings, now: datetime) -> Select[int]:
         properties.c.off_market_at.is_(None) | (properties.c.off_market_at >= now - SPELL_GAP),
     )
     return select(deliveries.c.id).where(
-        deliveries.c.status == "sent", deliveries.c.sent_at < now - keep.keep_deliveries, ~in_its_spell
+        deliveries.c.submission_id.is_(None),  # a submission shows its webhook's state for good
+        deliveries.c.status == "sent",
+        deliveries.c.sent_at < now - keep.keep_deliveries,
+        ~in_its_spell,
     )
 
 

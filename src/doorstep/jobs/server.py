@@ -22,7 +22,7 @@ from doorstep.jobs.upkeep import upkeep_stages
 from doorstep.market.update import market_stages
 from doorstep.records.stages import records_stages
 from doorstep.stage import Stage
-from doorstep.submissions.decisions import gate_stages
+from doorstep.submissions.decisions import gate_stage
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,11 @@ async def keep_serving(collector: Collector) -> None:
 
 def server_stages(collector: Collector) -> Stages:
     """The one list that `serve` and `worker` both run."""
-    more = [*market_stages(collector.installation), *gate_stages(collector), *hosting_stages(collector)]
+    more = [
+        *market_stages(collector.installation),
+        gate_stage(collector.installation),
+        *hosting_stages(collector),
+    ]
     stages, singletons = _with(_tracking_stages(collector, None, lambda feed, run: None), more)
     return Stages(
         [*stages, *records_stages(collector, log_run), mailbox_stage(collector, listen=True)], singletons

@@ -100,6 +100,7 @@ def _failed_deliveries(connection: Connection) -> list[FailedDeliveries]:
     whose = (destinations.c.id, destinations.c.label)
     query = select(*whose, func.count(), func.max(deliveries.c.error)).join_from(deliveries, destinations)
     query = query.where(deliveries.c.status == "failed", destinations.c.status != "unsubscribed")
+    query = query.where(destinations.c.owner_id.is_not(None))  # a key's failures are shown on its submissions
     return [FailedDeliveries(*row) for row in connection.execute(query.group_by(*whose).order_by(*whose))]
 
 

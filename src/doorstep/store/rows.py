@@ -174,3 +174,23 @@ class DeliveryRow(TypedDict):
     error: str | None
     created_at: datetime
     sent_at: datetime | None
+    submission_id: int | None
+
+
+class DestinationRow(TypedDict):
+    id: int
+    owner_id: int | None
+    key_id: int | None
+    channel: str
+    url: str
+    label: str
+    secret: str
+    trusted: bool
+    notices: bool
+    memory: dict[str, str]
+    status: Literal["active", "disabled", "unsubscribed"]
+    error: str | None
+    failures: int
+    rests_until: datetime
+    created_at: datetime
+    time_zone: str | None  # its owner's

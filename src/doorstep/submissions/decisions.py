@@ -5,7 +5,6 @@ from functools import partial
 
 from sqlalchemy import Connection, select
 
-from doorstep.collect.collector import Collector
 from doorstep.installation import Installation
 from doorstep.match.rulings import keep_apart, merge
 from doorstep.model.errors import Conflict
@@ -23,11 +22,15 @@ from doorstep.submissions.stored import (
     publish,
 )
 from doorstep.submissions.verdicts import hold, judge, release
-from doorstep.submissions.webhook import TELL, owe_webhook, prepare_webhook
+from doorstep.submissions.webhook import owe_webhook
 
 
-async def prepare_judging(installation: Installation, claim: Claim) -> Callable[[Connection], None]:
-    """For `JUDGE` work. In turn and under the catalog's lock, so that of two twins only one gets in."""
+def gate_stage(installation: Installation) -> Stage:
+    return Stage(JUDGE, partial(_prepare_judging, installation), batch=20)
+
+
+async def _prepare_judging(installation: Installation, claim: Claim) -> Callable[[Connection], None]:
+    """In turn and under the catalog's lock, so that of two twins only one gets in."""
 
     def commit(connection: Connection) -> None:
         lock_catalog(connection)
@@ -114,11 +117,3 @@ def _end(
     ending = submissions.update().filter_by(id=submission_id)
     connection.execute(ending.values(status=status, decided_at=installation.now(), **values))
     owe_webhook(connection, submission_id, installation.now())
-
-
-def gate_stages(collector: Collector) -> list[Stage]:
-    installation = collector.installation
-    return [
-        Stage(JUDGE, partial(prepare_judging, installation), batch=20),
-        Stage(TELL, partial(prepare_webhook, installation, collector.client), workers=4, grace=3),
-    ]

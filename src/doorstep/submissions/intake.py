@@ -62,7 +62,6 @@ def submit(
         "key_id": key_id,
         "silent": silent,
         "status": "pending",
-        "webhook_attempts": 0,
         "created_at": now,
     }
     rows = [

@@ -20,6 +20,7 @@ from doorstep.model.plain import plain, plain_listing
 from doorstep.store import work
 from doorstep.store.cursors import ResultPage, newest_rows
 from doorstep.store.rows import ListingRow, fetch_one
+from doorstep.store.schema.alerts import deliveries
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.submissions import submissions
@@ -31,7 +32,9 @@ _OWN, _MATCHED = listings.alias("own"), listings.alias("matched")
 _ROWS = (
     select(submissions, sources.c.name.label("source"), _OWN.c.property_id)
     .add_columns(_MATCHED.c.property_id.label("matched_property_id"))
+    .add_columns(deliveries.c.status.label("webhook"), deliveries.c.error.label("webhook_error"))
     .join_from(submissions, sources)
+    .outerjoin(deliveries, deliveries.c.submission_id == submissions.c.id)
     .outerjoin(_OWN, _OWN.c.id == submissions.c.listing_id)
     .outerjoin(_MATCHED, _MATCHED.c.id == submissions.c.matched_listing_id)
 )

@@ -23,7 +23,6 @@ from doorstep.stage import Stage
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.users import REFRESH
 from doorstep.store.work import lanes_in_want
-from doorstep.submissions.webhook import TELL
 
 QUEUES = ("collect", "extract", "match", "upkeep", *CHANNELS)
 
@@ -31,7 +30,6 @@ _COLLECTING = ("poll", "sweep", "check", "detail", "photos", "geocode")
 _BY_KIND = {
     **dict.fromkeys((*_COLLECTING, counties.COLLECT, READ_MAIL), "collect"),
     counties.EXTRACT: "extract",
-    TELL: "webhook",
     LISTEN: "telegram",
     REFRESH: "upkeep",
 }

@@ -8,7 +8,7 @@ destinations = Table(
     "destinations",
     metadata,
     primary_id(),
-    refers_to("users", "owner_id", ondelete="CASCADE", nullable=False),
+    refers_to("users", "owner_id", ondelete="CASCADE"),  # null for an API key's webhook
     Column("channel", Text, nullable=False),  # a name in channels.registry, or terminal
     Column("url", Text, nullable=False),  # a secret: show the label
     Column("label", Text, nullable=False),
@@ -21,6 +21,8 @@ destinations = Table(
     Column("failures", Integer, nullable=False),  # in a row
     Column("rests_until", Deadline, nullable=False),
     Column("created_at", Moment, nullable=False),
+    # The key then holds the URL and the secret, so that revoking it leaves neither behind.
+    refers_to("api_keys", "key_id", ondelete="SET NULL", unique=True),
     UniqueConstraint("owner_id", "url"),
     sqlite_autoincrement=True,  # work and e-mails name an id, so a removed one is never given out again
 )
@@ -64,7 +66,7 @@ deliveries = Table(
     refers_to("searches", "search_id", ondelete="SET NULL", index=True),
     refers_to("listings", "listing_id", index=True),  # the property is this listing's, whatever merges follow
     refers_to("events", "event_id", ondelete="SET NULL"),
-    Column("kind", Text, nullable=False),  # new, price_drop, back, removed or notice
+    Column("kind", Text, nullable=False),  # new, price_drop, back, removed, notice or submission
     Column("happened_at", Moment, nullable=False),
     Column("price", Money),
     Column("old_price", Money),
@@ -78,6 +80,7 @@ deliveries = Table(
     Column("error", Text),
     Column("created_at", Moment, nullable=False),
     Column("sent_at", Moment),
+    refers_to("submissions", "submission_id", ondelete="CASCADE", index=True),  # one each: its latest outcome
     UniqueConstraint("event_id", "destination_id"),
     Index(None, "destination_id", "status", "due_at"),
 )

@@ -25,9 +25,6 @@ submissions = Table(
     Column("sketch", LargeBinary),  # while it is held for review
     Column("decided_by", Text),
     Column("reason", Text),
-    Column("webhook", Text),  # pending, sent or failed
-    Column("webhook_attempts", Integer, nullable=False, default=0),
-    Column("webhook_error", Text),
     Column("created_at", Moment, nullable=False),
     Column("decided_at", Moment),
     UniqueConstraint("source_id", "idempotency_key", "position"),
