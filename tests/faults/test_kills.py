@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from doorstep import files
-from doorstep.ops.backup.archive import open_backup
+from doorstep.ops.backup import open_backup
 from doorstep.store.schema.history import events, listings
 from doorstep.store.schema.records import parcels
 from doorstep.store.schema.work import work
@@ -113,7 +113,7 @@ def test_an_export_or_a_backup_is_whole_or_absent(victim, kill, tmp_path):
     whole = (out / "flats.csv").read_bytes()
     kill(export, "doorstep.exports.formats.write_table", within=0.005)
     assert (out / "flats.csv").read_bytes() == whole
-    kill(backup, "doorstep.ops.backup.save._fill", within=0.02)
+    kill(backup, "doorstep.ops.backup._fill", within=0.02)
     if (out / "backup.zip").exists():
         assert listings_in(out / "backup.zip") == 300
         (out / "backup.zip").unlink()

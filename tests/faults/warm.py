@@ -1,12 +1,11 @@
 """What the fork server imports once, so that each command starts at once."""
 
-import doorstep.collect.loading.opening
-import doorstep.jobs.watching
-import doorstep.ops.backup.restoring
-import doorstep.ops.backup.saving
-
 import doorstep.cli.app
+import doorstep.collect.files.load
 import doorstep.exports.datasets
+import doorstep.jobs.watch
+import doorstep.ops.backup
+import doorstep.ops.restore
 from doorstep.extract.tables import table_page
 from tests.support.portal import detail_page
 

@@ -13,7 +13,7 @@ import pytest
 
 from doorstep.model import DoorstepError, MissingExtra
 from doorstep.net import Disallowed, Refused
-from doorstep.net.browser import Clicks, browser_available, chromium, render
+from doorstep.net.browser import Clicks, chromium, render
 from tests.support.marks import sqlite_only
 from tests.support.needs import program
 from tests.support.server import Reply, Server, redirect
@@ -190,7 +190,6 @@ async def test_no_browser_process_survives_a_kill(browser, database_url, server,
 
 async def test_what_is_missing_is_named(connect, server, monkeypatch):
     client = await connect(chromium="/no/such/browser")
-    assert not browser_available(client.settings)
     with pytest.raises(DoorstepError, match=r"network\.chromium"):
         await render(client, server.url)
     monkeypatch.setattr(chromium, "find_spec", lambda name: None)

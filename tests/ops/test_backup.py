@@ -10,9 +10,9 @@ from doorstep.alerts.searches import save_search
 from doorstep.alerts.timing import Timing
 from doorstep.installation import open_installation
 from doorstep.model import DoorstepError
-from doorstep.ops.backup import save
-from doorstep.ops.backup.restore import restore
-from doorstep.ops.backup.save import back_up
+from doorstep.ops import backup as backup_module
+from doorstep.ops.backup import back_up
+from doorstep.ops.restore import restore
 from doorstep.search.filters import Filters
 from doorstep.store.copy import read_rows, tables_in_order
 from doorstep.store.schema.alerts import searches
@@ -114,7 +114,7 @@ def test_what_is_written_during_a_backup_is_wholly_left_out(installation, tmp_pa
         yield from read_rows(connection, table)
         store(installation, make_listing(table.name), match=False)
 
-    monkeypatch.setattr(save, "read_rows", read_beside_a_writer)
+    monkeypatch.setattr(backup_module, "read_rows", read_beside_a_writer)
     restore(tmp_path / "new", back_up(installation, tmp_path).path)
     with open_installation(tmp_path / "new") as new:
         assert everything(new) == before

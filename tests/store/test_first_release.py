@@ -11,7 +11,7 @@ import pytest
 
 from doorstep.installation import open_installation
 from doorstep.jobs.pipeline import alert_stages
-from doorstep.ops.backup.restore import restore
+from doorstep.ops.restore import restore
 from doorstep.store.schema.collect import documents
 from doorstep.store.schema.work import work
 from doorstep.store.work import NEWS, ROUTINE

@@ -8,7 +8,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
 from doorstep.model import DoorstepError
-from doorstep.ops.backup.restore import restore
+from doorstep.ops.restore import restore
 from doorstep.search.filters import Filters
 from doorstep.search.find import search_listings
 from doorstep.search.scope import Browse

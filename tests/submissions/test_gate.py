@@ -1,12 +1,15 @@
 import asyncio
-import json
+from contextlib import closing, nullcontext
 from pathlib import Path
-from zipfile import ZipFile
 
 from doorstep.channels.webhook import new_secret
 from doorstep.history.removals import mark_stale
-from doorstep.ops.backup.restore import restore
+from doorstep.ops.backup import open_backup, rows_in
+from doorstep.ops.restore import _as_it_was
 from doorstep.store.batches import MANY_ROWS
+from doorstep.store.copy import copy_rows
+from doorstep.store.database import Database
+from doorstep.store.migrate import migrate
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.history import events, listings, properties
 from doorstep.submissions.decisions import reject
@@ -17,6 +20,7 @@ from tests.support.marks import sqlite_only
 from tests.support.server import Reply
 from tests.support.webhooks import Receiver, is_signed
 
+FIRST_BACKUP = Path(__file__).parents[1] / "store/first_release/backup.zip"
 FLAT = {
     "transaction": "rent",
     "price": 1725,
@@ -258,7 +262,7 @@ async def test_an_advert_that_was_never_withdrawn_keeps_its_copies_out(site, clo
     await outcome(site, market, "a")
     clock.advance(days=100)
     with site.installation.db.write() as db:
-        assert mark_stale(site.installation, db) == 1
+        assert mark_stale(db, site.installation) == 1
     assert (await outcome(site, market, "b"))["status"] == "duplicate"
 
 
@@ -353,51 +357,48 @@ async def test_a_ruling_during_the_send_of_the_verdict_is_sent_too(make_site):
     assert await webhook_of(market, held) == ("sent", None)
 
 
-async def test_webhooks_that_the_first_release_still_owed_are_sent(make_site, clock, tmp_path):
-    older = tmp_path / "older.zip"
-    with ZipFile(Path(__file__).parents[1] / "store/first_release/backup.zip") as backup:
-        members = {name: backup.read(name) for name in backup.namelist() if name != "doorstep.toml"}
-    manifest = json.loads(members["manifest.json"])
+def upgrade_with_webhooks(database, secret):
+    """The first release's data, with two webhooks owed, one sent, and one failed whose key is revoked."""
+    migrate(database, "0001")
+    with open_backup(FIRST_BACKUP) as (archive, manifest), database.write() as connection:
+        tables = {
+            name: _as_it_was(connection, name)
+            for name in ("users", "sources", "api_keys", "submissions", "work")
+        }
+        rows = {name: list(rows_in(archive, manifest, table)) for name, table in tables.items()}
+        for key in rows["api_keys"]:
+            key |= {"webhook_url": "https://hooks.example/gate", "webhook_secret": secret}
+        states = [{"webhook": "pending"}, {"webhook": "pending"}, {"webhook": "sent"}]
+        states.append({"webhook": "failed", "webhook_error": "No.", "key_id": None})
+        first = rows["submissions"][0] | dict.fromkeys(
+            ("idempotency_key", "listing_id", "matched_listing_id")
+        )
+        rows["submissions"] = [first | state | {"id": n} for n, state in enumerate(states, 90)]
+        owed = rows["work"][0] | {"kind": "submission_webhook", "lane": "1", "due_at": 0}
+        rows["work"] = [owed | {"subject": n} for n in (90, 91)]
+        for name, table in tables.items():
+            connection.execute(table.insert(), rows[name])
+    migrate(database)
 
-    def rows(table):
-        lines = members[f"tables/{table}.jsonl"].splitlines()
-        return [dict(zip(manifest["columns"][table], json.loads(line), strict=True)) for line in lines]
 
-    secret, first = new_secret(), rows("submissions")[0]
-    hook = {"webhook_url": "https://hooks.example/gate", "webhook_secret": secret}
-    states = [{"webhook": "pending"}, {"webhook": "pending"}, {"webhook": "sent"}]
-    states += [{"webhook": "failed", "webhook_error": "No.", "key_id": None}]
-    owed = {
-        "kind": "submission_webhook",
-        "lane": "1",
-        "due_at": 0,
-        "again": False,
-        "attempts": 0,
-        "dead": False,
-    }
-    changed = {
-        "api_keys": [key | hook for key in rows("api_keys")],
-        "submissions": rows("submissions")
-        + [first | state | {"id": 90 + n, "idempotency_key": None} for n, state in enumerate(states)],
-        "work": [owed | {"subject": n} for n in (90, 91)],
-        "deliveries": [],  # they lead to a server that is long gone
-    }
-    manifest["last_ids"].pop("submissions", None)
-    for table, new in changed.items():
-        lines = (json.dumps([row.get(name) for name in manifest["columns"][table]]) for row in new)
-        members[f"tables/{table}.jsonl"], manifest["rows"][table] = "\n".join(lines), len(new)
-    with ZipFile(older, "w") as backup:
-        for name, content in (members | {"manifest.json": json.dumps(manifest)}).items():
-            backup.writestr(name, content)
-
+async def test_webhooks_that_the_first_release_still_owed_are_sent(make_site, clock, tmp_path, request):
     async with Receiver() as receiver:
-        site = await make_site({"hooks.example": receiver.url})
-        restore(site.installation.folder, older)
+        site, secret = await make_site({"hooks.example": receiver.url}), new_secret()
+        db = site.installation.db
+        empty = (
+            nullcontext(tmp_path / "old.db")
+            if db.sqlite_path
+            else request.getfixturevalue("postgres").database()
+        )
+        with empty as location, closing(Database(location)) as older:
+            upgrade_with_webhooks(older, secret)
+            with older.read() as upgraded, db.write() as connection:
+                copy_rows(upgraded, connection, lambda *_: None)
         await site.work()  # woken before anything is due, it must go back to sleep
         assert receiver.bodies == []
         clock.advance(days=365)
         await site.work()
-    assert [body["id"] for body in receiver.bodies] == [f"submission-{n}-{first['status']}" for n in (90, 91)]
+    assert [body["id"] for body in receiver.bodies] == ["submission-90-approved", "submission-91-approved"]
     assert all(is_signed(request, secret) for request in receiver.received)
     stored = await site.installation.reading(load_submissions, range(90, 94))
     assert [(one.webhook, one.webhook_error) for one in stored] == [("sent", None)] * 3 + [("failed", "No.")]

@@ -3,10 +3,8 @@
 import logging
 import secrets
 from datetime import datetime, timedelta
-from email.headerregistry import Address
 from email.message import EmailMessage
-from email.policy import SMTP
-from email.utils import formatdate, make_msgid
+from email.utils import make_msgid
 from typing import Literal, NamedTuple
 
 import aiosmtplib
@@ -14,13 +12,16 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.accounts.hashes import digest
 from doorstep.accounts.users import User, find_user, get_user
-from doorstep.channels.mail import hand_over, read_server
+from doorstep.channels.mail import hand_over, new_mail, read_server
 from doorstep.installation import Installation
 from doorstep.model.errors import Conflict, NotFound
 from doorstep.store.schema.accounts import one_time_links as links
 from doorstep.store.users import operator_id
 
+log = logging.getLogger(__name__)
+
 Purpose = Literal["setup", "enter", "verify", "reset", "telegram"]
+Letter = Literal["verify", "reset"]  # the purposes that are mailed
 
 LIFETIMES: dict[Purpose, timedelta] = {
     "setup": timedelta(days=1),
@@ -30,10 +31,6 @@ LIFETIMES: dict[Purpose, timedelta] = {
     "telegram": timedelta(minutes=15),
 }
 _SPENT = "This link has been used, or is too old. Ask for a new one."
-
-log = logging.getLogger(__name__)
-
-Letter = Literal["verify", "reset"]
 
 # Whoever asks, and from however many addresses, a mailbox is not flooded.
 LEAST_GAP = timedelta(minutes=10)
@@ -79,18 +76,9 @@ def use_link(connection: Connection, purpose: Purpose, token: str, now: datetime
     return Used(*row)
 
 
-def mailed_since(connection: Connection, purpose: Purpose, user_id: int, since: datetime) -> bool:
-    recent = select(links.c.hash).filter_by(purpose=purpose, user_id=user_id, mailed=True)
-    return connection.scalar(recent.where(links.c.created_at > since)) is not None
-
-
 def revoke_links(connection: Connection, user_id: int) -> None:
     """Those that would let somebody in."""
     connection.execute(links.delete().filter_by(user_id=user_id).where(links.c.purpose != "verify"))
-
-
-def _live(purpose: Purpose, token: str, now: datetime) -> ColumnElement[bool]:
-    return (links.c.hash == digest(token)) & (links.c.purpose == purpose) & (links.c.expires_at > now)
 
 
 def can_mail(installation: Installation) -> bool:
@@ -118,23 +106,25 @@ async def mail_link(installation: Installation, letter: Letter, email: str, site
         log.warning("The mail server did not take a link for user %s (%s).", user.id, type(error).__name__)
 
 
+def _live(purpose: Purpose, token: str, now: datetime) -> ColumnElement[bool]:
+    return (links.c.hash == digest(token)) & (links.c.purpose == purpose) & (links.c.expires_at > now)
+
+
 def _new_link(
     connection: Connection, installation: Installation, letter: Letter, email: str
 ) -> tuple[User, str] | None:
     user, now = find_user(connection, email), installation.now()
-    if user is None or mailed_since(connection, letter, user.id, now - LEAST_GAP):
+    if user is None:
+        return None
+    mailed = select(links.c.hash).filter_by(purpose=letter, user_id=user.id, mailed=True)
+    if connection.scalar(mailed.where(links.c.created_at > now - LEAST_GAP)):
         return None
     return user, make_link(connection, letter, user.id, now, mailed=True)
 
 
 def _compose(letter: Letter, sender: str, recipient: str, url: str) -> EmailMessage:
-    mail = EmailMessage(SMTP)
-    mail["Subject"], invitation = _WORDING[letter]
-    mail["From"] = Address("Doorstep", *sender.rsplit("@", 1))
-    mail["To"] = Address("", *recipient.rsplit("@", 1))
-    mail["Date"] = formatdate(usegmt=True)
-    mail["Message-ID"] = make_msgid(domain=sender.rpartition("@")[2])
-    mail["Auto-Submitted"] = "auto-generated"
+    subject, invitation = _WORDING[letter]
+    mail = new_mail(sender, recipient, subject, make_msgid(domain=sender.rpartition("@")[2]))
     ending = "It works once, for a day. If you did not ask for it, ignore this e-mail."
     mail.set_content(f"{invitation}\n\n{url}\n\n{ending}\n")
     return mail

@@ -130,18 +130,25 @@ async def hand_over(server: Server, recipient: str, mail: EmailMessage) -> None:
             await session.quit(timeout=1)
 
 
-def _compose(target: Target, sender: str, recipient: str, messages: Sequence[Message]) -> EmailMessage:
+def new_mail(sender: str, recipient: str, subject: str, message_id: str) -> EmailMessage:
+    """The headers that every e-mail of ours has."""
     mail = EmailMessage(_POLICY)
+    mail["Subject"] = subject
+    mail["From"] = Address("Doorstep", *sender.rsplit("@", 1))
+    mail["To"] = Address("", *recipient.rsplit("@", 1))
+    mail["Date"] = formatdate(usegmt=True)
+    mail["Message-ID"] = message_id
+    mail["Auto-Submitted"] = "auto-generated"
+    return mail
+
+
+def _compose(target: Target, sender: str, recipient: str, messages: Sequence[Message]) -> EmailMessage:
     first = messages[0]
     subject = " · ".join((first.heading(100), *first.facts[:1]))
     # A subject is decoded when it is set, so an encoded word in a title could bring a line break back.
     subject = clip(subject, 150).replace("=?", "= ?")
-    mail["Subject"] = subject if len(messages) == 1 else digest_heading(len(messages))
-    mail["From"] = Address("Doorstep", *sender.rsplit("@", 1))
-    mail["To"] = Address("", *recipient.rsplit("@", 1))
-    mail["Date"] = formatdate(usegmt=True)
-    mail["Message-ID"] = f"<{first.id}.{len(messages)}@{sender.rpartition('@')[2]}>"
-    mail["Auto-Submitted"] = "auto-generated"
+    subject = subject if len(messages) == 1 else digest_heading(len(messages))
+    mail = new_mail(sender, recipient, subject, f"<{first.id}.{len(messages)}@{sender.rpartition('@')[2]}>")
     leave = target.unsubscribe_url or f"mailto:{sender}?subject={quote(f'Unsubscribe {recipient}')}"
     mail.set_raw("List-Unsubscribe", f"<{leave}>")
     footer = f"To stop these e-mails, reply and ask, or run: {target.remove_command}"

@@ -8,7 +8,7 @@ import typer
 from doorstep.cli.console import note, progress, run_in_brief, say, show_table, size
 
 if TYPE_CHECKING:
-    from doorstep.ops.backup.archive import Contents
+    from doorstep.ops.backup import Contents
     from doorstep.ops.status import Status
 
 
@@ -78,7 +78,7 @@ def backup(
 ) -> None:
     """Save the database, raw store, settings and profiles in one file, while Doorstep runs."""
     from doorstep.installation import open_installation
-    from doorstep.ops.backup.save import back_up
+    from doorstep.ops.backup import back_up
 
     with open_installation() as installation, progress("Saving") as report:
         made = back_up(installation, target, report)
@@ -91,10 +91,12 @@ def backup(
 @app.command()
 def restore(
     file: Annotated[Path, typer.Argument(help="A file that `doorstep backup` wrote.")],
-    force: Annotated[bool, typer.Option("--force", help="Replace the data that this home holds.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the data that this installation holds.")
+    ] = False,
 ) -> None:
     """Verify a backup and put it into this home. Stop `serve` and `watch` first."""
-    from doorstep.ops.backup.restore import restore as restore_backup
+    from doorstep.ops.restore import restore as restore_backup
     from doorstep.paths import installation_folder
 
     with progress("Restoring") as report:

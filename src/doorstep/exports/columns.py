@@ -74,3 +74,23 @@ RUNS = [
     ),
     Column("counts", "mapping"),
 ]
+SIGNALS = [
+    *map(Column, ("external_id", "kind", "status")),
+    Column("date", "date"),
+    Column("amount", "number"),
+    *map(Column, ("county", "address", "stated_parcel_id")),
+    Column("parties", "list"),
+    *map(Column, ("case_number", "parcel_id")),
+    Column("confidence", "number"),
+    Column("document"),
+    *(Column(name, "integer") for name in ("document_id", "row", "signal_id")),
+    Column("closed", "boolean"),
+    *map(Column, ("state", "reason", "source")),
+]
+OF_A_MATCH = [
+    Column("signal_id", "integer"),
+    *map(Column, ("county", "parcel_id")),
+    Column("confidence", "number"),
+    Column("document"),
+    Column("document_id", "integer"),
+]

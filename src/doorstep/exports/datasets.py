@@ -8,10 +8,9 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select, true
+from sqlalchemy import ColumnElement, Connection, Select, func, literal, select, true
 
 from doorstep.exports import columns
-from doorstep.exports.records import OF_A_MATCH, match_events, signal_table
 from doorstep.exports.table import Column, Row, Table, spread
 from doorstep.installation import Installation
 from doorstep.match.review import export_rows
@@ -23,6 +22,7 @@ from doorstep.search.properties import PROPERTY_ROWS
 from doorstep.store.descriptions import DESCRIPTION
 from doorstep.store.schema.collect import documents, feeds, rejects, runs, sources
 from doorstep.store.schema.history import events, listings, properties
+from doorstep.store.schema.records import counties, parcels, signal_events, signals
 
 Query = Select[*tuple[Any, ...]]
 
@@ -107,13 +107,37 @@ def _events(request: Request) -> Table:
     )
     streams = [request.rows(query)]
     if not request.is_about_properties:
-        streams.append(request.rows(match_events().where(request.of_sources("events"))))
-    return Table("events", columns.EVENTS + OF_A_MATCH, heapq.merge(*streams, key=itemgetter("at")))
+        streams.append(request.rows(_match_events().where(request.of_sources("events"))))
+    return Table("events", columns.EVENTS + columns.OF_A_MATCH, heapq.merge(*streams, key=itemgetter("at")))
+
+
+def _match_events() -> Query:
+    return (
+        select(
+            literal("signal_matched").label("kind"),
+            *signal_events.c["at", "signal_id", "confidence", "document_id"],
+        )
+        .add_columns(signal_events.c.at.label("recorded_at"), signals.c.external_id, parcels.c.parcel_id)
+        .add_columns(
+            sources.c.name.label("source"), counties.c.name.label("county"), documents.c.url.label("document")
+        )
+        .join_from(signal_events, signals)
+        .join(parcels, parcels.c.id == signal_events.c.parcel)
+        .join(counties, counties.c.id == parcels.c.county_id)
+        .join(sources, sources.c.id == signals.c.source_id)
+        .join(documents, documents.c.id == signal_events.c.document_id)
+        .order_by(signal_events.c.at, signal_events.c.id)
+    )
 
 
 def _signals(request: Request) -> Table:
     query = signal_query(owners=True).where(request.of_sources("signals"))
-    return signal_table(request.rows(query), flat=request.flat)
+    rows = request.rows(query)
+    if request.flat:
+        rows = (
+            {**row, "parties": [f"{one['role']}: {one['name']}" for one in row["parties"]]} for row in rows
+        )
+    return Table("signals", columns.SIGNALS, rows)
 
 
 def _rejects(request: Request) -> Table:

@@ -21,11 +21,11 @@ async def start_checkout(installation: Installation, user: User, plan_name: str,
     settings = installation.settings.hosting
     if (plan := settings.plans.get(plan_name)) is None:
         raise NotFound("There is no such plan. Reload the page.")
-    standing = await installation.reading(membership_of, settings, user.id)
-    if not standing.pays:
+    membership = await installation.reading(membership_of, settings, user.id)
+    if not membership.pays:
         raise Conflict("Your role gets alerts without a plan.")
     first_charge = (
-        standing.trial_ends if standing.trial_ends - installation.now() > SHORTEST_STRIPE_TRIAL else None
+        membership.trial_ends if membership.trial_ends - installation.now() > SHORTEST_STRIPE_TRIAL else None
     )
 
     async def checkout_for(customer: str) -> str:
@@ -40,11 +40,13 @@ async def start_checkout(installation: Installation, user: User, plan_name: str,
             await installation.writing(refresh_soon, own, installation.now())
             raise
 
-    if standing.customer:
+    if membership.customer:
         with suppress(stripe_api.NoSuchCustomer):
-            return await checkout_for(standing.customer)
+            return await checkout_for(membership.customer)
     created = await asyncio.to_thread(stripe_api.create_customer, settings, user.name)
-    return await checkout_for(await installation.writing(keep_customer, user.id, created, standing.customer))
+    return await checkout_for(
+        await installation.writing(keep_customer, user.id, created, membership.customer)
+    )
 
 
 async def open_portal(installation: Installation, user: User, back_url: str) -> str:

@@ -43,8 +43,8 @@ class Membership:
 
 
 def membership_of(connection: Connection, settings: HostingSettings, user_id: int) -> Membership:
-    [standing] = _standings(connection, settings, users.c.id == user_id)
-    return standing
+    [membership] = _memberships(connection, settings, users.c.id == user_id)
+    return membership
 
 
 def subscription_id(connection: Connection, user_id: int) -> int:
@@ -66,7 +66,7 @@ def refresh_lapsed(connection: Connection, settings: HostingSettings, now: datet
     """Stripe is asked before anybody is paused, and while they owe: news of a payment can be lost."""
     doubtful = [
         subscription_id(connection, one.user_id)
-        for one in _standings(connection, settings, PAYS)
+        for one in _memberships(connection, settings, PAYS)
         if one.paused != (one.alerts_until <= now) or (one.paused and one.subscription.is_open)
     ]
     abandoned = connection.scalars(select(subscriptions.c.id).filter_by(user_id=None)).all()
@@ -95,16 +95,16 @@ def record_subscription(
     return "payment_failed" if unpaid and before.subscription.status != "past_due" else None
 
 
-def _standings(
+def _memberships(
     connection: Connection, settings: HostingSettings, *conditions: ColumnElement[bool]
 ) -> list[Membership]:
     query = select(users.c.id.label("member"), users.c.created_at, PAYS.label("pays"), subscriptions)
-    standings = []
+    memberships = []
     for row in connection.execute(query.outerjoin_from(users, subscriptions).where(*conditions)):
         held = Subscription(row.status, row.price, row.paid_until, bool(row.renews))
         trial_ends = until = row.created_at + settings.trial
         if held.paid_until:
             until = max(until, held.paid_until + settings.grace if held.renews else held.paid_until)
         paused = row.pays and row.paused_at is not None
-        standings.append(Membership(row.member, row.pays, row.customer, held, trial_ends, until, paused))
-    return standings
+        memberships.append(Membership(row.member, row.pays, row.customer, held, trial_ends, until, paused))
+    return memberships

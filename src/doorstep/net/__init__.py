@@ -3,7 +3,7 @@
 from doorstep.net.client import Client, open_client
 from doorstep.net.errors import Disallowed, FetchError, Paused, Refused, TooLarge, Unreachable
 from doorstep.net.messages import Response
-from doorstep.net.transport import Transport
+from doorstep.net.wire import Transport
 
 __all__ = [
     "Client",

@@ -22,9 +22,8 @@ from doorstep.net.proxies import Proxies
 from doorstep.net.redirects import follow
 from doorstep.net.retry import with_retries
 from doorstep.net.robots import ROBOT_NAME, Robots
-from doorstep.net.transport import Transport
 from doorstep.net.urls import endpoint, host_name, read_url
-from doorstep.net.wire import Wire
+from doorstep.net.wire import Transport, Wire
 
 log = logging.getLogger(__name__)
 

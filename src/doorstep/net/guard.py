@@ -1,14 +1,24 @@
 """The address guard: what a page, a redirect or a web user names must be on the public internet."""
 
+import asyncio
+import socket
+from collections.abc import Awaitable, Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from doorstep.net.errors import Refused
-from doorstep.net.transport import Resolve
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # Private ranges that some versions of Python call global. The last is Azure's platform address.
 _ALSO_PRIVATE = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "3fff::/20", "168.63.129.16/32")))
+
+
+Resolve = Callable[[str, int], Awaitable[list[str]]]
+
+
+async def system_resolve(host: str, port: int) -> list[str]:
+    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(address[0]) for *_, address in found))
 
 
 def literal(host: str) -> IPv4Address | IPv6Address | None:

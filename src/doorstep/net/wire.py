@@ -2,19 +2,30 @@
 
 import asyncio
 import socket
+from dataclasses import dataclass
+from ssl import SSLContext
 
 import aiohttp
+from aiohttp import ClientMiddlewareType
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from doorstep.net.errors import Refused, TooLarge, turned_away_by_proxy, unreachable
-from doorstep.net.guard import literal, public_addresses
+from doorstep.net.guard import Resolve, literal, public_addresses, system_resolve
 from doorstep.net.messages import Request, Response
-from doorstep.net.transport import Resolve, Transport
 from doorstep.net.urls import host_name
 from doorstep.settings.sections import NetworkSettings
 
 _LONGEST_HEADER = 65_536  # real content security policies pass aiohttp's own limit
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Transport:
+    """What the client takes from the machine. Tests put their own here, and nothing else changes."""
+
+    resolve: Resolve = system_resolve
+    tls: SSLContext | None = None  # else the system's certificate authorities
+    middlewares: tuple[ClientMiddlewareType, ...] = ()  # they see each request just before it connects
 
 
 class _Resolver(AbstractResolver):

@@ -1,4 +1,4 @@
-"""Copy a SQLite home to PostgreSQL and S3, and verify the copy."""
+"""Copy a SQLite installation to PostgreSQL and S3, and verify the copy."""
 
 from collections.abc import Iterable
 from contextlib import closing
@@ -12,10 +12,18 @@ from sqlalchemy.exc import DataError, IntegrityError
 
 from doorstep.installation import Installation, open_installation
 from doorstep.model import DoorstepError, UsageError
-from doorstep.ops.parallel import document_sizes, side_by_side
 from doorstep.settings import load_settings
 from doorstep.store.batches import Values
-from doorstep.store.copy import Report, copy_rows, counted, holds_data, read_rows, tables_in_order
+from doorstep.store.copy import (
+    Report,
+    copy_rows,
+    counted,
+    document_sizes,
+    holds_data,
+    read_rows,
+    side_by_side,
+    tables_in_order,
+)
 from doorstep.store.database import Database, lock_catalog
 from doorstep.store.engines import read_postgres_url
 from doorstep.store.migrate import migrate, stored_revision
@@ -39,7 +47,9 @@ def move_installation(folder: Path, url: str, raw_url: str | None, report: Repor
     settings = load_settings(folder)
     own_raw = None if settings.raw_url == raw_url and (folder / "raw").is_dir() else settings.raw_url
     if settings.database_url and settings.database_url.get_secret_value() != url:
-        raise UsageError("This home is on PostgreSQL already. Move it with `doorstep backup` and `restore`.")
+        raise UsageError(
+            "This installation is on PostgreSQL already. Move it with `doorstep backup` and `restore`."
+        )
     if not (folder / "doorstep.db").exists():
         raise UsageError(f"There is no SQLite database in {folder}. Is DOORSTEP_HOME right?")
     source = settings.model_copy(update={"database_url": None, "raw_url": own_raw})
@@ -101,7 +111,7 @@ def _copy_tables(
 def _differs(table: str) -> DoorstepError:
     return DoorstepError(
         f"The copy of '{table}' differs from the original, so no rows were kept. "
-        "Stop every Doorstep that uses this home, and run this again."
+        "Stop every Doorstep that uses this folder, and run this again."
     )
 
 

@@ -1,9 +1,10 @@
-"""Every table's rows, out of one database and into another of either kind."""
+"""Every table's rows and every document, out of one installation and into another of either kind."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import BigInteger, Connection, Table, TableClause, cast, column, func, select, table
 from sqlalchemy.dialects.postgresql import REGCLASS
@@ -11,11 +12,15 @@ from sqlalchemy.dialects.postgresql import REGCLASS
 from doorstep.store.batches import Values, batches
 from doorstep.store.database import Database
 from doorstep.store.schema import all_tables
+from doorstep.store.schema.collect import documents
 from doorstep.store.schema.columns import Moment, Money
 
+T = TypeVar("T")
 Report = Callable[[int, int | None], None]  # done, of how many
 
 BATCH = 1000
+THREADS = 8
+MOST_IN_HAND, MOST_BYTES_IN_HAND = 64, 32_000_000  # of documents
 
 _HOUSEKEEPING = ("work", "hosts")  # any command may leave rows here
 _SQLITE_SEQUENCE = table("sqlite_sequence", column("name"), column("seq"))
@@ -120,3 +125,31 @@ def _sequence(connection: Connection, owner: Table) -> Any:
 
 def _quoted(connection: Connection, one: Table) -> str:
     return connection.dialect.identifier_preparer.format_table(one)
+
+
+def document_sizes(connection: Connection) -> dict[str, int]:
+    """By hash."""
+    query = select(documents.c.hash, func.max(documents.c.size)).group_by(documents.c.hash)
+    return dict(connection.execute(query).all())
+
+
+def side_by_side(handle: Callable[[str], T], sizes: Mapping[str, int], report: Report) -> Iterator[T]:
+    """Yields `handle(name)` for each name in `sizes`, in order. Each waits for a disk or a bucket."""
+    done = 0
+    with ThreadPoolExecutor(THREADS) as threads:
+        for group in _groups(sizes):
+            report(done, len(sizes))
+            yield from threads.map(handle, group)
+            done += len(group)
+
+
+def _groups(sizes: Mapping[str, int]) -> Iterator[list[str]]:
+    group: list[str] = []
+    held = 0
+    for name, size in sizes.items():
+        if len(group) == MOST_IN_HAND or held + size > MOST_BYTES_IN_HAND:
+            yield group
+            group, held = [], 0
+        group.append(name)
+        held += size
+    yield group

@@ -11,9 +11,8 @@ import trustme
 
 from doorstep.model import UsageError
 from doorstep.net import Refused, Transport, Unreachable, open_client
-from doorstep.ops.tunnel import portals as portals_module
-from doorstep.ops.tunnel.portals import Portals
-from doorstep.ops.tunnel.proxy import Proxy
+from doorstep.ops.tunnel import proxy as proxy_module
+from doorstep.ops.tunnel.proxy import Portals, Proxy
 from doorstep.store.schema.collect import feeds, sources
 from tests.support.marks import sqlite_only
 from tests.support.needs import program
@@ -163,7 +162,7 @@ async def test_only_the_request_that_was_checked_is_passed_on(tunnel):
 
 
 async def test_a_feed_added_later_is_carried(installation, monkeypatch):
-    monkeypatch.setattr(portals_module, "FRESH_SECONDS", 0)
+    monkeypatch.setattr(proxy_module, "FRESH_SECONDS", 0)
     portals = Portals(installation, ["https://WWW.Photos.example/a.jpg"])
     assert await portals.hosts() == {"photos.example"}
     add_feed(installation, "https://new.example/rent")

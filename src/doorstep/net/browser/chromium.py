@@ -51,14 +51,6 @@ def require_browser(settings: NetworkSettings) -> str:
     )
 
 
-def browser_available(settings: NetworkSettings | None = None) -> bool:
-    try:
-        require_browser(settings or NetworkSettings())
-    except DoorstepError:
-        return False
-    return True
-
-
 @asynccontextmanager
 async def running_chromium(program: str) -> AsyncIterator["Browser"]:
     """Playwright and Chromium are each driven through a pipe, and end when it closes, even by a kill."""

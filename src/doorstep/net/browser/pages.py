@@ -22,19 +22,18 @@ from doorstep.net.urls import host_name, read_url
 if TYPE_CHECKING:
     from playwright.async_api import Locator, Page
 
-
-_BUTTONS = "a, button, [role=button], input[type=button], input[type=submit]"
-_DESCRIBE = """buttons => buttons.map(button =>
-    button.checkVisibility() && !button.closest('[disabled], [aria-disabled=true], .disabled')
-        ? [button.innerText || button.value || '', button.ariaLabel || button.title || '']
-        : null)"""
-
 log = logging.getLogger(__name__)
 
 BROWSERS_AT_ONCE = 2
 QUIET_SECONDS = 0.5  # without a request or a change, after which a page has settled
 PATIENCE_SECONDS = 3.0  # without a request, for a page that keeps changing, or hasn't changed yet
 STEP_SECONDS = 300.0  # long, as each of a page's requests waits for the host's delay
+
+_BUTTONS = "a, button, [role=button], input[type=button], input[type=submit]"
+_DESCRIBE = """buttons => buttons.map(button =>
+    button.checkVisibility() && !button.closest('[disabled], [aria-disabled=true], .disabled')
+        ? [button.innerText || button.value || '', button.ariaLabel || button.title || '']
+        : null)"""
 _WHAT_SHOWS = (
     "[document.body?.innerText.trim() ?? '', ...[...document.links].map(link => link.href)].join('')"
 )
@@ -47,36 +46,6 @@ class Clicks:
     limit: int
     words: Sequence[str] = ()
     selector: str | None = None
-
-
-async def find_button(page: "Page", clicks: Clicks) -> "Locator | None":
-    buttons = page.locator(f"css={clicks.selector or _BUTTONS}")
-    # From the last: paging comes after the cards, whose photo galleries have a "next" of their own.
-    usable = [(n, labels) for n, labels in enumerate(await buttons.evaluate_all(_DESCRIBE)) if labels][::-1]
-    if clicks.selector:
-        return buttons.nth(usable[0][0]) if usable else None
-    phrases = set(map(_words_of, clicks.words))
-    shown = (n for n, (text, _) in usable if _says(text, phrases))
-    spoken = (n for n, (_, hidden_label) in usable if _says(hidden_label, phrases))
-    return next((buttons.nth(n) for n in (*shown, *spoken)), None)
-
-
-async def press(button: "Locator") -> None:
-    # By script, as a consent banner may cover it.
-    await button.evaluate("button => { button.removeAttribute('target'); button.click() }")
-
-
-def _says(label: str, phrases: set[str]) -> bool:
-    """`Load 20 more homes` says "load more", but `Next to the park` doesn't say "next"."""
-    words = _words_of(label)
-    return bool(words) and any(
-        words == each or (" " in each and words.startswith(f"{each} ")) for each in phrases
-    )
-
-
-def _words_of(label: str) -> str:
-    """A label of signs alone, such as `›`, stands for itself."""
-    return " ".join(re.findall(r"[^\W\d_]+", fold(label))) or label.strip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,11 +114,11 @@ class _Visit:
         try:
             while clicks:
                 async with asyncio.timeout(STEP_SECONDS):
-                    button = await find_button(self._page, clicks)
+                    button = await _find_button(self._page, clicks)
                     if button is None or len(steps) > clicks.limit:
                         return Rendered(tuple(steps), has_more=button is not None)
                     self._relay.begin_step()
-                    await press(button)
+                    await _press(button)
                     if not await self._settle():
                         return Rendered(tuple(steps), has_more=bool(self._relay.haul.failures))
                     steps.append(await self._step())
@@ -199,3 +168,33 @@ class _Visit:
         if self._page.url.startswith("http"):  # its scripts may have moved it on
             page = replace(page, url=self._page.url)
         return Step(page, tuple(self._relay.haul.replies), tuple(self._relay.haul.failures))
+
+
+async def _find_button(page: "Page", clicks: Clicks) -> "Locator | None":
+    buttons = page.locator(f"css={clicks.selector or _BUTTONS}")
+    # From the last: paging comes after the cards, whose photo galleries have a "next" of their own.
+    usable = [(n, labels) for n, labels in enumerate(await buttons.evaluate_all(_DESCRIBE)) if labels][::-1]
+    if clicks.selector:
+        return buttons.nth(usable[0][0]) if usable else None
+    phrases = set(map(_words_of, clicks.words))
+    shown = (n for n, (text, _) in usable if _says(text, phrases))
+    spoken = (n for n, (_, hidden_label) in usable if _says(hidden_label, phrases))
+    return next((buttons.nth(n) for n in (*shown, *spoken)), None)
+
+
+async def _press(button: "Locator") -> None:
+    # By script, as a consent banner may cover it.
+    await button.evaluate("button => { button.removeAttribute('target'); button.click() }")
+
+
+def _says(label: str, phrases: set[str]) -> bool:
+    """`Load 20 more homes` says "load more", but `Next to the park` doesn't say "next"."""
+    words = _words_of(label)
+    return bool(words) and any(
+        words == each or (" " in each and words.startswith(f"{each} ")) for each in phrases
+    )
+
+
+def _words_of(label: str) -> str:
+    """A label of signs alone, such as `›`, stands for itself."""
+    return " ".join(re.findall(r"[^\W\d_]+", fold(label))) or label.strip()

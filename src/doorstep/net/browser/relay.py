@@ -17,12 +17,11 @@ if TYPE_CHECKING:
     from playwright.async_api import CDPSession
 
 
-KEPT_SECONDS = 3600
-MAX_BYTES = 30_000_000
-
 log = logging.getLogger(__name__)
 
 MAX_REQUESTS_A_STEP = 200
+KEPT_SECONDS, MAX_BYTES = 3600, 30_000_000  # of scripts
+
 _CARRIED = ("Document", "Script", "XHR", "Fetch", "Preflight", "Other")  # not images, fonts, media or beacons
 _OURS_TO_SEND = ("host", "user-agent", "accept-encoding", "content-length", "connection")
 _SPENT = ("content-encoding", "content-length", "transfer-encoding")  # the body arrives decoded
@@ -35,6 +34,8 @@ Intercepted = dict[str, Any]  # a Fetch.requestPaused event
 
 
 class Scripts:
+    """The scripts that pages have fetched, kept for the next page."""
+
     def __init__(self) -> None:
         self._kept: dict[str, tuple[float, Response]] = {}
 

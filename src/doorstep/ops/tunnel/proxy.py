@@ -1,4 +1,4 @@
-"""An HTTP and CONNECT proxy that is never an open one."""
+"""An HTTP and CONNECT proxy that is never an open one: it takes a password, and leads only to portals."""
 
 import asyncio
 import logging
@@ -6,34 +6,83 @@ import re
 import secrets
 from asyncio import StreamReader, StreamWriter
 from base64 import b64encode
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from http import HTTPStatus
+from time import monotonic
 
+from sqlalchemy import Connection, select
 from yarl import URL
 
-from doorstep.model import DoorstepError
+from doorstep.installation import Installation
+from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Refused
-from doorstep.net.guard import public_addresses
-from doorstep.net.transport import Resolve, system_resolve
+from doorstep.net.guard import Resolve, public_addresses, system_resolve
 from doorstep.net.urls import endpoint, read_url
-from doorstep.ops.tunnel.portals import PORTS, Portals
+from doorstep.store.database import DatabaseUnavailable
+from doorstep.store.schema.collect import feeds
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\r\n\0]*)", re.ASCII)
 _FOR_ONE_HOP = ("connection", "keep-alive", "proxy-authorization", "proxy-connection", "upgrade", "expect")
 
-IDLE_SECONDS = 120
-
 log = logging.getLogger(__name__)
 
 USER = "doorstep"
+PORTS = (80, 443)
 HEAD_SECONDS = 10
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 120
+IDLE_SECONDS = 120
+FRESH_SECONDS = 60  # of the feeds' hosts
 MAX_REQUEST_BODY = 1_000_000
 
 Dial = Callable[[str, int], Awaitable[tuple[StreamReader, StreamWriter]]]
+
+
+class Portals:
+    """The feeds' hosts and those that the operator named, each with or without `www.`"""
+
+    def __init__(self, installation: Installation, named: Iterable[str]) -> None:
+        self._installation = installation
+        self._named = set(map(_named_host, named))
+        self._of_feeds: set[str] | None = None
+        self._fresh_until = 0.0
+
+    async def hosts(self) -> set[str]:
+        # Read on demand, so that an idle tunnel lets a serverless database sleep.
+        if self._of_feeds is None or monotonic() >= self._fresh_until:
+            self._fresh_until = monotonic() + FRESH_SECONDS
+            try:
+                self._of_feeds = await self._installation.reading(_feed_hosts)
+            except DatabaseUnavailable as error:
+                if self._of_feeds is None:
+                    raise
+                log.warning("Keeping the portals that are known. %s", error)
+        return self._named | self._of_feeds
+
+    async def include(self, host: str) -> bool:
+        return host.removeprefix("www.") in await self.hosts()
+
+
+def _feed_hosts(connection: Connection) -> set[str]:
+    hosts = set()
+    for url in connection.scalars(select(feeds.c.url)):
+        with suppress(Refused):
+            hosts.add(_host(url))
+    return hosts
+
+
+def _named_host(text: str) -> str:
+    with suppress(Refused):
+        url = text if "://" in text else f"https://{text}"
+        if read_url(url).port in PORTS and re.fullmatch(r"[\w.:-]+", _host(url)):
+            return _host(url)
+    raise UsageError(f"--allow takes one host, such as photos.example.com, on port 80 or 443; not '{text}'.")
+
+
+def _host(url: str) -> str:
+    return (read_url(url).raw_host or "").removeprefix("www.")
 
 
 class Rejected(Exception):

@@ -8,8 +8,7 @@ from doorstep.hosted.billing import open_portal, start_checkout, take_event
 from doorstep.hosted.stages import refresh_stage
 from doorstep.hosted.subscriptions import membership_of, subscription_id
 from doorstep.stage import work_now
-from doorstep.web.hosted.redirect import leave_for
-from doorstep.web.pages.render import go_to, page
+from doorstep.web.pages.render import go_to, leave_for, page
 from doorstep.web.security import SignedIn, public, strictly_limited, unlimited
 from doorstep.web.site import TheInstallation, site_url
 

@@ -11,8 +11,7 @@ from doorstep.hosted import google, openid
 from doorstep.hosted.google import OUT_OF_DATE, VISIT_LENGTH, Visit
 from doorstep.model.errors import Conflict, Forbidden
 from doorstep.web.cookies import is_https
-from doorstep.web.hosted.redirect import leave_for
-from doorstep.web.pages.render import go_to, own_path
+from doorstep.web.pages.render import go_to, leave_for, own_path
 from doorstep.web.pages.sign_in import let_in
 from doorstep.web.security import SignedIn, caller_of, public, strictly_limited
 from doorstep.web.site import TheCollector, TheInstallation, collector_of, site_url

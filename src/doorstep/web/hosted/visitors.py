@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from sqlalchemy import Connection
 
+from doorstep.accounts.links import can_mail
 from doorstep.alerts.outbox import notify_operator
 from doorstep.channels.message import clip
 from doorstep.hosted import enquiries
@@ -25,9 +26,7 @@ MOST_SHOWN = 200
 async def landing(request: Request, installation: TheInstallation) -> Response:
     if caller := caller_of(request):
         return await front_page(request, installation, caller)
-    return await page(
-        request, "hosted/landing.html", can_mail=installation.settings.alerts.smtp_url is not None
-    )
+    return await page(request, "hosted/landing.html", can_mail=can_mail(installation))
 
 
 @router.get("/contact")

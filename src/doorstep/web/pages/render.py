@@ -129,6 +129,15 @@ def go_to(request: Request, path: str, message: str | None = None) -> Response:
     return response
 
 
+def leave_for(request: Request, service: str, url: str) -> Response:
+    """Our `form-action` policy stops a form's redirect to another site, so a page in between does it."""
+    if from_htmx(request):
+        return go_to(request, url)
+    response = fragment(request, "hosted/leaving.html", service=service, address=url)
+    response.headers["Refresh"] = f"0; url={url}"
+    return response
+
+
 def own_path(wanted: str) -> str:
     """Where a request asks to go next, if that is on this site."""
     return wanted if _OWN_PATH.fullmatch(wanted) else "/"

@@ -17,7 +17,7 @@ from sqlalchemy.exc import DataError, IntegrityError, NoSuchTableError
 from doorstep.files import replacing
 from doorstep.installation import Installation, open_installation, system_time
 from doorstep.model import DoorstepError, UsageError
-from doorstep.ops.backup.archive import (
+from doorstep.ops.backup import (
     PROFILE_MEMBER,
     RAW_MEMBER,
     SETTINGS,
@@ -26,37 +26,11 @@ from doorstep.ops.backup.archive import (
     open_backup,
     rows_in,
 )
-from doorstep.ops.parallel import side_by_side
 from doorstep.settings import Settings, load_settings
-from doorstep.store.copy import Report, copy_rows, holds_data, replace_rows, tables_in_order
+from doorstep.store.copy import Report, copy_rows, holds_data, replace_rows, side_by_side, tables_in_order
 from doorstep.store.database import Database, lock_catalog
 from doorstep.store.migrate import migrate, revisions
 from doorstep.store.schema.columns import Json
-
-
-@contextmanager
-def upgraded(archive: ZipFile, manifest: Manifest, folder: Path, report: Report) -> Iterator[Connection]:
-    """Yields a scratch SQLite database in `folder`, so that the home's own is not touched meanwhile."""
-    with (
-        TemporaryDirectory(dir=folder, prefix="restoring-") as scratch,
-        closing(Database(Path(scratch) / "older.db")) as database,
-    ):
-        migrate(database, manifest.revision)
-        with database.write() as connection:
-            tables = [_as_it_was(connection, name) for name in manifest.columns]
-            replace_rows(connection, tables, partial(rows_in, archive, manifest), manifest.last_ids, report)
-        migrate(database)
-        with database.read() as connection:
-            yield connection
-
-
-def _as_it_was(connection: Connection, name: str) -> Table:
-    # A reflected JSON type would store a missing value as the text `null`.
-    columns = (
-        Column(one["name"], Json if isinstance(one["type"], JSON) else one["type"])
-        for one in inspect(connection).get_columns(name)
-    )
-    return Table(name, MetaData(), *columns)
 
 
 @dataclass(frozen=True)
@@ -101,7 +75,7 @@ def _move_damaged_database(folder: Path) -> Path | None:
 def _check_target(connection: Connection, force: bool) -> None:
     if not force and holds_data(connection):
         raise DoorstepError(
-            "This home holds data already. To replace all of it with the backup, add --force."
+            "This installation holds data already. To replace all of it with the backup, add --force."
         )
 
 
@@ -121,7 +95,7 @@ def _restore_tables(
         with (
             nullcontext()
             if is_current
-            else upgraded(archive, manifest, installation.folder, report) as migrated,
+            else _upgraded(archive, manifest, installation.folder, report) as migrated,
             installation.db.write() as connection,
         ):
             lock_catalog(connection)
@@ -137,6 +111,31 @@ def _restore_tables(
         ) from error
 
 
+@contextmanager
+def _upgraded(archive: ZipFile, manifest: Manifest, folder: Path, report: Report) -> Iterator[Connection]:
+    """Yields a scratch SQLite database in `folder`, so that the real one is not touched meanwhile."""
+    with (
+        TemporaryDirectory(dir=folder, prefix="restoring-") as scratch,
+        closing(Database(Path(scratch) / "older.db")) as database,
+    ):
+        migrate(database, manifest.revision)
+        with database.write() as connection:
+            tables = [_as_it_was(connection, name) for name in manifest.columns]
+            replace_rows(connection, tables, partial(rows_in, archive, manifest), manifest.last_ids, report)
+        migrate(database)
+        with database.read() as connection:
+            yield connection
+
+
+def _as_it_was(connection: Connection, name: str) -> Table:
+    # A reflected JSON type would store a missing value as the text `null`.
+    columns = (
+        Column(one["name"], Json if isinstance(one["type"], JSON) else one["type"])
+        for one in inspect(connection).get_columns(name)
+    )
+    return Table(name, MetaData(), *columns)
+
+
 def _restore_files(archive: ZipFile, folder: Path, settings: Settings, force: bool) -> dict[Path, str]:
     set_beside = {}
     for name in archive.namelist():
@@ -146,7 +145,7 @@ def _restore_files(archive: ZipFile, folder: Path, settings: Settings, force: bo
         if path.exists() and path.read_bytes() == content:
             continue
         objection = _objection_to(content, settings) if name == SETTINGS else None
-        if reason := objection or (path.exists() and not force and "this home has its own"):
+        if reason := objection or (path.exists() and not force and "this installation has its own"):
             path = path.with_name(f"{path.name}.restored")
             set_beside[path] = reason
         with replacing(path, private=True) as file:
