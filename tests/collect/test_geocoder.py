@@ -9,7 +9,7 @@ from doorstep.collect.geocoder import backfill, geocode_pending
 from doorstep.history.placement import reapply_places
 from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Paused, open_client
-from doorstep.places.streets import street_in
+from doorstep.places.address.parser import street_in
 from doorstep.settings.sections import GeocoderSettings
 from doorstep.store.schema.history import listings, properties
 from tests.support.listings import make_listing, rows, store
@@ -185,6 +185,9 @@ def test_a_public_server_gets_at_most_four_requests_a_minute(settings, seconds):
         ("Damrak 12-3, Amsterdam", "Damrak 12"),
         ("Flat 3, 12 High Street, Leeds", "12 High Street"),
         ("Rua das Flores, 816 - Tirol, Natal - RN", "Rua das Flores 816"),
+        ("1449 N Ashland Ave Unit 2R, Chicago", "1449 N Ashland Ave"),
+        ("211 E Ohio St #1607", "211 E Ohio St"),
+        ("Kansikatu 8 A 28, Keskusta", "Kansikatu 8"),
         ("Off Admiralty Way, Lekki Phase 1, Lagos", None),
         ("1094 LV Amsterdam (Indische Buurt)", None),
     ],

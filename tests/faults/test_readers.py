@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 import doorstep
 from doorstep import normalise
-from doorstep.match.address import parse_address
 from doorstep.model import DoorstepError
-from doorstep.places.address import read_doors, read_locality
+from doorstep.places.address.doors import read_doors
+from doorstep.places.address.parser import parse_address
+from doorstep.places.address.postcodes import read_ending
 from doorstep.records.read.filing import read_filing
 from tests.support.portal import detail_page, search_page
 
@@ -46,7 +47,7 @@ def test_a_long_run_of_anything_is_no_address_and_leaves_a_page_its_price(piece)
     text = piece * (5000 // len(piece))
     parsed = parse_address(text, "US")
     assert parsed == parse_address(text[:1000], "US")
-    assert len(read_doors(text)) <= 100 and len(read_locality(text).state or "") <= 2
+    assert len(read_doors(text)) <= 100 and len(read_ending(text).state or "") <= 2
     page = detail_page(1).replace("A bright flat", f'<img alt="{text}" srcset="{text}">A bright flat {text}')
     assert doorstep.parse(page.encode(), URL).listings[0].price == 1500
 

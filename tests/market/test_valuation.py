@@ -1,9 +1,10 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from random import Random
 
 import pytest
 
 from doorstep.market.valuation import ensure_estimates, refresh_estimates, value_described, value_property
+from doorstep.market.valuation.facts import Facts, may_be_one_property
 from doorstep.model import Listing
 from doorstep.store.schema.market import estimates
 from tests.support.listings import make_listing, rows
@@ -203,3 +204,18 @@ def test_a_background_turn_stops_when_its_time_is_up_and_skips_what_has_gone(tow
     town.remove(5)
     assert [refresh_estimates(installation, on_market_only=True, seconds=0) for _ in range(3)] == [3, 2, 0]
     assert refresh_estimates(installation) == 1
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "may_be"),
+    [
+        ("12 High Street, Leeds", "12 High St", True),
+        ("Flat 1, 12 High Street", "12 High Street", True),
+        ("Flat 1, 12 High Street", "Flat 2, 12 High Street", False),
+        ("12 High Street, Leeds LS1 4AB", "14 High Street, Leeds LS1 4AB", False),
+        ("High Street, Leeds", "High Street, Leeds", False),
+    ],
+)
+def test_a_home_of_the_same_size_at_the_same_door_may_be_the_home_itself(one, other, may_be):
+    facts = [Facts(datetime(2026, 1, 1, tzinfo=UTC), "gb/leeds", text, area_m2=60) for text in (one, other)]
+    assert may_be_one_property(*facts) == may_be

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doorstep.model.signal import Parcel, Signal
-from doorstep.places.address import read_doors, read_locality, zip_code
+from doorstep.places.address.doors import read_doors
+from doorstep.places.address.postcodes import read_ending, zip_code
 from doorstep.records.match.evidence import is_absentee, is_company, same_house
 from doorstep.records.match.index import door_keys
 from doorstep.records.match.parcel_ids import id_keys, same_id
@@ -83,7 +84,7 @@ def test_an_address_is_read_into_its_parts(text, expected):
     ],
 )
 def test_the_state_and_zip_code_come_off_the_end(text, expected):
-    assert read_locality(text) == expected
+    assert read_ending(text) == expected
 
 
 def test_a_zip_code_gets_back_the_zero_that_a_spreadsheet_took():

@@ -25,8 +25,8 @@ from doorstep.net.budget import Budget
 from doorstep.net.client import USER_AGENT
 from doorstep.net.retry import is_overloaded, retry_after
 from doorstep.net.urls import host_name, read_url
+from doorstep.places.address.parser import street_in
 from doorstep.places.place import kilometres
-from doorstep.places.streets import street_in
 from doorstep.places.words import words
 from doorstep.store.batches import upsert
 from doorstep.store.database import lock_catalog
@@ -211,7 +211,11 @@ def _count_pending(connection: Connection, installation: Installation) -> int:
 
 def _street(row: PlaceRow) -> str | None:
     """A street with no town could be anywhere, and "Wuse 2" only looks like a house."""
-    street = street_in(row["address"]) if row["address"] and (row["city"] or row["postcode"]) else None
+    street = (
+        street_in(row["address"], row["country"])
+        if row["address"] and (row["city"] or row["postcode"])
+        else None
+    )
     return None if street is None or words(street) in map(words, row["places"]) else street
 
 

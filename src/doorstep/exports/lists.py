@@ -8,7 +8,7 @@ from doorstep.exports.table import Column, Row, Table
 from doorstep.installation import Installation
 from doorstep.model.errors import Forbidden
 from doorstep.model.text import fold
-from doorstep.places.address import read_doors
+from doorstep.places.address.doors import read_doors
 from doorstep.records.lists.rows import OWNER_DETAILS, every_row
 from doorstep.records.lists.saved import SavedList, mark_exported
 

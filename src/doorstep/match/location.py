@@ -5,9 +5,9 @@ from math import cos, hypot, radians
 
 from rapidfuzz import fuzz
 
-from doorstep.match.address import Address
 from doorstep.match.blocks import METRES_A_DEGREE
 from doorstep.match.sketch import Sketch
+from doorstep.places.address.parser import Address
 
 CLOSE_METRES = 200
 FAR_METRES = 2000

@@ -8,12 +8,12 @@ from datetime import datetime
 
 import orjson
 
-from doorstep.match.address import Address, parse_address
 from doorstep.match.text import comparison_text, phrase_sample
 from doorstep.model import Listing
 from doorstep.model.listing import split_content_id
 from doorstep.model.money import per_period
 from doorstep.model.text import fold
+from doorstep.places.address.parser import Address, parse_address
 from doorstep.store.schema.columns import NO_HEADER
 
 PRICES_KEPT = 8

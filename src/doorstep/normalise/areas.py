@@ -7,6 +7,7 @@ from typing import Literal, cast
 from doorstep.normalise.locales import Locale
 from doorstep.normalise.numbers import NUMBER, skip, to_decimal
 from doorstep.normalise.terms import flatten
+from doorstep.places.countries import country_facts
 
 AreaRole = Literal["floor", "plot", "other"]  # other: a balcony, a cellar, a garden
 
@@ -23,7 +24,6 @@ M2_PER = {
     "kanal": 418.06368,
 }
 _LAND_UNITS = frozenset(["acre", "hectare", "are", "decare", "marla", "kanal"])
-_SQUARE_FEET_COUNTRIES = frozenset(["US", "CA", "GB", "AE", "IN", "PK", "BD", "SG", "MY", "HK"])
 _CLAUSE_END = re.compile(r"[\d|•·;,]")
 _OWN_VALUE = re.compile(r"[^,|·•/]{0,5}[\d:]")
 _RANGE_START = re.compile(r"(?<![\d.,])(\d[\d.,]{0,8})(?: ?[-~] ?| to )$")
@@ -91,7 +91,7 @@ def read_area(text: str, locale: Locale, role: AreaRole = "floor") -> float | No
 
 def usual_area_unit(country: str | None) -> str:
     """What an area with no unit is measured in."""
-    return "ft2" if country in _SQUARE_FEET_COUNTRIES else "m2"
+    return country_facts(country).area_unit
 
 
 def _introduces_value(flat: str, position: int) -> bool:

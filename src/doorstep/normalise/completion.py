@@ -8,10 +8,8 @@ from decimal import Decimal
 from doorstep.model import Hints, Listing, Period
 from doorstep.normalise.identity import clean_url, external_id_of, is_web_url, source_of
 from doorstep.normalise.locales import Locale, currency_of
+from doorstep.places.countries import country_facts
 
-_YEARLY_RENTS = frozenset(["NG", "AE", "SA"])
-_WEEKLY_RENTS = frozenset(["AU", "NZ"])
-_MIXED_RENTS = frozenset(["JO", "IR"])  # no one period is usual enough to assume
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXTS = tuple(field.name for field in fields(Listing) if field.type == str | None)
 _MOST_MONEY = 10**15  # still fits 64 bits in minor units
@@ -33,9 +31,8 @@ _LIMITS: dict[str, tuple[float, float]] = {
 
 def usual_rent_period(country: str | None) -> Period | None:
     """What a rent with no stated period is per. None where that is not safe to assume."""
-    if country is None or country in _MIXED_RENTS:
-        return None
-    return "year" if country in _YEARLY_RENTS else "week" if country in _WEEKLY_RENTS else "month"
+    period = country_facts(country).rent_period
+    return None if country is None or period == "mixed" else period
 
 
 def finish(listing: Listing, locale: Locale, hints: Hints = Hints()) -> Listing:
@@ -81,8 +78,8 @@ def _settle_period(listing: Listing, locale: Locale, hints: Hints) -> None:
     elif listing.transaction == "rent" and listing.price is not None and listing.price_period is None:
         if not locale.words.short_let.find(f"{listing.title or ''} {listing.url or ''}"):
             listing.price_period = usual_rent_period(listing.country)
-        elif listing.country == "NG":
-            listing.price_period = "day"
+        else:
+            listing.price_period = country_facts(listing.country).short_let_period
 
 
 def _storable(text: str) -> str:

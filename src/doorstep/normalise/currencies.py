@@ -4,6 +4,7 @@ from functools import cache
 
 from doorstep.normalise.locales import Locale, currency_of
 from doorstep.normalise.terms import Terms, flatten
+from doorstep.places.countries import country_facts
 
 _DOLLARS = "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU DOP JMD TTD BBD BSD BZD XCD FJD NAD BND"
 _CODES = (
@@ -93,7 +94,7 @@ _ALSO_WORDS = frozenset(["TRY", "MAD", "BAM", "GEL", "PEN", "BOB", "RON", "COP",
 @cache
 def currency_signs(locale: Locale) -> Terms:
     """Every way to write a currency, each with its ISO 4217 code here, or `?` where that can't be told."""
-    local = [locale.currency, currency_of(locale.country), "CLF" if locale.country == "CL" else None]
+    local = [locale.currency, currency_of(locale.country), country_facts(locale.country).second_currency]
     meanings = {code.lower(): code for code in [*_CODES.split(), *filter(None, local)]}
     for signs, codes in _SIGNS.items():
         options = codes.split()

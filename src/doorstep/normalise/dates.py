@@ -7,6 +7,7 @@ from typing import Literal
 
 from doorstep.normalise.locales import Locale, babel_locale
 from doorstep.normalise.terms import LETTER, flatten
+from doorstep.places.countries import country_facts
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -30,7 +31,8 @@ def read_date(text: str, locale: Locale, order: DateOrder | None = None) -> date
         return _date(found[1], int(found[2]), int(found[3]))
     if found := NUMERIC_DATE.search(flat):
         day, month = int(found[1]), int(found[3])
-        if order == "mdy" or (order is None and (month > 12 or (locale.country == "US" and day <= 12))):
+        is_month_first = month > 12 or (country_facts(locale.country).month_first and day <= 12)
+        if order == "mdy" or (order is None and is_month_first):
             day, month = month, day
         return _date(found[4], month, day)
     for pattern, day_group, month_group in ((_DAY_FIRST, 1, 2), (_MONTH_FIRST, 2, 1)):

@@ -16,6 +16,7 @@ from doorstep.normalise.locales import Locale, country_code
 from doorstep.normalise.numbers import NUMBER, to_decimal
 from doorstep.normalise.prices import Price, find_prices_or_number, read_price, stated_period
 from doorstep.normalise.terms import flatten
+from doorstep.places.countries import country_facts
 
 Values = dict[str, Any]
 
@@ -95,7 +96,8 @@ def _charge(field: str, text: str, locale: Locale, _label: str) -> Values:
 
 def _charge_amount(field: str, price: Price, locale: Locale) -> Decimal:
     # A yearly charge is kept per month, except where rents, and so their charges, are yearly too.
-    if field == "service_charge" and price.period == "year" and locale.country not in ("NG", "AE"):
+    is_yearly = field == "service_charge" and price.period == "year"
+    if is_yearly and not country_facts(locale.country).yearly_charges:
         return round(price.amount / 12, 2)
     return price.amount
 

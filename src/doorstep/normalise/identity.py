@@ -4,6 +4,9 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
+# More often a price than an id. Stored external ids rest on this rule.
+ROUND_NUMBER = re.compile(r"(?<!\d)(?=\d{5})[1-9]\d{0,3}0{3,}(?!\d)")
+
 _TRACKING = re.compile(
     r"utm_.*|mc_[ce]id|pk_.*|mtm_.*|_ga|_gl|_hs.*|hsa_.*|gad_.*|[gdy]clid|gclsrc|[gw]braid|fbclid|msclkid|ttclid"
     r"|twclid|igshid|srsltid|mkt_tok|xtor|cmpid|referr?er|tracking_?id|phpsessid|jsessionid",
@@ -23,7 +26,6 @@ _HEX = re.compile(r"(?=.*\d)[0-9a-f]{8,}")
 _CODE = re.compile(r"[A-Za-z]{0,6}\d{6,}[A-Za-z]{0,3}")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z].*[A-Z])[A-Za-z0-9]{7,}|ID(?=.*[a-z\d])[A-Za-z0-9]{4,}")
 _DATE = re.compile(r"20[0-3]\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])")
-_ROUND = re.compile(r"[1-9]\d{0,3}0{3,}")  # a price in a slug
 # How the visitor came to an advert.
 _PAGE_STATE = re.compile(
     r"page|pos|position|index|offset|rank|sort(?:_?by)?|lang|locale|source|(?:\w+[_-])?from|channel"
@@ -116,7 +118,7 @@ def _ids_in_segment(segment: str, *, is_last: bool) -> list[str]:
         if len(word) >= 6
         and not (word.isalpha() and word.islower())
         and (_CODE.fullmatch(word) or _HEX.fullmatch(word) or _RANDOM.fullmatch(word))
-        and not (_DATE.fullmatch(word) or _ROUND.fullmatch(word))
+        and not (_DATE.fullmatch(word) or ROUND_NUMBER.fullmatch(word))
         and not (len(word) == 6 and index > 0)  # a postcode in India, Singapore, Russia or Romania
     ]
     if not found:

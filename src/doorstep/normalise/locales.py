@@ -8,11 +8,9 @@ import babel
 from babel.core import get_global
 
 from doorstep.normalise.words import Vocabulary, vocabulary
+from doorstep.places.countries import COUNTRIES, country_facts
 
-# Country domains that are sold worldwide, and so say nothing about where a portal is.
-_VANITY_DOMAINS = frozenset(["ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me", "nu", "to", "tv", "ws"])
-# Portals there write in English, whatever most people speak.
-_ENGLISH_PORTALS = frozenset(["GH", "KE", "MT", "MY", "NG", "PH", "PK", "SG", "TZ", "UG", "ZA"])
+_NICKNAMES = {name.upper(): code for code, facts in COUNTRIES.items() for name in facts.nicknames}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +48,7 @@ def locale_for(
 def country_of_host(host: str) -> str | None:
     """From the domain's ending; None for `.com` and the like."""
     *names, ending = host.lower().partition(":")[0].rstrip(".").split(".")
-    if ending in _VANITY_DOMAINS and names[-1:] != ["com"]:
+    if country_facts(ending.upper()).vanity_domain and names[-1:] != ["com"]:
         return None
     return country_code(ending) if names and len(ending) == 2 else None
 
@@ -60,7 +58,7 @@ def country_code(text: str | None, language: str = "en") -> str | None:
     """ISO 3166 alpha-2 for a code, or for a country's name in English or the given language."""
     if not text or not (text := text.strip()):
         return None
-    code = {"UK": "GB", "UAE": "AE", "KSA": "SA"}.get(text.upper(), text.upper())
+    code = _NICKNAMES.get(text.upper(), text.upper())
     if len(code) == 3:
         code = get_global("territory_aliases").get(code, [code])[0]
     if len(code) == 2:
@@ -90,9 +88,10 @@ def babel_locale(language: str, country: str | None = None) -> babel.Locale:
 
 @cache
 def _language_in(country: str | None) -> str:
-    if country is None or country in _ENGLISH_PORTALS:
+    if country is None:
         return "en"
-    return str(get_global("likely_subtags").get(f"und_{country}", "en")).split("_")[0]
+    spoken = str(get_global("likely_subtags").get(f"und_{country}", "en")).split("_")[0]
+    return country_facts(country).language or spoken
 
 
 def _decimal_mark(language: str, country: str | None) -> str:

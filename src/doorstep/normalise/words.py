@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from doorstep.normalise.terms import LETTER, Terms, flatten
+from doorstep.places.address.words import address_words
 
 _FOLDER = Path(__file__).with_name("languages")
 _WORD = re.compile(f"{LETTER}+")
@@ -63,7 +64,7 @@ class Vocabulary:
         self.withdrawn = self._list("withdrawn")
         self.contact = self._list("contact")  # "call": not an address, nor an agent's name
         self.agency = self._list("agency")  # "branch": the address beside it is the advertiser's
-        self.streets = self._list("streets")
+        self.streets = Terms(dict.fromkeys([*address_words("en"), *address_words(language)], "streets"))
         self.located = self._list("located")  # "in", before a place
         self.supposing = self._list("supposing")  # "if": the sentence states nothing
         self.side_matters = self._list("side_matters")  # what else can be missing from a page: "photos"

@@ -4,6 +4,8 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from doorstep.places.address.postcodes import after_postcode, is_state
+from doorstep.places.countries import COUNTRIES, country_facts
 from doorstep.places.words import (
     BUILDINGS,
     NEAR,
@@ -17,22 +19,8 @@ from doorstep.places.words import (
     words,
 )
 
-# Elsewhere the last part of "12 High Street, Guildford, Surrey" is as likely a county or a province.
-_ENDS_WITH_TOWN = frozenset(["AE", "AT", "BE", "CH", "DE", "DK", "FI", "FR", "NL", "NO", "SE"])
-_NUMBERED_DISTRICTS = frozenset(["CZ", "FR", "IE"])
-_STATE_CODES = frozenset(["AU", "BR", "CA", "IT", "US"])
-_COUNTRY_NICKNAMES = {
-    "AE": ("uae",),
-    "GB": ("uk", "england"),
-    "NL": ("thenetherlands", "holland"),
-    "US": ("usa",),
-}
-
-_POSTCODE = r"(?:[A-Z]{1,2}-)?(?:\d{4} ?[A-Z]{2}|\d{4,5}(?:-\d{3})?|\d{2}-\d{3}|\d{3} \d{2})"
-_POSTCODE_AND_TOWN = re.compile(rf"(?:^|(?<=\d )|(?<=\d[a-zA-Z] )){_POSTCODE} (\D{{2}}.*)")
-_STATE = re.compile(r"(?:[A-Z]{2}|NSW|VIC|QLD|TAS|ACT)(?: [\dA-Z -]{4,10})?")
 _TOWN_DISTRICT_NUMBER = re.compile(r" \d{1,2}(?:e|er|ème|eme)?(?: arrondissement)?$", re.IGNORECASE)
-_AROUND_A_NAME = re.compile(rf"^{_POSTCODE} | \d{{4,6}}$")
+_AFTER_A_NAME = re.compile(r" \d{4,6}$")
 _NOT_IN_A_NAME = re.compile(r"[<>{}=@#$€£₦%*_+!?\\:\"\x00-\x1f]|www\.")
 _NEVER_IN_A_NAME = BUILDINGS | NEAR | REGIONS | {"off", "sale", "rent"}
 
@@ -49,9 +37,9 @@ def read_locality(address: str, country: str | None, town: str | None = None) ->
     pieces = split(address)
     for position, piece in enumerate(pieces):
         name = None
-        if country not in _STATE_CODES - {"IT"} and (found := _POSTCODE_AND_TOWN.search(piece)):
-            name = town_name(found[1], country)
-        elif country in _STATE_CODES and _STATE.fullmatch("".join(pieces[position + 1 : position + 2])):
+        if written := after_postcode(piece, country):
+            name = town_name(written, country)
+        elif is_state("".join(pieces[position + 1 : position + 2]), country):
             name = town_name(piece, country)
         if name:
             in_brackets = [after for after in pieces[position + 1 : position + 2] if f"({after})" in address]
@@ -65,7 +53,8 @@ def read_locality(address: str, country: str | None, town: str | None = None) ->
             pieces.reverse()
         named = [position for position, piece in enumerate(pieces) if words(piece) == words(town)]
         return Locality(town, False, _areas(pieces[: named[0]] if named else pieces, country))
-    if country in _ENDS_WITH_TOWN and len(pieces) >= 3 and (areas := _areas(pieces[:-1], country)):
+    ends_with_town = country_facts(country).ends_with == "town"
+    if ends_with_town and len(pieces) >= 3 and (areas := _areas(pieces[:-1], country)):
         return Locality(town_name(pieces[-1], country), False, areas)
     return Locality()
 
@@ -83,14 +72,14 @@ def _areas(pieces: list[str], country: str | None, bracketed: bool = False) -> t
 
 def town_name(text: str, country: str | None) -> str | None:
     """`75015 Paris 15e` is Paris."""
-    if country in _NUMBERED_DISTRICTS:
+    if country_facts(country).numbered_districts:
         text = _TOWN_DISTRICT_NUMBER.sub("", text)
     return None if is_generic(words(text)) else area_name(text, country)
 
 
 def area_name(text: str, country: str | None) -> str | None:
     """The text as a name, or None if it may be a street, a building, a postcode or a remark."""
-    name = _AROUND_A_NAME.sub("", text)
+    name = _AFTER_A_NAME.sub("", (not text[:3].isalpha() and after_postcode(text, None)) or text)
     part = words(name)
     if (
         not 0 < len(part) <= 5
@@ -123,11 +112,14 @@ def _country_names(country: str | None) -> frozenset[str]:
     from babel.languages import get_official_languages
 
     if country is None:
-        names = [*Locale("en").territories.values(), *(n for ns in _COUNTRY_NICKNAMES.values() for n in ns)]
-    elif country in ("SG", "HK", "MO", "MC", "LU", "GI"):  # the city has the country's name
+        names = [
+            *Locale("en").territories.values(),
+            *(n for one in COUNTRIES.values() for n in one.nicknames),
+        ]
+    elif country_facts(country).city_state:
         names = []
     else:
         languages = filter(localedata.exists, ("en", *get_official_languages(country, de_facto=True)))
         names = [Locale.parse(language).territories.get(country, country) for language in languages]
-        names += [country, *_COUNTRY_NICKNAMES.get(country, ())]
+        names += [country, *country_facts(country).nicknames]
     return frozenset("".join(words(name)) for name in names)

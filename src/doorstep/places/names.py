@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
+from doorstep.places.address.words import STREET_AFTER, STREET_BEFORE, STREET_ENDINGS
 from doorstep.places.place import Place
 from doorstep.places.words import (
     HIGHWAYS,
@@ -13,9 +14,6 @@ from doorstep.places.words import (
     NOISE,
     ROADS,
     SIMILAR,
-    STREET_AFTER,
-    STREET_BEFORE,
-    STREET_ENDINGS,
     Words,
     is_generic,
     is_misspelling,
@@ -25,6 +23,9 @@ from doorstep.places.words import (
 )
 
 LONGEST_NAME = 6  # words
+# Unlike a road, a street is named in honour of a place, and is no evidence of it.
+_NAMED_IN_HONOUR = STREET_AFTER - ROADS
+
 SHORTEST_FUZZY = 4  # letters
 _MOST_REMEMBERED = 20_000
 
@@ -143,7 +144,7 @@ class NameIndex:
         while start < len(part):
             keys, end = self._longest_at(part, start)
             after = part[end : end + 2]
-            if keys and not _is_landmark(part[:start]) and not (after and after[0] in STREET_AFTER):
+            if keys and not _is_landmark(part[:start]) and not (after and after[0] in _NAMED_IN_HONOUR):
                 road = _is_road(part[end - 1], after)
                 yield Mention(keys, False, start == 0, not after, road, is_generic(part[start:end]))
             start = end

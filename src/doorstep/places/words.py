@@ -7,6 +7,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
 from doorstep.model.text import fold
+from doorstep.places.address.words import STREET_AFTER, STREET_BEFORE, STREET_ENDINGS
 
 Words = tuple[str, ...]
 
@@ -34,27 +35,8 @@ NOISE = _words("""
 """)
 
 # A road is often named for the place that it runs through, so it is weak evidence of that place.
-ROADS = _words("road rd expressway express expy highway")
+ROADS = _words("road rd expressway express expy highway hwy")
 HIGHWAYS = ROADS - {"road", "rd"}
-
-# A street is named in honour of a place, and is no evidence of it. These follow the name...
-STREET_AFTER = _words("""
-    street st str stree close crescent cres avenue ave way drive dr lane ln boulevard blvd terrace ct pl
-    pkwy straat straatweg weg laan plein kade gracht singel katu tie kuja puistotie valtatie gata gatan vei
-    strasse allee platz tn tee mnt pst puiestee marg
-""")
-# ...these lead it...
-STREET_BEFORE = _words("""
-    rua r avenida av travessa alameda estrada rodovia praca calle carrer paseo plaza camino carretera via
-    viale corso piazza rue quai allee chemin impasse boulevard bd avenue ul ulica aleja plac jalan jl ул
-    улица проспект
-""")
-# ...and these end it, in the languages that write it as one word.
-STREET_ENDINGS = (
-    *("straat", "weg", "laan", "gracht", "kade", "plein", "singel", "steeg", "dreef"),
-    *("katu", "tie", "kuja", "polku", "raitti", "kaari", "gatan", "vagen", "veien", "gade", "vej"),
-    *("strasse", "str", "allee", "gasse"),
-)
 
 # What follows one of these is a landmark, and the home is somewhere else.
 NEAR = _words("near opposite opp after before behind beside towards facing overlooking from nabij nahe")

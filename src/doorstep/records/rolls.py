@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from doorstep.model.signal import Parcel
 from doorstep.model.text import fold
-from doorstep.places.address import read_doors
+from doorstep.places.address.doors import read_doors
 from doorstep.records.counties import LISTS, MATCH, ONLY
 from doorstep.records.match.evidence import is_absentee, is_company
 from doorstep.records.match.house_numbers import covered, joined

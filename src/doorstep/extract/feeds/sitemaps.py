@@ -1,6 +1,5 @@
 """A sitemap or an index of sitemaps: which pages there are, and when each last changed."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -11,12 +10,11 @@ from doorstep.extract.page.dom.links import link_target
 from doorstep.extract.page.snippets import is_listing_url
 from doorstep.model import Page
 from doorstep.normalise import clean_url, is_web_url, source_of
+from doorstep.normalise.identity import ROUND_NUMBER
 from doorstep.profiles import Profiles
 
 LONGEST_URL = 2048  # the protocol's own limit
 NUMBERED_SHARE = 0.1  # where fewer addresses than this hold an id, the site's adverts go by name
-
-_ROUND_NUMBER = re.compile(r"/[^/]*[1-9]0{4}[^/]*/?$")
 
 
 class Entry(NamedTuple):
@@ -65,6 +63,8 @@ def _likely_listings(entries: list[Entry], profiles: Profiles | None) -> list[En
     pages = {entry: address for entry in entries if (address := link_target(entry.url)).is_page}
     # A round number is more often a price than an id, but only fetching the page can tell.
     numbered = [
-        entry for entry, address in pages.items() if address.has_id or _ROUND_NUMBER.search(entry.url)
+        entry
+        for entry, address in pages.items()
+        if address.has_id or ROUND_NUMBER.search(entry.url.rstrip("/").rpartition("/")[2])
     ]
     return numbered if len(numbered) >= NUMBERED_SHARE * len(pages) else list(pages)

@@ -17,6 +17,7 @@ from doorstep.extract.tables.text import clean
 from doorstep.normalise import Locale
 from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
 from doorstep.normalise.prices import find_prices_or_number
+from doorstep.places.address.postcodes import with_leading_zeros
 
 _DEGREES = r"(-?\d{1,3}\.\d+)"
 _WKT = re.compile(rf"POINT ?Z? ?\({_DEGREES} {_DEGREES}[^)]*\)", re.IGNORECASE)
@@ -33,7 +34,6 @@ _NEGATIVE = re.compile(r"[^\w\s.,-]{0,3}[-−][^\w\s]?\d|\([^\w\s]?[\d.,]+\)$")
 _BARE_RANGE = re.compile(r"(\d[\d.,]{2,12}) ?[-–] ?\d[\d.,]{2,12}")
 _RANGE = re.compile(r"(studio|\d[\d.,]{0,12}) ?[-–] ?\d[\d.,]{0,12}(?= ?[^\W\d]|$)", re.IGNORECASE)
 _GLUED = re.compile(r"\d[\d\s.,]*(?:zł|Kč|lei|лв|грн)(?=\w)")  # two elements' texts, run together
-_FIVE_DIGIT_POSTCODES = ("US", "DE", "FR", "ES", "IT", "FI", "MX", "TR")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _URL = re.compile(r'https?://[^\s"]+')
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
@@ -126,8 +126,8 @@ def _values(field: str, text: str, locale: Locale, header: str, notation: str | 
         return {field: f"https://{text}"} if text.startswith("www.") else {}
     if field in ("external_id", "postcode") and text.endswith(".0") and text[:-2].isdigit():
         text = text[:-2]  # pandas turns whole numbers with gaps into floats
-    if field == "postcode" and locale.country in _FIVE_DIGIT_POSTCODES and re.fullmatch(r"\d{3,4}", text):
-        text = text.zfill(5)  # and spreadsheets drop their leading zeros
+    if field == "postcode":
+        text = with_leading_zeros(text, locale.country)
     return normalise.read_field(field, str(text), locale, header)
 
 

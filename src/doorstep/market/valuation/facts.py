@@ -13,6 +13,7 @@ from doorstep.market.periods import Array
 from doorstep.market.terms import PROPERTY_TYPES
 from doorstep.model import GeoPrecision, PropertyType
 from doorstep.model.text import fold
+from doorstep.places.address.parser import Address, parse_address
 from doorstep.places.place import city_key
 
 # How far, in log price, homes that share each of these tend to differ from those that don't: a variance.
@@ -113,11 +114,20 @@ def traits_of(properties: Sequence[Facts]) -> Traits:
 
 
 def may_be_one_property(one: Facts, other: Facts) -> bool:
-    """They have one size and one numbered address."""
+    """They have one size and one numbered address in one city, and no flat number tells them apart."""
     if not (one.size_m2 and other.size_m2 and abs(one.size_m2 - other.size_m2) <= 0.5):
         return False
-    own, others = (_landmarks(property.place_key, property.address, None) for property in (one, other))
-    return any(" " in name and re.search(r"\d", name) for name, _ in set(own) & set(others))
+    own, others = (_address(property.address, property.place_key) for property in (one, other))
+    doors = {address.suffix + address.unit for address in (own, others)} - {""}
+    is_numbered = any(map(str.isdigit, own.name + own.number))
+    is_one_building = is_numbered and (own.name, own.number) == (others.name, others.number)
+    return is_one_building and len(doors) < 2 and city_key(one.place_key) == city_key(other.place_key)
+
+
+@lru_cache(maxsize=20_000)
+def _address(text: str | None, place_key: str) -> Address:
+    country, *places = place_key.replace("-", " ").split("/")
+    return parse_address(text, country.upper(), places)
 
 
 def _mean(values: Array) -> float:

@@ -1,25 +1,35 @@
-"""The house numbers, street and unit of an address, and of each of its aliases."""
+"""A United States address as rolls, courts and scanners write it, with its ranges and aliases."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
+from rapidfuzz.distance import OSA
+
 from doorstep.model.text import fold
-from doorstep.places.address.locality import read_locality
-from doorstep.places.address.streets import Street, read_street
-from doorstep.places.address.words import DIRECTIONS, TYPES, UNIT_WORDS
+from doorstep.places.address.postcodes import read_ending
+from doorstep.places.address.words import (
+    US_DIRECTIONS,
+    US_LAST_WORDS,
+    US_NAMES,
+    US_ORDINALS,
+    US_TENS,
+    US_TYPES,
+    US_UNITS,
+)
 
 LONGEST = 400
 
-_TYPE = "|".join(TYPES)
+_TYPE = "|".join(US_TYPES)
 _PLAIN = re.compile(r"([1-9]\d{0,5}) ([a-z]{2}[a-z ]*|[nsew] [a-z ]{4,})")
-_NOT_PLAIN = re.compile(rf"\b(?:{'|'.join(UNIT_WORDS)}|aka|and|as|at|address|rear)\b")
+_NOT_PLAIN = re.compile(rf"\b(?:{'|'.join(US_UNITS)}|aka|and|as|at|address|rear)\b")
 _ALIAS = re.compile(
     r"\b(?:[af] ?[/.] ?k ?[/.] ?a\b\.?|k/a\b|aka\b|(?:also )?known as\b|located at\b|street address\b)|[;()]"
     rf"|(?:\b(?:{_TYPE})\b\.?,? )(?=(?:and|&) \d)"
     r"|(?<=\d-\d\d)(?:/| and | & )(?=\d+-\d)"
 )
 _UNIT = re.compile(
-    rf"(?:\b(?:{'|'.join(UNIT_WORDS)})\b[ .:]*(?:no\b\.?|number|#)?|#) ?"
+    rf"(?:\b(?:{'|'.join(US_UNITS)})\b[ .:]*(?:no\b\.?|number|#)?|#) ?"
     rf"([a-z]{{0,3}}-?\d[\w-]*|[a-z]{{1,2}}\b)"
 )
 _BUILDING = re.compile(r"\b(?:bldg|building)\W+\w{1,3}\b(?=\W*(?:unit|apt|apartment|suite|ste|#))")
@@ -35,6 +45,43 @@ _NUMBERS = re.compile(
     r"(?= \w\w+\W* \w| \d\W* \w| [nsew]\W* \w))?"
 )
 _BARE_UNIT = re.compile(r"[a-z]{0,2}\d{1,4}[a-z]{0,2}|[a-z]")
+_SPELT_OUT = {"n": "north", "s": "south", "e": "east", "w": "west"}
+_NUMBERED_ROAD = re.compile(
+    r"(?:(?P<minor>\b(?:county|co|township|twp) (?:route|rte?|highway|hwy|road|rd)|(?:^|(?<=^[nsew] ))cr)"
+    r"|\b(?:(?:state|st|us|u s|farm to market) (?:route|rte?|highway|hwy|road|rd)"
+    r"|farm to market|sr|us|fm|route|rte?|highway|hwy)) (?P<number>\d+[a-z]?\b)"
+    r"(?: (?:road|rd|highway|hwy)\b)?"
+)
+_ORDINAL = re.compile(r"\b0*(\d+)(?:st|nd|rd|th|tm|d|h|t)\b|\b(\d+) (?:nd|th)\b")
+_SPELT_ORDINAL = re.compile(rf"\b({'|'.join(US_TENS)}) ?({'|'.join(US_ORDINALS[:9])})\b")
+_QUARTER = re.compile(r"\b(n|north|s|south) (e|east|w|west)\b(?= \w+ \w| \d|$)")
+_KING = re.compile(
+    r"\b(?:(?:rev )?dr )?(?:martin luther king|martin l king|m ?l king|m ?l ?k)\b(?: j(?:unio)?r\b)?"
+)
+_BEFORE_A_SAINT = ("old", "new", "mount", "mt", "port", "fort", "ft")
+# A scanner reads 1 as I or l, 5 as S and 0 as O.
+_MISREAD_ORDINAL = re.compile(r"\b(?:[il](?=st\b)|[\dilso]{0,2}[\do](?=th\b)|[ils]\d(?=(?:st|nd|rd)\b))")
+_AS_DIGITS = str.maketrans("ilso", "1150")
+_GLUED = re.compile(
+    r"(?<=[a-z\d]{2})(?=(?:street|avenue|boulevard)\b)|(?<=\bstreet)(?=[a-z]{3})|(?<=parkway)(?=[a-z]{3})"
+)
+
+
+class Street(NamedTuple):
+    """`North Rock Hill Avenue` has direction `n`, name `rockhill` and type `ave`. Empty is unknown."""
+
+    direction: str
+    name: str
+    type: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} {self.type}"
+
+    @property
+    def whole(self) -> str:
+        """For a direction that is really part of the name, as in West Wood and Westwood."""
+        return _SPELT_OUT.get(self.direction, self.direction) + self.name
 
 
 class Door(NamedTuple):
@@ -50,7 +97,7 @@ def read_doors(address: str) -> list[Door]:
     text = fold(address[:LONGEST].replace("½", " 1/2"))
     if (plain := _PLAIN.fullmatch(text)) and not _NOT_PLAIN.search(text):  # most rows of a roll
         return [_door((plain[1],), "", plain[2], "")]
-    text = _QUARTER_APART.sub(r" \1\2", _BUILDING.sub("", read_locality(text).before))
+    text = _QUARTER_APART.sub(r" \1\2", _BUILDING.sub("", read_ending(text).before))
     text = re.sub(r"^one (?=\w+ \w)", "1 ", text)
     unit = found[1] if (found := _UNIT.search(text.replace("no #", ""))) else ""
     text = _ALIAS.sub(
@@ -75,8 +122,8 @@ def _read_alias(text: str, unit: str) -> Door:
     found = _NUMBERS.search(f"{text} ")
     before = text[: found.start()].split() if found else []
     is_street = found and (
-        (before and (before[-1] in DIRECTIONS or before[-1] in TYPES or before[-1] in ("route", "rt")))
-        or text[found.end() :].partition(",")[0].strip(" .") in TYPES
+        (before and (before[-1] in US_DIRECTIONS or before[-1] in US_TYPES or before[-1] in ("route", "rt")))
+        or text[found.end() :].partition(",")[0].strip(" .") in US_TYPES
         or (before and not re.match(r"\W*\w", text[found.end() :].partition(",")[0]))
     )
     if not found or is_street:
@@ -90,9 +137,75 @@ def _read_alias(text: str, unit: str) -> Door:
 
 def _door(numbers: tuple[str, ...], suffix: str, text: str, unit: str) -> Door:
     first, *others = text.strip(" ,").split(",")
-    street, after = read_street(first)
+    street, after = _read_street(first)
     parts = [part for part in (after, *(other.strip(" .") for other in others)) if part]
     if parts and _BARE_UNIT.fullmatch(word := parts[0].split()[0]):
         unit, parts[0] = unit or word, parts[0].removeprefix(word).strip()
     town = next((part for part in parts if part and not any(map(str.isdigit, part))), "")
     return Door(numbers, suffix, street, unit.replace("-", "").lstrip("0"), town)
+
+
+@lru_cache(maxsize=100_000)
+def _read_street(text: str) -> tuple[Street, str]:
+    """From folded text with no commas. Also returns the words after the street: a unit, or a town."""
+    text = _GLUED.sub(" ", re.sub(r"[^a-z\d]+", " ", text.replace("'", "")))
+    text = _MISREAD_ORDINAL.sub(lambda found: found[0].translate(_AS_DIGITS), text)
+    text = _ORDINAL.sub(lambda found: found[1] or found[2], text)
+    text = _SPELT_ORDINAL.sub(lambda found: f"{US_TENS.index(found[1]) + 2}{US_NAMES[found[2]]}", text)
+    text = _QUARTER.sub(lambda found: found[1][0] + found[2][0], _KING.sub("mlk", text.strip()))
+    words = _NUMBERED_ROAD.sub(_as_a_route, text).split()
+    if len(words) > 1 and US_TYPES.keys().isdisjoint(words):
+        words[-1] = _mended_type(words[-1])
+    end = _end_of_name(words)
+    name, after = words[:end], words[end:]
+    kind = US_TYPES[after.pop(0)] if after and after[0] in US_TYPES else ""
+    directions = []
+    if len(name) > 1 and name[0] in US_DIRECTIONS:
+        directions.append(name.pop(0))
+    if directions and len(name) > 1 and name[0].isdigit() and name[1] in US_DIRECTIONS:  # a grid: S 400 E
+        name, after = [name[0], US_DIRECTIONS[name[1]]], name[2:] + after
+    elif not kind and len(name) > 1 and name[-1] in US_DIRECTIONS and name[0] not in US_TYPES:
+        directions.append(name.pop())
+    # In "Main St West Haven" the direction is the town's.
+    if after and after[0] in US_DIRECTIONS and (len(after) == 1 or len(after[0]) < 3):
+        directions.append(after.pop(0))
+    if len(name) == 1 and len(name[0]) > 2 and name[0] in US_DIRECTIONS:
+        name = [US_DIRECTIONS[name[0]]]
+    spelt = "".join(US_NAMES.get(word) or US_TYPES.get(word, word) for word in name)
+    return Street(US_DIRECTIONS[directions[0]] if directions else "", spelt, kind), " ".join(after)
+
+
+def _as_a_route(found: re.Match[str]) -> str:
+    """County Road 48 and State Route 48 are two roads."""
+    return f"route{found['number']} {'rd' if found['minor'] else 'hwy'}"
+
+
+def _mended_type(word: str) -> str:
+    """`cirlce` and `avenu` are types, where a street has no other."""
+    slips = (kind for kind in US_TYPES if len(kind) > 5 and OSA.distance(word, kind, score_cutoff=1) == 1)
+    return next(slips, word)
+
+
+def _end_of_name(words: list[str]) -> int:
+    first = 1 if len(words) > 2 and words[0] in US_DIRECTIONS else 0
+    if len(words) > first + 1 and US_TYPES.get(words[first]) == "ave" and len(words[first + 1]) == 1:
+        return first + 2  # Avenue M
+    types = [at for at in range(1, len(words)) if _is_a_type(words, at)]
+    if not types:
+        return max(
+            (at + 1 for at, word in enumerate(words) if at and word in US_LAST_WORDS), default=len(words)
+        )
+    end = next((at for at in types if at > first), types[0])
+    # Of Park Place Drive, only the last word is the type. "St" after a type starts a town.
+    while end + 1 in types and words[end + 1] not in ("st", "la"):
+        end += 1
+    return end
+
+
+def _is_a_type(words: list[str], at: int) -> bool:
+    """Not the La of Via La Paz, nor the St of Old St Charles Road."""
+    word, following = words[at], words[at + 1 :]
+    if word == "la":
+        return not (following and following[0].isalpha() and len(following[0]) > 2)
+    is_saint = word == "st" and words[at - 1] in _BEFORE_A_SAINT and not US_TYPES.keys().isdisjoint(following)
+    return word in US_TYPES and not is_saint

@@ -1,48 +1,51 @@
-"""The words of an address, each with its one spelling."""
+"""The words of street addresses, from `words.toml`, which says what each list holds."""
+
+import tomllib
+from pathlib import Path
+
+from doorstep.model.text import fold
+
+_FILE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_LANGUAGES, _US = _FILE["languages"], _FILE["us"]
 
 
-def _spellings(text: str) -> dict[str, str]:
-    groups = [group.split() for group in text.split(",")]
-    return {word: group[0] for group in groups for word in group}
+def _spellings(*texts: str) -> dict[str, str]:
+    """Each word, folded, with the spelling that is compared."""
+    entries = [entry.split() for text in texts for entry in fold(text).split(",")]
+    return {word: entry[0] for entry in entries for word in entry}
 
 
-# A word that ends a street's name. Others, such as Ridge or Park, are as often inside one.
-TYPES = _spellings(
-    "st street str, ave avenue av aven avn, rd road, dr drive drv, ct court crt, ln lane la, pl place,"
-    "blvd boulevard boul blv bl, cir circle circ cr, way wy, ter terrace terr, pkwy parkway pky pkway,"
-    "hwy highway, expy expressway expwy, tpke turnpike, trl trail tr, pike pk, aly alley, plz plaza,"
-    "loop, sq square, cres crescent, fwy freeway, oval"
-)
-# In a street with no type, one of these ends the name: Fox Run.
-LAST_WORDS = frozenset(
-    ["run", "cove", "cv", "crossing", "xing", "trace", "trce", "walk", "path", "pass", "row", "bend", "bnd"]
-)
-DIRECTIONS = _spellings(
-    "n north no, s south so, e east, w west, ne northeast, nw northwest, se southeast, sw southwest"
-)
-ORDINALS = (
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
-    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
-)
-TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-IN_NAMES = _spellings(
-    "st saint, fort ft, mount mt, route rt rte, county co cnty, crossing xing, point pt, trace trce,"
-    "heights hts, ridge rdg, creek crk, center ctr centre, reverend rev, junior jr, beach bch, cove cv,"
-    "grove grv, hollow holw, manor mnr, springs spgs, valley vly, view vw, lake lk, hill hl, bend bnd,"
-    "landing lndg, meadows mdws, estates ests, extension ext, mountain mtn, gardens gdns, harbor hbr,"
-    "village vlg, commons cmns, station sta, glen gln, bluff blf, forest frst, canyon cyn, camino cam,"
-    "avenida avda, hills hls, spring spg, meadow mdw, island is, branch br, brook brk, river riv, ranch rnch"
-) | {word: str(number) for number, word in enumerate(ORDINALS.split(), 1)}
-UNIT_WORDS = ("unit", "apt", "apartment", "suite", "ste", "condo", "bldg", "building", "lot", "trlr", "space")
+def _street_words(*, leading: bool) -> set[str]:
+    chosen = (words for words in _LANGUAGES.values() if words.get("leads", False) == leading)
+    found = _spellings(*(words.get(key, "") for words in chosen for key in ("types", "streets")))
+    return {word.rstrip(".") for word in found}
 
-_STATES = (
-    "AL Alabama,AK Alaska,AZ Arizona,AR Arkansas,CA California,CO Colorado,CT Connecticut,DE Delaware,"
-    "DC District of Columbia,FL Florida,GA Georgia,HI Hawaii,ID Idaho,IL Illinois,IN Indiana,IA Iowa,"
-    "KS Kansas,KY Kentucky,LA Louisiana,ME Maine,MD Maryland,MA Massachusetts,MI Michigan,MN Minnesota,"
-    "MS Mississippi,MO Missouri,MT Montana,NE Nebraska,NV Nevada,NH New Hampshire,NJ New Jersey,"
-    "NM New Mexico,NY New York,NC North Carolina,ND North Dakota,OH Ohio,OK Oklahoma,OR Oregon,"
-    "PA Pennsylvania,PR Puerto Rico,RI Rhode Island,SC South Carolina,SD South Dakota,TN Tennessee,"
-    "TX Texas,UT Utah,VT Vermont,VA Virginia,WA Washington,WV West Virginia,WI Wisconsin,WY Wyoming,"
-    "GU Guam,VI Virgin Islands"
-)
-STATES = {name.lower(): entry[:2] for entry in _STATES.split(",") for name in (entry[:2], entry[3:])}
+
+TYPES = _spellings(*(words.get("types", "") for words in _LANGUAGES.values()))
+DIRECTIONS = _spellings(_FILE["directions"])
+NAMES = _spellings(_FILE["names"])
+PARTICLES = _spellings(_FILE["particles"])
+UNITS = _spellings(_FILE["units"], _FILE["other_units"])
+BEFORE_OTHER_NUMBERS = _spellings(_FILE["before_other_numbers"])
+COUNTED = _spellings(_FILE["counted"])
+
+_IN_PLACE_NAMES = set(_spellings(_FILE["in_place_names"]))
+STREET_BEFORE = _street_words(leading=True) - _IN_PLACE_NAMES
+STREET_AFTER = {word.lstrip("*") for word in _street_words(leading=False)} - _IN_PLACE_NAMES
+STREET_ENDINGS = tuple(word[1:] for word in _street_words(leading=False) if word[0] == "*")
+
+_ENGLISH_TYPES = _spellings(_LANGUAGES["en"]["types"], _US["types"])
+US_TYPES = {word: kind for word, kind in _ENGLISH_TYPES.items() if kind not in _US["not_types"].split(", ")}
+US_LAST_WORDS = _spellings(_US["last_words"])
+US_DIRECTIONS = DIRECTIONS | _spellings(_US["directions"])
+US_ORDINALS = list(_spellings(_US["ordinals"]))
+US_TENS = list(_spellings(_US["tens"]))
+US_NAMES = _spellings(_US["names"]) | {word: str(number) for number, word in enumerate(US_ORDINALS, 1)}
+US_UNITS = _spellings(_FILE["units"], _US["units"])
+
+
+def address_words(language: str) -> list[str]:
+    """As written: the words that show a line of a page in this language to be an address."""
+    words, in_prose = _LANGUAGES.get(language, {}), _spellings(_FILE["in_prose"])
+    written = " ".join(words.get(key, "") for key in ("types", "streets", "hints"))
+    return [word for word in written.replace(",", " ").split() if word not in in_prose]

@@ -11,7 +11,7 @@ from doorstep.installation import Installation
 from doorstep.model.errors import NotFound
 from doorstep.model.signal import OWNING_ROLES
 from doorstep.model.text import fold
-from doorstep.places.address import read_locality, zip_code
+from doorstep.places.address.postcodes import read_ending, zip_code
 from doorstep.records.counties import LISTS, ONLY, has_roll
 from doorstep.records.match.decision import County, ParcelMatch, Sought, sought
 from doorstep.records.match.index import find_parcels, read_counties
@@ -136,7 +136,7 @@ def _link(
 
 def _is_in(county: County, record: Sought, address: str) -> bool:
     """A signal comes with its county. A listing has to show it: every town has a 12 Main Street."""
-    state = read_locality(address).state
+    state = read_ending(address).state
     if state and county.state and state != county.state:
         return False
     if record.postcode and county.postcodes:

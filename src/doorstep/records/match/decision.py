@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from doorstep.model.text import fold
-from doorstep.places.address import Door, read_doors, read_locality
+from doorstep.places.address.doors import Door, read_doors
+from doorstep.places.address.postcodes import read_ending
 from doorstep.records.match import parcel_ids
 from doorstep.records.match.evidence import (
     Evidence,
@@ -73,7 +74,7 @@ def sought(
     doors = read_doors(address or "")
     towns = [name for name in (town, *(door.town for door in doors[:1])) if name]
     return Sought(
-        parcel_id, doors, towns, read_locality(address or "").postcode or postcode, name_words(owners)
+        parcel_id, doors, towns, read_ending(address or "").postcode or postcode, name_words(owners)
     )
 
 

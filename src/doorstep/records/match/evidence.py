@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 
 from doorstep.model.signal import Parcel
 from doorstep.model.text import fold
-from doorstep.places.address import Door, Street, read_doors
+from doorstep.places.address.doors import Door, Street, read_doors
 from doorstep.records.match.house_numbers import compare_numbers
 
 Evidence = dict[str, str]  # field: verdict. A field that either side lacks is absent

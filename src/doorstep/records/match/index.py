@@ -7,7 +7,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 from sqlalchemy import Connection, select
 
-from doorstep.places.address import Door, Street
+from doorstep.places.address.doors import Door, Street
 from doorstep.records.match.decision import Candidate, County, ParcelMatch, Sought, decide
 from doorstep.records.match.house_numbers import indexed
 from doorstep.records.match.parcel_ids import id_keys, lot_keys

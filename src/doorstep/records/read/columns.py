@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from doorstep.model import UsageError
 from doorstep.model.text import fold
-from doorstep.places.address import state_code, zip_code
-from doorstep.places.address.words import DIRECTIONS, IN_NAMES, LAST_WORDS, TYPES
+from doorstep.places.address.postcodes import state_code, zip_code
+from doorstep.places.address.words import US_DIRECTIONS, US_LAST_WORDS, US_NAMES, US_TYPES
 
 Fields = Mapping[str, Sequence[str]]  # each field's patterns, the best first
 
@@ -49,12 +49,12 @@ SEVERAL = ("mail_address", "mail_name")  # the fields that may be spread over co
 
 _ADDRESS_LINE = re.compile(f"[a-z]?{ADDRESS}\\d?")
 _DIGIT = re.compile(r"\d").search
-_STREET_TYPES = {*TYPES, *LAST_WORDS, *IN_NAMES}
+_STREET_TYPES = {*US_TYPES, *US_LAST_WORDS, *US_NAMES}
 # `Location` may be coordinates, `Fine` may say yes or no, and `Suffix` may be a house number's.
 _LOOKS_RIGHT: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("parcel_id", "house_number", "date", "amount"), _DIGIT),
     "address": re.compile(r"(?!point ?\()(?:\w.*)?[a-z]{2}|\d+ [nsew] \d", re.I).match,
-    "direction": lambda text: fold(text).replace(".", "") in DIRECTIONS,
+    "direction": lambda text: fold(text).replace(".", "") in US_DIRECTIONS,
     "street_type": lambda text: fold(text).rstrip(".") in _STREET_TYPES,
     "town": re.compile(r"(?!(?:apt|unit|ste|suite|lot)\b)[^\W\d]", re.I).match,
     "state": state_code,

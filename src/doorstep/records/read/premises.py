@@ -4,15 +4,16 @@ import re
 from itertools import zip_longest
 from typing import NamedTuple
 
-from doorstep.places.address import read_doors
-from doorstep.places.address.words import LAST_WORDS, STATES, TYPES, UNIT_WORDS
+from doorstep.places.address.doors import read_doors
+from doorstep.places.address.postcodes import STATES
+from doorstep.places.address.words import US_LAST_WORDS, US_TYPES, US_UNITS
 
-_TYPE = "|".join(sorted(TYPES.keys() - {"la", "bl", "cr", "tr", "pk", "wy"}, key=len, reverse=True))
-_LAST_WORD = "|".join(sorted(LAST_WORDS))
+_TYPE = "|".join(sorted(US_TYPES.keys() - {"la", "bl", "cr", "tr", "pk", "wy"}, key=len, reverse=True))
+_LAST_WORD = "|".join(sorted(US_LAST_WORDS))
 _QUARTER = "north|south|east|west|[nsew]"
 _STATE = "|".join(sorted((name if len(name) > 2 else f"(?-i:{name.upper()})" for name in STATES), key=len))
 _WORD = r"(?!(?:and|at|in|on|to|is|as|by|feet|for|from|lot|block)\b)[\w'’°\"”.-]+"
-_UNIT_WORD = "|".join(word for word in UNIT_WORDS if word != "lot")
+_UNIT_WORD = "|".join(word for word in US_UNITS if word != "lot")
 _UNIT = rf"(?:[,\s]+(?:(?:{_UNIT_WORD})\b\.?\s*(?:no\.|#)?|#)\s*[\w-]+)"
 _ADDRESS = re.compile(
     r"(?P<door>(?<![\w$/#-])(?<!\d[.,:])\d{1,6}[a-z]?(?:\s?[-/&]\s?\d{1,5}[a-z]?)?(?:\s1/2)?[\s.]+"

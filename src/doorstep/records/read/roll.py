@@ -7,7 +7,8 @@ from decimal import Decimal
 
 from doorstep.model import DoorstepError, Reject
 from doorstep.model.signal import Parcel
-from doorstep.places.address import read_doors, read_locality, read_town, state_code, zip_code
+from doorstep.places.address.doors import read_doors
+from doorstep.places.address.postcodes import read_ending, read_town, state_code, zip_code
 from doorstep.records.read.columns import ROLL
 from doorstep.records.read.sheet import (
     NEXT_COLUMN,
@@ -78,7 +79,7 @@ def _parcel(stated: Stated) -> Parcel:
         parcel.value = parcel.land_value + parcel.building_value
     parcel.value = parcel.value or None  # a roll writes 0 for what it hasn't valued
     if parcel.address and "," in parcel.address:
-        _, state, postcode = read_locality(parcel.address)
+        _, state, postcode = read_ending(parcel.address)
         parcel.state, parcel.postcode = parcel.state or state, parcel.postcode or postcode
     _add_mailing(parcel, stated)
     _add_position(parcel, stated)

@@ -11,7 +11,7 @@ from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.text import clean
 from doorstep.model import DoorstepError, Reject
 from doorstep.model.text import fold
-from doorstep.places.address import read_doors
+from doorstep.places.address.doors import read_doors
 from doorstep.records.read.columns import Fields, Samples, bare, count_known, map_columns
 from doorstep.records.read.html_tables import html_cells, is_html
 from doorstep.records.read.shapes import feature_cells, is_features, is_shapefile, shapefile_cells

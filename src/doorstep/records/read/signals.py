@@ -11,7 +11,7 @@ from doorstep.model.signal import Party, Signal, SignalKind, kind_in, read_kind
 from doorstep.model.text import fold
 from doorstep.normalise import locale_for, read_date
 from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
-from doorstep.places.address import read_town, zip_code
+from doorstep.places.address.postcodes import read_town, zip_code
 from doorstep.records.read.columns import ROLES, SIGNALS
 from doorstep.records.read.sheet import (
     NOT_YET_KNOWN,

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from doorstep.extract.page.dom.screen import MENU
 from doorstep.extract.page.dom.view import View
 from doorstep.normalise import clean_url, external_id_of, is_web_url, source_of
+from doorstep.normalise.identity import ROUND_NUMBER
 
 MOST_PIECES_IN_CARD = 160
 
@@ -23,7 +24,7 @@ _WRAPPED = re.compile(
     r"[?&]\w*(?:url|redirect|return|target|next)\w*=((?:https?(?:%3A|:)|%2F|/)[^&]+)", re.IGNORECASE
 )
 _ID = re.compile(
-    r"\d(?<!\d\d)(?!\d{0,2}0{4,5}(?!\d))\d{3}"  # but not a round price
+    rf"(?<!\d)(?=\d{{4}})(?!{ROUND_NUMBER.pattern})\d"
     r"|(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}(?![a-zA-Z\d])"
 )
 _DETAIL_SCRIPT = re.compile(r"(?i)(?:detail|dettagl|detal[lh]|expose|fich[ae]|scheda)[^/?]{0,20}\?.*\d")

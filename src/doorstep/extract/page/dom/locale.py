@@ -9,23 +9,16 @@ from selectolax.lexbor import LexborHTMLParser
 
 from doorstep.model import Hints
 from doorstep.normalise import Locale, country_code, country_of_host, currency_of, language_of, locale_for
+from doorstep.places.address.postcodes import country_of_postcodes
+from doorstep.places.countries import COUNTRIES
 
 _STATED_COUNTRY = re.compile(
     r"""addressCountry\\?"\s*(?::|content=)\s*(?:\{[^{}]{0,60}"name":\s*)?\\?"([^"\\]{2,30})"""
 )
 _STATED_CURRENCY = re.compile(r"""priceCurrency\\?"\s*(?::|content=)\s*\\?"([A-Z]{3})\b""")
 _REGION = re.compile(r"^([A-Za-z]{2})(?:-\w{1,3})?$")
-_STATE_AND_POSTCODE = re.compile(
-    r", (?:[A-Z]{2} (?:(?P<US>\d{5})|(?P<CA>[A-Z]\d[A-Z] ?\d[A-Z]\d))|(?P<AU>NSW|VIC|QLD|TAS|ACT),? \d{4})\b"
-)
-_AUSTRALIAN_TITLE = re.compile(r"\b(?:NSW|VIC|QLD|TAS|ACT|WA|SA|NT),? \d{4}\b")
 _PHONE_LINK = re.compile(r"tel:(?:\+|00)(\d{3})")
-# Where `$`, `Rs`, `kr` or a riyal needs its country, or a rent its usual period.
-_CALLING_CODES = re.findall(
-    r"(\D\D)(\d+) ?",
-    "DK45 SE46 NO47 MX52 AR54 CL56 CO57 AU61 NZ64 SG65 IN91 PK92 LK94 MA212 NG234 UY598 HK852 SA966 OM968 "
-    "AE971 QA974 NP977",
-)
+_CALLING_CODES = [(code, facts.calling_code) for code, facts in COUNTRIES.items() if facts.calling_code]
 _LOCALE_IN_PATH = re.compile(r"//[^/]+/[a-z]{2}[-_]([a-zA-Z]{2})/")
 _SAMPLED_BLOCKS = 60
 _WORLD_LANGUAGES = ("", "en", "es", "pt", "fr", "de", "ar", "zh", "ru", "nl")
@@ -73,10 +66,8 @@ def country_of_currency(currency: str | None) -> str | None:
 
 
 def _country_of_addresses(tree: LexborHTMLParser, source: str) -> str | None:
-    if found := _STATE_AND_POSTCODE.search(source):
-        return found.lastgroup
     title = tree.css_first("title")
-    return "AU" if title and _AUSTRALIAN_TITLE.search(title.text()) else None
+    return country_of_postcodes(source, title.text() if title else "")
 
 
 def _country_of_phone(source: str) -> str | None:

@@ -11,9 +11,9 @@ from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, MENU
 from doorstep.extract.page.dom.view import AREA, COUNT, DIGIT, MONEY, View
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.icons import is_pinned
-from doorstep.extract.page.fields.postcodes import postcode_and_town
 from doorstep.normalise import Locale, flatten, source_of
 from doorstep.normalise.numbers import skip
+from doorstep.places.address.postcodes import find_postcodes
 
 MOST_PIECES_IN_BOX = 8
 SHORTEST_NAME = 5
@@ -39,6 +39,17 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 _NOT_IN_ADDRESSES = re.compile(
     r"[!?@%©]|https?:|\d[./]\d\d?[./]\d|\d:\d\d|[a-z] 20[0-3]\d$|\.com\b|^\(|\d{3,} \d{3,} \d{3}"
 )
+
+
+def postcode_and_town(address: str, locale: Locale) -> tuple[str | None, str | None]:
+    """The first reading whose town is not a street, nor the words of a headline."""
+    words = locale.words
+    for code, town, is_sure, is_between_names in find_postcodes(address, locale.country, locale.language):
+        if is_sure:
+            return code, None if words.located.exact(town.rpartition(" ")[2]) else town  # "Flat in LS1"
+        if not (words.streets.find(town) or (address.startswith(town) and words.notable.find(town))):
+            return code, None if is_between_names else town
+    return None, None
 
 
 def is_advertisers(reading: View, line: Line) -> bool:

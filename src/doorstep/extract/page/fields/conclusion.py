@@ -5,11 +5,12 @@ from decimal import Decimal
 
 from doorstep.extract.page.dom.locale import country_of_currency
 from doorstep.extract.page.dom.view import View
+from doorstep.extract.page.fields.addresses import postcode_and_town
 from doorstep.extract.page.fields.claims import Claim, Claims, vote
-from doorstep.extract.page.fields.postcodes import postcode_and_town
 from doorstep.model import Listing
 from doorstep.normalise import Locale, finish, flatten, usual_rent_period
 from doorstep.normalise.prices import likely_transaction
+from doorstep.places.countries import country_facts
 
 VISIBLE = ("text", "label")  # the kinds of origin that a reader sees
 STANDS_ALONE = 1.65  # the least weight of a price that has its line to itself
@@ -18,7 +19,6 @@ SALE_TO_RENT = 40  # a sum this many times another is not of the same kind
 
 _DECIDED_APART = ("price", "transaction", "latitude", "longitude")
 _VOTED = frozenset(field.name for field in fields(Listing)).difference(_DECIDED_APART)
-_BEDROOMS_ONLY = ("US", "CA", "GB", "IE", "AU", "NZ", "ZA", "NG", "AE", "IN")  # adverts there count no rooms
 
 
 def choose_price(claims: Claims) -> Claim | None:
@@ -122,7 +122,7 @@ def _settle(listing: Listing, field: str, claim: Claim | None) -> None:
 def _drop_unseen_rooms(listing: Listing) -> None:
     """Many portals fill schema.org's `numberOfRooms` with the bedrooms."""
     is_seen = listing.origins.get("rooms", "").startswith((*VISIBLE, "icon", "title"))
-    if not is_seen and (listing.rooms == listing.bedrooms or listing.country in _BEDROOMS_ONLY):
+    if not is_seen and (listing.rooms == listing.bedrooms or not country_facts(listing.country).counts_rooms):
         listing.rooms = None
 
 

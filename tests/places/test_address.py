@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doorstep.match.address import Address, parse_address
 from doorstep.match.location import address_level
+from doorstep.places.address.parser import Address, parse_address
 
 
 @pytest.mark.parametrize(
