@@ -10,7 +10,6 @@ from doorstep.extract.page.dom.links import link_target
 from doorstep.extract.page.snippets import is_listing_url
 from doorstep.model import Page
 from doorstep.normalise import clean_url, is_web_url, source_of
-from doorstep.normalise.identity import ROUND_NUMBER
 from doorstep.profiles import Profiles
 
 LONGEST_URL = 2048  # the protocol's own limit
@@ -61,10 +60,5 @@ def _likely_listings(entries: list[Entry], profiles: Profiles | None) -> list[En
     if entries and is_listing_url(entries[0].url, profiles) is not None:
         return [entry for entry in entries if is_listing_url(entry.url, profiles)]
     pages = {entry: address for entry in entries if (address := link_target(entry.url)).is_page}
-    # A round number is more often a price than an id, but only fetching the page can tell.
-    numbered = [
-        entry
-        for entry, address in pages.items()
-        if address.has_id or ROUND_NUMBER.search(entry.url.rstrip("/").rpartition("/")[2])
-    ]
+    numbered = [entry for entry, address in pages.items() if address.may_have_id]
     return numbered if len(numbered) >= NUMBERED_SHARE * len(pages) else list(pages)

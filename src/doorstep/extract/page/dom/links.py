@@ -44,6 +44,11 @@ class LinkTarget(NamedTuple):
     has_id: bool
     is_page: bool  # rather than a file, a social network, a login or a front page
 
+    @property
+    def may_have_id(self) -> bool:
+        """A round number at the end is more often a price, but only its company or its page can tell."""
+        return self.has_id or bool(ROUND_NUMBER.search(self.url.rstrip("/").rpartition("/")[2]))
+
 
 class Link(NamedTuple):
     box: int

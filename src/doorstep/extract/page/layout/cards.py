@@ -94,7 +94,7 @@ def _cards_from(reading: View, links: list[Link]) -> list[Card]:
     families: dict[object, list[Link]] = defaultdict(list)
     for link in links:
         families[link.address.shape].append(link)
-        families[slots[link.box], link.address.has_id].append(link)
+        families[slots[link.box], link.address.may_have_id].append(link)
     uses = Counter(link.address.listing for link in links)
     distinct = {tuple(link.box for link in family): family for family in families.values()}
     best: list[Card] = []
