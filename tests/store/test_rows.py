@@ -5,6 +5,7 @@ from typing import get_args, get_type_hints
 import pytest
 from sqlalchemy import create_engine, select
 
+from doorstep.alerts.planner import FeedSighting, Route
 from doorstep.collect.crawl.sitemaps import EntryRow
 from doorstep.collect.documents import DocumentRow
 from doorstep.collect.rejects import RejectRow
@@ -16,6 +17,7 @@ from doorstep.records.collect.sources import RecordSourceRow
 from doorstep.records.counties import CountyRow
 from doorstep.records.lists.saved import SavedList
 from doorstep.records.queries import FileRow, SignalRow
+from doorstep.records.signals import StoredSignal
 from doorstep.search.properties import PROPERTY_ROWS
 from doorstep.store import rows
 from doorstep.store.schema import all_tables
@@ -42,6 +44,9 @@ PARTS = [
     (RecordSourceRow, "record_sources", "name county ended_at outcome message"),
     (FileRow, "record_files", "url hash county corrections outcome message counts"),
     (SignalRow, "signals", "signal_id source county closed parcel_id document"),
+    (StoredSignal, "signals", ""),
+    (Route, "searches", "time_zone destination_id status error"),
+    (FeedSighting, "feed_listings", ""),
     (SavedList, "parcel_lists", "county size"),
 ]
 

@@ -3,8 +3,8 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
+from datetime import datetime, time
+from typing import Any, NamedTuple, TypedDict, cast
 
 from sqlalchemy import Connection, Select, select
 
@@ -13,6 +13,7 @@ from doorstep.alerts.index import SearchIndex, search_index
 from doorstep.alerts.outbox import owe
 from doorstep.alerts.timing import Timing
 from doorstep.history.events import ALERT, HELD_ALERT
+from doorstep.history.properties import property_ids_of
 from doorstep.installation import Installation
 from doorstep.market.valuation import ensure_estimates, refresh_estimates
 from doorstep.search.checks import match
@@ -20,9 +21,9 @@ from doorstep.search.filters import Filters
 from doorstep.search.properties import load_properties
 from doorstep.stage import Commit, Stage
 from doorstep.store import work
-from doorstep.store.batches import Row, Values, batches
+from doorstep.store.batches import Values, batches
 from doorstep.store.database import hold_catalog_still, lock_outbox
-from doorstep.store.rows import DeliveryRow
+from doorstep.store.rows import DeliveryRow, EventRow, R, fetch, pick
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import deliveries, destinations, search_destinations, searches
 from doorstep.store.schema.collect import feed_listings
@@ -42,7 +43,6 @@ _EVENTS = select(events, listings.c.property_id).join_from(events, listings)
 _TOLD = select(deliveries, listings.c.property_id).join_from(deliveries, listings).order_by(deliveries.c.id)
 _SIGHTINGS = select(feed_listings, listings.c.property_id).join_from(feed_listings, listings)
 _FOLLOWERS = select(searches.c.id, listings.c.property_id).join_from(searches, listings)
-# A search with one of its destinations.
 _ROUTES = (
     select(
         *searches.c["id", "feed_ids", "events", "min_drop", "digest_at", "quiet_from", "quiet_until"],
@@ -110,6 +110,37 @@ def _properties_to_value(
     return needed, {n for n in wanted if subjects[n]["status"] == "active"}
 
 
+class Route(TypedDict):
+    """A search with one of its destinations."""
+
+    id: int
+    feed_ids: list[int] | None
+    events: list[str]
+    min_drop: float
+    digest_at: time | None
+    quiet_from: time | None
+    quiet_until: time | None
+    created_at: datetime
+    time_zone: str | None
+    destination_id: int
+    status: str
+    error: str | None
+
+
+class FeedSighting(TypedDict):
+    feed_id: int
+    listing_id: int
+    first_seen_at: datetime
+
+
+class _Follower(TypedDict):
+    id: int  # of the search
+
+
+class _PropertyEvent(EventRow):
+    property_id: int | None
+
+
 class _Match(NamedTuple):
     search_id: int
     filters: Filters
@@ -124,7 +155,7 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
         return 0
     changes = _changes(connection, event_ids, index, installation.now())
     ids = {change.now.facts["id"] for change in changes}
-    followers = _grouped(connection, _FOLLOWERS, "property_id", ids)
+    followers = _grouped(connection, _Follower, _FOLLOWERS, "property_id", ids)
     matches = {
         n: [_Match(*found) for found in index.matches(*one)]
         + [_Match(row["id"], _NO_FILTERS, []) for row in followers[n]]
@@ -134,10 +165,10 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
     # Nothing is owed to a paused user, so nothing has piled up when they pay again.
     unpaused = _ROUTES.where(~is_paused(installation.settings, searches.c.owner_id))
     routes = _grouped(
-        connection, unpaused, "id", {one.search_id for found in matches.values() for one in found}
+        connection, Route, unpaused, "id", {one.search_id for found in matches.values() for one in found}
     )
-    sightings = _grouped(connection, _SIGHTINGS, "property_id", ids)
-    earlier = _grouped(connection, _TOLD, "property_id", ids)
+    sightings = _grouped(connection, FeedSighting, _SIGHTINGS, "property_id", ids)
+    earlier = _grouped(connection, DeliveryRow, _TOLD, "property_id", ids)
     now, owed = installation.now(), list[Values]()
     for change in changes:
         n = change.now.facts["id"]
@@ -147,7 +178,7 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
             offers, key=lambda offer: (offer["due_at"], len(offer["unknown"]), offer["search_id"])
         )
         chosen = {offer["destination_id"]: offer for offer in reversed(ranked)}.values()
-        earlier[n] += chosen
+        earlier[n] += cast(list[DeliveryRow], list(chosen))  # unsaved, but with all that `decide` reads
         owed += chosen
     owe(connection, owed, now)
     return len(owed)
@@ -156,13 +187,15 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
 def _changes(
     connection: Connection, event_ids: Collection[int], index: SearchIndex, now: datetime
 ) -> list[Change]:
-    found = _grouped(connection, _EVENTS.where(~events.c.silent), "id", event_ids)
+    found = _grouped(connection, _PropertyEvent, _EVENTS.where(~events.c.silent), "id", event_ids)
     news = sorted((event for [event] in found.values()), key=lambda event: (event["at"], event["id"]))
-    properties = load_properties(connection, {event["property_id"] for event in news} - {None})
+    properties = load_properties(connection, property_ids_of(news))
     if to_value := [n for n, one in properties.items() if index.needs_estimate(one.facts)]:
         ensure_estimates(connection, to_value, now)  # only what has changed since `value_for_alerts`
         properties |= load_properties(connection, to_value)
-    history = _grouped(connection, _EVENTS.order_by(events.c.at, events.c.id), "property_id", properties)
+    history = _grouped(
+        connection, _PropertyEvent, _EVENTS.order_by(events.c.at, events.c.id), "property_id", properties
+    )
     return [
         change
         for event in news
@@ -173,8 +206,8 @@ def _changes(
 def _offers(
     change: Change,
     matches: Sequence[_Match],
-    routes: dict[int, list[Row]],
-    sightings: Sequence[Row],
+    routes: dict[int, list[Route]],
+    sightings: Sequence[FeedSighting],
     earlier: Sequence[DeliveryRow],
     now: datetime,
 ) -> Iterator[Values]:
@@ -194,15 +227,13 @@ def _offers(
                 yield _delivery(change, alert, route, now) | {"unknown": unknown}
 
 
-def _in_scope(route: Row, feed_ids: set[int]) -> bool:
+def _in_scope(route: Route, feed_ids: set[int]) -> bool:
     return route["feed_ids"] is None or not feed_ids.isdisjoint(route["feed_ids"])
 
 
-def _feeds_before(change: Change, sightings: Sequence[Row]) -> set[int]:
-    event, advertised = (
-        change.event,
-        {one["id"] for one in change.before.listings} if change.before else set(),
-    )
+def _feeds_before(change: Change, sightings: Sequence[FeedSighting]) -> set[int]:
+    event = change.event
+    advertised = {one["id"] for one in change.before.listings} if change.before else set()
     return {
         seen["feed_id"]
         for seen in sightings
@@ -216,7 +247,7 @@ def _suited(change: Change, filters: Filters) -> bool:
     return bool(before and before.facts["availability"] != "gone" and match(filters, *before) is not None)
 
 
-def _delivery(change: Change, alert: Alert, route: Row, now: datetime) -> Values:
+def _delivery(change: Change, alert: Alert, route: Route, now: datetime) -> Values:
     timing = Timing(route["digest_at"], route["quiet_from"], route["quiet_until"])
     # What a disabled destination misses is kept as failed, so that its owner can have it sent later.
     missed = {"status": "failed", "error": route["error"]} if route["status"] == "disabled" else {}
@@ -228,18 +259,18 @@ def _delivery(change: Change, alert: Alert, route: Row, now: datetime) -> Values
         "kind": alert.kind,
         "happened_at": change.event["at"],
         "old_price": alert.old_price,
-        **{name: change.now.facts[name] for name in ("price", "currency", "price_period")},
+        **pick(change.now.facts, ("price", "currency", "price_period")),
         "due_at": timing.due(now, route["time_zone"]),
         "created_at": now,
     }
 
 
 def _grouped(
-    connection: Connection, query: Select[Any], key: str, ids: Collection[int]
-) -> dict[int, list[Any]]:
+    connection: Connection, shape: type[R], query: Select[Any], key: str, ids: Collection[int]
+) -> dict[int, list[R]]:
     """The query's rows for these values of one column. A value with none gives an empty list."""
-    groups: dict[int, list[Row]] = defaultdict(list)
+    groups: dict[int, list[R]] = defaultdict(list)
     for batch in batches(ids):
-        for row in connection.execute(query.where(query.selected_columns[key].in_(batch))).mappings():
+        for row in fetch(connection, shape, query.where(query.selected_columns[key].in_(batch))):
             groups[row[key]].append(row)
     return groups

@@ -25,7 +25,7 @@ _STATED = ("kind", "external_id", "status", "date", "amount", "case_number", *_P
 _UNPLACED = {"state": "pending", "by_hand": False}
 
 
-class _Stored(TypedDict):
+class StoredSignal(TypedDict):
     id: int
     key: str
     digest: str
@@ -38,14 +38,18 @@ class _Stored(TypedDict):
     document_id: int
     parcel: int | None
     address: str | None
+    town: str | None
+    postcode: str | None
     stated_parcel_id: str | None
+    county_id: int
+    parties: list[dict[str, str]]
 
 
 def settle_cases(connection: Connection, county_id: int, case_keys: Collection[str]) -> None:
     """Worked out afresh from all of a case's records, so the order of loading doesn't matter."""
-    query = select(*signals.c[tuple(_Stored.__annotations__)]).filter_by(county_id=county_id)
+    query = select(*signals.c[tuple(StoredSignal.__annotations__)]).filter_by(county_id=county_id)
     for batch in batches(case_keys):
-        rows = fetch(connection, _Stored, query.where(signals.c.case_key.in_(batch)))
+        rows = fetch(connection, StoredSignal, query.where(signals.c.case_key.in_(batch)))
         endings = defaultdict(list)
         for row in rows:
             if row["closes"]:
@@ -58,7 +62,7 @@ def settle_cases(connection: Connection, county_id: int, case_keys: Collection[s
         update_rows(connection, signals, changes)
 
 
-def _ends(ending: _Stored, signal: _Stored) -> bool:
+def _ends(ending: StoredSignal, signal: StoredSignal) -> bool:
     days_later = (ending["date"] - signal["date"]).days if ending["date"] and signal["date"] else 0
     # Rows of one file are the items of a case, each with its own status.
     if days_later < 0 or (ending["document_id"] == signal["document_id"] and not days_later):
@@ -90,7 +94,7 @@ def keep_signals(
     query = select(signals).where(
         signals.c.county_id == intake.county_id, signals.c.key.in_([row["key"] for row in rows])
     )
-    known = {old["key"]: old for old in fetch(connection, _Stored, query)}
+    known = {old["key"]: old for old in fetch(connection, StoredSignal, query)}
     known |= _corrected(connection, intake, [row for row in rows if row["key"] not in known])
     fresh: list[Values] = [row | _UNPLACED for row in rows if row["key"] not in known]
     changed = [(old, row) for row in rows if (old := known.get(row["key"])) and _is_news(row, old)]
@@ -114,7 +118,7 @@ def keep_signals(
     )
 
 
-def _is_news(row: Values, old: _Stored) -> bool:
+def _is_news(row: Values, old: StoredSignal) -> bool:
     """An older file that is read again doesn't undo a newer one."""
     return bool(row["digest"] != old["digest"] and row["document_id"] >= old["document_id"])
 
@@ -140,7 +144,7 @@ def _row(intake: Intake, signal: Signal) -> Values | None:
     )
 
 
-def _corrected(connection: Connection, intake: Intake, rows: list[Values]) -> dict[str, _Stored]:
+def _corrected(connection: Connection, intake: Intake, rows: list[Values]) -> dict[str, StoredSignal]:
     """Stored records to which their own source now gives another address, by their new keys.
 
     The id alone won't do: next month's file may number its rows from 1 again.
@@ -152,7 +156,7 @@ def _corrected(connection: Connection, intake: Intake, rows: list[Values]) -> di
         signals.c.source_id == intake.source_id,
         signals.c.external_id.in_({row["external_id"] for row in rows}),
     )
-    earlier = (old for old in fetch(connection, _Stored, query) if old["key"] not in intake.seen)
+    earlier = (old for old in fetch(connection, StoredSignal, query) if old["key"] not in intake.seen)
     return {keys[known_by(old)]: old for old in earlier if known_by(old) in keys}
 
 

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, Dialect, Insert, Select, Table, Update, bindp
 from sqlalchemy.dialects import postgresql, sqlite
 
 T = TypeVar("T")
-Row = Mapping[Any, Any]
 Values = dict[str, Any]
 
 MANY_ROWS = 100  # enough to repay compiling a statement afresh

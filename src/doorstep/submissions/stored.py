@@ -19,7 +19,7 @@ from doorstep.model.errors import NotFound
 from doorstep.model.plain import plain, plain_listing
 from doorstep.store import work
 from doorstep.store.cursors import ResultPage, newest_rows
-from doorstep.store.rows import ListingRow, fetch_one
+from doorstep.store.rows import ListingRow, fetch, fetch_one
 from doorstep.store.schema.alerts import deliveries
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
@@ -74,8 +74,8 @@ def evidence_json(evidence: Evidence) -> dict[str, Any]:
 
 
 def load_submissions(connection: Connection, ids: Collection[int]) -> list[Submission]:
-    rows = connection.execute(_ROWS.where(submissions.c.id.in_(ids)).order_by(submissions.c.id))
-    return [_submission(row) for row in rows.mappings()]
+    query = _ROWS.where(submissions.c.id.in_(ids)).order_by(submissions.c.id)
+    return [_submission(row) for row in fetch(connection, dict, query)]
 
 
 def get_submission(connection: Connection, submission_id: int, source: str | None = None) -> Submission:
@@ -118,7 +118,7 @@ def _of(source: str | None) -> ColumnElement[bool]:
     return true() if source is None else sources.c.name == source
 
 
-def _submission(row: Mapping[Any, Any]) -> Submission:
+def _submission(row: Mapping[str, Any]) -> Submission:
     values = {field.name: row[field.name] for field in fields(Submission)}
     values["listing"] = LISTING_JSON.validate_python(row["listing"])
     values["evidence"] = [Finding(*found) for found in row["evidence"] or ()]

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import TypedDict
 
-from sqlalchemy import Connection, Row, or_, select
+from sqlalchemy import Connection, or_, select
 
 from doorstep.installation import Installation
 from doorstep.model.errors import NotFound
@@ -16,14 +16,13 @@ from doorstep.records.counties import LISTS, ONLY, has_roll
 from doorstep.records.match.decision import County, ParcelMatch, Sought, sought
 from doorstep.records.match.index import find_parcels, read_counties
 from doorstep.records.match.parcel_ids import id_keys, same_id
-from doorstep.records.signals import settle_cases
+from doorstep.records.signals import StoredSignal, settle_cases
 from doorstep.store import work
 from doorstep.store.batches import batches, update_rows, upsert
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import fetch, fetch_one
 from doorstep.store.schema.history import properties
 from doorstep.store.schema.records import parcel_keys, parcels, property_parcels, signal_events, signals
-
-Stored = Row[*tuple[Any, ...]]
 
 _NO_ROLL = ParcelMatch("unmatched", reason="its county has no roll yet")
 
@@ -37,17 +36,32 @@ _CHANGED = (
 )
 
 
+class _Addressed(TypedDict):
+    id: int
+    revision: int
+    address: str
+    city: str | None
+    postcode: str | None
+
+
 def match_signals(connection: Connection, installation: Installation, signal_ids: Collection[int]) -> None:
     lock_catalog(connection)
     by_county = defaultdict(list)
-    for row in connection.execute(select(signals).where(signals.c.id.in_(signal_ids), ~signals.c.by_hand)):
-        by_county[row.county_id].append(row)
+    query = select(signals).where(signals.c.id.in_(signal_ids), ~signals.c.by_hand)
+    for row in fetch(connection, StoredSignal, query):
+        by_county[row["county_id"]].append(row)
     counties = read_counties(connection)
     for county_id, rows in by_county.items():
         verdicts = [_NO_ROLL] * len(rows)
         if has_roll(connection, county_id):
             records = [
-                sought(row.stated_parcel_id, row.address, row.town, row.postcode, _owners(row.parties))
+                sought(
+                    row["stated_parcel_id"],
+                    row["address"],
+                    row["town"],
+                    row["postcode"],
+                    _owners(row["parties"]),
+                )
                 for row in rows
             ]
             least = installation.settings.records.least_confidence
@@ -58,14 +72,14 @@ def match_signals(connection: Connection, installation: Installation, signal_ids
 def match_by_hand(connection: Connection, signal_id: int, parcel_id: str | None, now: datetime) -> None:
     """With no parcel, the signal sits on none. No later roll changes either decision."""
     lock_catalog(connection)
-    row = connection.execute(select(signals).filter_by(id=signal_id)).first()
+    row = fetch_one(connection, StoredSignal, select(signals).filter_by(id=signal_id))
     if row is None:
         raise NotFound(f"There is no signal {signal_id}.")
     connection.execute(signals.update().filter_by(id=signal_id).values(by_hand=True))
     if parcel_id is None:
         verdict = ParcelMatch("dismissed", reason="a person found that it has no parcel")
     else:
-        verdict = ParcelMatch("matched", _parcel_named(connection, row.county_id, parcel_id.strip()), 1.0)
+        verdict = ParcelMatch("matched", _parcel_named(connection, row["county_id"], parcel_id.strip()), 1.0)
     _keep(connection, [row], [verdict], now)
 
 
@@ -83,20 +97,20 @@ def _owners(parties: Sequence[Mapping[str, str]]) -> list[str]:
 
 
 def _keep(
-    connection: Connection, rows: Sequence[Stored], verdicts: Sequence[ParcelMatch], now: datetime
+    connection: Connection, rows: Sequence[StoredSignal], verdicts: Sequence[ParcelMatch], now: datetime
 ) -> None:
     pairs = list(zip(rows, verdicts, strict=True))
-    update_rows(connection, signals, {row.id: vars(verdict) for row, verdict in pairs})
-    moved = [(row, verdict) for row, verdict in pairs if verdict.parcel != row.parcel]
+    update_rows(connection, signals, {row["id"]: vars(verdict) for row, verdict in pairs})
+    moved = [(row, verdict) for row, verdict in pairs if verdict.parcel != row["parcel"]]
     events = [
-        {"signal_id": row.id, "document_id": row.document_id, "at": now}
+        {"signal_id": row["id"], "document_id": row["document_id"], "at": now}
         | {"parcel": verdict.parcel, "confidence": verdict.confidence}
         for row, verdict in moved
         if verdict.parcel
     ]
     if events:
         connection.execute(signal_events.insert(), events)
-    settle_cases(connection, rows[0].county_id, {row.case_key for row, _ in moved if row.case_key})
+    settle_cases(connection, rows[0]["county_id"], {row["case_key"] for row, _ in moved if row["case_key"]})
     if moved:
         work.enqueue(connection, LISTS, [ONLY], now)
 
@@ -105,19 +119,20 @@ def link_properties(installation: Installation) -> None:
     """Those that are new or have changed since they were last looked for."""
     with installation.db.read() as connection:
         counties = list(read_counties(connection).values())
-        changed = connection.execute(_CHANGED).all() if counties else []
+        changed = fetch(connection, _Addressed, _CHANGED) if counties else []
     for batch in batches(changed, 1000):
         with installation.db.write() as connection:
             _link(connection, batch, counties, installation.settings.records.least_confidence)
 
 
-def _link(
-    connection: Connection, rows: list[Row[*tuple[Any, ...]]], counties: list[County], least: float
-) -> None:
-    records = {row.id: sought(None, row.address, row.city, zip_code(row.postcode or ""), ()) for row in rows}
-    found: dict[int, list[tuple[int | None, float | None]]] = {row.id: [] for row in rows}
+def _link(connection: Connection, rows: list[_Addressed], counties: list[County], least: float) -> None:
+    records = {
+        row["id"]: sought(None, row["address"], row["city"], zip_code(row["postcode"] or ""), ())
+        for row in rows
+    }
+    found: dict[int, list[tuple[int | None, float | None]]] = {row["id"]: [] for row in rows}
     for county in counties:
-        inside = [row.id for row in rows if _is_in(county, records[row.id], row.address)]
+        inside = [row["id"] for row in rows if _is_in(county, records[row["id"]], row["address"])]
         for one, verdict in zip(
             inside, find_parcels(connection, county, [records[n] for n in inside], least), strict=True
         ):
@@ -125,9 +140,14 @@ def _link(
                 found[one].append((verdict.parcel, verdict.confidence))
     links = []
     for row in rows:
-        parcel, confidence = found[row.id][0] if len(found[row.id]) == 1 else (None, None)
+        parcel, confidence = found[row["id"]][0] if len(found[row["id"]]) == 1 else (None, None)
         links.append(
-            {"property_id": row.id, "revision": row.revision, "parcel": parcel, "confidence": confidence}
+            {
+                "property_id": row["id"],
+                "revision": row["revision"],
+                "parcel": parcel,
+                "confidence": confidence,
+            }
         )
     insert = upsert(connection, property_parcels)
     newer = {name: insert.excluded[name] for name in ("revision", "parcel", "confidence")}
