@@ -98,3 +98,13 @@ def stocked(installation, clock):
 async def server():
     async with Server() as started:
         yield started
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    from tests.support.s3 import s3_bucket  # moto is slow to import
+
+    with s3_bucket() as (url, environment):
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        yield url

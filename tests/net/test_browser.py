@@ -152,14 +152,14 @@ RENDER = """
 import asyncio, sys
 from doorstep.net import open_client
 from doorstep.net.browser import render
-from doorstep.store.home import open_home
+from doorstep.installation import open_installation
 
-async def main(home, url):
-    async with open_client(home, trusted=[url], delay=0) as client:
+async def main(installation, url):
+    async with open_client(installation, trusted=[url], delay=0) as client:
         await render(client, url)
 
-with open_home() as home:
-    asyncio.run(main(home, sys.argv[1]))
+with open_installation() as installation:
+    asyncio.run(main(installation, sys.argv[1]))
 """
 
 

@@ -16,15 +16,15 @@ from tests.support.transport import local_transport
 FETCHER = """
 import asyncio, sys
 from doorstep.net import open_client, turns
-from doorstep.store.home import open_home
+from doorstep.installation import open_installation
 
-async def main(home, url, count, delay, lease):
+async def main(installation, url, count, delay, lease):
     turns.LEASE_SECONDS = float(lease)
-    async with open_client(home, trusted=[url], delay=float(delay)) as client:
+    async with open_client(installation, trusted=[url], delay=float(delay)) as client:
         await asyncio.gather(*(client.get(url) for _ in range(int(count))))
 
-with open_home() as home:
-    asyncio.run(main(home, *sys.argv[1:]))
+with open_installation() as installation:
+    asyncio.run(main(installation, *sys.argv[1:]))
 """
 
 

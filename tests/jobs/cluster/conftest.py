@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support.s3 import s3_bucket
 from tests.support.services import Redis
 
 
@@ -14,11 +13,3 @@ def database_url(postgres):
 def redis():
     with Redis() as server:
         yield server
-
-
-@pytest.fixture
-def bucket(monkeypatch):
-    with s3_bucket() as (url, environment):
-        for name, value in environment.items():
-            monkeypatch.setenv(name, value)
-        yield url
