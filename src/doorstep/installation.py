@@ -70,6 +70,6 @@ def open_installation(
 
 
 def _raw_location(folder: Path, settings: Settings) -> Path | str:
-    """A relative folder is in the home, so that cron and a shell use the same one."""
+    """A relative folder is in the installation's folder, so that cron and a shell use the same one."""
     given = settings.raw_url or "raw"
     return given if given.startswith("s3://") else folder / Path(given).expanduser()

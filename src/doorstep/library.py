@@ -161,7 +161,7 @@ class Library:
 
 @contextmanager
 def open_library(folder: str | PathLike[str] | None = None) -> Iterator[Library]:
-    """By default, the home that the `doorstep` command uses."""
+    """By default, the installation that the `doorstep` command uses."""
     path = None if folder is None else Path(folder).expanduser()
     if path and not path.is_dir():
         raise UsageError(f"There is no Doorstep home at {path}.")

@@ -44,9 +44,7 @@ class Stage:
 async def claim_due(installation: Installation, stage: Stage, lane: str) -> work.Claim | None:
     lease = installation.settings.schedule.lease
     return await installation.writing(
-        lambda connection: work.claim(
-            connection, stage.kind, installation.now(), lease, lane=lane, limit=stage.batch
-        )
+        lambda db: work.claim(db, stage.kind, installation.now(), lease, lane=lane, limit=stage.batch)
     )
 
 

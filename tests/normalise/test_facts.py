@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from doorstep import normalise
 from doorstep.model.plain import LISTING_KEYS
-from doorstep.normalise import field_for_label, find_counts, find_floor, locale_for, read_area, read_labelled
+from doorstep.normalise import field_for_label, find_counts, find_floor, locale_for, read_area, read_field
 from doorstep.normalise.labels import split_words
 from doorstep.normalise.words import languages
 
@@ -122,7 +122,9 @@ def test_storeys(language, text, floor):
     ],
 )
 def test_labelled_values(country, label, raw, values):
-    assert read_labelled(label, raw, locale_for(country=country)) == values
+    locale = locale_for(country=country)
+    field = field_for_label(label, locale)
+    assert (read_field(field, raw, locale, label) if field else {}) == values
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from doorstep.jobs.runner import run_stages
 from doorstep.store.batches import upsert
 from doorstep.store.schema.accounts import signing_keys
 from doorstep.submissions.decisions import gate_stage
-from doorstep.web.app import create_app
+from doorstep.web.server import create_app
 from tests.support.transport import local_transport
 
 ORIGIN = "http://127.0.0.1:8000"

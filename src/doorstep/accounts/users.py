@@ -35,6 +35,8 @@ _EMAIL = re.compile(r"[\w!#$&'*+=^`{|}~-]+(\.[\w!#$&'*+=^`{|}~-]+)*@[\w-]+(\.[\w
 
 @dataclass(frozen=True, slots=True)
 class User:
+    """An account. The API shows every field."""
+
     id: int
     email: str | None  # None for the operator, until the setup link is used
     role: Role

@@ -23,6 +23,8 @@ from doorstep.store.schema.alerts import destinations
 
 @dataclass(frozen=True, slots=True)
 class Destination:
+    """Where alerts go. The API shows every field, so the URL is not one."""
+
     id: int
     channel: str
     label: str

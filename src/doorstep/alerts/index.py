@@ -5,11 +5,12 @@ that differ from search to search: price, area, places and radius. What remains 
 in few variants, and each is tested once. Any search that is in doubt is tested whole.
 """
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,11 +18,11 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from doorstep.installation import Installation
-from doorstep.search.checks import match
+from doorstep.model import PropertyType
+from doorstep.search.checks import bare_period, comparable_cents, match
 from doorstep.search.filters import Filters
-from doorstep.search.geometry import EARTH_KM, haversine, pin_of
-from doorstep.search.spans import AXES, Span, asked_spans, offered_spans
-from doorstep.search.terms import broader_places
+from doorstep.search.geometry import EARTH_KM, box_around, haversine, pin_of
+from doorstep.search.terms import TIMES_A_MONTH, broader_places
 from doorstep.search.values import Circle
 from doorstep.store.rows import Facts, ListingRow
 from doorstep.store.schema.alerts import searches
@@ -34,6 +35,11 @@ _SETTLED: dict[str, Any] = {"places": (), "near": None} | dict.fromkeys(
 )
 _METRE = 0.001  # more than numpy's trigonometry can differ from Python's
 _INDEXES: WeakKeyDictionary[Installation, "SearchIndex"] = WeakKeyDictionary()
+Span = tuple[float | None, float | None]  # None: open, or unknown
+
+# A price is `monthly` if the search names a period, and otherwise `bare`: over the country's usual one.
+AXES = ("sale", "type", "furnished", "bedrooms", "rooms", "area", "monthly", "bare", "latitude", "longitude")
+_TYPES = {name: number for number, name in enumerate(get_args(PropertyType))}
 
 
 class _Entry(NamedTuple):
@@ -168,3 +174,54 @@ def search_index(connection: Connection, installation: Installation) -> SearchIn
     index = _INDEXES.setdefault(installation, SearchIndex())
     index.catch_up(connection)
     return index
+
+
+def asked_spans(filters: Filters) -> dict[str, Span]:
+    """A search along a few axes. A home whose own span misses one of these can't match."""
+    scale = TIMES_A_MONTH[filters.period] if filters.period else 1
+    low, high = (
+        None if one is None else float(one) * scale for one in (filters.min_price, filters.max_price)
+    )
+    types = [_TYPES[name] for name in filters.property_types]
+    sale = None if filters.transaction is None else filters.transaction == "sale"
+    spans: dict[str, Span] = {
+        "sale": (sale, sale),
+        "type": (min(types, default=None), max(types, default=None)),
+        "furnished": (filters.furnished, filters.furnished),
+        "bedrooms": (filters.min_bedrooms, filters.max_bedrooms),
+        "rooms": (filters.min_rooms, filters.max_rooms),
+        "area": (filters.min_area, filters.max_area),
+        "monthly" if filters.period else "bare": (low, high),
+    }
+    if filters.near or filters.polygon:
+        box = (
+            box_around((filters.near[:2],), filters.near.km)
+            if filters.near
+            else box_around(filters.polygon, 0)
+        )
+        spans |= {"latitude": box[:2], "longitude": box[2:]}
+    return spans
+
+
+def offered_spans(facts: Facts) -> dict[str, Span]:
+    values = {
+        "sale": None if facts["transaction"] is None else facts["transaction"] == "sale",
+        "type": _TYPES.get(facts["property_type"]),
+        "furnished": facts["furnished"],
+        "bedrooms": facts["bedrooms"],
+        "rooms": facts["rooms"],
+        "area": facts["area_m2"],
+    }
+    spans: dict[str, Span] = {axis: (value, value) for axis, value in values.items()}
+    if (cents := comparable_cents(facts, None, None)) is not None:
+        # Widened by more than any rounding to cents.
+        least, most = math.floor(cents / 100) - 1, math.ceil(cents / 100) + 1
+        scale = TIMES_A_MONTH[bare_period(facts) or "month"]
+        spans["bare"] = (least / scale, most / scale)
+        if facts["price_period"]:
+            spans["monthly"] = (least, most)
+    if pin := pin_of(facts):
+        point, slack = pin
+        box = box_around((point,), slack + 0.001)
+        spans |= {"latitude": box[:2]} if slack else {"latitude": box[:2], "longitude": box[2:]}
+    return spans

@@ -21,6 +21,7 @@ from doorstep.installation import Installation
 from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Client
 from doorstep.search.properties import load_properties
+from doorstep.stage import Commit
 from doorstep.store.batches import update_rows
 from doorstep.store.database import lock_outbox
 from doorstep.store.rows import DeliveryRow, DestinationRow, fetch, fetch_one
@@ -51,7 +52,6 @@ _DUE = (
     .order_by(deliveries.c.due_at, deliveries.c.id)
 )
 
-Commit = Callable[[Connection], object]
 Outcome = float | NotSent  # the seconds to rest after a success
 DescribeSubmission = Callable[[Connection, int], Message]  # given by the gate, which lies above this package
 

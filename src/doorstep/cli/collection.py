@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from doorstep.cli.console import note, progress
+from doorstep.cli.installation import open_installation
 from doorstep.model import UsageError
 from doorstep.model.duration import read_duration
 
@@ -57,7 +58,6 @@ def collecting(job: "Callable[[Collector], Awaitable[T]]", *, delay: float | Non
     """Run a job. Ctrl-C or SIGTERM hands its work back, then raises KeyboardInterrupt."""
     import asyncio
 
-    from doorstep.installation import open_installation
     from doorstep.jobs.pipeline import open_collector
 
     async def run() -> T:

@@ -10,6 +10,7 @@ import typer
 from doorstep.cli.collection import Delay, Details, collecting
 from doorstep.cli.console import note, progress, say
 from doorstep.cli.file_options import Country, hints_from
+from doorstep.cli.installation import open_installation
 from doorstep.exports.table import Format
 from doorstep.model import UsageError
 
@@ -114,7 +115,6 @@ def run(force: Force = False, delay: Delay = None) -> None:
 @app.command()
 def rewind() -> None:
     """Bring back to today what was dated by a clock that ran ahead. Check the clock first."""
-    from doorstep.installation import open_installation
     from doorstep.jobs import clock
 
     with open_installation() as installation:

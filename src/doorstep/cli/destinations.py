@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from doorstep.cli.console import note, say, show_table
+from doorstep.cli.installation import open_installation
 from doorstep.model import DoorstepError, UsageError
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ AnyNumber = Annotated[int | None, typer.Argument(help="One destination. Default:
 
 @contextmanager
 def as_operator() -> "Iterator[tuple[Installation, int]]":
-    from doorstep.installation import open_installation
     from doorstep.store.users import operator_id
 
     with open_installation() as installation:

@@ -1,12 +1,12 @@
 """`duplicates`: see which adverts are one home, and correct it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from doorstep.cli.console import note, progress, say, show_table
+from doorstep.cli.installation import open_installation
 from doorstep.model import UsageError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def list_duplicates(limit: Limit = 50) -> None:
     """Show the newest properties that have several listings."""
     from doorstep.match.review import duplicated_properties, review_count
 
-    with _opened(writing=False) as (_, connection):
+    with open_installation() as installation, installation.db.read() as connection:
         properties = duplicated_properties(connection, limit=limit)
         if properties:
             _show_listings(connection, [n for members in properties.values() for n in members])
@@ -50,7 +50,7 @@ def explain(names: Names) -> None:
 
     if len(names) > 2:
         raise UsageError("Give one name or two.")
-    with _opened(writing=False) as (_, connection):
+    with open_installation() as installation, installation.db.read() as connection:
         ids = [find_listing(connection, name) for name in names]
         if len(ids) == 2:
             _show_comparison(side_by_side.explain(connection, *ids))
@@ -75,7 +75,6 @@ def review(
     """Judge the pairs that the model is unsure of, the likeliest first."""
     import sys
 
-    from doorstep.installation import open_installation
     from doorstep.match.review import review_queue
 
     with open_installation() as installation:
@@ -97,7 +96,7 @@ def merge(names: Names) -> None:
     from doorstep.match import rulings
     from doorstep.match.review import find_listing, properties_of
 
-    with _opened(writing=True) as (installation, connection):
+    with open_installation() as installation, installation.db.write() as connection:
         ids = [find_listing(connection, name) for name in names]
         decision = rulings.merge(connection, installation, ids, by=OPERATOR)
         property_id = properties_of(connection, ids)[ids[0]]
@@ -110,7 +109,7 @@ def split(names: Names) -> None:
     from doorstep.match import rulings
     from doorstep.match.review import find_listing, properties_of
 
-    with _opened(writing=True) as (installation, connection):
+    with open_installation() as installation, installation.db.write() as connection:
         ids = [find_listing(connection, name) for name in names]
         if len(set(properties_of(connection, ids).values())) == len(ids) == 2:
             decision = rulings.keep_apart(connection, installation, *ids, by=OPERATOR)
@@ -133,7 +132,7 @@ def undo(
     """Take back a merge or a split."""
     from doorstep.match import rulings
 
-    with _opened(writing=True) as (installation, connection):
+    with open_installation() as installation, installation.db.write() as connection:
         undone = rulings.undo(connection, installation, decision)
     say(f"Decision {undone} is undone.")
 
@@ -146,7 +145,7 @@ def train(
     from doorstep.match import training
     from doorstep.match.model import default_model
 
-    with _opened(writing=True) as (_, connection):
+    with open_installation() as installation, installation.db.write() as connection:
         if forget:
             training.forget_training(connection)
             say("The default model is in use.")
@@ -168,23 +167,11 @@ def train(
 @group.command()
 def rematch() -> None:
     """Match every listing again, as after training or a change of thresholds. Your judgements stand."""
-    from doorstep.installation import open_installation
     from doorstep.match.assign import rematch
 
     with open_installation() as installation, progress("Matching") as report:
         count = rematch(installation, report)
     say(f"Listings matched: {count}")
-
-
-@contextmanager
-def _opened(*, writing: bool) -> "Iterator[tuple[Installation, Connection]]":
-    from doorstep.installation import open_installation
-
-    with (
-        open_installation() as installation,
-        installation.db.write() if writing else installation.db.read() as connection,
-    ):
-        yield installation, connection
 
 
 def _ask_about(installation: "Installation", a: int, b: int) -> bool:

@@ -6,6 +6,7 @@ import typer
 
 from doorstep.cli.console import Output, check_output, write_output
 from doorstep.cli.filter_options import value_what_is_due, with_filters
+from doorstep.cli.installation import open_installation
 from doorstep.exports.formats import choose_format, is_flat
 from doorstep.exports.table import Format
 from doorstep.search.filters import Filters
@@ -30,7 +31,6 @@ def export(
 ) -> None:
     """Write stored data, removed listings included."""
     from doorstep.exports.datasets import open_dataset
-    from doorstep.installation import open_installation
 
     format = choose_format(format, output)
     check_output(format, output)

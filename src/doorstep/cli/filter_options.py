@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from doorstep.cli.console import progress
+from doorstep.cli.installation import open_installation
 from doorstep.model import UsageError
 from doorstep.search.filters import FILTERS, Filters
 from doorstep.search.values import SWITCH
@@ -33,7 +34,6 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
 
 def value_what_is_due() -> None:
     """With no server running, nothing else keeps the stored estimates up to date."""
-    from doorstep.installation import open_installation
     from doorstep.market.valuation import refresh_estimates
 
     with open_installation() as installation, progress("Valuing") as report:
@@ -71,7 +71,6 @@ def _read_filters(given: dict[str, Any]) -> Filters:
     filters = Filters.from_texts(typed)
     if not filters.named_places:
         return filters
-    from doorstep.installation import open_installation
     from doorstep.search.scope import with_place_keys
 
     with open_installation() as installation, installation.db.read() as connection:

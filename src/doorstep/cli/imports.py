@@ -10,6 +10,8 @@ import typer
 from doorstep.cli import file_options as reading
 from doorstep.cli.collection import finish_up
 from doorstep.cli.console import note, progress, say
+from doorstep.cli.installation import open_installation
+from doorstep.files import read_file
 from doorstep.model import DoorstepError, UsageError
 
 if TYPE_CHECKING:
@@ -133,8 +135,6 @@ def load(
     from doorstep.collect.files.importer import import_file, stands_alone
     from doorstep.collect.files.options import File, ImportOptions, Placing
     from doorstep.extract.tables import table_options
-    from doorstep.files import read_file
-    from doorstep.installation import open_installation
     from doorstep.jobs.clock import mind_the_clock
 
     if complete and len(files) > 1:

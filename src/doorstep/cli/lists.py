@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from doorstep.cli.console import Output, check_output, note, say, show_table, write_output
+from doorstep.cli.installation import open_installation
+from doorstep.exports.formats import choose_format
 from doorstep.exports.table import Format
 
 if TYPE_CHECKING:
@@ -91,7 +93,6 @@ def export(
     new: Annotated[bool, typer.Option("--new", help="Only what no earlier --new export held.")] = False,
 ) -> None:
     """Write a list, with its mailing fields."""
-    from doorstep.exports.formats import choose_format
     from doorstep.exports.lists import open_list
     from doorstep.records.lists.saved import list_named
 
@@ -107,7 +108,6 @@ def export(
 @group.command()
 def remove(name: Name) -> None:
     """Forget a list."""
-    from doorstep.installation import open_installation
     from doorstep.records.lists.saved import list_named, remove_list
     from doorstep.store.users import operator_id
 
@@ -122,7 +122,6 @@ def _up_to_date() -> Iterator[tuple["Installation", int]]:
     """The installation, with its lists refreshed and their alerts sent, and the operator's id."""
     import asyncio
 
-    from doorstep.installation import open_installation
     from doorstep.jobs.once import settle_records
     from doorstep.store.users import operator_id
 

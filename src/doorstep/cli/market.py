@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from doorstep.cli.console import Output, check_output, say, show_table, write_output
+from doorstep.cli.installation import open_installation
 from doorstep.exports.formats import choose_format
 from doorstep.model import DoorstepError, Listing, Period, PropertyType, Transaction, UsageError
 from doorstep.search.values import read_amount
@@ -28,8 +29,7 @@ def market(
     at: Annotated[
         datetime | None,
         typer.Option(
-            formats=["%Y-%m-%d"],
-            help="Only the period that holds this day. Tables and maps: the latest.",
+            formats=["%Y-%m-%d"], help="Only the period that holds this day. Tables and maps: the latest."
         ),
     ] = None,
     inside: Annotated[bool, typer.Option("--inside", help="Give all the places inside --place too.")] = False,
@@ -44,7 +44,6 @@ def market(
     """Show or export market statistics, brought up to date first."""
     from doorstep.cli.market_tables import show_plainly, show_sections
     from doorstep.exports.market import MAPS, index_table, market_table
-    from doorstep.installation import open_installation
     from doorstep.market import find_place_key, update_market
     from doorstep.market.overview import overview
 
@@ -105,8 +104,6 @@ def value(
     format: Annotated[Literal["table", "json"], typer.Option()] = "table",
 ) -> None:
     """Estimate a home's asking price or rent, with an 80% range and its comparables."""
-    from doorstep.installation import open_installation
-
     described = Listing(
         transaction=transaction or ("rent" if per else None),
         address=address,
@@ -134,10 +131,8 @@ def value(
     if transaction == "sale" and per:
         raise UsageError("A rent period doesn't apply to a sale.")
     with open_installation() as opened, opened.db.read() as connection:
-        valuation = (
-            _of_stored(connection, home) if home else _of_described(connection, described, place or "")
-        )
-    (_print_json if format == "json" else _show)(valuation)
+        found = _of_stored(connection, home) if home else _of_described(connection, described, place or "")
+    (_print_json if format == "json" else _show)(found)
 
 
 def _of_stored(connection: "Connection", named: str) -> "Valuation":

@@ -1,11 +1,16 @@
 """`doorstep status`, `retry`, `prune`, `backup`, `restore`, `service` and `tunnel`."""
 
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from doorstep.cli.console import note, progress, run_in_brief, say, show_table, size
+from doorstep.cli.installation import open_installation
+from doorstep.model.plain import plain
+from doorstep.paths import installation_folder
 
 if TYPE_CHECKING:
     from doorstep.ops.backup import Contents
@@ -22,10 +27,7 @@ app.add_typer(service, name="service")
 def status(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False) -> None:
     """Show each source's health, the backlog, what has failed, and the storage in use."""
     import json
-    from dataclasses import asdict
 
-    from doorstep.installation import open_installation
-    from doorstep.model.plain import plain
     from doorstep.ops.status import read_status
 
     with open_installation() as installation:
@@ -42,7 +44,6 @@ def retry() -> None:
     """Requeue the work that was given up on."""
     import asyncio
 
-    from doorstep.installation import open_installation
     from doorstep.jobs.pipeline import settle
     from doorstep.store.work import requeue_dead_work
 
@@ -58,7 +59,6 @@ def retry() -> None:
 @app.command()
 def prune() -> None:
     """Clear old pages and records now. The schedule does this daily."""
-    from doorstep.installation import open_installation
     from doorstep.jobs.prune import prune as prune_old
 
     with open_installation() as installation:
@@ -77,7 +77,6 @@ def backup(
     ] = Path(),
 ) -> None:
     """Save the database, raw store, settings and profiles in one file, while Doorstep runs."""
-    from doorstep.installation import open_installation
     from doorstep.ops.backup import back_up
 
     with open_installation() as installation, progress("Saving") as report:
@@ -97,7 +96,6 @@ def restore(
 ) -> None:
     """Verify a backup and put it into this home. Stop `serve` and `watch` first."""
     from doorstep.ops.restore import restore as restore_backup
-    from doorstep.paths import installation_folder
 
     with progress("Restoring") as report:
         done = restore_backup(installation_folder(), file, force=force, report=report)
@@ -114,7 +112,6 @@ def install(
 ) -> None:
     """Write a systemd user unit, or a launchd agent on macOS, that runs `doorstep serve`."""
     from doorstep.ops.service import install_service
-    from doorstep.paths import installation_folder
     from doorstep.settings import load_settings
 
     load_settings(installation_folder())  # a mistake shows here, not in a log
@@ -196,9 +193,7 @@ def tunnel(
     """Let a scheduled cloud job reach the portals through this machine's connection."""
     import asyncio
     import signal
-    from contextlib import suppress
 
-    from doorstep.installation import open_installation
     from doorstep.ops.tunnel.run import Plan, run_tunnel
 
     plan = Plan(port=port, allow=allow or (), use_ngrok=ngrok, via=via, repository=github_repo)

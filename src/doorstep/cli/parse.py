@@ -9,9 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from doorstep.cli import file_options as reading
+from doorstep.cli.console import printable
 from doorstep.files import read_file
 from doorstep.model import Hints, Page
 from doorstep.model.plain import plain_page
+from doorstep.model.signal import Signal, plain_signal
+from doorstep.paths import installation_folder
 
 app = typer.Typer()
 
@@ -65,7 +68,6 @@ def _is_table(file: Path, content: bytes, url: str | None) -> bool:
 
 def _read_page(file: Path, content: bytes, url: str | None, hints: Hints, *, generic: bool) -> Page:
     from doorstep.extract.saved import read_saved_file
-    from doorstep.paths import installation_folder
     from doorstep.profiles import load_profiles
 
     profiles = None if generic else load_profiles(installation_folder() / "profiles")
@@ -73,7 +75,6 @@ def _read_page(file: Path, content: bytes, url: str | None, hints: Hints, *, gen
 
 
 def _read_filing(content: bytes, name: str) -> dict[str, Any]:
-    from doorstep.model.signal import Signal, plain_signal
     from doorstep.records.read.filing import read_filing
 
     found = read_filing(content)
@@ -95,8 +96,6 @@ def _explained(page: Page) -> dict[str, Any]:
 
 def _print(values: dict[str, Any]) -> None:
     """Always UTF-8, as JSON must be, whatever the console's own encoding."""
-    from doorstep.cli.console import printable
-
     text = json.dumps(values, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     sys.stdout.buffer.write(f"{printable(text)}\n".encode(errors="replace"))
     sys.stdout.buffer.flush()

@@ -1,5 +1,6 @@
 """`places` and `geocode`: see and improve where listings are put."""
 
+from collections import Counter
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,11 +9,10 @@ import typer
 
 from doorstep.cli.collection import finish_up
 from doorstep.cli.console import note, progress, say, show_table
+from doorstep.cli.installation import open_installation
 from doorstep.model import UsageError
 
 if TYPE_CHECKING:
-    from collections import Counter
-
     from doorstep.installation import Installation
 
 app = typer.Typer()
@@ -35,7 +35,6 @@ def list_places(
     country: Country = None,
 ) -> None:
     """Show the places that have listings, or all those of one place or country."""
-    from doorstep.installation import open_installation
     from doorstep.places.stored import listings_by_place, stored_gazetteer
 
     with open_installation() as installation, installation.db.read() as connection:
@@ -58,7 +57,6 @@ def list_places(
 @group.command()
 def unmatched(limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 50) -> None:
     """Show the text that gave no place, or only a city, commonest first."""
-    from doorstep.installation import open_installation
     from doorstep.places.stored import unmatched_texts
 
     with open_installation() as installation, installation.db.read() as connection:
@@ -79,7 +77,6 @@ def alias(
 ) -> None:
     """Give a place another name, and apply it to stored listings."""
     from doorstep.alerts.searches import follow_moved_places
-    from doorstep.installation import open_installation
     from doorstep.places.edits import add_alias, remove_alias
     from doorstep.places.stored import stored_gazetteer
 
@@ -103,7 +100,6 @@ def import_file(
 ) -> None:
     """Add places from a file, and apply them to stored listings."""
     from doorstep.alerts.searches import follow_moved_places
-    from doorstep.installation import open_installation
     from doorstep.places.edits import import_places, settled_gazetteer
     from doorstep.places.files import read_places
 
@@ -140,7 +136,6 @@ def geocode(
     import asyncio
 
     from doorstep.collect.geocoder import backfill
-    from doorstep.installation import open_installation
     from doorstep.net import open_client
 
     async def run(installation: "Installation") -> "Counter[str]":

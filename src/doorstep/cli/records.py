@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 from doorstep.cli.console import note, say, show_table
+from doorstep.cli.installation import open_installation
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.duration import read_duration
+from doorstep.model.plain import plain
 from doorstep.model.signal import SIGNAL_KINDS, read_kind
 
 County = Annotated[str, typer.Option(metavar="NAME", help="Any name, as long as it is always the same.")]
@@ -76,7 +78,6 @@ def unmatched(
     limit: Annotated[int, typer.Option(min=1, max=1_000_000)] = 50,
 ) -> None:
     """Show signals that have no parcel, and why."""
-    from doorstep.installation import open_installation
     from doorstep.records.queries import SignalFilter, count_states, find_signals
 
     wanted = SignalFilter(county, states=["review"] if review else ["review", "unmatched"])
@@ -113,7 +114,6 @@ def match(
     """Put a signal on a parcel by hand, or take it off one."""
     import asyncio
 
-    from doorstep.installation import open_installation
     from doorstep.jobs.once import settle_records
     from doorstep.records.match.assign import match_by_hand
     from doorstep.records.queries import get_signal
@@ -130,7 +130,6 @@ def match(
 
 def _load(paths: list[Path], county: str, holds: str, source: str | None, mapping: list[str] | None) -> None:
     from doorstep.cli.record_results import read_and_report
-    from doorstep.installation import open_installation
     from doorstep.records.collect.files import files_at
     from doorstep.records.stages import land_files
 
@@ -163,7 +162,6 @@ def schedule(
     mapping: Mappings = None,
 ) -> None:
     """Collect records from a URL, again and again, under `serve` or `run`."""
-    from doorstep.installation import open_installation
     from doorstep.normalise import is_web_url
     from doorstep.records.collect.portal import read_profile
     from doorstep.records.collect.sources import save_source
@@ -188,7 +186,6 @@ def schedule(
 @group.command()
 def unschedule(name: Name) -> None:
     """Stop collecting a source. Its records stay."""
-    from doorstep.installation import open_installation
     from doorstep.records.collect.sources import remove_source
 
     with open_installation() as installation, installation.db.write() as connection:
@@ -199,8 +196,6 @@ def unschedule(name: Name) -> None:
 @group.command()
 def sources() -> None:
     """Show the scheduled sources, and how each last fared."""
-    from doorstep.installation import open_installation
-    from doorstep.model.plain import plain
     from doorstep.records.collect.fetch import public_url
     from doorstep.records.collect.sources import find_sources
 
@@ -224,7 +219,6 @@ def collect(
     import asyncio
 
     from doorstep.cli.record_results import read_and_report
-    from doorstep.installation import open_installation
     from doorstep.jobs.once import collect_now
     from doorstep.records.collect.sources import source_named, unread_files
 
@@ -250,7 +244,6 @@ def extract(
 ) -> None:
     """Read a source's stored files again, with no new request."""
     from doorstep.cli.record_results import read_and_report
-    from doorstep.installation import open_installation
     from doorstep.records.collect.sources import extract_again
 
     with open_installation() as installation:

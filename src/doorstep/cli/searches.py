@@ -9,6 +9,7 @@ import typer
 from doorstep.cli.console import note, say, show_table
 from doorstep.cli.destinations import as_operator, completed
 from doorstep.cli.filter_options import with_filters
+from doorstep.cli.installation import open_installation
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
 from doorstep.search.values import read_percent
@@ -36,7 +37,6 @@ def search(
 ) -> None:
     """Show the stored homes that are on offer and match."""
     from doorstep.alerts.messages import describe_match, place_text, price_text, size_text
-    from doorstep.installation import open_installation
     from doorstep.market.valuation import refresh_estimates
     from doorstep.search.find import count_matches, find_properties
     from doorstep.search.properties import load_properties

@@ -7,7 +7,9 @@ import typer
 
 from doorstep.cli.collection import Delay, collecting
 from doorstep.cli.console import note, progress, say, show_table
+from doorstep.cli.installation import open_installation
 from doorstep.model import UsageError
+from doorstep.paths import installation_folder
 
 if TYPE_CHECKING:
     from doorstep.collect.collector import Collector
@@ -61,7 +63,6 @@ def serve(
 def list_users() -> None:
     """Show every account."""
     from doorstep.accounts import users
-    from doorstep.installation import open_installation
 
     with open_installation() as installation, installation.db.read() as connection:
         found = users.list_users(connection)
@@ -76,7 +77,6 @@ def add(
     """Make an account, and print the link through which its owner chooses a password."""
     from doorstep.accounts.links import make_link
     from doorstep.accounts.users import add_user
-    from doorstep.installation import open_installation
 
     with open_installation() as installation, installation.db.write() as connection:
         path = make_link(
@@ -90,7 +90,6 @@ def reset(email: Email) -> None:
     """Print a link that sets a new password. It works once, for a day."""
     from doorstep.accounts.links import make_link
     from doorstep.accounts.users import find_user
-    from doorstep.installation import open_installation
 
     with open_installation() as installation, installation.db.write() as connection:
         if (user := find_user(connection, email)) is None:
@@ -109,7 +108,6 @@ def worker(queues: Annotated[list[str] | None, typer.Option(metavar="NAMES", hel
     from doorstep.jobs.cluster.broker import Broker
     from doorstep.jobs.cluster.queues import choose_queues
     from doorstep.jobs.cluster.worker import work_queues
-    from doorstep.paths import installation_folder
     from doorstep.settings import load_settings
 
     chosen, settings = choose_queues(queues or []), load_settings(installation_folder())
@@ -130,7 +128,6 @@ def migrate_to(
 ) -> None:
     """Copy this SQLite home to PostgreSQL and S3, and verify the copy. The original stays as it is."""
     from doorstep.ops.move import move_installation
-    from doorstep.paths import installation_folder
 
     with progress("Copying") as report:
         moved = move_installation(installation_folder(), url, raw, report)

@@ -4,6 +4,7 @@ import re
 import sys
 from datetime import datetime, timedelta
 from getpass import getpass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,12 +12,12 @@ import typer
 from doorstep.cli.collection import Delay, Details, Every, collecting, read_every
 from doorstep.cli.console import note, progress, run_in_brief, say, show_table, when
 from doorstep.cli.file_options import Country, hints_from
+from doorstep.cli.installation import open_installation
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.duration import write_duration
+from doorstep.paths import installation_folder
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from doorstep.collect.crawl.preview import Preview
     from doorstep.collect.health import SourceHealth
     from doorstep.collect.mail.mailboxes import Mailbox
@@ -43,7 +44,6 @@ def add_mailbox(url: str, every: timedelta, *, details: bool, country: str | Non
 def remove_mailbox(url: str) -> None:
     from doorstep.collect.mail import mailboxes
     from doorstep.collect.mail.imap import read_mailbox_url
-    from doorstep.installation import open_installation
 
     name = read_mailbox_url(url)[0].name
     with open_installation() as installation, installation.db.write() as connection:
@@ -81,7 +81,6 @@ def list_sources() -> None:
     """Show every source and its feeds."""
     from doorstep.collect.health import source_health
     from doorstep.collect.mail.mailboxes import find_mailboxes
-    from doorstep.installation import open_installation
 
     with open_installation() as installation, installation.db.read() as connection:
         now = installation.now()
@@ -143,7 +142,6 @@ def remove(
 ) -> None:
     """Stop reading a feed, or all of a source's. Listings and their history stay."""
     from doorstep.collect.mail.imap import is_mailbox
-    from doorstep.installation import open_installation
     from doorstep.jobs.sources import remove_feeds
 
     if is_mailbox(target):
@@ -169,7 +167,6 @@ def try_out(
     """Show what is read on a search page and on one listing's page. Stores no listing."""
     from doorstep.collect.crawl.fetch import WAYS_IN
     from doorstep.collect.crawl.preview import preview
-    from doorstep.paths import installation_folder
 
     if "://" not in url:
         raise UsageError(f"'{url}' is not a URL that starts with https://.")
@@ -200,7 +197,6 @@ def reparse(
     import asyncio
 
     from doorstep.collect import reparse as rereading
-    from doorstep.installation import open_installation
     from doorstep.jobs.pipeline import settle
 
     with open_installation() as installation, progress("Reading") as report:

@@ -238,9 +238,7 @@ async def _candidates(
         "asked_at": installation.now(),
     }
     await installation.writing(
-        lambda connection: connection.execute(
-            upsert(connection, geocoder_answers).on_conflict_do_nothing(), answer
-        )
+        lambda db: db.execute(upsert(db, geocoder_answers).on_conflict_do_nothing(), answer)
     )
     return candidates
 

@@ -33,10 +33,7 @@ def photo_hash(content: bytes) -> bytes | None:
 
 def _small_and_grey(content: bytes) -> np.ndarray | None:
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Image.open(BytesIO(content), formats=FORMATS) as image,
-        ):
+        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(content), formats=FORMATS) as image:
             # Only the header has been read so far.
             if image.width * image.height > MOST_PIXELS or min(image.size) < SMALLEST_SIDE:
                 return None

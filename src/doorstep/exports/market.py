@@ -1,5 +1,6 @@
 """Market rows and the price index, as tables for the writers."""
 
+from dataclasses import fields
 from datetime import date
 
 from sqlalchemy import Connection
@@ -24,6 +25,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("latitude", "longitude"), "number"),
 }
 _INDEX = ("week", "place", "transaction", "currency", "price_period", "price_index", "homes")
+_FIGURES = tuple(one.name for one in fields(MarketRow))
 
 
 def market_table(
@@ -35,13 +37,13 @@ def market_table(
     rows = (every_row if inside else series)(connection, place_key, span, since=day, split=True)
     only = day and first_day(span, number_of(span, day))
     wanted = (
-        row._asdict() | {"not_collected": list(row.not_collected)} for row in rows if only in (None, row.week)
+        vars(row) | {"not_collected": list(row.not_collected)} for row in rows if only in (None, row.week)
     )
     if format not in (*MAPS, "parquet"):
-        return Table("market", _columns(MarketRow._fields), wanted)
+        return Table("market", _columns(_FIGURES), wanted)
     gazetteer = stored_gazetteer(connection)
     placed = (row | _position(gazetteer.get(str(row["place_key"]))) for row in wanted)
-    columns = _columns((*MarketRow._fields, "latitude", "longitude"))
+    columns = _columns((*_FIGURES, "latitude", "longitude"))
     return Table("market", columns, placed, has_boundaries=format in MAPS)
 
 
@@ -54,7 +56,7 @@ def _position(place: Place | None) -> dict[str, object]:
 def index_table(connection: Connection, place_key: str, span: Span) -> Table:
     names = {row.terms: row.place for row in series(connection, place_key, span)}
     rows = [
-        {"place": name} | terms._asdict() | point._asdict()
+        {"place": name} | terms._asdict() | vars(point)
         for terms, name in names.items()
         for point in price_index(connection, place_key, terms, span)
     ]

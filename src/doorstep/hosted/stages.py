@@ -60,9 +60,7 @@ def refresh_stage(installation: Installation) -> Stage:
 
 async def _refresh(installation: Installation, held: work.Claim) -> Commit:
     settings, this = installation.settings.hosting, subscriptions.c.id == held.subjects[0]
-    row = await installation.reading(
-        lambda connection: connection.execute(select(subscriptions).where(this)).first()
-    )
+    row = await installation.reading(lambda db: db.execute(select(subscriptions).where(this)).first())
     found = Subscription()
     try:
         if row is None or row.user_id is None:  # the account is deleted

@@ -17,8 +17,15 @@ from doorstep.installation import Installation
 from doorstep.jobs.mail import mailbox_stage
 from doorstep.jobs.pipeline import Report, alert_stages, alongside, open_collector
 from doorstep.jobs.runner import one_turn_each
-from doorstep.jobs.schedule import ONLY, OnRun, check_stage, feed_stages, start_schedule, take_turn
-from doorstep.jobs.upkeep import upkeep_stages
+from doorstep.jobs.schedule import (
+    ONLY,
+    OnRun,
+    check_stage,
+    feed_stages,
+    start_schedule,
+    take_turn,
+    upkeep_stages,
+)
 from doorstep.model import UsageError
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url

@@ -3,6 +3,7 @@
 A turn is counted from the one before, so time lost to sleep is made up once, not once a slot.
 """
 
+import asyncio
 from collections.abc import Callable, Container, Iterable
 from datetime import datetime, timedelta
 
@@ -12,10 +13,13 @@ from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.checks import check_listings
 from doorstep.collect.crawl.feed import Reach, read_feed
 from doorstep.collect.feeds import Feed, find_feeds
+from doorstep.collect.geocoder import geocode_pending
 from doorstep.collect.runs import Run
 from doorstep.installation import Installation
+from doorstep.jobs.clock import settled_time
+from doorstep.jobs.prune import prune
 from doorstep.jobs.reports import after_check, after_crawl
-from doorstep.stage import Commit, Stage
+from doorstep.stage import Commit, Stage, recurring_stage
 from doorstep.store import work
 from doorstep.store.schema.collect import feeds, runs
 
@@ -132,3 +136,22 @@ def start_schedule(connection: Connection, stages: Iterable[Stage], now: datetim
     """Put recurring jobs on the schedule. One that is already there keeps its turn."""
     for stage in stages:
         work.ensure(connection, stage.kind, ONLY, now)
+
+
+def upkeep_stages(collector: Collector) -> list[Stage]:
+    """The recurring work that nobody waits for."""
+    installation = collector.installation
+
+    async def geocode() -> timedelta:
+        await geocode_pending(installation, collector.client)
+        return timedelta(minutes=1)
+
+    async def tidy() -> timedelta:
+        as_of = await installation.reading(settled_time, installation.now())
+        await asyncio.to_thread(prune, installation, as_of=as_of)
+        return timedelta(hours=22)
+
+    stages = [recurring_stage(installation, "prune", tidy)]
+    if installation.settings.geocoder.service:
+        stages.append(recurring_stage(installation, "geocode", geocode))
+    return stages

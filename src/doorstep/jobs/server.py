@@ -17,8 +17,7 @@ from doorstep.jobs.mail import log_run, mailbox_stage
 from doorstep.jobs.pipeline import alert_stages
 from doorstep.jobs.reports import summary
 from doorstep.jobs.runner import run_stages
-from doorstep.jobs.schedule import OnRun, check_stage, feed_stages, start_schedule
-from doorstep.jobs.upkeep import upkeep_stages
+from doorstep.jobs.schedule import OnRun, check_stage, feed_stages, start_schedule, upkeep_stages
 from doorstep.market.update import market_stages
 from doorstep.records.stages import records_stages
 from doorstep.stage import Stage

@@ -4,8 +4,8 @@ It is a weighted least-squares fit of log price on a level for each stratum, a l
 and log area. Only like is compared with like, and nothing is chained, so errors don't pile up.
 """
 
+from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, select
@@ -23,7 +23,8 @@ from doorstep.store.schema.market import market_strata
 _USUAL_ELASTICITY, _GUESS_WEIGHT = 0.75, 0.01
 
 
-class IndexPoint(NamedTuple):
+@dataclass(frozen=True)
+class IndexPoint:
     week: date  # the period's first day
     price_index: float  # 100 in the first period
     homes: int

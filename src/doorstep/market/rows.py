@@ -1,10 +1,11 @@
 """The stored figures, as market rows."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, func, select, true
@@ -22,7 +23,10 @@ from doorstep.store.schema.market import market_figures
 _DECIMALS = (2, 2, 2, 2, 2, 2, 4)  # of the measures, in order
 
 
-class MarketRow(NamedTuple):
+@dataclass(frozen=True)
+class MarketRow:
+    """One place, period and set of terms. Rows with different terms can't be compared."""
+
     week: date  # the period's first day
     place: str
     transaction: Transaction | None
@@ -155,8 +159,8 @@ def _rows_of_place(
             changes = [round(median / was - 1, 4) if median and was else None for was in earlier]
             group = (None if bedrooms == ALL else bedrooms, None if kind == ALL else PROPERTY_TYPES[kind])
             about = (span, number == current, missed, key, level)
-            values = (week, name, *ledger.terms[terms], *group, active, new, removed, *measures, *changes)
-            rows.append(MarketRow._make((*values, *about)))
+            values: list[Any] = [*group, active, new, removed, *measures, *changes, *about]
+            rows.append(MarketRow(week, name, *ledger.terms[terms], *values))
         if first is None or number >= first:
             yield from sorted(rows, key=lambda row: _in_order(row.terms))
 

@@ -16,7 +16,7 @@ from doorstep.normalise.completion import finish, problem_with, usual_rent_perio
 from doorstep.normalise.counts import find_counts, find_floor, read_floor
 from doorstep.normalise.currencies import read_currency
 from doorstep.normalise.dates import read_date, read_datetime, read_year
-from doorstep.normalise.fields import read_field, read_labelled
+from doorstep.normalise.fields import read_field
 from doorstep.normalise.identity import clean_url, external_id_of, is_web_url, source_of
 from doorstep.normalise.labels import Label, field_for_label, language_of_labels, match_label
 from doorstep.normalise.locales import Locale, country_code, country_of_host, currency_of, locale_for
@@ -63,7 +63,6 @@ __all__ = [
     "read_field",
     "read_floor",
     "read_furnished",
-    "read_labelled",
     "read_number",
     "read_period",
     "read_price",

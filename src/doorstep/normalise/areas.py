@@ -69,7 +69,7 @@ def find_areas(text: str, locale: Locale) -> list[Area]:
         behind = words.area_roles.at(flat, after)
         # "75 m² balcony" is a flat that has one, but "with 8 m² balcony" is the balcony.
         is_its_own = behind and (behind.meaning != "other" or words.having.find(" ".join(label.split()[-1:])))
-        if role is None and behind and is_its_own and not _introduces_value(flat, behind.end):
+        if role is None and behind and is_its_own and not _OWN_VALUE.match(flat, behind.end):
             role, free_from = behind.meaning, behind.end
         role = role or ("plot" if is_land else None)
         m2 = round(float(value) * M2_PER[unit.meaning], 2)
@@ -92,7 +92,3 @@ def read_area(text: str, locale: Locale, role: AreaRole = "floor") -> float | No
 def usual_area_unit(country: str | None) -> str:
     """What an area with no unit is measured in."""
     return country_facts(country).area_unit
-
-
-def _introduces_value(flat: str, position: int) -> bool:
-    return bool(_OWN_VALUE.match(flat, position))

@@ -11,7 +11,7 @@ from doorstep.normalise.areas import M2_PER, find_areas, read_area, usual_area_u
 from doorstep.normalise.counts import find_counts, read_floor
 from doorstep.normalise.currencies import read_currency
 from doorstep.normalise.dates import read_date, read_datetime, read_year
-from doorstep.normalise.labels import field_for_label, split_words
+from doorstep.normalise.labels import split_words
 from doorstep.normalise.locales import Locale, country_code
 from doorstep.normalise.numbers import NUMBER, to_decimal
 from doorstep.normalise.prices import Price, find_prices_or_number, read_price, stated_period
@@ -62,12 +62,6 @@ def read_field(field: str, raw: object, locale: Locale, label: str = "") -> Valu
     else:
         values = {field: _SIMPLE[field](text, locale)} if field in _SIMPLE else {}
     return {name: value for name, value in values.items() if value is not None}
-
-
-def read_labelled(label: str, raw: object, locale: Locale) -> Values:
-    """`field_for_label` and `read_field` in one."""
-    field = field_for_label(label, locale)
-    return read_field(field, raw, locale, label) if field else {}
 
 
 def _price(_field: str, text: str, locale: Locale, label: str) -> Values:

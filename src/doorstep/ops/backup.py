@@ -134,7 +134,7 @@ def _add_table(archive: ZipFile, connection: Connection, table: Table) -> int:
     count = 0
     with archive.open(_table_member(table.name), "w", force_zip64=True) as member:
         for row in read_rows(connection, table):
-            member.write(_row_line(row))
+            member.write(orjson.dumps(list(row.values()), default=_as_text, option=orjson.OPT_APPEND_NEWLINE))
             count += 1
     return count
 
@@ -224,10 +224,6 @@ def _member(archive: ZipFile, name: str, most: int = LARGEST_TOML) -> bytes:
 
 def _table_member(name: str) -> str:
     return f"tables/{name}.jsonl"
-
-
-def _row_line(row: Values) -> bytes:
-    return orjson.dumps(list(row.values()), default=_as_text, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def _row_reader(table: Table, names: list[str]) -> Callable[[bytes], Values]:

@@ -17,15 +17,7 @@ from sqlalchemy.exc import DataError, IntegrityError, NoSuchTableError
 from doorstep.files import replacing
 from doorstep.installation import Installation, open_installation, system_time
 from doorstep.model import DoorstepError, UsageError
-from doorstep.ops.backup import (
-    PROFILE_MEMBER,
-    RAW_MEMBER,
-    SETTINGS,
-    Contents,
-    Manifest,
-    open_backup,
-    rows_in,
-)
+from doorstep.ops.backup import PROFILE_MEMBER, RAW_MEMBER, SETTINGS, Contents, Manifest, open_backup, rows_in
 from doorstep.settings import Settings, load_settings
 from doorstep.store.copy import Report, copy_rows, holds_data, replace_rows, side_by_side, tables_in_order
 from doorstep.store.database import Database, lock_catalog

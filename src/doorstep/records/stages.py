@@ -1,13 +1,14 @@
 """The stages of public records: collect, extract, match, and bring lists up to date."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from doorstep.alerts.outbox import notify_operator
+from doorstep.alerts.outbox import notify, notify_operator
+from doorstep.channels.message import clip
 from doorstep.collect.collector import Collector
 from doorstep.collect.runs import OnSourceRun
 from doorstep.history.listings import source_ids
@@ -25,18 +26,20 @@ from doorstep.records.counties import (
     open_county,
     remember_columns,
 )
-from doorstep.records.lists.alerts import tell_of_joins
-from doorstep.records.lists.saved import find_lists, refresh_members
+from doorstep.records.lists.rows import rows_of
+from doorstep.records.lists.saved import SavedList, find_lists, refresh_members
 from doorstep.records.match.assign import link_properties, match_signals
 from doorstep.stage import Commit, Stage
 from doorstep.store import work
 from doorstep.store.database import lock_catalog
-from doorstep.store.schema.records import record_sources
+from doorstep.store.schema.alerts import destinations
+from doorstep.store.schema.records import list_destinations, record_sources
 from doorstep.store.users import alerts_paused
 
 REFRESH_EVERY = timedelta(minutes=10)  # listings change, and days pass, with no word to the lists
 WHILE_LOADING = timedelta(seconds=2)
 AFTER_TROUBLE = timedelta(hours=1)
+MOST_NAMED = 8
 
 
 def records_stages(collector: Collector, on_run: OnSourceRun) -> list[Stage]:
@@ -125,3 +128,22 @@ async def _collect(collector: Collector, on_run: OnSourceRun, held: work.Claim) 
         return installation.now() + (min(every, AFTER_TROUBLE) if run.failed else every)
 
     return commit
+
+
+def tell_of_joins(connection: Connection, saved: SavedList, parcel_ids: Sequence[int], now: datetime) -> None:
+    """Tell a list's destinations of the parcels that have joined it.
+
+    One message, however many join. It passes through other people's servers, so it names no owner.
+    """
+    active = select(destinations.c.id).join(list_destinations).where(destinations.c.status == "active")
+    destination_ids = connection.scalars(active.where(list_destinations.c.list_id == saved["id"])).all()
+    if not parcel_ids or not destination_ids:
+        return
+    count = len(parcel_ids)
+    lines = [f"{count:,} {'property' if count == 1 else 'properties'} joined {saved['name']}"]
+    for row in rows_of(connection, saved, parcel_ids[:MOST_NAMED], now, owners=False):
+        place = f"{row['address'] or 'No address'} ({row['county']}, parcel {row['parcel_id']})"
+        lines.append(clip(f"{place}: {'; '.join(row['why'])}", 220))
+    if count > MOST_NAMED:
+        lines.append(f"And {count - MOST_NAMED:,} more.")
+    notify(connection, destination_ids, "\n".join(lines), now)

@@ -1,4 +1,4 @@
-"""Settings, from `DOORSTEP_*` variables and then the home's doorstep.toml."""
+"""Settings, from `DOORSTEP_*` variables and then the installation's doorstep.toml."""
 
 from pathlib import Path
 
@@ -33,9 +33,9 @@ class Settings(BaseSettings):
     )
 
     database_url: SecretStr | None = None
-    """A PostgreSQL URL. Without it, the database is a SQLite file in the home."""
+    """A PostgreSQL URL. Without it, the database is a SQLite file in the installation's folder."""
     raw_url: str | None = None
-    """An `s3://bucket/prefix` URL or a folder for the raw store. Without it, `raw` in the home."""
+    """An `s3://bucket/prefix` URL or a folder for the raw store. Without it, `raw` in `DOORSTEP_HOME`."""
     broker_url: SecretStr | None = None
     """A `redis://` or `amqp://` URL. With it, `serve` leaves the work to `doorstep worker`."""
     network: NetworkSettings = NetworkSettings()

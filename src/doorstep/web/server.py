@@ -1,4 +1,4 @@
-"""The web app, the schedule and the workers in one process."""
+"""The web app, put together, and served in one process with the schedule and the workers."""
 
 import asyncio
 import gc
@@ -7,13 +7,21 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.metadata import version
 
 import uvicorn
+from fastapi import Depends, FastAPI
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from doorstep.collect.collector import Collector
 from doorstep.jobs.server import keep_serving
 from doorstep.model import DoorstepError
-from doorstep.web.app import create_app
+from doorstep.web import api, hosted, pages
+from doorstep.web.errors import handle_errors
+from doorstep.web.limits import Limiter
+from doorstep.web.metrics import measure
+from doorstep.web.middleware import BodyLimit, ETags, Shield
+from doorstep.web.security import guard
 
 GRACE_SECONDS = 5  # for requests that are under way at the end
 THREADS = 40
@@ -79,3 +87,29 @@ def _listen(host: str, port: int) -> socket.socket:
 def _url(host: str, port: int) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> FastAPI:
+    """`own_url` is where it listens: the start of the links that it hands out, short of a public URL."""
+    settings = collector.installation.settings
+    app = FastAPI(
+        title="Doorstep",
+        summary="One history per home, from any listing portal.",
+        version=version("doorstep"),
+        docs_url=None,  # FastAPI's own pages load from a CDN
+        redoc_url=None,
+        dependencies=[Depends(guard)],
+    )
+    app.state.collector, app.state.own_url, app.state.limiter = collector, own_url, Limiter(settings)
+    handle_errors(app)
+    api.install(app)
+    hosted.install(app, settings)
+    pages.install(app)
+    # The last to be added is the first to see a request.
+    app.add_middleware(BodyLimit)
+    app.add_middleware(ETags)
+    measure(app, collector.installation)
+    app.add_middleware(Shield, settings, own_url)
+    proxies = [str(network) for network in settings.web.trusted_proxies]
+    app.add_middleware(ProxyHeadersMiddleware, proxies)
+    return app

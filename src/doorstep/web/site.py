@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Form, Path, Request
 
 from doorstep.collect.collector import Collector
 from doorstep.installation import Installation
@@ -42,3 +42,5 @@ async def _installation(request: Request) -> Installation:
 TheCollector = Annotated[Collector, Depends(_collector)]
 TheInstallation = Annotated[Installation, Depends(_installation)]
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+Text = Annotated[str, Form()]
+Checkbox = Annotated[bool, Form()]

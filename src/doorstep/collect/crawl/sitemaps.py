@@ -40,10 +40,6 @@ class EntryRow(TypedDict):
     hash: str | None
 
 
-def find_entry(connection: Connection, feed: Feed, url: str) -> EntryRow | None:
-    return fetch_one(connection, EntryRow, select(entries).filter_by(feed_id=feed.id, url=url))
-
-
 def note_entries(
     connection: Connection, feed: Feed, named: Sequence[Entry], *, is_sitemap: bool, silent: bool
 ) -> None:
@@ -175,7 +171,7 @@ class Walk:
         note_entries(connection, feed, [Entry(feed.url, None)], is_sitemap=True, silent=is_first)
         if is_first:
             silence_entries(connection, feed)
-        if entry := find_entry(connection, feed, feed.url):
+        if entry := fetch_one(connection, EntryRow, select(entries).filter_by(feed_id=feed.id, url=feed.url)):
             self._keep_sitemap(entry, top, connection)
 
     def _keep_sitemap(self, entry: EntryRow, fetched: Fetched, connection: Connection) -> None:

@@ -10,7 +10,8 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.installation import Installation
 from doorstep.market.valuation.candidates import PROPERTIES, Candidate, read_candidates
-from doorstep.market.valuation.value import Valuation, newest_property, stored_market, value_stored
+from doorstep.market.valuation.value import Valuation, stored_market, value_stored
+from doorstep.search.overview import latest_property_id
 from doorstep.store.batches import Values, batches, upsert
 from doorstep.store.schema.history import properties
 from doorstep.store.schema.market import estimates
@@ -75,7 +76,7 @@ def ensure_estimates(connection: Connection, property_ids: Collection[int], now:
 def _due(connection: Connection, now: datetime) -> ColumnElement[bool]:
     changed = estimates.c.revision.is_distinct_from(properties.c.revision)
     dated = (properties.c.status == "active") & (estimates.c.valued_at < now - KEEPS)
-    outgrown = estimates.c.newest_property < int(newest_property(connection) / _GROWTH)
+    outgrown = estimates.c.newest_property < int(latest_property_id(connection) / _GROWTH)
     return properties.c.merged_into.is_(None) & (changed | dated | outgrown)
 
 
@@ -85,7 +86,7 @@ def _valued(connection: Connection, ids: Collection[int], now: datetime) -> Iter
     order = properties.c["address", "area_m2", "id"]
     for row in read_candidates(connection, PROPERTIES.where(properties.c.id.in_(ids)).order_by(*order)):
         alike[_shares_comparables(row)].append(row)
-    when = {"valued_at": now, "newest_property": newest_property(connection)}
+    when = {"valued_at": now, "newest_property": latest_property_id(connection)}
     for rows in alike.values():
         valued = zip(rows, value_stored(connection, rows), strict=True)
         yield [
@@ -101,7 +102,6 @@ def _columns(found: Valuation) -> Values:
         "estimate": found.estimate,
         "estimate_low": found.low,
         "estimate_high": found.high,
-        "over_estimate": found.over_estimate,
     }
 
 

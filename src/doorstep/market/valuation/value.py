@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from doorstep.history.properties import surviving_id
 from doorstep.market.terms import PriceTerms, country_of, long_let_period
@@ -27,6 +27,7 @@ from doorstep.normalise import clean_url, currency_of, is_web_url
 from doorstep.places import Gazetteer, locate
 from doorstep.places.place import NO_COUNTRY
 from doorstep.places.stored import stored_gazetteer
+from doorstep.search.overview import latest_property_id
 from doorstep.store.schema.columns import EPOCH
 from doorstep.store.schema.history import listings, properties
 
@@ -91,7 +92,7 @@ def difference_in_words(over_estimate: float) -> str:
 def value_stored(connection: Connection, rows: Sequence[Candidate]) -> list[Valuation]:
     """`rows` are of one market, seen at about one time."""
     market, subjects = stored_market(rows[0]), [row.facts for row in rows]
-    near_id = newest_property(connection) if rows[0].status == "active" else rows[0].id
+    near_id = latest_property_id(connection) if rows[0].status == "active" else rows[0].id
     known = find_candidates(connection, market, subjects, near_id)
     return _valuations(market, known, subjects, [row.id for row in rows], [row.price for row in rows])
 
@@ -105,7 +106,7 @@ def value_described(connection: Connection, property: Listing, place_key: str | 
     terms = _with_usual(PriceTerms(property.transaction, property.currency, property.price_period), country)
     facts = Facts(EPOCH, place_key, *(getattr(property, name) for name in Facts._fields[2:]))
     market = market_of(facts, terms)
-    known = find_candidates(connection, market, [facts], newest_property(connection))
+    known = find_candidates(connection, market, [facts], latest_property_id(connection))
     itself = [row for row in known if may_be_one_property(facts, row.facts)]
     if len(itself) <= _MOST_REPEATS:  # more than that are a block of identical flats
         known = [row for row in known if row not in itself]
@@ -116,10 +117,6 @@ def value_described(connection: Connection, property: Listing, place_key: str | 
 def stored_market(row: Candidate) -> Market:
     terms = PriceTerms(row.transaction, row.currency, row.price_period)
     return market_of(row.facts, terms if row.price else _with_usual(terms, country_of(row.facts.place_key)))
-
-
-def newest_property(connection: Connection) -> int:
-    return connection.scalar(select(func.max(properties.c.id))) or 0
 
 
 def _placed(gazetteer: Gazetteer, property: Listing, given: str | None) -> tuple[Listing, str]:

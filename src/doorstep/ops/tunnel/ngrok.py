@@ -17,10 +17,7 @@ from doorstep.net import Client, FetchError
 POLL_SECONDS = 2.0
 WEB_SERVICE_SECONDS = 30
 # The agent's API, newest first, and where each version keeps the public and the local address.
-_LISTS = {
-    "endpoints": "endpoints[].[url, upstream.url]",
-    "tunnels": "tunnels[].[public_url, config.addr]",
-}
+_LISTS = {"endpoints": "endpoints[].[url, upstream.url]", "tunnels": "tunnels[].[public_url, config.addr]"}
 _PR_SET_PDEATHSIG = 1
 
 

@@ -1,7 +1,7 @@
 """Put signals and listed properties on their parcels. A match commits with its event."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import TypedDict
 
@@ -60,7 +60,7 @@ def match_signals(connection: Connection, installation: Installation, signal_ids
                     row["address"],
                     row["town"],
                     row["postcode"],
-                    _owners(row["parties"]),
+                    [party["name"] for party in row["parties"] if party["role"] in OWNING_ROLES],
                 )
                 for row in rows
             ]
@@ -90,10 +90,6 @@ def _parcel_named(connection: Connection, county_id: int, written: str) -> int:
     if written not in found and len(found) != 1:
         raise NotFound(f"No one parcel of this county has the id '{written}'. Write it as the roll does.")
     return found.get(written) or next(iter(found.values()))
-
-
-def _owners(parties: Sequence[Mapping[str, str]]) -> list[str]:
-    return [party["name"] for party in parties if party["role"] in OWNING_ROLES]
 
 
 def _keep(

@@ -111,10 +111,6 @@ def find_parties(lines: str) -> list[Party]:
     return [party for party in dict.fromkeys(tidy) if len(party.name) > 2]
 
 
-def find_kind(text: str) -> SignalKind | None:
-    return kind_in(text[:_TITLE]) or kind_in(text)
-
-
 def find_status(lines: str) -> str | None:
     top = lines[: 3 * _TITLE]
     titled = (
@@ -163,7 +159,7 @@ def read_filing(content: bytes, kind: SignalKind | None = None) -> list[Signal |
     text = lines.replace("\n", " ")
     status = find_status(lines)
     common = Signal(
-        kind=kind or find_kind(text) or "other",
+        kind=kind or kind_in(text[:_TITLE]) or kind_in(text) or "other",
         status=status,
         date=find_date(lines),
         amount=find_amount(text),

@@ -58,9 +58,7 @@ estimates = Table(
     Column("estimate", Money),  # null with too little to go on
     Column("estimate_low", Money),
     Column("estimate_high", Money),
-    Column(
-        "over_estimate", Double
-    ),  # of the price at that revision, in percent; negative for a price under the estimate
+    Column("over_estimate", Double),  # unused: `search/estimates.py` works it out from today's price
 )
 
 # These let an update find what has changed without reading the catalog's wide rows.

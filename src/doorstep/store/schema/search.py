@@ -36,11 +36,7 @@ for _table in (listings, properties):
         dialect="postgresql"
     )
     Index(f"{_by}_area", *_c["status", "area_m2", "id"], postgresql_where=_CURRENT)
-    Index(
-        f"{_by}_price",
-        *_c[tuple(dict.fromkeys(_BY_PRICE + _FILTERED))],
-        postgresql_where=_CURRENT,
-    )
+    Index(f"{_by}_price", *_c[tuple(dict.fromkeys(_BY_PRICE + _FILTERED))], postgresql_where=_CURRENT)
 Index(
     "ix_properties_by_layer",
     properties.c.status,

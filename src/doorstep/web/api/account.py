@@ -4,11 +4,10 @@ from fastapi import APIRouter, BackgroundTasks, Request
 
 from doorstep.accounts import passwords
 from doorstep.accounts.links import mail_link, require_mail
-from doorstep.accounts.users import get_user, read_email
+from doorstep.accounts.users import User, get_user, read_email
 from doorstep.alerts.searches import set_time_zone
 from doorstep.web.api.auth import Session
 from doorstep.web.api.shapes import Input, Line
-from doorstep.web.api.users import User
 from doorstep.web.security import Reader, SignedIn, strictly_limited
 from doorstep.web.site import TheInstallation, site_url
 
@@ -30,13 +29,13 @@ class PasswordChange(Password):
 
 @router.get("")
 async def get_account(caller: Reader) -> User:
-    return User.model_validate(caller.user)
+    return caller.user
 
 
 @router.patch("")
 async def change_account(given: Preferences, installation: TheInstallation, caller: SignedIn) -> User:
     await installation.writing(set_time_zone, caller.user.id, given.time_zone)
-    return User.model_validate(await installation.reading(get_user, caller.user.id))
+    return await installation.reading(get_user, caller.user.id)
 
 
 @router.post("/password")

@@ -7,9 +7,8 @@ from fastapi import APIRouter, BackgroundTasks, Request
 from doorstep.accounts import passwords
 from doorstep.accounts.links import mail_link, require_mail
 from doorstep.accounts.sessions import end_session
-from doorstep.accounts.users import read_email
+from doorstep.accounts.users import User, read_email
 from doorstep.web.api.shapes import Input, Line, Output
-from doorstep.web.api.users import User
 from doorstep.web.security import SignedIn, public, strictly_limited
 from doorstep.web.site import TheInstallation, site_url
 
@@ -81,9 +80,7 @@ async def sign_up(
 @public
 @strictly_limited
 async def verify_email(given: LinkToken, installation: TheInstallation) -> User:
-    return User.model_validate(
-        await installation.writing(passwords.verify_email, given.token, installation.now())
-    )
+    return await installation.writing(passwords.verify_email, given.token, installation.now())
 
 
 @router.post("/forgot", status_code=204)

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Query
 
 from doorstep.alerts import destinations
 from doorstep.alerts.deliveries import Status, retry_deliveries
+from doorstep.alerts.destinations import Destination
 from doorstep.alerts.sender import send_test
 from doorstep.alerts.web_users import add_own_destination, delivery_page, own_destination
-from doorstep.store.cursors import page_by_id
-from doorstep.web.api.shapes import Input, Output, PageOf, Paging, RowId, Url
+from doorstep.web.api.shapes import Input, Output, Paged, PageOf, Paging, RowId, Url
 from doorstep.web.security import Reader, Writer, strictly_limited
 from doorstep.web.site import Id, TheCollector, TheInstallation
 
@@ -22,15 +22,6 @@ class DestinationInput(Input):
     """An e-mail address, or a tgram://, discord:// or https:// URL. It is never shown again."""
     notices: bool = False
     """Admins only: also send run summaries and source trouble."""
-
-
-class Destination(Output):
-    id: int
-    channel: str
-    label: str
-    notices: bool
-    status: str
-    error: str | None
 
 
 class SigningSecret(Output):
@@ -60,12 +51,10 @@ class Delivery(Output):
 
 @router.get("/destinations")
 async def list_destinations(
-    paging: Annotated[Paging, Query()], installation: TheInstallation, caller: Reader
+    paging: Paged, installation: TheInstallation, caller: Reader
 ) -> PageOf[Destination]:
     found = await installation.reading(destinations.list_destinations, caller.user.id)
-    return PageOf[Destination].model_validate(
-        page_by_id(found, lambda one: one.id, paging.cursor, paging.limit)
-    )
+    return PageOf[Destination].model_validate(paging.of(found))
 
 
 @router.post("/destinations", status_code=201)
@@ -73,17 +62,14 @@ async def add_destination(
     wanted: DestinationInput, collector: TheCollector, caller: Writer
 ) -> list[Destination]:
     """One for each recipient that the URL names."""
-    added = await add_own_destination(
+    return await add_own_destination(
         collector.installation, collector.client, caller.user.id, wanted.url, notices=wanted.notices
     )
-    return [Destination.model_validate(one) for one in added]
 
 
 @router.get("/destinations/{destination_id}")
 async def get_destination(destination_id: Id, installation: TheInstallation, caller: Reader) -> Destination:
-    return Destination.model_validate(
-        await installation.reading(own_destination, caller.user.id, destination_id)
-    )
+    return await installation.reading(own_destination, caller.user.id, destination_id)
 
 
 @router.delete("/destinations/{destination_id}", status_code=204)
@@ -98,9 +84,8 @@ async def get_signing_secret(
 ) -> SigningSecret:
     """What a webhook's requests are signed with."""
     await installation.reading(own_destination, caller.user.id, destination_id)
-    return SigningSecret(
-        secret=await installation.reading(destinations.signing_secret, caller.user.id, destination_id)
-    )
+    secret = await installation.reading(destinations.signing_secret, caller.user.id, destination_id)
+    return SigningSecret(secret=secret)
 
 
 @router.post("/destinations/{destination_id}/test", status_code=204)

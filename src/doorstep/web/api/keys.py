@@ -1,15 +1,13 @@
 """A user's API keys."""
 
 from datetime import datetime
-from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import Field
 
 from doorstep.accounts import api_keys
 from doorstep.accounts.users import KeyScope
-from doorstep.store.cursors import page_by_id
-from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging, Url
+from doorstep.web.api.shapes import Input, Line, Output, Paged, PageOf, Url
 from doorstep.web.security import SignedIn
 from doorstep.web.site import Id, TheInstallation
 
@@ -43,11 +41,9 @@ class NewKey(Output):
 
 
 @router.get("")
-async def list_keys(
-    paging: Annotated[Paging, Query()], installation: TheInstallation, caller: SignedIn
-) -> PageOf[Key]:
+async def list_keys(paging: Paged, installation: TheInstallation, caller: SignedIn) -> PageOf[Key]:
     found = await installation.reading(api_keys.list_keys, caller.user.id)
-    return PageOf[Key].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
+    return PageOf[Key].model_validate(paging.of(found))
 
 
 @router.post("", status_code=201)

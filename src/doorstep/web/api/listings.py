@@ -39,9 +39,8 @@ async def get_listing(listing_id: Id, installation: TheInstallation, _: Reader) 
 
 @router.get("/listings/{listing_id}/history")
 async def listing_history(listing_id: Id, installation: TheInstallation, _: Reader) -> list[Event]:
-    return [
-        Event.model_validate(row) for row in await installation.reading(history.listing_history, listing_id)
-    ]
+    rows = await installation.reading(history.listing_history, listing_id)
+    return [Event.model_validate(row) for row in rows]
 
 
 @router.get("/events")

@@ -2,9 +2,8 @@
 
 import asyncio
 from datetime import datetime
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import Field
 from sqlalchemy import Connection
 
@@ -12,9 +11,9 @@ from doorstep.exports.formats import FORMATS
 from doorstep.exports.table import Format
 from doorstep.records.lists import rules, saved
 from doorstep.records.lists.rows import list_rows
-from doorstep.store.cursors import Position, page_by_id, page_of, read_cursor
+from doorstep.store.cursors import Position, page_of, read_cursor
 from doorstep.web.api.records import ListRow
-from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging, RowId
+from doorstep.web.api.shapes import Input, Line, Output, Paged, PageOf, RowId
 from doorstep.web.pages.downloads import download_list
 from doorstep.web.security import Reader, SeesOwners, Writer
 from doorstep.web.site import Id, TheInstallation
@@ -54,16 +53,12 @@ class PropertyList(Output):
 
 
 @router.get("")
-async def list_lists(
-    paging: Annotated[Paging, Query()], installation: TheInstallation, caller: Reader
-) -> PageOf[PropertyList]:
+async def list_lists(paging: Paged, installation: TheInstallation, caller: Reader) -> PageOf[PropertyList]:
     found = await installation.reading(
         lambda db: [_shown(db, one) for one in saved.lists_of(db, caller.user.id)]
     )
     found.sort(key=lambda one: one.id)
-    return PageOf[PropertyList].model_validate(
-        page_by_id(found, lambda one: one.id, paging.cursor, paging.limit)
-    )
+    return PageOf[PropertyList].model_validate(paging.of(found))
 
 
 @router.post("", status_code=201)
@@ -99,11 +94,7 @@ async def remove_list(list_id: Id, installation: TheInstallation, caller: Writer
 
 @router.get("/{list_id}/rows")
 async def rows_of_list(
-    list_id: Id,
-    paging: Annotated[Paging, Query()],
-    installation: TheInstallation,
-    caller: Reader,
-    owners: SeesOwners,
+    list_id: Id, paging: Paged, installation: TheInstallation, caller: Reader, owners: SeesOwners
 ) -> PageOf[ListRow]:
     found = await installation.reading(saved.own_list, caller.user.id, list_id)
     after = read_cursor("rows", paging.cursor)

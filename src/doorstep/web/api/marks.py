@@ -48,9 +48,8 @@ async def list_marked(
 @router.get("/properties/{property_id}/mark")
 async def get_mark(property_id: Id, installation: TheInstallation, caller: Reader) -> Mark:
     survivor = (await installation.reading(get_property, property_id)).facts["id"]
-    return Mark.model_validate(
-        (await installation.reading(marks.marks_of, caller.user.id, [survivor]))[survivor]
-    )
+    found = await installation.reading(marks.marks_of, caller.user.id, [survivor])
+    return Mark.model_validate(found[survivor])
 
 
 @router.patch("/properties/{property_id}/mark")

@@ -92,9 +92,8 @@ async def map_properties(
     query: Annotated[MapQuery, Query()], installation: TheInstallation, _: Reader
 ) -> Map:
     """The homes in `bbox`, clustered on a grid."""
-    return Map.model_validate(
-        await installation.reading(lambda db: maps.map_clusters(db, query.read(db), query.across))
-    )
+    found = await installation.reading(lambda db: maps.map_clusters(db, query.read(db), query.across))
+    return Map.model_validate(found)
 
 
 @router.get("/{property_id}")

@@ -1,8 +1,8 @@
 """Pairs of listings that may be one home, and a reviewer's word on them."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from sqlalchemy import Connection
 
 from doorstep.match import rulings
@@ -10,7 +10,7 @@ from doorstep.match.review import review_page
 from doorstep.match.side_by_side import Comparison, explain
 from doorstep.search.history import get_listing
 from doorstep.web.api.property_shapes import Listing
-from doorstep.web.api.shapes import Finding, Input, Output, PageOf, Paging, RowId
+from doorstep.web.api.shapes import Finding, Input, Output, Paged, PageOf, RowId
 from doorstep.web.security import Reviewer
 from doorstep.web.site import Id, TheInstallation
 
@@ -43,9 +43,7 @@ class Decision(Output):
 
 
 @router.get("/pairs")
-async def list_pairs(
-    paging: Annotated[Paging, Query()], installation: TheInstallation, _: Reviewer
-) -> PageOf[Pair]:
+async def list_pairs(paging: Paged, installation: TheInstallation, _: Reviewer) -> PageOf[Pair]:
     """Those that await a person, the likeliest first."""
     return PageOf[Pair].model_validate(await installation.reading(review_page, paging.cursor, paging.limit))
 

@@ -3,7 +3,7 @@
 from datetime import time
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import AliasPath, Field, field_validator
 from sqlalchemy import Connection
 
@@ -12,9 +12,8 @@ from doorstep.alerts.timing import Timing
 from doorstep.alerts.web_users import own_search, save_own_search
 from doorstep.installation import Installation
 from doorstep.search.filters import Filters
-from doorstep.store.cursors import page_by_id
 from doorstep.web.api.filter_shapes import FilterJson
-from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging, RowId
+from doorstep.web.api.shapes import Input, Line, Output, Paged, PageOf, RowId
 from doorstep.web.security import Reader, Writer
 from doorstep.web.site import Id, TheInstallation
 
@@ -57,11 +56,9 @@ class Search(Output):
 
 
 @router.get("")
-async def list_searches(
-    paging: Annotated[Paging, Query()], installation: TheInstallation, caller: Reader
-) -> PageOf[Search]:
+async def list_searches(paging: Paged, installation: TheInstallation, caller: Reader) -> PageOf[Search]:
     found = await installation.reading(searches.list_searches, caller.user.id)
-    return PageOf[Search].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
+    return PageOf[Search].model_validate(paging.of(found))
 
 
 @router.post("", status_code=201)

@@ -1,11 +1,13 @@
 """What every request and response is built from."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Generic, Self, TypeVar
 
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from doorstep.store.cursors import ResultPage, page_by_id
 from doorstep.web.site import LARGEST_ID
 
 T = TypeVar("T")
@@ -42,6 +44,13 @@ class Paging(Input):
     cursor: Line | None = None
     """The `next_cursor` of the page before."""
     limit: int = Field(50, ge=1, le=200)
+
+    def of(self, items: Sequence[Any]) -> ResultPage[Any]:
+        """This page of a short list that is in the order of its ids."""
+        return page_by_id(items, lambda one: one.id, self.cursor, self.limit)
+
+
+Paged = Annotated[Paging, Query()]
 
 
 class PageOf(BaseModel, Generic[T]):

@@ -8,8 +8,7 @@ from fastapi import APIRouter, Query
 from doorstep.collect import feeds, runs
 from doorstep.collect.runs import Outcome
 from doorstep.jobs.follow import follow_feed, get_feed
-from doorstep.store.cursors import page_by_id
-from doorstep.web.api.shapes import Country, Input, Line, Output, PageOf, Paging, Url
+from doorstep.web.api.shapes import Country, Input, Line, Output, Paged, PageOf, Paging, Url
 from doorstep.web.security import Admin
 from doorstep.web.site import Id, TheCollector, TheInstallation
 
@@ -66,18 +65,14 @@ class Run(Output):
 
 
 @router.get("/sources")
-async def list_sources(
-    paging: Annotated[Paging, Query()], installation: TheInstallation, _: Admin
-) -> PageOf[Source]:
+async def list_sources(paging: Paged, installation: TheInstallation, _: Admin) -> PageOf[Source]:
     return PageOf[Source].model_validate(await installation.reading(runs.list_sources, **dict(paging)))
 
 
 @router.get("/feeds")
-async def list_feeds(
-    paging: Annotated[Paging, Query()], installation: TheInstallation, _: Admin
-) -> PageOf[Feed]:
+async def list_feeds(paging: Paged, installation: TheInstallation, _: Admin) -> PageOf[Feed]:
     found = await installation.reading(feeds.find_feeds)
-    return PageOf[Feed].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
+    return PageOf[Feed].model_validate(paging.of(found))
 
 
 @router.post("/feeds", status_code=201)

@@ -131,12 +131,7 @@ async def submit_listings(
     """A job for each listing, in order. If one is not valid, none is stored."""
     offered = [listing.read() for listing in bulk.listings]
     jobs = await installation.writing(
-        intake.submit,
-        installation,
-        *submitter,
-        offered,
-        idempotency_key=idempotency_key,
-        silent=bulk.silent,
+        intake.submit, installation, *submitter, offered, idempotency_key=idempotency_key, silent=bulk.silent
     )
     return [_shown(job) for job in jobs]
 

@@ -1,28 +1,15 @@
 """For admins: everybody's accounts."""
 
-from datetime import datetime
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request
 
 from doorstep.accounts import users
 from doorstep.accounts.links import make_link
-from doorstep.accounts.users import Role
-from doorstep.store.cursors import page_by_id
-from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging
+from doorstep.accounts.users import Role, User
+from doorstep.web.api.shapes import Input, Line, Output, Paged, PageOf
 from doorstep.web.security import Admin
 from doorstep.web.site import Id, TheInstallation, site_url
 
 router = APIRouter(prefix="/users", tags=["users"])
-
-
-class User(Output):
-    id: int
-    email: str | None
-    role: Role
-    verified: bool
-    time_zone: str | None
-    created_at: datetime
 
 
 class UserInput(Input):
@@ -39,31 +26,25 @@ class Link(Output):
 
 
 @router.get("")
-async def list_users(
-    paging: Annotated[Paging, Query()], installation: TheInstallation, _: Admin
-) -> PageOf[User]:
+async def list_users(paging: Paged, installation: TheInstallation, _: Admin) -> PageOf[User]:
     found = await installation.reading(users.list_users)
-    return PageOf[User].model_validate(page_by_id(found, lambda one: one.id, paging.cursor, paging.limit))
+    return PageOf[User].model_validate(paging.of(found))
 
 
 @router.post("", status_code=201)
 async def add_user(wanted: UserInput, installation: TheInstallation, _: Admin) -> User:
     """They choose their password through a reset link."""
-    return User.model_validate(
-        await installation.writing(users.add_user, wanted.email, wanted.role, installation.now())
-    )
+    return await installation.writing(users.add_user, wanted.email, wanted.role, installation.now())
 
 
 @router.get("/{user_id}")
 async def get_user(user_id: Id, installation: TheInstallation, _: Admin) -> User:
-    return User.model_validate(await installation.reading(users.get_user, user_id))
+    return await installation.reading(users.get_user, user_id)
 
 
 @router.patch("/{user_id}")
 async def set_role(user_id: Id, wanted: RoleInput, installation: TheInstallation, _: Admin) -> User:
-    return User.model_validate(
-        await installation.writing(users.set_role, user_id, wanted.role, installation.now())
-    )
+    return await installation.writing(users.set_role, user_id, wanted.role, installation.now())
 
 
 @router.delete("/{user_id}", status_code=204)

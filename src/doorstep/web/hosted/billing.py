@@ -1,8 +1,6 @@
 """A member's plan, the ways to Stripe and back, and Stripe's webhook."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from doorstep.hosted.billing import open_portal, start_checkout, take_event
 from doorstep.hosted.stages import refresh_stage
@@ -10,7 +8,7 @@ from doorstep.hosted.subscriptions import membership_of, subscription_id
 from doorstep.stage import work_now
 from doorstep.web.pages.render import go_to, leave_for, page
 from doorstep.web.security import SignedIn, public, strictly_limited, unlimited
-from doorstep.web.site import TheInstallation, site_url
+from doorstep.web.site import Text, TheInstallation, site_url
 
 router = APIRouter(prefix="/billing")
 
@@ -23,9 +21,7 @@ async def plan(request: Request, installation: TheInstallation, caller: SignedIn
 
 @router.post("/checkout")
 @strictly_limited
-async def checkout(
-    request: Request, installation: TheInstallation, caller: SignedIn, plan: Annotated[str, Form()]
-) -> Response:
+async def checkout(request: Request, installation: TheInstallation, caller: SignedIn, plan: Text) -> Response:
     return leave_for(
         request, "Stripe", await start_checkout(installation, caller.user, plan, _way_back(request))
     )

@@ -1,9 +1,8 @@
 """To Google and back: to sign in, to connect it to an account, or to choose a first password."""
 
 import hmac
-from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Form, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from doorstep.accounts.links import mail_link
 from doorstep.accounts.passwords import require_password
@@ -14,7 +13,7 @@ from doorstep.web.cookies import is_https
 from doorstep.web.pages.render import go_to, leave_for, own_path
 from doorstep.web.pages.sign_in import let_in
 from doorstep.web.security import SignedIn, caller_of, public, strictly_limited
-from doorstep.web.site import TheCollector, TheInstallation, collector_of, site_url
+from doorstep.web.site import Text, TheCollector, TheInstallation, collector_of, site_url
 
 router = APIRouter(prefix="/google")
 
@@ -31,7 +30,7 @@ async def sign_in(request: Request, next: str = "/") -> Response:
 @router.post("/connect")
 @strictly_limited
 async def connect(
-    request: Request, installation: TheInstallation, caller: SignedIn, password: Annotated[str, Form()]
+    request: Request, installation: TheInstallation, caller: SignedIn, password: Text
 ) -> Response:
     await require_password(installation, caller.user.id, password)
     return await _send_to_google(request, Visit("connect", caller.user.id))

@@ -1,8 +1,6 @@
 """What a visitor sees before they have an account: the landing page and the contact form."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from sqlalchemy import Connection
 
 from doorstep.accounts.links import can_mail
@@ -13,11 +11,10 @@ from doorstep.web.limits import address_of
 from doorstep.web.pages.first_run import front_page
 from doorstep.web.pages.render import go_to, page
 from doorstep.web.security import Admin, caller_of, public, strictly_limited
-from doorstep.web.site import Id, TheInstallation, site_url
+from doorstep.web.site import Id, Text, TheInstallation, site_url
 
 router = APIRouter()
 
-Text = Annotated[str, Form()]
 MOST_SHOWN = 200
 
 

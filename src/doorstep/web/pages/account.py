@@ -15,11 +15,9 @@ from doorstep.hosted.google import ways_in
 from doorstep.web.cookies import forget_session, keep_session
 from doorstep.web.pages.render import fragment, go_to, page
 from doorstep.web.security import SignedIn, public, strictly_limited
-from doorstep.web.site import Id, TheInstallation, site_url
+from doorstep.web.site import Id, Text, TheInstallation, site_url
 
 router = APIRouter()
-
-Text = Annotated[str, Form()]
 
 
 @router.get("/account")

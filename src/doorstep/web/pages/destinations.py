@@ -12,7 +12,7 @@ from doorstep.model import DoorstepError
 from doorstep.web.pages.formats import counted
 from doorstep.web.pages.render import fragment, go_to, page
 from doorstep.web.security import SignedIn, strictly_limited
-from doorstep.web.site import Id, TheCollector, TheInstallation
+from doorstep.web.site import Checkbox, Id, Text, TheCollector, TheInstallation
 
 router = APIRouter()
 
@@ -31,9 +31,9 @@ async def add(
     request: Request,
     collector: TheCollector,
     caller: SignedIn,
-    address: Annotated[str, Form()],
-    channel: Annotated[str, Form()] = "",
-    notices: Annotated[bool, Form()] = False,
+    address: Text,
+    channel: Text = "",
+    notices: Checkbox = False,
     into: Annotated[Literal["list", "search"], Form()] = "list",
 ) -> Response:
     """Sends it a test message too. It is kept if that fails, as the service may only be down."""

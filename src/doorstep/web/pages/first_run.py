@@ -13,7 +13,7 @@ from doorstep.web.pages.formats import Country, country_names
 from doorstep.web.pages.render import fragment, go_to, page
 from doorstep.web.pages.render import url as with_query
 from doorstep.web.security import Admin, SignedIn
-from doorstep.web.site import TheCollector, TheInstallation
+from doorstep.web.site import Checkbox, Text, TheCollector, TheInstallation
 
 router = APIRouter()
 
@@ -35,9 +35,9 @@ async def show_preview(
     request: Request,
     installation: TheInstallation,
     caller: Admin,
-    url: Annotated[str, Form()],
+    url: Text,
     country: Country = None,
-    is_first: Annotated[bool, Form()] = False,
+    is_first: Checkbox = False,
 ) -> Response:
     try:
         found = await preview(
@@ -53,10 +53,10 @@ async def follow(
     request: Request,
     collector: TheCollector,
     caller: Admin,
-    url: Annotated[str, Form()],
-    every: Annotated[str, Form()] = "normal",
+    url: Text,
+    every: Text = "normal",
     country: Country = None,
-    is_first: Annotated[bool, Form()] = False,
+    is_first: Checkbox = False,
 ) -> Response:
     feed = await collector.installation.writing(follow_feed, collector, url, every, country=country)
     return go_to(
@@ -72,7 +72,7 @@ async def follow_a_city(
     city: Annotated[str, Form(min_length=1, max_length=100)],
     transaction: Annotated[Transaction, Form()],
     country: Country = None,
-    is_first: Annotated[bool, Form()] = False,
+    is_first: Checkbox = False,
 ) -> Response:
     feeds = await collector.installation.writing(follow_city, collector, City(city, transaction, country))
     onward = with_query("/searches/new", first_run=1, transaction=transaction) if is_first else "/sources"

@@ -1,9 +1,8 @@
 """How the installation is doing: its sources and their feeds, its queues, runs and rejects."""
 
 import asyncio
-from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from doorstep.collect.feeds import find_feeds
 from doorstep.collect.health import source_health
@@ -19,7 +18,7 @@ from doorstep.web.pages.downloads import download
 from doorstep.web.pages.formats import counted
 from doorstep.web.pages.render import go_to, page
 from doorstep.web.security import Admin
-from doorstep.web.site import Id, TheCollector, TheInstallation
+from doorstep.web.site import Id, Text, TheCollector, TheInstallation
 
 router = APIRouter()
 
@@ -77,7 +76,7 @@ async def sources(request: Request, installation: TheInstallation, caller: Admin
 
 @router.post("/sources/feeds/{feed_id}")
 async def reschedule(
-    request: Request, collector: TheCollector, caller: Admin, feed_id: Id, every: Annotated[str, Form()]
+    request: Request, collector: TheCollector, caller: Admin, feed_id: Id, every: Text
 ) -> Response:
     feed = await collector.installation.reading(get_feed, feed_id)
     await collector.installation.writing(follow_feed, collector, feed.url, every, details=feed.details)

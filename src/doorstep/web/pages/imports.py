@@ -24,7 +24,7 @@ from doorstep.model import Hints, Transaction, UsageError
 from doorstep.web.pages.formats import Country, country_names
 from doorstep.web.pages.render import fragment, page
 from doorstep.web.security import Admin
-from doorstep.web.site import TheInstallation, site_url
+from doorstep.web.site import Checkbox, TheInstallation, site_url
 
 router = APIRouter()
 
@@ -63,7 +63,7 @@ async def upload(
     country: Country = None,
     transaction: Annotated[Transaction | None, Form()] = None,
     as_of: Annotated[date | None, Form()] = None,
-    complete: Annotated[bool, Form()] = False,
+    complete: Checkbox = False,
 ) -> Response:
     options = ImportOptions(hints=Hints(country=country, transaction=transaction), url=url.strip() or None)
     moment = datetime.combine(as_of, time(), UTC) if as_of else None

@@ -21,7 +21,7 @@ from doorstep.web.pages.formats import web_url
 from doorstep.web.pages.properties import for_display
 from doorstep.web.pages.render import fragment, from_htmx, go_to, page
 from doorstep.web.security import Reviewer, SeesOwners, SignedIn
-from doorstep.web.site import Id, TheInstallation
+from doorstep.web.site import Id, Text, TheInstallation
 
 router = APIRouter()
 
@@ -60,11 +60,7 @@ async def mark(
 
 @router.post("/homes/{property_id}/note")
 async def save_note(
-    request: Request,
-    installation: TheInstallation,
-    caller: SignedIn,
-    property_id: Id,
-    note: Annotated[str, Form()] = "",
+    request: Request, installation: TheInstallation, caller: SignedIn, property_id: Id, note: Text = ""
 ) -> Response:
     await installation.writing(set_mark, caller.user.id, property_id, note=note)
     return (
@@ -78,9 +74,7 @@ async def save_note(
 async def split_off(
     request: Request, installation: TheInstallation, caller: Reviewer, listing_id: Id
 ) -> Response:
-    decision = await installation.writing(
-        lambda connection: split(connection, installation, [listing_id], by=caller.user.name)
-    )
+    decision = await installation.writing(split, installation, [listing_id], by=caller.user.name)
     return go_to(request, f"/review?decision={decision}", "That advert is now a home of its own.")
 
 

@@ -10,7 +10,7 @@ from doorstep.records.match.assign import match_by_hand
 from doorstep.records.queries import SignalFilter, count_states, find_signals, get_document
 from doorstep.web.pages.render import go_to, own_path, page
 from doorstep.web.security import Reviewer, SeesOwners, SignedIn, download_document
-from doorstep.web.site import LARGEST_ID, Id, TheInstallation
+from doorstep.web.site import LARGEST_ID, Checkbox, Id, Text, TheInstallation
 
 router = APIRouter()
 
@@ -86,8 +86,8 @@ async def match_signal(
     caller: Reviewer,
     signal_id: Id,
     parcel_id: Annotated[str, Form(max_length=200)] = "",
-    none: Annotated[bool, Form()] = False,
-    back: Annotated[str, Form()] = "/signals",
+    none: Checkbox = False,
+    back: Text = "/signals",
 ) -> Response:
     if not none and not parcel_id.strip():
         raise UsageError("Give the parcel's id.")

@@ -3,9 +3,7 @@
 Mail scanners open links, so a mailed one is spent only by its form.
 """
 
-from typing import Annotated
-
-from fastapi import APIRouter, BackgroundTasks, Form, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from doorstep.accounts import passwords
 from doorstep.accounts.links import can_mail, check_link, mail_link, require_mail
@@ -16,11 +14,10 @@ from doorstep.model.errors import NotFound
 from doorstep.web.cookies import forget_session, keep_session
 from doorstep.web.pages.render import go_to, own_path, page
 from doorstep.web.security import SignedIn, caller_of, public, strictly_limited, without_csrf
-from doorstep.web.site import TheInstallation, site_url
+from doorstep.web.site import Text, TheInstallation, site_url
 
 router = APIRouter()
 
-Text = Annotated[str, Form()]
 
 _NOT_GENUINE = "This link is not valid. Use the whole link from the e-mail."
 

@@ -8,7 +8,7 @@ from doorstep.accounts.links import make_link
 from doorstep.accounts.users import Role, User, add_user, delete_user, get_user, list_users, set_role
 from doorstep.web.pages.render import fragment, go_to, page
 from doorstep.web.security import Admin
-from doorstep.web.site import Id, TheInstallation, installation_of, site_url
+from doorstep.web.site import Id, Text, TheInstallation, installation_of, site_url
 
 router = APIRouter()
 
@@ -20,11 +20,7 @@ async def users(request: Request, installation: TheInstallation, caller: Admin) 
 
 @router.post("/users")
 async def invite(
-    request: Request,
-    installation: TheInstallation,
-    caller: Admin,
-    email: Annotated[str, Form()],
-    role: Annotated[Role, Form()],
+    request: Request, installation: TheInstallation, caller: Admin, email: Text, role: Annotated[Role, Form()]
 ) -> Response:
     user = await installation.writing(add_user, email, role, installation.now())
     secrets, everybody = await _password_link(request, user), await installation.reading(list_users)
