@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import astuple
 from datetime import timedelta
 from multiprocessing import get_context
 from pathlib import Path
@@ -57,7 +58,7 @@ def rebuild(folder: Path, now) -> tuple[float, float]:
 def figures_of(installation) -> dict[tuple, tuple]:
     with installation.db.read() as connection:
         return {
-            (row.week, row.place_key, row.transaction, row.bedrooms, row.property_type): row[7:17]
+            (row.week, row.place_key, row.transaction, row.bedrooms, row.property_type): astuple(row)[7:17]
             for row in every_row(connection)
         }
 

@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from random import Random
 
 import pytest
@@ -17,7 +18,7 @@ def stored(installation, span):
 def assert_as_replayed(installation, span):
     with installation.db.read() as connection:
         found = {
-            (row.week, row.place_key, *row.terms, row.bedrooms, row.property_type): row[7:17]
+            (row.week, row.place_key, *row.terms, row.bedrooms, row.property_type): astuple(row)[7:17]
             for row in every_row(connection, span=span)
         }
     expected = replay(installation, span)
