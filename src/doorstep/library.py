@@ -65,10 +65,13 @@ class _Property:
     furnished: bool | None
     bills_included: bool | None
     service_charge: Decimal | None
+    total_cost: Decimal | None
     deposit: Decimal | None
     available_from: date | None
+    available_until: date | None
     year_built: int | None
     energy_class: str | None
+    features: dict[str, bool]
     status: Status
     first_seen_at: datetime
     on_market_since: datetime
@@ -86,6 +89,7 @@ class StoredListing(_Property):
     photos: list[str]
     listed_at: datetime | None
     last_seen_at: datetime | None
+    feature_words: dict[str, str]
     attributes: dict[str, Attribute]
 
 

@@ -149,7 +149,7 @@ def test_without_the_geo_extra_the_error_says_how_to_get_it(tmp_path, monkeypatc
 def test_an_attribute_is_a_typed_column_only_if_all_its_values_agree():
     mappings = [{"floors": "2", "code": "12", "size": "1.125"}, {"floors": 3, "code": "007"}]
     rows = [{"attributes": mapping} for mapping in mappings]
-    table = spread(Table("homes", [Column("attributes", "mapping")], rows), "attributes", mappings)
+    table = spread(Table("homes", [Column("attributes", "mapping")], rows), rows)
     assert [kind for _, kind in table.columns] == ["text", "integer", "text"]
     assert [[row.get(name) for name in table.names] for row in table.rows] == [
         ["12", 2, "1.125"],

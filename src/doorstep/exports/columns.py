@@ -8,7 +8,7 @@ from sqlalchemy import Table as StoredTable
 from doorstep.exports.table import Column
 from doorstep.match.review import EXPORT_COLUMNS
 from doorstep.model.cells import Kind
-from doorstep.model.plain import LISTING_KEYS
+from doorstep.model.plain import LISTING_KEYS, MAPPING_KEYS
 from doorstep.search.estimates import AMOUNTS
 from doorstep.store.schema.collect import rejects, runs
 from doorstep.store.schema.columns import Moment, Money
@@ -38,15 +38,16 @@ _LIFE = ("status", "first_seen_at", "last_seen_at", "on_market_since", "off_mark
 _INTERNAL = ("comparable_price", "place_key")
 
 LISTINGS = [
-    *stored_columns(listings, (key for key in LISTING_KEYS if key != "attributes")),
+    *stored_columns(listings, (key for key in LISTING_KEYS if key not in MAPPING_KEYS)),
     *stored_columns(listings, ("property_id", *_LIFE)),
-    Column("attributes", "mapping"),
+    *(Column(name, "mapping") for name in MAPPING_KEYS),
 ]
 PROPERTIES = [
     Column("property_id", "integer"),
-    *stored_columns(properties, (name for name in FACT_NAMES if name not in _INTERNAL)),
+    *stored_columns(properties, (name for name in FACT_NAMES if name not in (*_INTERNAL, "features"))),
     *stored_columns(properties, ("listing_count", "photo", "source", "external_id", "url")),
     *(Column(name, "number") for name in (*AMOUNTS, "over_estimate")),
+    Column("features", "mapping"),
 ]
 EVENTS = [
     *stored_columns(events, ("kind", "at", "source", "external_id")),

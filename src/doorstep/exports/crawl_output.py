@@ -179,7 +179,7 @@ def _write_file(
 
     table = Table("listings", CLEANED, rows())
     if is_flat(format):
-        table = spread(table, "attributes", (row["attributes"] for row in rows()))
+        table = spread(table, rows())
     save_table(table, format, path)
 
 

@@ -43,14 +43,10 @@ class Request:
 
     def table(self, name: str, wanted: Sequence[Column], query: Query) -> Table:
         table = Table(name, wanted, self.rows(query))
-        for column in wanted:
-            if self.flat and column.kind == "mapping":
-                alone = query.with_only_columns(
-                    query.selected_columns[column.name], maintain_column_froms=True
-                )
-                mappings = (row[column.name] for row in self.rows(alone.order_by(None)))
-                table = spread(table, column.name, mappings)
-        return table
+        if not (self.flat and table.mappings):
+            return table
+        alone = query.with_only_columns(*query.selected_columns[table.mappings], maintain_column_froms=True)
+        return spread(table, self.rows(alone.order_by(None)))
 
     @property
     def is_about_properties(self) -> bool:

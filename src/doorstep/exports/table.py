@@ -30,6 +30,10 @@ class Table:
         return [column.name for column in self.columns]
 
     @property
+    def mappings(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns if column.kind == "mapping")
+
+    @property
     def has_points(self) -> bool:
         return {"latitude", "longitude"} <= set(self.names)
 
@@ -40,22 +44,24 @@ def point_of(row: Row) -> tuple[float, float] | None:
     return None if longitude is None or latitude is None else (longitude, latitude)
 
 
-def spread(table: Table, name: str, mappings: Iterable[Mapping[str, Any]]) -> Table:
-    """`mappings` are those that the rows will hold. Their order decides neither names nor types."""
-    prefix = f"{name}."
-    kinds: defaultdict[str, set[Kind]] = defaultdict(set)
-    for mapping in mappings:
-        for key, value in mapping.items():
-            kinds[key].add(_kind(typed(value)))
-    widest = {key: _widest(kinds[key]) for key in sorted(kinds)}
+def spread(table: Table, rows: Iterable[Row]) -> Table:
+    """Each key of a mapping becomes a column.
+
+    `rows` hold the mappings that the table's rows will. Their order decides neither names nor types.
+    """
+    kinds: dict[str, defaultdict[str, set[Kind]]] = {name: defaultdict(set) for name in table.mappings}
+    for row in rows:
+        for name, by_key in kinds.items():
+            for key, value in (row.get(name) or {}).items():
+                by_key[key].add(_kind(typed(value)))
+    widest = {f"{name}.{key}": _widest(kinds[name][key]) for name in kinds for key in sorted(kinds[name])}
 
     def flat(row: Row) -> Row:
-        values = (row.get(name) or {}).items()
-        return {**row, **{prefix + key: one if widest[key] == "text" else typed(one) for key, one in values}}
+        values = ((f"{name}.{key}", one) for name in kinds for key, one in (row.get(name) or {}).items())
+        return {**row, **{column: one if widest[column] == "text" else typed(one) for column, one in values}}
 
-    kept = [column for column in table.columns if column.name != name]
-    added = [Column(prefix + key, kind) for key, kind in widest.items()]
-    return Table(table.name, kept + added, map(flat, table.rows))
+    kept = [column for column in table.columns if column.name not in kinds]
+    return Table(table.name, kept + list(map(Column._make, widest.items())), map(flat, table.rows))
 
 
 def _kind(value: Any) -> Kind:

@@ -16,7 +16,7 @@ from doorstep.history.sightings import Change, Sighting, card_digest, event
 from doorstep.installation import Installation
 from doorstep.model import Listing
 from doorstep.model.money import Price
-from doorstep.model.plain import LISTING_KEYS
+from doorstep.model.plain import LISTING_KEYS, MAPPING_KEYS
 from doorstep.places.location import own_point
 from doorstep.store.batches import upsert
 from doorstep.store.database import lock_catalog
@@ -28,8 +28,7 @@ from doorstep.store.schema.history import events
 _POINT = ("latitude", "longitude", "geo_precision")
 _OWN_RULES = ("price", "currency", "price_period", "availability", "listed_at")
 _LEFT_ALONE = ("source", "external_id", "url", "places")
-_SINGLE = [key for key in LISTING_KEYS if key not in (*_POINT, *_OWN_RULES, *_LEFT_ALONE, "attributes")]
-_ATTRIBUTE = "attributes."
+_SINGLE = [key for key in LISTING_KEYS if key not in (*_POINT, *_OWN_RULES, *_LEFT_ALONE, *MAPPING_KEYS)]
 
 
 class Reread(NamedTuple):
@@ -192,14 +191,20 @@ def _facts(listing: Listing) -> dict[str, Any]:
     if listing.latitude is not None:
         precision = listing.geo_precision or (own_point(listing) and "exact")  # as placing it will say
         facts["point"] = (listing.latitude, listing.longitude, precision)
-    return facts | {_ATTRIBUTE + label: value for label, value in listing.attributes.items()}
+    for key in MAPPING_KEYS:
+        facts |= {f"{key}.{name}": value for name, value in getattr(listing, key).items()}
+    return facts
 
 
 def _with_facts(listing: Listing, facts: dict[str, Any]) -> Listing:
     values: dict[str, Any] = {key: facts.get(key) for key in _SINGLE} | {"photos": facts.get("photos", [])}
     values |= zip(_POINT, facts.get("point", (None, None, None)), strict=True)
-    labelled = {name.removeprefix(_ATTRIBUTE): facts[name] for name in facts if name.startswith(_ATTRIBUTE)}
-    return replace(listing, attributes=labelled, **values)
+    for key in MAPPING_KEYS:
+        prefix = f"{key}."
+        values[key] = {
+            name.removeprefix(prefix): one for name, one in facts.items() if name.startswith(prefix)
+        }
+    return replace(listing, **values)
 
 
 def correct_listings(

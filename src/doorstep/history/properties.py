@@ -22,9 +22,10 @@ Stretch = tuple[datetime, datetime | None]  # no end while it lasts
 _PRICE = ("price", "currency", "price_period", "comparable_price")
 _PLACE = ("place_key", "places", "neighbourhood", "city")
 _POINT = ("latitude", "longitude", "geo_precision")
-_TERMS = ("service_charge", "deposit", "bills_included")
+_TERMS = ("service_charge", "total_cost", "deposit", "bills_included")
 _LIFE = ("status", "first_seen_at", "on_market_since", "off_market_at")
-_VOTED = [name for name in FACT_NAMES if name not in (*_PRICE, *_PLACE, *_POINT, *_TERMS, *_LIFE)]
+_APART = (*_PRICE, *_PLACE, *_POINT, *_TERMS, *_LIFE, "features")
+_VOTED = [name for name in FACT_NAMES if name not in _APART]
 _PRECISIONS = ("exact", "street", None, "neighbourhood", "city")
 _STATUSES = ("active", "stale", "removed")
 
@@ -81,6 +82,7 @@ def best_values(rows: Sequence[ListingFacts]) -> Values:
     since, ended = spells((row["on_market_since"], row["off_market_at"]) for row in rows)[-1]
     values = {name: _commonest(name, current, ranked) for name in _VOTED}
     values |= {name: _commonest(name, [lead], same_terms) for name in _TERMS}
+    values["features"] = _combined_features(current)
     values |= pick(lead, _PRICE) | pick(placed, _PLACE) | pick(pinned, _POINT)
     if values["availability"] == "gone" and any(row["availability"] != "gone" for row in current):
         values["availability"] = None
@@ -91,6 +93,15 @@ def best_values(rows: Sequence[ListingFacts]) -> Values:
 def _summary(lead: ListingFacts, rows: Sequence[ListingFacts]) -> Values:
     photo = next((row["photos"][0] for row in (lead, *rows) if row["photos"]), None)
     return {"photo": photo, "lead_listing_id": lead["id"], "listing_count": len(rows), "merged_into": None}
+
+
+def _combined_features(rows: Sequence[ListingFacts]) -> dict[str, bool]:
+    """What any of them states. Where they differ the most win, and a tie goes to the earlier row."""
+    votes = defaultdict(list)
+    for row in rows:
+        for name, value in row["features"].items():
+            votes[name].append(value)
+    return {name: max(values, key=values.count) for name, values in votes.items()}
 
 
 def _cheapest(rows: Sequence[ListingFacts]) -> ListingFacts:

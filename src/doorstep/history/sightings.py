@@ -10,14 +10,14 @@ from doorstep.history.prices import Via, in_terms_of, judge_price, price_of, wit
 from doorstep.history.properties import SPELL_GAP
 from doorstep.model import Listing
 from doorstep.model.money import Price
-from doorstep.model.plain import LISTING_KEYS
+from doorstep.model.plain import LISTING_KEYS, MAPPING_KEYS
 from doorstep.settings import Settings
 from doorstep.store.batches import Values
 from doorstep.store.rows import ListingRow
 
 _PRICE = ("price", "currency", "price_period")
 _POINT = ("latitude", "longitude", "geo_precision")
-_SINGLE = tuple(key for key in LISTING_KEYS if key not in (*_PRICE, *_POINT, "attributes", "places"))
+_SINGLE = tuple(key for key in LISTING_KEYS if key not in (*_PRICE, *_POINT, *MAPPING_KEYS, "places"))
 
 # A search page can show a card long after its advert has gone; its page isn't asked at every poll.
 DOUBT_AGAIN_AFTER = timedelta(hours=1)
@@ -31,7 +31,7 @@ def merged(known: Listing, seen: Listing, *, overrule: bool) -> Listing:
     The price stays as it was: `prices` decides that.
     """
     first, second = (seen, known) if overrule else (known, seen)
-    result = replace(known, attributes=second.attributes | first.attributes)
+    result = replace(known, **{key: getattr(second, key) | getattr(first, key) for key in MAPPING_KEYS})
     for key in _SINGLE:
         value = getattr(first, key)
         setattr(result, key, getattr(second, key) if value is None or value == [] else value)

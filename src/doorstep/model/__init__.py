@@ -2,8 +2,10 @@
 
 from doorstep.model.errors import DoorstepError, MissingExtra, UsageError
 from doorstep.model.listing import (
+    FEATURES,
     Attribute,
     Availability,
+    Feature,
     GeoPrecision,
     Listing,
     Period,
@@ -14,9 +16,11 @@ from doorstep.model.listing import (
 from doorstep.model.page import Hints, Page, PageKind, Reject
 
 __all__ = [
+    "FEATURES",
     "Attribute",
     "Availability",
     "DoorstepError",
+    "Feature",
     "GeoPrecision",
     "Hints",
     "Listing",

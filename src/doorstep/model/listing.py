@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, get_args
 
 Transaction = Literal["rent", "sale"]
 Period = Literal["day", "week", "month", "year"]
@@ -13,6 +13,22 @@ Availability = Literal["available", "under_offer", "gone"]
 GeoPrecision = Literal["exact", "street", "neighbourhood", "city"]
 RemovalReason = Literal["sold", "let", "withdrawn", "unknown"]
 Attribute = str | int | float | bool
+# The database stores each by its place in this list, so a new one goes at the end.
+Feature = Literal[
+    "swap",
+    "wanted",
+    "temporary",
+    "students_only",
+    "seniors_only",
+    "permit_required",
+    "pets",
+    "sharers",
+    "balcony",
+    "garden",
+    "lift",
+    "parking",
+]
+FEATURES: tuple[Feature, ...] = get_args(Feature)
 
 _ID = re.compile(r"(row-[0-9a-f]{24})-([1-9]\d*)")
 
@@ -56,13 +72,18 @@ class Listing:
     furnished: bool | None = None
     bills_included: bool | None = None
     service_charge: Decimal | None = None  # per `price_period` for a rent, else per month
+    total_cost: Decimal | None = None  # the stated total a month: the rent with its charges
     deposit: Decimal | None = None
     available_from: date | None = None
+    available_until: date | None = None  # the let's last day
     year_built: int | None = None
     energy_class: str | None = None
 
     photos: list[str] = field(default_factory=list)
     listed_at: datetime | None = None  # the portal's own date, in UTC
+    features: dict[str, bool] = field(default_factory=dict)  # those of `FEATURES` that the advert states
+    # The advert's words that decided each feature, and `furnished` and `bills_included`.
+    feature_words: dict[str, str] = field(default_factory=dict)
     attributes: dict[str, Attribute] = field(default_factory=dict)
 
     row: int | None = None  # 1-based, among a table's data rows

@@ -9,6 +9,7 @@ from doorstep.model.listing import Listing
 from doorstep.model.page import Page
 
 LISTING_KEYS = tuple(field.name for field in fields(Listing) if field.name not in ("row", "origins"))
+MAPPING_KEYS = ("features", "feature_words", "attributes")  # each entry is a value of its own
 
 
 def plain(value: Any) -> Any:

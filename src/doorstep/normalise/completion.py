@@ -17,6 +17,7 @@ _LIMITS: dict[str, tuple[float, float]] = {
     "price": (0, _MOST_MONEY),
     "deposit": (0, _MOST_MONEY),
     "service_charge": (0, _MOST_MONEY),
+    "total_cost": (0, _MOST_MONEY),
     "bedrooms": (0, 500),
     "rooms": (0, 1000),
     "bathrooms": (0, 500),
@@ -115,6 +116,7 @@ def _clean_numbers(listing: Listing) -> None:
             setattr(listing, name, None)
     # Zero is how portals write "not given".
     listing.price = listing.price or None
+    listing.total_cost = listing.total_cost or None
     listing.rooms = listing.rooms or None
     listing.area_m2 = listing.area_m2 or None
     listing.plot_m2 = listing.plot_m2 or None

@@ -17,7 +17,7 @@ from jmespath.visitor import TreeInterpreter
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from doorstep.model import Transaction, UsageError
-from doorstep.model.plain import LISTING_KEYS
+from doorstep.model.plain import LISTING_KEYS, MAPPING_KEYS
 from doorstep.model.text import fold
 from doorstep.profiles.profile import Endpoint, Layout, Paging, Profile, Rule, Rules, SearchTemplate
 
@@ -32,7 +32,7 @@ _BLANK = re.compile(r"\{(\w*)\}")
 _INTERPRETER = TreeInterpreter()  # `search` would build one for every call
 _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
-FIELDS = tuple(key for key in LISTING_KEYS if key not in ("source", "external_id", "places", "attributes"))
+FIELDS = tuple(key for key in LISTING_KEYS if key not in ("source", "external_id", "places", *MAPPING_KEYS))
 
 _PORTAL_KEYS = ("name", "like", "title", "hosts", "country", "language", "currency", "terms", "browser")
 _READING_KEYS = ("listing_urls", "search_urls", "endpoint", "search", "listing", "ignore")

@@ -82,10 +82,13 @@ class Facts(Estimate):
     furnished: bool | None
     bills_included: bool | None
     service_charge: Decimal | None
+    total_cost: Decimal | None
     deposit: Decimal | None
     available_from: date | None
+    available_until: date | None
     year_built: int | None
     energy_class: str | None
+    features: dict[str, bool]
     status: Literal["active", "stale", "removed", "merged"]
     first_seen_at: datetime
     on_market_since: datetime
@@ -115,6 +118,7 @@ class ListingRow(Facts):
     agent: str | None
     reference: str | None
     photos: list[str]
+    feature_words: dict[str, str]
     attributes: dict[str, Attribute]
     listed_at: datetime | None
     words: str

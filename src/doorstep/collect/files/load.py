@@ -24,7 +24,7 @@ from doorstep.history.listings import source_ids
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Listing, Reject, UsageError
 from doorstep.model.cells import as_text
-from doorstep.model.plain import plain_listing
+from doorstep.model.plain import MAPPING_KEYS, plain_listing
 from doorstep.store.batches import Values, batches, insert_rows
 from doorstep.store.schema.collect import documents
 
@@ -133,7 +133,8 @@ def _gist(listing: Listing) -> tuple[object, ...]:
 def _clash(entry: Entry, first: Entry) -> Reject:
     """It has no external id of its own, so that the first row's being read doesn't close it."""
     values = plain_listing(entry.listing)
-    values |= {f"attributes.{name}": value for name, value in values.pop("attributes").items()}
+    for key in MAPPING_KEYS:
+        values |= {f"{key}.{name}": value for name, value in values.pop(key).items()}
     written = {
         name: "" if value is None else as_text(value) for name, value in values.items() if name != "row"
     }

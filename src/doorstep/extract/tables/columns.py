@@ -57,7 +57,8 @@ _TOTAL = re.compile(r"(?:amount|total|total.?(?:price|amount))\W*(?:\(.*\))?", r
 
 
 def label_of(header: str, locale: Locale) -> Label | None:
-    if (name := header.lower()) in LISTING_KEYS:
+    # Other people's `features` are a list in their own words, which is read as any attribute is.
+    if (name := header.lower()) in LISTING_KEYS and name not in ("features", "feature_words"):
         return Label(name, -1)
     path = header.replace("/", ".") if _SLASHED.fullmatch(header) else header
     path = _HUMP.sub(" ", split_words(path))

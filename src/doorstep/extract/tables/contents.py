@@ -27,7 +27,17 @@ _DERIVED = re.compile(
     re.IGNORECASE,
 )
 
-_NUMERIC = ("price", "deposit", "service_charge", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms")
+_NUMERIC = (
+    "price",
+    "deposit",
+    "service_charge",
+    "total_cost",
+    "area_m2",
+    "plot_m2",
+    "bedrooms",
+    "rooms",
+    "bathrooms",
+)
 _CHOICES = (
     "transaction",
     "property_type",
@@ -132,7 +142,15 @@ def fits(field: str, values: list[str], locale: Locale) -> bool:
         return True
     if field == "source":
         return share(is_page, values, locale) < 0.5
-    if field in (*_NUMERIC, *_CHOICES, "latitude", "longitude", "available_from", "year_built"):
+    if field in (
+        *_NUMERIC,
+        *_CHOICES,
+        "latitude",
+        "longitude",
+        "available_from",
+        "available_until",
+        "year_built",
+    ):
         return (
             share(lambda text, _: field in normalise.read_field(field, text, locale), values, locale) >= 0.2
         )

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from doorstep.extract.tables.columns import Column
 from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.values import CellFields
-from doorstep.model import Attribute, Availability, GeoPrecision, Period, PropertyType, Transaction
+from doorstep.model import FEATURES, Attribute, Availability, GeoPrecision, Period, PropertyType, Transaction
 from doorstep.model.cells import unguarded
 from doorstep.model.plain import LISTING_KEYS
 
@@ -19,6 +19,7 @@ ATTRIBUTE = "attributes."
 _SIGNATURE = frozenset(["source", "external_id", "price_period", "geo_precision", "places", "bills_included"])
 _OF_THE_STORE = ("property_id", "status", "first_seen_at", "last_seen_at", "on_market_since", "off_market_at")
 _SPELT_AS_JSON = re.compile(r"true|false|0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,8})\.\d{0,14}[1-9]", re.ASCII)
+_TRUTHS = {"true": True, "false": False}
 _FIELDS = {name: name for name in LISTING_KEYS} | dict.fromkeys(("row", *_OF_THE_STORE), "ignore")
 
 
@@ -35,13 +36,18 @@ def export_reader(
 ) -> Callable[[str], CellFields]:
     """`lenient` reads a cell that a person has since rewritten in their own way."""
     field, convert = column.field, _LITERAL.get(column.field or "", str)
+    mapping, _, name = column.header.partition(".")
 
     def read(cell: str) -> CellFields:
         text = unguarded(cell) if is_csv else str(cell)
         if field is None:
             is_typed = _SPELT_AS_JSON.fullmatch(cell) if is_csv else type(cell) is Exact
-            name = column.header.removeprefix(ATTRIBUTE)
-            return CellFields({"attributes": {name: json.loads(text) if is_typed else text}})
+            if mapping == "features" and name in FEATURES and text.lower() in _TRUTHS:
+                return CellFields({mapping: {name: _TRUTHS[text.lower()]}})
+            if mapping == "feature_words":
+                return CellFields({mapping: {name: text}})
+            label = column.header.removeprefix(ATTRIBUTE)
+            return CellFields({"attributes": {label: json.loads(text) if is_typed else text}})
         try:
             return CellFields({field: convert(text)})
         except (ValueError, ArithmeticError, KeyError, RecursionError):
@@ -69,18 +75,32 @@ def _attributes(text: str) -> dict[str, Attribute]:
     return {name: value for name, value in items.items() if isinstance(value, Attribute)}
 
 
+def _features(text: str) -> dict[str, bool]:
+    return {
+        name: value
+        for name, value in _attributes(text).items()
+        if name in FEATURES and isinstance(value, bool)
+    }
+
+
+def _feature_words(text: str) -> dict[str, str]:
+    return {name: str(value) for name, value in _attributes(text).items()}
+
+
 def _one_of(choices: Any) -> Callable[[str], str]:
     return {choice: choice for choice in get_args(choices)}.__getitem__
 
 
 _LITERAL: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(("price", "service_charge", "deposit"), Decimal),
+    **dict.fromkeys(("price", "service_charge", "total_cost", "deposit"), Decimal),
     **dict.fromkeys(("bedrooms", "floor", "year_built"), int),
     **dict.fromkeys(("rooms", "bathrooms", "area_m2", "plot_m2", "latitude", "longitude"), float),
-    **dict.fromkeys(("furnished", "bills_included"), {"true": True, "false": False}.__getitem__),
+    **dict.fromkeys(("furnished", "bills_included"), _TRUTHS.__getitem__),
     **dict.fromkeys(("photos", "places"), _texts),
+    "features": _features,
+    "feature_words": _feature_words,
     "attributes": _attributes,
-    "available_from": date.fromisoformat,
+    **dict.fromkeys(("available_from", "available_until"), date.fromisoformat),
     "listed_at": _moment,
     "price_period": _one_of(Period),
     "transaction": _one_of(Transaction),

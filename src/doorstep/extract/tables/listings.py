@@ -16,6 +16,7 @@ from doorstep.extract.tables.rows import Cells, Row
 from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.values import CellFields
 from doorstep.model import Hints, Listing, Reject
+from doorstep.model.plain import MAPPING_KEYS
 from doorstep.model.text import fold
 from doorstep.normalise import Locale, find_prices, locale_for
 
@@ -168,6 +169,8 @@ class Table:
             for name, value in found.items():
                 if name == "attributes":
                     attributes |= value
+                elif name in MAPPING_KEYS:
+                    values[name] = values.get(name, {}) | value
                 elif name == "photos":
                     values[name] = [*values.get(name, ()), *value]
                 elif name == own_field or name not in values:  # a field's own column wins

@@ -13,9 +13,9 @@ from doorstep.normalise import Locale, flatten
 from doorstep.normalise.dates import NUMERIC_DATE
 from doorstep.normalise.numbers import NUMBER, skip
 
-MONEY = ("price", "deposit", "service_charge")
+MONEY = ("price", "deposit", "service_charge", "total_cost")
 AREAS = ("area_m2", "plot_m2")
-DATES = ("listed_at", "available_from")
+DATES = ("listed_at", "available_from", "available_until")
 TWO_WAY_NUMBER = re.compile(r"(?<![\d.,])([1-9]\d{0,2})([.,])(\d{3})(?![.,]?\d)")
 
 _OTHER_MARK = {".": ",", ",": "."}

@@ -8,7 +8,12 @@ from doorstep.model import UsageError
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.normalise.dates import DateOrder
 
-FIELDS = (*LISTING_KEYS, *PARTS, "position", "ignore")
+FIELDS = (
+    *(key for key in LISTING_KEYS if key not in ("features", "feature_words")),
+    *PARTS,
+    "position",
+    "ignore",
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

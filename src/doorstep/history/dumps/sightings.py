@@ -24,8 +24,8 @@ from doorstep.store.schema.history import events, listings
 _NAMES = tuple(key for key in LISTING_KEYS if key not in ("source", "external_id", "places"))
 _VALUES = attrgetter(*_NAMES)
 _READERS: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(("price", "service_charge", "deposit"), Decimal),
-    "available_from": date.fromisoformat,
+    **dict.fromkeys(("price", "service_charge", "total_cost", "deposit"), Decimal),
+    **dict.fromkeys(("available_from", "available_until"), date.fromisoformat),
     "listed_at": datetime.fromisoformat,
 }
 

@@ -16,6 +16,7 @@ from sqlalchemy import (
     text,
 )
 
+from doorstep.store.features import Features
 from doorstep.store.schema.columns import (
     BulkyJson,
     Deadline,
@@ -61,10 +62,13 @@ def _facts() -> list[Column[Any]]:
         Column("furnished", Boolean),
         Column("bills_included", Boolean),
         Column("service_charge", Money),
+        Column("total_cost", Money),  # by the month
         Column("deposit", Money),
         Column("available_from", Date),
+        Column("available_until", Date),
         Column("year_built", Integer),
         Column("energy_class", Text),
+        Column("features", Features, nullable=False, server_default="0"),
         Column("status", Text, nullable=False),  # active, stale or removed
         Column("first_seen_at", Moment, nullable=False),
         Column("on_market_since", Moment, nullable=False),  # the start of the latest spell
@@ -104,6 +108,7 @@ listings = Table(
     Column("agent", Text),
     Column("reference", Text),
     Column("photos", BulkyJson, nullable=False),
+    Column("feature_words", Json, nullable=False, server_default="{}"),
     Column("attributes", Json, nullable=False),
     Column("listed_at", StatedMoment),
     Column("words", Text, nullable=False),  # title, description and address, folded for searching

@@ -6,12 +6,12 @@ from typing import Annotated, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from doorstep.model import Availability, GeoPrecision, Listing, Period, PropertyType, Transaction
+from doorstep.model import Availability, Feature, GeoPrecision, Listing, Period, PropertyType, Transaction
 from doorstep.web.api.shapes import Country, Input, Latitude, Line, Longitude
 
 Amount = Annotated[float, Field(ge=0, le=10**13)]
 WebUrl = Annotated[str, Field(max_length=2000, pattern=r"^https?://\S+$")]
-_AMOUNTS = ("price", "service_charge", "deposit")
+_AMOUNTS = ("price", "service_charge", "total_cost", "deposit")
 
 
 class PropertyInput(Input):
@@ -62,9 +62,14 @@ class ListingInput(PropertyInput):
     availability: Availability | None = None
     bills_included: bool | None = None
     service_charge: Amount | None = None
+    total_cost: Amount | None = None
+    """The total a month: the rent with its charges."""
     deposit: Amount | None = None
     available_from: date | None = None
+    available_until: date | None = None
     energy_class: str | None = Field(None, max_length=10)
+    features: dict[Feature, bool] = Field({})
+    """Those that you leave out are read from the title, description and attributes."""
     photos: list[WebUrl] = Field([], max_length=100)
     listed_at: AwareDatetime | None = None
     attributes: dict[Line, bool | Annotated[int, Field(ge=-(2**53), le=2**53)] | float | Line] = Field(

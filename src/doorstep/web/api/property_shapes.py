@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Literal
 
-from doorstep.model import Attribute, Availability, GeoPrecision, Period, PropertyType, Transaction
+from doorstep.model import Attribute, Availability, Feature, GeoPrecision, Period, PropertyType, Transaction
 from doorstep.web.api.shapes import Output
 
 
@@ -38,10 +38,15 @@ class Facts(Output):
     furnished: bool | None
     bills_included: bool | None
     service_charge: float | None
+    total_cost: float | None
+    """The stated total a month: the rent with its charges."""
     deposit: float | None
     available_from: date | None
+    available_until: date | None
     year_built: int | None
     energy_class: str | None
+    features: dict[Feature, bool]
+    """Only those that are stated."""
     status: Literal["active", "stale", "removed"]
     first_seen_at: datetime
     on_market_since: datetime
@@ -58,6 +63,8 @@ class Listing(Facts):
     agent: str | None
     reference: str | None
     photos: list[str]
+    feature_words: dict[str, str]
+    """The words that decided each feature, and `furnished` and `bills_included`."""
     attributes: dict[str, Attribute | None]
     listed_at: datetime | None
     last_seen_at: datetime | None

@@ -1,0 +1,38 @@
+"""A listing's features, stored as one integer: a bit for each that is stated true, and one for false."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from sqlalchemy import BigInteger, ColumnElement, Dialect, TypeDecorator, type_coerce
+
+from doorstep.model import FEATURES
+
+_BITS: dict[tuple[str, bool], int] = {
+    (name, value): 1 << (2 * place + (not value))
+    for place, name in enumerate(FEATURES)
+    for value in (True, False)
+}
+
+
+class Features(TypeDecorator[dict[str, bool]]):
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: Mapping[str, bool] | None, dialect: Dialect) -> int | None:
+        return None if value is None else sum(map(_BITS.__getitem__, value.items()))
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> dict[str, bool] | None:
+        return None if value is None else dict(_stated(value))
+
+
+def states_any(
+    features: ColumnElement[dict[str, bool]], names: Iterable[str], value: bool
+) -> ColumnElement[bool]:
+    """Whether a row states any of these features to have this value. It is never null."""
+    mask = sum({_BITS[name, value] for name in names})
+    return type_coerce(features, BigInteger).bitwise_and(mask) != 0
+
+
+@lru_cache(maxsize=4096)
+def _stated(bits: int) -> tuple[tuple[str, bool], ...]:
+    return tuple(statement for statement, bit in _BITS.items() if bits & bit)
