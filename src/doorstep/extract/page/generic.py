@@ -32,6 +32,7 @@ from doorstep.extract.page.layout.notices import emptiness_in, markup_in, remova
 from doorstep.extract.page.layout.own_parts import calculator_stretches, own_records, own_stretches, without
 from doorstep.extract.page.layout.pagination import find_next
 from doorstep.extract.page.layout.results import find_total, results_among, suggestion_stretches
+from doorstep.extract.page.layout.slots import CardPage
 from doorstep.extract.page.listing_page import claim_page
 from doorstep.extract.page.search_page import gather_results, read_results
 from doorstep.model import Hints, Listing, Page
@@ -117,15 +118,21 @@ def _clues(reading: View, cards: list[Card]) -> list[str]:
     return ids if len(cards) >= MANY_CARDS and ids else [*ids, "rice", "atitude", "street"]
 
 
-def _as_list(reading: View, survey: _Survey, cards: list[Card]) -> Page | None:
-    if len(cards) < MANY_CARDS and survey.as_listing.reaches(SURELY_ONE_LISTING):
+def read_as_results(reading: View, cards: list[Card]) -> Page | None:
+    """For cards that stand where a source's results do, so that one is enough. Notices still count."""
+    survey = _survey(reading, cards)
+    return _as_list(reading, survey, survey.result_cards, is_sure=True) if survey.result_cards else None
+
+
+def _as_list(reading: View, survey: _Survey, cards: list[Card], *, is_sure: bool = False) -> Page | None:
+    if not is_sure and len(cards) < MANY_CARDS and survey.as_listing.reaches(SURELY_ONE_LISTING):
         return None
     results = gather_results(reading, survey.cards, cards, survey.records)
     if not results:
         return None
     top = reading.screen.firsts[cards[0].box] if cards else len(reading.screen.texts)
     next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(results))
-    if survey.as_listing.reaches(list_evidence(reading, len(results), next_url, total)):
+    if not is_sure and survey.as_listing.reaches(list_evidence(reading, len(results), next_url, total)):
         return None
     # Cards may be offered in place of what was asked for.
     address = link_target(reading.document.url)
@@ -139,10 +146,11 @@ def _as_list(reading: View, survey: _Survey, cards: list[Card]) -> Page | None:
     if notice:
         return notice
     listings = read_results(reading, results)
-    return (
-        Page(kind="search", listings=listings, next_url=next_url, total=total)
-        if holds_listings(listings)
-        else None
+    if not (is_sure or holds_listings(listings)):
+        return None
+    drawn = [(one, result.card.box) for one, result in zip(listings, results, strict=True) if result.card]
+    return CardPage(
+        kind="search", listings=listings, next_url=next_url, total=total, view=reading, cards=drawn
     )
 
 

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from doorstep.extract.feeds import is_xml_feed, read_xml
 from doorstep.extract.page.dom.document import Document, open_document
 from doorstep.extract.page.generic import read_generic
+from doorstep.extract.page.layout.slots import CardPage
 from doorstep.extract.page.template.profile_reader import id_in, read_profiled
 from doorstep.model import Hints, Listing, Page, Reject
 from doorstep.model.garbage import cycle_collector_paused
@@ -109,7 +110,7 @@ def _settle(page: Page, url: str, profiles: Profiles | None) -> Page:
         reject.source = reject.source or source
     if page.kind in ("search", "listing") and not page.listings:
         page.kind, page.evidence = "unreadable", "no listing on the page has a link"
-    return page
+    return page.plain() if isinstance(page, CardPage) else page
 
 
 def _identify(listing: Listing, url: str, profiles: Profiles | None) -> None:

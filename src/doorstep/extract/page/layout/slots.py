@@ -3,12 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 from doorstep.extract.page.dom.lines import Line, lines_in
 from doorstep.extract.page.dom.screen import HEADING, HIDDEN, STRUCK
 from doorstep.extract.page.dom.view import AREA, COUNT, MONEY, STOREY, View
+from doorstep.model import Listing, Page
 
 LONGEST_FIGURE = 32  # characters; a longer line is text, whatever figures it quotes
 MOST_LINES = 80  # of one card, and
@@ -21,6 +22,18 @@ _EMPHASIS = frozenset(("b", "em", "font", "i", "mark", "small", "strong", "sub",
 _NUMBER = re.compile(r"\d[\d.,]*")
 
 _Pairs = tuple[int, int, "_Pairs"] | None  # a line, its place, and the pairs before them
+
+
+@dataclass(slots=True, kw_only=True)
+class CardPage(Page):
+    """A results page that still knows the box of each listing's card, for templates and corrections."""
+
+    view: View = field(repr=False, compare=False)
+    cards: list[tuple[Listing, int]] = field(repr=False, compare=False)
+
+    def plain(self) -> Page:
+        """Without the document's tree, which is large."""
+        return Page(**{one.name: getattr(self, one.name) for one in fields(Page)})
 
 
 class Look(NamedTuple):
