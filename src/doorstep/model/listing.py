@@ -86,6 +86,7 @@ class Listing:
     feature_words: dict[str, str] = field(default_factory=dict)
     attributes: dict[str, Attribute] = field(default_factory=dict)
 
+    has_page: bool = True  # False for a row of a list: `url` is the list's, and `external_id` is not from it
     row: int | None = None  # 1-based, among a table's data rows
     origins: dict[str, str] = field(default_factory=dict, compare=False)  # field -> where it was read
 

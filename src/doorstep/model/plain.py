@@ -8,7 +8,8 @@ from typing import Any
 from doorstep.model.listing import Listing
 from doorstep.model.page import Page
 
-LISTING_KEYS = tuple(field.name for field in fields(Listing) if field.name not in ("row", "origins"))
+_OF_THE_READING = ("has_page", "row", "origins")
+LISTING_KEYS = tuple(field.name for field in fields(Listing) if field.name not in _OF_THE_READING)
 MAPPING_KEYS = ("features", "feature_words", "attributes")  # each entry is a value of its own
 
 

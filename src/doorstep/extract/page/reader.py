@@ -99,7 +99,7 @@ def _settle(page: Page, url: str, profiles: Profiles | None) -> Page:
     settled: dict[tuple[str | None, str], Listing] = {}
     for number, listing in enumerate(page.listings, 1):
         listing.source = source
-        if listing.url:
+        if listing.url and listing.has_page:
             _identify(listing, listing.url, profiles)
         if listing.external_id:
             settled.setdefault((listing.source, listing.external_id), listing)
