@@ -26,7 +26,7 @@ from doorstep.extract.page.layout.kind import (
     heads_results,
     holds_listings,
     is_substantial,
-    list_evidence,
+    list_signs,
 )
 from doorstep.extract.page.layout.notices import emptiness_in, markup_in, removal_in, without_listings
 from doorstep.extract.page.layout.own_parts import calculator_stretches, own_records, own_stretches, without
@@ -35,9 +35,10 @@ from doorstep.extract.page.layout.results import find_total, results_among, sugg
 from doorstep.extract.page.layout.slots import CardPage
 from doorstep.extract.page.listing_page import claim_page
 from doorstep.extract.page.search_page import gather_results, read_results
+from doorstep.extract.page.weights import weigh
 from doorstep.model import Hints, Listing, Page
 
-SURELY_ONE_LISTING, LIKELY_ONE_LISTING = 8.0, 5.0  # on the scale of `AdvertEvidence`
+SURELY_ONE_LISTING, LIKELY_ONE_LISTING = 8.0, 5.0  # on the scale of `ListingEvidence`
 MANY_CARDS = 10
 NOTICE_REACH = 20  # pieces above the first card
 
@@ -132,7 +133,8 @@ def _as_list(reading: View, survey: _Survey, cards: list[Card], *, is_sure: bool
         return None
     top = reading.screen.firsts[cards[0].box] if cards else len(reading.screen.texts)
     next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(results))
-    if not is_sure and survey.as_listing.reaches(list_evidence(reading, len(results), next_url, total)):
+    as_list = weigh(list_signs(reading, len(results), next_url, total))
+    if not is_sure and survey.as_listing.reaches(as_list):
         return None
     # Cards may be offered in place of what was asked for.
     address = link_target(reading.document.url)

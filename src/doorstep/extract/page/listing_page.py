@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from collections import Counter
 
-from doorstep.extract.page.data.claims import WEIGHT, claim_record
+from doorstep.extract.page.data.claims import claim_record
 from doorstep.extract.page.data.records import Record
 from doorstep.extract.page.dom.lines import Line
 from doorstep.extract.page.dom.screen import HIDDEN, LINK
 from doorstep.extract.page.dom.view import AREA, COUNT, LONGEST_FACT, View
 from doorstep.extract.page.fields.addresses import claim_address
-from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.claims import ENOUGH, Claims
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.head import LONGEST, claim_head, claim_trail
 from doorstep.extract.page.fields.photos import claim_gallery
 from doorstep.extract.page.fields.positions import claim_positions
@@ -20,22 +21,27 @@ from doorstep.normalise import field_for_label, find_prices
 
 SHORTEST_PROSE = 80
 
+_IN_PROSE = Evidence(Origin.DESCRIPTION).times(ENOUGH)
+
 
 def claim_page(reading: View, stretches: list[range], records: list[Record], own: list[Record]) -> Claims:
     claims, screen, document = Claims(), reading.screen, reading.document
     lines = _claim_screen(reading, stretches, claims)
-    claim_address_words(reading, document.url, claims, 1, "URL")
+    claim_address_words(reading, document.url, claims, Evidence(Origin.URL))
     if reading.heading is not None and (heading := reading.heading_text[:LONGEST]):
-        claims.add("title", heading, 2.5 if screen.tags[reading.heading] == "h1" else 0.9, "text: heading")
-        claim_title(reading, heading, claims, 1, "title")
+        feature = "text.main_heading" if screen.tags[reading.heading] == "h1" else "text.lower_heading"
+        claims.add("title", heading, Evidence(Origin.TEXT, "heading").of(feature))
+        claim_title(reading, heading, claims, Evidence(Origin.TITLE))
     claim_head(reading, claims)
     claim_trail(reading, claims)
 
-    weights = dict.fromkeys(sole_descriptions(reading, records), WEIGHT * 0.9) | dict.fromkeys(own, WEIGHT)
+    ties = dict.fromkeys(sole_descriptions(reading, records), "record.sole") | dict.fromkeys(
+        own, "record.own"
+    )
     if not any(len(record.fields) > 3 for record in own):
-        weights = dict.fromkeys(agreeing_records(reading, records, claims), WEIGHT * 0.7) | weights
-    for record, weight in weights.items():
-        claim_record(reading, record, claims, weight)
+        ties = dict.fromkeys(agreeing_records(reading, records, claims), "record.agreeing") | ties
+    for record, tie in ties.items():
+        claim_record(reading, record, claims, tie)
     if reading.heading is None:
         _claim_unmarked_headline(reading, stretches, claims)
 
@@ -70,12 +76,12 @@ def _claim_unmarked_headline(reading: View, stretches: list[range], claims: Clai
     """`3 bed house in Leith` may be plain text, or only in the data. A portal's name has no such figure."""
     top = reading.top_of(stretches)
     titles = [
-        claim.value for claim in claims.by_field.get("title", []) if not claim.origin.startswith("meta")
+        claim.value for claim in claims.by_field.get("title", []) if claim.evidence.origin is not Origin.META
     ]
     for text in (*reading.screen.texts[top : top + 1], *titles):
         is_sized = len(text) <= LONGEST_FACT and reading.kinds_in(text) & (AREA | COUNT)
         if is_sized and reading.words.property_types.find(text):
-            claim_title(reading, text, claims, 1, "title")
+            claim_title(reading, text, claims, Evidence(Origin.TITLE))
             return
 
 
@@ -83,18 +89,19 @@ def _back_titled_address(reading: View, claims: Claims) -> None:
     """The agent's address is on the page too, but only the home's is in its title."""
     addresses = [claim.value for claim in claims.by_field.get("address", [])]
     titled = [address for address in addresses if "," in address and address in reading.document.title]
-    claims.add("address", max(titled, key=len, default=None), 0.8, "title: repeats it")
+    evidence = Evidence(Origin.TITLE, "repeats it").of("title.address")
+    claims.add("address", max(titled, key=len, default=None), evidence)
 
 
 def _claim_prose(reading: View, lines: list[Line], claims: Claims) -> None:
     """The fullest description wins. Its figures count only where nothing else speaks."""
-    claims.add("description", _running_text(reading, lines), 1.5, "text: prose")
+    claims.add("description", _running_text(reading, lines), Evidence(Origin.TEXT, "prose").of("text.prose"))
     if described := claims.by_field.get("description"):
         best = max(described, key=lambda claim: claim.weight * min(len(claim.value), 1500))
         claims.by_field["description"] = [best]
         lacks_counts = "bedrooms" not in claims and "rooms" not in claims
         kinds = AREA * ("area_m2" not in claims) | COUNT * lacks_counts
-        claim_sizes(reading, best.value[:600], kinds, claims, 0.5, "description")
+        claim_sizes(reading, best.value[:600], kinds, claims, _IN_PROSE)
         if "price" not in claims:
             _claim_price_in_prose(reading, best.value[:2000], claims)
 
@@ -107,7 +114,7 @@ def _claim_price_in_prose(reading: View, text: str, claims: Claims) -> None:
             field_for_label(word, reading.locale) == "price" for word in words_before
         ):
             values = {"price": price.amount, "currency": price.currency, "price_period": price.period}
-            claims.add_all(values, 0.5, "description")
+            claims.add_all(values, _IN_PROSE)
             return
 
 

@@ -14,6 +14,7 @@ from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.card import claim_card
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.conclusion import conclude
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.titles import claim_address_words, claim_title
 from doorstep.model import Listing
 from doorstep.normalise import external_id_of, read_property_type, read_transaction, source_of
@@ -108,7 +109,7 @@ def gather_results(
     is_listing = reading.document.data is None and link_target(reading.document.url).has_id
     enough = max(len(chosen), 3) if chosen else 1 + is_listing  # a lone record there is the page's own
     rivals = [rows for rows in strangers if len(rows) >= enough]
-    rivals = [rows for rows in rivals if not is_confirmed or rows[0][0].source == "JSON-LD"]
+    rivals = [rows for rows in rivals if not is_confirmed or rows[0][0].origin is Origin.JSON_LD]
     undrawn = max((_listings_in(reading, rows) for rows in rivals), key=len, default=[])
     if len(undrawn) >= enough:
         chosen = []
@@ -215,9 +216,9 @@ def read_results(reading: View, results: list[Result]) -> list[Listing]:
         if result.card:
             claim_card(reading, result.card.box, url, claims, shared.get(result.card, range(0)))
         else:
-            claim_address_words(reading, url, claims, 1, "URL")
+            claim_address_words(reading, url, claims, Evidence(Origin.URL))
             if title := claims.winner("title"):
-                claim_title(reading, title.value, claims, 1, "title")
+                claim_title(reading, title.value, claims, Evidence(Origin.TITLE))
         for name, votes in context.by_field.items():
             claims.by_field.setdefault(name, []).extend(votes)
         listing = conclude(reading, claims, url or None)
@@ -247,12 +248,12 @@ def _fullest(records: list[Record]) -> list[Record]:
 def _context(reading: View) -> Claims:
     """What the search itself says of all its results."""
     claims, document, locale = Claims(), reading.document, reading.locale
-    claim_address_words(reading, document.url, claims, 0.85, "search URL")
-    heading = reading.heading_text
+    claim_address_words(reading, document.url, claims, Evidence(Origin.SEARCH_URL).of("search.url"))
+    heading, evidence = reading.heading_text, Evidence(Origin.SEARCH_HEADING)
     transaction = read_transaction(heading, locale) or read_transaction(document.title, locale)
-    claims.add("transaction", transaction, 1, "search heading")
+    claims.add("transaction", transaction, evidence.of("search.transaction"))
     if len(set(reading.words.property_types.meanings(heading))) == 1:
-        claims.add("property_type", read_property_type(heading, locale), 0.3, "search heading")
+        claims.add("property_type", read_property_type(heading, locale), evidence.of("search.kind"))
     return claims
 
 

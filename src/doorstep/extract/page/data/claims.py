@@ -11,6 +11,7 @@ from doorstep.extract.page.data.records import Record
 from doorstep.extract.page.data.schema_org import types_of
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Evidence
 from doorstep.extract.page.fields.photos import photos_in_json
 from doorstep.extract.page.fields.positions import position_of
 from doorstep.extract.page.fields.visible import claim_sizes
@@ -28,7 +29,6 @@ _CHOICES = ("currency", "price_period", "transaction", "property_type", "availab
 
 Values = Mapping[str, Any]
 
-WEIGHT = 1.8
 DEEPEST = 5
 MOST_FACTS, LONGEST_FACT = 6, 14
 
@@ -42,18 +42,18 @@ _SCHEMA_TYPES = {"SingleFamilyResidence": "house", "House": "house", "Apartment"
 
 def readings_of(
     reading: View, field: str, item: Any, name: str, owner: Values
-) -> Iterator[tuple[Values, float]]:
-    """Each way to read the value of the key `name` in `owner`, with how far it can be trusted."""
+) -> Iterator[tuple[Values, str]]:
+    """Each way to read the value of the key `name` in `owner`, with the feature of any doubt about it."""
     if field in _TEXTS:
-        yield _text(field, item), 1
+        yield _text(field, item), ""
     elif field in _CHOICES:
-        yield reading.field(field, str(item)), 1
+        yield reading.field(field, str(item)), ""
     elif field == "price":
-        yield _price(reading, item, name, owner), 1
+        yield _price(reading, item, name, owner), ""
     elif field in ("area_m2", "plot_m2"):
         yield from _areas(reading, field, item, _unit_in(reading, owner) or name)
     elif field != "floor" or item not in (0, "0"):  # as often "not given" as the ground floor
-        yield reading.field(field, item, name), 1
+        yield reading.field(field, item, name), ""
 
 
 def plain_text(text: str) -> str:
@@ -84,16 +84,15 @@ def _price(reading: View, item: Any, name: str, owner: Values) -> Values:
     return values
 
 
-def _areas(reading: View, field: str, item: Any, label: str) -> Iterator[tuple[Values, float]]:
+def _areas(reading: View, field: str, item: Any, label: str) -> Iterator[tuple[Values, str]]:
     locale = reading.locale
     values = reading.field(field, item, label)
     is_metric = locale.country is not None and usual_area_unit(locale.country) == "m2"
     if is_metric or not values or reading.words.units.find(split_words(f"{label} {item}")):
-        yield values, 1
+        yield values, ""
     else:  # the unit is a guess, so the other reading may still confirm a visible figure
-        trust = 0.4 if locale.country else 0.25
-        yield reading.field(field, item, "m2"), trust / 2
-        yield values, trust
+        yield reading.field(field, item, "m2"), "key.other_unit"
+        yield values, "key.usual_unit" if locale.country else "key.guessed_unit"
 
 
 def _unit_in(reading: View, owner: Any) -> str:
@@ -104,14 +103,15 @@ def _unit_in(reading: View, owner: Any) -> str:
     return ""
 
 
-def claim_record(reading: View, record: Record, claims: Claims, weight: float = WEIGHT) -> None:
-    _Walk(reading, record, claims, weight).object(record.value, None, "", 0)
+def claim_record(reading: View, record: Record, claims: Claims, tie: str = "record.own") -> None:
+    """`tie` is the feature that says how the record is known to be about this listing."""
+    _Walk(reading, record, claims, Evidence(record.origin).of(tie)).object(record.value, None, "", 0)
 
 
 class _Walk:
-    def __init__(self, reading: View, record: Record, claims: Claims, weight: float) -> None:
-        self.reading, self.claims, self.weight = reading, claims, weight
-        self.prefix = f"{record.source}{' ' if ':' in record.source else ': '}"
+    def __init__(self, reading: View, record: Record, claims: Claims, evidence: Evidence) -> None:
+        self.reading, self.claims, self.base = reading, claims, evidence
+        self.prefix = record.state and f"{record.state} "
         self.cache = record.holder if isinstance(record.holder, dict) else {}  # Apollo refers into this
         self.keys = reading.keys
         self.seen: set[int] = set()
@@ -143,14 +143,14 @@ class _Walk:
             elif key.field or is_nested:
                 self.member(value, item, key, path + name, depth)
         if len(position) == 2:
-            self.add("position", position_of(**position), 1, f"{path}lat", depth)
+            self.add("position", position_of(**position), f"{path}lat", depth)
             said = (
                 item if type(item) is str else name
                 for name, item in value.items()
                 if item is True or type(item) is str
             )
             if any(len(text) < 40 and _APPROXIMATE.search(text) for text in said):
-                self.add("geo_precision", "neighbourhood", 1, f"{path}lat", depth)
+                self.add("geo_precision", "neighbourhood", f"{path}lat", depth)
 
     def typed(self, value: dict[str, Any], path: str) -> bool:
         """Takes what a schema.org type says. False for a node that is not about the home."""
@@ -159,7 +159,7 @@ class _Walk:
             self.advertiser(value, path)
             return False
         for name in types:
-            self.add("property_type", _SCHEMA_TYPES.get(name), 0.35, f"{path}@type", 0)
+            self.add("property_type", _SCHEMA_TYPES.get(name), f"{path}@type", 0, "key.schema_type")
         return not {"BreadcrumbList", "WebSite", "ItemList", "ImageObject"}.intersection(types)
 
     def member(self, owner: dict[str, Any], item: Any, key: Key, path: str, depth: int) -> None:
@@ -167,7 +167,8 @@ class _Walk:
             self.advertiser(item[0] if type(item) is list and item else item, f"{path}.")
         elif key.field == "photos":
             photos = photos_in_json(self.reading.document, item)
-            self.add("photos", photos or None, 0.5 + min(len(photos), 50) / 50, path, depth)
+            evidence = self.evidence(path, depth).times(0.5 + min(len(photos), 50) / 50)
+            self.claims.add("photos", photos or None, evidence)
         elif type(item) is dict:
             if (
                 key.field == "rooms"
@@ -180,7 +181,7 @@ class _Walk:
             self.items(owner, item, key, path, depth)
         elif key.field == "position":
             north, _, east = str(item).partition(",")
-            self.add("position", position_of(north, east), 1, path, depth)
+            self.add("position", position_of(north, east), path, depth)
         elif key.field:
             self.scalar(owner, item, key, path, depth)
 
@@ -189,7 +190,7 @@ class _Walk:
             return
         if type(items[0]) is not dict:
             if key.field == "position" and len(items) == 2:  # GeoJSON puts the longitude first
-                self.add("position", position_of(items[1], items[0]), 0.6, path, depth)
+                self.add("position", position_of(items[1], items[0]), path, depth, "key.bare_point")
             elif key.field and type(items[0]) is not list:
                 self.member(owner, items[0], key, path, depth)
             elif type(items[0]) is str:
@@ -198,7 +199,7 @@ class _Walk:
         objects = [item for item in items[:100] if type(item) is dict]
         if key.field in _PLACES and len(objects) > 1:
             chain = [name for item in objects if isinstance(name := item.get("name"), str)]
-            self.add("address", ", ".join(reversed(chain)) or None, 0.5, path, depth)
+            self.add("address", ", ".join(reversed(chain)) or None, path, depth, "key.chain_of_places")
             return
         pairs = [item for item in objects if self.pair(item, path, depth)]
         if not pairs and (len(objects) == 1 or key.field in _LISTED):
@@ -209,7 +210,9 @@ class _Walk:
         for text in texts:
             if type(text) is str and len(text) <= LONGEST_FACT and text[:1].isdigit():
                 kinds = self.reading.kinds_in(text)
-                claim_sizes(self.reading, text, kinds, self.claims, self.weight * 0.4, self.prefix + path)
+                claim_sizes(
+                    self.reading, text, kinds, self.claims, self.evidence(path, 0).of("key.fact_as_text")
+                )
 
     def pair(self, item: dict[str, Any], path: str, depth: int) -> bool:
         """`{"name": "Bedrooms", "value": 3}`."""
@@ -225,20 +228,23 @@ class _Walk:
         return bool(labels)
 
     def scalar(self, owner: dict[str, Any], item: Any, key: Key, path: str, depth: int) -> None:
-        weight = (
-            self.weight
-            * key.trust
-            * 0.95**depth
-            * (0.5 if key.is_vague and key.field == "property_type" else 1)
-        )
-        for values, trust in readings_of(self.reading, key.field or "", item, path.rpartition(".")[2], owner):
-            self.claims.add_all(values, weight * trust, self.prefix + path)
+        for values, doubt in readings_of(self.reading, key.field or "", item, path.rpartition(".")[2], owner):
+            if values:
+                evidence = self.evidence(path, depth, key.trust).of(doubt, doubt)
+                is_vague_kind = key.is_vague and key.field == "property_type"
+                self.claims.add_all(values, evidence.of("key.vague_kind", is_vague_kind))
 
     def advertiser(self, value: Any, path: str) -> None:
         if isinstance(value, dict):
             name = next((value[key] for key in ("name", "displayName", "companyName") if key in value), None)
             if isinstance(name, str) and not path.startswith(("publisher", "isPartOf")):
-                self.add("agent", plain_text(name) or None, 0.9 if "agenc" in path else 0.6, f"{path}name", 0)
+                feature = "key.agency" if "agenc" in path else "key.advertiser"
+                self.add("agent", plain_text(name) or None, f"{path}name", 0, feature)
 
-    def add(self, field: str, value: Any, trust: float, path: str, depth: int) -> None:
-        self.claims.add(field, value, self.weight * trust * 0.95**depth, self.prefix + path)
+    def add(self, field: str, value: Any, path: str, depth: int, feature: str = "") -> None:
+        if value is not None:
+            self.claims.add(field, value, self.evidence(path, depth).of(feature, feature))
+
+    def evidence(self, path: str, depth: int, trust: float = 1) -> Evidence:
+        base = self.base
+        return Evidence(base.origin, self.prefix + path, -1, base.features, base.weight * trust * 0.95**depth)

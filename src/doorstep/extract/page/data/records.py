@@ -10,6 +10,7 @@ from doorstep.extract.page.data.schema_org import types_of
 from doorstep.extract.page.dom.document import Document
 from doorstep.extract.page.dom.links import LinkTarget, link_target
 from doorstep.extract.page.dom.view import View
+from doorstep.extract.page.fields.evidence import Origin
 
 DEEPEST = 40
 MOST_IN_WRAPPER = 6
@@ -28,7 +29,8 @@ _PROPERTY_FIELDS = frozenset(["area_m2", "bedrooms", "rooms", "bathrooms", "addr
 @dataclass(slots=True, eq=False)
 class Record:
     value: dict[str, Any]
-    source: str  # JSON-LD, microdata, or the name of a state
+    origin: Origin
+    state: str  # the name of the state that holds it, if one does
     holder: Any  # the list or object that it sits in
     row_of: int  # the same for the items of one list, also where each is wrapped: [{"item": {...}}]
     parent: "Record | None"  # the nearest record around it
@@ -61,19 +63,19 @@ def find_records(reading: View, clues: list[str]) -> list[Record]:
     """Every object with an id, a link or a price, in the data that mentions one of the clues."""
     document, finder = reading.document, _Finder(reading.keys)
     if document.data is not None:
-        sources = [("JSON", document.data)]
+        sources = [(Origin.JSON, "", document.data)]
     else:
-        sources = [("JSON-LD", document.json_ld), ("microdata", document.microdata)]
-        sources += [(f"state: {name}", value) for name, value in document.states.mentioning(clues)]
-    for finder.source, value in sources:
+        sources = [(Origin.JSON_LD, "", document.json_ld), (Origin.MICRODATA, "", document.microdata)]
+        sources += [(Origin.STATE, name, value) for name, value in document.states.mentioning(clues)]
+    for finder.origin, finder.state, value in sources:
         # Values of one name are the rows of one list: `markers.push({...})`, again and again.
-        finder.visit(value, None, hash(finder.source), None, 0)
+        finder.visit(value, None, hash((finder.origin, finder.state)), None, 0)
     return finder.records
 
 
 class _Finder:
     def __init__(self, keys: Keys) -> None:
-        self.keys, self.source = keys, ""
+        self.keys, self.origin, self.state = keys, Origin.JSON, ""
         self.records: list[Record] = []
         self.seen: set[int] = set()
         self.layouts: dict[tuple[str, ...], _Layout] = {}
@@ -99,7 +101,7 @@ class _Finder:
             ids = layout.ids and [
                 str(found) for name in layout.ids if type(found := value[name]) in (str, int)
             ]
-            parent = Record(value, self.source, holder, row_of, parent, links, ids, layout.fields)
+            parent = Record(value, self.origin, self.state, holder, row_of, parent, links, ids, layout.fields)
             self.records.append(parent)
             if layout.is_listing and (links or ids) and type(holder) is list and len(holder) > 3:
                 return  # one result among many: there are no more inside it

@@ -10,7 +10,9 @@ from doorstep.extract.page.dom.lines import Line, pieces_of
 from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, MENU
 from doorstep.extract.page.dom.view import AREA, COUNT, DIGIT, MONEY, View
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.icons import is_pinned
+from doorstep.extract.page.weights import WEIGHTS, weigh
 from doorstep.normalise import Locale, flatten, source_of
 from doorstep.normalise.numbers import skip
 from doorstep.places.address.postcodes import find_postcodes
@@ -102,7 +104,8 @@ def claim_address(reading: View, lines: list[Line], claims: Claims, url: str) ->
         if 0 < abs(other - best) <= 4 and not is_slogan and _completes(reading, address, part, known):
             address = f"{part}, {address}" if other < best else f"{address}, {part}"
             break
-    claims.add("address", address, min(0.6 + score / 3, 1.9), "text: address")
+    evidence = Evidence(Origin.TEXT, "address", lines[best].first).of("text.address")
+    claims.add("address", address, evidence.times(min(0.6 + score / 3, 1.9)))
 
 
 def _parts_of(reading: View, lines: list[Line]) -> Iterator[Line]:
@@ -232,10 +235,13 @@ def _likeness(reading: View, line: Line, text: str, known: set[str]) -> float:
         return score
     in_url = len(names & known)
     if in_url and not text.isupper():
-        score += 0.5 + 0.7 * in_url / len(names)
-    doubt += 0.5 * bool(line.marks & HIDDEN) - 1.1 * bool(doubt >= 2 and line.marks & HEADING)
-    if score - doubt + 1.6 >= ENOUGH and _is_marked_as_place(reading, line):
-        score += 1.6
+        score += WEIGHTS["address.in_url"] + WEIGHTS["address.share_in_url"] * in_url / len(names)
+    if doubt >= 2 and line.marks & HEADING:
+        score += WEIGHTS["address.wordy_heading"]
+    if line.marks & HIDDEN:
+        doubt += WEIGHTS["address.doubt_hidden"]
+    if score - doubt + WEIGHTS["address.marked"] >= ENOUGH and _is_marked_as_place(reading, line):
+        score += WEIGHTS["address.marked"]
     return score - doubt
 
 
@@ -252,7 +258,8 @@ def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
     if locale.language in ("ja", "zh", "ko"):
         named = _ESTATE_AND_DISTRICT.fullmatch(text)
         is_estate = bool(named and locale.words.streets.find(named[1][-2:]))
-        return 3.0 if _EAST_ASIAN.match(text) else 1.5 * is_estate, 0, set()
+        is_whole = bool(_EAST_ASIAN.match(text))
+        return weigh({"address.east_asian": is_whole, "address.estate": is_estate and not is_whole}), 0, set()
     names = _WORD.findall(text)
     capitals = len([name for name in names if not name[0].islower()])
     if not capitals or _NOT_IN_ADDRESSES.search(text):
@@ -260,15 +267,23 @@ def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
     flat, words = flatten(text), locale.words
     if words.contact.occurs(flat):
         return 0, 0, set()
-    score = 2.0 * bool(postcode_and_town(text, locale)[0]) + 1.2 * words.streets.occurs(flat)
-    score += (0.6 if capitals == len(names) else 0.5) * min(text.count(",") or text.endswith(")"), 2)
-    if text[-1] == ")" and (found := _WITH_PROVINCE.fullmatch(text)) and not words.side_matters.occurs(flat):
-        score += 0.6 * (found[1].isalpha() or locale.language == "fr")
-    score += 0.6 * bool("," in text and _STREET_NUMBER_TOWN.match(text))
-    doubt = 1.5 * (capitals * 2 < len(names)) + 0.6 * (len(names) > 9)
-    if words.property_types.occurs(flat) or words.transactions.occurs(flat):
-        doubt += 0.9 if len(names) > 1 else 2
-    return score, doubt, set(_WORD.findall(flat))
+    province = _WITH_PROVINCE.fullmatch(text) if text[-1] == ")" else None
+    has_province = province and (province[1].isalpha() or locale.language == "fr")
+    parts = min(text.count(",") or text.count(" / ") == 1 or text.endswith(")"), 2)
+    is_notable = words.property_types.occurs(flat) or words.transactions.occurs(flat)
+    signs = {
+        "address.postcode": bool(postcode_and_town(text, locale)[0]),
+        "address.street": words.streets.occurs(flat),
+        "address.parts_all_names" if capitals == len(names) else "address.parts": parts,
+        "address.province": bool(has_province and not words.side_matters.occurs(flat)),
+        "address.street_number_town": bool("," in text and _STREET_NUMBER_TOWN.match(text)),
+    }
+    doubts = {
+        "address.doubt_lower_case": capitals * 2 < len(names),
+        "address.doubt_long": len(names) > 9,
+        "address.doubt_headline" if len(names) > 1 else "address.doubt_badge": is_notable,
+    }
+    return weigh(signs), weigh(doubts), set(_WORD.findall(flat))
 
 
 def _is_marked_as_place(reading: View, line: Line) -> bool:

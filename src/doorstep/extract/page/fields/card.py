@@ -5,6 +5,7 @@ from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK
 from doorstep.extract.page.dom.view import AREA, MONEY, View
 from doorstep.extract.page.fields.addresses import claim_address
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.pairs import claim_pair, pairs_in_row
 from doorstep.extract.page.fields.photos import photos_in_boxes
 from doorstep.extract.page.fields.positions import claim_card_position
@@ -26,15 +27,15 @@ def claim_card(reading: View, box: int, url: str, claims: Claims, shared: range 
     claim_card_position(reading, box, claims)
     claim_badges(reading, lines, claims)
     claim_address(reading, lines, claims, url)
-    claim_address_words(reading, url, claims, 1, "URL")
+    claim_address_words(reading, url, claims, Evidence(Origin.URL))
     title = _title(reading, lines)
     if title:
-        claims.add("title", title, 2, "text: heading")
-        claim_title(reading, title, claims, 1, "title")
+        claims.add("title", title, Evidence(Origin.TEXT, "heading").of("text.card_title"))
+        claim_title(reading, title, claims, Evidence(Origin.TITLE))
     teaser = max([line.text for line in lines if line.text != title], key=len, default="")
     if len(teaser) >= SHORTEST_TEASER:
-        claims.add("description", teaser, 1, "text: teaser")
-    claims.add("photos", photos_in_boxes(reading, screen.boxes("img", box)) or None, 1, "images")
+        claims.add("description", teaser, Evidence(Origin.TEXT, "teaser"))
+    claims.add("photos", photos_in_boxes(reading, screen.boxes("img", box)) or None, Evidence(Origin.IMAGES))
 
 
 def _title(reading: View, lines: list[Line]) -> str | None:

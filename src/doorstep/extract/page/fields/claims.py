@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from doorstep.extract.page.fields.evidence import Evidence, Origin
+from doorstep.extract.page.weights import WEIGHTS
+
 ENOUGH = 0.5  # with less support than this, a field stays unknown
 MOST_CLAIMS = 200  # counted in one vote
 
@@ -17,8 +20,15 @@ _PLAUSIBLE = {"area_m2": (4, 10**6), "bedrooms": (0, 99), "rooms": (0.5, 200), "
 @dataclass(slots=True)
 class Claim:
     value: Any
-    weight: float
-    origin: str  # the kind of evidence, then after a colon the place in it
+    evidence: Evidence
+    weight: float  # its evidence's, and after a vote that of all who agree
+
+    def of(self, feature: str) -> "Claim":
+        return claim_of(self.value, self.evidence.of(feature))
+
+
+def claim_of(value: Any, evidence: Evidence) -> Claim:
+    return Claim(value, evidence, evidence.weight)
 
 
 class Claims:
@@ -29,24 +39,24 @@ class Claims:
         self.totals: set[Decimal] = set()  # shown as the price with all charges added
         self.attributes: dict[str, str] = {}
 
-    def add(self, field: str, value: Any, weight: float, origin: str) -> None:
+    def add(self, field: str, value: Any, evidence: Evidence) -> None:
         if value is None or (
             field in _PLAUSIBLE and not _PLAUSIBLE[field][0] <= value <= _PLAUSIBLE[field][1]
         ):
             return
         if field == "reference" and not _REFERENCE.fullmatch(value):
             return
-        self.by_field.setdefault(field, []).append(Claim(value, weight, origin))
+        self.by_field.setdefault(field, []).append(Claim(value, evidence, evidence.weight))
 
-    def add_all(self, values: Mapping[str, Any], weight: float, origin: str) -> None:
+    def add_all(self, values: Mapping[str, Any], evidence: Evidence) -> None:
         price = values.get("price")
         for field, value in values.items():
             if price is not None and value is not None and field in ("currency", "price_period"):
                 terms = self.terms.setdefault(price, {})
-                if field not in terms or terms[field].weight < weight:
-                    terms[field] = Claim(value, weight, origin)
+                if field not in terms or terms[field].weight < evidence.weight:
+                    terms[field] = claim_of(value, evidence)
             else:
-                self.add(field, value, weight, origin)
+                self.add(field, value, evidence)
 
     def __contains__(self, field: str) -> bool:
         return field in self.by_field
@@ -76,13 +86,13 @@ def vote(claims: list[Claim], tolerance: float = 0) -> Claim | None:
 
 def _combined(camp: list[Claim]) -> Claim:
     """Different kinds of evidence add up. One kind that repeats itself adds little."""
-    by_kind: dict[str, float] = {}
+    by_kind: dict[Origin, float] = {}
     strongest = camp[0]
     for claim in camp:
-        kind = claim.origin.partition(":")[0]
+        kind = claim.evidence.origin
         if claim.weight > by_kind.get(kind, 0):
             by_kind[kind] = claim.weight
             if claim.weight > strongest.weight:
                 strongest = claim
-    support = sum(by_kind.values()) * (1 + 0.06 * min(len(camp) - len(by_kind), 3))
-    return Claim(strongest.value, support, strongest.origin)
+    support = sum(by_kind.values()) * (1 + WEIGHTS["vote.repetition"] * min(len(camp) - len(by_kind), 3))
+    return Claim(strongest.value, strongest.evidence, support)

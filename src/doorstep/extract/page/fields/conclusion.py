@@ -6,13 +6,13 @@ from decimal import Decimal
 from doorstep.extract.page.dom.locale import country_of_currency
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.addresses import postcode_and_town
-from doorstep.extract.page.fields.claims import Claim, Claims, vote
+from doorstep.extract.page.fields.claims import Claim, Claims, claim_of, vote
+from doorstep.extract.page.fields.evidence import VISIBLE, Evidence, Origin
 from doorstep.model import Listing
 from doorstep.normalise import Locale, finish, flatten, usual_rent_period
 from doorstep.normalise.prices import likely_transaction
 from doorstep.places.countries import country_facts
 
-VISIBLE = ("text", "label")  # the kinds of origin that a reader sees
 STANDS_ALONE = 1.65  # the least weight of a price that has its line to itself
 LEAST_PURCHASE = 1000  # in any currency
 SALE_TO_RENT = 40  # a sum this many times another is not of the same kind
@@ -23,7 +23,7 @@ _VOTED = frozenset(field.name for field in fields(Listing)).difference(_DECIDED_
 
 def choose_price(claims: Claims) -> Claim | None:
     candidates = claims.by_field.get("price", [])
-    visible = [claim for claim in candidates if claim.origin.startswith(VISIBLE)]
+    visible = [claim for claim in candidates if claim.evidence.origin in VISIBLE]
     if "on_request" in claims and not any(claim.weight >= 1.5 for claim in visible):
         return None
     shown = {claim.value for claim in visible if claim.weight >= 0.5}
@@ -37,8 +37,8 @@ def choose_price(claims: Claims) -> Claim | None:
 def _doubted(claim: Claim, claims: Claims, shown: set[Decimal]) -> Claim:
     """A sum that only the data holds, or that the page shows as something else."""
     if claim.value in claims.other_sums or claim.value < 10:
-        return Claim(claim.value, claim.weight * 0.2, claim.origin)
-    return Claim(claim.value, claim.weight * 0.45, claim.origin) if shown else claim
+        return claim.of("price.shown_as_something_else")
+    return claim.of("price.not_shown") if shown else claim
 
 
 def _without_charges(winner: Claim, weighed: list[Claim], claims: Claims) -> Claim | None:
@@ -74,14 +74,14 @@ def choose_transaction(reading: View, claims: Claims, listing: Listing) -> Claim
     votes = list(claims.by_field.get("transaction", []))
     if listing.price is not None:
         if period := claims.terms.get(listing.price, {}).get("price_period"):
-            votes.append(
-                Claim("rent", 3 if period.origin.startswith(VISIBLE) else 1.5, "period: of the price")
-            )
+            feature = "period.shown" if period.evidence.origin in VISIBLE else "period.in_data"
+            votes.append(claim_of("rent", Evidence(Origin.PERIOD, "of the price").of(feature)))
         currency = listing.currency or reading.locale.currency
         is_yearly = usual_rent_period(listing.country) == "year"
         likely, certainty = likely_transaction(listing.price, currency, yearly_rents=is_yearly)
         if likely and not (reading.hints.transaction and certainty < 1):
-            votes.append(Claim(likely, 3.2 * certainty, "amount: the size of the price"))
+            size = Evidence(Origin.AMOUNT, "the size of the price").of("amount.size")
+            votes.append(claim_of(likely, size.times(certainty)))
     return vote(votes)
 
 
@@ -96,11 +96,11 @@ def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
             _settle(listing, field, claim)
     if position := claims.winner("position"):
         listing.latitude, listing.longitude = position.value
-        listing.origins |= dict.fromkeys(("latitude", "longitude"), position.origin)
+        listing.origins |= dict.fromkeys(("latitude", "longitude"), str(position.evidence))
     listing.country = listing.country or reading.locale.country or country_of_currency(listing.currency)
     _settle(listing, "transaction", choose_transaction(reading, claims, listing))
     _complete_place(claims, listing, reading.locale)
-    _drop_unseen_rooms(listing)
+    _drop_unseen_rooms(listing, claims)
     # Markup often parts a name from its comma.
     listing.title = listing.title and listing.title.replace(" ,", ",")
     listing.address = listing.address and listing.address.replace(" ,", ",")
@@ -116,12 +116,13 @@ def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
 def _settle(listing: Listing, field: str, claim: Claim | None) -> None:
     if claim is not None:
         setattr(listing, field, claim.value)
-        listing.origins[field] = claim.origin
+        listing.origins[field] = str(claim.evidence)
 
 
-def _drop_unseen_rooms(listing: Listing) -> None:
+def _drop_unseen_rooms(listing: Listing, claims: Claims) -> None:
     """Many portals fill schema.org's `numberOfRooms` with the bedrooms."""
-    is_seen = listing.origins.get("rooms", "").startswith((*VISIBLE, "icon", "title"))
+    rooms = claims.winner("rooms")
+    is_seen = rooms and rooms.evidence.origin in (*VISIBLE, Origin.ICON, Origin.TITLE)
     if not is_seen and (listing.rooms == listing.bedrooms or not country_facts(listing.country).counts_rooms):
         listing.rooms = None
 
@@ -150,7 +151,7 @@ def _complete_place(claims: Claims, listing: Listing, locale: Locale) -> None:
 def _add_places(listing: Listing, places: Claim | None) -> None:
     if places is None or listing.address is None:
         _settle(listing, "address", places)
-    elif not places.origin.startswith("meta"):  # a page's title ends with the portal's name
+    elif places.evidence.origin is not Origin.META:  # a page's title ends with the portal's name
         whole = flatten(f"{listing.address} {listing.neighbourhood} {listing.city}")
         missing = [name for name in places.value.split(", ") if flatten(name) not in whole and _is_name(name)]
         listing.address = ", ".join([listing.address, *missing])

@@ -7,6 +7,7 @@ from doorstep.extract.page.dom.screen import HIDDEN, LINK
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.addresses import address_in_title
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.titles import claim_title
 from doorstep.normalise import find_prices, flatten, read_field, source_of
 
@@ -23,32 +24,36 @@ _WORD = re.compile(r"[^\W\d_]+")
 def claim_head(reading: View, claims: Claims) -> None:
     document, meta = reading.document, reading.document.meta
     summary = meta.get("og:description") or meta.get("description")
-    claims.add("title", meta.get("og:title") or document.title or None, 0.6, "meta: title")
-    claims.add("description", summary, 0.5, "meta: description")
+    claims.add("title", meta.get("og:title") or document.title or None, _meta("title", "meta.as_title"))
+    claims.add("description", summary, _meta("description", "meta.as_description"))
     texts = {
-        summary: ("description", 0.35),
-        document.title: ("title", 0.7),
-        meta.get("og:title"): ("og:title", 0.7),
+        summary: _meta("description", "meta.description"),
+        document.title: _meta("title", "meta.title"),
+        meta.get("og:title"): _meta("og:title", "meta.title"),
     }
-    for text, (name, weight) in texts.items():
+    for text, evidence in texts.items():
         if text:
-            _claim_sentence(reading, text[:LONGEST], claims, weight, f"meta: {name}")
+            _claim_sentence(reading, text[:LONGEST], claims, evidence)
     for prefix in ("product:price", "og:price"):
         values = read_field(
             "price", meta.get(f"{prefix}:amount"), reading.locale, meta.get(f"{prefix}:currency", "")
         )
-        claims.add_all(values, 1.2, f"meta: {prefix}")
+        claims.add_all(values, _meta(prefix, "meta.price_tag"))
     for name, field in _PLACE_TAGS.items():
-        claims.add(field, meta.get(name), 1, f"meta: {name}")
+        claims.add(field, meta.get(name), Evidence(Origin.META, name))
 
 
-def _claim_sentence(reading: View, text: str, claims: Claims, weight: float, origin: str) -> None:
-    claim_title(reading, text, claims, weight, origin)
-    claims.add("address", address_in_title(reading, text), weight * 1.7, origin)
+def _meta(name: str, feature: str) -> Evidence:
+    return Evidence(Origin.META, name).of(feature)
+
+
+def _claim_sentence(reading: View, text: str, claims: Claims, evidence: Evidence) -> None:
+    claim_title(reading, text, claims, evidence)
+    claims.add("address", address_in_title(reading, text), evidence.of("meta.address"))
     for price in find_prices(text, reading.locale)[:1]:
         if price.role == "asking":
             values = {"price": price.amount, "currency": price.currency, "price_period": price.period}
-            claims.add_all(values, weight * 1.3, origin)
+            claims.add_all(values, evidence.of("meta.price"))
 
 
 def claim_trail(reading: View, claims: Claims) -> None:
@@ -66,6 +71,5 @@ def claim_trail(reading: View, claims: Claims) -> None:
         is_name = len(names) <= 3 and repeated.issuperset(names) and not any(name in portal for name in names)
         if is_name and not (words.notable.find(text) or words.results.find(text) or words.contact.find(text)):
             places.append(text)
-    claims.add(
-        "trail", ", ".join(list(dict.fromkeys(reversed(places)))[:MOST_PLACES]) or None, 1, "breadcrumbs"
-    )
+    trail = ", ".join(list(dict.fromkeys(reversed(places)))[:MOST_PLACES])
+    claims.add("trail", trail or None, Evidence(Origin.BREADCRUMBS))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK
 from doorstep.extract.page.dom.view import DIGIT, MONEY, View
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.normalise import Label, match_label
 
 LONGEST_LABEL = 48
@@ -18,7 +19,6 @@ _INLINE = re.compile(r"([^:：\d]{2,40}?(?:m2\)?)?) ?[:：] ?(?!//)(\S.*)")
 _SEVERAL = re.compile(r"[∙·•|]|\D:")
 _BARE_FIGURE = re.compile(r"\W{0,4}\d[\d.,' ]*[^\d:]{0,9}")
 
-WEIGHT = 3.0
 MOST_ATTRIBUTES = 150
 LONGEST_ATTRIBUTE = 200
 
@@ -214,28 +214,32 @@ def claim_pair(reading: View, pair: Pair, claims: Claims, prominence: float) -> 
     """False if the pair gives no field. It is then kept as an attribute."""
     screen = reading.screen
     box = screen.holders[pair.pieces.start]
+    evidence = Evidence(Origin.LABEL, pair.label, pair.pieces.start)
     values = {} if screen.marks[box] & STRUCK else _values_of(reading, pair)
     if not values or pair.names is None:
         if pair.names and pair.names.field == "price" and not screen.marks[box] & HIDDEN:
-            claims.add("on_request", reading.words.on_request.find(pair.value), 1, f"label: {pair.label}")
+            claims.add("on_request", reading.words.on_request.find(pair.value), evidence)
         has_room = len(claims.attributes) < MOST_ATTRIBUTES
         if has_room and 0 < len(pair.value) <= LONGEST_ATTRIBUTE and not screen.marks[box] & HIDDEN:
             claims.attributes.setdefault(pair.label, pair.value)
         return False
-    weight = (WEIGHT - min(pair.names.rank, 30) * 0.03) * (0.3 + 0.7 * prominence)
-    weight *= 0.7 if screen.marks[box] & HIDDEN else 1
-    weight *= 0.4 if pair.label[0] in "-–•*" else 1  # typed into the description by the advertiser
-    origin, field = f"label: {pair.label}", pair.names.field
-    if field == "address":
-        weight *= prominence  # further down, it may be the agent's
-        weight *= 0.5 if pair.value.isalpha() and pair.value.isascii() else 1  # one word may be a map's tab
+    field, stated = pair.names.field, evidence
+    evidence = evidence.of("label.stated").times(
+        (1 - min(pair.names.rank, 30) / 100) * (0.3 + 0.7 * prominence)
+    )
+    evidence = evidence.of("label.hidden", screen.marks[box] & HIDDEN)
+    evidence = evidence.of("label.typed_in_the_description", pair.label[0] in "-–•*")
+    if field == "address":  # further down, it may be the agent's
+        is_one_word = pair.value.isalpha() and pair.value.isascii()
+        evidence = evidence.times(prominence).of("label.one_word_address", is_one_word)
     elif field == "price":
         if "total" in reading.words.price_roles.meanings(pair.label):
             claims.totals.add(values["price"])
-        claims.add("transaction", reading.words.transactions.find(pair.label), 1.5 * prominence, origin)
+        transaction = reading.words.transactions.find(pair.label)
+        claims.add("transaction", transaction, stated.of("label.transaction").times(prominence))
     elif field in ("deposit", "service_charge"):
         claims.other_sums.add(values[field])
-    claims.add_all(values, weight, origin)
+    claims.add_all(values, evidence)
     return True
 
 

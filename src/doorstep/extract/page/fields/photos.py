@@ -7,6 +7,7 @@ from typing import Any
 from doorstep.extract.page.dom.document import Document
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 
 MOST = 60
 
@@ -32,8 +33,8 @@ def claim_gallery(reading: View, stretches: list[range], claims: Claims) -> None
     gallery = [url for url, folder in zip(photos, folders, strict=True) if folder == usual]
     cover = photos_in_json(document, document.meta.get("og:image"))
     if len(gallery) > 2 or not cover:
-        claims.add("photos", gallery or None, 1 + len(gallery) / 100, "images")
-    claims.add("photos", cover or None, 0.7, "meta: og:image")
+        claims.add("photos", gallery or None, Evidence(Origin.IMAGES).times(1 + len(gallery) / 100))
+    claims.add("photos", cover or None, Evidence(Origin.META, "og:image").of("meta.cover"))
 
 
 def photos_in_boxes(reading: View, boxes: Iterable[int]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from doorstep.extract.page.dom.document import Document
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 
 Position = tuple[float, float]
 
@@ -51,18 +52,19 @@ def claim_positions(document: Document, claims: Claims) -> None:
     """A page with many points is showing its surroundings, so only a point that stands out is claimed."""
     meta = document.meta
     for north, east in _META:
-        claims.add("position", position_of(meta.get(north), meta.get(east)), 1.5, f"meta: {north}")
+        position = position_of(meta.get(north), meta.get(east))
+        claims.add("position", position, Evidence(Origin.META, north).of("meta.own_position"))
     for name in ("geo.position", "icbm"):
         if len(parts := re.split("[;,]", meta.get(name, ""))) == 2:
-            claims.add("position", position_of(*parts), 0.8, f"meta: {name}")
+            claims.add("position", position_of(*parts), Evidence(Origin.META, name).of("meta.site_position"))
     if claims.winner("position"):
         return
     source = document.source
-    for origin, matches, order in (
+    for place, matches, order in (
         ("script or attribute", _NAMED.finditer(source), 1),
-        ("map link", _on_maps(source), 1),
+        ("link", _on_maps(source), 1),
         ("script or attribute", _NAMED_BACKWARDS.finditer(source), -1),
-        ("embedded map", _EMBEDDED_MAP.finditer(source), -1),
+        ("embedded", _EMBEDDED_MAP.finditer(source), -1),
     ):
         own = (
             match for match in islice(matches, MOST_POINTS) if not _is_someone_elses(source, match.start())
@@ -70,14 +72,14 @@ def claim_positions(document: Document, claims: Claims) -> None:
         found = [position for match in own if (position := position_of(*match.groups()[::order]))]
         rounded = [(round(north, 3), round(east, 3)) for north, east in found]
         if found and (len(set(rounded)) <= 2 or rounded.count(rounded[0]) > 1):
-            claims.add("position", found[0], 0.6, origin)
+            claims.add("position", found[0], Evidence(Origin.MAP, place).of("map.point"))
             return
 
 
 def claim_card_position(reading: View, card: int, claims: Claims) -> None:
     """Where a map stands beside the list, each card carries its pin in attributes."""
     if reading.has_pins and (found := _NAMED.search(reading.screen.nodes[card].html or "")):
-        claims.add("position", position_of(*found.groups()), 1, "attribute")
+        claims.add("position", position_of(*found.groups()), Evidence(Origin.MAP, "attribute"))
 
 
 def _on_maps(source: str) -> Iterator[re.Match[str]]:

@@ -9,6 +9,7 @@ from doorstep.extract.page.dom.screen import CONTROL, HIDDEN, MENU
 from doorstep.extract.page.dom.view import MONEY, View
 from doorstep.extract.page.fields.addresses import place_in_title
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.visible import claim_sizes
 from doorstep.normalise import (
     Locale,
@@ -24,24 +25,34 @@ LONGEST_BADGE = 36
 
 _FIGURES = re.compile(r"\d+")
 
+Said = list[tuple[str, Any, str]]  # a field, its value and a feature
 
-def claim_title(reading: View, title: str, claims: Claims, weight: float, origin: str) -> None:
+
+def claim_title(reading: View, title: str, claims: Claims, evidence: Evidence) -> None:
     """What a headline says in passing: `Bright 2 bed flat to rent in Leith`."""
-    locale = reading.locale
-    claims.add("transaction", read_transaction(title, locale), 1.2 * weight, origin)
-    claims.add("property_type", read_property_type(title, locale), 1.5 * weight, origin)
-    claims.add("furnished", read_furnished(title, locale), weight, origin)
-    claims.add("locality", place_in_title(reading, title), weight, origin)
-    if rooms := reading.words.room_counts.find(title):
-        claims.add("rooms", int(rooms), 0.8 * weight, origin)
-    claim_sizes(reading, title, reading.kinds_in(title), claims, 0.8 * weight, origin)
+    for field, value, feature in reading.remembered(_headline, title):
+        claims.add(field, value, evidence.of(feature))
+    claims.add("locality", place_in_title(reading, title), evidence)
+    if kinds := reading.kinds_in(title):
+        claim_sizes(reading, title, kinds, claims, evidence.of("title.size"))
 
 
-def claim_address_words(reading: View, url: str, claims: Claims, weight: float, origin: str) -> None:
+def _headline(title: str, locale: Locale) -> Said:
+    rooms = locale.words.room_counts.find(title)
+    said = [
+        ("transaction", read_transaction(title, locale), "title.transaction"),
+        ("property_type", read_property_type(title, locale), "title.kind"),
+        ("furnished", read_furnished(title, locale), "title.furnished"),
+        ("rooms", rooms and int(rooms), "title.size"),
+    ]
+    return [claim for claim in said if claim[1] is not None]
+
+
+def claim_address_words(reading: View, url: str, claims: Claims, evidence: Evidence) -> None:
     """A URL spells out much: `/to-rent/flat-leith-123`."""
     path = _FIGURES.sub("9", unquote(url.partition("://")[2].partition("/")[2][:300]))
-    claims.add("transaction", reading.remembered(read_transaction, path), 1.3 * weight, origin)
-    claims.add("property_type", reading.remembered(read_property_type, path), 0.6 * weight, origin)
+    claims.add("transaction", reading.remembered(read_transaction, path), evidence.of("url.transaction"))
+    claims.add("property_type", reading.remembered(read_property_type, path), evidence.of("url.kind"))
 
 
 def claim_badges(reading: View, lines: list[Line], claims: Claims) -> None:
@@ -52,7 +63,7 @@ def claim_badges(reading: View, lines: list[Line], claims: Claims) -> None:
             text = screen.texts[piece]
             is_silent = screen.marks[screen.holders[piece]] & (HIDDEN | CONTROL | MENU)
             if 2 <= len(text) <= LONGEST_BADGE and not has_digit[piece] and not is_silent:
-                for field, value, weight in reading.remembered(_badge, text):
+                for field, value, feature in reading.remembered(_badge, text):
                     if value == "room" and any(
                         map(str.isdecimal, screen.texts[max(piece - 1, 0) : piece + 2])
                     ):
@@ -61,10 +72,11 @@ def claim_badges(reading: View, lines: list[Line], claims: Claims) -> None:
                     leads = field == "bedrooms" and any(
                         kinds & MONEY for kinds in reading.figures[piece + 1 : piece + 2]
                     )
-                    claims.add(field, value, weight * (1.5 if leads else 1), f"badge: {text}")
+                    evidence = Evidence(Origin.BADGE, text, piece).of(feature)
+                    claims.add(field, value, evidence.of("badge.before_a_price", leads))
 
 
-def _badge(text: str, locale: Locale) -> list[tuple[str, Any, float]]:
+def _badge(text: str, locale: Locale) -> Said:
     words = locale.words
     if not words.notable.find(text):
         return []
@@ -74,14 +86,18 @@ def _badge(text: str, locale: Locale) -> list[tuple[str, Any, float]]:
     is_label = named == "land" and field_for_label(text, locale) == "plot_m2"
     transaction = read_transaction(text, locale)
     # "Flat for sale" says what the home is, while "Near the shops" may only mention a kind.
-    certainty = 1.6 if kind and not is_label else 0.9 if transaction else 0.5
+    certainty = "alone" if kind and not is_label else "offered" if transaction else "mentioned"
     said = [
-        ("availability", read_availability(text, locale) if words.badges.exact(text) else None, 2),
-        ("on_request", words.on_request.find(text), 1),
-        ("transaction", transaction, 0.7),
-        ("property_type", named, 0.2 if named == "parking" else certainty),
-        ("bedrooms", 0 if kind == "studio" else None, 1.5),
-        ("furnished", read_furnished(text, locale), 1.5),
-        ("bills_included", read_bills_included(text, locale), 1.5),
+        (
+            "availability",
+            read_availability(text, locale) if words.badges.exact(text) else None,
+            "badge.availability",
+        ),
+        ("on_request", words.on_request.find(text), "badge.on_request"),
+        ("transaction", transaction, "badge.transaction"),
+        ("property_type", named, "badge.parking" if named == "parking" else f"badge.kind_{certainty}"),
+        ("bedrooms", 0 if kind == "studio" else None, "badge.fact"),
+        ("furnished", read_furnished(text, locale), "badge.fact"),
+        ("bills_included", read_bills_included(text, locale), "badge.fact"),
     ]
     return [claim for claim in said if claim[1] is not None]

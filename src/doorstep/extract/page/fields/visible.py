@@ -9,6 +9,7 @@ from doorstep.extract.page.dom.lines import Line, caption_of, lines_in
 from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK
 from doorstep.extract.page.dom.view import AREA, COUNT, LONGEST_FACT, MONEY, STOREY, View
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.icons import pictured_by
 from doorstep.extract.page.fields.pairs import (
     Pair,
@@ -22,9 +23,8 @@ from doorstep.normalise.prices import likely_transaction
 
 Prominence = Callable[[int], float]  # how likely a piece is to be about the listing, from 0 to 1
 
-STATED, MENTIONED, BURIED = 2.0, 1.0, 0.45  # weights: alone on its line, among other words, in a sentence
-
-_STANDINGS = ((12, STATED), (24, 1.6), (70, MENTIONED))  # by how many characters stand beside a price
+# By how many characters stand beside a price.
+_STANDINGS = ((12, "price.alone"), (24, "price.beside_words"), (70, "price.mentioned"))
 _MOST_REDUCED = Decimal("1.3")
 _SEPARATOR = re.compile(" [|·•–-] ")
 _SUPERSEDED = re.compile(r"(?<![a-z])(?:old|prev|previous|was|original|strike|crossed)(?![a-z])|oldprice")
@@ -49,10 +49,14 @@ def claim_visible(
         if True not in has_digit[first:stop] or len(line.text) > LONGEST_FACT or marks & MENU:
             continue
         if digits := set(compress(range(first, stop), has_digit[first:stop])) - taken:
-            weight = prominence(first) * (0.3 if marks & (HIDDEN | CONTROL) else 1)
-            if marks & LINK and not is_card and weight < 0.5:
-                weight *= 0.5  # far from the heading, a link leads to other homes
-            _claim_line(reading, lines, index, claims, weight * (0.24 if digits <= doubted else 1))
+            evidence = Evidence(Origin.TEXT, line.text[:60], first).times(prominence(first))
+            evidence = evidence.of("text.hidden", marks & (HIDDEN | CONTROL))
+            evidence = evidence.of(
+                "text.distant_link", marks & LINK and not is_card and evidence.weight < 0.5
+            )
+            _claim_line(
+                reading, lines, index, claims, evidence.of("text.under_another_label", digits <= doubted)
+            )
     return [line for line in lines if line.stop - 1 not in taken] if taken else lines
 
 
@@ -66,13 +70,13 @@ def _is_only_sum(reading: View, pair: Pair, card: range) -> bool:
     )
 
 
-def _claim_line(reading: View, lines: list[Line], index: int, claims: Claims, weight: float) -> None:
+def _claim_line(reading: View, lines: list[Line], index: int, claims: Claims, evidence: Evidence) -> None:
     line = lines[index]
     text, kinds = line.text, reading.kinds_in(line.text)
     if not kinds and len(text) > 16:
         return
     if len(text) < 14 and not kinds & MONEY and (pictured := pictured_by(reading, line, kinds)):
-        claims.add_all(pictured, STATED * weight, "icon")
+        claims.add_all(pictured, evidence.at("", Origin.ICON).of("size.beside_an_icon"))
         return
     before, after = caption_of(reading, lines, index) if len(text) <= 40 and kinds != COUNT else ("", "")
     if not kinds:
@@ -81,9 +85,8 @@ def _claim_line(reading: View, lines: list[Line], index: int, claims: Claims, we
         elif before and reading.kinds_in(before):
             text, before = f"{before} {text}", ""
         elif line.stop - line.first == 1 and reading.is_bare_price(line.first):
-            claims.add_all(read_field("price", text, reading.locale), MENTIONED * weight, f"text: {text}")
-        kinds = reading.kinds_in(text)
-    origin = f"text: {text[:60]}"
+            claims.add_all(read_field("price", text, reading.locale), evidence.of("price.bare"))
+        kinds, evidence = reading.kinds_in(text), evidence.at(text[:60])
     if kinds & MONEY:
         # The caption on the line below may be a period or a label; one with a colon belongs to what follows.
         if (
@@ -95,14 +98,12 @@ def _claim_line(reading: View, lines: list[Line], index: int, claims: Claims, we
         whole = f"{before}\n{text} {'' if after.endswith(':') else after}".strip()
         earlier = _bare_sum_above(reading, lines, index) if "price" in claims else None
         for price in reading.remembered(find_prices, whole):
-            standing = _standing(reading, line, price, claims) * (1.3 if _undercuts(price, earlier) else 1)
-            _claim_price(line, price, claims, weight * standing, origin)
+            standing = _standing(reading, line, price, evidence).of("price.later", "price" in claims)
+            _claim_price(line, price, claims, standing.of("price.undercuts", _undercuts(price, earlier)))
             earlier = price if len(text) <= 40 and "(" not in text else None
     if kinds & (AREA | COUNT | STOREY):
-        strength = weight * (STATED if len(text) <= 40 else MENTIONED)
-        claim_sizes(
-            reading, f"{before} {text} {after}" if kinds == AREA else text, kinds, claims, strength, origin
-        )
+        evidence = evidence.of("size.alone" if len(text) <= 40 else "size.mentioned")
+        claim_sizes(reading, f"{before} {text} {after}" if kinds == AREA else text, kinds, claims, evidence)
 
 
 def _bare_sum_above(reading: View, lines: list[Line], index: int) -> Price | None:
@@ -130,50 +131,46 @@ def _is_tied(reading: View, lines: list[Line], index: int) -> bool:
     return earlier.text.endswith(":") or ties[line.first] > max(ties[earlier.first], onward)
 
 
-def claim_sizes(reading: View, text: str, kinds: int, claims: Claims, weight: float, origin: str) -> None:
+def claim_sizes(reading: View, text: str, kinds: int, claims: Claims, evidence: Evidence) -> None:
     if kinds & AREA:
         for area in reading.remembered(find_areas, text):
             if area.role != "other":
                 field = "plot_m2" if area.role == "plot" else "area_m2"
-                standing = (1.2 if area.role else 1) * (0.85 if field in claims else 1)
-                claims.add(field, area.m2, weight * standing, origin)
+                standing = evidence.of("size.named_area", area.role).of("size.later_area", field in claims)
+                claims.add(field, area.m2, standing)
     if kinds & COUNT:
         for field, count in reading.remembered(find_counts, text).items():
             if field in ("bedrooms", "rooms", "bathrooms"):
-                claims.add(field, int(count) if field == "bedrooms" else count, weight, origin)
+                claims.add(field, int(count) if field == "bedrooms" else count, evidence)
     if kinds & STOREY:
-        claims.add("floor", reading.remembered(find_floor, text), weight, origin)
+        claims.add("floor", reading.remembered(find_floor, text), evidence)
 
 
-def _standing(reading: View, line: Line, price: Price, claims: Claims) -> float:
-    """A price stands alone, and before any other sum."""
+def _standing(reading: View, line: Line, price: Price, evidence: Evidence) -> Evidence:
+    """A price stands alone."""
     screen = reading.screen
     other_words = len(line.text) - (price.span[1] - price.span[0])
-    standing = next((weight for most, weight in _STANDINGS if other_words <= most), BURIED)
-    is_in_list = standing == BURIED and len(_SEPARATOR.findall(line.text)) > 2  # of facts, on one line
-    if (
-        is_in_list
-        or line.marks & HEADING
-        or (reading.figures[line.first] & MONEY and len(screen.texts[line.first]) < 24)
-    ):
-        standing = max(standing, MENTIONED)
-    if reading.remembered(_is_superseded, screen.nodes[screen.holders[line.first]].attrs.sget("class")):
-        return standing * 0.3
-    return standing * (0.85 if "price" in claims else 1)
+    standing = next((feature for most, feature in _STANDINGS if other_words <= most), None)
+    if standing is None:
+        is_in_list = len(_SEPARATOR.findall(line.text)) > 2  # of facts, on one line
+        leads = reading.figures[line.first] & MONEY and len(screen.texts[line.first]) < 24
+        standing = "price.mentioned" if is_in_list or leads or line.marks & HEADING else "price.buried"
+    classes = screen.nodes[screen.holders[line.first]].attrs.sget("class")
+    return evidence.of(standing).of("price.superseded", reading.remembered(_is_superseded, classes))
 
 
 def _is_superseded(classes: str, _locale: Locale) -> bool:
     return bool(_SUPERSEDED.search(classes.lower()))
 
 
-def _claim_price(line: Line, price: Price, claims: Claims, weight: float, origin: str) -> None:
+def _claim_price(line: Line, price: Price, claims: Claims, evidence: Evidence) -> None:
     role = "old" if line.marks & STRUCK else price.role
     if role in ("asking", "debt_free", "total") and price.amount > 0:
         values = {"price": price.amount, "currency": price.currency, "price_period": price.period}
-        claims.add_all(values, weight * (1.3 if role == "debt_free" else 1), origin)
+        claims.add_all(values, evidence.of("price.debt_free", role == "debt_free"))
         if role == "total":
             claims.totals.add(price.amount)
     else:
         claims.other_sums.add(price.amount)
         if role in ("deposit", "service_charge"):
-            claims.add(role, price.amount, weight, origin)
+            claims.add(role, price.amount, evidence)

@@ -17,8 +17,9 @@ from doorstep.extract.page.dom.links import (
 )
 from doorstep.extract.page.dom.screen import HEADING, HIDDEN, Screen
 from doorstep.extract.page.dom.view import View
+from doorstep.extract.page.weights import WEIGHTS, weigh
 
-_MOST_WORTH = 2.3  # that `_appraise` can give
+_MOST_WORTH = sum(weight for feature, weight in WEIGHTS.items() if feature.startswith("card."))
 # Where a card's other links lead: to its advertiser or its building, or to something to do with it.
 _BESIDE_THE_LISTING = re.compile(
     r"\w/(?:(?:real-)?(?:estate-)?agen(?:ts?|cy|cies|ces?|cias?|zi[ae])|brokers?|branch(?:es)?|makler|makelaars?"
@@ -107,7 +108,7 @@ def _cards_from(reading: View, links: list[Link]) -> list[Card]:
             cards = [card for card in cards if _stands_alone(reading, card)]
         worth = sum(card.worth for card in cards)
         if cards and _BESIDE_THE_LISTING.search(cards[0].address.url):
-            worth *= 0.6
+            worth *= WEIGHTS["cards.beside_the_listing"]
         if worth > best_worth:
             best, best_worth = cards, worth
     if not best:
@@ -229,20 +230,24 @@ def _appraise(reading: View, card: Card, uses: Counter[str]) -> bool:
     """Sets the card's worth. Filters and footer links quote prices and sizes too, but show little else."""
     screen, box = reading.screen, card.box
     has_money = reading.has_money(box)
-    has_picture = "img" in screen.tags[box : screen.ends[box]]
-    signs = has_money + reading.has_size(box) + has_picture + card.address.has_id
+    has_size, has_picture = reading.has_size(box), "img" in screen.tags[box : screen.ends[box]]
+    signs = has_money + has_size + has_picture + card.address.has_id
     if signs < 2 or ((signs == 2 or not has_money) and screen.sizes[box] < 3):
         return False
     inside = {tag for link in card.links for tag in screen.tags[link.box : screen.ends[link.box]]}
     is_headline = not _HEADINGS.isdisjoint(inside) or any(
         screen.marks[link.box] & HEADING for link in card.links
     )
-    card.worth = (1 if has_money else 0.4) * (
-        0.2 * signs
-        + 0.4 * card.address.has_id
-        + 0.4 * is_headline
-        + 0.2 * ("img" in inside)
-        + 0.3 * any(link.around == link.box for link in card.links)
-        + 0.2 * (1 < uses[card.address.listing] < 40)
+    card.worth = (1 if has_money else WEIGHTS["cards.unpriced"]) * weigh(
+        {
+            "card.price": has_money,
+            "card.size": has_size,
+            "card.picture": has_picture,
+            "card.id": card.address.has_id,
+            "card.linked_heading": is_headline,
+            "card.linked_picture": "img" in inside,
+            "card.linked_figure": any(link.around == link.box for link in card.links),
+            "card.linked_again": 1 < uses[card.address.listing] < 40,
+        }
     )
     return True

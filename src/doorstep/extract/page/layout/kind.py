@@ -10,10 +10,11 @@ from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.pairs import pairs_in
 from doorstep.extract.page.layout.pagination import page_number
 from doorstep.extract.page.layout.results import count_in
+from doorstep.extract.page.weights import WEIGHTS, Signs, weigh
 from doorstep.model import Listing
 
 _FACTS = ("price", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms", "year_built", "floor", "deposit")
-_MOST_FACTS, _FACT_WEIGHT = 4, 0.75
+_MOST_FACTS = 4
 _LEAST_RENT = 50  # in any currency
 _LONG_TEXT = 250
 _MANY_FILTERS = 12
@@ -35,37 +36,42 @@ class ListingEvidence:
         *,
         is_headed_as_list: bool,
     ):
-        as_search = _search_signs(reading) + 4.0 * is_headed_as_list
         self._reading = reading
-        self._labelled = stretches if as_search < 3 or len(cards) < 10 else []
-        self._least = _listing_signs(reading, cards, stretches, own) - as_search
+        self._for = _listing_signs(reading, cards, stretches, own)
+        self._against = {**_search_signs(reading), "list.headed": is_headed_as_list}
+        self._labelled = stretches if weigh(self._against) < 3 or len(cards) < 10 else []
+        self._least = weigh(self._for) - weigh(self._against)
 
     @cached_property
-    def weight(self) -> float:
-        return self._least + _FACT_WEIGHT * _labelled_facts(self._reading, self._labelled)
+    def _facts(self) -> int:
+        return _labelled_facts(self._reading, self._labelled)
+
+    @property
+    def signs(self) -> Signs:
+        return {**self._for, **self._against, "advert.labelled_fact": self._facts}
 
     def reaches(self, weight: float) -> bool:
-        is_possible = self._least + _FACT_WEIGHT * _MOST_FACTS >= weight
-        return self._least >= weight or (is_possible and self.weight >= weight)
+        short, each = weight - self._least, WEIGHTS["advert.labelled_fact"]
+        return short <= 0 or (short <= each * _MOST_FACTS and short <= each * self._facts)
 
 
-def _listing_signs(reading: View, cards: list[Card], stretches: list[range], own: list[Record]) -> float:
+def _listing_signs(reading: View, cards: list[Card], stretches: list[range], own: list[Record]) -> Signs:
     document = reading.document
     address = link_target(document.url)
     is_like_cards = any(card.address.shape == address.shape for card in cards)
     properties = [
         node for node in document.json_ld if "RealEstateListing" in types_of(node) or "floorSize" in node
     ]
-    return (
-        1.0 * address.has_id
-        + (3.0 if address.has_id else 1.5) * is_like_cards
-        + 2.5 * _is_described(reading, own)
-        + 1.0 * (len(properties) == 1)
-        + 2.0 * _has_headline(reading, stretches, MONEY)
-        + 1.0 * _has_headline(reading, stretches, AREA | COUNT)
-        + 1.0 * _has_prose_before(reading, cards, stretches)
-        + 0.5 * (address.has_id and not cards and _is_headed_as_property(reading))
-    )
+    return {
+        "advert.id": address.has_id,
+        "advert.id_like_the_cards" if address.has_id else "advert.address_like_the_cards": is_like_cards,
+        "advert.own_record": _is_described(reading, own),
+        "advert.one_in_schema": len(properties) == 1,
+        "advert.headline_price": _has_headline(reading, stretches, MONEY),
+        "advert.headline_size": _has_headline(reading, stretches, AREA | COUNT),
+        "advert.prose_before_cards": _has_prose_before(reading, cards, stretches),
+        "advert.headed_as_a_home": address.has_id and not cards and _is_headed_as_property(reading),
+    }
 
 
 def _is_described(reading: View, own: list[Record]) -> bool:
@@ -96,15 +102,15 @@ def _is_plural(reading: View, headline: str) -> bool:
     return bool(reading.words.results.find(" ".join(headline.split()[:3])))
 
 
-def list_evidence(reading: View, results: int, next_url: str | None, total: int | None) -> float:
-    return (
-        1.0
-        + min(results, 20) / 8
-        + 2.0 * bool(next_url)
-        + 1.5 * bool(total)
-        + 2.5 * (total == results)
-        + 1.0 * (not link_target(reading.document.url).has_id)
-    )
+def list_signs(reading: View, results: int, next_url: str | None, total: int | None) -> Signs:
+    return {
+        "list.any": 1,
+        "list.result": min(results, 20),
+        "list.next_page": bool(next_url),
+        "list.total": bool(total),
+        "list.total_is_shown": total == results,
+        "list.no_id": not link_target(reading.document.url).has_id,
+    }
 
 
 def is_substantial(listing: Listing, claims: Claims, evidence: ListingEvidence) -> bool:
@@ -131,7 +137,7 @@ def holds_listings(listings: list[Listing]) -> bool:
     return sum(map(is_dwelling, listings)) * 4 >= len(listings)
 
 
-def _search_signs(reading: View) -> float:
+def _search_signs(reading: View) -> Signs:
     """What marks a search even when it found one home or none."""
     document, screen = reading.document, reading.screen
     has_id = link_target(document.url).has_id
@@ -142,14 +148,14 @@ def _search_signs(reading: View) -> float:
     filters = sum(
         screen.nodes[box].attrs.sget("type") in ("checkbox", "radio") for box in screen.boxes("input")
     )
-    return (
-        2.0 * (count_in(reading, heading) is not None)
-        + (1.0 if has_id else 2.0) * is_plural
-        + 1.5 * has_schema
-        + 1.0 * has_next
-        + 1.0 * (page_number(document.url) is not None)
-        + 1.5 * (filters >= _MANY_FILTERS and not has_id)
-    )
+    return {
+        "list.counted_heading": count_in(reading, heading) is not None,
+        "list.plural_with_id" if has_id else "list.plural": is_plural,
+        "list.in_schema": has_schema,
+        "list.rel_next": has_next,
+        "list.page_number": page_number(document.url) is not None,
+        "list.filters": filters >= _MANY_FILTERS and not has_id,
+    }
 
 
 def _labelled_facts(reading: View, stretches: list[range]) -> int:

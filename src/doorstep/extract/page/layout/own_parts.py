@@ -9,6 +9,7 @@ from doorstep.extract.page.data.schema_org import types_of
 from doorstep.extract.page.dom.links import Card, link_target, tokens_of
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.evidence import Origin
 
 MOST_SLIDERS = 12
 LARGEST = 60  # pieces
@@ -84,7 +85,7 @@ def sole_descriptions(reading: View, records: list[Record]) -> list[Record]:
     nodes = [
         record
         for record in records
-        if record.parent is None and record.source in ("JSON-LD", "microdata")
+        if record.parent is None and record.origin in (Origin.JSON_LD, Origin.MICRODATA)
         if not (types := types_of(record.value)) or any(map(_PROPERTY_TYPES.search, types))
         if not _names_other_listing(reading, record)
     ]
