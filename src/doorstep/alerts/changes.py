@@ -2,17 +2,19 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Literal, NamedTuple, cast
 
 from doorstep.history.prices import in_terms_of
 from doorstep.history.properties import best_values
+from doorstep.history.sightings import AVAILABLE
 from doorstep.model.money import Price, per_period
 from doorstep.search.properties import Property
 from doorstep.store.rows import DeliveryRow, EventRow, Facts, ListingRow, PropertyRow
 
 _ARRIVALS = ("listed", "relisted")
+PORTALS_LAG = timedelta(days=2)  # behind each other, in taking "under offer" off one home
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,7 @@ class Change:
     now: Property
     before: Property | None  # as it was last advertised before the event; None for a new spell
     opened_at: datetime  # when it last came on the market
+    dearer: Property | None = None  # as it arrived, if a drop has followed
 
 
 def read_change(event: EventRow, property: Property, history: Sequence[EventRow]) -> Change | None:
@@ -41,11 +44,19 @@ def read_change(event: EventRow, property: Property, history: Sequence[EventRow]
     if property.facts["status"] != "active" or property.facts["availability"] == "gone":
         return None
     before = _as_it_was(property, last_advertised)
+    if event["reason"] == AVAILABLE:
+        return Change("back", event, property, before, event["at"])
+    has_fallen = any(_fell(one) and not one["silent"] for one in spell[position + 1 :])
+    dearer = _as_it_was(property, _replay(spell[: position + 1])[1]) if has_fallen else None
     if event["kind"] in _ARRIVALS and not live:
-        return Change("back" if before else "new", event, property, before, event["at"])
+        return Change("back" if before else "new", event, property, before, event["at"], dearer)
+    kind: Literal["cheaper", "other"] = "cheaper" if _fell(event) else "other"
+    return Change(kind, event, property, before, opened_at or event["at"], dearer)
+
+
+def _fell(event: EventRow) -> bool:
     old, new = event["old_price"], event["new_price"]
-    fell = old is not None and new is not None and new < old
-    return Change("cheaper" if fell else "other", event, property, before, opened_at or event["at"])
+    return old is not None and new is not None and new < old
 
 
 def _replay(events: Sequence[EventRow]) -> tuple[bool, dict[int, EventRow], datetime | None]:
@@ -106,7 +117,7 @@ def decide(
         return Alert("new") if "new" in wanted and not told else None
     old_price = _higher_price(change, told)
     if change.kind == "back":
-        if lately:
+        if lately or _is_told_as_available(change, told):
             return None
         if "back" in wanted:
             return Alert("back", old_price)
@@ -118,6 +129,13 @@ def decide(
         if enough and not _price_is_known(change, told):
             return Alert("price_drop", old_price)
     return None
+
+
+def _is_told_as_available(change: Change, told: Sequence[DeliveryRow]) -> bool:
+    since = change.opened_at - PORTALS_LAG
+    return change.event["reason"] == AVAILABLE and any(
+        one["kind"] == "back" and one["happened_at"] > since for one in told
+    )
 
 
 def _higher_price(change: Change, told: Sequence[DeliveryRow]) -> Decimal | None:

@@ -217,6 +217,8 @@ def _offers(
             told[delivery["destination_id"]].append(delivery)
     feeds_now, feeds_before = {seen["feed_id"] for seen in sightings}, _feeds_before(change, sightings)
     for search_id, filters, unknown in matches:
+        if change.kind != "back" and change.dearer and match(filters, *change.dearer) is None:
+            continue  # it is the later drop that brings it into range, and that alert has the old price
         for route in routes[search_id]:
             # A search that is dated in the future was saved before the clock went back.
             if change.event["recorded_at"] < route["created_at"] <= now or not _in_scope(route, feeds_now):

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
+from typing import TypedDict
 
 from sqlalchemy import ColumnElement, Connection, distinct, func, select
 
@@ -20,6 +21,13 @@ BUSY_FROM = 50  # adverts on show, over all of the city's portals
 LATELY = timedelta(days=2)
 
 
+class Front(TypedDict):
+    """A feed's first page, as last read."""
+
+    ids: list[str]
+    total: int | None
+
+
 @dataclass(frozen=True)
 class Feed:
     id: int
@@ -34,14 +42,11 @@ class Feed:
     swept_at: datetime | None
     primed_at: datetime | None
     known_pages: int | None
+    front: Front | None
 
     @property
     def lane(self) -> str:
         return str(self.id)
-
-    def is_silent_on(self, page_number: int) -> bool:
-        """What a page holds when it is first read is no news."""
-        return self.primed_at is None or page_number > (self.known_pages or page_number)
 
 
 def find_feeds(connection: Connection, *conditions: ColumnElement[bool]) -> list[Feed]:
@@ -84,16 +89,26 @@ def update_feed(connection: Connection, feed: Feed, **values: object) -> None:
     connection.execute(feeds.update().filter_by(id=feed.id).values(values))
 
 
+def shown_before(connection: Connection, feed: Feed, listing_ids: Collection[int]) -> set[int]:
+    shown = select(feed_listings.c.listing_id).filter_by(feed_id=feed.id)
+    return set(connection.scalars(shown.where(feed_listings.c.listing_id.in_(listing_ids))))
+
+
+def is_followed(connection: Connection, listing_id: int) -> bool:
+    """Whether a feed that is past its first sweep has shown it."""
+    shown = select(feeds.c.id).join_from(feeds, feed_listings).where(feed_listings.c.listing_id == listing_id)
+    return connection.scalar(shown.where(feeds.c.primed_at.is_not(None)).limit(1)) is not None
+
+
 def note_shown(
     connection: Connection,
     installation: Installation,
     feed: Feed,
     listing_ids: Collection[int],
     now: datetime,
-) -> set[int]:
-    """Returns the listings that this feed had not shown before."""
+) -> None:
     if not listing_ids:
-        return set()
+        return
     shown = connection.execute(select(feed_listings).where(feed_listings.c.listing_id.in_(listing_ids))).all()
     known = {row.listing_id for row in shown if row.feed_id == feed.id}
     if feed.primed_at and (met_elsewhere := {row.listing_id for row in shown} - known):
@@ -103,7 +118,6 @@ def note_shown(
         index_elements=["feed_id", "listing_id"], set_={"last_seen_at": now}
     )
     connection.execute(statement, [seen | {"listing_id": listing_id} for listing_id in listing_ids])
-    return set(listing_ids) - known
 
 
 def note_missing(connection: Connection, feed: Feed, sweep_started_at: datetime, now: datetime) -> int:

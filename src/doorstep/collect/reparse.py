@@ -13,7 +13,8 @@ from doorstep.collect.documents import DocumentRow
 from doorstep.collect.rejects import close_rejects, reject_key
 from doorstep.collect.runs import Run, SourceRow, ending, save_progress, start_run
 from doorstep.history.corrections import Evidence, Reread, correct_listings
-from doorstep.history.intake import Identity, find_listings, identity
+from doorstep.history.intake import identity
+from doorstep.history.listings import Identity, find_listings
 from doorstep.installation import Installation
 from doorstep.model import Hints, Listing, Page, UsageError
 from doorstep.profiles import Profiles, load_profiles

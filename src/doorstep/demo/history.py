@@ -13,7 +13,8 @@ from doorstep.collect.runs import end_run, start_run
 from doorstep.demo.listings import SimulatedListing
 from doorstep.demo.properties import AGENCIES
 from doorstep.demo.server import Simulator
-from doorstep.history.intake import Identity, store_sightings
+from doorstep.history.intake import store_sightings
+from doorstep.history.listings import Identity
 from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation

@@ -94,6 +94,7 @@ class SimulatedListing:
     outcome: RemovalReason
     prices: tuple[tuple[datetime, int], ...]  # each price, with when it takes effect
     under_offer_from: datetime | None = None
+    under_offer_until: datetime | None = None  # if the offer falls through
 
     @builtins.property
     def title(self) -> str:
@@ -121,6 +122,8 @@ class SimulatedListing:
     def availability_at(self, moment: datetime) -> Availability:
         if moment >= self.ends:
             return "gone"
+        if self.under_offer_until and self.under_offer_until <= moment:
+            return "available"
         return "under_offer" if self.under_offer_from and self.under_offer_from <= moment else "available"
 
     def listing(self, moment: datetime, site: str | None = None) -> Listing:

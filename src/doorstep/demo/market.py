@@ -108,7 +108,10 @@ class Market:
         self._change(listing, prices=(*earlier, (moment, price)))
 
     def put_under_offer(self, listing: SimulatedListing, moment: datetime) -> None:
-        self._change(self._current(listing), under_offer_from=moment)
+        self._change(self._current(listing), under_offer_from=moment, under_offer_until=None)
+
+    def let_offer_fall_through(self, listing: SimulatedListing, moment: datetime) -> None:
+        self._change(self._current(listing), under_offer_until=moment)
 
     def _current(self, listing: SimulatedListing) -> SimulatedListing:
         """The caller's copy may predate a change."""

@@ -98,3 +98,6 @@ class Simulator:
 
     def put_under_offer(self, listing: SimulatedListing) -> None:
         self.market.put_under_offer(listing, self.now())
+
+    def let_offer_fall_through(self, listing: SimulatedListing) -> None:
+        self.market.let_offer_fall_through(listing, self.now())

@@ -1,6 +1,7 @@
 """One simulated portal as a web application, with its switches and its log."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from hashlib import blake2s
 from typing import Literal, NamedTuple
@@ -9,6 +10,7 @@ from urllib.parse import urlencode
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from doorstep.demo.habits import Habits, first_id
 from doorstep.demo.listings import SimulatedListing
 from doorstep.demo.market import Market
 from doorstep.demo.photos import photo
@@ -37,6 +39,7 @@ class Site:
         self.page_size = page_size
         self.robots = "User-agent: *\nDisallow: /account/\n"
         self.fault: Fault | None = None  # answers for everything but robots.txt
+        self.habits = Habits()
         self.log: list[Visit] = []
         self._portal, self._market, self._now = portal, market, now
 
@@ -49,7 +52,7 @@ class Site:
         app.router.add_get("/", self._search)
         app.router.add_get("/robots.txt", self._robots)
         app.router.add_get("/{transaction:rent|sale}/amsterdam", self._search)
-        app.router.add_get(r"/property/{id:\d{1,12}}/{slug}", self._detail)
+        app.router.add_get(r"/property/{id:\d{1,12}}/{slug:.+}", self._detail)
         app.router.add_get(r"/photos/{id:\d{1,12}}/{number:\d}.jpg", self._photo)
         return app
 
@@ -80,18 +83,28 @@ class Site:
         return web.Response(text=self.robots)
 
     async def _search(self, request: web.Request) -> web.Response:
-        moment, transaction = self._now(), request.match_info.get("transaction", "rent")
-        live = self._market.live(moment)
+        habits, transaction = self.habits, request.match_info.get("transaction", "rent")
+        moment = habits.cached_at or self._now()
+        live = habits.in_order(self._market.live(moment))
+        if habits.hiccups and request.query.get("page", "1") != "1":
+            habits.hiccups, live = habits.hiccups - 1, []
         try:
             results = search(live, self.name, transaction, request.rel_url, moment, self.page_size)
         except ValueError:
             return web.Response(status=400, text="A filter takes a whole number.")
-        return frame.html(self._portal.search_page(results, moment, _origin(request)))
+        if habits.most_pages:
+            shown = results.listings if results.page <= habits.most_pages else []
+            results = replace(results, listings=shown, pages=min(results.pages, habits.most_pages))
+        return frame.html(habits.with_links(self._portal.search_page(results, moment, _origin(request))))
 
     async def _detail(self, request: web.Request) -> web.Response:
-        listing, moment = self._listing(request), self._now()
+        listing, moment, habits = self._listing(request), self._now(), self.habits
+        if listing.is_live(moment) and request.match_info["id"] != habits.public_id(listing.id):
+            return web.Response(status=301, headers={"Location": habits.with_links(listing.path)})
+        if habits.serves_another and not listing.is_live(moment):
+            listing = next((one for one in self._market.live(moment) if one.portal == self.name), listing)
         if listing.is_live(moment):
-            return frame.html(self._portal.detail_page(listing, moment, _origin(request)))
+            return frame.html(habits.with_links(self._portal.detail_page(listing, moment, _origin(request))))
         return self._portal.ended(listing, moment, _origin(request))
 
     async def _photo(self, request: web.Request) -> web.Response:
@@ -100,7 +113,7 @@ class Site:
         return web.Response(body=body, content_type="image/jpeg")
 
     def _listing(self, request: web.Request) -> SimulatedListing:
-        listing = self._market.find(request.match_info["id"], self._now())
+        listing = self._market.find(first_id(request.match_info["id"]), self._now())
         if listing is None or listing.portal != self.name:
             raise web.HTTPNotFound
         return listing

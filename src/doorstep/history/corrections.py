@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, func, select
 
-from doorstep.history.intake import Identity, find_listings, save_changes, store_sightings
-from doorstep.history.listings import source_ids, stated_listing
+from doorstep.history.aliases import known_listings
+from doorstep.history.intake import save_changes, store_sightings
+from doorstep.history.listings import Identity, find_listings, source_ids, stated_listing
 from doorstep.history.prices import Via, Wordings, in_terms_of, price_of, with_wording
 from doorstep.history.sightings import Change, Sighting, card_digest, event
 from doorstep.installation import Installation
@@ -234,7 +235,9 @@ def correct_listings(
     }
     quietly = Sighting(via="card", at=now, run_id=run_id, silent=True)
     corrected = save_changes(connection, installation, sources, rows, changes, quietly).counts["corrected"]
-    missed = {key: evidence for key, evidence in found.items() if key not in rows}
+    cards = {key: one.card.listing for key, one in found.items() if key not in rows and one.card}
+    renamed = known_listings(connection, cards)
+    missed = {key: found[key] for key in cards if key not in renamed}
     _add_missed(connection, installation, missed, feed_ids, quietly)
     return Counter(listings=len(found), corrected=corrected, new=len(missed))
 

@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, select
 
 from doorstep.history.prices import in_terms_of
+from doorstep.history.properties import refresh_properties
 from doorstep.installation import Installation
 from doorstep.model.money import Price
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows
-from doorstep.store.schema.history import events
+from doorstep.store.schema.history import events, listings
 
 MATCH = "match"  # of a listing that is new or has changed
 HELD_ALERT = "held_alert"  # of an event, until its listing is matched; no stage claims it
@@ -46,6 +47,28 @@ def announce_again(connection: Connection, installation: Installation, listing_i
         events.c.listing_id.in_(listing_ids), ~events.c.silent, events.c.recorded_at > now - STILL_NEWS
     )
     _announce(connection, {row.id: row.listing_id for row in connection.execute(recent)}, now, now)
+
+
+def break_silence(connection: Connection, installation: Installation, event_ids: Select[int]) -> None:
+    """Events that were stored in silence have turned out to be news."""
+    if news := _set_silent(connection, event_ids, silent=False):
+        now = installation.now()
+        _announce(connection, news, now, now)
+
+
+def silence(connection: Connection, event_ids: Select[int]) -> None:
+    """Events have turned out to be no news. An alert that has gone stays sent."""
+    cancel_alerts(connection, _set_silent(connection, event_ids, silent=True))
+
+
+def _set_silent(connection: Connection, event_ids: Select[int], *, silent: bool) -> dict[int, int]:
+    """Returns the listing of each event that changed. Market figures count only news as new."""
+    query = select(events.c.id, events.c.listing_id, listings.c.property_id).join_from(events, listings)
+    wanted = event_ids.where(events.c.silent != silent).correlate(None)
+    rows = connection.execute(query.where(events.c.id.in_(wanted))).all()
+    update_rows(connection, events, {row.id: {"silent": silent} for row in rows})
+    refresh_properties(connection, {row.property_id for row in rows} - {None})
+    return {row.id: row.listing_id for row in rows}
 
 
 def _announce(connection: Connection, news: Mapping[int, int], now: datetime, due_at: datetime) -> None:

@@ -1,15 +1,16 @@
 """The one way that listings are stored. A change, its events and its work commit together."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Final
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection
 
+from doorstep.history.aliases import add_keys, known_listings
 from doorstep.history.events import MATCH, announce_again, append_events, reword_latest_events
-from doorstep.history.listings import LISTING_ROWS, listing_values, source_ids
+from doorstep.history.listings import Identity, find_listings, listing_values, source_ids
 from doorstep.history.placement import place_listings
 from doorstep.history.properties import property_ids_of, refresh_properties
 from doorstep.history.sightings import Change, Sighting, first_sighting, in_order, later_sighting
@@ -17,17 +18,12 @@ from doorstep.installation import Installation
 from doorstep.model import Listing
 from doorstep.model.garbage import cycle_collector_paused
 from doorstep.store import work
-from doorstep.store.batches import Values, batches, insert_rows, update_rows
+from doorstep.store.batches import Values, insert_rows, update_rows
 from doorstep.store.database import lock_catalog
-from doorstep.store.rows import ListingRow, fetch
-from doorstep.store.schema.collect import sources
+from doorstep.store.rows import ListingRow
 from doorstep.store.schema.history import listings
 
-Identity = tuple[str, str]  # source, external id
 _POINT: Final = ("latitude", "longitude", "geo_precision")
-_BY_IDENTITY = LISTING_ROWS.where(
-    listings.c.source_id == bindparam("source_id"), listings.c.external_id.in_(bindparam("external_ids"))
-)
 
 
 @dataclass
@@ -53,30 +49,22 @@ def store_sightings(
         batch.setdefault(identity(listing), listing)
     kind = "file" if sighting.via == "file" else "portal"
     sources = source_ids(connection, {source for source, _ in batch}, kind, installation.now())
-    rows, now = find_listings(connection, sources, batch), installation.now()
+    from_url = sighting.via != "file"
+    rows = known_listings(connection, batch) if from_url else find_listings(connection, sources, batch)
+    speakers = {row["id"]: key for key, row in reversed(rows.items())}  # one listing may come under two ids
+    now = installation.now()
     changes = {
         key: later_sighting(rows[key], listing, in_order(sighting, rows[key], now), installation.settings)
         if key in rows
         else first_sighting(listing, sighting, installation.settings)
         for key, listing in batch.items()
+        if key not in rows or speakers[rows[key]["id"]] == key
     }
-    return save_changes(connection, installation, sources, rows, changes, sighting)
-
-
-def find_listings(
-    connection: Connection, sources: dict[str, int], keys: Iterable[Identity]
-) -> dict[Identity, ListingRow]:
-    wanted = defaultdict(list)
-    for source, external_id in keys:
-        wanted[sources[source]].append(external_id)
-    return {
-        (row["source"], row["external_id"]): row
-        for source_id, external_ids in wanted.items()
-        for batch in batches(external_ids)
-        for row in fetch(
-            connection, ListingRow, _BY_IDENTITY, {"source_id": source_id, "external_ids": batch}
-        )
-    }
+    stored = save_changes(connection, installation, sources, rows, changes, sighting)
+    if from_url:
+        add_keys(connection, {key: one for key, one in batch.items() if key not in rows}, stored.ids)
+    stored.ids |= {key: row["id"] for key, row in rows.items()}
+    return stored
 
 
 def save_changes(
@@ -164,8 +152,6 @@ def store_dated(
 
 def without_past_states(connection: Connection, seen: Sequence[Listing], at: datetime) -> list[Listing]:
     """An older account fills gaps. But its "under offer" or "let" is a state of that day, and fills none."""
-    named = select(sources.c.name, sources.c.id).where(sources.c.name.in_({one.source for one in seen}))
-    source_ids = {row.name: row.id for row in connection.execute(named)}
-    rows = find_listings(connection, source_ids, [identity(one) for one in seen if one.source in source_ids])
+    rows = known_listings(connection, {identity(one): one for one in reversed(seen)})
     seen_since = {key for key, row in rows.items() if at < (row["last_seen_at"] or row["first_seen_at"])}
     return [replace(one, availability=None) if identity(one) in seen_since else one for one in seen]

@@ -1,7 +1,8 @@
 """Listings to and from their rows, and their sources by name."""
 
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import cast
@@ -18,8 +19,13 @@ from doorstep.store.rows import ListingRow, fetch, pick
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 
+Identity = tuple[str, str]  # source, external id
+
 LISTING_ROWS = select(listings, DESCRIPTION, sources.c.name.label("source")).join_from(listings, sources)
 _BY_IDS = LISTING_ROWS.where(listings.c.id.in_(bindparam("ids")))
+_BY_IDENTITY = LISTING_ROWS.where(
+    listings.c.source_id == bindparam("source_id"), listings.c.external_id.in_(bindparam("external_ids"))
+)
 _COLUMNS = tuple(key for key in LISTING_KEYS if key not in ("source", "description"))
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\xa1-\xbf\u2010-\u205e\u3001\u3002]+")
 
@@ -32,6 +38,22 @@ def listing_rows(connection: Connection, ids: Collection[int]) -> list[ListingRo
         for batch in batches(sorted(ids))
         for row in fetch(connection, ListingRow, _BY_IDS, {"ids": batch})
     ]
+
+
+def find_listings(
+    connection: Connection, sources: dict[str, int], keys: Iterable[Identity]
+) -> dict[Identity, ListingRow]:
+    wanted = defaultdict(list)
+    for source, external_id in keys:
+        wanted[sources[source]].append(external_id)
+    return {
+        (row["source"], row["external_id"]): row
+        for source_id, external_ids in wanted.items()
+        for batch in batches(external_ids)
+        for row in fetch(
+            connection, ListingRow, _BY_IDENTITY, {"source_id": source_id, "external_ids": batch}
+        )
+    }
 
 
 def stored_listing(row: ListingRow) -> Listing:

@@ -4,6 +4,7 @@ A card and a detail page often word one price differently: rounded, by the week,
 costs. So each is compared with what it said itself last time.
 """
 
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Literal
 
@@ -12,9 +13,11 @@ from doorstep.model.money import Price, per_period
 
 Via = Literal["card", "detail", "check", "file"]
 Verdict = Literal["same", "reworded", "changed"]
+Note = Literal["former", "doubted"]  # the price before this one; a card's that its page has yet to confirm
 Wordings = dict[str, list[str | None]]
 
 ROUNDING = Decimal("0.01")
+CACHED_FOR = timedelta(days=1)  # a page of results may be served this long after it was true
 
 
 def price_of(listing: Listing, known: Price | None = None) -> Price | None:
@@ -27,7 +30,7 @@ def price_of(listing: Listing, known: Price | None = None) -> Price | None:
 
 
 def judge_price(current: Price | None, seen: Price, via: Via, wordings: Wordings) -> Verdict:
-    before = _said(wordings, _side(via))
+    before = said(wordings, side_of(via))
     if seen == current or (seen == before and via != "file"):
         return "same"
     if current is None:
@@ -37,15 +40,33 @@ def judge_price(current: Price | None, seen: Price, via: Via, wordings: Wordings
     if _alike(seen, current, Decimal(0) if exact else ROUNDING):
         return "same" if via == "card" else "reworded"
     if via == "card":
-        in_step = _said(wordings, "page") is None or (before and _alike(before, current, ROUNDING))
+        in_step = said(wordings, "page") is None or (before and _alike(before, current, ROUNDING))
         return "changed" if in_step else "same"  # otherwise the detail page decides
-    card = _said(wordings, "card")
+    card = said(wordings, "card")
     follows_card = via == "detail" and card == current and before != current
     return "reworded" if follows_card else "changed"
 
 
+def is_echo(seen: Price, wordings: Wordings, at: datetime) -> bool:
+    """Whether the listing left this price so lately that a cached page may still show it."""
+    left_at = noted_at(wordings, "former", seen)
+    return left_at is not None and at - left_at < CACHED_FOR
+
+
+def with_note(wordings: Wordings, name: Note, price: Price, at: datetime) -> Wordings:
+    return wordings | {name: [str(price.amount), price.currency, price.period, at.isoformat()]}
+
+
+def noted_at(wordings: Wordings, name: Note, price: Price) -> datetime | None:
+    return datetime.fromisoformat(wordings[name][3] or "") if said(wordings, name) == price else None
+
+
+def is_about(one: Price, other: Price) -> bool:
+    return _alike(one, other, ROUNDING)
+
+
 def with_wording(wordings: Wordings, seen: Price, via: Via) -> Wordings:
-    return wordings | {_side(via): [str(seen.amount), seen.currency, seen.period]}
+    return wordings | {side_of(via): [str(seen.amount), seen.currency, seen.period]}
 
 
 def in_terms_of(old: Price | None, new: Price) -> Decimal | None:
@@ -55,14 +76,14 @@ def in_terms_of(old: Price | None, new: Price) -> Decimal | None:
     return per_period(old.amount, old.period, new.period)
 
 
-def _side(via: Via) -> str:
+def side_of(via: Via) -> str:
     return "card" if via == "card" else "page"
 
 
-def _said(wordings: Wordings, side: str) -> Price | None:
+def said(wordings: Wordings, side: str) -> Price | None:
     if side not in wordings:
         return None
-    amount, *terms = wordings[side]
+    amount, *terms = wordings[side][:3]
     return Price._make([Decimal(str(amount)), *terms])
 
 

@@ -1,6 +1,6 @@
 """How listings leave the market."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -14,6 +14,7 @@ from doorstep.installation import Installation
 from doorstep.model import RemovalReason
 from doorstep.store.batches import Values, update_rows
 from doorstep.store.database import lock_catalog
+from doorstep.store.rows import ListingRow
 from doorstep.store.schema.history import listings
 
 
@@ -45,6 +46,14 @@ def remove_listings(
     append_events(connection, installation, happened)
     refresh_properties(connection, property_ids_of(leaving))
     return len(leaving)
+
+
+def give_up_ids(connection: Connection, installation: Installation, rows: Sequence[ListingRow]) -> None:
+    """The portal has given these listings' ids to other homes. Each keeps its history under `ID~NUMBER`."""
+    proofs = {row["id"]: Proof("unknown", "its address shows another home") for row in rows}
+    remove_listings(connection, installation, proofs, Sighting(via="check", at=installation.now()))
+    former = {row["id"]: {"external_id": f"{row['external_id']}~{row['id']}", "url": None} for row in rows}
+    update_rows(connection, listings, former)
 
 
 def mark_stale(connection: Connection, installation: Installation, limit: int = 2000) -> int:

@@ -6,7 +6,18 @@ from datetime import datetime, timedelta
 
 from doorstep.history.due import next_check
 from doorstep.history.listings import as_stated, stated_listing
-from doorstep.history.prices import Via, in_terms_of, judge_price, price_of, with_wording
+from doorstep.history.prices import (
+    Via,
+    in_terms_of,
+    is_echo,
+    judge_price,
+    noted_at,
+    price_of,
+    said,
+    side_of,
+    with_note,
+    with_wording,
+)
 from doorstep.history.properties import SPELL_GAP
 from doorstep.model import Listing
 from doorstep.model.money import Price
@@ -23,6 +34,7 @@ _SINGLE = tuple(key for key in LISTING_KEYS if key not in (*_PRICE, *_POINT, *MA
 DOUBT_AGAIN_AFTER = timedelta(hours=1)
 SKEW = timedelta(minutes=2)  # between the machines of a cluster; so small a step back is simply waited out
 JUST_NOW = timedelta(minutes=10)
+AVAILABLE = "available"  # the reason of a return that was no removal: it had been under offer
 
 
 def merged(known: Listing, seen: Listing, *, overrule: bool) -> Listing:
@@ -78,6 +90,8 @@ def first_sighting(seen: Listing, sighting: Sighting, settings: Settings) -> Cha
         "card_digest": card_digest(seen) if sighting.via == "card" else None,
         "detailed_at": None if sighting.via == "card" else at,
     }
+    if seen.availability == "under_offer":
+        change.values["wordings"] |= {"under_offer": [side_of(sighting.via)]}
     if seen.availability != "gone":
         change.values |= {"status": "active", "off_market_at": None} | _confirmed(
             seen, since, sighting, settings
@@ -104,6 +118,10 @@ def later_sighting(row: ListingRow, seen: Listing, sighting: Sighting, settings:
     outdated = sighting.at < _last_news(row)
     overrule = not outdated and not (from_card and row["detailed_at"])
     change = Change(merged(known, as_stated(seen), overrule=overrule), restated=False)
+    change.stated.source, change.stated.external_id = known.source, known.external_id
+    if not outdated and seen.url and (seen.source, seen.external_id) != (known.source, known.external_id):
+        # Its old address may stop working. A new token in it is no reason to match it again, though.
+        change.values["url"] = change.stated.url = known.url = seen.url
     if not outdated:
         if from_card:
             _note_card(change, row, seen, sighting)
@@ -116,7 +134,8 @@ def later_sighting(row: ListingRow, seen: Listing, sighting: Sighting, settings:
             asked_lately = asked and left and asked > left and sighting.at - asked <= DOUBT_AGAIN_AFTER
             change.wants_details = not asked_lately
         else:
-            _note_price(change, row, seen, sighting)
+            _note_offer(change, row, seen, sighting)
+            _note_price(change, row, seen, sighting, settings)
             _still_live(change, row, seen, sighting, settings)
         if sighting.via in ("detail", "check"):
             change.values["checked_at"] = sighting.at
@@ -156,14 +175,44 @@ def _marked_gone(change: Change, row: ListingRow, sighting: Sighting) -> None:
     change.events.append(removal(sighting.at, price_of(change.stated), reason, "marked as off the market"))
 
 
-def _note_price(change: Change, row: ListingRow, seen: Listing, sighting: Sighting) -> None:
-    stated = change.stated
+def _note_offer(change: Change, row: ListingRow, seen: Listing, sighting: Sighting) -> None:
+    """A card and a page each count when they change what they say, as only one of them may show the badge."""
+    side, was = side_of(sighting.via), row["availability"]
+    before = set(row["wordings"].get("under_offer", ()))
+    after = before | {side} if seen.availability == "under_offer" else before - {side}
+    if after != before:
+        change.values["wordings"] = row["wordings"] | {"under_offer": sorted(after)}
+    now = seen.availability or (None if was == "gone" else was)
+    if was == "under_offer" and seen.availability != "under_offer":
+        is_explicit = seen.availability == "available"
+        has_lifted = is_explicit if sighting.via == "file" or not before else side in before
+        page_decides = sighting.details_follow and "page" in before
+        now = "available" if has_lifted and not page_decides else was
+    elif seen.availability == "under_offer" and side in before and was != "gone":
+        now = was
+    change.stated.availability = now
+    is_dump = sighting.via == "file" and sighting.silent
+    if (was, now, row["status"]) == ("under_offer", "available", "active") and not is_dump:
+        change.events.append(event("relisted", sighting.at, price_of(change.stated), reason=AVAILABLE))
+
+
+def _note_price(
+    change: Change, row: ListingRow, seen: Listing, sighting: Sighting, settings: Settings
+) -> None:
+    stated, wordings = change.stated, change.values.get("wordings", row["wordings"])
     current = price_of(stated)
     price = price_of(seen, current)
     if price is None:
         return
-    verdict = judge_price(current, price, sighting.via, row["wordings"])
-    if (wordings := with_wording(row["wordings"], price, sighting.via)) != row["wordings"]:
+    verdict = judge_price(current, price, sighting.via, wordings)
+    card_moved = verdict == "changed" and sighting.via == "card" and row["status"] == "active"
+    if card_moved and current and _is_doubted(change, row, price, current, sighting, settings):
+        return
+    if sighting.via == "card" or verdict == "changed":
+        wordings = {name: wording for name, wording in wordings.items() if name != "doubted"}
+    if verdict == "changed" and current and sighting.via != "file":
+        wordings = with_note(wordings, "former", current, sighting.at)
+    if (wordings := with_wording(wordings, price, sighting.via)) != row["wordings"]:
         change.values["wordings"] = wordings
     if verdict == "same":
         return
@@ -178,14 +227,29 @@ def _note_price(change: Change, row: ListingRow, seen: Listing, sighting: Sighti
         )
 
 
+def _is_doubted(
+    change: Change, row: ListingRow, price: Price, current: Price, sighting: Sighting, settings: Settings
+) -> bool:
+    """A card's new price may come from a cache, so the listing's own page decides, as long as it answers."""
+    wordings, at = change.values.get("wordings", row["wordings"]), sighting.at
+    echoes = is_echo(price, wordings, at)
+    if not (sighting.details_follow and said(wordings, "page") == current):
+        return echoes
+    since, read_at = noted_at(wordings, "doubted", price), row["detailed_at"]
+    if since is None:
+        change.values["wordings"] = with_note(wordings, "doubted", price, at)
+        change.wants_details = True
+    elif read_at and read_at >= since:  # it may be the page that lags: ask again, ever less often
+        change.wants_details |= at - (row["checked_at"] or read_at) > read_at - since + SKEW
+    elif at - since > settings.schedule.detail_wait:
+        return echoes
+    return True
+
+
 def _still_live(
     change: Change, row: ListingRow, seen: Listing, sighting: Sighting, settings: Settings
 ) -> None:
     stated, at, since = change.stated, sighting.at, row["on_market_since"]
-    if seen.availability is not None:
-        stated.availability = seen.availability
-    elif stated.availability == "gone":
-        stated.availability = None
     if row["status"] != "active":
         change.values |= {"status": "active", "off_market_at": None}
         price, never_live = price_of(stated), row["last_seen_at"] is None

@@ -36,5 +36,6 @@ class Page:
     total: int | None = None  # how many results the portal says that the whole search has
     rejects: list[Reject] = field(default_factory=list)
     evidence: str | None = None  # why the page is gone, empty, blocked or unreadable
+    stated_url: str | None = None  # of a listing's page: the address that it gives as its own
     removal_reason: RemovalReason | None = None
     drifted: list[str] = field(default_factory=list)  # fields that the portal's profile no longer finds

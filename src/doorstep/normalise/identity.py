@@ -25,6 +25,8 @@ _EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp|cfm|do)$", re.IGNORECASE)
 _HEX = re.compile(r"(?=.*\d)[0-9a-f]{8,}")
 _CODE = re.compile(r"[A-Za-z]{0,6}\d{6,}[A-Za-z]{0,3}")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z].*[A-Z])[A-Za-z0-9]{7,}|ID(?=.*[a-z\d])[A-Za-z0-9]{4,}")
+_TOKEN = re.compile(r"(?![0-9a-f]{24}$)(?=.*[A-Za-z])[A-Za-z0-9]{12,}")  # 24 hex digits are a MongoDB id
+_SHORT_ID = re.compile(r"(?<![^\W_])\d{4,6}(?![^\W_])")
 _DATE = re.compile(r"20[0-3]\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])")
 # How the visitor came to an advert.
 _PAGE_STATE = re.compile(
@@ -100,6 +102,9 @@ def _ids_in(path: str) -> list[str]:
             last_with_id = index
     if not ids:
         return []
+    if len(ids) == 1 and ids[0] in segments and _TOKEN.fullmatch(ids[0]):
+        # It may be the visitor's, and the same in every link, so the advert's shorter number stays.
+        ids = [*_SHORT_ID.findall("/".join(segments[:last_with_id])), *ids]
     after = segments[last_with_id + 1 :]
     if len(after) > 2:
         return []

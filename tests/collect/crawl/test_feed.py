@@ -38,7 +38,7 @@ async def test_only_new_and_changed_cards_have_their_pages_fetched(installation,
     clock.advance(hours=1)
     await crawl(installation, url, details=True)
     assert sorted(server.paths) == ["/search", path_of(1), path_of(5)]
-    assert history(installation)[4:] == [("price_changed", 1500, 1400), ("listed", None, 1500)]
+    assert history(installation)[4:] == [("listed", None, 1500), ("price_changed", 1500, 1400)]
     assert not any(event.silent for event in rows(installation, events)[4:])
 
 

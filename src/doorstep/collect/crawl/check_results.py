@@ -1,15 +1,25 @@
 """What a listing's own URL says about it."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import unquote, urlsplit
+
+from sqlalchemy import Connection
 
 from doorstep.collect.collector import Collector, Fetched
 from doorstep.collect.crawl.fetch import fetch_page
 from doorstep.extract.page.reader import listing_id, source_name
-from doorstep.history.removals import Proof
+from doorstep.history.aliases import add_aliases, known_listings, note_same_home
+from doorstep.history.intake import identity, store_sightings
+from doorstep.history.likeness import likeness
+from doorstep.history.removals import Proof, remove_listings
+from doorstep.history.sightings import Sighting
+from doorstep.installation import Installation
 from doorstep.model import Hints, Listing
 from doorstep.net import Disallowed, FetchError, Refused
+from doorstep.normalise.url_parts import are_siblings, url_parts
 from doorstep.profiles import Profiles
 from doorstep.store.batches import Values
 from doorstep.store.rows import ListingRow
@@ -25,7 +35,7 @@ _COME_BACK = re.compile(r"(^|&)(log-?in|sign-?in|consent|captcha|next|continue|r
 class CheckResult:
     """Live, gone, or else unproven."""
 
-    live: Listing | None = None
+    live: Listing | None = None  # under its new id, if its URL led to one
     gone: Proof | None = None
     doubt: str | None = None
     host_failed: bool = False  # the doubt is about the host, not this one page
@@ -55,12 +65,18 @@ def judge(row: ListingRow, fetched: Fetched, profiles: Profiles) -> CheckResult:
     lost_id = moved and not _keeps_id(asked, row["external_id"], fetched.url, profiles)
     if page.kind == "blocked" or (status >= 400 and status not in (404, 410)):
         return CheckResult(doubt=page.evidence if status < 400 else f"HTTP {status}", host_failed=True)
+    shown = page.listings[0] if page.kind == "listing" and page.listings and status < 400 else None
+    if lost_id and shown and shown.availability != "gone" and likeness(row, shown).is_same_home:
+        return CheckResult(live=replace(shown, url=shown.url or fetched.url))
     if moved and (lost_id or page.kind != "listing") and _is_gate(asked, fetched.url, profiles):
         return CheckResult(doubt="redirected to a sign-in, consent or other site's page", host_failed=True)
     if status in (404, 410):
         return CheckResult(gone=Proof(page.removal_reason or "unknown", f"HTTP {status}"))
     if page.kind == "gone":
         return CheckResult(gone=Proof(page.removal_reason or "unknown", page.evidence or "the page says so"))
+    named = fetched.url if lost_id else page.stated_url
+    if shown and named and _is_another(row, shown, named, profiles, redirected=lost_id):
+        return CheckResult(gone=Proof("unknown", f"its address shows another advert, {named}"))
     if lost_id:
         if page.kind in ("search", "empty") or _is_above(fetched.url, asked):
             return CheckResult(gone=Proof("unknown", f"redirected to {fetched.url}"))
@@ -68,11 +84,44 @@ def judge(row: ListingRow, fetched: Fetched, profiles: Profiles) -> CheckResult:
     if page.kind != "listing" or not page.listings:
         return CheckResult(doubt=f"the page could not be read as a listing ({page.evidence or page.kind})")
     [listing, *_] = page.listings
+    if row["detailed_at"] and likeness(row, listing).is_other_home:
+        return CheckResult(doubt="the page describes another home")
     if listing.availability == "gone":
         reason = page.removal_reason or ("let" if row["transaction"] == "rent" else "sold")
         return CheckResult(gone=Proof(reason, f"the page marks it as {reason}"))
     url = fetched.url if moved else row["url"]
     return CheckResult(live=replace(listing, source=row["source"], external_id=row["external_id"], url=url))
+
+
+def _is_another(row: ListingRow, shown: Listing, named: str, profiles: Profiles, *, redirected: bool) -> bool:
+    """The page goes by another advert's address, and the facts bear that out."""
+    asked = row["url"] or named
+    if listing_id(named, profiles) == listing_id(asked, profiles):
+        return False
+    like, ours, theirs = likeness(row, shown), url_parts(asked), url_parts(named)
+    if are_siblings(ours, theirs):
+        return False in like
+    # Some sites give one address, such as their home page's, as that of every page.
+    return like.is_contradicted and (redirected or ours.shape == theirs.shape)
+
+
+def keep_live(
+    connection: Connection,
+    installation: Installation,
+    answers: Sequence[tuple[ListingRow, Listing]],
+    sighting: Sighting,
+) -> Counter[str]:
+    """Store what these listings' URLs gave. One that led to a new id goes on under it, or gives way to it."""
+    moved = [(row, live) for row, live in answers if identity(live) != (row["source"], row["external_id"])]
+    for row, live in moved:
+        successor = known_listings(connection, {identity(live): live}).get(identity(live))
+        if successor is None:
+            add_aliases(connection, {identity(live): row["id"]})
+        elif successor["id"] != row["id"]:
+            note_same_home(connection, row["id"], successor["id"], installation.now())
+            proof = Proof("withdrawn", f"posted again as {live.url}")
+            remove_listings(connection, installation, {row["id"]: proof}, replace(sighting, silent=True))
+    return store_sightings(connection, installation, [live for _, live in answers], sighting).counts
 
 
 def _keeps_id(asked: str, external_id: str, url: str, profiles: Profiles) -> bool:

@@ -12,13 +12,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, select
 
 from doorstep.collect.collector import Collector
-from doorstep.collect.crawl.check_results import CheckResult, ask
+from doorstep.collect.crawl.check_results import CheckResult, ask, keep_live
 from doorstep.collect.crawl.fetch import fetch_page
 from doorstep.collect.documents import keep_document
 from doorstep.collect.feeds import find_feeds
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
 from doorstep.history.due import due_listings, put_off_checks, unchecked_since
-from doorstep.history.intake import store_sightings
 from doorstep.history.listings import LISTING_ROWS, listing_rows
 from doorstep.history.removals import mark_stale, remove_listings
 from doorstep.history.sightings import Sighting
@@ -191,10 +190,10 @@ def keep_results(
     for _, verdict in answers:
         if verdict.document:
             keep_document(connection, verdict.document | {"run_id": run.id}, now)
-    live = [verdict.live for _, verdict in answers if verdict.live]
+    live = [(row, verdict.live) for row, verdict in answers if verdict.live]
     proofs = {row["id"]: verdict.gone for row, verdict in answers if verdict.gone}
     unproven = [row["id"] for row, verdict in answers if not (verdict.live or verdict.gone)]
-    price_changes = store_sightings(connection, installation, live, sighting).counts["price_changed"]
+    price_changes = keep_live(connection, installation, live, sighting)["price_changed"]
     removed = remove_listings(connection, installation, proofs, sighting)
     put_off_checks(connection, unproven, now + TRY_AGAIN_AFTER)
     counts = {

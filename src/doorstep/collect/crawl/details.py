@@ -7,11 +7,11 @@ from functools import partial
 from sqlalchemy import Connection, select
 
 from doorstep.collect.collector import Collector
-from doorstep.collect.crawl.check_results import CheckResult, ask
+from doorstep.collect.crawl.arrivals import weigh_own_date
+from doorstep.collect.crawl.check_results import CheckResult, ask, keep_live
 from doorstep.collect.documents import keep_document
 from doorstep.collect.photos import fetch_photos
 from doorstep.history.events import announce_again
-from doorstep.history.intake import store_sightings
 from doorstep.history.listings import listing_rows
 from doorstep.history.removals import remove_listings
 from doorstep.history.sightings import Sighting
@@ -87,7 +87,8 @@ def _keep(
     if verdict.document:
         keep_document(connection, verdict.document, sighting.at)
     if verdict.live:
-        store_sightings(connection, installation, [verdict.live], sighting)
+        keep_live(connection, installation, [(row, verdict.live)], sighting)
+        weigh_own_date(connection, installation, row, verdict.live)
         return
     if verdict.gone and verdict.spelt_out:
         remove_listings(connection, installation, {row["id"]: verdict.gone}, sighting)

@@ -7,17 +7,17 @@ from datetime import timedelta
 from sqlalchemy import Connection, select
 
 from doorstep.collect.collector import Collector, Fetched
+from doorstep.collect.crawl.cards import keep_cards, release_arrivals
 from doorstep.collect.crawl.fetch import explain_error, explain_refusal, fetch_pages
+from doorstep.collect.crawl.renames import recognise
 from doorstep.collect.crawl.sitemaps import Walk
-from doorstep.collect.crawl.trail import Trail, arrived_at_the_top, asks_for_newest_first
+from doorstep.collect.crawl.trail import CHURN, Trail, arrived_at_the_top, asks_for_newest_first
 from doorstep.collect.documents import keep_document
-from doorstep.collect.feeds import Feed, note_missing, note_shown, review_pace, update_feed
+from doorstep.collect.feeds import Feed, note_missing, review_pace, update_feed
 from doorstep.collect.health import fill_counts, others_are_online, what_is_off
 from doorstep.collect.rejects import close_rejects_of, keep_rejects
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
 from doorstep.extract.feeds import Sitemap
-from doorstep.history.intake import store_sightings
-from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
 from doorstep.model import Hints
 from doorstep.net import Disallowed, FetchError, Paused, Unreachable
@@ -28,7 +28,7 @@ from doorstep.store.schema.collect import runs
 RESUME_WITHIN = timedelta(hours=2)  # after that, the pages have shifted too far
 UNSORTED_POLL_PAGES = 5
 MOST_CLICKS = {"poll": 1, "sweep": 100}  # in the browser, which holds every step in memory
-CHURN = 0.01  # of a long search's results, this many may come and go during a sweep
+BUMPED_POLL_PAGES = 10
 
 _HEALTHY = ("complete", "partial", "incomplete")
 
@@ -63,11 +63,15 @@ async def read_feed(collector: Collector, held: work.Claim, feed: Feed, reach: R
                 await Walk(collector, held, feed, run).go(steps[0], reach.max_pages if reach.details else 0)
                 return run
             for fetched in steps:
+                if fetched.page.kind == "search":
+                    await recognise(collector, feed, fetched.page.listings, trail)
                 await installation.writing(
                     _keep_page, installation, held, feed, reach, run, trail, url, fetched
                 )
             if steps[-1].has_more and not trail.next_url:
                 trail.stop("partial")
+        if not feed.primed_at:
+            trail.go_round_again()
         reach.report(run, trail)
     await installation.writing(_end, installation, held, feed, run, trail)
     return run
@@ -86,6 +90,11 @@ def _begin(connection: Connection, installation: Installation, feed: Feed, kind:
         run.counts.update(row.counts)
         if kind == "sweep" and row.progress and now - row.started_at < RESUME_WITHIN:
             return run, Trail(**row.progress)
+        if row.progress:
+            lock_catalog(connection)
+            release_arrivals(
+                connection, installation, feed, run, Trail(**row.progress | {"outcome": "interrupted"})
+            )
         end_run(connection, run, now, "interrupted")
     return start_run(connection, kind, now, source_id=feed.source_id, feed_id=feed.id), Trail(feed.url)
 
@@ -120,35 +129,27 @@ def _keep_page(
     if page.kind == "blocked":
         trail.stop("blocked", explain_refusal(fetched))
     elif trail.urls and page.kind in ("gone", "listing"):  # how some portals say that there are no more pages
-        trail.next_url = None
+        trail.next_url, trail.ended_early = None, True
     elif page.kind in ("gone", "unreadable") or fetched.status >= 500:
         run.counts["bad_pages"] += 1
         trail.stumbled(url, explain_refusal(fetched))
     else:
-        unseen, own_page = trail.unseen(page.listings), page.kind == "listing"
-        sighting = Sighting(
-            via="check" if own_page else "card",
-            at=now,
-            run_id=run.id,
-            silent=feed.is_silent_on(len(trail.urls) + 1),
-            details_follow=reach.details and not own_page,
-        )
-        recorded = store_sightings(connection, installation, unseen, sighting)
-        new = note_shown(connection, installation, feed, recorded.ids.values(), now)
+        unseen = keep_cards(connection, installation, feed, run, trail, url, page, details=reach.details)
         keep_rejects(connection, page.rejects, now, document_id=document_id, **origin)
-        close_rejects_of(connection, feed.source_id, [key[1] for key in recorded.ids], now)
-        run.counts += recorded.counts + fill_counts(unseen)
+        close_rejects_of(connection, feed.source_id, [one.external_id or "" for one in unseen], now)
+        run.counts += fill_counts(unseen)
         run.counts.update(listings=len(unseen), rejects=len(page.rejects))
-        trail.passed(
-            url, page, unseen, {key[1] for key, listing_id in recorded.ids.items() if listing_id in new}
-        )
-        if run.kind == "poll" and trail.next_url and not new and _has_seen_the_newest(feed, trail):
+        had_news = any(position >= len(trail.ids) - len(unseen) for position in trail.new_positions)
+        if run.kind == "poll" and trail.next_url and not had_news and _has_seen_the_newest(feed, trail):
             trail.stop("partial")
     save_progress(connection, run, asdict(trail))
 
 
 def _has_seen_the_newest(feed: Feed, trail: Trail) -> bool:
-    return bool(feed.newest_first) or len(trail.urls) >= UNSORTED_POLL_PAGES
+    if feed.newest_first:
+        is_done = trail.has_caught_up(feed.front) and not trail.lacks_arrivals(feed.front)
+        return is_done or len(trail.urls) >= BUMPED_POLL_PAGES
+    return len(trail.urls) >= UNSORTED_POLL_PAGES
 
 
 def _end(
@@ -157,18 +158,20 @@ def _end(
     now = installation.now()
     lock_catalog(connection)
     work.renew(connection, held, now + installation.settings.schedule.lease)
+    release_arrivals(connection, installation, feed, run, trail)
     outcome, message = _outcome(connection, feed, run, trail)
     if outcome == "complete":
         run.counts["missing"] = note_missing(connection, feed, run.started_at, now)
     if outcome in _HEALTHY:
-        update_feed(connection, feed, newest_first=_newest_first(feed, trail))
+        update_feed(connection, feed, newest_first=_newest_first(feed, trail), front=trail.front)
     # A portal that always refuses a late page must not stay silent for ever: a second try will do.
     healthy, second_try = (
         outcome in _HEALTHY and not run.counts["bad_pages"],
         len(trail.new_positions) < len(trail.ids),
     )
     if trail.sound_pages and (feed.known_pages or (feed.primed_at is None and (healthy or second_try))):
-        known_pages = max(trail.sound_pages, feed.known_pages or 0) if trail.outcome else None
+        saw_all = outcome == "complete" and (not trail.ended_early or trail.has_the_total)
+        known_pages = None if saw_all else max(trail.sound_pages, feed.known_pages or 0)
         update_feed(connection, feed, primed_at=feed.primed_at or now, known_pages=known_pages)
     if healthy and run.kind == "sweep":
         review_pace(connection, feed, now)
@@ -192,7 +195,9 @@ def _outcome(connection: Connection, feed: Feed, run: Run, trail: Trail) -> tupl
 
 def _newest_first(feed: Feed, trail: Trail) -> bool | None:
     arrivals = (
-        arrived_at_the_top(trail.new_positions, trail.page_size, len(trail.ids)) if feed.primed_at else None
+        arrived_at_the_top(trail.new_positions, trail.page_size, len(trail.ids))
+        if feed.primed_at and not trail.is_muddled
+        else None
     )
     if feed.newest_first is False and len(trail.new_positions) < 3:
         arrivals = None  # in any order, a new listing is sometimes at the top

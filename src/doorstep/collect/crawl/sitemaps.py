@@ -9,9 +9,10 @@ from typing import TypedDict
 from sqlalchemy import Connection, select
 
 from doorstep.collect.collector import Collector, Fetched
+from doorstep.collect.crawl.arrivals import Arrivals, announce_arrivals, announce_overheard
 from doorstep.collect.crawl.fetch import explain_error, explain_refusal, fetch_page
 from doorstep.collect.documents import keep_document
-from doorstep.collect.feeds import Feed, note_shown, update_feed
+from doorstep.collect.feeds import Feed, note_shown, shown_before, update_feed
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress
 from doorstep.extract.feeds import Entry, Sitemap
 from doorstep.history.intake import store_sightings
@@ -188,12 +189,19 @@ class Walk:
         """A page that is gone is left to the health checks, which know when to believe that."""
         installation, listing_id = self.collector.installation, None
         if fetched.page.kind == "listing":
-            sighting = Sighting(
-                via="check", at=installation.now(), run_id=self.run.id, silent=entry["silent"]
+            [listing, *_], arrivals = (
+                fetched.page.listings,
+                Arrivals(connection, self.feed, self.run.started_at),
             )
-            recorded = store_sightings(connection, installation, fetched.page.listings[:1], sighting)
-            note_shown(connection, installation, self.feed, recorded.ids.values(), sighting.at)
-            [listing_id] = recorded.ids.values()
+            is_news = not entry["silent"] and arrivals.by_date(listing) != "old"
+            sighting = Sighting(via="check", at=installation.now(), run_id=self.run.id, silent=not is_news)
+            recorded = store_sightings(connection, installation, [listing], sighting)
+            [listing_id] = ids = recorded.ids.values()
+            if is_news and shown_before(connection, self.feed, ids):
+                announce_overheard(connection, installation, self.feed, ids)
+            elif is_news:
+                announce_arrivals(connection, installation, ids, arrivals.last_look)
+            note_shown(connection, installation, self.feed, ids, sighting.at)
             self.run.counts.update(recorded.counts, listings=1)
         self._keep_document(connection, fetched, role="detail", listing_id=listing_id)
         note_read(connection, entry, installation.now())

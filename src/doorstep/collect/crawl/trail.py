@@ -1,12 +1,14 @@
 """Where a walk through a search's pages has got to, and whether to go on. It is saved with each page."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
 from urllib.parse import unquote
 
+from doorstep.collect.feeds import Front
 from doorstep.collect.runs import Outcome
 from doorstep.model import Listing, Page
 
@@ -17,6 +19,10 @@ _NEWEST = re.compile(
 PINNED = 3  # cards that a portal may hold at the top, whatever the order
 
 BAD_PAGES_IN_A_ROW = 2
+CHURN = 0.01  # of a long search's results, this many may come and go during a sweep
+SHUFFLED = 0.15  # of a search's adverts; more than this come up twice only where it has no stable order
+MOST_ROUNDS = 10
+UNMOVED = 0.6  # of the last first page; the rest may have left, or be featured in turn
 
 
 def page_after(previous: str, current: str) -> str | None:
@@ -70,6 +76,17 @@ class Trail:
     bad_in_a_row: int = 0
     outcome: Outcome | None = None  # set by whatever went wrong, or cut the walk short
     message: str | None = None
+    repeated: list[str] = field(default_factory=list)  # ids that came up on a second page
+    idle_pages: int = 0  # in a row, that had only such ids
+    rounds: list[list[int]] = field(default_factory=list)  # how many urls and ids there were at each restart
+    ended_early: bool = False  # a page that the one before promised had no results
+    is_muddled: bool = False  # late finds or bumps are among the arrivals, whose places then show no order
+    has_renames: bool = False  # known adverts have come under new ids
+    had_nothing: bool = False  # the feed had never shown an advert
+    last: list[tuple[int, str]] = field(
+        default_factory=list
+    )  # arrivals that no known advert has followed yet
+    held: list[int] = field(default_factory=list)  # a flood of arrivals, to be told together
 
     def unseen(self, listings: list[Listing]) -> list[Listing]:
         seen = set(self.ids)
@@ -81,15 +98,67 @@ class Trail:
             self.page_size = len(unseen)
             self.dated_newest_first = dated_newest_first([one.listed_at for one in unseen])
         self.urls.append(url)
+        shown, fresh = [one.external_id or "" for one in page.listings], {one.external_id for one in unseen}
+        is_copy = not unseen and any(
+            self.ids[n : n + len(shown)] == shown for n, one in enumerate(self.ids) if [one] == shown[:1]
+        )
+        if not is_copy:
+            self.repeated = sorted({*self.repeated, *shown} - fresh)
+        self.ended_early = len(self.urls) > 1 and not (shown or page.rejects)
         for listing in unseen:
             if listing.external_id in new_ids:
                 self.new_positions.append(len(self.ids))
             self.ids.append(listing.external_id or "")
         if page.total is not None and page.kind == "search":
             self.total = min(page.total, self.total or page.total)
-        self.sound_pages += self.outcome is None
+        self.sound_pages += self.outcome is None and not self.ended_early
         self.bad_in_a_row = 0
-        self.next_url = page.next_url if (unseen or page.rejects) and page.next_url not in self.urls else None
+        self.idle_pages = 0 if unseen else self.idle_pages + 1
+        may_hide_more = shown and self.is_shuffled and not is_copy
+        goes_on = unseen or page.rejects or (may_hide_more and self.idle_pages <= len(self.ids) / len(shown))
+        this_round = self.urls[self.rounds[-1][0] :] if self.rounds else self.urls
+        self.next_url = page.next_url if goes_on and page.next_url not in this_round else None
+
+    @property
+    def is_shuffled(self) -> bool:
+        return len(self.repeated) > max(PINNED, SHUFFLED * len(self.ids)) and not self.has_the_total
+
+    @property
+    def has_the_total(self) -> bool:
+        return self.total is not None and len(self.ids) >= self.total - int(self.total * CHURN)
+
+    def go_round_again(self) -> None:
+        """A search with no stable order hides adverts at each reading. Unfound, they would seem new later."""
+        if self.next_url or self.outcome or not self.is_shuffled or len(self.rounds) + 1 >= MOST_ROUNDS:
+            return
+        has_dried_up = len(self.rounds) >= 2 and len(self.ids) == self.rounds[-2][1]
+        if self.total or not has_dried_up:
+            self.rounds.append([len(self.urls), len(self.ids)])
+            self.next_url, self.idle_pages = self.urls[0], 0
+
+    @property
+    def waiting(self) -> list[int]:
+        return self.held + [listing_id for listing_id, _ in self.last]
+
+    @property
+    def front(self) -> Front:
+        return {"ids": self.ids[: self.page_size], "total": self.total}
+
+    def lacks_arrivals(self, front: Front | None) -> bool:
+        """Whether the stated total has risen by more than the walk has found."""
+        before = front and front["total"]
+        return bool(before and self.total and self.total - before > len(self.new_positions))
+
+    def has_caught_up(self, front: Front | None) -> bool:
+        """Whether the walk is down to what led the search last time. Bumped adverts stand above that."""
+        if front is None:
+            return True
+        places = {external_id: n for n, external_id in enumerate(front["ids"])}
+        in_order: list[int] = []  # as long as the longest run of them that has kept its order
+        for place in (places[one] for one in self.ids if one in places):
+            at = bisect_left(in_order, place)
+            in_order[at : at + 1] = [place]
+        return len(in_order) >= UNMOVED * len(places)
 
     def stumbled(self, url: str, problem: str) -> None:
         """A page that gave nothing. Past the first, the walk steps over it where it can."""

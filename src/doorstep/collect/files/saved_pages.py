@@ -1,4 +1,7 @@
-"""Import saved pages and messages, each as of its own date. None of it sends an alert."""
+"""Import saved pages and messages, each as of its own date.
+
+Only today's page of an advert that a feed follows can alert. Anything else is told if a feed shows it too.
+"""
 
 import logging
 import os
@@ -8,9 +11,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path, PurePath
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from doorstep.collect.documents import key_for, last_taken_at, note_taken, was_taken
+from doorstep.collect.feeds import is_followed
 from doorstep.collect.files.batches import one_batch
 from doorstep.collect.files.options import File
 from doorstep.collect.mail.messages import keep_mail, land_mail, message_key
@@ -19,17 +23,19 @@ from doorstep.collect.runs import Outcome, Run, end_run, start_run
 from doorstep.extract.mail.message import NO_PROPERTY
 from doorstep.extract.page.reader import listing_id, source_name
 from doorstep.extract.saved import SUFFIXES, Saved, read_saved, unpack
-from doorstep.history.intake import find_listings, store_dated
+from doorstep.history.aliases import known_listings
+from doorstep.history.events import STILL_NEWS
+from doorstep.history.intake import store_dated
 from doorstep.history.listings import source_ids
 from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
-from doorstep.model import DoorstepError, Hints, Page, UsageError
+from doorstep.model import DoorstepError, Hints, Listing, Page, UsageError
 from doorstep.normalise import is_web_url
 from doorstep.profiles import Profiles, load_profiles
 from doorstep.store.batches import Values, insert_rows
 from doorstep.store.rows import ListingRow
-from doorstep.store.schema.collect import documents, sources
+from doorstep.store.schema.collect import documents
 
 log = logging.getLogger(__name__)
 
@@ -73,25 +79,25 @@ def store_shown(installation: Installation, shown: Shown, run_id: int, profiles:
         if shown.saved.is_mail
         else _land_page(installation, shown)
     )
-    sighting = Sighting(
-        via="card" if page.kind == "search" else "check", at=shown.at, run_id=run_id, silent=True
-    )
     with one_batch(installation) as connection:
         note_taken(connection, shown.key, shown.at, shown.hints)
+        has_one = not shown.saved.is_mail and shown.url and page.kind != "search"
+        row = listing_at(connection, document["url"], profiles) if has_one else None
+        is_news = row and shown.at > installation.now() - STILL_NEWS and is_followed(connection, row["id"])
+        sighting = Sighting(
+            via="card" if page.kind == "search" else "check", at=shown.at, run_id=run_id, silent=not is_news
+        )
         if shown.saved.is_mail:
             return keep_mail(connection, installation, document, page, sighting)
         document |= {"run_id": run_id, "landed_at": shown.at}
         if page.listings:
             return _keep_listings(connection, installation, document, page, sighting)
-        row = listing_at(connection, document["url"], profiles)
         return _keep_removal(connection, installation, document, page, sighting, row) if row else Counter()
 
 
 def listing_at(connection: Connection, url: str, profiles: Profiles) -> ListingRow | None:
-    source = source_name(url, profiles)
-    source_id = connection.scalar(select(sources.c.id).filter_by(name=source))
-    key = (source, listing_id(url, profiles))
-    return find_listings(connection, {source: source_id}, [key]).get(key) if source_id else None
+    key = (source_name(url, profiles), listing_id(url, profiles))
+    return known_listings(connection, {key: Listing(url=url)}).get(key)
 
 
 def _land_page(installation: Installation, shown: Shown) -> Values:
@@ -136,7 +142,7 @@ def _keep_removal(
     insert_rows(connection, documents, [document | {"source_id": row["source_id"], "listing_id": row["id"]}])
     proof = Proof(page.removal_reason or "unknown", page.evidence or "the saved page says so")
     # As a file, so that the date of a later check stands.
-    as_file = Sighting(via="file", at=sighting.at, run_id=sighting.run_id, silent=True)
+    as_file = replace(sighting, via="file")
     return Counter(pages=1, removed=remove_listings(connection, installation, {row["id"]: proof}, as_file))
 
 

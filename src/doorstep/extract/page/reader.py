@@ -32,11 +32,10 @@ def read_page(
         _finish(page, _profile_for(url, profiles), blank.locale(hints), hints)
         return _settle(page, url, profiles)
     with cycle_collector_paused():  # it would walk the JSON again and again, though all of that is soon freed
-        return read_document(
-            open_document(content, url, status=status, content_type=content_type),
-            hints=hints,
-            profiles=profiles,
-        )
+        document = open_document(content, url, status=status, content_type=content_type)
+        page = read_document(document, hints=hints, profiles=profiles)
+        page.stated_url = _own_address(document) if page.kind == "listing" else None
+        return page
 
 
 def read_document(document: Document, *, hints: Hints = Hints(), profiles: Profiles | None) -> Page:
@@ -67,7 +66,10 @@ def listing_id(url: str, profiles: Profiles | None) -> str:
 
 def stated_url(content: bytes) -> str | None:
     """Where a saved page says that it came from."""
-    document = open_document(content, "")
+    return _own_address(open_document(content, ""))
+
+
+def _own_address(document: Document) -> str | None:
     canonical = document.tree.css_first("link[rel=canonical]")
     stated = (canonical.attrs.sget("href") if canonical else None, document.meta.get("og:url"))
     return next(filter(None, map(document.absolute, stated)), None)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from doorstep.history.dumps.series import Dump
-from doorstep.history.intake import find_listings, identity, save_changes
-from doorstep.history.listings import stated_listing, stored_listing
+from doorstep.history.intake import identity, save_changes
+from doorstep.history.listings import find_listings, stated_listing, stored_listing
 from doorstep.history.placement import place_listings
 from doorstep.history.prices import price_of
 from doorstep.history.sightings import Change, Sighting, event, first_sighting, later_sighting, removal

@@ -12,7 +12,7 @@ import orjson
 from sqlalchemy import Connection, func, literal_column, select, true
 
 from doorstep.history.dumps.lookalikes import is_content_key, key_of, numbered, sparing_key
-from doorstep.history.intake import find_listings
+from doorstep.history.listings import find_listings
 from doorstep.model import Listing
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.store.batches import batches, execute_many, upsert

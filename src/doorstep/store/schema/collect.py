@@ -13,6 +13,7 @@ sources = Table(
     Column("country", Text),
     Column("trouble", Text),  # the outcome that the operator was last told of; null while healthy
     Column("created_at", Moment, nullable=False),
+    Column("url_noise", Json),  # the parts of its adverts' URLs that it was seen to vary, by shape of URL
 )
 
 feeds = Table(
@@ -29,6 +30,7 @@ feeds = Table(
     Column("primed_at", Moment),  # the end of its first healthy sweep; until then it is silent
     Column("known_pages", Integer),  # if no run has reached its end: the pages whose listings we know
     Column("created_at", Moment, nullable=False),
+    Column("front", Json),  # the `ids` on its first page and its stated `total`, as last read
 )
 
 feed_listings = Table(

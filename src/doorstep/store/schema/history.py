@@ -132,6 +132,14 @@ listings = Table(
     postgresql_with={"autovacuum_vacuum_scale_factor": 0.02},
 )
 
+listing_aliases = Table(
+    "listing_aliases",
+    metadata,
+    Column("source", Text, primary_key=True),  # by name: a portal that moves house is another source
+    Column("alias", Text, primary_key=True),  # a later id, or its URL without the parts that vary
+    refers_to("listings", "listing_id", ondelete="CASCADE", nullable=False, index=True),
+)
+
 events = Table(
     "events",
     metadata,
@@ -146,7 +154,7 @@ events = Table(
     Column("currency", Text),
     Column("price_period", Text),
     Column("silent", Boolean, nullable=False),
-    Column("reason", Text),  # of a removal: sold, let, withdrawn or unknown
+    Column("reason", Text),  # of a removal: sold, let, withdrawn or unknown; of a return: available
     Column("evidence", Text),
     Index("ix_events_listing_id", "listing_id").ddl_if(dialect="postgresql"),
     # A listing's events lie far apart. Where room is cheap, the market reads them from the index alone.

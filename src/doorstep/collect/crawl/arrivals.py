@@ -1,0 +1,213 @@
+"""Whether an advert that a feed shows for the first time is new, or old and only seen late.
+
+The evidence is its own date, its id, and its place among the adverts that are known.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal
+
+from sqlalchemy import Connection, exists, select
+
+from doorstep.collect.crawl.trail import Trail
+from doorstep.collect.feeds import Feed, find_feeds
+from doorstep.history.events import break_silence, silence
+from doorstep.installation import Installation
+from doorstep.model import Listing, Page
+from doorstep.store.rows import ListingRow
+from doorstep.store.schema.collect import feed_listings, feeds, runs
+from doorstep.store.schema.history import events, listings
+
+# `last`: no known advert comes after it so far. `last_but_recent`: the same, with an id that is new.
+Verdict = Literal["new", "old", "last", "last_but_recent"]
+
+PUBLISHED_WITHIN = timedelta(days=3)  # of its own date, which may be a bare day, or predate a moderator's nod
+SHORTEST_WINDOW = 6  # results that a portal may cut a search off at
+ID_SPREAD = 0.2  # a counter's ids lie this close together; random ones fill their whole range
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    """What one feed knew at a moment."""
+
+    connection: Connection
+    feed: Feed
+    at: datetime
+    waiting: Collection[int] = ()  # listings that this run has stored in silence, for now
+
+    def on_page(
+        self, page: Page, cards: Sequence[Listing], known: Sequence[bool], trail: Trail
+    ) -> list[Verdict]:
+        """A verdict for each card. Those that are `known`, and all in a first sweep, are old."""
+        verdicts: list[Verdict] = ["old"] * len(cards)
+        if self.feed.primed_at is None:
+            return verdicts
+        strangers = [n for n, is_known in enumerate(known) if not is_known]
+        last_known = max((n for n, is_known in enumerate(known) if is_known), default=-1)
+        has_met_known = last_known >= 0 or len(trail.new_positions) < len(trail.ids)
+        pages = self.feed.known_pages
+        # A search that had nothing, and then has pages of adverts, was not answered the first time.
+        is_unread = len(trail.urls) >= pages if pages else bool(strangers and self._had_nothing(page, trail))
+        among_known = [n for n in strangers if n < last_known]
+        is_scattered = len(among_known) > len(cards) / 3 and among_known[-1] >= len(among_known)
+        for n in strangers:
+            verdicts[n] = self.by_date(cards[n]) or (
+                "old"
+                if is_unread
+                else self._by_place(
+                    cards[n], is_last=has_met_known and n > last_known, is_scattered=is_scattered
+                )
+            )
+        return verdicts
+
+    def by_date(self, listing: Listing) -> Verdict | None:
+        if listing.listed_at is None or self.feed.primed_at is None:
+            return None
+        if listing.listed_at < self.last_look - PUBLISHED_WITHIN:
+            return "old"
+        # Portals move the date of an advert that is bumped up from pages that we never see.
+        is_bumped = self.has_gaps and self._age_of_id(listing) == "early"
+        return "new" if listing.listed_at > self.feed.primed_at and not is_bumped else None
+
+    def _by_place(self, card: Listing, *, is_last: bool, is_scattered: bool) -> Verdict:
+        if not (is_last or self.has_gaps):
+            return "new"  # we had seen all that there was, and it was not there
+        age = self._age_of_id(card)
+        if is_last and age != "later":
+            return "last" if not self.has_gaps or self._may_be_new(age, is_scattered) else "old"
+        if is_last and self.has_gaps:
+            return "last_but_recent"
+        return "new" if self._may_be_new(age, is_scattered) else "old"
+
+    def _may_be_new(self, age: str | None, is_scattered: bool) -> bool:
+        if age is None:
+            return bool(self.feed.newest_first) or not is_scattered
+        return age == "later" or (age == "late" and bool(self.feed.newest_first))
+
+    def at_the_end(self, trail: Trail) -> list[int]:
+        """Those of the listings that no known advert came after that are new all the same."""
+        if not trail.last:
+            return []
+        if self.has_gaps:
+            return [n for n, verdict in trail.last if verdict == "last_but_recent" and not trail.outcome]
+        # Where a portal shows only so many results, an old one slides in for each that leaves.
+        swept = select(runs.c.counts).filter_by(feed_id=self.feed.id, kind="sweep", outcome="complete")
+        counts = self.connection.scalar(swept.order_by(runs.c.id.desc()).limit(1)) or {}
+        is_window = SHORTEST_WINDOW <= len(trail.ids) == counts.get("listings")
+        slid_in = is_window and self.feed.newest_first is not False and not trail.is_shuffled
+        return [] if slid_in else [n for n, _ in trail.last]
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether the search has adverts that no run has reached."""
+        return self.feed.known_pages is not None or self.feed.swept_at is None
+
+    @cached_property
+    def last_look(self) -> datetime:
+        """When it last read as much as it can. What was listed before then, it has had its chance to see."""
+        swept = select(runs.c.started_at).where(
+            runs.c.feed_id == self.feed.id,
+            runs.c.kind == "sweep",
+            runs.c.ended_at <= self.at,
+            runs.c.outcome.in_(("complete", "partial", "incomplete")),
+        )
+        latest = self.connection.scalar(swept.order_by(runs.c.started_at.desc()).limit(1))
+        return latest or self.feed.primed_at or self.at
+
+    def _had_nothing(self, page: Page, trail: Trail) -> bool:
+        if not (page.next_url or trail.urls):
+            return False
+        if trail.urls:
+            return trail.had_nothing
+        shown = exists().where(feed_listings.c.feed_id == self.feed.id)
+        trail.had_nothing = not self.connection.scalar(select(shown))
+        return trail.had_nothing
+
+    def _age_of_id(self, listing: Listing) -> Literal["early", "late", "later"] | None:
+        """Among the ids of the adverts that were there from the start. None unless ids are a counter."""
+        stock, number = self._stock, _number(listing.external_id)
+        if number is None or not stock:
+            return None
+        low, high = stock[len(stock) // 4], stock[len(stock) * 3 // 4]
+        if high - low > ID_SPREAD * high:
+            return None
+        return "later" if number > stock[-1] else "late" if number >= low else "early"
+
+    @cached_property
+    def _stock(self) -> list[int]:
+        was_news = exists().where(
+            events.c.listing_id == listings.c.id, events.c.kind == "listed", ~events.c.silent
+        )
+        query = select(listings.c.external_id).join_from(listings, feed_listings)
+        ids = self.connection.scalars(
+            query.where(
+                feed_listings.c.feed_id == self.feed.id, ~was_news, listings.c.id.not_in(self.waiting)
+            )
+        )
+        return sorted(number for one in ids if (number := _number(one)) is not None)
+
+
+def _number(external_id: str | None) -> int | None:
+    """The id's number, if it has just one long one."""
+    words = "".join(one if one.isalnum() else " " for one in external_id or "").split()
+    numbers = [word for word in words if word.isdecimal() and 4 <= len(word) <= 18]
+    return int(numbers[0]) if len(numbers) == 1 else None
+
+
+def announce_arrivals(
+    connection: Connection, installation: Installation, listing_ids: Collection[int], since: datetime
+) -> None:
+    """These are new to a feed that last looked at `since`. One that was stored in silence since is news."""
+    if listing_ids:
+        arrived = select(events.c.id).where(
+            events.c.listing_id.in_(listing_ids), events.c.kind == "listed", events.c.at >= since
+        )
+        break_silence(connection, installation, arrived)
+
+
+def announce_overheard(
+    connection: Connection, installation: Installation, feed: Feed, listing_ids: Collection[int]
+) -> None:
+    """What a saved page, or another feed's first sweep, has told of these since this feed showed them."""
+    if not listing_ids:
+        return
+    since = (feed_listings.c.listing_id == events.c.listing_id) & (
+        events.c.at >= feed_listings.c.last_seen_at
+    )
+    lapse = events.alias("lapse")
+    was_stale = exists().where(
+        lapse.c.listing_id == events.c.listing_id,
+        lapse.c.kind == "stale",
+        lapse.c.at >= feed_listings.c.last_seen_at,
+    )
+    overheard = (
+        select(events.c.id)
+        .select_from(events.join(runs).join(feed_listings, since))
+        .where(
+            events.c.listing_id.in_(listing_ids),
+            events.c.kind.in_(("price_changed", "relisted")),
+            feed_listings.c.feed_id == feed.id,
+            runs.c.kind.in_(("import", "sweep")),
+            runs.c.feed_id.is_distinct_from(feed.id),
+            ~was_stale,
+        )
+    )
+    break_silence(connection, installation, overheard)
+
+
+def weigh_own_date(
+    connection: Connection, installation: Installation, row: ListingRow, page: Listing
+) -> None:
+    """A listing's page, read for the first time, may give the date that its card left out."""
+    if page.listed_at is None or row["listed_at"] or row["detailed_at"]:
+        return
+    at = row["first_seen_at"]
+    shown_in = select(feed_listings.c.feed_id).filter_by(listing_id=row["id"])
+    watching = find_feeds(connection, feeds.c.id.in_(shown_in), feeds.c.primed_at <= at)
+    verdicts = {Arrivals(connection, feed, at).by_date(page) for feed in watching}
+    if "new" in verdicts:
+        announce_arrivals(connection, installation, [row["id"]], at)
+    elif verdicts == {"old"}:
+        silence(connection, select(events.c.id).filter_by(listing_id=row["id"], kind="listed"))
