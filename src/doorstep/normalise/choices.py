@@ -10,7 +10,7 @@ from doorstep.normalise.prices import stated_period
 from doorstep.normalise.terms import Hit, flatten
 
 _ENERGY_CLASS = re.compile(r"(?<![\w'/-])([A-G](?:\+{1,5}|[1-4](?!\d))?|H(?!\w))(?:20\d\d)?(?![\w'/])")
-_COUNTED = re.compile(r"(?<!m)\d[ +.-]{0,2}$")
+_COUNTED = re.compile(r"(?<!m)\d(?:[ +.-]{0,2}| - )$")
 _SEVERAL = re.compile(r"(?<!m)[2-9][ +.-]{0,2}$")
 _UP_TO = re.compile(r" ?(?:-|to) ?[2-9] ?")
 _UNIT_CODES = {"day": "day", "wee": "week", "mon": "month", "ann": "year"}  # schema.org's, from UN/CEFACT
@@ -65,7 +65,7 @@ def _names_the_kind(hit: Hit, flat: str, locale: Locale) -> bool:
 
 
 def _follows(figure: re.Pattern[str], word: Hit, flat: str) -> bool:
-    return bool(figure.search(flat, max(0, word.start - 4), word.start))
+    return bool(figure.search(flat, max(0, word.start - 5), word.start))
 
 
 def read_availability(text: str, locale: Locale) -> Availability | None:

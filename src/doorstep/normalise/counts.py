@@ -7,8 +7,11 @@ from doorstep.normalise.numbers import skip
 from doorstep.normalise.terms import Hit, flatten
 
 _COUNT = r"(\d{1,2}(?:[.,]5|[.,]0|\.[27]5| ?½| 1/2)?)"
+DIMENSION = r"'|(?:[.,]\d+)? ?(?:m|ft)? ?[x×] ?\d"  # after the 11 of a room that is 11'6" or 11 x 10
 _BEFORE_WORD = re.compile(rf"(?<![\d.,])(?<!\d/)(?<!\bm){_COUNT}(?:\+|-?[хx]|-?(?:ти|но))?[ \t\n-]{{0,3}}$")
-_AFTER_LABEL = re.compile(rf"(?:\(s\))?\.?\s{{0,3}}([:=]?)\s{{0,3}}{_COUNT}(?![.,]?\d| \d{{3}}|\s?[%€])")
+_AFTER_LABEL = re.compile(
+    rf"(?:\(s\))?\.?\s{{0,3}}([:=]?)\s{{0,3}}{_COUNT}(?![.,]?\d| \d{{3}}|\s?[%€]|{DIMENSION})"
+)
 # What stands before the last figure of "1-3 beds" and of "2 + 1 beds". The first figure is the count.
 _FIRST_OF_TWO = re.compile(r"(?:(?<![\w.,/-])(\d)(?:-| ?\+ ?)|^(\d)(?: - | to |(?:, \d)*, ))$")
 _LAST_WORD = re.compile(r"([^\W\d_]+)[ -]?$")

@@ -8,7 +8,7 @@ from typing import Any
 
 from doorstep.normalise import choices
 from doorstep.normalise.areas import M2_PER, find_areas, read_area, usual_area_unit
-from doorstep.normalise.counts import find_counts, read_floor
+from doorstep.normalise.counts import DIMENSION, find_counts, read_floor
 from doorstep.normalise.currencies import read_currency
 from doorstep.normalise.dates import read_date, read_datetime, read_year
 from doorstep.normalise.labels import split_words
@@ -23,7 +23,7 @@ Values = dict[str, Any]
 _LINES = ("source", "external_id", "url", "title", "agent", "reference", "address", "postcode")
 _TEXTS = (*_LINES, "neighbourhood", "city")
 _COORDINATE = re.compile(r"(-?\d{1,3}(?:[.,]\d+)?(?:e[+-]?\d{1,2})?)\s?°?\s?([nsew]?)")
-_LEADING_COUNT = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?)(?![.,]?\d)")
+_LEADING_COUNT = re.compile(rf"(\d{{1,3}}(?:[.,]\d{{1,2}})?)(?![.,]?\d|{DIMENSION})")
 _ROUGHLY = re.compile(r"^(?:ca|circa|approx|about|env|ok|~|±)\.? ?")
 _PHOTO_GAP = re.compile(r"""[\s,;|'"\[\]]{1,8}(?=https?://|//|$)""")
 
@@ -102,6 +102,7 @@ def _area(field: str, text: str, locale: Locale, label: str) -> Values:
             return {field: read_area(text, locale, "plot") or areas[0].m2}
         return {field: read_area(text, locale), "plot_m2": read_area(text, locale, "plot")}
     digits = _ROUGHLY.sub("", flatten(text)).removesuffix("m").strip()  # the ² may be lost with its <sup>
+    digits = digits.partition("/")[0] if digits.count("/") == 2 else digits  # in all, living, kitchen
     unit = locale.words.units.find(label) or ("m2" if text[-1] == "m" else usual_area_unit(locale.country))
     is_small = M2_PER[unit] > 100
     value = to_decimal(digits, locale.decimal if is_small else None) if NUMBER.fullmatch(digits) else None

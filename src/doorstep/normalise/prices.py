@@ -8,16 +8,26 @@ from typing import Literal, cast
 from doorstep.model import Period, Transaction
 from doorstep.normalise.amounts import Amount, find_amounts
 from doorstep.normalise.locales import Locale
-from doorstep.normalise.numbers import skip
+from doorstep.normalise.numbers import NUMBER, skip
 from doorstep.normalise.terms import Hit, Terms, flatten
 from doorstep.normalise.words import Vocabulary
 
 PriceRole = Literal[
-    "asking", "debt_free", "total", "per_area", "deposit", "service_charge", "old", "mortgage", "other"
+    "asking",
+    "debt_free",
+    "total",
+    "per_area",
+    "deposit",
+    "service_charge",
+    "old",
+    "mortgage",
+    "discount",
+    "other",
 ]
 
 _PRICE_ITSELF = ("debt_free", "asking", "total")  # in order of preference
 _LABEL_REACH = 48
+_LEAST_BARE_RENT = 60  # under this, "12 pm" is a time and "3 per week" a count
 _CHANGES = frozenset(["-", "↓", "↓ ", "▼", "▼ ", "↑", "↑ ", "▲", "▲ "])  # by how much the price has moved
 # A label does not reach across another number or the end of a sentence.
 _CLAUSE_END = re.compile(r"(?<!m)(?<!ft)\d|[|•·;!?]|[^\W\d_]{5}\.\s")
@@ -52,9 +62,23 @@ class Price:
 
 
 def find_prices(text: str, locale: Locale) -> list[Price]:
-    """Every sum of money in the text. A number with no currency is none, unless it is in lakh or 万."""
+    """Every sum of money in the text. With no currency, only one in lakh or 万, or a rent: `475 pw`."""
     flat = flatten(text)
-    return _describe([found for found in find_amounts(text, flat, locale) if found.is_money], flat, locale)
+    amounts = find_amounts(text, flat, locale)
+    return _describe(
+        [one for one in amounts if one.is_money or _is_bare_rent(one, flat, locale)], flat, locale
+    )
+
+
+def _is_bare_rent(amount: Amount, flat: str, locale: Locale) -> bool:
+    if amount.value < _LEAST_BARE_RENT or flat[: amount.start].endswith((":", "/", "-", "+")):
+        return False
+    is_per_area, period, end = _rate_after(flat, amount.end, locale.words)
+    # In "1985 Monthly rent" and "120 weekly views", the period goes with the next word.
+    has_ended = not flat[end:].lstrip(" .")[:1].isalpha() or end - amount.end <= len(" pppcm")
+    return (
+        period in ("week", "month") and not is_per_area and has_ended and "\n" not in flat[amount.end : end]
+    )
 
 
 def find_prices_or_number(text: str, locale: Locale) -> list[Price]:
@@ -94,6 +118,7 @@ def _describe(amounts: list[Amount], flat: str, locale: Locale) -> list[Price]:
     for amount in amounts:
         label = _CLAUSE_END.split(flat[max(free_from, amount.start - _LABEL_REACH) : amount.start])[-1]
         is_per_area, period, end = _rate_after(flat, amount.end, words)
+        is_per_area = is_per_area or _is_called_per_area(flat, end, words)
         role = _role_in(label, words)
         if (behind := _role_after(flat, end, words, labels_follow)) and role in (None, "asking", "total"):
             role, free_from = behind.meaning, behind.end
@@ -134,6 +159,21 @@ def _rate_after(flat: str, end: int, words: Vocabulary) -> tuple[bool, Period | 
     return is_per_area, cast("Period | None", period), end
 
 
+def _is_called_per_area(flat: str, end: int, words: Vocabulary) -> bool:
+    """True for `12,90 € Miete pro m²`, but not for `900 € Preis pro m²: 12 €`."""
+    name = words.price_roles.at(flat, skip(flat, end, " \t\n("))
+    if name is None or name.meaning not in _PRICE_ITSELF:
+        return False
+    is_per_area, _, end = _rate_after(flat, name.end, words)
+    own = _OWN_VALUE.match(flat, end, end + 16)
+    figure = own and NUMBER.search(flat, end)
+    return is_per_area and not (figure and not _is_a_size(flat, figure.end(), words))
+
+
+def _is_a_size(flat: str, end: int, words: Vocabulary) -> bool:
+    return any(terms.at(flat, skip(flat, end)) for terms in (words.units, words.counts))
+
+
 def _starts_next_label(flat: str, period: Hit, words: Vocabulary) -> bool:
     """True for `Monthly` in `£300,000 Monthly payment £1,400`."""
     whole = words.price_roles.at(flat, period.start)
@@ -150,6 +190,8 @@ def _role_in(label: str, words: Vocabulary) -> str | None:
     if not hits or len(label[hits[-1].end :].split()) > 4:
         return None
     last = hits[-1]
+    if last.meaning == "discount":  # "Off street parking £900" and "Reduced £900" give the price
+        return "discount" if label[last.end :].strip() in (":", "of", "von", "van", "de") else None
     if len(hits) > 1 and last.meaning == "asking" and label[hits[-2].end : last.start] in ("", " "):
         return hits[-2].meaning
     return last.meaning
@@ -170,6 +212,8 @@ def _role_after(flat: str, end: int, words: Vocabulary, labels_follow: bool) -> 
     if hit.meaning in ("old", "other") or _has_value(flat, hit):
         return None
     rest = flat[hit.end : hit.end + 24].partition("\n")[0].strip()
+    if hit.meaning == "discount":  # "$500 off the first month", but not "£900 off-street parking"
+        return None if words.streets.at(rest.lstrip("- "), 0) else hit
     return hit if not rest or not rest[0].isalpha() else None  # not "£900 service charge included"
 
 

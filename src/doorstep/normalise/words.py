@@ -48,10 +48,16 @@ class Vocabulary:
         self.range_to = self._list("range_to")
         self.having = self._list("having")  # "with", before the area of a garden or a terrace
         self.storey = self._list("storey")
+        self.unit = self._list("unit")  # "Apt", before the number of a home in its building
         self.on_request = self._list("on_request")
         self.short_let = self._list("short_let")
         self.gone = self._list("gone")
         self.empty = self._list("empty")
+        self.none = self._list("none")  # "no homes", with a word such as "currently", is an empty search
+        self.at_present = self._list("at_present")
+        self.on_offer = self._list("on_offer")  # what else than `results` there can be none of
+        self.failed = self._list("failed")
+        self.loading = self._list("loading")
         self.blocked = self._list("blocked")
         self.login = self._list("login")
         self.consent = self._list("consent")
@@ -59,6 +65,7 @@ class Vocabulary:
         self.results = self._list("results")
         self.similar = self._list("similar")
         self.asides = self._list("asides")  # "price history": the figures under it are not the advert's
+        self.statistics = self._list("statistics")  # "average": the table under it lists no homes
         self.bot_words = self._list("bot_words")  # signs of a block only on a page with little else
         self.this_listing = self._list("this_advert")
         self.withdrawn = self._list("withdrawn")

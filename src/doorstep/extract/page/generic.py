@@ -14,31 +14,42 @@ from doorstep.extract.page.dom.redrawn import (
     with_listings_boxed,
     with_menus_opened,
 )
-from doorstep.extract.page.dom.screen import Screen
+from doorstep.extract.page.dom.screen import HIDDEN, Screen
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.card import claim_card
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.conclusion import conclude
 from doorstep.extract.page.fields.pairs import pairs_in
-from doorstep.extract.page.layout.cards import find_cards
+from doorstep.extract.page.layout.cards import WHOLE_CARD, find_cards
 from doorstep.extract.page.layout.kind import (
     ListingEvidence,
     heads_results,
     holds_listings,
     is_substantial,
     list_signs,
+    outrank_cards,
+    row_signs,
 )
-from doorstep.extract.page.layout.notices import emptiness_in, markup_in, removal_in, without_listings
+from doorstep.extract.page.layout.notices import (
+    emptiness_in,
+    empty_notice,
+    is_on_standby,
+    markup_in,
+    removal_in,
+    without_listings,
+)
 from doorstep.extract.page.layout.own_parts import calculator_stretches, own_records, own_stretches, without
 from doorstep.extract.page.layout.pagination import find_next
 from doorstep.extract.page.layout.results import find_total, results_among, suggestion_stretches
+from doorstep.extract.page.layout.rows import find_rows
 from doorstep.extract.page.layout.slots import CardPage
 from doorstep.extract.page.listing_page import claim_page
-from doorstep.extract.page.search_page import gather_results, read_results
+from doorstep.extract.page.pageless import place_in_building
+from doorstep.extract.page.search_page import Result, gather_results, read_results, unlinked_results
 from doorstep.extract.page.weights import weigh
 from doorstep.model import Hints, Listing, Page
 
-SURELY_ONE_LISTING, LIKELY_ONE_LISTING = 8.0, 5.0  # on the scale of `ListingEvidence`
+SURELY_ONE_LISTING, LIKELY_ONE_LISTING, PERHAPS_ONE_LISTING = 8.0, 5.0, 3.5  # as `ListingEvidence` weighs
 MANY_CARDS = 10
 NOTICE_REACH = 20  # pieces above the first card
 
@@ -53,6 +64,7 @@ class _Survey:
 
     cards: list[Card]
     result_cards: list[Card]
+    suggested: list[range]
     rest: list[range]  # the text outside its cards, taken as a list
     own_text: list[range]  # and taken as one advert
     records: list[Record]
@@ -85,14 +97,15 @@ def _second_looks(reading: View, cards: list[Card], page: Page) -> Iterator[str 
 
 def _read(reading: View, cards: list[Card]) -> Page:
     survey = _survey(reading, cards)
-    page = _as_list(reading, survey, survey.result_cards)
-    page = page or _as_short_list(reading, survey) or _as_listing(reading, survey)
+    page = _as_rows(reading, survey) if cards else None
+    page = page or _as_list(reading, survey, survey.result_cards) or _as_other_list(reading, survey)
+    page = page or (None if cards else _as_rows(reading, survey)) or _as_listing(reading, survey)
     page = page or without_listings(reading, survey.own_text)
     if page.kind == "unreadable" and len(survey.cards) >= MANY_CARDS and not survey.result_cards:
         # The heading that made them all suggestions may have been the results' own: "Homes nearby".
         listed = _as_list(reading, survey, results_among(reading, survey.cards, []))
         return listed if listed and listed.next_url else page
-    return page
+    return (_as_undrawn_rows(reading, survey) if page.kind == "unreadable" else None) or page
 
 
 def _survey(reading: View, cards: list[Card]) -> _Survey:
@@ -100,14 +113,18 @@ def _survey(reading: View, cards: list[Card]) -> _Survey:
     suggested = suggestion_stretches(reading, cards)
     result_cards = results_among(reading, cards, suggested)
     # On an advert's page, the box with its price and a link to its agent looks like a card too.
-    others = cards if len(cards) > 2 else [card for card in cards if card.address.shape == address.shape]
+    others = [
+        card
+        for card in cards
+        if len(cards) > 2 or card.address.shape == address.shape or card.worth >= WHOLE_CARD
+    ]
     rest, own_text = own_stretches(reading, cards, suggested), own_stretches(reading, others, suggested)
     records = find_records(reading, _clues(reading, result_cards))
     own = own_records(reading, records)
     is_list = address.has_id and heads_results(reading, result_cards, rest, own)
     stretches = own_text if address.has_id and not is_list else rest
     as_listing = ListingEvidence(reading, cards, stretches, own, is_headed_as_list=is_list)
-    return _Survey(cards, result_cards, rest, own_text, records, own, as_listing)
+    return _Survey(cards, result_cards, suggested, rest, own_text, records, own, as_listing)
 
 
 def _clues(reading: View, cards: list[Card]) -> list[str]:
@@ -133,7 +150,7 @@ def _as_list(reading: View, survey: _Survey, cards: list[Card], *, is_sure: bool
         return None
     top = reading.screen.firsts[cards[0].box] if cards else len(reading.screen.texts)
     next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(results))
-    as_list = weigh(list_signs(reading, len(results), next_url, total))
+    as_list = weigh(list_signs(reading, cards, len(results), next_url, total))
     if not is_sure and survey.as_listing.reaches(as_list):
         return None
     # Cards may be offered in place of what was asked for.
@@ -144,28 +161,73 @@ def _as_list(reading: View, survey: _Survey, cards: list[Card], *, is_sure: bool
         above = range(top - NOTICE_REACH, top)
         if next_url:  # a pager outweighs all but the heading
             above = reading.screen.pieces(reading.heading) if cards and reading.heading else range(0)
-        notice = emptiness_in(reading, _between(survey.rest, above.start, min(above.stop, top)))
+        found = empty_notice(reading, _between(survey.rest, above.start, min(above.stop, top)))
+        notice = found[1] if found and not is_on_standby(reading, found[0], cards) else None
+    if not (notice or is_sure) and 0 < len(cards) < 3 and all(card.worth < WHOLE_CARD for card in cards):
+        found = empty_notice(reading, survey.rest)  # what is left of an empty search may pass for a card
+        notice = found[1] if found and not any(reading.screen.boxes("img", cards[0].box)) else None
     if notice:
         return notice
-    listings = read_results(reading, results)
+    read = read_results(reading, results)
+    listings = [listing for listing, _ in read]
     if not (is_sure or holds_listings(listings)):
         return None
-    drawn = [(one, result.card.box) for one, result in zip(listings, results, strict=True) if result.card]
+    drawn = [(one, result.card.box) for one, result in read if result.card]
     return CardPage(
         kind="search", listings=listings, next_url=next_url, total=total, view=reading, cards=drawn
     )
 
 
-def _as_short_list(reading: View, survey: _Survey) -> Page | None:
-    """A search's one or two results are outnumbered by its other tiles, such as guides to each area."""
-    addresses = [link_target(reading.document.url), *(card.address for card in survey.result_cards)]
-    if len(survey.cards) < 3 or any(address.has_id for address in addresses):
+def _as_other_list(reading: View, survey: _Survey) -> Page | None:
+    """A search's results may be outnumbered by its other tiles, such as filters or guides to each area."""
+    has_id = link_target(reading.document.url).has_id
+    if len(survey.cards) < 3 or (has_id and survey.as_listing.reaches(LIKELY_ONE_LISTING)):
         return None
     cards = find_cards(reading, ruled_out=survey.cards)
-    if not any(card.address.has_id for card in cards):
+    if not any(card.address.has_id or reading.has_size(card.box) for card in cards):
         return None
     again = _survey(reading, cards)
     return _as_list(reading, again, again.result_cards)
+
+
+def _as_rows(reading: View, survey: _Survey) -> Page | None:
+    """A list of homes that have no pages. Its cards, if it has any, lead to other buildings or to a form."""
+    screen, cards = reading.screen, survey.result_cards
+    is_linked = len(cards) >= 3 and sum(map(reading.sums_in, survey.rest)) <= len(cards)
+    if is_linked and (cards[0].address.has_id or not any(map(reading.sums_in, survey.rest))):
+        return None
+    rows = find_rows(
+        reading, survey.rest if len(cards) >= 3 else own_stretches(reading, [], survey.suggested)
+    )
+    if not outrank_cards(reading, rows, cards):
+        return None
+    rest = without(survey.rest, [row.pieces(screen) for row in rows])
+    as_listing = ListingEvidence(reading, survey.cards, rest, survey.own_records, is_headed_as_list=False)
+    top = rows[0].pieces(screen).start
+    next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(rows))
+    if as_listing.reaches(weigh(row_signs(reading, rows, rest, next_url, total))):
+        return None
+    found = empty_notice(reading, _between(rest, top - NOTICE_REACH, top))
+    if found and not is_on_standby(reading, found[0], rows):
+        return None
+    for row in rows:
+        if screen.marks[row.box] & HIDDEN:  # under another tab
+            screen.reveal(row.box)
+    listings = [listing for listing, _ in read_results(reading, [Result(None, row) for row in rows])]
+    if not holds_listings(listings):
+        return None
+    place_in_building(reading, listings, survey.records)
+    return Page(kind="search", listings=listings, next_url=next_url, total=total)
+
+
+def _as_undrawn_rows(reading: View, survey: _Survey) -> Page | None:
+    """Units that only the page's data holds, for a script to draw."""
+    results = unlinked_results(reading, survey.records)
+    listings = [listing for listing, _ in read_results(reading, results)] if len(results) > 1 else []
+    if not listings or not all(listing.price for listing in listings[:2]) or not holds_listings(listings):
+        return None
+    place_in_building(reading, listings, survey.records)
+    return Page(kind="search", listings=listings)
 
 
 def _as_listing(reading: View, survey: _Survey) -> Page | None:
@@ -175,9 +237,8 @@ def _as_listing(reading: View, survey: _Survey) -> Page | None:
     if not is_substantial(listing, claims, survey.as_listing):
         return None
     # An empty search still shows its filters, which read like a home's facts.
-    is_doubtful = not (
-        link_target(reading.document.url).has_id or survey.as_listing.reaches(LIKELY_ONE_LISTING)
-    )
+    has_id = link_target(reading.document.url).has_id
+    is_doubtful = not survey.as_listing.reaches(PERHAPS_ONE_LISTING if has_id else LIKELY_ONE_LISTING)
     notice = emptiness_in(reading, survey.own_text) if is_doubtful else None
     return notice or removal_in(reading, survey.own_text, listing) or Page(kind="listing", listings=[listing])
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from doorstep.extract.page.data.agreement import name_keys
 from doorstep.extract.page.data.claims import claim_record
 from doorstep.extract.page.data.records import MEDIA, Record, address_in
 from doorstep.extract.page.dom.document import Document
@@ -13,9 +14,12 @@ from doorstep.extract.page.dom.links import Card, LinkTarget, link_target, token
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.card import claim_card
 from doorstep.extract.page.fields.claims import Claims
+from doorstep.extract.page.fields.columns import CardClaims, decide_columns
 from doorstep.extract.page.fields.conclusion import conclude
 from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.titles import claim_address_words, claim_title
+from doorstep.extract.page.layout.kind import find_strangers
+from doorstep.extract.page.pageless import identify
 from doorstep.model import Listing
 from doorstep.normalise import external_id_of, read_property_type, read_transaction, source_of
 
@@ -110,7 +114,11 @@ def gather_results(
     enough = max(len(chosen), 3) if chosen else 1 + is_listing  # a lone record there is the page's own
     rivals = [rows for rows in strangers if len(rows) >= enough]
     rivals = [rows for rows in rivals if not is_confirmed or rows[0][0].origin is Origin.JSON_LD]
-    undrawn = max((_listings_in(reading, rows) for rows in rivals), key=len, default=[])
+    undrawn = max(
+        (_listings_in(reading, rows, needs_links=reading.document.data is None) for rows in rivals),
+        key=len,
+        default=[],
+    )
     if len(undrawn) >= enough:
         chosen = []
     else:
@@ -179,7 +187,13 @@ def _undrawn(reading: View, rows: Rows) -> list[Result]:
     return list(found.values())
 
 
-def _listings_in(reading: View, rows: Rows) -> list[Result]:
+def unlinked_results(reading: View, records: list[Record]) -> list[Result]:
+    """The longest list of records that read as homes, and have an id but no link."""
+    lists = (_listings_in(reading, rows, needs_links=False) for rows in _join(reading, [], records))
+    return max((results for results in lists if not any(one.address for one in results)), key=len, default=[])
+
+
+def _listings_in(reading: View, rows: Rows, *, needs_links: bool) -> list[Result]:
     """The rows as results, if they read as adverts for homes with no card to vouch for them."""
     records = [record for record, result in rows if result is None and (record.links or record.ids)]
     if not any(_reads_as_listing(reading, record) for record in records[:3]):
@@ -190,7 +204,7 @@ def _listings_in(reading: View, rows: Rows) -> list[Result]:
             linked.setdefault(address.listing, Result(address, records=[record]))
         elif record.ids:
             unlinked.setdefault(record.ids[0], Result(None, records=[record]))
-    return list((linked or (unlinked if reading.document.data is not None else {})).values())
+    return list((linked or ({} if needs_links else unlinked)).values())
 
 
 def _reads_as_listing(reading: View, record: Record) -> bool:
@@ -204,28 +218,38 @@ def _reads_as_listing(reading: View, record: Record) -> bool:
     return has_price + has_size + (has_place or (has_price and "property_type" in claims)) >= 2
 
 
-def read_results(reading: View, results: list[Result]) -> list[Listing]:
-    context = _context(reading)
-    shared = _shared_headings(reading, [result.card for result in results if result.card])
+def read_results(reading: View, results: list[Result]) -> list[tuple[Listing, Result]]:
+    cards = [result.card for result in results if result.card]
+    shared = _shared_headings(reading, cards)
     urls = _without_search_terms([result.address.url if result.address else "" for result in results])
-    listings = []
-    for result, url in zip(results, urls, strict=True):
-        claims = Claims()
+    claimed, drawn = [Claims() for _ in results], list[CardClaims]()
+    for result, url, claims in zip(results, urls, claimed, strict=True):
         for record in _fullest(result.records):
             claim_record(reading, record, claims)
-        if result.card:
-            claim_card(reading, result.card.box, url, claims, shared.get(result.card, range(0)))
+        if card := result.card:
+            lines = claim_card(reading, card.box, url, claims, shared.get(card, range(0)), card.part)
+            drawn.append(CardClaims(card.box, url, lines, claims))
         else:
             claim_address_words(reading, url, claims, Evidence(Origin.URL))
             if title := claims.winner("title"):
                 claim_title(reading, title.value, claims, Evidence(Origin.TITLE))
+    decide_columns(reading, drawn)
+    name_keys([(_fullest(result.records), claims) for result, claims in zip(results, claimed, strict=True)])
+    context, listings, pageless = _context(reading), [], list[tuple[Listing, Card | str]]()
+    for result, url, claims in zip(results, urls, claimed, strict=True):
         for name, votes in context.by_field.items():
             claims.by_field.setdefault(name, []).extend(votes)
-        listing = conclude(reading, claims, url or None)
+        listings.append(listing := conclude(reading, claims, url or None))
         if not url:
-            listing.source, listing.external_id = source_of(reading.document.url), result.records[0].ids[0]
-        listings.append(listing)
-    return listings
+            listing.source = source_of(reading.document.url)
+            if reading.document.data is None:
+                pageless.append((listing, result.card or result.records[0].ids[0]))
+            else:  # a reply's address is no link for a person
+                listing.external_id = result.records[0].ids[0]
+    identify(reading, pageless)
+    quote_sums = [bool(claims.other_sums) and "on_request" not in claims for claims in claimed]
+    strangers = find_strangers(listings, quote_sums)
+    return [row for number, row in enumerate(zip(listings, results, strict=True)) if number not in strangers]
 
 
 def _without_search_terms(urls: list[str]) -> list[str]:
@@ -261,7 +285,8 @@ def _shared_headings(reading: View, cards: list[Card]) -> dict[Card, range]:
     """The text above each group of cards, where a page lists the flats of several buildings."""
     screen, shared = reading.screen, dict[Card, range]()
     groups = [list(group) for _, group in groupby(cards, key=lambda card: screen.parents[card.box])]
-    for index, group in enumerate(groups if len(groups) > 2 else []):
+    lack_sizes = not any(card.links or reading.has_size(card.box) for card in cards)  # units under their plan
+    for index, group in enumerate(groups if len(groups) > 2 or lack_sizes else []):
         before = groups[index - 1][-1].box if index else -1
         after = groups[index + 1][0].box if index + 1 < len(groups) else len(screen.tags)
         first = screen.firsts[group[0].box]

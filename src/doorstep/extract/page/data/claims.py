@@ -231,6 +231,8 @@ class _Walk:
         for values, doubt in readings_of(self.reading, key.field or "", item, path.rpartition(".")[2], owner):
             if values:
                 evidence = self.evidence(path, depth, key.trust).of(doubt, doubt)
+                if key.is_base_rent and "price" in values:
+                    self.claims.bases.add(values["price"])
                 is_vague_kind = key.is_vague and key.field == "property_type"
                 self.claims.add_all(values, evidence.of("key.vague_kind", is_vague_kind))
 

@@ -14,7 +14,7 @@ MOST_REMEMBERED = 20_000
 _QUERY = re.compile(r"[({:]|^/.*|^http.*")  # a cache is keyed by what was asked for
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\s./-]+")
 _LIVING_IS_PART = ("ru", "uk")  # there, the living area leaves out the kitchen and the hall
-_ROLES = ("elsewhere", "advertiser", "wrappers", "identifier", "link", "unit", "vague")
+_ROLES = ("elsewhere", "advertiser", "wrappers", "identifier", "link", "unit", "base_rent", "vague")
 
 
 @dataclass(slots=True, eq=False)
@@ -27,6 +27,7 @@ class Key:
     is_identifier: bool
     is_link: bool
     is_unit: bool
+    is_base_rent: bool
     is_vague: bool
 
 

@@ -1,6 +1,7 @@
 """Finding the objects in a page's JSON that stand for adverts."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,12 +15,14 @@ from doorstep.extract.page.fields.evidence import Origin
 
 DEEPEST = 40
 MOST_IN_WRAPPER = 6
+MOST_PAIRS, DEEPEST_PAIR = 100, 3
 
 _NOT_LISTINGS = re.compile(
     "Organization|RealEstateAgent|LocalBusiness|Corporation|Person|WebSite|BreadcrumbList|FAQPage|Review"
     "|(?:Image|Video)Object|.*Event|.*Article|BlogPosting|SiteNavigationElement"
 )
 MEDIA = re.compile(r"\.(?:jpe?g|png|webp|svg|gif|pdf)\b|schema\.org", re.IGNORECASE)
+_API = re.compile(r"//(?:\w+[.-])?api[.-]|/(?:\w*api|rest|wp-json|graphql)/|\.json\b", re.IGNORECASE)
 _ROUTE = re.compile(r"/(?:\[[\w.]+\]|\{\w+\}|:[a-z])")  # a pattern for addresses: /homes/[slug]
 _NESTED = (dict, list)
 _JSON_OPENINGS = ('{"', '[{"', '{}&&{"')
@@ -48,15 +51,31 @@ class Record:
 
 
 def address_in(document: Document, record: Record) -> LinkTarget | None:
-    """A record's own link, which is neither a picture nor this page."""
-    own = link_target(document.url).listing
-    links = (link for link in record.links if "/" in link and not _ROUTE.search(link))
-    urls = (document.absolute(link) for link in links if not MEDIA.search(link))
-    for address in map(link_target, filter(None, urls)):
+    """A record's own link, which is neither a picture nor this page. An API's is a reply's last resort."""
+    own, found = link_target(document.url).listing, None
+    for link in record.links:
+        url = (
+            _resolved(document, link)
+            if "/" in link and not (_ROUTE.search(link) or MEDIA.search(link))
+            else None
+        )
+        if url is None:
+            continue
+        address = link_target(url)
         is_this_search = address.url.startswith(document.url.partition("?")[0] + "?") and not address.has_id
         if address.listing != own and address.is_page and not is_this_search:
-            return address
-    return None
+            if not _API.search(url):
+                return address
+            found = found or address
+    return found if document.data is not None else None
+
+
+def _resolved(document: Document, link: str) -> str | None:
+    """A path in data starts at the site's root, or where the page's own path has its first part."""
+    if not link.startswith(("/", ".", "http")):
+        root, shared, _ = document.url.partition("?")[0].partition(f"/{link.partition('/')[0]}/")
+        link = f"{root if shared else ''}/{link}"
+    return document.absolute(link)
 
 
 def find_records(reading: View, clues: list[str]) -> list[Record]:
@@ -101,6 +120,8 @@ class _Finder:
             ids = layout.ids and [
                 str(found) for name in layout.ids if type(found := value[name]) in (str, int)
             ]
+            if links and ids and all(map(_API.search, links)):
+                links = [*self.linked_in_pairs(value, 0), *links]
             parent = Record(value, self.origin, self.state, holder, row_of, parent, links, ids, layout.fields)
             self.records.append(parent)
             if layout.is_listing and (links or ids) and type(holder) is list and len(holder) > 3:
@@ -114,6 +135,16 @@ class _Finder:
             if branch and type(branch) in _NESTED:
                 is_table = not layout.is_record and (":" in name or name[-1:].isdigit())  # keyed by id
                 self.visit(branch, value, identity if is_table else hash((row_of, name)), parent, depth)
+
+    def linked_in_pairs(self, value: Any, depth: int) -> Iterator[str]:
+        """`{"name": "SEO_URL", "values": ["homes/12"]}`, somewhere in a record."""
+        members = list(value.values() if type(value) is dict else value)[:MOST_PAIRS]
+        if type(value) is dict and any(type(name) is str and self.keys[name].is_link for name in members[:1]):
+            texts = (one[0] if type(one) is list and one else one for one in members[1:])
+            yield from (text for text in texts if type(text) is str)
+        for member in members if depth < DEEPEST_PAIR else ():
+            if type(member) in _NESTED:
+                yield from self.linked_in_pairs(member, depth + 1)
 
 
 def _link_in(value: Any) -> str | None:

@@ -27,6 +27,8 @@ _JSON_START = re.compile(r"""\s*(?:\)\]\}',?\s*)?(?=\{\s*["}]|\[\s*[\[{\]])""")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _SUPERSETS = {"ascii": "utf-8", "iso-8859-1": "cp1252", "shift_jis": "cp932"}
 _PLAIN_LINK = re.compile(r"(?:https?://[\w.:-]+)?/(?!/)\S*")
+_ENCODED_TWICE = re.compile("[ÂÃ][\x80-\xbfŸ„–œ]|â[\x80\x82€‚][\x80-\xbf™“”œž]")
+_HIDES = re.compile(r"display\s*:\s*none")
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)")
 _LONG_TAG = 20_000  # characters
 _ATTRIBUTE = r"""[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
@@ -90,6 +92,19 @@ class Document:
         return found
 
     @cached_property
+    def hiding_selectors(self) -> set[str]:
+        """Of the rules in its `<style>` tags that hide something at any width of screen."""
+        found: set[str] = set()
+        for style in self.tree.tags("style"):
+            depth = 0
+            for rule in style.text().split("}"):
+                *heads, body = rule.split("{")
+                if depth == 0 and len(heads) == 1 and _HIDES.search(body):
+                    found.update(name.strip() for name in heads[0].rpartition("*/")[2].split(","))
+                depth = max(depth + len(heads) - 1, 0)
+        return found
+
+    @cached_property
     def json_ld(self) -> list[dict[str, Any]]:
         return json_ld(self.elements["script"])
 
@@ -150,13 +165,23 @@ def _decode(content: bytes, content_type: str | None) -> tuple[str, bytes]:
     # UTF-16 and ISO-2022-JP can pass for UTF-8, but for these two bytes.
     if encoding == "utf-8" or (encoding is None and b"\0" not in content and b"\x1b" not in content):
         with suppress(UnicodeDecodeError):
-            return content.decode().removeprefix("\ufeff"), content.removeprefix(BOM_UTF8)
+            source = content.decode().removeprefix("\ufeff")
+            if b"\xc3\x83\xc2" in content or b"\xc3\x82\xc2" in content:
+                source = _ENCODED_TWICE.sub(_decoded_again, source)
+                return source, source.encode()
+            return source, content.removeprefix(BOM_UTF8)
     encoding = encoding or _detected_encoding(content)
     try:
         source = content.decode(_SUPERSETS.get(encoding, encoding), errors="replace").removeprefix("\ufeff")
     except (LookupError, ValueError):
         return _decode(content, None)
     return source, source.encode(errors="ignore")
+
+
+def _decoded_again(found: re.Match[str]) -> str:
+    """`mÂ²` is `m²`, read as Latin-1 or Windows-1252 somewhere on its way into the page."""
+    written = b"".join(char.encode("latin-1" if char <= "\xff" else "cp1252") for char in found[0])
+    return written.decode(errors="replace")
 
 
 def _detected_encoding(content: bytes) -> str:

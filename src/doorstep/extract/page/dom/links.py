@@ -6,12 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from doorstep.extract.page.dom.screen import MENU
+from doorstep.extract.page.dom.screen import MENU, Screen
 from doorstep.extract.page.dom.view import View
 from doorstep.normalise import clean_url, external_id_of, is_web_url, source_of
 from doorstep.normalise.identity import ROUND_NUMBER
 
 MOST_PIECES_IN_CARD = 160
+MOST_PARAMETERS = 40
 
 _FILE = re.compile(
     r"\.(?:jpe?g|png|webp|gif|pdf|mp4)(?:$|/)|(?:^|/)(?:log-?in|sign-?in|register)\b", re.IGNORECASE
@@ -20,14 +21,18 @@ _ELSEWHERE = re.compile(
     r"(?:^|\.)(?:wa\.me|t\.me|doubleclick\.net"
     r"|(?:whatsapp|facebook|twitter|x|youtube|instagram|linkedin|pinterest|google|apple)\.com)$"
 )
-_WRAPPED = re.compile(
-    r"[?&]\w*(?:url|redirect|return|target|next)\w*=((?:https?(?:%3A|:)|%2F|/)[^&]+)", re.IGNORECASE
-)
+_WRAPPED = re.compile(r"[?&](\w+)=((?:https?(?:%3A|:)|%2F|/)[^&]+)", re.IGNORECASE)
+_ONWARD = re.compile("url|redirect|return|target|next|dest|link|goto", re.IGNORECASE)
+_BACKWARD = re.compile("back|return|ref|from|source|search|img|image|photo", re.IGNORECASE)
 _ID = re.compile(
     rf"(?<!\d)(?=\d{{4}})(?!{ROUND_NUMBER.pattern})\d"
     r"|(?<![a-zA-Z\d])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}(?![a-zA-Z\d])"
 )
 _DETAIL_SCRIPT = re.compile(r"(?i)(?:detail|dettagl|detal[lh]|expose|fich[ae]|scheda)[^/?]{0,20}\?.*\d")
+_FILTER = re.compile(  # whose number is a bound or a place
+    r"(?i)(?<=[?&])[^=&]*(?:min|max|from|price|preis|prix|prijs|rent|size|area|surface|radius|location|region"
+    r"|city|zip|postcode|types?|version)[^=&]*(?<!id)=[^&]*"
+)
 _PRICE_RANGE = re.compile(r"^\d{1,8}-\d{1,7}00$")
 _TOKEN = re.compile(r"[A-Za-z\d]+")
 _LONG_NUMBER = re.compile(r"\d{6,}")
@@ -50,6 +55,9 @@ class LinkTarget(NamedTuple):
         return self.has_id or bool(ROUND_NUMBER.search(self.url.rstrip("/").rpartition("/")[2]))
 
 
+NOWHERE = LinkTarget("", "", "", has_id=False, is_page=False)
+
+
 class Link(NamedTuple):
     box: int
     around: int  # the smallest box around it that shows a price or a size
@@ -63,28 +71,28 @@ class Card:
     links: list[Link]
     slots: set[int]  # where its links sit in the markup
     worth: float = 0  # how much it looks like an advert
+    part: range | None = None  # of the box's pieces, where it shares the box with other cards
+
+    @staticmethod
+    def unlinked(box: int, part: range | None = None) -> "Card":
+        return Card(box, NOWHERE, [], set(), part=part)
+
+    def pieces(self, screen: Screen) -> range:
+        return self.part or screen.pieces(self.box)
 
 
 @lru_cache(maxsize=4096)
 def link_target(url: str) -> LinkTarget:
     url = clean_url(url)
     host = source_of(url)
-    if "?" in url and (wrapped := _WRAPPED.search(url)):  # by way of a login, a payment or a click counter
-        inner = unquote(wrapped[1])
-        inner = inner if is_web_url(inner) else "/".join(url.split("/")[:3]) + inner
-        if (
-            not _ELSEWHERE.search(host)
-            and not _ID.search(url.partition("?")[0].partition(host)[2])
-            and len(inner) < len(url)
-        ):
-            return link_target(inner) if url.count("=") < 40 else LinkTarget(url, url, host, False, False)
+    if "?" in url and not _ELSEWHERE.search(host) and (inner := _wrapped_in(url, host)):
+        return inner
     path, _, query = url.partition("://")[2].partition("/")[2].partition("?")
     segments = ["range" if _PRICE_RANGE.match(segment) else segment for segment in path.split("/") if segment]
     kinds = ["i" if _ID.search(segment) else "9" if segment.isdigit() else "w" for segment in segments]
     identifier = external_id_of(url)
-    has_id = (
-        "9" in kinds[-2:] or "i" in kinds or bool(query and "/" not in identifier and _ID.search(identifier))
-    )
+    is_in_query = query and "/" not in identifier and _ID.search(_FILTER.sub("", identifier))
+    has_id = "9" in kinds[-2:] or "i" in kinds or bool(is_in_query)
     has_id = has_id or bool(query and _DETAIL_SCRIPT.search(identifier))
     if len(segments) > 1 and kinds[0] == "w":
         kinds[0] = segments[0]
@@ -92,6 +100,27 @@ def link_target(url: str) -> LinkTarget:
         kinds[0] = f"{segments[0]}?"
     is_page = bool(segments or query or "#" in url) and not (_FILE.search(path) or _ELSEWHERE.search(host))
     return LinkTarget(url, f"{host} {identifier}", f"{host}/{'/'.join(kinds)}", has_id, is_page)
+
+
+def _wrapped_in(url: str, host: str) -> LinkTarget | None:
+    """Where a link leads by way of a login, a payment or a click counter."""
+    if url.count("=") >= MOST_PARAMETERS or _ID.search(url.partition("?")[0].partition(host)[2]):
+        return None
+    for name, written in _WRAPPED.findall(url):
+        is_absolute = is_web_url(inner := unquote(written))
+        inner = inner if is_absolute else "/".join(url.split("/")[:3]) + inner
+        if len(inner) >= len(url) or not (is_absolute or _ONWARD.search(name)):
+            continue
+        address = link_target(inner)
+        if (
+            _BACKWARD.search(name)
+            and not address.has_id
+            and _ID.search(url.replace(written, "").partition("?")[2])
+        ):
+            continue  # an advert's own address, with the way back to the search
+        if _ONWARD.search(name) or (address.is_page and (address.has_id or source_of(inner) != host)):
+            return address
+    return None
 
 
 @lru_cache(maxsize=4096)
@@ -147,6 +176,8 @@ def _links(reading: View, candidates: list[tuple[int, str]]) -> list[Link]:
         written = screen.nodes[box].attrs.sget(attribute)
         if attribute == "onclick" or written.startswith("javascript:"):
             written = quoted[1] if (quoted := _QUOTED_ADDRESS.search(written)) else ""
+        elif attribute != "href" and "/" not in written and "?" not in written:
+            continue  # the attribute holds an address only on other elements
         url = reading.document.absolute(written)
         if url and (address := link_target(url)).is_page and address.listing != own:
             links.append(Link(box, around, address))

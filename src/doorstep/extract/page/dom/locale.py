@@ -20,6 +20,12 @@ _REGION = re.compile(r"^([A-Za-z]{2})(?:-\w{1,3})?$")
 _PHONE_LINK = re.compile(r"tel:(?:\+|00)(\d{3})")
 _CALLING_CODES = [(code, facts.calling_code) for code, facts in COUNTRIES.items() if facts.calling_code]
 _LOCALE_IN_PATH = re.compile(r"//[^/]+/[a-z]{2}[-_]([a-zA-Z]{2})/")
+_PROVINCE = re.compile(
+    r", (?:ON|BC|AB|QC|MB|SK|NS|NB|Ontario(?!,? C[Aa]\b)|British Columbia|Alberta|Qu[eé]bec"
+    r"|Manitoba|Saskatchewan|Nova Scotia|Newfoundland|Canada)"
+    r"(?=[<,.\"]|$| [A-Z]\d[A-Z]| [|–-] |\s\s)"
+)
+_DOLLARS_IN_FRENCH = re.compile(r"\$(?:(?<=\d\d\d\s.)|(?<=\d\d\d&nbsp;.))")
 _SAMPLED_BLOCKS = 60
 _WORLD_LANGUAGES = ("", "en", "es", "pt", "fr", "de", "ar", "zh", "ru", "nl")
 
@@ -50,6 +56,7 @@ def page_locale(
             or country_of_currency(currency)
             or hints.country
             or (_country_of_addresses(tree, source) if language == "en" else None)
+            or ("CA" if language == "fr" and _DOLLARS_IN_FRENCH.search(source) else None)
             or next((country_code(code) for code in regions if code not in ("", "us", "gb")), None)
             or _country_of_language(language)
             or _country_of_phone(source)
@@ -67,7 +74,13 @@ def country_of_currency(currency: str | None) -> str | None:
 
 def _country_of_addresses(tree: LexborHTMLParser, source: str) -> str | None:
     title = tree.css_first("title")
-    return country_of_postcodes(source, title.text() if title else "")
+    said = title.text() if title else ""
+    return country_of_postcodes(source, said) or ("CA" if _is_canadian(source, said) else None)
+
+
+def _is_canadian(source: str, title: str) -> bool:
+    """Addresses often end at their province. One mention may be of another branch."""
+    return bool(_PROVINCE.search(title)) or len(_PROVINCE.findall(source)) > 1
 
 
 def _country_of_phone(source: str) -> str | None:

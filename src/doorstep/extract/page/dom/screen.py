@@ -123,14 +123,18 @@ class Screen:
 
     def _reveal_curtained_page(self) -> None:
         """A page may hide all of itself until its scripts have run."""
-        marks, total = self.marks, len(self.texts)
-        for box in self._boxes_with_over(total * 9 // 10):
-            if marks[box] & HIDDEN:
-                marks[box] &= ~HIDDEN
-                for inner in range(box + 1, self.ends[box]):
-                    hidden = (marks[self.parents[inner]] | styled_marks(self.nodes[inner])) & HIDDEN
-                    marks[inner] = marks[inner] & ~HIDDEN | hidden
+        for box in self._boxes_with_over(len(self.texts) * 9 // 10):
+            if self.marks[box] & HIDDEN:
+                self.reveal(box)
                 return
+
+    def reveal(self, box: int) -> None:
+        """Takes a box as shown. What is hidden inside it stays so."""
+        marks = self.marks
+        marks[box] &= ~HIDDEN
+        for inner in range(box + 1, self.ends[box]):
+            hidden = (marks[self.parents[inner]] | styled_marks(self.nodes[inner])) & HIDDEN
+            marks[inner] = marks[inner] & ~HIDDEN | hidden
 
     def _boxes_with_over(self, pieces: int) -> Iterator[int]:
         box = 0

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, compress
 from operator import add
@@ -10,17 +10,19 @@ from typing import Any, TypeVar
 
 from doorstep.extract.page.data.keys import keys_in
 from doorstep.extract.page.dom.document import Document
-from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, Screen
+from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK, Screen
 from doorstep.model import Hints
-from doorstep.normalise import Locale, flatten, read_field
+from doorstep.normalise import Locale, find_prices, flatten, match_label, read_field
 from doorstep.normalise.amounts import money_words
 
 MOST_CANDIDATES = 20
+MOST_IN_HEADER = 40  # pieces
 FURTHEST = 600  # pieces from the top
 
 _WORD = re.compile(r"\w+")
 
 MONEY, AREA, COUNT, STOREY = 1, 2, 4, 8
+_PERIODIC = 16  # a number and a period, which is a rent if the number is large enough
 LONGEST_FACT = 160  # a longer text is prose
 
 Value = TypeVar("Value")
@@ -31,6 +33,8 @@ _FLOOR_PLAN = re.compile(r"9(?:(?<=\b[tfv]9)\b| ?\+ ?(?:9|kk)|s?l?d?k\b| ?h\b)")
 _LARGE_NUMBER = re.compile(r"9(?: ?(?:lakh|lac|cr|crore|l)\b|,?-(?!\w))")
 _NAMED_AS_PRICE = re.compile("price|preis|prix|prijs|pris|precio|preco|prezzo|cena")
 _BARE_SUM = re.compile(r"\d{1,3}(?:[.,' ]\d{3})+|\d{3,9}")
+_SUPERSEDED = re.compile(r"(?<![a-z])(?:old|prev|previous|was|original|strike|crossed)(?![a-z])|oldprice")
+_HEADED = {"price": MONEY, "area_m2": AREA, "plot_m2": AREA, "bedrooms": COUNT, "rooms": COUNT}
 _DESCRIBING = ("class", "id", "itemprop", "data-testid", "data-test", "data-cy", "data-qa", "aria-label")
 
 
@@ -55,6 +59,10 @@ def _repeating_title(screen: Screen, title: set[str]) -> int | None:
             if merit > best_merit and screen.sizes[box] <= 5:
                 best, best_merit = box, merit
     return best
+
+
+def _names_an_old_price(classes: str, _locale: Locale) -> bool:
+    return bool(_SUPERSEDED.search(classes.lower()))
 
 
 class View:
@@ -93,14 +101,19 @@ class View:
             shape = _DIGITS.sub("9", text)
             if shape not in self._kinds_of_shape:
                 self._kinds_of_shape[shape] = self._kinds(flatten(shape))
-            kinds = self._kinds_of_text[text] = self._kinds_of_shape[shape]
+            kinds = self._kinds_of_shape[shape]
+            if kinds & _PERIODIC:
+                kinds = kinds - _PERIODIC | MONEY * bool(self.remembered(find_prices, text))
+            self._kinds_of_text[text] = kinds
         return kinds
 
     def _kinds(self, flat: str) -> int:
         words = self.words
         # "9r" is a flat's number, as the rand stands before its sum.
+        is_money = self._signs.occurs(flat.replace("9r", "9")) or _LARGE_NUMBER.search(flat)
+        is_periodic = not is_money and "9" in flat and (words.periods.occurs(flat) or words.per.occurs(flat))
         return (
-            MONEY * bool(self._signs.occurs(flat.replace("9r", "9")) or _LARGE_NUMBER.search(flat))
+            (MONEY if is_money else _PERIODIC * is_periodic)
             | AREA * words.units.occurs(flat)
             | COUNT * bool(words.counts.occurs(flat) or _FLOOR_PLAN.search(flat))
             | STOREY * words.storey.occurs(flat)
@@ -124,10 +137,43 @@ class View:
                             kinds[piece] |= self.kinds_in(texts[beside])
                     if not kinds[piece] and len(text) > 2 and text[-1].isdigit():
                         bare.append(piece)
+        for piece in bare:
+            if (
+                piece + 1 < len(texts)
+                and len(texts[piece + 1]) < 16
+                and not self.screen.starts_line[piece + 1]
+            ):
+                kinds[piece] = self.kinds_in(f"{texts[piece]} {texts[piece + 1]}") & MONEY
+        for table in self.screen.boxes("table"):
+            for piece, kind in self._headed_figures(table):
+                kinds[piece] = kinds[piece] if kinds[piece] & kind else kind
         if len(bare) * 2 > kinds.count(MONEY):
             for piece in filter(self.is_bare_price, bare):
                 kinds[piece] = MONEY
         return kinds
+
+    def _headed_figures(self, table: int) -> Iterator[tuple[int, int]]:
+        """The numbers in a table's columns of prices and sizes. Their unit may be only in the header."""
+        screen = self.screen
+        rows = list(screen.boxes("tr", table))
+        if len(rows) < 2 or screen.sizes[rows[0]] > MOST_IN_HEADER:
+            return
+        labels = [match_label(screen.text_of(cell), self.locale) for cell in screen.children(rows[0])]
+        kinds = [_HEADED.get(label.field, 0) if label else 0 for label in labels]
+        for row in rows[1:] if sum(map(bool, labels)) > 1 else ():
+            cells = list(screen.children(row))
+            for cell, kind in zip(cells, kinds, strict=False) if len(cells) == len(kinds) else ():
+                numbers = (piece for piece in screen.pieces(cell) if screen.texts[piece][0].isdigit())
+                if kind and (piece := next(numbers, None)) is not None and len(screen.texts[piece]) < 16:
+                    yield piece, kind
+
+    def is_superseded(self, piece: int) -> bool:
+        """Struck out, or in a box that is named for an old price."""
+        box = self.screen.holders[piece]
+        classes = self.screen.nodes[box].attrs.sget("class")
+        return bool(
+            self.screen.marks[box] & STRUCK or (classes and self.remembered(_names_an_old_price, classes))
+        )
 
     def is_bare_price(self, piece: int) -> bool:
         """A number in a box that is named for the price. Its currency may be drawn as an icon."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import unquote
 
@@ -32,11 +33,13 @@ _NAMED_AS_PLACE = re.compile(
 )
 _SEPARATOR = re.compile(" [|·•∙] |: ")
 _END_OF_PLACE = re.compile(r" [|–—-] (?![^,|]{1,30},)|[|(:!•]| [a-z]{4,} ")
-_WHEN_POSTED = re.compile(r" - [^,-]{0,30}(?:\d:\d\d|\d \w+ 20\d\d|\d\.20\d\d)[^,-]{0,4}$")
+_AFTERTHOUGHT = re.compile(r" - [^,-]{0,30}(?:\d:\d\d|\d ?[kK]m|\d \w+ 20\d\d|\d\.20\d\d)[^,-]{0,4}$")
 _WITH_PROVINCE = re.compile(r"\D{3,40} \((\d\d|[A-Z]{2})\)")  # Rennes (35), Ostuni (BR)
 _STREET_NUMBER_TOWN = re.compile(r"[^\d,]{4,40} \d{1,5}[a-zA-Z]?, [^\W\d_a-z]")
 _NAME_AND_NUMBER = re.compile(r"[^\d,]{3,40} \d{1,4}")
 _ESTATE_AND_DISTRICT = re.compile(r"(\w{2,12}) ?- ?[^\W\d]{2,8}")
+_ABBREVIATED = re.compile(r"[^\W\d]{1,3}\. ")  # "ul. Długa"
+_LETTERED = re.compile(r"[A-Z]{2}\d|\d ?[A-Z]{2}")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _NOT_IN_ADDRESSES = re.compile(
     r"[!?@%©]|https?:|\d[./]\d\d?[./]\d|\d:\d\d|[a-z] 20[0-3]\d$|\.com\b|^\(|\d{3,} \d{3,} \d{3}"
@@ -84,7 +87,7 @@ def is_advertisers(reading: View, line: Line) -> bool:
 
 def claim_address(reading: View, lines: list[Line], claims: Claims, url: str) -> None:
     """Takes the line most like an address, with a neighbour that completes it: a street, then its town."""
-    known = reading.remembered(_words_in_path, reading.document.url) | _words_in_path(url, reading.locale)
+    known = words_in_path(reading.document.url) | words_in_path(url)
     if url != reading.document.url and reading.heading is not None:  # a search's heading names its town
         known |= reading.remembered(_names_in, reading.heading_text[:200])
     scored = _scored(reading, lines, known)
@@ -108,12 +111,44 @@ def claim_address(reading: View, lines: list[Line], claims: Claims, url: str) ->
     claims.add("address", address, evidence.times(min(0.6 + score / 3, 1.9)))
 
 
+def as_place(reading: View, line: Line) -> str | None:
+    """The line, if nothing in its words speaks against its being a place."""
+    text = _place_part(reading, line) if len(line.text) <= LONGEST else ""
+    if len(text) < 3 or (DIGIT.search(text) and _states_figures(reading, text)):
+        return None
+    _, doubt, names = reading.remembered(_wording, text)
+    if names and doubt and (place := _without_kind(reading, text)) != text:
+        text, (_, doubt, names) = place, reading.remembered(_wording, place)
+    return text if names and not doubt and not reading.words.notable.find(text) else None
+
+
+def is_street(reading: View, place: str) -> bool:
+    return bool(reading.words.streets.find(place) or _NAME_AND_NUMBER.match(place))
+
+
+def _place_part(reading: View, line: Line) -> str:
+    """Without what shares its line: a link to the map, a time, a distance, or more spans after its town."""
+    text = line.text
+    if line.stop - line.first > 1:
+        text = _without_map_link(reading, line)
+        for piece in range(line.first, line.stop - 1) if len(text) > 60 else ():
+            said = reading.screen.texts[piece]
+            if reading.has_digit[piece] and postcode_and_town(said, reading.locale)[1]:
+                text = text.partition(said)[0] + said
+                break
+    if " " in text:
+        text = _without_facts(reading, _AFTERTHOUGHT.sub("", text) if " - " in text else text)
+    return text.strip(" ,|·-→")
+
+
 def _parts_of(reading: View, lines: list[Line]) -> Iterator[Line]:
     """A card's place may share a line with its facts: in a span of its own, or as `2 bed flat, Mill Lane`."""
     for line in lines:
         if line.stop - line.first > 1:
             pieces = pieces_of(reading, line)
-            yield from (piece for piece in pieces if not piece.text[0].islower())
+            yield from (
+                piece for piece in pieces if not piece.text[0].islower() or _ABBREVIATED.match(piece.text)
+            )
             for street, piece in pairwise(pieces):  # `Mill Lane 12`, then `Flat, Leith, Edinburgh`
                 kind, _, town = piece.text.partition(", ")
                 if (
@@ -128,17 +163,19 @@ def _parts_of(reading: View, lines: list[Line]) -> Iterator[Line]:
             yield replace(line, text=rest)
 
 
-def _scored(reading: View, lines: list[Line], known: set[str]) -> dict[int, tuple[float, str]]:
+def _scored(reading: View, lines: list[Line], known: frozenset[str]) -> dict[int, tuple[float, str]]:
     scored = {}
     for index, line in enumerate(lines):
         # A whole address may be the button that opens its map.
         is_silent = line.marks & MENU or (line.marks & CONTROL and line.text.count(",") < 2)
-        if 2 < len(line.text) <= LONGEST and not is_silent:
-            text = line.text if line.stop - line.first == 1 else _without_map_link(reading, line)
-            if " " in text:
-                text = _without_facts(reading, _WHEN_POSTED.sub("", text) if " - " in text else text)
-            if (score := _likeness(reading, line, text, known)) >= ENOUGH:
-                scored[index] = score, text.strip(" ,|·-")
+        if (
+            len(line.text) > 2
+            and not is_silent
+            and len(line.text) <= LONGEST * min(line.stop - line.first, 2)
+        ):
+            text = _place_part(reading, line)
+            if len(text) <= LONGEST and (score := _likeness(reading, line, text, known)) >= ENOUGH:
+                scored[index] = score, text
     return scored
 
 
@@ -170,7 +207,7 @@ def _without_map_link(reading: View, line: Line) -> str:
     return line.text
 
 
-def _completes(reading: View, address: str, part: str, known: set[str]) -> bool:
+def _completes(reading: View, address: str, part: str, known: frozenset[str]) -> bool:
     street = address.partition(",")[0]
     repeats = part in address or address in part or (DIGIT.search(street) and street in part)
     if repeats or flatten(part) == source_of(reading.document.url).partition(".")[0]:  # the portal's name
@@ -201,8 +238,13 @@ def place_in_title(reading: View, title: str) -> str | None:
     return None
 
 
-def _words_in_path(url: str, _locale: Locale) -> set[str]:
-    return set(_WORD.findall(flatten(unquote(url.partition("://")[2].partition("/")[2]))))
+@lru_cache(maxsize=256)
+def words_in_path(url: str) -> frozenset[str]:
+    return words_in(unquote(url.partition("://")[2].partition("/")[2]))
+
+
+def words_in(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(flatten(text)))
 
 
 def _names_in(heading: str, locale: Locale) -> set[str]:
@@ -227,7 +269,7 @@ def _without_facts(reading: View, text: str) -> str:
     )
 
 
-def _likeness(reading: View, line: Line, text: str, known: set[str]) -> float:
+def _likeness(reading: View, line: Line, text: str, known: frozenset[str]) -> float:
     if True in reading.has_digit[line.first : line.stop] and _states_figures(reading, text):
         return 0
     score, doubt, names = reading.remembered(_wording, text)
@@ -247,9 +289,9 @@ def _likeness(reading: View, line: Line, text: str, known: set[str]) -> float:
 
 def _states_figures(reading: View, text: str) -> bool:
     kinds = reading.kinds_in(text)
-    if kinds == COUNT and text[-3:].isupper():  # the postcode "WC1N" counts no toilets
+    if kinds == COUNT and _LETTERED.search(text):  # the postcode "WC1N" counts no toilets
         postcode, town = postcode_and_town(text, reading.locale)
-        kinds = reading.kinds_in(text.removesuffix(postcode)) if postcode and town else kinds
+        kinds = reading.kinds_in(text.replace(postcode, "")) if postcode and town else kinds
     return bool(kinds & (MONEY | AREA | COUNT))
 
 

@@ -2,29 +2,38 @@
 
 from doorstep.extract.page.dom.lines import Line, lines_in
 from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK
-from doorstep.extract.page.dom.view import AREA, MONEY, View
-from doorstep.extract.page.fields.addresses import claim_address
+from doorstep.extract.page.dom.view import AREA, LONGEST_FACT, MONEY, View
+from doorstep.extract.page.fields.addresses import claim_address, place_in_title
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.pairs import claim_pair, pairs_in_row
 from doorstep.extract.page.fields.photos import photos_in_boxes
 from doorstep.extract.page.fields.positions import claim_card_position
 from doorstep.extract.page.fields.titles import claim_address_words, claim_badges, claim_title
-from doorstep.extract.page.fields.visible import claim_visible
+from doorstep.extract.page.fields.visible import claim_sizes, claim_visible
 from doorstep.normalise import flatten
 
 SHORTEST_TEASER = 90
 
 
-def claim_card(reading: View, box: int, url: str, claims: Claims, shared: range = range(0)) -> None:
-    """`shared` is the heading that several cards stand under, as the flats of one building do."""
-    screen = reading.screen
-    lines = claim_visible(reading, screen.pieces(box), claims, lambda _: 1, is_card=True)
+def claim_card(
+    reading: View, box: int, url: str, claims: Claims, shared: range = range(0), part: range | None = None
+) -> list[Line]:
+    """Returns the card's lines that no label accounts for.
+
+    `shared` is the heading that several cards stand under, as the flats of one building do. `part` is the
+    card's share of a box that holds several.
+    """
+    screen, pieces = reading.screen, part or reading.screen.pieces(box)
+    own = claim_visible(reading, pieces, claims, lambda _: 1, is_card=True)
     if screen.tags[box] == "tr":
         for pair in pairs_in_row(reading, box):
             claim_pair(reading, pair, claims, 1)
-    lines = lines_in(reading, shared) + lines
-    claim_card_position(reading, box, claims)
+    lines = lines_in(reading, shared) + own if shared else own
+    if shared and not any(field in claims for field in ("bedrooms", "rooms")):
+        _claim_floor_plan(reading, shared, claims)
+    if part is None:
+        claim_card_position(reading, box, claims)
     claim_badges(reading, lines, claims)
     claim_address(reading, lines, claims, url)
     claim_address_words(reading, url, claims, Evidence(Origin.URL))
@@ -32,10 +41,38 @@ def claim_card(reading: View, box: int, url: str, claims: Claims, shared: range 
     if title:
         claims.add("title", title, Evidence(Origin.TEXT, "heading").of("text.card_title"))
         claim_title(reading, title, claims, Evidence(Origin.TITLE))
+    for line in lines:
+        if line.text != title and not line.marks & (HIDDEN | CONTROL):
+            _claim_other_line(reading, line, claims)
     teaser = max([line.text for line in lines if line.text != title], key=len, default="")
     if len(teaser) >= SHORTEST_TEASER:
         claims.add("description", teaser, Evidence(Origin.TEXT, "teaser"))
-    claims.add("photos", photos_in_boxes(reading, screen.boxes("img", box)) or None, Evidence(Origin.IMAGES))
+    pictures = [one for one in screen.boxes("img", box) if part is None or screen.firsts[one] in part]
+    claims.add("photos", photos_in_boxes(reading, pictures) or None, Evidence(Origin.IMAGES))
+    return own
+
+
+def _claim_floor_plan(reading: View, shared: range, claims: Claims) -> None:
+    """A plan states its sizes once, above its units. A building's heading may give several."""
+    plan = Claims()
+    claim_visible(reading, shared, plan, lambda _: 1, is_card=True)
+    for field in ("bedrooms", "rooms", "bathrooms", "area_m2"):
+        if field not in claims and len({claim.value for claim in plan.by_field.get(field, ())}) == 1:
+            claims.by_field[field] = plan.by_field[field]
+
+
+def _claim_other_line(reading: View, line: Line, claims: Claims) -> None:
+    """A second headline names the town, and a teaser may open with the size."""
+    text = line.text
+    if len(text) > LONGEST_FACT or (len(text) > SHORTEST_TEASER and text[0].isdigit()):
+        opening = text[:24].partition(", ")[0]
+        if opening[0].isdigit() and "area_m2" not in claims:
+            evidence = Evidence(Origin.DESCRIPTION).of("size.mentioned")
+            claim_sizes(reading, opening, reading.kinds_in(opening) & AREA, claims, evidence)
+    elif 20 < len(text) <= SHORTEST_TEASER and reading.words.property_types.at(flatten(text), 0):
+        claims.add(
+            "locality", place_in_title(reading, text), Evidence(Origin.TEXT, "headline").of("text.address")
+        )
 
 
 def _title(reading: View, lines: list[Line]) -> str | None:

@@ -37,6 +37,7 @@ class Claims:
         self.terms: dict[Decimal, dict[str, Claim]] = {}  # the currency and period said of each price
         self.other_sums: set[Decimal] = set()  # shown as a deposit, an old price, a price per m²...
         self.totals: set[Decimal] = set()  # shown as the price with all charges added
+        self.bases: set[Decimal] = set()  # said to be the rent without them
         self.attributes: dict[str, str] = {}
 
     def add(self, field: str, value: Any, evidence: Evidence) -> None:

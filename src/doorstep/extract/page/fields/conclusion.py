@@ -15,6 +15,9 @@ from doorstep.places.countries import country_facts
 
 STANDS_ALONE = 1.65  # the least weight of a price that has its line to itself
 LEAST_PURCHASE = 1000  # in any currency
+# A sale often mentions rent in passing ("rental income"), so that takes more words.
+PLAINLY = {"sale": 1.1, "rent": 2.0}
+LEAST_A_ROOM = 7  # m² of the whole home
 SALE_TO_RENT = 40  # a sum this many times another is not of the same kind
 
 _DECIDED_APART = ("price", "transaction", "latitude", "longitude")
@@ -29,9 +32,10 @@ def choose_price(claims: Claims) -> Claim | None:
     shown = {claim.value for claim in visible if claim.weight >= 0.5}
     weighed = [claim if claim.value in shown else _doubted(claim, claims, shown) for claim in candidates]
     winner = vote(weighed)
-    if winner is None or len(shown) < 2:
+    if winner is None or len(candidates) < 2:
         return winner
-    return _without_charges(winner, weighed, claims) or _of_the_right_size(winner, weighed, claims) or winner
+    resized = _of_the_right_size(winner, weighed, claims) if len(shown) > 1 else None
+    return _without_charges(winner, weighed, claims) or resized or winner
 
 
 def _doubted(claim: Claim, claims: Claims, shown: set[Decimal]) -> Claim:
@@ -42,10 +46,13 @@ def _doubted(claim: Claim, claims: Claims, shown: set[Decimal]) -> Claim:
 
 
 def _without_charges(winner: Claim, weighed: list[Claim], claims: Claims) -> Claim | None:
-    if winner.value not in claims.totals:
+    if winner.value in claims.bases or not (claims.bases or winner.value in claims.totals):
         return None
     excluded = claims.totals | claims.other_sums
-    base = vote([c for c in weighed if winner.value / 2 < c.value < winner.value and c.value not in excluded])
+    lower = [c for c in weighed if winner.value / 2 < c.value < winner.value and c.value not in excluded]
+    if named := vote([claim for claim in lower if claim.value in claims.bases]):
+        return named
+    base = vote(lower) if winner.value in claims.totals else None
     return base if base and base.weight >= 1 else None
 
 
@@ -71,22 +78,28 @@ def _is_converted(claim: Claim, price: Claim, claims: Claims) -> bool:
 
 
 def choose_transaction(reading: View, claims: Claims, listing: Listing) -> Claim | None:
+    """The size of the price speaks only where neither the advert nor the user has said so plainly."""
     votes = list(claims.by_field.get("transaction", []))
-    if listing.price is not None:
-        if period := claims.terms.get(listing.price, {}).get("price_period"):
-            feature = "period.shown" if period.evidence.origin in VISIBLE else "period.in_data"
-            votes.append(claim_of("rent", Evidence(Origin.PERIOD, "of the price").of(feature)))
-        currency = listing.currency or reading.locale.currency
-        is_yearly = usual_rent_period(listing.country) == "year"
-        likely, certainty = likely_transaction(listing.price, currency, yearly_rents=is_yearly)
-        if likely and not (reading.hints.transaction and certainty < 1):
-            size = Evidence(Origin.AMOUNT, "the size of the price").of("amount.size")
-            votes.append(claim_of(likely, size.times(certainty)))
+    if listing.price is None:
+        return vote(votes)
+    if period := claims.terms.get(listing.price, {}).get("price_period"):
+        feature = "period.shown" if period.evidence.origin in VISIBLE else "period.in_data"
+        votes.append(claim_of("rent", Evidence(Origin.PERIOD, "of the price").of(feature)))
+    stated = vote(votes)
+    if stated and stated.weight >= PLAINLY[stated.value] and all(one.value == stated.value for one in votes):
+        return stated
+    currency = listing.currency or reading.locale.currency
+    is_yearly = usual_rent_period(listing.country) == "year"
+    likely, certainty = likely_transaction(listing.price, currency, yearly_rents=is_yearly)
+    if likely and reading.hints.transaction in (None, likely):
+        size = Evidence(Origin.AMOUNT, "the size of the price").of("amount.size")
+        votes.append(claim_of(likely, size.times(certainty)))
     return vote(votes)
 
 
 def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
     listing = Listing(url=url, attributes=dict(claims.attributes))
+    _drop_contradictions(claims)
     for field in claims.by_field:
         if field in _VOTED:
             _settle(listing, field, claims.winner(field))
@@ -111,6 +124,23 @@ def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
     for field in [field for field in listing.origins if getattr(listing, field) is None]:
         del listing.origins[field]
     return listing
+
+
+def _drop_contradictions(claims: Claims) -> None:
+    """A home with rooms is no garage and no bare plot, and it is larger than one of its bedrooms."""
+    count, by_field = claims.winner("bedrooms") or claims.winner("rooms"), claims.by_field
+    if count is None or count.value < 1:
+        return
+    is_counted = count.evidence.origin in (Origin.LABEL, Origin.ICON)  # and not only planned, in a title
+    kinds = by_field.get("property_type", [])
+    if kinds and (count.value > 1 or "bedrooms" in claims):
+        impossible = ("parking", "land") if is_counted and "area_m2" in claims else ("parking",)
+        by_field["property_type"] = [claim for claim in kinds if claim.value not in impossible]
+    # The advert for a room counts the rooms of its whole flat, but has only one area.
+    areas, least = by_field.get("area_m2", []), min(count.value, 4) * LEAST_A_ROOM
+    if any(claim.value >= least for claim in areas) or any(claim.value == "house" for claim in kinds):
+        is_a_room = any(claim.value == "room" for claim in kinds)
+        by_field["area_m2"] = [claim for claim in areas if is_a_room or claim.value >= least]
 
 
 def _settle(listing: Listing, field: str, claim: Claim | None) -> None:
@@ -143,7 +173,11 @@ def _complete_place(claims: Claims, listing: Listing, locale: Locale) -> None:
         if address and not (listing.postcode and listing.city):
             postcode, city = postcode_and_town(address, locale)
             listing.postcode, listing.city = listing.postcode or postcode, listing.city or city
-    _add_places(listing, claims.winner("locality"))
+    street = claims.winner("street")
+    if street and listing.address and flatten(street.value) not in flatten(listing.address):
+        listing.address = f"{street.value}, {listing.address}"
+    for places in (street, claims.winner("town"), claims.winner("locality")):
+        _add_places(listing, places)
     if listing.city is None or listing.address is None:
         _add_places(listing, claims.winner("trail"))
 

@@ -29,7 +29,6 @@ class Origin(StrEnum):
     SEARCH_HEADING = "search heading"
     PERIOD = "period"
     AMOUNT = "amount"
-    OPTION = "option"
 
 
 VISIBLE = frozenset([Origin.TEXT, Origin.LABEL, Origin.COLUMN])

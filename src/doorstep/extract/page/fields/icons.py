@@ -17,6 +17,7 @@ _PICTURED = re.compile(
     r"|(?P<other>garage|parking|(?<![a-z])cars?(?![a-z])|toilet|camera|photo|reception|sofa|couch|living)"
 )
 _PIN = re.compile(r"(?i)marker|location|(?<![a-z])(?:map)?pin(?![a-z])|geo-alt")
+_PHOTO = re.compile(r'<img[^>]*?(?:\.jpe?g\b| alt="(?:[^" ]* ){4})')
 _BARE_COUNT = re.compile(r"(?:[x×] ?)?(\d\d?)(?:([.,]5)| ?\+ ?\w{0,5}| ?[x×])?")
 _LONGEST_MARKUP = 6000
 
@@ -102,6 +103,8 @@ def _named_in(reading: View, box: int) -> set[str]:
 
 
 def _counts_named(markup: str, locale: Locale) -> set[str]:
+    if _PHOTO.search(markup):  # whose text describes the home, while the number beside it counts photos
+        return {"other"}
     names = _names_in(markup)
     found = {match.lastgroup or "" for match in _PICTURED.finditer(names)}
     if not found:

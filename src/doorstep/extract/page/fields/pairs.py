@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK
-from doorstep.extract.page.dom.view import DIGIT, MONEY, View
+from doorstep.extract.page.dom.view import AREA, DIGIT, MONEY, View
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.normalise import Label, match_label
@@ -16,6 +16,8 @@ MOST_ROWS = 20
 
 _SPANS = {str(span): span for span in range(2, 20)}
 _INLINE = re.compile(r"([^:：\d]{2,40}?(?:m2\)?)?) ?[:：] ?(?!//)(\S.*)")
+_NUMBERED = re.compile(r"(\D{3,30}) \d:?")
+_NAME_AND_FIGURE = re.compile(r"(\D{4,24}) (\d\d[\d.,/]*)")  # with neither colon nor unit
 _SEVERAL = re.compile(r"[∙·•|]|\D:")
 _BARE_FIGURE = re.compile(r"\W{0,4}\d[\d.,' ]*[^\d:]{0,9}")
 
@@ -24,6 +26,7 @@ LONGEST_ATTRIBUTE = 200
 
 _NOT_FROM_LABELS = ("url", "photos", "source", "external_id", "title", "latitude", "longitude")
 _LONGEST = {"address": 140, "city": 50, "neighbourhood": 60, "postcode": 12, "agent": 80, "reference": 40}
+_COUNTS = ("bedrooms", "bathrooms")
 _TABULAR = frozenset(["dt", "th", "td"])
 
 
@@ -48,22 +51,49 @@ def pairs_in(reading: View, pieces: range) -> Iterator[Pair]:
                 yield Pair(inline[1], inline[2], match_label(inline[1], locale), range(piece, piece + 1))
                 free_from = piece + 1
             continue
-        if len(text) > LONGEST_LABEL or (has_digit[piece] and DIGIT.search(text.replace("m2", ""))):
+        if has_digit[piece] and len(text) < 32 and (named := _NAME_AND_FIGURE.fullmatch(text)):
+            names = match_label(named[1], locale)
+            if names and names.field in ("price", "area_m2", "plot_m2") and not reading.figures[piece]:
+                yield Pair(named[1], named[2], names, range(piece, piece + 1))
+        if len(text) > LONGEST_LABEL or (has_digit[piece] and not _may_be_a_label(reading, piece)):
             continue
         names = match_label(text, locale)
+        if names and screen.tags[holders[piece]] == "h1":  # "Offer" and "Rent" name a part of the site
+            continue
         if names is None and text[-1] not in ":：" and not _stands_as_label(reading, piece, pieces.stop):
             continue
         if (cell := _cell_below(reading, piece)) is not None:
-            value_pieces = screen.pieces(cell) if screen.sizes[cell] <= MOST_PIECES_IN_VALUE else None
+            is_its_own = screen.sizes[cell] <= MOST_PIECES_IN_VALUE and screen.stops[cell] <= pieces.stop
+            value_pieces = screen.pieces(cell) if is_its_own else None
         else:
             value_pieces = (names and _in_next_column(reading, piece, pieces.stop)) or _value_of(
                 reading, piece, range(free_from, pieces.stop), is_known=names is not None
             )
         if value_pieces:
+            if names and names.field == "price":
+                value_pieces = _current_price(reading, value_pieces, pieces.stop)
             written = " ".join(texts[value_pieces.start : value_pieces.stop]).lstrip(":： ")
             yield Pair(text.rstrip(":： "), written, names, value_pieces, cell is not None)
             if value_pieces.start <= piece + 1:
                 free_from = max(value_pieces.stop, piece + 1)
+
+
+def _may_be_a_label(reading: View, piece: int) -> bool:
+    """Though it holds a digit: `Area (m2)`, or `Bedroom 2` before the size of that room."""
+    text = reading.screen.texts[piece]
+    if numbered := _NUMBERED.fullmatch(text):
+        is_a_room = reading.words.counts.exact(numbered[1]) or reading.words.area_roles.exact(numbered[1])
+        return bool(is_a_room) and _stands_as_label(reading, piece, len(reading.figures), tabular=True)
+    return "m2" in text and not DIGIT.search(text.replace("m2", ""))
+
+
+def _current_price(reading: View, value: range, stop: int) -> range:
+    """Where a value starts with the old price, what follows it in the same box."""
+    screen, first = reading.screen, value.start
+    while first < min(stop, value.stop + 2) and reading.is_superseded(first):
+        first += 1
+    is_followed = value.start < first < stop and screen.ties[first] >= screen.ties[value.start]
+    return _value_from(reading, first, stop) if is_followed and reading.figures[first] & MONEY else value
 
 
 def pairs_in_row(reading: View, row: int) -> Iterator[Pair]:
@@ -78,7 +108,10 @@ def pairs_in_row(reading: View, row: int) -> Iterator[Pair]:
     for header, cell in zip(headers, cells, strict=True) if len(headers) == len(cells) else ():
         label = screen.text_of(header)
         if screen.sizes[cell] and (names := match_label(label, reading.locale)):
-            yield Pair(label, screen.text_of(cell), names, screen.pieces(cell), is_below=True)
+            pieces = screen.pieces(cell)
+            current = _current_price(reading, pieces, pieces.stop) if names.field == "price" else pieces
+            written = " ".join(screen.texts[current.start : current.stop])
+            yield Pair(label, screen.text_of(cell) if current == pieces else written, names, current, True)
 
 
 def heads_a_series(reading: View, pair: Pair) -> bool:
@@ -99,7 +132,7 @@ def _by_column(reading: View, cells: list[int]) -> list[int]:
     return [cell for cell, span in zip(cells, spans, strict=True) for _ in range(_SPANS.get(span, 1))]
 
 
-def _stands_as_label(reading: View, piece: int, stop: int) -> bool:
+def _stands_as_label(reading: View, piece: int, stop: int, *, tabular: bool = False) -> bool:
     """Whether the layout alone makes a piece a label: a term, a header cell, or one of two in a row."""
     screen = reading.screen
     if piece + 1 >= stop:
@@ -113,7 +146,7 @@ def _stands_as_label(reading: View, piece: int, stop: int) -> bool:
         return True
     row = screen.parents[box]
     is_first_of_two = row >= 0 and screen.firsts[row] == piece and screen.sizes[row] == 2
-    return is_first_of_two and (screen.tags[box] == "td" or reading.has_digit[piece + 1])
+    return is_first_of_two and (screen.tags[box] == "td" or (reading.has_digit[piece + 1] and not tabular))
 
 
 def _value_of(reading: View, label: int, free: range, *, is_known: bool) -> range | None:
@@ -278,6 +311,9 @@ def is_about_something_else(reading: View, pair: Pair) -> bool:
     label = max(pair.pieces.start - 1, 0)
     box = screen.holders[label]
     has_colon = ":" in screen.texts[label] + screen.texts[pair.pieces.start]
-    if pair.names or not (has_colon or _TABULAR & {screen.tags[box], screen.tags[screen.parents[box]]}):
+    is_of_one_room = pair.names and pair.names.field in _COUNTS and reading.figures[pair.pieces.start] == AREA
+    if (pair.names and not is_of_one_room) or not (
+        has_colon or _TABULAR & {screen.tags[box], screen.tags[screen.parents[box]]}
+    ):
         return False
     return words.price_roles.find(pair.label) != "asking" and words.area_roles.find(pair.label) != "floor"

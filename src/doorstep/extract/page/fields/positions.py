@@ -16,7 +16,7 @@ MOST_POINTS = 200
 
 _DEGREES = r"(-?\d{1,3}\.\d{3,})"
 _WRITTEN = r"(-?\d{1,3}[.,]\d{3,})"
-_IS = r"""[\\"'\]]{0,3}\s{0,3}[:=]\s{0,3}(?:parseFloat\(|Number\()?[\\"']{0,3}"""
+_IS = r"""(?:-value)?[\\"'\]]{0,3}\s{0,3}[:=]\s{0,3}(?:parseFloat\(|Number\()?[\\"']{0,3}"""
 _NAMED = re.compile(
     rf"""at(?<=[lL]at)(?:itude)?(?:{_IS}|"[^<>]{{0,40}}(?:value|content)="){_WRITTEN}[\s\S]{{1,200}}?"""
     rf"""[lL](?:ng|on|ong|ongitude)(?:{_IS}|"[^<>]{{0,40}}(?:value|content)="){_WRITTEN}"""
@@ -28,7 +28,7 @@ _ON_MAP = re.compile(rf"{_DEGREES}(?:,|%2[cC])(?:\s|\+|%20)?{_DEGREES}")
 # The middle of a pair is quick to search for. It takes in what follows, as a drawing has hundreds in a row.
 _PAIR = re.compile(r"\.\d\d\d+(?:,|%2[cC])(?:\s|\+|%20)?-?\d{1,3}\.\d{3}[-. ,\dA-Za-z]*")
 _MAP_CALLS = (
-    *("center=", "markers=", "ll=", "?q=", "query=", "destination=", "daddr="),
+    *("center=", "markers=", "ll=", "?q=", "&q=", ";q=", "query=", "destination=", "daddr="),
     *("/@", "/place/", "LatLng(", "setView("),
 )
 _MAP_CALL = re.compile("|".join(map(re.escape, _MAP_CALLS)))

@@ -14,6 +14,7 @@ from doorstep.extract.page.fields.visible import claim_sizes
 from doorstep.normalise import (
     Locale,
     field_for_label,
+    flatten,
     read_availability,
     read_bills_included,
     read_furnished,
@@ -24,6 +25,8 @@ from doorstep.normalise import (
 LONGEST_BADGE = 36
 
 _FIGURES = re.compile(r"\d+")
+_ENDS_A_PART = re.compile(r"(?:^|[*|(\[!+:]| [–—-]) ?$")
+_STARTS_A_PART = re.compile(r" ?(?:$|[*|)\]!+:]|[–—-] )")
 
 Said = list[tuple[str, Any, str]]  # a field, its value and a feature
 
@@ -39,13 +42,31 @@ def claim_title(reading: View, title: str, claims: Claims, evidence: Evidence) -
 
 def _headline(title: str, locale: Locale) -> Said:
     rooms = locale.words.room_counts.find(title)
+    offer = locale.words.badges.quote(title)  # "for sale", as opposed to a word in passing
+    is_offered = offer and read_transaction(offer, locale)
     said = [
-        ("transaction", read_transaction(title, locale), "title.transaction"),
+        (
+            "transaction",
+            read_transaction(title, locale),
+            "title.offer" if is_offered else "title.transaction",
+        ),
+        ("availability", _status_in(title, locale), "title.status"),
         ("property_type", read_property_type(title, locale), "title.kind"),
         ("furnished", read_furnished(title, locale), "title.furnished"),
         ("rooms", rooms and int(rooms), "title.size"),
     ]
     return [claim for claim in said if claim[1] is not None]
+
+
+def _status_in(title: str, locale: Locale) -> str | None:
+    """`SOLD - 12 Mill Lane` and `Flat in Leith (let agreed)`, but not `Sold with its furniture`."""
+    for hit in locale.words.badges.scan(flatten(title)):
+        written, before, after = title[hit.start : hit.end], title[: hit.start], title[hit.end :]
+        is_set_off = _ENDS_A_PART.search(before) and _STARTS_A_PART.match(after)
+        is_shouted = written.isupper() and not title.isupper() and not (before.strip() and after.strip())
+        if hit.meaning != "available" and (is_set_off or is_shouted):
+            return read_availability(written, locale)
+    return None
 
 
 def claim_address_words(reading: View, url: str, claims: Claims, evidence: Evidence) -> None:

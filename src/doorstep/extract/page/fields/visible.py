@@ -18,16 +18,16 @@ from doorstep.extract.page.fields.pairs import (
     is_about_something_else,
     pairs_in,
 )
-from doorstep.normalise import Locale, Price, find_areas, find_counts, find_floor, find_prices, read_field
+from doorstep.normalise import Price, find_areas, find_counts, find_floor, find_prices, read_field
 from doorstep.normalise.prices import likely_transaction
 
 Prominence = Callable[[int], float]  # how likely a piece is to be about the listing, from 0 to 1
 
 # By how many characters stand beside a price.
 _STANDINGS = ((12, "price.alone"), (24, "price.beside_words"), (70, "price.mentioned"))
+_SUMS = ("price", "deposit", "service_charge", "description")  # the fields that may hold one
 _MOST_REDUCED = Decimal("1.3")
 _SEPARATOR = re.compile(" [|·•–-] ")
-_SUPERSEDED = re.compile(r"(?<![a-z])(?:old|prev|previous|was|original|strike|crossed)(?![a-z])|oldprice")
 
 
 def claim_visible(
@@ -40,9 +40,14 @@ def claim_visible(
         if not is_card and heads_a_series(reading, pair):
             doubted.update(pair.pieces)
         elif claim_pair(reading, pair, claims, prominence(pair.pieces.start)):
-            taken.update(pair.pieces)
+            # A value may run on into a sum that its label says nothing about.
+            is_of_money = pair.names and pair.names.field in _SUMS
+            later = (piece for piece in pair.pieces[1:] if is_of_money or not reading.figures[piece] & MONEY)
+            taken.update(pair.pieces[:1], later)
         elif is_about_something_else(reading, pair) and not (is_card and _is_only_sum(reading, pair, pieces)):
             doubted.update(pair.pieces)
+            if not pair.is_below and pair.label[-1:].isdigit():  # "Bedroom 2" counts nothing
+                taken.add(pair.pieces.start - 1)
     lines, has_digit = lines_in(reading, pieces), reading.has_digit
     for index, line in enumerate(lines):
         first, stop, marks = line.first, line.stop, line.marks
@@ -91,7 +96,7 @@ def _claim_line(reading: View, lines: list[Line], index: int, claims: Claims, ev
         # The caption on the line below may be a period or a label; one with a colon belongs to what follows.
         if (
             before
-            and reading.words.price_roles.find(before) == "other"
+            and reading.words.price_roles.find(before) in ("other", "discount")
             and not _is_tied(reading, lines, index)
         ):
             before = ""  # "Save" or "Price cut" above a price is a badge
@@ -155,12 +160,7 @@ def _standing(reading: View, line: Line, price: Price, evidence: Evidence) -> Ev
         is_in_list = len(_SEPARATOR.findall(line.text)) > 2  # of facts, on one line
         leads = reading.figures[line.first] & MONEY and len(screen.texts[line.first]) < 24
         standing = "price.mentioned" if is_in_list or leads or line.marks & HEADING else "price.buried"
-    classes = screen.nodes[screen.holders[line.first]].attrs.sget("class")
-    return evidence.of(standing).of("price.superseded", reading.remembered(_is_superseded, classes))
-
-
-def _is_superseded(classes: str, _locale: Locale) -> bool:
-    return bool(_SUPERSEDED.search(classes.lower()))
+    return evidence.of(standing).of("price.superseded", reading.is_superseded(line.first))
 
 
 def _claim_price(line: Line, price: Price, claims: Claims, evidence: Evidence) -> None:

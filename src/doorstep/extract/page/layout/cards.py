@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from statistics import median
 
 from doorstep.extract.page.dom.links import (
@@ -26,6 +26,7 @@ _BESIDE_THE_LISTING = re.compile(
     r"|profiles?|users?|sellers?|buildings?|compare|favou?rites?|(?:wish|short)list|contact|enquir[ey]|share"
     r"|mortgages?)(?:[/?.]|$)"
 )
+WHOLE_CARD = 1.7  # the worth of one with a price, a size, a picture and a link that is its point
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5"])
 
 
@@ -46,6 +47,9 @@ def with_relatives(reading: View, cards: list[Card], links: list[Link], slots: d
         )
         for piece in screen.pieces(box)
     }
+    for link in links:  # the same adverts, drawn again in another view
+        if link.address.listing in listings and screen.sizes[link.around] <= usual_size * 2:
+            occupied.update(screen.pieces(link.around))
 
     def closeness(link: Link) -> int:
         address, is_in_slot = link.address, slots[link.box] in usual_slots
@@ -91,7 +95,7 @@ def _have_ids(cards: list[Card]) -> bool:
 
 
 def _cards_from(reading: View, links: list[Link]) -> list[Card]:
-    slots = _slots(reading.screen, links)
+    slots = tag_paths(reading.screen, [link.box for link in links])
     families: dict[object, list[Link]] = defaultdict(list)
     for link in links:
         families[link.address.shape].append(link)
@@ -116,7 +120,7 @@ def _cards_from(reading: View, links: list[Link]) -> list[Card]:
     family = with_relatives(reading, best, links, slots)
     if len(best) > 2:
         family = sorted(family + bare_relatives(reading, best, family))
-        slots = _slots(reading.screen, family)
+        slots = tag_paths(reading.screen, [link.box for link in family])
     cards = _divide(reading, family, slots)
     usual_slots = {slots[link.box] for card in best for link in card.links}
     return [
@@ -153,18 +157,18 @@ def _is_this_search(url: str, address: LinkTarget) -> bool:
     """The same search again, on a map, sorted another way, or in a wider place."""
     own_path, path = (one.partition("?")[0].rstrip("/") for one in (url, address.url))
     if path == own_path:
-        return "?" in address.listing  # else a parameter names an advert
+        return "?" in address.listing or "?" not in address.url  # else a parameter names an advert
     if own_path.startswith(f"{path}/"):
         return not address.has_id
     ending = path.removeprefix(own_path)
     return ending != path and len(ending) < 8 and not ending[1:].isdigit()
 
 
-def _slots(screen: Screen, links: list[Link]) -> dict[int, int]:
-    """A number for each link's path of tags from the top of the page."""
+def tag_paths(screen: Screen, boxes: Iterable[int]) -> dict[int, int]:
+    """A number for each box's path of tags from the top of the page."""
     slots, paths = {-1: 0}, dict[tuple[int, str], int]()
-    for link in links:
-        trail, box = [], link.box
+    for box in boxes:
+        trail = []
         while box not in slots:
             trail.append(box)
             box = screen.parents[box]
@@ -183,14 +187,7 @@ def _divide(reading: View, family: list[Link], slots: dict[int, int]) -> list[Ca
             runs[-1].append(link)
         else:
             runs.append([link])
-    popularity = Counter(slots[link.box] for link in family)
-
-    def standing(card: Card) -> tuple[bool, int, int]:
-        """An advert may be shown twice: featured and in the list, or for two widths of screen."""
-        usual = max(popularity[slot] for slot in card.slots)
-        return not screen.marks[card.box] & HIDDEN, usual, screen.sizes[card.box]
-
-    cards: dict[str, Card] = {}
+    cards: list[Card] = []
     for index, run in enumerate(runs):
         before = runs[index - 1][-1].box if index else -1
         after = runs[index + 1][0].box if index + 1 < len(runs) else len(screen.tags)
@@ -198,12 +195,27 @@ def _divide(reading: View, family: list[Link], slots: dict[int, int]) -> list[Ca
         if not inside:
             continue
         seeds = dict.fromkeys(link.around for link in inside[:4])
-        box = max([_grow(reading, seed, before, after) for seed in seeds], key=screen.sizes.__getitem__)
+        box = max([grown(reading, seed, before, after) for seed in seeds], key=screen.sizes.__getitem__)
         own = [link for link in run if screen.holds(box, link.box)]
-        card = Card(box, _usual_address(own), own, {slots[link.box] for link in own})
-        twin = cards.get(card.address.listing)
-        cards[card.address.listing] = max(twin, card, key=standing) if twin else card
-    return sorted(cards.values(), key=lambda card: card.box)
+        cards.append(Card(box, _usual_address(own), own, {slots[link.box] for link in own}))
+    return _without_twins(screen, cards)
+
+
+def _without_twins(screen: Screen, cards: list[Card]) -> list[Card]:
+    """Adverts may be drawn twice: featured and in the list, or as list and grid. One view is taken whole."""
+    if len({card.address.listing for card in cards}) == len(cards):
+        return cards
+    counts, sizes = Counter[int](), Counter[int]()
+    for card in cards:
+        counts.update(card.slots)
+        sizes.update(dict.fromkeys(card.slots, screen.sizes[card.box]))
+
+    def standing(card: Card) -> tuple[object, ...]:
+        view = max((counts[slot], sizes[slot], -slot) for slot in card.slots)
+        return not screen.marks[card.box] & HIDDEN, view, screen.sizes[card.box], -card.box
+
+    best = {card.address.listing: card for card in sorted(cards, key=standing)}
+    return sorted(best.values(), key=lambda card: card.box)
 
 
 def _usual_address(links: list[Link]) -> LinkTarget:
@@ -214,16 +226,25 @@ def _usual_address(links: list[Link]) -> LinkTarget:
     return Counter(sorted(addresses, key=lambda address: len(address.url))).most_common(1)[0][0]
 
 
-def _grow(reading: View, box: int, before: int, after: int) -> int:
+def grown(reading: View, box: int, before: int, after: int) -> int:
+    """The largest box around this one that lies between its neighbours and adds no other subject."""
     screen, heading, size = reading.screen, reading.heading, reading.screen.sizes[box]
     while (parent := screen.parents[box]) > 0 and before < parent and screen.ends[parent] <= after:
-        is_complete, grown = size >= 5 and reading.has_money(box), screen.sizes[parent]
-        if grown > (size * 2 + 12 if is_complete else MOST_PIECES_IN_CARD):
+        is_complete, wider = size >= 5 and reading.has_money(box), screen.sizes[parent]
+        if wider > (size * 2 + 12 if is_complete else MOST_PIECES_IN_CARD):
             break
         if size > 2 and heading is not None and screen.holds(parent, heading):
             break
-        box, size = parent, grown
+        if is_complete and _is_around_the_list(screen, parent, box):
+            break
+        box, size = parent, wider
     return box
+
+
+def _is_around_the_list(screen: Screen, parent: int, box: int) -> bool:
+    """With no neighbour to stop it, a card would take in the list's sorting and its filters."""
+    beside = screen.tags[parent:box] + screen.tags[screen.ends[box] : screen.ends[parent]]
+    return screen.tags[parent] == "main" or (beside.count("input") > 2 and "img" not in beside)
 
 
 def _appraise(reading: View, card: Card, uses: Counter[str]) -> bool:

@@ -1,5 +1,6 @@
 """Whether a page is about one advert or lists many. Both have cards, prices and a heading."""
 
+from decimal import Decimal
 from functools import cached_property
 
 from doorstep.extract.page.data.records import Record
@@ -8,10 +9,12 @@ from doorstep.extract.page.dom.links import Card, link_target
 from doorstep.extract.page.dom.view import AREA, COUNT, MONEY, View
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.pairs import pairs_in
+from doorstep.extract.page.layout.cards import WHOLE_CARD
 from doorstep.extract.page.layout.pagination import page_number
 from doorstep.extract.page.layout.results import count_in
 from doorstep.extract.page.weights import WEIGHTS, Signs, weigh
 from doorstep.model import Listing
+from doorstep.normalise import find_prices
 
 _FACTS = ("price", "area_m2", "plot_m2", "bedrooms", "rooms", "bathrooms", "year_built", "floor", "deposit")
 _MOST_FACTS = 4
@@ -102,14 +105,59 @@ def _is_plural(reading: View, headline: str) -> bool:
     return bool(reading.words.results.find(" ".join(headline.split()[:3])))
 
 
-def list_signs(reading: View, results: int, next_url: str | None, total: int | None) -> Signs:
+def list_signs(
+    reading: View, cards: list[Card], results: int, next_url: str | None, total: int | None
+) -> Signs:
+    """`results` counts those that only the data holds, too."""
+    own = link_target(reading.document.url)
+    path = own.url.partition("?")[0].rstrip("/")
+    whole = [card for card in cards[:3] if reading.has_money(card.box) and reading.has_size(card.box)]
+    leads_on = [card for card in whole if card.address.has_id and not own.has_id]
     return {
         "list.any": 1,
         "list.result": min(results, 20),
         "list.next_page": bool(next_url),
         "list.total": bool(total),
         "list.total_is_shown": total == results,
-        "list.no_id": not link_target(reading.document.url).has_id,
+        "list.no_id": not own.has_id,
+        "list.only_cards_have_ids": bool(leads_on),
+        "list.cards_lie_below": any(card.address.url.startswith(f"{path}/") for card in leads_on),
+    }
+
+
+def outrank_cards(reading: View, rows: list[Card], cards: list[Card]) -> bool:
+    """Whether rows with no links, rather than the page's cards, are what it lists."""
+    screen = reading.screen
+    if len(rows) < 2:  # one row is a list only in a table, under a heading that speaks of several
+        is_headed = _is_plural(reading, reading.heading_text[:200]) or count_in(reading, reading.heading_text)
+        is_listed = rows and not cards and screen.tags[rows[0].box] == "tr" and is_headed
+        return bool(is_listed) and not link_target(reading.document.url).has_id
+    if len(cards) < 3 and all(card.worth < WHOLE_CARD for card in cards) and len(rows) > 2 * len(cards):
+        return True  # a filter or a link to an agent, or the one form that all rows lead to
+    if holders := {card for card in cards for row in rows if screen.holds(card.box, row.box)}:
+        return len(rows) >= 2 * len(holders) and not any(card.address.has_id for card in holders)
+    is_first = not cards or rows[0].box < cards[0].box
+    return is_first and (len(rows) > len(cards) or not any(card.address.has_id for card in cards))
+
+
+def row_signs(
+    reading: View, rows: list[Card], rest: list[range], next_url: str | None, total: int | None
+) -> Signs:
+    """A building's page repeats its lowest price above its rows. An advert's page has one of its own."""
+    screen = reading.screen
+
+    def asked(stretches: list[range]) -> set[Decimal]:
+        pieces = (piece for stretch in stretches for piece in stretch if reading.figures[piece] & MONEY)
+        texts = (screen.texts[piece] for piece in pieces if len(screen.texts[piece]) < 40)
+        prices = (price for text in texts for price in reading.remembered(find_prices, text))
+        return {price.amount for price in prices if price.role == "asking"}
+
+    listed, top = asked([row.pieces(screen) for row in rows]), rows[0].pieces(screen).start
+    above = asked([range(stretch.start, min(stretch.stop, top)) for stretch in rest])
+    holds_every_price = listed >= {amount for amount in above if amount * 2 > min(listed, default=0)}
+    return {
+        **list_signs(reading, [], len(rows), next_url, total),
+        "list.rows_hold_every_price": holds_every_price,
     }
 
 
@@ -124,6 +172,20 @@ def is_substantial(listing: Listing, claims: Claims, evidence: ListingEvidence) 
         return known >= 2 and evidence.reaches(2)
     is_dwelling = bool(known or listing.property_type or listing.address)
     return is_dwelling and evidence.reaches(2.5 - min(known, 2) * 0.5)
+
+
+def find_strangers(listings: list[Listing], quote_sums: list[bool]) -> set[int]:
+    """Menu links and people's wanted ads have no price, and another kind of link than the homes."""
+    shapes = [link_target(listing.url).shape if listing.url else "" for listing in listings]
+    usual = {shape for shape, listing in zip(shapes, listings, strict=True) if listing.price}
+
+    def is_stranger(listing: Listing, shape: str, quotes_a_sum: bool) -> bool:
+        has_size = listing.area_m2 or listing.plot_m2 or listing.rooms or listing.bedrooms is not None
+        is_a_home = listing.availability or ((has_size or listing.address) and not quotes_a_sum)
+        return bool(usual) and shape not in usual and not is_a_home
+
+    rows = zip(listings, shapes, quote_sums, strict=True)
+    return {number for number, row in enumerate(rows) if is_stranger(*row)}
 
 
 def holds_listings(listings: list[Listing]) -> bool:

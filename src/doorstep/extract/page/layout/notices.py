@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
-from doorstep.extract.page.dom.links import link_target
-from doorstep.extract.page.dom.screen import CONTROL, HIDDEN, LINK, MENU
+from doorstep.extract.page.dom.links import Card, link_target
+from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU
 from doorstep.extract.page.dom.view import View
 from doorstep.model import Listing, Page, RemovalReason
 from doorstep.normalise import flatten, read_removal_reason
@@ -14,6 +15,8 @@ DEEPEST = 3
 _COUNT_KEY = re.compile("(?i)total|count|found|hits")
 
 LONGEST_NOTICE = 260
+MOST_OFFERED_INSTEAD = 30
+NEAR = 15  # pieces
 TOP_OF_LISTING = 42  # pieces from the start of its heading
 
 _STATES_NOTHING = HIDDEN | CONTROL | LINK | MENU
@@ -24,8 +27,10 @@ _CONDITIONS = frozenset(
     ["v-if", "v-else", "v-else-if", "v-show", "x-show", "x-cloak", "ng-show", "ng-if", "ng-cloak"]
 )
 _OUT_OF_SIGHT = re.compile(
-    r"(?<!overflow-)(?<!:)hidden|\bhide\b|modal|popup|dialog|tooltip|dropdown|template|invisible"
+    r"(?:(?<!overflow-)(?<!:)hidden|\bhide\b)(?![-_](?:xs|sm|md|mobile|phone|tablet|print|on-|for-))"
+    r"|modal|popup|dialog|tooltip|dropdown|(?<!page-)template(?![-_]page)|invisible"
 )
+_IN_SIGHT = re.compile(r"active|show|open|visible|current")
 _WORDS_BETWEEN = 4
 
 REFUSALS = (401, 403, 407, 429, 451, 503)
@@ -97,14 +102,60 @@ def removal_in(reading: View, stretches: list[range], listing: Listing | None = 
 
 
 def emptiness_in(reading: View, stretches: list[range]) -> Page | None:
-    words = reading.words
-    for box, sentence in _statements(_notices(reading, stretches)):
-        says_so = words.empty.find(sentence) or _counts_none(reading, box, sentence)
-        if says_so and not words.side_matters.find(sentence):
-            if _is_dormant(reading, box, strictly=True):
-                continue
-            return Page(kind="empty", total=0, evidence=f'The page says "{sentence}"')
+    """`empty`, or `unreadable` where the page also says that its search failed or has not yet run."""
+    if found := empty_notice(reading, stretches):
+        return found[1]
     return None
+
+
+def empty_notice(reading: View, stretches: list[range]) -> tuple[int, Page] | None:
+    """The same, after the box that says so."""
+    words, screen = reading.words, reading.screen
+    for box, sentence in _statements(_notices(reading, stretches)):
+        is_worded = words.empty.find(sentence) or _says_none(reading, sentence)
+        if not (is_worded or _counts_none(reading, box, sentence)) or words.side_matters.find(sentence):
+            continue
+        if _supposes(reading, flatten(sentence)) or _is_dormant(reading, box, strictly=True):
+            continue
+        near = range(max(screen.firsts[box] - NEAR, 0), min(screen.stops[box] + NEAR, len(screen.texts)))
+        for other, said in _statements(_notices(reading, [near])):
+            is_pending = not is_worded and len(said) < 40 and words.loading.find(said)
+            if (is_pending or words.failed.find(said)) and not _is_dormant(reading, other, strictly=True):
+                return box, Page(kind="unreadable", evidence=f'The page says "{said}"')
+        return box, Page(kind="empty", total=0, evidence=f'The page says "{sentence}"')
+    return None
+
+
+def is_on_standby(reading: View, notice: int, cards: list[Card]) -> bool:
+    """Whether a notice above cards only waits for a filter to leave none. A style sheet hides it till then.
+
+    Homes that are offered in place of results are few, and something introduces them.
+    """
+    screen = reading.screen
+    if not cards or (screen.marks[notice] & HEADING and screen.holds(reading.heading or notice + 1, notice)):
+        return False
+    around = takewhile(lambda box: not screen.holds(box, cards[0].box), (notice, *screen.ancestors(notice)))
+    if not any(screen.nodes[box].attributes for box in around):
+        return False  # nothing could select it
+    between = range(screen.firsts[notice], cards[0].pieces(screen).start)
+    is_introduced = any(
+        (piece >= screen.stops[notice] and screen.marks[screen.holders[piece]] & HEADING)
+        or reading.words.similar.find(screen.texts[piece])
+        or screen.texts[piece].endswith(":")
+        for piece in between
+    )
+    return len(cards) > MOST_OFFERED_INSTEAD or not is_introduced
+
+
+def _says_none(reading: View, sentence: str) -> bool:
+    """`We have no vacant flats at the moment`, in any wording. `No two homes are alike` lacks the moment."""
+    words, flat = reading.words, flatten(sentence)
+    for none in words.none.scan(flat) if len(flat) < LONGEST_NOTICE / 2 else ():
+        following = " ".join(flat[none.end :].split()[:3])
+        is_of_homes = words.results.occurs(following) or words.on_offer.occurs(following)
+        if is_of_homes or words.property_types.find(following) in ("apartment", "house"):
+            return words.at_present.occurs(flat)
+    return False
 
 
 def _counts_none(reading: View, box: int, sentence: str) -> bool:
@@ -126,7 +177,7 @@ def _notices(reading: View, stretches: list[range]) -> Iterator[tuple[int, str]]
         for piece in stretch:
             box = screen.holders[piece]
             # A banner that can be clicked still speaks in whole sentences.
-            silent = HIDDEN | MENU if ". " in screen.texts[piece] else _STATES_NOTHING
+            silent = HIDDEN | MENU if _is_a_sentence(screen.texts[piece]) else _STATES_NOTHING
             is_plain = not screen.marks[box] & silent and "label" not in (
                 screen.tags[box],
                 screen.tags[screen.parents[box]],
@@ -140,6 +191,10 @@ def _notices(reading: View, stretches: list[range]) -> Iterator[tuple[int, str]]
         yield holder, " ".join(parts)
 
 
+def _is_a_sentence(text: str) -> bool:
+    return ". " in text or (text[-1] in ".!" and text.count(" ") > 3)
+
+
 def _statements(notices: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     for box, text in notices:
         if 4 < len(text) <= LONGEST_NOTICE:
@@ -149,15 +204,28 @@ def _statements(notices: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]
 def _is_dormant(reading: View, box: int, *, strictly: bool) -> bool:
     """Whether a text waits for a script or a style sheet to show it, as live pages keep theirs ready."""
     for around in (box, *reading.screen.ancestors(box)):
+        if around != box and reading.heading is not None and reading.screen.holds(around, reading.heading):
+            break
         if around and reading.screen.sizes[around] < 40:
             attributes = reading.screen.nodes[around].attributes
-            if attributes.get("aria-hidden") == "true" or not _CONDITIONS.isdisjoint(attributes):
+            is_drawn = "ng-scope" in (attributes.get("class") or "")  # so its condition has been met
+            if attributes.get("aria-hidden") == "true" or not (
+                is_drawn or _CONDITIONS.isdisjoint(attributes)
+            ):
                 return True
             if strictly and (reading.screen.tags[around] == "li" and reading.screen.sizes[around] < 3):
                 return True  # one of the reasons that a form for reporting offers
             if strictly and _OUT_OF_SIGHT.search(f"{attributes.get('class')} {attributes.get('role')}"):
                 return True
+            if _is_styled_away(reading, attributes):
+                return True
     return False
+
+
+def _is_styled_away(reading: View, attributes: dict[str, str | None]) -> bool:
+    """By a plain rule for its class or id in one of the page's own style sheets."""
+    names = {f".{name}" for name in (attributes.get("class") or "").split()} | {f"#{attributes.get('id')}"}
+    return not (names.isdisjoint(reading.document.hiding_selectors) or any(map(_IN_SIGHT.search, names)))
 
 
 def _says_gone(reading: View, sentence: str, listing: Listing | None) -> bool:
@@ -190,9 +258,12 @@ def _reason(reading: View, sentence: str) -> RemovalReason:
 
 def without_listings(reading: View, stretches: list[range]) -> Page:
     status = reading.document.status
-    if reason := _sure_block(reading):
+    # An empty search has little text, so its login form and its contact form's captcha stand out.
+    empty = emptiness_in(reading, stretches) if status < 400 else None
+    is_answered = empty is not None and empty.kind == "empty"
+    if reason := _sure_block(reading, is_answered=is_answered):
         return Page(kind="blocked", evidence=reason)
-    if _is_walled(reading):
+    if _is_walled(reading, is_answered=is_answered):
         return Page(kind="unreadable", evidence="The page asks for a login or for consent")
     if status in REMOVALS:
         stated = removal_in(reading, stretches)
@@ -201,24 +272,25 @@ def without_listings(reading: View, stretches: list[range]) -> Page:
         return Page(kind="unreadable", evidence=f"HTTP status {status}")
     if is_empty_reply(reading.document.data):
         return Page(kind="empty", total=0, evidence="The reply holds an empty list")
-    if reason := _likely_block(reading):
+    if not is_answered and (reason := _likely_block(reading)):
         return Page(kind="blocked", evidence=reason)
     # "Not found" is said of searches as well as of adverts, so the address decides which is meant.
-    gone, empty = removal_in(reading, stretches), emptiness_in(reading, stretches)
+    gone = removal_in(reading, stretches)
     stated = (gone or empty) if link_target(reading.document.url).has_id else (empty or gone)
     return stated or Page(
         kind="unreadable", evidence="The page shows no listing, and no proof that there is none"
     )
 
 
-def _sure_block(reading: View) -> str | None:
+def _sure_block(reading: View, *, is_answered: bool) -> str | None:
     document, words = reading.document, reading.words
     if document.status in REFUSALS:
         return f"HTTP status {document.status}"
     text = document.text if document.data is None else document.source[:LITTLE_TEXT]
+    text = reading.heading_text if is_answered else text
     if phrase := words.blocked.quote(document.title) or words.blocked.quote(text[: 2 * LITTLE_TEXT]):
         return f'The page says "{phrase}"'
-    if len(text) < LITTLE_TEXT / 3:
+    if len(text) < LITTLE_TEXT / 3 and not is_answered:
         start = document.source[:LONGEST_CHALLENGE]
         return next((f"The page runs a bot check ({sign})" for sign in _CHALLENGES if sign in start), None)
     return None
@@ -241,11 +313,15 @@ def _likely_block(reading: View) -> str | None:
     return None
 
 
-def _is_walled(reading: View) -> bool:
+def _is_walled(reading: View, *, is_answered: bool) -> bool:
     """A login or consent page stands in front of the real one, and says nothing about it."""
     screen, words, document = reading.screen, reading.words, reading.document
     heading = reading.heading_text
     if any(terms.find(text) for terms in (words.login, words.consent) for text in (heading, document.title)):
         return True
     passwords = (box for box in screen.boxes("input") if screen.nodes[box].attrs.sget("type") == "password")
-    return len(document.text) < LITTLE_TEXT and any(not screen.marks[box] & HIDDEN for box in passwords)
+    return (
+        not is_answered
+        and len(document.text) < LITTLE_TEXT
+        and any(not screen.marks[box] & HIDDEN for box in passwords)
+    )

@@ -1,4 +1,4 @@
-"""The parts of a listing's page that are about that listing: not its calculators, nor other listings."""
+"""The parts of a page that are about its own subject: not its filters, calculators or other listings."""
 
 import re
 from collections import Counter
@@ -12,9 +12,13 @@ from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.evidence import Origin
 
 MOST_SLIDERS = 12
-LARGEST = 60  # pieces
+LARGEST, LARGEST_CONTROL = 60, 200  # pieces
 
 _SLIDERS = 'input[type="range"],[role="slider"]'
+_CONTROLS = re.compile(
+    r"(?<!backdrop-)filter(?![-_]?(?:item|result|able|ed))|facet|refine|search[-_]?(?:form|bar|box)"
+    r"|(?:range|price|ui)[-_]?slider|calculat|(?<![a-z])calc(?![a-z(])|rechner|simulat|mortgage|hypothe"
+)
 _MEDIA = frozenset(["img", "video", "audio"])  # a gallery and a player have sliders too
 
 MOST_RECORDS = 8
@@ -34,6 +38,25 @@ def calculator_stretches(reading: View) -> list[range]:
     return [screen.pieces(box) for box in boxes if _holds_nothing_else(reading, box)]
 
 
+def control_stretches(reading: View, stretches: list[range]) -> list[range]:
+    """Filters and calculators that are named as such. Their figures read like a home's."""
+    screen, figures, found = reading.screen, reading.figures_before, list[range]()
+    seen: set[int] = set()
+    for piece in (piece for stretch in stretches for piece in stretch if reading.figures[piece]):
+        box = screen.holders[piece]
+        while box > 0 and box not in seen and screen.sizes[box] <= LARGEST_CONTROL:
+            seen.add(box)
+            attributes = screen.nodes[box].attrs
+            if _CONTROLS.search(f"{attributes.sget('class')} {attributes.sget('id')}".lower()):
+                inside = set(screen.tags[box : screen.ends[box]])
+                is_operated = not inside.isdisjoint(("input", "label", "button"))
+                is_a_scale = figures[screen.stops[box]] - figures[screen.firsts[box]] > 1
+                if (is_operated or is_a_scale) and inside.isdisjoint(("h1", "table", *_MEDIA)):
+                    found.append(screen.pieces(box))
+            box = screen.parents[box]
+    return found
+
+
 def _holds_nothing_else(reading: View, box: int) -> bool:
     screen = reading.screen
     if screen.sizes[box] > LARGEST or reading.has_size(box):
@@ -49,7 +72,8 @@ def own_stretches(reading: View, cards: list[Card], suggested: list[range]) -> l
     boxes = [card.box for card in cards]
     boxes += [box for tag in ("footer", "form") for box in screen.boxes(tag) if screen.sizes[box] * 2 < total]
     foreign = [screen.pieces(box) for box in boxes if heading is None or not screen.holds(box, heading)]
-    return without([range(total)], [*foreign, *suggested])
+    stretches = without([range(total)], [*foreign, *suggested])
+    return without(stretches, control_stretches(reading, stretches))
 
 
 def without(stretches: list[range], gaps: list[range]) -> list[range]:

@@ -54,19 +54,19 @@ def _one_page_on(reading: View) -> str | None:
     """A link to this same search with its page number one higher, whatever it says or shows."""
     screen, url = reading.screen, reading.document.url
     number = page_number(url)
-    following, search = str(2 if number is None else number + 1), _without_page(url)
+    following, search = str(2 if number is None else number + 1), without_page(url)
     for box in (*screen.boxes("a"), *screen.boxes("button")):
         for href in screen.nodes[box].attributes.values() if screen.sizes[box] <= 2 else ():
             if not href or following not in href or not (href[0] == "?" or search in href):
                 continue
             found = _PAGE_IN_QUERY.search(href) or _PAGE_IN_PATH.search(href)
             link = reading.document.absolute(href) if found and found[1] == following else None
-            if link and _without_page(link) == search and not _is_disabled(reading, box):
+            if link and without_page(link) == search and not _is_disabled(reading, box):
                 return _with_filters(url, link)
     return None
 
 
-def _without_page(url: str) -> str:
+def without_page(url: str) -> str:
     return _PAGE_IN_PATH.sub("", urlsplit(url).path).removesuffix(".html").rstrip("/-_")
 
 

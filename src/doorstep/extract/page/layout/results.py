@@ -1,6 +1,7 @@
 """Which of a page's cards are its results, rather than suggestions, strays or a paid carousel."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from itertools import pairwise
 from statistics import median
@@ -21,7 +22,7 @@ _CAROUSEL = re.compile("carousel|slider|swiper|slick|splide|owl-")
 
 MOST_SECTIONS = 50
 
-_LONGEST_HEADING = 110
+_LONGEST_HEADING, _LONGEST_LINE = 110, 160
 
 
 def find_total(reading: View, first_card: int, shown: int) -> int | None:
@@ -97,6 +98,9 @@ def _up_to_the_end(reading: View, cards: list[Card]) -> list[Card]:
         between = range(screen.stops[last.box], screen.firsts[card.box])
         heading = next((piece for piece in between if screen.marks[screen.holders[piece]] & HEADING), None)
         if heading is None:
+            is_a_line = between and count > 1 and not _is_a_tile(reading, between)
+            if is_a_line and find_total(reading, screen.firsts[cards[0].box], 0) == count:
+                return cards[:count]
             continue
         end = screen.stops[cards[-1].box]
         if _has_pager(reading, range(end, min(end + PAGER_REACH, len(screen.texts)))):
@@ -107,6 +111,28 @@ def _up_to_the_end(reading: View, cards: list[Card]) -> list[Card]:
         is_all = is_new_subject and find_total(reading, screen.firsts[cards[0].box], 0) == count
         return cards[:count] if is_all else cards
     return cards
+
+
+def _is_a_tile(reading: View, pieces: range) -> bool:
+    """Text that ends in something to press, as an offer of alerts does, introduces nothing after it."""
+    screen = reading.screen
+    return any(screen.marks[screen.holders[piece]] & (LINK | CONTROL) for piece in pieces[1:]) or any(
+        pieces.start < screen.firsts[box] <= pieces.stop and screen.nodes[box].attrs.sget("type") == "email"
+        for box in screen.boxes("input")
+    )
+
+
+def _interrupts_the_list(reading: View, cards: list[Card], piece: int) -> bool:
+    """Whether a text is part of a tile between two cards of one list."""
+    screen = reading.screen
+    index = bisect_right(cards, piece, key=lambda card: screen.firsts[card.box])
+    if not 0 < index < len(cards):
+        return False
+    last, card = cards[index - 1], cards[index]
+    is_one_list = screen.parents[last.box] == screen.parents[card.box] or (
+        not last.slots.isdisjoint(card.slots) and not screen.marks[screen.holders[piece]] & HEADING
+    )
+    return is_one_list and _is_a_tile(reading, range(piece, screen.firsts[card.box]))
 
 
 def _has_pager(reading: View, pieces: range) -> bool:
@@ -127,12 +153,18 @@ def suggestion_stretches(reading: View, cards: list[Card]) -> list[range]:
         text, box = screen.texts[piece], screen.holders[piece]
         if len(stretches) == MOST_SECTIONS:
             break
-        if piece in in_cards or len(text) > _LONGEST_HEADING:
+        if piece in in_cards or len(text) > (_LONGEST_HEADING if marks & HEADING else _LONGEST_LINE):
             continue
-        is_aside = marks & HEADING and (words.price_roles.find(text) == "mortgage" or words.asides.find(text))
+        is_aside = marks & HEADING and (
+            words.price_roles.find(text) == "mortgage"
+            or words.asides.find(text)
+            or words.statistics.find(text)
+        )
         if not (words.similar.find(text) or (is_aside and not reading.has_digit[piece])):
             continue
         if reading.heading is not None and screen.holds(reading.heading, box):
+            continue
+        if _interrupts_the_list(reading, cards, piece):
             continue
         # A lone word above a list is more often the order that it is sorted in: "Recommended".
         if not marks & HEADING and len(text.split()) < 2 and text.isascii():

@@ -1,0 +1,246 @@
+"""Rows: homes with no page of their own, such as a building's table of units or a landlord's plain list."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import pairwise
+
+from doorstep.extract.page.dom.links import Card
+from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU
+from doorstep.extract.page.dom.view import AREA, COUNT, MONEY, View
+from doorstep.extract.page.layout.cards import grown, tag_paths
+from doorstep.normalise import Locale, find_prices
+
+LARGEST = 70  # pieces
+HEADING_REACH = 12  # pieces above the first row
+
+_RUN_STARTS = ("h2", "h3", "h4", "h5", "hr", "strong", "b")
+_NOT_A_DIGIT = re.compile(r"\D")
+_UNIT = re.compile(
+    r"(?:([^\W\d_]{2,16})[.:]? ?(?:-?[Nn][or]\.? ?)?)?(#? ?)([A-Z]{0,3}-?\d[\dA-Z./-]{0,9})(?![\w,])"
+)
+
+
+def find_rows(reading: View, stretches: list[range]) -> list[Card]:
+    """The largest set of like boxes that each state a price and a size. Each is a card with no link."""
+    screen = reading.screen
+    pieces = [piece for stretch in stretches for piece in stretch if reading.figures[piece]]
+    pieces = [piece for piece in pieces if not screen.marks[screen.holders[piece]] & MENU]
+    sums = [piece for piece in pieces if reading.figures[piece] & MONEY and _is_asked(reading, piece)]
+
+    def is_priced(box: int) -> bool:
+        return reading.has_size(box) or unit_of(reading, Card.unlinked(box)) is not None
+
+    def is_particular(box: int) -> bool:
+        return _is_particular(reading, box)
+
+    priced = _boxes_around(reading, sums, is_priced)
+    sized = [piece for piece in pieces if reading.figures[piece] & (AREA | COUNT)]
+    boxes = _paired(reading, _likest(reading, priced), sums)
+    if len(boxes) < 2 and (runs := _runs(reading, sums)):
+        return runs
+    if not boxes and len(sums) < 2:
+        boxes = _likest(reading, _boxes_around(reading, sized, is_particular))
+    bounds = zip([-1, *boxes], boxes, [*boxes[1:], len(screen.tags)], strict=False)
+    if len(boxes) > 1:
+        boxes = [grown(reading, box, before, after) for before, box, after in bounds]
+        boxes = _with_the_rest(reading, boxes, sums, sized)
+    rows = [Card.unlinked(box) for box in _without_hidden_twins(reading, boxes)]
+    return [] if rows and _are_statistics(reading, rows) else rows
+
+
+def unit_of(reading: View, row: Card) -> str | None:
+    """The number that a home has in its building: `Apt 4B`, `#1204`, or the cell under `Unit`."""
+    screen = reading.screen
+    pieces = row.pieces(screen)
+    if screen.tags[row.box] == "tr":
+        table = next((box for box in screen.ancestors(row.box) if screen.tags[box] == "table"), row.box)
+        headers = screen.children(next(screen.boxes("tr", table)))
+        for header, cell in zip(headers, screen.children(row.box), strict=False):
+            is_its_cell = (
+                header != cell and screen.sizes[cell] and _names_a_unit(reading, screen.text_of(header))
+            )
+            if is_its_cell and (found := _UNIT.fullmatch(screen.texts[screen.stops[cell] - 1])):
+                return found[3]
+    for piece in pieces:
+        if reading.has_digit[piece] and not reading.figures[piece] & MONEY:
+            before = screen.texts[piece - 1] if piece > pieces.start else ""
+            text = screen.texts[piece]
+            text = f"{before} {text}" if len(text) < 8 and _names_a_unit(reading, before) else text
+            if unit := reading.remembered(_unit_in, text[:60]):
+                return unit
+    return None
+
+
+def _names_a_unit(reading: View, label: str) -> bool:
+    names = re.findall(r"[^\W\d_]+", label[:40])
+    return label == "#" or (0 < len(names) <= 2 and all(map(reading.words.unit.exact, names)))
+
+
+def _unit_in(text: str, locale: Locale) -> str | None:
+    words = locale.words
+    for found in _UNIT.finditer(text):
+        rest = text[found.end() :].lstrip(" -").lower()
+        is_named = "#" in found[2] or (found[1] and words.unit.exact(found[1]))
+        if is_named and not (words.units.at(rest, 0) or words.counts.at(rest, 0)):
+            return found[3].rstrip("./-")
+    return None
+
+
+def _is_particular(reading: View, box: int) -> bool:
+    """One home, by its number or its street. With no price, a floor plan is only a kind of home."""
+    screen = reading.screen
+    if screen.sizes[box] < 2 or not reading.has_size(box):
+        return False
+    texts = (screen.texts[piece] for piece in screen.pieces(box) if reading.has_digit[piece])
+    has_street = any(len(text) < 80 and reading.words.streets.find(text) for text in texts)
+    return has_street or unit_of(reading, Card.unlinked(box)) is not None
+
+
+def _boxes_around(reading: View, pieces: list[int], is_enough: Callable[[int], bool]) -> list[int]:
+    """For each piece, the smallest box that says enough, or its row in a table. None holds another."""
+    screen, found = reading.screen, set[int]()
+    for piece in pieces:
+        box = screen.holders[piece]
+        while box > 0 and screen.sizes[box] <= LARGEST and box not in found:
+            if screen.tags[box] not in ("td", "th") and is_enough(box):
+                is_offered = not screen.marks[box] & CONTROL and screen.tags[box] not in ("label", "fieldset")
+                is_a_link = screen.marks[box] & LINK and screen.sizes[box] < 3
+                if is_offered and not is_a_link and not screen.holds(box, reading.heading or 0):
+                    found.add(box)
+                break
+            box = screen.parents[box]
+    boxes = sorted(found)
+    return [
+        box for box, following in pairwise([*boxes, len(screen.tags)]) if not screen.holds(box, following)
+    ]
+
+
+def _likest(reading: View, boxes: list[int]) -> list[int]:
+    """A page may draw its rows again, for another width of screen or in a dialog each."""
+    screen, paths = reading.screen, tag_paths(reading.screen, boxes)
+    groups: dict[int, list[int]] = defaultdict(list)
+    for box in boxes:
+        groups[paths[box]].append(box)
+
+    def merit(group: list[int]) -> tuple[int, int, int]:
+        different = len({screen.text_of(box) for box in group})
+        return different, sum(not screen.marks[box] & HIDDEN for box in group), -group[0]
+
+    best = max(groups.values(), key=merit, default=[])
+    return best if not best or merit(best)[0] > 1 else best[:1]  # an advert repeats its own figures
+
+
+def _paired(reading: View, boxes: list[int], sums: list[int]) -> list[int]:
+    """Each home may state its figures twice: over its photo and below it, or for two widths of screen."""
+    screen = reading.screen
+    pairs = list(zip(boxes[::2], boxes[1::2], strict=False))
+    shared = [screen.common_box(*pair) for pair in pairs]
+
+    def price_in(box: int) -> str:
+        return _NOT_A_DIGIT.sub("", screen.texts[sums[bisect_left(sums, screen.firsts[box])]])[:3]
+
+    are_apart = (
+        len(boxes) % 2 == 0
+        and len(pairs) > 1
+        and all(screen.ends[one] <= other for one, other in pairwise(shared))
+    )
+    return shared if are_apart and all(price_in(one) == price_in(other) for one, other in pairs) else boxes
+
+
+def _with_the_rest(reading: View, rows: list[int], sums: list[int], sized: list[int]) -> list[int]:
+    """Boxes in the rows' place that lack a size, or give their price on request.
+
+    One that only lacks its price is sold, let or not yet on offer.
+    """
+    screen, tag, priced = reading.screen, reading.screen.tags[rows[0]], set(sums)
+    whole = screen.common_box(rows[0], rows[-1])
+    pieces = (piece for piece in (*sums, *sized) if piece in screen.pieces(whole))
+    around = {
+        box for piece in pieces for box in screen.ancestors(screen.holders[piece]) if screen.tags[box] == tag
+    }
+    paths, taken = (
+        tag_paths(screen, [*rows, *around]),
+        {piece for row in rows for piece in screen.pieces(row)},
+    )
+    least = min(screen.sizes[row] for row in rows) / 2
+
+    def kin_of(box: int) -> tuple[int, str]:
+        return screen.parents[box], screen.nodes[box].attrs.sget("class")
+
+    kin = set(map(kin_of, rows))
+
+    def belongs(box: int) -> bool:
+        if (
+            paths[box] != paths[rows[0]]
+            or not least <= screen.sizes[box] <= LARGEST
+            or not taken.isdisjoint(screen.pieces(box))
+        ):
+            return False
+        if not priced.isdisjoint(screen.pieces(box)):
+            return kin_of(box) in kin
+        return bool(reading.words.on_request.find(screen.text_of(box))) and _is_particular(reading, box)
+
+    return sorted([*rows, *filter(belongs, around)])
+
+
+def _without_hidden_twins(reading: View, boxes: list[int]) -> list[int]:
+    screen = reading.screen
+    shown = {screen.text_of(box) for box in boxes if not screen.marks[box] & HIDDEN}
+    return [box for box in boxes if not (screen.marks[box] & HIDDEN and screen.text_of(box) in shown)]
+
+
+def _runs(reading: View, sums: list[int]) -> list[Card]:
+    """Homes typed into one box, as in a blog's editor: each starts at a heading, a rule or a bold line."""
+    screen = reading.screen
+    sums = list(filter(reading.is_stated, sums))
+    if len(sums) < 2:
+        return []
+    holder = screen.common_box(screen.holders[sums[0]], screen.holders[sums[-1]])
+    pieces = screen.pieces(holder)
+    marks = [[screen.firsts[box] for box in screen.boxes(tag, holder)] for tag in _RUN_STARTS]
+    marks.append([piece for piece in pieces if screen.starts_line[piece]])
+    best: list[range] = []
+    for tag, starts in zip((*_RUN_STARTS, ""), marks, strict=True):
+        starts = [piece for piece in starts if piece < pieces.stop and screen.starts_line[piece]]
+        starts = [pieces.start, *starts] if tag == "hr" else starts
+        runs = [range(start, min(stop, start + LARGEST)) for start, stop in pairwise([*starts, pieces.stop])]
+        runs = [run for run in runs if _is_one_home(reading, run, sums)]
+        if len(runs) > len(best) and _are_alike(reading, runs, sums):
+            best = runs
+    return (
+        [Card.unlinked(holder, run) for run in best] if len(best) * 2 >= len(sums) and len(best) > 1 else []
+    )
+
+
+def _are_alike(reading: View, runs: list[range], sums: list[int]) -> bool:
+    """In their markup, but not in their price. The sections of one advert are the other way round."""
+    screen = reading.screen
+    openings = [screen.holders[run.start] for run in runs]
+    paths = tag_paths(screen, openings)
+    prices = {screen.texts[sums[bisect_left(sums, run.start)]] for run in runs}
+    return len({paths[box] for box in openings}) == 1 and len(prices) > 1 and reading.heading not in openings
+
+
+def _is_asked(reading: View, piece: int) -> bool:
+    prices = reading.remembered(find_prices, reading.screen.texts[piece])
+    return not prices or any(price.role in ("asking", "total", "debt_free") for price in prices)
+
+
+def _is_one_home(reading: View, run: range, sums: list[int]) -> bool:
+    asked = bisect_left(sums, run.stop) - bisect_left(sums, run.start)
+    return 0 < asked <= 3 and any(reading.figures[piece] & (AREA | COUNT) for piece in run)
+
+
+def _are_statistics(reading: View, rows: list[Card]) -> bool:
+    """`Average rent by bedrooms` heads a table of prices and sizes too."""
+    screen, words = reading.screen, reading.words
+    top = rows[0].pieces(screen).start
+    for piece in reversed(range(max(top - HEADING_REACH, 0), top + 2)):
+        text = screen.texts[min(piece, len(screen.texts) - 1)]
+        if len(text) < 80 and (words.statistics.find(text) or words.asides.find(text)):
+            return True
+        if piece < top and screen.marks[screen.holders[piece]] & HEADING:
+            break
+    return False
