@@ -40,6 +40,7 @@ def made_up_searches(count, subjects):
     """Each is for something like a home that exists, so they crowd where the market does."""
     chance = random.Random(1)
     places = sorted({one.facts["place_key"] for one in subjects} - {None})
+    agents = sorted({listing["agent"] or "Makelaars" for one in subjects for listing in one.listings})
 
     def sometimes(share, value, otherwise=None):
         return value if chance.random() < share else otherwise
@@ -59,7 +60,12 @@ def made_up_searches(count, subjects):
             places=tuple(chance.sample(places, chance.randint(1, 3))) if where < 0.7 else (),
             near=circle if 0.7 <= where < 0.9 else None,
             words=sometimes(0.05, ("balcony",), ()),
-            without_words=sometimes(0.1, ("students only",), ()),
+            without_words=sometimes(0.1, (chance.choice(["students only", "ruil*"]),), ()),
+            features=sometimes(0.2, (chance.choice(["pets", "balcony", "garden", "lift"]),), ()),
+            without_features=sometimes(0.3, ("temporary", "students_only")[: chance.randint(1, 2)], ()),
+            without_places=sometimes(0.1, tuple(chance.sample(places, chance.randint(1, 2))), ()),
+            without_agents=sometimes(0.03, (chance.choice(agents),), ()),
+            without_sources=sometimes(0.03, ("elsewhere",), ()),
             strict=chance.random() < 0.1,
         )
 
@@ -128,7 +134,7 @@ async def measure(installation, portals, options):
                 load_properties(connection, connection.scalars(select(properties.c.id)).all()).values()
             )
         if options.matching_searches:
-            compare_matching(options.matching_searches, subjects, subjects[: options.properties])
+            compare_matching(options.matching_searches, subjects, subjects[: options.homes])
         hook = f"http://127.0.0.1:{receiver.addresses[0][1]}"
         await installation.writing(
             subscribe, installation, made_up_searches(options.searches, subjects), hook

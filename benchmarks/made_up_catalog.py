@@ -24,6 +24,8 @@ HISTORY_DAYS = 730
 ALL_PLACES = starter_places("nl")
 PLACES = [place for place in ALL_PLACES.values() if place.centre]
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
+# How often each is stated, and how often it is then true.
+_FEATURES = [("swap", 0.03, 1), ("temporary", 0.15, 0.7), ("pets", 0.2, 0.4), ("balcony", 0.5, 0.9)]
 _BATCH = 5000
 
 
@@ -67,7 +69,10 @@ def _facts(chance: random.Random, now: datetime, progress: float) -> Values:
         "price_period": "month" if rent else None,
         "transaction": "rent" if rent else "sale",
         "property_type": "apartment" if area < 100 else "house",
-        "bedrooms": int(area // 30),
+        "bedrooms": int(area // 30) if chance.random() < 0.95 else None,
+        "features": {
+            name: chance.random() < true for name, stated, true in _FEATURES if chance.random() < stated
+        },
         "area_m2": area,
         "address": f"{chance.choice(WORDS).title()}straat {chance.randint(1, 200)}",
         "country": "NL",
@@ -96,6 +101,8 @@ def _listing(
         "packed_description": packed_description(description, words),
         "photos": [f"https://photos.example/{number}/{n}.jpg" for n in range(5)],
         "attributes": {"balcony": chance.random() < 0.3},
+        "agent": f"{chance.choice(WORDS[:200]).title()} Makelaars",
+        "detailed_at": facts["first_seen_at"] if chance.random() < 0.9 else None,
         "wordings": {},
         "last_seen_at": facts["off_market_at"] or now,
     }

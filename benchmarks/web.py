@@ -26,14 +26,14 @@ import psycopg
 from sqlalchemy import func, select
 
 from benchmarks.made_up_catalog import PLACES, fill
-from benchmarks.made_up_listings import WORDS
+from benchmarks.made_up_listings import PORTALS, WORDS
 from doorstep.accounts.api_keys import create_key
 from doorstep.accounts.users import get_user
 from doorstep.collect.feeds import add_feed, schedule_feed
 from doorstep.installation import Installation, open_installation
 from doorstep.market import update_market
 from doorstep.search.checks import matching
-from doorstep.search.filters import Filters
+from doorstep.search.filters import FILTERS, Filters
 from doorstep.search.geometry import haversine
 from doorstep.search.values import Circle
 from doorstep.settings import Settings
@@ -67,7 +67,16 @@ def questions(chance: random.Random) -> Iterator[Question]:
             },
         ]
     )
-    where = chance.choice([{}, {"places": city}, {"places": place.key}])
+    filters |= chance.choice(
+        [
+            {},
+            {},
+            {"features": ["pets", "balcony"], "without_features": ["temporary"]},
+            {"without_places": [chance.choice(PLACES).key], "without_agents": [chance.choice(WORDS[:200])]},
+            {"without_sources": [PORTALS[0]], "without_words": [f"{chance.choice(WORDS[100:])}*"]},
+        ]
+    )
+    where = chance.choice([{}, {"places": [city]}, {"places": [place.key]}])
     sort = chance.choice(["newest", "newest", "cheapest", "dearest", "largest"])
     yield "search", "/properties", filters | where | {"sort": sort, "limit": 24}
     word = WORDS[int(len(WORDS) ** chance.random())]  # the common and the rare alike
@@ -157,8 +166,8 @@ def measure_peer(installation: Installation, rounds: int) -> Times:
 
 
 def _plain_sql(query: dict[str, Any]) -> Any:
-    given = {name: query[name] for name in ("transaction", "max_price", "min_bedrooms") if name in query}
-    given |= {name: [query[key]] for key, name in (("places", "places"), ("q", "words")) if key in query}
+    given = {name: query[name] for name in FILTERS if name in query}
+    given |= {"words": [f"{query['q']}*"]} if "q" in query else {}
     property = properties.c
     found = select(properties).where(
         property.status == "active", matching(Filters.from_json(given), properties)

@@ -29,11 +29,13 @@ export function clusterLayer(map, query) {
   }
 
   function drawPin(cluster) {
-    const { homes, price, approximate } = cluster;
+    const { homes, possible, price, approximate } = cluster;
     const shape = element("span", price ? "pin" : "pin many", price ?? compact.format(homes));
     shape.classList.toggle("approximate", approximate);
+    shape.classList.toggle("possible", possible === homes);
     shape.style.setProperty("--size", `${Math.min(22 + 3 * Math.log2(homes), 46)}px`);
-    const title = `${homes === 1 ? "One home" : `${homes} homes`}${approximate ? ", approximate location" : ""}`;
+    const doubt = possible === homes ? ", only possible" : possible ? `, ${possible} of them only possible` : "";
+    const title = `${homes === 1 ? "One home" : `${homes} homes`}${doubt}${approximate ? ", approximate location" : ""}`;
     pin([cluster.latitude, cluster.longitude], shape, { title })
       .on("click", () => open(cluster))
       .on("keydown", ({ originalEvent }) => originalEvent.key === "Enter" && open(cluster))
@@ -74,6 +76,7 @@ function uncrowded(map, clusters) {
     near.box = boxOf(boundsOf(near.box).extend(boundsOf(cluster.box)));
     near.approximate &&= cluster.approximate;
     near.homes += cluster.homes;
+    near.possible += cluster.possible;
     near.price = null;
   }
   return kept;

@@ -86,9 +86,11 @@ document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   if (ctx.sourceElement !== form || ctx.status !== "swapped" || ctx.response.status >= 400) return;
   // What was sent through these is now a chip.
   const sent = new URL(ctx.request.action, location).searchParams;
-  for (const input of form.querySelectorAll("[name=places], [name=attributes]")) {
+  for (const input of form.querySelectorAll("[data-adds]")) {
     if (sent.getAll(input.name).includes(input.value)) input.value = "";
   }
+  // So is an unwanted word from the search box.
+  if (form.elements.q.value === sent.get("q")) form.elements.q.value = new URLSearchParams(query()).get("q") ?? "";
   const places = (text) => new URLSearchParams(text).getAll("places").join();
   if (places(shown) !== places(query())) isPlaced = false;
   if (!isPlaced && results().dataset.extent !== "null") fit();

@@ -5,7 +5,7 @@ The fields of the values that it yields are the columns of `doorstep export`.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from os import PathLike
@@ -76,6 +76,7 @@ class _Property:
     first_seen_at: datetime
     on_market_since: datetime
     off_market_at: datetime | None
+    unknown: list[str] = field(default_factory=list)  # what the filters ask about, but it doesn't say
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

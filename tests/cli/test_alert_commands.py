@@ -73,8 +73,9 @@ def test_search_shows_what_is_on_offer_and_what_is_unknown(installation):
     )
     see(installation, make_listing(4, 900, availability="gone"))
     shown = run("search --max-price 1500 --min-bedrooms 2 --sort price")
-    assert shown.index("€1,100") < shown.index("Not known: bedrooms") < shown.index("Small [red]flat")
-    assert "2 of 2 shown" in shown
+    in_order = ["Small [red]flat", "Possible", "€1,100", "Not known: bedrooms"]
+    assert sorted(in_order, key=shown.index) == in_order
+    assert "2 of 2 shown: 1 sure, 1 possible." in shown
     assert "1 of 1 shown" in run("search --min-bedrooms 2 --strict")
 
 

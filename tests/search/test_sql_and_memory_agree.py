@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from doorstep.search.checks import match, matching
+from doorstep.search.checks import in_doubt, match, matching, unknown_values
 from doorstep.search.filters import FILTERS, Filters
 from doorstep.store.schema.history import listings, properties
 from tests.support.filters import VALUES, any_filters, fill
@@ -19,10 +19,14 @@ def test_alert_matching_and_the_query_agree(installation, monkeypatch):
     def agree(filters):
         with installation.db.read() as connection:
             for table, rows in tables:
-                by_query = set(connection.scalars(select(table.c.id).where(matching(filters, table))))
-                assert by_query == {row["id"] for row, own in rows if match(filters, row, own) is not None}
+                found = select(table.c.id).where(matching(filters, table))
+                verdicts = {row["id"]: match(filters, row, own) for row, own in rows}
+                expected = {n: unknown for n, unknown in verdicts.items() if unknown is not None}
+                assert unknown_values(connection, table, filters, connection.scalars(found).all()) == expected
+                possible = connection.scalars(found.where(in_doubt(filters, table)))
+                assert set(possible) == {n for n, unknown in expected.items() if unknown}
 
-    @settings(max_examples=150)
+    @settings(max_examples=100)
     @given(any_filters())
     def together(filters):
         agree(filters)

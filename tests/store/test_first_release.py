@@ -64,6 +64,7 @@ async def test_it_opens_whole_and_goes_on_working(old):
 
     async with open_site(old) as site:
         found = await answers(site.client(secrets["session"]))
+        found["by alias"].sort(key=EXPECTED["answers"]["by alias"].index)  # a sure match has moved up
         assert without_additions(found, EXPECTED["answers"]) == EXPECTED["answers"]
         credentials = {name: secrets[name] for name in ("email", "password")}
         assert answer(await site.anonymous.post("auth/sign-in", json=credentials))["user"]["role"] == "admin"

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 from hypothesis import strategies as st
@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from doorstep.history.listings import listing_rows
 from doorstep.history.properties import move_listings, refresh_properties
+from doorstep.model import FEATURES
 from doorstep.search.estimates import ESTIMATE_NAMES
 from doorstep.search.filters import FILTERS, RANGES, Filters
 from doorstep.search.values import Circle
@@ -19,9 +20,18 @@ from doorstep.store.schema.market import estimates
 from tests.support.listings import make_listing, store
 
 AMOUNTS = [Decimal(n) for n in ("0", "20", "25", "346.15", "1000", "1500", "1500.01", "1600", "18000")]
-PLACES = ["nl/delft", "nl/delft/hof", "nl/delft/hof/west", "nl/delft-zuid", "nl/delft0", "fi/töölö"]
+PLACES = [
+    "nl/delft",
+    "nl/delft/hof",
+    "nl/delft/hof/west",
+    "nl/delft-zuid",
+    "nl/delft0",
+    "fi/töölö",
+    "nl/utrecht",
+    "zz/hof",
+]
 DAYS = [date(2026, 3, day) for day in (1, 2, 3)]
-PHRASES = ["balcony", "Students only", "CAFÉ", "100%", "a_b", "balcon"]
+PHRASES = ["balcony", "Students only", "CAFÉ", "100%", "a_b", "balcon", "balcon*"]
 ATTRIBUTES = ["balcony", "balcony=no", "Floor_heating=yes", "view=Sea|park", "étage=2", 'a"b', "size=2.5"]
 FACTS = ["floor>=1", "year_built<=1990", "bathrooms=1", "energy_class=a", "bills_included=no", "country"]
 GRID = [(52 + north / 50, 4.3 + east / 50) for north in range(-3, 4) for east in range(-3, 4)]
@@ -32,7 +42,7 @@ def made_up(chance, number):
         return None if chance.random() < 0.2 else chance.choice(values)
 
     stated = {
-        "Balcony": maybe(True, False, "Yes"),
+        "Balcony": maybe(True, False, "Yes", "Nein, leider", "Нет"),
         "floor heating": maybe(True, "no"),
         "view": maybe("sea", "Park", "wall"),
         "Étage": maybe(1, 2),
@@ -44,8 +54,10 @@ def made_up(chance, number):
         maybe(*AMOUNTS[1:]),
         source=chance.choice(["one", "two", "three"]),
         title=maybe("Flat with a balcony", "Above a cafe", "100 a b"),
-        description=maybe("Students  only!", "Only students", "balconies"),
-        currency=maybe("EUR", "EUR", "NGN", "USD", "AUD"),
+        description=maybe(
+            "Students  only!", "Only students", "balconies", "No balcony", "Kein Café, ein Café"
+        ),
+        currency=maybe("EUR", "EUR", "NGN", "USD", "AUD", "MNT"),
         price_period=maybe("month", "month", "week", "year", "day"),
         transaction=maybe("rent", "rent", "sale"),
         property_type=maybe("room", "studio", "house"),
@@ -60,6 +72,13 @@ def made_up(chance, number):
         bills_included=maybe(True, False),
         service_charge=maybe(Decimal(0), Decimal(100), Decimal("23.08")),
         available_from=maybe(*DAYS),
+        total_cost=chance.choice([None, None, Decimal(1500), Decimal(1700)]),
+        agent=maybe("Müller & Söhne", "MÜLLER Immobilien", "100% Homes"),
+        features={
+            name: value
+            for name in FEATURES
+            if (value := chance.choice([True, False, *[None] * 6])) is not None
+        },
         attributes={name: value for name, value in stated.items() if value is not None and number % 3},
     )
     latitude, longitude = maybe(*GRID, (6.5, 3.4), (52.2, 4.3), (52, 179.99)) or (None, None)
@@ -69,6 +88,7 @@ def made_up(chance, number):
         "latitude": latitude,
         "longitude": longitude,
         "geo_precision": latitude and maybe("exact", "street", "neighbourhood", "city"),
+        "detailed_at": chance.choice([None, datetime(2026, 3, 1, tzinfo=UTC)]),
         "status": chance.choice(["active", "active", "active", "removed"]),
     }
 
@@ -86,16 +106,17 @@ VALUES = {
     **dict.fromkeys(["min_area", "max_area"], st.sampled_from([0.0, 60.0, 75.5])),
     "property_types": some(["room", "studio", "house"]),
     "attributes": some(ATTRIBUTES + FACTS),
-    "places": some(PLACES),
+    **dict.fromkeys(["places", "without_places"], some(PLACES)),
+    "without_agents": some(["müller", "100%", "a_b", "SÖHNE"]),
     "near": st.builds(
         lambda point, km: Circle(*point, km),
         st.sampled_from([*GRID[::8], (52.0, -179.99), (89.9, 0.0)]),
         st.sampled_from([0.5, 3.0, 30.0]),
     ),
     "polygon": st.lists(st.sampled_from(GRID), min_size=3, max_size=6).map(tuple),
-    "sources": some(["one", "two", "nowhere"]),
+    **dict.fromkeys(["sources", "without_sources"], some(["one", "two", "nowhere"])),
     **dict.fromkeys(["words", "without_words"], some(PHRASES)),
-    "strict": st.booleans(),
+    **dict.fromkeys(["strict", "include_swaps"], st.booleans()),
 }
 
 
@@ -122,6 +143,8 @@ def any_filters(draw):
             values[low], values[high] = sorted((values[low], values[high]))
     if "period" in values or "max_monthly_cost" in values:
         values.pop("transaction", None)
+    if set(values.get("features", ())) & set(values.get("without_features", ())):
+        del values["features"]
     return Filters(**values)
 
 

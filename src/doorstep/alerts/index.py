@@ -19,9 +19,10 @@ from sqlalchemy import Connection, select
 
 from doorstep.installation import Installation
 from doorstep.model import PropertyType
-from doorstep.search.checks import bare_period, comparable_cents, match
+from doorstep.search.checks import match
 from doorstep.search.filters import Filters
 from doorstep.search.geometry import EARTH_KM, box_around, haversine, pin_of
+from doorstep.search.prices import bare_period, own_cents
 from doorstep.search.terms import TIMES_A_MONTH, broader_places
 from doorstep.search.values import Circle
 from doorstep.store.rows import Facts, ListingRow
@@ -30,7 +31,7 @@ from doorstep.store.schema.alerts import searches
 Mask = NDArray[np.bool_]
 Slots = NDArray[np.intp]
 
-_SETTLED: dict[str, Any] = {"places": (), "near": None} | dict.fromkeys(
+_SETTLED: dict[str, Any] = {"places": (), "without_places": (), "near": None} | dict.fromkeys(
     ("min_price", "max_price", "min_area", "max_area")
 )
 _METRE = 0.001  # more than numpy's trigonometry can differ from Python's
@@ -61,6 +62,8 @@ class SearchIndex:
         self._asks_for_estimates: set[int] = set()
         self._asks_for: dict[str, set[int]] = defaultdict(set)
         self._asks_within: dict[str, set[int]] = defaultdict(set)
+        self._shuns: dict[str | None, set[int]] = defaultdict(set)  # None: any place
+        self._shuns_within: dict[str, set[int]] = defaultdict(set)
 
     def catch_up(self, connection: Connection) -> None:
         """A removed search stays here, and is dropped when its row turns out to be missing."""
@@ -125,7 +128,11 @@ class SearchIndex:
 
     def _place_sets(self, filters: Filters) -> list[set[int]]:
         within = [self._asks_within[key] for key in broader_places(filters.places)]
-        return within + [self._asks_for[key] for key in filters.places]
+        within += [self._shuns_within[key] for key in broader_places(filters.without_places)]
+        shunned = (*filters.without_places, None) if filters.without_places else ()
+        return (
+            within + [self._asks_for[key] for key in filters.places] + [self._shuns[key] for key in shunned]
+        )
 
     def _candidates(self, facts: Facts) -> tuple[Slots, Mask]:
         """The searches that the home may suit, and whether it surely passes their settled filters."""
@@ -146,11 +153,16 @@ class SearchIndex:
         """Where the home may be in a search's places, and where it surely is."""
         surely = self._anywhere.copy()
         if place is None:
+            surely[_slots(self._shuns.get(None))] = False
             return np.ones_like(surely), surely
-        for key in (place, *broader_places((place,))):
-            surely[np.fromiter(self._asks_for.get(key, ()), np.intp)] = True
+        around = (place, *broader_places((place,)))
+        for key in around:
+            surely[_slots(self._asks_for.get(key))] = True
+        for key in around:
+            surely[_slots(self._shuns.get(key))] = False
         possibly = surely.copy()
-        possibly[np.fromiter(self._asks_within.get(place, ()), np.intp)] = True
+        possibly[_slots(self._asks_within.get(place))] = True
+        surely[_slots(self._shuns_within.get(place))] = False
         return possibly, surely
 
     def _by_circle(self, facts: Facts, slots: Slots) -> tuple[Mask, Mask]:
@@ -167,6 +179,10 @@ class SearchIndex:
         (least, most), (low, high) = span, self._bounds[AXES.index(axis)][:, slots]
         within: Mask = np.isnan(low) & np.isnan(high) if least is None else ~((low > least) | (high < most))
         return within
+
+
+def _slots(slots: set[int] | None) -> Slots:
+    return np.fromiter(slots or (), np.intp)
 
 
 def search_index(connection: Connection, installation: Installation) -> SearchIndex:
@@ -213,7 +229,7 @@ def offered_spans(facts: Facts) -> dict[str, Span]:
         "area": facts["area_m2"],
     }
     spans: dict[str, Span] = {axis: (value, value) for axis, value in values.items()}
-    if (cents := comparable_cents(facts, None, None)) is not None:
+    if (cents := own_cents(facts)) is not None:
         # Widened by more than any rounding to cents.
         least, most = math.floor(cents / 100) - 1, math.ceil(cents / 100) + 1
         scale = TIMES_A_MONTH[bare_period(facts) or "month"]

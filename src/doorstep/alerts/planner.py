@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Select, select
 from doorstep.alerts.changes import Alert, Change, decide, read_change
 from doorstep.alerts.index import SearchIndex, search_index
 from doorstep.alerts.outbox import owe
+from doorstep.alerts.page_wait import wait_for_pages
 from doorstep.alerts.timing import Timing
 from doorstep.history.events import ALERT, HELD_ALERT
 from doorstep.history.properties import property_ids_of
@@ -55,7 +56,7 @@ _ROUTES = (
     .join(destinations, destinations.c.id == search_destinations.c.destination_id)
     .where(destinations.c.status != "unsubscribed")
 )
-_NO_FILTERS = Filters()
+_NO_FILTERS = Filters(include_swaps=True)
 
 
 def alert_stage(installation: Installation) -> Stage:
@@ -170,9 +171,14 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
     sightings = _grouped(connection, FeedSighting, _SIGHTINGS, "property_id", ids)
     earlier = _grouped(connection, DeliveryRow, _TOLD, "property_id", ids)
     now, owed = installation.now(), list[Values]()
+    doubted = {n for n, found in matches.items() if any(one.unknown for one in found)}
+    waiting = wait_for_pages(
+        connection, {one.event["id"]: one.now.facts["id"] in doubted for one in changes}, now
+    )
     for change in changes:
         n = change.now.facts["id"]
-        offers = _offers(change, matches[n], routes, sightings[n], earlier[n], now)
+        ready = [one for one in matches[n] if not (one.unknown and change.event["id"] in waiting)]
+        offers = _offers(change, ready, routes, sightings[n], earlier[n], now)
         # Of several searches with one destination, the one that would tell soonest speaks.
         ranked = sorted(
             offers, key=lambda offer: (offer["due_at"], len(offer["unknown"]), offer["search_id"])

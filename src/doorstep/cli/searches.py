@@ -35,17 +35,17 @@ def search(
     sort: Annotated[Literal["newest", "price", "area"], typer.Option(help="Which come first.")] = "newest",
     limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="The most to show.")] = 50,
 ) -> None:
-    """Show the stored homes that are on offer and match."""
+    """Show the stored homes that are on offer and match: the sure matches, then the possible ones."""
     from doorstep.alerts.messages import describe_match, place_text, price_text, size_text
     from doorstep.market.valuation import refresh_estimates
-    from doorstep.search.find import count_matches, find_properties
+    from doorstep.search.find import count_by_certainty, find_properties
     from doorstep.search.properties import load_properties
     from doorstep.search.scope import Browse
 
     with open_installation() as installation:
         with installation.db.read() as connection:
             found = find_properties(connection, Browse(filters), _SORTS[sort], limit)
-            total = count_matches(connection, Browse(filters), None)
+            counts = count_by_certainty(connection, Browse(filters), None)
         ids = [one.facts["id"] for one in found]
         refresh_estimates(installation, among=ids[:_MOST_VALUED])
         with installation.db.read() as connection:
@@ -62,9 +62,12 @@ def search(
         )
         about = "\n".join(filter(None, lines))
         rows.append((one.facts["id"], *facts, about))
-    if rows:
-        show_table(("Property", "Price", "Size", "Place", "Advert"), rows)
-    note(f"{len(rows):,} of {total:,} shown." if total else "No home on offer matches.")
+    for heading, part in (("Property", rows[: counts.sure]), ("Possible", rows[counts.sure :])):
+        if part:
+            show_table((heading, "Price", "Size", "Place", "Advert"), part)
+    total = sum(counts)
+    doubted = f": {counts.sure:,} sure, {counts.possible:,} possible" if counts.possible else ""
+    note(f"{len(rows):,} of {total:,} shown{doubted}." if total else "No home on offer matches.")
 
 
 @group.command()

@@ -3,12 +3,14 @@
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, literal, select, true
+from sqlalchemy import ColumnElement, Connection, Select, case, func, literal, select, true
+from sqlalchemy import Table as StoredTable
 
 from doorstep.exports import columns
 from doorstep.exports.table import Column, Row, Table, spread
@@ -16,7 +18,7 @@ from doorstep.installation import Installation
 from doorstep.match.review import export_rows
 from doorstep.model import UsageError
 from doorstep.records.queries import signal_query
-from doorstep.search.checks import matching
+from doorstep.search.checks import in_doubt, leaves_doubt, matching, unknown_values
 from doorstep.search.filters import Filters
 from doorstep.search.properties import PROPERTY_ROWS
 from doorstep.store.descriptions import DESCRIPTION
@@ -48,15 +50,39 @@ class Request:
         alone = query.with_only_columns(*query.selected_columns[table.mappings], maintain_column_froms=True)
         return spread(table, self.rows(alone.order_by(None)))
 
+    def matches(self, wanted: Sequence[Column], query: Query, stored: StoredTable) -> Table:
+        """As a search lists them: the sure ones, and then the possible ones with what is not known."""
+        query = query.where(self.matching(stored))
+        if not leaves_doubt(self.filters):
+            return self.table(stored.name, wanted, query)
+        doubted = case((in_doubt(self.filters, stored), stored.c.id)).label("unknown")
+        query = query.add_columns(doubted).order_by(None).order_by(doubted.nulls_first(), stored.c.id)
+        table = self.table(stored.name, [*wanted, Column("unknown", "list")], query)
+
+        def explained(rows: Iterator[Row]) -> Iterator[Row]:
+            while batch := list(islice(rows, _AT_A_TIME["yield_per"])):
+                ids = [row["unknown"] for row in batch if row["unknown"]]
+                unknown = unknown_values(self.connection, stored, self.filters, ids)
+                yield from ({**row, "unknown": unknown.get(row["unknown"], [])} for row in batch)
+
+        return replace(table, rows=explained(iter(table.rows)))
+
+    def matching(self, stored: StoredTable) -> ColumnElement[bool]:
+        """An export that describes no home is no search, and has the swaps and wanted adverts too."""
+        filters = self.filters if self.is_about_properties else replace(self.filters, include_swaps=True)
+        return matching(filters, stored)
+
     @property
     def is_about_properties(self) -> bool:
-        return bool(self.filters.to_json().keys() - {"sources", "strict"})
+        return bool(self.filters.to_json().keys() - {"sources", "without_sources", "strict", "include_swaps"})
 
     def of_sources(self, name: str) -> ColumnElement[bool]:
         """For a dataset that is not about homes, so that no filter is silently ignored."""
         if self.is_about_properties:
-            raise UsageError(f"Of the filters, only --source applies to {name}.")
-        return sources.c.name.in_(self.filters.sources) if self.filters.sources else true()
+            raise UsageError(f"Of the filters, only --source and --without-source apply to {name}.")
+        wanted, unwanted = self.filters.sources, self.filters.without_sources
+        among = sources.c.name.in_(wanted) if wanted else true()
+        return among & sources.c.name.in_(unwanted).is_not(True) if unwanted else among
 
 
 def listing_query(*more: ColumnElement[Any]) -> Query:
@@ -77,8 +103,7 @@ def reject_query() -> Query:
 
 
 def _listings(request: Request) -> Table:
-    query = listing_query().where(matching(request.filters, listings))
-    return request.table("listings", columns.LISTINGS, query)
+    return request.matches(columns.LISTINGS, listing_query(), listings)
 
 
 def _properties(request: Request) -> Table:
@@ -86,10 +111,10 @@ def _properties(request: Request) -> Table:
     shown = (known[column.name] for column in columns.PROPERTIES if column.name in known)
     query = (
         PROPERTY_ROWS.with_only_columns(properties.c.id.label("property_id"), *shown)
-        .where(properties.c.status != "merged", matching(request.filters, properties))
+        .where(properties.c.status != "merged")
         .order_by(properties.c.id)
     )
-    return request.table("properties", columns.PROPERTIES, query)
+    return request.matches(columns.PROPERTIES, query, properties)
 
 
 def _events(request: Request) -> Table:
@@ -98,7 +123,7 @@ def _events(request: Request) -> Table:
         select(_SOURCE, listings.c.external_id, listings.c.property_id, *own)
         .join_from(events, listings)
         .join(sources, sources.c.id == listings.c.source_id)
-        .where(matching(request.filters, listings))
+        .where(request.matching(listings))
         .order_by(events.c.at, events.c.id)
     )
     streams = [request.rows(query)]

@@ -1,6 +1,5 @@
 """Listings to and from their rows, and their sources by name."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -9,10 +8,10 @@ from typing import cast
 
 from sqlalchemy import Connection, bindparam, select
 
+from doorstep.history.words import text_words, with_card_words
 from doorstep.model import Listing
 from doorstep.model.money import per_period
 from doorstep.model.plain import LISTING_KEYS
-from doorstep.model.text import fold
 from doorstep.store.batches import Values, batches, upsert
 from doorstep.store.descriptions import DESCRIPTION, packed_description
 from doorstep.store.rows import ListingRow, fetch, pick
@@ -27,7 +26,6 @@ _BY_IDENTITY = LISTING_ROWS.where(
     listings.c.source_id == bindparam("source_id"), listings.c.external_id.in_(bindparam("external_ids"))
 )
 _COLUMNS = tuple(key for key in LISTING_KEYS if key not in ("source", "description"))
-_WORD = re.compile(r"[^\s!-/:-@\[-`{-~\xa1-\xbf\u2010-\u205e\u3001\u3002]+")
 
 _BY_NAMES = select(sources.c.name, sources.c.id).where(sources.c.name.in_(bindparam("names")))
 
@@ -88,22 +86,17 @@ def as_stated(listing: Listing) -> Listing:
 def listing_values(stated: Listing, placed: Listing, place_key: str | None) -> Values:
     """Every column that follows from what the source said, and from where that places it."""
     values = {key: getattr(placed, key) for key in _COLUMNS}
-    words = search_words(" ".join(filter(None, (placed.title, placed.description, placed.address))))
+    words = text_words(placed)
     from_place = None if placed.latitude is None else "place"
     return values | {
         "comparable_price": placed.price and per_period(placed.price, placed.price_period, "month"),
-        "words": words,
+        "words": with_card_words(words, placed),
         "packed_description": packed_description(placed.description, words),
         "place_key": place_key,
         "stated_neighbourhood": stated.neighbourhood,
         "stated_city": stated.city,
         "coordinates_from": from_place if stated.latitude is None else "source",
     }
-
-
-def search_words(text: str) -> str:
-    """Folded words with a space on each side, so that a whole word or phrase is a substring."""
-    return f" {' '.join(_WORD.findall(fold(text)))} "
 
 
 def source_ids(connection: Connection, names: Collection[str], kind: str, now: datetime) -> dict[str, int]:

@@ -1,13 +1,15 @@
 """Put listings in their places."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypedDict
 
 from sqlalchemy import Connection, func, select
 
 from doorstep.history.properties import property_ids_of, refresh_properties
+from doorstep.history.words import with_card_words
 from doorstep.installation import Installation
-from doorstep.model import GeoPrecision, Listing
+from doorstep.model import GeoPrecision, Listing, PropertyType
 from doorstep.places import learn, locate
 from doorstep.places.stored import save_places, working_gazetteer
 from doorstep.store import work
@@ -40,6 +42,8 @@ class PlaceRow(TypedDict):
     longitude: float | None
     geo_precision: GeoPrecision | None
     coordinates_from: str | None
+    property_type: PropertyType | None
+    words: str
 
 
 PLACE_ROWS = select(*listings.c[tuple(PlaceRow.__annotations__)])
@@ -87,7 +91,7 @@ def place_again(
 ) -> int:
     """`rows` are `PLACE_ROWS`, read under the catalog's lock. `geocoded` has new positions, by listing id."""
     placed = [_as_stated(row, geocoded.get(row["id"])) for row in rows]
-    changes = {}
+    changes, reworded = {}, {}
     for row, listing, key in zip(rows, placed, place_listings(connection, installation, placed), strict=True):
         origin = "geocoder" if row["id"] in geocoded else row["coordinates_from"]
         if origin not in ("source", "geocoder"):
@@ -96,7 +100,11 @@ def place_again(
         values |= {"place_key": key, "coordinates_from": origin}
         if any(row.get(name) != value for name, value in values.items()):
             changes[row["id"]] = values
+        shown = replace(listing, postcode=row["postcode"], property_type=row["property_type"])
+        if (words := with_card_words(row["words"], shown)) != row["words"]:
+            reworded[row["id"]] = {"words": words}
     update_rows(connection, listings, changes)
+    update_rows(connection, listings, reworded)
     work.enqueue(connection, "match", changes, installation.now())
     refresh_properties(connection, property_ids_of(row for row in rows if row["id"] in changes))
     return len(changes)

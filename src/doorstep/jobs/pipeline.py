@@ -10,6 +10,7 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from doorstep.alerts.outbox import DELIVER, WAKE, deliveries_due_soon
+from doorstep.alerts.page_wait import page_wait_stage
 from doorstep.alerts.planner import alert_stage
 from doorstep.alerts.sender import prepare_delivery, prepare_waking
 from doorstep.collect.collector import Collector
@@ -53,6 +54,7 @@ def alert_stages(collector: Collector) -> list[Stage]:
     return [
         match_stage(installation, then=ask_for_photos),
         alert_stage(installation),
+        page_wait_stage(installation),
         Stage(
             DELIVER,
             partial(prepare_delivery, installation, collector.client, describe_submission),

@@ -9,6 +9,7 @@ from doorstep.market.arrays import load_columns, whole, words
 from doorstep.market.periods import NEVER, Array
 from doorstep.market.terms import PROPERTY_TYPES, PriceTerms
 from doorstep.places.place import NO_COUNTRY
+from doorstep.store.features import is_on_offer
 from doorstep.store.schema.collect import runs
 from doorstep.store.schema.history import events, listings, properties
 
@@ -54,16 +55,18 @@ class Batch(NamedTuple):
 
 
 def load_batch(connection: Connection, property_ids: Array) -> Batch:
-    """`property_ids` are in order."""
+    """`property_ids` are in order. Swaps and wanted adverts are left out."""
     first, last = int(property_ids[0]), int(property_ids[-1])
     wanted: ColumnElement[bool] = listings.c.property_id.between(first, last)
     if last - first + 1 != len(property_ids):  # spelt out: binding thousands costs more than finding them
         wanted = listings.c.property_id.in_([literal_column(",".join(map(str, property_ids.tolist())))])
-    rows, settings = load_columns(
-        connection, _LISTING, listings.join(properties), wanted, coded="setting", fractional="area"
+    offers = listings.join(
+        properties, (listings.c.property_id == properties.c.id) & is_on_offer(properties.c.features)
     )
+    rows, settings = load_columns(connection, _LISTING, offers, wanted, coded="setting", fractional="area")
     happened, wordings = load_columns(connection, _EVENT, listings.join(events), wanted, coded="wording")
     rows = rows.take(np.argsort(rows["id"]))
+    happened = happened.compress(np.isin(happened["listing"], rows["id"]))
     happened = happened.take(np.lexsort((happened["id"], happened["at"], happened["listing"])))
     happened["listing"] = np.searchsorted(rows["id"], happened["listing"])
     return Batch(

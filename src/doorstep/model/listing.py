@@ -29,6 +29,7 @@ Feature = Literal[
     "parking",
 ]
 FEATURES: tuple[Feature, ...] = get_args(Feature)
+NOT_ON_OFFER: tuple[Feature, ...] = ("swap", "wanted")  # nobody can rent or buy what such an advert shows
 
 _ID = re.compile(r"(row-[0-9a-f]{24})-([1-9]\d*)")
 

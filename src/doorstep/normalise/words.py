@@ -120,6 +120,15 @@ def next_page_phrases() -> tuple[str, ...]:
     return tuple(dict.fromkeys(phrase for text in texts for phrase in _split(text)))
 
 
+def answers_in_any_language(meaning: str) -> list[str]:
+    """The ways to say `yes`, or `no`."""
+    return [
+        phrase
+        for language in languages()
+        for phrase in _split(_load(language).get("answers", {}).get(meaning, ""))
+    ]
+
+
 def language_of(text: str) -> str | None:
     """The language whose commonest words the start of the text uses most. None if too little is there."""
     sample = flatten(text[:4000])

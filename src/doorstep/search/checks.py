@@ -1,76 +1,50 @@
 """Each kind of rule as SQL and as a test in memory, side by side. The two forms must agree.
 
-Both have three outcomes: a home passes, fails, or its value is unknown.
+Both have three outcomes: a home passes, fails, or its value is unknown. A home that fails no rule is a match:
+a sure one if it passes them all, and otherwise a possible one.
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from decimal import Decimal
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
-    Double,
+    Connection,
     FromClause,
     Table,
     and_,
     case,
     cast,
-    exists,
+    false,
     func,
     literal,
-    literal_column,
     or_,
     select,
     true,
 )
-from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.sql.compiler import SQLCompiler
-from sqlalchemy.sql.functions import FunctionElement
 
-from doorstep.history.listings import search_words
-from doorstep.model import Period
-from doorstep.search import terms
+from doorstep.search import attributes, prices, terms, words
 from doorstep.search.estimates import over_estimate, over_estimate_sql
 from doorstep.search.filters import Filters, Kind, Rule
 from doorstep.search.geometry import SLACK_KM, Box, box_around, crossings, haversine, haversine_at, pin_of
-from doorstep.search.values import NUMERIC_FACTS, WORDED_FACTS, Circle, Point, read_attribute
+from doorstep.search.outcomes import Candidate, Condition, Outcomes, Query, Verdict, between, between_sql
+from doorstep.search.values import RESTRICTIONS, Circle, Point, read_attribute
+from doorstep.store.batches import batches
+from doorstep.store.features import states_any
 from doorstep.store.rows import Facts, ListingRow
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.columns import Key
-from doorstep.store.schema.history import listings
+from doorstep.store.schema.history import properties
 
-Condition = ColumnElement[bool]
-Verdict = bool | None  # None: the home's value is unknown
-
-_LISTINGS = listings.alias("advert")
-
-
-class _Outcomes(NamedTuple):
-    passes: Condition
-    unknown: Condition | None = None  # it may also hold where `passes` does
-
-
-class _Query(NamedTuple):
-    table: Table
-    filters: Filters
-
-    @property
-    def members(self) -> FromClause:
-        return listings if self.table is listings else _LISTINGS
-
-
-class _Candidate(NamedTuple):
-    facts: Facts
-    listings: Sequence[ListingRow]  # the current ones
-    filters: Filters
+_MOST_BEDROOMS = {"studio": 0, "room": 1}
 
 
 def matching(filters: Filters, table: Table) -> Condition:
     """A WHERE clause for `properties` or `listings`. It says nothing of `status`."""
     conditions = []
     for rule, value in filters.rules:
-        passes, unknown = _CHECKS[rule.kind][0](_Query(table, filters), rule, value)
+        passes, unknown = _CHECKS[rule.kind][0](Query(table, filters), rule, value)
         if unknown is None:
             conditions.append(~passes if rule.excludes else passes)
         elif rule.excludes:
@@ -80,13 +54,39 @@ def matching(filters: Filters, table: Table) -> Condition:
     return and_(true(), *conditions)
 
 
+def leaves_doubt(filters: Filters) -> bool:
+    """Whether a match of these filters can be only possible."""
+    return bool(_doubts(filters, properties))
+
+
+def in_doubt(filters: Filters, table: Table) -> Condition:
+    """Holds for those matches that are only possible."""
+    return or_(false(), *(doubt for _, _, doubt in _doubts(filters, table)))
+
+
+def unknown_values(
+    connection: Connection, table: Table, filters: Filters, ids: Collection[int]
+) -> dict[int, list[str]]:
+    """For each of these matches, what `match` says of it."""
+    unknown: dict[int, list[str]] = {n: [] for n in ids}
+    doubts = _doubts(filters, table) if ids else []
+    flags = [case((doubt, 1), else_=0) for _, _, doubt in doubts]
+    for batch in batches(ids) if doubts else ():
+        query = select(*table.c["id", "place_key", "price"], *flags).where(table.c.id.in_(batch))
+        for n, place_key, price, *raised in connection.execute(query):
+            facts = {"place_key": place_key, "price": price}
+            asked = (one for one, flag in zip(doubts, raised, strict=True) if flag)
+            unknown[n] = list(dict.fromkeys(_what_is_unknown(facts, rule, value) for rule, value, _ in asked))
+    return unknown
+
+
 def match(filters: Filters, facts: Facts, listings: Sequence[ListingRow]) -> list[str] | None:
     """None if the home fails; otherwise the names of the values that were asked about but are unknown.
 
     `facts` is a property's row and `listings` are its listings' rows, or both are one listing's.
     """
     unknown = []
-    candidate = _Candidate(facts, [one for one in listings if one["status"] == facts["status"]], filters)
+    candidate = Candidate(facts, [one for one in listings if one["status"] == facts["status"]], filters)
     for rule, value in filters.rules:
         verdict = _CHECKS[rule.kind][1](candidate, rule, value)
         if verdict is None and not filters.strict:
@@ -96,126 +96,114 @@ def match(filters: Filters, facts: Facts, listings: Sequence[ListingRow]) -> lis
     return list(dict.fromkeys(unknown))
 
 
-def _what_is_unknown(facts: Facts, rule: Rule, value: Any) -> str:
+def _doubts(filters: Filters, table: Table) -> list[tuple[Rule, Any, Condition]]:
+    """Each rule whose value may be unknown, with the condition that it is."""
+    doubts = list[tuple[Rule, Any, Condition]]()
+    for rule, value in () if filters.strict else filters.rules:
+        passes, unknown = _CHECKS[rule.kind][0](Query(table, filters), rule, value)
+        if unknown is not None:
+            doubts.append((rule, value, passes.is_not(True) & unknown))
+    return doubts
+
+
+def _what_is_unknown(facts: Mapping[str, Any], rule: Rule, value: Any) -> str:
     if rule.kind == "attribute":
         return read_attribute(value).name.replace("_", " ")
     if rule.kind == "place" and facts["place_key"]:
         return "neighbourhood"
     if rule.kind == "price" and facts["price"] is not None:
         return "price in the search's currency and period"
-    return rule.subject
+    return rule.subject.format(value)
 
 
-def _fact(facts: Mapping[str, Any], column: str) -> Any:
-    return facts[column]
-
-
-def _between_sql(value: ColumnElement[Any], low: Any, high: Any) -> _Outcomes:
-    def bound(end: Any) -> Any:
-        return literal(end) if isinstance(end, int) else end  # it may be too large for the column's type
-
-    passes = and_(
-        true() if low is None else value >= bound(low), true() if high is None else value <= bound(high)
+def _range_sql(query: Query, rule: Rule, ends: Sequence[Any]) -> Outcomes:
+    home = query.table.c
+    least = home.bedrooms if rule.column == "rooms" else None
+    most = (
+        case(_MOST_BEDROOMS, value=home.property_type, else_=home.rooms)
+        if rule.column == "bedrooms"
+        else None
     )
-    return _Outcomes(passes, value.is_(None))
+    return between_sql(home[rule.column], ends[0], ends[1], least, most)
 
 
-def _between(value: Any, low: Any, high: Any) -> Verdict:
-    return None if value is None else (low is None or value >= low) and (high is None or value <= high)
+def _range(candidate: Candidate, rule: Rule, ends: Sequence[Any]) -> Verdict:
+    """A home has no more bedrooms than rooms."""
+    facts = candidate.facts
+    least = facts["bedrooms"] if rule.column == "rooms" else None
+    most = (
+        _MOST_BEDROOMS.get(facts["property_type"] or "", facts["rooms"])
+        if rule.column == "bedrooms"
+        else None
+    )
+    return between(facts.get(rule.column), ends[0], ends[1], least, most)
 
 
-def _one_of_sql(query: _Query, rule: Rule, allowed: Any) -> _Outcomes:
+def _estimate_sql(query: Query, _: Rule, ends: Sequence[Any]) -> Outcomes:
+    return between_sql(over_estimate_sql(query.table), ends[0], ends[1], literal(0.0), literal(0.0))
+
+
+def _estimate(candidate: Candidate, _: Rule, ends: Sequence[Any]) -> Verdict:
+    """A home with no estimate may be fairly priced, but it is neither a bargain nor dear."""
+    return between(over_estimate(candidate.facts), ends[0], ends[1], 0, 0)
+
+
+def _one_of_sql(query: Query, rule: Rule, allowed: Any) -> Outcomes:
     column = query.table.c[rule.column]
-    return _Outcomes(column.in_(allowed if isinstance(allowed, tuple) else [allowed]), column.is_(None))
+    return Outcomes(column.in_(allowed if isinstance(allowed, tuple) else [allowed]), column.is_(None))
 
 
-def _one_of(candidate: _Candidate, rule: Rule, allowed: Any) -> Verdict:
-    value = _fact(candidate.facts, rule.column)
+def _one_of(candidate: Candidate, rule: Rule, allowed: Any) -> Verdict:
+    value = candidate.facts.get(rule.column)
     return None if value is None else value in (allowed if isinstance(allowed, tuple) else [allowed])
 
 
-def _cents_sql(query: _Query) -> ColumnElement[Any]:
-    table, filters = query
-    comparable: Condition = table.c.price_period.is_not(None) if filters.period else true()
-    if not filters.currency:
-        own, pair = terms.own_currencies(), table.c.country + table.c.currency
-        usual = among_constants(pair, map("".join, own.items()))
-        comparable &= pair.is_(None) | usual | ~among_constants(table.c.country, own)
-    return case((comparable, cast(table.c.comparable_price, Double)))
+def _feature_sql(query: Query, _: Rule, name: str) -> Outcomes:
+    has, lacks = (states_any(query.table.c.features, [name], value) for value in (True, False))
+    return Outcomes(has, None if name in RESTRICTIONS else ~lacks)
 
 
-def comparable_cents(facts: Facts, currency: str | None, period: Period | None) -> float | None:
-    """The comparable price, or None where it can't be set against amounts in these terms."""
-    if facts["comparable_price"] is None or (period and not facts["price_period"]):
-        return None
-    own = None if currency else terms.own_currencies().get(facts["country"] or "")
-    if own and facts["currency"] not in (None, own):
-        return None
-    return float(facts["comparable_price"] * 100)
+def _feature(candidate: Candidate, _: Rule, name: str) -> Verdict:
+    """An advert names its restrictions, but may well say nothing of a lift."""
+    return candidate.facts["features"].get(name, False if name in RESTRICTIONS else None)
 
 
-def among_constants(value: ColumnElement[Any], constants: Iterable[str | int]) -> Condition:
-    """Only for our own codes and numbers. To bind hundreds of them takes longer than most queries do."""
-    return value.bool_op("IN")(literal_column(f"({', '.join(map(repr, constants))})"))
+def _full_text_sql(query: Query, _: Rule, restrictions: Sequence[str] | None) -> Outcomes:
+    denied = (states_any(query.table.c.features, [name], False) for name in restrictions or ())
+    is_read = query.any_listing(query.members.c.detailed_at.is_not(None))
+    return Outcomes(and_(*denied) | is_read if restrictions else is_read, true())
 
 
-def _limit_sql(filters: Filters, table: Table, amount: Decimal) -> ColumnElement[Any]:
-    if filters.period:
-        return literal(float(terms.monthly_cents(amount, filters.period)), Double)
-    as_given = float(terms.monthly_cents(amount, None))
-    by_country = [
-        (table.c.country == country, float(terms.monthly_cents(amount, period)))
-        for country, period in terms.usual_periods().items()
-    ]
-    return cast(case((table.c.price_period.is_(None), as_given), *by_country, else_=as_given), Double)
+def _full_text(candidate: Candidate, _: Rule, restrictions: Sequence[str] | None) -> Verdict:
+    """What a card doesn't mention may be on its page. Only restrictions can be denied by the card itself."""
+    denied = restrictions and all(candidate.facts["features"].get(name) is False for name in restrictions)
+    return bool(denied or any(listing["detailed_at"] for listing in candidate.listings)) or None
 
 
-def bare_period(facts: Facts) -> Period | None:
-    """The period that an amount stands for, for this home, when the search names none."""
-    return terms.usual_periods().get(facts["country"] or "") if facts["price_period"] else None
+def _agent_sql(query: Query, _: Rule, names: Sequence[str]) -> Outcomes:
+    agent = query.members.c.agent
+    spelt = func.lower(cast(agent, Key))
+    named = or_(*(spelt.contains(part, autoescape=True) for part in _agent_spellings(names)))
+    return Outcomes(query.any_listing(named), ~query.any_listing(agent.is_not(None)))
 
 
-def _price_sql(query: _Query, rule: Rule, ends: Sequence[Decimal | None]) -> _Outcomes:
-    (table, filters), (low, high), cents = query, ends, _cents_sql(query)
-    if rule.kind == "price_per_m2":
-        cents /= func.nullif(table.c.area_m2, 0, type_=Double)
-    least = None if low is None else _limit_sql(filters, table, low) - terms.HALF_CENT
-    most = None if high is None else _limit_sql(filters, table, high) + terms.HALF_CENT
-    return _between_sql(cents, least, most)
+def _agent(candidate: Candidate, _: Rule, names: Sequence[str]) -> Verdict:
+    agents = [terms.ascii_lower(one["agent"]) for one in candidate.listings if one["agent"] is not None]
+    return any(part in agent for part in _agent_spellings(names) for agent in agents) if agents else None
 
 
-def _price(candidate: _Candidate, rule: Rule, ends: Sequence[Decimal | None]) -> Verdict:
-    (facts, _, filters), (low, high) = candidate, ends
-    cents, period = (
-        comparable_cents(facts, filters.currency, filters.period),
-        filters.period or bare_period(facts),
-    )
-    if rule.kind == "price_per_m2":
-        cents = cents / facts["area_m2"] if cents is not None and facts["area_m2"] else None
-    least = None if low is None else terms.monthly_cents(low, period) - terms.HALF_CENT
-    most = None if high is None else terms.monthly_cents(high, period) + terms.HALF_CENT
-    return _between(cents, least, most)
+def _agent_spellings(names: Sequence[str]) -> list[str]:
+    return sorted(set().union(*map(terms.in_any_case, names)))
 
 
-def _monthly_cost_sql(query: _Query, _: Rule, most: Decimal) -> _Outcomes:
-    charge = cast(query.table.c.service_charge, Double)
-    times = case(terms.TIMES_A_MONTH, value=query.table.c.price_period)
-    total = _cents_sql(query) + func.coalesce(charge, 0) * cast(times, Double)
-    affordable = total <= terms.monthly_cents(most, None) + terms.HALF_CENT
-    complete = charge.is_not(None) | query.table.c.bills_included.is_(True)
-    return _Outcomes(affordable & complete, total.is_(None) | affordable)
+def _source_sql(query: Query, rule: Rule, names: tuple[str, ...]) -> Outcomes:
+    theirs = from_sources(names, query.members)
+    return Outcomes(~query.any_listing(~theirs) if rule.excludes else query.any_listing(theirs))
 
 
-def _monthly_cost(candidate: _Candidate, _: Rule, most: Decimal) -> Verdict:
-    facts, filters = candidate.facts, candidate.filters
-    cents = comparable_cents(facts, filters.currency, filters.period)
-    if cents is None or not facts["price_period"]:
-        return None
-    charge = facts["service_charge"]
-    total = cents + float((charge or 0) * 100) * terms.TIMES_A_MONTH[facts["price_period"]]
-    if total > terms.monthly_cents(most, None) + terms.HALF_CENT:
-        return False
-    return True if charge is not None or facts["bills_included"] else None
+def _source(candidate: Candidate, rule: Rule, names: tuple[str, ...]) -> Verdict:
+    """To shun a source is not to lose the homes that are also advertised elsewhere."""
+    return (all if rule.excludes else any)(listing["source"] in names for listing in candidate.listings)
 
 
 def place_ranges(keys: tuple[str, ...], place: ColumnElement[str]) -> tuple[list[Condition], list[Condition]]:
@@ -224,21 +212,33 @@ def place_ranges(keys: tuple[str, ...], place: ColumnElement[str]) -> tuple[list
     return [place.in_(keys), *children], [place.is_(None), place.in_(sorted(terms.broader_places(keys)))]
 
 
-def _place_sql(query: _Query, _: Rule, keys: tuple[str, ...]) -> _Outcomes:
-    inside, unknown = place_ranges(keys, query.table.c.place_key)
-    return _Outcomes(or_(*inside), or_(*unknown))
+def _place_sql(query: Query, _: Rule, keys: tuple[str, ...]) -> Outcomes:
+    table = query.table
+    inside, (unplaced, broader) = place_ranges(keys, table.c.place_key)
+    around = (
+        (table.c.country.is_(None) | (table.c.country == country) if country else true())
+        & (table.c.latitude.is_(None) | in_box(table, box) if box else true())
+        for country, box in terms.surroundings(keys)
+    )
+    return Outcomes(or_(*inside), broader | (unplaced & or_(*around)))
 
 
-def _place(candidate: _Candidate, _: Rule, keys: tuple[str, ...]) -> Verdict:
-    place = candidate.facts["place_key"]
-    if place is None:
-        return None
+def _place(candidate: Candidate, _: Rule, keys: tuple[str, ...]) -> Verdict:
+    """A home with no place is still ruled out by its country, or by a pin that is far away."""
+    facts = candidate.facts
+    if (place := facts["place_key"]) is None:
+        pin = pin_of(facts)
+        may_be_there = any(
+            (not country or facts["country"] in (None, country)) and (not (box and pin) or box.holds(*pin[0]))
+            for country, box in terms.surroundings(keys)
+        )
+        return None if may_be_there else False
     if any(place == key or place.startswith(f"{key}/") for key in keys):
         return True
     return None if any(key.startswith(f"{place}/") for key in keys) else False
 
 
-def _circle_sql(query: _Query, _: Rule, circle: Circle) -> _Outcomes:
+def _circle_sql(query: Query, _: Rule, circle: Circle) -> Outcomes:
     table = query.table
     distance = haversine(func, circle, table.c.latitude, table.c.longitude)
 
@@ -248,10 +248,10 @@ def _circle_sql(query: _Query, _: Rule, circle: Circle) -> _Outcomes:
         limit = case(reach, value=table.c.geo_precision, else_=haversine_at(circle.km))
         return and_(in_box(table, box), distance <= limit)
 
-    return _Outcomes(within(-1), table.c.latitude.is_(None) | within(+1))
+    return Outcomes(within(-1), table.c.latitude.is_(None) | within(+1))
 
 
-def _circle(candidate: _Candidate, _: Rule, circle: Circle) -> Verdict:
+def _circle(candidate: Candidate, _: Rule, circle: Circle) -> Verdict:
     if not (pin := pin_of(candidate.facts)):
         return None
     point, slack = pin
@@ -261,7 +261,7 @@ def _circle(candidate: _Candidate, _: Rule, circle: Circle) -> Verdict:
     return None if distance <= haversine_at(circle.km + slack) else False
 
 
-def _polygon_sql(query: _Query, _: Rule, polygon: tuple[Point, ...]) -> _Outcomes:
+def _polygon_sql(query: Query, _: Rule, polygon: tuple[Point, ...]) -> Outcomes:
     table = query.table
     crossed = (case((edge, 1), else_=0) for edge in crossings(polygon, table.c.latitude, table.c.longitude))
     precise = func.coalesce(table.c.geo_precision, "exact").not_in(list(SLACK_KM))
@@ -270,10 +270,10 @@ def _polygon_sql(query: _Query, _: Rule, polygon: tuple[Point, ...]) -> _Outcome
         (table.c.geo_precision == precision) & in_box(table, box_around(polygon, km))
         for precision, km in SLACK_KM.items()
     )
-    return _Outcomes(inside, or_(table.c.latitude.is_(None), *nearby))
+    return Outcomes(inside, or_(table.c.latitude.is_(None), *nearby))
 
 
-def _polygon(candidate: _Candidate, _: Rule, polygon: tuple[Point, ...]) -> Verdict:
+def _polygon(candidate: Candidate, _: Rule, polygon: tuple[Point, ...]) -> Verdict:
     if not (pin := pin_of(candidate.facts)):
         return None
     point, slack = pin
@@ -282,75 +282,24 @@ def _polygon(candidate: _Candidate, _: Rule, polygon: tuple[Point, ...]) -> Verd
     return None if slack else bool(sum(crossings(polygon, *point)) % 2)
 
 
-def _attribute_sql(query: _Query, _: Rule, text: str) -> _Outcomes:
-    table = query.table
-    test = read_attribute(text)
-    if test.name in NUMERIC_FACTS:
-        return _between_sql(cast(table.c[test.name], Double), *terms.number_range(test))
-
-    def suits(value: ColumnElement[Any]) -> Condition:
-        spelt = func.lower(cast(value, Key))
-        return spelt.in_(sorted(terms.value_spellings(test))) if test.values else spelt.not_in(terms.NO)
-
-    if test.name in WORDED_FACTS:
-        return _Outcomes(suits(table.c[test.name]), table.c[test.name].is_(None))
-    entries = _Entries(query.members.c.attributes).table_valued("key", "value")
-    named = func.lower(cast(entries.c.key, Key)).in_(sorted(terms.name_spellings(test.name)))
-    stated = exists().select_from(entries).where(named).correlate_except(entries)
-    return _Outcomes(_any_listing(table, stated.where(suits(entries.c.value))), ~_any_listing(table, stated))
-
-
-def _attribute(candidate: _Candidate, _: Rule, text: str) -> Verdict:
-    facts = candidate.facts
-    test = read_attribute(text)
-    if test.name in NUMERIC_FACTS:
-        return _between(_fact(facts, test.name), *terms.number_range(test))
-    if test.name in WORDED_FACTS:
-        stated = [] if _fact(facts, test.name) is None else [_fact(facts, test.name)]
-    else:
-        names = terms.name_spellings(test.name)
-        entries = (entry for listing in candidate.listings for entry in listing["attributes"].items())
-        stated = [value for name, value in entries if terms.ascii_lower(name) in names]
-    if not stated:
-        return None
-    spelt = {terms.ascii_lower(str(value)) for value in stated}
-    return bool(spelt & terms.value_spellings(test) if test.values else spelt.difference(terms.NO))
-
-
-def _words_sql(query: _Query, _: Rule, phrase: str) -> _Outcomes:
-    mentions = query.members.c.words.contains(search_words(phrase), autoescape=True)
-    return _Outcomes(_any_listing(query.table, mentions))
-
-
-def _words(candidate: _Candidate, _: Rule, phrase: str) -> Verdict:
-    wanted = search_words(phrase)
-    return any(wanted in listing["words"] for listing in candidate.listings)
-
-
 _CHECKS: dict[
-    Kind, tuple[Callable[[_Query, Rule, Any], _Outcomes], Callable[[_Candidate, Rule, Any], Verdict]]
+    Kind, tuple[Callable[[Query, Rule, Any], Outcomes], Callable[[Candidate, Rule, Any], Verdict]]
 ] = {
-    "between": (
-        lambda query, rule, ends: _between_sql(query.table.c[rule.column], *ends),
-        lambda candidate, rule, ends: _between(_fact(candidate.facts, rule.column), *ends),
-    ),
-    "estimate": (
-        lambda query, _, ends: _between_sql(over_estimate_sql(query.table), *ends),
-        lambda candidate, _, ends: _between(over_estimate(candidate.facts), *ends),
-    ),
-    "source": (
-        lambda query, _, names: _Outcomes(_any_listing(query.table, from_sources(names, query.members))),
-        lambda candidate, _, names: any(listing["source"] in names for listing in candidate.listings),
-    ),
+    "between": (_range_sql, _range),
     "one_of": (_one_of_sql, _one_of),
-    "price": (_price_sql, _price),
-    "price_per_m2": (_price_sql, _price),
-    "monthly_cost": (_monthly_cost_sql, _monthly_cost),
+    "price": (prices.price_sql, prices.price),
+    "price_per_m2": (prices.price_sql, prices.price),
+    "monthly_cost": (prices.monthly_cost_sql, prices.monthly_cost),
+    "estimate": (_estimate_sql, _estimate),
     "place": (_place_sql, _place),
     "circle": (_circle_sql, _circle),
     "polygon": (_polygon_sql, _polygon),
-    "attribute": (_attribute_sql, _attribute),
-    "words": (_words_sql, _words),
+    "feature": (_feature_sql, _feature),
+    "full_text": (_full_text_sql, _full_text),
+    "attribute": (attributes.attribute_sql, attributes.attribute),
+    "agent": (_agent_sql, _agent),
+    "source": (_source_sql, _source),
+    "words": (words.words_sql, words.words),
 }
 
 
@@ -360,24 +309,3 @@ def in_box(table: Table, box: Box) -> Condition:
 
 def from_sources(names: tuple[str, ...], members: FromClause) -> Condition:
     return members.c.source_id.in_(select(sources.c.id).where(sources.c.name.in_(names)).correlate(None))
-
-
-def _any_listing(table: Table, condition: Condition) -> Condition:
-    """For a property, only its current adverts speak: the live ones, while it has any."""
-    if table is listings:
-        return condition
-    own = (_LISTINGS.c.property_id == table.c.id, _LISTINGS.c.status == table.c.status)
-    # The offset keeps PostgreSQL, which can't estimate these conditions, from starting at every advert.
-    return select(_LISTINGS.c.id).where(*own, condition).correlate_except(_LISTINGS).offset(0).exists()
-
-
-class _Entries(FunctionElement[Any]):
-    """The keys and values of a JSON object, as rows."""
-
-    inherit_cache = True
-
-
-@compiles(_Entries)
-def _entries_sql(element: _Entries, compiler: SQLCompiler, **options: Any) -> str:
-    name = "json_each" if compiler.dialect.name == "sqlite" else "json_each_text"
-    return f"{name}({compiler.process(element.clauses, **options)})"

@@ -11,14 +11,26 @@ from typing import Any, Literal, NamedTuple
 from pydantic import ValidationError
 
 from doorstep.model.errors import UsageError
-from doorstep.model.listing import Period, PropertyType, Transaction
+from doorstep.model.listing import NOT_ON_OFFER, Feature, Period, PropertyType, Transaction
 from doorstep.model.plain import plain
 from doorstep.search import values
-from doorstep.search.values import AMOUNT, COUNT, DATE, NUMBER, PERCENT, Circle, Point, Value, choice, names
+from doorstep.search.values import (
+    AMOUNT,
+    AREA,
+    COUNT,
+    DATE,
+    NUMBER,
+    PERCENT,
+    Circle,
+    Point,
+    Value,
+    choice,
+    names,
+)
 
 Kind = Literal[
     "between", "one_of", "price", "price_per_m2", "monthly_cost", "estimate",
-    "place", "circle", "polygon", "attribute", "source", "words",
+    "place", "circle", "polygon", "feature", "full_text", "attribute", "agent", "source", "words",
 ]  # fmt: skip
 
 
@@ -26,7 +38,7 @@ class Rule(NamedTuple):
     """How a home is tested. `search.checks` has each kind, as SQL and in memory."""
 
     kind: Kind
-    subject: str  # as in "Not known: bedrooms"
+    subject: str  # as in "Not known: bedrooms"; `{}` stands for its value
     column: str = ""  # of both listings and properties, for `between` and `one_of`
     each: bool = False  # every item of a list is tested by itself
     excludes: bool = False  # a home that would pass fails, and the reverse; unknown stays unknown
@@ -42,6 +54,7 @@ class Filter(NamedTuple):
     option: str = ""  # by default, its name
     form: Literal["main", "more"] | None = "more"  # None: the page has a control of its own for it
     blank: str = ""  # what its empty form field says
+    offered: tuple[str, ...] = ()  # the choices that its form field shows, if not all
 
 
 def _declare(value: Value, label: str, chip: str, help: str, rule: Rule | None = None, **rest: Any) -> Any:
@@ -56,11 +69,14 @@ _ROOMS = Rule("between", "rooms", "rooms")
 _PER_M2 = Rule("price_per_m2", "price per m²")
 _ESTIMATE = Rule("estimate", "estimate")
 _FREE = Rule("between", "date available", "available_from")
+_WITH_FEATURE = Rule("feature", "{}", each=True)
+_WITHOUT_FEATURE = _WITH_FEATURE._replace(excludes=True)
+_FULL_TEXT = Rule("full_text", "the advert's full text")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
-    """A home whose value is unknown passes that filter, unless `strict`."""
+    """A home whose value is unknown is a possible match, or with `strict` no match."""
 
     # fmt: off
     transaction: Transaction | None = _declare(choice(Transaction), "Rent or buy", "For {}",
@@ -75,9 +91,9 @@ class Filters:
         "A studio has 0.", _BEDROOMS, end="from", form="main")
     max_bedrooms: int | None = _declare(COUNT, "Bedrooms", "At most {} bedrooms",
         "The most bedrooms.", _BEDROOMS, end="to", form="main")
-    min_area: float | None = _declare(NUMBER, "Area in m²", "From {} m²",
+    min_area: float | None = _declare(AREA, "Area in m²", "From {} m²",
         "The least floor area, in m².", _AREA, end="from", form="main")
-    max_area: float | None = _declare(NUMBER, "Area in m²", "Up to {} m²",
+    max_area: float | None = _declare(AREA, "Area in m²", "Up to {} m²",
         "The most floor area, in m².", _AREA, end="to", form="main")
     furnished: bool | None = _declare(values.yes_or_no("Furnished", "Unfurnished"), "Furniture", "{}",
         "With furniture, or without.", Rule("one_of", "furnishing", "furnished"),
@@ -85,6 +101,22 @@ class Filters:
     property_types: tuple[PropertyType, ...] = _declare(values.TYPES, "Type", "{}",
         "room, studio, apartment, house, home (the last two), land and so on.",
         Rule("one_of", "type", "property_type"), option="--type", form="main")
+    features: tuple[Feature, ...] = _declare(values.FEATURES, "Must have", "{}",
+        "pets, sharers, balcony, garden, lift or parking; or a restriction, as below.", _WITH_FEATURE,
+        option="--feature", form="main", offered=("pets", "sharers", "balcony", "garden", "lift", "parking"))
+    without_features: tuple[Feature, ...] = _declare(values.FEATURES, "Rule out", "Not: {}",
+        "temporary, students_only, seniors_only, permit_required, swap, wanted, or one above.",
+        _WITHOUT_FEATURE, option="--without-feature", form="main",
+        offered=("temporary", "students_only", "seniors_only", "permit_required"))
+    without_words: tuple[str, ...] = _declare(values.WORDS, "Words to rule out", "Without “{}”",
+        "A word or phrase to rule out.", Rule("words", "whether “{}” applies", each=True, excludes=True),
+        option="--without", form="main", blank="ground floor, anti-kraak, tausch*")
+    without_places: tuple[str, ...] = _declare(names("NAME"), "Rule out a place", "Not in {}",
+        "A place to rule out.", Rule("place", "place", excludes=True), option="--without-place",
+        blank="City or neighbourhood")
+    without_agents: tuple[str, ...] = _declare(names("NAME"), "Rule out an agent", "Not from “{}”",
+        "Part of the name of an agent to rule out.", Rule("agent", "agent", excludes=True),
+        option="--without-agent", blank="Part of the name")
     min_rooms: float | None = _declare(NUMBER, "Rooms", "{}+ rooms",
         "The fewest rooms.", _ROOMS, end="from")
     max_rooms: float | None = _declare(NUMBER, "Rooms", "At most {} rooms",
@@ -100,9 +132,9 @@ class Filters:
         "At most {}% against the estimate",
         "At most this far over: -10 is 10% under.", _ESTIMATE, end="to")
     max_monthly_cost: Decimal | None = _declare(AMOUNT, "Monthly cost, at most",
-        "Up to {} a month with service charge",
-        "Rent and service charge, a month.", Rule("monthly_cost", "total monthly cost"),
-        blank="With service charge")
+        "Up to {} a month in all",
+        "The stated total, or rent and service charge, a month.", Rule("monthly_cost", "total monthly cost"),
+        blank="With charges")
     currency: str | None = _declare(values.CURRENCY, "Currency", "In {}",
         "Only prices in this. Default: the country's own.", Rule("one_of", "currency", "currency"),
         blank="The country's own")
@@ -116,19 +148,22 @@ class Filters:
         "The centre of a circle, and its radius in km.", Rule("circle", "exact location"), form=None)
     polygon: tuple[Point, ...] = _declare(values.POLYGON, "Area", "Area on the map",
         "An area's corners.", Rule("polygon", "exact location"), form=None)
-    attributes: tuple[str, ...] = _declare(values.ATTRIBUTES, "Add a feature", "{}",
-        "Such as balcony, energy_class=A or 'floor>=2'.", Rule("attribute", "", each=True),
-        option="--attribute", blank="balcony, or year_built>=2000")
+    attributes: tuple[str, ...] = _declare(values.ATTRIBUTES, "Another fact", "{}",
+        "Such as cellar, energy_class=A or 'floor>=2'.", Rule("attribute", "", each=True),
+        option="--attribute", blank="cellar, or year_built>=2000")
     sources: tuple[str, ...] = _declare(names("NAME"), "Source", "On {}",
         "Advertised on this source.", Rule("source", "source"), option="--source")
-    words: tuple[str, ...] = _declare(names("WORDS"), "Words", "“{}”",
-        "A word or phrase to require.", Rule("words", "words", each=True), option="--with", form=None)
-    without_words: tuple[str, ...] = _declare(names("WORDS"), "Without", "Without “{}”",
-        "A word or phrase to rule out.", Rule("words", "words", each=True, excludes=True), option="--without",
-        form=None)
-    strict: bool = _declare(values.SWITCH, "Known values only", "Known values only",
-        "An unknown value fails its filter.",
-        blank="Otherwise a home passes a filter that its advert says nothing about.")
+    without_sources: tuple[str, ...] = _declare(names("NAME"), "Rule out a source", "Not only on {}",
+        "Rule out what only this source advertises.", Rule("source", "source", excludes=True),
+        option="--without-source")
+    words: tuple[str, ...] = _declare(values.WORDS, "Words", "“{}”",
+        "A word or phrase to require. 'balcon*' is any word that begins so.",
+        Rule("words", "words", each=True), option="--with", form=None)
+    include_swaps: bool = _declare(values.SWITCH, "Swaps and wanted adverts too",
+        "With swaps and wanted adverts", "Also swaps and wanted adverts, which are no homes on offer.")
+    strict: bool = _declare(values.SWITCH, "Sure matches only", "Sure matches only",
+        "Only sure matches: an unknown value fails its filter.",
+        blank="Otherwise the homes whose adverts don't say follow, as possible matches.")
     # fmt: on
 
     def __post_init__(self) -> None:
@@ -140,6 +175,8 @@ class Filters:
             if self.transaction == "sale":
                 raise UsageError("A rent period or a monthly cost doesn't apply to a sale.")
             object.__setattr__(self, "transaction", "rent")
+        if both := set(self.features).intersection(self.without_features):
+            raise UsageError(f"'{min(both)}' is both asked for and ruled out.")
         for low, high in RANGES.items():
             ends = getattr(self, low), getattr(self, high)
             if None not in ends and ends[0] > ends[1]:
@@ -164,6 +201,11 @@ class Filters:
                 ends[rule][end == "to"] = value
             elif rule:
                 rules += [(rule, one) for one in (value if rule.each else [value])]
+        if not self.include_swaps and set(NOT_ON_OFFER).isdisjoint(self.features):
+            rules += [(_WITHOUT_FEATURE, name) for name in NOT_ON_OFFER]
+        restrictions = [name for name in self.without_features if name in values.RESTRICTIONS]
+        if self.without_words or restrictions:
+            rules.append((_FULL_TEXT, None if self.without_words else restrictions))
         return rules
 
     @property

@@ -1,4 +1,4 @@
-"""Homes and adverts in order, a page at a time."""
+"""Homes and adverts, a page at a time: the sure matches in order, and then the possible ones."""
 
 import re
 from typing import Any, Literal, NamedTuple
@@ -17,13 +17,28 @@ from sqlalchemy import (
 )
 
 from doorstep.history.listings import listing_rows
+from doorstep.search.checks import unknown_values
+from doorstep.search.outcomes import Condition
 from doorstep.search.properties import Property, load_properties, property_rows
-from doorstep.search.scope import Browse, Condition, Scope, count_up_to, scope_of
+from doorstep.search.scope import Browse, Scope, count_up_to, scope_of
 from doorstep.store.cursors import Position, ResultPage, read_cursor, write_cursor
 from doorstep.store.rows import ListingRow, PropertyRow
 from doorstep.store.schema.history import listings, properties
 
 Sort = Literal["newest", "cheapest", "dearest", "largest"]
+
+
+class PropertyMatch(PropertyRow):
+    unknown: list[str]  # what was asked about but is not known; empty for a sure match
+
+
+class ListingMatch(ListingRow):
+    unknown: list[str]
+
+
+class Counts(NamedTuple):
+    sure: int
+    possible: int = 0
 
 
 class _Order(NamedTuple):
@@ -35,10 +50,12 @@ class _Found(NamedTuple):
     currency: str | None  # only in order of price
     value: int | float | None
     id: int
+    is_possible: bool = False
 
 
 _ALL = 2**31 - 2
-_CURSOR = re.compile(r"(?:([A-Z]{3})\.(?=.))?(.*)", re.DOTALL)  # in order of price, a currency leads
+# A tilde leads among the possible matches, and a currency in order of price.
+_CURSOR = re.compile(r"(~(?=.))?(?:([A-Z]{3})\.(?=.))?(.*)", re.DOTALL)
 _ORDERS: dict[Sort, _Order] = {
     "newest": _Order("on_market_since", descending=True),
     "cheapest": _Order("comparable_price", descending=False),
@@ -49,9 +66,11 @@ _ORDERS: dict[Sort, _Order] = {
 
 def search_properties(
     connection: Connection, browse: Browse, sort: Sort = "newest", cursor: str | None = None, limit: int = 24
-) -> ResultPage[PropertyRow]:
+) -> ResultPage[PropertyMatch]:
     page = _search(connection, properties, browse, sort, cursor, limit)
-    return ResultPage(property_rows(connection, [one.id for one in page.items]), page.next_cursor)
+    unknown = _unknown(connection, properties, browse, page.items)
+    rows = property_rows(connection, [one.id for one in page.items])
+    return ResultPage([{**row, "unknown": unknown.get(row["id"], [])} for row in rows], page.next_cursor)
 
 
 def find_properties(
@@ -65,15 +84,22 @@ def find_properties(
 
 def search_listings(
     connection: Connection, browse: Browse, sort: Sort = "newest", cursor: str | None = None, limit: int = 24
-) -> ResultPage[ListingRow]:
+) -> ResultPage[ListingMatch]:
     page = _search(connection, listings, browse, sort, cursor, limit)
-    rows = {row["id"]: row for row in listing_rows(connection, [one.id for one in page.items])}
-    return ResultPage([rows[one.id] for one in page.items if one.id in rows], page.next_cursor)
+    unknown = _unknown(connection, listings, browse, page.items)
+    by_id = {row["id"]: row for row in listing_rows(connection, [one.id for one in page.items])}
+    rows = (by_id[one.id] for one in page.items if one.id in by_id)
+    return ResultPage([{**row, "unknown": unknown.get(row["id"], [])} for row in rows], page.next_cursor)
 
 
 def count_matches(connection: Connection, browse: Browse, most: int | None = 1000) -> int:
     """How many properties match. It stops counting at `most`."""
     return count_up_to(connection, matching_ids(connection, browse), most or _ALL)
+
+
+def count_by_certainty(connection: Connection, browse: Browse, most: int | None = 1000) -> Counts:
+    """Each count stops at `most`."""
+    return Counts(*(count_matches(connection, part, most) for part in browse.by_certainty()))
 
 
 def matching_ids(connection: Connection, browse: Browse) -> Select[int]:
@@ -83,19 +109,41 @@ def matching_ids(connection: Connection, browse: Browse) -> Select[int]:
     return select(properties.c.id).where(among, condition)
 
 
+def is_among_possible(cursor: str | None) -> bool:
+    """Whether the page before this cursor ended with a possible match."""
+    return bool(_CURSOR.findall(cursor or "")[0][0])
+
+
+def _unknown(
+    connection: Connection, table: Table, browse: Browse, found: list[_Found]
+) -> dict[int, list[str]]:
+    return unknown_values(connection, table, browse.filters, [one.id for one in found if one.is_possible])
+
+
 def _search(
     connection: Connection, table: Table, browse: Browse, sort: Sort, cursor: str | None, limit: int
 ) -> ResultPage[_Found]:
+    found, after = list[_Found](), _read_cursor(sort, cursor)
+    for part in browse.by_certainty()[bool(after and after.is_possible) :]:
+        if len(found) <= limit:
+            found += _in_order(connection, table, part, sort, after, limit - len(found))
+        after = None
+    return ResultPage(found[:limit], _write_cursor(sort, found[limit - 1]) if len(found) > limit else None)
+
+
+def _in_order(
+    connection: Connection, table: Table, browse: Browse, sort: Sort, after: _Found | None, limit: int
+) -> list[_Found]:
     """Those with a value come first, in its order, and then the rest, the latest first.
 
     Currencies are never converted, so prices go currency by currency, and then those with none.
     """
-    (name, descending), after = _ORDERS[sort], _read_cursor(sort, cursor)
+    (name, descending), is_possible = _ORDERS[sort], browse.certainty == "possible"
     scope, ids, currency = scope_of(connection, table, browse), table.c.id, table.c.currency
     value: ColumnElement[Any] = type_coerce(table.c[name], Double if name == "area_m2" else BigInteger)
     stretches, by_price = _stretches(table, browse, name, scope), name == "comparable_price"
 
-    # Each part of the list, with the last one, two or three of `_Found` as its order.
+    # Each part of the list, in order of id, of value and id, or of currency, value and id.
     parts: list[tuple[Condition, tuple[ColumnElement[Any], ...], bool]] = []
     if by_price:
         parts.append((value.is_not(None) & currency.is_not(None), (currency, value, ids), descending))
@@ -106,7 +154,7 @@ def _search(
         parts.append((value.is_(None), (ids,), True))
 
     found: list[_Found] = []
-    reached = tuple(one for one in after or () if one is not None)
+    reached = tuple(one for one in (after or ())[:3] if one is not None)
     for wanted, order, reverse in parts:
         if len(found) > limit or (reached and len(order) > len(reached)):
             continue
@@ -115,18 +163,19 @@ def _search(
         query = select(*order).where(wanted, scope.condition).limit(limit + 1)
         query = query.order_by(*(one.desc() if reverse else one for one in order))
         rows = [tuple(row) for one in stretches for row in connection.execute(query.where(one))]
-        found += [_Found._make((None, None, *row)[-3:]) for row in sorted(rows, reverse=reverse)]
-    return ResultPage(found[:limit], _write_cursor(sort, found[limit - 1]) if len(found) > limit else None)
+        found += [_Found._make((None, None, *row, is_possible)[-4:]) for row in sorted(rows, reverse=reverse)]
+    return found
 
 
 def _write_cursor(sort: Sort, last: _Found) -> str:
-    return ".".join(filter(None, (last.currency, write_cursor(sort, Position(last.value, last.id)))))
+    position = write_cursor(sort, Position(last.value, last.id))
+    return "~" * last.is_possible + ".".join(filter(None, (last.currency, position)))
 
 
 def _read_cursor(sort: Sort, cursor: str | None) -> _Found | None:
-    currency, rest = _CURSOR.findall(cursor or "")[0]
+    tilde, currency, rest = _CURSOR.findall(cursor or "")[0]
     after = read_cursor(sort, rest)
-    return after and _Found(currency or None if after.value is not None else None, *after)
+    return after and _Found(currency or None if after.value is not None else None, *after, bool(tilde))
 
 
 def _stretches(table: Table, browse: Browse, sorted_by: str, scope: Scope) -> list[Condition]:

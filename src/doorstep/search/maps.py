@@ -17,7 +17,7 @@ from sqlalchemy import (
     type_coerce,
 )
 
-from doorstep.search.checks import in_box
+from doorstep.search.checks import in_box, in_doubt, unknown_values
 from doorstep.search.filters import Filters
 from doorstep.search.geometry import EARTH_KM, SLACK_KM, Box, box_around, haversine, haversine_at
 from doorstep.search.properties import property_rows
@@ -41,6 +41,7 @@ class Cluster(NamedTuple):
     latitude: float  # the middle of its homes
     longitude: float
     homes: int
+    possible: int  # those of its homes that are only possible matches
     approximate: bool  # its pins stand for a neighbourhood or a city; these never share a cluster with others
     box: Box  # around its homes
     property_id: int | None  # if it is known to be one home
@@ -56,7 +57,7 @@ class Clusters:
 def nearby_properties(
     connection: Connection, browse: Browse, around: Circle, cursor: str | None = None, limit: int = 24
 ) -> ResultPage[dict[str, Any]]:
-    """Cards with `distance_km`, the nearest first. The circle grows until it holds a page."""
+    """Cards with `distance_km` and `unknown`, the nearest first. The circle grows until it holds a page."""
     Filters(near=around)  # checks the circle
     condition, few = scope_of(connection, properties, browse)
     distance = type_coerce(haversine(func, around, _LATITUDE, _LONGITUDE), Double)
@@ -76,7 +77,11 @@ def nearby_properties(
     page = page_of(found, limit, "nearest", lambda position: position)
     away = {one.id: round(_km(one.value or 0), 3) for one in page.items}
     cards = property_rows(connection, list(away))
-    return ResultPage([{**card, "distance_km": away[card["id"]]} for card in cards], page.next_cursor)
+    unknown = unknown_values(connection, properties, browse.filters, away)
+    return ResultPage(
+        [{**card, "distance_km": away[card["id"]], "unknown": unknown[card["id"]]} for card in cards],
+        page.next_cursor,
+    )
 
 
 def map_clusters(connection: Connection, browse: Browse, across: int = 12) -> Clusters:
@@ -91,6 +96,7 @@ def map_clusters(connection: Connection, browse: Browse, across: int = 12) -> Cl
     )
     query = (
         select(func.avg(_LATITUDE), func.avg(_LONGITUDE), func.count(), func.min(properties.c.id))
+        .add_columns(func.count().filter(in_doubt(browse.filters, properties)))
         .add_columns(
             func.min(_LATITUDE), func.max(_LATITUDE), func.min(_LONGITUDE), func.max(_LONGITUDE), *cells
         )
@@ -99,10 +105,12 @@ def map_clusters(connection: Connection, browse: Browse, across: int = 12) -> Cl
         .order_by("row", "col", "approximate")
     )
     clusters = []
-    for latitude, longitude, count, first, *edges, _, _, approximate in connection.execute(query).all():
-        estimate = round(count * LAYERS / layers)
+    for latitude, longitude, count, first, doubted, *edges, _, _, approximate in connection.execute(
+        query
+    ).all():
+        homes, possible = (round(n * LAYERS / layers) for n in (count, doubted))
         alone = first if count == 1 and layers == LAYERS else None
-        clusters.append(Cluster(latitude, longitude, estimate, bool(approximate), Box(*edges), alone))
+        clusters.append(Cluster(latitude, longitude, homes, possible, bool(approximate), Box(*edges), alone))
     return Clusters(clusters, sum(cluster.homes for cluster in clusters), estimated=layers < LAYERS)
 
 

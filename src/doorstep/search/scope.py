@@ -1,9 +1,5 @@
-"""Which properties or listings somebody is looking at, and the quickest way to them.
+"""Which properties or listings somebody is looking at, and the quickest way to them."""
 
-The full-text index only proposes listings: the filters have the last word.
-"""
-
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
@@ -11,53 +7,37 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import (
     ARRAY,
     BigInteger,
-    ColumnElement,
     CompoundSelect,
     Connection,
     Select,
     Table,
     Text,
+    and_,
     any_,
     cast,
-    column,
     exists,
     func,
     literal,
     select,
-    table,
-    text,
     union_all,
 )
 
-from doorstep.history.listings import search_words
 from doorstep.model import UsageError
 from doorstep.places.stored import place_keys
-from doorstep.search.checks import among_constants, from_sources, in_box, matching, place_ranges
+from doorstep.search.checks import from_sources, in_box, in_doubt, leaves_doubt, matching, place_ranges
 from doorstep.search.filters import Filters
 from doorstep.search.geometry import Box
+from doorstep.search.outcomes import Condition, among_constants
+from doorstep.search.words import mentioning
 from doorstep.store.schema.collect import feed_listings
-from doorstep.store.schema.history import NOT_REMOVED, listings, properties
-from doorstep.store.schema.search import LAYERS, POSTGRES_WORDS, layer_of
-
-_TERM = re.compile(r'(-?)(?:["“”„]([^"“”„]*)["“”„]?|([^\s"“”„]+))')
-_SQLITE_INDEX = table("listing_words", column("rowid"), column("listing_words"))
+from doorstep.store.schema.history import listings, properties
+from doorstep.store.schema.search import LAYERS, layer_of
 
 Status = Literal["active", "stale", "removed", "any"]
-Condition = ColumnElement[bool]
+Certainty = Literal["sure", "possible"]
 Ids = Select[int] | CompoundSelect[int]
 
 FEW = 4000
-
-
-def with_text(filters: Filters, typed: str) -> Filters:
-    """Adds what a search box holds: words, "a phrase" and -unwanted words."""
-    terms = [(minus, phrase or word) for minus, phrase, word in _TERM.findall(typed)]
-    terms = [(minus, term.strip()) for minus, term in terms if any(map(str.isalnum, term))]
-    return replace(
-        filters,
-        words=(*filters.words, *(term for minus, term in terms if not minus)),
-        without_words=(*filters.without_words, *(term for minus, term in terms if minus)),
-    )
 
 
 def with_place_keys(
@@ -70,24 +50,6 @@ def with_place_keys(
     return replace(filters, **keys) if keys else filters
 
 
-def mentioning(
-    connection: Connection, phrases: Iterable[str], statuses: Collection[str]
-) -> Select[int] | None:
-    """Ids that include each listing of these statuses with all the words. None if the index can't tell."""
-    words = sorted(
-        {word for phrase in phrases for word in search_words(phrase).split() if word.isprintable()}
-    )
-    if not words:
-        return None
-    if connection.dialect.name == "sqlite":
-        quoted = " ".join(f'"{word}"' for word in words)
-        return select(_SQLITE_INDEX.c.rowid).where(_SQLITE_INDEX.c.listing_words.match(quoted))
-    if "removed" in statuses:
-        return None
-    has_all = text(f"{POSTGRES_WORDS} @> CAST(CAST(:words AS text[]) AS name[])").bindparams(words=words)
-    return select(listings.c.id).where(has_all, text(NOT_REMOVED))
-
-
 @dataclass(frozen=True)
 class Browse:
     filters: Filters = field(default_factory=Filters)
@@ -96,6 +58,7 @@ class Browse:
     among: Select[int] | None = None  # only these ids, of which there are few, such as a user's favourites
     without: Select[int] | None = None  # not these ids
     feed_ids: Collection[int] | None = None  # only what these feeds have brought
+    certainty: Certainty | None = None  # only the sure matches, or only the possible ones
 
     def __post_init__(self) -> None:
         box = self.box
@@ -106,6 +69,12 @@ class Browse:
     def statuses(self) -> tuple[str, ...]:
         return ("active", "stale", "removed") if self.status == "any" else (self.status,)
 
+    def by_certainty(self) -> list["Browse"]:
+        """Its sure matches, and its possible ones if there can be any."""
+        if not leaves_doubt(self.filters):
+            return [self]
+        return [replace(self, certainty="sure"), replace(self, certainty="possible")]
+
 
 class Scope(NamedTuple):
     condition: Condition  # all but the status
@@ -114,7 +83,11 @@ class Scope(NamedTuple):
 
 def scope_of(connection: Connection, table: Table, browse: Browse) -> Scope:
     _prefer_indexes(connection)
+    if browse.certainty == "sure":
+        browse = replace(browse, filters=replace(browse.filters, strict=True))
     condition = matching(browse.filters, table)
+    if browse.certainty == "possible":
+        condition = and_(in_doubt(browse.filters, table), condition)
     if browse.status == "active":
         condition &= table.c.availability.is_distinct_from("gone")
     if browse.feed_ids is not None:

@@ -2,18 +2,20 @@
 
 import string
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 
 from babel.core import get_global
 
 from doorstep.model import Period
 from doorstep.model.money import PERIODS_A_YEAR, per_period
 from doorstep.normalise import currency_of, usual_rent_period
-from doorstep.search.values import AttributeTest
+from doorstep.places.place import NO_COUNTRY, city_key
+from doorstep.places.starter import starter_places
+from doorstep.search.geometry import Box, box_around
 
 HALF_CENT = 0.5  # amounts compare as they are shown, to the cent
 TIMES_A_MONTH = {period: times / 12 for period, times in PERIODS_A_YEAR.items()}
-YES, NO = ("true", "1", "yes"), ("false", "0", "no")  # the databases spell a JSON boolean differently
+CITY_KM = 100  # no part of a city is further from its centre
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
@@ -40,9 +42,17 @@ def broader_places(keys: tuple[str, ...]) -> set[str]:
     return {key[:n] for key in keys for n, character in enumerate(key) if character == "/"}
 
 
-def number_range(test: AttributeTest) -> tuple[float | None, float | None]:
-    number = float(test.values[0])
-    return None if test.operator == "<=" else number, None if test.operator == ">=" else number
+@lru_cache(maxsize=4096)
+def surroundings(keys: tuple[str, ...]) -> list[tuple[str | None, Box | None]]:
+    """The country of each place, and a box that surely holds it, as far as its key tells."""
+
+    def around(city: str) -> tuple[str | None, Box | None]:
+        country = city.partition("/")[0]
+        known = starter_places(country).get(city)
+        box = box_around((known.centre,), CITY_KM) if known and known.centre else None
+        return None if country == NO_COUNTRY else country.upper(), box
+
+    return [around(city) for city in sorted(set(map(city_key, keys)))]
 
 
 def ascii_lower(text: str) -> str:
@@ -50,14 +60,5 @@ def ascii_lower(text: str) -> str:
     return text.translate(_ASCII_LOWER)
 
 
-def name_spellings(name: str) -> set[str]:
-    return _in_any_case(name.replace("_", " ")) | _in_any_case(name.replace(" ", "_")) | _in_any_case(name)
-
-
-def value_spellings(test: AttributeTest) -> set[str]:
-    spellings = {spelling for value in test.values for spelling in _in_any_case(value)}
-    return spellings.union(*(same for same in (YES, NO) if spellings.intersection(same)))
-
-
-def _in_any_case(text: str) -> set[str]:
+def in_any_case(text: str) -> set[str]:
     return {ascii_lower(form) for form in (text, text.lower(), text.upper(), text.capitalize(), text.title())}

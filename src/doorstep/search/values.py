@@ -11,17 +11,31 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import AfterValidator, Field, StrictBool, TypeAdapter
 
-from doorstep.model.listing import PropertyType
+from doorstep.model.listing import Feature, PropertyType
 
 MOST_CORNERS = 200
 MOST_ITEMS = 50
 # Facts with a column of their own, which an attribute filter reaches by name.
 NUMERIC_FACTS = ("bathrooms", "floor", "plot_m2", "year_built")
 WORDED_FACTS = ("availability", "bills_included", "country", "energy_class")
+# Features that an advert has only if it says so. Of the others, silence leaves a doubt.
+RESTRICTIONS = ("swap", "wanted", "temporary", "students_only", "seniors_only", "permit_required")
 
 _ATTRIBUTE = re.compile(r"([^<>=]+?)\s*(?:(=|>=|<=)\s*([^<>=]+))?")
 _NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?", re.ASCII)
 _SCALES = {"k": 1000, "m": 1_000_000}
+_M2 = re.compile(r"(?:m ?\^?2?|qm|mq|sq\.? ?m|kvm|м2?|square met(?:re|er)s?)\.?$")
+_FT2 = re.compile(r"(?:ft2|sq\.? ?f(?:ee)?t|sf|square feet)\.?$")
+_M2_IN_A_FT2 = Decimal("0.09290304")
+_LISTED = re.compile(r"[,;](?!\d)|(?<!\d)[,;]")  # not the comma of 1,5
+_FEATURE_LABELS = {
+    "swap": "Swap",
+    "wanted": "Wanted advert",
+    "temporary": "Temporary let",
+    "permit_required": "Permit required",
+    "pets": "Pets allowed",
+    "sharers": "Sharers allowed",
+}
 _SIZE = Field(ge=0, lt=10**14)
 
 Point = tuple[float, float]  # latitude, longitude
@@ -63,13 +77,41 @@ class Value:
 
 
 def read_amount(text: str) -> Decimal:
-    """As people type it: `1500`, `€ 1.500`, `1,500`, `1.500,50`, `450k` or `4.5m`."""
+    """As people type it: `1500`, `€ 1.500`, `1,500 EUR`, `1.500,50`, `1500,-`, `450k` or `4.5m`."""
+    from babel.numbers import is_currency  # too slow to load for `--help`
+
+    def unless_currency(word: re.Match[str]) -> str:
+        return (
+            "" if word[0] in ("euro", "euros", "kr", "zł", "kč") or is_currency(word[0].upper()) else word[0]
+        )
+
+    bare = "".join(letter for letter in _plain(text) if unicodedata.category(letter) != "Sc")
+    bare = re.sub(r"[^\W\d]{2,}", unless_currency, bare).strip()
+    return _read_number(re.sub(r"[.,][-–—=]+$", "", bare), _SCALES)
+
+
+def _read_area(text: str) -> Decimal:
+    """In m²: `60`, `60 m²`, `60m` or `650 sq ft`."""
+    plain = _plain(text).removesuffix("+").strip()
+    if _FT2.search(plain):
+        return round(_read_number(_FT2.sub("", plain), {}) * _M2_IN_A_FT2, 1)
+    return _read_number(_M2.sub("", plain).strip().removesuffix("+"), {"k": _SCALES["k"]})
+
+
+def _read_count(text: str) -> Decimal:
+    return _read_number(_plain(text).removesuffix("+"), {})
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("_", " ").strip()
+
+
+def _read_number(text: str, scales: dict[str, int]) -> Decimal:
     from doorstep.normalise.numbers import NUMBER, to_decimal  # too slow to load for `--help`
 
-    plain = unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("_", " ")
-    digits = "".join(letter for letter in plain if unicodedata.category(letter) != "Sc").strip()
+    digits = text.strip()
     sign, digits = (-1, digits[1:]) if digits.startswith("-") else (1, digits)
-    scale = _SCALES.get(digits[-1:], 1)
+    scale = scales.get(digits[-1:], 1)
     digits = digits[:-1].strip() if scale > 1 else digits
     # 1.250m and 1,250m are a million and a quarter, and so are 1.250k and 1,250k.
     decimal_mark = digits[-4:-3] if scale == _SCALES["m"] else None
@@ -130,6 +172,18 @@ def _read_types(text: str) -> list[str]:
     return [one for name in names for one in (("apartment", "house") if name == "home" else (name,))]
 
 
+def _read_list(text: str) -> list[str]:
+    return [one.strip() for one in _LISTED.split(text) if one.strip()] or [text]
+
+
+def _read_features(text: str) -> list[str]:
+    return [re.sub("[- ]", "_", name) for name in _read_list(text.lower())]
+
+
+def _show_feature(name: str) -> str:
+    return _FEATURE_LABELS.get(name, name.replace("_", " ").capitalize())
+
+
 def choice(literal: Any) -> Value:
     names = get_args(literal)
     return Value(literal, "|".join(names), " or ".join(names), str.lower, control="choice", choices=names)
@@ -155,7 +209,8 @@ AMOUNT = Value(
     _show_number,
     "number",
 )
-NUMBER = replace(AMOUNT, item=Annotated[float, _SIZE], metavar="N", example="a number")
+NUMBER = replace(AMOUNT, item=Annotated[float, _SIZE], metavar="N", example="a number", read=_read_count)
+AREA = replace(NUMBER, example="a number of m², like 60", read=_read_area)
 COUNT = replace(NUMBER, item=Annotated[int, _SIZE])
 PERCENT = replace(
     NUMBER,
@@ -175,6 +230,8 @@ SWITCH = Value(
     control="check",
 )
 TYPES = replace(choice(PropertyType), metavar="TYPE", read=_read_types, show=str.capitalize, many=True)
+FEATURES = replace(choice(Feature), metavar="NAME", read=_read_features, show=_show_feature, many=True)
+WORDS = replace(names("WORDS"), read=_read_list, write=lambda phrase: _LISTED.sub(" ", phrase))
 ATTRIBUTES = names("TEST", Annotated[_Name, AfterValidator(_attribute)])
 CIRCLE = Value(
     Annotated[

@@ -82,7 +82,7 @@ class ScheduleSettings(Section):
     max_pages: int = Field(default=500, ge=1)
     """The most pages of one search that a sweep follows."""
     detail_wait: Duration = timedelta(seconds=5)
-    """How long an alert waits for a listing's detail page before it goes with what is known."""
+    """How long an alert waits for a listing's detail page if its card is enough for the search."""
     offline_retry: Duration = timedelta(seconds=30)
     """How soon work is tried again while there is no network."""
     lease: Duration = timedelta(seconds=15)

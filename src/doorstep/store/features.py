@@ -6,6 +6,7 @@ from functools import lru_cache
 from sqlalchemy import BigInteger, ColumnElement, Dialect, TypeDecorator, type_coerce
 
 from doorstep.model import FEATURES
+from doorstep.model.listing import NOT_ON_OFFER
 
 _BITS: dict[tuple[str, bool], int] = {
     (name, value): 1 << (2 * place + (not value))
@@ -31,6 +32,11 @@ def states_any(
     """Whether a row states any of these features to have this value. It is never null."""
     mask = sum({_BITS[name, value] for name in names})
     return type_coerce(features, BigInteger).bitwise_and(mask) != 0
+
+
+def is_on_offer(features: ColumnElement[dict[str, bool]]) -> ColumnElement[bool]:
+    """Whether a row is neither a swap nor a wanted advert."""
+    return ~states_any(features, NOT_ON_OFFER, True)
 
 
 @lru_cache(maxsize=4096)

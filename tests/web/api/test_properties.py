@@ -10,7 +10,7 @@ from doorstep.history.sightings import Sighting
 from doorstep.model import UsageError
 from doorstep.search import maps, scope
 from doorstep.search.filters import Filters
-from doorstep.search.scope import with_text
+from doorstep.search.words import as_text, with_text
 from doorstep.store.cursors import Position, read_cursor, write_cursor
 from tests.support.api import answer, every_item, refusal
 from tests.support.listings import make_listing, store
@@ -88,7 +88,12 @@ async def test_text_and_box_give_the_same_homes_either_way(site, monkeypatch, fe
         '"roof garden"': "F",
         "flat -roof": "Q",
         "cafe": "C",
-        "gard": "",
+        "gard": "QF",
+        '"gard"': "",
+        "flat - roof": "Q",
+        "flat –roof": "Q",
+        "flat -ro*": "Q",
+        "flat -ro": "QF",
     }.items():
         expected = {n for n, one in properties.items() if one.description[0] in starts}
         assert set(await found(member, q=typed)) == set(await found(member, "/listings", q=typed)) == expected
@@ -229,9 +234,10 @@ def test_a_cursor_comes_back_as_it_was(value, row_id):
     assert read_cursor("id", write_cursor("id", Position(value, row_id))) == (value, row_id)
 
 
-@given(st.text('ab -"“”*', max_size=30))
+@given(st.text('abc -–"“”*', max_size=30))
 def test_a_search_box_loses_no_letter(typed):
     filters = with_text(Filters(), typed)
-    assert sorted(filter(str.isalpha, "".join(filters.words + filters.without_words))) == sorted(
+    assert set(filter(str.isalpha, "".join(filters.words + filters.without_words))) == set(
         filter(str.isalpha, typed)
     )
+    assert with_text(Filters(), as_text(filters.words)).words == filters.words

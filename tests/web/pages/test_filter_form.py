@@ -13,7 +13,11 @@ from doorstep.web.pages.filters import read_filters, write_filters
 
 AMOUNTS = st.none() | st.decimals(0, 10**9, places=3)
 POINTS = st.tuples(st.floats(-90, 90), st.floats(-180, 180))
-WORDS = st.lists(st.sampled_from(["garden", "top floor", "-x", "café", "2-bed"]), max_size=3).map(tuple)
+WORDS = st.lists(
+    st.sampled_from(["garden", "top floor", "-x", "café", "2-bed", "tausch*", "top flo*"]),
+    max_size=3,
+    unique=True,
+).map(tuple)
 FILTERS = st.builds(
     Filters,
     transaction=st.sampled_from([None, "rent"]),
@@ -60,6 +64,7 @@ def test_any_text_is_read_or_refused(name, text):
         ),
         *((text, 1_250_000) for text in ("1.250m", "1,250m", "1,250,000", "₦1.25M")),
         *((text, 1_250_000) for text in ("1,250k", "1.250k")),
+        *((text, 1800) for text in ("1800,-", "€ 1.800,–", "1800.-", "EUR 1800", "1800 euro", "1 800 kr")),
         ("12,50", "12.5"),
         ("−10", -10),
     ],
@@ -68,7 +73,31 @@ def test_an_amount_is_read_as_people_type_it(typed, amount):
     assert read_text("max_price", typed) == Decimal(amount)
 
 
-@pytest.mark.parametrize("typed", ["cheap", "1500-2000", "1e5", "1.2.3", "k", "NaN"])
+@pytest.mark.parametrize("typed", ["cheap", "1500-2000", "1e5", "1.2.3", "k", "NaN", "400 pw", "EUR"])
 def test_what_is_no_amount_is_refused(typed):
     with pytest.raises(UsageError, match="Write the maximum price as a number"):
         read_text("max_price", typed)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "value"),
+    [
+        *(
+            ("min_area", text, 60)
+            for text in ("60", "60 m²", "60m2", "60m", "60 qm", "60 sq m", "60+", "60+ m²")
+        ),
+        ("min_area", "62,5 m²", Decimal("62.5")),
+        ("min_area", "1,000 sq ft", Decimal("92.9")),
+        ("min_bedrooms", "2+", 2),
+        ("features", "Pets, students-only", ["pets", "students_only"]),
+        ("without_words", "WBS, 1,5 Zimmer; tausch*", ["WBS", "1,5 Zimmer", "tausch*"]),
+    ],
+)
+def test_other_values_are_read_as_people_type_them(name, typed, value):
+    assert read_text(name, typed) == value
+
+
+@pytest.mark.parametrize(("name", "typed"), [("min_rooms", "2m"), ("min_area", "€60"), ("min_area", "m²")])
+def test_a_unit_of_another_kind_is_refused(name, typed):
+    with pytest.raises(UsageError, match="as a number"):
+        read_text(name, typed)

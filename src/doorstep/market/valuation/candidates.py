@@ -13,6 +13,7 @@ from doorstep.market.terms import NOT_PROPERTIES, PriceTerms, country_of, is_sho
 from doorstep.market.valuation.facts import Facts
 from doorstep.model import Period, PropertyType, Transaction
 from doorstep.model.money import PERIODS_A_YEAR
+from doorstep.store.features import is_on_offer
 from doorstep.store.schema.history import listings, properties
 
 ENOUGH, _MOST = 300, 1000
@@ -91,6 +92,7 @@ def _comparable(market: Market) -> Iterator[ColumnElement[bool]]:
     (transaction, currency, period), country = market.terms, country_of(market.place_key)
     yield properties.c.price > 0
     yield properties.c.merged_into.is_(None)
+    yield is_on_offer(properties.c.features)
     yield properties.c.transaction == transaction
     yield properties.c.currency == currency
     if period is None or is_short_let(period, country):

@@ -111,7 +111,7 @@ listings = Table(
     Column("feature_words", Json, nullable=False, server_default="{}"),
     Column("attributes", Json, nullable=False),
     Column("listed_at", StatedMoment),
-    Column("words", Text, nullable=False),  # title, description and address, folded for searching
+    Column("words", Text, nullable=False),  # what it is found by: see `history.words`
     Column("stated_neighbourhood", Text),  # as the source wrote them, so that places can be applied again
     Column("stated_city", Text),
     Column("coordinates_from", Text),  # source, geocoder or place

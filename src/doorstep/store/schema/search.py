@@ -24,7 +24,16 @@ def layer_of(table: Table) -> ColumnElement[int]:
 
 
 # With these in an index, the usual filters need not visit the table's wide rows.
-_FILTERED = ("availability", "bedrooms", "country", "currency", "price_period")
+_FILTERED = (
+    "availability",
+    "bedrooms",
+    "country",
+    "currency",
+    "price_period",
+    "features",
+    "rooms",
+    "property_type",
+)
 _BY_PRICE = ("status", "transaction", "currency", "comparable_price", "id")
 _CURRENT = text(NOT_REMOVED)
 
@@ -48,7 +57,9 @@ Index(
 )
 
 # `name` cuts a word short, where a longer one than an index can hold would fail its listing.
-POSTGRES_WORDS = "CAST(string_to_array(words, ' ') AS name[])"
+POSTGRES_WORDS = (
+    "array_to_tsvector(CAST(CAST(array_remove(string_to_array(words, ' '), '') AS name[]) AS text[]))"
+)
 _ADD = "INSERT INTO listing_words (rowid, words) VALUES (new.id, new.words);"
 _REMOVE = "INSERT INTO listing_words (listing_words, rowid, words) VALUES ('delete', old.id, old.words);"
 FULL_TEXT = {

@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 
 from doorstep.search.filters import FILTERS, Filter, Filters, read_text
 from doorstep.search.geometry import Box
-from doorstep.search.scope import Browse, Status, with_place_keys, with_text
+from doorstep.search.scope import Browse, Status, with_place_keys
 from doorstep.search.values import MOST_ITEMS, SWITCH
+from doorstep.search.words import with_text
 from doorstep.web.api.shapes import Input, Line
 
 _NUMBER = r"-?[0-9]{1,4}(\.[0-9]{1,20})?"
@@ -48,7 +49,7 @@ else:
 
 
 class FilterJson(_Json):
-    """A home whose value is unknown passes that filter, unless `strict`."""
+    """A home whose value is unknown is a possible match, or with `strict` no match."""
 
     def read(self, connection: Connection) -> Filters:
         return with_place_keys(connection, Filters(**{name: value for name, value in self if value != ()}))
@@ -56,7 +57,7 @@ class FilterJson(_Json):
 
 class BrowseQuery(_Query):
     q: Line = ""
-    """Whole words, "a phrase" and -unwanted words, in the title, description and address."""
+    """Beginnings of words, "whole words" and -unwanted words, in the advert's text, place and postcode."""
     status: Status = "active"
     bbox: str | None = Field(None, pattern=rf"^{_NUMBER}(, ?{_NUMBER}){{3}}$")
     """`west,south,east,north`. Only homes that are pinned inside it."""

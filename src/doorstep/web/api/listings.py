@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, Field
 from doorstep.search import find, history
 from doorstep.store.rows import EventKind
 from doorstep.web.api.properties import SearchQuery
-from doorstep.web.api.property_shapes import Event, Listing
+from doorstep.web.api.property_shapes import Event, Listing, ListingMatch
 from doorstep.web.api.shapes import Line, PageOf, Paging
 from doorstep.web.security import Reader
 from doorstep.web.site import Id, TheInstallation
@@ -25,11 +25,12 @@ class EventQuery(Paging):
 @router.get("/listings")
 async def search_listings(
     query: Annotated[SearchQuery, Query()], installation: TheInstallation, _: Reader
-) -> PageOf[Listing]:
+) -> PageOf[ListingMatch]:
+    """The sure matches in order, and then the possible ones."""
     page = await installation.reading(
         lambda db: find.search_listings(db, query.read(db), query.sort, query.cursor, query.limit)
     )
-    return PageOf[Listing].model_validate(page)
+    return PageOf[ListingMatch].model_validate(page)
 
 
 @router.get("/listings/{listing_id}")

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from doorstep.search import marks
+from doorstep.search.filters import Filters
 from doorstep.search.find import search_properties
 from doorstep.search.properties import get_property
 from doorstep.search.scope import Browse
@@ -40,7 +41,7 @@ async def list_marked(
     query: Annotated[MarkedQuery, Query()], installation: TheInstallation, caller: Reader
 ) -> PageOf[Property]:
     """On the market or not."""
-    browse = Browse(status="any", among=marks.marked(caller.user.id, query.mark))
+    browse = Browse(Filters(include_swaps=True), "any", among=marks.marked(caller.user.id, query.mark))
     page = await installation.reading(search_properties, browse, cursor=query.cursor, limit=query.limit)
     return PageOf[Property].model_validate(page)
 

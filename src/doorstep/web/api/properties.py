@@ -8,7 +8,7 @@ from pydantic import Field
 from doorstep.search import find, history, maps, properties
 from doorstep.search.values import Circle
 from doorstep.web.api.filter_shapes import BrowseQuery
-from doorstep.web.api.property_shapes import Event, Listing, Property
+from doorstep.web.api.property_shapes import Event, Listing, Property, PropertyMatch
 from doorstep.web.api.shapes import Latitude, Longitude, Output, PageOf, Paging
 from doorstep.web.security import Reader
 from doorstep.web.site import Id, TheInstallation
@@ -26,12 +26,17 @@ class NearbyQuery(Paging, BrowseQuery):
     km: float = Field(2, gt=0, le=1000)
 
 
+class CountQuery(BrowseQuery):
+    most: int = Field(1000, ge=1, le=100_000)
+    """Where each count stops."""
+
+
 class MapQuery(BrowseQuery):
     across: int = Field(12, ge=1, le=64)
     """The most cells across the box, each way."""
 
 
-class NearbyProperty(Property):
+class NearbyProperty(PropertyMatch):
     distance_km: float
 
 
@@ -46,6 +51,8 @@ class Cluster(Output):
     latitude: float
     longitude: float
     homes: int
+    possible: int
+    """How many of its homes are only possible matches."""
     approximate: bool
     """Its pins stand for a neighbourhood or a city."""
     box: Box
@@ -60,6 +67,11 @@ class Map(Output):
     """The counts are scaled up from an even sample."""
 
 
+class Counts(Output):
+    sure: int
+    possible: int
+
+
 class PropertyInFull(Property):
     days_on_market: int
     listings: list[Listing]
@@ -68,11 +80,20 @@ class PropertyInFull(Property):
 @router.get("")
 async def search_properties(
     query: Annotated[SearchQuery, Query()], installation: TheInstallation, _: Reader
-) -> PageOf[Property]:
+) -> PageOf[PropertyMatch]:
+    """The sure matches in order, and then the possible ones."""
     page = await installation.reading(
         lambda db: find.search_properties(db, query.read(db), query.sort, query.cursor, query.limit)
     )
-    return PageOf[Property].model_validate(page)
+    return PageOf[PropertyMatch].model_validate(page)
+
+
+@router.get("/count")
+async def count_properties(
+    query: Annotated[CountQuery, Query()], installation: TheInstallation, _: Reader
+) -> Counts:
+    counts = await installation.reading(lambda db: find.count_by_certainty(db, query.read(db), query.most))
+    return Counts.model_validate(counts)
 
 
 @router.get("/nearby")

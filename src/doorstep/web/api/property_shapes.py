@@ -82,6 +82,19 @@ class Property(Facts):
     """In percent; negative for a price under the estimate."""
 
 
+class Match(Output):
+    unknown: list[str]
+    """What the filters ask about, but is not known. Empty for a sure match."""
+
+
+class PropertyMatch(Match, Property):
+    pass
+
+
+class ListingMatch(Match, Listing):
+    pass
+
+
 class Event(Output):
     id: int
     kind: str

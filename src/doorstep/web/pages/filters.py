@@ -13,7 +13,8 @@ from doorstep.places import Gazetteer
 from doorstep.places.stored import stored_gazetteer
 from doorstep.search.filters import FILTERS, PLACE_FILTERS, RANGES, Filters
 from doorstep.search.overview import source_names
-from doorstep.search.scope import with_place_keys, with_text
+from doorstep.search.scope import with_place_keys
+from doorstep.search.words import as_text, with_text
 
 Pairs = list[tuple[str, str]]
 
@@ -29,24 +30,20 @@ def read_filters(connection: Connection, sent: ImmutableMultiDict[str, Any]) -> 
 
 
 def write_filters(filters: Filters) -> Pairs:
-    """What `read_filters` reads back. The words go together, as the search box holds them."""
-    words = [*map(_quoted, filters.words), *(f"-{_quoted(word)}" for word in filters.without_words)]
-    return ([("q", " ".join(words))] if words else []) + replace(
-        filters, words=(), without_words=()
-    ).to_texts()
+    """What `read_filters` reads back. The required words go together, as the search box holds them."""
+    in_the_box = [("q", as_text(filters.words))] if filters.words else []
+    return in_the_box + replace(filters, words=()).to_texts()
 
 
 def filter_form(connection: Connection, filters: Filters) -> dict[str, Any]:
     """What `parts/filters.html` draws its controls from."""
-    offered = {"sources": list(dict.fromkeys([*source_names(connection), *filters.sources]))}
-    choices = {
-        name: {
-            one.value.write(item): one.value.show(item).capitalize()
-            for item in offered.get(name, one.value.choices)
-        }
-        for name, one in FILTERS.items()
-        if name in offered or one.value.choices
-    }
+    sources, choices = source_names(connection), {}
+    for name, one in FILTERS.items():
+        of_sources = one.rule is not None and one.rule.kind == "source"
+        if of_sources or one.value.choices:
+            offered = sources if of_sources else one.offered or one.value.choices
+            items = (*offered, *(getattr(filters, name) if one.value.many else ()))
+            choices[name] = {one.value.write(item): one.value.show(item).capitalize() for item in items}
     chips = chips_of(connection, filters)
     # A field that adds to a list is drawn empty, and so is the map: their chips hold their values.
     adds = {name for name, one in FILTERS.items() if one.value.many or one.value.control == "map"} - set(
@@ -55,14 +52,11 @@ def filter_form(connection: Connection, filters: Filters) -> dict[str, Any]:
     return {
         "declared": FILTERS,
         "ranges": RANGES,
+        "place_filters": PLACE_FILTERS,
         "choices": choices,
         "chips": chips,
         "kept": [chip for chip in chips if chip.name in adds],
     }
-
-
-def _quoted(words: str) -> str:
-    return words if words.isalnum() else '"{}"'.format(words.replace('"', " "))
 
 
 def full_name(gazetteer: Gazetteer, key: str) -> str:
@@ -97,7 +91,7 @@ class Chip(NamedTuple):
 def chips_of(connection: Connection, filters: Filters) -> list[Chip]:
     pairs = write_filters(filters)
     places = place_names(connection, set().union(*filters.named_places.values()))
-    labels = {("q", text): f"“{text}”" for name, text in pairs if name == "q"}
+    labels = {("q", text): "“{}”".format(text.replace('"', "")) for name, text in pairs if name == "q"}
     for name, value in filters.given.items():
         one = FILTERS[name]
         for item in value if one.value.many else [value]:

@@ -12,7 +12,7 @@ from doorstep.exports.table import Format
 from doorstep.model.text import fold
 from doorstep.places.stored import stored_gazetteer
 from doorstep.search.filters import Filters
-from doorstep.search.find import Sort, count_matches, search_properties
+from doorstep.search.find import Sort, count_by_certainty, count_matches, is_among_possible, search_properties
 from doorstep.search.maps import extent
 from doorstep.search.marks import marked, marks_of
 from doorstep.search.overview import has_begun, latest_property_id, prices_before_cut
@@ -42,10 +42,9 @@ class Selection:
     @property
     def browse(self) -> Browse:
         hidden = marked(self.user_id, "hidden")
-        if self.show == "hidden":
-            return Browse(self.filters, "any", among=hidden)
-        if self.show == "favourites":
-            return Browse(self.filters, "any", among=marked(self.user_id, "favourite"))
+        if self.show in ("hidden", "favourites"):
+            among = hidden if self.show == "hidden" else marked(self.user_id, "favourite")
+            return Browse(replace(self.filters, include_swaps=True), "any", among=among)
         status: Status = self.show
         return Browse(self.filters, status, without=hidden)
 
@@ -125,12 +124,13 @@ def _cards(connection: Connection, selection: Selection, cursor: str | None) -> 
         "selection": selection,
         "cards": for_display(connection, selection.user_id, found.items),
         "next_cursor": found.next_cursor,
+        "among_possible": is_among_possible(cursor),
     }
 
 
 def _overview(connection: Connection, selection: Selection) -> dict[str, Any]:
     return {
-        "count": count_matches(connection, selection.browse, MOST_COUNTED + 1),
+        "counts": count_by_certainty(connection, selection.browse, MOST_COUNTED + 1),
         "most_counted": MOST_COUNTED,
         **filter_form(connection, selection.filters),
         "extent": extent(connection, selection.browse),
