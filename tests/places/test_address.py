@@ -38,6 +38,31 @@ from doorstep.places.address.parser import Address, parse_address
         ("Calle Mayor, 5, 3ºB", "ES", "mayor calle", "5", "", "3b"),
         ("Off Admiralty Way, Lekki Phase 1", "NG", "admiralty way", "", "", ""),
         ("Marina Gate 2, Dubai Marina", "AE", "marina gate 2", "", "", ""),
+        ("Mallitie 4 A5, Tapiola", "FI", "mallitie", "4", "a", "5"),
+        ("Mallitie 4 C198", None, "mallitie", "4", "c", "198"),
+        ("Mallitie 2e A 97", "FI", "mallitie", "2", "e", "a97"),
+        ("Mallitie 4a B", "FI", "mallitie", "4", "ab", ""),
+        ("Mallitie 9-11 B 7", "FI", "mallitie", "9", "-11", "b7"),
+        ("Mallitie 5 as. 3", "FI", "mallitie", "5", "", "3"),
+        ("Mallitie 5 B as D", "FI", "mallitie", "5", "b", "d"),
+        ("Storgatan 5, lgh 1102", "SE", "storgatan", "5", "", "1102"),
+        ("Nygade 5, 2. tv", "DK", "nygade", "5", "", "2tv"),
+        ("Tulpstraat 12-2", "NL", "tulpstr", "12", "", "2"),
+        ("Tulpstraat 12hs", "NL", "tulpstr", "12", "", "h"),
+        ("Eikenlaan 2 M 5", "NL", "eikenlaan", "2", "m", "5"),
+        ("Calle Mayor 5, 3º B, Madrid", "ES", "mayor calle", "5", "", "3b"),
+        ("Calle Mayor 5 3.º izquierda", "ES", "mayor calle", "5", "", "3izq"),
+        ("Calle Mayor 5, bajo A", "ES", "mayor calle", "5", "", "bajoa"),
+        ("Calle Mayor, 5, 3º", "ES", "mayor calle", "5", "", ""),
+        ("ul. Długa 8 m. 14", "PL", "dluga ul", "8", "", "14"),
+        ("ul. Długa 8a m 14", "PL", "dluga ul", "8", "a", "14"),
+        ("Hauptgasse 5 Top 7", "AT", "hauptgasse", "5", "", "7"),
+        ("Hauptgasse 5/2/7", "AT", "hauptgasse", "5", "", "2/7"),
+        ("123 Main St 4B, Dayton", "US", "main st", "123", "", "4b"),
+        ("123 Main St, 4B", "US", "main st", "123", "", "4b"),
+        ("2241 ST Wassenaar", "NL", "wassenaar", "", "", ""),
+        ("Tulpstraat, 2241 RD Wassenaar", None, "tulpstr", "", "", ""),
+        ("2241 St Johns Road", None, "saint johns rd", "2241", "", ""),
         (None, None, "", "", "", ""),
     ],
 )
@@ -47,6 +72,8 @@ def test_addresses_of_many_countries(text, country, street, number, suffix, unit
 
 
 def test_a_known_place_is_not_a_street():
+    assert parse_address("Woning, Markt in Delft", "NL", ["Delft"]) == Address("markt")
+    assert parse_address("Oude Delft", "NL", ["Delft"]) == Address("oude delft")
     assert parse_address("Ikoyi, Lagos", "NG", ["Ikoyi", "Lagos"]) == Address()
 
 
@@ -56,6 +83,8 @@ def test_a_known_place_is_not_a_street():
         ("Kase tn 5", "Kase 5", "same building"),
         ("Goethestraße 5", "Goethestr. 5", "same building"),
         ("J. Poska 5", "Jaan Poska tn 5", "same building"),
+        ("M. Tulplaan", "Martinus Tulplaan 4", "same street"),
+        ("Maria Tulplaan", "Martinus Tulplaan 4", "other name"),
         ("Tulpstraat 33-A", "Tulpstraat 33 A", "same unit"),
         ("Tulpstraat 33", "Tulpstraat", "same street"),
         ("Tulpstraat 33", "Tulpstraat 33 A", "same number"),
@@ -86,3 +115,24 @@ def test_the_number_may_come_first_or_last(name, number, unit):
     last = parse_address(f"{name} tn {number}-{unit}", "EE")
     for parsed in (first, last):
         assert (parsed.name, parsed.number, parsed.unit) == (name, str(number), str(unit))
+
+
+WRITTEN = {
+    "FI": ["Koetie {} A {}", "Koetie {} A{}", "Koetie {} as. {}", "Koetie {}e B {}"],
+    "NL": ["Tulpstraat {}-{}"],
+    "ES": ["Calle Mayor {}, {}º B"],
+    "PL": ["ul. Długa {} m. {}", "Długa {}/{}"],
+    "AT": ["Hauptgasse {} Top {}", "Hauptgasse {}/2/{}"],
+    "GB": ["Flat {1}, {0} High Street"],
+    "US": ["{} Main St #{}B", "{} Main St, {}B"],
+}
+
+
+@given(
+    st.sampled_from([(country, form) for country, forms in WRITTEN.items() for form in forms]),
+    st.integers(1, 400),
+    st.lists(st.integers(1, 99), min_size=2, max_size=2, unique=True),
+)
+def test_two_flats_of_one_building_are_told_apart_in_every_form(written, number, units):
+    a, b = (parse_address(written[1].format(number, unit), written[0]) for unit in units)
+    assert (a.number, address_level(a, a), address_level(a, b)) == (str(number), "same unit", "other unit")
