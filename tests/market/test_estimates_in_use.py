@@ -7,14 +7,15 @@ import pytest
 
 from doorstep.alerts.messages import describe_delivery
 from doorstep.library import Library
-from doorstep.market.valuation import refresh_estimates
+from doorstep.market.valuation import refresh_estimates, value_property
+from doorstep.match.review import properties_of, review_count
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
 from doorstep.search.properties import get_property, load_properties
 from doorstep.store.schema.alerts import deliveries
 from doorstep.store.schema.history import listings
 from tests.support.alerting import owed, see, subscribe
-from tests.support.listings import make_listing, rows
+from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
 
 ALIKE = {"country": "NL", "city": "Amsterdam", "area_m2": 60}
@@ -51,6 +52,20 @@ def test_an_alert_says_how_the_price_compares(installation, clock, rents_of_2000
     message = last_message(installation)
     assert re.fullmatch(r"Priced 25% under the estimate of €\S+ \(€1,8\d\d to €2,\d+\)", message.comparison)
     assert message.data["property"]["over_estimate"] == pytest.approx(-25, abs=0.5)
+
+
+def test_an_estimate_never_rests_on_a_probable_twin(installation, rents_of_2000):
+    twins = store(
+        installation,
+        *(make_listing(1, 1500, source=one, neighbourhood="Jordaan", rooms=3, **ALIKE) for one in "ab"),
+    )
+    with installation.db.read() as connection:
+        one, other = properties_of(connection, twins).values()
+        assert review_count(connection) == 1
+        for own, twin in ((one, other), (other, one)):
+            found = value_property(connection, own)
+            assert twin not in [comparable.property_id for comparable in found.comparables]
+            assert (found.based_on, found.over_estimate) == (21, pytest.approx(-25, abs=1))
 
 
 def test_a_home_with_no_estimate_passes_and_says_so(installation, clock):

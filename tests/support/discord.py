@@ -17,6 +17,7 @@ class Posted:
     content: str
     embeds: list
     may_ping: bool
+    quiet: bool
 
 
 def error(status, code, message):
@@ -74,7 +75,11 @@ class Discord(Server):
         if not _within_limits(content, embeds):
             return error(400, 50035, "Invalid Form Body")
         shown = list({embed.get("url", number): embed for number, embed in enumerate(embeds)}.values())
-        self.posted.append(Posted(to, content, shown, body.get("allowed_mentions") != {"parse": []}))
+        self.posted.append(
+            Posted(
+                to, content, shown, body.get("allowed_mentions") != {"parse": []}, body.get("flags") == 4096
+            )
+        )
         limits = {"X-RateLimit-Remaining": str(left - 1), "X-RateLimit-Reset-After": f"{resets_at - now:.3f}"}
         return Reply(json.dumps({"id": str(len(self.posted))}), headers=limits)
 

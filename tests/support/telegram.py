@@ -22,6 +22,7 @@ class Posted:
     text: str  # as a reader sees it
     links: list
     photo: str | None
+    quiet: bool
 
 
 def refusal(code, description, **parameters):
@@ -97,7 +98,15 @@ class Telegram(Server):
         if photo and "broken" in photo:
             return refusal(400, "Bad Request: failed to get HTTP URL content")
         self._times.append((chat, self._clock().timestamp()))
-        self.posted.append(Posted(chat, text, [unescape(url) for *_, url in tags if url], photo))
+        self.posted.append(
+            Posted(
+                chat,
+                text,
+                [unescape(url) for *_, url in tags if url],
+                photo,
+                body.get("disable_notification") is True,
+            )
+        )
         return _ok({"message_id": len(self.posted)})
 
 

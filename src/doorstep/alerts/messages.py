@@ -54,6 +54,16 @@ def describe_delivery(delivery: DeliveryRow, property: Property | None) -> Messa
     return replace(message, notes=tuple(notes), data=data | message.data)
 
 
+def as_probable_repeat(message: Message, first: Property) -> Message:
+    """Of a home that may be the one in an earlier alert."""
+    earlier = _describe(first, "", "", ())
+    where = f" on {earlier.links[0].source}" if earlier.links else ""
+    note = f"Probably the same as “{clip(earlier.title, 80)}”{where}, {price_text(first.facts)}."
+    same_as = {"id": first.facts["id"], "url": earlier.data["url"]}
+    data = message.data | {"probably_same_as": same_as}
+    return replace(message, notes=(note, *message.notes), quiet=True, data=data)
+
+
 def notice(key: str, text: str) -> Message:
     title, *notes = text.strip().splitlines() or [""]
     return Message(id=key, headline="Doorstep", title=title, notes=tuple(notes), data={"type": "notice"})

@@ -9,9 +9,10 @@ from datetime import datetime, time
 from sqlalchemy import Connection, func, select
 
 from doorstep.alerts.destinations import owned_destinations
-from doorstep.alerts.messages import describe_delivery, notice
+from doorstep.alerts.messages import as_probable_repeat, describe_delivery, notice
 from doorstep.alerts.outbox import TERMINAL, schedule
 from doorstep.alerts.outcomes import record_failure, record_sent, unsubscribe_token
+from doorstep.alerts.repeats import probable_repeats
 from doorstep.alerts.timing import Timing
 from doorstep.channels.contract import NotSent, Target, Undeliverable
 from doorstep.channels.message import Message
@@ -159,8 +160,13 @@ def _next_batch(
         for row in batch.deliveries
         if not row["submission_id"]
     }
+    repeats = probable_repeats(
+        connection, destination["id"], [n for one in distinct.values() if (n := one["property_id"])]
+    )
     for one in distinct.values():
         message = describe_delivery(one, properties.get(one["property_id"] or 0))
+        if one["kind"] == "new" and (first := repeats.get(one["property_id"] or 0)):
+            message = as_probable_repeat(message, first)
         batch.messages.append(message if one["attempts"] < PHOTO_ATTEMPTS else replace(message, photo=None))
     return batch
 

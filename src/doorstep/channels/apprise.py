@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from doorstep.channels.contract import Channel, NotSent, Recipient, Target
-from doorstep.channels.message import Message, digest_heading, unmentioned
+from doorstep.channels.contract import Channel, NotSent, Recipient, Target, has_scheme
+from doorstep.channels.message import Message, all_quiet, digest_heading, unmentioned
 from doorstep.model import UsageError
 
 GAP = 1.0
+_WITH_PRIORITY = ("ntfy", "ntfys", "gotify", "gotifys", "pover")
 
 # Apprise blocks, and a stalled service must not take the threads that database calls run on.
 _THREADS = ThreadPoolExecutor(max_workers=16, thread_name_prefix="apprise")
@@ -25,8 +26,14 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
     else:
         title = digest_heading(len(messages))
         body = "\n\n".join(f"{unmentioned(message.heading())}\n{_body(message)}" for message in messages)
-    await asyncio.get_running_loop().run_in_executor(_THREADS, _notify, target.url, title, body or title)
+    url = _quietly(target.url) if all_quiet(messages) else target.url
+    await asyncio.get_running_loop().run_in_executor(_THREADS, _notify, url, title, body or title)
     return GAP
+
+
+def _quietly(url: str) -> str:
+    """Of two values for one option, Apprise takes the last."""
+    return f"{url}{'&' if '?' in url else '?'}priority=low" if has_scheme(url, *_WITH_PRIORITY) else url
 
 
 def _body(message: Message) -> str:

@@ -18,7 +18,7 @@ from doorstep.channels.contract import (
     json_object,
     read_seconds,
 )
-from doorstep.channels.message import Message, clip, digest_heading, width
+from doorstep.channels.message import Message, all_quiet, clip, digest_heading, width
 from doorstep.model import UsageError
 from doorstep.net import Response
 
@@ -32,6 +32,7 @@ _DIRECT = re.compile(r"discord-dm://(?P<token>[\w.-]+)/(?P<user>\d+)/?", re.ASCI
 _MARKUP = re.compile(r"[\\*_~`|<>\[\]]|^[#-]|(?<=:)/")
 _AGENT = f"DiscordBot (doorstep, {version('doorstep')})"
 _OPENING_TOO_FAST, _CLOSED_TO_US = 40003, (50007, 50278)
+_SUPPRESS_NOTIFICATIONS = 1 << 12
 _OVERALL = Pace(per_second=45)
 
 
@@ -52,6 +53,8 @@ def parse_url(url: str) -> list[Recipient]:
 
 async def send(target: Target, messages: Sequence[Message]) -> float:
     body: dict[str, Any] = {"allowed_mentions": {"parse": []}}
+    if all_quiet(messages):
+        body["flags"] = _SUPPRESS_NOTIFICATIONS
     if len(messages) == 1:
         body["embeds"] = [_embed(messages[0])]
     else:

@@ -1,6 +1,7 @@
 """What an alert says, in plain text that each channel escapes in its own way."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ class Message:
     notes: tuple[str, ...] = ()
     photo: str | None = None
     links: tuple[Link, ...] = ()  # the advert that sets the price comes first
+    quiet: bool = False  # without sound, where the channel can
     data: dict[str, Any] = field(default_factory=dict)  # the same for programs
 
     def heading(self, most: int = 200) -> str:
@@ -43,6 +45,10 @@ class Message:
 
 def digest_heading(count: int) -> str:
     return f"{count} alerts from Doorstep"
+
+
+def all_quiet(messages: Sequence[Message]) -> bool:
+    return all(message.quiet for message in messages)
 
 
 def width(text: str) -> int:

@@ -19,7 +19,7 @@ from doorstep.channels.contract import (
     has_scheme,
     json_object,
 )
-from doorstep.channels.message import Message, clip, digest_heading, unmentioned, width
+from doorstep.channels.message import Message, all_quiet, clip, digest_heading, unmentioned, width
 from doorstep.model import UsageError
 from doorstep.net import Client
 from doorstep.settings.sections import AlertSettings
@@ -111,9 +111,10 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
     first_id, _, topic = chat.partition(":")
     chat_id = target.memory.get("chat_id", first_id)
     common = {"chat_id": chat_id, "parse_mode": "HTML"} | ({"message_thread_id": topic} if topic else {})
+    quiet = {"disable_notification": True} if all_quiet(messages) else {}
 
     async def post(method: str, **body: object) -> float:
-        await call(method, common | body, target.memory)
+        await call(method, {**common, **quiet, **body}, target.memory)
         return CHAT_GAP if chat_id.isdigit() else GROUP_GAP
 
     text = _single(messages[0]) if len(messages) == 1 else _digest(messages)

@@ -1,6 +1,7 @@
 """The valuation of a stored property, or of a described one."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -28,6 +29,7 @@ from doorstep.places import Gazetteer, locate
 from doorstep.places.place import NO_COUNTRY
 from doorstep.places.stored import stored_gazetteer
 from doorstep.search.overview import latest_property_id
+from doorstep.search.twins import probable_twins
 from doorstep.store.schema.columns import EPOCH
 from doorstep.store.schema.history import listings, properties
 
@@ -94,7 +96,18 @@ def value_stored(connection: Connection, rows: Sequence[Candidate]) -> list[Valu
     market, subjects = stored_market(rows[0]), [row.facts for row in rows]
     near_id = latest_property_id(connection) if rows[0].status == "active" else rows[0].id
     known = find_candidates(connection, market, subjects, near_id)
-    return _valuations(market, known, subjects, [row.id for row in rows], [row.price for row in rows])
+    twins, ids = probable_twins(connection, [row.id for row in rows]), {row.id for row in known}
+    # Each is valued with the others that must leave out the same homes: nearly always, none.
+    together = defaultdict(list)
+    for row in rows:
+        together[frozenset(ids.intersection(twins.get(row.id, ())))].append(row)
+    valued: dict[int, Valuation] = {}
+    for left_out, some in together.items():
+        own = [row.id for row in some]
+        usable = [row for row in known if row.id not in left_out]
+        found = _valuations(market, usable, [row.facts for row in some], own, [row.price for row in some])
+        valued.update(zip(own, found, strict=True))
+    return [valued[row.id] for row in rows]
 
 
 def value_described(connection: Connection, property: Listing, place_key: str | None = None) -> Valuation:
