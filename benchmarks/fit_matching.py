@@ -138,6 +138,15 @@ def merged_pairs(model: Model, one: LabelledSet) -> set[Pair]:
     return {pair for members in groups for pair in combinations(members, 2)}
 
 
+def cross_validated(sets: list[LabelledSet]) -> dict[str, set[Pair]]:
+    """Each set's merges, each by a model that was fitted without its fold."""
+    models = [fitted(sets, without_fold=fold) for fold in range(FOLDS)]
+    return {
+        one.name: {pair for n in range(FOLDS) for pair in merged_pairs(models[n], one) if folds[pair[0]] == n}
+        for one, folds in ((one, one.folds()) for one in sets)
+    }
+
+
 def report(how: str, one: LabelledSet, merged: set[Pair]) -> None:
     found = [same for pair in merged if (same := one.label(pair)) is not None]
     hits, wanted = sum(found), sum(one.labels.values())
@@ -158,15 +167,11 @@ def main() -> None:
     model = fitted(sets)
     if options.write:
         DEFAULT_MODEL.write_text(model_text(model, COMMENT), encoding="utf-8")
-    held_out = [fitted(sets, without_fold=fold) for fold in range(FOLDS)]
+    unseen = cross_validated(sets)
     for one in sets:
-        folds = one.folds()
-        unseen = {
-            pair for n in range(FOLDS) for pair in merged_pairs(held_out[n], one) if folds[pair[0]] == n
-        }
         others = [other for other in sets if other is not one]
         report("fitted on all", one, merged_pairs(model, one))
-        report(f"{FOLDS}-fold, by street or agency", one, unseen)
+        report(f"{FOLDS}-fold, by street or agency", one, unseen[one.name])
         if others:
             report("fitted on the other sets", one, merged_pairs(fitted(others), one))
         report("not fitted", one, merged_pairs(PRIOR, one))

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from doorstep.match import decide
 from doorstep.match.explanation import in_words
@@ -16,6 +18,7 @@ AT = {"address": "Tulpstraat 33"}
 STREET = {"address": "Tulpstraat"}
 TEXT = {"description": prose(1)}
 EVERYTHING = AT | TEXT | {"reference": "AB-12345", "agent": "Gable & Co"}
+VOORHOF = {"neighbourhood": "Voorhof", "price": 1387}
 TODAY = {"listed_at": datetime(2026, 3, 1, tzinfo=UTC)}
 MARINA = {"city": "Dubai", "country": "AE", "rooms": None, "bedrooms": 2, "transaction": "sale"}
 
@@ -33,6 +36,11 @@ def outcome(installation, first, second, source="b"):
 SAME = {
     "one address": (AT, AT),
     "one has no house number": (AT, STREET),
+    "a street in its town": (AT, {"address": "Tulpstraat in Delft"}),
+    "a first name's initial": ({"address": "Hendrika Tulplaan 12"}, {"address": "H. Tulplaan, Delft"}),
+    "a street in the title": (AT, {"title": "Bright flat on Tulpstraat"}),
+    "a street, and a nudged price": (AT, STREET | {"price": 1475}),
+    "only a district, and rare figures": (VOORHOF, VOORHOF),
     "bedrooms against rooms": (AT | {"rooms": None, "bedrooms": 2}, STREET),
     "a nudged price": (AT | {"floor": 2}, AT | {"floor": 2, "price": 1450}),
     "only a district, and the text": (TEXT, TEXT | {"price": 1450}),
@@ -89,6 +97,8 @@ def test_a_contradiction_outweighs_everything(installation, first, second):
 NOT_ENOUGH = {
     "figures alone": (TODAY | {"price": 1495, "floor": 2},) * 2,
     "one district's centre": (point(0, "neighbourhood"),) * 2,
+    "a district, and a round price": (VOORHOF | {"price": 1250},) * 2,
+    "a district, and a near price": (VOORHOF, VOORHOF | {"price": 1362}),
     "a stock title": ({"title": "2 bedroom flat"},) * 2,
     "other streets": (TEXT | STREET, {"address": "Eikenlaan 4"}),
     "one address in two cities": (AT, AT | {"city": "Utrecht"}),
@@ -115,7 +125,8 @@ NEIGHBOURS = {
         AT | {"title": "Canal House, apartment 5"},
     ),
     "rooms in one flat": ({"address": "Tulpstraat 33-2", "property_type": "room", "area_m2": 14},) * 2,
-    "exact sizes that differ": (AT | {"area_m2": 62.3}, AT | {"area_m2": 62.1}),
+    "a new building": (AT | TEXT | {"year_built": 2025},) * 2,
+    "a building that is said to be new": (AT | {"description": f"Nieuwbouw! {prose(1)}"},) * 2,
     "a placeholder photo": ({"photos": ["https://a.example/no-photo.png"]},) * 2,
     "two references at one agency": (
         AT | {"agent": "Gable", "reference": "G-1001"},
@@ -128,6 +139,41 @@ NEIGHBOURS = {
 def test_look_alikes_on_one_portal_stay_apart(installation, first, second):
     decision = outcome(installation, first, second, source="a")
     assert decision.outcome != "duplicate", in_words(decision.evidence)
+    store(installation, flat("a", "2", **second))
+    assert grouped(installation) == [[1], [2]]
+
+
+def test_exact_sizes_that_differ_on_one_portal_are_two_flats(installation):
+    store(installation, flat("a", 1, area_m2=62.3, **AT), flat("a", 2, area_m2=62.1, **AT))
+    assert grouped(installation) == [[1], [2]]
+
+
+def test_the_units_of_one_page_are_never_one_home(installation):
+    page = EVERYTHING | {"url": "https://a.example/building", "photos": ["https://a.example/1.jpg"]}
+    store(installation, flat("a", "unit-1", **page), flat("a", "unit-2", **page))
+    assert grouped(installation) == [[1], [2]]
+    with installation.db.read() as connection:  # but a submitter can't hide behind the URL
+        assert decide(connection, installation, flat("c", "3", **page)).outcome != "approved"
+
+
+def test_one_advert_s_word_that_a_building_is_new_holds_for_its_neighbours(installation):
+    store(installation, flat("a", 1, **AT | TEXT), flat("a", 2, **AT | TEXT))
+    assert grouped(installation) == [[1, 2]]
+    store(installation, flat("a", 3, price=1620, description=f"Newly built. {prose(2)}", **AT))
+    assert grouped(installation) == [[1], [2], [3]]
+
+
+def test_a_new_building_s_flat_still_meets_itself(installation):
+    new = TEXT | {"year_built": 2026, "address": "Tulpstraat 33-2"}
+    store(installation, flat("a", 1, **new), flat("a", 2, **new), flat("b", **new | AT))
+    assert grouped(installation) == [[1, 2, 3]]
+
+
+def test_flat_numbers_as_finland_writes_them_keep_identical_flats_apart(installation):
+    doors = ("4 A5", "4 B25", "4 A 5", "5 as B", "5 as D", "2e A 97", "2e A 104")
+    helsinki = TEXT | {"country": "FI", "city": "Helsinki"}
+    store(installation, *(flat("a", door, address=f"Koetie {door}", **helsinki) for door in doors))
+    assert grouped(installation) == [[1, 3], [2], [4], [5], [6], [7]]
 
 
 SEA_VIEW = MARINA | {"neighbourhood": "Dubai Marina", "price": 2_150_000}
@@ -136,6 +182,11 @@ REWORDED = {"title": "Amazing 2 Bedroom Apartment Dubai Marina Sea View Motivate
 NEAR_COPIES = {
     "one address": (AT, AT | {"price": 1475}),
     "a rewritten text": (AT | TEXT, AT | {"price": 1475, "description": prose(2)}),
+    "3% cheaper and 4% larger": (AT | TEXT, AT | {"price": 1455, "area_m2": 64.5, "description": prose(2)}),
+    "a district, and the agent": (
+        SEA_VIEW | ORIGINAL | {"agent": "Ali", "reference": "A-1001"},
+        SEA_VIEW | {"agent": "Ali", "reference": "A-1002", "price": 2_085_500, "area_m2": 64.5},
+    ),
     "a pin": (SEA_VIEW | ORIGINAL | point(0), SEA_VIEW | REWORDED | point(30) | {"area_m2": 63}),
     "only a district, and the title": (SEA_VIEW | ORIGINAL, SEA_VIEW | REWORDED),
 }
@@ -221,8 +272,43 @@ def test_a_block_of_identical_studios_stays_apart(installation):
 
 
 def test_a_near_price_counts_for_less_among_many_look_alikes(installation):
-    store(installation, *(flat("a", n, price=2000 + 200 * n, area_m2=59 + n / 2, **AT) for n in range(12)))
+    store(installation, *(flat("a", n, price=1420 + 13 * n, area_m2=59 + n / 2, **AT) for n in range(12)))
     assert outcome(installation, *SAME["a nudged price"]).outcome != "duplicate"
+
+
+def test_figures_that_another_home_of_the_district_has_are_not_rare(installation):
+    store(installation, flat("a", "other", **VOORHOF | {"price": 1380}))
+    assert outcome(installation, VOORHOF, VOORHOF).outcome != "duplicate"
+
+
+def test_a_flat_that_is_posted_under_two_counts_of_rooms_is_one_home(installation):
+    store(installation, flat("a", 1, **AT | TODAY), flat("a", 2, rooms=4, **AT | TODAY))
+    assert grouped(installation) == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    "whereabouts", [AT, point(0), {"neighbourhood": "Voorhof"}], ids=["door", "pin", "district"]
+)
+def test_a_closer_copy_never_fares_better(installation, whereabouts):
+    original = whereabouts | ORIGINAL | {"agent": "Ali", "area_m2": 107.3, "price": 1500}
+    store(installation, flat("a", **original))
+    steps = st.lists(st.floats(0, 0.12) | st.floats(0, 0.01), min_size=2, max_size=2).map(sorted)
+
+    @settings(max_examples=60, derandomize=True, deadline=None)
+    @given(steps, steps, st.sampled_from([-1, 1]), st.sampled_from([-1, 1]))
+    def check(sizes, prices, larger, dearer):
+        closer, further = (
+            original
+            | {"area_m2": round(107.3 * (1 + larger * size), 1), "price": round(1500 * (1 + dearer * price))}
+            for size, price in zip(sizes, prices, strict=True)
+        )
+        with installation.db.read() as connection:
+            fates = [
+                decide(connection, installation, flat("a", 2, **one)).outcome for one in (closer, further)
+            ]
+        assert fates == sorted(fates, key=("duplicate", "review", "approved").index)
+
+    check()
 
 
 def test_in_a_tower_only_what_names_the_flat_is_enough(installation):

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import pytest
 
-from benchmarks.fit_matching import fitted, read_listings, read_set
+from benchmarks.fit_matching import cross_validated, fitted, read_listings, read_set
 from doorstep import parse
 from doorstep.installation import open_installation
 from doorstep.match.model import default_model
@@ -22,22 +22,31 @@ DELFT = {
     "funda": "funda/search-delft-rent-2026-07.html",
     "pararius": "pararius/search-delft-rent-2026-07.html",
     "huurwoningen": "huurwoningen/search-delft-2026-07.html",
+    "directwonen": "directwonen/search-delft-2026-07.html",
+    "huizenvinder": "huizenvinder/search-delft-2026-07.html",
     "rentola": "rentola/search-delft-2026-07.html",
 }
 
 
 def test_precision_and_f1_with_the_default_settings():
     figures = score("duplicates")
-    assert figures["tallinn"]["precision"] >= 0.95
-    assert figures["tallinn"]["f1"] >= 0.86
-    assert figures["levallois"]["precision"] >= 0.97
-    assert figures["levallois"]["f1"] >= 0.95
+    assert figures["tallinn"]["precision"] >= 0.98
+    assert figures["tallinn"]["f1"] >= 0.88
+    assert figures["levallois"]["precision"] >= 0.99
+    assert figures["levallois"]["f1"] >= 0.975
 
 
 def test_the_default_model_is_what_its_command_fits():
     model = fitted([read_set(shared_data("duplicates") / name) for name in ("levallois", "tallinn")])
     assert default_model().start == pytest.approx(model.start, abs=0.02)
     assert default_model().weights == pytest.approx(model.weights, abs=0.02)
+
+
+def test_on_streets_that_the_fit_never_saw():
+    sets = [read_set(shared_data("duplicates") / name) for name in ("levallois", "tallinn")]
+    merged = [sets[1].label(pair) for pair in cross_validated(sets)["tallinn"]]
+    assert merged.count(True) / len(merged) >= 0.98
+    assert 2 * merged.count(True) / (len(merged) + len(sets[1].labels)) >= 0.87
 
 
 def f1_in_order(folder, name, seed, batch_size):
@@ -78,7 +87,8 @@ def test_in_delft_the_real_duplicates_merge_and_the_look_alikes_do_not(installat
 
     [on_funda] = properties("Vlamingstraat 33", listings.c.url.contains("funda"))
     assert properties("", listings.c.property_id == on_funda) == [on_funda] * 3
-    on_rentola = properties("Noordeinde 34", listings.c.url.contains("rentola"))
-    assert len(on_rentola) > 1 and len(set(on_rentola)) == 1
+    for street, price, adverts in (("Noordeinde", 1330, 6), ("Nijhofflaan", 1180, 3)):
+        found = properties(street, listings.c.price == price)
+        assert found == [found[0]] * adverts
     assert set(properties("Mercuriusweg 65")).isdisjoint(properties("Mercuriusweg 117"))
     assert properties("Mercuriusweg 65") and properties("Mercuriusweg 117")

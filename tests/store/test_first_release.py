@@ -11,10 +11,14 @@ import pytest
 
 from doorstep.installation import open_installation
 from doorstep.jobs.pipeline import alert_stages
+from doorstep.match.sketch import unpack
 from doorstep.ops.restore import restore
 from doorstep.store.schema.collect import documents
+from doorstep.store.schema.history import events
+from doorstep.store.schema.match import judgements, match_sketches
 from doorstep.store.schema.work import work
 from doorstep.store.work import NEWS, ROUTINE
+from doorstep.submissions.decisions import gate_stage
 from tests.store.first_release import inputs
 from tests.store.first_release.reading import answers, exports
 from tests.support.alerting import owed, run_due, subscribe
@@ -87,6 +91,22 @@ async def test_it_opens_whole_and_goes_on_working(old):
         assert [one["id"] > 2 for one in sorted(listed, key=lambda one: one["id"])] == [False, True]
 
 
+async def test_its_listings_are_sketched_afresh_with_no_alert_and_the_same_rulings(old):
+    def rulings():
+        return rows(old, judgements, judgements.c.decision_id.is_not(None))
+
+    def pages():
+        return {bool(unpack(row.sketch).page) for row in rows(old, match_sketches)}
+
+    before = owed(old), rulings(), rows(old, events)
+    assert rulings() and pages() == {False}
+    async with open_site(old) as site:
+        match, alert, *_ = alert_stages(site.collector)
+        await run_due(old, [match, alert, gate_stage(old, site.collector.client)])
+    assert True in pages() and not rows(old, work, work.c.kind.in_(("match", "submission")))
+    assert (owed(old), rulings(), rows(old, events)) == before
+
+
 def test_its_pending_work_keeps_its_urgency_and_its_order(folder):
     with ZipFile(KEPT / "home.zip") as archive:
         archive.extractall(folder)
@@ -100,7 +120,13 @@ def test_its_pending_work_keeps_its_urgency_and_its_order(folder):
         raw.execute("DELETE FROM work")
         raw.executemany("INSERT INTO work VALUES (?, ?, '', 0, NULL, 0, 0, 0, NULL)", left)
     with open_installation(folder) as installation:
-        assert {(row.kind, row.subject): row.priority for row in rows(installation, work)} == {
+        pending = {(row.kind, row.subject): row.priority for row in rows(installation, work)}
+        carried = {
+            key: priority
+            for key, priority in pending.items()
+            if key[0] not in ("match", "submission") or key in left
+        }
+        assert carried == {
             ("held_alert", first[0]): ROUTINE,
             ("match", first[1]): NEWS,
             ("alert", last[0]): ROUTINE,

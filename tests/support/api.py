@@ -56,7 +56,7 @@ class Site:
         async def at_once():
             return True
 
-        stages = [gate_stage(self.installation), *alert_stages(self.collector)]
+        stages = [gate_stage(self.installation, self.collector.client), *alert_stages(self.collector)]
         await run_stages(self.installation, stages, until=at_once)
 
 

@@ -38,7 +38,7 @@ def ask_for_photos(connection: Connection, installation: Installation, listing_i
     for batch in batches(listing_ids):
         for row in connection.execute(_CRAWLED, {"ids": batch}):
             urls = row.photos[: installation.settings.matching.photos]
-            if urls and _digest(urls) != row.urls_digest:
+            if urls and urls_digest(urls) != row.urls_digest:
                 wanted.setdefault(row.source, []).append(row.id)
     for source, ids in wanted.items():
         work.enqueue(connection, "photos", ids, installation.now(), lane=source)
@@ -51,9 +51,9 @@ async def fetch_photos(
     rows: list[Values] = []
     for row in await installation.reading(listing_rows, held.subjects):
         urls = row["photos"][: installation.settings.matching.photos]
-        hashes = [await _hash_of(client, url, row["source"]) for url in urls]
+        hashes = [await hash_of(client, url, row["source"]) for url in urls]
         packed = b"".join(dict.fromkeys(filter(None, hashes)))
-        rows.append({"listing_id": row["id"], "urls_digest": _digest(urls), "hashes": packed})
+        rows.append({"listing_id": row["id"], "urls_digest": urls_digest(urls), "hashes": packed})
 
     def keep(connection: Connection) -> None:
         lock_catalog(connection)
@@ -65,7 +65,7 @@ async def fetch_photos(
     return keep
 
 
-async def _hash_of(client: Client, url: str, source: str) -> bytes | None:
+async def hash_of(client: Client, url: str, source: str) -> bytes | None:
     """None for a photo that will never be had. One that may be later raises, and the work waits."""
 
     from doorstep.collect.photo_hash import photo_hash  # numpy and Pillow, which a crawl does without
@@ -84,6 +84,6 @@ async def _hash_of(client: Client, url: str, source: str) -> bytes | None:
     return await asyncio.to_thread(photo_hash, response.body) if response.status == 200 else None
 
 
-def _digest(urls: Sequence[str]) -> int:
+def urls_digest(urls: Sequence[str]) -> int:
     """Without their queries, which often hold a signature that changes daily."""
     return crc32("\n".join(url.partition("?")[0] for url in urls).encode(errors="replace"))

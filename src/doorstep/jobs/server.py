@@ -59,7 +59,7 @@ def server_stages(collector: Collector) -> Stages:
     """The one list that `serve` and `worker` both run."""
     more = [
         *market_stages(collector.installation),
-        gate_stage(collector.installation),
+        gate_stage(collector.installation, collector.client),
         *hosting_stages(collector),
     ]
     stages, singletons = _with(_tracking_stages(collector, None, lambda feed, run: None), more)

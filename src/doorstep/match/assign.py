@@ -11,6 +11,7 @@ from doorstep.installation import Installation
 from doorstep.match.index import Index, unpack_hashes
 from doorstep.match.judgements import replace_model_judgements
 from doorstep.match.regroup import Vicinity
+from doorstep.match.reposts import reposts_among
 from doorstep.match.sketch import Sketch, sketch_of
 from doorstep.model.garbage import cycle_collector_paused
 from doorstep.stage import Commit, Stage
@@ -52,14 +53,15 @@ def assign_properties(
     lock_catalog(connection)
     index = Index(connection)
     changed = _fresh_sketches(connection, index, listing_ids)
-    index.file(changed)
+    in_order = sorted(changed, key=lambda one: one.id)
+    index.file(changed, unlisted={one.id for copies in reposts_among(in_order) for one in copies.resting})
     around = Vicinity(connection, index, installation.settings.matching)
     around.gather(changed)
     grouping = around.regroup()
     groups = [[index.sketches[n] for n in members] for members in grouping.groups]
     founders = _house(connection, groups)
     index.save(dict.fromkeys([*changed, *founders]))
-    replace_model_judgements(connection, around.model, grouping, around.judgements, installation.now())
+    replace_model_judgements(connection, around.model, grouping, around.reconsidered(), installation.now())
     release_events(connection, listing_ids)
 
 

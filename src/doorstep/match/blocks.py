@@ -20,11 +20,19 @@ PRICE_TOLERANCE = 0.05
 CELL_METRES = 400
 METRES_A_DEGREE = 111_200
 
-BLOCK_SIZE = 80  # a block keeps its newest listings
+BLOCK_SIZE = 80  # a block keeps its first listing and its newest ones
 # How many listings make a block of each kind crowded. Sharing a broad key with a crowd says nothing, so such
 # a block is not read. Of any other, a sample is: it holds earlier re-posts, or shows up boilerplate.
 _BROAD = {"building": BLOCK_SIZE, "street": 40, "cell": 24, "place": 6}
-_CROWDS = _BROAD | {"street price": 24, "price": 10, "door": 12, "reference": 8, "photo": 12, "text": 6}
+_CROWDS = _BROAD | {
+    "street price": 24,
+    "price": 10,
+    "door": 12,
+    "reference": 8,
+    "photo": 12,
+    "text": 6,
+    "row": 6,
+}
 CROWDED_SAMPLE = 4
 # These fill up with unrelated homes as a market grows. One at another house number can't match, so only a
 # few such are read, to show up a portal's stock titles.
@@ -83,6 +91,8 @@ def _names(sketch: Sketch, *, searching: bool) -> Iterator[Name]:
         place = sketch.places[0] if sketch.places else sketch.city
         bands = _bands(log(sketch.prices[0] + 1), 2 * PRICE_TOLERANCE, searching)
         yield from (("place", place, *pair) for pair in product(bands, sizes))
+    if sketch.row_key:
+        yield "row", sketch.row_key, sketch.prices[:1]
     if sketch.reference:
         yield "reference", sketch.reference
     if sketch.photo_urls:
@@ -91,7 +101,7 @@ def _names(sketch: Sketch, *, searching: bool) -> Iterator[Name]:
 
 
 def _address_names(sketch: Sketch, sizes: Sequence[object], searching: bool) -> Iterator[Name]:
-    street, number, unit = sketch.address.name, sketch.address.number, sketch.address.unit
+    street, number, unit = sketch.address.short_name, sketch.address.number, sketch.address.unit
     # A street has a block of those with numbers and one of those without. Two different numbers are never
     # one home, so only a listing without one searches the first.
     numbered = {False, not number} if searching else {bool(number)}
@@ -145,7 +155,7 @@ class Blocks:
         block = self.members[key]
         if entry not in block:
             insort(block, entry)
-            del block[:-BLOCK_SIZE]
+            del block[1 : 1 - BLOCK_SIZE]
             self._changed.add(key)
 
     def remove(self, key: int, entry: int) -> None:

@@ -1,7 +1,7 @@
 """Finds what an advert shares with other homes: boilerplate, logos, renders and stock titles."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from doorstep.match.sketch import Sketch
@@ -22,12 +22,29 @@ class Common:
     photo_urls: set[int] = field(default_factory=set)
     title: bool = False
     reference: bool = False
+    new_building: bool = False
     shared_with: list[Sketch] = field(default_factory=list)  # those that have a photo, or much text, of these
 
 
 def copies(photos: Sequence[int], others: Sequence[int]) -> set[int]:
     """Those of `photos` that `others` has a copy of."""
     return {one for one in photos for other in others if (one ^ other).bit_count() <= PHOTO_DISTANCE}
+
+
+def same_text(phrases: Collection[int], other: Sketch) -> bool:
+    return len(set(phrases).intersection(other.phrases)) > len(phrases) * 0.75
+
+
+def most_on_one_portal(sketches: Iterable[Sketch], reposts: Collection[Sketch]) -> int:
+    """How many homes are live. Of `reposts`, those at one price count only as far as they came together."""
+    offers: dict[tuple[str, object], Counter[object]] = defaultdict(Counter)
+    for one in sketches:
+        if not one.removed_at:
+            offers[one.source, tuple(one.prices[:1]) if one in reposts else one][one.since] += 1
+    homes: Counter[str] = Counter()
+    for (source, _), arrivals in offers.items():
+        homes[source] += max(arrivals.values())
+    return max(homes.values(), default=0)
 
 
 def common_parts(
@@ -62,13 +79,20 @@ def _price_list(sketch: Sketch, phrases: set[int], candidates: Sequence[Sketch])
     """The candidates with this text, if one portal has it live at several prices."""
     if not phrases:
         return []
-    alike = [other for other in candidates if len(phrases.intersection(other.phrases)) > len(phrases) * 0.75]
+    alike = [other for other in candidates if same_text(phrases, other)]
     offers = {(one.source, *one.prices[:1]) for one in (sketch, *alike) if not one.removed_at}
     prices = Counter(offer[0] for offer in offers)
     return alike if max(prices.values(), default=0) > MOST_LIVE_PRICES else []
 
 
 def _stock(shown: Mapping[Sketch, set[int]], other_properties: Collection[Sketch]) -> set[int]:
-    live = Counter((photo, one.source) for one in shown if not one.removed_at for photo in shown[one])
-    overused = {photo for (photo, _), listings in live.items() if listings > MOST_LIVE_COPIES}
+    showing = defaultdict(set)
+    for one, photos in shown.items():
+        for photo in photos:
+            showing[photo].add(one)
+    overused = {
+        photo
+        for photo, those in showing.items()
+        if len(those) > MOST_LIVE_COPIES and most_on_one_portal(those, those) > MOST_LIVE_COPIES
+    }
     return overused.union(*(shown[other] for other in other_properties))

@@ -1,7 +1,7 @@
 """Facts that cannot both be true of one home. No weight of other evidence outweighs one."""
 
 from doorstep.match.location import FAR_METRES, address_level, metres_apart
-from doorstep.match.sketch import Sketch
+from doorstep.match.sketch import Sketch, side_by_side
 
 # Portals disagree on whether a home is a studio, a flat or a house, but not on these.
 _APART_TYPES = frozenset({"land", "commercial", "parking"})
@@ -10,6 +10,8 @@ _WHOLE_PROPERTIES = frozenset({"apartment", "house"})
 
 def contradiction(a: Sketch, b: Sketch) -> tuple[str, str] | None:
     """The field that rules a match out, and how."""
+    if a.page and a.page == b.page and side_by_side(a, b) and not (a.row_key and a.row_key == b.row_key):
+        return "portal", "two units of one page"
     if a.area and b.area and not 2 / 3 < a.area / b.area < 3 / 2:
         return "size", "far apart"
     if (address := address_level(a.address, b.address)) in ("other unit", "other building"):

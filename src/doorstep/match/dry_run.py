@@ -7,33 +7,14 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from doorstep.installation import Installation
-from doorstep.match.evidence import Levels
 from doorstep.match.explanation import Evidence, assess, evidence_of
 from doorstep.match.index import Index
-from doorstep.match.location import SAME_BUILDING
-from doorstep.match.look_alikes import FEW
+from doorstep.match.near_copies import near_copy
 from doorstep.match.regroup import Vicinity
-from doorstep.match.sketch import sketch_of
-from doorstep.match.survey import Fit, Survey
+from doorstep.match.sketch import Sketch, sketch_of
 from doorstep.model import Listing
 from doorstep.places import locate
 from doorstep.places.stored import working_gazetteer
-
-_NEAR = {("address", level) for level in (*SAME_BUILDING, "same street")} | {("distance", "within 200 m")}
-_ALIKE_TITLES = ("same", "alike")
-_TELL_APART = {
-    *((field, "different") for field in ("rooms", "bathrooms", "floor", "type")),
-    *(("address", level) for level in ("other name", "other street", "other street, same number")),
-    *(("distance", level) for level in ("within 500 m", "over 500 m")),
-    *(("place", level) for level in ("other district", "other city")),
-    *(("look-alikes", level) for level in ("many", "a crowd")),
-    ("rooms", "one apart"),
-    ("size", "over 8% apart"),
-    ("type", "both rooms"),
-    ("title", "same but for a number"),
-    ("reference", "different at one agent"),
-    ("photos", "none in common"),
-}
 
 _UNSTORED = 2**62  # an id newer than any listing's
 
@@ -62,10 +43,7 @@ def decide(
     photo_hashes: Sequence[int] = (),
 ) -> Verdict:
     """`excluding` are ids of listings to overlook, such as the stored version of this one."""
-    placed = replace(listing)
-    with working_gazetteer(connection, installation) as gazetteer:
-        locate(placed, gazetteer)
-    sketch = replace(sketch_of(placed), id=_UNSTORED, since=installation.now(), photos=tuple(photo_hashes))
+    sketch = submitted_sketch(connection, installation, listing, photo_hashes)
     index = Index(connection, excluding)
     index.file([sketch])
     around = Vicinity(connection, index, installation.settings.matching)
@@ -84,24 +62,18 @@ def decide(
     # Its rivals may have used up the review queue's room, which makes the listing no less doubtful.
     if nearest.score >= (review := installation.settings.matching.review):
         return replace(nearest, outcome="review")
-    if copied := _near_copy(view):
+    if copied := near_copy(view):
         evidence = evidence_of(around.model, copied.levels)
         return Verdict("review", review, evidence, copied.other.id, copied.other.property_id)
     return nearest
 
 
-def _near_copy(view: Survey) -> Fit | None:
-    """The likeliest original. None if many homes fit as well, as in a new development."""
-    fits = [fit for (one, _), fit in view.fits.items() if one is view.sketch and _could_be_copy(fit.levels)]
-    if view.twins or len({fit.other.property_id for fit in fits}) > FEW:
-        return None
-    return max(fits, key=lambda fit: (fit.log_odds, -fit.other.id), default=None)
-
-
-def _could_be_copy(levels: Levels) -> bool:
-    if levels.get("price") not in ("same", "within 5%") or not _TELL_APART.isdisjoint(levels.items()):
-        return False
-    alike_titles = levels.get("title") in _ALIKE_TITLES
-    if not _NEAR.isdisjoint(levels.items()):
-        return alike_titles or levels.get("size", "").startswith(("same", "within 3%"))
-    return alike_titles and "size" in levels and "place" in levels
+def submitted_sketch(
+    connection: Connection, installation: Installation, listing: Listing, photo_hashes: Sequence[int] = ()
+) -> Sketch:
+    """With no page: to send the original's URL must not make a copy pass for another unit."""
+    placed = replace(listing)
+    with working_gazetteer(connection, installation) as gazetteer:
+        locate(placed, gazetteer)
+    sketch = replace(sketch_of(placed), page=0, submitted=True, photos=tuple(photo_hashes))
+    return replace(sketch, id=_UNSTORED, since=installation.now())

@@ -7,8 +7,8 @@ from functools import lru_cache
 from rapidfuzz import fuzz
 
 from doorstep.match.boilerplate import Common, copies
-from doorstep.match.location import SAME_BUILDING, address_level, distance_level, place_level
-from doorstep.match.sketch import Sketch
+from doorstep.match.location import SAME_BUILDING, address_level, distance_level, names_street, place_level
+from doorstep.match.sketch import Sketch, side_by_side
 from doorstep.match.text import PHRASES_KEPT
 
 Levels = dict[str, str]  # field -> how it compares, in the words that the model weighs and people read
@@ -37,6 +37,8 @@ _A_FEW_BUILDINGS = _ONE_BUILDING | {
     ("agent", "same"),
     ("photos", "one in common"),  # which may be a placeholder, or the front of the building
 }
+SAME_SIZE = ("same", "same to the decimal")
+_RECOUNTED = {("price", "same"), ("rooms", "one apart")}
 _BARE_NUMBER = re.compile(r"\b\d+[a-z]?\b")  # "4b" may name a flat; "4br" is a count, compared elsewhere
 _WORD = re.compile(r"\b[^\W\d]+\b")
 
@@ -45,13 +47,18 @@ def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
     """`common` is what `a` shares with other homes."""
     if a.row_key and a.row_key == b.row_key and a.prices[:1] == b.prices[:1]:
         return {"row": "repeated"}
+    # Side by side on one portal, neighbours are likelier than copies.
+    neighbours = side_by_side(a, b)
+    new_building = neighbours and common.new_building
+    if new_building:  # its flats share their words and renders, whether or not another has shown that yet
+        common = Common(set(a.phrases), set(a.photos), set(a.photo_urls), True, common.reference)
     agent = _agent(a, b)
     description = _description(a, b, agent, common)
     levels = {
         **_whereabouts(a, b),
         "price": _price(a, b),
-        "size": _size(a.area, b.area, a.source == b.source),
-        "rooms": _rooms(a, b),
+        "size": _size(a, b),
+        "rooms": rooms_level(a, b),
         "bathrooms": _count(a.bathrooms, b.bathrooms),
         "floor": _count(a.floor, b.floor),
         "type": _type(a, b),
@@ -66,9 +73,14 @@ def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
     known = {field: level for field, level in levels.items() if level}
     if known.get("price") == "same" and a.round_price and b.round_price:
         known["rarity"] = "a round price"
-    # Side by side on one portal, neighbours are likelier than copies.
-    side_by_side = a.source == b.source and known["portal"] != "same, one after the other"
-    if (_ONE_BUILDING if side_by_side else _A_FEW_BUILDINGS).isdisjoint(known.items()):
+    elif known.get("price") == "same" and a.odd_price and b.odd_price and not neighbours:
+        known["rarity"] = "an odd price"
+    if neighbours and known.items() >= _RECOUNTED and known.get("size") in SAME_SIZE:
+        # Twin flats have one layout. This is one flat that is posted twice, to be found by more searches.
+        known["portal"] = "same, under two counts of rooms"
+    if new_building:
+        known["building"] = "new"
+    if (_ONE_BUILDING if neighbours else _A_FEW_BUILDINGS).isdisjoint(known.items()):
         known["basis"] = "figures alone"
     return known
 
@@ -81,6 +93,8 @@ def names_one_property(levels: Levels) -> bool:
 def _whereabouts(a: Sketch, b: Sketch) -> dict[str, str | None]:
     """Address, distance and place mostly say one thing, so only the most exact agreement counts."""
     address = address_level(a.address, b.address)
+    if address is None and (names_street(a.title, b.address) or names_street(b.title, a.address)):
+        address = "same street"
     distance, place = distance_level(a, b), place_level(a, b)
     if address in SAME_BUILDING:
         if address == "same building" and a.property_type == b.property_type == "house":
@@ -105,18 +119,21 @@ def _price(a: Sketch, b: Sketch) -> str | None:
     if gap < 0.00005:
         return "same"
     if gap <= 0.05:
-        return "within 5%"
+        return "within 3%" if gap <= 0.03 else "within 5%"
     return "within 15%" if gap <= 0.15 else "over 15% apart"
 
 
-def _size(a: float | None, b: float | None, one_portal: bool) -> str | None:
-    if not a or not b:
+def _size(one: Sketch, other: Sketch) -> str | None:
+    if not (a := one.area) or not (b := other.area):
         return None
     gap = abs(a - b)
-    if a % 1 and b % 1:
-        if gap < 0.06:
-            return "same to the decimal"
-        if one_portal and gap <= 0.08 * max(a, b):
+    if a % 1 and b % 1 and gap < 0.06:
+        return "same to the decimal"
+    if one.submitted or other.submitted:  # by the gap alone, so that a closer copy never fares better
+        if gap <= 0.5:
+            return "same"
+    elif a % 1 and b % 1:
+        if one.source == other.source and gap <= 0.08 * max(a, b):
             return "exact but different, on one portal"
     elif gap <= 0.5:
         return "same"
@@ -128,7 +145,7 @@ def _size(a: float | None, b: float | None, one_portal: bool) -> str | None:
     return "within 8%" if gap <= 0.08 else "over 8% apart"
 
 
-def _rooms(a: Sketch, b: Sketch) -> str | None:
+def rooms_level(a: Sketch, b: Sketch) -> str | None:
     pairs = ((a.bedrooms, b.bedrooms), (a.rooms, b.rooms))
     if gaps := [abs(one - other) for one, other in pairs if one is not None and other is not None]:
         # Agents count a study or a double living room either way.
@@ -155,9 +172,8 @@ def _type(a: Sketch, b: Sketch) -> str | None:
 def _portal(a: Sketch, b: Sketch) -> str:
     if a.source != b.source:
         return "different"
-    for old, new in ((a, b), (b, a)):
-        if old.removed_at and new.since and old.removed_at <= new.since:
-            return "same, one after the other"
+    if not side_by_side(a, b):
+        return "same, one after the other"
     return "same, listed on one day" if a.day and a.day == b.day else "same"
 
 

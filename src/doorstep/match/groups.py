@@ -132,9 +132,13 @@ def _agree(model: Model, link: Edge, groups: _Groups, threshold: float) -> bool:
         return False
     if names_one_property(link.levels):
         return True
-    weighed = (weigh(model, a, b) for a, b in groups.pairs(link.a, link.b))
-    # A pair with nothing but figures to compare is no argument against.
-    scores = [probability(model.log_odds(levels)) for levels in weighed if "basis" not in levels]
+    scores = []
+    for a, b in groups.pairs(link.a, link.b):
+        levels = weigh(model, a, b)
+        score = probability(model.log_odds(levels))
+        # A pair with only figures to compare is no argument against, nor is a likely one across portals.
+        if "basis" not in levels and not (levels.get("portal") == "different" and 0.5 <= score < threshold):
+            scores.append(score)
     return fmean(scores or [link.score]) >= threshold
 
 

@@ -1,7 +1,7 @@
 """The stored sketches, blocks and photo hashes, as one transaction sees them. Only `save` writes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -94,9 +94,9 @@ class Index:
                 self.sketches[sketch.id] = sketch
         return [self.sketches[n] for n in sorted(ids) if n in self.sketches]
 
-    def file(self, sketches: Sequence[Sketch]) -> None:
-        """Make sketches findable, in place of any that were read for the same listings."""
-        now = {one.id: blocks.filed_under(one) for one in sketches}
+    def file(self, sketches: Sequence[Sketch], unlisted: Container[int] = ()) -> None:
+        """In place of any that were read for the same listings. All but the `unlisted` become findable."""
+        now = {one.id: set() if one.id in unlisted else blocks.filed_under(one) for one in sketches}
         before = {n: blocks.filed_under(self.sketches[n]) for n in now if n in self.sketches}
         self._blocks.read(chain(*now.values(), *before.values()))
         self._photos.read(coarse(photo) for one in sketches for photo in one.photos)
@@ -112,6 +112,14 @@ class Index:
                 self._photos.add(coarse(photo), blocks.entry(one.id))
             self.sketches[one.id] = one
             self._asked_for.add(one.id)
+
+    def withdraw(self, sketches: Sequence[Sketch]) -> None:
+        """Take sketches out of their blocks, which they would only crowd."""
+        keys = {one: blocks.filed_under(one) for one in sketches}
+        self._blocks.read(chain(*keys.values()))
+        for one, its_keys in keys.items():
+            for key in its_keys:
+                self._blocks.remove(key, blocks.entry(one.id, one.address.number))
 
     def candidates(self, sketches: Sequence[Sketch]) -> dict[int, tuple[set[int], set[str]]]:
         """For each sketch, the ids of its candidates, and the kinds of block that were too crowded."""

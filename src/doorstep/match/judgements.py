@@ -60,11 +60,8 @@ def replace_model_judgements(
     now: datetime,
 ) -> None:
     """Keep only those that hold a property together or await review. One that still stands is left alone."""
-    regrouped = {listing_id for members in grouping.groups for listing_id in members}
     outdated = {
-        (one.a, one.b, one.verdict, one.score): one.id
-        for one in stored.values()
-        if one.decision_id is None and one.a in regrouped and one.b in regrouped
+        (one.a, one.b, one.verdict, one.score): one.id for one in stored.values() if one.decision_id is None
     }
     verdicts: dict[Verdict, list[Edge]] = {"same": grouping.links, "unsure": grouping.doubts}
     rows = [

@@ -7,7 +7,8 @@ from rapidfuzz import fuzz
 
 from doorstep.match.blocks import METRES_A_DEGREE
 from doorstep.match.sketch import Sketch
-from doorstep.places.address.parser import Address
+from doorstep.places.address.parser import Address, street_spelling
+from doorstep.places.address.words import STREET_ENDINGS
 
 CLOSE_METRES = 200
 FAR_METRES = 2000
@@ -68,10 +69,25 @@ def _same_street(a: Address, b: Address) -> bool:
         return True
     if _DIGITS.findall(a.name) != _DIGITS.findall(b.name):
         return False
-    # "J. Poska" for "Jaan Poska", and slips of the keyboard.
+    if a.short_name == b.short_name and _has_initials(a.name, b.name):
+        return True
+    # "Poska" for "Jaan Poska", and slips of the keyboard.
     words_a, words_b = ({word for word in one.name.split() if len(word) > 1} for one in (a, b))
     shortened = bool(words_a and words_b) and (words_a < words_b or words_b < words_a)
     return (shortened and a.number == b.number != "") or fuzz.ratio(a.name, b.name) >= 90
+
+
+def _has_initials(a: str, b: str) -> bool:
+    """Whether one shortens the other's first names: `M. Nijhofflaan`."""
+    pairs = [sorted(pair, key=len) for pair in zip(a.split()[:-1], b.split()[:-1], strict=False)]
+    return all(whole == short or (len(short) < 3 and whole.startswith(short)) for short, whole in pairs)
+
+
+def names_street(title: str, address: Address) -> bool:
+    """Whether an advert with no address has another's street in its title."""
+    if not (address.number or address.type) and not address.name.endswith(STREET_ENDINGS):
+        return False
+    return len(address.name) > 5 and f" {address.name} " in f" {street_spelling(title)} "
 
 
 def distance_level(a: Sketch, b: Sketch) -> str | None:

@@ -7,14 +7,24 @@ from math import inf
 from doorstep.match.boilerplate import Common, common_parts
 from doorstep.match.contradictions import contradiction, evidently_another_property
 from doorstep.match.evidence import Levels, compare
-from doorstep.match.look_alikes import in_a_crowd, look_alike_level, look_alikes, similar_nearby, twins_level
+from doorstep.match.location import SAME_BUILDING
+from doorstep.match.look_alikes import (
+    close_in_size,
+    in_a_crowd,
+    look_alike_level,
+    look_alikes,
+    rarity_level,
+    similar_nearby,
+    twins_level,
+)
 from doorstep.match.model import Model
-from doorstep.match.sketch import Sketch
+from doorstep.match.sketch import Sketch, is_new
 
 PLAUSIBLE = -4.0  # log-odds under which a candidate is neither a match nor a rival
 MOST_CONTENDERS = 12
 TIE = 0.5  # log-odds within which two candidates are equally good
 DISAGREES = -2.0
+_SOME = ("several", "many")
 _FACTS = {"price", "size", "rooms", "floor", "address", "distance", "place"}
 
 
@@ -36,6 +46,8 @@ class Survey:
     look_alikes: list[Sketch]
     in_a_crowd: bool
     twins: str | None
+    close: list[Sketch]  # in size
+    crowded: Collection[str]
     contenders: list[Fit] = field(default_factory=list)  # the best first
     fits: dict[tuple[Sketch, Sketch], Fit] = field(default_factory=dict)  # all that were worked out
 
@@ -52,7 +64,11 @@ def survey(model: Model, sketch: Sketch, candidates: Sequence[Sketch], crowded: 
     common = common_parts(sketch, candidates, other_properties)
     around = similar_nearby(sketch, candidates)
     alike = look_alikes(sketch, around)
-    view = Survey(sketch, common, alike, in_a_crowd(sketch, crowded), twins_level(sketch, around))
+    twins, close = twins_level(sketch, around), close_in_size(sketch, candidates)
+    # One advert's word that the building is new holds for the flats like it.
+    priced_alike = (other for other in close if other.prices[:1] == sketch.prices[:1])
+    common.new_building = any(map(is_new, (sketch, *around, *priced_alike)))
+    view = Survey(sketch, common, alike, in_a_crowd(sketch, crowded), twins, close, crowded)
     fits = [fit for other in possible if (fit := _fit(model, view, sketch, other)).log_odds >= PLAUSIBLE]
     view.contenders = sorted(fits, key=lambda fit: (-fit.log_odds, fit.other.id))[:MOST_CONTENDERS]
     return view
@@ -71,6 +87,10 @@ def _fit(model: Model, view: Survey, one: Sketch, other: Sketch) -> Fit:
         levels = compare(one, other, view.common)
         if "row" not in levels:
             levels |= _surroundings(view, one, other)
+            if rare := rarity_level(one, other, levels, view.close, view.crowded):
+                levels["figures"] = rare
+                if levels.get("address") not in SAME_BUILDING and levels.get("look-alikes") in _SOME:
+                    del levels["look-alikes"]  # a street always has flats of about one size
         fit = view.fits[one, other] = Fit(other, levels, model.log_odds(levels))
     return fit
 

@@ -51,6 +51,11 @@ _COUNTED = re.compile(
     r"|(?P<sqm>sq ?m|m2)|(?P<sqft>sq ?ft|ft2))\b"
 )
 _WORD = re.compile(r"[^\W_]+")
+_NEW_BUILDING = re.compile(
+    r"\b(?:new[ -](?:build(?:ing)?|development|construction)\b|newly[ -]built|off[ -]plan\b|nieuwbouw|neubau"
+    r"|erstbezug|uudiskohde|uusarendus|nyproduktion|nybygg|programme neuf|residence neuve|vefa\b|obra nueva"
+    r"|nuova costruzione|novostavb|rynek pierwotny|nowa inwestycja|новостро)"
+)
 
 
 def comparison_text(text: str | None) -> str:
@@ -59,6 +64,10 @@ def comparison_text(text: str | None) -> str:
     plain = _SALES_PHRASES.sub("", " ".join([_SYNONYMS.get(token, token) for token in tokens]))
     plain = _COUNTED.sub(lambda found: f"{found[1]}{found.lastgroup}", plain)
     return " ".join([token for token in plain.split() if token not in SALES_WORDS])
+
+
+def says_new_building(title: str | None, description: str | None) -> bool:
+    return bool(_NEW_BUILDING.search(fold(f"{title or ''} {(description or '')[:LONGEST]}")))
 
 
 def phrase_sample(text: str | None) -> tuple[int, ...]:

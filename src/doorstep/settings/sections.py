@@ -119,7 +119,7 @@ class MatchingSettings(Section):
     review: float = Field(default=0.3, ge=0.05, le=1)
     """From this probability up to `duplicate`, a pair waits for a person's review."""
     photos: int = Field(default=3, ge=0, le=10)
-    """How many of a crawled listing's photos are fetched and hashed. With 0, none are."""
+    """How many of a crawled or submitted listing's photos are fetched and hashed. With 0, none are."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

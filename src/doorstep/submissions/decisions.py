@@ -6,13 +6,16 @@ from functools import partial
 from sqlalchemy import Connection, select
 
 from doorstep.installation import Installation
+from doorstep.match.review import properties_of
 from doorstep.match.rulings import keep_apart, merge
 from doorstep.model.errors import Conflict
+from doorstep.net import Client
 from doorstep.stage import Stage
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.submissions import submissions
 from doorstep.store.work import Claim
 from doorstep.submissions.intake import JUDGE
+from doorstep.submissions.photos import photo_hashes
 from doorstep.submissions.stored import (
     Status,
     Submission,
@@ -21,22 +24,36 @@ from doorstep.submissions.stored import (
     load_submissions,
     publish,
 )
-from doorstep.submissions.verdicts import hold, judge, release
+from doorstep.submissions.verdicts import hold, judge, other_twin, release
 from doorstep.submissions.webhook import owe_webhook
 
 
-def gate_stage(installation: Installation) -> Stage:
-    return Stage(JUDGE, partial(_prepare_judging, installation), batch=20)
+class OtherTwin(Conflict):
+    """The reviewer has not seen all that a submission resembles."""
 
 
-async def _prepare_judging(installation: Installation, claim: Claim) -> Callable[[Connection], None]:
+def gate_stage(installation: Installation, client: Client) -> Stage:
+    return Stage(JUDGE, partial(_prepare_judging, installation, client), batch=20)
+
+
+async def _prepare_judging(
+    installation: Installation, client: Client, claim: Claim
+) -> Callable[[Connection], None]:
     """In turn and under the catalog's lock, so that of two twins only one gets in."""
+    hashes = {
+        one.id: await photo_hashes(installation, client, one.listing)
+        for one in await installation.reading(load_submissions, claim.subjects)
+        if one.status in ("pending", "review")
+    }
 
     def commit(connection: Connection) -> None:
         lock_catalog(connection)
-        for submission in load_submissions(connection, claim.subjects):
-            if submission.status == "pending":
-                _judge(connection, installation, submission)
+        for one in load_submissions(connection, hashes):
+            connection.execute(submissions.update().filter_by(id=one.id).values(photo_hashes=hashes[one.id]))
+            if one.status == "pending":
+                _judge(connection, installation, one, hashes[one.id])
+            elif one.status == "review":  # an upgrade has it filed afresh
+                hold(connection, installation, one, hashes[one.id])
 
     return commit
 
@@ -48,21 +65,38 @@ def approve(
     *,
     by: str,
     same_property: bool = False,
+    despite: int | None = None,
 ) -> Submission:
     """It goes live: as a home of its own or, with `same_property`, as one more advert of the one it matched.
 
     A reviewer may also overrule the model's `duplicate`, as two flats can be alike in all that they state.
+    If it resembles a further live advert, `despite` must be that listing's id, and the two are kept apart.
     """
-    held = _take_for_ruling(connection, submission_id, "review", "duplicate")
-    listing_id = publish(connection, installation, held.listing, silent=held.silent)
-    twin = select(submissions.c.listing_id).filter_by(id=held.matched_submission_id)
-    other = held.matched_listing_id or connection.scalar(twin)
+    held = _take_for_ruling(connection, submission_id)
+    earlier = select(submissions.c.listing_id).filter_by(id=held.matched_submission_id)
+    other = held.matched_listing_id or connection.scalar(earlier)
     if same_property and other is None:
         raise Conflict("The submission that it resembles is not approved, so there is no home to join.")
+    twin = other_twin(connection, installation, held)
+    further = twin.matched_listing_id if twin else None
+    if (
+        same_property
+        and other
+        and further
+        and len(set(properties_of(connection, [other, further]).values())) == 1
+    ):
+        further = None
+    if further and further != despite:
+        raise OtherTwin(
+            f"It also resembles listing {further}, which is live. "
+            f'To approve it all the same, send {{"despite": {further}}}.'
+        )
+    listing_id = publish(connection, installation, held.listing, held.photo_hashes or b"", silent=held.silent)
+    for apart in {further, None if same_property else other} - {listing_id}:
+        if apart:
+            keep_apart(connection, installation, listing_id, apart, by=by)
     if same_property and other and other != listing_id:
         merge(connection, installation, [listing_id, other], by=by)
-    elif other and other != listing_id:
-        keep_apart(connection, installation, listing_id, other, by=by)
     _end(connection, installation, submission_id, "approved", listing_id=listing_id, decided_by=by)
     return get_submission(connection, submission_id)
 
@@ -75,17 +109,17 @@ def reject(
     by: str,
     reason: str | None = None,
 ) -> Submission:
-    _take_for_ruling(connection, submission_id, "review")
+    _take_for_ruling(connection, submission_id)
     _end(connection, installation, submission_id, "rejected", decided_by=by, reason=reason)
     return get_submission(connection, submission_id)
 
 
-def _judge(connection: Connection, installation: Installation, submission: Submission) -> None:
-    verdict, listing_id = judge(connection, installation, submission.listing), None
+def _judge(connection: Connection, installation: Installation, submission: Submission, hashes: bytes) -> None:
+    verdict, listing_id = judge(connection, installation, submission.listing, hashes), None
     if verdict.outcome == "approved":
-        listing_id = publish(connection, installation, submission.listing, silent=submission.silent)
+        listing_id = publish(connection, installation, submission.listing, hashes, silent=submission.silent)
     elif verdict.outcome == "review":
-        hold(connection, installation, submission.id, submission.listing)
+        hold(connection, installation, submission, hashes)
     _end(
         connection,
         installation,
@@ -100,10 +134,10 @@ def _judge(connection: Connection, installation: Installation, submission: Submi
     )
 
 
-def _take_for_ruling(connection: Connection, submission_id: int, *open_to_it: Status) -> Submission:
+def _take_for_ruling(connection: Connection, submission_id: int) -> Submission:
     lock_catalog(connection)
     submission = get_submission(connection, submission_id)
-    if submission.status not in open_to_it:
+    if submission.status not in ("review", "duplicate"):
         raise Conflict(f"Submission {submission_id} is not held for review: it is {submission.status}.")
     if is_outdated(connection, submission):
         raise Conflict(f"A later version of '{submission.external_id}' has been submitted.")

@@ -22,6 +22,9 @@ from doorstep.submissions.verdicts import release
 
 JUDGE = "submission"
 
+_UNDECIDED: tuple[Status, ...] = ("pending", "review")
+_MAY_YET_GO_LIVE: tuple[Status, ...] = (*_UNDECIDED, "duplicate")  # a reviewer may overrule that
+
 
 def prepared(listing: Listing, source: str) -> Listing:
     """The source is the key's, whatever the listing's URL suggests."""
@@ -56,7 +59,7 @@ def submit(
             if earlier[0].request_digest != request["request_digest"]:
                 raise Conflict("That Idempotency-Key was used for a different request.")
             return load_submissions(connection, [row.id for row in earlier])
-    _close_undecided(connection, installation, source_id, external_ids, "superseded")
+    _close_undecided(connection, installation, source_id, external_ids, "superseded", _UNDECIDED)
     shared = {
         "source_id": source_id,
         "key_id": key_id,
@@ -81,10 +84,10 @@ def withdraw(
     external_id: str,
     reason: RemovalReason = "withdrawn",
 ) -> None:
-    """Take a listing off the market, with any submission of it that is still undecided."""
+    """Take a listing off the market, with any submission of it that could still go live."""
     lock_catalog(connection)
     source_id = source_ids(connection, [source], "api", installation.now())[source]
-    _close_undecided(connection, installation, source_id, [external_id], "withdrawn")
+    _close_undecided(connection, installation, source_id, [external_id], "withdrawn", _MAY_YET_GO_LIVE)
     if row := stored_version(connection, source, external_id):
         proof = Proof(reason, "withdrawn through the API")
         remove_listings(
@@ -102,11 +105,12 @@ def _close_undecided(
     source_id: int,
     external_ids: Collection[str],
     status: Status,
+    open_ones: Collection[Status],
 ) -> None:
     undecided = submissions.update().where(
         submissions.c.source_id == source_id,
         submissions.c.external_id.in_(external_ids),
-        submissions.c.status.in_(("pending", "review")),
+        submissions.c.status.in_(open_ones),
     )
     closing = undecided.values(status=status, decided_at=installation.now()).returning(submissions.c.id)
     release(connection, connection.scalars(closing).all())

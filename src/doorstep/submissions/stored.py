@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Literal, get_args
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, func, select, true
+from sqlalchemy import ColumnElement, Connection, exists, func, select, true
 
 from doorstep.history.intake import identity, save_changes, store_sightings
 from doorstep.history.listings import LISTING_ROWS, as_stated, stated_listing
@@ -24,6 +24,7 @@ from doorstep.store.schema.alerts import deliveries
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.submissions import submissions
+from doorstep.submissions.photos import keep_hashes
 
 Status = Literal["pending", "approved", "review", "duplicate", "rejected", "superseded", "withdrawn"]
 
@@ -39,6 +40,13 @@ _ROWS = (
     .outerjoin(_MATCHED, _MATCHED.c.id == submissions.c.matched_listing_id)
 )
 
+_LATER = submissions.alias("later")
+_LATEST = ~exists().where(
+    _LATER.c.source_id == submissions.c.source_id,
+    _LATER.c.external_id == submissions.c.external_id,
+    _LATER.c.id > submissions.c.id,
+)
+
 _FROM_HISTORY = ("price", "currency", "price_period", "listed_at", "availability")
 
 
@@ -50,6 +58,7 @@ class Submission:
     status: Status
     listing: Listing
     silent: bool
+    photo_hashes: bytes | None
     score: float | None
     evidence: Evidence
     matched_listing_id: int | None
@@ -65,7 +74,9 @@ class Submission:
     decided_at: datetime | None
 
     def to_json(self) -> dict[str, Any]:
-        values = {field.name: plain(getattr(self, field.name)) for field in fields(self)}
+        """What its submitter may see, and so without the reviewer's name."""
+        shown = (field.name for field in fields(self) if field.name not in ("decided_by", "photo_hashes"))
+        values = {name: plain(getattr(self, name)) for name in shown}
         return values | {"listing": plain_listing(self.listing), **evidence_json(self.evidence)}
 
 
@@ -87,8 +98,7 @@ def get_submission(connection: Connection, submission_id: int, source: str | Non
 
 
 def is_outdated(connection: Connection, submission: Submission) -> bool:
-    same = _ROWS.where(_of(submission.source), submissions.c.external_id == submission.external_id)
-    return connection.execute(same.where(submissions.c.id > submission.id).limit(1)).first() is not None
+    return connection.scalar(select(submissions.c.id).filter_by(id=submission.id).where(_LATEST)) is None
 
 
 def count_held(connection: Connection) -> int:
@@ -106,6 +116,20 @@ def list_submissions(
     query = _ROWS.where(_of(source), submissions.c.status == status if status else true())
     page = newest_rows(connection, dict, query, submissions.c.id, cursor, limit)
     return ResultPage([_submission(row) for row in page.items], page.next_cursor)
+
+
+def open_to_review(connection: Connection, status: Status, cursor: str | None) -> ResultPage[Submission]:
+    """The next of this status that a reviewer can still rule on."""
+    page = newest_rows(
+        connection, dict, _ROWS.where(submissions.c.status == status, _LATEST), submissions.c.id, cursor, 1
+    )
+    return ResultPage([_submission(row) for row in page.items], page.next_cursor)
+
+
+def count_open(connection: Connection, status: Status) -> int:
+    return connection.execute(
+        select(func.count()).where(submissions.c.status == status, _LATEST)
+    ).scalar_one()
 
 
 def count_submissions(connection: Connection, source: str | None = None) -> dict[Status, int]:
@@ -130,7 +154,9 @@ def stored_version(connection: Connection, source: str, external_id: str) -> Lis
     return fetch_one(connection, ListingRow, query)
 
 
-def publish(connection: Connection, installation: Installation, listing: Listing, *, silent: bool) -> int:
+def publish(
+    connection: Connection, installation: Installation, listing: Listing, photo_hashes: bytes, *, silent: bool
+) -> int:
     """Returns the listing's id. It is matched at once, so that the next submission is compared with it."""
     key, sighting = identity(listing), Sighting(via="file", at=installation.now(), silent=silent)
     if (row := stored_version(connection, *key)) is None:
@@ -145,5 +171,7 @@ def publish(connection: Connection, installation: Installation, listing: Listing
             connection, installation, {key[0]: row["source_id"]}, {key: row}, {key: change}, sighting
         )
     listing_id = recorded.ids[key]
-    assign_properties(connection, installation, work.take_over(connection, "match", [listing_id]))
+    changed = work.take_over(connection, "match", [listing_id])
+    if keep_hashes(connection, listing_id, listing, photo_hashes) or changed:
+        assign_properties(connection, installation, [listing_id])
     return listing_id

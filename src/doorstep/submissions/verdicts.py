@@ -1,58 +1,78 @@
 """Whether a listing may go live, beside the stored listings and the submissions that are held for review."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from doorstep.history.listings import stated_listing
 from doorstep.installation import Installation
 from doorstep.match import blocks, decide
-from doorstep.match.dry_run import Outcome, Verdict
-from doorstep.match.explanation import assess
+from doorstep.match.dry_run import Outcome, Verdict, submitted_sketch
+from doorstep.match.explanation import assess, evidence_of
+from doorstep.match.index import coarse, unpack_hashes
+from doorstep.match.near_copies import near_copy
 from doorstep.match.review import judgements_about, listings_of, properties_of
-from doorstep.match.sketch import Sketch, pack, sketch_of, unpack
+from doorstep.match.sketch import pack, unpack
 from doorstep.match.survey import survey
 from doorstep.match.training import current_model
 from doorstep.model import Listing
 from doorstep.model.text import fold
-from doorstep.places import locate
-from doorstep.places.stored import working_gazetteer
 from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.submissions import held_keys, submissions
-from doorstep.submissions.stored import get_submission, stored_version
+from doorstep.submissions.stored import Submission, get_submission, stored_version
 
 MOST_CANDIDATES = 200
 
-# An edit that leaves these alone is still about the same home.
-_WHICH_PROPERTY = (
-    *("transaction", "property_type", "address", "postcode", "city", "latitude", "longitude"),
-    *("area_m2", "rooms", "bedrooms", "floor"),
+# An edit that leaves these alone can't have become a copy of anything.
+_COMPARED = (
+    *("transaction", "property_type", "address", "postcode", "neighbourhood", "city", "country"),
+    *("latitude", "longitude", "area_m2", "rooms", "bedrooms", "bathrooms", "floor"),
+    *("price", "title", "description", "photos", "agent", "reference"),
 )
 # A marketplace shows an advert until it withdraws it, however long ago it last sent it.
 _ON_SHOW = (listings.c.status == "active") | ((listings.c.status == "stale") & (sources.c.kind == "api"))
 
 
-def judge(connection: Connection, installation: Installation, listing: Listing) -> Verdict:
+def judge(
+    connection: Connection, installation: Installation, listing: Listing, photo_hashes: bytes = b""
+) -> Verdict:
     """The graver of two verdicts: against the stored listings, and against the held submissions."""
     stored = stored_version(connection, listing.source or "", listing.external_id or "")
     if listing.availability == "gone" or (stored and _is_plain_edit(stored, listing)):
         return Verdict("approved")
+    photos = unpack_hashes(photo_hashes)
     verdicts = [
-        _against_catalog(connection, installation, listing, stored),
-        _against_held(connection, installation, listing),
+        _against_catalog(connection, installation, listing, photos, _already_settled(connection, stored))
     ]
+    if stored and stored["status"] != "removed":
+        verdicts.append(_against_those_ruled_out(connection, installation, listing, photos, stored))
+    else:  # a live advert came before whatever is held
+        verdicts.append(_against_held(connection, installation, listing, photos))
     gravity = ("approved", "review", "duplicate").index
     return max(verdicts, key=lambda verdict: (gravity(verdict.outcome), verdict.score))
 
 
-def hold(connection: Connection, installation: Installation, submission_id: int, listing: Listing) -> None:
+def other_twin(connection: Connection, installation: Installation, held: Submission) -> Verdict | None:
+    """A live advert that it resembles besides the one that it was held for, such as a twin let in since."""
+    settled = _already_settled(connection, stored_version(connection, held.source, held.external_id))
+    if held.matched_property_id:
+        settled.update(listings_of(connection, [held.matched_property_id]).get(held.matched_property_id, ()))
+    found = _against_catalog(
+        connection, installation, held.listing, unpack_hashes(held.photo_hashes), settled
+    )
+    return None if found.outcome == "approved" else found
+
+
+def hold(connection: Connection, installation: Installation, held: Submission, photo_hashes: bytes) -> None:
     """File a submission that waits for review, so that later ones are compared with it."""
-    sketch = _sketch(connection, installation, listing)
-    connection.execute(submissions.update().filter_by(id=submission_id).values(sketch=pack(sketch)))
-    if rows := [{"key": key, "submission_id": submission_id} for key in blocks.filed_under(sketch)]:
+    release(connection, [held.id])
+    sketch = submitted_sketch(connection, installation, held.listing, unpack_hashes(photo_hashes))
+    connection.execute(submissions.update().filter_by(id=held.id).values(sketch=pack(sketch)))
+    keys = {*blocks.filed_under(sketch), *map(coarse, sketch.photos)}
+    if rows := [{"key": key, "submission_id": held.id} for key in keys]:
         connection.execute(held_keys.insert(), rows)
 
 
@@ -66,16 +86,18 @@ def release(connection: Connection, submission_ids: Collection[int]) -> None:
 
 def _is_plain_edit(stored: ListingRow, listing: Listing) -> bool:
     before = stated_listing(stored)
-    unmoved = all(getattr(before, name) == getattr(listing, name) for name in _WHICH_PROPERTY)
+    unmoved = all(getattr(before, name) == getattr(listing, name) for name in _COMPARED)
     return unmoved and stored["status"] != "removed"
 
 
 def _against_catalog(
-    connection: Connection, installation: Installation, listing: Listing, stored: ListingRow | None
+    connection: Connection,
+    installation: Installation,
+    listing: Listing,
+    photos: Sequence[int],
+    excluding: Collection[int],
 ) -> Verdict:
-    found = decide(
-        connection, installation, listing, excluding=_already_settled(connection, stored) if stored else ()
-    )
+    found = decide(connection, installation, listing, excluding=excluding, photo_hashes=photos)
     if found.outcome == "approved":
         return Verdict("approved", found.score)
     live = connection.execute(
@@ -89,36 +111,58 @@ def _against_catalog(
     return found
 
 
-def _against_held(connection: Connection, installation: Installation, listing: Listing) -> Verdict:
+def _against_those_ruled_out(
+    connection: Connection,
+    installation: Installation,
+    listing: Listing,
+    photos: Sequence[int],
+    stored: ListingRow,
+) -> Verdict:
+    """A reviewer who settled a doubt has not allowed an edit into a plain copy, so they are asked again."""
+    own = set(listings_of(connection, [stored["property_id"] or 0]).get(stored["property_id"] or 0, ()))
+    ruled_on = select(func.max(submissions.c.score)).filter_by(listing_id=stored["id"])
+    score = connection.scalar(ruled_on.where(submissions.c.decided_by != "model"))
+    if score is None or score >= installation.settings.matching.duplicate:
+        return Verdict("approved")
+    found = _against_catalog(connection, installation, listing, photos, own | {stored["id"]})
+    return replace(found, outcome="review") if found.outcome == "duplicate" else Verdict("approved")
+
+
+def _against_held(
+    connection: Connection, installation: Installation, listing: Listing, photos: Sequence[int]
+) -> Verdict:
     if connection.scalar(select(held_keys.c.key).limit(1)) is None:
         return Verdict("approved")
-    sketch = _sketch(connection, installation, listing)
-    filed = select(held_keys.c.submission_id).where(held_keys.c.key.in_(list(blocks.searched(sketch))))
-    query = select(*submissions.c["id", "external_id", "sketch"]).where(submissions.c.id.in_(filed))
+    sketch = submitted_sketch(connection, installation, listing, photos)
+    keys = [*blocks.searched(sketch), *map(coarse, photos)]
+    filed = select(held_keys.c.submission_id).where(held_keys.c.key.in_(keys))
+    query = select(*submissions.c["id", "external_id", "sketch", "photo_hashes"]).where(
+        submissions.c.id.in_(filed)
+    )
     others = []
     for row in connection.execute(query.order_by(submissions.c.id.desc()).limit(MOST_CANDIDATES)):
-        other = replace(unpack(row.sketch), id=row.id, since=installation.now())
+        other = replace(
+            unpack(row.sketch), id=row.id, since=sketch.since, photos=unpack_hashes(row.photo_hashes)
+        )
         if (other.source, row.external_id) != (listing.source, listing.external_id):
             others.append(other)
-    model = current_model(connection)
-    view = survey(model, sketch, others, ())
-    if not view.contenders:
-        return Verdict("approved")
-    best = view.contenders[0].other
-    its_view = survey(model, best, [one for one in (sketch, *others) if one is not best], ())
-    score, evidence = assess(model, view, its_view)
-    twin, limits = get_submission(connection, best.id).listing, installation.settings.matching
-    if score < limits.review or _may_stand_beside(installation, listing, twin.source, twin.agent):
-        return Verdict("approved")
-    outcome: Outcome = "duplicate" if score >= limits.duplicate else "review"
-    return Verdict(outcome, score, evidence, matched_submission_id=best.id)
-
-
-def _sketch(connection: Connection, installation: Installation, listing: Listing) -> Sketch:
-    placed = replace(listing)
-    with working_gazetteer(connection, installation) as gazetteer:
-        locate(placed, gazetteer)
-    return replace(sketch_of(placed), since=installation.now())
+    model, limits = current_model(connection), installation.settings.matching
+    view, found = survey(model, sketch, others, ()), Verdict("approved")
+    if view.contenders:
+        best = view.contenders[0].other
+        its_view = survey(model, best, [one for one in (sketch, *others) if one is not best], ())
+        score, evidence = assess(model, view, its_view)
+        if score >= limits.review:
+            outcome: Outcome = "duplicate" if score >= limits.duplicate else "review"
+            found = Verdict(outcome, score, evidence, matched_submission_id=best.id)
+    if found.outcome == "approved" and (copied := near_copy(view)):
+        evidence = evidence_of(model, copied.levels)
+        found = Verdict("review", limits.review, evidence, matched_submission_id=copied.other.id)
+    if found.matched_submission_id:
+        twin = get_submission(connection, found.matched_submission_id).listing
+        if not _may_stand_beside(installation, listing, twin.source, twin.agent):
+            return found
+    return Verdict("approved")
 
 
 def _may_stand_beside(
@@ -129,8 +173,10 @@ def _may_stand_beside(
     return another and installation.settings.web.other_agents == "link"
 
 
-def _already_settled(connection: Connection, stored: ListingRow) -> set[int]:
+def _already_settled(connection: Connection, stored: ListingRow | None) -> set[int]:
     """The listing, those that it is linked to while it is live, and homes that a person told from it."""
+    if stored is None:
+        return set()
     own = stored["id"]
     rulings = [one for one in judgements_about(connection, [own]) if one.decision_id]
     apart = {n for one in rulings if one.verdict == "different" for n in (one.listing_a, one.listing_b)} - {

@@ -68,6 +68,33 @@ async def test_editing_a_watchs_search_keeps_its_feeds_and_its_terminal(site):
     assert await me.texts("/searches", ".empty h2") == ["No saved searches"]
 
 
+async def test_a_reviewer_sees_refused_duplicates_as_things_stand_and_overrules_them(site):
+    marketplace, reviewer = (
+        site.key(site.person("admin"), "submit", source="market"),
+        Visitor(site, "reviewer"),
+    )
+    flat = {
+        "transaction": "rent",
+        "price": 1725,
+        "country": "NL",
+        "address": "Wibautstraat 131-2",
+        "area_m2": 64,
+    }
+    for name in "abbc":
+        await marketplace.post("/submissions", json=flat | {"external_id": name})
+        await site.work()
+    await marketplace.delete("/submissions/listings/a")
+    refused = "/submissions?status=duplicate"
+    assert await reviewer.texts(refused, "nav.row a") == ["Waiting 0", "Refused as duplicates 2"]
+    assert await reviewer.texts(refused, ".pair-heads .badge") == ["Submitted", "Off the market"]
+    await reviewer.send("/submissions/4", verdict="approve", queue="duplicate")
+    await reviewer.send("/submissions/3", verdict="approve", queue="duplicate")  # from a page opened before
+    assert len(rows(site.installation, listings)) == 2
+    assert "also resembles" in (await reviewer.texts(refused, "main [role=alert]"))[0]
+    await reviewer.send("/submissions/3", verdict="approve", queue="duplicate", despite=2)
+    assert len(rows(site.installation, listings)) == 3
+
+
 async def test_a_held_submission_is_shown_beside_its_match_and_decided(make_site):
     site = await make_site(matching={"duplicate": 1, "review": 0.3})
     marketplace, reviewer = (

@@ -23,6 +23,7 @@ submissions = Table(
     Column("matched_submission_id", Id),
     refers_to("listings", "listing_id", ondelete="SET NULL", index=True),  # once it is approved
     Column("sketch", LargeBinary),  # while it is held for review
+    Column("photo_hashes", LargeBinary),  # once it is judged; 16 bytes a photo
     Column("decided_by", Text),
     Column("reason", Text),
     Column("created_at", Moment, nullable=False),

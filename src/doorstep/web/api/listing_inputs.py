@@ -7,11 +7,13 @@ from typing import Annotated, Self
 from pydantic import AwareDatetime, Field, model_validator
 
 from doorstep.model import Availability, Feature, GeoPrecision, Listing, Period, PropertyType, Transaction
+from doorstep.normalise.areas import M2_PER
 from doorstep.web.api.shapes import Country, Input, Latitude, Line, Longitude
 
 Amount = Annotated[float, Field(ge=0, le=10**13)]
 WebUrl = Annotated[str, Field(max_length=2000, pattern=r"^https?://\S+$")]
 _AMOUNTS = ("price", "service_charge", "total_cost", "deposit")
+_SIZES = {"area_m2": "area_ft2", "plot_m2": "plot_ft2"}
 
 
 class PropertyInput(Input):
@@ -28,6 +30,9 @@ class PropertyInput(Input):
     floor: int | None = Field(None, ge=-10, le=200)
     area_m2: float | None = Field(None, ge=1, le=10**7)
     plot_m2: float | None = Field(None, ge=1, le=10**11)
+    area_ft2: float | None = Field(None, ge=11, le=10**8)
+    """In square feet, in place of `area_m2`."""
+    plot_ft2: float | None = Field(None, ge=11, le=10**12)
     address: Line | None = None
     postcode: Line | None = None
     neighbourhood: Line | None = None
@@ -45,9 +50,19 @@ class PropertyInput(Input):
             raise ValueError("give both latitude and longitude, or neither")
         return self
 
+    @model_validator(mode="after")
+    def _one_unit(self) -> Self:
+        for metres, feet in _SIZES.items():
+            if getattr(self, metres) and getattr(self, feet):
+                raise ValueError(f"give {metres} or {feet}, not both")
+        return self
+
     def read(self) -> Listing:
         values = self.model_dump(exclude_none=True)
         values.update({name: round(Decimal(str(values[name])), 2) for name in _AMOUNTS if name in values})
+        for metres, feet in _SIZES.items():
+            if feet in values:
+                values[metres] = round(values.pop(feet) * M2_PER["ft2"], 1)
         return Listing(**values)
 
 

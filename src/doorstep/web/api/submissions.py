@@ -52,6 +52,8 @@ class BulkInput(Input):
 class Approval(Input):
     same_home: bool = False
     """Link it to the home that it matched. Otherwise the two are kept apart."""
+    despite: int | None = None
+    """The id of a further listing that it resembles, as a 409 named it."""
 
 
 class Rejection(Input):
@@ -138,7 +140,7 @@ async def submit_listings(
 
 @router.post("/dry-run")
 async def try_listing(body: ListingInput, installation: TheInstallation, submitter: Submitter) -> Verdict:
-    """How it would end now. Stores nothing."""
+    """How it would end now. Stores nothing, and compares photos only by their URLs."""
     listing = intake.prepared(body.read(), submitter.source)
     verdict = await installation.reading(verdicts.judge, installation, listing)
     return Verdict.model_validate(vars(verdict) | stored.evidence_json(verdict.evidence))
@@ -178,10 +180,15 @@ async def get_submission(
 async def approve_submission(
     submission_id: Id, installation: TheInstallation, caller: Reviewer, given: Approval | None = None
 ) -> Submission:
-    same_property = bool(given and given.same_home)
+    given = given or Approval()
     return _shown(
         await installation.writing(
-            decisions.approve, installation, submission_id, by=caller.user.name, same_property=same_property
+            decisions.approve,
+            installation,
+            submission_id,
+            by=caller.user.name,
+            same_property=given.same_home,
+            despite=given.despite,
         )
     )
 
