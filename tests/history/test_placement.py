@@ -7,7 +7,7 @@ from doorstep.history.sightings import Sighting
 from doorstep.model import UsageError
 from doorstep.places import Gazetteer
 from doorstep.places.edits import add_alias, remove_alias
-from doorstep.places.stored import listings_by_place, stored_gazetteer, unmatched_texts
+from doorstep.places.stored import listings_by_place, stored_place, unmatched_texts
 from doorstep.search.filters import Filters
 from doorstep.store.schema.history import events, listings, properties
 from doorstep.store.schema.places import places
@@ -23,7 +23,7 @@ def keys(installation, table=listings):
 
 def alias(installation, text, name, change=add_alias):
     with installation.db.write() as connection:
-        change(connection, text, stored_gazetteer(connection).find_one(name))
+        change(connection, text, stored_place(connection, name))
     return reapply_places(installation)
 
 
@@ -84,27 +84,29 @@ def test_an_alias_moves_listings_and_their_properties_and_can_be_taken_back(inst
 
 
 def test_an_alias_replaces_a_place_that_was_learned_under_that_name(installation):
-    store(installation, make_listing(1, city="Mokum", neighbourhood="Jordaan", country="NL"))
-    assert keys(installation) == ["nl/mokum/jordaan"]
-    alias(installation, "Mokum", "Amsterdam")
+    store(installation, make_listing(1, city="Grachtenstad", neighbourhood="Jordaan", country="NL"))
+    assert keys(installation) == ["nl/grachtenstad/jordaan"]
+    alias(installation, "Grachtenstad", "Amsterdam")
     assert keys(installation) == ["nl/amsterdam/centrum/jordaan"]
     assert [row.key for row in rows(installation, places)] == ["nl/amsterdam"]
 
 
 def test_saved_searches_follow_a_replaced_place(installation):
-    store(installation, make_listing(1, city="Mokum", neighbourhood="Jordaan", country="NL"))
-    store(installation, make_listing(2, city="Mokum", neighbourhood="Polderhoek", country="NL"))
+    store(installation, make_listing(1, city="Grachtenstad", neighbourhood="Jordaan", country="NL"))
+    store(installation, make_listing(2, city="Grachtenstad", neighbourhood="Polderhoek", country="NL"))
     with installation.db.write() as connection:
         owner = operator_id(connection, installation.now())
         save_search(
             connection,
             owner,
             "mine",
-            Filters(places=("nl/mokum/jordaan", "nl/mokum/polderhoek")),
+            Filters(places=("nl/grachtenstad/jordaan", "nl/grachtenstad/polderhoek")),
             [],
             now=installation.now(),
         )
-        follow_moved_places(connection, add_alias(connection, "Mokum", Gazetteer().get("nl/amsterdam")))
+        follow_moved_places(
+            connection, add_alias(connection, "Grachtenstad", Gazetteer().get("nl/amsterdam"))
+        )
         [search] = list_searches(connection, owner)
     reapply_places(installation)
     assert (

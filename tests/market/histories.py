@@ -12,7 +12,7 @@ from doorstep.history.removals import Proof, mark_stale, remove_listings
 from doorstep.history.sightings import Sighting, event
 from doorstep.model.money import Price
 from doorstep.places.edits import add_alias
-from doorstep.places.stored import stored_gazetteer
+from doorstep.places.stored import stored_place
 from doorstep.store.schema.history import listings
 from tests.support.files import load_rows
 from tests.support.listings import make_listing, rows, store
@@ -141,5 +141,5 @@ class History:
 
     def alias(self):
         with self.installation.db.write() as connection:
-            add_alias(connection, "Zonnehoek", stored_gazetteer(connection).find_one("De Pijp"))
+            add_alias(connection, "Zonnehoek", stored_place(connection, "De Pijp"))
         reapply_places(self.installation)

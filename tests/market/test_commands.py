@@ -65,7 +65,7 @@ def test_market_shows_the_last_dumps_period_or_another_with_trends(doorstep, two
     ]
     assert index.startswith("Price index: 108.1")
     assert missed == "Not collected in this week: agency"
-    assert "No place is called" in doorstep("market", "--place", "Atlantis", status=2).stderr
+    assert "No place is called" in doorstep("market", "--place", "Nowhereby", status=2).stderr
 
 
 def test_market_maps_the_latest_period_on_boundaries_or_centres(doorstep, two_weeks, town, tmp_path):

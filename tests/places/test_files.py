@@ -10,6 +10,7 @@ from doorstep.places import Gazetteer, files, locate, new_place
 from doorstep.places.files import read_places
 from doorstep.places.geojson import read_features
 from doorstep.places.geonames import read_geonames
+from doorstep.places.lookup import find_place
 from tests.support.places import TARTU, geojson, geonames_row, square
 
 IN_TARTU = {"country": "EE", "city": "Tartu"}
@@ -42,7 +43,7 @@ def keys(places):
 def test_a_shape_inside_another_is_its_child(read):
     found = read(TARTU, **IN_TARTU)
     assert keys(found) == ["ee/tartu", "ee/tartu/kesklinn", "ee/tartu/kesklinn/vanalinn", "ee/tartu/ulejoe"]
-    assert Gazetteer(found).find_one("over the river").centre == (58.39, 26.76)
+    assert find_place(Gazetteer(found), "over the river").centre == (58.39, 26.76)
     assert keys(read(TARTU, Gazetteer(found), **IN_TARTU)) == keys(found)[1:]
     later = read(geojson(square("Raadi", 26.75, 58.38, 0.01)), Gazetteer(found))
     assert keys(later) == ["ee/tartu/ulejoe/raadi"]

@@ -31,12 +31,12 @@ def test_a_portals_fields_and_coordinates_give_places_with_centres(gazetteer):
 
 
 def test_a_place_gets_its_centre_from_the_first_listing_that_has_coordinates(gazetteer):
-    taught(gazetteer, "PL", city="Wrocław")
-    assert taught(gazetteer, "PL", city="Wroclaw", latitude=0, longitude=0) == []
-    assert taught(gazetteer, "PL", city="Wroclaw", latitude=51.1, longitude=17.03) == ["pl/wroclaw"]
-    assert (gazetteer.get("pl/wroclaw").name, gazetteer.get("pl/wroclaw").centre) == (
-        "Wrocław",
-        (51.1, 17.03),
+    taught(gazetteer, "PL", city="Wólka Próbna")
+    assert taught(gazetteer, "PL", city="Wolka Probna", latitude=0, longitude=0) == []
+    assert taught(gazetteer, "PL", city="Wolka Probna", latitude=51.6, longitude=17.03) == ["pl/wolka-probna"]
+    assert (gazetteer.get("pl/wolka-probna").name, gazetteer.get("pl/wolka-probna").centre) == (
+        "Wólka Próbna",
+        (51.6, 17.03),
     )
 
 
@@ -58,10 +58,11 @@ def test_a_place_gets_its_centre_from_the_first_listing_that_has_coordinates(gaz
             "Tallinn",
             "ee/tallinn/kesklinn/kassisaba",
         ),
-        ("IN", "Tower 4, Sector 45, Gurgaon, India", "Gurgaon", "in/gurgaon/sector-45"),
-        ("JP", None, "東京", "jp/東京"),
+        ("IN", "Tower 4, Sector 45, Gurgaon, India", "Gurgaon", "in/gurugram/sector-45"),
+        ("JP", None, "東京", "jp/tokyo"),
         ("SG", None, "Singapore", "sg/singapore"),
-        (None, None, "TARTU", "zz/tartu"),
+        (None, None, "TARTU", "ee/tartu"),
+        (None, None, "NOWHEREBY", "zz/nowhereby"),
     ],
 )
 def test_the_safe_parts_of_an_address_are_learned_once_and_then_matched(
@@ -75,9 +76,9 @@ def test_the_safe_parts_of_an_address_are_learned_once_and_then_matched(
 @pytest.mark.parametrize(
     ("country", "address"),
     [
-        ("GB", "12 High Street, Guildford, Surrey"),
+        ("GB", "12 High Street, Nowhereby, Surrey"),
         ("US", "12345 Sunset Hollow"),
-        ("ES", "Calle Mayor 3, Chamberí"),
+        ("ES", "Calle Mayor 3, Los Olmos Altos"),
         ("NL", "Damrak, Amsterdam"),
         ("NG", "5 Ade Street, Opposite Zenith Bank, Lagos"),
         ("NG", "5 Ade Street, Pearl Gardens, Lekki, Lagos"),
@@ -96,7 +97,7 @@ def test_an_address_of_doubtful_shape_teaches_nothing(gazetteer, country, addres
             "Damrak 12",
             "Rua Augusta",
             "High St",
-            "10115",
+            "99999",
             "1012 AB",
             "SW1A 1AA",
             "N/A",
@@ -142,8 +143,8 @@ def test_different_places_with_like_names_stay_apart(gazetteer):
 def test_coordinates_tell_two_towns_of_one_name_apart(gazetteer):
     oregon, maine = {"latitude": 45.5, "longitude": -122.7}, {"latitude": 43.7, "longitude": -70.3}
     assert taught(gazetteer, "US", city="Portland", **oregon) == ["us/portland"]
-    assert taught(gazetteer, "US", city="Portland", **maine) == ["us/portland-44n-70w"]
-    assert locate(Listing(city="Portland", country="US", **maine), gazetteer).key == "us/portland-44n-70w"
+    assert taught(gazetteer, "US", city="Portland", **maine) == ["us/portland-me"]
+    assert locate(Listing(city="Portland", country="US", **maine), gazetteer).key == "us/portland-me"
     assert locate(Listing(city="Portland", country="US", **oregon), gazetteer).key == "us/portland"
 
 

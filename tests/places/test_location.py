@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from doorstep.model import Listing, UsageError
 from doorstep.places import Gazetteer, learn, locate, new_place
+from doorstep.places.lookup import find_place
 from doorstep.places.words import is_generic, words
 
 
@@ -113,20 +114,20 @@ def test_places_that_are_easily_confused(address, places):
         ("NL", "Amsterdamse Straatweg 5, Utrecht", "Utrecht"),
         ("NL", "Statenkwartier, 's-Gravenhage", "Statenkwartier < Scheveningen < Den Haag"),
         ("NL", "Statenkwartier", ""),
-        ("NL", "7833 AA Nieuw-Amsterdam", ""),
-        ("NL", "6162 GE Geleen (Jordaan)", ""),
+        ("NL", "7833 AA Nieuw-Amsterdam", "Nieuw-Amsterdam"),
+        ("NL", "6162 GE Geleen (Jordaan)", "Geleen"),
         ("NL", "Bloemenbuurt, Den Haag", "Den Haag"),
         ("NL", "Westelijk Havengebied, Amsterdam", "Amsterdam"),
         ("FI", "Sammonkatu 28, Kaleva, Tampere", "Kaleva < Tampere"),
-        ("FI", "Kauppakatu 2, Kaleva, Kemi", ""),
+        ("FI", "Kauppakatu 2, Kaleva, Kemi", "Kemi"),
         ("FI", "Taka-Toolo, Helsingfors", "Taka-Töölö < Töölö < Helsinki"),
         ("AE", "Al Nahda, Sharjah", "Al Nahda < Sharjah"),
         ("AE", "Binghatti Corner, JVC, Dubai, UAE", "Jumeirah Village Circle < Dubai"),
         ("AE", "Marina Residences, Palm Jumeirah, Dubai", "Palm Jumeirah < Dubai"),
-        ("PT", "Marina, Lagos", ""),
+        ("PT", "Marina, Lagos", "Lagos"),
         (None, "Ikate, Lekki", "Ikate < Lekki < Lagos"),
         (None, "Damrak 1, Amsterdam, Netherlands", "Amsterdam"),
-        (None, "Baltimore, Maryland", ""),
+        (None, "Baltimore, Maryland", "Baltimore"),
         (None, "Lagos, Algarve", ""),
     ],
 )
@@ -138,7 +139,7 @@ def test_the_portals_own_fields_come_first():
     assert chain("Agungi Road", neighbourhood="Osapa London", city="Lagos") == "Osapa < Lekki < Lagos"
     assert chain("Ikate", city="Lekki") == "Ikate < Lekki < Lagos"
     assert chain("Ikate, Lekki, Lagos", city="Eti-Osa") == "Ikate < Lekki < Lagos"
-    assert chain("Dorpsweg 1, Utrecht", "NL", city="Maarssen") == ""
+    assert chain("Dorpsweg 1, Utrecht", "NL", city="Maarssen") == "Maarssen"
 
 
 def test_seeded_typos_find_their_place_and_hardly_ever_another():
@@ -202,14 +203,14 @@ def test_an_added_alias_counts_at_once():
     ],
 )
 def test_a_name_that_a_user_types_is_found(typed, key):
-    assert Gazetteer().find_one(typed).key == key
+    assert find_place(Gazetteer(), typed).key == key
 
 
 def test_a_typed_name_that_is_unknown_or_shared_is_refused():
     with pytest.raises(UsageError, match="No place"):
-        Gazetteer().find_one("Lekki Phase 9")
-    with pytest.raises(UsageError, match=r"ae/dubai/al-nahda, ae/sharjah/al-nahda"):
-        Gazetteer().find_one("Al Nahda")
+        find_place(Gazetteer(), "Lekki Phase 9")
+    with pytest.raises(UsageError, match="Al Nahda, Dubai; Al Nahda, Sharjah"):
+        find_place(Gazetteer(), "Al Nahda")
 
 
 PIECES = st.sampled_from(

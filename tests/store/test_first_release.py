@@ -133,4 +133,5 @@ def test_its_pending_work_keeps_its_urgency_and_its_order(folder):
             ("match", 999): ROUTINE,
             ("detail", 1): NEWS,
             ("detail", 2): ROUTINE,
+            ("place", 0): ROUTINE,
         }

@@ -35,12 +35,15 @@ def list_places(
     country: Country = None,
 ) -> None:
     """Show the places that have listings, or all those of one place or country."""
-    from doorstep.places.stored import listings_by_place, stored_gazetteer
+    from doorstep.places.stored import listings_by_place, stored_gazetteer, stored_place
 
     with open_installation() as installation, installation.db.read() as connection:
         gazetteer, counts = stored_gazetteer(connection), listings_by_place(connection)
-    if place or country:
-        shown = gazetteer.within(gazetteer.find_one(place, country).key if place else str(country).lower())
+        meant = stored_place(connection, place, country) if place else None
+    if meant:
+        shown = gazetteer.within(meant.key) or [meant]
+    elif country:
+        shown = gazetteer.within(country.lower())
     else:
         shown = [known for known in gazetteer.within() if counts[known.key]]
     if not shown:
@@ -78,11 +81,11 @@ def alias(
     """Give a place another name, and apply it to stored listings."""
     from doorstep.alerts.searches import follow_moved_places
     from doorstep.places.edits import add_alias, remove_alias
-    from doorstep.places.stored import stored_gazetteer
+    from doorstep.places.stored import stored_place
 
     with open_installation() as installation:
         with installation.db.write() as connection:
-            meant = stored_gazetteer(connection).find_one(place, country)
+            meant = stored_place(connection, place, country)
             if remove:
                 remove_alias(connection, text, meant)
             else:

@@ -18,7 +18,7 @@ from doorstep.installation import Installation
 from doorstep.model import Listing
 from doorstep.model.money import Price
 from doorstep.model.plain import LISTING_KEYS, MAPPING_KEYS
-from doorstep.places.location import own_point
+from doorstep.places.towns.clues import own_point
 from doorstep.store.batches import upsert
 from doorstep.store.database import lock_catalog
 from doorstep.store.rows import ListingRow

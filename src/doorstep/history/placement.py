@@ -10,6 +10,7 @@ from doorstep.history.properties import property_ids_of, refresh_properties
 from doorstep.history.words import with_card_words
 from doorstep.installation import Installation
 from doorstep.model import GeoPrecision, Listing, PropertyType
+from doorstep.model.listing import Attribute
 from doorstep.places import learn, locate
 from doorstep.places.stored import save_places, working_gazetteer
 from doorstep.store import work
@@ -21,7 +22,7 @@ from doorstep.store.schema.history import listings
 Pin = tuple[float, float, GeoPrecision]
 
 _BATCH = 2000
-_PLACED = ("places", "neighbourhood", "city", "latitude", "longitude", "geo_precision")
+_PLACED = ("places", "neighbourhood", "city", "postcode", "country", "latitude", "longitude", "geo_precision")
 
 
 class PlaceRow(TypedDict):
@@ -32,6 +33,9 @@ class PlaceRow(TypedDict):
     address: str | None
     postcode: str | None
     country: str | None
+    url: str | None
+    currency: str | None
+    attributes: dict[str, Attribute]
     stated_neighbourhood: str | None
     stated_city: str | None
     place_key: str | None
@@ -90,7 +94,7 @@ def place_again(
     connection: Connection, installation: Installation, rows: Sequence[PlaceRow], geocoded: Mapping[int, Pin]
 ) -> int:
     """`rows` are `PLACE_ROWS`, read under the catalog's lock. `geocoded` has new positions, by listing id."""
-    placed = [_as_stated(row, geocoded.get(row["id"])) for row in rows]
+    placed = [stated_place(row, geocoded.get(row["id"])) for row in rows]
     changes, reworded = {}, {}
     for row, listing, key in zip(rows, placed, place_listings(connection, installation, placed), strict=True):
         origin = "geocoder" if row["id"] in geocoded else row["coordinates_from"]
@@ -110,12 +114,17 @@ def place_again(
     return len(changes)
 
 
-def _as_stated(row: PlaceRow, pin: Pin | None) -> Listing:
+def stated_place(row: PlaceRow, pin: Pin | None = None) -> Listing:
+    """What the source said of where it is."""
     listing = Listing(
         address=row["address"],
         neighbourhood=row["stated_neighbourhood"],
         city=row["stated_city"],
+        postcode=row["postcode"],
         country=row["country"],
+        url=row["url"],
+        currency=row["currency"],
+        attributes=row["attributes"],
     )
     if pin or row["coordinates_from"] in ("source", "geocoder"):
         stored = row["latitude"], row["longitude"], row["geo_precision"]

@@ -15,6 +15,7 @@ from doorstep.model.text import fold
 from doorstep.net import Refused
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
+from doorstep.places.lookup import find_places
 from doorstep.places.place import city_key
 from doorstep.places.stored import stored_gazetteer
 from doorstep.profiles import search_urls
@@ -61,12 +62,8 @@ def follow_city(
 def _as_known(connection: Connection, city: City) -> tuple[str, str | None]:
     """Portals spell a city in their own language: The Hague is Den Haag."""
     gazetteer, name = stored_gazetteer(connection), " ".join(city.name.split())
-    named = [
-        place
-        for place in gazetteer.find(name, city.country)
-        # With a country, a name that is only like a known one is a town that the gazetteer lacks.
-        if not city.country or fold(name) in map(fold, (place.name, *place.aliases))
-    ]
+    # With a country, a name that is only like a known one is a town that the gazetteer lacks.
+    named = find_places(gazetteer, name, city.country, fuzzy=not city.country)
     cities = [place for place in named if place.level == "city"]
     if len({place.country for place in cities}) > 1:
         raise UsageError(f"Several countries have a city called '{name}'. Give its country too.")

@@ -17,6 +17,7 @@ from doorstep.collect.collector import Collector
 from doorstep.collect.photos import ask_for_photos
 from doorstep.installation import Installation
 from doorstep.jobs.clock import minding_the_clock
+from doorstep.jobs.places import place_stage
 from doorstep.jobs.runner import run_stages
 from doorstep.match.assign import match_stage
 from doorstep.net import Transport, open_client
@@ -62,6 +63,7 @@ def alert_stages(collector: Collector) -> list[Stage]:
             grace=3,
         ),
         Stage(WAKE, partial(prepare_waking, installation), batch=500),
+        place_stage(installation),
     ]
 
 

@@ -8,9 +8,10 @@ from sqlalchemy import ColumnElement, Connection
 from doorstep.market.terms import country_of
 from doorstep.model import UsageError
 from doorstep.model.text import fold
+from doorstep.places.listed import place_with_key
 from doorstep.places.place import NO_COUNTRY
 from doorstep.places.starter import starter_places
-from doorstep.places.stored import stored_gazetteer, stored_places
+from doorstep.places.stored import stored_gazetteer, stored_place, stored_places
 from doorstep.store.batches import batches
 from doorstep.store.schema.places import places
 
@@ -26,6 +27,7 @@ def place_names(connection: Connection, keys: set[str]) -> dict[str, str]:
     for code in {key.partition("/")[0] for key in keys}:
         names[code] = _countries().get(code.upper(), code.upper()) if country_of(code) else "Unknown country"
         names |= {key: place.name for key, place in starter_places(code).items() if key in keys}
+    names |= {key: place.name for key in keys - names.keys() if (place := place_with_key(key))}
     return {key: names.get(key, key) for key in keys}
 
 
@@ -38,12 +40,14 @@ def find_place_key(connection: Connection, name: str) -> str:
     countries = {fold(said): code.lower() for code, known in _countries().items() for said in (code, known)}
     country = (countries | {"unknown country": NO_COUNTRY}).get(fold(name.strip()))
     try:
-        place = stored_gazetteer(connection).find_one(name)
+        place = stored_place(connection, name)
     except UsageError:
         if country:
             return country
         raise
-    return country if country and fold(place.name) != fold(name.strip()) else place.key
+    # A known place of a country's name is meant, as Luxembourg is. A village called Poland is not.
+    is_known = stored_gazetteer(connection).get(place.key) and fold(place.name) == fold(name.strip())
+    return country if country and not is_known else place.key
 
 
 def within(column: ColumnElement[str], key: str) -> ColumnElement[bool]:

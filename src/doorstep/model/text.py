@@ -13,3 +13,8 @@ def fold(text: str) -> str:
         bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
         text = unicodedata.normalize("NFC", bare).translate(_NOT_DECOMPOSED)
     return " ".join(text.lower().split())
+
+
+def squeeze(text: str) -> str:
+    """Folded, with only its letters and digits: `St. Pölten` is `stpolten`."""
+    return "".join(filter(str.isalnum, fold(text)))

@@ -12,8 +12,6 @@ from doorstep.places.starter import is_starter
 from doorstep.places.words import Words, is_street
 
 SAME_CITY_KM = 100
-# Hamburg and Homburg are 86% alike, and only the starter gazetteers are known to hold no such pair.
-SIMILAR_TO_A_LEARNED_CITY = 90
 
 
 class Clue(NamedTuple):
@@ -22,10 +20,20 @@ class Clue(NamedTuple):
     names_city: bool  # and not a place in it
 
 
+class Choice(NamedTuple):
+    key: str
+    is_named: bool  # and not only known by a place in it
+
+
 def choose_city(
-    gazetteer: Gazetteer, parts: list[Words], stated: list[Words], country: str | None, near: Point | None
-) -> str | None:
-    """The key of the city. `stated` is the portal's own city field, which the other parts cannot overrule."""
+    gazetteer: Gazetteer,
+    parts: list[Words],
+    stated: list[Words],
+    country: str | None,
+    near: Point | None,
+    region: str | None,
+) -> Choice | None:
+    """Among the known cities. `stated` is the portal's own city field, which nothing else overrules."""
     everything = parts + stated
     for fuzzy in (False, True):
         clues = _gather(gazetteer, everything, country, near, fuzzy)
@@ -33,11 +41,13 @@ def choose_city(
             credible = [city for city in clues if _is_stated(city, clues[city], len(parts), country)]
         else:
             credible = [city for city in clues if _is_credible(clues[city], parts, country)]
+        credible = [city for city in credible if _may_be_in(gazetteer, city, region)]
         ranked = sorted(credible, key=lambda city: _rank(clues[city], len(everything)), reverse=True)
         best = [city for city in ranked if clues[city] == clues[ranked[0]]]
         # Of two towns with one name, the first known is meant. Of two districts, there is no telling.
-        if len(best) == 1 or (best and any(clue.names_city for clue in clues[best[0]])):
-            return best[0]
+        is_named = bool(best) and any(clue.names_city for clue in clues[best[0]])
+        if len(best) == 1 or is_named:
+            return Choice(best[0], is_named)
     return None
 
 
@@ -50,18 +60,16 @@ def _gather(
         for mention in index.mentions(part, fuzzy=fuzzy):
             for city in dict.fromkeys(map(city_key, mention.keys)):
                 clue = Clue(position, mention, names_city=city in mention.keys)
-                if _counts(clue, city) and not _is_too_far(gazetteer, city, clue, near):
+                if _counts(clue) and not _is_too_far(gazetteer, city, clue, near):
                     clues[city].append(clue)
     return clues
 
 
-def _counts(clue: Clue, city: str) -> bool:
+def _counts(clue: Clue) -> bool:
     if not clue.names_city:
         return not clue.mention.generic
     if clue.mention.similarity < 100:
-        return clue.mention.whole and (
-            is_starter(city) or clue.mention.similarity >= SIMILAR_TO_A_LEARNED_CITY
-        )
+        return clue.mention.whole
     return not clue.mention.road
 
 
@@ -71,6 +79,11 @@ def _is_too_far(gazetteer: Gazetteer, city: str, clue: Clue, near: Point | None)
         return False
     centre = gazetteer.centre(city)
     return centre is not None and kilometres(centre, near) > SAME_CITY_KM
+
+
+def _may_be_in(gazetteer: Gazetteer, key: str, region: str | None) -> bool:
+    city = gazetteer.get(key)
+    return not (region and city) or gazetteer.region_of(city) in (None, region)
 
 
 def _is_stated(city: str, clues: list[Clue], first_stated: int, country: str | None) -> bool:

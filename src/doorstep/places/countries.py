@@ -12,6 +12,7 @@ class Country(NamedTuple):
     """The defaults hold where the file says nothing, and where the country is unknown."""
 
     nicknames: Sequence[str] = ()
+    own_names: Sequence[str] = ()  # that tell the country at the end of an address
     language: str | None = None  # of its portals, where most people speak another
     vanity_domain: bool = False  # sold worldwide, so it says nothing about where a portal is
     calling_code: str | None = None  # only where `$`, `Rs`, `kr` or a rent's period needs the country

@@ -1,6 +1,6 @@
 """The user's changes to the gazetteer. Follow each with `reapply_places`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection
 
@@ -11,7 +11,7 @@ from doorstep.places.stored import new_edition, save_places, stored_gazetteer, s
 from doorstep.places.words import parts, words
 from doorstep.store.batches import batches
 from doorstep.store.database import lock_catalog
-from doorstep.store.schema.places import places
+from doorstep.store.schema.places import place_moves, places
 
 Moves = dict[str, str]  # the new key of each place that was replaced
 
@@ -36,7 +36,8 @@ def add_alias(connection: Connection, alias: str, place: Place) -> Moves:
     for rival in rivals:
         if rival.holds(place) or any(inner.key not in learned for inner in gazetteer.within(rival.key)):
             raise UsageError(f"'{alias}' already names {rival.key}.")
-    save_places(connection, [Place(place.key, place.name, place.level, (alias,))], learned=False)
+    centre = None if gazetteer.get(place.key) else place.centre  # a town that no listing has named yet
+    save_places(connection, [Place(place.key, place.name, place.level, (alias,), centre)], learned=False)
     return _replace_learned(connection, {rival.key: place.key for rival in rivals})
 
 
@@ -73,9 +74,7 @@ def _replace_learned(connection: Connection, replaced: Moves) -> Moves:
     """The learned places inside a replaced one go with it."""
     prefixes = tuple(f"{key}/" for key in replaced)
     going = [old for old in stored_places(connection, places.c.learned) if f"{old.key}/".startswith(prefixes)]
-    for batch in batches(going):
-        connection.execute(places.delete().where(places.c.key.in_([old.key for old in batch])))
-    new_edition(connection)
+    forget_places(connection, [old.key for old in going])
     gazetteer, moves = stored_gazetteer(connection), dict(replaced)
     for old in going:
         if old.key in moves:
@@ -87,4 +86,20 @@ def _replace_learned(connection: Connection, replaced: Moves) -> Moves:
             moved = new_place(parent_key, old.name, centre=old.centre)
             save_places(connection, [moved], learned=True)
             moves[old.key] = moved.key
+    record_moves(connection, moves)
     return moves
+
+
+def forget_places(connection: Connection, keys: Collection[str]) -> None:
+    for batch in batches(keys):
+        connection.execute(places.delete().where(places.c.key.in_(batch)))
+    new_edition(connection)
+
+
+def record_moves(connection: Connection, moves: Moves) -> None:
+    """So that a link with an old key finds the place, also after it has moved twice."""
+    for old, new in moves.items():
+        connection.execute(place_moves.update().filter_by(new_key=old).values(new_key=new))
+        connection.execute(place_moves.delete().filter_by(old_key=old))
+        connection.execute(place_moves.insert().values(old_key=old, new_key=new))
+    new_edition(connection)

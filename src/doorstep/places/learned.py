@@ -1,13 +1,21 @@
 """New places, from what portals say of their own listings."""
 
+import re
 from dataclasses import replace
 
 from doorstep.model import Listing
+from doorstep.model.text import squeeze
+from doorstep.places.countries import country_facts
 from doorstep.places.gazetteer import Gazetteer
+from doorstep.places.listed import in_region, place_with_key
 from doorstep.places.locality import area_name, read_locality, town_name
-from doorstep.places.location import named_place, own_point
+from doorstep.places.location import named_place
 from doorstep.places.place import NO_COUNTRY, Place, Point, city_key, new_place
 from doorstep.places.starter import is_starter
+from doorstep.places.towns.clues import clues_of, own_point
+from doorstep.places.towns.evidence import Verdict, weigh
+from doorstep.places.towns.pieces import read_pieces
+from doorstep.places.towns.regions import regions_named
 from doorstep.places.words import split, words
 
 
@@ -20,64 +28,88 @@ def learn(listing: Listing, gazetteer: Gazetteer) -> list[Place]:
     if point and (bounded := gazetteer.at(point)) and bounded.level != "city":
         return []  # the user has drawn this area's places
     centre = point and (round(point[0], 3), round(point[1], 3))
-    known = named_place(listing, gazetteer)
-    if known is None:
-        city = _new_city(listing, gazetteer, centre)
-        return [city, *_new_areas(listing, gazetteer, city, city, centre)] if city else []
+    known, verdict = named_place(listing, gazetteer), weigh(clues_of(listing))
+    if known is None or gazetteer.get(known.key) is None:
+        city = known or _unlisted_city(listing, verdict, gazetteer, centre)
+        return [city, *_new_areas(listing, verdict, gazetteer, city, city, centre)] if city else []
     chain = gazetteer.chain(known.key)
-    centred = [
-        replace(place, centre=centre)
-        for place in reversed(chain)
-        if centre and not place.centre and (listing.geo_precision != "city" or place.level == "city")
-    ]
-    return centred + _new_areas(listing, gazetteer, chain[-1], known, centre)
+    middle = verdict.town.centre if verdict.town else centre
+    centres = [(chain[-1], middle), *((area, _own(listing, centre)) for area in reversed(chain[:-1]))]
+    centred = [replace(place, centre=point) for place, point in centres if point and not place.centre]
+    return centred + _new_areas(listing, verdict, gazetteer, chain[-1], known, centre)
 
 
-def _new_city(listing: Listing, gazetteer: Gazetteer, centre: Point | None) -> Place | None:
+def _own(listing: Listing, centre: Point | None) -> Point | None:
+    """A pin at the middle of the city is no area's centre."""
+    return None if listing.geo_precision == "city" else centre
+
+
+def _unlisted_city(
+    listing: Listing, verdict: Verdict, gazetteer: Gazetteer, centre: Point | None
+) -> Place | None:
+    """A town that the world's list lacks, or one of several there that nothing tells apart."""
     if listing.city:
         pieces = split(listing.city)
         # "Austin, TX" names a city; "12 Main Street, Austin" is an address in the wrong field.
-        name = town_name(pieces[0], listing.country) if 0 < len(pieces) <= 3 else None
+        name = town_name(pieces[0], verdict.country) if 0 < len(pieces) <= 3 else None
     else:
-        name = read_locality(listing.address or "", listing.country).town
+        name = read_locality(listing.address or "", verdict.country).town
+        name = name or (verdict.written if verdict.towns else None)
     if name is None:
         return None
-    city = new_place((listing.country or NO_COUNTRY).lower(), name, centre=centre)
-    if gazetteer.get(city.key) is None:
-        return city
-    namesake = centre and city.namesake_at(centre)
-    return namesake if namesake and gazetteer.get(namesake.key) is None else None
+    city = new_place((verdict.country or NO_COUNTRY).lower(), name, centre=centre)
+    is_anothers = not verdict.towns and place_with_key(city.key)
+    if verdict.region and (is_anothers or country_facts(verdict.country).ends_with == "state"):
+        city = in_region(city, verdict.region)
+    elif centre and (is_anothers or gazetteer.get(city.key)):
+        city = city.namesake_at(centre)
+    return None if gazetteer.get(city.key) else city
 
 
 def _new_areas(
-    listing: Listing, gazetteer: Gazetteer, city: Place, known: Place, centre: Point | None
+    listing: Listing, verdict: Verdict, gazetteer: Gazetteer, city: Place, known: Place, centre: Point | None
 ) -> list[Place]:
     areas: list[Place] = []
     parent = known
-    for name in _area_names(listing, city, known):
+    for name in _area_names(listing, verdict, city, known):
         if _is_known(name, gazetteer, city) or any(words(name) == words(area.name) for area in areas):
             continue
-        parent = new_place(parent.key, name, centre=None if listing.geo_precision == "city" else centre)
+        parent = new_place(parent.key, name, centre=_own(listing, centre))
         areas.append(parent)
     return [area for area in areas if gazetteer.get(area.key) is None]
 
 
-def _area_names(listing: Listing, city: Place, known: Place) -> tuple[str, ...]:
+def _area_names(listing: Listing, verdict: Verdict, city: Place, known: Place) -> list[str]:
     """The portal's own field. Else the address, unless in a starter district, where the rest is estates."""
+    if known != city and is_starter(known.key) and not listing.neighbourhood:
+        return []
+    part = verdict.part and area_name(verdict.part, verdict.country)
     if listing.neighbourhood:
-        pieces = split(listing.neighbourhood)
-        names = [area_name(piece, listing.country) for piece in pieces]
-        return (names[0],) if 0 < len(names) <= 2 and names[0] else ()
-    if not listing.address or (known is not city and is_starter(known.key)):
-        return ()
-    return read_locality(listing.address, listing.country, city.name).areas
+        pieces = [piece for piece in split(listing.neighbourhood) if not _means_city(piece, verdict, city)]
+        names = [area_name(piece, verdict.country) for piece in pieces]
+        ends_with_city = len(split(listing.neighbourhood)) > 2 and len(pieces) == 2  # street, area, city
+        areas = names[1:] if ends_with_city else names[:1] if len(names) <= 2 else []
+    else:
+        areas = [
+            *read_locality(listing.address or "", verdict.country, verdict.written or part or city.name).areas
+        ]
+    found = areas if part is None or part in areas else [part, *areas]
+    return [name for name in found if name and not _means_city(name, verdict, city)]
+
+
+def _means_city(text: str, verdict: Verdict, city: Place) -> bool:
+    """By a name, its region's, or a short form: `Praha 6`, `IL`, the `CHI` of `CHI - Uptown`."""
+    name = squeeze(next(iter(read_pieces(text, verdict.country).names), text))
+    if name == squeeze(city.name) or any(name in town.names for town in verdict.towns):
+        return True
+    whole = squeeze(verdict.town.name if verdict.town else city.name)
+    is_short_form = text.isupper() and 1 < len(name) <= 4 and re.match(".*".join(name), whole)
+    return bool(is_short_form) or regions_named(text).get(verdict.country or "", "") == verdict.region
 
 
 def _is_known(name: str, gazetteer: Gazetteer, city: Place) -> bool:
     """As a spelling of a place in the city, as a part of a starter place, or as another town."""
     part = words(name)
-    if part == words(city.name):
-        return True
     mentions = gazetteer.names(city.key).mentions(part, fuzzy=True)
     if len(mentions) > 1:  # "Villilä Tampere"
         return True

@@ -4,10 +4,12 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from doorstep.model.text import squeeze
 from doorstep.places.address.postcodes import after_postcode, is_state
 from doorstep.places.countries import COUNTRIES, country_facts
 from doorstep.places.words import (
     BUILDINGS,
+    LONGEST_TEXT,
     NEAR,
     NUMBERED,
     PLACEHOLDERS,
@@ -20,6 +22,7 @@ from doorstep.places.words import (
 )
 
 _TOWN_DISTRICT_NUMBER = re.compile(r" \d{1,2}(?:e|er|ème|eme)?(?: arrondissement)?$", re.IGNORECASE)
+_BUILDINGS_OWN_BAR = re.compile(r"^([^\d,|]+)\|(?=[^\d|]*(?:[,(]|$))")  # "The Park | Ruby" is one name
 _AFTER_A_NAME = re.compile(r" \d{4,6}$")
 _NOT_IN_A_NAME = re.compile(r"[<>{}=@#$€£₦%*_+!?\\:\"\x00-\x1f]|www\.")
 _NEVER_IN_A_NAME = BUILDINGS | NEAR | REGIONS | {"off", "sale", "rent"}
@@ -34,7 +37,7 @@ class Locality(NamedTuple):
 @lru_cache(maxsize=20_000)
 def read_locality(address: str, country: str | None, town: str | None = None) -> Locality:
     """`town` is the name that the caller knows the town by, if it does."""
-    pieces = split(address)
+    pieces = split(_BUILDINGS_OWN_BAR.sub(r"\1 ", address[: LONGEST_TEXT + 1]))
     for position, piece in enumerate(pieces):
         name = None
         if written := after_postcode(piece, country):
@@ -52,7 +55,11 @@ def read_locality(address: str, country: str | None, town: str | None = None) ->
         if words(town) in map(words, pieces[:-2]) and is_street(words(pieces[-1])):  # largest first
             pieces.reverse()
         named = [position for position, piece in enumerate(pieces) if words(piece) == words(town)]
-        return Locality(town, False, _areas(pieces[: named[0]] if named else pieces, country))
+        if named:
+            return Locality(town, False, _areas(pieces[: named[0]], country))
+        # With neither a street before them nor the town after, names may be those of a scheme and its blocks.
+        has_street = pieces and (is_street(words(pieces[0])) or any(map(str.isdigit, pieces[0])))
+        return Locality(town, False, _areas(pieces, country) if has_street else ())
     ends_with_town = country_facts(country).ends_with == "town"
     if ends_with_town and len(pieces) >= 3 and (areas := _areas(pieces[:-1], country)):
         return Locality(town_name(pieces[-1], country), False, areas)
@@ -103,6 +110,22 @@ def _has_house_number(name: str, part: Words) -> bool:
 def is_wider_than_a_town(part: Words, country: str | None) -> bool:
     """A region, the country, or a postcode alone."""
     return not part or not REGIONS.isdisjoint(part) or "".join(part) in _country_names(country)
+
+
+def country_named(text: str) -> str | None:
+    """By its name in English, its own name or a nickname."""
+    return _countries_by_name().get(squeeze(text))
+
+
+@cache
+def _countries_by_name() -> dict[str, str]:
+    from babel import Locale
+
+    names = [(code, name) for code, name in Locale("en").territories.items() if code.isalpha()]
+    names += [
+        (code, name) for code, facts in COUNTRIES.items() for name in (*facts.nicknames, *facts.own_names)
+    ]
+    return {squeeze(name): code for code, name in names}
 
 
 @cache

@@ -7,31 +7,30 @@ from doorstep.places.cities import choose_city
 from doorstep.places.gazetteer import Gazetteer
 from doorstep.places.locality import read_locality
 from doorstep.places.names import Mention
-from doorstep.places.place import Place, Point, kilometres
-from doorstep.places.words import parts
+from doorstep.places.place import Place, Point, city_key, kilometres
+from doorstep.places.starter import is_starter
+from doorstep.places.towns.clues import clues_of, own_point
+from doorstep.places.towns.evidence import Verdict, weigh
+from doorstep.places.towns.postcodes import country_of_postcode, is_postcode_elsewhere
+from doorstep.places.words import Words, parts
 
 NEXT_DOOR_KM = 8  # between two centres
 _MOST_REMEMBERED = 50_000
+_MOST_NAMESAKES = 40
 
 
-def match(
-    gazetteer: Gazetteer,
-    *,
-    address: str | None = None,
-    neighbourhood: str | None = None,
-    city: str | None = None,
-    country: str | None = None,
-    near: Point | None = None,
-) -> Place | None:
-    """`near` only tells towns of one name apart, so it is rounded and the answer is remembered."""
-    question = (address, neighbourhood, city, country, near and (round(near[0], 1), round(near[1], 1)))
-    try:
-        return gazetteer.matches[question]
-    except KeyError:
+def named_place(listing: Listing, gazetteer: Gazetteer) -> Place | None:
+    """It may be a town of the world's list that the gazetteer does not hold yet."""
+    clues = clues_of(listing)
+    verdict = weigh(clues)
+    # Once it is weighed, the point only tells towns apart, so it is rounded and the answer is remembered.
+    near = clues.point and (round(clues.point[0], 1), round(clues.point[1], 1))
+    question = (clues.address, clues.neighbourhood, clues.city, near, verdict)
+    if question not in gazetteer.matches:
         if len(gazetteer.matches) > _MOST_REMEMBERED:
             gazetteer.matches.clear()
-        place = gazetteer.matches[question] = _match(gazetteer, *question)
-        return place
+        gazetteer.matches[question] = _match(gazetteer, *question)
+    return gazetteer.matches[question]
 
 
 def _match(
@@ -39,19 +38,74 @@ def _match(
     address: str | None,
     neighbourhood: str | None,
     city: str | None,
-    country: str | None,
     near: Point | None,
+    verdict: Verdict,
 ) -> Place | None:
     written = parts(address) + parts(neighbourhood)
     stated = parts(city)
-    if not stated and address and (locality := read_locality(address, country)).marked:
+    if not stated and address and (locality := read_locality(address, verdict.country)).marked:
         stated = parts(locality.town)
-    key = choose_city(gazetteer, written, stated, country, near)
-    if key is None:
+
+    def inside(key: str) -> Place | None:
+        index, said = gazetteer.names(key), written + stated or parts(verdict.part)
+        mentions = [mention for part in said for mention in index.mentions(part, fuzzy=True)]
+        return gazetteer.get(_narrow(gazetteer, key, mentions))
+
+    listed = _listed(gazetteer, verdict)
+    choice = choose_city(gazetteer, written, stated, verdict.country, near, verdict.region)
+    known = inside(choice.key) if choice else None
+    if choice and known and _is_upheld(gazetteer, known, choice.is_named, listed, verdict, near):
+        return known
+    if listed is None or not gazetteer.get(listed.key):
+        return listed
+    if (
+        verdict.by == "name"
+        and not (near or verdict.postcode)
+        and _is_shared(gazetteer, listed, written + stated)
+    ):
         return None
-    index = gazetteer.names(key)
-    mentions = [mention for part in written + stated for mention in index.mentions(part, fuzzy=True)]
-    return gazetteer.get(_narrow(gazetteer, key, mentions))
+    within = inside(city_key(listed.key))
+    return within if within and (listed.level == "city" or within.level != "city") else listed
+
+
+def _listed(gazetteer: Gazetteer, verdict: Verdict) -> Place | None:
+    """Of namesakes that nothing tells apart, a known one is meant, as most users follow one market."""
+    places = [gazetteer.place_of(town, verdict.written) for town in verdict.towns[:_MOST_NAMESAKES]]
+    known = [place for place in places if place.level == "city" and gazetteer.get(place.key)]
+    return known[0] if known else places[0] if verdict.town else None
+
+
+def _is_upheld(
+    gazetteer: Gazetteer,
+    known: Place,
+    is_named: bool,
+    listed: Place | None,
+    verdict: Verdict,
+    near: Point | None,
+) -> bool:
+    """Whether a place that was found by the gazetteer's own names stands against the rest of the evidence."""
+    city = gazetteer.chain(known.key)[-1]
+    town = gazetteer.town_of(city)
+    if listed and city.holds(listed):
+        return known != city or listed == city
+    if listed is None:
+        return is_named or not (town and verdict.postcode and is_postcode_elsewhere(verdict.postcode, town))
+    if verdict.by == "name" and verdict.written:
+        # A starter district is often a town to the list, under a name that the starter places lack.
+        return is_starter(known.key) and known != city and (is_named or _is_close(known, listed.centre))
+    if verdict.by == "postcode":
+        return False
+    return is_named or (verdict.by == "point" and _is_close(known, near))
+
+
+def _is_shared(gazetteer: Gazetteer, listed: Place, said: list[Words]) -> bool:
+    """Whether all that is said is the name of a district that several cities have."""
+    mention = gazetteer.names(listed.key[:2]).named(said[0], fuzzy=False) if len(said) == 1 else None
+    return mention is not None and sum(key != city_key(key) for key in mention.keys) > 1
+
+
+def _is_close(place: Place, point: Point | None) -> bool:
+    return bool(place.centre and point and kilometres(place.centre, point) <= 2 * NEXT_DOOR_KM)
 
 
 def _narrow(gazetteer: Gazetteer, city: str, mentions: list[Mention]) -> str:
@@ -93,7 +147,7 @@ def _named_before(
 
 
 def locate(listing: Listing, gazetteer: Gazetteer | None = None) -> Place | None:
-    """Fills `places`, `neighbourhood`, `city` and missing coordinates. Unmatched text stays as written."""
+    """Fills `places`, `neighbourhood`, `city`, and a missing country, postcode and pin."""
     gazetteer = gazetteer or _starter_gazetteer()
     point = own_point(listing)
     if point and listing.geo_precision is None:
@@ -101,34 +155,20 @@ def locate(listing: Listing, gazetteer: Gazetteer | None = None) -> Place | None
     place = named_place(listing, gazetteer)
     if point and listing.geo_precision in ("exact", "street"):
         place = _reconcile(place, gazetteer.at(point), gazetteer)
-    chain = gazetteer.chain(place.key) if place else []
+    verdict = weigh(clues_of(listing))
+    is_known = place and gazetteer.get(place.key)
+    chain = [] if place is None else gazetteer.chain(place.key) if is_known else [place]
     listing.places = [link.name for link in chain]
+    listing.country = listing.country or (place and place.country) or verdict.country
+    if not listing.postcode and country_of_postcode(verdict.postcode or ""):  # else it may be any number
+        listing.postcode = verdict.postcode
     if not chain:
         return None
     listing.city = chain[-1].name
-    if len(chain) > 1:
-        listing.neighbourhood = chain[0].name
-    if listing.latitude is None or listing.longitude is None:
+    listing.neighbourhood = chain[0].name if len(chain) > 1 else listing.neighbourhood or verdict.part
+    if is_known and (listing.latitude is None or listing.longitude is None):
         _pin_to_centre(listing, chain)
     return place
-
-
-def named_place(listing: Listing, gazetteer: Gazetteer) -> Place | None:
-    return match(
-        gazetteer,
-        address=listing.address,
-        neighbourhood=listing.neighbourhood,
-        city=listing.city,
-        country=listing.country,
-        near=own_point(listing),
-    )
-
-
-def own_point(listing: Listing) -> Point | None:
-    """Portals write 0, 0 for a position that they do not know."""
-    if listing.latitude is None or listing.longitude is None or listing.latitude == listing.longitude == 0:
-        return None
-    return listing.latitude, listing.longitude
 
 
 def _reconcile(named: Place | None, bounded: Place | None, gazetteer: Gazetteer) -> Place | None:

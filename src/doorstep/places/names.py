@@ -7,6 +7,7 @@ from rapidfuzz import fuzz, process
 
 from doorstep.places.address.words import STREET_AFTER, STREET_BEFORE, STREET_ENDINGS
 from doorstep.places.place import Place
+from doorstep.places.slips import is_slip
 from doorstep.places.words import (
     HIGHWAYS,
     NEAR,
@@ -16,9 +17,9 @@ from doorstep.places.words import (
     SIMILAR,
     Words,
     is_generic,
-    is_misspelling,
     is_street,
     without_noise,
+    without_rank,
     words,
 )
 
@@ -47,8 +48,8 @@ class NameIndex:
         self._anywhere: dict[str, tuple[str, ...]] = {}
         self._opening: dict[str, tuple[str, ...]] = {}  # names that count only at the start of a part
         self._whole: dict[str, tuple[str, ...]] = {}  # names that count only as a whole part
-        self._spellings: dict[str, Words] = {}
-        self._words: dict[str, None] = {}  # ordered, so that equally close words resolve alike in every run
+        self._spellings: dict[str, tuple[Words, Place]] = {}
+        self._words: dict[str, Place] = {}  # ordered, so that equally close words resolve alike in every run
         self._remembered: dict[tuple[Words, bool], list[Mention]] = {}
         self._corrections: dict[str, str] = {}
         for place in places:
@@ -61,12 +62,14 @@ class NameIndex:
     def add(self, place: Place) -> None:
         self._forget()
         for name in filter(None, map(words, (place.name, *place.aliases))):
-            self._words.update((word, None) for word in name if len(word) >= SHORTEST_FUZZY)
+            for word in name:
+                if len(word) >= SHORTEST_FUZZY:
+                    self._words.setdefault(word, place)
             if is_generic(name) and place.level != "city":
                 self._add_generic(name, place)
                 continue
             self._file(self._anywhere, name, place)
-            bare = without_noise(name)
+            bare = without_rank(name)
             if bare != name and not is_generic(bare):
                 self._file(self._whole, bare, place)
 
@@ -81,12 +84,12 @@ class NameIndex:
         joined = "".join(name)
         if place.key not in names.get(joined, ()):
             names[joined] = (*names.get(joined, ()), place.key)
-        self._spellings.setdefault(joined, name)
+        self._spellings.setdefault(joined, (name, place))
 
     def named(self, part: Words, *, fuzzy: bool) -> Mention | None:
         """The places whose name is the whole of this part."""
         bare = without_noise(part)
-        for name in (part, bare):
+        for name in (part, bare, without_rank(part)):
             if keys := self._keys("".join(name)):
                 return Mention(keys, True, True, True, generic=is_generic(name))
         if fuzzy and not is_street(part):
@@ -121,13 +124,13 @@ class NameIndex:
         if len(joined) < SHORTEST_FUZZY:
             return None
         alike = process.extract(joined, self._spellings.keys(), scorer=fuzz.ratio, score_cutoff=SIMILAR)
-        slips = [(name, score) for name, score, _ in alike if is_misspelling(part, self._spellings[name])]
+        slips = [(name, score) for name, score, _ in alike if is_slip(part, *self._spellings[name])]
         if not slips:
             return None
         name, best = slips[0]
         keys = dict.fromkeys(key for name, score in slips if score == best for key in self._keys(name))
         return Mention(
-            tuple(keys), True, True, True, generic=is_generic(self._spellings[name]), similarity=best
+            tuple(keys), True, True, True, generic=is_generic(self._spellings[name][0]), similarity=best
         )
 
     def _correct(self, word: str) -> str:
@@ -135,7 +138,8 @@ class NameIndex:
             return word
         if word not in self._corrections:
             best = process.extractOne(word, self._words.keys(), scorer=fuzz.ratio, score_cutoff=SIMILAR)
-            self._corrections[word] = best[0] if best and is_misspelling((word,), (best[0],)) else word
+            is_meant = best and is_slip((word,), (best[0],), self._words[best[0]])
+            self._corrections[word] = best[0] if best and is_meant else word
         return self._corrections[word]
 
     def _scan(self, part: Words) -> Iterator[Mention]:

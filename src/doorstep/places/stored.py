@@ -4,6 +4,7 @@ import secrets
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,11 +12,12 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from doorstep.installation import Installation
 from doorstep.places import Gazetteer, Place
+from doorstep.places.lookup import filter_keys, find_place, suggest_places
 from doorstep.places.words import words
 from doorstep.store.batches import batches, upsert
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.history import listings
-from doorstep.store.schema.places import places, places_edition
+from doorstep.store.schema.places import place_moves, places, places_edition
 
 _EDITION = select(places_edition.c.token)
 _kept: WeakKeyDictionary[Installation, tuple[str | None, Gazetteer]] = WeakKeyDictionary()
@@ -23,7 +25,7 @@ _kept: WeakKeyDictionary[Installation, tuple[str | None, Gazetteer]] = WeakKeyDi
 
 def stored_gazetteer(connection: Connection) -> Gazetteer:
     """The starter places with the stored ones. The caller has it to itself."""
-    return Gazetteer(stored_places(connection))
+    return Gazetteer(stored_places(connection), dict(connection.execute(select(place_moves)).all()))
 
 
 def stored_places(connection: Connection, *conditions: ColumnElement[bool]) -> list[Place]:
@@ -90,8 +92,18 @@ def _row(place: Place) -> dict[str, object]:
 
 
 def place_keys(connection: Connection, names: Iterable[str]) -> tuple[str, ...]:
-    gazetteer = stored_gazetteer(connection)
-    return tuple(dict.fromkeys(gazetteer.find_one(name).key for name in names))
+    """For a filter, from names or keys as people type them."""
+    gazetteer, homes = stored_gazetteer(connection), partial(listings_by_place, connection)
+    return tuple(dict.fromkeys(key for name in names for key in filter_keys(gazetteer, name, homes)))
+
+
+def stored_place(connection: Connection, name: str, country: str | None = None) -> Place:
+    """The one place that a user means by a name or a key."""
+    return find_place(stored_gazetteer(connection), name, country, partial(listings_by_place, connection))
+
+
+def place_suggestions(connection: Connection, typed: str, most: int) -> list[str]:
+    return suggest_places(stored_gazetteer(connection), typed, listings_by_place(connection), most)
 
 
 class Unmatched(NamedTuple):

@@ -3,9 +3,6 @@
 import re
 from functools import lru_cache
 
-from rapidfuzz import fuzz
-from rapidfuzz.distance import OSA
-
 from doorstep.model.text import fold
 from doorstep.places.address.words import STREET_AFTER, STREET_BEFORE, STREET_ENDINGS
 
@@ -20,6 +17,7 @@ _WORD = re.compile(
 )
 _NOT_A_NAME = re.compile(r"\b\d{4} ?[a-z]{2}\b|\b\d{4,6}\b|\b\d+[ -]?(?:bed|br\b|bhk)\w*")  # postcodes, sizes
 _PHASE = re.compile(r"\bph(?:ase|s)?[ .-]*(\d|i\b|ii\b|one\b|two\b)")
+_RANK = re.compile(r"\d\d?|[ivx]+")
 _INITIALS = re.compile(r"(?<![^\s(,])(?:[a-z][./]){1,3}[a-z]\b")  # V.I., G.R.A, V/I
 
 
@@ -113,6 +111,12 @@ def without_noise(part: Words) -> Words:
     return tuple(word for word in part if word not in NOISE)
 
 
+def without_rank(part: Words) -> Words:
+    """`Dzielnica XIII Podgórze` is Podgórze."""
+    is_ranked = len(part) > 2 and part[0] in NOISE and _RANK.fullmatch(part[1])
+    return without_noise(part[2:] if is_ranked else part)
+
+
 def is_generic(name: Words) -> bool:
     return all(word in GENERIC or word.isdigit() for word in name)
 
@@ -124,20 +128,3 @@ def is_street(part: Words) -> bool:
         or any(word in STREET_AFTER or word in ROADS for word in part[1:])
         or any(len(word) > 6 and word.endswith(STREET_ENDINGS) for word in part)
     )
-
-
-def is_misspelling(written: Words, name: Words) -> bool:
-    """Whether a text that is much like a name differs by a slip, and not by what tells places apart."""
-    if _markers(written) != _markers(name):
-        return False
-    one, other = "".join(written), "".join(name)
-    if OSA.distance(one, other) <= 1:
-        return True
-    for ending in NAME_ENDINGS:
-        if one.endswith(ending) and other.endswith(ending):
-            return fuzz.ratio(one.removesuffix(ending), other.removesuffix(ending)) >= SIMILAR
-    return True
-
-
-def _markers(name: Words) -> list[str]:
-    return [word for word in name if word in COMPASS or word[0].isdigit() or len(word) == 1]

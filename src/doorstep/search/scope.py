@@ -1,6 +1,6 @@
 """Which properties or listings somebody is looking at, and the quickest way to them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -40,13 +40,11 @@ Ids = Select[int] | CompoundSelect[int]
 FEW = 4000
 
 
-def with_place_keys(
-    connection: Connection,
-    filters: Filters,
-    keys_of: Callable[[Connection, Iterable[str]], tuple[str, ...]] = place_keys,
-) -> Filters:
+def with_place_keys(connection: Connection, filters: Filters) -> Filters:
     """Turns the names of its places into their keys."""
-    keys: dict[str, Any] = {name: keys_of(connection, names) for name, names in filters.named_places.items()}
+    keys: dict[str, Any] = {
+        name: place_keys(connection, names) for name, names in filters.named_places.items()
+    }
     return replace(filters, **keys) if keys else filters
 
 

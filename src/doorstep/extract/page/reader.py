@@ -11,6 +11,7 @@ from doorstep.extract.page.template.profile_reader import id_in, read_profiled
 from doorstep.model import Hints, Listing, Page, Reject
 from doorstep.model.garbage import cycle_collector_paused
 from doorstep.normalise import Locale, finish, locale_for, source_of
+from doorstep.places.towns.pages import put_districts_in_their_town
 from doorstep.profiles import Profile, Profiles
 
 _MAY_HOLD_A_PLACEHOLDER = ("title", "description", "agent", "address", "postcode", "neighbourhood", "city")
@@ -108,6 +109,7 @@ def _settle(page: Page, url: str, profiles: Profiles | None) -> Page:
         else:
             page.rejects.append(Reject(row=number, reason="the card has no link"))
     page.listings = list(settled.values())
+    put_districts_in_their_town(page.listings, url)
     for reject in page.rejects:
         reject.source = reject.source or source
     if page.kind in ("search", "listing") and not page.listings:

@@ -21,6 +21,11 @@ places = Table(
 # One row, replaced with every change to `places`, so that a process can tell that its copy is out of date.
 places_edition = Table("places_edition", metadata, Column("token", Text, primary_key=True))
 
+# What replaced a learned place, so that links and commands with its key still work.
+place_moves = Table(
+    "place_moves", metadata, Column("old_key", Key, primary_key=True), Column("new_key", Key, nullable=False)
+)
+
 geocoder_answers = Table(
     "geocoder_answers",
     metadata,

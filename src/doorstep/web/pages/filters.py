@@ -1,6 +1,5 @@
 """Filters as a form sends them, a URL holds them and a chip shows them."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,9 +7,6 @@ from sqlalchemy import Connection
 from starlette.datastructures import ImmutableMultiDict
 
 from doorstep.market import place_names
-from doorstep.model import UsageError
-from doorstep.places import Gazetteer
-from doorstep.places.stored import stored_gazetteer
 from doorstep.search.filters import FILTERS, PLACE_FILTERS, RANGES, Filters
 from doorstep.search.overview import source_names
 from doorstep.search.scope import with_place_keys
@@ -26,7 +22,7 @@ def read_filters(connection: Connection, sent: ImmutableMultiDict[str, Any]) -> 
         return [text for text in sent.getlist(name) if isinstance(text, str)]
 
     filters = with_text(Filters.from_texts(typed), " ".join(typed("q")))
-    return with_place_keys(connection, filters, _place_keys)
+    return with_place_keys(connection, filters)
 
 
 def write_filters(filters: Filters) -> Pairs:
@@ -57,28 +53,6 @@ def filter_form(connection: Connection, filters: Filters) -> dict[str, Any]:
         "chips": chips,
         "kept": [chip for chip in chips if chip.name in adds],
     }
-
-
-def full_name(gazetteer: Gazetteer, key: str) -> str:
-    """With its city, so that it names one place."""
-    chain = gazetteer.chain(key)
-    return ", ".join(dict.fromkeys(place.name for place in (*chain[:1], *chain[-1:])))
-
-
-def _place_keys(connection: Connection, names: Iterable[str]) -> tuple[str, ...]:
-    gazetteer = stored_gazetteer(connection)
-    return tuple(dict.fromkeys(_place_key(gazetteer, name) for name in names))
-
-
-def _place_key(gazetteer: Gazetteer, name: str) -> str:
-    try:
-        return gazetteer.find_one(name).key
-    except UsageError:
-        choices = "; ".join(full_name(gazetteer, place.key) for place in gazetteer.find(name)[:6])
-        advice = f"Choose one of: {choices}." if choices else "Try a city or a neighbourhood."
-        raise UsageError(
-            f"{'Several places are' if choices else 'No place is'} called '{name}'. {advice}"
-        ) from None
 
 
 class Chip(NamedTuple):

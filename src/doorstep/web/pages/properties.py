@@ -9,8 +9,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from sqlalchemy import Connection
 
 from doorstep.exports.table import Format
-from doorstep.model.text import fold
-from doorstep.places.stored import stored_gazetteer
+from doorstep.places.stored import place_suggestions
 from doorstep.search.filters import Filters
 from doorstep.search.find import Sort, count_by_certainty, count_matches, is_among_possible, search_properties
 from doorstep.search.maps import extent
@@ -19,7 +18,7 @@ from doorstep.search.overview import has_begun, latest_property_id, prices_befor
 from doorstep.search.scope import Browse, Status, properties_after
 from doorstep.store.rows import PropertyRow
 from doorstep.web.pages.downloads import download_properties
-from doorstep.web.pages.filters import Pairs, filter_form, full_name, read_filters, write_filters
+from doorstep.web.pages.filters import Pairs, filter_form, read_filters, write_filters
 from doorstep.web.pages.render import fragment, from_htmx, page, url
 from doorstep.web.security import SignedIn
 from doorstep.web.site import LARGEST_ID, TheInstallation
@@ -115,7 +114,8 @@ async def export(installation: TheInstallation, selection: Selected, format: For
 
 @router.get("/places/suggestions")
 async def suggest_places(request: Request, installation: TheInstallation, typed: str = "") -> Response:
-    return fragment(request, "homes/suggestions.html", names=await installation.reading(_place_names, typed))
+    names = await installation.reading(place_suggestions, typed, MOST_SUGGESTIONS)
+    return fragment(request, "homes/suggestions.html", names=names)
 
 
 def _cards(connection: Connection, selection: Selection, cursor: str | None) -> dict[str, Any]:
@@ -137,10 +137,3 @@ def _overview(connection: Connection, selection: Selection) -> dict[str, Any]:
         "latest_id": latest_property_id(connection),
         "has_begun": has_begun(connection),
     }
-
-
-def _place_names(connection: Connection, typed: str) -> list[str]:
-    gazetteer, wanted = stored_gazetteer(connection), fold(typed.strip())
-    found = [place for place in gazetteer.within() if wanted in fold(place.name)] if wanted else []
-    found.sort(key=lambda place: (not fold(place.name).startswith(wanted), place.key.count("/")))
-    return [full_name(gazetteer, place.key) for place in found[:MOST_SUGGESTIONS]]

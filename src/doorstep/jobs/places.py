@@ -1,0 +1,26 @@
+"""Place stored listings again after an upgrade, without an alert. A migration asks for it."""
+
+import asyncio
+
+from sqlalchemy import Connection
+
+from doorstep.alerts.searches import follow_moved_places
+from doorstep.history.learned_places import judge_learned_places
+from doorstep.history.placement import reapply_places
+from doorstep.installation import Installation
+from doorstep.stage import Commit, Stage
+from doorstep.store import work
+
+
+def place_stage(installation: Installation) -> Stage:
+    """Each step commits by itself and can be repeated, so a stop loses nothing."""
+
+    def judge(connection: Connection) -> None:
+        follow_moved_places(connection, judge_learned_places(connection, installation))
+
+    async def prepare(held: work.Claim) -> Commit:
+        await installation.writing(judge)
+        await asyncio.to_thread(reapply_places, installation)
+        return lambda connection: None
+
+    return Stage("place", prepare)
