@@ -124,7 +124,7 @@ def test_its_pending_work_keeps_its_urgency_and_its_order(folder):
         carried = {
             key: priority
             for key, priority in pending.items()
-            if key[0] not in ("match", "submission") or key in left
+            if key[0] not in ("match", "submission", "features") or key in left
         }
         assert carried == {
             ("held_alert", first[0]): ROUTINE,

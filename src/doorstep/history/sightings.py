@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from doorstep.history.due import next_check
+from doorstep.history.features import without_withdrawn
 from doorstep.history.listings import as_stated, stated_listing
 from doorstep.history.prices import (
     Via,
@@ -38,10 +39,11 @@ AVAILABLE = "available"  # the reason of a return that was no removal: it had be
 
 
 def merged(known: Listing, seen: Listing, *, overrule: bool) -> Listing:
-    """`seen` fills gaps and, if it may overrule, replaces values. It erases nothing.
+    """`seen` fills gaps and, if it may overrule, replaces values. It erases only withdrawn features.
 
     The price stays as it was: `prices` decides that.
     """
+    known = without_withdrawn(known, seen.description) if overrule else known
     first, second = (seen, known) if overrule else (known, seen)
     result = replace(known, **{key: getattr(second, key) | getattr(first, key) for key in MAPPING_KEYS})
     for key in _SINGLE:

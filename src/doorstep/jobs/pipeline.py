@@ -15,6 +15,7 @@ from doorstep.alerts.planner import alert_stage
 from doorstep.alerts.sender import prepare_delivery, prepare_waking
 from doorstep.collect.collector import Collector
 from doorstep.collect.photos import ask_for_photos
+from doorstep.history.features import features_stage
 from doorstep.installation import Installation
 from doorstep.jobs.clock import minding_the_clock
 from doorstep.jobs.places import place_stage
@@ -64,6 +65,7 @@ def alert_stages(collector: Collector) -> list[Stage]:
         ),
         Stage(WAKE, partial(prepare_waking, installation), batch=500),
         place_stage(installation),
+        features_stage(),
     ]
 
 

@@ -6,6 +6,7 @@ from dataclasses import fields
 from decimal import Decimal
 
 from doorstep.model import Hints, Listing, Period
+from doorstep.normalise.features import read_features
 from doorstep.normalise.identity import clean_url, external_id_of, is_web_url, source_of
 from doorstep.normalise.locales import Locale, currency_of
 from doorstep.places.countries import country_facts
@@ -54,6 +55,7 @@ def finish(listing: Listing, locale: Locale, hints: Hints = Hints()) -> Listing:
         listing.bedrooms = 0
     if listing.property_type == "land" and listing.area_m2 and listing.plot_m2 in (None, listing.area_m2):
         listing.area_m2, listing.plot_m2 = None, listing.area_m2
+    read_features(listing, locale)
     return listing
 
 
@@ -92,6 +94,7 @@ def _clean_text(listing: Listing) -> None:
         if (text := getattr(listing, name)) is not None:
             setattr(listing, name, _storable(text).strip() or None)
     listing.places = [_storable(place) for place in listing.places]
+    listing.feature_words = {name: _storable(words) for name, words in listing.feature_words.items()}
     listing.attributes = {
         _storable(name): _storable(value) if isinstance(value, str) else value
         for name, value in listing.attributes.items()

@@ -37,7 +37,7 @@ def read_date(text: str, locale: Locale, order: DateOrder | None = None) -> date
         return _date(found[4], month, day)
     for pattern, day_group, month_group in ((_DAY_FIRST, 1, 2), (_MONTH_FIRST, 2, 1)):
         for found in pattern.finditer(flat):
-            if named := _months(locale.language).get(found[month_group]):
+            if named := month_names(locale.language).get(found[month_group]):
                 return _date(found[3], named, int(found[day_group]))
     return None
 
@@ -79,7 +79,7 @@ def _date(year: str, month: int, day: int) -> date | None:
 
 
 @lru_cache(maxsize=64)
-def _months(language: str) -> dict[str, int]:
+def month_names(language: str) -> dict[str, int]:
     names = {"sept": 9}
     for name in ("en", language):
         for widths in babel_locale(name).months.values():

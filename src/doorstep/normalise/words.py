@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import Counter
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ _FOLDER = Path(__file__).with_name("languages")
 _WORD = re.compile(f"{LETTER}+")
 _SCRIPTS = {"ja": "[ぁ-ヺ]", "zh": "[一-鿿]", "hi": "[ऀ-ॿ]", "ko": "[가-힣]", "th": "[ก-๛]", "he": "[א-ת]"}
 _OTHER_SCRIPT = re.compile("[\u05d0-\u0e7f\u3041-\ud7a3]")
+_FEW_LETTERS = 60
 _ALIASES = {"nb": "no", "nn": "no", "bs": "hr", "sr": "hr", "ms": "id", "iw": "he"}
 
 
@@ -114,6 +115,11 @@ def vocabulary(language: str | None = None) -> Vocabulary:
     return _vocabulary(language if language in languages() else "en")
 
 
+def own_phrases(language: str, table: str, key: str) -> list[str]:
+    """One entry of a language's file, without the English."""
+    return _split(_load(language).get(table, {}).get(key, ""))
+
+
 def next_page_phrases() -> tuple[str, ...]:
     """What a pager's next or load-more control says, in every language."""
     texts = [_load(language)["phrases"]["next_page"] for language in languages()]
@@ -141,6 +147,18 @@ def language_of(text: str) -> str | None:
     scores = {name: sum(min(words[word], 2) for word in _common(name) & words.keys()) for name in languages()}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 3 else None
+
+
+@lru_cache(maxsize=256)
+def language_among(text: str, likely: tuple[str, ...]) -> str:
+    """Quicker than `language_of` for a text that is in a likely language. A short text is in the first."""
+    if len(text) < _FEW_LETTERS and text.isascii():
+        return likely[0]
+    words = set(flatten(text[:400]).split())
+    scores = [len(words & _common(language)) for language in likely]
+    if max(scores) >= 3:
+        return likely[scores.index(max(scores))]
+    return language_of(text[:600]) or likely[0]
 
 
 _vocabulary = cache(Vocabulary)

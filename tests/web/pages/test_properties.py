@@ -1,6 +1,6 @@
 import csv
 import io
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 
@@ -26,6 +26,19 @@ async def test_a_portals_text_and_urls_never_become_markup(site):
         page = await admin.open(path)
         assert "script>alert" in page.text() or page.css_first("[name=name]").attributes["value"] == HOSTILE
         assert not page.css("script:not([src]), [onerror], [href^=javascript], [src^=javascript]"), path
+
+
+@sqlite_only
+async def test_a_home_shows_its_features_with_the_words_that_decided(site):
+    said = {"features": {"pets": False, "lift": True}, "feature_words": {"pets": "<b>Geen</b> huisdieren"}}
+    store(
+        site.installation, make_listing(total_cost=1740, available_until=date(2027, 3, 31), **said, **DUTCH)
+    )
+    page = await Visitor(site, "member").open("/homes/1")
+    shown = {one.css_first("dt").text(): one.css_first("dd").text() for one in page.css(".facts > div")}
+    assert (shown["Pets"], shown["Lift"]) == ("No<b>Geen</b> huisdieren", "Yes")
+    assert "1.740" in shown["Total a month"] and "2027" in shown["Free until"]
+    assert "Garden" not in shown
 
 
 @sqlite_only

@@ -15,7 +15,7 @@ from doorstep.records.lists.rows import parcel_under
 from doorstep.search.history import days_on_market, property_history
 from doorstep.search.marks import set_mark
 from doorstep.search.properties import Property, get_property
-from doorstep.store.rows import EventRow, ListingRow
+from doorstep.store.rows import EventRow, Facts, ListingRow, PropertyRow
 from doorstep.web.pages.charts import price_style
 from doorstep.web.pages.formats import web_url
 from doorstep.web.pages.properties import for_display
@@ -97,10 +97,24 @@ def _everything_about(
         "attributes": {
             name: value for one in reversed(listings) for name, value in one["attributes"].items()
         },
+        "features": _features(property.facts, listings),
         "valuation": value_property(connection, card["id"]),
         "chart": _price_chart(property, history, now),
         "following": next((search for search in searches if search.property_id == card["id"]), None),
     }
+
+
+def _features(facts: PropertyRow, listings: Sequence[ListingRow]) -> list[tuple[str, bool, str | None]]:
+    """Each feature that is stated, its value, and the words of an advert that says so."""
+
+    def stated(row: Facts) -> dict[str, bool | None]:
+        return {**row["features"], "furnished": row["furnished"], "bills_included": row["bills_included"]}
+
+    def words(name: str, value: bool) -> str | None:
+        quotes = (one["feature_words"].get(name) for one in listings if stated(one).get(name) == value)
+        return next(filter(None, quotes), None)
+
+    return [(name, value, words(name, value)) for name, value in stated(facts).items() if value is not None]
 
 
 def _photos(listings: Sequence[ListingRow]) -> list[str]:

@@ -6,6 +6,7 @@ from doorstep.extract.page.dom.view import AREA, LONGEST_FACT, MONEY, View
 from doorstep.extract.page.fields.addresses import claim_address, place_in_title
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.evidence import Evidence, Origin
+from doorstep.extract.page.fields.features import claim_features
 from doorstep.extract.page.fields.pairs import claim_pair, pairs_in_row
 from doorstep.extract.page.fields.photos import photos_in_boxes
 from doorstep.extract.page.fields.positions import claim_card_position
@@ -35,6 +36,7 @@ def claim_card(
     if part is None:
         claim_card_position(reading, box, claims)
     claim_badges(reading, lines, claims)
+    claim_features(reading, lines, claims)
     claim_address(reading, lines, claims, url)
     claim_address_words(reading, url, claims, Evidence(Origin.URL))
     title = _title(reading, lines)

@@ -38,7 +38,7 @@ class Claims:
         self.other_sums: set[Decimal] = set()  # shown as a deposit, an old price, a price per m²...
         self.totals: set[Decimal] = set()  # shown as the price with all charges added
         self.bases: set[Decimal] = set()  # said to be the rent without them
-        self.attributes: dict[str, str] = {}
+        self.attributes: dict[str, str | bool] = {}
 
     def add(self, field: str, value: Any, evidence: Evidence) -> None:
         if value is None or (

@@ -10,6 +10,7 @@ from doorstep.extract.page.fields.claims import Claim, Claims, claim_of, vote
 from doorstep.extract.page.fields.evidence import VISIBLE, Evidence, Origin
 from doorstep.model import Listing
 from doorstep.normalise import Locale, finish, flatten, usual_rent_period
+from doorstep.normalise.features import is_plausible_total
 from doorstep.normalise.prices import likely_transaction
 from doorstep.places.countries import country_facts
 
@@ -121,6 +122,10 @@ def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
     if is_unplaced_rent and listing.currency in ("EUR", "USD"):
         listing.price_period = listing.price_period or "month"
     finish(listing, reading.locale, reading.hints)
+    if listing.total_cost is None and listing.price_period == "month":
+        listing.total_cost = max(
+            (one for one in claims.totals if is_plausible_total(one, listing)), default=None
+        )
     for field in [field for field in listing.origins if getattr(listing, field) is None]:
         del listing.origins[field]
     return listing

@@ -1,0 +1,145 @@
+"""Cutting a sentence into known phrases, word by word.
+
+Unlike `Terms`, this compiles no pattern, so thousands of wordings load in milliseconds, and a phrase may
+have alternatives, gaps, figures and dates. docs/languages.md gives the notation.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, product
+from typing import Any, NamedTuple
+
+from doorstep.normalise.terms import flatten
+
+_UNSPACED = "\u0e00-\u0e7f\u3041-\ud7af"  # each character counts as a word
+_LETTERS = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963])+"
+_MARKS = r"[.!?;:,=+()\n|•·*✓✔✅✗✘❌。、।،؟]|(?<= )-(?= )"
+WORD = re.compile(rf"([a-z]+(?![^\x00-\x7f])(?![a-z])|\d+(?:[.,/-]\d+)*|{_LETTERS}|[{_UNSPACED}]|{_MARKS})")
+
+GAP, FIGURE, SMALL_FIGURE, DATE = "...", "#", "#12", "@"
+_LONGEST_GAP = 7
+_MOST_REMEMBERED = 100_000
+_DATE = re.compile(
+    r"[0-3]?\d[./][01]?\d|\d\d?([./-])\d\d?\1(?:20)?\d\d|20\d\d([./-])\d\d?\2\d\d?|[01]?\d/20\d\d"
+)
+
+Meaning = tuple[str, str]  # a subject, or none for a cue, and a role
+Node = dict[str, Any]  # the next word's node, and under "" the meaning of a phrase that ends here
+
+
+class Phrase(NamedTuple):
+    subject: str
+    role: str
+    start: int  # in words
+    end: int
+
+
+class Phrases:
+    """Of two meanings for one wording the later wins. In a text, the longest phrase does."""
+
+    def __init__(
+        self, meanings: Iterable[tuple[str, Meaning]], marks: Mapping[str, str], months: Collection[str]
+    ) -> None:
+        """`marks` are the roles of punctuation."""
+        self._root: Node = {mark: {"": ("", role)} for mark, role in marks.items()}
+        self._months = months
+        self._known = set(marks)
+        self._telling: set[str] = set()  # the longest word of each phrase that has a subject
+        self.abbreviations: set[str] = set()
+        for written, meaning in meanings:
+            for wording in product(*map(self._alternatives, flatten(written).replace("ß", "ss").split())):
+                self._add([*chain(*wording)], meaning)
+        self._infixes = [key for key in self._known if len(key) > 2 and key[0] == key[-1] == "*"]
+        self.keys = _Remembered(self._keys)
+        self.is_telling = _Remembered(lambda word: not self._telling.isdisjoint(self.keys[word]))
+
+    def may_tell(self, text: str) -> bool:
+        """False if no phrase with a subject can be in the text."""
+        return any(map(self.is_telling.__getitem__, WORD.findall(flatten(text))))
+
+    def cut(self, words: list[str]) -> Iterator[Phrase]:
+        """Every word is part of a phrase. An unknown one has the role `word`, or `figure`."""
+        keys = [*map(self.keys.__getitem__, words), ()]
+        at, ruled_out = 0, ("", 0)
+        while at < len(words):
+            best = self._longest(self._root, keys, at, 0, 0) if keys[at] else None
+            if best is None:
+                yield Phrase("", "figure" if FIGURE in keys[at] else "word", at, at + 1)
+                at += 1
+            else:
+                end, _, gap, (subject, role) = best
+                if role == "none":
+                    ruled_out = (subject, end)
+                elif subject == ruled_out[0] and at < ruled_out[1]:
+                    role = "none"
+                yield Phrase(subject, role, at, end)
+                at = gap or end  # what a gap skips may tell of other subjects
+
+    def _longest(
+        self, node: Node, keys: list[tuple[str, ...]], at: int, letters: int, gap: int
+    ) -> tuple[int, int, int, Meaning] | None:
+        best = (at, letters, gap, node[""]) if "" in node else None
+        for key in keys[at]:
+            if key in node and (found := self._longest(node[key], keys, at + 1, letters + len(key), gap)):
+                best = found if best is None or found[:2] > best[:2] else best
+        if GAP in node:  # it ends at the first word that finishes any phrase
+            for resume in range(at, min(at + _LONGEST_GAP + 1, len(keys) - 1)):
+                if found := self._longest(node[GAP], keys, resume, letters, gap or at):
+                    return found if best is None or found[:2] > best[:2] else best
+        return best
+
+    def _alternatives(self, written: str) -> list[list[str]]:
+        if written == GAP:
+            return [[written]]
+        options: list[list[str]] = [[]] if written.endswith("?") else []
+        for option in written.removesuffix("?").split("|"):
+            if option in (FIGURE, SMALL_FIGURE, DATE):
+                options.append([option])
+            elif words := [word for word in WORD.findall(option) if word not in ".*"]:
+                self.abbreviations.update(re.findall(r"(\w+)\.", option))
+                if option[0] == "*" and len(words[0]) > 1:
+                    words[0] = f"*{words[0]}"
+                if option[-1] == "*" and len(words[-1]) > 1:
+                    words[-1] += "*"
+                options.append(words)
+        return options
+
+    def _add(self, keys: list[str], meaning: Meaning) -> None:
+        if not keys:
+            return
+        node = self._root
+        for key in keys:
+            node = node.setdefault(key, {})
+        node[""] = meaning
+        self._known.update(keys)
+        if meaning[0] and meaning[1] != "none":
+            self._telling.add(max((key for key in keys if key != GAP), key=len))
+
+    def _keys(self, word: str) -> tuple[str, ...]:
+        """Everything that a phrase may write for this word."""
+        if word[0].isdigit():
+            is_small = len(word) < 3 and word.isdecimal() and 0 < int(word) <= 12
+            kinds = (
+                (FIGURE, SMALL_FIGURE) if is_small else (FIGURE, DATE) if _DATE.fullmatch(word) else (FIGURE,)
+            )
+            return (word, *kinds) if word in self._known else kinds
+        word = word[:60].replace("ß", "ss")
+        keys = [word]
+        for cut in range(2, len(word) + 1):
+            keys += (f"{word[:cut]}*", f"*{word[-cut:]}")
+        found = [key for key in keys if key in self._known]
+        found += [key for key in self._infixes if key[1:-1] in word]
+        return (*found, DATE) if word in self._months else tuple(found)
+
+
+class _Remembered(dict[str, Any]):
+    """A function's results as a dict, which `map` can read without a call in Python."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+
+    def __missing__(self, word: str) -> Any:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        self[word] = result = self._function(word)
+        return result

@@ -1,0 +1,50 @@
+"""How each language words features, loaded from its data file when first needed."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+
+from doorstep.normalise.dates import month_names
+from doorstep.normalise.features.phrases import Meaning, Phrases
+from doorstep.normalise.words import own_phrases
+
+FOLDER = Path(__file__).with_name("languages")
+
+_LIST = re.compile(r"\$(\w+)")
+_PUNCTUATION = {"comma": ",()、،*·", "colon": ":=", "plus": "+", "yes": "✓✔✅", "no": "✗✘❌"}
+_ROLES = {"no": "denial"}  # the cue of that name negates its neighbours, and a subject's phrase does not
+# What the language's main file already says, for the values of labelled fields.
+_INHERITED: dict[tuple[str, str], Meaning] = {
+    ("furnishing", "yes"): ("furnished", "names"),
+    ("furnishing", "no"): ("furnished", "denial"),
+    ("furnishing", "partly"): ("furnished", "unsure"),
+    ("bills", "yes"): ("bills_included", "names"),
+    ("bills", "no"): ("bills_included", "denial"),
+}
+
+
+@lru_cache(maxsize=16)
+def wordings(languages: tuple[str, ...]) -> Phrases:
+    """Where the languages clash, the last one wins."""
+    meanings = [entry for language in languages for entry in _meanings(language)]
+    marks = {mark: role for role, marks in _PUNCTUATION.items() for mark in marks} | {"-": "dash"}
+    return Phrases(meanings, marks, month_names(languages[0]).keys() | month_names(languages[-1]).keys())
+
+
+@cache
+def _meanings(language: str) -> list[tuple[str, Meaning]]:
+    inherited = [
+        (phrase, meaning) for key, meaning in _INHERITED.items() for phrase in own_phrases(language, *key)
+    ]
+    return [*inherited, *_own_meanings(FOLDER / f"{language}.toml")]
+
+
+def _own_meanings(path: Path) -> Iterator[tuple[str, Meaning]]:
+    tables = tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    lists = {name: "|".join(text.replace(",", " ").split()) for name, text in tables.pop("lists", {}).items()}
+    for subject, roles in tables.items():
+        for role, text in roles.items():
+            for phrase in _LIST.sub(lambda name: lists[name[1]], text).split(","):
+                yield phrase, ("", role) if subject == "cues" else (subject, _ROLES.get(role, role))
