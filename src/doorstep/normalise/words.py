@@ -151,8 +151,8 @@ def language_of(text: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def language_among(text: str, likely: tuple[str, ...]) -> str:
-    """Quicker than `language_of` for a text that is in a likely language. A short text is in the first."""
-    if len(text) < _FEW_LETTERS and text.isascii():
+    """Quicker than `language_of` for a text that is in a likely language. Short Latin text gets the first."""
+    if len(text) < _FEW_LETTERS and max(text, default="") < "\u0370":
         return likely[0]
     words = set(flatten(text[:400]).split())
     scores = [len(words & _common(language)) for language in likely]

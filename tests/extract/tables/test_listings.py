@@ -209,6 +209,8 @@ EXPORTED = Listing(
     photos=["https://homes.example/1,2.jpg"],
     available_from=date(2025, 3, 4),
     listed_at=datetime(2025, 3, 4, 5, 6, 7, tzinfo=UTC),
+    features={"pets": False, "lift": True},
+    feature_words={"lift": "Lift"},
     attributes={"Lift": True, "price": 3, "Note": "-x"},
     row=1,
 )

@@ -1,7 +1,7 @@
 """Cutting a sentence into known phrases, word by word.
 
 Unlike `Terms`, this compiles no pattern, so thousands of wordings load in milliseconds, and a phrase may
-have alternatives, gaps, figures and dates. docs/languages.md gives the notation.
+have alternatives, gaps, figures and dates. docs/features.md gives the notation.
 """
 
 import re

@@ -50,7 +50,8 @@ def statements(text: str, kind: Kind, phrases: Phrases) -> tuple[Statement, ...]
     if not telling:
         return ()
     ends = list(accumulate(map(len, parts)))
-    found, done = [], 0
+    found: list[Statement] = []
+    done = 0
     for at in telling:
         if at >= done:
             places, done = _sentence(words, at, done, phrases)
@@ -147,6 +148,7 @@ class _Sentence:
 
     def _topic(self, at: int, subject: str, yes: Verdict | None) -> Verdict | None:
         """`Pets` alone says nothing: it takes `allowed`, `no` or the like, or the answer `yes`."""
+        denying: tuple[str, ...]
         if subject == "bills_included":
             granting, denying = ("included",), ("excluded",)
             if self._role(added := self._next(at, -1, (*_PASSED, "figure"))) == "plus":
