@@ -104,6 +104,7 @@ def test_every_language_words_every_subject_with_known_keys(language):
         ("en", "A retirement flat for the over 55s", "seniors_only"),
         ("en", "We are looking for a flat with a garden", "wanted"),
         ("en", "We are looking for a tenant for our flat with a garden", "garden"),
+        ("en", "I am looking for a room mate. We are looking for the right fit for our home.", ""),
         ("en", "Are you looking for a flat with a lift? Call us.", ""),
         ("en", "A three bedroom house, ideal for students", "sharers"),
         ("en", "A studio, ideal for students", ""),
@@ -140,6 +141,7 @@ def test_a_description(language, text, expected):
     [
         ("Paar sucht 2-Zimmer-Wohnung mit Balkon", "wanted"),
         ("Nachmieter für helle Wohnung gesucht", ""),
+        ("Nachmieterin 2-Zimmer-Wohnung gesucht", ""),
         ("Wohnung gesucht? Hier ist sie", ""),
         ("Helle Wohnung - WG-Gesucht.de", ""),
         ("TAUSCH: 2 Zimmer", "swap"),
@@ -179,6 +181,13 @@ def test_a_fact_outranks_the_description_and_its_words_are_kept():
     )
     assert listing.features == {"pets": False, "lift": False}
     assert listing.feature_words == {"pets": "Haustiere: Nein", "lift": "ohne Aufzug"}
+
+
+def test_a_sale_has_no_terms_of_a_let():
+    listing = read(
+        "es", transaction="sale", description="Ideal para alquiler turístico. Permuta: sí. Con ascensor."
+    )
+    assert stated(listing) == {"lift"}
 
 
 def test_what_was_given_stays():

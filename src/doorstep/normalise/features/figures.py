@@ -8,7 +8,7 @@ from decimal import Decimal
 from doorstep.model import Listing
 from doorstep.model.money import per_period
 from doorstep.normalise.dates import read_date
-from doorstep.normalise.features.statements import Statement
+from doorstep.normalise.features.sentence import Statement
 from doorstep.normalise.locales import Locale
 from doorstep.normalise.prices import Price, find_prices, find_prices_or_number
 

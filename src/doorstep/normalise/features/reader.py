@@ -13,7 +13,8 @@ from doorstep.normalise.choices import read_property_type
 from doorstep.normalise.counts import find_counts
 from doorstep.normalise.features.figures import read_term, read_total
 from doorstep.normalise.features.phrases import Phrases
-from doorstep.normalise.features.statements import Statement, statements
+from doorstep.normalise.features.sentence import Statement
+from doorstep.normalise.features.statements import statements
 from doorstep.normalise.features.wordings import wordings
 from doorstep.normalise.labels import split_words
 from doorstep.normalise.locales import Locale, locale_for
@@ -23,8 +24,15 @@ FEATURE_FIELDS = ("furnished", "bills_included")  # read like features, and kept
 LONGEST_TEXT = 20_000
 LONGEST_WORDS = 120
 
-_OF_A_SALE = ("swap", "wanted", "seniors_only", "permit_required", "pets", "furnished")
-_OF_A_BUILDING = ("balcony", "garden", "lift", "parking")
+_OF_A_LET = (
+    "temporary",
+    "students_only",
+    "students",
+    "sharers",
+    "furniture",
+    "bills_included",
+    "available_until",
+)
 _OF_ANY_KIND = ("balcony", "parking")  # `no balcony, but a terrace` has one
 # Scrapers run lines together: `per monthAvailable now`.
 _LOST_BREAK = re.compile("[A-Z](?<=[a-zß-ž]{3}.)(?=[a-zß-ž])")
@@ -41,7 +49,7 @@ def read_features(listing: Listing, locale: Locale) -> None:
     languages = _languages(listing, locale)
     said: defaultdict[str, list[Statement]] = defaultdict(list)
     for statement in _statements(listing, languages):
-        if listing.transaction != "sale" or statement.subject in (*_OF_A_SALE, *_OF_A_BUILDING):
+        if listing.transaction != "sale" or _holds_for_a_sale(statement):
             said[statement.subject].append(statement)
     if not (said or listing.available_until):
         return
@@ -67,6 +75,11 @@ def states_a_feature(text: str, locale: Locale) -> bool:
     return _may_tell(text, phrases) and any(
         one.value is not None and one.subject in FEATURES for one in statements(text, "fact", phrases)
     )
+
+
+def _holds_for_a_sale(statement: Statement) -> bool:
+    """A seller who would also consider a swap still has a home on offer."""
+    return statement.kind == "title" if statement.subject == "swap" else statement.subject not in _OF_A_LET
 
 
 def _languages(listing: Listing, locale: Locale) -> tuple[str, ...]:
