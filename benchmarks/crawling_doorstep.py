@@ -11,9 +11,10 @@ from yarl import URL
 
 from benchmarks.real_pages import forget_texts
 from doorstep.collect import collector as collector_module
+from doorstep.collect.collector import read_landed
 from doorstep.collect.crawl.details import detail_stages
 from doorstep.collect.crawl.fetch import fetch_page
-from doorstep.extract.page.reader import listing_id, read_page, source_name
+from doorstep.extract.page.reader import listing_id, source_name
 from doorstep.history.intake import store_sightings
 from doorstep.history.sightings import Sighting
 from doorstep.installation import open_installation
@@ -39,12 +40,12 @@ def pipeline(folder: Path, warm_up: dict[str, str], urls: dict[str, str]) -> flo
 async def _cpu_seconds(crawl, folder, warm_up, urls):
     def read_afresh(*arguments, **options):
         forget_texts()
-        return read_page(*arguments, **options)
+        return read_landed(*arguments, **options)
 
     settings = Settings(database_url=None, raw_url=None)
     with (
         open_installation(folder, settings=settings) as installation,
-        patch.object(collector_module, "read_page", read_afresh),
+        patch.object(collector_module, "read_landed", read_afresh),
     ):
         async with open_collector(
             installation, delay=0, transport=_to_the_portal(warm_up | urls)

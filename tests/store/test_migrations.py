@@ -47,7 +47,7 @@ def schema_of(database):
 def rows_of(database):
     with database.read() as connection:
         rows = {table.name: list(read_rows(connection, table)) for table in tables_in_order()}
-        return rows, last_ids(connection)
+        return rows, {name: last for name, last in last_ids(connection).items() if last}
 
 
 @pytest.fixture

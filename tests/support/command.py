@@ -18,9 +18,9 @@ class Command:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"} | options
         return subprocess.Popen([SCRIPTS / "doorstep", *map(str, words)], env=self.environment, **options)
 
-    def __call__(self, *words, status=0):
-        process = self.start(*words)
-        stdout, stderr = process.communicate()
+    def __call__(self, *words, status=0, input=None):
+        process = self.start(*words, stdin=None if input is None else subprocess.PIPE)
+        stdout, stderr = process.communicate(input)
         assert process.returncode == status, stderr
         return subprocess.CompletedProcess(words, status, stdout, stderr)
 

@@ -10,15 +10,16 @@ from tests.support.portal import path_of
 @contextmanager
 def misreading(*kinds, skipped=(), **wrong):
     """Yesterday's extractor, which gets these values wrong on these kinds of page."""
-    read_page = collector.read_page
+    read_landed = collector.read_landed
 
     def read_badly(*arguments, **options):
-        page = read_page(*arguments, **options)
+        reading = read_landed(*arguments, **options)
+        page = reading.page
         page.listings = [one for one in page.listings if not one.url.endswith(tuple(map(path_of, skipped)))]
         for listing in page.listings if page.kind in kinds else ():
             for name, value in wrong.items():
                 setattr(listing, name, value)
-        return page
+        return reading
 
-    with patch.object(collector, "read_page", read_badly):
+    with patch.object(collector, "read_landed", read_badly):
         yield

@@ -11,6 +11,15 @@ import typer
 
 from doorstep.cli.collection import Delay, Details, Every, collecting, read_every
 from doorstep.cli.console import note, progress, run_in_brief, say, show_table, when
+from doorstep.cli.corrections import (
+    Correct,
+    NotHomes,
+    Slots,
+    amendments_from,
+    ask_amendments,
+    corrections,
+    show_slots,
+)
 from doorstep.cli.file_options import Country, hints_from
 from doorstep.cli.installation import open_installation
 from doorstep.model import DoorstepError, UsageError
@@ -18,6 +27,8 @@ from doorstep.model.duration import write_duration
 from doorstep.paths import installation_folder
 
 if TYPE_CHECKING:
+    from doorstep.collect.amendments import Amendments
+    from doorstep.collect.collector import Collector
     from doorstep.collect.crawl.preview import Preview
     from doorstep.collect.health import SourceHealth
     from doorstep.collect.mail.mailboxes import Mailbox
@@ -161,23 +172,48 @@ def try_out(
     write_profile: Annotated[
         bool, typer.Option("--write-profile", help="Save a starter profile in the home's profiles folder.")
     ] = False,
+    correct: Correct = False,
+    slots: Slots = None,
+    not_homes: NotHomes = None,
     country: Country = None,
     delay: Delay = None,
 ) -> None:
-    """Show what is read on a search page and on one listing's page. Stores no listing."""
+    """Show what is read on a search page and on one listing's page, and correct it."""
     from doorstep.collect.crawl.fetch import WAYS_IN
     from doorstep.collect.crawl.preview import preview
+    from doorstep.jobs.pipeline import settle
 
     if "://" not in url:
         raise UsageError(f"'{url}' is not a URL that starts with https://.")
     country = hints_from(country, None, None).country
-    found = collecting(
-        lambda it: preview(
-            it.installation, url, trusted=True, country=country, starter=write_profile, delay=delay
-        )
-    )
-    if not found.problem:
-        _show(found)
+
+    def tried(amendments: "Amendments") -> "Preview":
+        async def job(collector: "Collector") -> "Preview":
+            installation = collector.installation
+            found = await preview(
+                installation,
+                url,
+                trusted=True,
+                country=country,
+                starter=write_profile,
+                amendments=amendments,
+                delay=delay,
+            )
+            if amendments:
+                await settle(installation)
+            return found
+
+        found = collecting(job)
+        if not found.problem:
+            _show(found)
+            show_slots(found)
+        return found
+
+    found = tried(amendments_from(slots or [], not_homes or []))
+    if correct and found.kind == "search" and found.listings and (said := ask_amendments(found)):
+        found = tried(said)
+    elif found.slots and not correct:
+        note("If a slot is read wrongly, or a card is not a home, say so with --correct.")
     for offer in found.offers:
         say(f"The portal offers {offer.what}: {offer.url}")
     if found.offers:
@@ -187,6 +223,9 @@ def try_out(
         raise DoorstepError(f"{found.source}: {found.problem}{none_found}")
     if write_profile:
         say(f"Wrote {_write_profile(found, installation_folder() / 'profiles')}")
+
+
+group.command()(corrections)
 
 
 @app.command()
@@ -215,6 +254,8 @@ def _show(found: "Preview") -> None:
     say(f"Source: {found.source}, read by {reader}")
     if found.sitemap:
         say(f"This is {found.sitemap}. One listing was tried.")
+    if found.left_out and not found.listings:
+        return
     if not found.listings:
         say("The portal says that this search has no results. Try a wider one, to see what is read.")
         return
@@ -223,7 +264,7 @@ def _show(found: "Preview") -> None:
         say(f"Rejected: {found.rejects.count(reason)}, as {reason}")
     say(f"Next page: {found.next_url or 'none found'}")
     unread = f" was not read: {found.detail_problem}" if found.detail_problem else ""
-    say(f"Listing's page: {found.detail_url or ''}{unread}")
+    say(f"Listing's page: {found.detail_url or 'none'}{unread}")
     rows = (
         [one.name, f"{one.cards}/{len(found.listings)}", _cell(one.on_card), _cell(one.on_page), one.note]
         for one in found.fields

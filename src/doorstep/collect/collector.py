@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
+from doorstep.collect.templates import keep_learned, template_of
 from doorstep.extract.feeds import is_xml_feed
-from doorstep.extract.page.reader import read_page
+from doorstep.extract.page.dom.document import open_document
+from doorstep.extract.page.reader import Reading, read_by_template, read_page, source_name
+from doorstep.extract.page.template.learned import Template
+from doorstep.extract.page.template.own_page import Known
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Hints, Page
 from doorstep.net import Client, Response
@@ -43,7 +47,10 @@ class Fetched:
     has_more: bool = False  # a button in the browser would have shown more
 
 
-async def land(collector: Collector, asked: str, response: Response, hints: Hints) -> Fetched:
+async def land(
+    collector: Collector, asked: str, response: Response, hints: Hints, known: Known | None = None
+) -> Fetched:
+    """`known` is for the page of an advert that is stored."""
     document = {
         "hash": await asyncio.to_thread(collector.installation.raw.put, response.body),
         "url": asked,
@@ -54,9 +61,7 @@ async def land(collector: Collector, asked: str, response: Response, hints: Hint
         "last_modified": response.last_modified,
         "size": len(response.body),
     }
-    read = partial(read_landed, response.body, document, hints, collector.profiles)
-    # A sitemap or an agency's file can take seconds, in which no alert would be sent.
-    page = await asyncio.to_thread(read) if is_xml_feed(response.body) else read()
+    page = await read_and_learn(collector, response.body, document, hints, known)
     collector.sources_met.update(listing.source for listing in page.listings if listing.source)
     for name in page.drifted:
         source = page.listings[0].source if page.listings else asked
@@ -66,14 +71,44 @@ async def land(collector: Collector, asked: str, response: Response, hints: Hint
     return Fetched(response.url, response.status, page, document)
 
 
-def read_landed(content: bytes, document: Values, hints: Hints, profiles: Profiles) -> Page:
+async def read_and_learn(
+    collector: Collector, content: bytes, document: Values, hints: Hints, known: Known | None = None
+) -> Page:
+    installation, source = collector.installation, source_of_landed(document, collector.profiles)
+    template = await installation.reading(template_of, source)
+    read = partial(read_landed, content, document, hints, collector.profiles, template, known)
+    # A sitemap or an agency's file can take seconds, in which no alert would be sent.
+    reading = await asyncio.to_thread(read) if is_xml_feed(content) else read()
+    if reading.learned != template.learned:
+        await installation.writing(keep_learned, source, reading.learned, installation.now())
+    return reading.page
+
+
+def source_of_landed(document: Values, profiles: Profiles) -> str:
+    return source_name(document["final_url"] or document["url"], profiles)
+
+
+def read_landed(
+    content: bytes,
+    document: Values,
+    hints: Hints,
+    profiles: Profiles,
+    template: Template,
+    known: Known | None = None,
+) -> Reading:
     """Whatever the bytes are, the answer is a page: one that can't be read never stops a run."""
     url = document["final_url"] or document["url"]
     options = {"status": document["status"], "content_type": document["content_type"]}
     try:
-        return read_page(content, url, hints=hints, profiles=profiles, **options)
+        if is_xml_feed(content):
+            return Reading(
+                read_page(content, url, hints=hints, profiles=profiles, **options), template.learned
+            )
+        opened = open_document(content, url, **options)
+        return read_by_template(opened, template, hints=hints, profiles=profiles, known=known)
     except DoorstepError as error:
-        return Page(kind="unreadable", evidence=str(error))
+        evidence = str(error)
     except Exception as error:
         log.debug("Could not read %s", url, exc_info=True)
-        return Page(kind="unreadable", evidence=f"the reader failed with {type(error).__name__}")
+        evidence = f"the reader failed with {type(error).__name__}"
+    return Reading(Page(kind="unreadable", evidence=evidence), template.learned)

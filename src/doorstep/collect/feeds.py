@@ -55,6 +55,10 @@ def find_feeds(connection: Connection, *conditions: ColumnElement[bool]) -> list
     return [Feed(**{field.name: row[field.name] for field in fields(Feed)}) for row in rows]
 
 
+def feed_at(connection: Connection, url: str) -> Feed | None:
+    return next(iter(find_feeds(connection, feeds.c.url == url)), None)
+
+
 def add_feed(
     connection: Connection, url: str, source: str, now: datetime, *, trusted: bool, country: str | None = None
 ) -> Feed:

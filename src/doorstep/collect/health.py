@@ -44,7 +44,7 @@ def what_is_off(connection: Connection, feed: Feed, run: Run, *, whole: bool) ->
     if not usual:
         return None
     seen, usually = run.counts["listings"], median(counts["listings"] for counts in usual)
-    if whole and usually >= FEW and seen < usually / 3:
+    if whole and usually >= FEW and seen + run.counts["left_out"] < usually / 3:
         return f"found {seen} listings where it usually has {usually:.0f}"
     for name in WATCHED_FIELDS if min(seen, usually) >= FEW else ():
         now, before = _rate(run.counts, name), median(_rate(counts, name) for counts in usual)

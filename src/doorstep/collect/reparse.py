@@ -2,19 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from sqlalchemy import Connection, select
 
-from doorstep.collect.collector import Fetched, read_landed
+from doorstep.collect.collector import Fetched, read_landed, source_of_landed
 from doorstep.collect.crawl.check_results import judge
 from doorstep.collect.documents import DocumentRow
+from doorstep.collect.left_out import remove_left_out
 from doorstep.collect.rejects import close_rejects, reject_key
 from doorstep.collect.runs import Run, SourceRow, ending, save_progress, start_run
+from doorstep.collect.templates import template_of
+from doorstep.extract.page.template.learned import Template
+from doorstep.extract.page.template.own_page import Known
 from doorstep.history.corrections import Evidence, Reread, correct_listings
 from doorstep.history.intake import identity
-from doorstep.history.listings import Identity, find_listings
+from doorstep.history.listings import Identity, find_listings, stated_listing
 from doorstep.installation import Installation
 from doorstep.model import Hints, Listing, Page, UsageError
 from doorstep.profiles import Profiles, load_profiles
@@ -40,18 +44,26 @@ class _Reparser:
     profiles: Profiles
     run: Run
     report: Callable[[int, int | None], None]
+    templates: dict[str, Template] = field(default_factory=dict)  # what old pages teach is not stored
+    left_out: dict[Identity, Listing] = field(default_factory=dict)
 
-    def read(self, document: DocumentRow, hints: Hints) -> Page | None:
+    def read(self, document: DocumentRow, hints: Hints, known: Known | None = None) -> Page | None:
         """None if its bytes are missing or damaged."""
         self.run.counts["pages"] += 1
         self.report(self.run.counts["pages"], None)
         try:
-            return read_landed(
-                self.installation.raw.get(document["hash"]), dict(document), hints, self.profiles
-            )
+            content = self.installation.raw.get(document["hash"])
         except DocumentLost:
             self.run.counts["bad_pages"] += 1
             return None
+        source = source_of_landed(dict(document), self.profiles)
+        if source not in self.templates:
+            with self.installation.db.read() as connection:
+                self.templates[source] = template_of(connection, source)
+        reading = read_landed(content, dict(document), hints, self.profiles, self.templates[source], known)
+        self.templates[source] = replace(self.templates[source], learned=reading.learned)
+        self.left_out.update((identity(listing), listing) for listing in reading.page.left_out)
+        return reading.page
 
 
 def reparse(
@@ -92,6 +104,8 @@ def _reparse_source(reparser: _Reparser, source: SourceRow) -> None:
             run.counts += correct_listings(connection, installation, batch, feed_ids, run.id)
             save_progress(connection, run)
     with installation.db.write() as connection:
+        left_out = [listing for key, listing in reparser.left_out.items() if key not in feed_ids]
+        remove_left_out(connection, installation, left_out, run)
         close_rejects(connection, mended, installation.now())
 
 
@@ -159,8 +173,9 @@ def _read_pages(reparser: _Reparser, row: ListingRow, own: Sequence[DocumentRow]
         currency=card.currency or row["currency"],
         transaction=card.transaction or row["transaction"],
     )
+    known = Known(card if evidence.card else stated_listing(row), is_fresh=evidence.card is not None)
     for document in own:
-        page = reparser.read(document, hints)
+        page = reparser.read(document, hints, known)
         if page is None:
             evidence.whole = False
             continue

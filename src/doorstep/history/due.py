@@ -24,6 +24,7 @@ from doorstep.store.schema.history import listings
 
 # Not a bound parameter: a planner uses a partial index only where it can see the index's condition.
 _ACTIVE = listings.c.status == literal_column("'active'")
+HAS_PAGE = listings.c.url.is_not(None) & listings.c.has_page
 
 
 def check_interval(settings: Settings, source: str, age: timedelta) -> timedelta:
@@ -55,7 +56,7 @@ def due_listings(connection: Connection, now: datetime, limit: int) -> list[tupl
 def unchecked_since(connection: Connection, moment: datetime) -> list[tuple[int, int]]:
     """Every active listing that has a page, due or not."""
     unchecked = listings.c.checked_at.is_(None) | (listings.c.checked_at < moment)
-    query = select(listings.c.id, listings.c.source_id).where(_ACTIVE, listings.c.url.is_not(None), unchecked)
+    query = select(listings.c.id, listings.c.source_id).where(_ACTIVE, HAS_PAGE, unchecked)
     return [(row.id, row.source_id) for row in connection.execute(query.order_by(listings.c.id))]
 
 

@@ -55,7 +55,7 @@ def find_listings(
 
 
 def stored_listing(row: ListingRow) -> Listing:
-    return Listing(**pick(row, LISTING_KEYS))
+    return Listing(**pick(row, LISTING_KEYS), has_page=row["has_page"])
 
 
 def stated_listing(row: ListingRow) -> Listing:
@@ -70,6 +70,7 @@ def stated_listing(row: ListingRow) -> Listing:
 def stated_row(stated: Listing, bookkeeping: Values) -> ListingRow:
     """An unsaved row from which `stated_listing` gives this listing back. It has no id and no place."""
     own = {
+        "has_page": stated.has_page,
         "stated_neighbourhood": stated.neighbourhood,
         "stated_city": stated.city,
         "coordinates_from": "source",
@@ -89,6 +90,7 @@ def listing_values(stated: Listing, placed: Listing, place_key: str | None) -> V
     words = text_words(placed)
     from_place = None if placed.latitude is None else "place"
     return values | {
+        "has_page": stated.has_page,
         "comparable_price": placed.price and per_period(placed.price, placed.price_period, "month"),
         "words": with_card_words(words, placed),
         "packed_description": packed_description(placed.description, words),

@@ -99,7 +99,7 @@ def first_sighting(seen: Listing, sighting: Sighting, settings: Settings) -> Cha
             seen, since, sighting, settings
         )
         change.events.append(event("listed", at, price))
-        change.wants_details = sighting.details_follow and seen.url is not None
+        change.wants_details = sighting.details_follow and seen.url is not None and seen.has_page
     return change
 
 
@@ -117,6 +117,8 @@ def _last_news(row: ListingRow) -> datetime:
 
 def later_sighting(row: ListingRow, seen: Listing, sighting: Sighting, settings: Settings) -> Change:
     known, from_card = stated_listing(row), sighting.via == "card"
+    if not known.has_page:
+        sighting = replace(sighting, details_follow=False)
     outdated = sighting.at < _last_news(row)
     overrule = not outdated and not (from_card and row["detailed_at"])
     change = Change(merged(known, as_stated(seen), overrule=overrule), restated=False)
@@ -169,7 +171,7 @@ def _marked_gone(change: Change, row: ListingRow, sighting: Sighting) -> None:
     change.stated.availability = "gone"
     if row["status"] == "removed":
         return
-    if sighting.via == "card":  # only its own page can remove it
+    if sighting.via == "card" and row["has_page"]:  # only its own page can remove it
         change.values["next_check_at"] = min(row["next_check_at"] or sighting.at, sighting.at)
         return
     reason = {"rent": "let", "sale": "sold", None: "unknown"}[change.stated.transaction]
@@ -270,7 +272,7 @@ def _still_live(
 
 def _confirmed(listing: Listing, since: datetime, sighting: Sighting, settings: Settings) -> Values:
     values: Values = {"last_seen_at": sighting.at}
-    if sighting.via != "file" and listing.url:
+    if sighting.via != "file" and listing.url and listing.has_page:
         values["next_check_at"] = next_check(settings, listing.source or "", since, sighting.at)
     return values
 

@@ -35,6 +35,7 @@ class Page:
     next_url: str | None = None
     total: int | None = None  # how many results the portal says that the whole search has
     rejects: list[Reject] = field(default_factory=list)
+    left_out: list[Listing] = field(default_factory=list)  # results that the user has said are not homes
     evidence: str | None = None  # why the page is gone, empty, blocked or unreadable
     stated_url: str | None = None  # of a listing's page: the address that it gives as its own
     removal_reason: RemovalReason | None = None

@@ -110,6 +110,7 @@ class PropertyRow(Facts):
 class ListingRow(Facts):
     source: str
     url: str | None
+    has_page: bool
     source_id: int
     external_id: str
     property_id: int | None

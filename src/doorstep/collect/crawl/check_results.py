@@ -11,9 +11,12 @@ from sqlalchemy import Connection
 from doorstep.collect.collector import Collector, Fetched
 from doorstep.collect.crawl.fetch import fetch_page
 from doorstep.extract.page.reader import listing_id, source_name
+from doorstep.extract.page.template.own_page import Known
 from doorstep.history.aliases import add_aliases, known_listings, note_same_home
 from doorstep.history.intake import identity, store_sightings
 from doorstep.history.likeness import likeness
+from doorstep.history.listings import stated_listing
+from doorstep.history.prices import said
 from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
@@ -44,11 +47,16 @@ class CheckResult:
     document: Values | None = None
 
 
-async def ask(collector: Collector, row: ListingRow, *, urgent: bool = False) -> CheckResult:
+async def ask(
+    collector: Collector, row: ListingRow, *, urgent: bool = False, behind_card: bool = False
+) -> CheckResult:
     assert row["url"], "only a listing with a URL is checked"
     hints = Hints(country=row["country"], currency=row["currency"], transaction=row["transaction"])
+    known = Known(stated_listing(row), is_fresh=behind_card)
+    if behind_card and (on_card := said(row["wordings"], "doubted")):  # which this page is to confirm
+        known.listing.price = on_card.amount
     try:
-        fetched = await fetch_page(collector, row["url"], row["source"], hints, urgent=urgent)
+        fetched = await fetch_page(collector, row["url"], row["source"], hints, urgent=urgent, known=known)
     except FetchError as error:
         return CheckResult(
             doubt=str(error), host_failed=not isinstance(error, Disallowed | Refused), error=error

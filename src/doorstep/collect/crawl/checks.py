@@ -17,7 +17,7 @@ from doorstep.collect.crawl.fetch import fetch_page
 from doorstep.collect.documents import keep_document
 from doorstep.collect.feeds import find_feeds
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
-from doorstep.history.due import due_listings, put_off_checks, unchecked_since
+from doorstep.history.due import HAS_PAGE, due_listings, put_off_checks, unchecked_since
 from doorstep.history.listings import LISTING_ROWS, listing_rows
 from doorstep.history.removals import mark_stale, remove_listings
 from doorstep.history.sightings import Sighting
@@ -58,7 +58,9 @@ async def still_serving(collector: Collector, gone: Collection[ListingRow]) -> b
         hints = Hints(country=feed.country)
         try:
             page = (await fetch_page(collector, feed.url, feed.source, hints)).page
-            cards = [card for card in page.listings if card.url and card.availability != "gone"]
+            cards = [
+                card for card in page.listings if card.url and card.has_page and card.availability != "gone"
+            ]
             if page.kind in ("search", "empty") and not cards and len(gone) <= COULD_ALL_GO:
                 return True
             for card in cards[:CONTROLS]:
@@ -75,7 +77,7 @@ def _lately_confirmed(
     query = LISTING_ROWS.where(
         listings.c.source_id == source_id,
         listings.c.status == "active",
-        listings.c.url.is_not(None),
+        HAS_PAGE,
         listings.c.id.not_in(other_than),
     )
     return fetch(connection, ListingRow, query.order_by(listings.c.last_seen_at.desc()).limit(CONTROLS))

@@ -58,7 +58,7 @@ async def fetch_details(collector: Collector, held: work.Claim) -> Callable[[Con
     refusals = collector.refusals.setdefault(row["source"], [])
     if len(refusals) >= REFUSALS_BEFORE_REST and installation.now() < refusals[-1] + REST:
         raise work.Later(refusals[-1] + REST, "the portal keeps refusing its detail pages")
-    verdict = await ask(collector, row, urgent=fresh)
+    verdict = await ask(collector, row, urgent=fresh, behind_card=True)
     refusals[:] = (
         [*refusals[-REFUSALS_BEFORE_REST:], installation.now()]
         if verdict.host_failed and not verdict.error

@@ -1,5 +1,6 @@
 """Read a feed's pages: all of them in a sweep, or as far as there is news in a poll."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import timedelta
@@ -15,6 +16,8 @@ from doorstep.collect.crawl.trail import CHURN, Trail, arrived_at_the_top, asks_
 from doorstep.collect.documents import keep_document
 from doorstep.collect.feeds import Feed, note_missing, review_pace, update_feed
 from doorstep.collect.health import fill_counts, others_are_online, what_is_off
+from doorstep.collect.left_out import remove_left_out
+from doorstep.collect.pageless import remove_unlisted
 from doorstep.collect.rejects import close_rejects_of, keep_rejects
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
 from doorstep.extract.feeds import Sitemap
@@ -137,7 +140,8 @@ def _keep_page(
         unseen = keep_cards(connection, installation, feed, run, trail, url, page, details=reach.details)
         keep_rejects(connection, page.rejects, now, document_id=document_id, **origin)
         close_rejects_of(connection, feed.source_id, [one.external_id or "" for one in unseen], now)
-        run.counts += fill_counts(unseen)
+        remove_left_out(connection, installation, page.left_out, run)
+        run.counts += fill_counts(unseen) + Counter(left_out=len(page.left_out))
         run.counts.update(listings=len(unseen), rejects=len(page.rejects))
         had_news = any(position >= len(trail.ids) - len(unseen) for position in trail.new_positions)
         if run.kind == "poll" and trail.next_url and not had_news and _has_seen_the_newest(feed, trail):
@@ -161,6 +165,8 @@ def _end(
     release_arrivals(connection, installation, feed, run, trail)
     outcome, message = _outcome(connection, feed, run, trail)
     if outcome == "complete":
+        if not (trail.ended_early or trail.is_shuffled):
+            run.counts += Counter(removed=remove_unlisted(connection, installation, feed, run))
         run.counts["missing"] = note_missing(connection, feed, run.started_at, now)
     if outcome in _HEALTHY:
         update_feed(connection, feed, newest_first=_newest_first(feed, trail), front=trail.front)
@@ -187,7 +193,7 @@ def _outcome(connection: Connection, feed: Feed, run: Run, trail: Trail) -> tupl
         return "failed", trail.message
     if trail.outcome:
         return trail.outcome, trail.message
-    read = run.counts["listings"] + run.counts["rejects"]
+    read = run.counts["listings"] + run.counts["rejects"] + run.counts["left_out"]
     if trail.total and read < trail.total - int(trail.total * CHURN):
         return "incomplete", f"found {read} of the {trail.total} results that the portal states"
     return "complete", None

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from doorstep.collect.collector import Collector, Fetched, land
 from doorstep.collect.documents import latest_document
+from doorstep.extract.page.template.own_page import Known
 from doorstep.model import DoorstepError, Hints
 from doorstep.net import Disallowed, FetchError, Response
 from doorstep.net.browser import Clicks, Step, render, require_browser
@@ -18,13 +19,26 @@ WAYS_IN = (
 
 
 async def fetch_page(
-    collector: Collector, url: str, source: str, hints: Hints, *, urgent: bool = False
+    collector: Collector,
+    url: str,
+    source: str,
+    hints: Hints,
+    *,
+    urgent: bool = False,
+    known: Known | None = None,
 ) -> Fetched:
-    return (await fetch_pages(collector, url, source, hints, urgent=urgent, clicks=0))[0]
+    return (await fetch_pages(collector, url, source, hints, urgent=urgent, clicks=0, known=known))[0]
 
 
 async def fetch_pages(
-    collector: Collector, url: str, source: str, hints: Hints, *, urgent: bool, clicks: int
+    collector: Collector,
+    url: str,
+    source: str,
+    hints: Hints,
+    *,
+    urgent: bool,
+    clicks: int,
+    known: Known | None = None,
 ) -> list[Fetched]:
     """One page; or, in the browser, also what each of up to `clicks` presses of "next" or "more" shows."""
     settings, profile = collector.installation.settings, collector.profiles.for_url(url)
@@ -34,7 +48,7 @@ async def fetch_pages(
     if not always or _why_no_browser(collector):
         asked = profile.fetch_url(url) if profile else url
         response = await _get(collector, asked, source, urgent)
-        plain = await land(collector, asked, response, hints)
+        plain = await land(collector, asked, response, hints, known)
         if plain.page.kind != "unreadable" or plain.status != 200 or b"<script" not in response.body.lower():
             return [plain]
         if no_browser := _why_no_browser(collector):
@@ -42,7 +56,7 @@ async def fetch_pages(
             return [plain]
     pressing = Clicks(limit=clicks, words=next_page_phrases()) if clicks else None
     rendered = await render(collector.client, url, source=source, clicks=pressing)
-    *earlier, last = [await _best_of(collector, url, step, hints) for step in rendered.steps]
+    *earlier, last = [await _best_of(collector, url, step, hints, known) for step in rendered.steps]
     return [*earlier, replace(last, has_more=rendered.has_more)]
 
 
@@ -54,14 +68,16 @@ def _why_no_browser(collector: Collector) -> str | None:
     return None
 
 
-async def _best_of(collector: Collector, url: str, step: Step, hints: Hints) -> Fetched:
+async def _best_of(collector: Collector, url: str, step: Step, hints: Hints, known: Known | None) -> Fetched:
     """What the browser showed or, if that has no listings, the JSON behind it that has the most."""
     # Without its validators: the shell's staying the same says nothing of what it then loads.
-    shown = await land(collector, url, replace(step.page, headers={"Content-Type": "text/html"}), hints)
+    shown = await land(
+        collector, url, replace(step.page, headers={"Content-Type": "text/html"}), hints, known
+    )
     if shown.page.kind != "unreadable":
         return shown
     replies = [
-        await land(collector, url, replace(reply, url=step.page.url, headers={}), hints)
+        await land(collector, url, replace(reply, url=step.page.url, headers={}), hints, known)
         for reply in step.replies
     ]
     return max([shown, *replies], key=lambda fetched: len(fetched.page.listings))

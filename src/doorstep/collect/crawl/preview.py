@@ -9,14 +9,17 @@ from urllib.parse import urljoin
 
 from protego import Protego
 
-from doorstep.collect.collector import Collector, Fetched, land
+from doorstep.collect.amendments import Amendments, amend
+from doorstep.collect.collector import Collector, Fetched, land, read_and_learn, source_of_landed
 from doorstep.collect.crawl.fetch import explain_error, explain_refusal, fetch_page
+from doorstep.collect.crawl.slot_preview import CorrectionPreview, SlotPreview, preview_slots, uncorrected
 from doorstep.extract.feeds import Sitemap, is_xml_feed
 from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.reader import source_name
+from doorstep.extract.page.template.own_page import Known
 from doorstep.extract.page.template.starter import starter_profile
 from doorstep.installation import Installation
-from doorstep.model import DoorstepError, Hints, Listing
+from doorstep.model import DoorstepError, Hints, Listing, UsageError
 from doorstep.model.plain import plain, plain_listing
 from doorstep.net import Disallowed, FetchError, Transport, open_client
 from doorstep.net.robots import MAX_BYTES
@@ -65,6 +68,9 @@ class Preview:
     detail_url: str | None = None
     detail_problem: str | None = None
     fields: list[FieldPreview] = field(default_factory=list)
+    slots: list[SlotPreview] = field(default_factory=list)  # none if a profile or the page's data is read
+    corrections: list[CorrectionPreview] = field(default_factory=list)
+    left_out: int = 0  # cards that are not homes, by those corrections
     starter: str | None = None  # a first profile as TOML, if one was asked for and there is none
     sitemap: str | None = None  # what it holds, if the URL is a sitemap; `listings` is then a sample
     offers: list[Offer] = field(default_factory=list)  # the portal's feeds and sitemaps
@@ -77,11 +83,13 @@ async def preview(
     trusted: bool = False,
     country: str | None = None,
     starter: bool = False,
+    amendments: Amendments | None = None,
     delay: float | None = None,
     transport: Transport | None = None,
 ) -> Preview:
-    """Fetches the page and one listing's own. Only a URL that is no URL raises; the rest is in `problem`.
+    """Fetches the page and one listing's own, and keeps any `amendments` of how the page is read.
 
+    Only a URL that is no URL raises, and an amendment that doesn't fit the page; the rest is in `problem`.
     It has a client of its own, so that a URL that isn't `trusted` gains nothing from the operator's feeds.
     """
     read_url(url)
@@ -100,6 +108,7 @@ async def preview(
             return replace(found, problem=explain_error(error), offers=offers)
         if isinstance(first.page, Sitemap):
             return await _with_sample(collector, found, first.page, Hints(country=country))
+        found, first = await _with_slots(collector, found, first, Hints(country=country), amendments)
         found = await _with_results(collector, replace(found, kind=first.page.kind), first)
         offers = await find_offers(collector, url, found.source, first, thorough=found.problem is not None)
         found = replace(found, offers=offers)
@@ -109,6 +118,23 @@ async def preview(
             text = await asyncio.to_thread(starter_profile, content, first.url, first.page)
             found = replace(found, starter=text)
     return found
+
+
+async def _with_slots(
+    collector: Collector, found: Preview, first: Fetched, hints: Hints, amendments: Amendments | None
+) -> tuple[Preview, Fetched]:
+    installation, source = collector.installation, source_of_landed(first.document, collector.profiles)
+    content = await asyncio.to_thread(installation.raw.get, first.document["hash"])
+    if first.page.kind != "search" or is_xml_feed(content):
+        if amendments:
+            raise UsageError("Nothing was corrected, as that is not a page of results just now.")
+        return found, first
+    page = await asyncio.to_thread(uncorrected, collector, content, first, source, hints)
+    if amendments:
+        await asyncio.to_thread(amend, installation, source, page, amendments)
+        first = replace(first, page=await read_and_learn(collector, content, first.document, hints))
+    slots, corrections = await asyncio.to_thread(preview_slots, collector, page, source)
+    return replace(found, slots=slots, corrections=corrections, left_out=len(first.page.left_out)), first
 
 
 async def _with_sample(collector: Collector, found: Preview, sitemap: Sitemap, hints: Hints) -> Preview:
@@ -138,7 +164,7 @@ def _first_of(sitemap: Sitemap) -> list[str]:
 
 async def _with_results(collector: Collector, found: Preview, first: Fetched) -> Preview:
     page = first.page
-    if page.kind == "empty" and first.status < 400:
+    if (page.kind == "empty" or (page.left_out and not page.listings)) and first.status < 400:
         return found
     if not page.listings or page.kind not in ("search", "listing") or first.status >= 400:
         return replace(found, problem=explain_refusal(first))
@@ -152,7 +178,7 @@ async def _with_results(collector: Collector, found: Preview, first: Fetched) ->
         rejects=[reject.reason for reject in page.rejects],
         total=page.total,
         next_url=page.next_url,
-        detail_url=card.url,
+        detail_url=card.url if card.has_page else None,
         detail_problem=problem,
         fields=[_field(name, page.listings, card, own, name in drifted) for name in FIELDS],
     )
@@ -161,9 +187,13 @@ async def _with_results(collector: Collector, found: Preview, first: Fetched) ->
 async def _own_page(collector: Collector, card: Listing) -> tuple[Fetched | None, str | None]:
     if card.url is None:
         return None, "the card has no link"
+    if not card.has_page:
+        return None, None
     hints = Hints(country=card.country, currency=card.currency, transaction=card.transaction)
     try:
-        fetched = await fetch_page(collector, card.url, card.source or "", hints, urgent=True)
+        fetched = await fetch_page(
+            collector, card.url, card.source or "", hints, urgent=True, known=Known(card, is_fresh=True)
+        )
     except FetchError as error:
         return None, str(error)
     if fetched.page.kind in ("search", "empty"):
@@ -188,6 +218,8 @@ def _field(
         note = f"not found on {len(cards) - count} of the cards"
     elif on_page is not None:
         note = "only on a listing's own page"
+    elif not card.has_page:
+        note = "not in the list, and its homes have no pages of their own"
     elif own is None:
         note = "not on the cards, and the listing's own page was not read"
     elif name in ("currency", "price_period") and card.price is None and own.price is None:

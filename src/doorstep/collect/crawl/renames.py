@@ -125,7 +125,7 @@ def _shown_before(
 ) -> list[ListingRow]:
     """The feed's listings that aren't known to have gone, the latest shown first."""
     query = LISTING_ROWS.join(feed_listings, feed_listings.c.listing_id == listings.c.id).where(
-        feed_listings.c.feed_id == feed.id, listings.c.status != "removed", *conditions
+        feed_listings.c.feed_id == feed.id, listings.c.status != "removed", listings.c.has_page, *conditions
     )
     latest = query.order_by(feed_listings.c.last_seen_at.desc(), listings.c.id).limit(most)
     return fetch(connection, ListingRow, latest)

@@ -116,6 +116,7 @@ class Trail:
         self.idle_pages = 0 if unseen else self.idle_pages + 1
         may_hide_more = shown and self.is_shuffled and not is_copy
         goes_on = unseen or page.rejects or (may_hide_more and self.idle_pages <= len(self.ids) / len(shown))
+        goes_on = goes_on or (page.left_out and not shown and self.idle_pages <= BAD_PAGES_IN_A_ROW)
         this_round = self.urls[self.rounds[-1][0] :] if self.rounds else self.urls
         self.next_url = page.next_url if goes_on and page.next_url not in this_round else None
 

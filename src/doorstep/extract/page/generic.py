@@ -138,6 +138,8 @@ def _clues(reading: View, cards: list[Card]) -> list[str]:
 
 def read_as_results(reading: View, cards: list[Card]) -> Page | None:
     """For cards that stand where a source's results do, so that one is enough. Notices still count."""
+    if not cards[0].links:
+        return _read_rows(reading, _survey(reading, []), cards, is_sure=True)
     survey = _survey(reading, cards)
     return _as_list(reading, survey, survey.result_cards, is_sure=True) if survey.result_cards else None
 
@@ -192,20 +194,23 @@ def _as_other_list(reading: View, survey: _Survey) -> Page | None:
 
 def _as_rows(reading: View, survey: _Survey) -> Page | None:
     """A list of homes that have no pages. Its cards, if it has any, lead to other buildings or to a form."""
-    screen, cards = reading.screen, survey.result_cards
+    cards = survey.result_cards
     is_linked = len(cards) >= 3 and sum(map(reading.sums_in, survey.rest)) <= len(cards)
     if is_linked and (cards[0].address.has_id or not any(map(reading.sums_in, survey.rest))):
         return None
     rows = find_rows(
         reading, survey.rest if len(cards) >= 3 else own_stretches(reading, [], survey.suggested)
     )
-    if not outrank_cards(reading, rows, cards):
-        return None
+    return _read_rows(reading, survey, rows) if outrank_cards(reading, rows, cards) else None
+
+
+def _read_rows(reading: View, survey: _Survey, rows: list[Card], *, is_sure: bool = False) -> Page | None:
+    screen = reading.screen
     rest = without(survey.rest, [row.pieces(screen) for row in rows])
     as_listing = ListingEvidence(reading, survey.cards, rest, survey.own_records, is_headed_as_list=False)
     top = rows[0].pieces(screen).start
     next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(rows))
-    if as_listing.reaches(weigh(row_signs(reading, rows, rest, next_url, total))):
+    if not is_sure and as_listing.reaches(weigh(row_signs(reading, rows, rest, next_url, total))):
         return None
     found = empty_notice(reading, _between(rest, top - NOTICE_REACH, top))
     if found and not is_on_standby(reading, found[0], rows):
@@ -213,11 +218,15 @@ def _as_rows(reading: View, survey: _Survey) -> Page | None:
     for row in rows:
         if screen.marks[row.box] & HIDDEN:  # under another tab
             screen.reveal(row.box)
-    listings = [listing for listing, _ in read_results(reading, [Result(None, row) for row in rows])]
+    read = read_results(reading, [Result(None, row) for row in rows])
+    listings = [listing for listing, _ in read]
     if not holds_listings(listings):
         return None
     place_in_building(reading, listings, survey.records)
-    return Page(kind="search", listings=listings, next_url=next_url, total=total)
+    drawn = [(one, result.card.box) for one, result in read if result.card and result.card.part is None]
+    return CardPage(
+        kind="search", listings=listings, next_url=next_url, total=total, view=reading, cards=drawn
+    )
 
 
 def _as_undrawn_rows(reading: View, survey: _Survey) -> Page | None:

@@ -1,12 +1,22 @@
-"""The one way in for a fetched or saved page: its portal's profile first, then the generic reader."""
+"""The one way in for a page: its portal's profile, else the generic reader and a template."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from doorstep.extract.feeds import is_xml_feed, read_xml
 from doorstep.extract.page.dom.document import Document, open_document
+from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.generic import read_generic
 from doorstep.extract.page.layout.slots import CardPage
+from doorstep.extract.page.template.corrections import correct
+from doorstep.extract.page.template.learned import (
+    Learned,
+    Template,
+    carried,
+    learn_from_advert,
+    learn_from_results,
+)
+from doorstep.extract.page.template.own_page import Known
 from doorstep.extract.page.template.profile_reader import id_in, read_profiled
 from doorstep.model import Hints, Listing, Page, Reject
 from doorstep.model.garbage import cycle_collector_paused
@@ -15,6 +25,12 @@ from doorstep.places.towns.pages import put_districts_in_their_town
 from doorstep.profiles import Profile, Profiles
 
 _MAY_HOLD_A_PLACEHOLDER = ("title", "description", "agent", "address", "postcode", "neighbourhood", "city")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    page: Page
+    learned: Learned  # the template's, with whatever this page added
 
 
 def read_page(
@@ -40,6 +56,48 @@ def read_page(
 
 
 def read_document(document: Document, *, hints: Hints = Hints(), profiles: Profiles | None) -> Page:
+    return _plain(_read(document, hints, profiles))
+
+
+@cycle_collector_paused()
+def read_by_template(
+    document: Document,
+    template: Template,
+    *,
+    hints: Hints = Hints(),
+    profiles: Profiles | None,
+    known: Known | None = None,
+) -> Reading:
+    """As `read_document`, with what the source's other pages have taught. `known` is for an advert's own."""
+    reading = read_uncorrected(document, template, hints=hints, profiles=profiles, known=known)
+    correct(reading.page, template.corrections)
+    return replace(reading, page=_plain(reading.page))
+
+
+def read_uncorrected(
+    document: Document,
+    template: Template,
+    *,
+    hints: Hints = Hints(),
+    profiles: Profiles | None,
+    known: Known | None = None,
+) -> Reading:
+    """The cards as the user finds them before correcting any. The page keeps their boxes."""
+    page, learned = _read(document, hints, profiles), template.learned
+    profile = _profile_for(document.url, profiles)
+    if profile and (profile.search or profile.listing) and not page.drifted:
+        return Reading(page, learned)  # a profile is a template that somebody wrote
+    if known is None and (listed := carried(page, document, hints, learned)) is not page:
+        _finish(listed, profile, document.locale(hints), hints)
+        page = _settle(listed, document.url, profiles)
+    if known is None and isinstance(page, CardPage):
+        learned = learn_from_results(page, learned)
+    elif known and page.kind == "listing":
+        learned = learn_from_advert(page, View(document, hints), known, template)
+    return Reading(page, learned)
+
+
+def _read(document: Document, hints: Hints, profiles: Profiles | None) -> Page:
     profile = _profile_for(document.url, profiles)
     if profile is None:
         return _settle(read_generic(document, hints), document.url, profiles)
@@ -52,6 +110,10 @@ def read_document(document: Document, *, hints: Hints = Hints(), profiles: Profi
     page = read_profiled(document, profile, locale, hints) if is_success else read_generic(document, hints)
     _finish(page, profile, locale, hints)
     return _settle(page, document.url, profiles)
+
+
+def _plain(page: Page) -> Page:
+    return page.plain() if isinstance(page, CardPage) else page
 
 
 def source_name(url: str, profiles: Profiles | None) -> str:
@@ -114,7 +176,7 @@ def _settle(page: Page, url: str, profiles: Profiles | None) -> Page:
         reject.source = reject.source or source
     if page.kind in ("search", "listing") and not page.listings:
         page.kind, page.evidence = "unreadable", "no listing on the page has a link"
-    return page.plain() if isinstance(page, CardPage) else page
+    return page
 
 
 def _identify(listing: Listing, url: str, profiles: Profiles | None) -> None:

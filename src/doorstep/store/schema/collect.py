@@ -145,3 +145,23 @@ city_feeds = Table(
     Column("city", Text, nullable=False),
     Column("every_seconds", Double, nullable=False),  # if the feed's own differs, somebody has chosen that
 )
+
+# Both go by a source's name, as a page can be previewed and corrected before its source is stored.
+templates = Table(
+    "templates",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("reader", Text, nullable=False),  # the release that learned it
+    Column("learned", Json, nullable=False),
+    Column("learned_at", Moment, nullable=False),
+)
+
+template_corrections = Table(
+    "template_corrections",
+    metadata,
+    primary_id(),
+    Column("source", Text, nullable=False),
+    Column("correction", Json, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    sqlite_autoincrement=True,  # so that an Undo in a stale tab can't hit a newer correction
+)

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     text,
+    true,
 )
 
 from doorstep.store.features import Features
@@ -104,6 +105,7 @@ listings = Table(
     refers_to("properties", "property_id", index=True),  # null until it is matched
     *_facts(),
     Column("url", Text),
+    Column("has_page", Boolean, nullable=False, server_default=true()),  # else `url` is that of its list
     Column("packed_description", LargeBinary),  # read and written through `store.descriptions`
     Column("agent", Text),
     Column("reference", Text),

@@ -1,10 +1,13 @@
 """From a portal's search URL, or a city's name, to alerts."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from doorstep.collect import amendments
 from doorstep.collect.crawl.preview import preview
+from doorstep.collect.feeds import feed_at
 from doorstep.jobs.follow import City, follow_city, follow_feed
 from doorstep.model import Transaction, UsageError
 from doorstep.net import FetchError
@@ -25,9 +28,11 @@ async def front_page(request: Request, installation: TheInstallation, caller: Si
 
 
 @router.get("/start")
-async def start(request: Request, installation: TheInstallation, caller: Admin) -> Response:
+async def start(request: Request, installation: TheInstallation, caller: Admin, url: str = "") -> Response:
+    """With the `url` of a feed that is followed, its preview is fetched at once."""
     is_first = not await installation.reading(has_begun)
-    return await page(request, "start/index.html", is_first=is_first, countries=country_names())
+    feed = await installation.reading(feed_at, url)
+    return await page(request, "start/index.html", is_first=is_first, countries=country_names(), feed=feed)
 
 
 @router.post("/start/preview")
@@ -35,17 +40,35 @@ async def show_preview(
     request: Request,
     installation: TheInstallation,
     caller: Admin,
-    url: Text,
+    url: Annotated[str, Form()],
     country: Country = None,
-    is_first: Checkbox = False,
+    is_first: Annotated[bool, Form()] = False,
+    slot: Annotated[str, Form()] = "",
+    field: Annotated[str, Form()] = "",
+    not_a_home: Annotated[str, Form()] = "",
+    undo: Annotated[int | None, Form()] = None,
 ) -> Response:
+    """First makes or undoes a correction, if the form has one."""
+    url = url.strip() if "://" in url else f"https://{url.strip()}"
+    feed = await installation.reading(feed_at, url)
+    said = amendments.Amendments([(slot, field)] if slot else [], [not_a_home] if not_a_home else [])
+    if undo is not None:
+        await asyncio.to_thread(amendments.undo, installation, undo)
     try:
         found = await preview(
-            installation, url.strip() if "://" in url else f"https://{url.strip()}", country=country
+            installation, url, trusted=bool(feed and feed.trusted), country=country, amendments=said
         )
     except FetchError as error:
         raise UsageError(str(error)) from None
-    return fragment(request, "start/preview.html", preview=found, country=country, is_first=is_first)
+    return fragment(
+        request,
+        "start/preview.html",
+        preview=found,
+        country=country,
+        is_first=is_first,
+        is_followed=bool(feed and feed.every_seconds),
+        is_mending=bool(slot or (feed and not not_a_home)),
+    )
 
 
 @router.post("/start")

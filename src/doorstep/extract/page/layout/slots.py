@@ -59,6 +59,11 @@ class Place:
             if seen not in known and len(known) < MOST_VARIANTS:
                 known.append(seen)
 
+    def has_held(self, look: Look) -> bool:
+        """A figure must be worded as before too, as only its label tells a rent from a deposit."""
+        is_worded = look.holds == "text" or look.wording in self.wordings
+        return is_worded and look.tags in self.tags and look.style in self.styles and look.holds in self.holds
+
     def likeness(self, look: Look) -> int:
         """Zero if the line cannot stand here. Classes only add, as a site may scramble them."""
         is_styled = bool(look.style) and look.style in self.styles
@@ -109,7 +114,7 @@ def align_slots(reading: View, cards: Sequence[int], lines: Sequence[list[Line]]
 
 def fit(places: Sequence[Place], looks: Sequence[Look]) -> list[int | None]:
     """For each line of a card, the index of its place: the likest pairing that keeps both in order."""
-    if len(places) == len(looks) and all(map(_is_usual, places, looks)):
+    if len(places) == len(looks) and all(map(Place.has_held, places, looks)):
         return list(range(len(looks)))
     # best[n] is the best pairing so far within the first n places, as its score and its last pair.
     best: list[tuple[int, _Pairs]] = [(0, None)] * (len(places) + 1)
@@ -129,10 +134,6 @@ def fit(places: Sequence[Place], looks: Sequence[Look]) -> list[int | None]:
         row, index, chain = chain
         fitted[row] = index
     return fitted
-
-
-def _is_usual(place: Place, look: Look) -> bool:
-    return look.tags in place.tags and look.style in place.styles and look.holds in place.holds
 
 
 def looks_of(reading: View, card: int, lines: Sequence[Line]) -> tuple[Look, ...]:
