@@ -6,20 +6,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doorstep.alerts.deliveries import list_deliveries, retry_deliveries
+from doorstep.alerts.coverage import is_covered
+from doorstep.alerts.deliveries import delivery_page, retry_deliveries
 from doorstep.alerts.destinations import (
     add_destination,
     list_destinations,
+    pause_destination,
     remove_destination,
     signing_secret,
 )
-from doorstep.alerts.searches import is_covered, list_searches, remove_search, save_search
+from doorstep.alerts.searches import list_searches, remove_search, save_search
 from doorstep.channels.mail import read_stored
 from doorstep.channels.registry import read_recipients
 from doorstep.collect.feeds import add_feed, note_shown, update_feed
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
-from doorstep.store.schema.collect import sources
 from tests.support.alerting import member, operator, see, subscribe
 from tests.support.listings import make_listing
 
@@ -30,13 +31,13 @@ def test_nobody_sees_or_touches_what_is_anothers(installation):
     see(installation, make_listing())
     with installation.db.write() as connection:
         assert list_searches(connection, me) == list_destinations(connection, me) == []
-        assert list_deliveries(connection, me) == []
+        assert delivery_page(connection, me, installation.now()).items == []
         for attempt in (
             lambda: save_search(connection, me, "mine", Filters(), [hook], now=now),
-            lambda: remove_search(connection, me, "mine"),
-            lambda: remove_destination(connection, me, hook),
+            lambda: remove_search(connection, me, "mine", installation.now()),
+            lambda: remove_destination(connection, me, hook, installation.now()),
             lambda: signing_secret(connection, me, hook),
-            lambda: list_deliveries(connection, me, destination_id=hook),
+            lambda: pause_destination(connection, me, hook),
             lambda: retry_deliveries(connection, me, now, destination_id=hook),
         ):
             with pytest.raises(UsageError, match="You have no"):
@@ -87,7 +88,7 @@ def test_one_destination_however_it_is_spelt(installation):
 def test_a_removed_destinations_number_is_not_given_out_again(installation):
     search = subscribe(installation)
     with installation.db.write() as connection:
-        remove_destination(connection, search.owner_id, *search.destination_ids)
+        remove_destination(connection, search.owner_id, *search.destination_ids, installation.now())
     assert subscribe(installation).destination_ids != search.destination_ids
 
 
@@ -125,5 +126,5 @@ def test_a_search_is_covered_by_a_healthy_feed_of_its_market(installation, clock
         assert is_covered(connection, rent, installation.now())
         assert not is_covered(connection, sale, installation.now())
         assert not is_covered(connection, rent, installation.now() + timedelta(hours=1))
-        connection.execute(sources.update().values(trouble="blocked"))
+        update_feed(connection, feed, trouble="blocked")
         assert not is_covered(connection, rent, installation.now())

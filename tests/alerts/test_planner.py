@@ -230,6 +230,6 @@ def test_changes_to_searches_in_another_process_take_effect(installation, make_i
     assert subscribe(elsewhere, NOWHERE + "2", filters={"min_price": 1200}).id == search.id
     later(make_listing(2, 900), make_listing(3, 1600))
     with elsewhere.db.write() as connection:
-        remove_search(connection, search.owner_id, "mine")
+        remove_search(connection, search.owner_id, "mine", installation.now())
     later(make_listing(4, 1700))
     assert [(row.price, row.destination_id) for row in rows(installation, deliveries)] == [(1600, 2)]

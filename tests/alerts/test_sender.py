@@ -5,7 +5,7 @@ from datetime import time, timedelta
 from functools import partial
 
 from doorstep.alerts import outbox
-from doorstep.alerts.deliveries import list_deliveries, retry_deliveries
+from doorstep.alerts.deliveries import delivery_page, retry_deliveries
 from doorstep.alerts.destinations import add_destination, add_terminal, list_destinations
 from doorstep.alerts.searches import save_search, set_time_zone
 from doorstep.alerts.sender import prepare_printing
@@ -58,7 +58,7 @@ async def test_exhausted_deliveries_are_listed_and_can_be_retried(make_sender, c
         await send_due(installation)
         clock.advance(hours=1)
     with installation.db.write() as connection:
-        [failed] = list_deliveries(connection, owner, status="failed")
+        [failed] = delivery_page(connection, owner, installation.now(), status="failed").items
         assert (failed.about, failed.attempts, failed.error) == ("Canal flat", 2, "The webhook answered 500.")
         assert retry_deliveries(connection, owner, installation.now()) == 1
     await send_due(installation)
@@ -138,8 +138,8 @@ async def test_a_daily_digest_waits_for_its_hour_and_holds_up_nothing_else(sende
     search = subscribe(sender, CHAT, filters={"min_price": 1000}, timing=Timing(digest_at=time(8)))
     subscribe(sender, CHAT, name="bargains", filters={"max_price": 999})
     with sender.db.write() as connection:
-        set_time_zone(connection, search.owner_id, "africa/lagos")
-    take_down(sender, see(sender, make_listing(1), make_listing(2)))
+        set_time_zone(connection, search.owner_id, "africa/lagos", sender.now())
+    take_down(sender, see(sender, make_listing(1), make_listing(2), make_listing(4)))
     assert not worth_waiting(sender)
     see(sender, make_listing(3, 800))
     for hours, posts in ((0, 1), (18.9, 1), (0.1, 2)):
@@ -147,13 +147,13 @@ async def test_a_daily_digest_waits_for_its_hour_and_holds_up_nothing_else(sende
         await send_due(sender)
         assert len(telegram.posted) == posts
     assert telegram.posted[1].text.startswith("2 alerts")
-    assert telegram.posted[1].text.count("It has since left the market") == 1
+    assert make_listing(1).url not in telegram.posted[1].links
 
 
 async def test_an_alert_that_is_late_still_keeps_quiet_hours(sender, clock, telegram):
     search = subscribe(sender, CHAT, timing=Timing(None, time(22), time(7)))
     with sender.db.write() as connection:
-        set_time_zone(connection, search.owner_id, "UTC")
+        set_time_zone(connection, search.owner_id, "UTC", sender.now())
     see(sender, make_listing())
     for hours, posts in ((12, 0), (7, 1)):
         clock.advance(hours=hours)

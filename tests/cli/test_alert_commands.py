@@ -142,3 +142,22 @@ def test_a_failed_delivery_is_shown_and_sent_again(make_installation, monkeypatc
         assert "tried again: 1" in run("destinations retry 1")
     assert "sent" in run("destinations history")
     assert is_signed(receiver.received[-1], run("destinations secret 1").strip())
+
+
+@sqlite_only
+def test_searches_and_destinations_are_paused_resumed_and_edited(make_installation):
+    installation = make_installation()
+    with in_thread(Receiver()) as receiver:
+        run(f"destinations add {receiver.url}/old --name Phone")
+        run("searches add flat")
+        run("searches pause flat")
+        assert "paused" in run("searches list")
+        see(installation, make_listing(1))
+        run("searches resume flat")
+        run("destinations pause 1")
+        see(installation, make_listing(2))
+        assert "Waits until its destination is resumed" in run("destinations history")
+        assert "Laptop" in run(f"destinations edit 1 --name Laptop --url {receiver.url}/new")
+        assert "Laptop (paused)" in run("searches list")
+        run("destinations resume 1")
+    assert [(path, body["url"]) for path, body in receiver.taken] == [("/new", make_listing(2).url)]

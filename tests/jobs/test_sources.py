@@ -42,13 +42,15 @@ async def test_a_watch_goes_with_the_last_of_its_feeds(installation):
         owner = operator_id(connection, installation.now())
         for name, feed_ids in [("watch-1", [one.id, other.id]), ("mine", [one.id]), ("everything", None)]:
             save_search(connection, owner, name, Filters(), [], now=installation.now(), feed_ids=feed_ids)
-    [removed], watches = await installation.writing(remove_feeds, f" {urls[0]}?utm_source=mail ")
+    [removed], watches = await installation.writing(
+        remove_feeds, f" {urls[0]}?utm_source=mail ", installation.now()
+    )
     assert (removed.id, watches) == (one.id, [])
     assert [row.feed_ids for row in rows(installation, searches)] == [[other.id], [], None]
-    assert (await installation.writing(remove_feeds, "portal.example"))[1] == ["watch-1"]
+    assert (await installation.writing(remove_feeds, "portal.example", installation.now()))[1] == ["watch-1"]
     assert [row.name for row in rows(installation, searches)] == ["mine", "everything"]
     with pytest.raises(UsageError, match="No feed"):
-        await installation.writing(remove_feeds, "portal.example")
+        await installation.writing(remove_feeds, "portal.example", installation.now())
 
 
 @sqlite_only

@@ -1,4 +1,5 @@
 import asyncio
+import logging
 import signal
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -7,6 +8,7 @@ from decimal import Decimal
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from doorstep.alerts.searches import list_searches
 from doorstep.demo.server import Simulator
 from doorstep.jobs.pipeline import open_collector
 from doorstep.jobs.watch import Watch, watch_searches
@@ -17,7 +19,7 @@ from doorstep.store.schema.work import work
 from tests.support.listings import rows
 from tests.support.marks import sqlite_only
 from tests.support.needs import shared_data
-from tests.support.portal import QUICK
+from tests.support.portal import BLOCK_PAGE, QUICK, publish
 from tests.support.server import Server
 from tests.support.transport import local_transport
 from tests.support.waiting import eventually
@@ -33,15 +35,17 @@ def installation(make_installation):
 @pytest.fixture
 async def webhook():
     async with Server() as receiver:
-        receiver.on("/hook", "ok")
+        receiver.on("*", "ok")
         yield receiver
 
 
 @asynccontextmanager
-async def watching(installation, urls, webhook, transport=None, details=True, **filters):
+async def watching(
+    installation, urls, webhook, transport=None, details=True, path="/hook", every=0.3, **filters
+):
     """Yields what it has printed, once the first crawl is done."""
     shown = []
-    every, notify = timedelta(seconds=0.3), [f"{webhook.url}/hook"]
+    every, notify = timedelta(seconds=every), [webhook.url + path]
     wanted = Watch(urls=urls, filters=Filters(**filters), notify=notify, every=every, details=details)
     async with open_collector(installation, transport=transport) as collector:
         task = asyncio.create_task(watch_searches(collector, wanted, shown.append))
@@ -125,9 +129,44 @@ async def test_it_outlasts_an_outage_and_a_second_run_replaces_its_filters(insta
         while_stopped = portals.add("canalside", price=900)
         async with watching(installation, [site.search_url("rent")], webhook, max_price=Decimal(1000)):
             pass
-        first, second = told(webhook)
+        first, second = (text for text in told(webhook) if '"notice"' not in text)
         assert portals.url_of(during_outage) in first
         assert portals.url_of(while_stopped) in second
+
+
+async def test_two_watches_of_one_url_both_work_and_each_replaces_its_own(installation, server, webhook):
+    urls = [publish(server, [1, 2, 3])]
+    async with (
+        watching(installation, urls, webhook, path="/ada", max_price=Decimal(2000)) as ada,
+        watching(installation, urls, webhook, path="/bob", every=3600, min_bedrooms=2) as bob,
+    ):
+        await eventually(lambda: len(ada) == len(bob) == 3)
+        publish(server, [4, 1, 2, 3])
+        await eventually(lambda: len(ada) == len(bob) == 4 and len(webhook.received) == 2)
+    assert {request.path for request in webhook.received} == {"/ada", "/bob"}
+    async with watching(installation, urls, webhook, path="/bob", min_bedrooms=3):
+        saved = await installation.reading(list_searches, 1)
+    assert [one.filters for one in saved] == [Filters(max_price=Decimal(2000)), Filters(min_bedrooms=3)]
+
+
+@sqlite_only
+async def test_while_its_only_feed_is_blocked_it_says_so_and_claims_no_matches(
+    installation, server, webhook, caplog
+):
+    caplog.set_level(logging.INFO, "doorstep")
+    url, notify = server.on("/search", BLOCK_PAGE), [f"{webhook.url}/hook"]
+    wanted = Watch(urls=[url], filters=Filters(), notify=notify, every=timedelta(seconds=0.1))
+    async with open_collector(installation) as collector:
+        task = asyncio.create_task(watch_searches(collector, wanted, lambda message: None))
+        try:
+            await eventually(lambda: webhook.received and "Nothing could be read" in caplog.text)
+            assert "Matches now" not in caplog.text and "`doorstep import`" in caplog.text
+            publish(server, [1, 2, 3])
+            await eventually(lambda: len(webhook.received) == 2 and "Matches now: 3" in caplog.text)
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+    assert ["recovered" in text for text in told(webhook)] == [False, True]
 
 
 @sqlite_only

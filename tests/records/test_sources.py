@@ -85,7 +85,7 @@ async def test_a_zip_is_downloaded_on_its_schedule_and_can_be_read_again(install
     clock.advance(hours=12)
     await work(installation)
     assert (downloads(), rows(installation, signals)) == (2, before)
-    await installation.writing(remove_source, "clerk")
+    await installation.writing(remove_source, "clerk", installation.now())
     clock.advance(days=2)
     await work(installation)
     assert downloads() == 2

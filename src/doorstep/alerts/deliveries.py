@@ -1,17 +1,30 @@
-"""A user's deliveries: what was sent, what waits, and what failed and can be tried again."""
+"""A user's deliveries: what was sent, what waits and why, and what failed and can be tried again."""
 
-from datetime import datetime
+from datetime import datetime, time
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from doorstep.alerts.destinations import owned_destinations
-from doorstep.alerts.outbox import TERMINAL, schedule
-from doorstep.store.database import lock_outbox
-from doorstep.store.schema.alerts import deliveries, destinations
+from doorstep.alerts.destinations import SHOWN_LABEL, owned_destinations
+from doorstep.alerts.outbox import TERMINAL, reopen
+from doorstep.alerts.timing import Timing
+from doorstep.store.cursors import ResultPage, newest_rows
+from doorstep.store.rows import DeliveryRow
+from doorstep.store.schema.accounts import users
+from doorstep.store.schema.alerts import deliveries, destinations, searches
 from doorstep.store.schema.history import listings
 
-Status = Literal["pending", "sent", "failed"]
+Status = Literal["pending", "sent", "failed", "cancelled"]
+Reason = Literal["paused", "quiet_hours", "digest", "lasting", "retry", "turn"]
+
+WAITS: dict[Reason, str] = {
+    "paused": "Waits until its destination is resumed",
+    "quiet_hours": "Waits for quiet hours to end",
+    "digest": "Waits for the daily digest",
+    "lasting": "Waits to see whether the trouble lasts",
+    "retry": "Waits for the next try",
+    "turn": "Waits for its turn",
+}
 
 
 class Delivery(NamedTuple):
@@ -20,54 +33,99 @@ class Delivery(NamedTuple):
     kind: str
     status: Status
     attempts: int
-    error: str | None
+    error: str | None  # or why it was cancelled
     created_at: datetime
+    sent_at: datetime | None
     destination: str
     about: str | None
     property_id: int | None
+    waits_for: Reason | None
+    waits_until: datetime | None
 
 
-def list_deliveries(
+class _Row(DeliveryRow):
+    destination: str
+    destination_status: str
+    destination_error: str | None
+    rests_until: datetime
+    about: str | None
+    property_id: int | None
+    digest_at: time | None
+    quiet_from: time | None
+    quiet_until: time | None
+    time_zone: str | None
+
+
+_ROWS = (
+    select(deliveries, listings.c.property_id, users.c.time_zone, destinations.c.rests_until)
+    .add_columns(SHOWN_LABEL.label("destination"), destinations.c.status.label("destination_status"))
+    .add_columns(destinations.c.error.label("destination_error"))
+    .add_columns(func.coalesce(deliveries.c.text, listings.c.title, listings.c.url).label("about"))
+    .add_columns(*searches.c["digest_at", "quiet_from", "quiet_until"])
+    .select_from(deliveries.join(destinations).join(users).outerjoin(listings))
+    .outerjoin(searches, searches.c.id == deliveries.c.search_id)
+)
+
+
+def delivery_page(
     connection: Connection,
     owner_id: int,
+    now: datetime,
     *,
     destination_id: int | None = None,
     status: Status | None = None,
+    cursor: str | None = None,
     limit: int = 50,
-) -> list[Delivery]:
+) -> ResultPage[Delivery]:
     """The newest first."""
-    about = func.coalesce(deliveries.c.text, listings.c.title, listings.c.url)
-    query = (
-        select(*deliveries.c[Delivery._fields[:7]], destinations.c.label, about, listings.c.property_id)
-        .select_from(deliveries.join(destinations).outerjoin(listings))
-        .where(destinations.c.owner_id == owner_id, destinations.c.channel != TERMINAL)
-    )
+    query = _ROWS.where(destinations.c.owner_id == owner_id, destinations.c.channel != TERMINAL)
     if destination_id is not None:
-        owned_destinations(connection, owner_id, [destination_id])
         query = query.where(destinations.c.id == destination_id)
     if status:
         query = query.where(deliveries.c.status == status)
-    return [
-        Delivery._make(row) for row in connection.execute(query.order_by(deliveries.c.id.desc()).limit(limit))
-    ]
+    page = newest_rows(connection, _Row, query, deliveries.c.id, cursor, limit)
+    return ResultPage([_delivery(row, now) for row in page.items], page.next_cursor)
 
 
 def retry_deliveries(
     connection: Connection, owner_id: int, now: datetime, *, destination_id: int | None = None
 ) -> int:
     """Enable what was disabled, and make what failed or is backing off due now. Returns how many."""
-    lock_outbox(connection)  # so that no sender records an outcome in between
-    chosen = destinations.update().filter_by(owner_id=owner_id).where(destinations.c.status != "unsubscribed")
+    chosen = select(destinations.c.id).filter_by(owner_id=owner_id)
     if destination_id is not None:
         owned_destinations(connection, owner_id, [destination_id])
         chosen = chosen.filter_by(id=destination_id)
-    revived = chosen.values(status="active", failures=0, error=None, rests_until=now)
-    ids = connection.scalars(revived.returning(destinations.c.id)).all()
-    stuck = deliveries.update().where(
-        deliveries.c.destination_id.in_(ids),
-        (deliveries.c.status == "failed")
-        | ((deliveries.c.status == "pending") & (deliveries.c.attempts > 0)),
+    return reopen(connection, connection.scalars(chosen).all(), now)
+
+
+def _delivery(row: _Row, now: datetime) -> Delivery:
+    reason, until = _wait(row, now) if row["status"] == "pending" else (None, None)
+    return Delivery(
+        id=row["id"],
+        destination_id=row["destination_id"],
+        kind=row["kind"],
+        status=row["status"],
+        attempts=row["attempts"],
+        error=row["error"] or (row["destination_error"] if reason == "retry" else None),
+        created_at=row["created_at"],
+        sent_at=row["sent_at"],
+        destination=row["destination"],
+        about=row["about"],
+        property_id=row["property_id"],
+        waits_for=reason,
+        waits_until=until,
     )
-    count = connection.execute(stuck.values(status="pending", attempts=0, due_at=now)).rowcount
-    schedule(connection, ids, now)
-    return count
+
+
+def _wait(row: _Row, now: datetime) -> tuple[Reason, datetime | None]:
+    if row["destination_status"] == "paused":
+        return "paused", None
+    timing, zone = Timing(row["digest_at"], row["quiet_from"], row["quiet_until"]), row["time_zone"]
+    ready_at = max(row["due_at"], row["rests_until"], now)
+    until = timing.after_quiet(ready_at, zone)
+    if until > ready_at or (until > now and timing.ends_quiet(until, zone)):
+        return "quiet_hours", until
+    if row["due_at"] > now and not row["attempts"]:
+        return "lasting" if row["topic"] else "digest", until
+    is_retry = row["attempts"] or row["destination_error"]
+    return "retry" if is_retry else "turn", until if until > now else None

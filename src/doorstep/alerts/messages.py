@@ -45,13 +45,8 @@ def describe_delivery(delivery: DeliveryRow, property: Property | None) -> Messa
     message = _describe(
         property, delivery["key"], HEADLINES[kind], delivery["unknown"] or (), delivery["old_price"]
     )
-    notes = list(message.notes)
-    if kind != "removed" and (
-        property.facts["status"] == "removed" or property.facts["availability"] == "gone"
-    ):
-        notes.insert(0, "It has since left the market.")
     data |= {"search": delivery.get("search"), "old_price": plain(delivery["old_price"])}
-    return replace(message, notes=tuple(notes), data=data | message.data)
+    return replace(message, data=data | message.data)
 
 
 def as_probable_repeat(message: Message, first: Property) -> Message:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, upsert
@@ -22,6 +22,8 @@ DELIVER = "deliver"  # a destination has something to send now
 WAKE = "deliver_later"  # it will have, when this falls due
 AILING_AFTER = 3  # failures in a row
 SOON = timedelta(seconds=5)
+
+UNSENT = deliveries.c.status.in_(("pending", "failed"))
 
 _BLANK = dict.fromkeys(column.name for column in deliveries.c if not column.primary_key)
 
@@ -47,6 +49,7 @@ def schedule(connection: Connection, destination_ids: Collection[int], now: date
     pending = (deliveries.c.destination_id == destinations.c.id, deliveries.c.status == "pending")
     first_due = select(func.min(deliveries.c.due_at)).where(*pending).scalar_subquery().label("due_at")
     query = select(*destinations.c["id", "channel", "failures", "rests_until"], first_due)
+    query = query.where(destinations.c.status == "active")
     wanted = defaultdict(list)
     for batch in batches(destination_ids):
         for row in connection.execute(query.where(destinations.c.id.in_(batch))):
@@ -65,13 +68,44 @@ def schedule(connection: Connection, destination_ids: Collection[int], now: date
     return min((due_at for kind, _, due_at in wanted if kind == WAKE), default=None)
 
 
+def cancelled(reason: str) -> Values:
+    return {"status": "cancelled", "error": reason}
+
+
+def cancel(connection: Connection, which: ColumnElement[bool], reason: str) -> None:
+    """Those of these deliveries that have yet to go never will. They stay listed, with the reason."""
+    lock_outbox(connection)
+    connection.execute(deliveries.update().where(UNSENT, which).values(cancelled(reason)))
+
+
+def reopen(connection: Connection, destination_ids: Collection[int], now: datetime) -> int:
+    """Enable those that were disabled, and make due what failed or is backing off. Returns how many.
+
+    Each keeps its error until a message gets through.
+    """
+    lock_outbox(connection)  # so that no sender records an outcome in between
+    chosen = destinations.update().where(
+        destinations.c.id.in_(destination_ids), destinations.c.status.in_(("active", "disabled"))
+    )
+    revived = chosen.values(status="active", failures=0, rests_until=now)
+    ids = connection.scalars(revived.returning(destinations.c.id)).all()
+    stuck = deliveries.update().where(
+        deliveries.c.destination_id.in_(ids),
+        (deliveries.c.status == "failed")
+        | ((deliveries.c.status == "pending") & (deliveries.c.attempts > 0)),
+    )
+    count = connection.execute(stuck.values(status="pending", attempts=0, due_at=now)).rowcount
+    schedule(connection, ids, now)
+    return count
+
+
 def notify(connection: Connection, destination_ids: Collection[int], text: str, now: datetime) -> None:
     notice = {"kind": "notice", "text": text, "happened_at": now}
     owe(connection, [notice | {"destination_id": n} for n in destination_ids], now)
 
 
 def notify_operator(connection: Connection, text: str, now: datetime) -> None:
-    """For run summaries and source trouble. The first line of the text is its title."""
+    """For the destinations that take notices. The first line of the text is its title."""
     lock_outbox(connection)
     flagged = select(destinations.c.id).where(destinations.c.notices, destinations.c.status == "active")
     notify(connection, connection.scalars(flagged).all(), text, now)
@@ -88,6 +122,10 @@ def deliveries_due_soon(connection: Connection, now: datetime) -> bool:
         deliveries.c.due_at <= now + SOON,
         deliveries.c.attempts < AILING_AFTER,
     )
-    ready = (destinations.c.failures < AILING_AFTER, destinations.c.rests_until <= now + SOON)
+    ready = (
+        destinations.c.status == "active",
+        destinations.c.failures < AILING_AFTER,
+        destinations.c.rests_until <= now + SOON,
+    )
     query = select(destinations.c.id).where(destinations.c.channel != TERMINAL, *ready, queued, owed)
     return connection.scalar(query.limit(1)) is not None

@@ -8,8 +8,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
-from doorstep.alerts.outbox import AILING_AFTER, TERMINAL, notify
+from doorstep.alerts.destinations import trouble_topic
+from doorstep.alerts.notices import clear_trouble, tell_of_trouble
+from doorstep.alerts.outbox import AILING_AFTER, TERMINAL, cancel, reopen
 from doorstep.channels.contract import NotSent, SlowDown, Undeliverable
+from doorstep.collect.health import is_offline
 from doorstep.installation import Installation
 from doorstep.store.batches import update_rows
 from doorstep.store.database import lock_outbox
@@ -19,6 +22,8 @@ from doorstep.store.schema.alerts import deliveries, destinations
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = (1, 2, 4, 8, 15, 30, 60, 120, 300, 600, 1800, 3600)
+LONGEST_WAIT = timedelta(minutes=5)  # of an alert, which should go soon after the way is open
+GATE_ATTEMPTS = 16  # about five hours
 LONGEST_REST = timedelta(minutes=1)
 
 _TOKEN = re.compile(r"([0-9]{1,18})\.[0-9a-f]{32}")
@@ -35,7 +40,8 @@ def record_sent(
     connection.execute(
         done.values(status="sent", sent_at=now, error=None, attempts=deliveries.c.attempts + 1)
     )
-    _update(connection, destination, failures=0, error=None, rests_until=now + timedelta(seconds=rest))
+    _update(connection, destination, failures=0, rests_until=now + timedelta(seconds=rest))
+    _recover(connection, destination, now)
     if destination["failures"] >= AILING_AFTER:  # the service is back, so nothing need wait out its backoff
         waiting = deliveries.update().filter_by(destination_id=destination["id"], status="pending")
         connection.execute(waiting.where(deliveries.c.attempts > 0).values(due_at=now))
@@ -67,7 +73,28 @@ def record_failure(
             )
     else:
         _count_attempt(connection, installation, destination, tried, str(failure))
-    _update(connection, destination, failures=failures, error=str(failure), rests_until=now + rest)
+    _update(connection, destination, failures=failures, rests_until=now + rest)
+    if failures >= AILING_AFTER or not isinstance(failure, SlowDown):
+        _update(connection, destination, error=str(failure))
+    # Offline, every destination fails, and word of it could only come when it is no longer true.
+    if failures >= AILING_AFTER and not is_offline(connection):
+        advice = "Its alerts are kept, and go when it answers again. If its address has changed, edit it."
+        _tell_owner(connection, destination, f"{_failing(destination)}\n{failure}\n{advice}", now)
+
+
+def record_test(
+    connection: Connection, destination: DestinationRow, failure: NotSent | None, now: datetime
+) -> None:
+    """A test that passes has what was missed sent. One that fails leaves the destination failing."""
+    lock_outbox(connection)
+    _update(connection, destination, memory=destination["memory"])
+    if failure is None:
+        _recover(connection, destination, now)
+        reopen(connection, [destination["id"]], now)
+    else:
+        _update(connection, destination, error=str(failure))
+        advice = "A test message did not arrive. Check its address, and try again."
+        _tell_owner(connection, destination, f"{_failing(destination)}\n{failure}\n{advice}", now)
 
 
 def disable(connection: Connection, destination: DestinationRow, reason: str, now: datetime) -> None:
@@ -75,21 +102,33 @@ def disable(connection: Connection, destination: DestinationRow, reason: str, no
     active = destinations.update().filter_by(id=destination["id"], status="active")
     if not connection.execute(active.values(status="disabled", error=reason)).rowcount:
         return
-    fail_pending(connection, destination["id"], reason)
-    title = f"Alerts to {destination['label']} have stopped."
-    advice = (
-        "Once that is mended, have what it missed sent from the dashboard's Deliveries page, "
-        f"or with `doorstep destinations retry {destination['id']}`."
-    )
-    log.warning("%s %s %s", title, reason, advice)
-    others = select(destinations.c.id).filter_by(owner_id=destination["owner_id"], status="active")
-    ids = connection.scalars(others.where(destinations.c.channel != TERMINAL)).all()
-    notify(connection, ids, f"{title}\n{reason}\n{advice}", now)
-
-
-def fail_pending(connection: Connection, destination_id: int, reason: str) -> None:
-    pending = deliveries.update().filter_by(destination_id=destination_id, status="pending")
+    pending = deliveries.update().filter_by(destination_id=destination["id"], status="pending")
     connection.execute(pending.values(status="failed", error=reason))
+    title = f"Alerts to {destination['label']} have stopped."
+    log.warning(
+        "%s %s Mend that, then run `doorstep destinations retry %s`.", title, reason, destination["id"]
+    )
+    advice = "Mend that or edit its address, then send it a test. What it has missed is kept."
+    _tell_owner(connection, destination, f"{title}\n{reason}\n{advice}", now)
+
+
+def _failing(destination: DestinationRow) -> str:
+    return f"Alerts to {destination['label']} are failing."
+
+
+def _tell_owner(connection: Connection, destination: DestinationRow, text: str, now: datetime) -> None:
+    """Through their other destinations that work."""
+    if destination["owner_id"]:
+        others = select(destinations.c.id).filter_by(owner_id=destination["owner_id"], status="active")
+        ids = connection.scalars(others.filter_by(error=None).where(destinations.c.channel != TERMINAL)).all()
+        tell_of_trouble(connection, trouble_topic(destination["id"]), dict.fromkeys(ids), text, now)
+
+
+def _recover(connection: Connection, destination: DestinationRow, now: datetime) -> None:
+    if destination["error"]:
+        _update(connection, destination, error=None)
+        news = f"Alerts to {destination['label']} work again."
+        clear_trouble(connection, trouble_topic(destination["id"]), news, now)
 
 
 def _count_attempt(
@@ -99,15 +138,13 @@ def _count_attempt(
     tried: Sequence[DeliveryRow],
     error: str,
 ) -> None:
-    changes = {}
+    is_gates, changes = destination["owner_id"] is None, {}
+    most = installation.settings.alerts.attempts or (GATE_ATTEMPTS if is_gates else None)
     for row in tried:
         attempts = row["attempts"] + 1
-        changes[row["id"]] = {
-            "attempts": attempts,
-            "error": error,
-            "due_at": installation.now() + _backoff(attempts),
-        }
-        if attempts >= installation.settings.alerts.attempts:
+        wait = _backoff(attempts) if is_gates else min(_backoff(attempts), LONGEST_WAIT)
+        changes[row["id"]] = {"attempts": attempts, "error": error, "due_at": installation.now() + wait}
+        if most and attempts >= most:
             changes[row["id"]]["status"] = "failed"
     update_rows(connection, deliveries, changes)
     if any("status" in values for values in changes.values()):
@@ -146,5 +183,5 @@ def unsubscribe(connection: Connection, token: str) -> bool:
         return False
     lock_outbox(connection)
     connection.execute(destinations.update().filter_by(id=destination_id).values(status="unsubscribed"))
-    fail_pending(connection, destination_id, "The recipient unsubscribed.")
+    cancel(connection, deliveries.c.destination_id == destination_id, "The recipient unsubscribed.")
     return True

@@ -30,6 +30,7 @@ from doorstep.store.schema.alerts import deliveries, destinations, search_destin
 from doorstep.store.schema.collect import feed_listings
 from doorstep.store.schema.history import events, listings, properties
 from doorstep.store.schema.market import estimates
+from doorstep.store.schema.search import marks
 from doorstep.store.users import is_paused
 
 MOMENT_SECONDS = 0.2
@@ -41,20 +42,26 @@ _NEWS = (
 )
 
 _EVENTS = select(events, listings.c.property_id).join_from(events, listings)
-_TOLD = select(deliveries, listings.c.property_id).join_from(deliveries, listings).order_by(deliveries.c.id)
+_TOLD = (
+    select(deliveries, listings.c.property_id)
+    .join_from(deliveries, listings)
+    .where(deliveries.c.status != "cancelled")
+    .order_by(deliveries.c.id)
+)
+_HIDDEN = select(marks.c.user_id, listings.c.property_id).join_from(marks, listings).where(marks.c.hidden)
 _SIGHTINGS = select(feed_listings, listings.c.property_id).join_from(feed_listings, listings)
 _FOLLOWERS = select(searches.c.id, listings.c.property_id).join_from(searches, listings)
 _ROUTES = (
     select(
         *searches.c["id", "feed_ids", "events", "min_drop", "digest_at", "quiet_from", "quiet_until"],
-        searches.c.created_at,
+        *searches.c["created_at", "owner_id"],
         users.c.time_zone,
         search_destinations.c.destination_id,
         *destinations.c["status", "error"],
     )
     .select_from(searches.join(users).join(search_destinations))
     .join(destinations, destinations.c.id == search_destinations.c.destination_id)
-    .where(destinations.c.status != "unsubscribed")
+    .where(destinations.c.status != "unsubscribed", searches.c.paused_at.is_(None))
 )
 _NO_FILTERS = Filters(include_swaps=True)
 
@@ -122,6 +129,7 @@ class Route(TypedDict):
     quiet_from: time | None
     quiet_until: time | None
     created_at: datetime
+    owner_id: int
     time_zone: str | None
     destination_id: int
     status: str
@@ -132,6 +140,10 @@ class FeedSighting(TypedDict):
     feed_id: int
     listing_id: int
     first_seen_at: datetime
+
+
+class _Hiding(TypedDict):
+    user_id: int
 
 
 class _Follower(TypedDict):
@@ -170,6 +182,13 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
     )
     sightings = _grouped(connection, FeedSighting, _SIGHTINGS, "property_id", ids)
     earlier = _grouped(connection, DeliveryRow, _TOLD, "property_id", ids)
+    for n, hidings in _grouped(connection, _Hiding, _HIDDEN, "property_id", ids).items():
+        users_hiding = {row["user_id"] for row in hidings}
+        matches[n] = [
+            one
+            for one in matches[n]
+            if users_hiding.isdisjoint(to["owner_id"] for to in routes[one.search_id])
+        ]
     now, owed = installation.now(), list[Values]()
     doubted = {n for n, found in matches.items() if any(one.unknown for one in found)}
     waiting = wait_for_pages(

@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, get_args
 from zoneinfo import available_timezones
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.alerts.destinations import owned_destinations, remove_terminal
+from doorstep.alerts.held import held_for, reconsider
 from doorstep.alerts.messages import describe_match
 from doorstep.alerts.timing import Timing
 from doorstep.channels.message import Message
 from doorstep.history.properties import surviving_id
 from doorstep.model import UsageError
-from doorstep.search.checks import matching
 from doorstep.search.filters import PLACE_FILTERS, Filters
 from doorstep.search.find import find_properties
 from doorstep.search.scope import Browse
@@ -23,7 +23,6 @@ from doorstep.store.batches import upsert
 from doorstep.store.database import lock_outbox
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import search_destinations, search_revision, searches
-from doorstep.store.schema.collect import feed_listings, feeds, runs, sources
 from doorstep.store.schema.history import listings, properties
 
 Event = Literal["new", "price_drop", "back", "removed"]
@@ -33,8 +32,6 @@ FOLLOWED_EVENTS: tuple[Event, ...] = (*USUAL_EVENTS, "removed")
 USUAL_MIN_DROP = 0.01  # less is usually one portal's rounding
 LONGEST_NAME = 500
 AT_ONCE = Timing()
-
-GRACE = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,6 +46,7 @@ class Search:
     min_drop: float  # a share of the old price
     timing: Timing
     destination_ids: list[int]
+    paused: bool
 
 
 def save_search(
@@ -65,7 +63,11 @@ def save_search(
     min_drop: float = USUAL_MIN_DROP,
     timing: Timing = AT_ONCE,
 ) -> Search:
-    """Replaces the owner's search of that name. With `property_id`, it follows that one property."""
+    """Replaces the owner's search of that name. With `property_id`, it follows that one property.
+
+    What the search had queued is moved to its new times, or cancelled if it is no longer wanted.
+    """
+    lock_outbox(connection)
     if events is None:
         events = USUAL_EVENTS if property_id is None else FOLLOWED_EVENTS
     name = name.strip()
@@ -83,22 +85,43 @@ def save_search(
     }
     insert = upsert(connection, searches).values(owner_id=owner_id, name=name, created_at=now, **values)
     saving = insert.on_conflict_do_update(index_elements=["owner_id", "name"], set_=values)
-    search_id = connection.scalar(saving.returning(searches.c.id))
+    search_id = connection.execute(saving.returning(searches.c.id)).scalar_one()
     connection.execute(search_destinations.delete().filter_by(search_id=search_id))
     if links := [{"search_id": search_id, "destination_id": n} for n in set(destination_ids)]:
         connection.execute(search_destinations.insert(), links)
-    return _load(connection, searches.c.id == search_id)[0]
+    _reconsider(connection, owner_id, [search_id], "The search was changed, and does not ask for this.", now)
+    return load_searches(connection, searches.c.id == search_id)[0]
 
 
 def list_searches(connection: Connection, owner_id: int) -> list[Search]:
-    return _load(connection, searches.c.owner_id == owner_id)
+    return load_searches(connection, searches.c.owner_id == owner_id)
 
 
-def remove_search(connection: Connection, owner_id: int, name: str) -> None:
+def remove_search(connection: Connection, owner_id: int, name: str, now: datetime) -> None:
+    """What it had queued is cancelled, unless another search wants it too."""
     lock_outbox(connection)
-    if not connection.execute(searches.delete().filter_by(owner_id=owner_id, name=name.strip())).rowcount:
-        raise UsageError(f"You have no search called '{name}'.")
+    search_id = _id_of(connection, owner_id, name)
+    connection.execute(search_destinations.delete().filter_by(search_id=search_id))
+    _reconsider(connection, owner_id, [search_id], "The search was deleted.", now)
+    connection.execute(searches.delete().filter_by(id=search_id))
     remove_terminal(connection, owner_id, name)
+
+
+def pause_search(connection: Connection, owner_id: int, name: str, now: datetime) -> None:
+    """It sends nothing until it is resumed, and what it had queued is cancelled as at a removal."""
+    lock_outbox(connection)
+    search_id = _id_of(connection, owner_id, name)
+    connection.execute(searches.update().filter_by(id=search_id, paused_at=None).values(paused_at=now))
+    _reconsider(connection, owner_id, [search_id], "The search was paused.", now)
+
+
+def resume_search(connection: Connection, owner_id: int, name: str, now: datetime) -> None:
+    """It starts afresh: what happened during the pause is not told."""
+    lock_outbox(connection)
+    paused = searches.update().where(searches.c.paused_at.is_not(None))
+    connection.execute(
+        paused.filter_by(id=_id_of(connection, owner_id, name)).values(paused_at=None, created_at=now)
+    )
 
 
 def current_matches(connection: Connection, search: Search, *, limit: int | None = None) -> list[Message]:
@@ -110,12 +133,15 @@ def current_matches(connection: Connection, search: Search, *, limit: int | None
     return [describe_match(one, search.filters) for one in find_properties(connection, browse, limit=limit)]
 
 
-def set_time_zone(connection: Connection, owner_id: int, name: str) -> None:
+def set_time_zone(connection: Connection, owner_id: int, name: str, now: datetime) -> None:
     """The clock that all of a user's digests and quiet hours go by."""
     zone = next((zone for zone in available_timezones() if zone.lower() == name.strip().lower()), None)
     if zone is None:
         raise UsageError(f"'{name}' is not a time zone. Write it like Europe/Amsterdam.")
+    lock_outbox(connection)
     connection.execute(users.update().filter_by(id=owner_id).values(time_zone=zone))
+    own = connection.scalars(select(searches.c.id).filter_by(owner_id=owner_id)).all()
+    _reconsider(connection, owner_id, own, "The home no longer suits the search.", now)
 
 
 def next_revision(connection: Connection) -> int:
@@ -125,6 +151,20 @@ def next_revision(connection: Connection) -> int:
     )
     revision: int = connection.execute(rising.returning(search_revision.c.latest)).scalar_one()
     return revision
+
+
+def _id_of(connection: Connection, owner_id: int, name: str) -> int:
+    named = select(searches.c.id).filter_by(owner_id=owner_id, name=name.strip())
+    if (search_id := connection.scalar(named)) is None:
+        raise UsageError(f"You have no search called '{name}'.")
+    return int(search_id)
+
+
+def _reconsider(
+    connection: Connection, owner_id: int, search_ids: Collection[int], reason: str, now: datetime
+) -> None:
+    if held := held_for(connection, search_ids):
+        reconsider(connection, held, list_searches(connection, owner_id), reason, now)
 
 
 def _check(name: str, events: Collection[str], min_drop: float) -> None:
@@ -144,7 +184,7 @@ def _listing_of(connection: Connection, property_id: int) -> int:
     return listing_id
 
 
-def _load(connection: Connection, condition: ColumnElement[bool]) -> list[Search]:
+def load_searches(connection: Connection, condition: ColumnElement[bool]) -> list[Search]:
     links = defaultdict(list)
     for link in connection.execute(select(search_destinations).join(searches).where(condition)):
         links[link.search_id].append(link.destination_id)
@@ -161,32 +201,10 @@ def _load(connection: Connection, condition: ColumnElement[bool]) -> list[Search
             min_drop=row.min_drop,
             timing=Timing(row.digest_at, row.quiet_from, row.quiet_until),
             destination_ids=sorted(links[row.id]),
+            paused=row.paused_at is not None,
         )
         for row in connection.execute(query.order_by(searches.c.id))
     ]
-
-
-def is_covered(connection: Connection, search: Search, now: datetime) -> bool:
-    """Whether a healthy feed has brought homes from the search's market: its places, kind and sources."""
-    asked = search.filters
-    market = Filters(transaction=asked.transaction, places=asked.places, sources=asked.sources, strict=True)
-    area = Filters(near=asked.near, polygon=asked.polygon)
-    query = (
-        select(listings.c.id).join(feed_listings).where(matching(market, listings), matching(area, listings))
-    )
-    if search.property_id is not None:
-        query = query.where(listings.c.property_id == search.property_id)
-    healthy = [n for n in _healthy_feeds(connection, now) if search.feed_ids is None or n in search.feed_ids]
-    return connection.scalar(query.where(feed_listings.c.feed_id.in_(healthy)).limit(1)) is not None
-
-
-def _healthy_feeds(connection: Connection, now: datetime) -> list[int]:
-    """On a schedule and keeping to it, past the silent first sweep, and with no trouble at the source."""
-    scheduled = (feeds.c.every_seconds.is_not(None), feeds.c.primed_at.is_not(None))
-    last_run = select(func.max(runs.c.started_at)).where(runs.c.feed_id == feeds.c.id).scalar_subquery()
-    query = select(feeds.c.id, feeds.c.every_seconds, func.coalesce(last_run, feeds.c.primed_at))
-    rows = connection.execute(query.join_from(feeds, sources).where(*scheduled, sources.c.trouble.is_(None)))
-    return [n for n, seconds, read_at in rows if now - read_at <= 3 * timedelta(seconds=seconds) + GRACE]
 
 
 def follow_moved_places(connection: Connection, moves: Mapping[str, str]) -> None:

@@ -4,14 +4,16 @@ import asyncio
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
+from typing import Any, cast
 
 from sqlalchemy import Connection, func, select
 
-from doorstep.alerts.destinations import owned_destinations
+from doorstep.alerts.destinations import SHOWN_LABEL, owned_destinations
+from doorstep.alerts.held import HIDDEN, corrections, is_hidden_by
 from doorstep.alerts.messages import as_probable_repeat, describe_delivery, notice
-from doorstep.alerts.outbox import TERMINAL, schedule
-from doorstep.alerts.outcomes import record_failure, record_sent, unsubscribe_token
+from doorstep.alerts.outbox import TERMINAL, cancelled, schedule
+from doorstep.alerts.outcomes import LONGEST_WAIT, record_failure, record_sent, record_test, unsubscribe_token
 from doorstep.alerts.repeats import probable_repeats
 from doorstep.alerts.timing import Timing
 from doorstep.channels.contract import NotSent, Target, Undeliverable
@@ -23,7 +25,7 @@ from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Client
 from doorstep.search.properties import load_properties
 from doorstep.stage import Commit
-from doorstep.store.batches import update_rows
+from doorstep.store.batches import Values, update_rows
 from doorstep.store.database import lock_outbox
 from doorstep.store.rows import DeliveryRow, DestinationRow, fetch, fetch_one
 from doorstep.store.schema.accounts import api_keys, users
@@ -32,9 +34,11 @@ from doorstep.store.schema.history import listings
 from doorstep.store.work import Claim
 
 PHOTO_ATTEMPTS = 2  # after these it goes without, in case the photo is the trouble
+LATE = timedelta(minutes=15)  # alerts that have waited this long go together
 
 _DESTINATIONS = (
-    select(*(column for column in destinations.c if column.name not in ("url", "secret")), users.c.time_zone)
+    select(*(column for column in destinations.c if column.name not in ("url", "secret", "label")))
+    .add_columns(SHOWN_LABEL.label("label"), users.c.time_zone)
     .add_columns(func.coalesce(api_keys.c.webhook_url, destinations.c.url).label("url"))
     .add_columns(func.coalesce(api_keys.c.webhook_secret, destinations.c.secret).label("secret"))
     .outerjoin_from(destinations, users)
@@ -45,7 +49,7 @@ _DUE = (
         deliveries,
         listings.c.property_id,
         searches.c.name.label("search"),
-        *searches.c["digest_at", "quiet_from", "quiet_until"],
+        *searches.c["filters", "digest_at", "quiet_from", "quiet_until"],
     )
     .outerjoin(listings, listings.c.id == deliveries.c.listing_id)
     .outerjoin(searches, searches.c.id == deliveries.c.search_id)
@@ -60,6 +64,8 @@ DescribeSubmission = Callable[[Connection, int], Message]  # given by the gate, 
 class DueDelivery(DeliveryRow):
     property_id: int | None
     search: str | None
+    filters: dict[str, Any] | None
+    hidden: bool | None
     digest_at: time | None
     quiet_from: time | None
     quiet_until: time | None
@@ -69,7 +75,7 @@ class DueDelivery(DeliveryRow):
 class Batch:
     deliveries: list[DueDelivery] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)  # several go as one digest
-    hushed: dict[int, datetime] = field(default_factory=dict)  # deliveries that ran into quiet hours
+    changes: dict[int, Values] = field(default_factory=dict)  # for quiet hours, and to keep each one true
 
 
 async def prepare_delivery(
@@ -112,11 +118,10 @@ async def send_test(installation: Installation, client: Client, owner_id: int, d
     outcome = await _attempt(installation, client, destination, [message])
     if isinstance(outcome, NotSent) and destination["memory"] != memory:  # the group has moved
         outcome = await _attempt(installation, client, destination, [message])
-    if isinstance(outcome, NotSent):
-        raise outcome
-    sound = destinations.update().filter_by(id=destination_id).where(destinations.c.status != "unsubscribed")
-    values = {"status": "active", "error": None, "memory": destination["memory"]}
-    await installation.writing(lambda connection: connection.execute(sound.values(values)).close())
+    failure = outcome if isinstance(outcome, NotSent) else None
+    await installation.writing(record_test, destination, failure, installation.now())
+    if failure:
+        raise failure
 
 
 def _load(
@@ -138,22 +143,29 @@ def _load_destination(connection: Connection, destination_id: int) -> Destinatio
 def _next_batch(
     connection: Connection, destination: DestinationRow, now: datetime, *, most: int, over: int
 ) -> Batch:
-    """One delivery; or up to `most`, if they are a daily digest or more than `over` are due."""
+    """One delivery; or up to `most`, if they are a daily digest or late, or more than `over` are due."""
     batch, due = Batch(), list[DueDelivery]()
-    if destination["rests_until"] > now:
+    if destination["rests_until"] > now or destination["status"] == "paused":
         return batch
-    query = _DUE.where(deliveries.c.destination_id == destination["id"], deliveries.c.due_at <= now)
-    for row in fetch(connection, DueDelivery, query.limit(max(most, over + 1))):
-        allowed = Timing(None, row["quiet_from"], row["quiet_until"]).after_quiet(
-            now, destination["time_zone"]
-        )
-        if allowed > now:
-            batch.hushed[row["id"]] = allowed
-        else:
-            due.append(row)
-    together = len(due) > over or (due and due[0]["digest_at"] is not None)
+    rows = _due_rows(connection, destination, now, max(most, over + 1))
+    properties = load_properties(connection, {n for row in rows if (n := row["property_id"])})
+    for row in rows:
+        property = properties.get(row["property_id"] or 0)
+        changes = cancelled(HIDDEN) if row["hidden"] else corrections(row, property, row["filters"], now)
+        quiet = Timing(None, row["quiet_from"], row["quiet_until"])
+        if "status" not in changes:
+            if (allowed := quiet.after_quiet(now, destination["time_zone"])) > now:
+                changes = {"due_at": allowed}
+            else:
+                due.append(cast(DueDelivery, {**row, **changes}))
+        if changes:
+            batch.changes[row["id"]] = changes
+    if (
+        len(due) < len(rows) and len(due) < most
+    ):  # the next turn starts from those that can go, so that a digest is full
+        return batch
+    together = len(due) > over or any(row["digest_at"] or now - row["created_at"] > LATE for row in due)
     batch.deliveries = due[: most if together else 1]
-    properties = load_properties(connection, {n for row in batch.deliveries if (n := row["property_id"])})
     # Homes that were merged while their alerts waited are told once.
     distinct = {
         (row["property_id"] or row["key"], row["kind"], row["price"]): row
@@ -169,6 +181,19 @@ def _next_batch(
             message = as_probable_repeat(message, first)
         batch.messages.append(message if one["attempts"] < PHOTO_ATTEMPTS else replace(message, photo=None))
     return batch
+
+
+def _due_rows(
+    connection: Connection, destination: DestinationRow, now: datetime, limit: int
+) -> list[DueDelivery]:
+    """A retry takes along the others that are backing off, so that an outage ends in one digest."""
+    hidden = is_hidden_by(destination["owner_id"] or 0).label("hidden")
+    query = _DUE.add_columns(hidden).where(deliveries.c.destination_id == destination["id"]).limit(limit)
+    rows = fetch(connection, DueDelivery, query.where(deliveries.c.due_at <= now))
+    if rows and rows[0]["attempts"] and len(rows) < limit:
+        backing_off = query.where(deliveries.c.attempts > 0, deliveries.c.due_at <= now + LONGEST_WAIT)
+        rows += fetch(connection, DueDelivery, backing_off.where(deliveries.c.due_at > now))
+    return rows
 
 
 async def _attempt(
@@ -212,10 +237,16 @@ def _record(
         return
     lock_outbox(connection)
     remembering = destinations.update().filter_by(id=destination["id"]).values(memory=destination["memory"])
-    if connection.execute(remembering).rowcount:  # it may have been removed during the send
-        update_rows(connection, deliveries, {n: {"due_at": until} for n, until in batch.hushed.items()})
+    if destination["owner_id"]:
+        remembering = remembering.filter_by(url=destination["url"])
+    if connection.execute(remembering).rowcount:  # it may have been removed or moved during the send
+        ids = [*batch.changes, *(row["id"] for row in batch.deliveries)]
+        waiting = select(deliveries.c.id).filter_by(status="pending").where(deliveries.c.id.in_(ids))
+        wanted = set(connection.scalars(waiting))  # their owner may have cancelled some meanwhile
+        update_rows(connection, deliveries, {n: batch.changes[n] for n in wanted & batch.changes.keys()})
         if isinstance(outcome, NotSent):
-            record_failure(connection, installation, destination, batch.deliveries, outcome)
+            tried = [row for row in batch.deliveries if row["id"] in wanted]
+            record_failure(connection, installation, destination, tried, outcome)
         elif batch.deliveries:
             record_sent(connection, destination, batch.deliveries, outcome, installation.now())
     schedule(connection, [destination["id"]], installation.now())

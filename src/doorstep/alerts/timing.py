@@ -32,6 +32,9 @@ class Timing:
         ends = (end for fold in (0, 1) for end in _occurrences(self.quiet_until, moment, zone, fold))
         return min(end for end in ends if end > moment and not self._is_quiet(end, zone))
 
+    def ends_quiet(self, moment: datetime, zone: str | None) -> bool:
+        return self.after_quiet(moment - timedelta(seconds=1), zone) == moment
+
     def _is_quiet(self, moment: datetime, zone: str | None) -> bool:
         assert self.quiet_from is not None and self.quiet_until is not None
         local = moment.astimezone(_zone(zone)).time()

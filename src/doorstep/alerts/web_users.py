@@ -1,11 +1,19 @@
 """Destinations and searches as the dashboard and the API handle them, for users who may be strangers."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, func, select, true
+from sqlalchemy import Connection, func, select
 
-from doorstep.alerts.destinations import Destination, add_destination, complete_url, owned_destinations
+from doorstep.alerts.destinations import (
+    Destination,
+    add_destination,
+    change_destination,
+    complete_url,
+    name_destinations,
+    owned_destinations,
+)
 from doorstep.alerts.destinations import list_destinations as all_destinations
 from doorstep.alerts.searches import Search, list_searches, save_search
 from doorstep.channels.registry import needs_trust, read_recipients
@@ -13,33 +21,58 @@ from doorstep.installation import Installation
 from doorstep.model.errors import Conflict, Forbidden, NotFound
 from doorstep.net import Client
 from doorstep.search.filters import Filters
-from doorstep.store.cursors import ResultPage, newest_rows
-from doorstep.store.rows import DeliveryRow
+from doorstep.store.database import lock_outbox
 from doorstep.store.schema.accounts import users
-from doorstep.store.schema.alerts import deliveries, searches
-from doorstep.store.schema.history import listings
+from doorstep.store.schema.alerts import searches
 
 MOST_DESTINATIONS = 100
 MOST_SEARCHES = 500
 
 
 async def add_own_destination(
-    installation: Installation, client: Client, owner_id: int, url: str, *, notices: bool = False
+    installation: Installation,
+    client: Client,
+    owner_id: int,
+    url: str,
+    *,
+    notices: bool = False,
+    name: str | None = None,
 ) -> list[Destination]:
     """No webhook may be private. Only an admin may use other services, or mail other people."""
     url = await complete_url(installation, client, owner_id, url)
 
     def add(connection: Connection) -> list[Destination]:
-        owner = connection.execute(select(users).filter_by(id=owner_id)).one()
-        if owner.role != "admin":
-            _require_own_mailbox(url, owner.email if owner.verified_at else None)
+        _require_allowed(connection, owner_id, url)
         trusted = needs_trust(url)  # never so for a webhook
         ids = add_destination(connection, owner_id, url, installation.now(), trusted=trusted, notices=notices)
+        name_destinations(connection, owner_id, ids, name, installation.now())
         if len(all_destinations(connection, owner_id)) > MOST_DESTINATIONS:
             raise Conflict(f"You can have {MOST_DESTINATIONS} destinations. Remove one first.")
         return owned_destinations(connection, owner_id, ids)
 
     return await installation.writing(add)
+
+
+async def change_own_destination(
+    installation: Installation,
+    client: Client,
+    owner_id: int,
+    destination_id: int,
+    *,
+    url: str | None = None,
+    **changes: Any,
+) -> Destination:
+    """A new URL is held to the same rules as one that is added."""
+    await installation.reading(own_destination, owner_id, destination_id)
+    url = None if url is None else await complete_url(installation, client, owner_id, url)
+
+    def change(connection: Connection) -> Destination:
+        if url is not None:
+            _require_allowed(connection, owner_id, url)
+            changes.update(url=url, trusted=needs_trust(url))
+        return change_destination(connection, owner_id, destination_id, installation.now(), **changes)
+
+    return await installation.writing(change)
 
 
 def own_destination(connection: Connection, owner_id: int, destination_id: int) -> Destination:
@@ -49,28 +82,22 @@ def own_destination(connection: Connection, owner_id: int, destination_id: int) 
     raise NotFound(f"You have no destination {destination_id}.")
 
 
-def delivery_page(
-    connection: Connection,
-    owner_id: int,
-    *,
-    destination_id: int | None = None,
-    status: str | None = None,
-    cursor: str | None = None,
-    limit: int = 50,
-) -> ResultPage[DeliveryRow]:
-    own = [one.id for one in all_destinations(connection, owner_id) if destination_id in (None, one.id)]
-    query = select(deliveries, listings.c.property_id).outerjoin_from(deliveries, listings)
-    query = query.where(
-        deliveries.c.destination_id.in_(own), deliveries.c.status == status if status else true()
-    )
-    return newest_rows(connection, DeliveryRow, query, deliveries.c.id, cursor, limit)
-
-
 def own_search(connection: Connection, owner_id: int, search_id: int) -> Search:
     for search in list_searches(connection, owner_id):
         if search.id == search_id:
             return search
     raise NotFound(f"You have no search {search_id}.")
+
+
+def act_on_search(
+    connection: Connection,
+    action: Callable[[Connection, int, str, datetime], None],
+    owner_id: int,
+    search_id: int,
+    now: datetime,
+) -> None:
+    """Pause, resume or remove a search by its id."""
+    action(connection, owner_id, own_search(connection, owner_id, search_id).name, now)
 
 
 def save_own_search(
@@ -83,6 +110,7 @@ def save_own_search(
     **choices: Any,
 ) -> Search:
     """`save_search`, but it changes the search of this id, or adds one, and never replaces another."""
+    lock_outbox(connection)
     earlier = None if search_id is None else own_search(connection, owner_id, search_id)
     name, own = name.strip(), searches.c.owner_id == owner_id
     if connection.scalar(select(searches.c.id).where(own, searches.c.name == name)) not in (None, search_id):
@@ -97,7 +125,11 @@ def save_own_search(
     return save_search(connection, owner_id, name, filters, destination_ids, **choices)
 
 
-def _require_own_mailbox(url: str, verified_email: str | None) -> None:
+def _require_allowed(connection: Connection, owner_id: int, url: str) -> None:
+    owner = connection.execute(select(users).filter_by(id=owner_id)).one()
+    if owner.role == "admin":
+        return
+    verified_email = owner.email if owner.verified_at else None
     if needs_trust(url):
         raise Forbidden("Only an admin can add this. Give Telegram, Discord, a webhook or your address.")
     for address in read_recipients(url):

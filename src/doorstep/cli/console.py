@@ -17,7 +17,7 @@ from doorstep.model import UsageError
 from doorstep.model.duration import write_duration
 
 if TYPE_CHECKING:
-    from doorstep.collect.health import PastRun
+    from doorstep.collect.health import PastRun, SourceHealth
 
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -106,6 +106,12 @@ def run_in_brief(run: "PastRun | None", now: datetime) -> str:
         return "never"
     outcome = f"{run.outcome}: {run.message}" if run.message else run.outcome or "unfinished"
     return f"{run.kind} {when(run.started_at, now)}, {outcome}"
+
+
+def explain_troubles(sources: "Iterable[SourceHealth]") -> None:
+    for source in sources:
+        if source.trouble:
+            say(f"{source.name}: {source.health}. {source.trouble.explained('terminal')}")
 
 
 def check_output(format: Format, output: Path | None) -> None:

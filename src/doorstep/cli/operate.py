@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import note, progress, run_in_brief, say, show_table, size
+from doorstep.cli.console import explain_troubles, note, progress, run_in_brief, say, show_table, size
+from doorstep.cli.destinations import MENDING
 from doorstep.cli.installation import open_installation
 from doorstep.model.plain import plain
 from doorstep.paths import installation_folder
@@ -141,8 +142,7 @@ def _show_sources(found: "Status") -> None:
         for one in found.sources
     )
     show_table(["source", "health", "feeds", "active", "listings", "last run"], rows)
-    if any(feed.stalled for one in found.sources for feed in one.feeds):
-        say("Some feeds are overdue. Is `doorstep serve` running, or `doorstep run` started hourly?")
+    explain_troubles(found.sources)
 
 
 def _show_work(found: "Status") -> None:
@@ -158,6 +158,10 @@ def _show_work(found: "Status") -> None:
     say("Dead work: `doorstep retry` requeues it" if dead else "Dead work: none")
     for queue in dead:
         say(f"  {queue.dead:,} {queue.kind}: {queue.error}")
+    for ailing in found.failing_destinations:
+        say(f"Destination {ailing.id}, {ailing.label}, is {ailing.status}: {ailing.error}")
+    if found.failing_destinations:
+        say(f"  {MENDING}")
     failed = found.failed_deliveries
     say(f"Failed deliveries: {'`doorstep destinations retry` sends them' if failed else 'none'}")
     for one in failed:

@@ -189,7 +189,7 @@ def unschedule(name: Name) -> None:
     from doorstep.records.collect.sources import remove_source
 
     with open_installation() as installation, installation.db.write() as connection:
-        remove_source(connection, name)
+        remove_source(connection, name, installation.now())
     say(f"{name} is no longer collected.")
 
 

@@ -98,8 +98,9 @@ def add(
     ] = None,
 ) -> None:
     """Save a search."""
+    from doorstep.alerts.coverage import is_covered
     from doorstep.alerts.destinations import add_destination, list_destinations
-    from doorstep.alerts.searches import is_covered, save_search, set_time_zone
+    from doorstep.alerts.searches import save_search, set_time_zone
     from doorstep.alerts.timing import Timing
 
     start, _, end = (quiet or "").replace("–", "-").partition("-")
@@ -120,7 +121,7 @@ def add(
             if not ids:
                 raise UsageError("Alerts need somewhere to go. Add --notify URL.")
             if time_zone:
-                set_time_zone(connection, owner_id, time_zone)
+                set_time_zone(connection, owner_id, time_zone, installation.now())
             saved = save_search(
                 connection,
                 owner_id,
@@ -134,6 +135,8 @@ def add(
         with installation.db.read() as connection:
             covered = is_covered(connection, saved, installation.now())
     say(f"Saved '{saved.name}'.")
+    if saved.paused:
+        note("warning: it is paused. `doorstep searches resume` starts it again.")
     if not covered:
         note("warning: no healthy feed covers this search. Start one with `doorstep watch URL`.")
 
@@ -141,8 +144,9 @@ def add(
 @group.command("list")
 def list_() -> None:
     """Show your searches."""
+    from doorstep.alerts.coverage import is_covered, sources_lost
     from doorstep.alerts.destinations import owned_destinations
-    from doorstep.alerts.searches import is_covered, list_searches
+    from doorstep.alerts.searches import list_searches
 
     rows = []
     with as_operator() as (installation, owner_id), installation.db.read() as connection:
@@ -152,6 +156,8 @@ def list_() -> None:
                 for target in owned_destinations(connection, owner_id, one.destination_ids)
             ]
             feed = "healthy" if is_covered(connection, one, installation.now()) else "none covers it"
+            if lost := sources_lost(connection, one):
+                feed += f"\nin trouble: {', '.join(lost)}"
             rows.append((one.name, _what(one), _when(one), "\n".join(targets) or "nowhere", feed))
     if rows:
         show_table(("Name", "Looks for", "Alerts", "To", "Feed"), rows)
@@ -161,12 +167,32 @@ def list_() -> None:
 
 @group.command()
 def remove(name: str) -> None:
-    """Remove a search."""
+    """Remove a search, and cancel the alerts that it has waiting."""
     from doorstep.alerts.searches import remove_search
 
     with as_operator() as (installation, owner_id), installation.db.write() as connection:
-        remove_search(connection, owner_id, name)
+        remove_search(connection, owner_id, name, installation.now())
     say(f"Removed '{name}'.")
+
+
+@group.command()
+def pause(name: str) -> None:
+    """Stop a search's alerts until it is resumed, and cancel those that it has waiting."""
+    from doorstep.alerts.searches import pause_search
+
+    with as_operator() as (installation, owner_id), installation.db.write() as connection:
+        pause_search(connection, owner_id, name, installation.now())
+    say(f"Paused '{name}'.")
+
+
+@group.command()
+def resume(name: str) -> None:
+    """Start a paused search again. It tells of what is new from then on."""
+    from doorstep.alerts.searches import resume_search
+
+    with as_operator() as (installation, owner_id), installation.db.write() as connection:
+        resume_search(connection, owner_id, name, installation.now())
+    say(f"Resumed '{name}'.")
 
 
 def _read_clock(text: str) -> time:
@@ -196,6 +222,8 @@ def _what(search: "Search") -> str:
 def _when(search: "Search") -> str:
     drop, timing = f"price drop of {search.min_drop * 100:g}%", search.timing
     lines = [", ".join(drop if event == "price_drop" else event for event in search.events)]
+    if search.paused:
+        lines.insert(0, "paused")
     if timing.digest_at is not None:
         lines.append(f"daily at {timing.digest_at:%H:%M}")
     if timing.quiet_from is not None:

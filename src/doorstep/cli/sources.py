@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from doorstep.cli.collection import Delay, Details, Every, collecting, read_every
-from doorstep.cli.console import note, progress, run_in_brief, say, show_table, when
+from doorstep.cli.console import explain_troubles, note, progress, run_in_brief, say, show_table, when
 from doorstep.cli.corrections import (
     Correct,
     NotHomes,
@@ -53,6 +53,7 @@ def add_mailbox(url: str, every: timedelta, *, details: bool, country: str | Non
 
 
 def remove_mailbox(url: str) -> None:
+    from doorstep.alerts.source_notices import forget_source_trouble
     from doorstep.collect.mail import mailboxes
     from doorstep.collect.mail.imap import read_mailbox_url
 
@@ -61,6 +62,7 @@ def remove_mailbox(url: str) -> None:
         found = [mailbox for mailbox in mailboxes.find_mailboxes(connection) if mailbox.name == name]
         if not found:
             raise UsageError(f"There is no mailbox {name}. See `doorstep sources list`.")
+        forget_source_trouble(connection, found[0].source_id, installation.now())
         mailboxes.remove_mailbox(connection, found[0])
     say(f"Removed {name}")
 
@@ -68,13 +70,15 @@ def remove_mailbox(url: str) -> None:
 def mailbox_cells(mailbox: "Mailbox", source: "SourceHealth", now: datetime) -> list[str | None]:
     """A row of `sources list`. Its listings count under their portals."""
     every = write_duration(timedelta(seconds=mailbox.every_seconds))
-    outcome = source.last_run.outcome if source.last_run else "waiting"
-    health = (
-        {"complete": "healthy", None: "healthy"}.get(outcome, outcome)
-        if source.health == "idle"
-        else source.health
-    )
-    return [source.name, health, None, "alert e-mails", every, None, run_in_brief(source.last_run, now)]
+    return [
+        source.name,
+        source.health,
+        None,
+        "alert e-mails",
+        every,
+        None,
+        run_in_brief(source.last_run, now),
+    ]
 
 
 def _ask_password(user: str) -> str:
@@ -115,6 +119,7 @@ def list_sources() -> None:
         elif not source.feeds:
             rows.append([*own, None, None, None, run_in_brief(source.last_run, now)])
     show_table(["source", "health", "active", "feed", "every", "next", "last run"], rows)
+    explain_troubles(standings)
 
 
 @group.command()
@@ -159,7 +164,7 @@ def remove(
         remove_mailbox(target)
         return
     with open_installation() as installation, installation.db.write() as connection:
-        feeds, watches = remove_feeds(connection, target)
+        feeds, watches = remove_feeds(connection, target, installation.now())
     for feed in feeds:
         say(f"Removed {feed.url}")
     for name in watches:
@@ -179,7 +184,6 @@ def try_out(
     delay: Delay = None,
 ) -> None:
     """Show what is read on a search page and on one listing's page, and correct it."""
-    from doorstep.collect.crawl.fetch import WAYS_IN
     from doorstep.collect.crawl.preview import preview
     from doorstep.jobs.pipeline import settle
 
@@ -219,13 +223,26 @@ def try_out(
     if found.offers:
         note("Follow one with `doorstep sources add URL`.")
     if found.problem:
-        none_found = " It found none here." if found.problem.endswith(WAYS_IN) and not found.offers else ""
-        raise DoorstepError(f"{found.source}: {found.problem}{none_found}")
+        advice = found.advice("terminal")
+        none_found = " It found none here." if advice and not found.offers else ""
+        raise DoorstepError(f"{found.source}: {found.problem.removesuffix('.')}. {advice}{none_found}")
     if write_profile:
         say(f"Wrote {_write_profile(found, installation_folder() / 'profiles')}")
 
 
 group.command()(corrections)
+
+
+@group.command()
+def retry(name: Annotated[str, typer.Argument(metavar="SOURCE", help="As `sources list` shows it.")]) -> None:
+    """Try a source that is in trouble again, without waiting for its turn."""
+    from doorstep.jobs.sources import retry_source, source_id_of
+
+    async def job(collector: "Collector") -> str:
+        return await retry_source(collector, await collector.installation.reading(source_id_of, name))
+
+    say(collecting(job))
+    note("What is on the schedule is read by `doorstep run`, or by a `serve` or `watch` that is running.")
 
 
 @app.command()

@@ -8,17 +8,21 @@ from statistics import median
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from doorstep.collect.feeds import Feed, find_feeds
+from doorstep.collect.feeds import Feed, find_feeds, update_feed
 from doorstep.collect.runs import Run
+from doorstep.collect.troubles import Cause, Trouble
 from doorstep.model import Listing
-from doorstep.store.schema.collect import feeds, runs, sources
+from doorstep.store.schema.collect import feeds, mailboxes, runs, sources
 from doorstep.store.schema.history import listings
+from doorstep.store.schema.records import record_sources
 from doorstep.store.schema.work import work
 
 WATCHED_FIELDS = ("price", "title", "area_m2", "bedrooms", "rooms", "address")
 MEMORY = timedelta(days=21)  # a change that lasts this long has become the usual
+_IN_WORDS = {"area_m2": "floor area", "bedrooms": "number of bedrooms", "rooms": "number of rooms"}
 FEW = 5  # under this many listings, any fall may be chance
 FAILURES_IN_A_ROW = 3
+_TROUBLED = ("blocked", "unhealthy")
 
 LATE_AFTER = timedelta(hours=2)  # an hourly cron line has missed a turn by then
 
@@ -29,7 +33,7 @@ def fill_counts(listings: Iterable[Listing]) -> Counter[str]:
     )
 
 
-def what_is_off(connection: Connection, feed: Feed, run: Run, *, whole: bool) -> str | None:
+def what_is_off(connection: Connection, feed: Feed, run: Run, *, whole: bool) -> tuple[Cause, str] | None:
     """`whole` says that the run went to the last page, so that its count of listings means something."""
     healthy = select(runs.c.counts).where(
         runs.c.feed_id == feed.id,
@@ -45,11 +49,12 @@ def what_is_off(connection: Connection, feed: Feed, run: Run, *, whole: bool) ->
         return None
     seen, usually = run.counts["listings"], median(counts["listings"] for counts in usual)
     if whole and usually >= FEW and seen + run.counts["left_out"] < usually / 3:
-        return f"found {seen} listings where it usually has {usually:.0f}"
+        return "fewer", f"{seen} adverts, where there are usually {usually:.0f}"
     for name in WATCHED_FIELDS if min(seen, usually) >= FEW else ():
         now, before = _rate(run.counts, name), median(_rate(counts, name) for counts in usual)
         if before >= 0.5 and now < before / 2:
-            return f"read '{name}' in {now:.0%} of listings where it usually does in {before:.0%}"
+            fact, read = _IN_WORDS.get(name, name), run.counts[f"with_{name}"] or "none"
+            return "redesigned", f"the {fact} could be read in {read} of {seen} adverts, and usually can"
     return None
 
 
@@ -72,31 +77,10 @@ def others_are_online(connection: Connection, feed: Feed, run: Run) -> bool:
     return connection.execute(answered.limit(1)).first() is not None
 
 
-def source_news(connection: Connection, feed: Feed) -> str | None:
-    """What to tell the operator: once when a source gets into trouble, and once when it recovers."""
-    in_use = feeds.c.every_seconds.is_not(None) | (feeds.c.id == feed.id)
-    feed_ids = connection.scalars(select(feeds.c.id).filter_by(source_id=feed.source_id).where(in_use)).all()
-    trouble = next(filter(None, (_feed_trouble(connection, feed_id) for feed_id in feed_ids)), None)
-    told = connection.scalar(select(sources.c.trouble).filter_by(id=feed.source_id))
-    connection.execute(sources.update().filter_by(id=feed.source_id).values(trouble=trouble and trouble[0]))
-    if bool(told) == bool(trouble):
-        return None
-    return f"{feed.source} is {trouble[0]}: {trouble[1]}" if trouble else f"{feed.source} has recovered."
-
-
-def _feed_trouble(connection: Connection, feed_id: int) -> tuple[str, str] | None:
-    """A poll reads too little to clear what a sweep found, so each kind speaks for itself."""
-    telling = select(runs).where(runs.c.feed_id == feed_id, runs.c.outcome.not_in(("offline", "interrupted")))
-    latest = telling.order_by(runs.c.started_at.desc(), runs.c.id.desc())
-    recent = connection.execute(latest.limit(FAILURES_IN_A_ROW)).all()
-    if len(recent) == FAILURES_IN_A_ROW and all(run.outcome == "failed" for run in recent):
-        return "failing", recent[0].message
-    answered = latest.where(runs.c.outcome != "failed").limit(1)
-    for query in (answered, answered.where(runs.c.kind == "sweep")):
-        run = connection.execute(query).first()
-        if run and run.outcome in ("blocked", "unhealthy"):
-            return run.outcome, run.message
-    return None
+def is_offline(connection: Connection) -> bool:
+    """Whether the latest reading of any feed found no network."""
+    ended = select(runs.c.outcome).where(runs.c.feed_id.is_not(None), runs.c.ended_at.is_not(None))
+    return bool(connection.scalar(ended.order_by(runs.c.id.desc()).limit(1)) == "offline")
 
 
 @dataclass(frozen=True)
@@ -106,6 +90,46 @@ class PastRun:
     outcome: str | None  # None while it is unfinished
     message: str | None
     counts: dict[str, int]
+    cause: Cause | None
+
+    def trouble(self, state: str | None = None) -> Trouble:
+        return Trouble.of(state or self.outcome or "failed", self.cause, self.message)
+
+
+def judge_feeds(connection: Connection, feed: Feed) -> tuple[Trouble | None, bool]:
+    """After a run: the trouble that its source is in, and whether this feed worked until now and is lost."""
+    was = connection.scalar(select(feeds.c.trouble).filter_by(id=feed.id))
+    own = feed_trouble(connection, feed.id)
+    if was != (state := own and own.state):
+        update_feed(connection, feed, trouble=state)
+    others = (feeds.c.source_id == feed.source_id, feeds.c.id != feed.id, feeds.c.trouble.is_not(None))
+    # Nothing would read one of these again, so the source's latest run speaks for them.
+    connection.execute(feeds.update().where(*others, feeds.c.every_seconds.is_(None)).values(trouble=None))
+    troubles = (
+        feed_trouble(connection, n) for n in connection.scalars(select(feeds.c.id).where(*others)).all()
+    )
+    return own or next(filter(None, troubles), None), bool(own and not was)
+
+
+def feed_trouble(connection: Connection, feed_id: int) -> Trouble | None:
+    """As its latest run found it, unless that read too little to clear what a sweep found."""
+    telling = (runs.c.feed_id == feed_id, runs.c.outcome.not_in(("offline", "interrupted")))
+    recent = _latest_runs(connection, FAILURES_IN_A_ROW, *telling)
+    if len(recent) == FAILURES_IN_A_ROW and all(run.outcome == "failed" for run in recent):
+        return recent[0].trouble("failing")
+    answered = (*telling, runs.c.outcome != "failed")
+    if (last := last_run(connection, *answered)) is None or last.outcome in _TROUBLED:
+        return last.trouble() if last else None
+    sweeps = _latest_runs(connection, 2, *answered, runs.c.kind == "sweep")
+    if (
+        not sweeps
+        or last.outcome == "complete"
+        or last.counts.get("pages", 0) >= sweeps[0].counts.get("pages", 0)
+    ):
+        return None
+    # A block that is over shows in any poll. Only one that sweeps keep meeting lies in wait on a late page.
+    keeps_blocking = [run.outcome for run in sweeps] == ["blocked", "blocked"]
+    return sweeps[0].trouble() if keeps_blocking or sweeps[0].outcome == "unhealthy" else None
 
 
 @dataclass(frozen=True)
@@ -115,13 +139,16 @@ class FeedHealth:
     last_run: PastRun | None
     next_at: datetime | None
     stalled: bool  # on the schedule, but nothing is reading it
+    trouble: Trouble | None
 
 
 @dataclass(frozen=True)
 class SourceHealth:
+    id: int
     name: str
     kind: str
-    health: str  # healthy, waiting, idle, stalled, or its trouble: blocked, unhealthy, failing, offline...
+    health: str  # healthy, waiting, idle, or the state of its trouble
+    trouble: Trouble | None
     active: int
     listings: int
     last_run: PastRun | None
@@ -132,39 +159,77 @@ def source_health(connection: Connection, now: datetime) -> list[SourceHealth]:
     active = func.count().filter(listings.c.status == "active")
     counted = select(listings.c.source_id, active, func.count()).group_by(listings.c.source_id)
     counts = {source_id: (live, total) for source_id, live, total in connection.execute(counted)}
+    followed = set(
+        connection.scalars(select(mailboxes.c.source_id).union(select(record_sources.c.source_id)))
+    )
+    marked = set(connection.scalars(select(feeds.c.id).where(feeds.c.trouble.is_not(None))))
     all_feeds, standings = find_feeds(connection), []
     for source in connection.execute(select(sources).order_by(sources.c.name)).all():
-        feeds = [_feed_standing(connection, feed, now) for feed in all_feeds if feed.source_id == source.id]
+        own = [
+            _feed_standing(connection, feed, feed.id in marked, now)
+            for feed in all_feeds
+            if feed.source_id == source.id
+        ]
+        if source.id in followed:
+            health, trouble = _followed_standing(connection, source.id, source.trouble)
+        else:
+            health, trouble = _standing_of_feeds(own)
         live, total = counts.get(source.id, (0, 0))
         last = last_run(connection, runs.c.source_id == source.id)
-        health = _health(source.trouble, feeds)
-        standings.append(SourceHealth(source.name, source.kind, health, live, total, last, feeds))
+        standings.append(
+            SourceHealth(source.id, source.name, source.kind, health, trouble, live, total, last, own)
+        )
     return standings
 
 
+def count_troubled_sources(connection: Connection) -> int:
+    return connection.scalar(select(func.count(sources.c.trouble))) or 0
+
+
 def last_run(connection: Connection, *conditions: ColumnElement[bool]) -> PastRun | None:
-    query = select(*runs.c["kind", "started_at", "outcome", "message", "counts"]).where(*conditions)
-    row = connection.execute(query.order_by(runs.c.started_at.desc(), runs.c.id.desc()).limit(1)).first()
-    return PastRun(*row) if row else None
+    return next(iter(_latest_runs(connection, 1, *conditions)), None)
 
 
-def _feed_standing(connection: Connection, feed: Feed, now: datetime) -> FeedHealth:
+def _latest_runs(connection: Connection, limit: int, *conditions: ColumnElement[bool]) -> list[PastRun]:
+    query = select(*runs.c["kind", "started_at", "outcome", "message", "counts", "cause"]).where(*conditions)
+    latest = query.order_by(runs.c.started_at.desc(), runs.c.id.desc()).limit(limit)
+    return [PastRun(*row) for row in connection.execute(latest)]
+
+
+def _feed_standing(connection: Connection, feed: Feed, is_troubled: bool, now: datetime) -> FeedHealth:
     turns = (work.c.kind.in_(("poll", "sweep")), work.c.subject == feed.id, ~work.c.dead)
     next_at = connection.scalar(select(func.min(work.c.due_at)).where(*turns)) if feed.every_seconds else None
     stalled = bool(feed.every_seconds) and (next_at is None or now - next_at > LATE_AFTER)
     last = last_run(connection, runs.c.feed_id == feed.id)
-    return FeedHealth(feed.url, feed.every_seconds, last, next_at, stalled)
+    trouble = feed_trouble(connection, feed.id) if is_troubled else None
+    if stalled:  # whatever it last met, it may be over
+        trouble = Trouble.of("stalled")
+    elif not trouble and feed.every_seconds and last and last.outcome in ("failed", "offline"):
+        trouble = last.trouble()
+    return FeedHealth(feed.url, feed.every_seconds, last, next_at, stalled, trouble)
 
 
-def _health(trouble: str | None, feeds: list[FeedHealth]) -> str:
-    scheduled = [feed for feed in feeds if feed.every_seconds]
-    outcomes = [feed.last_run.outcome for feed in scheduled if feed.last_run]
-    if trouble:
-        return trouble
-    if not scheduled:
-        return "idle"
-    if any(feed.stalled for feed in scheduled):
-        return "stalled"
-    if not outcomes:
-        return "waiting"
-    return next((outcome for outcome in ("failed", "offline") if outcome in outcomes), "healthy")
+def _standing_of_feeds(standings: list[FeedHealth]) -> tuple[str, Trouble | None]:
+    if troubles := [feed.trouble for feed in standings if feed.trouble]:
+        worst = min(troubles, key=lambda trouble: trouble.state not in (*_TROUBLED, "failing"))
+        return worst.state, worst
+    if not (scheduled := [feed for feed in standings if feed.every_seconds]):
+        return "idle", None
+    return "healthy" if any(feed.last_run for feed in scheduled) else "waiting", None
+
+
+def _followed_standing(
+    connection: Connection, source_id: int, state: str | None
+) -> tuple[str, Trouble | None]:
+    """Of a mailbox, or of a county's records."""
+    fetches = (
+        runs.c.source_id == source_id,
+        runs.c.kind.in_(("poll", "collect")),
+        runs.c.outcome.is_not(None),
+    )
+    if (last := last_run(connection, *fetches)) is None:
+        return "waiting", None
+    if last.outcome not in ("blocked", "failed", "offline"):
+        return "healthy", None
+    trouble = last.trouble(state)
+    return trouble.state, trouble

@@ -9,6 +9,7 @@ from typing import Literal, TypedDict
 
 from sqlalchemy import Connection, func, select
 
+from doorstep.collect.troubles import Cause
 from doorstep.installation import Installation
 from doorstep.model.errors import NotFound
 from doorstep.store.batches import insert_rows
@@ -58,6 +59,7 @@ class Run:
     counts: Counter[str] = field(default_factory=Counter)
     outcome: Outcome | None = None
     message: str | None = None
+    cause: Cause | None = None  # of the last thing that went wrong
 
     @property
     def failed(self) -> bool:
@@ -83,6 +85,7 @@ def end_run(
         "ended_at": now,
         "outcome": outcome,
         "message": message,
+        "cause": run.cause,
     }
     connection.execute(runs.update().filter_by(id=run.id).values(values))
 

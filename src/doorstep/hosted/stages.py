@@ -86,7 +86,7 @@ async def _refresh(installation: Installation, held: work.Claim) -> Commit:
 def _tell(connection: Connection, installation: Installation, user_id: int, news: News) -> None:
     site = installation.settings.alerts.public_url
     text = _WORDING[news] + (f"\n{site.rstrip('/')}/billing" if site else "")
-    active = [one.id for one in list_destinations(connection, user_id) if one.status == "active"]
+    active = [one.id for one in list_destinations(connection, user_id) if one.is_on]
     notify(connection, active, text, installation.now())
 
 

@@ -4,21 +4,22 @@ import asyncio
 import logging
 from datetime import timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from doorstep.alerts.outbox import notify_operator
+from doorstep.alerts.source_notices import report_source
 from doorstep.collect.collector import Collector
 from doorstep.collect.health import last_run
 from doorstep.collect.mail.imap import MailboxRefused, MailboxUrl, open_folder, read_mailbox_url
 from doorstep.collect.mail.mailboxes import READ_MAIL, Mailbox, add_mailbox, find_mailboxes
 from doorstep.collect.mail.messages import read_new_mail
 from doorstep.collect.runs import OnSourceRun, Outcome, Run, end_run, start_run
+from doorstep.collect.troubles import Cause, Trouble
 from doorstep.installation import Installation
 from doorstep.jobs.reports import summary
 from doorstep.net import Unreachable
 from doorstep.stage import Commit, Stage
 from doorstep.store import work
-from doorstep.store.schema.collect import mailboxes, runs, sources
+from doorstep.store.schema.collect import mailboxes, runs
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +104,7 @@ def _note_success(connection: Connection, installation: Installation, mailbox: M
     if last is None or last.outcome != "complete":
         now = installation.now()
         end_run(connection, start_run(connection, "poll", now, source_id=mailbox.source_id), now, "complete")
-    _set_trouble(connection, installation, mailbox, None)
+    report_source(connection, installation, mailbox.source_id, None)
 
 
 def _note_failure(
@@ -116,22 +117,13 @@ def _note_failure(
 ) -> tuple[Run, bool]:
     """A lasting failure is one run, and the operator hears of it once. Also returns whether it is new."""
     now, last = installation.now(), last_run(connection, runs.c.source_id == mailbox.source_id)
+    cause: Cause = "sign_in" if is_refused else "offline" if outcome == "offline" else "mail_down"
     goes_on = last is not None and (last.outcome, last.message) == (outcome, message)
     if is_refused or (last and goes_on and outcome == "failed" and now - last.started_at > FAILING_AFTER):
-        _set_trouble(connection, installation, mailbox, message)
+        report_source(connection, installation, mailbox.source_id, Trouble.of("failing", cause, message))
     if goes_on:
-        return Run(0, "poll", now, outcome=outcome, message=message), False
+        return Run(0, "poll", now, outcome=outcome, message=message, cause=cause), False
     run = start_run(connection, "poll", now, source_id=mailbox.source_id)
+    run.cause = cause
     end_run(connection, run, now, outcome, message)
     return run, True
-
-
-def _set_trouble(
-    connection: Connection, installation: Installation, mailbox: Mailbox, message: str | None
-) -> None:
-    if bool(connection.scalar(select(sources.c.trouble).filter_by(id=mailbox.source_id))) != bool(message):
-        connection.execute(
-            sources.update().filter_by(id=mailbox.source_id).values(trouble=message and "failing")
-        )
-        news = f"{mailbox.name} is failing: {message}" if message else f"{mailbox.name} has recovered."
-        notify_operator(connection, news, installation.now())

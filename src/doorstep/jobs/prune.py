@@ -74,8 +74,10 @@ def _spent_deliveries(keep: OperationsSettings, now: datetime) -> Select[int]:
     )
     return select(deliveries.c.id).where(
         deliveries.c.submission_id.is_(None),  # a submission shows its webhook's state for good
-        deliveries.c.status == "sent",
-        deliveries.c.sent_at < now - keep.keep_deliveries,
+        deliveries.c.status.in_(("sent", "cancelled")),
+        func.coalesce(deliveries.c.sent_at, deliveries.c.created_at) < now - keep.keep_deliveries,
+        deliveries.c.topic.is_(None)
+        | deliveries.c.cleared_at.is_not(None),  # it says who hears of a recovery
         ~in_its_spell,
     )
 

@@ -3,10 +3,13 @@
 from sqlalchemy import Connection, select
 
 from doorstep.alerts.outbox import notify_operator
+from doorstep.alerts.source_notices import report_source
 from doorstep.collect.feeds import Feed
-from doorstep.collect.health import source_news
+from doorstep.collect.health import judge_feeds
 from doorstep.collect.runs import Run
+from doorstep.collect.troubles import Medium, Trouble
 from doorstep.installation import Installation
+from doorstep.store.database import lock_catalog
 from doorstep.store.schema.collect import runs
 
 _COUNTED = {
@@ -26,22 +29,29 @@ _COUNTED = {
 }
 
 
-def summary(name: str, run: Run) -> str:
+def summary(name: str, run: Run, medium: Medium = "terminal") -> str:
+    """A run in one line; after a trouble, with a second that says what to do."""
     counts = ", ".join(
         f"{run.counts[key]:,} {words.removesuffix('s') if run.counts[key] == 1 else words}"
         for key, words in _COUNTED.items()
         if run.counts[key]
     )
-    return (
+    line = (
         f"{name}: {run.outcome}"
         + (f" ({counts})" if counts else "")
         + (f": {run.message}" if run.message else "")
     )
+    if run.cause and run.outcome in ("blocked", "failed", "unhealthy"):
+        line += f"\n  {Trouble.of(run.outcome, run.cause).explained(medium)}"
+    return line
 
 
 def after_crawl(connection: Connection, installation: Installation, feed: Feed, run: Run) -> None:
-    if news := source_news(connection, feed):
-        notify_operator(connection, news, installation.now())
+    lock_catalog(connection)  # a poll and a sweep may end together
+    trouble, is_lost = judge_feeds(connection, feed)
+    report_source(
+        connection, installation, feed.source_id, trouble, lost_feed_id=feed.id if is_lost else None
+    )
     if run.kind == "sweep":
         _send_summary(connection, installation, feed.source, run)
 
@@ -66,4 +76,4 @@ def after_check(connection: Connection, installation: Installation, run: Run) ->
 
 def _send_summary(connection: Connection, installation: Installation, name: str, run: Run) -> None:
     if installation.settings.operations.run_summaries and run.outcome != "offline":
-        notify_operator(connection, summary(name, run), installation.now())
+        notify_operator(connection, summary(name, run, "message"), installation.now())

@@ -37,11 +37,10 @@ async def keep_running(
     collector: Collector,
     *,
     feed_lanes: Container[str] | None = None,
-    on_run: OnRun = lambda feed, run: None,
     more: Sequence[Stage] = (),
 ) -> None:
     """In this process. With `feed_lanes`, only those feeds are read."""
-    await _run_here(collector.installation, _with(_tracking_stages(collector, feed_lanes, on_run), more))
+    await _run_here(collector.installation, _with(_tracking_stages(collector, feed_lanes), more))
 
 
 async def keep_serving(collector: Collector) -> None:
@@ -62,24 +61,18 @@ def server_stages(collector: Collector) -> Stages:
         gate_stage(collector.installation, collector.client),
         *hosting_stages(collector),
     ]
-    stages, singletons = _with(_tracking_stages(collector, None, lambda feed, run: None), more)
+    stages, singletons = _with(_tracking_stages(collector, None), more)
     return Stages(
         [*stages, *records_stages(collector, log_run), mailbox_stage(collector, listen=True)], singletons
     )
 
 
-def _tracking_stages(collector: Collector, feed_lanes: Container[str] | None, on_run: OnRun) -> Stages:
-    log_changes = _run_logger()
-
-    def after_run(feed: Feed, run: Run) -> None:
-        log_changes(feed, run)
-        on_run(feed, run)
-
+def _tracking_stages(collector: Collector, feed_lanes: Container[str] | None) -> Stages:
     def after_check(run: Run) -> None:
         log.log(logging.INFO if run.counts["checked"] else logging.DEBUG, "%s", summary("check", run))
 
     recurring = [check_stage(collector, after_check), *upkeep_stages(collector)]
-    feeds = feed_stages(collector, after_run, feed_lanes)
+    feeds = feed_stages(collector, _run_logger(), feed_lanes)
     return Stages([*feeds, *detail_stages(collector), *alert_stages(collector), *recurring], recurring)
 
 

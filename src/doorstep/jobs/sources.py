@@ -1,17 +1,24 @@
-"""Put feeds on the schedule, and take them off."""
+"""Put feeds on the schedule, take them off, and try a source again."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, select
 
 from doorstep.alerts.searches import remove_search
+from doorstep.alerts.source_notices import forget_source_trouble
 from doorstep.collect.collector import Collector
+from doorstep.collect.crawl.feed import Reach
 from doorstep.collect.feeds import Feed, find_feeds, remove_feed, schedule_feed
-from doorstep.jobs.once import feeds_for
+from doorstep.collect.mail.mailboxes import READ_MAIL, find_mailboxes
+from doorstep.jobs.once import crawl, feeds_for
 from doorstep.jobs.watch import NAME_PREFIX
 from doorstep.model import UsageError
+from doorstep.model.errors import NotFound
 from doorstep.normalise import clean_url
+from doorstep.records.collect.sources import find_sources
+from doorstep.records.counties import COLLECT
+from doorstep.store import work
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.alerts import searches
 from doorstep.store.schema.collect import feeds, sources
@@ -33,7 +40,7 @@ def schedule_feeds(
     return found
 
 
-def remove_feeds(connection: Connection, target: str) -> tuple[list[Feed], list[str]]:
+def remove_feeds(connection: Connection, target: str, now: datetime) -> tuple[list[Feed], list[str]]:
     """By a feed's URL or a source's name. Also returns the names of the watches that went with them."""
     lock_catalog(connection)
     target = target.strip()
@@ -44,12 +51,47 @@ def remove_feeds(connection: Connection, target: str) -> tuple[list[Feed], list[
     for feed in found:
         remove_feed(connection, feed)
     for source_id in {feed.source_id for feed in found}:
-        if not find_feeds(connection, feeds.c.source_id == source_id):  # no run will ever clear it
-            connection.execute(sources.update().filter_by(id=source_id).values(trouble=None))
-    return found, _forget_in_searches(connection, {feed.id for feed in found})
+        if not find_feeds(connection, feeds.c.source_id == source_id, feeds.c.trouble.is_not(None)):
+            forget_source_trouble(connection, source_id, now)
+    return found, _forget_in_searches(connection, {feed.id for feed in found}, now)
 
 
-def _forget_in_searches(connection: Connection, feed_ids: set[int]) -> list[str]:
+def source_id_of(connection: Connection, name: str) -> int:
+    if (source_id := connection.scalar(select(sources.c.id).filter_by(name=name.strip()))) is None:
+        raise NotFound(f"There is no source '{name}'.")
+    return int(source_id)
+
+
+async def retry_source(collector: Collector, source_id: int) -> str:
+    """Bring its next reading forward to now. Returns what was done, in words.
+
+    A feed that is on no schedule has its first page read on the spot.
+    """
+    installation = collector.installation
+    name, unscheduled = await installation.writing(_make_due, source_id, installation.now())
+    if not unscheduled:
+        return f"{name} is due to be read now."
+    runs = await crawl(collector, unscheduled, Reach(max_pages=1, details=False), lambda feed, run: None)
+    return f"{name} {'is still in trouble' if any(run.failed for run in runs) else 'answers again'}."
+
+
+def _make_due(connection: Connection, source_id: int, now: datetime) -> tuple[str, list[Feed]]:
+    if (name := connection.scalar(select(sources.c.name).filter_by(id=source_id))) is None:
+        raise NotFound(f"There is no source {source_id}.")
+    own = sources.c.id == source_id
+    troubled = find_feeds(connection, own, feeds.c.trouble.is_not(None))
+    chosen = troubled or find_feeds(connection, own, feeds.c.every_seconds.is_not(None))
+    turns = [("sweep", feed.id, feed.lane) for feed in chosen if feed.every_seconds]
+    turns += [(READ_MAIL, mailbox.id, str(mailbox.id)) for mailbox in find_mailboxes(connection, own)]
+    turns += [(COLLECT, source["id"], "") for source in find_sources(connection, own)]
+    if not (turns or chosen):
+        raise UsageError(f"{name} is on no schedule, so there is nothing to try again.")
+    for kind, subject, lane in turns:
+        work.enqueue(connection, kind, [subject], now, lane=lane)
+    return name, [feed for feed in chosen if not feed.every_seconds]
+
+
+def _forget_in_searches(connection: Connection, feed_ids: set[int], now: datetime) -> list[str]:
     """No search may keep the id, as SQLite hands it to the next feed."""
     removed = []
     for search in connection.execute(select(searches).where(searches.c.feed_ids.is_not(None))).all():
@@ -57,7 +99,7 @@ def _forget_in_searches(connection: Connection, feed_ids: set[int]) -> list[str]
         if left == search.feed_ids:
             continue
         if not left and search.name.startswith(NAME_PREFIX):
-            remove_search(connection, search.owner_id, search.name)
+            remove_search(connection, search.owner_id, search.name, now)
             removed.append(search.name)
         else:
             connection.execute(searches.update().filter_by(id=search.id).values(feed_ids=left))

@@ -3,21 +3,39 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
+from itertools import count
 
+from filelock import BaseFileLock, FileLock, Timeout
 from sqlalchemy import Connection
 
-from doorstep.alerts.destinations import add_destination, add_terminal, complete_url
+from doorstep.alerts.destinations import (
+    add_destination,
+    add_terminal,
+    complete_url,
+    owned_destinations,
+    terminal_ids,
+)
 from doorstep.alerts.outbox import print_kind
-from doorstep.alerts.searches import Search, current_matches, list_searches, remove_search, save_search
+from doorstep.alerts.searches import (
+    Search,
+    current_matches,
+    list_searches,
+    remove_search,
+    resume_search,
+    save_search,
+)
 from doorstep.alerts.sender import prepare_printing
 from doorstep.channels.message import Message
 from doorstep.collect.collector import Collector
-from doorstep.collect.feeds import Feed, find_feeds, schedule_feed
-from doorstep.collect.runs import Run
+from doorstep.collect.crawl.feed import RESUME_WITHIN
+from doorstep.collect.feeds import Feed, find_feeds, schedule_feed, update_feed
+from doorstep.collect.health import PastRun, last_run
+from doorstep.installation import Installation
 from doorstep.jobs.follow import City, follow_city
 from doorstep.jobs.once import feeds_for
 from doorstep.jobs.server import keep_running
@@ -26,6 +44,7 @@ from doorstep.search.filters import Filters
 from doorstep.settings.sections import TIERS
 from doorstep.stage import Stage
 from doorstep.store import work
+from doorstep.store.database import lock_catalog
 from doorstep.store.schema import collect
 from doorstep.store.users import operator_id
 
@@ -52,61 +71,133 @@ async def watch_searches(collector: Collector, wanted: Watch, show: Callable[[Me
     installation = collector.installation
     owner_id = await installation.writing(operator_id, installation.now())
     notify = [await complete_url(installation, collector.client, owner_id, url) for url in wanted.notify]
-    feeds, search, terminal_id = await installation.writing(_set_up, collector, owner_id, wanted, notify)
-    read = {feed.id: asyncio.Event() for feed in feeds}
-
-    def note_read(feed: Feed, run: Run) -> None:
-        if run.outcome != "offline":  # the current matches are worth waiting for
-            read[feed.id].set()
-
-    greeting = asyncio.create_task(_show_current(collector, search, list(read.values()), show))
-    try:
+    started_at = installation.now()
+    with ExitStack() as held:
+        feeds, search, terminal_id = await installation.writing(
+            _set_up, collector, owner_id, wanted, notify, held
+        )
+        greeting = asyncio.create_task(_greet(installation, search, feeds, started_at, show))
+        held.callback(greeting.cancel)
         await keep_running(
             collector,
             feed_lanes={feed.lane for feed in feeds},
-            on_run=note_read,
             more=[Stage(print_kind(terminal_id), partial(prepare_printing, installation, show))],
         )
-    finally:
-        greeting.cancel()
 
 
 def _set_up(
-    connection: Connection, collector: Collector, owner_id: int, wanted: Watch, notify: Sequence[str]
+    connection: Connection,
+    collector: Collector,
+    owner_id: int,
+    wanted: Watch,
+    notify: Sequence[str],
+    held: ExitStack,
 ) -> tuple[list[Feed], Search, int]:
-    now = collector.installation.now()
+    """It takes the place of earlier watches of its URLs that have stopped, and leaves running ones be."""
+    installation, now = collector.installation, collector.installation.now()
+    lock_catalog(connection)  # watches that start together go one by one
+    terminals = terminal_ids(connection, owner_id)
+    running = {n for n in terminals if _is_running(installation, n)}
+    existing = list_searches(connection, owner_id)
+    live = [one for one in existing if running.intersection(one.destination_ids)]
+    feeds = _schedule(connection, collector, wanted, {n for one in live for n in one.feed_ids or ()})
+    feed_ids = {feed.id for feed in feeds}
+    sent_to = {n for url in notify for n in add_destination(connection, owner_id, url, now, trusted=True)}
+    stopped = [
+        one
+        for one in existing
+        if one.name.startswith(NAME_PREFIX) and feed_ids.intersection(one.feed_ids or ()) and one not in live
+    ]
+    # Flatmates who have both stopped each find their own again, by where it sends.
+    replaced = [one for one in stopped if set(one.destination_ids) - terminals == sent_to] or stopped
+    for name in _names(feeds, replaced, existing):
+        if (terminal_id := add_terminal(connection, owner_id, name, now)) not in running:
+            break
+    held.enter_context(_lock_of(installation, terminal_id))
+    search = save_search(
+        connection, owner_id, name, wanted.filters, [*sent_to, terminal_id], feed_ids=feed_ids, now=now
+    )
+    resume_search(connection, owner_id, name, now)
+    for earlier in replaced:
+        if earlier.name != name:
+            remove_search(connection, owner_id, earlier.name, now)
+    for one in owned_destinations(connection, owner_id, sent_to):
+        if one.status in ("paused", "unsubscribed"):
+            log.warning(
+                "%s is %s, so it gets no alerts. See `doorstep destinations list`.", one.label, one.status
+            )
+    return feeds, search, terminal_id
+
+
+def _schedule(connection: Connection, collector: Collector, wanted: Watch, shared: set[int]) -> list[Feed]:
+    """A feed that a running watch has too is read as often, and as fully, as either asks."""
+    now, theirs = collector.installation.now(), find_feeds(connection, collect.feeds.c.id.in_(shared))
     feeds = feeds_for(connection, collector, wanted.urls, wanted.country)
     for feed in feeds:
         schedule_feed(connection, feed, wanted.every or TIERS["fast"], now, details=wanted.details)
     if wanted.city:
         feeds += follow_city(connection, collector, wanted.city, wanted.every, details=wanted.details)
-    feed_ids = {feed.id for feed in feeds}
-    name = NAME_PREFIX + hashlib.sha256(" ".join(sorted(feed.url for feed in feeds)).encode()).hexdigest()[:6]
-    for earlier in list_searches(connection, owner_id):
-        # Watching a URL again replaces what was asked of it before, also as part of a longer list.
-        if (
-            earlier.name.startswith(NAME_PREFIX)
-            and earlier.name != name
-            and feed_ids & set(earlier.feed_ids or ())
-        ):
-            remove_search(connection, owner_id, earlier.name)
-    terminal_id = add_terminal(connection, owner_id, name, now)
-    sent_to = [n for url in notify for n in add_destination(connection, owner_id, url, now, trusted=True)]
-    search = save_search(
-        connection, owner_id, name, wanted.filters, [*sent_to, terminal_id], feed_ids=feed_ids, now=now
+    for before in theirs:
+        [feed] = find_feeds(connection, collect.feeds.c.id == before.id)
+        every = min(filter(None, (before.every_seconds, feed.every_seconds)), default=None)
+        update_feed(connection, feed, every_seconds=every, details=before.details or feed.details)
+    return feeds
+
+
+def _names(feeds: Sequence[Feed], replaced: Sequence[Search], existing: Sequence[Search]) -> Iterator[str]:
+    """Those that a watch of these feeds may go by, best first."""
+    first = (
+        NAME_PREFIX + hashlib.sha256(" ".join(sorted(feed.url for feed in feeds)).encode()).hexdigest()[:6]
     )
-    return feeds, search, terminal_id
+    yield from (one.name for one in replaced if one.name.startswith(first))
+    taken = {one.name for one in existing}
+    numbered = (first if number == 1 else f"{first}-{number}" for number in count(1))
+    yield from (name for name in numbered if name not in taken)
 
 
-async def _show_current(
-    collector: Collector,
+def _lock_of(installation: Installation, terminal_id: int) -> BaseFileLock:
+    """A running watch holds it. The system frees it at once, however the process ends."""
+    return FileLock(installation.folder / "watches" / f"{terminal_id}.lock", timeout=0, thread_local=False)
+
+
+def _is_running(installation: Installation, terminal_id: int) -> bool:
+    with suppress(Timeout), _lock_of(installation, terminal_id):
+        return False
+    return True
+
+
+def _first_runs(connection: Connection, feeds: Sequence[Feed], since: datetime) -> list[PastRun | None]:
+    """Of each feed, by whichever process. The current matches are worth waiting for while offline."""
+    runs = collect.runs.c
+    ended = (runs.ended_at >= since, runs.outcome.not_in(("offline", "interrupted")))
+    recent = runs.started_at > since - RESUME_WITHIN
+    return [
+        last_run(connection, runs.feed_id == feed.id, runs.kind.in_(("poll", "sweep")), recent, *ended)
+        for feed in feeds
+    ]
+
+
+async def _greet(
+    installation: Installation,
     search: Search,
-    first_runs: Sequence[asyncio.Event],
+    feeds: Sequence[Feed],
+    started_at: datetime,
     show: Callable[[Message], object],
 ) -> None:
-    installation = collector.installation
-    for read in first_runs:
-        await read.wait()
+    """Show the current matches, once each feed has had its turn and one of them could be read."""
+    has_warned = False
+    while True:
+        runs = await installation.reading(_first_runs, feeds, started_at)
+        unread = {feed.source for feed, run in zip(feeds, runs, strict=True) if run and _gave_nothing(run)}
+        if all(runs) and not all(run and _gave_nothing(run) for run in runs):
+            break
+        if all(runs) and not has_warned:
+            has_warned = True
+            log.warning(
+                "Nothing could be read from %s, so no home can be found for now. Trying on; Ctrl-C stops.",
+                ", ".join(sorted(unread)),
+            )
+        await asyncio.sleep(1 if has_warned else 0.2)
     for _ in range(PATIENCE_SECONDS * 10):
         if not await installation.reading(work.backlog, ["match"]):
             break
@@ -114,9 +205,17 @@ async def _show_current(
     matches = await installation.reading(current_matches, search, limit=MOST_SHOWN + 1)
     for message in reversed(matches[:MOST_SHOWN]):  # the newest last, next to the prompt
         show(message)
-    count = (
+    found = (
         f"over {MOST_SHOWN}; `doorstep search` has them all" if len(matches) > MOST_SHOWN else len(matches)
     )
     feeds = await installation.reading(find_feeds, collect.feeds.c.id.in_(search.feed_ids or ()))
     every = timedelta(seconds=min((feed.every_seconds or 0 for feed in feeds), default=0))
-    log.info("Matches now: %s. Looking for new ones every %s; Ctrl-C stops.", count, write_duration(every))
+    if unread:
+        log.warning(
+            "Nothing could be read from %s, so its homes are missing for now.", ", ".join(sorted(unread))
+        )
+    log.info("Matches now: %s. Looking for new ones every %s; Ctrl-C stops.", found, write_duration(every))
+
+
+def _gave_nothing(run: PastRun) -> bool:
+    return run.outcome in ("blocked", "failed") and not run.counts.get("listings")

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, case, func, select
 
+from doorstep.alerts.destinations import SHOWN_LABEL, Destination, failing_destinations
 from doorstep.collect.health import PastRun, SourceHealth, last_run, source_health
 from doorstep.installation import Installation
 from doorstep.store.schema.alerts import deliveries, destinations
@@ -55,6 +56,7 @@ class Status:
     sources: list[SourceHealth]
     checks: Checks
     queues: list[Queue]  # only those with work that is due, held up or dead
+    failing_destinations: list[Destination]
     failed_deliveries: list[FailedDeliveries]
     open_rejects: int
     storage: Storage
@@ -70,6 +72,7 @@ def read_status(installation: Installation) -> Status:
             sources=source_health(connection, now),
             checks=_checks(connection, now, installation.settings.checks.most_per_run),
             queues=_queues(connection, now),
+            failing_destinations=failing_destinations(connection),
             failed_deliveries=_failed_deliveries(connection),
             open_rejects=connection.scalar(select(func.count()).where(rejects.c.closed_at.is_(None))) or 0,
             storage=Storage(
@@ -97,7 +100,7 @@ def _queues(connection: Connection, now: datetime) -> list[Queue]:
 
 
 def _failed_deliveries(connection: Connection) -> list[FailedDeliveries]:
-    whose = (destinations.c.id, destinations.c.label)
+    whose = (destinations.c.id, SHOWN_LABEL)
     query = select(*whose, func.count(), func.max(deliveries.c.error)).join_from(deliveries, destinations)
     query = query.where(deliveries.c.status == "failed", destinations.c.status != "unsubscribed")
     query = query.where(destinations.c.owner_id.is_not(None))  # a key's failures are shown on its submissions

@@ -7,7 +7,7 @@ from functools import partial
 
 from sqlalchemy import Connection, select
 
-from doorstep.alerts.outbox import notify, notify_operator
+from doorstep.alerts.outbox import notify
 from doorstep.channels.message import clip
 from doorstep.collect.collector import Collector
 from doorstep.collect.runs import OnSourceRun
@@ -119,15 +119,7 @@ async def _collect(collector: Collector, on_run: OnSourceRun, held: work.Claim) 
     on_run(source["name"], run)
     if run.outcome == "offline":
         return lambda connection: installation.now() + installation.settings.schedule.offline_retry
-
-    def commit(connection: Connection) -> datetime:
-        if run.failed and source["outcome"] != run.outcome:
-            notify_operator(
-                connection, f"{source['name']} could not be collected\n{run.message}", installation.now()
-            )
-        return installation.now() + (min(every, AFTER_TROUBLE) if run.failed else every)
-
-    return commit
+    return lambda connection: installation.now() + (min(every, AFTER_TROUBLE) if run.failed else every)
 
 
 def tell_of_joins(connection: Connection, saved: SavedList, parcel_ids: Sequence[int], now: datetime) -> None:
@@ -135,7 +127,8 @@ def tell_of_joins(connection: Connection, saved: SavedList, parcel_ids: Sequence
 
     One message, however many join. It passes through other people's servers, so it names no owner.
     """
-    active = select(destinations.c.id).join(list_destinations).where(destinations.c.status == "active")
+    listening = destinations.c.status.in_(("active", "paused"))
+    active = select(destinations.c.id).join(list_destinations).where(listening)
     destination_ids = connection.scalars(active.where(list_destinations.c.list_id == saved["id"])).all()
     if not parcel_ids or not destination_ids:
         return

@@ -159,8 +159,8 @@ class AlertSettings(Section):
     """The base of Discord's API."""
     timeout: Duration = timedelta(seconds=15)
     """How long a service gets to take one message."""
-    attempts: int = Field(default=16, ge=1)
-    """How often a delivery is tried before it is marked as failed. The default spans about five hours."""
+    attempts: int | None = Field(default=None, ge=1)
+    """Give up on a message after this many tries. Unset: an alert is kept while true; the gate's get 16."""
     digest_over: int = Field(default=5, ge=1)
     """When more alerts than this wait for one destination, they go as a digest."""
 

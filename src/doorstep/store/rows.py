@@ -173,13 +173,14 @@ class DeliveryRow(TypedDict):
     price_period: Period | None
     unknown: list[str] | None
     text: str | None
-    status: Literal["pending", "sent", "failed"]
+    status: Literal["pending", "sent", "failed", "cancelled"]
     due_at: datetime
     attempts: int
     error: str | None
     created_at: datetime
     sent_at: datetime | None
     submission_id: int | None
+    topic: str | None
 
 
 class DestinationRow(TypedDict):
@@ -193,7 +194,7 @@ class DestinationRow(TypedDict):
     trusted: bool
     notices: bool
     memory: dict[str, str]
-    status: Literal["active", "disabled", "unsubscribed"]
+    status: Literal["active", "paused", "disabled", "unsubscribed"]
     error: str | None
     failures: int
     rests_until: datetime

@@ -160,10 +160,10 @@ async def test_missing_from_a_complete_sweep_only_brings_the_check_forward(insta
 @pytest.mark.parametrize(
     ("page", "message"),
     [
-        (search_page([]), "found 0 listings where it usually has 12"),
+        (search_page([]), "0 adverts, where there are usually 12"),
         (
             search_page(range(1, 12)).replace(" m²", ""),
-            "read 'area_m2' in 0% of listings where it usually does in 100%",
+            "the floor area could be read in none of 11 adverts, and usually can",
         ),
     ],
     ids=["count", "fill rate"],

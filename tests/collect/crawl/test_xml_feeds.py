@@ -4,6 +4,7 @@ import gzip
 
 from doorstep.collect.crawl import sitemaps
 from doorstep.collect.crawl.preview import preview
+from doorstep.jobs.reports import summary
 from doorstep.store.schema.history import events, listings
 from tests.support.feeds import rss, sitemap, xml
 from tests.support.listings import rows
@@ -103,7 +104,7 @@ async def test_a_block_and_a_robots_rule_both_name_the_other_ways_in(installatio
     for url in (server.on("/search", Reply(BLOCK_PAGE, 403)), f"{server.url}/private"):
         run = await crawl(installation, url)
         assert run.outcome == "blocked"
-        assert all(way in run.message for way in ("alert e-mails", "doorstep import", "sitemap"))
+        assert all(way in summary("portal", run) for way in ("alert e-mails", "doorstep import", "sitemap"))
 
 
 @sqlite_only

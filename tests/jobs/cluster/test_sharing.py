@@ -126,7 +126,7 @@ async def test_planning_waits_for_a_destination_that_is_being_removed(installati
     store(installation, make_listing())
     [destination] = rows(installation, destinations)
     with installation.db.write() as removing:
-        remove_destination(removing, destination.owner_id, destination.id)
+        remove_destination(removing, destination.owner_id, destination.id, installation.now())
         planning = asyncio.create_task(work_once(installation, alert_stage(installation)))
         await eventually(lambda: waits_for_a_lock(installation))
     assert await planning == 1

@@ -32,7 +32,11 @@ FOR_KEYS = re.compile(r"POST /api/v1/submissions(/bulk|/dry-run)?|DELETE /api/v1
 OWNED = re.compile(r"\{(search_id|destination_id|key_id|list_id)\}")
 # Valid, so that it is ownership that refuses them.
 A_SEARCH = {"name": "changed", "events": ["new"]}
-BODIES = {"/lists/{list_id}": {"rule": "foreclosure"}, "/lists/{list_id}/export": {}}
+BODIES = {
+    "/lists/{list_id}": {"rule": "foreclosure"},
+    "/lists/{list_id}/export": {},
+    "/destinations/{destination_id}": {"name": "changed"},
+}
 ADAS = "zq7-only-ada-knows"
 OWNED_TABLES = (
     records.parcel_lists,

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from doorstep.collect.collector import Collector, Fetched
 from doorstep.collect.crawl.cards import keep_cards, release_arrivals
-from doorstep.collect.crawl.fetch import explain_error, explain_refusal, fetch_pages
+from doorstep.collect.crawl.fetch import explain_refusal, fetch_pages
 from doorstep.collect.crawl.renames import recognise
 from doorstep.collect.crawl.sitemaps import Walk
 from doorstep.collect.crawl.trail import CHURN, Trail, arrived_at_the_top, asks_for_newest_first
@@ -20,6 +20,7 @@ from doorstep.collect.left_out import remove_left_out
 from doorstep.collect.pageless import remove_unlisted
 from doorstep.collect.rejects import close_rejects_of, keep_rejects
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
+from doorstep.collect.troubles import cause_of_answer, cause_of_error
 from doorstep.extract.feeds import Sitemap
 from doorstep.installation import Installation
 from doorstep.model import Hints
@@ -103,10 +104,11 @@ def _begin(connection: Connection, installation: Installation, feed: Feed, kind:
 
 
 def _not_fetched(run: Run, trail: Trail, url: str, error: FetchError) -> None:
+    run.cause = cause_of_error(error)
     if isinstance(error, Unreachable) and error.offline:
         trail.stop("offline", str(error))
     elif isinstance(error, Disallowed | Paused):
-        trail.stop("incomplete" if trail.urls else "blocked", explain_error(error))
+        trail.stop("incomplete" if trail.urls else "blocked", str(error))
     else:
         run.counts["bad_pages"] += 1
         trail.stumbled(url, str(error))
@@ -130,11 +132,13 @@ def _keep_page(
     document_id = keep_document(connection, fetched.document | origin | {"role": "search"}, now)
     run.counts["pages"] += 1
     if page.kind == "blocked":
+        run.cause = "refused"
         trail.stop("blocked", explain_refusal(fetched))
     elif trail.urls and page.kind in ("gone", "listing"):  # how some portals say that there are no more pages
         trail.next_url, trail.ended_early = None, True
     elif page.kind in ("gone", "unreadable") or fetched.status >= 500:
         run.counts["bad_pages"] += 1
+        run.cause = cause_of_answer(fetched.status, page.kind)
         trail.stumbled(url, explain_refusal(fetched))
     else:
         unseen = keep_cards(connection, installation, feed, run, trail, url, page, details=reach.details)
@@ -188,8 +192,10 @@ def _outcome(connection: Connection, feed: Feed, run: Run, trail: Trail) -> tupl
     if trail.outcome in (None, "partial") and (
         off := what_is_off(connection, feed, run, whole=not trail.outcome)
     ):
-        return "unhealthy", off
+        run.cause, seen = off
+        return "unhealthy", seen
     if trail.outcome == "offline" and others_are_online(connection, feed, run):
+        run.cause = "moved"
         return "failed", trail.message
     if trail.outcome:
         return trail.outcome, trail.message

@@ -7,15 +7,10 @@ from doorstep.collect.collector import Collector, Fetched, land
 from doorstep.collect.documents import latest_document
 from doorstep.extract.page.template.own_page import Known
 from doorstep.model import DoorstepError, Hints
-from doorstep.net import Disallowed, FetchError, Response
+from doorstep.net import Response
 from doorstep.net.browser import Clicks, Step, render, require_browser
 from doorstep.normalise import next_page_phrases
 from doorstep.store.raw import DocumentLost
-
-WAYS_IN = (
-    "Other ways in: the portal's alert e-mails (`doorstep sources add imaps://...`), pages saved from your "
-    "browser (`doorstep import`), or a feed or sitemap (`doorstep sources test` looks for one)."
-)
 
 
 async def fetch_page(
@@ -111,15 +106,9 @@ async def _get(collector: Collector, url: str, source: str, urgent: bool) -> Res
 def explain_refusal(fetched: Fetched) -> str:
     page = fetched.page
     if page.kind == "blocked":
-        return f"the portal refused the request ({page.evidence}). Try a longer --delay, or later. {WAYS_IN}"
+        return f"the portal refused the request ({page.evidence})"
     if fetched.status >= 400:
         return f"the portal answered HTTP {fetched.status}"
     if page.kind == "gone":
-        return f"the page is gone ({page.evidence}). Check the URL in a browser."
+        return f"the page is gone ({page.evidence})"
     return f"no listing could be read ({page.evidence})"
-
-
-def explain_error(error: FetchError) -> str:
-    if not isinstance(error, Disallowed):
-        return str(error)
-    return f"{error} {WAYS_IN}" if str(error).endswith(".") else f"{error}. {WAYS_IN}"

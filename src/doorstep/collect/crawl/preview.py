@@ -11,8 +11,9 @@ from protego import Protego
 
 from doorstep.collect.amendments import Amendments, amend
 from doorstep.collect.collector import Collector, Fetched, land, read_and_learn, source_of_landed
-from doorstep.collect.crawl.fetch import explain_error, explain_refusal, fetch_page
+from doorstep.collect.crawl.fetch import explain_refusal, fetch_page
 from doorstep.collect.crawl.slot_preview import CorrectionPreview, SlotPreview, preview_slots, uncorrected
+from doorstep.collect.troubles import OTHER_WAYS_IN, Cause, Medium, cause_of_answer, cause_of_error
 from doorstep.extract.feeds import Sitemap, is_xml_feed
 from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.reader import source_name
@@ -61,6 +62,7 @@ class Preview:
     profile: str | None  # None where the generic reader works alone
     kind: str | None = None  # of the page; None if it couldn't be fetched
     problem: str | None = None  # why this URL would be no use as a feed
+    cause: Cause | None = None  # of that problem
     listings: list[dict[str, Any]] = field(default_factory=list)
     rejects: list[str] = field(default_factory=list)
     total: int | None = None
@@ -74,6 +76,11 @@ class Preview:
     starter: str | None = None  # a first profile as TOML, if one was asked for and there is none
     sitemap: str | None = None  # what it holds, if the URL is a sitemap; `listings` is then a sample
     offers: list[Offer] = field(default_factory=list)  # the portal's feeds and sitemaps
+
+    def advice(self, medium: Medium) -> str:
+        """For a portal that keeps Doorstep out. Any other problem speaks for itself."""
+        is_barred = self.cause in ("refused", "forbidden")
+        return OTHER_WAYS_IN.worded(medium) if is_barred else ""
 
 
 async def preview(
@@ -105,7 +112,7 @@ async def preview(
         except FetchError as error:
             forbidden = isinstance(error, Disallowed)
             offers = await find_offers(collector, url, found.source, None, thorough=forbidden)
-            return replace(found, problem=explain_error(error), offers=offers)
+            return replace(found, problem=str(error), cause=cause_of_error(error), offers=offers)
         if isinstance(first.page, Sitemap):
             return await _with_sample(collector, found, first.page, Hints(country=country))
         found, first = await _with_slots(collector, found, first, Hints(country=country), amendments)
@@ -147,7 +154,7 @@ async def _with_sample(collector: Collector, found: Preview, sitemap: Sitemap, h
         try:
             fetched = await fetch_page(collector, ahead.pop(0), found.source, hints, urgent=True)
         except FetchError as error:
-            problem = explain_error(error)
+            problem = str(error)
             continue
         if isinstance(fetched.page, Sitemap):
             ahead = _first_of(fetched.page) + ahead
@@ -167,7 +174,7 @@ async def _with_results(collector: Collector, found: Preview, first: Fetched) ->
     if (page.kind == "empty" or (page.left_out and not page.listings)) and first.status < 400:
         return found
     if not page.listings or page.kind not in ("search", "listing") or first.status >= 400:
-        return replace(found, problem=explain_refusal(first))
+        return replace(found, problem=explain_refusal(first), cause=cause_of_answer(first.status, page.kind))
     card = next((one for one in page.listings if one.url and one.availability != "gone"), page.listings[0])
     detail, problem = (first, None) if page.kind == "listing" else await _own_page(collector, card)
     drifted = {*page.drifted, *(detail.page.drifted if detail else ())}

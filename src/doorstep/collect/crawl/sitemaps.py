@@ -10,10 +10,11 @@ from sqlalchemy import Connection, select
 
 from doorstep.collect.collector import Collector, Fetched
 from doorstep.collect.crawl.arrivals import Arrivals, announce_arrivals, announce_overheard
-from doorstep.collect.crawl.fetch import explain_error, explain_refusal, fetch_page
+from doorstep.collect.crawl.fetch import explain_refusal, fetch_page
 from doorstep.collect.documents import keep_document
 from doorstep.collect.feeds import Feed, note_shown, shown_before, update_feed
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress
+from doorstep.collect.troubles import cause_of_answer, cause_of_error
 from doorstep.extract.feeds import Entry, Sitemap
 from doorstep.history.intake import store_sightings
 from doorstep.history.sightings import Sighting
@@ -138,10 +139,11 @@ class Walk:
                 self.collector, entry["url"], feed.source, hints, urgent=not entry["silent"]
             )
         except FetchError as error:
+            self.run.cause = cause_of_error(error)
             if isinstance(error, Paused) or (isinstance(error, Unreachable) and error.offline):
                 self.stopped = "blocked" if isinstance(error, Paused) else "offline", str(error)
                 return
-            self.problem, is_refusal = explain_error(error), isinstance(error, Disallowed)
+            self.problem, is_refusal = str(error), isinstance(error, Disallowed)
         else:
             is_refusal = fetched.page.kind == "blocked"
             is_sound = isinstance(fetched.page, Sitemap) if entry["is_sitemap"] else fetched.status < 500
@@ -150,6 +152,7 @@ class Walk:
                 await self._write(partial(keep, entry, fetched))
                 return
             self.problem = explain_refusal(fetched)
+            self.run.cause = cause_of_answer(fetched.status, fetched.page.kind)
         self.in_a_row += 1
         self.run.counts["bad_pages"] += 1
         if self.in_a_row == TROUBLES_IN_A_ROW:

@@ -58,7 +58,6 @@ def remove_mailbox(connection: Connection, mailbox: Mailbox) -> None:
     """Its password goes with it. The listings that it brought stay."""
     work.take_over(connection, READ_MAIL, [mailbox.id])
     connection.execute(mailboxes.delete().filter_by(id=mailbox.id))
-    connection.execute(sources.update().filter_by(id=mailbox.source_id).values(trouble=None))
 
 
 def update_mailbox(connection: Connection, mailbox: Mailbox, **values: object) -> None:

@@ -11,10 +11,13 @@ import orjson
 from sqlalchemy import Connection, select
 from yarl import URL
 
+from doorstep.alerts.source_notices import report_source
 from doorstep.collect.collector import Collector
 from doorstep.collect.runs import Outcome, Run, end_run, start_run
+from doorstep.collect.troubles import Cause, Trouble, cause_of_answer, cause_of_error
+from doorstep.installation import Installation
 from doorstep.model import DoorstepError
-from doorstep.net import Response, Unreachable
+from doorstep.net import FetchError, Response, Unreachable
 from doorstep.net.browser import render
 from doorstep.records.collect.files import FILING_SUFFIXES, Origin, land_file, unpacked
 from doorstep.records.collect.portal import PortalProfile, links_on
@@ -30,6 +33,14 @@ _SOCRATA = re.compile(r"/resource/\w{4}-\w{4}\.(?:geo)?json$")
 _ARCGIS = re.compile(r"/(?:Feature|Map)Server/\d+(?:/query)?/?$", re.I)
 _NEXT_LINK = re.compile(r'<([^<>]+)>\s*;\s*rel="?next\b')
 
+# A portal's remedies are of no use here.
+_AT_A_COUNTY: dict[Cause | None, Cause] = {
+    "refused": "records_refused",
+    "forbidden": "records_refused",
+    "moved": "no_records",
+    "unreadable": "no_records",
+    None: "no_records",
+}
 _SECRETS = ("token", "key", "secret", "password")
 
 
@@ -110,6 +121,8 @@ async def collect_source(collector: Collector, source: RecordSourceRow, *, afres
         except DatabaseUnavailable:
             raise
         except DoorstepError as error:
+            if isinstance(error, FetchError):
+                run.cause = cause_of_error(error)
             if isinstance(error, Unreachable) and error.offline and url == first:
                 await installation.writing(end_run, run, installation.now(), "offline", str(error))
                 return run
@@ -121,9 +134,21 @@ async def collect_source(collector: Collector, source: RecordSourceRow, *, afres
         faults.append(f"It stopped at max_pages, {visit.profile.max_pages}.")
     if not faults and not run.counts["files"]:
         faults.append("It led to no table and no filing. Give it a profile, or the browser.")
-    outcome: Outcome = "complete" if not faults else "incomplete" if run.counts["files"] else "failed"
-    await installation.writing(end_run, run, installation.now(), outcome, " ".join(faults[:3]) or None)
+    await installation.writing(_end, installation, source, run, " ".join(faults[:3]) or None)
     return run
+
+
+def _end(
+    connection: Connection, installation: Installation, source: RecordSourceRow, run: Run, fault: str | None
+) -> None:
+    outcome: Outcome = "incomplete" if fault else "complete"
+    trouble = None
+    if fault and not run.counts["files"]:
+        run.cause = _AT_A_COUNTY.get(run.cause, run.cause)
+        outcome = "blocked" if run.cause == "records_refused" else "failed"
+        trouble = Trouble.of("blocked" if outcome == "blocked" else "failing", run.cause, fault)
+    end_run(connection, run, installation.now(), outcome, fault)
+    report_source(connection, installation, source["source_id"], trouble)
 
 
 async def _fetch(visit: _Visit, url: str, *, is_file: bool) -> list[tuple[str, bool]]:
@@ -139,6 +164,7 @@ async def _fetch(visit: _Visit, url: str, *, is_file: bool) -> list[tuple[str, b
         return []
     response = await _get(visit, url, in_browser=visit.profile.browser and not is_file)
     if response.status != 200:
+        visit.run.cause = cause_of_answer(response.status)
         raise DoorstepError(f"it answered {response.status}.")
     leads = []
     if is_html(response.body) and is_filing:

@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from doorstep.alerts.source_notices import forget_source_trouble
 from doorstep.history.listings import source_ids
 from doorstep.model.errors import NotFound
 from doorstep.records.counties import COLLECT, EXTRACT
@@ -60,11 +61,12 @@ def source_named(connection: Connection, name: str) -> RecordSourceRow:
     return found[0]
 
 
-def remove_source(connection: Connection, name: str) -> None:
+def remove_source(connection: Connection, name: str, now: datetime) -> None:
     """What it has brought stays."""
     lock_catalog(connection)
     source = source_named(connection, name)
     connection.execute(record_sources.delete().filter_by(id=source["id"]))
+    forget_source_trouble(connection, source["source_id"], now)
     work.take_over(connection, COLLECT, [source["id"]])
 
 

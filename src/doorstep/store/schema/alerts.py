@@ -16,13 +16,14 @@ destinations = Table(
     Column("trusted", Boolean, nullable=False),  # the operator gave this URL, so it may be a private address
     Column("notices", Boolean, nullable=False),  # it gets run summaries and source trouble
     Column("memory", Json, nullable=False),  # what the service told us, such as a group's new id
-    Column("status", Text, nullable=False),  # active, disabled or unsubscribed
-    Column("error", Text),
+    Column("status", Text, nullable=False),  # active, paused, disabled or unsubscribed
+    Column("error", Text),  # until a message gets through, it is failing
     Column("failures", Integer, nullable=False),  # in a row
     Column("rests_until", Deadline, nullable=False),
     Column("created_at", Moment, nullable=False),
     # The key then holds the URL and the secret, so that revoking it leaves neither behind.
     refers_to("api_keys", "key_id", ondelete="SET NULL", unique=True),
+    Column("name", Text),  # its owner's, shown in place of the label
     UniqueConstraint("owner_id", "url"),
     sqlite_autoincrement=True,  # work and e-mails name an id, so a removed one is never given out again
 )
@@ -43,7 +44,8 @@ searches = Table(
     Column("quiet_from", Time),
     Column("quiet_until", Time),
     Column("revision", Id, nullable=False, index=True),
-    Column("created_at", Moment, nullable=False),
+    Column("created_at", Moment, nullable=False),  # or last resumed: it hears of nothing earlier
+    Column("paused_at", Moment),
     UniqueConstraint("owner_id", "name"),
 )
 
@@ -74,13 +76,15 @@ deliveries = Table(
     Column("price_period", Text),
     Column("unknown", Json),  # the filters that the home passed for want of a value
     Column("text", Text),  # of a notice
-    Column("status", Text, nullable=False),  # pending, sent or failed
+    Column("status", Text, nullable=False),  # pending, sent, failed or cancelled
     Column("due_at", Deadline, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("error", Text),
     Column("created_at", Moment, nullable=False),
     Column("sent_at", Moment),
     refers_to("submissions", "submission_id", ondelete="CASCADE", index=True),  # one each: its latest outcome
+    Column("topic", Text, index=True),  # of a notice of trouble: what is in trouble
+    Column("cleared_at", Moment),  # when that trouble ended
     UniqueConstraint("event_id", "destination_id"),
     Index(None, "destination_id", "status", "due_at"),
 )

@@ -31,6 +31,7 @@ feeds = Table(
     Column("known_pages", Integer),  # if no run has reached its end: the pages whose listings we know
     Column("created_at", Moment, nullable=False),
     Column("front", Json),  # the `ids` on its first page and its stated `total`, as last read
+    Column("trouble", Text),  # blocked, unhealthy or failing; null while healthy
 )
 
 feed_listings = Table(
@@ -56,6 +57,7 @@ runs = Table(
     Column("message", Text),
     Column("counts", Json, nullable=False),
     Column("progress", Json),  # where an unfinished run goes on from
+    Column("cause", Text),  # of its trouble, as `collect.troubles` names it
     Index(None, "source_id", "started_at"),
     Index(None, "feed_id", "kind", "started_at"),
 )

@@ -34,7 +34,7 @@ async def get_account(caller: Reader) -> User:
 
 @router.patch("")
 async def change_account(given: Preferences, installation: TheInstallation, caller: SignedIn) -> User:
-    await installation.writing(set_time_zone, caller.user.id, given.time_zone)
+    await installation.writing(set_time_zone, caller.user.id, given.time_zone, installation.now())
     return await installation.reading(get_user, caller.user.id)
 
 

@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from doorstep.alerts import destinations
-from doorstep.alerts.deliveries import Status, retry_deliveries
+from doorstep.alerts.deliveries import Reason, Status, delivery_page, retry_deliveries
 from doorstep.alerts.destinations import Destination
 from doorstep.alerts.sender import send_test
-from doorstep.alerts.web_users import add_own_destination, delivery_page, own_destination
-from doorstep.web.api.shapes import Input, Output, Paged, PageOf, Paging, RowId, Url
+from doorstep.alerts.web_users import add_own_destination, change_own_destination, own_destination
+from doorstep.web.api.shapes import Input, Line, Output, Paged, PageOf, Paging, RowId, Url
 from doorstep.web.security import Reader, Writer, strictly_limited
 from doorstep.web.site import Id, TheCollector, TheInstallation
 
@@ -22,6 +22,16 @@ class DestinationInput(Input):
     """An e-mail address, or a tgram://, discord:// or https:// URL. It is never shown again."""
     notices: bool = False
     """Admins only: also send run summaries and source trouble."""
+    name: Line | None = None
+
+
+class DestinationChanges(Input):
+    """What is left out stays as it is."""
+
+    name: Line | None = None
+    """An empty one is removed."""
+    url: Url | None = None
+    notices: bool | None = None
 
 
 class SigningSecret(Output):
@@ -45,8 +55,12 @@ class Delivery(Output):
     status: Status
     attempts: int
     error: str | None
+    """Or why it was cancelled."""
     created_at: datetime
     sent_at: datetime | None
+    waits_for: Reason | None
+    """Why it is pending."""
+    waits_until: datetime | None
 
 
 @router.get("/destinations")
@@ -63,7 +77,12 @@ async def add_destination(
 ) -> list[Destination]:
     """One for each recipient that the URL names."""
     return await add_own_destination(
-        collector.installation, collector.client, caller.user.id, wanted.url, notices=wanted.notices
+        collector.installation,
+        collector.client,
+        caller.user.id,
+        wanted.url,
+        notices=wanted.notices,
+        name=wanted.name,
     )
 
 
@@ -72,10 +91,42 @@ async def get_destination(destination_id: Id, installation: TheInstallation, cal
     return await installation.reading(own_destination, caller.user.id, destination_id)
 
 
+@router.patch("/destinations/{destination_id}")
+async def change_destination(
+    destination_id: Id, changes: DestinationChanges, collector: TheCollector, caller: Writer
+) -> Destination:
+    """It keeps its searches, and what waits for it."""
+    return await change_own_destination(
+        collector.installation, collector.client, caller.user.id, destination_id, **dict(changes)
+    )
+
+
+@router.post("/destinations/{destination_id}/pause")
+async def pause_destination(destination_id: Id, installation: TheInstallation, caller: Writer) -> Destination:
+    """Its alerts wait until it is resumed."""
+    await installation.reading(own_destination, caller.user.id, destination_id)
+    await installation.writing(destinations.pause_destination, caller.user.id, destination_id)
+    return await get_destination(destination_id, installation, caller)
+
+
+@router.post("/destinations/{destination_id}/resume")
+async def resume_destination(
+    destination_id: Id, installation: TheInstallation, caller: Writer
+) -> Destination:
+    """What has waited is sent, if it is still true."""
+    await installation.reading(own_destination, caller.user.id, destination_id)
+    await installation.writing(
+        destinations.resume_destination, caller.user.id, destination_id, installation.now()
+    )
+    return await get_destination(destination_id, installation, caller)
+
+
 @router.delete("/destinations/{destination_id}", status_code=204)
 async def remove_destination(destination_id: Id, installation: TheInstallation, caller: Writer) -> None:
     await installation.reading(own_destination, caller.user.id, destination_id)
-    await installation.writing(destinations.remove_destination, caller.user.id, destination_id)
+    await installation.writing(
+        destinations.remove_destination, caller.user.id, destination_id, installation.now()
+    )
 
 
 @router.get("/destinations/{destination_id}/secret")
@@ -113,5 +164,5 @@ async def list_deliveries(
 ) -> PageOf[Delivery]:
     """The newest first."""
     return PageOf[Delivery].model_validate(
-        await installation.reading(delivery_page, caller.user.id, **dict(query))
+        await installation.reading(delivery_page, caller.user.id, installation.now(), **dict(query))
     )

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from doorstep.alerts.held import mark_home
 from doorstep.search import marks
 from doorstep.search.filters import Filters
 from doorstep.search.find import search_properties
@@ -56,5 +57,5 @@ async def get_mark(property_id: Id, installation: TheInstallation, caller: Reade
 @router.patch("/properties/{property_id}/mark")
 async def set_mark(property_id: Id, given: MarkInput, installation: TheInstallation, caller: Writer) -> Mark:
     return Mark.model_validate(
-        await installation.writing(marks.set_mark, caller.user.id, property_id, **dict(given))
+        await installation.writing(mark_home, caller.user.id, property_id, **dict(given))
     )

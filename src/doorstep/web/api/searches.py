@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from doorstep.alerts import searches
 from doorstep.alerts.timing import Timing
-from doorstep.alerts.web_users import own_search, save_own_search
+from doorstep.alerts.web_users import act_on_search, own_search, save_own_search
 from doorstep.installation import Installation
 from doorstep.search.filters import Filters
 from doorstep.web.api.filter_shapes import FilterJson
@@ -45,6 +45,7 @@ class Search(Output):
     property_id: int | None
     events: list[searches.Event]
     min_drop: float
+    paused: bool
     digest_at: time | None = Field(validation_alias=AliasPath("timing", "digest_at"))
     quiet_from: time | None = Field(validation_alias=AliasPath("timing", "quiet_from"))
     quiet_until: time | None = Field(validation_alias=AliasPath("timing", "quiet_until"))
@@ -80,10 +81,28 @@ async def replace_search(
 
 @router.delete("/{search_id}", status_code=204)
 async def remove_search(search_id: Id, installation: TheInstallation, caller: Writer) -> None:
-    owner_id = caller.user.id
+    """What it had queued is cancelled."""
     await installation.writing(
-        lambda db: searches.remove_search(db, owner_id, own_search(db, owner_id, search_id).name)
+        act_on_search, searches.remove_search, caller.user.id, search_id, installation.now()
     )
+
+
+@router.post("/{search_id}/pause")
+async def pause_search(search_id: Id, installation: TheInstallation, caller: Writer) -> Search:
+    """It sends nothing until it is resumed, and what it had queued is cancelled."""
+    await installation.writing(
+        act_on_search, searches.pause_search, caller.user.id, search_id, installation.now()
+    )
+    return await get_search(search_id, installation, caller)
+
+
+@router.post("/{search_id}/resume")
+async def resume_search(search_id: Id, installation: TheInstallation, caller: Writer) -> Search:
+    """What happened during the pause is not told."""
+    await installation.writing(
+        act_on_search, searches.resume_search, caller.user.id, search_id, installation.now()
+    )
+    return await get_search(search_id, installation, caller)
 
 
 def _save(

@@ -8,8 +8,9 @@ from fastapi import APIRouter, Query
 from doorstep.collect import feeds, runs
 from doorstep.collect.runs import Outcome
 from doorstep.jobs.follow import follow_feed, get_feed
+from doorstep.jobs.sources import remove_feeds, retry_source
 from doorstep.web.api.shapes import Country, Input, Line, Output, Paged, PageOf, Paging, Url
-from doorstep.web.security import Admin
+from doorstep.web.security import Admin, strictly_limited
 from doorstep.web.site import Id, TheCollector, TheInstallation
 
 router = APIRouter(tags=["sources"])
@@ -61,12 +62,21 @@ class Run(Output):
     ended_at: datetime | None
     outcome: str | None
     message: str | None
+    cause: str | None
+    """Of its trouble, such as `refused`, `moved` or `redesigned`."""
     counts: dict[str, Any]
 
 
 @router.get("/sources")
 async def list_sources(paging: Paged, installation: TheInstallation, _: Admin) -> PageOf[Source]:
     return PageOf[Source].model_validate(await installation.reading(runs.list_sources, **dict(paging)))
+
+
+@router.post("/sources/{source_id}/retry", status_code=204)
+@strictly_limited
+async def try_source_again(source_id: Id, collector: TheCollector, _: Admin) -> None:
+    """Have it read now, without waiting for its turn."""
+    await retry_source(collector, source_id)
 
 
 @router.get("/feeds")
@@ -84,7 +94,7 @@ async def add_feed(wanted: FeedInput, collector: TheCollector, _: Admin) -> Feed
 @router.delete("/feeds/{feed_id}", status_code=204)
 async def remove_feed(feed_id: Id, installation: TheInstallation, _: Admin) -> None:
     """Its listings and their history stay."""
-    await installation.writing(lambda db: feeds.remove_feed(db, get_feed(db, feed_id)))
+    await installation.writing(lambda db: remove_feeds(db, get_feed(db, feed_id).url, installation.now()))
 
 
 @router.get("/runs")

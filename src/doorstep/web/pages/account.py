@@ -37,7 +37,7 @@ async def account(request: Request, installation: TheInstallation, caller: Signe
 async def save_time_zone(
     request: Request, installation: TheInstallation, caller: SignedIn, time_zone: Text
 ) -> Response:
-    await installation.writing(set_time_zone, caller.user.id, time_zone)
+    await installation.writing(set_time_zone, caller.user.id, time_zone, installation.now())
     return go_to(request, "/account", "Time zone saved.")
 
 

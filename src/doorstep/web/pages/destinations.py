@@ -1,22 +1,31 @@
 """Where alerts go, and what became of them."""
 
+import re
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from doorstep.alerts.deliveries import Status, list_deliveries, retry_deliveries
-from doorstep.alerts.destinations import list_destinations, remove_destination, signing_secret
+from doorstep.alerts.deliveries import WAITS, Status, delivery_page, retry_deliveries
+from doorstep.alerts.destinations import (
+    list_destinations,
+    pause_destination,
+    remove_destination,
+    resume_destination,
+    signing_secret,
+)
 from doorstep.alerts.sender import send_test
-from doorstep.alerts.web_users import add_own_destination, own_destination
+from doorstep.alerts.web_users import add_own_destination, change_own_destination, own_destination
+from doorstep.collect.collector import Collector
 from doorstep.model import DoorstepError
 from doorstep.web.pages.formats import counted
-from doorstep.web.pages.render import fragment, go_to, page
+from doorstep.web.pages.render import fragment, go_to, own_path, page
 from doorstep.web.security import SignedIn, strictly_limited
 from doorstep.web.site import Checkbox, Id, Text, TheCollector, TheInstallation
 
 router = APIRouter()
 
 MOST_DELIVERIES = 200
+_BOT_TOKEN = re.compile(r"[0-9]+:[\w-]+(/|$)")
 
 
 @router.get("/destinations")
@@ -33,6 +42,7 @@ async def add(
     caller: SignedIn,
     address: Text,
     channel: Text = "",
+    name: Text = "",
     notices: Checkbox = False,
     into: Annotated[Literal["list", "search"], Form()] = "list",
 ) -> Response:
@@ -40,23 +50,83 @@ async def add(
     installation, owner_id, address = collector.installation, caller.user.id, address.strip()
     if channel == "telegram" and "://" not in address:
         address = f"tgram://{address}"
-    added = await add_own_destination(installation, collector.client, owner_id, address, notices=notices)
-    failure = None
-    try:
-        await send_test(installation, collector.client, owner_id, added[0].id)
-    except DoorstepError as error:
-        failure = f"Added, but the test message did not arrive. {error}"
+    added = await add_own_destination(
+        installation, collector.client, owner_id, address, notices=notices, name=name
+    )
+    if failure := await _tested(collector, owner_id, added[0].id):
+        failure = f"Added, but the test message did not arrive. {failure}"
     if into == "search":
         return fragment(request, "alerts/added.html", added=added, failure=failure)
     return go_to(request, "/destinations", failure or "Added. A test message is on its way.")
 
 
+@router.get("/destinations/{destination_id}")
+async def edit(
+    request: Request, installation: TheInstallation, caller: SignedIn, destination_id: Id
+) -> Response:
+    found = await installation.reading(own_destination, caller.user.id, destination_id)
+    return await page(request, "alerts/destination.html", destination=found)
+
+
+@router.post("/destinations/{destination_id}")
+@strictly_limited
+async def change(
+    request: Request,
+    collector: TheCollector,
+    caller: SignedIn,
+    destination_id: Id,
+    name: Text = "",
+    address: Text = "",
+    notices: Checkbox = False,
+) -> Response:
+    """A new address is sent a test message."""
+    owner_id, address = caller.user.id, address.strip()
+    url = f"tgram://{address}" if _BOT_TOKEN.match(address) else address or None
+    await change_own_destination(
+        collector.installation,
+        collector.client,
+        owner_id,
+        destination_id,
+        name=name,
+        url=url,
+        notices=notices,
+    )
+    if url and (failure := await _tested(collector, owner_id, destination_id)):
+        return go_to(request, "/destinations", f"Saved, but the test message did not arrive. {failure}")
+    return go_to(request, "/destinations", "Saved. A test message is on its way." if url else "Saved.")
+
+
+@router.post("/destinations/{destination_id}/pause")
+async def pause(
+    request: Request, installation: TheInstallation, caller: SignedIn, destination_id: Id
+) -> Response:
+    await installation.reading(own_destination, caller.user.id, destination_id)
+    await installation.writing(pause_destination, caller.user.id, destination_id)
+    return go_to(request, "/destinations", "Paused. Its alerts wait until you resume it.")
+
+
+@router.post("/destinations/{destination_id}/resume")
+async def resume(
+    request: Request, installation: TheInstallation, caller: SignedIn, destination_id: Id
+) -> Response:
+    await installation.reading(own_destination, caller.user.id, destination_id)
+    await installation.writing(resume_destination, caller.user.id, destination_id, installation.now())
+    return go_to(request, "/destinations", "Resumed. What has waited is sent, if it is still true.")
+
+
 @router.post("/destinations/{destination_id}/test")
 @strictly_limited
-async def test(request: Request, collector: TheCollector, caller: SignedIn, destination_id: Id) -> Response:
+async def test(
+    request: Request,
+    collector: TheCollector,
+    caller: SignedIn,
+    destination_id: Id,
+    back: str = "/destinations",
+) -> Response:
     await collector.installation.reading(own_destination, caller.user.id, destination_id)
-    await send_test(collector.installation, collector.client, caller.user.id, destination_id)
-    return go_to(request, "/destinations", "Test message sent.")
+    failure = await _tested(collector, caller.user.id, destination_id)
+    said = f"The test message did not arrive. {failure}" if failure else "Test message sent."
+    return go_to(request, own_path(back), said)
 
 
 @router.post("/destinations/{destination_id}/secret")
@@ -75,7 +145,7 @@ async def delete(
     request: Request, installation: TheInstallation, caller: SignedIn, destination_id: Id
 ) -> Response:
     await installation.reading(own_destination, caller.user.id, destination_id)
-    await installation.writing(remove_destination, caller.user.id, destination_id)
+    await installation.writing(remove_destination, caller.user.id, destination_id, installation.now())
     return go_to(request, "/destinations", "Destination removed.")
 
 
@@ -84,10 +154,15 @@ async def deliveries(
     request: Request, installation: TheInstallation, caller: SignedIn, status: Status | Literal[""] = ""
 ) -> Response:
     found = await installation.reading(
-        list_deliveries, caller.user.id, status=status or None, limit=MOST_DELIVERIES
+        delivery_page, caller.user.id, installation.now(), status=status or None, limit=MOST_DELIVERIES
     )
     return await page(
-        request, "alerts/deliveries.html", deliveries=found, status=status, most=MOST_DELIVERIES
+        request,
+        "alerts/deliveries.html",
+        deliveries=found.items,
+        status=status,
+        most=MOST_DELIVERIES,
+        waits=WAITS,
     )
 
 
@@ -96,3 +171,12 @@ async def deliveries(
 async def retry(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
     count = await installation.writing(retry_deliveries, caller.user.id, installation.now())
     return go_to(request, "/deliveries", f"Trying {counted(count, 'message')} again.")
+
+
+async def _tested(collector: Collector, owner_id: int, destination_id: int) -> str | None:
+    """Why a test message did not arrive, if it didn't."""
+    try:
+        await send_test(collector.installation, collector.client, owner_id, destination_id)
+    except DoorstepError as error:
+        return str(error)
+    return None

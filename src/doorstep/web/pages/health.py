@@ -4,20 +4,21 @@ import asyncio
 
 from fastapi import APIRouter, Request, Response
 
+from doorstep.alerts.destinations import list_destinations
 from doorstep.collect.feeds import find_feeds
 from doorstep.collect.health import source_health
 from doorstep.collect.rejects import open_rejects
 from doorstep.collect.runs import list_runs
 from doorstep.exports.datasets import open_dataset
 from doorstep.jobs.follow import follow_feed, get_feed
-from doorstep.jobs.sources import remove_feeds
+from doorstep.jobs.sources import remove_feeds, retry_source
 from doorstep.ops.status import read_status
 from doorstep.search.overview import source_names
 from doorstep.store.work import requeue_dead_work
 from doorstep.web.pages.downloads import download
 from doorstep.web.pages.formats import counted
-from doorstep.web.pages.render import go_to, page
-from doorstep.web.security import Admin
+from doorstep.web.pages.render import go_to, own_path, page
+from doorstep.web.security import Admin, strictly_limited
 from doorstep.web.site import Id, Text, TheCollector, TheInstallation
 
 router = APIRouter()
@@ -25,9 +26,9 @@ router = APIRouter()
 
 @router.get("/health")
 async def health(request: Request, installation: TheInstallation, caller: Admin) -> Response:
-    return await page(
-        request, "operate/health.html", status=await asyncio.to_thread(read_status, installation)
-    )
+    status = await asyncio.to_thread(read_status, installation)
+    own = {one.id for one in await installation.reading(list_destinations, caller.user.id)}
+    return await page(request, "operate/health.html", status=status, own_destinations=own)
 
 
 @router.post("/health/retry")
@@ -74,6 +75,14 @@ async def sources(request: Request, installation: TheInstallation, caller: Admin
     return await page(request, "operate/sources.html", sources=healths, feed_ids=feed_ids)
 
 
+@router.post("/sources/{source_id}/retry")
+@strictly_limited
+async def try_source_again(
+    request: Request, collector: TheCollector, caller: Admin, source_id: Id, back: str = "/sources"
+) -> Response:
+    return go_to(request, own_path(back), await retry_source(collector, source_id))
+
+
 @router.post("/sources/feeds/{feed_id}")
 async def reschedule(
     request: Request, collector: TheCollector, caller: Admin, feed_id: Id, every: Text
@@ -87,5 +96,6 @@ async def reschedule(
 async def stop_following(
     request: Request, installation: TheInstallation, caller: Admin, feed_id: Id
 ) -> Response:
-    await installation.writing(remove_feeds, (await installation.reading(get_feed, feed_id)).url)
+    feed = await installation.reading(get_feed, feed_id)
+    await installation.writing(remove_feeds, feed.url, installation.now())
     return go_to(request, "/sources", "No longer followed. Its homes and their history stay.")

@@ -6,6 +6,8 @@ from sqlalchemy import Connection
 
 from doorstep.accounts.callers import Caller
 from doorstep.accounts.users import Scope
+from doorstep.alerts.destinations import failing_destinations
+from doorstep.collect.health import count_troubled_sources
 from doorstep.match.review import review_count
 from doorstep.settings.sections import HostingSettings
 from doorstep.submissions.stored import count_held
@@ -61,6 +63,11 @@ def sections_for(caller: Caller | None, hosting: HostingSettings) -> list[Sectio
     return [section for section in offered if caller and caller.may(section.needs)]
 
 
-def waiting_for_review(connection: Connection) -> dict[str, int]:
-    """By the path of the tab where they wait."""
-    return {"/review": review_count(connection), "/submissions": count_held(connection)}
+def needing_attention(connection: Connection, caller: Caller) -> dict[str, int]:
+    """How many things wait for this user, by the path of the tab where they do."""
+    counts = {"/destinations": len(failing_destinations(connection, caller.user.id))}
+    if caller.may("review"):
+        counts |= {"/review": review_count(connection), "/submissions": count_held(connection)}
+    if caller.may("admin"):
+        counts["/sources"] = count_troubled_sources(connection)
+    return counts

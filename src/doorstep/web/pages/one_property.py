@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy import Connection
 
+from doorstep.alerts.held import mark_home
 from doorstep.alerts.searches import list_searches
 from doorstep.market.valuation import value_property
 from doorstep.match.rulings import split
@@ -50,7 +51,7 @@ async def mark(
     hidden: Choice = None,
 ) -> Response:
     marked = await installation.writing(
-        set_mark, caller.user.id, property_id, favourite=favourite, hidden=hidden
+        mark_home, caller.user.id, property_id, favourite=favourite, hidden=hidden
     )
     if not from_htmx(request):
         return go_to(request, f"/homes/{property_id}")

@@ -21,7 +21,7 @@ from doorstep.store.users import alerts_paused
 from doorstep.web.cookies import csrf_token
 from doorstep.web.errors import Problem
 from doorstep.web.pages import formats
-from doorstep.web.pages.navigation import sections_for, waiting_for_review
+from doorstep.web.pages.navigation import needing_attention, sections_for
 from doorstep.web.security import caller_of
 from doorstep.web.site import installation_of
 
@@ -90,7 +90,7 @@ async def page(request: Request, template: str, **values: Any) -> Response:
     installation, caller = installation_of(request), caller_of(request)
     if caller and installation.settings.hosting.charges:
         values["paused"] = await installation.reading(alerts_paused, installation.settings, caller.user.id)
-    badges = await installation.reading(waiting_for_review) if caller and caller.may("review") else {}
+    badges = await installation.reading(needing_attention, caller) if caller else {}
     response = fragment(request, template, badges=badges, **values)
     if FLASH_COOKIE in request.cookies:
         response.delete_cookie(FLASH_COOKIE)

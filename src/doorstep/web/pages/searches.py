@@ -7,10 +7,11 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import Connection
 
+from doorstep.alerts.coverage import is_covered, sources_lost
 from doorstep.alerts.destinations import list_destinations
-from doorstep.alerts.searches import Event, is_covered, list_searches, remove_search
+from doorstep.alerts.searches import Event, list_searches, pause_search, remove_search, resume_search
 from doorstep.alerts.timing import Timing
-from doorstep.alerts.web_users import own_search, save_own_search
+from doorstep.alerts.web_users import act_on_search, own_search, save_own_search
 from doorstep.channels.message import clip
 from doorstep.installation import Installation
 from doorstep.search.filters import Filters
@@ -112,9 +113,22 @@ async def change_search(
 async def delete_search(
     request: Request, installation: TheInstallation, caller: SignedIn, search_id: Id
 ) -> Response:
-    search = await installation.reading(own_search, caller.user.id, search_id)
-    await installation.writing(remove_search, caller.user.id, search.name)
+    await installation.writing(act_on_search, remove_search, caller.user.id, search_id, installation.now())
     return go_to(request, "/searches", "Search deleted.")
+
+
+@router.post("/searches/{search_id}/pause")
+async def pause(request: Request, installation: TheInstallation, caller: SignedIn, search_id: Id) -> Response:
+    await installation.writing(act_on_search, pause_search, caller.user.id, search_id, installation.now())
+    return go_to(request, "/searches", "Paused. It sends nothing until you resume it.")
+
+
+@router.post("/searches/{search_id}/resume")
+async def resume(
+    request: Request, installation: TheInstallation, caller: SignedIn, search_id: Id
+) -> Response:
+    await installation.writing(act_on_search, resume_search, caller.user.id, search_id, installation.now())
+    return go_to(request, "/searches", "Resumed. You hear of what is new from now on.")
 
 
 def _listed(connection: Connection, owner_id: int, now: datetime) -> dict[str, Any]:
@@ -125,6 +139,7 @@ def _listed(connection: Connection, owner_id: int, now: datetime) -> dict[str, A
             "pairs": write_filters(search.filters),
             "count": count_matches(connection, Browse(search.filters), MOST_COUNTED + 1),
             "covered": is_covered(connection, search, now),
+            "lost": sources_lost(connection, search),
         }
         for search in list_searches(connection, owner_id)
     ]

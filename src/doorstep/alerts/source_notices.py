@@ -1,0 +1,99 @@
+"""Who hears that a source is in trouble, and what they are told."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from doorstep.alerts.coverage import healthy_feeds, is_fed_by
+from doorstep.alerts.notices import clear_trouble, tell_of_trouble
+from doorstep.alerts.outbox import TERMINAL
+from doorstep.alerts.searches import Search, load_searches
+from doorstep.collect.troubles import Trouble
+from doorstep.installation import Installation
+from doorstep.store.database import lock_outbox
+from doorstep.store.schema.accounts import users
+from doorstep.store.schema.alerts import destinations, searches
+from doorstep.store.schema.collect import feeds, sources
+from doorstep.store.users import is_paused
+
+_ADMINS = select(users.c.id).filter_by(role="admin")
+_REACHABLE = select(destinations.c.id).where(
+    destinations.c.status == "active", destinations.c.channel != TERMINAL
+)
+
+
+def report_source(
+    connection: Connection,
+    installation: Installation,
+    source_id: int,
+    trouble: Trouble | None,
+    *,
+    lost_feed_id: int | None = None,
+) -> None:
+    """Record how a source stands after a run, and tell those who have yet to hear.
+
+    `lost_feed_id` is a feed that worked until this run.
+    """
+    source = connection.execute(select(sources).filter_by(id=source_id)).one()
+    if trouble is None and source.trouble is None:
+        return
+    lock_outbox(connection)
+    now, topic = installation.now(), _topic(source_id)
+    connection.execute(sources.update().filter_by(id=source_id).values(trouble=trouble and trouble.state))
+    if trouble is None:
+        clear_trouble(connection, topic, f"{source.name} has recovered.\nIt is being read again.", now)
+        return
+    title = f"{source.name} is {trouble.state}"
+    lines = [title, trouble.likely, *trouble.advice("message"), trouble.detail]
+    audience = _operators(connection, source_id, has_feeds=source.kind == "portal")
+    tell_of_trouble(connection, topic, audience, "\n".join(filter(None, lines)), now)
+    for search, destination_ids in _cut_off(connection, installation, lost_feed_id) if lost_feed_id else ():
+        text = (
+            f"{title}\nYour search '{search.name}' has no other feed, so it finds no new homes for now.\n"
+            "Doorstep keeps trying, and tells you when it works again."
+        )
+        tell_of_trouble(connection, topic, dict.fromkeys(destination_ids, search.id), text, now)
+
+
+def forget_source_trouble(connection: Connection, source_id: int, now: datetime) -> None:
+    """For a source that is no longer read, so that no run will ever clear it."""
+    clear_trouble(connection, _topic(source_id), None, now)
+    connection.execute(sources.update().filter_by(id=source_id).values(trouble=None))
+
+
+def _topic(source_id: int) -> str:
+    return f"source {source_id}"
+
+
+def _operators(connection: Connection, source_id: int, *, has_feeds: bool) -> dict[int, int | None]:
+    """Those who watch a troubled feed, and the destinations that take notices, or else the admins' own."""
+    reachable = set(connection.scalars(_REACHABLE))
+    asked = list(connection.scalars(_REACHABLE.where(destinations.c.notices)))
+    ailing = select(feeds.c.id).where(feeds.c.source_id == source_id, feeds.c.trouble.is_not(None))
+    troubled = set(connection.scalars(ailing))
+    audience: dict[int, int | None] = {
+        n: search.id
+        for search in _running(connection, searches.c.owner_id.in_(_ADMINS))
+        if (not asked if search.feed_ids is None else troubled.intersection(search.feed_ids))
+        for n in reachable.intersection(search.destination_ids)
+    }
+    if not (audience or asked or has_feeds):  # a county's records serve lists, with or without a search
+        asked = list(connection.scalars(_REACHABLE.where(destinations.c.owner_id.in_(_ADMINS))))
+    return audience | dict.fromkeys(asked)
+
+
+def _cut_off(
+    connection: Connection, installation: Installation, feed_id: int
+) -> list[tuple[Search, Collection[int]]]:
+    """The searches that this feed served and no working one does, each with where its owner is reached."""
+    healthy, reachable = healthy_feeds(connection, installation.now()), set(connection.scalars(_REACHABLE))
+    return [
+        (search, reachable.intersection(search.destination_ids))
+        for search in _running(connection, ~is_paused(installation.settings, searches.c.owner_id))
+        if is_fed_by(connection, search, [feed_id]) and not is_fed_by(connection, search, healthy)
+    ]
+
+
+def _running(connection: Connection, whose: ColumnElement[bool]) -> list[Search]:
+    return load_searches(connection, searches.c.paused_at.is_(None) & whose)

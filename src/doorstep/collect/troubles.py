@@ -1,0 +1,153 @@
+"""Why a source gives nothing: each cause, what probably lies behind it, and what to do next.
+
+A run stores its cause and what it saw, and no advice. Pages, messages and the terminal each word that.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from doorstep.net import Disallowed, FetchError, Paused, Unreachable
+
+Cause = Literal[
+    "refused",
+    "forbidden",
+    "resting",
+    "down",
+    "offline",
+    "moved",
+    "unreadable",
+    "fewer",
+    "redesigned",
+    "sign_in",
+    "mail_down",
+    "no_records",
+    "records_refused",
+    "stalled",
+]
+Medium = Literal["page", "message", "terminal"]
+
+
+class Step(NamedTuple):
+    words: str  # fit for any medium
+    in_terminal: str | None = None  # with the commands
+    link: tuple[str, str] | None = None  # on a page: its text and its path
+
+    def worded(self, medium: Medium) -> str:
+        return self.in_terminal if medium == "terminal" and self.in_terminal else self.words
+
+
+class Diagnosis(NamedTuple):
+    likely: str
+    steps: tuple[Step, ...]
+
+
+WAIT = Step(
+    "Doorstep tries again by itself.", "Try again later; what is on the schedule is retried by itself."
+)
+LESS_OFTEN = Step(
+    "Doorstep tries again by itself, at longer intervals. Reading it less often may help.",
+    "Try again later, and less often (--every, --delay).",
+)
+OTHER_WAYS_IN = Step(
+    "Other ways in are the portal's alert e-mails, pages saved from your browser, or a feed or sitemap.",
+    "Other ways in: the portal's alert e-mails (`doorstep sources add imaps://...`), pages saved from your "
+    "browser (`doorstep import`), or a feed or sitemap (`doorstep sources test` looks for one).",
+    ("Import saved pages", "/import"),
+)
+LOOK = Step("Open its address in a browser, to see what it shows.")
+FOLLOW_ANEW = Step(
+    "If the search has moved, follow its new address.",
+    "If the search has moved, give `doorstep watch` or `doorstep sources add` its new URL.",
+    ("Follow a portal", "/start"),
+)
+PROFILE = Step(
+    "If it looks right there, a newer Doorstep or a profile of your own may read it.",
+    "`doorstep sources test URL` shows what is read, and its --write-profile starts a profile.",
+)
+CONNECTION = Step("Check this machine's connection, and that the address is spelt rightly.")
+PASSWORD = Step(
+    "Add the mailbox again, with the right password and folder.",
+    "Give the right password and folder to `doorstep sources add imaps://...`.",
+)
+ADD_RECORDS_ANEW = Step("Add the source again, with the address that leads to them.")
+DOWNLOAD = Step(
+    "If it lasts, download the files in your browser, and load those.",
+    "If it lasts, download the files in your browser, and give them to `doorstep records add` or `roll`.",
+)
+KEEP_RUNNING = Step(
+    "Check that Doorstep and its workers are running.",
+    "Keep `doorstep serve` or `doorstep watch` running, or start `doorstep run` hourly.",
+)
+
+DIAGNOSES: dict[Cause, Diagnosis] = {
+    "refused": Diagnosis("The site is turning automatic visitors away.", (LESS_OFTEN, OTHER_WAYS_IN)),
+    "forbidden": Diagnosis("The site's robots.txt asks programs not to read this.", (OTHER_WAYS_IN,)),
+    "resting": Diagnosis("The site asked for a rest, or kept failing, so it is being left alone.", (WAIT,)),
+    "down": Diagnosis("The site is probably down or overloaded.", (WAIT, LOOK)),
+    "offline": Diagnosis("This machine is probably offline.", (CONNECTION, WAIT)),
+    "moved": Diagnosis("The page has probably moved or been taken down.", (LOOK, FOLLOW_ANEW)),
+    "unreadable": Diagnosis("The site answers, but with nothing that Doorstep can read.", (LOOK, PROFILE)),
+    "fewer": Diagnosis(
+        "Far fewer adverts show than usual: the site may be having a bad day, or the search has changed.",
+        (WAIT, LOOK, FOLLOW_ANEW),
+    ),
+    "redesigned": Diagnosis(
+        "The site has probably changed its layout, so filters may miss homes or let wrong ones through.",
+        (LOOK, PROFILE),
+    ),
+    "sign_in": Diagnosis("The mail server does not let Doorstep read the mailbox.", (PASSWORD,)),
+    "mail_down": Diagnosis("The mail server is probably down.", (WAIT,)),
+    "no_records": Diagnosis("The county's site has probably moved its records.", (LOOK, ADD_RECORDS_ANEW)),
+    "records_refused": Diagnosis("The county's site is turning automatic visitors away.", (WAIT, DOWNLOAD)),
+    "stalled": Diagnosis("It is overdue, and nothing is reading it.", (KEEP_RUNNING,)),
+}
+# For a run that names no cause.
+_USUAL: dict[str, Cause] = {
+    "blocked": "refused",
+    "unhealthy": "redesigned",
+    "offline": "offline",
+    "stalled": "stalled",
+}
+
+
+@dataclass(frozen=True)
+class Trouble:
+    state: str  # blocked, unhealthy, failing, failed, offline or stalled
+    cause: Cause
+    detail: str | None = None  # what the run saw
+
+    @classmethod
+    def of(cls, state: str, cause: Cause | None = None, seen: str | None = None) -> "Trouble":
+        detail = seen and f"In detail: {seen.removesuffix('.')}."
+        return cls(state, cause or _USUAL.get(state, "down"), detail)
+
+    @property
+    def likely(self) -> str:
+        return DIAGNOSES[self.cause].likely
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        return [step.link for step in DIAGNOSES[self.cause].steps if step.link]
+
+    def advice(self, medium: Medium) -> list[str]:
+        return [step.worded(medium) for step in DIAGNOSES[self.cause].steps]
+
+    def explained(self, medium: Medium) -> str:
+        return " ".join([self.likely, *self.advice(medium)])
+
+
+def cause_of_error(error: FetchError) -> Cause:
+    if isinstance(error, Disallowed):
+        return "forbidden"
+    if isinstance(error, Unreachable):
+        return "offline" if error.offline else "down"
+    return "resting" if isinstance(error, Paused) else "unreadable"
+
+
+def cause_of_answer(status: int, page_kind: str | None = None) -> Cause:
+    """Of an answer that gave nothing."""
+    if page_kind == "blocked" or status in (401, 403, 407, 429, 451):
+        return "refused"
+    if page_kind == "gone" or status in (404, 410):
+        return "moved"
+    return "down" if status >= 500 else "unreadable"
