@@ -66,7 +66,12 @@ async def test_a_quiet_city_slows_down_and_a_busy_one_speeds_up(installation, se
 
 @sqlite_only
 @pytest.mark.parametrize(
-    ("name", "country", "part"), [("The Hague", None, "den-haag"), ("Nergenshuizen", "NL", "nergenshuizen")]
+    ("name", "country", "part"),
+    [
+        ("The Hague", None, "den-haag"),
+        ("Heemskerk", None, "heemskerk"),
+        ("Nergenshuizen", "NL", "nergenshuizen"),
+    ],
 )
 async def test_a_city_is_spelt_as_its_portals_spell_it(installation, name, country, part):
     made = await follow(installation, name, "rent", country)

@@ -5,7 +5,7 @@ import pytest
 from doorstep.alerts.searches import list_searches, save_search
 from doorstep.jobs.places import place_stage
 from doorstep.places import new_place
-from doorstep.places.stored import place_keys, save_places
+from doorstep.places.stored import current_keys, place_keys, save_places
 from doorstep.search.filters import Filters
 from doorstep.stage import work_now
 from doorstep.store import work
@@ -69,4 +69,5 @@ async def test_listings_are_put_right_silently_and_old_keys_lead_on(upgraded):
     assert rows(installation, events) == before
     with installation.db.read() as connection:
         assert {old: place_keys(connection, [old])[0] for old in MOVED} == MOVED
+        assert current_keys(connection, MOVED) == [*MOVED.values()]
         assert {one.name: one.filters.places[0] for one in list_searches(connection, owner)} == MOVED

@@ -102,6 +102,13 @@ def stored_place(connection: Connection, name: str, country: str | None = None) 
     return find_place(stored_gazetteer(connection), name, country, partial(listings_by_place, connection))
 
 
+def current_keys(connection: Connection, keys: Iterable[str]) -> list[str]:
+    """Those of an old link, with the key of its heir for each place that has been replaced."""
+    replaced = select(place_moves).where(place_moves.c.old_key.not_in(select(places.c.key)))
+    moves: dict[str, str] = dict(connection.execute(replaced).all())
+    return [moves.get(key, key) for key in keys]
+
+
 def place_suggestions(connection: Connection, typed: str, most: int) -> list[str]:
     return suggest_places(stored_gazetteer(connection), typed, listings_by_place(connection), most)
 

@@ -123,6 +123,16 @@ async def test_an_unknown_or_ambiguous_place_says_what_to_type(site):
     assert [option.attributes["value"] for option in suggested] == ["Jordaan, Amsterdam"]
 
 
+@sqlite_only
+async def test_a_town_that_has_no_homes_yet_is_suggested_and_can_be_searched(site):
+    me = Visitor(site, "member")
+    suggested = (await me.open("/places/suggestions?typed=portland")).css("option")
+    assert [option.attributes["value"] for option in suggested][:2] == ["Portland, OR", "Portland, ME"]
+    store(site.installation, make_listing(1, **DUTCH))
+    page = await me.open("/homes?places=Portland, ME")
+    assert "us/portland-me" in page.html
+
+
 async def test_the_market_keeps_rents_and_sales_apart(site):
     me = Visitor(site, "member")
     assert await me.texts("/market", ".empty h2") == ["No figures yet"]

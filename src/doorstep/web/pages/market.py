@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from doorstep.market import MarketRow, PriceTerms, children, latest_period, place_names, price_index, series
 from doorstep.market.periods import Span
 from doorstep.market.terms import country_of
-from doorstep.places.stored import stored_gazetteer
+from doorstep.places.stored import current_keys, stored_gazetteer
 from doorstep.web.pages import charts
 from doorstep.web.pages.formats import short_money
 from doorstep.web.pages.render import page
@@ -39,7 +39,11 @@ def terms_key(terms: PriceTerms) -> str:
 
 def market_view(connection: Connection, asked: Asked) -> dict[str, Any] | None:
     """None if there are no figures for the place."""
-    key = _busiest_city(connection, asked.span) if asked.place is None else asked.place
+    key = (
+        _busiest_city(connection, asked.span)
+        if asked.place is None
+        else current_keys(connection, [asked.place])[0]
+    )
     if not key or (latest := latest_period(connection, key, asked.span)) is None:
         return None
     since = latest - _LOOKING_BACK[asked.span]
@@ -50,7 +54,9 @@ def market_view(connection: Connection, asked: Asked) -> dict[str, Any] | None:
         return None
     terms = next((terms for terms in offered if terms_key(terms) == asked.terms), offered[0])
     bedrooms = sorted({row.bedrooms for row in everything if row.terms == terms and row.bedrooms is not None})
-    compare = [other for other in dict.fromkeys(asked.compare) if other != key][:MOST_COMPARED]
+    compare = [other for other in dict.fromkeys(current_keys(connection, asked.compare)) if other != key][
+        :MOST_COMPARED
+    ]
     asked = replace(asked, place=key, terms=terms_key(terms), compare=compare)
     asked = asked if asked.bedrooms in bedrooms else replace(asked, bedrooms=None)
 
