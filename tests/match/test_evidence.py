@@ -277,8 +277,12 @@ def test_a_near_price_counts_for_less_among_many_look_alikes(installation):
 
 
 def test_figures_that_another_home_of_the_district_has_are_not_rare(installation):
-    store(installation, flat("a", "other", **VOORHOF | {"price": 1380}))
+    store(installation, flat("a", "other", **VOORHOF | {"price": 1388}))
     assert outcome(installation, VOORHOF, VOORHOF).outcome != "duplicate"
+
+
+def test_rare_figures_in_one_town_are_worth_a_review(installation):
+    assert outcome(installation, {"price": 1387}, {"price": 1387}).outcome == "review"
 
 
 def test_a_flat_that_is_posted_under_two_counts_of_rooms_is_one_home(installation):

@@ -11,9 +11,10 @@ from doorstep.match.location import SAME_BUILDING, distance_level, place_level
 from doorstep.match.sketch import Sketch, side_by_side
 
 FEW, SEVERAL = 3, 10
+MORE_THAN_A_FEW = ("several", "many")
 CLOSE_SIZE = 0.02
 # For each way that a pair's prices agree, how near another home's must be to fit as well.
-_CLOSE_PRICE = {"same": 0.02, "within 3%": 0.03, "within 5%": 0.05}
+_CLOSE_PRICE = {"same": 0.002, "within 3%": 0.03, "within 5%": 0.05}
 
 
 def similar_nearby(sketch: Sketch, candidates: Sequence[Sketch]) -> list[Sketch]:
@@ -74,7 +75,7 @@ def rarity_level(
     one: Sketch, other: Sketch, levels: Levels, close: Sequence[Sketch], crowded: Collection[str]
 ) -> str | None:
     """In the smallest area that both are known to lie in. `close` are from `close_in_size`."""
-    price, size, area = levels.get("price", ""), levels.get("size"), _shared_area(levels)
+    price, size, area = levels.get("price", ""), levels.get("size"), _shared_area(one, other, levels)
     if not area or price not in _CLOSE_PRICE or (size and size not in SAME_SIZE):
         return None
     # The less exact the agreement, the smaller the area in which it can be rare.
@@ -82,6 +83,11 @@ def rarity_level(
     if (neighbours or not size) and (area, price) != ("building", "same"):
         return None
     if (price == "within 5%" and area != "building") or (neighbours and not size):
+        return None
+    # Among many flats of a size, two are bound to be near in price.
+    if area == "building" and price != "same" and levels.get("look-alikes") in MORE_THAN_A_FEW:
+        return None
+    if levels.get("description") == "different at one agent":
         return None
     # Where a block was too crowded to read, there may be others unseen.
     blocks = {"building": ["building"], "street": ["building", "street", "cell"]}
@@ -105,16 +111,23 @@ def _fits(third: Sketch, sketch: Sketch, tolerance: float) -> bool:
     return close and rooms_level(third, sketch) not in ("one apart", "different")
 
 
-def _shared_area(levels: Levels) -> str | None:
+def _shared_area(one: Sketch, other: Sketch, levels: Levels) -> str | None:
     address, place = levels.get("address"), levels.get("place")
     if address in SAME_BUILDING:
         return "building"
     if address == "same street" or levels.get("distance") == "within 200 m" or place == "same full postcode":
         return "street"
-    return "district" if place == "same district" and address in (None, "other name") else None
+    if address not in (None, "other name"):
+        return None
+    if place == "same district":
+        return "district"
+    exact = levels.get("price") == "same" and not one.round_price
+    return "town" if exact and place is None and one.city == other.city != "" else None
 
 
 def _lies_in(area: str, sketch: Sketch, third: Sketch) -> bool:
+    if area == "town":
+        return place_level(sketch, third) != "other city"
     if area == "district" or not sketch.address.name:
         return (place_level(sketch, third) or "same").startswith("same")
     return _nearby(sketch, third)

@@ -9,6 +9,7 @@ from doorstep.match.contradictions import contradiction, evidently_another_prope
 from doorstep.match.evidence import Levels, compare
 from doorstep.match.location import SAME_BUILDING
 from doorstep.match.look_alikes import (
+    MORE_THAN_A_FEW,
     close_in_size,
     in_a_crowd,
     look_alike_level,
@@ -24,7 +25,6 @@ PLAUSIBLE = -4.0  # log-odds under which a candidate is neither a match nor a ri
 MOST_CONTENDERS = 12
 TIE = 0.5  # log-odds within which two candidates are equally good
 DISAGREES = -2.0
-_SOME = ("several", "many")
 _FACTS = {"price", "size", "rooms", "floor", "address", "distance", "place"}
 
 
@@ -89,7 +89,10 @@ def _fit(model: Model, view: Survey, one: Sketch, other: Sketch) -> Fit:
             levels |= _surroundings(view, one, other)
             if rare := rarity_level(one, other, levels, view.close, view.crowded):
                 levels["figures"] = rare
-                if levels.get("address") not in SAME_BUILDING and levels.get("look-alikes") in _SOME:
+                if (
+                    levels.get("address") not in SAME_BUILDING
+                    and levels.get("look-alikes") in MORE_THAN_A_FEW
+                ):
                     del levels["look-alikes"]  # a street always has flats of about one size
         fit = view.fits[one, other] = Fit(other, levels, model.log_odds(levels))
     return fit
