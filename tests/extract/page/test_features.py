@@ -21,7 +21,7 @@ def advert(facts, extra=""):
 
 
 def test_a_ribbon_marks_only_its_own_card():
-    ribbons = ["", "", "<b>Tauschwohnung</b>", "", "<button>Wohnungstausch</button>", ""]
+    ribbons = ["", "", "<b>Tauschwohnung</b>", "", "", "<button>Wohnungstausch</button>"]
     cards = "".join(
         f'<article><h2><a href="/expose/{81000 + n}">Wohnung am Park</a></h2><p>{700 + n} € Kaltmiete</p>'
         f"<ul><li>{50 + n} m²</li><li>2 Zimmer</li></ul><div>{ribbon}</div></article>"

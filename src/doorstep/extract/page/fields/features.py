@@ -14,7 +14,8 @@ LONGEST_ITEM = 40
 
 # Some portals list every feature, and grey out those that the home lacks.
 _GREYED_OUT = re.compile(
-    r"(?<![a-z])(?:disabled|inactive|unavailable|unchecked|absent|missing|false|no|not)(?![a-z])"
+    r"(?<![a-z])(?:disabled|inactive|unavailable|unchecked|absent|missing|false|not-available|not-included"
+    r"|no(?![\w-]))(?![a-z:])"
 )
 
 
@@ -23,30 +24,33 @@ def claim_features(reading: View, lines: list[Line], claims: Claims) -> None:
     for line in lines:
         for piece in range(line.first, line.stop):
             text, box = screen.texts[piece], screen.holders[piece]
-            if len(text) > LONGEST_ITEM or screen.marks[box] & (HIDDEN | STRUCK | HEADING | MENU):
-                continue
             if (
-                ":" in text
-                or not reading.remembered(states_a_feature, text)
-                or _is_in_a_sentence(reading, piece, line)
+                len(text) > LONGEST_ITEM
+                or ":" in text
+                or screen.marks[box] & (HIDDEN | STRUCK | HEADING | MENU)
             ):
                 continue
-            following = " ".join(screen.texts[piece + 1 : piece + 2])[:LONGEST_ITEM]
-            answer = None if " " in following else read_yes_no(following, reading.locale)
-            is_open = answer is None and not reading.remembered(states_a_feature, f"{text}: {following}")
-            if not (is_open or _is_greyed_out(reading, box)) and len(claims.attributes) < MOST_ATTRIBUTES:
-                claims.attributes.setdefault(text, answer is not False)
+            if piece > line.first and text[0].islower():  # part of a sentence: `There is no <b>lift</b>`
+                continue
+            if reading.remembered(states_a_feature, text) and len(claims.attributes) < MOST_ATTRIBUTES:
+                value = _value(reading, piece)
+                if value is not None and not _is_greyed_out(reading, box):
+                    claims.attributes.setdefault(text, value)
 
 
-def _is_in_a_sentence(reading: View, piece: int, line: Line) -> bool:
-    """As `balcony` is in `There is no <b>balcony</b>`."""
-    return piece > line.first and reading.screen.texts[piece][0].islower()
+def _value(reading: View, piece: int) -> bool | None:
+    """The piece may be a label, whose value is the next one: `Lift` `No`, `Parking` `Ask agent`."""
+    texts = reading.screen.texts
+    following = texts[piece + 1][:LONGEST_ITEM] if piece + 1 < len(texts) else ""
+    if following.isalpha() and (answer := read_yes_no(following, reading.locale)) is not None:
+        return answer
+    is_left_open = following[:1].isalpha() and not states_a_feature(
+        f"{texts[piece]}: {following}", reading.locale
+    )
+    return None if is_left_open else True
 
 
 def _is_greyed_out(reading: View, box: int) -> bool:
     screen = reading.screen
     own = [box, screen.parents[box]] if box and screen.sizes[screen.parents[box]] == 1 else [box]
-    classes = " ".join(screen.nodes[one].attrs.sget("class") for one in own).lower()
-    return bool(
-        _GREYED_OUT.search(re.sub(r"no-?(?:wrap|underline|gutters?|margin|padding|border)", "", classes))
-    )
+    return any(_GREYED_OUT.search(screen.nodes[one].attrs.sget("class").lower()) for one in own)
