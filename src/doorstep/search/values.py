@@ -180,7 +180,7 @@ def _read_features(text: str) -> list[str]:
     return [re.sub("[- ]", "_", name) for name in _read_list(text.lower())]
 
 
-def _show_feature(name: str) -> str:
+def feature_label(name: str) -> str:
     return _FEATURE_LABELS.get(name, name.replace("_", " ").capitalize())
 
 
@@ -230,7 +230,7 @@ SWITCH = Value(
     control="check",
 )
 TYPES = replace(choice(PropertyType), metavar="TYPE", read=_read_types, show=str.capitalize, many=True)
-FEATURES = replace(choice(Feature), metavar="NAME", read=_read_features, show=_show_feature, many=True)
+FEATURES = replace(choice(Feature), metavar="NAME", read=_read_features, show=feature_label, many=True)
 WORDS = replace(names("WORDS"), read=_read_list, write=lambda phrase: _LISTED.sub(" ", phrase))
 ATTRIBUTES = names("TEST", Annotated[_Name, AfterValidator(_attribute)])
 CIRCLE = Value(

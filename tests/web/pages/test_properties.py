@@ -35,8 +35,8 @@ async def test_a_home_shows_its_features_with_the_words_that_decided(site):
         site.installation, make_listing(total_cost=1740, available_until=date(2027, 3, 31), **said, **DUTCH)
     )
     page = await Visitor(site, "member").open("/homes/1")
-    shown = {one.css_first("dt").text(): one.css_first("dd").text() for one in page.css(".facts > div")}
-    assert (shown["Pets"], shown["Lift"]) == ("No<b>Geen</b> huisdieren", "Yes")
+    shown = {one.css_first("dt").text(): one.css_first("dd").text() for one in page.css("dl > div")}
+    assert (shown["Pets allowed"], shown["Lift"]) == ("No<b>Geen</b> huisdieren", "Yes")
     assert "1.740" in shown["Total a month"] and "2027" in shown["Free until"]
     assert "Garden" not in shown
 

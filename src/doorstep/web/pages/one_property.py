@@ -16,6 +16,7 @@ from doorstep.records.lists.rows import parcel_under
 from doorstep.search.history import days_on_market, property_history
 from doorstep.search.marks import set_mark
 from doorstep.search.properties import Property, get_property
+from doorstep.search.values import feature_label
 from doorstep.store.rows import EventRow, Facts, ListingRow, PropertyRow
 from doorstep.web.pages.charts import price_style
 from doorstep.web.pages.formats import web_url
@@ -106,7 +107,7 @@ def _everything_about(
 
 
 def _features(facts: PropertyRow, listings: Sequence[ListingRow]) -> list[tuple[str, bool, str | None]]:
-    """Each feature that is stated, its value, and the words of an advert that says so."""
+    """The label of each feature that is stated, its value, and the words of an advert that says so."""
 
     def stated(row: Facts) -> dict[str, bool | None]:
         return {**row["features"], "furnished": row["furnished"], "bills_included": row["bills_included"]}
@@ -115,7 +116,11 @@ def _features(facts: PropertyRow, listings: Sequence[ListingRow]) -> list[tuple[
         quotes = (one["feature_words"].get(name) for one in listings if stated(one).get(name) == value)
         return next(filter(None, quotes), None)
 
-    return [(name, value, words(name, value)) for name, value in stated(facts).items() if value is not None]
+    return [
+        (feature_label(name), value, words(name, value))
+        for name, value in stated(facts).items()
+        if value is not None
+    ]
 
 
 def _photos(listings: Sequence[ListingRow]) -> list[str]:
