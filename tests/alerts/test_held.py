@@ -16,8 +16,9 @@ from doorstep.alerts.searches import pause_search, remove_search, resume_search,
 from doorstep.alerts.timing import Timing
 from doorstep.model import UsageError
 from doorstep.search.marks import set_mark
+from doorstep.store.schema.history import listings
 from tests.support.alerting import operator, see, send_due, subscribe, take_down
-from tests.support.listings import make_listing
+from tests.support.listings import make_listing, rows
 from tests.support.server import Reply
 from tests.support.telegram import TOKEN
 
@@ -117,15 +118,16 @@ async def test_changing_a_searchs_filters_or_destinations_cancels_what_no_longer
 async def test_a_hidden_home_sends_nothing_more(sender, clock, receiver, act, standing):
     subscribe(sender, receiver.url, timing=QUIET)
     first = see(sender, make_listing(1), make_listing(2), make_listing(3))
-    act(mark_home, 1, hidden=True)
-    assert standing()[0] == ("cancelled", "You have hidden this home.")
-    act(set_mark, 2, hidden=True)  # as when it is merged with a home that was hidden
+    one, two, _ = (row.property_id for row in sorted(rows(sender, listings), key=lambda row: row.url))
+    act(mark_home, one, hidden=True)
+    assert standing().count(("cancelled", "You have hidden this home.")) == 1
+    act(set_mark, two, hidden=True)  # as when it is merged with a home that was hidden
     clock.advance(hours=7)
     see(sender, make_listing(1, 700))
     see(sender, make_listing(4, 600), same_property_as=first)
     await send_due(sender)
     assert (urls(receiver), len(standing())) == ([make_listing(3).url], 3)
-    act(mark_home, 1, hidden=False)
+    act(mark_home, one, hidden=False)
     clock.advance(minutes=1)
     see(sender, make_listing(1, 500))
     await send_due(sender)

@@ -143,6 +143,7 @@ async def test_two_watches_of_one_url_both_work_and_each_replaces_its_own(instal
         await eventually(lambda: len(ada) == len(bob) == 3)
         publish(server, [4, 1, 2, 3])
         await eventually(lambda: len(ada) == len(bob) == 4 and len(webhook.received) == 2)
+        await polled(installation)
     assert {request.path for request in webhook.received} == {"/ada", "/bob"}
     async with watching(installation, urls, webhook, path="/bob", min_bedrooms=3):
         saved = await installation.reading(list_searches, 1)

@@ -13,7 +13,8 @@ from doorstep.installation import open_installation
 from doorstep.jobs.pipeline import alert_stages
 from doorstep.match.sketch import unpack
 from doorstep.ops.restore import restore
-from doorstep.store.schema.collect import documents
+from doorstep.store.schema.alerts import destinations
+from doorstep.store.schema.collect import documents, runs
 from doorstep.store.schema.history import events
 from doorstep.store.schema.match import judgements, match_sketches
 from doorstep.store.schema.work import work
@@ -135,3 +136,20 @@ def test_its_pending_work_keeps_its_urgency_and_its_order(folder):
             ("detail", 2): ROUTINE,
             ("place", 0): ROUTINE,
         }
+
+
+def test_its_twin_labels_are_told_apart_and_its_runs_lose_their_advice(folder):
+    with ZipFile(KEPT / "home.zip") as archive:
+        archive.extractall(folder)
+    seen = "the portal refused the request (HTTP status 403)."
+    with closing(sqlite3.connect(folder / "doorstep.db")) as raw, raw:
+        raw.execute("UPDATE runs SET message = ?", (f"{seen} Try a longer --delay, or later.",))
+        rest = "secret, trusted, notices, memory, status, failures, rests_until, created_at"
+        raw.execute(
+            f"INSERT INTO destinations (id, url, owner_id, channel, label, {rest}) "
+            f"SELECT 9, url || '/2', owner_id, channel, label, {rest} FROM destinations WHERE id = 1"
+        )
+    with open_installation(folder) as installation:
+        labels = {row.id: row.label for row in rows(installation, destinations)}
+        assert labels[9] == f"{labels[1]} #9"
+        assert {row.message for row in rows(installation, runs)} == {seen}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
@@ -14,8 +15,27 @@ from doorstep.store.schema.history import listings
 GRACE = timedelta(minutes=10)
 
 
+class Need(NamedTuple):
+    """What a search asks of a feed. Many searches share one."""
+
+    feed_ids: frozenset[int] | None
+    market: Filters
+    area: Filters
+    property_id: int | None
+
+
+def need_of(search: Search) -> Need:
+    asked = search.filters
+    return Need(
+        None if search.feed_ids is None else frozenset(search.feed_ids),
+        Filters(transaction=asked.transaction, places=asked.places, sources=asked.sources, strict=True),
+        Filters(near=asked.near, polygon=asked.polygon),
+        search.property_id,
+    )
+
+
 def is_covered(connection: Connection, search: Search, now: datetime) -> bool:
-    return is_fed_by(connection, search, healthy_feeds(connection, now))
+    return is_met_by(connection, need_of(search), healthy_feeds(connection, now))
 
 
 def sources_lost(connection: Connection, search: Search) -> list[str]:
@@ -24,21 +44,17 @@ def sources_lost(connection: Connection, search: Search) -> list[str]:
         select(feeds.c.id, sources.c.name).join_from(feeds, sources).where(feeds.c.trouble.is_not(None))
     )
     rows = connection.execute(troubled).all()
-    return sorted({name for feed_id, name in rows if is_fed_by(connection, search, [feed_id])})
+    return sorted({name for feed_id, name in rows if is_met_by(connection, need_of(search), [feed_id])})
 
 
-def is_fed_by(connection: Connection, search: Search, feed_ids: Collection[int]) -> bool:
-    """Whether it watches one of these feeds, or one has brought homes of its places, kind and sources."""
-    if search.feed_ids is not None:
-        return not set(search.feed_ids).isdisjoint(feed_ids)
-    asked = search.filters
-    market = Filters(transaction=asked.transaction, places=asked.places, sources=asked.sources, strict=True)
-    area = Filters(near=asked.near, polygon=asked.polygon)
-    query = (
-        select(listings.c.id).join(feed_listings).where(matching(market, listings), matching(area, listings))
-    )
-    if search.property_id is not None:
-        query = query.where(listings.c.property_id == search.property_id)
+def is_met_by(connection: Connection, need: Need, feed_ids: Collection[int]) -> bool:
+    """Whether one of these feeds is watched, or has brought homes of the market."""
+    if need.feed_ids is not None:
+        return not need.feed_ids.isdisjoint(feed_ids)
+    query = select(listings.c.id).join(feed_listings)
+    query = query.where(matching(need.market, listings), matching(need.area, listings))
+    if need.property_id is not None:
+        query = query.where(listings.c.property_id == need.property_id)
     return connection.scalar(query.where(feed_listings.c.feed_id.in_(feed_ids)).limit(1)) is not None
 
 

@@ -129,7 +129,7 @@ def owned_destinations(connection: Connection, owner_id: int, ids: Collection[in
     """Somebody else's destination gives the same error as one that doesn't exist."""
     found = [one for one in _load(connection, destinations.c.owner_id == owner_id) if one.id in ids]
     if missing := set(ids) - {one.id for one in found}:
-        raise UsageError(f"You have no destination {min(missing)}. See `doorstep destinations list`.")
+        raise UsageError(f"You have no destination {min(missing)}.")
     return found
 
 

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, select
 
 from doorstep.alerts.destinations import trouble_topic
-from doorstep.alerts.notices import clear_trouble, tell_of_trouble
+from doorstep.alerts.notices import Notice, clear_trouble, tell_of_trouble
 from doorstep.alerts.outbox import AILING_AFTER, TERMINAL, cancel, reopen
 from doorstep.channels.contract import NotSent, SlowDown, Undeliverable
 from doorstep.collect.health import is_offline
@@ -121,7 +121,7 @@ def _tell_owner(connection: Connection, destination: DestinationRow, text: str, 
     if destination["owner_id"]:
         others = select(destinations.c.id).filter_by(owner_id=destination["owner_id"], status="active")
         ids = connection.scalars(others.filter_by(error=None).where(destinations.c.channel != TERMINAL)).all()
-        tell_of_trouble(connection, trouble_topic(destination["id"]), dict.fromkeys(ids), text, now)
+        tell_of_trouble(connection, trouble_topic(destination["id"]), dict.fromkeys(ids, Notice(text)), now)
 
 
 def _recover(connection: Connection, destination: DestinationRow, now: datetime) -> None:

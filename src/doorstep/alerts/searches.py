@@ -180,7 +180,7 @@ def _listing_of(connection: Connection, property_id: int) -> int:
     survivor = surviving_id(connection, property_id) if 0 < property_id < 2**31 else None
     listing_id: int | None = connection.scalar(select(properties.c.lead_listing_id).filter_by(id=survivor))
     if listing_id is None:
-        raise UsageError(f"There is no property {property_id}. `doorstep search` shows their numbers.")
+        raise UsageError(f"There is no property {property_id}.")
     return listing_id
 
 

@@ -145,9 +145,9 @@ def _next_batch(
 ) -> Batch:
     """One delivery; or up to `most`, if they are a daily digest or late, or more than `over` are due."""
     batch, due = Batch(), list[DueDelivery]()
-    if destination["rests_until"] > now or destination["status"] == "paused":
+    if destination["rests_until"] > now or destination["status"] != "active":
         return batch
-    rows = _due_rows(connection, destination, now, max(most, over + 1))
+    rows = _due_rows(connection, destination, now, max(most, over + 1) if most > 1 else 1)
     properties = load_properties(connection, {n for row in rows if (n := row["property_id"])})
     for row in rows:
         property = properties.get(row["property_id"] or 0)

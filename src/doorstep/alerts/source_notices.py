@@ -1,12 +1,12 @@
 """Who hears that a source is in trouble, and what they are told."""
 
-from collections.abc import Collection
 from datetime import datetime
+from functools import cache
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from doorstep.alerts.coverage import healthy_feeds, is_fed_by
-from doorstep.alerts.notices import clear_trouble, tell_of_trouble
+from doorstep.alerts.coverage import Need, healthy_feeds, is_met_by, need_of
+from doorstep.alerts.notices import Notice, clear_trouble, tell_of_trouble
 from doorstep.alerts.outbox import TERMINAL
 from doorstep.alerts.searches import Search, load_searches
 from doorstep.collect.troubles import Trouble
@@ -45,15 +45,11 @@ def report_source(
         clear_trouble(connection, topic, f"{source.name} has recovered.\nIt is being read again.", now)
         return
     title = f"{source.name} is {trouble.state}"
-    lines = [title, trouble.likely, *trouble.advice("message"), trouble.detail]
-    audience = _operators(connection, source_id, has_feeds=source.kind == "portal")
-    tell_of_trouble(connection, topic, audience, "\n".join(filter(None, lines)), now)
-    for search, destination_ids in _cut_off(connection, installation, lost_feed_id) if lost_feed_id else ():
-        text = (
-            f"{title}\nYour search '{search.name}' has no other feed, so it finds no new homes for now.\n"
-            "Doorstep keeps trying, and tells you when it works again."
-        )
-        tell_of_trouble(connection, topic, dict.fromkeys(destination_ids, search.id), text, now)
+    text = "\n".join(filter(None, [title, trouble.likely, *trouble.advice("message"), trouble.detail]))
+    notices = _to_the_cut_off(connection, installation, lost_feed_id, title) if lost_feed_id else {}
+    operators = _operators(connection, source_id, has_feeds=source.kind == "portal")
+    notices |= {n: Notice(text, search_id) for n, search_id in operators.items()}
+    tell_of_trouble(connection, topic, notices, now)
 
 
 def forget_source_trouble(connection: Connection, source_id: int, now: datetime) -> None:
@@ -67,7 +63,10 @@ def _topic(source_id: int) -> str:
 
 
 def _operators(connection: Connection, source_id: int, *, has_feeds: bool) -> dict[int, int | None]:
-    """Those who watch a troubled feed, and the destinations that take notices, or else the admins' own."""
+    """Those who watch a troubled feed; and the destinations that take notices, or else the admins' own.
+
+    Each comes with the search that it is told for, if any.
+    """
     reachable = set(connection.scalars(_REACHABLE))
     asked = list(connection.scalars(_REACHABLE.where(destinations.c.notices)))
     ailing = select(feeds.c.id).where(feeds.c.source_id == source_id, feeds.c.trouble.is_not(None))
@@ -83,17 +82,29 @@ def _operators(connection: Connection, source_id: int, *, has_feeds: bool) -> di
     return audience | dict.fromkeys(asked)
 
 
-def _cut_off(
-    connection: Connection, installation: Installation, feed_id: int
-) -> list[tuple[Search, Collection[int]]]:
-    """The searches that this feed served and no working one does, each with where its owner is reached."""
+def _to_the_cut_off(
+    connection: Connection, installation: Installation, feed_id: int, title: str
+) -> dict[int, Notice]:
+    """For the searches that this feed served and no working one does. It leaves out the cause."""
     healthy, reachable = healthy_feeds(connection, installation.now()), set(connection.scalars(_REACHABLE))
-    return [
-        (search, reachable.intersection(search.destination_ids))
+
+    @cache
+    def is_cut_off(need: Need) -> bool:
+        return is_met_by(connection, need, [feed_id]) and not is_met_by(connection, need, healthy)
+
+    return {
+        n: Notice(
+            f"{title}\nYour search '{search.name}' has no other feed, so it may miss new homes for now.\n"
+            "Doorstep keeps trying, and tells you when it works again.",
+            search.id,
+        )
         for search in _running(connection, ~is_paused(installation.settings, searches.c.owner_id))
-        if is_fed_by(connection, search, [feed_id]) and not is_fed_by(connection, search, healthy)
-    ]
+        if is_cut_off(need_of(search))
+        for n in reachable.intersection(search.destination_ids)
+    }
 
 
 def _running(connection: Connection, whose: ColumnElement[bool]) -> list[Search]:
-    return load_searches(connection, searches.c.paused_at.is_(None) & whose)
+    """Those with no quiet hours come last, and so speak for a destination that several share."""
+    found = load_searches(connection, searches.c.paused_at.is_(None) & whose)
+    return sorted(found, key=lambda search: search.timing.quiet_from is None)

@@ -139,3 +139,14 @@ async def test_the_api_pauses_resumes_and_edits(site, receiver):
         True,
         False,
     ]
+
+
+async def test_the_first_run_is_all_set_only_with_a_destination_that_works(site, receiver):
+    admin = Visitor(site, "admin")
+    receiver.interfere = lambda: Reply(status=500)
+    await admin.send("/destinations", address="https://hooks.example/a")
+    receiver.interfere = lambda: None
+    await admin.send("/destinations", address="https://hooks.example/b")
+    for number, onward in ((1, "/searches"), (2, "/homes")):
+        saved = await admin.send("/searches", name=number, destinations=number, events="new", first_run=True)
+        assert saved.headers["HX-Redirect"] == onward

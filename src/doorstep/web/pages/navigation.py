@@ -52,6 +52,7 @@ SECTIONS = (
     Section("Health", "activity", {"/health": "Overview", "/runs": "Runs", "/rejects": "Rejects"}, "admin"),
     Section("Users", "users", {"/users": "Users"}, "admin"),
 )
+TROUBLE_TABS = ("/destinations", "/sources")  # where a count is of things that fail
 
 
 def sections_for(caller: Caller | None, hosting: HostingSettings) -> list[Section]:

@@ -21,7 +21,7 @@ from doorstep.store.users import alerts_paused
 from doorstep.web.cookies import csrf_token
 from doorstep.web.errors import Problem
 from doorstep.web.pages import formats
-from doorstep.web.pages.navigation import needing_attention, sections_for
+from doorstep.web.pages.navigation import TROUBLE_TABS, needing_attention, sections_for
 from doorstep.web.security import caller_of
 from doorstep.web.site import installation_of
 
@@ -77,7 +77,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters.update({function.__name__: function for function in formats.FILTERS})
-templates.globals.update(asset=asset, icon=icon, url=url, site_notice=None)
+templates.globals.update(asset=asset, icon=icon, url=url, site_notice=None, trouble_tabs=TROUBLE_TABS)
 
 
 def say_on_every_page(text: str) -> None:

@@ -90,6 +90,9 @@ async def add_search(
     filters = await installation.reading(read_filters, await request.form())
     await installation.writing(_save, installation, caller.user.id, form, filters, None)
     if form.first_run:
+        own = await installation.reading(list_destinations, caller.user.id)
+        if not any(one.status == "active" and one.id in form.destinations for one in own):
+            return go_to(request, "/searches", "Search saved, but it has no working destination yet.")
         return go_to(
             request, url("/homes", write_filters(filters)), "All set. New matches will be sent to you."
         )
