@@ -22,6 +22,8 @@ from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listing_aliases, listings
 from doorstep.store.schema.match import judgements, match_decisions
 
+DISTINCT = 0.8  # of stored URLs; the rest may be copies that an edited slug has made
+
 _KEY = "~"  # marks an alias that is a URL without its noise
 _ALIASES = select(listing_aliases).where(
     listing_aliases.c.source == bindparam("source"), listing_aliases.c.alias.in_(bindparam("aliases"))
@@ -71,19 +73,26 @@ def add_keys(connection: Connection, new: Mapping[Identity, Listing], ids: Mappi
         add_aliases(connection, {alias: ids[key] for key, alias in keys.items()})
 
 
-def learn_noise(connection: Connection, source: str, shape: str, parts: Collection[str]) -> None:
-    """From here on, URLs of this shape that differ only in these parts are one advert."""
+def learn_noise(
+    connection: Connection, source: str, shape: str, parts: Collection[str], *, if_unique: bool = False
+) -> None:
+    """From here on, URLs of this shape that differ only in these parts are one advert.
+
+    With `if_unique`, only if the rest tells the stored listings apart, as a postcode does not.
+    """
     known = connection.execute(_SOURCES, {"names": [source]}).one()
     noise = known.url_noise or {}
     if set(parts) <= set(noise.get(shape, ())):
         return
     noise = noise | {shape: sorted({*noise.get(shape, ()), *parts})}
-    connection.execute(sources.update().filter_by(id=known.id).values(url_noise=noise))
     stored = select(*listings.c["id", "url"]).filter_by(source_id=known.id).where(listings.c.url.is_not(None))
     # Of copies that were stored before this was known, the first that is live has the history.
     last_wins = stored.order_by(listings.c.status == "active", listings.c.id.desc())
-    keys = {url_parts(url).key(noise): n for n, url in connection.execute(last_wins)}
-    add_aliases(connection, {(source, _KEY + key): n for key, n in keys.items() if key})
+    keys = [(_KEY + key, n) for n, url in connection.execute(last_wins) if (key := url_parts(url).key(noise))]
+    if if_unique and len(dict(keys)) + 1 < DISTINCT * len(keys):
+        return
+    connection.execute(sources.update().filter_by(id=known.id).values(url_noise=noise))
+    add_aliases(connection, {(source, key): n for key, n in keys})
 
 
 def note_same_home(connection: Connection, one: int, other: int, now: datetime) -> None:

@@ -14,7 +14,7 @@ AREA_ROUNDING = 0.03
 
 
 class Likeness(NamedTuple):
-    """Each is True if it agrees, False if it differs, and None if either side doesn't say."""
+    """Each is True if it agrees, False if it differs, and None if too little is said to tell."""
 
     address: bool | None
     size: bool | None
@@ -28,6 +28,11 @@ class Likeness(NamedTuple):
     def is_same_home(self) -> bool:
         """At any price."""
         return self.is_copy or bool(self.address and self.size)
+
+    @property
+    def is_plausible(self) -> bool:
+        """Enough where the URL says that they are one: something agrees, and little but the price differs."""
+        return self.count(True) >= 2 or (True in self and False not in (self.address, self.size))
 
     @property
     def is_contradicted(self) -> bool:
@@ -50,18 +55,24 @@ def _same_address(one: str | None, other: str | None) -> bool | None:
     if not (one and other):
         return None
     one, other = fold(one), fold(other)
-    return any(
-        set(_WORD.findall(a.partition(",")[0])) <= set(_WORD.findall(b))
+    lines = [
+        (set(_WORD.findall(a.partition(",")[0])), set(_WORD.findall(b)))
         for a, b in ((one, other), (other, one))
-    )
+    ]
+    shared = [len(first) for first, whole in lines if first <= whole]
+    if not shared:
+        return False
+    return max(shared) > 1 or None  # a single word may be a whole town
 
 
 def _same_size(row: ListingRow, seen: Listing) -> bool | None:
+    """A count of rooms can tell two homes apart, but too many share it for it to say that they are one."""
     counts = ((row["bedrooms"], seen.bedrooms), (row["rooms"], seen.rooms))
-    agreed = [a == b for a, b in counts if a is not None and b is not None]
+    if any(a != b for a, b in counts if a is not None and b is not None):
+        return False
     if row["area_m2"] and seen.area_m2:
-        agreed.append(abs(row["area_m2"] - seen.area_m2) <= AREA_ROUNDING * seen.area_m2)
-    return all(agreed) if agreed else None
+        return abs(row["area_m2"] - seen.area_m2) <= AREA_ROUNDING * seen.area_m2
+    return None
 
 
 def _same_price(row: ListingRow, seen: Listing) -> bool | None:

@@ -184,15 +184,19 @@ def _note_offer(change: Change, row: ListingRow, seen: Listing, sighting: Sighti
     side, was = side_of(sighting.via), row["availability"]
     before = set(row["wordings"].get("under_offer", ()))
     after = before | {side} if seen.availability == "under_offer" else before - {side}
+    shown_by = {*row["wordings"].get("offers_shown_by", ()), *before, *after}
     if after != before:
-        change.values["wordings"] = row["wordings"] | {"under_offer": sorted(after)}
+        change.values["wordings"] = row["wordings"] | {
+            "under_offer": sorted(after),
+            "offers_shown_by": sorted(shown_by),
+        }
+    page_decides = sighting.details_follow and "page" in shown_by  # as the card may come from a cache
     now = seen.availability or (None if was == "gone" else was)
     if was == "under_offer" and seen.availability != "under_offer":
         is_explicit = seen.availability == "available"
         has_lifted = is_explicit if sighting.via == "file" or not before else side in before
-        page_decides = sighting.details_follow and "page" in before
-        now = "available" if has_lifted and not page_decides else was
-    elif seen.availability == "under_offer" and side in before and was != "gone":
+        now = "available" if has_lifted and not (page_decides and "page" in before) else was
+    elif seen.availability == "under_offer" and (side in before or page_decides) and was != "gone":
         now = was
     change.stated.availability = now
     is_dump = sighting.via == "file" and sighting.silent

@@ -1,5 +1,6 @@
 """Only an advert that is new is told as new, and none that is new is missed."""
 
+import asyncio
 from hashlib import md5
 from random import Random
 
@@ -19,6 +20,7 @@ from tests.support.portal import crawl
 from tests.support.server import Reply
 
 IN_2019 = "<dl><dt>Listed on</dt><dd>14 March 2019</dd></dl>"
+UNDER_OFFER = '<span class="badge">Under offer</span>'
 IDS = {
     "counted": lambda flat: f"/property/flat-{7001000 + flat.number}",
     "random": lambda flat: f"/property/a{md5(bytes([flat.number])).hexdigest()[:10]}1",
@@ -214,17 +216,29 @@ async def test_a_cards_drop_is_believed_when_the_page_does_not_answer(board, ser
 @pytest.mark.parametrize("details", [True, False])
 async def test_a_home_that_was_under_offer_and_is_available_again_is_told_once(board, details):
     await board.fill(3).crawl(details=details)
-    for note in ('<span class="badge">Under offer</span>', "") * 2:
+    for note in (UNDER_OFFER, "") * 2:
         board.flats[0].note = note
         await board.crawl(details=details)
     assert (board.alerts, board.stored[0].availability) == ([("back", 970)], "available")
 
 
 @sqlite_only
+async def test_a_cached_card_does_not_put_a_home_back_under_offer(board, clock):
+    await board.fill(3).crawl(details=True)
+    for board.flats[0].note in (UNDER_OFFER, ""):
+        await board.crawl(details=True)
+    clock.advance(days=3)
+    for cached in ([Flat(2, note=UNDER_OFFER), *board.flats[1:]], None):
+        board.cached = cached
+        await board.crawl(details=True)
+    assert board.alerts == [("back", 970)]
+
+
+@sqlite_only
 async def test_a_page_that_never_showed_the_badge_does_not_lift_an_offer(board, server):
     await board.fill(3).crawl(details=True)
     server.on(board.link(board.flats[0]), board.page_of(board.flats[0]))
-    board.flats[0].note = '<span class="badge">Under offer</span>'
+    board.flats[0].note = UNDER_OFFER
     await board.crawl(details=True)
     assert (board.alerts, board.stored[0].availability) == ([], "under_offer")
 
@@ -238,3 +252,29 @@ async def test_a_drop_into_the_limit_soon_after_listing_has_its_old_price(board,
     board.flats[0].price = 1190
     await board.crawl(details=True)
     assert [(row.kind, row.old_price) for row in rows(installation, deliveries)] == [("price_drop", 1250)]
+
+
+@sqlite_only
+async def test_an_advert_that_a_tie_kept_off_both_pages_is_found_by_the_first_sweep(board):
+    board.fill(15).link = IDS["random"]
+    board.order = lambda flats: [*flats[:10], flats[9], *flats[11:]] if board.visits == 1 else flats
+    await board.crawl()
+    assert (len(board.stored), board.visits) == (15, 2)
+
+
+@sqlite_only
+async def test_a_flood_is_told_even_if_its_poll_is_killed(board, server, clock):
+    async def kill(request):
+        polling.cancel()
+        return "Too late."
+
+    board.fill(4).page_size = 6
+    await board.poll()
+    board.flats[:0] = [Flat(number) for number in range(17, 11, -1)]
+    server.on("/to-rent?page=2", kill, board.results)
+    polling = asyncio.create_task(board.poll())
+    with pytest.raises(asyncio.CancelledError):
+        await polling
+    assert (len(board.stored), board.alerts) == (10, [])
+    await board.poll()
+    assert len(board.alerts) == 6

@@ -176,3 +176,17 @@ async def test_listings_stored_under_an_earlier_id_rule_go_on(board, installatio
     board.flats[0].price, board.flats[1].price = 800, 700
     await board.crawl()
     assert (len(board.stored), sorted(board.alerts)) == (2, [("price_drop", 700), ("price_drop", 800)])
+
+
+@sqlite_only
+async def test_new_adverts_that_share_only_a_price_and_a_town_with_old_ones_are_new(board):
+    class Vague(Flat):
+        @property
+        def facts(self):
+            return f'<p class="address">Leeds</p><b>£{self.price:,} pcm</b><p>{self.bedrooms} bedrooms</p>'
+
+    board.flats = [Vague(number) for number in range(5)]
+    await board.crawl()
+    board.flats[:0] = [Vague(flat.number + 20, price=flat.price) for flat in board.flats]
+    await board.crawl()
+    assert len(board.stored) == 10

@@ -7,11 +7,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, exists, select
 
-from doorstep.collect.crawl.trail import Trail
+from doorstep.collect.crawl.trail import PINNED, Trail
 from doorstep.collect.feeds import Feed, find_feeds
 from doorstep.history.events import break_silence, silence
 from doorstep.installation import Installation
@@ -26,6 +26,14 @@ Verdict = Literal["new", "old", "last", "last_but_recent"]
 PUBLISHED_WITHIN = timedelta(days=3)  # of its own date, which may be a bare day, or predate a moderator's nod
 SHORTEST_WINDOW = 6  # results that a portal may cut a search off at
 ID_SPREAD = 0.2  # a counter's ids lie this close together; random ones fill their whole range
+
+
+class Place(NamedTuple):
+    """Where an unknown card stands."""
+
+    is_last: bool  # after known adverts, and with none after it on its page
+    is_on_top: bool
+    is_scattered: bool  # one of many that are strewn among the known, as in a search with no stable order
 
 
 @dataclass(frozen=True)
@@ -52,14 +60,13 @@ class Arrivals:
         is_unread = len(trail.urls) >= pages if pages else bool(strangers and self._had_nothing(page, trail))
         among_known = [n for n in strangers if n < last_known]
         is_scattered = len(among_known) > len(cards) / 3 and among_known[-1] >= len(among_known)
+        front = set(self.feed.front["ids"] if self.feed.front else ())
+        above = [*trail.ids, *(card.external_id for card in cards)]
         for n in strangers:
-            verdicts[n] = self.by_date(cards[n]) or (
-                "old"
-                if is_unread
-                else self._by_place(
-                    cards[n], is_last=has_met_known and n > last_known, is_scattered=is_scattered
-                )
-            )
+            # Only pinned or bumped adverts stand above a new one, and the bumped didn't lead last time.
+            is_on_top = len(front.intersection(above[: len(trail.ids) + n])) <= PINNED
+            place = Place(has_met_known and n > last_known, is_on_top, is_scattered)
+            verdicts[n] = self.by_date(cards[n]) or ("old" if is_unread else self._by_place(cards[n], place))
         return verdicts
 
     def by_date(self, listing: Listing) -> Verdict | None:
@@ -71,20 +78,17 @@ class Arrivals:
         is_bumped = self.has_gaps and self._age_of_id(listing) == "early"
         return "new" if listing.listed_at > self.feed.primed_at and not is_bumped else None
 
-    def _by_place(self, card: Listing, *, is_last: bool, is_scattered: bool) -> Verdict:
-        if not (is_last or self.has_gaps):
-            return "new"  # we had seen all that there was, and it was not there
+    def _by_place(self, card: Listing, place: Place) -> Verdict:
+        if not self.has_gaps:  # we had seen all that there was, and it was not there
+            return "last" if place.is_last and self._age_of_id(card) != "later" else "new"
         age = self._age_of_id(card)
-        if is_last and age != "later":
-            return "last" if not self.has_gaps or self._may_be_new(age, is_scattered) else "old"
-        if is_last and self.has_gaps:
-            return "last_but_recent"
-        return "new" if self._may_be_new(age, is_scattered) else "old"
-
-    def _may_be_new(self, age: str | None, is_scattered: bool) -> bool:
-        if age is None:
-            return bool(self.feed.newest_first) or not is_scattered
-        return age == "later" or (age == "late" and bool(self.feed.newest_first))
+        if age == "later":
+            return "last_but_recent" if place.is_last else "new"
+        if self.feed.newest_first:
+            is_likely = place.is_on_top and age != "early"
+        else:
+            is_likely = age is None and not place.is_scattered
+        return "old" if not is_likely else "last" if place.is_last else "new"
 
     def at_the_end(self, trail: Trail) -> list[int]:
         """Those of the listings that no known advert came after that are new all the same."""

@@ -43,7 +43,9 @@ def keep_cards(
     known = [ids.get(identity(card)) in familiar for card in cards]
 
     arrivals = Arrivals(connection, feed, run.started_at, trail.waiting)
-    verdicts = arrivals.on_page(page, cards, known, trail)
+    dates = {row["external_id"]: row["listed_at"] for row in rows.values()}  # which its page may have given
+    dated = [replace(one, listed_at=dates.get(one.external_id or "") or one.listed_at) for one in unseen]
+    verdicts = arrivals.on_page(page, dated, known, trail)
     news = [card for card, verdict in zip(cards, verdicts, strict=True) if verdict == "new"]
     floods = bool(news) and (bool(trail.held) or is_flood(len(news), len(cards)))
     # An arrival that is in doubt, or part of a flood, is stored in silence and told later.

@@ -74,7 +74,7 @@ def judge(row: ListingRow, fetched: Fetched, profiles: Profiles) -> CheckResult:
     if page.kind == "blocked" or (status >= 400 and status not in (404, 410)):
         return CheckResult(doubt=page.evidence if status < 400 else f"HTTP {status}", host_failed=True)
     shown = page.listings[0] if page.kind == "listing" and page.listings and status < 400 else None
-    if lost_id and shown and shown.availability != "gone" and likeness(row, shown).is_same_home:
+    if lost_id and shown and shown.availability != "gone" and likeness(row, shown).is_plausible:
         return CheckResult(live=replace(shown, url=shown.url or fetched.url))
     if moved and (lost_id or page.kind != "listing") and _is_gate(asked, fetched.url, profiles):
         return CheckResult(doubt="redirected to a sign-in, consent or other site's page", host_failed=True)

@@ -5,9 +5,10 @@ full of copies of adverts that it showed before; and an old URL that redirects t
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, or_
+from sqlalchemy import ColumnElement, Connection, Select, case
 
 from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.check_results import ask
@@ -31,7 +32,10 @@ WAVE = 3  # different adverts that change their URL at once are no coincidence
 FLOOD = 6  # unknown cards on one page, if they are also most of it
 SAMPLE = 2  # old URLs that are asked for in vain, before the cards are taken to be new
 MOST_ASKED = 100
+CANDIDATES = 15  # stored listings that are compared, for each unknown card
 LEARNING_PAGES = 10  # of a first sweep, in which an advert may come round again under another token
+
+_LATEST_SHOWN = (feed_listings.c.last_seen_at.desc(), listings.c.id)
 
 Cards = dict[Identity, Listing]
 Alike = dict[Identity, list[ListingRow]]
@@ -55,16 +59,18 @@ async def recognise(collector: Collector, feed: Feed, cards: Sequence[Listing], 
         return
     unknown, suspects = await installation.writing(_by_likeness, feed, page, trail)
     moves: dict[Identity, int] = {}
-    for asked, row in enumerate(suspects):
-        if len(moves) == len(unknown) or asked >= SAMPLE + len(moves) * MOST_ASKED:
+    in_vain = 0.0
+    for row in suspects:
+        if len(moves) == len(unknown) or (in_vain >= SAMPLE and not moves):
             break
         verdict = await ask(collector, row, urgent=True)
         if verdict.host_failed:
             break
         if verdict.live and identity(verdict.live) != (row["source"], row["external_id"]):
             moves[identity(verdict.live)] = row["id"]
+        in_vain += 0.5 if verdict.gone else 1  # one that has simply ended says less about the others
     if moves:
-        trail.has_renames = True
+        trail.has_renames |= len(moves) >= WAVE
         await installation.writing(_note_moves, moves)
 
 
@@ -90,12 +96,13 @@ def _by_likeness(
     known = known_listings(connection, page)
     unknown = {key: card for key, card in page.items() if key not in known}
     absent = listings.c.id.not_in([row["id"] for row in known.values()])
-    rows = _shown_before(connection, feed, absent, _resembling(unknown.values()))
-    same_url = {row["url"]: row["id"] for row in rows if sum(row["url"] == one["url"] for one in rows) == 1}
+    rows = _resembling(connection, feed, unknown.values(), absent)
+    uses = Counter(row["url"] for row in rows)
+    same_url = {row["url"]: row["id"] for row in rows if uses[row["url"]] == 1}
     add_aliases(connection, {key: same_url[one.url] for key, one in unknown.items() if one.url in same_url})
 
     passed = set(trail.ids)
-    alike = {key: [row for row in rows if _may_be(row, card)] for key, card in unknown.items()}
+    alike = {key: [row for row in rows if likeness(row, card).is_plausible] for key, card in unknown.items()}
     ids_recur = any(row["external_id"] == key[1] for key, row in known.items())
     _learn(connection, page, alike, passed, ids_recur=ids_recur)
 
@@ -106,43 +113,37 @@ def _by_likeness(
         for key, found in alike.items()
         if key not in known
     }
-    pairs = _wave(page, alike)
+    pairs = _wave(page, alike, feed, trail)
     add_aliases(connection, pairs)
     trail.has_renames |= bool(pairs)
 
     unknown = {key: page[key] for key in alike if key not in pairs}
     suspects = [row for key in unknown for row in alike[key] if likeness(row, page[key]).is_same_home]
-    if feed.primed_at and (trail.has_renames or is_flood(len(unknown), len(page))):
-        suspects += _shown_before(
-            connection, feed, listings.c.id.not_in(taken), most=MOST_ASKED + len(passed)
-        )
+    if unknown and feed.primed_at and (trail.has_renames or is_flood(len(unknown), len(page))):
+        suspects += [row for key in unknown for row in alike[key]]
+        others = _on_show(feed).where(listings.c.id.not_in(taken)).order_by(*_LATEST_SHOWN)
+        suspects += fetch(connection, ListingRow, others.limit(MOST_ASKED + len(passed)))
     left = {row["id"]: row for row in suspects if row["external_id"] not in passed and row["url"]}
     return unknown, [row for n, row in left.items() if n not in pairs.values()][:MOST_ASKED]
 
 
-def _shown_before(
-    connection: Connection, feed: Feed, *conditions: ColumnElement[bool], most: int = 500
+def _on_show(feed: Feed) -> Select[Any]:
+    return LISTING_ROWS.join(feed_listings, feed_listings.c.listing_id == listings.c.id).where(
+        feed_listings.c.feed_id == feed.id, listings.c.status != "removed", listings.c.has_page
+    )
+
+
+def _resembling(
+    connection: Connection, feed: Feed, cards: Collection[Listing], among: ColumnElement[bool]
 ) -> list[ListingRow]:
-    """The feed's listings that aren't known to have gone, the latest shown first."""
-    query = LISTING_ROWS.join(feed_listings, feed_listings.c.listing_id == listings.c.id).where(
-        feed_listings.c.feed_id == feed.id, listings.c.status != "removed", listings.c.has_page, *conditions
-    )
-    latest = query.order_by(feed_listings.c.last_seen_at.desc(), listings.c.id).limit(most)
-    return fetch(connection, ListingRow, latest)
-
-
-def _resembling(cards: Collection[Listing]) -> ColumnElement[bool]:
-    return or_(
-        *(
-            listings.c[name].in_({getattr(card, name) for card in cards} - {None})
-            for name in ("url", "price", "area_m2", "address")
-        )
-    )
-
-
-def _may_be(row: ListingRow, card: Listing) -> bool:
-    like = likeness(row, card)
-    return True in like and like.address is not False and like.size is not False
+    """The feed's listings that share most with these cards."""
+    shares = [
+        case((listings.c[name].in_({getattr(card, name) for card in cards} - {None}), weight), else_=0)
+        for name, weight in (("url", 4), ("address", 2), ("price", 1), ("area_m2", 1))
+    ]
+    score = sum(shares[1:], shares[0])
+    best = _on_show(feed).where(among, score > 0).order_by(score.desc(), *_LATEST_SHOWN)
+    return fetch(connection, ListingRow, best.limit(CANDIDATES * len(cards)))
 
 
 def _learn(connection: Connection, page: Cards, alike: Alike, passed: set[str], *, ids_recur: bool) -> None:
@@ -161,7 +162,7 @@ def _learn(connection: Connection, page: Cards, alike: Alike, passed: set[str], 
                     slug = {name.rstrip("#") for name in varied}
                     # The next edit may add a number to the words, unless the number there is the id.
                     numbers = {f"{name}#" for name in slug if f"{name}#" not in new.values}
-                    learn_noise(connection, key[0], new.shape, varied | slug | numbers)
+                    learn_noise(connection, key[0], new.shape, varied | slug | numbers, if_unique=True)
             elif not ids_recur:
                 witnesses[key[0], new.shape, frozenset(varied)].add(row["id"])
     for (source, shape, varied_in_all), ids in witnesses.items():
@@ -169,20 +170,27 @@ def _learn(connection: Connection, page: Cards, alike: Alike, passed: set[str], 
             learn_noise(connection, source, shape, varied_in_all)
 
 
-def _wave(page: Cards, alike: Alike) -> dict[Identity, int]:
+def _wave(page: Cards, alike: Alike, feed: Feed, trail: Trail) -> dict[Identity, int]:
     """Each card with the listing that it copies, if too many do so for them to be neighbours or twins."""
     pairs: dict[Identity, int] = {}
+    front = feed.front["ids"] if feed.front else []
 
-    def pair(quality: str) -> None:
+    def is_copy(row: ListingRow, card: Listing) -> bool:
+        """In a long search, some home has nearly any price and size. So it takes an address, or its place."""
+        like, is_in_place = likeness(row, card), trail.has_renames or row["external_id"] in front
+        return like.is_copy and (like.address or (is_in_place and row["card_digest"] == card_digest(card)))
+
+    def pair(fits: Callable[[ListingRow, Listing], bool]) -> None:
         for key, rows in alike.items():
             free = (row for row in rows if key not in pairs and row["id"] not in pairs.values())
-            if row := next((row for row in free if getattr(likeness(row, page[key]), quality)), None):
+            if row := next((row for row in free if fits(row, page[key])), None):
                 pairs[key] = row["id"]
 
-    pair("is_copy")
+    pair(is_copy)
     kinds = Counter((card_digest(page[key]), page[key].address) for key in pairs)
-    is_whole_page = len(alike) == len(page) <= 2 * len(pairs) and set(kinds.values()) == {1}
-    if not (is_whole_page or (len(kinds) >= WAVE and 2 * len(pairs) >= len(alike))):
+    is_whole_page = len(alike) == len(page) and set(kinds.values()) == {1}
+    is_wave = 2 * len(pairs) >= len(page) and (is_whole_page or len(kinds) >= WAVE)
+    if not (is_wave or trail.has_renames):
         return {}
-    pair("is_same_home")
+    pair(lambda row, card: likeness(row, card)[:2] == (True, True))  # at another price
     return pairs

@@ -114,7 +114,7 @@ class Trail:
         self.sound_pages += self.outcome is None and not self.ended_early
         self.bad_in_a_row = 0
         self.idle_pages = 0 if unseen else self.idle_pages + 1
-        may_hide_more = shown and self.is_shuffled and not is_copy
+        may_hide_more = shown and (self.rounds or (self.is_shuffled and not is_copy))
         goes_on = unseen or page.rejects or (may_hide_more and self.idle_pages <= len(self.ids) / len(shown))
         goes_on = goes_on or (page.left_out and not shown and self.idle_pages <= BAD_PAGES_IN_A_ROW)
         this_round = self.urls[self.rounds[-1][0] :] if self.rounds else self.urls
@@ -130,10 +130,14 @@ class Trail:
 
     def go_round_again(self) -> None:
         """A search with no stable order hides adverts at each reading. Unfound, they would seem new later."""
-        if self.next_url or self.outcome or not self.is_shuffled or len(self.rounds) + 1 >= MOST_ROUNDS:
+        if self.next_url or self.outcome or self.has_the_total or len(self.rounds) + 1 >= MOST_ROUNDS:
             return
-        has_dried_up = len(self.rounds) >= 2 and len(self.ids) == self.rounds[-2][1]
-        if self.total or not has_dried_up:
+        idle_rounds = sum(found == len(self.ids) for _, found in self.rounds)
+        if self.is_shuffled:
+            is_worth_it = bool(self.total) or idle_rounds < 2
+        else:  # a few adverts that tie in the order may have changed pages
+            is_worth_it = bool(self.total and self.repeated and not idle_rounds)
+        if is_worth_it:
             self.rounds.append([len(self.urls), len(self.ids)])
             self.next_url, self.idle_pages = self.urls[0], 0
 
