@@ -50,9 +50,7 @@ def read_page(
         return _settle(page, url, profiles)
     with cycle_collector_paused():  # it would walk the JSON again and again, though all of that is soon freed
         document = open_document(content, url, status=status, content_type=content_type)
-        page = read_document(document, hints=hints, profiles=profiles)
-        page.stated_url = _own_address(document) if page.kind == "listing" else None
-        return page
+        return read_document(document, hints=hints, profiles=profiles)
 
 
 def read_document(document: Document, *, hints: Hints = Hints(), profiles: Profiles | None) -> Page:
@@ -99,8 +97,12 @@ def read_uncorrected(
 
 def _read(document: Document, hints: Hints, profiles: Profiles | None) -> Page:
     profile = _profile_for(document.url, profiles)
-    if profile is None:
-        return _settle(read_generic(document, hints), document.url, profiles)
+    page = _read_with(profile, document, hints) if profile else read_generic(document, hints)
+    page.stated_url = _own_address(document) if page.kind == "listing" else None
+    return _settle(page, document.url, profiles)
+
+
+def _read_with(profile: Profile, document: Document, hints: Hints) -> Page:
     hints = replace(
         hints, country=profile.country or hints.country, currency=profile.currency or hints.currency
     )
@@ -109,7 +111,7 @@ def _read(document: Document, hints: Hints, profiles: Profiles | None) -> Page:
     is_success = 200 <= document.status < 300
     page = read_profiled(document, profile, locale, hints) if is_success else read_generic(document, hints)
     _finish(page, profile, locale, hints)
-    return _settle(page, document.url, profiles)
+    return page
 
 
 def _plain(page: Page) -> Page:
