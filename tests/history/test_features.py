@@ -16,7 +16,7 @@ from doorstep.history.properties import move_listings
 from doorstep.installation import open_installation
 from doorstep.library import Library
 from doorstep.normalise import finish, locale_for
-from doorstep.store.features import states_any
+from doorstep.store.features import states
 from doorstep.store.schema.alerts import deliveries
 from doorstep.store.schema.history import events, listings, properties
 from tests.support.alerting import run_due
@@ -28,13 +28,13 @@ def test_sql_tells_true_from_false_from_unstated(installation):
     store(installation, *(make_listing(n, features=one) for n, one in enumerate(stated)))
     assert [row.features for row in rows(installation, listings)] == stated
 
-    def ids(names, value):
+    def ids(name, value):
         with installation.db.read() as connection:
-            test = states_any(properties.c.features, names, value)
+            test = states(properties.c.features, name, value)
             return connection.scalars(select(properties.c.id).where(test).order_by("id")).all()
 
-    assert (ids(["pets"], True), ids(["pets"], False), ids(["pets", "parking"], False)) == ([1], [2], [1, 2])
-    assert ids(["swap"], True) == []
+    assert (ids("pets", True), ids("pets", False), ids("parking", False)) == ([1], [2], [1])
+    assert ids("swap", True) == []
 
 
 def test_a_later_card_keeps_what_the_page_said(installation):

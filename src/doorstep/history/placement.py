@@ -104,7 +104,7 @@ def place_again(
         values |= {"place_key": key, "coordinates_from": origin}
         if any(row.get(name) != value for name, value in values.items()):
             changes[row["id"]] = values
-        shown = replace(listing, postcode=row["postcode"], property_type=row["property_type"])
+        shown = replace(listing, property_type=row["property_type"])
         if (words := with_card_words(row["words"], shown)) != row["words"]:
             reworded[row["id"]] = {"words": words}
     update_rows(connection, listings, changes)

@@ -31,7 +31,7 @@ from doorstep.search.geometry import SLACK_KM, Box, box_around, crossings, haver
 from doorstep.search.outcomes import Candidate, Condition, Outcomes, Query, Verdict, between, between_sql
 from doorstep.search.values import RESTRICTIONS, Circle, Point, read_attribute
 from doorstep.store.batches import batches
-from doorstep.store.features import states_any
+from doorstep.store.features import states
 from doorstep.store.rows import Facts, ListingRow
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.columns import Key
@@ -159,7 +159,7 @@ def _one_of(candidate: Candidate, rule: Rule, allowed: Any) -> Verdict:
 
 
 def _feature_sql(query: Query, _: Rule, name: str) -> Outcomes:
-    has, lacks = (states_any(query.table.c.features, [name], value) for value in (True, False))
+    has, lacks = (states(query.table.c.features, name, value) for value in (True, False))
     return Outcomes(has, None if name in RESTRICTIONS else ~lacks)
 
 
@@ -169,7 +169,7 @@ def _feature(candidate: Candidate, _: Rule, name: str) -> Verdict:
 
 
 def _full_text_sql(query: Query, _: Rule, restrictions: Sequence[str] | None) -> Outcomes:
-    denied = (states_any(query.table.c.features, [name], False) for name in restrictions or ())
+    denied = (states(query.table.c.features, name, False) for name in restrictions or ())
     is_read = query.any_listing(query.members.c.detailed_at.is_not(None))
     return Outcomes(and_(*denied) | is_read if restrictions else is_read, true())
 

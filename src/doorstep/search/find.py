@@ -1,6 +1,8 @@
 """Homes and adverts, a page at a time: the sure matches in order, and then the possible ones."""
 
 import re
+from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import (
@@ -10,6 +12,7 @@ from sqlalchemy import (
     Double,
     Select,
     Table,
+    func,
     select,
     true,
     tuple_,
@@ -20,7 +23,7 @@ from doorstep.history.listings import listing_rows
 from doorstep.search.checks import unknown_values
 from doorstep.search.outcomes import Condition
 from doorstep.search.properties import Property, load_properties, property_rows
-from doorstep.search.scope import Browse, Scope, count_up_to, scope_of
+from doorstep.search.scope import Browse, Scope, count_up_to, in_index_order, scope_of
 from doorstep.store.cursors import Position, ResultPage, read_cursor, write_cursor
 from doorstep.store.rows import ListingRow, PropertyRow
 from doorstep.store.schema.history import listings, properties
@@ -153,6 +156,9 @@ def _in_order(
     if table.c[name].nullable:
         parts.append((value.is_(None), (ids,), True))
 
+    # PostgreSQL sees an index's order only if the columns that are null in a part are named too.
+    indexed = (table.c.transaction, currency, value, ids) if by_price else (value, ids)
+    by_index = scope.few is None
     found: list[_Found] = []
     reached = tuple(one for one in (after or ())[:3] if one is not None)
     for wanted, order, reverse in parts:
@@ -161,8 +167,11 @@ def _in_order(
         if len(order) == len(reached):
             wanted &= tuple_(*order) < reached if reverse else tuple_(*order) > reached
         query = select(*order).where(wanted, scope.condition).limit(limit + 1)
-        query = query.order_by(*(one.desc() if reverse else one for one in order))
-        rows = [tuple(row) for one in stretches for row in connection.execute(query.where(one))]
+        query = query.order_by(*(one.desc() if reverse else one for one in (indexed if by_index else order)))
+        if by_price and by_index and len(order) == 1:
+            stretches = [part for one in stretches for part in _by_currency(connection, table, one)]
+        with in_index_order(connection) if by_index else nullcontext():
+            rows = [tuple(row) for one in stretches for row in connection.execute(query.where(one))]
         found += [_Found._make((None, None, *row, is_possible)[-4:]) for row in sorted(rows, reverse=reverse)]
     return found
 
@@ -187,4 +196,14 @@ def _stretches(table: Table, browse: Browse, sorted_by: str, scope: Scope) -> li
         return stretches
     wanted = browse.filters.transaction
     kinds = [table.c.transaction == kind for kind in ([wanted] if wanted else ["rent", "sale"])]
-    return [stretch & kind for stretch in stretches for kind in (*kinds, table.c.transaction.is_(None))]
+    if not (wanted and browse.certainty == "sure"):
+        kinds.append(table.c.transaction.is_(None))
+    return [stretch & kind for stretch in stretches for kind in kinds]
+
+
+def _by_currency(connection: Connection, table: Table, stretch: Condition) -> Iterator[Condition]:
+    """The index of prices keeps those with none under each currency. This hops from one to the next."""
+    currency, code = table.c.currency, ""
+    yield stretch & currency.is_(None)
+    while code := connection.scalar(select(func.min(currency)).where(stretch, currency > code)) or "":
+        yield stretch & (currency == code)

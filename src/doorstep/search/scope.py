@@ -1,6 +1,7 @@
 """Which properties or listings somebody is looking at, and the quickest way to them."""
 
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -28,6 +29,7 @@ from doorstep.search.checks import from_sources, in_box, in_doubt, leaves_doubt,
 from doorstep.search.filters import Filters
 from doorstep.search.geometry import Box
 from doorstep.search.outcomes import Condition, among_constants
+from doorstep.search.values import RESTRICTIONS
 from doorstep.search.words import mentioning
 from doorstep.store.schema.collect import feed_listings
 from doorstep.store.schema.history import listings, properties
@@ -118,6 +120,17 @@ def _prefer_indexes(connection: Connection) -> None:
         connection.exec_driver_sql("; ".join(f"SET LOCAL {choice}" for choice in choices))
 
 
+@contextmanager
+def in_index_order(connection: Connection) -> Iterator[None]:
+    """Under many filters PostgreSQL expects few matches, and would test every home in order to sort them."""
+    is_postgres = connection.dialect.name == "postgresql"
+    if is_postgres:
+        connection.exec_driver_sql("SET LOCAL enable_sort = off")
+    yield
+    if is_postgres:
+        connection.exec_driver_sql("SET LOCAL enable_sort = on")
+
+
 def properties_after(property_id: int) -> Select[int]:
     return select(properties.c.id).where(properties.c.id > property_id).correlate(None)
 
@@ -155,7 +168,8 @@ def _candidates(connection: Connection, table: Table, browse: Browse) -> Iterato
     Where an index alone can show that one has more, that is asked first.
     """
     filters, place = browse.filters, properties.c.place_key
-    if (worded := mentioning(connection, filters.words, browse.statuses)) is not None:
+    worded = mentioning(connection, filters.words, browse.statuses)
+    if worded is not None and not _is_common_whole(connection, browse):
         if table is listings:
             yield worded, FEW
         elif connection.dialect.name == "postgresql":  # its index holds no removed listing, so all are work
@@ -173,7 +187,19 @@ def _candidates(connection: Connection, table: Table, browse: Browse) -> Iterato
         # Joined by OR, the ranges would be read to their ends, whatever the limit.
         if count_up_to(connection, union_all(*map(select(place).where, ranges)), FEW + 1) <= FEW:
             yield union_all(*map(ids.where, ranges)), FEW
+    if stated := tuple(name for name in filters.features if filters.strict or name in RESTRICTIONS):
+        having = matching(Filters(features=stated, strict=True, include_swaps=True), properties)
+        yield ids.where(on_layers(browse), having), FEW
     if filters.sources:
         theirs = select(listings.c.source_id).where(from_sources(filters.sources, listings))
         if count_up_to(connection, theirs, FEW + 1) <= FEW:
             yield theirs.with_only_columns(listings.c.property_id), FEW
+
+
+def _is_common_whole(connection: Connection, browse: Browse) -> bool:
+    """Worth asking first: SQLite streams a whole word's listings, but gathers all those of a beginning."""
+    whole = tuple(phrase.rstrip("*") for phrase in browse.filters.words)
+    if connection.dialect.name != "sqlite" or whole == browse.filters.words:
+        return False
+    worded = mentioning(connection, whole, browse.statuses)
+    return worded is not None and count_up_to(connection, worded, FEW + 1) > FEW

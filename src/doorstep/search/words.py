@@ -56,7 +56,7 @@ def words_sql(query: Query, rule: Rule, phrase: str) -> Outcomes:
     mentions = words.contains(_needle(phrase), autoescape=True)
     if not rule.excludes:
         return Outcomes(query.any_listing(mentions))
-    affirms = mentions & words.regexp_match(_affirming(phrase))
+    affirms = mentions & ~words.regexp_match(_negation(phrase))
     return Outcomes(query.any_listing(affirms), query.any_listing(mentions))
 
 
@@ -64,7 +64,7 @@ def words(candidate: Candidate, rule: Rule, phrase: str) -> Verdict:
     """A negated mention, such as "kein WBS", rules nothing out. But words alone can't be sure of it."""
     needle = _needle(phrase)
     texts = [listing["words"] for listing in candidate.listings if needle in listing["words"]]
-    if texts and rule.excludes and not any(re.search(_affirming(phrase), one) for one in texts):
+    if texts and rule.excludes and all(re.search(_negation(phrase), one) for one in texts):
         return None
     return bool(texts)
 
@@ -99,6 +99,6 @@ def _needle(phrase: str) -> str:
     return whole.removesuffix(" ") if phrase.endswith("*") else whole
 
 
-def _affirming(phrase: str) -> str:
-    """A pattern for the phrase with no negator before it. Folded words hold nothing that needs escaping."""
-    return "".join(f"(?<! {negator})" for negator in _NEGATORS) + _needle(phrase)
+def _negation(phrase: str) -> str:
+    """A pattern for the phrase after a negator. Folded words hold nothing that needs escaping."""
+    return f" (?:{'|'.join(_NEGATORS)}){_needle(phrase)}"

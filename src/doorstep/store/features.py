@@ -1,9 +1,9 @@
 """A listing's features, stored as one integer: a bit for each that is stated true, and one for false."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
-from sqlalchemy import BigInteger, ColumnElement, Dialect, TypeDecorator, type_coerce
+from sqlalchemy import BigInteger, ColumnElement, Dialect, TypeDecorator, and_, type_coerce
 
 from doorstep.model import FEATURES
 from doorstep.model.listing import NOT_ON_OFFER
@@ -26,17 +26,17 @@ class Features(TypeDecorator[dict[str, bool]]):
         return None if value is None else dict(_stated(value))
 
 
-def states_any(
-    features: ColumnElement[dict[str, bool]], names: Iterable[str], value: bool
-) -> ColumnElement[bool]:
-    """Whether a row states any of these features to have this value. It is never null."""
-    mask = sum({_BITS[name, value] for name in names})
-    return type_coerce(features, BigInteger).bitwise_and(mask) != 0
+def states(features: ColumnElement[dict[str, bool]], name: str, value: bool) -> ColumnElement[bool]:
+    """Whether a row states a feature to have this value. It is never null.
+
+    PostgreSQL takes an equality for rare and its opposite for usual, which is so here.
+    """
+    return type_coerce(features, BigInteger).bitwise_and(_BITS[name, value]) == _BITS[name, value]
 
 
 def is_on_offer(features: ColumnElement[dict[str, bool]]) -> ColumnElement[bool]:
     """Whether a row is neither a swap nor a wanted advert."""
-    return ~states_any(features, NOT_ON_OFFER, True)
+    return and_(*(~states(features, name, True) for name in NOT_ON_OFFER))
 
 
 @lru_cache(maxsize=4096)

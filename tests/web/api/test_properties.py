@@ -212,7 +212,7 @@ async def test_an_unchanged_answer_is_not_sent_again(site):
 async def test_a_mistaken_query_is_refused_and_not_ignored(site):
     member = site.person()
     for query in (
-        *("max_prise=1", "limit=0", "max_price=nan", "min_price=2&max_price=1", "places=Atlantis", "q=%00"),
+        *("max_prise=1", "limit=0", "max_price=nan", "min_price=2&max_price=1", "places=Xyzzyq", "q=%00"),
         *("near=91,0,1", "near=0,181,1", "polygon=1,1;2,2", "bbox=5,52,4,53", "cursor=x"),
     ):
         refusal(await member.get(f"/properties?{query}"), 422)

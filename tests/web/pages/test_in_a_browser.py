@@ -74,7 +74,8 @@ def button(page, name):
 
 
 def count_shown(page):
-    return int(page.locator("#results h1").inner_text().split()[0])
+    """The sure matches and the possible ones."""
+    return sum(map(int, re.findall(r"\d+", page.locator("#results h1").inner_text())))
 
 
 def expect_the_map_to_agree(page):
@@ -144,10 +145,12 @@ def test_a_search_lives_in_the_url_and_can_be_exported_and_saved(page, market):
     button(page, "Filters").click()
     page.get_by_label("Add a place").fill("West, Amsterdam")
     page.keyboard.press("Enter")
-    page.wait_for_url("**/homes?q=apartment+-studio&transaction=rent&places=nl/amsterdam/west")
+    page.wait_for_url("**/homes?q=apartment&transaction=rent&places=nl/amsterdam/west&without_words=studio")
+    expect(page.get_by_label("Search the adverts")).to_have_value("apartment")
     expect(page.get_by_label("Add a place")).to_be_empty()
     page.reload()
     found = count_shown(page)
+    counted = page.locator("#results h1").inner_text()
     assert 0 < found < everything
     expect(page.locator(".card .price").first).to_have_text(re.compile(r"€\s\d\.\d{3} / month"))
     expect_the_map_to_agree(page)
@@ -161,7 +164,41 @@ def test_a_search_lives_in_the_url_and_can_be_exported_and_saved(page, market):
     page.get_by_role("link", name="Save search").click()
     page.get_by_label("Name", exact=True).fill("Out west")
     button(page, "Save search").click()
-    expect(page.get_by_role("listitem").filter(has_text="Out west")).to_contain_text(f"{found} homes")
+    expect(page.get_by_role("listitem").filter(has_text="Out west")).to_contain_text(counted)
+
+
+def test_the_controls_require_and_rule_out_and_the_doubtful_homes_come_last(page, market):
+    adverts = {
+        "Lighthouse with a cat": {"features": {"pets": True}},
+        "Lighthouse that says nothing": {},
+        "Lighthouse for the summer": {"features": {"temporary": True}},
+        "Lighthouse basement": {},
+        "Lighthouse by the market": {"neighbourhood": "De Pijp"},
+    }
+    for n, (title, values) in enumerate(adverts.items()):
+        stated = {"country": "NL", "city": "Amsterdam", "neighbourhood": "Jordaan"} | values
+        store(
+            market.installation,
+            make_listing(f"lighthouse-{n}", title=title, area_m2=30 * 2**n, **stated),
+            via="file",
+        )
+    page.goto("/homes?q=lighth")
+    button(page, "Filters").click()
+    page.get_by_label("Pets allowed").check()
+    page.get_by_label("Temporary let").check()
+    page.get_by_text("More filters").click()
+    for label, typed in (("Words to rule out", "attic, base*"), ("Rule out a place", "De Pijp")):
+        page.get_by_label(label).fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.get_by_label(label)).to_be_empty()
+    button(page, "Show 1 home and 1 possible").click()
+    in_order = ["Lighthouse with a cat", "Possible matches", "Lighthouse that says nothing"]
+    expect(page.locator(".cards h2")).to_have_text(in_order)
+    expect(page.locator(".not-known")).to_have_text(["Not known: pets"])
+    page.locator("#results").get_by_label("Remove the filter Without “base*”").click()
+    expect(page.locator("#results h1")).to_have_text("1 home and 2 possible")
+    page.go_back()
+    expect(page.locator(".cards h2")).to_have_text(in_order)
 
 
 def test_a_bad_filter_is_explained_and_keeps_the_list(page):

@@ -15,7 +15,7 @@ from doorstep.alerts.web_users import act_on_search, own_search, save_own_search
 from doorstep.channels.message import clip
 from doorstep.installation import Installation
 from doorstep.search.filters import Filters
-from doorstep.search.find import count_matches
+from doorstep.search.find import count_by_certainty
 from doorstep.search.properties import get_property
 from doorstep.search.scope import Browse
 from doorstep.web.pages.filters import chips_of, filter_form, read_filters, write_filters
@@ -140,7 +140,7 @@ def _listed(connection: Connection, owner_id: int, now: datetime) -> dict[str, A
             "search": search,
             "chips": chips_of(connection, search.filters),
             "pairs": write_filters(search.filters),
-            "count": count_matches(connection, Browse(search.filters), MOST_COUNTED + 1),
+            "counts": count_by_certainty(connection, Browse(search.filters), MOST_COUNTED + 1),
             "covered": is_covered(connection, search, now),
             "lost": sources_lost(connection, search),
         }
