@@ -7,6 +7,7 @@ import argparse
 import gc
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from bs4 import BeautifulSoup
@@ -15,6 +16,9 @@ import doorstep
 from benchmarks.real_pages import forget_texts, saved_pages
 from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.generic import read_generic
+from doorstep.extract.page.layout.slots import CardPage
+from doorstep.extract.page.reader import read_by_template, read_uncorrected
+from doorstep.extract.page.template.learned import Template
 from doorstep.paths import installation_folder
 from doorstep.profiles import load_profiles
 
@@ -54,9 +58,49 @@ def compare(data: Path, rounds: int) -> None:
         ("doorstep.parse, pages with a profile", profiled, "parse", "target 8"),
         ("the generic reader alone, all pages", times, "generic", "no target"),
     ):
-        ours, soup = (1000 * sum(row[key] for row in rows) / len(rows) for key in (name, "soup"))
-        print(f"{title} ({len(rows)}): {ours:.1f} ms a page, BeautifulSoup {soup:.1f} ms")
-        print(f"    {soup / ours:.1f} times faster ({target})")
+        report(title, rows, name, target)
+
+
+def with_templates(data: Path, rounds: int) -> None:
+    """Each results page by the template that it taught, and the part of that which no template can spare."""
+    rows = []
+    for content, url, _ in saved_pages(data):
+        taught = read_uncorrected(open_document(content, url), Template(), profiles=None)
+        if isinstance(taught.page, CardPage) and taught.learned.designs:
+            readers = {
+                "soup": READERS["soup"],
+                "generic": READERS["generic"],
+                "template": partial(by_template, Template(taught.learned)),
+                "unread": partial(unread, [one.external_id for one in taught.page.listings[:3]]),
+            }
+            del taught
+            rows.append(
+                {
+                    name: min(seconds(read, content, url) for _ in range(rounds))
+                    for name, read in readers.items()
+                }
+            )
+    for title, name, target in (
+        ("results pages, the generic reader alone", "generic", "no target"),
+        ("results pages, with a learned template", "template", "target 8"),
+        ("results pages, only their tree, text and data", "unread", "no field is read"),
+    ):
+        report(title, rows, name, target)
+
+
+def by_template(template: Template, content: bytes, url: str) -> object:
+    return read_by_template(open_document(content, url), template, profiles=None)
+
+
+def unread(ids: list[str], content: bytes, url: str) -> object:
+    document = open_document(content, url)
+    return document.screen, document.json_ld, list(document.states.mentioning(ids))
+
+
+def report(title: str, rows: list[dict[str, float]], name: str, target: str) -> None:
+    ours, soup = (1000 * sum(row[key] for row in rows) / len(rows) for key in (name, "soup"))
+    print(f"{title} ({len(rows)}): {ours:.1f} ms a page, BeautifulSoup {soup:.1f} ms")
+    print(f"    {soup / ours:.1f} times faster ({target})")
 
 
 def scale(rounds: int) -> None:
@@ -76,6 +120,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="each page's best time counts")
     options = parser.parse_args()
     compare(options.data, options.rounds)
+    with_templates(options.data, options.rounds)
     scale(options.rounds)
 
 

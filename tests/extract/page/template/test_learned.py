@@ -147,6 +147,13 @@ def test_a_corrected_slot_that_is_missing_or_has_moved_gives_no_other_sum():
     assert [prices[0], *prices[2:]] == [None, None, 900]
 
 
+def test_naming_a_slot_that_stands_in_for_another_leaves_that_one_read():
+    reduced = card(2).replace("<p>£750 pcm</p>", "<div><ins>£750 pcm</ins></div>")
+    markup = results([card(0), card(1), reduced, card(3)])
+    page = read(markup, corrected(markup, ("sum2", "price"))).page
+    assert [one.price for one in page.listings] == [700, 725, 750, 775]
+
+
 def test_a_slot_can_be_said_to_be_nothing_and_a_badge_to_mark_no_home():
     markup = results([agency.card(n, badge="Partner" * (n == 2)) for n in range(5)])
     page = read(markup, corrected(markup, ("area1", "nothing"), ("text2", "not-a-home"))).page

@@ -114,8 +114,18 @@ def name_slot(page: Page, name: str, field: str) -> Correction:
         return NotAHome("words", column.texts[0], sample)
     others = [other for other in column.fields if other != field]
     mistaken = [(index, other) for other in others if not _stated_together(page.view, sample, field, other)]
-    mistaken += [(n, field) for n, other in enumerate(columns) if n != index and field in other.fields]
+    mistaken += [
+        (number, field)
+        for number, other in enumerate(columns)
+        if field in other.fields and _are_rivals(page.view, field, column.slot.values, other.slot.values)
+    ]
     return Meaning(field, sample, [one.slot.place for one in columns], index, mistaken)
+
+
+def _are_rivals(view: View, field: str, one: Sequence[str | None], other: Sequence[str | None]) -> bool:
+    """Whether two slots differ on a card. A slot that repeats another, or stands in for it, is as right."""
+    shared = ((first, second) for first, second in zip(one, other, strict=True) if first and second)
+    return any(value_in(view, first, field) != value_in(view, second, field) for first, second in shared)
 
 
 def rule_out(page: Page, advert: str) -> NotAHome:
@@ -197,9 +207,9 @@ def supersedes(page: Page, new: Correction, old: Correction) -> bool:
     """Whether both speak of this page's design, and of one field or of one slot that can't be both."""
     if not (isinstance(new, Meaning) and isinstance(old, Meaning) and any(texts := found_on(page, old))):
         return False
-    if texts != found_on(page, new):
-        return old.field == new.field != NOTHING
     assert isinstance(page, CardPage)
+    if texts != (others := found_on(page, new)):
+        return old.field == new.field and _are_rivals(page.view, new.field, texts, others)
     both = _stated_together(page.view, new.sample, new.field, old.field)
     return old.field == new.field or not both
 
