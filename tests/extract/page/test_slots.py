@@ -69,6 +69,12 @@ def test_words_stand_in_for_a_figure_and_a_struck_price_stands_apart():
     ]
 
 
+def test_badges_that_run_on_after_a_price_leave_it_a_sum():
+    badges = "<span>Garden</span> <span>Off-street parking</span> <span>Part furnished</span>"
+    [slot] = slots_of([f"<p><span>£950 pcm</span> {badges}</p>", "<p><span>£900 pcm</span></p>"])
+    assert slot.place.holds == ["sum"]
+
+
 def test_cards_with_nothing_in_common_make_only_so_many_slots():
     cards = ["".join(f"<x-{card}-{line}>Text</x-{card}-{line}>" for line in range(30)) for card in range(10)]
     assert len(slots_of(cards)) == MOST_SLOTS

@@ -1,16 +1,18 @@
 """A template carries thin pages, never overrules the reader, and gives way to a redesign."""
 
 import random
+from copy import deepcopy
 from dataclasses import replace
 
 import pytest
 
 from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.reader import read_by_template, read_document, read_uncorrected
-from doorstep.extract.page.template.corrections import name_slot, rule_out
+from doorstep.extract.page.template.corrections import columns_of, correct, name_slot, rule_out
 from doorstep.extract.page.template.learned import Learned, Template
 from doorstep.extract.page.template.own_page import Known
 from doorstep.model import Listing, UsageError
+from tests.extract.page.test_mangled_pages import PAGES
 from tests.support import agency
 from tests.support.agency import STREETS, rent_of, results
 from tests.support.portal import BLOCK_PAGE
@@ -107,6 +109,26 @@ def test_a_stale_template_changes_nothing_that_the_reader_gives(template, seed):
         assert page == alone
     for n, listing in enumerate(page.listings if page.kind == "search" else ()):
         assert listing.price in (None, rent_of(n))
+
+
+def test_no_page_loses_anything_to_a_template_and_every_slot_can_be_corrected():
+    template, corrections, rng = Template(), 0, random.Random(1)
+    for content, url in PAGES:
+        alone = read_document(open_document(content, url), profiles=None)
+        for _ in ("by the templates of other sites", "and by its own"):
+            reading = read_by_template(open_document(content, url), template, profiles=None)
+            template = Template(reading.learned)
+            assert reading.page == alone, url
+        page = read_uncorrected(open_document(content, url), Template(), profiles=None).page
+        for column in columns_of(page):
+            correct(copy_of(page), [name_slot(page, column.name, rng.choice([*column.choices]))])
+            corrections += 1
+    assert corrections > 100
+
+
+def copy_of(page):
+    cards = [(deepcopy(listing), box) for listing, box in page.cards[:1]]
+    return replace(page, cards=cards, listings=[cards[0][0]], left_out=[])
 
 
 def test_a_design_is_learned_once_and_again_after_a_redesign(template):

@@ -161,7 +161,9 @@ def looks_of(reading: View, card: int, lines: Sequence[Line]) -> tuple[Look, ...
 
 
 def _holds(reading: View, line: Line) -> str:
-    text = line.text
+    text, start = line.text, reading.screen.texts[line.first]
+    if len(text) > LONGEST_FIGURE and len(start) <= LONGEST_FIGURE and reading.kinds_in(start) & MONEY:
+        text = start  # a price, with badges run on after it
     if len(text) > LONGEST_FIGURE or True not in reading.has_digit[line.first : line.stop]:
         return "text"
     kinds = reading.kinds_in(text)
