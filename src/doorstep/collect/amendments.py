@@ -17,7 +17,8 @@ from doorstep.collect.templates import (
     remove_corrections,
     template_of,
 )
-from doorstep.extract.page.template.corrections import Correction, name_slot, rule_out, supersedes
+from doorstep.extract.page.template.amendments import name_slot, rule_out, supersedes
+from doorstep.extract.page.template.corrections import Correction
 from doorstep.installation import Installation
 from doorstep.model import Page, UsageError
 from doorstep.store import work

@@ -6,7 +6,8 @@ from doorstep.collect.collector import Collector, Fetched
 from doorstep.collect.templates import StoredCorrection, find_corrections, template_of
 from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.reader import read_uncorrected
-from doorstep.extract.page.template.corrections import Meaning, columns_of, correct, found_on
+from doorstep.extract.page.template.amendments import columns_of
+from doorstep.extract.page.template.corrections import Meaning, correct, found_on
 from doorstep.extract.page.template.meanings import FIELDS
 from doorstep.model import Hints, Page
 

@@ -8,7 +8,8 @@ import pytest
 
 from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.reader import read_by_template, read_document, read_uncorrected
-from doorstep.extract.page.template.corrections import columns_of, correct, name_slot, rule_out
+from doorstep.extract.page.template.amendments import columns_of, name_slot, rule_out
+from doorstep.extract.page.template.corrections import correct
 from doorstep.extract.page.template.learned import Learned, Template
 from doorstep.extract.page.template.own_page import Known
 from doorstep.model import Listing, UsageError
@@ -174,6 +175,13 @@ def test_naming_a_slot_that_stands_in_for_another_leaves_that_one_read():
     markup = results([card(0), card(1), reduced, card(3)])
     page = read(markup, corrected(markup, ("sum2", "price"))).page
     assert [one.price for one in page.listings] == [700, 725, 750, 775]
+
+
+@pytest.mark.parametrize(("field", "title"), [("address", "Mill Lane"), ("agent", None)])
+def test_a_heading_stays_the_title_only_if_it_is_said_to_be_a_place(field, title):
+    markup = results(map(card, range(4)))
+    listing = read(markup, corrected(markup, ("text1", field))).page.listings[0]
+    assert (getattr(listing, field), listing.title) == ("Mill Lane", title)
 
 
 def test_a_slot_can_be_said_to_be_nothing_and_a_badge_to_mark_no_home():
