@@ -168,7 +168,9 @@ def test_stored_estimates_are_renewed_when_due(town, installation, clock):
     town.see({0: 900})
     with installation.db.write() as connection:
         ensure_estimates(connection, ids, clock())
-    assert rows(installation, estimates)[0].over_estimate == stored(installation, ids[0]).over_estimate < -20
+    renewed = stored(installation, ids[0])
+    assert rows(installation, estimates)[0].estimate == renewed.estimate
+    assert renewed.over_estimate < -20
     assert refresh_estimates(installation) == 0
     clock.time += timedelta(days=15)
     assert refresh_estimates(installation) == 24
