@@ -4,6 +4,7 @@ import asyncio
 import sys
 from datetime import timedelta
 
+from doorstep.alerts import sender
 from doorstep.installation import open_installation, system_time
 from doorstep.net import open_client
 from doorstep.store.schema.alerts import deliveries
@@ -12,6 +13,7 @@ from tests.support.listings import rows
 
 
 async def main(days_later):
+    sender.LATE = timedelta.max  # days go by here, and each alert must still go on its own
     ahead = timedelta(days=days_later)
     with open_installation(clock=lambda: system_time() + ahead) as installation:
         async with open_client(installation) as client:

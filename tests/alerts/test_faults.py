@@ -68,9 +68,10 @@ async def test_no_alert_is_lost_and_only_sends_in_flight_repeat(make_installatio
             in_flight |= {row.token for row in rows(installation, work, work.c.kind == DELIVER) if row.token}
         assert await (await start(len(KILL_AFTER))).wait() == 0
 
-    arrived = Counter((path, body["url"]) for path, body in receiver.taken)
-    arrived.update((f"t {post.chat}", post.links[0]) for post in telegram.posted)
-    arrived.update((f"d {post.to}", post.embeds[0]["url"]) for post in discord.posted)
+    alerts = [(path, body) for path, body in receiver.taken if body["type"] != "notice"]
+    arrived = Counter((path, body["url"]) for path, body in alerts)
+    arrived.update((f"t {post.chat}", post.links[0]) for post in telegram.posted if post.links)
+    arrived.update((f"d {post.to}", url) for post in discord.posted if (url := post.embeds[0].get("url")))
     for [to], message in mail.received:
         arrived.update(
             (to, word) for word in message.get_body(["plain"]).get_content().split() if "://" in word
@@ -79,4 +80,4 @@ async def test_no_alert_is_lost_and_only_sends_in_flight_repeat(make_installatio
     print(f"{len(KILL_AFTER)} kills, {len(in_flight)} sends in flight, {repeats} repeats")
     assert arrived.keys() == expected
     assert repeats <= len(in_flight)
-    assert len({body["id"] for body in receiver.bodies}) == len(hooks) * len(properties)
+    assert len({body["id"] for _, body in alerts}) == len(hooks) * len(properties)

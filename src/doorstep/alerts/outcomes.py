@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = (1, 2, 4, 8, 15, 30, 60, 120, 300, 600, 1800, 3600)
 LONGEST_WAIT = timedelta(minutes=5)  # of an alert, which should go soon after the way is open
 GATE_ATTEMPTS = 16  # about five hours
+MOST_TOLD = 5  # of one destination's failure, or a shaky network would have many tell of each other
 LONGEST_REST = timedelta(minutes=1)
 
 _TOKEN = re.compile(r"([0-9]{1,18})\.[0-9a-f]{32}")
@@ -120,7 +121,9 @@ def _tell_owner(connection: Connection, destination: DestinationRow, text: str, 
     """Through their other destinations that work."""
     if destination["owner_id"]:
         others = select(destinations.c.id).filter_by(owner_id=destination["owner_id"], status="active")
-        ids = connection.scalars(others.filter_by(error=None).where(destinations.c.channel != TERMINAL)).all()
+        others = others.filter_by(error=None).where(destinations.c.channel != TERMINAL)
+        first = others.order_by(destinations.c.notices.desc(), destinations.c.id).limit(MOST_TOLD)
+        ids = connection.scalars(first).all()
         tell_of_trouble(connection, trouble_topic(destination["id"]), dict.fromkeys(ids, Notice(text)), now)
 
 

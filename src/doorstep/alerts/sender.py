@@ -160,9 +160,7 @@ def _next_batch(
                 due.append(cast(DueDelivery, {**row, **changes}))
         if changes:
             batch.changes[row["id"]] = changes
-    if (
-        len(due) < len(rows) and len(due) < most
-    ):  # the next turn starts from those that can go, so that a digest is full
+    if len(due) < min(len(rows), most):  # the next turn starts without those, so that a digest is full
         return batch
     together = len(due) > over or any(row["digest_at"] or now - row["created_at"] > LATE for row in due)
     batch.deliveries = due[: most if together else 1]
