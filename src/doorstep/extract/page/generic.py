@@ -13,18 +13,20 @@ from doorstep.extract.page.dom.redrawn import (
     with_fallbacks_shown,
     with_listings_boxed,
     with_menus_opened,
+    with_prose_split,
 )
-from doorstep.extract.page.dom.screen import HIDDEN, Screen
+from doorstep.extract.page.dom.screen import Screen
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.card import claim_card
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.conclusion import conclude
 from doorstep.extract.page.fields.pairs import pairs_in
-from doorstep.extract.page.layout.cards import WHOLE_CARD, find_cards
+from doorstep.extract.page.layout.cards import MANY_CARDS, find_cards, is_whole
 from doorstep.extract.page.layout.kind import (
     ListingEvidence,
     heads_results,
     holds_listings,
+    is_one_advert,
     is_substantial,
     list_signs,
     outrank_cards,
@@ -41,16 +43,14 @@ from doorstep.extract.page.layout.notices import (
 from doorstep.extract.page.layout.own_parts import calculator_stretches, own_records, own_stretches, without
 from doorstep.extract.page.layout.pagination import find_next
 from doorstep.extract.page.layout.results import find_total, results_among, suggestion_stretches
-from doorstep.extract.page.layout.rows import find_rows
+from doorstep.extract.page.layout.rows import find_rows, show_rows
 from doorstep.extract.page.layout.slots import CardPage
 from doorstep.extract.page.listing_page import claim_page
 from doorstep.extract.page.pageless import place_in_building
 from doorstep.extract.page.search_page import Result, gather_results, read_results, unlinked_results
-from doorstep.extract.page.weights import weigh
 from doorstep.model import Hints, Listing, Page
 
 SURELY_ONE_LISTING, LIKELY_ONE_LISTING, PERHAPS_ONE_LISTING = 8.0, 5.0, 3.5  # as `ListingEvidence` weighs
-MANY_CARDS = 10
 NOTICE_REACH = 20  # pieces above the first card
 
 _UTF8 = "text/html; charset=utf-8"
@@ -79,11 +79,18 @@ def read_generic(document: Document, hints: Hints = Hints()) -> Page:
     cards = find_cards(reading)
     page = _read(reading, cards)
     for markup in filter(None, _second_looks(reading, cards, page)):
-        redrawn = open_document(markup.encode(errors="replace"), document.url, content_type=_UTF8)
-        again = View(redrawn, hints)
-        if (seen := _read(again, find_cards(again))).listings:
+        if (seen := _read_again(reading, markup)).listings:
             return seen
+    if page.kind == "unreadable" and (split := with_prose_split(reading)):
+        seen = _read_again(reading, split)
+        return seen if seen.kind == "search" else page  # an article would pass for an advert
     return page
+
+
+def _read_again(reading: View, markup: str) -> Page:
+    redrawn = open_document(markup.encode(errors="replace"), reading.document.url, content_type=_UTF8)
+    again = View(redrawn, reading.hints)
+    return _read(again, find_cards(again))
 
 
 def _second_looks(reading: View, cards: list[Card], page: Page) -> Iterator[str | None]:
@@ -97,9 +104,12 @@ def _second_looks(reading: View, cards: list[Card], page: Page) -> Iterator[str 
 
 def _read(reading: View, cards: list[Card]) -> Page:
     survey = _survey(reading, cards)
-    page = _as_rows(reading, survey) if cards else None
-    page = page or _as_list(reading, survey, survey.result_cards) or _as_other_list(reading, survey)
-    page = page or (None if cards else _as_rows(reading, survey)) or _as_listing(reading, survey)
+    page = rows = _as_rows(reading, survey)
+    if not (rows and cards):
+        page = _as_list(reading, survey, survey.result_cards) or _as_other_list(reading, survey)
+    if rows and not (page and len(page.listings) >= len(rows.listings)):  # the data may hold the rows' links
+        return rows
+    page = page or _as_listing(reading, survey)
     page = page or without_listings(reading, survey.own_text)
     if page.kind == "unreadable" and len(survey.cards) >= MANY_CARDS and not survey.result_cards:
         # The heading that made them all suggestions may have been the results' own: "Homes nearby".
@@ -116,9 +126,10 @@ def _survey(reading: View, cards: list[Card]) -> _Survey:
     others = [
         card
         for card in cards
-        if len(cards) > 2 or card.address.shape == address.shape or card.worth >= WHOLE_CARD
+        if len(cards) > 2 or card.address.shape == address.shape or is_whole(reading, card)
     ]
-    rest, own_text = own_stretches(reading, cards, suggested), own_stretches(reading, others, suggested)
+    rest = own_stretches(reading, cards, suggested)
+    own_text = rest if others == cards else own_stretches(reading, others, suggested)
     records = find_records(reading, _clues(reading, result_cards))
     own = own_records(reading, records)
     is_list = address.has_id and heads_results(reading, result_cards, rest, own)
@@ -152,8 +163,8 @@ def _as_list(reading: View, survey: _Survey, cards: list[Card], *, is_sure: bool
         return None
     top = reading.screen.firsts[cards[0].box] if cards else len(reading.screen.texts)
     next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(results))
-    as_list = weigh(list_signs(reading, cards, len(results), next_url, total))
-    if not is_sure and survey.as_listing.reaches(as_list):
+    as_list = list_signs(reading, cards, len(results), next_url, total)
+    if not is_sure and is_one_advert(survey.as_listing, as_list):
         return None
     # Cards may be offered in place of what was asked for.
     address = link_target(reading.document.url)
@@ -165,7 +176,7 @@ def _as_list(reading: View, survey: _Survey, cards: list[Card], *, is_sure: bool
             above = reading.screen.pieces(reading.heading) if cards and reading.heading else range(0)
         found = empty_notice(reading, _between(survey.rest, above.start, min(above.stop, top)))
         notice = found[1] if found and not is_on_standby(reading, found[0], cards) else None
-    if not (notice or is_sure) and 0 < len(cards) < 3 and all(card.worth < WHOLE_CARD for card in cards):
+    if not (notice or is_sure) and 0 < len(cards) < 3 and not any(is_whole(reading, card) for card in cards):
         found = empty_notice(reading, survey.rest)  # what is left of an empty search may pass for a card
         notice = found[1] if found and not any(reading.screen.boxes("img", cards[0].box)) else None
     if notice:
@@ -195,8 +206,11 @@ def _as_other_list(reading: View, survey: _Survey) -> Page | None:
 def _as_rows(reading: View, survey: _Survey) -> Page | None:
     """A list of homes that have no pages. Its cards, if it has any, lead to other buildings or to a form."""
     cards = survey.result_cards
-    is_linked = len(cards) >= 3 and sum(map(reading.sums_in, survey.rest)) <= len(cards)
-    if is_linked and (cards[0].address.has_id or not any(map(reading.sums_in, survey.rest))):
+    if len(cards) >= 3:
+        outside = sum(map(reading.sums_in, survey.rest))
+        if outside < 2 or (cards[0].address.has_id and (outside <= len(cards) or len(cards) >= MANY_CARDS)):
+            return None
+    if link_target(reading.document.url).has_id and survey.as_listing.reaches(SURELY_ONE_LISTING):
         return None
     rows = find_rows(
         reading, survey.rest if len(cards) >= 3 else own_stretches(reading, [], survey.suggested)
@@ -210,14 +224,12 @@ def _read_rows(reading: View, survey: _Survey, rows: list[Card], *, is_sure: boo
     as_listing = ListingEvidence(reading, survey.cards, rest, survey.own_records, is_headed_as_list=False)
     top = rows[0].pieces(screen).start
     next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(rows))
-    if not is_sure and as_listing.reaches(weigh(row_signs(reading, rows, rest, next_url, total))):
+    if not is_sure and is_one_advert(as_listing, row_signs(reading, rows, rest, next_url, total)):
         return None
     found = empty_notice(reading, _between(rest, top - NOTICE_REACH, top))
     if found and not is_on_standby(reading, found[0], rows):
         return None
-    for row in rows:
-        if screen.marks[row.box] & HIDDEN:  # under another tab
-            screen.reveal(row.box)
+    show_rows(screen, rows)
     read = read_results(reading, [Result(None, row) for row in rows])
     listings = [listing for listing, _ in read]
     if not holds_listings(listings):

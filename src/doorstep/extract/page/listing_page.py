@@ -22,7 +22,7 @@ from doorstep.normalise import field_for_label, find_prices
 
 SHORTEST_PROSE = 80
 
-_IN_PROSE = Evidence(Origin.DESCRIPTION).times(ENOUGH)
+_IN_PROSE = Evidence(Origin.DESCRIPTION).times(ENOUGH)  # and so outvoted by anything else
 
 
 def claim_page(reading: View, stretches: list[range], records: list[Record], own: list[Record]) -> Claims:

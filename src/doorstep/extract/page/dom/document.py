@@ -166,7 +166,7 @@ def _decode(content: bytes, content_type: str | None) -> tuple[str, bytes]:
     if encoding == "utf-8" or (encoding is None and b"\0" not in content and b"\x1b" not in content):
         with suppress(UnicodeDecodeError):
             source = content.decode().removeprefix("\ufeff")
-            if b"\xc3\x83\xc2" in content or b"\xc3\x82\xc2" in content:
+            if "Ã" in source or "Â" in source:
                 source = _ENCODED_TWICE.sub(_decoded_again, source)
                 return source, source.encode()
             return source, content.removeprefix(BOM_UTF8)

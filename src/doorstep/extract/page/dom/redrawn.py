@@ -7,11 +7,14 @@ from itertools import pairwise, takewhile
 from selectolax.lexbor import LexborNode
 
 from doorstep.extract.page.dom.links import Card, Link, anchors_outside
-from doorstep.extract.page.dom.view import View
+from doorstep.extract.page.dom.view import LONGEST_FACT, MONEY, View
 
 FEWEST_LISTINGS = 3
 MOST_PARTS = 40  # of one advert
+MOST_PARAGRAPHS, LONGEST_PARAGRAPH = 50, 1500
 
+_TEXT = re.compile(rf">[^<>]{{{LONGEST_FACT},}}")
+_SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}[.!])\s+|(?<=\d[.!])\s+(?=[A-Z][a-z])")
 _UNSHOWN = re.compile(r"<(/?)(?:noscript|template)\b", re.IGNORECASE)
 
 
@@ -34,6 +37,18 @@ def with_menus_opened(reading: View) -> str | None:
             new = f"<div{old.removeprefix('<nav').removesuffix('</nav>')}</div>"
             return (reading.document.tree.html or "").replace(old, new, 1)
     return None
+
+
+def with_prose_split(reading: View) -> str | None:
+    """A landlord may describe each home in a paragraph, rent and all. Here each sentence has a line."""
+    screen, document = reading.screen, reading.document
+    subject = f"{reading.heading_text[:200]} {document.url.partition('://')[2].partition('/')[2]}"
+    if not (reading.words.transactions.find(subject) or reading.words.results.find(subject)):
+        return None
+    long = [text for text in screen.texts if LONGEST_FACT < len(text) < LONGEST_PARAGRAPH]
+    if sum(bool(reading.kinds_in(text) & MONEY) for text in long[:MOST_PARAGRAPHS]) < 2:
+        return None
+    return _TEXT.sub(lambda text: _SENTENCE_END.sub("<br>", text[0]), document.tree.html or "")
 
 
 def spill_over(reading: View, cards: list[Card]) -> bool:

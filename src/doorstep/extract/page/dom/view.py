@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 
 from doorstep.extract.page.data.keys import keys_in
 from doorstep.extract.page.dom.document import Document
+from doorstep.extract.page.dom.grids import headed_cells
 from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK, Screen
 from doorstep.model import Hints
 from doorstep.normalise import Locale, find_prices, flatten, match_label, read_field
 from doorstep.normalise.amounts import money_words
 
 MOST_CANDIDATES = 20
-MOST_IN_HEADER = 40  # pieces
 FURTHEST = 600  # pieces from the top
 
 _WORD = re.compile(r"\w+")
@@ -155,14 +155,12 @@ class View:
     def _headed_figures(self, table: int) -> Iterator[tuple[int, int]]:
         """The numbers in a table's columns of prices and sizes. Their unit may be only in the header."""
         screen = self.screen
-        rows = list(screen.boxes("tr", table))
-        if len(rows) < 2 or screen.sizes[rows[0]] > MOST_IN_HEADER:
-            return
-        labels = [match_label(screen.text_of(cell), self.locale) for cell in screen.children(rows[0])]
-        kinds = [_HEADED.get(label.field, 0) if label else 0 for label in labels]
-        for row in rows[1:] if sum(map(bool, labels)) > 1 else ():
-            cells = list(screen.children(row))
-            for cell, kind in zip(cells, kinds, strict=False) if len(cells) == len(kinds) else ():
+        for row in screen.boxes("tr", table):
+            cells = [(match_label(label, self.locale), cell) for label, cell in headed_cells(screen, row)]
+            named = [(_HEADED.get(label.field), cell) for label, cell in cells if label]
+            if cells and len(named) < 2:
+                return
+            for kind, cell in named:
                 numbers = (piece for piece in screen.pieces(cell) if screen.texts[piece][0].isdigit())
                 if kind and (piece := next(numbers, None)) is not None and len(screen.texts[piece]) < 16:
                     yield piece, kind

@@ -107,7 +107,7 @@ def claim_address(reading: View, lines: list[Line], claims: Claims, url: str) ->
         if 0 < abs(other - best) <= 4 and not is_slogan and _completes(reading, address, part, known):
             address = f"{part}, {address}" if other < best else f"{address}, {part}"
             break
-    evidence = Evidence(Origin.TEXT, "address", lines[best].first).of("text.address")
+    evidence = Evidence(Origin.TEXT, "address", lines[best].first)
     claims.add("address", address, evidence.times(min(0.6 + score / 3, 1.9)))
 
 

@@ -27,7 +27,7 @@ def claim_card(
     """
     screen, pieces = reading.screen, part or reading.screen.pieces(box)
     own = claim_visible(reading, pieces, claims, lambda _: 1, is_card=True)
-    if screen.tags[box] == "tr":
+    if screen.tags[box] == "tr" or not (url or part):
         for pair in pairs_in_row(reading, box):
             claim_pair(reading, pair, claims, 1)
     lines = lines_in(reading, shared) + own if shared else own
@@ -72,9 +72,7 @@ def _claim_other_line(reading: View, line: Line, claims: Claims) -> None:
             evidence = Evidence(Origin.DESCRIPTION).of("size.mentioned")
             claim_sizes(reading, opening, reading.kinds_in(opening) & AREA, claims, evidence)
     elif 20 < len(text) <= SHORTEST_TEASER and reading.words.property_types.at(flatten(text), 0):
-        claims.add(
-            "locality", place_in_title(reading, text), Evidence(Origin.TEXT, "headline").of("text.address")
-        )
+        claims.add("locality", place_in_title(reading, text), Evidence(Origin.TEXT, "headline"))
 
 
 def _title(reading: View, lines: list[Line]) -> str | None:

@@ -42,8 +42,6 @@ def decide_columns(reading: View, cards: list[CardClaims]) -> None:
     columns = [cells for cells in columns if len(cells) >= max(FEWEST_CARDS, len(cards) / 2)]
     _doubt_stray_sums(columns)
     columns = [cells for cells in columns if not cells[0].line.marks & (CONTROL | HIDDEN | STRUCK)]
-    for cells in columns:
-        _read_bare_numbers(reading, cells)
     _read_places(reading, [cells for cells in columns if len({cell.line.text for cell in cells}) > 1])
 
 
@@ -51,7 +49,8 @@ def _is_clear(card: CardClaims) -> bool:
     """It shows one price and a whole address, which leaves its neighbours nothing to add."""
     by_field = card.claims.by_field
     prices = {claim.value for claim in by_field.get("price", ()) if claim.evidence.piece >= 0}
-    return len(prices) == 1 and any("," in claim.value for claim in by_field.get("address", ()))
+    is_placed = any("," in claim.value or "city" in by_field for claim in by_field.get("address", ()))
+    return len(prices) == 1 and is_placed
 
 
 def _share(cells: list[_Cell], field: str) -> float:
@@ -70,16 +69,6 @@ def _doubt_stray_sums(columns: list[list[_Cell]]) -> None:
                 claims["price"] = [
                     one.of("column.stray_sum") if one in strays else one for one in claims["price"]
                 ]
-
-
-def _read_bare_numbers(reading: View, cells: list[_Cell]) -> None:
-    """`1.250` among `€ 900` and `€ 1.100`, where an advertiser left out the sign."""
-    bare = [cell for cell in cells if cell.line.text[0].isdigit() and cell.line.text[-1].isdigit()]
-    for field in ("price", "area_m2") if 0 < len(bare) < len(cells) / 2 else ():
-        for cell in bare if _share(cells, field) > MOSTLY else ():
-            if field not in cell.card.claims:
-                evidence = Evidence(Origin.COLUMN, cell.line.text, cell.line.first).of("column.bare_number")
-                cell.card.claims.add_all(reading.field(field, cell.line.text), evidence)
 
 
 def _read_places(reading: View, columns: list[list[_Cell]]) -> None:

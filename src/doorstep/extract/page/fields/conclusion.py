@@ -6,7 +6,7 @@ from decimal import Decimal
 from doorstep.extract.page.dom.locale import country_of_currency
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.addresses import postcode_and_town
-from doorstep.extract.page.fields.claims import Claim, Claims, claim_of, vote
+from doorstep.extract.page.fields.claims import ENOUGH, Claim, Claims, claim_of, vote
 from doorstep.extract.page.fields.evidence import VISIBLE, Evidence, Origin
 from doorstep.model import Listing
 from doorstep.normalise import Locale, finish, flatten, usual_rent_period
@@ -25,18 +25,29 @@ _DECIDED_APART = ("price", "transaction", "latitude", "longitude")
 _VOTED = frozenset(field.name for field in fields(Listing)).difference(_DECIDED_APART)
 
 
+def price_votes(claims: Claims) -> list[Claim]:
+    shown = _shown_prices(claims)
+    return [
+        one if one.value in shown else _doubted(one, claims, shown)
+        for one in claims.by_field.get("price", [])
+    ]
+
+
 def choose_price(claims: Claims) -> Claim | None:
-    candidates = claims.by_field.get("price", [])
-    visible = [claim for claim in candidates if claim.evidence.origin in VISIBLE]
-    if "on_request" in claims and not any(claim.weight >= 1.5 for claim in visible):
+    weighed = price_votes(claims)
+    is_stated = (claim.weight >= 1.5 and claim.evidence.origin in VISIBLE for claim in weighed)
+    if "on_request" in claims and not any(is_stated):
         return None
-    shown = {claim.value for claim in visible if claim.weight >= 0.5}
-    weighed = [claim if claim.value in shown else _doubted(claim, claims, shown) for claim in candidates]
     winner = vote(weighed)
-    if winner is None or len(candidates) < 2:
+    if winner is None or len(weighed) < 2:
         return winner
-    resized = _of_the_right_size(winner, weighed, claims) if len(shown) > 1 else None
+    resized = _of_the_right_size(winner, weighed, claims) if len(_shown_prices(claims)) > 1 else None
     return _without_charges(winner, weighed, claims) or resized or winner
+
+
+def _shown_prices(claims: Claims) -> set[Decimal]:
+    prices = claims.by_field.get("price", [])
+    return {claim.value for claim in prices if claim.weight >= ENOUGH and claim.evidence.origin in VISIBLE}
 
 
 def _doubted(claim: Claim, claims: Claims, shown: set[Decimal]) -> Claim:
@@ -78,24 +89,24 @@ def _is_converted(claim: Claim, price: Claim, claims: Claims) -> bool:
     return are_named and own["currency"].value != other["currency"].value and price.value > LEAST_PURCHASE
 
 
-def choose_transaction(reading: View, claims: Claims, listing: Listing) -> Claim | None:
+def transaction_votes(reading: View, claims: Claims, listing: Listing) -> list[Claim]:
     """The size of the price speaks only where neither the advert nor the user has said so plainly."""
     votes = list(claims.by_field.get("transaction", []))
     if listing.price is None:
-        return vote(votes)
+        return votes
     if period := claims.terms.get(listing.price, {}).get("price_period"):
         feature = "period.shown" if period.evidence.origin in VISIBLE else "period.in_data"
         votes.append(claim_of("rent", Evidence(Origin.PERIOD, "of the price").of(feature)))
     stated = vote(votes)
     if stated and stated.weight >= PLAINLY[stated.value] and all(one.value == stated.value for one in votes):
-        return stated
+        return votes
     currency = listing.currency or reading.locale.currency
     is_yearly = usual_rent_period(listing.country) == "year"
     likely, certainty = likely_transaction(listing.price, currency, yearly_rents=is_yearly)
     if likely and reading.hints.transaction in (None, likely):
         size = Evidence(Origin.AMOUNT, "the size of the price").of("amount.size")
         votes.append(claim_of(likely, size.times(certainty)))
-    return vote(votes)
+    return votes
 
 
 def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
@@ -112,7 +123,7 @@ def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
         listing.latitude, listing.longitude = position.value
         listing.origins |= dict.fromkeys(("latitude", "longitude"), str(position.evidence))
     listing.country = listing.country or reading.locale.country or country_of_currency(listing.currency)
-    _settle(listing, "transaction", choose_transaction(reading, claims, listing))
+    _settle(listing, "transaction", vote(transaction_votes(reading, claims, listing)))
     _complete_place(claims, listing, reading.locale)
     _drop_unseen_rooms(listing, claims)
     # Markup often parts a name from its comma.
@@ -141,11 +152,10 @@ def _drop_contradictions(claims: Claims) -> None:
     if kinds and (count.value > 1 or "bedrooms" in claims):
         impossible = ("parking", "land") if is_counted and "area_m2" in claims else ("parking",)
         by_field["property_type"] = [claim for claim in kinds if claim.value not in impossible]
-    # The advert for a room counts the rooms of its whole flat, but has only one area.
+    # The advert for a room counts the rooms of its whole flat.
     areas, least = by_field.get("area_m2", []), min(count.value, 4) * LEAST_A_ROOM
-    if any(claim.value >= least for claim in areas) or any(claim.value == "house" for claim in kinds):
-        is_a_room = any(claim.value == "room" for claim in kinds)
-        by_field["area_m2"] = [claim for claim in areas if is_a_room or claim.value >= least]
+    if any(claim.value >= least for claim in areas) and not any(claim.value == "room" for claim in kinds):
+        by_field["area_m2"] = [claim for claim in areas if claim.value >= least]
 
 
 def _settle(listing: Listing, field: str, claim: Claim | None) -> None:

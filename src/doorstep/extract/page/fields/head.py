@@ -53,7 +53,7 @@ def _claim_sentence(reading: View, text: str, claims: Claims, evidence: Evidence
     for price in find_prices(text, reading.locale)[:1]:
         if price.role == "asking":
             values = {"price": price.amount, "currency": price.currency, "price_period": price.period}
-            claims.add_all(values, evidence.of("meta.price"))
+            claims.add_all(values, evidence)
 
 
 def claim_trail(reading: View, claims: Claims) -> None:

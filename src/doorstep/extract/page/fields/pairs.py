@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from doorstep.extract.page.dom.grids import headed_cells
 from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK
 from doorstep.extract.page.dom.view import AREA, DIGIT, MONEY, View
 from doorstep.extract.page.fields.claims import Claims
@@ -14,7 +15,6 @@ LONGEST_LABEL = 48
 MOST_PIECES_IN_VALUE = 8
 MOST_ROWS = 20
 
-_SPANS = {str(span): span for span in range(2, 20)}
 _INLINE = re.compile(r"([^:：\d]{2,40}?(?:m2\)?)?) ?[:：] ?(?!//)(\S.*)")
 _NUMBERED = re.compile(r"(\D{3,30}) \d:?")
 _NAME_AND_FIGURE = re.compile(r"(\D{4,24}) (\d\d[\d.,/]*)")  # with neither colon nor unit
@@ -99,15 +99,8 @@ def _current_price(reading: View, value: range, stop: int) -> range:
 def pairs_in_row(reading: View, row: int) -> Iterator[Pair]:
     """The cells of a table's row, each under its column's header."""
     screen = reading.screen
-    table = next((box for box in screen.ancestors(row) if screen.tags[box] == "table"), None)
-    if screen.tags[row] != "tr" or table is None or (top := next(screen.boxes("tr", table))) == row:
-        return
-    headers, cells = list(screen.children(top)), list(screen.children(row))
-    if len(headers) != len(cells):
-        headers, cells = _by_column(reading, headers), _by_column(reading, cells)
-    for header, cell in zip(headers, cells, strict=True) if len(headers) == len(cells) else ():
-        label = screen.text_of(header)
-        if screen.sizes[cell] and (names := match_label(label, reading.locale)):
+    for label, cell in headed_cells(screen, row):
+        if names := match_label(label, reading.locale):
             pieces = screen.pieces(cell)
             current = _current_price(reading, pieces, pieces.stop) if names.field == "price" else pieces
             written = " ".join(screen.texts[current.start : current.stop])
@@ -124,12 +117,6 @@ def heads_a_series(reading: View, pair: Pair) -> bool:
     if below >= screen.ends[screen.parents[row]] or not screen.sizes[below]:
         return False
     return reading.figures_before[screen.stops[below]] > reading.figures_before[screen.firsts[below]]
-
-
-def _by_column(reading: View, cells: list[int]) -> list[int]:
-    """Each cell once for every column that it spans."""
-    spans = (reading.screen.nodes[cell].attrs.sget("colspan") for cell in cells)
-    return [cell for cell, span in zip(cells, spans, strict=True) for _ in range(_SPANS.get(span, 1))]
 
 
 def _stands_as_label(reading: View, piece: int, stop: int, *, tabular: bool = False) -> bool:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import compress
 
 from doorstep.extract.page.dom.lines import Line, caption_of, lines_in
-from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK
+from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, MENU, STRUCK
 from doorstep.extract.page.dom.view import AREA, COUNT, LONGEST_FACT, MONEY, STOREY, View
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.evidence import Evidence, Origin
@@ -56,9 +56,6 @@ def claim_visible(
         if digits := set(compress(range(first, stop), has_digit[first:stop])) - taken:
             evidence = Evidence(Origin.TEXT, line.text[:60], first).times(prominence(first))
             evidence = evidence.of("text.hidden", marks & (HIDDEN | CONTROL))
-            evidence = evidence.of(
-                "text.distant_link", marks & LINK and not is_card and evidence.weight < 0.5
-            )
             _claim_line(
                 reading, lines, index, claims, evidence.of("text.under_another_label", digits <= doubted)
             )

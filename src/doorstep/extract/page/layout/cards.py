@@ -26,6 +26,7 @@ _BESIDE_THE_LISTING = re.compile(
     r"|profiles?|users?|sellers?|buildings?|compare|favou?rites?|(?:wish|short)list|contact|enquir[ey]|share"
     r"|mortgages?)(?:[/?.]|$)"
 )
+MANY_CARDS = 10
 WHOLE_CARD = 1.7  # the worth of one with a price, a size, a picture and a link that is its point
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5"])
 
@@ -90,6 +91,15 @@ def find_cards(reading: View, ruled_out: Collection[Card] = ()) -> list[Card]:
     return max(cards, scripted, key=lambda found: sum(card.worth for card in found))
 
 
+def is_whole(reading: View, card: Card) -> bool:
+    """Whether a card shows a home by itself, unlike a filter or an advert's box about its agent."""
+    screen, box = reading.screen, card.box
+    tags = set(screen.tags[box : screen.ends[box]])
+    is_drawn = "img" in tags and not _HEADINGS.isdisjoint(tags) and reading.has_size(box)
+    is_drawn = is_drawn and 0 < reading.sums_in(screen.pieces(box)) <= 3
+    return card.worth >= WHOLE_CARD or (is_drawn and not _BESIDE_THE_LISTING.search(card.address.url))
+
+
 def _have_ids(cards: list[Card]) -> bool:
     return any(card.address.has_id for card in cards)
 
@@ -149,7 +159,7 @@ def _stands_alone(reading: View, card: Card) -> bool:
     is_dwelling = has_size or (
         has_money and (card.worth >= 1.4 or any(link.around == link.box for link in card.links))
     )
-    is_vouched = card.address.has_id or card.worth >= 1 or any(shows)
+    is_vouched = card.address.has_id or is_whole(reading, card) or card.worth >= 1 or any(shows)
     return is_dwelling and is_vouched and (has_money or (card.address.has_id and card.worth >= 0.55))
 
 

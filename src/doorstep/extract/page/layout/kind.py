@@ -9,7 +9,7 @@ from doorstep.extract.page.dom.links import Card, link_target
 from doorstep.extract.page.dom.view import AREA, COUNT, MONEY, View
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.pairs import pairs_in
-from doorstep.extract.page.layout.cards import WHOLE_CARD
+from doorstep.extract.page.layout.cards import is_whole
 from doorstep.extract.page.layout.pagination import page_number
 from doorstep.extract.page.layout.results import count_in
 from doorstep.extract.page.weights import WEIGHTS, Signs, weigh
@@ -105,6 +105,10 @@ def _is_plural(reading: View, headline: str) -> bool:
     return bool(reading.words.results.find(" ".join(headline.split()[:3])))
 
 
+def is_one_advert(as_listing: ListingEvidence, as_list: Signs) -> bool:
+    return as_listing.reaches(weigh(as_list))
+
+
 def list_signs(
     reading: View, cards: list[Card], results: int, next_url: str | None, total: int | None
 ) -> Signs:
@@ -132,7 +136,7 @@ def outrank_cards(reading: View, rows: list[Card], cards: list[Card]) -> bool:
         is_headed = _is_plural(reading, reading.heading_text[:200]) or count_in(reading, reading.heading_text)
         is_listed = rows and not cards and screen.tags[rows[0].box] == "tr" and is_headed
         return bool(is_listed) and not link_target(reading.document.url).has_id
-    if len(cards) < 3 and all(card.worth < WHOLE_CARD for card in cards) and len(rows) > 2 * len(cards):
+    if len(cards) < 3 and not any(is_whole(reading, card) for card in cards) and len(rows) > 2 * len(cards):
         return True  # a filter or a link to an agent, or the one form that all rows lead to
     if holders := {card for card in cards for row in rows if screen.holds(card.box, row.box)}:
         return len(rows) >= 2 * len(holders) and not any(card.address.has_id for card in holders)

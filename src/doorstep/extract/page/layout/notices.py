@@ -164,8 +164,9 @@ def _counts_none(reading: View, box: int, sentence: str) -> bool:
     if ending := _ENDS_IN_ZERO.fullmatch(sentence):
         is_heading = reading.heading is not None and reading.screen.holds(reading.heading, box)
         return bool((is_heading or ending[2] == ":") and results.find(ending[1]))
-    zero = _ZERO.search(sentence)
-    return bool(zero and results.find(" ".join(sentence[zero.end() :].split()[:2])))
+    return any(
+        results.find(" ".join(sentence[zero.end() :].split()[:2])) for zero in _ZERO.finditer(sentence)
+    )
 
 
 def _notices(reading: View, stretches: list[range]) -> Iterator[tuple[int, str]]:

@@ -10,6 +10,7 @@ from doorstep.extract.page.dom.links import Card, link_target, tokens_of
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.evidence import Origin
+from doorstep.extract.page.layout.cards import MANY_CARDS
 
 MOST_SLIDERS = 12
 LARGEST, LARGEST_CONTROL = 60, 200  # pieces
@@ -73,7 +74,8 @@ def own_stretches(reading: View, cards: list[Card], suggested: list[range]) -> l
     boxes += [box for tag in ("footer", "form") for box in screen.boxes(tag) if screen.sizes[box] * 2 < total]
     foreign = [screen.pieces(box) for box in boxes if heading is None or not screen.holds(box, heading)]
     stretches = without([range(total)], [*foreign, *suggested])
-    return without(stretches, control_stretches(reading, stretches))
+    is_in_doubt = len(cards) < MANY_CARDS
+    return without(stretches, control_stretches(reading, stretches)) if is_in_doubt else stretches
 
 
 def without(stretches: list[range], gaps: list[range]) -> list[range]:

@@ -4,17 +4,23 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
+from doorstep.extract.page.dom.grids import headed_cells
+from doorstep.extract.page.dom.lines import Line
 from doorstep.extract.page.dom.links import Card
-from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU
+from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, Screen
 from doorstep.extract.page.dom.view import AREA, COUNT, MONEY, View
+from doorstep.extract.page.fields.icons import pictured_by
+from doorstep.extract.page.fields.pairs import pairs_in_row
 from doorstep.extract.page.layout.cards import grown, tag_paths
-from doorstep.normalise import Locale, find_prices
+from doorstep.normalise import Locale, find_counts, find_prices
 
 LARGEST = 70  # pieces
 HEADING_REACH = 12  # pieces above the first row
 
+_SIZES = ("bedrooms", "rooms", "area_m2")
 _RUN_STARTS = ("h2", "h3", "h4", "h5", "hr", "strong", "b")
 _NOT_A_DIGIT = re.compile(r"\D")
 _UNIT = re.compile(
@@ -29,19 +35,15 @@ def find_rows(reading: View, stretches: list[range]) -> list[Card]:
     pieces = [piece for piece in pieces if not screen.marks[screen.holders[piece]] & MENU]
     sums = [piece for piece in pieces if reading.figures[piece] & MONEY and _is_asked(reading, piece)]
 
-    def is_priced(box: int) -> bool:
-        return reading.has_size(box) or unit_of(reading, Card.unlinked(box)) is not None
-
-    def is_particular(box: int) -> bool:
-        return _is_particular(reading, box)
-
-    priced = _boxes_around(reading, sums, is_priced)
+    priced = _boxes_around(reading, sums, partial(_describes_a_home, reading))
     sized = [piece for piece in pieces if reading.figures[piece] & (AREA | COUNT)]
     boxes = _paired(reading, _likest(reading, priced), sums)
+    if len(boxes) == 2 and not _are_two_homes(reading, boxes, sums):
+        return []
     if len(boxes) < 2 and (runs := _runs(reading, sums)):
         return runs
     if not boxes and len(sums) < 2:
-        boxes = _likest(reading, _boxes_around(reading, sized, is_particular))
+        boxes = _likest(reading, _boxes_around(reading, sized, partial(_is_particular, reading)))
     bounds = zip([-1, *boxes], boxes, [*boxes[1:], len(screen.tags)], strict=False)
     if len(boxes) > 1:
         boxes = [grown(reading, box, before, after) for before, box, after in bounds]
@@ -50,19 +52,27 @@ def find_rows(reading: View, stretches: list[range]) -> list[Card]:
     return [] if rows and _are_statistics(reading, rows) else rows
 
 
+def show_rows(screen: Screen, rows: list[Card]) -> None:
+    """A row counts in full though it is under another tab, or is the button that opens its details."""
+    for row in rows:
+        if screen.marks[row.box] & HIDDEN:
+            screen.reveal(row.box)
+        around = screen.ancestors(row.box)
+        for button in (
+            *screen.boxes("button", row.box),
+            *(box for box in around if screen.tags[box] == "button"),
+        ):
+            for box in range(button, screen.ends[button]) if screen.sizes[button] > 2 else ():
+                screen.marks[box] &= ~CONTROL
+
+
 def unit_of(reading: View, row: Card) -> str | None:
     """The number that a home has in its building: `Apt 4B`, `#1204`, or the cell under `Unit`."""
     screen = reading.screen
     pieces = row.pieces(screen)
-    if screen.tags[row.box] == "tr":
-        table = next((box for box in screen.ancestors(row.box) if screen.tags[box] == "table"), row.box)
-        headers = screen.children(next(screen.boxes("tr", table)))
-        for header, cell in zip(headers, screen.children(row.box), strict=False):
-            is_its_cell = (
-                header != cell and screen.sizes[cell] and _names_a_unit(reading, screen.text_of(header))
-            )
-            if is_its_cell and (found := _UNIT.fullmatch(screen.texts[screen.stops[cell] - 1])):
-                return found[3]
+    for label, cell in headed_cells(screen, row.box) if row.part is None else ():
+        if _names_a_unit(reading, label) and (found := _UNIT.fullmatch(screen.texts[screen.stops[cell] - 1])):
+            return found[3]
     for piece in pieces:
         if reading.has_digit[piece] and not reading.figures[piece] & MONEY:
             before = screen.texts[piece - 1] if piece > pieces.start else ""
@@ -90,12 +100,33 @@ def _unit_in(text: str, locale: Locale) -> str | None:
 
 def _is_particular(reading: View, box: int) -> bool:
     """One home, by its number or its street. With no price, a floor plan is only a kind of home."""
+    return reading.screen.sizes[box] > 1 and reading.has_size(box) and _identity(reading, box) is not None
+
+
+def _identity(reading: View, box: int) -> str | None:
     screen = reading.screen
-    if screen.sizes[box] < 2 or not reading.has_size(box):
-        return False
     texts = (screen.texts[piece] for piece in screen.pieces(box) if reading.has_digit[piece])
-    has_street = any(len(text) < 80 and reading.words.streets.find(text) for text in texts)
-    return has_street or unit_of(reading, Card.unlinked(box)) is not None
+    streets = (text for text in texts if len(text) < 80 and reading.words.streets.find(text))
+    return unit_of(reading, Card.unlinked(box)) or next(streets, None)
+
+
+def _describes_a_home(reading: View, box: int) -> bool:
+    """By a size in figures, in words, beside an icon or under a header; or by its number or its street."""
+    screen = reading.screen
+    if reading.has_size(box) or (screen.sizes[box] > 1 and _identity(reading, box)):
+        return True
+    for piece in screen.pieces(box):
+        text = screen.texts[piece]
+        if len(text) < 3 and pictured_by(reading, Line(text, piece, piece + 1, 0), 0):
+            return True
+        if (
+            len(text) < 30
+            and not reading.has_digit[piece]
+            and "bedrooms" in reading.remembered(find_counts, text)
+        ):
+            return True
+    named = {pair.names.field for pair in pairs_in_row(reading, box) if pair.names}
+    return "price" in named and not named.isdisjoint(_SIZES)
 
 
 def _boxes_around(reading: View, pieces: list[int], is_enough: Callable[[int], bool]) -> list[int]:
@@ -105,9 +136,9 @@ def _boxes_around(reading: View, pieces: list[int], is_enough: Callable[[int], b
         box = screen.holders[piece]
         while box > 0 and screen.sizes[box] <= LARGEST and box not in found:
             if screen.tags[box] not in ("td", "th") and is_enough(box):
-                is_offered = not screen.marks[box] & CONTROL and screen.tags[box] not in ("label", "fieldset")
-                is_a_link = screen.marks[box] & LINK and screen.sizes[box] < 3
-                if is_offered and not is_a_link and not screen.holds(box, reading.heading or 0):
+                is_pressed = screen.marks[box] & (LINK | CONTROL) and screen.sizes[box] < 3
+                is_a_filter = is_pressed or screen.tags[box] in ("label", "fieldset")
+                if not is_a_filter and not screen.holds(box, reading.heading or 0):
                     found.add(box)
                 break
             box = screen.parents[box]
@@ -130,6 +161,16 @@ def _likest(reading: View, boxes: list[int]) -> list[int]:
 
     best = max(groups.values(), key=merit, default=[])
     return best if not best or merit(best)[0] > 1 else best[:1]  # an advert repeats its own figures
+
+
+def _are_two_homes(reading: View, boxes: list[int], sums: list[int]) -> bool:
+    """Rather than two parts of one advert, which repeat its price or state facts of different kinds."""
+    screen = reading.screen
+    if len({_identity(reading, box) for box in boxes} - {None}) == 2:
+        return True
+    prices = {screen.texts[sums[bisect_left(sums, screen.firsts[box])]] for box in boxes}
+    kinds = {any(reading.figures[piece] & AREA for piece in screen.pieces(box)) for box in boxes}
+    return len(prices) == 2 and len(kinds) == 1 and not boxes[0] < (reading.heading or 0) < boxes[1]
 
 
 def _paired(reading: View, boxes: list[int], sums: list[int]) -> list[int]:
