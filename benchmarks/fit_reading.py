@@ -111,7 +111,10 @@ def examples_in(labelled: LabelledPage) -> Examples:
 
     def concluding(reading: View, claims: Claims, url: str | None) -> Listing:
         listing = conclude(reading, claims, url)
-        decided_apart = {"price": price_votes(claims), "transaction": transaction_votes(reading, claims, listing)}
+        decided_apart = {
+            "price": price_votes(claims),
+            "transaction": transaction_votes(reading, claims, listing),
+        }
         votes[id(listing)] = claims.by_field | decided_apart
         return listing
 
@@ -149,7 +152,9 @@ def fitted_factors(votes: list[tuple[list[Camp], float]]) -> np.ndarray:
     terms = [(number, claim) for number, (_, camp) in enumerate(camps) for claim in camp.claims or [None]]
     vote_of, camp_of = (np.array([number for number, _ in rows]) for rows in (camps, terms))
     before = np.array([claim.weight if claim else ENOUGH for _, claim in terms])
-    shown = np.array([[bool(one) and name in one.evidence.features for name in FEATURES] for _, one in terms], float)
+    shown = np.array(
+        [[bool(one) and name in one.evidence.features for name in FEATURES] for _, one in terms], float
+    )
     are_right = np.array([camp.is_right for _, camp in camps])
     counts = np.array([count for _, count in votes])[vote_of]
     change = np.zeros(len(FEATURES))

@@ -12,6 +12,10 @@ from doorstep.normalise import find_prices, is_on_request, locale_for, read_numb
     ("country", "text", "amount", "currency", "period"),
     [
         ("NG", "₦45M", 45_000_000, "NGN", None),
+        ("GB", "Two bed flat, 475 pw", 475, None, "week"),
+        ("GB", "£900 off-street parking", 900, "GBP", None),
+        ("GB", "Off Mill Lane £900", 900, "GBP", None),
+        ("DE", "900 € Preis pro m²: 12 €", 900, "EUR", None),
         ("NG", "N 2.5m per annum", 2_500_000, "NGN", "year"),
         ("NG", "Flat #12, rent #2.5m, caution N200k", 2_500_000, "NGN", None),
         ("NG", "$40,000 per annum approx. ₦58,000,000", 40_000, "USD", "year"),
@@ -89,6 +93,10 @@ def test_reads_the_asking_price(country, text, amount, currency, period):
         ("GB", "-£15,000", "other"),
         ("GB", "↓ £10k", "other"),
         ("US", "Est. payment $2,310/mo", "mortgage"),
+        ("DE", "12,90 € Miete pro m²", "per_area"),
+        ("DE", "13,40 € Miete/m² 62 m²", "per_area"),
+        ("US", "$500 off your first month", "discount"),
+        ("NL", "€ 5.000 korting", "discount"),
     ],
 )
 def test_other_sums_are_never_the_price(country, text, role):
@@ -102,6 +110,11 @@ def test_other_sums_are_never_the_price(country, text, role):
 )
 def test_text_without_a_price(text):
     assert read_price(text, locale_for(country="GB")) is None
+
+
+@pytest.mark.parametrize("text", ["Open until 6 pm", "Viewing at 10:30 pm", "120 weekly views", "3 per week"])
+def test_a_number_with_a_period_is_not_always_a_rent(text):
+    assert find_prices(text, locale_for(country="GB")) == []
 
 
 def test_price_on_request_is_recognised():

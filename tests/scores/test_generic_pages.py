@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.generic import read_generic
 from doorstep.normalise import external_id_of, find_prices
-from tests.support.needs import score, shared_data
+from tests.support.needs import score_pages, shared_data
 
 
 @pytest.fixture(scope="module")
@@ -41,13 +41,20 @@ def url_key(url):
     return urlsplit(url).hostname.removeprefix("www."), external_id_of(url)
 
 
-def test_scores():
-    figures = score("pages", "--generic")
-    assert figures["kind_right"] >= 0.98
-    assert figures["results_recall"] >= 0.98
-    assert figures["results_precision"] >= 0.98
-    assert figures["next_right"] >= 0.95
-    assert figures["price_right"] >= 0.98
+@pytest.mark.parametrize("generic", [True, False], ids=["generic", "with profiles"])
+def test_scores_of_portals(generic):
+    figures = score_pages("pages", generic=generic)
+    assert figures["kind_right"] == figures["results_recall"] == figures["next_right"] == 1
+    assert figures["results_precision"] >= 0.998
+    assert figures["price_right"] == 1
+    assert figures["right"] >= 0.995
+    assert figures["wrong"] == 0
+
+
+def test_scores_of_small_sites():
+    figures = score_pages("sites")
+    assert figures["usable"] >= 0.97
+    assert figures["results_precision"] >= 0.99
     assert figures["right"] >= 0.98
     assert figures["wrong"] <= 0.005
 

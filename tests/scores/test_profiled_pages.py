@@ -1,4 +1,4 @@
-from tests.support.needs import score
+from tests.support.needs import score_pages
 
 PORTALS = (
     "propertypro,privateproperty,nigeriapropertycentre,jiji,pararius,huurwoningen,funda,bayut,propertyfinder"
@@ -6,7 +6,7 @@ PORTALS = (
 
 
 def test_real_pages_of_the_profiled_portals_are_read_right():
-    figures = score("pages", "--only", PORTALS)
+    figures = score_pages("pages", only=PORTALS.split(","))
 
     assert figures["kind_right"] == 1
     assert figures["results_recall"] >= 0.99

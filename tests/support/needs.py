@@ -2,12 +2,19 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
+from argparse import Namespace
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+
+import doorstep
+from doorstep.extract.page.reader import read_page
+from doorstep.model.plain import plain_page
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SCRIPTS = Path(sys.executable).parent
@@ -27,6 +34,19 @@ def shared_data(folder):
     if not path.is_dir():
         pytest.skip(f"the real data in ../shared/data/{folder} is absent")
     return path
+
+
+def score_pages(what, *, generic=False, only=None):
+    """As `score` for `pages` or `sites`, but in this process: a command for each page takes a minute."""
+    folder, scorer = shared_data(what), runpy.run_path(str(SHARED / "score"), run_name="scorer")
+
+    def parse(file, _option, url, *_flags):
+        content = file.read_bytes()
+        return plain_page(read_page(content, url, profiles=None) if generic else doorstep.parse(content, url))
+
+    scoring = scorer[f"score_{what}"]
+    with patch.dict(scoring.__globals__, parse=parse):
+        return scoring(folder, Namespace(generic=generic, only=only, verbose=True))
 
 
 def score(what, *options):

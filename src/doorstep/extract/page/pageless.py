@@ -15,7 +15,7 @@ from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.conclusion import conclude
 from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.layout.pagination import without_page
-from doorstep.extract.page.layout.rows import unit_of
+from doorstep.extract.page.layout.units import unit_of
 from doorstep.model import Listing
 from doorstep.model.text import fold
 from doorstep.normalise import clean_url, external_id_of

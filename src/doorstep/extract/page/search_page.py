@@ -286,6 +286,7 @@ def _shared_headings(reading: View, cards: list[Card]) -> dict[Card, range]:
     screen, shared = reading.screen, dict[Card, range]()
     groups = [list(group) for _, group in groupby(cards, key=lambda card: screen.parents[card.box])]
     lack_sizes = not any(card.links or reading.has_size(card.box) for card in cards)  # units under their plan
+    below_heading = 0 if reading.heading is None else screen.stops[reading.heading]
     for index, group in enumerate(groups if len(groups) > 2 or lack_sizes else []):
         before = groups[index - 1][-1].box if index else -1
         after = groups[index + 1][0].box if index + 1 < len(groups) else len(screen.tags)
@@ -297,5 +298,5 @@ def _shared_headings(reading: View, cards: list[Card]) -> dict[Card, range]:
                 or first - screen.firsts[box] > LONGEST_SHARED_HEADING
             ):
                 break
-            shared |= dict.fromkeys(group, range(screen.firsts[box], first))
+            shared |= dict.fromkeys(group, range(max(screen.firsts[box], min(below_heading, first)), first))
     return shared

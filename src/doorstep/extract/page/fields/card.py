@@ -39,7 +39,7 @@ def claim_card(
     claim_features(reading, lines, claims)
     claim_address(reading, lines, claims, url)
     claim_address_words(reading, url, claims, Evidence(Origin.URL))
-    title = _title(reading, lines)
+    title = (not url and _title(reading, own)) or _title(reading, lines)
     if title:
         claims.add("title", title, Evidence(Origin.TEXT, "heading").of("text.card_title"))
         claim_title(reading, title, claims, Evidence(Origin.TITLE))

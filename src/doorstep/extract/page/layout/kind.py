@@ -12,6 +12,7 @@ from doorstep.extract.page.fields.pairs import pairs_in
 from doorstep.extract.page.layout.cards import is_whole
 from doorstep.extract.page.layout.pagination import page_number
 from doorstep.extract.page.layout.results import count_in
+from doorstep.extract.page.layout.units import unit_of
 from doorstep.extract.page.weights import WEIGHTS, Signs, weigh
 from doorstep.model import Listing
 from doorstep.normalise import find_prices
@@ -158,10 +159,15 @@ def row_signs(
 
     listed, top = asked([row.pieces(screen) for row in rows]), rows[0].pieces(screen).start
     above = asked([range(stretch.start, min(stretch.stop, top)) for stretch in rest])
+    name = f"{reading.heading_text[:200]} {reading.document.url.partition('?')[0].rstrip('/').rpartition('/')[2]}"
     holds_every_price = listed >= {amount for amount in above if amount * 2 > min(listed, default=0)}
     return {
         **list_signs(reading, [], len(rows), next_url, total),
         "list.rows_hold_every_price": holds_every_price,
+        "list.rows_are_units": unit_of(reading, rows[0]) is not None,
+        "list.named_for_vacancies": bool(
+            reading.words.on_offer.find(name) or reading.words.results.find(name)
+        ),
     }
 
 

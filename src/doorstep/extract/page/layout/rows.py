@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from doorstep.extract.page.dom.grids import headed_cells
 from doorstep.extract.page.dom.lines import Line
 from doorstep.extract.page.dom.links import Card
 from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, Screen
@@ -15,32 +14,29 @@ from doorstep.extract.page.dom.view import AREA, COUNT, MONEY, View
 from doorstep.extract.page.fields.icons import pictured_by
 from doorstep.extract.page.fields.pairs import pairs_in_row
 from doorstep.extract.page.layout.cards import grown, tag_paths
-from doorstep.normalise import Locale, find_counts, find_prices
+from doorstep.extract.page.layout.runs import find_runs
+from doorstep.extract.page.layout.units import unit_of
+from doorstep.normalise import find_counts, find_prices
 
 LARGEST = 70  # pieces
 HEADING_REACH = 12  # pieces above the first row
 
 _SIZES = ("bedrooms", "rooms", "area_m2")
-_RUN_STARTS = ("h2", "h3", "h4", "h5", "hr", "strong", "b")
 _NOT_A_DIGIT = re.compile(r"\D")
-_UNIT = re.compile(
-    r"(?:([^\W\d_]{2,16})[.:]? ?(?:-?[Nn][or]\.? ?)?)?(#? ?)([A-Z]{0,3}-?\d[\dA-Z./-]{0,9})(?![\w,])"
-)
 
 
 def find_rows(reading: View, stretches: list[range]) -> list[Card]:
-    """The largest set of like boxes that each state a price and a size. Each is a card with no link."""
+    """The largest set of like boxes that each describe a home. Each is a card with no link."""
     screen = reading.screen
     pieces = [piece for stretch in stretches for piece in stretch if reading.figures[piece]]
     pieces = [piece for piece in pieces if not screen.marks[screen.holders[piece]] & MENU]
     sums = [piece for piece in pieces if reading.figures[piece] & MONEY and _is_asked(reading, piece)]
-
     priced = _boxes_around(reading, sums, partial(_describes_a_home, reading))
     sized = [piece for piece in pieces if reading.figures[piece] & (AREA | COUNT)]
     boxes = _paired(reading, _likest(reading, priced), sums)
     if len(boxes) == 2 and not _are_two_homes(reading, boxes, sums):
         return []
-    if len(boxes) < 2 and (runs := _runs(reading, sums)):
+    if len(boxes) < 2 and (runs := find_runs(reading, sums)):
         return runs
     if not boxes and len(sums) < 2:
         boxes = _likest(reading, _boxes_around(reading, sized, partial(_is_particular, reading)))
@@ -57,45 +53,10 @@ def show_rows(screen: Screen, rows: list[Card]) -> None:
     for row in rows:
         if screen.marks[row.box] & HIDDEN:
             screen.reveal(row.box)
-        around = screen.ancestors(row.box)
-        for button in (
-            *screen.boxes("button", row.box),
-            *(box for box in around if screen.tags[box] == "button"),
-        ):
+        around = [box for box in screen.ancestors(row.box) if screen.tags[box] == "button"]
+        for button in (*screen.boxes("button", row.box), *around):
             for box in range(button, screen.ends[button]) if screen.sizes[button] > 2 else ():
                 screen.marks[box] &= ~CONTROL
-
-
-def unit_of(reading: View, row: Card) -> str | None:
-    """The number that a home has in its building: `Apt 4B`, `#1204`, or the cell under `Unit`."""
-    screen = reading.screen
-    pieces = row.pieces(screen)
-    for label, cell in headed_cells(screen, row.box) if row.part is None else ():
-        if _names_a_unit(reading, label) and (found := _UNIT.fullmatch(screen.texts[screen.stops[cell] - 1])):
-            return found[3]
-    for piece in pieces:
-        if reading.has_digit[piece] and not reading.figures[piece] & MONEY:
-            before = screen.texts[piece - 1] if piece > pieces.start else ""
-            text = screen.texts[piece]
-            text = f"{before} {text}" if len(text) < 8 and _names_a_unit(reading, before) else text
-            if unit := reading.remembered(_unit_in, text[:60]):
-                return unit
-    return None
-
-
-def _names_a_unit(reading: View, label: str) -> bool:
-    names = re.findall(r"[^\W\d_]+", label[:40])
-    return label == "#" or (0 < len(names) <= 2 and all(map(reading.words.unit.exact, names)))
-
-
-def _unit_in(text: str, locale: Locale) -> str | None:
-    words = locale.words
-    for found in _UNIT.finditer(text):
-        rest = text[found.end() :].lstrip(" -").lower()
-        is_named = "#" in found[2] or (found[1] and words.unit.exact(found[1]))
-        if is_named and not (words.units.at(rest, 0) or words.counts.at(rest, 0)):
-            return found[3].rstrip("./-")
-    return None
 
 
 def _is_particular(reading: View, box: int) -> bool:
@@ -201,10 +162,8 @@ def _with_the_rest(reading: View, rows: list[int], sums: list[int], sized: list[
     around = {
         box for piece in pieces for box in screen.ancestors(screen.holders[piece]) if screen.tags[box] == tag
     }
-    paths, taken = (
-        tag_paths(screen, [*rows, *around]),
-        {piece for row in rows for piece in screen.pieces(row)},
-    )
+    paths = tag_paths(screen, [*rows, *around])
+    taken = {piece for row in rows for piece in screen.pieces(row)}
     least = min(screen.sizes[row] for row in rows) / 2
 
     def kin_of(box: int) -> tuple[int, str]:
@@ -232,46 +191,9 @@ def _without_hidden_twins(reading: View, boxes: list[int]) -> list[int]:
     return [box for box in boxes if not (screen.marks[box] & HIDDEN and screen.text_of(box) in shown)]
 
 
-def _runs(reading: View, sums: list[int]) -> list[Card]:
-    """Homes typed into one box, as in a blog's editor: each starts at a heading, a rule or a bold line."""
-    screen = reading.screen
-    sums = list(filter(reading.is_stated, sums))
-    if len(sums) < 2:
-        return []
-    holder = screen.common_box(screen.holders[sums[0]], screen.holders[sums[-1]])
-    pieces = screen.pieces(holder)
-    marks = [[screen.firsts[box] for box in screen.boxes(tag, holder)] for tag in _RUN_STARTS]
-    marks.append([piece for piece in pieces if screen.starts_line[piece]])
-    best: list[range] = []
-    for tag, starts in zip((*_RUN_STARTS, ""), marks, strict=True):
-        starts = [piece for piece in starts if piece < pieces.stop and screen.starts_line[piece]]
-        starts = [pieces.start, *starts] if tag == "hr" else starts
-        runs = [range(start, min(stop, start + LARGEST)) for start, stop in pairwise([*starts, pieces.stop])]
-        runs = [run for run in runs if _is_one_home(reading, run, sums)]
-        if len(runs) > len(best) and _are_alike(reading, runs, sums):
-            best = runs
-    return (
-        [Card.unlinked(holder, run) for run in best] if len(best) * 2 >= len(sums) and len(best) > 1 else []
-    )
-
-
-def _are_alike(reading: View, runs: list[range], sums: list[int]) -> bool:
-    """In their markup, but not in their price. The sections of one advert are the other way round."""
-    screen = reading.screen
-    openings = [screen.holders[run.start] for run in runs]
-    paths = tag_paths(screen, openings)
-    prices = {screen.texts[sums[bisect_left(sums, run.start)]] for run in runs}
-    return len({paths[box] for box in openings}) == 1 and len(prices) > 1 and reading.heading not in openings
-
-
 def _is_asked(reading: View, piece: int) -> bool:
     prices = reading.remembered(find_prices, reading.screen.texts[piece])
     return not prices or any(price.role in ("asking", "total", "debt_free") for price in prices)
-
-
-def _is_one_home(reading: View, run: range, sums: list[int]) -> bool:
-    asked = bisect_left(sums, run.stop) - bisect_left(sums, run.start)
-    return 0 < asked <= 3 and any(reading.figures[piece] & (AREA | COUNT) for piece in run)
 
 
 def _are_statistics(reading: View, rows: list[Card]) -> bool:
