@@ -87,6 +87,8 @@ def find_prices_or_number(text: str, locale: Locale) -> list[Price]:
     amounts = find_amounts(text, flat, locale)
     if money := [amount for amount in amounts if amount.is_money]:
         return _describe(money, flat, locale)
+    if len(rents := [amount for amount in amounts if _is_bare_rent(amount, flat, locale)]) == 1:
+        return _describe(rents, flat, locale)
     prices = _describe(amounts, flat, locale)
     if len(prices) == 1 or (prices and prices[0].role == "per_area"):
         start, end = prices[0].span

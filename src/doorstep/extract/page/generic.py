@@ -27,6 +27,7 @@ from doorstep.extract.page.layout.kind import (
     heads_results,
     holds_listings,
     is_one_advert,
+    is_page_of_vacancies,
     is_substantial,
     list_signs,
     outrank_cards,
@@ -46,7 +47,7 @@ from doorstep.extract.page.layout.results import find_total, results_among, sugg
 from doorstep.extract.page.layout.rows import find_rows, show_rows
 from doorstep.extract.page.layout.slots import CardPage
 from doorstep.extract.page.listing_page import claim_page
-from doorstep.extract.page.pageless import place_in_building
+from doorstep.extract.page.pageless import identify, place_in_building
 from doorstep.extract.page.search_page import Result, gather_results, read_results, unlinked_results
 from doorstep.model import Hints, Listing, Page
 
@@ -261,7 +262,14 @@ def _as_listing(reading: View, survey: _Survey) -> Page | None:
     has_id = link_target(reading.document.url).has_id
     is_doubtful = not survey.as_listing.reaches(PERHAPS_ONE_LISTING if has_id else LIKELY_ONE_LISTING)
     notice = emptiness_in(reading, survey.own_text) if is_doubtful else None
-    return notice or removal_in(reading, survey.own_text, listing) or Page(kind="listing", listings=[listing])
+    if notice := notice or removal_in(reading, survey.own_text, listing):
+        return notice
+    if listing.price and not (has_id or survey.result_cards) and is_page_of_vacancies(reading):
+        top = reading.top_of(own_text)
+        below = next((range(max(top, one.start), one.stop) for one in own_text if one.stop > top), None)
+        identify(reading, [(listing, Card.unlinked(0, below))])
+        return Page(kind="search", listings=[listing])
+    return Page(kind="listing", listings=[listing])
 
 
 def _between(stretches: list[range], start: int, stop: int) -> list[range]:

@@ -18,7 +18,7 @@ from doorstep.extract.page.layout.pagination import without_page
 from doorstep.extract.page.layout.units import unit_of
 from doorstep.model import Listing
 from doorstep.model.text import fold
-from doorstep.normalise import clean_url, external_id_of
+from doorstep.normalise import clean_url, external_id_of, field_for_label
 
 LONGEST_NAME = 60
 
@@ -104,6 +104,7 @@ def _name_of(reading: View, row: Card) -> str | None:
             is_passing = (
                 words.badges.find(text) or words.price_roles.find(text) or words.on_request.find(text)
             )
+            is_passing = is_passing or field_for_label(text, reading.locale)
             if not (is_passing or _PASSING.search(reading.naming(screen.holders[piece], 1))):
                 names.append((not marks & HEADING, piece, text))
     return min(names)[2] if names else None

@@ -1,5 +1,6 @@
 """Whether a page is about one advert or lists many. Both have cards, prices and a heading."""
 
+import re
 from decimal import Decimal
 from functools import cached_property
 
@@ -159,7 +160,8 @@ def row_signs(
 
     listed, top = asked([row.pieces(screen) for row in rows]), rows[0].pieces(screen).start
     above = asked([range(stretch.start, min(stretch.stop, top)) for stretch in rest])
-    name = f"{reading.heading_text[:200]} {reading.document.url.partition('?')[0].rstrip('/').rpartition('/')[2]}"
+    path = reading.document.url.partition("?")[0].rstrip("/")
+    name = f"{reading.heading_text[:200]} {path.rpartition('/')[2]}"
     holds_every_price = listed >= {amount for amount in above if amount * 2 > min(listed, default=0)}
     return {
         **list_signs(reading, [], len(rows), next_url, total),
@@ -169,6 +171,16 @@ def row_signs(
             reading.words.on_offer.find(name) or reading.words.results.find(name)
         ),
     }
+
+
+def is_page_of_vacancies(reading: View) -> bool:
+    """`/available-flats` shows whatever is on offer, though that may be one home."""
+    url, words = reading.document.url, reading.words
+    names = re.split("[-_ .]", url.partition("?")[0].removesuffix(".html").rstrip("/").rpartition("/")[2])
+    nouns = [name for name in names if words.results.exact(name) or words.on_offer.exact(name)]
+    others = (name for name in names if name not in nouns and len(name) > 3)
+    is_named = nouns and all(words.at_present.find(name) or words.transactions.find(name) for name in others)
+    return bool(is_named) and "?" not in url and not any(map(str.isdigit, "".join(names)))
 
 
 def is_substantial(listing: Listing, claims: Claims, evidence: ListingEvidence) -> bool:

@@ -116,10 +116,11 @@ def _up_to_the_end(reading: View, cards: list[Card]) -> list[Card]:
 def _is_a_tile(reading: View, pieces: range) -> bool:
     """Text that ends in something to press, as an offer of alerts does, introduces nothing after it."""
     screen = reading.screen
-    return any(screen.marks[screen.holders[piece]] & (LINK | CONTROL) for piece in pieces[1:]) or any(
-        pieces.start < screen.firsts[box] <= pieces.stop and screen.nodes[box].attrs.sget("type") == "email"
-        for box in screen.boxes("input")
-    )
+    if any(screen.marks[screen.holders[piece]] & (LINK | CONTROL) for piece in pieces[1:]):
+        return True
+    boxes = range(screen.holders[pieces.start], screen.holders[pieces.stop])
+    inputs = (screen.nodes[box] for box in boxes if screen.tags[box] == "input")
+    return any(node.attrs.sget("type") in ("email", "submit") for node in inputs)
 
 
 def _interrupts_the_list(reading: View, cards: list[Card], piece: int) -> bool:

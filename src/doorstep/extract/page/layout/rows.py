@@ -30,7 +30,10 @@ def find_rows(reading: View, stretches: list[range]) -> list[Card]:
     screen = reading.screen
     pieces = [piece for stretch in stretches for piece in stretch if reading.figures[piece]]
     pieces = [piece for piece in pieces if not screen.marks[screen.holders[piece]] & MENU]
-    sums = [piece for piece in pieces if reading.figures[piece] & MONEY and _is_asked(reading, piece)]
+    roles = {piece: _role_of(reading, piece) for piece in pieces if reading.figures[piece] & MONEY}
+    asked = [piece for piece, role in roles.items() if role]
+    sums = [piece for piece in asked if roles[piece] != "total"]  # a home's total would be a row of its own
+    sums = sums if len(sums) * 3 > len(asked) else asked
     priced = _boxes_around(reading, sums, partial(_describes_a_home, reading))
     sized = [piece for piece in pieces if reading.figures[piece] & (AREA | COUNT)]
     boxes = _paired(reading, _likest(reading, priced), sums)
@@ -43,7 +46,7 @@ def find_rows(reading: View, stretches: list[range]) -> list[Card]:
     bounds = zip([-1, *boxes], boxes, [*boxes[1:], len(screen.tags)], strict=False)
     if len(boxes) > 1:
         boxes = [grown(reading, box, before, after) for before, box, after in bounds]
-        boxes = _with_the_rest(reading, boxes, sums, sized)
+        boxes = _with_the_rest(reading, boxes, asked, sized)
     rows = [Card.unlinked(box) for box in _without_hidden_twins(reading, boxes)]
     return [] if rows and _are_statistics(reading, rows) else rows
 
@@ -191,9 +194,14 @@ def _without_hidden_twins(reading: View, boxes: list[int]) -> list[int]:
     return [box for box in boxes if not (screen.marks[box] & HIDDEN and screen.text_of(box) in shown)]
 
 
-def _is_asked(reading: View, piece: int) -> bool:
-    prices = reading.remembered(find_prices, reading.screen.texts[piece])
-    return not prices or any(price.role in ("asking", "total", "debt_free") for price in prices)
+def _role_of(reading: View, piece: int) -> str | None:
+    """What kind of price a sum is, by its own words or its label. None for a deposit or a fee."""
+    screen, text = reading.screen, reading.screen.texts[piece]
+    if piece and screen.ties[piece] > screen.ties[piece - 1] and not reading.has_digit[piece - 1]:
+        label = screen.texts[piece - 1]
+        text = f"{label}\n{text}" if reading.words.price_roles.exact(label) not in (None, "other") else text
+    roles = [price.role for price in reading.remembered(find_prices, text)] or ["asking"]
+    return next((role for role in ("asking", "debt_free", "total") if role in roles), None)
 
 
 def _are_statistics(reading: View, rows: list[Card]) -> bool:
