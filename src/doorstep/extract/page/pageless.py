@@ -60,10 +60,12 @@ def place_in_building(reading: View, listings: list[Listing], records: list[Reco
     for text in (reading.document.title, reading.heading_text):
         claims.add("address", address_in_title(reading, text[:300]), Evidence(Origin.TITLE))
     building = conclude(reading, claims, None)
-    is_one_place = len({listing.address for listing in listings}) == 1
-    for listing in listings if building.address or building.latitude or is_one_place else ():
+    is_boilerplate = len(listings) > 1 and len({listing.address for listing in listings}) == 1
+    for listing in listings:
+        if building.address or is_boilerplate:
+            listing.address = None
         for field in _PLACE:
-            setattr(listing, field, getattr(building, field))
+            setattr(listing, field, getattr(listing, field) or getattr(building, field))
         listing.origins |= {field: at for field, at in building.origins.items() if field in _PLACE}
 
 

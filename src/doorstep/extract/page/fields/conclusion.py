@@ -1,5 +1,6 @@
 """From claims to a listing: which sum is the price, the vote on each field, and what fields imply."""
 
+import re
 from dataclasses import fields
 from decimal import Decimal
 
@@ -21,6 +22,7 @@ PLAINLY = {"sale": 1.1, "rent": 2.0}
 LEAST_A_ROOM = 7  # m² of the whole home
 SALE_TO_RENT = 40  # a sum this many times another is not of the same kind
 
+_IS_AN_ADDRESS = re.compile(r"^\d|\d, \d")  # "50674 Köln", under the label for a town
 _DECIDED_APART = ("price", "transaction", "latitude", "longitude")
 _VOTED = frozenset(field.name for field in fields(Listing)).difference(_DECIDED_APART)
 
@@ -174,7 +176,7 @@ def _drop_unseen_rooms(listing: Listing, claims: Claims) -> None:
 
 def _complete_place(claims: Claims, listing: Listing, locale: Locale) -> None:
     """Sources give parts of one address: a street here, the street and its town there."""
-    if listing.city and listing.city[0].isdigit():  # "50674 Köln"
+    if listing.city and _IS_AN_ADDRESS.search(listing.city):
         listing.address, listing.city = (
             listing.address or listing.city,
             postcode_and_town(listing.city, locale)[1],

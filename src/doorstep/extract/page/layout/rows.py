@@ -197,7 +197,9 @@ def _without_hidden_twins(reading: View, boxes: list[int]) -> list[int]:
 def _role_of(reading: View, piece: int) -> str | None:
     """What kind of price a sum is, by its own words or its label. None for a deposit or a fee."""
     screen, text = reading.screen, reading.screen.texts[piece]
-    if piece and screen.ties[piece] > screen.ties[piece - 1] and not reading.has_digit[piece - 1]:
+    follows_a_sum = piece > 1 and reading.figures[piece - 2] & MONEY  # whose label may come after it
+    is_tied = piece and screen.ties[piece] >= screen.ties[piece - 1] + bool(follows_a_sum)
+    if is_tied and not reading.has_digit[piece - 1]:
         label = screen.texts[piece - 1]
         text = f"{label}\n{text}" if reading.words.price_roles.exact(label) not in (None, "other") else text
     roles = [price.role for price in reading.remembered(find_prices, text)] or ["asking"]
