@@ -252,6 +252,7 @@ def _without_guesses(page: Page, name: str) -> Page:
         listings=[listing for listing in page.listings if listing.source != NOWHERE],
         rejects=[*page.rejects, *(Reject(row=row, reason=NEEDS_ADDRESS, source=name) for row in lost)],
         next_url=None if NOWHERE in (page.next_url or "") else page.next_url,
+        find_searches=lambda: [one for one in page.searches if NOWHERE not in one.url],
     )
 
 

@@ -13,7 +13,7 @@ from doorstep.model.listing import (
     RemovalReason,
     Transaction,
 )
-from doorstep.model.page import Hints, Page, PageKind, Reject
+from doorstep.model.page import Hints, Page, PageKind, Reject, SearchLink
 
 __all__ = [
     "FEATURES",
@@ -31,6 +31,7 @@ __all__ = [
     "PropertyType",
     "Reject",
     "RemovalReason",
+    "SearchLink",
     "Transaction",
     "UsageError",
 ]

@@ -1,5 +1,6 @@
 """What one document turned out to hold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -28,6 +29,16 @@ class Reject:
     external_id: str | None = None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SearchLink:
+    """A link that probably leads to one of the site's lists of homes."""
+
+    url: str
+    transaction: Transaction | None = None  # None for both
+    is_frame: bool = False  # the page embeds it
+    is_one_type: bool = False  # such as flats, so another list may have the houses
+
+
 @dataclass(slots=True, kw_only=True)
 class Page:
     kind: PageKind
@@ -40,3 +51,9 @@ class Page:
     stated_url: str | None = None  # of a listing's page: the address that it gives as its own
     removal_reason: RemovalReason | None = None
     drifted: list[str] = field(default_factory=list)  # fields that the portal's profile no longer finds
+    find_searches: Callable[[], list[SearchLink]] = field(default=list, repr=False, compare=False)
+
+    @property
+    def searches(self) -> list[SearchLink]:
+        """The site's lists that the page links to, best first. Worked out on each use, as few callers ask."""
+        return self.find_searches()

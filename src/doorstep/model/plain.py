@@ -34,6 +34,7 @@ def plain_page(page: Page) -> dict[str, Any]:
         "kind": page.kind,
         "listings": [plain_listing(listing) for listing in page.listings],
         "next_url": page.next_url,
+        "searches": [{"url": one.url, "transaction": one.transaction} for one in page.searches],
         "total": page.total,
         "evidence": page.evidence,
         "rejects": [{"row": reject.row, "reason": reject.reason} for reject in page.rejects],

@@ -40,13 +40,11 @@ async def fetch_pages(
     always = (source in settings.sources and settings.sources[source].browser) or (
         profile and profile.browser
     )
-    if not always or _why_no_browser(collector):
-        asked = profile.fetch_url(url) if profile else url
-        response = await _get(collector, asked, source, urgent)
-        plain = await land(collector, asked, response, hints, known)
-        if plain.page.kind != "unreadable" or plain.status != 200 or b"<script" not in response.body.lower():
+    if not always or why_no_browser(collector):
+        plain, body = await fetch_plainly(collector, url, source, hints, urgent=urgent, known=known)
+        if not may_need_browser(plain, body):
             return [plain]
-        if no_browser := _why_no_browser(collector):
+        if no_browser := why_no_browser(collector):
             plain.page.evidence = f"{plain.page.evidence}. It may need JavaScript. {no_browser}"
             return [plain]
     pressing = Clicks(limit=clicks, words=next_page_phrases()) if clicks else None
@@ -55,7 +53,21 @@ async def fetch_pages(
     return [*earlier, replace(last, has_more=rendered.has_more)]
 
 
-def _why_no_browser(collector: Collector) -> str | None:
+async def fetch_plainly(
+    collector: Collector, url: str, source: str, hints: Hints, *, urgent: bool, known: Known | None = None
+) -> tuple[Fetched, bytes]:
+    """A page and its bytes, without the browser."""
+    profile = collector.profiles.for_url(url)
+    asked = profile.fetch_url(url) if profile else url
+    response = await _get(collector, asked, source, urgent)
+    return await land(collector, asked, response, hints, known), response.body
+
+
+def may_need_browser(plain: Fetched, body: bytes) -> bool:
+    return plain.page.kind == "unreadable" and plain.status == 200 and b"<script" in body.lower()
+
+
+def why_no_browser(collector: Collector) -> str | None:
     try:
         require_browser(collector.installation.settings.network)
     except DoorstepError as error:

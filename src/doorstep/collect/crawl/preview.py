@@ -2,28 +2,23 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import urljoin
-
-from protego import Protego
 
 from doorstep.collect.amendments import Amendments, amend
-from doorstep.collect.collector import Collector, Fetched, land, read_and_learn, source_of_landed
+from doorstep.collect.collector import Collector, Fetched, read_and_learn, source_of_landed
 from doorstep.collect.crawl.fetch import explain_refusal, fetch_page
+from doorstep.collect.crawl.offers import Offer, find_offers
 from doorstep.collect.crawl.slot_preview import CorrectionPreview, SlotPreview, preview_slots, uncorrected
 from doorstep.collect.troubles import OTHER_WAYS_IN, Cause, Medium, cause_of_answer, cause_of_error
 from doorstep.extract.feeds import Sitemap, is_xml_feed
-from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.reader import source_name
 from doorstep.extract.page.template.own_page import Known
 from doorstep.extract.page.template.starter import starter_profile
 from doorstep.installation import Installation
-from doorstep.model import DoorstepError, Hints, Listing, UsageError
+from doorstep.model import Hints, Listing, UsageError
 from doorstep.model.plain import plain, plain_listing
 from doorstep.net import Disallowed, FetchError, Transport, open_client
-from doorstep.net.robots import MAX_BYTES
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
 from doorstep.profiles import load_profiles
@@ -33,15 +28,6 @@ FIELDS = (
     *("bathrooms", "area_m2", "address", "city", "latitude", "agent", "description", "photos", "listed_at"),
 )
 SITEMAP_TRIES = 8
-MOST_TRIED = 5
-
-_ANNOUNCED = 'link[rel~=alternate][type*="rss"], link[rel~=alternate][type*="atom"], link[rel~=sitemap]'
-
-
-@dataclass(frozen=True)
-class Offer:
-    url: str
-    what: str
 
 
 @dataclass(frozen=True)
@@ -239,48 +225,3 @@ def _field(
 def _value(listing: Listing | None, name: str) -> Any:
     value = getattr(listing, name, None)
     return len(value) or None if isinstance(value, list) else plain(value)
-
-
-async def find_offers(
-    collector: Collector, url: str, source: str, page: Fetched | None, *, thorough: bool
-) -> list[Offer]:
-    """Those that the page announces and, if `thorough`, the site's sitemaps. Each is fetched, to be sure."""
-    candidates = await asyncio.to_thread(_announced, collector, page) if page else []
-    if thorough:
-        candidates += await _in_robots(collector, url, source) or [urljoin(url, "/sitemap.xml")]
-    untried = [one for one in dict.fromkeys(candidates) if one != url]
-    offers = [await _try(collector, one, source) for one in untried[:MOST_TRIED]]
-    return list(filter(None, offers))
-
-
-def _announced(collector: Collector, page: Fetched) -> list[str]:
-    try:
-        document = open_document(collector.installation.raw.get(page.document["hash"]), page.url)
-    except DoorstepError:
-        return []
-    return [
-        url
-        for link in document.tree.css(_ANNOUNCED)
-        if (url := document.absolute(link.attributes.get("href")))
-    ]
-
-
-async def _in_robots(collector: Collector, url: str, source: str) -> list[str]:
-    with suppress(FetchError):
-        response = await collector.client.get(urljoin(url, "/robots.txt"), source=source, max_bytes=MAX_BYTES)
-        if response.status == 200:
-            return list(Protego.parse(response.body.decode("utf-8-sig", "replace")).sitemaps)
-    return []
-
-
-async def _try(collector: Collector, url: str, source: str) -> Offer | None:
-    try:
-        response = await collector.client.get(url, source=source)
-    except FetchError:
-        return None
-    if response.status != 200 or not is_xml_feed(response.body):
-        return None
-    page = (await land(collector, url, response, Hints())).page
-    if isinstance(page, Sitemap):
-        return Offer(url, page.evidence or "") if page.pages or page.sitemaps else None
-    return Offer(url, f"a feed of listings ({len(page.listings):,})") if page.listings else None

@@ -1,6 +1,7 @@
 """The one way in for a page: its portal's profile, else the generic reader and a template."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from urllib.parse import urlsplit
 
 from doorstep.extract.feeds import is_xml_feed, read_xml
@@ -8,6 +9,7 @@ from doorstep.extract.page.dom.document import Document, open_document
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.generic import read_generic
 from doorstep.extract.page.layout.slots import CardPage
+from doorstep.extract.page.navigation import searches_in
 from doorstep.extract.page.template.corrections import correct
 from doorstep.extract.page.template.learned import (
     Learned,
@@ -50,7 +52,9 @@ def read_page(
         return _settle(page, url, profiles)
     with cycle_collector_paused():  # it would walk the JSON again and again, though all of that is soon freed
         document = open_document(content, url, status=status, content_type=content_type)
-        return read_document(document, hints=hints, profiles=profiles)
+        page = read_document(document, hints=hints, profiles=profiles)
+        page.find_searches = partial(searches_in, content, url, content_type)
+        return page
 
 
 def read_document(document: Document, *, hints: Hints = Hints(), profiles: Profiles | None) -> Page:

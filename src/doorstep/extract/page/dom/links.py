@@ -85,7 +85,7 @@ class Card:
 def link_target(url: str) -> LinkTarget:
     url = clean_url(url)
     host = source_of(url)
-    if "?" in url and not _ELSEWHERE.search(host) and (inner := _wrapped_in(url, host)):
+    if host and "?" in url and not _ELSEWHERE.search(host) and (inner := _wrapped_in(url, host)):
         return inner
     path, _, query = url.partition("://")[2].partition("/")[2].partition("?")
     segments = ["range" if _PRICE_RANGE.match(segment) else segment for segment in path.split("/") if segment]
