@@ -34,6 +34,7 @@ Slots = NDArray[np.intp]
 _SETTLED: dict[str, Any] = {"places": (), "without_places": (), "near": None} | dict.fromkeys(
     ("min_price", "max_price", "min_area", "max_area")
 )
+_USUALLY_KNOWN: dict[str, Any] = dict.fromkeys(("transaction", "min_bedrooms", "max_bedrooms"))
 _METRE = 0.001  # more than numpy's trigonometry can differ from Python's
 _INDEXES: WeakKeyDictionary[Installation, "SearchIndex"] = WeakKeyDictionary()
 Span = tuple[float | None, float | None]  # None: open, or unknown
@@ -47,6 +48,7 @@ class _Entry(NamedTuple):
     search_id: int
     filters: Filters
     rest: Filters  # without the settled filters; equal ones are one object
+    lean: Filters  # also without those that the bounds settle for a home that has their values
 
 
 class SearchIndex:
@@ -55,7 +57,7 @@ class SearchIndex:
         self._lock = threading.Lock()
         self._slots: dict[int, int] = {}  # each search's place in the arrays
         self._entries: dict[int, _Entry] = {}
-        self._rests: dict[Filters, Filters] = {}
+        self._rests: dict[Filters, tuple[Filters, Filters]] = {}
         self._bounds = np.empty((len(AXES), 2, 0))  # NaN where open, as no comparison with it holds
         self._circles = np.empty((3, 0))
         self._anywhere = np.empty(0, bool)
@@ -97,10 +99,11 @@ class SearchIndex:
             slots, settled = self._candidates(facts)
             entries = [self._entries.get(slot) for slot in slots.tolist()]
         verdicts: dict[int, list[str] | None] = {}
+        is_known = facts["transaction"] is not None and facts["bedrooms"] is not None
         for entry, is_settled in zip(entries, settled.tolist(), strict=True):
             if entry is None:
                 continue
-            to_test = entry.rest if is_settled else entry.filters
+            to_test = (entry.lean if is_known else entry.rest) if is_settled else entry.filters
             if id(to_test) not in verdicts:
                 verdicts[id(to_test)] = match(to_test, facts, listings)
             if (unknown := verdicts[id(to_test)]) is not None:
@@ -118,7 +121,11 @@ class SearchIndex:
 
     def _fill(self, slot: int, search_id: int, filters: Filters) -> None:
         rest, asked = replace(filters, **_SETTLED), asked_spans(filters)
-        self._entries[slot] = _Entry(search_id, filters, self._rests.setdefault(rest, rest))
+        if (shared := self._rests.get(rest)) is None:
+            lean = replace(rest, **_USUALLY_KNOWN)
+            lean = self._rests.setdefault(lean, (lean, lean))[0]
+            shared = self._rests.setdefault(rest, (rest, lean))
+        self._entries[slot] = _Entry(search_id, filters, *shared)
         self._bounds[:, :, slot] = [asked.get(axis, (None, None)) for axis in AXES]
         self._circles[:, slot] = filters.near or np.nan
         if filters.asks_for_estimates:

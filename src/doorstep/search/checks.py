@@ -6,6 +6,7 @@ a sure one if it passes them all, and otherwise a possible one.
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
@@ -44,7 +45,7 @@ def matching(filters: Filters, table: Table) -> Condition:
     """A WHERE clause for `properties` or `listings`. It says nothing of `status`."""
     conditions = []
     for rule, value in filters.rules:
-        passes, unknown = _CHECKS[rule.kind][0](Query(table, filters), rule, value)
+        passes, unknown = _outcomes(Query(table, filters.currency, filters.period), rule, value)
         if unknown is None:
             conditions.append(~passes if rule.excludes else passes)
         elif rule.excludes:
@@ -96,11 +97,17 @@ def match(filters: Filters, facts: Facts, listings: Sequence[ListingRow]) -> lis
     return list(dict.fromkeys(unknown))
 
 
+@lru_cache(maxsize=256)
+def _outcomes(query: Query, rule: Rule, value: Any) -> Outcomes:
+    """One page asks for the same SQL several times: to list, count, map and explain its matches."""
+    return _CHECKS[rule.kind][0](query, rule, value)
+
+
 def _doubts(filters: Filters, table: Table) -> list[tuple[Rule, Any, Condition]]:
     """Each rule whose value may be unknown, with the condition that it is."""
     doubts = list[tuple[Rule, Any, Condition]]()
     for rule, value in () if filters.strict else filters.rules:
-        passes, unknown = _CHECKS[rule.kind][0](Query(table, filters), rule, value)
+        passes, unknown = _outcomes(Query(table, filters.currency, filters.period), rule, value)
         if unknown is not None:
             doubts.append((rule, value, passes.is_not(True) & unknown))
     return doubts

@@ -191,22 +191,20 @@ class Filters:
     @cached_property
     def rules(self) -> list[tuple[Rule, Any]]:
         """Each test that a home must pass, with its value. That of a range is its two ends."""
-        ends: dict[Rule, list[Any]] = {}
-        rules: list[tuple[Rule, Any]] = []
+        rules: dict[tuple[Rule, Any], Any] = {}
         for name, value in self.given.items():
             rule, end = FILTERS[name].rule, FILTERS[name].end
             if rule and end:
-                if rule not in ends:
-                    rules.append((rule, ends.setdefault(rule, [None, None])))
-                ends[rule][end == "to"] = value
+                low, high = rules.get((rule, None), (None, None))
+                rules[rule, None] = (value, high) if end == "from" else (low, value)
             elif rule:
-                rules += [(rule, one) for one in (value if rule.each else [value])]
+                rules |= {(rule, one): one for one in (value if rule.each else [value])}
         if not self.include_swaps and set(NOT_ON_OFFER).isdisjoint(self.features):
-            rules += [(_WITHOUT_FEATURE, name) for name in NOT_ON_OFFER]
-        restrictions = [name for name in self.without_features if name in values.RESTRICTIONS]
+            rules |= {(_WITHOUT_FEATURE, name): name for name in NOT_ON_OFFER}
+        restrictions = tuple(name for name in self.without_features if name in values.RESTRICTIONS)
         if self.without_words or restrictions:
-            rules.append((_FULL_TEXT, None if self.without_words else restrictions))
-        return rules
+            rules[_FULL_TEXT, None] = None if self.without_words else restrictions
+        return [(rule, value) for (rule, _), value in rules.items()]
 
     @property
     def named_places(self) -> dict[str, tuple[str, ...]]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, FromClause, Table, and_, literal, literal_column, select, true
 
+from doorstep.model import Period
 from doorstep.search.filters import Filters
 from doorstep.store.rows import Facts, ListingRow
 from doorstep.store.schema.history import listings
@@ -24,7 +25,8 @@ class Outcomes(NamedTuple):
 
 class Query(NamedTuple):
     table: Table
-    filters: Filters
+    currency: str | None  # the terms of the search's amounts
+    period: Period | None
 
     @property
     def members(self) -> FromClause:

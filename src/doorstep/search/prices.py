@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Double, Table, case, cast, func, literal, 
 
 from doorstep.model import Period
 from doorstep.search import terms
-from doorstep.search.filters import Filters, Rule
+from doorstep.search.filters import Rule
 from doorstep.search.outcomes import (
     Candidate,
     Condition,
@@ -35,17 +35,17 @@ class _Rates(NamedTuple):
 
 
 def price_sql(query: Query, rule: Rule, ends: Sequence[Decimal | None]) -> Outcomes:
-    (table, filters), (low, high) = query, ends
+    table, (low, high) = query.table, ends
     amount: Number = cast(table.c.comparable_price, Double)
     if rule.kind == "price_per_m2":
         amount /= func.nullif(table.c.area_m2, 0, type_=Double)
-    if filters.period:
+    if query.period:
         amount = case((table.c.price_period.is_not(None), amount))
     return _money_between_sql(
         query,
         amount,
-        None if low is None else _limit_sql(filters, table, low) - terms.HALF_CENT,
-        None if high is None else _limit_sql(filters, table, high) + terms.HALF_CENT,
+        None if low is None else _limit_sql(query, low) - terms.HALF_CENT,
+        None if high is None else _limit_sql(query, high) + terms.HALF_CENT,
     )
 
 
@@ -100,9 +100,10 @@ def _cents(amount: Decimal | None) -> float | None:
     return None if amount is None else float(amount * 100)
 
 
-def _limit_sql(filters: Filters, table: Table, amount: Decimal) -> Number:
-    if filters.period:
-        return literal(float(terms.monthly_cents(amount, filters.period)), Double)
+def _limit_sql(query: Query, amount: Decimal) -> Number:
+    table, _, asked = query
+    if asked:
+        return literal(float(terms.monthly_cents(amount, asked)), Double)
     as_given = float(terms.monthly_cents(amount, None))
     by_country = [
         (table.c.country == country, float(terms.monthly_cents(amount, period)))
@@ -112,8 +113,8 @@ def _limit_sql(filters: Filters, table: Table, amount: Decimal) -> Number:
 
 
 def _money_between_sql(query: Query, amount: Number, low: Any, high: Any) -> Outcomes:
-    table, filters = query
-    if filters.currency:
+    table, currency, _ = query
+    if currency:
         return between_sql(amount, low, high)
 
     def exchanged(own: _Rates, foreign: _Rates) -> Number:
