@@ -68,8 +68,12 @@ def test_an_estimate_never_rests_on_a_probable_twin(installation, rents_of_2000)
             assert (found.based_on, found.over_estimate) == (21, pytest.approx(-25, abs=1))
 
 
-def test_a_home_with_no_estimate_passes_and_says_so(installation, clock):
+def test_a_home_with_no_estimate_is_no_bargain_but_may_be_fairly_priced(installation, clock):
     subscribe(installation, filters={"max_over_estimate": -15})
+    clock.advance(hours=1)
+    see(installation, make_listing("first", 900, **ALIKE))
+    assert owed(installation) == []
+    subscribe(installation, filters={"max_over_estimate": 15})
     clock.advance(hours=1)
     see(installation, make_listing("alone", 1500, **ALIKE))
     assert (last_message(installation).comparison, last_message(installation).notes) == (

@@ -54,10 +54,10 @@ class Request:
         """As a search lists them: the sure ones, and then the possible ones with what is not known."""
         query = query.where(self.matching(stored))
         if not leaves_doubt(self.filters):
-            return self.table(stored.name, wanted, query)
+            return self.table(str(stored.name), wanted, query)
         doubted = case((in_doubt(self.filters, stored), stored.c.id)).label("unknown")
         query = query.add_columns(doubted).order_by(None).order_by(doubted.nulls_first(), stored.c.id)
-        table = self.table(stored.name, [*wanted, Column("unknown", "list")], query)
+        table = self.table(str(stored.name), [*wanted, Column("unknown", "list")], query)
 
         def explained(rows: Iterator[Row]) -> Iterator[Row]:
             while batch := list(islice(rows, _AT_A_TIME["yield_per"])):
