@@ -127,7 +127,8 @@ def list_destinations(connection: Connection, owner_id: int) -> list[Destination
 
 def owned_destinations(connection: Connection, owner_id: int, ids: Collection[int]) -> list[Destination]:
     """Somebody else's destination gives the same error as one that doesn't exist."""
-    found = [one for one in _load(connection, destinations.c.owner_id == owner_id) if one.id in ids]
+    storable = [n for n in ids if 0 < n < 2**63]
+    found = _load(connection, destinations.c.owner_id == owner_id, destinations.c.id.in_(storable))
     if missing := set(ids) - {one.id for one in found}:
         raise UsageError(f"You have no destination {min(missing)}.")
     return found
