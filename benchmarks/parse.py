@@ -54,7 +54,7 @@ def compare(data: Path, rounds: int) -> None:
     ]
     profiled = [row for row, (_, url) in zip(times, pages, strict=True) if profiles.for_url(url)]
     for title, rows, name, target in (
-        ("doorstep.parse, all pages", times, "parse", "target 4"),
+        ("doorstep.parse, all pages", times, "parse", "target 3.5"),
         ("doorstep.parse, pages with a profile", profiled, "parse", "target 8"),
         ("the generic reader alone, all pages", times, "generic", "no target"),
     ):

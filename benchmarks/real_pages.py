@@ -23,11 +23,12 @@ def forget_texts() -> None:
     A portal's menus and labels are forgotten too, which makes this a little harder than a real crawl.
     """
     from doorstep.extract.page.dom.links import link_target, tokens_of
+    from doorstep.extract.page.fields.addresses import words_in_path
     from doorstep.extract.page.template.profile_listing import _recently_read
     from doorstep.normalise import external_id_of, match_label
     from doorstep.places.locality import read_locality
     from doorstep.places.words import words
 
     caches = (link_target, tokens_of, external_id_of, match_label, _recently_read, read_locality, words)
-    for remembered in caches:
+    for remembered in (*caches, words_in_path):
         remembered.cache_clear()

@@ -25,7 +25,7 @@ _INHERITED: dict[tuple[str, str], Meaning] = {
 }
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)  # building one takes as long as reading several pages
 def wordings(languages: tuple[str, ...]) -> Phrases:
     """Where the languages clash, the last one wins."""
     meanings = [entry for language in languages for entry in _meanings(language)]
