@@ -68,3 +68,7 @@ def test_parse_prints_them(doorstep, tmp_path):
     (file := tmp_path / "home.html").write_text(menu(("/to-let", "To let")))
     printed = json.loads(doorstep("parse", file, "--url", SITE).stdout)
     assert printed["searches"] == [{"url": f"{SITE}/to-let", "transaction": "rent"}]
+
+
+def test_a_link_that_holds_a_comment_is_named_by_its_picture():
+    assert searches(menu(("/homes", '<!-- icon --><img alt="To let">'))) == [("/homes", "rent")]

@@ -73,7 +73,8 @@ def _links(document: Document) -> Iterator[_Link]:
 def _label(element: LexborNode) -> str:
     if text := element.text(separator=" ", strip=True).strip():
         return text
-    named = (one.attrs.sget(name) for one in element.traverse() for name in ("aria-label", "title", "alt"))
+    elements = (one for one in element.traverse() if one.is_element_node)  # and not a comment
+    named = (one.attrs.sget(name) for one in elements for name in ("aria-label", "title", "alt"))
     return next(filter(None, named), "")
 
 
