@@ -24,7 +24,7 @@ on("htmx:after:request", "*", (_, { detail: { ctx } }) => (isLeaving ||= ctx.res
 on("htmx:before:request", "*", (_, event) => isLeaving && event.preventDefault());
 addEventListener("pageshow", (event) => event.persisted && isLeaving && location.reload());
 
-on("input", "textarea", (area) => area.form.querySelector(".saved")?.replaceChildren());
+on("input", "textarea, .application form", (edited) => edited.closest("form").querySelector(".saved")?.replaceChildren());
 
 let typing;
 on("input", "[data-suggest]", (input) => {
@@ -49,6 +49,12 @@ on("click", "[data-copy]", async (button) => {
   input.select();
   await navigator.clipboard?.writeText(input.value);
   toast(navigator.clipboard ? "Copied." : "Selected. Copy it with your keyboard."); // plain HTTP has no clipboard
+});
+
+// Unlike the clipboard's API, this works over plain HTTP, and is done before the advert's tab takes the focus.
+on("click", "[data-copy-letter]", () => {
+  document.getElementById("letter").select();
+  toast(document.execCommand("copy") ? "Your letter is copied." : "Selected. Copy it with your keyboard.");
 });
 
 on("click", "[data-back]", (control, event) => {

@@ -9,6 +9,7 @@ from decimal import Decimal
 import pytest
 
 from doorstep.model import FEATURES, Listing
+from doorstep.model.scams import SIGNS
 from doorstep.normalise import finish, languages, locale_for
 from doorstep.normalise.features import FEATURE_FIELDS
 from doorstep.normalise.features.wordings import FOLDER
@@ -259,6 +260,6 @@ def test_any_jumble_is_read_once_and_quoted_from_itself():
         text = " ".join(chance.choices(words, k=chance.randint(1, 25)))
         locale = locale_for(chance.choice(["en", "de", "ja", "ru"]))
         listing = finish(Listing(title=text, price=Decimal(900)), locale)
-        assert listing.features.keys() <= listing.feature_words.keys() <= {*FEATURES, *FEATURE_FIELDS}
+        assert listing.features.keys() <= listing.feature_words.keys() <= {*FEATURES, *FEATURE_FIELDS, *SIGNS}
         assert all(quote in " ".join(text.split()) for quote in listing.feature_words.values())
         assert finish(deepcopy(listing), locale) == listing

@@ -50,7 +50,8 @@ def read_change(event: EventRow, property: Property, history: Sequence[EventRow]
     dearer = _as_it_was(property, _replay(spell[: position + 1])[1]) if has_fallen else None
     if event["kind"] in _ARRIVALS and not live:
         return Change("back" if before else "new", event, property, before, event["at"], dearer)
-    kind: Literal["cheaper", "other"] = "cheaper" if _fell(event) else "other"
+    is_clone = any(one["copy_of"] for one in property.listings if one["id"] == event["listing_id"])
+    kind: Literal["cheaper", "other"] = "cheaper" if _fell(event) and not is_clone else "other"
     return Change(kind, event, property, before, opened_at or event["at"], dearer)
 
 

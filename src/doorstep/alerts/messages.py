@@ -9,6 +9,7 @@ from urllib.parse import quote
 from babel.numbers import format_currency
 
 from doorstep.channels.message import Link, Message, clip
+from doorstep.history.properties import listing_warnings
 from doorstep.market.valuation import difference_in_words
 from doorstep.model.plain import plain
 from doorstep.normalise import is_web_url
@@ -16,7 +17,7 @@ from doorstep.search.checks import match
 from doorstep.search.estimates import AMOUNTS, over_estimate
 from doorstep.search.filters import Filters
 from doorstep.search.properties import Property
-from doorstep.store.rows import DeliveryRow, Facts, ListingRow, pick
+from doorstep.store.rows import DeliveryRow, Facts, ListingRow, PropertyRow, pick
 from doorstep.store.schema.history import FACT_NAMES
 
 HEADLINES = {"new": "New", "price_drop": "Price drop", "back": "Back on the market", "removed": "Removed"}
@@ -75,9 +76,10 @@ def price_text(facts: Facts, old_price: Decimal | None = None) -> str:
     return text
 
 
-def comparison_text(facts: Facts) -> str | None:
+def comparison_text(facts: PropertyRow) -> str | None:
+    """A suspect home is never praised as a bargain."""
     percent = over_estimate(facts)
-    if percent is None:
+    if percent is None or facts["warnings"]:
         return None
     estimate, low, high = (_money(amount, facts["currency"]) for amount in pick(facts, AMOUNTS).values())
     return f"Priced {difference_in_words(percent)} of {estimate} ({low} to {high})"
@@ -94,6 +96,29 @@ def size_text(facts: Facts) -> str:
     return ", ".join(parts)
 
 
+def terms_text(facts: Facts) -> tuple[str, ...]:
+    """What decides besides price, size and place, as far as it is known."""
+    total, floor, start = facts["total_cost"], facts["floor"], facts["available_from"]
+    terms = (
+        f"{_money(total, facts['currency'])} a month in all" if total and total != facts["price"] else None,
+        None if floor is None else "basement" if floor < 0 else f"floor {floor}" if floor else "ground floor",
+        {True: "furnished", False: "unfurnished", None: None}[facts["furnished"]],
+        f"from {start.day} {start:%b %Y}" if start else None,
+    )
+    return tuple(filter(None, terms))
+
+
+def property_warnings(property: Property) -> list[str]:
+    """Of its current adverts. Those of an advert that does not set the price name it."""
+    return [
+        warning
+        if one["id"] == property.facts["lead_listing_id"]
+        else f"The advert on {one['source']}: {warning}"
+        for one in _current(property)
+        for warning in listing_warnings(one)
+    ]
+
+
 def place_text(facts: Facts) -> str:
     names = dict.fromkeys(filter(None, (facts["neighbourhood"], facts["city"])))
     return clip(", ".join(names) or facts["address"] or "", 80)
@@ -106,9 +131,11 @@ def _describe(
     notes = ["Under offer."] if facts["availability"] == "under_offer" else []
     if unknown:
         notes.append(f"Not known: {', '.join(unknown)}.")
+    warnings = property_warnings(property)
     data: dict[str, Any] = {
         "url": links[0].url if links else None,
         "unknown": list(unknown),
+        "warnings": warnings,
         "property": {
             "id": facts["id"],
             **{name: plain(facts.get(name)) for name in _PUBLIC_FACTS},
@@ -123,6 +150,8 @@ def _describe(
         title=facts["title"] or facts["address"] or (facts["property_type"] or "home").capitalize(),
         facts=tuple(filter(None, (price_text(facts, old_price), size_text(facts), place_text(facts)))),
         comparison=comparison_text(facts),
+        terms=terms_text(facts),
+        warnings=tuple(warnings),
         notes=tuple(notes),
         photo=photo,
         links=links,
@@ -139,7 +168,8 @@ def _estimate_data(facts: Facts) -> dict[str, Any]:
 
 def _current(property: Property) -> list[ListingRow]:
     listings = (one for one in property.listings if one["status"] == property.facts["status"])
-    return sorted(listings, key=lambda one: (one["id"] != property.facts["lead_listing_id"], -one["id"]))
+    lead = property.facts["lead_listing_id"]
+    return sorted(listings, key=lambda one: (one["id"] != lead, bool(listing_warnings(one)), -one["id"]))
 
 
 def _links(property: Property) -> tuple[Link, ...]:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+MOST_WARNINGS = 3  # so that a message fits a phone's screen
+
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MENTION = re.compile(r"(@|<(?=[!#]))(?=\S)")
 
@@ -21,6 +23,8 @@ class Message:
     title: str
     facts: tuple[str, ...] = ()  # price, size and place
     comparison: str | None = None  # how the price compares with similar homes
+    terms: tuple[str, ...] = ()  # what else decides: the total cost, floor, furnishing and move-in date
+    warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     photo: str | None = None
     links: tuple[Link, ...] = ()  # the advert that sets the price comes first
@@ -32,7 +36,8 @@ class Message:
 
     def lines(self) -> list[str]:
         """What goes between the heading and the links."""
-        lines = (" · ".join(self.facts), self.comparison, *self.notes[:10])
+        warnings = (f"⚠ {warning}" for warning in self.warnings[:MOST_WARNINGS])
+        lines = (" · ".join(self.facts), *warnings, " · ".join(self.terms), self.comparison, *self.notes[:10])
         return [clip(line, 250) for line in lines if line]
 
     def summary(self, most: int) -> str:

@@ -10,6 +10,7 @@ from typing import Any, TypedDict
 
 from sqlalchemy import Connection, bindparam, select
 
+from doorstep.model.scams import warnings_in
 from doorstep.store.batches import Values, batches, execute_many, insert_rows, update_rows
 from doorstep.store.rows import Facts, fetch, pick
 from doorstep.store.schema.history import FACT_NAMES, listings, properties
@@ -29,7 +30,9 @@ _VOTED = [name for name in FACT_NAMES if name not in _APART]
 _PRECISIONS = ("exact", "street", None, "neighbourhood", "city")
 _STATUSES = ("active", "stale", "removed")
 
-_LISTINGS = select(*listings.c["id", "property_id", "detailed_at", "photos", *FACT_NAMES])
+_LISTINGS = select(
+    *listings.c["id", "property_id", "detailed_at", "photos", "feature_words", "copy_warning", *FACT_NAMES]
+)
 _LISTINGS_BY = {
     name: _LISTINGS.where(listings.c[name].in_(bindparam("ids"))) for name in ("id", "property_id")
 }
@@ -49,6 +52,14 @@ class ListingFacts(Facts, _Matched):
 
     detailed_at: datetime | None
     photos: list[str]
+    feature_words: dict[str, str]
+    copy_warning: str | None
+
+
+def listing_warnings(row: ListingFacts) -> list[str]:
+    """The reasons to be wary of one advert, in words."""
+    copied = row.get("copy_warning")
+    return [*warnings_in(row["feature_words"]), *([copied] if copied else [])]
 
 
 def property_ids_of(rows: Iterable[_Matched]) -> set[int]:
@@ -75,6 +86,7 @@ def best_values(rows: Sequence[ListingFacts]) -> Values:
         rows, key=lambda row: (_STATUSES.index(row["status"]), not row["detailed_at"], -row["id"])
     )
     current = [row for row in ranked if row["status"] == ranked[0]["status"]]
+    current = [row for row in current if not listing_warnings(row)] or current  # a suspect one has no say
     lead = _cheapest(current) if ranked[0]["status"] == "active" else max(current, key=_last_to_go)
     placed = max(ranked, key=lambda row: len(row["places"]))
     pinned = min(ranked, key=lambda row: (row["latitude"] is None, _PRECISIONS.index(row["geo_precision"])))
@@ -92,7 +104,13 @@ def best_values(rows: Sequence[ListingFacts]) -> Values:
 
 def _summary(lead: ListingFacts, rows: Sequence[ListingFacts]) -> Values:
     photo = next((row["photos"][0] for row in (lead, *rows) if row["photos"]), None)
-    return {"photo": photo, "lead_listing_id": lead["id"], "listing_count": len(rows), "merged_into": None}
+    return {
+        "photo": photo,
+        "warnings": listing_warnings(lead),
+        "lead_listing_id": lead["id"],
+        "listing_count": len(rows),
+        "merged_into": None,
+    }
 
 
 def _combined_features(rows: Sequence[ListingFacts]) -> dict[str, bool]:

@@ -8,6 +8,7 @@ from doorstep.history.events import MATCH, release_events
 from doorstep.history.listings import listing_rows, stored_listing
 from doorstep.history.properties import create_properties, move_listings
 from doorstep.installation import Installation
+from doorstep.match.clones import mark_clones
 from doorstep.match.index import Index, unpack_hashes
 from doorstep.match.judgements import replace_model_judgements
 from doorstep.match.regroup import Vicinity
@@ -60,6 +61,8 @@ def assign_properties(
     grouping = around.regroup()
     groups = [[index.sketches[n] for n in members] for members in grouping.groups]
     founders = _house(connection, groups)
+    views = [around.surveys[one.id] for one in changed if one.id in around.surveys]
+    mark_clones(connection, listing_ids, [clone for view in views for clone in view.clones])
     index.save(dict.fromkeys([*changed, *founders]))
     replace_model_judgements(connection, around.model, grouping, around.reconsidered(), installation.now())
     release_events(connection, listing_ids)

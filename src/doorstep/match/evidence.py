@@ -52,7 +52,7 @@ def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
     new_building = neighbours and common.new_building
     if new_building:  # its flats share their words and renders, whether or not another has shown that yet
         common = Common(set(a.phrases), set(a.photos), set(a.photo_urls), True, common.reference)
-    agent = _agent(a, b)
+    agent = agent_level(a, b)
     description = _description(a, b, agent, common)
     levels = {
         **_whereabouts(a, b),
@@ -183,7 +183,7 @@ def _listed(a: Sketch, b: Sketch) -> str | None:
     return "within 2 days" if abs(a.day - b.day) <= 2 else "at other times"
 
 
-def _agent(a: Sketch, b: Sketch) -> str | None:
+def agent_level(a: Sketch, b: Sketch) -> str | None:
     if not a.agent or not b.agent:
         return None
     return "same" if a.agent == b.agent or fuzz.token_set_ratio(a.agent, b.agent) >= 85 else "different"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from doorstep.match.boilerplate import Common, common_parts
+from doorstep.match.clones import Clone, clones_among
 from doorstep.match.contradictions import contradiction, evidently_another_property
 from doorstep.match.evidence import Levels, compare
 from doorstep.match.location import SAME_BUILDING
@@ -48,6 +49,7 @@ class Survey:
     twins: str | None
     close: list[Sketch]  # in size
     crowded: Collection[str]
+    clones: list[Clone] = field(default_factory=list)
     contenders: list[Fit] = field(default_factory=list)  # the best first
     fits: dict[tuple[Sketch, Sketch], Fit] = field(default_factory=dict)  # all that were worked out
 
@@ -71,6 +73,7 @@ def survey(model: Model, sketch: Sketch, candidates: Sequence[Sketch], crowded: 
     view = Survey(sketch, common, alike, in_a_crowd(sketch, crowded), twins, close, crowded)
     fits = [fit for other in possible if (fit := _fit(model, view, sketch, other)).log_odds >= PLAUSIBLE]
     view.contenders = sorted(fits, key=lambda fit: (-fit.log_odds, fit.other.id))[:MOST_CONTENDERS]
+    view.clones = clones_among(sketch, candidates)
     return view
 
 

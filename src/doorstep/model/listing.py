@@ -83,7 +83,7 @@ class Listing:
     photos: list[str] = field(default_factory=list)
     listed_at: datetime | None = None  # the portal's own date, in UTC
     features: dict[str, bool] = field(default_factory=dict)  # those of `FEATURES` that the advert states
-    # The advert's words that decided each feature, and `furnished` and `bills_included`.
+    # The advert's words that decided each feature, `furnished` and `bills_included`, and any signs of a scam.
     feature_words: dict[str, str] = field(default_factory=dict)
     attributes: dict[str, Attribute] = field(default_factory=dict)
 

@@ -1,45 +1,62 @@
-"""A user's favourites, hidden homes and notes."""
+"""A user's favourites, hidden homes and notes, and the status of their applications."""
 
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal, NamedTuple, get_args
 
 from sqlalchemy import Connection, Select, select
 
 from doorstep.history.properties import surviving_id
 from doorstep.model import UsageError
 from doorstep.model.errors import NotFound
-from doorstep.store.batches import upsert
+from doorstep.store.batches import Values, upsert
 from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.search import marks
 
 LONGEST_NOTE = 10_000
+
+Status = Literal["interested", "applied", "viewing", "offered", "rejected"]
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 
 class Mark(NamedTuple):
     favourite: bool = False
     hidden: bool = False
     note: str = ""
+    application: Status | None = None
+    viewing_at: datetime | None = None
+    first_price: Decimal | None = None
+
+
+def progress(status: Status | None) -> int:
+    return STATUSES.index(status) + 1 if status else 0
 
 
 def marks_of(connection: Connection, user_id: int, property_ids: Collection[int]) -> dict[int, Mark]:
-    """One for each id. A merged home has the marks and the notes of all its parts."""
+    """One for each id. A merged home has the marks and notes of all its parts, and their furthest status."""
     found = dict.fromkeys(property_ids, Mark())
     query = select(marks, listings.c.property_id).join_from(marks, listings).order_by(listings.c.id)
     query = query.where(marks.c.user_id == user_id, listings.c.property_id.in_(property_ids))
     for row in connection.execute(query):
         mark = found[row.property_id]
         note = "\n\n".join(filter(None, (mark.note, row.note)))
-        found[row.property_id] = Mark(mark.favourite or row.favourite, mark.hidden or row.hidden, note)
+        ahead = row if progress(row.application) > progress(mark.application) else mark
+        application = (ahead.application, ahead.viewing_at, ahead.first_price)
+        found[row.property_id] = Mark(
+            mark.favourite or row.favourite, mark.hidden or row.hidden, note, *application
+        )
     return found
 
 
-def marked(user_id: int, how: Literal["favourite", "hidden"]) -> Select[int]:
+def marked(user_id: int, how: Literal["favourite", "hidden", "application"]) -> Select[int]:
     """The properties' ids, for use in another query."""
     marked_listings = listings.alias("marked_listing")
+    is_marked = marks.c.application.is_not(None) if how == "application" else marks.c[how]
     return (
         select(marked_listings.c.property_id)
         .join_from(marks, marked_listings)
-        .where(marks.c.user_id == user_id, marks.c[how], marked_listings.c.property_id.is_not(None))
+        .where(marks.c.user_id == user_id, is_marked, marked_listings.c.property_id.is_not(None))
     )
 
 
@@ -60,13 +77,19 @@ def set_mark(
     if note and len(note) > LONGEST_NOTE:
         raise UsageError(f"A note takes at most {LONGEST_NOTE:,} characters.")
     given = {"favourite": favourite, "hidden": hidden, "note": note}
-    if changes := {name: value for name, value in given.items() if value is not None}:
-        own_listings = select(listings.c.id).filter_by(property_id=survivor)
+    changes = {name: value for name, value in given.items() if value is not None}
+    return write_mark(connection, user_id, survivor, changes)
+
+
+def write_mark(connection: Connection, user_id: int, property_id: int, changes: Values) -> Mark:
+    """In place of what any of the home's adverts had for these fields."""
+    if changes:
+        own_listings = select(listings.c.id).filter_by(property_id=property_id)
         own = marks.update().where(marks.c.user_id == user_id, marks.c.listing_id.in_(own_listings))
         connection.execute(own.values({name: Mark._field_defaults[name] for name in changes}))
-        lead = connection.scalar(select(properties.c.lead_listing_id).filter_by(id=survivor))
+        lead = connection.scalar(select(properties.c.lead_listing_id).filter_by(id=property_id))
         insert = upsert(connection, marks).values(user_id=user_id, listing_id=lead, **changes)
         connection.execute(
             insert.on_conflict_do_update(index_elements=["user_id", "listing_id"], set_=changes)
         )
-    return marks_of(connection, user_id, [survivor])[survivor]
+    return marks_of(connection, user_id, [property_id])[property_id]

@@ -100,6 +100,7 @@ class PropertyRow(Facts):
     external_id: str
     url: str | None
     photo: str | None
+    warnings: list[str]  # reasons to be wary of its lead listing
     lead_listing_id: int | None
     listing_count: int
     merged_into: int | None
@@ -132,6 +133,8 @@ class ListingRow(Facts):
     last_seen_at: datetime | None
     checked_at: datetime | None
     next_check_at: datetime | None
+    copy_of: int | None
+    copy_warning: str | None
 
 
 class EventRow(TypedDict):

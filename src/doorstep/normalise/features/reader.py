@@ -1,4 +1,4 @@
-"""A listing's features, stated total and end date, from its labelled facts, title and description."""
+"""A listing's features, stated total, end date and signs of a scam, from its facts, title and description."""
 
 import re
 from collections import defaultdict
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from babel.languages import get_official_languages
 
 from doorstep.model import FEATURES, Attribute, Listing
+from doorstep.model.scams import SIGNS
 from doorstep.normalise.choices import read_property_type
 from doorstep.normalise.counts import find_counts
 from doorstep.normalise.features.figures import read_term, read_total
@@ -36,6 +37,7 @@ _OF_A_LET = (
 _OF_ANY_KIND = ("balcony", "parking")  # `no balcony, but a terrace` has one
 # Scrapers run lines together: `per monthAvailable now`.
 _LOST_BREAK = re.compile("[A-Z](?<=[a-zß-ž]{3}.)(?=[a-zß-ž])")
+_NO_LETTER = re.compile(r"[\W\d_]")
 _ANSWERS = {"true": "✓", "y": "✓", "false": "✗", "n": "✗"}
 
 
@@ -67,6 +69,8 @@ def read_features(listing: Listing, locale: Locale) -> None:
     listing.total_cost = listing.total_cost or read_total(said["total_cost"], listing, locale)
     implied = _implied(said, found, listing, locale) | ({"temporary": Finding(True, term)} if term else {})
     _fill(listing, implied | found)
+    signs = {sign: _quote(said[sign][0].words) for sign in SIGNS if sign in said}
+    listing.feature_words = signs | listing.feature_words
 
 
 def states_a_feature(text: str, locale: Locale) -> bool:
@@ -114,8 +118,23 @@ def _statements(listing: Listing, languages: tuple[str, ...]) -> Iterator[Statem
     if listing.title:
         yield from statements(listing.title[:LONGEST_TEXT], "title", phrases)
     if listing.description:
-        text = _LOST_BREAK.sub(r"\n\g<0>", listing.description[:LONGEST_TEXT])
-        yield from statements(text, "prose", phrases)
+        yield from statements(
+            _with_lost_breaks(listing.description[:LONGEST_TEXT], phrases), "prose", phrases
+        )
+
+
+def _with_lost_breaks(text: str, phrases: Phrases) -> str:
+    """A known word such as `MoneyGram` stays whole."""
+
+    def mend(found: re.Match[str]) -> str:
+        before, after = (
+            text[max(found.start() - 20, 0) : found.start()],
+            text[found.start() : found.end() + 20],
+        )
+        word = (_NO_LETTER.split(before)[-1] + _NO_LETTER.split(after)[0]).lower()
+        return found[0] if word in phrases.keys[word] else f"\n{found[0]}"
+
+    return _LOST_BREAK.sub(mend, text)
 
 
 @lru_cache(maxsize=2048)
@@ -176,6 +195,10 @@ def _fill(listing: Listing, found: dict[str, Finding]) -> None:
         elif (stands := getattr(listing, subject)) is None:
             setattr(listing, subject, stands := value)
         if stands == value:
-            quotes.setdefault(subject, " ".join(words.split())[:LONGEST_WORDS].strip())
+            quotes.setdefault(subject, _quote(words))
     listing.features = {name: features[name] for name in FEATURES if name in features}
     listing.feature_words = quotes
+
+
+def _quote(words: str) -> str:
+    return " ".join(words.split())[:LONGEST_WORDS].strip()

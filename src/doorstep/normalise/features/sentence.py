@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from doorstep.model.scams import SIGNS
 from doorstep.normalise.features.phrases import DATE, Phrase, Phrases
 
 Kind = Literal["fact", "title", "prose"]
@@ -60,6 +61,8 @@ class Sentence:
                 )
 
     def _judge(self, at: int, phrase: Phrase) -> Verdict | None:
+        if phrase.subject in SIGNS:
+            return None if self._is_disowned(at, phrase) else Verdict(True, at)
         if phrase.subject == "available_until":
             return Verdict(True, at) if self._is_before_a_date(phrase) else None
         if phrase.subject == "total_cost" or phrase.role == "unsure":
@@ -86,6 +89,32 @@ class Sentence:
         if phrase.role == "topics":
             return self._topic(at, phrase.subject, answer)
         return self._named(at, phrase.subject)
+
+    def _is_disowned(self, at: int, sign: Phrase) -> bool:
+        """`We never ask you to pay before a viewing`, `Western Union is not accepted`, `beware of ...`."""
+        if "caution" in self.roles or self._role(self._next(at, -1, ("filler",))) == "near":
+            return True
+        last = max(place for place, one in enumerate(self.cut) if one.start < sign.end)
+        if sign.subject == "no_viewing":  # its own words deny
+            return False
+        following = self._nearest(last, 1, ("no", "absent", "refused"), 3, (*_BREAKS, "and"))
+        if following is not None and (
+            self.roles[following] != "no" or self._role(self._next(following, 1, _PASSED)) in ("allowed", "")
+        ):
+            return True
+        for place in range(last, -1, -1):
+            role = self.roles[place]
+            if role == "no" and not self._is_about_a_feature(place):
+                return True
+            if place < at and role in (*_BREAKS, "and"):
+                is_in_a_list = place > 0 and self.cut[place - 1].subject == sign.subject
+                if not is_in_a_list and self.words[self.cut[place].start] != "(":
+                    break
+        return False
+
+    def _is_about_a_feature(self, negation: int) -> bool:
+        denied = self._next(negation, 1, _PASSED)
+        return denied < len(self.cut) and self.cut[denied].subject not in ("", *SIGNS)
 
     def _named(self, at: int, subject: str) -> Verdict | None:
         """`Balcony` alone says that there is one."""

@@ -12,6 +12,7 @@ users = Table(
     Column("role", Text, nullable=False),  # admin, reviewer or member
     Column("time_zone", Text),
     Column("password_hash", Text),
+    Column("letter", Text),  # to advertisers, with fields to fill in
     Column("verified_at", Moment),  # when they opened a link that was mailed to them
     Column("created_at", Moment, nullable=False),
 )

@@ -88,6 +88,7 @@ properties = Table(
     primary_id(),
     *_facts(),
     Column("photo", Text),
+    Column("warnings", Json, nullable=False, server_default="[]"),  # those of its lead listing
     Column("lead_listing_id", Id),  # the listing that sets the price
     Column("listing_count", Integer, nullable=False),
     Column("merged_into", Id),  # set, with status "merged", once its last listing has moved
@@ -123,7 +124,15 @@ listings = Table(
     Column("last_seen_at", Moment),  # when it was last known to be live
     Column("checked_at", Moment),  # when its own page last gave a verdict
     Column("next_check_at", Deadline),
+    Column("copy_of", Id),  # the listing that it seems to be a clone of
+    Column("copy_warning", Text),
     UniqueConstraint("source_id", "external_id"),
+    Index(
+        "ix_listings_copy_of",
+        "copy_of",
+        sqlite_where=text("copy_of IS NOT NULL"),
+        postgresql_where=text("copy_of IS NOT NULL"),
+    ),
     Index(
         "ix_listings_due",
         "next_check_at",

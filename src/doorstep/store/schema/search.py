@@ -1,8 +1,8 @@
-"""The indexes that keep searching and the map quick, and each user's favourites, hidden homes and notes."""
+"""The indexes that keep searching and the map quick, and what each user has said of a home."""
 
 from sqlalchemy import DDL, Boolean, Column, ColumnElement, Index, Table, Text, event, literal_column, text
 
-from doorstep.store.schema.columns import metadata, refers_to
+from doorstep.store.schema.columns import Money, StatedMoment, metadata, refers_to
 from doorstep.store.schema.history import NOT_REMOVED, listings, properties
 
 LAYERS = 64  # each is an even sample of the map
@@ -16,6 +16,9 @@ marks = Table(
     Column("favourite", Boolean, nullable=False, default=False),
     Column("hidden", Boolean, nullable=False, default=False),
     Column("note", Text, nullable=False, default=""),
+    Column("application", Text),  # its status
+    Column("viewing_at", StatedMoment),
+    Column("first_price", Money),  # the comparable price when the home first got a status
 )
 
 

@@ -1,12 +1,13 @@
-"""A user's favourites, hidden homes and notes."""
+"""A user's favourites, hidden homes, notes and applications."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from doorstep.alerts.held import mark_home
-from doorstep.search import marks
+from doorstep.search import applications, marks
 from doorstep.search.filters import Filters
 from doorstep.search.find import search_properties
 from doorstep.search.properties import get_property
@@ -31,10 +32,19 @@ class Mark(Output):
     favourite: bool
     hidden: bool
     note: str
+    application: marks.Status | None
+    viewing_at: datetime | None
+
+
+class ApplicationInput(Input):
+    status: marks.Status | None
+    """Null takes the home off the list."""
+    viewing_at: AwareDatetime | None = None
+    """Kept only with the status `viewing`."""
 
 
 class MarkedQuery(Paging):
-    mark: Literal["favourite", "hidden"] = "favourite"
+    mark: Literal["favourite", "hidden", "application"] = "favourite"
 
 
 @router.get("/marked")
@@ -52,6 +62,17 @@ async def get_mark(property_id: Id, installation: TheInstallation, caller: Reade
     survivor = (await installation.reading(get_property, property_id)).facts["id"]
     found = await installation.reading(marks.marks_of, caller.user.id, [survivor])
     return Mark.model_validate(found[survivor])
+
+
+@router.put("/properties/{property_id}/application")
+async def set_application(
+    property_id: Id, given: ApplicationInput, installation: TheInstallation, caller: Writer
+) -> Mark:
+    return Mark.model_validate(
+        await installation.writing(
+            applications.set_application, caller.user.id, property_id, given.status, given.viewing_at
+        )
+    )
 
 
 @router.patch("/properties/{property_id}/mark")

@@ -64,7 +64,7 @@ class Listing(Facts):
     reference: str | None
     photos: list[str]
     feature_words: dict[str, str]
-    """The words that decided each feature, and `furnished` and `bills_included`."""
+    """The words that decided each feature, `furnished` and `bills_included`, and any signs of a scam."""
     attributes: dict[str, Attribute | None]
     listed_at: datetime | None
     last_seen_at: datetime | None
@@ -74,6 +74,8 @@ class Property(Facts):
     """One home. Its `source` and `url` are those of the advert that sets its price."""
 
     photo: str | None
+    warnings: list[str]
+    """Reasons to be wary of the advert that sets its price."""
     listing_count: int
     estimate: float | None
     estimate_low: float | None

@@ -5,6 +5,7 @@ from fastapi import FastAPI
 from doorstep.web.errors import render_errors_with
 from doorstep.web.pages import (
     account,
+    applications,
     destinations,
     first_run,
     health,
@@ -24,7 +25,7 @@ from doorstep.web.pages.render import error_page, static_files
 
 _MODULES = (
     *(first_run, maps, properties, one_property, market, review, searches, destinations),
-    *(lists, records, imports, health, users, account, sign_in),
+    *(applications, lists, records, imports, health, users, account, sign_in),
 )
 
 

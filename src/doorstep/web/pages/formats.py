@@ -107,6 +107,12 @@ def day_and_time(context: Context, moment: datetime) -> str:
     return f"{day(context, moment)}, {_on_their_clock(context, moment):%H:%M}"
 
 
+@pass_context
+def time_to_edit(context: Context, moment: datetime | None) -> str:
+    """As a `datetime-local` field takes it."""
+    return f"{_on_their_clock(context, moment):%Y-%m-%dT%H:%M}" if moment else ""
+
+
 def web_url(url: str | None) -> str | None:
     """A portal's URL goes into a link or an image only through this, which refuses `javascript:`."""
     return url if url and is_web_url(url) else None
@@ -135,5 +141,5 @@ def _on_their_clock(context: Context, moment: datetime) -> datetime:
 
 FILTERS = (
     *(money, short_money, number, counted, percent, length_of_time, ago, day, day_and_time),
-    *(exact_money, web_url, property_name, property_place),
+    *(time_to_edit, exact_money, web_url, property_name, property_place),
 )

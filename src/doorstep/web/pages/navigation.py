@@ -36,6 +36,7 @@ SECTIONS = (
         "bell",
         {"/searches": "Searches", "/destinations": "Destinations", "/deliveries": "Deliveries"},
     ),
+    Section("Applications", "key-round", {"/applications": "Homes", "/letter": "Your letter"}),
     Section("Lists", "list-checks", {"/lists": "Lists"}),
     Section(
         "Review",

@@ -8,13 +8,15 @@ from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy import Connection
 
 from doorstep.alerts.held import mark_home
+from doorstep.alerts.messages import property_warnings
 from doorstep.alerts.searches import list_searches
 from doorstep.market.valuation import value_property
 from doorstep.match.rulings import split
 from doorstep.model.money import per_period
 from doorstep.records.lists.rows import parcel_under
 from doorstep.search.history import days_on_market, property_history
-from doorstep.search.marks import set_mark
+from doorstep.search.letters import letter_for
+from doorstep.search.marks import STATUSES, set_mark
 from doorstep.search.properties import Property, get_property
 from doorstep.search.values import feature_label
 from doorstep.store.rows import EventRow, Facts, ListingRow, PropertyRow
@@ -92,6 +94,9 @@ def _everything_about(
     return {
         "property": card,
         "listings": listings,
+        "warnings": property_warnings(property),
+        "statuses": {status: status.capitalize() for status in STATUSES},
+        "letter": letter_for(connection, user_id, property),
         "history": history,
         "days_on_market": days_on_market(property.facts, now),
         "photos": _photos(listings),
