@@ -13,12 +13,13 @@ from doorstep.model.listing import (
     RemovalReason,
     Transaction,
 )
-from doorstep.model.page import Hints, Page, PageKind, Reject, SearchLink
+from doorstep.model.page import DataRequest, Hints, Page, PageKind, Reject, SearchLink
 
 __all__ = [
     "FEATURES",
     "Attribute",
     "Availability",
+    "DataRequest",
     "DoorstepError",
     "Feature",
     "GeoPrecision",

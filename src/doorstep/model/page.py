@@ -39,6 +39,15 @@ class SearchLink:
     is_one_type: bool = False  # such as flats, so another list may have the houses
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DataRequest:
+    """What a page's script asks for to get its homes."""
+
+    url: str
+    body: str | None = None  # with one, even an empty one, it is a POST
+    content_type: str | None = None
+
+
 @dataclass(slots=True, kw_only=True)
 class Page:
     kind: PageKind

@@ -15,7 +15,7 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from doorstep.installation import Installation
-from doorstep.model import UsageError
+from doorstep.model import DataRequest, UsageError
 from doorstep.net.budget import Budget
 from doorstep.net.messages import Request, Response
 from doorstep.net.proxies import Proxies
@@ -70,6 +70,20 @@ class Client:
         )
         response = await follow(request, self.one_hop)
         return response if response.redirects or response.url == url else replace(response, url=url)
+
+    async def ask(self, wanted: DataRequest, *, source: str | None = None, urgent: bool = False) -> Response:
+        """Makes a page's own request for data, as politely as `get`, and with no cookies."""
+        headers = {"Accept": "application/json, */*", "X-Requested-With": "XMLHttpRequest"}
+        request = Request(
+            url=read_url(wanted.url),
+            method="GET" if wanted.body is None else "POST",
+            headers=headers | ({"Content-Type": wanted.content_type} if wanted.content_type else {}),
+            body=None if wanted.body is None else wanted.body.encode(),
+            source=source,
+            urgent=urgent,
+            uses_jar=False,
+        )
+        return await follow(request, self.one_hop)
 
     async def send(
         self,

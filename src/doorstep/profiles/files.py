@@ -11,13 +11,14 @@ from doorstep.files import read_toml
 from doorstep.profiles.format import TomlTable, build_profile, read_hosts, suggestion
 from doorstep.profiles.profile import Profile
 
-_SHIPPED_FOLDER = Path(__file__).with_name("portals")
-_NOT_INHERITED = ("title", "hosts", "terms", "search_urls")
+_SHIPPED_FOLDERS = (Path(__file__).with_name("portals"), Path(__file__).with_name("platforms"))
+_NOT_INHERITED = ("title", "hosts", "markup", "terms", "search_urls")
 
 
 class _Entry(NamedTuple):
     name: str
     hosts: tuple[str, ...]
+    markup: tuple[str, ...]
     profile: Callable[[], Profile]  # a shipped profile is compiled when it is first needed
 
 
@@ -27,6 +28,7 @@ class Profiles:
     def __init__(self, entries: Iterable[_Entry] = ()) -> None:
         self._by_name = {entry.name: entry for entry in entries}
         self._by_host = {host: entry for entry in self._by_name.values() for host in entry.hosts}
+        self._platforms = [entry for entry in reversed(self._by_name.values()) if entry.markup]
 
     def __iter__(self) -> Iterator[Profile]:
         """Every profile that still has a host of its own, by name."""
@@ -41,6 +43,10 @@ class Profiles:
     def named(self, name: str) -> Profile | None:
         entry = self._by_name.get(name)
         return entry.profile() if entry else None
+
+    def for_markup(self, source: str) -> list[Profile]:
+        """The shared platforms that a page or a reply bears a mark of, whatever its host."""
+        return [one.profile() for one in self._platforms if any(mark in source for mark in one.markup)]
 
     def for_url(self, url: str) -> Profile | None:
         """A profile serves its hosts and their subdomains."""
@@ -69,14 +75,14 @@ def read_profile(text: str, file: Path) -> Profile:
 @cache
 def _shipped() -> Profiles:
     return Profiles(
-        _Entry(name, read_hosts(table), cache(partial(_compile, table, name)))
+        _Entry(name, read_hosts(table), table.texts("markup"), cache(partial(_compile, table, name)))
         for name, table in _shipped_tables().items()
     )
 
 
 @cache
 def _shipped_tables() -> dict[str, TomlTable]:
-    return {file.stem: _table(file) for file in sorted(_SHIPPED_FOLDER.glob("*.toml"))}
+    return {file.stem: _table(file) for folder in _SHIPPED_FOLDERS for file in sorted(folder.glob("*.toml"))}
 
 
 def _compile(table: TomlTable, name: str) -> Profile:
@@ -95,7 +101,7 @@ def _with_inherited(table: TomlTable) -> dict[str, Any]:
 
 
 def _compiled_entry(profile: Profile) -> _Entry:
-    return _Entry(profile.name, profile.hosts, lambda: profile)
+    return _Entry(profile.name, profile.hosts, profile.markup, lambda: profile)
 
 
 def _table(file: Path) -> TomlTable:

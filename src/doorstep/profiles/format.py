@@ -3,6 +3,7 @@
 A bad selector fails when it is loaded, and every error names its file and key.
 """
 
+import json
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 FIELDS = tuple(key for key in LISTING_KEYS if key not in ("source", "external_id", "places", *MAPPING_KEYS))
 
 _PORTAL_KEYS = ("name", "like", "title", "hosts", "country", "language", "currency", "terms", "browser")
-_READING_KEYS = ("listing_urls", "search_urls", "endpoint", "search", "listing", "ignore")
+_READING_KEYS = ("markup", "listing_urls", "search_urls", "endpoint", "search", "listing", "ignore")
 _MARKER_KEYS = ("blocked", "gone", "empty")
 _LAYOUT_KEYS = ("fields", "attributes", "facts", "keep", "optional", "complete")
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*(:\d+)?")
@@ -219,6 +220,7 @@ def build_profile(table: TomlTable, default_name: str) -> Profile:
         name=name,
         title=table.get("title", str) or name,
         hosts=read_hosts(table),
+        markup=table.texts("markup"),
         country=table.shaped("country", "[A-Z]{2}", "two capitals, such as NL"),
         language=table.shaped("language", "[a-z]{2,3}", "a language code, such as nl"),
         currency=table.shaped("currency", "[A-Z]{3}", "three capitals, such as EUR"),
@@ -238,7 +240,9 @@ def build_profile(table: TomlTable, default_name: str) -> Profile:
 
 def read_hosts(table: TomlTable) -> tuple[str, ...]:
     hosts = tuple(host.lower().removeprefix("www.") for host in table.texts("hosts"))
-    if not hosts or not all(map(_HOST.fullmatch, hosts)):
+    if not all(table.texts("markup")):
+        raise table.error("markup", "must not hold an empty text.")
+    if not (hosts or table.texts("markup")) or not all(map(_HOST.fullmatch, hosts)):
         raise table.error("hosts", 'must list host names, such as ["example.com"].')
     return hosts
 
@@ -267,9 +271,19 @@ def _search_template(table: TomlTable) -> SearchTemplate:
 
 
 def _endpoint(table: TomlTable) -> Endpoint:
-    table.allow(("page", "url"))
+    table.allow(("page", "url", "find", "post"))
     table.shaped("url", r"/\S*", "a path on the portal, such as /api/search")
-    return Endpoint(page=table.pattern("page", table.require("page", str)), url=table.require("url", str))
+    find, post = read_rules(table, "find"), table.values.get("post")
+    if post is None or isinstance(post, str):
+        body, content_type = post, None if post is None else "application/x-www-form-urlencoded"
+    elif isinstance(post, dict):
+        body, content_type = json.dumps(post, default=str), "application/json"
+    else:
+        raise table.error("post", "must be a form as text in quotes, or a table to send as JSON.")
+    page, url = ((table.get if find else table.require)(key, str) or "" for key in ("page", "url"))
+    return Endpoint(
+        page=table.pattern("page", page), url=url, find=find, body=body, content_type=content_type
+    )
 
 
 def _search_layout(table: TomlTable) -> Layout:

@@ -7,7 +7,7 @@ from itertools import repeat
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
-from doorstep.model import Transaction
+from doorstep.model import DataRequest, Transaction
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,7 +71,13 @@ class Endpoint:
     """The JSON that a search page loads its results from."""
 
     page: re.Pattern[str]
-    url: str
+    url: str  # empty where only `find` can tell
+    find: Rules = ()  # for a platform: where the page names it
+    body: str | None = None  # to POST
+    content_type: str | None = None
+
+    def request(self, url: str) -> DataRequest:
+        return DataRequest(url=url, body=self.body, content_type=self.content_type)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,6 +85,7 @@ class Profile:
     name: str
     title: str
     hosts: tuple[str, ...]
+    markup: tuple[str, ...] = ()  # in place of hosts: any of these texts marks a page of a shared platform
     country: str | None = None
     language: str | None = None
     currency: str | None = None
@@ -113,7 +120,7 @@ class Profile:
     def fetch_url(self, url: str) -> str:
         """What to request for `url`: the JSON behind a search page, with its filters, or else itself."""
         page = urlsplit(url)
-        if self.endpoint is None or not self.endpoint.page.search(page.path):
+        if self.endpoint is None or not self.endpoint.url or not self.endpoint.page.search(page.path):
             return url
         endpoint = urlsplit(self.endpoint.url)
         filters = parse_qsl(page.query)

@@ -59,7 +59,9 @@ async def read_feed(collector: Collector, held: work.Claim, feed: Feed, reach: R
         clicks = min(reach.max_pages - len(trail.urls) - 1, MOST_CLICKS[run.kind])
         hints, urgent = Hints(country=feed.country), run.kind == "poll" or not trail.urls
         try:
-            steps = await fetch_pages(collector, url, feed.source, hints, urgent=urgent, clicks=clicks)
+            steps = await fetch_pages(
+                collector, url, feed.source, hints, urgent=urgent, clicks=clicks, is_poll=held.kind == "poll"
+            )
         except FetchError as error:
             _not_fetched(run, trail, url, error)
         else:

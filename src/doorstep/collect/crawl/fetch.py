@@ -2,8 +2,18 @@
 
 import asyncio
 from dataclasses import replace
+from itertools import dropwhile
 
 from doorstep.collect.collector import Collector, Fetched, land
+from doorstep.collect.crawl.data_requests import (
+    Wanted,
+    ask,
+    ask_again,
+    ask_platform,
+    learn_request,
+    remember,
+    remembered_request,
+)
 from doorstep.collect.documents import latest_document
 from doorstep.extract.page.template.own_page import Known
 from doorstep.model import DoorstepError, Hints
@@ -33,34 +43,55 @@ async def fetch_pages(
     *,
     urgent: bool,
     clicks: int,
+    is_poll: bool = False,
     known: Known | None = None,
 ) -> list[Fetched]:
-    """One page; or, in the browser, also what each of up to `clicks` presses of "next" or "more" shows."""
-    settings, profile = collector.installation.settings, collector.profiles.for_url(url)
-    always = (source in settings.sources and settings.sources[source].browser) or (
-        profile and profile.browser
-    )
+    """One page; or, in the browser, also what each of up to `clicks` presses of "next" or "more" shows.
+
+    A poll makes do with the first homes of a scripted list, if that spares it the browser.
+    """
+    installation, profile = collector.installation, collector.profiles.for_url(url)
+    wanted, before, recalled = Wanted(collector, url, source, hints, urgent, known), None, None
+    if known is None and (before := await installation.reading(remembered_request, url, installation.now())):
+        recalled = await ask_again(wanted, before)
+        is_believed = recalled and (recalled.page.listings or before.believes_empty)
+        if recalled and is_believed and (is_poll or not clicks or not recalled.has_more):
+            return [recalled]
+    sources = installation.settings.sources
+    always = (source in sources and sources[source].browser) or (profile and profile.browser)
     if not always or why_no_browser(collector):
         plain, body = await fetch_plainly(collector, url, source, hints, urgent=urgent, known=known)
         if not may_need_browser(plain, body):
             return [plain]
         if no_browser := why_no_browser(collector):
             plain.page.evidence = f"{plain.page.evidence}. It may need JavaScript. {no_browser}"
-            return [plain]
+            return [recalled if recalled and recalled.page.listings else plain]
     pressing = Clicks(limit=clicks, words=next_page_phrases()) if clicks else None
     rendered = await render(collector.client, url, source=source, clicks=pressing)
-    *earlier, last = [await _best_of(collector, url, step, hints, known) for step in rendered.steps]
+    steps = [await _best_of(wanted, step) for step in rendered.steps]
+    first, is_whole = steps[0], bool(clicks) and len(steps) == 1 and not rendered.has_more
+    if before and recalled and recalled.page.kind == first.page.kind == "empty":
+        await remember(wanted, replace(before, whole_up_to=0))
+    elif known is None and first.page.kind == "search":
+        await remember(wanted, await learn_request(wanted, rendered.steps[0], first, is_whole=is_whole))
+    # A list further down may not load until it is scrolled to.
+    *earlier, last = list(dropwhile(lambda one: one.page.kind == "unreadable", steps)) or steps
     return [*earlier, replace(last, has_more=rendered.has_more)]
 
 
 async def fetch_plainly(
     collector: Collector, url: str, source: str, hints: Hints, *, urgent: bool, known: Known | None = None
 ) -> tuple[Fetched, bytes]:
-    """A page and its bytes, without the browser."""
-    profile = collector.profiles.for_url(url)
+    """A page and its bytes, without the browser. A profile may know what its script would ask for."""
+    wanted, profile = Wanted(collector, url, source, hints, urgent, known), collector.profiles.for_url(url)
     asked = profile.fetch_url(url) if profile else url
+    if profile and profile.endpoint and profile.endpoint.body is not None and asked != url:
+        return await ask(wanted, profile.endpoint.request(asked)), b""
     response = await _get(collector, asked, source, urgent)
-    return await land(collector, asked, response, hints, known), response.body
+    plain = await land(collector, asked, response, hints, known)
+    if known is None and plain.status == 200 and plain.page.kind in ("unreadable", "empty"):
+        return await ask_platform(wanted, response) or plain, response.body
+    return plain, response.body
 
 
 def may_need_browser(plain: Fetched, body: bytes) -> bool:
@@ -75,18 +106,12 @@ def why_no_browser(collector: Collector) -> str | None:
     return None
 
 
-async def _best_of(collector: Collector, url: str, step: Step, hints: Hints, known: Known | None) -> Fetched:
-    """What the browser showed or, if that has no listings, the JSON behind it that has the most."""
-    # Without its validators: the shell's staying the same says nothing of what it then loads.
-    shown = await land(
-        collector, url, replace(step.page, headers={"Content-Type": "text/html"}), hints, known
-    )
+async def _best_of(wanted: Wanted, step: Step) -> Fetched:
+    """What the browser showed or, if that has no listings, the data behind it that has the most."""
+    shown = await wanted.read(replace(step.page, headers={"Content-Type": "text/html"}), step.page.url)
     if shown.page.kind != "unreadable":
         return shown
-    replies = [
-        await land(collector, url, replace(reply, url=step.page.url, headers={}), hints, known)
-        for reply in step.replies
-    ]
+    replies = [await wanted.read(reply, step.page.url) for reply in step.replies]
     return max([shown, *replies], key=lambda fetched: len(fetched.page.listings))
 
 

@@ -19,6 +19,7 @@ from doorstep.extract.page.template.learned import (
     learn_from_results,
 )
 from doorstep.extract.page.template.own_page import Known
+from doorstep.extract.page.template.platforms import platform_of_list
 from doorstep.extract.page.template.profile_reader import id_in, read_profiled
 from doorstep.model import Hints, Listing, Page, Reject
 from doorstep.model.garbage import cycle_collector_paused
@@ -101,7 +102,11 @@ def read_uncorrected(
 
 def _read(document: Document, hints: Hints, profiles: Profiles | None) -> Page:
     profile = _profile_for(document.url, profiles)
+    platform = platform_of_list(document, profiles) if profiles and not profile else None
+    profile = profile or platform
     page = _read_with(profile, document, hints) if profile else read_generic(document, hints)
+    if platform:
+        page.drifted = []  # each site has its own theme, so a missing field is no sign of a redesign
     page.stated_url = _own_address(document) if page.kind == "listing" else None
     return _settle(page, document.url, profiles)
 

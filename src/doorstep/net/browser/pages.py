@@ -1,4 +1,4 @@
-"""Opening a page, waiting until it has settled, and pressing "next" or "load more"."""
+"""Opening a page, waiting until it has settled, and pressing "next" or "load more", or scrolling."""
 
 import asyncio
 import logging
@@ -15,7 +15,7 @@ from doorstep.net.browser.chromium import require_browser, running_chromium
 from doorstep.net.browser.relay import Relay, Scripts
 from doorstep.net.client import USER_AGENT, Client
 from doorstep.net.errors import FetchError, TooLarge, Unreachable
-from doorstep.net.messages import Response
+from doorstep.net.messages import Request, Response
 from doorstep.net.redirects import is_redirect
 from doorstep.net.urls import host_name, read_url
 
@@ -34,6 +34,19 @@ _DESCRIBE = """buttons => buttons.map(button =>
     button.checkVisibility() && !button.closest('[disabled], [aria-disabled=true], .disabled')
         ? [button.innerText || button.value || '', button.ariaLabel || button.title || '']
         : null)"""
+_LINKS = "[...document.links].map(link => link.href)"
+# A screen at a time, so that a marker above a tall footer comes into view. A list may scroll in its own pane.
+_SCROLL = """async () => {
+    const panes = [...document.querySelectorAll('body, body *')].filter(pane =>
+        pane.scrollHeight > pane.clientHeight && /auto|scroll/.test(getComputedStyle(pane).overflowY));
+    for (const pane of [document.scrollingElement, ...panes.slice(0, 5)].filter(Boolean)) {
+        const end = pane.scrollHeight, screen = Math.max(pane.clientHeight, end / 30, 1);
+        for (let top = pane.scrollTop; top < end; top += screen) {
+            pane.scrollTo({top: top + screen, behavior: 'instant'});
+            await new Promise(done => setTimeout(done, 40));
+        }
+    }
+}"""
 _WHAT_SHOWS = (
     "[document.body?.innerText.trim() ?? '', ...[...document.links].map(link => link.href)].join('')"
 )
@@ -41,7 +54,10 @@ _WHAT_SHOWS = (
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Clicks:
-    """What to press, and how often at most: a CSS selector's element, or else one with these words."""
+    """What to press, and how often at most: a CSS selector's element, or else one with these words.
+
+    Where there is none, the page is scrolled to its end instead.
+    """
 
     limit: int
     words: Sequence[str] = ()
@@ -51,8 +67,9 @@ class Clicks:
 @dataclass(frozen=True, slots=True)
 class Step:
     page: Response  # the rendered HTML, as UTF-8, with the document's own status and redirects
-    replies: tuple[Response, ...]  # the JSON that the page fetched in this step
+    replies: tuple[Response, ...]  # the data that the page fetched in this step
     failures: tuple[str, ...]  # what went wrong with any of its requests
+    requests: tuple[Request, ...] = ()  # one for each reply, with the cookies that it was sent with
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,17 +132,38 @@ class _Visit:
             while clicks:
                 async with asyncio.timeout(STEP_SECONDS):
                     button = await _find_button(self._page, clicks)
-                    if button is None or len(steps) > clicks.limit:
-                        return Rendered(tuple(steps), has_more=button is not None)
+                    is_enough = len(steps) > clicks.limit
+                    if button and is_enough:
+                        return Rendered(tuple(steps), has_more=True)
                     self._relay.begin_step()
-                    await _press(button)
-                    if not await self._settle():
-                        return Rendered(tuple(steps), has_more=bool(self._relay.haul.failures))
+                    if not await (self._press(button) if button else self._scroll()):
+                        return Rendered(tuple(steps), has_more=self._has_failed(pressed=bool(button)))
+                    if is_enough:
+                        return Rendered(tuple(steps), has_more=True)
                     steps.append(await self._step())
         except (FetchError, TimeoutError, Error) as error:
             log.warning("The browser stopped after %d steps. %s", len(steps), str(error).partition("\n")[0])
             return Rendered(tuple(steps), has_more=True)
         return Rendered(tuple(steps), has_more=False)
+
+    async def _press(self, button: "Locator") -> bool:
+        # By script, as a consent banner may cover it.
+        await button.evaluate("button => { button.removeAttribute('target'); button.click() }")
+        return await self._settle()
+
+    async def _scroll(self) -> bool:
+        """Says whether that brought more links. Text alone may be a footer that fades in."""
+        links = set(await self._page.evaluate(_LINKS))
+        await self._page.evaluate(_SCROLL)
+        await asyncio.sleep(QUIET_SECONDS)
+        if self._relay.haul.asked:
+            await self._settle()
+        return not links.issuperset(await self._page.evaluate(_LINKS))
+
+    def _has_failed(self, *, pressed: bool) -> bool:
+        """Scrolling sets off a site's trackers, whose failures say nothing of its list."""
+        own = host_name(read_url(self._relay.document().url))
+        return any(pressed or own in failure for failure in self._relay.haul.failures)
 
     def _without_browser(self) -> Rendered:
         """Chromium shows no download, and no error that has an empty body, but the response still counts."""
@@ -167,7 +205,8 @@ class _Visit:
         )
         if self._page.url.startswith("http"):  # its scripts may have moved it on
             page = replace(page, url=self._page.url)
-        return Step(page, tuple(self._relay.haul.replies), tuple(self._relay.haul.failures))
+        haul = self._relay.haul
+        return Step(page, tuple(haul.replies), tuple(haul.failures), tuple(haul.requests))
 
 
 async def _find_button(page: "Page", clicks: Clicks) -> "Locator | None":
@@ -180,11 +219,6 @@ async def _find_button(page: "Page", clicks: Clicks) -> "Locator | None":
     shown = (n for n, (text, _) in usable if _says(text, phrases))
     spoken = (n for n, (_, hidden_label) in usable if _says(hidden_label, phrases))
     return next((buttons.nth(n) for n in (*shown, *spoken)), None)
-
-
-async def _press(button: "Locator") -> None:
-    # By script, as a consent banner may cover it.
-    await button.evaluate("button => { button.removeAttribute('target'); button.click() }")
 
 
 def _says(label: str, phrases: set[str]) -> bool:

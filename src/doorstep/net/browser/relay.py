@@ -59,6 +59,7 @@ class Haul:
     """What one step fetched."""
 
     replies: list[Response] = field(default_factory=list)
+    requests: list[Request] = field(default_factory=list)  # one for each reply
     failures: list[str] = field(default_factory=list)
     asked: list[tuple[str, object]] = field(default_factory=list)
 
@@ -122,7 +123,8 @@ class Relay:
             return _NO_STYLES if kind == "Stylesheet" else None
         is_page = kind == "Document" and paused["frameId"] == self._main_frame
         try:
-            response = await self._fetch(_for_client(paused["request"], self._source, urgent=is_page), kind)
+            request = _for_client(paused["request"], self._source, urgent=is_page)
+            response = await self._fetch(request, kind)
         except Exception as error:  # raised by `render`, as nobody awaits this task
             if is_page or not isinstance(error, FetchError):
                 self.error = error
@@ -130,8 +132,9 @@ class Relay:
             return None
         if is_page:
             self.documents.append(response)
-        elif response.status == 200 and kind != "Script" and _is_json(response):
+        elif response.status == 200 and kind != "Script" and _is_data(response, kind):
             self.haul.replies.append(response)
+            self.haul.requests.append(request)
         elif response.status >= 400:
             self.haul.failures.append(f"{host_name(read_url(response.url))} answered {response.status}.")
         return response
@@ -188,5 +191,8 @@ def _for_browser(response: Response) -> dict[str, Any]:
     }
 
 
-def _is_json(response: Response) -> bool:
+def _is_data(response: Response, kind: str) -> bool:
+    """JSON, or the markup that a script asks for to put in its page."""
+    if kind in ("XHR", "Fetch") and "html" in (response.content_type or ""):
+        return True
     return "json" in (response.content_type or "") or response.body.lstrip().startswith((b"{", b"["))

@@ -167,3 +167,13 @@ template_corrections = Table(
     Column("created_at", Moment, nullable=False),
     sqlite_autoincrement=True,  # so that an Undo in a stale tab can't hit a newer correction
 )
+
+data_requests = Table(
+    "data_requests",
+    metadata,
+    Column("page_url", Text, primary_key=True),  # of a list that a script fills
+    Column("request", Json, nullable=False),  # a `DataRequest`, which holds no cookie or token
+    Column("final_url", Text, nullable=False),
+    Column("whole_up_to", Integer),
+    Column("learned_at", Moment, nullable=False),
+)

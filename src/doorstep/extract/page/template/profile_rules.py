@@ -125,10 +125,10 @@ def marker(rules: Iterable[Rule], scope: Scope) -> str | None:
 def values(rule: Rule, scope: Scope, *, every: bool = False, shown_only: bool = False) -> list[Attribute]:
     """What the first element that fits gives, or `every` one. Empty text says that the page has no value."""
     if rule.css is None:
-        return _refined(rule, _look(rule, scope), scope.profile)
+        return _refined(rule, _look(rule, scope), scope)
     found: list[Attribute] = []
     for node in scope.select(rule.css) if every or rule.regex else scope.select_lazily(rule.css):
-        refined = _refined(rule, [_content(node, rule.attribute)], scope.profile)
+        refined = _refined(rule, [_content(node, rule.attribute)], scope)
         if refined and (not shown_only or scope.is_shown(node)):
             found += refined
             if not every:
@@ -167,40 +167,44 @@ def _content(node: LexborNode, attribute: str | None) -> str:
     return node.attrs.sget(attribute).strip()
 
 
-def _refined(rule: Rule, items: list[Any], profile: Profile) -> list[Attribute]:
+def _refined(rule: Rule, items: list[Any], scope: Scope) -> list[Attribute]:
+    profile = scope.profile
     refined: list[Attribute] = []
     for item in items:
         if type(item) is dict:
-            if rule.format and (text := _filled(rule.format, item)):
+            if rule.format and (text := _filled(rule.format, item, scope)):
                 refined.append(text)
         elif type(item) not in _SCALARS or item == "" or (profile.ignore and profile.ignores(item)):
             continue
         elif rule.regex:
             for match in rule.regex.finditer(str(item)):
                 if part := _captured(match).strip():
-                    refined.append(_reworded(rule, part, match))
+                    refined.append(_reworded(rule, part, scope, match))
         else:
-            refined.append(_reworded(rule, item) if rule.map or rule.format else item)
+            refined.append(_reworded(rule, item, scope) if rule.map or rule.format else item)
     return refined
 
 
-def _reworded(rule: Rule, found: Attribute, match: re.Match[str] | None = None) -> Attribute:
+def _reworded(rule: Rule, found: Attribute, scope: Scope, match: re.Match[str] | None = None) -> Attribute:
     if rule.map:
         found = rule.map.get(fold(str(found)), found)
     if not rule.format or found == "":
         return found
     groups = dict(zip("123456789", match.groups(), strict=False)) if match else {}
-    return _filled(rule.format, {"": found, **groups})
+    return _filled(rule.format, {"": found, **groups}, scope)
 
 
 def _captured(match: re.Match[str]) -> str:
     return (match[1] or "") if match.re.groups else match[0]
 
 
-def _filled(template: tuple[str, ...], blanks: dict[str, Any]) -> str:
+def _filled(template: tuple[str, ...], blanks: dict[str, Any], scope: Scope) -> str:
     """Nothing, unless every blank has a value."""
     parts = list(template)
     for at in range(1, len(parts), 2):
+        if parts[at] == "page_path":
+            parts[at] = urlsplit(scope.document.url).path.rstrip("/")
+            continue
         value = blanks.get(parts[at])
         if type(value) not in _SCALARS or value == "":
             return ""

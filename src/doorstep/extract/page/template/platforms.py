@@ -1,0 +1,35 @@
+"""Sites that share a platform's markup: which platform a page is on, and where its list gets its homes."""
+
+from urllib.parse import urlsplit
+
+from doorstep.extract.page.dom.document import Document
+from doorstep.extract.page.template.profile_rules import Scope, first, roots
+from doorstep.model import DataRequest
+from doorstep.profiles import Profile, Profiles
+
+
+def platform_of_list(document: Document, profiles: Profiles) -> Profile | None:
+    """Only where the page has the platform's cards, as a page may mention a platform that it is not on."""
+    for scope in _scopes(document, profiles):
+        if any(roots(layout.root, scope) for layout in scope.profile.search):
+            return scope.profile
+    return None
+
+
+def platform_request(document: Document, profiles: Profiles) -> DataRequest | None:
+    """What a platform's script would ask for, to fill this page with homes."""
+    for scope in _scopes(document, profiles):
+        endpoint = scope.profile.endpoint
+        if endpoint is None or not endpoint.page.search(urlsplit(document.url).path):
+            continue
+        if url := document.absolute(str(first(endpoint.find, scope) or endpoint.url)):
+            return endpoint.request(url)
+    return None
+
+
+def _scopes(document: Document, profiles: Profiles) -> list[Scope]:
+    return [
+        Scope(document, profile, document.url, document.tree.root, document.data)
+        for profile in profiles.for_markup(document.source)
+        if profile.listing_id(document.url) is None
+    ]
