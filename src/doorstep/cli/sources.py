@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from doorstep.collect.amendments import Amendments
     from doorstep.collect.collector import Collector
     from doorstep.collect.crawl.preview import Preview
+    from doorstep.collect.feeds import Feed
     from doorstep.collect.health import SourceHealth
     from doorstep.collect.mail.mailboxes import Mailbox
 
@@ -128,7 +129,7 @@ def add(
         list[str],
         typer.Argument(
             metavar="URL...",
-            help="Search pages, best sorted newest first; feeds; sitemaps; imaps:// mailboxes.",
+            help="Any page of a site; a search, best newest first; feeds; sitemaps; imaps:// mailboxes.",
         ),
     ],
     every: Every = "normal",
@@ -137,17 +138,21 @@ def add(
 ) -> None:
     """Put searches on the schedule. Adding one again changes its interval."""
     from doorstep.collect.mail.imap import is_mailbox
+    from doorstep.jobs.sites import lists_behind
     from doorstep.jobs.sources import schedule_feeds
 
     interval, country = read_every(every), hints_from(country, None, None).country
     for url in filter(is_mailbox, urls):
         add_mailbox(url, interval, details=details, country=country)
-    pages = [url for url in urls if not is_mailbox(url)]
-    for feed in collecting(
-        lambda it: it.installation.writing(
-            schedule_feeds, it, pages, interval, details=details, country=country
+    pages = [url.strip() for url in urls if not is_mailbox(url)]
+
+    async def job(it: "Collector") -> "list[Feed]":
+        targets = await lists_behind(it, pages, None, country)
+        return await it.installation.writing(
+            schedule_feeds, it, targets, interval, details=details, country=country
         )
-    ):
+
+    for feed in collecting(job):
         say(f"{feed.source}: {feed.url} every {write_duration(interval)}")
     note("`doorstep run` and `doorstep serve` keep to the schedule. A first reading sends no alerts.")
 
@@ -218,10 +223,14 @@ def try_out(
         found = tried(said)
     elif found.slots and not correct:
         note("If a slot is read wrongly, or a card is not a home, say so with --correct.")
+    for one in found.lists:
+        say(f"The site has {one.what}: {one.url}")
     for offer in found.offers:
         say(f"The portal offers {offer.what}: {offer.url}")
-    if found.offers:
+    if found.lists or found.offers:
         note("Follow one with `doorstep sources add URL`.")
+    if found.problem and found.lists and not write_profile:
+        return
     if found.problem:
         advice = found.advice("terminal")
         none_found = " It found none here." if advice and not found.offers else ""

@@ -22,7 +22,9 @@ def watch(
     filters: Filters,
     urls: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[URL]...", help="Search pages, best sorted newest first; feeds; sitemaps."),
+        typer.Argument(
+            metavar="[URL]...", help="Any page of a site; a search, best newest first; feeds; sitemaps."
+        ),
     ] = None,
     city: Annotated[
         str | None, typer.Option(metavar="NAME", help="In place of URLs: every known portal of this city.")

@@ -30,6 +30,7 @@ class Collector:
     profiles: Profiles
     sources_met: set[str] = field(default_factory=set)  # a portal's cards may lead to a sister site
     refusals: dict[str, list[datetime]] = field(default_factory=dict)  # of each source's latest detail pages
+    fetched_ahead: dict[str, "Ahead"] = field(default_factory=dict)  # by URL, each for one use
     _said: set[str] = field(default_factory=set)
 
     def warn_once(self, message: str) -> None:
@@ -45,6 +46,13 @@ class Fetched:
     page: Page
     document: Values  # for `keep_document`
     has_more: bool = False  # a button in the browser would have shown more
+
+
+@dataclass(frozen=True)
+class Ahead:
+    fetched: Fetched
+    body: bytes
+    until: datetime
 
 
 async def land(

@@ -38,12 +38,14 @@ from doorstep.store.schema.collect import sources
 
 
 def feeds_for(
-    connection: Connection, collector: Collector, targets: Sequence[str], country: str | None
+    connection: Connection, collector: Collector, targets: Sequence[str | Feed], country: str | None
 ) -> list[Feed]:
     """The feeds for URLs that the operator gave, and all the feeds of the sources that they named."""
     found: list[Feed] = []
     for target in targets:
-        if "://" in target:
+        if isinstance(target, Feed):
+            found.append(target)
+        elif "://" in target:
             read_url(target)
             url, source = clean_url(target), source_name(target, collector.profiles)
             found.append(

@@ -27,14 +27,14 @@ from doorstep.store.schema.collect import feeds, sources
 def schedule_feeds(
     connection: Connection,
     collector: Collector,
-    targets: Sequence[str],
+    targets: Sequence[str | Feed],
     every: timedelta,
     *,
     details: bool = True,
     country: str | None = None,
 ) -> list[Feed]:
     """`targets` are the operator's URLs, or sources' names. A feed that is known takes the new interval."""
-    found = feeds_for(connection, collector, [target.strip() for target in targets], country)
+    found = feeds_for(connection, collector, targets, country)
     for feed in found:
         schedule_feed(connection, feed, every, collector.installation.now(), details=details)
     return found

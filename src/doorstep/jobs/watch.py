@@ -39,6 +39,7 @@ from doorstep.installation import Installation
 from doorstep.jobs.follow import City, follow_city
 from doorstep.jobs.once import feeds_for
 from doorstep.jobs.server import keep_running
+from doorstep.jobs.sites import lists_behind
 from doorstep.model.duration import write_duration
 from doorstep.search.filters import Filters
 from doorstep.settings.sections import TIERS
@@ -57,7 +58,7 @@ PATIENCE_SECONDS = 10  # for the first crawl's matching, before the current matc
 
 @dataclass(frozen=True, kw_only=True)
 class Watch:
-    urls: Sequence[str] = ()
+    urls: Sequence[str] = ()  # any pages of sites
     city: City | None = None
     filters: Filters
     notify: Sequence[str] = ()
@@ -71,10 +72,11 @@ async def watch_searches(collector: Collector, wanted: Watch, show: Callable[[Me
     installation = collector.installation
     owner_id = await installation.writing(operator_id, installation.now())
     notify = [await complete_url(installation, collector.client, owner_id, url) for url in wanted.notify]
+    targets = await lists_behind(collector, wanted.urls, wanted.filters.transaction, wanted.country)
     started_at = installation.now()
     with ExitStack() as held:
         feeds, search, terminal_id = await installation.writing(
-            _set_up, collector, owner_id, wanted, notify, held
+            _set_up, collector, owner_id, wanted, targets, notify, held
         )
         greeting = asyncio.create_task(_greet(installation, search, feeds, started_at, show))
         held.callback(greeting.cancel)
@@ -90,6 +92,7 @@ def _set_up(
     collector: Collector,
     owner_id: int,
     wanted: Watch,
+    targets: Sequence[str | Feed],
     notify: Sequence[str],
     held: ExitStack,
 ) -> tuple[list[Feed], Search, int]:
@@ -100,7 +103,7 @@ def _set_up(
     running = {n for n in terminals if _is_running(installation, n)}
     existing = list_searches(connection, owner_id)
     live = [one for one in existing if running.intersection(one.destination_ids)]
-    feeds = _schedule(connection, collector, wanted, {n for one in live for n in one.feed_ids or ()})
+    feeds = _schedule(connection, collector, wanted, targets, {n for one in live for n in one.feed_ids or ()})
     feed_ids = {feed.id for feed in feeds}
     sent_to = {n for url in notify for n in add_destination(connection, owner_id, url, now, trusted=True)}
     stopped = [
@@ -129,10 +132,16 @@ def _set_up(
     return feeds, search, terminal_id
 
 
-def _schedule(connection: Connection, collector: Collector, wanted: Watch, shared: set[int]) -> list[Feed]:
+def _schedule(
+    connection: Connection,
+    collector: Collector,
+    wanted: Watch,
+    targets: Sequence[str | Feed],
+    shared: set[int],
+) -> list[Feed]:
     """A feed that a running watch has too is read as often, and as fully, as either asks."""
     now, theirs = collector.installation.now(), find_feeds(connection, collect.feeds.c.id.in_(shared))
-    feeds = feeds_for(connection, collector, wanted.urls, wanted.country)
+    feeds = feeds_for(connection, collector, targets, wanted.country)
     for feed in feeds:
         schedule_feed(connection, feed, wanted.every or TIERS["fast"], now, details=wanted.details)
     if wanted.city:

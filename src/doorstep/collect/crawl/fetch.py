@@ -2,9 +2,10 @@
 
 import asyncio
 from dataclasses import replace
+from datetime import timedelta
 from itertools import dropwhile
 
-from doorstep.collect.collector import Collector, Fetched, land
+from doorstep.collect.collector import Ahead, Collector, Fetched, land
 from doorstep.collect.crawl.data_requests import (
     Wanted,
     ask,
@@ -21,6 +22,8 @@ from doorstep.net import Response
 from doorstep.net.browser import Clicks, Step, render, require_browser
 from doorstep.normalise import next_page_phrases
 from doorstep.store.raw import DocumentLost
+
+FRESH = timedelta(seconds=30)
 
 
 async def fetch_page(
@@ -83,6 +86,9 @@ async def fetch_plainly(
     collector: Collector, url: str, source: str, hints: Hints, *, urgent: bool, known: Known | None = None
 ) -> tuple[Fetched, bytes]:
     """A page and its bytes, without the browser. A profile may know what its script would ask for."""
+    ahead = collector.fetched_ahead.pop(url, None)
+    if ahead and collector.installation.now() < ahead.until:
+        return ahead.fetched, ahead.body
     wanted, profile = Wanted(collector, url, source, hints, urgent, known), collector.profiles.for_url(url)
     asked = profile.fetch_url(url) if profile else url
     if profile and profile.endpoint and profile.endpoint.body is not None and asked != url:
@@ -92,6 +98,13 @@ async def fetch_plainly(
     if known is None and plain.status == 200 and plain.page.kind in ("unreadable", "empty"):
         return await ask_platform(wanted, response) or plain, response.body
     return plain, response.body
+
+
+async def fetch_ahead(collector: Collector, url: str, source: str, hints: Hints) -> Fetched:
+    """A look at a page that is about to be read, which then needs no second request."""
+    fetched, body = await fetch_plainly(collector, url, source, hints, urgent=True)
+    collector.fetched_ahead[url] = Ahead(fetched, body, collector.installation.now() + FRESH)
+    return fetched
 
 
 def may_need_browser(plain: Fetched, body: bytes) -> bool:

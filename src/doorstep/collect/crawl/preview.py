@@ -9,6 +9,7 @@ from doorstep.collect.amendments import Amendments, amend
 from doorstep.collect.collector import Collector, Fetched, read_and_learn, source_of_landed
 from doorstep.collect.crawl.fetch import explain_refusal, fetch_page
 from doorstep.collect.crawl.offers import Offer, find_offers
+from doorstep.collect.crawl.site import find_searches, may_lead_to_lists
 from doorstep.collect.crawl.slot_preview import CorrectionPreview, SlotPreview, preview_slots, uncorrected
 from doorstep.collect.troubles import OTHER_WAYS_IN, Cause, Medium, cause_of_answer, cause_of_error
 from doorstep.extract.feeds import Sitemap, is_xml_feed
@@ -62,6 +63,7 @@ class Preview:
     starter: str | None = None  # a first profile as TOML, if one was asked for and there is none
     sitemap: str | None = None  # what it holds, if the URL is a sitemap; `listings` is then a sample
     offers: list[Offer] = field(default_factory=list)  # the portal's feeds and sitemaps
+    lists: list[Offer] = field(default_factory=list)  # the site's lists of homes, if this page is not one
 
     def advice(self, medium: Medium) -> str:
         """For a portal that keeps Doorstep out. Any other problem speaks for itself."""
@@ -103,7 +105,12 @@ async def preview(
             return await _with_sample(collector, found, first.page, Hints(country=country))
         found, first = await _with_slots(collector, found, first, Hints(country=country), amendments)
         found = await _with_results(collector, replace(found, kind=first.page.kind), first)
-        offers = await find_offers(collector, url, found.source, first, thorough=found.problem is not None)
+        if not amendments and first.status == 200 and may_lead_to_lists(collector, url, first):
+            site = await find_searches(collector, url, country=country)
+            lists = [one for one in site.searches if one.way in ("navigation", "frame")]
+            found = replace(found, lists=[Offer(one.url, one.description) for one in lists])
+        is_stuck = found.problem is not None and not found.lists
+        offers = await find_offers(collector, url, found.source, first, thorough=is_stuck)
         found = replace(found, offers=offers)
     if starter and profile is None and found.listings:
         content = await asyncio.to_thread(installation.raw.get, first.document["hash"])

@@ -48,6 +48,12 @@ class SiteSearch:
     total: int | None = None  # as the site states it
     way: Way = "navigation"
 
+    @property
+    def description(self) -> str:
+        what = {"feed": "a feed", "sitemap": "a sitemap"}.get(self.way, "a list") + " of homes"
+        count = "" if self.way == "sitemap" else f" ({self.total or len(self.listings) or 'none just now'})"
+        return what + (f" for {self.transaction}" if self.transaction else "") + count
+
 
 @dataclass(frozen=True, kw_only=True)
 class SiteSearches:
@@ -78,6 +84,18 @@ async def find_searches(
     return SiteSearches(url=url, reason=reason, detail=visit.troubles.get(reason))
 
 
+def may_lead_to_lists(collector: Collector, url: str, read: Fetched | None = None) -> bool:
+    """False for what may be the user's own search, whose filters no other list would have."""
+    if is_general_page(url):
+        return True
+    if read is not None:
+        page = read.page
+        if read.status != 200 or isinstance(page, Sitemap) or page.kind not in ("listing", "unreadable"):
+            return False
+    profile = collector.profiles.for_url(url)
+    return profile.listing_id(url) is not None if profile else not ("?" in url or "#" in url)
+
+
 @dataclass
 class _Visit:
     collector: Collector
@@ -98,20 +116,22 @@ class _Visit:
         if isinstance(first.page, Sitemap):
             await self._try_sitemap(first, MOST_IN_SITEMAPS)
             return
-        self.scripted.clear()
         links = await self._links(first)
-        if url in self.shells and not links:
+        is_general = is_general_page(first.url)
+        # A front page is drawn for its menu; any other because it may be the very list that is meant.
+        if self.scripted and (not is_general or (url in self.shells and not links)):
             first = await self._render(given) or first
             links = await self._links(first)
-        is_selection = is_general_page(first.url) and not first.page.next_url
+        self.scripted.clear()
+        is_selection = is_general and not first.page.next_url
+        if "needs_browser" in self.troubles and not is_general:
+            return
         if not is_selection and self._confirm(given, first, "given"):
             return
         await self._follow(links)
-        if not is_general_page(first.url) and first.page.kind == "unreadable" and not self.found:
-            self.scripted.insert(0, given)
-        for link in self.scripted[:MOST_IN_BROWSER]:
+        for link in sorted(self.scripted, key=lambda one: one.url not in self.shells)[:MOST_IN_BROWSER]:
             if self._is_wanted(link) and (shown := await self._render(link)):
-                self._confirm(link, shown, "given" if link is given else "navigation")
+                self._confirm(link, shown, "frame" if link.is_frame else "navigation")
         if self.found or self._confirm(given, first, "given") or "blocked" in self.troubles:
             return
         for feed in (await asyncio.to_thread(announced_feeds, self.collector, first))[:MOST_FEEDS]:

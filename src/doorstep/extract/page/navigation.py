@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from doorstep.extract.page.dom.document import Document, open_document
 from doorstep.extract.page.dom.links import link_target
-from doorstep.extract.page.weights import Signs, weigh
+from doorstep.extract.page.weights import Signs
 from doorstep.model import SearchLink, Transaction
 from doorstep.normalise import clean_url, source_of
 from doorstep.normalise.navigation import navigation_words
@@ -18,6 +18,33 @@ from doorstep.normalise.navigation import navigation_words
 MOST_LINKS = 3000
 MOST_OF_A_KIND = 4  # for rent, for sale, and for both
 LONGEST_LABEL = 80
+
+# Of the signs that a link leads to a list of homes. One whose sum is above 0 is a candidate.
+WEIGHTS = {
+    "link": -0.5,
+    "menu": 1.0,
+    "body": 0.0,
+    "frame": 2.0,
+    "data": -1.0,
+    "transaction": 2.0,
+    "transaction_in_label": 1.0,
+    "transaction_in_address": 1.5,
+    "homes": 1.5,
+    "one_type": 0.5,
+    "offer": 0.75,
+    "offer_of_homes": 0.5,
+    "has_pages_below": 0.75,
+    "other_kind": -4.5,
+    "decoy_in_label": -5.0,
+    "decoy_in_address": -4.5,
+    "decoy_in_heading": -0.75,
+    "unknown_in_label": -0.6,
+    "unknown_in_address": -0.7,
+    "depth": -0.2,
+    "id": -3.5,
+    "subdomain": -1.0,
+    "other_site": -3.0,
+}
 
 _MENU = re.compile("nav|menu|header", re.IGNORECASE)
 _FRONT = re.compile(r"(/[a-z]{2}([-_][a-z]{2})?){0,2}(/(index|default|home|start)(\.\w+)?)?/?", re.IGNORECASE)
@@ -97,7 +124,8 @@ def _ranked(links: list[_Link], page_url: str, language: str | None) -> list[Sea
     for link in dict.fromkeys(links):
         if judged := _judge(link, page_url, language):
             signs, search = judged
-            worth = weigh({**signs, "navigation.has_pages_below": below[link.url.rstrip("/")] > 1})
+            signs = {**signs, "has_pages_below": below[link.url.rstrip("/")] > 1}
+            worth = sum(WEIGHTS[name] * degree for name, degree in signs.items())
             if worth > best.get(link.url.rstrip("/"), (0, None))[0]:
                 best[link.url.rstrip("/")] = worth, search
     taken: Counter[Transaction | None] = Counter()
@@ -162,7 +190,7 @@ def _judge(link: _Link, page_url: str, language: str | None) -> tuple[Signs, Sea
     search = SearchLink(
         url=link.url, transaction=transaction, is_frame=is_frame, is_one_type=bool(words["types"])
     )
-    return {f"navigation.{name}": degree for name, degree in signs.items()}, search
+    return signs, search
 
 
 def _transaction(words: Counter[str]) -> Transaction | None:
