@@ -32,6 +32,7 @@ _OUT_OF_SIGHT = re.compile(
 )
 _IN_SIGHT = re.compile(r"active|show|open|visible|current")
 _WORDS_BETWEEN = 4
+_WORDS_TO_THE_NOUN = 3
 
 REFUSALS = (401, 403, 407, 429, 451, 503)
 REMOVALS = (404, 410)
@@ -113,7 +114,9 @@ def empty_notice(reading: View, stretches: list[range]) -> tuple[int, Page] | No
     words, screen = reading.words, reading.screen
     for box, sentence in _statements(_notices(reading, stretches)):
         is_worded = words.empty.find(sentence) or _says_none(reading, sentence)
-        if not (is_worded or _counts_none(reading, box, sentence)) or words.side_matters.find(sentence):
+        if not (is_worded or _counts_none(reading, box, sentence)):
+            continue
+        if words.side_matters.find(sentence.replace(words.empty.quote(sentence) or "", "")):
             continue
         if _supposes(reading, flatten(sentence)) or _is_dormant(reading, box, strictly=True):
             continue
@@ -148,13 +151,18 @@ def is_on_standby(reading: View, notice: int, cards: list[Card]) -> bool:
 
 
 def _says_none(reading: View, sentence: str) -> bool:
-    """`We have no vacant flats at the moment`, in any wording. `No two homes are alike` lacks the moment."""
+    """`We have no vacant flats at the moment`, in any wording and word order.
+
+    It takes a denial, homes near it, and the moment, which `No two homes are alike` lacks.
+    """
     words, flat = reading.words, flatten(sentence)
     for none in words.none.scan(flat) if len(flat) < LONGEST_NOTICE / 2 else ():
-        following = " ".join(flat[none.end :].split()[:3])
-        is_of_homes = words.results.occurs(following) or words.on_offer.occurs(following)
-        if is_of_homes or words.property_types.find(following) in ("apartment", "house"):
-            return words.at_present.occurs(flat)
+        before, after = flat[: none.start].split(), flat[none.end :].split()
+        # Homes come first only where the denial ends the sentence: `Flats matching this were not found`.
+        near = " ".join(after[:_WORDS_TO_THE_NOUN] + (before[-2:] if not "".join(after).strip(".!") else []))
+        is_of_homes = words.results.occurs(near) or words.on_offer.occurs(near)
+        if is_of_homes or words.property_types.find(near) in ("apartment", "house"):
+            return words.at_present.occurs(flat) and not words.this_listing.occurs(flat)
     return False
 
 
