@@ -37,6 +37,7 @@ class SearchLink:
     transaction: Transaction | None = None  # None for both
     is_frame: bool = False  # the page embeds it
     is_one_type: bool = False  # such as flats, so another list may have the houses
+    names_homes: bool = True  # a bare "Search" may be of the site's articles
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

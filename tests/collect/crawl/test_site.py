@@ -117,3 +117,15 @@ async def test_an_endless_site_gets_few_requests(server, find):
     server.on("*", maze)
     assert await find() == "no_homes"
     assert len(server.paths) <= MOST_LISTS + 2
+
+
+async def test_a_search_of_the_sites_articles_is_no_empty_list(server, find):
+    server.on("/", home(("/search", "Search")))
+    server.on("/search", home(more="<h1>No results found</h1>"))
+    assert await find() == "no_homes"
+
+
+async def test_a_site_that_refuses_is_asked_for_nothing_more(server, find):
+    server.on("/", home(("/let", "To let"), ("/buy", "For sale")))
+    server.on("*", Reply("Forbidden", 403))
+    assert (await find(), len(server.paths)) == ("blocked", 2)

@@ -44,6 +44,7 @@ def test_lists_are_told_from_services_by_their_labels_alone(language, rent, sale
         ('<li><a href="javascript:;">Te huur</a><ul><li><a href="/w">Woningen</a></ul></li>', ("/w", "rent")),
         ('<a href="/x">Koop en huur aanbod</a>', ("/x", None)),
         ('<iframe src="//youtube.com/embed/a"></iframe><iframe src="/widget"></iframe>', ("/widget", None)),
+        ('<iframe src="/a" width="0"></iframe><iframe src="/b/c" width="100%"></iframe>', ("/b/c", None)),
         ('<script>menu = [{"href": "\\/for-sale"}]</script>', ("/for-sale", "sale")),
         (menu(("/for-rent/flat-4100771", "Flat to rent"), ("/for-rent", "All")), ("/for-rent", "rent")),
     ],

@@ -106,6 +106,7 @@ class _Visit:
     asked: set[str] = field(default_factory=set)
     scripted: list[SearchLink] = field(default_factory=list)  # read as nothing, but may fill in a browser
     shells: set[str] = field(default_factory=set)
+    refusing: set[str] = field(default_factory=set)  # sources, which are asked for nothing more
 
     async def explore(self, url: str) -> None:
         given = SearchLink(url=url)
@@ -132,7 +133,7 @@ class _Visit:
         for link in sorted(self.scripted, key=lambda one: one.url not in self.shells)[:MOST_IN_BROWSER]:
             if self._is_wanted(link) and (shown := await self._render(link)):
                 self._confirm(link, shown, "frame" if link.is_frame else "navigation")
-        if self.found or self._confirm(given, first, "given") or "blocked" in self.troubles:
+        if self.found or self._confirm(given, first, "given") or self._source(first.url) in self.refusing:
             return
         for feed in (await asyncio.to_thread(announced_feeds, self.collector, first))[:MOST_FEEDS]:
             if not self.found and (fetched := await self._read(link := SearchLink(url=feed))):
@@ -144,7 +145,7 @@ class _Visit:
         """A link may lead to a page about renting, which in turn links to the list or embeds it."""
         for _ in range(MOST_LISTS):
             untried = (one for one in links if one.url not in self.asked and self._is_wanted(one))
-            if "blocked" in self.troubles or not (link := next(untried, None)):
+            if not (link := next(untried, None)):
                 return
             fetched = await self._read(link)
             if fetched and not self._confirm(link, fetched, "frame" if link.is_frame else "navigation"):
@@ -163,7 +164,7 @@ class _Visit:
         """A list that it names is cheaper to poll than the sitemap, which is followed for its adverts."""
         ahead = _promising(top)
         for _ in range(requests):
-            if self.found or not ahead:
+            if self.found or not ahead or self._source(top.url) in self.refusing:
                 return
             if not (fetched := await self._read(link := ahead.pop(0))):
                 continue
@@ -175,13 +176,12 @@ class _Visit:
                 self._confirm(link, fetched, "sitemap")
 
     def _is_wanted(self, link: SearchLink) -> bool:
-        if link.transaction is None:
-            return bool(self.wanted)
-        return link.transaction in self.wanted
+        is_lacking = link.transaction in self.wanted if link.transaction else bool(self.wanted)
+        return is_lacking and self._source(link.url) not in self.refusing
 
     def _confirm(self, link: SearchLink, fetched: Fetched, way: Way) -> bool:
         page = fetched.page
-        is_empty_list = page.kind == "empty" and way not in ("feed", "sitemap")
+        is_empty_list = page.kind == "empty" and link.names_homes and way not in ("feed", "sitemap")
         if not (is_empty_list or (page.kind == "search" and _are_homes(page.listings))):
             return False
         shown = {one.transaction for one in page.listings} - {None}
@@ -212,8 +212,8 @@ class _Visit:
             return None
         self.asked.add(fetched.url)
         if fetched.page.kind == "blocked" and fetched.status != 503:
-            if is_first or not self.found:
-                self.troubles.setdefault("blocked", fetched.page.evidence or "")
+            self.refusing.add(self._source(link.url))
+            self.troubles.setdefault("blocked", fetched.page.evidence or "")
             return None
         if fetched.status >= 400:
             if is_first:

@@ -50,7 +50,9 @@ _MENU = re.compile("nav|menu|header", re.IGNORECASE)
 _FRONT = re.compile(r"(/[a-z]{2}([-_][a-z]{2})?){0,2}(/(index|default|home|start)(\.\w+)?)?/?", re.IGNORECASE)
 _NO_HOMES_IN_FRAME = re.compile(
     r"google|youtu|vimeo|facebook|captcha|consent|cookie|chat|maps?\b|matterport|doubleclick|\bads?\b|track"
+    r"|sync|pixel|re[ck]lam|banner"
 )
+_UNSEEN = re.compile(r'display:\s*none|visibility:\s*hidden|(?<![\w-])width(="|:\s*)[0-2](px)?[";]')
 _LINK_IN_DATA = re.compile(r'"(?:href|url|link|path|to)\\?":\s*\\?"((?:https?:)?\\?/[^"\s<>{}]{2,200}?)\\?"')
 _SECOND_LEVEL = ("co", "com", "org", "net", "ne", "or")
 
@@ -85,9 +87,13 @@ def is_general_page(url: str) -> bool:
 
 
 def _links(document: Document) -> Iterator[_Link]:
-    for frame in document.tree.css("iframe"):
+    for frame in document.tree.css("iframe:not(noscript *, [hidden], [aria-hidden=true])"):
         url = document.absolute(frame.attrs.sget("data-src") or frame.attrs.sget("src"))
-        if url and not _NO_HOMES_IN_FRAME.search(url.partition("?")[0]):
+        if (
+            url
+            and not _UNSEEN.search(frame.html or "")
+            and not _NO_HOMES_IN_FRAME.search(url.partition("?")[0])
+        ):
             yield _Link(clean_url(url), frame.attrs.sget("title"), place="frame")
     for anchor in document.tree.css("a[href], area[href]")[:MOST_LINKS]:
         if url := document.absolute(anchor.attrs.sget("href")):
@@ -181,14 +187,18 @@ def _judge(link: _Link, page_url: str, language: str | None) -> tuple[Signs, Sea
         "decoy_in_address": bool(address["decoys"]),
         "decoy_in_heading": bool(heading["decoys"]),
         "unknown_in_label": min(label["unknown"], 4),
-        "unknown_in_address": 0 if is_frame else min(address["unknown"] + address["number"], 5),
+        "unknown_in_address": 0 if is_frame else min(address["unknown"] + address["number"], 8),
         "depth": parts.path.rstrip("/").count("/") + min(len(chosen), 3),
         "id": target.has_id and not is_frame,
         "subdomain": host != own_host and is_own and not is_frame,
         "other_site": not (is_own or is_frame),
     }
     search = SearchLink(
-        url=link.url, transaction=transaction, is_frame=is_frame, is_one_type=bool(words["types"])
+        url=link.url,
+        transaction=transaction,
+        is_frame=is_frame,
+        is_one_type=bool(words["types"]),
+        names_homes=bool(is_list or transaction),
     )
     return signs, search
 
