@@ -44,9 +44,9 @@ class Profiles:
         entry = self._by_name.get(name)
         return entry.profile() if entry else None
 
-    def for_markup(self, source: str) -> list[Profile]:
-        """The shared platforms that a page or a reply bears a mark of, whatever its host."""
-        return [one.profile() for one in self._platforms if any(mark in source for mark in one.markup)]
+    def platforms(self) -> list[Profile]:
+        """Those that are known by their markup, whatever the host. The user's own come first."""
+        return [entry.profile() for entry in self._platforms]
 
     def for_url(self, url: str) -> Profile | None:
         """A profile serves its hosts and their subdomains."""

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from decimal import Decimal
 
@@ -59,6 +60,16 @@ async def test_each_platforms_site_is_read_from_its_home_page_without_a_browser(
         assert (run.outcome, run.counts["listings"]) == ("complete", 4)
         stored = {(row.price, row.price_period) for row in rows(installation, listings)}
         assert stored == {(home.price, "month") for home in offered}
+
+
+async def test_a_platforms_page_is_asked_for_only_now_and_then(make_installation, server, clock):
+    installation = make_installation(clock=clock, network={"delay": 0})
+    url = server.on("/aanbod", '<div data-url="/realtime-listings/consumer"></div>')
+    server.on("/realtime-listings/consumer", json.dumps(PLATFORMS["ogonline"].data(homes(2))))
+    for days in (0, 1, 7):
+        clock.advance(days=days)
+        assert (await crawl(installation, url)).counts["listings"] == 2
+    assert [path == "/aanbod" for path in server.paths] == [True, False, False, True, False]
 
 
 def test_a_page_that_only_mentions_a_platform_is_read_as_any_other():

@@ -1,5 +1,6 @@
 """Sites that share a platform's markup: which platform a page is on, and where its list gets its homes."""
 
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from doorstep.extract.page.dom.document import Document
@@ -10,7 +11,7 @@ from doorstep.profiles import Profile, Profiles
 
 def platform_of_list(document: Document, profiles: Profiles) -> Profile | None:
     """Only where the page has the platform's cards, as a page may mention a platform that it is not on."""
-    for scope in _scopes(document, profiles):
+    for scope in _scopes(document, (one for one in profiles.platforms() if _can_read(one, document))):
         if any(roots(layout.root, scope) for layout in scope.profile.search):
             return scope.profile
     return None
@@ -18,7 +19,7 @@ def platform_of_list(document: Document, profiles: Profiles) -> Profile | None:
 
 def platform_request(document: Document, profiles: Profiles) -> DataRequest | None:
     """What a platform's script would ask for, to fill this page with homes."""
-    for scope in _scopes(document, profiles):
+    for scope in _scopes(document, (one for one in profiles.platforms() if one.endpoint)):
         endpoint = scope.profile.endpoint
         if endpoint is None or not endpoint.page.search(urlsplit(document.url).path):
             continue
@@ -27,9 +28,16 @@ def platform_request(document: Document, profiles: Profiles) -> DataRequest | No
     return None
 
 
-def _scopes(document: Document, profiles: Profiles) -> list[Scope]:
+def _can_read(platform: Profile, document: Document) -> bool:
+    """Each mark costs a pass over the page, so a page is not searched for those of JSON replies."""
+    rules = (rule for layout in platform.search for rule in layout.root)
+    return any(bool(rule.css or rule.script) == (document.data is None) for rule in rules)
+
+
+def _scopes(document: Document, platforms: Iterable[Profile]) -> list[Scope]:
     return [
         Scope(document, profile, document.url, document.tree.root, document.data)
-        for profile in profiles.for_markup(document.source)
-        if profile.listing_id(document.url) is None
+        for profile in platforms
+        if any(mark in document.source for mark in profile.markup)
+        and profile.listing_id(document.url) is None
     ]
