@@ -13,11 +13,12 @@ from doorstep.model.money import Price, per_period
 
 Via = Literal["card", "detail", "check", "file"]
 Verdict = Literal["same", "reworded", "changed"]
-Note = Literal["former", "doubted"]  # the price before this one; a card's that its page has yet to confirm
+Note = Literal["former", "doubted"]  # the prices before this one; a card's that is yet to be confirmed
 Wordings = dict[str, list[str | None]]
 
 ROUNDING = Decimal("0.01")
 CACHED_FOR = timedelta(days=1)  # a page of results may be served this long after it was true
+MOST_FORMER = 5
 
 
 def price_of(listing: Listing, known: Price | None = None) -> Price | None:
@@ -54,11 +55,15 @@ def is_echo(seen: Price, wordings: Wordings, at: datetime) -> bool:
 
 
 def with_note(wordings: Wordings, name: Note, price: Price, at: datetime) -> Wordings:
-    return wordings | {name: [str(price.amount), price.currency, price.period, at.isoformat()]}
+    """A note takes four entries, and the latest comes first."""
+    earlier = wordings.get(name, [])[: 4 * (MOST_FORMER - 1)] if name == "former" else []
+    return wordings | {name: [str(price.amount), price.currency, price.period, at.isoformat(), *earlier]}
 
 
 def noted_at(wordings: Wordings, name: Note, price: Price) -> datetime | None:
-    return datetime.fromisoformat(wordings[name][3] or "") if said(wordings, name) == price else None
+    entries = wordings.get(name, [])
+    notes = (entries[n : n + 4] for n in range(0, len(entries), 4))
+    return next((datetime.fromisoformat(note[3] or "") for note in notes if _price(note) == price), None)
 
 
 def is_about(one: Price, other: Price) -> bool:
@@ -81,9 +86,11 @@ def side_of(via: Via) -> str:
 
 
 def said(wordings: Wordings, side: str) -> Price | None:
-    if side not in wordings:
-        return None
-    amount, *terms = wordings[side][:3]
+    return _price(wordings[side]) if side in wordings else None
+
+
+def _price(wording: list[str | None]) -> Price:
+    amount, *terms = wording[:3]
     return Price._make([Decimal(str(amount)), *terms])
 
 

@@ -216,6 +216,9 @@ def _note_price(
     card_moved = verdict == "changed" and sighting.via == "card" and row["status"] == "active"
     if card_moved and current and _is_doubted(change, row, price, current, sighting, settings):
         return
+    # A price that only cards showed, and that gave way to the one before within a day, was a cache's.
+    returned_at = noted_at(wordings, "doubted", price) or sighting.at
+    undoes = said(wordings, "page") != current and is_echo(price, wordings, returned_at)
     if sighting.via == "card" or verdict == "changed":
         wordings = {name: wording for name, wording in wordings.items() if name != "doubted"}
     if verdict == "changed" and current and sighting.via != "file":
@@ -230,9 +233,8 @@ def _note_price(
     if verdict == "reworded":
         change.reworded = price
     else:
-        change.events.append(
-            event("price_changed", sighting.at, price, old_price=in_terms_of(current, price))
-        )
+        moved = event("price_changed", sighting.at, price, old_price=in_terms_of(current, price))
+        change.events.append(moved | {"silent": True} if undoes else moved)
 
 
 def _is_doubted(
@@ -241,11 +243,13 @@ def _is_doubted(
     """A card's new price may come from a cache, so the listing's own page decides, as long as it answers."""
     wordings, at = change.values.get("wordings", row["wordings"]), sighting.at
     echoes = is_echo(price, wordings, at)
-    if not (sighting.details_follow and said(wordings, "page") == current):
-        return echoes
+    page_decides = sighting.details_follow and said(wordings, "page") == current
     since, read_at = noted_at(wordings, "doubted", price), row["detailed_at"]
-    if since is None:
+    if since is None and (echoes or page_decides):
         change.values["wordings"] = with_note(wordings, "doubted", price, at)
+    if not page_decides:
+        return echoes
+    if since is None:
         change.wants_details = True
     elif read_at and read_at >= since:  # it may be the page that lags: ask again, ever less often
         change.wants_details |= at - (row["checked_at"] or read_at) > read_at - since + SKEW

@@ -1,6 +1,7 @@
 """Only an advert that is new is told as new, and none that is new is missed."""
 
 import asyncio
+from datetime import timedelta
 from hashlib import md5
 from random import Random
 
@@ -278,3 +279,35 @@ async def test_a_flood_is_told_even_if_its_poll_is_killed(board, server, clock):
     assert (len(board.stored), board.alerts) == (10, [])
     await board.poll()
     assert len(board.alerts) == 6
+
+
+@sqlite_only
+async def test_a_date_from_the_future_makes_no_news_of_a_first_sweep(board, clock):
+    tomorrow = f"<dl><dt>Listed on</dt><dd>{clock() + timedelta(days=1):%d %B %Y}</dd></dl>"
+    board.flats = [Flat(number, page_note=tomorrow) for number in range(3)]
+    await board.crawl(details=True)
+    assert (board.stored[0].listed_at > clock(), board.alerts) == (True, [])
+
+
+@pytest.mark.parametrize("where", ["note", "page_note"])
+async def test_an_old_advert_whose_price_falls_under_the_portals_limit_is_news(board, where):
+    board.url += "?maxPrice=1200"
+    await board.fill(3).crawl(details=True)
+    board.flats[1:1] = [Flat(10, 1175, **{where: IN_2019}), Flat(11, 700, **{where: IN_2019})]
+    await board.crawl(details=True)
+    assert board.alerts == [("new", 1175)]
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("shown", "alerts"),
+    [((1070, 1170, 970, 1170), []), ((1070, 970, 970), []), ((1070, 900, 900), [("price_drop", 900)])],
+    ids=["two prices back", "a dearer card from before we looked", "a true drop"],
+)
+async def test_cards_alone_send_no_drop_to_a_price_of_the_last_day(board, clock, shown, alerts):
+    await board.fill(3).crawl()
+    for board.flats[0].price in shown:
+        await board.crawl()
+    clock.advance(days=1)
+    await board.crawl()
+    assert (board.alerts, board.stored[0].price) == (alerts, shown[-1])

@@ -3,11 +3,14 @@
 The evidence is its own date, its id, and its place among the adverts that are known.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import cached_property
 from typing import Literal, NamedTuple
+from urllib.parse import unquote
 
 from sqlalchemy import Connection, exists, select
 
@@ -26,6 +29,9 @@ Verdict = Literal["new", "old", "last", "last_but_recent"]
 PUBLISHED_WITHIN = timedelta(days=3)  # of its own date, which may be a bare day, or predate a moderator's nod
 SHORTEST_WINDOW = 6  # results that a portal may cut a search off at
 ID_SPREAD = 0.2  # a counter's ids lie this close together; random ones fill their whole range
+FALLEN_WITHIN = Decimal("1.2")  # of a search's limit; a price is seldom cut by more
+
+_AMOUNT = re.compile(r"(?<!\d)\d{1,10}0(?!\d)")  # people choose round limits
 
 
 class Place(NamedTuple):
@@ -73,10 +79,22 @@ class Arrivals:
         if listing.listed_at is None or self.feed.primed_at is None:
             return None
         if listing.listed_at < self.last_look - PUBLISHED_WITHIN:
-            return "old"
+            return None if self._may_have_fallen_in(listing) else "old"
         # Portals move the date of an advert that is bumped up from pages that we never see.
         is_bumped = self.has_gaps and self._age_of_id(listing) == "early"
         return "new" if listing.listed_at > self.feed.primed_at and not is_bumped else None
+
+    def _may_have_fallen_in(self, listing: Listing) -> bool:
+        """Whether its price is just under a limit in the URL of a search that had been read whole."""
+        if self.has_gaps or not (price := listing.price):
+            return False
+        numbers = map(int, _AMOUNT.findall(unquote(self.feed.url.split("/", 3)[-1])))
+        limit = max((n for n in numbers if price <= n <= price * FALLEN_WITHIN), default=None)
+        if limit is None:
+            return False
+        dearer = select(listings.c.id).join(feed_listings).where(feed_listings.c.feed_id == self.feed.id)
+        dearer = dearer.where(listings.c.status == "active", listings.c.price > limit)
+        return len(self.connection.scalars(dearer.limit(PINNED + 1)).all()) <= PINNED
 
     def _by_place(self, card: Listing, place: Place) -> Verdict:
         if not self.has_gaps:  # we had seen all that there was, and it was not there
@@ -209,7 +227,7 @@ def weigh_own_date(
         return
     at = row["first_seen_at"]
     shown_in = select(feed_listings.c.feed_id).filter_by(listing_id=row["id"])
-    watching = find_feeds(connection, feeds.c.id.in_(shown_in), feeds.c.primed_at <= at)
+    watching = find_feeds(connection, feeds.c.id.in_(shown_in), feeds.c.primed_at < at)
     verdicts = {Arrivals(connection, feed, at).by_date(page) for feed in watching}
     if "new" in verdicts:
         announce_arrivals(connection, installation, [row["id"]], at)
