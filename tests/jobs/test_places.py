@@ -2,8 +2,8 @@
 
 import pytest
 
-from doorstep.alerts.searches import list_searches, save_search
-from doorstep.jobs.places import place_stage
+from doorstep.alerts.searches import current_matches, list_searches, save_search
+from doorstep.jobs.places import place_moves_stage, place_stage
 from doorstep.places import new_place
 from doorstep.places.stored import current_keys, place_keys, save_places
 from doorstep.search.filters import Filters
@@ -12,6 +12,7 @@ from doorstep.store import work
 from doorstep.store.schema.history import events, listings, properties
 from doorstep.store.schema.places import places
 from doorstep.store.users import operator_id
+from tests.support.alerting import subscribe
 from tests.support.listings import make_listing, rows, store
 
 LONDON, CHICAGO = {"city": "London", "country": "GB"}, {"city": "Chicago", "country": "US"}
@@ -71,3 +72,20 @@ async def test_listings_are_put_right_silently_and_old_keys_lead_on(upgraded):
         assert {old: place_keys(connection, [old])[0] for old in MOVED} == MOVED
         assert current_keys(connection, MOVED) == [*MOVED.values()]
         assert {one.name: one.filters.places[0] for one in list_searches(connection, owner)} == MOVED
+
+
+async def test_a_district_that_was_saved_before_the_first_crawl_is_followed_to_where_it_nests(installation):
+    with installation.db.read() as connection:
+        asked = place_keys(connection, ["Winterhude"])
+    owner = subscribe(installation, filters={"places": asked}).owner_id
+    where = {
+        "address": "Weg 4, Winterhude, Nord, Hamburg",
+        "city": "Hamburg",
+        "country": "DE",
+    }
+    store(installation, make_listing(**where))
+    await work_now(installation, place_moves_stage(), 0)
+    assert [row.place_key for row in rows(installation, listings)] == ["de/hamburg/nord/winterhude"]
+    with installation.db.read() as connection:
+        [search] = list_searches(connection, owner)
+        assert len(current_matches(connection, search)) == 1

@@ -209,6 +209,7 @@ def load_searches(connection: Connection, condition: ColumnElement[bool]) -> lis
 
 def follow_moved_places(connection: Connection, moves: Mapping[str, str]) -> None:
     """`moves` gives the new key for each old one."""
+    lock_outbox(connection)  # or a search that is saved meanwhile would get its old filters back
     for search_id, filters in connection.execute(select(searches.c.id, searches.c.filters)).all():
         named = {name: keys for name in PLACE_FILTERS if moves.keys() & (keys := filters.get(name, ()))}
         if named:

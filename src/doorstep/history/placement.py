@@ -11,7 +11,10 @@ from doorstep.history.words import with_card_words
 from doorstep.installation import Installation
 from doorstep.model import GeoPrecision, Listing, PropertyType
 from doorstep.model.listing import Attribute
-from doorstep.places import learn, locate
+from doorstep.places import Gazetteer, Place, learn, locate
+from doorstep.places.edits import Moves, record_moves
+from doorstep.places.listed import place_with_key
+from doorstep.places.place import city_key
 from doorstep.places.stored import save_places, working_gazetteer
 from doorstep.store import work
 from doorstep.store.batches import Values, update_rows
@@ -20,6 +23,8 @@ from doorstep.store.rows import fetch
 from doorstep.store.schema.history import listings
 
 Pin = tuple[float, float, GeoPrecision]
+
+PLACE_MOVES = "place_moves"  # saved searches are to follow the places that have moved
 
 _BATCH = 2000
 _PLACED = ("places", "neighbourhood", "city", "postcode", "country", "latitude", "longitude", "geo_precision")
@@ -69,7 +74,20 @@ def place_listings(
                 gazetteer.add(new)
                 learned += new
         save_places(connection, learned, learned=True)
+        if moves := _nested_deeper(learned, gazetteer):
+            record_moves(connection, moves)
+            work.enqueue(connection, PLACE_MOVES, [0], installation.now(), priority=work.NEWS)
         return [place.key if (place := locate(listing, gazetteer)) else None for listing in listings]
+
+
+def _nested_deeper(learned: Sequence[Place], gazetteer: Gazetteer) -> Moves:
+    """A search can name a district before any listing does, by a key that puts it straight under its city."""
+    guesses = {f"{city_key(one.key)}/{one.key.rpartition('/')[2]}": one.key for one in learned}
+    return {
+        guess: key
+        for guess, key in guesses.items()
+        if key.count("/") > 2 and not gazetteer.get(guess) and place_with_key(guess)
+    }
 
 
 def reapply_places(

@@ -18,7 +18,7 @@ from doorstep.collect.photos import ask_for_photos
 from doorstep.history.features import features_stage
 from doorstep.installation import Installation
 from doorstep.jobs.clock import minding_the_clock
-from doorstep.jobs.places import place_stage
+from doorstep.jobs.places import place_moves_stage, place_stage
 from doorstep.jobs.runner import run_stages
 from doorstep.match.assign import match_stage
 from doorstep.net import Transport, open_client
@@ -66,6 +66,7 @@ def alert_stages(collector: Collector) -> list[Stage]:
         Stage(WAKE, partial(prepare_waking, installation), batch=500),
         place_stage(installation),
         features_stage(),
+        place_moves_stage(),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Place stored listings again after an upgrade, without an alert. A migration asks for it."""
+"""Place stored listings again after an upgrade, without an alert, and let searches follow moved places."""
 
 import asyncio
 
@@ -6,8 +6,9 @@ from sqlalchemy import Connection
 
 from doorstep.alerts.searches import follow_moved_places
 from doorstep.history.learned_places import judge_learned_places
-from doorstep.history.placement import reapply_places
+from doorstep.history.placement import PLACE_MOVES, reapply_places
 from doorstep.installation import Installation
+from doorstep.places.stored import current_moves
 from doorstep.stage import Commit, Stage
 from doorstep.store import work
 
@@ -24,3 +25,10 @@ def place_stage(installation: Installation) -> Stage:
         return lambda connection: None
 
     return Stage("place", prepare)
+
+
+def place_moves_stage() -> Stage:
+    async def prepare(held: work.Claim) -> Commit:
+        return lambda connection: follow_moved_places(connection, current_moves(connection))
+
+    return Stage(PLACE_MOVES, prepare)

@@ -104,9 +104,13 @@ def stored_place(connection: Connection, name: str, country: str | None = None) 
 
 def current_keys(connection: Connection, keys: Iterable[str]) -> list[str]:
     """Those of an old link, with the key of its heir for each place that has been replaced."""
-    replaced = select(place_moves).where(place_moves.c.old_key.not_in(select(places.c.key)))
-    moves: dict[str, str] = dict(connection.execute(replaced).all())
+    moves = current_moves(connection)
     return [moves.get(key, key) for key in keys]
+
+
+def current_moves(connection: Connection) -> dict[str, str]:
+    replaced = select(place_moves).where(place_moves.c.old_key.not_in(select(places.c.key)))
+    return dict(connection.execute(replaced).all())
 
 
 def place_suggestions(connection: Connection, typed: str, most: int) -> list[str]:
