@@ -5,6 +5,7 @@ from datetime import time, timedelta
 import pytest
 
 from doorstep.alerts.destinations import add_destination, list_destinations
+from doorstep.alerts.notices import Notice, clear_trouble, tell_of_trouble
 from doorstep.alerts.searches import save_search, set_time_zone
 from doorstep.alerts.sender import send_test
 from doorstep.alerts.timing import Timing
@@ -190,3 +191,31 @@ async def test_a_failed_test_is_remembered_and_one_that_passes_sends_what_was_mi
     await send_due(installation)
     sent = [request.json["type"] for request in receiver.received if request.path == "/hook"]
     assert (sent, len(notices(receiver, "/phone"))) == (["notice", "new", "notice", "new"], 2)
+
+
+async def test_a_member_is_told_of_a_feed_that_was_blocked_from_the_start(installation, server, receiver):
+    owner = member(installation)
+    with installation.db.write() as connection:
+        for name, filters in (("any", Filters()), ("other", Filters(sources=("elsewhere",)))):
+            ids = add_destination(connection, owner, f"https://hooks.example/{name}", installation.now())
+            here = {"url": f"{receiver.url}/{name}", "trusted": True}
+            connection.execute(destinations.update().filter_by(id=ids[0]).values(here))
+            save_search(connection, owner, name, filters, ids, now=installation.now())
+    await follow(installation, server.on("/search", Reply(BLOCK_PAGE, 403)))
+    assert ["has no other feed" in text for text in notices(receiver, "/any")] == [True]
+    assert notices(receiver, "/other") == []
+
+
+async def test_a_trouble_that_ends_while_its_notice_is_on_the_way_is_told_as_over(installation, server):
+    async def recover_meanwhile(request):
+        await installation.writing(clear_trouble, "source 1", "It has recovered.", installation.now())
+        return "ok"
+
+    [hook] = subscribe(installation, server.on("/hook", recover_meanwhile)).destination_ids
+    blocked = {hook: Notice("portal is blocked\nWait.")}
+    await installation.writing(tell_of_trouble, "source 1", blocked, installation.now())
+    await send_due(installation)
+    assert [request.json["text"].splitlines()[0] for request in server.received] == [
+        "Doorstep: portal is blocked",
+        "Doorstep: This is over: portal is blocked",
+    ]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from doorstep.alerts.searches import Search
 from doorstep.search.checks import matching
@@ -44,7 +44,7 @@ def sources_lost(connection: Connection, search: Search) -> list[str]:
         select(feeds.c.id, sources.c.name).join_from(feeds, sources).where(feeds.c.trouble.is_not(None))
     )
     rows = connection.execute(troubled).all()
-    return sorted({name for feed_id, name in rows if is_met_by(connection, need_of(search), [feed_id])})
+    return sorted({name for feed_id, name in rows if may_serve(connection, need_of(search), feed_id)})
 
 
 def is_met_by(connection: Connection, need: Need, feed_ids: Collection[int]) -> bool:
@@ -56,6 +56,18 @@ def is_met_by(connection: Connection, need: Need, feed_ids: Collection[int]) -> 
     if need.property_id is not None:
         query = query.where(listings.c.property_id == need.property_id)
     return connection.scalar(query.where(feed_listings.c.feed_id.in_(feed_ids)).limit(1)) is not None
+
+
+def may_serve(connection: Connection, need: Need, feed_id: int) -> bool:
+    """A feed that has yet to bring a home may be for any search in its country."""
+    has_brought = connection.scalar(select(exists().where(feed_listings.c.feed_id == feed_id)))
+    if has_brought or need.feed_ids is not None or need.property_id is not None:
+        return is_met_by(connection, need, [feed_id])
+    feed = connection.execute(select(*sources.c["country", "name"]).join(feeds).where(feeds.c.id == feed_id))
+    country, source = feed.one()
+    countries = {key.partition("/")[0].upper() for key in need.market.places}
+    is_abroad = country and countries and country not in countries
+    return not is_abroad and source in (need.market.sources or [source])
 
 
 def healthy_feeds(connection: Connection, now: datetime) -> list[int]:

@@ -113,7 +113,7 @@ def mark_home(connection: Connection, /, user_id: int, property_id: int, **choic
     return mark
 
 
-def is_hidden_by(user_id: int) -> ColumnElement[bool]:
+def is_hidden_by(user_id: int | ColumnElement[int]) -> ColumnElement[bool]:
     """Of a delivery: that it is about a home that this user has hidden."""
     adverts = listings.alias("hidden_listing")
     return deliveries.c.listing_id.in_(

@@ -4,7 +4,7 @@ A notice's topic names what is in trouble, such as `source 3`. It stays open unt
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -53,5 +53,16 @@ def clear_trouble(connection: Connection, topic: str, text: str | None, now: dat
     notice = {"kind": "notice", "text": text, "happened_at": now}
     owed = [
         notice | {"destination_id": row.destination_id, "search_id": row.search_id} for row in told if text
+    ]
+    owe(connection, owed, now)
+
+
+def follow_up(connection: Connection, sent_ids: Collection[int], now: datetime) -> None:
+    """For notices that have just gone. One whose trouble ended on its way gets its word of the end here."""
+    overtaken = select(deliveries).where(deliveries.c.id.in_(sent_ids), deliveries.c.cleared_at.is_not(None))
+    owed = [
+        {"destination_id": row.destination_id, "search_id": row.search_id}
+        | {"kind": "notice", "text": f"This is over: {row.text.splitlines()[0]}", "happened_at": now}
+        for row in connection.execute(overtaken)
     ]
     owe(connection, owed, now)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
 
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, upsert
@@ -26,6 +26,12 @@ SOON = timedelta(seconds=5)
 UNSENT = deliveries.c.status.in_(("pending", "failed"))
 
 _BLANK = dict.fromkeys(column.name for column in deliveries.c if not column.primary_key)
+_FIRST_DUE = select(func.min(deliveries.c.due_at)).where(
+    deliveries.c.destination_id == destinations.c.id, deliveries.c.status == "pending"
+)
+_NEXT_DUE = select(
+    *destinations.c["id", "channel", "failures", "rests_until"], _FIRST_DUE.scalar_subquery().label("due_at")
+).where(destinations.c.status == "active", destinations.c.id.in_(bindparam("ids")))
 
 
 def print_kind(destination_id: int) -> str:
@@ -46,13 +52,9 @@ def owe(connection: Connection, owed: Sequence[Values], now: datetime) -> None:
 def schedule(connection: Connection, destination_ids: Collection[int], now: datetime) -> datetime | None:
     """Ask for the work that these destinations' pending deliveries need next. Returns the first `WAKE`."""
     lock_outbox(connection)
-    pending = (deliveries.c.destination_id == destinations.c.id, deliveries.c.status == "pending")
-    first_due = select(func.min(deliveries.c.due_at)).where(*pending).scalar_subquery().label("due_at")
-    query = select(*destinations.c["id", "channel", "failures", "rests_until"], first_due)
-    query = query.where(destinations.c.status == "active")
     wanted = defaultdict(list)
     for batch in batches(destination_ids):
-        for row in connection.execute(query.where(destinations.c.id.in_(batch))):
+        for row in connection.execute(_NEXT_DUE, {"ids": batch}):
             if row.due_at is None:
                 continue
             due_at = max(row.due_at, row.rests_until)

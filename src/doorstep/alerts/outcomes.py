@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, select
 
 from doorstep.alerts.destinations import trouble_topic
-from doorstep.alerts.notices import Notice, clear_trouble, tell_of_trouble
+from doorstep.alerts.notices import Notice, clear_trouble, follow_up, tell_of_trouble
 from doorstep.alerts.outbox import AILING_AFTER, TERMINAL, cancel, reopen
 from doorstep.channels.contract import NotSent, SlowDown, Undeliverable
 from doorstep.collect.health import is_offline
@@ -41,6 +41,8 @@ def record_sent(
     connection.execute(
         done.values(status="sent", sent_at=now, error=None, attempts=deliveries.c.attempts + 1)
     )
+    if troubles := [row["id"] for row in sent if row["topic"]]:
+        follow_up(connection, troubles, now)
     _update(connection, destination, failures=0, rests_until=now + timedelta(seconds=rest))
     _recover(connection, destination, now)
     if destination["failures"] >= AILING_AFTER:  # the service is back, so nothing need wait out its backoff

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from typing import Any, cast
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from doorstep.alerts.destinations import SHOWN_LABEL, owned_destinations
 from doorstep.alerts.held import HIDDEN, corrections, is_hidden_by
@@ -27,7 +27,7 @@ from doorstep.search.properties import load_properties
 from doorstep.stage import Commit
 from doorstep.store.batches import Values, update_rows
 from doorstep.store.database import lock_outbox
-from doorstep.store.rows import DeliveryRow, DestinationRow, fetch, fetch_one
+from doorstep.store.rows import DeliveryRow, DestinationRow, fetch
 from doorstep.store.schema.accounts import api_keys, users
 from doorstep.store.schema.alerts import deliveries, destinations, searches
 from doorstep.store.schema.history import listings
@@ -36,25 +36,35 @@ from doorstep.store.work import Claim
 PHOTO_ATTEMPTS = 2  # after these it goes without, in case the photo is the trouble
 LATE = timedelta(minutes=15)  # alerts that have waited this long go together
 
-_DESTINATIONS = (
+# These are built once: to build a query takes longer than to run it.
+_DESTINATION = (
     select(*(column for column in destinations.c if column.name not in ("url", "secret", "label")))
     .add_columns(SHOWN_LABEL.label("label"), users.c.time_zone)
     .add_columns(func.coalesce(api_keys.c.webhook_url, destinations.c.url).label("url"))
     .add_columns(func.coalesce(api_keys.c.webhook_secret, destinations.c.secret).label("secret"))
     .outerjoin_from(destinations, users)
     .outerjoin(api_keys, api_keys.c.id == destinations.c.key_id)
+    .where(destinations.c.id == bindparam("destination"))
 )
-_DUE = (
+_PENDING = (
     select(
         deliveries,
         listings.c.property_id,
         searches.c.name.label("search"),
         *searches.c["filters", "digest_at", "quiet_from", "quiet_until"],
+        is_hidden_by(bindparam("owner")).label("hidden"),
     )
     .outerjoin(listings, listings.c.id == deliveries.c.listing_id)
     .outerjoin(searches, searches.c.id == deliveries.c.search_id)
-    .where(deliveries.c.status == "pending")
+    .where(deliveries.c.status == "pending", deliveries.c.destination_id == bindparam("destination"))
     .order_by(deliveries.c.due_at, deliveries.c.id)
+    .limit(bindparam("most"))
+)
+_DUE = _PENDING.where(deliveries.c.due_at <= bindparam("now"))
+_BACKING_OFF = _PENDING.where(
+    deliveries.c.attempts > 0,
+    deliveries.c.due_at > bindparam("now"),
+    deliveries.c.due_at <= bindparam("until"),
 )
 
 Outcome = float | NotSent  # the seconds to rest after a success
@@ -137,7 +147,7 @@ def _load(
 
 
 def _load_destination(connection: Connection, destination_id: int) -> DestinationRow | None:
-    return fetch_one(connection, DestinationRow, _DESTINATIONS.where(destinations.c.id == destination_id))
+    return next(iter(fetch(connection, DestinationRow, _DESTINATION, {"destination": destination_id})), None)
 
 
 def _next_batch(
@@ -185,12 +195,10 @@ def _due_rows(
     connection: Connection, destination: DestinationRow, now: datetime, limit: int
 ) -> list[DueDelivery]:
     """A retry takes along the others that are backing off, so that an outage ends in one digest."""
-    hidden = is_hidden_by(destination["owner_id"] or 0).label("hidden")
-    query = _DUE.add_columns(hidden).where(deliveries.c.destination_id == destination["id"]).limit(limit)
-    rows = fetch(connection, DueDelivery, query.where(deliveries.c.due_at <= now))
+    asked = {"destination": destination["id"], "owner": destination["owner_id"], "now": now, "most": limit}
+    rows = fetch(connection, DueDelivery, _DUE, asked)
     if rows and rows[0]["attempts"] and len(rows) < limit:
-        backing_off = query.where(deliveries.c.attempts > 0, deliveries.c.due_at <= now + LONGEST_WAIT)
-        rows += fetch(connection, DueDelivery, backing_off.where(deliveries.c.due_at > now))
+        rows += fetch(connection, DueDelivery, _BACKING_OFF, asked | {"until": now + LONGEST_WAIT})
     return rows
 
 
@@ -238,13 +246,20 @@ def _record(
     if destination["owner_id"]:
         remembering = remembering.filter_by(url=destination["url"])
     if connection.execute(remembering).rowcount:  # it may have been removed or moved during the send
-        ids = [*batch.changes, *(row["id"] for row in batch.deliveries)]
-        waiting = select(deliveries.c.id).filter_by(status="pending").where(deliveries.c.id.in_(ids))
-        wanted = set(connection.scalars(waiting))  # their owner may have cancelled some meanwhile
+        failed = batch.deliveries if isinstance(outcome, NotSent) else []
+        wanted = _still_pending(connection, [*batch.changes, *(row["id"] for row in failed)])
         update_rows(connection, deliveries, {n: batch.changes[n] for n in wanted & batch.changes.keys()})
         if isinstance(outcome, NotSent):
-            tried = [row for row in batch.deliveries if row["id"] in wanted]
+            tried = [row for row in failed if row["id"] in wanted]
             record_failure(connection, installation, destination, tried, outcome)
         elif batch.deliveries:
             record_sent(connection, destination, batch.deliveries, outcome, installation.now())
     schedule(connection, [destination["id"]], installation.now())
+
+
+def _still_pending(connection: Connection, ids: Sequence[int]) -> set[int]:
+    """Their owner may have cancelled some during the send."""
+    if not ids:
+        return set()
+    pending = select(deliveries.c.id).filter_by(status="pending").where(deliveries.c.id.in_(ids))
+    return set(connection.scalars(pending))

@@ -5,7 +5,7 @@ from functools import cache
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from doorstep.alerts.coverage import Need, healthy_feeds, is_met_by, need_of
+from doorstep.alerts.coverage import Need, healthy_feeds, is_met_by, may_serve, need_of
 from doorstep.alerts.notices import Notice, clear_trouble, tell_of_trouble
 from doorstep.alerts.outbox import TERMINAL
 from doorstep.alerts.searches import Search, load_searches
@@ -90,7 +90,7 @@ def _to_the_cut_off(
 
     @cache
     def is_cut_off(need: Need) -> bool:
-        return is_met_by(connection, need, [feed_id]) and not is_met_by(connection, need, healthy)
+        return may_serve(connection, need, feed_id) and not is_met_by(connection, need, healthy)
 
     return {
         n: Notice(

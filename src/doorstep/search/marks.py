@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal, NamedTuple, get_args
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
 from doorstep.history.properties import surviving_id
 from doorstep.model import UsageError
@@ -49,7 +49,9 @@ def marks_of(connection: Connection, user_id: int, property_ids: Collection[int]
     return found
 
 
-def marked(user_id: int, how: Literal["favourite", "hidden", "application"]) -> Select[int]:
+def marked(
+    user_id: int | ColumnElement[int], how: Literal["favourite", "hidden", "application"]
+) -> Select[int]:
     """The properties' ids, for use in another query."""
     marked_listings = listings.alias("marked_listing")
     is_marked = marks.c.application.is_not(None) if how == "application" else marks.c[how]
