@@ -5,6 +5,7 @@ a sure one if it passes them all, and otherwise a possible one.
 """
 
 import math
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -49,7 +50,7 @@ def matching(filters: Filters, table: Table) -> Condition:
         if unknown is None:
             conditions.append(~passes if rule.excludes else passes)
         elif rule.excludes:
-            conditions.append((passes | unknown if filters.strict else passes).is_not(True))
+            conditions.append((unknown | passes if filters.strict else passes).is_not(True))
         else:
             conditions.append(passes if filters.strict else passes | unknown)
     return and_(true(), *conditions)
@@ -109,7 +110,7 @@ def _doubts(filters: Filters, table: Table) -> list[tuple[Rule, Any, Condition]]
     for rule, value in () if filters.strict else filters.rules:
         passes, unknown = _outcomes(Query(table, filters.currency, filters.period), rule, value)
         if unknown is not None:
-            doubts.append((rule, value, passes.is_not(True) & unknown))
+            doubts.append((rule, value, unknown & passes.is_not(True)))
     return doubts
 
 
@@ -189,18 +190,13 @@ def _full_text(candidate: Candidate, _: Rule, restrictions: Sequence[str] | None
 
 def _agent_sql(query: Query, _: Rule, names: Sequence[str]) -> Outcomes:
     agent = query.members.c.agent
-    spelt = func.lower(cast(agent, Key))
-    named = or_(*(spelt.contains(part, autoescape=True) for part in _agent_spellings(names)))
+    named = cast(agent, Key).regexp_match(terms.in_any_spelling(tuple(names)))
     return Outcomes(query.any_listing(named), ~query.any_listing(agent.is_not(None)))
 
 
 def _agent(candidate: Candidate, _: Rule, names: Sequence[str]) -> Verdict:
-    agents = [terms.ascii_lower(one["agent"]) for one in candidate.listings if one["agent"] is not None]
-    return any(part in agent for part in _agent_spellings(names) for agent in agents) if agents else None
-
-
-def _agent_spellings(names: Sequence[str]) -> list[str]:
-    return sorted(set().union(*map(terms.in_any_case, names)))
+    agents = [one["agent"] for one in candidate.listings if one["agent"] is not None]
+    return any(re.search(terms.in_any_spelling(tuple(names)), agent) for agent in agents) if agents else None
 
 
 def _source_sql(query: Query, rule: Rule, names: tuple[str, ...]) -> Outcomes:

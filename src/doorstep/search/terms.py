@@ -1,6 +1,8 @@
 """Amounts, places and spellings, in the terms that a check's SQL and memory forms share."""
 
+import re
 import string
+from collections import defaultdict
 from decimal import Decimal
 from functools import cache, lru_cache
 
@@ -8,6 +10,7 @@ from babel.core import get_global
 
 from doorstep.model import Period
 from doorstep.model.money import PERIODS_A_YEAR, per_period
+from doorstep.model.text import fold
 from doorstep.normalise import currency_of, usual_rent_period
 from doorstep.places.place import NO_COUNTRY, city_key
 from doorstep.places.starter import starter_places
@@ -62,3 +65,27 @@ def ascii_lower(text: str) -> str:
 
 def in_any_case(text: str) -> set[str]:
     return {ascii_lower(form) for form in (text, text.lower(), text.upper(), text.capitalize(), text.title())}
+
+
+@lru_cache(maxsize=4096)
+def in_any_spelling(names: tuple[str, ...]) -> str:
+    """A pattern, for Python and PostgreSQL alike, that finds any of these whatever its case and accents."""
+    spellings = _spellings()
+
+    def pattern(piece: str) -> str:
+        if piece == " ":
+            return "[ \xa0]+"
+        if len(piece) > 1:
+            return f"(?:[{spellings[piece]}]|{''.join(map(pattern, piece))})"
+        return (f"[{spellings[piece]}]" if piece in spellings else re.escape(piece)) + "[\u0300-\u036f]*"
+
+    return "|".join("".join(map(pattern, re.findall("ss|ae|oe|.", fold(name) or name))) for name in names)
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    """The letters of the Latin, Greek and Cyrillic alphabets, by what they fold to."""
+    letters: dict[str, str] = defaultdict(str, {"'": "'’"})
+    for letter in filter(str.isalpha, map(chr, (*range(0x530), *range(0x1E00, 0x2000)))):
+        letters[fold(letter)] += letter
+    return dict(letters)
