@@ -113,6 +113,13 @@ def test_the_crawl_command_appends_a_portals_listings_once(doorstep, tmp_path):
     assert (sorted(table["price"]), set(table["collected_from"])) == ([900, 1500], {url})
 
 
+def test_a_table_of_the_first_release_is_appended_to(installation, tmp_path):
+    write(installation, crawl(installation, make_listing("1")), path := tmp_path / "homes.csv", append=True)
+    pandas.read_csv(path).loc[:, :"off_market_at"].to_csv(path, index=False)
+    write(installation, crawl(installation, make_listing("2", 900)), path, append=True)
+    assert list(pandas.read_csv(path)["price"]) == [1500, 900]
+
+
 def test_somebody_elses_table_is_not_appended_to(tmp_path):
     (path := tmp_path / "budget.csv").write_text("item,cost\nrent,900\n")
     with pytest.raises(DoorstepError, match="not a table that a crawl wrote"):

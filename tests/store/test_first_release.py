@@ -4,22 +4,28 @@ import json
 import sqlite3
 from contextlib import closing
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 
+from doorstep.exports.datasets import open_dataset
 from doorstep.installation import open_installation
 from doorstep.jobs.pipeline import alert_stages
 from doorstep.match.sketch import unpack
+from doorstep.model import Listing
 from doorstep.ops.restore import restore
+from doorstep.store.schema.accounts import api_keys
 from doorstep.store.schema.alerts import destinations
 from doorstep.store.schema.collect import documents, runs
 from doorstep.store.schema.history import events
 from doorstep.store.schema.match import judgements, match_sketches
+from doorstep.store.schema.submissions import submissions
 from doorstep.store.schema.work import work
 from doorstep.store.work import NEWS, ROUTINE
 from doorstep.submissions.decisions import gate_stage
+from doorstep.submissions.intake import submit
 from tests.store.first_release import inputs
 from tests.store.first_release.reading import answers, exports
 from tests.support.alerting import owed, run_due, subscribe
@@ -90,6 +96,24 @@ async def test_it_opens_whole_and_goes_on_working(old):
     async with open_site(old) as site:  # the second was removed, and its number is not given out again
         listed = answer(await site.client(secrets["session"]).get("destinations"))["items"]
         assert [one["id"] > 2 for one in sorted(listed, key=lambda one: one["id"])] == [False, True]
+
+
+@pytest.mark.parametrize("old", ["home"], indirect=True)
+def test_its_export_columns_keep_their_places(old):
+    for dataset, last in (("listings", "attributes"), ("properties", "over_estimate")):
+        with open_dataset(old, dataset, flat=False) as table:
+            assert set(table.names[: table.names.index(last) + 1]) == set(EXPECTED["exports"][dataset][0])
+    with open_dataset(old, "listings", flat=True) as table:
+        assert table.names[table.names.index("off_market_at") + 1].startswith("attributes.")
+
+
+@pytest.mark.parametrize("old", ["home"], indirect=True)
+def test_a_request_has_the_digest_that_it_had_then(old):
+    flat = Listing(external_id="a", title="Flat", price=Decimal(900))
+    with old.db.write() as connection:
+        submit(connection, old, "market", rows(old, api_keys)[0].id, [flat], idempotency_key="k")
+    digest = "87404e6e2c5264b75335c9e098cd31fb044f6046b1309e2e354c79ff14b36e64"  # as 0.1.0 computes it
+    assert rows(old, submissions)[-1].request_digest == digest
 
 
 async def test_its_listings_are_sketched_afresh_with_no_alert_and_the_same_rulings(old):

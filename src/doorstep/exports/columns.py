@@ -8,7 +8,7 @@ from sqlalchemy import Table as StoredTable
 from doorstep.exports.table import Column
 from doorstep.match.review import EXPORT_COLUMNS
 from doorstep.model.cells import Kind
-from doorstep.model.plain import LISTING_KEYS, MAPPING_KEYS
+from doorstep.model.plain import LATER_KEYS, LISTING_KEYS, MAPPING_KEYS
 from doorstep.search.estimates import AMOUNTS
 from doorstep.store.schema.collect import rejects, runs
 from doorstep.store.schema.columns import Moment, Money
@@ -27,10 +27,13 @@ _KINDS: dict[type, Kind] = {
 
 def stored_columns(table: StoredTable, names: Iterable[str]) -> list[Column]:
     """Typed as the database has them. A name that is joined from another table is text."""
-    return [Column(str(name), _kind(table.c[name].type) if name in table.c else "text") for name in names]
+    return [Column(str(name), _kind(table, name)) for name in names]
 
 
-def _kind(stored: object) -> Kind:
+def _kind(table: StoredTable, name: str) -> Kind:
+    if name in MAPPING_KEYS:
+        return "mapping"
+    stored = table.c[name].type if name in table.c else None
     return next((kind for known, kind in _KINDS.items() if isinstance(stored, known)), "text")
 
 
@@ -38,16 +41,15 @@ _LIFE = ("status", "first_seen_at", "last_seen_at", "on_market_since", "off_mark
 _INTERNAL = ("comparable_price", "place_key")
 
 LISTINGS = [
-    *stored_columns(listings, (key for key in LISTING_KEYS if key not in MAPPING_KEYS)),
-    *stored_columns(listings, ("property_id", *_LIFE)),
-    *(Column(name, "mapping") for name in MAPPING_KEYS),
+    *stored_columns(listings, (key for key in LISTING_KEYS if key not in ("attributes", *LATER_KEYS))),
+    *stored_columns(listings, ("property_id", *_LIFE, "attributes", *LATER_KEYS)),
 ]
 PROPERTIES = [
     Column("property_id", "integer"),
-    *stored_columns(properties, (name for name in FACT_NAMES if name not in (*_INTERNAL, "features"))),
+    *stored_columns(properties, (name for name in FACT_NAMES if name not in (*_INTERNAL, *LATER_KEYS))),
     *stored_columns(properties, ("listing_count", "photo", "source", "external_id", "url")),
     *(Column(name, "number") for name in (*AMOUNTS, "over_estimate")),
-    Column("features", "mapping"),
+    *stored_columns(properties, (name for name in LATER_KEYS if name in FACT_NAMES)),
 ]
 EVENTS = [
     *stored_columns(events, ("kind", "at", "source", "external_id")),

@@ -22,6 +22,7 @@ from doorstep.files import replacing
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, MissingExtra, UsageError
 from doorstep.model.cells import Kind, from_cell, from_csv, unguarded
+from doorstep.model.plain import LATER_KEYS
 from doorstep.search.filters import Filters
 from doorstep.store.schema.collect import documents, feed_listings, feeds, rejects, runs, sources
 from doorstep.store.schema.history import listings
@@ -198,7 +199,7 @@ def read_back(path: Path, format: Format, columns: Sequence[Column]) -> Iterator
     try:
         for cells in _cells(path, format, kinds):
             row: dict[str, Any] = {name: {} for name in mappings}
-            if missing := kinds.keys() - cells.keys() - row.keys():
+            if missing := kinds.keys() - cells.keys() - row.keys() - set(LATER_KEYS):
                 raise ValueError(f"it has no column '{min(missing)}'")
             for name, cell in cells.items():
                 mapping, _, key = name.partition(".")

@@ -60,8 +60,13 @@ def spread(table: Table, rows: Iterable[Row]) -> Table:
         values = ((f"{name}.{key}", one) for name in kinds for key, one in (row.get(name) or {}).items())
         return {**row, **{column: one if widest[column] == "text" else typed(one) for column, one in values}}
 
-    kept = [column for column in table.columns if column.name not in kinds]
-    return Table(table.name, kept + list(map(Column._make, widest.items())), map(flat, table.rows))
+    def in_place_of(column: Column) -> list[Column]:
+        if column.name not in kinds:
+            return [column]
+        return [Column(name, kind) for name, kind in widest.items() if name.startswith(f"{column.name}.")]
+
+    columns = [one for column in table.columns for one in in_place_of(column)]
+    return Table(table.name, columns, map(flat, table.rows))
 
 
 def _kind(value: Any) -> Kind:

@@ -73,23 +73,25 @@ class Listing:
     furnished: bool | None = None
     bills_included: bool | None = None
     service_charge: Decimal | None = None  # per `price_period` for a rent, else per month
-    total_cost: Decimal | None = None  # the stated total a month: the rent with its charges
     deposit: Decimal | None = None
     available_from: date | None = None
-    available_until: date | None = None  # the let's last day
     year_built: int | None = None
     energy_class: str | None = None
 
     photos: list[str] = field(default_factory=list)
     listed_at: datetime | None = None  # the portal's own date, in UTC
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+
+    row: int | None = None  # 1-based, among a table's data rows
+    origins: dict[str, str] = field(default_factory=dict, compare=False)  # field -> where it was read
+
+    # A new field goes last: exports keep their columns' places, and a stored request its digest.
+    total_cost: Decimal | None = None  # the stated total a month: the rent with its charges
+    available_until: date | None = None  # the let's last day
     features: dict[str, bool] = field(default_factory=dict)  # those of `FEATURES` that the advert states
     # The advert's words that decided each feature, `furnished` and `bills_included`, and any signs of a scam.
     feature_words: dict[str, str] = field(default_factory=dict)
-    attributes: dict[str, Attribute] = field(default_factory=dict)
-
     has_page: bool = True  # False for a row of a list: `url` is the list's, and `external_id` is not from it
-    row: int | None = None  # 1-based, among a table's data rows
-    origins: dict[str, str] = field(default_factory=dict, compare=False)  # field -> where it was read
 
 
 def split_content_id(external_id: str) -> tuple[str, int] | None:

@@ -9,8 +9,10 @@ from doorstep.model.listing import Listing
 from doorstep.model.page import Page
 
 _OF_THE_READING = ("has_page", "row", "origins")
-LISTING_KEYS = tuple(field.name for field in fields(Listing) if field.name not in _OF_THE_READING)
-MAPPING_KEYS = ("features", "feature_words", "attributes")  # each entry is a value of its own
+_FIELDS = tuple(field.name for field in fields(Listing))
+LISTING_KEYS = tuple(name for name in _FIELDS if name not in _OF_THE_READING)
+LATER_KEYS = _FIELDS[_FIELDS.index("origins") + 1 :]  # those that the first release's data lacks
+MAPPING_KEYS = ("attributes", "features", "feature_words")  # each entry is a value of its own
 
 
 def plain(value: Any) -> Any:

@@ -37,7 +37,7 @@ def usual_rent_period(country: str | None) -> Period | None:
     return None if country is None or period == "mixed" else period
 
 
-def finish(listing: Listing, locale: Locale, hints: Hints = Hints()) -> Listing:
+def finish(listing: Listing, locale: Locale, hints: Hints = Hints(), *, features: bool = True) -> Listing:
     """Completes the listing in place and returns it. Running it again changes nothing.
 
     Impossible numbers are emptied, so a caller that rejects such records asks `problem_with` first.
@@ -55,7 +55,8 @@ def finish(listing: Listing, locale: Locale, hints: Hints = Hints()) -> Listing:
         listing.bedrooms = 0
     if listing.property_type == "land" and listing.area_m2 and listing.plot_m2 in (None, listing.area_m2):
         listing.area_m2, listing.plot_m2 = None, listing.area_m2
-    read_features(listing, locale)
+    if features:
+        read_features(listing, locale)
     return listing
 
 

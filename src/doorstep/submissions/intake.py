@@ -12,6 +12,7 @@ from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
 from doorstep.model import Listing, RemovalReason, UsageError
 from doorstep.model.errors import Conflict, NotFound
+from doorstep.model.plain import LATER_KEYS
 from doorstep.normalise import finish, locale_for, problem_with
 from doorstep.store import work
 from doorstep.store.batches import insert_rows
@@ -22,6 +23,7 @@ from doorstep.submissions.verdicts import release
 
 JUDGE = "submission"
 
+_BLANK = Listing()
 _UNDECIDED: tuple[Status, ...] = ("pending", "review")
 _MAY_YET_GO_LIVE: tuple[Status, ...] = (*_UNDECIDED, "duplicate")  # a reviewer may overrule that
 
@@ -48,7 +50,7 @@ def submit(
     external_ids = {listing.external_id or "" for listing in ready}
     if len(external_ids - {""}) < len(ready):
         raise UsageError("Each listing of a request needs an external_id of its own.")
-    sent = b"".join(map(LISTING_JSON.dump_json, offered)) + bytes([silent])
+    sent = b"".join(map(_as_sent, offered)) + bytes([silent])
     request = {"idempotency_key": idempotency_key, "request_digest": hashlib.sha256(sent).hexdigest()}
 
     lock_catalog(connection)
@@ -75,6 +77,12 @@ def submit(
     # A lane apart, so that an agent's one advert never waits behind a bulk load.
     work.enqueue(connection, JUDGE, ids, now, lane="bulk" if len(ids) > 1 else "")
     return load_submissions(connection, ids)
+
+
+def _as_sent(listing: Listing) -> bytes:
+    """Without the later fields that it doesn't use, so that a request is the same after an upgrade."""
+    unused = {name for name in LATER_KEYS if getattr(listing, name) == getattr(_BLANK, name)}
+    return LISTING_JSON.dump_json(listing, exclude=unused)
 
 
 def withdraw(

@@ -15,7 +15,7 @@ from doorstep.model import DoorstepError, Hints, Reject
 from doorstep.settings import Settings
 from doorstep.store.schema.history import events, listings
 from tests.support.files import exported, import_text, match_all
-from tests.support.listings import history, rows
+from tests.support.listings import history, make_listing, rows, store
 from tests.support.marks import sqlite_only
 
 READABLE = ["csv", "jsonl", "xlsx", "geojson"]
@@ -144,3 +144,12 @@ def test_a_reject_closes_when_a_later_file_has_the_row_right(installation):
 def test_rejects_of_another_home_are_refused(installation):
     with pytest.raises(DoorstepError, match="Line 2: there is no reject 'abc'"):
         import_text(installation, "reject_id,source,values.price\nabc,north,900\n")
+
+
+@sqlite_only
+@pytest.mark.parametrize("format", READABLE)
+def test_a_home_with_no_page_of_its_own_still_has_none(installation, tmp_path, format):
+    store(installation, make_listing("1", has_page=False), make_listing("2", 900))
+    with open_installation(tmp_path / "other", settings=Settings()) as other:
+        import_text(other, export(installation, "listings", format), f"homes.{format}", hints=Hints())
+        assert [row.has_page for row in rows(other, listings)] == [False, True]

@@ -20,7 +20,8 @@ _SIGNATURE = frozenset(["source", "external_id", "price_period", "geo_precision"
 _OF_THE_STORE = ("property_id", "status", "first_seen_at", "last_seen_at", "on_market_since", "off_market_at")
 _SPELT_AS_JSON = re.compile(r"true|false|0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,8})\.\d{0,14}[1-9]", re.ASCII)
 _TRUTHS = {"true": True, "false": False}
-_FIELDS = {name: name for name in LISTING_KEYS} | dict.fromkeys(("row", "unknown", *_OF_THE_STORE), "ignore")
+_IGNORED = ("row", "unknown", *_OF_THE_STORE)
+_FIELDS = {name: name for name in (*LISTING_KEYS, "has_page")} | dict.fromkeys(_IGNORED, "ignore")
 
 
 def is_export(headers: list[str]) -> bool:
@@ -95,7 +96,7 @@ _LITERAL: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("price", "service_charge", "total_cost", "deposit"), Decimal),
     **dict.fromkeys(("bedrooms", "floor", "year_built"), int),
     **dict.fromkeys(("rooms", "bathrooms", "area_m2", "plot_m2", "latitude", "longitude"), float),
-    **dict.fromkeys(("furnished", "bills_included"), _TRUTHS.__getitem__),
+    **dict.fromkeys(("furnished", "bills_included", "has_page"), _TRUTHS.__getitem__),
     **dict.fromkeys(("photos", "places"), _texts),
     "features": _features,
     "feature_words": _feature_words,

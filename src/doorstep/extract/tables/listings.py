@@ -123,6 +123,7 @@ class Table:
         telling = [at for at, field in enumerate(fields) if field in ("property_type", "availability")]
         parts = {field: at for at, field in enumerate(fields) if field in PARTS}
         headers = {column.field: column.header for column in self.columns}
+        has_features = self.is_export and "total_cost" in fields  # an older export has yet to gain them
         for number, row in enumerate(self.cells.rows(), 1):
             cells = row.cells
             for area_at, unit_at in units:
@@ -138,7 +139,7 @@ class Table:
             fill_place(listing, self.context)
             problem = row.problem or self._is_no_listing(row) or problem or normalise.problem_with(listing)
             listing.row = number
-            normalise.finish(listing, self.locale, self.hints)
+            normalise.finish(listing, self.locale, self.hints, features=not has_features)
             if not self.is_export:
                 problem = problem or absurdity(listing)
             if listing.external_id is None:

@@ -38,7 +38,7 @@ _STREAMED = {"yield_per": 5000}
 
 def describe(listing: Listing) -> bytes:
     values = {name: value for name, value in zip(_NAMES, _VALUES(listing), strict=True) if value is not None}
-    return orjson.dumps(values, default=str)
+    return orjson.dumps(values if listing.has_page else values | {"has_page": False}, default=str)
 
 
 def described(values: Mapping[str, Any], source: str, external_id: str | None) -> Listing:
