@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doorstep.extract.feeds import is_xml_feed
+from doorstep.extract.feeds import Entry, is_xml_feed
 from doorstep.extract.page.reader import read_page
 from doorstep.model import DoorstepError
 from doorstep.profiles import load_profiles
@@ -86,7 +86,10 @@ def test_a_sitemap_names_only_its_own_sites_listings():
             {SITE + path_of(1): "2026-03-01T10:00+01:00", SITE + path_of(3): "soon"} | dict.fromkeys(others)
         )
     )
-    assert page.pages == [(SITE + path_of(1), datetime(2026, 3, 1, 9, tzinfo=UTC)), (SITE + path_of(3), None)]
+    assert page.pages == [
+        Entry(SITE + path_of(1), datetime(2026, 3, 1, 9, tzinfo=UTC)),
+        Entry(SITE + path_of(3), None),
+    ]
 
 
 def test_a_feed_with_no_items_is_empty_and_xhtml_is_no_feed():
@@ -115,3 +118,43 @@ def test_damaged_xml_is_read_or_refused(sample, data):
     damaged = sample[:start] + data.draw(st.text(max_size=8)) + sample[start + data.draw(st.integers(0, 8)) :]
     with suppress(DoorstepError):
         assert all(one.source and one.external_id for one in read(damaged).listings)
+
+
+def one_item(title, more="", head=""):
+    item = f"<item><title>{title}</title><link>{SITE}/flat/12345678?a=1&b=2</link>{more}</item>"
+    return f'{head}<rss xmlns:m="http://search.yahoo.com/mrss/"><channel>{item}</channel></rss>'
+
+
+def test_a_pictures_caption_does_not_hide_the_description():
+    picture = f'<m:content url="{SITE}/1.jpg"><m:title>Kitchen</m:title></m:content>'
+    [listing] = read(one_item("Flat", f"{picture}<description>€1,200 per month</description>")).listings
+    assert facts(listing, "price", "photos") == (1200, [f"{SITE}/1.jpg"])
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("B & B", "B & B"),
+        ("Caf&eacute; &amp; bar", "Café & bar"),
+        ("<![CDATA[R&D;]]>\x0b", "R&D;"),
+    ],
+)
+def test_a_flaw_in_the_xml_loses_nothing(written, meant):
+    [listing] = read(one_item(f"Flat by the {written}", "<description>€1,200</description>")).listings
+    assert listing.title == f"Flat by the {meant}"
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding"),
+    [("Shift_JIS", "shift_jis"), ("EUC-JP", "euc_jp"), ("Shift_JIS", "utf-8"), ("UTF-16", "utf-16")],
+)
+def test_a_feed_is_read_in_its_encoding(declared, encoding):
+    head, title = f'<?xml version="1.0" encoding="{declared}"?>', "渋谷のマンション"
+    [listing] = read(one_item(title, "<description>85,000円</description>", head).encode(encoding)).listings
+    assert facts(listing, "title", "price") == (title, 85000)
+
+
+def test_a_craigslist_title_gives_its_district_and_its_area():
+    title = "<![CDATA[Sunny flat (north beach) &#x0024;2400 2bd 1000ft<sup>2</sup>]]>"
+    [listing] = read(one_item(title)).listings
+    assert facts(listing, "neighbourhood", "price", "area_m2") == ("north beach", 2400, 92.9)

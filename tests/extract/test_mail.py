@@ -168,3 +168,65 @@ def test_a_damaged_message_is_read_or_refused(data):
 def test_a_message_past_a_limit_says_so(text):
     with pytest.raises(DoorstepError, match="over the limit"):
         read(message(text=text))
+
+
+def hidden_card(n, price_line):
+    link = f"https://links.portal.co.uk/ls/click?upn={n}"
+    return (
+        f'<table><tr><td><a href="{link}a"><img src="https://img.portal.example/{n}.jpg"></a></td></tr>'
+        f"<tr><td>{price_line.format(link=link)}</td></tr><tr><td>2 bedrooms · {50 + n} m²</td></tr>"
+        f'<tr><td><a href="{link}b">{n} Elm Road, Leeds</a></td></tr>'
+        f'<tr><td><a href="{link}c">Tour Home</a></td></tr></table>'
+    )
+
+
+@pytest.mark.parametrize(
+    "criteria",
+    [
+        "2 bedroom flats, £900 - £1,800 pcm",
+        "2+ bedrooms, flat, £1,800 pcm",
+        "2 bedroom flats up to £1,800 pcm",
+        "2 bedroom flats, £1,800 max",
+        "Your search: 2 bedroom flats, £1,800 pcm",
+    ],
+)
+def test_the_searchs_criteria_and_its_suggestions_are_no_homes(criteria):
+    head = f'<div><a href="https://links.portal.co.uk/ls/click?upn=search">{criteria}</a></div>'
+    cards = [hidden_card(n, f"£1,{n}00 pcm") for n in (1, 2, 3)]
+    found = read(alert(head, *cards[:2], "<h2>Similar homes</h2>", cards[2]))
+    assert [(one.price, one.address) for one in found] == [
+        (1100, "1 Elm Road, Leeds"),
+        (1200, "2 Elm Road, Leeds"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "old", ['<a href="{link}o"><s>£1,400</s></a>', '<p><a href="{link}o">was £1,400</a></p>']
+)
+def test_a_price_drop_is_the_same_home_at_its_new_price(old):
+    [before] = read(alert(hidden_card(1, "£1,400 pcm")))
+    [after] = read(alert(hidden_card(1, '<a href="{link}p">£1,300 pcm</a> ' + old)))
+    assert (after.external_id, after.price) == (before.external_id, 1300)
+
+
+def test_an_alerts_cards_need_no_price_or_size():
+    titles = ["New flats are coming to Elm Road", "Sunny and quiet"]
+    cards = (f'<div><p>{title}</p><a href="{url_of(n)}">View</a></div>' for n, title in enumerate(titles))
+    assert [(one.title, one.url) for one in read(alert(*cards))] == [
+        (title, url_of(n)) for n, title in enumerate(titles)
+    ]
+
+
+def test_homes_of_one_size_behind_hidden_links_are_told_apart_by_their_names():
+    def sent(street):
+        link = "https://links.portal.co.uk/ls/click?upn=1"
+        text = f"*{street}* ( {link} )\n*£1,300 per month*\n50 m² · 1 bedroom · Apartment\n"
+        [listing] = read(message(text=text))
+        return listing.external_id
+
+    assert sent("Kings") != sent("Quays")
+
+
+def test_xhtml_and_a_link_for_outlook_alone_are_read():
+    card = hidden_card(1, f'£1,300 pcm<!--[if mso]><v:rect href="{url_of(1)}"></v:rect><![endif]-->')
+    assert [(one.url, one.price) for one in read(message(f"<title/>{card}"))] == [(url_of(1), 1300)]

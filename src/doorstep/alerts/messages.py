@@ -129,6 +129,8 @@ def _describe(
 ) -> Message:
     facts, links, photo = property.facts, _links(property), _safe_url(property.facts["photo"])
     notes = ["Under offer."] if facts["availability"] == "under_offer" else []
+    if not links and any(one["external_id"].startswith("mail-") for one in property.listings):
+        notes.append("Its link is personal. Open it from the portal's e-mail, or in the dashboard.")
     if unknown:
         notes.append(f"Not known: {', '.join(unknown)}.")
     warnings = property_warnings(property)

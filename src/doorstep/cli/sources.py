@@ -1,9 +1,7 @@
 """`doorstep sources` and `doorstep reparse`."""
 
 import re
-import sys
-from datetime import datetime, timedelta
-from getpass import getpass
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +20,7 @@ from doorstep.cli.corrections import (
 )
 from doorstep.cli.file_options import Country, hints_from
 from doorstep.cli.installation import open_installation
+from doorstep.cli.mailboxes import add_mailbox, mailbox_cells, remove_mailbox
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.duration import write_duration
 from doorstep.paths import installation_folder
@@ -31,62 +30,10 @@ if TYPE_CHECKING:
     from doorstep.collect.collector import Collector
     from doorstep.collect.crawl.preview import Preview
     from doorstep.collect.feeds import Feed
-    from doorstep.collect.health import SourceHealth
-    from doorstep.collect.mail.mailboxes import Mailbox
 
 
 app = typer.Typer()
 group = typer.Typer(help="The searches that `run` and `serve` read, and how they fare.", no_args_is_help=True)
-
-
-def add_mailbox(url: str, every: timedelta, *, details: bool, country: str | None) -> None:
-    from doorstep.collect.mail.imap import read_mailbox_url
-    from doorstep.jobs.mail import follow_mailbox
-
-    address, in_url = read_mailbox_url(url)
-    password = in_url or _ask_password(address.user)
-    if not password.isprintable():
-        raise UsageError("A password can't hold control characters.")
-    mailbox = collecting(
-        lambda it: follow_mailbox(it.installation, address, password, every, details=details, country=country)
-    )
-    say(f"{mailbox.name} is read as mail arrives, and never changed.")
-
-
-def remove_mailbox(url: str) -> None:
-    from doorstep.alerts.source_notices import forget_source_trouble
-    from doorstep.collect.mail import mailboxes
-    from doorstep.collect.mail.imap import read_mailbox_url
-
-    name = read_mailbox_url(url)[0].name
-    with open_installation() as installation, installation.db.write() as connection:
-        found = [mailbox for mailbox in mailboxes.find_mailboxes(connection) if mailbox.name == name]
-        if not found:
-            raise UsageError(f"There is no mailbox {name}. See `doorstep sources list`.")
-        forget_source_trouble(connection, found[0].source_id, installation.now())
-        mailboxes.remove_mailbox(connection, found[0])
-    say(f"Removed {name}")
-
-
-def mailbox_cells(mailbox: "Mailbox", source: "SourceHealth", now: datetime) -> list[str | None]:
-    """A row of `sources list`. Its listings count under their portals."""
-    every = write_duration(timedelta(seconds=mailbox.every_seconds))
-    return [
-        source.name,
-        source.health,
-        None,
-        "alert e-mails",
-        every,
-        None,
-        run_in_brief(source.last_run, now),
-    ]
-
-
-def _ask_password(user: str) -> str:
-    password = getpass(f"Password of {user}: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
-    if not password:
-        raise UsageError("A mailbox needs its password: type it when asked, or pipe it in.")
-    return password
 
 
 app.add_typer(group, name="sources")
@@ -143,7 +90,8 @@ def add(
 
     interval, country = read_every(every), hints_from(country, None, None).country
     for url in filter(is_mailbox, urls):
-        add_mailbox(url, interval, details=details, country=country)
+        mailbox = add_mailbox(url, interval, details=details, country=country)
+        say(f"{mailbox.name} is read as mail arrives, and never changed.")
     pages = [url.strip() for url in urls if not is_mailbox(url)]
 
     async def job(it: "Collector") -> "list[Feed]":

@@ -10,6 +10,7 @@ from doorstep.cli.collection import Delay, Details, collecting, read_every
 from doorstep.cli.console import note, say
 from doorstep.cli.file_options import Country, hints_from
 from doorstep.cli.filter_options import with_filters
+from doorstep.cli.mailboxes import add_mailbox
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
 
@@ -23,7 +24,8 @@ def watch(
     urls: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[URL]...", help="Any page of a site; a search, best newest first; feeds; sitemaps."
+            metavar="[URL]...",
+            help="Any page of a site; a search, best newest first; feeds; sitemaps; imaps:// mailboxes.",
         ),
     ] = None,
     city: Annotated[
@@ -50,6 +52,7 @@ def watch(
     country: Country = None,
 ) -> None:
     """Poll search pages until stopped, printing and sending each new match."""
+    from doorstep.collect.mail.imap import is_mailbox
     from doorstep.jobs.follow import City
     from doorstep.jobs.watch import Watch, watch_searches
 
@@ -62,8 +65,14 @@ def watch(
     if city and filters.transaction is None:
         raise UsageError("--city needs --rent or --sale.")
     country = hints_from(country, None, None).country
+    interval = read_every(every or "fast")
+    mailboxes = [
+        add_mailbox(url, interval, details=details, country=country, keep_password=True)
+        for url in filter(is_mailbox, urls or ())
+    ]
     wanted = Watch(
-        urls=urls or (),
+        urls=[url for url in urls or () if not is_mailbox(url)],
+        mailboxes=mailboxes,
         city=City(city, filters.transaction, country) if city and filters.transaction else None,
         filters=filters,
         notify=notify or (),

@@ -68,6 +68,7 @@ CONNECTION = Step("Check this machine's connection, and that the address is spel
 PASSWORD = Step(
     "Add the mailbox again, with the right password and folder.",
     "Give the right password and folder to `doorstep sources add imaps://...`.",
+    ("Add a mailbox", "/sources/mailboxes/new"),
 )
 ADD_RECORDS_ANEW = Step("Add the source again, with the address that leads to them.")
 DOWNLOAD = Step(

@@ -156,9 +156,23 @@ def _warc(content: Content) -> Iterator[Saved]:
                     body = record.content_stream().read(LARGEST + 1)
                     if len(body) <= LARGEST and record.raw_stream.read(1) == b"" and record.raw_stream.limit:
                         raise EOFError
+                    body = _decompressed(body, http["Content-Encoding"] if http else None)
                     yield Saved(body, url, read_moment(own["WARC-Date"]), kind, status)
         except (ArchiveLoadFailed, EOFError, ValueError, AttributeError, zlib.error):
             raise DoorstepError("The WARC file is damaged or cut short.") from None
+
+
+def _decompressed(body: bytes, encoding: str | None) -> bytes:
+    """warcio undoes only gzip and deflate. Some archivers unpack a body and leave its header as it was."""
+    import brotli
+    import zstandard
+
+    with suppress(brotli.error, zstandard.ZstdError):
+        if (encoding or "").lower() == "br":
+            return bytes(brotli.Decompressor().process(body, output_buffer_limit=LARGEST + 1))
+        if (encoding or "").lower() == "zstd":
+            return zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True).read(LARGEST + 1)
+    return body
 
 
 def _eml(content: Content) -> Iterator[Saved]:

@@ -2,24 +2,27 @@
 
 import asyncio
 import logging
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from doorstep.alerts.source_notices import report_source
+from doorstep.alerts.source_notices import forget_source_trouble, report_source
 from doorstep.collect.collector import Collector
 from doorstep.collect.health import last_run
 from doorstep.collect.mail.imap import MailboxRefused, MailboxUrl, open_folder, read_mailbox_url
-from doorstep.collect.mail.mailboxes import READ_MAIL, Mailbox, add_mailbox, find_mailboxes
+from doorstep.collect.mail.mailboxes import READ_MAIL, Mailbox, add_mailbox, find_mailboxes, remove_mailbox
 from doorstep.collect.mail.messages import read_new_mail
 from doorstep.collect.runs import OnSourceRun, Outcome, Run, end_run, start_run
 from doorstep.collect.troubles import Cause, Trouble
 from doorstep.installation import Installation
 from doorstep.jobs.reports import summary
+from doorstep.model import UsageError
 from doorstep.net import Unreachable
+from doorstep.net.guard import public_addresses, system_resolve
 from doorstep.stage import Commit, Stage
 from doorstep.store import work
-from doorstep.store.schema.collect import mailboxes, runs
+from doorstep.store.schema.collect import mailboxes, runs, sources
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +37,13 @@ def log_run(name: str, run: Run) -> None:
     log.info("%s", summary(name, run))
 
 
-def mailbox_stage(collector: Collector, *, listen: bool, on_run: OnSourceRun = log_run) -> Stage:
+def mailbox_stage(
+    collector: Collector,
+    *,
+    listen: bool,
+    on_run: OnSourceRun = log_run,
+    only: Sequence[Mailbox] | None = None,
+) -> Stage:
     """With `listen`, a turn stays connected and waits for mail. Without, it reads what is there."""
     installation = collector.installation
 
@@ -55,7 +64,8 @@ def mailbox_stage(collector: Collector, *, listen: bool, on_run: OnSourceRun = l
             wait = AFTER_A_REFUSAL if is_refused else installation.settings.schedule.offline_retry
         return lambda connection: installation.now() + wait
 
-    return Stage(READ_MAIL, prepare, recurring=True)
+    lanes = None if only is None else {str(one.id) for one in only}
+    return Stage(READ_MAIL, prepare, recurring=True, lanes=lanes)
 
 
 async def follow_mailbox(
@@ -66,13 +76,38 @@ async def follow_mailbox(
     *,
     details: bool,
     country: str | None,
+    owner_id: int | None = None,
 ) -> Mailbox:
     """It is tried first, so that a wrong password or folder is told of at once."""
     async with open_folder(address, password):
         pass
     return await installation.writing(
-        add_mailbox, address.name, password, every, installation.now(), details=details, country=country
+        add_mailbox,
+        address.name,
+        password,
+        every,
+        installation.now(),
+        details=details,
+        country=country,
+        owner_id=owner_id,
     )
+
+
+async def require_allowed_host(installation: Installation, address: MailboxUrl) -> None:
+    """For a mailbox that is given through the web, which may not reach into the operator's network."""
+    if f"{address.host}:{address.port}" not in installation.settings.network.allow_private:
+        try:
+            await public_addresses(address.host, address.port, system_resolve)
+        except (OSError, UnicodeError):
+            raise UsageError(f"There is no server {address.host}.") from None
+
+
+def drop_mailbox(connection: Connection, name: str, now: datetime) -> None:
+    found = find_mailboxes(connection, sources.c.name == name)
+    if not found:
+        raise UsageError(f"There is no mailbox {name}. See `doorstep sources list`.")
+    forget_source_trouble(connection, found[0].source_id, now)
+    remove_mailbox(connection, found[0])
 
 
 async def _session(

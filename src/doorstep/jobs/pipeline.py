@@ -14,6 +14,7 @@ from doorstep.alerts.page_wait import page_wait_stage
 from doorstep.alerts.planner import alert_stage
 from doorstep.alerts.sender import prepare_delivery, prepare_waking
 from doorstep.collect.collector import Collector
+from doorstep.collect.mail.stored_links import stored_links_stage
 from doorstep.collect.photos import ask_for_photos
 from doorstep.history.features import features_stage
 from doorstep.installation import Installation
@@ -67,6 +68,7 @@ def alert_stages(collector: Collector) -> list[Stage]:
         place_stage(installation),
         features_stage(),
         place_moves_stage(),
+        stored_links_stage(collector),
     ]
 
 

@@ -8,6 +8,7 @@ from doorstep.alerts.index import search_index
 from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.details import detail_stages
 from doorstep.collect.feeds import Feed
+from doorstep.collect.mail.mailboxes import Mailbox
 from doorstep.collect.runs import Run
 from doorstep.hosted.stages import hosting_stages
 from doorstep.installation import Installation
@@ -38,9 +39,12 @@ async def keep_running(
     *,
     feed_lanes: Container[str] | None = None,
     more: Sequence[Stage] = (),
+    mailboxes: Sequence[Mailbox] = (),
 ) -> None:
     """In this process. With `feed_lanes`, only those feeds are read."""
-    await _run_here(collector.installation, _with(_tracking_stages(collector, feed_lanes), more))
+    stages, singletons = _with(_tracking_stages(collector, feed_lanes), more)
+    mail = mailbox_stage(collector, listen=True, only=mailboxes)
+    await _run_here(collector.installation, Stages([*stages, mail], singletons))
 
 
 async def keep_serving(collector: Collector) -> None:

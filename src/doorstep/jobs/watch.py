@@ -35,6 +35,7 @@ from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.feed import RESUME_WITHIN
 from doorstep.collect.feeds import Feed, find_feeds, schedule_feed, update_feed
 from doorstep.collect.health import PastRun, last_run
+from doorstep.collect.mail.mailboxes import Mailbox, find_mailboxes
 from doorstep.installation import Installation
 from doorstep.jobs.follow import City, follow_city
 from doorstep.jobs.once import feeds_for
@@ -59,6 +60,7 @@ PATIENCE_SECONDS = 10  # for the first crawl's matching, before the current matc
 @dataclass(frozen=True, kw_only=True)
 class Watch:
     urls: Sequence[str] = ()  # any pages of sites
+    mailboxes: Sequence[Mailbox] = ()  # with any, it tells of every matching home, wherever that is found
     city: City | None = None
     filters: Filters
     notify: Sequence[str] = ()
@@ -78,11 +80,14 @@ async def watch_searches(collector: Collector, wanted: Watch, show: Callable[[Me
         feeds, search, terminal_id = await installation.writing(
             _set_up, collector, owner_id, wanted, targets, notify, held
         )
-        greeting = asyncio.create_task(_greet(installation, search, feeds, started_at, show))
+        greeting = asyncio.create_task(
+            _greet(installation, search, feeds, wanted.mailboxes, started_at, show)
+        )
         held.callback(greeting.cancel)
         await keep_running(
             collector,
             feed_lanes={feed.lane for feed in feeds},
+            mailboxes=wanted.mailboxes,
             more=[Stage(print_kind(terminal_id), partial(prepare_printing, installation, show))],
         )
 
@@ -104,16 +109,18 @@ def _set_up(
     existing = list_searches(connection, owner_id)
     live = [one for one in existing if running.intersection(one.destination_ids)]
     feeds = _schedule(connection, collector, wanted, targets, {n for one in live for n in one.feed_ids or ()})
-    feed_ids = {feed.id for feed in feeds}
+    own_feeds, first_name = {feed.id for feed in feeds}, _first_name(feeds, wanted.mailboxes)
+    feed_ids = None if wanted.mailboxes else own_feeds
     sent_to = {n for url in notify for n in add_destination(connection, owner_id, url, now, trusted=True)}
     stopped = [
         one
         for one in existing
-        if one.name.startswith(NAME_PREFIX) and feed_ids.intersection(one.feed_ids or ()) and one not in live
+        if one.name.startswith(NAME_PREFIX) and one not in live
+        if own_feeds.intersection(one.feed_ids or ()) or one.name.startswith(first_name)
     ]
     # Flatmates who have both stopped each find their own again, by where it sends.
     replaced = [one for one in stopped if set(one.destination_ids) - terminals == sent_to] or stopped
-    for name in _names(feeds, replaced, existing):
+    for name in _names(first_name, replaced, existing):
         if (terminal_id := add_terminal(connection, owner_id, name, now)) not in running:
             break
     held.enter_context(_lock_of(installation, terminal_id))
@@ -153,11 +160,13 @@ def _schedule(
     return feeds
 
 
-def _names(feeds: Sequence[Feed], replaced: Sequence[Search], existing: Sequence[Search]) -> Iterator[str]:
-    """Those that a watch of these feeds may go by, best first."""
-    first = (
-        NAME_PREFIX + hashlib.sha256(" ".join(sorted(feed.url for feed in feeds)).encode()).hexdigest()[:6]
-    )
+def _first_name(feeds: Sequence[Feed], mailboxes: Sequence[Mailbox]) -> str:
+    urls = sorted([*(feed.url for feed in feeds), *(mailbox.name for mailbox in mailboxes)])
+    return NAME_PREFIX + hashlib.sha256(" ".join(urls).encode()).hexdigest()[:6]
+
+
+def _names(first: str, replaced: Sequence[Search], existing: Sequence[Search]) -> Iterator[str]:
+    """Those that a watch may go by, best first."""
     yield from (one.name for one in replaced if one.name.startswith(first))
     taken = {one.name for one in existing}
     numbered = (first if number == 1 else f"{first}-{number}" for number in count(1))
@@ -190,6 +199,7 @@ async def _greet(
     installation: Installation,
     search: Search,
     feeds: Sequence[Feed],
+    mailboxes: Sequence[Mailbox],
     started_at: datetime,
     show: Callable[[Message], object],
 ) -> None:
@@ -198,7 +208,7 @@ async def _greet(
     while True:
         runs = await installation.reading(_first_runs, feeds, started_at)
         unread = {feed.source for feed, run in zip(feeds, runs, strict=True) if run and _gave_nothing(run)}
-        if all(runs) and not all(run and _gave_nothing(run) for run in runs):
+        if all(runs) and (mailboxes or not all(run and _gave_nothing(run) for run in runs)):
             break
         if all(runs) and not has_warned:
             has_warned = True
@@ -208,7 +218,7 @@ async def _greet(
             )
         await asyncio.sleep(1 if has_warned else 0.2)
     for _ in range(PATIENCE_SECONDS * 10):
-        if not await installation.reading(work.backlog, ["match"]):
+        if await installation.reading(_is_settled, mailboxes):
             break
         await asyncio.sleep(0.1)
     matches = await installation.reading(current_matches, search, limit=MOST_SHOWN + 1)
@@ -217,13 +227,21 @@ async def _greet(
     found = (
         f"over {MOST_SHOWN}; `doorstep search` has them all" if len(matches) > MOST_SHOWN else len(matches)
     )
-    feeds = await installation.reading(find_feeds, collect.feeds.c.id.in_(search.feed_ids or ()))
+    if not feeds:
+        log.info("Matches now: %s. Waiting for mail; Ctrl-C stops.", found)
+        return
+    feeds = await installation.reading(find_feeds, collect.feeds.c.id.in_([feed.id for feed in feeds]))
     every = timedelta(seconds=min((feed.every_seconds or 0 for feed in feeds), default=0))
     if unread:
         log.warning(
             "Nothing could be read from %s, so its homes are missing for now.", ", ".join(sorted(unread))
         )
     log.info("Matches now: %s. Looking for new ones every %s; Ctrl-C stops.", found, write_duration(every))
+
+
+def _is_settled(connection: Connection, mailboxes: Sequence[Mailbox]) -> bool:
+    own = find_mailboxes(connection, collect.mailboxes.c.id.in_([one.id for one in mailboxes]))
+    return all(one.primed_at for one in own) and not work.backlog(connection, ["match"])
 
 
 def _gave_nothing(run: PastRun) -> bool:

@@ -127,3 +127,20 @@ async def test_trying_a_search_finds_the_feed_that_it_announces(installation, se
     url = server.on("/search", '<link rel="alternate" type="application/rss+xml" href="/rss"><p>Loading</p>')
     [offer] = (await preview(installation, url, trusted=True)).offers
     assert (offer.url, offer.what) == (f"{server.url}/rss", "a feed of listings (2)")
+
+
+@sqlite_only
+async def test_a_date_with_no_time_hides_nothing_of_its_day(installation, server, clock):
+    today = clock().date().isoformat()
+    url = server.on("/index.xml", xml(sitemap({name_pages(server, {1: today}): today}, "sitemapindex")))
+    await crawl(installation, url, details=True)
+    name_pages(server, {1: today, 2: today})
+    server.on(path_of(1), detail_page(1, price=1400))
+    await crawl(installation, url, details=True)
+    assert news(installation) == [("listed", 1500)]
+    clock.advance(days=2)
+    await crawl(installation, url, details=True)
+    assert news(installation) == [("listed", 1500), ("price_changed", 1400)]
+    server.received.clear()
+    await crawl(installation, url, details=True)
+    assert server.paths == ["/index.xml"]

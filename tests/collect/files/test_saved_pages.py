@@ -8,7 +8,9 @@ import quopri
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+import brotli
 import pytest
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from warcio.statusandheaders import StatusAndHeaders
@@ -65,10 +67,11 @@ def har(url, page):
     return json.dumps({"log": {"entries": entries}}).encode()
 
 
-def warc(url, page, *, packed=True):
+def warc(url, page, *, packed=True, encoding="identity", encode=bytes):
     written = io.BytesIO()
-    writer, body = WARCWriter(written, gzip=packed), page.encode()
-    http = StatusAndHeaders("200 OK", [("Content-Type", "text/html; charset=utf-8")], protocol="HTTP/1.1")
+    writer, body = WARCWriter(written, gzip=packed), encode(page.encode())
+    headers = [("Content-Type", "text/html; charset=utf-8"), ("Content-Encoding", encoding)]
+    http = StatusAndHeaders("200 OK", headers, protocol="HTTP/1.1")
     dated = {"WARC-Date": "2026-02-01T09:00:00Z", "WARC-Record-ID": "<urn:uuid:1>"}
     writer.write_record(
         writer.create_warc_record(
@@ -79,6 +82,16 @@ def warc(url, page, *, packed=True):
 
 
 FORMATS = {"a.html": single_file, "a.mhtml": mhtml, "a.har": har, "a.warc.gz": warc}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "encode"),
+    [("br", brotli.compress), ("zstd", zstandard.compress), ("br", bytes), ("zstd", bytes)],
+)
+def test_a_warcs_compressed_bodies_are_unpacked(encoding, encode):
+    page = "<!doctype html><h1>A flat</h1>" * 50
+    [saved] = unpack("a.warc.gz", warc("https://portal.example/", page, encoding=encoding, encode=encode))
+    assert saved.content.decode() == page
 
 
 def everything(installation):

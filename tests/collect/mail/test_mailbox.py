@@ -8,33 +8,32 @@ from datetime import timedelta
 
 import pytest
 
-from doorstep.collect.mail.imap import MailboxRefused, read_mailbox_url
+from doorstep.collect.mail.imap import MailboxRefused, open_folder, read_mailbox_url
 from doorstep.collect.mail.mailboxes import add_mailbox, find_mailboxes, update_mailbox
 from doorstep.jobs.mail import follow_mailbox, mailbox_stage
 from doorstep.jobs.pipeline import open_collector
 from doorstep.jobs.server import keep_serving
 from doorstep.model import UsageError
+from doorstep.net import Unreachable
+from doorstep.normalise import external_id_of
 from doorstep.stage import work_now
-from doorstep.store.schema.collect import documents, runs, sources
+from doorstep.store.schema.alerts import searches
+from doorstep.store.schema.collect import documents, mailboxes, runs, sources
 from doorstep.store.schema.history import events, listings
 from tests.support.alerting import subscribe
-from tests.support.listings import rows
-from tests.support.mail import PASSWORD, USER, alert, counted, dovecot, mail_card, message
+from tests.support.api import NO_LIMITS, open_site
+from tests.support.listings import make_listing, rows, store
+from tests.support.mail import PASSWORD, USER, alert, counted, mail_card, message
 from tests.support.marks import sqlite_only
+from tests.support.pages import Visitor
 from tests.support.portal import QUICK, crawl, path_of, publish
-from tests.support.server import redirect
+from tests.support.server import Server, redirect
 from tests.support.transport import local_transport
 from tests.support.waiting import eventually
 from tests.support.webhooks import Receiver
 
 PORTAL = "https://www.portal.co.uk"
 HOUR = timedelta(hours=1)
-
-
-@pytest.fixture
-def imap():
-    with dovecot() as server:
-        yield server
 
 
 @pytest.fixture
@@ -86,7 +85,7 @@ async def test_new_mail_alerts_once_also_after_a_dropped_connection_and_a_crawl(
             await eventually(lambda: len(hook.bodies) == 2)
         await crawl(installation, f"{PORTAL}/search", transport=transport)
     told = [[n for n in range(1, 10) if path_of(n) in str(body)] for body in hook.bodies]
-    assert told == [[2], [3], [4]]  # only the last is news to the crawl
+    assert sorted(told) == [[1], [2], [3], [4]]  # the first reading was silent, so the crawl tells of 1
     assert len(rows(installation, listings)) == 7
     assert imap.unseen() == 3
 
@@ -201,3 +200,95 @@ def test_a_mistyped_mailbox_is_refused_without_being_repeated(url):
     with pytest.raises(UsageError, match="Write a mailbox as") as refusal:
         read_mailbox_url(url)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("first", ["mail", "crawl"])
+async def test_an_advert_with_a_code_for_its_id_is_one_listing_by_mail_and_by_crawl(
+    installation, imap, first
+):
+    url = f"{PORTAL}/annonce/leeds/26ABCDE7F1G3"
+    crawled = make_listing(external_id_of(url), source="portal.co.uk", url=url)
+    imap.deliver(alert(mail_card(url)))
+    if first == "crawl":
+        store(installation, crawled)
+    await read_once(installation, await follow(installation, imap.url))
+    store(installation, crawled)
+    assert len(rows(installation, listings)) == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "error"),
+    [
+        ("{} NO [UNAVAILABLE] Backend down", Unreachable),
+        ("{} NO Too many simultaneous connections", Unreachable),
+        ("* BYE Restarting", Unreachable),
+        ("{} NO [AUTHENTICATIONFAILED] Invalid credentials", MailboxRefused),
+    ],
+)
+async def test_a_passing_failure_is_no_wrong_password(answer, error):
+    async def talk(reader, writer):
+        writer.write(b"* OK ready\r\n")
+        while line := (await reader.readline()).decode():
+            tag, command = line.split()[:2]
+            if command == "LOGIN":
+                writer.write(f"{answer.format(tag)}\r\n".encode())
+                break
+            writer.write(f"* CAPABILITY IMAP4rev1\r\n{tag} OK done\r\n".encode())
+        writer.close()
+
+    async with await asyncio.start_server(talk, "127.0.0.1") as server:
+        address = read_mailbox_url(f"imap://me@127.0.0.1:{server.sockets[0].getsockname()[1]}")[0]
+        with pytest.raises(error, match="sign anybody in" if error is Unreachable else "the password"):
+            await open_folder(address, "secret").__aenter__()
+
+
+async def test_outlook_is_told_to_forward_with_no_connection(monkeypatch):
+    monkeypatch.delattr("doorstep.collect.mail.imap.IMAPClient")
+    with pytest.raises(MailboxRefused, match="forward"):
+        await open_folder(read_mailbox_url("imaps://me@outlook.office365.com")[0], "secret").__aenter__()
+
+
+@sqlite_only
+def test_watch_reads_a_mailbox_and_asks_for_its_password_once(doorstep, imap, installation):
+    def card(number, price):
+        return mail_card(f"http://127.0.0.1:{imap.port}{path_of(number)}", number, price)
+
+    def watch(password, *mail, already=None):
+        options = ("--max-price", "1800", "--no-details")
+        with doorstep.start("watch", imap.url, *options, stdin=subprocess.PIPE) as process:
+            try:
+                process.stdin.write(password)
+                process.stdin.close()
+                assert any("Waiting for mail" in line for line in process.stderr)
+                imap.deliver(alert(*mail))
+                news = (line for line in process.stdout if line.startswith("New"))
+                return next(line for line in news if line != already)  # a stop may come before it is noted
+            finally:
+                process.terminate()
+
+    first = watch(f"{PASSWORD}\n", card(1, 2500), card(2, 1500))
+    assert "Number 2 Road" in first
+    assert "Number 30 Road" in watch("", card(30, 900), already=first)
+    assert len(rows(installation, searches)) == 1
+
+
+async def test_an_admin_adds_and_removes_a_mailbox_in_the_dashboard(make_installation, imap):
+    installation = make_installation(web=NO_LIMITS, network={"allow_private": [f"127.0.0.1:{imap.port}"]})
+    form = {"server": f"imap://127.0.0.1:{imap.port}", "user": USER, "password": PASSWORD}
+    async with open_site(installation) as site, Server() as other:
+        admin = Visitor(site, "admin")
+        await Visitor(site, "member").send("/sources/mailboxes", 403, **form)
+        for wrong, why in [
+            ({"password": "wrong"}, "refused the user or the password"),
+            ({"folder": "Homes"}, "has no folder"),
+            ({"server": other.url.replace("http", "imap")}, "private address"),
+            ({"server": "a b"}, "imap.gmail.com"),
+        ]:
+            assert why in (await admin.send("/sources/mailboxes", 422, **form | wrong)).text
+        for _ in range(2):
+            await admin.send("/sources/mailboxes", **form)
+        assert [one.owner_id for one in rows(installation, mailboxes)] == [admin.user.id]
+        page = await admin.open("/sources")
+        assert PASSWORD not in page.html
+        await admin.send(page.css_first("form[action*=mailboxes]").attributes["action"])
+    assert rows(installation, mailboxes) == []

@@ -40,12 +40,23 @@ class EntryRow(TypedDict):
     silent: bool
     failures: int
     hash: str | None
+    read_at: datetime | None
 
 
 def note_entries(
-    connection: Connection, feed: Feed, named: Sequence[Entry], *, is_sitemap: bool, silent: bool
+    connection: Connection,
+    feed: Feed,
+    named: Sequence[Entry],
+    now: datetime,
+    *,
+    is_sitemap: bool,
+    silent: bool,
 ) -> None:
-    """A page is wanted when it is new or its date has moved on. A sitemap with no date always is."""
+    """A page is wanted when it is new or its date has moved on. A sitemap with no date always is.
+
+    A date with no time stays the same all day. So a sitemap is wanted until it has been read after that day,
+    and a page once more when the day is over.
+    """
     fresh = {"feed_id": feed.id, "is_sitemap": is_sitemap, "wanted": True, "silent": silent, "failures": 0}
     for batch in batches(named):
         query = select(entries).where(
@@ -53,14 +64,17 @@ def note_entries(
         )
         known = {row.url: row for row in connection.execute(query)}
         changes: dict[int, Values] = {}
-        for url, changed_at in batch:
+        for url, changed_at, holds_until in batch:
             if (row := known.get(url)) is None:
                 continue
             has_moved = changed_at is not None and (row.changed_at is None or changed_at > row.changed_at)
+            if holds_until and row.read_at and row.read_at < holds_until and row.failures < MOST_FAILURES:
+                has_moved |= is_sitemap or now >= holds_until
             if has_moved or (is_sitemap and changed_at is None):
                 changes[row.id] = {"changed_at": changed_at, "wanted": True, "failures": 0}
         update_rows(connection, entries, changes)
-        if new := [fresh | one._asdict() for one in batch if one.url not in known]:
+        unknown = (one for one in batch if one.url not in known)
+        if new := [fresh | {"url": one.url, "changed_at": one.changed_at} for one in unknown]:
             connection.execute(upsert(connection, entries).on_conflict_do_nothing(), new)
 
 
@@ -172,7 +186,8 @@ class Walk:
 
     def _keep_top(self, top: Fetched, connection: Connection) -> None:
         feed, is_first = self.feed, self.feed.primed_at is None
-        note_entries(connection, feed, [Entry(feed.url, None)], is_sitemap=True, silent=is_first)
+        now = self.collector.installation.now()
+        note_entries(connection, feed, [Entry(feed.url, None)], now, is_sitemap=True, silent=is_first)
         if is_first:
             silence_entries(connection, feed)
         if entry := fetch_one(connection, EntryRow, select(entries).filter_by(feed_id=feed.id, url=feed.url)):
@@ -182,11 +197,13 @@ class Walk:
         page, digest = fetched.page, fetched.document["hash"]
         assert isinstance(page, Sitemap)
         self._keep_document(connection, fetched, role="search")
-        silent = entry["silent"] or self.feed.primed_at is None
-        note_entries(connection, self.feed, page.sitemaps, is_sitemap=True, silent=silent)
-        if digest != entry["hash"]:
-            note_entries(connection, self.feed, page.pages, is_sitemap=False, silent=silent)
-        note_read(connection, entry, self.collector.installation.now(), digest)
+        silent, now = entry["silent"] or self.feed.primed_at is None, self.collector.installation.now()
+        note_entries(connection, self.feed, page.sitemaps, now, is_sitemap=True, silent=silent)
+        since = entry["read_at"] or now
+        unsettled = (one for one in page.pages if one.holds_until and one.holds_until > since)
+        pages = page.pages if digest != entry["hash"] else list(unsettled)
+        note_entries(connection, self.feed, pages, now, is_sitemap=False, silent=silent)
+        note_read(connection, entry, now, digest)
 
     def _keep_page(self, entry: EntryRow, fetched: Fetched, connection: Connection) -> None:
         """A page that is gone is left to the health checks, which know when to believe that."""

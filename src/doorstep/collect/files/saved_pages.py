@@ -88,7 +88,7 @@ def store_shown(installation: Installation, shown: Shown, run_id: int, profiles:
             via="card" if page.kind == "search" else "check", at=shown.at, run_id=run_id, silent=not is_news
         )
         if shown.saved.is_mail:
-            return keep_mail(connection, installation, document, page, sighting)
+            return keep_mail(connection, installation, profiles, document, page, sighting)
         document |= {"run_id": run_id, "landed_at": shown.at}
         if page.listings:
             return _keep_listings(connection, installation, document, page, sighting)

@@ -30,6 +30,12 @@ _URL = re.compile(
     r"@(?P<host>[\w.-]+|\[[\da-f:]+\])(?::(?P<port>\d{1,5}))?(?:/(?P<folder>[^@]*))?",
     re.IGNORECASE,
 )
+# The codes of RFC 5530 for a failure that is not the user's, and the words of servers that give none.
+_PASSING = re.compile(
+    r"\[(?:UNAVAILABLE|INUSE|LIMIT|SERVERBUG|THROTTLED)\]|temporar|try again|too many (?:\w+ )?connections",
+    re.IGNORECASE,
+)
+_MICROSOFT = re.compile(r"(?:^|\.)(?:outlook|office365|office|hotmail|live)\.com$")
 _PORTS = {"imaps": 993, "imap": 143}
 
 T = TypeVar("T")
@@ -76,6 +82,16 @@ def read_mailbox_url(url: str) -> tuple[MailboxUrl, str | None]:
     return MailboxUrl(scheme, user, host, port, folder), unquote(found["password"]) if found[
         "password"
     ] else None
+
+
+def mailbox_at(server: str, user: str, folder: str) -> MailboxUrl:
+    """From a form's fields. The server may have a port, and `imap://` before it for STARTTLS."""
+    scheme, _, host = server.strip().rpartition("://")
+    if not (user.strip() and re.fullmatch(r"[\w.:\[\]-]+", host := host.rstrip("/"))):
+        raise UsageError("Give the user, and the server's name, such as imap.gmail.com.")
+    return read_mailbox_url(
+        f"{scheme or 'imaps'}://{quote(user.strip(), safe='')}@{host}/{quote(folder.strip())}"
+    )[0]
 
 
 # At DEBUG it logs the whole conversation, with the login and everybody's mail.
@@ -141,6 +157,13 @@ class Folder:
 
     def _open(self) -> None:
         address, tls = self._address, ssl.create_default_context()
+        if _MICROSOFT.search(address.host):
+            raise MailboxRefused(
+                "Outlook takes no app passwords, and Doorstep has no other way to sign in. "
+                "Have Outlook forward the alerts to another mailbox, and add that one."
+            )
+        if not self._password.isprintable():
+            raise UsageError("A password can't hold control characters.")
         is_tls = address.scheme == "imaps"
         self._client = client = IMAPClient(
             address.host, address.port, ssl=is_tls, ssl_context=tls, timeout=TIMEOUT_SECONDS
@@ -159,7 +182,9 @@ class Folder:
             self.uid_validity = client.select_folder(address.folder, readonly=True)[b"UIDVALIDITY"]
         except IMAPClientAbortError:
             raise
-        except IMAPClientError:
+        except IMAPClientError as error:
+            if _is_passing(error):
+                raise
             names = ", ".join(sorted(name for _, _, name in client.list_folders())[:20])
             raise MailboxRefused(
                 f"{address.host} has no folder '{address.folder}'. It has: {names}."
@@ -171,7 +196,9 @@ class Folder:
         host = self._address.host
         try:
             return await asyncio.get_running_loop().run_in_executor(self._thread, step)
-        except LoginError:
+        except LoginError as error:
+            if _is_passing(error):
+                raise Unreachable(f"{host} can't sign anybody in just now.") from None
             advice = "Many providers need an app password for IMAP."
             raise MailboxRefused(f"{host} refused the user or the password. {advice}") from None
         except ssl.SSLCertVerificationError as error:
@@ -194,6 +221,11 @@ async def open_folder(address: MailboxUrl, password: str) -> AsyncIterator[Folde
         yield folder
     finally:
         folder.close()
+
+
+def _is_passing(error: Exception) -> bool:
+    """The library calls every failure of a sign-in a refusal, a dropped connection too."""
+    return isinstance(error.__context__, IMAPClientAbortError) or bool(_PASSING.search(str(error)))
 
 
 def _is_this_machine(host: str) -> bool:

@@ -9,6 +9,7 @@ from doorstep.history.listings import source_ids
 from doorstep.store import work
 from doorstep.store.batches import upsert
 from doorstep.store.schema.collect import mailboxes, sources
+from doorstep.store.users import operator_id
 
 READ_MAIL = "mailbox"  # the kind of work
 
@@ -25,6 +26,7 @@ class Mailbox:
     uid_validity: int | None
     last_uid: int
     primed_at: datetime | None
+    owner_id: int | None
 
 
 def find_mailboxes(connection: Connection, *conditions: ColumnElement[bool]) -> list[Mailbox]:
@@ -42,11 +44,13 @@ def add_mailbox(
     *,
     details: bool = True,
     country: str | None = None,
+    owner_id: int | None = None,
 ) -> Mailbox:
-    """Adding one again changes its password and its options, and keeps its place in the folder."""
+    """Adding one again changes its password, its owner and its options, and keeps its place in the folder."""
     source_id = source_ids(connection, [name], "mail", now)[name]
     connection.execute(sources.update().filter_by(id=source_id).values(country=country))
     chosen = {"password": password, "every_seconds": every.total_seconds(), "details": details}
+    chosen["owner_id"] = owner_id or operator_id(connection, now)
     insert = upsert(connection, mailboxes).values(source_id=source_id, last_uid=0, **chosen)
     connection.execute(insert.on_conflict_do_update(index_elements=["source_id"], set_=chosen))
     [mailbox] = find_mailboxes(connection, mailboxes.c.source_id == source_id)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from email.parser import BytesHeaderParser
 from functools import partial
@@ -16,20 +17,26 @@ from doorstep.collect.documents import key_for, last_taken_at, note_taken
 from doorstep.collect.mail.imap import Folder, Mail
 from doorstep.collect.mail.mailboxes import Mailbox, update_mailbox
 from doorstep.collect.runs import Run, end_run, start_run
-from doorstep.extract.mail.links import hides_its_target, is_fit_to_keep, unwrap
-from doorstep.extract.mail.message import CONTENT_TYPE, identify, read_mail
-from doorstep.extract.page.snippets import is_listing_url
-from doorstep.history.intake import store_dated
+from doorstep.extract.mail.links import hides_its_target, unwrap
+from doorstep.extract.mail.message import CONTENT_TYPE, Alert, identify, read_mail
+from doorstep.extract.mail.public import public_url
+from doorstep.extract.mail.wordings import manages_the_alert
+from doorstep.extract.page.reader import listing_id
+from doorstep.history.aliases import add_aliases, known_listings
+from doorstep.history.intake import identity, store_dated
+from doorstep.history.private_links import keep_private_links
 from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
 from doorstep.model import Hints, Page
 from doorstep.net import FetchError
 from doorstep.net.messages import Request
 from doorstep.net.urls import read_url
+from doorstep.profiles import Profiles
 from doorstep.store import work
 from doorstep.store.batches import Values, insert_rows
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.collect import documents
+from doorstep.store.users import operator_id
 
 MOST_ASKED = 30  # for one message
 MOST_HOPS = 3
@@ -59,35 +66,55 @@ def land_mail(installation: Installation, content: bytes) -> Values:
 
 
 def keep_mail(
-    connection: Connection, installation: Installation, document: Values, page: Page, sighting: Sighting
+    connection: Connection,
+    installation: Installation,
+    profiles: Profiles,
+    document: Values,
+    page: Page,
+    sighting: Sighting,
+    owner_id: int | None = None,
 ) -> Counter[str]:
+    """Without an owner, as for a file, the private links are not kept."""
     insert_rows(connection, documents, [document | {"run_id": sighting.run_id, "landed_at": sighting.at}])
-    counts = store_dated(connection, installation, page.listings, sighting).counts
-    return counts + Counter(pages=1, listings=len(page.listings))
+    public = [one for one in page.listings if one.url]
+    crawled = {identity(one): (identity(one)[0], listing_id(one.url or "", profiles)) for one in public}
+    seen = {crawled[identity(one)]: one for one in public if crawled[identity(one)] != identity(one)}
+    met = known_listings(connection, seen)
+    add_aliases(connection, {identity(seen[key]): row["id"] for key, row in met.items()})
+    stored = store_dated(connection, installation, public, sighting)
+    add_aliases(connection, {key: stored.ids[identity(one)] for key, one in seen.items() if key not in met})
+
+    without_page = [one for one in page.listings if not one.url]
+    hidden = store_dated(connection, installation, without_page, replace(sighting, details_follow=False))
+    if owner_id and isinstance(page, Alert):
+        links = {n: page.private_links[external_id].url for (_, external_id), n in hidden.ids.items()}
+        keep_private_links(connection, owner_id, links)
+    return stored.counts + hidden.counts + Counter(pages=1, listings=len(page.listings))
 
 
-async def resolve_links(collector: Collector, page: Page) -> None:
-    """Only cards' links are asked, so never an unsubscribe link. One that stays hidden keeps its own id."""
+async def resolve_links(collector: Collector, alert: Alert) -> None:
+    """Only a click counter is asked, and only for a link that is surely a home's own."""
     profiles = collector.profiles
-    hidden = [one for one in page.listings if one.url and hides_its_target(one.url, profiles)]
-    for listing in hidden[:MOST_ASKED]:
+    links = [
+        (one, link) for one in alert.listings if (link := alert.private_links.get(one.external_id or ""))
+    ]
+    for listing, link in [(one, link) for one, link in links if link.shows_the_home][:MOST_ASKED]:
         with suppress(FetchError, ValueError):
-            target = await _target(collector, listing.url or "")
-            if target and is_fit_to_keep(target) and is_listing_url(target, profiles) is not False:
-                identify(listing, target, profiles)
+            if url := public_url(await _target(collector, link.url), profiles, alert.personal_codes):
+                identify(listing, url, profiles)
 
 
-async def _target(collector: Collector, url: str) -> str | None:
-    """The portal itself is not asked: it may be the one that refuses."""
+async def _target(collector: Collector, url: str) -> str:
+    """The portal itself is not asked: it may be the one that refuses, or take the link for a sign-in."""
     for _ in range(MOST_HOPS):
+        if not hides_its_target(url, collector.profiles) or manages_the_alert(url):
+            break
         request = Request(url=read_url(url), urgent=True, uses_jar=False, max_bytes=4096, truncate=True)
         response = await collector.client.one_hop(request)
         if not (300 <= response.status < 400 and (location := response.headers.get("Location"))):
-            return None
+            break
         url = unwrap(str(read_url(urljoin(url, location))), collector.profiles)
-        if not hides_its_target(url, collector.profiles):
-            return url if read_url(url).path != "/" else None
-    return None
+    return url
 
 
 async def read_new_mail(
@@ -115,7 +142,7 @@ async def read_new_mail(
     return run
 
 
-async def _unread_listings(collector: Collector, mailbox: Mailbox, mail: Mail) -> Page | None:
+async def _unread_listings(collector: Collector, mailbox: Mailbox, mail: Mail) -> Alert | None:
     try:
         key = message_key(mail.content)
         page = await asyncio.to_thread(
@@ -130,7 +157,7 @@ async def _unread_listings(collector: Collector, mailbox: Mailbox, mail: Mail) -
 
 
 async def _keep(
-    collector: Collector, held: work.Claim, mailbox: Mailbox, run: Run, mail: Mail, page: Page
+    collector: Collector, held: work.Claim, mailbox: Mailbox, run: Run, mail: Mail, page: Alert
 ) -> None:
     installation = collector.installation
     await resolve_links(collector, page)
@@ -141,14 +168,17 @@ async def _keep(
     # Old mail that is moved into the folder keeps the date that it arrived.
     is_news = mailbox.primed_at is not None and mail.received_at > mailbox.primed_at - CLOCKS_DIFFER
     at = now if mail.received_at > now - CLOCKS_DIFFER else mail.received_at
-    links_are_known = not any(hides_its_target(one.url or "", collector.profiles) for one in page.listings)
-    details = is_news and mailbox.details and links_are_known
+    details = is_news and mailbox.details
     sighting = Sighting(via="card", at=at, run_id=run.id, silent=not is_news, details_follow=details)
+
+    owner_id = mailbox.owner_id or await installation.writing(operator_id, now)
 
     def commit(connection: Connection) -> None:
         lock_catalog(connection)
         work.renew(connection, held, installation.now() + installation.settings.schedule.lease)
         note_taken(connection, message_key(mail.content), at, Hints(country=mailbox.country))
-        run.counts += keep_mail(connection, installation, document, page, sighting)
+        run.counts += keep_mail(
+            connection, installation, collector.profiles, document, page, sighting, owner_id
+        )
 
     await installation.writing(commit)

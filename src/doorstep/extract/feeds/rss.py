@@ -1,5 +1,6 @@
 """RSS and Atom: each item is read as a card."""
 
+import re
 from contextlib import suppress
 from html import escape, unescape
 from xml.etree.ElementTree import Element
@@ -13,6 +14,9 @@ from doorstep.profiles import Profiles
 
 MOST_ITEMS = 5000
 
+_MARKUP = re.compile(r"</?(?:sup|sub|b|i|em|strong|span|br)\b[^<>]*>")
+_DISTRICT = re.compile(r"\(([^()\d]{3,60})\) \$\d+(?: \d+bd)?(?: \d+ft²)?$")  # as Craigslist ends a title
+_PICTURE = re.compile(r"\.(?:jpe?g|png|webp)\b", re.IGNORECASE)
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
@@ -38,9 +42,11 @@ def read_items(root: Element, url: str, hints: Hints, profiles: Profiles | None)
 
 
 def _read_item(item: Element, url: str, hints: Hints, profiles: Profiles | None, language: str) -> Listing:
-    title = escape(unescape(text_at(item, "title")))
-    body = text_at(item, "encoded", "content", "description", "summary")
-    listing = read_snippet(f"<h2>{title}</h2>{body}", url, hints, profiles, language)
+    title = _MARKUP.sub("", unescape(text_at(item, "title", "media_title")).replace("<sup>2</sup>", "²"))
+    body = text_at(item, "encoded", "content", "description", "summary", ".//media_description")
+    listing = read_snippet(f"<h2>{escape(title)}</h2>{body}", url, hints, profiles, language)
+    if not listing.neighbourhood and (district := _DISTRICT.search(title)):
+        listing.neighbourhood = district[1]
     listing.listed_at = read_moment(text_at(item, "pubdate", "published", "date"))
     listing.photos = [*_photos(item, url), *listing.photos]
     with suppress(ValueError):
@@ -69,9 +75,12 @@ def _href(element: Element, relation: str) -> str | None:
 
 
 def _photos(item: Element, base: str) -> list[str]:
-    pictures = (
-        one
-        for one in item.iter()
-        if one.tag == "thumbnail" or one.get("medium") == "image" or one.get("type", "").startswith("image/")
+    links = ((one, one.get("url") or one.get("href") or one.get("resource")) for one in item.iter())
+    return [url for one, link in links if (url := web_link(base, link)) and _is_a_picture(one, url)]
+
+
+def _is_a_picture(element: Element, url: str) -> bool:
+    kind = element.get("medium") or element.get("type")
+    return (
+        kind.startswith("image") if kind else element.tag.endswith("thumbnail") or bool(_PICTURE.search(url))
     )
-    return [url for one in pictures if (url := web_link(base, one.get("url") or one.get("href")))]

@@ -1,7 +1,8 @@
 """A sitemap or an index of sitemaps: which pages there are, and when each last changed."""
 
+import re
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -14,11 +15,15 @@ from doorstep.profiles import Profiles
 
 LONGEST_URL = 2048  # the protocol's own limit
 NUMBERED_SHARE = 0.1  # where fewer addresses than this hold an id, the site's adverts go by name
+DAY_ANYWHERE = timedelta(hours=36)  # from a day's start in UTC to its end in the last time zone
+
+_ONLY_A_DAY = re.compile(r"20\d\d-\d\d-\d\d(?:[T ]00:00(?::00(?:\.0+)?)?(?:Z|[+-][\d:]+)?)?")
 
 
 class Entry(NamedTuple):
     url: str
     changed_at: datetime | None
+    holds_until: datetime | None = None  # where only the day is given: it covers any change before this
 
 
 @dataclass(slots=True, kw_only=True)
@@ -44,7 +49,9 @@ def _entry(element: Element, base: str) -> Entry | None:
     url = written if is_web_url(written) else web_link(base, written)
     if url is None or len(url.encode()) > LONGEST_URL:
         return None
-    return Entry(clean_url(url), read_moment(text_at(element, "lastmod")))
+    lastmod = text_at(element, "lastmod")
+    at = read_moment(lastmod)
+    return Entry(clean_url(url), at, at + DAY_ANYWHERE if at and _ONLY_A_DAY.fullmatch(lastmod) else None)
 
 
 def _is_of_one_site(url: str, sitemap_url: str, profiles: Profiles | None) -> bool:

@@ -2,15 +2,19 @@
 
 import re
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from html import escape
+from html.entities import html5
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
+from doorstep.extract.tables.rows import encoding_of
 from doorstep.model import DoorstepError
 from doorstep.normalise import is_web_url
 
@@ -23,6 +27,14 @@ _MARKS_AND_SPACE = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 _COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
 _FIRST_TAG = re.compile(rb"<(?:[\w.-]+:)?([A-Za-z][\w.-]*)")
 _ROOTS = (b"rss", b"feed", b"rdf", b"urlset", b"sitemapindex", b"trovit", b"kyero")
+_DECLARATION = re.compile(r"^<\?xml[^>]*>")
+_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_FLAW = re.compile(
+    rf"<!\[CDATA\[.*?(?:\]\]>|\Z)|{_CONTROL.pattern}"
+    r"|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(?:\w{1,32};)?",
+    re.DOTALL,
+)
 _DECLARED_ROOT = re.compile(rb"<!DOCTYPE\s+(?!html)[\w:]+\s*\[", re.IGNORECASE)
 
 
@@ -40,20 +52,24 @@ def is_xml_feed(content: bytes) -> bool:
 
 
 def parse_xml(content: bytes) -> Element:
-    """Tags come in lower case and without their namespaces, which feeds get wrong in every way."""
+    """Tags come in lower case and without their namespaces, which feeds get wrong in every way.
+
+    Those of Media RSS, which describe a picture and not its item, begin with `media_`.
+    """
     content = _unpacked(content, LARGEST + 1)
     if len(content) > LARGEST:
         raise DoorstepError(f"The XML is over the limit of {LARGEST:,} bytes.")
     if content.count(b"<") > MOST_TAGS:
         raise DoorstepError(f"The XML is over the limit of {MOST_TAGS:,} tags.")
     try:
-        root: Element = fromstring(content.removeprefix(b"\xef\xbb\xbf").lstrip())
+        root: Element = fromstring(_FLAW.sub(_mended, _text(content)))
     except DefusedXmlException:
         raise DoorstepError("The XML declares entities, which are never expanded.") from None
     except (ParseError, ValueError, LookupError) as error:
         raise DoorstepError(f"The XML can't be read: {error}.") from None
     for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2].lower()
+        namespace, _, name = element.tag.lower().rpartition("}")
+        element.tag = f"media_{name}" if "search.yahoo.com/mrss" in namespace else name
     return root
 
 
@@ -78,6 +94,24 @@ def read_moment(written: object) -> datetime | None:
             moment = read(str(written))
             return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     return None
+
+
+def _text(content: bytes) -> str:
+    """The parser reads no Shift_JIS or the like, and a file that was saved again may misname its encoding."""
+    try:
+        text = content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError:
+        declared = _ENCODING.match(content.lstrip())
+        text = content.decode(declared[1].decode() if declared else encoding_of(content), errors="replace")
+    return _DECLARATION.sub("", text.lstrip(), count=1)
+
+
+def _mended(flaw: re.Match[str]) -> str:
+    """A bare `&`, an entity of HTML, or a control character."""
+    written = flaw[0]
+    if written.startswith("<!["):
+        return _CONTROL.sub(" ", written)
+    return escape(_CONTROL.sub(" ", html5.get(written[1:], written) if written.endswith(";") else written))
 
 
 def _unpacked(content: bytes, most: int) -> bytes:

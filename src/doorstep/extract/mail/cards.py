@@ -1,142 +1,204 @@
-"""Cut a message into cards. Mail is laid out in tables with no classes, so only prices and links can tell."""
+"""Cut a message's rows into cards.
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import pairwise
+A card begins as a core: the rows that link to one advert or, where links hide their targets, a price.
+Neighbouring cores are parted where the layout is widest apart, and each grows until it has a home's facts.
+"""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import groupby, pairwise
+from math import inf
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborNode
-
-from doorstep.extract.mail.links import (
-    hides_its_target,
-    is_fit_to_keep,
-    is_housekeeping,
-    is_private_business,
-    unwrap,
-)
+from doorstep.extract.mail.roles import Role
+from doorstep.extract.mail.wordings import is_a_button, names_the_agent
 from doorstep.extract.page.dom.links import link_target
-from doorstep.extract.page.snippets import is_listing_url
-from doorstep.normalise import Locale, find_prices
-from doorstep.profiles import Profiles
 
-DEEPEST = 80
-_HIDDEN = "hidden"  # stands for every link whose target is unknown, as each has its own token
-_OTHER = "other"
+MOST_STEPS = 4  # boxes, outwards from a core
+MOST_ROWS = 25  # on either side of it
+
+
+class PrivateLink(NamedTuple):
+    url: str
+    shows_the_home: bool  # its label is the price, the facts, the photo or "View", so it is safe to follow
 
 
 class Card(NamedTuple):
     markup: str
-    url: str
+    name: str | None  # its first line of mere words
+    photos: list[str]
+    url: str | None  # the advert's public address
+    private_link: PrivateLink | None
 
 
-@dataclass(frozen=True)
-class _Part:
-    node: LexborNode
-    prices: int
-    links: dict[str, str]  # the first URL of each advert
-    has_other_links: bool
+def cut_cards(roles: Sequence[Role]) -> list[Card]:
+    """Without the suggestions that follow the search's own results."""
+    linked = _grown(roles, _linked_cores(roles), set())
+    taken = {n for span in linked for n in span}
+    priced = _grown(roles, _priced_cores(roles, taken), taken)
+    cards, last = list[Card](), 0
+    for span in sorted([*linked, *priced], key=lambda span: span.start):
+        card = _card(roles[span.start : span.stop])
+        if cards and any(role.heads_suggestions for role in roles[last : span.start]):
+            break
+        if card.url or card.private_link:
+            cards.append(card)
+            last = span.stop
+    return cards
 
 
-@dataclass(frozen=True)
-class Cutter:
-    locale: Locale
-    profiles: Profiles | None
-    side_sections: frozenset[str] = frozenset()
-
-    def cards(self, body: LexborNode) -> list[Card]:
-        cutter = replace(self, side_sections=self._side_sections(body))
-        return [_card(parts) for parts in cutter._cut(cutter._part(body), 0)]
-
-    def _side_sections(self, body: LexborNode) -> frozenset[str]:
-        """A card links to its agent once, and to its advert from the photo, the title and the price."""
-        links = Counter(url for _, url in self._links(body) if self._listing(url) not in (_HIDDEN, _OTHER))
-        most = {_section(url): count for url, count in reversed(links.most_common())}
-        return frozenset(one for one, count in most.items() if count <= max(most.values()) / 2)
-
-    def _links(self, node: LexborNode) -> Iterator[tuple[LexborNode, str]]:
-        for anchor in node.css("a[href]") if node.is_element_node else ():
-            if is_fit_to_keep(url := unwrap((anchor.attributes["href"] or "").strip(), self.profiles)):
-                yield anchor, url
-
-    def _cut(self, whole: _Part, depth: int) -> list[list[_Part]]:
-        if not (whole.prices and whole.links) or depth > DEEPEST:
-            return []
-        parts = [self._part(node) for node in whole.node.iter(include_text=True)]
-        inner = [card for part in parts for card in self._cut(part, depth + 1)]
-        if not inner:
-            return list(_runs(parts)) or [[whole]]
-        if len(rows := list(_rows_of_cards(parts))) == len(inner) and any(len(one) > 1 for one in rows):
-            return rows
-        # A card's photo and facts may stand around the box that has its price.
-        adds_nothing = len(inner) == 1 and whole.prices == sum(part.prices for part in inner[0])
-        return [[whole]] if adds_nothing and len(whole.links) == 1 and not whole.has_other_links else inner
-
-    def _part(self, node: LexborNode) -> _Part:
-        text = node.text(separator=" ") or ""
-        prices = len(find_prices(" ".join(text.split()), self.locale))
-        links: dict[str, str] = {}
-        for anchor, url in self._links(node):
-            links.setdefault(_OTHER if is_housekeeping(url, anchor.text()) else self._listing(url), url)
-        has_other_links = links.pop(_OTHER, None) is not None
-        return _Part(node, prices, links, has_other_links)
-
-    def _listing(self, url: str) -> str:
-        if hides_its_target(url, self.profiles):
-            return _HIDDEN
-        known, address = is_listing_url(url, self.profiles), link_target(url)
-        is_deep = address.url.rstrip("/").count("/") > 3
-        is_aside = _section(url) in self.side_sections or is_private_business(url)
-        could_be = address.is_page and (address.has_id or is_deep) and not is_aside
-        return address.listing if (could_be if known is None else known) else _OTHER
+def _linked_cores(roles: Sequence[Role]) -> list[range]:
+    adverts = [(n, link_target(role.advert).listing) for n, role in enumerate(roles) if role.advert]
+    cores: list[range] = []
+    for _, run in groupby(adverts, key=lambda one: one[1]):
+        first, *others = (n for n, _ in run)
+        cores.append(range(first, first + 1))
+        for n in others:  # a headline may link to the first advert from above the search's criteria
+            is_parted = any(role.is_frame and not role.has_price for role in roles[cores[-1].stop : n])
+            cores.append(range(n if is_parted else cores.pop().start, n + 1))
+    return cores
 
 
-def _section(url: str) -> str:
-    """The host and the first folder."""
-    return "/".join(url.partition("?")[0].split("/")[2:-1][:2])
+def _priced_cores(roles: Sequence[Role], taken: set[int]) -> list[range]:
+    """A price straight after another is the same home's: its old price, or its charges."""
+    cores: list[range] = []
+    for n, role in enumerate(roles):
+        if role.has_price and not role.is_frame and n not in taken:
+            follows = cores and cores[-1].stop == n and not (role.is_a_name and roles[n - 1].is_a_name)
+            is_beside = follows and role.row.gap >= roles[cores[-1].start].row.gap
+            cores.append(range(cores.pop().start if is_beside else n, n + 1))
+    return cores
 
 
-def _rows_of_cards(parts: list[_Part]) -> Iterator[list[_Part]]:
-    """A row with a linked price is only a part of its card, which begins at a row with a linked photo."""
-    starts = [n for n, part in enumerate(parts) if part.links and not part.prices and _has_photo(part)]
-    for start, stop in pairwise([*starts, len(parts)]):
-        listing, rows = parts[start].links.keys(), parts[start:stop]
-        priced = [n for n, row in enumerate(rows) if row.prices]
-        if len(listing) != 1 or not priced or rows[priced[0]].links.keys() != listing:
-            continue
-        is_another = (n for n, row in enumerate(rows) if row.links.keys() - listing or n in priced[1:])
-        if (end := next(is_another, len(rows))) > priced[0]:
-            yield rows[:end]
-
-
-def _has_photo(part: _Part) -> bool:
-    return part.node.css_first("a img") is not None
-
-
-def _runs(parts: list[_Part]) -> Iterator[list[_Part]]:
-    """Cards that have no box of their own, but are runs of rows or lines."""
-    linked = [n for n, part in enumerate(parts) if part.links]
-    priced = [n for n, part in enumerate(parts) if part.prices]
-    if not linked or not priced:
-        return
-    # One card ends and the next begins where, with a price between or around them, the link changes.
-    turns = [
-        (one, other)
-        for one, other in pairwise(linked)
-        if parts[one].links.keys() != parts[other].links.keys()
-        or (_HIDDEN in parts[one].links and any(one < n < other for n in priced))
+def _grown(roles: Sequence[Role], cores: list[range], taken: set[int]) -> list[range]:
+    if not cores:
+        return []
+    lead = _lead(roles, cores)
+    cuts = [0, *(_cut(roles, one, other, lead) for one, other in pairwise(cores)), len(roles)]
+    rooms = (
+        _room(roles, core, range(*ends), taken) for core, ends in zip(cores, pairwise(cuts), strict=True)
+    )
+    return [
+        _with_its_photo(roles, _grow(roles, core, room), room)
+        for core, room in zip(cores, rooms, strict=True)
     ]
-    ends_with_its_link = priced[0] < linked[0] and priced[-1] < linked[-1]
-    cuts = [one + 1 if ends_with_its_link else other for one, other in turns]
-    first, last = (0, linked[-1] + 1) if ends_with_its_link else (linked[0] if turns else 0, len(parts))
-    for start, stop in pairwise([first, *cuts, last]):
-        if any(part.prices for part in parts[start:stop]):
-            yield parts[start:stop]
 
 
-def _card(parts: list[_Part]) -> Card:
-    markup = "".join(part.node.html or "" for part in parts)
-    tags = {part.node.tag for part in parts}
-    if tags & {"tr", "td", "tbody"}:  # which a parser drops outside a table
-        markup = f"<table>{markup}</table>"
-    return Card(markup, next(url for part in parts for url in part.links.values()))
+def _lead(roles: Sequence[Role], cores: list[range]) -> int:
+    """How many of a card's rows precede its core: as many as look alike before the first two cores."""
+
+    def look(role: Role) -> tuple[bool, ...]:
+        has_link = bool(role.row.links)
+        return bool(role.row.photo), role.row.is_heading, has_link, role.has_price, role.has_size
+
+    if len(cores) < 2:
+        return 0
+    before = zip(roles[: cores[0].start][::-1], roles[cores[0].stop : cores[1].start][::-1], strict=False)
+    alike = [look(one) == look(other) and not one.is_frame for one, other in before]
+    return [*alike, False].index(False)
+
+
+def _cut(roles: Sequence[Role], one: range, other: range, lead: int) -> int:
+    places = range(one.stop, other.start + 1)
+    return min(places, key=lambda n: (roles[n].row.gap, abs(other.start - lead - n)))
+
+
+def _room(roles: Sequence[Role], core: range, between: range, taken: set[int]) -> range:
+    """The rows that a card may take: up to its neighbours, and to the message's own words."""
+
+    def is_free(n: int) -> bool:
+        return n in between and n not in taken and not roles[n].is_frame
+
+    start, stop = core.start, core.stop
+    while is_free(start - 1) and core.start - start < MOST_ROWS:
+        start -= 1
+    while is_free(stop) and stop - core.stop < MOST_ROWS:
+        stop += 1
+    return range(start, stop)
+
+
+def _grow(roles: Sequence[Role], card: range, room: range) -> range:
+    for _ in range(MOST_STEPS):
+        sides = [n for n in (card.start, card.stop) if room.start < n < room.stop]
+        if not sides:
+            break
+        level, own = max(roles[n].row.gap for n in sides), roles[card.start : card.stop]
+        own_level, is_whole = min((role.row.gap for role in own[1:]), default=inf), _is_whole(own)
+        if is_whole and level < own_level:
+            break
+        has_price = any(role.has_price for role in own)
+        above = _reach(roles, range(card.start - 1, room.start - 1, -1), level, has_price)
+        above = 0 if is_whole and level == own_level and own[0].row.photo else above
+        has_price |= any(role.has_price for role in roles[card.start - above : card.start])
+        below = _reach(roles, range(card.stop, room.stop), level, has_price)
+        card = range(card.start - above, card.stop + below)
+        # What stopped it at this level stops it for good.
+        start, stop = (
+            edge if room.start < edge < room.stop and roles[edge].row.gap >= level else limit
+            for edge, limit in ((card.start, room.start), (card.stop, room.stop))
+        )
+        room = range(start, stop)
+    return card
+
+
+def _with_its_photo(roles: Sequence[Role], card: range, room: range) -> range:
+    """A linked photo just above is the card's, unless it stands closer to what comes before."""
+    if card.start == room.start or any(roles[n].row.photo for n in card):
+        return card
+    above = roles[card.start - 1]
+    is_its_own = above.row.photo and above.private_link and above.row.gap <= roles[card.start].row.gap
+    return range(card.start - 1, card.stop) if is_its_own else card
+
+
+def _reach(roles: Sequence[Role], outwards: range, level: float, has_price: bool) -> int:
+    """How many of these rows join: those in the box, up to a link to something else."""
+    near = []
+    for n in outwards:
+        if roles[n + 1 if outwards.step < 0 else n].row.gap < level:
+            break
+        near.append(roles[n])
+    needed = 0 if has_price else next((n for n, role in enumerate(near) if role.has_price), 0)
+    foreign = (n for n, role in enumerate(near) if role.leads_elsewhere or role.heads_suggestions)
+    return next((n for n in foreign if n >= needed), len(near))
+
+
+def _is_whole(own: Sequence[Role]) -> bool:
+    has_link = any(role.advert or role.private_link for role in own)
+    if sum(role.is_labelled for role in own) > 2:  # `Rooms: 3`, and then its title is labelled too
+        has_name = any(role.is_the_title for role in own)
+    else:
+        has_name = any(role.is_a_name and not role.has_price for role in own)
+    has_more = any(role.has_size for role in own) or any(role.row.photo for role in own)
+    return has_link and has_name and has_more and any(role.has_price for role in own)
+
+
+def _card(own: Sequence[Role]) -> Card:
+    url = next((role.advert for role in own if role.advert), None)
+    by_merit = sorted(
+        own, key=lambda one: (not one.has_price, not one.has_size, not one.is_button, not one.row.photo)
+    )
+    links = (
+        PrivateLink(one.private_link, bool(one.has_price or one.has_size or one.is_button or one.row.photo))
+        for one in by_merit
+        if one.private_link and not url
+    )
+    private_link = next(links, None)
+    photos = [role.row.photo for role in own if role.row.photo]
+    words = (role.row for role in own if role.is_a_name and not (role.has_price or role.has_size))
+    name = next((row.text for row in sorted(words, key=lambda row: not row.links)), None)
+    return Card("".join(_markup(own, url)), name, photos, url, private_link)
+
+
+def _markup(own: Sequence[Role], url: str | None) -> Iterator[str]:
+    for role in own:
+        is_foreign = (role.leads_elsewhere or names_the_agent(role.row.text)) and not (
+            role.has_price or role.has_size
+        )
+        if role.row.text and not (role.is_button or is_foreign):
+            tag, markup = "h3" if role.row.is_heading else "p", role.row.markup
+            for label in filter(is_a_button, role.row.links.values()) if not role.has_size else ():
+                markup = markup.replace(escape(label), "")
+            if role.is_the_title:
+                tag, markup = "h3", markup.partition(":")[2]
+            markup = f'<a href="{escape(url or "/")}">{markup}</a>' if role.row.links else markup
+            yield f"<{tag}>{markup}</{tag}>"

@@ -15,21 +15,12 @@ LONGEST = 8000
 LONGEST_KEPT = 2048
 
 _COUNTING_HOST = re.compile(
-    r"(?:ablink|click|clicks|clk|ct|e|em|email|go|l|link|links|mail|r|t|track|tracking|trk|url\d+)\.[^.]+\."
+    r"(?:ablink|clicks?|clk|ct|e|em|e?mail|go|l|links?|r|t|track|tracking|trk|url)\d*\.[^.]+\."
     r"|.*\.(?:sendgrid\.net|list-manage\.com|awstrack\.me|mjt\.lu|hubspotlinks\.com|exct\.net)$"
 )
-_COUNTING_PATH = re.compile(r"https?://[^/]+(?:/[^/?]+)?/(?:click|clicks|track|redirect|c)(?:[/?.]|$)")
-_HOUSEKEEPING = re.compile(
-    r"unsub|opt.?out|preferences|stop (?:these|this|alert)|afmeld|uitschrijv|abmeld|abbestell"
-    r"|d[ée]sabonn|d[ée]sinscri"
-    r"|darse de baja|darte de baja|cancelar|disiscriv|annulla"
-    r"|wypisz|rezygn|avregistr|avslut|peru(?:uta)? tilaus|отпис",
-    re.IGNORECASE,
-)
-_PRIVATE_BUSINESS = re.compile(
-    r"\b(?:mortgage|hypothe\w+|insurance|invoice|booking|reservation|order|statement|tenancy|valuation)s?/",
-    re.IGNORECASE,
-)
+_COUNTING_PATH = re.compile(r"https?://[^/]+(?:/[^/?]+)?/(?:clicks?|track|redirect|c|r)(?:[/?.]|$)")
+_WITHOUT_SCHEME = re.compile(r"(?:[a-z\d-]+\.){2,}[a-z]{2,}/")
+_ONWARD = re.compile(r"[?&](?:next|redirect\w*|target\w*|to|url)=((?:/|%2F)[^&#]+)", re.IGNORECASE)
 _PROOFPOINT = re.compile(r"https?://[^/]+/v3/__(https?://.+)__;")
 _ENCODED = re.compile(r"(?:aHR0c|eyJ)[\w+-]{16,}")  # "http" or a JSON object, in base64
 _URL_IN_JSON = re.compile(r"""https?://[^\s"]+""")
@@ -57,16 +48,6 @@ def is_fit_to_keep(url: str) -> bool:
     return is_web_url(url) and url.isprintable() and len(url.encode()) <= LONGEST_KEPT
 
 
-def is_housekeeping(url: str, label: str) -> bool:
-    """Whether a link manages the subscription. It is no advert's, and fetching it might end the alerts."""
-    return bool(_HOUSEKEEPING.search(f"{label[:200]} {url.partition('?')[0]}"))
-
-
-def is_private_business(url: str) -> bool:
-    """A lender's or an insurer's letter has a home's price and rooms too, and must never be stored."""
-    return bool(_PRIVATE_BUSINESS.search(url.partition("?")[0]))
-
-
 def _is_a_counter(url: str) -> bool:
     return bool(_COUNTING_HOST.match(source_of(url)) or _COUNTING_PATH.match(url))
 
@@ -88,6 +69,10 @@ def _targets_in(url: str) -> Iterator[str]:
     for part in parts:
         yield unquote(part)
         yield unquote(unquote(part))
+    if onward := _ONWARD.search(url):
+        yield "/".join(address.split("/")[:3]) + unquote(onward[1])
+    if _is_a_counter(url):
+        yield from (f"https://{part}" for part in map(unquote, parts) if _WITHOUT_SCHEME.match(part))
     for encoded in _ENCODED.findall(unquote(url)):
         with suppress(ValueError):
             text = base64.urlsafe_b64decode(f"{encoded}==").decode()

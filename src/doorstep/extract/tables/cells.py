@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from pathlib import PurePath
 
+from doorstep.extract.tables.blm import blm_cells, is_blm
 from doorstep.extract.tables.delimited import delimited_rows
 from doorstep.extract.tables.json_rows import json_cells
 from doorstep.extract.tables.rows import (
@@ -33,6 +34,7 @@ _SUFFIXES = (
     ".tsv",
     ".tab",
     ".psv",
+    ".blm",
     ".xlsx",
     ".xlsm",
     ".xls",
@@ -70,6 +72,8 @@ def read_cells(
     try:
         with open_text(content, encoding) as text:
             start = text.read(1000)
+            if is_blm(start):
+                return blm_cells(start + text.read())
         if _JSON_START.match(start):
             return json_cells(content, encoding, name, count_known)
         if start.lstrip().startswith(("//", "/*", "```", "#")) and re.search(r"\n\s*[\[{]", start):

@@ -112,6 +112,9 @@ mailboxes = Table(
     Column("uid_validity", BigInteger),
     Column("last_uid", BigInteger, nullable=False),
     Column("primed_at", Moment),  # the end of its first reading; until then it is silent
+    refers_to(
+        "users", "owner_id", ondelete="CASCADE"
+    ),  # who alone sees its private links; null: the operator
 )
 
 # Outlives the pruning of documents, so that an old page or message is never taken for a new one.

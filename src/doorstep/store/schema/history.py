@@ -151,6 +151,15 @@ listing_aliases = Table(
     refers_to("listings", "listing_id", ondelete="CASCADE", nullable=False, index=True),
 )
 
+private_links = Table(
+    "private_links",
+    metadata,
+    primary_id(),
+    refers_to("listings", "listing_id", ondelete="CASCADE", nullable=False, index=True),
+    refers_to("users", "owner_id", ondelete="CASCADE"),  # null: the operator, where there was none yet
+    Column("url", Text, nullable=False),  # from an alert e-mail: see `history.private_links`
+)
+
 events = Table(
     "events",
     metadata,

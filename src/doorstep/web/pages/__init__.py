@@ -11,6 +11,7 @@ from doorstep.web.pages import (
     health,
     imports,
     lists,
+    mailboxes,
     maps,
     market,
     one_property,
@@ -25,7 +26,7 @@ from doorstep.web.pages.render import error_page, static_files
 
 _MODULES = (
     *(first_run, maps, properties, one_property, market, review, searches, destinations),
-    *(applications, lists, records, imports, health, users, account, sign_in),
+    *(applications, lists, records, imports, health, mailboxes, users, account, sign_in),
 )
 
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from doorstep.alerts.destinations import list_destinations
 from doorstep.collect.feeds import find_feeds
 from doorstep.collect.health import source_health
+from doorstep.collect.mail.mailboxes import find_mailboxes
 from doorstep.collect.rejects import open_rejects
 from doorstep.collect.runs import list_runs
 from doorstep.exports.datasets import open_dataset
@@ -72,7 +73,10 @@ def export_rejects(installation: TheInstallation, caller: Admin) -> Response:
 async def sources(request: Request, installation: TheInstallation, caller: Admin) -> Response:
     healths = await installation.reading(source_health, installation.now())
     feed_ids = {feed.url: feed.id for feed in await installation.reading(find_feeds)}
-    return await page(request, "operate/sources.html", sources=healths, feed_ids=feed_ids)
+    mailboxes = {mailbox.name for mailbox in await installation.reading(find_mailboxes)}
+    return await page(
+        request, "operate/sources.html", sources=healths, feed_ids=feed_ids, mailboxes=mailboxes
+    )
 
 
 @router.post("/sources/{source_id}/retry")

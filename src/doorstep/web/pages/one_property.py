@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from doorstep.alerts.held import mark_home
 from doorstep.alerts.messages import property_warnings
 from doorstep.alerts.searches import list_searches
+from doorstep.history.private_links import own_links
 from doorstep.market.valuation import value_property
 from doorstep.match.rulings import split
 from doorstep.model.money import per_period
@@ -97,6 +98,7 @@ def _everything_about(
         "warnings": property_warnings(property),
         "statuses": {status: status.capitalize() for status in STATUSES},
         "letter": letter_for(connection, user_id, property),
+        "own_links": own_links(connection, user_id, [one["id"] for one in listings]),
         "history": history,
         "days_on_market": days_on_market(property.facts, now),
         "photos": _photos(listings),
