@@ -2,18 +2,21 @@ from decimal import Decimal
 
 import pytest
 
+from doorstep.collect import collector
 from doorstep.collect.reparse import reparse
 from doorstep.demo.server import Simulator
 from doorstep.history.events import ALERT, HELD_ALERT
 from doorstep.jobs.prune import prune
 from doorstep.model import UsageError
-from doorstep.store.schema.collect import documents, feed_listings
+from doorstep.store.schema.collect import documents, feed_listings, sources
 from doorstep.store.schema.history import events, listings, properties
 from doorstep.store.schema.work import work
+from tests.support.board import Board, Flat
+from tests.support.clock import Clock
 from tests.support.listings import history, rows
 from tests.support.marks import sqlite_only
 from tests.support.misreading import misreading
-from tests.support.portal import check, crawl, detail_page, path_of, publish, search_page
+from tests.support.portal import QUICK, check, crawl, detail_page, path_of, publish, search_page
 from tests.support.server import Reply
 
 
@@ -203,3 +206,45 @@ async def test_the_command_takes_one_source_and_finishes_the_matching(installati
         reparse(installation, "nowhere")
     assert "1 added" in doorstep("reparse", "--source", f"127.0.0.1:{server.port}").stdout
     assert all(row.property_id for row in rows(installation, listings))
+
+
+def as_upgraded(installation):
+    with installation.db.write() as connection:
+        connection.execute(sources.update().values(needs_reread=True))
+
+
+@pytest.fixture
+def board(make_installation, server):
+    """On a clock that runs, as a page and its cards must share one moment."""
+    clock = Clock()
+    return Board(make_installation(clock=lambda: clock.advance(microseconds=1), **QUICK), server, clock)
+
+
+@pytest.mark.parametrize(("details", "then"), [(False, "crawl"), (True, "crawl"), (True, "check")])
+async def test_a_price_that_an_earlier_release_misread_is_no_drop(board, details, then):
+    with misreading("search", "listing", price=Decimal(85000)):
+        await board.fill(3).crawl(details=details)
+    as_upgraded(board.installation)
+    await (board.crawl(details=details) if then == "crawl" else board.check())
+    assert (board.alerts, [row.price for row in board.stored]) == ([], [970, 935, 900])
+    assert [row.needs_reread for row in rows(board.installation, sources)] == [None]
+
+
+@sqlite_only
+async def test_adverts_that_an_earlier_release_missed_are_no_news(board, monkeypatch):
+    read_landed = collector.read_landed
+
+    def first_card_only(*arguments, **options):
+        reading = read_landed(*arguments, **options)
+        reading.page.listings, reading.page.next_url = reading.page.listings[:1], None
+        return reading
+
+    board.fill(12).states_total = False
+    with monkeypatch.context() as earlier:
+        earlier.setattr(collector, "read_landed", first_card_only)
+        await board.crawl()
+    assert len(board.stored) == 1
+    as_upgraded(board.installation)
+    board.flats.insert(0, Flat(20))
+    await board.crawl()
+    assert (len(board.stored), board.alerts) == (13, [("new", 1600)])

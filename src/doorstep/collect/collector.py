@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -31,6 +32,8 @@ class Collector:
     sources_met: set[str] = field(default_factory=set)  # a portal's cards may lead to a sister site
     refusals: dict[str, list[datetime]] = field(default_factory=dict)  # of each source's latest detail pages
     fetched_ahead: dict[str, "Ahead"] = field(default_factory=dict)  # by URL, each for one use
+    were_reread: dict[str, bool] = field(default_factory=dict)  # by source, after an upgrade
+    reread_locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     _said: set[str] = field(default_factory=set)
 
     def warn_once(self, message: str) -> None:

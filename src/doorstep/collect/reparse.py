@@ -1,6 +1,6 @@
 """Run today's extractor over the pages in the raw store. It makes no request."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -25,7 +25,7 @@ from doorstep.profiles import Profiles, load_profiles
 from doorstep.store.batches import batches
 from doorstep.store.raw import DocumentLost
 from doorstep.store.rows import ListingRow, fetch
-from doorstep.store.schema.collect import documents, rejects, runs, sources
+from doorstep.store.schema.collect import documents, feeds, rejects, runs, sources
 from doorstep.store.schema.history import listings
 
 BATCH = 200  # listings to a transaction
@@ -44,6 +44,7 @@ class _Reparser:
     profiles: Profiles
     run: Run
     report: Callable[[int, int | None], None]
+    latest_only: bool
     templates: dict[str, Template] = field(default_factory=dict)  # what old pages teach is not stored
     left_out: dict[Identity, Listing] = field(default_factory=dict)
 
@@ -70,8 +71,13 @@ def reparse(
     installation: Installation,
     source: str | None = None,
     report: Callable[[int, int | None], None] = lambda done, total: None,
+    *,
+    latest_only: bool = False,
 ) -> Run:
-    """Safe to repeat, to interrupt, and to run beside a crawl. The caller then settles the matching."""
+    """Safe to repeat, to interrupt, and to run beside a crawl. The caller then settles the matching.
+
+    `latest_only` reads just what the next crawl will compare with: each URL's last page, of live adverts.
+    """
     profiles = load_profiles(installation.folder / "profiles")
     with installation.db.write() as connection:
         chosen = _chosen_sources(connection, source)
@@ -80,7 +86,7 @@ def reparse(
         )
     with ending(installation, run):
         for one in chosen:
-            _reparse_source(_Reparser(installation, profiles, run, report), one)
+            _reparse_source(_Reparser(installation, profiles, run, report, latest_only), one)
     return run
 
 
@@ -99,7 +105,10 @@ def _reparse_source(reparser: _Reparser, source: SourceRow) -> None:
     for keys in batches(dict.fromkeys([*found, *pages]), BATCH):
         batch = {key: found.pop(key, Evidence()) for key in keys}
         for row, own in _with_documents(installation, {key: pages[key] for key in keys if key in pages}):
-            _read_pages(reparser, row, own, batch[row["source"], row["external_id"]])
+            evidence = batch[row["source"], row["external_id"]]
+            if reparser.latest_only:
+                evidence.whole, own = False, [] if row["status"] == "removed" else own[:1]
+            _read_pages(reparser, row, own, evidence)
         with installation.db.write() as connection:
             run.counts += correct_listings(connection, installation, batch, feed_ids, run.id)
             save_progress(connection, run)
@@ -107,6 +116,7 @@ def _reparse_source(reparser: _Reparser, source: SourceRow) -> None:
         left_out = [listing for key, listing in reparser.left_out.items() if key not in feed_ids]
         remove_left_out(connection, installation, left_out, run)
         close_rejects(connection, mended, installation.now())
+        connection.execute(sources.update().filter_by(id=source["id"]).values(needs_reread=None))
 
 
 def _read_cards(
@@ -124,14 +134,27 @@ def _read_cards(
     found: dict[Identity, Evidence] = {}
     feed_ids: dict[Identity, int | None] = {}
     mended: list[str] = []
+    latest = {document["url"]: document for document in reversed(searches)}
+    cut_short = set()
     for document in searches:
+        is_latest = document is latest[document["url"]]
+        if reparser.latest_only and not is_latest:
+            continue
         page = reparser.read(document, Hints(country=source["country"]))
         if page is None or page.kind != "search":
             continue
+        if is_latest and page.next_url and page.next_url not in latest:
+            cut_short.add(document["feed_id"])
         for card in page.listings:
             found.setdefault(identity(card), Evidence()).add("card", Reread(card, document["landed_at"]))
             feed_ids.setdefault(identity(card), document["feed_id"])
         mended += rejected[document["id"]] - {reject_key(source["id"], reject) for reject in page.rejects}
+    with reparser.installation.db.write() as connection:
+        # A next page that no run reached holds old adverts, whatever the last sweep took for the end.
+        for feed_id, pages in Counter(document["feed_id"] for document in latest.values()).items():
+            if feed_id in cut_short:
+                whole = feeds.update().filter_by(id=feed_id, known_pages=None)
+                connection.execute(whole.where(feeds.c.primed_at.is_not(None)).values(known_pages=pages))
     return found, feed_ids, mended
 
 

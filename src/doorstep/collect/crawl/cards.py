@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -27,9 +28,13 @@ def keep_cards(
     url: str,
     page: Page,
     *,
+    at: datetime,
     details: bool,
 ) -> list[Listing]:
-    """Returns those that this run had not met yet, under the ids that they are stored with."""
+    """Returns those that this run had not met yet, under the ids that they are stored with.
+
+    `at` is the date of the page's document: a reparse trusts no card that is older than its sighting.
+    """
     rows = known_listings(connection, {identity(card): card for card in page.listings})
     named = [
         replace(card, external_id=row["external_id"]) if (row := rows.get(identity(card))) else card
@@ -53,7 +58,7 @@ def keep_cards(
     own_page = page.kind == "listing"
     sighting = Sighting(
         via="check" if own_page else "card",
-        at=installation.now(),
+        at=at,
         run_id=run.id,
         details_follow=details and not own_page,
     )

@@ -17,6 +17,7 @@ from doorstep.collect.crawl.fetch import fetch_page
 from doorstep.collect.documents import keep_document
 from doorstep.collect.feeds import find_feeds
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
+from doorstep.collect.upgrade import reread_after_upgrade
 from doorstep.history.due import HAS_PAGE, due_listings, put_off_checks, unchecked_since
 from doorstep.history.listings import LISTING_ROWS, listing_rows
 from doorstep.history.removals import mark_stale, remove_listings
@@ -143,6 +144,7 @@ async def _check_source(checking: _Checking, ids: Sequence[int]) -> None:
         answers: list[Answer] = []
         rows = await installation.reading(listing_rows, batch)
         source = rows[0]["source"]
+        await reread_after_upgrade(collector, source)
         for row in rows:
             verdict = await ask(collector, row)
             if isinstance(verdict.error, Unreachable) and verdict.error.offline:

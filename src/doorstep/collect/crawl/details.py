@@ -11,6 +11,7 @@ from doorstep.collect.crawl.arrivals import weigh_own_date
 from doorstep.collect.crawl.check_results import CheckResult, ask, keep_live
 from doorstep.collect.documents import keep_document
 from doorstep.collect.photos import fetch_photos
+from doorstep.collect.upgrade import reread_after_upgrade
 from doorstep.history.events import announce_again
 from doorstep.history.listings import listing_rows
 from doorstep.history.removals import remove_listings
@@ -55,6 +56,7 @@ async def fetch_details(collector: Collector, held: work.Claim) -> Callable[[Con
     """An alert is waiting on work that is news. Any other is silent."""
     installation, fresh = collector.installation, held.priority == work.NEWS
     [row] = await installation.reading(listing_rows, held.subjects)
+    await reread_after_upgrade(collector, row["source"])
     refusals = collector.refusals.setdefault(row["source"], [])
     if len(refusals) >= REFUSALS_BEFORE_REST and installation.now() < refusals[-1] + REST:
         raise work.Later(refusals[-1] + REST, "the portal keeps refusing its detail pages")

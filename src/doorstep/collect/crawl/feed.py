@@ -14,20 +14,21 @@ from doorstep.collect.crawl.renames import recognise
 from doorstep.collect.crawl.sitemaps import Walk
 from doorstep.collect.crawl.trail import CHURN, Trail, arrived_at_the_top, asks_for_newest_first
 from doorstep.collect.documents import keep_document
-from doorstep.collect.feeds import Feed, note_missing, review_pace, update_feed
+from doorstep.collect.feeds import Feed, find_feeds, note_missing, review_pace, update_feed
 from doorstep.collect.health import fill_counts, others_are_online, what_is_off
 from doorstep.collect.left_out import remove_left_out
 from doorstep.collect.pageless import remove_unlisted
 from doorstep.collect.rejects import close_rejects_of, keep_rejects
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
 from doorstep.collect.troubles import cause_of_answer, cause_of_error
+from doorstep.collect.upgrade import reread_after_upgrade
 from doorstep.extract.feeds import Sitemap
 from doorstep.installation import Installation
 from doorstep.model import Hints
 from doorstep.net import Disallowed, FetchError, Paused, Unreachable
 from doorstep.store import work
 from doorstep.store.database import lock_catalog
-from doorstep.store.schema.collect import runs
+from doorstep.store.schema.collect import feeds, runs
 
 RESUME_WITHIN = timedelta(hours=2)  # after that, the pages have shifted too far
 UNSORTED_POLL_PAGES = 5
@@ -51,6 +52,8 @@ async def read_feed(collector: Collector, held: work.Claim, feed: Feed, reach: R
     installation = collector.installation
     if feed.trusted:
         collector.client.trust(feed.url)
+    if await reread_after_upgrade(collector, feed.source):
+        [feed] = await installation.reading(find_feeds, feeds.c.id == feed.id) or [feed]
     run, trail = await installation.writing(_begin, installation, feed, held.kind)
     while url := trail.next_url:
         if len(trail.urls) >= reach.max_pages:
@@ -143,7 +146,9 @@ def _keep_page(
         run.cause = cause_of_answer(fetched.status, page.kind)
         trail.stumbled(url, explain_refusal(fetched))
     else:
-        unseen = keep_cards(connection, installation, feed, run, trail, url, page, details=reach.details)
+        unseen = keep_cards(
+            connection, installation, feed, run, trail, url, page, at=now, details=reach.details
+        )
         keep_rejects(connection, page.rejects, now, document_id=document_id, **origin)
         close_rejects_of(connection, feed.source_id, [one.external_id or "" for one in unseen], now)
         remove_left_out(connection, installation, page.left_out, run)

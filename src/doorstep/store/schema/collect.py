@@ -14,6 +14,7 @@ sources = Table(
     Column("trouble", Text),  # the outcome that the operator was last told of; null while healthy
     Column("created_at", Moment, nullable=False),
     Column("url_noise", Json),  # the parts of its adverts' URLs that it was seen to vary, by shape of URL
+    Column("needs_reread", Boolean),  # an earlier release's reader read its pages; a migration sets this
 )
 
 feeds = Table(
