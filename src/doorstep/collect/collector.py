@@ -10,7 +10,7 @@ from functools import partial
 from doorstep.collect.templates import keep_learned, template_of
 from doorstep.extract.feeds import is_xml_feed
 from doorstep.extract.page.dom.document import open_document
-from doorstep.extract.page.reader import Reading, read_by_template, read_page, source_name
+from doorstep.extract.page.reader import ReadResult, read_by_template, read_page, source_name
 from doorstep.extract.page.template.learned import Template
 from doorstep.extract.page.template.own_page import Known
 from doorstep.installation import Installation
@@ -106,13 +106,13 @@ def read_landed(
     profiles: Profiles,
     template: Template,
     known: Known | None = None,
-) -> Reading:
+) -> ReadResult:
     """Whatever the bytes are, the answer is a page: one that can't be read never stops a run."""
     url = document["final_url"] or document["url"]
     options = {"status": document["status"], "content_type": document["content_type"]}
     try:
         if is_xml_feed(content):
-            return Reading(
+            return ReadResult(
                 read_page(content, url, hints=hints, profiles=profiles, **options), template.learned
             )
         opened = open_document(content, url, **options)
@@ -122,4 +122,4 @@ def read_landed(
     except Exception as error:
         log.debug("Could not read %s", url, exc_info=True)
         evidence = f"the reader failed with {type(error).__name__}"
-    return Reading(Page(kind="unreadable", evidence=evidence), template.learned)
+    return ReadResult(Page(kind="unreadable", evidence=evidence), template.learned)

@@ -38,6 +38,12 @@ def test_a_list_of_features_counts_but_not_what_is_greyed_out_or_linked():
     assert listing.features == {"pets": False, "balcony": True, "parking": False}
 
 
+def test_a_link_or_a_button_states_no_feature_wherever_it_stands_in_its_line():
+    menu = '<span>|</span> <a href="/neu">Gesuch aufgeben</a> <span>|</span> <button>Mit Garten</button>'
+    listing = advert({"Kaltmiete": "700 €"}, f"<ul><li>Balkon</li></ul><div>{menu}</div>")
+    assert listing.features == {"balcony": True}
+
+
 def test_the_total_and_the_end_date_stand_beside_the_rent():
     listing = advert(
         {"Kaltmiete": "900 €", "Warmmiete": "1.240 €", "frei ab": "01.02.2027", "frei bis": "31.03.2027"}

@@ -6,7 +6,7 @@ from collections import Counter
 from doorstep.extract.page.data.claims import claim_record
 from doorstep.extract.page.data.records import Record
 from doorstep.extract.page.dom.lines import Line
-from doorstep.extract.page.dom.screen import CONTROL, HIDDEN, LINK
+from doorstep.extract.page.dom.screen import HIDDEN, LINK
 from doorstep.extract.page.dom.view import AREA, COUNT, LONGEST_FACT, View
 from doorstep.extract.page.fields.addresses import claim_address
 from doorstep.extract.page.fields.claims import ENOUGH, Claims
@@ -69,7 +69,7 @@ def _claim_screen(reading: View, stretches: list[range], claims: Claims) -> list
     near = [line for line in above if reading.figures[line.stop] & COUNT]
     near += lines[max(0, middle - 8) : middle + 16]
     claim_badges(reading, [line for line in near if not line.marks & LINK], claims)
-    claim_features(reading, [line for line in lines if not line.marks & (LINK | CONTROL)], claims)
+    claim_features(reading, lines, claims)
     claim_address(reading, lines[max(0, middle - 16) : middle + 24], claims, reading.document.url)
     return lines
 

@@ -15,7 +15,7 @@ from doorstep.extract.page.template.learned import (
     Learned,
     Template,
     carried,
-    learn_from_advert,
+    learn_from_listing,
     learn_from_results,
 )
 from doorstep.extract.page.template.own_page import Known
@@ -31,7 +31,7 @@ _MAY_HOLD_A_PLACEHOLDER = ("title", "description", "agent", "address", "postcode
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ReadResult:
     page: Page
     learned: Learned  # the template's, with whatever this page added
 
@@ -70,7 +70,7 @@ def read_by_template(
     hints: Hints = Hints(),
     profiles: Profiles | None,
     known: Known | None = None,
-) -> Reading:
+) -> ReadResult:
     """As `read_document`, with what the source's other pages have taught. `known` is for an advert's own."""
     reading = read_uncorrected(document, template, hints=hints, profiles=profiles, known=known)
     correct(reading.page, template.corrections)
@@ -84,20 +84,20 @@ def read_uncorrected(
     hints: Hints = Hints(),
     profiles: Profiles | None,
     known: Known | None = None,
-) -> Reading:
+) -> ReadResult:
     """The cards as the user finds them before correcting any. The page keeps their boxes."""
     page, learned = _read(document, hints, profiles), template.learned
     profile = _profile_for(document.url, profiles)
     if profile and (profile.search or profile.listing) and not page.drifted:
-        return Reading(page, learned)  # a profile is a template that somebody wrote
+        return ReadResult(page, learned)  # a profile is a template that somebody wrote
     if known is None and (listed := carried(page, document, hints, learned)) is not page:
         _finish(listed, profile, document.locale(hints), hints)
         page = _settle(listed, document.url, profiles)
     if known is None and isinstance(page, CardPage):
         learned = learn_from_results(page, learned)
     elif known and page.kind == "listing":
-        learned = learn_from_advert(page, View(document, hints), known, template)
-    return Reading(page, learned)
+        learned = learn_from_listing(page, View(document, hints), known, template)
+    return ReadResult(page, learned)
 
 
 def _read(document: Document, hints: Hints, profiles: Profiles | None) -> Page:

@@ -36,7 +36,7 @@ def claim_card(
     if part is None:
         claim_card_position(reading, box, claims)
     claim_badges(reading, lines, claims)
-    claim_features(reading, lines, claims)
+    claim_features(reading, lines, claims, is_card=True)
     claim_address(reading, lines, claims, url)
     claim_address_words(reading, url, claims, Evidence(Origin.URL))
     title = (not url and _title(reading, own)) or _title(reading, lines)

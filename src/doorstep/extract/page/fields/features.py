@@ -3,7 +3,7 @@
 import re
 
 from doorstep.extract.page.dom.lines import Line
-from doorstep.extract.page.dom.screen import HEADING, HIDDEN, MENU, STRUCK
+from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.pairs import MOST_ATTRIBUTES
@@ -19,16 +19,14 @@ _GREYED_OUT = re.compile(
 )
 
 
-def claim_features(reading: View, lines: list[Line], claims: Claims) -> None:
+def claim_features(reading: View, lines: list[Line], claims: Claims, *, is_card: bool = False) -> None:
+    """A whole card may be a link. On a listing's own page, a link or a button leads to something else."""
     screen = reading.screen
+    silent = HIDDEN | STRUCK | HEADING | MENU | (0 if is_card else LINK | CONTROL)
     for line in lines:
         for piece in range(line.first, line.stop):
             text, box = screen.texts[piece], screen.holders[piece]
-            if (
-                len(text) > LONGEST_ITEM
-                or ":" in text
-                or screen.marks[box] & (HIDDEN | STRUCK | HEADING | MENU)
-            ):
+            if len(text) > LONGEST_ITEM or ":" in text or screen.marks[box] & silent:
                 continue
             if piece > line.first and text[0].islower():  # part of a sentence: `There is no <b>lift</b>`
                 continue

@@ -34,10 +34,10 @@ def find_rows(reading: View, stretches: list[range]) -> list[Card]:
     asked = [piece for piece, role in roles.items() if role]
     sums = [piece for piece in asked if roles[piece] != "total"]  # a home's total would be a row of its own
     sums = sums if len(sums) * 3 > len(asked) else asked
-    priced = _boxes_around(reading, sums, partial(_describes_a_home, reading))
+    priced = _boxes_around(reading, sums, partial(_describes_a_property, reading))
     sized = [piece for piece in pieces if reading.figures[piece] & (AREA | COUNT)]
     boxes = _paired(reading, _likest(reading, priced), sums)
-    if len(boxes) == 2 and not _are_two_homes(reading, boxes, sums):
+    if len(boxes) == 2 and not _are_two_properties(reading, boxes, sums):
         return []
     if len(boxes) < 2 and (runs := find_runs(reading, sums)):
         return runs
@@ -74,7 +74,7 @@ def _identity(reading: View, box: int) -> str | None:
     return unit_of(reading, Card.unlinked(box)) or next(streets, None)
 
 
-def _describes_a_home(reading: View, box: int) -> bool:
+def _describes_a_property(reading: View, box: int) -> bool:
     """By a size in figures, in words, beside an icon or under a header; or by its number or its street."""
     screen = reading.screen
     if reading.has_size(box) or (screen.sizes[box] > 1 and _identity(reading, box)):
@@ -127,7 +127,7 @@ def _likest(reading: View, boxes: list[int]) -> list[int]:
     return best if not best or merit(best)[0] > 1 else best[:1]  # an advert repeats its own figures
 
 
-def _are_two_homes(reading: View, boxes: list[int], sums: list[int]) -> bool:
+def _are_two_properties(reading: View, boxes: list[int], sums: list[int]) -> bool:
     """Rather than two parts of one advert, which repeat its price or state facts of different kinds."""
     screen = reading.screen
     if len({_identity(reading, box) for box in boxes} - {None}) == 2:

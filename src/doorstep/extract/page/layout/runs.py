@@ -27,7 +27,7 @@ def find_runs(reading: View, sums: list[int]) -> list[Card]:
         starts = [piece for piece in starts if piece < pieces.stop and screen.starts_line[piece]]
         starts = [pieces.start, *starts] if tag == "hr" else starts
         runs = [range(start, min(stop, start + LONGEST)) for start, stop in pairwise([*starts, pieces.stop])]
-        runs = [run for run in runs if _is_one_home(reading, run, sums)]
+        runs = [run for run in runs if _is_one_property(reading, run, sums)]
         if len(runs) > len(best) and _are_alike(reading, runs, sums):
             best = runs
     if len(best) < 2 or len(best) * 2 < len(sums):
@@ -45,6 +45,6 @@ def _are_alike(reading: View, runs: list[range], sums: list[int]) -> bool:
     return len({paths[box] for box in openings}) == 1 and len(prices) > 1 and reading.heading not in openings
 
 
-def _is_one_home(reading: View, run: range, sums: list[int]) -> bool:
+def _is_one_property(reading: View, run: range, sums: list[int]) -> bool:
     asked = bisect_left(sums, run.stop) - bisect_left(sums, run.start)
     return 0 < asked <= 3 and any(reading.figures[piece] & (AREA | COUNT) for piece in run)

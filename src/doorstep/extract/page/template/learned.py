@@ -52,12 +52,16 @@ def carried(page: Page, document: Document, hints: Hints, learned: Learned) -> P
             continue
         cards = cards_by(design, view)
         listed = read_as_results(view, cards) if cards else None
-        if listed and listed.listings and (page.kind != "search" or _homes_on(page) <= _homes_on(listed)):
+        if (
+            listed
+            and listed.listings
+            and (page.kind != "search" or _listings_on(page) <= _listings_on(listed))
+        ):
             return listed
     return page
 
 
-def _homes_on(page: Page) -> set[str | None]:
+def _listings_on(page: Page) -> set[str | None]:
     return {
         link_target(one.url).listing if one.url and one.has_page else one.external_id for one in page.listings
     }
@@ -75,7 +79,7 @@ def learn_from_results(page: CardPage, learned: Learned) -> Learned:
     return replace(learned, designs=designs)
 
 
-def learn_from_advert(page: Page, view: View, known: Known, template: Template) -> Learned:
+def learn_from_listing(page: Page, view: View, known: Known, template: Template) -> Learned:
     corrected = {one.field for one in template.corrections if isinstance(one, Meaning)} - {NOTHING}
     spot = check_page(view, page.listings[0], known, template.learned.price, corrected)
     return replace(template.learned, price=spot)
