@@ -15,10 +15,15 @@ from bs4 import BeautifulSoup
 import doorstep
 from benchmarks.real_pages import forget_texts, saved_pages
 from doorstep.extract.page.dom.document import open_document
-from doorstep.extract.page.generic import read_generic
+from doorstep.extract.page.dom.links import Card
+from doorstep.extract.page.dom.view import View
+from doorstep.extract.page.generic import read_as_results
+from doorstep.extract.page.layout.cards import find_cards
 from doorstep.extract.page.layout.slots import CardPage
-from doorstep.extract.page.reader import read_by_template, read_uncorrected
+from doorstep.extract.page.reader import read_by_template, read_page, read_uncorrected
 from doorstep.extract.page.template.learned import Template
+from doorstep.model import Hints
+from doorstep.model.garbage import cycle_collector_paused
 from doorstep.paths import installation_folder
 from doorstep.profiles import load_profiles
 
@@ -27,7 +32,7 @@ Reader = Callable[[bytes, str], object]
 READERS: dict[str, Reader] = {
     "soup": lambda content, _url: BeautifulSoup(content, "html.parser"),
     "parse": doorstep.parse,
-    "generic": lambda content, url: read_generic(open_document(content, url)),
+    "generic": lambda content, url: read_page(content, url, profiles=None),
 }
 CARD = """<li><a href="/homes/{0}"><img src="/{0}.jpg"><h2>Flat {1} to rent</h2></a>
 <p>£{1} pcm</p><p>2 beds</p><address>{1} Mill Lane, Ely</address></li>"""
@@ -66,11 +71,16 @@ def with_templates(data: Path, rounds: int) -> None:
     rows = []
     for content, url, _ in saved_pages(data):
         taught = read_uncorrected(open_document(content, url), Template(), profiles=None)
-        if isinstance(taught.page, CardPage) and taught.learned.designs:
+        if (
+            isinstance(taught.page, CardPage)
+            and taught.learned.designs
+            and (cards := find_cards(taught.page.view))
+        ):
             readers = {
                 "soup": READERS["soup"],
                 "generic": READERS["generic"],
                 "template": partial(by_template, Template(taught.learned)),
+                "given": partial(with_cards_given, cards),
                 "unread": partial(unread, [one.external_id for one in taught.page.listings[:3]]),
             }
             del taught
@@ -83,6 +93,7 @@ def with_templates(data: Path, rounds: int) -> None:
     for title, name, target in (
         ("results pages, the generic reader alone", "generic", "no target"),
         ("results pages, with a learned template", "template", "target 8"),
+        ("results pages, given their cards and their kind", "given", "nothing is searched for"),
         ("results pages, only their tree, text and data", "unread", "no field is read"),
     ):
         report(title, rows, name, target)
@@ -92,9 +103,17 @@ def by_template(template: Template, content: bytes, url: str) -> object:
     return read_by_template(open_document(content, url), template, profiles=None)
 
 
+@cycle_collector_paused()
+def with_cards_given(cards: list[Card], content: bytes, url: str) -> object:
+    """The most that finding cards by their path could save."""
+    page = read_as_results(View(open_document(content, url), Hints()), cards)
+    return page and page.listings
+
+
+@cycle_collector_paused()
 def unread(ids: list[str], content: bytes, url: str) -> object:
     document = open_document(content, url)
-    return document.screen, document.json_ld, list(document.states.mentioning(ids))
+    return len(document.screen.texts), len(document.json_ld), len(list(document.states.mentioning(ids)))
 
 
 def report(title: str, rows: list[dict[str, float]], name: str, target: str) -> None:

@@ -144,7 +144,10 @@ def language_of(text: str) -> str | None:
                 return language
     words = Counter(_WORD.findall(sample))
     # A word counts twice at most, so that one word repeated on every card decides nothing.
-    scores = {name: sum(min(words[word], 2) for word in _common(name) & words.keys()) for name in languages()}
+    scores, speakers = dict.fromkeys(languages(), 0), _languages_by_common_word()
+    for word in filter(speakers.__contains__, words):
+        for language in speakers[word]:
+            scores[language] += min(words[word], 2)
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 3 else None
 
@@ -174,6 +177,15 @@ def _common(language: str) -> frozenset[str]:
     """Read from above the file's first table, so that telling the language parses little."""
     head = (_FOLDER / f"{language}.toml").read_text(encoding="utf-8").partition("\n[")[0]
     return frozenset(_split(flatten(tomllib.loads(head)["common"])))
+
+
+@cache
+def _languages_by_common_word() -> dict[str, list[str]]:
+    speakers: dict[str, list[str]] = {}
+    for language in languages():
+        for word in _common(language):
+            speakers.setdefault(word, []).append(language)
+    return speakers
 
 
 def _split(text: str) -> list[str]:

@@ -1,12 +1,13 @@
 """A page's cards line up slot by slot, whatever each of them lacks and whatever their classes are called."""
 
 import random
+from itertools import combinations
 
 import pytest
 
 from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.dom.view import View
-from doorstep.extract.page.layout.slots import MOST_SLOTS, align_slots
+from doorstep.extract.page.layout.slots import MOST_SLOTS, Look, Place, align_slots, fit
 from doorstep.model import Hints
 
 STREETS = ("Mill Lane, Ely", "High Street, Soham", "Station Road, March", "The Green, Histon")
@@ -78,3 +79,27 @@ def test_badges_that_run_on_after_a_price_leave_it_a_sum():
 def test_cards_with_nothing_in_common_make_only_so_many_slots():
     cards = ["".join(f"<x-{card}-{line}>Text</x-{card}-{line}>" for line in range(30)) for card in range(10)]
     assert len(slots_of(cards)) == MOST_SLOTS
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_no_pairing_in_order_is_liker_than_the_one_fitted(seed):
+    rng = random.Random(seed)
+
+    def look():
+        return Look(*map(rng.choice, (["p", "h2"], ["", "a", "b"], ["text", "sum", "area"], ["£9", "9 m"])))
+
+    places, looks = [Place() for _ in range(rng.randint(0, 5))], [look() for _ in range(rng.randint(0, 4))]
+    for place in places:
+        place.add(look())
+
+    def worth(rows, indexes):
+        return sum(places[index].likeness(looks[row]) for row, index in zip(rows, indexes, strict=True))
+
+    fitted = {row: index for row, index in enumerate(fit(places, looks)) if index is not None}
+    assert list(fitted.values()) == sorted(set(fitted.values()))
+    assert worth(fitted, fitted.values()) == max(
+        worth(rows, indexes)
+        for size in range(min(len(places), len(looks)) + 1)
+        for rows in combinations(range(len(looks)), size)
+        for indexes in combinations(range(len(places)), size)
+    )

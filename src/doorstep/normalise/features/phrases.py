@@ -44,18 +44,24 @@ class Phrases:
         self._root: Node = {mark: {"": ("", role)} for mark, role in marks.items()}
         self._months = months
         self._known = set(marks)
-        self._telling: set[str] = set()  # the longest word of each phrase that has a subject
+        # The longest word of each phrase that has a subject, and the second longest of those phrases.
+        self._telling: dict[str, set[str]] = {}
         self.abbreviations: set[str] = set()
         for written, meaning in meanings:
             for wording in product(*map(self._alternatives, flatten(written).replace("ß", "ss").split())):
                 self._add([*chain(*wording)], meaning)
         self._infixes = [key for key in self._known if len(key) > 2 and key[0] == key[-1] == "*"]
         self.keys = _Remembered(self._keys)
-        self.is_telling = _Remembered(lambda word: not self._telling.isdisjoint(self.keys[word]))
+        self.is_telling = _Remembered(lambda word: any(key in self._telling for key in self.keys[word]))
 
     def may_tell(self, text: str) -> bool:
         """False if no phrase with a subject can be in the text."""
         return any(map(self.is_telling.__getitem__, WORD.findall(flatten(text))))
+
+    def may_be_in(self, words: list[str]) -> bool:
+        """A closer test than `may_tell`, as `flat` tells nothing without `wanted`."""
+        keys = set(chain.from_iterable(map(self.keys.__getitem__, words)))
+        return any(not keys.isdisjoint(self._telling[key]) for key in keys if key in self._telling)
 
     def cut(self, words: list[str]) -> Iterator[Phrase]:
         """Every word is part of a phrase. An unknown one has the role `word`, or `figure`."""
@@ -113,7 +119,8 @@ class Phrases:
         node[""] = meaning
         self._known.update(keys)
         if meaning[0] and meaning[1] != "none":
-            self._telling.add(max((key for key in keys if key != GAP), key=len))
+            longest = sorted((key for key in keys if key != GAP), key=len, reverse=True)[:2]
+            self._telling.setdefault(longest[0], set()).add(longest[-1])
 
     def _keys(self, word: str) -> tuple[str, ...]:
         """Everything that a phrase may write for this word."""

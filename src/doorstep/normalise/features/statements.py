@@ -26,8 +26,9 @@ def statements(text: str, kind: Kind, phrases: Phrases) -> tuple[Statement, ...]
             places, done = _sentence(words, at, done, phrases)
             if done < len(words) and words[done] in "?؟" and not words[done - 1][0].isdigit():
                 continue  # a question states nothing, but after a figure the mark is a garbled €
-            spans = [(ends[2 * place], ends[2 * place + 1]) for place in places]
-            found += Sentence(text, [words[place] for place in places], spans, kind, phrases).statements()
+            if phrases.may_be_in(said := [words[place] for place in places]):
+                spans = [(ends[2 * place], ends[2 * place + 1]) for place in places]
+                found += Sentence(text, said, spans, kind, phrases).statements()
     return tuple(found)
 
 

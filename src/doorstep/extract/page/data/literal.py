@@ -54,6 +54,14 @@ def read_json(source: str, start: int = 0) -> tuple[Any, int]:
         return read_literal(source, start)
 
 
+def read_whole_json(data: bytes) -> Any:
+    """As `read_json`, and quicker still where nothing follows the value."""
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return read_json(data.decode(errors="replace"))[0]
+
+
 def loose_json(text: str) -> Any:
     """The JSON in a script or an attribute, however it was wrapped or escaped; None if there is none."""
     try:

@@ -8,7 +8,14 @@ from urllib.parse import unquote as percent_decode
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from doorstep.extract.page.data.literal import DEEPEST, NotALiteral, loose_json, read_json, read_literal
+from doorstep.extract.page.data.literal import (
+    DEEPEST,
+    NotALiteral,
+    loose_json,
+    read_json,
+    read_literal,
+    read_whole_json,
+)
 
 _FLIGHT_ROW = re.compile(rb"([0-9a-f]{1,8}):(?:T([0-9a-f]{1,8}),)?")
 _KEY_BY_INDEX = re.compile("_[0-9]{1,9}")
@@ -99,7 +106,7 @@ def flight_rows(stream: str) -> dict[str, Any]:
         end = len(data) if end < 0 else end
         if head and data[head.end() : head.end() + 1] in (b"[", b"{"):
             try:
-                rows[head[1].decode()] = read_json(data[head.end() : end].decode(errors="replace"))[0]
+                rows[head[1].decode()] = read_whole_json(data[head.end() : end])
             except NotALiteral:
                 break
         position = end + 1

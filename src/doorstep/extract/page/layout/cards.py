@@ -113,7 +113,7 @@ def _cards_from(reading: View, links: list[Link]) -> list[Card]:
     uses = Counter(link.address.listing for link in links)
     distinct = {tuple(link.box for link in family): family for family in families.values()}
     best: list[Card] = []
-    best_worth = 0.0
+    best_family, best_worth = list[Link](), 0.0
     for family in sorted(distinct.values(), key=len, reverse=True):
         if len({link.address.listing for link in family}) * _MOST_WORTH <= best_worth:
             continue
@@ -124,13 +124,15 @@ def _cards_from(reading: View, links: list[Link]) -> list[Card]:
         if cards and _BESIDE_THE_LISTING.search(cards[0].address.url):
             worth *= WEIGHTS["cards.beside_the_listing"]
         if worth > best_worth:
-            best, best_worth = cards, worth
+            best, best_family, best_worth = cards, family, worth
     if not best:
         return []
     family = with_relatives(reading, best, links, slots)
     if len(best) > 2:
         family = sorted(family + bare_relatives(reading, best, family))
         slots = tag_paths(reading.screen, [link.box for link in family])
+    if family == best_family == [link for card in best for link in card.links]:  # none has come or gone
+        return best
     cards = _divide(reading, family, slots)
     usual_slots = {slots[link.box] for card in best for link in card.links}
     return [

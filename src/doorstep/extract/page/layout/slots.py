@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from operator import lt
 from typing import NamedTuple
 
 from doorstep.extract.page.dom.lines import Line, lines_in
@@ -116,19 +117,28 @@ def fit(places: Sequence[Place], looks: Sequence[Look]) -> list[int | None]:
     """For each line of a card, the index of its place: the likest pairing that keeps both in order."""
     if len(places) == len(looks) and all(map(Place.has_held, places, looks)):
         return list(range(len(looks)))
+    scores = [
+        [one.likeness(look) if look.tags in one.tags or look.style in one.styles else 0 for one in places]
+        for look in looks
+    ]
+    likest = [row.index(max(row)) if any(row) else None for row in scores]
+    taken = [index for index in likest if index is not None]
+    return likest if all(map(lt, taken, taken[1:])) else _best_in_order(scores)
+
+
+def _best_in_order(scores: list[list[int]]) -> list[int | None]:
+    """For each row, a column further on than the last row's, so that their scores add up to the most."""
     # best[n] is the best pairing so far within the first n places, as its score and its last pair.
-    best: list[tuple[int, _Pairs]] = [(0, None)] * (len(places) + 1)
-    for row, look in enumerate(looks):
+    best: list[tuple[int, _Pairs]] = [(0, None)] * (len(scores[0]) + 1)
+    for row, likenesses in enumerate(scores):
         before, running = best.copy(), best[0]
-        for index, place in enumerate(places):
+        for index, likeness in enumerate(likenesses):
             if before[index + 1][0] > running[0]:
                 running = before[index + 1]
-            if look.tags in place.tags or look.style in place.styles:
-                score, chain = before[index]
-                if (likeness := place.likeness(look)) and score + likeness > running[0]:
-                    running = score + likeness, (row, index, chain)
+            if likeness and before[index][0] + likeness > running[0]:
+                running = before[index][0] + likeness, (row, index, before[index][1])
             best[index + 1] = running
-    fitted: list[int | None] = [None] * len(looks)
+    fitted: list[int | None] = [None] * len(scores)
     chain = best[-1][1]
     while chain:
         row, index, chain = chain

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from doorstep.extract.page.dom.links import link_target
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.layout.slots import CardPage, Slot, align_slots
-from doorstep.extract.page.template.corrections import NOTHING, Correction, Meaning, NotAHome, found_on
+from doorstep.extract.page.template.corrections import NOTHING, Correction, Meaning, NotAProperty, found_on
 from doorstep.extract.page.template.meanings import FIELDS, read_as, value_in
 from doorstep.model import Page, UsageError
 
@@ -79,7 +79,7 @@ def name_slot(page: Page, name: str, field: str) -> Correction:
             f"The slot with '{sample}' can't be '{field}'. It can be: {', '.join(column.choices)}."
         )
     if field == NOT_A_HOME:
-        return NotAHome("words", column.texts[0], sample)
+        return NotAProperty("words", column.texts[0], sample)
     others = [other for other in column.fields if other != field]
     mistaken = [(index, other) for other in others if not _stated_together(page.view, sample, field, other)]
     mistaken += [
@@ -96,20 +96,20 @@ def _are_rivals(view: View, field: str, one: Sequence[str | None], other: Sequen
     return any(value_in(view, first, field) != value_in(view, second, field) for first, second in shared)
 
 
-def rule_out(page: Page, advert: str) -> NotAHome:
+def rule_out(page: Page, name: str) -> NotAProperty:
     """By its id or URL. A tile whose link is unlike the homes' stands for all such tiles."""
-    found = [one for one in page.listings if one.external_id == advert]
-    found = found or [one for one in page.listings if one.url == advert]
+    found = [one for one in page.listings if one.external_id == name]
+    found = found or [one for one in page.listings if one.url == name]
     if len(found) != 1:
-        raise UsageError(f"No one card on the page has the id or link '{advert}'.")
+        raise UsageError(f"No one card on the page has the id or link '{name}'.")
     [listing] = found
-    sample = (listing.title or listing.address or listing.url or advert)[:LONGEST_SAMPLE]
+    sample = (listing.title or listing.address or listing.url or name)[:LONGEST_SAMPLE]
     shapes = Counter(link_target(one.url or "").shape for one in page.listings)
     shape, (usual, count) = link_target(listing.url or "").shape, shapes.most_common(1)[0]
     # Shapes that differ only in their last part are homes whose ids happen to have no digit.
     if shape[:-1] != usual[:-1] and shapes[shape] * 3 <= count:
-        return NotAHome("link", shape, sample)
-    return NotAHome("advert", listing.external_id or "", sample)
+        return NotAProperty("link", shape, sample)
+    return NotAProperty("listing", listing.external_id or "", sample)
 
 
 def supersedes(page: Page, new: Correction, old: Correction) -> bool:

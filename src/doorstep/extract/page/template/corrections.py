@@ -29,22 +29,22 @@ class Meaning:
 
 
 @dataclass(frozen=True, slots=True)
-class NotAHome:
+class NotAProperty:
     """One advert, the cards with links of one shape, or those that show some words."""
 
-    by: Literal["advert", "link", "words"]
+    by: Literal["listing", "link", "words"]
     value: str
     sample: str
 
     def __str__(self) -> str:
         return {
-            "advert": f'"{self.sample}" is not a home.',
+            "listing": f'"{self.sample}" is not a home.',
             "link": f'"{self.sample}" is not a home, nor is any card with such a link.',
             "words": f'A card that says "{self.sample}" is not a home.',
         }[self.by]
 
 
-Correction = Meaning | NotAHome
+Correction = Meaning | NotAProperty
 
 
 def correct(page: Page, corrections: Sequence[Correction]) -> None:
@@ -57,7 +57,7 @@ def correct(page: Page, corrections: Sequence[Correction]) -> None:
             texts[id(listing)], looks = {line.text for line in lines}, looks_of(page.view, box, lines)
             for meaning in meanings:
                 _apply(meaning, page.view, listing, dict(_placed(meaning.places, lines, looks)))
-    rules = [rule for rule in corrections if isinstance(rule, NotAHome) and page.kind == "search"]
+    rules = [rule for rule in corrections if isinstance(rule, NotAProperty) and page.kind == "search"]
     out = [
         one
         for one in page.listings
@@ -68,7 +68,7 @@ def correct(page: Page, corrections: Sequence[Correction]) -> None:
     page.left_out += out
 
 
-def _rules_out(rule: NotAHome, listing: Listing, texts: set[str]) -> bool:
+def _rules_out(rule: NotAProperty, listing: Listing, texts: set[str]) -> bool:
     if rule.by == "words":
         return rule.value in texts
     return rule.value == (link_target(listing.url or "").shape if rule.by == "link" else listing.external_id)
