@@ -37,16 +37,19 @@ from doorstep.search.filters import FILTERS, Filters
 from doorstep.search.geometry import haversine
 from doorstep.search.values import Circle
 from doorstep.settings import Settings
-from doorstep.store.schema.history import properties
+from doorstep.store.schema.collect import sources
+from doorstep.store.schema.history import listings, properties
 from doorstep.store.users import operator_id
 from tests.support.postgres import running_postgres
 from tests.support.simulator import simulator_in_thread
 
 TARGET_MS, TARGET_RATIO = 100, 2
 PEER_ROUNDS = 20
-KINDS = ("search", "text", "nearby", "map", "market")
+KINDS = ("search", "text", "nearby", "map", "market", "cards")
+CARDS, CARDS_TARGET_MS = 30, 200
 Question = tuple[str, str, dict[str, Any]]  # kind, path, query
 Location = tuple[Path, str | None]  # a home's folder, and its PostgreSQL URL
+Stock = list[tuple[Any, ...]]  # the id, address, price and area of adverts
 Times = dict[str, list[float]]  # milliseconds, by kind
 
 
@@ -92,12 +95,37 @@ def questions(chance: random.Random) -> Iterator[Question]:
     yield "market", chance.choice(["/market", "/market/places"]), {"place": city}
 
 
+def results_page(chance: random.Random, stock: Stock) -> dict[str, Any]:
+    """As the browser extension sends it, for a contributor. All of its cards are stored listings."""
+    origin = f"https://{PORTALS[0]}"
+    cards = {f"{origin}/property?id={n}": rest for n, *rest in chance.sample(stock, CARDS)}
+    html = "".join(
+        f'<article class="card"><h2><a href="{link}">Apartment for rent</a></h2><p>{address}</p>'
+        f"<strong>€{price:,.0f} per month</strong><ul><li>{area} m²</li></ul></article>"
+        for link, (address, price, area) in cards.items()
+    )
+    html = (
+        f'<html lang="en-NL"><title>Homes for rent</title><main><h1>Homes for rent</h1>{html}</main></html>'
+    )
+    return {"url": f"{origin}/rent", "html": html, "links": list(cards), "age_seconds": 0}
+
+
+def live_rentals(installation: Installation) -> Stock:
+    query = select(*listings.c["external_id", "address", "price", "area_m2"]).join_from(listings, sources)
+    query = query.where(sources.c.name == PORTALS[0], listings.c.price.is_not(None))
+    with installation.db.read() as connection:
+        found = connection.execute(
+            query.where(listings.c.status == "active", listings.c.transaction == "rent")
+        )
+        return [tuple(row) for row in found]
+
+
 @contextmanager
 def serving(installation: Installation, delay: float) -> Iterator[tuple[str, str]]:
     """Yields the API's URL and a key."""
     with installation.db.write() as connection:
         operator = get_user(connection, operator_id(connection, installation.now()))
-        key = create_key(connection, operator, "benchmark", ["read"], installation.now()).secret
+        key = create_key(connection, operator, "benchmark", ["read", "extension"], installation.now()).secret
     url = installation.settings.database_url
     environment = os.environ | {
         "DOORSTEP_HOME": str(installation.folder),
@@ -121,6 +149,7 @@ def serving(installation: Installation, delay: float) -> Iterator[tuple[str, str
 
 
 def measure(installation: Installation, rounds: int, delay: float) -> Times:
+    stock = live_rentals(installation)
     with simulator_in_thread(size=3000) as portals:
         with installation.db.write() as connection:
             for name, site in portals.sites.items():
@@ -136,21 +165,26 @@ def measure(installation: Installation, rounds: int, delay: float) -> Times:
         # The client has a process of its own, so that it never waits for the simulator's thread.
         with serving(installation, delay) as api, ProcessPoolExecutor(1, get_context("spawn")) as client:
             while fetched() < 30:  # until the crawl is under way, and the server is warm
-                client.submit(ask, *api, rounds=5, seed=fetched() + 2).result()
+                client.submit(ask, *api, stock, rounds=5, seed=fetched() + 2).result()
             before, started = fetched(), time.monotonic()
-            times = client.submit(ask, *api, rounds=rounds, seed=1).result()
+            times = client.submit(ask, *api, stock, rounds=rounds, seed=1).result()
             pace = (fetched() - before) / (time.monotonic() - started)
     print(f"  the crawl fetched {pace:.0f} pages a second; the machine's load was {os.getloadavg()[0]:.1f}")
     return times
 
 
-def ask(url: str, key: str, *, rounds: int, seed: int) -> Times:
+def ask(url: str, key: str, stock: Stock, *, rounds: int, seed: int) -> Times:
     chance, times, headers = random.Random(seed), defaultdict(list), {"Authorization": f"Bearer {key}"}
     with httpx2.Client(base_url=url, headers=headers, timeout=120, trust_env=False) as client:
         for kind, path, query in (one for _ in range(rounds) for one in questions(chance)):
             asked = time.perf_counter()
             client.get(path, params=query).raise_for_status()
             times[kind].append((time.perf_counter() - asked) * 1000)
+        for page in (results_page(chance, stock) for _ in range(rounds)):
+            asked = time.perf_counter()
+            cards = client.post("/extension/pages", json=page).raise_for_status().json()["cards"]
+            times["cards"].append((time.perf_counter() - asked) * 1000)
+            assert sum(bool(card["badges"]) for card in cards) == CARDS, "every card is known"
     return times
 
 
@@ -162,6 +196,15 @@ def measure_peer(installation: Installation, rounds: int) -> Times:
             with installation.db.read() as connection:
                 connection.execute(_plain_sql(query)).all()
             times[kind].append((time.perf_counter() - asked) * 1000)
+    stock = live_rentals(installation)
+    both = select(listings, properties).join_from(
+        listings, properties, listings.c.property_id == properties.c.id
+    )
+    for _ in range(rounds):
+        ids, asked = [int(card[0]) for card in chance.sample(stock, CARDS)], time.perf_counter()
+        with installation.db.read() as connection:
+            connection.execute(both.where(listings.c.id.in_(ids))).all()
+        times["cards"].append((time.perf_counter() - asked) * 1000)
     return times
 
 
@@ -227,10 +270,11 @@ def p95(times: list[float]) -> float:
 def report(times: Times, peer: Times, smallest: dict[str, float]) -> None:
     for kind in KINDS:
         slow = p95(times[kind])
+        target = CARDS_TARGET_MS if kind == "cards" else TARGET_MS
         ratio = slow / smallest.setdefault(kind, slow)
         print(
             f"  {kind:7} median {statistics.median(times[kind]):5.0f} ms, p95 {slow:5.0f} ms "
-            f"(target {TARGET_MS}), {ratio:.1f}x the smallest size (target {TARGET_RATIO})"
+            f"(target {target}), {ratio:.1f}x the smallest size (target {TARGET_RATIO})"
             + (f"; plain SQL p95 {p95(peer[kind]):.0f} ms" if kind in peer else ""),
             flush=True,
         )

@@ -1,5 +1,6 @@
-// Bundles the dashboard's scripts, styles, font and icons: `node build.js [FOLDER]`.
+// Bundles the dashboard's scripts, styles, font and icons, and the browser extension: `node build.js [FOLDER]`.
 import { mkdir, readFile, readdir, writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { build } from "esbuild";
 
 const folder = process.argv[2] ?? "../src/doorstep/web/static";
@@ -42,3 +43,14 @@ await build({
 await writeFile(`${folder}/icons.json`, await icons());
 await writeFile(`${folder}/licences.txt`, await licences());
 await writeFile(`${folder}/favicon.svg`, await readFile("favicon.svg"));
+
+// Not minified, so that whoever installs it can read it.
+await build({
+  absWorkingDir: resolve("extension"),
+  entryPoints: "background.js content.js panel.js popup.js marks.css pages.css panel.html popup.html manifest.json icon.png".split(" "),
+  outdir: resolve(folder, "extension"),
+  bundle: true,
+  target: "es2022",
+  loader: { ".html": "copy", ".json": "copy", ".png": "copy" },
+  logLevel: "warning",
+});

@@ -18,15 +18,17 @@ from doorstep.store.schema.alerts import destinations
 from doorstep.store.schema.hosted import subscriptions
 from doorstep.store.users import operator_id, refresh_soon
 
-Role = Literal["member", "reviewer", "admin"]
-KeyScope = Literal["read", "write", "review", "submit", "metrics", "admin"]
-Scope = Literal[KeyScope, "account"]  # passwords and keys are managed by a person, never by a key
+Role = Literal["member", "contributor", "reviewer", "admin"]
+KeyScope = Literal["read", "write", "extension", "review", "submit", "metrics", "admin"]
+# No key holds these: passwords and keys are managed by a person, and contributing goes with a role.
+Scope = Literal[KeyScope, "account", "contribute"]
 
-_MEMBER: frozenset[Scope] = frozenset(["account", "read", "write"])
+_MEMBER: frozenset[Scope] = frozenset(["account", "read", "write", "extension"])
 SCOPES: dict[Role, frozenset[Scope]] = {
     "member": _MEMBER,
-    "reviewer": _MEMBER.union(["review"]),
-    "admin": _MEMBER.union(["review", "submit", "metrics", "admin"]),
+    "contributor": _MEMBER.union(["contribute"]),
+    "reviewer": _MEMBER.union(["contribute", "review"]),
+    "admin": _MEMBER.union(["contribute", "review", "submit", "metrics", "admin"]),
 }
 
 LONGEST_EMAIL = 254

@@ -72,7 +72,8 @@ def list_users() -> None:
 
 @users.command()
 def add(
-    email: Email, role: Annotated[Literal["member", "reviewer", "admin"], typer.Option()] = "member"
+    email: Email,
+    role: Annotated[Literal["member", "contributor", "reviewer", "admin"], typer.Option()] = "member",
 ) -> None:
     """Make an account, and print the link through which its owner chooses a password."""
     from doorstep.accounts.links import make_link

@@ -29,6 +29,8 @@ Outcome = Literal[
     "interrupted",
 ]
 
+VISIT = "visit"  # the kind of run that holds a day of pages from the browser extension
+
 _RUNS = select(runs, sources.c.name.label("source")).outerjoin_from(runs, sources)
 
 

@@ -179,7 +179,7 @@ class OperationsSettings(Section):
 
 
 class RecordsSettings(Section):
-    owner_details_for: tuple[Literal["member", "reviewer", "admin"], ...] = ("admin",)
+    owner_details_for: tuple[Literal["member", "contributor", "reviewer", "admin"], ...] = ("admin",)
     """The roles that may see owners' names, mailing addresses, parties and documents."""
     least_confidence: float = Field(default=0.85, gt=0.5, lt=1)
     """How probable a parcel must be for a signal to be matched to it without review."""

@@ -13,7 +13,7 @@ from doorstep.store.schema.hosted import subscriptions
 
 REFRESH = "subscription"  # work: ask Stripe how this subscription stands, and act on it
 
-PAYS = users.c.role == "member"  # admins and reviewers run the service
+PAYS = users.c.role.in_(("member", "contributor"))  # admins and reviewers run the service
 
 _PAUSED = select(users.c.id).join(subscriptions).where(PAYS, subscriptions.c.paused_at.is_not(None))
 

@@ -16,7 +16,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from doorstep.collect.collector import Collector
 from doorstep.jobs.server import keep_serving
 from doorstep.model import DoorstepError
-from doorstep.web import api, hosted, pages
+from doorstep.web import api, extension, hosted, pages
 from doorstep.web.errors import handle_errors
 from doorstep.web.limits import Limiter
 from doorstep.web.metrics import measure
@@ -103,6 +103,7 @@ def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> 
     app.state.collector, app.state.own_url, app.state.limiter = collector, own_url, Limiter(settings)
     handle_errors(app)
     api.install(app)
+    extension.install(app)
     hosted.install(app, settings)
     pages.install(app)
     # The last to be added is the first to see a request.

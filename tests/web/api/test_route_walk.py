@@ -114,7 +114,7 @@ async def test_a_stranger_gets_only_health_docs_and_sign_in(site, ada):
 
 
 @sqlite_only
-@pytest.mark.parametrize("role", ["member", "reviewer", "admin"])
+@pytest.mark.parametrize("role", ["member", "contributor", "reviewer", "admin"])
 async def test_another_user_has_their_roles_routes_and_nothing_of_adas(site, ada, role):
     before = [rows(site.installation, table) for table in OWNED_TABLES]
     other = site.person(role)
@@ -127,7 +127,7 @@ async def test_another_user_has_their_roles_routes_and_nothing_of_adas(site, ada
         reply, step = await call(browser, method, path, ids=ada.ids), (method, path)
         barred = (
             (FOR_ADMINS.fullmatch(path) and role != "admin")
-            or (FOR_REVIEWERS.fullmatch(path) and role == "member")
+            or (FOR_REVIEWERS.fullmatch(path) and role in ("member", "contributor"))
             or FOR_KEYS.fullmatch(f"{method} {path}")
         )
         assert reply.status_code < 500, step
@@ -164,6 +164,14 @@ async def test_a_reading_key_opens_no_page_and_changes_nothing(site, ada):
     for method, path in routes(site):
         reads = path.startswith("/api/") and (method == "GET" or path.endswith(("/valuation", "/export")))
         if not reads and not PUBLIC.fullmatch(path):
+            assert (await call(key, method, path)).status_code == 403, (method, path)
+
+
+@sqlite_only
+async def test_an_extensions_key_does_only_its_own_job(site, ada):
+    key = site.key(site.person("admin"), "extension")
+    for method, path in routes(site):
+        if not path.startswith("/api/v1/extension/") and not PUBLIC.fullmatch(path):
             assert (await call(key, method, path)).status_code == 403, (method, path)
 
 

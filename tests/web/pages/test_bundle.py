@@ -8,9 +8,11 @@ FRONTEND = ROOT / "frontend"
 
 def test_a_change_to_any_of_its_sources_rebuilds_the_bundle():
     keys = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["uv"]["cache-keys"]
-    sources = [*FRONTEND.glob("*.*"), *FRONTEND.glob("scripts/*"), *FRONTEND.glob("styles/*")]
+    sources = [
+        path for kind in ("*.*", "extension/*", "scripts/*", "styles/*") for path in FRONTEND.glob(kind)
+    ]
     expected = {"pyproject.toml", "hatch_build.py", *(path.relative_to(ROOT).as_posix() for path in sources)}
-    assert {key["file"] for key in keys} == expected
+    assert {key["file"] for key in keys} == expected | {"src/doorstep/places/towns/build.py"}
 
 
 def test_the_lock_file_names_no_registry():

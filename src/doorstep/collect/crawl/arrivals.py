@@ -211,7 +211,7 @@ def announce_overheard(
             events.c.listing_id.in_(listing_ids),
             events.c.kind.in_(("price_changed", "relisted")),
             feed_listings.c.feed_id == feed.id,
-            runs.c.kind.in_(("import", "sweep")),
+            runs.c.kind.in_(("import", "visit", "sweep")),
             runs.c.feed_id.is_distinct_from(feed.id),
             ~was_stale,
         )

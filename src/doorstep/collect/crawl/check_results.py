@@ -42,6 +42,7 @@ class CheckResult:
     gone: Proof | None = None
     doubt: str | None = None
     host_failed: bool = False  # the doubt is about the host, not this one page
+    refused: bool = False  # the host does not want Doorstep to ask
     spelt_out: bool = False  # a page that was served well says that this listing is sold or let
     error: FetchError | None = None
     document: Values | None = None
@@ -59,7 +60,10 @@ async def ask(
         fetched = await fetch_page(collector, row["url"], row["source"], hints, urgent=urgent, known=known)
     except FetchError as error:
         return CheckResult(
-            doubt=str(error), host_failed=not isinstance(error, Disallowed | Refused), error=error
+            doubt=str(error),
+            host_failed=not isinstance(error, Disallowed | Refused),
+            refused=isinstance(error, Disallowed),
+            error=error,
         )
     origin = {"role": "detail", "source_id": row["source_id"], "listing_id": row["id"]}
     verdict = judge(row, fetched, collector.profiles)
@@ -72,7 +76,9 @@ def judge(row: ListingRow, fetched: Fetched, profiles: Profiles) -> CheckResult:
     moved = bool(fetched.document["final_url"])
     lost_id = moved and not _keeps_id(asked, row["external_id"], fetched.url, profiles)
     if page.kind == "blocked" or (status >= 400 and status not in (404, 410)):
-        return CheckResult(doubt=page.evidence if status < 400 else f"HTTP {status}", host_failed=True)
+        refused = status in (401, 403) or (page.kind == "blocked" and status != 429 and status < 500)
+        doubt = page.evidence if status < 400 else f"HTTP {status}"
+        return CheckResult(doubt=doubt, host_failed=True, refused=refused)
     shown = page.listings[0] if page.kind == "listing" and page.listings and status < 400 else None
     if lost_id and shown and shown.availability != "gone" and likeness(row, shown).is_plausible:
         return CheckResult(live=replace(shown, url=shown.url or fetched.url))

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, select
 from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.check_results import CheckResult, ask, keep_live
 from doorstep.collect.crawl.fetch import fetch_page
+from doorstep.collect.crawl.refusals import drop_refused_checks, note_refusal
 from doorstep.collect.documents import keep_document
 from doorstep.collect.feeds import find_feeds
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
@@ -114,7 +115,7 @@ async def check_listings(
     for listing_id, source_id in chosen:
         by_source[source_id].append(listing_id)
     checking = _Checking(collector, held, run, lambda checked: report(checked, done + len(chosen)))
-    await asyncio.gather(*(_check_source(checking, ids) for ids in by_source.values()))
+    await asyncio.gather(*(_check_source(checking, source_id, ids) for source_id, ids in by_source.items()))
     outcome, message = _outcome(checking, len(by_source))
     if outcome != "offline":
         # As they are, those left over would head every run and crowd out the other sources.
@@ -136,17 +137,22 @@ def _begin(connection: Connection, now: datetime) -> Run:
     return start_run(connection, "check", now)
 
 
-async def _check_source(checking: _Checking, ids: Sequence[int]) -> None:
+async def _check_source(checking: _Checking, source_id: int, ids: Sequence[int]) -> None:
     """Sources go side by side, so that a slow one delays no other."""
     collector, installation = checking.collector, checking.collector.installation
     failures = 0
+    unwelcome = await installation.writing(drop_refused_checks, source_id, installation.now())
     for number, batch in enumerate(batches(ids, COMMIT_EVERY)):
         answers: list[Answer] = []
         rows = await installation.reading(listing_rows, batch)
         source = rows[0]["source"]
         await reread_after_upgrade(collector, source)
         for row in rows:
+            if row["id"] in unwelcome:
+                continue
             verdict = await ask(collector, row)
+            if verdict.refused and not unwelcome:
+                unwelcome = await installation.writing(note_refusal, source_id, installation.now())
             if isinstance(verdict.error, Unreachable) and verdict.error.offline:
                 checking.troubles[source] = "offline", str(verdict.error)
                 break
@@ -167,7 +173,7 @@ async def _check_source(checking: _Checking, ids: Sequence[int]) -> None:
         await installation.writing(keep_results, installation, checking.run, answers, checking.held)
         if source in checking.troubles:
             rest = set(ids[number * COMMIT_EVERY :]) - {row["id"] for row, _ in answers}
-            checking.left_over += rest
+            checking.left_over += rest - unwelcome
             return
 
 

@@ -83,9 +83,9 @@ def store_shown(installation: Installation, shown: Shown, run_id: int, profiles:
         note_taken(connection, shown.key, shown.at, shown.hints)
         has_one = not shown.saved.is_mail and shown.url and page.kind != "search"
         row = listing_at(connection, document["url"], profiles) if has_one else None
-        is_news = row and shown.at > installation.now() - STILL_NEWS and is_followed(connection, row["id"])
+        is_told = row and is_news(connection, row, shown.at, installation.now())
         sighting = Sighting(
-            via="card" if page.kind == "search" else "check", at=shown.at, run_id=run_id, silent=not is_news
+            via="card" if page.kind == "search" else "check", at=shown.at, run_id=run_id, silent=not is_told
         )
         if shown.saved.is_mail:
             return keep_mail(connection, installation, profiles, document, page, sighting)
@@ -93,6 +93,11 @@ def store_shown(installation: Installation, shown: Shown, run_id: int, profiles:
         if page.listings:
             return _keep_listings(connection, installation, document, page, sighting)
         return _keep_removal(connection, installation, document, page, sighting, row) if row else Counter()
+
+
+def is_news(connection: Connection, row: ListingRow, at: datetime, now: datetime) -> bool:
+    """Whether a listing's own page, as it was shown at that time, alerts like a check."""
+    return at > now - STILL_NEWS and is_followed(connection, row["id"])
 
 
 def listing_at(connection: Connection, url: str, profiles: Profiles) -> ListingRow | None:

@@ -9,7 +9,7 @@ users = Table(
     metadata,
     primary_id(),
     Column("email", Text, unique=True),  # null for the operator until they first sign in
-    Column("role", Text, nullable=False),  # admin, reviewer or member
+    Column("role", Text, nullable=False),  # admin, reviewer, contributor or member
     Column("time_zone", Text),
     Column("password_hash", Text),
     Column("letter", Text),  # to advertisers, with fields to fill in

@@ -15,6 +15,7 @@ sources = Table(
     Column("created_at", Moment, nullable=False),
     Column("url_noise", Json),  # the parts of its adverts' URLs that it was seen to vary, by shape of URL
     Column("needs_reread", Boolean),  # an earlier release's reader read its pages; a migration sets this
+    Column("refused_at", Moment),  # when a check last met a block page or a rule of robots.txt
 )
 
 feeds = Table(
@@ -48,7 +49,7 @@ runs = Table(
     "runs",
     metadata,
     primary_id(),
-    Column("kind", Text, nullable=False),  # sweep, poll, check, import or reparse
+    Column("kind", Text, nullable=False),  # sweep, poll, check, import, visit or reparse
     refers_to("sources", "source_id"),
     refers_to("feeds", "feed_id", ondelete="SET NULL"),
     Column("started_at", Moment, nullable=False),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import APIRouter, Depends, FastAPI, Request
 
 from doorstep.model import UsageError
 from doorstep.web.api import (
@@ -39,9 +39,13 @@ _PROBLEM: dict[str, Any] = {
 
 def install(app: FastAPI) -> None:
     for module in _MODULES:
-        app.include_router(
-            module.router, prefix=PREFIX, responses={"4XX": _PROBLEM}, dependencies=[Depends(_no_stray_query)]
-        )
+        include(app, module.router)
+
+
+def include(app: FastAPI, router: APIRouter) -> None:
+    app.include_router(
+        router, prefix=PREFIX, responses={"4XX": _PROBLEM}, dependencies=[Depends(_no_stray_query)]
+    )
 
 
 async def _no_stray_query(request: Request) -> None:

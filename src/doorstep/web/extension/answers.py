@@ -1,0 +1,278 @@
+"""The panel and the marks, in words. The extension only draws them, so a change needs no new install."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from doorstep.accounts.users import User
+from doorstep.extension.follows import follows_of
+from doorstep.extension.lookup import KnownAdvert, look_up
+from doorstep.extension.visits import Visit, links_to
+from doorstep.history.aliases import known_listings
+from doorstep.history.intake import identity
+from doorstep.history.properties import listing_warnings, surviving_id
+from doorstep.history.sightings import JUST_NOW
+from doorstep.market.valuation import Valuation, difference_in_words, value_described, value_property
+from doorstep.model import Listing, Period
+from doorstep.model.money import per_period
+from doorstep.model.scams import warnings_in
+from doorstep.profiles import Profiles
+from doorstep.search.history import days_on_market, get_listing, property_history
+from doorstep.search.marks import marks_of
+from doorstep.store.rows import Facts, ListingEventRow
+from doorstep.web.api.shapes import Output
+from doorstep.web.pages.formats import counted, money, percent, web_url
+
+MOST_EVENTS = 30
+_EVENTS = {
+    "listed": "Listed",
+    "relisted": "Back on the market",
+    "stale": "No longer seen",
+    "removed": "Taken off",
+}
+
+Tone = Literal["plain", "good", "warn", "bad", "info"]
+
+
+class Badge(Output):
+    text: str
+    tone: Tone = "plain"
+
+
+class Line(Output):
+    label: str
+    value: str = ""
+    detail: str = ""
+    tone: Tone = "plain"
+    url: str | None = None
+
+
+class Choices(Output):
+    favourite: bool
+    hidden: bool
+    following: bool
+
+
+class Panel(Output):
+    property_id: int | None = None
+    """Null for an advert that is not stored."""
+    price: str = ""
+    badges: list[Badge] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+    facts: list[Line] = Field(default_factory=list)
+    history: list[Line] = Field(default_factory=list)
+    """The newest first."""
+    steps: list[tuple[datetime, float]] = Field(default_factory=list)
+    """This advert's price over time, up to now."""
+    elsewhere: list[Line] = Field(default_factory=list)
+    note: str = ""
+    choices: Choices | None = None
+
+
+class MarkedCard(Output):
+    """One with no badge is named too, which shows the extension where its neighbours end."""
+
+    links: list[str]
+    badges: list[Badge] = Field(default_factory=list)
+    hidden: bool = False
+
+
+class PageAnswer(Output):
+    contributes: bool
+    """Whether this user's pages join the history."""
+    summary: str | None = None
+    """Null for a page with no home on it."""
+    panel: Panel | None = None
+    cards: list[MarkedCard] = Field(default_factory=list)
+
+
+def page_answer(
+    connection: Connection,
+    user: User,
+    visit: Visit,
+    links: Sequence[str],
+    profiles: Profiles,
+    now: datetime,
+    *,
+    contributes: bool,
+) -> PageAnswer:
+    page = visit.page
+    rows = known_listings(connection, {identity(listing): listing for listing in page.listings})
+    if page.kind == "gone" and visit.row:
+        rows = {(visit.row["source"], visit.row["external_id"]): get_listing(connection, visit.row["id"])}
+    known = look_up(connection, user.id, rows)
+    answer = PageAnswer(contributes=contributes)
+    if page.kind == "search":
+        own_links = links_to([card for card in page.listings if card.has_page], links, profiles)
+        answer.cards = [_card(own, known.get(key), now) for key, own in own_links.items() if own]
+        before = sum(not _is_first_sight(advert, now) for advert in known.values())
+        answer.summary = _results_summary(len(page.listings), before, len(known) - before)
+    elif advert := next(iter(known.values()), None):
+        answer.panel = _panel(connection, user, advert, now)
+        answer.summary = "Tracking starts now." if _is_first_sight(advert, now) else ""
+    elif page.listings:
+        answer.panel = _stranger_panel(connection, page.listings[0])
+        only_looks = "" if contributes else " Your role looks homes up, and adds none."
+        answer.summary = f"Doorstep doesn't know this advert.{only_looks}"
+    return answer
+
+
+def choices_for(connection: Connection, user_id: int, property_id: int) -> Choices:
+    home = surviving_id(connection, property_id) or property_id
+    mark = marks_of(connection, user_id, [home])[home]
+    following = bool(follows_of(connection, user_id, home))
+    return Choices(favourite=mark.favourite, hidden=mark.hidden, following=following)
+
+
+def _is_first_sight(advert: KnownAdvert, now: datetime) -> bool:
+    facts = advert.property.facts
+    return facts["status"] == "active" and not advert.was and now - facts["first_seen_at"] < JUST_NOW
+
+
+def _results_summary(shown: int, before: int, fresh: int) -> str:
+    if not before and fresh:
+        return f"Tracking starts now for {counted(fresh, 'home')}."
+    return f"{before} of {shown} seen before." + (f" Tracking starts now for {fresh}." if fresh else "")
+
+
+def _card(links: list[str], advert: KnownAdvert | None, now: datetime) -> MarkedCard:
+    if advert is None:
+        return MarkedCard(links=links)
+    if advert.mark.hidden:
+        return MarkedCard(links=links, badges=[Badge(text="Hidden"), *_standing(advert)], hidden=True)
+    badges = [
+        *_standing(advert),
+        *[Badge(text="Favourite", tone="info")] * advert.mark.favourite,
+        *_news(advert),
+    ]
+    if not _is_first_sight(advert, now):
+        days = days_on_market(advert.property.facts, now)
+        badges.append(Badge(text="Seen before" + (f" · {counted(days, 'day')}" if days else "")))
+    return MarkedCard(links=links, badges=badges)
+
+
+def _standing(advert: KnownAdvert) -> Iterator[Badge]:
+    """What should stop somebody from writing to the advertiser."""
+    if listing_warnings(advert.listing):
+        yield Badge(text="Be wary", tone="bad")
+    if advert.mark.application:
+        yield Badge(text=advert.mark.application.capitalize(), tone="info")
+
+
+def _news(advert: KnownAdvert) -> Iterator[Badge]:
+    listing = advert.listing
+    if listing["status"] == "removed":
+        yield Badge(text="Off the market", tone="warn")
+    if advert.was and listing["price"] and not listing_warnings(listing):
+        yield Badge(text=f"Price cut {percent(float(1 - listing['price'] / advert.was))}", tone="good")
+    if saving := max(filter(None, map(advert.saving_at, advert.others())), default=None):
+        yield Badge(text=f"{_amount(saving, listing)} cheaper elsewhere", tone="good")
+
+
+def _panel(connection: Connection, user: User, advert: KnownAdvert, now: datetime) -> Panel:
+    listing, home = advert.listing, advert.property.facts
+    history = [
+        event
+        for event in property_history(connection, home["id"])
+        if event["kind"] != "corrected" or event["new_price"]
+    ]
+    days, zone = days_on_market(home, now), ZoneInfo(user.time_zone) if user.time_zone else None
+    spell = Line(
+        label="On the market" if home["status"] == "active" else "Was on the market",
+        value=counted(days, "day") if days else "Under a day",
+        detail=f"over {counted(home['listing_count'], 'advert')}" if home["listing_count"] > 1 else "",
+    )
+    valuation, warnings = value_property(connection, home["id"]), listing_warnings(listing)
+    asked = None if warnings else listing["price"]  # a suspect advert is never praised as a bargain
+    return Panel(
+        property_id=home["id"],
+        price=_asking(listing),
+        badges=[*_standing(advert), *_news(advert)],
+        warnings=warnings,
+        facts=[spell, *_estimate(valuation, asked, listing["price_period"], home["country"])],
+        history=[_event_line(event, listing, zone) for event in reversed(history[-MOST_EVENTS:])],
+        steps=_steps([event for event in history if event["listing_id"] == listing["id"]], listing, now),
+        elsewhere=[
+            Line(
+                label=other["source"],
+                value=_asking(other),
+                detail="Be wary of that advert." if listing_warnings(other) else "",
+                tone="good" if advert.saving_at(other) else "plain",
+                url=web_url(other["url"]),
+            )
+            for other in advert.others()
+        ],
+        note=advert.mark.note,
+        choices=choices_for(connection, user.id, home["id"]),
+    )
+
+
+def _stranger_panel(connection: Connection, listing: Listing) -> Panel:
+    valuation = value_described(connection, listing) if listing.transaction else None
+    warnings = warnings_in(listing.feature_words)
+    asked = None if warnings else listing.price
+    return Panel(warnings=warnings, facts=_estimate(valuation, asked, listing.price_period, listing.country))
+
+
+def _estimate(
+    valuation: Valuation | None, asked: Decimal | None, period: Period | None, country: str | None
+) -> list[Line]:
+    """Against this advert's price, which need not be the home's lowest."""
+    if valuation is None:
+        return []
+    if not valuation.estimate:
+        return [Line(label="Estimate", value="None yet", detail=valuation.shortage or "")]
+    terms = valuation.terms
+    low, high, middle = (
+        money(amount and per_period(amount, terms.price_period, period), terms.currency, country)
+        for amount in (valuation.low, valuation.high, valuation.estimate)
+    )
+    detail = f"most ask {low} to {high}"
+    if asked:
+        over = float(per_period(asked, period, terms.price_period) / valuation.estimate - 1) * 100
+        detail = f"asks {difference_in_words(over)}; {detail}"
+    return [Line(label="Estimate", value=middle, detail=detail)]
+
+
+def _event_line(event: ListingEventRow, listing: Facts, zone: ZoneInfo | None) -> Line:
+    old, new, at = event["old_price"], event["new_price"], event["at"].astimezone(zone)
+    label = _EVENTS.get(event["kind"], "Corrected")
+    is_cut = bool(old and new and new < old and event["kind"] != "corrected")
+    if event["kind"] == "price_changed":
+        label = "Price cut" if is_cut else "Price raised" if old and new else "Price given"
+    elif event["reason"] in ("sold", "let", "withdrawn"):
+        label = f"{event['reason']}".capitalize()
+    period = event["price_period"] if event["price_period"] != listing["price_period"] else None
+    return Line(
+        label=label,
+        value=_per(money(new, event["currency"], listing["country"]), period) if new else "",
+        detail=f"{at.day} {at:%b %Y} · {event['source']}",
+        tone="good" if is_cut else "plain",
+    )
+
+
+def _steps(events: Sequence[ListingEventRow], listing: Facts, now: datetime) -> list[tuple[datetime, float]]:
+    steps = [
+        (event["at"], float(per_period(event["new_price"], event["price_period"], listing["price_period"])))
+        for event in events
+        if event["new_price"] and event["currency"] == listing["currency"]
+    ]
+    return [*steps, (now, steps[-1][1])] if len({price for _, price in steps}) > 1 else []
+
+
+def _asking(listing: Facts) -> str:
+    price = listing["price"]
+    return "No price" if price is None else _per(_amount(price, listing), listing["price_period"])
+
+
+def _amount(amount: Decimal, listing: Facts) -> str:
+    return money(amount, listing["currency"], listing["country"])
+
+
+def _per(amount: str, period: Period | None) -> str:
+    return f"{amount} / {period}" if period else amount
