@@ -1,6 +1,7 @@
-// The charts and the small maps of the market's page and a home's.
+// The charts and the small maps of the market's page, a home's and that of commutes.
 import L from "leaflet";
 import { showChart } from "./charts.js";
+import { choosePlace } from "./commutes.js";
 import { element } from "./dom.js";
 import { createMap, pin, touches } from "./map.js";
 
@@ -35,6 +36,12 @@ function showAreas(container) {
   declutter(shapes);
 }
 
+function showChooser(container) {
+  const [south, north, west, east] = JSON.parse(container.dataset.extent) ?? [-40, 65, -120, 140];
+  const map = createMap(container, { scrollWheelZoom: false }).fitBounds([[south, west], [north, east]], { maxZoom: 14 });
+  choosePlace(map, container.closest("form").elements[container.dataset.choose]);
+}
+
 // Where pins collide, they lose their names, and if need be shrink to a dot.
 function declutter(shapes) {
   const collides = (shape, others) =>
@@ -47,4 +54,5 @@ function declutter(shapes) {
 await document.fonts.ready;
 document.querySelectorAll("[data-chart]").forEach(showChart);
 document.querySelectorAll("[data-spot]").forEach(showSpot);
+document.querySelectorAll("[data-choose]").forEach(showChooser);
 document.querySelectorAll("[data-areas]").forEach(showAreas);

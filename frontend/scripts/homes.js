@@ -1,6 +1,7 @@
 // The homes page: it keeps the map, the filters and the URL in step.
 import L from "leaflet";
 import { clusterLayer } from "./clusters.js";
+import { commuteLayer } from "./commutes.js";
 import { element, on } from "./dom.js";
 import { shapesOf, startDrawing, writePolygon } from "./drawing.js";
 import { boxOf, createMap, pin } from "./map.js";
@@ -13,6 +14,7 @@ const query = () => results().dataset.query;
 
 const map = createMap(document.getElementById("homes-map"));
 const refreshClusters = clusterLayer(map, query);
+const showCommutes = commuteLayer(map);
 const shapes = L.featureGroup().addTo(map);
 const pointer = pin([0, 0], element("span", "pointer"), { interactive: false, keyboard: false, zIndexOffset: 1000 });
 let stopDrawing = () => {};
@@ -44,6 +46,7 @@ function showResults() {
   document.getElementById("chosen").replaceChildren(...chips);
   shapes.clearLayers();
   shapesOf(new URLSearchParams(query())).forEach((shape) => shapes.addLayer(shape));
+  showCommutes(query());
   pointer.remove();
   searchHere.hidden = true;
   redraw();

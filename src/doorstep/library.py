@@ -26,9 +26,11 @@ from doorstep.model import (
     Transaction,
     UsageError,
 )
+from doorstep.search.commutes import with_own_commutes
 from doorstep.search.filters import Filters
 from doorstep.search.scope import with_place_keys
 from doorstep.search.values import Circle
+from doorstep.store.users import first_admin
 
 __all__ = ["Circle", "Event", "Filters", "Library", "Property", "StoredListing", "open_library"]
 
@@ -161,7 +163,8 @@ class Library:
 
     def _placed(self, filters: Filters | None) -> Filters | None:
         with self._installation.db.read() as connection:
-            return filters and with_place_keys(connection, filters)
+            placed = filters and with_place_keys(connection, filters)
+            return placed and with_own_commutes(connection, placed, first_admin(connection))
 
 
 @contextmanager

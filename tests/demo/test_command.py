@@ -31,7 +31,12 @@ def test_the_demo_opens_signed_in_alerts_and_leaves_nothing_behind(folder, tmp_p
             assert photo.headers["content-type"] == "image/jpeg"
             market = LexborHTMLParser(browser.get(first.url.join("/market")).text)
             assert len(market.css("[aria-label='Figures by period'] tbody tr")) >= 20
-        read_until(demo, "^New: ")
+            read_until(demo, "^New: ")
+            read_until(demo, r"Work: .* min by bicycle · College: .* min by public transport")
+            near = LexborHTMLParser(browser.get(first.url.join("/homes?max_commute=work=15")).text)
+            assert re.match(
+                r"Work: (up to 5|5–10|10–15) min", near.css_first(".card .commute").text().strip()
+            )
         assert len(list(scratch.iterdir())) == 1
     finally:
         demo.send_signal(signal.SIGINT)

@@ -64,7 +64,9 @@ def test_a_row_type_names_its_tables_columns_and_allows_none_where_they_do(shape
 
 def test_the_shared_queries_give_every_key_of_their_types():
     assert set(LISTING_ROWS.selected_columns.keys()) == rows.ListingRow.__required_keys__
-    assert set(PROPERTY_ROWS.selected_columns.keys()) == set(rows.PropertyRow.__annotations__)
+    assert set(PROPERTY_ROWS.selected_columns.keys()) == rows.PropertyRow.__annotations__.keys() - {
+        "commutes"
+    }
 
 
 def test_fetched_rows_are_plain_dicts_of_converted_values():

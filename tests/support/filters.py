@@ -113,6 +113,7 @@ VALUES = {
         st.sampled_from([*GRID[::8], (52.0, -179.99), (89.9, 0.0)]),
         st.sampled_from([0.5, 3.0, 30.0]),
     ),
+    "max_commute": some(["work=20", "work=22", "gym=90"]),
     "polygon": st.lists(st.sampled_from(GRID), min_size=3, max_size=6).map(tuple),
     **dict.fromkeys(["sources", "without_sources"], some(["one", "two", "nowhere"])),
     **dict.fromkeys(["words", "without_words"], some(PHRASES)),

@@ -11,6 +11,7 @@ from doorstep.alerts.outbox import UNSENT, cancel, cancelled, schedule
 from doorstep.history.prices import in_terms_of
 from doorstep.model.money import Price
 from doorstep.search.checks import match
+from doorstep.search.commutes import with_travel_times
 from doorstep.search.filters import Filters
 from doorstep.search.marks import Mark, marked, set_mark
 from doorstep.search.properties import Property, load_properties
@@ -42,7 +43,7 @@ _HELD = (
 
 
 def corrections(
-    delivery: DeliveryRow, property: Property | None, filters: dict[str, Any] | None, now: datetime
+    delivery: DeliveryRow, property: Property | None, filters: Filters | None, now: datetime
 ) -> Values:
     """What must change for a delivery to be true now: nothing, its price, or that it is cancelled."""
     if property is None:
@@ -63,7 +64,7 @@ def corrections(
         return {}
     old_price = delivery["old_price"] if (delivery["old_price"] or 0) > price else None
     if (delivery["kind"] == "price_drop" and not old_price) or (
-        filters and match(Filters.from_json(filters), *property) is None
+        filters and match(filters, *property) is None
     ):
         return cancelled("Its price has gone up since.")
     return {"price": price, "old_price": old_price}
@@ -86,6 +87,7 @@ def reconsider(
     One alert stands for all of a destination's searches, so it may outlive the one that it was queued for.
     """
     properties = load_properties(connection, {n for row in held if (n := row["property_id"])})
+    properties = with_travel_times(connection, {one.owner_id for one in searches}, properties)
     feeds, changes = _feeds_of(connection, properties), dict[int, Values]()
     for row in held:
         property = properties.get(row["property_id"] or 0)

@@ -62,6 +62,7 @@ class SearchIndex:
         self._circles = np.empty((3, 0))
         self._anywhere = np.empty(0, bool)
         self._asks_for_estimates: set[int] = set()
+        self._commuters: dict[int, int] = {}  # the owner of each slot that has a commute limit
         self._asks_for: dict[str, set[int]] = defaultdict(set)
         self._asks_within: dict[str, set[int]] = defaultdict(set)
         self._shuns: dict[str | None, set[int]] = defaultdict(set)  # None: any place
@@ -69,10 +70,15 @@ class SearchIndex:
 
     def catch_up(self, connection: Connection) -> None:
         """A removed search stays here, and is dropped when its row turns out to be missing."""
-        query = select(*searches.c["id", "filters", "followed_listing_id", "revision"])
+        query = select(*searches.c["id", "filters", "followed_listing_id", "owner_id", "revision"])
         with self._lock:
             if rows := connection.execute(query.where(searches.c.revision > self.revision)).all():
-                self.update({n: None if follows else Filters.from_json(data) for n, data, follows, _ in rows})
+                self.update(
+                    {
+                        n: None if follows else Filters.from_json(data, owner_id)
+                        for n, data, follows, owner_id, _ in rows
+                    }
+                )
                 self.revision = max(row.revision for row in rows)
 
     def update(self, changed: Mapping[int, Filters | None]) -> None:
@@ -84,6 +90,7 @@ class SearchIndex:
         self._anywhere = np.pad(self._anywhere, added)
         for slot, (search_id, filters) in zip(slots, changed.items(), strict=True):
             self._asks_for_estimates.discard(slot)
+            self._commuters.pop(slot, None)
             if old := self._entries.pop(slot, None):
                 for asking in self._place_sets(old.filters):
                     asking.discard(slot)
@@ -119,6 +126,12 @@ class SearchIndex:
             asking = self._asks_for_estimates
             return bool(asking) and not asking.isdisjoint(self._candidates(facts)[0].tolist())
 
+    def commuters(self, facts: Facts) -> set[int]:
+        """The users with a search that the home may suit, and that goes by the time to their places."""
+        with self._lock:
+            slots = self._candidates(facts)[0].tolist() if self._commuters else []
+            return {self._commuters[slot] for slot in slots if slot in self._commuters}
+
     def _fill(self, slot: int, search_id: int, filters: Filters) -> None:
         rest, asked = replace(filters, **_SETTLED), asked_spans(filters)
         if (shared := self._rests.get(rest)) is None:
@@ -130,6 +143,8 @@ class SearchIndex:
         self._circles[:, slot] = filters.near or np.nan
         if filters.asks_for_estimates:
             self._asks_for_estimates.add(slot)
+        if filters.owner_id:
+            self._commuters[slot] = filters.owner_id
         for asking in self._place_sets(filters):
             asking.add(slot)
 

@@ -128,7 +128,10 @@ def _describe(
     property: Property, key: str, headline: str, unknown: Sequence[str], old_price: Decimal | None = None
 ) -> Message:
     facts, links, photo = property.facts, _links(property), _safe_url(property.facts["photo"])
-    notes = ["Under offer."] if facts["availability"] == "under_offer" else []
+    commutes = facts.get("commutes", [])
+    travel = " · ".join(one.text for one in commutes if one.band)
+    notes = [travel] if travel else []
+    notes += ["Under offer."] if facts["availability"] == "under_offer" else []
     if not links and any(one["external_id"].startswith("mail-") for one in property.listings):
         notes.append("Its link is personal. Open it from the portal's e-mail, or in the dashboard.")
     if unknown:
@@ -137,6 +140,7 @@ def _describe(
     data: dict[str, Any] = {
         "url": links[0].url if links else None,
         "unknown": list(unknown),
+        "commutes": [one.to_json() for one in commutes],
         "warnings": warnings,
         "property": {
             "id": facts["id"],

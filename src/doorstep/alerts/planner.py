@@ -18,6 +18,7 @@ from doorstep.history.properties import property_ids_of
 from doorstep.installation import Installation
 from doorstep.market.valuation import ensure_estimates, refresh_estimates
 from doorstep.search.checks import match
+from doorstep.search.commutes import with_travel_times
 from doorstep.search.filters import Filters
 from doorstep.search.properties import load_properties
 from doorstep.stage import Commit, Stage
@@ -218,6 +219,8 @@ def _changes(
     if to_value := [n for n, one in properties.items() if index.needs_estimate(one.facts)]:
         ensure_estimates(connection, to_value, now)  # only what has changed since `value_for_alerts`
         properties |= load_properties(connection, to_value)
+    if commuters := set[int]().union(*(index.commuters(one.facts) for one in properties.values())):
+        properties = with_travel_times(connection, commuters, properties)
     history = _grouped(
         connection, _PropertyEvent, _EVENTS.order_by(events.c.at, events.c.id), "property_id", properties
     )

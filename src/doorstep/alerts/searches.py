@@ -16,6 +16,7 @@ from doorstep.alerts.timing import Timing
 from doorstep.channels.message import Message
 from doorstep.history.properties import surviving_id
 from doorstep.model import UsageError
+from doorstep.search.commutes import with_own_commutes, with_travel_times
 from doorstep.search.filters import PLACE_FILTERS, Filters
 from doorstep.search.find import find_properties
 from doorstep.search.scope import Browse
@@ -76,7 +77,7 @@ def save_search(
         raise UsageError("A search that follows one property takes no filters.")
     owned_destinations(connection, owner_id, destination_ids)
     values = asdict(timing) | {
-        "filters": filters.to_json(),
+        "filters": with_own_commutes(connection, filters, owner_id).to_json(),
         "feed_ids": None if feed_ids is None else sorted(feed_ids),
         "followed_listing_id": None if property_id is None else _listing_of(connection, property_id),
         "events": [event for event in get_args(Event) if event in events],
@@ -130,7 +131,9 @@ def current_matches(connection: Connection, search: Search, *, limit: int | None
         None if search.property_id is None else select(properties.c.id).filter_by(id=search.property_id)
     )
     browse = Browse(search.filters, among=followed, feed_ids=search.feed_ids)
-    return [describe_match(one, search.filters) for one in find_properties(connection, browse, limit=limit)]
+    found = {one.facts["id"]: one for one in find_properties(connection, browse, limit=limit)}
+    timed = with_travel_times(connection, [search.owner_id], found)
+    return [describe_match(one, search.filters) for one in timed.values()]
 
 
 def set_time_zone(connection: Connection, owner_id: int, name: str, now: datetime) -> None:
@@ -194,7 +197,7 @@ def load_searches(connection: Connection, condition: ColumnElement[bool]) -> lis
             id=row.id,
             owner_id=row.owner_id,
             name=row.name,
-            filters=Filters.from_json(row.filters),
+            filters=Filters.from_json(row.filters, row.owner_id),
             feed_ids=row.feed_ids,
             property_id=row.property_id,
             events=tuple(row.events),

@@ -23,6 +23,8 @@ from doorstep.channels.webhook import is_allowed_private
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Client
+from doorstep.search.commutes import with_travel_times
+from doorstep.search.filters import Filters
 from doorstep.search.properties import load_properties
 from doorstep.stage import Commit
 from doorstep.store.batches import Values, update_rows
@@ -159,9 +161,11 @@ def _next_batch(
         return batch
     rows = _due_rows(connection, destination, now, max(most, over + 1) if most > 1 else 1)
     properties = load_properties(connection, {n for row in rows if (n := row["property_id"])})
+    properties = with_travel_times(connection, [destination["owner_id"] or 0], properties)
     for row in rows:
         property = properties.get(row["property_id"] or 0)
-        changes = cancelled(HIDDEN) if row["hidden"] else corrections(row, property, row["filters"], now)
+        filters = Filters.from_json(row["filters"], destination["owner_id"]) if row["filters"] else None
+        changes = cancelled(HIDDEN) if row["hidden"] else corrections(row, property, filters, now)
         quiet = Timing(None, row["quiet_from"], row["quiet_until"])
         if "status" not in changes:
             if (allowed := quiet.after_quiet(now, destination["time_zone"])) > now:

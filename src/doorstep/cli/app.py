@@ -21,6 +21,7 @@ COMMAND_MODULES = (
     "export",
     "searches",
     "destinations",
+    "commutes",
     "market",
     "duplicates",
     "places",

@@ -69,9 +69,11 @@ def _read_filters(given: dict[str, Any]) -> Filters:
         return texts
 
     filters = Filters.from_texts(typed)
-    if not filters.named_places:
+    if not (filters.named_places or filters.max_commute):
         return filters
+    from doorstep.search.commutes import with_own_commutes
     from doorstep.search.scope import with_place_keys
+    from doorstep.store.users import first_admin
 
     with open_installation() as installation, installation.db.read() as connection:
-        return with_place_keys(connection, filters)
+        return with_own_commutes(connection, with_place_keys(connection, filters), first_admin(connection))

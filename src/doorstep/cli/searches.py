@@ -38,9 +38,11 @@ def search(
     """Show the stored homes that are on offer and match: the sure matches, then the possible ones."""
     from doorstep.alerts.messages import describe_match, place_text, price_text, size_text
     from doorstep.market.valuation import refresh_estimates
+    from doorstep.search.commutes import with_travel_times
     from doorstep.search.find import count_by_certainty, find_properties
     from doorstep.search.properties import load_properties
     from doorstep.search.scope import Browse
+    from doorstep.store.users import first_admin
 
     with open_installation() as installation:
         with installation.db.read() as connection:
@@ -49,7 +51,8 @@ def search(
         ids = [one.facts["id"] for one in found]
         refresh_estimates(installation, among=ids[:_MOST_VALUED])
         with installation.db.read() as connection:
-            found = list(map(load_properties(connection, ids).__getitem__, ids))
+            timed = with_travel_times(connection, [first_admin(connection)], load_properties(connection, ids))
+            found = [timed[n] for n in ids]
     rows = []
     for one in found:
         message = describe_match(one, filters)
@@ -104,7 +107,7 @@ def add(
     from doorstep.alerts.timing import Timing
 
     start, _, end = (quiet or "").replace("–", "-").partition("-")
-    timing = Timing(*(_read_clock(text) if text else None for text in (digest, start, end)))
+    timing = Timing(*(read_clock(text) if text else None for text in (digest, start, end)))
     events: Any = on and [one.strip().lower().replace("-", "_") for listed in on for one in listed.split(",")]
     choices: dict[str, Any] = {
         "events": events or None,
@@ -195,7 +198,7 @@ def resume(name: str) -> None:
     say(f"Resumed '{name}'.")
 
 
-def _read_clock(text: str) -> time:
+def read_clock(text: str) -> time:
     found = _CLOCK.fullmatch(text.strip())
     if not found:
         raise UsageError(f"Write the time '{text}' on the 24-hour clock, like 07:30.")

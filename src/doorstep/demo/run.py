@@ -20,17 +20,20 @@ from doorstep.accounts.passwords import set_up
 from doorstep.alerts.destinations import add_destination
 from doorstep.alerts.searches import save_search
 from doorstep.collect.feeds import add_feed, find_feeds, schedule_feed, update_feed
+from doorstep.commute.saved import save_commute
 from doorstep.demo.county import load_county
 from doorstep.demo.history import load_history
 from doorstep.demo.listings import PORTAL_NAMES, SimulatedListing, asking_price
-from doorstep.demo.server import Simulator
+from doorstep.demo.routers import simulated_routers
+from doorstep.demo.server import Simulator, serving
 from doorstep.installation import Installation, open_installation, system_time
 from doorstep.jobs.pipeline import open_collector
 from doorstep.market import update_market
 from doorstep.market.valuation import refresh_estimates
+from doorstep.model.commute import Mode
 from doorstep.search.filters import Filters
 from doorstep.settings import Settings
-from doorstep.settings.sections import NetworkSettings
+from doorstep.settings.sections import CommuteSettings, NetworkSettings
 from doorstep.store.users import operator_id
 from doorstep.web.pages.render import say_on_every_page
 from doorstep.web.server import serve
@@ -42,8 +45,13 @@ DAYS = 140
 NOTICE = "This is a demo. Its homes, prices and portals are made up."
 EMAIL = "demo@doorstep.example"
 POLL_EVERY = timedelta(seconds=10)
+COMMUTES: dict[str, tuple[tuple[float, float], Mode]] = {
+    "Work": ((52.3389, 4.8730), "bicycle"),
+    "College": ((52.3637, 4.9119), "transit"),
+}
 SEARCHES = {
     "Two bedrooms under €2,500": Filters(transaction="rent", min_bedrooms=2, max_price=Decimal(2500)),
+    "A short ride to work": Filters(transaction="rent", max_commute=("Work=15",)),
     "Buying in Zuid": Filters(transaction="sale", places=("nl/amsterdam/zuid",)),
 }
 
@@ -86,12 +94,17 @@ async def run_demo(
 ) -> None:
     """Runs until it is cancelled, and leaves nothing behind."""
     say_on_every_page(NOTICE)
-    async with Simulator(size=LIVE_LISTINGS, clock=system_time) as portals, _webhook(on_alert) as webhook_url:
-        with scratch_installation(portals) as installation:
+    async with (
+        Simulator(size=LIVE_LISTINGS, clock=system_time) as portals,
+        _webhook(on_alert) as webhook_url,
+        simulated_routers() as routers,
+    ):
+        with scratch_installation(portals, routers) as installation:
             await _prepare(installation, portals)
             password = secrets.token_urlsafe(9)
             path = await _make_admin(installation, password)
             await installation.writing(follow_portals, installation, portals)
+            await installation.writing(_save_commutes, installation)
             await installation.writing(save_searches, installation, webhook_url)
             async with open_collector(installation) as collector:
                 arrivals = asyncio.create_task(keep_arriving(installation, portals))
@@ -139,20 +152,15 @@ async def _webhook(on_alert: Callable[[str], object]) -> AsyncIterator[str]:
 
     app = web.Application()
     app.router.add_post("/alerts", receive)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        yield f"http://127.0.0.1:{runner.addresses[0][1]}/alerts"
-    finally:
-        await runner.cleanup()
+    async with serving(app) as url:
+        yield f"{url}/alerts"
 
 
 @contextmanager
-def scratch_installation(portals: Simulator) -> Iterator[Installation]:
+def scratch_installation(portals: Simulator, routers: CommuteSettings) -> Iterator[Installation]:
     """Its settings come from no file and no variable, so it can't reach the user's own database."""
     network = NetworkSettings(delay=0.1, allow_private=tuple(map(_host, portals.urls)))
-    settings = Settings.model_construct(network=network)
+    settings = Settings.model_construct(network=network, commute=routers)
     with (
         TemporaryDirectory(prefix="doorstep-demo-") as folder,
         open_installation(Path(folder), settings=settings) as installation,
@@ -168,6 +176,12 @@ def follow_portals(connection: Connection, installation: Installation, portals: 
             feed = add_feed(connection, url, name, installation.now(), trusted=True, country="NL")
             update_feed(connection, feed, newest_first=True)
             schedule_feed(connection, feed, POLL_EVERY, installation.now(), details=False)
+
+
+def _save_commutes(connection: Connection, installation: Installation) -> None:
+    owner_id = operator_id(connection, installation.now())
+    for name, (point, mode) in COMMUTES.items():
+        save_commute(connection, installation, owner_id, name, point, mode)
 
 
 def save_searches(connection: Connection, installation: Installation, webhook_url: str) -> None:

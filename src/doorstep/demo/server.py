@@ -1,6 +1,7 @@
 """The simulated portals, served on loopback, and the handles that move their market."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
@@ -11,6 +12,18 @@ from doorstep.demo.market import Market
 from doorstep.demo.portals import PORTALS
 from doorstep.demo.site import Site
 from doorstep.model import Listing, RemovalReason, Transaction
+
+
+@asynccontextmanager
+async def serving(app: web.Application) -> AsyncIterator[str]:
+    """Yields its URL, on a port of its own."""
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()
 
 
 class Simulator:
@@ -34,20 +47,15 @@ class Simulator:
         }
         self._clock = clock or (lambda: started)
         self._ahead = timedelta()
-        self._runners: list[web.AppRunner] = []
+        self._servers = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         for site in self.sites.values():
-            runner = web.AppRunner(site.application(), access_log=None, shutdown_timeout=1)
-            await runner.setup()
-            self._runners.append(runner)
-            await web.TCPSite(runner, "127.0.0.1", 0).start()
-            site.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+            site.url = await self._servers.enter_async_context(serving(site.application()))
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        while self._runners:
-            await self._runners.pop().cleanup()
+        await self._servers.aclose()
 
     def __getitem__(self, portal: str) -> Site:
         return self.sites[portal]

@@ -10,6 +10,7 @@ from doorstep.collect.crawl.details import detail_stages
 from doorstep.collect.feeds import Feed
 from doorstep.collect.mail.mailboxes import Mailbox
 from doorstep.collect.runs import Run
+from doorstep.commute.stage import commute_stage
 from doorstep.hosted.stages import hosting_stages
 from doorstep.installation import Installation
 from doorstep.jobs.cluster.broker import Broker
@@ -77,7 +78,10 @@ def _tracking_stages(collector: Collector, feed_lanes: Container[str] | None) ->
 
     recurring = [check_stage(collector, after_check), *upkeep_stages(collector)]
     feeds = feed_stages(collector, _run_logger(), feed_lanes)
-    return Stages([*feeds, *detail_stages(collector), *alert_stages(collector), *recurring], recurring)
+    routing = commute_stage(collector.installation, collector.client)
+    return Stages(
+        [*feeds, *detail_stages(collector), *alert_stages(collector), routing, *recurring], recurring
+    )
 
 
 def _with(standing: Stages, more: Sequence[Stage]) -> Stages:

@@ -26,12 +26,12 @@ from sqlalchemy import (
     true,
 )
 
-from doorstep.search import attributes, prices, terms, words
+from doorstep.search import attributes, commutes, prices, terms, words
 from doorstep.search.estimates import over_estimate, over_estimate_sql
 from doorstep.search.filters import Filters, Kind, Rule
 from doorstep.search.geometry import SLACK_KM, Box, box_around, crossings, haversine, haversine_at, pin_of
 from doorstep.search.outcomes import Candidate, Condition, Outcomes, Query, Verdict, between, between_sql
-from doorstep.search.values import RESTRICTIONS, Circle, Point, read_attribute
+from doorstep.search.values import RESTRICTIONS, Circle, Point, read_attribute, read_commute_limit
 from doorstep.store.batches import batches
 from doorstep.store.features import states
 from doorstep.store.rows import Facts, ListingRow
@@ -46,7 +46,7 @@ def matching(filters: Filters, table: Table) -> Condition:
     """A WHERE clause for `properties` or `listings`. It says nothing of `status`."""
     conditions = []
     for rule, value in filters.rules:
-        passes, unknown = _outcomes(Query(table, filters.currency, filters.period), rule, value)
+        passes, unknown = _outcomes(_query(filters, table), rule, value)
         if unknown is None:
             conditions.append(~passes if rule.excludes else passes)
         elif rule.excludes:
@@ -98,6 +98,10 @@ def match(filters: Filters, facts: Facts, listings: Sequence[ListingRow]) -> lis
     return list(dict.fromkeys(unknown))
 
 
+def _query(filters: Filters, table: Table) -> Query:
+    return Query(table, filters.currency, filters.period, filters.owner_id)
+
+
 @lru_cache(maxsize=256)
 def _outcomes(query: Query, rule: Rule, value: Any) -> Outcomes:
     """One page asks for the same SQL several times: to list, count, map and explain its matches."""
@@ -108,7 +112,7 @@ def _doubts(filters: Filters, table: Table) -> list[tuple[Rule, Any, Condition]]
     """Each rule whose value may be unknown, with the condition that it is."""
     doubts = list[tuple[Rule, Any, Condition]]()
     for rule, value in () if filters.strict else filters.rules:
-        passes, unknown = _outcomes(Query(table, filters.currency, filters.period), rule, value)
+        passes, unknown = _outcomes(_query(filters, table), rule, value)
         if unknown is not None:
             doubts.append((rule, value, unknown & passes.is_not(True)))
     return doubts
@@ -117,6 +121,8 @@ def _doubts(filters: Filters, table: Table) -> list[tuple[Rule, Any, Condition]]
 def _what_is_unknown(facts: Mapping[str, Any], rule: Rule, value: Any) -> str:
     if rule.kind == "attribute":
         return read_attribute(value).name.replace("_", " ")
+    if rule.kind == "commute":
+        return rule.subject.format(read_commute_limit(value).name)
     if rule.kind == "place" and facts["place_key"]:
         return "neighbourhood"
     if rule.kind == "price" and facts["price"] is not None:
@@ -297,6 +303,7 @@ _CHECKS: dict[
     "place": (_place_sql, _place),
     "circle": (_circle_sql, _circle),
     "polygon": (_polygon_sql, _polygon),
+    "commute": (commutes.commute_sql, commutes.commute),
     "feature": (_feature_sql, _feature),
     "full_text": (_full_text_sql, _full_text),
     "attribute": (attributes.attribute_sql, attributes.attribute),

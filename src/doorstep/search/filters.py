@@ -30,7 +30,7 @@ from doorstep.search.values import (
 
 Kind = Literal[
     "between", "one_of", "price", "price_per_m2", "monthly_cost", "estimate",
-    "place", "circle", "polygon", "feature", "full_text", "attribute", "agent", "source", "words",
+    "place", "circle", "polygon", "feature", "full_text", "attribute", "agent", "source", "words", "commute",
 ]  # fmt: skip
 
 
@@ -101,6 +101,9 @@ class Filters:
     property_types: tuple[PropertyType, ...] = _declare(values.TYPES, "Type", "{}",
         "room, studio, apartment, house, home (the last two), land and so on.",
         Rule("one_of", "type", "property_type"), option="--type", form="main")
+    max_commute: tuple[str, ...] = _declare(values.COMMUTES, "Commute", "Within {}",
+        "The most minutes to a saved place: work=30, or 30 for each.",
+        Rule("commute", "commute to {}", each=True), form="main")
     features: tuple[Feature, ...] = _declare(values.FEATURES, "Must have", "{}",
         "pets, sharers, balcony, garden, lift or parking; or a restriction, as below.", _WITH_FEATURE,
         option="--feature", form="main", offered=("pets", "sharers", "balcony", "garden", "lift", "parking"))
@@ -165,12 +168,15 @@ class Filters:
         "Only sure matches: an unknown value fails its filter.",
         blank="Otherwise the homes whose adverts don't say follow, as possible matches.")
     # fmt: on
+    owner_id: int | None = None  # whose places `max_commute` names; no user can give it
 
     def __post_init__(self) -> None:
         for name, default in _DEFAULTS.items():
             if (value := getattr(self, name)) is not default:
                 unset = value is None or (value in ((), []) and default == ())
                 object.__setattr__(self, name, default if unset else _valid(name, value))
+        if not self.max_commute:
+            object.__setattr__(self, "owner_id", None)
         if self.period or self.max_monthly_cost is not None:
             if self.transaction == "sale":
                 raise UsageError("A rent period or a monthly cost doesn't apply to a sale.")
@@ -218,10 +224,10 @@ class Filters:
         return {name: _plain(value) for name, value in self.given.items()}
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Filters":
+    def from_json(cls, data: Mapping[str, Any], owner_id: int | None = None) -> "Filters":
         if unknown := data.keys() - FILTERS.keys():
             raise UsageError(f"There is no filter called '{min(unknown)}'.")
-        return cls(**data)
+        return cls(**data, owner_id=owner_id)
 
     def to_texts(self) -> list[tuple[str, str]]:
         """Names and texts that `from_texts` reads back."""
@@ -243,7 +249,7 @@ class Filters:
         return cls(**given)
 
 
-FILTERS: dict[str, Filter] = {one.name: one.metadata["filter"] for one in fields(Filters)}
+FILTERS: dict[str, Filter] = {one.name: one.metadata["filter"] for one in fields(Filters) if one.metadata}
 RANGES = {
     low: high
     for low, first in FILTERS.items()
@@ -251,7 +257,7 @@ RANGES = {
     if (first.end, second.end) == ("from", "to") and first.rule == second.rule
 }
 PLACE_FILTERS = [name for name, one in FILTERS.items() if one.rule and one.rule.kind == "place"]
-_DEFAULTS = {one.name: one.default for one in fields(Filters)}
+_DEFAULTS = {one.name: one.default for one in fields(Filters) if one.metadata}
 
 
 def read_text(name: str, text: str) -> Any:

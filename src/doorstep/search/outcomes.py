@@ -27,6 +27,7 @@ class Query(NamedTuple):
     table: Table
     currency: str | None  # the terms of the search's amounts
     period: Period | None
+    owner_id: int | None  # whose saved places it names
 
     @property
     def members(self) -> FromClause:

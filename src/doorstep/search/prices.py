@@ -101,7 +101,7 @@ def _cents(amount: Decimal | None) -> float | None:
 
 
 def _limit_sql(query: Query, amount: Decimal) -> Number:
-    table, _, asked = query
+    table, asked = query.table, query.period
     if asked:
         return literal(float(terms.monthly_cents(amount, asked)), Double)
     as_given = float(terms.monthly_cents(amount, None))
@@ -113,7 +113,7 @@ def _limit_sql(query: Query, amount: Decimal) -> Number:
 
 
 def _money_between_sql(query: Query, amount: Number, low: Any, high: Any) -> Outcomes:
-    table, currency, _ = query
+    table, currency = query.table, query.currency
     if currency:
         return between_sql(amount, low, high)
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import AfterValidator, Field, StrictBool, TypeAdapter
 
+from doorstep.model.commute import LONGEST
 from doorstep.model.listing import Feature, PropertyType
 
 MOST_CORNERS = 200
@@ -22,6 +23,7 @@ WORDED_FACTS = ("availability", "bills_included", "country", "energy_class")
 RESTRICTIONS = ("swap", "wanted", "temporary", "students_only", "seniors_only", "permit_required")
 
 _ATTRIBUTE = re.compile(r"([^<>=]+?)\s*(?:(=|>=|<=)\s*([^<>=]+))?")
+_COMMUTE = re.compile(r"(?:([^=]*)=)?\s*([0-9]{1,4})\s*(?:m|mins?|minutes?)?", re.IGNORECASE)
 _NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?", re.ASCII)
 _SCALES = {"k": 1000, "m": 1_000_000}
 _M2 = re.compile(r"(?:m ?\^?2?|qm|mq|sq\.? ?m|kvm|м2?|square met(?:re|er)s?)\.?$")
@@ -53,6 +55,14 @@ class AttributeTest(NamedTuple):
     name: str
     operator: str | None  # =, >= or <=; None asks only that the home has it
     values: tuple[str, ...]  # any one will do
+
+
+class CommuteLimit(NamedTuple):
+    name: str  # of a saved place; empty for all of them
+    minutes: int
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.minutes}" if self.name else str(self.minutes)
 
 
 @dataclass(frozen=True)
@@ -141,6 +151,21 @@ def read_attribute(text: str) -> AttributeTest:
 def _attribute(text: str) -> str:
     read_attribute(text)
     return text
+
+
+def read_commute_limit(text: str) -> CommuteLimit:
+    found = _COMMUTE.fullmatch(text.strip())
+    if not found or not 0 < int(found[2]) <= LONGEST:
+        raise ValueError(f"write '{text}' as a saved place and 1 to {LONGEST} minutes, like work=30")
+    return CommuteLimit(" ".join((found[1] or "").split()), int(found[2]))
+
+
+def _commute_limit(text: str) -> str:
+    return str(read_commute_limit(text))
+
+
+def _show_commute_limit(text: str) -> str:
+    return "{1} min of {0}".format(*read_commute_limit(text))
 
 
 def _name(text: str) -> str:
@@ -233,6 +258,9 @@ TYPES = replace(choice(PropertyType), metavar="TYPE", read=_read_types, show=str
 FEATURES = replace(choice(Feature), metavar="NAME", read=_read_features, show=feature_label, many=True)
 WORDS = replace(names("WORDS"), read=_read_list, write=lambda phrase: _LISTED.sub(" ", phrase))
 ATTRIBUTES = names("TEST", Annotated[_Name, AfterValidator(_attribute)])
+COMMUTES = replace(
+    names("PLACE=MINUTES", Annotated[_Name, AfterValidator(_commute_limit)]), show=_show_commute_limit
+)
 CIRCLE = Value(
     Annotated[
         tuple[_Latitude, _Longitude, Annotated[float, Field(gt=0, le=1000)]], AfterValidator(Circle._make)

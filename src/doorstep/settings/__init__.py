@@ -10,6 +10,7 @@ from doorstep.model import UsageError
 from doorstep.settings.sections import (
     AlertSettings,
     CheckSettings,
+    CommuteSettings,
     GeocoderSettings,
     HostingSettings,
     MatchingSettings,
@@ -43,6 +44,7 @@ class Settings(BaseSettings):
     checks: CheckSettings = CheckSettings()
     matching: MatchingSettings = MatchingSettings()
     geocoder: GeocoderSettings = GeocoderSettings()
+    commute: CommuteSettings = CommuteSettings()
     alerts: AlertSettings = AlertSettings()
     operations: OperationsSettings = OperationsSettings()
     records: RecordsSettings = RecordsSettings()

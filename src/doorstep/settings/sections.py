@@ -35,6 +35,7 @@ _WEB_URL = r"^https?://[!-~]+$"
 Rate = Annotated[str, Field(pattern=r"^[1-9]\d{0,8}/(second|minute|hour|day)$")]
 
 WebUrl = Annotated[str, Field(pattern=r"^https?://[!-~]+$")]
+ServerUrl = Annotated[str, Field(pattern=r"^https?://[^\s@?#/][^\s@?#]*$")]
 
 
 def _duration(value: object) -> timedelta:
@@ -131,7 +132,7 @@ class MatchingSettings(Section):
 class GeocoderSettings(Section):
     service: Literal["nominatim", "photon"] | None = None
     """Turns the geocoder on. Listings' street addresses are then sent to it."""
-    url: str | None = Field(default=None, pattern=r"^https?://[^\s@?#/][^\s@?#]*$")
+    url: ServerUrl | None = None
     """Your own server. Without it, the service's public server is used, under its usage policy."""
     gap: Duration = timedelta(seconds=1)
     """The least time between two requests to your own server. A public one gets at least 15 seconds."""
@@ -144,6 +145,29 @@ class GeocoderSettings(Section):
     def least_gap(self) -> timedelta:
         host = (urlsplit(self.endpoint).hostname or "").rstrip(".")
         return max(self.gap, PUBLIC_GAP) if host.endswith(_PUBLIC_DOMAINS) else self.gap
+
+
+class CommuteSettings(Section):
+    valhalla_url: ServerUrl | None = None
+    """A Valhalla server, for times on foot, by bicycle and by car. Users' saved places are sent to it."""
+    motis_url: ServerUrl | None = None
+    """A MOTIS server, without `/api`, for times by public transport. Users' saved places are sent to it."""
+    contact: str | None = Field(default=None, pattern=r"^[!-~]+$")
+    """Your e-mail address or site, which the routers get in the User-Agent. Transitous requires it."""
+    valhalla_gap: float = Field(default=1.0, ge=0, allow_inf_nan=False)
+    """The least gap in seconds between two requests to Valhalla."""
+    motis_gap: float = Field(default=3.1, ge=0, allow_inf_nan=False)
+    """The same for MOTIS. Transitous allows 20 requests a minute."""
+
+    @property
+    def uses_transitous(self) -> bool:
+        return f".{urlsplit(self.motis_url or '').hostname}".rstrip(".").endswith(".transitous.org")
+
+    @model_validator(mode="after")
+    def _names_a_contact(self) -> Self:
+        if self.uses_transitous and not self.contact:
+            raise ValueError("Transitous needs contact. Read https://transitous.org/api/ first")
+        return self
 
 
 class AlertSettings(Section):

@@ -16,6 +16,7 @@ from doorstep.model import (
     RemovalReason,
     Transaction,
 )
+from doorstep.model.commute import TravelTime
 
 R = TypeVar("R", bound=Mapping[str, Any])
 
@@ -51,7 +52,13 @@ class Estimate(TypedDict, total=False):
     estimate_period: Period | None
 
 
-class Facts(Estimate):
+class Commutes(TypedDict, total=False):
+    """Only where `search.commutes` has added them, as they are private to their users."""
+
+    commutes: list[TravelTime]
+
+
+class Facts(Estimate, Commutes):
     """What listings and properties both have."""
 
     id: int

@@ -18,11 +18,17 @@ PAYS = users.c.role.in_(("member", "contributor"))  # admins and reviewers run t
 _PAUSED = select(users.c.id).join(subscriptions).where(PAYS, subscriptions.c.paused_at.is_not(None))
 
 
+def first_admin(connection: Connection) -> int:
+    """0 while there is none."""
+    return connection.scalar(select(func.min(users.c.id)).where(users.c.role == "admin")) or 0
+
+
 def operator_id(connection: Connection, now: datetime) -> int:
     """The first admin, who is created on first need."""
     lock(connection, "users")
-    first = connection.scalar(select(func.min(users.c.id)).where(users.c.role == "admin"))
-    return first or insert_rows(connection, users, [{"role": "admin", "created_at": now}])[0]
+    return (
+        first_admin(connection) or insert_rows(connection, users, [{"role": "admin", "created_at": now}])[0]
+    )
 
 
 def refresh_soon(connection: Connection, which: ColumnElement[bool], at: datetime) -> None:

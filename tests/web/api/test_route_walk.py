@@ -11,6 +11,7 @@ from fastapi.routing import iter_route_contexts
 from doorstep.accounts.hashes import digest
 from doorstep.alerts.outcomes import unsubscribe_token
 from doorstep.store.schema import accounts, alerts, records
+from doorstep.store.schema.commute import commutes
 from doorstep.store.schema.search import marks
 from doorstep.web.cookies import CSRF_HEADER, SESSION_COOKIE
 from tests.support.api import ORIGIN, answer
@@ -29,7 +30,7 @@ FOR_ADMINS = re.compile(
     r"|/api/v1/documents/.*|/documents/.*/file"  # a filing's own bytes name its owners
 )
 FOR_KEYS = re.compile(r"POST /api/v1/submissions(/bulk|/dry-run)?|DELETE /api/v1/submissions/.*")
-OWNED = re.compile(r"\{(search_id|destination_id|key_id|list_id)\}")
+OWNED = re.compile(r"\{(search_id|destination_id|key_id|list_id|commute_id)\}")
 # Valid, so that it is ownership that refuses them.
 A_SEARCH = {"name": "changed", "events": ["new"]}
 BODIES = {
@@ -45,6 +46,7 @@ OWNED_TABLES = (
     alerts.search_destinations,
     accounts.api_keys,
     marks,
+    commutes,
 )
 
 
@@ -85,12 +87,19 @@ async def belongings(person):
     key = answer(await person.post("/keys", json={"name": ADAS}), 201)["key"]
     answer(await person.patch("/properties/1/mark", json={"favourite": True, "note": ADAS}))
     saved = answer(await person.post("/lists", json={"name": ADAS, "rule": "absentee"}), 201)
+    place = {"name": ADAS, "latitude": 52, "longitude": 4, "mode": "walk"}
     return {
+        "commute_id": answer(await person.post("/commutes", json=place), 201)["id"],
         "destination_id": hook["id"],
         "search_id": search["id"],
         "key_id": key["id"],
         "list_id": saved["id"],
     }
+
+
+@pytest.fixture
+async def site(make_site, server):
+    return await make_site(commute={"valhalla_url": server.url})
 
 
 @pytest.fixture

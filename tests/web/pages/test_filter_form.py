@@ -42,7 +42,7 @@ FILTERS = st.builds(
 
 @given(FILTERS)
 def test_filters_come_back_from_their_url(filters):
-    assert read_filters(None, QueryParams(str(QueryParams(write_filters(filters))))) == filters
+    assert read_filters(None, QueryParams(str(QueryParams(write_filters(filters)))), 1) == filters
 
 
 @given(
@@ -50,7 +50,7 @@ def test_filters_come_back_from_their_url(filters):
 )
 def test_any_text_is_read_or_refused(name, text):
     try:
-        assert isinstance(read_filters(None, QueryParams([(name, text)])), Filters)
+        assert isinstance(read_filters(None, QueryParams([(name, text)]), 1), Filters)
     except UsageError as refusal:
         assert str(refusal).endswith(".")
 

@@ -13,6 +13,7 @@ from time import monotonic
 from doorstep.alerts.outbox import DELIVER
 from doorstep.channels.registry import CHANNELS
 from doorstep.collect.mail.mailboxes import READ_MAIL
+from doorstep.commute.saved import ROUTE
 from doorstep.hosted.telegram import LISTEN
 from doorstep.installation import Installation
 from doorstep.jobs.cluster.broker import Broker, BrokerUnavailable
@@ -32,6 +33,7 @@ _BY_KIND = {
     counties.EXTRACT: "extract",
     LISTEN: "telegram",
     REFRESH: "upkeep",
+    ROUTE: "upkeep",
 }
 
 log = logging.getLogger(__name__)

@@ -8,6 +8,7 @@ from doorstep.model import UsageError
 from doorstep.web.api import (
     account,
     auth,
+    commutes,
     destinations,
     keys,
     listings,
@@ -27,7 +28,7 @@ from doorstep.web.errors import MEDIA_TYPE, Problem
 
 PREFIX = "/api/v1"
 _MODULES = (
-    *(properties, listings, marks, market, valuation, searches, destinations),
+    *(properties, listings, marks, market, valuation, searches, destinations, commutes),
     *(lists, records, review, submissions, sources, auth, account, keys, users),
 )
 _PROBLEM: dict[str, Any] = {

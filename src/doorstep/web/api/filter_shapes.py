@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BeforeValidator, Field, create_model
 from sqlalchemy import Connection
 
+from doorstep.search.commutes import with_own_commutes
 from doorstep.search.filters import FILTERS, Filter, Filters, read_text
 from doorstep.search.geometry import Box
 from doorstep.search.scope import Browse, Status, with_place_keys
@@ -62,7 +63,7 @@ class BrowseQuery(_Query):
     bbox: str | None = Field(None, pattern=rf"^{_NUMBER}(, ?{_NUMBER}){{3}}$")
     """`west,south,east,north`. Only homes that are pinned inside it."""
 
-    def read(self, connection: Connection) -> Browse:
+    def read(self, connection: Connection, user_id: int) -> Browse:
         values = {name: value for name, value in self if name in FILTERS and value is not None}
         values |= {
             name: read_text(name, values[name]) for name in values if FILTERS[name].value.control == "map"
@@ -71,4 +72,5 @@ class BrowseQuery(_Query):
         if self.bbox:
             west, south, east, north = map(float, self.bbox.split(","))
             box = Box(south, north, west, east)
-        return Browse(with_text(with_place_keys(connection, Filters(**values)), self.q), self.status, box)
+        filters = with_own_commutes(connection, with_place_keys(connection, Filters(**values)), user_id)
+        return Browse(with_text(filters, self.q), self.status, box)

@@ -24,11 +24,13 @@ class EventQuery(Paging):
 
 @router.get("/listings")
 async def search_listings(
-    query: Annotated[SearchQuery, Query()], installation: TheInstallation, _: Reader
+    query: Annotated[SearchQuery, Query()], installation: TheInstallation, caller: Reader
 ) -> PageOf[ListingMatch]:
     """The sure matches in order, and then the possible ones."""
     page = await installation.reading(
-        lambda db: find.search_listings(db, query.read(db), query.sort, query.cursor, query.limit)
+        lambda db: find.search_listings(
+            db, query.read(db, caller.user.id), query.sort, query.cursor, query.limit
+        )
     )
     return PageOf[ListingMatch].model_validate(page)
 

@@ -79,41 +79,49 @@ class PropertyInFull(Property):
 
 @router.get("")
 async def search_properties(
-    query: Annotated[SearchQuery, Query()], installation: TheInstallation, _: Reader
+    query: Annotated[SearchQuery, Query()], installation: TheInstallation, caller: Reader
 ) -> PageOf[PropertyMatch]:
     """The sure matches in order, and then the possible ones."""
     page = await installation.reading(
-        lambda db: find.search_properties(db, query.read(db), query.sort, query.cursor, query.limit)
+        lambda db: find.search_properties(
+            db, query.read(db, caller.user.id), query.sort, query.cursor, query.limit
+        )
     )
     return PageOf[PropertyMatch].model_validate(page)
 
 
 @router.get("/count")
 async def count_properties(
-    query: Annotated[CountQuery, Query()], installation: TheInstallation, _: Reader
+    query: Annotated[CountQuery, Query()], installation: TheInstallation, caller: Reader
 ) -> Counts:
-    counts = await installation.reading(lambda db: find.count_by_certainty(db, query.read(db), query.most))
+    counts = await installation.reading(
+        lambda db: find.count_by_certainty(db, query.read(db, caller.user.id), query.most)
+    )
     return Counts.model_validate(counts)
 
 
 @router.get("/nearby")
 async def nearby_properties(
-    query: Annotated[NearbyQuery, Query()], installation: TheInstallation, _: Reader
+    query: Annotated[NearbyQuery, Query()], installation: TheInstallation, caller: Reader
 ) -> PageOf[NearbyProperty]:
     """The nearest first. Homes with no pin are left out."""
     around = Circle(query.latitude, query.longitude, query.km)
     page = await installation.reading(
-        lambda db: maps.nearby_properties(db, query.read(db), around, query.cursor, query.limit)
+        lambda db: maps.nearby_properties(
+            db, query.read(db, caller.user.id), around, query.cursor, query.limit
+        )
     )
     return PageOf[NearbyProperty].model_validate(page)
 
 
 @router.get("/map")
 async def map_properties(
-    query: Annotated[MapQuery, Query()], installation: TheInstallation, _: Reader
+    query: Annotated[MapQuery, Query()], installation: TheInstallation, caller: Reader
 ) -> Map:
     """The homes in `bbox`, clustered on a grid."""
-    found = await installation.reading(lambda db: maps.map_clusters(db, query.read(db), query.across))
+    found = await installation.reading(
+        lambda db: maps.map_clusters(db, query.read(db, caller.user.id), query.across)
+    )
     return Map.model_validate(found)
 
 

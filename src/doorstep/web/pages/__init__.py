@@ -6,6 +6,7 @@ from doorstep.web.errors import render_errors_with
 from doorstep.web.pages import (
     account,
     applications,
+    commutes,
     destinations,
     first_run,
     health,
@@ -25,7 +26,7 @@ from doorstep.web.pages import (
 from doorstep.web.pages.render import error_page, static_files
 
 _MODULES = (
-    *(first_run, maps, properties, one_property, market, review, searches, destinations),
+    *(first_run, maps, properties, one_property, market, review, searches, destinations, commutes),
     *(applications, lists, records, imports, health, mailboxes, users, account, sign_in),
 )
 

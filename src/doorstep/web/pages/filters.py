@@ -6,23 +6,27 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 from starlette.datastructures import ImmutableMultiDict
 
+from doorstep.commute.saved import Commute, list_commutes
 from doorstep.market import place_names
+from doorstep.model.commute import BANDS, MODES
+from doorstep.search.commutes import with_own_commutes
 from doorstep.search.filters import FILTERS, PLACE_FILTERS, RANGES, Filters
 from doorstep.search.overview import source_names
 from doorstep.search.scope import with_place_keys
+from doorstep.search.values import CommuteLimit, read_commute_limit
 from doorstep.search.words import as_text, with_text
 
 Pairs = list[tuple[str, str]]
 
 
-def read_filters(connection: Connection, sent: ImmutableMultiDict[str, Any]) -> Filters:
+def read_filters(connection: Connection, sent: ImmutableMultiDict[str, Any], user_id: int) -> Filters:
     """Places may be named as people name them."""
 
     def typed(name: str) -> list[str]:
         return [text for text in sent.getlist(name) if isinstance(text, str)]
 
     filters = with_text(Filters.from_texts(typed), " ".join(typed("q")))
-    return with_place_keys(connection, filters)
+    return with_own_commutes(connection, with_place_keys(connection, filters), user_id)
 
 
 def write_filters(filters: Filters) -> Pairs:
@@ -31,15 +35,19 @@ def write_filters(filters: Filters) -> Pairs:
     return in_the_box + replace(filters, words=()).to_texts()
 
 
-def filter_form(connection: Connection, filters: Filters) -> dict[str, Any]:
+def filter_form(connection: Connection, filters: Filters, user_id: int) -> dict[str, Any]:
     """What `parts/filters.html` draws its controls from."""
-    sources, choices = source_names(connection), {}
+    sources, choices = source_names(connection), dict[str, Any]()
     for name, one in FILTERS.items():
         of_sources = one.rule is not None and one.rule.kind == "source"
         if of_sources or one.value.choices:
             offered = sources if of_sources else one.offered or one.value.choices
             items = (*offered, *(getattr(filters, name) if one.value.many else ()))
             choices[name] = {one.value.write(item): one.value.show(item).capitalize() for item in items}
+    choices["max_commute"] = {
+        f"To {one.name}, {MODES[one.mode]}": _commute_choices(one, filters)
+        for one in list_commutes(connection, user_id)
+    }
     chips = chips_of(connection, filters)
     # A field that adds to a list is drawn empty, and so is the map: their chips hold their values.
     adds = {name for name, one in FILTERS.items() if one.value.many or one.value.control == "map"} - set(
@@ -53,6 +61,13 @@ def filter_form(connection: Connection, filters: Filters) -> dict[str, Any]:
         "chips": chips,
         "kept": [chip for chip in chips if chip.name in adds],
     }
+
+
+def _commute_choices(commute: Commute, filters: Filters) -> dict[str, str]:
+    asked = (
+        minutes for name, minutes in map(read_commute_limit, filters.max_commute) if name == commute.name
+    )
+    return {str(CommuteLimit(commute.name, n)): f"Up to {n} min" for n in sorted({*BANDS, *asked})}
 
 
 class Chip(NamedTuple):

@@ -37,6 +37,7 @@ SECTIONS = (
         {"/searches": "Searches", "/destinations": "Destinations", "/deliveries": "Deliveries"},
     ),
     Section("Applications", "key-round", {"/applications": "Homes", "/letter": "Your letter"}),
+    Section("Commutes", "route", {"/commutes": "Commutes"}),
     Section("Lists", "list-checks", {"/lists": "Lists"}),
     Section(
         "Review",

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from doorstep.exports.table import Format
 from doorstep.places.stored import place_suggestions
+from doorstep.search.commutes import travel_times
 from doorstep.search.filters import Filters
 from doorstep.search.find import Sort, count_by_certainty, count_matches, is_among_possible, search_properties
 from doorstep.search.maps import extent
@@ -65,19 +66,22 @@ async def _selection(
     show: Show = "active",
     sort: Sort = "newest",
 ) -> Selection:
-    return Selection(
-        caller.user.id, await installation.reading(read_filters, request.query_params), show, sort
-    )
+    filters = await installation.reading(read_filters, request.query_params, caller.user.id)
+    return Selection(caller.user.id, filters, show, sort)
 
 
 Selected = Annotated[Selection, Depends(_selection)]
 
 
 def for_display(connection: Connection, user_id: int, cards: Sequence[PropertyRow]) -> list[dict[str, Any]]:
-    """With the user's `mark`, and what the price `was` before a cut."""
+    """With the user's `mark` and `commutes`, and what the price `was` before a cut."""
     marks = marks_of(connection, user_id, [card["id"] for card in cards])
+    times = travel_times(connection, [user_id], marks)
     before = prices_before_cut(connection, cards)
-    return [{**card, "mark": marks[card["id"]], "was": before.get(card["id"])} for card in cards]
+    return [
+        {**card, "mark": marks[card["id"]], "commutes": times[card["id"]], "was": before.get(card["id"])}
+        for card in cards
+    ]
 
 
 @router.get("/homes")
@@ -132,7 +136,7 @@ def _overview(connection: Connection, selection: Selection) -> dict[str, Any]:
     return {
         "counts": count_by_certainty(connection, selection.browse, MOST_COUNTED + 1),
         "most_counted": MOST_COUNTED,
-        **filter_form(connection, selection.filters),
+        **filter_form(connection, selection.filters, selection.user_id),
         "extent": extent(connection, selection.browse),
         "latest_id": latest_property_id(connection),
         "has_begun": has_begun(connection),

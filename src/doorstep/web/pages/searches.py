@@ -62,7 +62,7 @@ async def new_search(
     property_id: Annotated[int | None, Query(ge=1, le=LARGEST_ID)] = None,
     first_run: bool = False,
 ) -> Response:
-    filters = await installation.reading(read_filters, request.query_params)
+    filters = await installation.reading(read_filters, request.query_params, caller.user.id)
     form = await installation.reading(_form, caller.user.id, filters)
     if property_id:
         followed = await installation.reading(get_property, property_id)
@@ -87,7 +87,7 @@ async def edit_search(
 async def add_search(
     request: Request, installation: TheInstallation, caller: SignedIn, form: Annotated[SearchForm, Form()]
 ) -> Response:
-    filters = await installation.reading(read_filters, await request.form())
+    filters = await installation.reading(read_filters, await request.form(), caller.user.id)
     await installation.writing(_save, installation, caller.user.id, form, filters, None)
     if form.first_run:
         own = await installation.reading(list_destinations, caller.user.id)
@@ -107,7 +107,7 @@ async def change_search(
     search_id: Id,
     form: Annotated[SearchForm, Form()],
 ) -> Response:
-    filters = await installation.reading(read_filters, await request.form())
+    filters = await installation.reading(read_filters, await request.form(), caller.user.id)
     await installation.writing(_save, installation, caller.user.id, form, filters, search_id)
     return go_to(request, "/searches", "Search saved.")
 
@@ -153,7 +153,7 @@ def _listed(connection: Connection, owner_id: int, now: datetime) -> dict[str, A
 def _form(connection: Connection, owner_id: int, filters: Filters) -> dict[str, Any]:
     return {
         "name": "",
-        **filter_form(connection, filters),
+        **filter_form(connection, filters, owner_id),
         "pairs": write_filters(filters),
         "destinations": list_destinations(connection, owner_id),
     }
