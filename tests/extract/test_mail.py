@@ -87,6 +87,12 @@ def test_each_card_keeps_its_own_facts(layout, prices):
     ]
 
 
+@pytest.mark.parametrize("end", [b"\r\n", b"\r", b"  \n"])
+def test_a_messages_line_ends_make_no_difference(end):
+    content = alert(mail_card(url_of(1)))
+    assert [one.url for one in read(content.replace(b"\n", end))] == [url_of(1)]
+
+
 def test_a_room_needs_no_size():
     [room] = read(alert(f'<div><a href="{url_of(1)}">Double room in a shared house</a><p>£650 pcm</p></div>'))
     assert (room.property_type, room.price) == ("room", 650)

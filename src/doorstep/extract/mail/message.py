@@ -47,6 +47,8 @@ def read_mail(content: bytes, hints: Hints, profiles: Profiles | None) -> Alert:
         raise DoorstepError(f"The message is {len(content):,} bytes long. The limit is {LARGEST:,}.")
     if content.count(b"\n--") > MOST_PARTS:
         raise DoorstepError(f"The message is over the limit of {MOST_PARTS:,} parts.")
+    # Spaces that are added to a line's end on the way would break its soft line break.
+    content = b"\n".join(line.rstrip(b" \t") for line in content.splitlines())
     try:
         message = message_from_bytes(content, policy=policy.default)
         parts = list(message.walk())  # a forwarded alert may be a message inside the message

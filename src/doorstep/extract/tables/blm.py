@@ -28,6 +28,7 @@ def is_blm(start: str) -> bool:
 
 def blm_cells(text: str) -> Cells:
     """Adverts that the file marks as unpublished are left out."""
+    text = "\n".join(line.rstrip() for line in text.splitlines())
     sections = _SECTIONS.search(text)
     if sections is None:
         raise DoorstepError("This BLM file is cut short: it needs #DEFINITION#, #DATA# and #END#.")
