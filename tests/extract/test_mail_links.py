@@ -29,6 +29,8 @@ PROFILES = load_profiles()
         ("/te-huur/delft/oude-delft-12?u=Zx81kQ", "/te-huur/delft/oude-delft-12"),
         ("/annonce/lyon/26ABCDE7F1G3?u=1", "/annonce/lyon/26ABCDE7F1G3"),
         ("/email/expose/12345678?u=1", "/email/expose/12345678"),
+        ("/room_detail.php?user_id=7654321&room_id=12345678", "/room_detail.php?room_id=12345678"),
+        ("/p54321?u=1", "/p54321"),
         ("/s/Ab12Cd34", None),
         ("/flat/aB3dE5fG7hI9jK1lM3nO5p", None),
         ("/76543210/flat/12345678", None),
@@ -42,6 +44,11 @@ PROFILES = load_profiles()
 )
 def test_a_link_is_public_only_as_words_and_one_id(link, page):
     assert public_url(SITE + link, PROFILES) == (page and SITE + page)
+
+
+def test_a_part_of_an_id_is_not_taken_for_the_id():
+    cards = (mail_card(f"{SITE}/home/Elm-Road_M12345-6789{n}", n) for n in (1, 2))
+    assert len({one.external_id for one in read_mail(alert(*cards), Hints(), PROFILES).listings}) == 2
 
 
 def test_an_address_that_a_portal_uses_only_in_mail_becomes_its_page():

@@ -70,7 +70,8 @@ def identify(listing: Listing, url: str, profiles: Profiles | None) -> None:
     """By its public address. Where a crawl would take the whole path for the id, the code in it is."""
     listing.url, listing.source, crawled = url, source_name(url, profiles), listing_id(url, profiles)
     codes = codes_in(crawled.rpartition("/")[2]) if "/" in crawled else []
-    is_sure = len(codes) == 1 and ("?" in crawled or not codes[0].isdigit())  # a number may be a postcode
+    # A bare number may be a postcode, and what follows a code may be the rest of the id.
+    is_sure = len(codes) == 1 and crawled.endswith(codes[0]) and ("?" in crawled or not codes[0].isdigit())
     listing.external_id = codes[0] if is_sure else crawled
 
 

@@ -22,6 +22,7 @@ _MAIL_ONLY = {
 }
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _WORD = re.compile(rf"{_UUID}|[^\W_]+")
+_NUMBER = re.compile(r"[a-z]?\d{5,12}")
 _RECORD_ID = re.compile(rf"{_UUID}|[0-9a-f]{{24}}")
 _PLAIN = re.compile(r"[^\W\d_]{1,30}\d{0,3}|\d{1,5}[^\W\d_]{0,9}\d?|[a-z]{1,2}\d{1,2}[a-z]{1,2}")
 _NAMES_AN_ADVERT = re.compile(
@@ -38,6 +39,7 @@ _NO_ADVERT = re.compile(
 )
 _ADVERT = r"(?:ad|adv|advert|ann|annonce|annuncio|anuncio|listing|property|expose|object|offer|bien|zp)"
 _ID_PARAMETER = re.compile(rf"(?:{_ADVERT}[_-]?id|id[_-]?{_ADVERT})=[\w-]{{4,36}}", re.IGNORECASE)
+_ID_OF = re.compile(r"([a-z]{4,}?)_?id=\d{4,12}")
 _SIZE = re.compile(
     r"(?:[whqs]|width|height|size|format|fm|fit|crop|quality|auto|dpr|rule|type)=[\w$.,:%-]{1,16}"
 )
@@ -120,7 +122,9 @@ def _with_only_its_id(url: str, profiles: Profiles | None, personal: Collection[
     pairs = parts.query.split("&")
     sure = [one for one in pairs if _ID_PARAMETER.fullmatch(one) or is_listing_url(f"{bare}?{one}", profiles)]
     likely = [one for one in pairs if external_id_of(f"{bare}?{one}") == one.partition("=")[2]]
-    ids = sure or (likely if _NAMES_AN_ADVERT.search(path) else [])
+    script = steps[-1].lower()  # `room_detail.php` shows the advert that `room_id` names
+    likely += [one for one in pairs if (id_of := _ID_OF.fullmatch(one)) and script.startswith(id_of[1])]
+    ids = sure or (list(dict.fromkeys(likely)) if _NAMES_AN_ADVERT.search(path) else [])
     return f"{bare}?{ids[0]}" if len(ids) == 1 else bare
 
 
@@ -138,7 +142,7 @@ def _names_one_advert(path: str, codes: list[str]) -> bool:
         return len(steps) > 1 and (is_numbered or (is_named and last.count("-") >= 2))
     if len({step for step in steps if codes_in(step)}) > 1 and len(set(codes)) > 1:
         return False
-    if all(code.isdigit() and len(code) <= 12 for code in codes):
+    if all(map(_NUMBER.fullmatch, codes)):
         return True
     is_short = len(codes) <= 2 and all(len(code) <= LONGEST_CODE for code in codes)
     return is_named and (is_short or (len(codes) == 1 and bool(_RECORD_ID.fullmatch(codes[0]))))
