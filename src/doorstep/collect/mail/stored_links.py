@@ -23,7 +23,7 @@ from doorstep.stage import Commit, Stage
 from doorstep.store.batches import Values, update_rows
 from doorstep.store.database import lock_catalog
 from doorstep.store.rows import ListingRow
-from doorstep.store.schema.collect import documents, feed_listings
+from doorstep.store.schema.collect import feed_listings
 from doorstep.store.schema.history import listings, private_links
 from doorstep.store.work import Claim
 
@@ -51,8 +51,6 @@ def clean_stored_links(connection: Connection, collector: Collector, ids: Collec
         values = _with_its_page(connection, collector, row, url, now) if url else {}
         if row["id"] not in crawled:
             values |= _identity(connection, collector, row, url, now)
-        if url != links[row["id"]]:  # a page that was fetched by that link may show its owner signed in
-            connection.execute(documents.delete().filter_by(listing_id=row["id"], url=links[row["id"]]))
         if values:
             update_rows(connection, listings, {row["id"]: values})
     refresh_properties(connection, property_ids_of(rows))

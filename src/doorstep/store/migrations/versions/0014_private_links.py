@@ -25,7 +25,13 @@ WITHHOLD = f"""
 """
 PLAIN = re.compile(r"(?:(?:[a-z]{1,30}+|\d{1,5}+[a-z]?)?(?:[-/._]|$))*+")
 HELD = "(SELECT listing_id FROM private_links)"
+# A page that was fetched by such a link may show its owner signed in, and names the link.
+PAGES = """documents WHERE EXISTS (
+    SELECT 1 FROM private_links held WHERE held.listing_id = documents.listing_id AND held.url = documents.url
+)"""
 STEPS = (
+    f"UPDATE rejects SET document_id = NULL WHERE document_id IN (SELECT id FROM {PAGES})",
+    f"DELETE FROM {PAGES}",
     f"UPDATE mailboxes SET owner_id = {OPERATOR}",
     f"UPDATE listings SET url = NULL, next_check_at = NULL WHERE id IN {HELD}",
     f"""UPDATE listings SET external_id = 'mail-' || id
