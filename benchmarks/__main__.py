@@ -8,7 +8,7 @@ import sys
 import time
 
 BENCHMARKS = (
-    *("parse", "crawling", "places", "valuation", "alerts", "watching", "checks"),
+    *("parse", "crawling", "places", "valuation", "alerts", "watching", "city", "checks"),
     *("market", "storage", "importing", "matching", "parcels", "web", "cluster"),
 )
 

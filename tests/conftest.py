@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 # A developer's own data, database and proxy are never touched.
 for name in [name for name in os.environ if name.startswith("DOORSTEP_") or name.upper().endswith("_PROXY")]:
     del os.environ[name]
+os.environ["DOORSTEP_DISCOVERY__DIRECTORIES"] = "[]"  # nor is a real directory ever asked
 
 
 @pytest.fixture(autouse=True)
@@ -63,7 +64,7 @@ def clock():
 
 
 @pytest.fixture
-def make_installation(folder, database_url, migrated_sqlite):
+def make_installation(folder, database_url, migrated_sqlite, monkeypatch):
     """`make_home(clock=..., network={"delay": 0})` opens the test's home, by default in real time."""
     if database_url is None:
         folder.mkdir(exist_ok=True)
@@ -71,6 +72,8 @@ def make_installation(folder, database_url, migrated_sqlite):
     with ExitStack() as opened:
 
         def make(clock=None, **sections):
+            if "directories" in sections.get("discovery", ()):
+                monkeypatch.delenv("DOORSTEP_DISCOVERY__DIRECTORIES", raising=False)
             options = {"clock": clock} if clock else {}
             chosen = Settings(database_url=database_url, **sections)
             return opened.enter_context(open_installation(folder, settings=chosen, **options))

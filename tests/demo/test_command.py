@@ -1,10 +1,12 @@
 import re
 import signal
+import time
 
 import httpx2
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.command import Command
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def read_until(process, pattern):
@@ -37,6 +39,10 @@ def test_the_demo_opens_signed_in_alerts_and_leaves_nothing_behind(folder, tmp_p
             assert re.match(
                 r"Work: (up to 5|5–10|10–15) min", near.css_first(".card .commute").text().strip()
             )
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while "10 of 16 sites have a list" not in (town := browser.get(first.url.join("/cities/1")).text):
+                assert time.monotonic() < deadline, town
+                time.sleep(0.5)
         assert len(list(scratch.iterdir())) == 1
     finally:
         demo.send_signal(signal.SIGINT)

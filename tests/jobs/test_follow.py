@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from doorstep.collect.feeds import schedule_feed
+from doorstep.collect.pace import interval_for
 from doorstep.jobs.follow import City, follow_city
 from doorstep.jobs.pipeline import open_collector
 from doorstep.jobs.watch import Watch, watch_searches
@@ -54,14 +55,34 @@ async def test_a_watch_with_no_url_shows_the_citys_matches(make_installation, se
     )
 
 
-async def test_a_quiet_city_slows_down_and_a_busy_one_speeds_up(installation, server):
+async def test_a_small_feed_slows_down_and_a_large_one_speeds_up(installation, server):
     made = await follow(installation, "Amsterdam", "rent")
-    [swept], chosen = [feed for feed in made if HOST in feed.url], made[0]
-    await installation.writing(schedule_feed, chosen, timedelta(minutes=7), installation.now())
-    for count, seconds in ((5, 3600), (60, 120)):
+    [swept] = [feed for feed in made if HOST in feed.url]
+
+    async def sweep(count):
         server.on(f"{HOST}/in/amsterdam/", results(count))
         await crawl(installation, swept.url, transport=local_transport({HOST: server.url}))
-        assert [one.every_seconds for one in rows(installation, feeds)] == [420] + [seconds] * (len(made) - 1)
+        [feed] = rows(installation, feeds, feeds.c.id == swept.id)
+        return feed.every_seconds / 60
+
+    assert [await sweep(5), await sweep(130)] == [10, 2]
+    await installation.writing(schedule_feed, swept, timedelta(minutes=7), installation.now())
+    assert await sweep(130) == 7
+
+
+@pytest.mark.parametrize(
+    ("news", "days", "on_show", "pages", "minutes"),
+    [
+        (0, 0, 10, 1, 7),
+        (0, 14, 10, 1, 17),
+        (0, 14, 0, 1, 53),
+        (15, 14, 10, 1, 6),
+        (15, 14, 10, 4, 12),
+        (900, 3, 5, 1, 2),
+    ],
+)
+def test_the_interval_goes_by_the_news_and_the_cost_of_a_poll(news, days, on_show, pages, minutes):
+    assert interval_for(news, timedelta(days=days), on_show, pages) == timedelta(minutes=minutes)
 
 
 @sqlite_only

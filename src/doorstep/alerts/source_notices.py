@@ -9,6 +9,8 @@ from doorstep.alerts.coverage import Need, healthy_feeds, is_met_by, may_serve, 
 from doorstep.alerts.notices import Notice, clear_trouble, tell_of_trouble
 from doorstep.alerts.outbox import TERMINAL
 from doorstep.alerts.searches import Search, load_searches
+from doorstep.alerts.site_digest import update_digest
+from doorstep.collect.feeds import IS_SITE, find_feeds
 from doorstep.collect.troubles import Trouble
 from doorstep.installation import Installation
 from doorstep.store.database import lock_outbox
@@ -41,14 +43,17 @@ def report_source(
     lock_outbox(connection)
     now, topic = installation.now(), _topic(source_id)
     connection.execute(sources.update().filter_by(id=source_id).values(trouble=trouble and trouble.state))
+    is_site = bool(find_feeds(connection, feeds.c.source_id == source_id, IS_SITE))
+    if is_site and source.trouble != (trouble and trouble.state):
+        update_digest(connection, _operators(connection, IS_SITE) if trouble else {}, now)
     if trouble is None:
         clear_trouble(connection, topic, f"{source.name} has recovered.\nIt is being read again.", now)
         return
     title = f"{source.name} is {trouble.state}"
     text = "\n".join(filter(None, [title, trouble.likely, *trouble.advice("message"), trouble.detail]))
     notices = _to_the_cut_off(connection, installation, lost_feed_id, title) if lost_feed_id else {}
-    operators = _operators(connection, source_id, has_feeds=source.kind == "portal")
-    notices |= {n: Notice(text, search_id) for n, search_id in operators.items()}
+    operators = _operators(connection, feeds.c.source_id == source_id, has_feeds=source.kind == "portal")
+    notices |= {n: Notice(text, search_id) for n, search_id in operators.items() if not is_site}
     tell_of_trouble(connection, topic, notices, now)
 
 
@@ -56,20 +61,23 @@ def forget_source_trouble(connection: Connection, source_id: int, now: datetime)
     """For a source that is no longer read, so that no run will ever clear it."""
     clear_trouble(connection, _topic(source_id), None, now)
     connection.execute(sources.update().filter_by(id=source_id).values(trouble=None))
+    update_digest(connection, {}, now)
 
 
 def _topic(source_id: int) -> str:
     return f"source {source_id}"
 
 
-def _operators(connection: Connection, source_id: int, *, has_feeds: bool) -> dict[int, int | None]:
+def _operators(
+    connection: Connection, which: ColumnElement[bool], *, has_feeds: bool = True
+) -> dict[int, int | None]:
     """Those who watch a troubled feed; and the destinations that take notices, or else the admins' own.
 
     Each comes with the search that it is told for, if any.
     """
     reachable = set(connection.scalars(_REACHABLE))
     asked = list(connection.scalars(_REACHABLE.where(destinations.c.notices)))
-    ailing = select(feeds.c.id).where(feeds.c.source_id == source_id, feeds.c.trouble.is_not(None))
+    ailing = select(feeds.c.id).where(which, feeds.c.trouble.is_not(None))
     troubled = set(connection.scalars(ailing))
     audience: dict[int, int | None] = {
         n: search.id

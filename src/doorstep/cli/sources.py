@@ -18,6 +18,7 @@ from doorstep.cli.corrections import (
     corrections,
     show_slots,
 )
+from doorstep.cli.discovery import add_to_city, discover, export, is_site_list
 from doorstep.cli.file_options import Country, hints_from
 from doorstep.cli.installation import open_installation
 from doorstep.cli.mailboxes import add_mailbox, mailbox_cells, remove_mailbox
@@ -76,10 +77,17 @@ def add(
         list[str],
         typer.Argument(
             metavar="URL...",
-            help="Any page of a site; a search, best newest first; feeds; sitemaps; imaps:// mailboxes.",
+            help="Any page of a site; a search, best newest first; feeds; sitemaps; imaps:// mailboxes; "
+            "a file of a city's sites, or - to paste one.",
         ),
     ],
     every: Every = "normal",
+    city: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Add them to this city's sites, each polled as often as it has news."
+        ),
+    ] = None,
     details: Details = True,
     country: Country = None,
 ) -> None:
@@ -89,6 +97,11 @@ def add(
     from doorstep.jobs.sources import schedule_feeds
 
     interval, country = read_every(every), hints_from(country, None, None).country
+    if city or any(map(is_site_list, urls)):
+        if any(map(is_mailbox, urls)) or every != "normal" or not details:
+            raise UsageError("A city's sites are added without mailboxes, --every or --no-details.")
+        add_to_city(urls, city, country)
+        return
     for url in filter(is_mailbox, urls):
         mailbox = add_mailbox(url, interval, details=details, country=country)
         say(f"{mailbox.name} is read as mail arrives, and never changed.")
@@ -107,17 +120,22 @@ def add(
 
 @group.command()
 def remove(
-    target: Annotated[str, typer.Argument(metavar="URL_OR_SOURCE", help="A feed's URL, or a source's name.")],
+    target: Annotated[
+        str, typer.Argument(metavar="URL_OR_SOURCE", help="A feed's URL, a source's name or a site's host.")
+    ],
 ) -> None:
     """Stop reading a feed, or all of a source's. Listings and their history stay."""
     from doorstep.collect.mail.imap import is_mailbox
-    from doorstep.jobs.sources import remove_feeds
+    from doorstep.jobs.sources import drop_sites_at, remove_feeds
 
     if is_mailbox(target):
         remove_mailbox(target)
         return
     with open_installation() as installation, installation.db.write() as connection:
-        feeds, watches = remove_feeds(connection, target, installation.now())
+        dropped = drop_sites_at(connection, target, installation.now())
+        feeds, watches = ([], []) if dropped else remove_feeds(connection, target, installation.now())
+    if dropped:
+        say(f"Dropped {dropped[0].host}. Discovery will not bring it back.")
     for feed in feeds:
         say(f"Removed {feed.url}")
     for name in watches:
@@ -188,6 +206,8 @@ def try_out(
 
 
 group.command()(corrections)
+group.command()(discover)
+group.command()(export)
 
 
 @group.command()

@@ -2,17 +2,22 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from doorstep.cli.collection import Delay, Details, collecting, read_every
 from doorstep.cli.console import note, say
+from doorstep.cli.discovery import discover_sites
 from doorstep.cli.file_options import Country, hints_from
 from doorstep.cli.filter_options import with_filters
 from doorstep.cli.mailboxes import add_mailbox
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
+
+if TYPE_CHECKING:
+    from doorstep.collect.collector import Collector
 
 app = typer.Typer()
 
@@ -29,7 +34,10 @@ def watch(
         ),
     ] = None,
     city: Annotated[
-        str | None, typer.Option(metavar="NAME", help="In place of URLs: every known portal of this city.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="In place of URLs: this city's known portals, and its agents' own sites."
+        ),
     ] = None,
     rent: Annotated[bool, typer.Option("--rent", help="Short for --transaction rent.")] = False,
     sale: Annotated[bool, typer.Option("--sale", help="Short for --transaction sale.")] = False,
@@ -44,9 +52,12 @@ def watch(
         typer.Option(
             metavar="TIME",
             help="How often to poll: 30s, 2m, 1h... or fast, normal, hourly, weekly. "
-            "Default: 2m, or 1h for a quiet --city.",
+            "Default: 2m, or with --city as often as each site has news.",
         ),
     ] = None,
+    discover: Annotated[
+        bool, typer.Option(help="With --city, look for sites that are not known yet.")
+    ] = True,
     delay: Delay = None,
     details: Details = True,
     country: Country = None,
@@ -80,8 +91,13 @@ def watch(
         details=details,
         country=country,
     )
-    with suppress(KeyboardInterrupt):
-        collecting(
-            lambda it: watch_searches(it, wanted, lambda message: say(f"{message.text()}\n")), delay=delay
+
+    async def job(collector: "Collector") -> None:
+        finding = partial(discover_sites, collector, city, country) if city and discover else None
+        await watch_searches(
+            collector, replace(wanted, discover=finding), lambda message: say(f"{message.text()}\n")
         )
+
+    with suppress(KeyboardInterrupt):
+        collecting(job, delay=delay)
     note("Stopped.")

@@ -1,12 +1,15 @@
 """Bytes go to the raw store first, and only then are they read."""
 
 import asyncio
+import hashlib
 import logging
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
+from doorstep.collect.runs import Run
 from doorstep.collect.templates import keep_learned, template_of
 from doorstep.extract.feeds import is_xml_feed
 from doorstep.extract.page.dom.document import open_document
@@ -34,6 +37,8 @@ class Collector:
     fetched_ahead: dict[str, "Ahead"] = field(default_factory=dict)  # by URL, each for one use
     were_reread: dict[str, bool] = field(default_factory=dict)  # by source, after an upgrade
     reread_locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    last_polls: dict[str, "LastPoll"] = field(default_factory=dict)  # by the feed's URL
+    already_read: Mapping[str, "Fetched"] = field(default_factory=dict)  # by hash; these are not read again
     _said: set[str] = field(default_factory=set)
 
     def warn_once(self, message: str) -> None:
@@ -58,10 +63,31 @@ class Ahead:
     until: datetime
 
 
+@dataclass(frozen=True)
+class LastPoll:
+    """A feed's latest poll that read its pages."""
+
+    pages: dict[str, list[Fetched]]  # by the URL that was asked for
+    run: Run
+    same_since: datetime
+    feed: tuple[object, ...]  # how the feed stood after it
+
+
+def is_challenge(response: Response) -> bool:
+    """A bare "403 Forbidden" is none, as that is how some hosts say that they have no such file."""
+    if not (response.body.lstrip().startswith(b"<") and b"<script" in response.body.lower()):
+        return False
+    document = {"url": response.url, "final_url": None, "status": 200, "content_type": response.content_type}
+    return read_landed(response.body, document, Hints(), Profiles(), Template()).page.kind == "blocked"
+
+
 async def land(
     collector: Collector, asked: str, response: Response, hints: Hints, known: Known | None = None
 ) -> Fetched:
     """`known` is for the page of an advert that is stored."""
+    same = collector.already_read and collector.already_read.get(hashlib.sha256(response.body).hexdigest())
+    if same and (same.document["url"], same.url, same.status) == (asked, response.url, response.status):
+        return same
     document = {
         "hash": await asyncio.to_thread(collector.installation.raw.put, response.body),
         "url": asked,

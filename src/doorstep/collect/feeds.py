@@ -1,24 +1,26 @@
-"""Feeds, how often each is polled, and the listings that each has shown."""
+"""Feeds, and the listings that each has shown."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from typing import TypedDict
 
-from sqlalchemy import ColumnElement, Connection, distinct, func, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
 from doorstep.history.events import announce_again
 from doorstep.history.listings import source_ids
 from doorstep.installation import Installation
-from doorstep.settings.sections import TIERS
 from doorstep.store import work
 from doorstep.store.batches import upsert
-from doorstep.store.schema.collect import city_feeds, feed_listings, feeds, sources
+from doorstep.store.schema.cities import site_lists
+from doorstep.store.schema.collect import feed_listings, feeds, sources
 from doorstep.store.schema.history import listings
 
-BUSY, QUIET = TIERS["fast"], TIERS["hourly"]
-BUSY_FROM = 50  # adverts on show, over all of the city's portals
-LATELY = timedelta(days=2)
+IS_SITE = exists().where(site_lists.c.url == feeds.c.url)
+
+_FEEDS = select(feeds, sources.c.name.label("source"), sources.c.country, IS_SITE.label("is_site")).join_from(
+    feeds, sources
+)
 
 
 class Front(TypedDict):
@@ -43,6 +45,7 @@ class Feed:
     primed_at: datetime | None
     known_pages: int | None
     front: Front | None
+    is_site: bool  # a list of one of a city's own sites
 
     @property
     def lane(self) -> str:
@@ -50,8 +53,7 @@ class Feed:
 
 
 def find_feeds(connection: Connection, *conditions: ColumnElement[bool]) -> list[Feed]:
-    query = select(feeds, sources.c.name.label("source"), sources.c.country).join_from(feeds, sources)
-    rows = connection.execute(query.where(*conditions).order_by(feeds.c.id)).mappings()
+    rows = connection.execute(_FEEDS.where(*conditions).order_by(feeds.c.id)).mappings()
     return [Feed(**{field.name: row[field.name] for field in fields(Feed)}) for row in rows]
 
 
@@ -139,30 +141,3 @@ def note_missing(connection: Connection, feed: Feed, sweep_started_at: datetime,
     )
     update_feed(connection, feed, swept_at=sweep_started_at)
     return connection.execute(missing.values(next_check_at=now)).rowcount
-
-
-def pace_by_city(connection: Connection, city: str, paced: Iterable[Feed]) -> None:
-    """For feeds that have just been scheduled as `BUSY`, which a city is until its first sweep."""
-    values = {"city": city, "every_seconds": BUSY.total_seconds()}
-    for feed in paced:
-        insert = upsert(connection, city_feeds).values(feed_id=feed.id, **values)
-        connection.execute(insert.on_conflict_do_update(index_elements=["feed_id"], set_=values))
-
-
-def review_pace(connection: Connection, swept: Feed, now: datetime) -> None:
-    """After a sweep. A feed whose interval somebody has changed since is left as they chose."""
-    city = connection.scalar(select(city_feeds.c.city).filter_by(feed_id=swept.id))
-    if city is None:
-        return
-    of_city = select(city_feeds.c.feed_id).filter_by(city=city)
-    on_show = select(func.count(distinct(feed_listings.c.listing_id))).where(
-        feed_listings.c.feed_id.in_(of_city), feed_listings.c.last_seen_at > now - LATELY
-    )
-    every = BUSY if (connection.scalar(on_show) or 0) >= BUSY_FROM else QUIET
-    seconds = every.total_seconds()
-    as_paced = of_city.where(city_feeds.c.every_seconds == feeds.c.every_seconds).correlate(feeds)
-    for feed in find_feeds(connection, feeds.c.id.in_(as_paced), feeds.c.every_seconds != seconds):
-        update_feed(connection, feed, every_seconds=seconds)
-        connection.execute(city_feeds.update().filter_by(feed_id=feed.id).values(every_seconds=seconds))
-        if feed.primed_at and every == BUSY:
-            work.enqueue(connection, "poll", [feed.id], now + every, lane=feed.lane)

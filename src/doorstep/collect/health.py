@@ -91,9 +91,10 @@ class PastRun:
     message: str | None
     counts: dict[str, int]
     cause: Cause | None
+    source: str | None
 
     def trouble(self, state: str | None = None) -> Trouble:
-        return Trouble.of(state or self.outcome or "failed", self.cause, self.message)
+        return Trouble.of(state or self.outcome or "failed", self.cause, self.message, self.source)
 
 
 def judge_feeds(connection: Connection, feed: Feed) -> tuple[Trouble | None, bool]:
@@ -191,9 +192,10 @@ def last_run(connection: Connection, *conditions: ColumnElement[bool]) -> PastRu
 
 
 def _latest_runs(connection: Connection, limit: int, *conditions: ColumnElement[bool]) -> list[PastRun]:
-    query = select(*runs.c["kind", "started_at", "outcome", "message", "counts", "cause"]).where(*conditions)
+    columns = runs.c["kind", "started_at", "outcome", "message", "counts", "cause"]
+    query = select(*columns, sources.c.name.label("source")).outerjoin_from(runs, sources).where(*conditions)
     latest = query.order_by(runs.c.started_at.desc(), runs.c.id.desc()).limit(limit)
-    return [PastRun(*row) for row in connection.execute(latest)]
+    return [PastRun(**row) for row in connection.execute(latest).mappings()]
 
 
 def _feed_standing(connection: Connection, feed: Feed, is_troubled: bool, now: datetime) -> FeedHealth:

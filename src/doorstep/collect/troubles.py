@@ -6,11 +6,12 @@ A run stores its cause and what it saw, and no advice. Pages, messages and the t
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from doorstep.net import Disallowed, FetchError, Paused, Unreachable
+from doorstep.net import Challenged, Disallowed, FetchError, Paused, Unreachable
 
 Cause = Literal[
     "refused",
     "forbidden",
+    "filter_forbidden",
     "resting",
     "down",
     "offline",
@@ -44,9 +45,30 @@ class Diagnosis(NamedTuple):
 WAIT = Step(
     "Doorstep tries again by itself.", "Try again later; what is on the schedule is retried by itself."
 )
-LESS_OFTEN = Step(
-    "Doorstep tries again by itself, at longer intervals. Reading it less often may help.",
-    "Try again later, and less often (--every, --delay).",
+SELDOM = Step(
+    "Doorstep tries again by itself, at longer intervals.",
+    "What is on the schedule is tried again by itself, at longer intervals.",
+)
+ALLOWED_URL = Step(
+    "Follow the address that it allows, and give the price to your search: Doorstep filters by itself.",
+    "Use the URL that it allows, and give the price as --max-price: Doorstep filters by itself.",
+    ("Follow a portal", "/start"),
+)
+AGENTS = Step(
+    "Its homes come from agents and landlords, whose own sites rarely refuse: follow those of your city.",
+    "Its homes come from agents and landlords, whose own sites rarely refuse: "
+    "`doorstep watch --city NAME` follows those.",
+    ("Follow a city", "/cities"),
+)
+ALERT_MAIL = Step(
+    "Save the search on the portal, and have Doorstep read its alert e-mails.",
+    "Save the search on the portal, and have Doorstep read its alert e-mails "
+    "(`doorstep sources add imaps://...`).",
+)
+SAVED_PAGES = Step(
+    "Pages that you save from your browser can be imported.",
+    "Pages that you save from your browser can be imported (`doorstep import`).",
+    ("Import saved pages", "/import"),
 )
 OTHER_WAYS_IN = Step(
     "Other ways in are the portal's alert e-mails, pages saved from your browser, or a feed or sitemap.",
@@ -81,8 +103,11 @@ KEEP_RUNNING = Step(
 )
 
 DIAGNOSES: dict[Cause, Diagnosis] = {
-    "refused": Diagnosis("The site is turning automatic visitors away.", (LESS_OFTEN, OTHER_WAYS_IN)),
+    "refused": Diagnosis("The site is turning automatic visitors away.", (OTHER_WAYS_IN, SELDOM)),
     "forbidden": Diagnosis("The site's robots.txt asks programs not to read this.", (OTHER_WAYS_IN,)),
+    "filter_forbidden": Diagnosis(
+        "The site's robots.txt forbids only the price or the order in this address.", (ALLOWED_URL,)
+    ),
     "resting": Diagnosis("The site asked for a rest, or kept failing, so it is being left alone.", (WAIT,)),
     "down": Diagnosis("The site is probably down or overloaded.", (WAIT, LOOK)),
     "offline": Diagnosis("This machine is probably offline.", (CONNECTION, WAIT)),
@@ -102,6 +127,13 @@ DIAGNOSES: dict[Cause, Diagnosis] = {
     "records_refused": Diagnosis("The county's site is turning automatic visitors away.", (WAIT, DOWNLOAD)),
     "stalled": Diagnosis("It is overdue, and nothing is reading it.", (KEEP_RUNNING,)),
 }
+# The sources that are reported to refuse crawlers, each with its ways in, best first.
+WAYS_IN: dict[str, tuple[Step, ...]] = {
+    **dict.fromkeys(("pararius", "huurwoningen", "funda"), (AGENTS, ALERT_MAIL, SAVED_PAGES)),
+    **dict.fromkeys(
+        ("bayut", "propertyfinder", "immobilienscout24.de", "immowelt.de"), (ALERT_MAIL, AGENTS, SAVED_PAGES)
+    ),
+}
 # For a run that names no cause.
 _USUAL: dict[str, Cause] = {
     "blocked": "refused",
@@ -116,11 +148,19 @@ class Trouble:
     state: str  # blocked, unhealthy, failing, failed, offline or stalled
     cause: Cause
     detail: str | None = None  # what the run saw
+    source: str | None = None
 
     @classmethod
-    def of(cls, state: str, cause: Cause | None = None, seen: str | None = None) -> "Trouble":
+    def of(
+        cls, state: str, cause: Cause | None = None, seen: str | None = None, source: str | None = None
+    ) -> "Trouble":
         detail = seen and f"In detail: {seen.removesuffix('.')}."
-        return cls(state, cause or _USUAL.get(state, "down"), detail)
+        return cls(state, cause or _USUAL.get(state, "down"), detail, source)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        own = WAYS_IN.get(self.source or "") if self.cause in ("refused", "forbidden") else None
+        return own or DIAGNOSES[self.cause].steps
 
     @property
     def likely(self) -> str:
@@ -128,21 +168,28 @@ class Trouble:
 
     @property
     def links(self) -> list[tuple[str, str]]:
-        return [step.link for step in DIAGNOSES[self.cause].steps if step.link]
+        return [step.link for step in self.steps if step.link]
 
     def advice(self, medium: Medium) -> list[str]:
-        return [step.worded(medium) for step in DIAGNOSES[self.cause].steps]
+        return [step.worded(medium) for step in self.steps]
 
     def explained(self, medium: Medium) -> str:
         return " ".join([self.likely, *self.advice(medium)])
 
 
 def cause_of_error(error: FetchError) -> Cause:
+    if isinstance(error, Challenged):
+        return "refused"
     if isinstance(error, Disallowed):
-        return "forbidden"
+        return "filter_forbidden" if error.allowed_url else "forbidden"
     if isinstance(error, Unreachable):
         return "offline" if error.offline else "down"
     return "resting" if isinstance(error, Paused) else "unreadable"
+
+
+def explain_error(error: FetchError) -> str:
+    allowed_url = error.allowed_url if isinstance(error, Disallowed) else None
+    return f"{error} but allows {allowed_url} instead" if allowed_url else str(error)
 
 
 def cause_of_answer(status: int, page_kind: str | None = None) -> Cause:

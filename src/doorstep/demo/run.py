@@ -19,6 +19,8 @@ from doorstep.accounts.links import make_link, setup_link
 from doorstep.accounts.passwords import set_up
 from doorstep.alerts.destinations import add_destination
 from doorstep.alerts.searches import save_search
+from doorstep.collect.city.cities import add_city
+from doorstep.collect.collector import Collector
 from doorstep.collect.feeds import add_feed, find_feeds, schedule_feed, update_feed
 from doorstep.commute.saved import save_commute
 from doorstep.demo.county import load_county
@@ -26,14 +28,16 @@ from doorstep.demo.history import load_history
 from doorstep.demo.listings import PORTAL_NAMES, SimulatedListing, asking_price
 from doorstep.demo.routers import simulated_routers
 from doorstep.demo.server import Simulator, serving
+from doorstep.demo.town import CITY, READABLE, USELESS, Town
 from doorstep.installation import Installation, open_installation, system_time
+from doorstep.jobs.discovery import start_discovery
 from doorstep.jobs.pipeline import open_collector
 from doorstep.market import update_market
 from doorstep.market.valuation import refresh_estimates
 from doorstep.model.commute import Mode
 from doorstep.search.filters import Filters
 from doorstep.settings import Settings
-from doorstep.settings.sections import CommuteSettings, NetworkSettings
+from doorstep.settings.sections import CommuteSettings, DiscoverySettings, NetworkSettings
 from doorstep.store.users import operator_id
 from doorstep.web.pages.render import say_on_every_page
 from doorstep.web.server import serve
@@ -44,6 +48,7 @@ LIVE_LISTINGS = 600
 DAYS = 140
 NOTICE = "This is a demo. Its homes, prices and portals are made up."
 EMAIL = "demo@doorstep.example"
+AGENTS = (*READABLE, *USELESS)
 POLL_EVERY = timedelta(seconds=10)
 COMMUTES: dict[str, tuple[tuple[float, float], Mode]] = {
     "Work": ((52.3389, 4.8730), "bicycle"),
@@ -58,7 +63,7 @@ SEARCHES = {
 
 async def keep_arriving(installation: Installation, portals: Simulator) -> None:
     # What a feed's first sweep finds is no news, so nothing happens until every feed has had one.
-    while not all(feed.primed_at for feed in await installation.reading(find_feeds)):
+    while not all(feed.primed_at or feed.is_site for feed in await installation.reading(find_feeds)):
         await asyncio.sleep(0.5)
     await installation.writing(_read_details_from_now_on)
     dice = Random(portals.market.seed)
@@ -83,6 +88,11 @@ def _read_details_from_now_on(connection: Connection) -> None:
         update_feed(connection, feed, details=True)
 
 
+def _discover_the_town(connection: Connection, collector: Collector) -> None:
+    """Its sites alone: the portals that Doorstep knows for a city are real."""
+    start_discovery(connection, collector, add_city(connection, CITY), ["rent"])
+
+
 class Entrance(NamedTuple):
     link: str  # works once
     email: str
@@ -96,10 +106,11 @@ async def run_demo(
     say_on_every_page(NOTICE)
     async with (
         Simulator(size=LIVE_LISTINGS, clock=system_time) as portals,
+        Town(AGENTS) as town,
         _webhook(on_alert) as webhook_url,
         simulated_routers() as routers,
     ):
-        with scratch_installation(portals, routers) as installation:
+        with scratch_installation(portals, routers, town) as installation:
             await _prepare(installation, portals)
             password = secrets.token_urlsafe(9)
             path = await _make_admin(installation, password)
@@ -107,6 +118,7 @@ async def run_demo(
             await installation.writing(_save_commutes, installation)
             await installation.writing(save_searches, installation, webhook_url)
             async with open_collector(installation) as collector:
+                await installation.writing(_discover_the_town, collector)
                 arrivals = asyncio.create_task(keep_arriving(installation, portals))
                 try:
                     await serve(
@@ -157,10 +169,11 @@ async def _webhook(on_alert: Callable[[str], object]) -> AsyncIterator[str]:
 
 
 @contextmanager
-def scratch_installation(portals: Simulator, routers: CommuteSettings) -> Iterator[Installation]:
+def scratch_installation(portals: Simulator, routers: CommuteSettings, town: Town) -> Iterator[Installation]:
     """Its settings come from no file and no variable, so it can't reach the user's own database."""
-    network = NetworkSettings(delay=0.1, allow_private=tuple(map(_host, portals.urls)))
-    settings = Settings.model_construct(network=network, commute=routers)
+    network = NetworkSettings(delay=0.1, allow_private=(*map(_host, portals.urls), *town.hosts))
+    discovery = DiscoverySettings(directories=("openstreetmap",), overpass_url=town.overpass_url)
+    settings = Settings.model_construct(network=network, commute=routers, discovery=discovery)
     with (
         TemporaryDirectory(prefix="doorstep-demo-") as folder,
         open_installation(Path(folder), settings=settings) as installation,

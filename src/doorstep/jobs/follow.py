@@ -1,28 +1,29 @@
-"""Follow a search URL that an admin gives through the web, or every known portal of a city."""
+"""Follow a search URL that an admin gives through the web, or a city's portals and sites."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import Connection
 
+from doorstep.collect.city.cities import KnownCity, add_city, start_following
+from doorstep.collect.city.sites import Site, sites_of
 from doorstep.collect.collector import Collector
-from doorstep.collect.feeds import BUSY, Feed, add_feed, find_feeds, pace_by_city, schedule_feed
+from doorstep.collect.feeds import Feed, add_feed, find_feeds, schedule_feed
+from doorstep.collect.pace import FASTEST, pace_of, start_pacing
 from doorstep.extract.page.reader import source_name
 from doorstep.model import Transaction, UsageError
 from doorstep.model.duration import read_duration
 from doorstep.model.errors import NotFound
-from doorstep.model.text import fold
 from doorstep.net import Refused
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
-from doorstep.places.lookup import find_places
-from doorstep.places.place import city_key
-from doorstep.places.stored import stored_gazetteer
 from doorstep.profiles import search_urls
 from doorstep.settings.sections import TIERS
 from doorstep.store.schema.collect import feeds
 
 SHORTEST_GAP, LONGEST_GAP = timedelta(seconds=30), timedelta(days=365)
+STARTED_TOGETHER, STARTS_APART = 10, timedelta(seconds=1)  # or hundreds of pages would be in memory at once
 
 
 @dataclass(frozen=True)
@@ -35,43 +36,93 @@ class City:
 def follow_city(
     connection: Connection,
     collector: Collector,
-    city: City,
+    wanted: City,
     every: timedelta | None = None,
     *,
     details: bool = True,
 ) -> list[Feed]:
-    """Without `every`, the feeds are polled as often as the city turns out to be busy."""
-    now = collector.installation.now()
-    name, country = _as_known(connection, city)
-    found = search_urls(collector.profiles, name, country, city.transaction)
-    if not found and country is None:
-        raise UsageError(f"No city is called '{name}'. Give its country too, or the URL of a search.")
+    """Its known portals, and those of its sites that have been found to have homes. Each is read anew.
+
+    Without `every`, each is polled as often as it has news.
+    """
+    city = add_city(connection, wanted.name, wanted.country)
+    start_following(connection, city, [wanted.transaction])
+    found = _portal_feeds(connection, collector, city, wanted.transaction)
+    found += _site_feeds(connection, collector, city, [wanted.transaction], sites_of(connection, city))
     if not found:
         raise UsageError(
-            f"No portal is known for homes for {city.transaction} in {name} ({country}). "
-            "Search on a portal, and give the URL of the results."
+            f"No portal or site is known for homes for {wanted.transaction} in {city.name} ({city.country}). "
+            "Add sites with `doorstep sources add --city`, or give the URL of a search."
         )
-    feeds = [add_feed(connection, one.url, one.source, now, trusted=False) for one in found]
-    for feed in feeds:
-        schedule_feed(connection, feed, every or BUSY, now, details=details)
-    if every is None:
-        pace_by_city(connection, f"{country}/{fold(name)}/{city.transaction}", feeds)
-    return feeds
+    return _schedule(connection, collector, city, found, every, details=details)
 
 
-def _as_known(connection: Connection, city: City) -> tuple[str, str | None]:
-    """Portals spell a city in their own language: The Hague is Den Haag."""
-    gazetteer, name = stored_gazetteer(connection), " ".join(city.name.split())
-    # With a country, a name that is only like a known one is a town that the gazetteer lacks.
-    named = find_places(gazetteer, name, city.country, fuzzy=not city.country)
-    cities = [place for place in named if place.level == "city"]
-    if len({place.country for place in cities}) > 1:
-        raise UsageError(f"Several countries have a city called '{name}'. Give its country too.")
-    if cities:
-        return cities[0].name, cities[0].country
-    if named and not city.country and (around := gazetteer.get(city_key(named[0].key))):
-        raise UsageError(f"{named[0].name} is a part of {around.name}. Give the city, and filter by place.")
-    return name, city.country
+def follow_portals(
+    connection: Connection, collector: Collector, city: KnownCity, transaction: Transaction
+) -> None:
+    """Those that are followed already stay as they are."""
+    found = _portal_feeds(connection, collector, city, transaction)
+    _schedule(connection, collector, city, [feed for feed in found if not feed.every_seconds])
+
+
+def follow_sites(
+    connection: Connection,
+    collector: Collector,
+    city: KnownCity,
+    transactions: Collection[Transaction],
+    only: Sequence[Site] | None = None,
+) -> None:
+    """Lists that are followed already stay as they are."""
+    found = _site_feeds(connection, collector, city, transactions, only or sites_of(connection, city))
+    _schedule(connection, collector, city, [feed for feed in found if not feed.every_seconds])
+
+
+def _portal_feeds(
+    connection: Connection, collector: Collector, city: KnownCity, transaction: Transaction
+) -> list[Feed]:
+    found = search_urls(collector.profiles, city.name, city.country, transaction)
+    return [
+        add_feed(connection, one.url, one.source, collector.installation.now(), trusted=False)
+        for one in found
+    ]
+
+
+def _site_feeds(
+    connection: Connection,
+    collector: Collector,
+    city: KnownCity,
+    transactions: Collection[Transaction],
+    sites: Sequence[Site],
+) -> list[Feed]:
+    """None is trusted with a private address, as a directory or a shared list named it."""
+    now, wanted = collector.installation.now(), {None, *transactions} if transactions else set()
+    urls = [one.url for site in sites if site.is_good for one in site.lists if one.transaction in wanted]
+    return [
+        add_feed(
+            connection, url, source_name(url, collector.profiles), now, trusted=False, country=city.country
+        )
+        for url in urls
+    ]
+
+
+def _schedule(
+    connection: Connection,
+    collector: Collector,
+    city: KnownCity,
+    found: Sequence[Feed],
+    every: timedelta | None = None,
+    *,
+    details: bool = True,
+) -> list[Feed]:
+    now, found = collector.installation.now(), list({feed.id: feed for feed in found}.values())
+    for turn, feed in enumerate(found):
+        interval = every or (pace_of(connection, feed, now) if feed.primed_at else FASTEST)
+        schedule_feed(
+            connection, feed, interval, now + turn // STARTED_TOGETHER * STARTS_APART, details=details
+        )
+        if every is None:
+            start_pacing(connection, feed, city.key, interval)
+    return found
 
 
 def follow_feed(

@@ -13,7 +13,7 @@ from doorstep.alerts.outbox import DELIVER, WAKE, deliveries_due_soon
 from doorstep.alerts.page_wait import page_wait_stage
 from doorstep.alerts.planner import alert_stage
 from doorstep.alerts.sender import prepare_delivery, prepare_waking
-from doorstep.collect.collector import Collector
+from doorstep.collect.collector import Collector, is_challenge
 from doorstep.collect.mail.stored_links import stored_links_stage
 from doorstep.collect.photos import ask_for_photos
 from doorstep.history.features import features_stage
@@ -46,7 +46,9 @@ async def open_collector(
     profiles = load_profiles(installation.folder / "profiles")
     async with (
         minding_the_clock(installation),
-        open_client(installation, trusted=trusted, delay=delay, transport=transport) as client,
+        open_client(
+            installation, trusted=trusted, delay=delay, transport=transport, is_challenge=is_challenge
+        ) as client,
     ):
         yield Collector(installation, client, profiles)
 

@@ -42,13 +42,14 @@ def summary(name: str, run: Run, medium: Medium = "terminal") -> str:
         + (f": {run.message}" if run.message else "")
     )
     if run.cause and run.outcome in ("blocked", "failed", "unhealthy"):
-        line += f"\n  {Trouble.of(run.outcome, run.cause).explained(medium)}"
+        line += f"\n  {Trouble.of(run.outcome, run.cause, source=name).explained(medium)}"
     return line
 
 
 def after_crawl(connection: Connection, installation: Installation, feed: Feed, run: Run) -> None:
     lock_catalog(connection)  # a poll and a sweep may end together
     trouble, is_lost = judge_feeds(connection, feed)
+    is_lost = is_lost and bool(feed.primed_at or not feed.is_site)  # the other sites have yet to start
     report_source(
         connection, installation, feed.source_id, trouble, lost_feed_id=feed.id if is_lost else None
     )

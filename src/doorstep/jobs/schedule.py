@@ -14,6 +14,7 @@ from doorstep.collect.crawl.checks import check_listings
 from doorstep.collect.crawl.feed import Reach, read_feed
 from doorstep.collect.feeds import Feed, find_feeds
 from doorstep.collect.geocoder import geocode_pending
+from doorstep.collect.pace import review_pace
 from doorstep.collect.runs import Run
 from doorstep.installation import Installation
 from doorstep.jobs.clock import settled_time
@@ -26,6 +27,7 @@ from doorstep.store.schema.collect import feeds, runs
 CHECK_EVERY = timedelta(hours=22)  # under a day, so that a daily cron line never just misses it
 AFTER_TROUBLE = timedelta(hours=1)
 AFTER_A_REFUSAL = timedelta(minutes=15)
+MOST_PAGES_OF_A_SITE = 25  # a national chain has an office in every city
 ONLY = 0  # the subject of work that there is one of
 
 OnRun = Callable[[Feed, Run], object]
@@ -46,7 +48,9 @@ def feed_stages(collector: Collector, on_run: OnRun, lanes: Container[str] | Non
             _sweep_is_starting, found[0], installation.now(), every
         ):
             return lambda connection: installation.now() + every
-        reach = Reach(max_pages=installation.settings.schedule.max_pages, details=found[0].details)
+        most = installation.settings.schedule.max_pages
+        most = min(most, MOST_PAGES_OF_A_SITE) if found[0].is_site else most
+        reach = Reach(max_pages=most, details=found[0].details)
         return await take_turn(collector, held, found[0], reach, on_run)
 
     return [Stage(kind, prepare, recurring=True, lanes=lanes) for kind in ("poll", "sweep")]
@@ -68,7 +72,7 @@ async def take_turn(
     run = await read_feed(collector, held, feed, reach)
     feed = await installation.writing(_after_turn, installation, feed, run)
     on_run(feed, run)
-    if feed.every_seconds and run.counts["pages"] > 1 and not feed.newest_first:
+    if feed.every_seconds and run.counts["pages"] > 1 and not (feed.newest_first or feed.is_site):
         collector.warn_once(
             f"{feed.url} {'is not' if feed.newest_first is False else 'may not be'} sorted newest first, "
             "so each poll reads several pages. Sort by newest on the portal, and use that URL."
@@ -79,6 +83,8 @@ async def take_turn(
 def _after_turn(connection: Connection, installation: Installation, feed: Feed, run: Run) -> Feed:
     [feed] = find_feeds(connection, feeds.c.id == feed.id) or [feed]
     after_crawl(connection, installation, feed, run)
+    if run.counts["new"] or (run.kind == "sweep" and run.outcome not in ("failed", "offline")):
+        feed = review_pace(connection, feed, installation.now())
     if feed.every_seconds and feed.primed_at and run.kind == "sweep":
         work.enqueue(
             connection, "poll", [feed.id], next_turn(installation, feed, run, "poll"), lane=feed.lane

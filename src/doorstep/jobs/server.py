@@ -15,6 +15,7 @@ from doorstep.hosted.stages import hosting_stages
 from doorstep.installation import Installation
 from doorstep.jobs.cluster.broker import Broker
 from doorstep.jobs.cluster.queues import announce_due_work
+from doorstep.jobs.discovery import discovery_stages
 from doorstep.jobs.mail import log_run, mailbox_stage
 from doorstep.jobs.pipeline import alert_stages
 from doorstep.jobs.reports import summary
@@ -65,6 +66,7 @@ def server_stages(collector: Collector) -> Stages:
         *market_stages(collector.installation),
         gate_stage(collector.installation, collector.client),
         *hosting_stages(collector),
+        *discovery_stages(collector),
     ]
     stages, singletons = _with(_tracking_stages(collector, None), more)
     return Stages(
@@ -96,14 +98,13 @@ async def _run_here(installation: Installation, standing: Stages) -> None:
 
 
 def _run_logger() -> OnRun:
-    """A feed's first run is logged, and after that only a change in how it fares."""
+    """A change in how a feed fares is logged. So is its first run, unless it is one of a city's sites."""
     fared: dict[int, str | None] = {}
 
     def log_changes(feed: Feed, run: Run) -> None:
         state = "well" if run.outcome in _ROUTINE else run.outcome
-        log.log(
-            logging.DEBUG if fared.get(feed.id) == state else logging.INFO, "%s", summary(feed.source, run)
-        )
+        before = fared.get(feed.id, "well" if feed.is_site else None)
+        log.log(logging.DEBUG if before == state else logging.INFO, "%s", summary(feed.source, run))
         fared[feed.id] = state
 
     return log_changes

@@ -7,9 +7,10 @@ from sqlalchemy import Connection, select
 
 from doorstep.alerts.searches import remove_search
 from doorstep.alerts.source_notices import forget_source_trouble
+from doorstep.collect.city.sites import Site, find_sites, forget_lists, mark_dropped
 from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.feed import Reach
-from doorstep.collect.feeds import Feed, find_feeds, remove_feed, schedule_feed
+from doorstep.collect.feeds import Feed, feed_at, find_feeds, remove_feed, schedule_feed
 from doorstep.collect.mail.mailboxes import READ_MAIL, find_mailboxes
 from doorstep.jobs.once import crawl, feeds_for
 from doorstep.jobs.watch import NAME_PREFIX
@@ -21,6 +22,7 @@ from doorstep.records.counties import COLLECT
 from doorstep.store import work
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.alerts import searches
+from doorstep.store.schema.cities import city_sites
 from doorstep.store.schema.collect import feeds, sources
 
 
@@ -41,7 +43,10 @@ def schedule_feeds(
 
 
 def remove_feeds(connection: Connection, target: str, now: datetime) -> tuple[list[Feed], list[str]]:
-    """By a feed's URL or a source's name. Also returns the names of the watches that went with them."""
+    """By a feed's URL or a source's name. Also returns the names of the watches that went with them.
+
+    A city's site does not come back at the next discovery.
+    """
     lock_catalog(connection)
     target = target.strip()
     named = feeds.c.url.in_((target, clean_url(target))) if "://" in target else sources.c.name == target
@@ -50,10 +55,28 @@ def remove_feeds(connection: Connection, target: str, now: datetime) -> tuple[li
         raise UsageError(f"No feed has the URL or the source '{target}'. See `doorstep sources list`.")
     for feed in found:
         remove_feed(connection, feed)
+    forget_lists(connection, [feed.url for feed in found])
     for source_id in {feed.source_id for feed in found}:
         if not find_feeds(connection, feeds.c.source_id == source_id, feeds.c.trouble.is_not(None)):
             forget_source_trouble(connection, source_id, now)
     return found, _forget_in_searches(connection, {feed.id for feed in found}, now)
+
+
+def drop_site(connection: Connection, site: Site, now: datetime) -> None:
+    """Its feeds go, unless another site has them too."""
+    lock_catalog(connection)
+    for url in mark_dropped(connection, site):
+        if feed_at(connection, url):
+            remove_feeds(connection, url, now)
+
+
+def drop_sites_at(connection: Connection, host: str, now: datetime) -> list[Site]:
+    """In every city that has it. Its lists may be on another host, or on no schedule."""
+    named = city_sites.c.host == host.strip().lower().removeprefix("www.")
+    found = find_sites(connection, named, ~city_sites.c.dropped)
+    for site in found:
+        drop_site(connection, site, now)
+    return found
 
 
 def source_id_of(connection: Connection, name: str) -> int:

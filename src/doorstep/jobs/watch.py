@@ -3,9 +3,9 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import count
@@ -31,6 +31,7 @@ from doorstep.alerts.searches import (
 )
 from doorstep.alerts.sender import prepare_printing
 from doorstep.channels.message import Message
+from doorstep.collect.city.cities import city_named, keys_of
 from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.feed import RESUME_WITHIN
 from doorstep.collect.feeds import Feed, find_feeds, schedule_feed, update_feed
@@ -64,9 +65,10 @@ class Watch:
     city: City | None = None
     filters: Filters
     notify: Sequence[str] = ()
-    every: timedelta | None = None  # else fast, or for a city as it is busy
+    every: timedelta | None = None  # else fast, or for a city as each feed has news
     details: bool = True
     country: str | None = None
+    discover: Callable[[], Awaitable[object]] | None = None  # gathers the city's sites
 
 
 async def watch_searches(collector: Collector, wanted: Watch, show: Callable[[Message], object]) -> None:
@@ -75,6 +77,8 @@ async def watch_searches(collector: Collector, wanted: Watch, show: Callable[[Me
     owner_id = await installation.writing(operator_id, installation.now())
     notify = [await complete_url(installation, collector.client, owner_id, url) for url in wanted.notify]
     targets = await lists_behind(collector, wanted.urls, wanted.filters.transaction, wanted.country)
+    if wanted.discover:
+        await wanted.discover()
     started_at = installation.now()
     with ExitStack() as held:
         feeds, search, terminal_id = await installation.writing(
@@ -125,7 +129,13 @@ def _set_up(
             break
     held.enter_context(_lock_of(installation, terminal_id))
     search = save_search(
-        connection, owner_id, name, wanted.filters, [*sent_to, terminal_id], feed_ids=feed_ids, now=now
+        connection,
+        owner_id,
+        name,
+        _filters(connection, wanted),
+        [*sent_to, terminal_id],
+        feed_ids=feed_ids,
+        now=now,
     )
     resume_search(connection, owner_id, name, now)
     for earlier in replaced:
@@ -137,6 +147,15 @@ def _set_up(
                 "%s is %s, so it gets no alerts. See `doorstep destinations list`.", one.label, one.status
             )
     return feeds, search, terminal_id
+
+
+def _filters(connection: Connection, wanted: Watch) -> Filters:
+    """A city's agents have homes in other towns too. Whoever gives an area or URLs has said where."""
+    filters = wanted.filters
+    if not wanted.city or wanted.urls or filters.places or filters.near or filters.polygon:
+        return filters
+    city = city_named(connection, wanted.city.name, wanted.city.country)
+    return replace(filters, places=tuple(keys_of(connection, city)))
 
 
 def _schedule(
@@ -216,7 +235,7 @@ async def _greet(
                 "Nothing could be read from %s, so no home can be found for now. Trying on; Ctrl-C stops.",
                 ", ".join(sorted(unread)),
             )
-        await asyncio.sleep(1 if has_warned else 0.2)
+        await asyncio.sleep((1 if has_warned else 0.2) + len(feeds) / 100)
     for _ in range(PATIENCE_SECONDS * 10):
         if await installation.reading(_is_settled, mailboxes):
             break
@@ -231,12 +250,13 @@ async def _greet(
         log.info("Matches now: %s. Waiting for mail; Ctrl-C stops.", found)
         return
     feeds = await installation.reading(find_feeds, collect.feeds.c.id.in_([feed.id for feed in feeds]))
-    every = timedelta(seconds=min((feed.every_seconds or 0 for feed in feeds), default=0))
+    gaps = sorted({timedelta(seconds=feed.every_seconds or 0) for feed in feeds}) or [timedelta()]
+    every = " to ".join(map(write_duration, sorted({gaps[0], gaps[-1]})))
     if unread:
         log.warning(
             "Nothing could be read from %s, so its homes are missing for now.", ", ".join(sorted(unread))
         )
-    log.info("Matches now: %s. Looking for new ones every %s; Ctrl-C stops.", found, write_duration(every))
+    log.info("Matches now: %s. Looking for new ones every %s; Ctrl-C stops.", found, every)
 
 
 def _is_settled(connection: Connection, mailboxes: Sequence[Mailbox]) -> bool:

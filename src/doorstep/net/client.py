@@ -21,7 +21,7 @@ from doorstep.net.messages import Request, Response
 from doorstep.net.proxies import Proxies
 from doorstep.net.redirects import follow
 from doorstep.net.retry import with_retries
-from doorstep.net.robots import ROBOT_NAME, Robots
+from doorstep.net.robots import ROBOT_NAME, IsChallenge, Robots
 from doorstep.net.urls import endpoint, host_name, read_url
 from doorstep.net.wire import Transport, Wire
 
@@ -33,7 +33,9 @@ USER_AGENT = f"{ROBOT_NAME}/{version('doorstep')} (self-hosted property-market t
 class Client:
     """Any final status is returned. A request that gets none raises a `FetchError`."""
 
-    def __init__(self, installation: Installation, delay: float, transport: Transport) -> None:
+    def __init__(
+        self, installation: Installation, delay: float, transport: Transport, is_challenge: IsChallenge
+    ) -> None:
         self.settings = installation.settings.network
         self._installation, self._delay = installation, delay
         self._id = secrets.token_hex(8)
@@ -41,7 +43,7 @@ class Client:
         self._exempt = {endpoint(read_url(f"http://{pair}")) for pair in self.settings.allow_private}
         self._budgets: dict[str, Budget] = {}
         self._proxies = Proxies(installation.settings)
-        self._robots = Robots(self._within_budget, installation.now)
+        self._robots = Robots(self._within_budget, installation.now, is_challenge)
         self._wire = Wire(self.settings, transport)
 
     def trust(self, url: str) -> None:
@@ -149,12 +151,16 @@ async def open_client(
     trusted: Iterable[str] = (),
     delay: float | None = None,
     transport: Transport | None = None,
+    is_challenge: IsChallenge = lambda response: False,
 ) -> AsyncIterator[Client]:
-    """`trusted` are URLs that the operator gave. `delay` overrides the setting."""
+    """`trusted` are URLs that the operator gave. `delay` overrides the setting.
+
+    Whoever crawls gives `is_challenge`, which takes a reader of pages.
+    """
     delay = installation.settings.network.delay if delay is None else delay
     if delay < 0 or not isfinite(delay):
         raise UsageError("The delay must be 0 or more seconds.")
-    async with aclosing(Client(installation, delay, transport or Transport())) as client:
+    async with aclosing(Client(installation, delay, transport or Transport(), is_challenge)) as client:
         for url in trusted:
             client.trust(url)
         yield client

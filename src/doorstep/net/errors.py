@@ -29,7 +29,15 @@ class Unreachable(FetchError):
 
 
 class Disallowed(FetchError):
-    """By the host's robots.txt."""
+    """By the host's robots.txt. `allowed_url` is the same search, less a price or order that it forbids."""
+
+    def __init__(self, message: str, allowed_url: str | None = None) -> None:
+        super().__init__(message)
+        self.allowed_url = allowed_url
+
+
+class Challenged(Disallowed):
+    """A challenge page stands in place of the host's robots.txt."""
 
 
 class Refused(FetchError):

@@ -1,6 +1,7 @@
 """robots.txt, as RFC 9309 has it, with Crawl-delay."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -8,8 +9,9 @@ from protego import Protego
 from yarl import URL
 
 from doorstep.installation import Clock
-from doorstep.net.errors import Disallowed, Unreachable
-from doorstep.net.messages import Fetch, Request
+from doorstep.net.errors import Challenged, Disallowed, Unreachable
+from doorstep.net.filters_in_urls import plainer_urls
+from doorstep.net.messages import Fetch, Request, Response
 from doorstep.net.redirects import TooManyRedirects, follow
 from doorstep.net.retry import is_overloaded
 from doorstep.net.urls import host_name
@@ -19,6 +21,8 @@ MAX_BYTES = 512 * 1024
 KEPT_FOR = timedelta(hours=24)
 LONGEST_CRAWL_DELAY = 300
 
+IsChallenge = Callable[[Response], bool]
+
 
 @dataclass(frozen=True, slots=True)
 class _Rules:
@@ -27,8 +31,8 @@ class _Rules:
 
 
 class Robots:
-    def __init__(self, fetch: Fetch, now: Clock) -> None:
-        self._fetch, self._now = fetch, now
+    def __init__(self, fetch: Fetch, now: Clock, is_challenge: IsChallenge) -> None:
+        self._fetch, self._now, self._is_challenge = fetch, now, is_challenge
         self._rules: dict[URL, _Rules] = {}
         self._reading: dict[URL, asyncio.Task[_Rules]] = {}
 
@@ -37,7 +41,10 @@ class Robots:
         rules = (await self._rules_for(request)).parsed
         if not rules.can_fetch(str(request.url), ROBOT_NAME):
             shown = request.url.raw_path + ("?..." if request.url.raw_query_string else "")
-            raise Disallowed(f"The robots.txt of {host_name(request.url)} does not allow {shown}")
+            allowed = (url for url in map(str, plainer_urls(request.url)) if rules.can_fetch(url, ROBOT_NAME))
+            raise Disallowed(
+                f"The robots.txt of {host_name(request.url)} does not allow {shown}", next(allowed, None)
+            )
         delay = rules.crawl_delay(ROBOT_NAME) or 0
         if delay > LONGEST_CRAWL_DELAY:
             raise Disallowed(
@@ -85,6 +92,8 @@ class Robots:
             response = await follow(request, self._fetch)
         except TooManyRedirects:
             return ""
+        if self._is_challenge(response):
+            raise Challenged(f"{host_name(wanted.url)} shows a challenge page in place of its robots.txt.")
         if is_overloaded(response):
             raise Unreachable(
                 f"{host_name(wanted.url)} answered {response.status} for its robots.txt, "

@@ -11,6 +11,7 @@ from doorstep.settings.sections import (
     AlertSettings,
     CheckSettings,
     CommuteSettings,
+    DiscoverySettings,
     GeocoderSettings,
     HostingSettings,
     MatchingSettings,
@@ -45,6 +46,7 @@ class Settings(BaseSettings):
     matching: MatchingSettings = MatchingSettings()
     geocoder: GeocoderSettings = GeocoderSettings()
     commute: CommuteSettings = CommuteSettings()
+    discovery: DiscoverySettings = DiscoverySettings()
     alerts: AlertSettings = AlertSettings()
     operations: OperationsSettings = OperationsSettings()
     records: RecordsSettings = RecordsSettings()

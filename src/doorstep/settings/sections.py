@@ -170,6 +170,17 @@ class CommuteSettings(Section):
         return self
 
 
+class DiscoverySettings(Section):
+    directories: tuple[Literal["overture", "openstreetmap"], ...] = ("overture", "openstreetmap")
+    """Those that are asked for a city's sites, on your command only."""
+    overpass_url: WebUrl = "https://overpass-api.de/api/interpreter"
+    """Where OpenStreetMap is asked. The public server is not for commercial use."""
+    overture_file: str | None = None
+    """A GeoParquet file of Overture's places, to read in place of its latest release."""
+    keep_for: Duration = timedelta(days=30)
+    """How long a directory's answer is used before it is asked again."""
+
+
 class AlertSettings(Section):
     smtp_url: SecretStr | None = None
     """The mail server for destinations that are only an address, as `mailtos://user:password@example.com`."""

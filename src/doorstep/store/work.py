@@ -31,7 +31,10 @@ NEWS, ROUTINE = PRIORITIES = (0, 1)
 
 _QUEUE = work.c["kind", "lane", "priority"]
 _FIRST = select(*_QUEUE, work.c.due_at).where(~work.c.dead).order_by(*_QUEUE, work.c.due_at).limit(1)
-_FROM = _FIRST.where(tuple_(*_QUEUE) >= tuple_(*(bindparam(column.name) for column in _QUEUE)))
+_DUE_FROM = _FIRST.where(
+    tuple_(*_QUEUE) >= tuple_(*(bindparam(column.name) for column in _QUEUE)),
+    work.c.due_at <= bindparam("now"),
+)
 
 # Each lane's longest-due row of each priority. It hops along the index, so a long backlog is never scanned.
 _heads = select(_FIRST.subquery()).cte("heads", recursive=True)
@@ -100,14 +103,16 @@ def ensure(connection: Connection, kind: str, subject: int, due_at: datetime) ->
 
 
 def due_lanes(connection: Connection, now: datetime) -> list[tuple[str, str]]:
-    """Each kind and lane with due work. Hops along the index, so that a long backlog is never scanned."""
+    """Each kind and lane with due work.
+
+    It hops along the index, so a long backlog is never scanned, and an idle lane costs no query.
+    """
     due = []
-    after = {"kind": "", "lane": "", "priority": NEWS}
-    while row := connection.execute(_FROM, after).first():
-        after = {"kind": row.kind, "lane": row.lane, "priority": row.priority + 1}
-        if row.due_at <= now:
-            due.append((row.kind, row.lane))
-    return list(dict.fromkeys(due))
+    after = {"kind": "", "lane": "", "priority": NEWS, "now": now}
+    while row := connection.execute(_DUE_FROM, after).first():
+        after |= {"kind": row.kind, "lane": row.lane, "priority": ROUTINE + 1}
+        due.append((row.kind, row.lane))
+    return due
 
 
 def unsettled_lanes(

@@ -122,5 +122,5 @@ async def test_the_first_run_follows_a_city(installation):
         refused = await admin.send("/start/city", 422, city="Nergenshuizen", transaction="rent")
         answer = await admin.send("/start/city", city="Utrecht", transaction="rent", is_first="true")
     assert "country too" in refused.text
-    assert answer.headers["HX-Redirect"].startswith("/searches/new?first_run=1")
+    assert answer.headers["HX-Redirect"] == "/cities/1?first_run=1"
     assert {("utrecht" in one.url, one.trusted) for one in rows(installation, feeds)} == {(True, False)}

@@ -13,14 +13,16 @@ from doorstep.collect.crawl.fetch import explain_refusal, fetch_pages
 from doorstep.collect.crawl.renames import recognise
 from doorstep.collect.crawl.sitemaps import Walk
 from doorstep.collect.crawl.trail import CHURN, Trail, arrived_at_the_top, asks_for_newest_first
+from doorstep.collect.crawl.unchanged import Pages
 from doorstep.collect.documents import keep_document
-from doorstep.collect.feeds import Feed, find_feeds, note_missing, review_pace, update_feed
+from doorstep.collect.feeds import Feed, find_feeds, note_missing, update_feed
 from doorstep.collect.health import fill_counts, others_are_online, what_is_off
 from doorstep.collect.left_out import remove_left_out
+from doorstep.collect.pace import UNSORTED_POLL_PAGES
 from doorstep.collect.pageless import remove_unlisted
 from doorstep.collect.rejects import close_rejects_of, keep_rejects
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_run
-from doorstep.collect.troubles import cause_of_answer, cause_of_error
+from doorstep.collect.troubles import cause_of_answer, cause_of_error, explain_error
 from doorstep.collect.upgrade import reread_after_upgrade
 from doorstep.extract.feeds import Sitemap
 from doorstep.installation import Installation
@@ -31,7 +33,6 @@ from doorstep.store.database import lock_catalog
 from doorstep.store.schema.collect import feeds, runs
 
 RESUME_WITHIN = timedelta(hours=2)  # after that, the pages have shifted too far
-UNSORTED_POLL_PAGES = 5
 MOST_CLICKS = {"poll": 1, "sweep": 100}  # in the browser, which holds every step in memory
 BUMPED_POLL_PAGES = 10
 
@@ -54,17 +55,25 @@ async def read_feed(collector: Collector, held: work.Claim, feed: Feed, reach: R
         collector.client.trust(feed.url)
     if await reread_after_upgrade(collector, feed.source):
         [feed] = await installation.reading(find_feeds, feeds.c.id == feed.id) or [feed]
+    hints = Hints(country=feed.country)
+
+    async def fetch(using: Collector, url: str, pages_before: int) -> list[Fetched]:
+        clicks = min(reach.max_pages - pages_before - 1, MOST_CLICKS[held.kind])
+        urgent = held.kind == "poll" or not pages_before
+        return await fetch_pages(
+            using, url, feed.source, hints, urgent=urgent, clicks=clicks, is_poll=held.kind == "poll"
+        )
+
+    pages = Pages(collector, feed, held.kind, fetch)
+    if unchanged := await pages.unchanged_run():
+        return unchanged
     run, trail = await installation.writing(_begin, installation, feed, held.kind)
     while url := trail.next_url:
         if len(trail.urls) >= reach.max_pages:
             trail.stop("partial", f"stopped at the limit of {reach.max_pages} pages")
             break
-        clicks = min(reach.max_pages - len(trail.urls) - 1, MOST_CLICKS[run.kind])
-        hints, urgent = Hints(country=feed.country), run.kind == "poll" or not trail.urls
         try:
-            steps = await fetch_pages(
-                collector, url, feed.source, hints, urgent=urgent, clicks=clicks, is_poll=held.kind == "poll"
-            )
+            steps = await pages.get(url, len(trail.urls))
         except FetchError as error:
             _not_fetched(run, trail, url, error)
         else:
@@ -83,6 +92,7 @@ async def read_feed(collector: Collector, held: work.Claim, feed: Feed, reach: R
             trail.go_round_again()
         reach.report(run, trail)
     await installation.writing(_end, installation, held, feed, run, trail)
+    pages.remember(run, trail.front)
     return run
 
 
@@ -113,7 +123,7 @@ def _not_fetched(run: Run, trail: Trail, url: str, error: FetchError) -> None:
     if isinstance(error, Unreachable) and error.offline:
         trail.stop("offline", str(error))
     elif isinstance(error, Disallowed | Paused):
-        trail.stop("incomplete" if trail.urls else "blocked", str(error))
+        trail.stop("incomplete" if trail.urls else "blocked", explain_error(error))
     else:
         run.counts["bad_pages"] += 1
         trail.stumbled(url, str(error))
@@ -190,8 +200,6 @@ def _end(
         saw_all = outcome == "complete" and (not trail.ended_early or trail.has_the_total)
         known_pages = None if saw_all else max(trail.sound_pages, feed.known_pages or 0)
         update_feed(connection, feed, primed_at=feed.primed_at or now, known_pages=known_pages)
-    if healthy and run.kind == "sweep":
-        review_pace(connection, feed, now)
     end_run(connection, run, now, outcome, message)
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from doorstep.collect.amendments import Amendments, amend
-from doorstep.collect.collector import Collector, Fetched, read_and_learn, source_of_landed
+from doorstep.collect.collector import Collector, Fetched, is_challenge, read_and_learn, source_of_landed
 from doorstep.collect.crawl.fetch import explain_refusal, fetch_page
 from doorstep.collect.crawl.offers import Offer, find_offers
 from doorstep.collect.crawl.site import find_searches, may_lead_to_lists
 from doorstep.collect.crawl.slot_preview import CorrectionPreview, SlotPreview, preview_slots, uncorrected
-from doorstep.collect.troubles import OTHER_WAYS_IN, Cause, Medium, cause_of_answer, cause_of_error
+from doorstep.collect.troubles import Cause, Medium, Trouble, cause_of_answer, cause_of_error
 from doorstep.extract.feeds import Sitemap, is_xml_feed
 from doorstep.extract.page.reader import source_name
 from doorstep.extract.page.template.own_page import Known
@@ -67,8 +67,9 @@ class Preview:
 
     def advice(self, medium: Medium) -> str:
         """For a portal that keeps Doorstep out. Any other problem speaks for itself."""
-        is_barred = self.cause in ("refused", "forbidden")
-        return OTHER_WAYS_IN.worded(medium) if is_barred else ""
+        if self.cause not in ("refused", "forbidden", "filter_forbidden"):
+            return ""
+        return Trouble.of("blocked", self.cause, source=self.source).steps[0].worded(medium)
 
 
 async def preview(
@@ -92,15 +93,21 @@ async def preview(
     profile = profiles.for_url(url)
     found = Preview(url=url, source=source_name(url, profiles), profile=profile.name if profile else None)
     async with open_client(
-        installation, trusted=[url] if trusted else [], delay=delay, transport=transport
+        installation,
+        trusted=[url] if trusted else [],
+        delay=delay,
+        transport=transport,
+        is_challenge=is_challenge,
     ) as client:
         collector = Collector(installation, client, profiles)
         try:
             first = await fetch_page(collector, url, found.source, Hints(country=country), urgent=True)
         except FetchError as error:
-            forbidden = isinstance(error, Disallowed)
-            offers = await find_offers(collector, url, found.source, None, thorough=forbidden)
-            return replace(found, problem=str(error), cause=cause_of_error(error), offers=offers)
+            cause = cause_of_error(error)
+            offers = await find_offers(collector, url, found.source, None, thorough=cause == "forbidden")
+            if isinstance(error, Disallowed) and error.allowed_url:
+                offers.append(Offer(error.allowed_url, "the same search without its price or order"))
+            return replace(found, problem=str(error), cause=cause, offers=offers)
         if isinstance(first.page, Sitemap):
             return await _with_sample(collector, found, first.page, Hints(country=country))
         found, first = await _with_slots(collector, found, first, Hints(country=country), amendments)

@@ -18,7 +18,7 @@ from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.navigation import is_general_page, searches_among, searches_in
 from doorstep.extract.page.reader import source_name
 from doorstep.model import DoorstepError, Hints, Listing, SearchLink, Transaction
-from doorstep.net import Disallowed, FetchError, Paused
+from doorstep.net import Challenged, Disallowed, FetchError, Paused
 from doorstep.normalise import clean_url
 from doorstep.normalise.navigation import navigation_words
 
@@ -281,6 +281,6 @@ def _is_shell(body: bytes, url: str) -> bool:
 
 
 def _reason_of(error: FetchError) -> Reason:
-    if isinstance(error, Disallowed):
-        return "forbidden"
-    return "blocked" if isinstance(error, Paused) else "dead"
+    if isinstance(error, Challenged | Paused):
+        return "blocked"
+    return "forbidden" if isinstance(error, Disallowed) else "dead"

@@ -17,6 +17,7 @@ from doorstep.commute.saved import ROUTE
 from doorstep.hosted.telegram import LISTEN
 from doorstep.installation import Installation
 from doorstep.jobs.cluster.broker import Broker, BrokerUnavailable
+from doorstep.jobs.discovery import GATHER, TRY_SITE
 from doorstep.jobs.runner import POLL_SECONDS, when_work_is_committed
 from doorstep.model import UsageError
 from doorstep.records import counties
@@ -29,7 +30,7 @@ QUEUES = ("collect", "extract", "match", "upkeep", *CHANNELS)
 
 _COLLECTING = ("poll", "sweep", "check", "detail", "photos", "geocode")
 _BY_KIND = {
-    **dict.fromkeys((*_COLLECTING, counties.COLLECT, READ_MAIL), "collect"),
+    **dict.fromkeys((*_COLLECTING, counties.COLLECT, READ_MAIL, GATHER, TRY_SITE), "collect"),
     counties.EXTRACT: "extract",
     LISTEN: "telegram",
     REFRESH: "upkeep",

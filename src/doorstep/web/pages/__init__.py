@@ -6,6 +6,7 @@ from doorstep.web.errors import render_errors_with
 from doorstep.web.pages import (
     account,
     applications,
+    cities,
     commutes,
     destinations,
     first_run,
@@ -27,7 +28,7 @@ from doorstep.web.pages.render import error_page, static_files
 
 _MODULES = (
     *(first_run, maps, properties, one_property, market, review, searches, destinations, commutes),
-    *(applications, lists, records, imports, health, mailboxes, users, account, sign_in),
+    *(applications, lists, records, imports, health, cities, mailboxes, users, account, sign_in),
 )
 
 

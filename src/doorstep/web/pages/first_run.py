@@ -4,11 +4,14 @@ import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
+from sqlalchemy import Connection
 
 from doorstep.collect import amendments
+from doorstep.collect.city.cities import add_city
 from doorstep.collect.crawl.preview import preview
 from doorstep.collect.feeds import feed_at
-from doorstep.jobs.follow import City, follow_city, follow_feed
+from doorstep.jobs.discovery import start_discovery
+from doorstep.jobs.follow import follow_feed, follow_portals
 from doorstep.model import Transaction, UsageError
 from doorstep.net import FetchError
 from doorstep.search.overview import has_begun
@@ -97,6 +100,11 @@ async def follow_a_city(
     country: Country = None,
     is_first: Checkbox = False,
 ) -> Response:
-    feeds = await collector.installation.writing(follow_city, collector, City(city, transaction, country))
-    onward = with_query("/searches/new", first_run=1, transaction=transaction) if is_first else "/sources"
-    return go_to(request, onward, f"Reading {', '.join(sorted({feed.source for feed in feeds}))} now.")
+    def begin(connection: Connection) -> int:
+        known = add_city(connection, city, country)
+        follow_portals(connection, collector, known, transaction)
+        start_discovery(connection, collector, known, [transaction])
+        return known.id
+
+    city_id = await collector.installation.writing(begin)
+    return go_to(request, with_query(f"/cities/{city_id}", first_run=1 if is_first else None))

@@ -48,7 +48,12 @@ SECTIONS = (
     Section(
         "Sources",
         "globe",
-        {"/sources": "Overview", "/start": "Follow a portal", "/import": "Import a file"},
+        {
+            "/sources": "Overview",
+            "/cities": "Cities",
+            "/start": "Follow a portal",
+            "/import": "Import a file",
+        },
         "admin",
     ),
     Section("Health", "activity", {"/health": "Overview", "/runs": "Runs", "/rejects": "Rejects"}, "admin"),

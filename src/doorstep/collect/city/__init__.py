@@ -1,0 +1,1 @@
+"""From a city to the sites of its agents and landlords."""
