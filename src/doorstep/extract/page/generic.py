@@ -28,6 +28,7 @@ from doorstep.extract.page.layout.kind import (
     holds_listings,
     is_one_advert,
     is_page_of_vacancies,
+    is_sole,
     is_substantial,
     list_signs,
     outrank_cards,
@@ -256,15 +257,16 @@ def _as_listing(reading: View, survey: _Survey) -> Page | None:
     own_text = without(survey.own_text, calculator_stretches(reading))
     claims = claim_page(reading, own_text, survey.records, survey.own_records)
     listing = conclude(reading, claims, reading.document.url)
-    if not is_substantial(listing, claims, survey.as_listing):
+    has_id = link_target(reading.document.url).has_id
+    is_vacancy = listing.price and not (has_id or survey.result_cards) and is_page_of_vacancies(reading)
+    if not (is_substantial(listing, claims, survey.as_listing) or (is_vacancy and is_sole(listing, claims))):
         return None
     # An empty search still shows its filters, which read like a home's facts.
-    has_id = link_target(reading.document.url).has_id
     is_doubtful = not survey.as_listing.reaches(PERHAPS_ONE_LISTING if has_id else LIKELY_ONE_LISTING)
     notice = emptiness_in(reading, survey.own_text) if is_doubtful else None
     if notice := notice or removal_in(reading, survey.own_text, listing):
         return notice
-    if listing.price and not (has_id or survey.result_cards) and is_page_of_vacancies(reading):
+    if is_vacancy:
         top = reading.top_of(own_text)
         below = next((range(max(top, one.start), one.stop) for one in own_text if one.stop > top), None)
         identify(reading, [(listing, Card.unlinked(0, below))])

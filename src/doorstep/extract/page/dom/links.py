@@ -151,7 +151,7 @@ def anchors_outside(reading: View, within: int, taken: set[int]) -> list[Link]:
 def scripted_links(reading: View) -> list[Link]:
     """Boxes that a script turns into links: they hold an address in `onclick` or in a data attribute."""
     screen = reading.screen
-    if reading.figures_before[-1] < 3:
+    if reading.figures_before[-1] < 2:
         return []
     names = ["onclick", *list(dict.fromkeys(_ADDRESS_ATTRIBUTE.findall(reading.document.source)))[:8]]
     selectors = [f"[{name}]" for name in names] + ['[href^="javascript:"][href*="/"]']

@@ -14,7 +14,7 @@ from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.fields.icons import is_pinned
 from doorstep.extract.page.weights import WEIGHTS, weigh
-from doorstep.normalise import Locale, flatten, source_of
+from doorstep.normalise import Locale, flatten, match_label, source_of
 from doorstep.normalise.numbers import skip
 from doorstep.places.address.postcodes import find_postcodes
 
@@ -32,6 +32,7 @@ _NAMED_AS_PLACE = re.compile(
     "addr|adres|locat|locali|ubicac|suburb|district|(?<![a-z])(?:city|geo|place(?!h))"
 )
 _SEPARATOR = re.compile(" [|·•∙] |: ")
+_DASH = re.compile(" [–—-] ")
 _END_OF_PLACE = re.compile(r" [|–—-] (?![^,|]{1,30},)|[|(:!•]| [a-z]{4,} ")
 _AFTERTHOUGHT = re.compile(r" - [^,-]{0,30}(?:\d:\d\d|\d ?[kK]m|\d \w+ 20\d\d|\d\.20\d\d)[^,-]{0,4}$")
 _WITH_PROVINCE = re.compile(r"\D{3,40} \((\d\d|[A-Z]{2})\)")  # Rennes (35), Ostuni (BR)
@@ -93,6 +94,9 @@ def claim_address(reading: View, lines: list[Line], claims: Claims, url: str) ->
     scored = _scored(reading, lines, known)
     if url == reading.document.url:
         scored = {index: one for index, one in scored.items() if not is_advertisers(reading, lines[index])}
+        if not scored:
+            lines = [part for line in lines for part in _streets_beside_facts(reading, line)]
+            scored = _scored(reading, lines, known)
     elif not scored:
         lines = list(_parts_of(reading, lines))
         scored = _scored(reading, lines, known)
@@ -157,10 +161,21 @@ def _parts_of(reading: View, lines: list[Line]) -> Iterator[Line]:
                     and reading.words.property_types.exact(kind)
                 ):
                     yield replace(street, text=f"{street.text}, {town}")
+        yield from _streets_beside_facts(reading, line)
         facts, _, rest = line.text.partition(", ")
         is_headline = rest[:1].isupper() and len(facts) < 40 and reading.words.property_types.find(facts)
         if is_headline and not place_in_title(reading, line.text):
             yield replace(line, text=rest)
+
+
+def _streets_beside_facts(reading: View, line: Line) -> Iterator[Line]:
+    """`12 Mill Lane – 2 bed – £850 pcm`."""
+    if (
+        len(line.text) <= LONGEST
+        and len(parts := _DASH.split(line.text)) > 1
+        and _states_figures(reading, line.text)
+    ):
+        yield from (replace(line, text=part) for part in parts if is_street(reading, part))
 
 
 def _scored(reading: View, lines: list[Line], known: frozenset[str]) -> dict[int, tuple[float, str]]:
@@ -307,7 +322,8 @@ def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
     if not capitals or _NOT_IN_ADDRESSES.search(text):
         return 0, 0, set()
     flat, words = flatten(text), locale.words
-    if words.contact.occurs(flat):
+    label = match_label(names[0], locale) if len(names) == 1 else None  # `Ref. A-100`
+    if words.contact.occurs(flat) or (label and label.field in ("reference", "external_id")):
         return 0, 0, set()
     province = _WITH_PROVINCE.fullmatch(text) if text[-1] == ")" else None
     has_province = province and (province[1].isalpha() or locale.language == "fr")

@@ -142,7 +142,8 @@ def _value_of(reading: View, label: int, free: range, *, is_known: bool) -> rang
     after = screen.ties[label + 1] if label + 1 < free.stop else -1
     introduces = screen.texts[label][-1] in ":：" or screen.tags[screen.holders[label]] in ("dt", "th")
     follows_figure = label > free.start and _BARE_FIGURE.fullmatch(screen.texts[label - 1])
-    if is_known and follows_figure and (before > after or (before == after and not introduces)):
+    leans_back = is_known and follows_figure and (before > after or (before == after and not introduces))
+    if leans_back and not reading.words.streets.find(screen.texts[label - 1]):  # `12 Mill Lane`, then `Bed`
         return range(label - 1, label)
     if after < 0 or (after < before and not introduces):
         return None

@@ -162,6 +162,7 @@ def _stands_alone(reading: View, card: Card) -> bool:
         has_money and (card.worth >= 1.4 or any(link.around == link.box for link in card.links))
     )
     is_vouched = card.address.has_id or is_whole(reading, card) or card.worth >= 1 or any(shows)
+    is_vouched = is_vouched or (has_money and has_size and _links_a_heading(screen, card))
     return is_dwelling and is_vouched and (has_money or (card.address.has_id and card.worth >= 0.55))
 
 
@@ -259,6 +260,14 @@ def _is_around_the_list(screen: Screen, parent: int, box: int) -> bool:
     return screen.tags[parent] == "main" or (beside.count("input") > 2 and "img" not in beside)
 
 
+def _links_a_heading(screen: Screen, card: Card) -> bool:
+    return any(
+        screen.marks[link.box] & HEADING
+        or not _HEADINGS.isdisjoint(screen.tags[link.box : screen.ends[link.box]])
+        for link in card.links
+    )
+
+
 def _appraise(reading: View, card: Card, uses: Counter[str]) -> bool:
     """Sets the card's worth. Filters and footer links quote prices and sizes too, but show little else."""
     screen, box = reading.screen, card.box
@@ -268,16 +277,13 @@ def _appraise(reading: View, card: Card, uses: Counter[str]) -> bool:
     if signs < 2 or ((signs == 2 or not has_money) and screen.sizes[box] < 3):
         return False
     inside = {tag for link in card.links for tag in screen.tags[link.box : screen.ends[link.box]]}
-    is_headline = not _HEADINGS.isdisjoint(inside) or any(
-        screen.marks[link.box] & HEADING for link in card.links
-    )
     card.worth = (1 if has_money else WEIGHTS["cards.unpriced"]) * weigh(
         {
             "card.price": has_money,
             "card.size": has_size,
             "card.picture": has_picture,
             "card.id": card.address.has_id,
-            "card.linked_heading": is_headline,
+            "card.linked_heading": _links_a_heading(screen, card),
             "card.linked_picture": "img" in inside,
             "card.linked_figure": any(link.around == link.box for link in card.links),
             "card.linked_again": 1 < uses[card.address.listing] < 40,

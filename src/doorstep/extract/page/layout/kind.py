@@ -196,6 +196,12 @@ def is_substantial(listing: Listing, claims: Claims, evidence: ListingEvidence) 
     return is_dwelling and evidence.reaches(2.5 - min(known, 2) * 0.5)
 
 
+def is_sole(listing: Listing, claims: Claims) -> bool:
+    """Whether a page asks one price, for a home with a size and an address. Filters offer several."""
+    has_size = listing.area_m2 or listing.rooms or listing.bedrooms is not None
+    return bool(has_size and listing.address) and len({one.value for one in claims.by_field["price"]}) == 1
+
+
 def find_strangers(listings: list[Listing], quote_sums: list[bool]) -> set[int]:
     """Menu links and people's wanted ads have no price, and another kind of link than the homes."""
     shapes = [link_target(listing.url).shape if listing.url else "" for listing in listings]
