@@ -116,7 +116,8 @@ def _check(connection, installation, known, day, cap, result):
         if gone := day >= life.ends:
             result.delays.append(day - life.ends)
         verdict = CheckResult(gone=Proof("unknown", "HTTP 404")) if gone else CheckResult(live=listing)
-        answers.append(({"id": listing_id}, verdict))
+        row = {"id": listing_id, "source": listing.source, "external_id": listing.external_id}
+        answers.append((row, verdict))
     run, held = start_run(connection, "check", now), work.seize(connection, "check", 0, now, DAY)
     for batch in batches(answers, 1000):
         keep_results(connection, installation, run, batch, held)

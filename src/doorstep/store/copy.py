@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from sqlalchemy import BigInteger, Connection, Table, TableClause, cast, column, func, select, table
 from sqlalchemy.dialects.postgresql import REGCLASS
+from sqlalchemy.types import TypeDecorator, TypeEngine
 
 from doorstep.store.batches import Values, batches
 from doorstep.store.database import Database
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.collect import documents
-from doorstep.store.schema.columns import Moment, Money
 
 T = TypeVar("T")
 Report = Callable[[int, int | None], None]  # done, of how many
@@ -52,7 +52,7 @@ def holds_data(connection: Connection) -> bool:
 
 
 def read_rows(connection: Connection, source: Table) -> Iterator[Values]:
-    """Times and money come as the integers that are stored."""
+    """Times, money and features come as the integers that are stored."""
     stored = _as_stored(source)
     query = select(stored).order_by(*(stored.c[key.name] for key in source.primary_key))
     with connection.execute(query.execution_options(yield_per=BATCH)) as result:
@@ -108,8 +108,13 @@ def copy_rows(source: Connection, target: Connection, report: Report) -> int:
 
 
 def _as_stored(source: Table) -> TableClause:
-    kinds = {one.name: BigInteger() if isinstance(one.type, Moment | Money) else one.type for one in source.c}
-    return table(source.name, *(column(name, kind) for name, kind in kinds.items()))
+    """A later release restores these rows to plain columns, so whatever is kept as an integer stays one."""
+
+    def stored(kind: TypeEngine[Any]) -> TypeEngine[Any]:
+        is_integer = isinstance(kind, TypeDecorator) and isinstance(kind.impl_instance, BigInteger)
+        return BigInteger() if is_integer else kind
+
+    return table(source.name, *(column(one.name, stored(one.type)) for one in source.c))
 
 
 def _count_on(connection: Connection, target: Table, last_id: int) -> None:

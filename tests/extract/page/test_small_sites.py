@@ -12,7 +12,8 @@ HOMES = [
 ]
 CARDS = {
     "site builder": """<div><div><img src="{n}.jpg"></div><div><h2>{address}</h2></div><div><p>Bed</p></div>
-        <div><p>{beds}</p></div><div><p>£{price}</p></div><div><a href="/homes/{slug}">Read More</a></div></div>""",
+        <div><p>{beds}</p></div><div><p>£{price}</p></div>
+        <div><a href="/homes/{slug}">Read More</a></div></div>""",
     "blog": """<article><h2><a href="/2026/11/0{n}/{slug}/">{address} – {beds} bed – £{price}pcm</a></h2>
         <p>We are pleased to offer this home close to the station.</p></article>""",
     "script for a link": """<div onclick="location.href='details.php?id=31{n}'"><img src="{n}.jpg">

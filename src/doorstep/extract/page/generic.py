@@ -259,7 +259,10 @@ def _as_listing(reading: View, survey: _Survey) -> Page | None:
     listing = conclude(reading, claims, reading.document.url)
     has_id = link_target(reading.document.url).has_id
     is_vacancy = listing.price and not (has_id or survey.result_cards) and is_page_of_vacancies(reading)
-    if not (is_substantial(listing, claims, survey.as_listing) or (is_vacancy and is_sole(listing, claims))):
+    if not (
+        is_substantial(listing, claims, survey.as_listing)
+        or (is_vacancy and is_sole(reading, listing, own_text))
+    ):
         return None
     # An empty search still shows its filters, which read like a home's facts.
     is_doubtful = not survey.as_listing.reaches(PERHAPS_ONE_LISTING if has_id else LIKELY_ONE_LISTING)

@@ -196,10 +196,15 @@ def is_substantial(listing: Listing, claims: Claims, evidence: ListingEvidence) 
     return is_dwelling and evidence.reaches(2.5 - min(known, 2) * 0.5)
 
 
-def is_sole(listing: Listing, claims: Claims) -> bool:
+def is_sole(reading: View, listing: Listing, stretches: list[range]) -> bool:
     """Whether a page asks one price, for a home with a size and an address. Filters offer several."""
     has_size = listing.area_m2 or listing.rooms or listing.bedrooms is not None
-    return bool(has_size and listing.address) and len({one.value for one in claims.by_field["price"]}) == 1
+    texts = (reading.screen.texts[n] for stretch in stretches for n in stretch if reading.has_digit[n])
+    prices = (price for text in texts for price in reading.remembered(find_prices, text))
+    return (
+        bool(has_size and listing.address)
+        and len({one.amount for one in prices if one.role == "asking"}) == 1
+    )
 
 
 def find_strangers(listings: list[Listing], quote_sums: list[bool]) -> set[int]:
