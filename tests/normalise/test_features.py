@@ -240,6 +240,22 @@ def test_the_end_date(values, end, is_temporary):
     assert (listing.available_until, listing.features.get("temporary")) == (end, is_temporary)
 
 
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "Short let until 31 March 2027."),
+        ("en", "Sublet through March 31, 2027."),
+        ("es", "Alquiler de temporada hasta el 31 de marzo de 2027."),
+        ("fr", "Sous-location jusqu'au 31 mars 2027."),
+        ("it", "Affitto transitorio fino al 31 marzo 2027."),
+        ("nl", "Onderhuur tot 31-03-2027"),
+    ],
+)
+def test_an_end_date_after_the_name_of_a_short_let(language, text):
+    listing = read(language, description=text)
+    assert (listing.available_until, listing.features) == (date(2027, 3, 31), {"temporary": True})
+
+
 def test_any_jumble_is_read_once_and_quoted_from_itself():
     chance = random.Random(20)
     words = " ".join(IN_EVERY_LANGUAGE.values()).split()
