@@ -1,3 +1,4 @@
+import asyncio
 import re
 import signal
 import time
@@ -6,7 +7,7 @@ import httpx2
 from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.command import Command
-from tests.support.waiting import PATIENCE_SECONDS
+from tests.support.waiting import PATIENCE_SECONDS, eventually
 
 
 def read_until(process, pattern):
@@ -33,7 +34,8 @@ def test_the_demo_opens_signed_in_alerts_and_leaves_nothing_behind(folder, tmp_p
             assert photo.headers["content-type"] == "image/jpeg"
             market = LexborHTMLParser(browser.get(first.url.join("/market")).text)
             assert len(market.css("[aria-label='Figures by period'] tbody tr")) >= 20
-            read_until(demo, "^New: ")
+            chat = read_until(demo, r"(?<= is at )http\S+")
+            read_until(demo, "^New: (?!Lovely canal flat)")
             read_until(demo, r"Work: .* min by bicycle · College: .* min by public transport")
             near = LexborHTMLParser(browser.get(first.url.join("/homes?max_commute=work=15")).text)
             assert re.match(
@@ -43,6 +45,12 @@ def test_the_demo_opens_signed_in_alerts_and_leaves_nothing_behind(folder, tmp_p
             while "10 of 16 sites have a list" not in (town := browser.get(first.url.join("/cities/1")).text):
                 assert time.monotonic() < deadline, town
                 time.sleep(0.5)
+            applications = LexborHTMLParser(browser.get(first.url.join("/applications")).text)
+            assert len(applications.css(".applications li")) == 5
+            asyncio.run(eventually(lambda: "cannot be undone" in browser.get(chat).text))
+            browser.post(chat, data={"say": "/searches"})
+            asyncio.run(eventually(lambda: "Buying in Zuid" in browser.get(chat).text))
+            assert "Be wary" in browser.get(first.url.join("/homes?max_price=500")).text
         assert len(list(scratch.iterdir())) == 1
     finally:
         demo.send_signal(signal.SIGINT)

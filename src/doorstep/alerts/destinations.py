@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
+from doorstep.alerts.bots import find_chat
 from doorstep.alerts.notices import clear_trouble
 from doorstep.alerts.outbox import TERMINAL, reopen
 from doorstep.channels import mail, telegram, webhook
@@ -71,7 +72,7 @@ async def complete_url(installation: Installation, client: Client, owner_id: int
     urls: list[str] = await installation.reading(lambda connection: list(connection.scalars(known)))
     if len(urls) == 1:
         return urls[0]
-    return f"tgram://{token}/{await telegram.find_chat(client, settings, token)}"
+    return f"tgram://{token}/{await find_chat(installation, client, token)}"
 
 
 def add_destination(

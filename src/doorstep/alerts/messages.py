@@ -16,6 +16,7 @@ from doorstep.normalise import is_web_url
 from doorstep.search.checks import match
 from doorstep.search.estimates import AMOUNTS, over_estimate
 from doorstep.search.filters import Filters
+from doorstep.search.marks import Mark
 from doorstep.search.properties import Property
 from doorstep.store.rows import DeliveryRow, Facts, ListingRow, PropertyRow, pick
 from doorstep.store.schema.history import FACT_NAMES
@@ -58,6 +59,12 @@ def as_probable_repeat(message: Message, first: Property) -> Message:
     same_as = {"id": first.facts["id"], "url": earlier.data["url"]}
     data = message.data | {"probably_same_as": same_as}
     return replace(message, notes=(note, *message.notes), quiet=True, data=data)
+
+
+def as_applied_for(message: Message, mark: Mark) -> Message:
+    """So that nobody applies twice."""
+    status = "" if mark.application == "applied" else f" Its status is “{mark.application}”."
+    return replace(message, notes=(f"You have applied for this home.{status}", *message.notes))
 
 
 def notice(key: str, text: str) -> Message:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from doorstep.alerts.destinations import SHOWN_LABEL, owned_destinations
 from doorstep.alerts.held import HIDDEN, corrections, is_hidden_by
-from doorstep.alerts.messages import as_probable_repeat, describe_delivery, notice
+from doorstep.alerts.messages import as_applied_for, as_probable_repeat, describe_delivery, notice
 from doorstep.alerts.outbox import TERMINAL, cancelled, schedule
 from doorstep.alerts.outcomes import LONGEST_WAIT, record_failure, record_sent, record_test, unsubscribe_token
 from doorstep.alerts.repeats import probable_repeats
@@ -25,6 +25,7 @@ from doorstep.model import DoorstepError, UsageError
 from doorstep.net import Client
 from doorstep.search.commutes import with_travel_times
 from doorstep.search.filters import Filters
+from doorstep.search.marks import Mark, marks_of
 from doorstep.search.properties import load_properties
 from doorstep.stage import Commit
 from doorstep.store.batches import Values, update_rows
@@ -187,8 +188,11 @@ def _next_batch(
     repeats = probable_repeats(
         connection, destination["id"], [n for one in distinct.values() if (n := one["property_id"])]
     )
+    marks = marks_of(connection, destination["owner_id"] or 0, properties) if properties else {}
     for one in distinct.values():
         message = describe_delivery(one, properties.get(one["property_id"] or 0))
+        if (mark := marks.get(one["property_id"] or 0, Mark())).has_applied:
+            message = as_applied_for(message, mark)
         if one["kind"] == "new" and (first := repeats.get(one["property_id"] or 0)):
             message = as_probable_repeat(message, first)
         batch.messages.append(message if one["attempts"] < PHOTO_ATTEMPTS else replace(message, photo=None))
@@ -216,6 +220,7 @@ async def _attempt(
     target = Target(
         client=client,
         settings=settings,
+        destination_id=destination["id"],
         url=url,
         secret=destination["secret"],
         trusted=destination["trusted"] or bool(destination["key_id"] and is_allowed_private(url, allowed)),

@@ -27,6 +27,7 @@ class Recipient(NamedTuple):
 class Target:
     client: Client
     settings: AlertSettings
+    destination_id: int
     url: str = field(repr=False)
     secret: str = field(repr=False)
     trusted: bool

@@ -20,11 +20,12 @@ from doorstep.channels.contract import (
     json_object,
 )
 from doorstep.channels.message import Message, all_quiet, clip, digest_heading, unmentioned, width
+from doorstep.channels.telegram_buttons import keyboard
 from doorstep.model import UsageError
 from doorstep.net import Client
 from doorstep.settings.sections import AlertSettings
 
-LONGEST_CAPTION = 1024
+LONGEST_CAPTION, LONGEST_TEXT = 1024, 4096
 CHAT_GAP, GROUP_GAP = 1.0, 3.0
 # Starts the URL of a chat with the operator's bot, whose token stays in the settings. Nobody can type one.
 LINKED = "linked-telegram:"
@@ -32,10 +33,20 @@ LINKED = "linked-telegram:"
 _URL = re.compile(r"tgram://(?:bot)?(\d+:[\w-]+)(?:/([^?]*))?(?:\?(.*))?", re.ASCII | re.IGNORECASE)
 _CHAT = re.compile(r"(-?\d{1,20}|@?[a-z]\w{3,40})(:\d{1,12})?", re.ASCII | re.IGNORECASE)
 _NO_SUCH_CHAT = ("chat not found", "thread not found", "chat was deactivated")
+_UPDATES = ("message", "callback_query", "channel_post", "my_chat_member")
+_NO_PREVIEW = {"link_preview_options": {"is_disabled": True}}
 _OVERALL = Pace(per_second=28)
 
 
 class _BadRequest(NotSent):
+    pass
+
+
+class _BadButton(NotSent):
+    pass
+
+
+class OtherReader(NotSent):
     pass
 
 
@@ -68,23 +79,40 @@ def parse_url(url: str) -> list[Recipient]:
     return [Recipient("telegram", f"tgram://{token}/{chat}", f"Telegram chat {chat}") for chat in chats]
 
 
-async def find_chat(client: Client, settings: AlertSettings, token: str) -> str:
-    """The one chat that has lately written to the bot, or that it was added to."""
-    chats = {
+async def updates(
+    client: Client, settings: AlertSettings, token: str, first: int | None, seconds: int = 0
+) -> list[dict[str, Any]]:
+    """Waits up to `seconds` for one. Telegram forgets those before `first`."""
+    body = {"timeout": seconds, "allowed_updates": _UPDATES} | ({"offset": first} if first else {})
+    return list(await call(client, settings, token, "getUpdates", body))
+
+
+def chats_in(updates: Sequence[dict[str, Any]]) -> dict[str, str]:
+    """The name of each, by its id."""
+    return {
         str(chat["id"]): chat.get("title") or chat.get("first_name") or chat["type"]
-        for update in await _call(client, settings, token, "getUpdates", {})
+        for update in updates
         for part in update.values()
         if isinstance(part, dict) and (chat := part.get("chat"))
     }
-    if len(chats) > 1:
-        listed = ", ".join(f"{number} ({clip(name, 40)})" for number, name in list(chats.items())[-10:])
-        raise UsageError(
-            f"Several chats have written to this bot. End the URL with /ID for one of: {listed}."
-        )
-    if not chats:
-        bot = await _call(client, settings, token, "getMe", {})
-        raise UsageError(f"Open https://t.me/{bot['username']} and press Start, then run this again.")
-    return next(iter(chats))
+
+
+async def bot_name(client: Client, settings: AlertSettings, token: str) -> str:
+    return str((await call(client, settings, token, "getMe", {}))["username"])
+
+
+def reply(chat_id: int, topic: int | None, texts: Sequence[str]) -> dict[str, Any]:
+    """The body of one `sendMessage`, with as many of the last lines as fit."""
+    lines = [clip(unmentioned(line), 200) for line in "\n\n".join(texts).splitlines()]
+    while width("\n".join(lines)) > LONGEST_TEXT:
+        del lines[0]
+    body = {"chat_id": chat_id, "parse_mode": "HTML", "text": escape("\n".join(lines), quote=False)}
+    return body | ({"message_thread_id": topic} if topic else {})
+
+
+def own_token(settings: AlertSettings) -> str | None:
+    """That of the operator's bot, which users link their chats to."""
+    return settings.telegram_token.get_secret_value().strip() if settings.telegram_token else None
 
 
 async def ask_own_bot(
@@ -95,38 +123,53 @@ async def ask_own_bot(
     memory: dict[str, str] | None = None,
 ) -> Any:
     """A fault in the operator's token is theirs to mend, so it disables nobody's destination."""
-    if settings.telegram_token:
-        token = settings.telegram_token.get_secret_value().strip()
+    if token := own_token(settings):
         with suppress(_BadToken):
-            return await _call(client, settings, token, method, body, memory)
+            return await call(client, settings, token, method, body, memory)
     raise NotSent("This service's Telegram bot is not working. An admin should check alerts.telegram_token.")
 
 
 async def send(target: Target, messages: Sequence[Message]) -> float:
     if target.url.startswith(LINKED):
-        chat, call = target.url.removeprefix(LINKED), partial(ask_own_bot, target.client, target.settings)
+        chat, ask = target.url.removeprefix(LINKED), partial(ask_own_bot, target.client, target.settings)
     else:
         token, [chat] = read_url(target.url)
-        call = partial(_call, target.client, target.settings, token)
+        ask = partial(call, target.client, target.settings, token)
     first_id, _, topic = chat.partition(":")
     chat_id = target.memory.get("chat_id", first_id)
     common = {"chat_id": chat_id, "parse_mode": "HTML"} | ({"message_thread_id": topic} if topic else {})
     quiet = {"disable_notification": True} if all_quiet(messages) else {}
 
     async def post(method: str, **body: object) -> float:
-        await call(method, {**common, **quiet, **body}, target.memory)
+        await ask(method, {**common, **quiet, **body}, target.memory)
         return CHAT_GAP if chat_id.isdigit() else GROUP_GAP
 
-    text = _single(messages[0]) if len(messages) == 1 else _digest(messages)
-    if len(messages) == 1 and messages[0].photo and _visible_width(text) <= LONGEST_CAPTION:
-        try:
-            return await post("sendPhoto", photo=messages[0].photo, caption=text)
-        except _BadRequest:
-            pass  # Telegram couldn't fetch the photo
-    return await post("sendMessage", text=text, link_preview_options={"is_disabled": True})
+    if len(messages) > 1:
+        return await post("sendMessage", text=_digest(messages), **_NO_PREVIEW)
+    [message], text = messages, _single(messages[0])
+
+    async def post_alert(url: str | None) -> float:
+        buttons = _buttons(target, chat_id, message, url)
+        if message.photo and _visible_width(text) <= LONGEST_CAPTION:
+            with suppress(_BadRequest):  # Telegram couldn't fetch the photo
+                return await post("sendPhoto", photo=message.photo, caption=text, **buttons)
+        return await post("sendMessage", text=text, **_NO_PREVIEW, **buttons)
+
+    try:
+        return await post_alert(message.links[0].url if message.links else None)
+    except _BadButton:  # it takes fewer addresses on a button than in a text
+        return await post_alert(None)
 
 
-async def _call(
+def _buttons(target: Target, chat_id: str, message: Message, url: str | None) -> dict[str, Any]:
+    """A chat with a public name gets only the link, as anybody can join it."""
+    property_id = message.data.get("property", {}).get("id")
+    is_obeyed = property_id and target.settings.telegram_buttons and not chat_id.startswith("@")
+    markup = keyboard(url, (target.destination_id, property_id) if is_obeyed else None)
+    return {"reply_markup": markup} if markup["inline_keyboard"] else {}
+
+
+async def call(
     client: Client,
     settings: AlertSettings,
     token: str,
@@ -153,10 +196,12 @@ async def _call(
             raise Undeliverable("The bot is blocked in this chat, or the chat never pressed Start.")
         case 400 if any(phrase in cause for phrase in _NO_SUCH_CHAT):
             raise Undeliverable("Telegram doesn't know this chat. Press Start in it, and check its id.")
+        case 400 if "button" in cause:
+            raise _BadButton("Telegram refused the message's buttons.")
         case 400:
             raise _BadRequest("Telegram refused the message. Check that the bot may post in the chat.")
         case 409:
-            raise NotSent("Another program reads this bot's messages. End the URL with /CHAT_ID.")
+            raise OtherReader("Another program reads this bot's messages. End the URL with /CHAT_ID.")
     raise NotSent(f"Telegram answered {response.status}.")
 
 

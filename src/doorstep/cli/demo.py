@@ -51,6 +51,7 @@ def _invite(entrance: "Entrance") -> None:
         f"That link works once. After that, sign in as {entrance.email} with the password {entrance.password}"
     )
     say("Under Sources, Cities shows the sites that it finds in a made-up Delft.")
+    say(f"A simulated Telegram chat, whose buttons work, is at {entrance.chat}")
     say("New homes keep arriving, and alerts are printed here. Ctrl-C stops it.")
     if sys.stdout.isatty() and _has_a_desktop():
         threading.Thread(target=webbrowser.open, args=[entrance.link], daemon=True).start()

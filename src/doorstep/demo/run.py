@@ -23,9 +23,11 @@ from doorstep.collect.city.cities import add_city
 from doorstep.collect.collector import Collector
 from doorstep.collect.feeds import add_feed, find_feeds, schedule_feed, update_feed
 from doorstep.commute.saved import save_commute
+from doorstep.demo import chat
 from doorstep.demo.county import load_county
 from doorstep.demo.history import load_history
 from doorstep.demo.listings import PORTAL_NAMES, SimulatedListing, asking_price
+from doorstep.demo.renter import set_up_renter
 from doorstep.demo.routers import simulated_routers
 from doorstep.demo.server import Simulator, serving
 from doorstep.demo.town import CITY, READABLE, USELESS, Town
@@ -37,7 +39,7 @@ from doorstep.market.valuation import refresh_estimates
 from doorstep.model.commute import Mode
 from doorstep.search.filters import Filters
 from doorstep.settings import Settings
-from doorstep.settings.sections import CommuteSettings, DiscoverySettings, NetworkSettings
+from doorstep.settings.sections import AlertSettings, CommuteSettings, DiscoverySettings, NetworkSettings
 from doorstep.store.users import operator_id
 from doorstep.web.pages.render import say_on_every_page
 from doorstep.web.server import serve
@@ -97,6 +99,7 @@ class Entrance(NamedTuple):
     link: str  # works once
     email: str
     password: str
+    chat: str  # the address of the simulated Telegram chat
 
 
 async def run_demo(
@@ -109,14 +112,16 @@ async def run_demo(
         Town(AGENTS) as town,
         _webhook(on_alert) as webhook_url,
         simulated_routers() as routers,
+        chat.simulated_chat() as chat_url,
     ):
-        with scratch_installation(portals, routers, town) as installation:
+        with scratch_installation(portals, routers, town, chat_url) as installation:
             await _prepare(installation, portals)
             password = secrets.token_urlsafe(9)
             path = await _make_admin(installation, password)
             await installation.writing(follow_portals, installation, portals)
             await installation.writing(_save_commutes, installation)
-            await installation.writing(save_searches, installation, webhook_url)
+            await installation.writing(save_searches, installation, webhook_url, chat.URL)
+            await installation.writing(set_up_renter, installation)
             async with open_collector(installation) as collector:
                 await installation.writing(_discover_the_town, collector)
                 arrivals = asyncio.create_task(keep_arriving(installation, portals))
@@ -125,7 +130,7 @@ async def run_demo(
                         collector,
                         "127.0.0.1",
                         port,
-                        lambda url: on_ready(Entrance(url + path, EMAIL, password)),
+                        lambda url: on_ready(Entrance(url + path, EMAIL, password, chat_url)),
                     )
                 finally:
                     arrivals.cancel()
@@ -169,11 +174,14 @@ async def _webhook(on_alert: Callable[[str], object]) -> AsyncIterator[str]:
 
 
 @contextmanager
-def scratch_installation(portals: Simulator, routers: CommuteSettings, town: Town) -> Iterator[Installation]:
+def scratch_installation(
+    portals: Simulator, routers: CommuteSettings, town: Town, chat_url: str
+) -> Iterator[Installation]:
     """Its settings come from no file and no variable, so it can't reach the user's own database."""
     network = NetworkSettings(delay=0.1, allow_private=(*map(_host, portals.urls), *town.hosts))
     discovery = DiscoverySettings(directories=("openstreetmap",), overpass_url=town.overpass_url)
-    settings = Settings.model_construct(network=network, commute=routers, discovery=discovery)
+    alerts = AlertSettings(telegram_url=chat_url)
+    settings = Settings.model_construct(network=network, commute=routers, discovery=discovery, alerts=alerts)
     with (
         TemporaryDirectory(prefix="doorstep-demo-") as folder,
         open_installation(Path(folder), settings=settings) as installation,
@@ -197,9 +205,13 @@ def _save_commutes(connection: Connection, installation: Installation) -> None:
         save_commute(connection, installation, owner_id, name, point, mode)
 
 
-def save_searches(connection: Connection, installation: Installation, webhook_url: str) -> None:
+def save_searches(connection: Connection, installation: Installation, *urls: str) -> None:
     owner_id = operator_id(connection, installation.now())
-    sent_to = add_destination(connection, owner_id, webhook_url, installation.now(), trusted=True)
+    sent_to = [
+        n
+        for url in urls
+        for n in add_destination(connection, owner_id, url, installation.now(), trusted=True)
+    ]
     for name, filters in SEARCHES.items():
         save_search(connection, owner_id, name, filters, sent_to, now=installation.now())
 

@@ -1,33 +1,25 @@
-"""The stages of a hosted service: following Stripe, expiring what has lapsed, and linking Telegram chats."""
+"""The stages of a hosted service: following Stripe, and expiring what has lapsed."""
 
 import asyncio
-import logging
 from datetime import UTC, datetime, time, timedelta
 from functools import partial
 
 from sqlalchemy import Connection, select
 
-from doorstep.alerts.destinations import add_linked_chat, list_destinations
+from doorstep.alerts.destinations import list_destinations
 from doorstep.alerts.outbox import notify
-from doorstep.channels.telegram import ask_own_bot
 from doorstep.collect.collector import Collector
 from doorstep.hosted import stripe_api
 from doorstep.hosted.subscriptions import News, Subscription, record_subscription, refresh_lapsed
-from doorstep.hosted.telegram import LISTEN, Start, read_start, spend_link, waiting_users
 from doorstep.installation import Installation
-from doorstep.model import DoorstepError
 from doorstep.stage import Commit, Stage
 from doorstep.store import work
 from doorstep.store.database import lock_outbox
 from doorstep.store.schema.hosted import subscriptions
 from doorstep.store.users import REFRESH
 
-log = logging.getLogger(__name__)
-
 NIGHT = time(3, tzinfo=UTC)
 AFTER_STRIPE_FAILS = timedelta(minutes=2)
-AFTER_TELEGRAM_FAILS = timedelta(seconds=15)
-BETWEEN_POLLS = timedelta(seconds=2)
 
 _KEPT = "Your searches and destinations are kept, and alerts start again when you subscribe."
 _WORDING: dict[News, str] = {
@@ -36,7 +28,6 @@ _WORDING: dict[News, str] = {
     "payment_failed": "Your payment did not go through.\nCheck your card, or your alerts will soon pause.",
     "resumed": "Your alerts are on again.\nYou will hear of what happens from now on.",
 }
-_LINKED = "This chat is linked.\nChoose it in a search, and that search's alerts will arrive here."
 
 
 def hosting_stages(collector: Collector) -> list[Stage]:
@@ -48,8 +39,6 @@ def hosting_stages(collector: Collector) -> list[Stage]:
             refresh_stage(installation),
             Stage("expire", partial(_expire, installation), recurring=True),
         ]
-    if installation.settings.alerts.telegram_token:
-        stages.append(Stage(LISTEN, partial(_listen, collector)))
     return stages
 
 
@@ -98,30 +87,3 @@ async def _expire(installation: Installation, held: work.Claim) -> Commit:
         return tonight if tonight > now else tonight + timedelta(days=1)
 
     return commit
-
-
-async def _listen(collector: Collector, held: work.Claim) -> Commit:
-    installation, wait = collector.installation, BETWEEN_POLLS
-    ask = partial(ask_own_bot, collector.client, installation.settings.alerts, "getUpdates")
-    try:
-        if updates := await ask({}):
-            await installation.writing(
-                _link_chats, installation, [one for one in map(read_start, updates) if one]
-            )
-            # Only now may Telegram forget them. A link is spent once, so reading one twice does no harm.
-            await ask({"offset": updates[-1]["update_id"] + 1, "limit": 1})
-    except DoorstepError as error:
-        log.warning("The Telegram bot's messages can't be read. %s", error)
-        wait = AFTER_TELEGRAM_FAILS
-    return lambda connection: (
-        installation.now() + wait if waiting_users(connection, installation.now()) else None
-    )
-
-
-def _link_chats(connection: Connection, installation: Installation, starts: list[Start]) -> None:
-    lock_outbox(connection)
-    now = installation.now()
-    for start in starts:
-        if user_id := spend_link(connection, start, now):
-            chat = add_linked_chat(connection, user_id, start.chat_id, start.name, now)
-            notify(connection, [chat], _LINKED, now)

@@ -7,6 +7,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from doorstep.alerts.outbox import DELIVER, WAKE
+from doorstep.bot.reader import reader_stage, start_readers
 from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.details import detail_stages
 from doorstep.collect.crawl.feed import Reach
@@ -101,7 +102,8 @@ async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[
     async def due() -> None:
         feeds = feed_stages(collector, lambda feed, run: runs.append((feed.source, run)))
         mail = mailbox_stage(collector, listen=False, on_run=lambda name, run: runs.append((name, run)))
-        await one_turn_each(installation, [*feeds, mail])
+        await start_readers(installation)
+        await one_turn_each(installation, [reader_stage(collector, listen=False), *feeds, mail])
         if not runs or any(run.outcome != "offline" for _, run in runs):
             checks = check_stage(collector, lambda run: runs.append(("check", run)), force=force)
             rest = [checks, *upkeep_stages(collector)]

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from doorstep.alerts.index import search_index
+from doorstep.bot.reader import bot_stages
 from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.details import detail_stages
 from doorstep.collect.feeds import Feed
@@ -81,9 +82,8 @@ def _tracking_stages(collector: Collector, feed_lanes: Container[str] | None) ->
     recurring = [check_stage(collector, after_check), *upkeep_stages(collector)]
     feeds = feed_stages(collector, _run_logger(), feed_lanes)
     routing = commute_stage(collector.installation, collector.client)
-    return Stages(
-        [*feeds, *detail_stages(collector), *alert_stages(collector), routing, *recurring], recurring
-    )
+    stages = [*feeds, *detail_stages(collector), *alert_stages(collector), routing, *recurring]
+    return _with(Stages(stages, recurring), bot_stages(collector))
 
 
 def _with(standing: Stages, more: Sequence[Stage]) -> Stages:

@@ -28,6 +28,10 @@ class Mark(NamedTuple):
     viewing_at: datetime | None = None
     first_price: Decimal | None = None
 
+    @property
+    def has_applied(self) -> bool:
+        return progress(self.application) >= progress("applied")
+
 
 def progress(status: Status | None) -> int:
     return STATUSES.index(status) + 1 if status else 0

@@ -188,6 +188,8 @@ class AlertSettings(Section):
     """Where recipients reach this Doorstep. With it, e-mails have a one-click unsubscribe link."""
     telegram_token: SecretStr | None = None
     """The token of a bot of your own. With it, users link their Telegram chat to that bot in one press."""
+    telegram_buttons: bool = True
+    """Read each bot's messages, for its buttons and commands. Turn it off if another program reads them."""
     telegram_url: str = Field(default="https://api.telegram.org", pattern=_WEB_URL)
     """The base of Telegram's Bot API."""
     discord_url: str = Field(default="https://discord.com/api/v10", pattern=_WEB_URL)

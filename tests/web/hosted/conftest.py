@@ -2,6 +2,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from doorstep.bot.reader import bot_stages
 from doorstep.hosted.stages import hosting_stages
 from doorstep.jobs.pipeline import alert_stages
 from doorstep.jobs.schedule import start_schedule
@@ -23,7 +24,7 @@ async def make_site(make_installation, clock):
                 clock=clock, web=NO_LIMITS | {"session_length": "999d"} | (web or {}), **sections
             )
             site = await opened.enter_async_context(open_site(installation))
-            stages = hosting_stages(site.collector)
+            stages = [*hosting_stages(site.collector), *bot_stages(site.collector)]
             await installation.writing(
                 start_schedule, [stage for stage in stages if stage.recurring], installation.now()
             )

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from doorstep.hosted.telegram import read_start
-from doorstep.store.schema.alerts import destinations
-from doorstep.store.schema.work import work
+from doorstep.bot.links import read_start
+from doorstep.store.schema.alerts import destinations, telegram_bots
 from tests.support.alerting import see
 from tests.support.listings import make_listing, rows
 from tests.support.marks import sqlite_only
@@ -51,7 +50,6 @@ async def test_start_links_the_chat_and_alerts_arrive_there(site, ada, telegram,
     await press(token)
     assert (await ada.client.get("/telegram/link")).headers["location"] == "/destinations"
     assert await ada.texts("/destinations", ".rows strong") == ["Telegram: Ada <b>"]
-    assert (telegram.unread, rows(site.installation, work)) == ([], [])  # it has stopped listening
 
     [chat] = rows(site.installation, destinations)
     search = {"name": "all", "destination_ids": [chat.id]}
@@ -66,8 +64,14 @@ async def test_start_links_the_chat_and_alerts_arrive_there(site, ada, telegram,
         ("77", "New"),
     ]
 
+    assert telegram.unread == []
+    telegram.press(telegram.posted[-1], "Favourite", **ADAS_CHAT)
+    clock.advance(seconds=2)
+    await site.work()
+    assert (await ada.client.get("/api/v1/properties/1/mark")).json()["favourite"]
+
     shown = [(await ada.client.get(path)).text for path in ("/destinations", "/api/v1/destinations")]
-    assert TOKEN.partition(":")[2] not in repr([chat, shown])
+    assert TOKEN.partition(":")[2] not in repr([chat, shown, rows(site.installation, telegram_bots)])
 
 
 @sqlite_only

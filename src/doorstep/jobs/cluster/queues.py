@@ -10,11 +10,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from time import monotonic
 
+from doorstep.alerts.bots import READ_BOT
 from doorstep.alerts.outbox import DELIVER
 from doorstep.channels.registry import CHANNELS
 from doorstep.collect.mail.mailboxes import READ_MAIL
 from doorstep.commute.saved import ROUTE
-from doorstep.hosted.telegram import LISTEN
 from doorstep.installation import Installation
 from doorstep.jobs.cluster.broker import Broker, BrokerUnavailable
 from doorstep.jobs.discovery import GATHER, TRY_SITE
@@ -32,7 +32,7 @@ _COLLECTING = ("poll", "sweep", "check", "detail", "photos", "geocode")
 _BY_KIND = {
     **dict.fromkeys((*_COLLECTING, counties.COLLECT, READ_MAIL, GATHER, TRY_SITE), "collect"),
     counties.EXTRACT: "extract",
-    LISTEN: "telegram",
+    READ_BOT: "telegram",
     REFRESH: "upkeep",
     ROUTE: "upkeep",
 }

@@ -1,6 +1,17 @@
 """Saved searches, where their alerts go, and each message that is owed."""
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, Time, UniqueConstraint
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    Time,
+    UniqueConstraint,
+)
 
 from doorstep.store.schema.columns import Deadline, Id, Json, Moment, Money, metadata, primary_id, refers_to
 
@@ -26,6 +37,15 @@ destinations = Table(
     Column("name", Text),  # its owner's, shown in place of the label
     UniqueConstraint("owner_id", "url"),
     sqlite_autoincrement=True,  # work and e-mails name an id, so a removed one is never given out again
+)
+
+telegram_bots = Table(
+    "telegram_bots",
+    metadata,
+    primary_id(),
+    Column("key", Text, nullable=False, unique=True),  # the bot's number, and its token's hash
+    Column("next_update", BigInteger),  # those before it are dealt with, which Telegram has yet to be told
+    Column("chats", Json, nullable=False),  # the last few that wrote to it
 )
 
 searches = Table(

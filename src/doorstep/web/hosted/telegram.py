@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from doorstep.hosted.telegram import deep_link, waiting_users
+from doorstep.bot.links import deep_link, waiting_users
 from doorstep.web.pages.render import fragment, go_to
 from doorstep.web.security import SignedIn, strictly_limited
 from doorstep.web.site import TheCollector, TheInstallation

@@ -23,7 +23,9 @@ router = APIRouter()
 @router.get("/applications")
 async def list_applications(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
     groups = await installation.reading(applications_of, caller.user.id)
-    return await page(request, "applications/index.html", groups=groups)
+    response = await page(request, "applications/index.html", groups=groups)
+    response.headers["Cache-Control"] = "no-store"  # or Back from a home would show its old status
+    return response
 
 
 @router.post("/homes/{property_id}/application")
@@ -32,13 +34,13 @@ async def save_application(
     installation: TheInstallation,
     caller: SignedIn,
     property_id: Id,
-    status: Annotated[Status | None, Form()] = None,
+    application: Annotated[Status | None, Form()] = None,
     viewing_at: Annotated[datetime | None, Form()] = None,
 ) -> Response:
     if viewing_at and not viewing_at.tzinfo:  # it was typed on their own clock
         zone = caller.user.time_zone
         viewing_at = viewing_at.replace(tzinfo=ZoneInfo(zone) if zone else None)
-    mark = await installation.writing(set_application, caller.user.id, property_id, status, viewing_at)
+    mark = await installation.writing(set_application, caller.user.id, property_id, application, viewing_at)
     if not from_htmx(request):
         return go_to(request, f"/homes/{property_id}")
     return fragment(request, "applications/saved.html", property={"id": property_id, "mark": mark})

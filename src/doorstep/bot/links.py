@@ -1,21 +1,23 @@
 """One-time deep links, by which a user shows the operator's bot which chat is theirs."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
 from doorstep.accounts.links import make_link, use_link
-from doorstep.channels.telegram import ask_own_bot
+from doorstep.alerts.bots import ask_for_reading
+from doorstep.alerts.destinations import add_linked_chat
+from doorstep.alerts.outbox import notify
+from doorstep.channels.telegram import ask_own_bot, own_token
 from doorstep.installation import Installation
 from doorstep.model.errors import NotFound
 from doorstep.net import Client
-from doorstep.store import work
 from doorstep.store.schema.accounts import one_time_links as links
 
-LISTEN = "telegram_links"  # work: read the bot's messages, for as long as a link is out
-
+_LINKED = "This chat is linked.\nChoose it in a search, and that search's alerts will arrive here."
 _START = re.compile(r"/start ([\w-]{1,64})", re.ASCII)
 
 
@@ -31,7 +33,7 @@ async def deep_link(installation: Installation, client: Client, user_id: int) ->
     bot = await ask_own_bot(client, installation.settings.alerts, "getMe", {})
 
     def make(connection: Connection) -> str:
-        work.enqueue(connection, LISTEN, [0], installation.now())
+        ask_for_reading(connection, [own_token(installation.settings.alerts) or ""], installation.now())
         return make_link(connection, "telegram", user_id, installation.now()).rpartition("/")[2]
 
     return f"https://t.me/{bot['username']}?start={await installation.writing(make)}"
@@ -46,12 +48,14 @@ def read_start(update: dict[str, Any]) -> Start | None:
     return Start(found[1], chat["id"], chat.get("first_name", ""))
 
 
-def spend_link(connection: Connection, start: Start, now: datetime) -> int | None:
-    """Returns whose link it was."""
-    try:
-        return use_link(connection, "telegram", start.token, now).user_id
-    except NotFound:
-        return None
+def link_chat(connection: Connection, start: Start, now: datetime) -> None:
+    """A link that is spent or too old does nothing."""
+    with suppress(NotFound):
+        user_id = use_link(connection, "telegram", start.token, now).user_id
+        assert user_id is not None
+        notify(
+            connection, [add_linked_chat(connection, user_id, start.chat_id, start.name, now)], _LINKED, now
+        )
 
 
 def waiting_users(connection: Connection, now: datetime) -> set[int]:
