@@ -191,6 +191,7 @@ class DeliveryRow(TypedDict):
     sent_at: datetime | None
     submission_id: int | None
     topic: str | None
+    cleared_at: datetime | None
 
 
 class DestinationRow(TypedDict):
@@ -200,6 +201,7 @@ class DestinationRow(TypedDict):
     channel: str
     url: str
     label: str
+    name: str | None
     secret: str
     trusted: bool
     notices: bool
