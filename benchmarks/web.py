@@ -44,6 +44,7 @@ from tests.support.postgres import running_postgres
 from tests.support.simulator import simulator_in_thread
 
 TARGET_MS, TARGET_RATIO = 100, 2
+READING_SECONDS = 0.5  # between two pages of results, which are stored after their answer
 PEER_ROUNDS = 20
 KINDS = ("search", "text", "nearby", "map", "market", "cards")
 CARDS, CARDS_TARGET_MS = 30, 200
@@ -181,6 +182,7 @@ def ask(url: str, key: str, stock: Stock, *, rounds: int, seed: int) -> Times:
             client.get(path, params=query).raise_for_status()
             times[kind].append((time.perf_counter() - asked) * 1000)
         for page in (results_page(chance, stock) for _ in range(rounds)):
+            time.sleep(READING_SECONDS)
             asked = time.perf_counter()
             cards = client.post("/extension/pages", json=page).raise_for_status().json()["cards"]
             times["cards"].append((time.perf_counter() - asked) * 1000)

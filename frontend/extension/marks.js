@@ -2,7 +2,7 @@
 import { element } from "../scripts/dom.js";
 
 const TALLEST_CARD = 900;
-const INSET = 8;
+const PROBE = 16; // pixels
 
 export class Marks {
   layer = element("div", "marks");
@@ -47,6 +47,7 @@ export class Marks {
       const area = areas[index];
       box.hidden = !area;
       if (!area) return;
+      box.style.clipPath = `inset(${area.covered}px 0 0)`;
       const sizes = { left: area.left - origin.left, top: area.top - origin.top, width: area.width, height: area.height };
       for (const [name, pixels] of Object.entries(sizes)) box.style[name] = `${pixels}px`;
     });
@@ -71,11 +72,15 @@ function cardOf(link, owners) {
   return card;
 }
 
-// Null if the card's corner is off the screen, or under a sticky header or a dialog.
+// `covered` is how much of its top is off the screen or under a sticky header. Null if all is, or under a dialog.
 function visibleArea(card) {
-  const { left, top, right, height } = card.getBoundingClientRect();
-  if (!height || top + INSET < 0 || top > innerHeight) return null;
-  const onTop = document.elementFromPoint(Math.max(left, 0) + 2 * INSET, Math.min(top + 2 * INSET, innerHeight - 1));
-  if (!onTop || !(card.contains(onTop) || onTop.contains(card))) return null;
-  return { left, top, height, width: Math.min(right, document.documentElement.clientWidth) - left };
+  const { left, top, right, bottom, height } = card.getBoundingClientRect();
+  for (let y = Math.max(top, 0); y + PROBE < Math.min(bottom, innerHeight); y += PROBE) {
+    const onTop = document.elementFromPoint(Math.max(left, 0) + PROBE, y + PROBE / 2);
+    if (onTop && (card.contains(onTop) || onTop.contains(card))) {
+      return { left, top, height, width: Math.min(right, document.documentElement.clientWidth) - left, covered: y - top };
+    }
+    if (y > innerHeight / 3) break; // no header is that tall
+  }
+  return null;
 }

@@ -94,6 +94,7 @@ async def test_what_is_opened_joins_the_history_under_a_crawls_ids(ada, board, c
     assert lines(panel, "history") == [("Price cut", "£900"), ("Listed", "£1,005")]
     assert lines(panel, "facts")[0] == ("On the market", "3 days")
     assert (await ada.marks())[:2] == [["Price cut 10%", "Seen before · 3 days"], ["Seen before · 3 days"]]
+    assert {row.last_seen_at for row in board.stored} == {clock()}
     await board.crawl()
     assert len(board.stored) == 4
     assert [run.counts["pages"] for run in rows(installation, runs, runs.c.kind == "visit")] == [2, 2]

@@ -4,7 +4,7 @@ It may be a signed-in page, so its bytes are never kept, nor anything that its t
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -20,7 +20,7 @@ from doorstep.extract.page.template.own_page import Known
 from doorstep.history.aliases import known_listings
 from doorstep.history.intake import identity, store_dated
 from doorstep.history.likeness import likeness
-from doorstep.history.listings import Identity, stated_listing
+from doorstep.history.listings import Identity, listing_rows, stated_listing
 from doorstep.history.prices import Via
 from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
@@ -62,6 +62,15 @@ def read_visit(installation: Installation, profiles: Profiles, url: str, html: s
     return Visit(replace(page, listings=shown), row if page.kind in ("listing", "gone") else None)
 
 
+def stored_rows(connection: Connection, visit: Visit) -> dict[Identity, ListingRow]:
+    """The page's adverts that Doorstep has, as they stand."""
+    if visit.row and visit.page.kind == "gone":
+        return {
+            (row["source"], row["external_id"]): row for row in listing_rows(connection, [visit.row["id"]])
+        }
+    return known_listings(connection, {identity(listing): listing for listing in visit.page.listings})
+
+
 def _impersonal(listing: Listing, profiles: Profiles, *, is_card: bool) -> Listing:
     """Without the parts that may be about the visitor, as every user sees what is stored.
 
@@ -76,6 +85,17 @@ def _impersonal(listing: Listing, profiles: Profiles, *, is_card: bool) -> Listi
     ):
         url = bare
     return replace(listing, url=url, attributes={}, description=None if is_card else listing.description)
+
+
+def only_confirms(page: Page, rows: Mapping[Identity, ListingRow]) -> bool:
+    """Whether these are results that are all stored as live and at these prices, so that storing can wait."""
+    return page.kind == "search" and all(
+        (row := rows.get(identity(card)))
+        and row["property_id"]
+        and row["status"] == "active"
+        and card.price in (None, row["price"])
+        for card in page.listings
+    )
 
 
 def store_visit(connection: Connection, installation: Installation, visit: Visit, at: datetime) -> None:

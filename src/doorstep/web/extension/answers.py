@@ -1,6 +1,6 @@
 """The panel and the marks, in words. The extension only draws them, so a change needs no new install."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal
@@ -12,19 +12,18 @@ from sqlalchemy import Connection
 from doorstep.accounts.users import User
 from doorstep.extension.follows import follows_of
 from doorstep.extension.lookup import KnownAdvert, look_up
-from doorstep.extension.visits import Visit, links_to
-from doorstep.history.aliases import known_listings
-from doorstep.history.intake import identity
+from doorstep.extension.visits import links_to
+from doorstep.history.listings import Identity
 from doorstep.history.properties import listing_warnings, surviving_id
 from doorstep.history.sightings import JUST_NOW
 from doorstep.market.valuation import Valuation, difference_in_words, value_described, value_property
-from doorstep.model import Listing, Period
+from doorstep.model import Listing, Page, Period
 from doorstep.model.money import per_period
 from doorstep.model.scams import warnings_in
 from doorstep.profiles import Profiles
-from doorstep.search.history import days_on_market, get_listing, property_history
+from doorstep.search.history import days_on_market, property_history
 from doorstep.search.marks import marks_of
-from doorstep.store.rows import Facts, ListingEventRow
+from doorstep.store.rows import Facts, ListingEventRow, ListingRow
 from doorstep.web.api.shapes import Output
 from doorstep.web.pages.formats import counted, money, percent, web_url
 
@@ -94,17 +93,14 @@ class PageAnswer(Output):
 def page_answer(
     connection: Connection,
     user: User,
-    visit: Visit,
+    page: Page,
+    rows: Mapping[Identity, ListingRow],
     links: Sequence[str],
     profiles: Profiles,
     now: datetime,
     *,
     contributes: bool,
 ) -> PageAnswer:
-    page = visit.page
-    rows = known_listings(connection, {identity(listing): listing for listing in page.listings})
-    if page.kind == "gone" and visit.row:
-        rows = {(visit.row["source"], visit.row["external_id"]): get_listing(connection, visit.row["id"])}
     known = look_up(connection, user.id, rows)
     answer = PageAnswer(contributes=contributes)
     if page.kind == "search":

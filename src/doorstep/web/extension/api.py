@@ -4,7 +4,7 @@ import asyncio
 from datetime import timedelta
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, BackgroundTasks
 from pydantic import Field
 from sqlalchemy import Connection
 
@@ -14,7 +14,7 @@ from doorstep.accounts.users import SCOPES
 from doorstep.alerts.held import mark_home
 from doorstep.collect.collector import Collector
 from doorstep.extension.follows import set_following
-from doorstep.extension.visits import read_visit, store_visit
+from doorstep.extension.visits import only_confirms, read_visit, store_visit, stored_rows
 from doorstep.extract.page.dom.document import LARGEST
 from doorstep.model import UsageError
 from doorstep.normalise import is_web_url
@@ -50,24 +50,39 @@ class ChoicesInput(Input):
 
 
 @router.post("/pages", max_body_size=LARGEST)
-async def send_page(opened: OpenedPage, collector: TheCollector, caller: Extension) -> PageAnswer:
+async def send_page(
+    opened: OpenedPage, collector: TheCollector, caller: Extension, afterwards: BackgroundTasks
+) -> PageAnswer:
     """Says what is known of the page's homes. From a contributor, they also join the history."""
     if not is_web_url(opened.url):
         raise UsageError("A page's address starts with http:// or https://.")
-    return await asyncio.to_thread(_take, collector, caller, opened)
+    return await asyncio.to_thread(_take, collector, caller, opened, afterwards)
 
 
-def _take(collector: Collector, caller: Caller, opened: OpenedPage) -> PageAnswer:
+def _take(
+    collector: Collector, caller: Caller, opened: OpenedPage, afterwards: BackgroundTasks
+) -> PageAnswer:
     installation, profiles, now = collector.installation, collector.profiles, collector.installation.now()
     # By the role and not by the key, so that a grant needs no new pairing.
     contributes = "contribute" in SCOPES[caller.user.role]
     visit = read_visit(installation, profiles, opened.url, opened.html, opened.status)
-    if contributes and opened.age_seconds is not None and (visit.page.listings or visit.row):
+
+    def store(age: float) -> None:
         with installation.db.write() as connection:
-            store_visit(connection, installation, visit, now - timedelta(seconds=opened.age_seconds))
+            store_visit(connection, installation, visit, now - timedelta(seconds=age))
+
+    with installation.db.read() as connection:
+        rows = stored_rows(connection, visit)
+    if contributes and opened.age_seconds is not None and (visit.page.listings or visit.row):
+        if only_confirms(visit.page, rows):  # so the answer need not wait for a crawl or an import to finish
+            afterwards.add_task(store, opened.age_seconds)
+        else:
+            store(opened.age_seconds)
+            with installation.db.read() as connection:
+                rows = stored_rows(connection, visit)
     with installation.db.read() as connection:
         return page_answer(
-            connection, caller.user, visit, opened.links, profiles, now, contributes=contributes
+            connection, caller.user, visit.page, rows, opened.links, profiles, now, contributes=contributes
         )
 
 
