@@ -16,7 +16,8 @@ from doorstep.store.schema.cities import site_lists
 from doorstep.store.schema.collect import feed_listings, feeds, sources
 from doorstep.store.schema.history import listings
 
-IS_SITE = exists().where(site_lists.c.url == feeds.c.url)
+# A URL that the operator gave is theirs, and is read and reported on as any other, also if a city has it.
+IS_SITE = ~feeds.c.trusted & exists().where(site_lists.c.url == feeds.c.url)
 
 _FEEDS = select(feeds, sources.c.name.label("source"), sources.c.country, IS_SITE.label("is_site")).join_from(
     feeds, sources

@@ -15,6 +15,7 @@ from aiohttp.typedefs import Handler
 from doorstep.demo.agents import BROCHURE, DESIGNS, own_site
 from doorstep.demo.platforms import PLATFORMS, platform_site
 from doorstep.demo.portals import frame
+from doorstep.demo.server import serving
 from doorstep.demo.site import BLOCK_PAGE
 from doorstep.model import Listing, Transaction
 
@@ -76,9 +77,9 @@ class Town:
     async def __aenter__(self) -> Self:
         overpass = web.Application()
         overpass.router.add_post("/api/interpreter", self._overpass)
-        self.overpass_url = await self._serve(overpass) + "/api/interpreter"
+        self.overpass_url = await self._servers.enter_async_context(serving(overpass)) + "/api/interpreter"
         for agent in self.agents:
-            agent.url = await self._serve(_site_of(agent))
+            agent.url = await self._servers.enter_async_context(serving(_site_of(agent)))
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -109,13 +110,6 @@ class Town:
     def advertise(self, home: Listing, *agents: Agent) -> None:
         for agent in agents:
             agent.homes.insert(0, replace(home, external_id=str(100_000 + next(self._ids))))
-
-    async def _serve(self, app: web.Application) -> str:
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await runner.setup()
-        self._servers.push_async_callback(runner.cleanup)
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        return f"http://127.0.0.1:{runner.addresses[0][1]}"
 
     async def _overpass(self, request: web.Request) -> web.Response:
         if not request.headers.get("User-Agent", "").startswith("Doorstep/"):
