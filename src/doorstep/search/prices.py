@@ -1,15 +1,14 @@
 """The checks on money: price, price per m² and monthly cost, each as SQL and in memory."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Double, Table, case, cast, func, literal, literal_column
 
 from doorstep.model import Period
+from doorstep.places.exchange import rough_rates
 from doorstep.search import terms
 from doorstep.search.filters import Rule
 from doorstep.search.outcomes import (
@@ -159,7 +158,7 @@ def _lookup_sql(table: Table, column: str, numbers: Mapping[str, float]) -> Numb
 @cache
 def _rates() -> tuple[_Rates, _Rates]:
     """The least and the most."""
-    data = tomllib.loads(Path(__file__).with_name("exchange.toml").read_text(encoding="utf-8"))
+    data = rough_rates()
 
     def scaled(rates: dict[str, float], factor: float) -> _Rates:
         rates = {code: round(rate * factor, 3) for code, rate in rates.items()}

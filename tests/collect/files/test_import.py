@@ -1,5 +1,6 @@
 """Importing a file: its counts, and what a second import may and may not do."""
 
+from datetime import UTC, datetime
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
@@ -175,9 +176,33 @@ def test_a_rejected_row_with_broken_text_is_still_kept(installation):
 
 
 def test_the_command_names_the_option_for_what_the_prices_leave_unsaid(doorstep, installation, tmp_path):
-    (path := tmp_path / "agency.csv").write_text("location,price\n" + "Krzyki,2500\n" * 2)
+    (path := tmp_path / "agency.csv").write_text("location,price\n" + "Krzyki,45000\n" * 2)
     assert "2 prices don't say whether they are for rent" in doorstep("import", path).stderr
     again = doorstep("import", path, "--transaction", "rent", "--country", "PL", "--city", "Wrocław")
     assert "don't say" not in again.stderr
     live = [one for one in exported(installation, "listings") if one["status"] == "active"]
     assert [(one["currency"], one["places"]) for one in live] == [("PLN", ["Krzyki", "Wrocław"])] * 2
+
+
+def numbered(*homes):
+    lines = (f"{n},{home * 100},https://portal.example/{7000 + home}\n" for n, home in enumerate(homes, 1))
+    return "id,price,url\n" + "".join(lines)
+
+
+@pytest.mark.parametrize(("mapping", "first_id"), [(None, "7011"), (["id=external_id"], "1")])
+def test_rows_that_are_numbered_anew_meet_their_listings(installation, mapping, first_id):
+    import_text(installation, numbered(11, 12, 13), mapping=mapping)  # release 0.1.0 stored the numbers
+    before = {one["url"]: (one["external_id"], one["price"]) for one in exported(installation, "listings")}
+    loaded = import_text(installation, numbered(13, 11, 12))
+    assert before["https://portal.example/7011"] == (first_id, 1100)
+    assert {
+        one["url"]: (one["external_id"], one["price"]) for one in exported(installation, "listings")
+    } == before
+    assert not loaded.counts["new"]
+
+
+@sqlite_only
+def test_days_on_the_market_count_back_from_the_files_date(installation):
+    as_of = datetime(2024, 3, 31, tzinfo=UTC)
+    import_text(installation, "id,price,DAYS ON MARKET\na,900,30\n", source="agency", as_of=as_of)
+    assert [one.listed_at for one in rows(installation, listings)] == [datetime(2024, 3, 1, tzinfo=UTC)]

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 from doorstep.collect.files.fixed_rejects import is_rejects_export, mend
 from doorstep.collect.files.load import Loaded, Report, load_staged
 from doorstep.collect.files.options import File, Placing
 from doorstep.collect.files.staged_rows import StagedRow, rows_to_stage
+from doorstep.collect.files.stored_ids import under_stored_ids
 from doorstep.extract.saved import read_saved_file, saved_format, unpack
-from doorstep.extract.tables import Column, is_table, open_cells, table_from
+from doorstep.extract.tables import Column, is_table, open_cells, say_decisions, table_from
 from doorstep.history.intake import without_past_states
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Listing, Reject, UsageError
@@ -52,11 +54,15 @@ def import_file(
     table = table_from(cells, file.name, file.reading.hints, file.reading.table)
     if not table.is_export:
         show_columns(table.columns)
+        say_decisions(table)
     elif "listing_count" in cells.headers:
         raise UsageError(
             "Properties follow from their listings, so import an export of the listings instead."
         )
-    return load_staged(installation, file, rows_to_stage(table), placing, report)
+    rows = rows_to_stage(replace(table, today=placing.as_of or installation.now()))
+    if table.has_small_ids:
+        rows = under_stored_ids(installation, rows, placing.source, PurePath(file.name).stem)
+    return load_staged(installation, file, rows, placing, report)
 
 
 def _is_table(file: File, start: bytes) -> bool:

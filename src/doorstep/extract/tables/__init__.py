@@ -5,7 +5,7 @@ from doorstep.extract.tables.columns import Column
 from doorstep.extract.tables.listings import RejectedRow, Table, content_key
 from doorstep.extract.tables.options import TableOptions, table_options
 from doorstep.extract.tables.rows import Cells, Row
-from doorstep.extract.tables.table import open_cells, read_table, table_from, table_page
+from doorstep.extract.tables.table import open_cells, read_table, say_decisions, table_from, table_page
 
 __all__ = [
     "Cells",
@@ -19,6 +19,7 @@ __all__ = [
     "open_cells",
     "read_cells",
     "read_table",
+    "say_decisions",
     "table_from",
     "table_options",
     "table_page",

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from dataclasses import field as attribute
 
 from doorstep import normalise
 from doorstep.extract.tables.address_parts import find_parts
 from doorstep.extract.tables.contents import GUESSABLE, are_areas, fits, seems_to_hold
-from doorstep.extract.tables.magnitudes import is_price_per_area, lacks_its_scale, scale_in
+from doorstep.extract.tables.magnitudes import is_price_per_area
 from doorstep.extract.tables.options import TableOptions
 from doorstep.model import Transaction, UsageError
 from doorstep.model.plain import LISTING_KEYS
@@ -93,6 +94,8 @@ def _in_unknown_group(path: str, locale: Locale) -> Label | None:
 class Column:
     header: str
     field: str | None  # None: it goes to `attributes`
+    by_user: bool = attribute(default=False, compare=False)
+    by_values: bool = attribute(default=False, compare=False)  # a guess, for which no row is rejected
 
 
 def map_columns(
@@ -138,7 +141,7 @@ def map_columns(
         if _ROW_NUMBER.fullmatch(name) and all(text.replace("-", "").isdigit() for text in samples[at]):
             fields.setdefault(at, "ignore")
     chosen = {at: field for at, field in fields.items() if field != "attributes"}
-    return [Column(name, chosen.get(at)) for at, name in enumerate(headers)]
+    return [Column(name, chosen.get(at), at in by_user) for at, name in enumerate(headers)]
 
 
 def _only_transaction(
@@ -196,8 +199,6 @@ def _check_price(
         ):
             fields[other] = fields.pop(at)
             return
-    if scale_in(headers[at], locale) == 1 and lacks_its_scale(headers[at], samples[at], locale, transaction):
-        del fields[at]
 
 
 def _claims(

@@ -7,16 +7,25 @@ from typing import Any, NamedTuple
 
 from doorstep import normalise
 from doorstep.extract.tables.contents import are_areas
+from doorstep.extract.tables.deals import Deal
+from doorstep.extract.tables.text import is_no_place
 from doorstep.model import Listing
 from doorstep.normalise import Locale
+from doorstep.places.towns import towns_named
 
 _LONGEST_HEADLINE = 160
+_CALLED_ROOMS = re.compile(r"([0-9]{1,2}) rooms?", re.IGNORECASE)
+_NO_LIVING_ROOM = re.compile(r"1 ?\+ ?0")  # one room in all
 
 
 class Context(NamedTuple):
     city: str | None = None
     addresses_are_areas: bool = False  # `Location` holds the same few districts, over and over
     has_only_rents: bool = False
+    rows_tell_country: bool = False  # the user gave none, so a row may be in another than its file
+    usual_city: str | None = None
+    deal: Deal | None = None
+    days_on_market_at: int | None = None
 
 
 def context_of(samples: Mapping[str, list[str]], city: str | None, locale: Locale) -> Context:
@@ -36,6 +45,32 @@ def fill_place(listing: Listing, context: Context) -> None:
     listing.city = listing.city or context.city
     if context.addresses_are_areas and listing.city:
         listing.neighbourhood = listing.neighbourhood or listing.address
+
+
+def mend(listing: Listing, bedrooms_cell: str, country: str | None) -> None:
+    """Takes back what was read from a placeholder, or from a figure that counts something else."""
+    for name in ("address", "neighbourhood", "city"):
+        if is_no_place(getattr(listing, name) or ""):
+            setattr(listing, name, None)
+    if listing.neighbourhood:
+        _split_neighbourhood(listing, listing.neighbourhood, country)
+    if _NO_LIVING_ROOM.fullmatch(bedrooms_cell.strip()):
+        listing.bedrooms = 0
+    elif listing.bedrooms is None and (rooms := _CALLED_ROOMS.fullmatch(bedrooms_cell.strip())):
+        listing.bedrooms = int(rooms[1])
+        listing.rooms = None if listing.rooms == listing.bedrooms else listing.rooms
+    elif not bedrooms_cell and listing.area_m2 and (listing.bedrooms or 0) > max(5, listing.area_m2 / 4):
+        listing.bedrooms = None  # `Exemple 19 - Chambre meublée`
+
+
+def _split_neighbourhood(listing: Listing, written: str, country: str | None) -> None:
+    """Leaves out the street and the city: `Vzorová, Vysočany, Praha` and `CHI - Uptown`."""
+    code, dash, rest = written.partition(" - ")
+    if dash and code.isupper() and (listing.city or "").upper().startswith(code):
+        listing.neighbourhood = rest
+    pieces = written.split(", ")
+    if len(pieces) == 3 and pieces[0] == listing.address and country and towns_named(pieces[2], country):
+        listing.neighbourhood, listing.city = pieces[1], listing.city or pieces[2]
 
 
 def fill_transaction(listing: Listing, cells: Sequence[str], context: Context, locale: Locale) -> None:

@@ -2,19 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from hashlib import blake2b
 from typing import Any
 
 from doorstep import normalise
 from doorstep.extract.tables.address_parts import PARTS, whole_address
 from doorstep.extract.tables.columns import Column
-from doorstep.extract.tables.context import Context, fill_from_headline, fill_place, fill_transaction
+from doorstep.extract.tables.context import Context, fill_from_headline, fill_place, fill_transaction, mend
+from doorstep.extract.tables.deals import transaction_of
 from doorstep.extract.tables.exported import ATTRIBUTE
 from doorstep.extract.tables.rows import Cells, Row
 from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.values import CellFields
+from doorstep.extract.tables.whereabouts import names_no_town, own_country
 from doorstep.model import Hints, Listing, Reject
 from doorstep.model.plain import MAPPING_KEYS
 from doorstep.model.text import fold
@@ -27,7 +31,12 @@ _LARGEST_FLAT_M2 = 50_000
 
 _MAY_HOLD_PRICE = re.compile(r"\d[ .,]?\d{3}|[€$£₦₹#]|\d ?(?:[kKmM]\b|[Cc]r|[Ll]a[ck])")
 
-_UNIT_OF = {"area_unit": "area_m2", "plot_unit": "plot_m2"}
+_UNIT_OF = {"area_unit": "area_m2", "plot_unit": "plot_m2", "price_unit": "price"}
+_IN_A_KEY = (
+    *("title", "description", "reference", "address", "postcode", "neighbourhood", "city", "country"),
+    *("property_type", "bedrooms", "rooms", "bathrooms", "floor", "area_m2", "plot_m2"),
+)
+_DAYS = re.compile(r"([0-9]{1,4})(?:\.0)?(?: days?)?")
 _SUMMARIES = frozenset(
     ["total", "totals", "grand total", "subtotal", "sum", "average", "totaal", "summe", "gesamt"]
 )
@@ -109,44 +118,87 @@ class Table:
     fallback_source: str
     is_export: bool
     context: Context
+    by_headers: "Table | None" = None  # the same file with nothing decided from its values
+    decisions: tuple[str, ...] = ()
+    has_small_ids: bool = False  # they may be the scraper's own count of its rows
+    today: datetime | None = None  # what days on the market are counted back from
 
     def records(self) -> Iterator[Listing | RejectedRow]:
         """Streams the file, from its start on each call."""
         occurrences: Counter[tuple[str | None, str]] = Counter()
-        plan = self._plan()
+        read = self.row_reader()
+        # What is decided for a file may differ from one dump to the next, and a row's id must not.
+        read_plainly = self.by_headers and self.by_headers.row_reader(only=_IN_A_KEY)
+        fields = [column.field for column in self.columns]
+        bedrooms_at = fields.index("bedrooms") if "bedrooms" in fields else None
+        has_features = self.is_export and "total_cost" in fields  # an older export has yet to gain them
+        for number, row in enumerate(self.cells.rows(), 1):
+            listing, problem = read(row.cells)
+            problem = row.problem or self._is_no_listing(row) or problem or normalise.problem_with(listing)
+            listing.row = number
+            key = None
+            if listing.external_id is None and not (listing.url and normalise.is_web_url(listing.url)):
+                plain = read_plainly(row.cells)[0] if read_plainly else listing
+                locale = (self.by_headers or self).locale
+                key = content_key(normalise.finish(copy(plain), locale, features=False))
+            if not self.is_export:
+                mend(listing, "" if bedrooms_at is None else row.cells[bedrooms_at], self.locale.country)
+                self._fill_from_file(listing, row.cells)
+            normalise.finish(listing, self.locale, self.hints, features=not has_features)
+            if not self.is_export:
+                problem = problem or absurdity(listing)
+            if listing.external_id is None:
+                key = key or content_key(listing)
+                occurrences[listing.source, key] += 1
+                listing.external_id = f"{key}-{occurrences[listing.source, key]}"
+            yield self._reject(row, listing, problem) if problem else listing
+
+    def row_reader(self, only: Collection[str] = ()) -> Callable[[list[str]], tuple[Listing, str | None]]:
+        """Gives what a row's own cells say, and any problem with them. `only` limits the fields read."""
+        plan = [step for step in self._plan() if not only or step[2] in only]
         fields = [column.field for column in self.columns]
         units = [
-            (fields.index(area), fields.index(unit))
-            for unit, area in _UNIT_OF.items()
-            if unit in fields and area in fields
+            (fields.index(measure), fields.index(unit))
+            for unit, measure in _UNIT_OF.items()
+            if unit in fields and measure in fields
         ]
         telling = [at for at, field in enumerate(fields) if field in ("property_type", "availability")]
         parts = {field: at for at, field in enumerate(fields) if field in PARTS}
         headers = {column.field: column.header for column in self.columns}
-        has_features = self.is_export and "total_cost" in fields  # an older export has yet to gain them
-        for number, row in enumerate(self.cells.rows(), 1):
-            cells = row.cells
-            for area_at, unit_at in units:
-                cells = _with_unit(cells, area_at, unit_at)
+
+        def read(cells: list[str]) -> tuple[Listing, str | None]:
+            for measure_at, unit_at in units:
+                cells = _with_unit(cells, measure_at, unit_at)
             listing, problem = self._read(cells, plan)
             if parts:
                 split = {part: cells[at] for part, at in parts.items()}
                 listing.address = whole_address(listing.address, split, self.locale)
             if not self.is_export:
                 set_placeholders_aside(listing, headers)
-                if not self.hints.transaction:
+                if not (self.hints.transaction or only):
                     fill_transaction(listing, [cells[at] for at in telling], self.context, self.locale)
             fill_place(listing, self.context)
-            problem = row.problem or self._is_no_listing(row) or problem or normalise.problem_with(listing)
-            listing.row = number
-            normalise.finish(listing, self.locale, self.hints, features=not has_features)
-            if not self.is_export:
-                problem = problem or absurdity(listing)
-            if listing.external_id is None:
-                key = content_key(listing)
-                occurrences[listing.source, key] += 1
-                listing.external_id = f"{key}-{occurrences[listing.source, key]}"
-            yield self._reject(row, listing, problem) if problem else listing
+            return listing, problem
+
+        return read
+
+    def _fill_from_file(self, listing: Listing, cells: list[str]) -> None:
+        """What the row leaves unsaid, and was decided for its file."""
+        context, usual = self.context, self.locale.country
+        if context.rows_tell_country and not listing.country:
+            listing.country = own_country(listing, usual)
+        listing.country = listing.country or usual
+        if context.usual_city and listing.country == usual and names_no_town(listing):
+            listing.city = context.usual_city
+        if context.deal and not (listing.transaction or listing.price_period):
+            if listing.price and not listing.currency:
+                abroad = listing.country != usual and normalise.currency_of(listing.country)
+                listing.currency = (self.hints.currency or "").upper() or abroad or self.locale.currency
+            listing.transaction = transaction_of(listing, context.deal)
+        at = context.days_on_market_at
+        if self.today and at is not None and (days := _DAYS.fullmatch(cells[at].strip())):
+            midnight = self.today.replace(hour=0, minute=0, second=0, microsecond=0)
+            listing.listed_at = midnight - timedelta(days=int(days[1]))
 
     def _plan(self) -> list[tuple[int, str, str | None, Callable[[str], CellFields]]]:
         return [

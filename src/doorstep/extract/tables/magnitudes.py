@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 # Floor area for each bedroom: few homes have over 120 m² of it, or under 250 sq ft.
 _MOST_M2, _LEAST_FT2 = 120, 250
 _COUNTED_IN_LAKHS = ("INR", "PKR", "BDT", "NPR")
+_COUNTED_IN_WAN = {"CNY": 10_000, "TWD": 30_000, "JPY": 50_000}  # with a price that no home is sold under
 _ENOUGH = 20
 _SCALE_SIGN = re.compile(r"[万萬]|thousands|x ?1[.,]?000\b|(?<![\d.,])['(]000s?\)")
 
@@ -48,6 +49,12 @@ def is_price_per_area(prices: list[str], totals: list[str], areas: list[str], lo
     price, total = (_median(values, "price", locale) for values in (prices, totals))
     area = _median(areas, "area_m2", locale)
     return bool(price and total and area and area > 20 and 0.5 < total / (price * area) < 2)
+
+
+def customary_scale(prices: list[str], locale: Locale, transaction: Transaction | None) -> int:
+    """East Asia prices homes in units of 10,000, and leaves the 万 to the page's layout."""
+    most = _COUNTED_IN_WAN.get(locale.currency or "", 0) if transaction == "sale" else 0
+    return 10_000 if 1 < (_median(prices, "price", locale) or 0) < most else 1
 
 
 def lacks_its_scale(header: str, prices: list[str], locale: Locale, transaction: Transaction | None) -> bool:

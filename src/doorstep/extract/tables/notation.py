@@ -28,6 +28,8 @@ class _Evidence:
     kind: tuple[str, ...]
     shown: list[str] = field(default_factory=list)  # the notations that single values prove
     in_doubt: tuple[int, str] | None = None  # line and value of the first that needs a decision
+    doubts: int = 0
+    whole: int = 0
 
 
 def decide_notations(
@@ -48,7 +50,9 @@ def decide_notations(
             notations[at] = shown.pop()
         elif own.in_doubt and own.kind is AREAS and locale.country and not shown:
             notations[at] = locale.decimal
-        elif own.in_doubt:
+        elif own.in_doubt and own.kind is AREAS and not shown and own.whole >= 5 * own.doubts:
+            continue  # among whole numbers, the mark is one of thousands
+        elif own.in_doubt and not columns[at].by_values:
             raise _ambiguous(columns[at].header, *own.in_doubt, is_date=own.kind is DATES)
     return notations
 
@@ -60,6 +64,7 @@ def _gather(cells: Cells, evidence: dict[int, _Evidence], locale: Locale) -> Non
             return
         for at, found in list(unsettled.items()):
             cell = row.cells[at]
+            found.whole += cell.isdigit()
             if type(cell) is Exact or row.problem or not cell or cell.isdigit():
                 continue
             text = clean(cell)[:200]
@@ -68,6 +73,7 @@ def _gather(cells: Cells, evidence: dict[int, _Evidence], locale: Locale) -> Non
                     found.shown.append(notation)
                 else:
                     found.in_doubt = found.in_doubt or (row.line, text)
+                    found.doubts += 1
             if len(found.shown) >= _ENOUGH:
                 del unsettled[at]
 

@@ -1,30 +1,59 @@
 """A table of listings: finds its language, columns and notation before any row is converted."""
 
+import logging
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import PurePath
+from typing import NamedTuple
 
 from doorstep import normalise
+from doorstep.extract.tables.by_values import (
+    counts_rows,
+    days_on_market_at,
+    has_small_ids,
+    price_scale,
+    reconsider,
+)
 from doorstep.extract.tables.cells import read_cells
 from doorstep.extract.tables.columns import Column, label_of, map_columns
 from doorstep.extract.tables.contents import is_page, share
-from doorstep.extract.tables.context import context_of
+from doorstep.extract.tables.context import Context, context_of
+from doorstep.extract.tables.deals import decide_deal
 from doorstep.extract.tables.exported import export_columns, export_reader, is_export
 from doorstep.extract.tables.listings import Table
-from doorstep.extract.tables.magnitudes import area_unit
+from doorstep.extract.tables.magnitudes import area_unit, customary_scale, lacks_its_scale, scale_in
 from doorstep.extract.tables.notation import decide_notations
 from doorstep.extract.tables.options import TableOptions
 from doorstep.extract.tables.rows import Cells, Content
-from doorstep.extract.tables.text import clean
+from doorstep.extract.tables.text import clean, with_signs_mended
 from doorstep.extract.tables.values import CellFields, cell_reader, holds_positions
+from doorstep.extract.tables.whereabouts import (
+    Decided,
+    decide_city,
+    decide_country,
+    own_country,
+    spans_countries,
+)
 from doorstep.model import DoorstepError, Hints, Listing, Page, Transaction
 from doorstep.normalise import Locale, locale_for
 
+log = logging.getLogger(__name__)
+
 _SAMPLE_ROWS = 200
 _ESSENTIAL = frozenset(["price", "url", "title", "description", "address", "external_id", "area_m2"])
+_JUDGED_ROWS = 70
 _NO_OPTIONS = TableOptions()
+
+
+class _File(NamedTuple):
+    cells: Cells
+    name: str
+    options: TableOptions
+    sample: list[list[str]]  # its first rows
+    samples: list[list[str]]  # by column, the values in those rows
 
 
 def with_second_price(
@@ -72,12 +101,22 @@ def table_page(
     content: Content, name: str, hints: Hints = Hints(), options: TableOptions = _NO_OPTIONS
 ) -> Page:
     page = Page(kind="table")
-    for record in read_table(content, name, hints, options).records():
+    table = read_table(content, name, hints, options)
+    say_decisions(table)
+    for record in table.records():
         if isinstance(record, Listing):
             page.listings.append(record)
         else:
             page.rejects.append(record)
     return page
+
+
+def say_decisions(table: Table) -> None:
+    if table.decisions:
+        log.info(
+            "Decided for this file: %s. An option such as --country overrules that.",
+            "; ".join(table.decisions),
+        )
 
 
 def open_cells(content: Content, name: str, options: TableOptions = _NO_OPTIONS) -> Cells:
@@ -87,36 +126,155 @@ def open_cells(content: Content, name: str, options: TableOptions = _NO_OPTIONS)
 def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOptions = _NO_OPTIONS) -> Table:
     sample = [row.cells for row in islice(cells.rows(), _SAMPLE_ROWS)]
     samples = [[text for row in sample if (text := clean(row[at]))] for at in range(len(cells.headers))]
-    own_export = is_export(cells.headers) and not options.mapping
-    deals: dict[int, Transaction] = {}
-    if own_export:
-        locale, columns = locale_for("en", hints.country, hints.currency), export_columns(cells.headers)
-    else:
-        header_locale, locale = _locales(cells.headers, samples, hints)
-        columns = map_columns(cells.headers, samples, header_locale, locale, options, hints.transaction)
-        columns = _with_position(columns, sample)
-        _require_listing_columns(columns, has_rows=bool(sample))
-        columns, deals = with_second_price(columns, sample, header_locale)
-        hints = hints if deals else _with_transaction_of_header(hints, columns, header_locale)
-        locale = _with_currency_of_prices(locale, columns, samples)
-    notations = decide_notations(cells, columns, locale, options) if not own_export else {}
-    by_field = {column.field: values for column, values in zip(columns, samples, strict=True) if column.field}
+    file = _File(cells, name, options, sample, samples)
+    if is_export(cells.headers) and not options.mapping:
+        return _export(file, hints)
+    header_locale, locale = _locales(cells.headers, samples, hints)
+    headed = _columns(file, header_locale, locale, hints)
+    _require_listing_columns(headed, has_rows=bool(sample))
+
+    # Each step reads the sample again with what the steps before it decided.
+    said: list[str] = []
+    columns, local = reconsider(headed, headed, sample, locale), locale
+    listings = _sampled(file, _table(file, columns, header_locale, locale, hints))
+    is_abroad = not locale.country and spans_countries(listings)
+    if not (locale.country or is_abroad) and (found := _country(listings, locale)):
+        said.append(f"the country is {found.value} (from the {found.why})")
+        header_locale, local = _locales(cells.headers, samples, replace(hints, country=found.value))
+        columns = reconsider(headed, _columns(file, header_locale, local, hints), sample, local)
+    elif locale.country and not hints.country:
+        said.append(f"the country is {locale.country} (from the URLs or the country column)")
+    if counts_rows(headed, sample):
+        columns = [Column(one.header, "ignore") if one.field == "external_id" else one for one in columns]
+        said.append("the ids only count the rows, so each URL gives the id")
+    columns, scale = _scaled(file, columns, _table(file, columns, header_locale, local, hints))
+    if scale > 1:
+        said.append(f"the prices are in units of {scale:,}")
+    notations = decide_notations(cells, with_second_price(columns, sample, header_locale)[0], local, options)
+    table = _table(file, columns, header_locale, local, hints, notations, scale)
+    context = table.context._replace(
+        rows_tell_country=is_abroad or local.country != locale.country,
+        days_on_market_at=days_on_market_at(columns),
+    )
+    by_headers = None
+    if columns != headed or local.country != locale.country:
+        kept = {at: mark for at, mark in notations.items() if columns[at] == headed[at]}
+        by_headers = _table(file, headed, *_locales(cells.headers, samples, hints), hints, kept)
+    table = replace(
+        table, context=context, by_headers=by_headers, has_small_ids=has_small_ids(headed, sample)
+    )
+    return _with_decisions(file, table, said)
+
+
+def _columns(file: _File, header_locale: Locale, locale: Locale, hints: Hints) -> list[Column]:
+    headers = file.cells.headers
+    columns = map_columns(headers, file.samples, header_locale, locale, file.options, hints.transaction)
+    return _with_position(columns, file.sample)
+
+
+def _table(
+    file: _File,
+    columns: list[Column],
+    header_locale: Locale,
+    locale: Locale,
+    hints: Hints,
+    notations: dict[int, str] | None = None,
+    scale: int = 1,
+) -> Table:
+    columns, deals = with_second_price(columns, file.sample, header_locale)
+    hints = hints if deals else _with_transaction_of_header(hints, columns, header_locale)
+    locale = _with_currency_of_prices(locale, columns, file.samples)
+    by_field = {one.field: values for one, values in zip(columns, file.samples, strict=True) if one.field}
     unit = area_unit({column.field: column.header for column in columns if column.field}, by_field, locale)
-    readers = [cell_reader(column, locale, notations.get(at), unit) for at, column in enumerate(columns)]
-    readers = [stating(deals[at], read) if at in deals else read for at, read in enumerate(readers)]
-    if own_export:
-        readers = [export_reader(*pair, is_csv=cells.is_csv) for pair in zip(columns, readers, strict=True)]
+    readers = [
+        cell_reader(one, locale, (notations or {}).get(at), unit, scale) for at, one in enumerate(columns)
+    ]
     return Table(
-        cells=cells,
+        cells=file.cells,
         columns=columns,
-        readers=readers,
+        readers=[stating(deals[at], read) if at in deals else read for at, read in enumerate(readers)],
         locale=locale,
         hints=hints,
-        source=options.source,
-        fallback_source=PurePath(name).stem,
-        is_export=own_export,
-        context=context_of({} if own_export else by_field, options.city, locale),
+        source=file.options.source,
+        fallback_source=PurePath(file.name).stem,
+        is_export=False,
+        context=context_of(by_field, file.options.city, locale),
     )
+
+
+def _export(file: _File, hints: Hints) -> Table:
+    locale, columns = locale_for("en", hints.country, hints.currency), export_columns(file.cells.headers)
+    by_field = {one.field: values for one, values in zip(columns, file.samples, strict=True) if one.field}
+    unit = area_unit({column.field: column.header for column in columns if column.field}, by_field, locale)
+    return Table(
+        cells=file.cells,
+        columns=columns,
+        readers=[
+            export_reader(one, cell_reader(one, locale, None, unit), is_csv=file.cells.is_csv)
+            for one in columns
+        ],
+        locale=locale,
+        hints=hints,
+        source=file.options.source,
+        fallback_source=PurePath(file.name).stem,
+        is_export=True,
+        context=Context(city=file.options.city),
+    )
+
+
+def _sampled(file: _File, table: Table) -> list[Listing]:
+    """Enough of the sample's rows to judge the file by, each with only what it says itself."""
+    read = table.row_reader()
+    rows = file.sample[:: len(file.sample) // _JUDGED_ROWS + 1]
+    return [listing for listing, _ in map(read, rows) if not normalise.problem_with(listing)]
+
+
+def _country(listings: list[Listing], locale: Locale) -> Decided | None:
+    currencies = Counter(one.currency for one in listings if one.currency)
+    currency = locale.currency or max(currencies, key=currencies.__getitem__, default=None)
+    return decide_country(listings, currency, locale.language)
+
+
+def _scaled(file: _File, columns: list[Column], table: Table) -> tuple[list[Column], int]:
+    """The prices' scale. A column that needs one, where nothing says which, is not the price."""
+    at = next((at for at, column in enumerate(columns) if column.field == "price"), None)
+    if at is None or columns[at].by_user or any(column.field == "price_unit" for column in columns):
+        return columns, 1
+    header, prices, locale = columns[at].header, file.samples[at], table.locale
+    if scale_in(header, locale) > 1:
+        return columns, 1
+    stated = {one.transaction for one in _sampled(file, table)} - {None}
+    transaction = table.hints.transaction or (stated.pop() if len(stated) == 1 else None)
+    scale = price_scale(columns, file.sample, locale)
+    scale = scale if scale > 1 else customary_scale(prices, locale, transaction)
+    if scale == 1 and lacks_its_scale(header, prices, locale, transaction):
+        return [*columns[:at], Column(header, None), *columns[at + 1 :]], 1
+    return columns, scale
+
+
+def _with_decisions(file: _File, table: Table, said: list[str]) -> Table:
+    """Adds the transaction and the city for rows that state none, and says all that was decided."""
+    listings, locale, context = _sampled(file, table), table.locale, table.context
+    if (
+        locale.currency
+        and not table.hints.currency
+        and any(one.price and not one.currency for one in listings)
+    ):
+        said.append(f"prices with no currency are in {locale.currency}")
+    for one in listings:
+        one.country = one.country or (
+            own_country(one, None) if context.rows_tell_country and not locale.country else None
+        )
+        normalise.finish(one, locale, table.hints, features=False)
+    labels = [PurePath(file.name).stem, *file.cells.headers]
+    deal = None if table.hints.transaction else decide_deal(listings, labels, locale)
+    if deal and not all(one.transaction for one in listings):
+        said.append(f"homes are for {deal.usual or 'rent or sale'} (from {deal.why})")
+    has_cities = file.options.city or any(column.field == "city" for column in table.columns)
+    if city := None if has_cities or not locale.country else decide_city(listings):
+        said.append(f"rows that name no town are in {city.value} (from the {city.why})")
+    context = context._replace(deal=deal, usual_city=city and city.value)
+    return replace(table, context=context, decisions=tuple(said))
 
 
 def _count_known(row: list[str], options: TableOptions) -> int:
@@ -181,7 +339,8 @@ def _with_currency_of_prices(locale: Locale, columns: list[Column], samples: lis
     prices = next((samples[at] for at, column in enumerate(columns) if column.field == "price"), [])
     if locale.currency:
         return locale
-    named = {price.currency for text in prices for price in normalise.find_prices(text[:80], locale)}
+    texts = (with_signs_mended(text[:80]) for text in prices)
+    named = {price.currency for text in texts for price in normalise.find_prices(text, locale)}
     return replace(locale, currency=named.pop()) if len(named) == 1 else locale
 
 

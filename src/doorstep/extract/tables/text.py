@@ -17,6 +17,12 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"|\'([=+@\d-].*)', re.S)  # ="007", '007
 _LITERAL = re.compile(r"""\[[^{]*\]|\(u?['"].*,.*\)|b'.*'|b".*\"""", re.S)
+_GARBLED_SIGNS = {
+    sign.encode().decode(encoding, "replace"): sign
+    for sign in "€£¥₦₹₺₽₱\u202f\xa0"
+    for encoding in ("cp1252", "latin-1", "mac-roman")
+} | {"\x80": "€"}
+_LOST_SIGN = re.compile(r"\ufffd+|Â(?= |$)|^\?+(?= ?\d)")
 _LONGEST_LITERAL = 100_000
 _NOTHING = frozenset(
     [
@@ -73,6 +79,19 @@ def clean(cell: str, gap: str = " ") -> str:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = text.strip().replace("\r\n", "\n")
     return "" if len(text) < 15 and text.lower() in _NOTHING else text
+
+
+def is_no_place(text: str) -> bool:
+    """A flag or a placeholder, where a place's name should be."""
+    return text.lower() in ("0", "0.0", "-1", "true", "false")
+
+
+def with_signs_mended(price: str) -> str:
+    """`â‚¬ 500` is `€ 500` that was once read in the wrong encoding. A sign that was lost is left out."""
+    if not price.isascii():
+        for garbled, sign in _GARBLED_SIGNS.items():
+            price = price.replace(garbled, sign)
+    return _LOST_SIGN.sub(" ", price).strip() or price
 
 
 def _items(text: str) -> list[str] | None:

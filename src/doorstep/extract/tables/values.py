@@ -13,7 +13,8 @@ from doorstep.extract.tables.columns import Column
 from doorstep.extract.tables.magnitudes import scale_in
 from doorstep.extract.tables.notation import AREAS, DATES, MONEY, TWO_WAY_NUMBER
 from doorstep.extract.tables.rows import Exact
-from doorstep.extract.tables.text import clean
+from doorstep.extract.tables.text import clean, with_signs_mended
+from doorstep.model.text import squeeze
 from doorstep.normalise import Locale
 from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
 from doorstep.normalise.prices import find_prices_or_number
@@ -67,12 +68,13 @@ _EMPTY = CellFields({})
 
 
 def cell_reader(
-    column: Column, locale: Locale, notation: str | None, unit: str | None = None
+    column: Column, locale: Locale, notation: str | None, unit: str | None = None, price_scale: int = 1
 ) -> Callable[[str], CellFields]:
     """`unit` is that of the table's areas, where neither they nor their header state one."""
     field, header = column.field, column.header
     label = f"{header} ({unit})" if unit and field in AREAS else header
     scale = scale_in(header, locale) if field in MONEY else 1
+    scale *= price_scale if field == "price" else 1
 
     if scale > 1:
         notation = notation or locale.decimal  # in millions, 1.250 is one and a quarter
@@ -83,9 +85,13 @@ def cell_reader(
             return _EMPTY
         if field is None:
             return CellFields({}, str(text))
-        if field in _MEASURES and field != "price" and text in ("-1", "-1.0"):  # a scraper's "not found"
+        if field in MONEY and type(text) is not Exact:
+            text = with_signs_mended(text)
+        if field in _MEASURES and text in ("-1", "-1.0"):  # a scraper's "not found"
             return CellFields({}, str(text))
         if field in _MEASURES and _NEGATIVE.match(text):
+            if column.by_values:
+                return CellFields({}, str(text))
             return CellFields({}, problem=f"{header} cannot be negative: {text!r}")
         if field == "external_id" and _SCIENTIFIC.fullmatch(text) and "+" in text:
             return CellFields({}, problem=f"{header} was rounded by a spreadsheet: {text!r}")
@@ -97,7 +103,7 @@ def cell_reader(
             if scale > 1 and scale_in(text, locale) == 1:
                 values[field] *= scale
             return CellFields(values)
-        if _is_unreadable(field, text, locale):
+        if not column.by_values and _is_unreadable(field, text, locale):
             return CellFields({}, problem=f"{header} cannot be read as {field}: {text[:80]!r}")
         return CellFields({}, str(text))
 
@@ -169,5 +175,9 @@ def _is_unreadable(field: str, text: str, locale: Locale) -> bool:
     ):
         return False
     if field == "price":
-        return not (find_prices_or_number(text, locale) or locale.words.badges.exact(text))
+        is_run_together = any(
+            len(phrase) > 7 and phrase in squeeze(text)
+            for phrase in map(squeeze, locale.words.on_request.written)
+        )
+        return not (is_run_together or find_prices_or_number(text, locale) or locale.words.badges.exact(text))
     return any(map(str.isdecimal, text)) and not normalise.find_counts(text, locale)

@@ -1,10 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
+import re
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, time
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from doorstep.extract.tables.rows import Content, Exact, Row, open_bytes
 from doorstep.files import check_size
@@ -12,6 +14,9 @@ from doorstep.model import DoorstepError
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
+
+_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]{0,80}?\br=["']([A-Z]{1,7})([0-9]{1,10})["'][^<>]{0,200}(?<!/)>""")
+_MOST_BLANKS = 20_000_000
 
 
 def sheets(content: Content) -> dict[str, Callable[[], Iterator[Row]]]:
@@ -22,9 +27,14 @@ def sheets(content: Content) -> dict[str, Callable[[], Iterator[Row]]]:
 
     with (
         open_bytes(content) as file,
-        suppress(BadZipFile, NotImplementedError, ValueError),
+        suppress(BadZipFile, NotImplementedError, ValueError, EOFError, RuntimeError, zlib.error),
     ):  # xls, or damaged
-        check_size("This workbook, unpacked,", sum(part.file_size for part in ZipFile(file).infolist()))
+        archive = ZipFile(file)
+        check_size("This workbook, unpacked,", sum(part.file_size for part in archive.infolist()))
+        for part in archive.namelist():
+            if part.lower().endswith(".xml") and not part.endswith("sharedStrings.xml"):
+                with archive.open(part) as sheet:
+                    _refuse_a_far_cell(sheet)
     try:
         with open_bytes(content) as file, CalamineWorkbook.from_filelike(file) as book:
             visible = [
@@ -37,6 +47,25 @@ def sheets(content: Content) -> dict[str, Callable[[], Iterator[Row]]]:
             f"This workbook cannot be read ({error}). Save it again as xlsx or CSV."
         ) from error
     return {sheet.name: partial(_rows, sheet) for sheet in visible if sheet.start is not None}
+
+
+def _refuse_a_far_cell(sheet: IO[bytes]) -> None:
+    """calamine makes room for every cell up to the last row and column, and aborts if it can't."""
+    filled, last_row, last_column, tail = 0, 0, b"", b""
+    while block := sheet.read(4_000_000):
+        if found := _FILLED_CELL.findall(tail + block):
+            filled += len(found)
+            last_row = max(last_row, *(int(row) for _, row in found))
+            last_column = max(
+                {last_column, *(column for column, _ in found)}, key=lambda name: (len(name), name)
+            )
+        tail = block[-400:]
+    width = sum(26**place * (letter - 64) for place, letter in enumerate(reversed(last_column)))
+    if width * last_row > _MOST_BLANKS + 3 * filled:
+        raise DoorstepError(
+            f"This workbook has cells as far as column {last_column.decode()} and row {last_row:,}, "
+            "far outside its table. Delete them, or save the table as CSV."
+        )
 
 
 def _rows(sheet: "CalamineSheet") -> Iterator[Row]:

@@ -1,0 +1,83 @@
+"""Whether a file's homes are for rent or for sale, from its words and the size of its prices."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from statistics import median
+from typing import NamedTuple
+
+from doorstep import normalise
+from doorstep.model import Listing, Transaction
+from doorstep.normalise import Locale
+from doorstep.places.countries import country_facts
+from doorstep.places.exchange import per_dollar
+
+# In US dollars: a price under the first is a rent, and one over the second is not.
+_MONTHLY, _YEARLY = (7000, 20_000), (7000, 120_000)
+_LEAST_RENT = 20
+_ANOTHER_KIND = 40  # times the file's usual price, or that much less
+
+
+class Deal(NamedTuple):
+    """What a row that does not say is taken for. With no `usual`, its own price tells."""
+
+    usual: Transaction | None
+    why: str
+    price: Decimal | None = None  # the median
+
+
+def decide_deal(listings: Sequence[Listing], labels: Iterable[str], locale: Locale) -> Deal | None:
+    """`labels` are the file's name and its headers. None where nothing tells."""
+    prices = [one.price for one in listings if one.price]
+    usual = median(prices) if prices else None
+    stated = Counter(one.transaction for one in listings if one.transaction)
+    sized = Counter(filter(None, map(_by_price, listings)))
+    if _is_mixed(sized):
+        return Deal(None, "each row's price")
+    priced = _nearly_all(sized, len(prices) * 0.5)
+    named = Counter(filter(None, (normalise.read_transaction(label, locale) for label in labels)))
+    if said := _nearly_all(stated, len(listings) * 0.2):
+        return Deal(said, "the other rows", usual) if priced in (None, said) else None
+    if priced == "rent" and set(named) == {"sale"}:  # its prices may be in thousands
+        return None
+    if priced:
+        return Deal(priced, "the size of the prices", usual)
+    if _is_mixed(stated):
+        return None
+    if found := _nearly_all(named, 1):
+        return Deal(found, "the name and the headers", usual)
+    texts = (normalise.read_transaction((one.description or "")[:400], locale) for one in listings)
+    found = _nearly_all(Counter(filter(None, texts)), max(3, len(listings) * 0.2))
+    return Deal(found, "the descriptions", usual) if found else None
+
+
+def transaction_of(listing: Listing, deal: Deal) -> Transaction | None:
+    """A file's first rows may all be rents, and its last ones sales."""
+    ratio = listing.price / deal.price if listing.price and deal.price else 1
+    is_unusual = not 1 / _ANOTHER_KIND < ratio < _ANOTHER_KIND
+    return (_by_price(listing) or deal.usual) if deal.usual is None or is_unusual else deal.usual
+
+
+def _by_price(listing: Listing) -> Transaction | None:
+    rate = per_dollar(listing.currency)
+    if not (listing.price and rate):
+        return None
+    is_yearly = country_facts(listing.country).rent_period in ("year", "mixed")
+    most_rent, least_sale = _YEARLY if is_yearly else _MONTHLY
+    dollars = float(listing.price) / rate
+    if dollars > least_sale:
+        return None if listing.price_period else "sale"
+    is_home = listing.property_type not in ("land", "parking")
+    return "rent" if is_home and _LEAST_RENT < dollars < most_rent else None
+
+
+def _is_mixed(counts: Counter[Transaction]) -> bool:
+    return len(counts) > 1 and min(counts.values()) > 0.1 * counts.total()
+
+
+def _nearly_all(counts: Counter[Transaction], least: float) -> Transaction | None:
+    return (
+        max(counts, key=counts.__getitem__)
+        if counts and counts.total() >= least and not _is_mixed(counts)
+        else None
+    )
