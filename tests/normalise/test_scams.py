@@ -52,6 +52,21 @@ def test_a_denial_of_something_else_excuses_nothing(language, text):
 @pytest.mark.parametrize(
     ("language", "text"),
     [
+        ("en", "Send a holding deposit and you can view the flat afterwards."),
+        ("de", "Bitte überweisen Sie die Kaution, danach vereinbaren wir einen Besichtigungstermin."),
+        ("nl", "Eerst de borg overmaken, daarna kunt u de woning bezichtigen."),
+        ("fr", "Merci de verser d'abord la caution, la visite aura lieu ensuite."),
+        ("es", "Para ver el piso es necesario ingresar primero la fianza."),
+        ("it", "Chiedo un acconto prima di fissare la visita."),
+    ],
+)
+def test_paying_first_and_viewing_later_is_an_advance_payment(language, text):
+    assert "advance_payment" in read(language, description=text).feature_words
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
         ("en", "We will never ask you to pay a deposit before a viewing."),
         ("en", "Do not wire funds (Western Union, MoneyGram)."),
         ("en", "No payment is needed before viewing."),

@@ -112,6 +112,19 @@ async def test_marks_are_each_users_own(site):
         "favourite": True,
         "hidden": False,
         "note": "Ring at five",
+        "application": None,
+        "viewing_at": None,
     }
     assert answer(await bob.get("/properties/1/mark"))["note"] == ""
     assert [len(await every_item(person, "/marked")) for person in (ada, bob)] == [1, 0]
+
+
+async def test_an_application_is_set_listed_and_cleared(site):
+    store(site.installation, make_listing())
+    ada, viewing = site.person(), {"status": "viewing", "viewing_at": "2027-03-04T13:00:00+01:00"}
+    mark = answer(await ada.put("/properties/1/application", json=viewing))
+    assert (mark["application"], mark["viewing_at"]) == ("viewing", "2027-03-04T12:00:00Z")
+    assert [one["id"] for one in answer(await ada.get("/marked?mark=application"))["items"]] == [1]
+
+    answer(await ada.put("/properties/1/application", json={"status": None}))
+    assert answer(await ada.get("/marked?mark=application"))["items"] == []
