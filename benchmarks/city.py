@@ -63,7 +63,7 @@ async def measure(folder, sites, seconds, details):
         told = []
 
         async def receive(request):
-            told.append((time.monotonic(), json.loads(await request.read())["text"]))
+            told.append((time.monotonic(), await request.text()))
             return "ok"
 
         replace_portals(Path(folder))
@@ -93,8 +93,8 @@ async def measure(folder, sites, seconds, details):
 
             appeared = {}
             for agent in town.agents[:: max(1, sites // NEW_HOMES + 1)]:
-                town.advertise(home := town.new_home(price=Decimal(1500)), agent)
-                appeared[home.address] = time.monotonic()
+                town.advertise(town.new_home(price=Decimal(1500)), agent)
+                appeared[f"{agent.url}/"] = time.monotonic()
             before, polled = requests(town), "SELECT count(*) FROM runs WHERE kind = 'poll'"
             [(polls_before,)] = ask(folder, polled)
             with running("-c", PEER, json.dumps(feeds)) as peer:
@@ -108,7 +108,7 @@ async def measure(folder, sites, seconds, details):
     print(f"  in {polls} polls, where the intervals make {due:.0f} in the long run")
     a_day = (requests(town) - before) * 86_400 / seconds
     print(f"Requests a day, at that rate: {a_day:,.0f}, or {a_day / sites:.0f} for each site")
-    delays = [at - since for address, since in appeared.items() for at, text in told if address in text]
+    delays = [at - since for site, since in appeared.items() for at, body in told if site in body]
     print(f"Alerts for {len(delays)} of {len(appeared)} new homes, which appeared as the measuring began")
     if delays:
         print(f"  delay: {median(delays):.0f} s at the median, {max(delays):.0f} s at most")

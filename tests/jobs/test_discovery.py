@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from decimal import Decimal
 
 import pytest
 
@@ -10,7 +11,7 @@ from doorstep.alerts.searches import save_search
 from doorstep.collect.city.addresses import Lead
 from doorstep.collect.city.cities import add_city
 from doorstep.collect.city.sites import sites_of
-from doorstep.demo.town import Town
+from doorstep.demo.town import READABLE, Town
 from doorstep.jobs.discovery import add_own_sites, finish_discovery, start_discovery
 from doorstep.jobs.pipeline import open_collector, settle
 from doorstep.jobs.runner import one_turn_each
@@ -114,6 +115,32 @@ async def test_sites_in_trouble_make_one_digest_a_day(installation, town, clock,
     assert await after(hours=2) == [digest]
     _, later = await after(hours=21)
     assert first.host in later and second.host not in later
+
+
+@sqlite_only
+async def test_a_new_home_alerts_from_every_kind_of_site(make_installation, clock, server):
+    async with Town(READABLE, homes_each=(2, 9)) as town:
+        installation = make_installation(
+            clock=clock, network={"delay": 0, "allow_private": town.hosts}, alerts={"digest_over": 50}
+        )
+        with installation.db.write() as connection:
+            owner = operator_id(connection, clock())
+            sent_to = add_destination(connection, owner, server.on("/hook", "ok"), clock(), trusted=True)
+            save_search(connection, owner, "all", Filters(places=("nl/delft",)), sent_to, now=clock())
+        await discover(installation, *(agent.url for agent in town.agents))
+        await installation.writing(
+            lambda connection: connection.execute(feeds.update().values(details=False))
+        )
+        for minutes in (1, 40):
+            clock.advance(minutes=minutes)
+            async with open_collector(installation) as collector:
+                await one_turn_each(installation, feed_stages(collector, lambda feed, run: None))
+            await settle(installation)
+            for agent in town.agents:
+                town.advertise(town.new_home(price=Decimal(1500)), agent)
+    told = [one.body.decode() for one in server.received]
+    alerts = {agent.kind: sum(f"{agent.url}/" in body for body in told) for agent in town.agents}
+    assert alerts == dict.fromkeys(READABLE, 1)
 
 
 async def test_a_list_is_shared_from_one_installation_to_another(town, tmp_path):
