@@ -121,7 +121,7 @@ def examples_in(labelled: LabelledPage) -> Examples:
     with (
         patch.object(generic, "conclude", concluding),
         patch.object(search_page, "conclude", concluding),
-        patch.object(generic, "is_one_advert", wraps=generic.is_one_advert) as contest,
+        patch.object(generic, "is_one_listing", wraps=generic.is_one_listing) as contest,
     ):
         page = labelled.read()
     examples = Examples([], [])

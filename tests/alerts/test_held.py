@@ -11,7 +11,7 @@ from doorstep.alerts.destinations import (
     pause_destination,
     resume_destination,
 )
-from doorstep.alerts.held import mark_home
+from doorstep.alerts.held import mark_property
 from doorstep.alerts.searches import pause_search, remove_search, resume_search, set_time_zone
 from doorstep.alerts.timing import Timing
 from doorstep.model import UsageError
@@ -119,7 +119,7 @@ async def test_a_hidden_home_sends_nothing_more(sender, clock, receiver, act, st
     subscribe(sender, receiver.url, timing=QUIET)
     first = see(sender, make_listing(1), make_listing(2), make_listing(3))
     one, two, _ = (row.property_id for row in sorted(rows(sender, listings), key=lambda row: row.url))
-    act(mark_home, one, hidden=True)
+    act(mark_property, one, hidden=True)
     assert standing().count(("cancelled", "You have hidden this home.")) == 1
     act(set_mark, two, hidden=True)  # as when it is merged with a home that was hidden
     clock.advance(hours=7)
@@ -127,7 +127,7 @@ async def test_a_hidden_home_sends_nothing_more(sender, clock, receiver, act, st
     see(sender, make_listing(4, 600), same_property_as=first)
     await send_due(sender)
     assert (urls(receiver), len(standing())) == ([make_listing(3).url], 3)
-    act(mark_home, one, hidden=False)
+    act(mark_property, one, hidden=False)
     clock.advance(minutes=1)
     see(sender, make_listing(1, 500))
     await send_due(sender)

@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from doorstep.cli.console import start_logging
+from doorstep.cli.shared.console import start_logging
 from doorstep.records.stages import land_files
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.raw import DocumentLost

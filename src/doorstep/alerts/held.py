@@ -105,7 +105,7 @@ def reconsider(
     schedule(connection, {row["destination_id"] for row in held}, now)
 
 
-def mark_home(connection: Connection, /, user_id: int, property_id: int, **choices: Any) -> Mark:
+def mark_property(connection: Connection, /, user_id: int, property_id: int, **choices: Any) -> Mark:
     """`set_mark`, which also cancels what waits to be sent about a home that the user hides."""
     lock_outbox(connection)
     mark = set_mark(connection, user_id, property_id, **choices)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from doorstep.alerts.held import mark_home
+from doorstep.alerts.held import mark_property
 from doorstep.bot.chats import Link
 from doorstep.channels.telegram_buttons import Press
 from doorstep.history.properties import surviving_id
@@ -40,7 +40,7 @@ def obey_press(connection: Connection, links: Sequence[Link], press: Press | Non
     )
     if press.action != "applied":
         field = "hidden" if press.action == "hide" else "favourite"
-        mark = mark_home(connection, owner_id, property_id, **{field: press.is_on})
+        mark = mark_property(connection, owner_id, property_id, **{field: press.is_on})
     elif progress(mark.application) > progress("applied"):  # an old alert's button must not lose a viewing
         text = f"Its status stays “{mark.application}”. Change it on the home's page."
     elif press.is_on or mark.application == "applied":

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from doorstep.cli.console import complain, start_logging
+from doorstep.cli.shared.console import complain, start_logging
 from doorstep.model import DoorstepError, UsageError
 
 # In the order that --help shows them. Each module has an `app` with its commands.

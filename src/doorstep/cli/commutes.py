@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import note, show_table, when
 from doorstep.cli.destinations import as_operator
 from doorstep.cli.searches import read_clock
+from doorstep.cli.shared.console import note, show_table, when
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.commute import Mode
 

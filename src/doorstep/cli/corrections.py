@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import note, say, show_table
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.console import note, say, show_table
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model import UsageError
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.collection import Delay, Details, collecting
-from doorstep.cli.console import note, progress, say
-from doorstep.cli.file_options import Country, hints_from
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.collection import Delay, Details, collecting
+from doorstep.cli.shared.console import note, progress, say
+from doorstep.cli.shared.file_options import Country, hints_from
+from doorstep.cli.shared.installation import open_installation
 from doorstep.exports.table import Format
 from doorstep.model import UsageError
 

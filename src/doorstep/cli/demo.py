@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import note, say
+from doorstep.cli.shared.console import note, say
 
 if TYPE_CHECKING:
     from doorstep.demo.run import Entrance

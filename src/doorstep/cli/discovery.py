@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.collection import Delay, collecting
-from doorstep.cli.console import Output, note, progress, say, show_table
-from doorstep.cli.file_options import Country, hints_from
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.collection import Delay, collecting
+from doorstep.cli.shared.console import Output, note, progress, say, show_table
+from doorstep.cli.shared.file_options import Country, hints_from
+from doorstep.cli.shared.installation import open_installation
 from doorstep.files import read_file, replacing
 from doorstep.model import DoorstepError, Transaction, UsageError
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from doorstep.cli.console import Output, check_output, write_output
-from doorstep.cli.filter_options import value_what_is_due, with_filters
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.console import Output, check_output, write_output
+from doorstep.cli.shared.filter_options import value_what_is_due, with_filters
+from doorstep.cli.shared.installation import open_installation
 from doorstep.exports.formats import choose_format, is_flat
 from doorstep.exports.table import Format
 from doorstep.search.filters import Filters

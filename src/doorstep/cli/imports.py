@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from doorstep.cli import file_options as reading
-from doorstep.cli.collection import finish_up
-from doorstep.cli.console import note, progress, say
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.collection import finish_up
+from doorstep.cli.shared.console import note, progress, say
+from doorstep.cli.shared.installation import open_installation
 from doorstep.files import read_file
 from doorstep.model import DoorstepError, UsageError
 

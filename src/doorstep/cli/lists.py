@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import Output, check_output, note, say, show_table, write_output
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.console import Output, check_output, note, say, show_table, write_output
+from doorstep.cli.shared.installation import open_installation
 from doorstep.exports.formats import choose_format
 from doorstep.exports.table import Format
 

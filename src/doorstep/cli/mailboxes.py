@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from getpass import getpass
 from typing import TYPE_CHECKING
 
-from doorstep.cli.collection import collecting
-from doorstep.cli.console import run_in_brief, say
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.collection import collecting
+from doorstep.cli.shared.console import run_in_brief, say
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model import UsageError
 from doorstep.model.duration import write_duration
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from doorstep.cli.console import Output, check_output, say, show_table, write_output
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.console import Output, check_output, say, show_table, write_output
+from doorstep.cli.shared.installation import open_installation
 from doorstep.exports.formats import choose_format
 from doorstep.model import DoorstepError, Listing, Period, PropertyType, Transaction, UsageError
 from doorstep.search.values import read_amount

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from doorstep.cli.console import note, say, show_table
+from doorstep.cli.shared.console import note, say, show_table
 from doorstep.exports.table import Table
 from doorstep.market.overview import Line, Section
 

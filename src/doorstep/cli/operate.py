@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.console import explain_troubles, note, progress, run_in_brief, say, show_table, size
 from doorstep.cli.destinations import MENDING
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.console import explain_troubles, note, progress, run_in_brief, say, show_table, size
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model.plain import plain
 from doorstep.paths import installation_folder
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.collection import finish_up
-from doorstep.cli.console import note, progress, say, show_table
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.collection import finish_up
+from doorstep.cli.shared.console import note, progress, say, show_table
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model import UsageError
 
 if TYPE_CHECKING:

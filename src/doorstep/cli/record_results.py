@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from doorstep.cli.console import note, progress, say
+from doorstep.cli.shared.console import note, progress, say
 from doorstep.collect.rejects import first_rejects
 from doorstep.installation import Installation
 from doorstep.jobs.once import settle_records

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from doorstep.cli.console import note, say, show_table
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.console import note, say, show_table
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.duration import read_duration
 from doorstep.model.plain import plain

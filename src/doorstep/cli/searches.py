@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from doorstep.cli.console import note, say, show_table
 from doorstep.cli.destinations import as_operator, completed
-from doorstep.cli.filter_options import with_filters
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.console import note, say, show_table
+from doorstep.cli.shared.filter_options import with_filters
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
 from doorstep.search.values import read_percent

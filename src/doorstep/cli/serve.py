@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from doorstep.cli.collection import Delay, collecting
-from doorstep.cli.console import note, progress, say, show_table
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.collection import Delay, collecting
+from doorstep.cli.shared.console import note, progress, say, show_table
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model import UsageError
 from doorstep.paths import installation_folder
 

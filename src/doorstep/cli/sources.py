@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.collection import Delay, Details, Every, collecting, read_every
-from doorstep.cli.console import explain_troubles, note, progress, run_in_brief, say, show_table, when
 from doorstep.cli.corrections import (
     Correct,
     NotHomes,
@@ -19,9 +17,11 @@ from doorstep.cli.corrections import (
     show_slots,
 )
 from doorstep.cli.discovery import add_to_city, discover, export, is_site_list
-from doorstep.cli.file_options import Country, hints_from
-from doorstep.cli.installation import open_installation
 from doorstep.cli.mailboxes import add_mailbox, mailbox_cells, remove_mailbox
+from doorstep.cli.shared.collection import Delay, Details, Every, collecting, read_every
+from doorstep.cli.shared.console import explain_troubles, note, progress, run_in_brief, say, show_table, when
+from doorstep.cli.shared.file_options import Country, hints_from
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.duration import write_duration
 from doorstep.paths import installation_folder

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli.collection import Delay, Details, collecting, read_every
-from doorstep.cli.console import note, say
 from doorstep.cli.discovery import discover_sites
-from doorstep.cli.file_options import Country, hints_from
-from doorstep.cli.filter_options import with_filters
 from doorstep.cli.mailboxes import add_mailbox
+from doorstep.cli.shared.collection import Delay, Details, collecting, read_every
+from doorstep.cli.shared.console import note, say
+from doorstep.cli.shared.file_options import Country, hints_from
+from doorstep.cli.shared.filter_options import with_filters
 from doorstep.model import UsageError
 from doorstep.search.filters import Filters
 

@@ -20,7 +20,7 @@ ROUNDING = Decimal("0.01")  # a smaller gap is one portal's way of writing the s
 
 
 @dataclass(frozen=True)
-class KnownAdvert:
+class KnownListing:
     listing: ListingRow
     property: Property
     mark: Mark
@@ -41,7 +41,7 @@ class KnownAdvert:
         return saving if saving >= price * ROUNDING else None
 
 
-def look_up(connection: Connection, user_id: int, rows: Mapping[Key, ListingRow]) -> dict[Key, KnownAdvert]:
+def look_up(connection: Connection, user_id: int, rows: Mapping[Key, ListingRow]) -> dict[Key, KnownListing]:
     """In a fixed number of queries. An advert that is not matched yet is left out."""
     properties = load_properties(connection, {n for row in rows.values() if (n := row["property_id"])})
     marks = marks_of(connection, user_id, properties.keys())
@@ -56,7 +56,7 @@ def look_up(connection: Connection, user_id: int, rows: Mapping[Key, ListingRow]
         return change.old_price if change and is_cut and change.at >= row["on_market_since"] else None
 
     return {
-        key: KnownAdvert(row, properties[n], marks[n], was(row))
+        key: KnownListing(row, properties[n], marks[n], was(row))
         for key, row in rows.items()
         if (n := row["property_id"]) and n in properties
     }

@@ -56,7 +56,7 @@ def read_visit(installation: Installation, profiles: Profiles, url: str, html: s
         known = Known(stated_listing(row), is_fresh=False)
     document = {"url": url, "final_url": None, "status": status, "content_type": "text/html; charset=utf-8"}
     page = read_landed(html.encode(), document, hints, profiles, template, known).page
-    if row and page.kind == "listing" and likeness(row, page.listings[0]).is_other_home:
+    if row and page.kind == "listing" and likeness(row, page.listings[0]).is_other_property:
         return Visit(Page(kind="unreadable", evidence="the page describes another home"), None)
     shown = [_impersonal(listing, profiles, is_card=page.kind == "search") for listing in page.listings]
     return Visit(replace(page, listings=shown), row if page.kind in ("listing", "gone") else None)

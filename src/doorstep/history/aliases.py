@@ -95,7 +95,7 @@ def learn_noise(
     add_aliases(connection, {(source, key): n for key, n in keys})
 
 
-def note_same_home(connection: Connection, one: int, other: int, now: datetime) -> None:
+def note_same_property(connection: Connection, one: int, other: int, now: datetime) -> None:
     """The portal itself leads from one listing to the other. A ruling that a person made on them stands."""
     pair = {"listing_a": min(one, other), "listing_b": max(one, other)}
     ruled = select(judgements.c.id).filter_by(**pair).where(judgements.c.decision_id.is_not(None))

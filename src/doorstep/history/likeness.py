@@ -40,7 +40,7 @@ class Likeness(NamedTuple):
         return self.count(False) >= 2 and not self.address
 
     @property
-    def is_other_home(self) -> bool:
+    def is_other_property(self) -> bool:
         return self.address is False and self.size is False and not self.price
 
 

@@ -22,7 +22,7 @@ MOST_AGENTS = 500
 _SITE = re.compile(r"(?:https?:(?:\\?/){2}|\bwww\.)[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}(?::\d{1,5})?", re.I)
 
 
-def agents_in_adverts(installation: Installation, city: KnownCity) -> list[Lead]:
+def agents_in_listings(installation: Installation, city: KnownCity) -> list[Lead]:
     """From each agent's latest advert: its text, and its own page if that is still stored."""
     with installation.db.read() as connection:
         inside, _ = place_ranges(tuple(keys_of(connection, city) or [city.key]), listings.c.place_key)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from doorstep.collect.city.addresses import MOST_SITES, Lead, leads_in
-from doorstep.collect.city.agents import agents_in_adverts
+from doorstep.collect.city.agents import agents_in_listings
 from doorstep.collect.city.cities import KnownCity
 from doorstep.collect.city.openstreetmap import ask_overpass
 from doorstep.collect.city.overture import ask_overture, box_around
@@ -107,7 +107,7 @@ async def ask_directories(collector: Collector, city: KnownCity) -> list[tuple[A
 async def _ask(collector: Collector, city: KnownCity, directory: str) -> list[Lead]:
     settings = collector.installation.settings.discovery
     if directory == ADVERTS:
-        return await asyncio.to_thread(agents_in_adverts, collector.installation, city)
+        return await asyncio.to_thread(agents_in_listings, collector.installation, city)
     if city.centre is None:
         raise DoorstepError(f"It was not asked, as Doorstep does not know where {city.name} is.")
     if directory == "openstreetmap":

@@ -12,7 +12,7 @@ from doorstep.collect.collector import Collector, Fetched
 from doorstep.collect.crawl.fetch import fetch_page
 from doorstep.extract.page.reader import listing_id, source_name
 from doorstep.extract.page.template.own_page import Known
-from doorstep.history.aliases import add_aliases, known_listings, note_same_home
+from doorstep.history.aliases import add_aliases, known_listings, note_same_property
 from doorstep.history.intake import identity, store_sightings
 from doorstep.history.likeness import likeness
 from doorstep.history.listings import stated_listing
@@ -98,7 +98,7 @@ def judge(row: ListingRow, fetched: Fetched, profiles: Profiles) -> CheckResult:
     if page.kind != "listing" or not page.listings:
         return CheckResult(doubt=f"the page could not be read as a listing ({page.evidence or page.kind})")
     [listing, *_] = page.listings
-    if row["detailed_at"] and likeness(row, listing).is_other_home:
+    if row["detailed_at"] and likeness(row, listing).is_other_property:
         return CheckResult(doubt="the page describes another home")
     if listing.availability == "gone":
         reason = page.removal_reason or ("let" if row["transaction"] == "rent" else "sold")
@@ -132,7 +132,7 @@ def keep_live(
         if successor is None:
             add_aliases(connection, {identity(live): row["id"]})
         elif successor["id"] != row["id"]:
-            note_same_home(connection, row["id"], successor["id"], installation.now())
+            note_same_property(connection, row["id"], successor["id"], installation.now())
             proof = Proof("withdrawn", f"posted again as {live.url}")
             remove_listings(connection, installation, {row["id"]: proof}, replace(sighting, silent=True))
     return store_sightings(connection, installation, [live for _, live in answers], sighting).counts

@@ -100,15 +100,17 @@ async def ask_platform(wanted: Wanted, shell: Response) -> Fetched | None:
 async def learn_request(wanted: Wanted, step: Step, shown: Fetched, *, is_whole: bool) -> Remembered | None:
     """The step's request that, made again without cookies, gives the homes shown at the prices shown."""
     for sent, reply in zip(step.requests, step.replies, strict=True):
-        if (request := without_secrets(sent)) and _has_homes_of(shown, await wanted.read(reply, shown.url)):
+        if (request := without_secrets(sent)) and _has_listings_of(
+            shown, await wanted.read(reply, shown.url)
+        ):
             again = await ask_again(wanted, Remembered(request, shown.url, None))
-            if again and _has_homes_of(shown, again):
+            if again and _has_listings_of(shown, again):
                 is_whole = is_whole and not shown.page.next_url
                 return Remembered(request, shown.url, len(again.page.listings) if is_whole else None)
     return None
 
 
-def _has_homes_of(shown: Fetched, reply: Fetched) -> bool:
+def _has_listings_of(shown: Fetched, reply: Fetched) -> bool:
     """And no others: a script may filter what it gets, and the search must keep its filters."""
     ours, theirs = ({(one.external_id, one.price) for one in each.page.listings} for each in (shown, reply))
     return ours == theirs

@@ -80,7 +80,7 @@ def is_flood(unknown: int, cards: int) -> bool:
 
 def _is_reused(row: ListingRow, key: Identity, card: Listing) -> bool:
     has_changed = row["card_digest"] not in (None, card_digest(card))
-    return has_changed and row["external_id"] == key[1] and likeness(row, card).is_other_home
+    return has_changed and row["external_id"] == key[1] and likeness(row, card).is_other_property
 
 
 def _note_moves(connection: Connection, moves: Mapping[Identity, int]) -> None:

@@ -170,7 +170,7 @@ class _Visit:
                 continue
             if isinstance(fetched.page, Sitemap):
                 ahead = _promising(fetched) + ahead
-            elif fetched.page.kind == "listing" and _are_homes(sample := fetched.page.listings):
+            elif fetched.page.kind == "listing" and _are_listings(sample := fetched.page.listings):
                 self.found.append(SiteSearch(url=top.url, transaction=None, listings=sample, way="sitemap"))
             else:
                 self._confirm(link, fetched, "sitemap")
@@ -182,7 +182,7 @@ class _Visit:
     def _confirm(self, link: SearchLink, fetched: Fetched, way: Way) -> bool:
         page = fetched.page
         is_empty_list = page.kind == "empty" and link.names_homes and way not in ("feed", "sitemap")
-        if not (is_empty_list or (page.kind == "search" and _are_homes(page.listings))):
+        if not (is_empty_list or (page.kind == "search" and _are_listings(page.listings))):
             return False
         shown = {one.transaction for one in page.listings} - {None}
         transaction = link.transaction if shown <= {link.transaction} else None
@@ -258,17 +258,17 @@ def _promising(sitemap: Fetched) -> list[SearchLink]:
     """The pages most like lists, a page most like an advert, and the sitemaps named for homes first."""
     assert isinstance(sitemap.page, Sitemap)
     pages, parts = ([entry.url for entry in one] for one in (sitemap.page.pages, sitemap.page.sitemaps))
-    others = [*sorted(pages, key=_unlike_homes)[:2], *sorted(parts, key=_unlike_homes)]
+    others = [*sorted(pages, key=_unlike_listings)[:2], *sorted(parts, key=_unlike_listings)]
     links = [*searches_among(pages, sitemap.url)[:1], *(SearchLink(url=url) for url in others)]
     return list({link.url: link for link in reversed(links)}.values())[::-1]
 
 
-def _unlike_homes(url: str) -> int:
+def _unlike_listings(url: str) -> int:
     words = navigation_words(url.split("/", 3)[-1], None)
     return words["decoys"] - sum(bool(words[kind]) for kind in ("rent", "sale", "homes", "types", "number"))
 
 
-def _are_homes(listings: list[Listing]) -> bool:
+def _are_listings(listings: list[Listing]) -> bool:
     """A blog's posts and a firm's services have neither a price nor a size."""
     return 2 * sum(bool(one.price or one.area_m2 or one.bedrooms) for one in listings) >= len(listings) > 0
 

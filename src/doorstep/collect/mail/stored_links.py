@@ -14,7 +14,7 @@ from doorstep.extract.mail.message import BY_FACTS, identify
 from doorstep.extract.mail.public import public_url
 from doorstep.extract.page.reader import listing_id
 from doorstep.extract.tables import content_key
-from doorstep.history.aliases import add_aliases, known_listings, note_same_home
+from doorstep.history.aliases import add_aliases, known_listings, note_same_property
 from doorstep.history.due import next_check
 from doorstep.history.intake import identity
 from doorstep.history.listings import listing_rows, source_ids, stated_listing
@@ -80,7 +80,7 @@ def _identity(
     found = known_listings(connection, dict.fromkeys(keys, listing)).values()
     if twin := next((one["id"] for one in found if one["id"] != row["id"]), None):
         if url:
-            note_same_home(connection, twin, row["id"], now)
+            note_same_property(connection, twin, row["id"], now)
         return {"external_id": f"{BY_FACTS}{row['id']}"}
     add_aliases(connection, dict.fromkeys(keys - {(source, external_id)}, row["id"]))
     return {"source_id": source_ids(connection, [source], "portal", now)[source], "external_id": external_id}

@@ -70,7 +70,7 @@ def public_url(url: str, profiles: Profiles | None, personal: Collection[str] = 
     if is_another_page(bare) or hides_its_target(url, profiles) or not link_target(bare).is_page:
         return None
     is_clean = all(len(code) <= LONGEST_CODE for code in codes_in(host))
-    return bare if is_clean and _names_one_advert(path, codes) else None
+    return bare if is_clean and _names_one_listing(path, codes) else None
 
 
 def is_another_page(url: str) -> bool:
@@ -132,7 +132,7 @@ def _is_a_token(code: str, personal: Collection[str]) -> bool:
     return code in personal or (len(code) > LONGEST_CODE and not _RECORD_ID.fullmatch(code))
 
 
-def _names_one_advert(path: str, codes: list[str]) -> bool:
+def _names_one_listing(path: str, codes: list[str]) -> bool:
     """Of two codes in different places, either may be the recipient's."""
     steps = [step for step in re.split("[/?]", path) if step]
     is_named = bool(_NAMES_AN_ADVERT.search(path))

@@ -99,7 +99,7 @@ def _role(row: Row, locale: Locale, profiles: Profiles | None, personal: set[str
             role.is_frame = True
         elif page := public_url(url, profiles, personal):
             role.advert = role.advert or page
-        elif not _may_lead_to_an_advert(url, profiles):
+        elif not _may_lead_to_a_listing(url, profiles):
             role.leads_elsewhere = True
         elif not (wordings.does_more_than_show(label) or wordings.manages_the_alert(url, label[-60:])):
             role.private_link = role.private_link or url
@@ -111,7 +111,7 @@ def _role(row: Row, locale: Locale, profiles: Profiles | None, personal: set[str
     return role
 
 
-def _may_lead_to_an_advert(url: str, profiles: Profiles | None) -> bool:
+def _may_lead_to_a_listing(url: str, profiles: Profiles | None) -> bool:
     if hides_its_target(url, profiles) or _SIGNS_IN.search(url.partition("?")[0]):
         return True
     has_code = codes_in(unquote(link_target(url).url).split("/", 3)[-1])

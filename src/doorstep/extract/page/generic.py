@@ -26,7 +26,7 @@ from doorstep.extract.page.layout.kind import (
     ListingEvidence,
     heads_results,
     holds_listings,
-    is_one_advert,
+    is_one_listing,
     is_page_of_vacancies,
     is_sole,
     is_substantial,
@@ -166,7 +166,7 @@ def _as_list(reading: View, survey: _Survey, cards: list[Card], *, is_sure: bool
     top = reading.screen.firsts[cards[0].box] if cards else len(reading.screen.texts)
     next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(results))
     as_list = list_signs(reading, cards, len(results), next_url, total)
-    if not is_sure and is_one_advert(survey.as_listing, as_list):
+    if not is_sure and is_one_listing(survey.as_listing, as_list):
         return None
     # Cards may be offered in place of what was asked for.
     address = link_target(reading.document.url)
@@ -226,7 +226,7 @@ def _read_rows(reading: View, survey: _Survey, rows: list[Card], *, is_sure: boo
     as_listing = ListingEvidence(reading, survey.cards, rest, survey.own_records, is_headed_as_list=False)
     top = rows[0].pieces(screen).start
     next_url, total = find_next(reading, survey.cards), find_total(reading, top, len(rows))
-    if not is_sure and is_one_advert(as_listing, row_signs(reading, rows, rest, next_url, total)):
+    if not is_sure and is_one_listing(as_listing, row_signs(reading, rows, rest, next_url, total)):
         return None
     found = empty_notice(reading, _between(rest, top - NOTICE_REACH, top))
     if found and not is_on_standby(reading, found[0], rows):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, Field
 
-from doorstep.alerts.held import mark_home
+from doorstep.alerts.held import mark_property
 from doorstep.search import applications, marks
 from doorstep.search.filters import Filters
 from doorstep.search.find import search_properties
@@ -78,5 +78,5 @@ async def set_application(
 @router.patch("/properties/{property_id}/mark")
 async def set_mark(property_id: Id, given: MarkInput, installation: TheInstallation, caller: Writer) -> Mark:
     return Mark.model_validate(
-        await installation.writing(mark_home, caller.user.id, property_id, **dict(given))
+        await installation.writing(mark_property, caller.user.id, property_id, **dict(given))
     )

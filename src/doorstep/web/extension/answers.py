@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from doorstep.accounts.users import User
 from doorstep.extension.follows import follows_of
-from doorstep.extension.lookup import KnownAdvert, look_up
+from doorstep.extension.lookup import KnownListing, look_up
 from doorstep.extension.visits import links_to
 from doorstep.history.listings import Identity
 from doorstep.history.properties import listing_warnings, surviving_id
@@ -125,7 +125,7 @@ def choices_for(connection: Connection, user_id: int, property_id: int) -> Choic
     return Choices(favourite=mark.favourite, hidden=mark.hidden, following=following)
 
 
-def _is_first_sight(advert: KnownAdvert, now: datetime) -> bool:
+def _is_first_sight(advert: KnownListing, now: datetime) -> bool:
     facts = advert.property.facts
     return facts["status"] == "active" and not advert.was and now - facts["first_seen_at"] < JUST_NOW
 
@@ -136,7 +136,7 @@ def _results_summary(shown: int, before: int, fresh: int) -> str:
     return f"{before} of {shown} seen before." + (f" Tracking starts now for {fresh}." if fresh else "")
 
 
-def _card(links: list[str], advert: KnownAdvert | None, now: datetime) -> MarkedCard:
+def _card(links: list[str], advert: KnownListing | None, now: datetime) -> MarkedCard:
     if advert is None:
         return MarkedCard(links=links)
     if advert.mark.hidden:
@@ -152,7 +152,7 @@ def _card(links: list[str], advert: KnownAdvert | None, now: datetime) -> Marked
     return MarkedCard(links=links, badges=badges)
 
 
-def _standing(advert: KnownAdvert) -> Iterator[Badge]:
+def _standing(advert: KnownListing) -> Iterator[Badge]:
     """What should stop somebody from writing to the advertiser."""
     if listing_warnings(advert.listing):
         yield Badge(text="Be wary", tone="bad")
@@ -160,7 +160,7 @@ def _standing(advert: KnownAdvert) -> Iterator[Badge]:
         yield Badge(text=advert.mark.application.capitalize(), tone="info")
 
 
-def _news(advert: KnownAdvert) -> Iterator[Badge]:
+def _news(advert: KnownListing) -> Iterator[Badge]:
     listing = advert.listing
     if listing["status"] == "removed":
         yield Badge(text="Off the market", tone="warn")
@@ -170,7 +170,7 @@ def _news(advert: KnownAdvert) -> Iterator[Badge]:
         yield Badge(text=f"{_amount(saving, listing)} cheaper elsewhere", tone="good")
 
 
-def _panel(connection: Connection, user: User, advert: KnownAdvert, now: datetime) -> Panel:
+def _panel(connection: Connection, user: User, advert: KnownListing, now: datetime) -> Panel:
     listing, home = advert.listing, advert.property.facts
     history = [
         event

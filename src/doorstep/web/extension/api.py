@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from doorstep.accounts.api_keys import revoke_key
 from doorstep.accounts.callers import Caller
 from doorstep.accounts.users import SCOPES
-from doorstep.alerts.held import mark_home
+from doorstep.alerts.held import mark_property
 from doorstep.collect.collector import Collector
 from doorstep.extension.follows import set_following
 from doorstep.extension.visits import only_confirms, read_visit, store_visit, stored_rows
@@ -94,7 +94,7 @@ async def choose(
     user_id = caller.user.id
 
     def change(connection: Connection) -> Choices:
-        mark_home(connection, user_id, property_id, favourite=given.favourite, hidden=given.hidden)
+        mark_property(connection, user_id, property_id, favourite=given.favourite, hidden=given.hidden)
         if given.following is not None:
             set_following(connection, user_id, property_id, given.following, installation.now())
         return choices_for(connection, user_id, property_id)

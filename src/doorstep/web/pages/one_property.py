@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy import Connection
 
-from doorstep.alerts.held import mark_home
+from doorstep.alerts.held import mark_property
 from doorstep.alerts.messages import property_warnings
 from doorstep.alerts.searches import list_searches
 from doorstep.history.private_links import own_links
@@ -55,7 +55,7 @@ async def mark(
     hidden: Choice = None,
 ) -> Response:
     marked = await installation.writing(
-        mark_home, caller.user.id, property_id, favourite=favourite, hidden=hidden
+        mark_property, caller.user.id, property_id, favourite=favourite, hidden=hidden
     )
     if not from_htmx(request):
         return go_to(request, f"/homes/{property_id}")

@@ -107,7 +107,7 @@ def _is_plural(reading: View, headline: str) -> bool:
     return bool(reading.words.results.find(" ".join(headline.split()[:3])))
 
 
-def is_one_advert(as_listing: ListingEvidence, as_list: Signs) -> bool:
+def is_one_listing(as_listing: ListingEvidence, as_list: Signs) -> bool:
     return as_listing.reaches(weigh(as_list))
 
 
@@ -214,8 +214,8 @@ def find_strangers(listings: list[Listing], quote_sums: list[bool]) -> set[int]:
 
     def is_stranger(listing: Listing, shape: str, quotes_a_sum: bool) -> bool:
         has_size = listing.area_m2 or listing.plot_m2 or listing.rooms or listing.bedrooms is not None
-        is_a_home = listing.availability or ((has_size or listing.address) and not quotes_a_sum)
-        return bool(usual) and shape not in usual and not is_a_home
+        is_a_property = listing.availability or ((has_size or listing.address) and not quotes_a_sum)
+        return bool(usual) and shape not in usual and not is_a_property
 
     rows = zip(listings, shapes, quote_sums, strict=True)
     return {number for number, row in enumerate(rows) if is_stranger(*row)}

@@ -160,8 +160,8 @@ def _says_none(reading: View, sentence: str) -> bool:
         before, after = flat[: none.start].split(), flat[none.end :].split()
         # Homes come first only where the denial ends the sentence: `Flats matching this were not found`.
         near = " ".join(after[:_WORDS_TO_THE_NOUN] + (before[-2:] if not "".join(after).strip(".!") else []))
-        is_of_homes = words.results.occurs(near) or words.on_offer.occurs(near)
-        if is_of_homes or words.property_types.find(near) in ("apartment", "house"):
+        is_of_properties = words.results.occurs(near) or words.on_offer.occurs(near)
+        if is_of_properties or words.property_types.find(near) in ("apartment", "house"):
             return words.at_present.occurs(flat) and not words.this_listing.occurs(flat)
     return False
 

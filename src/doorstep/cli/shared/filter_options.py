@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from doorstep.cli.console import progress
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.console import progress
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model import UsageError
 from doorstep.search.filters import FILTERS, Filters
 from doorstep.search.values import SWITCH

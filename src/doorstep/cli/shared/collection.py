@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from doorstep.cli.console import note, progress
-from doorstep.cli.installation import open_installation
+from doorstep.cli.shared.console import note, progress
+from doorstep.cli.shared.installation import open_installation
 from doorstep.model import UsageError
 from doorstep.model.duration import read_duration
 

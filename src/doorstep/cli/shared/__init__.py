@@ -1,0 +1,1 @@
+"""What commands share: their output, their common options, and opening the installation."""
