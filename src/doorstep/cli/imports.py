@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from doorstep.cli import file_options as reading
+from doorstep.cli.shared import file_options as reading
 from doorstep.cli.shared.collection import finish_up
 from doorstep.cli.shared.console import note, progress, say
 from doorstep.cli.shared.installation import open_installation

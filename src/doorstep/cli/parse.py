@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from doorstep.cli import file_options as reading
+from doorstep.cli.shared import file_options as reading
 from doorstep.cli.shared.console import printable
 from doorstep.files import read_file
 from doorstep.model import Hints, Page
