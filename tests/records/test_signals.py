@@ -45,7 +45,8 @@ def test_a_row_meets_the_contract():
 def test_a_row_that_does_not_is_a_reject_and_spoils_no_other():
     rows = [("", "", "5", "lien"), ("1 Elm St", "soon", "", "lien"), ("1 Elm St", "", "lots", "lien")]
     rows += [("1 Elm St", "", "", "rumour"), ("1 Elm St", "12-JUN-12", "", "Lis Pendens")]
-    *rejects, good = read(table("address,date,amount,kind", *rows), kind=None)
+    *others, good = read(table("address,date,amount,kind", *rows), kind=None)
+    rejects = [one for one in others if not isinstance(one, Signal)]
     causes = ("names no property", "date cannot be read", "not a sum of money", "no kind 'rumour'")
     assert all(cause in reject.reason for cause, reject in zip(causes, rejects, strict=True))
     assert (good.kind, good.date, good.row) == ("lis_pendens", date(2012, 6, 12), 5)
@@ -71,12 +72,12 @@ def test_money_is_read_however_it_is_written(amount, form, in_europe):
     assert money({"amount": text}, "amount") == amount
 
 
-def test_an_amount_that_could_be_read_two_ways_is_a_reject():
-    unclear, exponent, wide = read(
+def test_an_amount_that_could_be_read_two_ways_is_unknown_and_reported():
+    kept, unclear, exponent, wide = read(
         table("address,amount", *(("1 Elm St", one) for one in ("84.000", "1e+05", "１２")))
     )
     assert "could have decimals or thousands" in unclear.reason
-    assert (exponent.amount, wide.amount) == (100_000, 12)
+    assert (kept.amount, exponent.amount, wide.amount) == (None, 100_000, 12)
 
 
 def test_a_later_file_updates_a_signal_and_an_older_one_does_not_undo_it(installation):

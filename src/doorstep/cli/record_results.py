@@ -12,7 +12,8 @@ from doorstep.model import DoorstepError
 from doorstep.records.collect.files import ROLL
 from doorstep.records.counties import has_roll
 from doorstep.records.queries import FileRow, SignalFilter, count_states, find_files
-from doorstep.records.read.columns import IGNORE, bare
+from doorstep.records.read.columns import IGNORE
+from doorstep.records.read.headers import bare
 
 _SHARES = {
     "new": "new",

@@ -64,6 +64,7 @@ class Signal:
     parties: list[Party] = field(default_factory=list)
     case_number: str | None = None
     row: int | None = None
+    row_hash: int = field(default=0, compare=False, repr=False)  # of all its cells, used or not
 
     @property
     def closes(self) -> bool:

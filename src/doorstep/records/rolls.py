@@ -103,7 +103,6 @@ def _row(survey: Survey, parcel: Parcel) -> tuple[Values, set[str]]:
     doors = read_doors(parcel.address or "")
     absentee = is_absentee(parcel, doors)
     lives_there = absentee is False
-    parcel.town = parcel.town or (doors[0].town.upper() or None if doors and parcel.postcode else None)
     survey.states[parcel.state or (parcel.mail_state if lives_there else None)] += 1
     survey.towns.add(parcel.town or (parcel.mail_town if lives_there else None))
     survey.postcodes.add(parcel.postcode or (parcel.mail_postcode if lives_there else None))

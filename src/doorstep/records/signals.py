@@ -82,7 +82,9 @@ class Intake:
     county_id: int
     source_id: int
     document_id: int
-    seen: dict[str, str] = field(default_factory=dict)  # each key's digest
+    seen: set[str] = field(default_factory=set)  # keys
+    alike: dict[str, list[int]] = field(default_factory=dict)  # the hashes of the rows with each digest
+    earlier: dict[str, list[str]] | None = None  # see `_earlier_keys`
 
 
 def keep_signals(
@@ -96,6 +98,7 @@ def keep_signals(
     )
     known = {old["key"]: old for old in fetch(connection, StoredSignal, query)}
     known |= _corrected(connection, intake, [row for row in rows if row["key"] not in known])
+    known |= _read_better(connection, intake, [row for row in rows if row["key"] not in known])
     fresh: list[Values] = [row | _UNPLACED for row in rows if row["key"] not in known]
     changed = [(old, row) for row in rows if (old := known.get(row["key"])) and _is_news(row, old)]
     to_match = insert_rows(connection, signals, fresh) + [old["id"] for old, _ in changed]
@@ -120,7 +123,10 @@ def keep_signals(
 
 def _is_news(row: Values, old: StoredSignal) -> bool:
     """An older file that is read again doesn't undo a newer one."""
-    return bool(row["digest"] != old["digest"] and row["document_id"] >= old["document_id"])
+    return bool(
+        (row["key"], row["digest"]) != (old["key"], old["digest"])
+        and row["document_id"] >= old["document_id"]
+    )
 
 
 def _row(intake: Intake, signal: Signal) -> Values | None:
@@ -128,20 +134,65 @@ def _row(intake: Intake, signal: Signal) -> Values | None:
     values: Values = {name: getattr(signal, name) for name in _STATED}
     values["parties"] = [party._asdict() for party in signal.parties]
     digest, case = _digest(values), _letters(signal.case_number)
-    # Two offices may both number their rows from 1, so the property is part of a record's identity.
-    which = signal.external_id or (case, signal.date, None if case else signal.amount)
-    key = _digest((signal.kind, which, _letters(signal.address), _letters(signal.stated_parcel_id)))
-    if key in intake.seen and intake.seen[key] != digest:
-        key = digest
-    if key in intake.seen:
+    alike = intake.alike.setdefault(digest, [])
+    if signal.row_hash in alike:
         return None
-    intake.seen[key] = digest
+    key = _key(values)
+    if alike:  # it differs only in a column that has no field, such as a tax year
+        key = _digest((digest, len(alike)))
+    elif key in intake.seen:
+        key = digest
+    alike.append(signal.row_hash)
+    intake.seen.add(key)
     return (
         values
         | {"county_id": intake.county_id, "source_id": intake.source_id, "document_id": intake.document_id}
         | {"key": key, "digest": digest, "case_key": case or None, "row": signal.row}
         | {"closes": signal.closes, "closed_as": signal.status if signal.closes else None}
     )
+
+
+def _key(values: Values) -> str:
+    """Two offices may both number their rows from 1, so the property is part of a record's identity."""
+    case = _letters(values["case_number"])
+    which = values["external_id"] or (case, values["date"], None if case else values["amount"])
+    return _digest((values["kind"], which, _letters(values["address"]), _letters(values["stated_parcel_id"])))
+
+
+def _read_better(connection: Connection, intake: Intake, rows: list[Values]) -> dict[str, StoredSignal]:
+    """Stored records that were read with other columns, by their new keys.
+
+    Such a record is the same row of this file, or its source's record without the id, date or amount.
+    """
+    if rows and intake.earlier is None:
+        intake.earlier = _earlier_keys(connection, intake)
+    if not (earlier := intake.earlier):
+        return {}
+    unread = ((), ("date",), ("amount",), ("date", "amount"))
+    new_keys: dict[str, str] = {}
+    for row in rows:
+        vaguer = (_key(row | dict.fromkeys(("external_id", *names))) for names in unread)
+        its = (key for clue in (f"{row['kind']} {row['row']}", *vaguer) for key in earlier.get(clue, ()))
+        if old_key := next((key for key in its if key not in intake.seen and key not in new_keys), None):
+            new_keys[old_key] = row["key"]
+    query = select(signals).where(signals.c.county_id == intake.county_id, signals.c.key.in_(new_keys))
+    return {new_keys[old["key"]]: old for old in fetch(connection, StoredSignal, query)}
+
+
+def _earlier_keys(connection: Connection, intake: Intake) -> dict[str, list[str]]:
+    """The keys that this source has stored, by what identifies them, and this file's by kind and row too."""
+    query = select(*signals.c[("key", "document_id", "row", *_STATED)]).where(
+        signals.c.county_id == intake.county_id,
+        (signals.c.source_id == intake.source_id) | (signals.c.document_id == intake.document_id),
+        signals.c.document_id <= intake.document_id,
+    )
+    keys = defaultdict(list)
+    for old in connection.execute(query.order_by(signals.c.id)).mappings():
+        if not old["external_id"]:
+            keys[_key(dict(old))].append(old["key"])
+        if old["document_id"] == intake.document_id and old["row"]:
+            keys[f"{old['kind']} {old['row']}"].append(old["key"])
+    return keys
 
 
 def _corrected(connection: Connection, intake: Intake, rows: list[Values]) -> dict[str, StoredSignal]:

@@ -17,6 +17,7 @@ from doorstep.records.queries import FileRow, find_files
 from doorstep.records.read.filing import read_filing
 from doorstep.records.read.filing_text import NeedsTool, is_prose
 from doorstep.records.read.roll import open_roll, read_parcels
+from doorstep.records.read.sheet import UnreadCell
 from doorstep.records.read.signals import open_signals, read_signals
 from doorstep.records.rolls import Survey, finish_roll, keep_parcels
 from doorstep.records.signals import Intake, keep_signals
@@ -108,7 +109,8 @@ def _keep(
         with installation.db.write() as connection:
             run.counts += keep(connection, [one for one in batch if not isinstance(one, Reject)])
             _reject(connection, installation, file, run, unfit)
-        run.counts += Counter(rows=len(batch), rejects=len(unfit))
+        rows = sum(not isinstance(one, UnreadCell) for one in batch)
+        run.counts += Counter(rows=rows, rejects=len(unfit))
 
 
 def _reject(

@@ -4,13 +4,20 @@ A pattern is for a header in lower case, with no punctuation.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from doorstep.model import UsageError
-from doorstep.model.text import fold
-from doorstep.places.address.postcodes import state_code, zip_code
-from doorstep.places.address.words import US_DIRECTIONS, US_LAST_WORDS, US_NAMES, US_TYPES
+from doorstep.records.read.column_values import (
+    VALUES,
+    are_street_lines,
+    has_boxes,
+    holds,
+    is_doubtful,
+    scatters,
+    weight,
+)
+from doorstep.records.read.headers import bare, readings
 
 Fields = Mapping[str, Sequence[str]]  # each field's patterns, the best first
 
@@ -33,7 +40,7 @@ _DIRECTION = "(?:direction|dir)"
 TOWN = f"(?:city|town|cty|citytown){_NAME}?|city(?:state|st)"
 _TOWN = f"(?:{TOWN})"
 ZIP = "(?:zip|postal|post)(?:code|cd|num)?[15]?"
-LAST_LINE = "(?:city(?:state|st)zip(?:code)?|csz)"
+LAST_LINE = "(?:city(?:state|st)?zip(?:code)?|csz)"
 _WORTH = "(?:value|val|valuation|amt)"
 _TOTAL = "(?:total|totl|tot|ttl)"
 _MARKET = "(?:fullmarket|fairmarket|market|mkt|appraised|appraisal|appr|just|fullcash|estfmk|emv|fmv|fcv)"
@@ -47,19 +54,9 @@ Samples = Mapping[str, Sequence[str]]  # each header's first cells that have a v
 IGNORE = "ignore"
 SEVERAL = ("mail_address", "mail_name")  # the fields that may be spread over columns
 
-_ADDRESS_LINE = re.compile(f"[a-z]?{ADDRESS}\\d?")
-_DIGIT = re.compile(r"\d").search
-_STREET_TYPES = {*US_TYPES, *US_LAST_WORDS, *US_NAMES}
-# `Location` may be coordinates, `Fine` may say yes or no, and `Suffix` may be a house number's.
-_LOOKS_RIGHT: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys(("parcel_id", "house_number", "date", "amount"), _DIGIT),
-    "address": re.compile(r"(?!point ?\()(?:\w.*)?[a-z]{2}|\d+ [nsew] \d", re.I).match,
-    "direction": lambda text: fold(text).replace(".", "") in US_DIRECTIONS,
-    "street_type": lambda text: fold(text).rstrip(".") in _STREET_TYPES,
-    "town": re.compile(r"(?!(?:apt|unit|ste|suite|lot)\b)[^\W\d]", re.I).match,
-    "state": state_code,
-    "postcode": lambda text: zip_code(text.rpartition(" ")[2]) or zip_code(text),
-}
+_ADDRESS_LINE = f"[a-z]?{ADDRESS}\\d?"
+_LAST_PARTS = {"mail_town": f"{TOWN}|{LAST_LINE}", "mail_state": "state|st", "mail_postcode": ZIP}
+_ADDRESSEES = ("ma?i?l", "bill", "tax", "ow")  # whose address a letter goes to, the best first
 
 
 def _worth(part: str, basis: str) -> str:
@@ -72,13 +69,14 @@ _PLACE: Fields = {
         f"(?:apn|bbl|ssl|gpin|ain|tms|tmk|strap|folio|opaaccount){_NO}?\\d*|parcel{_COUNT}|pamspin",
         f"(?:tax|assessors?|county|permanent|perm)?(?:parcel|parc|par|prcl|pcl)(?:{_NO}*|pin|identification{_COUNT})",
         f"(?:pin|ppn){_NO}?\\d*",
-        f"(?:tax|taxmap|map|taxlot|opa|roll|sched|schedule){_NO}|printkey|taxkey|blocklot|maplot|taxlot|sbl",
-        f"(?:tax|opa|parcel)?(?:account|acct){_NO}?|(?:property|prop|re|geo){_NO}|pid",
+        f"(?:tax|taxmap|map|taxlot|opa|roll|sched|schedule){_NO}|printkey|taxkey|blocklot|maplot|taxlot|sbl"
+        "|upi|mblu?|mapblocklot|taxmap|taxparcel|parcelkey|parcelcode",
+        f"(?:tax|opa|parcel)?(?:account|acct){_NO}?|(?:property|prop|re|geo){_NO}|pid|reid",
     ),
     "block": (f"(?:tax|pcl)?(?:block|blk){_NO}?",),
     "lot": (f"(?:tax|pcl)?lot{_NO}?",),
     "address": (
-        f"{_SITE}{ADDRESS}1?|(?:full)?situs|premises",
+        f"{_SITE}{ADDRESS}1?|(?:full)?situs|premises|(?:parcel|property|prop|site)(?:location|loc)",
         f"{ADDRESS}1?|{_SITE}(?:location|loc)",
         "location|property",
     ),
@@ -115,7 +113,9 @@ _PLACE: Fields = {
 }
 ROLL: Fields = {
     **_PLACE,
-    "second_owner": (f"(?:true)?(?:owner|own|taxpayer){_NAME}?2{_NAME}?|coowner|second(?:ary)?owner",),
+    "second_owner": (
+        f"(?:true)?(?:owner|own|taxpayer){_NAME}?2{_NAME}?|coowner{_NAME}?|second(?:ary)?owner",
+    ),
     "previous_owner": ("(?:old|prev|previous|prior|former)own(?:er)?(?:name)?|grantor|seller",),
     "mail_name": (f"(?:mailing|mail)(?:to|address)?{_NAME}\\d?|mailto|mailaddressee",),
     "value": (
@@ -141,7 +141,10 @@ ROLES = {
     "grantor": "grantors?",
     "grantee": "grantees?",
 }
-_RECORD = "(?:violation|viol|notice|citation|ticket|lien|filing|sale|permit|complaint|certificate|sheriff)"
+_RECORD = (
+    "(?:violation|viol|incident|notice|citation|ticket|lien|filing|sale|permit|complaint|certificate|sheriff)"
+)
+_HAPPENED = "(?:filed|recorded|issued|opened|open|sold|reported|received|cited|entered)"
 SIGNALS: Fields = {
     **_PLACE,
     "external_id": (f"(?:signal|external|record|row){_NO}", f"id|uniquekey|uid|{_RECORD}{_NO}"),
@@ -158,9 +161,13 @@ SIGNALS: Fields = {
         "(?:date)?(?:filed|recorded|issued|opened)(?:date|dt|on)?|date",
         "(?:filing|file|recording|record|rec|issue|notice|violation|viol|open|novissued)(?:date|dt)",
         "(?:sales?|auction|inspection|judgment|created|lien|case|delinquency|entry|executed)(?:date|dt)|dateof\\w+",
+        f"{_RECORD}?(?:date{_HAPPENED}|{_HAPPENED}(?:date|dt|on))",
+        f"(?:{_RECORD}|tax|foreclosure|hearing|start|vacancy|vacant|registration)+(?:date|dt)",
     ),
     "amount": (
         f"(?:{_TOTAL}|judgment|lien|tax|taxes|delinquent|delinq|delq|fine)*(?:amount|amt|balance|due|owed)(?:due|owed)?",
+        f"(?:{_TOTAL}|final|unpaid|outstanding|current|past|back|judgment|balance|delinquent|delinquency"
+        "|tax(?:es)?|amount|owed|owing|due|payoff|redemption){2,4}",
         "judgment|fine|penalty|(?:minimum|min|opening|starting)bid|upset(?:amount|price)?",
     ),
     **{role: (f"(?:{words})(?:name)?",) for role, words in ROLES.items()},
@@ -170,47 +177,83 @@ SIGNALS: Fields = {
 def map_columns(samples: Samples, fields: Fields, corrections: Mapping[str, str]) -> dict[str, str]:
     """The field of each header that has one."""
     given = {header: corrections[bare(header)] for header in samples if bare(header) in corrections}
-    found = dict(given)
-    for field, patterns in fields.items():
-        if field in given.values():
-            continue
-        ranked = (one for pattern in patterns for one in samples if one not in found and _fits(pattern, one))
-        chosen = [one for one in dict.fromkeys(ranked) if _holds(field, samples[one])]
-        chosen.sort(key=lambda one: _doubt(field, samples[one]))
-        found |= dict.fromkeys(chosen if field in SEVERAL else chosen[:1], field)
-    found |= _mailing_by_position(list(samples), found, given)
+    found = _assign(samples, fields, given)
+    if owners := _owners_columns(samples, found, given, is_roll="value" in fields):
+        found = _assign(samples, fields, given | owners)
     return {header: found[header] for header in samples if found.get(header, IGNORE) != IGNORE}
 
 
-def _holds(field: str, texts: Sequence[str]) -> bool:
-    """A few bad cells are those rows' fault, and not the column's."""
-    if field not in _LOOKS_RIGHT or (field in ("date", "amount") and len(texts) < 3):
-        return True
-    return sum(bool(_LOOKS_RIGHT[field](text)) for text in texts) >= len(texts) / 4
+def _assign(samples: Samples, fields: Fields, settled: dict[str, str]) -> dict[str, str]:
+    found = dict(settled)
+    for field, patterns in fields.items():
+        ranked = _ranked(field, patterns, {one: texts for one, texts in samples.items() if one not in found})
+        its_own = [header for header in settled if settled[header] == field]
+        if field not in SEVERAL:
+            ranked = [] if its_own else ranked[:1]
+        elif its_own or sum(map(are_street_lines, map(samples.__getitem__, ranked))) > 1:
+            # An owner's address and a billing address are two addresses, not two lines of one.
+            best = (its_own or [one for one in ranked if are_street_lines(samples[one])])[0]
+            ranked = [one for one in ranked if _addressee(one) == _addressee(best)]
+        found |= dict.fromkeys(ranked, field)
+    return found
 
 
-def _doubt(field: str, texts: Sequence[str]) -> tuple[bool, bool]:
-    """An empty column comes last, and so does an address with no house numbers, such as `rear porch`."""
-    return not texts, field == "address" and sum(text[0].isdigit() for text in texts) < len(texts) / 4
+def _ranked(field: str, patterns: Sequence[str], samples: Samples) -> list[str]:
+    """The headers that may be this field, the best first. The cells outrank the header."""
+    tiers = {
+        header: tier
+        for tier, pattern in reversed(list(enumerate(patterns)))
+        for header in samples
+        if _may_be(pattern, header) and holds(field, samples[header])
+    }
+    weights = {header: weight(field, samples[header]) for header in tiers}
+
+    def rank(header: str) -> tuple[int, ...]:
+        is_sparse = weights[header] < max(weights.values()) / 2
+        # A market value, or an address that is named as the site's, is worth a guess.
+        is_guess = field not in (*VALUES, "address") and not _is_known(header)
+        addressee = _addressee(header) if field.startswith("mail_") else 0
+        doubts = (not samples[header], is_doubtful(field, samples[header]), is_sparse)
+        return *doubts, addressee, is_guess, tiers[header]
+
+    return sorted((header for header in samples if header in tiers), key=rank)
 
 
-def _mailing_by_position(headers: list[str], found: dict[str, str], given: dict[str, str]) -> dict[str, str]:
-    """Beside a property's own address, a plain `Address` is the owner's, and so is a `City` after it."""
-    moved, is_mailing = {}, False
-    situs = [header for header, field in found.items() if field == "address"]
-    has_situs = any(not _ADDRESS_LINE.fullmatch(bare(header)) for header in situs)
-    has_mailing = "mail_address" in found.values()
-    parts = {"mail_town": f"{TOWN}|{LAST_LINE}", "mail_state": "state|st", "mail_postcode": ZIP}
-    for header in headers:
-        field, name = found.get(header), bare(header)
-        if header not in found and has_situs and not has_mailing and _ADDRESS_LINE.fullmatch(name):
-            field = moved[header] = "mail_address"
-        if field in ("address", "street", "mail_address"):
+def _addressee(header: str) -> int:
+    return next((at for at, word in enumerate(_ADDRESSEES) if re.search(word, bare(header))), 0)
+
+
+def _owners_columns(
+    samples: Samples, found: dict[str, str], given: dict[str, str], *, is_roll: bool
+) -> dict[str, str]:
+    """The plain `Address`, `City`, `State` and `Zip` that are the owner's.
+
+    They are if the property has an address of its own and they follow another, or if they lie far apart.
+    """
+    free = [one for one in samples if one not in given and not found.get(one, "").startswith("mail_")]
+    lines = [one for one in free if found.get(one) in (None, "address") and _may_be(_ADDRESS_LINE, one)]
+    lines = [one for one in lines if _is_known(one) or holds("address", samples[one])]
+    parts = {one: part for one in free for part, its in _LAST_PARTS.items() if _may_be(rf"(?:{its})\d*", one)}
+    far = [one for one in parts if is_roll and scatters(samples[one])]
+    has_situs = any(field == "address" and one not in lines for one, field in found.items())
+    has_street = "street" in found.values()
+    are_apart = len(lines) > 1 or any(has_boxes(samples[one]) for one in lines)
+    if "mail_address" in found.values() or not (has_situs or far or (has_street and are_apart)):
+        lines = []
+    moved = dict.fromkeys(lines, "mail_address")
+    for header in far:  # with the town and state that stand beside it
+        at = list(samples).index(header)
+        for one in (header, *list(samples)[max(at - 1, 0) : at]):
+            if one in parts and parts[one] not in (*found.values(), *moved.values()):
+                moved[one] = parts[one]
+    is_mailing = False
+    for header in samples:
+        if (field := moved.get(header) or found.get(header)) in ("address", "street", "mail_address"):
             is_mailing = field == "mail_address"
-        for part, pattern in parts.items():
-            is_free = header not in given and part not in (*found.values(), *moved.values())
-            if is_mailing and is_free and re.fullmatch(rf"(?:{pattern})\d*", name):
-                moved[header] = part
+        if is_mailing and header in parts and parts[header] not in (*found.values(), *moved.values()):
+            moved[header] = parts[header]
+        elif is_mailing and header in parts and header not in found:  # the owner's ZIP code, said again
+            moved.setdefault(header, IGNORE)
     return moved
 
 
@@ -234,9 +277,11 @@ def _is_known(header: str) -> bool:
     return any(_fits(pattern, header) for group in {**ROLL, **SIGNALS}.values() for pattern in group)
 
 
-@lru_cache(maxsize=4096)
-def bare(header: str) -> str:
-    return re.sub(r"[\W_]", "", header[:100].lower().replace("#", "no"))
+def _may_be(pattern: str, header: str) -> bool:
+    """A header that is known as it stands is not read as an abbreviation of something else."""
+    return _fits(pattern, header) or (
+        not _is_known(header) and any(map(re.compile(pattern).fullmatch, readings(header)))
+    )
 
 
 def _fits(pattern: str, header: str) -> bool:

@@ -4,18 +4,21 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from itertools import islice
 
 from doorstep.model import DoorstepError, Reject
 from doorstep.model.signal import Parcel
 from doorstep.places.address.doors import read_doors
 from doorstep.places.address.postcodes import read_ending, read_town, state_code, zip_code
 from doorstep.records.read.columns import ROLL
+from doorstep.records.read.headers import bare
 from doorstep.records.read.sheet import (
     NEXT_COLUMN,
+    SAMPLE,
     Sheet,
     Stated,
     Unfit,
-    address_of,
+    fullest_address,
     identifier,
     money,
     open_sheet,
@@ -23,20 +26,42 @@ from doorstep.records.read.sheet import (
 
 _JOINING = re.compile(r"^(?:AND|&) | (?:AND|&)$", re.I)
 _ID_SHAPE = re.compile(r"(?=(?:\D*\d){5})[\dA-Z][\dA-Z .:/-]{5,30}")
+_ID_PART = re.compile(
+    r"(?:tax)?(?:dist(?:rict)?|ward|book|map|sheet|sec(?:tion)?|plat|group|block|blk|(?:sub)?lot|parcel|sub"
+    r"|qual(?:ifier)?)(?:no|num|number)?"
+)
 
 
 def open_roll(content: bytes, name: str, corrections: Mapping[str, str]) -> Sheet:
     sheet = open_sheet(content, name, ROLL, corrections)
-    fields = set(sheet.columns.values())
-    if sheet.cells.headers and "parcel_id" not in fields and not {"block", "lot"} <= fields:
+    if sheet.cells.headers and "parcel_id" not in sheet.columns.values():
         shaped = (header for header in sheet.unused(corrections)[:3] if _are_ids(sheet.samples[header]))
-        if not (header := next(shaped, None)):
+        has_lots = {"block", "lot"} <= set(sheet.columns.values())
+        if not has_lots and (header := next(shaped, None)):
+            sheet.columns[header] = "parcel_id"
+        elif not has_lots and not _id_parts(sheet):
             raise DoorstepError(
                 f"No column looks like a parcel id. Name it with --map HEADER=parcel_id. "
                 f"The headers are: {', '.join(sheet.cells.headers)[:500]}"
             )
-        sheet.columns[header] = "parcel_id"
     return sheet
+
+
+def _id_parts(sheet: Sheet) -> list[int]:
+    """The columns of an id that is split, as in map, block and lot, if only together they tell rows apart."""
+    headers = sheet.cells.headers
+    parts = [at for at, header in enumerate(headers) if _ID_PART.fullmatch(bare(header))]
+    place = {field: headers.index(header) for header, field in sheet.columns.items()}
+    named = (
+        [place["parcel_id"]]
+        if "parcel_id" in place
+        else [place[one] for one in ("block", "lot") if one in place]
+    )
+    if len(parts) < 2 or not set(named) <= set(parts):
+        return []
+    first = [row.cells for row in islice(sheet.cells.rows(), SAMPLE)]
+    together, alone = (len({tuple(row[at] for at in some) for row in first}) for some in (parts, named))
+    return parts if together > alone * 1.1 else []
 
 
 def _are_ids(texts: Sequence[str]) -> bool:
@@ -45,8 +70,11 @@ def _are_ids(texts: Sequence[str]) -> bool:
 
 def read_parcels(sheet: Sheet) -> Iterator[Parcel | Reject]:
     has_ids = "parcel_id" in sheet.columns.values()
+    parts = _id_parts(sheet)
     for number, row, stated in sheet.rows():
-        if not has_ids and "block" in stated and "lot" in stated:
+        if parts:
+            stated["parcel_id"] = "-".join(row.cells[at].strip() for at in parts).rstrip("-")
+        elif not has_ids and "block" in stated and "lot" in stated:
             stated["parcel_id"] = f"{stated['block']}-{stated['lot']}"
         try:
             yield sheet.reject(number, row, row.problem) if row.problem else _parcel(stated)
@@ -64,7 +92,7 @@ def _parcel(stated: Stated) -> Parcel:
         parcel_id=parcel_id,
         block=stated.get("block"),
         lot=stated.get("lot"),
-        address=address_of(stated),
+        address=fullest_address(stated),
         town=town or None,
         state=state_code(stated.get("state", "")) or state,
         postcode=zip_code(stated.get("postcode", "")) or postcode,
@@ -78,12 +106,29 @@ def _parcel(stated: Stated) -> Parcel:
     if parcel.value is None and parcel.land_value is not None and parcel.building_value is not None:
         parcel.value = parcel.land_value + parcel.building_value
     parcel.value = parcel.value or None  # a roll writes 0 for what it hasn't valued
-    if parcel.address and "," in parcel.address:
-        _, state, postcode = read_ending(parcel.address)
-        parcel.state, parcel.postcode = parcel.state or state, parcel.postcode or postcode
+    _split_address(parcel)
     _add_mailing(parcel, stated)
     _add_position(parcel, stated)
     return parcel
+
+
+def _split_address(parcel: Parcel) -> None:
+    """Move a town, state and ZIP code from the end of the address to their own fields."""
+    if not parcel.address:
+        return
+    before, state, postcode = read_ending(parcel.address)
+    if not (state or postcode or (parcel.postcode and not parcel.town)):
+        return
+    line, comma, town = before.rpartition(", ")
+    if not comma or any(map(str.isdigit, town)):
+        line, town = _without_town(before)
+    words = town.lower().split()
+    if not line or (words and (words[0] in ("to", "and") or words[-1] in ("st", "ave", "rd") or "&" in line)):
+        line, town = before, ""  # a corner, or a stretch of road
+    if state or (postcode and (town or "," in parcel.address)):
+        parcel.address = line or None
+        parcel.state, parcel.postcode = parcel.state or state, parcel.postcode or postcode
+    parcel.town = parcel.town or town or None
 
 
 def _value(stated: Stated, field: str) -> Decimal | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from itertools import islice
 
 from doorstep.extract.tables import Cells, Row, read_cells
@@ -12,7 +13,8 @@ from doorstep.extract.tables.text import clean
 from doorstep.model import DoorstepError, Reject
 from doorstep.model.text import fold
 from doorstep.places.address.doors import read_doors
-from doorstep.records.read.columns import Fields, Samples, bare, count_known, map_columns
+from doorstep.records.read.columns import Fields, Samples, count_known, map_columns
+from doorstep.records.read.headers import bare
 from doorstep.records.read.html_tables import html_cells, is_html
 from doorstep.records.read.shapes import feature_cells, is_features, is_shapefile, shapefile_cells
 
@@ -24,7 +26,9 @@ NOT_YET_KNOWN = re.compile(
     r"t\.?b\.?[ad]\.?|to be \w+|pending|hidden|not (?:set|available)|postponed|continued|adjourned|stayed",
     re.I,
 )
-_SAMPLE = 200
+SAMPLE = 200
+_DIGITS = re.compile(r"\W*\d[\W\d]*").fullmatch
+_LETTER = re.compile(r"[^\W\d]").search
 _NUMBERED = re.compile(r"\d+(?!\d|st|nd|rd|th)", re.I)  # and not 5TH AVE
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d{1,2}")
 _POINT_DECIMAL = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?|\d(?:\.\d+)?e\+?\d\d?")
@@ -34,6 +38,10 @@ _COMMA_DECIMAL = re.compile(r"(?:\d{1,3}(?:\.\d{3})+|\d+),\d{1,2}|\d{1,3}(?:\.\d
 
 class Unfit(Exception):
     """A row doesn't meet the contract."""
+
+
+class UnreadCell(Reject):
+    """Tells of a cell that can't be read, in a row that is kept without it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,7 @@ class Sheet:
         headers = self.cells.headers
         places = [(headers.index(header), field) for header, field in self.columns.items()]
         for number, row in enumerate(self.cells.rows(), 1):
+            row = self._without_note(row) if row.problem else row
             stated: Stated = {}
             for at, field in places:
                 if text := clean(row.cells[at]):
@@ -55,6 +64,23 @@ class Sheet:
                     stated[field] = f"{stated[field]}{NEXT_COLUMN}{text}" if field in stated else text
             if stated and row.cells != headers:  # files that were joined repeat their header
                 yield number, row, stated
+
+    def _without_note(self, row: Row) -> Row:
+        """A cell past the last header does no harm if a column of numbers shows that none has moved."""
+        if "cells under" not in (row.problem or ""):
+            return row
+        cells = [*row.cells[:-1], *row.cells[-1].split(",")]
+        if any(not _LETTER(cells[at]) and _LETTER(cells[at + 1]) for at in self._anchors):
+            return Row(row.line, cells[: len(row.cells)])
+        return row
+
+    @cached_property
+    def _anchors(self) -> list[int]:
+        """The columns of numbers that no used column comes after."""
+        headers = self.cells.headers
+        whole = [row.cells for row in islice(self.cells.rows(), SAMPLE) if not row.problem]
+        after = range(max(map(headers.index, self.columns), default=0), len(headers))
+        return [at for at in after if whole and all(_DIGITS(row[at]) for row in whole)]
 
     def reject(self, number: int, row: Row, reason: str) -> Reject:
         return Reject(
@@ -76,7 +102,7 @@ def open_sheet(content: bytes, name: str, fields: Fields, corrections: Mapping[s
         cells = html_cells(content)
     else:
         cells = read_cells(content, name, count_known=count_known)
-    first = [row.cells for row in islice(cells.rows(), _SAMPLE)]
+    first = [row.cells for row in islice(cells.rows(), SAMPLE)]
     samples = {
         header: [text[:LONGEST_CELL] for row in first if (text := clean(row[at]))]
         for at, header in enumerate(cells.headers)
@@ -105,6 +131,15 @@ def address_of(stated: Stated) -> str | None:
         street_line, comma, rest = address.partition(",")
         address = f"{street_line} {unit if ' ' in unit or '#' in unit else f'#{unit}'}{comma}{rest}"
     return address
+
+
+def fullest_address(stated: Stated) -> str | None:
+    """The parts, where they say all that the whole address does and more."""
+    whole = address_of(stated)
+    if not whole or "address" not in stated or "street" not in stated:
+        return whole
+    parts = address_of({field: text for field, text in stated.items() if field != "address"}) or ""
+    return parts if set(whole.upper().split()) < set(parts.upper().split()) else whole
 
 
 def _put_together(number: str, street: str | None, stated: Stated) -> str | None:

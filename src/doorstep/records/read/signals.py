@@ -18,6 +18,7 @@ from doorstep.records.read.sheet import (
     Sheet,
     Stated,
     Unfit,
+    UnreadCell,
     address_of,
     identifier,
     money,
@@ -51,14 +52,32 @@ def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Rej
         try:
             if row.problem:
                 raise Unfit(row.problem)
-            signal = _signal(stated, kind, order)
-            signal.row = number
+            unread = _unread(stated, order)
+            signal = _signal({name: stated[name] for name in stated if name not in unread}, kind, order)
+            if signal.closes and "date" in unread:  # its date decides which signals it closes
+                raise Unfit(unread["date"])
+            signal.row, signal.row_hash = number, hash(tuple(row.cells))
             several = _each_id(signal.stated_parcel_id or "")
             yield from [replace(signal, stated_parcel_id=one) for one in several] or [signal]
+            if unread:
+                reason = f"{'; '.join(unread.values())}. The record is kept without it"
+                yield UnreadCell(row=number, reason=reason, values=sheet.reject(number, row, reason).values)
         except (Unfit, UsageError) as fault:
             reject = sheet.reject(number, row, str(fault))
             reject.external_id = stated.get("external_id")
             yield reject
+
+
+def _unread(stated: Stated, order: DateOrder) -> dict[str, str]:
+    """Why the row's date or amount can't be read."""
+    faults = {}
+    readers = {"date": lambda: _date(stated["date"], order), "amount": lambda: money(stated, "amount")}
+    for name in filter(stated.__contains__, readers):
+        try:
+            readers[name]()
+        except Unfit as fault:
+            faults[name] = str(fault)
+    return faults
 
 
 def _signal(stated: Stated, kind: SignalKind | None, order: DateOrder) -> Signal:
