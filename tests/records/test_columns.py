@@ -32,10 +32,7 @@ def records(text):
         ("cama prcl locn", "address"),
         ("City_Mailing", "mail_town"),
         ("MAILING_ZI", "mail_postcode"),
-        *(
-            (one, None)
-            for one in ("County Name", "Total Tax", "OWN_CO", "Land Area", "Exempt Land", "Atty City")
-        ),
+        *((one, None) for one in ("County Name", "Total Tax", "OWN_CO", "Exempt Land", "Atty City")),
     ],
 )
 def test_a_header_is_read_as_abbreviated_words(header, field):

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -24,6 +24,8 @@ SignalKind = Literal[
     "other",
 ]
 SIGNAL_KINDS: tuple[SignalKind, ...] = get_args(SignalKind)
+LandUse = Literal["house", "multi_family", "condo", "land", "commercial", "other"]
+LAND_USES: tuple[LandUse, ...] = get_args(LandUse)
 OWNING_ROLES = ("owner", "defendant", "debtor", "decedent", "grantor", "grantee")
 
 _KIND_WORDS: dict[SignalKind, str] = {
@@ -79,6 +81,9 @@ class Signal:
         return "it names no property: it has neither an address nor a parcel id"
 
 
+DetailKind = Literal["choice", "year", "date", "money", "area"]
+
+
 @dataclass(slots=True, kw_only=True)
 class Parcel:
     parcel_id: str  # as the roll spells it
@@ -101,6 +106,20 @@ class Parcel:
     latitude: float | None = None
     longitude: float | None = None
     boundary: str | None = None  # a GeoJSON geometry
+    land_use: LandUse | None = field(default=None, metadata={"kind": "choice"})
+    year_built: int | None = field(default=None, metadata={"kind": "year"})
+    last_sale_date: dt.date | None = field(default=None, metadata={"kind": "date"})
+    last_sale_price: Decimal | None = field(default=None, metadata={"kind": "money"})
+    building_sqft: int | None = field(default=None, metadata={"kind": "area"})
+    lot_sqft: int | None = field(default=None, metadata={"kind": "area"})
+    other_ids: list[str] | None = None  # such as its account number, which a record may cite instead
+    other_columns: dict[str, str] | None = None  # by header, as written. They may hold owners' details
+
+
+# What a roll says of the property itself. Each is read, stored and kept by its kind.
+PARCEL_DETAILS: dict[str, DetailKind] = {
+    one.name: one.metadata["kind"] for one in fields(Parcel) if one.metadata
+}
 
 
 def kind_in(text: str) -> SignalKind | None:

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from operator import attrgetter
 
 from sqlalchemy import Connection, bindparam, select
 
-from doorstep.model.signal import Parcel
+from doorstep.model.signal import PARCEL_DETAILS, Parcel
 from doorstep.model.text import fold
 from doorstep.places.address.doors import read_doors
 from doorstep.records.counties import LISTS, MATCH, ONLY
@@ -40,6 +40,7 @@ class Survey:
     county_id: int
     document_id: int
     columns: set[str]  # the fields that this roll has
+    headers: Collection[str] = ()
     states: Counter[str | None] = field(default_factory=Counter)
     towns: set[str | None] = field(default_factory=set)
     postcodes: set[str | None] = field(default_factory=set)
@@ -62,12 +63,15 @@ def keep_parcels(connection: Connection, survey: Survey, found: Sequence[Parcel]
             continue
         for name in _absent(survey.columns) if old else ():
             setattr(parcel, name, getattr(old, name))
+        if old and old.other_columns:
+            kept = {name: text for name, text in old.other_columns.items() if name not in survey.headers}
+            parcel.other_columns = dict(sorted((kept | (parcel.other_columns or {})).items())) or None
         row, its_keys = _row(survey, parcel)
         if old is None:
             fresh.append((row, its_keys))
         elif old.digest != row["digest"]:
             changes[old.id] = row
-            old_keys = parcel_keys_of(old.parcel_id, old.block, old.lot, read_doors(old.address or ""))
+            old_keys = parcel_keys_of(old, read_doors(old.address or ""))
             stale_keys += _key_rows(survey, {old.id: old_keys | its_keys})
             keys[old.id] = its_keys
     update_rows(connection, parcels, changes)
@@ -95,6 +99,8 @@ def _absent(columns: set[str]) -> Iterable[str]:
         ({"owner", "mail_address"}, [name for name in _NAMES if name.startswith("mail_")]),
         ({"value", "land_value"}, ("value", "land_value", "building_value")),
         ({"geometry", "latitude"}, ("latitude", "longitude", "boundary")),
+        ({"other_ids"}, ("other_ids",)),
+        *(({name}, (name,)) for name in PARCEL_DETAILS),
     )
     return (name for stated_by, names in groups if columns.isdisjoint(stated_by) for name in names)
 
@@ -115,7 +121,7 @@ def _row(survey: Survey, parcel: Parcel) -> tuple[Values, set[str]]:
     row["digest"] = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
     row["absentee"], row["company_owner"] = absentee, is_company(parcel.owner)
     row["county_id"], row["document_id"] = survey.county_id, survey.document_id
-    return row, parcel_keys_of(parcel.parcel_id, parcel.block, parcel.lot, doors)
+    return row, parcel_keys_of(parcel, doors)
 
 
 def _key_rows(survey: Survey, keys: dict[int, set[str]]) -> list[Values]:

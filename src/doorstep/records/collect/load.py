@@ -59,7 +59,7 @@ def read_file(installation: Installation, file_id: int) -> None:
 
 def _open_roll(installation: Installation, file: FileRow, content: bytes) -> Callable[[Run], None]:
     sheet = open_roll(content, file["url"], file["corrections"].get(ROLL, {}))
-    survey = Survey(file["county_id"], file["document_id"], set(sheet.columns.values()))
+    survey = Survey(file["county_id"], file["document_id"], set(sheet.columns.values()), sheet.cells.headers)
     _note_columns(installation, file, sheet.columns)
 
     def read(run: Run) -> None:

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
+from doorstep.model.signal import Parcel
 from doorstep.places.address.doors import Door, Street
 from doorstep.records.match.decision import Candidate, County, ParcelMatch, Sought, decide
 from doorstep.records.match.house_numbers import indexed
@@ -26,10 +28,10 @@ def door_keys(door: Door, names: Iterable[str] = ()) -> set[str]:
     return {f"{name} {number}" for number in indexed(door.numbers) for name in names or [door.street.name]}
 
 
-def parcel_keys_of(parcel_id: str, block: str | None, lot: str | None, doors: list[Door]) -> set[str]:
-    keys = id_keys(parcel_id)
-    if block and lot:
-        keys |= lot_keys(parcel_id, block, lot)
+def parcel_keys_of(parcel: Parcel | Row[Any], doors: list[Door]) -> set[str]:
+    keys = id_keys(parcel.parcel_id).union(*map(id_keys, parcel.other_ids or ()))
+    if parcel.block and parcel.lot:
+        keys |= lot_keys(parcel.parcel_id, parcel.block, parcel.lot)
     for door in doors:
         keys |= door_keys(door)
     return keys

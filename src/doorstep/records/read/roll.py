@@ -6,13 +6,16 @@ from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
 
+from doorstep.extract.tables.text import clean
 from doorstep.model import DoorstepError, Reject
-from doorstep.model.signal import Parcel
+from doorstep.model.signal import PARCEL_DETAILS, Parcel
 from doorstep.places.address.doors import read_doors
 from doorstep.places.address.postcodes import read_ending, read_town, state_code, zip_code
 from doorstep.records.read.columns import ROLL
+from doorstep.records.read.details import read_detail
 from doorstep.records.read.headers import bare
 from doorstep.records.read.sheet import (
+    LONGEST_CELL,
     NEXT_COLUMN,
     SAMPLE,
     Sheet,
@@ -71,13 +74,24 @@ def _are_ids(texts: Sequence[str]) -> bool:
 def read_parcels(sheet: Sheet) -> Iterator[Parcel | Reject]:
     has_ids = "parcel_id" in sheet.columns.values()
     parts = _id_parts(sheet)
+    others = sorted(
+        (header, at)
+        for at, header in enumerate(sheet.cells.headers)
+        if sheet.columns.get(header) in (None, "land_use")
+    )
     for number, row, stated in sheet.rows():
         if parts:
             stated["parcel_id"] = "-".join(row.cells[at].strip() for at in parts).rstrip("-")
         elif not has_ids and "block" in stated and "lot" in stated:
             stated["parcel_id"] = f"{stated['block']}-{stated['lot']}"
         try:
-            yield sheet.reject(number, row, row.problem) if row.problem else _parcel(stated)
+            if row.problem:
+                raise Unfit(row.problem)
+            parcel = _parcel(stated)
+            parcel.other_columns = {
+                header: text for header, at in others if (text := clean(row.cells[at])[:LONGEST_CELL])
+            } or None
+            yield parcel
         except Unfit as fault:
             yield sheet.reject(number, row, str(fault))
 
@@ -106,6 +120,9 @@ def _parcel(stated: Stated) -> Parcel:
     if parcel.value is None and parcel.land_value is not None and parcel.building_value is not None:
         parcel.value = parcel.land_value + parcel.building_value
     parcel.value = parcel.value or None  # a roll writes 0 for what it hasn't valued
+    for name in PARCEL_DETAILS.keys() & stated.keys():
+        with suppress(Unfit):
+            setattr(parcel, name, read_detail(stated, name))
     _split_address(parcel)
     _add_mailing(parcel, stated)
     _add_position(parcel, stated)

@@ -1,8 +1,30 @@
 """County rolls, the public records that sit on their parcels, and lists over both."""
 
-from sqlalchemy import Boolean, Column, Date, Double, Index, Integer, Table, Text, UniqueConstraint
+from typing import Any
 
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from doorstep.model.signal import PARCEL_DETAILS, DetailKind
 from doorstep.store.schema.columns import Id, Json, Key, Moment, Money, metadata, primary_id, refers_to
+
+_DETAIL_TYPES: dict[DetailKind, Any] = {
+    "choice": Text,
+    "year": Integer,
+    "date": Date,
+    "money": Money,
+    "area": BigInteger,
+}
 
 counties = Table(
     "counties",
@@ -31,6 +53,9 @@ parcels = Table(
     Column("latitude", Double),
     Column("longitude", Double),
     Column("boundary", Text),
+    *(Column(name, _DETAIL_TYPES[kind]) for name, kind in PARCEL_DETAILS.items()),
+    Column("other_ids", Json),
+    Column("other_columns", Json),  # the cells that have no field, by header
     Column("absentee", Boolean),
     Column("company_owner", Boolean),
     Column("digest", Text, nullable=False),
