@@ -20,6 +20,7 @@ from doorstep.records.read.sheet import (
     SAMPLE,
     Sheet,
     Stated,
+    Tally,
     Unfit,
     fullest_address,
     identifier,
@@ -74,6 +75,7 @@ def _are_ids(texts: Sequence[str]) -> bool:
 def read_parcels(sheet: Sheet) -> Iterator[Parcel | Reject]:
     has_ids = "parcel_id" in sheet.columns.values()
     parts = _id_parts(sheet)
+    sheet.tally = Tally(["address", "owner", "mail_address", "value"])
     others = sorted(
         (header, at)
         for at, header in enumerate(sheet.cells.headers)
@@ -87,7 +89,9 @@ def read_parcels(sheet: Sheet) -> Iterator[Parcel | Reject]:
         try:
             if row.problem:
                 raise Unfit(row.problem)
-            parcel = _parcel(stated)
+            unread: dict[str, str] = {}
+            parcel = _parcel(stated, unread)
+            sheet.tally.count(number, parcel, unread)
             parcel.other_columns = {
                 header: text for header, at in others if (text := clean(row.cells[at])[:LONGEST_CELL])
             } or None
@@ -96,7 +100,7 @@ def read_parcels(sheet: Sheet) -> Iterator[Parcel | Reject]:
             yield sheet.reject(number, row, str(fault))
 
 
-def _parcel(stated: Stated) -> Parcel:
+def _parcel(stated: Stated, unread: dict[str, str]) -> Parcel:
     if not (parcel_id := identifier(stated, "parcel_id")):
         raise Unfit("it has no parcel id")
     if not any(map(str.isdigit, parcel_id)):  # a total, or a road's right of way
@@ -113,16 +117,18 @@ def _parcel(stated: Stated) -> Parcel:
         owner=_names(stated.get("owner"), stated.get("second_owner")),
         previous_owner=stated.get("previous_owner"),
         mail_name=_names(*stated.get("mail_name", "").split(NEXT_COLUMN)),
-        value=_value(stated, "value"),
-        land_value=_value(stated, "land_value"),
-        building_value=_value(stated, "building_value"),
+        value=_value(stated, "value", unread),
+        land_value=_value(stated, "land_value", unread),
+        building_value=_value(stated, "building_value", unread),
     )
     if parcel.value is None and parcel.land_value is not None and parcel.building_value is not None:
         parcel.value = parcel.land_value + parcel.building_value
     parcel.value = parcel.value or None  # a roll writes 0 for what it hasn't valued
     for name in PARCEL_DETAILS.keys() & stated.keys():
-        with suppress(Unfit):
+        try:
             setattr(parcel, name, read_detail(stated, name))
+        except Unfit as fault:
+            unread[name] = str(fault)
     _split_address(parcel)
     _add_mailing(parcel, stated)
     _add_position(parcel, stated)
@@ -148,11 +154,12 @@ def _split_address(parcel: Parcel) -> None:
     parcel.town = parcel.town or town or None
 
 
-def _value(stated: Stated, field: str) -> Decimal | None:
+def _value(stated: Stated, field: str, unread: dict[str, str]) -> Decimal | None:
     """A parcel whose value is `EXEMPT` is still a parcel."""
     try:
         return money(stated, field)
-    except Unfit:
+    except Unfit as fault:
+        unread[field] = str(fault)
         return None
 
 

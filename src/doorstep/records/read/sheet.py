@@ -1,8 +1,9 @@
 """A table of records with its columns named, whatever format it came in."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from itertools import islice
@@ -44,24 +45,42 @@ class UnreadCell(Reject):
     """Tells of a cell that can't be read, in a row that is kept without it."""
 
 
-@dataclass(frozen=True)
+@dataclass
+class Tally:
+    """What one pass over the rows has met."""
+
+    lacking: list[str] = field(default_factory=list)  # the fields that matter, until a row has them
+    rows: int = 0
+    unread: Counter[str] = field(default_factory=Counter)  # the cells that can't be read, by field
+    first_unread: dict[str, tuple[int, str]] = field(default_factory=dict)  # its row, and why
+
+    def count(self, number: int, record: object, unread: Mapping[str, str]) -> None:
+        self.rows += 1
+        self.lacking = [name for name in self.lacking if getattr(record, name) is None]
+        for name, reason in unread.items():
+            self.unread[name] += 1
+            self.first_unread.setdefault(name, (number, reason))
+
+
+@dataclass
 class Sheet:
     cells: Cells
     samples: Samples
     columns: dict[str, str]  # the field of each header that has one
+    tally: Tally = field(default_factory=Tally)
 
     def rows(self) -> Iterator[tuple[int, Row, Stated]]:
         """Each row's place among the data rows, the row, and its fields."""
         headers = self.cells.headers
-        places = [(headers.index(header), field) for header, field in self.columns.items()]
+        places = [(headers.index(header), name) for header, name in self.columns.items()]
         for number, row in enumerate(self.cells.rows(), 1):
             row = self._without_note(row) if row.problem else row
             stated: Stated = {}
-            for at, field in places:
+            for at, name in places:
                 if text := clean(row.cells[at]):
-                    if type(text) is not Exact and field != "geometry":
+                    if type(text) is not Exact and name != "geometry":
                         text = " ".join(text[:LONGEST_CELL].replace("\0", "").split())
-                    stated[field] = f"{stated[field]}{NEXT_COLUMN}{text}" if field in stated else text
+                    stated[name] = f"{stated[name]}{NEXT_COLUMN}{text}" if name in stated else text
             if stated and row.cells != headers:  # files that were joined repeat their header
                 yield number, row, stated
 

@@ -17,6 +17,7 @@ from doorstep.records.read.sheet import (
     NOT_YET_KNOWN,
     Sheet,
     Stated,
+    Tally,
     Unfit,
     UnreadCell,
     address_of,
@@ -48,6 +49,7 @@ def open_signals(content: bytes, name: str, corrections: Mapping[str, str], kind
 
 def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Reject]:
     order = _date_order(sheet)
+    sheet.tally = Tally(["date", "amount"])
     for number, row, stated in sheet.rows():
         try:
             if row.problem:
@@ -57,6 +59,7 @@ def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Rej
             if signal.closes and "date" in unread:  # its date decides which signals it closes
                 raise Unfit(unread["date"])
             signal.row, signal.row_hash = number, hash(tuple(row.cells))
+            sheet.tally.count(number, signal, unread)
             several = _each_id(signal.stated_parcel_id or "")
             yield from [replace(signal, stated_parcel_id=one) for one in several] or [signal]
             if unread:
