@@ -129,16 +129,17 @@ def load(
     complete: Annotated[
         bool, typer.Option("--complete", help="The source's listings that the file lacks have been removed.")
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Let --complete remove over half a source.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Trust --complete, though the file looks cut short.")
+    ] = False,
 ) -> None:
     """Load listings from CSV, TSV, xlsx, JSON, JSON Lines, GeoJSON, XML, saved pages or mail."""
+    from doorstep.collect.files.dating import as_series
     from doorstep.collect.files.importer import import_file, stands_alone
     from doorstep.collect.files.options import File, ImportOptions, Placing
     from doorstep.extract.tables import table_options
     from doorstep.jobs.clock import mind_the_clock
 
-    if complete and len(files) > 1:
-        raise UsageError("--complete says that one file holds the whole source, so it takes one file.")
     if source is not None and not source.strip():
         raise UsageError("--source needs a name.")
     table = table_options(columns=columns, mapping=mapping, decimal=decimal, date_order=date_order, city=city)
@@ -146,10 +147,11 @@ def load(
     placing = Placing(source=source and source.strip(), as_of=as_of, complete=complete, force=force)
     if (url or source or complete) and any(path.is_dir() for path in files):
         raise UsageError("--url, --source and --complete describe one file, and not a folder of pages.")
+    series = as_series([path for path in files if not path.is_dir()], placing, date_order)
     with open_installation() as installation:
         mind_the_clock(installation)
         pages = [one for path in files if path.is_dir() for one in folder_files(path, how)]
-        for path in (path for path in files if not path.is_dir()):
+        for path, placing in series:
             file = File(path.name, path if path.is_file() else read_file(path), how)  # a pipe is read once
             if stands_alone(file, placing):
                 pages.append(file)
@@ -183,6 +185,8 @@ def _show_result(name: str, loaded: "Loaded") -> None:
         f"{counts['read']:,} read{f' ({shares})' if shares else ''}, {counts['rejects']:,} rejected."
         + (f" Listings: {events}." if events else "")
     )
+    if days := [f"{day:%Y-%m-%d}" for day in loaded.days]:
+        note(f"Dated {days[0]}." if len(days) == 1 else f"{len(days):,} dates, {days[0]} to {days[-1]}.")
     for reject in loaded.first_rejects:
         say(f"  row {reject.row}: {reject.reason}")
     for option, count in loaded.unsaid.items():

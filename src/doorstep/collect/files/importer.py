@@ -59,9 +59,12 @@ def import_file(
         raise UsageError(
             "Properties follow from their listings, so import an export of the listings instead."
         )
-    rows = rows_to_stage(replace(table, today=placing.as_of or installation.now()))
+    today = placing.as_of or placing.named_day or installation.now()
+    rows = rows_to_stage(replace(table, today=today, days=None if placing.as_of else table.days))
     if table.has_small_ids:
-        rows = under_stored_ids(installation, rows, placing.source, PurePath(file.name).stem)
+        rows = under_stored_ids(
+            installation, rows, placing.source, placing.series or PurePath(file.name).stem
+        )
     return load_staged(installation, file, rows, placing, report)
 
 

@@ -11,15 +11,16 @@ from pathlib import PurePath
 from sqlalchemy import Connection
 
 from doorstep.collect.files.batches import BATCH, Entry, finish_dump, one_batch, store_rows
+from doorstep.collect.files.dating import refuse_a_purge, scrapes_of
 from doorstep.collect.files.options import File, ImportOptions, Placing
-from doorstep.collect.files.staged_rows import StagedRow, Staging, open_staging
+from doorstep.collect.files.staged_rows import Share, StagedRow, Staging, open_staging
 from doorstep.collect.rejects import find_rejects, keep_rejects, reject_key
 from doorstep.collect.runs import Run, ending, save_progress, start_run
 from doorstep.extract.tables import content_key
 from doorstep.history.dumps.lookalikes import is_content_key
 from doorstep.history.dumps.own_export import restore
 from doorstep.history.dumps.series import Dump, is_newest, open_dump, same_file
-from doorstep.history.dumps.sightings import Seen, lacking, on_market_at, remember
+from doorstep.history.dumps.sightings import Seen, remember
 from doorstep.history.listings import source_ids
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Listing, Reject, UsageError
@@ -44,13 +45,13 @@ class Landing:
     report: Report
     first_rejects: list[Reject] = field(default_factory=list)
 
-    def land_rejects(self, dump: Dump, staging: Staging, *, again: bool) -> None:
-        for batch in batches(staging.rejects(dump.source), BATCH):
+    def land_rejects(self, dump: Dump, staging: Staging, share: Share, *, again: bool) -> None:
+        for batch in batches(staging.rejects(share), BATCH):
             with one_batch(self.installation) as connection:
                 self._keep(connection, dump, batch, again=again)
 
-    def land_listings(self, dump: Dump, staging: Staging, *, again: bool) -> None:
-        for groups in staging.groups(dump.source, BATCH):
+    def land_listings(self, dump: Dump, staging: Staging, share: Share, *, again: bool) -> None:
+        for groups in staging.groups(share, BATCH):
             counts, clashes = _without_repeats(groups)
             exported = (group for group in groups.values() if group[0].past)
             plain = {key: group for key, group in groups.items() if not group[0].past}
@@ -151,6 +152,7 @@ class Loaded:
     first_rejects: list[Reject] = field(default_factory=list)
     already: bool = False  # it had been imported before, so nothing was done
     unsaid: Counter[str] = field(default_factory=Counter)  # prices with no `transaction`, or no `currency`
+    days: list[datetime] = field(default_factory=list)  # that its rows are dated at
 
 
 def load_staged(
@@ -160,7 +162,8 @@ def load_staged(
     placing: Placing,
     report: Report = lambda done, total: None,
 ) -> Loaded:
-    if placing.as_of and placing.as_of > installation.now() + _TIME_ZONES_AHEAD:
+    now = installation.now()
+    if placing.as_of and placing.as_of > now + _TIME_ZONES_AHEAD:
         raise UsageError(f"--as-of {placing.as_of:%Y-%m-%d} is in the future.")
     with open_staging() as staging:
         left_out: Counter[str] = Counter()
@@ -171,19 +174,26 @@ def load_staged(
         names = sorted(staging.rows) or [str(placing.source)]
         digest = file.digest()
         with installation.db.read() as connection:
-            wanted = [name for name in names if not _is_loaded(connection, name, digest, file, placing)]
+            scrapes = {name: scrapes_of(connection, staging, name, digest, placing, now) for name in names}
+            newest = {name: scrapes[name][-1][1] for name in names}
+            wanted = [name for name in names if not _is_loaded(connection, name, digest, file, newest[name])]
             for name in wanted if placing.complete and not placing.force else ():
-                _refuse_a_purge(connection, name, digest, staging, placing)
+                refuse_a_purge(connection, staging, scrapes[name], digest, now)
+        days = sorted(
+            {day for name in names for share, at in scrapes[name] if (day := share.until or at.as_of)}
+        )
+        if days and days[-1] > now + _TIME_ZONES_AHEAD:
+            raise DoorstepError(f"{file.name} is dated {days[-1]:%Y-%m-%d}, which is in the future.")
         if not wanted:
             installation.raw.put(file.read())  # which mends a copy that was damaged or pruned
             return Loaded(names, Counter(rows=staging.rows.total() + left_out.total()), already=True)
         skipped = sum(staging.rows[name] for name in names if name not in wanted)
-        with landing_of(installation, file, wanted, placing.as_of, report) as landing:
+        with landing_of(installation, file, wanted, max(days, default=None), report) as landing:
             landing.run.counts.update(left_out, unchanged=skipped, read=skipped + left_out.total())
             landing.run.counts["rows"] = staging.rows.total() + left_out.total()
-            for name in wanted:
-                _land(landing, staging, name, digest, file.reading, placing)
-        return Loaded(names, +landing.run.counts, landing.first_rejects, unsaid=+unsaid)
+            for share, dated in (scrape for name in wanted for scrape in scrapes[name]):
+                _land(landing, staging, share, digest, file.reading, dated)
+        return Loaded(names, +landing.run.counts, landing.first_rejects, unsaid=+unsaid, days=days)
 
 
 def _noting_gaps(records: Iterable[StagedRow], unsaid: Counter[str]) -> Iterator[StagedRow]:
@@ -198,15 +208,15 @@ def _placed(
     records: Iterable[StagedRow], file_name: str, placing: Placing, left_out: Counter[str], report: Report
 ) -> Iterator[StagedRow]:
     """Give each row its source. A series of dumps has its own dates, so there an export's are set aside."""
-    in_series = placing.as_of is not None or placing.complete
+    in_series = bool(placing.as_of or placing.series or placing.complete)
     for n, record in enumerate(records, 1):
         listing = record.listing
-        if in_series and not (placing.source or listing.source):
+        if in_series and not (placing.source or listing.source or placing.series):
             raise UsageError(
                 f"--as-of and --complete need to know whose series this is, and row {listing.row} "
                 "names no source. Add --source NAME."
             )
-        listing.source = placing.source or listing.source or PurePath(file_name).stem
+        listing.source = placing.source or listing.source or placing.series or PurePath(file_name).stem
         if not (in_series and record.past):
             yield record
         elif record.past.status == "active":
@@ -224,28 +234,23 @@ def _is_loaded(connection: Connection, source: str, digest: str, file: File, pla
     return last.finished and (last.complete or not placing.complete)
 
 
-def _refuse_a_purge(
-    connection: Connection, source: str, digest: str, staging: Staging, placing: Placing
-) -> None:
-    earlier = same_file(connection, source, digest, placing.as_of)
-    live = on_market_at(connection, source, earlier[-1].at if earlier else placing.as_of)
-    total = live.total()
-    leaving = lacking(live, staging.keys(source), (key for key, _ in staging.rejects(source))).total()
-    if leaving * 2 > total:
-        raise DoorstepError(
-            f"--complete would remove {leaving:,} of the {total:,} listings that {source} has on the market, "
-            "so nothing was imported. If the file really is complete, add --force."
-        )
-
-
 def _land(
-    landing: Landing, staging: Staging, source: str, digest: str, reading: ImportOptions, placing: Placing
+    landing: Landing, staging: Staging, share: Share, digest: str, reading: ImportOptions, placing: Placing
 ) -> None:
-    installation, options = landing.installation, reading.to_json()
+    installation, options, source = landing.installation, reading.to_json(), share.source
     with one_batch(installation) as connection:
         earlier = {dump.id for dump in same_file(connection, source, digest, placing.as_of)}
         source_id = source_ids(connection, [source], "file", installation.now())[source]
-        dump = open_dump(connection, source_id, source, digest, options, placing.as_of, installation.now())
-    landing.land_rejects(dump, staging, again=dump.id in earlier)
-    landing.land_listings(dump, staging, again=dump.id in earlier)
+        dump = open_dump(
+            connection,
+            source_id,
+            source,
+            digest,
+            options,
+            placing.as_of,
+            installation.now(),
+            is_news=placing.is_news,
+        )
+    landing.land_rejects(dump, staging, share, again=dump.id in earlier)
+    landing.land_listings(dump, staging, share, again=dump.id in earlier)
     landing.run.counts += finish_dump(installation, dump, landing.run.id, complete=placing.complete)

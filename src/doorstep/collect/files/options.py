@@ -65,3 +65,7 @@ class Placing:
     as_of: datetime | None = None
     complete: bool = False
     force: bool = False
+    # From the names of several files. What the rows say of their source and their day comes first.
+    series: str | None = None
+    named_day: datetime | None = None
+    is_news: bool = False  # though dated, it is fresh enough to owe alerts

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from doorstep.model import DoorstepError, Listing, Reject
 from doorstep.model.cells import from_cell, typed
 from doorstep.store.batches import batches
 
+_OF_SHARE = "source = ? AND day BETWEEN ? AND ?"
 _UNNAMED = "(no source)"
 _OF_THE_CRAWL = ("collected_from", "collected_at", "duplicate_of_source", "duplicate_of_id")
 
@@ -31,55 +33,81 @@ class StagedRow(NamedTuple):
     listing: Listing
     reject: Reject | None = None
     past: Past | None = None
+    day: datetime | None = None  # of its scrape
+
+
+class Share(NamedTuple):
+    """A source's rows of these days, or its undated rows."""
+
+    source: str
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def bounds(self) -> tuple[str, int, int]:
+        return self.source, _number(self.since), _number(self.until)
+
+
+def _number(day: datetime | None) -> int:
+    return day.toordinal() if day else 0
 
 
 class Staging:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._db.execute("CREATE TABLE good (source, key, row, description, past)")
-        self._db.execute("CREATE TABLE bad (source, key, row, reject)")
+        self._db.execute("CREATE TABLE good (source, day, key, row, description, past)")
+        self._db.execute("CREATE TABLE bad (source, day, key, row, reject)")
         self.rows: Counter[str] = Counter()  # by source
 
     def add(self, records: Iterable[StagedRow]) -> None:
         """Each listing has its source, its id and its row by now."""
         for batch in batches(records):
             good, bad = [], []
-            for listing, reject, past in batch:
+            for listing, reject, past, day in batch:
                 self.rows[listing.source or ""] += 1
                 # Look-alikes are numbered when they are stored, unless an export already did so.
                 key = str(listing.external_id) if past else key_of(str(listing.external_id))
                 if reject:
-                    bad.append((listing.source, sparing_key(key), listing.row, pickle.dumps(reject)))
+                    place = listing.source, _number(day), sparing_key(key), listing.row
+                    bad.append((*place, pickle.dumps(reject)))
                 else:
-                    place = listing.source, key, listing.row
+                    place = listing.source, _number(day), key, listing.row
                     good.append((*place, describe(listing), past and pickle.dumps(past)))
-            self._db.executemany("INSERT INTO good VALUES (?, ?, ?, ?, ?)", good)
-            self._db.executemany("INSERT INTO bad VALUES (?, ?, ?, ?)", bad)
-        self._db.execute("CREATE INDEX IF NOT EXISTS by_key ON good (source, key, row)")
+            self._db.executemany("INSERT INTO good VALUES (?, ?, ?, ?, ?, ?)", good)
+            self._db.executemany("INSERT INTO bad VALUES (?, ?, ?, ?, ?)", bad)
+        self._db.execute("CREATE INDEX IF NOT EXISTS by_key ON good (source, day, key, row)")
 
-    def keys(self, source: str) -> Iterator[tuple[str, int]]:
-        return self._db.execute("SELECT key, count(*) FROM good WHERE source = ? GROUP BY key", [source])
+    def days(self, source: str) -> list[datetime]:
+        """Those of the rows that are dated, in order."""
+        query = "SELECT day FROM good WHERE source = :name UNION SELECT day FROM bad WHERE source = :name"
+        numbers = sorted(day for (day,) in self._db.execute(query, {"name": source}) if day)
+        return [datetime.fromordinal(number).replace(tzinfo=UTC) for number in numbers]
 
-    def rejects(self, source: str) -> Iterator[tuple[str, Reject]]:
-        rows = self._db.execute("SELECT key, reject FROM bad WHERE source = ? ORDER BY row", [source])
+    def keys(self, share: Share) -> Iterator[tuple[str, int]]:
+        query = f"SELECT key, count(*) FROM good WHERE {_OF_SHARE} GROUP BY key"
+        return self._db.execute(query, share.bounds())
+
+    def rejects(self, share: Share) -> Iterator[tuple[str, Reject]]:
+        rows = self._db.execute(f"SELECT key, reject FROM bad WHERE {_OF_SHARE} ORDER BY row", share.bounds())
         return ((key, pickle.loads(reject)) for key, reject in rows)
 
-    def groups(self, source: str, size: int) -> Iterator[dict[str, list[Entry]]]:
+    def groups(self, share: Share, size: int) -> Iterator[dict[str, list[Entry]]]:
         """Batches of about `size` rows, in the file's order, with the rows that share a key together."""
         rows = self._db.execute(
-            """
-            WITH firsts AS (SELECT key, min(row) AS first FROM good WHERE source = :source GROUP BY key)
-            SELECT key, row, description, past FROM firsts JOIN good USING (key)
-            WHERE source = :source ORDER BY first, key, row
+            f"""
+            SELECT key, row, description, past FROM good WHERE {_OF_SHARE}
+            ORDER BY min(row) OVER (PARTITION BY key), key, row
             """,
-            {"source": source},
+            share.bounds(),
         )
         batch, count = {}, 0
         for key, group in groupby(rows, itemgetter(0)):
             external_id = None if is_content_key(key) else key
             batch[key] = [
                 Entry(
-                    row, described(orjson.loads(text), source, external_id), text, past and pickle.loads(past)
+                    row,
+                    described(orjson.loads(text), share.source, external_id),
+                    text,
+                    past and pickle.loads(past),
                 )
                 for _, row, text, past in group
             ]
@@ -106,7 +134,7 @@ def open_staging() -> Iterator[Staging]:
 def rows_to_stage(table: Table) -> Iterator[StagedRow]:
     dated = table.is_export and set(Past._fields) <= set(table.cells.headers)
     rows = table.cells.rows() if dated else None
-    for read in replace(table, fallback_source=_UNNAMED).records():
+    for read, day in replace(table, fallback_source=_UNNAMED).dated_records():
         listing, reject = (read.listing, read) if isinstance(read, RejectedRow) else (read, None)
         past = None
         if listing.source == _UNNAMED:
@@ -125,7 +153,7 @@ def rows_to_stage(table: Table) -> Iterator[StagedRow]:
                 reject = RejectedRow(
                     row=listing.row, reason=reason, values=cells, external_id=listing.external_id
                 )
-        yield StagedRow(listing, reject, past)
+        yield StagedRow(listing, reject, past, day)
 
 
 def _past(cells: dict[str, str]) -> Past | None:

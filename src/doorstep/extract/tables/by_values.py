@@ -160,7 +160,8 @@ def counts_rows(columns: list[Column], sample: list[list[str]]) -> bool:
         return False
     at = [column.field for column in columns].index("external_id")
     numbers = [int(row[at]) for row in sample]
-    return not columns[at].by_user and numbers[0] <= 1 and all(b == a + 1 for a, b in pairwise(numbers))
+    steps = (b in (a + 1, numbers[0]) and b != a for a, b in pairwise(numbers))  # each scrape counts afresh
+    return not columns[at].by_user and numbers[0] <= 1 and all(steps)
 
 
 def has_small_ids(columns: list[Column], sample: list[list[str]]) -> bool:

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from hashlib import blake2b
+from itertools import repeat
 from typing import Any
 
 from doorstep import normalise
@@ -16,6 +17,7 @@ from doorstep.extract.tables.context import Context, fill_from_headline, fill_pl
 from doorstep.extract.tables.deals import transaction_of
 from doorstep.extract.tables.exported import ATTRIBUTE
 from doorstep.extract.tables.rows import Cells, Row
+from doorstep.extract.tables.scrape_dates import SCRAPED_AT
 from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.values import CellFields
 from doorstep.extract.tables.whereabouts import names_no_town, own_country
@@ -121,10 +123,15 @@ class Table:
     by_headers: "Table | None" = None  # the same file with nothing decided from its values
     decisions: tuple[str, ...] = ()
     has_small_ids: bool = False  # they may be the scraper's own count of its rows
-    today: datetime | None = None  # what days on the market are counted back from
+    today: datetime | None = None  # what days on the market are counted back from, in undated rows
+    days: Callable[[], Iterator[tuple[datetime | None, str | None]]] | None = None  # see `scrape_days`
 
     def records(self) -> Iterator[Listing | RejectedRow]:
         """Streams the file, from its start on each call."""
+        return (record for record, _ in replace(self, days=None).dated_records())
+
+    def dated_records(self) -> Iterator[tuple[Listing | RejectedRow, datetime | None]]:
+        """Each with the day of its scrape, if the file says."""
         occurrences: Counter[tuple[str | None, str]] = Counter()
         read = self.row_reader()
         # What is decided for a file may differ from one dump to the next, and a row's id must not.
@@ -132,9 +139,11 @@ class Table:
         fields = [column.field for column in self.columns]
         bedrooms_at = fields.index("bedrooms") if "bedrooms" in fields else None
         has_features = self.is_export and "total_cost" in fields  # an older export has yet to gain them
-        for number, row in enumerate(self.cells.rows(), 1):
+        days = self.days() if self.days else repeat((None, None))
+        for number, (row, (day, undated)) in enumerate(zip(self.cells.rows(), days, strict=False), 1):
             listing, problem = read(row.cells)
             problem = row.problem or self._is_no_listing(row) or problem or normalise.problem_with(listing)
+            problem = problem or undated
             listing.row = number
             key = None
             if listing.external_id is None and not (listing.url and normalise.is_web_url(listing.url)):
@@ -143,7 +152,7 @@ class Table:
                 key = content_key(normalise.finish(copy(plain), locale, features=False))
             if not self.is_export:
                 mend(listing, "" if bedrooms_at is None else row.cells[bedrooms_at], self.locale.country)
-                self._fill_from_file(listing, row.cells)
+                self._fill_from_file(listing, row.cells, day or self.today)
             normalise.finish(listing, self.locale, self.hints, features=not has_features)
             if not self.is_export:
                 problem = problem or absurdity(listing)
@@ -151,7 +160,7 @@ class Table:
                 key = key or content_key(listing)
                 occurrences[listing.source, key] += 1
                 listing.external_id = f"{key}-{occurrences[listing.source, key]}"
-            yield self._reject(row, listing, problem) if problem else listing
+            yield self._reject(row, listing, problem) if problem else listing, day
 
     def row_reader(self, only: Collection[str] = ()) -> Callable[[list[str]], tuple[Listing, str | None]]:
         """Gives what a row's own cells say, and any problem with them. `only` limits the fields read."""
@@ -182,7 +191,7 @@ class Table:
 
         return read
 
-    def _fill_from_file(self, listing: Listing, cells: list[str]) -> None:
+    def _fill_from_file(self, listing: Listing, cells: list[str], today: datetime | None) -> None:
         """What the row leaves unsaid, and was decided for its file."""
         context, usual = self.context, self.locale.country
         if context.rows_tell_country and not listing.country:
@@ -196,15 +205,15 @@ class Table:
                 listing.currency = (self.hints.currency or "").upper() or abroad or self.locale.currency
             listing.transaction = transaction_of(listing, context.deal)
         at = context.days_on_market_at
-        if self.today and at is not None and (days := _DAYS.fullmatch(cells[at].strip())):
-            midnight = self.today.replace(hour=0, minute=0, second=0, microsecond=0)
+        if today and at is not None and (days := _DAYS.fullmatch(cells[at].strip())):
+            midnight = today.replace(hour=0, minute=0, second=0, microsecond=0)
             listing.listed_at = midnight - timedelta(days=int(days[1]))
 
     def _plan(self) -> list[tuple[int, str, str | None, Callable[[str], CellFields]]]:
         return [
             (at, column.header.removeprefix(ATTRIBUTE), column.field, read)
             for at, (column, read) in enumerate(zip(self.columns, self.readers, strict=True))
-            if column.field not in ("ignore", *_UNIT_OF, *PARTS)
+            if column.field not in ("ignore", SCRAPED_AT, *_UNIT_OF, *PARTS)
         ]
 
     def _read(

@@ -12,6 +12,7 @@ FIELDS = (
     *(key for key in LISTING_KEYS if key not in ("features", "feature_words")),
     *PARTS,
     "position",
+    "scraped_at",
     "ignore",
 )
 

@@ -28,6 +28,7 @@ from doorstep.extract.tables.magnitudes import area_unit, customary_scale, lacks
 from doorstep.extract.tables.notation import decide_notations
 from doorstep.extract.tables.options import TableOptions
 from doorstep.extract.tables.rows import Cells, Content
+from doorstep.extract.tables.scrape_dates import SCRAPED_AT, scrape_days, with_scrape_date
 from doorstep.extract.tables.text import clean, with_signs_mended
 from doorstep.extract.tables.values import CellFields, cell_reader, holds_positions
 from doorstep.extract.tables.whereabouts import (
@@ -147,6 +148,7 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
     if counts_rows(headed, sample):
         columns = [Column(one.header, "ignore") if one.field == "external_id" else one for one in columns]
         said.append("the ids only count the rows, so each URL gives the id")
+    columns = with_scrape_date(columns, sample, local)
     columns, scale = _scaled(file, columns, _table(file, columns, header_locale, local, hints))
     if scale > 1:
         said.append(f"the prices are in units of {scale:,}")
@@ -163,6 +165,8 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
     table = replace(
         table, context=context, by_headers=by_headers, has_small_ids=has_small_ids(headed, sample)
     )
+    if any(column.field == SCRAPED_AT for column in columns):
+        table = replace(table, days=partial(scrape_days, cells, columns, local, options))
     return _with_decisions(file, table, said)
 
 

@@ -113,7 +113,7 @@ def cell_reader(
 def _values(field: str, text: str, locale: Locale, header: str, notation: str | None) -> dict[str, Any]:
     if field in DATES:
         read = normalise.read_datetime if field == "listed_at" else normalise.read_date
-        moment = read(_as_date(text), locale, cast(DateOrder | None, notation))
+        moment = read(as_date(text), locale, cast(DateOrder | None, notation))
         return {field: moment} if moment else {}
     if field == "position":
         return read_position(text, header)
@@ -150,7 +150,7 @@ def _as_number(text: str, decimal: str | None) -> str | Decimal:
     return TWO_WAY_NUMBER.sub(lambda n: f"{n[0]}0" if n[2] == decimal else n[1] + n[3], text)
 
 
-def _as_date(text: str) -> str:
+def as_date(text: str) -> str:
     if re.fullmatch(r"[2-6]\d{4}(?:\.\d+)?", text):
         return (_SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5]))).isoformat()
     return f"{text[:4]}-{text[4:6]}-{text[6:]}" if re.fullmatch(r"(?:19|20)\d{6}", text) else text

@@ -1,6 +1,6 @@
 """The files of one source, each at its own moment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -31,6 +31,14 @@ def find_dumps(connection: Connection, *conditions: ColumnElement[bool]) -> list
     return [Dump(**row) for row in connection.execute(query.order_by(dumps.c.id)).mappings()]
 
 
+def dumps_of(connection: Connection, source: str) -> list[Dump]:
+    return find_dumps(connection, sources.c.name == source)
+
+
+def after_the_others(series: Sequence[Dump], now: datetime) -> datetime:
+    return max([now, *(dump.at + MICROSECOND for dump in series)])
+
+
 def same_file(connection: Connection, source: str, digest: str, as_of: datetime | None) -> list[Dump]:
     """Earlier imports of these bytes, for this date. With no date, an import at any date is the same."""
     conditions = [sources.c.name == source, dumps.c.hash == digest]
@@ -47,6 +55,8 @@ def open_dump(
     reading: Mapping[str, Any],
     as_of: datetime | None,
     now: datetime,
+    *,
+    is_news: bool = False,
 ) -> Dump:
     """A file that was met before keeps its moment, so it can never overrule a later one."""
     earlier = same_file(connection, source, digest, as_of)
@@ -54,9 +64,8 @@ def open_dump(
         mark(connection, earlier[-1], finished=False)
         return earlier[-1]
     series = find_dumps(connection, dumps.c.source_id == source_id)
-    after_the_others = max([now, *(dump.at + MICROSECOND for dump in series)])
-    at = earlier[-1].at if earlier else as_of or after_the_others
-    silent = bool(as_of or earlier) or not any(dump.finished for dump in series)
+    at = earlier[-1].at if earlier else as_of or after_the_others(series, now)
+    silent = bool((as_of and not is_news) or earlier) or not any(dump.finished for dump in series)
     values = {"source_id": source_id, "hash": digest, "reading": dict(reading), "at": at, "silent": silent}
     flags = {"complete": False, "finished": False}
     [dump_id] = insert_rows(connection, dumps, [values | flags])
