@@ -22,7 +22,13 @@ on("htmx:after:request", "form[data-reset]", (form, { detail: { ctx } }) => {
 let isLeaving = false;
 on("htmx:after:request", "*", (_, { detail: { ctx } }) => (isLeaving ||= ctx.response.headers.has("HX-Redirect")));
 on("htmx:before:request", "*", (_, event) => isLeaving && event.preventDefault());
-addEventListener("pageshow", (event) => event.persisted && isLeaving && location.reload());
+
+// Some browsers keep a page for Back in spite of `no-store`, and its user may have signed out since.
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  document.body.style.visibility = "hidden";
+  location.reload();
+});
 
 on("input", "textarea, .application form", (edited) => edited.closest("form").querySelector(".saved")?.replaceChildren());
 

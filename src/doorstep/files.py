@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import time
 import tomllib
 from collections.abc import Iterator
@@ -62,6 +63,14 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
         elif path.exists():
             shutil.copymode(path, partial)
         partial.replace(path)
+
+
+def make_private(path: Path) -> None:
+    """Take away what the group and others may do. A folder that is everybody's, such as /tmp, stays so."""
+    with suppress(OSError):  # it isn't there, is another user's, or is mounted read-only
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if mode & 0o077 and not mode & stat.S_ISVTX:
+            path.chmod(mode & ~0o077)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
+from doorstep.files import make_private
 from doorstep.paths import installation_folder
 from doorstep.settings import Settings, load_settings
 from doorstep.store.database import Database
@@ -62,11 +63,21 @@ def open_installation(
 ) -> Iterator[Installation]:
     folder = folder or installation_folder()
     settings = settings or load_settings(folder)
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds destinations' tokens
     url = settings.database_url
+    _keep_others_out(folder, uses_sqlite=not url)
     with closing(Database(url.get_secret_value() if url else folder / "doorstep.db")) as database:
         migrate(database)
         yield Installation(folder, settings, database, RawStore(_raw_location(folder, settings)), clock)
+
+
+def _keep_others_out(folder: Path, *, uses_sqlite: bool) -> None:
+    """It holds tokens and passwords. Its files are closed too, as the folder may not be ours to close."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if uses_sqlite:
+        with suppress(OSError):  # it exists, or SQLite will say why it can't
+            (folder / "doorstep.db").touch(0o600, exist_ok=False)  # SQLite gives its log the same mode
+    for path in (folder, folder / "raw", *folder.glob("*doorstep.db*"), *folder.glob("doorstep.toml*")):
+        make_private(path)
 
 
 def _raw_location(folder: Path, settings: Settings) -> Path | str:

@@ -1,8 +1,10 @@
-from doorstep.store.schema.accounts import api_keys
+from doorstep.accounts.users import list_users
+from doorstep.store.schema.accounts import api_keys, one_time_links
 from tests.support.api import ORIGIN, answer, every_item, refusal
-from tests.support.listings import rows
+from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
-from tests.support.server import Server
+from tests.support.pages import Visitor
+from tests.support.server import Reply, Server
 
 
 async def test_a_key_is_stored_hashed_and_does_only_what_its_scopes_allow(site):
@@ -28,7 +30,45 @@ async def test_a_demotion_takes_effect_at_once(make_site):
     for client, path in ((deputy, "/users"), (key, "/users"), (key, f"{ORIGIN}/metrics")):
         refusal(await client.get(path), 403)
     left = await every_item(deputy, "/destinations")
-    assert [(one["channel"], one["notices"]) for one in left] == [("webhook", False)]
+    assert [(one["channel"], one["status"], one["notices"]) for one in left] == [
+        ("apprise", "suspended", False),
+        ("email", "suspended", False),
+        ("webhook", "active", False),
+    ]
+
+
+async def test_a_suspended_destination_gets_nothing_until_its_owner_is_an_admin_again(site):
+    boss, deputy = site.person("admin"), site.person("admin", "deputy@example.com")
+    async with Server() as private:
+        url = f"json://127.0.0.1:{private.port}/alerts"
+        private.on("*", Reply())
+        [made] = answer(await deputy.post("/destinations", json={"url": url}), 201)
+        answer(await deputy.post("/searches", json={"name": "all", "destination_ids": [made["id"]]}), 201)
+        answer(await boss.patch(f"/users/{deputy.user.id}", json={"role": "member"}))
+
+        for action in ("resume", "pause", "test"):
+            refusal(await deputy.post(f"/destinations/{made['id']}/{action}"), 422)
+        refusal(await deputy.post("/destinations", json={"url": url}), 403)
+        store(site.installation, make_listing(external_id="missed"))
+        await site.work()
+        assert private.received == []
+
+        answer(await boss.patch(f"/users/{deputy.user.id}", json={"role": "admin"}))
+        store(site.installation, make_listing(external_id="sent", address="Elsewhere 9", price=4000))
+        await site.work()
+        assert len(private.received) == 1
+
+
+@sqlite_only
+async def test_no_other_admin_gets_a_way_into_the_first_admins_account(site):
+    admin = Visitor(site, "admin")
+    operator = (await site.installation.reading(list_users))[0].id
+    api = site.person("admin", "third@example.com")
+    refusal(await api.post(f"/users/{operator}/reset-link"), 409)
+    for action in ("link", "delete", "role"):
+        await admin.send(f"/users/{operator}/{action}", 409, role="member")
+    assert rows(site.installation, one_time_links) == []
+    assert f"/users/{operator}/" not in (await admin.open("/users")).html
 
 
 @sqlite_only

@@ -6,7 +6,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from doorstep.accounts.users import get_user, set_role
+from doorstep.accounts.roles import set_role
+from doorstep.accounts.users import get_user
 from doorstep.alerts.searches import list_searches
 from doorstep.collect.reparse import reparse
 from doorstep.jobs.pipeline import settle

@@ -16,7 +16,7 @@ from doorstep.channels.mail import hand_over, new_mail, read_server
 from doorstep.installation import Installation
 from doorstep.model.errors import Conflict, NotFound
 from doorstep.store.schema.accounts import one_time_links as links
-from doorstep.store.users import operator_id
+from doorstep.store.users import first_admin, operator_id
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +55,13 @@ def make_link(
     times = {"created_at": now, "expires_at": now + LIFETIMES[purpose]}
     connection.execute(links.insert().values(hash=digest(token), **kind, **times))
     return f"/{purpose}/{token}"
+
+
+def password_link(connection: Connection, admin_id: int, user_id: int, now: datetime) -> str:
+    """For an admin to hand over. Whoever holds it has the account, so nobody else gets the first admin's."""
+    if user_id == first_admin(connection) != admin_id:
+        raise Conflict("Only the first admin can change the first admin's password.")
+    return make_link(connection, "reset", user_id, now)
 
 
 def setup_link(connection: Connection, now: datetime) -> str | None:

@@ -14,9 +14,8 @@ from doorstep.model import UsageError
 from doorstep.model.errors import Conflict, NotFound
 from doorstep.store.database import lock_outbox
 from doorstep.store.schema.accounts import users
-from doorstep.store.schema.alerts import destinations
 from doorstep.store.schema.hosted import subscriptions
-from doorstep.store.users import operator_id, refresh_soon
+from doorstep.store.users import first_admin, operator_id, refresh_soon
 
 Role = Literal["member", "contributor", "reviewer", "admin"]
 KeyScope = Literal["read", "write", "extension", "review", "submit", "metrics", "admin"]
@@ -85,7 +84,7 @@ def add_user(
     connection: Connection, email: str, role: Role, now: datetime, *, password_hash: str | None = None
 ) -> User:
     """Without a password, they get in through a reset link."""
-    _require_role(role)
+    require_role(role)
     operator_id(connection, now)  # first, so that no later admin takes the operator's place
     require_free(connection, email)
     values = {"email": read_email(email), "role": role, "password_hash": password_hash, "created_at": now}
@@ -97,41 +96,20 @@ def require_free(connection: Connection, email: str) -> None:
         raise Conflict("That e-mail address already has an account.")
 
 
-def set_role(connection: Connection, user_id: int, role: Role, now: datetime) -> User:
-    _require_role(role)
-    if role != "admin":
-        _spare_operator(connection, user_id, now)
-        if (user := get_user(connection, user_id)).role == "admin":
-            _drop_admins_destinations(connection, user)
-    connection.execute(users.update().filter_by(id=user_id).values(role=role))
-    return get_user(connection, user_id)
-
-
 def delete_user(connection: Connection, user_id: int, now: datetime) -> None:
     """Their searches, destinations, deliveries, sessions and keys go too, and Stripe stops charging."""
     lock_outbox(connection)
-    _spare_operator(connection, user_id, now)
+    spare_operator(connection, user_id)
     get_user(connection, user_id)
     refresh_soon(connection, subscriptions.c.user_id == user_id, now)
     connection.execute(users.delete().filter_by(id=user_id))
 
 
-def _require_role(role: str) -> None:
+def require_role(role: str) -> None:
     if role not in SCOPES:
         raise UsageError(f"A role is one of {', '.join(SCOPES)}.")
 
 
-def _spare_operator(connection: Connection, user_id: int, now: datetime) -> None:
-    if user_id == operator_id(connection, now):
+def spare_operator(connection: Connection, user_id: int) -> None:
+    if user_id == first_admin(connection):
         raise Conflict("The first admin owns what the command line makes, and so stays an admin.")
-
-
-def _drop_admins_destinations(connection: Connection, user: User) -> None:
-    """Those that a member could not have added."""
-    lock_outbox(connection)
-    own = destinations.c.owner_id == user.id
-    foreign_mail = destinations.c.channel == "email"
-    if user.verified:
-        foreign_mail &= destinations.c.url != f"mailto:{user.email}"
-    connection.execute(destinations.delete().where(own, destinations.c.trusted | foreign_mail))
-    connection.execute(destinations.update().where(own).values(notices=False))

@@ -42,7 +42,7 @@ class Destination:
     label: str  # its name, if it has one
     name: str | None
     notices: bool
-    status: Literal["active", "failing", "paused", "disabled", "unsubscribed"]
+    status: Literal["active", "failing", "paused", "disabled", "suspended", "unsubscribed"]
     error: str | None
 
     @property
@@ -227,6 +227,8 @@ def _recipients(url: str, trusted: bool) -> list[Recipient]:
 
 
 def _require_subscribed(destination: Destination) -> None:
+    if destination.status == "suspended":
+        raise UsageError("Only an admin may use that destination. Ask an admin, or add another.")
     if destination.status == "unsubscribed" or destination.channel == TERMINAL:
         raise UsageError("That destination takes no messages.")
 
@@ -294,6 +296,7 @@ def _store(
         **_new_row(address, now),
     )
     again = {
+        "status": case((destinations.c.status == "suspended", "active"), else_=destinations.c.status),
         "trusted": destinations.c.trusted | insert.excluded.trusted,
         "notices": destinations.c.notices | insert.excluded.notices,
     }

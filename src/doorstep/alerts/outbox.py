@@ -22,6 +22,7 @@ DELIVER = "deliver"  # a destination has something to send now
 WAKE = "deliver_later"  # it will have, when this falls due
 AILING_AFTER = 3  # failures in a row
 SOON = timedelta(seconds=5)
+CLOSED = ("unsubscribed", "suspended")  # nothing is owed to such a destination, and its owner can't resume it
 
 UNSENT = deliveries.c.status.in_(("pending", "failed"))
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Select, select
 
 from doorstep.alerts.changes import Alert, Change, decide, read_change
 from doorstep.alerts.index import SearchIndex, search_index
-from doorstep.alerts.outbox import owe
+from doorstep.alerts.outbox import CLOSED, owe
 from doorstep.alerts.page_wait import wait_for_pages
 from doorstep.alerts.timing import Timing
 from doorstep.history.events import ALERT, HELD_ALERT
@@ -62,7 +62,7 @@ _ROUTES = (
     )
     .select_from(searches.join(users).join(search_destinations))
     .join(destinations, destinations.c.id == search_destinations.c.destination_id)
-    .where(destinations.c.status != "unsubscribed", searches.c.paused_at.is_(None))
+    .where(destinations.c.status.not_in(CLOSED), searches.c.paused_at.is_(None))
 )
 _NO_FILTERS = Filters(include_swaps=True)
 

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from doorstep.alerts.destinations import SHOWN_LABEL, owned_destinations
 from doorstep.alerts.held import HIDDEN, corrections, is_hidden_by
 from doorstep.alerts.messages import as_applied_for, as_probable_repeat, describe_delivery, notice
-from doorstep.alerts.outbox import TERMINAL, cancelled, schedule
+from doorstep.alerts.outbox import CLOSED, TERMINAL, cancelled, schedule
 from doorstep.alerts.outcomes import LONGEST_WAIT, record_failure, record_sent, record_test, unsubscribe_token
 from doorstep.alerts.repeats import probable_repeats
 from doorstep.alerts.timing import Timing
@@ -124,7 +124,7 @@ async def send_test(installation: Installation, client: Client, owner_id: int, d
     """Send a message now, past the queue. Raises `NotSent` with the cause."""
     await installation.reading(owned_destinations, owner_id, [destination_id])
     destination = await installation.reading(_load_destination, destination_id)
-    if not destination or destination["channel"] == TERMINAL or destination["status"] == "unsubscribed":
+    if not destination or destination["channel"] == TERMINAL or destination["status"] in CLOSED:
         raise UsageError("That destination takes no messages.")
     message = notice(uuid.uuid4().hex, "This is a test.\nYour alerts will arrive here.")
     memory = dict(destination["memory"])

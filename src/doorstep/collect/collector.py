@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 
 from doorstep.collect.runs import Run
 from doorstep.collect.templates import keep_learned, template_of
@@ -18,6 +17,7 @@ from doorstep.extract.page.template.learned import Template
 from doorstep.extract.page.template.own_page import Known
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Hints, Page
+from doorstep.model.threads import read_in_thread
 from doorstep.net import Client, Response
 from doorstep.profiles import Profiles
 from doorstep.store.batches import Values
@@ -113,9 +113,9 @@ async def read_and_learn(
 ) -> Page:
     installation, source = collector.installation, source_of_landed(document, collector.profiles)
     template = await installation.reading(template_of, source)
-    read = partial(read_landed, content, document, hints, collector.profiles, template, known)
-    # A sitemap or an agency's file can take seconds, in which no alert would be sent.
-    reading = await asyncio.to_thread(read) if is_xml_feed(content) else read()
+    reading = await read_in_thread(
+        lambda body: read_landed(body, document, hints, collector.profiles, template, known), content
+    )
     if reading.learned != template.learned:
         await installation.writing(keep_learned, source, reading.learned, installation.now())
     return reading.page

@@ -12,8 +12,12 @@ from doorstep.model.plain import plain
 # A `number` may be a Decimal; a `list` holds text; a `mapping` holds plain JSON values.
 Kind = Literal["text", "integer", "number", "boolean", "date", "time", "list", "mapping"]
 
-# Text that already starts with apostrophes gets one more, so that taking one off is always right.
-_RISKY = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+# A spreadsheet that splits at another mark than the comma doesn't see our quotes, so a cell may start after
+# any such mark. Text with apostrophes there gets one more, so that taking one off is always right.
+_CELL_START = r"(?<![^;|\t\r\n])"
+_FORMULA = r"""(?:['"]|[^\S\t\r\n])*+[=+\-@＝＋－＠]"""
+_RISKY = re.compile(rf"\A(?='*[\t\r\n])|{_CELL_START}(?={_FORMULA})")
+_GUARD = re.compile(rf"(?:{_RISKY.pattern})'")
 _SCALAR = re.compile(r"true|false|0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,8})\.\d{0,14}[1-9]", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 # Exports have no thousands marks, so a comma is the decimal mark of a spreadsheet that saved one again.
@@ -22,11 +26,11 @@ _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d{1,2})?", re.ASCII)
 
 def guarded(text: str) -> str:
     """For CSV: text that a spreadsheet would run as a formula gets an apostrophe."""
-    return f"'{text}" if _RISKY.match(text) else text
+    return _RISKY.sub("'", text)
 
 
 def unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _RISKY.match(text) else text
+    return _GUARD.sub("", text) if "'" in text else text
 
 
 def as_text(value: Any) -> str:

@@ -74,7 +74,7 @@ class Robots:
 
     async def _read(self, wanted: Request, known: _Rules | None) -> _Rules:
         try:
-            return _Rules(Protego.parse(await self._download(wanted)), self._now())
+            return _Rules(await asyncio.to_thread(Protego.parse, await self._download(wanted)), self._now())
         except Unreachable:
             if known is None:
                 raise
@@ -92,7 +92,7 @@ class Robots:
             response = await follow(request, self._fetch)
         except TooManyRedirects:
             return ""
-        if self._is_challenge(response):
+        if await asyncio.to_thread(self._is_challenge, response):
             raise Challenged(f"{host_name(wanted.url)} shows a challenge page in place of its robots.txt.")
         if is_overloaded(response):
             raise Unreachable(

@@ -206,7 +206,7 @@ class DestinationRow(TypedDict):
     trusted: bool
     notices: bool
     memory: dict[str, str]
-    status: Literal["active", "paused", "disabled", "unsubscribed"]
+    status: Literal["active", "paused", "disabled", "suspended", "unsubscribed"]
     error: str | None
     failures: int
     rests_until: datetime

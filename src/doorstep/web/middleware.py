@@ -13,6 +13,7 @@ from doorstep.settings import Settings
 from doorstep.web.cookies import is_https, visitor_cookie
 from doorstep.web.errors import answer_error, new_problem, problem_response
 from doorstep.web.security import find_caller
+from doorstep.web.site import is_for_programs
 
 LARGEST_BODY = 1_000_000
 
@@ -28,7 +29,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Cache-Control": "private, no-cache",
 }
 _WRONG_HOST = "This server does not answer to that name. Add it to web.allowed_hosts."
 
@@ -142,6 +142,9 @@ class Shield:
 def _add_headers(request: Request, headers: MutableHeaders) -> None:
     for name, value in _HEADERS.items():
         headers.setdefault(name, value)
+    # Back shows what a browser has stored without asking, even after its user has signed out.
+    is_program = "authorization" in request.headers and is_for_programs(request)
+    headers.setdefault("Cache-Control", "private, no-cache" if is_program else "no-store")
     if is_https(request):
         headers.setdefault("Strict-Transport-Security", "max-age=31536000")
     if cookie := visitor_cookie(request):

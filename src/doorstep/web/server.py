@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import socket
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from doorstep.collect.collector import Collector
 from doorstep.jobs.server import keep_serving
 from doorstep.model import DoorstepError
+from doorstep.model.threads import take_short_turns
 from doorstep.web import api, extension, hosted, pages
 from doorstep.web.errors import handle_errors
 from doorstep.web.limits import Limiter
@@ -25,7 +25,6 @@ from doorstep.web.security import guard
 
 GRACE_SECONDS = 5  # for requests that are under way at the end
 THREADS = 40
-TURN_SECONDS = 0.0005
 
 
 class _Server(uvicorn.Server):
@@ -66,8 +65,7 @@ def _favour_requests() -> None:
     """Requests share this process with the crawl, and should not wait for it."""
     # Workers that queue for the database's writer must leave some threads over.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
-    # A request gives up the interpreter at every row that it reads, and then waits out a busy thread's turn.
-    sys.setswitchinterval(TURN_SECONDS)
+    take_short_turns()
     gc.freeze()  # or each full collection walks all the imported code
 
 

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from doorstep.accounts.users import set_role
+from doorstep.accounts.roles import set_role
 from doorstep.alerts.destinations import add_destination
 from doorstep.alerts.searches import save_search
 from doorstep.search.filters import Filters

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from doorstep.accounts.links import setup_link
 from doorstep.accounts.sessions import start_session
 from doorstep.accounts.users import add_user
+from doorstep.alerts.destinations import add_destination
 from doorstep.alerts.searches import list_searches
 from doorstep.demo.history import load_history
 from doorstep.installation import open_installation
@@ -334,3 +335,58 @@ def test_every_page_fits_a_phone(page):
     expect(page.get_by_text("/api/v1/properties", exact=True)).to_be_visible()
     page.goto("/account")
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
+
+
+def signed_in_as(page, market, email, role="member"):
+    with market.installation.db.write() as db:
+        user = add_user(db, email, role, market.installation.now())
+        token = start_session(db, market.installation, user.id).token
+    page.context.add_cookies([market.cookie | {"value": token}])
+    return user
+
+
+@pytest.mark.parametrize("next_user", [None, "next@example.com"])
+def test_back_shows_nothing_of_a_user_who_has_signed_out(page, market, next_user):
+    signed_in_as(page, market, email := f"leaver{len(next_user or '')}@example.com")
+    page.goto(f"/homes/{rows(market.installation, listings)[0].property_id}")
+    page.get_by_label("Your notes").press_sequentially("Offer less")
+    page.goto("/account")
+    expect(page.locator("body")).to_contain_text(email)
+    page.goto("/searches")
+    page.locator("form[action='/sign-out']").first.evaluate("form => form.requestSubmit()")
+    page.wait_for_url("**/sign-in")
+    if next_user:
+        signed_in_as(page, market, next_user)
+
+    for _ in range(3):
+        page.go_back()
+        assert email not in page.content()
+        assert ("/sign-in" in page.url) == (next_user is None)
+    if next_user:
+        expect(page.get_by_label("Your notes")).to_have_value("")
+
+
+def test_a_page_that_the_browser_kept_whole_is_asked_for_again(page):
+    page.goto("/account")
+    page.context.clear_cookies()
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
+    page.wait_for_url(re.compile("/sign-in"))
+
+
+def test_a_role_changes_only_once_its_effects_are_confirmed(page, market):
+    installation = market.installation
+    with installation.db.write() as db:
+        deputy = add_user(db, "deputy@example.com", "admin", installation.now())
+        add_destination(db, deputy.id, "stranger@example.com", installation.now())
+    listed = page.locator("#users li", has_text=deputy.email)
+
+    page.goto("/users")
+    listed.get_by_role("link", name="Change role").click()
+    page.get_by_role("link", name="Member", exact=True).click()
+    expect(page.get_by_text("are suspended until")).to_contain_text("stranger@example.com")
+    page.get_by_role("link", name="Cancel").click()
+    expect(listed).to_contain_text("Admin")
+
+    page.go_back()
+    button(page, "Change to Member").dblclick()
+    expect(listed).to_contain_text("Member")

@@ -12,6 +12,7 @@ from doorstep.extract.page.dom.document import open_document
 from doorstep.extract.page.template.own_page import Known
 from doorstep.extract.page.template.platforms import platform_request
 from doorstep.model import DataRequest, DoorstepError, Hints
+from doorstep.model.threads import read_in_thread
 from doorstep.net import Disallowed, FetchError, Paused, Response
 from doorstep.net.browser import Step
 from doorstep.net.messages import Request
@@ -82,9 +83,13 @@ async def ask_again(wanted: Wanted, before: Remembered) -> Fetched | None:
 
 async def ask_platform(wanted: Wanted, shell: Response) -> Fetched | None:
     """The homes of a page on a known platform, or its refusal to give them."""
+
+    def request_in(body: bytes) -> DataRequest | None:
+        document = open_document(body, shell.url, content_type=shell.content_type)
+        return platform_request(document, wanted.collector.profiles)
+
     try:
-        document = open_document(shell.body, shell.url, content_type=shell.content_type)
-        if (request := platform_request(document, wanted.collector.profiles)) is None:
+        if (request := await read_in_thread(request_in, shell.body)) is None:
             return None
         fetched = await ask(wanted, request, shell.url)
     except (Disallowed, Paused):

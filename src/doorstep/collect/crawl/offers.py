@@ -53,7 +53,7 @@ async def sitemaps_of(collector: Collector, url: str, source: str) -> list[str]:
     with suppress(FetchError):
         response = await collector.client.get(urljoin(url, "/robots.txt"), source=source, max_bytes=MAX_BYTES)
         rules = response.body.decode("utf-8-sig", "replace") if response.status == 200 else ""
-        if named := list(Protego.parse(rules).sitemaps):
+        if named := list((await asyncio.to_thread(Protego.parse, rules)).sitemaps):
             return named
     return [urljoin(url, "/sitemap.xml")]
 

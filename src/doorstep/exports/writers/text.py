@@ -53,4 +53,4 @@ def _one_type(column: Column, value: Any) -> Any:
 def _csv_cell(value: Any) -> str:
     if value is None:
         return ""
-    return guarded(value) if isinstance(value, str) else as_text(value)
+    return guarded(as_text(value)) if isinstance(value, str | list | tuple | dict) else as_text(value)

@@ -17,6 +17,7 @@ from doorstep.collect.runs import Outcome, Run, end_run, start_run
 from doorstep.collect.troubles import Cause, Trouble, cause_of_answer, cause_of_error
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError
+from doorstep.model.threads import read_in_thread
 from doorstep.net import FetchError, Response, Unreachable
 from doorstep.net.browser import render
 from doorstep.records.collect.files import FILING_SUFFIXES, Origin, land_file, unpacked
@@ -170,12 +171,12 @@ async def _fetch(visit: _Visit, url: str, *, is_file: bool) -> list[tuple[str, b
     if is_html(response.body) and is_filing:
         raise DoorstepError("it answered with a web page, and not the document.")
     if is_html(response.body) and not is_file:
-        links = links_on(response.body, response.url, visit.profile)
+        links = await read_in_thread(lambda body: links_on(body, response.url, visit.profile), response.body)
         leads = [*((link, True) for link in links.files), *((link, False) for link in links.pages)]
-        if not html_cells(response.body).headers:
+        if not (await read_in_thread(html_cells, response.body)).headers:
             visit.run.counts["pages"] += 1
             return leads
-    elif is_json(response.body) and (following := next_page(url, response)):
+    elif is_json(response.body) and (following := await asyncio.to_thread(next_page, url, response)):
         leads = [(following, True)]
     await asyncio.to_thread(_land, visit, url, response.body)
     visit.run.counts["pages"] += 1

@@ -27,7 +27,7 @@ destinations = Table(
     Column("trusted", Boolean, nullable=False),  # the operator gave this URL, so it may be a private address
     Column("notices", Boolean, nullable=False),  # it gets run summaries and source trouble
     Column("memory", Json, nullable=False),  # what the service told us, such as a group's new id
-    Column("status", Text, nullable=False),  # active, paused, disabled or unsubscribed
+    Column("status", Text, nullable=False),  # active, paused, disabled, suspended or unsubscribed
     Column("error", Text),  # until a message gets through, it is failing
     Column("failures", Integer, nullable=False),  # in a row
     Column("rests_until", Deadline, nullable=False),

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Request
 
-from doorstep.accounts import users
-from doorstep.accounts.links import make_link
+from doorstep.accounts import roles, users
+from doorstep.accounts.links import password_link
 from doorstep.accounts.users import Role, User
 from doorstep.web.api.shapes import Input, Line, Output, Paged, PageOf
 from doorstep.web.security import Admin
@@ -44,7 +44,8 @@ async def get_user(user_id: Id, installation: TheInstallation, _: Admin) -> User
 
 @router.patch("/{user_id}")
 async def set_role(user_id: Id, wanted: RoleInput, installation: TheInstallation, _: Admin) -> User:
-    return await installation.writing(users.set_role, user_id, wanted.role, installation.now())
+    """Destinations that only an admin may have are suspended while their owner isn't one."""
+    return await installation.writing(roles.set_role, user_id, wanted.role, installation.now())
 
 
 @router.delete("/{user_id}", status_code=204)
@@ -58,6 +59,5 @@ async def make_reset_link(
 ) -> Link:
     """To hand over yourself. It works once, for a day. It takes a session, not an API key."""
     caller.require("account")  # or a leaked key could take over any account
-    return Link(
-        url=site_url(request) + await installation.writing(make_link, "reset", user_id, installation.now())
-    )
+    path = await installation.writing(password_link, caller.user.id, user_id, installation.now())
+    return Link(url=site_url(request) + path)

@@ -23,9 +23,7 @@ router = APIRouter()
 @router.get("/applications")
 async def list_applications(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
     groups = await installation.reading(applications_of, caller.user.id)
-    response = await page(request, "applications/index.html", groups=groups)
-    response.headers["Cache-Control"] = "no-store"  # or Back from a home would show its old status
-    return response
+    return await page(request, "applications/index.html", groups=groups)
 
 
 @router.post("/homes/{property_id}/application")

@@ -1,5 +1,6 @@
 """Exports as downloads. Each is written whole first, so that a failure is an error and not half a file."""
 
+import codecs
 from collections.abc import Iterator
 from dataclasses import replace
 from tempfile import TemporaryFile
@@ -32,6 +33,8 @@ def download_properties(installation: Installation, browse: Browse, format: Form
 def download(table: Table, format: Format) -> Response:
     """Blocks."""
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
+    if format == "csv":
+        file.write(codecs.BOM_UTF8)  # without it, Excel shows "m²" as "mÂ²"
     write_table(table, format, file)
     file.seek(0)
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from doorstep.accounts.links import make_link
-from doorstep.accounts.users import Role, User, add_user, delete_user, get_user, list_users, set_role
+from doorstep.accounts.links import password_link
+from doorstep.accounts.roles import preview_role, set_role
+from doorstep.accounts.users import Role, User, add_user, delete_user, get_user, list_users
 from doorstep.web.pages.render import fragment, go_to, page
 from doorstep.web.security import Admin
 from doorstep.web.site import Id, Text, TheInstallation, installation_of, site_url
@@ -23,14 +24,23 @@ async def invite(
     request: Request, installation: TheInstallation, caller: Admin, email: Text, role: Annotated[Role, Form()]
 ) -> Response:
     user = await installation.writing(add_user, email, role, installation.now())
-    secrets, everybody = await _password_link(request, user), await installation.reading(list_users)
+    secrets, everybody = await _password_link(request, caller, user), await installation.reading(list_users)
     return fragment(request, "operate/invited.html", secrets=secrets, users=everybody)
 
 
 @router.post("/users/{user_id}/link")
 async def reset_link(request: Request, installation: TheInstallation, caller: Admin, user_id: Id) -> Response:
     user = await installation.reading(get_user, user_id)
-    return fragment(request, "secrets.html", secrets=await _password_link(request, user))
+    return fragment(request, "secrets.html", secrets=await _password_link(request, caller, user))
+
+
+@router.get("/users/{user_id}/role")
+async def confirm_role(
+    request: Request, installation: TheInstallation, caller: Admin, user_id: Id, role: Role | None = None
+) -> Response:
+    role = role or (await installation.reading(get_user, user_id)).role
+    change = await installation.reading(preview_role, user_id, role)
+    return await page(request, "operate/role.html", change=change)
 
 
 @router.post("/users/{user_id}/role")
@@ -47,9 +57,9 @@ async def delete(request: Request, installation: TheInstallation, caller: Admin,
     return go_to(request, "/users", "Account deleted.")
 
 
-async def _password_link(request: Request, user: User) -> dict[str, str]:
+async def _password_link(request: Request, caller: Admin, user: User) -> dict[str, str]:
     installation = installation_of(request)
-    path = await installation.writing(make_link, "reset", user.id, installation.now())
+    path = await installation.writing(password_link, caller.user.id, user.id, installation.now())
     return {
         f"Send this link to {user.name}. It sets their password, once, within a day.": site_url(request)
         + path
