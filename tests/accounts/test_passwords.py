@@ -148,6 +148,28 @@ async def test_a_mailed_reset_takes_an_account_back_from_a_squatter(make_site, c
 
 
 @sqlite_only
+async def test_a_reset_that_was_not_mailed_can_be_asked_for_again_at_once(make_site):
+    async with MailServer() as server:
+        site = await make_site(alerts={"smtp_url": server.url()})
+        site.person(email=ADA["email"])
+        server.interfere = iter(["451 4.3.0 Try later", None]).__next__
+        for _ in range(2):
+            answer(await site.anonymous.post("/auth/forgot", json={"email": ADA["email"]}), 204)
+    reset = {"token": token_of(mailed_link(server)), "password": PASSWORD}
+    answer(await site.anonymous.post("/auth/reset", json=reset))
+
+
+@sqlite_only
+async def test_no_link_is_promised_while_the_mail_server_refuses(make_site):
+    async with MailServer() as server:
+        site = await make_site(alerts={"smtp_url": server.url(password="typo")})
+        site.person(email=ADA["email"])
+        for email in (ADA["email"], "nobody@example.com"):  # alike, or it would tell who has an account
+            asked = await site.anonymous.post("/auth/forgot", json={"email": email})
+            assert "can't be sent just now" in refusal(asked, 409)
+
+
+@sqlite_only
 async def test_without_a_mail_server_an_admin_hands_out_links(site, clock):
     admin = site.person("admin")
     assert "Ask an admin" in refusal(await site.anonymous.post("/auth/forgot", json={"email": "a@b.c"}), 409)

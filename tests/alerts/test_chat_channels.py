@@ -1,5 +1,6 @@
 """Telegram and Discord, against stand-ins that enforce their limits."""
 
+import json
 import logging
 
 import pytest
@@ -161,6 +162,37 @@ async def test_a_gateways_error_page_disables_nothing(sender, telegram, discord)
     see(sender, make_listing())
     await send_due(sender)
     assert [row.status for row in rows(sender, deliveries)] == ["pending"] * 2
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "shown"),
+    [
+        (403, {"code": 40333, "message": "internal network error"}, "Cloudflare"),
+        (403, {"code": 40002, "message": "Verify your account."}, "answered 403: Verify your account."),
+        (400, {"code": 220001, "message": "Forums need a thread_id"}, "400: Forums need a thread_id."),
+        (
+            400,
+            {
+                "code": 50035,
+                "errors": {"embeds": {"0": {"url": {"_errors": [{"message": "Not a well formed URL."}]}}}},
+                "message": "Invalid Form Body",
+            },
+            "400: Invalid Form Body; embeds.0.url: Not a well formed URL.",
+        ),
+        (400, {"message": f"Bad\n{discord_api.HOOK_TOKEN}"}, "400: Bad …."),
+    ],
+)
+async def test_discords_other_refusals_are_explained_and_tried_again(
+    sender, clock, discord, status, body, shown
+):
+    discord.interfere = iter([Reply(json.dumps(body), status), None]).__next__
+    subscribe(sender, HOOK)
+    see(sender, make_listing())
+    await send_due(sender)
+    assert shown in rows(sender, destinations)[0].error
+    clock.advance(seconds=1)
+    await send_due(sender)
+    assert len(discord.posted) == 1
 
 
 async def test_adding_telegram_finds_the_chat(sender, telegram):

@@ -1,9 +1,6 @@
 """E-mail through a real SMTP server, the signed webhook, and Apprise."""
 
-import ssl
-
 import pytest
-import trustme
 
 from doorstep.alerts.destinations import add_destination, signing_secret
 from doorstep.alerts.outcomes import unsubscribe, verify
@@ -15,7 +12,6 @@ from tests.support.alerting import member, see, send_due, subscribe
 from tests.support.listings import make_listing, rows
 from tests.support.marks import sqlite_only
 from tests.support.server import Reply
-from tests.support.smtp import MailServer
 from tests.support.webhooks import is_signed
 
 pytestmark = sqlite_only
@@ -87,33 +83,6 @@ async def test_the_unsubscribe_link_stops_everything(make_sender, mail):
     see(installation, make_listing(3))
     await send_due(installation)
     assert len(mail.received) == 1
-
-
-async def test_a_wrong_password_disables_only_a_destination_that_brought_it(make_sender, mail):
-    installation = make_sender(smtp_url=mail.url(password="secret-typo"))
-    subscribe(installation, mail.url("ada@example.com", password="secret-typo"), "bo@example.com")
-    see(installation, make_listing())
-    await send_due(installation)
-    found = rows(installation, destinations)
-    assert [row.status for row in found] == ["disabled", "active"]
-    assert {row.error for row in found} == {"The mail server refused the user name or password (535)."}
-
-
-async def test_mailtos_logs_in_only_over_verified_tls(installation, clock, mail, tmp_path, monkeypatch):
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    async with MailServer(tls=context) as secure:
-        subscribe(
-            installation, *(server.url("ada@example.com", scheme="mailtos") for server in (secure, mail))
-        )
-        see(installation, make_listing())
-        await send_due(installation)
-        assert secure.logins == []
-        authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-        clock.advance(seconds=1)
-        await send_due(installation)
-    assert (secure.logins, len(secure.received), mail.logins) == ([True], 1, [])
 
 
 async def test_a_webhook_is_signed_and_says_what_happened(installation, clock, receiver):

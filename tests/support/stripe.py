@@ -54,6 +54,7 @@ class Stripe(Server):
         subscription.update(
             status="trialing" if trial_end else "active",
             cancel_at=None,
+            pause_collection=None,
             cancel_at_period_end=False,
             items=_list(
                 [{"object": "subscription_item", "price": {"object": "price", "id": price}, **period}]

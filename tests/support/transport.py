@@ -10,11 +10,12 @@ from doorstep.net import Refused, Transport
 SEEMS_PUBLIC = "1.2.3.4"
 
 
-def local_transport(hosts):
+def local_transport(hosts, tls=None):
     """`local_transport({"www.pararius.com": server.url})`, for `open_client(home, transport=...)`.
 
-    The server sees the portal's Host header, and an https URL arrives as plain HTTP. 127.0.0.1 is left to
-    the address guard, so a local server that the client trusts stays within reach.
+    The server sees the portal's Host header, and an https URL arrives as plain HTTP unless the server has
+    TLS; then it needs a certificate for the portal's name that `tls` trusts. 127.0.0.1 is left to the
+    address guard, so a local server that the client trusts stays within reach.
     """
 
     async def resolve(host, port):
@@ -27,9 +28,10 @@ def local_transport(hosts):
         if asked.host in hosts:
             local = URL(hosts[asked.host])
             request.headers["X-Forwarded-Proto"] = asked.scheme
+            request.server_hostname = asked.host if local.scheme == "https" else None
             request.url = URL(f"{local.origin()}{asked.raw_path_qs}", encoded=True)
         elif asked.host != "127.0.0.1":
             raise Refused(f"{asked.host} is not mapped to a local server.")
         return await send(request)
 
-    return Transport(resolve=resolve, middlewares=(reroute,))
+    return Transport(resolve=resolve, tls=tls, middlewares=(reroute,))

@@ -8,8 +8,8 @@ from tests.support.server import Reply, Server
 
 
 class Receiver(Server):
-    def __init__(self):
-        super().__init__()
+    def __init__(self, tls=None):
+        super().__init__(tls)
         self.taken = []  # (path, body)
         self.interfere = lambda: None  # may return a reply to give instead
 

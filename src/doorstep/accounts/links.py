@@ -7,12 +7,13 @@ from email.message import EmailMessage
 from email.utils import make_msgid
 from typing import Literal, NamedTuple
 
-import aiosmtplib
 from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.accounts.hashes import digest
 from doorstep.accounts.users import User, find_user, get_user
-from doorstep.channels.mail import hand_over, new_mail, read_server
+from doorstep.channels.contract import NotSent
+from doorstep.channels.mail import new_mail, read_server
+from doorstep.channels.smtp import check_server, hand_over
 from doorstep.installation import Installation
 from doorstep.model.errors import Conflict, NotFound
 from doorstep.store.schema.accounts import one_time_links as links
@@ -92,9 +93,17 @@ def can_mail(installation: Installation) -> bool:
     return installation.settings.alerts.smtp_url is not None
 
 
-def require_mail(installation: Installation) -> None:
-    if not can_mail(installation):
+async def require_mail(installation: Installation) -> None:
+    """Before a link is promised. No recipient is named, so the answer doesn't tell who has an account."""
+    if (smtp_url := installation.settings.alerts.smtp_url) is None:
         raise Conflict("This Doorstep has no mail server (alerts.smtp_url). Ask an admin for a link.")
+    try:
+        await check_server(read_server(smtp_url.get_secret_value())[0])
+    except NotSent as error:
+        log.warning("No link can be mailed. %s", error)
+        raise Conflict(
+            "E-mail can't be sent just now. Try again later, or ask an admin for a link."
+        ) from None
 
 
 async def mail_link(installation: Installation, letter: Letter, email: str, site_url: str) -> None:
@@ -109,8 +118,10 @@ async def mail_link(installation: Installation, letter: Letter, email: str, site
     server = read_server(smtp_url.get_secret_value())[0]
     try:
         await hand_over(server, user.name, _compose(letter, server.sender, user.name, site_url + path))
-    except (aiosmtplib.SMTPException, OSError) as error:
-        log.warning("The mail server did not take a link for user %s (%s).", user.id, type(error).__name__)
+    except NotSent as error:
+        log.warning("A link for user %s was not mailed. %s", user.id, error)
+        unsent = links.delete().filter_by(hash=digest(path.rpartition("/")[2]))
+        await installation.writing(lambda connection: connection.execute(unsent))  # so they can ask again
 
 
 def _live(purpose: Purpose, token: str, now: datetime) -> ColumnElement[bool]:

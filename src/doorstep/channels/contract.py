@@ -47,7 +47,7 @@ class Channel(NamedTuple):
 
 
 class NotSent(DoorstepError):
-    """It may work later. The text is stored and shown, so it never quotes a URL or a service's answer."""
+    """It may work later. The text is stored and shown, so it never holds a URL or a token."""
 
 
 class Undeliverable(NotSent):

@@ -1,7 +1,7 @@
 """Discord: a webhook, `discord://ID/TOKEN`, or a bot's direct message, `discord-dm://BOT_TOKEN/USER_ID`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
@@ -32,6 +32,7 @@ _DIRECT = re.compile(r"discord-dm://(?P<token>[\w.-]+)/(?P<user>\d+)/?", re.ASCI
 _MARKUP = re.compile(r"[\\*_~`|<>\[\]]|^[#-]|(?<=:)/")
 _AGENT = f"DiscordBot (doorstep, {version('doorstep')})"
 _OPENING_TOO_FAST, _CLOSED_TO_US = 40003, (50007, 50278)
+_CLOUDFLARE_BLOCK, _NO_ACCESS = 40333, (50001, 50013)
 _SUPPRESS_NOTIFICATIONS = 1 << 12
 _OVERALL = Pace(per_second=45)
 
@@ -93,9 +94,27 @@ async def _post(target: Target, path: str, body: dict[str, Any], bot_token: str 
         raise SlowDown("Discord", 10)
     if answer.get("code") in _CLOSED_TO_US:
         raise Undeliverable("The bot can't message this user. They must share a server, and allow messages.")
-    if response.status in (401, 403, 404) and "code" in answer:  # without a code, it is a proxy's answer
+    if answer.get("code") == _CLOUDFLARE_BLOCK:
+        raise NotSent("Cloudflare, which guards Discord, is blocking this machine's requests (40333).")
+    # Without a code, it is a proxy's answer.
+    if answer.get("code") in _NO_ACCESS or (response.status in (401, 404) and "code" in answer):
         raise Undeliverable("Discord no longer knows this webhook, bot or user, or forbids posting there.")
-    raise NotSent(f"Discord answered {response.status}.")
+    reason = "; ".join(_reasons(answer))
+    for part in re.findall(r"[\w.-]{10,}", target.url.partition("://")[2]):  # in case it quotes the token
+        reason = reason.replace(part, "…")
+    raise NotSent(f"Discord answered {response.status}{f': {clip(reason, 300)}' if reason else ''}.")
+
+
+def _reasons(answer: object, field: tuple[str, ...] = ()) -> Iterator[str]:
+    """Its `message`, then that of each faulty field, which is nested under `errors` as the request was."""
+    if isinstance(answer, list):
+        for one in answer:
+            yield from _reasons(one, field)
+    elif isinstance(answer, dict):
+        if isinstance(message := answer.get("message"), str):
+            yield f"{'.'.join(field)}: {message}".strip(":. ")
+        for name, inner in answer.items():
+            yield from _reasons(inner, field if name in ("errors", "_errors") else (*field, name))
 
 
 def _embed(message: Message) -> dict[str, Any]:

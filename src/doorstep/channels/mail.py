@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import closing, suppress
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-import aiosmtplib
-
-from doorstep.channels.contract import Channel, NotSent, Recipient, Target, Undeliverable, has_scheme
+from doorstep.channels.contract import Channel, NotSent, Recipient, Target, has_scheme
 from doorstep.channels.message import Message, clip, digest_heading
+from doorstep.channels.smtp import Server, hand_over
 from doorstep.model import UsageError
 
 _ADDRESS = re.compile(r"[\w.!#$&'*+=^`{|}~-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
@@ -23,19 +21,8 @@ _ADVICE = "Write an e-mail destination as you@example.com or mailtos://user:pass
 
 NO_SERVER = "No mail server is set. Set alerts.smtp_url, or give the whole mailtos:// URL."
 
-_NO_SUCH_MAILBOX = (550, 551, 553)
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 # Folding a long header would encode the unsubscribe link, and mail programs would no longer see it.
 _POLICY = SMTP.clone(refold_source="none")
-
-
-class Server(NamedTuple):
-    host: str
-    port: str
-    security: str  # ssl, starttls, insecure, or offered: STARTTLS if the server has it
-    user: str
-    password: str
-    sender: str
 
 
 def is_bare_address(text: str) -> bool:
@@ -89,22 +76,7 @@ def read_server(url: str) -> tuple[Server, list[str]]:
 async def send(target: Target, messages: Sequence[Message]) -> float:
     recipient, own_server = read_stored(target.url)
     server = own_server or _shared_server(target)
-    try:
-        await hand_over(server, recipient, _compose(target, server.sender, recipient, messages))
-    except aiosmtplib.SMTPRecipientsRefused as error:
-        refusal = error.recipients[0]
-        # 5.7 is a matter of policy, such as relaying, and says nothing against the address.
-        if refusal.code in _NO_SUCH_MAILBOX and not refusal.message.startswith("5.7."):
-            raise Undeliverable(f"The mail server refuses this address ({refusal.code}).") from None
-        raise NotSent(f"The mail server answered {refusal.code} to this address.") from None
-    except aiosmtplib.SMTPAuthenticationError as error:
-        # The shared server's password is the operator's to mend, and no fault of this destination.
-        failure = Undeliverable if own_server and error.code >= 500 else NotSent
-        raise failure(f"The mail server refused the user name or password ({error.code}).") from None
-    except aiosmtplib.SMTPResponseException as error:
-        raise NotSent(f"The mail server answered {error.code}.") from None
-    except (aiosmtplib.SMTPException, OSError):
-        raise NotSent("Can't talk to the mail server. Check its name, port and certificate.") from None
+    await hand_over(server, recipient, _compose(target, server.sender, recipient, messages))
     return 0
 
 
@@ -112,22 +84,6 @@ def _shared_server(target: Target) -> Server:
     if not target.settings.smtp_url:
         raise NotSent(NO_SERVER)
     return read_server(target.settings.smtp_url.get_secret_value())[0]
-
-
-async def hand_over(server: Server, recipient: str, mail: EmailMessage) -> None:
-    start_tls: bool | None = server.security == "starttls"
-    if server.security == "offered" and server.host not in _THIS_MACHINE:
-        start_tls = True if server.password else None  # a password never crosses a network in the clear
-    session = aiosmtplib.SMTP(
-        hostname=server.host, port=int(server.port), use_tls=server.security == "ssl", start_tls=start_tls
-    )
-    with closing(session):
-        await session.connect()
-        if server.password:
-            await session.login(server.user, server.password)
-        await session.sendmail(server.sender, [recipient], mail.as_bytes())
-        with suppress(aiosmtplib.SMTPException, OSError):  # the message has been taken
-            await session.quit(timeout=1)
 
 
 def new_mail(sender: str, recipient: str, subject: str, message_id: str) -> EmailMessage:

@@ -25,6 +25,7 @@ _KEPT = "Your searches and destinations are kept, and alerts start again when yo
 _WORDING: dict[News, str] = {
     "trial_ended": f"Your trial has ended, so your alerts are paused.\n{_KEPT}",
     "ended": f"Your subscription has lapsed, so your alerts are paused.\n{_KEPT}",
+    "paused": "Your subscription is paused, and so are your alerts.\nThey start again when it does.",
     "payment_failed": "Your payment did not go through.\nCheck your card, or your alerts will soon pause.",
     "resumed": "Your alerts are on again.\nYou will hear of what happens from now on.",
 }

@@ -137,6 +137,8 @@ def _read(subscription: "stripe.Subscription") -> Subscription:
     }
     if (end := ends.get(subscription.status)) is None:
         return Subscription(subscription.status, item.price.id)
+    if subscription.pause_collection:  # Stripe leaves the status as it was, and periods go on unpaid
+        return Subscription("paused", item.price.id)
     cancel_at = item.current_period_end if subscription.cancel_at_period_end else subscription.cancel_at
     renews = cancel_at is None or cancel_at > end
     paid_until = datetime.fromtimestamp(min(end, cancel_at or end), UTC)

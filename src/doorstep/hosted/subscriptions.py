@@ -13,7 +13,7 @@ from doorstep.store.schema.accounts import users
 from doorstep.store.schema.hosted import subscriptions
 from doorstep.store.users import PAYS, REFRESH
 
-News = Literal["trial_ended", "ended", "payment_failed", "resumed"]
+News = Literal["trial_ended", "ended", "paused", "payment_failed", "resumed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ def record_subscription(
         return "resumed"
     if lapsed:
         connection.execute(change.values(paused_at=now))
-        return "ended" if found.status else "trial_ended"
+        return "paused" if found.status == "paused" else "ended" if found.status else "trial_ended"
     return "payment_failed" if unpaid and before.subscription.status != "past_due" else None
 
 

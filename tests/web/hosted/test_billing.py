@@ -181,6 +181,30 @@ async def test_a_cancelled_subscription_runs_to_its_end(ada, subscription, strip
     assert (await ada.standing(), ada.notices) == ("Subscribed", [LAPSED, RESUMED])
 
 
+@sqlite_only
+@pytest.mark.parametrize(
+    ("pausing", "resuming"),
+    [
+        ({"pause_collection": {"behavior": "void", "resumes_at": None}}, {"pause_collection": None}),
+        ({"status": "paused"}, {"status": "active"}),
+    ],
+    ids=["collection", "subscription"],
+)
+async def test_either_of_stripes_pauses_stops_alerts_until_it_ends(
+    ada, subscription, stripe, hooks, later, pausing, resuming
+):
+    await later(days=10)
+    stripe.change(subscription, **pausing)
+    await hooks()
+    assert not await ada.gets_alerts()
+    assert (await ada.texts("/billing", ".standing p"))[0].startswith("Your subscription is paused.")
+    await ada.send("/billing/checkout", 409, plan="monthly")  # or they would pay twice once it resumes
+    stripe.change(subscription, **resuming)
+    await later(days=1)  # with no webhook
+    assert await ada.gets_alerts()
+    assert ada.notices == ["Your subscription is paused, and so are your alerts.", RESUMED]
+
+
 @pytest.mark.parametrize(
     ("ending", "standing", "notices"),
     [("active", "Subscribed", []), ("canceled", "Alerts are paused", [LAPSED])],

@@ -53,7 +53,7 @@ async def change_password(given: PasswordChange, installation: TheInstallation, 
 async def send_verification(
     request: Request, later: BackgroundTasks, installation: TheInstallation, caller: SignedIn
 ) -> None:
-    require_mail(installation)
+    await require_mail(installation)
     later.add_task(mail_link, installation, "verify", read_email(caller.user.name), site_url(request))
 
 

@@ -90,7 +90,7 @@ async def ask_for_reset(
     given: EmailInput, request: Request, later: BackgroundTasks, installation: TheInstallation
 ) -> None:
     """Mails a reset link. The answer is the same whether or not the address has an account."""
-    require_mail(installation)
+    await require_mail(installation)
     later.add_task(mail_link, installation, "reset", read_email(given.email), site_url(request))
 
 

@@ -46,7 +46,7 @@ async def save_time_zone(
 async def send_verification(
     request: Request, installation: TheInstallation, caller: SignedIn, afterwards: BackgroundTasks
 ) -> Response:
-    require_mail(installation)
+    await require_mail(installation)
     afterwards.add_task(mail_link, installation, "verify", caller.user.name, site_url(request))
     return go_to(request, "/account", "A link is on its way to your mailbox.")
 

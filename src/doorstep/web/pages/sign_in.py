@@ -84,7 +84,7 @@ async def forgot_form(request: Request, installation: TheInstallation) -> Respon
 async def forgot(
     request: Request, installation: TheInstallation, afterwards: BackgroundTasks, email: Text
 ) -> Response:
-    require_mail(installation)
+    await require_mail(installation)
     afterwards.add_task(mail_link, installation, "reset", read_email(email), site_url(request))
     return go_to(request, "/sign-in", "If that address has an account, a link is on its way.")
 
