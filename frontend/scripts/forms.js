@@ -22,6 +22,8 @@ on("htmx:after:request", "form[data-reset]", (form, { detail: { ctx } }) => {
 let isLeaving = false;
 on("htmx:after:request", "*", (_, { detail: { ctx } }) => (isLeaving ||= ctx.response.headers.has("HX-Redirect")));
 on("htmx:before:request", "*", (_, event) => isLeaving && event.preventDefault());
+// The second half of a slow double click lands on the next page, whose button is in the same place.
+on("click", 'form[hx-swap="none"] button', (_, event) => event.detail > 1 && event.preventDefault());
 
 // Some browsers keep a page for Back in spite of `no-store`, and its user may have signed out since.
 addEventListener("pageshow", (event) => {

@@ -3,7 +3,7 @@ from sqlalchemy import select
 
 from doorstep.model.errors import NotFound
 from doorstep.records.counties import MATCH
-from doorstep.records.match.assign import match_by_hand
+from doorstep.records.rulings import match_by_hand
 from doorstep.store.schema.records import signal_events, signals
 from doorstep.store.schema.work import work
 from tests.support.listings import rows
@@ -182,10 +182,10 @@ def test_a_decision_by_hand_stands(installation):
     add(installation, "the old mill", "12 Alder Street")
     mill, wrong = (one["signal_id"] for one in stored(installation))
     with installation.db.write() as connection:
-        match_by_hand(connection, mill, "a01-3", installation.now())
-        match_by_hand(connection, wrong, None, installation.now())
+        match_by_hand(connection, mill, "a01-3", installation.now(), by="ada")
+        match_by_hand(connection, wrong, None, installation.now(), by="ada")
     with pytest.raises(NotFound, match="No one parcel"), installation.db.write() as connection:
-        match_by_hand(connection, mill, "A01 0099", installation.now())
+        match_by_hand(connection, mill, "A01 0099", installation.now(), by="ada")
     load(installation, ROLL + "A01 0006,20 ALDER ST\n", "roll")
     assert placed(installation) == ["A01 0003", "dismissed"]
     assert [event.confidence for event in rows(installation, signal_events)][-1] == 1

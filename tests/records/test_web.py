@@ -95,7 +95,8 @@ async def test_a_reviewer_matches_a_signal_by_hand(site):
     path = f"/signals/{signal['signal_id']}/parcel"
     refusal(await member.put(path, json={"parcel_id": "A01 0001"}), 403)
     assert answer(await reviewer.put(path, json={"parcel_id": "A01 0001"}))["parcel_id"] == "A01 0001"
-    await site.client(reviewer.token, base=ORIGIN).post(path, data={"none": "true"})
+    refusal(await site.person("reviewer", "other@example.com").put(path, json={"parcel_id": None}), 409)
+    answer(await reviewer.put(path, json={"parcel_id": None}))
     assert placed(site.installation) == ["A01 0002", "dismissed"]
 
 

@@ -133,7 +133,7 @@ def undo(
     from doorstep.match import rulings
 
     with open_installation() as installation, installation.db.write() as connection:
-        undone = rulings.undo(connection, installation, decision)
+        undone = rulings.undo(connection, installation, decision, by=OPERATOR)
     say(f"Decision {undone} is undone.")
 
 
@@ -177,6 +177,7 @@ def rematch() -> None:
 def _ask_about(installation: "Installation", a: int, b: int) -> bool:
     """Whether to go on. No transaction is open while the person thinks."""
     from doorstep.match import rulings, side_by_side
+    from doorstep.match.decisions import AlreadyDecided
     from doorstep.match.review import judgements_about
 
     with installation.db.read() as connection:
@@ -188,11 +189,11 @@ def _ask_about(installation: "Installation", a: int, b: int) -> bool:
     while answer not in ("y", "n", "s", "q"):
         answer = typer.prompt("The same home? [y]es, [n]o, [s]kip, [q]uit", err=True).strip().lower()[:1]
     if answer in "yn":
-        with installation.db.write() as connection:
-            if answer == "y":
-                rulings.merge(connection, installation, [a, b], by=OPERATOR)
-            else:
-                rulings.keep_apart(connection, installation, a, b, by=OPERATOR)
+        try:
+            with installation.db.write() as connection:
+                rulings.decide_pair(connection, installation, a, b, same=answer == "y", by=OPERATOR)
+        except AlreadyDecided as clash:
+            note(str(clash))
     return answer != "q"
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from doorstep.cli.duplicates import OPERATOR
 from doorstep.cli.shared.console import note, say, show_table
 from doorstep.cli.shared.installation import open_installation
 from doorstep.model import DoorstepError, UsageError
@@ -115,17 +116,20 @@ def match(
     import asyncio
 
     from doorstep.jobs.once import settle_records
-    from doorstep.records.match.assign import match_by_hand
     from doorstep.records.queries import get_signal
+    from doorstep.records.rulings import match_by_hand, standing_ruling
 
     if none == (parcel_id is not None):
         raise UsageError("Give either a parcel id or --none.")
     with open_installation() as installation:
         with installation.db.write() as connection:
-            match_by_hand(connection, signal, parcel_id, installation.now())
+            earlier = standing_ruling(connection, signal)
+            match_by_hand(connection, signal, parcel_id, installation.now(), by=OPERATOR)
             placed = get_signal(connection, signal, owners=False)["parcel_id"]
         asyncio.run(settle_records(installation))
     say(f"Signal {signal} is on {f'parcel {placed}' if placed else 'no parcel'}.")
+    if earlier and earlier["decided_by"] != OPERATOR:
+        note(f"That replaces what {earlier['decided_by']} had decided.")
 
 
 def _load(paths: list[Path], county: str, holds: str, source: str | None, mapping: list[str] | None) -> None:

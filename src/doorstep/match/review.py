@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, tuple_
 
 from doorstep.history.properties import surviving_id
 from doorstep.match.explanation import Evidence, in_words, stored_evidence
@@ -39,6 +39,7 @@ _JUDGEMENTS = (
     .join(_SOURCE_B, _SOURCE_B.c.id == _B.c.source_id)
     .outerjoin(match_decisions, match_decisions.c.id == judgements.c.decision_id)
 )
+_PLACE = (-judgements.c.score, judgements.c.listing_a, judgements.c.listing_b)
 EXPORT_COLUMNS = (
     *(side.name for side in _SIDES),
     "verdict",
@@ -47,6 +48,14 @@ EXPORT_COLUMNS = (
     "decided_at",
     "explanation",
 )
+
+
+class Place(NamedTuple):
+    """Where a pair stands in the queue. Unlike a count or a row's id, it outlasts other decisions."""
+
+    score: float
+    listing_a: int
+    listing_b: int
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,10 @@ class Judgement:
     decided_by: str  # "model", or a person's name
     decided_at: datetime
     decision_id: int | None  # what to undo
+
+    @property
+    def place(self) -> Place:
+        return Place(self.score, self.listing_a, self.listing_b)
 
 
 def find_listing(connection: Connection, name: str) -> int:
@@ -105,16 +118,23 @@ def duplicated_properties(connection: Connection, *, limit: int, offset: int = 0
     return {property_id: listing_ids[property_id] for property_id in ids}
 
 
-def review_queue(connection: Connection, *, limit: int, offset: int = 0) -> list[Judgement]:
+def review_queue(connection: Connection, *, limit: int, after: Place | None = None) -> list[Judgement]:
     """The pairs that await a person, the likeliest first."""
-    query = _JUDGEMENTS.where(judgements.c.verdict == "unsure").order_by(
-        judgements.c.score.desc(), judgements.c.id
-    )
-    return _read(connection, query.limit(limit).offset(offset))
+    return _read(connection, _JUDGEMENTS.where(_waiting(after)).order_by(*_PLACE).limit(limit))
 
 
-def review_count(connection: Connection) -> int:
-    return connection.scalar(select(func.count()).where(judgements.c.verdict == "unsure")) or 0
+def review_count(connection: Connection, after: Place | None = None) -> int:
+    return connection.scalar(select(func.count()).where(_waiting(after))) or 0
+
+
+def waiting_pair(connection: Connection, a: int, b: int) -> Judgement | None:
+    pair = judgements.c.listing_a == min(a, b), judgements.c.listing_b == max(a, b)
+    return next(iter(_read(connection, _JUDGEMENTS.where(_waiting(None), *pair))), None)
+
+
+def _waiting(after: Place | None) -> ColumnElement[bool]:
+    unsure = judgements.c.verdict == "unsure"
+    return unsure & (tuple_(*_PLACE) > (-after.score, after.listing_a, after.listing_b)) if after else unsure
 
 
 def judgements_about(connection: Connection, listing_ids: Collection[int]) -> list[Judgement]:

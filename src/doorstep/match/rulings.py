@@ -8,13 +8,33 @@ from sqlalchemy import Connection, select
 from doorstep.history.listings import listing_rows
 from doorstep.installation import Installation
 from doorstep.match.assign import assign_properties
+from doorstep.match.decisions import AlreadyDecided, Kind, log_decision, mark_undone, standing_decision
 from doorstep.match.judgements import Verdict, judgement_row
 from doorstep.match.regroup import assess_pairs
-from doorstep.match.review import listings_of, properties_of
+from doorstep.match.review import listings_of, properties_of, waiting_pair
 from doorstep.model import UsageError
-from doorstep.store.batches import insert_rows
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.match import judgements, match_decisions
+
+
+def decide_pair(
+    connection: Connection, installation: Installation, a: int, b: int, *, same: bool, by: str
+) -> int:
+    """A reviewer's answer on a pair, which overrules nobody. To give it twice is to give it once."""
+    members = _properties(connection, installation, [a, b])
+    ends = members if len(members) == 2 else ([a], [b])
+    between = select(judgements.c.decision_id).where(
+        (judgements.c.listing_a.in_(ends[0]) & judgements.c.listing_b.in_(ends[1]))
+        | (judgements.c.listing_a.in_(ends[1]) & judgements.c.listing_b.in_(ends[0]))
+    )
+    earlier = standing_decision(connection, match_decisions.c.id.in_(between))
+    if earlier and not waiting_pair(connection, a, b):
+        if (earlier["decided_by"], earlier["kind"] == "merge") != (by, same):
+            raise AlreadyDecided(earlier)
+        return earlier["id"]
+    if same:
+        return merge(connection, installation, [a, b], by=by)
+    return keep_apart(connection, installation, a, b, by=by)
 
 
 def merge(
@@ -29,6 +49,7 @@ def merge(
     rows = listing_rows(connection, [n for members in properties for n in members])
     if {"rent", "sale"} <= {row["transaction"] for row in rows}:
         raise UsageError("One is for rent and one for sale. Their prices can't share a history.")
+    pairs.sort(key=lambda pair: not set(pair).issubset(listing_ids))
     return _decide(connection, installation, "merge", "same", pairs, by)
 
 
@@ -53,19 +74,21 @@ def keep_apart(connection: Connection, installation: Installation, a: int, b: in
     return _decide(connection, installation, "split", "different", [(a, b)], by)
 
 
-def undo(connection: Connection, installation: Installation, decision_id: int | None = None) -> int:
-    """Take back a decision, by default the latest that stands. Returns its id."""
+def undo(
+    connection: Connection,
+    installation: Installation,
+    decision_id: int | None = None,
+    *,
+    by: str | None = None,
+) -> int:
+    """Take back a merge or a split, by default the latest that stands. Returns its id."""
     lock_catalog(connection)
-    decisions = match_decisions.c
-    standing = select(decisions.id).where(decisions.undone_at.is_(None)).order_by(decisions.id.desc())
-    found: int | None = connection.scalar(
-        (standing if decision_id is None else standing.where(decisions.id == decision_id)).limit(1)
-    )
-    if found is None:
+    which = {} if decision_id is None else {"id": decision_id}
+    decision = standing_decision(connection, match_decisions.c.kind.in_(("merge", "split")), **which)
+    if decision is None:
         raise UsageError(f"There is no decision {'' if decision_id is None else f'{decision_id} '}to undo.")
-    connection.execute(
-        match_decisions.update().where(decisions.id == found).values(undone_at=installation.now())
-    )
+    found = decision["id"]
+    mark_undone(connection, found, by, installation.now())
     withdrawn = judgements.delete().where(judgements.c.decision_id == found)
     pairs = connection.execute(withdrawn.returning(*judgements.c["listing_a", "listing_b"])).all()
     assign_properties(connection, installation, {n for pair in pairs for n in pair})
@@ -88,15 +111,14 @@ def _properties(
 def _decide(
     connection: Connection,
     installation: Installation,
-    kind: str,
+    kind: Kind,
     verdict: Verdict,
     pairs: Sequence[tuple[int, int]],
     by: str,
 ) -> int:
-    now = installation.now()
-    [decision_id] = insert_rows(
-        connection, match_decisions, [{"kind": kind, "decided_by": by, "decided_at": now}]
-    )
+    """The first pair is the one that the decision is listed under."""
+    now, (one, other) = installation.now(), pairs[0]
+    decision_id = log_decision(connection, kind, by, now, listing_a=one, listing_b=other)
     rows = [
         judgement_row(a, b, verdict, score, evidence, now) | {"decision_id": decision_id}
         for (a, b), (score, evidence) in zip(pairs, assess_pairs(connection, pairs), strict=True)

@@ -35,6 +35,10 @@ class SignalFilter(NamedTuple):
     kind: SignalKind | None = None
     states: Collection[State] = ()
     document_id: int | None = None
+    open_only: bool = False
+
+
+WAITING = SignalFilter(states=("review", "unmatched"), open_only=True)
 
 
 class SignalRow(TypedDict):
@@ -127,7 +131,8 @@ def _conditions(connection: Connection, wanted: SignalFilter) -> list[ColumnElem
     county_id = wanted.county and find_county(connection, wanted.county)["id"]
     given = {"county_id": county_id, "kind": wanted.kind, "document_id": wanted.document_id}
     states = [signals.c.state.in_(wanted.states)] if wanted.states else []
-    return states + [signals.c[name] == value for name, value in given.items() if value]
+    still_open: list[ColumnElement[bool]] = [signals.c.closed_as.is_(None)] if wanted.open_only else []
+    return states + still_open + [signals.c[name] == value for name, value in given.items() if value]
 
 
 def find_files(connection: Connection, file_ids: Collection[int]) -> list[FileRow]:

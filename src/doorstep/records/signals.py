@@ -37,6 +37,7 @@ class StoredSignal(TypedDict):
     closed_as: str | None
     document_id: int
     parcel: int | None
+    by_hand: bool
     address: str | None
     town: str | None
     postcode: str | None

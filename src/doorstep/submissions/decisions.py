@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
+from doorstep.history.removals import Proof, remove_listings
+from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
+from doorstep.match.decisions import AlreadyDecided, Decision, log_decision, mark_undone, standing_decision
 from doorstep.match.review import properties_of
-from doorstep.match.rulings import keep_apart, merge
+from doorstep.match.rulings import keep_apart, merge, undo
 from doorstep.model.errors import Conflict
 from doorstep.net import Client
 from doorstep.stage import Stage
 from doorstep.store.database import lock_catalog
+from doorstep.store.schema.match import match_decisions
 from doorstep.store.schema.submissions import submissions
 from doorstep.store.work import Claim
 from doorstep.submissions.intake import JUDGE
@@ -23,6 +27,7 @@ from doorstep.submissions.stored import (
     is_outdated,
     load_submissions,
     publish,
+    stored_version,
 )
 from doorstep.submissions.verdicts import hold, judge, other_twin, release
 from doorstep.submissions.webhook import owe_webhook
@@ -91,12 +96,29 @@ def approve(
             f"It also resembles listing {further}, which is live. "
             f'To approve it all the same, send {{"despite": {further}}}.'
         )
+    stored = stored_version(connection, held.source, held.external_id)
     listing_id = publish(connection, installation, held.listing, held.photo_hashes or b"", silent=held.silent)
-    for apart in {further, None if same_property else other} - {listing_id}:
-        if apart:
-            keep_apart(connection, installation, listing_id, apart, by=by)
+    rulings = [
+        keep_apart(connection, installation, listing_id, apart, by=by)
+        for apart in {further, None if same_property else other} - {listing_id}
+        if apart
+    ]
     if same_property and other and other != listing_id:
-        merge(connection, installation, [listing_id, other], by=by)
+        rulings.append(merge(connection, installation, [listing_id, other], by=by))
+    parts = match_decisions.update().where(match_decisions.c.id.in_(rulings))
+    connection.execute(parts.values(listing_a=None, listing_b=None))  # they are listed as the approval
+    log_decision(
+        connection,
+        "link" if same_property else "approve",
+        by,
+        installation.now(),
+        submission_id=submission_id,
+        details={
+            "was": held.status,
+            "edit": bool(stored and stored["status"] != "removed"),
+            "rulings": rulings,
+        },
+    )
     _end(connection, installation, submission_id, "approved", listing_id=listing_id, decided_by=by)
     return get_submission(connection, submission_id)
 
@@ -109,9 +131,62 @@ def reject(
     by: str,
     reason: str | None = None,
 ) -> Submission:
-    _take_for_ruling(connection, submission_id)
+    details = {"was": _take_for_ruling(connection, submission_id).status}
+    log_decision(connection, "reject", by, installation.now(), submission_id=submission_id, details=details)
     _end(connection, installation, submission_id, "rejected", decided_by=by, reason=reason)
     return get_submission(connection, submission_id)
+
+
+def reopen(connection: Connection, installation: Installation, decision: Decision, *, by: str) -> None:
+    """Undo an approval or a rejection: the submission waits as it did before, and its submitter is told."""
+    lock_catalog(connection)
+    submission, details = get_submission(connection, decision["submission_id"] or 0), decision["details"]
+    if is_outdated(connection, submission):
+        raise Conflict(
+            f"A later version of '{submission.external_id}' has been submitted, so this one is settled."
+        )
+    stored = stored_version(connection, submission.source, submission.external_id)
+    if submission.status == "withdrawn" or (
+        submission.listing_id and stored and stored["status"] == "removed"
+    ):
+        raise Conflict(f"'{submission.external_id}' has been withdrawn since, so there is nothing to decide.")
+    if submission.listing_id:
+        _unpublish(connection, installation, submission, submission.listing_id, was_edit=details["edit"])
+    for ruling in details.get("rulings", ()):
+        if standing_decision(connection, id=ruling):
+            undo(connection, installation, ruling, by=by)
+    if details["was"] == "review":
+        hold(connection, installation, submission, submission.photo_hashes or b"")
+    mark_undone(connection, decision["id"], by, installation.now())
+    _end(
+        connection,
+        installation,
+        submission.id,
+        details["was"],
+        listing_id=None,
+        decided_by="model",
+        reason=None,
+    )
+
+
+def _unpublish(
+    connection: Connection,
+    installation: Installation,
+    approved: Submission,
+    listing_id: int,
+    *,
+    was_edit: bool,
+) -> None:
+    """An edit gives way to the version that was live before it. A new advert leaves the market."""
+    earlier = select(func.max(submissions.c.id)).filter_by(listing_id=listing_id, status="approved")
+    if was_edit and (before := connection.scalar(earlier.where(submissions.c.id < approved.id))):
+        live = get_submission(connection, before)
+        publish(connection, installation, live.listing, live.photo_hashes or b"", silent=True)
+    else:
+        proofs = {listing_id: Proof("withdrawn", "its approval was undone")}
+        remove_listings(
+            connection, installation, proofs, Sighting(via="file", at=installation.now(), silent=True)
+        )
 
 
 def _judge(connection: Connection, installation: Installation, submission: Submission, hashes: bytes) -> None:
@@ -137,6 +212,8 @@ def _judge(connection: Connection, installation: Installation, submission: Submi
 def _take_for_ruling(connection: Connection, submission_id: int) -> Submission:
     lock_catalog(connection)
     submission = get_submission(connection, submission_id)
+    if earlier := standing_decision(connection, submission_id=submission_id):
+        raise AlreadyDecided(earlier)
     if submission.status not in ("review", "duplicate"):
         raise Conflict(f"Submission {submission_id} is not held for review: it is {submission.status}.")
     if is_outdated(connection, submission):

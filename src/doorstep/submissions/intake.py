@@ -25,7 +25,7 @@ JUDGE = "submission"
 
 _BLANK = Listing()
 _UNDECIDED: tuple[Status, ...] = ("pending", "review")
-_MAY_YET_GO_LIVE: tuple[Status, ...] = (*_UNDECIDED, "duplicate")  # a reviewer may overrule that
+_MAY_YET_GO_LIVE: tuple[Status, ...] = (*_UNDECIDED, "duplicate", "rejected")  # a reviewer may reverse those
 
 
 def prepared(listing: Listing, source: str) -> Listing:

@@ -2,13 +2,14 @@
 
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from doorstep.alerts.destinations import key_destination
 from doorstep.alerts.outbox import owe
 from doorstep.channels.message import Message
 from doorstep.store.schema.accounts import api_keys
 from doorstep.store.schema.alerts import deliveries
+from doorstep.store.schema.match import match_decisions
 from doorstep.store.schema.submissions import submissions
 from doorstep.submissions.stored import get_submission
 
@@ -28,8 +29,14 @@ def describe_submission(connection: Connection, submission_id: int) -> Message:
     """As it is now, so a retry never brings an older status."""
     submission = get_submission(connection, submission_id)
     shown = {name: value for name, value in submission.to_json().items() if not name.startswith("webhook")}
+    # After an undo a status comes round again, and a receiver drops an id that it has seen.
+    undone = connection.scalar(
+        select(func.count(match_decisions.c.undone_at)).where(
+            match_decisions.c.submission_id == submission_id
+        )
+    )
     return Message(
-        id=f"submission-{submission.id}-{submission.status}",
+        id=f"submission-{submission.id}-{submission.status}" + (f"-{undone}" if undone else ""),
         headline=submission.status.capitalize(),
         title=submission.external_id,
         data={"event": f"submission.{submission.status}", "submission": shown},

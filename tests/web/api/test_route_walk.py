@@ -23,7 +23,7 @@ PUBLIC = re.compile(
     r"|/api/v1/auth/(setup|sign-in|sign-up|verify|forgot|reset)"
 )
 FOR_REVIEWERS = re.compile(
-    r"(/api/v1)?/(review|submissions|listings/\{listing_id\}/split|signals/.*/parcel)\b.*|/signals"
+    r"(/api/v1)?/(review|decisions|submissions|listings/\{listing_id\}/split|signals/.*/parcel)\b.*|/signals"
 )
 FOR_ADMINS = re.compile(
     r"(/api/v1)?/(users|sources|cities|feeds|runs|rejects|health|import|save|start|metrics)\b.*"

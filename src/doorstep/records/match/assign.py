@@ -20,7 +20,7 @@ from doorstep.records.signals import StoredSignal, settle_cases
 from doorstep.store import work
 from doorstep.store.batches import batches, update_rows, upsert
 from doorstep.store.database import lock_catalog
-from doorstep.store.rows import fetch, fetch_one
+from doorstep.store.rows import fetch
 from doorstep.store.schema.history import properties
 from doorstep.store.schema.records import parcel_keys, parcels, property_parcels, signal_events, signals
 
@@ -66,24 +66,10 @@ def match_signals(connection: Connection, installation: Installation, signal_ids
             ]
             least = installation.settings.records.least_confidence
             verdicts = find_parcels(connection, counties[county_id], records, least)
-        _keep(connection, rows, verdicts, installation.now())
+        keep_matches(connection, rows, verdicts, installation.now())
 
 
-def match_by_hand(connection: Connection, signal_id: int, parcel_id: str | None, now: datetime) -> None:
-    """With no parcel, the signal sits on none. No later roll changes either decision."""
-    lock_catalog(connection)
-    row = fetch_one(connection, StoredSignal, select(signals).filter_by(id=signal_id))
-    if row is None:
-        raise NotFound(f"There is no signal {signal_id}.")
-    connection.execute(signals.update().filter_by(id=signal_id).values(by_hand=True))
-    if parcel_id is None:
-        verdict = ParcelMatch("dismissed", reason="a person found that it has no parcel")
-    else:
-        verdict = ParcelMatch("matched", _parcel_named(connection, row["county_id"], parcel_id.strip()), 1.0)
-    _keep(connection, [row], [verdict], now)
-
-
-def _parcel_named(connection: Connection, county_id: int, written: str) -> int:
+def parcel_named(connection: Connection, county_id: int, written: str) -> int:
     query = select(parcels.c.parcel_id, parcels.c.id).join(parcel_keys, parcel_keys.c.parcel == parcels.c.id)
     query = query.where(parcel_keys.c.county_id == county_id, parcel_keys.c.key.in_(id_keys(written)))
     found: dict[str, int] = {row[0]: row[1] for row in connection.execute(query) if same_id(written, row[0])}
@@ -92,7 +78,7 @@ def _parcel_named(connection: Connection, county_id: int, written: str) -> int:
     return found.get(written) or next(iter(found.values()))
 
 
-def _keep(
+def keep_matches(
     connection: Connection, rows: Sequence[StoredSignal], verdicts: Sequence[ParcelMatch], now: datetime
 ) -> None:
     pairs = list(zip(rows, verdicts, strict=True))

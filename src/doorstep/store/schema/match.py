@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, Index, Integer, LargeBinary, Table, Text, text
 
-from doorstep.store.schema.columns import BulkyJson, Id, Moment, metadata, primary_id, refers_to
+from doorstep.store.schema.columns import BulkyJson, Id, Json, Moment, metadata, primary_id, refers_to
 
 match_sketches = Table(
     "match_sketches",
@@ -37,14 +37,22 @@ photo_blocks = Table(
     Column("entries", LargeBinary, nullable=False),
 )
 
+# What people have decided: on a pair of listings, on a signal's parcel, or on a submission.
 match_decisions = Table(
     "match_decisions",
     metadata,
     primary_id(),
-    Column("kind", Text, nullable=False),  # merge or split
+    Column("kind", Text, nullable=False),  # one of match.decisions.Kind
     Column("decided_by", Text, nullable=False),
     Column("decided_at", Moment, nullable=False),
     Column("undone_at", Moment),
+    # What it is about. A portal's redirect, and a ruling that is part of an approval, name nothing.
+    refers_to("listings", "listing_a", ondelete="SET NULL", index=True),
+    refers_to("listings", "listing_b", ondelete="SET NULL", index=True),
+    refers_to("signals", "signal_id", ondelete="SET NULL", index=True),
+    refers_to("submissions", "submission_id", ondelete="SET NULL", index=True),
+    Column("details", Json),  # what its undoing needs
+    Column("undone_by", Text),
 )
 
 judgements = Table(

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Response
 from doorstep.model.errors import NotFound
 from doorstep.model.signal import SignalKind
 from doorstep.records.lists.rows import get_parcel, parcel_under
-from doorstep.records.match.assign import match_by_hand
 from doorstep.records.queries import SignalFilter, State, find_signals, get_signal
+from doorstep.records.rulings import decide_signal
 from doorstep.store.cursors import Position, page_of, read_cursor
 from doorstep.web.api.shapes import Input, Line, Output, PageOf, Paging
 from doorstep.web.security import Reader, Reviewer, SeesOwners, download_document
@@ -133,8 +133,10 @@ async def one_signal(
 async def match_signal(
     signal_id: Id, placing: Placing, installation: TheInstallation, caller: Reviewer, owners: SeesOwners
 ) -> Signal:
-    """Match a signal by hand."""
-    await installation.writing(match_by_hand, signal_id, placing.parcel_id, installation.now())
+    """Match a signal by hand. Another reviewer's decision on it has to be undone first."""
+    await installation.writing(
+        decide_signal, signal_id, placing.parcel_id, installation.now(), by=caller.user.name, revise=True
+    )
     return Signal.model_validate(await installation.reading(get_signal, signal_id, owners=owners))
 
 

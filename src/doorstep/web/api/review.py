@@ -1,13 +1,16 @@
 """Pairs of listings that may be one home, and a reviewer's word on them."""
 
+from datetime import datetime
 from typing import Literal
 
 from fastapi import APIRouter
 from sqlalchemy import Connection
 
 from doorstep.match import rulings
+from doorstep.match.decisions import Kind
 from doorstep.match.review import review_page
 from doorstep.match.side_by_side import Comparison, explain
+from doorstep.review import decisions
 from doorstep.search.history import get_listing
 from doorstep.web.api.property_shapes import Listing
 from doorstep.web.api.shapes import Finding, Input, Output, Paged, PageOf, RowId
@@ -42,6 +45,19 @@ class Decision(Output):
     id: int
 
 
+class PastDecision(Decision):
+    kind: Kind
+    about: list[str]
+    listing_a: int | None
+    listing_b: int | None
+    signal_id: int | None
+    submission_id: int | None
+    decided_by: str
+    decided_at: datetime
+    undone_by: str | None
+    undone_at: datetime | None
+
+
 @router.get("/pairs")
 async def list_pairs(paging: Paged, installation: TheInstallation, _: Reviewer) -> PageOf[Pair]:
     """Those that await a person, the likeliest first."""
@@ -62,17 +78,23 @@ async def compare_listings(
 
 @router.post("/decisions", status_code=201)
 async def decide_pair(given: DecisionInput, installation: TheInstallation, caller: Reviewer) -> Decision:
-    """It outranks the model, and holds for both listings' whole properties."""
-    a, b, by = given.listing_a, given.listing_b, caller.user.name
-    if given.verdict == "same":
-        return Decision(
-            id=await installation.writing(lambda db: rulings.merge(db, installation, [a, b], by=by))
-        )
+    """It outranks the model, and holds for both listings' whole properties.
+
+    A pair that a person has already decided is refused with 409, until that decision is undone.
+    """
+    a, b, same = given.listing_a, given.listing_b, given.verdict == "same"
     return Decision(
-        id=await installation.writing(lambda db: rulings.keep_apart(db, installation, a, b, by=by))
+        id=await installation.writing(rulings.decide_pair, installation, a, b, same=same, by=caller.user.name)
     )
 
 
+@router.get("/decisions")
+async def list_decisions(paging: Paged, installation: TheInstallation, _: Reviewer) -> PageOf[PastDecision]:
+    """On duplicates, public records and submissions. The newest first."""
+    found = await installation.reading(decisions.list_decisions, paging.cursor, paging.limit)
+    return PageOf[PastDecision].model_validate(found)
+
+
 @router.delete("/decisions/{decision_id}", status_code=204)
-async def undo_decision(decision_id: Id, installation: TheInstallation, _: Reviewer) -> None:
-    await installation.writing(lambda db: rulings.undo(db, installation, decision_id))
+async def undo_decision(decision_id: Id, installation: TheInstallation, caller: Reviewer) -> None:
+    await installation.writing(decisions.undo_decision, installation, decision_id, by=caller.user.name)

@@ -9,6 +9,7 @@ from doorstep.accounts.users import Scope
 from doorstep.alerts.destinations import failing_destinations
 from doorstep.collect.health import count_troubled_sources
 from doorstep.match.review import review_count
+from doorstep.records.queries import WAITING, count_states
 from doorstep.settings.sections import HostingSettings
 from doorstep.submissions.stored import count_held
 
@@ -42,7 +43,12 @@ SECTIONS = (
     Section(
         "Review",
         "git-compare-arrows",
-        {"/review": "Duplicates", "/submissions": "Submissions", "/signals": "Public records"},
+        {
+            "/review": "Duplicates",
+            "/submissions": "Submissions",
+            "/signals": "Public records",
+            "/decisions": "Decisions",
+        },
         "review",
     ),
     Section(
@@ -76,6 +82,7 @@ def needing_attention(connection: Connection, caller: Caller) -> dict[str, int]:
     counts = {"/destinations": len(failing_destinations(connection, caller.user.id))}
     if caller.may("review"):
         counts |= {"/review": review_count(connection), "/submissions": count_held(connection)}
+        counts["/signals"] = sum(count_states(connection, WAITING).values())
     if caller.may("admin"):
         counts["/sources"] = count_troubled_sources(connection)
     return counts

@@ -12,6 +12,7 @@ from doorstep.alerts.messages import property_warnings
 from doorstep.alerts.searches import list_searches
 from doorstep.history.private_links import own_links
 from doorstep.market.valuation import value_property
+from doorstep.match.review import properties_of
 from doorstep.match.rulings import split
 from doorstep.model.money import per_period
 from doorstep.records.lists.rows import parcel_under
@@ -79,8 +80,11 @@ async def save_note(
 async def split_off(
     request: Request, installation: TheInstallation, caller: Reviewer, listing_id: Id
 ) -> Response:
-    decision = await installation.writing(split, installation, [listing_id], by=caller.user.name)
-    return go_to(request, f"/review?decision={decision}", "That advert is now a home of its own.")
+    await installation.writing(split, installation, [listing_id], by=caller.user.name)
+    its_home = (await installation.reading(properties_of, [listing_id]))[listing_id]
+    return go_to(
+        request, f"/homes/{its_home}", "This advert is now a home of its own. You can undo that under Review."
+    )
 
 
 def _everything_about(

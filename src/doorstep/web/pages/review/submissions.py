@@ -1,17 +1,16 @@
-"""What waits for a reviewer: pairs of listings that may be one property, and doubtful submissions."""
+"""Submissions that may be adverts which are already known."""
 
 from dataclasses import asdict
 from typing import Annotated, Any, Literal, get_args
 
-from fastapi import APIRouter, Form, Query, Request, Response
-from pydantic import Field
+from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy import Connection
 
 from doorstep.history.listings import stored_listing
 from doorstep.installation import Installation
-from doorstep.match import Verdict, rulings
-from doorstep.match.review import review_count, review_queue
-from doorstep.match.side_by_side import explain, facts
+from doorstep.match import Verdict
+from doorstep.match.decisions import AlreadyDecided
+from doorstep.match.side_by_side import facts
 from doorstep.search.history import get_listing
 from doorstep.submissions.decisions import OtherTwin, approve, reject
 from doorstep.submissions.stored import (
@@ -23,77 +22,13 @@ from doorstep.submissions.stored import (
 )
 from doorstep.submissions.verdicts import other_twin
 from doorstep.web.pages.render import go_to, page, url
+from doorstep.web.pages.review.decisions import QueryId, notices, too_late
 from doorstep.web.security import Reviewer
-from doorstep.web.site import LARGEST_ID, Id, TheInstallation
+from doorstep.web.site import Id, TheInstallation
 
 router = APIRouter()
 
-MOST_UNDONE = 10
 Queue = Literal["review", "duplicate"]
-FormId = Annotated[int, Form(ge=1, le=LARGEST_ID)]
-Skipped = Annotated[int, Form(ge=0, le=LARGEST_ID)]
-
-
-@router.get("/review")
-async def review(
-    request: Request,
-    installation: TheInstallation,
-    caller: Reviewer,
-    decision: Annotated[list[int], Query(default_factory=list)],
-    skip: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
-) -> Response:
-    """`decision` holds the latest decisions of this sitting, to be undone from the last."""
-    return await page(
-        request, "review/duplicates.html", decisions=decision, **await installation.reading(_next_pair, skip)
-    )
-
-
-@router.post("/review")
-async def decide(
-    request: Request,
-    installation: TheInstallation,
-    caller: Reviewer,
-    a: FormId,
-    b: FormId,
-    verdict: Annotated[Literal["same", "different"], Form()],
-    decision: Annotated[list[int], Form(default_factory=list)],
-    skip: Skipped = 0,
-) -> Response:
-    def rule(connection: Connection) -> int:
-        if verdict == "same":
-            return rulings.merge(connection, installation, [a, b], by=caller.user.name)
-        return rulings.keep_apart(connection, installation, a, b, by=caller.user.name)
-
-    made = [*decision, await installation.writing(rule)]
-    return go_to(request, _queue(made, skip), "Merged into one home." if verdict == "same" else "Kept apart.")
-
-
-@router.post("/review/undo")
-async def undo(
-    request: Request,
-    installation: TheInstallation,
-    caller: Reviewer,
-    decision: Annotated[list[Annotated[int, Field(ge=1, le=LARGEST_ID)]], Form(min_length=1)],
-    skip: Skipped = 0,
-) -> Response:
-    await installation.writing(lambda connection: rulings.undo(connection, installation, decision[-1]))
-    return go_to(request, _queue(decision[:-1], skip), "Undone.")
-
-
-def _queue(decisions: list[int], skip: int) -> str:
-    return url("/review", [("decision", one) for one in decisions[-MOST_UNDONE:]], skip=skip or None)
-
-
-def _next_pair(connection: Connection, skip: int) -> dict[str, Any]:
-    found: dict[str, Any] = {"waiting": review_count(connection), "skip": skip, "pair": None}
-    for judgement in review_queue(connection, limit=1, offset=skip):
-        pair = explain(connection, judgement.listing_a, judgement.listing_b)
-        found |= {
-            "pair": pair,
-            "judgement": judgement,
-            "facts": [facts(stored_listing(row)) for row in (pair.a, pair.b)],
-        }
-    return found
 
 
 @router.get("/submissions")
@@ -103,9 +38,11 @@ async def submissions(
     caller: Reviewer,
     status: Queue = "review",
     cursor: str | None = None,
+    clash: QueryId = None,
 ) -> Response:
+    told = await installation.reading(notices, "submissions", caller, clash)
     shown = await installation.reading(_next_submission, installation, status, cursor)
-    return await page(request, "review/submissions.html", queue=status, cursor=cursor, **shown)
+    return await page(request, "review/submissions.html", queue=status, cursor=cursor, **shown, **told)
 
 
 @router.post("/submissions/{submission_id}")
@@ -120,11 +57,14 @@ async def decide_submission(
     queue: Annotated[Queue, Form()] = "review",
     cursor: Annotated[str | None, Form(max_length=200)] = None,
 ) -> Response:
-    back = url("/submissions", status=queue if queue != "review" else None, cursor=cursor or None)
-    if verdict == "reject":
-        await installation.writing(reject, installation, submission_id, by=caller.user.name, reason=reason)
-        return go_to(request, back, "Rejected.")
+    place = {"status": queue if queue != "review" else None, "cursor": cursor}
+    back = url("/submissions", place.items())
     try:
+        if verdict == "reject":
+            await installation.writing(
+                reject, installation, submission_id, by=caller.user.name, reason=reason
+            )
+            return go_to(request, back, "Rejected.")
         await installation.writing(
             approve,
             installation,
@@ -133,6 +73,8 @@ async def decide_submission(
             same_property=verdict == "link",
             despite=despite,
         )
+    except AlreadyDecided as error:
+        return too_late(request, "/submissions", error, **place)
     except OtherTwin:
         return go_to(request, back, "Not approved yet: an advert like it has gone live meanwhile.")
     return go_to(request, back, "Approved, and now live.")

@@ -1,0 +1,1 @@
+"""What the three queues of Review share: duplicates, public records and submissions."""
