@@ -14,6 +14,7 @@ from doorstep.files import make_private
 from doorstep.paths import installation_folder
 from doorstep.settings import Settings, load_settings
 from doorstep.store.database import Database
+from doorstep.store.identity import Identity, read_identity
 from doorstep.store.migrate import migrate
 from doorstep.store.raw import RawStore
 
@@ -67,7 +68,13 @@ def open_installation(
     _keep_others_out(folder, uses_sqlite=not url)
     with closing(Database(url.get_secret_value() if url else folder / "doorstep.db")) as database:
         migrate(database)
-        yield Installation(folder, settings, database, RawStore(_raw_location(folder, settings)), clock)
+        location = _raw_location(folder, settings)
+
+        def identify() -> Identity:
+            with database.read() as connection:
+                return read_identity(connection, at_home=not url and location == folder / "raw")
+
+        yield Installation(folder, settings, database, RawStore(location, identify), clock)
 
 
 def _keep_others_out(folder: Path, *, uses_sqlite: bool) -> None:

@@ -27,6 +27,7 @@ from tests.support.portal import QUICK, crawl, publish
 def everything(installation):
     with installation.db.read() as connection:
         tables = {table.name: list(read_rows(connection, table)) for table in tables_in_order()}
+    del tables["identity"]  # a copy is another installation
     return tables, {digest: installation.raw.get(digest) for digest in installation.raw.hashes()}
 
 
@@ -87,7 +88,7 @@ def test_data_is_replaced_only_by_force_and_ids_go_on_from_there(
     assert len(rows(installation, listings)) == 5
     restore(installation.folder, saved, force=True)
     assert everything(installation) == before
-    assert store(installation, make_listing("next")) == [5]
+    assert store(installation, make_listing("next")) == [6]  # 5 is spent
 
 
 @sqlite_only

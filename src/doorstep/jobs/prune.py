@@ -30,6 +30,7 @@ def prune(
     installation: Installation, *, as_of: datetime | None = None, grace: timedelta = GRACE
 ) -> Counter[str]:
     """Safe beside any other work. Counts the `documents`, `runs`, `deliveries`, `files` and `bytes` freed."""
+    installation.raw.claim()
     keep, now = installation.settings.operations, as_of or installation.now()
     counts = Counter(
         documents=_delete(installation, documents, _old_pages(keep, now)),
@@ -118,7 +119,7 @@ def _sweep_raw_store(installation: Installation, grace: timedelta) -> Counter[st
             wanted = set(connection.scalars(named))
         for file in batch:
             digest, state = file.name.stem, file.name.suffix
-            if not _is_ours(file.name.parent.name, digest, state):
+            if not _is_ours(file.name.parent.as_posix(), digest, state):
                 continue
             if digest in wanted:
                 if state == SET_ASIDE:

@@ -1,7 +1,9 @@
 """The whole schedule, run until it is stopped."""
 
+import asyncio
 import logging
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from doorstep.alerts.index import search_index
@@ -57,7 +59,7 @@ async def keep_serving(collector: Collector) -> None:
         await _run_here(installation, standing)
     else:
         broker = Broker(installation.settings)
-        await installation.writing(start_schedule, standing.singletons, installation.now())
+        await _start(installation, standing)
         await announce_due_work(installation, broker, standing.stages)
 
 
@@ -92,9 +94,15 @@ def _with(standing: Stages, more: Sequence[Stage]) -> Stages:
 
 
 async def _run_here(installation: Installation, standing: Stages) -> None:
-    await installation.writing(start_schedule, standing.singletons, installation.now())
+    await _start(installation, standing)
     await installation.reading(search_index, installation)  # now, so that the first alert doesn't wait for it
     await run_stages(installation, standing.stages)
+
+
+async def _start(installation: Installation, standing: Stages) -> None:
+    with suppress(OSError):  # a full disk or a bucket that is down is waited for
+        await asyncio.to_thread(installation.raw.claim)
+    await installation.writing(start_schedule, standing.singletons, installation.now())
 
 
 def _run_logger() -> OnRun:

@@ -26,6 +26,7 @@ from doorstep.store.copy import (
 )
 from doorstep.store.database import Database, lock_catalog
 from doorstep.store.engines import read_postgres_url
+from doorstep.store.identity import Identity, read_identity, set_identity
 from doorstep.store.migrate import migrate, stored_revision
 from doorstep.store.raw import DocumentLost, RawStore
 
@@ -62,8 +63,11 @@ def move_installation(folder: Path, url: str, raw_url: str | None, report: Repor
             _require_empty(connection)
         with installation.db.read() as connection:
             sizes = document_sizes(connection) if raw_url else {}
-        copied = _copy_documents(installation, sizes, RawStore(raw_url), report) if raw_url else 0
-        rows = _copy_tables(installation, target, set(sizes) if raw_url else None, report)
+            successor = read_identity(connection).successor()
+        copied = 0
+        if raw_url:
+            copied = _copy_documents(installation, sizes, RawStore(raw_url, lambda: successor), report)
+        rows = _copy_tables(installation, target, set(sizes) if raw_url else None, successor, report)
     return Moved(rows, copied, len(sizes) - copied, shown_url)
 
 
@@ -87,7 +91,7 @@ def _copy_documents(
 
 
 def _copy_tables(
-    installation: Installation, target: Database, hashes: set[str] | None, report: Report
+    installation: Installation, target: Database, hashes: set[str] | None, successor: Identity, report: Report
 ) -> int:
     try:
         with target.write() as copy:
@@ -102,6 +106,7 @@ def _copy_tables(
                 for table in counted(tables_in_order(), report):
                     if _fingerprint(read_rows(original, table)) != _fingerprint(read_rows(copy, table)):
                         raise _differs(table.name)
+            set_identity(copy, successor)
     except (DataError, IntegrityError) as error:
         cause = str(error.orig).partition("\n")[0]  # the rest may quote the row
         raise DoorstepError(f"PostgreSQL refused a row: {cause}. No rows were kept there.") from error

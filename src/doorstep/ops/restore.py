@@ -21,8 +21,10 @@ from doorstep.ops.backup import PROFILE_MEMBER, RAW_MEMBER, SETTINGS, Contents, 
 from doorstep.settings import Settings, load_settings
 from doorstep.store.copy import Report, copy_rows, holds_data, replace_rows, side_by_side, tables_in_order
 from doorstep.store.database import Database, lock_catalog
+from doorstep.store.identity import read_identity, set_identity
 from doorstep.store.migrate import migrate, revisions
 from doorstep.store.schema.columns import Json
+from doorstep.store.schema.work import identity
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ def restore(
         with open_installation(folder, settings=settings) as installation:
             with installation.db.read() as connection:
                 _check_target(connection, force)
+            _take_over_raw_store(archive, manifest, installation)
             _restore_documents(archive, installation, report)
             _restore_tables(archive, manifest, installation, force, report)
         return Restored(Contents.of(manifest), _restore_files(archive, folder, settings, force), damaged)
@@ -71,6 +74,16 @@ def _check_target(connection: Connection, force: bool) -> None:
         )
 
 
+def _take_over_raw_store(archive: ZipFile, manifest: Manifest, installation: Installation) -> None:
+    """If it is that of the installation that was backed up, which is then refused in its turn."""
+    owner = installation.raw.owner()
+    backed_up = rows_in(archive, manifest, identity) if identity.name in manifest.columns else ()
+    if owner and owner.name in [row["name"] for row in backed_up]:
+        with installation.db.write() as connection:
+            set_identity(connection, owner.successor())
+    installation.raw.claim()
+
+
 def _restore_documents(archive: ZipFile, installation: Installation, report: Report) -> None:
     def put(name: str) -> None:
         installation.raw.get(installation.raw.put(archive.read(name)))  # reading it back checks its hash
@@ -92,11 +105,13 @@ def _restore_tables(
         ):
             lock_catalog(connection)
             _check_target(connection, force)
+            own = read_identity(connection)
             if migrated:
                 copy_rows(migrated, connection, report)
             else:
                 rows_of = partial(rows_in, archive, manifest)
                 replace_rows(connection, tables_in_order(), rows_of, manifest.last_ids, report)
+            set_identity(connection, own)
     except (IntegrityError, DataError, NoSuchTableError, KeyError, TypeError, ValueError) as error:
         raise DoorstepError(
             "The backup's rows don't fit the tables, or each other. The database is left as it was."

@@ -5,13 +5,16 @@ from functools import cache, lru_cache
 from itertools import islice, repeat
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Dialect, Insert, Select, Table, Update, bindparam, func, select
+from sqlalchemy import Connection, Dialect, Insert, Select, Table, Update, bindparam, func, select, sql
 from sqlalchemy.dialects import postgresql, sqlite
 
 T = TypeVar("T")
 Values = dict[str, Any]
 
 MANY_ROWS = 100  # enough to repay compiling a statement afresh
+
+# The highest id that each table has ever had.
+SQLITE_SEQUENCE = sql.table("sqlite_sequence", sql.column("name"), sql.column("seq"))
 
 _Parameter = tuple[str, Any, Callable[[Any], Any] | None]  # its name, its value unless a row's, its converter
 
@@ -49,12 +52,12 @@ def execute_many(connection: Connection, statement: Insert | Update, rows: Seque
     if prepared is None:
         connection.execute(statement, rows)
         return
-    sql, parameters = prepared
+    text, parameters = prepared
     columns: list[Iterable[Any]] = []
     for name, constant, convert in parameters:
         values = [row[name] for row in rows] if name in rows[0] else repeat(constant, len(rows))
         columns.append(map(convert, values) if convert else values)
-    connection.exec_driver_sql(sql, list(zip(*columns, strict=True)))
+    connection.exec_driver_sql(text, list(zip(*columns, strict=True)))
 
 
 @lru_cache(maxsize=256)
@@ -89,7 +92,7 @@ def _replacement(dialect: str, table: Table) -> Insert:
 @cache
 def _statements(table: Table) -> _Statements:
     update = table.update().where(table.c.id == bindparam("row_id"))
-    return _Statements(table.insert(), update, select(func.max(table.c.id)))
+    return _Statements(table.insert(), update, select(SQLITE_SEQUENCE.c.seq).filter_by(name=table.name))
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[Values]) -> list[int]:

@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Connection, Table, TableClause, cast, column,
 from sqlalchemy.dialects.postgresql import REGCLASS
 from sqlalchemy.types import TypeDecorator, TypeEngine
 
-from doorstep.store.batches import Values, batches
+from doorstep.store.batches import SQLITE_SEQUENCE, Values, batches
 from doorstep.store.database import Database
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.collect import documents
@@ -22,8 +22,7 @@ BATCH = 1000
 THREADS = 8
 MOST_IN_HAND, MOST_BYTES_IN_HAND = 64, 32_000_000  # of documents
 
-_HOUSEKEEPING = ("work", "hosts")  # any command may leave rows here
-_SQLITE_SEQUENCE = table("sqlite_sequence", column("name"), column("seq"))
+_HOUSEKEEPING = ("work", "hosts", "identity")  # any command may leave rows here
 
 
 @contextmanager
@@ -61,9 +60,9 @@ def read_rows(connection: Connection, source: Table) -> Iterator[Values]:
 
 
 def last_ids(connection: Connection) -> dict[str, int]:
-    """For the tables that never give an id out twice. Its row may have been deleted since."""
+    """The highest id that each table has given out. Its row may have been deleted since."""
     if connection.dialect.name == "sqlite":
-        return dict(connection.execute(select(_SQLITE_SEQUENCE)).all())
+        return dict(connection.execute(select(SQLITE_SEQUENCE)).all())
     return {
         one.name: connection.scalar(select(func.pg_sequence_last_value(_sequence(connection, one)))) or 0
         for one in tables_in_order()
@@ -80,14 +79,16 @@ def replace_rows(
 ) -> int:
     """Empty every table and fill it anew, ids included. Returns how many rows that took.
 
-    `rows_of` gives rows as `read_rows` does, and `last` is from `last_ids`.
+    `rows_of` is like `read_rows`, and `last` is from `last_ids`. Ids given out here stay spent.
     """
+    spent = last_ids(connection)
+    last = {name: max(spent.get(name, 0), last.get(name, 0)) for name in {*spent, *last}}
     is_sqlite = connection.dialect.name == "sqlite"
     if is_sqlite:
-        for one in (*reversed(tables), _SQLITE_SEQUENCE):
+        for one in (*reversed(tables), SQLITE_SEQUENCE):
             connection.execute(one.delete())
         for name, last_id in last.items():
-            connection.execute(_SQLITE_SEQUENCE.insert().values(name=name, seq=last_id))
+            connection.execute(SQLITE_SEQUENCE.insert().values(name=name, seq=last_id))
     else:
         connection.exec_driver_sql(f"TRUNCATE {', '.join(_quoted(connection, one) for one in tables)}")
     count = 0

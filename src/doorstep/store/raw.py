@@ -5,21 +5,31 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from math import inf
 from pathlib import Path
+from time import monotonic
 from typing import NamedTuple, Protocol
 
+import orjson
 import zstandard
 
 from doorstep.model import DoorstepError, MissingExtra, UsageError
+from doorstep.store.identity import Identity
 
 KEPT, SET_ASIDE, PARTIAL = ".zst", ".aside", ".partial"
+OWNER = "owner.json"
+CLAIM_SECONDS = 60  # how long a process trusts that the store is still its own
 
 
 class DocumentLost(DoorstepError):
     """The bytes are absent from the raw store, or no longer match their hash."""
+
+
+class StoreTaken(DoorstepError):
+    """The raw store is another installation's."""
 
 
 class RawFile(NamedTuple):
@@ -39,12 +49,40 @@ class Shelf(Protocol):
 
 
 class RawStore:
-    def __init__(self, location: Path | str) -> None:
+    def __init__(self, location: Path | str, identify: Callable[[], Identity] | None = None) -> None:
+        """`identify` tells whose documents these are."""
+        self._location, self._identify, self._claimed_at = location, identify, -inf
         is_bucket = isinstance(location, str) and location.startswith("s3://")
         self._shelf: Shelf = _Bucket(str(location)) if is_bucket else _Folder(Path(location).expanduser())
 
+    def owner(self) -> Identity | None:
+        try:
+            return Identity(**orjson.loads(self._shelf.read(OWNER)))
+        except FileNotFoundError:
+            return None
+        except (ValueError, TypeError):
+            raise StoreTaken(f"{OWNER} in {self._location} is damaged. Delete that file.") from None
+
+    def claim(self) -> None:
+        """Make the store this installation's, or raise `StoreTaken`. Anybody may read it."""
+        if self._identify is None:
+            return
+        ours, owner = self._identify(), self.owner()
+        if owner and not ours.succeeds(owner):
+            whose = "a restored or moved copy of this" if owner.name == ours.name else "another"
+            raise StoreTaken(
+                f"The raw store {self._location} belongs to {whose} installation, and each would prune the "
+                "other's pages. Check database_url, or give this one a raw_url of its own. "
+                f"If the other is gone for good, delete {OWNER} in the raw store."
+            )
+        if owner != ours:
+            self._shelf.write(OWNER, orjson.dumps(ours))
+        self._claimed_at = monotonic()
+
     def put(self, content: bytes) -> str:
         """Returns the hash once the bytes are safe. Putting them again mends a damaged copy."""
+        if monotonic() - self._claimed_at > CLAIM_SECONDS:
+            self.claim()
         digest = hashlib.sha256(content).hexdigest()
         self._shelf.write(_name(digest), zstandard.compress(content))
         return digest
@@ -67,7 +105,7 @@ class RawStore:
         return (file.name.stem for file in self.files() if file.name.suffix == KEPT)
 
     def files(self) -> Iterator[RawFile]:
-        return self._shelf.files()
+        return (file for file in self._shelf.files() if file.name.name != OWNER)
 
     def set_aside(self, digest: str) -> None:
         """The first step of pruning. The bytes can still be read, by a crawl that has just put them too."""

@@ -33,7 +33,8 @@ def move(installation, url, raw_url=None):
 
 
 def contents(installation):
-    return {table.name: sorted(map(repr, rows(installation, table))) for table in tables_in_order()}
+    tables = [table for table in tables_in_order() if table.name != "identity"]
+    return {table.name: sorted(map(repr, rows(installation, table))) for table in tables}
 
 
 def files(folder):
@@ -62,7 +63,7 @@ async def test_a_crawled_home_moves_whole_and_goes_on_from_there(folder, tmp_pat
 
 def test_a_target_that_holds_data_is_left_alone(original, database_url):
     store(original, make_listing(1))
-    assert move(original, database_url).rows == sum(map(len, contents(original).values()))
+    assert move(original, database_url).rows == sum(map(len, contents(original).values())) + 1  # its identity
     with pytest.raises(DoorstepError, match="holds data already"):
         move(original, database_url)
 

@@ -350,10 +350,10 @@ def test_back_shows_nothing_of_a_user_who_has_signed_out(page, market, next_user
     signed_in_as(page, market, email := f"leaver{len(next_user or '')}@example.com")
     page.goto(f"/homes/{rows(market.installation, listings)[0].property_id}")
     page.get_by_label("Your notes").press_sequentially("Offer less")
+    page.goto("/searches")
     page.goto("/account")
     expect(page.locator("body")).to_contain_text(email)
-    page.goto("/searches")
-    page.locator("form[action='/sign-out']").first.evaluate("form => form.requestSubmit()")
+    button(page, "Sign out").click()
     page.wait_for_url("**/sign-in")
     if next_user:
         signed_in_as(page, market, next_user)

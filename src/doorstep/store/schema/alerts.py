@@ -36,7 +36,6 @@ destinations = Table(
     refers_to("api_keys", "key_id", ondelete="SET NULL", unique=True),
     Column("name", Text),  # its owner's, shown in place of the label
     UniqueConstraint("owner_id", "url"),
-    sqlite_autoincrement=True,  # work and e-mails name an id, so a removed one is never given out again
 )
 
 telegram_bots = Table(

@@ -170,7 +170,6 @@ template_corrections = Table(
     Column("source", Text, nullable=False),
     Column("correction", Json, nullable=False),
     Column("created_at", Moment, nullable=False),
-    sqlite_autoincrement=True,  # so that an Undo in a stale tab can't hit a newer correction
 )
 
 data_requests = Table(

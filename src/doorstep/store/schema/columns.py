@@ -15,8 +15,10 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    Table,
     Text,
     TypeDecorator,
+    event,
 )
 
 metadata = MetaData(
@@ -99,7 +101,14 @@ BulkyJson = Json.with_variant(Deflated(), "postgresql")
 
 
 def primary_id() -> Column[int]:
-    return Column("id", Id, primary_key=True)
+    """No id is given out twice: an old tab, a link or a row of work must never reach another row."""
+    column = Column("id", Id, primary_key=True)
+    event.listen(column, "after_parent_attach", _count_ids)
+    return column
+
+
+def _count_ids(column: Column[int], table: Table) -> None:
+    table.dialect_options["sqlite"]["autoincrement"] = True  # a migration says `sqlite_autoincrement=True`
 
 
 def refers_to(table: str, name: str, *, ondelete: str | None = None, **options: Any) -> Column[int]:

@@ -19,7 +19,6 @@ commutes = Table(
     Column("routed_at", Moment),
     Column("error", Text),  # of the last try, in words for its owner
     UniqueConstraint("owner_id", "name"),
-    sqlite_autoincrement=True,
 )
 
 # The world's cells are numbered row by row. A band holds from its cell up to that of the next run.

@@ -17,7 +17,6 @@ subscriptions = Table(
     Column("paid_until", StatedMoment),
     Column("renews", Boolean, nullable=False, default=False),
     Column("paused_at", Moment),  # since when alerts are paused
-    sqlite_autoincrement=True,  # work names an id
 )
 
 google_accounts = Table(

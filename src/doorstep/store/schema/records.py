@@ -103,7 +103,6 @@ record_sources = Table(
     Column("url", Text, nullable=False),
     Column("every_seconds", Double, nullable=False),
     Column("profile", Json, nullable=False),
-    sqlite_autoincrement=True,
 )
 
 signals = Table(
@@ -166,7 +165,6 @@ parcel_lists = Table(
     refers_to("counties", "county_id"),  # null for every county
     Column("created_at", Moment, nullable=False),
     UniqueConstraint("owner_id", "name"),
-    sqlite_autoincrement=True,
 )
 
 list_members = Table(

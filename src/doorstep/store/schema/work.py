@@ -3,7 +3,7 @@
 A work row is pending, claimed while its lease runs, or dead; done work is deleted.
 """
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text
 
 from doorstep.store.schema.columns import Deadline, Expiry, Id, Key, metadata
 
@@ -21,6 +21,11 @@ work = Table(
     Column("error", Text),
     Column("priority", Integer, nullable=False, server_default="1"),  # in a lane, the lowest goes first
     Index(None, "dead", "kind", "lane", "priority", "due_at", "subject"),
+)
+
+# One row: see `store.identity`.
+identity = Table(
+    "identity", metadata, Column("name", Text, primary_key=True), Column("since", BigInteger, nullable=False)
 )
 
 # Each step back of the clock that the schedule was adjusted for, by the last run before it.
