@@ -15,11 +15,6 @@ RENTS = ("--country", "NL", "--transaction", "rent")
 
 
 @pytest.fixture
-def database_url():
-    """These are the faults of one process on one disk. The cluster's tests break PostgreSQL."""
-
-
-@pytest.fixture
 def installation(make_installation):
     return make_installation()
 
@@ -62,9 +57,10 @@ def outwait_leases(installation):
 
 
 def assert_sound(installation):
-    installation.db.close()  # SQLite checks the word index against what the connection last saw of it
-    with installation.db.read() as connection:
-        assert connection.scalars(text("PRAGMA integrity_check")).all() == ["ok"]
-        assert connection.execute(text("PRAGMA foreign_key_check")).all() == []
+    if installation.db.sqlite_path:
+        installation.db.close()  # SQLite checks the word index against what the connection last saw of it
+        with installation.db.read() as connection:
+            assert connection.scalars(text("PRAGMA integrity_check")).all() == ["ok"]
+            assert connection.execute(text("PRAGMA foreign_key_check")).all() == []
     assert all(len(installation.raw.get(one.hash)) == one.size for one in rows(installation, documents))
     assert rows(installation, work, work.c.dead) == []

@@ -20,10 +20,12 @@ from doorstep.store.schema.history import events, listings
 from doorstep.store.schema.records import parcels
 from doorstep.store.schema.work import work
 from tests.faults.conftest import RENTS, add_properties, assert_sound, outwait_leases, write_flats
+from tests.faults.room import little_room, meter_postgres, postgres_full
 from tests.faults.victim import FullDisk, Patience
 from tests.support import records
 from tests.support.files import import_text
 from tests.support.listings import make_listing, rows, store
+from tests.support.marks import postgres_only, sqlite_only
 from tests.support.portal import QUICK, crawl
 from tests.support.waiting import eventually
 
@@ -33,9 +35,8 @@ def test_commands_stop_on_a_full_disk_and_go_on_once_there_is_room(victim, insta
     flats = write_flats(tmp_path / "flats.csv", 300)
     for words in (("crawl", portals["canalside"].search_url()), ("import", flats, *RENTS)):
         before = rows(installation, events)
-        with closing(sqlite3.connect(installation.db.sqlite_path)) as other:
-            other.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        assert "free some space" in victim(*words, fault=FullDisk(300_000), status=1).lower()
+        with little_room(installation) as fault:
+            assert "free some space" in victim(*words, fault=fault, status=1).lower()
         assert rows(installation, events)[: len(before)] == before
         assert_sound(installation)
         outwait_leases(installation)
@@ -51,6 +52,7 @@ def test_commands_stop_on_a_full_disk_and_go_on_once_there_is_room(victim, insta
     assert [(path.name, path.read_text()) for path in out.iterdir()] == [("flats.csv", "yesterday's")]
 
 
+@sqlite_only
 def test_a_database_at_its_largest_keeps_what_it_has(installation, tmp_path):
     import_text(installation, write_flats(tmp_path / "few.csv", 3).read_text())
     before, many = rows(installation, listings), write_flats(tmp_path / "many.csv", 300).read_text()
@@ -85,6 +87,7 @@ async def test_a_crawl_stops_asking_for_pages_that_it_cannot_keep(make_installat
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to limit a running process")
+@sqlite_only
 def test_watch_outlasts_a_full_disk_and_a_locked_database(victim, installation, portals, receiver):
     victim.environment["DOORSTEP_SCHEDULE__LEASE"] = "1s"
     watch = ("watch", portals["canalside"].search_url(), "--every", "1s", "--notify", receiver.url)
@@ -111,6 +114,22 @@ def test_watch_outlasts_a_full_disk_and_a_locked_database(victim, installation, 
     assert len({body["id"] for body in receiver.bodies}) == 2
 
 
+@postgres_only
+def test_watch_outlasts_a_full_postgresql(victim, installation, portals, receiver):
+    victim.environment["DOORSTEP_SCHEDULE__LEASE"] = "1s"
+    meter_postgres(installation)
+    watch = ("watch", portals["canalside"].search_url(), "--every", "1s", "--notify", receiver.url)
+    with victim.start(*watch, fault=Patience(0.5)) as running:
+        running.wait_for("Matches now")
+        with postgres_full(installation):
+            running.wait_for("Free some space")
+            [new] = add_properties(portals, 1)
+        asyncio.run(eventually(lambda: receiver.bodies))
+    assert {body["url"] for body in receiver.bodies} == {portals.url_of(new)}
+    assert_sound(installation)
+
+
+@sqlite_only
 def test_a_locked_database_is_waited_for_and_keeps_nobody_from_reading_or_stopping(
     victim, installation, tmp_path
 ):
@@ -144,6 +163,7 @@ def test_a_log_that_cannot_be_written_stops_nothing(monkeypatch):
     assert "The disk is full." in full.getvalue()
 
 
+@sqlite_only
 def test_a_damaged_database_names_the_command_that_mends_it(victim, installation, tmp_path):
     victim("import", write_flats(tmp_path / "flats.csv", 3), *RENTS)
     victim("backup", tmp_path / "backup.zip")
@@ -166,6 +186,7 @@ DAMAGE = [
 ]
 
 
+@sqlite_only
 def test_damaged_raw_files_are_counted_and_mended_by_landing_them_again(
     victim, installation, portals, tmp_path
 ):
@@ -186,6 +207,7 @@ def test_damaged_raw_files_are_counted_and_mended_by_landing_them_again(
     assert len(latest) == len(kept) and all(map(installation.raw.get, latest.values()))
 
 
+@sqlite_only
 def test_work_that_waits_on_a_lost_file_says_so_and_is_done_once_it_lands_again(make_installation, clock):
     installation, roll = make_installation(clock=clock), ("roll.csv", records.ROLL.encode())
     land_files(installation, [roll], county="Elm", holds="roll", source="roll.csv", corrections={})

@@ -15,11 +15,13 @@ from doorstep.model import DoorstepError
 from doorstep.profiles import load_profiles
 from doorstep.records.collect.portal import read_profile
 from doorstep.settings import load_settings
+from tests.support.marks import sqlite_only
 
 
 @pytest.mark.parametrize(
     "words", [["parse"], ["import"], ["places", "import"], ["records", "roll", "--county", "Elm"]]
 )
+@sqlite_only
 def test_a_huge_file_is_refused_unread(victim, tmp_path, words):
     with (path := tmp_path / "huge.csv").open("wb") as file:
         file.write(b"title,price\nFlat,1500\n")

@@ -12,9 +12,11 @@ from tests.faults.conftest import add_properties, assert_sound
 from tests.jobs.test_schedule import run, schedule
 from tests.support.alerting import see, subscribe
 from tests.support.listings import make_listing, rows
+from tests.support.marks import sqlite_only
 from tests.support.portal import QUICK, check
 
 
+@sqlite_only
 async def test_hours_offline_cost_no_alert_no_page_and_no_listing(
     make_installation, clock, portals, receiver, monkeypatch
 ):

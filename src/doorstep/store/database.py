@@ -19,9 +19,11 @@ from doorstep.store.engines import WriteLock, postgres_engine, sqlite_engines
 
 _NO_ROUTE = ("resolve host", "translate host name", "Network is unreachable", "No route to host")
 _RESTORE = "Put a backup in its place with `doorstep restore --force FILE`."
-_ADVICE = {
+_FULL = "Free some space on its disk. Nothing that was stored is lost."
+_ADVICE: dict[int | str, str] = {  # by SQLite's result code, or PostgreSQL's SQLSTATE
+    "53100": _FULL,
     sqlite3.SQLITE_BUSY: "Close the program that is writing to it, such as a database browser.",
-    sqlite3.SQLITE_FULL: "Free some space on its disk. Nothing that was stored is lost.",
+    sqlite3.SQLITE_FULL: _FULL,
     sqlite3.SQLITE_IOERR: "If its disk is full, free some space.",
     sqlite3.SQLITE_CANTOPEN: "Check that you may write to DOORSTEP_HOME, and that its disk has room.",
     sqlite3.SQLITE_READONLY: "Check that you may write to DOORSTEP_HOME.",
@@ -90,8 +92,8 @@ def _transaction(engine: Engine) -> Iterator[Connection]:
         if getattr(cause, "sqlite_errorname", None) == "SQLITE_ERROR":  # a mistake in our SQL
             raise
         if type(error) in (OperationalError, DatabaseError, sqlite3.OperationalError, sqlite3.DatabaseError):
-            advice = _ADVICE.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF, "")
-            raise DatabaseUnavailable(str(cause), advice) from error
+            code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorcode", 0) & 0xFF
+            raise DatabaseUnavailable(str(cause), _ADVICE.get(code, "")) from error
         raise
 
 
