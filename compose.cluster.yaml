@@ -11,9 +11,11 @@ x-environment: &environment
   AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:?set it in .env}
   AWS_REGION: ${AWS_REGION:?set it in .env}
   AWS_ENDPOINT_URL: # only for a store other than Amazon's
+  DOORSTEP_HOME: /data # whatever .env says, as nothing else outlasts a container
 
 x-doorstep: &doorstep
   build: .
+  env_file: [{path: .env, required: false}] # any other DOORSTEP_ or AWS_ setting
   environment: *environment
   volumes: ["home:/data"] # doorstep.toml and profiles, the same for every process
   networks: [back]

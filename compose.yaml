@@ -2,6 +2,8 @@
 services:
   doorstep:
     build: .
+    env_file: [{path: .env, required: false}] # any DOORSTEP_ setting, such as the mail server
+    environment: {DOORSTEP_HOME: /data} # whatever .env says, as nothing else outlasts the container
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["home:/data"]
     restart: unless-stopped

@@ -1,11 +1,15 @@
 import asyncio
 import re
 import signal
+import sys
 import time
+import webbrowser
+from types import SimpleNamespace
 
 import httpx2
 from selectolax.lexbor import LexborHTMLParser
 
+from doorstep.cli.demo import _invite
 from tests.support.command import Command
 from tests.support.waiting import PATIENCE_SECONDS, eventually
 
@@ -57,3 +61,13 @@ def test_the_demo_opens_signed_in_alerts_and_leaves_nothing_behind(folder, tmp_p
         _, said = demo.communicate()
     assert (demo.returncode, "Traceback" in said) == (0, False)
     assert (list(scratch.iterdir()), folder.exists(), own_database.exists()) == ([], False, False)
+
+
+async def test_at_a_terminal_the_demo_opens_the_browser_on_its_link(monkeypatch, capsys):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("BROWSER", "firefox")
+    _invite(SimpleNamespace(link="http://127.0.0.1:1/enter/x", email="", password="", chat=""))
+    await eventually(lambda: opened)
+    assert opened == ["http://127.0.0.1:1/enter/x"]

@@ -110,6 +110,7 @@ def _main(words, environment, said, fault):
 
     for stream in (1, 2):
         os.dup2(said.fileno(), stream)
+    sys.stdout, sys.stderr = (os.fdopen(stream, "w", buffering=1, closefd=False) for stream in (1, 2))
     os.environ.clear()
     os.environ.update(environment)
     sys.argv = ["doorstep", *words]

@@ -71,3 +71,33 @@ def test_macos_gets_a_private_launchd_agent(tmp_path, monkeypatch):
     assert (path.parent, path.stat().st_mode & 0o777) == (tmp_path / "Library/LaunchAgents", 0o600)
     assert (agent["ProgramArguments"][-1], agent["KeepAlive"]) == ("serve", True)
     assert agent["EnvironmentVariables"]["DOORSTEP_HOME"] == f"{tmp_path}{os.sep}a <b> & 'c'"
+
+
+# As launchd: it refuses a label that is loaded, and keeps the copy of the file that it was given then.
+LAUNCHCTL = """launchctl() {
+  case $1 in
+    bootstrap) loaded=$(basename "$3" .plist); [ ! -e "$loaded" ] && cp "$3" "$loaded" ;;
+    bootout) rm "${2##*/}" ;;
+    print) [ -e "${2##*/}" ] ;;
+  esac
+}"""
+
+
+def test_installing_again_on_macos_replaces_the_agent_that_runs(tmp_path, monkeypatch):
+    bash, loaded = program("bash"), tmp_path / "loaded"
+    loaded.mkdir()
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setenv("HOME", str(tmp_path / "my home"))
+    for name, timer in (("first", False), ("second", False), ("third", True), ("fourth", False)):
+        service = install_service(tmp_path / name, timer=timer)
+        subprocess.run([bash, "-c", "\n".join([LAUNCHCTL, *service.commands])], cwd=loaded, check=True)
+        [agent], [path] = (plistlib.loads(one.read_bytes()) for one in loaded.iterdir()), service.files
+        assert agent["EnvironmentVariables"]["DOORSTEP_HOME"] == str(tmp_path / name)
+        assert list(path.parent.iterdir()) == [path]  # or the other would be back at the next login
+
+
+def test_a_change_between_serving_and_the_timer_stops_the_other_unit(tmp_path):
+    stopping = "systemctl --user disable --now doorstep.service"
+    assert stopping not in systemd_units(tmp_path, ["run"], {}, timer=True).commands
+    (tmp_path / "doorstep.service").touch()
+    assert stopping in systemd_units(tmp_path, ["run"], {}, timer=True).commands

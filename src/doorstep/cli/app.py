@@ -3,12 +3,13 @@
 import logging
 import os
 import sys
+from glob import glob
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from doorstep.cli.shared.console import complain, start_logging
+from doorstep.cli.shared.console import complain, start_logging, use_utf8
 from doorstep.model import DoorstepError, UsageError
 
 # In the order that --help shows them. Each module has an `app` with its commands.
@@ -54,16 +55,22 @@ def root(
 def main() -> None:
     # On matrices as small as ours, numpy's other threads only spin, and take a core from the server.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    use_utf8()
     # --debug belongs to the root command, but people put it last.
     words = sorted(sys.argv[1:], key=lambda word: word != "--debug")
     try:
-        app(words)
+        app(_with_wildcards_expanded(words) if sys.platform == "win32" else words)
     except BrokenPipeError:  # `doorstep export listings | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
         logging.getLogger("doorstep").debug("Traceback:", exc_info=True)
         complain(describe(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _with_wildcards_expanded(words: list[str]) -> list[str]:
+    """Windows' shells leave `*.csv` to the program. Click's way would also rewrite a URL's `%` and `$`."""
+    return [one for word in words for one in ("*" in word and sorted(glob(word))) or [word]]  # noqa: PTH207
 
 
 def describe(error: Exception) -> str:

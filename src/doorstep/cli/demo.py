@@ -59,4 +59,6 @@ def _invite(entrance: "Entrance") -> None:
 
 def _has_a_desktop() -> bool:
     """Without one, `webbrowser` would take over the terminal with a text browser."""
-    return sys.platform in ("darwin", "win32") or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())
+    return sys.platform in ("darwin", "win32") or any(
+        map(os.getenv, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))
+    )

@@ -21,7 +21,7 @@ _CARRIED_OVER = re.compile(
 @dataclass(frozen=True)
 class Service:
     files: dict[Path, bytes]
-    commands: list[str]  # that start it
+    commands: list[str]  # that stop whatever was installed before, and start this
 
 
 def install_service(folder: Path, *, timer: bool) -> Service:
@@ -60,8 +60,9 @@ def systemd_units(
         "SyslogIdentifier=doorstep",
         "SuccessExitStatus=130",  # how it ends when it is asked to stop
     ]
+    serving, hourly_timer = "doorstep.service", "doorstep-run.timer"
+    started, other = (hourly_timer, serving) if timer else (serving, hourly_timer)
     if timer:
-        started = "doorstep-run.timer"
         hourly = [
             "[Timer]",
             "OnCalendar=hourly",
@@ -72,7 +73,6 @@ def systemd_units(
         ]
         texts = {"doorstep-run.service": [*service, "Type=oneshot"], started: [*service[:3], *hourly]}
     else:
-        started = "doorstep.service"
         texts = {
             started: [*service, "Restart=always", "RestartSec=10", "", "[Install]", "WantedBy=default.target"]
         }
@@ -80,6 +80,7 @@ def systemd_units(
         {units / name: os.fsencode("\n".join([*lines, ""])) for name, lines in texts.items()},
         [
             "systemctl --user daemon-reload",
+            *([f"systemctl --user disable --now {other}"] if (units / other).exists() else []),
             f"systemctl --user enable {started}",
             f"systemctl --user restart {started}",
             "loginctl enable-linger  # so that it also runs while you are logged out",
@@ -90,7 +91,7 @@ def systemd_units(
 def launchd_agent(
     agents: Path, command: Sequence[str], environment: Mapping[str, str], log: Path, *, timer: bool
 ) -> Service:
-    label = "doorstep.run" if timer else "doorstep.serve"
+    label, other = ("doorstep.run", "doorstep.serve") if timer else ("doorstep.serve", "doorstep.run")
     agent = {
         "Label": label,
         "ProgramArguments": list(command),
@@ -101,8 +102,20 @@ def launchd_agent(
         # Unlike an interval, a calendar time that was slept through is made up on waking.
         **({"StartCalendarInterval": {"Minute": 0}} if timer else {"KeepAlive": True}),
     }
-    path = agents / f"{label}.plist"
-    return Service({path: plistlib.dumps(agent)}, [f"launchctl bootstrap gui/$UID {shlex.quote(str(path))}"])
+    path, others_path = agents / f"{label}.plist", agents / f"{other}.plist"
+    commands = _unload(label) if path.exists() else []  # launchd never reads a loaded agent's file again
+    if others_path.exists():
+        commands += [*_unload(other), f"rm {shlex.quote(str(others_path))}"]
+    commands.append(f"launchctl bootstrap gui/$UID {shlex.quote(str(path))}")
+    return Service({path: plistlib.dumps(agent)}, commands)
+
+
+def _unload(label: str) -> list[str]:
+    """`bootout` returns before the agent has gone, and until then `bootstrap` fails."""
+    return [
+        f"launchctl bootout gui/$UID/{label} 2>/dev/null",
+        f"while launchctl print gui/$UID/{label} >/dev/null 2>&1; do sleep 1; done",
+    ]
 
 
 def _quoted(text: str) -> str:

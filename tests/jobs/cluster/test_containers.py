@@ -1,7 +1,10 @@
 """The container files, read but not run: checked against the real commands, settings and package."""
 
 import json
+import os
 import re
+import shutil
+import subprocess
 import tomllib
 from ipaddress import ip_network
 from pathlib import Path
@@ -99,3 +102,30 @@ def test_the_clusters_settings_are_sound_and_its_workers_cover_every_queue(monke
     commands = [one["command"] for one in file["services"].values() if "build" in one and "command" in one]
     served = [queue for words in commands for queue in choose_queues(options_of(words)["queues"])]
     assert sorted(served) == sorted(QUEUES)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_compose_passes_doorstep_the_secrets_in_dot_env_and_no_other_service(name, tmp_path):
+    command = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
+    if not shutil.which(command[0]) or subprocess.run([*command, "version"], capture_output=True).returncode:
+        pytest.skip("Docker Compose is not installed")
+    secrets = {
+        "DOORSTEP_HOSTING__STRIPE_KEY": "sk_test_1",
+        "DOORSTEP_ALERTS__SMTP_URL": "mailtos://user:p%40ss@example.com?from=a@example.com&mode=ssl",
+        "AWS_ALLOW_HTTP": "true",
+        "AWS_ENDPOINT_URL": "http://store:9000",
+    }
+    text = (ROOT / name).read_text()
+    given = dict.fromkeys(REQUIRED.findall(text), "f00d") | secrets | {"DOORSTEP_HOME": "/elsewhere"}
+    (tmp_path / name).write_text(text)
+    (tmp_path / ".env").write_text("".join(f"{key}={value}\n" for key, value in given.items()))
+    bare = {key: value for key, value in os.environ.items() if key not in given}
+    said = subprocess.check_output(
+        [*command, "-f", name, "config", "--format", "json"], cwd=tmp_path, env=bare
+    )
+    for service in json.loads(said)["services"].values():
+        passed = service.get("environment", {})
+        if "build" in service:
+            assert passed.items() >= (secrets | {"DOORSTEP_HOME": "/data"}).items()
+        else:
+            assert not passed.keys() & secrets.keys()

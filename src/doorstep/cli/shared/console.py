@@ -1,5 +1,6 @@
 """Results go to standard output or to `--output`; progress and logs go to standard error."""
 
+import io
 import logging
 import re
 import sys
@@ -25,6 +26,13 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")
 ]
+
+
+def use_utf8() -> None:
+    """A pipe or a file would get the system's code page, which on Windows can't spell most places."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def printable(text: object) -> str:

@@ -1,6 +1,7 @@
 """Templates, the bundle that they load, redirects and errors, for a browser with scripts or without."""
 
 import json
+import mimetypes
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -29,6 +30,8 @@ FOLDER = Path(__file__).parent.parent / "static"
 
 FLASH_COOKIE = "doorstep_flash"
 THEME_COOKIE = "doorstep_theme"
+# Windows takes these from its registry, where any program may have written text/plain.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".woff2": "font/woff2"}
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
@@ -40,6 +43,8 @@ class _KeptFiles(StaticFiles):
 
 
 def static_files() -> ASGIApp:
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     return GZipMiddleware(_KeptFiles(directory=FOLDER), compresslevel=5)
 
 
