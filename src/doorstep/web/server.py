@@ -16,7 +16,7 @@ from doorstep.collect.collector import Collector
 from doorstep.jobs.server import keep_serving
 from doorstep.model import DoorstepError
 from doorstep.model.threads import take_short_turns
-from doorstep.web import api, extension, hosted, pages
+from doorstep.web import api, assistants, extension, hosted, pages
 from doorstep.web.errors import handle_errors
 from doorstep.web.limits import Limiter
 from doorstep.web.metrics import measure
@@ -101,6 +101,7 @@ def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> 
     app.state.collector, app.state.own_url, app.state.limiter = collector, own_url, Limiter(settings)
     handle_errors(app)
     api.install(app)
+    app.include_router(assistants.router)
     extension.install(app)
     hosted.install(app, settings)
     pages.install(app)

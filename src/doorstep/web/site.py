@@ -27,7 +27,7 @@ def site_url(request: Request) -> str:
 
 def is_for_programs(request: Request) -> bool:
     path: str = request.scope["path"]
-    return path.startswith("/api/") or path in ("/metrics", "/healthz", "/openapi.json")
+    return path.startswith("/api/") or path in ("/mcp", "/metrics", "/healthz", "/openapi.json")
 
 
 # Asynchronous, as FastAPI would send a plain function to a thread.

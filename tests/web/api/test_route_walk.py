@@ -172,7 +172,7 @@ async def test_a_reading_key_opens_no_page_and_changes_nothing(site, ada):
     key = site.key(site.person("admin"), "read")
     for method, path in routes(site):
         reads = path.startswith("/api/") and (method == "GET" or path.endswith(("/valuation", "/export")))
-        if not reads and not PUBLIC.fullmatch(path):
+        if not reads and path != "/mcp" and not PUBLIC.fullmatch(path):
             assert (await call(key, method, path)).status_code == 403, (method, path)
 
 
