@@ -33,11 +33,16 @@ def read_file(path: Path, most: int = LARGEST_FILE) -> bytes:
     return content
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_text(path: Path, most: int) -> str:
     try:
-        return tomllib.loads(read_file(path, LARGEST_TOML).decode("utf-8-sig"))
+        return read_file(path, most).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8. Save it again as UTF-8.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, LARGEST_TOML))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
 

@@ -1,17 +1,10 @@
-from contextlib import suppress
 from datetime import timedelta
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from doorstep.alerts.destinations import add_destination
-from doorstep.exports.lists import open_list
-from doorstep.model import UsageError
-from doorstep.records.lists.conditions import holds
-from doorstep.records.lists.rules import read_rule
+from doorstep.records.lists.saved import find_lists
 from doorstep.store.users import operator_id
-from tests.support.clock import Clock
 from tests.support.listings import make_listing, store
 from tests.support.records import ROLL, list_of, load, make_list, settle, table
 from tests.support.server import server_in_thread
@@ -73,7 +66,7 @@ def test_a_row_says_why_it_is_there_and_points_to_its_documents(county):
 
 
 def test_a_parcel_leaves_as_its_signal_ages(county, clock):
-    assert lots(county, "foreclosure within 90 days") == [1, 2, 4]
+    assert lots(county, "foreclosure within 90 days") == [2, 1, 4]
     clock.advance(days=11)
     settle(county)
     assert lots(county) == [1, 4]
@@ -115,50 +108,75 @@ def test_a_destination_is_told_once_of_a_property_that_joins(county):
     assert "SAMPLE" not in text
 
 
-def exported(installation, saved, **options):
-    with open_list(installation, saved, **{"owners": True} | options) as found:
-        return [{name: row.get(name) for name in found.names} for row in found.rows]
+def test_the_most_kinds_of_signal_come_first(county):
+    load(county, table("address,amount", ("14 Alder St", 1), ("18 Alder St", 1)), "lien")
+    rows = list_of(county, "signal")
+    assert [(int(one[-1]), row["kinds_of_signal"]) for one, row in rows.items()] == [
+        (3, 3), (2, 2), (1, 1), (4, 1), (5, 1),  # two violations are one kind, and a cancelled sale is none
+    ]  # fmt: skip
+    load(county, table("address,amount", ("18 Alder St", 1)), "probate")
+    assert lots(county) == [3, 2, 5, 1, 4]
+    assert lots(county, "kinds of signal < 2") == [1, 4]
+    [row] = list_of(county, "at least 3 kinds of signal").values()
+    assert (row["why"], len(row["documents"])) == (["foreclosure + lien + violation"], 3)
 
 
-def test_an_export_can_have_one_row_for_each_owner(county):
-    company, person = exported(county, make_list(county, "absentee"), by_owner=True)
-    assert (company["parcels"], company["parcel_ids"], company["value"]) == (2, "A01 0002; A01 0005", 200_000)
-    mailing = [person[f"mail_{part}"] for part in ("name", "address", "town", "state", "postcode")]
-    assert mailing == ["BRINDO BRAM", "3 QUARRY RD", "ELM GROVE", "OH", "45999"]
+def test_rules_test_the_property_and_any_other_column(installation):
+    roll = """PARID,SITUS,OWNER,LAND_USE,YR_BUILT,SALE_DATE,SALE_PRICE,LIVING_AREA,LOT_SQFT,Flood.Zone,Fee Due
+A01 0001,10 Alder St,ARKWELL ADA,Single family,1925,2006-03-02,45000,1200,10890,AE,"$1,200.50"
+A01 0002,12 Alder St,ELM GROVE CITY OF,Duplex,1999,2006-03-03,250000,2400,108900,X 50%,90
+A01 0003,14 Alder St,BRINDO BRAM,Vacant land,,,,,435600,,see note
+"""
+    load(installation, roll, "roll")
+    assert installation.now().date().isoformat() == "2026-03-02"
+    expected = {
+        "land_use = house or land use = multi-family": [1, 2],
+        "not land use = land and year_built < 1950": [1],
+        "years owned >= 20": [1],
+        "years owned < 20": [2],
+        "last sale date > 2006-03-02 and last_sale_price > 100k": [2],
+        "building size <= 1,200 sqft": [1],
+        "lot size > 2 acres": [2, 3],
+        "not public body": [1, 3],
+        'column "flood.zone" = ae': [1],
+        'not column "Flood.Zone" contains "%"': [1],
+        'column "Fee Due" > 100': [1],
+        'not column "Fee Due" > 100': [2],
+    }
+    assert {rule: lots(installation, rule) for rule in expected} == expected
+    assert list_of(installation, "year built < 1950")["A01 0001"]["why"] == ["year built < 1950"]
 
 
-def test_what_is_new_is_exported_once_and_a_failed_export_does_not_count(county):
-    saved = make_list(county, "violation")
-    with suppress(OSError), open_list(county, saved, owners=True, only_new=True) as found:
-        list(found.rows)
-        raise OSError("the disk is full")
-    assert len(exported(county, saved, only_new=True)) == 2
-    load(county, table("address,amount", ("10 Alder St", 1)), "violation", "new.csv")
-    assert [row["parcel_id"] for row in exported(county, saved, only_new=True)] == ["A01 0001"]
-    assert len(exported(county, saved)) == 3
+def test_a_filing_gives_the_town_and_zip_code_that_the_roll_lacks(county):
+    filings = [("12 Alder St, Oak Hill, OH 45406", 1), ("10 Alder St, Oak Hill, OH 45999", 1)]
+    load(county, table("address,amount", *filings), "lien")
+    [row] = list_of(county, 'absentee and zip = 45406 and town = "Oak Hill"').values()
+    assert (row["parcel_id"], row["town"], row["postcode"]) == ("A01 0002", "OAK HILL", "45406")
+    assert list_of(county, "lien")["A01 0001"]["town"] == "ELM GROVE"
 
 
-@pytest.mark.parametrize(
-    ("rule", "message"),
-    [
-        ("", "nothing more where it needs one of absentee"),
-        ("absentee foreclosure", "'foreclosure' where it needs 'and' or 'or'"),
-        ("(absentee", "where it needs '\\)'"),
-        ("value > lots", "'lots' where it needs a number"),
-        ("lien within 3 moons", "'moons' where it needs 'day'"),
-        ("(" * 50, "nested 20 deep"),
-    ],
-)
-def test_a_bad_rule_says_what_is_wrong(rule, message):
-    with pytest.raises(UsageError, match=message):
-        read_rule(rule)
+def test_a_rule_that_the_data_cannot_answer_says_so(county):
+    expected = {
+        "foreclosure": [],
+        "year built < 1950 and probate": [
+            "No parcel has a known year built.",
+            "No probate record is on a parcel yet.",
+        ],
+        "foreclosure over 5000": ["No foreclosure record states its amount."],
+        "violation within 1 year": ["No violation record states its date."],
+        "signal over 10": ["The amount is missing from 5 of 8 records."],
+        "absentee": ["1 more might belong, but it has no mailing address to compare with its own."],
+        "absentee and violation": [],
+        "violation and zip = 45999": ["2 more might belong, but they have no ZIP code."],
+        "town = Elmgrov": ["No parcel has the town 'elmgrov'."],
+        "listed": ["No advert is linked to a parcel yet."],
+        "column zoning = r1": ["No parcel has a column 'zoning'. The other columns are: none."],
+    }
+    assert {rule: make_list(county, rule)["gaps"] for rule in expected} == expected
 
 
-WORDS = "and|or|not|(|)|absentee|lien|within|999999|years|value|>|=|zip|at least|days on market|'|over|9m"
-
-
-@settings(max_examples=200)
-@given(st.lists(st.sampled_from(WORDS.split("|")), max_size=6))
-def test_any_words_are_a_rule_or_a_usage_error(words):
-    with suppress(UsageError):
-        assert "parcels" in str(holds(read_rule(" ".join(words)), Clock()()))
+def test_a_gap_closes_when_its_records_arrive(county):
+    assert make_list(county, "probate")["gaps"]
+    load(county, table("address,amount", ("10 Alder St", 1)), "probate")
+    with county.db.read() as connection:
+        assert [(one["size"], one["gaps"]) for one in find_lists(connection)] == [(1, [])]

@@ -62,6 +62,54 @@ async def test_owners_details_are_for_the_roles_that_are_granted_them(site, sees
 
 
 @sqlite_only
+async def test_a_role_without_owners_details_has_no_way_to_test_a_name(site):
+    member, admin = site.person(), site.person("admin")
+    assert [len(await every_item(one, "/parcels", q="holdings sample")) for one in (admin, member)] == [2, 0]
+    refusal(await member.post("/lists", json={"name": "a", "rule": "column owner2 contains x"}), 403)
+    refusal(await member.get("/lists/count", params={"rule": "column owner2 contains x"}), 403)
+    answer(await member.post("/lists", json={"name": "a", "rule": "foreclosure"}), 201)
+    for how in ({"only_new": True}, {"batch": 1}):
+        text = (await member.post("/lists/1/export", json=how | {"format": "jsonl"})).text
+        assert "A01 0002" in text and "SAMPLE" not in text and "FARAWAY" not in text
+
+
+async def test_a_parcel_is_found_by_what_a_person_types(site):
+    admin = site.person("admin")
+    expected = {
+        "a01-2": [2],
+        "14 Alder Street, Elm Grove": [3],
+        "alder st": [1, 2, 3, 4, 5],
+        "Ada Arkwell": [1],
+    }
+    expected |= {"11 Alder St": [], "%": [], "": []}
+    found = {typed: await every_item(admin, "/parcels", q=typed) for typed in expected}
+    assert {typed: [int(row["parcel_id"][-1]) for row in rows] for typed, rows in found.items()} == expected
+
+
+async def test_the_api_counts_mails_and_takes_back(site):
+    admin = site.person("admin")
+    assert answer(await admin.get("/lists/count", params={"rule": "value > 1"})) == {"size": 5, "gaps": []}
+    answer(await admin.post("/lists", json={"name": 'Señor "A"/B', "rule": "value > 1"}), 201)
+    assert answer(await admin.post("/do-not-mail", json={"entries": ["Bram Brindo"]}), 201) == {"added": 1}
+    rows = await every_item(admin, "/lists/1/rows", limit=1)
+    assert [(row["parcel_id"][-1], row["do_not_mail"]) for row in rows] == [
+        ("2", None), ("1", None), ("3", "Bram Brindo"), ("4", None), ("5", None),
+    ]  # fmt: skip
+    first = await admin.post("/lists/1/export", json={"only_new": True, "by_owner": True})
+    assert [first.headers[f"doorstep-{name}"] for name in ("batch", "undeliverable", "do-not-mail")] == [
+        "1"
+    ] * 3
+    assert first.headers["content-disposition"].endswith("''Se%C3%B1or-A-B-batch-1-2026-03-02.csv")
+    assert (await admin.post("/lists/1/export", json={"batch": 1})).text == first.text
+    assert answer(await admin.patch("/lists/1/batches/1", json={"taken_back": True}))["letters"] == 3
+    [entry] = await every_item(admin, "/do-not-mail")
+    refusal(await site.person("admin", "other@example.com").delete(f"/do-not-mail/{entry['id']}"), 404)
+    answer(await admin.delete(f"/do-not-mail/{entry['id']}"), 204)
+    await admin.post("/lists/1/export", json={"only_new": True})
+    assert [one["parcels"] for one in await every_item(admin, "/lists/1/batches", limit=1)] == [4, 5]
+
+
+@sqlite_only
 async def test_a_countys_text_stays_text(site):
     admin, document = site.person("admin"), f"/documents/{stored(site.installation)[0]['document_id']}"
     file = await admin.get(document)

@@ -5,22 +5,29 @@ import sqlite3
 from contextlib import closing
 from datetime import datetime
 from decimal import Decimal
+from io import BytesIO
+from operator import itemgetter
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 
 from doorstep.exports.datasets import open_dataset
+from doorstep.exports.formats import write_table
+from doorstep.exports.lists import open_list
 from doorstep.installation import open_installation
 from doorstep.jobs.pipeline import alert_stages
 from doorstep.match.sketch import unpack
 from doorstep.model import Listing
 from doorstep.ops.restore import restore
+from doorstep.records.lists.batches import take_back
+from doorstep.records.lists.saved import find_lists
 from doorstep.store.schema.accounts import api_keys
 from doorstep.store.schema.alerts import destinations
 from doorstep.store.schema.collect import documents, runs
 from doorstep.store.schema.history import events
 from doorstep.store.schema.match import judgements, match_sketches
+from doorstep.store.schema.records import parcels
 from doorstep.store.schema.submissions import submissions
 from doorstep.store.schema.work import work
 from doorstep.store.work import NEWS, ROUTINE
@@ -96,6 +103,23 @@ async def test_it_opens_whole_and_goes_on_working(old):
     async with open_site(old) as site:  # the second was removed, and its number is not given out again
         listed = answer(await site.client(secrets["session"]).get("destinations"))["items"]
         assert [one["id"] > 2 for one in sorted(listed, key=lambda one: one["id"])] == [False, True]
+
+
+def test_what_a_list_had_exported_is_a_batch_and_is_not_new(old):
+    def exported(**options):
+        with open_list(old, saved, owners=True, **options) as table, BytesIO() as file:
+            write_table(table, "jsonl", file)
+            kept = itemgetter("parcel_id", "owner", "mail_address", "value", "absentee", "joined_at")
+            return sorted(kept(json.loads(line)) for line in file.getvalue().splitlines())
+
+    with old.db.read() as connection:
+        [saved] = find_lists(connection)
+    whole = exported()
+    assert whole and exported(only_new=True) == [] and exported(batch=1) == whole
+    assert {row.public_body for row in rows(old, parcels, parcels.c.owner.is_not(None))} == {False}
+    with old.db.write() as connection:
+        take_back(connection, saved, 1, old.now())
+    assert exported(only_new=True) == whole
 
 
 @pytest.mark.parametrize("old", ["home"], indirect=True)

@@ -1,16 +1,20 @@
-"""A list as a table: a row for each parcel, or for each owner."""
+"""A list, or one of its batches, as a table: a row for each parcel, or for each owner."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
 
 from doorstep.exports.datasets import snapshot
 from doorstep.exports.table import Column, Row, Table
 from doorstep.installation import Installation
-from doorstep.model.errors import Forbidden
-from doorstep.model.text import fold
-from doorstep.places.address.doors import read_doors
-from doorstep.records.lists.rows import OWNER_DETAILS, every_row
-from doorstep.records.lists.saved import SavedList, mark_exported
+from doorstep.model.errors import Forbidden, UsageError
+from doorstep.records.lists.batches import Batch, batch_rows, forget_batch, get_batch, make_batch
+from doorstep.records.lists.do_not_mail import do_not_mail_test
+from doorstep.records.lists.letters import OWNER_DETAILS, letter_of, undeliverable
+from doorstep.records.lists.rows import every_row
+from doorstep.records.lists.saved import SavedList
 
 _PARCEL = [
     *map(Column, ("county", "parcel_id", "address", "town", "postcode")),
@@ -27,6 +31,28 @@ _HOLDINGS = [
     Column("value", "number"),
 ]
 _GROUNDS = [Column("why"), Column("documents")]
+# These come last, so that a mail merge that counts columns finds the others in their places.
+_DETAILS = [
+    Column("land_use"),
+    Column("year_built", "integer"),
+    Column("last_sale_date", "date"),
+    Column("last_sale_price", "number"),
+    *(Column(name, "integer") for name in ("building_sqft", "lot_sqft")),
+]
+_RANK = [Column("public_body", "boolean"), Column("kinds_of_signal", "integer")]
+_DELIVERY = [Column("undeliverable")]
+
+
+@dataclass
+class Tally:
+    undeliverable: int = 0  # rows
+    do_not_mail: int = 0  # parcels that were left out
+
+
+@dataclass(frozen=True)
+class ListTable(Table):
+    batch: Batch | None = None
+    tally: Tally = field(default_factory=Tally)  # complete once the rows are read
 
 
 @contextmanager
@@ -37,55 +63,95 @@ def open_list(
     owners: bool,
     by_owner: bool = False,
     only_new: bool = False,
-) -> Iterator[Table]:
-    """Read its rows inside the block. What was new counts as exported only if the block ends well."""
+    batch: int | None = None,
+) -> Iterator[ListTable]:
+    """Read its rows inside the block. What is new is stored as a batch, unless the block ends badly."""
+    if only_new and batch:
+        raise UsageError("Ask for what is new or for an earlier batch, and not for both.")
+    made = new_batch(installation, saved, owners=owners, by_owner=by_owner) if only_new else None
+    try:
+        with snapshot(installation) as connection:
+            rows: Iterable[Row] = ()
+            if stored := get_batch(connection, saved, batch) if batch else made:
+                rows, by_owner = batch_rows(connection, stored, owners=owners), by_owner or stored["by_owner"]
+            elif not only_new:
+                rows = every_row(connection, saved, installation.now(), owners=owners)
+            _check_role(owners=owners, by_owner=by_owner)
+            yield _table(connection, saved, rows, stored, owners=owners, by_owner=by_owner)
+    except BaseException:
+        if made:
+            with installation.db.write() as connection:
+                forget_batch(connection, made)
+        raise
+
+
+def new_batch(installation: Installation, saved: SavedList, *, owners: bool, by_owner: bool) -> Batch | None:
+    """None if nothing is new."""
+    _check_role(owners=owners, by_owner=by_owner)
+    with installation.db.write() as connection:
+        return make_batch(connection, saved, installation.now(), owners=owners, by_owner=by_owner)
+
+
+def _check_role(*, owners: bool, by_owner: bool) -> None:
     if by_owner and not owners:
         raise Forbidden("One row for each owner needs a role that may see owners' details.")
-    written: list[int] = []
 
-    def noted(rows: Iterable[Row]) -> Iterator[Row]:
+
+def _table(
+    connection: Connection,
+    saved: SavedList,
+    rows: Iterable[Row],
+    batch: Batch | None,
+    *,
+    owners: bool,
+    by_owner: bool,
+) -> ListTable:
+    tally = Tally(do_not_mail=batch["do_not_mail"] if batch else 0)
+    if not owners:
+        columns = [*_PARCEL, *_GROUNDS, *_DETAILS, *_RANK]
+        return ListTable("parcels", columns, _by_parcel(rows), batch=batch)
+    entry_for = do_not_mail_test(connection, saved["owner_id"])
+
+    def allowed() -> Iterator[Row]:
+        """Somebody who has asked for no more post since a batch was made is left out of that too."""
         for row in rows:
-            written.append(row["id"])
-            yield row
+            if entry_for(row):
+                tally.do_not_mail += 1
+            else:
+                yield row
 
-    with snapshot(installation) as connection:
-        rows = noted(every_row(connection, saved, installation.now(), owners=owners, only_new=only_new))
-        yield _table(rows, owners=owners, by_owner=by_owner)
-    if only_new:
-        with installation.db.write() as connection:
-            mark_exported(connection, saved["id"], written, installation.now())
+    def addressed(letters: Iterable[Row]) -> Iterator[Row]:
+        for row in letters:
+            fault = undeliverable(row)
+            tally.undeliverable += bool(fault)
+            yield {**row, "mail_name": row["mail_name"] or row["owner"], "undeliverable": fault}
 
-
-def _table(rows: Iterable[Row], *, owners: bool, by_owner: bool) -> Table:
     if by_owner:
-        return Table("owners", [*_OWNER, *_HOLDINGS, *_GROUNDS], _by_owner(rows))
-    columns = [*_PARCEL, *(_OWNER if owners else ()), *_GROUNDS]
-    return Table("parcels", columns, ({**row, **_addressee(row), **_grounds([row])} for row in rows))
+        columns = [*_OWNER, *_HOLDINGS, *_GROUNDS, *_RANK, *_DELIVERY]
+        return ListTable("owners", columns, addressed(_by_owner(allowed())), batch=batch, tally=tally)
+    columns = [*_PARCEL, *_OWNER, *_GROUNDS, *_DETAILS, *_RANK, *_DELIVERY]
+    return ListTable("parcels", columns, addressed(_by_parcel(allowed())), batch=batch, tally=tally)
+
+
+def _by_parcel(rows: Iterable[Row]) -> Iterator[Row]:
+    return ({**row, **_grounds([row])} for row in rows)
 
 
 def _by_owner(rows: Iterable[Row]) -> Iterator[Row]:
-    """One letter for each name at each mailing address. Namesakes with no address stay apart."""
+    """An owner ranks where their first parcel does."""
     holdings: dict[object, list[Row]] = {}
     for row in rows:
-        name = "".join(filter(str.isalnum, fold(row["owner"] or row["mail_name"] or "")))
-        doors = [door._replace(town="") for door in read_doors(row["mail_address"] or "")]
-        owner = (name, *doors, row["mail_postcode"] or fold(row["mail_town"] or ""))
-        holdings.setdefault(owner if name and doors else row["id"], []).append(row)
+        holdings.setdefault(letter_of(row), []).append(row)
     for held in holdings.values():
         values = [row["value"] for row in held]
         yield {
             **held[0],
-            **_addressee(held[0]),
             "parcels": len(held),
             "parcel_ids": "; ".join(row["parcel_id"] for row in held),
             "addresses": "; ".join(filter(None, (row["address"] for row in held))),
             "value": None if None in values else sum(values),
             **_grounds(held),
         }
-
-
-def _addressee(row: Row) -> Row:
-    return {"mail_name": row.get("mail_name") or row.get("owner")}
 
 
 def _grounds(rows: list[Row]) -> Row:

@@ -16,6 +16,7 @@ from doorstep.records.counties import LISTS, MATCH, ONLY
 from doorstep.records.match.evidence import is_absentee, is_company
 from doorstep.records.match.house_numbers import covered, joined
 from doorstep.records.match.index import parcel_keys_of
+from doorstep.records.public_bodies import is_public_body
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows, upsert
 from doorstep.store.database import lock_catalog
@@ -120,6 +121,7 @@ def _row(survey: Survey, parcel: Parcel) -> tuple[Values, set[str]]:
     text = "\0".join([f"{value:.2f}" if hasattr(value, "quantize") else str(value) for value in values])
     row["digest"] = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
     row["absentee"], row["company_owner"] = absentee, is_company(parcel.owner)
+    row["public_body"] = is_public_body(parcel.owner)
     row["county_id"], row["document_id"] = survey.county_id, survey.document_id
     return row, parcel_keys_of(parcel, doors)
 

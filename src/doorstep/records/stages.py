@@ -26,6 +26,7 @@ from doorstep.records.counties import (
     open_county,
     remember_columns,
 )
+from doorstep.records.lists.filed_places import read_filed_places
 from doorstep.records.lists.rows import rows_of
 from doorstep.records.lists.saved import SavedList, find_lists, refresh_members
 from doorstep.records.match.assign import link_properties, match_signals
@@ -70,7 +71,8 @@ def reading_stages(installation: Installation) -> list[Stage]:
 def refresh_lists(installation: Installation) -> None:
     """A parcel's joining commits with the alert about it."""
     link_properties(installation)
-    with installation.db.read() as connection:
+    with installation.db.write() as connection:
+        read_filed_places(connection)
         lists = find_lists(connection)
     for saved in lists:
         with installation.db.write() as connection:

@@ -116,6 +116,14 @@ async def _sees_owners(request: Request) -> bool:
 SeesOwners = Annotated[bool, Depends(_sees_owners)]
 
 
+def _needs_owners(owners: SeesOwners) -> None:
+    if not owners:
+        raise Forbidden("The do-not-mail list is for roles that may see owners' details.")
+
+
+mailing_role = Depends(_needs_owners)
+
+
 async def download_document(installation: Installation, document_id: int, *, owners: bool) -> Response:
     """Always a download: a county's HTML must never run as this site."""
     if not owners:

@@ -17,6 +17,7 @@ from doorstep.web.cookies import CSRF_HEADER, SESSION_COOKIE
 from tests.support.api import ORIGIN, answer
 from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
+from tests.support.records import ROLL, load
 
 PUBLIC = re.compile(
     r"/(healthz|docs|openapi\.json|sign-in|sign-up|forgot|(setup|enter|reset|verify|unsubscribe)/\{token\})"
@@ -26,7 +27,7 @@ FOR_REVIEWERS = re.compile(
     r"(/api/v1)?/(review|decisions|submissions|listings/\{listing_id\}/split|signals/.*/parcel)\b.*|/signals"
 )
 FOR_ADMINS = re.compile(
-    r"(/api/v1)?/(users|sources|cities|feeds|runs|rejects|health|import|save|start|metrics)\b.*"
+    r"(/api/v1)?/(users|sources|cities|feeds|runs|rejects|health|import|save|start|metrics|do-not-mail)\b.*"
     r"|/api/v1/documents/.*|/documents/.*/file"  # a filing's own bytes name its owners
 )
 FOR_KEYS = re.compile(r"POST /api/v1/submissions(/bulk|/dry-run)?|DELETE /api/v1/submissions/.*")
@@ -36,11 +37,13 @@ A_SEARCH = {"name": "changed", "events": ["new"]}
 BODIES = {
     "/lists/{list_id}": {"rule": "foreclosure"},
     "/lists/{list_id}/export": {},
+    "/lists/{list_id}/batches/{number}": {"taken_back": True},
     "/destinations/{destination_id}": {"name": "changed"},
 }
 ADAS = "zq7-only-ada-knows"
 OWNED_TABLES = (
     records.parcel_lists,
+    records.list_batches,
     alerts.searches,
     alerts.destinations,
     alerts.search_destinations,
@@ -87,6 +90,7 @@ async def belongings(person):
     key = answer(await person.post("/keys", json={"name": ADAS}), 201)["key"]
     answer(await person.patch("/properties/1/mark", json={"favourite": True, "note": ADAS}))
     saved = answer(await person.post("/lists", json={"name": ADAS, "rule": "absentee"}), 201)
+    await person.post(f"/lists/{saved['id']}/export", json={"only_new": True})
     place = {"name": ADAS, "latitude": 52, "longitude": 4, "mode": "walk"}
     return {
         "commute_id": answer(await person.post("/commutes", json=place), 201)["id"],
@@ -105,6 +109,7 @@ async def site(make_site, server):
 @pytest.fixture
 async def ada(site):
     store(site.installation, make_listing())
+    load(site.installation, ROLL, "roll")
     person = site.person(email="ada@example.com")
     person.ids = await belongings(person)
     return person

@@ -1,24 +1,48 @@
 """A rule as SQL over parcels. What is unknown is NULL, so neither it nor its opposite holds."""
 
 import operator
-from datetime import datetime, timedelta
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, case, exists, func, not_, or_, select
+from sqlalchemy import ColumnElement, Double, Select, and_, case, cast, exists, func, not_, or_, select
 
-from doorstep.records.lists.rules import ANY_SIGNAL, Fact, Group, Not, Rule, Signals
+from doorstep.records.lists.other_columns import cell_under
+from doorstep.records.lists.rules import ANY_SIGNAL, Cell, Fact, Group, Not, Rule, Signals
 from doorstep.store.schema.history import events, listings, properties
-from doorstep.store.schema.records import counties, parcels, property_parcels, signals
+from doorstep.store.schema.records import counties, parcels, property_parcels, signal_places, signals
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 _DAY = timedelta(days=1)
 
 PARCELS = parcels.join(counties)
 OUT_OF_STATE = parcels.c.mail_state != func.coalesce(parcels.c.state, counties.c.state)
-# Where the roll doesn't say, an owner who lives there does.
-TOWN = func.coalesce(parcels.c.town, case((~parcels.c.absentee, parcels.c.mail_town)))
-POSTCODE = func.coalesce(parcels.c.postcode, case((~parcels.c.absentee, parcels.c.mail_postcode)))
+_KINDS = func.count(signals.c.kind.distinct())
+_OPEN = signals.c.closed_as.is_(None)
+_STORED_AS = {"building_size": "building_sqft", "lot_size": "lot_sqft"}
+
+
+def _place(part: str) -> ColumnElement[Any]:
+    """Where the roll doesn't say, an owner who lives there does, or else the latest filing."""
+    filed = (
+        select(signal_places.c[part])
+        .join_from(signal_places, signals)
+        .where(signals.c.parcel == parcels.c.id, signal_places.c[part].is_not(None))
+        .order_by(signals.c.date.desc().nulls_last(), signals.c.id.desc())
+        .limit(1)
+        .correlate(parcels)
+    )
+    at_home = case((~parcels.c.absentee, parcels.c[f"mail_{part}"]))
+    return func.coalesce(parcels.c[part], at_home, filed.scalar_subquery())
+
+
+TOWN, POSTCODE = _place("town"), _place("postcode")
+
+
+def kinds_on(parcel: ColumnElement[int]) -> ColumnElement[int]:
+    """How many kinds of open signal stack on a parcel."""
+    return select(_KINDS).where(signals.c.parcel == parcel, _OPEN).correlate_except(signals).scalar_subquery()
 
 
 def holds(rule: Rule, now: datetime) -> ColumnElement[bool]:
@@ -35,6 +59,8 @@ def holds(rule: Rule, now: datetime) -> ColumnElement[bool]:
             return parcels.c.id.in_(counted.having(func.count() >= rule.at_least))
         case Fact():
             return _fact(rule, now)
+        case Cell():
+            return _cell(rule)
 
 
 def counts_for(rule: Signals, now: datetime) -> ColumnElement[bool]:
@@ -47,7 +73,7 @@ def counts_for(rule: Signals, now: datetime) -> ColumnElement[bool]:
     if rule.over is not None:
         wanted.append(signals.c.amount > rule.over)
     if not rule.closed_too:
-        wanted.append(signals.c.closed_as.is_(None))
+        wanted.append(_OPEN)
     return and_(*wanted)
 
 
@@ -67,7 +93,18 @@ def _fact(fact: Fact, now: datetime) -> ColumnElement[bool]:
             )
             return parcels.c.id.in_(_live().where(cut))
         case "days_on_market", Decimal() as days:
-            return parcels.c.id.in_(_live().where(_on_the_market(str(fact.comparison), int(days), now)))
+            since = properties.c.on_market_since
+            lasted = _lasted(str(fact.comparison), int(days), lambda n: since <= now - min(n, 73_000) * _DAY)
+            return parcels.c.id.in_(_live().where(lasted))
+        case "years_owned", Decimal() as years:
+            sold = parcels.c.last_sale_date
+            return _lasted(str(fact.comparison), int(years), lambda n: sold <= _years_before(now.date(), n))
+        case "kinds_of_signal", Decimal() as count:
+            stacked = select(signals.c.parcel).where(signals.c.parcel.is_not(None), _OPEN)
+            stacked, compare = stacked.group_by(signals.c.parcel), _COMPARE[str(fact.comparison)]
+            if compare(0, count):  # a parcel with no signal has no row to count
+                return parcels.c.id.not_in(stacked.having(~compare(_KINDS, int(count))))
+            return parcels.c.id.in_(stacked.having(compare(_KINDS, int(count))))
         case "town", str(town):
             return func.lower(TOWN) == town
         case "zip", str(postcode):
@@ -75,8 +112,21 @@ def _fact(fact: Fact, now: datetime) -> ColumnElement[bool]:
         case name, None:
             return parcels.c[name].expression
         case name, amount:
-            compared: ColumnElement[bool] = _COMPARE[str(fact.comparison)](parcels.c[name], amount)
+            column = parcels.c[_STORED_AS.get(name, name)]
+            compared: ColumnElement[bool] = _COMPARE[str(fact.comparison)](column, amount)
             return compared
+
+
+def _cell(test: Cell) -> ColumnElement[bool]:
+    text = cell_under(test.header)
+    if isinstance(test.value, str):
+        return text == test.value if test.comparison == "=" else text.contains(test.value, autoescape=True)
+    digits = func.replace(func.replace(func.replace(text, "$", ""), ",", ""), " ", "")
+    number = case(
+        (digits.regexp_match(r"^-?([0-9]{1,30}[.]?|[0-9]{0,30}[.][0-9]{1,30})$"), cast(digits, Double))
+    )
+    compared: ColumnElement[bool] = _COMPARE[test.comparison](number, float(test.value))
+    return compared
 
 
 def _live() -> Select[Any]:
@@ -84,8 +134,15 @@ def _live() -> Select[Any]:
     return linked.where(properties.c.status == "active")
 
 
-def _on_the_market(comparison: str, days: int, now: datetime) -> ColumnElement[bool]:
-    """In whole days."""
-    days = min(days, 200 * 365)
-    reached, passed = (properties.c.on_market_since <= now - count * _DAY for count in (days, days + 1))
+def _lasted(
+    comparison: str, count: int, at_least: Callable[[int], ColumnElement[bool]]
+) -> ColumnElement[bool]:
+    """In whole days or years."""
+    reached, passed = at_least(count), at_least(count + 1)
     return {">=": reached, ">": passed, "<": ~reached, "<=": ~passed, "=": reached & ~passed}[comparison]
+
+
+def _years_before(today: date, years: int) -> date:
+    return date(
+        max(1, today.year - years), today.month, min(today.day, 28) if today.month == 2 else today.day
+    )

@@ -6,26 +6,44 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
 from doorstep.model.errors import NotFound
+from doorstep.model.signal import PARCEL_DETAILS, SIGNAL_KINDS
 from doorstep.records.lists.conditions import OUT_OF_STATE, PARCELS, POSTCODE, TOWN, counts_for, holds
-from doorstep.records.lists.rules import ANY_SIGNAL, Fact, Group, Not, Rule, Signals, read_rule
+from doorstep.records.lists.do_not_mail import do_not_mail_test
+from doorstep.records.lists.letters import OWNER_DETAILS, undeliverable
+from doorstep.records.lists.rules import (
+    ANY_SIGNAL,
+    COUNTS,
+    Cell,
+    Fact,
+    Group,
+    Not,
+    Rule,
+    Signals,
+    leaves_of,
+    read_rule,
+    spaced,
+    write_rule,
+)
 from doorstep.records.lists.saved import SavedList
 from doorstep.records.queries import SignalRow, signal_query
+from doorstep.store.batches import batches
+from doorstep.store.cursors import Position, ResultPage, page_of, read_cursor
 from doorstep.store.rows import fetch
 from doorstep.store.schema.history import properties
 from doorstep.store.schema.records import counties, list_members, parcels, property_parcels, signals
 
-OWNER_DETAILS = ("owner", "mail_name", "mail_address", "mail_town", "mail_state", "mail_postcode")
-AT_A_TIME = 1000
 MOST_CITED = 3
 
 _FACTS = ("id", "parcel_id", "address", "value", "absentee", "company_owner", "latitude", "longitude")
+_OPEN_SIGNALS = Signals(ANY_SIGNAL)
 _FLAGS = {
     "absentee": ("absentee owner", "the owner lives there"),
     "out_of_state": ("owner out of state", "owner in the state"),
     "company_owner": ("owned by a company", "not owned by a company"),
+    "public_body": ("owned by a public body", "not owned by a public body"),
     "listed": ("on the market", "not on the market"),
     "price_cut": ("price cut", "no price cut"),
 }
@@ -38,57 +56,66 @@ def parcel_columns(*, owners: bool) -> list[ColumnElement[Any]]:
     """For a query on PARCELS."""
     derived = [counties.c.name.label("county"), TOWN.label("town"), POSTCODE.label("postcode")]
     return [
-        *parcels.c[_FACTS],
+        *parcels.c[(*_FACTS, "public_body", *PARCEL_DETAILS)],
         *derived,
         OUT_OF_STATE.label("out_of_state"),
         *(parcels.c[OWNER_DETAILS] if owners else ()),
     ]
 
 
-def list_rows(
+def ranked(saved: SavedList) -> Select[Any]:
+    """The ids of a list's parcels. Those with the most kinds of signal come first."""
+    members = select(list_members.c.parcel).where(list_members.c.list_id == saved["id"])
+    return members.order_by(list_members.c.kinds_of_signal.desc(), list_members.c.parcel)
+
+
+def list_page(
     connection: Connection,
     saved: SavedList,
     now: datetime,
     *,
     owners: bool,
-    after: int = 0,
-    limit: int = AT_A_TIME,
-) -> list[dict[str, Any]]:
-    """The next rows, by `id`. Without `owners`, no name or mailing address is even read."""
-    members = (
-        select(list_members.c.parcel).filter_by(list_id=saved["id"]).where(list_members.c.parcel > after)
-    )
-    parcel_ids = list(connection.scalars(members.order_by(list_members.c.parcel).limit(limit)))
-    return rows_of(connection, saved, parcel_ids, now, owners=owners)
+    limit: int,
+    cursor: str | None = None,
+) -> ResultPage[dict[str, Any]]:
+    """Without `owners`, no name or mailing address is even read."""
+    members, kinds = ranked(saved), list_members.c.kinds_of_signal
+    if after := read_cursor("rank", cursor):
+        rank = min(int(after.value or 0), len(SIGNAL_KINDS))
+        members = members.where((kinds < rank) | ((kinds == rank) & (list_members.c.parcel > after.id)))
+    rows = rows_of(connection, saved, connection.scalars(members.limit(limit + 1)).all(), now, owners=owners)
+    if owners:
+        entry_for = do_not_mail_test(connection, saved["owner_id"])
+        rows = [row | {"undeliverable": undeliverable(row), "do_not_mail": entry_for(row)} for row in rows]
+    return page_of(rows, limit, "rank", lambda row: Position(row["kinds_of_signal"], row["id"]))
 
 
 def every_row(
-    connection: Connection, saved: SavedList, now: datetime, *, owners: bool, only_new: bool = False
+    connection: Connection, saved: SavedList, now: datetime, *, owners: bool
 ) -> Iterator[dict[str, Any]]:
-    """What is new has been in no earlier export of what is new."""
-    after = 0
-    while rows := list_rows(connection, saved, now, owners=owners, after=after):
-        yield from (row for row in rows if not (only_new and row["exported_at"]))
-        after = rows[-1]["id"]
+    for parcel_ids in batches(connection.scalars(ranked(saved)).all()):
+        yield from rows_of(connection, saved, parcel_ids, now, owners=owners)
 
 
 def rows_of(
     connection: Connection, saved: SavedList, parcel_ids: Sequence[int], now: datetime, *, owners: bool
 ) -> list[dict[str, Any]]:
     rule = read_rule(saved["rule"])
-    leaves = list(dict.fromkeys(_leaves(rule)))
+    leaves = leaves_of(rule)
+    if any(isinstance(one, Fact) and one.name == "kinds_of_signal" for one in leaves):
+        leaves.append(_OPEN_SIGNALS)
     cited = {
         one: _signals(connection, one, parcel_ids, now, owners) for one in leaves if isinstance(one, Signals)
     }
-    facts = [one for one in leaves if isinstance(one, Fact)]
+    facts = [one for one in leaves if not isinstance(one, Signals)]
     query = (
-        select(*parcel_columns(owners=owners), *list_members.c["joined_at", "exported_at"])
+        select(*parcel_columns(owners=owners), *list_members.c["joined_at", "kinds_of_signal"])
         .add_columns(*(holds(fact, now).label(f"fact_{n}") for n, fact in enumerate(facts)))
         .select_from(PARCELS.join(list_members))
         .where(list_members.c.list_id == saved["id"], list_members.c.parcel.in_(parcel_ids))
-        .order_by(parcels.c.id)
     )
-    rows = [dict(row) for row in connection.execute(query).mappings()]
+    by_id = {row["id"]: dict(row) for row in connection.execute(query).mappings()}
+    rows = [by_id[one] for one in parcel_ids if one in by_id]
     for row in rows:
         found: dict[Rule, Any] = {fact: row.pop(f"fact_{n}") for n, fact in enumerate(facts)}
         found |= {leaf: by_parcel[row["id"]] for leaf, by_parcel in cited.items()}
@@ -97,13 +124,6 @@ def rows_of(
         names = {one["document_id"]: one["document"] for _, shown_by in reasons for one in shown_by}
         row["documents"] = [{"id": one, "name": name} for one, name in names.items()]
     return rows
-
-
-def _leaves(rule: Rule) -> Iterator[Fact | Signals]:
-    if isinstance(rule, Group):
-        yield from (leaf for one in rule.rules for leaf in _leaves(one))
-    else:
-        yield from _leaves(rule.rule) if isinstance(rule, Not) else [rule]
 
 
 def _signals(
@@ -131,10 +151,14 @@ def _reasons(rule: Rule, found: dict[Rule, Any], *, wanted: bool) -> list[tuple[
             if (len(found[rule]) >= rule.at_least) != wanted:
                 return None
             return [(_cite(found[rule]), found[rule])] if wanted else [(_lack(rule), [])]
-        case Fact():
-            return (
-                None if found[rule] is None or bool(found[rule]) != wanted else [(_state(rule, wanted), [])]
-            )
+        case _ if found[rule] is None or bool(found[rule]) != wanted:
+            return None
+        case Fact("kinds_of_signal") if stacked := found[_OPEN_SIGNALS]:
+            return [(" + ".join(sorted({spaced(one["kind"]) for one in stacked})), stacked)]
+        case Cell():
+            return [(write_rule(rule if wanted else Not(rule)), [])]
+        case _:
+            return [(_state(rule, wanted), [])]
 
 
 def _cite(found: list[SignalRow]) -> str:
@@ -160,8 +184,9 @@ def _lack(rule: Signals) -> str:
 def _state(fact: Fact, is_true: bool) -> str:
     if fact.name in _FLAGS:
         return _FLAGS[fact.name][not is_true]
-    value = f"{fact.value:,}" if isinstance(fact.value, Decimal) else fact.value
-    return f"{fact.name.replace('_', ' ')} {'' if is_true else 'not '}{fact.comparison} {value}"
+    is_large = isinstance(fact.value, Decimal) and fact.name not in COUNTS
+    value = f"{fact.value:,}" if is_large else spaced(str(fact.value))
+    return f"{spaced(fact.name)} {'' if is_true else 'not '}{fact.comparison} {value}"
 
 
 def get_parcel(connection: Connection, parcel: int, *, owners: bool) -> dict[str, Any]:

@@ -1,40 +1,59 @@
 """A rule as it is typed, such as `absentee and foreclosure within 90 days`, and as a tree."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from typing import Literal
 
 from doorstep.model import UsageError
-from doorstep.model.signal import SIGNAL_KINDS
+from doorstep.model.signal import LAND_USES, SIGNAL_KINDS
 
 LONGEST = 1000
 DEEPEST = 20
 
-FLAGS = ("absentee", "out_of_state", "company_owner", "listed", "price_cut")
-MEASURES = ("value", "land_value", "building_value", "days_on_market")
-LABELS = ("town", "zip")
+FLAGS = ("absentee", "out_of_state", "company_owner", "public_body", "listed", "price_cut")
+SUMS = ("value", "land_value", "building_value", "last_sale_price", "days_on_market")
+AREAS = ("building_size", "lot_size")
+COUNTS = ("year_built", "years_owned", "kinds_of_signal")
+MEASURES = (*SUMS, *AREAS, *COUNTS, "last_sale_date")
+LABELS = ("town", "zip", "land_use")
 COMPARISONS = ("<=", ">=", "<", ">", "=")
 ANY_SIGNAL = "signal"
 
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _SCALES = {"": 1, "k": 1000, "m": 1_000_000}
-_PHRASES = [name for name in (*FLAGS, *MEASURES, *SIGNAL_KINDS) if "_" in name]
-_TOKEN = re.compile(
-    "|".join(
-        [r'["“][^"”]*["”]', *(name.replace("_", r"[\s_-]+") for name in _PHRASES), r"[<>]=?|[\w$.,]+|\S"]
-    ),
-    re.I,
-)
+_SQFT_AN_ACRE = 43_560
+_ALSO_SPELT = {
+    "building_sqft": "building_size",
+    "lot_sqft": "lot_size",
+    "kinds_of_signals": "kinds_of_signal",
+}
+_NAMES = (*FLAGS, *MEASURES, *LABELS, *SIGNAL_KINDS, *LAND_USES)
+_PHRASES = [name.replace("_", r"[\s_-]+") for name in (*_ALSO_SPELT, *_NAMES) if "_" in name]
+_TOKEN = re.compile("|".join([r'["“][^"”]*["”]', *_PHRASES, r"\d{4}-\d\d-\d\d|[<>]=?|[\w$.,]+|\S"]), re.I)
 _NUMBER = re.compile(r"\$?(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(\.\d{1,2})?([km]?)")
-_CONDITIONS = ", ".join((*FLAGS, *MEASURES, *LABELS, ANY_SIGNAL, *SIGNAL_KINDS))
+_PLAIN_NUMBER = re.compile(r"[0-9]{1,12}(?:\.[0-9]{1,2})?")  # 2K may be a code
+_LARGEST = Decimal(10**12 - 1)
+_CONDITIONS = ", ".join((*FLAGS, *MEASURES, *LABELS, "column", ANY_SIGNAL, *SIGNAL_KINDS))
 
 
 @dataclass(frozen=True)
 class Fact:
     name: str
     comparison: str | None = None  # None for a flag
-    value: Decimal | str | None = None
+    value: Decimal | date | str | None = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A test of one of the roll's other columns. A quoted value is text, and any other number a number."""
+
+    header: str
+    comparison: str  # or "contains"
+    value: Decimal | str
 
 
 @dataclass(frozen=True)
@@ -57,7 +76,8 @@ class Group:
     rules: tuple["Rule", ...]
 
 
-Rule = Fact | Signals | Not | Group
+Leaf = Fact | Cell | Signals
+Rule = Leaf | Not | Group
 
 
 def read_rule(text: str) -> Rule:
@@ -67,10 +87,62 @@ def read_rule(text: str) -> Rule:
     words = [
         re.sub(r"[\s_-]+", "_", word) if word[0].isalpha() else word for word in _TOKEN.findall(text.lower())
     ]
+    words = [_ALSO_SPELT.get(word, word) for word in words]
     rule = _group(words, "or", 0)
     if words:
         raise _expected("'and' or 'or'", words)
     return rule
+
+
+def write_rule(rule: Rule, *, nested: bool = False) -> str:
+    """Text that `read_rule` reads as this rule."""
+    match rule:
+        case Group(joint, rules):
+            text = f" {joint} ".join(write_rule(one, nested=True) for one in rules)
+            return f"({text})" if nested else text
+        case Not(inner):
+            return f"not {write_rule(inner, nested=True)}"
+        case Cell(header, comparison, value):
+            return f'column "{header}" {comparison} {_written(value)}'
+        case Fact(name, None):
+            return spaced(name)
+        case Fact("land_use" | "zip" as name, _, str(value)) if re.fullmatch(r"[0-9]+", value) or (
+            value in LAND_USES
+        ):
+            return f"{spaced(name)} = {spaced(value)}"
+        case Fact(name, comparison, value):
+            return f"{spaced(name)} {comparison} {_written(value)}"
+        case Signals():
+            parts = (
+                f"at least {rule.at_least} " if rule.at_least > 1 else "",
+                spaced(rule.kind),
+                f" within {rule.days} days" if rule.days else "",
+                "" if rule.over is None else f" over {_written(rule.over)}",
+                " including closed" if rule.closed_too else "",
+            )
+            return "".join(parts)
+
+
+def leaves_of(rule: Rule) -> list[Leaf]:
+    """Its distinct conditions."""
+    return list(dict.fromkeys(_leaves(rule)))
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _leaves(rule: Rule) -> Iterator[Leaf]:
+    if isinstance(rule, Group):
+        yield from (leaf for one in rule.rules for leaf in _leaves(one))
+    else:
+        yield from _leaves(rule.rule) if isinstance(rule, Not) else [rule]
+
+
+def _written(value: Decimal | date | str | None) -> str:
+    if isinstance(value, Decimal):
+        return f"{value.normalize():f}"
+    return f'"{value}"' if isinstance(value, str) else str(value)
 
 
 def _group(words: list[str], joint: Literal["and", "or"], depth: int) -> Rule:
@@ -92,20 +164,52 @@ def _term(words: list[str], depth: int) -> Rule:
     if name := _take(words, *FLAGS):
         return Fact(name)
     if name := _take(words, *MEASURES):
-        return Fact(name, _need(words, *COMPARISONS), _number(words))
-    if name := _take(words, *LABELS):
+        return Fact(name, _need(words, *COMPARISONS), _measure(name, words))
+    if name := _take(words, "land_use"):
         comparison = _need(words, "=")
-        if not words:
-            raise _expected(f"a {name}", words)
-        return Fact(name, comparison, words.pop(0).strip('"“”'))
-    return _signals(words)
+        words[:1] = [re.sub(r"[\s-]+", "_", word.strip('"“”')) for word in words[:1]]
+        return Fact(name, comparison, _need(words, *LAND_USES))
+    if name := _take(words, *LABELS):
+        return Fact(name, _need(words, "="), _text(words, f"a {name}"))
+    return _cell(words) if _take(words, "column") else _signals(words)
 
 
-def _signals(words: list[str]) -> Signals:
+def _measure(name: str, words: list[str]) -> Decimal | date:
+    if name == "last_sale_date":
+        with suppress(ValueError, IndexError):
+            day = date.fromisoformat(words[0])
+            words.pop(0)
+            return day
+        raise _expected("a date, such as 2005-12-31", words)
+    if name in COUNTS and not (words and re.fullmatch(r"[0-9]{1,4}", words[0])):
+        raise _expected("a whole number", words)
+    number = _number(words)
+    if name in AREAS and _take(words, "acres", "acre", "sqft") in ("acres", "acre"):
+        return min(number * _SQFT_AN_ACRE, _LARGEST)
+    return number
+
+
+def _cell(words: list[str]) -> Cell:
+    header, comparison = _text(words, "a column's header"), _need(words, *COMPARISONS, "contains")
+    if comparison == "contains" or (comparison == "=" and not (words and _PLAIN_NUMBER.fullmatch(words[0]))):
+        return Cell(header, comparison, _text(words, "a value"))
+    return Cell(header, comparison, _number(words))
+
+
+def _text(words: list[str], what: str) -> str:
+    if not (words and (text := words[0].strip('"“”').strip())) or words[0] in "()" or "\\" in text:
+        raise _expected(what, words)
+    words.pop(0)
+    return " ".join(text.split())
+
+
+def _signals(words: list[str]) -> Signals | Fact:
     at_least, days, over, closed_too = 1, None, None, False
     if _take(words, "at"):
         _need(words, "least")
         at_least = _whole(words)
+        if _take(words, "kinds_of_signal", "kinds"):
+            return Fact("kinds_of_signal", ">=", Decimal(min(at_least, 9999)))
     spellings = {spelling: kind for kind in (ANY_SIGNAL, *SIGNAL_KINDS) for spelling in (kind, f"{kind}s")}
     if not (kind := _take(words, *spellings)):
         raise _expected(f"one of {_CONDITIONS}", words)
@@ -124,7 +228,7 @@ def _number(words: list[str]) -> Decimal:
     if not (words and (found := _NUMBER.fullmatch(words[0]))):
         raise _expected("a number", words)
     words.pop(0)
-    return min(Decimal(found[1].replace(",", "") + (found[2] or "")) * _SCALES[found[3]], Decimal(10**13))
+    return min(Decimal(found[1].replace(",", "") + (found[2] or "")) * _SCALES[found[3]], _LARGEST)
 
 
 def _whole(words: list[str]) -> int:

@@ -2,17 +2,19 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, literal, select
 
 from doorstep.model import UsageError
-from doorstep.model.errors import Conflict, NotFound
+from doorstep.model.errors import Conflict, Forbidden, NotFound
 from doorstep.records.counties import LISTS, ONLY, find_county
-from doorstep.records.lists.conditions import PARCELS, holds
-from doorstep.records.lists.rules import read_rule
+from doorstep.records.lists.conditions import PARCELS, holds, kinds_on
+from doorstep.records.lists.filed_places import read_filed_places
+from doorstep.records.lists.gaps import gaps_in
+from doorstep.records.lists.rules import Cell, Rule, leaves_of, read_rule
 from doorstep.store import work
-from doorstep.store.batches import batches, upsert
+from doorstep.store.batches import upsert
 from doorstep.store.database import lock_catalog
 from doorstep.store.rows import fetch
 from doorstep.store.schema.alerts import destinations
@@ -31,12 +33,33 @@ class SavedList(TypedDict):
     county_id: int | None
     county: str | None
     size: int
+    gaps: list[str]
 
 
-def meeting(saved: SavedList, now: datetime) -> Select[int]:
-    """The parcels that meet the list's rule at this moment."""
-    query = select(parcels.c.id).select_from(PARCELS).where(holds(read_rule(saved["rule"]), now))
-    return query.where(parcels.c.county_id == saved["county_id"]) if saved["county_id"] else query
+class Trial(NamedTuple):
+    """What a rule would give if it were saved."""
+
+    size: int
+    gaps: list[str]
+
+
+def allowed_rule(text: str, *, owners: bool) -> Rule:
+    rule = read_rule(text)
+    if not owners and any(isinstance(leaf, Cell) for leaf in leaves_of(rule)):
+        raise Forbidden("A roll's other columns may name owners, and your role may not see owners' details.")
+    return rule
+
+
+def try_rule(connection: Connection, text: str, county: str | None, now: datetime, *, owners: bool) -> Trial:
+    rule = allowed_rule(text, owners=owners)
+    among = _parcels_of(find_county(connection, county)["id"] if county else None)
+    size = connection.scalar(among.where(holds(rule, now)).with_only_columns(func.count()))
+    return Trial(size or 0, gaps_in(connection, rule, among, now))
+
+
+def _parcels_of(county_id: int | None) -> Select[int]:
+    query = select(parcels.c.id).select_from(PARCELS)
+    return query.where(parcels.c.county_id == county_id) if county_id else query
 
 
 def refresh_members(connection: Connection, saved: SavedList, now: datetime) -> list[int]:
@@ -45,21 +68,23 @@ def refresh_members(connection: Connection, saved: SavedList, now: datetime) -> 
         select(exists().where(parcel_lists.c.id == saved["id"], parcel_lists.c.rule == saved["rule"]))
     ):
         return []  # it was changed or removed in the meantime
-    own, wanted = list_members.c.list_id == saved["id"], meeting(saved, now)
+    rule, among = read_rule(saved["rule"]), _parcels_of(saved["county_id"])
+    own, wanted = list_members.c.list_id == saved["id"], among.where(holds(rule, now))
     still_there = exists(wanted.where(parcels.c.id == list_members.c.parcel).correlate(list_members))
     connection.execute(list_members.delete().where(own, ~still_there))
     joining = wanted.where(~exists().where(own, list_members.c.parcel == parcels.c.id))
     rows = joining.add_columns(literal(saved["id"]), literal(now, Moment))
     insert = list_members.insert().from_select(["parcel", "list_id", "joined_at"], rows)
-    return sorted(connection.scalars(insert.returning(list_members.c.parcel)))
-
-
-def mark_exported(connection: Connection, list_id: int, parcel_ids: list[int], now: datetime) -> None:
-    for batch in batches(parcel_ids):
-        rows = list_members.update().where(
-            list_members.c.list_id == list_id, list_members.c.parcel.in_(batch)
-        )
-        connection.execute(rows.values(exported_at=now))
+    joined = sorted(connection.scalars(insert.returning(list_members.c.parcel)))
+    kinds = kinds_on(list_members.c.parcel)
+    connection.execute(
+        list_members.update()
+        .where(own, list_members.c.kinds_of_signal != kinds)
+        .values(kinds_of_signal=kinds)
+    )
+    if (gaps := gaps_in(connection, rule, among, now)) != saved["gaps"]:
+        connection.execute(parcel_lists.update().filter_by(id=saved["id"]).values(gaps=gaps))
+    return joined
 
 
 def save_list(
@@ -71,12 +96,13 @@ def save_list(
     *,
     county: str | None = None,
     destination_ids: Collection[int] = (),
+    owners: bool = True,
 ) -> SavedList:
     """Replaces the owner's list of that name. Nobody is alerted to what is on it from the start."""
     name = " ".join(name.split())
     if not name or len(name) > LONGEST_NAME or not name.isprintable():
         raise UsageError(f"A list needs a name of at most {LONGEST_NAME} characters.")
-    read_rule(rule)
+    allowed_rule(rule, owners=owners)
     lock_catalog(connection)
     others = (parcel_lists.c.owner_id == owner_id, parcel_lists.c.name != name)
     if (connection.scalar(select(func.count()).where(*others)) or 0) >= MOST_LISTS:
@@ -94,6 +120,7 @@ def save_list(
     connection.execute(list_destinations.delete().filter_by(list_id=saved["id"]))
     if rows := [{"list_id": saved["id"], "destination_id": one} for one in set(destination_ids)]:
         connection.execute(list_destinations.insert(), rows)
+    read_filed_places(connection)
     refresh_members(connection, saved, now)
     work.enqueue(connection, LISTS, [ONLY], now)
     return list_named(connection, owner_id, name)

@@ -58,6 +58,7 @@ parcels = Table(
     Column("other_columns", Json),  # the cells that have no field, by header
     Column("absentee", Boolean),
     Column("company_owner", Boolean),
+    Column("public_body", Boolean),
     Column("digest", Text, nullable=False),
     refers_to("documents", "document_id", nullable=False, index=True),
     UniqueConstraint("county_id", "parcel_id"),
@@ -164,6 +165,7 @@ parcel_lists = Table(
     Column("rule", Text, nullable=False),
     refers_to("counties", "county_id"),  # null for every county
     Column("created_at", Moment, nullable=False),
+    Column("gaps", Json, nullable=False, server_default="[]"),  # what its rule asks and the data doesn't say
     UniqueConstraint("owner_id", "name"),
 )
 
@@ -173,7 +175,56 @@ list_members = Table(
     refers_to("parcel_lists", "list_id", ondelete="CASCADE", primary_key=True),
     refers_to("parcels", "parcel", primary_key=True),
     Column("joined_at", Moment, nullable=False),
-    Column("exported_at", Moment),
+    Column("kinds_of_signal", Integer, nullable=False, server_default="0"),  # open ones, which rank it
+)
+
+list_batches = Table(
+    "list_batches",
+    metadata,
+    primary_id(),
+    refers_to("parcel_lists", "list_id", ondelete="CASCADE", nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("made_at", Moment, nullable=False),
+    Column("rule", Text, nullable=False),
+    Column("by_owner", Boolean, nullable=False),
+    *(
+        Column(name, Integer, nullable=False)
+        for name in ("parcels", "letters", "undeliverable", "do_not_mail")
+    ),
+    Column("taken_back_at", Moment),
+    UniqueConstraint("list_id", "number"),
+)
+
+# A parcel goes by its county's own id, so that it stays exported when its roll is removed and loaded again.
+batch_parcels = Table(
+    "batch_parcels",
+    metadata,
+    refers_to("list_batches", "batch_id", ondelete="CASCADE", primary_key=True),
+    Column("place", Integer, primary_key=True, autoincrement=False),
+    Column("county_key", Text, nullable=False),
+    Column("parcel_id", Key, nullable=False, index=True),
+    Column("deliverable", Boolean, nullable=False),
+    Column("row", Json, nullable=False),  # as it was exported
+)
+
+do_not_mail = Table(
+    "do_not_mail",
+    metadata,
+    primary_id(),
+    refers_to("users", "owner_id", ondelete="CASCADE", nullable=False),
+    Column("entry", Text, nullable=False),
+    Column("added_at", Moment, nullable=False),
+    UniqueConstraint("owner_id", "entry"),
+)
+
+# Where a signal says that its property is.
+signal_places = Table(
+    "signal_places",
+    metadata,
+    refers_to("signals", "signal_id", ondelete="CASCADE", primary_key=True),
+    Column("digest", Text, nullable=False),  # the signal's, when it was read
+    Column("town", Text),
+    Column("postcode", Text),
 )
 
 list_destinations = Table(

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from doorstep.model.errors import NotFound
-from doorstep.model.signal import SignalKind
+from doorstep.model.signal import LandUse, SignalKind
 from doorstep.records.lists.rows import get_parcel, parcel_under
 from doorstep.records.queries import SignalFilter, State, find_signals, get_signal
 from doorstep.records.rulings import decide_signal
@@ -74,6 +74,13 @@ class ParcelFacts(Output):
     absentee: bool | None
     out_of_state: bool | None
     company_owner: bool | None
+    public_body: bool | None
+    land_use: LandUse | None
+    year_built: int | None
+    last_sale_date: dt.date | None
+    last_sale_price: float | None
+    building_sqft: int | None
+    lot_sqft: int | None
     owner: str | None = None
     mail_name: str | None = None
     mail_address: str | None = None
@@ -94,6 +101,12 @@ class DocumentLink(Output):
 
 class ListRow(ParcelFacts):
     joined_at: dt.datetime
+    kinds_of_signal: int
+    """Of its open signals. Rows with the most come first."""
+    undeliverable: str | None = None
+    """Why post can't reach its owner."""
+    do_not_mail: str | None = None
+    """The entry of your do-not-mail list that keeps it out of exports."""
     why: list[str]
     documents: list[DocumentLink]
 

@@ -1,9 +1,11 @@
 """Exports as downloads. Each is written whole first, so that a failure is an error and not half a file."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from tempfile import TemporaryFile
+from urllib.parse import quote
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
@@ -30,8 +32,8 @@ def download_properties(installation: Installation, browse: Browse, format: Form
         )
 
 
-def download(table: Table, format: Format) -> Response:
-    """Blocks."""
+def download(table: Table, format: Format, name: str | None = None) -> Response:
+    """Blocks. The file is named after the table, unless it is given a name."""
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
     if format == "csv":
         file.write(codecs.BOM_UTF8)  # without it, Excel shows "m²" as "mÂ²"
@@ -44,7 +46,9 @@ def download(table: Table, format: Format) -> Response:
                 yield chunk
 
     traits = FORMATS[format]
-    headers = {"Content-Disposition": f'attachment; filename="{table.name}{traits.suffixes[0]}"'}
+    name = re.sub(r"\W+", "-", name or table.name).strip("-") + traits.suffixes[0]
+    named = f'filename="{name}"' if name.isascii() else f"filename*=utf-8''{quote(name)}"
+    headers = {"Content-Disposition": f"attachment; {named}"}
     return StreamingResponse(chunks(), headers=headers, media_type=traits.media_type)
 
 
@@ -54,9 +58,20 @@ def download_list(
     format: Format,
     *,
     owners: bool,
-    by_owner: bool,
-    only_new: bool,
+    by_owner: bool = False,
+    only_new: bool = False,
+    batch: int | None = None,
 ) -> Response:
     """Blocks."""
-    with open_list(installation, saved, owners=owners, by_owner=by_owner, only_new=only_new) as table:
-        return download(table, format)
+    with open_list(
+        installation, saved, owners=owners, by_owner=by_owner, only_new=only_new, batch=batch
+    ) as table:
+        made_at = table.batch["made_at"] if table.batch else installation.now()
+        number = f" batch {table.batch['number']}" if table.batch else ""
+        response = download(table, format, f"{saved['name']}{number} {made_at.date()}")
+    if table.batch:
+        response.headers["Doorstep-Batch"] = str(table.batch["number"])
+    if owners:
+        response.headers["Doorstep-Undeliverable"] = str(table.tally.undeliverable)
+        response.headers["Doorstep-Do-Not-Mail"] = str(table.tally.do_not_mail)
+    return response

@@ -39,7 +39,7 @@ SECTIONS = (
     ),
     Section("Applications", "key-round", {"/applications": "Homes", "/letter": "Your letter"}),
     Section("Commutes", "route", {"/commutes": "Commutes"}),
-    Section("Lists", "list-checks", {"/lists": "Lists"}),
+    Section("Lists", "list-checks", {"/lists": "Lists", "/parcels": "Parcels"}),
     Section(
         "Review",
         "git-compare-arrows",

@@ -1,0 +1,39 @@
+"""The town and ZIP code that each filing states, for parcels whose roll has none."""
+
+from sqlalchemy import Connection, select
+
+from doorstep.places.address.doors import read_doors
+from doorstep.places.address.postcodes import read_ending
+from doorstep.store.batches import Values, batches, put_rows
+from doorstep.store.database import lock_catalog
+from doorstep.store.schema.records import counties, parcels, signal_places, signals
+
+_UNREAD = (
+    select(*signals.c["id", "digest", "address", "town", "postcode"], counties.c.state)
+    .join_from(signals, parcels)
+    .join(counties, counties.c.id == signals.c.county_id)
+    .outerjoin(signal_places)
+    .where(signal_places.c.digest.is_distinct_from(signals.c.digest))
+    .where(parcels.c.town.is_(None) | parcels.c.postcode.is_(None))
+)
+
+
+def read_filed_places(connection: Connection) -> None:
+    """Of the signals that are new or have changed."""
+    lock_catalog(connection)
+    for rows in batches(connection.execute(_UNREAD).all()):
+        places = [
+            {"signal_id": row.id, "digest": row.digest}
+            | _place(row.address, row.town, row.postcode, row.state)
+            for row in rows
+        ]
+        put_rows(connection, signal_places, places)
+
+
+def _place(address: str | None, town: str | None, postcode: str | None, state: str | None) -> Values:
+    ending = read_ending(address or "")
+    if state and ending.state and ending.state != state:  # it is the owner's address, then
+        return {"town": None, "postcode": None}
+    if not town and (ending.state or ending.postcode):  # or what follows the street may be anything
+        town = next((door.town for door in read_doors(address or "") if door.town), None)
+    return {"town": town.upper() if town else None, "postcode": ending.postcode or postcode}

@@ -1,0 +1,102 @@
+"""What a rule asks and the data doesn't say, in words. An empty list is a claim, and these qualify it."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, select
+
+from doorstep.records.lists.conditions import holds
+from doorstep.records.lists.other_columns import cell_under, other_headers
+from doorstep.records.lists.rules import (
+    ANY_SIGNAL,
+    LABELS,
+    Cell,
+    Fact,
+    Leaf,
+    Rule,
+    Signals,
+    leaves_of,
+    spaced,
+)
+from doorstep.store.schema.records import parcels, property_parcels, signals
+
+_OF_LISTINGS = ("listed", "price_cut", "days_on_market")
+_NEEDS = {
+    "absentee": "mailing address to compare with its own",
+    "out_of_state": "state in its mailing address",
+    "company_owner": "owner's name",
+    "public_body": "owner's name",
+    "years_owned": "last sale date",
+    "zip": "ZIP code",
+}
+
+
+def gaps_in(connection: Connection, rule: Rule, among: Select[int], now: datetime) -> list[str]:
+    """`among` selects the parcels that the rule chooses from."""
+    if not _any(connection, among):
+        return ["No roll is loaded yet."]
+    found = {leaf: _gap(connection, leaf, among, now) for leaf in leaves_of(rule)}
+    gaps = list(dict.fromkeys(filter(None, found.values())))
+    partly_known = [leaf for leaf, gap in found.items() if not gap and not isinstance(leaf, Signals)]
+    if partly_known:
+        counts = (func.count().filter(holds(leaf, now).is_(None)) for leaf in partly_known)
+        undecided = connection.execute(among.where(holds(rule, now).is_(None)).with_only_columns(*counts))
+        lacking = {_needs(leaf): count for leaf, count in zip(partly_known, undecided.one(), strict=True)}
+        gaps += [
+            f"{count:,} more might belong, but {'it has' if count == 1 else 'they have'} no {what}."
+            for what, count in lacking.items()
+            if count
+        ]
+    return gaps
+
+
+def _gap(connection: Connection, leaf: Leaf, among: Select[int], now: datetime) -> str | None:
+    match leaf:
+        case Signals():
+            return _signal_gap(connection, leaf, among)
+        case Fact("kinds_of_signal"):
+            return _signal_gap(connection, Signals(ANY_SIGNAL), among)
+        case Fact(name) if name in _OF_LISTINGS:
+            linked = _any(connection, among.where(parcels.c.id.in_(select(property_parcels.c.parcel))))
+            return None if linked else "No advert is linked to a parcel yet."
+        case Cell(header) if not _any(connection, among.where(cell_under(header).is_not(None))):
+            known = ", ".join(other_headers(connection)) or "none"
+            return f"No parcel has a column '{header}'. The other columns are: {known}."
+    if _any(connection, among.where(holds(leaf, now))):
+        return None
+    if not _any(connection, among.where(holds(leaf, now).is_not(None))):
+        return f"No parcel has a known {_needs(leaf)}."
+    if isinstance(leaf, Fact) and leaf.name in LABELS:
+        return f"No parcel has the {_needs(leaf)} '{spaced(str(leaf.value))}'."
+    return None
+
+
+def _signal_gap(connection: Connection, leaf: Signals, among: Select[int]) -> str | None:
+    what = "record" if leaf.kind == ANY_SIGNAL else f"{spaced(leaf.kind)} record"
+    placed = select(signals.c.id).where(
+        exists(among.where(parcels.c.id == signals.c.parcel).correlate(signals))
+    )
+    if leaf.kind != ANY_SIGNAL:
+        placed = placed.where(signals.c.kind == leaf.kind)
+    if not _any(connection, placed):
+        return f"No {what} is on a parcel yet."
+    asked: dict[str, ColumnElement[Any]] = {"date": signals.c.date} if leaf.days else {}
+    asked |= {} if leaf.over is None else {"amount": signals.c.amount}
+    gaps = []
+    for name, column in asked.items():
+        total, stated = connection.execute(placed.with_only_columns(func.count(), func.count(column))).one()
+        if not stated:
+            gaps.append(f"No {what} states its {name}.")
+        elif stated < total:
+            gaps.append(f"The {name} is missing from {total - stated:,} of {total:,} {what}s.")
+    return " ".join(gaps) or None
+
+
+def _needs(leaf: Fact | Cell) -> str:
+    if isinstance(leaf, Fact):
+        return _NEEDS.get(leaf.name, spaced(leaf.name))
+    return f"{'value' if isinstance(leaf.value, str) else 'number'} under '{leaf.header}'"
+
+
+def _any(connection: Connection, query: Select[Any]) -> bool:
+    return connection.scalar(query.limit(1)) is not None

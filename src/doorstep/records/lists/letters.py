@@ -1,0 +1,36 @@
+"""Whom a parcel's letter goes to, and whether the post can deliver it."""
+
+import re
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from doorstep.model.text import fold
+from doorstep.places.address.doors import read_doors
+
+OWNER_DETAILS = ("owner", "mail_name", "mail_address", "mail_town", "mail_state", "mail_postcode")
+
+Row = Mapping[Any, Any]
+
+_NUMBER = re.compile(
+    r"[1-9]|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|box|general delivery)\b", re.I
+)
+
+
+def undeliverable(row: Row) -> str | None:
+    """What the envelope would lack. It is not checked against the postal service's own list."""
+    if not row["mail_address"]:
+        return "no mailing address"
+    if not _NUMBER.search(row["mail_address"]):
+        return "no house or box number"
+    if not row["mail_postcode"] and not (row["mail_town"] and row["mail_state"]):
+        return "no ZIP code, nor a town and state"
+    return None if row["mail_name"] or row["owner"] else "no name"
+
+
+def letter_of(row: Row) -> Hashable:
+    """The same for the parcels of one name at one mailing address. Namesakes with no address stay apart."""
+    name = "".join(filter(str.isalnum, fold(row["owner"] or row["mail_name"] or "")))
+    doors = [door._replace(town="") for door in read_doors(row["mail_address"] or "")]
+    if not (name and doors):
+        return row["county"], row["parcel_id"]
+    return name, *doors, row["mail_postcode"] or fold(row["mail_town"] or "")
