@@ -1,4 +1,4 @@
-// Draws the charts that web/pages/charts.py describes: lines, bands around a median, or steps.
+// Draws the charts that web/pages/charts.py describes: lines, bands around a line, or steps.
 import { Chart, Filler, Legend, LinearScale, LineController, LineElement, PointElement, Tooltip } from "chart.js";
 import { element } from "./dom.js";
 
@@ -25,9 +25,12 @@ function dataset({ label, points }, index, { kind, lines }) {
   if (kind === "steps") return { ...line, stepped: true, borderDash: index ? [6, 4 * index + 2] : [], order: -index };
   line.cubicInterpolationMode = "monotone";
   if (kind === "lines") return lines.length > 1 ? line : { ...line, fill: "start", backgroundColor: colour("accent", 0.07) };
-  // From the top: the 90th percentile, the 75th, the median and the 25th.
-  const band = (fill, opacity) => ({ ...line, borderWidth: 0, fill, backgroundColor: colour("accent", opacity) });
-  return [band(1, 0.06), band(3, 0.17), { ...line, borderWidth: 2.5 }, band(false, 0)][index];
+  // From the top: the bands' upper edges, the line itself, and their lower edges. A lone period has ticks for edges.
+  const middle = (lines.length - 1) / 2;
+  if (index === middle) return { ...line, borderWidth: 2.5, pointRadius: (point) => (isAlone(point) ? 4 : 0) };
+  const isInner = Math.abs(index - middle) === 1;
+  const ticks = { pointStyle: "line", pointRadius: (point) => (isAlone(point) ? 6 : 0), pointBorderWidth: 2, pointBorderColor: colour("accent", isInner ? 0.7 : 0.25) };
+  return { ...line, ...ticks, borderWidth: 0, fill: index < middle && 2 * middle - index, backgroundColor: colour("accent", isInner ? 0.18 : 0.07) };
 }
 
 // Ticks on the first of a month, or on whole days for a short span.
@@ -51,7 +54,7 @@ function draw(canvas, chart) {
   const datasets = chart.lines.map((line, index) => dataset(line, index, chart));
   const times = datasets.flatMap(({ data }) => data.map(({ x }) => x));
   const [first, last] = [Math.min(...times), Math.max(...times)];
-  const margin = first === last ? DAY : 0;
+  const margin = first === last ? DAY : chart.kind === "steps" ? 0 : (last - first) / 50;
   const date = (options) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...options }).format;
   const tickDate = date(last - first > 300 * DAY ? { month: "short", year: "numeric" } : { day: "numeric", month: "short" });
   const number = new Intl.NumberFormat(chart.style.locale, { ...chart.style.options, trailingZeroDisplay: "stripIfInteger" }).format;
@@ -98,6 +101,7 @@ function draw(canvas, chart) {
           bodyColor: colour("page"),
           padding: 10,
           displayColors: false,
+          filter: (item) => item.parsed.y !== null,
           callbacks: {
             title: ([item]) => item && date({ dateStyle: "medium" })(item.parsed.x),
             label: (item) => `${item.dataset.label}: ${number(item.parsed.y)}`,

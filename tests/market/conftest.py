@@ -5,6 +5,7 @@ from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
 from doorstep.market import series, update_market
 from doorstep.store.schema.history import listings
+from tests.support.api import NO_LIMITS, open_site
 from tests.support.files import load_rows
 from tests.support.listings import make_listing, rows, store
 
@@ -65,3 +66,9 @@ class Town:
 @pytest.fixture
 def town(installation):
     return Town(installation)
+
+
+@pytest.fixture
+async def site(make_installation, clock):
+    async with open_site(make_installation(clock=clock, web=NO_LIMITS)) as opened:
+        yield opened

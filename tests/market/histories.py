@@ -52,6 +52,7 @@ class History:
         dice = self.dice
         facts = {
             "bedrooms": dice.choice([None, 1, 2, 2, 2]),
+            "rooms": [None, 2, 2.5, 3][number % 4],
             "property_type": dice.choice([None, "apartment", "apartment", "house"]),
             "area_m2": dice.choice([None, 40, 55.5, 70, 90, 120]),
             "listed_at": dice.choice([None, self.clock() - timedelta(days=dice.randrange(60))]),

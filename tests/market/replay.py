@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from statistics import mean
+from statistics import mean, median
 from types import SimpleNamespace
 
 import numpy as np
@@ -62,6 +62,8 @@ def _properties(installation):
                 steps.append(SimpleNamespace(at=event.at, kind=kind, price=price, outset=outset))
             elif event.new_price and (live := [step for step in steps if step.kind == "live"]):
                 live[-1].price = price
+        for step in steps:
+            step.dumped = dumped
         steps = list(_with_lapses(steps, listing, dumped, installation.now()))
         if listing.property_id:
             facts = known[listing.property_id]
@@ -141,7 +143,7 @@ def _roles(members, start, stop):
             )
             if begins and at >= start and not resumed and not any(offer.outset for offer in offers):
                 new = new or state
-            removed_at = None
+            removed_at, changed_at = None, at
         elif state:
             left = at if live else left
             if any(step.at == at and step.kind == "removed" for steps in members for step in steps):
@@ -149,9 +151,24 @@ def _roles(members, start, stop):
         live = bool(offers)
     if new:
         yield "new", new
-    if live or (removed_at and removed_at >= start):
-        state.days = ((stop if live else left) - state.since) / DAY
-        yield "active" if live else "removed", state
+    if state is None:
+        return
+    until = _last_read(state.dumped, start, stop)
+    if live or (not removed_at and left >= until):
+        state.days = ((until if until > changed_at else stop) - state.since) / DAY
+        yield "active", state
+    elif removed_at and removed_at >= start:
+        state.days = (left - state.since) / DAY
+        yield "removed", state
+
+
+def _last_read(dumped, start, stop):
+    """The end of the week of the period's last dump, or else of the period."""
+    days = [at.date() for at in dumped if start.date() <= at.date() <= (stop - DAY / 86400e6).date()]
+    if not days:
+        return stop
+    monday = days[-1] + (7 - days[-1].weekday()) * DAY
+    return min(stop, datetime(monday.year, monday.month, monday.day, tzinfo=UTC))
 
 
 def _groups(state):
@@ -179,12 +196,13 @@ def _figures(active=(), new=(), removed=()):
         *_percentiles([amount / size for amount, size in sizes if size], [50]),
         mean(one.days for one in [*active, *removed]) if active or removed else None,
         mean(one.cut for one in active) if active else None,
+        median(one.days for one in [*active, *removed]) if len(active) + len(removed) >= 5 else None,
     )
 
 
 def _percentiles(values, wanted):
     if len(values) >= 5:
-        lower, median, upper = np.percentile(values, [25, 50, 75])
-        reach = max(8, min(upper / median, median / lower) ** 6)
-        values = [value for value in values if median / reach <= value <= median * reach]
+        lower, middle, upper = np.percentile(values, [25, 50, 75])
+        reach = max(8, min(upper / middle, middle / lower) ** 6)
+        values = [value for value in values if middle / reach <= value <= middle * reach]
     return np.percentile(values, wanted).tolist() if len(values) >= 5 else [None] * len(wanted)

@@ -47,6 +47,19 @@ def test_market_exports_its_rows(doorstep, two_weeks, tmp_path):
         "not_collected": [],
         "place_key": "nl/amsterdam",
         "level": "city",
+        "rooms": None,
+        "collected": True,
+        "priced": 11,
+        "sized": 0,
+        "median_low": 1150,
+        "median_high": 1550,
+        **dict.fromkeys(("median_per_m2_low", "median_per_m2_high", "median_per_ft2", "months_of_supply")),
+        "median_days_on_market": 14,
+        "undated_share": 1,
+        "change_on_period_low": pytest.approx(-0.13, abs=0.01),
+        "change_on_period_high": pytest.approx(0.35, abs=0.01),
+        "change_on_period_significant": False,
+        **dict.fromkeys(("change_on_year_low", "change_on_year_high", "change_on_year_significant")),
     }
     doorstep("market", "--period", "month", "--at", "2020-01-20", "--output", tmp_path / "months.csv")
     with (tmp_path / "months.csv").open() as file:
@@ -58,10 +71,12 @@ def test_market_exports_its_rows(doorstep, two_weeks, tmp_path):
 
 def test_market_shows_the_last_dumps_period_or_another_with_trends(doorstep, two_weeks):
     assert "; week of 2020-01-13\n" in doorstep("market").stdout
-    heading, _, line, index, missed = doorstep("market", "--at", "2020-02-20").stdout.strip().splitlines()
+    shown = doorstep("market", "--at", "2020-02-20").stdout
+    heading, _, line, index, _, missed = shown.strip().splitlines()
     assert heading == "Amsterdam: rent in EUR a month; week of 2020-02-17"
     assert line.split() == [
-        *("all", "homes", "11", "0", "0", "1,225", "1,350", "1,475", "49", "0%", "+0.0%", "▁██████")
+        *("all", "homes", "11", "0", "0", "1,225", "1,350", "1,150–1,550", "1,475"),
+        *("49", "49", "0%", "(+0.0%)", "▁█"),
     ]
     assert index.startswith("Price index: 108.1")
     assert missed == "Not collected in this week: agency"

@@ -10,7 +10,7 @@ from tests.market.replay import replay
 
 def stored(installation, span):
     with installation.db.read() as connection:
-        found = list(every_row(connection, span=span))
+        found = list(every_row(connection, span=span, by_rooms=True))
         places = {(row.place_key, row.terms) for row in found if row.median}
         return found, {place: price_index(connection, *place, span) for place in places}
 
@@ -18,13 +18,16 @@ def stored(installation, span):
 def assert_as_replayed(installation, span):
     with installation.db.read() as connection:
         found = {
-            (row.week, row.place_key, *row.terms, row.bedrooms, row.property_type): astuple(row)[7:17]
+            (row.week, row.place_key, *row.terms, row.bedrooms, row.property_type): (
+                *astuple(row)[7:17],
+                row.median_days_on_market,
+            )
             for row in every_row(connection, span=span)
         }
     expected = replay(installation, span)
     assert found.keys() == expected.keys()
     for key, figures in expected.items():
-        pairs = zip(found[key], figures, [0.011] * 9 + [0.0001], strict=True)
+        pairs = zip(found[key], figures, [0.011] * 9 + [0.0001, 0.011], strict=True)
         assert all(a is b if None in (a, b) else abs(a - b) < error for a, b, error in pairs), (key, figures)
 
 

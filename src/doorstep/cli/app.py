@@ -24,6 +24,7 @@ COMMAND_MODULES = (
     "destinations",
     "commutes",
     "market",
+    "market_report",
     "duplicates",
     "places",
     "sources",

@@ -34,6 +34,10 @@ def market(
     ] = None,
     inside: Annotated[bool, typer.Option("--inside", help="Give all the places inside --place too.")] = False,
     index: Annotated[bool, typer.Option("--index", help="Give the price index of --place.")] = False,
+    yields: Annotated[
+        bool, typer.Option("--yields", help="Give the gross rental yields of --place.")
+    ] = False,
+    by_rooms: Annotated[bool, typer.Option("--by-rooms", help="Export the rows by rooms too.")] = False,
     format: Annotated[
         Literal["table", "jsonl", "csv", "xlsx", "geojson", "gpkg", "parquet"] | None,
         typer.Option(help="Default: what --output's suffix says, else table."),
@@ -43,7 +47,7 @@ def market(
 ) -> None:
     """Show or export market statistics, brought up to date first."""
     from doorstep.cli.market_tables import show_plainly, show_sections
-    from doorstep.exports.market import MAPS, index_table, market_table
+    from doorstep.exports.market import MAPS, index_table, market_table, yields_table
     from doorstep.market import find_place_key, update_market
     from doorstep.market.overview import overview
 
@@ -51,9 +55,11 @@ def market(
         raise UsageError("A table is for the terminal. Leave out --output, or choose another --format.")
     if index and (not place or at or inside):
         raise UsageError("--index needs --place, and takes neither --at nor --inside.")
+    if yields and (not place or index):
+        raise UsageError("--yields needs --place, and doesn't go with --index.")
     chosen = None if format == "table" or not (format or output) else choose_format(format, output)
-    if index and chosen in MAPS:
-        raise UsageError("The price index has no positions. Write jsonl, csv, xlsx or parquet.")
+    if (index or yields) and chosen in MAPS:
+        raise UsageError("The price index and yields have no positions. Write jsonl, csv, xlsx or parquet.")
     if chosen:
         check_output(chosen, output)
     day = at.date() if at else None
@@ -62,15 +68,20 @@ def market(
             key = find_place_key(connection, place) if place else ""
         update_market(installation, [period], rebuild=rebuild)
         with installation.db.read() as connection:
-            if index and not chosen:
-                show_plainly(index_table(connection, key, period))
-            elif index and chosen:
-                write_output(index_table(connection, key, period), chosen, output)
+            if index:
+                table = index_table(connection, key, period)
+            elif yields:
+                table = yields_table(connection, key, period, day)
             elif chosen:
-                table = market_table(connection, key, period, day, chosen, inside=inside or not place)
-                write_output(table, chosen, output)
+                inside = inside or not place
+                table = market_table(connection, key, period, day, chosen, inside=inside, by_rooms=by_rooms)
             else:
                 show_sections(overview(connection, key, period, day), every_place=inside)
+                return
+            if chosen:
+                write_output(table, chosen, output)
+            else:
+                show_plainly(table)
 
 
 @app.command()

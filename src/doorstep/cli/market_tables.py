@@ -7,28 +7,19 @@ from rich.cells import cell_len
 from doorstep.cli.shared.console import note, say, show_table
 from doorstep.exports.table import Table
 from doorstep.market.overview import Line, Section
+from doorstep.market.terms import area_unit
 
-_HEADERS = (
-    "",
-    "active",
-    "new",
-    "removed",
-    "p25",
-    "median",
-    "p75",
-    "per m²",
-    "days",
-    "cut",
-    "change",
-    "year",
-    "trend",
-)
+_PRICES = ("", "active", "new", "removed", "p25", "median", "95% interval", "p75")
+_PACE = ("days", "median days", "supply", "cut", "change", "year", "trend")
 _PLACES_SHOWN = 12
 _BARS = "▁▂▃▄▅▆▇█"
 
 
 def show_plainly(table: Table) -> None:
-    show_table(table.names, ([row[name] for name in table.names] for row in table.rows))
+    if rows := [[row[name] for name in table.names] for row in table.rows]:
+        show_table(table.names, rows)
+    else:
+        note("There are too few comparable homes to tell.")
 
 
 def show_sections(sections: Sequence[Section], *, every_place: bool) -> None:
@@ -44,13 +35,20 @@ def _show_section(section: Section, every_place: bool) -> None:
     left_out = inner - _PLACES_SHOWN if inner > _PLACES_SHOWN + 1 and not every_place else 0
     when = f"{whole.period} of {whole.week}" + (", partial" if whole.partial else "")
     say(f"{whole.place}: {whole.terms.describe()}; {when}")
-    _show_columns([_HEADERS, *map(_cells, section.lines[: len(section.lines) - left_out])])
+    lines = section.lines[: len(section.lines) - left_out]
+    _show_columns([(*_PRICES, f"per {area_unit(whole.place_key)}", *_PACE), *map(_cells, lines)])
     if left_out:
         say(f"and {left_out:,} smaller places, which --inside shows")
     if len(section.price_index) > 1:
         first, last = section.price_index[0], section.price_index[-1]
         trend = sparkline([point.price_index for point in section.price_index[-26:]])
         say(f"Price index: {last.price_index:.1f} on {last.week} (100 on {first.week})  {trend}")
+    if one := section.gross_yield:
+        say(f"Gross yield, like for like: {one.gross_yield:.1%} ({one.low:.1%} to {one.high:.1%})")
+    if any(
+        False in (row.change_on_period_significant, row.change_on_year_significant) for _, row, _ in lines
+    ):
+        say("A change in brackets could be chance.")
     if whole.not_collected:
         say(f"Not collected in this {whole.period}: {', '.join(whole.not_collected)}")
     say("")
@@ -61,10 +59,15 @@ def _cells(line: Line) -> list[str]:
     return [
         line.label,
         *(f"{count:,}" for count in (row.active, row.new, row.removed)),
-        *map(_amount, (row.p25, row.median, row.p75, row.median_per_m2)),
-        _shown(row.mean_days_on_market, ".0f"),
+        *map(_amount, (row.p25, row.median)),
+        f"{_amount(row.median_low)}–{_amount(row.median_high)}" if row.median else "",
+        _amount(row.p75),
+        _amount(row.median_per_ft2 if area_unit(row.place_key) == "ft²" else row.median_per_m2),
+        *(_shown(days, ".0f") for days in (row.mean_days_on_market, row.median_days_on_market)),
+        _shown(row.months_of_supply, ".1f"),
         _shown(row.price_cut_share, ".0%"),
-        *(_shown(change, "+.1%") for change in (row.change_on_period, row.change_on_year)),
+        _change(row.change_on_period, row.change_on_period_significant),
+        _change(row.change_on_year, row.change_on_year_significant),
         sparkline(line.medians),
     ]
 
@@ -87,6 +90,11 @@ def sparkline(values: Sequence[float | None]) -> str:
     height = max(max(known) - min(known), middle * 0.05)
     steps = (None if value is None else round(((value - middle) / height + 0.5) * 7) for value in values)
     return "".join(" " if step is None else _BARS[step] for step in steps)
+
+
+def _change(share: float | None, significant: bool | None) -> str:
+    text = _shown(share, "+.1%")
+    return f"({text})" if significant is False else text
 
 
 def _amount(value: float | None) -> str:

@@ -1,4 +1,4 @@
-"""Market rows and the price index, as tables for the writers."""
+"""Market rows, the price index and yields, as tables for the writers."""
 
 from dataclasses import fields
 from datetime import date
@@ -6,9 +6,17 @@ from datetime import date
 from sqlalchemy import Connection
 
 from doorstep.exports.table import Column, Format, Table
-from doorstep.market import MarketRow, Span, every_row, price_index, series
+from doorstep.market import (
+    MarketRow,
+    Span,
+    Yield,
+    every_row,
+    last_collected,
+    price_index,
+    rental_yields,
+    series,
+)
 from doorstep.market.figures import COUNTS, MEASURES
-from doorstep.market.overview import last_collected
 from doorstep.market.periods import first_day, number_of
 from doorstep.model.cells import Kind
 from doorstep.places import Place
@@ -16,25 +24,38 @@ from doorstep.places.stored import stored_gazetteer
 
 MAPS = ("geojson", "gpkg")
 
+_CHANGES = ("change_on_period", "change_on_year")
 _KINDS: dict[str, Kind] = {
     "week": "date",
-    "partial": "boolean",
+    **dict.fromkeys(("partial", "collected", *(f"{name}_significant" for name in _CHANGES)), "boolean"),
     "not_collected": "list",
-    **dict.fromkeys(("bedrooms", "homes", *COUNTS), "integer"),
-    **dict.fromkeys(("change_on_period", "change_on_year", "price_index", *MEASURES), "number"),
+    **dict.fromkeys(("bedrooms", "homes", "rents", "sales", *COUNTS), "integer"),
+    **dict.fromkeys((name + end for name in _CHANGES for end in ("", "_low", "_high")), "number"),
+    **dict.fromkeys(
+        ("rooms", "median_per_ft2", "price_index", "gross_yield", "low", "high", *MEASURES), "number"
+    ),
     **dict.fromkeys(("latitude", "longitude"), "number"),
 }
-_INDEX = ("week", "place", "transaction", "currency", "price_period", "price_index", "homes")
+_INDEX = ("week", "place", "transaction", "currency", "price_period", "price_index", "homes", "low", "high")
 _FIGURES = tuple(one.name for one in fields(MarketRow))
 
 
 def market_table(
-    connection: Connection, place_key: str, span: Span, day: date | None, format: Format, *, inside: bool
+    connection: Connection,
+    place_key: str,
+    span: Span,
+    day: date | None,
+    format: Format,
+    *,
+    inside: bool,
+    by_rooms: bool = False,
 ) -> Table:
     """Every period, or the one that holds `day`. A map has one, by default the latest."""
     if format in MAPS:
         day = day or last_collected(connection, place_key, span)
-    rows = (every_row if inside else series)(connection, place_key, span, since=day, split=True)
+    rows = (every_row if inside else series)(
+        connection, place_key, span, since=day, split=True, by_rooms=by_rooms
+    )
     only = day and first_day(span, number_of(span, day))
     wanted = (
         vars(row) | {"not_collected": list(row.not_collected)} for row in rows if only in (None, row.week)
@@ -61,6 +82,13 @@ def index_table(connection: Connection, place_key: str, span: Span) -> Table:
         for point in price_index(connection, place_key, terms, span)
     ]
     return Table("price_index", _columns(_INDEX), rows)
+
+
+def yields_table(connection: Connection, place_key: str, span: Span, day: date | None) -> Table:
+    """For the period that holds `day`, by default the last with data."""
+    day = day or last_collected(connection, place_key, span)
+    found = rental_yields(connection, place_key, day, span) if day else []
+    return Table("yields", _columns(tuple(one.name for one in fields(Yield))), [vars(one) for one in found])
 
 
 def _columns(names: tuple[str, ...]) -> list[Column]:

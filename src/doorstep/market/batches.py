@@ -3,7 +3,18 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import BigInteger, ColumnElement, Connection, case, func, literal_column, select, type_coerce
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Integer,
+    case,
+    cast,
+    func,
+    literal_column,
+    select,
+    type_coerce,
+)
 
 from doorstep.market.arrays import load_columns, whole, words
 from doorstep.market.periods import NEVER, Array
@@ -26,6 +37,7 @@ _LISTING: dict[str, ColumnElement[Any]] = {
     "listed_at": whole(listings.c.listed_at, NEVER),
     "last_seen_at": whole(listings.c.last_seen_at),
     "bedrooms": whole(properties.c.bedrooms, UNKNOWN),
+    "half_rooms": func.coalesce(cast(func.round(properties.c.rooms * 2), Integer), UNKNOWN),
     "type": case({name: code for code, name in enumerate(PROPERTY_TYPES)}, value=_TYPE, else_=UNKNOWN),
     "area": func.coalesce(case((_TYPE == "land", properties.c.plot_m2), else_=properties.c.area_m2), 0),
     "setting": words(
@@ -55,7 +67,7 @@ class Batch(NamedTuple):
 
 
 def load_batch(connection: Connection, property_ids: Array) -> Batch:
-    """`property_ids` are in order. Swaps and wanted adverts are left out."""
+    """`property_ids` are in order. Clones, swaps and wanted adverts are left out."""
     first, last = int(property_ids[0]), int(property_ids[-1])
     wanted: ColumnElement[bool] = listings.c.property_id.between(first, last)
     if last - first + 1 != len(property_ids):  # spelt out: binding thousands costs more than finding them
@@ -63,7 +75,10 @@ def load_batch(connection: Connection, property_ids: Array) -> Batch:
     offers = listings.join(
         properties, (listings.c.property_id == properties.c.id) & is_on_offer(properties.c.features)
     )
-    rows, settings = load_columns(connection, _LISTING, offers, wanted, coded="setting", fractional="area")
+    genuine = listings.c.copy_of.is_(None) & is_on_offer(listings.c.features)
+    rows, settings = load_columns(
+        connection, _LISTING, offers, wanted, genuine, coded="setting", fractional="area"
+    )
     happened, wordings = load_columns(connection, _EVENT, listings.join(events), wanted, coded="wording")
     rows = rows.take(np.argsort(rows["id"]))
     happened = happened.compress(np.isin(happened["listing"], rows["id"]))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import timedelta
 
 import numpy as np
-from sqlalchemy import BigInteger, Connection, select, type_coerce
+from sqlalchemy import BigInteger, Connection, func, select, type_coerce
 
 from doorstep.market.ledger import Ledger
 from doorstep.market.periods import NEVER, Array
@@ -24,11 +24,13 @@ def joined(parts: Iterable[Array]) -> Array:
 
 
 def changed_properties(connection: Connection, marks: Array) -> Array:
-    known = np.zeros(len(marks) + SIZE, np.int64)
+    """With those that are no longer there."""
+    last = connection.scalar(select(func.max(market_blocks.c.number))) or 0
+    known = np.zeros(max(len(marks), (last + 1) * SIZE), np.int64)
     for number, packed in connection.execute(select(*market_blocks.c["number", "marks"])):
         stored = np.frombuffer(packed, np.int64)
         known[number * SIZE :][: len(stored)] = stored
-    return np.flatnonzero(marks != known[: len(marks)])
+    return np.flatnonzero(np.pad(marks, (0, len(known) - len(marks))) != known)
 
 
 def read_blocks(connection: Connection, numbers: Collection[int]) -> dict[int, Array]:

@@ -2,12 +2,15 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import BigInteger, Connection, func, select, type_coerce
 
 from doorstep.market.ledger import Ledger
-from doorstep.market.periods import DAY, Span, first_moment, microseconds
+from doorstep.market.periods import DAY, Array, Span, day_of, first_moment, microseconds, number_of
 from doorstep.places.place import city_key
 from doorstep.store.schema.collect import runs, sources
 from doorstep.store.schema.dumps import dumps
@@ -34,16 +37,58 @@ def silences(connection: Connection, patience: int) -> dict[str, list[list[int]]
 
 
 def note_collections(connection: Connection, ledger: Ledger) -> None:
+    """A source that has dumps was collected on their dates, whenever they were imported."""
     moment = type_coerce(func.coalesce(runs.c.as_of, runs.c.started_at), BigInteger)
-    query = select(runs.c.source_id, moment // DAY).where(
-        runs.c.kind.in_(("sweep", "poll", "import")),
+    by_runs = select(runs.c.source_id, moment // DAY).where(
+        runs.c.kind.in_(("sweep", "poll"))
+        | ((runs.c.kind == "import") & runs.c.source_id.not_in(select(dumps.c.source_id))),
         runs.c.outcome.in_(("complete", "partial", "incomplete")),
         runs.c.source_id.is_not(None),
     )
+    by_dumps = select(dumps.c.source_id, type_coerce(dumps.c.at, BigInteger) // DAY).where(dumps.c.finished)
     ledger.collected_days = {}
-    for source, day in sorted(connection.execute(query.distinct())):
+    for source, day in sorted(connection.execute(by_runs.union(by_dumps))):
         ledger.collected_days.setdefault(str(source), []).append(day)
     ledger.source_names = {str(n): name for n, name in connection.execute(select(*sources.c["id", "name"]))}
+
+
+class Watch(NamedTuple):
+    """What was seen of one source in one period."""
+
+    collected: bool  # as it is taken to be where no runs are on record
+    until: int  # the moment that its homes are counted at: the end of the week in which it was last read
+    days: float  # how long its removals took to happen
+
+
+def watch(days: Sequence[int], start: int, stop: int) -> Watch:
+    """From the days on which the source was collected."""
+    first, after = bisect_left(days, start // DAY), bisect_left(days, -(-stop // DAY))
+    if first == after:
+        return Watch(first == 0, stop, (stop - start) / DAY)
+    last = days[after - 1]
+    week_ends = first_moment("week", number_of("week", day_of(last * DAY)) + 1)
+    return Watch(True, min(stop, week_ends), last - days[max(first - 1, 0)])
+
+
+def watches(ledger: Ledger, start: int, stop: int) -> tuple[Array, Array, Array]:
+    """Each field of `Watch`, by source id."""
+    ids = range(max(map(int, ledger.source_names), default=0) + 1)
+    found = (watch(ledger.collected_days.get(str(n), ()), start, stop) for n in ids)
+    collected, until, days = map(np.array, zip(*found, strict=True))
+    return collected, until, days
+
+
+def rewatched_periods(
+    old: Mapping[str, list[int]], new: Mapping[str, list[int]], span: Span, current: int
+) -> Iterator[int]:
+    """The past periods whose figures depend on days of collection that have been added or taken away."""
+    for source in old.keys() | new.keys():
+        before, after = old.get(source, []), new.get(source, [])
+        if before != after:
+            for number in range(number_of(span, day_of(min(set(before) ^ set(after)) * DAY)), current):
+                bounds = first_moment(span, number), first_moment(span, number + 1)
+                if watch(before, *bounds) != watch(after, *bounds):
+                    yield number
 
 
 def sources_around(ledger: Ledger, place_key: str) -> list[str]:

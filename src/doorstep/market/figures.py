@@ -3,28 +3,39 @@
 import numpy as np
 
 from doorstep.market.arrays import changes
+from doorstep.market.coverage import watches
 from doorstep.market.groups import LABELS, group_stints
 from doorstep.market.ledger import Ledger
-from doorstep.market.percentiles import Ranking, Spread
+from doorstep.market.percentiles import FEWEST, Ranking, Spread, medians
 from doorstep.market.periods import DAY, Array
 
-COUNTS = ("active", "new", "removed")
+COUNTS = ("active", "new", "removed", "priced", "sized")
 PERCENTILES = {"p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
-MEASURES = (*PERCENTILES, "median_per_m2", "mean_days_on_market", "price_cut_share")
-FIGURES = np.dtype([*LABELS, *((name, "i4") for name in COUNTS), *((name, "f8") for name in MEASURES)])
+# Each with the decimals that it is given to.
+MEASURES = {
+    **dict.fromkeys((*PERCENTILES, "median_low", "median_high"), 2),
+    **dict.fromkeys(("median_per_m2", "median_per_m2_low", "median_per_m2_high"), 2),
+    **dict.fromkeys(("mean_days_on_market", "median_days_on_market", "months_of_supply"), 2),
+    **dict.fromkeys(("price_cut_share", "undated_share"), 4),
+}
+FIGURES = np.dtype(
+    [*LABELS, ("collected", "?"), *((name, "i4") for name in COUNTS), *((name, "f8") for name in MEASURES)]
+)
 
-# For the price index: of logs of price and area, the means, and the sums of products about the means.
-MOMENTS = ("price", "area", "area_area", "area_price")
+# For the index and yields: of logs of price and area, the means, and the sums of products about the means.
+MOMENTS = ("price", "area", "area_area", "area_price", "price_price")
 STRATUM = np.dtype([*LABELS, ("sized", "?"), ("count", "i4"), *((name, "f4") for name in MOMENTS)])
 
 _SECOND = 1_000_000
+_DAYS_A_MONTH = 365.25 / 12
+_PARTS = 2**30  # a fraction is counted in these, as whole numbers add up exactly in whatever order
 
 
 class Census:
     """Does once what every period needs."""
 
     def __init__(self, stints: Array, ledger: Ledger) -> None:
-        self.grouping = group_stints(stints, ledger)
+        self.ledger, self.grouping = ledger, group_stints(stints, ledger)
         self.stints = {name: np.ascontiguousarray(stints[name]) for name in stints.dtype.names or ()}
         price, area = self.stints["price"], self.stints["area"]
         self.per_m2 = np.divide(price, area, out=np.zeros(len(price)), where=area > 0)
@@ -36,7 +47,12 @@ class Census:
     def period(self, start: int, stop: int) -> tuple[Array, Array, Array]:
         """The FIGURES in order of place; and the STRATUM rows in order of city, after those cities."""
         stints, grouping = self.stints, self.grouping
+        collected, until, watched_days = watches(self.ledger, start, stop)
         live = (stints["start"] < stop) & (stints["end"] >= stop)
+        if (until < stop).any():  # a home is not gone for lapsing after its source was last read
+            lapsed = np.flatnonzero((stints["end"] >= until.min()) & (stints["end"] < stop))
+            stays = np.minimum(stints["removed_at"][lapsed], stints["back_at"][lapsed]) >= stop
+            live[lapsed] = stays & (stints["end"][lapsed] >= until[stints["source"][lapsed]])
         active = np.flatnonzero(live)
         new = np.flatnonzero(stints["new"] & (stints["start"] >= start) & (stints["start"] < stop))
         new = new[changes(stints["property"][new])]
@@ -49,20 +65,41 @@ class Census:
             figures[name] = grouping.groups[name]
         figures["active"], figures["new"], figures["removed"] = map(self._total, (active, new, removed))
         timed = np.concatenate([active, removed])
-        # Whole seconds add up exactly, in whatever order.
-        seconds = (np.minimum(stints["end"][timed], stop) - stints["since"][timed]) // _SECOND
+        counted = np.concatenate([timed, new])
+        figures["collected"] = (
+            collected.all() or self._total(counted[collected[stints["source"][counted]]]) > 0
+        )
+
+        known_until = until[stints["source"][active]]
+        known_until[known_until <= stints["start"][active]] = stop  # it was heard of in another way since
+        ends = np.concatenate([known_until, stints["end"][removed]])
+        seconds, a_day = (ends - stints["since"][timed]) // _SECOND, DAY // _SECOND
+        figures["median_days_on_market"] = medians(seconds, grouping.stratum[timed], grouping) / a_day
         with np.errstate(invalid="ignore"):  # nothing over nothing is NaN, which stands for unknown
-            days = self._total(timed, seconds) / (DAY // _SECOND)
-            figures["mean_days_on_market"] = days / (figures["active"] + figures["removed"])
+            homes = figures["active"] + figures["removed"]
+            figures["mean_days_on_market"] = self._total(timed, seconds) / a_day / homes
+            figures["undated_share"] = self._total(timed[stints["undated"][timed]]) / homes
             figures["price_cut_share"] = self._total(active[stints["cut"][active]]) / figures["active"]
+        figures["months_of_supply"] = self._supply(figures, removed, watched_days[stints["source"][removed]])
 
         prices = self.ranked_prices.spread(live, list(PERCENTILES.values()))
         per_m2 = self.ranked_per_m2.spread(live, [0.5])
         for name, values in zip(PERCENTILES, prices.percentiles, strict=True):
             figures[name] = values
         figures["median_per_m2"] = per_m2.percentiles[0]
+        figures["median_low"], figures["median_high"] = prices.interval
+        figures["median_per_m2_low"], figures["median_per_m2_high"] = per_m2.interval
+        figures["priced"], figures["sized"] = prices.counts, per_m2.counts
         occupied = figures["active"] + figures["new"] + figures["removed"] > 0
         return figures.compress(occupied), *self._strata(self._believed(active, prices, per_m2))
+
+    def _supply(self, figures: Array, removed: Array, watched_days: Array) -> Array:
+        """How many months the homes would last. A dump's removals took as long as the wait for that dump."""
+        timed = watched_days >= 1
+        a_day = self._total(removed[timed], _PARTS // watched_days[timed]) / _PARTS
+        enough = (figures["removed"] >= FEWEST) & (a_day > 0)
+        supply: Array = figures["active"] / np.where(enough, a_day * _DAYS_A_MONTH, np.nan)
+        return supply
 
     def _total(self, chosen: Array, weights: Array | None = None) -> Array:
         """By group."""
@@ -94,11 +131,13 @@ class Census:
         for name, _ in LABELS:
             strata[name] = self.grouping.strata[name][keys // 2]
         count = counts[keys]
-        prices, areas, squares, products = (
-            np.bincount(key, weights)[keys] for weights in (price, area, area * area, area * price)
+        prices, areas, squares, products, price_squares = (
+            np.bincount(key, weights)[keys]
+            for weights in (price, area, area * area, area * price, price * price)
         )
         strata["sized"], strata["count"] = keys % 2, count
         strata["price"], strata["area"] = prices / count, areas / count
         strata["area_area"] = squares - areas * areas / count
         strata["area_price"] = products - areas * prices / count
+        strata["price_price"] = price_squares - prices * prices / count
         return self.grouping.city[keys // 2], strata

@@ -1,4 +1,4 @@
-"""The groups that a home counts in: each place around it, overall, by bedrooms and by type."""
+"""The groups that a home counts in: each place around it, overall, by bedrooms, by rooms and by type."""
 
 from typing import NamedTuple
 
@@ -9,15 +9,15 @@ from doorstep.market.ledger import Ledger
 from doorstep.market.periods import Array
 from doorstep.market.terms import NOT_PROPERTIES, PROPERTY_TYPES, parent_of
 
-ALL = UNKNOWN  # a group's bedrooms or type, when it is not split by them
-LABELS = [("place", "i4"), ("terms", "i2"), ("bedrooms", "i2"), ("type", "i1")]
+ALL = UNKNOWN  # a group's bedrooms, rooms or type, when it is not split by them
+LABELS = [("place", "i4"), ("terms", "i2"), ("bedrooms", "i2"), ("half_rooms", "i2"), ("type", "i1")]
 
 _NOT_PROPERTIES = [PROPERTY_TYPES.index(name) for name in NOT_PROPERTIES]
-_ROOM = PROPERTY_TYPES.index("room")
+ROOM = PROPERTY_TYPES.index("room")
 
 
 class Grouping(NamedTuple):
-    """A stratum is the homes that share a place, terms, bedrooms and a type, and so all their groups."""
+    """A stratum is the homes that share a place, terms, a size and a type, and so all their groups."""
 
     strata: Array  # LABELS
     stratum: Array  # of each stint
@@ -30,22 +30,23 @@ class Grouping(NamedTuple):
 
 
 def group_stints(stints: Array, ledger: Ledger) -> Grouping:
-    packed, stratum = np.unique(_pack(*(stints[name] for name, _ in LABELS)), return_inverse=True)
+    packed, stratum = np.unique(label_codes(stints), return_inverse=True)
     strata = _unpack(packed)
-    place, terms, bedrooms, kind = (strata[name] for name, _ in LABELS)
+    place, terms, bedrooms, rooms, kind = (strata[name] for name, _ in LABELS)
     is_dwelling = ~np.isin(kind, _NOT_PROPERTIES)
-    splits: list[tuple[Array | int, Array | int, Array]] = [
-        (ALL, ALL, is_dwelling),
-        # The bedrooms that a room's advert gives are often those of the whole house.
-        (bedrooms, ALL, is_dwelling & (bedrooms != UNKNOWN) & (kind != _ROOM)),
-        (ALL, kind, kind != UNKNOWN),
+    is_whole = is_dwelling & (kind != ROOM)  # the size that a room's advert gives is often the house's
+    splits: list[tuple[Array | int, Array | int, Array | int, Array]] = [
+        (ALL, ALL, ALL, is_dwelling),
+        (bedrooms, ALL, ALL, is_whole & (bedrooms != UNKNOWN)),
+        (ALL, rooms, ALL, is_whole & (rooms != UNKNOWN)),
+        (ALL, ALL, kind, kind != UNKNOWN),
     ]
     chains = _chains(ledger)[place]
     none = np.iinfo(np.int64).max
     columns = [
-        np.where(counts & (around >= 0), _pack(around, terms, by_bedrooms, by_type), none)
+        np.where(counts & (around >= 0), _pack(around, terms, by_bedrooms, by_rooms, by_type), none)
         for around in chains.T
-        for by_bedrooms, by_type, counts in splits
+        for by_bedrooms, by_rooms, by_type, counts in splits
     ]
     keys = np.stack(columns, axis=1)
     groups = np.unique(keys[keys != none])
@@ -64,6 +65,11 @@ def group_stints(stints: Array, ledger: Ledger) -> Grouping:
     )
 
 
+def label_codes(labelled: Array) -> Array:
+    """One number for each row's LABELS."""
+    return _pack(*(labelled[name] for name, _ in LABELS))
+
+
 def _chains(ledger: Ledger) -> Array:
     """A row for each place: its country, its city and so on down to itself, padded with -1."""
     chains: list[list[int]] = []
@@ -74,13 +80,14 @@ def _chains(ledger: Ledger) -> Array:
     return np.array([chain + [-1] * (depth - len(chain)) for chain in chains], np.int64).reshape(-1, depth)
 
 
-def _pack(place: Array, terms: Array, bedrooms: Array | int, kind: Array | int) -> Array:
-    packed: Array = place.astype(np.int64) << 16 | terms
-    return (packed << 16 | (bedrooms + 1)) << 8 | (kind + 1)
+def _pack(place: Array, terms: Array, bedrooms: Array | int, rooms: Array | int, kind: Array | int) -> Array:
+    packed: Array = place.astype(np.int64) << 12 | terms
+    return ((packed << 12 | (bedrooms + 1)) << 12 | (rooms + 1)) << 5 | (kind + 1)
 
 
 def _unpack(packed: Array) -> Array:
     labels = np.zeros(len(packed), LABELS)
-    labels["place"], labels["terms"] = packed >> 40, packed >> 24 & 0xFFFF
-    labels["bedrooms"], labels["type"] = (packed >> 8 & 0xFFFF) - 1, (packed & 0xFF) - 1
+    labels["place"], labels["terms"] = packed >> 41, packed >> 29 & 0xFFF
+    labels["bedrooms"], labels["half_rooms"] = (packed >> 17 & 0xFFF) - 1, (packed >> 5 & 0xFFF) - 1
+    labels["type"] = (packed & 0x1F) - 1
     return labels

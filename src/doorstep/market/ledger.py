@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from doorstep.market.terms import PriceTerms, parent_of
 from doorstep.store.schema.market import market_ledger
 
-LAYOUT = 1  # raise it with any change to what is packed or how it is worked out: all is then made again
+LAYOUT = 2  # raise it with any change to what is packed or how it is worked out: all is then made again
 
 
 @dataclass
@@ -19,6 +19,7 @@ class Ledger:
     patience: int = 0  # how long a listing stays live unconfirmed
     as_of: dict[str, int] = field(default_factory=dict)  # by span, the moment of its last update
     overdue: dict[str, list[int]] = field(default_factory=dict)  # by span, periods that have changed since
+    signatures: dict[str, list[int]] = field(default_factory=dict)  # by span: see `freshness`
     places: list[str] = field(default_factory=list)
     terms: list[PriceTerms] = field(default_factory=list)
     # Sources are by id, as text:

@@ -13,12 +13,15 @@ FEWEST = 5
 LEAST_ERROR = 8
 # ...and also this many quartile steps away, which is four standard deviations of a log-normal market.
 QUARTILE_STEPS = 6
+Z_95 = 1.96  # standard errors to either side of a 95% interval
 
 
 class Spread(NamedTuple):
     """By group. A percentile that can't be given is NaN."""
 
     percentiles: Array
+    interval: Array  # the two ends of the median's
+    counts: Array  # of the values that are believed
     lowest: Array  # the bounds of what is believed
     highest: Array
 
@@ -34,30 +37,42 @@ class Ranking:
     def spread(self, chosen: Array, shares: Sequence[float]) -> Spread:
         """`chosen` is a mask of the stints."""
         picked = np.flatnonzero(chosen[self.order])
-        lined_up, starts, counts = self._line_up(self.values[picked], self.stratum[picked])
+        lined_up, starts, counts = _line_up(self.values[picked], self.stratum[picked], self.grouping)
         large, count = np.flatnonzero(counts >= FEWEST), len(counts)
         start, stop = starts[large], (starts + counts)[large]
         lower, median, upper = lined_up.at(start, stop, (0.25, 0.5, 0.75))
         # The nearer quartile, as the other may itself be an error.
         reach = np.maximum(LEAST_ERROR, np.minimum(upper / median, median / lower) ** QUARTILE_STEPS)
-        result = Spread(np.full((len(shares), count), np.nan), np.zeros(count), np.full(count, np.inf))
+        unknown = np.full((len(shares) + 2, count), np.nan)
+        result = Spread(unknown[2:], unknown[:2], counts, np.zeros(count), np.full(count, np.inf))
         result.lowest[large], result.highest[large] = median / reach, median * reach
         start, stop = lined_up.between(start, stop, median / reach, median * reach)
-        enough = stop - start >= FEWEST
-        result.percentiles[:, large[enough]] = lined_up.at(start[enough], stop[enough], shares)
+        result.counts[large] = stop - start
+        large, start, stop = (array[stop - start >= FEWEST] for array in (large, start, stop))
+        result.percentiles[:, large] = lined_up.at(start, stop, shares)
+        result.interval[:, large] = lined_up.about_the_median(start, stop)
         return result
 
-    def _line_up(self, values: Array, stratum: Array) -> tuple["_LinedUp", Array, Array]:
-        """Sorting by group keeps the values in order, and for small codes takes linear time."""
-        grouping = self.grouping
-        in_stratum = np.bincount(stratum, minlength=len(grouping.strata))
-        positions = np.empty((len(grouping.partitions), len(values)), np.intp)
-        starts, counts = np.zeros((2, len(grouping.groups) + 1), np.int64)
-        for n, (groups, codes) in enumerate(grouping.partitions):
-            positions[n] = np.argsort(codes[stratum], kind="stable")
-            sizes = np.bincount(codes, in_stratum)
-            starts[groups], counts[groups] = n * len(values) + np.cumsum(sizes) - sizes, sizes
-        return _LinedUp(values, positions.ravel()), starts[:-1], counts[:-1]
+
+def medians(values: Array, stratum: Array, grouping: Grouping) -> Array:
+    """By group, of values that are all believed."""
+    order = np.argsort(values)
+    lined_up, starts, counts = _line_up(values[order], stratum[order], grouping)
+    large, found = np.flatnonzero(counts >= FEWEST), np.full(len(counts), np.nan)
+    found[large] = lined_up.at(starts[large], (starts + counts)[large], [0.5])[0]
+    return found
+
+
+def _line_up(values: Array, stratum: Array, grouping: Grouping) -> tuple["_LinedUp", Array, Array]:
+    """Sorting by group keeps the values in order, and for small codes takes linear time."""
+    in_stratum = np.bincount(stratum, minlength=len(grouping.strata))
+    positions = np.empty((len(grouping.partitions), len(values)), np.intp)
+    starts, counts = np.zeros((2, len(grouping.groups) + 1), np.int64)
+    for n, (groups, codes) in enumerate(grouping.partitions):
+        positions[n] = np.argsort(codes.take(stratum), kind="stable")
+        sizes = np.bincount(codes, in_stratum)
+        starts[groups], counts[groups] = n * len(values) + np.cumsum(sizes) - sizes, sizes
+    return _LinedUp(values, positions.ravel()), starts[:-1], counts[:-1]
 
 
 class _LinedUp(NamedTuple):
@@ -76,6 +91,12 @@ class _LinedUp(NamedTuple):
         under, over = self.value(start + whole), self.value(start + whole + (offset > whole))
         interpolated: Array = under + (over - under) * (offset - whole)
         return interpolated
+
+    def about_the_median(self, start: Array, stop: Array) -> Array:
+        """Its 95% interval, from ranks alone: how many values fall under the true median is binomial."""
+        count = stop - start
+        rank = np.maximum(1, (count + 1 - Z_95 * np.sqrt(count)) // 2).astype(np.int64)
+        return self.value(np.stack([start + rank - 1, stop - rank]))
 
     def between(self, start: Array, stop: Array, lowest: Array, highest: Array) -> tuple[Array, Array]:
         """The ranges without what is out of bounds, which is seldom anything, and never the median."""

@@ -51,6 +51,11 @@ def first_day(span: Span, number: int) -> date:
     return date(1970 + years, month + 1, 1)
 
 
+def last_day(span: Span, day: date) -> date:
+    """Of the period that holds a day."""
+    return first_day(span, number_of(span, day) + 1) - timedelta(days=1)
+
+
 def first_moment(span: Span, number: int) -> int:
     return (first_day(span, number) - EPOCH.date()).days * DAY
 

@@ -1,9 +1,10 @@
 """Places in the market: those of the gazetteer, and above them countries."""
 
+from contextlib import suppress
 from functools import cache
 
 from babel import Locale
-from sqlalchemy import ColumnElement, Connection
+from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.market.terms import country_of
 from doorstep.model import UsageError
@@ -13,6 +14,7 @@ from doorstep.places.place import NO_COUNTRY
 from doorstep.places.starter import starter_places
 from doorstep.places.stored import stored_gazetteer, stored_place, stored_places
 from doorstep.store.batches import batches
+from doorstep.store.schema.market import market_figures
 from doorstep.store.schema.places import places
 
 _LEVELS = ("country", "city", "district", "neighbourhood")
@@ -48,6 +50,32 @@ def find_place_key(connection: Connection, name: str) -> str:
     # A known place of a country's name is meant, as Luxembourg is. A village called Poland is not.
     is_known = stored_gazetteer(connection).get(place.key) and fold(place.name) == fold(name.strip())
     return country if country and not is_known else place.key
+
+
+def full_names(connection: Connection, keys: set[str]) -> dict[str, str]:
+    """Each with the places around it: "Jordaan, Centrum, Amsterdam, Netherlands"."""
+    chains = {key: [key.rsplit("/", depth)[0] for depth in range(key.count("/") + 1)] for key in keys}
+    names = place_names(connection, {key for chain in chains.values() for key in chain})
+    return {key: ", ".join(map(names.__getitem__, chain)) for key, chain in chains.items()}
+
+
+def places_like(connection: Connection, typed: str) -> dict[str, str]:
+    """The full names, by key, of the places with figures of any date that fit best, the larger first."""
+    query = select(market_figures.c.place_key).filter_by(period="quarter").distinct()
+    names, (own, *around) = full_names(connection, set(connection.scalars(query))), _parts(typed)
+    parts = {key: _parts(names[key]) for key in sorted(names, key=lambda key: (key.count("/"), names[key]))}
+    near = [key for key, (name, *others) in parts.items() if own in name and set(around) <= set(others)]
+    keys = [key for key in near if parts[key] == [own, *around]] or [
+        key for key in near if parts[key][0] == own
+    ]
+    if own and not keys:
+        with suppress(UsageError):  # an alias, or a country's code
+            keys = [key for key in [find_place_key(connection, typed)] if key in names]
+    return {key: names[key] for key in keys or near}
+
+
+def _parts(name: str) -> list[str]:
+    return [fold(part).strip() for part in name.split(",")]
 
 
 def within(column: ColumnElement[str], key: str) -> ColumnElement[bool]:

@@ -6,21 +6,18 @@ and log area. Only like is compared with like, and nothing is chained, so errors
 
 from dataclasses import dataclass
 from datetime import date
+from math import exp
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from doorstep.market.figures import STRATUM
+from doorstep.market.groups import label_codes
 from doorstep.market.ledger import read_ledger
-from doorstep.market.percentiles import FEWEST
+from doorstep.market.percentiles import FEWEST, Z_95
 from doorstep.market.periods import Array, Span
-from doorstep.market.places import within
+from doorstep.market.strata import elasticity_of, read_strata, scatter_of
 from doorstep.market.terms import PriceTerms
-from doorstep.places.place import city_key
-from doorstep.store.schema.market import market_strata
-
-# How price grows with area where the homes at hand don't tell, and the little weight that this guess has.
-_USUAL_ELASTICITY, _GUESS_WEIGHT = 0.75, 0.01
 
 
 @dataclass(frozen=True)
@@ -28,64 +25,58 @@ class IndexPoint:
     week: date  # the period's first day
     price_index: float  # 100 in the first period
     homes: int
+    low: float  # of its 95% interval
+    high: float
 
 
 def price_index(
     connection: Connection, place_key: str, terms: PriceTerms, span: Span = "week"
 ) -> list[IndexPoint]:
     """A period is left out if it has under five homes, or none of a kind that links it to the others."""
-    ledger, table = read_ledger(connection), market_strata
+    ledger = read_ledger(connection)
     if terms not in ledger.terms:
         return []
-    code = ledger.terms.index(terms)
-    inside = np.array([f"{key}/".startswith(f"{place_key}/") for key in ledger.places])
-    query = select(table.c.start, table.c.strata).where(
-        table.c.period == span, within(table.c.place_key, city_key(place_key))
-    )
-    found: dict[date, list[bytes]] = {}
-    for start, packed in connection.execute(query):
-        found.setdefault(start, []).append(packed)
     periods = {}
-    for start, parts in sorted(found.items()):
-        strata = np.frombuffer(b"".join(parts), STRATUM)
-        strata = strata.compress((strata["terms"] == code) & inside[strata["place"]])
+    for start, strata in read_strata(connection, ledger, place_key, span).items():
+        strata = strata.compress(strata["terms"] == ledger.terms.index(terms))
         if strata["count"].sum() >= FEWEST:
             periods[start] = strata
     if not periods:
         return []
-    starts, levels = list(periods), _levels(list(periods.values()))
-    base = next(iter(levels.values()))
-    return [
-        IndexPoint(
-            starts[n], round(100 * float(np.exp(level - base)), 2), int(periods[starts[n]]["count"].sum())
-        )
-        for n, level in levels.items()
-    ]
+    starts, points = list(periods), []
+    for n, level, error in zip(*_levels(list(periods.values())), strict=True):
+        index, low, high = (round(100 * exp(level + z * error), 2) for z in (0, -Z_95, Z_95))
+        points.append(IndexPoint(starts[n], index, int(periods[starts[n]]["count"].sum()), low, high))
+    return points
 
 
-def _levels(periods: list[Array]) -> dict[int, float]:
-    """Log price levels, by position in `periods`."""
+def _levels(periods: list[Array]) -> tuple[Array, Array, Array]:
+    """Positions in `periods`, their log price levels over the first's, and the standard errors of those."""
     strata = np.frombuffer(b"".join(one.tobytes() for one in periods), STRATUM)
     period = np.repeat(np.arange(len(periods)), [len(one) for one in periods])
-    label = (strata["place"].astype(np.int64) << 16 | (strata["bedrooms"] + 1)) << 8 | (strata["type"] + 1)
-    label = label << 1 | strata["sized"]
+    label = label_codes(strata) << 1 | strata["sized"]
     labels = np.unique(label)
     stratum = np.searchsorted(labels, label)
-    elasticity = (strata["area_price"].sum(dtype=float) + _USUAL_ELASTICITY * _GUESS_WEIGHT) / (
-        strata["area_area"].sum(dtype=float) + _GUESS_WEIGHT
-    )
+    elasticity = elasticity_of(strata)
+    adjusted = strata["price"] - elasticity * strata["area"].astype(float)
     counts, totals = np.zeros((2, len(labels), len(periods)))
-    counts[stratum, period] = strata["count"]
-    totals[stratum, period] = strata["count"] * (strata["price"] - elasticity * strata["area"].astype(float))
+    counts[stratum, period], totals[stratum, period] = strata["count"], strata["count"] * adjusted
 
     # The normal equations, with the strata's levels taken out.
-    shares = counts / counts.sum(axis=1, keepdims=True)
+    homes = counts.sum(axis=1)
+    shares = counts / homes[:, None]
     overlap = counts.T @ shares
     known = totals.sum(axis=0) - totals.sum(axis=1) @ shares
     linked = _largest_linked(overlap > 0)
     equations = (np.diag(counts.sum(axis=0)) - overlap)[np.ix_(linked, linked)]
-    levels = np.linalg.solve(equations + 1, known[linked])  # the 1 makes the levels add up to zero
-    return dict(zip(linked.tolist(), levels.tolist(), strict=True))
+    inverse = np.linalg.inv(equations + 1)  # the 1 makes the levels add up to zero
+    levels = inverse @ known[linked]
+
+    between = strata["count"] @ (adjusted - (totals.sum(axis=1) / homes)[stratum]) ** 2
+    unexplained = scatter_of(strata, elasticity) + between - levels @ known[linked]
+    variance = unexplained / max(1, homes.sum() - len(labels) - len(linked))
+    errors = np.sqrt(np.maximum(0, variance * (inverse.diagonal() - 2 * inverse[0] + inverse[0, 0])))
+    return linked, levels - levels[0], errors
 
 
 def _largest_linked(overlaps: Array) -> Array:

@@ -31,9 +31,11 @@ STINT = np.dtype(
         ("source", "i4"),
         ("terms", "i2"),
         ("bedrooms", "i2"),
+        ("half_rooms", "i2"),
         ("type", "i1"),
         ("cut", "?"),
         ("new", "?"),  # it begins a spell that is new supply
+        ("undated", "?"),  # its spell began before its source was first read, nobody knows when
     ],
     align=True,
 )
@@ -195,7 +197,7 @@ def stints_of(batch: Batch, ledger: Ledger, now: int) -> Array:
     stints["property"], stints["start"], stints["end"] = cut_property[piece], cut_at[piece], cut_at[piece + 1]
     stints["price"], stints["terms"] = offers.price[best], offers.terms[best]
     lead = listings.take(offers.listing[best])
-    for name in ("area", "bedrooms", "type", "source"):
+    for name in ("area", "bedrooms", "half_rooms", "type", "source"):
         stints[name] = lead[name]
     stints["place"] = np.array([ledger.place_code(place) for place, _ in batch.settings])[lead["setting"]]
     _note_spells(stints, offers, offer, firsts)
@@ -221,6 +223,8 @@ def _note_spells(stints: Array, offers: Offers, offer: Array, firsts: Array) -> 
     begins = changes(stints["property"]) | ((stints["start"] - before(stints["end"]) > GAP) & ~resumed)
     stints["since"] = -running_max(-np.minimum.reduceat(offers.since[offer], firsts), begins)
     stints["new"] = begins & ~found & ~resumed
+    opener = latest(begins)
+    stints["undated"] = found[opener] & (stints["since"] == stints["start"][opener])
     stints["cut"] = cut
 
 

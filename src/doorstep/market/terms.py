@@ -4,6 +4,7 @@ from typing import NamedTuple, get_args
 
 from doorstep.model import Period, PropertyType, Transaction
 from doorstep.normalise import usual_rent_period
+from doorstep.places.countries import country_facts
 from doorstep.places.place import NO_COUNTRY
 
 PROPERTY_TYPES: tuple[PropertyType, ...] = get_args(PropertyType)
@@ -47,6 +48,11 @@ def market_terms(stated: PriceTerms, country: str | None) -> PriceTerms:
 def country_of(place_key: str) -> str | None:
     code = place_key.partition("/")[0]
     return None if code == NO_COUNTRY else code.upper()
+
+
+def area_unit(place_key: str) -> str:
+    """What people there measure floors in."""
+    return "ft²" if country_facts(country_of(place_key)).area_unit == "ft2" else "m²"
 
 
 def parent_of(place_key: str) -> str:

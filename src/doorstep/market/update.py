@@ -1,6 +1,7 @@
 """Bring the stored figures up to date, reading only the properties that have changed."""
 
 import asyncio
+import threading
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -10,10 +11,11 @@ import numpy as np
 from sqlalchemy import Connection
 
 from doorstep.installation import Installation
-from doorstep.market import blocks, coverage
+from doorstep.market import blocks, coverage, freshness
 from doorstep.market.arrays import runs
 from doorstep.market.batches import load_batch, load_marks
 from doorstep.market.figures import Census
+from doorstep.market.groups import LABELS
 from doorstep.market.ledger import Ledger, read_ledger, stored_edition, write_ledger
 from doorstep.market.periods import (
     SPANS,
@@ -36,10 +38,11 @@ from doorstep.store.database import lock
 from doorstep.store.schema.columns import MICROSECOND
 from doorstep.store.schema.market import market_blocks, market_figures, market_strata
 
-_SHOWN = ("property", "since", "place", "terms", "bedrooms", "type", "cut")
+_SHOWN = ("property", "since", "source", "cut", "undated", *(name for name, _ in LABELS))
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 _BATCH = 16384  # properties read at once
+_CATCHING_UP = threading.Lock()
 
 
 def changed_periods(old: Array, new: Array, now: int) -> dict[Span, list[int]]:
@@ -51,7 +54,7 @@ def changed_periods(old: Array, new: Array, now: int) -> dict[Span, list[int]]:
     sign = np.where(np.arange(len(stints)) < len(old), -1, 1).astype(np.uint64)
     shown = _mixed(np.zeros(len(stints), np.uint64), *(stints[name] for name in _SHOWN))
     shown = _mixed(shown, stints["price"].view(np.uint64), stints["area"].view(np.uint64))
-    as_new, as_removed = _mixed(shown, stints["start"]), _mixed(shown, ~stints["end"])
+    as_begun, as_ended = _mixed(shown, stints["start"] * 2 + stints["new"]), _mixed(shown, ~stints["end"])
     moments = [np.minimum(stints[name], now) for name in ("start", "end", "removed_at", "back_at")]
     changed = {}
     for span in SPANS:
@@ -61,8 +64,9 @@ def changed_periods(old: Array, new: Array, now: int) -> dict[Span, list[int]]:
         steps = np.zeros(current - first + 2, np.uint64)
         for checksums, opens, closes in (
             (shown, start, end),
-            (as_new * stints["new"], start, start + 1),
-            (as_removed * (back > removed), removed, removed + 1),
+            (as_begun, start, start + 1),
+            (as_ended * (back > removed), removed, removed + 1),
+            (~as_ended * (np.minimum(back, removed) > end), end, end + 1),  # lapsed
         ):
             np.add.at(steps, opens - first, checksums * sign)
             np.subtract.at(steps, closes - first, checksums * sign)
@@ -81,6 +85,7 @@ def _mixed(checksums: Array, *columns: Array) -> Array:
 class _Update:
     ledger: Ledger
     afresh: bool
+    days_before: dict[str, list[int]]  # of collection, as the last update knew them
     periods: dict[Span, list[int]] = field(default_factory=dict)
     blocks: list[Values] = field(default_factory=list)
     figures: list[Values] = field(default_factory=list)
@@ -104,12 +109,22 @@ def update_market(
                 return sum(map(len, update.periods.values()))
 
 
+def catch_up(installation: Installation) -> None:
+    """For a page or a request, which must show an import at once. It costs little when there was none."""
+    with _CATCHING_UP:  # requests that arrive together share one update
+        with installation.db.read() as connection:
+            is_behind = freshness.is_behind(connection)
+        if is_behind:
+            update_market(installation)
+
+
 def _work_out(
     connection: Connection, installation: Installation, spans: Collection[Span], rebuild: bool
 ) -> _Update:
     now = microseconds(installation.now())
     update = _begin(connection, installation.settings.checks.stale_after // MICROSECOND, rebuild)
     ledger = update.ledger
+    signature = freshness.signature(connection)
     marks = load_marks(connection, now - ledger.patience)
     changed = np.flatnonzero(marks) if update.afresh else blocks.changed_properties(connection, marks)
     held, old, new = _renew_stints(connection, update, changed, now)
@@ -121,8 +136,11 @@ def _work_out(
         # The period that was current at the last update, and all since, have moved on with time alone.
         last, current = (number_of(span, day_of(at)) for at in (ledger.as_of.get(span, now), now))
         due.update(range(min(last, current), max(last, current) + 1))
+        if not update.afresh:
+            due.update(coverage.rewatched_periods(update.days_before, ledger.collected_days, span, current))
         if span in spans:
             update.periods[span], ledger.as_of[span] = sorted(due), now
+            ledger.signatures[span] = signature
         else:
             ledger.overdue[span] = sorted(due)
 
@@ -149,8 +167,9 @@ def _begin(connection: Connection, patience: int, rebuild: bool) -> _Update:
     if afresh:
         ledger = Ledger(edition=ledger.edition, patience=patience)
     ledger.beginnings, ledger.silences = beginnings, silences
+    days_before = ledger.collected_days
     coverage.note_collections(connection, ledger)
-    return _Update(ledger, afresh)
+    return _Update(ledger, afresh, days_before)
 
 
 def _renew_stints(

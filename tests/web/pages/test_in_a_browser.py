@@ -282,7 +282,8 @@ def test_the_market_sorts_compares_and_goes_down_to_a_place(page):
     expect(page.locator(".pin.area").first).to_be_attached()
     areas = page.get_by_role("region", name="Areas")
     button(areas, "On the market").click()
-    counts = [int(text) for text in areas.locator("td:nth-child(6)").all_inner_texts()]
+    column = areas.locator("th").all_text_contents().index("On the market") + 1
+    counts = [int(text) for text in areas.locator(f"td:nth-child({column})").all_inner_texts()]
     assert len(counts) > 5 and counts == sorted(counts, reverse=True)
 
     name = areas.locator("td a").first.inner_text()

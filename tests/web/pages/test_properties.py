@@ -4,7 +4,6 @@ from datetime import date, timedelta
 
 import pytest
 
-from doorstep.market import update_market
 from doorstep.match import rulings
 from tests.support.listings import make_listing, store
 from tests.support.marks import sqlite_only
@@ -138,8 +137,7 @@ async def test_the_market_keeps_rents_and_sales_apart(site):
     assert await me.texts("/market", ".empty h2") == ["No figures yet"]
     rents = [make_listing(n, 1000 + 100 * n, **DUTCH | {"area_m2": 30 + 20 * n}) for n in range(7)]
     store(site.installation, *rents, make_listing(9, 500_000, transaction="sale", **DUTCH))
-    update_market(site.installation)
-    assert (await me.texts("/market", ".stat dd"))[0] == "€ 1.300"
+    assert (await me.texts("/market", ".stat dd"))[0].startswith("€ 1.300€")
     assert (await me.texts("/market?terms=sale-EUR", ".stat dd"))[0] == "–Too few homes to tell"
     assert await me.texts("/market?place=nl", "td a") == ["Amsterdam"]
     assert await me.texts("/market?place=nl/nowhere", ".empty h2") == ["No figures for this place"]

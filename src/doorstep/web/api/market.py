@@ -1,14 +1,19 @@
-"""Market figures, as the workers last brought them up to date."""
+"""Market figures. They follow an import at once, and a large catalog's crawls within minutes."""
 
+import asyncio
+from collections.abc import Callable
 from datetime import date
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query
+from fastapi.responses import HTMLResponse
 from pydantic import Field
 from sqlalchemy import Connection
 
 from doorstep import market
-from doorstep.market import IndexPoint, MarketRow, PriceTerms, Span
+from doorstep.installation import Installation
+from doorstep.market import IndexPoint, MarketRow, PriceTerms, Span, Yield
+from doorstep.market.report import Report, make_report
 from doorstep.model import Period, Transaction
 from doorstep.web.api.shapes import Input, Line
 from doorstep.web.security import Reader
@@ -16,6 +21,7 @@ from doorstep.web.site import TheInstallation
 
 router = APIRouter(prefix="/market", tags=["market"])
 
+T = TypeVar("T")
 Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(2200, 1, 1))]
 
 
@@ -26,6 +32,8 @@ class SeriesQuery(Input):
     since: Day | None = None
     split: bool = False
     """Add the rows by bedrooms and by type."""
+    by_rooms: bool = False
+    """Add the rows by rooms."""
 
 
 class PlacesQuery(Input):
@@ -33,8 +41,23 @@ class PlacesQuery(Input):
     """Without it, the countries."""
     period: Span = "week"
     day: Day | None = None
-    """Without it, the latest period that has figures."""
+    """Without it, the latest period that has data."""
     split: bool = False
+    by_rooms: bool = False
+
+
+class ReportQuery(Input):
+    place: Line
+    period: Span = "month"
+    day: Day | None = None
+    """The last period with data up to this day. Without it, the latest."""
+
+
+class YieldsQuery(Input):
+    place: Line
+    period: Span = "month"
+    day: Day | None = None
+    """Without it, the latest period that has data."""
 
 
 class IndexQuery(Input):
@@ -45,6 +68,11 @@ class IndexQuery(Input):
     price_period: Period | None = None
 
 
+async def read_figures(installation: Installation, read: Callable[[Connection], T]) -> T:
+    await asyncio.to_thread(market.catch_up, installation)
+    return await installation.reading(read)
+
+
 @router.get("")
 async def market_series(
     query: Annotated[SeriesQuery, Query()], installation: TheInstallation, _: Reader
@@ -53,9 +81,11 @@ async def market_series(
 
     def read(db: Connection) -> list[MarketRow]:
         key = market.find_place_key(db, query.place)
-        return market.series(db, key, query.period, since=query.since, split=query.split)
+        return market.series(
+            db, key, query.period, since=query.since, split=query.split, by_rooms=query.by_rooms
+        )
 
-    return await installation.reading(read)
+    return await read_figures(installation, read)
 
 
 @router.get("/places")
@@ -66,10 +96,14 @@ async def market_places(
 
     def read(db: Connection) -> list[MarketRow]:
         key = market.find_place_key(db, query.place) if query.place else ""
-        day = query.day or market.latest_period(db, key, query.period)
-        return market.children(db, key, day, query.period, split=query.split) if day else []
+        day = query.day or market.last_collected(db, key, query.period)
+        return (
+            market.children(db, key, day, query.period, split=query.split, by_rooms=query.by_rooms)
+            if day
+            else []
+        )
 
-    return await installation.reading(read)
+    return await read_figures(installation, read)
 
 
 @router.get("/index")
@@ -82,4 +116,34 @@ async def market_index(
         terms = PriceTerms(query.transaction, query.currency, query.price_period)
         return market.price_index(db, market.find_place_key(db, query.place), terms, query.period)
 
-    return await installation.reading(read)
+    return await read_figures(installation, read)
+
+
+@router.get("/yields")
+async def market_yields(
+    query: Annotated[YieldsQuery, Query()], installation: TheInstallation, _: Reader
+) -> list[Yield]:
+    """Gross rental yields between like homes: overall, by size, then in each place inside."""
+
+    def read(db: Connection) -> list[Yield]:
+        key = market.find_place_key(db, query.place)
+        day = query.day or market.last_collected(db, key, query.period)
+        return market.rental_yields(db, key, day, query.period) if day else []
+
+    return await read_figures(installation, read)
+
+
+@router.get("/report", response_class=HTMLResponse)
+async def market_report(
+    query: Annotated[ReportQuery, Query()], installation: TheInstallation, _: Reader
+) -> HTMLResponse:
+    """A place's report: one page that needs no other file."""
+
+    def read(db: Connection) -> Report:
+        key = market.find_place_key(db, query.place)
+        return make_report(db, key, installation.now().date(), query.period, query.day)
+
+    report = await read_figures(installation, read)
+    return HTMLResponse(
+        report.html, headers={"Content-Disposition": f'attachment; filename="{report.file_name}"'}
+    )

@@ -20,12 +20,13 @@ from doorstep.market.valuation import Valuation, difference_in_words, value_desc
 from doorstep.model import Listing, Page, Period
 from doorstep.model.money import per_period
 from doorstep.model.scams import warnings_in
+from doorstep.normalise.display import counted, money, percent
 from doorstep.profiles import Profiles
 from doorstep.search.history import days_on_market, property_history
 from doorstep.search.marks import marks_of
 from doorstep.store.rows import Facts, ListingEventRow, ListingRow
 from doorstep.web.api.shapes import Output
-from doorstep.web.pages.formats import counted, money, percent, web_url
+from doorstep.web.pages.formats import web_url
 
 MOST_EVENTS = 30
 _EVENTS = {

@@ -16,6 +16,7 @@ from doorstep.web.pages import (
     mailboxes,
     maps,
     market,
+    market_report,
     one_property,
     properties,
     records,
@@ -28,7 +29,19 @@ from doorstep.web.pages.render import error_page, static_files
 
 _MODULES = (
     *(first_run, maps, properties, one_property, market, review, searches, destinations, commutes),
-    *(applications, lists, records, imports, health, cities, mailboxes, users, account, sign_in),
+    *(
+        market_report,
+        applications,
+        lists,
+        records,
+        imports,
+        health,
+        cities,
+        mailboxes,
+        users,
+        account,
+        sign_in,
+    ),
 )
 
 

@@ -13,7 +13,8 @@ from doorstep.collect.city.sites import Site, site_with_id, sites_of
 from doorstep.jobs.discovery import add_own_sites, is_gathering, shared_list, start_discovery
 from doorstep.jobs.sources import drop_site
 from doorstep.model.errors import NotFound
-from doorstep.web.pages.formats import counted, country_names
+from doorstep.normalise.display import counted
+from doorstep.web.pages.formats import country_names
 from doorstep.web.pages.render import fragment, go_to, page, url
 from doorstep.web.security import Admin, strictly_limited
 from doorstep.web.site import Id, TheCollector, TheInstallation

@@ -17,7 +17,7 @@ from doorstep.alerts.sender import send_test
 from doorstep.alerts.web_users import add_own_destination, change_own_destination, own_destination
 from doorstep.collect.collector import Collector
 from doorstep.model import DoorstepError
-from doorstep.web.pages.formats import counted
+from doorstep.normalise.display import counted
 from doorstep.web.pages.render import fragment, go_to, own_path, page
 from doorstep.web.security import SignedIn, strictly_limited
 from doorstep.web.site import Checkbox, Id, Text, TheCollector, TheInstallation

@@ -13,11 +13,11 @@ from doorstep.collect.runs import list_runs
 from doorstep.exports.datasets import open_dataset
 from doorstep.jobs.follow import follow_feed, get_feed
 from doorstep.jobs.sources import remove_feeds, retry_source
+from doorstep.normalise.display import counted
 from doorstep.ops.status import read_status
 from doorstep.search.overview import source_names
 from doorstep.store.work import requeue_dead_work
 from doorstep.web.pages.downloads import download
-from doorstep.web.pages.formats import counted
 from doorstep.web.pages.render import go_to, own_path, page
 from doorstep.web.security import Admin, strictly_limited
 from doorstep.web.site import Id, Text, TheCollector, TheInstallation

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from sqlalchemy import Connection
 
+from doorstep.normalise.display import short_money
 from doorstep.search.find import count_matches, search_properties
 from doorstep.search.geometry import Box
 from doorstep.search.maps import map_clusters
 from doorstep.search.overview import places_inside
 from doorstep.search.properties import property_rows
 from doorstep.search.scope import Browse
-from doorstep.web.pages.formats import short_money
 from doorstep.web.pages.properties import Selected
 from doorstep.web.pages.render import fragment
 from doorstep.web.site import TheInstallation

@@ -1,125 +1,101 @@
-"""The market page, and the figures that it shows for one place."""
+"""The market page. All that it shows follows from its address."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import Connection
 
-from doorstep.market import MarketRow, PriceTerms, children, latest_period, place_names, price_index, series
-from doorstep.market.periods import Span
-from doorstep.market.terms import country_of
+from doorstep.market import Span, place_names, wording
+from doorstep.market.freshness import waiting_to_be_matched
+from doorstep.market.periods import last_day
+from doorstep.market.places import places_like
+from doorstep.market.rows import places_in
+from doorstep.market.summary import Asked, Line, Summary, busiest_city, summarise, terms_key, trend_of
+from doorstep.market.terms import country_of, parent_of
+from doorstep.normalise.display import short_money
 from doorstep.places.stored import current_keys, stored_gazetteer
+from doorstep.web.api.market import Day, read_figures
 from doorstep.web.pages import charts
-from doorstep.web.pages.formats import short_money
-from doorstep.web.pages.render import page
+from doorstep.web.pages.render import fragment, go_to, page, url
 from doorstep.web.site import TheInstallation
 
-FEW_DISTRICTS = 15  # with no more than this, a city's table goes down to their neighbourhoods
 MOST_COMPARED = 5
-_LOOKING_BACK = {"week": timedelta(days=730), "month": timedelta(days=3650), "quarter": timedelta(days=7300)}
+MOST_OFFERED = 30  # places that fit what was typed
+
+_OR_BLANK = BeforeValidator(lambda value: value or None)
 
 router = APIRouter()
 
 
-@dataclass(frozen=True)
-class Asked:
-    place: str | None  # a key; None for the busiest city
-    terms: str
-    span: Span
-    bedrooms: int | None
-    compare: Sequence[str]
+class Choices(BaseModel):
+    place: str = ""  # a key; without one, the busiest city
+    terms: str = ""
+    span: Span = "week"
+    at: Annotated[Day | None, _OR_BLANK] = None
+    bedrooms: Annotated[int | None, _OR_BLANK] = None
+    rooms: Annotated[float | None, _OR_BLANK] = None
+    compare: list[str] = []
 
 
-def terms_key(terms: PriceTerms) -> str:
-    return "-".join(filter(None, terms)) or "unknown"
+class Lookup(Choices):
+    typed: str = Field("", max_length=200)
+    adding: bool = False  # to those compared
 
 
-def market_view(connection: Connection, asked: Asked) -> dict[str, Any] | None:
+def market_view(connection: Connection, choices: Choices) -> dict[str, Any] | None:
     """None if there are no figures for the place."""
-    key = (
-        _busiest_city(connection, asked.span)
-        if asked.place is None
-        else current_keys(connection, [asked.place])[0]
-    )
-    if not key or (latest := latest_period(connection, key, asked.span)) is None:
+    key, *compare = current_keys(connection, [choices.place, *choices.compare])
+    key = key or busiest_city(connection, choices.span)
+    trend = trend_of(connection, Asked(key, **choices.model_dump(exclude={"place", "compare"})))
+    if trend is None:
         return None
-    since = latest - _LOOKING_BACK[asked.span]
-    everything = series(connection, key, asked.span, since=since, split=True)
-    whole = [row for row in everything if row.bedrooms is None and row.property_type is None]
-    offered = list(dict.fromkeys(row.terms for row in sorted(whole, key=lambda row: -row.active)))
-    if not offered:
-        return None
-    terms = next((terms for terms in offered if terms_key(terms) == asked.terms), offered[0])
-    bedrooms = sorted({row.bedrooms for row in everything if row.terms == terms and row.bedrooms is not None})
-    compare = [other for other in dict.fromkeys(current_keys(connection, asked.compare)) if other != key][
-        :MOST_COMPARED
-    ]
-    asked = replace(asked, place=key, terms=terms_key(terms), compare=compare)
-    asked = asked if asked.bedrooms in bedrooms else replace(asked, bedrooms=None)
-
-    rows = _chosen(everything, asked)
-    current = next((row for row in reversed(rows) if not row.partial), rows[-1])
+    asked, summary = trend.asked, summarise(connection, trend)
+    compare = [other for other in dict.fromkeys(compare) if other != key][:MOST_COMPARED]
+    others = [found for other in compare if (found := trend_of(connection, replace(asked, place=other)))]
     trail = [key.rsplit("/", depth)[0] for depth in range(key.count("/"), 0, -1)]
-    areas = _areas(connection, key, current.week, asked)
-    names = place_names(connection, {key, *trail, *compare, *(_parent(area) for area in areas)})
-    compared = {key: rows} | {
-        other: _chosen(series(connection, other, asked.span, since=since, split=True), asked)
-        for other in compare
-    }
+    countries = [other for other in places_in(connection, "", asked.span) if other != key]
+    parents = (parent_of(area.row.place_key) for area in summary.areas)
     return {
         "asked": asked,
-        "names": names,
+        "choices": _address(asked),
+        "summary": summary,
+        "current": trend.current,
+        "names": place_names(connection, {key, *trail, *countries, *parents}),
         "trail": trail,
-        "country": country_of(key),
-        "offered": {terms_key(terms): terms for terms in offered},
-        "bedroom_choices": bedrooms,
-        "rows": rows,
-        "current": current,
-        "areas": [(area, _parent(area)) for area in areas],
-        "pins": _pins(connection, areas),
-        "charts": _charts(connection, current, compared),
-        "elsewhere": _elsewhere(connection, key, current.week, asked.span),
-    }
+        "countries": countries,
+        "offered": {terms_key(terms): wording.terms_name(terms) for terms in trend.offered},
+        # A period goes by its last day, so that a month leads to its last week with data.
+        "periods": {
+            last_day(asked.span, start): wording.period_name(asked.span, start).removeprefix("the week ")
+            for start in reversed(trend.periods)
+        },
+        "chosen_period": asked.at and last_day(asked.span, trend.current.week),
+        "compared": [
+            Line(one.current.place, one.current, one.current.change_since(one.earlier)) for one in others
+        ],
+        "apart": [
+            one.current.place for one in others if not charts.is_comparable(one.current, trend.current)
+        ],
+        "pins": _pins(connection, summary.areas),
+        "charts": charts.market_charts([trend, *others]),
+        "unmatched": waiting_to_be_matched(connection),
+    } | {f"{size}_choices": _sizes(summary, size) for size in ("bedrooms", "rooms")}
 
 
-def _chosen(rows: Sequence[MarketRow], asked: Asked) -> list[MarketRow]:
-    wanted = (asked.terms, asked.bedrooms, None)
-    return [row for row in rows if (terms_key(row.terms), row.bedrooms, row.property_type) == wanted]
+def _address(asked: Asked | Choices) -> list[tuple[str, object]]:
+    """The choices that stay when the place changes."""
+    return [(name, getattr(asked, name)) for name in ("terms", "span", "at", "bedrooms", "rooms")]
 
 
-def _parent(row: MarketRow) -> str:
-    return row.place_key.rpartition("/")[0]
+def _sizes(summary: Summary, name: str) -> dict[float, str]:
+    lines = (summary.whole, *summary.groups)
+    return dict(sorted((size, line.label) for line in lines if (size := getattr(line.row, name)) is not None))
 
 
-def _busiest_city(connection: Connection, span: Span) -> str:
-    key = ""
-    while "/" not in key and (day := latest_period(connection, key, span)):
-        if not (inside := children(connection, key, day, span)):
-            break
-        key = max(inside, key=lambda row: row.active + row.removed).place_key
-    return key
-
-
-def _elsewhere(connection: Connection, key: str, day: date, span: Span) -> dict[str, str]:
-    """The other countries that have figures."""
-    countries = children(connection, "", latest_period(connection, "", span) or day, span)
-    return {row.place_key: row.place for row in countries if row.place_key != key.partition("/")[0]}
-
-
-def _areas(connection: Connection, key: str, day: date, asked: Asked) -> list[MarketRow]:
-    def inside(place_key: str) -> list[MarketRow]:
-        return _chosen(children(connection, place_key, day, asked.span, split=True), asked)
-
-    areas = inside(key)
-    if key.count("/") == 1 and len(areas) <= FEW_DISTRICTS:
-        areas = [area for district in areas for area in inside(district.place_key) or [district]]
-    return sorted(areas, key=lambda area: -(area.median or 0))
-
-
-def _pins(connection: Connection, areas: Sequence[MarketRow]) -> list[dict[str, Any]]:
+def _pins(connection: Connection, areas: Sequence[Line]) -> list[dict[str, Any]]:
     gazetteer = stored_gazetteer(connection)
     return [
         {
@@ -129,44 +105,41 @@ def _pins(connection: Connection, areas: Sequence[MarketRow]) -> list[dict[str, 
             "value": area.median,
             "label": short_money(area.median, area.currency, country_of(area.place_key)),
         }
-        for area in areas
+        for area in (line.row for line in areas)
         if area.median and (place := gazetteer.get(area.place_key)) and place.centre
     ]
 
 
-def _charts(
-    connection: Connection, current: MarketRow, by_key: dict[str, list[MarketRow]]
-) -> dict[str, charts.Chart]:
-    prices = charts.price_style(current.currency, country_of(current.place_key))
-    places = [rows for rows in by_key.values() if rows]
-    indexes = [
-        {"label": row.place, "points": [(point.week.isoformat(), point.price_index) for point in points]}
-        for row, *_ in places
-        for points in [price_index(connection, row.place_key, current.terms, current.period)]
-    ]
-    alone = len(places) == 1
-    return {
-        "price": charts.price_bands(places[0], prices)
-        if alone
-        else charts.by_place(places, "median", prices),
-        "index": {"kind": "lines", "lines": indexes, "style": charts.PLAIN},
-        "active": charts.by_place(places, "active", charts.PLAIN) | {"fromZero": True},
-        "days": charts.by_place(places, "mean_days_on_market", charts.PLAIN) | {"fromZero": True},
-        "cuts": charts.by_place(places, "price_cut_share", charts.PERCENT) | {"fromZero": True},
-    }
-
-
 @router.get("/market")
 async def market(
-    request: Request,
-    installation: TheInstallation,
-    compare: Annotated[list[str], Query(default_factory=list)],
-    place: str | None = None,
-    terms: str = "",
-    span: Span = "week",
-    bedrooms: Annotated[str, Query(pattern=r"^[0-9]{0,2}$")] = "",
+    request: Request, installation: TheInstallation, choices: Annotated[Choices, Query()]
 ) -> Response:
-    asked = Asked(place or None, terms, span, int(bedrooms) if bedrooms else None, compare)
-    if (view := await installation.reading(market_view, asked)) is None:
-        return await page(request, "market/empty.html", asked=asked)
-    return await page(request, "market/index.html", most_compared=MOST_COMPARED, **view)
+    if view := await read_figures(installation, lambda connection: market_view(connection, choices)):
+        return await page(request, "market/index.html", most_compared=MOST_COMPARED, wording=wording, **view)
+    unmatched = await installation.reading(waiting_to_be_matched)
+    return await page(request, "market/empty.html", place=choices.place, unmatched=unmatched)
+
+
+@router.get("/market/suggestions")
+async def suggest_places(
+    request: Request, installation: TheInstallation, typed: Annotated[str, Query(max_length=200)] = ""
+) -> Response:
+    found = await installation.reading(places_like, typed)
+    return fragment(request, "homes/suggestions.html", names=list(found.values())[:MOST_OFFERED])
+
+
+@router.get("/market/find")
+async def find_place(
+    request: Request, installation: TheInstallation, lookup: Annotated[Lookup, Query()]
+) -> Response:
+    """Goes to the place that was typed, or compares with it. Of several that fit, the user picks one."""
+
+    def address(key: str) -> str:
+        place, *compare = [lookup.place, *lookup.compare, key] if lookup.adding else [key, *lookup.compare]
+        return url("/market", [*_address(lookup), *(("compare", one) for one in compare)], place=place)
+
+    found = await read_figures(installation, lambda connection: places_like(connection, lookup.typed))
+    links = {address(key): name for key, name in list(found.items())[:MOST_OFFERED]}
+    if len(links) == 1:
+        return go_to(request, *links)
+    return await page(request, "market/places.html", typed=lookup.typed, links=links, count=len(found))

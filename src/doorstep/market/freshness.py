@@ -1,0 +1,33 @@
+"""Whether the stored figures are so far behind that a reader should wait for an update."""
+
+from sqlalchemy import Connection, func, select
+
+from doorstep.market.ledger import read_ledger
+from doorstep.market.periods import SPANS
+from doorstep.store import work
+from doorstep.store.schema.dumps import dumps
+from doorstep.store.schema.history import properties
+
+SMALL = 20_000  # properties; so few are brought up to date in a moment, whatever has changed
+
+
+def waiting_to_be_matched(connection: Connection) -> int:
+    """Listings that the figures can't count yet."""
+    return work.backlog(connection, ["match"])
+
+
+def signature(connection: Connection) -> list[int]:
+    """Numbers that change with an import, and last, how much matching is left to do."""
+    finished = select(func.count(), func.count().filter(dumps.c.complete)).where(dumps.c.finished)
+    numbers = list(connection.execute(finished).one())
+    if (connection.scalar(select(func.max(properties.c.id))) or 0) <= SMALL:
+        revisions = select(func.count(), func.coalesce(func.sum(properties.c.revision), 0))
+        numbers += map(int, connection.execute(revisions).one())
+    return [*numbers, waiting_to_be_matched(connection)]
+
+
+def is_behind(connection: Connection) -> bool:
+    """The crawls of a large catalog are left to the schedule: else every reader would wait."""
+    known, (*now, waiting) = read_ledger(connection).signatures, signature(connection)
+    then = (known.get(span, [0]) for span in SPANS)
+    return any(numbers != now or waited not in (0, waiting) for *numbers, waited in then)
