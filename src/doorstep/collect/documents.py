@@ -55,7 +55,7 @@ def was_taken(connection: Connection, key: str, at: datetime, hints: Hints) -> b
 
 
 def note_taken(connection: Connection, key: str, at: datetime, hints: Hints) -> None:
-    connection.execute(taken_in.insert().values(key=key, at=at, hints=_spelt(hints)))
+    insert_rows(connection, taken_in, [{"key": key, "at": at, "hints": _spelt(hints)}])
 
 
 def _spelt(hints: Hints) -> str:

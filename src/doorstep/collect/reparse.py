@@ -12,7 +12,7 @@ from doorstep.collect.crawl.check_results import judge
 from doorstep.collect.documents import DocumentRow
 from doorstep.collect.left_out import remove_left_out
 from doorstep.collect.rejects import close_rejects, reject_key
-from doorstep.collect.runs import Run, SourceRow, ending, save_progress, start_run
+from doorstep.collect.runs import Run, SourceRow, save_progress, start_run, undoable
 from doorstep.collect.templates import template_of
 from doorstep.extract.page.template.learned import Template
 from doorstep.extract.page.template.own_page import Known
@@ -84,7 +84,7 @@ def reparse(
         run = start_run(
             connection, "reparse", installation.now(), source_id=chosen[0]["id"] if source else None
         )
-    with ending(installation, run):
+    with undoable(installation, run):
         for one in chosen:
             _reparse_source(_Reparser(installation, profiles, run, report, latest_only), one)
     return run

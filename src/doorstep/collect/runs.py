@@ -14,6 +14,8 @@ from doorstep.installation import Installation
 from doorstep.model.errors import NotFound
 from doorstep.store.batches import insert_rows
 from doorstep.store.cursors import ResultPage, newest_rows
+from doorstep.store.database import writing_for
+from doorstep.store.journal import start_journal
 from doorstep.store.rows import fetch_one
 from doorstep.store.schema.collect import runs, sources
 from doorstep.store.schema.history import listings
@@ -27,6 +29,7 @@ Outcome = Literal[
     "failed",
     "offline",
     "interrupted",
+    "undone",
 ]
 
 VISIT = "visit"  # the kind of run that holds a day of pages from the browser extension
@@ -89,7 +92,8 @@ def end_run(
         "message": message,
         "cause": run.cause,
     }
-    connection.execute(runs.update().filter_by(id=run.id).values(values))
+    standing = runs.c.outcome.is_distinct_from("undone")
+    connection.execute(runs.update().where(runs.c.id == run.id, standing).values(values))
 
 
 @contextmanager
@@ -105,6 +109,16 @@ def ending(installation: Installation, run: Run) -> Iterator[None]:
     finally:
         with installation.db.write() as connection:
             end_run(connection, run, installation.now(), outcome)
+
+
+@contextmanager
+def undoable(installation: Installation, run: Run) -> Iterator[None]:
+    """Like `ending`, and all that the block stores can be undone."""
+    with ending(installation, run):
+        with installation.db.write() as connection:
+            start_journal(connection, run.id)
+        with writing_for(run.id):
+            yield
 
 
 def list_sources(

@@ -12,6 +12,7 @@ from doorstep.installation import Installation, system_time
 from doorstep.settings.sections import OperationsSettings
 from doorstep.store.batches import batches
 from doorstep.store.database import lock_catalog, lock_outbox
+from doorstep.store.journal import KEPT_FOR, drop_journals, journals_begun_before
 from doorstep.store.raw import KEPT, PARTIAL, SET_ASIDE
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.alerts import deliveries
@@ -32,6 +33,9 @@ def prune(
     """Safe beside any other work. Counts the `documents`, `runs`, `deliveries`, `files` and `bytes` freed."""
     installation.raw.claim()
     keep, now = installation.settings.operations, as_of or installation.now()
+    with installation.db.write() as connection:
+        lock_catalog(connection)
+        drop_journals(connection, journals_begun_before(connection, now - KEPT_FOR))
     counts = Counter(
         documents=_delete(installation, documents, _old_pages(keep, now)),
         runs=_delete(installation, runs, _uneventful_runs(keep, now)),

@@ -1,6 +1,7 @@
 """Give each listing its property."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
 
 from sqlalchemy import Connection, bindparam, func, select
 
@@ -18,9 +19,10 @@ from doorstep.model.garbage import cycle_collector_paused
 from doorstep.stage import Commit, Stage
 from doorstep.store.batches import batches
 from doorstep.store.database import lock_catalog
+from doorstep.store.journal import has_journal, noting
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.match import listing_photos
-from doorstep.store.work import Claim
+from doorstep.store.work import Claim, by_run
 
 _HASHES = select(*listing_photos.c["listing_id", "hashes"]).where(
     listing_photos.c.listing_id.in_(bindparam("ids"))
@@ -36,7 +38,15 @@ def match_stage(
 
     async def prepare(held: Claim) -> Commit:
         def commit(connection: Connection) -> None:
-            assign_properties(connection, installation, held.subjects)
+            lock_catalog(connection)
+            for run_id, listing_ids in by_run(connection, held).items():
+                # Undoing an import takes back the matching that it caused.
+                with (
+                    noting(connection, run_id)
+                    if run_id and has_journal(connection, run_id)
+                    else nullcontext()
+                ):
+                    assign_properties(connection, installation, listing_ids)
             then(connection, installation, held.subjects)
 
         return commit

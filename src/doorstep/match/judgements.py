@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 from doorstep.match.explanation import Evidence, evidence_of
 from doorstep.match.groups import Edge, Grouping
 from doorstep.match.model import Model
-from doorstep.store.batches import batches
+from doorstep.store.batches import batches, insert_rows
 from doorstep.store.schema.match import judgements
 
 Verdict = Literal["same", "different", "unsure"]
@@ -72,5 +72,4 @@ def replace_model_judgements(
     ]
     for batch in batches(outdated.values()):
         connection.execute(judgements.delete().where(judgements.c.id.in_(batch)))
-    if rows:
-        connection.execute(judgements.insert(), rows)
+    insert_rows(connection, judgements, rows)

@@ -5,8 +5,22 @@ from functools import cache, lru_cache
 from itertools import islice, repeat
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Dialect, Insert, Select, Table, Update, bindparam, func, select, sql
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    Dialect,
+    Insert,
+    Select,
+    Table,
+    TableClause,
+    Update,
+    bindparam,
+    func,
+    select,
+    sql,
+)
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.types import TypeDecorator, TypeEngine
 
 T = TypeVar("T")
 Values = dict[str, Any]
@@ -52,6 +66,8 @@ def execute_many(connection: Connection, statement: Insert | Update, rows: Seque
     if prepared is None:
         connection.execute(statement, rows)
         return
+    if before_write := connection.info.get("before_write"):  # no event of SQLAlchemy's tells of this one
+        before_write(statement, rows)
     text, parameters = prepared
     columns: list[Iterable[Any]] = []
     for name, constant, convert in parameters:
@@ -115,6 +131,16 @@ def _next_ids(connection: Connection, table: Table, count: int) -> list[int]:
         return sorted(connection.scalars(select(next_id).select_from(func.generate_series(1, count))))
     first = (connection.scalar(_statements(table).last_id) or 0) + 1  # SQLite has no other writer
     return list(range(first, first + count))
+
+
+def as_stored(source: Table) -> TableClause:
+    """The table with times, money and features as the integers that are stored."""
+
+    def stored(kind: TypeEngine[Any]) -> TypeEngine[Any]:
+        is_integer = isinstance(kind, TypeDecorator) and isinstance(kind.impl_instance, BigInteger)
+        return BigInteger() if is_integer else kind
+
+    return sql.table(source.name, *(sql.column(one.name, stored(one.type)) for one in source.c))
 
 
 def update_rows(connection: Connection, table: Table, changes: Mapping[int, Values]) -> None:

@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
-from sqlalchemy import BigInteger, Connection, Table, TableClause, cast, column, func, select, table
+from sqlalchemy import Connection, Table, cast, func, select
 from sqlalchemy.dialects.postgresql import REGCLASS
-from sqlalchemy.types import TypeDecorator, TypeEngine
 
-from doorstep.store.batches import SQLITE_SEQUENCE, Values, batches
+from doorstep.store.batches import SQLITE_SEQUENCE, Values, as_stored, batches
 from doorstep.store.database import Database
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.collect import documents
@@ -51,8 +50,8 @@ def holds_data(connection: Connection) -> bool:
 
 
 def read_rows(connection: Connection, source: Table) -> Iterator[Values]:
-    """Times, money and features come as the integers that are stored."""
-    stored = _as_stored(source)
+    """Times, money and features come as integers, as a later release restores these rows to plain columns."""
+    stored = as_stored(source)
     query = select(stored).order_by(*(stored.c[key.name] for key in source.primary_key))
     with connection.execute(query.execution_options(yield_per=BATCH)) as result:
         names = list(result.keys())
@@ -66,7 +65,7 @@ def last_ids(connection: Connection) -> dict[str, int]:
     return {
         one.name: connection.scalar(select(func.pg_sequence_last_value(_sequence(connection, one)))) or 0
         for one in tables_in_order()
-        if one.dialect_options["sqlite"]["autoincrement"]
+        if one.autoincrement_column is not None
     }
 
 
@@ -93,7 +92,7 @@ def replace_rows(
         connection.exec_driver_sql(f"TRUNCATE {', '.join(_quoted(connection, one) for one in tables)}")
     count = 0
     for target in counted(tables, report):
-        insert = _as_stored(target).insert()
+        insert = as_stored(target).insert()
         for batch in batches(rows_of(target), BATCH):
             connection.execute(insert, batch)
             count += len(batch)
@@ -106,16 +105,6 @@ def replace_rows(
 
 def copy_rows(source: Connection, target: Connection, report: Report) -> int:
     return replace_rows(target, tables_in_order(), partial(read_rows, source), last_ids(source), report)
-
-
-def _as_stored(source: Table) -> TableClause:
-    """A later release restores these rows to plain columns, so whatever is kept as an integer stays one."""
-
-    def stored(kind: TypeEngine[Any]) -> TypeEngine[Any]:
-        is_integer = isinstance(kind, TypeDecorator) and isinstance(kind.impl_instance, BigInteger)
-        return BigInteger() if is_integer else kind
-
-    return table(source.name, *(column(one.name, stored(one.type)) for one in source.c))
 
 
 def _count_on(connection: Connection, target: Table, last_id: int) -> None:

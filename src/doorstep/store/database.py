@@ -6,7 +6,8 @@ Locks are taken in one order: the catalog's, the outbox's, then rows, and a stag
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from doorstep.model import DoorstepError
 from doorstep.store.engines import WriteLock, postgres_engine, sqlite_engines
+from doorstep.store.journal import noting
 
+_RUN: ContextVar[int | None] = ContextVar("run", default=None)
 _NO_ROUTE = ("resolve host", "translate host name", "Network is unreachable", "No route to host")
 _RESTORE = "Put a backup in its place with `doorstep restore --force FILE`."
 _FULL = "Free some space on its disk. Nothing that was stored is lost."
@@ -63,7 +66,8 @@ class Database:
         """One transaction. It must not nest, nor span network I/O or an `await`."""
         with _transaction(self._writer) as connection:
             kinds = connection.info["new_work"] = set()
-            yield connection
+            with nullcontext() if (run_id := _RUN.get()) is None else noting(connection, run_id):
+                yield connection
         for kind in kinds:
             self.wake(kind)
 
@@ -78,6 +82,16 @@ class Database:
     def close(self) -> None:
         self._reader.dispose()
         self._writer.dispose()
+
+
+@contextmanager
+def writing_for(run_id: int) -> Iterator[None]:
+    """Every transaction that this thread makes in the block joins the run's journal."""
+    token = _RUN.set(run_id)
+    try:
+        yield
+    finally:
+        _RUN.reset(token)
 
 
 @contextmanager

@@ -73,6 +73,7 @@ def enqueue(
 ) -> None:
     """Work that is already pending is brought forward, dead work is revived, and claimed work is repeated."""
     fresh = {"kind": kind, "lane": lane, "due_at": due_at, "again": False, "attempts": 0, "dead": False}
+    fresh["run_id"] = connection.info.get("run_id")
     rows = [{**fresh, "subject": subject, "priority": priority} for subject in sorted(set(subjects))]
     if not rows:
         return
@@ -89,6 +90,7 @@ def _asking(dialect: str) -> Insert:
         "again": work.c.token.is_not(None),
         "attempts": case((work.c.dead, 0), else_=work.c.attempts),
         "dead": False,
+        "run_id": case((insert.excluded.run_id == work.c.run_id, work.c.run_id)),
         "priority": case(
             (insert.excluded.priority < work.c.priority, insert.excluded.priority), else_=work.c.priority
         ),
@@ -220,6 +222,22 @@ def pending(connection: Connection, kind: str, subjects: Collection[int]) -> set
     return {
         n for batch in batches(subjects) for n in connection.scalars(query.where(work.c.subject.in_(batch)))
     }
+
+
+def by_run(connection: Connection, held: Claim) -> dict[int | None, list[int]]:
+    """A claim's subjects, by the run with a journal that asked for them."""
+    rows = connection.execute(select(*work.c["subject", "run_id"]).where(_of(held)))
+    asked = {row.subject: row.run_id for row in rows}
+    subjects: dict[int | None, list[int]] = {}
+    for subject in held.subjects:
+        subjects.setdefault(asked.get(subject), []).append(subject)
+    return subjects
+
+
+def withdraw(connection: Connection, kind: str, run_id: int) -> set[int]:
+    """Remove the unclaimed work that only this run asked for, and return its subjects."""
+    own = work.delete().where(work.c.kind == kind, work.c.run_id == run_id, work.c.token.is_(None))
+    return set(connection.scalars(own.returning(work.c.subject)))
 
 
 def take_over(connection: Connection, kind: str, subjects: Collection[int]) -> dict[int, datetime]:

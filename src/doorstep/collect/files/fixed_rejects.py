@@ -65,7 +65,7 @@ def mend(installation: Installation, file: File, cells: Cells, report: Report) -
         for dump in {dump.id: dump for fix, _ in read for dump, _ in fix.places}.values():
             if dump.complete:  # a row that has no id may have been sparing its look-alikes
                 landing.run.counts += finish_dump(installation, dump, landing.run.id, complete=True)
-    return Loaded(names, +landing.run.counts, landing.first_rejects)
+    return Loaded(names, +landing.run.counts, landing.first_rejects, run_id=landing.run.id)
 
 
 def _fixes(connection: Connection, cells: Cells) -> Iterator[Fix]:

@@ -15,7 +15,7 @@ from doorstep.collect.files.dating import refuse_a_purge, scrapes_of
 from doorstep.collect.files.options import File, ImportOptions, Placing
 from doorstep.collect.files.staged_rows import Share, StagedRow, Staging, open_staging
 from doorstep.collect.rejects import find_rejects, keep_rejects, reject_key
-from doorstep.collect.runs import Run, ending, save_progress, start_run
+from doorstep.collect.runs import Run, save_progress, start_run, undoable
 from doorstep.extract.tables import content_key
 from doorstep.history.dumps.lookalikes import is_content_key
 from doorstep.history.dumps.own_export import restore
@@ -105,7 +105,7 @@ def landing_of(
         run = start_run(connection, "import", installation.now(), source_id=source_id, as_of=as_of)
         origin = {"source_id": source_id, "run_id": run.id, "landed_at": installation.now()}
         [document_id] = insert_rows(connection, documents, [document | origin])
-    with ending(installation, run):
+    with undoable(installation, run):
         yield Landing(installation, run, document_id, report)
 
 
@@ -153,6 +153,7 @@ class Loaded:
     already: bool = False  # it had been imported before, so nothing was done
     unsaid: Counter[str] = field(default_factory=Counter)  # prices with no `transaction`, or no `currency`
     days: list[datetime] = field(default_factory=list)  # that its rows are dated at
+    run_id: int | None = None
 
 
 def load_staged(
@@ -193,7 +194,14 @@ def load_staged(
             landing.run.counts["rows"] = staging.rows.total() + left_out.total()
             for share, dated in (scrape for name in wanted for scrape in scrapes[name]):
                 _land(landing, staging, share, digest, file.reading, dated)
-        return Loaded(names, +landing.run.counts, landing.first_rejects, unsaid=+unsaid, days=days)
+        return Loaded(
+            names,
+            +landing.run.counts,
+            landing.first_rejects,
+            unsaid=+unsaid,
+            days=days,
+            run_id=landing.run.id,
+        )
 
 
 def _noting_gaps(records: Iterable[StagedRow], unsaid: Counter[str]) -> Iterator[StagedRow]:

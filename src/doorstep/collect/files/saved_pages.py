@@ -7,6 +7,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path, PurePath
@@ -19,7 +20,7 @@ from doorstep.collect.files.batches import one_batch
 from doorstep.collect.files.options import File
 from doorstep.collect.mail.messages import keep_mail, land_mail, message_key
 from doorstep.collect.rejects import keep_rejects
-from doorstep.collect.runs import Outcome, Run, end_run, start_run
+from doorstep.collect.runs import Run, start_run, undoable
 from doorstep.extract.mail.message import NO_PROPERTY
 from doorstep.extract.page.reader import listing_id, source_name
 from doorstep.extract.saved import SUFFIXES, Saved, read_saved, unpack
@@ -167,6 +168,7 @@ class Taken:
     counts: Counter[str] = field(default_factory=Counter)
     sources: set[str] = field(default_factory=set)
     remarks: list[Remark] = field(default_factory=list)
+    run_id: int | None = None
 
     @property
     def gave_nothing(self) -> bool:
@@ -177,21 +179,11 @@ def import_saved(installation: Installation, files: Iterable[File], as_of: datet
     """A file that can't be read is a remark, and the others go on."""
     if as_of and as_of > installation.now() + _TIME_ZONES_AHEAD:
         raise UsageError(f"--as-of {as_of:%Y-%m-%d} is in the future.")
-    intake = _Intake(installation, load_profiles(installation.folder / "profiles"), as_of)
-    outcome: Outcome = "failed"
-    try:
+    with ExitStack() as running:
+        intake = _Intake(installation, load_profiles(installation.folder / "profiles"), as_of, running)
         for file in files:
             intake.take_file(file)
         intake.take_removals()
-        outcome = "complete"
-    except KeyboardInterrupt:
-        outcome = "interrupted"
-        raise
-    finally:
-        if intake.run:
-            intake.run.counts = intake.taken.counts
-            with installation.db.write() as connection:
-                end_run(connection, intake.run, installation.now(), outcome)
     return intake.taken
 
 
@@ -209,6 +201,7 @@ class _Intake:
     installation: Installation
     profiles: Profiles
     as_of: datetime | None
+    running: ExitStack
     taken: Taken = field(default_factory=Taken)
     gone: list[Shown] = field(default_factory=list)
     run: Run | None = None  # begun by the first page that is stored
@@ -287,5 +280,7 @@ class _Intake:
         if self.run is None:
             with self.installation.db.write() as connection:
                 self.run = start_run(connection, "import", self.installation.now(), as_of=self.as_of)
+            self.run.counts, self.taken.run_id = self.taken.counts, self.run.id
+            self.running.enter_context(undoable(self.installation, self.run))
         self.taken.counts += store_shown(self.installation, shown, self.run.id, self.profiles)
         self.taken.sources.update(listing.source or "" for listing in shown.page.listings)

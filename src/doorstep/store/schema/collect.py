@@ -79,7 +79,7 @@ documents = Table(
     Column("size", Integer, nullable=False),
     refers_to("sources", "source_id"),
     refers_to("runs", "run_id", index=True),
-    refers_to("listings", "listing_id"),
+    refers_to("listings", "listing_id", index=True),
     Column("landed_at", Moment, nullable=False),
     Index(None, "role", "landed_at"),
 )
@@ -98,6 +98,7 @@ rejects = Table(
     Column("raw_values", Json, nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("closed_at", Moment),
+    Column("sheet_row", Integer),  # as a spreadsheet numbers it, where `row` counts only the records
     Index(None, "source_id", "external_id"),
 )
 

@@ -20,6 +20,7 @@ work = Table(
     Column("dead", Boolean, nullable=False),
     Column("error", Text),
     Column("priority", Integer, nullable=False, server_default="1"),  # in a lane, the lowest goes first
+    Column("run_id", Id),  # the run with a journal that asked for it, if nothing else did
     Index(None, "dead", "kind", "lane", "priority", "due_at", "subject"),
 )
 

@@ -1,0 +1,1 @@
+"""Take back an import or a reparse, by the journal that it kept."""
