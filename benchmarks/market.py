@@ -9,9 +9,9 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import astuple
 from datetime import timedelta
 from multiprocessing import get_context
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,9 +56,13 @@ def rebuild(folder: Path, now) -> tuple[float, float]:
 
 
 def figures_of(installation) -> dict[tuple, tuple]:
+    figures = attrgetter(
+        *("active", "new", "removed", "p25", "median", "p75", "p90", "median_per_m2"),
+        *("mean_days_on_market", "price_cut_share", "median_days_on_market", "median_low", "median_high"),
+    )
     with installation.db.read() as connection:
         return {
-            (row.week, row.place_key, row.transaction, row.bedrooms, row.property_type): astuple(row)[7:17]
+            (row.week, row.place_key, row.transaction, row.bedrooms, row.property_type): figures(row)
             for row in every_row(connection)
         }
 

@@ -64,12 +64,18 @@ def _figures(properties: list[tuple]) -> tuple:
         sorted(property[0] for property in live),
         sorted(property[0] / property[1] for property in live),
     )
+    days, rank = (
+        sorted(property[3] for property in properties),
+        max(1, int((len(live) + 1 - 1.96 * len(live) ** 0.5) // 2)),
+    )
     return (
         *(len(live), sum(property[2] for property in properties), len(properties) - len(live)),
         *(_percentile(prices, share) for share in (0.25, 0.5, 0.75, 0.9)),
         _percentile(rates, 0.5),
-        sum(property[3] for property in properties) / len(properties),
+        sum(days) / len(days),
         sum(property[4] for property in live) / len(live) if live else None,
+        _percentile(days, 0.5),
+        *((prices[rank - 1], prices[-rank]) if len(live) >= 5 else (None, None)),
     )
 
 

@@ -24,7 +24,7 @@ from tests.support.server import Server
 from tests.support.transport import local_transport
 from tests.support.waiting import eventually
 
-UNHURRIED = ("poll", "sweep", "check", "prune", "market", "estimates", "photos", "telegram_bots")
+UNHURRIED = ("poll", "sweep", "check", "prune", "reports", "market", "estimates", "photos", "telegram_bots")
 
 
 @pytest.fixture

@@ -37,14 +37,14 @@ class Town:
         self._match()
 
     def remove(self, *names):
-        proofs = {self._listing(name).id: Proof("let", "gone") for name in names}
+        proofs = {self.listing(name).id: Proof("let", "gone") for name in names}
         with self.installation.db.write() as connection:
             remove_listings(
                 connection, self.installation, proofs, Sighting(via="check", at=self.installation.now())
             )
 
     def join(self, name, other):
-        properties = {self._listing(name).id: self._listing(other).property_id}
+        properties = {self.listing(name).id: self.listing(other).property_id}
         with self.installation.db.write() as connection:
             move_listings(connection, properties)
 
@@ -53,7 +53,7 @@ class Town:
         with self.installation.db.read() as connection:
             return series(connection, place, span, **options)
 
-    def _listing(self, name):
+    def listing(self, name):
         [row] = rows(self.installation, listings, listings.c.external_id == str(name))
         return row
 

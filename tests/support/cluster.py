@@ -11,7 +11,7 @@ from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.schema.work import work
 from tests.support.command import Command
 
-RECURRING = ("poll", "sweep", "check", "prune", "market", "estimates", "telegram_bots")
+RECURRING = ("poll", "sweep", "check", "prune", "reports", "market", "estimates", "telegram_bots")
 
 
 @contextmanager

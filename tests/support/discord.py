@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from tests.support.server import Reply, Server
+from tests.support.server import Reply, Server, fields_of
 
 HOOK_TOKEN, BOT_TOKEN = "secret-hook_token", "secret.bot.token"
 BUCKET, WINDOW = 5, 2.0
@@ -32,7 +32,7 @@ def too_many(seconds, *, everywhere=False):
 class Discord(Server):
     def __init__(self, clock=lambda: datetime.now(UTC)):
         super().__init__()
-        self.posted = []
+        self.posted, self.files = [], []
         self.deleted, self.closed_to_bots = set(), set()
         self.interfere = lambda: None  # may return a reply to give instead
         self.floods = 0
@@ -48,7 +48,10 @@ class Discord(Server):
             return Reply("Blocked", 403)
         if reply := self.interfere():
             return reply
-        body, (kind, to, last) = await request.json(), request.path.strip("/").split("/")
+        body, (kind, to, last) = await fields_of(request), request.path.strip("/").split("/")
+        if "payload_json" in body:
+            self.files.append(body["files[0]"])
+            body = json.loads(body["payload_json"])
         if kind == "webhooks":
             if to in self.deleted:
                 return error(404, 10015, "Unknown Webhook")

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from email import message_from_bytes, policy
 
 from aiohttp import web
 
@@ -35,6 +36,18 @@ class Received:
     @property
     def json(self):
         return json.loads(self.body)
+
+
+async def fields_of(request):
+    """Those of a JSON body or of a form. A file is its name and its text."""
+    if request.content_type != "multipart/form-data":
+        return await request.json()
+    head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
+    fields = {}
+    for part in message_from_bytes(head + await request.read(), policy=policy.HTTP).iter_parts():
+        text, name = part.get_payload(decode=True).decode(), part.get_filename()
+        fields[part.get_param("name", header="content-disposition")] = (name, text) if name else text
+    return fields
 
 
 class Server:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from html import unescape
 from itertools import count
 
-from tests.support.server import Reply, Server
+from tests.support.server import Reply, Server, fields_of
 
 TOKEN = "123456789:AAHsecret-bot_token"
 
@@ -27,6 +27,7 @@ class Posted:
     quiet: bool
     id: int
     keyboard: list  # rows of buttons
+    document: tuple | None = None  # its name and its text
 
     @property
     def buttons(self):
@@ -122,7 +123,7 @@ class Telegram(Server):
             return refusal(401, "Unauthorized")
         if method == "getMe":
             return _ok({"username": "doorstep_bot"})
-        body = await request.json()
+        body = await fields_of(request)
         if method == "getUpdates":
             return await self._updates(body)
         if method == "answerCallbackQuery":
@@ -152,14 +153,15 @@ class Telegram(Server):
 
     def _post(self, chat, body):
         photo = body.get("photo")
-        markup = body["caption"] if photo else body["text"]
+        has_caption = photo or "document" in body
+        markup = body["caption"] if has_caption else body["text"]
         tags = _TAG.findall(markup)
         bare = _TAG.sub("", markup)
         opened, closed = (sorted(name for slash, name, _ in tags if slash == side) for side in ("", "/"))
         if body.get("parse_mode") != "HTML" or _STRAY.search(bare) or opened != closed:
             return refusal(400, "Bad Request: can't parse entities")
         text = unescape(bare)
-        if not 0 < len(text.encode("utf-16-le")) // 2 <= (1024 if photo else 4096):
+        if not 0 < len(text.encode("utf-16-le")) // 2 <= (1024 if has_caption else 4096):
             return refusal(400, "Bad Request: message is too long")
         if photo and "broken" in photo:
             return refusal(400, "Bad Request: failed to get HTTP URL content")
@@ -173,6 +175,7 @@ class Telegram(Server):
                 body.get("disable_notification") is True,
                 len(self.posted) + 1,
                 body.get("reply_markup", {}).get("inline_keyboard", []),
+                body.get("document"),
             )
         )
         return _ok({"message_id": len(self.posted)})

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from babel.numbers import format_currency
 
-from doorstep.channels.message import Link, Message, clip
+from doorstep.channels.message import Attachment, Link, Message, clip
 from doorstep.history.properties import listing_warnings
 from doorstep.market.valuation import difference_in_words
 from doorstep.model.plain import plain
@@ -37,6 +37,11 @@ def describe_delivery(delivery: DeliveryRow, property: Property | None) -> Messa
     """With the price that the alert is about, and otherwise what is known by now."""
     kind = delivery["kind"]
     data = {"type": kind, "at": plain(delivery["happened_at"])}
+    if attached := delivery["attachment"]:
+        data |= {"type": "report", "report": attached}
+        return replace(
+            notice(delivery["key"], delivery["text"] or ""), data=data, attachment=Attachment(**attached)
+        )
     if property is None:
         return replace(notice(delivery["key"], delivery["text"] or ""), data=data)
     if delivery["price"] is not None:

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
+from itertools import takewhile
 from typing import Any, cast
 
 from sqlalchemy import Connection, bindparam, func, select
@@ -178,7 +179,9 @@ def _next_batch(
     if len(due) < min(len(rows), most):  # the next turn starts without those, so that a digest is full
         return batch
     together = len(due) > over or any(row["digest_at"] or now - row["created_at"] > LATE for row in due)
-    batch.deliveries = due[: most if together else 1]
+    batch.deliveries = (
+        list(takewhile(lambda row: not row["attachment"], due[: most if together else 1])) or due[:1]
+    )
     # Homes that were merged while their alerts waited are told once.
     distinct = {
         (row["property_id"] or row["key"], row["kind"], row["price"]): row

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from doorstep.channels.contract import Channel, NotSent, Recipient, Target, has_scheme
-from doorstep.channels.message import Message, all_quiet, digest_heading, unmentioned
+from doorstep.channels.message import Attachment, Message, all_quiet, digest_heading, unmentioned
 from doorstep.model import UsageError
 
 GAP = 1.0
@@ -27,7 +27,9 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
         title = digest_heading(len(messages))
         body = "\n\n".join(f"{unmentioned(message.heading())}\n{_body(message)}" for message in messages)
     url = _quietly(target.url) if all_quiet(messages) else target.url
-    await asyncio.get_running_loop().run_in_executor(_THREADS, _notify, url, title, body or title)
+    await asyncio.get_running_loop().run_in_executor(
+        _THREADS, _notify, url, title, body or title, messages[0].attachment
+    )
     return GAP
 
 
@@ -40,13 +42,17 @@ def _body(message: Message) -> str:
     return "\n".join([*map(unmentioned, message.lines()), *(link.url for link in message.links)])
 
 
-def _notify(url: str, title: str, body: str) -> None:
+def _notify(url: str, title: str, body: str, file: Attachment | None) -> None:
     from apprise import Apprise, NotifyFormat, OverflowMode
+    from apprise.attachment.memory import AttachMemory
 
     service = _service(url)
     service.overflow_mode = OverflowMode.SPLIT  # a digest that is cut short would lose homes
+    attach = None
+    if file and service.attachment_support:
+        attach = AttachMemory(content=file.html.encode(), name=file.name, mimetype="text/html")
     # Only when it is told that the body is text does Apprise escape it.
-    if not Apprise(service).notify(body, title, body_format=NotifyFormat.TEXT):
+    if not Apprise(service).notify(body, title, body_format=NotifyFormat.TEXT, attach=attach):
         raise NotSent(f"{service.service_name} did not take the message.")
 
 

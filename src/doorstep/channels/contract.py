@@ -2,14 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any, NamedTuple
 
 import orjson
+from aiohttp import FormData
 
-from doorstep.channels.message import Message
+from doorstep.channels.message import Attachment, Message
 from doorstep.model import DoorstepError
 from doorstep.net import Client, Response
 from doorstep.settings.sections import AlertSettings
@@ -81,6 +82,13 @@ def json_object(response: Response) -> dict[str, Any]:
     except orjson.JSONDecodeError:
         return {}
     return body if isinstance(body, dict) else {}
+
+
+def upload(fields: Mapping[str, object], name: str, attachment: Attachment) -> FormData:
+    """A form whose field of this name holds a file."""
+    form = FormData({key: str(value) for key, value in fields.items()}, quote_fields=False)
+    form.add_field(name, attachment.html.encode(), filename=attachment.name, content_type="text/html")
+    return form
 
 
 class Pace:

@@ -6,6 +6,8 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
+import orjson
+
 from doorstep.channels.contract import (
     Channel,
     NotSent,
@@ -17,8 +19,9 @@ from doorstep.channels.contract import (
     has_scheme,
     json_object,
     read_seconds,
+    upload,
 )
-from doorstep.channels.message import Message, all_quiet, clip, digest_heading, width
+from doorstep.channels.message import Attachment, Message, all_quiet, clip, digest_heading, width
 from doorstep.model import UsageError
 from doorstep.net import Response
 
@@ -60,29 +63,41 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
         body["embeds"] = [_embed(messages[0])]
     else:
         body |= {"content": digest_heading(len(messages)), "embeds": _short_embeds(messages)}
+    file = messages[0].attachment
     if hook := WEBHOOK.fullmatch(target.url):
         thread = f"&thread_id={hook['thread']}" if hook["thread"] else ""
         # Without `wait`, Discord can lose a message and still report success.
-        response = await _post(target, f"webhooks/{hook['id']}/{hook['token']}?wait=true{thread}", body)
+        response = await _post(
+            target, f"webhooks/{hook['id']}/{hook['token']}?wait=true{thread}", body, file=file
+        )
     else:
-        response = await _send_direct(target, body)
+        response = await _send_direct(target, body, file)
     spent = response.headers.get("X-RateLimit-Remaining") == "0"
     return read_seconds(response.headers.get("X-RateLimit-Reset-After")) if spent else 0
 
 
-async def _send_direct(target: Target, body: dict[str, Any]) -> Response:
+async def _send_direct(target: Target, body: dict[str, Any], file: Attachment | None) -> Response:
     token, user = target.url.removeprefix("discord-dm://").split("/")
     if "channel_id" not in target.memory:
         opened = await _post(target, "users/@me/channels", {"recipient_id": user}, token)
         target.memory["channel_id"] = json_object(opened)["id"]
-    return await _post(target, f"channels/{target.memory['channel_id']}/messages", body, token)
+    return await _post(target, f"channels/{target.memory['channel_id']}/messages", body, token, file)
 
 
-async def _post(target: Target, path: str, body: dict[str, Any], bot_token: str | None = None) -> Response:
+async def _post(
+    target: Target,
+    path: str,
+    body: dict[str, Any],
+    bot_token: str | None = None,
+    file: Attachment | None = None,
+) -> Response:
     await _OVERALL.turn()
     headers = {"User-Agent": _AGENT} | ({"Authorization": f"Bot {bot_token}"} if bot_token else {})
     url = f"{target.settings.discord_url.rstrip('/')}/{path}"  # the host is the operator's setting
-    response = await target.client.send("POST", url, json=body, headers=headers, trusted=True)
+    form = file and upload({"payload_json": orjson.dumps(body).decode()}, "files[0]", file)
+    response = await target.client.send(
+        "POST", url, json=None if form else body, data=form, headers=headers, trusted=True
+    )
     if 200 <= response.status < 300:
         return response
     answer = json_object(response)

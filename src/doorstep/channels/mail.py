@@ -116,6 +116,10 @@ def _compose(target: Target, sender: str, recipient: str, messages: Sequence[Mes
     html += f'<hr><p><small><a href="{escape(leave)}">Unsubscribe</a>. {escape(footer)}</small></p>'
     mail.set_content(text, cte="base64")
     mail.add_alternative(f'<div style="font-family:sans-serif">{html}</div>', subtype="html", cte="base64")
+    if first.attachment:
+        mail.add_attachment(
+            first.attachment.html, subtype="html", cte="base64", filename=first.attachment.name
+        )
     return mail
 
 

@@ -16,6 +16,11 @@ class Link(NamedTuple):
     url: str
 
 
+class Attachment(NamedTuple):
+    name: str
+    html: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Message:
     id: str
@@ -28,6 +33,7 @@ class Message:
     notes: tuple[str, ...] = ()
     photo: str | None = None
     links: tuple[Link, ...] = ()  # the advert that sets the price comes first
+    attachment: Attachment | None = None  # a message that has one goes alone
     quiet: bool = False  # without sound, where the channel can
     data: dict[str, Any] = field(default_factory=dict)  # the same for programs
 

@@ -18,6 +18,7 @@ from doorstep.channels.contract import (
     Undeliverable,
     has_scheme,
     json_object,
+    upload,
 )
 from doorstep.channels.message import Message, all_quiet, clip, digest_heading, unmentioned, width
 from doorstep.channels.telegram_buttons import keyboard
@@ -147,6 +148,9 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
     if len(messages) > 1:
         return await post("sendMessage", text=_digest(messages), **_NO_PREVIEW)
     [message], text = messages, _single(messages[0])
+    if message.attachment:
+        caption = text if _visible_width(text) <= LONGEST_CAPTION else _text(message.heading())
+        return await post("sendDocument", document=message.attachment, caption=caption)
 
     async def post_alert(url: str | None) -> float:
         buttons = _buttons(target, chat_id, message, url)
@@ -179,7 +183,10 @@ async def call(
 ) -> Any:
     await _OVERALL.turn()
     url = f"{settings.telegram_url.rstrip('/')}/bot{token}/{method}"
-    response = await client.send("POST", url, json=body, trusted=True)  # the host is the operator's setting
+    fields = dict(body)
+    document = fields.pop("document", None)
+    sent: dict[str, Any] = {"data": upload(fields, "document", document)} if document else {"json": body}
+    response = await client.send("POST", url, **sent, trusted=True)  # the host is the operator's setting
     answer = json_object(response)
     if answer.get("ok"):
         return answer["result"]

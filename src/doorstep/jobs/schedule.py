@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
+from doorstep.alerts.monthly_reports import reports_stage
 from doorstep.collect.collector import Collector
 from doorstep.collect.crawl.checks import check_listings
 from doorstep.collect.crawl.feed import Reach, read_feed
@@ -157,7 +158,7 @@ def upkeep_stages(collector: Collector) -> list[Stage]:
         await asyncio.to_thread(prune, installation, as_of=as_of)
         return timedelta(hours=22)
 
-    stages = [recurring_stage(installation, "prune", tidy)]
+    stages = [recurring_stage(installation, "prune", tidy), reports_stage(installation)]
     if installation.settings.geocoder.service:
         stages.append(recurring_stage(installation, "geocode", geocode))
     return stages

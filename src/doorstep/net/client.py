@@ -11,6 +11,7 @@ from itertools import cycle
 from math import isfinite
 
 import orjson
+from aiohttp import FormData
 from multidict import CIMultiDict
 from yarl import URL
 
@@ -93,7 +94,7 @@ class Client:
         url: str,
         *,
         json: object = None,
-        data: bytes | str | Mapping[str, str] | None = None,
+        data: bytes | str | Mapping[str, str] | FormData | None = None,
         headers: Mapping[str, str] | None = None,
         trusted: bool,
     ) -> Response:

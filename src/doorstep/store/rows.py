@@ -192,6 +192,7 @@ class DeliveryRow(TypedDict):
     submission_id: int | None
     topic: str | None
     cleared_at: datetime | None
+    attachment: dict[str, str] | None
 
 
 class DestinationRow(TypedDict):

@@ -297,6 +297,23 @@ def test_the_market_sorts_compares_and_goes_down_to_a_place(page):
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
 
 
+def test_back_on_the_market_shows_the_choices_of_its_figures(page):
+    page.goto("/market?terms=rent")
+    terms, heading = page.get_by_label("Rent or sale"), page.locator(".stat dt").first
+    terms.select_option("sale-EUR")
+    expect(heading).to_have_text("Median price")
+    page.get_by_label("Month", exact=True).check()
+    page.wait_for_url(re.compile("span=month"))
+    page.go_back()
+    expect(page.get_by_label("Week", exact=True)).to_be_checked()
+    page.go_back()
+    expect(heading).to_have_text("Median rent")
+    expect(terms).to_have_value("rent-EUR-month")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Report").click()
+    assert "<h1>Amsterdam</h1>" in download.value.path().read_text("utf-8")
+
+
 def test_duplicates_are_decided_and_undone_by_keyboard(page, market):
     def press(key, toast):
         with page.expect_navigation():

@@ -13,7 +13,17 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from doorstep.store.schema.columns import Deadline, Id, Json, Moment, Money, metadata, primary_id, refers_to
+from doorstep.store.schema.columns import (
+    Deadline,
+    Id,
+    Json,
+    Key,
+    Moment,
+    Money,
+    metadata,
+    primary_id,
+    refers_to,
+)
 
 destinations = Table(
     "destinations",
@@ -78,6 +88,14 @@ search_destinations = Table(
     refers_to("destinations", "destination_id", ondelete="CASCADE", primary_key=True, index=True),
 )
 
+monthly_reports = Table(
+    "monthly_reports",
+    metadata,
+    refers_to("destinations", "destination_id", ondelete="CASCADE", primary_key=True),
+    Column("place_key", Key, primary_key=True),
+    Column("owed_at", Moment),  # when its last delivery was made up
+)
+
 deliveries = Table(
     "deliveries",
     metadata,
@@ -104,6 +122,7 @@ deliveries = Table(
     refers_to("submissions", "submission_id", ondelete="CASCADE", index=True),  # one each: its latest outcome
     Column("topic", Text, index=True),  # of a notice of trouble: what is in trouble
     Column("cleared_at", Moment),  # when that trouble ended
+    Column("attachment", Json),  # of a notice that brings a report: its `name` and `html`
     UniqueConstraint("event_id", "destination_id"),
     Index(None, "destination_id", "status", "due_at"),
 )

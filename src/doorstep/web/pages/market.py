@@ -8,6 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import Connection
 
+from doorstep.alerts.destinations import list_destinations
+from doorstep.alerts.monthly_reports import list_monthly_reports
 from doorstep.market import Span, place_names, wording
 from doorstep.market.freshness import waiting_to_be_matched
 from doorstep.market.periods import last_day
@@ -20,6 +22,7 @@ from doorstep.places.stored import current_keys, stored_gazetteer
 from doorstep.web.api.market import Day, read_figures
 from doorstep.web.pages import charts
 from doorstep.web.pages.render import fragment, go_to, page, url
+from doorstep.web.security import SignedIn
 from doorstep.web.site import TheInstallation
 
 MOST_COMPARED = 5
@@ -45,7 +48,7 @@ class Lookup(Choices):
     adding: bool = False  # to those compared
 
 
-def market_view(connection: Connection, choices: Choices) -> dict[str, Any] | None:
+def market_view(connection: Connection, choices: Choices, user_id: int) -> dict[str, Any] | None:
     """None if there are no figures for the place."""
     key, *compare = current_keys(connection, [choices.place, *choices.compare])
     key = key or busiest_city(connection, choices.span)
@@ -81,6 +84,8 @@ def market_view(connection: Connection, choices: Choices) -> dict[str, Any] | No
         ],
         "pins": _pins(connection, summary.areas),
         "charts": charts.market_charts([trend, *others]),
+        "monthly": list_monthly_reports(connection, user_id, key),
+        "destinations": list_destinations(connection, user_id),
         "unmatched": waiting_to_be_matched(connection),
     } | {f"{size}_choices": _sizes(summary, size) for size in ("bedrooms", "rooms")}
 
@@ -112,9 +117,11 @@ def _pins(connection: Connection, areas: Sequence[Line]) -> list[dict[str, Any]]
 
 @router.get("/market")
 async def market(
-    request: Request, installation: TheInstallation, choices: Annotated[Choices, Query()]
+    request: Request, installation: TheInstallation, caller: SignedIn, choices: Annotated[Choices, Query()]
 ) -> Response:
-    if view := await read_figures(installation, lambda connection: market_view(connection, choices)):
+    if view := await read_figures(
+        installation, lambda connection: market_view(connection, choices, caller.user.id)
+    ):
         return await page(request, "market/index.html", most_compared=MOST_COMPARED, wording=wording, **view)
     unmatched = await installation.reading(waiting_to_be_matched)
     return await page(request, "market/empty.html", place=choices.place, unmatched=unmatched)
