@@ -44,7 +44,7 @@ def schedule(installation, url, holds="lien", **profile):
         save_source(
             connection,
             "clerk",
-            values | {"county_id": prepare_county(connection, "Elm", holds, {})},
+            values | {"county_id": prepare_county(connection, "Elm", holds, {}, installation.now())},
             installation.now(),
         )
 

@@ -32,12 +32,27 @@ def settle(installation):
         pool.submit(asyncio.run, settle_records(installation)).result()
 
 
-def load(installation, content, holds="foreclosure", name=None, county="Elm", corrections=None, source=None):
+def load(
+    installation,
+    content,
+    holds="foreclosure",
+    name=None,
+    county="Elm",
+    corrections=None,
+    source=None,
+    **options,
+):
     """Returns the file's row, with how its reading went."""
     name = name or f"{holds}.csv"
     file = (name, content.encode() if isinstance(content, str) else content)
     ids = land_files(
-        installation, [file], county=county, holds=holds, source=source or name, corrections=corrections or {}
+        installation,
+        [file],
+        county=county,
+        holds=holds,
+        source=source or name,
+        corrections=corrections or {},
+        **options,
     )
     settle(installation)
     with installation.db.read() as connection:

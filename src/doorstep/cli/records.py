@@ -27,6 +27,16 @@ Mappings = Annotated[
     typer.Option("--map", metavar="HEADER=FIELD", help="Correct a column. It is remembered for the county."),
 ]
 
+Complete = Annotated[
+    bool | None,
+    typer.Option(
+        "--complete/--partial",
+        help="Whether what an earlier file had, and this one lacks, has ended. Default: told from the rows.",
+        show_default=False,
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show how it would be read, and store nothing.")]
+
 app = typer.Typer()
 group = typer.Typer(help="Load parcel rolls and public records, and match them.", no_args_is_help=True)
 
@@ -42,11 +52,10 @@ def file_holds(kind: str | None, *, roll: bool) -> str:
 
 
 def column_corrections(mapping: list[str] | None, what: str) -> dict[str, str]:
-    from doorstep.records.collect.files import ROLL
-    from doorstep.records.read import columns
+    from doorstep.records.collect.report import fields_of
     from doorstep.records.read.columns import read_corrections
 
-    return read_corrections(mapping or (), columns.ROLL if what == ROLL else columns.SIGNALS)
+    return read_corrections(mapping or (), fields_of(what))
 
 
 app.add_typer(group, name="records")
@@ -55,9 +64,15 @@ Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, ZIP
 
 
 @group.command()
-def roll(files: Files, county: County, mapping: Mappings = None) -> None:
+def roll(
+    files: Files, county: County, mapping: Mappings = None, complete: Complete = None, dry_run: DryRun = False
+) -> None:
     """Load a county's parcels from CSV, xlsx, GeoJSON or a shapefile. A newer roll updates them."""
-    _load(files, county, file_holds(None, roll=True), None, mapping)
+    holds = file_holds(None, roll=True)
+    if dry_run:
+        _preview(files, county, holds, mapping)
+    else:
+        _load(files, county, holds, None, mapping, complete)
 
 
 @group.command()
@@ -67,9 +82,61 @@ def add(
     kind: Kind = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the file's name.")] = None,
     mapping: Mappings = None,
+    complete: Complete = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Load signals from tables and filings, and match them to the county's parcels."""
-    _load(files, county, file_holds(kind, roll=False), source, mapping)
+    holds = file_holds(kind, roll=False)
+    if dry_run:
+        _preview(files, county, holds, mapping)
+    else:
+        _load(files, county, holds, source, mapping, complete)
+
+
+@group.command()
+def loads(limit: Annotated[int, typer.Option(min=1, max=1_000_000)] = 20) -> None:
+    """Show the latest files that were loaded, and how each went."""
+    from doorstep.records.collect.wording import outcome
+    from doorstep.records.queries import latest_files
+
+    with open_installation() as installation, installation.db.read() as connection:
+        files = latest_files(connection, None, limit).items
+    if not files:
+        say("Nothing is loaded. Start with: doorstep records roll")
+        return
+    rows = (
+        (one["id"], one["landed_at"].date(), one["source"], one["url"], one["holds"], outcome(one))
+        for one in files
+    )
+    show_table(("load", "day", "source", "file", "holds", "outcome"), rows)
+
+
+@group.command()
+def undo(
+    numbers: Annotated[
+        list[int] | None,
+        typer.Argument(metavar="[LOAD]...", min=1, max=2**62, help="As `records loads` numbers them."),
+    ] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Every file of this source.")] = None,
+) -> None:
+    """Take loads back. What only they gave is removed, and the rest is as the other files say."""
+    from doorstep.cli.record_results import finish_work
+    from doorstep.records.collect.undo import undo_load
+    from doorstep.records.collect.wording import removed_in_words
+    from doorstep.records.queries import get_file, latest_files
+
+    if bool(numbers) == bool(source):
+        raise UsageError("Give either the loads' numbers or --source. See: doorstep records loads")
+    with open_installation() as installation:
+        with installation.db.write() as connection:
+            named = [get_file(connection, number) for number in dict.fromkeys(numbers or ())]
+            files = named or latest_files(connection, None, 1_000_000, source).items
+            if not (standing := [file for file in files if not file["undone_at"]]):
+                raise UsageError("There is no such load left to undo. See: doorstep records loads")
+            removed = [undo_load(connection, file["id"], installation.now()) for file in standing]
+        finish_work(installation)
+    for file, counts in zip(standing, removed, strict=True):
+        say(f"{file['url']} is undone. {removed_in_words(counts)}")
 
 
 @group.command()
@@ -132,10 +199,31 @@ def match(
         note(f"That replaces what {earlier['decided_by']} had decided.")
 
 
-def _load(paths: list[Path], county: str, holds: str, source: str | None, mapping: list[str] | None) -> None:
+def _preview(paths: list[Path], county: str, holds: str, mapping: list[str] | None) -> None:
+    from doorstep.cli.record_results import show_previews
+    from doorstep.records.collect.files import files_at, table_of
+    from doorstep.records.collect.report import preview
+    from doorstep.records.counties import corrected, corrections_of
+
+    given = column_corrections(mapping, holds)
+    with open_installation() as installation, installation.db.read() as connection:
+        corrections = corrected(corrections_of(connection, county, table_of(holds)), given)
+        limit = installation.settings.records.max_bytes
+    files = (file for path in paths for file in files_at(path, limit))
+    show_previews((preview(content, name, holds, corrections) for name, content in files), given)
+
+
+def _load(
+    paths: list[Path],
+    county: str,
+    holds: str,
+    source: str | None,
+    mapping: list[str] | None,
+    complete: bool | None,
+) -> None:
     from doorstep.cli.record_results import read_and_report
     from doorstep.records.collect.files import files_at
-    from doorstep.records.stages import land_files
+    from doorstep.records.stages import land_files, source_of
 
     corrections = column_corrections(mapping, holds)
     for path in paths:
@@ -143,10 +231,16 @@ def _load(paths: list[Path], county: str, holds: str, source: str | None, mappin
     with open_installation() as installation:
         file_ids = []
         for path in paths:
-            name = (source or "").strip() or f"{county.strip()}/{path.resolve().stem}"
+            name = (source or "").strip() or source_of(county, path.resolve().name)
             files = files_at(path, installation.settings.records.max_bytes)
             landed = land_files(
-                installation, files, county=county, holds=holds, source=name, corrections=corrections
+                installation,
+                files,
+                county=county,
+                holds=holds,
+                source=name,
+                corrections=corrections,
+                complete=complete,
             )
             if not landed:
                 raise DoorstepError(f"{path} holds no table and no filing.")
@@ -182,7 +276,7 @@ def schedule(
         "profile": read_profile(profile).model_dump(exclude_defaults=True) if profile else {},
     }
     with open_installation() as installation, installation.db.write() as connection:
-        county_id = prepare_county(connection, county, holds, corrections)
+        county_id = prepare_county(connection, county, holds, corrections, installation.now())
         save_source(connection, name.strip(), values | {"county_id": county_id}, installation.now())
     say(f"`serve` and `run` collect {name} every {every}. Try it now: doorstep records collect {name}")
 

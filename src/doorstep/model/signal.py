@@ -42,7 +42,7 @@ _KIND_WORDS: dict[SignalKind, str] = {
 _ENDED = re.compile(
     r"\b(?:cancel+(?:ed|ation)?|released?|satisf(?:ied|action)|withdra(?:wn|wal)|dismiss(?:ed|al)"
     r"|discontinu\w+|discharged?|closed?|abated|paid|redeemed|resolved|complied|corrected|expired"
-    r"|rescinded|rescission|void(?:ed)?|terminated|in compliance|inactive|cured)\b"
+    r"|rescinded|rescission|void(?:ed)?|terminated|in compliance|inactive|cured|sold)\b"
 )
 _NOT_YET = re.compile(r"\b(?:not|no|non|never|partial|partially|partly|part|pending|awaiting|to be|open)\b")
 

@@ -14,6 +14,7 @@ from doorstep.store.rows import fetch_one
 from doorstep.store.schema.records import counties, parcels
 
 COLLECT, EXTRACT, MATCH, LISTS = "collect_records", "extract_records", "match_signals", "refresh_lists"
+UNREAD = ""  # the digest of a parcel or a signal that is to be taken afresh from its files
 ONLY = 0  # the subject of work that there is one of
 
 
@@ -36,13 +37,15 @@ def county_names(connection: Connection) -> list[str]:
 
 
 def has_roll(connection: Connection, county_id: int) -> bool:
-    return bool(connection.scalar(select(exists().where(parcels.c.county_id == county_id))))
+    return bool(
+        connection.scalar(select(exists().where(parcels.c.county_id == county_id, ~parcels.c.retired)))
+    )
 
 
 def open_county(connection: Connection, name: str) -> CountyRow:
     """A name that is new becomes a county."""
     if not _key(name) or len(name) > 100:
-        raise UsageError("--county needs a name of at most 100 characters.")
+        raise UsageError("A county needs a name of at most 100 characters.")
     blank = {"corrections": {}, "towns": [], "postcodes": [], "hyphenated": False}
     insert = upsert(connection, counties).values(key=_key(name), name=name.strip(), **blank)
     connection.execute(insert.on_conflict_do_nothing())
@@ -52,13 +55,20 @@ def open_county(connection: Connection, name: str) -> CountyRow:
 def remember_columns(
     connection: Connection, county: CountyRow, table: str, corrections: Mapping[str, str]
 ) -> None:
-    """A column that is given a field takes it from whichever had it, unless the field takes several."""
-    taken = set(corrections.values()) - {"ignore", "mail_address", "mail_name"}
-    kept = {
-        header: field for header, field in county["corrections"].get(table, {}).items() if field not in taken
-    }
-    merged = county["corrections"] | {table: {**kept, **corrections}}
+    merged = county["corrections"] | {table: corrected(county["corrections"].get(table, {}), corrections)}
     connection.execute(counties.update().filter_by(id=county["id"]).values(corrections=merged))
+
+
+def corrections_of(connection: Connection, name: str, table: str) -> dict[str, str]:
+    """A county that is not known yet has none."""
+    stored = connection.scalar(select(counties.c.corrections).filter_by(key=_key(name)))
+    return dict((stored or {}).get(table, {}))
+
+
+def corrected(earlier: Mapping[str, str], later: Mapping[str, str]) -> dict[str, str]:
+    """A column that is given a field takes it from whichever had it, unless the field takes several."""
+    taken = set(later.values()) - {"ignore", "mail_address", "mail_name"}
+    return {header: field for header, field in earlier.items() if field not in taken} | dict(later)
 
 
 def _key(name: str) -> str:

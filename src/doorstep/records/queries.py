@@ -5,24 +5,29 @@ from collections.abc import Collection
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
-from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, cast, exists, func, literal, select
 
 from doorstep.model.errors import NotFound
 from doorstep.model.signal import SignalKind
-from doorstep.records.counties import find_county
+from doorstep.records.counties import EXTRACT, find_county
+from doorstep.store.cursors import ResultPage, newest_rows
 from doorstep.store.rows import fetch, fetch_one
 from doorstep.store.schema.collect import documents, runs, sources
 from doorstep.store.schema.records import counties, parcels, record_files, signals
+from doorstep.store.schema.work import work
 
 State = Literal["pending", "matched", "review", "unmatched", "dismissed"]
 
 _STATED = ("external_id", "kind", "date", "amount", "address", "stated_parcel_id", "case_number")
 _FOUND = ("parcel", "confidence", "document_id", "row", "state", "reason", "evidence")
+_IS_DUE = exists().where(work.c.kind == EXTRACT, work.c.subject == record_files.c.id, ~work.c.dead)
 _FILES = (
     select(record_files, *documents.c["url", "hash", "size", "landed_at"], counties.c.corrections)
     .add_columns(*runs.c["outcome", "message", "counts"], counties.c.name.label("county"))
+    .add_columns(sources.c.name.label("source"), _IS_DUE.label("is_due"))
     .join_from(record_files, documents)
     .join(counties)
+    .join(sources, sources.c.id == record_files.c.source_id)
     .outerjoin(runs, runs.c.id == record_files.c.run_id)
     .order_by(record_files.c.id)
 )
@@ -74,6 +79,12 @@ class FileRow(TypedDict):
     holds: str
     waiting: str | None
     columns: dict[str, str] | None
+    report: dict[str, Any] | None  # a collect.report.Report
+    complete: bool | None
+    undone_at: dt.datetime | None
+    is_due: bool  # it is being read, or will be
+    source: str
+    landed_at: dt.datetime
     document_id: int
     url: str
     hash: str
@@ -139,6 +150,19 @@ def find_files(connection: Connection, file_ids: Collection[int]) -> list[FileRo
     wanted = set(file_ids)
     query = _FILES.where(record_files.c.id.between(min(wanted, default=0), max(wanted, default=0)))
     return [row for row in fetch(connection, FileRow, query) if row["id"] in wanted]
+
+
+def get_file(connection: Connection, file_id: int) -> FileRow:
+    if row := fetch_one(connection, FileRow, _FILES.where(record_files.c.id == file_id)):
+        return row
+    raise NotFound(f"There is no load {file_id}.")
+
+
+def latest_files(
+    connection: Connection, cursor: str | None, limit: int, source: str | None = None
+) -> ResultPage[FileRow]:
+    query = _FILES.where(sources.c.name == source) if source else _FILES
+    return newest_rows(connection, FileRow, query.order_by(None), record_files.c.id, cursor, limit)
 
 
 def get_document(connection: Connection, document_id: int) -> FileRow:

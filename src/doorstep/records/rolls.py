@@ -6,17 +6,19 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from operator import attrgetter
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from doorstep.model.signal import PARCEL_DETAILS, Parcel
 from doorstep.model.text import fold
 from doorstep.places.address.doors import read_doors
-from doorstep.records.counties import LISTS, MATCH, ONLY
+from doorstep.records.counties import LISTS, MATCH, ONLY, UNREAD
 from doorstep.records.match.evidence import is_absentee, is_company
 from doorstep.records.match.house_numbers import covered, joined
 from doorstep.records.match.index import parcel_keys_of
 from doorstep.records.public_bodies import is_public_body
+from doorstep.records.signals import close_lapsed
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows, upsert
 from doorstep.store.database import lock_catalog
@@ -48,6 +50,7 @@ class Survey:
     streets: set[str] = field(default_factory=set)
     numbers: Counter[str] = field(default_factory=Counter)
     seen: set[str] = field(default_factory=set)
+    stated: set[int] = field(default_factory=set)  # ids
 
 
 def keep_parcels(connection: Connection, survey: Survey, found: Sequence[Parcel]) -> Counter[str]:
@@ -60,13 +63,10 @@ def keep_parcels(connection: Connection, survey: Survey, found: Sequence[Parcel]
     fresh, changes, stale_keys, keys = [], {}, [], {}
     for parcel in reversed(distinct.values()):
         old = known.get(parcel.parcel_id)
-        if old and old.document_id > survey.document_id:  # an older roll doesn't undo a newer one
-            continue
-        for name in _absent(survey.columns) if old else ():
-            setattr(parcel, name, getattr(old, name))
-        if old and old.other_columns:
-            kept = {name: text for name, text in old.other_columns.items() if name not in survey.headers}
-            parcel.other_columns = dict(sorted((kept | (parcel.other_columns or {})).items())) or None
+        if old and old.digest != UNREAD:
+            if old.document_id > survey.document_id:  # an older roll doesn't undo a newer one
+                continue
+            _keep_unstated(survey, parcel, old)
         row, its_keys = _row(survey, parcel)
         if old is None:
             fresh.append((row, its_keys))
@@ -78,16 +78,26 @@ def keep_parcels(connection: Connection, survey: Survey, found: Sequence[Parcel]
     update_rows(connection, parcels, changes)
     new_ids = insert_rows(connection, parcels, [row for row, _ in fresh])
     keys |= {parcel: its_keys for parcel, (_, its_keys) in zip(new_ids, fresh, strict=True)}
+    survey.stated.update(new_ids, (old.id for old in known.values()))
+    returned = sum(old.retired and old.id in changes for old in known.values())
     if stale_keys:
         connection.execute(_FORGET_KEY, stale_keys)
     if new_keys := _key_rows(survey, keys):
         connection.execute(parcel_keys.insert(), new_keys)
     return Counter(
-        new=len(fresh),
-        updated=len(changes),
+        new=len(fresh) + returned,
+        updated=len(changes) - returned,
         unchanged=len(distinct) - len(keys),
         repeated=len(found) - len(distinct),
     )
+
+
+def _keep_unstated(survey: Survey, parcel: Parcel, old: Row[*tuple[Any, ...]]) -> None:
+    for name in _absent(survey.columns):
+        setattr(parcel, name, getattr(old, name))
+    if old.other_columns:
+        kept = {name: text for name, text in old.other_columns.items() if name not in survey.headers}
+        parcel.other_columns = dict(sorted((kept | (parcel.other_columns or {})).items())) or None
 
 
 def _absent(columns: set[str]) -> Iterable[str]:
@@ -156,10 +166,26 @@ def finish_roll(connection: Connection, survey: Survey, now: datetime) -> None:
         )
     if streets := [{"county_id": county.id, "street": street} for street in sorted(survey.streets)]:
         connection.execute(upsert(connection, parcel_streets).on_conflict_do_nothing(), streets)
+    match_again(connection, county.id, now)
+
+
+def match_again(connection: Connection, county_id: int, now: datetime) -> None:
+    """A county's parcels have changed: whatever has none, or one that is retired, is looked for again."""
+    retired = select(parcels.c.id).where(parcels.c.county_id == county_id, parcels.c.retired)
     unplaced = select(signals.c.id).where(
-        signals.c.state.in_(("unmatched", "review")), signals.c.county_id == county.id
+        signals.c.state.in_(("unmatched", "review")) | signals.c.parcel.in_(retired),
+        signals.c.county_id == county_id,
     )
     for batch in batches(connection.scalars(unplaced).all()):
         work.enqueue(connection, MATCH, batch, now)
-    connection.execute(property_parcels.delete().where(property_parcels.c.parcel.is_(None)))
+    linked = property_parcels.c.parcel
+    connection.execute(property_parcels.delete().where(linked.is_(None) | linked.in_(retired)))
+    close_lapsed(connection, signals.c.county_id == county_id)
     work.enqueue(connection, LISTS, [ONLY], now)
+
+
+def forget_survey(connection: Connection, county_id: int) -> None:
+    """For a county with no parcel left, whose roll may have been another county's."""
+    blank: Values = {"state": None, "towns": [], "postcodes": [], "hyphenated": False}
+    connection.execute(counties.update().filter_by(id=county_id).values(blank))
+    connection.execute(parcel_streets.delete().filter_by(county_id=county_id))

@@ -9,20 +9,23 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, TypedDict
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
 from doorstep.model.signal import Signal
 from doorstep.model.text import fold
-from doorstep.records.counties import LISTS, MATCH, ONLY
+from doorstep.records.counties import LISTS, MATCH, ONLY, UNREAD
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows
 from doorstep.store.database import lock_catalog
 from doorstep.store.rows import fetch
-from doorstep.store.schema.records import signals
+from doorstep.store.schema.records import parcels, signals
 
 _PLACE = ("address", "town", "postcode", "stated_parcel_id")
 _STATED = ("kind", "external_id", "status", "date", "amount", "case_number", *_PLACE)
 _UNPLACED = {"state": "pending", "by_hand": False}
+_LAPSES = _DROPPED, _SOLD = "no longer listed", "sold since"
+_ENDED_BY_A_SALE = ("foreclosure", "lis_pendens", "probate", "divorce", "bankruptcy")  # an owner's troubles
+_NOMINAL_PRICE = 100  # a deed to an heir or a trust states a few dollars
 
 
 class StoredSignal(TypedDict):
@@ -61,6 +64,21 @@ def settle_cases(connection: Connection, county_id: int, case_keys: Collection[s
             if status != row["closed_as"]:
                 changes[row["id"]] = {"closed_as": status}
         update_rows(connection, signals, changes)
+        if changes:
+            close_lapsed(connection, signals.c.id.in_(changes))
+
+
+def close_lapsed(connection: Connection, which: ColumnElement[bool]) -> None:
+    """Close, or open again, by what no record says: a signal has left its list, or its parcel is sold."""
+    sold = signals.c.kind.in_(_ENDED_BY_A_SALE) & exists().where(
+        parcels.c.id == signals.c.parcel,
+        parcels.c.last_sale_date >= signals.c.date,
+        parcels.c.last_sale_price.is_(None) | (parcels.c.last_sale_price > _NOMINAL_PRICE),
+    )
+    lapse = case((signals.c.dropped, _DROPPED), (sold, _SOLD))
+    by_no_record = func.coalesce(signals.c.closed_as, _SOLD).in_(_LAPSES)
+    differing = signals.update().where(which, by_no_record, signals.c.closed_as.is_distinct_from(lapse))
+    connection.execute(differing.values(closed_as=lapse))
 
 
 def _ends(ending: StoredSignal, signal: StoredSignal) -> bool:
@@ -85,6 +103,7 @@ class Intake:
     document_id: int
     seen: set[str] = field(default_factory=set)  # keys
     alike: dict[str, list[int]] = field(default_factory=dict)  # the hashes of the rows with each digest
+    stated: set[int] = field(default_factory=set)  # ids
     earlier: dict[str, list[str]] | None = None  # see `_earlier_keys`
 
 
@@ -103,11 +122,14 @@ def keep_signals(
     fresh: list[Values] = [row | _UNPLACED for row in rows if row["key"] not in known]
     changed = [(old, row) for row in rows if (old := known.get(row["key"])) and _is_news(row, old)]
     to_match = insert_rows(connection, signals, fresh) + [old["id"] for old, _ in changed]
+    intake.stated.update(to_match, (old["id"] for old in known.values()))
     changes = {
         old["id"]: row | (_UNPLACED if any(old.get(name) != row[name] for name in _PLACE) else {})
         for old, row in changed
     }
     update_rows(connection, signals, changes)
+    if changes:
+        close_lapsed(connection, signals.c.id.in_(changes))
     cases = [row["case_key"] for row in fresh]
     cases += [key for old, row in changed for key in (old["case_key"], row["case_key"])]
     settle_cases(connection, intake.county_id, {key for key in cases if key})
@@ -124,7 +146,7 @@ def keep_signals(
 
 def _is_news(row: Values, old: StoredSignal) -> bool:
     """An older file that is read again doesn't undo a newer one."""
-    return bool(
+    return old["digest"] == UNREAD or bool(
         (row["key"], row["digest"]) != (old["key"], old["digest"])
         and row["document_id"] >= old["document_id"]
     )
@@ -134,7 +156,7 @@ def _row(intake: Intake, signal: Signal) -> Values | None:
     """None for a row that repeats an earlier one of its file."""
     values: Values = {name: getattr(signal, name) for name in _STATED}
     values["parties"] = [party._asdict() for party in signal.parties]
-    digest, case = _digest(values), _letters(signal.case_number)
+    digest, case_key = _digest(values), _letters(signal.case_number)
     alike = intake.alike.setdefault(digest, [])
     if signal.row_hash in alike:
         return None
@@ -148,15 +170,15 @@ def _row(intake: Intake, signal: Signal) -> Values | None:
     return (
         values
         | {"county_id": intake.county_id, "source_id": intake.source_id, "document_id": intake.document_id}
-        | {"key": key, "digest": digest, "case_key": case or None, "row": signal.row}
+        | {"key": key, "digest": digest, "case_key": case_key or None, "row": signal.row}
         | {"closes": signal.closes, "closed_as": signal.status if signal.closes else None}
     )
 
 
 def _key(values: Values) -> str:
     """Two offices may both number their rows from 1, so the property is part of a record's identity."""
-    case = _letters(values["case_number"])
-    which = values["external_id"] or (case, values["date"], None if case else values["amount"])
+    case_key = _letters(values["case_number"])
+    which = values["external_id"] or (case_key, values["date"], None if case_key else values["amount"])
     return _digest((values["kind"], which, _letters(values["address"]), _letters(values["stated_parcel_id"])))
 
 

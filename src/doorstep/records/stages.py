@@ -1,9 +1,11 @@
 """The stages of public records: collect, extract, match, and bring lists up to date."""
 
 import asyncio
+import hashlib
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from pathlib import PurePath
 
 from sqlalchemy import Connection, select
 
@@ -14,15 +16,15 @@ from doorstep.collect.runs import OnSourceRun
 from doorstep.history.listings import source_ids
 from doorstep.installation import Installation
 from doorstep.records.collect.fetch import collect_source
-from doorstep.records.collect.files import ANY_KIND, ROLL, File, Origin, land_file
+from doorstep.records.collect.files import File, Origin, land_file, table_of
 from doorstep.records.collect.load import read_file
 from doorstep.records.collect.sources import find_sources
+from doorstep.records.collect.undo import apply_corrections, undo_other_kinds
 from doorstep.records.counties import (
     COLLECT,
     EXTRACT,
     LISTS,
     MATCH,
-    find_county,
     open_county,
     remember_columns,
 )
@@ -90,20 +92,41 @@ def land_files(
     holds: str,
     source: str,
     corrections: dict[str, str],
+    complete: bool | None = None,
 ) -> list[int]:
+    """`complete` says whether they end the rows that they leave out. By default each file shows that."""
+    now, file_ids = installation.now(), []
     with installation.db.write() as connection:
-        county_id = prepare_county(connection, county, holds, corrections)
-        origin = Origin(
-            source_ids(connection, [source], "records", installation.now())[source], county_id, holds
-        )
-    return [land_file(installation, origin, name, content, reread=True).file_id for name, content in files]
+        county_id = open_county(connection, county)["id"]
+        origin = Origin(source_ids(connection, [source], "records", now)[source], county_id, holds)
+    try:
+        for name, content in files:
+            with installation.db.write() as connection:
+                undo_other_kinds(connection, county_id, hashlib.sha256(content).hexdigest(), holds, now)
+            landed = land_file(installation, origin, name, content, by_hand=True, complete=complete)
+            file_ids.append(landed.file_id)
+    finally:  # together, so that each file is read once, in order, and with the corrections
+        with installation.db.write() as connection:
+            prepare_county(connection, county, holds, corrections, now)
+            work.enqueue(connection, EXTRACT, file_ids, now)
+    return file_ids
 
 
-def prepare_county(connection: Connection, name: str, holds: str, corrections: dict[str, str]) -> int:
-    remember_columns(
-        connection, open_county(connection, name), ROLL if holds == ROLL else ANY_KIND, corrections
-    )
-    return int(find_county(connection, name)["id"])
+def source_of(county: str, file_name: str) -> str:
+    """The name of a file's source, if it is given none."""
+    return f"{county.strip()}/{PurePath(file_name).stem}"
+
+
+def prepare_county(
+    connection: Connection, name: str, holds: str, corrections: dict[str, str], now: datetime
+) -> int:
+    lock_catalog(connection)
+    county = open_county(connection, name)
+    earlier = county["corrections"].get(table_of(holds), {})
+    remember_columns(connection, county, table_of(holds), corrections)
+    if changed := {header for header, field in corrections.items() if earlier.get(header) != field}:
+        apply_corrections(connection, county["id"], holds, changed, now)
+    return county["id"]
 
 
 async def _collect(collector: Collector, on_run: OnSourceRun, held: work.Claim) -> Commit:

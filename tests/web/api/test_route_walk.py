@@ -27,7 +27,7 @@ FOR_REVIEWERS = re.compile(
     r"(/api/v1)?/(review|decisions|submissions|listings/\{listing_id\}/split|signals/.*/parcel)\b.*|/signals"
 )
 FOR_ADMINS = re.compile(
-    r"(/api/v1)?/(users|sources|cities|feeds|runs|rejects|health|import|save|start|metrics|do-not-mail)\b.*"
+    r"(/api/v1)?/(users|sources|cities|feeds|runs|rejects|health|import|records|save|start|metrics|do-not-mail)\b.*"
     r"|/api/v1/documents/.*|/documents/.*/file"  # a filing's own bytes name its owners
 )
 FOR_KEYS = re.compile(r"POST /api/v1/submissions(/bulk|/dry-run)?|DELETE /api/v1/submissions/.*")

@@ -86,7 +86,11 @@ async def test_a_blocked_county_source_is_shown_and_told(site, server, receiver,
     admin, installation = Visitor(site, "admin"), site.installation
     await admin.send("/destinations", address="https://hooks.example/phone")
     with installation.db.write() as db:
-        values = {"county_id": prepare_county(db, "Elm", "roll", {}), "holds": "roll", "profile": {}}
+        values = {
+            "county_id": prepare_county(db, "Elm", "roll", {}, site.installation.now()),
+            "holds": "roll",
+            "profile": {},
+        }
         where = {"url": "https://portal.example/roll.csv", "every_seconds": 86400}
         save_source(db, "auditor", values | where, installation.now())
     server.on("/roll.csv", Reply(BLOCK_PAGE, 403))

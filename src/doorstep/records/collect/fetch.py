@@ -195,7 +195,7 @@ async def _get(visit: _Visit, url: str, *, in_browser: bool) -> Response:
 def _land(visit: _Visit, url: str, body: bytes) -> None:
     installation, origin = visit.collector.installation, Origin(**pick(visit.source, Origin._fields))
     for name, content in unpacked(public_url(url), body, installation.settings.records.max_bytes):
-        landed = land_file(installation, origin, name, content, reread=False)
+        landed = land_file(installation, origin, name, content, by_hand=False)
         visit.run.counts.update(files=1, new_files=landed.is_new)
 
 

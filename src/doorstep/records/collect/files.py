@@ -33,6 +33,11 @@ ROLL = "roll"
 ANY_KIND = "signals"
 
 
+def table_of(holds: str) -> str:
+    """A county has one set of corrections for its rolls, and one for its signals."""
+    return ROLL if holds == ROLL else ANY_KIND
+
+
 def files_at(path: Path, limit: int) -> Iterator[File]:
     if path.is_dir():
         inside = sorted(one for one in path.rglob("*") if one.is_file())
@@ -105,22 +110,37 @@ class Landed(NamedTuple):
 
 
 def land_file(
-    installation: Installation, origin: Origin, name: str, content: bytes, *, reread: bool
+    installation: Installation,
+    origin: Origin,
+    name: str,
+    content: bytes,
+    *,
+    by_hand: bool,
+    complete: bool | None = None,
 ) -> Landed:
-    """A file that is as it was last time keeps its row, and is read again only if `reread` says so."""
+    """A file that is as it was last time keeps its row, and only a new one is read.
+
+    One that a person gives `by_hand` is a new load if it was undone, and the caller asks for its reading.
+    """
     digest, now = installation.raw.put(content), installation.now()
     name = name.encode(errors="replace").decode()
     with installation.db.write() as connection:
         lock_catalog(connection)
         latest = latest_document(connection, name)
-        if latest and latest["hash"] == digest:
-            document_id = latest["id"]
-        else:
+        document_id = latest["id"] if latest and latest["hash"] == digest else None
+        loads = select(*record_files.c["id", "undone_at"]).filter_by(
+            **origin._asdict(), document_id=document_id
+        )
+        known = connection.execute(loads).first()
+        if known and known.undone_at and by_hand:
+            known = document_id = None
+        if document_id is None:
             values = {"hash": digest, "url": name, "size": len(content), "landed_at": now, "role": "filing"}
             [document_id] = insert_rows(connection, documents, [values | {"source_id": origin.source_id}])
         file = origin._asdict() | {"document_id": document_id}
-        known = connection.scalar(select(record_files.c.id).filter_by(**file))
-        file_id = known or insert_rows(connection, record_files, [file])[0]
-        if reread or not known:
+        file_id = known.id if known else insert_rows(connection, record_files, [file])[0]
+        if complete is not None:
+            connection.execute(record_files.update().filter_by(id=file_id).values(complete=complete))
+        if not known and not by_hand:
             work.enqueue(connection, EXTRACT, [file_id], now)
     return Landed(file_id, not known)

@@ -74,7 +74,9 @@ def extract_again(connection: Connection, name: str | None, now: datetime) -> li
     """Ask for a source's stored files to be read again; with no name, those that are waiting."""
     lock_catalog(connection)
     which = record_files.c.waiting.is_not(None) if name is None else sources.c.name == name
-    file_ids = list(connection.scalars(select(record_files.c.id).join(sources).where(which)))
+    file_ids = list(
+        connection.scalars(select(record_files.c.id).filter_by(undone_at=None).join(sources).where(which))
+    )
     if name is not None and not file_ids:
         raise NotFound(f"No files of records came from a source named '{name}'.")
     work.enqueue(connection, EXTRACT, file_ids, now)
@@ -82,4 +84,8 @@ def extract_again(connection: Connection, name: str | None, now: datetime) -> li
 
 
 def unread_files(connection: Connection, source_id: int) -> list[int]:
-    return list(connection.scalars(select(record_files.c.id).filter_by(source_id=source_id, run_id=None)))
+    return list(
+        connection.scalars(
+            select(record_files.c.id).filter_by(source_id=source_id, run_id=None, undone_at=None)
+        )
+    )

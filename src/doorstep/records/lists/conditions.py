@@ -16,7 +16,7 @@ from doorstep.store.schema.records import counties, parcels, property_parcels, s
 _COMPARE = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 _DAY = timedelta(days=1)
 
-PARCELS = parcels.join(counties)
+PARCELS = parcels.join(counties, (counties.c.id == parcels.c.county_id) & ~parcels.c.retired)
 OUT_OF_STATE = parcels.c.mail_state != func.coalesce(parcels.c.state, counties.c.state)
 _KINDS = func.count(signals.c.kind.distinct())
 _OPEN = signals.c.closed_as.is_(None)

@@ -16,7 +16,7 @@ from doorstep.records.counties import LISTS, ONLY, has_roll
 from doorstep.records.match.decision import County, ParcelMatch, Sought, sought
 from doorstep.records.match.index import find_parcels, read_counties
 from doorstep.records.match.parcel_ids import id_keys, same_id
-from doorstep.records.signals import StoredSignal, settle_cases
+from doorstep.records.signals import StoredSignal, close_lapsed, settle_cases
 from doorstep.store import work
 from doorstep.store.batches import batches, update_rows, upsert
 from doorstep.store.database import lock_catalog
@@ -71,7 +71,9 @@ def match_signals(connection: Connection, installation: Installation, signal_ids
 
 def parcel_named(connection: Connection, county_id: int, written: str) -> int:
     query = select(parcels.c.parcel_id, parcels.c.id).join(parcel_keys, parcel_keys.c.parcel == parcels.c.id)
-    query = query.where(parcel_keys.c.county_id == county_id, parcel_keys.c.key.in_(id_keys(written)))
+    query = query.where(
+        parcel_keys.c.county_id == county_id, parcel_keys.c.key.in_(id_keys(written)), ~parcels.c.retired
+    )
     found: dict[str, int] = {row[0]: row[1] for row in connection.execute(query) if same_id(written, row[0])}
     if written not in found and len(found) != 1:
         raise NotFound(f"No one parcel of this county has the id '{written}'. Write it as the roll does.")
@@ -94,6 +96,7 @@ def keep_matches(
         connection.execute(signal_events.insert(), events)
     settle_cases(connection, rows[0]["county_id"], {row["case_key"] for row, _ in moved if row["case_key"]})
     if moved:
+        close_lapsed(connection, signals.c.id.in_([row["id"] for row, _ in moved]))
         work.enqueue(connection, LISTS, [ONLY], now)
 
 

@@ -17,7 +17,7 @@ from doorstep.store.batches import batches
 from doorstep.store.schema.records import counties, parcel_keys, parcel_streets, parcels
 
 _CANDIDATES = select(parcel_keys.c.key, *parcels.c[Candidate._fields]).join_from(
-    parcel_keys, parcels, parcels.c.id == parcel_keys.c.parcel
+    parcel_keys, parcels, (parcels.c.id == parcel_keys.c.parcel) & ~parcels.c.retired
 )
 
 

@@ -132,6 +132,13 @@ ROLL: Fields = {
     "last_sale_price": ("(?:last)?sales?(?:price|amount|amt)",),
     "building_sqft": ("(?:living|building|bldg)(?:area|sqft)",),
     "lot_sqft": ("(?:lot|land)(?:area|size|sqft)",),
+    "delinquency": (
+        f"(?:{_TOTAL}|is|tax(?:es)?|net|prior)*(?:(?:delinquen(?:t|cy)|delinq|delq|dlq)(?:tax(?:es)?)?"
+        f"|(?:back|unpaid)tax(?:es)?|pastdue|arrears)(?:amount|amt|balance|due|owed|{_TOTAL})*"
+        "|(?:amount|amt)(?:delinquent|delinq|delq|pastdue)",
+        "(?:tax)?(?:delinquen(?:t|cy)|delinq|delq|dlq)(?:flag|status|ind|indicator|years?|yrs?|since)"
+        "|(?:years?|yrs?)(?:delinquent|delinq|delq)",
+    ),
     "latitude": ("(?:center|centroid)?(?:latitude|lat)",),
     "longitude": ("(?:center|centroid)?(?:longitude|long|lon|lng)",),
     "geometry": ("geometry|geom|thegeom|wkt",),

@@ -72,20 +72,23 @@ def _are_ids(texts: Sequence[str]) -> bool:
     return bool(texts) and len(set(texts)) == len(texts) and all(map(_ID_SHAPE.fullmatch, texts))
 
 
-def read_parcels(sheet: Sheet) -> Iterator[Parcel | Reject]:
+def read_parcels(sheet: Sheet, *, by_address: bool = False) -> Iterator[Parcel | Reject]:
+    """With `by_address`, a row that has no id goes by its address."""
     has_ids = "parcel_id" in sheet.columns.values()
     parts = _id_parts(sheet)
     sheet.tally = Tally(["address", "owner", "mail_address", "value"])
     others = sorted(
         (header, at)
         for at, header in enumerate(sheet.cells.headers)
-        if sheet.columns.get(header) in (None, "land_use")
+        if sheet.columns.get(header) in (None, "land_use", "delinquency")
     )
     for number, row, stated in sheet.rows():
         if parts:
             stated["parcel_id"] = "-".join(row.cells[at].strip() for at in parts).rstrip("-")
         elif not has_ids and "block" in stated and "lot" in stated:
             stated["parcel_id"] = f"{stated['block']}-{stated['lot']}"
+        if by_address and not stated.get("parcel_id"):
+            stated["parcel_id"] = (fullest_address(stated) or "").upper()
         try:
             if row.problem:
                 raise Unfit(row.problem)

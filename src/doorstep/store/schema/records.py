@@ -13,10 +13,21 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from doorstep.model.signal import PARCEL_DETAILS, DetailKind
-from doorstep.store.schema.columns import Id, Json, Key, Moment, Money, metadata, primary_id, refers_to
+from doorstep.store.schema.columns import (
+    Deflated,
+    Id,
+    Json,
+    Key,
+    Moment,
+    Money,
+    metadata,
+    primary_id,
+    refers_to,
+)
 
 _DETAIL_TYPES: dict[DetailKind, Any] = {
     "choice": Text,
@@ -59,6 +70,7 @@ parcels = Table(
     Column("absentee", Boolean),
     Column("company_owner", Boolean),
     Column("public_body", Boolean),
+    Column("retired", Boolean, nullable=False, server_default=false()),  # it is kept only for its history
     Column("digest", Text, nullable=False),
     refers_to("documents", "document_id", nullable=False, index=True),
     UniqueConstraint("county_id", "parcel_id"),
@@ -92,6 +104,19 @@ record_files = Table(
     refers_to("runs", "run_id", index=True),  # its latest reading
     Column("waiting", Text),  # why it can't be read yet
     Column("columns", Json),  # the field of each header, as it was last read
+    Column("report", Json),  # the rest of what that reading showed
+    Column("complete", Boolean),  # whether it succeeds earlier files, if a person has said
+    Column("undone_at", Moment),
+)
+
+# The ids of the parcels, or of the signals, that a file gives, and of those that it ends by leaving them out.
+file_contents = Table(
+    "file_contents",
+    metadata,
+    refers_to("record_files", "file_id", primary_key=True),
+    Column("table_name", Text, primary_key=True),
+    Column("stated", Deflated, nullable=False),
+    Column("ended", Deflated, nullable=False),
 )
 
 record_sources = Table(
@@ -121,6 +146,7 @@ signals = Table(
     Column("amount", Money),
     Column("parties", Json, nullable=False),
     Column("closes", Boolean, nullable=False),  # it is itself a cancellation or a release
+    Column("dropped", Boolean, nullable=False, server_default=false()),  # a later complete file lacks it
     Column("closed_as", Text),  # the status that ended it, its own or a later record's; null while open
     refers_to("documents", "document_id", nullable=False, index=True),
     Column("row", Integer),

@@ -59,6 +59,7 @@ SECTIONS = (
             "/cities": "Cities",
             "/start": "Follow a portal",
             "/import": "Import a file",
+            "/records": "County records",
         },
         "admin",
     ),
