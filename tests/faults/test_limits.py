@@ -72,7 +72,7 @@ def unpacking_to(size):
         (lambda: b"title,price" + b",more" * 20_000 + b"\nFlat,1500\n", "16,384 columns"),
         (lambda: b"title,price\nFlat," + b"1" * 10_000_001, "10,000,000 characters"),
         (lambda: unpacking_to(2 * files.LARGEST_FILE), "unpacked, is over the limit"),
-        (lambda: workbook((1_048_575, 16_383, "stray")), "limit"),
+        (lambda: workbook((1_048_575, 16_383, "stray")), "far outside its table"),
         (lambda: b'[{"price":' + b"[" * 100_000, "nested too deeply"),
     ],
 )

@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -14,7 +13,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from doorstep.extract.tables.rows import encoding_of
+from doorstep.extract.charsets import decode_markup
 from doorstep.model import DoorstepError
 from doorstep.normalise import is_web_url
 
@@ -28,7 +27,6 @@ _COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
 _FIRST_TAG = re.compile(rb"<(?:[\w.-]+:)?([A-Za-z][\w.-]*)")
 _ROOTS = (b"rss", b"feed", b"rdf", b"urlset", b"sitemapindex", b"trovit", b"kyero")
 _DECLARATION = re.compile(r"^<\?xml[^>]*>")
-_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _FLAW = re.compile(
     rf"<!\[CDATA\[.*?(?:\]\]>|\Z)|{_CONTROL.pattern}"
@@ -98,11 +96,7 @@ def read_moment(written: object) -> datetime | None:
 
 def _text(content: bytes) -> str:
     """The parser reads no Shift_JIS or the like, and a file that was saved again may misname its encoding."""
-    try:
-        text = content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        declared = _ENCODING.match(content.lstrip())
-        text = content.decode(declared[1].decode() if declared else encoding_of(content), errors="replace")
+    text = decode_markup(content)
     return _DECLARATION.sub("", text.lstrip(), count=1)
 
 

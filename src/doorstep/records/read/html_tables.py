@@ -2,8 +2,8 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from doorstep.extract.charsets import decode_markup
 from doorstep.extract.tables import Cells, Row
-from doorstep.extract.tables.rows import encoding_of
 from doorstep.records.read.columns import count_known
 
 
@@ -12,7 +12,7 @@ def is_html(content: bytes) -> bool:
 
 
 def parse_html(content: bytes) -> LexborHTMLParser:
-    return LexborHTMLParser(content.decode(encoding_of(content), errors="replace"))
+    return LexborHTMLParser(decode_markup(content))
 
 
 def html_cells(content: bytes) -> Cells:

@@ -1,14 +1,13 @@
 """A fetched page or JSON reply, decoded and parsed once. Each view of it is built when first used."""
 
 import re
-from codecs import BOM_UTF8
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from doorstep.extract.charsets import decode_markup
 from doorstep.extract.page.data.literal import loose_json
 from doorstep.extract.page.data.schema_org import json_ld, microdata
 from doorstep.extract.page.data.state import States
@@ -25,7 +24,6 @@ TAGS_QUICK_AT_ANY_DEPTH = 20_000
 _SOUGHT = ("base", "link", "meta", "script")
 _JSON_START = re.compile(r"""\s*(?:\)\]\}',?\s*)?(?=\{\s*["}]|\[\s*[\[{\]])""")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
-_SUPERSETS = {"ascii": "utf-8", "iso-8859-1": "cp1252", "shift_jis": "cp932"}
 _PLAIN_LINK = re.compile(r"(?:https?://[\w.:-]+)?/(?!/)\S*")
 _ENCODED_TWICE = re.compile("[ÂÃ][\x80-\xbfŸ„–œ]|â[\x80\x82€‚][\x80-\xbf™“”œž]")
 _HIDES = re.compile(r"display\s*:\s*none")
@@ -149,7 +147,8 @@ def open_document(
 ) -> Document:
     if len(content) > LARGEST:
         raise DoorstepError(f"The page is {len(content):,} bytes long. The limit is {LARGEST:,}.")
-    source, utf8 = _decode(content, content_type)
+    source = _decode(content, content_type)
+    utf8 = source.encode(errors="ignore")  # for the parser
     if opening := _JSON_START.match(source):
         data = loose_json(source[opening.end() :])
         if data is not None:
@@ -158,36 +157,16 @@ def open_document(
     return Document(source, utf8, url, status, None)
 
 
-def _decode(content: bytes, content_type: str | None) -> tuple[str, bytes]:
-    """The text, and the same in UTF-8 for the parser. Nearly every page is that already."""
+def _decode(content: bytes, content_type: str | None) -> str:
     stated = _CHARSET.search(content_type or "")
-    encoding = stated[1].lower() if stated else None
-    # UTF-16 and ISO-2022-JP can pass for UTF-8, but for these two bytes.
-    if encoding == "utf-8" or (encoding is None and b"\0" not in content and b"\x1b" not in content):
-        with suppress(UnicodeDecodeError):
-            source = content.decode().removeprefix("\ufeff")
-            if "Ã" in source or "Â" in source:
-                source = _ENCODED_TWICE.sub(_decoded_again, source)
-                return source, source.encode()
-            return source, content.removeprefix(BOM_UTF8)
-    encoding = encoding or _detected_encoding(content)
-    try:
-        source = content.decode(_SUPERSETS.get(encoding, encoding), errors="replace").removeprefix("\ufeff")
-    except (LookupError, ValueError):
-        return _decode(content, None)
-    return source, source.encode(errors="ignore")
+    source = decode_markup(content, stated[1] if stated else None)
+    return _ENCODED_TWICE.sub(_decoded_again, source) if "Ã" in source or "Â" in source else source
 
 
 def _decoded_again(found: re.Match[str]) -> str:
     """`mÂ²` is `m²`, read as Latin-1 or Windows-1252 somewhere on its way into the page."""
     written = b"".join(char.encode("latin-1" if char <= "\xff" else "cp1252") for char in found[0])
     return written.decode(errors="replace")
-
-
-def _detected_encoding(content: bytes) -> str:
-    import chardet  # slow to import, and seldom needed
-
-    return (chardet.detect(content)["encoding"] or "utf-8").lower()
 
 
 def _refuse_if_too_intricate(source: str, utf8: bytes) -> None:
