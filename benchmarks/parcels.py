@@ -3,7 +3,8 @@
 Each step runs in a process of its own, through the stages that `records roll` and `records add` run, so its
 peak memory is its own. The signals spell their addresses another way than the roll, a twentieth with a slip,
 and a fifth name a house that the roll lacks although it has the neighbours. The peer is an exact look-up of
-the address in a dictionary, which is faster and finds less.
+the address in a dictionary, which is faster and finds less. Lists are then made on each roll,
+beside one pass over the roll's file.
 """
 
 import argparse
@@ -19,12 +20,18 @@ from pathlib import Path
 from sqlalchemy import select
 
 from benchmarks.memory import peak_megabytes
+from doorstep.exports.lists import new_batch
 from doorstep.installation import open_installation
 from doorstep.records.collect.load import read_file
-from doorstep.records.stages import land_files, reading_stages
+from doorstep.records.lists.batches import next_batch
+from doorstep.records.lists.parcel_search import search_parcels
+from doorstep.records.lists.rows import list_page
+from doorstep.records.lists.saved import save_list, try_rule
+from doorstep.records.stages import land_files, reading_stages, refresh_lists
 from doorstep.settings import Settings
 from doorstep.stage import work_once
 from doorstep.store.schema.records import parcels, signals
+from doorstep.store.users import operator_id
 
 TARGET_MB, TARGET_RATIO = 1000, 2
 HOUSES_A_STREET, HOUSES_A_BLOCK = 100, 25
@@ -109,6 +116,33 @@ def look_up_exactly(folder):
         }
 
 
+def use_a_list(folder):
+    """Seconds of CPU for each thing that a person waits for."""
+    rule, seconds = "absentee and lien and value > 100k and not public body", {}
+
+    def timed(label, step, *arguments, **options):
+        started = time.process_time()
+        result = step(*arguments, **options)
+        seconds[label] = time.process_time() - started
+        return result
+
+    with open_installation(folder / "home", settings=Settings()) as installation:
+        now = installation.now()
+        timed("first refresh", refresh_lists, installation)
+        with installation.db.write() as db:
+            timed("count", try_rule, db, rule, None, now, owners=True)
+            saved = timed("save", save_list, db, operator_id(db, now), "leads", rule, now)
+            timed("page", list_page, db, saved, now, owners=True, limit=50)
+            timed("count the new", next_batch, db, saved, owners=True)
+            timed("search by owner", search_parcels, db, "no such name", owners=True, limit=50)
+        timed(f"batch of {saved['size']:,}", new_batch, installation, saved, owners=True, by_owner=True)
+        timed(
+            "peer: one pass",
+            lambda: sum(1 for _ in csv.reader((folder / "roll.csv").read_text().splitlines())),
+        )
+    return seconds
+
+
 def matches(folder):
     query = select(signals.c.external_id, parcels.c.parcel_id).join_from(signals, parcels)
     with (
@@ -151,6 +185,7 @@ def run(size, count):
         seconds, peak, _ = alone("match", count, match, folder)
         _, _, exact = alone("peer: exact look-up", count, look_up_exactly, folder)
         print(f"  Doorstep: {accuracy(folder, matches(folder))}. Peer: {accuracy(folder, exact)}.")
+        print("  Lists:", ", ".join(f"{label} {took:.2f} s" for label, took in use_a_list(folder).items()))
     return seconds, max(roll_peak, signal_peak, peak)
 
 

@@ -165,7 +165,7 @@ def test_a_rule_that_the_data_cannot_answer_says_so(county):
         "foreclosure over 5000": ["No foreclosure record states its amount."],
         "violation within 1 year": ["No violation record states its date."],
         "signal over 10": ["The amount is missing from 5 of 8 records."],
-        "absentee": ["1 more might belong, but it has no mailing address to compare with its own."],
+        "absentee": ["1 more might belong, but it has no mailing address to compare with the site's."],
         "absentee and violation": [],
         "violation and zip = 45999": ["2 more might belong, but they have no ZIP code."],
         "town = Elmgrov": ["No parcel has the town 'elmgrov'."],

@@ -107,6 +107,11 @@ def test_an_undeliverable_row_is_counted_and_is_new_again_once_it_has_an_address
     [
         (("ADA", None, "ONE ELM PLAZA", "ELM", "OH", None), None),
         (("ADA", None, "PO BOX A", None, None, "45999"), None),
+        (("ADA", None, "18 ALDER CT, ELMHAM ON L6E 1K9", None, None, None), None),
+        (
+            ("ADA", None, "C/O BRAM, 3 QUARRY RD, APT 4", None, None, None),
+            "no ZIP code, nor a town and state",
+        ),
         (("ADA", None, "ADDRESS UNKNOWN", "ELM", "OH", "45999"), "no house or box number"),
         (("ADA", None, "0 ALDER ST", "ELM", "OH", "45999"), "no house or box number"),
         (("ADA", None, "3 QUARRY RD", "ELM", None, None), "no ZIP code, nor a town and state"),

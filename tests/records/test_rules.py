@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from doorstep.model import UsageError
 from doorstep.records.lists.builder import controls_for, rule_from
 from doorstep.records.lists.conditions import holds
-from doorstep.records.lists.rules import Group, read_rule, write_rule
+from doorstep.records.lists.rules import parts_of, read_rule, write_rule
 from doorstep.records.public_bodies import is_public_body
 from tests.support.clock import Clock
 
@@ -79,18 +79,12 @@ RULES = st.recursive(
 )
 
 
-def demands(rule):
-    if isinstance(rule, Group) and rule.joint == "and":
-        return {demand for one in rule.rules for demand in demands(one)}
-    return {rule}
-
-
 @settings(max_examples=200)
 @given(RULES)
 def test_a_rule_survives_being_written_and_being_shown_as_controls(text):
     rule = read_rule(text)
     assert read_rule(write_rule(rule)) == rule
-    assert demands(read_rule(rule_from(controls_for(text)))) == demands(rule)
+    assert set(parts_of(read_rule(rule_from(controls_for(text))))) == set(parts_of(rule))
 
 
 def test_controls_become_words_and_come_back_as_controls():

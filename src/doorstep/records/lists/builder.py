@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 from doorstep.model import UsageError
-from doorstep.records.lists.rules import Cell, Fact, Group, Rule, Signals, read_rule, write_rule
+from doorstep.records.lists.rules import Cell, Fact, Group, Rule, Signals, parts_of, read_rule, write_rule
 
 Controls = dict[str, list[str]]  # as a form sends them
 
@@ -41,13 +41,13 @@ def rule_from(controls: Controls) -> str:
         raise UsageError("Choose at least one condition.")
     if not parts:
         return typed
-    return write_rule(_all_of([*parts, *(_parts(read_rule(typed)) if typed else ())]))
+    return write_rule(_all_of([*parts, *(parts_of(read_rule(typed)) if typed else ())]))
 
 
 def controls_for(text: str) -> Controls:
     controls: Controls = {}
     rest = []
-    for part in _parts(read_rule(text)):
+    for part in parts_of(read_rule(text)):
         wanted = _controls(part)
         if wanted and _says(wanted, part) and (wanted.keys() - {"owner"}).isdisjoint(controls):
             controls |= {name: [*controls.get(name, ()), *values] for name, values in wanted.items()}
@@ -110,12 +110,6 @@ def _says(controls: Controls, part: Rule) -> bool:
     with suppress(UsageError):
         return read_rule(rule_from(controls)) == part
     return False
-
-
-def _parts(rule: Rule) -> list[Rule]:
-    if isinstance(rule, Group) and rule.joint == "and":
-        return [part for one in rule.rules for part in _parts(one)]
-    return [rule]
 
 
 def _all_of(parts: list[Rule]) -> Rule:

@@ -49,7 +49,8 @@ def holds(rule: Rule, now: datetime) -> ColumnElement[bool]:
     """For a query on PARCELS."""
     match rule:
         case Group("and", rules):
-            return and_(*(holds(one, now) for one in rules))
+            quick_first = sorted(rules, key=lambda one: isinstance(one, Cell))
+            return and_(*(holds(one, now) for one in quick_first))
         case Group(_, rules):
             return or_(*(holds(one, now) for one in rules))
         case Not(inner):

@@ -16,13 +16,14 @@ from doorstep.records.lists.rules import (
     Rule,
     Signals,
     leaves_of,
+    parts_of,
     spaced,
 )
 from doorstep.store.schema.records import parcels, property_parcels, signals
 
 _OF_LISTINGS = ("listed", "price_cut", "days_on_market")
 _NEEDS = {
-    "absentee": "mailing address to compare with its own",
+    "absentee": "mailing address to compare with the site's",
     "out_of_state": "state in its mailing address",
     "company_owner": "owner's name",
     "public_body": "owner's name",
@@ -40,7 +41,11 @@ def gaps_in(connection: Connection, rule: Rule, among: Select[int], now: datetim
     partly_known = [leaf for leaf, gap in found.items() if not gap and not isinstance(leaf, Signals)]
     if partly_known:
         counts = (func.count().filter(holds(leaf, now).is_(None)) for leaf in partly_known)
-        undecided = connection.execute(among.where(holds(rule, now).is_(None)).with_only_columns(*counts))
+        parts = parts_of(rule)
+        # To rule out by the quick conditions first spares most parcels the reading of their other columns.
+        quick = [holds(one, now).is_not(False) for one in parts if not isinstance(one, Cell)]
+        possible = among.where(*quick) if len(quick) < len(parts) else among
+        undecided = connection.execute(possible.where(holds(rule, now).is_(None)).with_only_columns(*counts))
         lacking = {_needs(leaf): count for leaf, count in zip(partly_known, undecided.one(), strict=True)}
         gaps += [
             f"{count:,} more might belong, but {'it has' if count == 1 else 'they have'} no {what}."

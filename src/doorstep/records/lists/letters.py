@@ -22,14 +22,17 @@ def undeliverable(row: Row) -> str | None:
         return "no mailing address"
     if not _NUMBER.search(row["mail_address"]):
         return "no house or box number"
-    if not row["mail_postcode"] and not (row["mail_town"] and row["mail_state"]):
+    is_placed = row["mail_postcode"] or (row["mail_town"] and row["mail_state"])
+    # An address abroad keeps its town among its lines.
+    if not is_placed and not any(door.town for door in read_doors(row["mail_address"])):
         return "no ZIP code, nor a town and state"
     return None if row["mail_name"] or row["owner"] else "no name"
 
 
 def letter_of(row: Row) -> Hashable:
     """The same for the parcels of one name at one mailing address. Namesakes with no address stay apart."""
-    name = "".join(filter(str.isalnum, fold(row["owner"] or row["mail_name"] or "")))
+    letters = filter(str.isalnum, fold(row["owner"] or row["mail_name"] or ""))
+    name = "".join(sorted(letters))  # so that neither the order of its words nor their spacing counts
     doors = [door._replace(town="") for door in read_doors(row["mail_address"] or "")]
     if not (name and doors):
         return row["county"], row["parcel_id"]

@@ -25,12 +25,12 @@ def search_parcels(connection: Connection, typed: str, *, owners: bool, limit: i
     found = _under(connection, key.in_(exact), limit)
     if not (found and any(map(str.isdigit, typed))):  # names have no index, so they are read only if need be
         for name in (door.street.name for door in doors if not door.numbers):
-            found += _under(connection, and_(key > f"{name} ", key < f"{name}!"), limit)
+            found[:0] = _under(connection, and_(key > f"{name} ", key < f"{name}!"), limit)
         if owners and (words := re.findall(r"[^\W_]+", typed.lower())):
-            named = (func.lower(parcels.c.owner).contains(word) for word in words)
-            found[:0] = connection.scalars(
-                select(parcels.c.id).where(*named).order_by(parcels.c.id).limit(limit)
+            named = select(parcels.c.id).where(
+                *(func.lower(parcels.c.owner).contains(word) for word in words)
             )
+            found[:0] = connection.scalars(named.order_by(parcels.c.id).limit(limit))
     found = list(dict.fromkeys(found))[:limit]
     query = select(*parcel_columns(owners=owners), kinds_on(parcels.c.id).label("kinds_of_signal"))
     rows = connection.execute(query.select_from(PARCELS).where(parcels.c.id.in_(found))).mappings()

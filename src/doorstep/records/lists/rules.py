@@ -128,6 +128,13 @@ def leaves_of(rule: Rule) -> list[Leaf]:
     return list(dict.fromkeys(_leaves(rule)))
 
 
+def parts_of(rule: Rule) -> list[Rule]:
+    """Those that must all hold."""
+    if isinstance(rule, Group) and rule.joint == "and":
+        return [part for one in rule.rules for part in parts_of(one)]
+    return [rule]
+
+
 def spaced(name: str) -> str:
     return name.replace("_", " ")
 
