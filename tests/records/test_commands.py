@@ -70,3 +70,18 @@ def test_a_source_is_scheduled_and_collected_on_demand(doorstep):
         doorstep("records", "schedule", "auditor", server.on("/roll.csv", ROLL), "--county", "Elm", "--roll")
         assert "5 parcels (5 new)" in doorstep("records", "collect", "auditor", "--delay", 0).stdout
     assert "5 parcels (5 unchanged)" in doorstep("records", "extract", "auditor").stdout
+
+
+def test_a_mailing_is_written_again_taken_back_and_kept_from_those_who_asked(doorstep, tmp_path):
+    (tmp_path / "roll.csv").write_text(ROLL)
+    (tmp_path / "asked.csv").write_text("\ufeffBram Brindo,3 Quarry Rd\r\n", "utf-8")
+    doorstep("records", "roll", tmp_path / "roll.csv", "--county", "Elm")
+    assert "No parcel has a known year built." in doorstep("lists", "add", "all", "year built < 1950").stdout
+    doorstep("lists", "add", "all", "value > 1")
+    doorstep("lists", "do-not-mail", "add", "--file", tmp_path / "asked.csv")
+    first = doorstep("lists", "export", "all", "--new", "--by-owner")
+    assert "1 can't be delivered" in first.stderr and "Left out 1 property" in first.stderr
+    assert "CALLOWEN" in first.stdout and "BRINDO" not in first.stdout
+    doorstep("lists", "take-back", "all", "1")
+    assert doorstep("lists", "export", "all", "--batch", "1").stdout == first.stdout
+    assert "Stored as batch 2" in doorstep("lists", "export", "all", "--new").stderr

@@ -9,13 +9,22 @@ from sqlalchemy import Connection
 from doorstep.exports.datasets import snapshot
 from doorstep.exports.table import Column, Row, Table
 from doorstep.installation import Installation
+from doorstep.model.cells import Kind
 from doorstep.model.errors import Forbidden, UsageError
+from doorstep.model.signal import PARCEL_DETAILS, DetailKind
 from doorstep.records.lists.batches import Batch, batch_rows, forget_batch, get_batch, make_batch
 from doorstep.records.lists.do_not_mail import do_not_mail_test
 from doorstep.records.lists.letters import OWNER_DETAILS, letter_of, undeliverable
 from doorstep.records.lists.rows import every_row
 from doorstep.records.lists.saved import SavedList
 
+_WRITTEN_AS: dict[DetailKind, Kind] = {
+    "choice": "text",
+    "year": "integer",
+    "date": "date",
+    "money": "number",
+    "area": "integer",
+}
 _PARCEL = [
     *map(Column, ("county", "parcel_id", "address", "town", "postcode")),
     Column("value", "number"),
@@ -32,13 +41,7 @@ _HOLDINGS = [
 ]
 _GROUNDS = [Column("why"), Column("documents")]
 # These come last, so that a mail merge that counts columns finds the others in their places.
-_DETAILS = [
-    Column("land_use"),
-    Column("year_built", "integer"),
-    Column("last_sale_date", "date"),
-    Column("last_sale_price", "number"),
-    *(Column(name, "integer") for name in ("building_sqft", "lot_sqft")),
-]
+_DETAILS = [Column(name, _WRITTEN_AS[kind]) for name, kind in PARCEL_DETAILS.items()]
 _RANK = [Column("public_body", "boolean"), Column("kinds_of_signal", "integer")]
 _DELIVERY = [Column("undeliverable")]
 

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, exists, func, select
 
 from doorstep.model.errors import NotFound
 from doorstep.model.plain import plain
+from doorstep.model.signal import PARCEL_DETAILS
 from doorstep.records.lists.conditions import PARCELS, POSTCODE
 from doorstep.records.lists.do_not_mail import do_not_mail_test
 from doorstep.records.lists.letters import OWNER_DETAILS, letter_of, undeliverable
@@ -21,10 +22,17 @@ from doorstep.store.rows import fetch, fetch_one
 from doorstep.store.schema.records import batch_parcels, counties, list_batches, list_members, parcels
 
 _ADD_PARCELS = batch_parcels.insert()
+
+
+def _money(amount: float) -> Decimal:
+    return Decimal(str(amount))
+
+
 _READ_AS: dict[str, Callable[[Any], Any]] = {
     "joined_at": datetime.fromisoformat,
-    "last_sale_date": date.fromisoformat,
-    **dict.fromkeys(("value", "last_sale_price"), lambda amount: Decimal(str(amount))),
+    "value": _money,
+    **{name: date.fromisoformat for name, kind in PARCEL_DETAILS.items() if kind == "date"},
+    **{name: _money for name, kind in PARCEL_DETAILS.items() if kind == "money"},
 }
 
 

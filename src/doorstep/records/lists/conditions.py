@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Double, Select, and_, case, cast, exists, func, not_, or_, select
 
 from doorstep.records.lists.other_columns import cell_under
-from doorstep.records.lists.rules import ANY_SIGNAL, Cell, Fact, Group, Not, Rule, Signals
+from doorstep.records.lists.rules import ANY_SIGNAL, AREAS, Cell, Fact, Group, Not, Rule, Signals
 from doorstep.store.schema.history import events, listings, properties
 from doorstep.store.schema.records import counties, parcels, property_parcels, signal_places, signals
 
@@ -20,7 +20,6 @@ PARCELS = parcels.join(counties, (counties.c.id == parcels.c.county_id) & ~parce
 OUT_OF_STATE = parcels.c.mail_state != func.coalesce(parcels.c.state, counties.c.state)
 _KINDS = func.count(signals.c.kind.distinct())
 _OPEN = signals.c.closed_as.is_(None)
-_STORED_AS = {"building_size": "building_sqft", "lot_size": "lot_sqft"}
 
 
 def _place(part: str) -> ColumnElement[Any]:
@@ -113,7 +112,7 @@ def _fact(fact: Fact, now: datetime) -> ColumnElement[bool]:
         case name, None:
             return parcels.c[name].expression
         case name, amount:
-            column = parcels.c[_STORED_AS.get(name, name)]
+            column = parcels.c[AREAS.get(name, name)]
             compared: ColumnElement[bool] = _COMPARE[str(fact.comparison)](column, amount)
             return compared
 

@@ -6,11 +6,13 @@ from typing import Any
 
 from doorstep.model.text import fold
 from doorstep.places.address.doors import read_doors
+from doorstep.places.address.words import US_UNITS
 
 OWNER_DETAILS = ("owner", "mail_name", "mail_address", "mail_town", "mail_state", "mail_postcode")
 
 Row = Mapping[Any, Any]
 
+_UNIT_OR_BOX = re.compile(rf"#|(?:{'|'.join(US_UNITS)}|p\W*o\W*box|box)\b", re.I)
 _NUMBER = re.compile(
     r"[1-9]|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|box|general delivery)\b", re.I
 )
@@ -23,10 +25,16 @@ def undeliverable(row: Row) -> str | None:
     if not _NUMBER.search(row["mail_address"]):
         return "no house or box number"
     is_placed = row["mail_postcode"] or (row["mail_town"] and row["mail_state"])
-    # An address abroad keeps its town among its lines.
-    if not is_placed and not any(door.town for door in read_doors(row["mail_address"])):
+    if not is_placed and not _ends_with_a_place(row["mail_address"]):
         return "no ZIP code, nor a town and state"
     return None if row["mail_name"] or row["owner"] else "no name"
+
+
+def _ends_with_a_place(address: str) -> bool:
+    """An address abroad has its town in a line of its own, after the street."""
+    before, _, last = address.rpartition(", ")
+    is_of_the_street = _UNIT_OR_BOX.match(last) or any(door.street.type for door in read_doors(last))
+    return bool(_NUMBER.search(before)) and not is_of_the_street
 
 
 def letter_of(row: Row) -> Hashable:

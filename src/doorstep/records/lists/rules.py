@@ -6,19 +6,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, get_args
 
 from doorstep.model import UsageError
-from doorstep.model.signal import LAND_USES, SIGNAL_KINDS
+from doorstep.model.signal import LAND_USES, PARCEL_DETAILS, SIGNAL_KINDS, DetailKind
 
 LONGEST = 1000
 DEEPEST = 20
 
 FLAGS = ("absentee", "out_of_state", "company_owner", "public_body", "listed", "price_cut")
-SUMS = ("value", "land_value", "building_value", "last_sale_price", "days_on_market")
-AREAS = ("building_size", "lot_size")
-COUNTS = ("year_built", "years_owned", "kinds_of_signal")
-MEASURES = (*SUMS, *AREAS, *COUNTS, "last_sale_date")
+_DETAILS = {
+    kind: [name for name in PARCEL_DETAILS if PARCEL_DETAILS[name] == kind] for kind in get_args(DetailKind)
+}
+AREAS = {name.replace("sqft", "size"): name for name in _DETAILS["area"]}  # each with its field
+COUNTS = (*_DETAILS["year"], "years_owned", "kinds_of_signal")
+_SUMS = ("value", "land_value", "building_value", *_DETAILS["money"])
+MEASURES = (*_SUMS, *AREAS, *COUNTS, *_DETAILS["date"], "days_on_market")
 LABELS = ("town", "zip", "land_use")
 COMPARISONS = ("<=", ">=", "<", ">", "=")
 ANY_SIGNAL = "signal"
@@ -26,11 +29,7 @@ ANY_SIGNAL = "signal"
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _SCALES = {"": 1, "k": 1000, "m": 1_000_000}
 _SQFT_AN_ACRE = 43_560
-_ALSO_SPELT = {
-    "building_sqft": "building_size",
-    "lot_sqft": "lot_size",
-    "kinds_of_signals": "kinds_of_signal",
-}
+_ALSO_SPELT = {field: name for name, field in AREAS.items()} | {"kinds_of_signals": "kinds_of_signal"}
 _NAMES = (*FLAGS, *MEASURES, *LABELS, *SIGNAL_KINDS, *LAND_USES)
 _PHRASES = [name.replace("_", r"[\s_-]+") for name in (*_ALSO_SPELT, *_NAMES) if "_" in name]
 _TOKEN = re.compile("|".join([r'["“][^"”]*["”]', *_PHRASES, r"\d{4}-\d\d-\d\d|[<>]=?|[\w$.,]+|\S"]), re.I)
@@ -182,7 +181,7 @@ def _term(words: list[str], depth: int) -> Rule:
 
 
 def _measure(name: str, words: list[str]) -> Decimal | date:
-    if name == "last_sale_date":
+    if name in _DETAILS["date"]:
         with suppress(ValueError, IndexError):
             day = date.fromisoformat(words[0])
             words.pop(0)
