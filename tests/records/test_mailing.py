@@ -9,6 +9,7 @@ import pytest
 from doorstep.exports.formats import write_table
 from doorstep.exports.lists import new_batch, open_list
 from doorstep.model import UsageError
+from doorstep.records.collect.undo import undo_load
 from doorstep.records.lists.batches import batches_of, take_back
 from doorstep.records.lists.do_not_mail import add_entries, entries_of, remove_entry
 from doorstep.records.lists.letters import OWNER_DETAILS, undeliverable
@@ -63,6 +64,17 @@ def test_narrowing_a_rule_and_restoring_it_mails_nobody_again(county):
     assert lots(county, make_list(county, "absentee"), only_new=True) == [2, 3, 5]
     make_list(county, "out of state and value > 100k")
     assert lots(county, make_list(county, "absentee"), only_new=True) == []
+
+
+def test_a_roll_that_is_undone_and_loaded_again_mails_nobody_again(installation):
+    roll = load(installation, ROLL, "roll")
+    saved = make_list(installation, "absentee")
+    first = file_of(installation, saved, only_new=True)
+    with installation.db.write() as connection:
+        undo_load(connection, roll["id"], installation.now())
+    assert (lots(installation, saved), file_of(installation, saved, batch=1)) == ([], first)
+    load(installation, ROLL, "roll")
+    assert (lots(installation, saved), lots(installation, saved, only_new=True)) == ([2, 3, 5], [])
 
 
 def test_two_presses_at_once_make_one_batch(county):

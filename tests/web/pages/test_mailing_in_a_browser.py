@@ -96,3 +96,10 @@ def test_two_uploaded_files_become_a_mailing(make_installation):
         page.get_by_role("button", name="Make a batch").click()
         expect(page.get_by_text("Batch 2", exact=True)).to_be_visible()
         assert letters(page)[1] == rows[:1]
+
+        page.get_by_label("Lives elsewhere").uncheck()
+        page.get_by_label("Foreclosure").uncheck()
+        page.get_by_label("ZIP codes").clear()
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_text("2 properties are new. Of those, 1 can't be delivered to.")).to_be_visible()
+        expect(page.locator("#export")).to_contain_text("1 property has no address to deliver to.")

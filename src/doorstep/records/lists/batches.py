@@ -57,6 +57,7 @@ class Outlook:
     new: list[int] = field(default_factory=list)
     undeliverable: int = 0
     do_not_mail: int = 0
+    undeliverable_in_list: int = 0  # new or not
 
 
 def next_batch(connection: Connection, saved: SavedList, *, owners: bool) -> Outlook:
@@ -78,6 +79,7 @@ def next_batch(connection: Connection, saved: SavedList, *, owners: bool) -> Out
     outlook, entry_for = Outlook(), do_not_mail_test(connection, saved["owner_id"])
     for row in connection.execute(query).mappings():
         is_lost = bool(undeliverable(row))
+        outlook.undeliverable_in_list += is_lost
         if row["held" if is_lost else "mailed"]:
             continue
         if owners and entry_for(row):

@@ -81,7 +81,7 @@ def list_page(
     """Without `owners`, no name or mailing address is even read."""
     members, kinds = ranked(saved), list_members.c.kinds_of_signal
     if after := read_cursor("rank", cursor):
-        rank = min(int(after.value or 0), len(SIGNAL_KINDS))
+        rank = min(abs(int(after.value or 0)), len(SIGNAL_KINDS))
         members = members.where((kinds < rank) | ((kinds == rank) & (list_members.c.parcel > after.id)))
     rows = rows_of(connection, saved, connection.scalars(members.limit(limit + 1)).all(), now, owners=owners)
     if owners:

@@ -196,6 +196,8 @@ def _measure(name: str, words: list[str]) -> Decimal | date:
 
 
 def _cell(words: list[str]) -> Cell:
+    if words and "\\" in words[0]:  # SQLite reads one in a JSON path as an escape
+        raise _expected("a header with no backslash", words)
     header, comparison = _text(words, "a column's header"), _need(words, *COMPARISONS, "contains")
     if comparison == "contains" or (comparison == "=" and not (words and _PLAIN_NUMBER.fullmatch(words[0]))):
         return Cell(header, comparison, _text(words, "a value"))
@@ -203,10 +205,9 @@ def _cell(words: list[str]) -> Cell:
 
 
 def _text(words: list[str], what: str) -> str:
-    if not (words and (text := words[0].strip('"“”').strip())) or words[0] in "()" or "\\" in text:
+    if not words:
         raise _expected(what, words)
-    words.pop(0)
-    return " ".join(text.split())
+    return " ".join(words.pop(0).strip('"“”').split())
 
 
 def _signals(words: list[str]) -> Signals | Fact:
