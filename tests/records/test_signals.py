@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doorstep.model.signal import Party, Signal
-from doorstep.records.read.sheet import money
+from doorstep.records.read.notation import read_money
 from doorstep.records.read.signals import open_signals, read_signals
 from tests.support.marks import sqlite_only
 from tests.support.records import ROLL, load, placed, stored, table
@@ -69,7 +69,7 @@ def test_dates_that_a_spreadsheet_turned_day_first_are_read_so():
 @given(st.decimals(0, 10**9, places=2), st.sampled_from(["{:,}", "$ {:,}", "{:015}", "{}"]), st.booleans())
 def test_money_is_read_however_it_is_written(amount, form, in_europe):
     text = form.format(amount).translate(str.maketrans(".,", ",.") if in_europe else {})
-    assert money({"amount": text}, "amount") == amount
+    assert read_money(text, "amount") == amount
 
 
 def test_an_amount_that_could_be_read_two_ways_is_unknown_and_reported():

@@ -95,7 +95,7 @@ def preview(content: bytes, name: str, holds: str, corrections: Mapping[str, str
     return Preview(
         name,
         reading.sheet.columns if reading.sheet else {},
-        {header: [text[:60] for text in list(dict.fromkeys(texts))[:3]] for header, texts in samples.items()},
+        {one: [text[:60] for text in dict.fromkeys(texts) if text][:3] for one, texts in samples.items()},
         reading.report(),
         sum(not isinstance(one, UnreadCell) for one in records),
         tuple(one for one in records if isinstance(one, Reject)),

@@ -1,7 +1,7 @@
 """From a record and its candidates to a verdict. Writes nothing."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
@@ -47,6 +47,7 @@ class Candidate(NamedTuple):
     absentee: bool | None
     mail_postcode: str | None
     building_value: Decimal | None
+    other_ids: Sequence[str] | None = None
 
 
 class Sought(NamedTuple):
@@ -86,6 +87,9 @@ def decide(record: Sought, candidates: Iterable[Candidate], county: County, leas
         _on_its_street(record, one[1]) for one in by_id
     ):
         by_id = []  # they may be a subdivision's, so the address has its say
+    if any(door.numbers for door in record.doors):  # another office's number may equal a lesser id by chance
+        judged = [entry for entry in judged if not _is_by_chance(record, entry[1], entry[2])]
+        by_id = [entry for entry in by_id if entry in judged]
     ranked = sorted(by_id or judged, key=lambda entry: (-entry[0], entry[1].id))
     total = 1 + sum(math.exp(entry[0]) for entry in ranked)
     evidence: list[dict[str, Any]] = [
@@ -100,6 +104,12 @@ def decide(record: Sought, candidates: Iterable[Candidate], county: County, leas
     is_close = len(ranked) > 1 and ranked[0][0] - ranked[1][0] < 2
     reason = "more than one parcel fits" if is_close else "the best parcel is not a sure match"
     return ParcelMatch("review", reason=reason, evidence=evidence)
+
+
+def _is_by_chance(record: Sought, parcel: Candidate, evidence: Evidence) -> bool:
+    is_lesser = evidence.get("parcel id") == "another of its ids" and (record.parcel_id or "").isdigit()
+    is_short = len((record.parcel_id or "").lstrip("0")) < 8
+    return is_lesser and is_short and bool(parcel.address) and not _on_its_street(record, parcel)
 
 
 def _on_its_street(record: Sought, parcel: Candidate) -> bool:
@@ -155,7 +165,11 @@ def _compare_ids(stated: str, parcel: Candidate) -> str | None:
     )
     if is_its_lot or parcel_ids.same_id(stated, parcel.parcel_id):
         return "same block and lot" if parcel_ids.is_block_and_lot(stated) else "same"
-    return None
+    return (
+        "another of its ids"
+        if any(parcel_ids.same_id(stated, one) for one in parcel.other_ids or ())
+        else None
+    )
 
 
 _doors = lru_cache(maxsize=20_000)(read_doors)

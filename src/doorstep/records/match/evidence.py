@@ -14,11 +14,11 @@ from doorstep.records.match.house_numbers import compare_numbers
 Evidence = dict[str, str]  # field: verdict. A field that either side lacks is absent
 
 WEIGHTS: dict[str, dict[str, float]] = {
-    "parcel id": {"same spelling": 12, "same": 9, "same block and lot": 4},
+    "parcel id": {"same spelling": 12, "same": 9, "another of its ids": 6, "same block and lot": 4},
     "number": {"same": 3, "end of range": 1.5, "inside range": 0.5, "none on either": -4},
     "letter": {"same": 1, "only in record": -2.5, "only in roll": -4},
     "street": {"same": 3, "cut short": 1, "one slip": 1.5, "two slips": -0.5},
-    "type": {"different": -2},
+    "type": {"different": -2, "another street's": -5},
     "written street": {"another in the roll": -4},  # so what looked like a slip is probably none
     "building": {"none": -2.5},
     "direction": {"same": 0.5, "on one only": -2, "different": -9},
@@ -33,6 +33,7 @@ _COMMON_WORDS = (
     "association assoc mortgage federal realty holdings holding properties group street avenue aka etal "
     "deceased iii east west north south"
 )
+_MAIN_ROADS = {"st", "ave", "rd", "dr", "blvd"}
 _OPPOSITES = re.compile(r"north|south|east|west|(?<=\d)[nsew]$")
 _NOT_A_NAME = frozenset(_COMMON_WORDS.split())
 
@@ -94,7 +95,16 @@ def _compare_streets(ours: Street, theirs: Street) -> Evidence | None:
         evidence["direction"] = "same" if ours.direction == theirs.direction else "different"
     elif ours.direction or theirs.direction:
         evidence["direction"] = "on one only"
+    if "type" in evidence and _is_a_namesake(ours, theirs, name):
+        evidence["type"] = "another street's"
     return evidence
+
+
+def _is_a_namesake(ours: Street, theirs: Street, name: str) -> bool:
+    """People write Street for Avenue. With a second difference, a Place or a Court is a street of its own."""
+    differs_again = name != "same" or ours.direction != theirs.direction
+    lacks_direction = bool(theirs.direction) and not ours.direction
+    return lacks_direction or (differs_again and not {ours.type, theirs.type} <= _MAIN_ROADS)
 
 
 def _compare_names(ours: Street, theirs: Street) -> str | None:

@@ -89,6 +89,8 @@ def find_parcels(
             found[key].append(Candidate(*columns))
     county = county._replace(streets=streets)
     return [
-        decide(record, {one for key in its_keys for one in found.get(key, ())}, county, least)
+        decide(
+            record, {one.id: one for key in its_keys for one in found.get(key, ())}.values(), county, least
+        )
         for record, its_keys in zip(records, keys, strict=True)
     ]

@@ -1,37 +1,35 @@
 """Tables that are two things at once: a roll that marks unpaid taxes, and a list that names owners."""
 
-import re
 from collections.abc import Mapping
-from contextlib import suppress
+from decimal import Decimal
 
 from doorstep.model.signal import Parcel, Signal, SignalKind
+from doorstep.records.read.arrears import arrears_reader
 from doorstep.records.read.columns import IGNORE, ROLL, map_columns
-from doorstep.records.read.headers import bare
-from doorstep.records.read.sheet import Sheet, Unfit, money
-
-_NO_SUM = re.compile(r"year|yr|flag|status|ind|since|^is")
-_YES = re.compile(r"y|yes|t|true|x|d|delinq\w*|delq|unpaid|past due|[1-9][\d ,;/-]*", re.I)
+from doorstep.records.read.details import settle_columns
+from doorstep.records.read.headers import bare, readings
+from doorstep.records.read.notation import Unfit
+from doorstep.records.read.sheet import Sheet
 
 
 def delinquencies(sheet: Sheet, parcels: list[Parcel]) -> list[Signal]:
     """A signal for each of a roll's parcels that owes a sum, or is marked as owing."""
-    header = next((header for header, field in sheet.columns.items() if field == "delinquency"), None)
-    if header is None:
+    if not (headers := sheet.headers_of("delinquency")):
         return []
-    has_sums = not _NO_SUM.search(bare(header)) and set(sheet.samples[header]) - {"0"} != {"1"}
-    found = []
+    read, found = arrears_reader(sheet), []
     for parcel in parcels:
-        text, amount = (parcel.other_columns or {}).get(header, ""), None
-        with suppress(Unfit):
-            amount = money({"amount": text}, "amount") if has_sums else None
-        if amount or _YES.fullmatch(text):
+        try:
+            owed = read((parcel.other_columns or {}).get(headers[0], ""))
+        except Unfit:  # the load warns of it
+            owed = True
+        if owed:
             found.append(
                 Signal(
                     kind="tax_delinquency",
                     external_id=parcel.parcel_id,
                     stated_parcel_id=parcel.parcel_id,
                     address=parcel.address,
-                    amount=amount,
+                    amount=owed if isinstance(owed, Decimal) else None,
                 )
             )
     return found
@@ -42,8 +40,14 @@ def owners_sheet(sheet: Sheet, corrections: Mapping[str, str], kind: SignalKind 
     as_signals = dict(corrections) | {bare(header): field for header, field in sheet.columns.items()}
     settled = {header: field if field in ROLL else IGNORE for header, field in as_signals.items()}
     columns = map_columns(sheet.samples, ROLL, settled)
+    # Its sale is the one to come, and its arrears are its own signals.
+    columns = {one: field for one, field in columns.items() if not field.startswith(("last_sale", "delinq"))}
+    owners = Sheet(sheet.cells, sheet.first_rows, sheet.samples, columns)
+    settle_columns(owners, set())
     fields = set(columns.values())
+    has_names = not fields.isdisjoint({"owner", "owner_last_name", "mail_name"}) or any(
+        {"name", "address"} <= readings(header)[0].words for header in owners.headers_of("mail_address")
+    )
     is_tax_list = kind == "tax_delinquency" and not fields.isdisjoint({"address", "street"})
-    if "owner" in fields and ("mail_address" in fields or is_tax_list):
-        return Sheet(sheet.cells, sheet.samples, columns)
-    return None
+    has_mailing = not fields.isdisjoint({"mail_address", "mail_street"})
+    return owners if has_names and (has_mailing or is_tax_list) else None

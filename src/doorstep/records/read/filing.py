@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from itertools import chain
 
-from doorstep.model import Reject
+from doorstep.model import DoorstepError, Reject
 from doorstep.model.signal import Party, Signal, SignalKind, kind_in
 from doorstep.normalise import locale_for, read_date
 from doorstep.records.read.filing_text import filing_text
@@ -85,7 +85,7 @@ _CASE = (
     r"(?-i:((?:\d{{2,4}} [A-Z]{{1,4}} |[A-Z]{{1,4}}[ -]?)?\d[\dA-Z]*(?:[-/:][\dA-Z]+)*))"
 )
 
-LONGEST = 500_000  # characters
+LONGEST = 1_000_000  # characters
 
 
 def find_parties(lines: str) -> list[Party]:
@@ -150,9 +150,9 @@ def find_ended_case(text: str) -> str | None:
 
 def read_filing(content: bytes, kind: SignalKind | None = None) -> list[Signal | Reject]:
     """`kind` is for when the user knows better than the filing's title."""
-    written = (
-        unicodedata.normalize("NFKC", filing_text(content)[:LONGEST]).replace("’", "'").replace("\0", "")
-    )
+    if len(written := filing_text(content)) > LONGEST:
+        raise DoorstepError(f"This filing has {len(written):,} characters. One may have {LONGEST:,}.")
+    written = unicodedata.normalize("NFKC", written).replace("’", "'").replace("\0", "")
     lines = "\n".join(
         filter(None, (" ".join(line.split()) for line in re.sub("[–—]", "-", written).splitlines()))
     )

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 
 MOST_PAGES = 200
-MOST_SCANNED_PAGES = 10  # what matters is at the front, and a scanned page takes seconds
 DOTS_PER_INCH = 200
 _LONGEST_SIDE = 4000
 _STAMP = 300  # a scan may carry this many characters of real text: the clerk's stamp
@@ -38,8 +37,7 @@ def is_filing(content: bytes) -> bool:
 
 def filing_text(content: bytes) -> str:
     if _is_pdf(content):
-        with _PDFIUM:
-            pages = list(_pdf_pages(content))
+        pages = _one_at_a_time(_pdf_pages(content))
         return "\n\n".join(page if isinstance(page, str) else _recognise(page) for page in pages)
     if content.startswith(_PICTURES):
         return "\n\n".join(map(_recognise, _picture_pages(content)))
@@ -54,37 +52,53 @@ def _is_pdf(content: bytes) -> bool:
     return b"%PDF-" in content[:1024]
 
 
-def _pdf_pages(content: bytes) -> Iterator["str | Image"]:
+def _one_at_a_time(pages: Generator["str | Image"]) -> Iterator["str | Image"]:
+    """A scanned page takes seconds to read, in which another thread may use PDFium."""
+    try:
+        while True:
+            with _PDFIUM:
+                page = next(pages, None)
+            if page is None:
+                return
+            yield page
+    finally:
+        with _PDFIUM:
+            pages.close()
+
+
+def _pdf_pages(content: bytes) -> Generator["str | Image"]:
     try:
         import pypdfium2 as pdfium
     except ImportError:
         raise NeedsTool(str(MissingExtra("records", "Reading a PDF"))) from None
     try:
         with pdfium.PdfDocument(content) as document:
-            if len(document) > MOST_PAGES:
-                raise DoorstepError(f"This PDF has {len(document)} pages. A filing may have {MOST_PAGES}.")
-            scans = 0
+            _check_length("PDF", len(document))
             for page in document:
                 text = page.get_textpage().get_text_range()
                 has_picture = any(page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
                 if len(text.strip()) > _STAMP or not has_picture:
                     yield text.replace("\ufffe", "-")  # how PDFium marks a hyphen at a line's end
-                elif (scans := scans + 1) <= MOST_SCANNED_PAGES:
+                else:
                     scale = min(DOTS_PER_INCH / 72, _LONGEST_SIDE / max(page.get_size()))
                     yield page.render(scale=scale, grayscale=True).to_pil().copy()
     except pdfium.PdfiumError as error:
         raise DoorstepError(f"This PDF cannot be read: {error}") from None
 
 
-def _picture_pages(content: bytes) -> list["Image"]:
-    from itertools import islice
+def _check_length(what: str, pages: int) -> None:
+    if pages > MOST_PAGES:
+        raise DoorstepError(f"This {what} has {pages} pages. A filing may have {MOST_PAGES}.")
 
+
+def _picture_pages(content: bytes) -> Iterator["Image"]:
     from PIL import Image, ImageOps, ImageSequence
 
     try:
         with Image.open(io.BytesIO(content)) as picture:
-            frames = islice(ImageSequence.Iterator(picture), MOST_SCANNED_PAGES)
-            return [ImageOps.exif_transpose(frame).convert("L") for frame in frames]
+            _check_length("picture", getattr(picture, "n_frames", 1))
+            for frame in ImageSequence.Iterator(picture):
+                yield ImageOps.exif_transpose(frame).convert("L")
     except (OSError, Image.DecompressionBombError) as error:
         raise DoorstepError(f"This picture cannot be read: {error}") from None
 

@@ -2,43 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 from doorstep.extract.tables import Cells, Row, read_cells
 from doorstep.extract.tables.rows import Exact
 from doorstep.extract.tables.text import clean
 from doorstep.model import DoorstepError, Reject
-from doorstep.model.text import fold
-from doorstep.places.address.doors import read_doors
-from doorstep.records.read.columns import Fields, Samples, count_known, map_columns
-from doorstep.records.read.headers import bare
+from doorstep.records.read.column_values import Samples
+from doorstep.records.read.columns import Fields, count_known, map_columns
 from doorstep.records.read.html_tables import html_cells, is_html
+from doorstep.records.read.notation import Dates, Unfit, dates_in, point_in
 from doorstep.records.read.shapes import feature_cells, is_features, is_shapefile, shapefile_cells
 
 Stated = dict[str, str]  # a row's fields that have a value
 
 LONGEST_CELL = 2000
 NEXT_COLUMN = "\n"  # between the cells of a field that has several
-NOT_YET_KNOWN = re.compile(
-    r"t\.?b\.?[ad]\.?|to be \w+|pending|hidden|not (?:set|available)|postponed|continued|adjourned|stayed",
-    re.I,
-)
-SAMPLE = 200
+SAMPLE = 400  # rows
 _DIGITS = re.compile(r"\W*\d[\W\d]*").fullmatch
 _LETTER = re.compile(r"[^\W\d]").search
-_NUMBERED = re.compile(r"\d+(?!\d|st|nd|rd|th)", re.I)  # and not 5TH AVE
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d{1,2}")
-_POINT_DECIMAL = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?|\d(?:\.\d+)?e\+?\d\d?")
-_EITHER_WAY = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-_COMMA_DECIMAL = re.compile(r"(?:\d{1,3}(?:\.\d{3})+|\d+),\d{1,2}|\d{1,3}(?:\.\d{3}){2,}")
-
-
-class Unfit(Exception):
-    """A row doesn't meet the contract."""
 
 
 class UnreadCell(Reject):
@@ -65,6 +52,7 @@ class Tally:
 @dataclass
 class Sheet:
     cells: Cells
+    first_rows: list[list[str]]
     samples: Samples
     columns: dict[str, str]  # the field of each header that has one
     tally: Tally = field(default_factory=Tally)
@@ -77,9 +65,7 @@ class Sheet:
             row = self._without_note(row) if row.problem else row
             stated: Stated = {}
             for at, name in places:
-                if text := clean(row.cells[at]):
-                    if type(text) is not Exact and name != "geometry":
-                        text = " ".join(text[:LONGEST_CELL].replace("\0", "").split())
+                if text := clean(row.cells[at]) if name == "geometry" else _text(row.cells[at]):
                     stated[name] = f"{stated[name]}{NEXT_COLUMN}{text}" if name in stated else text
             if stated and row.cells != headers:  # files that were joined repeat their header
                 yield number, row, stated
@@ -97,7 +83,7 @@ class Sheet:
     def _anchors(self) -> list[int]:
         """The columns of numbers that no used column comes after."""
         headers = self.cells.headers
-        whole = [row.cells for row in islice(self.cells.rows(), SAMPLE) if not row.problem]
+        whole = self.first_rows
         after = range(max(map(headers.index, self.columns), default=0), len(headers))
         return [at for at in after if whole and all(_DIGITS(row[at]) for row in whole)]
 
@@ -106,8 +92,29 @@ class Sheet:
             row=number, reason=reason, values=dict(zip(self.cells.headers, row.cells, strict=False))
         )
 
-    def unused(self, corrections: Mapping[str, str]) -> list[str]:
-        return [one for one in self.cells.headers if one not in self.columns and bare(one) not in corrections]
+    def headers_of(self, name: str) -> list[str]:
+        return [header for header in self.cells.headers if self.columns.get(header) == name]
+
+    def first_cells(self, name: str) -> Sequence[str]:
+        return next((self.samples[header] for header in self.headers_of(name)), ())
+
+    def point(self, name: str) -> str | None:
+        return point_in(self.first_cells(name))
+
+    def dates(self, name: str) -> Dates:
+        places = [self.cells.headers.index(header) for header in self.headers_of(name)]
+        if not places:
+            return Dates()
+        return dates_in(self.first_cells(name), lambda: (row.cells[places[0]] for row in self.cells.rows()))
+
+    def other_cells(self, row: Row) -> dict[str, str] | None:
+        """The cells that have no field, and the county's own words for a use, by header."""
+        return {header: text for header, at in self._others if (text := _text(row.cells[at]))} or None
+
+    @cached_property
+    def _others(self) -> list[tuple[str, int]]:
+        kept = (None, "land_use", "land_use_code", "homes", "delinquency", "other_ids", "last_sale_year")
+        return sorted((one, at) for at, one in enumerate(self.cells.headers) if self.columns.get(one) in kept)
 
 
 def open_sheet(content: bytes, name: str, fields: Fields, corrections: Mapping[str, str]) -> Sheet:
@@ -121,56 +128,17 @@ def open_sheet(content: bytes, name: str, fields: Fields, corrections: Mapping[s
         cells = html_cells(content)
     else:
         cells = read_cells(content, name, count_known=count_known)
-    first = [row.cells for row in islice(cells.rows(), SAMPLE)]
-    samples = {
-        header: [text[:LONGEST_CELL] for row in first if (text := clean(row[at]))]
-        for at, header in enumerate(cells.headers)
-    }
-    sheet = Sheet(cells, samples, map_columns(samples, fields, corrections))
-    if not {"address", "street"} & set(sheet.columns.values()):
-        shaped = (header for header in sheet.unused(corrections) if _are_addresses(samples[header]))
-        if header := next(shaped, None):
-            sheet.columns[header] = "address"
-    return sheet
+    first = list(islice(cells.rows(), SAMPLE))
+    whole = [row.cells for row in first if not row.problem and row.cells != cells.headers]
+    samples = {header: [_text(row[at]) for row in whole] for at, header in enumerate(cells.headers)}
+    return Sheet(cells, whole, samples, map_columns(samples, fields, corrections))
 
 
-def _are_addresses(texts: Sequence[str]) -> bool:
-    doors = (door for text in texts for door in read_doors(text)[:1])
-    return sum(bool(door.numbers and door.street.type) for door in doors) > len(texts) / 2
-
-
-def address_of(stated: Stated) -> str | None:
-    """Whole, from however many columns it is spread over."""
-    address, number = stated.get("address"), stated.get("house_number", "").removesuffix(".0").lstrip("0")
-    if not address or (
-        number and not address.lstrip("0").startswith(number) and not _NUMBERED.match(address)
-    ):
-        address = _put_together(number, stated.get("street") or address, stated)
-    if address and (unit := stated.get("unit")) and not address.endswith(f" {unit}"):
-        street_line, comma, rest = address.partition(",")
-        address = f"{street_line} {unit if ' ' in unit or '#' in unit else f'#{unit}'}{comma}{rest}"
-    return address
-
-
-def fullest_address(stated: Stated) -> str | None:
-    """The parts, where they say all that the whole address does and more."""
-    whole = address_of(stated)
-    if not whole or "address" not in stated or "street" not in stated:
-        return whole
-    parts = address_of({field: text for field, text in stated.items() if field != "address"}) or ""
-    return parts if set(whole.upper().split()) < set(parts.upper().split()) else whole
-
-
-def _put_together(number: str, street: str | None, stated: Stated) -> str | None:
-    if not street:
-        return None
-    fraction, words = stated.get("fraction", ""), street.upper().split()
-    number += f" {fraction}" if "/" in fraction else fraction
-    before, kind, after = (stated.get(part, "") for part in ("direction", "street_type", "direction_after"))
-    # The street's own column may have these too.
-    before = "" if len(words) > 1 and words[0] == before.upper() else before
-    kind, after = ("" if word.upper() in words[1:][-2:] else word for word in (kind, after))
-    return " ".join(filter(None, (number, before, street, kind, after)))
+def _text(cell: str) -> str:
+    text = clean(cell)
+    return (
+        text if not text or type(text) is Exact else " ".join(text[:LONGEST_CELL].replace("\0", "").split())
+    )
 
 
 def identifier(stated: Stated, field: str) -> str | None:
@@ -182,19 +150,12 @@ def identifier(stated: Stated, field: str) -> str | None:
     return text and str(text)
 
 
-def money(stated: Stated, field: str) -> Decimal | None:
-    if (text := stated.get(field)) is None:
-        return None
-    digits = text if text.isascii() and text.isdigit() else re.sub(r"[\s$]|usd", "", fold(text))
-    if digits in ("", "-") or NOT_YET_KNOWN.fullmatch(text):  # a dash is how an accountant writes nothing
-        return None
-    if _EITHER_WAY.fullmatch(digits) and type(text) is not Exact:
-        raise Unfit(f"its {field} could have decimals or thousands: {text!r}")
-    if _COMMA_DECIMAL.fullmatch(digits):
-        digits = digits.replace(".", "").replace(",", ".")
-    if not digits.isascii() or not _POINT_DECIMAL.fullmatch(digits):
-        raise Unfit(f"its {field} is not a sum of money: {text[:80]!r}")
-    amount = Decimal(digits.replace(",", ""))
-    if amount >= 10**13:
-        raise Unfit(f"its {field} is too large to be true: {text[:80]!r}")
-    return round(amount, 2)
+def read_fields(stated: Stated, readers: Mapping[str, Callable[[str], Any]]) -> tuple[dict[str, Any], Stated]:
+    """What each of these fields holds, and why any can't be read."""
+    found, faults = {}, {}
+    for name in filter(stated.__contains__, readers):
+        try:
+            found[name] = readers[name](stated[name])
+        except Unfit as fault:
+            faults[name] = str(fault)
+    return found, faults

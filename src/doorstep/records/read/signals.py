@@ -1,35 +1,34 @@
 """A table of public records as signals."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from datetime import date, timedelta
-from functools import lru_cache
+from functools import partial
+from typing import Any
 
 from doorstep.model import DoorstepError, Reject, UsageError
 from doorstep.model.signal import Party, Signal, SignalKind, kind_in, read_kind
 from doorstep.model.text import fold
-from doorstep.normalise import locale_for, read_date
-from doorstep.normalise.dates import NUMERIC_DATE, DateOrder
 from doorstep.places.address.postcodes import read_town, zip_code
+from doorstep.records.read.addresses import fullest_address
 from doorstep.records.read.columns import ROLES, SIGNALS
+from doorstep.records.read.id_columns import shaped_like_ids
+from doorstep.records.read.notation import Unfit, names_a_day, read_day, read_money
 from doorstep.records.read.sheet import (
-    NOT_YET_KNOWN,
+    NEXT_COLUMN,
     Sheet,
     Stated,
     Tally,
-    Unfit,
     UnreadCell,
-    address_of,
     identifier,
-    money,
     open_sheet,
+    read_fields,
 )
 
 _VERSUS = re.compile(r"\s(?:vs?\.?|versus|-?against-?)\s", re.I)
+_YES = re.compile(r"[yt1]|yes|true", re.I).fullmatch
 _AND_OTHERS = re.compile(r",?\s*\bet\.? ?al\b\.?", re.I)
 _ENDING_DOCUMENT = re.compile(r"release|satisf|cancel|withdrawal|dismissal|discharge|rescission", re.I)
-_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
 def open_signals(content: bytes, name: str, corrections: Mapping[str, str], kind: SignalKind | None) -> Sheet:
@@ -37,7 +36,10 @@ def open_signals(content: bytes, name: str, corrections: Mapping[str, str], kind
     fields = set(sheet.columns.values())
     if not sheet.cells.headers or not next(sheet.cells.rows(), None):
         return sheet
-    if not fields & {"address", "street", "parcel_id", "lot", "case_number"}:
+    names_one = fields & {"address", "street", "parcel_id", "lot"}
+    if not names_one and (header := shaped_like_ids(sheet, corrections)):
+        sheet.columns[header] = "parcel_id"
+    elif not names_one and "case_number" not in fields:
         raise DoorstepError(
             "No column names a property. Name one with --map HEADER=address or --map HEADER=parcel_id. "
             f"The headers are: {', '.join(sheet.cells.headers)[:500]}"
@@ -48,14 +50,18 @@ def open_signals(content: bytes, name: str, corrections: Mapping[str, str], kind
 
 
 def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Reject]:
-    order = _date_order(sheet)
+    readers: dict[str, Callable[[str], Any]] = {
+        "date": partial(read_day, name="date", dates=sheet.dates("date")),
+        "amount": partial(read_money, name="amount", point=sheet.point("amount")),
+    }
     sheet.tally = Tally(["date", "amount"])
     for number, row, stated in sheet.rows():
         try:
             if row.problem:
                 raise Unfit(row.problem)
-            unread = _unread(stated, order)
-            signal = _signal({name: stated[name] for name in stated if name not in unread}, kind, order)
+            found, unread = read_fields(stated, readers)
+            signal = _signal(stated, kind)
+            signal.date, signal.amount = found.get("date"), found.get("amount")
             if signal.closes and "date" in unread:  # its date decides which signals it closes
                 raise Unfit(unread["date"])
             signal.row, signal.row_hash = number, hash(tuple(row.cells))
@@ -71,19 +77,7 @@ def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Rej
             yield reject
 
 
-def _unread(stated: Stated, order: DateOrder) -> dict[str, str]:
-    """Why the row's date or amount can't be read."""
-    faults = {}
-    readers = {"date": lambda: _date(stated["date"], order), "amount": lambda: money(stated, "amount")}
-    for name in filter(stated.__contains__, readers):
-        try:
-            readers[name]()
-        except Unfit as fault:
-            faults[name] = str(fault)
-    return faults
-
-
-def _signal(stated: Stated, kind: SignalKind | None, order: DateOrder) -> Signal:
+def _signal(stated: Stated, kind: SignalKind | None) -> Signal:
     parcel_id = identifier(stated, "parcel_id")
     if not parcel_id and "block" in stated and "lot" in stated:
         parcel_id = f"Block {stated['block']} Lot {stated['lot']}"
@@ -92,10 +86,8 @@ def _signal(stated: Stated, kind: SignalKind | None, order: DateOrder) -> Signal
     signal = Signal(
         kind=kind or _kind(stated),
         external_id=identifier(stated, "external_id"),
-        status=fold(ending or stated.get("status", "")).rstrip(".") or None,
-        date=_date(stated["date"], order) if "date" in stated else None,
-        amount=money(stated, "amount"),
-        address=address_of(stated),
+        status=fold(ending or stated.get("status", "")).rstrip(".") or _closed(stated),
+        address=fullest_address(stated),
         town=town or None,
         postcode=zip_code(stated.get("postcode", "")) or postcode,
         stated_parcel_id=parcel_id,
@@ -107,6 +99,12 @@ def _signal(stated: Stated, kind: SignalKind | None, order: DateOrder) -> Signal
     if fault := signal.fault():
         raise Unfit(fault)
     return signal
+
+
+def _closed(stated: Stated) -> str | None:
+    """By a column such as `Paid in full` or `Date closed`, where no status is stated."""
+    texts = stated.get("closed", "").split(NEXT_COLUMN)
+    return "closed" if any(_YES(text) or names_a_day(text) for text in texts) else None
 
 
 def _kind(stated: Stated) -> SignalKind:
@@ -130,30 +128,3 @@ def _parties(stated: Stated) -> list[Party]:
     return [
         Party(role, name) for role, text in names.items() if (name := _AND_OTHERS.sub("", text).strip(" ,"))
     ]
-
-
-def _date_order(sheet: Sheet) -> DateOrder:
-    """Counties put the month first, but a spreadsheet that saved the file again may not have."""
-    header = next((header for header, field in sheet.columns.items() if field == "date"), None)
-    if header is None:
-        return "mdy"
-    at = sheet.cells.headers.index(header)
-    lead = 0
-    for row in sheet.cells.rows():
-        if found := NUMERIC_DATE.search(row.cells[at]):
-            lead += (int(found[1]) > 12) - (int(found[3]) > 12)
-            if abs(lead) > 20:
-                break
-    return "dmy" if lead > 0 else "mdy"
-
-
-@lru_cache(maxsize=10_000)
-def _date(text: str, order: DateOrder) -> date | None:
-    if not text.strip("0/-: ") or NOT_YET_KNOWN.fullmatch(text):
-        return None
-    if re.fullmatch(r"[2-6]\d{4}(?:\.\d+)?", text):
-        return _SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5]))
-    written = f"{text[:4]}-{text[4:6]}-{text[6:]}" if re.fullmatch(r"(?:19|20)\d{6}", text) else text
-    if day := read_date(written, locale_for(country="US", language="en"), order):
-        return day
-    raise Unfit(f"its date cannot be read: {text[:80]!r}")
