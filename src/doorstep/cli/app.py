@@ -33,6 +33,7 @@ COMMAND_MODULES = (
     "serve",
     "assistants",
     "operate",
+    "erase",
 )
 
 app = typer.Typer(

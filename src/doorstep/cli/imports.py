@@ -32,6 +32,7 @@ _SHARES = {
     "unchanged": "unchanged",
     "repeated": "repeating an earlier row",
     "left_out": "already off the market",
+    "erased": "kept out by an erasure",
 }
 _UNSAID = {"transaction": "whether they are for rent or for sale", "currency": "their currency"}
 _EVENTS = {"price_changed": "changed price", "relisted": "relisted", "removed": "removed"}

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from doorstep.collect.erased import erase_if_named
 from doorstep.collect.runs import Run
 from doorstep.collect.templates import keep_learned, template_of
 from doorstep.extract.feeds import is_xml_feed
@@ -54,6 +55,10 @@ class Fetched:
     page: Page
     document: Values  # for `keep_document`
     has_more: bool = False  # a button in the browser would have shown more
+    erased_body: bytes | None = None  # its bytes, if the raw store may not keep them
+
+    async def body(self, installation: Installation) -> bytes:
+        return self.erased_body or await asyncio.to_thread(installation.raw.get, self.document["hash"])
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,12 @@ async def land(
         collector.warn_once(
             f"{source}: the profile no longer finds '{name}', so the generic reader filled it in."
         )
-    return Fetched(response.url, response.status, page, document)
+    is_erased = await asyncio.to_thread(
+        erase_if_named, collector.installation, str(document["hash"]), response.body, page.listings
+    )
+    return Fetched(
+        response.url, response.status, page, document, erased_body=response.body if is_erased else None
+    )
 
 
 async def read_and_learn(

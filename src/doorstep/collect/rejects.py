@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 from doorstep.model import Reject
 from doorstep.store.batches import batches, update_rows, upsert
 from doorstep.store.cursors import ResultPage, newest_rows
+from doorstep.store.erasures import Erased, load_erased
 from doorstep.store.rows import fetch
 from doorstep.store.schema.collect import rejects, sources
 
@@ -43,11 +44,13 @@ def keep_rejects(
 ) -> None:
     """A record that is met again keeps its row, which is open and points to the latest meeting."""
     origin = {"source_id": source_id, "run_id": run_id, "document_id": document_id, "created_at": now}
+    erased = load_erased(connection) if found else Erased()
     rows = [
         origin
         | {"key": reject_key(source_id, reject), "external_id": reject.external_id, "row": reject.row}
         | {"reason": _storable(reject.reason), "raw_values": _values(reject)}
         for reject in found
+        if not erased.bars_reject(reject)
     ]
     if rows:
         insert = upsert(connection, rejects)

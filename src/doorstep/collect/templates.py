@@ -10,7 +10,9 @@ from sqlalchemy import Connection, select
 
 from doorstep.extract.page.template.corrections import Correction
 from doorstep.extract.page.template.learned import Learned, Template
+from doorstep.model.names import is_named
 from doorstep.store.batches import upsert
+from doorstep.store.erasures import load_erased
 from doorstep.store.schema.collect import template_corrections, templates
 
 READER = version("doorstep")  # what another release learned is learned again
@@ -37,6 +39,8 @@ def template_of(connection: Connection, source: str) -> Template:
 
 def keep_learned(connection: Connection, source: str, learned: Learned, now: datetime) -> None:
     values = {"reader": READER, "learned": _LEARNED.dump_python(learned, mode="json"), "learned_at": now}
+    if is_named(load_erased(connection).names, values["learned"]):
+        return
     insert = upsert(connection, templates).values(source=source, **values)
     connection.execute(insert.on_conflict_do_update(index_elements=["source"], set_=values))
 

@@ -24,6 +24,7 @@ from doorstep.model import DoorstepError, MissingExtra, UsageError
 from doorstep.model.cells import Kind, from_cell, from_csv, unguarded
 from doorstep.model.plain import LATER_KEYS
 from doorstep.search.filters import Filters
+from doorstep.store.raw import DocumentErased
 from doorstep.store.schema.collect import documents, feed_listings, feeds, rejects, runs, sources
 from doorstep.store.schema.history import listings
 
@@ -157,8 +158,12 @@ def _write_pages(installation: Installation, request: Request, crawl: _Crawl, fo
     index = []
     for n, page in enumerate(request.rows(query.order_by(documents.c.id)), 1):
         name = f"{n:05}-{page['role']}.{'json' if 'json' in (page['content_type'] or '') else 'html'}"
+        try:
+            content = installation.raw.get(page["hash"])
+        except DocumentErased:
+            continue
         with replacing(folder / name) as file:
-            file.write(installation.raw.get(page["hash"]))
+            file.write(content)
         index.append({"file": name, "collected_from": page["url"], "collected_at": page["landed_at"]})
     save_table(Table("pages", [Column("file"), *_ORIGIN], index), "csv", folder / "index.csv")
 

@@ -20,6 +20,7 @@ from doorstep.model.garbage import cycle_collector_paused
 from doorstep.store import work
 from doorstep.store.batches import Values, insert_rows, update_rows
 from doorstep.store.database import lock_catalog
+from doorstep.store.erasures import load_erased
 from doorstep.store.rows import ListingRow
 from doorstep.store.schema.history import listings
 
@@ -42,10 +43,10 @@ def identity(listing: Listing) -> Identity:
 def store_sightings(
     connection: Connection, installation: Installation, seen: Sequence[Listing], sighting: Sighting
 ) -> StoredSighting:
-    """Store a batch of listings. Of several with one identity, the first counts."""
+    """Store a batch of listings. Of several with one identity, the first counts. An erased one gets no id."""
     lock_catalog(connection)
     batch: dict[Identity, Listing] = {}
-    for listing in seen:
+    for listing in load_erased(connection).admitted(seen):
         batch.setdefault(identity(listing), listing)
     kind = "file" if sighting.via == "file" else "portal"
     sources = source_ids(connection, {source for source, _ in batch}, kind, installation.now())

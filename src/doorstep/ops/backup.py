@@ -36,7 +36,7 @@ from doorstep.store.copy import (
     tables_in_order,
 )
 from doorstep.store.migrate import require_known, revisions
-from doorstep.store.raw import DocumentLost
+from doorstep.store.raw import DocumentErased, DocumentLost
 
 MANIFEST = "manifest.json"
 SETTINGS = "doorstep.toml"
@@ -112,7 +112,7 @@ def _fill(archive: ZipFile, installation: Installation, report: Report) -> tuple
         rows = {table.name: _add_table(archive, connection, table) for table in counted(tables, report)}
         last, sizes = last_ids(connection), document_sizes(connection)
     # Bytes land before their row, and outlast it by hours, so all of these are there to be read.
-    saved = _add_documents(archive, installation, sizes, report)
+    saved, lost = _add_documents(archive, installation, sizes, report)
     for path in [*installation.folder.glob(SETTINGS), *installation.folder.glob("profiles/*.toml")]:
         name = path.relative_to(installation.folder).as_posix()
         if name == SETTINGS or PROFILE_MEMBER.fullmatch(name):
@@ -127,7 +127,7 @@ def _fill(archive: ZipFile, installation: Installation, report: Report) -> tuple
         documents=saved,
     )
     archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
-    return manifest, len(sizes) - saved
+    return manifest, lost
 
 
 def _add_table(archive: ZipFile, connection: Connection, table: Table) -> int:
@@ -141,18 +141,23 @@ def _add_table(archive: ZipFile, connection: Connection, table: Table) -> int:
 
 def _add_documents(
     archive: ZipFile, installation: Installation, sizes: dict[str, int], report: Report
-) -> int:
+) -> tuple[int, int]:
+    """Returns how many were saved, and how many are lost."""
+    lost = []
+
     def fetch(digest: str) -> tuple[str, bytes] | None:
         try:
             return f"raw/{digest}", installation.raw.get(digest)
-        except DocumentLost:
+        except DocumentLost as error:
+            if not isinstance(error, DocumentErased):
+                lost.append(digest)
             return None
 
     saved = 0
     for name, content in filter(None, side_by_side(fetch, sizes, report)):
         archive.writestr(name, content)
         saved += 1
-    return saved
+    return saved, len(lost)
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from doorstep.records.signals import close_lapsed
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows, upsert
 from doorstep.store.database import lock_catalog
+from doorstep.store.erasures import load_erased
 from doorstep.store.schema.records import (
     counties,
     parcel_keys,
@@ -61,12 +62,15 @@ def keep_parcels(connection: Connection, survey: Survey, found: Sequence[Parcel]
     query = select(parcels).where(parcels.c.county_id == survey.county_id, parcels.c.parcel_id.in_(distinct))
     known = {old.parcel_id: old for old in connection.execute(query)}
     fresh, changes, stale_keys, keys = [], {}, [], {}
+    erased = load_erased(connection)
     for parcel in reversed(distinct.values()):
         old = known.get(parcel.parcel_id)
         if old and old.digest != UNREAD:
             if old.document_id > survey.document_id:  # an older roll doesn't undo a newer one
                 continue
             _keep_unstated(survey, parcel, old)
+        for name in erased.lost_fields(parcel):
+            setattr(parcel, name, None)
         row, its_keys = _row(survey, parcel)
         if old is None:
             fresh.append((row, its_keys))

@@ -17,6 +17,7 @@ from doorstep.records.counties import LISTS, MATCH, ONLY, UNREAD
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows
 from doorstep.store.database import lock_catalog
+from doorstep.store.erasures import load_erased
 from doorstep.store.rows import fetch
 from doorstep.store.schema.records import parcels, signals
 
@@ -112,7 +113,8 @@ def keep_signals(
 ) -> Counter[str]:
     """Counts the `new`, `updated`, `unchanged` and `repeated`, and asks for the matching."""
     lock_catalog(connection)
-    rows = [row for signal in found if (row := _row(intake, signal))]
+    erased = load_erased(connection)
+    rows = [row for signal in found if (row := _row(intake, erased.without_parties(signal)))]
     query = select(signals).where(
         signals.c.county_id == intake.county_id, signals.c.key.in_([row["key"] for row in rows])
     )

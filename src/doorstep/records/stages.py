@@ -15,6 +15,7 @@ from doorstep.collect.collector import Collector
 from doorstep.collect.runs import OnSourceRun
 from doorstep.history.listings import source_ids
 from doorstep.installation import Installation
+from doorstep.records.collect.erased import erase_once_read
 from doorstep.records.collect.fetch import collect_source
 from doorstep.records.collect.files import File, Origin, land_file, table_of
 from doorstep.records.collect.load import read_file
@@ -55,6 +56,7 @@ def reading_stages(installation: Installation) -> list[Stage]:
 
     async def extract(held: work.Claim) -> Commit:
         await asyncio.to_thread(read_file, installation, held.subjects[0])
+        await asyncio.to_thread(erase_once_read, installation, held.subjects[0])
         return lambda connection: None
 
     async def match(held: work.Claim) -> Commit:

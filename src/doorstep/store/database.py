@@ -16,7 +16,7 @@ from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from doorstep.model import DoorstepError
-from doorstep.store.engines import WriteLock, postgres_engine, sqlite_engines
+from doorstep.store.engines import PATIENCE_SECONDS, WriteLock, postgres_engine, sqlite_engines
 from doorstep.store.journal import noting
 
 _RUN: ContextVar[int | None] = ContextVar("run", default=None)
@@ -74,6 +74,16 @@ class Database:
     def wake(self, kind: str) -> None:
         for waker in tuple(self.wakers):
             waker(kind)
+
+    def compact(self) -> None:
+        """What was deleted lingers in SQLite's free pages, word index and log."""
+        if self.sqlite_path:
+            with self.write() as connection:
+                connection.exec_driver_sql("INSERT INTO listing_words (listing_words) VALUES ('rebuild')")
+                patience = f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000}"
+                connection.detach()  # so that no other writer inherits that patience
+                for statement in ("COMMIT", patience, "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)", "BEGIN"):
+                    connection.exec_driver_sql(statement)
 
     def hurry(self) -> None:
         """The process is stopping, and can't wait long for another program's lock."""

@@ -21,11 +21,16 @@ from doorstep.store.identity import Identity
 
 KEPT, SET_ASIDE, PARTIAL = ".zst", ".aside", ".partial"
 OWNER = "owner.json"
+ERASED = b"This document was erased."  # stands in for it, so that it is not taken for lost
 CLAIM_SECONDS = 60  # how long a process trusts that the store is still its own
 
 
 class DocumentLost(DoorstepError):
     """The bytes are absent from the raw store, or no longer match their hash."""
+
+
+class DocumentErased(DocumentLost):
+    """It held somebody or something that has been erased."""
 
 
 class StoreTaken(DoorstepError):
@@ -94,12 +99,19 @@ class RawStore:
             raise DocumentLost(f"Document {digest[:12]} is missing from the raw store.") from None
         except (zstandard.ZstdError, MemoryError):  # a damaged header can claim any size
             content = None
+        if content == ERASED:
+            raise DocumentErased(f"Document {digest[:12]} was erased, as it held an erased name or advert.")
         if content is None or hashlib.sha256(content).hexdigest() != digest:
             raise DocumentLost(f"Document {digest[:12]} is damaged. Fetch or import it again.")
         return content
 
     def delete(self, digest: str) -> None:
         self._shelf.delete(_name(digest))
+
+    def erase(self, digest: str) -> None:
+        self.claim()
+        self._shelf.write(_name(digest), zstandard.compress(ERASED))
+        self._shelf.delete(_name(digest, SET_ASIDE))
 
     def hashes(self) -> Iterator[str]:
         return (file.name.stem for file in self.files() if file.name.suffix == KEPT)

@@ -17,6 +17,7 @@ from doorstep.normalise import finish, locale_for, problem_with
 from doorstep.store import work
 from doorstep.store.batches import insert_rows
 from doorstep.store.database import lock_catalog
+from doorstep.store.erasures import load_erased
 from doorstep.store.schema.submissions import submissions
 from doorstep.submissions.stored import LISTING_JSON, Status, Submission, load_submissions, stored_version
 from doorstep.submissions.verdicts import release
@@ -54,6 +55,10 @@ def submit(
     request = {"idempotency_key": idempotency_key, "request_digest": hashlib.sha256(sent).hexdigest()}
 
     lock_catalog(connection)
+    erased = load_erased(connection)
+    if barred := next(filter(erased.bars, ready), None):
+        raise UsageError(f"Listing '{barred.external_id}' or its advertiser has been erased, and stays out.")
+    ready = list(map(erased.cleaned, ready))
     source_id = source_ids(connection, [source], "api", now)[source]
     if idempotency_key:
         same_key = select(*submissions.c["id", "request_digest"]).filter_by(source_id=source_id)

@@ -1,5 +1,6 @@
 """Store the cards of one page of a feed, and tell of those that are news."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -17,6 +18,7 @@ from doorstep.history.listings import Identity
 from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
 from doorstep.model import Listing, Page
+from doorstep.store.erasures import load_erased
 
 
 def keep_cards(
@@ -40,8 +42,10 @@ def keep_cards(
         replace(card, external_id=row["external_id"]) if (row := rows.get(identity(card))) else card
         for card in page.listings
     ]
-    unseen = trail.unseen(named)
+    erased, passed = load_erased(connection), trail.unseen(named)  # an erased card still counts to the total
     as_shown = {one.external_id: card for one, card in zip(named, page.listings, strict=True)}
+    unseen = [one for one in passed if not (erased.bars(one) or erased.bars(as_shown[one.external_id]))]
+    run.counts += Counter(left_out=len(passed) - len(unseen))
     cards = [as_shown[one.external_id] for one in unseen]
     ids = {key: rows[key]["id"] for key in map(identity, cards) if key in rows}
     familiar = shown_before(connection, feed, ids.values())
@@ -79,7 +83,7 @@ def keep_cards(
         announce_arrivals(connection, installation, trail.held, arrivals.last_look)
         trail.held = []
     new_ids = {one.external_id or "" for one, is_known in zip(unseen, known, strict=True) if not is_known}
-    trail.passed(url, replace(page, listings=named), unseen, new_ids)
+    trail.passed(url, replace(page, listings=named), passed, new_ids)
     return unseen
 
 

@@ -25,6 +25,7 @@ from doorstep.net import Disallowed, FetchError, Refused
 from doorstep.normalise.url_parts import are_siblings, url_parts
 from doorstep.profiles import Profiles
 from doorstep.store.batches import Values
+from doorstep.store.erasures import load_erased
 from doorstep.store.rows import ListingRow
 
 _GATE = re.compile(
@@ -126,6 +127,8 @@ def keep_live(
     sighting: Sighting,
 ) -> Counter[str]:
     """Store what these listings' URLs gave. One that led to a new id goes on under it, or gives way to it."""
+    erased = load_erased(connection)  # a page that names an erased advertiser only shows that it is live
+    answers = [(row, stated_listing(row) if erased.bars(live) else live) for row, live in answers]
     moved = [(row, live) for row, live in answers if identity(live) != (row["source"], row["external_id"])]
     for row, live in moved:
         successor = known_listings(connection, {identity(live): live}).get(identity(live))

@@ -120,7 +120,7 @@ async def preview(
         offers = await find_offers(collector, url, found.source, first, thorough=is_stuck)
         found = replace(found, offers=offers)
     if starter and profile is None and found.listings:
-        content = await asyncio.to_thread(installation.raw.get, first.document["hash"])
+        content = await first.body(installation)
         if not is_xml_feed(content):
             text = await asyncio.to_thread(starter_profile, content, first.url, first.page)
             found = replace(found, starter=text)
@@ -131,7 +131,7 @@ async def _with_slots(
     collector: Collector, found: Preview, first: Fetched, hints: Hints, amendments: Amendments | None
 ) -> tuple[Preview, Fetched]:
     installation, source = collector.installation, source_of_landed(first.document, collector.profiles)
-    content = await asyncio.to_thread(installation.raw.get, first.document["hash"])
+    content = await first.body(installation)
     if first.page.kind != "search" or is_xml_feed(content):
         if amendments:
             raise UsageError("Nothing was corrected, as that is not a page of results just now.")

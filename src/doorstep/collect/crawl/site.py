@@ -236,7 +236,7 @@ class _Visit:
             return None
 
     async def _links(self, fetched: Fetched) -> list[SearchLink]:
-        content = await asyncio.to_thread(self.collector.installation.raw.get, fetched.document["hash"])
+        content = await fetched.body(self.collector.installation)
         if is_xml_feed(content):
             return []
         try:

@@ -23,6 +23,7 @@ from doorstep.net import Disallowed, FetchError, Paused, Unreachable
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, update_rows, upsert
 from doorstep.store.database import lock_catalog
+from doorstep.store.erasures import load_erased
 from doorstep.store.rows import fetch, fetch_one
 from doorstep.store.schema.collect import sitemap_entries as entries
 
@@ -208,7 +209,7 @@ class Walk:
     def _keep_page(self, entry: EntryRow, fetched: Fetched, connection: Connection) -> None:
         """A page that is gone is left to the health checks, which know when to believe that."""
         installation, listing_id = self.collector.installation, None
-        if fetched.page.kind == "listing":
+        if fetched.page.kind == "listing" and not load_erased(connection).bars(fetched.page.listings[0]):
             [listing, *_], arrivals = (
                 fetched.page.listings,
                 Arrivals(connection, self.feed, self.run.started_at),

@@ -10,6 +10,7 @@ from pathlib import PurePath
 
 from sqlalchemy import Connection
 
+from doorstep.collect.erased import keep_bytes
 from doorstep.collect.files.batches import BATCH, Entry, finish_dump, one_batch, store_rows
 from doorstep.collect.files.dating import refuse_a_purge, scrapes_of
 from doorstep.collect.files.options import File, ImportOptions, Placing
@@ -27,6 +28,7 @@ from doorstep.model import DoorstepError, Listing, Reject, UsageError
 from doorstep.model.cells import as_text
 from doorstep.model.plain import MAPPING_KEYS, plain_listing
 from doorstep.store.batches import Values, batches, insert_rows
+from doorstep.store.erasures import load_erased
 from doorstep.store.schema.collect import documents
 
 Report = Callable[[int, int | None], None]
@@ -111,7 +113,7 @@ def landing_of(
 
 def _keep_bytes(installation: Installation, file: File) -> Values:
     content = file.read()
-    return {"hash": installation.raw.put(content), "role": "file", "url": file.name, "size": len(content)}
+    return {"hash": keep_bytes(installation, content), "role": "file", "url": file.name, "size": len(content)}
 
 
 def _without_repeats(groups: dict[str, list[Entry]]) -> tuple[Counter[str], list[tuple[str, Reject]]]:
@@ -145,7 +147,7 @@ def _clash(entry: Entry, first: Entry) -> Reject:
 
 @dataclass(frozen=True)
 class Loaded:
-    """`rows` is `read` plus `rejects`; `read` is `new`, `updated`, `unchanged`, `repeated` and `left_out`."""
+    """`rows` is `read` plus `rejects`; `read` is the sum of `new`, `updated`, `unchanged` and the like."""
 
     sources: list[str]
     counts: Counter[str]
@@ -169,7 +171,8 @@ def load_staged(
     with open_staging() as staging:
         left_out: Counter[str] = Counter()
         unsaid: Counter[str] = Counter()
-        staging.add(_placed(_noting_gaps(records, unsaid), file.name, placing, left_out, report))
+        placed = _placed(_noting_gaps(records, unsaid), file.name, placing, left_out, report)
+        staging.add(_admitted(installation, placed, left_out))
         if not staging.rows and not (placing.complete and placing.source):
             raise DoorstepError(f"{file.name} holds no listings to import.")
         names = sorted(staging.rows) or [str(placing.source)]
@@ -186,10 +189,13 @@ def load_staged(
         if days and days[-1] > now + _TIME_ZONES_AHEAD:
             raise DoorstepError(f"{file.name} is dated {days[-1]:%Y-%m-%d}, which is in the future.")
         if not wanted:
-            installation.raw.put(file.read())  # which mends a copy that was damaged or pruned
+            if not left_out["erased"]:
+                keep_bytes(installation, file.read())  # which mends a copy that was damaged or pruned
             return Loaded(names, Counter(rows=staging.rows.total() + left_out.total()), already=True)
         skipped = sum(staging.rows[name] for name in names if name not in wanted)
         with landing_of(installation, file, wanted, max(days, default=None), report) as landing:
+            if left_out["erased"]:
+                installation.raw.erase(digest)
             landing.run.counts.update(left_out, unchanged=skipped, read=skipped + left_out.total())
             landing.run.counts["rows"] = staging.rows.total() + left_out.total()
             for share, dated in (scrape for name in wanted for scrape in scrapes[name]):
@@ -210,6 +216,20 @@ def _noting_gaps(records: Iterable[StagedRow], unsaid: Counter[str]) -> Iterator
             unsaid["transaction"] += record.listing.transaction is None
             unsaid["currency"] += record.listing.currency is None
         yield record
+
+
+def _admitted(
+    installation: Installation, records: Iterable[StagedRow], left_out: Counter[str]
+) -> Iterator[StagedRow]:
+    with installation.db.read() as connection:
+        erased = load_erased(connection)
+    for record in records:
+        if not erased:
+            yield record
+        elif erased.bars(record.listing) or (record.reject and erased.bars_reject(record.reject)):
+            left_out["erased"] += 1
+        else:
+            yield record._replace(listing=erased.cleaned(record.listing))
 
 
 def _placed(

@@ -15,6 +15,7 @@ from pathlib import Path, PurePath
 from sqlalchemy import Connection
 
 from doorstep.collect.documents import key_for, last_taken_at, note_taken, was_taken
+from doorstep.collect.erased import keep_bytes
 from doorstep.collect.feeds import is_followed
 from doorstep.collect.files.batches import one_batch
 from doorstep.collect.files.options import File
@@ -76,7 +77,7 @@ class Shown:
 def store_shown(installation: Installation, shown: Shown, run_id: int, profiles: Profiles) -> Counter[str]:
     page = shown.page
     document = (
-        land_mail(installation, shown.saved.content)
+        land_mail(installation, shown.saved.content, shown.page)
         if shown.saved.is_mail
         else _land_page(installation, shown)
     )
@@ -111,7 +112,8 @@ def _land_page(installation: Installation, shown: Shown) -> Values:
     saved = shown.saved
     role = "file" if shown.url is None else "search" if shown.page.kind == "search" else "detail"
     about = {"status": saved.status, "content_type": saved.content_type, "size": len(saved.content)}
-    return about | {"hash": installation.raw.put(saved.content), "role": role, "url": shown.url or shown.name}
+    digest = keep_bytes(installation, saved.content, shown.page.listings)
+    return about | {"hash": digest, "role": role, "url": shown.url or shown.name}
 
 
 def _keep_listings(
@@ -122,7 +124,7 @@ def _keep_listings(
         page.listings[0].source or "",
     )
     source_id = source_ids(connection, [source], "portal", installation.now())[source]
-    own = next(iter(recorded.ids.values())) if page.kind == "listing" else None
+    own = next(iter(recorded.ids.values()), None) if page.kind == "listing" else None
     [document_id] = insert_rows(
         connection, documents, [document | {"source_id": source_id, "listing_id": own}]
     )

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 
 from doorstep.collect.collector import Collector
 from doorstep.collect.documents import key_for, last_taken_at, note_taken
+from doorstep.collect.erased import keep_bytes
 from doorstep.collect.mail.imap import Folder, Mail
 from doorstep.collect.mail.mailboxes import Mailbox, update_mailbox
 from doorstep.collect.runs import Run, end_run, start_run
@@ -35,6 +36,7 @@ from doorstep.profiles import Profiles
 from doorstep.store import work
 from doorstep.store.batches import Values, insert_rows
 from doorstep.store.database import lock_catalog
+from doorstep.store.erasures import load_erased
 from doorstep.store.schema.collect import documents
 from doorstep.store.users import operator_id
 
@@ -53,9 +55,9 @@ def message_key(content: bytes) -> str:
     return key_for(b"mail", stated.encode(errors="replace") or content)
 
 
-def land_mail(installation: Installation, content: bytes) -> Values:
+def land_mail(installation: Installation, content: bytes, page: Page) -> Values:
     """Unlike a page, a message is read before it is kept, so that other mail never reaches the raw store."""
-    digest = installation.raw.put(content)
+    digest = keep_bytes(installation, content, page.listings)
     return {
         "hash": digest,
         "role": "mail",
@@ -76,7 +78,8 @@ def keep_mail(
 ) -> Counter[str]:
     """Without an owner, as for a file, the private links are not kept."""
     insert_rows(connection, documents, [document | {"run_id": sighting.run_id, "landed_at": sighting.at}])
-    public = [one for one in page.listings if one.url]
+    admitted = load_erased(connection).admitted(page.listings)
+    public = [one for one in admitted if one.url]
     crawled = {identity(one): (identity(one)[0], listing_id(one.url or "", profiles)) for one in public}
     seen = {crawled[identity(one)]: one for one in public if crawled[identity(one)] != identity(one)}
     met = known_listings(connection, seen)
@@ -84,7 +87,7 @@ def keep_mail(
     stored = store_dated(connection, installation, public, sighting)
     add_aliases(connection, {key: stored.ids[identity(one)] for key, one in seen.items() if key not in met})
 
-    without_page = [one for one in page.listings if not one.url]
+    without_page = [one for one in admitted if not one.url]
     hidden = store_dated(connection, installation, without_page, replace(sighting, details_follow=False))
     if owner_id and isinstance(page, Alert):
         links = {n: page.private_links[external_id].url for (_, external_id), n in hidden.ids.items()}
@@ -161,7 +164,7 @@ async def _keep(
 ) -> None:
     installation = collector.installation
     await resolve_links(collector, page)
-    document = await asyncio.to_thread(land_mail, installation, mail.content) | {
+    document = await asyncio.to_thread(land_mail, installation, mail.content, page) | {
         "source_id": mailbox.source_id
     }
     now = installation.now()

@@ -14,7 +14,7 @@ from doorstep.model.signal import Parcel, Signal
 from doorstep.records.collect.contents import contents_of, gone_ids, keep_contents, main_table, settle
 from doorstep.records.collect.editions import Edition, Missing, missing_from, paid_up, replaced_stand_ins
 from doorstep.records.collect.files import ROLL, table_of
-from doorstep.records.collect.report import Reading, kind_of, open_records
+from doorstep.records.collect.report import Reading, kind_of, open_records, without_erased
 from doorstep.records.queries import FileRow, get_file
 from doorstep.records.read.both import delinquencies, owners_sheet
 from doorstep.records.read.filing_text import NeedsTool
@@ -25,6 +25,7 @@ from doorstep.records.signals import Intake, keep_signals
 from doorstep.store import work
 from doorstep.store.batches import batches
 from doorstep.store.database import DatabaseUnavailable, lock_catalog
+from doorstep.store.erasures import load_erased
 from doorstep.store.schema.collect import documents, rejects, runs
 from doorstep.store.schema.records import parcels, record_files, signals
 
@@ -176,7 +177,8 @@ def _finish(connection: Connection, load: _Load, *, is_whole: bool) -> None:
             (before.stated - stated) | (before.ended ^ ended) | (stated & gone),
             now,
         )
-    read = {"columns": sheet.columns if sheet else None, "report": load.reading.report()}
+    report = without_erased(load.reading.report(), load_erased(connection).names)
+    read = {"columns": sheet.columns if sheet else None, "report": report}
     connection.execute(record_files.update().filter_by(id=file["id"]).values(read))
     if load.survey:
         finish_roll(connection, load.survey, now)

@@ -1,12 +1,13 @@
 """Open a file of records, and say how it reads: for a preview, and beside its load."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, TypedDict, cast
 
 from doorstep.model import DoorstepError, Reject
+from doorstep.model.names import Name, blotted, is_named
 from doorstep.model.signal import Parcel, Signal, SignalKind
 from doorstep.records.collect.files import ANY_KIND, ROLL
 from doorstep.records.read import columns
@@ -59,6 +60,11 @@ class Preview(NamedTuple):
     rows: int = 0  # at most PREVIEWED
     rejects: tuple[Reject, ...] = ()
     fault: str | None = None  # why it can't be loaded
+
+
+def without_erased(report: Report, names: Sequence[Name]) -> Report:
+    samples = [one for one in report["samples"] if not is_named(names, one)]
+    return Report(unused=report["unused"], warnings=blotted(names, report["warnings"]), samples=samples)
 
 
 def kind_of(holds: str) -> SignalKind | None:

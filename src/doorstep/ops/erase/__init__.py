@@ -1,0 +1,1 @@
+"""Erase a person or an advert: `find` is the preview, and `apply` does it."""
