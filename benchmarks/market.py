@@ -59,6 +59,7 @@ def figures_of(installation) -> dict[tuple, tuple]:
     figures = attrgetter(
         *("active", "new", "removed", "p25", "median", "p75", "p90", "median_per_m2"),
         *("mean_days_on_market", "price_cut_share", "median_days_on_market", "median_low", "median_high"),
+        *("median_per_m2_low", "median_per_m2_high", "months_of_supply"),
     )
     with installation.db.read() as connection:
         return {

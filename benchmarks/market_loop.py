@@ -76,6 +76,8 @@ def _figures(properties: list[tuple]) -> tuple:
         sum(property[4] for property in live) / len(live) if live else None,
         _percentile(days, 0.5),
         *((prices[rank - 1], prices[-rank]) if len(live) >= 5 else (None, None)),
+        *((rates[rank - 1], rates[-rank]) if len(live) >= 5 else (None, None)),
+        len(live) / (gone / 7 * 365.25 / 12) if (gone := len(properties) - len(live)) >= 5 else None,
     )
 
 

@@ -90,6 +90,7 @@ function draw(canvas, chart) {
           position: "bottom",
           labels: {
             color: colour("muted"),
+            filter: ({ datasetIndex }) => datasets[datasetIndex].data.length > 0,
             usePointStyle: true,
             boxHeight: 7,
             generateLabels: (drawn) => Chart.defaults.plugins.legend.labels.generateLabels(drawn).map((label) => ({ ...label, lineDash: [] })),

@@ -7,19 +7,28 @@ from doorstep.market.coverage import watches
 from doorstep.market.groups import LABELS, group_stints
 from doorstep.market.ledger import Ledger
 from doorstep.market.percentiles import FEWEST, Ranking, Spread, medians
-from doorstep.market.periods import DAY, Array
+from doorstep.market.periods import DAY, NEVER, Array
 
 COUNTS = ("active", "new", "removed", "priced", "sized")
 PERCENTILES = {"p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
-# Each with the decimals that it is given to.
-MEASURES = {
-    **dict.fromkeys((*PERCENTILES, "median_low", "median_high"), 2),
-    **dict.fromkeys(("median_per_m2", "median_per_m2_low", "median_per_m2_high"), 2),
-    **dict.fromkeys(("mean_days_on_market", "median_days_on_market", "months_of_supply"), 2),
-    **dict.fromkeys(("price_cut_share", "undated_share"), 4),
-}
+_AMOUNTS = (
+    *PERCENTILES,
+    "median_low",
+    "median_high",
+    "median_per_m2",
+    "median_per_m2_low",
+    "median_per_m2_high",
+)
+_TIMES = ("mean_days_on_market", "median_days_on_market", "months_of_supply")
+_SHARES = ("price_cut_share", "undated_share")
+MEASURES = dict.fromkeys((*_AMOUNTS, *_TIMES), 2) | dict.fromkeys(_SHARES, 4)  # with the decimals of each
 FIGURES = np.dtype(
-    [*LABELS, ("collected", "?"), *((name, "i4") for name in COUNTS), *((name, "f8") for name in MEASURES)]
+    [
+        *LABELS,
+        ("collected", "?"),
+        *((name, "i4") for name in COUNTS),
+        *((name, "f8" if name in _AMOUNTS else "f4") for name in MEASURES),
+    ]
 )
 
 # For the index and yields: of logs of price and area, the means, and the sums of products about the means.
@@ -31,12 +40,26 @@ _DAYS_A_MONTH = 365.25 / 12
 _PARTS = 2**30  # a fraction is counted in these, as whole numbers add up exactly in whatever order
 
 
+class _Happenings:
+    """The stints to which something happened, in the order that it did."""
+
+    def __init__(self, moments: Array) -> None:
+        happened = np.flatnonzero(moments != NEVER)
+        self.stints = happened[np.argsort(moments[happened])]
+        self.moments = moments[self.stints]
+
+    def between(self, start: int, stop: int) -> Array:
+        return np.sort(self.stints[slice(*np.searchsorted(self.moments, (start, stop)))])
+
+
 class Census:
     """Does once what every period needs."""
 
     def __init__(self, stints: Array, ledger: Ledger) -> None:
         self.ledger, self.grouping = ledger, group_stints(stints, ledger)
         self.stints = {name: np.ascontiguousarray(stints[name]) for name in stints.dtype.names or ()}
+        self.new = _Happenings(np.where(stints["new"], stints["start"], NEVER))
+        self.removed = _Happenings(self.stints["removed_at"])
         price, area = self.stints["price"], self.stints["area"]
         self.per_m2 = np.divide(price, area, out=np.zeros(len(price)), where=area > 0)
         self.ranked_prices, self.ranked_per_m2 = (
@@ -54,9 +77,9 @@ class Census:
             stays = np.minimum(stints["removed_at"][lapsed], stints["back_at"][lapsed]) >= stop
             live[lapsed] = stays & (stints["end"][lapsed] >= until[stints["source"][lapsed]])
         active = np.flatnonzero(live)
-        new = np.flatnonzero(stints["new"] & (stints["start"] >= start) & (stints["start"] < stop))
+        new = self.new.between(start, stop)
         new = new[changes(stints["property"][new])]
-        removed = np.flatnonzero((stints["removed_at"] >= start) & (stints["removed_at"] < stop))
+        removed = self.removed.between(start, stop)
         removed = removed[stints["back_at"][removed] >= stop]
 
         count = len(grouping.groups)
@@ -82,8 +105,8 @@ class Census:
             figures["price_cut_share"] = self._total(active[stints["cut"][active]]) / figures["active"]
         figures["months_of_supply"] = self._supply(figures, removed, watched_days[stints["source"][removed]])
 
-        prices = self.ranked_prices.spread(live, list(PERCENTILES.values()))
-        per_m2 = self.ranked_per_m2.spread(live, [0.5])
+        prices = self.ranked_prices.spread(active, list(PERCENTILES.values()))
+        per_m2 = self.ranked_per_m2.spread(active, [0.5])
         for name, values in zip(PERCENTILES, prices.percentiles, strict=True):
             figures[name] = values
         figures["median_per_m2"] = per_m2.percentiles[0]

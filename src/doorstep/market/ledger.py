@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from doorstep.market.terms import PriceTerms, parent_of
 from doorstep.store.schema.market import market_ledger
 
-LAYOUT = 2  # raise it with any change to what is packed or how it is worked out: all is then made again
+LAYOUT = 3  # raise it with any change to what is packed or how it is worked out: all is then made again
 
 
 @dataclass

@@ -31,13 +31,19 @@ class Ranking:
 
     def __init__(self, values: Array, grouping: Grouping) -> None:
         self.grouping = grouping
-        self.order = np.argsort(values)[np.count_nonzero(values == 0) :]
-        self.values, self.stratum = values[self.order], grouping.stratum[self.order]
+        order = np.argsort(values)
+        self.values, self.stratum = values[order], grouping.stratum[order]
+        self.missing = np.count_nonzero(values == 0)
+        self.ranks = np.empty(len(order), np.int32)
+        self.ranks[order] = np.arange(len(order))
 
     def spread(self, chosen: Array, shares: Sequence[float]) -> Spread:
-        """`chosen` is a mask of the stints."""
-        picked = np.flatnonzero(chosen[self.order])
-        lined_up, starts, counts = _line_up(self.values[picked], self.stratum[picked], self.grouping)
+        """`chosen` are positions among the stints."""
+        ranks = self.ranks.take(chosen)
+        picked = np.sort(ranks.compress(ranks >= self.missing))
+        lined_up, starts, counts = _line_up(
+            self.values.take(picked), self.stratum.take(picked), self.grouping
+        )
         large, count = np.flatnonzero(counts >= FEWEST), len(counts)
         start, stop = starts[large], (starts + counts)[large]
         lower, median, upper = lined_up.at(start, stop, (0.25, 0.5, 0.75))
@@ -66,7 +72,7 @@ def medians(values: Array, stratum: Array, grouping: Grouping) -> Array:
 def _line_up(values: Array, stratum: Array, grouping: Grouping) -> tuple["_LinedUp", Array, Array]:
     """Sorting by group keeps the values in order, and for small codes takes linear time."""
     in_stratum = np.bincount(stratum, minlength=len(grouping.strata))
-    positions = np.empty((len(grouping.partitions), len(values)), np.intp)
+    positions = np.empty((len(grouping.partitions), len(values)), np.int32)
     starts, counts = np.zeros((2, len(grouping.groups) + 1), np.int64)
     for n, (groups, codes) in enumerate(grouping.partitions):
         positions[n] = np.argsort(codes.take(stratum), kind="stable")

@@ -38,7 +38,7 @@ from doorstep.store.database import lock
 from doorstep.store.schema.columns import MICROSECOND
 from doorstep.store.schema.market import market_blocks, market_figures, market_strata
 
-_SHOWN = ("property", "since", "source", "cut", "undated", *(name for name, _ in LABELS))
+_SHOWN = ("since", "source", "cut", "undated", *(name for name, _ in LABELS))
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 _BATCH = 16384  # properties read at once
@@ -52,8 +52,10 @@ def changed_periods(old: Array, new: Array, now: int) -> dict[Span, list[int]]:
     """
     stints = np.concatenate([old, new], dtype=new.dtype)
     sign = np.where(np.arange(len(stints)) < len(old), -1, 1).astype(np.uint64)
-    shown = _mixed(np.zeros(len(stints), np.uint64), *(stints[name] for name in _SHOWN))
-    shown = _mixed(shown, stints["price"].view(np.uint64), stints["area"].view(np.uint64))
+    shown = _mixed(np.zeros(len(stints), np.uint64), stints["property"])
+    if len(old):  # else nothing can cancel out
+        shown = _mixed(shown, *(stints[name] for name in _SHOWN))
+        shown = _mixed(shown, stints["price"].view(np.uint64), stints["area"].view(np.uint64))
     as_begun, as_ended = _mixed(shown, stints["start"] * 2 + stints["new"]), _mixed(shown, ~stints["end"])
     moments = [np.minimum(stints[name], now) for name in ("start", "end", "removed_at", "back_at")]
     changed = {}

@@ -68,7 +68,7 @@ def headlines(summary: Summary) -> list[Figure]:
         since = f"on the {row.period} before" if is_next else f"since {period_name(row.period, earlier.week)}"
         if change.is_noise:
             change = change._replace(text="Not clear", note=f"{change.text} could be chance: {change.note}")
-        figures.append(change._replace(label=f"Change {since}"))
+        figures.insert(1, change._replace(label=f"Change {since}"))
     return [figures[0], *(one for one in figures[1:] if one.text != UNKNOWN)]
 
 
