@@ -14,6 +14,7 @@ from doorstep.web.api import (
     listings,
     lists,
     market,
+    market_report,
     marks,
     properties,
     records,
@@ -28,7 +29,7 @@ from doorstep.web.errors import MEDIA_TYPE, Problem
 
 PREFIX = "/api/v1"
 _MODULES = (
-    *(properties, listings, marks, market, valuation, searches, destinations, commutes),
+    *(properties, listings, marks, market, market_report, valuation, searches, destinations, commutes),
     *(lists, records, review, submissions, sources, auth, account, keys, users),
 )
 _PROBLEM: dict[str, Any] = {

@@ -6,14 +6,12 @@ from datetime import date
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query
-from fastapi.responses import HTMLResponse
 from pydantic import Field
 from sqlalchemy import Connection
 
 from doorstep import market
 from doorstep.installation import Installation
 from doorstep.market import IndexPoint, MarketRow, PriceTerms, Span, Yield
-from doorstep.market.report import Report, make_report
 from doorstep.model import Period, Transaction
 from doorstep.web.api.shapes import Input, Line
 from doorstep.web.security import Reader
@@ -44,13 +42,6 @@ class PlacesQuery(Input):
     """Without it, the latest period that has data."""
     split: bool = False
     by_rooms: bool = False
-
-
-class ReportQuery(Input):
-    place: Line
-    period: Span = "month"
-    day: Day | None = None
-    """The last period with data up to this day. Without it, the latest."""
 
 
 class YieldsQuery(Input):
@@ -131,19 +122,3 @@ async def market_yields(
         return market.rental_yields(db, key, day, query.period) if day else []
 
     return await read_figures(installation, read)
-
-
-@router.get("/report", response_class=HTMLResponse)
-async def market_report(
-    query: Annotated[ReportQuery, Query()], installation: TheInstallation, _: Reader
-) -> HTMLResponse:
-    """A place's report: one page that needs no other file."""
-
-    def read(db: Connection) -> Report:
-        key = market.find_place_key(db, query.place)
-        return make_report(db, key, installation.now().date(), query.period, query.day)
-
-    report = await read_figures(installation, read)
-    return HTMLResponse(
-        report.html, headers={"Content-Disposition": f'attachment; filename="{report.file_name}"'}
-    )

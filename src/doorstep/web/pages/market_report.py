@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel
 
 from doorstep.alerts.monthly_reports import send_monthly, stop_monthly
-from doorstep.web.api.market import ReportQuery, market_report
+from doorstep.web.api.market_report import ReportQuery, market_report
 from doorstep.web.api.shapes import Line
 from doorstep.web.pages.render import go_to, own_path
 from doorstep.web.security import SignedIn
