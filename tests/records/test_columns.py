@@ -146,3 +146,78 @@ def test_a_row_with_an_unreadable_date_is_kept_and_reported_until_it_is_mended(i
 def test_an_abbreviated_site_address_beats_a_plain_address():
     [one] = roll("pid,address1,city,prcl locn", (1, "4 QUARRY RD", "FAR", "12 ALDER ST"))
     assert (one.address, one.mail_address, one.mail_town) == ("12 ALDER ST", "4 QUARRY RD", "FAR")
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("4 QUARRY RD APT 2 FAR HILL TX 79999", ("4 QUARRY RD APT 2", "FAR HILL")),
+        ("4 BROADWAY\r\nFAR HILL, TX 79999-1234", ("4 BROADWAY", "FAR HILL")),
+        ("P O BOX 4 FAR HILL, TX 79999", ("P O BOX 4", "FAR HILL")),
+        ("C/O A FIRM 4 QUARRY RD STE 200 FAR HILL, TX 79999", ("C/O A FIRM 4 QUARRY RD STE 200", "FAR HILL")),
+        ("4 QUARRY RD NW FAR HILL TX 79999", ("4 QUARRY RD NW", "FAR HILL")),
+        ("4 HIGHWAY 12 FAR HILL TX 79999", ("4 HIGHWAY 12", "FAR HILL")),
+        ("ADA, 4 QUARRY RD, FAR HILL, TX 79999", ("4 QUARRY RD", "FAR HILL")),
+    ],
+)
+def test_a_mailing_address_in_one_cell_is_taken_apart(written, read):
+    [one] = roll("pin,Owner,Mailing Address", (1, "ADA", written))
+    assert (one.mail_address, one.mail_town, one.mail_state, one.mail_postcode) == (*read, "TX", "79999")
+
+
+def test_numbered_lines_and_the_zip_code_after_them_are_the_owners():
+    rows = [("A1", 484, "ALDER ST S", "", "60 FAR LN", "YON NY", 13999, 1234)]
+    rows += [("A2", 311, "BIRCH ST E", "C/O BRAM", "4 QUARRY RD", "FAR OK", 74999, "")]
+    _, one = roll("TAX_ID,StNum,StName,Add1,Add2,Add3,ZIP,ZIP2", *rows)
+    assert (one.address, one.postcode) == ("311 BIRCH ST E", None)
+    assert (one.mail_address, one.mail_town, one.mail_postcode) == ("C/O BRAM, 4 QUARRY RD", "FAR", "74999")
+
+
+def test_a_line_that_the_first_rows_leave_empty_is_still_read():
+    rows = [(f"A{n}", "1 ELM ST", "4 QUARRY RD", "APT 2" * (n == 450), "FAR TX 79999") for n in range(451)]
+    assert roll("pin,Situs,PADDR1,PADDR2,PADDR3", *rows)[-1].mail_address == "4 QUARRY RD, APT 2"
+
+
+def test_a_column_that_never_varies_is_no_owner_and_no_sale():
+    one, *_ = roll(
+        "pin,Name,FILE_DATE,Situs", *((f"A{n}", "Elm", "2016/01/20", "0 NO ADDRESS") for n in range(30))
+    )
+    assert (one.owner, one.last_sale_date, one.address) == (None, None, None)
+
+
+def test_a_flag_or_a_date_of_closing_closes_a_record():
+    rows = ("1 Elm St,False,", "2 Elm St,True,", "3 Elm St,False,3/4/2025")
+    assert [one.closes for one in records("\n".join(["address,paid_in_full,Date Closed", *rows]))] == [
+        0,
+        1,
+        1,
+    ]
+
+
+CELLS = (
+    "",
+    "0",
+    "12",
+    "4 QUARRY RD",
+    "TX",
+    "79999",
+    "FAR TX 79999",
+    "1/2/2025",
+    "Y",
+    "²",
+    "1e999",
+    "C/O ,",
+    "-",
+)
+HEADERS = """pin|Map|Lot|Block|Account|Owner|Owner2|Address|Address2|City|State|Zip|Mail Address|Mail Unit
+|Street|No.|Situs|Value|Use|Class|Units|Built|Sale Date|Sale Month|Acres|Lot Size|Delinquent|Date|Amount
+|Paid|x|é"""
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(HEADERS.replace("\n", "").split("|")), min_size=1, unique=True), st.randoms())
+def test_any_mix_of_columns_and_cells_gives_an_answer_for_each_row(headers, random):
+    rows = [(f"A-{n}00", *random.choices(CELLS, k=len(headers))) for n in range(3)]
+    content = table(",".join(["APN", *headers]), *rows).encode()
+    assert len(list(read_parcels(open_roll(content, "roll.csv", {})))) == 3
+    assert {one.row for one in records(content.decode())} == {1, 2, 3}

@@ -1,3 +1,4 @@
+import io
 from datetime import date
 from decimal import Decimal
 
@@ -174,3 +175,23 @@ def test_a_scan_waits_for_tesseract_and_is_then_read(installation, monkeypatch, 
         assert extract_again(connection, None, installation.now()) == [file["id"]]
     settle(installation)
     assert placed(installation) == ["A01 0002"]
+
+
+@pytest.mark.parametrize("form", ["PDF", "TIFF"])
+def test_every_page_of_a_scan_is_read_and_too_many_are_refused(form):
+    import pypdfium2
+    from PIL import Image
+
+    def after_blanks(count):
+        blanks = [Image.new("L", (40, 40), 255) for _ in range(count)]
+        blanks[0].save(
+            file := io.BytesIO(), form, save_all=True, append_images=[*blanks[1:], last], resolution=144
+        )
+        return file.getvalue()
+
+    program("tesseract")
+    with pypdfium2.PdfDocument(pdf(*NOTICE)) as document:
+        last = document[0].render(scale=2, grayscale=True).to_pil().copy()
+    assert [one.address for one in read_filing(after_blanks(10))] == [read_filing(pdf(*NOTICE))[0].address]
+    with pytest.raises(DoorstepError, match="has 201 pages"):
+        read_filing(after_blanks(200))

@@ -206,3 +206,24 @@ def test_a_record_that_breaks_the_matcher_dies_alone(make_installation, clock):
         assert connection.execute(select(work.c.subject, work.c.dead).filter_by(kind=MATCH)).all() == [
             (broken, True)
         ]
+
+
+@sqlite_only
+def test_a_place_is_not_the_street_of_the_same_name(installation):
+    roll_of(installation, "115 ALDER ST S", "9 BIRCH ST", "4 HARDINS ST")
+    add(installation, "115 Alder Pl", "115 Alder Ave", "4 Harding Ct", "115 Alder St", "9 Birch Ave")
+    assert [one["parcel_id"] for one in stored(installation)] == [
+        *[None] * 3,
+        "P-115 ALDER ST S",
+        "P-9 BIRCH ST",
+    ]
+
+
+def test_a_record_may_cite_any_id_of_its_parcel(installation):
+    rows = [("31150010100", "101.-10-08.1", "70031", 4, 23, "10 ALDER ST")]
+    rows += [("31150010300", "103.-15-05.0", "31150010100", 4, 24, "12 ALDER ST")]
+    load(installation, table("Parcel ID,SBL,Account,Map,Lot,Situs", *rows), "roll")
+    load(installation, table("Parcel ID,Value", ("31150010100", 9000)), "roll", name="values.csv")
+    cited = [("101.-10-8.1", ""), ("070031", ""), ("4/24", ""), ("31150010100", ""), ("70031", "12 Alder St")]
+    load(installation, table("Parcel,Address", *cited))
+    assert placed(installation) == ["31150010100", "31150010100", "31150010300", "31150010100", "31150010300"]

@@ -39,4 +39,4 @@ def test_county_tables_are_read_with_no_corrections(installation):
         files = map(json.loads, (folder / "files.jsonl").read_text("utf-8").splitlines())
         total = sum((score(folder, about)[0] for about in files), Counter())
     assert (total["count_right"], total["wrong"]) == (17, 0)
-    assert total["right"] / total["fields"] >= 0.822
+    assert total["right"] / total["fields"] >= 0.995

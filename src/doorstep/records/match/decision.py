@@ -88,7 +88,7 @@ def decide(record: Sought, candidates: Iterable[Candidate], county: County, leas
     ):
         by_id = []  # they may be a subdivision's, so the address has its say
     if any(door.numbers for door in record.doors):  # another office's number may equal a lesser id by chance
-        judged = [entry for entry in judged if not _is_by_chance(record, entry[1], entry[2])]
+        judged = [entry for entry in judged if not _is_by_chance(record.parcel_id or "", *entry[1:])]
         by_id = [entry for entry in by_id if entry in judged]
     ranked = sorted(by_id or judged, key=lambda entry: (-entry[0], entry[1].id))
     total = 1 + sum(math.exp(entry[0]) for entry in ranked)
@@ -106,10 +106,10 @@ def decide(record: Sought, candidates: Iterable[Candidate], county: County, leas
     return ParcelMatch("review", reason=reason, evidence=evidence)
 
 
-def _is_by_chance(record: Sought, parcel: Candidate, evidence: Evidence) -> bool:
-    is_lesser = evidence.get("parcel id") == "another of its ids" and (record.parcel_id or "").isdigit()
-    is_short = len((record.parcel_id or "").lstrip("0")) < 8
-    return is_lesser and is_short and bool(parcel.address) and not _on_its_street(record, parcel)
+def _is_by_chance(stated: str, parcel: Candidate, evidence: Evidence) -> bool:
+    is_short = stated.isdigit() and len(stated.lstrip("0")) < 8
+    is_elsewhere = bool(parcel.address) and "number" not in evidence
+    return evidence.get("parcel id") == "another of its ids" and is_short and is_elsewhere
 
 
 def _on_its_street(record: Sought, parcel: Candidate) -> bool:

@@ -16,7 +16,7 @@ _NUMBERED = re.compile(r"\d+(?!\d|st|nd|rd|th)", re.I)  # and not 5TH AVE
 
 def address_of(stated: Stated) -> str | None:
     """Whole, from however many columns it is spread over."""
-    address, number = stated.get("address"), stated.get("house_number", "").removesuffix(".0").lstrip("0")
+    address, number = stated.get("address"), stated.get("house_number", "").lstrip("0")
     if not address or (
         number and not address.lstrip("0").startswith(number) and not _NUMBERED.match(address)
     ):

@@ -10,14 +10,14 @@ from doorstep.records.read.sheet import Sheet
 
 _YES = re.compile(r"[ytxd]$|yes$|true$|(?!.*\b(?:no|not|non)\b).*(?:delinq|delq|unpaid|past due)", re.I).match
 _CREDIT = re.compile(r"[$ ]*[-(]").match
-_YEARS = re.compile(r"(?:(?:19|20)\d\d(?:\.0+)?[ ,;/-]*)+").fullmatch
+_YEARS = re.compile(r"(?:(?:19|20)\d\d[ ,;/-]*)+").fullmatch
 
 
 def arrears_reader(sheet: Sheet) -> Callable[[str], Decimal | bool]:
     """What it returns gives the sum that a cell says is owed, or else whether any is."""
     owing = [text for text in sheet.first_cells("delinquency") if text.strip("0.$ ")]
     named = {word for header in sheet.headers_of("delinquency") for word in readings(header)[0].words}
-    are_counts = owing and (all(map(_YEARS, owing)) or set(owing) <= {"1", "1.0"})
+    are_counts = owing and (all(map(_YEARS, owing)) or all(re.fullmatch("1?[0-9]", one) for one in owing))
     has_sums = not are_counts and named.isdisjoint({"year", "flag", "status", "date"})
     point = sheet.point("delinquency")
 

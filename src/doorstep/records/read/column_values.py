@@ -38,7 +38,9 @@ _LOOKS_RIGHT: dict[str, Test] = {
     **dict.fromkeys(_NUMBERS, _NUMBER),
     **dict.fromkeys(_NAMES, _NAME),
     **dict.fromkeys(("date", "last_sale_date"), is_date),
-    **dict.fromkeys(("year_built", "last_sale_year"), re.compile(r"\b(?:1[6-9]|20)\d\d\b|^1,\d{3}$").search),
+    **dict.fromkeys(
+        ("year_built", "last_sale_year"), re.compile(r"\b(?:1[6-9]|20)\d\d\b|^[12]\W\d{3}$").search
+    ),
     "parcel_id": _DIGIT,
     "address": re.compile(
         r"(?!point ?\(|https?:|(?:yes|no)$)(?:[\w%#].*)?[a-z]{2}|\d+ [nsew] \d", re.I
@@ -239,13 +241,13 @@ def parts_within(texts: Sequence[str]) -> list[str]:
 
 def are_extensions(texts: Sequence[str]) -> bool:
     """Whether they could be the four digits that follow a ZIP code."""
-    return all(len(text.removesuffix(".0")) <= 4 for text in texts)
+    return all(len(text) <= 4 for text in texts)
 
 
 def scatters(texts: Sequence[str]) -> bool:
     """Whether these states, ZIP codes or last lines lie far apart, as a county's own can't."""
     states = Counter(state for text in texts if (state := state_code(text) or read_town(text).state))
     codes = (zip_code(text) for text in texts if len(text) >= 5 or len(texts) < _FEW or text[:1] > "0")
-    regions = states or Counter(code[0] for code in codes if code)
+    regions = states or Counter(code[0] for code in codes if code and code != "99999")
     elsewhere = regions.total() - max(regions.values(), default=0)
     return elsewhere >= max(2, regions.total() / 50)

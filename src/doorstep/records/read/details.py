@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from statistics import median
@@ -12,7 +13,7 @@ from doorstep.model.signal import PARCEL_DETAILS, DetailKind, Parcel
 from doorstep.places.address.postcodes import read_town, state_code, zip_code
 from doorstep.records.read.arrears import arrears_reader
 from doorstep.records.read.land_use import is_worded, land_use, scheme_of
-from doorstep.records.read.notation import Unfit, read_day, read_money, read_number
+from doorstep.records.read.notation import Unfit, point_in, read_day, read_money, read_number
 from doorstep.records.read.sheet import NEXT_COLUMN, Sheet, Stated, read_fields
 
 Unread = dict[str, str]  # why each of a row's cells can't be read, by field
@@ -35,13 +36,19 @@ def settle_columns(sheet: Sheet, given: set[str]) -> None:
     if finest and "land_use_code" not in columns.values():
         columns[finest] = "land_use_code"
     for header in set(sheet.headers_of("lot_sqft")) - given:
-        sizes = [
-            float(one) for one in sheet.samples[header] if re.fullmatch(r"\d*\.?\d+", one) and float(one)
-        ]
-        if sizes and median(sizes) < 100:
+        if _are_acres(sheet.samples[header]):
             columns[header] = "lot_acres"
             for other in sheet.headers_of("lot_acres")[1:]:
                 del columns[other]
+
+
+def _are_acres(texts: Sequence[str]) -> bool:
+    """Few lots have under 100 square feet, or over 100 acres."""
+    point, sizes = point_in(texts) or "decimals", []
+    for text in filter(None, texts):
+        with suppress(Unfit):
+            sizes.append(read_number(text, "lot_sqft", point) or 0)
+    return any(sizes) and median(filter(None, sizes)) < 100
 
 
 def _whereabouts(sheet: Sheet) -> str | None:
@@ -57,7 +64,10 @@ def _whereabouts(sheet: Sheet) -> str | None:
 def detail_reader(sheet: Sheet) -> Callable[[Parcel, Stated], Unread]:
     """What it returns adds a row's details to its parcel. One that can't be read stays unknown."""
     readers = {name: _reader(sheet, name, kind) for name, kind in _KINDS.items() if sheet.headers_of(name)}
-    readers |= {"lot_acres": partial(_area, name="lot_acres"), "delinquency": arrears_reader(sheet)}
+    readers |= {
+        "lot_acres": partial(_area, name="lot_acres", point=sheet.point("lot_acres")),
+        "delinquency": arrears_reader(sheet),
+    }
     scheme = scheme_of(sheet.first_cells("land_use_code"), _whereabouts(sheet))
     values_buildings = any(text.strip("0.$") for text in sheet.first_cells("building_value"))
 
@@ -102,16 +112,15 @@ def _reader(sheet: Sheet, name: str, kind: DetailKind) -> Callable[[str], Any]:
 
 
 def _area(text: str, name: str, point: str | None = None) -> int | None:
-    size = _SIZE.fullmatch(text) if text[-1].isalpha() or text[-1] == "." else None
-    if name == "lot_acres" or (size and size[2]):
-        return (
-            round((read_number(size[1] if size else text, name, "decimals") or 0) * SQFT_IN_AN_ACRE) or None
-        )
-    return round(read_number(size[1] if size else text, name, point) or 0) or None
+    """In square feet."""
+    size = _SIZE.fullmatch(text[:100]) if text[-1].isalpha() or text[-1] == "." else None
+    is_acres = name == "lot_acres" or (size and size[2])
+    number = read_number(size[1] if size else text, name, point or ("decimals" if is_acres else None)) or 0
+    return round(number * SQFT_IN_AN_ACRE if is_acres else number) or None
 
 
 def _year(text: str, name: str) -> int | None:
-    if found := re.search(r"(?<!\d)(?:1[6-9]|20)\d\d(?!\d)", text.replace(",", "")):
+    if found := re.search(r"(?<!\d)(?:1[6-9]|20)\d\d(?!\d)", re.sub(r"^([12])\W(?=\d{3}$)", r"\1", text)):
         return int(found[0])
     if text.strip("0.-") and text != "9999":
         raise Unfit(f"its {name} is not a year: {text[:80]!r}")
@@ -128,5 +137,5 @@ def _past(day: date | None, text: str) -> date | None:
 
 def _month(year: str, month: str) -> date | None:
     """Its first day, as Florida's rolls give no other."""
-    found = re.fullmatch(r"((?:19|20)\d\d)(?:\.0)? (0?[1-9]|1[0-2])(?:\.0)?", f"{year} {month}")
+    found = re.fullmatch(r"((?:19|20)\d\d) (0?[1-9]|1[0-2])", f"{year} {month}")
     return date(int(found[1]), int(found[2]), 1) if found else None

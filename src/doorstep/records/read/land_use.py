@@ -32,7 +32,7 @@ def is_a_home_or_land(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _in_code(text: str, scheme: int) -> Any:
-    code = re.split(r"[ :]|\.0$", text.upper())[0]
+    code = re.split("[ :]", text.upper())[0]
     patterns = _data()["codes"][scheme].items()
     return next((use for use, like in patterns if use != "where" and re.fullmatch(like, code)), None)
 

@@ -19,6 +19,7 @@ _NOT_YET_KNOWN = re.compile(
 )
 _POINT_DECIMAL = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?|\d(?:\.\d+)?e\+?\d\d?|\d+\.")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_GROUPED = re.compile(r"\d{1,3}[.,]\d{3}").fullmatch
 _COMMA_DECIMAL = re.compile(r"(?:\d{1,3}(?:\.\d{3})+|\d+),\d{1,2}|\d{1,3}(?:\.\d{3}){2,}")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -57,11 +58,11 @@ def read_number(text: str, name: str, point: str | None = None) -> Decimal | Non
     digits = text if text.isascii() and text.isdigit() else re.sub(r"[\s$]|usd", "", fold(text))
     if digits in ("", "-") or _NOT_YET_KNOWN.fullmatch(text):  # a dash is how an accountant writes nothing
         return None
-    if _EITHER_WAY.fullmatch(digits) and type(text) is not Exact:
-        if not point:
-            raise Unfit(f"its {name} could have decimals or thousands: {text!r}")
-        digits = digits.replace(".", "") if point == "thousands" else digits
-    if _COMMA_DECIMAL.fullmatch(digits):
+    if not point and _EITHER_WAY.fullmatch(digits) and type(text) is not Exact:
+        raise Unfit(f"its {name} could have decimals or thousands: {text!r}")
+    if _COMMA_DECIMAL.fullmatch(digits) or (
+        point == "thousands" and _GROUPED(digits) and type(text) is not Exact
+    ):
         digits = digits.replace(".", "").replace(",", ".")
     if not digits.isascii() or not _POINT_DECIMAL.fullmatch(digits):
         what = "a number" if name.endswith(("sqft", "acres")) else "a sum of money"
@@ -84,9 +85,7 @@ def dates_in(first: Sequence[str], every: Callable[[], Iterable[str]]) -> Dates:
             lead += (int(found[1]) > 12) - (int(found[3]) > 12)
             if abs(lead) > 20:
                 break
-    numbers = [
-        one for text in first if (one := text.removesuffix(".0")).isdigit() and not _NO_DATE.fullmatch(one)
-    ]
+    numbers = [text for text in first if text.isdigit() and not _NO_DATE.fullmatch(text)]
     forms = _RUN_TOGETHER.get(max(map(len, numbers), default=8), ())
     read = {form: sum(bool(_run_together(one, form)) for one in numbers) for form in forms}
     best = [form for form in forms if read[form] == max(read.values())]
@@ -107,12 +106,11 @@ def _run_together(digits: str, form: str) -> date | None:
 def read_day(text: str, name: str, dates: Dates) -> date | None:
     if _NO_DATE.fullmatch(text) or _NOT_YET_KNOWN.fullmatch(text):
         return None
-    digits = text.removesuffix(".0")
-    if dates.digits and digits.isdigit() and (day := _run_together(digits, dates.digits)):
+    if dates.digits and text.isdigit() and (day := _run_together(text, dates.digits)):
         return day
     if re.fullmatch(r"[1-6]\d{4}(?:\.\d+)?", text) and not (dates.digits or "").count("%y"):
         return _SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5]))
-    if stamp := _MILLISECONDS.fullmatch(digits):
+    if stamp := _MILLISECONDS.fullmatch(text):
         return (_EPOCH + timedelta(milliseconds=int(stamp[1]))).date()
     if day := read_date(text, locale_for(country="US", language="en"), dates.order):
         return day
@@ -128,7 +126,5 @@ def is_date(text: str) -> bool:
     for dates in (Dates(), Dates("dmy")):
         with suppress(Unfit):
             return len(text) < 60 and bool(read_day(text, "date", dates) or True)
-    digits = text.removesuffix(".0")
-    return digits.isdigit() and any(
-        _run_together(digits, one) for its in _RUN_TOGETHER.values() for one in its
-    )
+    forms = (form for its in _RUN_TOGETHER.values() for form in its)
+    return text.isdigit() and any(_run_together(text, form) for form in forms)

@@ -73,7 +73,7 @@ def _parcel(stated: Stated) -> Parcel:
         mail_name=one_name(*stated.get("mail_name", "").split(NEXT_COLUMN)),
     )
     if "other_ids" in stated:
-        others = (one.removesuffix(".0") for one in stated["other_ids"].split(NEXT_COLUMN))
+        others = stated["other_ids"].split(NEXT_COLUMN)
         whole = {one for one in others if 0 < len(one) <= 200 and "E+" not in one.upper()}
         parcel.other_ids = sorted(whole - {parcel_id}) or None
     split_address(parcel)

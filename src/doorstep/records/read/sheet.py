@@ -25,6 +25,8 @@ NEXT_COLUMN = "\n"  # between the cells of a field that has several
 SAMPLE = 400  # rows
 _DIGITS = re.compile(r"\W*\d[\W\d]*").fullmatch
 _LETTER = re.compile(r"[^\W\d]").search
+_WHOLE = re.compile(r"(\d+)\.(?:0|0{4,})").fullmatch  # an id or a year that a program took for a fraction
+_BREAK = re.compile(r",?[ \r]*\n\s*")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d{1,2}")
 
 
@@ -60,12 +62,17 @@ class Sheet:
     def rows(self) -> Iterator[tuple[int, Row, Stated]]:
         """Each row's place among the data rows, the row, and its fields."""
         headers = self.cells.headers
-        places = [(headers.index(header), name) for header, name in self.columns.items()]
+        readers: dict[str, Callable[[str], str]] = {
+            "geometry": clean,
+            "address": _address,
+            "mail_address": _address,
+        }
+        places = [(headers.index(one), name, readers.get(name, _text)) for one, name in self.columns.items()]
         for number, row in enumerate(self.cells.rows(), 1):
             row = self._without_note(row) if row.problem else row
             stated: Stated = {}
-            for at, name in places:
-                if text := clean(row.cells[at]) if name == "geometry" else _text(row.cells[at]):
+            for at, name, read in places:
+                if text := read(row.cells[at]):
                     stated[name] = f"{stated[name]}{NEXT_COLUMN}{text}" if name in stated else text
             if stated and row.cells != headers:  # files that were joined repeat their header
                 yield number, row, stated
@@ -136,9 +143,16 @@ def open_sheet(content: bytes, name: str, fields: Fields, corrections: Mapping[s
 
 def _text(cell: str) -> str:
     text = clean(cell)
-    return (
-        text if not text or type(text) is Exact else " ".join(text[:LONGEST_CELL].replace("\0", "").split())
-    )
+    if text[-1:] == "0" and "." in text and (whole := _WHOLE(text)):
+        return whole[1]
+    if not text or type(text) is Exact:
+        return text
+    return " ".join(text[:LONGEST_CELL].replace("\0", "").split())
+
+
+def _address(cell: str) -> str:
+    """A line break parts the street from the town, as a comma would."""
+    return _text(_BREAK.sub(", ", cell[:LONGEST_CELL].strip()) if "\n" in cell else cell)
 
 
 def identifier(stated: Stated, field: str) -> str | None:
