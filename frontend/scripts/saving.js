@@ -40,6 +40,14 @@ on("change", ".drop input", (input) => {
   if (dates) dates.value = [...input.files].map((file) => Math.floor(Math.max(file.lastModified, 0) / 1000)).join(" ");
 });
 
+// A year of wide files has more columns than the server takes fields, so a preview sends only what is said.
+on("formdata", "form.import", (form, { formData }) => {
+  for (const control of form.querySelectorAll(".columns [name]")) {
+    const isAsRead = control.name.includes(".column.") && control.selectedOptions[0].defaultSelected;
+    if (isAsRead || !control.value) formData.delete(control.name);
+  }
+});
+
 on("click", "[data-bookmarklet]", (_, event) => {
   event.preventDefault();
   toast("Drag it to your bookmarks bar.");

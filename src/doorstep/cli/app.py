@@ -18,6 +18,7 @@ COMMAND_MODULES = (
     "watch",
     "crawl",
     "imports",
+    "undo",
     "parse",
     "export",
     "searches",

@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from doorstep.cli.shared import file_options as reading
-from doorstep.cli.shared.collection import finish_up
-from doorstep.cli.shared.console import note, progress, say
-from doorstep.cli.shared.installation import open_installation
+from doorstep.cli.shared.console import complain, note, progress, say
+from doorstep.cli.shared.previews import Previewing, conclude, open_or_rehearse
 from doorstep.files import read_file
 from doorstep.model import DoorstepError, UsageError
 
 if TYPE_CHECKING:
     from doorstep.collect.files.load import Loaded
-    from doorstep.collect.files.options import File, ImportOptions
+    from doorstep.collect.files.options import File, ImportOptions, Placing
     from doorstep.collect.files.saved_pages import Taken
-    from doorstep.extract.tables import Column
+    from doorstep.extract.tables import Table
     from doorstep.installation import Installation
 
 
@@ -34,7 +33,6 @@ _SHARES = {
     "left_out": "already off the market",
     "erased": "kept out by an erasure",
 }
-_UNSAID = {"transaction": "whether they are for rent or for sale", "currency": "their currency"}
 _EVENTS = {"price_changed": "changed price", "relisted": "relisted", "removed": "removed"}
 
 
@@ -51,7 +49,9 @@ def folder_files(folder: Path, how: "ImportOptions") -> "list[File]":
     return [File(path.relative_to(folder).as_posix(), path, how) for path in wanted]
 
 
-def import_pages(installation: "Installation", files: "Sequence[File]", as_of: datetime | None) -> None:
+def import_pages(
+    installation: "Installation", files: "Sequence[File]", as_of: datetime | None, preview: bool
+) -> None:
     from doorstep.collect.files.saved_pages import import_saved
 
     with progress("Importing") as report:
@@ -66,7 +66,7 @@ def import_pages(installation: "Installation", files: "Sequence[File]", as_of: d
     if taken.gave_nothing:
         raise DoorstepError("No listing was found, so nothing was stored.")
     say(_summary(taken))
-    finish_up(installation)
+    conclude(installation, taken.run_id, preview)
 
 
 def _show_remarks(taken: "Taken") -> None:
@@ -133,10 +133,11 @@ def load(
     force: Annotated[
         bool, typer.Option("--force", help="Trust --complete, though the file looks cut short.")
     ] = False,
+    preview: Previewing = False,
 ) -> None:
     """Load listings from CSV, TSV, xlsx, JSON, JSON Lines, GeoJSON, XML, saved pages or mail."""
     from doorstep.collect.files.dating import as_series
-    from doorstep.collect.files.importer import import_file, stands_alone
+    from doorstep.collect.files.importer import stands_alone
     from doorstep.collect.files.options import File, ImportOptions, Placing
     from doorstep.extract.tables import table_options
     from doorstep.jobs.clock import mind_the_clock
@@ -149,26 +150,43 @@ def load(
     if (url or source or complete) and any(path.is_dir() for path in files):
         raise UsageError("--url, --source and --complete describe one file, and not a folder of pages.")
     series = as_series([path for path in files if not path.is_dir()], placing, date_order)
-    with open_installation() as installation:
+    with open_or_rehearse(preview) as installation:
         mind_the_clock(installation)
         pages = [one for path in files if path.is_dir() for one in folder_files(path, how)]
+        failed = []
         for path, placing in series:
-            file = File(path.name, path if path.is_file() else read_file(path), how)  # a pipe is read once
-            if stands_alone(file, placing):
-                pages.append(file)
-                continue
-            with progress(f"Importing {path.name}") as report:
-                loaded = import_file(installation, file, placing, _show_columns, report)
-            _show_result(path.name, loaded)
-            finish_up(installation)
+            try:
+                file = File(
+                    path.name, path if path.is_file() else read_file(path), how
+                )  # a pipe is read once
+                if stands_alone(file, placing):
+                    pages.append(file)
+                else:
+                    _import_table(installation, file, placing, preview)
+            except (DoorstepError, OSError) as error:
+                if len(files) == 1:
+                    raise
+                complain(f"{path}: {error}")
+                failed.append(str(path))
         if pages:
-            import_pages(installation, pages, as_of)
+            import_pages(installation, pages, as_of, preview)
+    if failed:
+        raise DoorstepError(f"{len(failed):,} of {len(files):,} files failed: {', '.join(failed)}.")
 
 
-def _show_columns(columns: "Sequence[Column]") -> None:
-    width = min(max(len(column.header) for column in columns), 40)
+def _import_table(installation: "Installation", file: "File", placing: "Placing", preview: bool) -> None:
+    from doorstep.collect.files.importer import import_file
+
+    with progress(f"Importing {file.name}") as report:
+        loaded = import_file(installation, file, placing, _show_columns, report)
+    _show_result(file.name, loaded)
+    conclude(installation, loaded.run_id, preview)
+
+
+def _show_columns(table: "Table") -> None:
+    width = min(max(len(column.header) for column in table.columns), 40)
     note("Columns (correct one with --map HEADER=FIELD):")
-    for column in columns:
+    for column in table.columns:
         note(f"  {column.header:<{width}}  {column.field or 'attributes'}")
 
 
@@ -186,12 +204,9 @@ def _show_result(name: str, loaded: "Loaded") -> None:
         f"{counts['read']:,} read{f' ({shares})' if shares else ''}, {counts['rejects']:,} rejected."
         + (f" Listings: {events}." if events else "")
     )
-    if days := [f"{day:%Y-%m-%d}" for day in loaded.days]:
-        note(f"Dated {days[0]}." if len(days) == 1 else f"{len(days):,} dates, {days[0]} to {days[-1]}.")
     for reject in loaded.first_rejects:
-        say(f"  row {reject.row}: {reject.reason}")
-    for option, count in loaded.unsaid.items():
-        if count > counts["read"] / 10:
-            note(f"{count:,} prices don't say {_UNSAID[option]}. Import the file again with --{option}.")
+        say(f"  row {reject.sheet_row or reject.row}: {reject.reason}")
+    for remark in filter(None, (loaded.dates(), *loaded.warnings())):
+        note(remark)
     if loaded.first_rejects:
         note("To fix them: doorstep export rejects --output rejects.csv, edit that file, and import it.")

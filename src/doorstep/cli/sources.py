@@ -22,6 +22,7 @@ from doorstep.cli.shared.collection import Delay, Details, Every, collecting, re
 from doorstep.cli.shared.console import explain_troubles, note, progress, run_in_brief, say, show_table, when
 from doorstep.cli.shared.file_options import Country, hints_from
 from doorstep.cli.shared.installation import open_installation
+from doorstep.cli.shared.previews import Previewing, conclude, open_or_rehearse
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.duration import write_duration
 from doorstep.paths import installation_folder
@@ -225,22 +226,22 @@ def retry(name: Annotated[str, typer.Argument(metavar="SOURCE", help="As `source
 @app.command()
 def reparse(
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's pages.")] = None,
+    preview: Previewing = False,
 ) -> None:
     """Read the stored pages again, and correct what was misread. No requests, and no alerts."""
-    import asyncio
-
     from doorstep.collect import reparse as rereading
-    from doorstep.jobs.pipeline import settle
 
-    with open_installation() as installation, progress("Reading") as report:
-        counts = rereading.reparse(installation, source, report).counts
-        asyncio.run(settle(installation, report))
-    say(
-        f"Pages: {counts['pages']:,}. Listings: {counts['listings']:,}, "
-        f"of which {counts['corrected']:,} corrected and {counts['new']:,} added."
-    )
-    if counts["bad_pages"]:
-        note(f"warning: pages skipped as missing or damaged in the raw store: {counts['bad_pages']:,}")
+    with open_or_rehearse(preview) as installation:
+        with progress("Reading") as report:
+            run = rereading.reparse(installation, source, report)
+        counts = run.counts
+        say(
+            f"Pages: {counts['pages']:,}. Listings: {counts['listings']:,}, "
+            f"of which {counts['corrected']:,} corrected and {counts['new']:,} added."
+        )
+        if counts["bad_pages"]:
+            note(f"warning: pages skipped as missing or damaged in the raw store: {counts['bad_pages']:,}")
+        conclude(installation, run.id, preview)
 
 
 def _show(found: "Preview") -> None:

@@ -27,6 +27,7 @@ class RejectRow(TypedDict):
     document_id: int | None
     external_id: str | None
     row: int | None
+    sheet_row: int | None
     reason: str
     raw_values: dict[str, str]
     created_at: datetime
@@ -48,13 +49,15 @@ def keep_rejects(
     rows = [
         origin
         | {"key": reject_key(source_id, reject), "external_id": reject.external_id, "row": reject.row}
-        | {"reason": _storable(reject.reason), "raw_values": _values(reject)}
+        | {"sheet_row": reject.sheet_row, "reason": _storable(reject.reason), "raw_values": _values(reject)}
         for reject in found
         if not erased.bars_reject(reject)
     ]
     if rows:
         insert = upsert(connection, rejects)
-        again = {name: insert.excluded[name] for name in ("run_id", "document_id", "row", "closed_at")}
+        again = {
+            name: insert.excluded[name] for name in ("run_id", "document_id", "row", "sheet_row", "closed_at")
+        }
         distinct = list({row["key"]: row for row in rows}.values())
         connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=again), distinct)
 

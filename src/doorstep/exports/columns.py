@@ -61,6 +61,7 @@ REJECTS = [
     *stored_columns(
         rejects, ("reject_id", "source", "document", "row", "external_id", "reason", "created_at")
     ),
+    Column("sheet_row", "integer"),
     Column("values", "mapping"),
 ]
 _JUDGED: dict[str, Kind] = {

@@ -94,7 +94,7 @@ def listing_query(*more: ColumnElement[Any]) -> Query:
 def reject_query() -> Query:
     return (
         select(rejects.c.key.label("reject_id"), _SOURCE, documents.c.url.label("document"))
-        .add_columns(*rejects.c["row", "external_id", "reason", "created_at"])
+        .add_columns(*rejects.c["row", "sheet_row", "external_id", "reason", "created_at"])
         .add_columns(rejects.c.raw_values.label("values"))
         .outerjoin_from(rejects, sources)
         .outerjoin(documents, rejects.c.document_id == documents.c.id)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Select, Table, exists, func, select
 
+from doorstep.collect.files.upload_folders import clear_uploads
 from doorstep.collect.health import FAILURES_IN_A_ROW
 from doorstep.history.properties import SPELL_GAP
 from doorstep.installation import Installation, system_time
@@ -36,6 +37,7 @@ def prune(
     with installation.db.write() as connection:
         lock_catalog(connection)
         drop_journals(connection, journals_begun_before(connection, now - KEPT_FOR))
+    clear_uploads(installation)
     counts = Counter(
         documents=_delete(installation, documents, _old_pages(keep, now)),
         runs=_delete(installation, runs, _uneventful_runs(keep, now)),

@@ -22,7 +22,8 @@ class Hints:
 class Reject:
     """A record that failed validation."""
 
-    row: int | None
+    row: int | None  # its place among the records
+    sheet_row: int | None = None  # as a spreadsheet numbers it, which is what a person is shown
     reason: str
     values: dict[str, str] = field(default_factory=dict)  # as written, so that it can be fixed by hand
     source: str | None = None

@@ -47,6 +47,7 @@ class Undoable(NamedTuple):
 
 class Undone(NamedTuple):
     run_id: int
+    kind: str
     counts: Counter[str]  # listings `deleted` and `restored`, `events`, and alerts `cancelled` and `sent`
 
     def summary(self) -> str:
@@ -56,6 +57,7 @@ class Undone(NamedTuple):
             f"restored: {counts['restored']:,}. Events taken back: {counts['events']:,}."
             + (f" Alerts cancelled: {counts['cancelled']:,}." if counts["cancelled"] else "")
             + (f" Alerts that had already been sent: {counts['sent']:,}." if counts["sent"] else "")
+            + (" Fix the profile too, or a crawl repeats it." if self.kind == "reparse" else "")
         )
 
 
@@ -83,7 +85,8 @@ def undo_run(connection: Connection, installation: Installation, run_id: int) ->
         raise UsageError(f"Run {run_id} has been undone already.")
     if not has_journal(connection, run_id):
         raise UsageError(
-            f"Run {run_id} can't be undone. An import of adverts or a reparse can, for {KEPT_FOR.days} days."
+            f"Run {run_id} can't be undone. An import of adverts or a reparse can, for {KEPT_FOR.days} days "
+            "or until something is erased."
         )
     footprint = read_footprint(connection, run_id)
     refuse_if_unsafe(connection, footprint)
@@ -109,7 +112,7 @@ def undo_run(connection: Connection, installation: Installation, run_id: int) ->
     counts.update(
         deleted=len(footprint.added), restored=len(footprint.changed), events=len(footprint.changes[events])
     )
-    return Undone(run_id, counts)
+    return Undone(run_id, run["kind"], counts)
 
 
 def _take_back_alerts(connection: Connection, footprint: Footprint) -> Counter[str]:

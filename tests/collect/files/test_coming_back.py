@@ -142,7 +142,7 @@ def test_a_reject_closes_when_a_later_file_has_the_row_right(installation):
 
 @sqlite_only
 def test_rejects_of_another_home_are_refused(installation):
-    with pytest.raises(DoorstepError, match="Line 2: there is no reject 'abc'"):
+    with pytest.raises(DoorstepError, match="Row 2: there is no reject 'abc'"):
         import_text(installation, "reject_id,source,values.price\nabc,north,900\n")
 
 

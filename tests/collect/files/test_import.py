@@ -30,7 +30,7 @@ def test_the_command_shows_the_mapping_the_counts_and_the_first_rejects(doorstep
     assert "id        external_id" in done.stderr
     assert done.stdout.splitlines() == [
         "agency.csv into agency: 5 rows, 4 read (3 new, 1 repeating an earlier row), 1 rejected.",
-        "  row 4: bedrooms cannot be 900",
+        "  row 5: bedrooms cannot be 900",
     ]
     stored = exported(installation, "listings")
     assert [(one["external_id"], one["currency"]) for one in stored] == [
@@ -71,7 +71,7 @@ def test_an_id_that_repeats_with_other_values_is_rejected_not_dropped(installati
     assert (loaded.counts["read"], loaded.counts["rejects"]) == (3, 1)
     [reject] = exported(installation, "rejects")
     assert (reject["row"], reject["values"]["title"]) == (4, "Another flat")
-    assert "already on row 1" in reject["reason"]
+    assert "already on row 2" in reject["reason"]
 
 
 def test_look_alike_rows_all_survive(installation):

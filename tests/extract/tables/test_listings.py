@@ -120,7 +120,7 @@ def test_a_column_has_one_decimal_mark():
 
 def test_an_ambiguous_number_names_its_line_and_the_option():
     text = "title;plot size\na;900\n\nb;12.500\n"
-    with pytest.raises(DoorstepError, match=r"Line 4: '12\.500' in column 'plot size'.*--decimal"):
+    with pytest.raises(DoorstepError, match=r"Row 4: '12\.500' in column 'plot size'.*--decimal"):
         page(text)
     assert column(text, "plot_m2", decimal=",") == [900, 12500]
 
@@ -130,7 +130,7 @@ def test_a_column_has_one_date_order():
     assert column(f"{text}b,03/25/2025\n", "available_from")[0] == date(2025, 3, 4)
     assert column(f"{text}b,25/03/2025\n", "available_from")[0] == date(2025, 4, 3)
     assert column(text, "available_from", date_order="mdy") == [date(2025, 3, 4)]
-    with pytest.raises(DoorstepError, match=r"Line 2: '03/04/2025'.*--date-order"):
+    with pytest.raises(DoorstepError, match=r"Row 2: '03/04/2025'.*--date-order"):
         page(text)
 
 

@@ -12,22 +12,6 @@ from tests.support.marks import sqlite_only
 from tests.support.pages import Visitor
 
 pytestmark = sqlite_only
-TABLE = "id,title,price,city,bedrooms\n1,Canal flat,1800,Amsterdam,2\n2,Attic,1200,Amsterdam,1\n3,,,,\n"
-
-
-async def test_a_file_is_imported_and_its_reject_is_listed(site):
-    admin = Visitor(site, "admin")
-    form = {"source": "mine", "country": "NL", "transaction": "rent", "as_of": ""}
-    answer = await admin.send("/import", files={"file": ("C:\\data\\homes.csv", TABLE)}, **form)
-    assert "Imported into mine" in answer.text
-    await site.work()
-    assert sorted(await admin.texts("/homes", ".price")) == ["€ 1.200 / month", "€ 1.800 / month"]
-    [reject] = await admin.texts("/rejects", ".rows summary")
-    assert "mine, row 3" in reject
-    assert len((await admin.client.get("/rejects/export")).text.splitlines()) == 2
-    assert await admin.texts("/runs", "td .badge") == ["Complete"]
-    again = await admin.send("/import", files={"file": ("homes.csv", TABLE)}, **form)
-    assert "already imported" in again.text
 
 
 async def test_a_feed_is_followed_rescheduled_and_dropped(site):

@@ -110,7 +110,9 @@ def test_a_dropped_folder_is_imported_with_its_files_dates(installation, opened,
             "Input.dispatchDragEvent", {"type": step, "x": box["x"] + 5, "y": box["y"] + 5, "data": dragged}
         )
     expect(page.locator("[name=saved_at]")).not_to_have_value("")
+    page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("Imported into")).to_be_visible()
     expect(page.get_by_text("block.html is a block page")).to_be_visible()
     saved_at = int((folder / "more" / "flats.html").stat().st_mtime)
     assert [one.first_seen_at.timestamp() for one in rows(installation, listings)] == [saved_at] * 3

@@ -34,6 +34,7 @@ class Entry(NamedTuple):
     listing: Listing
     description: bytes
     past: Past | None = None  # only a row of an export has one
+    sheet_row: int | None = None
 
 
 # All of a file's rows that share a key come together: one for an id, any number for a content key.
@@ -54,7 +55,7 @@ def store_rows(
     seen = (
         Seen(key, dump.at, dump.id, row, "gone" if listing.availability == "gone" else "live", description)
         for key, entries in groups.items()
-        for row, listing, description, _ in entries
+        for row, listing, description, *_ in entries
     )
     remember(connection, dump.source_id, seen)
     alike = {key: len(entries) for key, entries in groups.items() if is_content_key(key)}

@@ -84,7 +84,7 @@ def _fixes(connection: Connection, cells: Cells) -> Iterator[Fix]:
         for line, row in zip(batch, rows, strict=True):
             if not (reject := known.get(row["reject_id"].strip())):
                 raise DoorstepError(
-                    f"Line {line.line}: there is no reject '{row['reject_id'][:40]}' here, so nothing was "
+                    f"Row {line.line}: there is no reject '{row['reject_id'][:40]}' here, so nothing was "
                     "imported. Leave the reject_id column as it was exported."
                 )
             values = {name: row.get(_VALUE + name, old) for name, old in reject["raw_values"].items()}
@@ -117,7 +117,9 @@ def _apply(landing: Landing, connection: Connection, batch: Sequence[tuple[Fix, 
             taken |= set() if is_content_key(key_of(str(read.external_id))) else ids
         else:
             reason = read.reason if isinstance(read, Reject) else _ID_TAKEN
-            still_wrong[fix.reject["id"]] = Reject(row=fix.reject["row"], reason=reason, values=fix.values)
+            still_wrong[fix.reject["id"]] = Reject(
+                row=fix.reject["row"], sheet_row=fix.reject["sheet_row"], reason=reason, values=fix.values
+            )
     restate_rejects(connection, still_wrong)
     landing.note_rejects(list(still_wrong.values()))
     new = _store(connection, landing.installation, good, landing.run.id)["new"]

@@ -1,6 +1,6 @@
 """What kind of file this is, and its rows as records."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -10,7 +10,7 @@ from doorstep.collect.files.options import File, Placing
 from doorstep.collect.files.staged_rows import StagedRow, rows_to_stage
 from doorstep.collect.files.stored_ids import under_stored_ids
 from doorstep.extract.saved import read_saved_file, saved_format, unpack
-from doorstep.extract.tables import Column, is_table, open_cells, say_decisions, table_from
+from doorstep.extract.tables import Table, is_table, open_cells, say_decisions, table_from
 from doorstep.history.intake import without_past_states
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Listing, Reject, UsageError
@@ -31,7 +31,7 @@ def import_file(
     installation: Installation,
     file: File,
     placing: Placing,
-    show_columns: Callable[[Sequence[Column]], None] = lambda columns: None,
+    on_table: Callable[[Table], None] = lambda table: None,
     report: Report = lambda done, total: None,
 ) -> Loaded:
     """One of a source's series: a table of listings, a saved page, or an export of listings or rejects."""
@@ -53,7 +53,7 @@ def import_file(
         return mend(installation, file, cells, report)
     table = table_from(cells, file.name, file.reading.hints, file.reading.table)
     if not table.is_export:
-        show_columns(table.columns)
+        on_table(table)
         say_decisions(table)
     elif "listing_count" in cells.headers:
         raise UsageError(

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from doorstep.collect.erased import keep_bytes
 from doorstep.collect.files.batches import BATCH, Entry, finish_dump, one_batch, store_rows
 from doorstep.collect.files.dating import refuse_a_purge, scrapes_of
+from doorstep.collect.files.namesakes import refuse_a_namesake
 from doorstep.collect.files.options import File, ImportOptions, Placing
 from doorstep.collect.files.staged_rows import Share, StagedRow, Staging, open_staging
 from doorstep.collect.rejects import find_rejects, keep_rejects, reject_key
@@ -34,6 +35,7 @@ from doorstep.store.schema.collect import documents
 Report = Callable[[int, int | None], None]
 REJECTS_SHOWN = 5
 
+_UNSAID = {"transaction": "whether they are for rent or for sale", "currency": "their currency"}
 _TIME_ZONES_AHEAD = timedelta(hours=14)
 
 
@@ -141,8 +143,10 @@ def _clash(entry: Entry, first: Entry) -> Reject:
     written = {
         name: "" if value is None else as_text(value) for name, value in values.items() if name != "row"
     }
-    reason = f"its id is already on row {first.row}, with other values"
-    return Reject(row=entry.row, reason=reason, values=written, source=entry.listing.source)
+    reason = f"its id is already on row {first.sheet_row or first.row}, with other values"
+    return Reject(
+        row=entry.row, sheet_row=entry.sheet_row, reason=reason, values=written, source=entry.listing.source
+    )
 
 
 @dataclass(frozen=True)
@@ -156,6 +160,18 @@ class Loaded:
     unsaid: Counter[str] = field(default_factory=Counter)  # prices with no `transaction`, or no `currency`
     days: list[datetime] = field(default_factory=list)  # that its rows are dated at
     run_id: int | None = None
+
+    def dates(self) -> str | None:
+        if not (days := [f"{day:%Y-%m-%d}" for day in self.days]):
+            return None
+        return f"Dated {days[0]}." if len(days) == 1 else f"{len(days):,} dates, {days[0]} to {days[-1]}."
+
+    def warnings(self) -> list[str]:
+        return [
+            f"{count:,} prices don't say {_UNSAID[option]}. Import the file again with --{option}."
+            for option, count in self.unsaid.items()
+            if count > self.counts["read"] / 10
+        ]
 
 
 def load_staged(
@@ -181,6 +197,9 @@ def load_staged(
             scrapes = {name: scrapes_of(connection, staging, name, digest, placing, now) for name in names}
             newest = {name: scrapes[name][-1][1] for name in names}
             wanted = [name for name in names if not _is_loaded(connection, name, digest, file, newest[name])]
+            by_name = placing.series or PurePath(file.name).stem
+            if by_name in wanted and not placing.source:
+                refuse_a_namesake(connection, staging, by_name, digest)
             for name in wanted if placing.complete and not placing.force else ():
                 refuse_a_purge(connection, staging, scrapes[name], digest, now)
         days = sorted(
@@ -241,8 +260,8 @@ def _placed(
         listing = record.listing
         if in_series and not (placing.source or listing.source or placing.series):
             raise UsageError(
-                f"--as-of and --complete need to know whose series this is, and row {listing.row} "
-                "names no source. Add --source NAME."
+                "--as-of and --complete need to know whose series this is, and row "
+                f"{record.sheet_row or listing.row} names no source. Add --source NAME."
             )
         listing.source = placing.source or listing.source or placing.series or PurePath(file_name).stem
         if not (in_series and record.past):

@@ -2,7 +2,7 @@
 
 import pickle
 import sqlite3
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import orjson
 
 from doorstep.collect.files.batches import Entry
-from doorstep.extract.tables import RejectedRow, Table
+from doorstep.extract.tables import RejectedRow, Row, Table
 from doorstep.history.dumps.lookalikes import is_content_key, key_of, sparing_key
 from doorstep.history.dumps.own_export import Past
 from doorstep.history.dumps.sightings import describe, described
@@ -34,6 +34,7 @@ class StagedRow(NamedTuple):
     reject: Reject | None = None
     past: Past | None = None
     day: datetime | None = None  # of its scrape
+    sheet_row: int | None = None
 
 
 class Share(NamedTuple):
@@ -54,7 +55,7 @@ def _number(day: datetime | None) -> int:
 class Staging:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._db.execute("CREATE TABLE good (source, day, key, row, description, past)")
+        self._db.execute("CREATE TABLE good (source, day, key, row, description, past, sheet_row)")
         self._db.execute("CREATE TABLE bad (source, day, key, row, reject)")
         self.rows: Counter[str] = Counter()  # by source
 
@@ -62,7 +63,7 @@ class Staging:
         """Each listing has its source, its id and its row by now."""
         for batch in batches(records):
             good, bad = [], []
-            for listing, reject, past, day in batch:
+            for listing, reject, past, day, sheet_row in batch:
                 self.rows[listing.source or ""] += 1
                 # Look-alikes are numbered when they are stored, unless an export already did so.
                 key = str(listing.external_id) if past else key_of(str(listing.external_id))
@@ -71,8 +72,8 @@ class Staging:
                     bad.append((*place, pickle.dumps(reject)))
                 else:
                     place = listing.source, _number(day), key, listing.row
-                    good.append((*place, describe(listing), past and pickle.dumps(past)))
-            self._db.executemany("INSERT INTO good VALUES (?, ?, ?, ?, ?, ?)", good)
+                    good.append((*place, describe(listing), past and pickle.dumps(past), sheet_row))
+            self._db.executemany("INSERT INTO good VALUES (?, ?, ?, ?, ?, ?, ?)", good)
             self._db.executemany("INSERT INTO bad VALUES (?, ?, ?, ?, ?)", bad)
         self._db.execute("CREATE INDEX IF NOT EXISTS by_key ON good (source, day, key, row)")
 
@@ -86,6 +87,9 @@ class Staging:
         query = f"SELECT key, count(*) FROM good WHERE {_OF_SHARE} GROUP BY key"
         return self._db.execute(query, share.bounds())
 
+    def descriptions(self, source: str) -> Iterator[tuple[str, bytes]]:
+        return self._db.execute("SELECT key, description FROM good WHERE source = ?", [source])
+
     def rejects(self, share: Share) -> Iterator[tuple[str, Reject]]:
         rows = self._db.execute(f"SELECT key, reject FROM bad WHERE {_OF_SHARE} ORDER BY row", share.bounds())
         return ((key, pickle.loads(reject)) for key, reject in rows)
@@ -94,7 +98,7 @@ class Staging:
         """Batches of about `size` rows, in the file's order, with the rows that share a key together."""
         rows = self._db.execute(
             f"""
-            SELECT key, row, description, past FROM good WHERE {_OF_SHARE}
+            SELECT key, row, description, past, sheet_row FROM good WHERE {_OF_SHARE}
             ORDER BY min(row) OVER (PARTITION BY key), key, row
             """,
             share.bounds(),
@@ -108,8 +112,9 @@ class Staging:
                     described(orjson.loads(text), share.source, external_id),
                     text,
                     past and pickle.loads(past),
+                    sheet_row,
                 )
-                for _, row, text, past in group
+                for _, row, text, past, sheet_row in group
             ]
             count += len(batch[key])
             if count >= size:
@@ -134,7 +139,16 @@ def open_staging() -> Iterator[Staging]:
 def rows_to_stage(table: Table) -> Iterator[StagedRow]:
     dated = table.is_export and set(Past._fields) <= set(table.cells.headers)
     rows = table.cells.rows() if dated else None
-    for read, day in replace(table, fallback_source=_UNNAMED).dated_records():
+    sheet_rows: deque[int] = deque()
+
+    def numbered() -> Iterator[Row]:
+        for row in table.cells.rows():
+            sheet_rows.append(row.line)
+            yield row
+
+    source = replace(table, fallback_source=_UNNAMED, cells=replace(table.cells, rows=numbered))
+    for read, day in source.dated_records():
+        sheet_row = sheet_rows.popleft()
         listing, reject = (read.listing, read) if isinstance(read, RejectedRow) else (read, None)
         past = None
         if listing.source == _UNNAMED:
@@ -153,7 +167,9 @@ def rows_to_stage(table: Table) -> Iterator[StagedRow]:
                 reject = RejectedRow(
                     row=listing.row, reason=reason, values=cells, external_id=listing.external_id
                 )
-        yield StagedRow(listing, reject, past, day)
+        if reject:
+            reject.sheet_row = sheet_row
+        yield StagedRow(listing, reject, past, day, sheet_row)
 
 
 def _past(cells: dict[str, str]) -> Past | None:

@@ -25,7 +25,7 @@ def delimited_rows(content: Content, encoding: str) -> Callable[[], Iterator[Row
     separator, escape = (stated[1], None) if stated else _dialect("".join(sample))
 
     def rows() -> Iterator[Row]:
-        return islice(_records(_lines(content, encoding), separator, escape), 1 if stated else 0, None)
+        return _records(islice(_lines(content, encoding), 1 if stated else 0, None), separator, escape)
 
     return rows
 
@@ -72,7 +72,7 @@ def _records(lines: Iterator[str], separator: str, escape: str | None) -> Iterat
             )
             for cells in reader:
                 yield Row(number, cells)
-                number += len(taken)
+                number += 1
                 taken.clear()
             return
         except csv.Error:

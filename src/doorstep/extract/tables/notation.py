@@ -110,4 +110,4 @@ def _ambiguous(header: str, line: int, value: str, *, is_date: bool) -> Doorstep
         if is_date
         else "have decimals or thousands. Name the decimal mark: --decimal . or --decimal ,"
     )
-    return DoorstepError(f"Line {line}: {value!r} in column {header!r} could {doubt}")
+    return DoorstepError(f"Row {line}: {value!r} in column {header!r} could {doubt}")

@@ -21,7 +21,7 @@ class Exact(str):
 
 
 class Row(NamedTuple):
-    line: int  # where it starts in the file; in a JSON array, its place there
+    line: int  # its row as a spreadsheet numbers it; in JSON Lines, its line; in a JSON array, its place
     cells: list[str]
     problem: str | None = None  # why the cells may not be what the writer meant
 

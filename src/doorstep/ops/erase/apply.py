@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
+from datetime import timedelta
 
 from sqlalchemy import Connection, select
 
+from doorstep.collect.files.upload_folders import clear_uploads
 from doorstep.history.intake import identity, save_changes
 from doorstep.history.listings import listing_rows, stated_listing
 from doorstep.history.sightings import Change, Sighting
@@ -55,6 +57,7 @@ def erase(installation: Installation, found: Erasure) -> int:
                     if clean := _CLEANERS.get(table):
                         clean(connection, erased, key)
                     erase_from_row(connection, erased.names, table, key)
+    clear_uploads(installation, older_than=timedelta())
     installation.db.compact()
     return erasure_id
 
