@@ -221,3 +221,10 @@ def test_any_mix_of_columns_and_cells_gives_an_answer_for_each_row(headers, rand
     content = table(",".join(["APN", *headers]), *rows).encode()
     assert len(list(read_parcels(open_roll(content, "roll.csv", {})))) == 3
     assert {one.row for one in records(content.decode())} == {1, 2, 3}
+
+
+def test_a_unit_is_added_once_and_is_no_town():
+    rows = [("12 ALDER ST #4", 4), ("12 ALDER ST UNIT 4", "#4"), ("4 ALDER ST", 4), ("12 ALDER ST UPPER", 0)]
+    found = roll("pin,Situs,Unit,Zip", *((at, *row, 45999) for at, row in enumerate(rows, 1)))
+    assert [one.address for one in found] == [rows[0][0], rows[1][0], "4 ALDER ST #4", rows[3][0]]
+    assert {one.town for one in found} == {None}

@@ -1,16 +1,19 @@
 """A property's address and its owner's, each put together from a row's cells."""
 
 import re
+from functools import lru_cache
 
 from doorstep.model.signal import Parcel
 from doorstep.places.address.doors import read_doors
-from doorstep.places.address.postcodes import read_ending, read_town, state_code, zip_code
+from doorstep.places.address.postcodes import Ending, read_ending, read_town, state_code, zip_code
 from doorstep.records.read.column_values import is_street_line
 from doorstep.records.read.sheet import NEXT_COLUMN, Stated
 
 _NO_ADDRESS = re.compile(
     r"[\W0Xx]*(?:$|(?:no (?:site |situs |street )?(?:address|situs)|unknown|unassigned|undetermined)\b)", re.I
 ).match
+_NUMBER_APART = re.compile(r"(\d+[A-Z]?)\n").match  # a house number in a column of its own
+_LINES = re.compile("\n| ?, ").split
 _NUMBERED = re.compile(r"\d+(?!\d|st|nd|rd|th)", re.I)  # and not 5TH AVE
 
 
@@ -21,10 +24,16 @@ def address_of(stated: Stated) -> str | None:
         number and not address.lstrip("0").startswith(number) and not _NUMBERED.match(address)
     ):
         address = _put_together(number, stated.get("street") or address, stated)
-    if address and (unit := stated.get("unit")) and not address.endswith(f" {unit}"):
+    if address and (unit := stated.get("unit", "")).strip("0") and not _has_unit(address, unit):
         street_line, comma, rest = address.partition(",")
         address = f"{street_line} {unit if ' ' in unit or '#' in unit else f'#{unit}'}{comma}{rest}"
     return address
+
+
+def _has_unit(address: str, unit: str) -> bool:
+    """After its number and the first word of its street."""
+    words = re.findall(r"[\w-]+", unit.upper())
+    return not words or words[-1] in re.findall(r"[\w-]+", address.upper())[2:]
 
 
 def fullest_address(stated: Stated) -> str | None:
@@ -57,7 +66,7 @@ def split_address(parcel: Parcel) -> None:
         line, town = _without_town(parcel.address)
         parcel.address = line.rstrip(",") if town and line else parcel.address
     before, state, postcode = read_ending(parcel.address)
-    if not (state or postcode or (parcel.postcode and not parcel.town)):
+    if not (state or postcode or (parcel.postcode and not parcel.town and ", " in before)):
         return
     line, comma, town = before.rpartition(", ")
     if not comma or any(map(str.isdigit, town)):
@@ -72,11 +81,12 @@ def split_address(parcel: Parcel) -> None:
 
 
 def add_mailing(parcel: Parcel, stated: Stated) -> None:
-    written = re.sub(r"^(\d+[A-Z]?)\n", r"\1 ", stated.get("mail_address", ""))  # its number has a column
-    lines = list(dict.fromkeys(filter(None, re.split("\n| ?, ", written))))
-    lines = [line for line in lines if line not in (parcel.owner, parcel.mail_name)]
+    written = stated.get("mail_address", "")
+    if number := _NUMBER_APART(written):
+        written = f"{number[1]} {written[number.end() :]}"
+    lines = [one for one in dict.fromkeys(_LINES(written)) if one not in ("", parcel.owner, parcel.mail_name)]
     street = stated.get("mail_street", "").replace(NEXT_COLUMN, " ")
-    town, state, postcode = read_town(stated.get("mail_town", ""))
+    town, state, postcode = town_in(stated, "mail_")
     before, its_state, its_postcode = read_town(", ".join(lines))
     if its_state or its_postcode:
         lines, state, postcode = before.split(", "), state or its_state, postcode or its_postcode
@@ -89,9 +99,21 @@ def add_mailing(parcel: Parcel, stated: Stated) -> None:
     if not (parcel.owner or parcel.mail_name) and len(lines) > 1 and _is_a_name(lines[0], lines[1]):
         parcel.owner = lines.pop(0)
     parcel.mail_address, parcel.mail_town = ", ".join(lines) or None, town or None
-    parcel.mail_state = state_code(stated.get("mail_state", "")) or state
-    code = stated.get("mail_postcode", "")
-    parcel.mail_postcode = zip_code(code) or (code if code.strip("0") else None) or postcode
+    abroad = stated.get("mail_postcode", "")
+    parcel.mail_state, parcel.mail_postcode = state, postcode or (abroad if abroad.strip("0") else None)
+
+
+def town_in(stated: Stated, side: str = "") -> Ending:
+    """The town, state and ZIP code in their own columns. `side` begins their fields' names."""
+    return _town(
+        stated.get(f"{side}town", ""), stated.get(f"{side}state", ""), stated.get(f"{side}postcode", "")
+    )
+
+
+@lru_cache(maxsize=10_000)
+def _town(town: str, state: str, postcode: str) -> Ending:
+    within = read_town(town)
+    return Ending(within.before, state_code(state) or within.state, zip_code(postcode) or within.postcode)
 
 
 def _is_a_name(line: str, following: str) -> bool:

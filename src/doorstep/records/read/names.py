@@ -32,7 +32,7 @@ def one_name(*lines: str | None) -> str | None:
         if text and not (name and f" {fold(name)}".endswith(f" {fold(text)}")):
             is_joined = is_joined or bool(_AND.match(line))
             name += (_gap(name, text, is_joined) if name else "") + text
-        is_joined = bool(_AND.search(line, 1))
+        is_joined = text != line and bool(_AND.search(line, 1))
     return name or None
 
 

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from doorstep.model import DoorstepError, Reject
 from doorstep.model.signal import Parcel
-from doorstep.places.address.postcodes import read_town, state_code, zip_code
-from doorstep.records.read.addresses import add_mailing, fullest_address, split_address
+from doorstep.records.read.addresses import add_mailing, fullest_address, split_address, town_in
 from doorstep.records.read.columns import ROLL
 from doorstep.records.read.details import detail_reader, settle_columns
 from doorstep.records.read.headers import bare
@@ -14,6 +13,8 @@ from doorstep.records.read.id_columns import id_parts, joined, map_parts, shaped
 from doorstep.records.read.names import one_name
 from doorstep.records.read.notation import Unfit
 from doorstep.records.read.sheet import NEXT_COLUMN, Sheet, Stated, Tally, identifier, open_sheet
+
+_PERSON = ("owner_first_name", "owner_last_name")
 
 
 def open_roll(content: bytes, name: str, corrections: Mapping[str, str]) -> Sheet:
@@ -58,19 +59,19 @@ def _parcel(stated: Stated) -> Parcel:
         raise Unfit("it has no parcel id")
     if not any(map(str.isdigit, parcel_id)):  # a total, or a road's right of way
         raise Unfit(f"its parcel id has no digit: {parcel_id!r}")
-    town, state, postcode = read_town(stated.get("town", ""))
-    person = " ".join(stated[one] for one in ("owner_first_name", "owner_last_name") if one in stated)
+    town, state, postcode = town_in(stated)
+    owner = stated.get("owner") or " ".join(stated[one] for one in _PERSON if one in stated)
     parcel = Parcel(
         parcel_id=parcel_id,
         block=stated.get("block"),
         lot=stated.get("lot"),
         address=fullest_address(stated),
         town=town or None,
-        state=state_code(stated.get("state", "")) or state,
-        postcode=zip_code(stated.get("postcode", "")) or postcode,
-        owner=one_name(stated.get("owner") or person, stated.get("second_owner")),
+        state=state,
+        postcode=postcode,
+        owner=one_name(owner, stated.get("second_owner")),
         previous_owner=stated.get("previous_owner"),
-        mail_name=one_name(*stated.get("mail_name", "").split(NEXT_COLUMN)),
+        mail_name=one_name(*stated["mail_name"].split(NEXT_COLUMN)) if "mail_name" in stated else None,
     )
     if "other_ids" in stated:
         others = stated["other_ids"].split(NEXT_COLUMN)

@@ -9,8 +9,7 @@ from typing import Any
 from doorstep.model import DoorstepError, Reject, UsageError
 from doorstep.model.signal import Party, Signal, SignalKind, kind_in, read_kind
 from doorstep.model.text import fold
-from doorstep.places.address.postcodes import read_town, zip_code
-from doorstep.records.read.addresses import fullest_address
+from doorstep.records.read.addresses import fullest_address, town_in
 from doorstep.records.read.columns import ROLES, SIGNALS
 from doorstep.records.read.id_columns import shaped_like_ids
 from doorstep.records.read.notation import Unfit, names_a_day, read_day, read_money
@@ -82,14 +81,14 @@ def _signal(stated: Stated, kind: SignalKind | None) -> Signal:
     if not parcel_id and "block" in stated and "lot" in stated:
         parcel_id = f"Block {stated['block']} Lot {stated['lot']}"
     ending = stated["document_type"] if _ENDING_DOCUMENT.search(stated.get("document_type", "")) else ""
-    town, _, postcode = read_town(stated.get("town", ""))
+    town, _, postcode = town_in(stated)
     signal = Signal(
         kind=kind or _kind(stated),
         external_id=identifier(stated, "external_id"),
         status=fold(ending or stated.get("status", "")).rstrip(".") or _closed(stated),
         address=fullest_address(stated),
         town=town or None,
-        postcode=zip_code(stated.get("postcode", "")) or postcode,
+        postcode=postcode,
         stated_parcel_id=parcel_id,
         parties=_parties(stated),
         case_number=identifier(stated, "case_number"),
