@@ -92,10 +92,22 @@ def _scaled(flat: str, number: re.Match[str], sign: Hit | None, locale: Locale) 
         if value is not None and value < (1000 if is_letter else 100_000) and flat[word.end :][:2] != ".k":
             is_usual = factor >= 10**6 and not is_letter and locale.currency in _COUNTED_IN_MILLIONS
             is_money = is_usual or factor in _LAKH_AND_CRORE
-            return Amount(value * factor, None, number.start(), word.end, factor, is_money)
+            rest, end = (Decimal(0), word.end) if is_letter else _smaller_part(flat, word.end, factor, locale)
+            return Amount(value * factor + rest, None, number.start(), end, factor, is_money)
     has_three_decimals = (sign.meaning if sign else locale.currency) in _THREE_DECIMALS
     value = to_decimal(digits, locale.decimal if has_three_decimals else None)
     return None if value is None else Amount(value, None, number.start(), end)
+
+
+def _smaller_part(flat: str, end: int, factor: int, locale: Locale) -> tuple[Decimal, int]:
+    """The `600 triệu` of `2 tỷ 600 triệu`, or the `20 lakh` of `1 crore 20 lakh`, and where the sum ends."""
+    number = NUMBER.match(flat, skip(flat, end, " "))
+    word = number and locale.words.multipliers.at(flat, skip(flat, number.end(), " "))
+    if number and word and word.end - word.start > 1 and number[0].isdecimal():
+        part = Decimal(number[0]) * int(word.meaning)
+        if part < factor:
+            return part, word.end
+    return Decimal(0), end
 
 
 def _east_asian(flat: str, start: int, locale: Locale) -> Amount | None:

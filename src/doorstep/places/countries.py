@@ -17,6 +17,8 @@ class Country(NamedTuple):
     vanity_domain: bool = False  # sold worldwide, so it says nothing about where a portal is
     calling_code: str | None = None  # only where `$`, `Rs`, `kr` or a rent's period needs the country
     second_currency: str | None = None
+    homes_priced_in: str | None = None  # a foreign currency that many adverts use
+    least_rent: float = 0  # roughly the median of its cheapest towns, in US dollars a m² a month
     rent_period: Period | Literal["mixed"] = "month"  # of a rent that states none
     short_let_period: Period | None = None
     yearly_charges: bool = False

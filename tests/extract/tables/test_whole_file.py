@@ -9,6 +9,8 @@ import pytest
 
 from doorstep.extract.tables import read_table, table_options
 from doorstep.model import DoorstepError, Hints, Listing
+from doorstep.places import locate
+from tests.support import workbooks
 
 
 def table(*lines, name="dump.csv", mapping=(), **hints):
@@ -29,6 +31,11 @@ def read(fields, *lines, **options):
         (["price;address", "1400;Kade 1, Utrecht", "1250;Dijk 2, Zwolle"], ("NL", "EUR", "rent")),
         (["price;address", "$2,100;Elm Street, Toronto, ON M5V 2T6"], ("CA", "CAD", "rent")),
         (["price;city", "$ 18,000;Monterrey", "$ 22,000;Zapopan"], ("MX", "MXN", "rent")),
+        (["precio;ciudad", "$ 450.000.000;Bogotá"], ("CO", "COP", "sale")),
+        (["price;city", "$1,900;Birmingham", "$2,300;Richmond", "$2,000;Portland"], ("US", "USD", "rent")),
+        (["price;area;city", "83000;70;Cluj-Napoca", "60000;45;Timisoara"], ("RO", "EUR", "sale")),
+        (["price;area;city", "2900;70;Cluj-Napoca", "1900;45;Timisoara"], ("RO", "RON", "rent")),
+        (["price;k2", "900;Dortmund", "800;Bremen", "950;Dresden"], ("DE", "EUR", "rent")),
         (["price;city", "25000元;Taipei", "18000元;Kaohsiung"], ("TW", "TWD", "rent")),
         (["price;title", "£310,000;Terrace with a garden"], ("GB", "GBP", "sale")),
         (["price;title", "310000;Terrace with a garden"], (None, None, None)),
@@ -69,6 +76,43 @@ def test_rows_past_the_sample_may_be_abroad_or_for_sale():
 
 def test_small_prices_in_a_file_of_sales_are_no_rents():
     assert read("transaction", "price;city", "350;Utrecht", name="for_sale.csv") == [None]
+
+
+def priced(city, per_m2):
+    return "city;area;price", *(f"{city};{area};{area * per_m2:.1f}" for area in range(40, 140, 4))
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "expected"),
+    [
+        (priced("Utrecht", 5.5), {}, (220, None)),
+        (priced("Utrecht", 5.5), {"transaction": "sale"}, (220_000, "sale")),
+        (priced("Utrecht", 5.5), {"name": "for_sale.csv"}, (220_000, "sale")),
+        (priced("Utrecht", 5.5), {"name": "for_rent.csv"}, (220, "rent")),
+        (priced("Utrecht", 21), {}, (840, "rent")),
+        (priced("Leipzig", 7), {}, (280, "rent")),
+        (priced("Pune", 0.9), {"transaction": "sale"}, (3_600_000, "sale")),
+        (priced("Kazan", 0.2), {"transaction": "sale"}, (8_000_000, "sale")),
+        (priced("Kazan", 0.2), {}, (None, None)),
+        (
+            ("city;area;price", *(f"Utrecht;{n};{900 - n}" for n in range(40, 70))),
+            {"transaction": "sale"},
+            (None, "sale"),
+        ),
+    ],
+)
+def test_the_price_per_square_metre_tells_rents_from_shortened_prices(lines, options, expected):
+    assert read("price transaction", *lines, **options)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "country", "shown"),
+    [("Thane", "IN", "Thane"), ("Hà Nội", "VN", "Hà Nội"), ("gdansk", "PL", "Gdańsk")],
+)
+def test_a_city_keeps_the_spelling_that_it_is_properly_given(written, country, shown):
+    [listing] = table("price;city", f"900;{written}", country=country).records()
+    locate(listing)
+    assert listing.city == shown
 
 
 def test_rows_with_no_town_are_in_that_of_the_others():
@@ -123,6 +167,15 @@ def test_prices_in_ten_thousands(lines, hints):
             "bedrooms",
             [None],
         ),
+        (["price;size", "900;22x75 sq ft", "950;8,5 × 10 m²"], "area_m2", [153.29, 85]),
+        (["Giá;Diện tích", "2 tỷ 600 triệu;40", "850 triệu;30"], "price", [2_600_000_000, 850_000_000]),
+        (["title;price", "a;₹1 crore 20 lakh", "b;₹45 lakh - 60 lakh"], "price", [12_000_000, 4_500_000]),
+        (["전용면적;거래금액(만원)", "84;61,500"], "price", [615_000_000]),
+        (["x_price;x_rooms;x_type;bedrooms;title", "900;3;flat;2;a"], "price rooms", [(900, 3)]),
+        (["price;city;Nieghborhood", "900;Lyon;Vaise"], "neighbourhood", ["Vaise"]),
+        (["price;title", "900;4 Mill Road, Cork"], "address", ["4 Mill Road, Cork"]),
+        (["price;title", "900;2 bed flat, Mill Road"], "address", [None]),
+        (["price;title", "900;2 bed flat, 64 m²", "950;3 bed house, 600 m²"], "area_m2", [64, None]),
         (["price;size", *["900;80"] * 5, "950;10,000"], "area_m2", [80] * 5 + [10_000]),
     ],
 )
@@ -165,3 +218,14 @@ def test_a_workbook_with_a_far_cell_is_refused():
     book.save(file := io.BytesIO())
     with pytest.raises(DoorstepError, match="column CQ and row 1,048,576"):
         read_table(file.getvalue(), "flats.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("write", "far"),
+    [(workbooks.ods, (1_048_575, 90)), (workbooks.xlsb, (1_048_575, 90)), (workbooks.xls, (65_535, 1000))],
+)
+def test_a_far_cell_is_refused_in_every_format(write, far):
+    cells = {(0, 0): "title", (0, 1): "price", (1, 0): "Flat", (1, 1): "900"}
+    assert [one.price for one in read_table(write(cells), "flats").records()] == [900]
+    with pytest.raises(DoorstepError, match="far outside"):
+        read_table(write(cells | {far: "x"}), "flats")

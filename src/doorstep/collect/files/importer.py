@@ -42,7 +42,7 @@ def import_file(
     if not _is_table(file, start):
         if placing.as_of is None and saved_format(file.name, start) != "xml":
             dates = (saved.at for saved in unpack(file.name, file.content) if saved.at)
-            placing = replace(placing, as_of=min(dates, default=file.saved_at))
+            placing = replace(placing, as_of=min(dates, default=placing.named_day or file.saved_at))
         return load_staged(installation, file, _page_records(installation, file, placing), placing, report)
     cells = open_cells(file.content, file.name, file.reading.table)
     if is_rejects_export(cells.headers):

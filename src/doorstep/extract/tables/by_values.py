@@ -1,6 +1,7 @@
 """A second look at the columns: what their values show, where a header said nothing or misled."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import partial
@@ -8,9 +9,11 @@ from itertools import pairwise
 from math import log10
 from statistics import StatisticsError, correlation, median
 
+from rapidfuzz import fuzz, process
+
 from doorstep import normalise
 from doorstep.extract.tables.columns import Column, label_of
-from doorstep.extract.tables.contents import are_areas, fits, seems_to_hold, share
+from doorstep.extract.tables.contents import are_addresses, are_areas, fits, seems_to_hold
 from doorstep.extract.tables.magnitudes import scale_in
 from doorstep.extract.tables.text import clean, is_no_place
 from doorstep.normalise import Locale
@@ -42,9 +45,10 @@ _DAYS_ON_MARKET = re.compile(
     re.IGNORECASE,
 )
 _NO_CITY = re.compile(
-    r"agen|broker|seller|owner|office|contact|branch|near|station|state|estado|provin|regi|county|govern",
+    r"agen|broker|seller|owner|office|contact|branch|near|station|state|estado|provin|regi(?!o\d)|county|govern",
     re.IGNORECASE,
 )
+_OFTEN_MISSPELT = ("neighbourhood", "address")
 _SIZING = ("price", "bedrooms", "rooms")
 _ENOUGH = 12  # rows, for one column to bear another out
 
@@ -54,6 +58,7 @@ def reconsider(
 ) -> list[Column]:
     """`headed` are the columns as first mapped, and `local` as mapped once the country was known."""
     headers = [column.header for column in headed]
+    bare = _without_shared_prefixes(headers)
     cells = [[clean(row[at]) for row in sample] for at in range(len(headers))]
     samples = [list(filter(None, column)) for column in cells]
     fields = [column.field for column in headed]
@@ -78,7 +83,12 @@ def reconsider(
         give(
             field,
             lambda at: (
-                field in (local[at].field, _loosely_named(headers[at], locale))
+                field
+                in (
+                    local[at].field,
+                    _loosely_named(headers[at], locale),
+                    _loosely_named(bare[at], locale, is_cut=bare[at] != headers[at]),
+                )
                 and (values := [text for text in samples[at] if not (field in PLACES and is_no_place(text))])
                 and fits(field, values, locale)
             ),
@@ -93,6 +103,9 @@ def reconsider(
     for field in dict.fromkeys([*(column.field for column in local), *_LOOSELY_NAMED]):
         if field and field not in IDENTIFYING:
             give_named(field)
+    if "address" not in fields and "title" in fields:
+        at = fields.index("title")
+        fields[at] = "address" if not headed[at].by_user and are_addresses(samples[at], locale) else "title"
     for field in ("bedrooms", "rooms"):  # the first look takes no column that has a rival
         give(field, partial(says, field))
     give("currency", lambda at: "curr" in headers[at].lower() and all_are(at, normalise.read_currency))
@@ -188,11 +201,26 @@ def _spaced(header: str) -> str:
     return re.sub("(?<=[a-z])(?=[A-Z])|[_-]", " ", header)
 
 
-def _loosely_named(header: str, locale: Locale) -> str | None:
-    """`Minimum Price` and `flat_area_clean`."""
+def _without_shared_prefixes(headers: list[str]) -> list[str]:
+    """A word that opens a third of the headers, as in `res_price` and `res_type`, says nothing of any."""
+    split = [_spaced(header).partition(" ") for header in headers]
+    counts = Counter(first for first, _, rest in split if rest and not _NO_CITY.search(first))
+    least = max(3, len(headers) / 3)
+    return [
+        rest if rest and counts[first] >= least else one
+        for one, (first, _, rest) in zip(headers, split, strict=True)
+    ]
+
+
+def _loosely_named(header: str, locale: Locale, *, is_cut: bool = False) -> str | None:
+    """`Minimum Price`, `flat_area_clean` and `Nighberhood`."""
     bare = _PADDING.sub(" ", _spaced(header)).strip()
     label = label_of(bare, locale) if bare else None
-    if label and bare == _spaced(header) and label.field not in ("neighbourhood", "city"):
+    if not label and (
+        near := process.extractOne(bare.lower(), _OFTEN_MISSPELT, scorer=fuzz.ratio, score_cutoff=78)
+    ):
+        return near[0] if near[0][0] == bare[0].lower() and " " not in bare else None
+    if label and not is_cut and bare == _spaced(header) and label.field not in ("neighbourhood", "city"):
         return None  # the first look has judged it
     return label.field if label and label.field in _LOOSELY_NAMED else None
 
@@ -214,12 +242,15 @@ def _follows_price(at: int, fields: list[str | None]) -> bool:
 
 
 def _are_cities(values: list[str], locale: Locale) -> bool:
-    """A column of regions is left to the places, which know one from its seat."""
-    if not (locale.country and are_areas(values)):
+    """Of one country. A column of regions is left to the places, which know one from its seat."""
+    names = [text.replace("_", " ") for text in values[:50]]
+    if not are_areas(values) or not (locale.country or len(set(names)) >= 3):
         return False
-    names = set(values[:50])
-    are_towns = share(lambda name, _: bool(towns_named(name, locale.country, 50_000)), values[:50], locale)
-    return are_towns > 0.8 and not any(locale.country in regions_named(name) for name in names)
+    found = ({town.country for town in towns_named(name, locale.country, 50_000)} for name in names)
+    countries = Counter(country for some in found for country in some).most_common(1)
+    if not countries or countries[0][1] <= 0.8 * len(names):
+        return False
+    return sum(countries[0][0] in regions_named(name) for name in set(names)) < len(set(names)) / 2
 
 
 def _are_dates(values: list[str], locale: Locale) -> bool:

@@ -37,6 +37,7 @@ _SUFFIXES = (
     ".blm",
     ".xlsx",
     ".xlsm",
+    ".xlsb",
     ".xls",
     ".ods",
     ".jsonl",

@@ -83,6 +83,20 @@ def are_areas(values: list[str]) -> bool:
     return names > len(values) * 0.8
 
 
+def are_addresses(values: list[str], locale: Locale) -> bool:
+    """`4 Mill Road, Rathmines`, and not `2 bed flat to let, Mill Road`."""
+
+    def is_one(text: str, _: Locale) -> bool:
+        advertises = normalise.find_counts(text, locale) or normalise.read_transaction(text, locale)
+        return (
+            "," in text
+            and _has_street(text)
+            and not (advertises or normalise.read_property_type(text, locale))
+        )
+
+    return share(is_one, values[:30], locale) > 0.6
+
+
 def _has_street(text: str) -> bool:
     return any(is_street(words(piece)) for piece in split(text))
 

@@ -14,6 +14,7 @@ from doorstep.normalise import Locale
 from doorstep.places.towns import towns_named
 
 _LONGEST_HEADLINE = 160
+_FLOOR_M2 = (10, 2000)
 _CALLED_ROOMS = re.compile(r"([0-9]{1,2}) rooms?", re.IGNORECASE)
 _NO_LIVING_ROOM = re.compile(r"1 ?\+ ?0")  # one room in all
 
@@ -98,6 +99,14 @@ def fill_from_headline(listing: Listing, locale: Locale, *, trust_transaction: b
         listing.plot_m2 = areas[0].m2 if len(areas) == 1 else None
     if listing.property_type in ("land", "commercial", "parking"):
         listing.bedrooms, listing.bathrooms = listing.bedrooms or None, listing.bathrooms or None
+
+
+def fill_area(listing: Listing, locale: Locale) -> None:
+    """From the title, where it can only be the floor's. A house's may as well be that of its plot."""
+    if listing.area_m2 is None and listing.title and len(listing.title) <= _LONGEST_HEADLINE:
+        roles = ("floor", None) if listing.property_type in ("apartment", "studio") else ("floor",)
+        areas = [area.m2 for area in normalise.find_areas(listing.title, locale) if area.role in roles]
+        listing.area_m2 = areas[0] if len(areas) == 1 and _FLOOR_M2[0] <= areas[0] <= _FLOOR_M2[1] else None
 
 
 def _is_only_an_extra(facts: dict[str, Any], listing: Listing, headline: str, locale: Locale) -> bool:

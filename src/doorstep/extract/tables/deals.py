@@ -1,12 +1,13 @@
 """Whether a file's homes are for rent or for sale, from its words and the size of its prices."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from statistics import median
 from typing import NamedTuple
 
 from doorstep import normalise
+from doorstep.extract.tables.price_levels import is_too_low_for_rents
 from doorstep.model import Listing, Transaction
 from doorstep.normalise import Locale
 from doorstep.places.countries import country_facts
@@ -26,7 +27,7 @@ class Deal(NamedTuple):
     price: Decimal | None = None  # the median
 
 
-def decide_deal(listings: Sequence[Listing], labels: Iterable[str], locale: Locale) -> Deal | None:
+def decide_deal(listings: Sequence[Listing], labels: Sequence[str], locale: Locale) -> Deal | None:
     """`labels` are the file's name and its headers. None where nothing tells."""
     prices = [one.price for one in listings if one.price]
     usual = median(prices) if prices else None
@@ -35,20 +36,29 @@ def decide_deal(listings: Sequence[Listing], labels: Iterable[str], locale: Loca
     if _is_mixed(sized):
         return Deal(None, "each row's price")
     priced = _nearly_all(sized, len(prices) * 0.5)
-    named = Counter(filter(None, (normalise.read_transaction(label, locale) for label in labels)))
     if said := _nearly_all(stated, len(listings) * 0.2):
         return Deal(said, "the other rows", usual) if priced in (None, said) else None
-    if priced == "rent" and set(named) == {"sale"}:  # its prices may be in thousands
+    worded = deal_by_words(listings, labels, locale)
+    if priced == "rent" and worded and worded.usual == "sale":  # its prices may be in thousands
         return None
+    currency = next((one.currency for one in listings if one.currency), None)
+    if priced == "rent" and is_too_low_for_rents(listings, locale.country, currency):
+        priced = None
     if priced:
         return Deal(priced, "the size of the prices", usual)
-    if _is_mixed(stated):
-        return None
+    return worded._replace(price=usual) if worded and not _is_mixed(stated) else None
+
+
+def deal_by_words(listings: Sequence[Listing], labels: Sequence[str], locale: Locale) -> Deal | None:
+    """From all but the prices and what the rows state."""
+    named = Counter(filter(None, (normalise.read_transaction(label, locale) for label in labels)))
     if found := _nearly_all(named, 1):
-        return Deal(found, "the name and the headers", usual)
+        return Deal(found, "the name and the headers")
     texts = (normalise.read_transaction((one.description or "")[:400], locale) for one in listings)
-    found = _nearly_all(Counter(filter(None, texts)), max(3, len(listings) * 0.2))
-    return Deal(found, "the descriptions", usual) if found else None
+    if found := _nearly_all(Counter(filter(None, texts)), max(3, len(listings) * 0.2)):
+        return Deal(found, "the descriptions")
+    with_terms = sum(bool(one.deposit) or one.bills_included is not None for one in listings)
+    return Deal("rent", "the deposits and bills") if with_terms > len(listings) / 2 else None
 
 
 def transaction_of(listing: Listing, deal: Deal) -> Transaction | None:

@@ -13,7 +13,14 @@ from typing import Any
 from doorstep import normalise
 from doorstep.extract.tables.address_parts import PARTS, whole_address
 from doorstep.extract.tables.columns import Column
-from doorstep.extract.tables.context import Context, fill_from_headline, fill_place, fill_transaction, mend
+from doorstep.extract.tables.context import (
+    Context,
+    fill_area,
+    fill_from_headline,
+    fill_place,
+    fill_transaction,
+    mend,
+)
 from doorstep.extract.tables.deals import transaction_of
 from doorstep.extract.tables.exported import ATTRIBUTE
 from doorstep.extract.tables.rows import Cells, Row
@@ -152,6 +159,7 @@ class Table:
                 key = content_key(normalise.finish(copy(plain), locale, features=False))
             if not self.is_export:
                 mend(listing, "" if bedrooms_at is None else row.cells[bedrooms_at], self.locale.country)
+                fill_area(listing, self.locale)
                 self._fill_from_file(listing, row.cells, day or self.today)
             normalise.finish(listing, self.locale, self.hints, features=not has_features)
             if not self.is_export:

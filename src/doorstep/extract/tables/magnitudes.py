@@ -6,26 +6,28 @@ from collections.abc import Mapping
 from statistics import median
 
 from doorstep import normalise
+from doorstep.extract.tables.price_levels import COUNTED_IN_LAKHS
 from doorstep.model import Transaction
 from doorstep.normalise import Locale
 from doorstep.normalise.areas import usual_area_unit
 from doorstep.normalise.labels import split_words
+from doorstep.places.exchange import per_dollar
 
 log = logging.getLogger(__name__)
 
 # Floor area for each bedroom: few homes have over 120 m² of it, or under 250 sq ft.
 _MOST_M2, _LEAST_FT2 = 120, 250
-_COUNTED_IN_LAKHS = ("INR", "PKR", "BDT", "NPR")
 _COUNTED_IN_WAN = {"CNY": 10_000, "TWD": 30_000, "JPY": 50_000}  # with a price that no home is sold under
 _ENOUGH = 20
-_SCALE_SIGN = re.compile(r"[万萬]|thousands|x ?1[.,]?000\b|(?<![\d.,])['(]000s?\)")
+_LEAST_DOLLARS = 10  # of any rent
+_SCALE_SIGN = re.compile(r"[万萬]|만 ?원|thousands|x ?1[.,]?000\b|(?<![\d.,])['(]000s?\)")
 
 
 def scale_in(text: str, locale: Locale) -> int:
     """100,000 for `Price (lakhs)`. The `m` of `p/m` and `€/m²` is no million."""
     flat = normalise.flatten(split_words(text))
     if found := _SCALE_SIGN.search(flat):
-        return 10_000 if found[0] in "万萬" else 1000
+        return 10_000 if found[0][0] in "万萬만" else 1000
     hits = [hit for hit in locale.words.multipliers.scan(flat) if flat[: hit.start][-1:] not in ("/", ".")]
     return next((int(hit.meaning) for hit in hits if flat[hit.end :][:1] not in ("2", ".")), 1)
 
@@ -59,9 +61,9 @@ def customary_scale(prices: list[str], locale: Locale, transaction: Transaction 
 
 def lacks_its_scale(header: str, prices: list[str], locale: Locale, transaction: Transaction | None) -> bool:
     """Homes for sale at 72 are in lakhs, thousands or millions, and nothing says which."""
-    if len(prices) < _ENOUGH or not (transaction == "sale" or locale.currency in _COUNTED_IN_LAKHS):
-        return False
-    if not 1 < (usual := _median(prices, "price", locale) or 0) < 1000:
+    is_large = transaction == "sale" or locale.currency in COUNTED_IN_LAKHS
+    least = 1000 if is_large else min(_LEAST_DOLLARS * (per_dollar(locale.currency) or 10), 1000)
+    if len(prices) < _ENOUGH or not 1 < (usual := _median(prices, "price", locale) or 0) < least:
         return False
     log.warning(
         "Column %r is not read as the price, as no home costs %g. Put its scale in its header, such as "

@@ -76,8 +76,8 @@ def with_scrape_date(columns: list[Column], sample: list[list[str]], locale: Loc
         recurs = len(sightings) > 1.2 * len({name for name, _ in sightings})
         if is_named or recurs or (len(dated) >= _ENOUGH and len(set(dated)) == 1):
             found.append((not is_named, at))
-    at = min(found)[1] if found else None
-    return [Column(one.header, SCRAPED_AT) if n == at else one for n, one in enumerate(columns)]
+    best = min(found)[1] if found else None
+    return [Column(one.header, SCRAPED_AT) if n == best else one for n, one in enumerate(columns)]
 
 
 def scrape_days(

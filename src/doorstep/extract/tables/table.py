@@ -1,6 +1,7 @@
 """A table of listings: finds its language, columns and notation before any row is converted."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,12 +22,13 @@ from doorstep.extract.tables.cells import read_cells
 from doorstep.extract.tables.columns import Column, label_of, map_columns
 from doorstep.extract.tables.contents import is_page, share
 from doorstep.extract.tables.context import Context, context_of
-from doorstep.extract.tables.deals import decide_deal
+from doorstep.extract.tables.deals import deal_by_words, decide_deal
 from doorstep.extract.tables.exported import export_columns, export_reader, is_export
 from doorstep.extract.tables.listings import Table
 from doorstep.extract.tables.magnitudes import area_unit, customary_scale, lacks_its_scale, scale_in
 from doorstep.extract.tables.notation import decide_notations
 from doorstep.extract.tables.options import TableOptions
+from doorstep.extract.tables.price_levels import hard_currency, scale_of_sales
 from doorstep.extract.tables.rows import Cells, Content
 from doorstep.extract.tables.scrape_dates import SCRAPED_AT, scrape_days, with_scrape_date
 from doorstep.extract.tables.text import clean, with_signs_mended
@@ -40,12 +42,14 @@ from doorstep.extract.tables.whereabouts import (
 )
 from doorstep.model import DoorstepError, Hints, Listing, Page, Transaction
 from doorstep.normalise import Locale, locale_for
+from doorstep.places.countries import country_facts
 
 log = logging.getLogger(__name__)
 
 _SAMPLE_ROWS = 200
 _ESSENTIAL = frozenset(["price", "url", "title", "description", "address", "external_id", "area_m2"])
 _JUDGED_ROWS = 70
+_BARE_DOLLAR = re.compile(r"(?<![A-Z])\$(?!.*[A-Z]{3})")
 _NO_OPTIONS = TableOptions()
 
 
@@ -55,6 +59,10 @@ class _File(NamedTuple):
     options: TableOptions
     sample: list[list[str]]  # its first rows
     samples: list[list[str]]  # by column, the values in those rows
+
+    @property
+    def labels(self) -> list[str]:
+        return [PurePath(self.name).stem, *self.cells.headers]
 
 
 def with_second_price(
@@ -139,7 +147,7 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
     columns, local = reconsider(headed, headed, sample, locale), locale
     listings = _sampled(file, _table(file, columns, header_locale, locale, hints))
     is_abroad = not locale.country and spans_countries(listings)
-    if not (locale.country or is_abroad) and (found := _country(listings, locale)):
+    if not (locale.country or is_abroad) and (found := _country(listings, locale, _prices(columns, samples))):
         said.append(f"the country is {found.value} (from the {found.why})")
         header_locale, local = _locales(cells.headers, samples, replace(hints, country=found.value))
         columns = reconsider(headed, _columns(file, header_locale, local, hints), sample, local)
@@ -149,6 +157,15 @@ def table_from(cells: Cells, name: str, hints: Hints = Hints(), options: TableOp
         columns = [Column(one.header, "ignore") if one.field == "external_id" else one for one in columns]
         said.append("the ids only count the rows, so each URL gives the id")
     columns = with_scrape_date(columns, sample, local)
+    if country_facts(local.country).homes_priced_in and not hints.currency:
+        bare = (
+            one
+            for one in _sampled(file, _table(file, columns, header_locale, local, hints))
+            if not one.currency
+        )
+        local = replace(
+            local, currency=hard_currency(list(bare), local.country, local.currency) or local.currency
+        )
     columns, scale = _scaled(file, columns, _table(file, columns, header_locale, local, hints))
     if scale > 1:
         said.append(f"the prices are in units of {scale:,}")
@@ -233,7 +250,14 @@ def _sampled(file: _File, table: Table) -> list[Listing]:
     return [listing for listing, _ in map(read, rows) if not normalise.problem_with(listing)]
 
 
-def _country(listings: list[Listing], locale: Locale) -> Decided | None:
+def _prices(columns: list[Column], samples: list[list[str]]) -> list[str]:
+    return next((samples[at] for at, column in enumerate(columns) if column.field == "price"), [])
+
+
+def _country(listings: list[Listing], locale: Locale, prices: list[str]) -> Decided | None:
+    if not locale.currency and share(lambda text, _: bool(_BARE_DOLLAR.search(text)), prices, locale) > 0.5:
+        # Read as US dollars so far, which would put Bogotá in New Jersey.
+        return decide_country([replace(one, currency=None) for one in listings], "$", locale.language)
     currencies = Counter(one.currency for one in listings if one.currency)
     currency = locale.currency or max(currencies, key=currencies.__getitem__, default=None)
     return decide_country(listings, currency, locale.language)
@@ -247,10 +271,15 @@ def _scaled(file: _File, columns: list[Column], table: Table) -> tuple[list[Colu
     header, prices, locale = columns[at].header, file.samples[at], table.locale
     if scale_in(header, locale) > 1:
         return columns, 1
-    stated = {one.transaction for one in _sampled(file, table)} - {None}
+    listings = _sampled(file, table)
+    stated = {one.transaction for one in listings} - {None}
+    if not stated and (worded := deal_by_words(listings, file.labels, locale)):
+        stated = {worded.usual}
     transaction = table.hints.transaction or (stated.pop() if len(stated) == 1 else None)
     scale = price_scale(columns, file.sample, locale)
     scale = scale if scale > 1 else customary_scale(prices, locale, transaction)
+    if scale == 1 and transaction == "sale":
+        scale = scale_of_sales(listings, locale.currency)
     if scale == 1 and lacks_its_scale(header, prices, locale, transaction):
         return [*columns[:at], Column(header, None), *columns[at + 1 :]], 1
     return columns, scale
@@ -270,8 +299,7 @@ def _with_decisions(file: _File, table: Table, said: list[str]) -> Table:
             own_country(one, None) if context.rows_tell_country and not locale.country else None
         )
         normalise.finish(one, locale, table.hints, features=False)
-    labels = [PurePath(file.name).stem, *file.cells.headers]
-    deal = None if table.hints.transaction else decide_deal(listings, labels, locale)
+    deal = None if table.hints.transaction else decide_deal(listings, file.labels, locale)
     if deal and not all(one.transaction for one in listings):
         said.append(f"homes are for {deal.usual or 'rent or sale'} (from {deal.why})")
     has_cities = file.options.city or any(column.field == "city" for column in table.columns)
@@ -340,10 +368,9 @@ def _require_listing_columns(columns: list[Column], *, has_rows: bool) -> None:
 
 def _with_currency_of_prices(locale: Locale, columns: list[Column], samples: list[list[str]]) -> Locale:
     """Among prices such as `₦45M`, and none in another currency, `800k` and `N2m` are in naira too."""
-    prices = next((samples[at] for at, column in enumerate(columns) if column.field == "price"), [])
     if locale.currency:
         return locale
-    texts = (with_signs_mended(text[:80]) for text in prices)
+    texts = (with_signs_mended(text[:80]) for text in _prices(columns, samples))
     named = {price.currency for text in texts for price in normalise.find_prices(text, locale)}
     return replace(locale, currency=named.pop()) if len(named) == 1 else locale
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
+from math import prod
 from typing import Any, NamedTuple, cast
 
 from doorstep import normalise
@@ -34,6 +35,9 @@ _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE][+-]?0?\d{1,2}")
 _NEGATIVE = re.compile(r"[^\w\s.,-]{0,3}[-−][^\w\s]?\d|\([^\w\s]?[\d.,]+\)$")
 _BARE_RANGE = re.compile(r"(\d[\d.,]{2,12}) ?[-–] ?\d[\d.,]{2,12}")
 _RANGE = re.compile(r"(studio|\d[\d.,]{0,12}) ?[-–] ?\d[\d.,]{0,12}(?= ?[^\W\d]|$)", re.IGNORECASE)
+_SIDES = re.compile(
+    r"(?<![\d.,])(\d{1,3}(?:[.,]\d\d?)?)'? ?[x×*] ?(\d{1,3}(?:[.,]\d\d?)?)(?![\d.,]?\d)'?", re.I
+)
 _GLUED = re.compile(r"\d[\d\s.,]*(?:zł|Kč|lei|лв|грн)(?=\w)")  # two elements' texts, run together
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _URL = re.compile(r'https?://[^\s"]+')
@@ -120,6 +124,9 @@ def _values(field: str, text: str, locale: Locale, header: str, notation: str | 
     if field in _MEASURES:
         if field not in MONEY and (span := _RANGE.match(text)):  # its lower end, as a price's is
             text = span[1] + text[span.end() :] if span[1][0].isdigit() else span[1]
+        if field in AREAS and (sides := _SIDES.search(text)):
+            area = prod(float(side.replace(",", ".")) for side in sides.groups())
+            text = f"{text[: sides.start()]}{area:.2f}{text[sides.end() :]}"
         values = normalise.read_field(field, _as_number(text, notation), locale, header)
         if not values and field == "price" and (glued := _GLUED.match(text)):
             return normalise.read_field(field, _as_number(glued[0], notation), locale, header)

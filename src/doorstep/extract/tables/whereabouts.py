@@ -51,7 +51,7 @@ def spans_countries(listings: Sequence[Listing]) -> bool:
 
 
 def decide_country(listings: Sequence[Listing], currency: str | None, language: str) -> Decided | None:
-    """None where the evidence is thin, or fits two countries alike."""
+    """None where the evidence is thin, or fits two countries alike. `currency` may be a bare `$`."""
     rows = spread(listings)
     postal = (country_of_postcode((one.postcode or one.address or "")[:200]) for one in rows)
     links = (country_of_url(one.url or next(iter(one.photos), "")) for one in rows)
@@ -144,9 +144,16 @@ def _by_names(listings: Sequence[Listing]) -> Shares:
 
 def _by_currency(currency: str | None, named: set[str]) -> Shares:
     """Dollars and euros are asked the world over, so they only back a country that is named otherwise."""
+    if currency == "$":
+        return {code: 0.4 for code in named if _writes_dollar_sign(code)}
     if currency and currency != "USD" and currency != "EUR" and is_country(currency[:2]):
         return {currency[:2]: 1}
     return {code: 0.4 for code in named if currency and normalise.currency_of(code) == currency}
+
+
+def _writes_dollar_sign(country: str) -> bool:
+    price = normalise.read_price("$1000", normalise.locale_for(country=country))
+    return price is not None and price.currency == normalise.currency_of(country)
 
 
 def _by_language(language: str, named: set[str]) -> Shares:

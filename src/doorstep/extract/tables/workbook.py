@@ -1,11 +1,14 @@
 """Excel and OpenDocument workbooks."""
 
 import re
+import subprocess
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, time
 from functools import partial
+from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from doorstep.extract.tables.rows import Content, Exact, Row, open_bytes
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
 
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]{0,80}?\br=["']([A-Z]{1,7})([0-9]{1,10})["'][^<>]{0,200}(?<!/)>""")
 _MOST_BLANKS = 20_000_000
+_LEAST_BYTES_A_CELL = 4
 
 
 def sheets(content: Content) -> dict[str, Callable[[], Iterator[Row]]]:
@@ -25,16 +29,21 @@ def sheets(content: Content) -> dict[str, Callable[[], Iterator[Row]]]:
 
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    is_xlsx, size = False, 0
     with (
         open_bytes(content) as file,
         suppress(BadZipFile, NotImplementedError, ValueError, EOFError, RuntimeError, zlib.error),
     ):  # xls, or damaged
         archive = ZipFile(file)
-        check_size("This workbook, unpacked,", sum(part.file_size for part in archive.infolist()))
+        size = sum(part.file_size for part in archive.infolist())
+        check_size("This workbook, unpacked,", size)
         for part in archive.namelist():
             if part.lower().endswith(".xml") and not part.endswith("sharedStrings.xml"):
                 with archive.open(part) as sheet:
                     _refuse_a_far_cell(sheet)
+        is_xlsx = "xl/workbook.xml" in archive.namelist()
+    if not is_xlsx:
+        _try_apart(content, size)
     try:
         with open_bytes(content) as file, CalamineWorkbook.from_filelike(file) as book:
             visible = [
@@ -65,6 +74,19 @@ def _refuse_a_far_cell(sheet: IO[bytes]) -> None:
         raise DoorstepError(
             f"This workbook has cells as far as column {last_column.decode()} and row {last_row:,}, "
             "far outside its table. Delete them, or save the table as CSV."
+        )
+
+
+def _try_apart(content: Content, unpacked_size: int) -> None:
+    """The other formats don't show how far their cells lie, so another process opens them first."""
+    with open_bytes(content) as file:
+        data = file.read()
+    most_cells = _MOST_BLANKS + max(unpacked_size, len(data)) // _LEAST_BYTES_A_CELL
+    trial = [sys.executable, "-P", str(Path(__file__).with_name("workbook_trial.py")), str(most_cells)]
+    if subprocess.run(trial, input=data, capture_output=True, check=False).returncode:
+        raise DoorstepError(
+            "This workbook has cells far outside its table, or is damaged. "
+            "Delete them, or save the table as CSV."
         )
 
 

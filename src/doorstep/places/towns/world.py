@@ -49,10 +49,12 @@ class Town(NamedTuple):
         return (self.population + 500) / (1 if self.names[0] == squeeze(name) else 3)
 
     def spelt_as(self, written: str | None) -> str:
-        """`München` stays as it is, and `wroclaw` gets its capital and its stroke."""
-        if not written or squeeze(written) not in self.names[1:]:
+        """`München` and `Thane` stay as they are, and `wroclaw` gets its capital and its stroke."""
+        if not written or squeeze(written) not in self.names:
             return self.name
-        return written.title() if written.islower() or written.isupper() else written
+        if not (written.islower() or written.isupper()):
+            return written
+        return self.name if squeeze(written) == self.names[0] else written.title()
 
 
 @lru_cache(maxsize=4096)
