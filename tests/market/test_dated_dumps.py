@@ -10,11 +10,14 @@ from typing import NamedTuple
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from doorstep.market import freshness
+from doorstep.undo.runs import undo_run, undoable_runs
 from tests.support.api import answer
 from tests.support.files import import_text, match_all
 from tests.support.marks import sqlite_only
 from tests.support.pages import Visitor
 
+HEADER = "id,address,city,price,rooms,area_m2,listed_at"
 MONTHLY = [date(2025, 1, 8), date(2025, 2, 5), date(2025, 3, 12)]
 QUARTERLY = [date(2025, 1, 8), date(2025, 4, 9), date(2025, 7, 9)]
 
@@ -47,12 +50,12 @@ def three_dumps(days):
     return dumps
 
 
+def line(home):
+    return f"{home.id},Tulpstraat {home.id + 1},Amsterdam,{home.price},{home.rooms},{home.area},{home.listed}"
+
+
 def load(installation, homes, day):
-    lines = (
-        f"{home.id},Tulpstraat {home.id + 1},Amsterdam,{home.price},{home.rooms},{home.area},{home.listed}"
-        for home in homes
-    )
-    text = "\n".join(["id,address,city,price,rooms,area_m2,listed_at", *lines])
+    text = "\n".join([HEADER, *map(line, homes)])
     as_of = datetime(day.year, day.month, day.day, tzinfo=UTC)
     import_text(installation, text, source="agency", as_of=as_of, complete=True, force=True)
     match_all(installation)
@@ -153,8 +156,8 @@ async def test_the_page_offers_each_dump_and_draws_the_weeks_between_as_gaps(sit
     dates = {one.text(): one.attributes["value"] for one in page.css("[name=at] option")}
     assert list(dates) == ["Latest", "from 10 Mar 2025", "from 3 Feb 2025", "from 6 Jan 2025"]
     for canvas in page.css("canvas"):
-        for line in json.loads(canvas.attributes["data-chart"])["lines"]:
-            assert [value is None for _, value in line["points"]] == [False, True, False, True, False]
+        for drawn in json.loads(canvas.attributes["data-chart"])["lines"]:
+            assert [value is None for _, value in drawn["points"]] == [False, True, False, True, False]
 
     february = await me.open(f"/market?at={dates['from 3 Feb 2025']}")
     assert headlines(february).items() >= as_shown(worked_out(dumps[:2], MONTHLY[:2])).items()
@@ -170,9 +173,27 @@ async def test_the_page_offers_each_dump_and_draws_the_weeks_between_as_gaps(sit
 
 
 @sqlite_only
-async def test_a_dump_of_this_week_leads_at_once(site, clock):
+async def test_the_page_follows_an_import_and_its_undoing_at_once(site, clock, monkeypatch):
+    monkeypatch.setattr(freshness, "SMALL", 0)  # as in a large catalog
     days = [clock().date() - timedelta(days=n) for n in (14, 7, 0)]
     me = Visitor(site, "member")
+    shown = []
     for homes, day in zip(three_dumps(days), days, strict=True):
         load(site.installation, homes, day)
-        assert headlines(await me.open("/market"))["On the market"] == str(len(homes))
+        shown.append(headlines(await me.open("/market")))
+        assert shown[-1]["On the market"] == str(len(homes))
+    with site.installation.db.write() as connection:
+        undo_run(connection, site.installation, undoable_runs(connection)[0].id)
+    assert headlines(await me.open("/market")) == shown[1]
+
+
+@sqlite_only
+async def test_one_file_that_holds_the_three_scrapes_gives_the_same(site):
+    dumps = three_dumps(MONTHLY)
+    lines = [f"{line(home)},{day}" for homes, day in zip(dumps, MONTHLY, strict=True) for home in homes]
+    import_text(
+        site.installation, "\n".join([f"{HEADER},scraped_at", *lines]), source="agency", complete=True
+    )
+    match_all(site.installation)
+    page = await Visitor(site, "member").open("/market")
+    assert headlines(page).items() >= as_shown(worked_out(dumps, MONTHLY)).items()

@@ -33,6 +33,11 @@ async def test_a_country_of_old_dumps_is_found_and_compared_in_its_own_units(sit
 
     stats = await me.texts("/market?place=ae/dubai", ".stat")
     assert stats[1].startswith("Per ft²AED90Median")
+    [link] = (await me.open("/market?place=ae/dubai")).css(".centred a")
+    assert link.attributes["href"].endswith("show=any")
+    assert await me.texts("/market/report?place=ae/dubai", "h1") == ["Dubai"]
+    for odd in ("at=1970-01-01&rooms=nan", "at=2200-01-01&bedrooms=-1&compare=&compare=zz&terms=sale"):
+        assert await me.texts(f"/market?{odd}", "h1") == ["Amsterdam"]
     both = "/market/find?typed=Dubai&adding=true&place=nl/amsterdam"
     assert await me.texts(both, "[aria-label='Side by side'] td:first-child") == [
         "Amsterdam Rent per month, EUR · the week from 2 Mar 2026",

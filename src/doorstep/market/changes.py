@@ -4,7 +4,7 @@ from math import exp, hypot, log
 from typing import NamedTuple
 
 
-class Median(NamedTuple):
+class Estimate(NamedTuple):
     value: float
     low: float  # of its 95% interval
     high: float
@@ -19,7 +19,7 @@ class Change(NamedTuple):
     significant: bool  # the interval has no room for no change
 
 
-def change_between(earlier: Median | None, later: Median | None) -> Change | None:
+def change_between(earlier: Estimate | None, later: Estimate | None) -> Change | None:
     """The two intervals add up as independent errors do. Homes in both periods make that cautious."""
     if earlier is None or later is None:
         return None

@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
-from doorstep.market.changes import Change, Median, change_between
+from doorstep.market.changes import Change, Estimate, change_between
 from doorstep.market.coverage import not_collected, sources_around
 from doorstep.market.figures import COUNTS, FIGURES, MEASURES
 from doorstep.market.groups import ALL
@@ -89,11 +89,12 @@ class MarketRow:
 
     def change_since(self, earlier: "MarketRow | None") -> Change | None:
         """Of the median."""
-        return change_between(earlier._median() if earlier else None, self._median())
+        return change_between(earlier.median_estimate if earlier else None, self.median_estimate)
 
-    def _median(self) -> Median | None:
+    @property
+    def median_estimate(self) -> Estimate | None:
         if self.median and self.median_low and self.median_high:
-            return Median(self.median, self.median_low, self.median_high)
+            return Estimate(self.median, self.median_low, self.median_high)
         return None
 
 
@@ -221,7 +222,7 @@ def _rows_of_place(
 ) -> Iterator[MarketRow]:
     sources, current = sources_around(ledger, key), _current(ledger, span)
     place = {"place": name, "place_key": key, "level": level_of(key), "period": span}
-    medians: dict[tuple[int, ...], Median | None] = {}
+    medians: dict[tuple[int, ...], Estimate | None] = {}
     for number, figures in periods.items():
         groups = [(number, *labels) for labels in figures[_LABELS].tolist()]
         medians |= zip(groups, map(_median, figures[_MEDIAN].tolist()), strict=True)
@@ -253,8 +254,8 @@ def _figures(stored: tuple[Any, ...]) -> dict[str, Any]:
     return values | {name: _rounded(values[name], digits) for name, digits in MEASURES.items()}
 
 
-def _median(stored: tuple[float, ...]) -> Median | None:
-    return None if stored[0] != stored[0] else Median(*(round(value, 2) for value in stored))
+def _median(stored: tuple[float, ...]) -> Estimate | None:
+    return None if stored[0] != stored[0] else Estimate(*(round(value, 2) for value in stored))
 
 
 @cache

@@ -6,18 +6,14 @@ from itertools import groupby
 from math import ceil, floor, log10
 from typing import NamedTuple
 
+from doorstep.market.changes import Estimate
 from doorstep.market.periods import Span, number_of
+from doorstep.market.wording import period_name
 
 WIDTH, HEIGHT = 340, 170
 _LEFT, _RIGHT, _TOP, _BOTTOM = 66, 26, 8, 22
 _LEAST_RANGE = 0.1  # of the highest value, so that a flat market looks flat
 _MOST_DATES = 4
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 class Mark(NamedTuple):
@@ -83,5 +79,5 @@ def _scale(least: float, most: float, start: float, stop: float) -> Callable[[fl
 
 def _date_name(span: Span, day: date) -> str:
     if span == "quarter":
-        return f"Q{(day.month + 2) // 3} {day.year}"
+        return period_name(span, day)
     return f"{day:%b %Y}" if span == "month" else f"{day.day} {day:%b %y}"

@@ -11,11 +11,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from sqlalchemy import Connection
 
 from doorstep.market import wording
+from doorstep.market.changes import Estimate
 from doorstep.market.overview import size_label
 from doorstep.market.periods import Span, last_day, number_of
 from doorstep.market.places import full_names
 from doorstep.market.report import charts
-from doorstep.market.report.charts import Estimate
 from doorstep.market.report.sources import sources_of
 from doorstep.market.rows import MarketRow
 from doorstep.market.summary import Asked, Line, Summary, Trend, summarise, terms_key, trend_of
@@ -121,13 +121,11 @@ def _table(lines: Sequence[Line]) -> dict[str, Any] | None:
     if not lines:
         return None
     headings, rows = wording.figure_table(lines)
-    return {"headings": headings, "rows": rows, "bars": charts.bars([_median(line.row) for line in lines])}
-
-
-def _median(row: MarketRow) -> Estimate | None:
-    if row.median and row.median_low and row.median_high:
-        return Estimate(row.median, row.median_low, row.median_high)
-    return None
+    return {
+        "headings": headings,
+        "rows": rows,
+        "bars": charts.bars([line.row.median_estimate for line in lines]),
+    }
 
 
 def _charts(trend: Trend) -> dict[str, charts.TimeChart]:
@@ -141,7 +139,7 @@ def _charts(trend: Trend) -> dict[str, charts.TimeChart]:
         points = [(day, Estimate(value, value, value)) for day, value in values if value is not None]
         return charts.time_chart(points, span, number, from_zero=True)
 
-    medians = [(row.week, median) for row in trend.rows if (median := _median(row))]
+    medians = [(row.week, median) for row in trend.rows if (median := row.median_estimate)]
     index = [(point.week, Estimate(point.price_index, point.low, point.high)) for point in trend.index]
     watched = [row for row in trend.rows if not wording.is_first_look(row)]
     drawn = {
