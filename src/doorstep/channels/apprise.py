@@ -50,7 +50,7 @@ def _notify(url: str, title: str, body: str, file: Attachment | None) -> None:
     service.overflow_mode = OverflowMode.SPLIT  # a digest that is cut short would lose homes
     attach = None
     if file and service.attachment_support:
-        attach = AttachMemory(content=file.html.encode(), name=file.name, mimetype="text/html")
+        attach = AttachMemory(content=file.html.encode(), name=file.name, mimetype="text/html")  # type: ignore[no-untyped-call]
     # Only when it is told that the body is text does Apprise escape it.
     if not Apprise(service).notify(body, title, body_format=NotifyFormat.TEXT, attach=attach):
         raise NotSent(f"{service.service_name} did not take the message.")
