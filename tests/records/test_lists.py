@@ -168,7 +168,10 @@ def test_a_rule_that_the_data_cannot_answer_says_so(county):
         "absentee": ["1 more might belong, but it has no mailing address to compare with the site's."],
         "absentee and violation": [],
         "violation and zip = 45999": ["2 more might belong, but they have no ZIP code."],
-        "town = Elmgrov": ["No parcel has the town 'elmgrov'."],
+        "town = Elmgrov": [
+            "No parcel is known to have the town 'elmgrov'.",
+            "4 more might belong, but they have no town.",
+        ],
         "listed": ["No advert is linked to a parcel yet."],
         "column zoning = r1": ["No parcel has a column 'zoning'. The other columns are: none."],
     }

@@ -39,6 +39,13 @@ def gaps_in(connection: Connection, rule: Rule, among: Select[int], now: datetim
     found = {leaf: _gap(connection, leaf, among, now) for leaf in leaves_of(rule)}
     gaps = list(dict.fromkeys(filter(None, found.values())))
     partly_known = [leaf for leaf, gap in found.items() if not gap and not isinstance(leaf, Signals)]
+    gaps += [
+        f"No parcel is known to have the {_needs(leaf)} '{spaced(str(leaf.value))}'."
+        for leaf in partly_known
+        if isinstance(leaf, Fact)
+        and leaf.name in LABELS
+        and not _any(connection, among.where(holds(leaf, now)))
+    ]
     if partly_known:
         counts = (func.count().filter(holds(leaf, now).is_(None)) for leaf in partly_known)
         parts = parts_of(rule)
@@ -67,13 +74,8 @@ def _gap(connection: Connection, leaf: Leaf, among: Select[int], now: datetime) 
         case Cell(header) if not _any(connection, among.where(cell_under(header).is_not(None))):
             known = ", ".join(other_headers(connection)) or "none"
             return f"No parcel has a column '{header}'. The other columns are: {known}."
-    if _any(connection, among.where(holds(leaf, now))):
-        return None
-    if not _any(connection, among.where(holds(leaf, now).is_not(None))):
-        return f"No parcel has a known {_needs(leaf)}."
-    if isinstance(leaf, Fact) and leaf.name in LABELS:
-        return f"No parcel has the {_needs(leaf)} '{spaced(str(leaf.value))}'."
-    return None
+    is_known = _any(connection, among.where(holds(leaf, now).is_not(None)))
+    return None if is_known else f"No parcel has a known {_needs(leaf)}."
 
 
 def _signal_gap(connection: Connection, leaf: Signals, among: Select[int]) -> str | None:
