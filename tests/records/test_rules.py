@@ -123,3 +123,4 @@ def test_public_bodies_are_told_from_businesses_that_sound_like_them():
     )
     names = [*public.split("|"), *private.split("|")]
     assert [name for name in names if is_public_body(name)] == public.split("|")
+    assert (is_public_body("ELM", "ELM HOUSING AUTHORITY"), is_public_body(None, None)) == (True, None)

@@ -17,16 +17,14 @@ def test_no_unmatched_signal_is_on_the_list_of_absentee_owners_with_a_filing(doo
     folder = shared_data("parcels") / "montgomery_oh"
     doorstep("records", "roll", folder / "roll.csv", "--county", "Montgomery")
     doorstep("records", "add", folder / "signals.csv", "--county", "Montgomery", "--kind", "foreclosure")
-    doorstep("lists", "add", "leads", "absentee and foreclosure")
+    doorstep("lists", "add", "leads", "absentee and foreclosure including closed")
     rows = list(csv.DictReader(io.StringIO(doorstep("lists", "export", "leads").stdout)))
     signals = doorstep.export("signals")
 
     def cited(signal):
         return f"foreclosure {signal['case_number']} of {signal['date']}"
 
-    on_a_parcel = {
-        (one["parcel_id"], cited(one)) for one in signals if one["parcel_id"] and not one["closed"]
-    }
+    on_a_parcel = {(one["parcel_id"], cited(one)) for one in signals if one["parcel_id"]}
     grounds = {(row["parcel_id"], why) for row in rows for why in row["why"].split("; ")[1].split(", ")}
     assert len(rows) > 300
     assert sum(one["parcel_id"] is None for one in signals) > 200

@@ -16,8 +16,7 @@ _PUBLIC = re.compile(
 _BUSINESS = re.compile(r"\b(?:L ?L ?C|INC|LTD|CHURCH|CREDIT UNION)\b")
 
 
-def is_public_body(owner: str | None) -> bool | None:
-    if not owner:
-        return None
-    name = " ".join(owner.upper().replace(".", "").replace(",", " ").split())
-    return bool(_PUBLIC.search(name)) and not _BUSINESS.search(name)
+def is_public_body(*names: str | None) -> bool | None:
+    """By the owner's name or the addressee's, as a roll may cut either short. Unknown without one."""
+    known = [" ".join(name.upper().replace(".", "").replace(",", " ").split()) for name in {*names} if name]
+    return any(_PUBLIC.search(name) and not _BUSINESS.search(name) for name in known) if known else None

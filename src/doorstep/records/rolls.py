@@ -135,7 +135,7 @@ def _row(survey: Survey, parcel: Parcel) -> tuple[Values, set[str]]:
     text = "\0".join([f"{value:.2f}" if hasattr(value, "quantize") else str(value) for value in values])
     row["digest"] = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
     row["absentee"], row["company_owner"] = absentee, is_company(parcel.owner)
-    row["public_body"] = is_public_body(parcel.owner)
+    row["public_body"] = is_public_body(parcel.owner, parcel.mail_name)
     row["county_id"], row["document_id"] = survey.county_id, survey.document_id
     return row, parcel_keys_of(parcel, doors)
 

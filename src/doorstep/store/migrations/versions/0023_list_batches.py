@@ -100,11 +100,11 @@ def upgrade() -> None:
 
 def _mark_public_bodies() -> None:
     connection = op.get_bind()
-    op.execute("UPDATE parcels SET public_body = FALSE WHERE owner IS NOT NULL")
+    op.execute("UPDATE parcels SET public_body = FALSE WHERE coalesce(owner, mail_name) IS NOT NULL")
     public = []
-    for parcel, owner in connection.execute(sa.text("SELECT id, owner FROM parcels WHERE owner IS NOT NULL")):
-        name = " ".join(owner.upper().replace(".", "").replace(",", " ").split())
-        if PUBLIC.search(name) and not BUSINESS.search(name):
+    for parcel, *written in connection.execute(sa.text("SELECT id, owner, mail_name FROM parcels")):
+        names = {" ".join(one.upper().replace(".", "").replace(",", " ").split()) for one in written if one}
+        if any(PUBLIC.search(name) and not BUSINESS.search(name) for name in names):
             public.append({"id": parcel})
     if public:
         connection.execute(sa.text("UPDATE parcels SET public_body = TRUE WHERE id = :id"), public)
