@@ -23,6 +23,7 @@ from doorstep.model.names import blotted, hash_name, is_named
 from doorstep.ops.backup import back_up
 from doorstep.ops.erase.apply import erase
 from doorstep.ops.erase.find import find_listing, find_person
+from doorstep.records.collect.files import Origin, land_file
 from doorstep.records.collect.undo import undo_load
 from doorstep.records.lists.batches import make_batch
 from doorstep.records.lists.do_not_mail import add_entries
@@ -36,7 +37,7 @@ from doorstep.store.users import operator_id
 from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
 from tests.support.portal import QUICK, crawl, detail_page, path_of, publish
-from tests.support.records import ROLL, load, make_list, settle, stored, table
+from tests.support.records import ROLL, load, make_list, pdf, settle, stored, table
 
 ADVERTS = """id,title,price,address,agent,description,phone
 a1,Canal loft,1500,Damrak 1,Zoë Quillfeather,Sunny loft,0612345678
@@ -136,6 +137,16 @@ def test_an_owner_is_gone_and_their_parcel_and_neighbours_stay(installation, clo
     assert rows(installation, parcels)[2].address == "14 ALDER ST"
     assert [bool(row.owner) for row in rows(installation, parcels)] == [True, True, False, True, True]
     assert [one["parcel_id"] for one in stored(installation)] == ["A01 0003"]
+
+
+@sqlite_only
+def test_an_erased_filing_does_not_return_when_its_source_is_fetched_again(installation):
+    notice = pdf("NOTICE OF FORECLOSURE SALE", "Bank v. Bram Brindo", "Property address: 14 Alder St")
+    file = load(installation, notice, name="notice.pdf")
+    erase(installation, find_person(installation, "Bram Brindo"))
+    origin = Origin(file["source_id"], file["county_id"], file["holds"])
+    assert not land_file(installation, origin, "notice.pdf", notice, by_hand=False).is_new
+    assert holders(installation, "Brindo") == []
 
 
 async def test_a_listing_stays_out_of_crawls_and_saved_pages(make_installation, server):

@@ -113,6 +113,13 @@ class RawStore:
         self._shelf.write(_name(digest), zstandard.compress(ERASED))
         self._shelf.delete(_name(digest, SET_ASIDE))
 
+    def is_erased(self, digest: str) -> bool:
+        try:
+            self.get(digest)
+        except DocumentLost as error:
+            return isinstance(error, DocumentErased)
+        return False
+
     def hashes(self) -> Iterator[str]:
         return (file.name.stem for file in self.files() if file.name.suffix == KEPT)
 

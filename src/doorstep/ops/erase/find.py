@@ -31,6 +31,8 @@ from doorstep.store.schema.history import listing_aliases, listings
 from doorstep.store.schema.journal import journal_entries, journals
 from doorstep.store.schema.records import parcels, signals
 
+_TELLING_ID = 7  # characters; a shorter one could be any price or postcode
+
 
 @dataclass
 class Erasure:
@@ -153,10 +155,11 @@ def _read_from(connection: Connection, row: ListingRow) -> Iterator[str]:
 
 
 def _listing_test(rows: Sequence[ListingRow]) -> Callable[[bytes, str], bool]:
-    """Nothing records which lists and messages showed an advert, so its link or its words are looked for."""
+    """Nothing records which lists and messages showed an advert, so its link, id or words are looked for."""
     words = {row["id"]: row["address"] or row["title"] for row in rows}
     links = {row["id"]: _link(row["url"]) for row in rows if row["url"] and row["has_page"]}
     on_pages = set(filter(None, (words | links).values()))
+    on_pages |= {row["external_id"] for row in rows if len(row["external_id"]) >= _TELLING_ID}
     in_mail = on_pages | set(filter(None, words.values()))  # whose links may lead through a click counter
 
     def shows(content: bytes, role: str) -> bool:

@@ -1,5 +1,6 @@
 """The files in a folder or a ZIP go to the raw store, and their reading becomes work."""
 
+import hashlib
 import io
 import zipfile
 import zlib
@@ -122,6 +123,7 @@ def land_file(
 
     One that a person gives `by_hand` is a new load if it was undone, and the caller asks for its reading.
     """
+    was_erased = installation.raw.is_erased(hashlib.sha256(content).hexdigest())
     digest, now = installation.raw.put(content), installation.now()
     name = name.encode(errors="replace").decode()
     with installation.db.write() as connection:
@@ -143,4 +145,6 @@ def land_file(
             connection.execute(record_files.update().filter_by(id=file_id).values(complete=complete))
         if not known and not by_hand:
             work.enqueue(connection, EXTRACT, [file_id], now)
+    if was_erased and known and not by_hand:  # no reading follows, after which it would be erased again
+        installation.raw.erase(digest)
     return Landed(file_id, not known)
