@@ -188,6 +188,24 @@ def test_a_tax_list_gives_leads_until_a_roll_takes_its_place(installation, ids):
 
 
 @sqlite_only
+def test_a_tax_list_stands_in_for_a_roll_that_is_undone_but_empty_columns_do_not(installation):
+    roll = load(installation, ROLL, "roll")
+    load(installation, table("Address,Owner", ["77 Far Rd", "DUNMOW DOT"]), "tax_delinquency")
+    load(installation, table("Address,Owner,Mailing Address", ["5 Near Rd", "", ""]), "violation")
+    assert placed(installation) == ["unmatched"] * 2
+    undo(installation, roll)
+    assert placed(installation) == ["77 FAR RD", "unmatched"]
+
+
+@sqlite_only
+def test_undoing_a_roll_takes_its_fields_from_the_parcels_of_a_later_one(installation):
+    first = load(installation, ROLL, "roll")
+    load(installation, table("PARID,MARKET_VALUE", ["A01 0001", 5]), "roll", "values.csv")
+    undo(installation, first)
+    assert owners(installation) == {"A01 0001": None}
+
+
+@sqlite_only
 @pytest.mark.parametrize(
     ("header", "owing", "clear", "amount"),
     [

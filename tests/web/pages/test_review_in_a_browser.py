@@ -5,12 +5,14 @@ from playwright.sync_api import expect
 
 from doorstep.accounts.sessions import start_session
 from doorstep.accounts.users import add_user
+from doorstep.store.schema.history import listings
 from doorstep.store.schema.match import match_decisions
 from doorstep.web.cookies import SESSION_COOKIE
 from tests.support.api import NO_LIMITS
 from tests.support.browsing import chromium, served, watched_page
 from tests.support.listings import make_listing, rows, store
 from tests.support.records import ROLL, load, placed, table
+from tests.support.server import Reply, server_in_thread
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +23,10 @@ def browser():
 
 @pytest.fixture
 def installation(make_installation):
-    return make_installation(web=NO_LIMITS, matching={"duplicate": 1, "photos": 0})
+    with server_in_thread() as tiles:
+        tiles.on("*", Reply(status=204))
+        web = NO_LIMITS | {"tile_url": tiles.url + "/{z}/{x}/{y}.png"}
+        yield make_installation(web=web, matching={"duplicate": 1, "photos": 0})
 
 
 @pytest.fixture
@@ -86,6 +91,14 @@ def test_two_reviewers_rule_on_the_pairs_that_they_see(installation, reviewers):
     assert pair_on(ada) == first
     press(ada, "s")
     assert standing(installation) == [("merge", second), ("merge", first)]
+
+    [merged] = rows(installation, listings, listings.c.id == first[0])
+    ada.goto(f"/homes/{merged.property_id}")
+    ada.on("dialog", lambda dialog: dialog.accept())
+    click(ada, "This is another home")
+    taken_out = max(rows(installation, match_decisions)).listing_a
+    [alone] = rows(installation, listings, listings.c.id == taken_out)
+    assert ada.url.endswith(f"/homes/{alone.property_id}")
 
 
 def test_a_record_is_matched_after_a_look_at_the_parcel_and_only_once(installation, reviewers):

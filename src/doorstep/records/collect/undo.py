@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, select
 
 from doorstep.records.collect.contents import contents_of, read_afresh, settle
 from doorstep.records.collect.files import ROLL
@@ -37,14 +37,19 @@ def undo_load(connection: Connection, file_id: int, now: datetime) -> Counter[st
         rejects.update().filter_by(run_id=file["run_id"] or 0, closed_at=None).values(closed_at=now)
     )
     for table, contents in its.items():
-        changed = _last_changed_by(connection, table, county_id, file["document_id"])
+        its_rows = select(table.c.id).filter_by(county_id=county_id)
+        changed = set(connection.scalars(its_rows.filter_by(document_id=file["document_id"])))
         orphans = settle(connection, table, county_id, contents.stated | contents.ended | changed, now)
         removed[table.name] = len(orphans & (contents.stated or changed))
-        # A later roll keeps the fields that it has no columns for, so it may carry this one's.
-        tainted = changed | contents.stated if table is parcels else changed
+        tainted = set(changed)
+        if table is parcels:  # a later roll keeps the fields that it has no columns for
+            later = its_rows.where(parcels.c.document_id > file["document_id"])
+            tainted |= contents.stated.intersection(connection.scalars(later))
         read_afresh(connection, table, county_id, tainted - (orphans if contents.is_known else set()), now)
     if not has_roll(connection, county_id):
         forget_survey(connection, county_id)
+        if file["holds"] == ROLL:
+            _let_lists_stand_in(connection, county_id, now)
     match_again(connection, county_id, now)
     return removed
 
@@ -71,5 +76,11 @@ def apply_corrections(
     read_afresh(connection, parcels, county_id, set[int]().union(*(file.stated for file in files)), now)
 
 
-def _last_changed_by(connection: Connection, table: Table, county_id: int, document_id: int) -> set[int]:
-    return set(connection.scalars(select(table.c.id).filter_by(county_id=county_id, document_id=document_id)))
+def _let_lists_stand_in(connection: Connection, county_id: int, now: datetime) -> None:
+    """Those that name owners gave no parcels while the county had a roll."""
+    files = connection.execute(
+        select(*record_files.c["id", "columns"]).filter_by(county_id=county_id, undone_at=None)
+    )
+    work.enqueue(
+        connection, EXTRACT, [one.id for one in files if "owner" in (one.columns or {}).values()], now
+    )
