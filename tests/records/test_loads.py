@@ -229,7 +229,7 @@ def test_a_rolls_column_of_unpaid_taxes_gives_signals(installation, header, owin
 def test_the_commands_preview_load_and_undo(doorstep, installation, tmp_path):
     (file := tmp_path / "cases.csv").write_text(table("Address,Zq", ["12 Alder St", "weeds"]))
     adding = ("records", "add", file, "--county", "Elm", "--kind", "violation")
-    for more in (["--dry-run"], []):
+    for more in (["--preview"], []):
         assert stored(installation) == []
         shown = doorstep(*adding, *more)
         assert all(

@@ -35,7 +35,7 @@ Complete = Annotated[
         show_default=False,
     ),
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show how it would be read, and store nothing.")]
+Previewing = Annotated[bool, typer.Option("--preview", help="Show how it would be read, and store nothing.")]
 
 app = typer.Typer()
 group = typer.Typer(help="Load parcel rolls and public records, and match them.", no_args_is_help=True)
@@ -65,11 +65,15 @@ Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, ZIP
 
 @group.command()
 def roll(
-    files: Files, county: County, mapping: Mappings = None, complete: Complete = None, dry_run: DryRun = False
+    files: Files,
+    county: County,
+    mapping: Mappings = None,
+    complete: Complete = None,
+    previewing: Previewing = False,
 ) -> None:
     """Load a county's parcels from CSV, xlsx, GeoJSON or a shapefile. A newer roll updates them."""
     holds = file_holds(None, roll=True)
-    if dry_run:
+    if previewing:
         _preview(files, county, holds, mapping)
     else:
         _load(files, county, holds, None, mapping, complete)
@@ -83,11 +87,11 @@ def add(
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the file's name.")] = None,
     mapping: Mappings = None,
     complete: Complete = None,
-    dry_run: DryRun = False,
+    previewing: Previewing = False,
 ) -> None:
     """Load signals from tables and filings, and match them to the county's parcels."""
     holds = file_holds(kind, roll=False)
-    if dry_run:
+    if previewing:
         _preview(files, county, holds, mapping)
     else:
         _load(files, county, holds, source, mapping, complete)
