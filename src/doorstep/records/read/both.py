@@ -44,7 +44,7 @@ def owners_sheet(sheet: Sheet, corrections: Mapping[str, str], kind: SignalKind 
     columns = {one: field for one, field in columns.items() if not field.startswith(("last_sale", "delinq"))}
     owners = Sheet(sheet.cells, sheet.first_rows, sheet.samples, columns)
     settle_columns(owners, set())
-    fields = {field for header, field in columns.items() if sheet.samples[header]}
+    fields = {field for header, field in columns.items() if any(sheet.samples[header])}
     has_names = not fields.isdisjoint({"owner", "owner_last_name", "mail_name"}) or any(
         {"name", "address"} <= readings(header)[0].words for header in owners.headers_of("mail_address")
     )
