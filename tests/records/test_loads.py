@@ -168,6 +168,18 @@ def test_a_sale_closes_a_record(installation):
     assert [one["status"] for one in stored(installation) if one["closed"]] == ["sold since", "sold"]
 
 
+@sqlite_only
+def test_a_deed_with_no_price_ends_a_foreclosure_and_not_a_probate(installation):
+    load(
+        installation,
+        table("PARID,SITUS,Sale Date,Sale Price", ["A01 0001", "10 ALDER ST", "2024-06-01", 0]),
+        "roll",
+    )
+    load(installation, cases(0), "foreclosure")
+    load(installation, cases(0).replace("C-", "P-"), "probate")
+    assert [one["closed"] for one in stored(installation)] == [True, False]
+
+
 @pytest.mark.parametrize("ids", [["R-0001", "R-0002"], []])
 def test_a_tax_list_gives_leads_until_a_roll_takes_its_place(installation, ids):
     debtors = [
@@ -210,6 +222,7 @@ def test_undoing_a_roll_takes_its_fields_from_the_parcels_of_a_later_one(install
     ("header", "owing", "clear", "amount"),
     [
         ("Delinquent Taxes", "$5,200.50", "0.00", 5200.5),
+        ("Delinquent Taxes", "５２００．５０", "0", 5200.5),
         ("TAX_DELQ", "Y", "N", None),
         ("Delinquent Year", "2021", "", None),
     ],

@@ -25,8 +25,9 @@ _PLACE = ("address", "town", "postcode", "stated_parcel_id")
 _STATED = ("kind", "external_id", "status", "date", "amount", "case_number", *_PLACE)
 _UNPLACED = {"state": "pending", "by_hand": False}
 _LAPSES = _DROPPED, _SOLD = "no longer listed", "sold since"
-_ENDED_BY_A_SALE = ("foreclosure", "lis_pendens", "probate", "divorce", "bankruptcy")  # an owner's troubles
-_NOMINAL_PRICE = 100  # a deed to an heir or a trust states a few dollars
+_ENDED_BY_A_DEED = ("foreclosure", "lis_pendens")  # a sheriff's deed often states no price
+_ENDED_BY_A_SALE = (*_ENDED_BY_A_DEED, "probate", "divorce", "bankruptcy")  # an owner's troubles
+_NOMINAL_PRICE = 100  # a deed to an heir or a trust states a few dollars, or none
 
 
 class StoredSignal(TypedDict):
@@ -74,7 +75,8 @@ def close_lapsed(connection: Connection, which: ColumnElement[bool]) -> None:
     sold = signals.c.kind.in_(_ENDED_BY_A_SALE) & exists().where(
         parcels.c.id == signals.c.parcel,
         parcels.c.last_sale_date >= signals.c.date,
-        parcels.c.last_sale_price.is_(None) | (parcels.c.last_sale_price > _NOMINAL_PRICE),
+        (parcels.c.last_sale_price.is_(None) & signals.c.kind.in_(_ENDED_BY_A_DEED))
+        | (parcels.c.last_sale_price > _NOMINAL_PRICE),
     )
     lapse = case((signals.c.dropped, _DROPPED), (sold, _SOLD))
     by_no_record = func.coalesce(signals.c.closed_as, _SOLD).in_(_LAPSES)

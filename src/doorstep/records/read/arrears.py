@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 
+from doorstep.model.text import fold
 from doorstep.records.read.headers import readings
 from doorstep.records.read.notation import names_a_day, read_money
 from doorstep.records.read.sheet import Sheet
@@ -22,7 +23,7 @@ def arrears_reader(sheet: Sheet) -> Callable[[str], Decimal | bool]:
     point = sheet.point("delinquency")
 
     def read(text: str) -> Decimal | bool:
-        if _YES(text) or not re.search("[1-9]", text) or _CREDIT(text):
+        if _YES(text) or not re.search("[1-9]", fold(text)) or _CREDIT(text):
             return bool(_YES(text))
         if not has_sums or (re.search(r"\d[-/]", text) and (_YEARS(text) or names_a_day(text))):
             return True
