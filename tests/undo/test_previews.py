@@ -6,6 +6,8 @@ from decimal import Decimal
 from doorstep.collect.rehearsal import rehearsal
 from doorstep.collect.reparse import reparse
 from doorstep.collect.run_events import events_of_run
+from doorstep.ops.erase.apply import erase
+from doorstep.ops.erase.find import find_person
 from doorstep.store.copy import tables_in_order
 from tests.support.files import import_text, match_all
 from tests.support.listings import rows
@@ -57,6 +59,16 @@ async def test_a_reparse_is_previewed(installation, server):
         await crawl(installation, publish(server, [1, 2]))
     counts, events = assert_foretold(installation, read_again)
     assert (counts["corrected"], counts["new"], events.news) == (1, 1, 0)
+
+
+def test_a_preview_keeps_an_erased_advertiser_out_too(installation):
+    def load(target):
+        loaded = import_text(target, "id,title,price,agent\n1,Flat,900,Jane Quillfeather\n2,Loft,950,Acme\n")
+        return loaded.run_id, loaded.counts
+
+    erase(installation, find_person(installation, "Jane Quillfeather"))
+    counts, _ = assert_foretold(installation, load)
+    assert (counts["erased"], counts["new"]) == (1, 1)
 
 
 @sqlite_only

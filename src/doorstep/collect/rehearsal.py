@@ -1,6 +1,5 @@
 """A scratch copy of an installation. A preview is the real import or reparse, run on one."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,7 +13,6 @@ from doorstep.model import DoorstepError
 from doorstep.store.copy import last_ids, read_rows, replace_rows, snapshot, tables_in_order
 from doorstep.store.database import Database
 from doorstep.store.journal import NOTED
-from doorstep.store.raw import RawStore
 from doorstep.store.schema import all_tables
 from doorstep.store.schema.collect import feeds, runs, sources, template_corrections, templates
 from doorstep.store.schema.dumps import descriptions
@@ -28,14 +26,6 @@ _ALSO_READ = {sources, feeds, runs, properties, descriptions, place_moves, templ
 _READ = {*NOTED, *_ALSO_READ, erasures} - {judgements, match_sketches}
 
 
-class _KeepingNothing(RawStore):
-    def __init__(self, real: RawStore) -> None:
-        self._shelf = real._shelf
-
-    def put(self, content: bytes) -> str:
-        return hashlib.sha256(content).hexdigest()
-
-
 @contextmanager
 def rehearsal(installation: Installation) -> Iterator[Installation]:
     """It takes no lock on the real one. Run no stage on it: its destinations are real."""
@@ -47,7 +37,7 @@ def rehearsal(installation: Installation) -> Iterator[Installation]:
                 all_tables().create_all(target)
                 tables = [one for one in tables_in_order() if one in _READ]
                 replace_rows(target, tables, partial(read_rows, source), last_ids(source), lambda *_: None)
-        yield replace(installation, db=scratch, raw=_KeepingNothing(installation.raw))
+        yield replace(installation, db=scratch, raw=installation.raw.unchanging())
 
 
 def _copy_file(original: Path, copy: Path) -> None:

@@ -120,6 +120,12 @@ class RawStore:
             return isinstance(error, DocumentErased)
         return False
 
+    def unchanging(self) -> "RawStore":
+        """The same documents, for a preview: whatever is put, erased or deleted through it is ignored."""
+        view = RawStore(self._location)
+        view._shelf = _Unchanging(self._shelf)
+        return view
+
     def hashes(self) -> Iterator[str]:
         return (file.name.stem for file in self.files() if file.name.suffix == KEPT)
 
@@ -147,6 +153,20 @@ class RawStore:
 
 def _name(digest: str, suffix: str = KEPT) -> str:
     return f"{digest[:2]}/{digest}{suffix}"
+
+
+class _Unchanging:
+    def __init__(self, shelf: Shelf) -> None:
+        self.read, self.files = shelf.read, shelf.files
+
+    def write(self, name: str, content: bytes) -> None:
+        pass
+
+    def delete(self, name: str) -> None:
+        pass
+
+    def move(self, name: str, to: str) -> None:
+        pass
 
 
 class _Folder:

@@ -98,7 +98,9 @@ def undo_run(connection: Connection, installation: Installation, run_id: int) ->
     _take_back_lapses(connection, footprint)
     _restore_rows(connection, footprint)
     _delete_listings(connection, footprint.added)
-    _delete_homes(connection, refresh_properties(connection, homes))
+    for batch in batches(homes):
+        emptied = refresh_properties(connection, batch)
+        connection.execute(properties.delete().where(properties.c.id.in_(emptied)))
     _forget_places(connection, footprint)
     for batch in batches(moved):
         rows = fetch(connection, PlaceRow, PLACE_ROWS.where(listings.c.id.in_(batch)))
@@ -190,11 +192,6 @@ def _delete_listings(connection: Connection, ids: Collection[int]) -> None:
         connection.execute(listings.delete().where(listings.c.id.in_(batch)))
     for kind in (MATCH, "detail", "photos"):
         work.take_over(connection, kind, ids)
-
-
-def _delete_homes(connection: Connection, ids: Collection[int]) -> None:
-    for batch in batches(ids):
-        connection.execute(properties.delete().where(properties.c.id.in_(batch)))
 
 
 def _forget_places(connection: Connection, footprint: Footprint) -> None:
