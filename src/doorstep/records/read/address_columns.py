@@ -1,19 +1,20 @@
 """Which columns are the property's address, and which are where its owner's post goes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
 from doorstep.records.read import column_values as values
 from doorstep.records.read.column_values import Samples
-from doorstep.records.read.fields import SIDES, Suggestion, wordings
-from doorstep.records.read.headers import is_nameless
+from doorstep.records.read.fields import SIDES, THIRD_PARTIES, Suggestion, wordings
+from doorstep.records.read.headers import is_nameless, readings
 
 MAIL_FIELDS = ("mail_address", "mail_street", "mail_town", "mail_state", "mail_postcode")
 
 _LAST = ("town", "state", "postcode")
 _HEADS = ("address", "street")
 _ADDRESSEES = [side for side in dict.fromkeys(SIDES.values()) if side != "site"]
+_GIVEN = 100  # the strength of what a person has said
 _UNNAMED = "unnamed"  # the owner's, although its header doesn't say so
 
 
@@ -50,36 +51,43 @@ def _parts(
         if header in given:
             if (field := given[header].removeprefix("mail_")) in wordings("address"):
                 its_side = one.side if one and one.side in _ADDRESSEES else _UNNAMED
-                parts.append(_Part(at, header, field, "site" if field == given[header] else its_side, 100))
+                parts.append(_Part(at, header, field, "site" if field == given[header] else its_side, _GIVEN))
         elif one and one.field in wordings("address"):
             is_a_line = one.field == "address" and before in ("address", *_LAST)
             field = (is_a_line and values.last_part(samples[header], [])) or one.field
             may_extend = field == "postcode" and (before == field or header.endswith("4"))
             if not (may_extend and values.are_extensions(samples[header])):
                 parts.append(_Part(at, header, field, one.side, one.strength + bool(one.side)))
-        elif not one and is_nameless(header):
-            following = next(iter(headers[at + 1 : at + 2]), None)
-            if guess := _by_its_cells(samples[header], before, following, samples, likeliest):
-                parts.append(_Part(at, header, guess, None, 0))
+        elif not one and (words := readings(header)[0].words).isdisjoint(THIRD_PARTIES):
+            side = next((SIDES[word] for word in SIDES if word in words), None)
+            if guess := _by_its_cells(headers[at : at + 4], before, side, samples, likeliest):
+                parts.append(_Part(at, header, guess, side, 0))
     return [one for one in parts if not _is_astray(one, parts)]
 
 
 def _by_its_cells(
-    texts: Sequence[str],
+    headers: list[str],
     before: str | None,
-    following: str | None,
+    side: str | None,
     samples: Samples,
     likeliest: Mapping[str, Suggestion | None],
 ) -> str | None:
-    """The part that a column is, by its cells and its neighbours, where its header says nothing."""
+    """What the first of these columns is, by its cells and its neighbours, where its header fails."""
+    texts, following = samples[headers[0]], [samples[header] for header in headers[1:]]
     if values.are_addresses(texts):
-        return "address"
-    after, its_cells = (likeliest[following], samples[following]) if following else (None, ())
+        ends = (
+            values.parts_within(one) or values.last_part(one, ()) == "state" for one in (texts, *following)
+        )
+        return "address" if is_nameless(headers[0]) or side in _ADDRESSEES or any(ends) else None
+    after, its_cells = (likeliest[headers[1]], following[0]) if following else (None, ())
     if after and after.field in ("direction", "street") and before != "house_number":
-        is_bare = not values.are_street_lines(its_cells)
-        return "house_number" if is_bare and values.are_house_numbers(texts) else None
+        is_a_number = is_nameless(headers[0]) and values.are_house_numbers(texts)
+        return "house_number" if is_a_number and not values.are_street_lines(its_cells) else None
+    if before == "address" and values.parts_within(texts):
+        return "address"
     last = values.last_part(texts, its_cells) if before else None
-    return last if last != "town" or values.last_part(its_cells, ()) == "state" else None
+    fits = {"town": values.last_part(its_cells, ()) == "state", "postcode": before in ("town", "state")}
+    return last if last and fits.get(last, True) else None
 
 
 def _is_astray(one: _Part, parts: list[_Part]) -> bool:
@@ -170,6 +178,10 @@ def _best(parts: list[_Part], samples: Samples) -> _Part:
 
 
 def _site(parts: list[_Part], samples: Samples) -> dict[str, str]:
+    for one in (one for one in parts if one.field == "address" and one.strength < _GIVEN):
+        texts = samples[one.header]
+        if values.parts_within(texts) and not values.are_street_lines(texts):
+            one.field = "town"
     fields = dict.fromkeys(one.field for one in parts)
     return {_best([one for one in parts if one.field == field], samples).header: field for field in fields}
 

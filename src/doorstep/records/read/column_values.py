@@ -83,7 +83,7 @@ def _is_something_else(field: str, filled: list[str]) -> bool:
     if field == "street":
         return _share(lambda text: len(text) == 2 and state_code(text), filled) > 0.9
     if field in _NAMES:
-        return are_addresses(filled)
+        return are_addresses(filled) or "postcode" in parts_within(filled)
     if field == "parcel_id":
         return _share(re.compile("https?:").match, filled) > 0.5 or are_addresses(filled)
     if field == "land_use":
@@ -97,6 +97,8 @@ def _bears_out(field: str, filled: list[str]) -> bool:
         return len(filled) < _FEW  # the county's name, or the day of the export
     if field.endswith("date") or field == "closed":  # they could count days, but are likelier to be sums
         return not all(re.fullmatch(r"\d{2,6}|\d+\.\d+", text) for text in filled)
+    if field in ("block", "lot"):  # a survey has blocks of its own
+        return False
     if field == "delinquency":  # a status that is only ever `Taxable` or `Exempt` is another one
         return (
             _share(_NUMBER, filled) > 0.7 or _share(re.compile("delinq|^y(?:es)?$", re.I).search, filled) > 0

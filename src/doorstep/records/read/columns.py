@@ -17,7 +17,7 @@ from doorstep.records.read.column_values import (
     merit,
     weight,
 )
-from doorstep.records.read.fields import Group, Suggestion, suggestions, wordings
+from doorstep.records.read.fields import THIRD_PARTIES, Group, Suggestion, suggestions, wordings
 from doorstep.records.read.headers import bare, is_nameless, readings
 
 Fields = Collection[str]
@@ -31,10 +31,7 @@ _PLACE = (*wordings("place"), *wordings("address"), *MAIL_FIELDS)
 ROLL: Fields = (*_PLACE, "other_ids", "land_use_code", *wordings("roll"))
 SIGNALS: Fields = (*_PLACE, *wordings("signals"))
 _SEVERAL = {"mail_name": 3, "land_use": 6, "closed": 3}  # how many columns such a field may have
-_ELSEWHERE = {"other", "previous", "sale", "mail", "bill", "owner", "taxpayer", *ROLES} - {
-    "defendant",
-    "decedent",
-}
+_ELSEWHERE = {*THIRD_PARTIES, "mail", "bill", "owner", "taxpayer", "grantee"} - {"legal"}
 _SURE = 2.5  # the strength from which a header is believed
 
 
@@ -55,9 +52,10 @@ def map_columns(samples: Samples, fields: Fields, corrections: Mapping[str, str]
         found |= dict.fromkeys(ranked[:room], field)
         if field == "parcel_id" and group == "roll":
             found |= {header: "other_ids" for header in ranked[room:] if are_ids(samples[header])}
-    told = {header: field for header, field in found.items() if header in given or any(samples[header])}
-    if guessed := _by_their_cells(samples, told, group):
-        found = {header: field for header, field in found.items() if field not in guessed.values()} | guessed
+    for header, field in _by_their_cells(samples, found, group).items():
+        if field not in given.values():
+            found = {one: its for one, its in found.items() if its != field or any(samples[one])}
+            found[header] = field
     return {header: found[header] for header in samples if found.get(header, IGNORE) != IGNORE}
 
 
@@ -69,8 +67,10 @@ def _by_their_cells(samples: Samples, found: dict[str, str], group: Group) -> di
         "owner": (one for one in free if is_nameless(one) and are_owners(samples[one])),
         "land_use": (one for one in free if group == "roll" and are_uses(samples[one])),
     }
-    lacking = (field for field in guesses if field not in found.values())
-    return {header: field for field in lacking if (header := next(guesses[field], None))}
+    told = {field for one, field in found.items() if (are_uses if field == "land_use" else any)(samples[one])}
+    return {
+        header: field for field in guesses if field not in told and (header := next(guesses[field], None))
+    }
 
 
 def _without_table_name(headers: list[str]) -> dict[str, str]:

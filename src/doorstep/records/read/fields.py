@@ -13,6 +13,18 @@ Group = Literal["place", "address", "roll", "signals"]
 # Whose address it is. A letter goes to the first of these that a roll has.
 SIDES = {"mail": "mail", "bill": "bill", "taxpayer": "tax", "tax": "tax", "owner": "owner"}
 SIDES |= dict.fromkeys(("site", "location", "property", "parcel", "violation", "geo"), "site")
+# A column with one of these words is about neither the property nor its owner, whatever its cells look like.
+THIRD_PARTIES = {
+    "other",
+    "previous",
+    "sale",
+    "legal",
+    "plaintiff",
+    "creditor",
+    "attorney",
+    "buyer",
+    "grantor",
+}
 _ANY_ADDRESS = frozenset([*SIDES, "current", "defendant", "decedent", "vacancy", "notice"])
 _STRAY = 2  # what a word costs that the field has no use for
 
