@@ -228,3 +228,10 @@ def test_a_unit_is_added_once_and_is_no_town():
     found = roll("pin,Situs,Unit,Zip", *((at, *row, 45999) for at, row in enumerate(rows, 1)))
     assert [one.address for one in found] == [rows[0][0], rows[1][0], "4 ALDER ST #4", rows[3][0]]
     assert {one.town for one in found} == {None}
+
+
+def test_a_rounded_id_loses_a_record_only_if_nothing_else_names_its_property():
+    kept, told, lost = records("parcel,address,status,date\n1.23E+11,1 Elm St,Sold,4-Mxr-25\n1.24E+11,,,\n")
+    assert (kept.address, kept.stated_parcel_id, kept.closes) == ("1 Elm St", None, True)
+    assert "rounded by a spreadsheet" in told.reason
+    assert (lost.row, lost.reason[:25]) == (2, "its parcel_id was rounded")

@@ -47,7 +47,7 @@ def _are_acres(texts: Sequence[str]) -> bool:
     point, sizes = point_in(texts) or "decimals", []
     for text in filter(None, texts):
         with suppress(Unfit):
-            sizes.append(read_number(text, "lot_sqft", point) or 0)
+            sizes.append(float(read_number(text, "lot_sqft", point) or 0))
     return any(sizes) and median(filter(None, sizes)) < 100
 
 

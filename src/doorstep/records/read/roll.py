@@ -55,7 +55,7 @@ def read_parcels(sheet: Sheet, *, by_address: bool = False) -> Iterator[Parcel |
 
 
 def _parcel(stated: Stated) -> Parcel:
-    if not (parcel_id := identifier(stated, "parcel_id")):
+    if not (parcel_id := identifier(stated.get("parcel_id", ""), "parcel_id")):
         raise Unfit("it has no parcel id")
     if not any(map(str.isdigit, parcel_id)):  # a total, or a road's right of way
         raise Unfit(f"its parcel id has no digit: {parcel_id!r}")

@@ -155,13 +155,12 @@ def _address(cell: str) -> str:
     return _text(_BREAK.sub(", ", cell[:LONGEST_CELL].strip()) if "\n" in cell else cell)
 
 
-def identifier(stated: Stated, field: str) -> str | None:
-    text = stated.get(field)
-    if text and _ROUNDED.fullmatch(text):
-        raise Unfit(f"its {field} was rounded by a spreadsheet: {text!r}. Save that column as text")
-    if text and len(text) > 200:
-        raise Unfit(f"its {field} is over 200 characters long")
-    return text and str(text)
+def identifier(text: str, name: str) -> str:
+    if _ROUNDED.fullmatch(text):
+        raise Unfit(f"its {name} was rounded by a spreadsheet: {text!r}. Save that column as text")
+    if len(text) > 200:
+        raise Unfit(f"its {name} is over 200 characters long")
+    return str(text)
 
 
 def read_fields(stated: Stated, readers: Mapping[str, Callable[[str], Any]]) -> tuple[dict[str, Any], Stated]:

@@ -24,6 +24,7 @@ from doorstep.records.read.sheet import (
     read_fields,
 )
 
+_IDS = ("parcel_id", "external_id", "case_number", "related_case")
 _VERSUS = re.compile(r"\s(?:vs?\.?|versus|-?against-?)\s", re.I)
 _YES = re.compile(r"[yt1]|yes|true", re.I).fullmatch
 _AND_OTHERS = re.compile(r",?\s*\bet\.? ?al\b\.?", re.I)
@@ -52,6 +53,7 @@ def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Rej
     readers: dict[str, Callable[[str], Any]] = {
         "date": partial(read_day, name="date", dates=sheet.dates("date")),
         "amount": partial(read_money, name="amount", point=sheet.point("amount")),
+        **{name: partial(identifier, name=name) for name in _IDS},
     }
     sheet.tally = Tally(["date", "amount"])
     for number, row, stated in sheet.rows():
@@ -59,9 +61,13 @@ def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Rej
             if row.problem:
                 raise Unfit(row.problem)
             found, unread = read_fields(stated, readers)
-            signal = _signal(stated, kind)
+            signal = _signal({name: str(stated[name]) for name in stated if name not in unread}, kind)
             signal.date, signal.amount = found.get("date"), found.get("amount")
-            if signal.closes and "date" in unread:  # its date decides which signals it closes
+            if fault := signal.fault():
+                raise Unfit(next((unread[name] for name in _IDS if name in unread), fault))
+            if (
+                signal.closes and signal.case_number and "date" in unread
+            ):  # it decides which of the case's end
                 raise Unfit(unread["date"])
             signal.row, signal.row_hash = number, hash(tuple(row.cells))
             sheet.tally.count(number, signal, unread)
@@ -77,26 +83,24 @@ def read_signals(sheet: Sheet, kind: SignalKind | None) -> Iterator[Signal | Rej
 
 
 def _signal(stated: Stated, kind: SignalKind | None) -> Signal:
-    parcel_id = identifier(stated, "parcel_id")
+    parcel_id = stated.get("parcel_id")
     if not parcel_id and "block" in stated and "lot" in stated:
         parcel_id = f"Block {stated['block']} Lot {stated['lot']}"
     ending = stated["document_type"] if _ENDING_DOCUMENT.search(stated.get("document_type", "")) else ""
     town, _, postcode = town_in(stated)
     signal = Signal(
         kind=kind or _kind(stated),
-        external_id=identifier(stated, "external_id"),
+        external_id=stated.get("external_id"),
         status=fold(ending or stated.get("status", "")).rstrip(".") or _closed(stated),
         address=fullest_address(stated),
         town=town or None,
         postcode=postcode,
         stated_parcel_id=parcel_id,
         parties=_parties(stated),
-        case_number=identifier(stated, "case_number"),
+        case_number=stated.get("case_number"),
     )
     if signal.closes:  # a recorder gives a release a number of its own
-        signal.case_number = identifier(stated, "related_case") or signal.case_number
-    if fault := signal.fault():
-        raise Unfit(fault)
+        signal.case_number = stated.get("related_case") or signal.case_number
     return signal
 
 
