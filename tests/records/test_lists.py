@@ -158,6 +158,10 @@ def test_a_filing_gives_the_town_and_zip_code_that_the_roll_lacks(county):
 def test_a_rule_that_the_data_cannot_answer_says_so(county):
     expected = {
         "foreclosure": [],
+        "foreclosure and company owner and value < 100k": [
+            "1 more would belong, but a sale, a release or a later file has closed its records. "
+            "'including closed' counts those too."
+        ],
         "year built < 1950 and probate": [
             "No parcel has a known year built.",
             "No probate record is on a parcel yet.",

@@ -1,5 +1,6 @@
 """What a rule asks and the data doesn't say, in words. An empty list is a claim, and these qualify it."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +13,7 @@ from doorstep.records.lists.rules import (
     LABELS,
     Cell,
     Fact,
+    Group,
     Leaf,
     Rule,
     Signals,
@@ -59,7 +61,25 @@ def gaps_in(connection: Connection, rule: Rule, among: Select[int], now: datetim
             for what, count in lacking.items()
             if count
         ]
-    return gaps
+    return gaps + _closed(connection, rule, among, now)
+
+
+def _closed(connection: Connection, rule: Rule, among: Select[int], now: datetime) -> list[str]:
+    """Says so when records that have ended keep more parcels off the list than are on it."""
+    parts = parts_of(rule)
+    wider = [replace(part, closed_too=True) if isinstance(part, Signals) else part for part in parts]
+    if wider == parts:
+        return []
+    counts = (func.count(), func.count().filter(holds(rule, now)))
+    with_closed = among.where(holds(Group("and", tuple(wider)), now))
+    total, members = connection.execute(with_closed.with_only_columns(*counts)).one()
+    count = total - members
+    if count <= members:
+        return []
+    return [
+        f"{count:,} more would belong, but a sale, a release or a later file has closed "
+        f"{'its' if count == 1 else 'their'} records. 'including closed' counts those too."
+    ]
 
 
 def _gap(connection: Connection, leaf: Leaf, among: Select[int], now: datetime) -> str | None:
