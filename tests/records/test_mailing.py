@@ -9,10 +9,11 @@ import pytest
 from doorstep.exports.formats import write_table
 from doorstep.exports.lists import new_batch, open_list
 from doorstep.model import UsageError
+from doorstep.model.signal import OWNER_DETAILS
 from doorstep.records.collect.undo import undo_load
 from doorstep.records.lists.batches import batches_of, take_back
 from doorstep.records.lists.do_not_mail import add_entries, entries_of, remove_entry
-from doorstep.records.lists.letters import OWNER_DETAILS, undeliverable
+from doorstep.records.lists.letters import undeliverable
 from tests.support.marks import sqlite_only
 from tests.support.records import ROLL, load, make_list, table
 

@@ -11,10 +11,10 @@ from doorstep.exports.table import Column, Row, Table
 from doorstep.installation import Installation
 from doorstep.model.cells import Kind
 from doorstep.model.errors import Forbidden, UsageError
-from doorstep.model.signal import PARCEL_DETAILS, DetailKind
+from doorstep.model.signal import OWNER_DETAILS, PARCEL_DETAILS, DetailKind
 from doorstep.records.lists.batches import Batch, batch_rows, forget_batch, get_batch, make_batch
 from doorstep.records.lists.do_not_mail import do_not_mail_test
-from doorstep.records.lists.letters import OWNER_DETAILS, letter_of, undeliverable
+from doorstep.records.lists.letters import letter_of, undeliverable
 from doorstep.records.lists.rows import every_row
 from doorstep.records.lists.saved import SavedList
 

@@ -27,6 +27,7 @@ SIGNAL_KINDS: tuple[SignalKind, ...] = get_args(SignalKind)
 LandUse = Literal["house", "multi_family", "condo", "land", "commercial", "other"]
 LAND_USES: tuple[LandUse, ...] = get_args(LandUse)
 OWNING_ROLES = ("owner", "defendant", "debtor", "decedent", "grantor", "grantee")
+OWNER_DETAILS = ("owner", "mail_name", "mail_address", "mail_town", "mail_state", "mail_postcode")
 
 _KIND_WORDS: dict[SignalKind, str] = {
     "lis_pendens": r"lis pendens|notice of pendency",

@@ -11,11 +11,9 @@ from doorstep.model import Listing, Reject
 from doorstep.model.errors import NotFound
 from doorstep.model.listing import split_content_id
 from doorstep.model.names import Name, blotted, is_named
-from doorstep.model.signal import Parcel, Signal
+from doorstep.model.signal import OWNER_DETAILS, Parcel, Signal
 from doorstep.store.batches import insert_rows
 from doorstep.store.schema.erasures import erasures
-
-OWNER_FIELDS = ("owner", "mail_name", "mail_address", "mail_town", "mail_state", "mail_postcode")
 
 _FREE_TEXT = ("title", "description", "reference", "attributes", "feature_words")
 _ERASURES = select(*erasures.c["name", "listings"])
@@ -61,7 +59,7 @@ class Erased:
             return ()
         others = " ".join((parcel.other_columns or {}).values())
         owns = is_named(self.names, [parcel.owner, parcel.mail_name, parcel.mail_address])
-        lost: tuple[str, ...] = OWNER_FIELDS if owns else ()
+        lost: tuple[str, ...] = OWNER_DETAILS if owns else ()
         if owns or is_named(self.names, others):
             lost += ("other_columns",)
         return (*lost, "previous_owner") if is_named(self.names, parcel.previous_owner) else lost

@@ -8,9 +8,9 @@ import orjson
 from sqlalchemy import JSON, Column, Connection, Table, Text, UniqueConstraint, select
 
 from doorstep.model.names import Name, blotted, is_named
+from doorstep.model.signal import OWNER_DETAILS
 from doorstep.store.batches import Values
 from doorstep.store.copy import tables_in_order
-from doorstep.store.erasures import OWNER_FIELDS
 from doorstep.store.schema.columns import Deflated
 
 # What people have set up stops working without its text, so it is pointed out and left to them.
@@ -68,8 +68,8 @@ def _plain(value: Any) -> Any:
 def _without(names: Sequence[Name], value: Any) -> Any:
     if isinstance(value, bytes):
         return orjson.dumps(_without(names, _plain(value)))
-    if isinstance(value, dict) and is_named(names, [value.get(field) for field in OWNER_FIELDS]):
-        value = {field: one for field, one in value.items() if field not in OWNER_FIELDS}  # a parcel's copy
+    if isinstance(value, dict) and is_named(names, [value.get(field) for field in OWNER_DETAILS]):
+        value = {field: one for field, one in value.items() if field not in OWNER_DETAILS}  # a parcel's copy
     return blotted(names, value, _CODE)
 
 

@@ -10,10 +10,10 @@ from sqlalchemy import Connection, exists, func, select
 
 from doorstep.model.errors import NotFound
 from doorstep.model.plain import plain
-from doorstep.model.signal import PARCEL_DETAILS
+from doorstep.model.signal import OWNER_DETAILS, PARCEL_DETAILS
 from doorstep.records.lists.conditions import PARCELS, POSTCODE
 from doorstep.records.lists.do_not_mail import do_not_mail_test
-from doorstep.records.lists.letters import OWNER_DETAILS, letter_of, undeliverable
+from doorstep.records.lists.letters import letter_of, undeliverable
 from doorstep.records.lists.rows import ranked, rows_of
 from doorstep.records.lists.saved import SavedList, own_list
 from doorstep.store.batches import batches, execute_many, insert_rows

@@ -8,8 +8,6 @@ from doorstep.model.text import fold
 from doorstep.places.address.doors import read_doors
 from doorstep.places.address.words import US_UNITS
 
-OWNER_DETAILS = ("owner", "mail_name", "mail_address", "mail_town", "mail_state", "mail_postcode")
-
 Row = Mapping[Any, Any]
 
 _UNIT_OR_BOX = re.compile(rf"#|(?:{'|'.join(US_UNITS)}|p\W*o\W*box|box)\b", re.I)

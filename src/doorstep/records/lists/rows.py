@@ -9,10 +9,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, select
 
 from doorstep.model.errors import NotFound
-from doorstep.model.signal import PARCEL_DETAILS, SIGNAL_KINDS
+from doorstep.model.signal import OWNER_DETAILS, PARCEL_DETAILS, SIGNAL_KINDS
 from doorstep.records.lists.conditions import OUT_OF_STATE, PARCELS, POSTCODE, TOWN, counts_for, holds
 from doorstep.records.lists.do_not_mail import do_not_mail_test
-from doorstep.records.lists.letters import OWNER_DETAILS, undeliverable
+from doorstep.records.lists.letters import undeliverable
 from doorstep.records.lists.rules import (
     ANY_SIGNAL,
     COUNTS,
