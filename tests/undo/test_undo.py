@@ -13,6 +13,7 @@ from doorstep.collect.files.saved_pages import import_saved
 from doorstep.collect.reparse import reparse
 from doorstep.history.placement import PLACE_ROWS, PlaceRow, place_again
 from doorstep.history.removals import mark_stale
+from doorstep.installation import open_installation
 from doorstep.jobs.prune import prune
 from doorstep.market import update_market
 from doorstep.market.rows import every_row
@@ -20,7 +21,9 @@ from doorstep.match.assign import match_stage
 from doorstep.match.rulings import keep_apart, undo
 from doorstep.model import DoorstepError, UsageError
 from doorstep.search.marks import set_mark
+from doorstep.settings import Settings
 from doorstep.stage import work_once
+from doorstep.store.copy import copy_rows, snapshot
 from doorstep.store.rows import fetch
 from doorstep.store.schema.alerts import deliveries
 from doorstep.store.schema.collect import runs
@@ -302,6 +305,19 @@ async def test_an_alert_that_was_sent_is_owned_up_to_and_its_link_leads_to_no_ot
     with installation.db.read() as connection:
         [told] = delivery_page(connection, owner, installation.now()).items
     assert (told.about, told.property_id) == ("Flat 2", None)
+
+
+async def test_a_journal_moves_with_its_installation(installation, tmp_path):
+    await load(installation, [flat(1, available_from=month(4).date()), flat(2)])
+    before = exports(installation)
+    run_id = await load(
+        installation, [flat(1, description=prose(7), available_from=month(5).date()), flat(3)]
+    )
+    with open_installation(tmp_path / "moved", settings=Settings(), clock=installation.now) as moved:
+        with snapshot(installation.db) as source, moved.db.write() as target:
+            copy_rows(source, target, lambda *_: None)
+        take_back(moved, run_id)
+        assert exports(moved) == before
 
 
 @sqlite_only
