@@ -11,7 +11,8 @@ from doorstep.model.page import Page
 _OF_THE_READING = ("has_page", "row", "origins")
 _FIELDS = tuple(field.name for field in fields(Listing))
 LISTING_KEYS = tuple(name for name in _FIELDS if name not in _OF_THE_READING)
-LATER_KEYS = _FIELDS[_FIELDS.index("origins") + 1 :]  # those that the first release's data lacks
+# Those that the first release's data lacks.
+LATER_KEYS = tuple(name for name in _FIELDS[_FIELDS.index("origins") :] if name in LISTING_KEYS)
 MAPPING_KEYS = ("attributes", "features", "feature_words")  # each entry is a value of its own
 
 

@@ -87,7 +87,7 @@ def submit(
 def _as_sent(listing: Listing) -> bytes:
     """Without the later fields that it doesn't use, so that a request is the same after an upgrade."""
     unused = {name for name in LATER_KEYS if getattr(listing, name) == getattr(_BLANK, name)}
-    return LISTING_JSON.dump_json(listing, exclude=unused)
+    return LISTING_JSON.dump_json(listing, exclude={*unused, "has_page"})
 
 
 def withdraw(

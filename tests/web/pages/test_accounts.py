@@ -45,6 +45,8 @@ async def test_an_invited_user_chooses_a_password_and_returns_to_the_page_they_w
         "Homes",
         "Market",
         "Alerts",
+        "Applications",
+        "Commutes",
         "Lists",
         "Review",
     ]
