@@ -1,8 +1,10 @@
 """The root command, and the one place where a failure becomes a line and an exit status."""
 
+import ctypes
 import logging
 import os
 import sys
+from contextlib import suppress
 from glob import glob
 from importlib import import_module
 from typing import Annotated
@@ -56,9 +58,18 @@ def root(
     start_logging(debug=debug)
 
 
+def _share_one_heap() -> None:
+    """glibc gives each thread its own heap, so what the reader frees is of no use to the others."""
+    if sys.platform == "linux":
+        most_arenas = -8  # M_ARENA_MAX
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(most_arenas, 1)
+
+
 def main() -> None:
     # On matrices as small as ours, numpy's other threads only spin, and take a core from the server.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _share_one_heap()
     use_utf8()
     # --debug belongs to the root command, but people put it last.
     words = sorted(sys.argv[1:], key=lambda word: word != "--debug")
