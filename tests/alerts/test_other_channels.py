@@ -38,7 +38,7 @@ async def test_each_recipient_has_a_delivery_and_a_fate_of_their_own(installatio
     ]
     text, html = parts(alerts["ada@example.com"])
     assert alerts["ada@example.com"]["Subject"] == "New: Canal flat · €1,500 a month"
-    assert "https://portal.example/flat/1" in text and "doorstep destinations remove 1" in text
+    assert "https://portal.example/flat/1" in text and "remove this destination in Doorstep" in text
     assert '<img src="https://img.example/1.jpg"' in html
     assert alerts["ada@example.com"]["List-Unsubscribe"].startswith("<mailto:alerts@example.com?subject=")
 

@@ -81,7 +81,7 @@ def test_a_broken_profile_is_one_line_and_generic_does_without_it(empty_folder):
     ("words", "status", "message"),
     [
         ([SEARCH], 2, "Give its address with --url"),
-        ([SEARCH, "--url", "pararius.nl"], 2, "--url must start with http"),
+        ([SEARCH, "--url", "pararius.nl"], 2, "address must start with http"),
         ([SEARCH, "--country", "XQ"], 2, "'XQ' is not a country"),
         ([SEARCH, "--currency", "euros"], 2, "'EUROS' is not a currency"),
         (["absent.html"], 1, "No such file or directory: absent.html"),

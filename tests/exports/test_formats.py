@@ -22,6 +22,7 @@ from doorstep.search.filters import Filters
 from tests.support.files import exported
 from tests.support.listings import make_listing, store
 from tests.support.marks import sqlite_only
+from tests.support.refusals import refused_in_terminal
 
 
 def save(installation, path, dataset="listings"):
@@ -70,7 +71,7 @@ def test_filters_narrow_listings_and_properties_alike(stocked):
         listing["url"],
         900,
     )
-    with pytest.raises(UsageError, match="only --source"):
+    with refused_in_terminal(UsageError, "only --source"):
         exported(stocked, "runs", cheap)
 
 
@@ -141,7 +142,7 @@ def test_what_excel_cannot_hold_is_refused_and_the_old_file_stays(tmp_path, monk
 def test_without_the_geo_extra_the_error_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyogrio", None)
     monkeypatch.delitem(sys.modules, "doorstep.exports.writers.arrow", raising=False)
-    with pytest.raises(MissingExtra, match=r"\[geo\]"):
+    with refused_in_terminal(MissingExtra, r"\[geo\]"):
         save_table(Table("homes", [Column("a")], []), "gpkg", tmp_path / "homes.gpkg")
     assert list(tmp_path.iterdir()) == []
 
@@ -164,5 +165,5 @@ def test_guarded_text_is_no_formula_and_comes_back(text):
 
 
 def test_a_name_that_tells_no_format_is_refused(tmp_path):
-    with pytest.raises(UsageError, match="--format"):
+    with refused_in_terminal(UsageError, "--format"):
         choose_format(None, tmp_path / "homes.xls")

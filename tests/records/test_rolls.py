@@ -141,7 +141,7 @@ def test_the_same_address_in_another_state_is_absentee(installation):
 
 def test_a_correction_is_remembered_for_the_county(installation):
     content = table("Ref,Held by", ("1", "ADA"))
-    assert "--map HEADER=parcel_id" in load(installation, content, "roll")["message"]
+    assert "Say which column holds it." in load(installation, content, "roll")["message"]
     load(
         installation,
         content,

@@ -58,7 +58,7 @@ async def complete_url(installation: Installation, client: Client, owner_id: int
     """Call before `add_destination`. It finds a Telegram bot's chat, and checks that e-mail has a server."""
     url, settings = trimmed(url), installation.settings.alerts
     if is_bare_address(url) and not settings.smtp_url:
-        raise UsageError(mail.NO_SERVER)
+        raise UsageError(mail.NO_SERVER, mail.SET_A_SERVER)
     if not url.lower().startswith("tgram:"):
         return url
     token, chats = telegram.read_url(url)

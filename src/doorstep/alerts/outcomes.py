@@ -153,8 +153,14 @@ def _count_attempt(
             changes[row["id"]]["status"] = "failed"
     update_rows(connection, deliveries, changes)
     if any("status" in values for values in changes.values()):
-        advice = " See `doorstep destinations history`." if destination["owner_id"] else ""
-        log.warning("Gave up on an alert to %s. %s%s", destination["label"], error, advice)
+        if destination["owner_id"]:
+            log.warning(
+                "Gave up on an alert to %s. %s See `doorstep destinations history`.",
+                destination["label"],
+                error,
+            )
+        else:
+            log.warning("Gave up on an alert to %s. %s", destination["label"], error)
     elif not destination["failures"]:
         log.warning("An alert to %s will be tried again. %s", destination["label"], error)
 

@@ -229,7 +229,6 @@ async def _attempt(
         trusted=destination["trusted"] or bool(destination["key_id"] and is_allowed_private(url, allowed)),
         memory=destination["memory"],
         unsubscribe_url=site and f"{site.rstrip('/')}/unsubscribe/{token}",
-        remove_command=f"doorstep destinations remove {destination['id']}",
     )
     try:
         async with asyncio.timeout(settings.timeout.total_seconds()):

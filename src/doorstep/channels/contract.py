@@ -34,7 +34,6 @@ class Target:
     trusted: bool
     memory: dict[str, str]  # a sender may add to it; it is kept even if the send fails
     unsubscribe_url: str | None = field(repr=False)
-    remove_command: str
 
 
 class Channel(NamedTuple):

@@ -13,13 +13,18 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 from doorstep.channels.contract import Channel, NotSent, Recipient, Target, has_scheme
 from doorstep.channels.message import Message, clip, digest_heading
 from doorstep.channels.smtp import Server, hand_over
-from doorstep.model import UsageError
+from doorstep.model import Remedy, UsageError
 
 _ADDRESS = re.compile(r"[\w.!#$&'*+=^`{|}~-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
 _ONLY_ADDRESSES = re.compile(r"(?:mailto:(?://(?=.*@.*\.))?)?([^:/?]+)", re.IGNORECASE)
 _ADVICE = "Write an e-mail destination as you@example.com or mailtos://user:password@example.com?to=ADDRESS."
 
-NO_SERVER = "No mail server is set. Set alerts.smtp_url, or give the whole mailtos:// URL."
+NO_SERVER = "No mail server is set."
+SET_A_SERVER = Remedy(
+    "Set alerts.smtp_url, or give the whole mailtos:// URL.",
+    on_page="Choose another service. An admin can also type a mail account to send from, as "
+    "mailtos://user:password@example.com?to=ADDRESS, or set alerts.smtp_url for everybody.",
+)
 
 # Folding a long header would encode the unsubscribe link, and mail programs would no longer see it.
 _POLICY = SMTP.clone(refold_source="none")
@@ -82,7 +87,7 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
 
 def _shared_server(target: Target) -> Server:
     if not target.settings.smtp_url:
-        raise NotSent(NO_SERVER)
+        raise NotSent(NO_SERVER, SET_A_SERVER)
     return read_server(target.settings.smtp_url.get_secret_value())[0]
 
 
@@ -107,7 +112,7 @@ def _compose(target: Target, sender: str, recipient: str, messages: Sequence[Mes
     mail = new_mail(sender, recipient, subject, f"<{first.id}.{len(messages)}@{sender.rpartition('@')[2]}>")
     leave = target.unsubscribe_url or f"mailto:{sender}?subject={quote(f'Unsubscribe {recipient}')}"
     mail.set_raw("List-Unsubscribe", f"<{leave}>")
-    footer = f"To stop these e-mails, reply and ask, or run: {target.remove_command}"
+    footer = "To stop these e-mails, remove this destination in Doorstep, or reply and ask."
     if target.unsubscribe_url:
         mail["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
         footer = f"To stop these e-mails, open {leave}"

@@ -22,7 +22,7 @@ from doorstep.channels.contract import (
 )
 from doorstep.channels.message import Message, all_quiet, clip, digest_heading, unmentioned, width
 from doorstep.channels.telegram_buttons import keyboard
-from doorstep.model import UsageError
+from doorstep.model import Remedy, UsageError
 from doorstep.net import Client
 from doorstep.settings.sections import AlertSettings
 
@@ -76,7 +76,13 @@ def takes(url: str) -> bool:
 def parse_url(url: str) -> list[Recipient]:
     token, chats = read_url(url)
     if not chats:
-        raise UsageError("The Telegram URL names no chat. `doorstep destinations add` finds it for you.")
+        raise UsageError(
+            "The Telegram URL names no chat.",
+            Remedy(
+                "Give only the bot's token, and its chat is found for you.",
+                in_terminal="`doorstep destinations add` finds it for you.",
+            ),
+        )
     return [Recipient("telegram", f"tgram://{token}/{chat}", f"Telegram chat {chat}") for chat in chats]
 
 

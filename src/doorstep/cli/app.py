@@ -90,7 +90,7 @@ def _with_wildcards_expanded(words: list[str]) -> list[str]:
 
 def describe(error: Exception) -> str:
     if isinstance(error, DoorstepError):
-        return str(error)
+        return error.worded("terminal")
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     return f"Unexpected {type(error).__name__}. Run again with --debug, and report what it prints."

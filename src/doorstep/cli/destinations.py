@@ -112,7 +112,7 @@ def test(number: AnyNumber = None) -> None:
             async with open_client(installation) as client:
                 await send_test(installation, client, owner_id, destination_id)
         except DoorstepError as error:
-            say(f"{label}: {error}")
+            say(f"{label}: {error.worded('terminal')}")
             return False
         say(f"{label}: sent")
         return True

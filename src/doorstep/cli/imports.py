@@ -12,6 +12,7 @@ from doorstep.cli.shared.console import complain, note, progress, say
 from doorstep.cli.shared.previews import Previewing, conclude, open_or_rehearse
 from doorstep.files import read_file
 from doorstep.model import DoorstepError, UsageError
+from doorstep.model.remedies import restated
 
 if TYPE_CHECKING:
     from doorstep.collect.files.load import Loaded
@@ -70,10 +71,13 @@ def import_pages(
 
 
 def _show_remarks(taken: "Taken") -> None:
+    from doorstep.extract.saved import GIVE_ADDRESS
+
     for kind in ("blocked", "gone", "empty", "unreadable"):
         remarks = sorted((one for one in taken.remarks if one.kind == kind), key=lambda one: one.name)
         for remark in remarks[:MOST_NAMED]:
-            say(f"{kind}: {remark.name}" + (f" ({remark.why})" if remark.why else ""))
+            why = remark.why and restated(remark.why, "terminal", GIVE_ADDRESS)
+            say(f"{kind}: {remark.name}" + (f" ({why})" if why else ""))
         if len(remarks) > MOST_NAMED:
             say(f"{kind}: {len(remarks) - MOST_NAMED:,} more")
     if taken.counts["other_mail"]:
@@ -166,7 +170,7 @@ def load(
             except (DoorstepError, OSError) as error:
                 if len(files) == 1:
                     raise
-                complain(f"{path}: {error}")
+                complain(f"{path}: {error.worded('terminal') if isinstance(error, DoorstepError) else error}")
                 failed.append(str(path))
         if pages:
             import_pages(installation, pages, as_of, preview)
@@ -206,7 +210,7 @@ def _show_result(name: str, loaded: "Loaded") -> None:
     )
     for reject in loaded.first_rejects:
         say(f"  row {reject.sheet_row or reject.row}: {reject.reason}")
-    for remark in filter(None, (loaded.dates(), *loaded.warnings())):
+    for remark in filter(None, (loaded.dates(), *loaded.warnings("terminal"))):
         note(remark)
     if loaded.first_rejects:
         note("To fix them: doorstep export rejects --output rejects.csv, edit that file, and import it.")

@@ -9,14 +9,18 @@ from doorstep.collect.rejects import first_rejects
 from doorstep.installation import Installation
 from doorstep.jobs.once import settle_records
 from doorstep.model import DoorstepError
+from doorstep.model.remedies import install_extra, restated
 from doorstep.records.collect.report import PREVIEWED, Preview, Report
 from doorstep.records.collect.wording import effects, outcome, states_in_words
 from doorstep.records.counties import has_roll
 from doorstep.records.queries import FileRow, SignalFilter, count_states, find_files
 from doorstep.records.read.columns import IGNORE
 from doorstep.records.read.headers import bare
+from doorstep.records.read.roll import NAME_THE_ID
+from doorstep.records.read.signals import NAME_THE_KIND, NAME_THE_PROPERTY
 
 MOST_REJECTS = 5
+_STORED_REMEDIES = (NAME_THE_ID, NAME_THE_PROPERTY, NAME_THE_KIND, install_extra("records"))
 
 
 def finish_work(installation: Installation) -> None:
@@ -52,7 +56,8 @@ def read_and_report(
         how = f"undo {' '.join(loaded)}" if len(loaded) <= 10 else "undo --source NAME"
         note(f"To take it back: doorstep records {how}")
     failed = (file for file in files if not file["waiting"] and file["outcome"] != "complete")
-    _fail([f"{file['url']}: {file['message'] or 'Not read. See: doorstep status'}" for file in failed])
+    faults = [f"{file['url']}: {file['message'] or 'Not read. See: doorstep status'}" for file in failed]
+    _fail([restated(fault, "terminal", *_STORED_REMEDIES) for fault in faults])
 
 
 def show_previews(previews: Iterable[Preview], corrections: Mapping[str, str]) -> None:
@@ -61,7 +66,7 @@ def show_previews(previews: Iterable[Preview], corrections: Mapping[str, str]) -
         headers.update(one.columns)
         _show_reading(one.columns, one.report)
         if one.fault:
-            faults.append(f"{one.name}: {one.fault}")
+            faults.append(f"{one.name}: {one.fault.worded('terminal')}")
             continue
         first = "the first " if one.rows == PREVIEWED else ""
         say(f"{one.name}: {first}{one.rows:,} read, {len(one.rejects):,} rejected. Nothing is stored.")

@@ -21,6 +21,7 @@ from doorstep.history.intake import identity
 from doorstep.history.listings import Identity, find_listings, stated_listing
 from doorstep.installation import Installation
 from doorstep.model import Hints, Listing, Page, UsageError
+from doorstep.model.remedies import SEE_SOURCES
 from doorstep.profiles import Profiles, load_profiles
 from doorstep.store.batches import batches
 from doorstep.store.raw import DocumentLost
@@ -94,7 +95,7 @@ def _chosen_sources(connection: Connection, name: str | None) -> list[SourceRow]
     query = select(sources).order_by(sources.c.id)
     chosen = fetch(connection, SourceRow, query.filter_by(name=name) if name else query)
     if name and not chosen:
-        raise UsageError(f"There is no source '{name}'. See `doorstep sources list`.")
+        raise UsageError(f"There is no source '{name}'.", SEE_SOURCES)
     return chosen
 
 

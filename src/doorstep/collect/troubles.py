@@ -6,6 +6,7 @@ A run stores its cause and what it saw, and no advice. Pages, messages and the t
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from doorstep.model.remedies import Medium, Remedy
 from doorstep.net import Challenged, Disallowed, FetchError, Paused, Unreachable
 
 Cause = Literal[
@@ -25,79 +26,69 @@ Cause = Literal[
     "records_refused",
     "stalled",
 ]
-Medium = Literal["page", "message", "terminal"]
-
-
-class Step(NamedTuple):
-    words: str  # fit for any medium
-    in_terminal: str | None = None  # with the commands
-    link: tuple[str, str] | None = None  # on a page: its text and its path
-
-    def worded(self, medium: Medium) -> str:
-        return self.in_terminal if medium == "terminal" and self.in_terminal else self.words
 
 
 class Diagnosis(NamedTuple):
     likely: str
-    steps: tuple[Step, ...]
+    steps: tuple[Remedy, ...]
 
 
-WAIT = Step(
+WAIT = Remedy(
     "Doorstep tries again by itself.", "Try again later; what is on the schedule is retried by itself."
 )
-SELDOM = Step(
+SELDOM = Remedy(
     "Doorstep tries again by itself, at longer intervals.",
     "What is on the schedule is tried again by itself, at longer intervals.",
 )
-ALLOWED_URL = Step(
+ALLOWED_URL = Remedy(
     "Follow the address that it allows, and give the price to your search: Doorstep filters by itself.",
     "Use the URL that it allows, and give the price as --max-price: Doorstep filters by itself.",
-    ("Follow a portal", "/start"),
+    link=("Follow a portal", "/start"),
 )
-AGENTS = Step(
+AGENTS = Remedy(
     "Its homes come from agents and landlords, whose own sites rarely refuse: follow those of your city.",
     "Its homes come from agents and landlords, whose own sites rarely refuse: "
     "`doorstep watch --city NAME` follows those.",
-    ("Follow a city", "/cities"),
+    link=("Follow a city", "/cities"),
 )
-ALERT_MAIL = Step(
+ALERT_MAIL = Remedy(
     "Save the search on the portal, and have Doorstep read its alert e-mails.",
     "Save the search on the portal, and have Doorstep read its alert e-mails "
     "(`doorstep sources add imaps://...`).",
 )
-SAVED_PAGES = Step(
+SAVED_PAGES = Remedy(
     "Pages that you save from your browser can be imported.",
     "Pages that you save from your browser can be imported (`doorstep import`).",
-    ("Import saved pages", "/import"),
+    link=("Import saved pages", "/import"),
 )
-OTHER_WAYS_IN = Step(
+OTHER_WAYS_IN = Remedy(
     "Other ways in are the portal's alert e-mails, pages saved from your browser, or a feed or sitemap.",
     "Other ways in: the portal's alert e-mails (`doorstep sources add imaps://...`), pages saved from your "
     "browser (`doorstep import`), or a feed or sitemap (`doorstep sources test` looks for one).",
-    ("Import saved pages", "/import"),
+    link=("Import saved pages", "/import"),
 )
-LOOK = Step("Open its address in a browser, to see what it shows.")
-FOLLOW_ANEW = Step(
+LOOK = Remedy("Open its address in a browser, to see what it shows.")
+FOLLOW_ANEW = Remedy(
     "If the search has moved, follow its new address.",
     "If the search has moved, give `doorstep watch` or `doorstep sources add` its new URL.",
-    ("Follow a portal", "/start"),
+    link=("Follow a portal", "/start"),
 )
-PROFILE = Step(
+PROFILE = Remedy(
     "If it looks right there, a newer Doorstep or a profile of your own may read it.",
     "`doorstep sources test URL` shows what is read, and its --write-profile starts a profile.",
 )
-CONNECTION = Step("Check this machine's connection, and that the address is spelt rightly.")
-PASSWORD = Step(
+CONNECTION = Remedy("Check this machine's connection, and that the address is spelt rightly.")
+PASSWORD = Remedy(
     "Add the mailbox again, with the right password and folder.",
     "Give the right password and folder to `doorstep sources add imaps://...`.",
-    ("Add a mailbox", "/sources/mailboxes/new"),
+    link=("Add a mailbox", "/sources/mailboxes/new"),
 )
-ADD_RECORDS_ANEW = Step("Add the source again, with the address that leads to them.")
-DOWNLOAD = Step(
+ADD_RECORDS_ANEW = Remedy("Add the source again, with the address that leads to them.")
+DOWNLOAD = Remedy(
     "If it lasts, download the files in your browser, and load those.",
     "If it lasts, download the files in your browser, and give them to `doorstep records add` or `roll`.",
 )
-KEEP_RUNNING = Step(
+KEEP_RUNNING = Remedy(
     "Check that Doorstep and its workers are running.",
     "Keep `doorstep serve` or `doorstep watch` running, or start `doorstep run` hourly.",
 )
@@ -128,7 +119,7 @@ DIAGNOSES: dict[Cause, Diagnosis] = {
     "stalled": Diagnosis("It is overdue, and nothing is reading it.", (KEEP_RUNNING,)),
 }
 # The sources that are reported to refuse crawlers, each with its ways in, best first.
-WAYS_IN: dict[str, tuple[Step, ...]] = {
+WAYS_IN: dict[str, tuple[Remedy, ...]] = {
     **dict.fromkeys(("pararius", "huurwoningen", "funda"), (AGENTS, ALERT_MAIL, SAVED_PAGES)),
     **dict.fromkeys(
         ("bayut", "propertyfinder", "immobilienscout24.de", "immowelt.de"), (ALERT_MAIL, AGENTS, SAVED_PAGES)
@@ -158,7 +149,7 @@ class Trouble:
         return cls(state, cause or _USUAL.get(state, "down"), detail, source)
 
     @property
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self) -> tuple[Remedy, ...]:
         own = WAYS_IN.get(self.source or "") if self.cause in ("refused", "forbidden") else None
         return own or DIAGNOSES[self.cause].steps
 

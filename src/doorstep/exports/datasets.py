@@ -16,7 +16,7 @@ from doorstep.exports import columns
 from doorstep.exports.table import Column, Row, Table, spread
 from doorstep.installation import Installation
 from doorstep.match.review import export_rows
-from doorstep.model import UsageError
+from doorstep.model import Remedy, UsageError
 from doorstep.records.queries import signal_query
 from doorstep.search.checks import in_doubt, leaves_doubt, matching, unknown_values
 from doorstep.search.filters import Filters
@@ -79,7 +79,10 @@ class Request:
     def of_sources(self, name: str) -> ColumnElement[bool]:
         """For a dataset that is not about homes, so that no filter is silently ignored."""
         if self.is_about_properties:
-            raise UsageError(f"Of the filters, only --source and --without-source apply to {name}.")
+            raise UsageError(
+                f"Only the filters by source apply to {name}.",
+                Remedy("Drop the others.", in_terminal="Give only --source and --without-source."),
+            )
         wanted, unwanted = self.filters.sources, self.filters.without_sources
         among = sources.c.name.in_(wanted) if wanted else true()
         return among & sources.c.name.in_(unwanted).is_not(True) if unwanted else among

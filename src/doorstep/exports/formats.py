@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 from doorstep.exports.table import Format, Row, Table
 from doorstep.files import replacing
-from doorstep.model import UsageError
+from doorstep.model import Remedy, UsageError
 
 
 class Traits(NamedTuple):
@@ -44,7 +44,10 @@ def choose_format(chosen: Format | None, output: Path | None) -> Format:
         return chosen or "jsonl"
     if named := format_named_by(output):
         return named
-    raise UsageError(f"The name '{output.name}' doesn't tell a format. Add --format {'|'.join(FORMATS)}.")
+    raise UsageError(
+        f"The name '{output.name}' doesn't tell a format.",
+        Remedy(f"Name one of {', '.join(FORMATS)}.", in_terminal=f"Add --format {'|'.join(FORMATS)}."),
+    )
 
 
 def write_table(table: Table, format: Format, file: IO[bytes]) -> int:

@@ -24,7 +24,7 @@ from doorstep.extract.mail.message import read_mail
 from doorstep.extract.page.dom.document import LARGEST
 from doorstep.extract.page.reader import read_page, stated_url
 from doorstep.extract.tables.rows import open_bytes
-from doorstep.model import DoorstepError, Hints, Page, Reject, UsageError
+from doorstep.model import DoorstepError, Hints, Page, Reject, Remedy, UsageError
 from doorstep.normalise import is_web_url
 from doorstep.profiles import Profiles
 
@@ -43,7 +43,8 @@ _BROWSERS_NOTE = re.compile(rb"saved from url=\(\d+\)(\S+)|Page saved with Singl
 _SINGLEFILE_DATE = re.compile(rb"saved date: (\w{3} \w{3} \d\d \d{4} [\d:]{8} GMT[+-]\d{4})")
 
 NOWHERE = "unknown.invalid"
-NEEDS_ADDRESS = "the page doesn't say where it came from; give its address with --url"
+GIVE_ADDRESS = Remedy("Import it alone, with its address.", in_terminal="Give its address with --url.")
+NEEDS_ADDRESS = f"the page doesn't say where it came from. {GIVE_ADDRESS.words}"
 
 _HOST = re.compile(rb"""(?:href|src|action)=["'](?:https?:)?//([\w.-]{4,100})""")
 
@@ -274,8 +275,7 @@ def read_saved_file(
     name: str, content: Content, url: str | None, hints: Hints, profiles: Profiles | None
 ) -> Page:
     """Of a listing that an archive shows several times, its last showing counts."""
-    if url is not None and not is_web_url(url):
-        raise UsageError("--url must start with http:// or https://.")
+    check_address(url)
     pages = [
         read_saved(replace(saved, url=url or saved.url), PurePath(name).stem, hints, profiles)[0]
         for saved in unpack(name, content)
@@ -283,10 +283,21 @@ def read_saved_file(
     if not pages:
         raise DoorstepError(f"{name} holds no page and no message.")
     if len(pages) == 1 and pages[0].evidence == NEEDS_ADDRESS:
-        raise UsageError(f"{name} does not say where it came from. Give its address with --url.")
+        raise UsageError(f"{name} does not say where it came from.", GIVE_ADDRESS)
     shown = [page for page in pages if page.listings]
     if len(shown) <= 1:
         return next(iter(shown or [page for page in pages if page.kind != "unreadable"] or pages))
     listings = {(one.source, one.external_id): one for page in shown for one in page.listings}
     rejects = [reject for page in shown for reject in page.rejects]
     return Page(kind="search", listings=list(listings.values()), rejects=rejects)
+
+
+def check_address(url: str | None) -> None:
+    if url is not None and not is_web_url(url):
+        raise UsageError(
+            "A saved page's address must start with http:// or https://.",
+            Remedy(
+                "Copy it whole from the browser.",
+                in_terminal="Give --url all of it, as the browser shows it.",
+            ),
+        )

@@ -16,7 +16,7 @@ from sqlalchemy import Column, Connection, func, select
 from doorstep.history.rewind import columns_of_type, rewind_catalog
 from doorstep.history.sightings import SKEW
 from doorstep.installation import Installation
-from doorstep.model import DoorstepError
+from doorstep.model import DoorstepError, Remedy
 from doorstep.store.batches import upsert
 from doorstep.store.database import DatabaseUnavailable, hold_catalog_still, lock_catalog, lock_outbox
 from doorstep.store.schema.alerts import deliveries, destinations
@@ -33,8 +33,11 @@ SLIP = timedelta(hours=26)  # as much as a wrong time zone
 class ClockInDoubt(DoorstepError):
     def __init__(self, now: datetime, latest: datetime) -> None:
         super().__init__(
-            f"The clock says {now:%Y-%m-%d %H:%M} UTC, but the latest run is dated {latest:%Y-%m-%d %H:%M}. "
-            "If the clock is wrong, put it right. If it is right, run `doorstep rewind`."
+            f"The clock says {now:%Y-%m-%d %H:%M} UTC, but the latest run is dated {latest:%Y-%m-%d %H:%M}.",
+            Remedy(
+                "If the clock is wrong, put it right. If it is right, the stored dates need a rewind.",
+                in_terminal="If the clock is wrong, put it right. If it is right, run `doorstep rewind`.",
+            ),
         )
 
 

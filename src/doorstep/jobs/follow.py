@@ -12,7 +12,7 @@ from doorstep.collect.collector import Collector
 from doorstep.collect.feeds import Feed, add_feed, find_feeds, schedule_feed
 from doorstep.collect.pace import FASTEST, pace_of, start_pacing
 from doorstep.extract.page.reader import source_name
-from doorstep.model import Transaction, UsageError
+from doorstep.model import Remedy, Transaction, UsageError
 from doorstep.model.duration import read_duration
 from doorstep.model.errors import NotFound
 from doorstep.net import Refused
@@ -51,8 +51,11 @@ def follow_city(
     found += _site_feeds(connection, collector, city, [wanted.transaction], sites_of(connection, city))
     if not found:
         raise UsageError(
-            f"No portal or site is known for homes for {wanted.transaction} in {city.name} ({city.country}). "
-            "Add sites with `doorstep sources add --city`, or give the URL of a search."
+            f"No portal or site is known for homes for {wanted.transaction} in {city.name} ({city.country}).",
+            Remedy(
+                "Add an agent's site to the city, or follow the address of a search.",
+                in_terminal="Add sites with `doorstep sources add --city`, or give the URL of a search.",
+            ),
         )
     return _schedule(connection, collector, city, found, every, details=details)
 

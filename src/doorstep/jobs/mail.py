@@ -18,6 +18,7 @@ from doorstep.collect.troubles import Cause, Trouble
 from doorstep.installation import Installation
 from doorstep.jobs.reports import summary
 from doorstep.model import UsageError
+from doorstep.model.remedies import SEE_SOURCES
 from doorstep.net import Unreachable
 from doorstep.net.guard import public_addresses, system_resolve
 from doorstep.stage import Commit, Stage
@@ -105,7 +106,7 @@ async def require_allowed_host(installation: Installation, address: MailboxUrl) 
 def drop_mailbox(connection: Connection, name: str, now: datetime) -> None:
     found = find_mailboxes(connection, sources.c.name == name)
     if not found:
-        raise UsageError(f"There is no mailbox {name}. See `doorstep sources list`.")
+        raise UsageError(f"There is no mailbox {name}.", SEE_SOURCES)
     forget_source_trouble(connection, found[0].source_id, now)
     remove_mailbox(connection, found[0])
 

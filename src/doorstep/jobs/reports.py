@@ -7,8 +7,9 @@ from doorstep.alerts.source_notices import report_source
 from doorstep.collect.feeds import Feed
 from doorstep.collect.health import judge_feeds
 from doorstep.collect.runs import Run
-from doorstep.collect.troubles import Medium, Trouble
+from doorstep.collect.troubles import Trouble
 from doorstep.installation import Installation
+from doorstep.model.remedies import Medium
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.collect import runs
 

@@ -11,6 +11,7 @@ from time import monotonic
 from sqlalchemy import Connection
 
 from doorstep.installation import Installation
+from doorstep.model import DoorstepError
 from doorstep.stage import Stage, claim_due, see_through, work_once
 from doorstep.store import work
 from doorstep.store.database import DatabaseUnavailable
@@ -102,7 +103,10 @@ def _report_outage(error: Exception, said_at: dict[str, float]) -> None:
     cause = f"{error.strerror}." if isinstance(error, OSError) and error.strerror else str(error)
     if monotonic() - said_at.get(cause, -inf) > REMIND_AFTER_SECONDS:
         said_at[cause] = monotonic()
-        log.warning("%s Work goes on by itself once that is mended.", cause)
+        log.warning(
+            "%s Work goes on by itself once that is mended.",
+            error if isinstance(error, DoorstepError) else cause,
+        )
 
 
 async def one_turn_each(installation: Installation, stages: Sequence[Stage]) -> None:

@@ -16,6 +16,7 @@ from doorstep.jobs.once import crawl, feeds_for
 from doorstep.jobs.watch import NAME_PREFIX
 from doorstep.model import UsageError
 from doorstep.model.errors import NotFound
+from doorstep.model.remedies import SEE_SOURCES
 from doorstep.normalise import clean_url
 from doorstep.records.collect.sources import find_sources
 from doorstep.records.counties import COLLECT
@@ -52,7 +53,7 @@ def remove_feeds(connection: Connection, target: str, now: datetime) -> tuple[li
     named = feeds.c.url.in_((target, clean_url(target))) if "://" in target else sources.c.name == target
     found = find_feeds(connection, named)
     if not found:
-        raise UsageError(f"No feed has the URL or the source '{target}'. See `doorstep sources list`.")
+        raise UsageError(f"No feed has the URL or the source '{target}'.", SEE_SOURCES)
     for feed in found:
         remove_feed(connection, feed)
     forget_lists(connection, [feed.url for feed in found])

@@ -19,7 +19,7 @@ from doorstep.match.reposts import NEWEST_KEPT, Reposts, reposts_among
 from doorstep.match.sketch import Sketch
 from doorstep.match.survey import MOST_CONTENDERS, Survey, survey
 from doorstep.match.training import current_model
-from doorstep.model import DoorstepError
+from doorstep.model import DoorstepError, Remedy
 from doorstep.settings.sections import MatchingSettings
 from doorstep.store.batches import batches
 from doorstep.store.schema.history import listings
@@ -154,7 +154,8 @@ def assess_pairs(connection: Connection, pairs: Sequence[tuple[int, int]]) -> li
     around.take_in(index.read(ids))
     if unmatched := ids - around.surveys.keys():
         raise DoorstepError(
-            f"Listing {min(unmatched)} is not matched yet. Run `doorstep duplicates rematch`."
+            f"Listing {min(unmatched)} is not matched yet.",
+            Remedy("Try again in a moment.", in_terminal="Run `doorstep duplicates rematch`."),
         )
     return [assess(around.model, around.surveys[a], around.surveys[b]) for a, b in pairs]
 

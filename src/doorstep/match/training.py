@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from doorstep.match.evidence import Levels
 from doorstep.match.explanation import stored_evidence
 from doorstep.match.model import Model, default_model, model_text, read_model
-from doorstep.model import DoorstepError
+from doorstep.model import DoorstepError, Remedy
 from doorstep.store.schema.match import judgements, trained_models
 
 FEWEST_OF_EACH = 5
@@ -44,7 +44,8 @@ def train(connection: Connection) -> Training:
     if min(same, different) < FEWEST_OF_EACH:
         raise DoorstepError(
             f"Training needs {FEWEST_OF_EACH} pairs judged the same and {FEWEST_OF_EACH} judged different; "
-            f"there are {same} and {different}. Judge more with `doorstep duplicates review`."
+            f"there are {same} and {different}.",
+            Remedy("Review more pairs.", in_terminal="Judge more with `doorstep duplicates review`."),
         )
     # Rivals only ever count against a pair, which lets matching skip those that are weak without them.
     model = fit(default, examples, pull=PULL, fixed=[key for key in default.weights if key[0] == "rivals"])

@@ -14,6 +14,7 @@ from doorstep.model.listing import (
     Transaction,
 )
 from doorstep.model.page import DataRequest, Hints, Page, PageKind, Reject, SearchLink
+from doorstep.model.remedies import Remedy
 
 __all__ = [
     "FEATURES",
@@ -31,6 +32,7 @@ __all__ = [
     "Period",
     "PropertyType",
     "Reject",
+    "Remedy",
     "RemovalReason",
     "SearchLink",
     "Transaction",

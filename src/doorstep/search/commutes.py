@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, Table, case, cast, func, select, true
 
-from doorstep.model import UsageError
+from doorstep.model import Remedy, UsageError
 from doorstep.model.commute import BANDS, TravelTime
 from doorstep.search.filters import Filters, Rule
 from doorstep.search.geometry import SLACK_KM
@@ -32,7 +32,8 @@ def with_own_commutes(connection: Connection, filters: Filters, owner_id: int) -
     names = {name.casefold(): name for name in saved}
     if not names:
         raise UsageError(
-            "A commute needs a saved place. Add one under Commutes, or with `doorstep commutes add`."
+            "A commute needs a saved place.",
+            Remedy("Add one under Commutes.", in_terminal="Add one with `doorstep commutes add`."),
         )
     limits: dict[str, int] = {}
     for name, minutes in sorted(map(read_commute_limit, filters.max_commute), key=lambda one: bool(one.name)):

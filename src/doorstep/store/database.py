@@ -15,21 +15,24 @@ from sqlalchemy import Connection, Engine, Select, func, select
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from doorstep.model import DoorstepError
+from doorstep.model import DoorstepError, Remedy
 from doorstep.store.engines import PATIENCE_SECONDS, WriteLock, postgres_engine, sqlite_engines
 from doorstep.store.journal import noting
 
 _RUN: ContextVar[int | None] = ContextVar("run", default=None)
 _NO_ROUTE = ("resolve host", "translate host name", "Network is unreachable", "No route to host")
-_RESTORE = "Put a backup in its place with `doorstep restore --force FILE`."
-_FULL = "Free some space on its disk. Nothing that was stored is lost."
-_ADVICE: dict[int | str, str] = {  # by SQLite's result code, or PostgreSQL's SQLSTATE
+_RESTORE = Remedy(
+    "Restore a backup in its place.",
+    in_terminal="Put a backup in its place with `doorstep restore --force FILE`.",
+)
+_FULL = Remedy("Free some space on its disk. Nothing that was stored is lost.")
+_REMEDIES: dict[int | str, Remedy] = {  # by SQLite's result code, or PostgreSQL's SQLSTATE
     "53100": _FULL,
-    sqlite3.SQLITE_BUSY: "Close the program that is writing to it, such as a database browser.",
+    sqlite3.SQLITE_BUSY: Remedy("Close the program that is writing to it, such as a database browser."),
     sqlite3.SQLITE_FULL: _FULL,
-    sqlite3.SQLITE_IOERR: "If its disk is full, free some space.",
-    sqlite3.SQLITE_CANTOPEN: "Check that you may write to DOORSTEP_HOME, and that its disk has room.",
-    sqlite3.SQLITE_READONLY: "Check that you may write to DOORSTEP_HOME.",
+    sqlite3.SQLITE_IOERR: Remedy("If its disk is full, free some space."),
+    sqlite3.SQLITE_CANTOPEN: Remedy("Check that you may write to DOORSTEP_HOME, and that its disk has room."),
+    sqlite3.SQLITE_READONLY: Remedy("Check that you may write to DOORSTEP_HOME."),
     sqlite3.SQLITE_CORRUPT: _RESTORE,
     sqlite3.SQLITE_NOTADB: _RESTORE,
 }
@@ -38,9 +41,9 @@ _ADVICE: dict[int | str, str] = {  # by SQLite's result code, or PostgreSQL's SQ
 class DatabaseUnavailable(DoorstepError):
     """Locked, full, down or out of reach. Nothing is wrong with the work that was being done."""
 
-    def __init__(self, cause: str, advice: str = "") -> None:
+    def __init__(self, cause: str, remedy: Remedy | None = None) -> None:
         super().__init__(
-            " ".join(f"The database is not available: {cause.rstrip().rstrip('.')}. {advice}".split())
+            " ".join(f"The database is not available: {cause.rstrip().rstrip('.')}.".split()), remedy
         )
         self.offline = any(phrase in cause for phrase in _NO_ROUTE)
 
@@ -117,7 +120,7 @@ def _transaction(engine: Engine) -> Iterator[Connection]:
             raise
         if type(error) in (OperationalError, DatabaseError, sqlite3.OperationalError, sqlite3.DatabaseError):
             code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorcode", 0) & 0xFF
-            raise DatabaseUnavailable(str(cause), _ADVICE.get(code, "")) from error
+            raise DatabaseUnavailable(str(cause), _REMEDIES.get(code)) from error
         raise
 
 

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.errors import Conflict, Forbidden, NotFound, NotSignedIn
+from doorstep.model.remedies import Medium
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.web.site import is_for_programs
 
@@ -55,12 +56,11 @@ def render_errors_with(app: FastAPI, render: Callable[[Request, Problem], Respon
 
 
 async def answer_error(request: Request, error: Exception) -> Response:
-    problem = problem_of(error)
     render = request.app.state.render_error
     if render and not is_for_programs(request):
-        response: Response = render(request, problem)
+        response: Response = render(request, problem_of(error, "page"))
     else:
-        response = problem_response(problem)
+        response = problem_response(problem_of(error))
     headers: Mapping[str, str] = getattr(error, "headers", None) or {}
     response.headers.update(headers)
     return response
@@ -71,7 +71,7 @@ def problem_response(problem: Problem) -> Response:
     return JSONResponse(problem.model_dump(), problem.status, headers, MEDIA_TYPE)
 
 
-def problem_of(error: Exception) -> Problem:
+def problem_of(error: Exception, medium: Medium = "message") -> Problem:
     if isinstance(error, HTTPException):
         return new_problem(error.status_code, error.detail)
     if isinstance(error, RequestValidationError) and isinstance(error.body, bytes) and error.body:
@@ -88,7 +88,8 @@ def problem_of(error: Exception) -> Problem:
         log.warning("%s", error)  # it names the database's host, which is the operator's business
         return new_problem(503, "The database is not available. Try again shortly.")
     if isinstance(error, DoorstepError):
-        return new_problem(next(n for kind, n in _STATUSES.items() if isinstance(error, kind)), str(error))
+        status = next(n for kind, n in _STATUSES.items() if isinstance(error, kind))
+        return new_problem(status, error.worded(medium))
     log.error("A request failed.", exc_info=error)
     return new_problem(500, "Something went wrong on the server. Its log says what.")
 

@@ -18,6 +18,7 @@ from doorstep.store.schema.work import work
 from tests.support.files import exported, import_text
 from tests.support.listings import history, rows
 from tests.support.marks import sqlite_only
+from tests.support.refusals import refused_in_terminal
 from tests.support.simulator import simulator_in_thread
 
 FLATS = "id,title,price,bedrooms\n1,Canal flat,1500,2\n2,Attic,900,1\n3,Loft,2000,3\n"
@@ -102,7 +103,7 @@ def test_the_source_is_the_option_else_a_column_else_the_name(installation):
     text = "source,url,price\nnorth,https://a.example/flat/1234567,900\n,https://a.example/flat/7654321,800\n"
     assert import_text(installation, text, "May 2026.csv").sources == ["May 2026", "north"]
     assert import_text(installation, text, source="all").sources == ["all"]
-    with pytest.raises(UsageError, match="--source"):
+    with refused_in_terminal(UsageError, "--source"):
         import_text(installation, text, "June.csv", complete=True)
     assert len(rows(installation, listings)) == 4
 
@@ -136,7 +137,7 @@ def test_a_corrected_mapping_leaves_no_live_double_of_a_row_without_an_id(instal
     ],
 )
 def test_a_file_with_nothing_to_read_stores_nothing(installation, name, content, complaint):
-    with pytest.raises(DoorstepError, match=complaint):
+    with refused_in_terminal(DoorstepError, complaint):
         import_text(installation, content, name)
     assert rows(installation, runs) == []
 

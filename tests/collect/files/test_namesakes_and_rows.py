@@ -8,6 +8,7 @@ from openpyxl import Workbook
 from doorstep.model import DoorstepError
 from tests.support.files import exported, import_text
 from tests.support.marks import sqlite_only
+from tests.support.refusals import refused_in_terminal
 
 pytestmark = sqlite_only
 
@@ -31,7 +32,7 @@ pytestmark = sqlite_only
 def test_another_agencys_file_of_the_same_name_overwrites_nothing(installation, first, later, rivals):
     import_text(installation, f"id,price,{first}", "export.csv")
     before = exported(installation, "listings"), exported(installation, "events")
-    with pytest.raises(DoorstepError, match="--source NAME"):
+    with refused_in_terminal(DoorstepError, "--source NAME"):
         import_text(installation, f"id,price,{rivals}", "export.csv")
     assert (exported(installation, "listings"), exported(installation, "events")) == before
     assert import_text(installation, f"id,price,{rivals}", "export.csv", source="rival").counts["new"]

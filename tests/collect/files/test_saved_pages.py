@@ -31,6 +31,7 @@ from tests.support.mail import alert, mail_card, message
 from tests.support.marks import sqlite_only
 from tests.support.needs import shared_data
 from tests.support.portal import BLOCK_PAGE, crawl, detail_page, path_of, publish, search_page
+from tests.support.refusals import refused_in_terminal
 
 SITE = "https://www.portal.co.uk"
 THEN = datetime(2026, 2, 1, 9, tzinfo=UTC)
@@ -165,7 +166,7 @@ def test_without_an_address_only_whole_links_are_believed(installation):
         *(("relative.html", "unreadable"), ("block.html", "blocked"), ("cut.har", "unreadable")),
     ]
     assert (taken.sources, taken.counts["new"]) == ({"portal.co.uk"}, 3)
-    with pytest.raises(UsageError, match="--url"):
+    with refused_in_terminal(UsageError, "--url"):
         read_saved_file("relative.html", relative, None, Hints(), None)
 
 

@@ -12,6 +12,7 @@ from doorstep.model import DoorstepError, UsageError
 from doorstep.store.schema.history import events, listings
 from tests.support.files import exported, import_text
 from tests.support.listings import rows
+from tests.support.refusals import refused_in_terminal
 
 
 def table(*scrapes, header="scraped_at"):
@@ -109,7 +110,7 @@ def test_a_row_with_no_date_has_that_above_and_one_with_a_bad_date_is_rejected(i
 
 @pytest.mark.parametrize(("day", "cause"), [("2199-01-01", "future"), ("03/04/2024", "--date-order")])
 def test_dates_that_cannot_be_trusted_are_refused(installation, day, cause):
-    with pytest.raises(DoorstepError, match=cause):
+    with refused_in_terminal(DoorstepError, cause):
         import_text(installation, table((day, [1], 900)))
 
 
@@ -167,6 +168,6 @@ def test_other_files_are_no_series(names):
 
 def test_names_that_read_two_ways_need_the_order():
     paths = [Path("a_01-02-2024.csv"), Path("a_01-03-2024.csv")]
-    with pytest.raises(UsageError, match="--date-order"):
+    with refused_in_terminal(UsageError, "--date-order"):
         as_series(paths, Placing())
     assert [placing.named_day.month for _, placing in as_series(paths, Placing(), "dmy")] == [2, 3]

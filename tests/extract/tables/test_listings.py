@@ -14,6 +14,7 @@ from doorstep.model import DoorstepError, Hints, Listing, UsageError
 from doorstep.model.cells import guarded
 from doorstep.model.listing import split_content_id
 from doorstep.model.plain import plain_listing
+from tests.support.refusals import refused_in_terminal
 
 
 def page(text, hints=Hints(), name="dump.csv", **options):
@@ -108,7 +109,7 @@ def test_map_overrides_the_mapping():
 
 
 def test_a_file_with_no_header_names_the_option():
-    with pytest.raises(DoorstepError, match="--columns"):
+    with refused_in_terminal(DoorstepError, "--columns"):
         page("12,Flat,900 €,50 m²\n13,House,1900 €,150 m²\n")
 
 
@@ -120,7 +121,7 @@ def test_a_column_has_one_decimal_mark():
 
 def test_an_ambiguous_number_names_its_line_and_the_option():
     text = "title;plot size\na;900\n\nb;12.500\n"
-    with pytest.raises(DoorstepError, match=r"Row 4: '12\.500' in column 'plot size'.*--decimal"):
+    with refused_in_terminal(DoorstepError, r"Row 4: '12\.500' in column 'plot size'.*--decimal"):
         page(text)
     assert column(text, "plot_m2", decimal=",") == [900, 12500]
 
@@ -130,7 +131,7 @@ def test_a_column_has_one_date_order():
     assert column(f"{text}b,03/25/2025\n", "available_from")[0] == date(2025, 3, 4)
     assert column(f"{text}b,25/03/2025\n", "available_from")[0] == date(2025, 4, 3)
     assert column(text, "available_from", date_order="mdy") == [date(2025, 3, 4)]
-    with pytest.raises(DoorstepError, match=r"Row 2: '03/04/2025'.*--date-order"):
+    with refused_in_terminal(DoorstepError, r"Row 2: '03/04/2025'.*--date-order"):
         page(text)
 
 

@@ -31,7 +31,8 @@ def test_a_file_is_previewed_corrected_loaded_and_undone(make_installation):
         page.get_by_label("What it holds").select_option("violation")
         page.get_by_role("button", name="Preview").click()
         expect(page.locator(".panel > .bad").first).to_have_text(
-            "No column names a property. Correct that below."
+            "No column names a property. The headers are: Zq, Xq, <b>Note</b>. "
+            "Choose the column of the address or of the parcel id below."
         )
         page.get_by_label("Zq").select_option("address")
         page.get_by_role("button", name="Preview again").click()

@@ -16,6 +16,7 @@ from doorstep.exports.formats import FORMATS, save_table, write_table
 from doorstep.exports.table import Format, Table
 from doorstep.model import UsageError
 from doorstep.model.duration import write_duration
+from doorstep.model.errors import logged_words
 
 if TYPE_CHECKING:
     from doorstep.collect.health import PastRun, SourceHealth
@@ -87,10 +88,16 @@ class _ToStandardError(logging.Handler):
             note(self.format(record))  # looks the stream up each time, as a progress bar replaces it
 
 
+class _ForTheTerminal(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        record.message = logged_words(record, "terminal")
+        return super().formatMessage(record)
+
+
 def start_logging(*, debug: bool) -> None:
     """Only Doorstep's own log is shown: other libraries write tokens and webhook URLs into theirs."""
     handler = _ToStandardError()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    handler.setFormatter(_ForTheTerminal("%(asctime)s %(message)s", "%H:%M:%S"))
     logging.getLogger().handlers = [logging.NullHandler()]
     logger = logging.getLogger("doorstep")
     logger.handlers = [handler]

@@ -75,7 +75,7 @@ def read_site_list(content: bytes | str) -> SiteList:
 
 
 def write_site_list(city: str, country: str, leads: Iterable[Lead], credits: Iterable[str]) -> str:
-    head = ["Sites with homes, for `doorstep sources add FILE`.", f"city: {city}", f"country: {country}"]
+    head = ["Sites with homes, which Doorstep can add to a city.", f"city: {city}", f"country: {country}"]
     lines = [f"# {line}" for line in (*head, *credits)]
     # A comma or a bracket would end the address when it is read again.
     escapes = str.maketrans({sign: f"%{ord(sign):02X}" for sign in ",;)]"})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from doorstep.model import Transaction, UsageError
+from doorstep.model import Remedy, Transaction, UsageError
 from doorstep.model.errors import NotFound
 from doorstep.places import Place, new_place
 from doorstep.places.lookup import filter_keys, find_places, unique_name
@@ -49,7 +49,10 @@ def city_named(connection: Connection, name: str, country: str | None = None) ->
     """Of those that have been added."""
     place = _place_named(connection, name, country)
     if not (found := find_cities(connection, cities.c.key == place.key)):
-        raise UsageError(f"No sites have been gathered for {place.name}. See `doorstep sources discover`.")
+        raise UsageError(
+            f"No sites have been gathered for {place.name}.",
+            Remedy("Follow the city first.", in_terminal="See `doorstep sources discover`."),
+        )
     return found[0]
 
 

@@ -11,7 +11,7 @@ from doorstep.collect.crawl.fetch import explain_refusal, fetch_page
 from doorstep.collect.crawl.offers import Offer, find_offers
 from doorstep.collect.crawl.site import find_searches, may_lead_to_lists
 from doorstep.collect.crawl.slot_preview import CorrectionPreview, SlotPreview, preview_slots, uncorrected
-from doorstep.collect.troubles import Cause, Medium, Trouble, cause_of_answer, cause_of_error
+from doorstep.collect.troubles import Cause, Trouble, cause_of_answer, cause_of_error
 from doorstep.extract.feeds import Sitemap, is_xml_feed
 from doorstep.extract.page.reader import source_name
 from doorstep.extract.page.template.own_page import Known
@@ -19,6 +19,7 @@ from doorstep.extract.page.template.starter import starter_profile
 from doorstep.installation import Installation
 from doorstep.model import Hints, Listing, UsageError
 from doorstep.model.plain import plain, plain_listing
+from doorstep.model.remedies import Medium
 from doorstep.net import Disallowed, FetchError, Transport, open_client
 from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url

@@ -242,7 +242,11 @@ class Walk:
             end_run(connection, self.run, now, "incomplete", f"a page was lost: {self.problem}")
         elif has_more and not limit:
             end_run(
-                connection, self.run, now, "partial", "a sitemap has no cards, so --no-details reads nothing"
+                connection,
+                self.run,
+                now,
+                "partial",
+                "a sitemap has no cards, so nothing is read without the adverts' own pages",
             )
         elif has_more:
             end_run(

@@ -15,7 +15,7 @@ from doorstep.extract.tables.scrape_dates import dates_in_names
 from doorstep.history.dumps.series import after_the_others, dumps_of, same_file
 from doorstep.history.dumps.sightings import lacking, on_market_at
 from doorstep.history.dumps.turnover import doubt_about
-from doorstep.model import DoorstepError, UsageError
+from doorstep.model import DoorstepError, Remedy, UsageError
 
 Scrapes = list[tuple[Share, Placing]]  # of one source in one file, the oldest first
 
@@ -36,8 +36,13 @@ def as_series(
     named = [(day, placing.source or rest) for day, rest in dated or ()]
     if placing.complete and len(paths) > 1 and len(set(named)) < len(paths):
         raise UsageError(
-            "--complete says that a file holds the whole source, so it takes one file, or files that each "
-            "have another date in their name, such as homes-2026-03.csv."
+            "Only one file can hold the whole of a source, or files that each have another date in their "
+            "name, such as homes-2026-03.csv.",
+            Remedy(
+                "Import them one at a time.",
+                in_terminal="Import them one at a time, or drop --complete.",
+                on_page="Import them one at a time, or untick “It holds everything”.",
+            ),
         )
     if len(set(named)) == len({name for _, name in named}) and not (named and placing.complete):
         return [(path, placing) for path in paths]
@@ -95,7 +100,12 @@ def refuse_a_purge(
         if doubt := doubt_about(total, leaving, present.total() + len(rejected), moment - before):
             what = f"the scrape of {share.until:%Y-%m-%d}" if len(scrapes) > 1 else "the file"
             raise DoorstepError(
-                f"--complete would remove {leaving:,} of the {total:,} listings that {source} has on the "
-                f"market, so nothing was imported: {doubt}. If {what} really is complete, add --force."
+                f"Taken as complete, this would remove {leaving:,} of the {total:,} listings that {source} "
+                f"has on the market, so nothing was imported: {doubt}.",
+                Remedy(
+                    f"If {what} really is complete, force the import.",
+                    in_terminal=f"If {what} really is complete, add --force.",
+                    on_page=f"If {what} really is complete, tick “Trust it”.",
+                ),
             )
         live, before = present, moment

@@ -13,7 +13,7 @@ from doorstep.extract.saved import read_saved_file, saved_format, unpack
 from doorstep.extract.tables import Table, is_table, open_cells, say_decisions, table_from
 from doorstep.history.intake import without_past_states
 from doorstep.installation import Installation
-from doorstep.model import DoorstepError, Listing, Reject, UsageError
+from doorstep.model import DoorstepError, Listing, Reject, Remedy, UsageError
 from doorstep.profiles import load_profiles
 
 _ONLY_WRITTEN = (b"PAR1", b"SQLite format 3\0")
@@ -48,7 +48,12 @@ def import_file(
     if is_rejects_export(cells.headers):
         if placing.as_of or placing.complete:
             raise UsageError(
-                "Fixed rejects join the import that they came from: drop --as-of and --complete."
+                "Fixed rejects join the import that they came from.",
+                Remedy(
+                    "Give them no date, and don't call them complete.",
+                    in_terminal="Drop --as-of and --complete.",
+                    on_page="Clear “The day that it describes” and “It holds everything”.",
+                ),
             )
         return mend(installation, file, cells, report)
     table = table_from(cells, file.name, file.reading.hints, file.reading.table)

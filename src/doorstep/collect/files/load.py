@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import zip_longest
 from pathlib import PurePath
 
@@ -14,7 +14,15 @@ from doorstep.collect.erased import keep_bytes
 from doorstep.collect.files.batches import BATCH, Entry, finish_dump, one_batch, store_rows
 from doorstep.collect.files.dating import refuse_a_purge, scrapes_of
 from doorstep.collect.files.namesakes import refuse_a_namesake
-from doorstep.collect.files.options import File, ImportOptions, Placing
+from doorstep.collect.files.options import (
+    LABELS,
+    NAME_THE_SOURCE,
+    TIME_ZONES_AHEAD,
+    File,
+    ImportOptions,
+    Placing,
+    refuse_future,
+)
 from doorstep.collect.files.staged_rows import Share, StagedRow, Staging, open_staging
 from doorstep.collect.rejects import find_rejects, keep_rejects, reject_key
 from doorstep.collect.runs import Run, save_progress, start_run, undoable
@@ -28,6 +36,7 @@ from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Listing, Reject, UsageError
 from doorstep.model.cells import as_text
 from doorstep.model.plain import MAPPING_KEYS, plain_listing
+from doorstep.model.remedies import Medium, Remedy
 from doorstep.store.batches import Values, batches, insert_rows
 from doorstep.store.erasures import load_erased
 from doorstep.store.schema.collect import documents
@@ -36,7 +45,6 @@ Report = Callable[[int, int | None], None]
 REJECTS_SHOWN = 5
 
 _UNSAID = {"transaction": "whether they are for rent or for sale", "currency": "their currency"}
-_TIME_ZONES_AHEAD = timedelta(hours=14)
 
 
 @dataclass
@@ -113,6 +121,14 @@ def landing_of(
         yield Landing(installation, run, document_id, report)
 
 
+def _say_so(option: str) -> Remedy:
+    return Remedy(
+        "Say so, and import the file again.",
+        in_terminal=f"Import the file again with --{option}.",
+        on_page=f"Say so under “{LABELS[option]}”.",
+    )
+
+
 def _keep_bytes(installation: Installation, file: File) -> Values:
     content = file.read()
     return {"hash": keep_bytes(installation, content), "role": "file", "url": file.name, "size": len(content)}
@@ -166,9 +182,9 @@ class Loaded:
             return None
         return f"Dated {days[0]}." if len(days) == 1 else f"{len(days):,} dates, {days[0]} to {days[-1]}."
 
-    def warnings(self) -> list[str]:
+    def warnings(self, medium: Medium = "message") -> list[str]:
         return [
-            f"{count:,} prices don't say {_UNSAID[option]}. Import the file again with --{option}."
+            f"{count:,} prices don't say {_UNSAID[option]}. {_say_so(option).worded(medium)}"
             for option, count in self.unsaid.items()
             if count > self.counts["read"] / 10
         ]
@@ -182,8 +198,7 @@ def load_staged(
     report: Report = lambda done, total: None,
 ) -> Loaded:
     now = installation.now()
-    if placing.as_of and placing.as_of > now + _TIME_ZONES_AHEAD:
-        raise UsageError(f"--as-of {placing.as_of:%Y-%m-%d} is in the future.")
+    refuse_future(placing.as_of, now)
     with open_staging() as staging:
         left_out: Counter[str] = Counter()
         unsaid: Counter[str] = Counter()
@@ -205,7 +220,7 @@ def load_staged(
         days = sorted(
             {day for name in names for share, at in scrapes[name] if (day := share.until or at.as_of)}
         )
-        if days and days[-1] > now + _TIME_ZONES_AHEAD:
+        if days and days[-1] > now + TIME_ZONES_AHEAD:
             raise DoorstepError(f"{file.name} is dated {days[-1]:%Y-%m-%d}, which is in the future.")
         if not wanted:
             if not left_out["erased"]:
@@ -260,8 +275,9 @@ def _placed(
         listing = record.listing
         if in_series and not (placing.source or listing.source or placing.series):
             raise UsageError(
-                "--as-of and --complete need to know whose series this is, and row "
-                f"{record.sheet_row or listing.row} names no source. Add --source NAME."
+                "A dated or complete file needs to say whose series it is, and row "
+                f"{record.sheet_row or listing.row} names no source.",
+                NAME_THE_SOURCE,
             )
         listing.source = placing.source or listing.source or placing.series or PurePath(file_name).stem
         if not (in_series and record.past):

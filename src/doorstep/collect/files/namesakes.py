@@ -5,6 +5,7 @@ from collections import Counter
 import orjson
 from sqlalchemy import Connection, select
 
+from doorstep.collect.files.options import NAME_THE_SOURCE
 from doorstep.collect.files.staged_rows import Staging
 from doorstep.history.dumps.series import dumps_of
 from doorstep.model import DoorstepError
@@ -36,8 +37,8 @@ def refuse_a_namesake(connection: Connection, staging: Staging, source: str, dig
     if verdicts[True] > verdicts[False]:
         raise DoorstepError(
             f"An earlier file with this name made the source {source}, and this one gives its ids to other "
-            "homes, so nothing was imported. Say whose adverts these are with --source NAME. "
-            f"If they really are the same source's, that name is {source}."
+            f"homes, so nothing was imported. If they really are the same source's, its name is {source}.",
+            NAME_THE_SOURCE,
         )
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,30 @@ import orjson
 
 from doorstep.extract.tables import TableOptions
 from doorstep.extract.tables.rows import open_bytes
-from doorstep.model import Hints
+from doorstep.model import Hints, Remedy, UsageError
+
+# Each field's label in the dashboard, by the option that says the same on the command line.
+LABELS = {
+    "source": "Source",
+    "as-of": "The day that it describes",
+    "country": "Country",
+    "transaction": "Rent or sale",
+    "currency": "Currency",
+    "city": "City",
+    "decimal": "Decimal mark",
+    "date-order": "Order of dates",
+    "columns": "Names for the columns",
+    "url": "A saved page's address",
+    "complete": "It holds everything",
+    "force": "Trust it",
+    "map": "Columns",
+}
+NAME_THE_SOURCE = Remedy(
+    "Say whose adverts these are.",
+    in_terminal="Say whose adverts these are with --source NAME.",
+    on_page="Say whose adverts these are under “Source”.",
+)
+TIME_ZONES_AHEAD = timedelta(hours=14)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,3 +92,15 @@ class Placing:
     series: str | None = None
     named_day: datetime | None = None
     is_news: bool = False  # though dated, it is fresh enough to owe alerts
+
+
+def refuse_future(as_of: datetime | None, now: datetime) -> None:
+    if as_of and as_of > now + TIME_ZONES_AHEAD:
+        raise UsageError(
+            f"{as_of:%Y-%m-%d} is in the future.",
+            Remedy(
+                "Give the day that the file describes.",
+                in_terminal="Give --as-of the day that the file describes.",
+                on_page="Correct “The day that it describes”.",
+            ),
+        )

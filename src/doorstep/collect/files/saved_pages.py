@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path, PurePath
 
 from sqlalchemy import Connection
@@ -18,13 +18,13 @@ from doorstep.collect.documents import key_for, last_taken_at, note_taken, was_t
 from doorstep.collect.erased import keep_bytes
 from doorstep.collect.feeds import is_followed
 from doorstep.collect.files.batches import one_batch
-from doorstep.collect.files.options import File
+from doorstep.collect.files.options import File, refuse_future
 from doorstep.collect.mail.messages import keep_mail, land_mail, message_key
 from doorstep.collect.rejects import keep_rejects
 from doorstep.collect.runs import Run, start_run, undoable
 from doorstep.extract.mail.message import NO_PROPERTY
 from doorstep.extract.page.reader import listing_id, source_name
-from doorstep.extract.saved import SUFFIXES, Saved, read_saved, unpack
+from doorstep.extract.saved import SUFFIXES, Saved, check_address, read_saved, unpack
 from doorstep.history.aliases import known_listings
 from doorstep.history.events import STILL_NEWS
 from doorstep.history.intake import store_dated
@@ -32,8 +32,7 @@ from doorstep.history.listings import source_ids
 from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
-from doorstep.model import DoorstepError, Hints, Listing, Page, UsageError
-from doorstep.normalise import is_web_url
+from doorstep.model import DoorstepError, Hints, Listing, Page
 from doorstep.profiles import Profiles, load_profiles
 from doorstep.store.batches import Values, insert_rows
 from doorstep.store.rows import ListingRow
@@ -42,7 +41,6 @@ from doorstep.store.schema.collect import documents
 log = logging.getLogger(__name__)
 
 MOST_FROM_ONE_FILE = 3
-_TIME_ZONES_AHEAD = timedelta(hours=14)
 
 
 def saved_in(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -179,8 +177,7 @@ class Taken:
 
 def import_saved(installation: Installation, files: Iterable[File], as_of: datetime | None = None) -> Taken:
     """A file that can't be read is a remark, and the others go on."""
-    if as_of and as_of > installation.now() + _TIME_ZONES_AHEAD:
-        raise UsageError(f"--as-of {as_of:%Y-%m-%d} is in the future.")
+    refuse_future(as_of, installation.now())
     with ExitStack() as running:
         intake = _Intake(installation, load_profiles(installation.folder / "profiles"), as_of, running)
         for file in files:
@@ -210,8 +207,7 @@ class _Intake:
 
     def take_file(self, file: File) -> None:
         url, is_empty = file.reading.url, True
-        if url is not None and not is_web_url(url):
-            raise UsageError("--url must start with http:// or https://.")
+        check_address(url)
         pages, first_remark = unpack(file.name, file.content), len(self.taken.remarks)
         while True:
             try:

@@ -24,7 +24,7 @@ from doorstep.extract.tables.rows import (
 from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.workbook import sheets
 from doorstep.files import check_size
-from doorstep.model import DoorstepError, UsageError
+from doorstep.model import DoorstepError, Remedy, UsageError
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +111,14 @@ def _under_header(
     if columns:
         width = Counter(map(_width, top)).most_common(1)[0][0]
         if not width <= len(columns) <= max(map(len, top)):
-            raise UsageError(f"--columns names {len(columns)} columns, but the file has {width}.")
+            raise UsageError(
+                f"{len(columns)} columns are named, but the file has {width}.",
+                Remedy(
+                    "Give one name for each.",
+                    in_terminal="Give --columns one name for each.",
+                    on_page="Give one for each under “Names for the columns”.",
+                ),
+            )
         has_header = not any(map(_VALUE.match, top[at])) and count_known(top[at]) > 1
         headers, first = _distinct(columns), at + 1 if has_header else 0
     else:

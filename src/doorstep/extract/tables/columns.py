@@ -9,7 +9,7 @@ from doorstep.extract.tables.address_parts import find_parts
 from doorstep.extract.tables.contents import GUESSABLE, are_areas, fits, seems_to_hold
 from doorstep.extract.tables.magnitudes import is_price_per_area
 from doorstep.extract.tables.options import TableOptions
-from doorstep.model import Transaction, UsageError
+from doorstep.model import Remedy, Transaction, UsageError
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.model.text import fold
 from doorstep.normalise import Label, Locale
@@ -221,8 +221,14 @@ def _chosen_by_user(headers: list[str], options: TableOptions) -> dict[int, str]
     for header, field in options.mapping:
         matches = [at for at, name in enumerate(headers) if fold(name) == fold(header)]
         if not matches:
-            raise UsageError(f"--map names no column {header!r}. The columns are: {', '.join(headers)}.")
+            raise UsageError(
+                f"The file has no column {header!r}. The columns are: {', '.join(headers)}.",
+                Remedy("Name one of those.", in_terminal="Give --map one of those."),
+            )
         if field in fields.values() and field not in ("attributes", "ignore", "photos"):
-            raise UsageError(f"--map gives {field} to two columns.")
+            raise UsageError(
+                f"Two columns are given as {field}.",
+                Remedy("Keep one of them.", in_terminal="Keep one --map for it."),
+            )
         fields[headers.index(header) if header in headers else matches[0]] = field
     return fields

@@ -7,7 +7,7 @@ from statistics import median
 
 from doorstep import normalise
 from doorstep.extract.tables.price_levels import COUNTED_IN_LAKHS
-from doorstep.model import Transaction
+from doorstep.model import DoorstepError, Remedy, Transaction
 from doorstep.normalise import Locale
 from doorstep.normalise.areas import usual_area_unit
 from doorstep.normalise.labels import split_words
@@ -65,11 +65,14 @@ def lacks_its_scale(header: str, prices: list[str], locale: Locale, transaction:
     least = 1000 if is_large else min(_LEAST_DOLLARS * (per_dollar(locale.currency) or 10), 1000)
     if len(prices) < _ENOUGH or not 1 < (usual := _median(prices, "price", locale) or 0) < least:
         return False
-    log.warning(
-        "Column %r is not read as the price, as no home costs %g. Put its scale in its header, such as "
-        "'%s (thousands)', or add --map '%s=price' to take it as it is.",
-        *(header, usual, header, header),
+    cause = f"Column {header!r} is not read as the price, as no home costs {usual:g}."
+    scale = f"Put its scale in its header, such as '{header} (thousands)', or"
+    remedy = Remedy(
+        f"{scale} name it as the price to take it as it is.",
+        in_terminal=f"{scale} add --map '{header}=price' to take it as it is.",
+        on_page=f"{scale} choose price for it under “Columns” to take it as it is.",
     )
+    log.warning("%s", DoorstepError(cause, remedy))
     return True
 
 

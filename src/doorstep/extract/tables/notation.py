@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from doorstep.extract.tables.columns import Column
-from doorstep.extract.tables.options import TableOptions
+from doorstep.extract.tables.options import NAME_THE_MARK, NAME_THE_ORDER, TableOptions
 from doorstep.extract.tables.rows import Cells, Exact
 from doorstep.extract.tables.text import clean
 from doorstep.model import DoorstepError
@@ -105,9 +105,6 @@ def _marks(text: str, kind: tuple[str, ...], locale: Locale) -> Iterator[str | N
 
 
 def _ambiguous(header: str, line: int, value: str, *, is_date: bool) -> DoorstepError:
-    doubt = (
-        "have the day or the month first. Add --date-order dmy or --date-order mdy."
-        if is_date
-        else "have decimals or thousands. Name the decimal mark: --decimal . or --decimal ,"
-    )
-    return DoorstepError(f"Row {line}: {value!r} in column {header!r} could {doubt}")
+    doubt = "the day or the month first" if is_date else "decimals or thousands"
+    remedy = NAME_THE_ORDER if is_date else NAME_THE_MARK
+    return DoorstepError(f"Row {line}: {value!r} in column {header!r} could have {doubt}.", remedy)

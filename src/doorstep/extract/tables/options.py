@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from doorstep.extract.tables.address_parts import PARTS
-from doorstep.model import UsageError
+from doorstep.model import Remedy, UsageError
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.normalise.dates import DateOrder
 
@@ -14,6 +14,17 @@ FIELDS = (
     "position",
     "scraped_at",
     "ignore",
+)
+
+NAME_THE_MARK = Remedy(
+    "Say whether the decimal mark is a point or a comma.",
+    in_terminal="Name the decimal mark: --decimal . or --decimal ,",
+    on_page="Choose one under “Decimal mark”.",
+)
+NAME_THE_ORDER = Remedy(
+    "Say which comes first.",
+    in_terminal="Add --date-order dmy or --date-order mdy.",
+    on_page="Choose one under “Order of dates”.",
 )
 
 
@@ -38,7 +49,7 @@ def table_options(
 ) -> TableOptions:
     """From the options as they are typed: `--columns a,b,c` and `--map HEADER=FIELD`."""
     if decimal not in (None, ".", ","):
-        raise UsageError("--decimal takes . or ,")
+        raise UsageError(f"{decimal!r} is no decimal mark.", NAME_THE_MARK)
     return TableOptions(
         columns=tuple(name.strip() for name in columns.split(",")) if columns else (),
         mapping=tuple(map(_pair, mapping or ())),
@@ -53,5 +64,7 @@ def _pair(typed: str) -> tuple[str, str]:
     header, _, field = typed.rpartition("=")
     field = field.strip().lower()
     if not header.strip() or field not in FIELDS:
-        raise UsageError(f"--map {typed!r} should be HEADER=FIELD, with one of: {', '.join(FIELDS)}.")
+        raise UsageError(
+            f"The correction {typed!r} should be HEADER=FIELD, with one of: {', '.join(FIELDS)}."
+        )
     return header.strip(), field

@@ -9,7 +9,7 @@ from typing import cast
 from doorstep import normalise
 from doorstep.extract.tables.columns import Column
 from doorstep.extract.tables.notation import decide_notations
-from doorstep.extract.tables.options import TableOptions
+from doorstep.extract.tables.options import NAME_THE_ORDER, TableOptions
 from doorstep.extract.tables.rows import Cells
 from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.values import as_date
@@ -112,10 +112,7 @@ def dates_in_names(names: list[str], order: str | None = None) -> list[tuple[dat
         readings[_MONTH_FIRST if order == "dmy" else _DAY_FIRST] = [None]
     day_first, month_first = readings[_DAY_FIRST], readings[_MONTH_FIRST]
     if not all(readings[0]) and all(day_first) and all(month_first) and day_first != month_first:
-        raise UsageError(
-            f"The date in {names[0]} could have the day or the month first. "
-            "Add --date-order dmy or --date-order mdy."
-        )
+        raise UsageError(f"The date in {names[0]} could have the day or the month first.", NAME_THE_ORDER)
     return next((list(filter(None, found)) for found in readings if all(found)), None)
 
 

@@ -40,7 +40,7 @@ from doorstep.extract.tables.whereabouts import (
     own_country,
     spans_countries,
 )
-from doorstep.model import DoorstepError, Hints, Listing, Page, Transaction
+from doorstep.model import DoorstepError, Hints, Listing, Page, Remedy, Transaction
 from doorstep.normalise import Locale, locale_for
 from doorstep.places.countries import country_facts
 
@@ -360,9 +360,14 @@ def _require_listing_columns(columns: list[Column], *, has_rows: bool) -> None:
         column.field for column in columns
     ):
         raise DoorstepError(
-            f"No header of a table of listings was found; the nearest is: {', '.join(headers)[:200]}. "
-            "Name the columns with --columns a,b,c if the file has no header, or else with "
-            "--map HEADER=FIELD."
+            f"No header of a table of listings was found; the nearest is: {', '.join(headers)[:200]}.",
+            Remedy(
+                "Name the columns if the file has no header, or else say what each one holds.",
+                in_terminal="Name the columns with --columns a,b,c if the file has no header, or else with "
+                "--map HEADER=FIELD.",
+                on_page="Fill in “Names for the columns” if the file has no header, or else correct them "
+                "under “Columns”.",
+            ),
         )
 
 

@@ -7,7 +7,7 @@ from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
-from doorstep.model import DoorstepError, MissingExtra, UsageError
+from doorstep.model import DoorstepError, MissingExtra, Remedy, UsageError
 from doorstep.settings import Settings
 
 TASK = "doorstep.work"
@@ -80,7 +80,11 @@ def _named(queue: str) -> str:
 def _checked_url(settings: Settings) -> str:
     if settings.broker_url is None:
         raise UsageError(
-            "A worker needs a broker: set DOORSTEP_BROKER_URL. On one machine, `doorstep serve` does it all."
+            "A worker needs a broker: set DOORSTEP_BROKER_URL.",
+            Remedy(
+                "On one machine, the server does it all.",
+                in_terminal="On one machine, `doorstep serve` does it all.",
+            ),
         )
     url = settings.broker_url.get_secret_value().strip()
     try:
@@ -92,8 +96,12 @@ def _checked_url(settings: Settings) -> str:
         raise UsageError("The broker's URL must look like redis://:password@host:6379/0, or amqp://host.")
     if settings.database_url is None:
         raise UsageError(
-            "A broker needs PostgreSQL, as workers can't share a SQLite file. Move the data with "
-            "`doorstep migrate-to`, and set DOORSTEP_DATABASE_URL; or unset DOORSTEP_BROKER_URL."
+            "A broker needs PostgreSQL, as workers can't share a SQLite file.",
+            Remedy(
+                "Move the data, and set DOORSTEP_DATABASE_URL; or unset DOORSTEP_BROKER_URL.",
+                in_terminal="Move the data with `doorstep migrate-to`, and set DOORSTEP_DATABASE_URL; or "
+                "unset DOORSTEP_BROKER_URL.",
+            ),
         )
     return url
 

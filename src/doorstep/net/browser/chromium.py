@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from doorstep.model import DoorstepError, MissingExtra
+from doorstep.model import DoorstepError, MissingExtra, Remedy
 from doorstep.settings.sections import NetworkSettings
 
 if TYPE_CHECKING:
@@ -64,6 +64,9 @@ async def running_chromium(program: str) -> AsyncIterator["Browser"]:
                 executable_path=program, args=FLAGS, chromium_sandbox=not is_root
             )
         except Error as error:
-            raise DoorstepError(f"{program} did not start. Run again with --debug to see why.") from error
+            raise DoorstepError(
+                f"{program} did not start.",
+                Remedy("Check that it starts by hand.", in_terminal="Run again with --debug to see why."),
+            ) from error
         async with browser:
             yield browser

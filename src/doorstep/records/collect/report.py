@@ -59,7 +59,7 @@ class Preview(NamedTuple):
     report: Report
     rows: int = 0  # at most PREVIEWED
     rejects: tuple[Reject, ...] = ()
-    fault: str | None = None  # why it can't be loaded
+    fault: DoorstepError | None = None  # why it can't be loaded
 
 
 def without_erased(report: Report, names: Sequence[Name]) -> Report:
@@ -93,7 +93,7 @@ def preview(content: bytes, name: str, holds: str, corrections: Mapping[str, str
         reading = open_records(content, name, holds, corrections)
         records = list(islice(reading, PREVIEWED))
     except DoorstepError as error:
-        fault = str(error)
+        fault = error
         with suppress(DoorstepError):
             if not is_prose(content, name):
                 reading = Reading(open_sheet(content, name, fields_of(holds), corrections), ())

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.alerts.source_notices import forget_source_trouble
 from doorstep.history.listings import source_ids
+from doorstep.model import Remedy
 from doorstep.model.errors import NotFound
 from doorstep.records.counties import COLLECT, EXTRACT
 from doorstep.store import work
@@ -57,7 +58,10 @@ def find_sources(connection: Connection, *conditions: ColumnElement[bool]) -> li
 
 def source_named(connection: Connection, name: str) -> RecordSourceRow:
     if not (found := find_sources(connection, sources.c.name == name)):
-        raise NotFound(f"There is no records source '{name}'. See: doorstep records sources")
+        raise NotFound(
+            f"There is no records source '{name}'.",
+            Remedy("Check its name among the sources.", in_terminal="See: doorstep records sources"),
+        )
     return found[0]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, literal, select
 
-from doorstep.model import UsageError
+from doorstep.model import Remedy, UsageError
 from doorstep.model.errors import Conflict, Forbidden, NotFound
 from doorstep.records.counties import LISTS, ONLY, find_county
 from doorstep.records.lists.conditions import PARCELS, holds, kinds_on
@@ -140,7 +140,10 @@ def list_named(connection: Connection, owner_id: int, name: str) -> SavedList:
     if not (
         found := find_lists(connection, parcel_lists.c.owner_id == owner_id, parcel_lists.c.name == name)
     ):
-        raise NotFound(f"There is no list '{name}'. See: doorstep lists show")
+        raise NotFound(
+            f"There is no list '{name}'.",
+            Remedy("Check its name among your lists.", in_terminal="See: doorstep lists show"),
+        )
     return found[0]
 
 

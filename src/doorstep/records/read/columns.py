@@ -107,7 +107,9 @@ def read_corrections(pairs: Sequence[str], fields: Fields) -> dict[str, str]:
         header, _, field = pair.rpartition("=")
         field = field.strip().lower()
         if not bare(header) or field not in (*fields, IGNORE):
-            raise UsageError(f"Write --map as HEADER=FIELD, where FIELD is {', '.join(fields)} or {IGNORE}.")
+            raise UsageError(
+                f"Write a correction as HEADER=FIELD, where FIELD is {', '.join(fields)} or {IGNORE}."
+            )
         corrections[bare(header)] = field
     return corrections
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from doorstep.extract.tables import Cells, read_cells
 from doorstep.extract.tables.rows import encoding_of
-from doorstep.model import DoorstepError, MissingExtra
+from doorstep.model import DoorstepError
+from doorstep.model.remedies import install_extra
 from doorstep.records.read.columns import count_known
 from doorstep.records.read.html_tables import html_cells, is_html, parse_html
 
@@ -70,7 +71,7 @@ def _pdf_pages(content: bytes) -> Generator["str | Image"]:
     try:
         import pypdfium2 as pdfium
     except ImportError:
-        raise NeedsTool(str(MissingExtra("records", "Reading a PDF"))) from None
+        raise NeedsTool("Reading a PDF needs the 'records' extra.", install_extra("records")) from None
     try:
         with pdfium.PdfDocument(content) as document:
             _check_length("PDF", len(document))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from doorstep.model import DoorstepError, Reject
+from doorstep.model import DoorstepError, Reject, Remedy
 from doorstep.model.signal import Parcel
 from doorstep.records.read.addresses import add_mailing, fullest_address, split_address, town_in
 from doorstep.records.read.columns import ROLL
@@ -16,6 +16,12 @@ from doorstep.records.read.sheet import NEXT_COLUMN, Sheet, Stated, Tally, ident
 
 _PERSON = ("owner_first_name", "owner_last_name")
 
+NAME_THE_ID = Remedy(
+    "Say which column holds it.",
+    in_terminal="Name it with --map HEADER=parcel_id.",
+    on_page="Choose its column below.",
+)
+
 
 def open_roll(content: bytes, name: str, corrections: Mapping[str, str]) -> Sheet:
     sheet = open_sheet(content, name, ROLL, corrections)
@@ -23,8 +29,8 @@ def open_roll(content: bytes, name: str, corrections: Mapping[str, str]) -> Shee
     if sheet.cells.headers and not (sheet.headers_of("parcel_id") or id_parts(sheet)):
         if not (header := shaped_like_ids(sheet, corrections)):
             raise DoorstepError(
-                f"No column looks like a parcel id. Name it with --map HEADER=parcel_id. "
-                f"The headers are: {', '.join(sheet.cells.headers)[:500]}"
+                f"No column looks like a parcel id. The headers are: {', '.join(sheet.cells.headers)[:500]}.",
+                NAME_THE_ID,
             )
         sheet.columns[header] = "parcel_id"
     return sheet

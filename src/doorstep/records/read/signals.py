@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from doorstep.model import DoorstepError, Reject, UsageError
+from doorstep.model import DoorstepError, Reject, Remedy, UsageError
 from doorstep.model.signal import Party, Signal, SignalKind, kind_in, read_kind
 from doorstep.model.text import fold
 from doorstep.records.read.addresses import fullest_address, town_in
@@ -30,6 +30,17 @@ _YES = re.compile(r"[yt1]|yes|true", re.I).fullmatch
 _AND_OTHERS = re.compile(r",?\s*\bet\.? ?al\b\.?", re.I)
 _ENDING_DOCUMENT = re.compile(r"release|satisf|cancel|withdrawal|dismissal|discharge|rescission", re.I)
 
+NAME_THE_PROPERTY = Remedy(
+    "Say which column holds the address or the parcel id.",
+    in_terminal="Name one with --map HEADER=address or --map HEADER=parcel_id.",
+    on_page="Choose the column of the address or of the parcel id below.",
+)
+NAME_THE_KIND = Remedy(
+    "Say which kind of record it holds.",
+    in_terminal="Say what it holds with --kind.",
+    on_page="Choose a kind under “What it holds”.",
+)
+
 
 def open_signals(content: bytes, name: str, corrections: Mapping[str, str], kind: SignalKind | None) -> Sheet:
     sheet = open_sheet(content, name, SIGNALS, corrections)
@@ -41,11 +52,11 @@ def open_signals(content: bytes, name: str, corrections: Mapping[str, str], kind
         sheet.columns[header] = "parcel_id"
     elif not names_one and "case_number" not in fields:
         raise DoorstepError(
-            "No column names a property. Name one with --map HEADER=address or --map HEADER=parcel_id. "
-            f"The headers are: {', '.join(sheet.cells.headers)[:500]}"
+            f"No column names a property. The headers are: {', '.join(sheet.cells.headers)[:500]}.",
+            NAME_THE_PROPERTY,
         )
     if kind is None and not fields & {"kind", "document_type"}:
-        raise DoorstepError("This table has no `kind` column. Say what it holds with --kind.")
+        raise DoorstepError("This table has no `kind` column.", NAME_THE_KIND)
     return sheet
 
 

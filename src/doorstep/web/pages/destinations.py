@@ -178,5 +178,5 @@ async def _tested(collector: Collector, owner_id: int, destination_id: int) -> s
     try:
         await send_test(collector.installation, collector.client, owner_id, destination_id)
     except DoorstepError as error:
-        return str(error)
+        return error.worded("page")
     return None

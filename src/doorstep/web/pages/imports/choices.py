@@ -1,6 +1,5 @@
 """What the user says about an uploaded file, in the form's terms."""
 
-import re
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Literal
 
@@ -12,32 +11,6 @@ from doorstep.extract.tables import table_options
 from doorstep.model import Hints, Transaction, UsageError
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100)]
-
-# Each field's label, by the option that says the same on the command line.
-LABELS = {
-    "source": "Source",
-    "as-of": "The day that it describes",
-    "country": "Country",
-    "transaction": "Rent or sale",
-    "currency": "Currency",
-    "city": "City",
-    "decimal": "Decimal mark",
-    "date-order": "Order of dates",
-    "columns": "Names for the columns",
-    "url": "A saved page's address",
-    "complete": "It holds everything",
-    "force": "Trust it",
-    "map": "Columns",
-}
-_ADVICE = {
-    r"Add --date-order dmy or --date-order mdy": "Choose one under --date-order",
-    r"Name the decimal mark: .*": "Choose one under --decimal.",
-    r"add --map '.*=price'": "choose price for it under --map",
-    r"add --force": "tick --force",
-    r"Add --source NAME": "Fill in --source",
-    r"Import the file again with": "Say so under",
-    r"with (--\S+)( NAME| a,b,c| HEADER=FIELD)?": r"under \1",
-}
 
 
 class Choices(BaseModel):
@@ -77,10 +50,3 @@ def with_corrections(mapping: dict[str, str], corrected: dict[str, str]) -> dict
     """A field that has just been given to a column is taken from any that had it before."""
     taken = set(corrected.values()) - {"attributes", "ignore", "photos"}
     return {header: field for header, field in mapping.items() if field not in taken} | corrected
-
-
-def in_form_words(message: str) -> str:
-    """The importer's messages name options, and a page names its own fields in their place."""
-    for advice, instead in _ADVICE.items():
-        message = re.sub(advice, instead, message)
-    return re.sub(f"--({'|'.join(LABELS)})\\b", lambda option: f"“{LABELS[option[1]]}”", message)

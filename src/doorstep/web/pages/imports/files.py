@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Path, Request, Response, UploadFile
 from sqlalchemy import Connection
 
+from doorstep.collect.files.options import LABELS
 from doorstep.collect.runs import get_run
 from doorstep.extract.saved import SUFFIXES
 from doorstep.extract.tables.options import FIELDS
@@ -15,7 +16,7 @@ from doorstep.search.overview import source_names
 from doorstep.undo.runs import undoable_runs
 from doorstep.web.pages.formats import Country, country_names
 from doorstep.web.pages.imports.bookmarklet import bookmarklet
-from doorstep.web.pages.imports.choices import LABELS, Choices
+from doorstep.web.pages.imports.choices import Choices
 from doorstep.web.pages.imports.turns import in_turn
 from doorstep.web.pages.imports.uploads import Upload, go_on, read_upload, receive
 from doorstep.web.pages.render import go_to, page

@@ -16,7 +16,7 @@ from doorstep.collect.run_events import RunEvents, events_of_run
 from doorstep.extract.tables import Cells, Table, open_cells
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError
-from doorstep.web.pages.imports.choices import in_form_words
+from doorstep.model.errors import logged_words
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +50,10 @@ def told_in(outcome: Outcome, installation: Installation) -> Iterator[None]:
         with _overheard(outcome.warnings):
             yield
     except DoorstepError as error:
-        outcome.error = in_form_words(str(error))
+        outcome.error = error.worded("page")
     except Exception as error:
         log.exception("An import failed.")
         outcome.error = f"The import failed with {type(error).__name__}. The server's log has the details."
-    outcome.warnings = [in_form_words(warning) for warning in outcome.warnings]
     with installation.db.read() as connection:
         outcome.events = events_of_run(connection, outcome.run_id)
 
@@ -74,7 +73,7 @@ def import_table(outcome: Outcome, installation: Installation, file: File, placi
         raise
     outcome.run_id, outcome.sources, outcome.counts = loaded.run_id, loaded.sources, dict(loaded.counts)
     outcome.dates = loaded.dates()
-    outcome.warnings += loaded.warnings()
+    outcome.warnings += loaded.warnings("page")
     outcome.rejects = [
         f"Row {one.sheet_row or one.row} is rejected: {one.reason}" for one in loaded.first_rejects
     ]
@@ -105,8 +104,8 @@ def _overheard(warnings: list[str]) -> Iterator[None]:
 
     class Listener(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            if record.thread == thread and record.getMessage() not in warnings:
-                warnings.append(record.getMessage())
+            if record.thread == thread and (words := logged_words(record, "page")) not in warnings:
+                warnings.append(words)
 
     readers.addHandler(listener := Listener(logging.WARNING))
     try:

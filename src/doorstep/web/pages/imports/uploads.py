@@ -20,7 +20,7 @@ from doorstep.collect.rehearsal import rehearsal
 from doorstep.installation import Installation
 from doorstep.model import UsageError
 from doorstep.model.errors import NotFound
-from doorstep.web.pages.imports.choices import Choices, in_form_words, with_corrections
+from doorstep.web.pages.imports.choices import Choices, with_corrections
 from doorstep.web.pages.imports.outcomes import Outcome, import_pages, import_table, told_in
 
 
@@ -65,11 +65,7 @@ def _parts(folder: Path, names: Mapping[int, str], choices: Choices) -> Iterator
     tables = {
         Path(str(n), "upload", PurePosixPath(name).name): n for n, name in names.items() if n not in pages
     }
-    try:
-        series = as_series(list(tables), placing)
-    except UsageError as error:
-        raise UsageError(in_form_words(str(error))) from None
-    for path, own in series:
+    for path, own in as_series(list(tables), placing):
         files = {tables[path]: names[tables[path]]}
         yield Part(files=files, choices=choices, series=own.series, named_day=own.named_day)
     if pages:

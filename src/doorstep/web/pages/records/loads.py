@@ -1,7 +1,6 @@
 """Load a county's files through the browser: upload, preview and correct, load, and undo."""
 
 import asyncio
-import re
 from itertools import islice
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal
@@ -20,7 +19,7 @@ from doorstep.records.collect.files import ANY_KIND, ROLL, File, table_of, unpac
 from doorstep.records.collect.report import PREVIEWED, Preview, fields_of, preview
 from doorstep.records.collect.undo import undo_load
 from doorstep.records.counties import corrected, corrections_of, county_names, has_roll
-from doorstep.records.queries import FileRow, SignalFilter, count_states, get_file, latest_files
+from doorstep.records.queries import SignalFilter, count_states, get_file, latest_files
 from doorstep.records.read.columns import IGNORE, read_corrections
 from doorstep.records.read.headers import bare
 from doorstep.records.stages import land_files, source_of
@@ -41,7 +40,6 @@ HOLDS = {
 }
 Holds = Literal["roll", "signals"] | SignalKind
 _COMPLETE = {"": None, "yes": True, "no": False}
-_FOR_THE_TERMINAL = re.compile(r" [A-Z][^.]* --\w.*", re.S)
 
 
 class Upload(BaseModel):
@@ -84,7 +82,7 @@ async def loads(
         counties=await installation.reading(county_names),
         kinds=HOLDS,
         largest_mb=LARGEST_MB,
-        loads=[(file, _outcome(file)) for file in found.items],
+        loads=[(file, wording.outcome(file)) for file in found.items],
         cursor=found.next_cursor,
     )
 
@@ -124,7 +122,7 @@ async def show_preview(
         request,
         "records/preview.html",
         given=given,
-        previews=[(one, one.fault and _FOR_THE_TERMINAL.sub("", one.fault)) for one in previews],
+        previews=previews,
         file_count=count,
         columns={header: column for header, column in columns.items() if bare(header)},
         fields={IGNORE: "Not used"}
@@ -197,10 +195,6 @@ def _land(installation: Installation, given: Upload) -> list[int]:
     )
 
 
-def _outcome(file: FileRow) -> str:
-    return _FOR_THE_TERMINAL.sub("", wording.outcome(file))
-
-
 def _about(connection: Connection, file_id: int) -> dict[str, Any]:
     file = get_file(connection, file_id)
     is_read = file["outcome"] == "complete" and not (file["is_due"] or file["undone_at"])
@@ -210,7 +204,7 @@ def _about(connection: Connection, file_id: int) -> dict[str, Any]:
         "file": file,
         "is_read": is_read,
         "is_busy": (file["is_due"] and not file["waiting"]) or "pending" in states,
-        "outcome": _outcome(file),
+        "outcome": wording.outcome(file),
         "effects": wording.effects(file),
         "rejects": first_rejects(connection, file["run_id"], 5) if is_read else [],
         "states": wording.states_in_words(states),

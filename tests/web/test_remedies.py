@@ -1,0 +1,79 @@
+"""No page and no answer of the API gives command-line advice."""
+
+import ast
+import re
+from pathlib import Path
+
+import grimp
+import pytest
+
+import doorstep
+from doorstep.collect.files.options import LABELS
+
+PACKAGE = Path(doorstep.__file__).parent
+ADVICE = re.compile(r"(?<![\w-])--([a-z]{2}|$)|\bdoorstep [a-z]|\buv tool|\bpip install")
+ARGUMENT = re.compile(r"--[a-z/-]*(=.*)?")  # of another program, or the name of a filter's option
+# What only a terminal shows, though the server imports it.
+OF_THE_TERMINAL = {"doorstep.jobs.watch", "doorstep.web.server"}
+
+
+@pytest.fixture(scope="module")
+def served_code():
+    graph = grimp.build_graph("doorstep", cache_dir=None)
+    names = graph.find_upstream_modules("doorstep.web", as_package=True)
+    names |= graph.find_descendants("doorstep.web") | graph.find_descendants("doorstep.exports.writers")
+    paths = {name: PACKAGE.parent.joinpath(*name.split(".")) for name in names - OF_THE_TERMINAL}
+    return {
+        name: ast.parse((path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes())
+        for name, path in paths.items()
+    }
+
+
+def shown_texts(node, unseen_logs):
+    """Every string but docstrings, lines of the log, and a remedy's words for the terminal."""
+    called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+    if called in unseen_logs or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+        return
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node
+    terminal = [*node.args[1:2], *keywords(node, "in_terminal")] if called == "Remedy" else []
+    for child in ast.iter_child_nodes(node):
+        if child not in terminal:
+            yield from shown_texts(child, unseen_logs)
+
+
+def keywords(node, name):
+    return [one for one in getattr(node, "keywords", ()) if one.arg == name]
+
+
+def test_commands_and_options_are_named_only_in_a_remedy_for_the_terminal(served_code):
+    def unseen_logs(name):  # the import page shows what the readers warn of
+        return {"log.debug", "log.info", "log.error", *([] if ".extract." in name else ["log.warning"])}
+
+    found = [
+        f"{name}:{text.lineno}: {text.value}"
+        for name, tree in served_code.items()
+        for text in shown_texts(tree, unseen_logs(name))
+        if ADVICE.search(text.value) and not ARGUMENT.fullmatch(text.value)
+    ]
+    assert "doorstep.extract.tables.notation" in served_code
+    assert found == []
+
+
+def test_only_an_admin_who_is_locked_out_is_sent_to_the_terminal():
+    templates = PACKAGE.rglob("*.html")
+    advising = [path.name for path in templates if ADVICE.search(path.read_text("utf-8").replace("(--", ""))]
+    assert advising == ["forgot.html"]
+
+
+def test_a_remedy_on_a_page_names_fields_that_exist(served_code):
+    named = {
+        label
+        for tree in served_code.values()
+        for node in ast.walk(tree)
+        for words in keywords(node, "on_page")
+        for label in re.findall("“([^{”]+)”", ast.unparse(words))
+    }
+    forms = "".join(path.read_text("utf-8") for path in (PACKAGE / "web/templates").rglob("*.html"))
+    assert {"Order of dates", "What it holds"} <= named
+    assert [label for label in named - set(LABELS.values()) if f'"{label}"' not in forms] == []
