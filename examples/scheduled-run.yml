@@ -16,7 +16,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: pipx install uv
-      - run: uv sync --no-dev --extra cluster
+      - run: uv sync --extra cluster
       - name: Do what is due
         # A runner keeps no files. Without these two, each run would start empty and be thrown away.
         run: |

@@ -28,7 +28,8 @@ def restated(stored: str, medium: Medium, *remedies: Remedy) -> str:
 def install_extra(extra: str) -> Remedy:
     return Remedy(
         "Whoever runs Doorstep can install it again with that extra.",
-        in_terminal=f"In Doorstep's folder, run: uv tool install --reinstall '.[{extra}]'",
+        in_terminal=f"In Doorstep's folder, run: uv tool install --reinstall '.[{extra}]', "
+        f"or start it with: uv run --extra {extra} doorstep",
     )
 
 
