@@ -6,7 +6,8 @@ have alternatives, gaps, figures and dates. docs/features.md gives the notation.
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain, product
+from functools import cache, cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from doorstep.normalise.terms import flatten
@@ -24,7 +25,8 @@ _DATE = re.compile(
 )
 
 Meaning = tuple[str, str]  # a subject, or none for a cue, and a role
-Node = dict[str, Any]  # the next word's node, and under "" the meaning of a phrase that ends here
+Choice = tuple[tuple[str, ...], ...]  # what may stand at one place of a phrase: some words each, or none
+Wording = tuple[tuple[Choice, ...], Meaning]
 
 
 class Phrase(NamedTuple):
@@ -34,6 +36,34 @@ class Phrase(NamedTuple):
     end: int
 
 
+class _Node:
+    """The phrases that have begun alike. Written out, they would fill megabytes that no text reaches."""
+
+    def __init__(self, rests: list[Wording]) -> None:
+        self.rests = rests
+
+    @cached_property
+    def branches(self) -> dict[str, Any]:
+        """The next word's node, and under "" the meaning of a phrase that ends here."""
+        found: dict[str, Any] = {}
+        for choices, meaning in self.rests:
+            _branch(found, choices, meaning)
+        return found
+
+
+def _branch(branches: dict[str, Any], choices: tuple[Choice, ...], meaning: Meaning) -> None:
+    if not choices:
+        branches[""] = meaning
+        return
+    rest = choices[1:]
+    for words in choices[0]:
+        if not words:
+            _branch(branches, rest, meaning)
+        else:
+            after = ((words[1:],), *rest) if len(words) > 1 else rest
+            branches.setdefault(words[0], _Node([])).rests.append((after, meaning))
+
+
 class Phrases:
     """Of two meanings for one wording the later wins. In a text, the longest phrase does."""
 
@@ -41,15 +71,17 @@ class Phrases:
         self, meanings: Iterable[tuple[str, Meaning]], marks: Mapping[str, str], months: Collection[str]
     ) -> None:
         """`marks` are the roles of punctuation."""
-        self._root: Node = {mark: {"": ("", role)} for mark, role in marks.items()}
+        self._root = _Node([((((mark,),),), ("", role)) for mark, role in marks.items()])
         self._months = months
         self._known = set(marks)
         # The longest word of each phrase that has a subject, and the second longest of those phrases.
         self._telling: dict[str, set[str]] = {}
         self.abbreviations: set[str] = set()
+        choice_of = cache(self._choice)
         for written, meaning in meanings:
-            for wording in product(*map(self._alternatives, flatten(written).replace("ß", "ss").split())):
-                self._add([*chain(*wording)], meaning)
+            if all(choices := tuple(map(choice_of, flatten(written).replace("ß", "ss").split()))):
+                self._add(choices, meaning)
+        self._root.branches.pop("", None)  # a phrase whose every word may be left out
         self._infixes = [key for key in self._known if len(key) > 2 and key[0] == key[-1] == "*"]
         self.keys = _Remembered(self._keys)
         self.is_telling = _Remembered(lambda word: any(key in self._telling for key in self.keys[word]))
@@ -82,8 +114,9 @@ class Phrases:
                 at = gap or end  # what a gap skips may tell of other subjects
 
     def _longest(
-        self, node: Node, keys: list[tuple[str, ...]], at: int, letters: int, gap: int
+        self, reached: _Node, keys: list[tuple[str, ...]], at: int, letters: int, gap: int
     ) -> tuple[int, int, int, Meaning] | None:
+        node = reached.branches
         best = (at, letters, gap, node[""]) if "" in node else None
         for key in keys[at]:
             if key in node and (found := self._longest(node[key], keys, at + 1, letters + len(key), gap)):
@@ -94,12 +127,10 @@ class Phrases:
                     return found if best is None or found[:2] > best[:2] else best
         return best
 
-    def _alternatives(self, written: str) -> list[list[str]]:
-        if written == GAP:
-            return [[written]]
+    def _choice(self, written: str) -> Choice:
         options: list[list[str]] = [[]] if written.endswith("?") else []
         for option in written.removesuffix("?").split("|"):
-            if option in (FIGURE, SMALL_FIGURE, DATE):
+            if option in (GAP, FIGURE, SMALL_FIGURE, DATE):
                 options.append([option])
             elif words := [word for word in WORD.findall(option) if word not in ".*"]:
                 self.abbreviations.update(re.findall(r"(\w+)\.", option))
@@ -108,19 +139,22 @@ class Phrases:
                 if option[-1] == "*" and len(words[-1]) > 1:
                     words[-1] += "*"
                 options.append(words)
-        return options
+        return tuple(map(tuple, options))
 
-    def _add(self, keys: list[str], meaning: Meaning) -> None:
-        if not keys:
-            return
-        node = self._root
-        for key in keys:
-            node = node.setdefault(key, {})
-        node[""] = meaning
-        self._known.update(keys)
+    def _add(self, choices: tuple[Choice, ...], meaning: Meaning) -> None:
+        self._root.rests.append((choices, meaning))
+        self._known.update(*chain(*choices))
         if meaning[0] and meaning[1] != "none":
-            longest = sorted((key for key in keys if key != GAP), key=len, reverse=True)[:2]
-            self._telling.setdefault(longest[0], set()).add(longest[-1])
+            longest: set[tuple[str, ...]] = {()}
+            for choice in choices:
+                if choice != ((GAP,),):
+                    longest = {
+                        tuple(sorted(so_far + words, key=len, reverse=True)[:2])
+                        for so_far in longest
+                        for words in choice
+                    }
+            for two in filter(None, longest):
+                self._telling.setdefault(two[0], set()).add(two[-1])
 
     def _keys(self, word: str) -> tuple[str, ...]:
         """Everything that a phrase may write for this word."""
