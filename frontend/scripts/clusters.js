@@ -1,7 +1,8 @@
 // The homes on a map, as the server clusters them: pins, or a wash that shows their density.
 import L from "leaflet";
 import { element } from "./dom.js";
-import { boxOf, latestOnly, pin } from "./map.js";
+import { boxOf, fetched, latestOnly, pin } from "./map.js";
+import { toast } from "./messages.js";
 
 const PIN_CELL = 70; // pixels
 const HEAT_CELL = 22;
@@ -21,10 +22,11 @@ export function clusterLayer(map, query) {
       map.setView(bounds.getCenter(), Math.max(map.getBoundsZoom(bounds, false, [140, 140]), map.getZoom() + 1));
       return;
     }
-    const response = await fetch(`/map/homes?${query()}&${new URLSearchParams(cluster.box)}`);
-    if (!response.ok || response.redirected) return;
+    const address = `/map/homes?${query()}&${new URLSearchParams(cluster.box)}`;
+    const homes = await fetched(address).then((response) => response.text()).catch(() => null);
+    if (!homes) return toast("These homes did not load. Press the pin to try again.");
     const options = { closeButton: false, minWidth: 270, maxWidth: 270, offset: [0, -6], autoPanPaddingTopLeft: [10, 60] };
-    const popup = L.popup(options).setLatLng([cluster.latitude, cluster.longitude]).setContent(await response.text());
+    const popup = L.popup(options).setLatLng([cluster.latitude, cluster.longitude]).setContent(homes);
     popup.openOn(map).getElement().querySelector("a")?.focus({ preventScroll: true });
   }
 
@@ -54,9 +56,8 @@ export function clusterLayer(map, query) {
     const size = map.getSize();
     if (!size.x) return;
     const across = Math.max(1, Math.min(64, Math.round(Math.min(size.x, size.y) / (asDensity ? HEAT_CELL : PIN_CELL / 2))));
-    const clusters = await load(`/map/clusters?${query()}&${new URLSearchParams({ ...boxOf(map.getBounds()), across })}`);
-    if (!clusters) return;
-    layer.clearLayers();
+    const address = `/map/clusters?${query()}&${new URLSearchParams({ ...boxOf(map.getBounds()), across })}`;
+    const clusters = await load(address).finally(() => layer.clearLayers()); // old pins would pass for the new ones
     if (asDensity) drawHeat(clusters);
     else uncrowded(map, clusters).forEach(drawPin);
     map.fire("pinsdrawn");

@@ -14,8 +14,12 @@ export function commuteLayer(map) {
     if (limits === drawn) return;
     drawn = limits;
     layer.clearLayers();
-    const areas = limits ? await load(`/map/commutes?${limits}`) : [];
-    for (const area of (limits === drawn && areas) || []) {
+    if (!limits) return;
+    const areas = await load(`/map/commutes?${limits}`).catch((error) => {
+      drawn = null; // so that it is asked for again
+      throw error;
+    });
+    for (const area of limits === drawn ? areas : []) {
       const { name, place } = area.properties;
       L.geoJSON(area, { className: "outline reach", ...INERT }).addTo(layer);
       pin(place.toReversed(), element("span", "pin commute", name), { ...INERT, zIndexOffset: 500 }).addTo(layer);

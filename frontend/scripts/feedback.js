@@ -1,16 +1,6 @@
-// Toasts, errors from the server, and photos that fail to load.
-import { element, on } from "./dom.js";
-
-const toasts = document.querySelector(".toasts");
-
-function fadeLater(shown) {
-  setTimeout(() => shown.remove(), 2500 + 50 * shown.textContent.length);
-}
-
-export function toast(text) {
-  toasts.replaceChildren(element("p", "toast", text));
-  fadeLater(toasts.firstChild);
-}
+// Errors from the server, and photos that fail to load.
+import { on } from "./dom.js";
+import { fadeLater, onFailure, toast, toasts } from "./messages.js";
 
 function errorSlot(source) {
   if (!source.matches("form")) return null;
@@ -25,12 +15,9 @@ function complain(source, text) {
 }
 
 on("htmx:before:request", "form", (form) => errorSlot(form)?.setAttribute("hidden", ""));
-on("htmx:response:error", "*", (source, { detail: { ctx } }) => {
-  ctx.hx.reswap = "none"; // a proxy's error page is no part of ours
-  const isOurs = ctx.response.headers.has("HX-Reswap");
-  complain(source, isOurs ? ctx.text : `The server answered ${ctx.response.status}. Try again shortly.`);
-});
-on("htmx:error", "*", (source) => complain(source, "Doorstep can't be reached. Check your connection and try again."));
+onFailure("*", complain);
+// A menu that saves itself must not go on showing a choice that was not saved.
+onFailure('form[hx-trigger="change"]:not(:has([type=file]))', (form) => form.reset());
 
 const dropPhoto = (image) => image.matches?.(".photo img") && image.remove();
 document.addEventListener("error", (event) => dropPhoto(event.target), true);

@@ -51,9 +51,6 @@ function declutter(shapes) {
   shapes.forEach((shape, index) => shape.classList.toggle("dot", collides(shape, shapes.slice(0, index))));
 }
 
-// The market's choices are in its address. On Back, a browser would show those that led away from it.
-addEventListener("pageshow", () => document.querySelectorAll("form[data-from-address]").forEach((form) => form.reset()));
-
 await document.fonts.ready;
 document.querySelectorAll("[data-chart]").forEach(showChart);
 document.querySelectorAll("[data-spot]").forEach(showSpot);

@@ -1,7 +1,7 @@
 // Conveniences of forms and buttons.
 import htmx from "htmx.org";
 import { on } from "./dom.js";
-import { toast } from "./feedback.js";
+import { toast } from "./messages.js";
 
 on("change", "input, select", (control) => {
   const form = control.form;
@@ -22,17 +22,14 @@ on("htmx:after:request", "form[data-reset]", (form, { detail: { ctx } }) => {
 let isLeaving = false;
 on("htmx:after:request", "*", (_, { detail: { ctx } }) => (isLeaving ||= ctx.response.headers.has("HX-Redirect")));
 on("htmx:before:request", "*", (_, event) => isLeaving && event.preventDefault());
-// The second half of a slow double click lands on the next page, whose button is in the same place.
-on("click", 'form[hx-swap="none"] button', (_, event) => event.detail > 1 && event.preventDefault());
-
-// Some browsers keep a page for Back in spite of `no-store`, and its user may have signed out since.
-addEventListener("pageshow", (event) => {
-  if (!event.persisted) return;
-  document.body.style.visibility = "hidden";
-  location.reload();
-});
-
-on("input", "textarea, .application form", (edited) => edited.closest("form").querySelector(".saved")?.replaceChildren());
+// The second half of a double click lands on whatever has taken the place of its button, or of its chip.
+document.addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("form[method=post] button:not([type=button]), a.chip")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
+// A mark is made even if the page is left at once.
+on("htmx:before:request", "form.mark", (_, { detail: { ctx } }) => (ctx.request.keepalive = true));
 
 let typing;
 on("input", "[data-suggest]", (input) => {
@@ -63,12 +60,6 @@ on("click", "[data-copy]", async (button) => {
 on("click", "[data-copy-letter]", () => {
   document.getElementById("letter").select();
   toast(document.execCommand("copy") ? "Your letter is copied." : "Selected. Copy it with your keyboard.");
-});
-
-on("click", "[data-back]", (control, event) => {
-  if (control.href && !(document.referrer.startsWith(location.origin) && history.length > 1)) return;
-  event.preventDefault();
-  history.back();
 });
 
 document.addEventListener("click", (event) => {

@@ -1,16 +1,18 @@
-// The homes page: it keeps the map, the filters and the URL in step.
+// The homes page: it keeps the map in step with the list.
 import L from "leaflet";
+import { remember, remembered } from "./address.js";
 import { clusterLayer } from "./clusters.js";
 import { commuteLayer } from "./commutes.js";
 import { element, on } from "./dom.js";
 import { shapesOf, startDrawing, writePolygon } from "./drawing.js";
+import { onResults, query, results, setArea } from "./filters.js";
 import { boxOf, createMap, pin } from "./map.js";
+import { returnToPlace } from "./scrolling.js";
 
-const form = document.getElementById("filters");
 const explorer = document.querySelector(".explorer");
-const [searchHere, hint, density] = [".map-search", ".map-hint", "[data-density]"].map((name) => explorer.querySelector(name));
-const results = () => document.getElementById("results");
-const query = () => results().dataset.query;
+const [searchHere, hint, failure, density] = [".map-search", ".map-hint", ".map-failure", "[data-density]"].map((name) => explorer.querySelector(name));
+explorer.dataset.view = remembered().view ?? "list";
+density.ariaPressed = remembered().density ?? "false";
 
 const map = createMap(document.getElementById("homes-map"));
 const refreshClusters = clusterLayer(map, query);
@@ -20,9 +22,11 @@ const pointer = pin([0, 0], element("span", "pointer"), { interactive: false, ke
 let stopDrawing = () => {};
 let isPlaced = false; // by the user, whose view of the map is then left alone
 let isFitting = false;
-let shown = query();
 
-const redraw = () => refreshClusters(density.ariaPressed === "true");
+async function redraw() {
+  const drawn = await Promise.allSettled([refreshClusters(density.ariaPressed === "true"), showCommutes(query())]);
+  failure.hidden = drawn.every(({ status }) => status === "fulfilled");
+}
 
 function fit() {
   const extent = JSON.parse(results().dataset.extent);
@@ -36,36 +40,29 @@ function fit() {
 
 function rememberView() {
   const { lat, lng } = map.getCenter();
-  if (isPlaced) history.replaceState(history.state, "", `#${[map.getZoom(), lat.toFixed(5), lng.toFixed(5)].join("/")}`);
+  if (isPlaced) remember({}, `#${[map.getZoom(), lat.toFixed(5), lng.toFixed(5)].join("/")}`);
 }
 
 function showResults() {
-  document.getElementById("show-results").textContent = `Show ${results().dataset.total}`;
-  // On a phone the sheet covers the list, so it repeats the list's chips.
-  const chips = [...results().querySelectorAll(".chip")].map((chip) => chip.cloneNode(true));
-  document.getElementById("chosen").replaceChildren(...chips);
   shapes.clearLayers();
   shapesOf(new URLSearchParams(query())).forEach((shape) => shapes.addLayer(shape));
-  showCommutes(query());
+  map.closePopup();
   pointer.remove();
   searchHere.hidden = true;
   redraw();
 }
 
-function setArea(name, value) {
+function chooseArea(...area) {
   chooseTool(null);
-  results().querySelectorAll("[name=near], [name=polygon]").forEach((input) => input.remove());
-  const input = Object.assign(document.createElement("input"), { type: "hidden", name, value });
-  input.setAttribute("form", form.id);
-  results().append(input);
   isPlaced = true;
-  form.requestSubmit();
+  rememberView();
+  setArea(...area);
 }
 
 function chooseTool(kind) {
   stopDrawing();
   for (const button of explorer.querySelectorAll("[data-tool]")) button.ariaPressed = button.dataset.tool === kind;
-  stopDrawing = kind ? startDrawing(map, kind, hint, (value) => setArea(kind, value)) : () => {};
+  stopDrawing = kind ? startDrawing(map, kind, hint, (value) => chooseArea(kind, value)) : () => {};
   searchHere.hidden = true;
 }
 
@@ -74,6 +71,7 @@ isPlaced = centre.length === 2 && [zoom, ...centre].every(Number.isFinite);
 if (isPlaced) map.setView(centre, zoom);
 else fit();
 showResults();
+returnToPlace();
 
 map.on("dragend zoomend", () => {
   if (isFitting) return;
@@ -85,19 +83,10 @@ map.on("moveend", () => {
   redraw();
 });
 
-document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
-  if (ctx.sourceElement !== form || ctx.status !== "swapped" || ctx.response.status >= 400) return;
-  // What was sent through these is now a chip.
-  const sent = new URL(ctx.request.action, location).searchParams;
-  for (const input of form.querySelectorAll("[data-adds]")) {
-    if (sent.getAll(input.name).includes(input.value)) input.value = "";
-  }
-  // So is an unwanted word from the search box.
-  if (form.elements.q.value === sent.get("q")) form.elements.q.value = new URLSearchParams(query()).get("q") ?? "";
+onResults((earlier) => {
   const places = (text) => new URLSearchParams(text).getAll("places").join();
-  if (places(shown) !== places(query())) isPlaced = false;
+  if (places(earlier) !== places(query())) isPlaced = false;
   if (!isPlaced && results().dataset.extent !== "null") fit();
-  shown = query();
   rememberView();
   showResults();
 });
@@ -106,16 +95,22 @@ on("click", "[data-tool]", (button) => chooseTool(button.ariaPressed === "true" 
 document.addEventListener("keydown", ({ key }) => key === "Escape" && chooseTool(null));
 on("click", "[data-density]", () => {
   density.ariaPressed = density.ariaPressed !== "true";
+  remember({ density: density.ariaPressed });
   redraw();
 });
+on("click", ".map-failure button", redraw);
 on("click", ".map-search", () => {
   const { south, north, west, east } = boxOf(map.getBounds());
-  setArea("polygon", writePolygon([[south, west], [north, west], [north, east], [south, east]].map((corner) => L.latLng(corner))));
+  const corners = [[south, west], [north, west], [north, east], [south, east]].map((corner) => L.latLng(corner));
+  chooseArea("polygon", writePolygon(corners), ["near", "polygon"]);
 });
 on("click", ".view-switch", () => {
   explorer.dataset.view = explorer.dataset.view === "map" ? "list" : "map";
+  remember({ view: explorer.dataset.view });
   if (isPlaced) map.invalidateSize();
   else fit();
+  redraw();
+  returnToPlace();
 });
 for (const type of ["mouseover", "focusin"]) {
   on(type, ".explorer", (_, { target }) => {

@@ -37,13 +37,18 @@ export function pin(point, content, options = {}) {
   return L.marker(point, { icon: L.divIcon({ html: content, className: "", iconSize: [0, 0] }), riseOnHover: true, ...options });
 }
 
-// Returns a function that fetches JSON, and gives null if it fails or a later call has overtaken it.
+export async function fetched(address) {
+  const response = await fetch(address);
+  if (!response.ok || response.redirected) throw new Error(`${address} was not answered.`); // redirected: to sign in
+  return response;
+}
+
+// Returns a function that fetches JSON. A call that a later one has overtaken never settles.
 export function latestOnly() {
   let latest;
-  return async (address) => {
-    const mine = (latest = Symbol());
-    const answer = await fetch(address).then((response) => (response.ok ? response.json() : null)).catch(() => null);
-    return mine === latest ? answer : null;
+  return (address) => {
+    const mine = (latest = fetched(address).then((response) => response.json()));
+    return new Promise((settle) => Promise.allSettled([mine]).then(() => mine === latest && settle(mine)));
   };
 }
 
@@ -71,7 +76,7 @@ function placeNames(map) {
   }
 
   async function refresh() {
-    places = (await load(`/map/places?${new URLSearchParams(boxOf(map.getBounds()))}`)) ?? places;
+    places = await load(`/map/places?${new URLSearchParams(boxOf(map.getBounds()))}`).catch(() => places);
     if (map.hasLayer(layer)) draw();
   }
 

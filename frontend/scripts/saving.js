@@ -1,6 +1,6 @@
 // Files that are dropped, and pages that the bookmarklet hands over.
 import { on } from "./dom.js";
-import { toast } from "./feedback.js";
+import { toast } from "./messages.js";
 
 function choose(input, files) {
   const chosen = new DataTransfer();

@@ -85,6 +85,11 @@ def find_properties(
     return [found[n] for n in ids]
 
 
+def ids_in_order(connection: Connection, browse: Browse, sort: Sort) -> list[int]:
+    """Of all the properties that `search_properties` pages through."""
+    return [one.id for one in _search(connection, properties, browse, sort, None, _ALL).items]
+
+
 def search_listings(
     connection: Connection, browse: Browse, sort: Sort = "newest", cursor: str | None = None, limit: int = 24
 ) -> ResultPage[ListingMatch]:

@@ -7,6 +7,7 @@ from babel.numbers import format_currency
 from sqlalchemy import Connection, select
 
 from doorstep.model import UsageError
+from doorstep.search.edits import lock_texts, refuse_overwriting, tidy
 from doorstep.search.properties import Property
 from doorstep.store.schema.accounts import users
 
@@ -25,14 +26,18 @@ def own_letter(connection: Connection, user_id: int) -> str:
     return connection.scalar(select(users.c.letter).filter_by(id=user_id)) or ""
 
 
-def save_letter(connection: Connection, user_id: int, text: str) -> None:
-    text = text.replace("\r\n", "\n").strip()
+def save_letter(connection: Connection, user_id: int, text: str, was: str | None = None) -> None:
+    """With `was`, a letter that has changed since is not overwritten."""
+    text = tidy(text)
     if len(text) > LONGEST_LETTER:
         raise UsageError(f"A letter takes at most {LONGEST_LETTER:,} characters.")
     for found in _FIELD.finditer(text):
         if _name(found) not in FIELDS:
             known = ", ".join(f"{{{name}}}" for name in FIELDS)
             raise UsageError(f"There is no field {{{found[2][:40]}}}. The fields are {known}.")
+    if was is not None:
+        lock_texts(connection, user_id)
+        refuse_overwriting(own_letter(connection, user_id), was, text)
     connection.execute(users.update().filter_by(id=user_id).values(letter=text or None))
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Select, select
 from doorstep.history.properties import surviving_id
 from doorstep.model import UsageError
 from doorstep.model.errors import NotFound
+from doorstep.search.edits import lock_texts, refuse_overwriting, tidy
 from doorstep.store.batches import Values, upsert
 from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.search import marks
@@ -74,14 +75,18 @@ def set_mark(
     favourite: bool | None = None,
     hidden: bool | None = None,
     note: str | None = None,
+    note_was: str | None = None,
 ) -> Mark:
-    """What is None stays as it is."""
+    """What is None stays as it is. With `note_was`, a note that has changed since is not overwritten."""
     survivor = surviving_id(connection, property_id)
     if survivor is None:
         raise NotFound(f"There is no property {property_id}.")
-    note = note and note.replace("\r\n", "\n").strip()
+    note = note and tidy(note)
     if note and len(note) > LONGEST_NOTE:
         raise UsageError(f"A note takes at most {LONGEST_NOTE:,} characters.")
+    if note is not None and note_was is not None:
+        lock_texts(connection, user_id)
+        refuse_overwriting(marks_of(connection, user_id, [survivor])[survivor].note, note_was, note)
     given = {"favourite": favourite, "hidden": hidden, "note": note}
     changes = {name: value for name, value in given.items() if value is not None}
     return write_mark(connection, user_id, survivor, changes)

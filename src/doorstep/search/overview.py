@@ -6,6 +6,7 @@ from decimal import Decimal
 from sqlalchemy import Connection, exists, func, select
 
 from doorstep.places import Place
+from doorstep.places.place import NO_COUNTRY
 from doorstep.places.starter import starter_countries, starter_places
 from doorstep.places.stored import stored_places
 from doorstep.search.geometry import Box
@@ -22,6 +23,15 @@ def has_begun(connection: Connection) -> bool:
 
 def latest_property_id(connection: Connection) -> int:
     return connection.scalar(select(func.max(properties.c.id))) or 0
+
+
+def only_country(connection: Connection) -> str | None:
+    """The country of the homes, if they are all in one. A place's key begins with it, and is indexed."""
+    key = properties.c.place_key
+    placed = ~key.startswith(f"{NO_COUNTRY}/")
+    ends = (connection.scalar(select(end(key)).where(placed)) for end in (func.min, func.max))
+    first, last = (end and end.partition("/")[0].upper() for end in ends)
+    return first if first == last else None
 
 
 def source_names(connection: Connection) -> Sequence[str]:

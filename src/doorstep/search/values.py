@@ -25,8 +25,9 @@ RESTRICTIONS = ("swap", "wanted", "temporary", "students_only", "seniors_only", 
 _ATTRIBUTE = re.compile(r"([^<>=]+?)\s*(?:(=|>=|<=)\s*([^<>=]+))?")
 _COMMUTE = re.compile(r"(?:([^=]*)=)?\s*([0-9]{1,4})\s*(?:m|mins?|minutes?)?", re.IGNORECASE)
 _NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?", re.ASCII)
-_SCALES = {"k": 1000, "m": 1_000_000}
-_M2 = re.compile(r"(?:m ?\^?2?|qm|mq|sq\.? ?m|kvm|м2?|square met(?:re|er)s?)\.?$")
+_SCALED = re.compile(r"(-?)(.*?) *([^\W\d]*)\.?")  # 1.2 million
+_COUNTED = re.compile(r"\+? *(?:beds?|(?:bed)?rooms?)?\+?$")
+_M2 = re.compile(r"(?:m ?\^?2?|qm|mq|sq\.? ?m|kvm|м2?|(?:square )?met(?:re|er)s?)\.?$")
 _FT2 = re.compile(r"(?:ft2|sq\.? ?f(?:ee)?t|sf|square feet)\.?$")
 _M2_IN_A_FT2 = Decimal("0.09290304")
 _LISTED = re.compile(r"[,;](?!\d)|(?<!\d)[,;]")  # not the comma of 1,5
@@ -38,6 +39,7 @@ _FEATURE_LABELS = {
     "pets": "Pets allowed",
     "sharers": "Sharers allowed",
 }
+_LONGEST_NUMBER = 100
 _SIZE = Field(ge=0, lt=10**14)
 
 Point = tuple[float, float]  # latitude, longitude
@@ -87,17 +89,21 @@ class Value:
 
 
 def read_amount(text: str) -> Decimal:
-    """As people type it: `1500`, `€ 1.500`, `1,500 EUR`, `1.500,50`, `1500,-`, `450k` or `4.5m`."""
+    """As people type it: `1500`, `€ 1.500`, `1,500 EUR`, `1.500,50`, `1500,-`, `450k` or `45 lakh`."""
     from babel.numbers import is_currency  # too slow to load for `--help`
 
-    def unless_currency(word: re.Match[str]) -> str:
-        return (
-            "" if word[0] in ("euro", "euros", "kr", "zł", "kč") or is_currency(word[0].upper()) else word[0]
-        )
+    from doorstep.normalise.locales import locale_for
 
-    bare = "".join(letter for letter in _plain(text) if unicodedata.category(letter) != "Sc")
-    bare = re.sub(r"[^\W\d]{2,}", unless_currency, bare).strip()
-    return _read_number(re.sub(r"[.,][-–—=]+$", "", bare), _SCALES)
+    def unless_currency(word: re.Match[str]) -> str:
+        is_word = word[1] in ("euro", "euros", "kr", "rs", "zł", "kč") or is_currency(word[1].upper())
+        return "" if is_word else word[0]
+
+    plain = re.sub(r"^[a-z]{1,2}\$", "", _plain(text))  # R$, US$
+    bare = "".join(letter for letter in plain if unicodedata.category(letter) != "Sc")
+    bare = re.sub(r"([^\W\d]{2,})\.?", unless_currency, bare).strip()
+    words = locale_for("en").words.multipliers.written
+    scales = {word: int(scale) for word, scale in words.items() if word != "mil"}  # a thousand, in Spanish
+    return _read_number(re.sub(r"[.,:/][-–—=]+$", "", bare), scales)
 
 
 def _read_area(text: str) -> Decimal:
@@ -105,29 +111,30 @@ def _read_area(text: str) -> Decimal:
     plain = _plain(text).removesuffix("+").strip()
     if _FT2.search(plain):
         return round(_read_number(_FT2.sub("", plain), {}) * _M2_IN_A_FT2, 1)
-    return _read_number(_M2.sub("", plain).strip().removesuffix("+"), {"k": _SCALES["k"]})
+    return _read_number(_M2.sub("", plain).strip().removesuffix("+"), {"k": 1000})
 
 
 def _read_count(text: str) -> Decimal:
-    return _read_number(_plain(text).removesuffix("+"), {})
+    return _read_number(_COUNTED.sub("", _plain(text)), {})
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower().replace("−", "-").replace("_", " ").strip()
+    if len(text) > _LONGEST_NUMBER:
+        raise ValueError(text)
+    return unicodedata.normalize("NFKC", text).lower().translate(str.maketrans("−_’", "- '")).strip()
 
 
 def _read_number(text: str, scales: dict[str, int]) -> Decimal:
     from doorstep.normalise.numbers import NUMBER, to_decimal  # too slow to load for `--help`
 
-    digits = text.strip()
-    sign, digits = (-1, digits[1:]) if digits.startswith("-") else (1, digits)
-    scale = scales.get(digits[-1:], 1)
-    digits = digits[:-1].strip() if scale > 1 else digits
-    # 1.250m and 1,250m are a million and a quarter, and so are 1.250k and 1,250k.
-    decimal_mark = digits[-4:-3] if scale == _SCALES["m"] else None
-    if not NUMBER.fullmatch(digits) or (amount := to_decimal(digits, decimal_mark)) is None:
+    found = _SCALED.fullmatch(text.strip())
+    if not found or not NUMBER.fullmatch(digits := found[2]) or (found[3] and found[3] not in scales):
         raise ValueError(text)
-    return sign * scale * amount
+    scale = scales.get(found[3], 1)
+    # 1.250m and 1,250m are a million and a quarter, and so are 1.250k and 1,250k.
+    if (amount := to_decimal(digits, digits[-4:-3] if scale > 1000 else None)) is None:
+        raise ValueError(text)
+    return (-scale if found[1] else scale) * amount
 
 
 def read_percent(text: str) -> float:

@@ -65,6 +65,8 @@ def test_any_text_is_read_or_refused(name, text):
         *((text, 1_250_000) for text in ("1.250m", "1,250m", "1,250,000", "₦1.25M")),
         *((text, 1_250_000) for text in ("1,250k", "1.250k")),
         *((text, 1800) for text in ("1800,-", "€ 1.800,–", "1800.-", "EUR 1800", "1800 euro", "1 800 kr")),
+        *((text, 1800) for text in ("CHF 1’800.–", "R$ 1.800", "US$1,800", "Rs. 1,800/-", "1 800:-")),
+        *((text, 1_200_000) for text in ("1.2 million", "1,2 Mio. €", "12 lakh", "0.12 cr")),
         ("12,50", "12.5"),
         ("−10", -10),
     ],
@@ -73,7 +75,9 @@ def test_an_amount_is_read_as_people_type_it(typed, amount):
     assert read_text("max_price", typed) == Decimal(amount)
 
 
-@pytest.mark.parametrize("typed", ["cheap", "1500-2000", "1e5", "1.2.3", "k", "NaN", "400 pw", "EUR"])
+@pytest.mark.parametrize(
+    "typed", ["cheap", "1500-2000", "1e5", "1.2.3", "k", "NaN", "400 pw", "EUR", "450 mil", "1" * 101]
+)
 def test_what_is_no_amount_is_refused(typed):
     with pytest.raises(UsageError, match="Write the maximum price as a number"):
         read_text("max_price", typed)
@@ -88,7 +92,7 @@ def test_what_is_no_amount_is_refused(typed):
         ),
         ("min_area", "62,5 m²", Decimal("62.5")),
         ("min_area", "1,000 sq ft", Decimal("92.9")),
-        ("min_bedrooms", "2+", 2),
+        *(("min_bedrooms", text, 2) for text in ("2+", "2 bed", "2+ bedrooms")),
         ("features", "Pets, students-only", ["pets", "students_only"]),
         ("without_words", "WBS, 1,5 Zimmer; tausch*", ["WBS", "1,5 Zimmer", "tausch*"]),
     ],

@@ -198,6 +198,7 @@ def test_the_controls_require_and_rule_out_and_the_doubtful_homes_come_last(page
     expect(page.locator(".not-known")).to_have_text(["Not known: pets"])
     page.locator("#results").get_by_label("Remove the filter Without “base*”").click()
     expect(page.locator("#results h1")).to_have_text("1 home and 2 possible")
+    page.wait_for_url(lambda url: "base" not in url)
     page.go_back()
     expect(page.locator(".cards h2")).to_have_text(in_order)
 
@@ -220,15 +221,15 @@ def test_areas_are_drawn_on_the_map(page):
     page.goto("/homes")
     everything, box = count_shown(page), page.locator("#homes-map").bounding_box()
     x, y = box["x"] + box["width"] * 0.4, box["y"] + box["height"] / 2
-    for tool, name, clicks in (
-        ("Radius", "near", [(0, 0), (70, 0)]),
-        ("Draw", "polygon", [(-150, -90), (60, -90), (0, 90), (-150, -90)]),
+    for tool, names, clicks in (
+        ("Radius", ["near"], [(0, 0), (70, 0)]),
+        ("Draw", ["near", "polygon"], [(-150, -90), (60, -90), (0, 90), (-150, -90)]),
     ):
         button(page, tool).click()
         for across, down in clicks:
             page.mouse.click(x + across, y + down)
-        page.wait_for_url(re.compile(rf"/homes\?{name}=[^&]+$"))
-        expect(page.locator("#results .chip")).to_have_count(1)
+        page.wait_for_url(re.compile(r"/homes\?" + "&".join(f"{name}=[^&]+" for name in names) + "$"))
+        expect(page.locator("#results .chip")).to_have_count(len(names))
         assert 0 < count_shown(page) < everything
         expect_the_map_to_agree(page)
     button(page, "Density").click()

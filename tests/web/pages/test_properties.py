@@ -1,11 +1,13 @@
 import csv
 import io
+import json
 from datetime import date, timedelta
 
 import pytest
 
 from doorstep.match import rulings
-from tests.support.listings import make_listing, store
+from doorstep.store.schema.alerts import searches
+from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
 from tests.support.pages import Visitor
 
@@ -142,3 +144,34 @@ async def test_the_market_keeps_rents_and_sales_apart(site):
     assert await me.texts("/market?place=nl", "td a") == ["Amsterdam"]
     assert await me.texts("/market?place=nl/nowhere", ".empty h2") == ["No figures for this place"]
     assert await me.texts("/market?compare=nowhere&bedrooms=9&terms=x&span=month", "h1") == ["Amsterdam"]
+
+
+async def test_an_export_has_the_order_of_the_list(site):
+    sizes = {"a": (1200, 80), "b": (900, None), "c": (None, 40), "d": (1500, 60)}
+    for name, (price, area) in sizes.items():
+        store(site.installation, make_listing(name, price, title=name, area_m2=area))
+    member = Visitor(site, "member")
+    for query, order in (("sort=cheapest", "badc"), ("sort=dearest&min_area=50", "dab"), ("", "dcba")):
+        exported = (await member.client.get(f"/homes/export?format=jsonl&{query}")).text.splitlines()
+        assert [json.loads(line)["title"] for line in exported] == list(order)
+        assert await member.texts(f"/homes?{query}", ".card h2") == list(order)
+
+
+async def test_chips_write_prices_as_cards_do_where_there_is_one_currency(site):
+    store(site.installation, make_listing(1, 1500, country="NL", city="Amsterdam"), make_listing(2, 3000))
+    member = Visitor(site, "member")
+    assert await member.texts("/homes?max_price=1500", ".card .price") == ["€ 1.500 / month"]
+    assert await member.texts("/homes?max_price=1500", ".chip") == ["Up to € 1.500"]
+
+    store(site.installation, make_listing(3, 900, country="GB", city="London", currency="GBP"))
+    assert await member.texts("/homes?max_price=1500", ".chip") == ["Up to 1,500"]
+    assert await member.texts("/homes?max_price=1500&places=London", ".chip") == ["London", "Up to £1,500"]
+
+
+@pytest.mark.parametrize(("given", "later"), [("", "Up to 2,000"), ("Near work", "Near work")])
+async def test_a_search_that_is_named_after_its_filters_follows_them(site, given, later):
+    member = Visitor(site, "member")
+    await member.send("/searches", name=given, max_price="1500", events="new")
+    name = (await member.open("/searches/1")).css_first("[name=name]").attributes["value"] or ""
+    await member.send("/searches/1", name=name, max_price="2000", events="new")
+    assert [search.name for search in rows(site.installation, searches)] == [later]

@@ -14,6 +14,7 @@ from doorstep.search.marks import Status, marks_of
 from doorstep.search.properties import get_property
 from doorstep.web.pages.formats import property_name, property_place, web_url
 from doorstep.web.pages.render import fragment, from_htmx, go_to, page
+from doorstep.web.pages.texts import answer_save
 from doorstep.web.security import SignedIn
 from doorstep.web.site import Id, Text, TheInstallation
 
@@ -72,7 +73,7 @@ async def letter(request: Request, installation: TheInstallation, caller: Signed
 
 @router.post("/letter")
 async def write_letter(
-    request: Request, installation: TheInstallation, caller: SignedIn, letter: Text = ""
+    request: Request, installation: TheInstallation, caller: SignedIn, letter: Text = "", was: Text = ""
 ) -> Response:
-    await installation.writing(save_letter, caller.user.id, letter)
-    return fragment(request, "home/saved.html") if from_htmx(request) else go_to(request, "/letter", "Saved.")
+    saving = installation.writing(save_letter, caller.user.id, letter, was)
+    return await answer_save(request, saving, "/letter")

@@ -1,8 +1,9 @@
 """Exports as downloads. Each is written whole first, so that a failure is an error and not half a file."""
 
 import codecs
+import pickle
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from tempfile import TemporaryFile
 from urllib.parse import quote
@@ -13,23 +14,34 @@ from fastapi.responses import StreamingResponse
 from doorstep.exports.datasets import open_dataset
 from doorstep.exports.formats import FORMATS, is_flat, write_table
 from doorstep.exports.lists import open_list
-from doorstep.exports.table import Format, Table
+from doorstep.exports.table import Format, Row, Table
 from doorstep.installation import Installation
 from doorstep.records.lists.saved import SavedList
-from doorstep.search.find import matching_ids
+from doorstep.search.find import Sort, ids_in_order
 from doorstep.search.scope import Browse
 
 _CHUNK = 1 << 16
 
 
-def download_properties(installation: Installation, browse: Browse, format: Format) -> Response:
-    """Just the homes that the list shows. Blocks."""
+def download_properties(installation: Installation, browse: Browse, sort: Sort, format: Format) -> Response:
+    """Just the homes that the list shows, in its order. Blocks."""
     with installation.db.read() as connection:
-        shown = set(connection.scalars(matching_ids(connection, browse)))
+        ids = ids_in_order(connection, browse, sort)
     with open_dataset(installation, "properties", browse.filters, flat=is_flat(format)) as table:
-        return download(
-            replace(table, rows=(row for row in table.rows if row["property_id"] in shown)), format
-        )
+        return download(replace(table, rows=_picked(table.rows, ids)), format)
+
+
+def _picked(rows: Iterable[Row], property_ids: Sequence[int]) -> Iterator[Row]:
+    """The rows wait on disk, as a million would not fit in memory."""
+    wanted, starts = set(property_ids), {}
+    with TemporaryFile() as waiting:
+        for row in rows:
+            if row["property_id"] in wanted:
+                starts[row["property_id"]] = waiting.tell()
+                pickle.dump(row, waiting)
+        for property_id in filter(starts.__contains__, property_ids):
+            waiting.seek(starts[property_id])
+            yield pickle.load(waiting)
 
 
 def download(table: Table, format: Format, name: str | None = None) -> Response:

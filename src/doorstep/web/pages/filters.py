@@ -1,6 +1,8 @@
 """Filters as a form sends them, a URL holds them and a chip shows them."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -8,12 +10,15 @@ from starlette.datastructures import ImmutableMultiDict
 
 from doorstep.commute.saved import Commute, list_commutes
 from doorstep.market import place_names
+from doorstep.market.terms import country_of
 from doorstep.model.commute import BANDS, MODES
+from doorstep.normalise import currency_of
+from doorstep.normalise.display import money
 from doorstep.search.commutes import with_own_commutes
 from doorstep.search.filters import FILTERS, PLACE_FILTERS, RANGES, Filters
-from doorstep.search.overview import source_names
+from doorstep.search.overview import only_country, source_names
 from doorstep.search.scope import with_place_keys
-from doorstep.search.values import CommuteLimit, read_commute_limit
+from doorstep.search.values import AMOUNT, CommuteLimit, read_commute_limit
 from doorstep.search.words import as_text, with_text
 
 Pairs = list[tuple[str, str]]
@@ -78,12 +83,27 @@ class Chip(NamedTuple):
 
 
 def chips_of(connection: Connection, filters: Filters) -> list[Chip]:
+    """Amounts are written as cards write them. Over several countries, they have no one currency."""
+    countries = {country_of(key) for key in filters.places} or {only_country(connection)}
+    country = countries.pop() if len(countries) == 1 else None
+    currency = filters.currency or (currency_of(country) if country else None)
+    return _chips(connection, filters, lambda amount: money(amount, currency, country))
+
+
+def name_after(connection: Connection, filters: Filters) -> str:
+    """For a search that is given no name. It depends on no stored home, so that it is known again later."""
+    labels = (chip.label for chip in _chips(connection, filters, AMOUNT.show))
+    return ", ".join(labels)[:100].strip() or "Every new home"
+
+
+def _chips(connection: Connection, filters: Filters, show_amount: Callable[[Decimal], str]) -> list[Chip]:
     pairs = write_filters(filters)
     places = place_names(connection, set().union(*filters.named_places.values()))
     labels = {("q", text): "“{}”".format(text.replace('"', "")) for name, text in pairs if name == "q"}
     for name, value in filters.given.items():
         one = FILTERS[name]
+        show = show_amount if one.value is AMOUNT else one.value.show
         for item in value if one.value.many else [value]:
-            shown = places[item] if name in PLACE_FILTERS else one.value.show(item)
+            shown = places[item] if name in PLACE_FILTERS else show(item)
             labels[name, one.value.write(item)] = one.chip.format(shown)
     return [Chip(*pair, labels[pair], [other for other in pairs if other != pair]) for pair in pairs]

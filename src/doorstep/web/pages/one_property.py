@@ -26,6 +26,7 @@ from doorstep.web.pages.charts import price_style
 from doorstep.web.pages.formats import web_url
 from doorstep.web.pages.properties import for_display
 from doorstep.web.pages.render import fragment, from_htmx, go_to, page
+from doorstep.web.pages.texts import answer_save
 from doorstep.web.security import Reviewer, SeesOwners, SignedIn
 from doorstep.web.site import Id, Text, TheInstallation
 
@@ -66,14 +67,15 @@ async def mark(
 
 @router.post("/homes/{property_id}/note")
 async def save_note(
-    request: Request, installation: TheInstallation, caller: SignedIn, property_id: Id, note: Text = ""
+    request: Request,
+    installation: TheInstallation,
+    caller: SignedIn,
+    property_id: Id,
+    note: Text = "",
+    was: Text = "",
 ) -> Response:
-    await installation.writing(set_mark, caller.user.id, property_id, note=note)
-    return (
-        fragment(request, "home/saved.html")
-        if from_htmx(request)
-        else go_to(request, f"/homes/{property_id}")
-    )
+    saving = installation.writing(set_mark, caller.user.id, property_id, note=note, note_was=was)
+    return await answer_save(request, saving, f"/homes/{property_id}")
 
 
 @router.post("/listings/{listing_id}/split")

@@ -20,7 +20,7 @@ from doorstep.search.scope import Browse, Status, properties_after
 from doorstep.store.rows import PropertyRow
 from doorstep.web.pages.downloads import download_properties
 from doorstep.web.pages.filters import Pairs, filter_form, read_filters, write_filters
-from doorstep.web.pages.render import fragment, from_htmx, page, url
+from doorstep.web.pages.render import fragment, from_htmx, page
 from doorstep.web.security import SignedIn
 from doorstep.web.site import LARGEST_ID, TheInstallation
 
@@ -94,9 +94,7 @@ async def list_properties(
     found |= await installation.reading(_overview, selection)
     if not from_htmx(request):
         return await page(request, "homes/index.html", **found)
-    response = fragment(request, "homes/results.html", **found)
-    response.headers["HX-Replace-Url"] = url("/homes", selection.pairs)
-    return response
+    return fragment(request, "homes/results.html", **found)
 
 
 @router.get("/homes/arrivals")
@@ -113,7 +111,9 @@ async def arrivals(
 
 @router.get("/homes/export")
 async def export(installation: TheInstallation, selection: Selected, format: Format = "csv") -> Response:
-    return await asyncio.to_thread(download_properties, installation, selection.browse, format)
+    return await asyncio.to_thread(
+        download_properties, installation, selection.browse, selection.sort, format
+    )
 
 
 @router.get("/places/suggestions")

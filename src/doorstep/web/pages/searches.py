@@ -18,7 +18,7 @@ from doorstep.search.filters import Filters
 from doorstep.search.find import count_by_certainty
 from doorstep.search.properties import get_property
 from doorstep.search.scope import Browse
-from doorstep.web.pages.filters import chips_of, filter_form, read_filters, write_filters
+from doorstep.web.pages.filters import chips_of, filter_form, name_after, read_filters, write_filters
 from doorstep.web.pages.formats import property_name
 from doorstep.web.pages.render import go_to, page, url
 from doorstep.web.security import SignedIn
@@ -77,7 +77,10 @@ async def edit_search(
     request: Request, installation: TheInstallation, caller: SignedIn, search_id: Id
 ) -> Response:
     search = await installation.reading(own_search, caller.user.id, search_id)
-    form = await installation.reading(_form, caller.user.id, search.filters) | {"name": search.name}
+    form = await installation.reading(_form, caller.user.id, search.filters)
+    # A name that only describes the filters is left empty, so that it goes on describing them.
+    if search.name != await installation.reading(name_after, search.filters):
+        form["name"] = search.name
     return await page(
         request, "alerts/search.html", search=search, property_id=search.property_id, first_run=False, **form
     )
@@ -167,8 +170,7 @@ def _save(
     filters: Filters,
     search_id: int | None,
 ) -> None:
-    described = ", ".join(chip.label for chip in chips_of(connection, filters))[:100]
-    name = form.name.strip() or described or "Every new home"
+    name = form.name.strip() or name_after(connection, filters)
     save_own_search(
         connection,
         owner_id,
