@@ -155,6 +155,11 @@ def test_a_phone_keeps_its_map_and_its_sheet_of_filters(me, installation):
     button(sheet, "Show 3 homes").click()
     assert page.url.endswith("/homes")
 
+    page.get_by_role("link", name="Home 1").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Home 1")
+    page.go_back()
+    expect(page.get_by_role("link", name="Home 1")).to_be_in_viewport()
+
     button(page, "Map").click()
     page.locator(".pin", has_text="1.020").click()
     page.locator(".pin-homes a").click()

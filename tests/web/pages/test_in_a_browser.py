@@ -13,6 +13,7 @@ from doorstep.accounts.sessions import start_session
 from doorstep.accounts.users import add_user
 from doorstep.alerts.destinations import add_destination
 from doorstep.alerts.searches import list_searches
+from doorstep.collect.feeds import add_feed
 from doorstep.demo.history import load_history
 from doorstep.installation import open_installation
 from doorstep.market import update_market
@@ -313,6 +314,25 @@ def test_back_on_the_market_shows_the_choices_of_its_figures(page):
     with page.expect_download() as download:
         page.get_by_role("link", name="Report").click()
     assert "<h1>Amsterdam</h1>" in download.value.path().read_text("utf-8")
+
+
+def test_a_menu_agrees_with_its_page_after_back_and_after_a_failure(page, market):
+    page.goto("/runs")
+    page.get_by_label("Outcome").select_option("failed")
+    page.wait_for_url(re.compile("outcome=failed"))
+    page.go_back()
+    expect(page.get_by_label("Outcome")).to_have_value("")
+
+    with market.installation.db.write() as db:
+        add_feed(db, "https://quiet.example/rent", "quiet", market.installation.now(), trusted=False)
+    page.goto("/sources")
+    every = page.get_by_label("How often").first
+    before = every.input_value()
+    page.expect_refusal(502)
+    page.route("**/feeds/*", lambda route: route.fulfill(status=502))
+    every.select_option(every.locator("option:not(:checked)").first.get_attribute("value"))
+    expect(page.locator(".toast")).to_contain_text("502")
+    expect(every).to_have_value(before)
 
 
 def test_duplicates_are_decided_and_undone_by_keyboard(page, market):
