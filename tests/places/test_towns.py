@@ -214,7 +214,7 @@ def test_every_town_of_the_postcode_table_is_listed_and_found_by_its_starts():
 
 @pytest.mark.parametrize("country", ["US", "DE", "BR", "JP", "NG"])
 def test_seeded_towns_are_found_again_by_their_keys(country):
-    for line in random.Random(7).sample(world._lines(country), 150):
+    for line in random.Random(7).sample(world._content(country).splitlines(), 150):
         town = world._town(line, country)
         key = possible_keys(town)[0]
         assert place_with_key(key).key == key
@@ -241,7 +241,7 @@ def test_any_clues_give_a_town_of_their_country_or_none(
 def test_only_the_country_that_is_asked_about_is_read():
     code = (
         "from doorstep.places.towns import Clues, town_of, world;"
-        "before = world._text.cache_info().currsize; town_of(Clues(city='Tartu', country='EE'));"
-        "print(before, world._text.cache_info().currsize)"
+        "before = world._content.cache_info().currsize; town_of(Clues(city='Tartu', country='EE'));"
+        "print(before, world._content.cache_info().currsize)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "0 1\n"

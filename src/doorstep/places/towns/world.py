@@ -1,12 +1,17 @@
-"""The world's towns, by name and by position. A country's are read when it is first asked about."""
+"""The world's towns, by name and by position. A country's are read when it is first asked about.
 
+Its lines stay as bytes, and its indexes are arrays of offsets, as objects would fill several times as much.
+"""
+
+import re
+from array import array
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile
+from zlib import crc32
 
 from doorstep.model import DoorstepError
 from doorstep.model.text import squeeze
@@ -18,6 +23,8 @@ CLEAR_LEAD = 3  # times as many people as any namesake
 CLEAR_LEAD_ABROAD = 10
 
 _FILE = Path(__file__).with_name("towns.zip")
+_LINE = re.compile(rb"[^\n]+")
+_OFFSETS = 1 << 32  # an entry of an index of names is a name's hash times this, plus its line's offset
 
 
 class Town(NamedTuple):
@@ -83,7 +90,7 @@ def clear_favourite(towns: Sequence[Town], name: str, lead: int = CLEAR_LEAD) ->
 def large_towns_starting(text: str) -> Iterable[Town]:
     """The largest first."""
     start = squeeze(text)
-    for line in _text("large").splitlines() if start else ():
+    for line in _content("large").decode().splitlines() if start else ():
         if line.startswith(start):
             yield towns_named(*line.split())[0]
 
@@ -130,56 +137,80 @@ def _near(point: Point, country: str | None) -> list[Town]:
 
 @lru_cache(maxsize=64)
 def _around(country: str, cell: Point) -> list[Town]:
-    lines = _lines(country)
-    south, north = (
-        bisect_left(lines, cell[0] + step, key=lambda line: float(line.partition("\t")[0]))
-        for step in (-0.5, 0.5)
-    )
-    in_band = (line for line in lines[south:north] if abs(float(line.split("\t", 2)[1]) - cell[1]) < 0.7)
-    return [_town(line, country) for line in in_band]
+    if not is_country(country):
+        return []
+    content, starts = _content(country), _line_starts(country)
+
+    def degrees(start: int, column: int = 0) -> float:
+        return float(content[start : start + 24].split(b"\t")[column])
+
+    south, north = (bisect_left(starts, cell[0] + step, key=degrees) for step in (-0.5, 0.5))
+    in_band = (start for start in starts[south:north] if abs(degrees(start, 1) - cell[1]) < 0.7)
+    return [_town(_line_at(content, start), country) for start in in_band]
 
 
-def _town(line: str, country: str) -> Town:
-    north, east, population, core, region, name, names = line.split("\t")
+def _town(line: bytes, country: str) -> Town:
+    north, east, population, core, region, name, names = line.decode().split("\t")
     name = name or names.partition(" ")[0].capitalize()
     region, centre = region_code(country, region), (float(north), float(east))
     return Town(name, country, region, centre, int(population), tuple(names.split()), float(core or 0))
 
 
-def _lines_named(country: str, wanted: str, once: bool) -> list[str]:
+def _lines_named(country: str, wanted: str, once: bool) -> list[bytes]:
     """A name may be in thirty countries, and none of them is worth an index for one question."""
-    if once:
-        lines = (line for line in _text(country).split("\n") if wanted in line)
-        return [line for line in lines if wanted in line.rpartition("\t")[2].split()]
-    return _by_name(country).get(wanted, [])
+    if not is_country(country):
+        return []
+    content, name = _content(country), wanted.encode(errors="replace")
+    places = _mentions(content, name) if once else _indexed(country, name)
+    lines = dict.fromkeys(_line_at(content, place) for place in places)
+    return [line for line in lines if name in _names_on(line)]
 
 
-@lru_cache(maxsize=16)
-def _by_name(country: str) -> dict[str, list[str]]:
-    index = defaultdict(list)
-    for line in _lines(country):
-        for name in line.rpartition("\t")[2].split():
-            index[name].append(line)
-    return index
+def _mentions(content: bytes, name: bytes) -> Iterator[int]:
+    at = -1
+    while (at := content.find(name, at + 1)) >= 0:
+        yield at
 
 
-@lru_cache(maxsize=16)
-def _lines(country: str) -> list[str]:
-    return _text(country).split("\n") if is_country(country) else []
+def _indexed(country: str, name: bytes) -> Iterator[int]:
+    """The offsets of the lines that have a name with this one's hash."""
+    index, least = _name_index(country), crc32(name) * _OFFSETS
+    entries = index[bisect_left(index, least) : bisect_left(index, least + _OFFSETS)]
+    return (entry - least for entry in entries)
+
+
+@lru_cache(maxsize=48)
+def _name_index(country: str) -> Sequence[int]:
+    lines = _LINE.finditer(_content(country))
+    entries = (crc32(name) * _OFFSETS + line.start() for line in lines for name in _names_on(line[0]))
+    return array("Q", sorted(entries))
+
+
+@lru_cache(maxsize=48)
+def _line_starts(country: str) -> Sequence[int]:
+    return array("I", map(re.Match.start, _LINE.finditer(_content(country))))
+
+
+def _line_at(content: bytes, place: int) -> bytes:
+    end = content.find(b"\n", place)
+    return content[content.rfind(b"\n", 0, place) + 1 : end if end >= 0 else None]
+
+
+def _names_on(line: bytes) -> list[bytes]:
+    return line.rpartition(b"\t")[2].split()
 
 
 def _listed(member: str, entry: str) -> list[str]:
     """The countries on an entry's line of an index."""
-    text = _text(member) if member in _members() else ""
-    start = 0 if text.startswith(f"{entry} ") else text.find(f"\n{entry} ") + 1
-    line = text[start : start + 1000].partition("\n")[0].split()
-    return line[1:] if line[:1] == [entry] else []
+    content, head = _content(member) if member in _members() else b"", f"{entry} ".encode(errors="replace")
+    line = _line_at(content, 0 if content.startswith(head) else content.find(b"\n" + head) + 1)
+    return line.decode().split()[1:] if line.startswith(head) else []
 
 
 @lru_cache(maxsize=48)
-def _text(member: str) -> str:
+def _content(member: str) -> bytes:
     with ZipFile(_FILE) as archive:  # not kept open, as a forked worker would share its position
-        return archive.read(member).decode()
+        return archive.read(member)
 
 
 @cache
