@@ -9,7 +9,9 @@ import pytest
 from sqlalchemy import event
 
 from doorstep.net import open_client
+from doorstep.net.turns import Traffic, Turns
 from doorstep.store.database import DatabaseUnavailable
+from doorstep.store.schema.work import hosts
 from tests.support.marks import sqlite_only
 from tests.support.transport import local_transport
 
@@ -69,8 +71,8 @@ async def test_requests_keep_the_delay_or_the_crawl_delay(connect, server, delay
 
 @sqlite_only
 async def test_a_host_shares_its_cap_with_www_and_holds_up_no_other(connect, server):
-    hosts = dict.fromkeys(["a.example", "www.a.example", "b.example"], server.url)
-    client, stuck = await connect(concurrency=3, transport=local_transport(hosts)), Meter(takes=300)
+    names = dict.fromkeys(["a.example", "www.a.example", "b.example"], server.url)
+    client, stuck = await connect(concurrency=3, transport=local_transport(names)), Meter(takes=300)
     server.on("/stuck", stuck)
     urls = ["https://a.example/stuck", "http://www.a.example/stuck"] * 4
     waiting = [asyncio.create_task(client.get(url)) for url in urls]
@@ -101,6 +103,22 @@ async def test_a_request_costs_no_write(installation, server):
         await asyncio.gather(*(client.get(server.url) for _ in range(300)))
     assert len(server.paths) == 300
     assert 2 <= len(writes) < 30
+
+
+async def test_hosts_are_renewed_together_but_not_one_that_was_lost(installation):
+    ours, theirs, names = Turns(installation.db), Turns(installation.db), ["idle", "resting", "lost"]
+    assert all(ours.ask(name).ours for name in names)
+    with installation.db.write() as connection:
+        connection.execute(hosts.update().values(held_until=0))
+    assert theirs.ask("lost").ours
+
+    writes = []
+    event.listen(installation.db._writer, "commit", writes.append)
+    kept = await asyncio.gather(*(ours.keep(name, Traffic(0, 900 * (name == "resting"))) for name in names))
+
+    assert [state.ours for state in kept] == [True, True, False]
+    assert len(writes) <= 2  # PostgreSQL commits a read too
+    assert [theirs.ask(name).traffic.rest_left > 0 for name in names] == [False, True, False]
 
 
 @sqlite_only

@@ -4,7 +4,6 @@ geopy words the requests; the guarded client and a host budget carry them.
 """
 
 import logging
-import secrets
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -80,7 +79,7 @@ class Geocoder:
 async def open_geocoder(installation: Installation, client: Client) -> AsyncIterator[Geocoder]:
     settings = installation.settings.geocoder
     host = host_name(read_url(settings.endpoint))
-    budget = Budget(installation, host, secrets.token_hex(8), settings.least_gap.total_seconds())
+    budget = Budget(installation, host, settings.least_gap.total_seconds())
     try:
         yield Geocoder(installation, client, budget)
     finally:

@@ -6,7 +6,7 @@ from datetime import datetime
 from importlib.metadata import version
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from doorstep.extract.page.template.corrections import Correction
 from doorstep.extract.page.template.learned import Learned, Template
@@ -19,6 +19,9 @@ READER = version("doorstep")  # what another release learned is learned again
 
 _LEARNED = TypeAdapter(Learned)
 _CORRECTION = TypeAdapter[Correction](Correction)
+_TEMPLATE = select(templates.c.learned).filter_by(source=bindparam("source"), reader=READER)
+_CORRECTIONS = select(template_corrections).order_by(template_corrections.c.id)
+_CORRECTIONS_OF_SOURCE = _CORRECTIONS.filter_by(source=bindparam("source"))
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class StoredCorrection:
 
 
 def template_of(connection: Connection, source: str) -> Template:
-    stored = connection.scalar(select(templates.c.learned).filter_by(source=source, reader=READER))
+    stored = connection.scalar(_TEMPLATE, {"source": source})
     return Template(
         _LEARNED.validate_python(stored or {}),
         [one.correction for one in find_corrections(connection, source)],
@@ -47,10 +50,9 @@ def keep_learned(connection: Connection, source: str, learned: Learned, now: dat
 
 def find_corrections(connection: Connection, source: str | None = None) -> list[StoredCorrection]:
     """The oldest first."""
-    query = select(template_corrections).order_by(template_corrections.c.id)
     return [
         StoredCorrection(row.id, row.source, _CORRECTION.validate_python(row.correction), row.created_at)
-        for row in connection.execute(query.filter_by(source=source) if source else query)
+        for row in connection.execute(_CORRECTIONS_OF_SOURCE if source else _CORRECTIONS, {"source": source})
     ]
 
 

@@ -1,7 +1,6 @@
 """The stage that asks a router about a saved place, when it is saved and then once a month."""
 
 import logging
-import secrets
 from datetime import datetime, timedelta
 
 from shapely.errors import ShapelyError
@@ -59,7 +58,7 @@ async def _ask(installation: Installation, client: Client, commute: Commute) -> 
     require_router(settings, commute.mode)
     base = URL((settings.motis_url if is_transit else settings.valhalla_url) or "")
     gap = settings.motis_gap if is_transit else settings.valhalla_gap
-    budget = Budget(installation, f"{base.host}:{base.port}", secrets.token_hex(8), gap)
+    budget = Budget(installation, f"{base.host}:{base.port}", gap)
     headers = {"User-Agent": f"{USER_AGENT} {settings.contact or ''}".strip(), "X-Client-Id": "doorstep"}
 
     async def send(method: str, url: URL, body: object) -> Response:

@@ -11,7 +11,7 @@ from time import monotonic
 
 from doorstep.installation import Installation
 from doorstep.net.errors import Paused, Unreachable
-from doorstep.net.turns import HostState, Traffic, Turn
+from doorstep.net.turns import HostState, Traffic, Turns
 from doorstep.store.database import DatabaseUnavailable
 
 JITTER = 0.3  # only ever adds to the delay
@@ -93,12 +93,20 @@ class Line:
             (self._urgent or self._ordinary).popleft().set_exception(error)
 
 
+def _next_check() -> float:
+    """On the beat, so that the checks of all hosts are made together."""
+    return (monotonic() // CHECK_EVERY + 1) * CHECK_EVERY
+
+
 class Budget:
-    def __init__(self, installation: Installation, host: str, client_id: str, delay: float) -> None:
+    def __init__(
+        self, installation: Installation, host: str, delay: float, turns: Turns | None = None
+    ) -> None:
+        """The hosts of one client share its `turns`."""
         self.host = host
         self.pace = Pace(delay, installation.settings.network.concurrency)
         self._now = installation.now
-        self._turn = Turn(installation.db, host, client_id)
+        self._turns = turns or Turns(installation.db)
         self._line = Line()
         self._paused_until: datetime | None = None
         self._changed = asyncio.Event()
@@ -141,12 +149,12 @@ class Budget:
     async def _serve(self) -> None:
         try:
             while self._has_work():
-                standing = self._heed(await asyncio.to_thread(self._turn.ask))
+                standing = self._heed(await asyncio.to_thread(self._turns.ask, self.host))
                 if standing.ours:
                     self.pace.carry_on_from(standing.traffic)
                     await self._use_turn()
                     await asyncio.gather(*self._writes)  # the next holder must see a pause
-                    await asyncio.to_thread(self._turn.give_up, self.pace.traffic)
+                    await asyncio.to_thread(self._turns.give_up, self.host, self.pace.traffic)
                 else:
                     await asyncio.sleep(ASK_EVERY)
         except Exception as error:  # the database's: nobody awaits this task, so the requests are told
@@ -154,13 +162,13 @@ class Budget:
 
     async def _use_turn(self) -> None:
         """Until it is idle, lost, or wanted elsewhere. A turn is good for at least one request."""
-        check_at, wanted, served = monotonic() + CHECK_EVERY, False, False
+        check_at, wanted, served = _next_check(), False, False
         while not self._closing:
             if monotonic() >= check_at:
-                standing = self._heed(await asyncio.to_thread(self._turn.keep, self.pace.traffic))
+                standing = self._heed(await self._turns.keep(self.host, self.pace.traffic))
                 if not standing.ours:
                     return
-                check_at, wanted = monotonic() + CHECK_EVERY, standing.wanted
+                check_at, wanted = _next_check(), standing.wanted
             if self._has_work() and not (wanted and served):
                 wait = self.pace.seconds_to_wait()
                 if wait <= 0:
@@ -200,6 +208,6 @@ class Budget:
 
     async def _share_pause(self, until: datetime) -> None:
         try:
-            await asyncio.to_thread(self._turn.pause, until)
+            await asyncio.to_thread(self._turns.pause, self.host, until)
         except DatabaseUnavailable as error:
             log.warning("Other processes were not told that %s is paused. %s", self.host, error)

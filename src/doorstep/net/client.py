@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import secrets
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
@@ -23,6 +22,7 @@ from doorstep.net.proxies import Proxies
 from doorstep.net.redirects import follow
 from doorstep.net.retry import with_retries
 from doorstep.net.robots import ROBOT_NAME, IsChallenge, Robots
+from doorstep.net.turns import Turns
 from doorstep.net.urls import endpoint, host_name, read_url
 from doorstep.net.wire import Transport, Wire
 
@@ -39,7 +39,7 @@ class Client:
     ) -> None:
         self.settings = installation.settings.network
         self._installation, self._delay = installation, delay
-        self._id = secrets.token_hex(8)
+        self._turns = Turns(installation.db)
         self._agents = cycle(self.settings.user_agents or [USER_AGENT])
         self._exempt = {endpoint(read_url(f"http://{pair}")) for pair in self.settings.allow_private}
         self._budgets: dict[str, Budget] = {}
@@ -141,7 +141,7 @@ class Client:
     def _budget(self, url: URL) -> Budget:
         host = host_name(url)
         if host not in self._budgets:
-            self._budgets[host] = Budget(self._installation, host, self._id, self._delay)
+            self._budgets[host] = Budget(self._installation, host, self._delay, self._turns)
         return self._budgets[host]
 
 

@@ -4,7 +4,11 @@ The holder of a turn paces its requests in memory, so a request costs no write. 
 lease: it is renewed while in use, handed on when another process asks, and lapses after a kill.
 """
 
+import asyncio
+import secrets
 import time
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -18,6 +22,11 @@ from doorstep.store.schema.work import hosts
 LEASE_SECONDS = 6.0
 _RENEW_WHEN_LEFT = 0.6  # of a lease
 _ROW = select(hosts).where(hosts.c.name == bindparam("host"))
+_LOCKED_ROW = _ROW.with_for_update()
+_NAMED = hosts.c.name.in_(bindparam("names"))
+_ROWS = select(hosts).where(_NAMED)
+_UPDATE = hosts.update().where(hosts.c.name == bindparam("host"))
+_UPDATE_OWN = hosts.update().where(_NAMED, hosts.c.holder == bindparam("client")).returning(hosts.c.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,57 +45,76 @@ class HostState:
     traffic: Traffic
 
 
-class Turn:
-    """One client's claim on one host. Its methods block."""
+class Turns:
+    """One client's claims on hosts. Its methods block, except for `keep`."""
 
-    def __init__(self, database: Database, host: str, client: str) -> None:
-        self._database, self._host, self._client = database, host, client
+    def __init__(self, database: Database) -> None:
+        self._database, self._client = database, secrets.token_hex(8)
+        self._to_keep: dict[str, Traffic] = {}
+        self._keeping: asyncio.Task[dict[str, HostState]]
 
-    def ask(self) -> HostState:
+    def ask(self, host: str) -> HostState:
         """Takes the turn if it is free, and else queues for it."""
         with self._database.read() as connection:
-            row, now = connection.execute(_ROW, {"host": self._host}).first(), _now(connection)
+            row, now = connection.execute(_ROW, {"host": host}).first(), _now(connection)
         if row and not self._claim(row, now):
             return self._standing(row, now)
         with self._database.write() as connection:
             if row is None:
-                connection.execute(upsert(connection, hosts).values(name=self._host).on_conflict_do_nothing())
-            row, now = (
-                connection.execute(_ROW.with_for_update(), {"host": self._host}).one(),
-                _now(connection),
-            )
+                connection.execute(upsert(connection, hosts).values(name=host).on_conflict_do_nothing())
+            row, now = connection.execute(_LOCKED_ROW, {"host": host}).one(), _now(connection)
             if changes := self._claim(row, now):
-                connection.execute(hosts.update().where(hosts.c.name == self._host).values(changes))
+                connection.execute(_UPDATE, {"host": host, **changes})
             return self._standing(row, now, ours="holder" in changes)
 
-    def keep(self, traffic: Traffic) -> HostState:
-        """Renews the turn when that is due, and otherwise only reads."""
-        with self._database.read() as connection:
-            row, now = connection.execute(_ROW, {"host": self._host}).one(), _now(connection)
-        rest_is_news = traffic.rest_left > max(row.rests_until, row.held_until) - now + 0.5
-        if _runs(row.held_until, now, share=_RENEW_WHEN_LEFT) and not rest_is_news:
-            return self._standing(row, now, ours=row.holder == self._client)
-        with self._database.write() as connection:
-            later = _now(connection)
-            ours = self._update_own(connection, rests_until=later + traffic.rest_left, **_lease(later))
-        return self._standing(row, now, ours=ours)
+    async def keep(self, host: str, traffic: Traffic) -> HostState:
+        """Renews the turn when that is due. Hosts that ask at one moment share the queries."""
+        if not self._to_keep:
+            self._keeping = asyncio.create_task(self._keep_those_asking())
+        self._to_keep[host] = traffic
+        return (await asyncio.shield(self._keeping))[host]
 
-    def give_up(self, traffic: Traffic) -> None:
+    async def _keep_those_asking(self) -> dict[str, HostState]:
+        asking, self._to_keep = self._to_keep, {}
+        return await asyncio.to_thread(self._keep, asking)
+
+    def _keep(self, traffic: Mapping[str, Traffic]) -> dict[str, HostState]:
+        with self._database.read() as connection:
+            rows, now = connection.execute(_ROWS, {"names": list(traffic)}).all(), _now(connection)
+        if any(_needs_renewing(row, traffic[row.name], now) for row in rows):
+            ours = self._renew(traffic)  # all of them, so that they next fall due together
+        else:
+            ours = {row.name for row in rows if row.holder == self._client}
+        return {row.name: self._standing(row, now, ours=row.name in ours) for row in rows}
+
+    def _renew(self, traffic: Mapping[str, Traffic]) -> set[str]:
+        """Returns the hosts whose turn was still this client's."""
+        by_rest = defaultdict(list)
+        for host, one in traffic.items():
+            by_rest[one.rest_left].append(host)
+        with self._database.write() as connection:
+            now, ours = _now(connection), set[str]()
+            for rest, names in by_rest.items():
+                ours |= self._update_own(connection, names, rests_until=now + rest, **_lease(now))
+            return ours
+
+    def give_up(self, host: str, traffic: Traffic) -> None:
         with self._database.write() as connection:
             now = _now(connection)
             self._update_own(
                 connection,
+                [host],
                 holder=None,
                 held_until=0,
                 last_request_at=now - traffic.since_last_request,
                 rests_until=now + traffic.rest_left,
             )
 
-    def pause(self, until: datetime) -> None:
+    def pause(self, host: str, until: datetime) -> None:
         with self._database.write() as connection:
             connection.execute(
                 upsert(connection, hosts)
-                .values(name=self._host, paused_until=until)
+                .values(name=host, paused_until=until)
                 .on_conflict_do_update(
                     index_elements=[hosts.c.name],
                     set_={"paused_until": until},
@@ -111,9 +139,13 @@ class Turn:
         traffic = Traffic(max(0, now - row.last_request_at), max(0, row.rests_until - now))
         return HostState(ours, self._is_wanted(row, now), row.paused_until, traffic)
 
-    def _update_own(self, connection: Connection, **changes: Any) -> bool:
-        own = hosts.update().where(hosts.c.name == self._host, hosts.c.holder == self._client)
-        return connection.execute(own.values(changes)).rowcount == 1
+    def _update_own(self, connection: Connection, names: Collection[str], **changes: Any) -> set[str]:
+        return set(connection.scalars(_UPDATE_OWN, {"names": names, "client": self._client, **changes}))
+
+
+def _needs_renewing(row: Row[Any], traffic: Traffic, now: float) -> bool:
+    rest_is_news = traffic.rest_left > max(row.rests_until, row.held_until) - now + 0.5
+    return rest_is_news or not _runs(row.held_until, now, share=_RENEW_WHEN_LEFT)
 
 
 def _lease(now: float) -> dict[str, float]:

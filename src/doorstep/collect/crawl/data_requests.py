@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from urllib.parse import unquote
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from doorstep.collect.collector import Collector, Fetched, land
 from doorstep.extract.page.dom.document import open_document
@@ -29,6 +29,9 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _CACHE_BUSTER = re.compile(r"[?&]_=\d+$")
+_REMEMBERED = select(data_requests).where(
+    data_requests.c.page_url == bindparam("url"), data_requests.c.learned_at > bindparam("since")
+)
 
 
 @dataclass(frozen=True)
@@ -143,8 +146,7 @@ def without_secrets(sent: Request) -> DataRequest | None:
 
 
 def remembered_request(connection: Connection, page_url: str, now: datetime) -> Remembered | None:
-    query = select(data_requests).filter_by(page_url=page_url).where(data_requests.c.learned_at > now - KEPT)
-    row = connection.execute(query).first()
+    row = connection.execute(_REMEMBERED, {"url": page_url, "since": now - KEPT}).first()
     return Remembered(DataRequest(**row.request), row.final_url, row.whole_up_to) if row else None
 
 
