@@ -13,7 +13,7 @@ from benchmarks.made_up_listings import PORTALS, WORDS
 from doorstep.history.listings import source_ids
 from doorstep.installation import Installation
 from doorstep.places.starter import starter_places
-from doorstep.store.batches import execute_many
+from doorstep.store.bulk import execute_many
 from doorstep.store.descriptions import packed_description
 from doorstep.store.schema.history import events, listings, properties
 

@@ -2,12 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Container
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import count
+from time import monotonic
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
@@ -15,10 +19,15 @@ from doorstep.installation import Installation
 from doorstep.model import DoorstepError
 from doorstep.store import work
 from doorstep.store.database import DatabaseUnavailable
+from doorstep.store.group_commit import GroupCommit
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 AFTER_A_FAULT = timedelta(seconds=30)
+# A worker of a grouped stage takes so many pieces, or goes on so long, and then waits for their commits.
+MOST_AHEAD, AHEAD_SECONDS = 100, 10
 
 _RENEWING = ThreadPoolExecutor(1, "leases")  # the usual threads may all be waiting for the catalog
 
@@ -30,26 +39,33 @@ Commit = Callable[[Connection], object]
 class Stage:
     kind: str
     # Does any network I/O, and returns the writes that commit together with the work's completion.
-    prepare: Callable[[work.Claim], Awaitable[Commit]]
+    prepare: Callable[[work.Claim], Awaitable[Commit | asyncio.Future[None]]]
     batch: int = 1
     workers: int = 1  # in each lane
     recurring: bool = False  # however often it fails, it is tried again
     lanes: Container[str] | None = None  # all of them, unless given
     grace: float = 0  # seconds that work under way gets to end at a stop, where a repeat would be seen
+    group: GroupCommit[Any] | None = None  # see `grouped_stage`
 
     def serves(self, kind: str, lane: str) -> bool:
         return kind == self.kind and (self.lanes is None or lane in self.lanes)
 
 
-async def claim_due(installation: Installation, stage: Stage, lane: str) -> work.Claim | None:
+async def claim_due(
+    installation: Installation, stage: Stage, lane: str, token: str | None = None
+) -> work.Claim | None:
     lease = installation.settings.schedule.lease
     return await installation.writing(
-        lambda db: work.claim(db, stage.kind, installation.now(), lease, lane=lane, limit=stage.batch)
+        lambda db: work.claim(
+            db, stage.kind, installation.now(), lease, lane=lane, limit=stage.batch, token=token
+        )
     )
 
 
 async def work_once(installation: Installation, stage: Stage, lane: str = "") -> int:
     """Claim what is due and do it. Returns how many rows were claimed."""
+    if stage.group:
+        return await _work_ahead(installation, stage, lane, stage.group)
     if held := await claim_due(installation, stage, lane):
         seeing = asyncio.ensure_future(see_through(installation, stage, held))
         try:
@@ -59,6 +75,32 @@ async def work_once(installation: Installation, stage: Stage, lane: str = "") ->
                 await asyncio.wait_for(seeing, stage.grace)
             raise
     return len(held.subjects) if held else 0
+
+
+async def _work_ahead(installation: Installation, stage: Stage, lane: str, group: GroupCommit[Any]) -> int:
+    """Go on to the next piece while the last waits for its group. It stays claimed, so a crash repeats it."""
+    pieces: list[asyncio.Task[Exception | None]] = []
+    token, ends_at = None, monotonic() + AHEAD_SECONDS
+    try:
+        while len(pieces) < MOST_AHEAD and (held := await claim_due(installation, stage, lane, token)):
+            token, prepared = held.token, asyncio.get_running_loop().create_future()
+            piece = asyncio.create_task(
+                see_through(installation, stage, held, partial(prepared.set_result, None))
+            )
+            pieces.append(piece)
+            await asyncio.wait([piece, prepared], return_when=asyncio.FIRST_COMPLETED)
+            if monotonic() > ends_at or any(piece.done() and piece.exception() for piece in pieces):
+                break
+        group.hurry()
+        if pieces:
+            await asyncio.wait(pieces)
+    finally:
+        for piece in pieces:
+            piece.cancel()
+        await asyncio.gather(*pieces, return_exceptions=True)
+    for piece in pieces:
+        piece.result()
+    return len(pieces)
 
 
 async def work_now(installation: Installation, stage: Stage, subject: int, lane: str = "") -> None:
@@ -79,12 +121,21 @@ async def work_now(installation: Installation, stage: Stage, subject: int, lane:
         await asyncio.sleep(0.25)
 
 
-async def see_through(installation: Installation, stage: Stage, held: work.Claim) -> Exception | None:
+async def see_through(
+    installation: Installation,
+    stage: Stage,
+    held: work.Claim,
+    on_prepared: Callable[[], object] = lambda: None,
+) -> Exception | None:
     """Returns what went wrong, once that is on the work's row. Raises what any other work would meet too."""
     try:
         async with _kept_alive(installation, held):
             commit = await stage.prepare(held)
-            await installation.writing(_complete, installation, held, commit)
+            if isinstance(commit, asyncio.Future):
+                on_prepared()
+                await commit
+            else:
+                await installation.writing(_complete, installation, held, commit)
     except work.LeaseLost:
         log.debug("%s work went to another worker", stage.kind)
         return DoorstepError(f"Another process has taken over this {stage.kind}.")
@@ -116,8 +167,8 @@ async def see_through(installation: Installation, stage: Stage, held: work.Claim
 def _complete(connection: Connection, installation: Installation, held: work.Claim, commit: Commit) -> None:
     next_turn = commit(connection)
     # The fence comes last: whoever holds a lock that `commit` waits for may be asking for this very work.
-    work.renew(connection, held, installation.now() + installation.settings.schedule.lease)
     if isinstance(next_turn, datetime):
+        work.renew(connection, held, next_turn)
         work.reschedule(connection, held, next_turn)
     else:
         work.finish(connection, held, installation.now())
@@ -148,6 +199,34 @@ async def _kept_alive(installation: Installation, held: work.Claim) -> AsyncIter
         yield
     finally:
         renewing.cancel()
+
+
+def grouped_stage(
+    installation: Installation,
+    kind: str,
+    fetch: Callable[[work.Claim], Awaitable[T]],
+    keep: Callable[[Connection, Sequence[T]], object],
+    **options: Any,
+) -> Stage:
+    """Each piece is fetched on its own, and `keep` writes many results at once. News waits for no company."""
+
+    def complete(connection: Connection, done: Sequence[tuple[work.Claim, T]]) -> None:
+        keep(connection, [result for _, result in done])
+        subjects: dict[str, list[int]] = defaultdict(list)
+        for held, _ in done:
+            subjects[held.token] += held.subjects
+        for token, its_subjects in subjects.items():
+            work.finish(connection, work.Claim(kind, its_subjects, token), installation.now())
+
+    group = GroupCommit(installation.db, complete)
+
+    async def prepare(held: work.Claim) -> asyncio.Future[None]:
+        committed = group.add((held, await fetch(held)))
+        if held.priority == work.NEWS:
+            group.hurry()
+        return committed
+
+    return Stage(kind, prepare, group=group, **options)
 
 
 def recurring_stage(installation: Installation, kind: str, job: Callable[[], Awaitable[timedelta]]) -> Stage:

@@ -3,7 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from doorstep.store.batches import MANY_ROWS, execute_many
+from doorstep.store.batches import MANY_ROWS
+from doorstep.store.bulk import execute_many
 from doorstep.store.schema.history import events, listings, properties
 from doorstep.store.schema.work import hosts
 from tests.support.listings import make_listing, rows, store

@@ -1,15 +1,20 @@
 """Which bytes in the raw store came from where, and which saved pages and messages have been read."""
 
 import hashlib
+from collections.abc import Sequence
 from datetime import datetime
 from typing import TypedDict
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from doorstep.model import Hints
-from doorstep.store.batches import Values, insert_rows
+from doorstep.store.batches import Values, insert_rows, update_rows
+from doorstep.store.bulk import among
 from doorstep.store.rows import fetch_one
 from doorstep.store.schema.collect import documents, taken_in
+
+_LATEST_IDS = select(func.max(documents.c.id)).where(among(documents.c.url, "urls")).group_by(documents.c.url)
+_LATEST = select(*documents.c["id", "url", "hash", "status"]).where(documents.c.id.in_(_LATEST_IDS))
 
 
 class DocumentRow(TypedDict):
@@ -31,13 +36,19 @@ def latest_document(connection: Connection, url: str) -> DocumentRow | None:
 
 
 def keep_document(connection: Connection, values: Values, now: datetime) -> int:
-    """A page that is as it was last time keeps its row, with the new date."""
-    values = values | {"landed_at": now}
-    latest = latest_document(connection, values["url"])
-    if latest is None or (latest["hash"], latest["status"]) != (values["hash"], values["status"]):
-        return insert_rows(connection, documents, [values])[0]
-    connection.execute(documents.update().filter_by(id=latest["id"]).values(values))
-    return latest["id"]
+    return keep_documents(connection, [values | {"landed_at": now}])[0]
+
+
+def keep_documents(connection: Connection, pages: Sequence[Values]) -> list[int]:
+    """Returns their ids. A page that is as it was last time keeps its row, with the new date."""
+    rows = connection.execute(_LATEST, {"urls": [page["url"] for page in pages]})
+    latest = {(row.url, row.hash, row.status): row.id for row in rows}
+    ids = [latest.get((page["url"], page["hash"], page["status"])) for page in pages]
+    update_rows(connection, documents, {n: page for n, page in zip(ids, pages, strict=True) if n})
+    new = iter(
+        insert_rows(connection, documents, [page for n, page in zip(ids, pages, strict=True) if not n])
+    )
+    return [n or next(new) for n in ids]
 
 
 def key_for(*parts: bytes) -> str:

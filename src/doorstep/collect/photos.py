@@ -5,13 +5,14 @@ import logging
 from collections.abc import Callable, Collection, Sequence
 from zlib import crc32
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from doorstep.history.listings import listing_rows
 from doorstep.installation import Installation
 from doorstep.net import Client, FetchError, Paused, Unreachable
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, put_rows
+from doorstep.store.bulk import among
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listings
@@ -26,9 +27,7 @@ _CRAWLED = (
     .join_from(listings, sources)
     .outerjoin(listing_photos)
     # Joined to an empty text, the status can't lead SQLite through the index of every active listing.
-    .where(
-        listings.c.id.in_(bindparam("ids")), sources.c.kind == "portal", listings.c.status + "" == "active"
-    )
+    .where(among(listings.c.id, "ids"), sources.c.kind == "portal", listings.c.status + "" == "active")
 )
 
 

@@ -14,7 +14,7 @@ from doorstep.model.errors import Conflict, NotFound, UsageError
 from doorstep.search.values import Point, read_commute_limit
 from doorstep.settings.sections import CommuteSettings
 from doorstep.store import work
-from doorstep.store.batches import execute_many
+from doorstep.store.bulk import execute_many
 from doorstep.store.database import lock_outbox
 from doorstep.store.schema.accounts import users
 from doorstep.store.schema.alerts import searches

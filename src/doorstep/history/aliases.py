@@ -17,6 +17,7 @@ from doorstep.normalise import external_id_of
 from doorstep.normalise.url_parts import Noise, url_parts
 from doorstep.store import work
 from doorstep.store.batches import batches, insert_rows, upsert
+from doorstep.store.bulk import among
 from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.history import listing_aliases, listings
@@ -26,9 +27,9 @@ DISTINCT = 0.8  # of stored URLs; the rest may be copies that an edited slug has
 
 _KEY = "~"  # marks an alias that is a URL without its noise
 _ALIASES = select(listing_aliases).where(
-    listing_aliases.c.source == bindparam("source"), listing_aliases.c.alias.in_(bindparam("aliases"))
+    listing_aliases.c.source == bindparam("source"), among(listing_aliases.c.alias, "aliases")
 )
-_SOURCES = select(*sources.c["name", "id", "url_noise"]).where(sources.c.name.in_(bindparam("names")))
+_SOURCES = select(*sources.c["name", "id", "url_noise"]).where(among(sources.c.name, "names"))
 
 
 def known_listings(connection: Connection, seen: Mapping[Identity, Listing]) -> dict[Identity, ListingRow]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Select, bindparam, select
 
 from doorstep.history.prices import in_terms_of
 from doorstep.history.properties import refresh_properties
@@ -12,6 +12,7 @@ from doorstep.installation import Installation
 from doorstep.model.money import Price
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows
+from doorstep.store.bulk import among
 from doorstep.store.schema.history import events, listings
 
 MATCH = "match"  # of a listing that is new or has changed
@@ -19,6 +20,9 @@ HELD_ALERT = "held_alert"  # of an event, until its listing is matched; no stage
 ALERT = "alert"  # of an event whose deliveries are to be planned
 
 STILL_NEWS = timedelta(days=1)
+
+_NEWS = select(events.c.id, events.c.listing_id).where(among(events.c.listing_id, "ids"), ~events.c.silent)
+_RECENT_NEWS = _NEWS.where(events.c.recorded_at > bindparam("since"))
 
 
 def append_events(
@@ -43,10 +47,8 @@ def append_events(
 def announce_again(connection: Connection, installation: Installation, listing_ids: Collection[int]) -> None:
     """With more known about a listing, its alert need wait no longer, and may suit more searches."""
     now = installation.now()
-    recent = select(events.c.id, events.c.listing_id).where(
-        events.c.listing_id.in_(listing_ids), ~events.c.silent, events.c.recorded_at > now - STILL_NEWS
-    )
-    _announce(connection, {row.id: row.listing_id for row in connection.execute(recent)}, now, now)
+    recent = connection.execute(_RECENT_NEWS, {"ids": listing_ids, "since": now - STILL_NEWS})
+    _announce(connection, {row.id: row.listing_id for row in recent}, now, now)
 
 
 def break_silence(connection: Connection, installation: Installation, event_ids: Select[int]) -> None:
@@ -83,10 +85,9 @@ def _announce(connection: Connection, news: Mapping[int, int], now: datetime, du
 def release_events(connection: Connection, listing_ids: Collection[int]) -> None:
     """These listings are matched, so the events that were held for that go on to the alert stage."""
     by_due = defaultdict(list)
-    for batch in batches(listing_ids):
-        news = select(events.c.id).where(events.c.listing_id.in_(batch), ~events.c.silent)
-        for n, due_at in work.take_over(connection, HELD_ALERT, connection.scalars(news).all()).items():
-            by_due[due_at].append(n)
+    news = connection.scalars(_NEWS, {"ids": listing_ids}).all()
+    for n, due_at in work.take_over(connection, HELD_ALERT, news).items():
+        by_due[due_at].append(n)
     for due_at, event_ids in by_due.items():
         work.enqueue(connection, ALERT, event_ids, due_at)
 

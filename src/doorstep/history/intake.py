@@ -1,7 +1,7 @@
 """The one way that listings are stored. A change, its events and its work commit together."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Final
@@ -41,9 +41,16 @@ def identity(listing: Listing) -> Identity:
 
 @cycle_collector_paused()
 def store_sightings(
-    connection: Connection, installation: Installation, seen: Sequence[Listing], sighting: Sighting
+    connection: Connection,
+    installation: Installation,
+    seen: Sequence[Listing],
+    sighting: Sighting,
+    moments: Mapping[Identity, datetime] | None = None,
 ) -> StoredSighting:
-    """Store a batch of listings. Of several with one identity, the first counts. An erased one gets no id."""
+    """Store a batch of listings. Of several with one identity, the first counts. An erased one gets no id.
+
+    `moments` says when each was seen, if not all at the sighting's own.
+    """
     lock_catalog(connection)
     batch: dict[Identity, Listing] = {}
     for listing in load_erased(connection).admitted(seen):
@@ -54,10 +61,13 @@ def store_sightings(
     rows = known_listings(connection, batch) if from_url else find_listings(connection, sources, batch)
     speakers = {row["id"]: key for key, row in reversed(rows.items())}  # one listing may come under two ids
     now = installation.now()
+    own = {key: replace(sighting, at=at) for key, at in (moments or {}).items()}
     changes = {
-        key: later_sighting(rows[key], listing, in_order(sighting, rows[key], now), installation.settings)
+        key: later_sighting(
+            rows[key], listing, in_order(own.get(key, sighting), rows[key], now), installation.settings
+        )
         if key in rows
-        else first_sighting(listing, sighting, installation.settings)
+        else first_sighting(listing, own.get(key, sighting), installation.settings)
         for key, listing in batch.items()
         if key not in rows or speakers[rows[key]["id"]] == key
     }

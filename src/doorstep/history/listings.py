@@ -13,6 +13,7 @@ from doorstep.model import Listing
 from doorstep.model.money import per_period
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.store.batches import Values, batches, upsert
+from doorstep.store.bulk import among
 from doorstep.store.descriptions import DESCRIPTION, packed_description
 from doorstep.store.rows import ListingRow, fetch, pick
 from doorstep.store.schema.collect import sources
@@ -21,13 +22,13 @@ from doorstep.store.schema.history import listings
 Identity = tuple[str, str]  # source, external id
 
 LISTING_ROWS = select(listings, DESCRIPTION, sources.c.name.label("source")).join_from(listings, sources)
-_BY_IDS = LISTING_ROWS.where(listings.c.id.in_(bindparam("ids")))
+_BY_IDS = LISTING_ROWS.where(among(listings.c.id, "ids"))
 _BY_IDENTITY = LISTING_ROWS.where(
-    listings.c.source_id == bindparam("source_id"), listings.c.external_id.in_(bindparam("external_ids"))
+    listings.c.source_id == bindparam("source_id"), among(listings.c.external_id, "external_ids")
 )
 _COLUMNS = tuple(key for key in LISTING_KEYS if key not in ("source", "description"))
 
-_BY_NAMES = select(sources.c.name, sources.c.id).where(sources.c.name.in_(bindparam("names")))
+_BY_NAMES = select(sources.c.name, sources.c.id).where(among(sources.c.name, "names"))
 
 
 def listing_rows(connection: Connection, ids: Collection[int]) -> list[ListingRow]:

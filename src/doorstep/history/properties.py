@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypedDict
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from doorstep.model.scams import warnings_in
-from doorstep.store.batches import Values, batches, execute_many, insert_rows, update_rows
+from doorstep.store.batches import Values, batches, insert_rows, update_rows
+from doorstep.store.bulk import among, execute_many
 from doorstep.store.rows import Facts, fetch, pick
 from doorstep.store.schema.history import FACT_NAMES, listings, properties
 
@@ -33,14 +34,8 @@ _STATUSES = ("active", "stale", "removed")
 _LISTINGS = select(
     *listings.c["id", "property_id", "detailed_at", "photos", "feature_words", "copy_warning", *FACT_NAMES]
 )
-_LISTINGS_BY = {
-    name: _LISTINGS.where(listings.c[name].in_(bindparam("ids"))) for name in ("id", "property_id")
-}
-_REVISE = (
-    properties.update()
-    .where(properties.c.id == bindparam("row_id"))
-    .values(revision=properties.c.revision + 1)
-)
+_LISTINGS_BY = {name: _LISTINGS.where(among(listings.c[name], "ids")) for name in ("id", "property_id")}
+_REVISE = properties.update().values(revision=properties.c.revision + 1)
 
 
 class _Matched(TypedDict):

@@ -33,7 +33,8 @@ from doorstep.market.terms import parent_of
 from doorstep.market.valuation import refresh_estimates
 from doorstep.model.garbage import cycle_collector_paused
 from doorstep.stage import Stage, recurring_stage
-from doorstep.store.batches import Values, batches, execute_many
+from doorstep.store.batches import Values, batches
+from doorstep.store.bulk import execute_many
 from doorstep.store.database import lock
 from doorstep.store.schema.columns import MICROSECOND
 from doorstep.store.schema.market import market_blocks, market_figures, market_strata

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, func, select
 
 from doorstep.history.events import MATCH, release_events
 from doorstep.history.listings import listing_rows, stored_listing
@@ -18,15 +18,14 @@ from doorstep.match.sketch import Sketch, sketch_of
 from doorstep.model.garbage import cycle_collector_paused
 from doorstep.stage import Commit, Stage
 from doorstep.store.batches import batches
+from doorstep.store.bulk import among
 from doorstep.store.database import lock_catalog
 from doorstep.store.journal import has_journal, noting
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.match import listing_photos
 from doorstep.store.work import Claim, by_run
 
-_HASHES = select(*listing_photos.c["listing_id", "hashes"]).where(
-    listing_photos.c.listing_id.in_(bindparam("ids"))
-)
+_HASHES = select(*listing_photos.c["listing_id", "hashes"]).where(among(listing_photos.c.listing_id, "ids"))
 
 BATCH = 500
 

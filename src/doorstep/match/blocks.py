@@ -9,10 +9,11 @@ from math import cos, floor, log, radians
 from typing import Any
 from zlib import crc32
 
-from sqlalchemy import Connection, Select, Table, bindparam, select
+from sqlalchemy import Connection, Select, Table, select
 
 from doorstep.match.sketch import Sketch
 from doorstep.store.batches import Values, batches, put_rows
+from doorstep.store.bulk import among
 
 TEXT_KEYS = 2
 SIZE_TOLERANCE = 0.08
@@ -179,7 +180,7 @@ class Blocks:
 
 @cache
 def _by_keys(table: Table) -> Select[int, bytes]:
-    return select(table.c.key, table.c.entries).where(table.c.key.in_(bindparam("keys")))
+    return select(table.c.key, table.c.entries).where(among(table.c.key, "keys"))
 
 
 def _pack(entries: list[int]) -> bytes:

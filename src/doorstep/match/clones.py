@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from doorstep.history.properties import refresh_properties
 from doorstep.match.boilerplate import copies, same_text
@@ -11,6 +11,7 @@ from doorstep.match.evidence import FEWEST_PHRASES, agent_level
 from doorstep.match.location import address_level, metres_apart, place_level
 from doorstep.match.sketch import Sketch, follows
 from doorstep.store.batches import batches, update_rows
+from doorstep.store.bulk import among
 from doorstep.store.schema.history import listings
 
 CHEAPER = 0.7  # of the original's price, at most
@@ -18,9 +19,8 @@ LEAST = 0.15  # under this share of it, a price is more likely by the night or t
 ANOTHER_TOWN_METRES = 25_000
 SAME_SIZE = 0.9
 
-_IDS = bindparam("ids", type_=listings.c.id.type, expanding=True)
 _MARKED = select(*listings.c["id", "copy_of", "copy_warning"]).where(
-    listings.c.copy_of.in_(_IDS) | (listings.c.id.in_(_IDS) & listings.c.copy_of.is_not(None))
+    among(listings.c.copy_of, "ids") | (among(listings.c.id, "ids") & listings.c.copy_of.is_not(None))
 )
 
 

@@ -5,12 +5,13 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from doorstep.match import blocks
 from doorstep.match.blocks import Blocks
 from doorstep.match.sketch import Sketch, pack, unpack
 from doorstep.store.batches import Values, batches, put_rows
+from doorstep.store.bulk import among
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.match import listing_photos, match_blocks, match_sketches, photo_blocks
 
@@ -27,7 +28,7 @@ _SKETCHES = (
     )
     .join_from(match_sketches, listings)
     .outerjoin(listing_photos)
-    .where(match_sketches.c.listing_id.in_(bindparam("ids")))
+    .where(among(match_sketches.c.listing_id, "ids"))
 )
 
 
@@ -56,7 +57,7 @@ def near_keys(connection: Connection, keys: Collection[int], unsaved: Iterable[i
             value = _band(key, band)
             for probe in (value, *(value ^ 1 << bit for bit in range(BAND_BITS))):
                 askers[probe].append(key)
-        query = select(photo_blocks.c.key).where(photo_blocks.c[f"band_{band}"].in_(bindparam("probes")))
+        query = select(photo_blocks.c.key).where(among(photo_blocks.c[f"band_{band}"], "probes"))
         stored = [key for batch in batches(askers) for key in connection.scalars(query, {"probes": batch})]
         for other in (*stored, *unsaved):
             for key in askers.get(_band(other, band), ()):

@@ -4,19 +4,20 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from doorstep.match.explanation import Evidence, evidence_of
 from doorstep.match.groups import Edge, Grouping
 from doorstep.match.model import Model
 from doorstep.store.batches import batches, insert_rows
+from doorstep.store.bulk import among
 from doorstep.store.schema.match import judgements
 
 Verdict = Literal["same", "different", "unsure"]
 
 _COLUMNS = judgements.c["id", "listing_a", "listing_b", "verdict", "score", "decision_id"]
 _OF_LISTINGS = select(*_COLUMNS).where(
-    judgements.c.listing_a.in_(bindparam("ids")) | judgements.c.listing_b.in_(bindparam("ids"))
+    among(judgements.c.listing_a, "ids") | among(judgements.c.listing_b, "ids")
 )
 
 

@@ -7,7 +7,7 @@ newcomer touches gives nearly the same properties in any order of arrival.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from doorstep.match.explanation import Evidence, assess
 from doorstep.match.groups import Grouping, Ruling, group
@@ -22,12 +22,13 @@ from doorstep.match.training import current_model
 from doorstep.model import DoorstepError, Remedy
 from doorstep.settings.sections import MatchingSettings
 from doorstep.store.batches import batches
+from doorstep.store.bulk import among
 from doorstep.store.schema.history import listings
 
 RIVAL = -2.0  # log-odds under which a newcomer is too weak a rival to undo a match
 FIRST_SIGNS = 4  # once this many other homes share a text or a photo, it is known to be common
 
-_MEMBERS = select(*listings.c["id", "property_id"]).where(listings.c.property_id.in_(bindparam("ids")))
+_MEMBERS = select(*listings.c["id", "property_id"]).where(among(listings.c.property_id, "ids"))
 
 
 class Vicinity:

@@ -51,10 +51,11 @@ def working_gazetteer(connection: Connection, installation: Installation) -> Ite
     """
     lock_catalog(connection)
     edition, gazetteer = _kept.pop(installation, (None, None))
-    if gazetteer is None or edition != _edition(connection):
+    connection.info["places_edition"] = connection.scalar(_EDITION)
+    if gazetteer is None or edition != connection.info["places_edition"]:
         gazetteer = stored_gazetteer(connection)
     yield gazetteer
-    _kept[installation] = _edition(connection), gazetteer
+    _kept[installation] = connection.info["places_edition"], gazetteer
 
 
 def save_places(connection: Connection, given: Collection[Place], *, learned: bool) -> None:
@@ -77,12 +78,8 @@ def save_places(connection: Connection, given: Collection[Place], *, learned: bo
 
 def new_edition(connection: Connection) -> None:
     connection.execute(places_edition.delete())
-    connection.execute(places_edition.insert().values(token=secrets.token_hex(8)))
-
-
-def _edition(connection: Connection) -> str | None:
-    token: str | None = connection.scalar(_EDITION)
-    return token
+    token = connection.info["places_edition"] = secrets.token_hex(8)
+    connection.execute(places_edition.insert().values(token=token))
 
 
 def _row(place: Place) -> dict[str, object]:

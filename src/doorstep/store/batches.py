@@ -1,14 +1,14 @@
 """Set-based reads and writes that are the same on both databases."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice, repeat
+from operator import is_not, itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import (
     BigInteger,
     Connection,
-    Dialect,
     Insert,
     Select,
     Table,
@@ -22,21 +22,22 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.types import TypeDecorator, TypeEngine
 
+from doorstep.store.bulk import Values as Values
+from doorstep.store.bulk import execute_many
+
 T = TypeVar("T")
-Values = dict[str, Any]
 
 MANY_ROWS = 100  # enough to repay compiling a statement afresh
 
 # The highest id that each table has ever had.
 SQLITE_SEQUENCE = sql.table("sqlite_sequence", sql.column("name"), sql.column("seq"))
 
-_Parameter = tuple[str, Any, Callable[[Any], Any] | None]  # its name, its value unless a row's, its converter
-
 
 class _Statements(NamedTuple):
     insert: Insert
     update: Update
     last_id: Select[Any]
+    next_ids: Select[Any]
 
 
 def batches(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
@@ -55,45 +56,19 @@ def dialect_insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Ins
     return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
-def execute_many(connection: Connection, statement: Insert | Update, rows: Sequence[Values]) -> None:
-    """Run a statement once for each of some rows that have the same keys. Build the statement only once.
-
-    SQLAlchemy converts values a row at a time, which takes longer than SQLite takes to store them.
-    """
-    if not rows:
-        return
-    prepared = _prepared(connection.dialect, statement, tuple(rows[0]))
-    if prepared is None:
-        connection.execute(statement, rows)
-        return
-    if before_write := connection.info.get("before_write"):  # no event of SQLAlchemy's tells of this one
-        before_write(statement, rows)
-    text, parameters = prepared
-    columns: list[Iterable[Any]] = []
-    for name, constant, convert in parameters:
-        values = [row[name] for row in rows] if name in rows[0] else repeat(constant, len(rows))
-        columns.append(map(convert, values) if convert else values)
-    connection.exec_driver_sql(text, list(zip(*columns, strict=True)))
-
-
-@lru_cache(maxsize=256)
-def _prepared(
-    dialect: Dialect, statement: Insert | Update, names: tuple[str, ...]
-) -> tuple[str, list[_Parameter]] | None:
-    if dialect.name != "sqlite":
-        return None
-    compiled = dialect.statement_compiler(dialect, statement, column_keys=list(names))
-    if compiled.prefetch:  # columns with defaults, which only SQLAlchemy fills in
-        return None
-    binds = [(name, compiled.binds[name]) for name in compiled.positiontup or ()]
-    return compiled.string, [
-        (name, bind.value, bind.type.dialect_impl(dialect).bind_processor(dialect)) for name, bind in binds
-    ]
-
-
 def put_rows(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
     """Insert whole rows, each in place of any that has its primary key."""
     execute_many(connection, _replacement(connection.dialect.name, table), rows)
+
+
+def add_missing_rows(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
+    """Insert those whose key no row has yet."""
+    execute_many(connection, _addition(connection.dialect.name, table), rows)
+
+
+@cache
+def _addition(dialect: str, table: Table) -> Insert:
+    return dialect_insert(dialect, table).on_conflict_do_nothing()
 
 
 @cache
@@ -107,8 +82,10 @@ def _replacement(dialect: str, table: Table) -> Insert:
 
 @cache
 def _statements(table: Table) -> _Statements:
-    update = table.update().where(table.c.id == bindparam("row_id"))
-    return _Statements(table.insert(), update, select(SQLITE_SEQUENCE.c.seq).filter_by(name=table.name))
+    last_id = select(SQLITE_SEQUENCE.c.seq).filter_by(name=table.name)
+    next_id = func.nextval(func.pg_get_serial_sequence(table.name, "id"))
+    next_ids = select(next_id).select_from(func.generate_series(1, bindparam("count", type_=BigInteger)))
+    return _Statements(table.insert(), table.update(), last_id, next_ids)
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[Values]) -> list[int]:
@@ -118,7 +95,7 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[Values]) ->
     ids = _next_ids(connection, table, len(rows))
     names = list(rows[0])
     if len(rows) >= MANY_ROWS:  # a driver is slow to send a null, and most sources lack most fields
-        names = [name for name in names if any(row[name] is not None for row in rows)]
+        names = [name for name in names if any(map(is_not, map(itemgetter(name), rows), repeat(None)))]
     numbered = [{name: row[name] for name in names} | {"id": n} for n, row in zip(ids, rows, strict=True)]
     execute_many(connection, _statements(table).insert, numbered)
     return ids
@@ -127,8 +104,7 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[Values]) ->
 def _next_ids(connection: Connection, table: Table, count: int) -> list[int]:
     """To number rows beforehand is much quicker than to have their ids returned in order."""
     if connection.dialect.name == "postgresql":
-        next_id = func.nextval(func.pg_get_serial_sequence(table.name, "id"))
-        return sorted(connection.scalars(select(next_id).select_from(func.generate_series(1, count))))
+        return sorted(connection.scalars(_statements(table).next_ids, {"count": count}))
     first = (connection.scalar(_statements(table).last_id) or 0) + 1  # SQLite has no other writer
     return list(range(first, first + count))
 

@@ -8,10 +8,11 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Select, func, select
+from sqlalchemy import BigInteger, Connection, Engine, Select, bindparam, func, select
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
@@ -111,6 +112,7 @@ def writing_for(run_id: int) -> Iterator[None]:
 def _transaction(engine: Engine) -> Iterator[Connection]:
     try:
         with engine.begin() as connection:
+            connection.info["locks"] = set()
             yield connection
     except PoolTimeout:
         raise DatabaseUnavailable("every connection is busy") from None
@@ -129,14 +131,19 @@ def lock(connection: Connection, name: str, *, shared: bool = False, most_silenc
 
     The server drops a holder that says nothing for `most_silence`, as its machine is frozen or cut off.
     """
-    if connection.dialect.name == "postgresql":
-        take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
-        query: Select[*tuple[Any, ...]] = select(take(zlib.crc32(name.encode())))
-        if most_silence:
-            query = query.add_columns(
-                func.set_config("idle_in_transaction_session_timeout", most_silence, True)
-            )
-        connection.execute(query)
+    taken = connection.info["locks"]
+    if connection.dialect.name == "postgresql" and taken.isdisjoint({(name, False), (name, shared)}):
+        connection.execute(_locking(shared, most_silence), {"key": zlib.crc32(name.encode())})
+        taken.add((name, shared))
+
+
+@cache
+def _locking(shared: bool, most_silence: str | None) -> Select[*tuple[Any, ...]]:
+    take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+    query: Select[*tuple[Any, ...]] = select(take(bindparam("key", type_=BigInteger)))
+    if most_silence:
+        return query.add_columns(func.set_config("idle_in_transaction_session_timeout", most_silence, True))
+    return query
 
 
 def lock_catalog(connection: Connection) -> None:

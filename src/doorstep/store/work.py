@@ -11,7 +11,6 @@ from sqlalchemy import (
     Connection,
     Insert,
     Select,
-    and_,
     bindparam,
     case,
     func,
@@ -20,7 +19,8 @@ from sqlalchemy import (
     tuple_,
 )
 
-from doorstep.store.batches import batches, dialect_insert, execute_many
+from doorstep.store.batches import dialect_insert
+from doorstep.store.bulk import Values, among, execute_many
 from doorstep.store.schema.work import work
 
 MOST_ATTEMPTS = 6
@@ -40,6 +40,26 @@ _DUE_FROM = _FIRST.where(
 _heads = select(_FIRST.subquery()).cte("heads", recursive=True)
 _next = _FIRST.where(tuple_(*_QUEUE) > tuple_(*_heads.c["kind", "lane", "priority"])).lateral()
 _HEADS = _heads.union_all(select(_next).select_from(_heads.join(_next, true())))
+
+_OF_KIND = work.c.kind == bindparam("its_kind")
+_SUBJECTS = _OF_KIND & among(work.c.subject, "subjects")
+_HELD = _SUBJECTS & (work.c.token == bindparam("its_token"))
+_CLAIMABLE = (
+    select(work.c.subject, work.c.attempts)
+    .where(
+        ~work.c.dead, _OF_KIND, work.c.due_at <= bindparam("now"), work.c.priority == bindparam("priority")
+    )
+    .order_by(work.c.due_at, work.c.subject)
+    .limit(bindparam("most"))
+    .with_for_update(skip_locked=True)
+)
+_CLAIMABLE_BY = {name: _CLAIMABLE.where(work.c[name] == bindparam(name)) for name in ("lane", "subject")}
+_TAKE = work.update().where(_SUBJECTS).values(again=False, attempts=work.c.attempts + 1)
+_CHANGE = work.update().where(_HELD)
+_FINISH = work.delete().where(_HELD, ~work.c.again)
+_ASKERS = select(*work.c["subject", "run_id"]).where(_HELD)
+_PENDING = select(work.c.subject).where(_SUBJECTS)
+_TAKE_OVER = work.delete().where(_SUBJECTS, work.c.token.is_(None)).returning(work.c.subject, work.c.due_at)
 
 
 class LeaseLost(Exception):
@@ -139,15 +159,16 @@ def claim(
     lane: str = "",
     limit: int = 1,
     subject: int | None = None,
+    token: str | None = None,
 ) -> Claim | None:
-    """A lane's longest-due rows of one priority, or just `subject`. A lapsed lease makes a row due again."""
-    query = select(work.c.subject, work.c.attempts).where(
-        ~work.c.dead, work.c.kind == kind, work.c.due_at <= now
-    )
-    query = query.where(work.c.lane == lane if subject is None else work.c.subject == subject)
-    query = query.order_by(work.c.due_at, work.c.subject).limit(limit).with_for_update(skip_locked=True)
+    """A lane's longest-due rows of one priority, or just `subject`. A lapsed lease makes a row due again.
+
+    Claims that share a `token` count as one worker's.
+    """
+    query = _CLAIMABLE_BY["lane" if subject is None else "subject"]
+    wanted = {"its_kind": kind, "now": now, "lane": lane, "subject": subject, "most": limit}
     for priority in PRIORITIES:  # one at a time, as the index can then skip what is not due
-        if rows := connection.execute(query.where(work.c.priority == priority)).all():
+        if rows := connection.execute(query, wanted | {"priority": priority}).all():
             break
     else:
         return None
@@ -155,9 +176,10 @@ def claim(
     subjects = (
         [rows[0].subject] if rows[0].attempts > 1 else [row.subject for row in rows if row.attempts < 2]
     )
-    taken = Claim(kind, subjects, secrets.token_hex(8), priority)
-    values = {"token": taken.token, "due_at": now + lease, "again": False, "attempts": work.c.attempts + 1}
-    connection.execute(work.update().where(work.c.kind == kind, work.c.subject.in_(subjects)).values(values))
+    taken = Claim(kind, subjects, token or secrets.token_hex(8), priority)
+    connection.execute(
+        _TAKE, {"its_kind": kind, "subjects": subjects, "token": taken.token, "due_at": now + lease}
+    )
     return taken
 
 
@@ -178,55 +200,50 @@ def seize(
 
 def renew(connection: Connection, held: Claim, until: datetime) -> None:
     """Extend the lease. As it also checks the token, it fences any transaction that it is part of."""
-    if connection.execute(work.update().where(_of(held)).values(due_at=until)).rowcount != len(held.subjects):
+    if _change(connection, held, due_at=until) != len(held.subjects):
         raise LeaseLost
 
 
 def prolong(connection: Connection, held: Claim, until: datetime) -> None:
     """Like `renew`, for a heartbeat. It waits for no row, and so can't deadlock; nobody can claim those."""
-    free = select(work.c.subject).where(_of(held)).with_for_update(skip_locked=True)
-    connection.execute(work.update().where(_of(held), work.c.subject.in_(free)).values(due_at=until))
+    free = select(work.c.subject).where(_HELD).with_for_update(skip_locked=True)
+    connection.execute(_CHANGE.where(work.c.subject.in_(free)).values(due_at=until), _naming(held))
 
 
 def finish(connection: Connection, held: Claim, now: datetime) -> None:
-    """Call last in the transaction that holds the work's result."""
-    done = connection.execute(work.delete().where(_of(held), ~work.c.again)).rowcount
-    repeated = work.update().where(_of(held)).values(token=None, again=False, attempts=0, due_at=now)
-    if done < len(held.subjects) and done + connection.execute(repeated).rowcount < len(held.subjects):
+    """Call last in the transaction that holds the work's result, which it fences."""
+    left = len(held.subjects) - connection.execute(_FINISH, _naming(held)).rowcount
+    if left and _change(connection, held, token=None, again=False, attempts=0, due_at=now) < left:
         raise LeaseLost
 
 
 def reschedule(connection: Connection, held: Claim, due_at: datetime) -> None:
     """In place of `finish`, for work that recurs."""
-    values = {"token": None, "due_at": due_at, "again": False, "attempts": 0, "error": None}
-    connection.execute(work.update().where(_of(held)).values(values))
+    _change(connection, held, token=None, due_at=due_at, again=False, attempts=0, error=None)
 
 
 def postpone(connection: Connection, held: Claim, until: datetime, reason: str | None = None) -> None:
     """Hand the work back, without counting the attempt."""
     values = {"token": None, "due_at": until, "attempts": work.c.attempts - 1, "error": reason}
-    connection.execute(work.update().where(_of(held)).values(values))
+    connection.execute(_CHANGE.values(values), _naming(held))
 
 
 def fail(connection: Connection, held: Claim, now: datetime, error: str) -> None:
     """Try again after 2 s, then four times longer each time; after the last attempt the work is dead."""
-    attempts = connection.scalar(select(func.max(work.c.attempts)).where(_of(held))) or 1
+    attempts = connection.scalar(select(func.max(work.c.attempts)).where(_HELD), _naming(held)) or 1
     wait = FIRST_RETRY * 4 ** (min(attempts, MOST_ATTEMPTS) - 1) if len(held.subjects) == 1 else timedelta()
     values = {"token": None, "due_at": now + wait, "dead": work.c.attempts >= MOST_ATTEMPTS, "error": error}
-    connection.execute(work.update().where(_of(held)).values(values))
+    connection.execute(_CHANGE.values(values), _naming(held))
 
 
 def pending(connection: Connection, kind: str, subjects: Collection[int]) -> set[int]:
     """Those of `subjects` whose work is not done yet."""
-    query = select(work.c.subject).where(work.c.kind == kind)
-    return {
-        n for batch in batches(subjects) for n in connection.scalars(query.where(work.c.subject.in_(batch)))
-    }
+    return set(connection.scalars(_PENDING, {"its_kind": kind, "subjects": subjects}) if subjects else ())
 
 
 def by_run(connection: Connection, held: Claim) -> dict[int | None, list[int]]:
     """A claim's subjects, by the run with a journal that asked for them."""
-    rows = connection.execute(select(*work.c["subject", "run_id"]).where(_of(held)))
+    rows = connection.execute(_ASKERS, _naming(held))
     asked = {row.subject: row.run_id for row in rows}
     subjects: dict[int | None, list[int]] = {}
     for subject in held.subjects:
@@ -242,17 +259,17 @@ def withdraw(connection: Connection, kind: str, run_id: int) -> set[int]:
 
 def take_over(connection: Connection, kind: str, subjects: Collection[int]) -> dict[int, datetime]:
     """Remove unclaimed work that this transaction sees to, or that is not wanted. Returns when it was due."""
-    unclaimed = work.delete().where(work.c.kind == kind, work.c.token.is_(None))
-    removal = unclaimed.returning(work.c.subject, work.c.due_at)
-    return {
-        row.subject: row.due_at
-        for batch in batches(subjects)
-        for row in sorted(connection.execute(removal.where(work.c.subject.in_(batch))))
-    }
+    rows = connection.execute(_TAKE_OVER, {"its_kind": kind, "subjects": subjects}) if subjects else ()
+    return {row.subject: row.due_at for row in sorted(rows)}
 
 
-def _of(held: Claim) -> ColumnElement[bool]:
-    return and_(work.c.kind == held.kind, work.c.subject.in_(held.subjects), work.c.token == held.token)
+def _naming(held: Claim) -> Values:
+    return {"its_kind": held.kind, "subjects": held.subjects, "its_token": held.token}
+
+
+def _change(connection: Connection, held: Claim, **values: object) -> int:
+    """Returns how many of its rows the claim still held."""
+    return connection.execute(_CHANGE, _naming(held) | values).rowcount
 
 
 def lanes_in_want(

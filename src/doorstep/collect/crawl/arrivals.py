@@ -4,6 +4,7 @@ The evidence is its own date, its id, and its place among the adverts that are k
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -19,6 +20,7 @@ from doorstep.collect.feeds import Feed, find_feeds
 from doorstep.history.events import break_silence, silence
 from doorstep.installation import Installation
 from doorstep.model import Listing, Page
+from doorstep.store.bulk import among
 from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import feed_listings, feeds, runs
 from doorstep.store.schema.history import events, listings
@@ -32,6 +34,12 @@ ID_SPREAD = 0.2  # a counter's ids lie this close together; random ones fill the
 FALLEN_WITHIN = Decimal("1.2")  # of a search's limit; a price is seldom cut by more
 
 _AMOUNT = re.compile(r"(?<!\d)\d{1,10}0(?!\d)")  # people choose round limits
+_WATCHED_BY = (
+    select(*feed_listings.c["listing_id", "feed_id"])
+    .join_from(feed_listings, feeds)
+    .join_from(feed_listings, listings)
+    .where(among(feed_listings.c.listing_id, "ids"), feeds.c.primed_at < listings.c.first_seen_at)
+)
 
 
 class Place(NamedTuple):
@@ -219,17 +227,24 @@ def announce_overheard(
     break_silence(connection, installation, overheard)
 
 
-def weigh_own_date(
-    connection: Connection, installation: Installation, row: ListingRow, page: Listing
+def weigh_own_dates(
+    connection: Connection, installation: Installation, pages: Sequence[tuple[ListingRow, Listing]]
 ) -> None:
     """A listing's page, read for the first time, may give the date that its card left out."""
-    if page.listed_at is None or row["listed_at"] or row["detailed_at"]:
-        return
-    at = row["first_seen_at"]
-    shown_in = select(feed_listings.c.feed_id).filter_by(listing_id=row["id"])
-    watching = find_feeds(connection, feeds.c.id.in_(shown_in), feeds.c.primed_at < at)
-    verdicts = {Arrivals(connection, feed, at).by_date(page) for feed in watching}
-    if "new" in verdicts:
-        announce_arrivals(connection, installation, [row["id"]], at)
-    elif verdicts == {"old"}:
-        silence(connection, select(events.c.id).filter_by(listing_id=row["id"], kind="listed"))
+    dated = {
+        row["id"]: (row["first_seen_at"], page)
+        for row, page in pages
+        if page.listed_at and not (row["listed_at"] or row["detailed_at"])
+    }
+    feed_ids = defaultdict(list)
+    for listing_id, feed_id in connection.execute(_WATCHED_BY, {"ids": dated}) if dated else ():
+        feed_ids[listing_id].append(feed_id)
+    wanted = {n for its_feeds in feed_ids.values() for n in its_feeds}
+    watching = {feed.id: feed for feed in find_feeds(connection, feeds.c.id.in_(wanted))} if wanted else {}
+    for listing_id, its_feeds in feed_ids.items():
+        at, page = dated[listing_id]
+        verdicts = {Arrivals(connection, watching[n], at).by_date(page) for n in its_feeds}
+        if "new" in verdicts:
+            announce_arrivals(connection, installation, [listing_id], at)
+        elif verdicts == {"old"}:
+            silence(connection, select(events.c.id).filter_by(listing_id=listing_id, kind="listed"))

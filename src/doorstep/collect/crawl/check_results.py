@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from urllib.parse import unquote, urlsplit
 
 from sqlalchemy import Connection
@@ -15,7 +16,7 @@ from doorstep.extract.page.template.own_page import Known
 from doorstep.history.aliases import add_aliases, known_listings, note_same_property
 from doorstep.history.intake import identity, store_sightings
 from doorstep.history.likeness import likeness
-from doorstep.history.listings import stated_listing
+from doorstep.history.listings import Identity, stated_listing
 from doorstep.history.prices import said
 from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
@@ -125,6 +126,7 @@ def keep_live(
     installation: Installation,
     answers: Sequence[tuple[ListingRow, Listing]],
     sighting: Sighting,
+    moments: Mapping[Identity, datetime] | None = None,
 ) -> Counter[str]:
     """Store what these listings' URLs gave. One that led to a new id goes on under it, or gives way to it."""
     erased = load_erased(connection)  # a page that names an erased advertiser only shows that it is live
@@ -138,7 +140,7 @@ def keep_live(
             note_same_property(connection, row["id"], successor["id"], installation.now())
             proof = Proof("withdrawn", f"posted again as {live.url}")
             remove_listings(connection, installation, {row["id"]: proof}, replace(sighting, silent=True))
-    return store_sightings(connection, installation, [live for _, live in answers], sighting).counts
+    return store_sightings(connection, installation, [live for _, live in answers], sighting, moments).counts
 
 
 def _keeps_id(asked: str, external_id: str, url: str, profiles: Profiles) -> bool:

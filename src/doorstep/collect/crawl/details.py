@@ -1,26 +1,29 @@
 """Fetch the page behind a card that is new or has changed."""
 
-from collections.abc import Awaitable, Callable, Container
+from collections.abc import Awaitable, Callable, Container, Sequence
 from datetime import timedelta
 from functools import partial
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection, select
 
 from doorstep.collect.collector import Collector
-from doorstep.collect.crawl.arrivals import weigh_own_date
+from doorstep.collect.crawl.arrivals import weigh_own_dates
 from doorstep.collect.crawl.check_results import CheckResult, ask, keep_live
-from doorstep.collect.documents import keep_document
+from doorstep.collect.documents import keep_documents
 from doorstep.collect.photos import fetch_photos
 from doorstep.collect.upgrade import reread_after_upgrade
 from doorstep.history.events import announce_again
+from doorstep.history.intake import identity
 from doorstep.history.listings import listing_rows
 from doorstep.history.removals import remove_listings
 from doorstep.history.sightings import Sighting
 from doorstep.installation import Installation
 from doorstep.net import Paused, Unreachable
-from doorstep.stage import Commit, Stage
+from doorstep.stage import Stage, grouped_stage
 from doorstep.store import work
 from doorstep.store.batches import update_rows
+from doorstep.store.bulk import among
 from doorstep.store.database import lock_catalog
 from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import feed_listings, feeds
@@ -29,30 +32,44 @@ from doorstep.store.schema.history import listings
 REFUSALS_BEFORE_REST = 5
 REST = timedelta(minutes=30)
 
-Prepare = Callable[[work.Claim], Awaitable[Commit]]
+T = TypeVar("T")
+Fetch = Callable[[work.Claim], Awaitable[T]]
+
+_TRUSTED = (
+    select(feeds.c.url).join(feed_listings).where(feeds.c.trusted, among(feed_listings.c.listing_id, "ids"))
+)
+
+
+class DetailPage(NamedTuple):
+    row: ListingRow
+    verdict: CheckResult
+    sighting: Sighting
 
 
 def detail_stages(collector: Collector, sources: Container[str] | None = None) -> list[Stage]:
-    workers = collector.installation.settings.network.concurrency
+    installation = collector.installation
     details = _trusting_feeds(collector, partial(fetch_details, collector))
-    photos = _trusting_feeds(collector, partial(fetch_photos, collector.installation, collector.client))
-    return [Stage("detail", details, workers=workers, lanes=sources), Stage("photos", photos, lanes=sources)]
+    photos = _trusting_feeds(collector, partial(fetch_photos, installation, collector.client))
+    keep, workers = partial(_keep, installation=installation), installation.settings.network.concurrency
+    return [
+        grouped_stage(installation, "detail", details, keep, workers=workers, lanes=sources),
+        Stage("photos", photos, lanes=sources),
+    ]
 
 
-def _trusting_feeds(collector: Collector, fetch: Prepare) -> Prepare:
+def _trusting_feeds(collector: Collector, fetch: Fetch[T]) -> Fetch[T]:
     """The operator's feed may be on a private address, and another process may be the one that read it."""
 
-    async def prepare(held: work.Claim) -> Commit:
-        shown_in = select(feed_listings.c.feed_id).where(feed_listings.c.listing_id.in_(held.subjects))
-        trusted = select(feeds.c.url).where(feeds.c.trusted, feeds.c.id.in_(shown_in))
-        for url in await collector.installation.reading(lambda connection: connection.scalars(trusted).all()):
+    async def prepare(held: work.Claim) -> T:
+        wanted = {"ids": held.subjects}
+        for url in await collector.installation.reading(lambda db: db.scalars(_TRUSTED, wanted).all()):
             collector.client.trust(url)
         return await fetch(held)
 
     return prepare
 
 
-async def fetch_details(collector: Collector, held: work.Claim) -> Callable[[Connection], None]:
+async def fetch_details(collector: Collector, held: work.Claim) -> DetailPage:
     """An alert is waiting on work that is news. Any other is silent."""
     installation, fresh = collector.installation, held.priority == work.NEWS
     [row] = await installation.reading(listing_rows, held.subjects)
@@ -74,24 +91,29 @@ async def fetch_details(collector: Collector, held: work.Claim) -> Callable[[Con
                 installation.now() + installation.settings.schedule.offline_retry, str(verdict.error)
             )
         raise verdict.error
-    sighting = Sighting(via="detail", at=installation.now(), silent=not fresh)
-    return lambda connection: _keep(connection, installation, row, verdict, sighting)
+    return DetailPage(row, verdict, Sighting(via="detail", at=installation.now(), silent=not fresh))
 
 
-def _keep(
-    connection: Connection,
-    installation: Installation,
-    row: ListingRow,
-    verdict: CheckResult,
-    sighting: Sighting,
-) -> None:
+def _keep(connection: Connection, pages: Sequence[DetailPage], installation: Installation) -> None:
     lock_catalog(connection)
-    if verdict.document:
-        keep_document(connection, verdict.document, sighting.at)
-    if verdict.live:
-        keep_live(connection, installation, [(row, verdict.live)], sighting)
-        weigh_own_date(connection, installation, row, verdict.live)
-        return
+    landed = [one.verdict.document | {"landed_at": one.sighting.at} for one in pages if one.verdict.document]
+    keep_documents(connection, landed)
+    for silent in (False, True):
+        live = [
+            (one, shown) for one in pages if (shown := one.verdict.live) and one.sighting.silent == silent
+        ]
+        if live:
+            answers = [(one.row, shown) for one, shown in live]
+            moments = {identity(shown): one.sighting.at for one, shown in live}
+            keep_live(connection, installation, answers, live[-1][0].sighting, moments)
+            weigh_own_dates(connection, installation, answers)
+    for page in pages:
+        if not page.verdict.live:
+            _keep_not_live(connection, installation, page)
+
+
+def _keep_not_live(connection: Connection, installation: Installation, page: DetailPage) -> None:
+    row, verdict, sighting = page
     if verdict.gone and verdict.spelt_out:
         remove_listings(connection, installation, {row["id"]: verdict.gone}, sighting)
     elif not verdict.host_failed:  # otherwise it is asked for again when its card is next seen

@@ -15,7 +15,7 @@ from doorstep.history.dumps.lookalikes import is_content_key, key_of, numbered, 
 from doorstep.history.listings import find_listings
 from doorstep.model import Listing
 from doorstep.model.plain import LISTING_KEYS
-from doorstep.store.batches import batches, execute_many, upsert
+from doorstep.store.batches import add_missing_rows, batches
 from doorstep.store.rows import ListingRow
 from doorstep.store.schema.collect import sources
 from doorstep.store.schema.dumps import descriptions, sightings
@@ -78,8 +78,8 @@ def remember(connection: Connection, source_id: int, seen: Iterable[Seen]) -> No
         if kind != "rejected":
             contents[digest] = content
     new = [{"digest": digest, "content": content} for digest, content in contents.items()]
-    execute_many(connection, upsert(connection, descriptions).on_conflict_do_nothing(), new)
-    execute_many(connection, upsert(connection, sightings).on_conflict_do_nothing(), rows)
+    add_missing_rows(connection, descriptions, new)
+    add_missing_rows(connection, sightings, rows)
 
 
 def recall(connection: Connection, source_id: int, keys: Collection[str]) -> dict[str, list[Remembered]]:

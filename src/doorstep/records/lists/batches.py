@@ -16,7 +16,8 @@ from doorstep.records.lists.do_not_mail import do_not_mail_test
 from doorstep.records.lists.letters import letter_of, undeliverable
 from doorstep.records.lists.rows import ranked, rows_of
 from doorstep.records.lists.saved import SavedList, own_list
-from doorstep.store.batches import batches, execute_many, insert_rows
+from doorstep.store.batches import batches, insert_rows
+from doorstep.store.bulk import execute_many
 from doorstep.store.database import lock_catalog
 from doorstep.store.rows import fetch, fetch_one
 from doorstep.store.schema.records import batch_parcels, counties, list_batches, list_members, parcels
