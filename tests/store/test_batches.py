@@ -1,11 +1,14 @@
+import random
 from datetime import date
 from decimal import Decimal
 
 import pytest
+from sqlalchemy import select
 
-from doorstep.store.batches import MANY_ROWS
-from doorstep.store.bulk import execute_many
+from doorstep.store.batches import MANY_ROWS, put_rows
+from doorstep.store.bulk import among, execute_many
 from doorstep.store.schema.history import events, listings, properties
+from doorstep.store.schema.match import match_blocks
 from doorstep.store.schema.work import hosts
 from tests.support.listings import make_listing, rows, store
 
@@ -56,3 +59,41 @@ def test_a_batch_of_any_size_gets_its_columns_defaults(installation, count):
     with installation.db.write() as connection:
         execute_many(connection, hosts.insert(), [{"name": f"{n}.example"} for n in range(count)])
     assert [row.held_until for row in rows(installation, hosts)] == [0] * count
+
+
+def test_any_text_and_number_comes_back_as_it_was_written_and_is_found_by_it(installation):
+    chance = random.Random(7)
+    pieces = [
+        '"',
+        "'",
+        "\\",
+        "\\u0000",
+        "\\x00",
+        "%s",
+        "%(given)s",
+        "?",
+        ":a",
+        "{",
+        ",",
+        "NULL",
+        "1",
+        " ",
+        "\n",
+        "é",
+        "🏠",
+    ]
+    texts = sorted({"".join(chance.choices(pieces, k=chance.randint(0, 5))) for _ in range(700)})
+    written = {text: chance.uniform(-1, 1) * 10 ** chance.randint(-30, 30) for text in texts}
+    blocks = {key: chance.randbytes(n) for n, key in enumerate((-(2**63), 0, 2**53 + 1, 2**63 - 1))}
+    with installation.db.write() as connection:
+        execute_many(connection, hosts.insert(), [{"name": t, "held_until": n} for t, n in written.items()])
+        put_rows(connection, match_blocks, [{"key": key, "entries": one} for key, one in blocks.items()])
+
+        def found(key, value, wanted):
+            return dict(
+                connection.execute(select(key, value).where(among(key, "keys")), {"keys": wanted}).all()
+            )
+
+        assert found(hosts.c.name, hosts.c.held_until, texts[::2]) == {t: written[t] for t in texts[::2]}
+        assert found(hosts.c.name, hosts.c.held_until, []) == {}
+        assert found(*match_blocks.c["key", "entries"], blocks) == blocks
