@@ -42,7 +42,7 @@ PARTS = [
     (EntryRow, "sitemap_entries", ""),
     (CountyRow, "counties", ""),
     (RecordSourceRow, "record_sources", "name county ended_at outcome message"),
-    (FileRow, "record_files", "url hash county corrections outcome message counts"),
+    (FileRow, "record_files", "source landed_at is_due url hash county corrections outcome message counts"),
     (SignalRow, "signals", "signal_id source county closed parcel_id document"),
     (StoredSignal, "signals", ""),
     (Route, "searches", "time_zone destination_id status error"),

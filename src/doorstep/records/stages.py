@@ -60,7 +60,11 @@ def reading_stages(installation: Installation) -> list[Stage]:
         return lambda connection: None
 
     async def match(held: work.Claim) -> Commit:
-        return lambda connection: match_signals(connection, installation, held.subjects)
+        def commit(connection: Connection) -> None:
+            match_signals(connection, installation, held.subjects)
+            read_filed_places(connection, held.subjects)  # a rule's live count may ask before any list does
+
+        return commit
 
     async def refresh(held: work.Claim) -> Commit:
         # Halfway through a load, a sale may be matched while its cancellation is not yet read.

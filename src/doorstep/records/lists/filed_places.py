@@ -1,5 +1,7 @@
 """The town and ZIP code that each filing states, for parcels whose roll has none."""
 
+from collections.abc import Collection
+
 from sqlalchemy import Connection, select
 
 from doorstep.places.address.doors import read_doors
@@ -18,10 +20,11 @@ _UNREAD = (
 )
 
 
-def read_filed_places(connection: Connection) -> None:
-    """Of the signals that are new or have changed."""
+def read_filed_places(connection: Connection, signal_ids: Collection[int] | None = None) -> None:
+    """Stores the place of each signal that is new or has changed, among the given ones or else all."""
     lock_catalog(connection)
-    for rows in batches(connection.execute(_UNREAD).all()):
+    unread = _UNREAD if signal_ids is None else _UNREAD.where(signals.c.id.in_(signal_ids))
+    for rows in batches(connection.execute(unread).all()):
         places = [
             {"signal_id": row.id, "digest": row.digest}
             | _place(row.address, row.town, row.postcode, row.state)

@@ -48,7 +48,8 @@ def _are_acres(texts: Sequence[str]) -> bool:
     for text in filter(None, texts):
         with suppress(Unfit):
             sizes.append(float(read_number(text, "lot_sqft", point) or 0))
-    return any(sizes) and median(filter(None, sizes)) < 100
+    stated = [size for size in sizes if size]
+    return bool(stated) and median(stated) < 100
 
 
 def _whereabouts(sheet: Sheet) -> str | None:
