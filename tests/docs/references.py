@@ -1,7 +1,10 @@
 """Writes the command and settings references from the code: `python -m tests.docs.references`."""
 
 import json
+import re
+from collections import Counter
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
@@ -26,6 +29,10 @@ every step and shows tracebacks.
 | 0 | done, also with rejects, and when a scheduled run is skipped as offline or not yet due |
 | 1 | failed, or blocked by a portal |
 | 2 | wrong usage, or a wrong setting |
+
+## Shared options
+
+These mean the same in each command that lists them as shared.
 """
 
 SETTINGS_INTRO = """\
@@ -73,20 +80,61 @@ def option_row(option):
     return f"`{', '.join(option.opts + option.secondary_opts)}{value}`", meaning
 
 
+def bullets(rows):
+    return "".join(
+        f"- {' '.join(f'{name}: {meaning}'.split()).removesuffix(':')}\n" for name, meaning in rows
+    )
+
+
+def parameters(command, kind):
+    return [
+        one for one in command.params if one.param_type_name == kind and not getattr(one, "hidden", False)
+    ]
+
+
+def filter_names(commands):
+    search, watch = (
+        {one.name for one in commands[f"doorstep {name}"].params} for name in ("search", "watch")
+    )
+    return search & watch
+
+
+def shared_options(rows):
+    """The options that three or more commands word alike, with one wording for each flag."""
+    shared = {}
+    for (name, meaning), count in Counter(rows).most_common():
+        if count >= 3:
+            shared.setdefault(flag_of(name), (name, meaning))
+    return sorted(shared.values())
+
+
+def flag_of(name):
+    return re.match(r"`([\w-]+)", name)[1]
+
+
 def commands_page():
     commands = dict(leaves(get_command(app)))
-    filters = {one.name for one in commands["doorstep search"].params}
-    filters &= {one.name for one in commands["doorstep watch"].params}
-    parts = [COMMANDS_INTRO]
+    filters = filter_names(commands)
+    filtered = {name for name, command in commands.items() if filters <= {one.name for one in command.params}}
+    options = {
+        name: [
+            option_row(one)
+            for one in parameters(command, "option")
+            if not (name in filtered and one.name in filters)
+        ]
+        for name, command in commands.items()
+    }
+    shared = shared_options(chain(*options.values()))
+    parts = [COMMANDS_INTRO, bullets(shared)]
     for name, command in commands.items():
-        arguments = [one for one in command.params if one.param_type_name == "argument"]
-        options = [one for one in command.params if one.param_type_name == "option" and not one.hidden]
-        takes_filters = filters <= {one.name for one in options}
+        arguments = parameters(command, "argument")
         rows = [(f"`{one.metavar or one.name.upper()}`", one.help or "") for one in arguments]
-        rows += [option_row(one) for one in options if not (takes_filters and one.name in filters)]
-        also = " It takes the [filters](filters.md) too." if takes_filters else ""
-        parts += [f"## {name}\n", f"{' '.join(command.help.split())}{also}\n"]
-        parts += [table(["takes", "meaning"], rows)] if rows else []
+        rows += [row for row in options[name] if row not in shared]
+        also = ["The [filters](filters.md)."] * (name in filtered)
+        if flags := [f"`{flag_of(row[0])}`" for row in options[name] if row in shared]:
+            also.append(f"[Shared](#shared-options): {', '.join(flags)}.")
+        listed = bullets(rows) + "".join(f"- {line}\n" for line in also)
+        parts += [f"## {name}\n", f"{' '.join(command.help.split())}\n", *filter(None, [listed])]
     return "\n".join(parts)
 
 
