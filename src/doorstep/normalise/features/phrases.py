@@ -1,7 +1,14 @@
 """Cutting a sentence into known phrases, word by word.
 
 Unlike `Terms`, this compiles no pattern, so thousands of wordings load in milliseconds, and a phrase may
-have alternatives, gaps, figures and dates. docs/features.md gives the notation.
+have alternatives, gaps, figures and dates. Case, accents and hyphens do not matter, and the longest
+phrase wins.
+
+    haustier*, *balkon    the start of a word, or its end
+    nur|max.              either word
+    für?                  a word that may be left out
+    ...                   up to seven words
+    #, #12, @             a number; one from 1 to 12; a date or a month
 """
 
 import re

@@ -1,4 +1,36 @@
-"""How each language words features, loaded from its data file when first needed."""
+"""How each language words features, loaded from its data file when first needed.
+
+A file in `languages` has a table for each feature and each sign of a scam, and `[cues]` for the words around
+them. `tests/normalise/test_features.py` checks the keys. Commas separate phrases, whose notation is in
+`phrases.py`, and `$home` stands for any word of `home` under `[lists]`.
+
+    [cues]
+    no = "kein, keine, nicht, ohne"
+
+    [balcony]
+    names = "*balkon, *terrasse"
+    none = "französische* balkon"
+
+The keys of a feature's table (a sign of a scam has only `names` and `none`):
+
+    names       phrases that say yes by themselves, unless a cue says otherwise
+    places      the same, for words that are also found in the names of places
+    headline    the same, but not in a description
+    topics      phrases that say nothing without a cue, such as "pets"
+    no, unsure  phrases that say no, and those that leave it open
+    none        near misses
+
+`[furniture]` lists pieces of furniture, and `[students]` the ways of offering a home to students. The cues:
+
+    no, absent                  a negation before the word, and one after it
+    yes, unknown                answers to a label
+    allowed, refused, only      what decides pets, sharers, students and seniors
+    included, excluded, plus    what decides bills
+    own, shared, near, nearby   whose garden it is; `near` stands before the word, and `nearby` after it
+    caution                     what makes a sentence a piece of advice, so that it shows no sign of a scam
+    maybe, seeking              what makes the word a possibility, or the rest of the sentence a wish
+    or, and, but, with, filler  what carries a negation on, what ends it, and what it passes over
+"""
 
 import re
 import tomllib
