@@ -105,7 +105,7 @@ async def test_a_city_is_spelt_as_its_portals_spell_it(installation, name, count
     [
         ("Nergenshuizen", None, "country too"),
         ("Jordaan", None, "part of Amsterdam"),
-        ("Lyon", "FR", "give the URL"),
+        ("Lyon", "FR", "follow the address of a search"),
     ],
 )
 async def test_a_place_that_cant_be_followed_says_why(installation, name, country, advice):

@@ -2,10 +2,11 @@
 
 import json
 import re
+from decimal import Decimal
 
 import pytest
 
-from doorstep.alerts.messages import describe_delivery
+from doorstep.alerts.messages import comparison_text, describe_delivery
 from doorstep.library import Library
 from doorstep.market.valuation import refresh_estimates, value_property
 from doorstep.match.review import properties_of, review_count
@@ -13,7 +14,8 @@ from doorstep.model import UsageError
 from doorstep.search.filters import Filters
 from doorstep.search.properties import get_property, load_properties
 from doorstep.store.schema.alerts import deliveries
-from doorstep.store.schema.history import listings
+from doorstep.store.schema.history import listings, properties
+from doorstep.store.schema.market import estimates
 from tests.support.alerting import owed, see, subscribe
 from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
@@ -118,3 +120,19 @@ def test_a_property_and_its_export_compare_a_new_price_with_the_same_estimate(
     assert (
         facts["over_estimate"] == exported.over_estimate == round(250_000 / float(exported.estimate) - 100, 1)
     )
+
+
+def test_every_view_rounds_a_gap_alike(installation, rents_of_2000):
+    refresh_estimates(installation)
+    # Halves, and gaps that a second rounding would carry to the next percent.
+    for price, tenths, words in (
+        (1755, -12.3, "12% under"),
+        (1731, -13.5, "13% under"),
+        (2250, 12.5, "13% over"),
+    ):
+        with installation.db.write() as connection:
+            connection.execute(estimates.update().values(estimate=Decimal(2000)))
+            connection.execute(properties.update().values(price=Decimal(price)))
+            home, valued = get_property(connection, 1).facts, value_property(connection, 1)
+        assert (home["over_estimate"], valued.over_estimate) == (tenths, tenths)
+        assert words in comparison_text(home)

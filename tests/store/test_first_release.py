@@ -15,6 +15,7 @@ import pytest
 from doorstep.exports.datasets import open_dataset
 from doorstep.exports.formats import write_table
 from doorstep.exports.lists import open_list
+from doorstep.extract.saved import NEEDS_ADDRESS
 from doorstep.installation import open_installation
 from doorstep.jobs.pipeline import alert_stages
 from doorstep.match.sketch import unpack
@@ -22,9 +23,10 @@ from doorstep.model import Listing
 from doorstep.ops.restore import restore
 from doorstep.records.lists.batches import take_back
 from doorstep.records.lists.saved import find_lists
+from doorstep.records.read.signals import NAME_THE_KIND
 from doorstep.store.schema.accounts import api_keys
 from doorstep.store.schema.alerts import destinations
-from doorstep.store.schema.collect import documents, runs
+from doorstep.store.schema.collect import documents, rejects, runs
 from doorstep.store.schema.history import events
 from doorstep.store.schema.match import judgements, match_sketches
 from doorstep.store.schema.records import parcels
@@ -192,6 +194,11 @@ def test_its_twin_labels_are_told_apart_and_its_runs_lose_their_advice(folder):
     seen = "the portal refused the request (HTTP status 403)."
     with closing(sqlite3.connect(folder / "doorstep.db")) as raw, raw:
         raw.execute("UPDATE runs SET message = ?", (f"{seen} Try a longer --delay, or later.",))
+        for table, column, old in (
+            ("runs", "message", "Say what it holds with --kind."),
+            ("rejects", "reason", "the page doesn't say where it came from; give its address with --url"),
+        ):
+            raw.execute(f"UPDATE {table} SET {column} = ? WHERE id = (SELECT min(id) FROM {table})", (old,))
         rest = "secret, trusted, notices, memory, status, failures, rests_until, created_at"
         raw.execute(
             f"INSERT INTO destinations (id, url, owner_id, channel, label, {rest}) "
@@ -200,4 +207,5 @@ def test_its_twin_labels_are_told_apart_and_its_runs_lose_their_advice(folder):
     with open_installation(folder) as installation:
         labels = {row.id: row.label for row in rows(installation, destinations)}
         assert labels[9] == f"{labels[1]} #9"
-        assert {row.message for row in rows(installation, runs)} == {seen}
+        assert {row.message for row in rows(installation, runs)} == {seen, NAME_THE_KIND.words}
+        assert rows(installation, rejects)[0].reason == NEEDS_ADDRESS

@@ -9,6 +9,8 @@ import pytest
 
 import doorstep
 from doorstep.collect.files.options import LABELS
+from tests.support.api import NO_LIMITS, open_site
+from tests.support.pages import Visitor
 
 PACKAGE = Path(doorstep.__file__).parent
 ADVICE = re.compile(r"(?<![\w-])--([a-z]{2}|$)|\bdoorstep [a-z]|\buv tool|\bpip install")
@@ -77,3 +79,15 @@ def test_a_remedy_on_a_page_names_fields_that_exist(served_code):
     forms = "".join(path.read_text("utf-8") for path in (PACKAGE / "web/templates").rglob("*.html"))
     assert {"Order of dates", "What it holds"} <= named
     assert [label for label in named - set(LABELS.values()) if f'"{label}"' not in forms] == []
+
+
+async def test_each_interface_words_a_refusal_in_its_own_terms(make_installation, doorstep):
+    async with open_site(make_installation(web=NO_LIMITS)) as site:
+        visitor = Visitor(site, "member")
+        on_page = await visitor.send("/destinations", 422, address="me@example.com")
+        gone = await visitor.send("/searches/7/pause", 404)
+        in_api = await site.person().get("/properties", params={"commute": "work:30"})
+    assert on_page.text.startswith("No mail server is set. Choose another service.")
+    assert gone.text == "You have no search 7. It may have been removed: go back, and reload the page."
+    assert in_api.json()["detail"].endswith("Add one under Commutes.")
+    assert "`doorstep commutes add`" in doorstep("search", "--commute", "work:30", status=2).stderr

@@ -61,7 +61,7 @@ def make_link(
 def password_link(connection: Connection, admin_id: int, user_id: int, now: datetime) -> str:
     """For an admin to hand over. Whoever holds it has the account, so nobody else gets the first admin's."""
     if user_id == first_admin(connection) != admin_id:
-        raise Conflict("Only the first admin can change the first admin's password.")
+        raise Conflict("Only the first admin can change the first admin's password. Ask them.")
     return make_link(connection, "reset", user_id, now)
 
 

@@ -106,7 +106,7 @@ async def close_account(installation: Installation, user_id: int, password: str)
 
 async def require_password(installation: Installation, user_id: int, password: str) -> None:
     if not await is_password(password, await installation.reading(_password_hash, user_id)):
-        raise Forbidden("That is not your password.")
+        raise Forbidden("That is not your password. Type it again.")
 
 
 def _password_hash(connection: Connection, user_id: int) -> str | None:

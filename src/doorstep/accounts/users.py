@@ -93,7 +93,7 @@ def add_user(
 
 def require_free(connection: Connection, email: str) -> None:
     if find_user(connection, email):
-        raise Conflict("That e-mail address already has an account.")
+        raise Conflict("That e-mail address already has an account. Give another.")
 
 
 def delete_user(connection: Connection, user_id: int, now: datetime) -> None:
@@ -112,4 +112,6 @@ def require_role(role: str) -> None:
 
 def spare_operator(connection: Connection, user_id: int) -> None:
     if user_id == first_admin(connection):
-        raise Conflict("The first admin owns what the command line makes, and so stays an admin.")
+        raise Conflict(
+            "The first admin owns what the command line makes, and so stays an admin. Choose another user."
+        )

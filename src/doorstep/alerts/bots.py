@@ -103,5 +103,5 @@ async def find_chat(installation: Installation, client: Client, token: str) -> s
         )
     if not chats:
         name = await telegram.bot_name(client, settings.alerts, token)
-        raise UsageError(f"Open https://t.me/{name} and press Start, then run this again.")
+        raise UsageError(f"Open https://t.me/{name} and press Start, then try again.")
     return next(iter(chats))

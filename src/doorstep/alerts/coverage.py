@@ -38,6 +38,12 @@ def is_covered(connection: Connection, search: Search, now: datetime) -> bool:
     return is_met_by(connection, need_of(search), healthy_feeds(connection, now))
 
 
+def may_be_covered(connection: Connection, search: Search) -> bool:
+    """For a search that is as new as its feeds, whose first sweep may still be under way."""
+    followed = select(feeds.c.id).where(feeds.c.every_seconds.is_not(None), feeds.c.trouble.is_(None))
+    return any(may_serve(connection, need_of(search), n) for n in connection.scalars(followed).all())
+
+
 def sources_lost(connection: Connection, search: Search) -> list[str]:
     """The names of the sources that are in trouble with a feed of this search."""
     troubled = (

@@ -238,7 +238,7 @@ def _checked_name(connection: Connection, owner_id: int, destination_id: int, na
     if len(name) > LONGEST_NAME or not name.replace("\u200d", "").isprintable():  # emoji are joined with that
         raise UsageError(f"A destination's name is plain text of at most {LONGEST_NAME} characters.")
     if _another_has(connection, owner_id, destination_id, SHOWN_LABEL.in_([name])):
-        raise Conflict(f"You already have a destination called '{name}'.")
+        raise Conflict(f"You already have a destination called '{name}'. Choose another name.")
     return name or None
 
 
@@ -255,7 +255,7 @@ def _move(
         raise UsageError("A destination has one recipient. Add the others as destinations of their own.")
     [address] = addresses
     if _another_has(connection, owner_id, earlier.id, destinations.c.url == address.url):
-        raise Conflict("Another of your destinations has that address.")
+        raise Conflict("Another of your destinations has that address. Use that one, or remove it first.")
     if connection.scalar(select(destinations.c.url).filter_by(id=earlier.id)) != address.url:
         _set(connection, earlier.id, **address._asdict(), trusted=trusted, memory={}, error=None)
         if (

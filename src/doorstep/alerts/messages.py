@@ -10,11 +10,10 @@ from babel.numbers import format_currency
 
 from doorstep.channels.message import Attachment, Link, Message, clip
 from doorstep.history.properties import listing_warnings
-from doorstep.market.valuation import difference_in_words
 from doorstep.model.plain import plain
 from doorstep.normalise import is_web_url
 from doorstep.search.checks import match
-from doorstep.search.estimates import AMOUNTS, over_estimate
+from doorstep.search.estimates import AMOUNTS, against_estimate, in_tenths, over_estimate
 from doorstep.search.filters import Filters
 from doorstep.search.marks import Mark
 from doorstep.search.properties import Property
@@ -90,11 +89,11 @@ def price_text(facts: Facts, old_price: Decimal | None = None) -> str:
 
 def comparison_text(facts: PropertyRow) -> str | None:
     """A suspect home is never praised as a bargain."""
-    percent = over_estimate(facts)
-    if percent is None or facts["warnings"]:
+    price, worth = facts["price"], facts.get("estimate")
+    if price is None or not worth or over_estimate(facts) is None or facts["warnings"]:
         return None
     estimate, low, high = (_money(amount, facts["currency"]) for amount in pick(facts, AMOUNTS).values())
-    return f"Priced {difference_in_words(percent)} of {estimate} ({low} to {high})"
+    return f"Priced {against_estimate(price, worth)} of {estimate} ({low} to {high})"
 
 
 def size_text(facts: Facts) -> str:
@@ -181,7 +180,7 @@ def _estimate_data(facts: Facts) -> dict[str, Any]:
     percent = over_estimate(facts)
     if percent is None:
         return dict.fromkeys((*AMOUNTS, "over_estimate"))
-    return {name: plain(facts.get(name)) for name in AMOUNTS} | {"over_estimate": round(percent, 1)}
+    return {name: plain(facts.get(name)) for name in AMOUNTS} | {"over_estimate": in_tenths(percent)}
 
 
 def _current(property: Property) -> list[ListingRow]:

@@ -58,7 +58,7 @@ def send_monthly(
         if destination.channel == TERMINAL or not destination.is_on:
             raise UsageError(f"{destination.label} takes no messages at present. Choose another destination.")
     if last_collected(connection, place_key, "month") is None:
-        raise NotFound("No home has been seen in that place, so there is nothing to report.")
+        raise NotFound("No home has been seen in that place, so there is nothing to report. Choose another.")
     rows = [{"destination_id": n, "place_key": place_key} for n in destination_ids]
     connection.execute(upsert(connection, monthly_reports).on_conflict_do_nothing(), rows)
     owned = (

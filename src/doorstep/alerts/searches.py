@@ -94,6 +94,40 @@ def save_search(
     return load_searches(connection, searches.c.id == search_id)[0]
 
 
+def choose_searches(
+    connection: Connection, owner_id: int, destination_id: int, sends: Mapping[int, bool], now: datetime
+) -> None:
+    """`sends` says of some searches whether they send to the destination. Only the owner's are changed."""
+    lock_outbox(connection)
+    owned_destinations(connection, owner_id, [destination_id])
+    changed = []
+    for search in list_searches(connection, owner_id):
+        is_linked = destination_id in search.destination_ids
+        if sends.get(search.id, is_linked) != is_linked:
+            link = {"search_id": search.id, "destination_id": destination_id}
+            change = (
+                search_destinations.delete().filter_by(**link)
+                if is_linked
+                else search_destinations.insert().values(link)
+            )
+            connection.execute(change)
+            connection.execute(
+                searches.update().filter_by(id=search.id).values(revision=next_revision(connection))
+            )
+            changed.append(search.id)
+    _reconsider(connection, owner_id, changed, "The search no longer sends to this destination.", now)
+
+
+def what_arrives(connection: Connection, owner_id: int, destination_id: int) -> str:
+    """For a message that shows a destination to work, which must promise no more than is true."""
+    sending = [one for one in list_searches(connection, owner_id) if destination_id in one.destination_ids]
+    if not sending:
+        return "No search sends its alerts here yet. Choose this destination in a search."
+    if all(search.paused for search in sending):
+        return "Your alerts will arrive here once you resume a search."
+    return "Your alerts will arrive here."
+
+
 def list_searches(connection: Connection, owner_id: int) -> list[Search]:
     return load_searches(connection, searches.c.owner_id == owner_id)
 

@@ -16,6 +16,7 @@ from doorstep.alerts.messages import as_applied_for, as_probable_repeat, describ
 from doorstep.alerts.outbox import CLOSED, TERMINAL, cancelled, schedule
 from doorstep.alerts.outcomes import LONGEST_WAIT, record_failure, record_sent, record_test, unsubscribe_token
 from doorstep.alerts.repeats import probable_repeats
+from doorstep.alerts.searches import what_arrives
 from doorstep.alerts.timing import Timing
 from doorstep.channels.contract import NotSent, Target, Undeliverable
 from doorstep.channels.message import Message
@@ -127,7 +128,10 @@ async def send_test(installation: Installation, client: Client, owner_id: int, d
     destination = await installation.reading(_load_destination, destination_id)
     if not destination or destination["channel"] == TERMINAL or destination["status"] in CLOSED:
         raise UsageError("That destination takes no messages.")
-    message = notice(uuid.uuid4().hex, "This is a test.\nYour alerts will arrive here.")
+    arrives = await installation.reading(what_arrives, owner_id, destination_id)
+    if destination["status"] == "paused":
+        arrives = "This destination is paused, so its alerts wait until you resume it."
+    message = notice(uuid.uuid4().hex, f"This is a test.\n{arrives}")
     memory = dict(destination["memory"])
     outcome = await _attempt(installation, client, destination, [message])
     if isinstance(outcome, NotSent) and destination["memory"] != memory:  # the group has moved

@@ -18,6 +18,7 @@ from doorstep.alerts.destinations import list_destinations as all_destinations
 from doorstep.alerts.searches import Search, list_searches, save_search
 from doorstep.channels.registry import needs_trust, read_recipients
 from doorstep.installation import Installation
+from doorstep.model import Remedy
 from doorstep.model.errors import Conflict, Forbidden, NotFound
 from doorstep.net import Client
 from doorstep.search.filters import Filters
@@ -114,7 +115,7 @@ def save_own_search(
     earlier = None if search_id is None else own_search(connection, owner_id, search_id)
     name, own = name.strip(), searches.c.owner_id == owner_id
     if connection.scalar(select(searches.c.id).where(own, searches.c.name == name)) not in (None, search_id):
-        raise Conflict(f"You already have a search called '{name}'.")
+        raise Conflict(f"You already have a search called '{name}'. Give this one another name.")
     if earlier:
         connection.execute(searches.update().filter_by(id=earlier.id).values(name=name))
         # A running `watch` has feeds of its own, and prints through a destination that no list shows.
@@ -134,4 +135,7 @@ def _require_allowed(connection: Connection, owner_id: int, url: str) -> None:
         raise Forbidden("Only an admin can add this. Give Telegram, Discord, a webhook or your address.")
     for address in read_recipients(url):
         if address.channel == "email" and address.label.lower() != verified_email:
-            raise Forbidden("Alerts can go only to your account's own address, once you have verified it.")
+            raise Forbidden(
+                "Alerts can go only to your account's own address, once you have verified it.",
+                Remedy("Give that address, or choose another service."),
+            )

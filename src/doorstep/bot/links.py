@@ -11,13 +11,13 @@ from doorstep.accounts.links import make_link, use_link
 from doorstep.alerts.bots import ask_for_reading
 from doorstep.alerts.destinations import add_linked_chat
 from doorstep.alerts.outbox import notify
+from doorstep.alerts.searches import choose_searches, list_searches, what_arrives
 from doorstep.channels.telegram import ask_own_bot, own_token
 from doorstep.installation import Installation
 from doorstep.model.errors import NotFound
 from doorstep.net import Client
 from doorstep.store.schema.accounts import one_time_links as links
 
-_LINKED = "This chat is linked.\nChoose it in a search, and that search's alerts will arrive here."
 _START = re.compile(r"/start ([\w-]{1,64})", re.ASCII)
 
 
@@ -49,13 +49,16 @@ def read_start(update: dict[str, Any]) -> Start | None:
 
 
 def link_chat(connection: Connection, start: Start, now: datetime) -> None:
-    """A link that is spent or too old does nothing."""
+    """The chat joins the searches that send nowhere. A link that is spent or too old does nothing."""
     with suppress(NotFound):
         user_id = use_link(connection, "telegram", start.token, now).user_id
         assert user_id is not None
-        notify(
-            connection, [add_linked_chat(connection, user_id, start.chat_id, start.name, now)], _LINKED, now
-        )
+        chat = add_linked_chat(connection, user_id, start.chat_id, start.name, now)
+        idle = {
+            search.id: True for search in list_searches(connection, user_id) if not search.destination_ids
+        }
+        choose_searches(connection, user_id, chat, idle, now)
+        notify(connection, [chat], f"This chat is linked.\n{what_arrives(connection, user_id, chat)}", now)
 
 
 def waiting_users(connection: Connection, now: datetime) -> set[int]:

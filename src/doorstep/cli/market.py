@@ -14,8 +14,7 @@ from doorstep.model import DoorstepError, Listing, Period, PropertyType, Transac
 from doorstep.search.values import read_amount
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
+    from doorstep.installation import Installation
     from doorstep.market.valuation import Valuation
 
 
@@ -141,29 +140,35 @@ def value(
         )
     if transaction == "sale" and per:
         raise UsageError("A rent period doesn't apply to a sale.")
-    with open_installation() as opened, opened.db.read() as connection:
-        found = _of_stored(connection, home) if home else _of_described(connection, described, place or "")
+    with open_installation() as opened:
+        found = _of_stored(opened, home) if home else _of_described(opened, described, place or "")
     (_print_json if format == "json" else _show)(found)
 
 
-def _of_stored(connection: "Connection", named: str) -> "Valuation":
-    from doorstep.market.valuation import property_at, value_property
+def _of_stored(installation: "Installation", named: str) -> "Valuation":
+    from doorstep.history.properties import surviving_id
+    from doorstep.market.valuation import property_at, refresh_estimates, value_property
 
     is_id = named.isascii() and named.isdecimal() and len(named) < 19
-    property_id = int(named) if is_id else property_at(connection, named)
-    if property_id and (valuation := value_property(connection, property_id)):
-        return valuation
+    with installation.db.read() as connection:
+        property_id = surviving_id(connection, int(named)) if is_id else property_at(connection, named)
+    if property_id:
+        refresh_estimates(installation, among=[property_id])
+        with installation.db.read() as connection:
+            if valuation := value_property(connection, property_id):
+                return valuation
     raise DoorstepError(f"No stored home has the id or URL '{named}'. See: doorstep export properties")
 
 
-def _of_described(connection: "Connection", property: Listing, place: str) -> "Valuation":
+def _of_described(installation: "Installation", property: Listing, place: str) -> "Valuation":
     from doorstep.market import find_place_key
     from doorstep.market.valuation import value_described
     from doorstep.normalise import problem_with
 
     if problem := problem_with(property):
         raise UsageError(f"The {problem}.")
-    return value_described(connection, property, find_place_key(connection, place))
+    with installation.db.read() as connection:
+        return value_described(connection, property, find_place_key(connection, place))
 
 
 def _print_json(valuation: "Valuation") -> None:
@@ -179,15 +184,15 @@ def _print_json(valuation: "Valuation") -> None:
 
 
 def _show(valuation: "Valuation") -> None:
-    from doorstep.market.valuation import difference_in_words
+    from doorstep.search.estimates import against_estimate
 
     if valuation.estimate is None or valuation.low is None or valuation.high is None:
         say(f"Too little to go on ({valuation.terms.describe()}): {valuation.shortage}.")
         return
     say(f"Estimate: {valuation.estimate:,.0f} ({valuation.terms.describe()}), as of {valuation.as_of}")
     say(f"80% range: {valuation.low:,.0f} to {valuation.high:,.0f}")
-    if valuation.over_estimate is not None:
-        say(f"Asking: {valuation.price:,.0f}, {difference_in_words(valuation.over_estimate)}")
+    if valuation.price:
+        say(f"Asking: {valuation.price:,.0f}, {against_estimate(valuation.price, valuation.estimate)}")
     rows = (
         (
             *(property_id, f"{price:,.0f}", facts.size_m2 and f"{facts.size_m2:,.0f}", facts.bedrooms),

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TypeVar
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from doorstep.history.properties import listing_warnings
+from doorstep.history.timeline import Timeline
 from doorstep.model.money import per_period
+from doorstep.search.history import timelines
 from doorstep.search.marks import Mark, marks_of
 from doorstep.search.properties import Property, load_properties
 from doorstep.store.rows import ListingRow
-from doorstep.store.schema.history import events
 
 Key = TypeVar("Key")
 
@@ -24,6 +25,7 @@ class KnownListing:
     listing: ListingRow
     property: Property
     mark: Mark
+    timeline: Timeline
     was: Decimal | None  # its price before the latest change, if that was a cut
 
     def others(self) -> list[ListingRow]:
@@ -45,18 +47,15 @@ def look_up(connection: Connection, user_id: int, rows: Mapping[Key, ListingRow]
     """In a fixed number of queries. An advert that is not matched yet is left out."""
     properties = load_properties(connection, {n for row in rows.values() if (n := row["property_id"])})
     marks = marks_of(connection, user_id, properties.keys())
-    changes = select(events).where(
-        events.c.listing_id.in_([row["id"] for row in rows.values()]), events.c.kind == "price_changed"
-    )
-    latest = {one.listing_id: one for one in connection.execute(changes.order_by(events.c.at, events.c.id))}
+    past = timelines(connection, properties)
 
-    def was(row: ListingRow) -> Decimal | None:
-        change = latest.get(row["id"])
-        is_cut = change and change.old_price and change.old_price > change.new_price == row["price"]
-        return change.old_price if change and is_cut and change.at >= row["on_market_since"] else None
+    def known(row: ListingRow, home: Property) -> KnownListing:
+        n = home.facts["id"]
+        was = past[n].price_before_cut(row["id"], row, home.facts["on_market_since"])
+        return KnownListing(row, home, marks[n], past[n], was)
 
     return {
-        key: KnownListing(row, properties[n], marks[n], was(row))
+        key: known(row, properties[n])
         for key, row in rows.items()
         if (n := row["property_id"]) and n in properties
     }

@@ -23,7 +23,7 @@ async def start_checkout(installation: Installation, user: User, plan_name: str,
         raise NotFound("There is no such plan. Reload the page.")
     membership = await installation.reading(membership_of, settings, user.id)
     if not membership.pays:
-        raise Conflict("Your role gets alerts without a plan.")
+        raise Conflict("Your role gets alerts without a plan. There is nothing to pay.")
     first_charge = (
         membership.trial_ends if membership.trial_ends - installation.now() > SHORTEST_STRIPE_TRIAL else None
     )
@@ -53,7 +53,7 @@ async def open_portal(installation: Installation, user: User, back_url: str) -> 
     """Returns the address of Stripe's page for cards, invoices and cancelling."""
     settings = installation.settings.hosting
     if (customer := (await installation.reading(membership_of, settings, user.id)).customer) is None:
-        raise Conflict("You have no subscription to manage yet.")
+        raise Conflict("You have no subscription to manage yet. Choose a plan first.")
     return await asyncio.to_thread(stripe_api.portal_url, settings, customer, back_url)
 
 

@@ -63,7 +63,7 @@ def connect(connection: Connection, user_id: int, identity: Identity, now: datet
     """For a user who is signed in, and has just given their password."""
     lock(connection, "users")
     if _user_id(connection, identity) not in (None, user_id):
-        raise Conflict("That Google account opens another account here.")
+        raise Conflict("That Google account opens another account here. Choose another Google account.")
     connection.execute(google_accounts.delete().filter_by(user_id=user_id))
     _attach(connection, get_user(connection, user_id), identity, now)
 
@@ -77,7 +77,7 @@ def disconnect(connection: Connection, user_id: int) -> None:
 def password_link(connection: Connection, user_id: int, identity: Identity, now: datetime) -> str:
     """Google stands in for the current password of a user who has none."""
     if _user_id(connection, identity) != user_id:
-        raise Forbidden("That is not the Google account that you sign in with.")
+        raise Forbidden("That is not the Google account that you sign in with. Choose that one.")
     return make_link(connection, "reset", user_id, now)
 
 
@@ -95,7 +95,7 @@ def _user_id(connection: Connection, identity: Identity) -> int | None:
 
 def _sign_up(connection: Connection, installation: Installation, identity: Identity) -> int:
     if not identity.email_verified:
-        raise Forbidden("Google has not confirmed this account's e-mail address.")
+        raise Forbidden("Google has not confirmed this account's e-mail address. Confirm it there first.")
     if find_user(connection, identity.email):
         raise Conflict(
             "This e-mail address already has an account. Sign in with its password, or reset that, "

@@ -3,9 +3,11 @@
 It is worked out from the price at hand, so it also holds for one advert, and for an earlier price.
 """
 
+import math
+from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ColumnElement, Double, FromClause, Table, cast, func, select
+from sqlalchemy import ColumnElement, Double, FromClause, Numeric, Table, cast, func, select
 
 from doorstep.store.rows import Facts
 from doorstep.store.schema.history import listings
@@ -29,6 +31,11 @@ def percent_over(table: Table, stored: FromClause = estimates) -> ColumnElement[
     return (price - estimate) * 100 / func.nullif(estimate, 0, type_=Double)
 
 
+def tenths_over(table: Table) -> ColumnElement[Any]:
+    """PostgreSQL rounds a float's half to even, and a numeric's as SQLite does."""
+    return cast(func.round(cast(percent_over(table) * 10, Numeric)), Double) / 10
+
+
 def over_estimate_sql(table: Table) -> ColumnElement[Any]:
     own = estimates.alias("own_estimate")
     return select(percent_over(table, own)).where(applies(table, own)).correlate_except(own).scalar_subquery()
@@ -40,5 +47,20 @@ def over_estimate(facts: Facts) -> float | None:
         return None
     if (facts["estimate_currency"], facts["estimate_period"]) != (facts["currency"], facts["price_period"]):
         return None
-    price, estimate = float(facts["price"] * 100), float(worth * 100)
-    return (price - estimate) * 100 / estimate
+    return percent_above(facts["price"], worth)
+
+
+def percent_above(price: Decimal, estimate: Decimal) -> float:
+    hundredths, worth = float(price * 100), float(estimate * 100)
+    return (hundredths - worth) * 100 / worth
+
+
+def in_tenths(percent: float) -> float:
+    """As exports and the API give it. A half goes away from zero, as in `tenths_over`."""
+    return math.copysign(math.floor(abs(percent * 10) + 0.5), percent) / 10
+
+
+def against_estimate(price: Decimal, estimate: Decimal) -> str:
+    """From the amounts, as rounding a rounded figure may give another percent."""
+    whole = math.floor(abs(percent_above(price, estimate)) + 0.5)
+    return f"{whole}% {'under' if price < estimate else 'over'} the estimate" if whole else "at the estimate"

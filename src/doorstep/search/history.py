@@ -1,11 +1,13 @@
 """The past of one property or listing, and what has happened to all of them."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, select
 
 from doorstep.history.listings import listing_rows
+from doorstep.history.timeline import Life, Timeline, timeline
 from doorstep.model.errors import NotFound
 from doorstep.search.properties import get_property
 from doorstep.store.cursors import ResultPage, newest_rows
@@ -18,11 +20,25 @@ _EVENTS = (
     .join_from(events, listings)
     .join(sources, sources.c.id == listings.c.source_id)
 )
+_LIVES = select(
+    *(listings.c[name] for name in Life.__annotations__ if name != "source"), sources.c.name.label("source")
+).join_from(listings, sources)
 
 
 def property_history(connection: Connection, property_id: int) -> list[ListingEventRow]:
     """The events of all its listings, the oldest first."""
     return _history(connection, listings.c.property_id == get_property(connection, property_id).facts["id"])
+
+
+def timelines(connection: Connection, property_ids: Collection[int]) -> dict[int, Timeline]:
+    """In two queries."""
+    theirs = listings.c.property_id.in_(property_ids)
+    lives, happened = defaultdict(list), defaultdict(list)
+    for life in fetch(connection, Life, _LIVES.where(theirs)):
+        lives[life["property_id"]].append(life)
+    for event in _history(connection, theirs):
+        happened[event["property_id"]].append(event)
+    return {n: timeline(lives[n], happened[n]) for n in property_ids}
 
 
 def days_on_market(facts: Facts, now: datetime) -> int:

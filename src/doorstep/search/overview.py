@@ -1,7 +1,6 @@
 """Small questions that the dashboard asks of the stored homes."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 
 from sqlalchemy import Connection, exists, func, select
 
@@ -10,9 +9,8 @@ from doorstep.places.place import NO_COUNTRY
 from doorstep.places.starter import starter_countries, starter_places
 from doorstep.places.stored import stored_places
 from doorstep.search.geometry import Box
-from doorstep.store.rows import PropertyRow
 from doorstep.store.schema.collect import feeds, sources
-from doorstep.store.schema.history import events, listings, properties
+from doorstep.store.schema.history import listings, properties
 from doorstep.store.schema.places import places
 
 
@@ -38,21 +36,6 @@ def source_names(connection: Connection) -> Sequence[str]:
     """Of those that bring adverts."""
     query = select(sources.c.name).where(sources.c.kind != "records").order_by(sources.c.name)
     return connection.scalars(query).all()
-
-
-def prices_before_cut(connection: Connection, cards: Sequence[PropertyRow]) -> dict[int, Decimal]:
-    """For the homes whose price, as it stands, came from a cut: what it was before. By property id."""
-    by_lead = {card["lead_listing_id"]: card for card in cards}
-    changes = select(events).where(events.c.listing_id.in_(by_lead), events.c.kind == "price_changed")
-    latest = {row.listing_id: row for row in connection.execute(changes.order_by(events.c.at, events.c.id))}
-    return {
-        card["id"]: change.old_price
-        for lead, card in by_lead.items()
-        if (change := latest.get(lead))
-        and change.at >= card["on_market_since"]
-        and change.old_price
-        and change.old_price > change.new_price == card["price"]
-    }
 
 
 def places_inside(connection: Connection, box: Box, limit: int) -> list[Place]:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Double, func, select
+from sqlalchemy import Connection, select
 
 from doorstep.history.listings import LISTING_ROWS
 from doorstep.history.properties import surviving_id
 from doorstep.model.errors import NotFound
-from doorstep.search.estimates import ESTIMATE_NAMES, applies, percent_over
+from doorstep.search.estimates import ESTIMATE_NAMES, applies, tenths_over
 from doorstep.store.batches import batches
 from doorstep.store.rows import ListingRow, PropertyRow, fetch
 from doorstep.store.schema.collect import sources
@@ -20,7 +20,7 @@ _LEAD = listings.alias("lead_listing")  # so that a filter's own query on listin
 PROPERTY_ROWS = (
     select(properties, *_LEAD.c["external_id", "url"], sources.c.name.label("source"))
     .add_columns(*estimates.c[ESTIMATE_NAMES])
-    .add_columns((func.round(percent_over(properties) * 10, type_=Double) / 10).label("over_estimate"))
+    .add_columns(tenths_over(properties).label("over_estimate"))
     .join_from(properties, _LEAD, _LEAD.c.id == properties.c.lead_listing_id)
     .join(sources, sources.c.id == _LEAD.c.source_id)
     .outerjoin(estimates, applies(properties))

@@ -30,6 +30,12 @@ _STATUSES = {
     DatabaseUnavailable: 503,
     DoorstepError: 424,
 }
+# What a page says to do, where a refusal is one sentence with no remedy of its own.
+_USUAL_REMEDIES = {
+    NotFound: "It may have been removed: go back, and reload the page.",
+    Forbidden: "If you need that, ask an admin.",
+    Conflict: "Reload the page to see how things stand.",
+}
 
 
 class FieldError(BaseModel):
@@ -89,9 +95,14 @@ def problem_of(error: Exception, medium: Medium = "message") -> Problem:
         return new_problem(503, "The database is not available. Try again shortly.")
     if isinstance(error, DoorstepError):
         status = next(n for kind, n in _STATUSES.items() if isinstance(error, kind))
-        return new_problem(status, error.worded(medium))
+        return new_problem(status, _on_a_page(error) if medium == "page" else str(error))
     log.error("A request failed.", exc_info=error)
     return new_problem(500, "Something went wrong on the server. Its log says what.")
+
+
+def _on_a_page(error: DoorstepError) -> str:
+    words, usual = error.worded("page"), _USUAL_REMEDIES.get(type(error))
+    return f"{words} {usual}" if usual and ". " not in words else words
 
 
 def new_problem(status: int, detail: str) -> Problem:

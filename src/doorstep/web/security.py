@@ -80,6 +80,11 @@ def needs(*scopes: Scope) -> Any:
     return Security(check, scopes=scopes)
 
 
+def limit_strictly(request: Request) -> None:
+    """For a route that only sometimes does what `strictly_limited` is for."""
+    _count(request, None, strictly=True)
+
+
 def _count(request: Request, caller: Caller | None, *, strictly: bool) -> None:
     limiter: Limiter = request.app.state.limiter
     if strictly:

@@ -1,13 +1,15 @@
-"""Each property's estimate, kept for filters, exports and alerts."""
+"""Each property's one estimate, which cards, pages, filters, exports and alerts all show."""
 
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from doorstep.history.properties import surviving_id
 from doorstep.installation import Installation
 from doorstep.market.valuation.candidates import PROPERTIES, Candidate, read_candidates
 from doorstep.market.valuation.value import Valuation, stored_market, value_stored
@@ -18,8 +20,33 @@ from doorstep.store.schema.market import estimates
 
 KEEPS = timedelta(days=14)
 _GROWTH = 1.25  # with this many times the properties, there is more to go on
+_SHORTAGE = "there were too few comparable homes when it was last valued"
 _SQUARE = 0.02  # degrees
 _SEASON = timedelta(days=180).total_seconds()
+
+
+def value_property(connection: Connection, property_id: int) -> Valuation | None:
+    """Its stored estimate, with the homes most like it. None if there is no such property.
+
+    A fit moves with the homes that share it, so a new one speaks only where none is stored.
+    """
+    surviving = surviving_id(connection, property_id) if 0 < property_id < 2**63 else None
+    if surviving is None:
+        return None
+    own = properties.c.id == surviving
+    [fresh] = value_stored(connection, read_candidates(connection, PROPERTIES.where(own)))
+    is_current = estimates.c.revision == properties.c.revision
+    stored = connection.execute(
+        select(estimates, is_current.label("is_current")).join_from(estimates, properties).where(own)
+    ).first()
+    if stored is None or (stored.estimate_currency, stored.estimate_period) != fresh.terms[1:]:
+        return fresh
+    if stored.estimate is None:
+        lacking = Valuation(fresh.terms, fresh.price, shortage=fresh.shortage or _SHORTAGE)
+        return lacking if stored.is_current else fresh
+    as_of = min(fresh.as_of or date.max, stored.valued_at.date())
+    amounts = {"estimate": stored.estimate, "low": stored.estimate_low, "high": stored.estimate_high}
+    return replace(fresh, **amounts, as_of=as_of, shortage=None)
 
 
 def refresh_estimates(

@@ -10,16 +10,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from doorstep.history.properties import surviving_id
 from doorstep.market.terms import PriceTerms, country_of, long_let_period
 from doorstep.market.valuation.candidates import (
-    PROPERTIES,
     Candidate,
     Market,
     find_candidates,
     market_of,
     price_on,
-    read_candidates,
 )
 from doorstep.market.valuation.facts import Facts, may_be_one_property
 from doorstep.market.valuation.model import Estimate, Shortage, estimate
@@ -28,10 +25,11 @@ from doorstep.normalise import clean_url, currency_of, is_web_url
 from doorstep.places import Gazetteer, locate
 from doorstep.places.place import NO_COUNTRY
 from doorstep.places.stored import stored_gazetteer
+from doorstep.search.estimates import in_tenths, percent_above
 from doorstep.search.overview import latest_property_id
 from doorstep.search.twins import probable_twins
 from doorstep.store.schema.columns import EPOCH
-from doorstep.store.schema.history import listings, properties
+from doorstep.store.schema.history import listings
 
 SHOWN = 10
 _MOST_REPEATS = 2
@@ -62,16 +60,7 @@ class Valuation:
     @property
     def over_estimate(self) -> float | None:
         """In percent; negative for a price under the estimate."""
-        return round(float(self.price / self.estimate - 1) * 100, 1) if self.price and self.estimate else None
-
-
-def value_property(connection: Connection, property_id: int) -> Valuation | None:
-    """As of when it was last seen. None if there is no such property; a merged one's id still serves."""
-    surviving = surviving_id(connection, property_id) if 0 < property_id < 2**63 else None
-    if surviving is None:
-        return None
-    rows = read_candidates(connection, PROPERTIES.where(properties.c.id == surviving))
-    return value_stored(connection, rows)[0]
+        return in_tenths(percent_above(self.price, self.estimate)) if self.price and self.estimate else None
 
 
 def property_at(connection: Connection, url: str) -> int | None:
@@ -80,15 +69,6 @@ def property_at(connection: Connection, url: str) -> int | None:
     query = select(listings.c.property_id).where(listings.c.url.in_(spellings)).limit(1)
     found: int | None = connection.scalar(query)
     return found
-
-
-def difference_in_words(over_estimate: float) -> str:
-    percent = round(abs(over_estimate))
-    return (
-        f"{percent}% {'under' if over_estimate < 0 else 'over'} the estimate"
-        if percent
-        else "at the estimate"
-    )
 
 
 def value_stored(connection: Connection, rows: Sequence[Candidate]) -> list[Valuation]:

@@ -168,4 +168,4 @@ def alerted_at(connection: Connection, list_id: int) -> list[int]:
 def refuse_clash(connection: Connection, owner_id: int, name: str) -> None:
     """For a form or a request that means to make a new list, and so must not replace one."""
     if any(saved["name"] == " ".join(name.split()) for saved in lists_of(connection, owner_id)):
-        raise Conflict(f"You already have a list named '{name}'.")
+        raise Conflict(f"You already have a list named '{name}'. Choose another name.")

@@ -1,6 +1,6 @@
 """Market figures and estimates. All of it follows from the catalog, and can be made again."""
 
-from sqlalchemy import Column, Date, Double, Index, Integer, LargeBinary, Table, Text, text
+from sqlalchemy import Column, Date, Index, Integer, LargeBinary, Table, Text, text
 
 from doorstep.store.schema.columns import Id, Json, Key, Moment, Money, metadata, refers_to
 from doorstep.store.schema.history import NOT_REMOVED, listings, properties
@@ -58,7 +58,6 @@ estimates = Table(
     Column("estimate", Money),  # null with too little to go on
     Column("estimate_low", Money),
     Column("estimate_high", Money),
-    Column("over_estimate", Double),  # unused: `search/estimates.py` works it out from today's price
 )
 
 # These let an update find what has changed without reading the catalog's wide rows.

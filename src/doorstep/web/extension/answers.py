@@ -16,25 +16,21 @@ from doorstep.extension.visits import links_to
 from doorstep.history.listings import Identity
 from doorstep.history.properties import listing_warnings, surviving_id
 from doorstep.history.sightings import JUST_NOW
-from doorstep.market.valuation import Valuation, difference_in_words, value_described, value_property
+from doorstep.history.timeline import ENDINGS, Entry
+from doorstep.market.valuation import Valuation, value_described, value_property
 from doorstep.model import Listing, Page, Period
 from doorstep.model.money import per_period
 from doorstep.model.scams import warnings_in
 from doorstep.normalise.display import counted, money, percent
 from doorstep.profiles import Profiles
-from doorstep.search.history import days_on_market, property_history
+from doorstep.search.estimates import against_estimate
+from doorstep.search.history import days_on_market
 from doorstep.search.marks import marks_of
-from doorstep.store.rows import Facts, ListingEventRow, ListingRow
+from doorstep.store.rows import Facts, ListingRow
 from doorstep.web.api.shapes import Output
 from doorstep.web.pages.formats import web_url
 
 MOST_EVENTS = 30
-_EVENTS = {
-    "listed": "Listed",
-    "relisted": "Back on the market",
-    "stale": "No longer seen",
-    "removed": "Taken off",
-}
 
 Tone = Literal["plain", "good", "warn", "bad", "info"]
 
@@ -173,16 +169,19 @@ def _news(advert: KnownListing) -> Iterator[Badge]:
 
 def _panel(connection: Connection, user: User, advert: KnownListing, now: datetime) -> Panel:
     listing, home = advert.listing, advert.property.facts
-    history = [
-        event
-        for event in property_history(connection, home["id"])
-        if event["kind"] != "corrected" or event["new_price"]
-    ]
+    history = [entry for entry in advert.timeline.entries if entry.kind != "corrected" or entry.price]
+    adverts = len(
+        {
+            entry.listing_id
+            for entry in history
+            if entry.at >= home["on_market_since"] and entry.kind not in ENDINGS
+        }
+    )
     days, zone = days_on_market(home, now), ZoneInfo(user.time_zone) if user.time_zone else None
     spell = Line(
         label="On the market" if home["status"] == "active" else "Was on the market",
         value=counted(days, "day") if days else "Under a day",
-        detail=f"over {counted(home['listing_count'], 'advert')}" if home["listing_count"] > 1 else "",
+        detail=f"over {adverts} adverts" if adverts > 1 else "",
     )
     valuation, warnings = value_property(connection, home["id"]), listing_warnings(listing)
     asked = None if warnings else listing["price"]  # a suspect advert is never praised as a bargain
@@ -192,8 +191,8 @@ def _panel(connection: Connection, user: User, advert: KnownListing, now: dateti
         badges=[*_standing(advert), *_news(advert)],
         warnings=warnings,
         facts=[spell, *_estimate(valuation, asked, listing["price_period"], home["country"])],
-        history=[_event_line(event, listing, zone) for event in reversed(history[-MOST_EVENTS:])],
-        steps=_steps([event for event in history if event["listing_id"] == listing["id"]], listing, now),
+        history=[_history_line(entry, listing, zone) for entry in reversed(history[-MOST_EVENTS:])],
+        steps=_steps([entry for entry in history if entry.listing_id == listing["id"]], listing, now),
         elsewhere=[
             Line(
                 label=other["source"],
@@ -231,33 +230,25 @@ def _estimate(
     )
     detail = f"most ask {low} to {high}"
     if asked:
-        over = float(per_period(asked, period, terms.price_period) / valuation.estimate - 1) * 100
-        detail = f"asks {difference_in_words(over)}; {detail}"
+        price = per_period(asked, period, terms.price_period)
+        detail = f"asks {against_estimate(price, valuation.estimate)}; {detail}"
     return [Line(label="Estimate", value=middle, detail=detail)]
 
 
-def _event_line(event: ListingEventRow, listing: Facts, zone: ZoneInfo | None) -> Line:
-    old, new, at = event["old_price"], event["new_price"], event["at"].astimezone(zone)
-    label = _EVENTS.get(event["kind"], "Corrected")
-    is_cut = bool(old and new and new < old and event["kind"] != "corrected")
-    if event["kind"] == "price_changed":
-        label = "Price cut" if is_cut else "Price raised" if old and new else "Price given"
-    elif event["reason"] in ("sold", "let", "withdrawn"):
-        label = f"{event['reason']}".capitalize()
-    period = event["price_period"] if event["price_period"] != listing["price_period"] else None
-    return Line(
-        label=label,
-        value=_per(money(new, event["currency"], listing["country"]), period) if new else "",
-        detail=f"{at.day} {at:%b %Y} · {event['source']}",
-        tone="good" if is_cut else "plain",
-    )
+def _history_line(entry: Entry, listing: Facts, zone: ZoneInfo | None) -> Line:
+    at, price, value = entry.at.astimezone(zone), entry.price, ""
+    if price:
+        period = price.period if price.period != listing["price_period"] else None
+        value = _per(money(price.amount, price.currency, listing["country"]), period)
+    detail = f"{at.day} {at:%b %Y} · {entry.source}"
+    return Line(label=entry.label, value=value, detail=detail, tone="good" if entry.is_cut else "plain")
 
 
-def _steps(events: Sequence[ListingEventRow], listing: Facts, now: datetime) -> list[tuple[datetime, float]]:
+def _steps(entries: Sequence[Entry], listing: Facts, now: datetime) -> list[tuple[datetime, float]]:
     steps = [
-        (event["at"], float(per_period(event["new_price"], event["price_period"], listing["price_period"])))
-        for event in events
-        if event["new_price"] and event["currency"] == listing["currency"]
+        (entry.at, float(per_period(price.amount, price.period, listing["price_period"])))
+        for entry in entries
+        if (price := entry.price) and price.currency == listing["currency"]
     ]
     return [*steps, (now, steps[-1][1])] if len({price for _, price in steps}) > 1 else []
 

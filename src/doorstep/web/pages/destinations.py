@@ -13,8 +13,10 @@ from doorstep.alerts.destinations import (
     resume_destination,
     signing_secret,
 )
+from doorstep.alerts.searches import choose_searches, list_searches
 from doorstep.alerts.sender import send_test
 from doorstep.alerts.web_users import add_own_destination, change_own_destination, own_destination
+from doorstep.channels.mail import is_bare_address
 from doorstep.collect.collector import Collector
 from doorstep.model import DoorstepError
 from doorstep.normalise.display import counted
@@ -26,12 +28,14 @@ router = APIRouter()
 
 MOST_DELIVERIES = 200
 _BOT_TOKEN = re.compile(r"[0-9]+:[\w-]+(/|$)")
+Ids = Annotated[tuple[int, ...], Form()]
 
 
 @router.get("/destinations")
 async def destinations(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
     found = await installation.reading(list_destinations, caller.user.id)
-    return await page(request, "alerts/destinations.html", destinations=found)
+    searches = await installation.reading(list_searches, caller.user.id)
+    return await page(request, "alerts/destinations.html", destinations=found, searches=searches)
 
 
 @router.post("/destinations")
@@ -44,16 +48,18 @@ async def add(
     channel: Text = "",
     name: Text = "",
     notices: Checkbox = False,
+    searches: Ids = (),
     into: Annotated[Literal["list", "search"], Form()] = "list",
 ) -> Response:
     """Sends it a test message too. It is kept if that fails, as the service may only be down."""
-    installation, owner_id, address = collector.installation, caller.user.id, address.strip()
-    if channel == "telegram" and "://" not in address:
-        address = f"tgram://{address}"
+    installation, owner_id = collector.installation, caller.user.id
     added = await add_own_destination(
-        installation, collector.client, owner_id, address, notices=notices, name=name
+        installation, collector.client, owner_id, typed_url(address, channel), notices=notices, name=name
     )
-    if failure := await _tested(collector, owner_id, added[0].id):
+    for one in added:
+        sends = dict.fromkeys(searches, True)
+        await installation.writing(choose_searches, owner_id, one.id, sends, installation.now())
+    if failure := await tested(collector, owner_id, added[0].id):
         failure = f"Added, but the test message did not arrive. {failure}"
     if into == "search":
         return fragment(request, "alerts/added.html", added=added, failure=failure)
@@ -65,7 +71,8 @@ async def edit(
     request: Request, installation: TheInstallation, caller: SignedIn, destination_id: Id
 ) -> Response:
     found = await installation.reading(own_destination, caller.user.id, destination_id)
-    return await page(request, "alerts/destination.html", destination=found)
+    searches = await installation.reading(list_searches, caller.user.id)
+    return await page(request, "alerts/destination.html", destination=found, searches=searches)
 
 
 @router.post("/destinations/{destination_id}")
@@ -78,12 +85,13 @@ async def change(
     name: Text = "",
     address: Text = "",
     notices: Checkbox = False,
+    searches: Ids = (),
+    offered: Ids = (),
 ) -> Response:
-    """A new address is sent a test message."""
-    owner_id, address = caller.user.id, address.strip()
-    url = f"tgram://{address}" if _BOT_TOKEN.match(address) else address or None
+    """A new address is sent a test message. A search that the form has not `offered` stays as it is."""
+    installation, owner_id, url = collector.installation, caller.user.id, typed_url(address) or None
     await change_own_destination(
-        collector.installation,
+        installation,
         collector.client,
         owner_id,
         destination_id,
@@ -91,7 +99,9 @@ async def change(
         url=url,
         notices=notices,
     )
-    if url and (failure := await _tested(collector, owner_id, destination_id)):
+    sends = {n: n in searches for n in offered}
+    await installation.writing(choose_searches, owner_id, destination_id, sends, installation.now())
+    if url and (failure := await tested(collector, owner_id, destination_id)):
         return go_to(request, "/destinations", f"Saved, but the test message did not arrive. {failure}")
     return go_to(request, "/destinations", "Saved. A test message is on its way." if url else "Saved.")
 
@@ -124,7 +134,7 @@ async def test(
     back: str = "/destinations",
 ) -> Response:
     await collector.installation.reading(own_destination, caller.user.id, destination_id)
-    failure = await _tested(collector, caller.user.id, destination_id)
+    failure = await tested(collector, caller.user.id, destination_id)
     said = f"The test message did not arrive. {failure}" if failure else "Test message sent."
     return go_to(request, own_path(back), said)
 
@@ -173,7 +183,14 @@ async def retry(request: Request, installation: TheInstallation, caller: SignedI
     return go_to(request, "/deliveries", f"Trying {counted(count, 'message')} again.")
 
 
-async def _tested(collector: Collector, owner_id: int, destination_id: int) -> str | None:
+def typed_url(address: str, channel: str = "") -> str:
+    """What is typed counts for more than the service that is chosen above it."""
+    address = address.strip()
+    is_for_telegram = channel == "telegram" and "://" not in address and not is_bare_address(address)
+    return f"tgram://{address}" if is_for_telegram or _BOT_TOKEN.match(address) else address
+
+
+async def tested(collector: Collector, owner_id: int, destination_id: int) -> str | None:
     """Why a test message did not arrive, if it didn't."""
     try:
         await send_test(collector.installation, collector.client, owner_id, destination_id)

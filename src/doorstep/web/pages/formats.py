@@ -16,6 +16,7 @@ from jinja2.runtime import Context
 
 from doorstep.normalise import currency_of, is_web_url
 from doorstep.normalise.display import UNKNOWN, counted, money, number, percent, short_money
+from doorstep.search.estimates import against_estimate
 
 Country = Annotated[str | None, Form(pattern="^[A-Z]{2}$")]
 
@@ -93,5 +94,5 @@ def _on_their_clock(context: Context, moment: datetime) -> datetime:
 
 FILTERS = (
     *(money, short_money, number, counted, percent, length_of_time, ago, day, day_and_time),
-    *(time_to_edit, exact_money, web_url, property_name, property_place),
+    *(time_to_edit, exact_money, web_url, property_name, property_place, against_estimate),
 )

@@ -11,17 +11,18 @@ from doorstep.alerts.held import mark_property
 from doorstep.alerts.messages import property_warnings
 from doorstep.alerts.searches import list_searches
 from doorstep.history.private_links import own_links
+from doorstep.history.timeline import ENDINGS, Entry
 from doorstep.market.valuation import value_property
 from doorstep.match.review import properties_of
 from doorstep.match.rulings import split
 from doorstep.model.money import per_period
 from doorstep.records.lists.rows import parcel_under
-from doorstep.search.history import days_on_market, property_history
+from doorstep.search.history import days_on_market
 from doorstep.search.letters import letter_for
 from doorstep.search.marks import STATUSES, set_mark
 from doorstep.search.properties import Property, get_property
 from doorstep.search.values import feature_label
-from doorstep.store.rows import EventRow, Facts, ListingRow, PropertyRow
+from doorstep.store.rows import Facts, ListingRow, PropertyRow
 from doorstep.web.pages.charts import price_style
 from doorstep.web.pages.formats import web_url
 from doorstep.web.pages.properties import for_display
@@ -92,7 +93,7 @@ async def split_off(
 def _everything_about(
     connection: Connection, user_id: int, property_id: int, now: datetime
 ) -> dict[str, Any]:
-    property, history = get_property(connection, property_id), property_history(connection, property_id)
+    property = get_property(connection, property_id)
     [card] = for_display(connection, user_id, [property.facts])
     listings = sorted(
         property.listings, key=lambda one: (one["id"] != card["lead_listing_id"], one["status"] != "active")
@@ -105,7 +106,6 @@ def _everything_about(
         "statuses": {status: status.capitalize() for status in STATUSES},
         "letter": letter_for(connection, user_id, property),
         "own_links": own_links(connection, user_id, [one["id"] for one in listings]),
-        "history": history,
         "days_on_market": days_on_market(property.facts, now),
         "photos": _photos(listings),
         "description": max((one["description"] or "" for one in listings), key=len),
@@ -114,7 +114,7 @@ def _everything_about(
         },
         "features": _features(property.facts, listings),
         "valuation": value_property(connection, card["id"]),
-        "chart": _price_chart(property, history, now),
+        "chart": _price_chart(property, card["timeline"].entries, now),
         "following": next((search for search in searches if search.property_id == card["id"]), None),
     }
 
@@ -144,19 +144,18 @@ def _photos(listings: Sequence[ListingRow]) -> list[str]:
     ]
 
 
-def _price_chart(property: Property, history: Sequence[EventRow], now: datetime) -> dict[str, Any] | None:
+def _price_chart(property: Property, entries: Sequence[Entry], now: datetime) -> dict[str, Any] | None:
     """A line for each advert, broken where it was off the market. None if the price never varied."""
     card, lines = property.facts, []
     for listing in property.listings:
         points: list[tuple[datetime, float | None]] = []
-        for event in (event for event in history if event["listing_id"] == listing["id"]):
-            if event["kind"] in ("removed", "stale") and points:
-                points += [(event["at"], points[-1][1]), (event["at"], None)]
-            elif event["new_price"] is not None and event["currency"] == card["currency"]:
-                price = per_period(event["new_price"], event["price_period"], card["price_period"])
-                points.append((event["at"], float(price)))
+        for entry in (entry for entry in entries if entry.listing_id == listing["id"]):
+            if entry.kind in ENDINGS and points:
+                points += [(entry.at, points[-1][1]), (entry.at, None)]
+            elif (price := entry.price) and price.currency == card["currency"]:
+                points.append((entry.at, float(per_period(price.amount, price.period, card["price_period"]))))
         if points:
-            points.append((now, points[-1][1]))
+            points.append((listing["off_market_at"] or now, points[-1][1]))
             lines.append({"label": listing["source"], "points": [(at.isoformat(), y) for at, y in points]})
     if len({price for line in lines for _, price in line["points"] if price}) < 2:
         return None

@@ -13,9 +13,10 @@ from doorstep.places.stored import place_suggestions
 from doorstep.search.commutes import travel_times
 from doorstep.search.filters import Filters
 from doorstep.search.find import Sort, count_by_certainty, count_matches, is_among_possible, search_properties
+from doorstep.search.history import timelines
 from doorstep.search.maps import extent
 from doorstep.search.marks import marked, marks_of
-from doorstep.search.overview import has_begun, latest_property_id, prices_before_cut
+from doorstep.search.overview import has_begun, latest_property_id
 from doorstep.search.scope import Browse, Status, properties_after
 from doorstep.store.rows import PropertyRow
 from doorstep.web.pages.downloads import download_properties
@@ -74,12 +75,18 @@ Selected = Annotated[Selection, Depends(_selection)]
 
 
 def for_display(connection: Connection, user_id: int, cards: Sequence[PropertyRow]) -> list[dict[str, Any]]:
-    """With the user's `mark` and `commutes`, and what the price `was` before a cut."""
+    """With the user's `mark` and `commutes`, its `timeline`, and what the price `was` before a cut."""
     marks = marks_of(connection, user_id, [card["id"] for card in cards])
     times = travel_times(connection, [user_id], marks)
-    before = prices_before_cut(connection, cards)
+    past = timelines(connection, marks)
     return [
-        {**card, "mark": marks[card["id"]], "commutes": times[card["id"]], "was": before.get(card["id"])}
+        {
+            **card,
+            "mark": marks[card["id"]],
+            "commutes": times[card["id"]],
+            "timeline": past[card["id"]],
+            "was": past[card["id"]].price_before_cut(card["lead_listing_id"], card, card["on_market_since"]),
+        }
         for card in cards
     ]
 

@@ -7,22 +7,24 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import Connection
 
-from doorstep.alerts.coverage import is_covered, sources_lost
-from doorstep.alerts.destinations import list_destinations
-from doorstep.alerts.searches import Event, list_searches, pause_search, remove_search, resume_search
+from doorstep.alerts.coverage import is_covered, may_be_covered, sources_lost
+from doorstep.alerts.destinations import list_destinations, owned_destinations
+from doorstep.alerts.searches import Event, Search, list_searches, pause_search, remove_search, resume_search
 from doorstep.alerts.timing import Timing
-from doorstep.alerts.web_users import act_on_search, own_search, save_own_search
+from doorstep.alerts.web_users import act_on_search, add_own_destination, own_search, save_own_search
 from doorstep.channels.message import clip
+from doorstep.collect.collector import Collector
 from doorstep.installation import Installation
 from doorstep.search.filters import Filters
 from doorstep.search.find import count_by_certainty
 from doorstep.search.properties import get_property
 from doorstep.search.scope import Browse
+from doorstep.web.pages.destinations import tested, typed_url
 from doorstep.web.pages.filters import chips_of, filter_form, name_after, read_filters, write_filters
 from doorstep.web.pages.formats import property_name
 from doorstep.web.pages.render import go_to, page, url
-from doorstep.web.security import SignedIn
-from doorstep.web.site import LARGEST_ID, Id, TheInstallation
+from doorstep.web.security import SignedIn, limit_strictly
+from doorstep.web.site import LARGEST_ID, Id, TheCollector, TheInstallation
 
 router = APIRouter()
 
@@ -43,6 +45,7 @@ class SearchForm(BaseModel):
     quiet_until: TimeOfDay = None
     property_id: int | None = Field(None, ge=1, le=LARGEST_ID)
     first_run: bool = False
+    address: str = ""  # of a destination that was typed, and not added
 
 
 @router.get("/searches")
@@ -88,31 +91,20 @@ async def edit_search(
 
 @router.post("/searches")
 async def add_search(
-    request: Request, installation: TheInstallation, caller: SignedIn, form: Annotated[SearchForm, Form()]
+    request: Request, collector: TheCollector, caller: SignedIn, form: Annotated[SearchForm, Form()]
 ) -> Response:
-    filters = await installation.reading(read_filters, await request.form(), caller.user.id)
-    await installation.writing(_save, installation, caller.user.id, form, filters, None)
-    if form.first_run:
-        own = await installation.reading(list_destinations, caller.user.id)
-        if not any(one.status == "active" and one.id in form.destinations for one in own):
-            return go_to(request, "/searches", "Search saved, but it has no working destination yet.")
-        return go_to(
-            request, url("/homes", write_filters(filters)), "All set. New matches will be sent to you."
-        )
-    return go_to(request, "/searches", "Search saved.")
+    return await _submitted(request, collector, caller.user.id, form, None)
 
 
 @router.post("/searches/{search_id}")
 async def change_search(
     request: Request,
-    installation: TheInstallation,
+    collector: TheCollector,
     caller: SignedIn,
     search_id: Id,
     form: Annotated[SearchForm, Form()],
 ) -> Response:
-    filters = await installation.reading(read_filters, await request.form(), caller.user.id)
-    await installation.writing(_save, installation, caller.user.id, form, filters, search_id)
-    return go_to(request, "/searches", "Search saved.")
+    return await _submitted(request, collector, caller.user.id, form, search_id)
 
 
 @router.post("/searches/{search_id}/delete")
@@ -135,6 +127,35 @@ async def resume(
 ) -> Response:
     await installation.writing(act_on_search, resume_search, caller.user.id, search_id, installation.now())
     return go_to(request, "/searches", "Resumed. You hear of what is new from now on.")
+
+
+async def _submitted(
+    request: Request, collector: Collector, owner_id: int, form: SearchForm, search_id: int | None
+) -> Response:
+    """Saves the search, with any destination that was only typed, and promises no more than is true."""
+    installation, added = collector.installation, []
+    filters = await installation.reading(read_filters, await request.form(), owner_id)
+    if typed := typed_url(form.address):
+        limit_strictly(request)
+        added = await add_own_destination(installation, collector.client, owner_id, typed)
+        form.destinations += [one.id for one in added]
+    search = await installation.writing(_save, installation, owner_id, form, filters, search_id)
+    if added and (failure := await tested(collector, owner_id, added[0].id)):
+        return go_to(request, "/searches", f"Search saved, but the test message did not arrive. {failure}")
+    own = await installation.reading(owned_destinations, owner_id, search.destination_ids)
+    if not any(one.status == "active" for one in own):
+        return go_to(
+            request,
+            "/searches",
+            "Search saved, but it has no working destination yet. Add one under Destinations.",
+        )
+    if not form.first_run:
+        return go_to(request, "/searches", "Search saved.")
+    if not await installation.reading(may_be_covered, search):
+        said = "Search saved, but nothing that you follow brings such homes yet. See Sources."
+    else:
+        said = "All set. New matches will be sent to you."
+    return go_to(request, url("/homes", write_filters(filters)), said)
 
 
 def _listed(connection: Connection, owner_id: int, now: datetime) -> dict[str, Any]:
@@ -169,9 +190,9 @@ def _save(
     form: SearchForm,
     filters: Filters,
     search_id: int | None,
-) -> None:
+) -> Search:
     name = form.name.strip() or name_after(connection, filters)
-    save_own_search(
+    return save_own_search(
         connection,
         owner_id,
         search_id,

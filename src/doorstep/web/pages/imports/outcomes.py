@@ -86,7 +86,7 @@ def import_pages(
     outcome.run_id, outcome.sources, outcome.counts = taken.run_id, sorted(taken.sources), dict(taken.counts)
     outcome.remarks = taken.remarks
     if taken.gave_nothing:
-        raise DoorstepError("No listing was found.")
+        raise DoorstepError("No listing was found. Save a page that shows homes, once it has loaded.")
 
 
 def _columns(cells: Cells, fields: Iterable[str | None]) -> list[ReadColumn]:

@@ -99,7 +99,9 @@ async def upload(
     if not any(map(str.isalnum, county)):
         raise UsageError("Give the county's name.")
     if (file.size or 0) > (limit := installation.settings.records.max_bytes):
-        raise UsageError(f"This file is larger than the {limit:,} bytes that the settings allow.")
+        raise UsageError(
+            f"This file is larger than the {limit:,} bytes that the settings allow. Zip or split it."
+        )
     name = PureWindowsPath(file.filename or "").name or "upload"  # knows both kinds of slash
     digest = await asyncio.to_thread(installation.raw.put, await file.read())
     return go_to(request, url("/records/preview", file=digest, name=name, county=county.strip(), holds=holds))
@@ -171,7 +173,7 @@ def _files(installation: Installation, given: Upload) -> list[File]:
     except DocumentLost:
         raise NotFound("This upload is no longer kept. Upload the file again.") from None
     if not (files := list(unpacked(given.name, content, installation.settings.records.max_bytes))):
-        raise UsageError(f"{given.name} holds no table and no filing.")
+        raise UsageError(f"{given.name} holds no table and no filing. Choose another file.")
     return files
 
 
