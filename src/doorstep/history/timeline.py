@@ -44,6 +44,7 @@ class Life(TypedDict):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    event_id: int
     at: datetime
     kind: str  # its event's
     label: str
@@ -96,8 +97,7 @@ def timeline(lives: Sequence[Life], events: Sequence[EventRow]) -> Timeline:
         for life in lives
         for entry in _own_entries(life, [one for one in events if one["listing_id"] == life["id"]])
     ]
-    order = {(one["listing_id"], one["at"], one["kind"]): one["id"] for one in events}
-    entries.sort(key=lambda entry: (entry.at, order[entry.listing_id, entry.seen_at, entry.kind]))
+    entries.sort(key=lambda entry: (entry.at, entry.event_id))
     return Timeline(list(_told_together(entries, by_id)), sum(life["status"] == "active" for life in lives))
 
 
@@ -114,7 +114,15 @@ def _own_entries(life: Life, events: Sequence[EventRow]) -> Iterator[Entry]:
             at = max(life["off_market_at"], latest or life["off_market_at"])
         price = None if amount is None else Price(amount, event["currency"], event["price_period"])
         yield Entry(
-            at, kind, _label(event), life["id"], life["source"], price, event["old_price"], event["at"]
+            event["id"],
+            at,
+            kind,
+            _label(event),
+            life["id"],
+            life["source"],
+            price,
+            event["old_price"],
+            event["at"],
         )
         latest = at
 

@@ -31,7 +31,7 @@ _STATUSES = {
     DoorstepError: 424,
 }
 # What a page says to do, where a refusal is one sentence with no remedy of its own.
-_USUAL_REMEDIES = {
+_USUAL_REMEDIES: dict[type[DoorstepError], str] = {
     NotFound: "It may have been removed: go back, and reload the page.",
     Forbidden: "If you need that, ask an admin.",
     Conflict: "Reload the page to see how things stand.",

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from datetime import timedelta
 
@@ -187,5 +188,7 @@ def test_a_repost_is_one_advert_with_a_cut_and_its_dates_agree(repost, page):
     page.locator(".card h2 a").click()
     lines = page.locator(".timeline li")
     expect(lines).to_contain_text([re.compile(r"Posted again.*−8\.7%.*2,100", re.S), "Listed"])
+    [line] = json.loads(page.locator("[data-chart]").get_attribute("data-chart"))["lines"]
+    assert [price for _, price in line["points"]] == [2300, 2100, 2100]
     adverts = page.locator(".panel", has=page.get_by_role("heading", name="Adverts")).locator("li")
     expect(adverts).to_contain_text(lines.locator("time").all_inner_texts())

@@ -145,18 +145,25 @@ def _photos(listings: Sequence[ListingRow]) -> list[str]:
 
 
 def _price_chart(property: Property, entries: Sequence[Entry], now: datetime) -> dict[str, Any] | None:
-    """A line for each advert, broken where it was off the market. None if the price never varied."""
-    card, lines = property.facts, []
-    for listing in property.listings:
-        points: list[tuple[datetime, float | None]] = []
-        for entry in (entry for entry in entries if entry.listing_id == listing["id"]):
-            if entry.kind in ENDINGS and points:
-                points += [(entry.at, points[-1][1]), (entry.at, None)]
-            elif (price := entry.price) and price.currency == card["currency"]:
-                points.append((entry.at, float(per_period(price.amount, price.period, card["price_period"]))))
-        if points:
-            points.append((listing["off_market_at"] or now, points[-1][1]))
-            lines.append({"label": listing["source"], "points": [(at.isoformat(), y) for at, y in points]})
+    """A line for each advert and its re-posts, broken off the market. None if the price never varied."""
+    card, replaced = property.facts, set()
+    by_listing: dict[int, list[tuple[datetime, float | None]]] = {}
+    for entry in entries:
+        if entry.replaces:
+            replaced.add(entry.replaces)
+            by_listing[entry.listing_id] = by_listing.pop(entry.replaces)
+        if entry.listing_id in replaced:
+            continue
+        points = by_listing.setdefault(entry.listing_id, [])
+        if entry.kind in ENDINGS and points:
+            points += [(entry.at, points[-1][1]), (entry.at, None)]
+        elif (price := entry.price) and price.currency == card["currency"]:
+            points.append((entry.at, float(per_period(price.amount, price.period, card["price_period"]))))
+    lines: list[dict[str, Any]] = [
+        {"label": one["source"], "points": [(at.isoformat(), y) for at, y in (*line, (now, line[-1][1]))]}
+        for one in property.listings
+        if (line := by_listing.get(one["id"]))
+    ]
     if len({price for line in lines for _, price in line["points"] if price}) < 2:
         return None
     return {"kind": "steps", "lines": lines, "style": price_style(card["currency"], card["country"])}
