@@ -86,8 +86,8 @@ async def test_each_interface_words_a_refusal_in_its_own_terms(make_installation
         visitor = Visitor(site, "member")
         on_page = await visitor.send("/destinations", 422, address="me@example.com")
         gone = await visitor.send("/searches/7/pause", 404)
-        in_api = await site.person("admin").get("/properties", params={"commute": "work:30"})
+        in_api = await site.person("admin").get("/properties", params={"max_commute": "30"})
     assert on_page.text.startswith("No mail server is set. Choose another service.")
     assert gone.text == "You have no search 7. It may have been removed: go back, and reload the page."
     assert in_api.json()["detail"].endswith("Add one under Commutes.")
-    assert "`doorstep commutes add`" in doorstep("search", "--commute", "work:30", status=2).stderr
+    assert "`doorstep commutes add`" in doorstep("search", "--max-commute", "30", status=2).stderr
