@@ -8,7 +8,7 @@ from doorstep.demo.server import Simulator
 from doorstep.history.events import ALERT, HELD_ALERT
 from doorstep.jobs.prune import prune
 from doorstep.model import UsageError
-from doorstep.store.schema.collect import documents, feed_listings, sources
+from doorstep.store.schema.collect import documents, feed_listings, runs, sources
 from doorstep.store.schema.history import events, listings, properties
 from doorstep.store.schema.work import work
 from tests.support.board import Board, Flat
@@ -228,6 +228,14 @@ async def test_a_price_that_an_earlier_release_misread_is_no_drop(board, details
     await (board.crawl(details=details) if then == "crawl" else board.check())
     assert (board.alerts, [row.price for row in board.stored]) == ([], [970, 935, 900])
     assert [row.needs_reread for row in rows(board.installation, sources)] == [None]
+
+
+async def test_a_fact_that_an_earlier_release_made_up_is_not_missed(board):
+    with misreading("search", "listing", rooms=7):
+        await board.fill(6).crawl()
+    as_upgraded(board.installation)
+    await board.crawl()
+    assert [row.outcome for row in rows(board.installation, runs, runs.c.kind == "sweep")] == ["complete"] * 2
 
 
 @sqlite_only

@@ -41,6 +41,10 @@ def what_is_off(connection: Connection, feed: Feed, run: Run, *, whole: bool) ->
         runs.c.outcome.in_(("complete", "incomplete")),
         runs.c.started_at > run.started_at - MEMORY,
     )
+    # What an earlier reader found is no measure for this one, but a reparse alone mustn't clear a trouble.
+    if not connection.scalar(select(feeds.c.trouble).filter_by(id=feed.id)):
+        reparsed = select(func.max(runs.c.id)).filter_by(kind="reparse", source_id=feed.source_id)
+        healthy = healthy.where(runs.c.id > (connection.scalar(reparsed) or 0))
     usual = [
         Counter(counts) for counts in connection.scalars(healthy.order_by(runs.c.started_at.desc()).limit(5))
     ]
