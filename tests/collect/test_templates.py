@@ -123,6 +123,26 @@ async def test_a_correction_said_twice_is_one_and_undoing_it_is_no_news(installa
     assert (prices(installation), news(installation)) == (misread, [])
 
 
+@sqlite_only
+async def test_a_correction_empties_values_of_homes_whose_own_pages_were_never_read(installation, server):
+    def values():
+        return [(row.price, row.bathrooms, row.area_m2) for row in rows(installation, listings)[:2]]
+
+    cards = [agency.card(0).replace("£700", "Ask us"), *map(agency.card, range(1, 5))]
+    url = server.on("/to-let", agency.results(cards))
+    await crawl(installation, url, details=False)
+    assert values() == [(2000, None, 40), (2050, None, 41)]
+    with installation.db.write() as connection:
+        connection.execute(listings.update().values(floor=3))  # as an alert e-mail may have said
+    said = Amendments([("sum2", "price"), ("number1", "bathrooms"), ("area1", "nothing")])
+    found = await preview(installation, url, trusted=True, amendments=said)
+    assert values() == [(None, 1, None), (725, 2, None)]
+    for correction in found.corrections:
+        amendments.undo(installation, correction.id)
+    assert values() == [(2000, None, 40), (2050, None, 41)]
+    assert ({row.floor for row in rows(installation, listings)}, news(installation)) == ({3}, [])
+
+
 async def test_what_is_not_a_home_leaves_silently_and_still_counts_towards_the_total(installation, server):
     cards = [*map(agency.card, range(5)), agency.LOAN]
     url = server.on("/to-let", agency.results(cards, above="<p>6 properties found</p>"))

@@ -18,7 +18,7 @@ from doorstep.collect.templates import (
     template_of,
 )
 from doorstep.extract.page.template.amendments import name_slot, rule_out, supersedes
-from doorstep.extract.page.template.corrections import Correction
+from doorstep.extract.page.template.corrections import Correction, changed_fields
 from doorstep.installation import Installation
 from doorstep.model import Page, UsageError
 from doorstep.store import work
@@ -40,7 +40,7 @@ class Amendments:
 
 
 def amend(installation: Installation, source: str, uncorrected: Page, amendments: Amendments) -> None:
-    """If any of them makes no sense for the page, none is kept."""
+    """Store a user's corrections and apply them. If one makes no sense for the page, none is kept."""
     made: list[Correction] = [name_slot(uncorrected, *said) for said in amendments.slots]
     made += [rule_out(uncorrected, advert) for advert in amendments.not_homes]
     with _changing(installation, source) as connection:
@@ -64,12 +64,17 @@ def undo(installation: Installation, correction_id: int) -> StoredCorrection:
 
 @contextmanager
 def _changing(installation: Installation, source: str) -> Iterator[Connection]:
-    """Then reads the source's stored pages again. Its feeds wait, or a corrected price would be news."""
+    """Give a transaction in which to change a source's corrections, and then read its stored pages again.
+
+    Its feeds wait meanwhile, or a corrected price would be news.
+    """
     now = installation.now()
     with installation.db.write() as connection:
         lock_catalog(connection)
+        before = template_of(connection, source).corrections
         yield connection
-        learned = template_of(connection, source).learned
+        template = template_of(connection, source)
+        learned, corrected = template.learned, changed_fields(before, template.corrections)
         keep_learned(connection, source, replace(learned, price=None), now)  # the cards will show it anew
         is_stored = connection.scalar(select(sources.c.id).filter_by(name=source)) is not None
         paused = [
@@ -81,7 +86,7 @@ def _changing(installation: Installation, source: str) -> Iterator[Connection]:
         for kind, feed, due_at in paused:
             work.enqueue(connection, kind, [feed.id], max(due_at, now + LONGEST_PAUSE), lane=feed.lane)
     if is_stored:
-        reparse(installation, source)
+        reparse(installation, source, corrected=corrected)
     with installation.db.write() as connection:
         for kind, feed, due_at in paused:
             work.enqueue(connection, kind, [feed.id], due_at, lane=feed.lane)

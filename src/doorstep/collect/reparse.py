@@ -19,6 +19,7 @@ from doorstep.extract.page.template.own_page import Known
 from doorstep.history.corrections import Evidence, Reread, correct_listings
 from doorstep.history.intake import identity
 from doorstep.history.listings import Identity, find_listings, stated_listing
+from doorstep.history.twin_rows import with_stored_ids
 from doorstep.installation import Installation
 from doorstep.model import Hints, Listing, Page, UsageError
 from doorstep.model.remedies import SEE_SOURCES
@@ -46,6 +47,7 @@ class _Reparser:
     run: Run
     report: Callable[[int, int | None], None]
     latest_only: bool
+    corrected: frozenset[str]
     templates: dict[str, Template] = field(default_factory=dict)  # what old pages teach is not stored
     left_out: dict[Identity, Listing] = field(default_factory=dict)
 
@@ -74,10 +76,13 @@ def reparse(
     report: Callable[[int, int | None], None] = lambda done, total: None,
     *,
     latest_only: bool = False,
+    corrected: frozenset[str] = frozenset(),
 ) -> Run:
-    """Safe to repeat, to interrupt, and to run beside a crawl. The caller then settles the matching.
+    """Read the stored pages of one source or of all again, and correct their listings without an alert.
 
+    It is safe to repeat, to interrupt, and to run beside a crawl. The caller then settles the matching.
     `latest_only` reads just what the next crawl will compare with: each URL's last page, of live adverts.
+    `corrected` names the fields for which a user has just made or undone a correction.
     """
     profiles = load_profiles(installation.folder / "profiles")
     with installation.db.write() as connection:
@@ -87,7 +92,7 @@ def reparse(
         )
     with undoable(installation, run):
         for one in chosen:
-            _reparse_source(_Reparser(installation, profiles, run, report, latest_only), one)
+            _reparse_source(_Reparser(installation, profiles, run, report, latest_only, corrected), one)
     return run
 
 
@@ -146,8 +151,11 @@ def _read_cards(
             continue
         if is_latest and page.next_url and page.next_url not in latest:
             cut_short.add(document["feed_id"])
+        with reparser.installation.db.read() as connection:
+            page = with_stored_ids(connection, page)
         for card in page.listings:
-            found.setdefault(identity(card), Evidence()).add("card", Reread(card, document["landed_at"]))
+            evidence = found.setdefault(identity(card), Evidence(corrected=reparser.corrected))
+            evidence.add("card", Reread(card, document["landed_at"]))
             feed_ids.setdefault(identity(card), document["feed_id"])
         mended += rejected[document["id"]] - {reject_key(source["id"], reject) for reject in page.rejects}
     with reparser.installation.db.write() as connection:

@@ -24,6 +24,7 @@ from doorstep.history.listings import Identity, listing_rows, stated_listing
 from doorstep.history.prices import Via
 from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
+from doorstep.history.twin_rows import with_stored_ids
 from doorstep.installation import Installation
 from doorstep.match.assign import assign_properties
 from doorstep.model import Hints, Listing, Page
@@ -100,8 +101,8 @@ def only_confirms(page: Page, rows: Mapping[Identity, ListingRow]) -> bool:
 
 def store_visit(connection: Connection, installation: Installation, visit: Visit, at: datetime) -> None:
     """What is new is matched at once, as the visitor is waiting to hear of the same home elsewhere."""
-    page, row = visit.page, visit.row
     lock_catalog(connection)
+    page, row = with_stored_ids(connection, visit.page), visit.row
     run = _current_run(connection, installation.now())
     run.counts += Counter(pages=1, listings=len(page.listings))
     if row and page.kind == "gone":

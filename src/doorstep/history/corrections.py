@@ -45,6 +45,7 @@ class Evidence:
     page: Reread | None = None
     earlier: list[tuple[str, Any]] = field(default_factory=list)  # what older ones say besides
     whole: bool = True  # it has no account that couldn't be read, such as a damaged page or an import
+    corrected: frozenset[str] = frozenset()  # fields whose place on the cards a user has just changed
 
     def add(self, side: str, reread: Reread) -> None:
         """Call with each side's rereads, the newest first."""
@@ -65,15 +66,22 @@ def correction(
     shown_at: datetime | None,
     repriced_at: datetime | None,
 ) -> Change:
-    """`shown_at` is when a feed last showed its card, and `repriced_at` when its price last moved."""
+    """Work out how a stored listing differs from today's reading of its documents.
+
+    The advert's own page comes before its card, except for a price that the card has really moved since.
+    Only the latest of each counts: if that is damaged or pruned, an older one does not replace it.
+    `shown_at` is when a feed last showed its card, and `repriced_at` when its price last moved.
+    """
     evidence = _still_speaking(row, evidence, shown_at)
     known, card, page = stated_listing(row), evidence.card, evidence.page
     # A value may have come from either side, so it takes both to say that it has no ground.
     may_erase = bool(evidence.whole and page and (card or row["card_digest"] is None))
-    stated = _with_facts(known, _corrected_facts(row, known, evidence, may_erase))
+    # With no page, only a user's word shows that a value came from the cards, and not from an e-mail.
+    withdrawn = evidence.corrected if card and not (page or row["detailed_at"]) else frozenset[str]()
+    stated = _with_facts(known, _corrected_facts(row, known, evidence, may_erase, withdrawn))
     _correct_availability(stated, row, [one for one in (page, card) if one])
     priced = evidence if _card_prices(row, card) else replace(evidence, card=None)
-    price = _corrected_price(row, stated, priced, may_erase, repriced_at)
+    price = _corrected_price(row, stated, priced, may_erase or "price" in withdrawn, repriced_at)
     if price != price_of(stated):
         stated.price, stated.currency, stated.price_period = price or (None, stated.currency, None)
 
@@ -100,11 +108,14 @@ def _still_speaking(row: ListingRow, evidence: Evidence, shown_at: datetime | No
     return replace(evidence, card=card, page=page)
 
 
-def _corrected_facts(row: ListingRow, known: Listing, evidence: Evidence, may_erase: bool) -> dict[str, Any]:
+def _corrected_facts(
+    row: ListingRow, known: Listing, evidence: Evidence, may_erase: bool, withdrawn: frozenset[str]
+) -> dict[str, Any]:
     card, page = (_facts(one.listing) if one else {} for one in (evidence.card, evidence.page))
     stored = _facts(known)
     if not (row["detailed_at"] or evidence.page):
-        return stored | card
+        unfounded = {name for name in withdrawn if (name, stored.get(name)) not in evidence.earlier}
+        return {name: value for name, value in stored.items() if name not in unfounded} | card
     if may_erase:
         # The gazetteer may have supplied the country.
         stored = {

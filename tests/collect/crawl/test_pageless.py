@@ -4,6 +4,7 @@ import pytest
 
 from doorstep.collect.amendments import Amendments
 from doorstep.collect.crawl.preview import preview
+from doorstep.collect.reparse import reparse
 from doorstep.store.schema.history import events, listings
 from tests.support.listings import rows
 from tests.support.marks import sqlite_only
@@ -113,3 +114,31 @@ async def test_the_last_unit_is_still_itself_and_the_units_slots_can_be_correcte
     assert statuses(installation) == ["removed"] * 3 + ["active"]
     found = await preview(installation, url, trusted=True, amendments=Amendments([("sum1", "deposit")]))
     assert [(one["price"], one["deposit"]) for one in found.listings] == [(None, 1900)]
+
+
+def flats(*rents):
+    lines = "".join(f"<tr><td>2</td><td>1</td><td>850 sq ft</td><td>${rent:,}/mo</td></tr>" for rent in rents)
+    return (
+        '<html lang="en-US"><title>Elm Court Apartments</title><h1>Available apartments</h1>'
+        "<table><thead><tr><th>Beds</th><th>Baths</th><th>Size</th><th>Rent</th></tr></thead>"
+        "<tbody><tr><td>1</td><td>1</td><td>600 sq ft</td><td>$900/mo</td></tr>"
+        f"{lines}</tbody></table></html>"
+    )
+
+
+async def test_rows_that_differ_only_in_price_keep_their_ids_however_the_list_changes(
+    installation, server, clock
+):
+    async def shown(*rents):
+        clock.advance(hours=1)
+        before = len(news(installation))
+        await crawl(installation, server.on("/units", flats(*rents)))
+        assert reparse(installation).counts["corrected"] == 0
+        return news(installation)[before:]
+
+    await shown(1800, 1500, 1200)
+    assert await shown(1200, 1500, 1800) == []
+    assert await shown(1500, 1200) == [("removed", 2)]
+    assert await shown(1150, 1500) == [("price_changed", 4)]
+    assert await shown(1150) == [("removed", 3)]
+    assert [row.price for row in rows(installation, listings)] == [900, 1800, 1500, 1150]

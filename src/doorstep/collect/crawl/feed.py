@@ -25,6 +25,7 @@ from doorstep.collect.runs import Outcome, Run, end_run, save_progress, start_ru
 from doorstep.collect.troubles import cause_of_answer, cause_of_error, explain_error
 from doorstep.collect.upgrade import reread_after_upgrade
 from doorstep.extract.feeds import Sitemap
+from doorstep.history.twin_rows import with_stored_ids
 from doorstep.installation import Installation
 from doorstep.model import Hints
 from doorstep.net import Disallowed, FetchError, Paused, Unreachable
@@ -156,6 +157,7 @@ def _keep_page(
         run.cause = cause_of_answer(fetched.status, page.kind)
         trail.stumbled(url, explain_refusal(fetched))
     else:
+        page = with_stored_ids(connection, page)
         unseen = keep_cards(
             connection, installation, feed, run, trail, url, page, at=now, details=reach.details
         )

@@ -31,6 +31,7 @@ from doorstep.history.intake import store_dated
 from doorstep.history.listings import source_ids
 from doorstep.history.removals import Proof, remove_listings
 from doorstep.history.sightings import Sighting
+from doorstep.history.twin_rows import with_stored_ids
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Hints, Listing, Page
 from doorstep.profiles import Profiles, load_profiles
@@ -117,6 +118,7 @@ def _land_page(installation: Installation, shown: Shown) -> Values:
 def _keep_listings(
     connection: Connection, installation: Installation, document: Values, page: Page, sighting: Sighting
 ) -> Counter[str]:
+    page = with_stored_ids(connection, page)
     recorded, source = (
         store_dated(connection, installation, page.listings, sighting),
         page.listings[0].source or "",

@@ -47,8 +47,17 @@ class NotAProperty:
 Correction = Meaning | NotAProperty
 
 
+def changed_fields(before: Sequence[Correction], after: Sequence[Correction]) -> frozenset[str]:
+    """The fields that are read differently once a source's corrections have changed."""
+    changed = [
+        one for one in (*before, *after) if isinstance(one, Meaning) and (one in before) != (one in after)
+    ]
+    named = {one.field for one in changed} - {NOTHING}
+    return frozenset(named | {field for one in changed for _, field in one.mistaken})
+
+
 def correct(page: Page, corrections: Sequence[Correction]) -> None:
-    """Changes the page in place. Of two that disagree, the later counts."""
+    """Apply a user's corrections to the page, in place. Of two that disagree, the later counts."""
     texts: dict[int, set[str]] = {}
     if corrections and isinstance(page, CardPage):
         meanings = [one for one in corrections if isinstance(one, Meaning)]
