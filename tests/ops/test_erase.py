@@ -149,6 +149,28 @@ def test_an_erased_filing_does_not_return_when_its_source_is_fetched_again(insta
     assert holders(installation, "Brindo") == []
 
 
+@sqlite_only
+def test_an_undone_table_that_names_an_erased_person_stays_undone_when_it_is_fetched_again(
+    installation, clock
+):
+    cases = table("case_number,address,owner", ["24-1", "14 Alder St", "Bram Brindo"])
+    file = load(installation, cases, name="cases.csv")
+    erase(installation, find_person(installation, "Bram Brindo"))
+    with installation.db.write() as db:
+        undo_load(db, file["id"], clock())
+    origin = Origin(file["source_id"], file["county_id"], file["holds"])
+
+    def fetch(text):
+        landed = land_file(installation, origin, "cases.csv", text.encode(), by_hand=False)
+        settle(installation)
+        return landed.is_new, [one["case_number"] for one in stored(installation)]
+
+    assert fetch(cases) == (False, [])
+    changed = cases.replace("24-1", "24-2")
+    assert [fetch(changed), fetch(changed)] == [(True, ["24-2"]), (False, ["24-2"])]
+    assert holders(installation, "Brindo") == []
+
+
 async def test_a_listing_stays_out_of_crawls_and_saved_pages(make_installation, server):
     installation = make_installation(**QUICK)
     url, page = publish(server, [1, 2], [3], total=3), server.url + path_of(2)

@@ -1,6 +1,7 @@
 """Take erased people out of a county's file. Its other rows must stay, as an undo reads them again."""
 
 import csv
+import hashlib
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ from itertools import islice
 
 from sqlalchemy import select
 
+from doorstep.collect.documents import latest_document
 from doorstep.collect.erased import holds_name
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError
@@ -43,18 +45,38 @@ def file_holds_name(names: Sequence[Name], content: bytes) -> bool:
 
 def erase_from_file(installation: Installation, names: Sequence[Name], digest: str, content: bytes) -> None:
     """A file of plain text is replaced by a copy without them. Any other is erased whole."""
+    copy = _copy_without(installation, names, digest, content)
+    if copy is not None and copy != content and not holds_name(names, copy):
+        values = {"hash": installation.raw.put(copy), "size": len(copy)}
+        with installation.db.write() as connection:
+            lock_catalog(connection)
+            connection.execute(documents.update().filter_by(hash=digest, role="filing").values(values))
+    installation.raw.erase(digest)
+
+
+def hash_of_kept_copy(installation: Installation, name: str, content: bytes) -> str | None:
+    """The hash of the latest document of this name, if that is this content without the erased people."""
+    with installation.db.read() as connection:
+        names, latest = load_erased(connection).names, latest_document(connection, name)
+    if (
+        not (names and latest)
+        or (copy := _copy_without(installation, names, latest["hash"], content)) is None
+    ):
+        return None
+    return latest["hash"] if hashlib.sha256(copy).hexdigest() == latest["hash"] else None
+
+
+def _copy_without(
+    installation: Installation, names: Sequence[Name], digest: str, content: bytes
+) -> bytes | None:
+    """None unless it is plain text. It is taken to have the columns of the stored file with this hash."""
+    if b"\0" in content[:10_000] or is_filing(content):
+        return None
     with installation.db.read() as connection:
         known = select(record_files.c.columns).join(documents).where(documents.c.hash == digest)
         columns: dict[str, str] = next(filter(None, connection.scalars(known).all()), {})
-    if b"\0" not in content[:10_000] and not is_filing(content):
-        lines = content.decode(errors="surrogateescape").splitlines(keepends=True)
-        copy = "".join(_without(names, lines, columns)).encode(errors="surrogateescape")
-        if copy != content and not holds_name(names, copy):
-            values = {"hash": installation.raw.put(copy), "size": len(copy)}
-            with installation.db.write() as connection:
-                lock_catalog(connection)
-                connection.execute(documents.update().filter_by(hash=digest, role="filing").values(values))
-    installation.raw.erase(digest)
+    lines = content.decode(errors="surrogateescape").splitlines(keepends=True)
+    return "".join(_without(names, lines, columns)).encode(errors="surrogateescape")
 
 
 def _without(names: Sequence[Name], lines: Sequence[str], columns: Mapping[str, str]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from doorstep.collect.documents import latest_document
 from doorstep.files import read_file
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError
+from doorstep.records.collect.erased import hash_of_kept_copy
 from doorstep.records.counties import EXTRACT
 from doorstep.store import work
 from doorstep.store.batches import insert_rows
@@ -126,10 +127,11 @@ def land_file(
     was_erased = installation.raw.is_erased(hashlib.sha256(content).hexdigest())
     digest, now = installation.raw.put(content), installation.now()
     name = name.encode(errors="replace").decode()
+    kept_copy = hash_of_kept_copy(installation, name, content) if was_erased and not by_hand else None
     with installation.db.write() as connection:
         lock_catalog(connection)
         latest = latest_document(connection, name)
-        document_id = latest["id"] if latest and latest["hash"] == digest else None
+        document_id = latest["id"] if latest and latest["hash"] in (digest, kept_copy) else None
         loads = select(*record_files.c["id", "undone_at"]).filter_by(
             **origin._asdict(), document_id=document_id
         )
