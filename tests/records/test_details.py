@@ -47,6 +47,12 @@ def test_a_code_means_what_it_does_in_that_state(state, use):
     assert [one.land_use for one in parcels][1] == use
 
 
+@pytest.mark.parametrize(("state", "code"), [("NJ", 2), ("MI", 401)])
+def test_a_code_for_all_homes_is_settled_by_their_number_or_else_unknown(state, code):
+    sheet = sheet_of("Use Code,Living Units,State", *((code, homes, state) for homes in (1, 3, "")))
+    assert [one.land_use for one in read_parcels(sheet)] == ["house", "multi_family", None]
+
+
 def test_residential_is_settled_by_its_homes_and_its_building_or_else_reported():
     rows = [("Residential", *row) for row in ((1, 9000), (3, 9000), ("", 0), ("", 9000))]
     sheet = sheet_of("Class,Living Units,Building Value", *rows)

@@ -55,6 +55,7 @@ def scheme_of(texts: Sequence[str], where: str | None) -> int | None:
     for at, scheme in enumerate(_data()["codes"]):
         if not where or re.match(scheme["where"], where):
             uses = Counter(_in_code(code, at) for code in codes)
+            uses["house"] += uses.pop("residential", 0)
             count = uses["house"] + uses["multi_family"] + uses["condo"]
             is_borne_out = count if where else len(uses) > 2 and uses["house"] >= len(codes) / 4
             if uses[None] <= len(codes) / 5 and is_borne_out:
@@ -67,12 +68,13 @@ def land_use(
 ) -> LandUse | None:
     """`words` has a line for each of its columns. `is_built` is whether the roll values a building on it."""
     uses = _in_words(words)
-    coded: LandUse | None = _in_code(code, scheme) if code and scheme is not None else None
+    by_code = _in_code(code, scheme) if code and scheme is not None else None
+    coded: LandUse | None = None if by_code == "residential" else by_code
     if is_built and len(uses) > 1:
         uses = [use for use in uses if use != "land"]
     # A style such as `Ranch` says less than a code for a condo or two families.
     use = coded if coded and (not uses or uses[0] == "house") else next(iter(uses), None)
-    if use is None and _RESIDENTIAL.search(words):
+    if use is None and (by_code == "residential" or _RESIDENTIAL.search(words)):
         if homes:
             return "house" if homes == 1 else "multi_family"
         return "land" if is_built is False else None
