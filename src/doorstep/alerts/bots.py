@@ -49,7 +49,10 @@ def load_bot(connection: Connection, bot_id: int) -> Bot:
 
 
 def ask_for_reading(connection: Connection, tokens: Collection[str], now: datetime) -> None:
-    """A reader that is at work, or is resting after a failure, stays as it is."""
+    """Queue the reading of each bot's incoming messages.
+
+    A reader that is at work, or is resting after a failure, stays as it is.
+    """
     ids = {bot_with(connection, token).id for token in sorted(tokens)}
     for bot_id in sorted(ids - work.pending(connection, READ_BOT, ids)):
         work.enqueue(connection, READ_BOT, [bot_id], now, lane=str(bot_id))
@@ -64,7 +67,11 @@ def tokens_in_use(connection: Connection, number: str = "") -> set[str]:
 
 
 def note_updates(connection: Connection, bot: Bot, updates: Sequence[dict[str, Any]], now: datetime) -> None:
-    """The next request confirms them. An old place is forgotten, as after a quiet week the ids start anew."""
+    """Store where a bot's next request starts, and the chats that have written to it.
+
+    That request confirms these updates. An old position is forgotten, as after a quiet week the ids start
+    anew.
+    """
     heard = {chat: (name, now.timestamp()) for chat, name in telegram.chats_in(updates).items()}
     chats = sorted((_lately(bot, now) | heard).items(), key=lambda chat: chat[1][1])[-CHATS_KEPT:]
     next_update = updates[-1]["update_id"] + 1 if updates else None

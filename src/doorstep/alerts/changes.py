@@ -29,7 +29,10 @@ class Change:
 
 
 def read_change(event: EventRow, property: Property, history: Sequence[EventRow]) -> Change | None:
-    """`history` is every event of the property's listings, in order. None if there is nothing to tell."""
+    """Work out what an event means for its property as a whole.
+
+    `history` is every event of the property's listings, in order. None if there is nothing to tell.
+    """
     spell = [one for one in history if one["at"] >= property.facts["on_market_since"]]
     position = next((n for n, one in enumerate(spell) if one["id"] == event["id"]), None)
     if position is None:
@@ -76,7 +79,7 @@ def _replay(events: Sequence[EventRow]) -> tuple[bool, dict[int, EventRow], date
 
 
 def _as_it_was(property: Property, priced_by: dict[int, EventRow]) -> Property | None:
-    """Only prices have a history; every other value is taken as it stands."""
+    """The property with the prices of these events. Every other value is taken as it stands now."""
     listings: list[ListingRow] = []
     for listing in property.listings:
         if event := priced_by.get(listing["id"]):
@@ -108,7 +111,10 @@ def decide(
     matched_before: bool,
     told: Sequence[DeliveryRow],
 ) -> Alert | None:
-    """The home matches the search now. `told` are the destination's deliveries about it in this spell."""
+    """Choose the alert, if any, that a destination is owed for a change.
+
+    The home matches the search now. `told` are the destination's deliveries about it in this spell.
+    """
     if any(one["event_id"] == change.event["id"] for one in told):
         return None
     lately = {one["kind"] for one in told if one["happened_at"] >= change.opened_at}
@@ -150,7 +156,7 @@ def _higher_price(change: Change, told: Sequence[DeliveryRow]) -> Decimal | None
 
 
 def _price_is_known(change: Change, told: Sequence[DeliveryRow]) -> bool:
-    """Told as a drop already, or in an alert that was planned after this one happened."""
+    """Whether the destination was told this price: as a drop, or in an alert planned after this change."""
     price = _price(change.now.facts)
     return price is not None and any(
         in_terms_of(_price(one), price) == price.amount

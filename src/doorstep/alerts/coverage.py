@@ -65,7 +65,10 @@ def is_met_by(connection: Connection, need: Need, feed_ids: Collection[int]) -> 
 
 
 def may_serve(connection: Connection, need: Need, feed_id: int) -> bool:
-    """A feed that has yet to bring a home may be for any search in its country."""
+    """Whether this feed may bring the homes that a search needs.
+
+    A feed that has yet to bring a home may be for any search in its country.
+    """
     has_brought = connection.scalar(select(exists().where(feed_listings.c.feed_id == feed_id)))
     if has_brought or need.feed_ids is not None or need.property_id is not None:
         return is_met_by(connection, need, [feed_id])
@@ -77,7 +80,7 @@ def may_serve(connection: Connection, need: Need, feed_id: int) -> bool:
 
 
 def healthy_feeds(connection: Connection, now: datetime) -> list[int]:
-    """On a schedule and keeping to it, past the silent first sweep, and in no trouble."""
+    """The ids of the feeds that keep to their schedule, are past their first sweep, and are in no trouble."""
     scheduled = (feeds.c.every_seconds.is_not(None), feeds.c.primed_at.is_not(None))
     last_run = select(func.max(runs.c.started_at)).where(runs.c.feed_id == feeds.c.id).scalar_subquery()
     query = select(feeds.c.id, feeds.c.every_seconds, func.coalesce(last_run, feeds.c.primed_at))

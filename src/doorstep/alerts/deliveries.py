@@ -77,7 +77,7 @@ def delivery_page(
     cursor: str | None = None,
     limit: int = 50,
 ) -> ResultPage[Delivery]:
-    """The newest first."""
+    """A page of a user's deliveries, the newest first."""
     query = _ROWS.where(destinations.c.owner_id == owner_id, destinations.c.channel != TERMINAL)
     if destination_id is not None:
         query = query.where(destinations.c.id == destination_id)

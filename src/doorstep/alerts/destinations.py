@@ -84,9 +84,10 @@ def add_destination(
     trusted: bool = False,
     notices: bool = False,
 ) -> list[int]:
-    """Returns an id for each recipient that the URL names. One that was disabled gets another chance.
+    """Store a destination.
 
-    `trusted` is for a URL that the operator typed on the command line: it may name a private address.
+    Returns an id for each recipient that the URL names. One that was disabled gets another chance. `trusted`
+    is for a URL that the operator typed on the command line: it may name a private address.
     """
     trusted = _permitted(connection, owner_id, trusted=trusted, notices=notices)
     return [_store(connection, owner_id, one, now, trusted, notices) for one in _recipients(url, trusted)]
@@ -127,7 +128,10 @@ def list_destinations(connection: Connection, owner_id: int) -> list[Destination
 
 
 def owned_destinations(connection: Connection, owner_id: int, ids: Collection[int]) -> list[Destination]:
-    """Somebody else's destination gives the same error as one that doesn't exist."""
+    """Load the owner's destinations with these ids, or raise `UsageError`.
+
+    Somebody else's destination gives the same error as one that doesn't exist.
+    """
     storable = [n for n in ids if 0 < n < 2**63]
     found = _load(connection, destinations.c.owner_id == owner_id, destinations.c.id.in_(storable))
     if missing := set(ids) - {one.id for one in found}:
@@ -136,7 +140,7 @@ def owned_destinations(connection: Connection, owner_id: int, ids: Collection[in
 
 
 def failing_destinations(connection: Connection, owner_id: int | None = None) -> list[Destination]:
-    """Without an owner, everybody's."""
+    """The failing destinations of one owner, or else of everybody."""
     owner = destinations.c.owner_id
     return _load(connection, IS_FAILING, owner == owner_id if owner_id else owner.is_not(None))
 
@@ -152,7 +156,10 @@ def change_destination(
     notices: bool | None = None,
     trusted: bool = False,
 ) -> Destination:
-    """What is None stays as it is, and an empty name is none. Its searches and what waits for it stay too."""
+    """Change a destination's name, URL or notices.
+
+    What is None stays as it is, and an empty name is none. Its searches and what waits for it stay too.
+    """
     lock_outbox(connection)
     [earlier] = owned_destinations(connection, owner_id, [destination_id])
     trusted = _permitted(connection, owner_id, trusted=trusted, notices=bool(notices))
@@ -168,21 +175,21 @@ def change_destination(
 def name_destinations(
     connection: Connection, owner_id: int, ids: Sequence[int], name: str | None, now: datetime
 ) -> None:
-    """For those that one URL has just added. Several are numbered."""
+    """Name the destinations that one URL has just added, with numbers if there are several."""
     for place, destination_id in enumerate(ids if name and name.strip() else (), 1):
         numbered = f"{name} {place}" if len(ids) > 1 else name
         change_destination(connection, owner_id, destination_id, now, name=numbered)
 
 
 def pause_destination(connection: Connection, owner_id: int, destination_id: int) -> None:
-    """Its alerts wait until it is resumed."""
+    """Pause a destination, so that its alerts wait until it is resumed."""
     lock_outbox(connection)
     _require_subscribed(*owned_destinations(connection, owner_id, [destination_id]))
     _set(connection, destination_id, status="paused")
 
 
 def resume_destination(connection: Connection, owner_id: int, destination_id: int, now: datetime) -> None:
-    """What has waited is sent, if it is still true."""
+    """Resume a destination, and send what has waited if it is still true."""
     lock_outbox(connection)
     _require_subscribed(*owned_destinations(connection, owner_id, [destination_id]))
     _set(connection, destination_id, status="active")
@@ -194,7 +201,7 @@ def trouble_topic(destination_id: int) -> str:
 
 
 def remove_destination(connection: Connection, owner_id: int, destination_id: int, now: datetime) -> None:
-    """Its deliveries go with it."""
+    """Delete a destination and its deliveries."""
     lock_outbox(connection)
     owned_destinations(connection, owner_id, [destination_id])
     clear_trouble(connection, trouble_topic(destination_id), None, now)
@@ -268,7 +275,10 @@ def _move(
 
 
 def _tell_apart(connection: Connection, owner_id: int, destination_id: int, label: str) -> None:
-    """Two webhooks may differ only in their paths, which are secret."""
+    """Add the destination's number to its label if another has the same.
+
+    Two webhooks may differ only in their paths, which are secret.
+    """
     if _another_has(connection, owner_id, destination_id, SHOWN_LABEL.in_([label])):
         _set(connection, destination_id, label=f"{label} #{destination_id}")
 

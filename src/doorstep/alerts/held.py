@@ -82,9 +82,10 @@ def reconsider(
     reason: str,
     now: datetime,
 ) -> None:
-    """Each goes when the soonest of these searches that wants it would send it, or else is cancelled.
+    """Reschedule or cancel waiting deliveries after their searches have changed.
 
-    One alert stands for all of a destination's searches, so it may outlive the one that it was queued for.
+    Each goes when the soonest of these searches that wants it would send it, or else is cancelled. One alert
+    stands for all of a destination's searches, so it may outlive the one that it was queued for.
     """
     properties = load_properties(connection, {n for row in held if (n := row["property_id"])})
     properties = with_travel_times(connection, {one.owner_id for one in searches}, properties)
@@ -116,7 +117,7 @@ def mark_property(connection: Connection, /, user_id: int, property_id: int, **c
 
 
 def is_hidden_by(user_id: int | ColumnElement[int]) -> ColumnElement[bool]:
-    """Of a delivery: that it is about a home that this user has hidden."""
+    """The condition that a delivery is about a home that this user has hidden."""
     adverts = listings.alias("hidden_listing")
     return deliveries.c.listing_id.in_(
         select(adverts.c.id).where(adverts.c.property_id.in_(marked(user_id, "hidden")))
@@ -138,7 +139,10 @@ def _wants(search: "Search", row: HeldDelivery, property: Property | None, feed_
 
 
 def _due(search: "Search", row: HeldDelivery, now: datetime) -> datetime:
-    """What is late already does not wait for another day's digest, and nor does a notice."""
+    """When a waiting delivery goes under this search's timing.
+
+    What is late already does not wait for another day's digest, and nor does a notice.
+    """
     if row["kind"] == "notice" or row["attempts"] or row["due_at"] <= now:
         return search.timing.after_quiet(now, row["time_zone"])
     return search.timing.due(now, row["time_zone"])

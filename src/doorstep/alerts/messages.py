@@ -66,7 +66,7 @@ def as_probable_repeat(message: Message, first: Property) -> Message:
 
 
 def as_applied_for(message: Message, mark: Mark) -> Message:
-    """So that nobody applies twice."""
+    """The message with a note that the user has applied for this home, so that nobody applies twice."""
     status = "" if mark.application == "applied" else f" Its status is “{mark.application}”."
     return replace(message, notes=(f"You have applied for this home.{status}", *message.notes))
 

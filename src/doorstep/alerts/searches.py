@@ -133,7 +133,7 @@ def list_searches(connection: Connection, owner_id: int) -> list[Search]:
 
 
 def remove_search(connection: Connection, owner_id: int, name: str, now: datetime) -> None:
-    """What it had queued is cancelled, unless another search wants it too."""
+    """Delete a search, and cancel what it had queued unless another search wants that too."""
     lock_outbox(connection)
     search_id = _id_of(connection, owner_id, name)
     connection.execute(search_destinations.delete().filter_by(search_id=search_id))
@@ -143,7 +143,7 @@ def remove_search(connection: Connection, owner_id: int, name: str, now: datetim
 
 
 def pause_search(connection: Connection, owner_id: int, name: str, now: datetime) -> None:
-    """It sends nothing until it is resumed, and what it had queued is cancelled as at a removal."""
+    """Pause a search, and cancel what it had queued as a removal does."""
     lock_outbox(connection)
     search_id = _id_of(connection, owner_id, name)
     connection.execute(searches.update().filter_by(id=search_id, paused_at=None).values(paused_at=now))
@@ -151,7 +151,7 @@ def pause_search(connection: Connection, owner_id: int, name: str, now: datetime
 
 
 def resume_search(connection: Connection, owner_id: int, name: str, now: datetime) -> None:
-    """It starts afresh: what happened during the pause is not told."""
+    """Resume a search. What happened during the pause is not told."""
     lock_outbox(connection)
     paused = searches.update().where(searches.c.paused_at.is_not(None))
     connection.execute(

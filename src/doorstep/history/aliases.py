@@ -67,7 +67,7 @@ def add_aliases(connection: Connection, aliases: Mapping[Identity, int]) -> None
 
 
 def add_keys(connection: Connection, new: Mapping[Identity, Listing], ids: Mapping[Identity, int]) -> None:
-    """For listings that have just been stored, so that they are found under their next token."""
+    """Give new listings an alias from the stable part of their URL, by which later URLs find them."""
     if new:
         named = connection.execute(_SOURCES, {"names": list({source for source, _ in new})})
         keys = _keys(new, {row.name: row.url_noise for row in named})
@@ -77,9 +77,10 @@ def add_keys(connection: Connection, new: Mapping[Identity, Listing], ids: Mappi
 def learn_noise(
     connection: Connection, source: str, shape: str, parts: Collection[str], *, if_unique: bool = False
 ) -> None:
-    """From here on, URLs of this shape that differ only in these parts are one advert.
+    """Record which parts of a source's URLs change without the advert changing.
 
-    With `if_unique`, only if the rest tells the stored listings apart, as a postcode does not.
+    From here on, URLs of this shape that differ only in these parts are one advert. With `if_unique`, only if
+    the rest tells the stored listings apart, as a postcode does not.
     """
     known = connection.execute(_SOURCES, {"names": [source]}).one()
     noise = known.url_noise or {}
@@ -97,7 +98,7 @@ def learn_noise(
 
 
 def note_same_property(connection: Connection, one: int, other: int, now: datetime) -> None:
-    """The portal itself leads from one listing to the other. A ruling that a person made on them stands."""
+    """Record that the portal redirects one listing to the other, unless a person has ruled on the pair."""
     pair = {"listing_a": min(one, other), "listing_b": max(one, other)}
     ruled = select(judgements.c.id).filter_by(**pair).where(judgements.c.decision_id.is_not(None))
     if connection.scalar(ruled.limit(1)):
@@ -110,7 +111,10 @@ def note_same_property(connection: Connection, one: int, other: int, now: dateti
 
 
 def _keys(seen: Mapping[Identity, Listing], noise: Mapping[str, Noise | None]) -> dict[Identity, Identity]:
-    """Only an id that was guessed from the URL can be bettered: not a profile's, nor one from the page."""
+    """Map each listing's identity to the alias made from its URL without the noise.
+
+    Only an id that was guessed from the URL can be bettered: not a profile's, nor one from the page.
+    """
     return {
         (source, external_id): (source, _KEY + key)
         for (source, external_id), listing in seen.items()

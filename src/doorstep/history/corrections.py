@@ -48,7 +48,7 @@ class Evidence:
     corrected: frozenset[str] = frozenset()  # fields whose place on the cards a user has just changed
 
     def add(self, side: str, reread: Reread) -> None:
-        """Call with each side's rereads, the newest first."""
+        """Add a reading of the card or the page. Give each side's readings newest first."""
         latest = getattr(self, side)
         if latest is None:
             setattr(self, side, reread)
@@ -98,7 +98,7 @@ def correction(
 
 
 def _still_speaking(row: ListingRow, evidence: Evidence, shown_at: datetime | None) -> Evidence:
-    """The latest that is stored is not the latest there was, if that one is lost or has landed since."""
+    """Drop the card or page from the evidence if the listing has been seen more recently than it."""
     card, page, described_at = evidence.card, evidence.page, row["detailed_at"]
     seen_at = row["last_seen_at"] if row["last_seen_at"] != described_at else None
     if card and any(card.at < later for later in (shown_at, seen_at) if later):
@@ -127,7 +127,10 @@ def _corrected_facts(
 
 
 def _correct_availability(stated: Listing, row: ListingRow, rereads: list[Reread]) -> None:
-    """Only a crawl or a check says whether an advert has gone."""
+    """Update the availability and listing date from the pages that were read again.
+
+    Only a crawl or a check says whether an advert has gone.
+    """
     last_seen_at = row["last_seen_at"] or row["first_seen_at"]
     said = [one.listing.availability for one in rereads if one.at >= last_seen_at]
     if any(said) and "gone" not in (stated.availability, *said):
@@ -138,7 +141,7 @@ def _correct_availability(stated: Listing, row: ListingRow, rereads: list[Reread
 
 
 def _card_prices(row: ListingRow, card: Reread | None) -> bool:
-    """As in a crawl, the card of an advert that has gone says nothing of its price."""
+    """Whether the card's price counts. As in a crawl, it doesn't once the advert has gone."""
     if card is None or card.listing.availability == "gone":
         return False
     return row["status"] != "removed" or card.at <= (row["off_market_at"] or card.at)
@@ -169,7 +172,7 @@ def _said(wordings: Wordings, side: str) -> tuple[object, ...] | None:
 
 
 def _wordings(wordings: Wordings, evidence: Evidence, price: Price | None) -> Wordings:
-    """As the next crawl will read each side, so that it finds nothing changed."""
+    """The stored price wordings as the next crawl will read them, so that it finds nothing changed."""
     sides: list[tuple[Via, str, Reread | None]] = [
         ("card", "card", evidence.card),
         ("detail", "page", evidence.page),
@@ -226,7 +229,10 @@ def correct_listings(
     feed_ids: Mapping[Identity, int | None],
     run_id: int,
 ) -> Counter[str]:
-    """`feed_ids` says where each card was shown. Counts the `listings`, the `corrected` and the `new`."""
+    """Apply a reparse's readings to the stored listings.
+
+    `feed_ids` says where each card was shown. Counts the `listings`, the `corrected` and the `new`.
+    """
     lock_catalog(connection)
     now = installation.now()
     sources = source_ids(connection, {source for source, _ in found}, "portal", now)

@@ -39,7 +39,10 @@ def next_check(settings: Settings, source: str, on_market_since: datetime, now: 
 
 
 def due_query(now: datetime, limit: int) -> Select[int, int]:
-    """Most overdue first, as the time since it was confirmed over its interval, so no age group starves."""
+    """Select the listings that are due a check.
+
+    Most overdue first, as the time since it was confirmed over its interval, so no age group starves.
+    """
     confirmed = type_coerce(listings.c.last_seen_at, BigInteger)
     waited = literal((now - EPOCH) // MICROSECOND, BigInteger) - confirmed
     interval = type_coerce(listings.c.next_check_at, BigInteger) - confirmed

@@ -32,9 +32,10 @@ def append_events(
     *,
     awaiting_details: Container[int] = (),
 ) -> None:
-    """An event that isn't silent owes an alert, which waits a moment if its listing's page is on its way.
+    """Store events, and queue the alerts for them.
 
-    Ask for any matching first, so that the alert waits for that too.
+    An event that isn't silent owes an alert, which waits a moment if its listing's page is on its way. Ask
+    for any matching first, so that the alert waits for that too.
     """
     now = installation.now()
     ids = insert_rows(connection, events, [event | {"recorded_at": now} for event in happened])
@@ -45,26 +46,32 @@ def append_events(
 
 
 def announce_again(connection: Connection, installation: Installation, listing_ids: Collection[int]) -> None:
-    """With more known about a listing, its alert need wait no longer, and may suit more searches."""
+    """Queue these listings' recent news for alerts again, due now.
+
+    With more known about a listing, its alert need wait no longer, and may suit more searches.
+    """
     now = installation.now()
     recent = connection.execute(_RECENT_NEWS, {"ids": listing_ids, "since": now - STILL_NEWS})
     _announce(connection, {row.id: row.listing_id for row in recent}, now, now)
 
 
 def break_silence(connection: Connection, installation: Installation, event_ids: Select[int]) -> None:
-    """Events that were stored in silence have turned out to be news."""
+    """Turn silent events into news, and queue their alerts."""
     if news := _set_silent(connection, event_ids, silent=False):
         now = installation.now()
         _announce(connection, news, now, now)
 
 
 def silence(connection: Connection, event_ids: Select[int]) -> None:
-    """Events have turned out to be no news. An alert that has gone stays sent."""
+    """Make events silent, and cancel their queued alerts. An alert that has gone stays sent."""
     cancel_alerts(connection, _set_silent(connection, event_ids, silent=True))
 
 
 def _set_silent(connection: Connection, event_ids: Select[int], *, silent: bool) -> dict[int, int]:
-    """Returns the listing of each event that changed. Market figures count only news as new."""
+    """Set the events' `silent` flag, and refresh their properties.
+
+    Returns the listing of each event that changed. Market figures count only news as new.
+    """
     query = select(events.c.id, events.c.listing_id, listings.c.property_id).join_from(events, listings)
     wanted = event_ids.where(events.c.silent != silent).correlate(None)
     rows = connection.execute(query.where(events.c.id.in_(wanted))).all()
@@ -74,7 +81,10 @@ def _set_silent(connection: Connection, event_ids: Select[int], *, silent: bool)
 
 
 def _announce(connection: Connection, news: Mapping[int, int], now: datetime, due_at: datetime) -> None:
-    """`news` is each event's listing. One that awaits matching goes to the front, and its events are held."""
+    """Queue alert work for events.
+
+    `news` is each event's listing. One that awaits matching goes to the front, and its events are held.
+    """
     unmatched = work.pending(connection, MATCH, set(news.values()))
     held = {n for n, listing_id in news.items() if listing_id in unmatched}
     work.enqueue(connection, MATCH, unmatched, now, priority=work.NEWS)
@@ -83,7 +93,7 @@ def _announce(connection: Connection, news: Mapping[int, int], now: datetime, du
 
 
 def release_events(connection: Connection, listing_ids: Collection[int]) -> None:
-    """These listings are matched, so the events that were held for that go on to the alert stage."""
+    """Pass the events that were held until these listings were matched on to the alert stage."""
     by_due = defaultdict(list)
     news = connection.scalars(_NEWS, {"ids": listing_ids}).all()
     for n, due_at in work.take_over(connection, HELD_ALERT, news).items():
@@ -93,13 +103,13 @@ def release_events(connection: Connection, listing_ids: Collection[int]) -> None
 
 
 def cancel_alerts(connection: Connection, event_ids: Collection[int]) -> None:
-    """For events that are deleted."""
+    """Drop the queued alert work of these events."""
     for kind in (HELD_ALERT, ALERT):
         work.take_over(connection, kind, event_ids)
 
 
 def reword_latest_events(connection: Connection, prices: Mapping[int, Price]) -> None:
-    """The same price, better put, is no new event. The event that brought it takes the new wording."""
+    """Restate each listing's latest price event with a better wording of the same price."""
     changes = {}
     for batch in batches(prices):
         priced = events.c.new_price.is_not(None) | events.c.kind.in_(("listed", "relisted"))

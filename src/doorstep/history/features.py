@@ -22,7 +22,7 @@ _READ = ("features", "feature_words", "total_cost", "available_until", *FEATURE_
 
 
 def features_stage() -> Stage:
-    """An upgrade asks for this work."""
+    """The stage that reads the features of stored listings, which an upgrade asks for."""
 
     async def prepare(held: Claim) -> Commit:
         return lambda connection: read_stored_features(connection, held.subjects)
@@ -31,7 +31,7 @@ def features_stage() -> Stage:
 
 
 def read_stored_features(connection: Connection, ids: Collection[int]) -> None:
-    """From the words that are stored. It is no news, so there is no event."""
+    """Read these listings' features from their stored text, with no event."""
     lock_catalog(connection)
     rows, changes = listing_rows(connection, ids), {}
     for row in rows:
@@ -45,7 +45,7 @@ def read_stored_features(connection: Connection, ids: Collection[int]) -> None:
 
 
 def without_withdrawn(known: Listing, description: str | None) -> Listing:
-    """Without what was read from words that the new description lacks."""
+    """The listing without the features that were read from words which its new description lacks."""
     if not (known.feature_words and known.description and description) or description == known.description:
         return known
     old, new = (" ".join(text.split()) for text in (known.description, description))

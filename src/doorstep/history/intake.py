@@ -120,7 +120,7 @@ def save_changes(
 
 
 def _updates(changed: Sequence[tuple[ListingRow, Values]]) -> dict[int, Values]:
-    """Without the columns that stay as they are in every row: a price cut need not send the text again."""
+    """The values to write for each row, without the columns that no row changes."""
     differing = {name for row, values in changed for name, value in values.items() if value != row.get(name)}
     return {
         row["id"]: {name: values[name] for name in values if name in differing} for row, values in changed
@@ -162,7 +162,7 @@ def store_dated(
 
 
 def without_past_states(connection: Connection, seen: Sequence[Listing], at: datetime) -> list[Listing]:
-    """An older account fills gaps. But its "under offer" or "let" is a state of that day, and fills none."""
+    """Clear the availability of listings that have been seen since `at`, as it is out of date."""
     rows = known_listings(connection, {identity(one): one for one in reversed(seen)})
     seen_since = {key for key, row in rows.items() if at < (row["last_seen_at"] or row["first_seen_at"])}
     return [replace(one, availability=None) if identity(one) in seen_since else one for one in seen]

@@ -22,7 +22,10 @@ _KEYS = select(listings.c.id, listings.c.place_key)
 
 
 def judge_learned_places(connection: Connection, installation: Installation) -> Moves:
-    """A place that its listings still teach keeps its key. Any other leads to where they go."""
+    """Check each learned place against its listings, and return the keys that have moved.
+
+    A place that its listings still teach keeps its key. Any other leads to where they go.
+    """
     lock_catalog(connection)
     learned, witnesses = stored_places(connection, places.c.learned), _witnesses(connection)
     theirs = {key for place in stored_places(connection, ~places.c.learned) for key in _lineage(place.key)}

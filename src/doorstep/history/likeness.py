@@ -26,17 +26,20 @@ class Likeness(NamedTuple):
 
     @property
     def is_same_home(self) -> bool:
-        """At any price."""
+        """Whether both describe one home, whatever their prices."""
         return self.is_copy or bool(self.address and self.size)
 
     @property
     def is_plausible(self) -> bool:
-        """Enough where the URL says that they are one: something agrees, and little but the price differs."""
+        """Whether they can be the one advert that their URL says.
+
+        Something must agree, and little but the price may differ.
+        """
         return self.count(True) >= 2 or (True in self and False not in (self.address, self.size))
 
     @property
     def is_contradicted(self) -> bool:
-        """More differs than an advertiser's edit or a misreading explains."""
+        """Whether more differs than an advertiser's edit or a misreading explains."""
         return self.count(False) >= 2 and not self.address
 
     @property
@@ -51,7 +54,10 @@ def likeness(row: ListingRow, seen: Listing) -> Likeness:
 
 
 def _same_address(one: str | None, other: str | None) -> bool | None:
-    """A card and a page end an address differently, so it is enough that one has the other's first line."""
+    """Whether two addresses agree, or None if there is too little to tell.
+
+    A card and a page end an address differently, so it is enough that one has the other's first line.
+    """
     if not (one and other):
         return None
     one, other = fold(one), fold(other)
@@ -66,7 +72,10 @@ def _same_address(one: str | None, other: str | None) -> bool | None:
 
 
 def _same_size(row: ListingRow, seen: Listing) -> bool | None:
-    """A count of rooms can tell two homes apart, but too many share it for it to say that they are one."""
+    """Whether the sizes agree, or None if there is too little to tell.
+
+    A count of rooms can tell two homes apart, but too many share it for it to say that they are one.
+    """
     counts = ((row["bedrooms"], seen.bedrooms), (row["rooms"], seen.rooms))
     if any(a != b for a, b in counts if a is not None and b is not None):
         return False

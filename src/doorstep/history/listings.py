@@ -103,7 +103,7 @@ def listing_values(stated: Listing, placed: Listing, place_key: str | None) -> V
 
 
 def source_ids(connection: Connection, names: Collection[str], kind: str, now: datetime) -> dict[str, int]:
-    """A name that is new becomes a source of this kind."""
+    """The id of each named source. A new name becomes a source of this kind."""
     wanted = {"names": list(names)}
     known = {row.name: row.id for row in connection.execute(_BY_NAMES, wanted)}
     if len(known) == len(names):

@@ -81,7 +81,10 @@ def place_listings(
 
 
 def _nested_deeper(learned: Sequence[Place], gazetteer: Gazetteer) -> Moves:
-    """A search can name a district before any listing does, by a key that puts it straight under its city."""
+    """Map the guessed keys of newly learned districts to their real, deeper keys.
+
+    A search can name a district before any listing does, by a key that puts it straight under its city.
+    """
     guesses = {f"{city_key(one.key)}/{one.key.rpartition('/')[2]}": one.key for one in learned}
     return {
         guess: key
@@ -111,7 +114,10 @@ def reapply_places(
 def place_again(
     connection: Connection, installation: Installation, rows: Sequence[PlaceRow], geocoded: Mapping[int, Pin]
 ) -> int:
-    """`rows` are `PLACE_ROWS`, read under the catalog's lock. `geocoded` has new positions, by listing id."""
+    """Place stored listings again, and return how many changed.
+
+    `rows` are `PLACE_ROWS`, read under the catalog's lock. `geocoded` has new positions, by listing id.
+    """
     placed = [stated_place(row, geocoded.get(row["id"])) for row in rows]
     changes, reworded = {}, {}
     for row, listing, key in zip(rows, placed, place_listings(connection, installation, placed), strict=True):

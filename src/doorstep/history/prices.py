@@ -22,7 +22,7 @@ MOST_FORMER = 5
 
 
 def price_of(listing: Listing, known: Price | None = None) -> Price | None:
-    """A currency or period that goes unsaid is the one already known."""
+    """The listing's price, taking a currency or period that it leaves out from the known one."""
     if listing.price is None:
         return None
     currency, period = known[1:] if known else (None, None)
@@ -55,7 +55,10 @@ def is_echo(seen: Price, wordings: Wordings, at: datetime) -> bool:
 
 
 def with_note(wordings: Wordings, name: Note, price: Price, at: datetime) -> Wordings:
-    """A note takes four entries, and the latest comes first."""
+    """The wordings with a dated price noted under `name`.
+
+    A note takes four entries, and the latest is first.
+    """
     earlier = wordings.get(name, [])[: 4 * (MOST_FORMER - 1)] if name == "former" else []
     return wordings | {name: [str(price.amount), price.currency, price.period, at.isoformat(), *earlier]}
 

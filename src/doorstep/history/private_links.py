@@ -15,7 +15,7 @@ _OPERATOR = select(func.min(users.c.id)).where(users.c.role == "admin").scalar_s
 
 
 def keep_private_links(connection: Connection, owner_id: int, links: Mapping[int, str]) -> None:
-    """By listing. The latest replaces the one before, which may have expired."""
+    """Store the owner's private link for each listing, in place of an earlier one that may have expired."""
     earlier = private_links.delete().filter_by(owner_id=owner_id)
     connection.execute(earlier.where(private_links.c.listing_id.in_(links)))
     rows = [{"listing_id": n, "owner_id": owner_id, "url": url} for n, url in links.items()]

@@ -131,7 +131,7 @@ def _last_to_go(row: ListingFacts) -> tuple[bool, datetime | None]:
 
 
 def _commonest(name: str, *groups: Sequence[ListingFacts]) -> Any:
-    """In the first group that knows the value at all; a tie goes to the earlier row."""
+    """The commonest value of a field, in the first group that knows it. A tie goes to the earlier row."""
     for rows in groups:
         if votes := [value for row in rows if (value := row.get(name)) is not None]:
             return max(dict.fromkeys(votes), key=votes.count)
@@ -156,7 +156,10 @@ def move_listings(connection: Connection, property_ids: Mapping[int, int]) -> No
 
 
 def refresh_properties(connection: Connection, ids: Collection[int]) -> set[int]:
-    """Call after any change to these properties' listings or events. Returns those that have no listing."""
+    """Work out the properties' values again from their listings.
+
+    Call after any change to these properties' listings or events. Returns those that have no listing.
+    """
     by_property = defaultdict(list)
     for row in _listings(connection, "property_id", ids):
         by_property[row["property_id"] or 0].append(row)

@@ -26,7 +26,10 @@ class Proof(NamedTuple):
 def remove_listings(
     connection: Connection, installation: Installation, proofs: Mapping[int, Proof], sighting: Sighting
 ) -> int:
-    """Returns how many left. One that has been seen live since the proof stays."""
+    """Mark listings as removed, with an event for each.
+
+    Returns how many left. One that has been seen live since the proof stays.
+    """
     lock_catalog(connection)
     rows = listing_rows(connection, proofs)
     at = {row["id"]: in_order(sighting, row, installation.now()).at for row in rows}
@@ -49,7 +52,7 @@ def remove_listings(
 
 
 def give_up_ids(connection: Connection, installation: Installation, rows: Sequence[ListingRow]) -> None:
-    """The portal has given these listings' ids to other homes. Each keeps its history under `ID~NUMBER`."""
+    """Remove listings whose ids the portal has given to other homes, and rename each to `ID~NUMBER`."""
     proofs = {row["id"]: Proof("unknown", "its address shows another home") for row in rows}
     remove_listings(connection, installation, proofs, Sighting(via="check", at=installation.now()))
     former = {row["id"]: {"external_id": f"{row['external_id']}~{row['id']}", "url": None} for row in rows}

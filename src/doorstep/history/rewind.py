@@ -14,7 +14,10 @@ from doorstep.store.schema.history import events, listings
 
 
 def rewind_catalog(connection: Connection, settings: Settings, now: datetime) -> None:
-    """Events of one moment go by their ids, so histories keep their order."""
+    """Bring every stored moment that lies in the future back to now.
+
+    Events of one moment go by their ids, so histories keep their order.
+    """
     misdated = select(listings.c.property_id).join_from(events, listings).where(events.c.at > now)
     property_ids = set(connection.scalars(misdated)) - {None}
     _undo_going_stale(connection, now)
@@ -27,12 +30,12 @@ def rewind_catalog(connection: Connection, settings: Settings, now: datetime) ->
 
 
 def columns_of_type(kind: type[Moment]) -> list[Column[datetime]]:
-    """Of this very type, and not of one derived from it."""
+    """Every column of exactly this type, and not of one derived from it."""
     return [column for table in all_tables().sorted_tables for column in table.c if type(column.type) is kind]
 
 
 def _bring_files_back(connection: Connection, now: datetime) -> None:
-    """A series of files is ordered by its moments alone, so they stay apart."""
+    """Move dumps that are dated in the future to now, a microsecond apart so that they keep their order."""
     ahead = [select(table.c.at).where(table.c.at > now).distinct() for table in (dumps, sightings)]
     moments = sorted({at for query in ahead for at in connection.scalars(query)})
     moved = {at: now + place * MICROSECOND for place, at in enumerate(moments)}
@@ -47,7 +50,7 @@ def _bring_files_back(connection: Connection, now: datetime) -> None:
 
 
 def _undo_going_stale(connection: Connection, now: datetime) -> None:
-    """The days that they went unconfirmed never passed."""
+    """Make active again the listings that went stale only because the clock ran ahead."""
     too_soon = (listings.c.status == "stale") & (listings.c.off_market_at > now)
     theirs = events.c.listing_id.in_(select(listings.c.id).where(too_soon))
     connection.execute(events.delete().where(theirs, events.c.kind == "stale", events.c.at > now))

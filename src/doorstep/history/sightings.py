@@ -39,9 +39,10 @@ AVAILABLE = "available"  # the reason of a return that was no removal: it had be
 
 
 def merged(known: Listing, seen: Listing, *, overrule: bool) -> Listing:
-    """`seen` fills gaps and, if it may overrule, replaces values. It erases only withdrawn features.
+    """Combine a known listing with a new sighting of it.
 
-    The price stays as it was: `prices` decides that.
+    `seen` fills gaps and, if it may overrule, replaces values. It erases only withdrawn features. The price
+    stays as it was: `prices` decides that.
     """
     known = without_withdrawn(known, seen.description) if overrule else known
     first, second = (seen, known) if overrule else (known, seen)
@@ -104,7 +105,7 @@ def first_sighting(seen: Listing, sighting: Sighting, settings: Settings) -> Cha
 
 
 def in_order(sighting: Sighting, row: ListingRow, now: datetime) -> Sighting:
-    """What is seen just now comes after all that is stored, even if the clock has since been put back."""
+    """The sighting, dated no earlier than the listing's latest news if the clock has been put back."""
     latest = _last_news(row)
     stepped_back = latest > now + SKEW and now - JUST_NOW < sighting.at <= now
     return replace(sighting, at=latest) if stepped_back else sighting
@@ -180,7 +181,10 @@ def _marked_gone(change: Change, row: ListingRow, sighting: Sighting) -> None:
 
 
 def _note_offer(change: Change, row: ListingRow, seen: Listing, sighting: Sighting) -> None:
-    """A card and a page each count when they change what they say, as only one of them may show the badge."""
+    """Record whether the card or the page shows the listing as under offer.
+
+    A card and a page each count when they change what they say, as only one of them may show the badge.
+    """
     side, was = side_of(sighting.via), row["availability"]
     before = set(row["wordings"].get("under_offer", ()))
     after = before | {side} if seen.availability == "under_offer" else before - {side}
@@ -240,7 +244,10 @@ def _note_price(
 def _is_doubted(
     change: Change, row: ListingRow, price: Price, current: Price, sighting: Sighting, settings: Settings
 ) -> bool:
-    """A card's new price may come from a cache, so the listing's own page decides, as long as it answers."""
+    """Whether to hold back a card's new price.
+
+    A card's new price may come from a cache, so the listing's own page decides, as long as it answers.
+    """
     wordings, at = change.values.get("wordings", row["wordings"]), sighting.at
     echoes = is_echo(price, wordings, at)
     page_decides = sighting.details_follow and said(wordings, "page") == current
@@ -286,7 +293,7 @@ def _confirmed(listing: Listing, since: datetime, sighting: Sighting, settings: 
 
 
 def card_digest(card: Listing) -> str:
-    """Of what a real change would touch. Counters, rotating photos and "2 hours ago" are left out."""
+    """A hash of a card's main facts. Counters, rotating photos and "2 hours ago" are left out."""
     facts = (
         card.title,
         card.price and float(card.price),

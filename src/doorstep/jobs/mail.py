@@ -95,7 +95,7 @@ async def follow_mailbox(
 
 
 async def require_allowed_host(installation: Installation, address: MailboxUrl) -> None:
-    """For a mailbox that is given through the web, which may not reach into the operator's network."""
+    """Refuse a mailbox, given through the web, whose server is on a private network that is not allowed."""
     if f"{address.host}:{address.port}" not in installation.settings.network.allow_private:
         try:
             await public_addresses(address.host, address.port, system_resolve)
@@ -114,7 +114,7 @@ def drop_mailbox(connection: Connection, name: str, now: datetime) -> None:
 async def _session(
     collector: Collector, held: work.Claim, first: Mailbox, listen: bool, on_run: OnSourceRun
 ) -> timedelta:
-    """Returns how long to wait before the next."""
+    """Read a mailbox over one connection, and return how long to wait before the next."""
     installation, clock = collector.installation, asyncio.get_running_loop().time
     ends = clock() + SESSION.total_seconds()
     async with open_folder(read_mailbox_url(first.name)[0], first.password) as folder:
@@ -151,7 +151,10 @@ def _note_failure(
     message: str,
     is_refused: bool,
 ) -> tuple[Run, bool]:
-    """A lasting failure is one run, and the operator hears of it once. Also returns whether it is new."""
+    """Record a failed reading of a mailbox, and return its run and whether that is new.
+
+    A lasting failure is one run, and the operator hears of it once.
+    """
     now, last = installation.now(), last_run(connection, runs.c.source_id == mailbox.source_id)
     cause: Cause = "sign_in" if is_refused else "offline" if outcome == "offline" else "mail_down"
     goes_on = last is not None and (last.outcome, last.message) == (outcome, message)

@@ -86,7 +86,7 @@ async def crawl(
 async def check(
     collector: Collector, *, force: bool, everything: bool, report: Callable[[int, int], None]
 ) -> Run | None:
-    """None if the last check is too recent."""
+    """Check the listings that are due, and send the alerts. None if the last check is too recent."""
     runs: list[Run] = []
     stage = check_stage(collector, runs.append, force=force, everything=everything, report=report)
     await alongside(
@@ -96,7 +96,10 @@ async def check(
 
 
 async def whatever_is_due(collector: Collector, *, force: bool = False) -> list[tuple[str, Run]]:
-    """Each due feed gets one turn. Checks come after, as being seen in a feed saves a listing its check."""
+    """Do all the work that is due, once.
+
+    Each due feed gets one turn. Checks come after, as being seen in a feed saves a listing its check.
+    """
     installation, runs = collector.installation, list[tuple[str, Run]]()
 
     async def due() -> None:

@@ -14,7 +14,10 @@ from doorstep.store import work
 
 
 def place_stage(installation: Installation) -> Stage:
-    """Each step commits by itself and can be repeated, so a stop loses nothing."""
+    """The stage that judges the learned places, and then places every listing again.
+
+    Each step commits by itself and can be repeated, so a stop loses nothing.
+    """
 
     def judge(connection: Connection) -> None:
         follow_moved_places(connection, judge_learned_places(connection, installation))

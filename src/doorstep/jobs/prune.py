@@ -31,7 +31,10 @@ _WORK_ON_A_LISTING = ("detail", "match", "photos")
 def prune(
     installation: Installation, *, as_of: datetime | None = None, grace: timedelta = GRACE
 ) -> Counter[str]:
-    """Safe beside any other work. Counts the `documents`, `runs`, `deliveries`, `files` and `bytes` freed."""
+    """Delete what has outlived its retention.
+
+    Safe beside any other work. Counts the `documents`, `runs`, `deliveries`, `files` and `bytes` freed.
+    """
     installation.raw.claim()
     keep, now = installation.settings.operations, as_of or installation.now()
     with installation.db.write() as connection:
@@ -58,7 +61,10 @@ def _old_pages(keep: OperationsSettings, now: datetime) -> Select[int]:
 
 
 def _uneventful_runs(keep: OperationsSettings, now: datetime) -> Select[int]:
-    """A feed's last few of each outcome stay, as its health is read from them."""
+    """Select the old polls and offline runs that can be deleted.
+
+    A feed's last few of each outcome stay, as its health is read from them.
+    """
     alike = (runs.c.feed_id, runs.c.kind, runs.c.outcome)
     place = func.row_number().over(partition_by=alike, order_by=runs.c.started_at.desc()).label("place")
     routine = (
@@ -72,7 +78,10 @@ def _uneventful_runs(keep: OperationsSettings, now: datetime) -> Select[int]:
 
 
 def _spent_deliveries(keep: OperationsSettings, now: datetime) -> Select[int]:
-    """While its spell lasts, or may yet go on, a delivery is what keeps a home from alerting twice."""
+    """Select the old deliveries that can be deleted.
+
+    While its spell lasts, or may yet go on, a delivery is what keeps a home from alerting twice.
+    """
     in_its_spell = exists().where(
         listings.c.id == deliveries.c.listing_id,
         properties.c.id == listings.c.property_id,
@@ -90,7 +99,10 @@ def _spent_deliveries(keep: OperationsSettings, now: datetime) -> Select[int]:
 
 
 def _not_needed_by_other_rows(table: Table) -> Iterator[ColumnElement[bool]]:
-    """A reference that says what happens on delete can do without its target."""
+    """Conditions that no other row refers to a row of this table.
+
+    A reference that says what happens on delete can do without its target.
+    """
     for other in all_tables().sorted_tables:
         for key in other.foreign_keys:
             if key.references(table) and key.ondelete is None:
@@ -98,7 +110,10 @@ def _not_needed_by_other_rows(table: Table) -> Iterator[ColumnElement[bool]]:
 
 
 def _delete(installation: Installation, table: Table, unwanted: Select[int]) -> int:
-    """Each batch is looked at again under the lock: a crawl may have met one of its pages anew."""
+    """Delete the selected rows in batches, and return how many went.
+
+    Each batch is looked at again under the lock: a crawl may have met one of its pages anew.
+    """
     with installation.db.read() as connection:
         ids = connection.scalars(unwanted).all()
     deleted = 0
@@ -111,9 +126,10 @@ def _delete(installation: Installation, table: Table, unwanted: Select[int]) -> 
 
 
 def _sweep_raw_store(installation: Installation, grace: timedelta) -> Counter[str]:
-    """Bytes land before their row does, so a file with no row is first set aside, where it can be read.
+    """Delete the raw store's files that no document needs.
 
-    Only if it still has no row after another `grace` is it deleted.
+    Bytes land before their row does, so a file with no row is first set aside, where it can be read. Only if
+    it still has no row after another `grace` is it deleted.
     """
     settled = system_time() - grace  # files are dated by the real clock
     old = [file for file in installation.raw.files() if file.written_at < settled]
@@ -139,7 +155,10 @@ def _sweep_raw_store(installation: Installation, grace: timedelta) -> Counter[st
 
 
 def _is_ours(folder: str, stem: str, suffix: str) -> bool:
-    """The raw store may have been given a folder or a bucket that holds other things too."""
+    """Whether a file's name is one that the raw store gives.
+
+    The raw store may have been given a folder or a bucket that holds other things too.
+    """
     if suffix == PARTIAL:
         return len(folder) == 2 and stem.startswith("tmp")
     return suffix in (KEPT, SET_ASIDE) and len(stem) == 64 and folder == stem[:2]

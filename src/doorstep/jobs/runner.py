@@ -110,7 +110,10 @@ def _report_outage(error: Exception, said_at: dict[str, float]) -> None:
 
 
 async def one_turn_each(installation: Installation, stages: Sequence[Stage]) -> None:
-    """For recurring work, which may be due again before the slowest lane has had its turn."""
+    """Run each due lane of these stages once, side by side.
+
+    For recurring work, which may be due again before the slowest lane has had its turn.
+    """
 
     async def turn(stage: Stage, lane: str) -> Exception | None:
         held = await claim_due(installation, stage, lane)

@@ -35,7 +35,10 @@ OnRun = Callable[[Feed, Run], object]
 
 
 def feed_stages(collector: Collector, on_run: OnRun, lanes: Container[str] | None = None) -> list[Stage]:
-    """Polls and sweeps are apart, so that a long sweep never holds up the news."""
+    """The stages that poll and sweep feeds.
+
+    Polls and sweeps are apart, so that a long sweep never holds up the news.
+    """
 
     async def prepare(held: work.Claim) -> Commit:
         installation = collector.installation
@@ -58,7 +61,10 @@ def feed_stages(collector: Collector, on_run: OnRun, lanes: Container[str] | Non
 
 
 def _sweep_is_starting(connection: Connection, feed: Feed, now: datetime, every: timedelta) -> bool:
-    """After sleep both are due, and the sweep reads the pages that the poll would."""
+    """Whether a sweep of the feed is due or has just begun, so that a poll can be skipped.
+
+    After sleep both are due, and the sweep reads the pages that the poll would.
+    """
     latest = select(runs).filter_by(feed_id=feed.id, kind="sweep").order_by(runs.c.id.desc())
     last = connection.execute(latest.limit(1)).first()
     if last and last.ended_at is None:

@@ -46,7 +46,7 @@ async def keep_running(
     more: Sequence[Stage] = (),
     mailboxes: Sequence[Mailbox] = (),
 ) -> None:
-    """In this process. With `feed_lanes`, only those feeds are read."""
+    """Run the schedule in this process until cancelled. With `feed_lanes`, only those feeds are read."""
     stages, singletons = _with(_tracking_stages(collector, feed_lanes), more)
     mail = mailbox_stage(collector, listen=True, only=mailboxes)
     await _run_here(collector.installation, Stages([*stages, mail], singletons))
@@ -106,7 +106,7 @@ async def _start(installation: Installation, standing: Stages) -> None:
 
 
 def _run_logger() -> OnRun:
-    """A change in how a feed fares is logged. So is its first run, unless it is one of a city's sites."""
+    """A callback that logs each change in how a feed fares, and its first run unless it is a city's site."""
     fared: dict[int, str | None] = {}
 
     def log_changes(feed: Feed, run: Run) -> None:

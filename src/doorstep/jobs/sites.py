@@ -67,7 +67,10 @@ async def _behind(
 def _add_feeds(
     connection: Connection, collector: Collector, given: str, searches: list[SiteSearch], country: str | None
 ) -> list[Feed]:
-    """The operator vouched for the given host only, and not for those that its pages name."""
+    """Add a feed for each list that was found on a site.
+
+    The operator vouched for the given host only, and not for those that its pages name.
+    """
     return [
         add_feed(
             connection,

@@ -36,7 +36,10 @@ def schedule_feeds(
     details: bool = True,
     country: str | None = None,
 ) -> list[Feed]:
-    """`targets` are the operator's URLs, or sources' names. A feed that is known takes the new interval."""
+    """Put feeds on the schedule.
+
+    `targets` are the operator's URLs, or sources' names. A feed that is known takes the new interval.
+    """
     found = feeds_for(connection, collector, targets, country)
     for feed in found:
         schedule_feed(connection, feed, every, collector.installation.now(), details=details)
@@ -44,9 +47,10 @@ def schedule_feeds(
 
 
 def remove_feeds(connection: Connection, target: str, now: datetime) -> tuple[list[Feed], list[str]]:
-    """By a feed's URL or a source's name. Also returns the names of the watches that went with them.
+    """Remove feeds.
 
-    A city's site does not come back at the next discovery.
+    By a feed's URL or a source's name. Also returns the names of the watches that went with them. A city's
+    site does not come back at the next discovery.
     """
     lock_catalog(connection)
     target = target.strip()
@@ -64,7 +68,7 @@ def remove_feeds(connection: Connection, target: str, now: datetime) -> tuple[li
 
 
 def drop_site(connection: Connection, site: Site, now: datetime) -> None:
-    """Its feeds go, unless another site has them too."""
+    """Drop a city's site, and remove its feeds unless another site has them too."""
     lock_catalog(connection)
     for url in mark_dropped(connection, site):
         if feed_at(connection, url):
@@ -72,7 +76,7 @@ def drop_site(connection: Connection, site: Site, now: datetime) -> None:
 
 
 def drop_sites_at(connection: Connection, host: str, now: datetime) -> list[Site]:
-    """In every city that has it. Its lists may be on another host, or on no schedule."""
+    """Drop the site at this host from every city. Its lists may be on another host, or on no schedule."""
     named = city_sites.c.host == host.strip().lower().removeprefix("www.")
     found = find_sites(connection, named, ~city_sites.c.dropped)
     for site in found:
@@ -116,7 +120,7 @@ def _make_due(connection: Connection, source_id: int, now: datetime) -> tuple[st
 
 
 def _forget_in_searches(connection: Connection, feed_ids: set[int], now: datetime) -> list[str]:
-    """No search may keep the id, as SQLite hands it to the next feed."""
+    """Take removed feeds out of searches, and return the names of the watches that had no other."""
     removed = []
     for search in connection.execute(select(searches).where(searches.c.feed_ids.is_not(None))).all():
         left = [feed_id for feed_id in search.feed_ids if feed_id not in feed_ids]

@@ -72,7 +72,7 @@ class Watch:
 
 
 async def watch_searches(collector: Collector, wanted: Watch, show: Callable[[Message], object]) -> None:
-    """Runs until it is cancelled."""
+    """Run `doorstep watch`: save its search, then poll its feeds and show matches until cancelled."""
     installation = collector.installation
     owner_id = await installation.writing(operator_id, installation.now())
     notify = [await complete_url(installation, collector.client, owner_id, url) for url in wanted.notify]
@@ -105,7 +105,10 @@ def _set_up(
     notify: Sequence[str],
     held: ExitStack,
 ) -> tuple[list[Feed], Search, int]:
-    """It takes the place of earlier watches of its URLs that have stopped, and leaves running ones be."""
+    """Store a watch's feeds, search and terminal.
+
+    It takes the place of earlier watches of its URLs that have stopped, and leaves running ones be.
+    """
     installation, now = collector.installation, collector.installation.now()
     lock_catalog(connection)  # watches that start together go one by one
     terminals = terminal_ids(connection, owner_id)
@@ -150,7 +153,10 @@ def _set_up(
 
 
 def _filters(connection: Connection, wanted: Watch) -> Filters:
-    """A city's agents have homes in other towns too. Whoever gives an area or URLs has said where."""
+    """The watch's filters, limited to its city unless it has an area or URLs.
+
+    A city's agents have homes in other towns too.
+    """
     filters = wanted.filters
     if not wanted.city or wanted.urls or filters.places or filters.near or filters.polygon:
         return filters
@@ -165,7 +171,10 @@ def _schedule(
     targets: Sequence[str | Feed],
     shared: set[int],
 ) -> list[Feed]:
-    """A feed that a running watch has too is read as often, and as fully, as either asks."""
+    """Put the watch's feeds on the schedule, and return them.
+
+    A feed that a running watch has too is read as often, and as fully, as either asks.
+    """
     now, theirs = collector.installation.now(), find_feeds(connection, collect.feeds.c.id.in_(shared))
     feeds = feeds_for(connection, collector, targets, wanted.country)
     for feed in feeds:
@@ -193,7 +202,7 @@ def _names(first: str, replaced: Sequence[Search], existing: Sequence[Search]) -
 
 
 def _lock_of(installation: Installation, terminal_id: int) -> BaseFileLock:
-    """A running watch holds it. The system frees it at once, however the process ends."""
+    """The file lock that a running watch holds. The system frees it however the process ends."""
     return FileLock(installation.folder / "watches" / f"{terminal_id}.lock", timeout=0, thread_local=False)
 
 
@@ -204,7 +213,10 @@ def _is_running(installation: Installation, terminal_id: int) -> bool:
 
 
 def _first_runs(connection: Connection, feeds: Sequence[Feed], since: datetime) -> list[PastRun | None]:
-    """Of each feed, by whichever process. The current matches are worth waiting for while offline."""
+    """Each feed's latest finished run since the watch began, by any process.
+
+    An offline run doesn't count, as the current matches are worth waiting for.
+    """
     runs = collect.runs.c
     ended = (runs.ended_at >= since, runs.outcome.not_in(("offline", "interrupted")))
     recent = runs.started_at > since - RESUME_WITHIN

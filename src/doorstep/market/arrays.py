@@ -48,7 +48,10 @@ def load_columns(
     coded: str | None = None,
     fractional: str | None = None,
 ) -> Loaded:
-    """None of them may be null. They are integers, but for the `words` column and one of fractions."""
+    """Load a query's columns as arrays.
+
+    None of them may be null. They are integers, but for the `words` column and one of fractions.
+    """
     needs_text = connection.dialect.name == "postgresql"
     texts = (
         func.aggregate_strings(

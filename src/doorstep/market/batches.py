@@ -67,7 +67,10 @@ class Batch(NamedTuple):
 
 
 def load_batch(connection: Connection, property_ids: Array) -> Batch:
-    """`property_ids` are in order. Clones, swaps and wanted adverts are left out."""
+    """Load the listings and events of these properties as arrays.
+
+    `property_ids` are in order. Clones, swaps and wanted adverts are left out.
+    """
     first, last = int(property_ids[0]), int(property_ids[-1])
     wanted: ColumnElement[bool] = listings.c.property_id.between(first, last)
     if last - first + 1 != len(property_ids):  # spelt out: binding thousands costs more than finding them

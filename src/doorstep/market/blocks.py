@@ -24,7 +24,7 @@ def joined(parts: Iterable[Array]) -> Array:
 
 
 def changed_properties(connection: Connection, marks: Array) -> Array:
-    """With those that are no longer there."""
+    """The ids of the properties whose marks differ from the stored ones, deleted ones included."""
     last = connection.scalar(select(func.max(market_blocks.c.number))) or 0
     known = np.zeros(max(len(marks), (last + 1) * SIZE), np.int64)
     for number, packed in connection.execute(select(*market_blocks.c["number", "marks"])):
@@ -51,7 +51,7 @@ def last_moments(stints: Array) -> Array:
 
 
 def city_codes(ledger: Ledger) -> Array:
-    """By the code of a place."""
+    """The code of each place's city, indexed by the place's code."""
     return np.array([ledger.place_code(city_key(key)) for key in ledger.places], np.int64)
 
 

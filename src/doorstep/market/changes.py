@@ -20,7 +20,10 @@ class Change(NamedTuple):
 
 
 def change_between(earlier: Estimate | None, later: Estimate | None) -> Change | None:
-    """The two intervals add up as independent errors do. Homes in both periods make that cautious."""
+    """The relative change between two estimates, with its interval.
+
+    The two intervals add up as independent errors do. Homes in both periods make that cautious.
+    """
     if earlier is None or later is None:
         return None
     ratio = later.value / earlier.value

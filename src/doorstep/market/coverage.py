@@ -37,7 +37,10 @@ def silences(connection: Connection, patience: int) -> dict[str, list[list[int]]
 
 
 def note_collections(connection: Connection, ledger: Ledger) -> None:
-    """A source that has dumps was collected on their dates, whenever they were imported."""
+    """Record in the ledger the days on which each source was collected.
+
+    A source that has dumps was collected on their dates, whenever they were imported.
+    """
     moment = type_coerce(func.coalesce(runs.c.as_of, runs.c.started_at), BigInteger)
     by_runs = select(runs.c.source_id, moment // DAY).where(
         runs.c.kind.in_(("sweep", "poll"))
@@ -61,7 +64,7 @@ class Watch(NamedTuple):
 
 
 def watch(days: Sequence[int], start: int, stop: int) -> Watch:
-    """From the days on which the source was collected."""
+    """How a source was watched over a period, from the days on which it was collected."""
     first, after = bisect_left(days, start // DAY), bisect_left(days, -(-stop // DAY))
     if first == after:
         return Watch(first == 0, stop, (stop - start) / DAY)
@@ -100,7 +103,10 @@ def sources_around(ledger: Ledger, place_key: str) -> list[str]:
 
 
 def not_collected(ledger: Ledger, among: list[str], span: Span, number: int) -> tuple[str, ...]:
-    """A source is missed from its first run until its last listings have lapsed."""
+    """The names of the sources that were expected in a period, but not collected.
+
+    A source is missed from its first run until its last listings have lapsed.
+    """
     start, stop = first_moment(span, number) // DAY, first_moment(span, number + 1) // DAY
     missed = []
     for source in among:

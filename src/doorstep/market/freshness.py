@@ -27,7 +27,10 @@ def signature(connection: Connection) -> list[int]:
 
 
 def is_behind(connection: Connection) -> bool:
-    """The crawls of a large catalog are left to the schedule: else every reader would wait."""
+    """Whether a reader should bring the figures up to date first.
+
+    The crawls of a large catalog are left to the schedule: else every reader would wait.
+    """
     known, (*now, waiting) = read_ledger(connection).signatures, signature(connection)
     then = (known.get(span, [0]) for span in SPANS)
     return any(numbers != now or waited not in (0, waiting) for *numbers, waited in then)

@@ -34,7 +34,7 @@ class Ledger:
         return {key: code for code, key in enumerate(self.places)}
 
     def place_code(self, key: str) -> int:
-        """A new place gets one, and so do the places around it."""
+        """The code of a place. A new place gets one, and so do the places around it."""
         if key not in self._place_codes:
             if parent := parent_of(key):
                 self.place_code(parent)

@@ -32,7 +32,10 @@ class Section(NamedTuple):
 
 
 def overview(connection: Connection, place_key: str, span: Span, day: date | None = None) -> list[Section]:
-    """By default for the last collected period. With no place, for each country, or for its only city."""
+    """The sections of a place's market summary.
+
+    By default for the last collected period. With no place, for each country, or for its only city.
+    """
     if not place_key:
         return [
             section
@@ -81,7 +84,10 @@ def _lines(rows: Sequence[MarketRow], starts: Sequence[date]) -> list[Line]:
 
 
 def usual_groups(rows: Sequence[MarketRow]) -> list[MarketRow]:
-    """Without very large sizes, and without bedrooms where people count rooms, or the reverse."""
+    """The rows that are worth showing.
+
+    Without very large sizes, and without bedrooms where people count rooms, or the reverse.
+    """
     stated: Counter[tuple[PriceTerms, str]] = Counter()
     for row in rows:
         for size in _LARGEST:

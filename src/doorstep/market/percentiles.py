@@ -38,7 +38,7 @@ class Ranking:
         self.ranks[order] = np.arange(len(order))
 
     def spread(self, chosen: Array, shares: Sequence[float]) -> Spread:
-        """`chosen` are positions among the stints."""
+        """The percentiles of each group, without typing errors. `chosen` are positions among the stints."""
         ranks = self.ranks.take(chosen)
         picked = np.sort(ranks.compress(ranks >= self.missing))
         lined_up, starts, counts = _line_up(
@@ -61,7 +61,7 @@ class Ranking:
 
 
 def medians(values: Array, stratum: Array, grouping: Grouping) -> Array:
-    """By group, of values that are all believed."""
+    """The median of each group, taking every value as believed."""
     order = np.argsort(values)
     lined_up, starts, counts = _line_up(values[order], stratum[order], grouping)
     large, found = np.flatnonzero(counts >= FEWEST), np.full(len(counts), np.nan)
@@ -70,7 +70,10 @@ def medians(values: Array, stratum: Array, grouping: Grouping) -> Array:
 
 
 def _line_up(values: Array, stratum: Array, grouping: Grouping) -> tuple["_LinedUp", Array, Array]:
-    """Sorting by group keeps the values in order, and for small codes takes linear time."""
+    """Arrange sorted values by group, with each group's start and count.
+
+    Sorting by group keeps the values in order, and for small codes takes linear time.
+    """
     in_stratum = np.bincount(stratum, minlength=len(grouping.strata))
     positions = np.empty((len(grouping.partitions), len(values)), np.int32)
     starts, counts = np.zeros((2, len(grouping.groups) + 1), np.int64)

@@ -32,7 +32,10 @@ class IndexPoint:
 def price_index(
     connection: Connection, place_key: str, terms: PriceTerms, span: Span = "week"
 ) -> list[IndexPoint]:
-    """A period is left out if it has under five homes, or none of a kind that links it to the others."""
+    """A place's price index on these terms, period by period.
+
+    A period is left out if it has under five homes, or none of a kind that links it to the others.
+    """
     ledger = read_ledger(connection)
     if terms not in ledger.terms:
         return []

@@ -88,7 +88,7 @@ class MarketRow:
         return self.bedrooms is None and self.rooms is None and self.property_type is None
 
     def change_since(self, earlier: "MarketRow | None") -> Change | None:
-        """Of the median."""
+        """The change of the median since an earlier row."""
         return change_between(earlier.median_estimate if earlier else None, self.median_estimate)
 
     @property
@@ -138,7 +138,7 @@ def every_row(
     split: bool = True,
     by_rooms: bool = False,
 ) -> Iterator[MarketRow]:
-    """Of a place and everything in it, a place at a time."""
+    """The rows of a place and of everything in it, a place at a time."""
     chosen = within(market_figures.c.place_key, place_key) if place_key else true()
     return _rows(connection, span, chosen, since, None, split, by_rooms)
 
@@ -260,7 +260,7 @@ def _median(stored: tuple[float, ...]) -> Estimate | None:
 
 @cache
 def _in_order(terms: PriceTerms) -> tuple[str, ...]:
-    """Codes depend on what was met first, so they can't give the order."""
+    """A sort key for terms. Their codes won't do, as they depend on what was met first."""
     return tuple(part or "~" for part in terms)
 
 

@@ -99,7 +99,10 @@ def _with_lapses(events: Array, listings: Array, patience: int, now: int) -> Arr
 
 
 def _with_silences(events: Array, listings: Array, ledger: Ledger) -> Array:
-    """A listing in two dumps that are far apart lapsed after the first, and came back with the second."""
+    """Add the events that gaps between dumps imply.
+
+    A listing in two dumps that are far apart lapsed after the first, and came back with the second.
+    """
     for source, silences in ledger.silences.items():
         for last_dump, next_dump in silences:
             listing, at = events["listing"], events["at"]
@@ -122,7 +125,10 @@ def _inserted(events: Array, after: Array, kind: int, at: Array | int) -> Array:
 
 
 def _found_at_the_outset(events: Array, listings: Array, ledger: Ledger) -> Array:
-    """A feed is silent during its first sweep. Every dated dump is silent, so there the date decides."""
+    """Which events only found a listing that was there before its source was first read.
+
+    A feed is silent during its first sweep. Every dated dump is silent, so there the date decides.
+    """
     sources, source = np.unique(listings["source"], return_inverse=True)
     began = np.array([ledger.beginnings[str(one)] for one in sources], np.int64)[source]
     first_day = events["at"] < began[events["listing"]] + DAY
@@ -175,7 +181,7 @@ def property_of(stints: Array) -> Array:
 
 
 def stints_of(batch: Batch, ledger: Ledger, now: int) -> Array:
-    """In order of home, then time."""
+    """The stretches of time in which each home's offer stayed the same, in order of home, then time."""
     listings = batch.listings
     offers, removals = offers_of(batch, ledger, now)
     transaction = np.array([_TRANSACTIONS.index(terms.transaction) for _, terms in batch.settings], np.int64)
@@ -216,7 +222,10 @@ def _cuts(properties: Array, moments: Array) -> tuple[Array, Array, Array]:
 
 
 def _note_spells(stints: Array, offers: Offers, offer: Array, firsts: Array) -> None:
-    """`offer` lists the offers that are live in each stint, and `firsts` says where each stint's begin."""
+    """Mark where each spell on the market begins among the stints.
+
+    `offer` lists the offers that are live in each stint, and `firsts` says where each stint's begin.
+    """
     cut, found, resumed = (
         np.logical_or.reduceat(flag[offer], firsts) for flag in (offers.cut, offers.found, offers.resumed)
     )
@@ -229,7 +238,10 @@ def _note_spells(stints: Array, offers: Offers, offer: Array, firsts: Array) -> 
 
 
 def _note_removals(stints: Array, piece: Array, removed: Array, cut_property: Array, cut_at: Array) -> None:
-    """A removal counts if it leaves its home with no live listing, and once until the home is back."""
+    """Note on each stint when its home was removed, and when it came back.
+
+    A removal counts if it leaves its home with no live listing, and once until the home is back.
+    """
     live = np.zeros(len(cut_at), bool)
     live[piece] = True
     last_live = latest(live)[removed]

@@ -33,7 +33,10 @@ BATCH = 500
 def match_stage(
     installation: Installation, then: Callable[[Connection, Installation, list[int]], object]
 ) -> Stage:
-    """`then` is handed the listings that were matched, in the same transaction."""
+    """The stage that matches new and changed listings.
+
+    `then` is handed the listings that were matched, in the same transaction.
+    """
 
     async def prepare(held: Claim) -> Commit:
         def commit(connection: Connection) -> None:
@@ -124,7 +127,7 @@ def _house(connection: Connection, groups: Sequence[Sequence[Sketch]]) -> list[S
 
 
 def _adopt_orphans(sketches: Sequence[Sketch]) -> list[Sketch]:
-    """A property whose founder was deleted passes to its oldest listing."""
+    """Make its oldest listing the founder of each property whose founder was deleted. Returns those."""
     founded = {one.founded for one in sketches}
     heirs = []
     for one in sorted(sketches, key=lambda one: one.id):
@@ -138,7 +141,10 @@ def _adopt_orphans(sketches: Sequence[Sketch]) -> list[Sketch]:
 def rematch(
     installation: Installation, report: Callable[[int, int | None], None] = lambda done, total: None
 ) -> int:
-    """A transaction for each batch, so that other work goes on. Returns how many listings there were."""
+    """Match every listing again.
+
+    A transaction for each batch, so that other work goes on. Returns how many listings there were.
+    """
     with installation.db.read() as connection:
         total = connection.scalar(select(func.count()).select_from(listings))
     done = last = 0

@@ -50,7 +50,10 @@ def most_on_one_portal(sketches: Iterable[Sketch], reposts: Collection[Sketch]) 
 def common_parts(
     sketch: Sketch, candidates: Sequence[Sketch], other_properties: Collection[Sketch]
 ) -> Common:
-    """`other_properties` are those of the candidates that are evidently not the sketch's own."""
+    """What an advert shares with other homes' adverts, and so can't be evidence of a match.
+
+    `other_properties` are those of the candidates that are evidently not the sketch's own.
+    """
     common = Common()
     phrases, urls = set(sketch.phrases), set(sketch.photo_urls)
     for other in other_properties:

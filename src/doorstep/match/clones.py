@@ -31,7 +31,7 @@ class Clone(NamedTuple):
 
 
 def clones_among(sketch: Sketch, candidates: Sequence[Sketch]) -> list[Clone]:
-    """Where the listing is the copy, and where it is the original."""
+    """The clones that involve this listing, whether it is the copy or the original."""
     if not (sketch.photos or sketch.photo_urls or sketch.phrases):
         return []
     strangers = (other for other in candidates if other is not sketch and _by_somebody_else(sketch, other))
@@ -43,7 +43,10 @@ def clones_among(sketch: Sketch, candidates: Sequence[Sketch]) -> list[Clone]:
 
 
 def mark_clones(connection: Connection, surveyed: Collection[int], found: Sequence[Clone]) -> None:
-    """`found` replaces what was known of the surveyed listings, as copies and as originals."""
+    """Store which listings are clones.
+
+    `found` replaces what was known of the surveyed listings, as copies and as originals.
+    """
     known = {
         row.id: Clone(*row)
         for batch in batches(surveyed)
@@ -80,7 +83,10 @@ def _clone(a: Sketch, b: Sketch) -> Iterator[Clone]:
 
 
 def _by_somebody_else(a: Sketch, b: Sketch) -> bool:
-    """Where a name is missing, only another portal suggests another advertiser."""
+    """Whether two adverts have different advertisers.
+
+    Where a name is missing, only another portal suggests another advertiser.
+    """
     agent = agent_level(a, b)
     return agent == "different" if agent else a.source != b.source
 
@@ -106,7 +112,7 @@ def _in_other_towns(a: Sketch, b: Sketch) -> bool:
 
 
 def _shared(a: Sketch, b: Sketch) -> str | None:
-    """One photo in common may be a placeholder."""
+    """Whether two adverts share their `photos` or their `text`. One photo in common may be a placeholder."""
     if len(copies(a.photos, b.photos)) > 1 or len(set(a.photo_urls).intersection(b.photo_urls)) > 1:
         return "photos"
     brief, long = sorted((a, b), key=lambda one: len(one.phrases))

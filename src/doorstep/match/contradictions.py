@@ -36,7 +36,10 @@ def contradiction(a: Sketch, b: Sketch) -> tuple[str, str] | None:
 
 
 def evidently_another_property(a: Sketch, b: Sketch, ruled_out: tuple[str, str] | None) -> bool:
-    """Whatever two such adverts share identifies neither. `ruled_out` is their contradiction, if any."""
+    """Whether two adverts are plainly of different homes.
+
+    Whatever two such adverts share identifies neither. `ruled_out` is their contradiction, if any.
+    """
     if ruled_out and ruled_out[0] != "transaction":  # one home can be for rent and for sale
         return True
     if a.prices and a.prices[:1] == b.prices[:1]:  # then it is more likely one home measured in two ways

@@ -42,7 +42,10 @@ def decide(
     excluding: Collection[int] = (),
     photo_hashes: Sequence[int] = (),
 ) -> Verdict:
-    """`excluding` are ids of listings to overlook, such as the stored version of this one."""
+    """Say whether a listing would be a duplicate, without storing it.
+
+    `excluding` are ids of listings to overlook, such as the stored version of this one.
+    """
     sketch = submitted_sketch(connection, installation, listing, photo_hashes)
     index = Index(connection, excluding)
     index.file([sketch])
@@ -71,7 +74,10 @@ def decide(
 def submitted_sketch(
     connection: Connection, installation: Installation, listing: Listing, photo_hashes: Sequence[int] = ()
 ) -> Sketch:
-    """With no page: to send the original's URL must not make a copy pass for another unit."""
+    """The sketch of a submitted listing.
+
+    It has no page, so that sending the original's URL can't make a copy pass for another unit.
+    """
     placed = replace(listing)
     with working_gazetteer(connection, installation) as gazetteer:
         locate(placed, gazetteer)

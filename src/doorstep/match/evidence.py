@@ -44,7 +44,7 @@ _WORD = re.compile(r"\b[^\W\d]+\b")
 
 
 def compare(a: Sketch, b: Sketch, common: Common) -> Levels:
-    """`common` is what `a` shares with other homes."""
+    """How far two adverts agree, as a level for each field. `common` is what `a` shares with other homes."""
     if a.row_key and a.row_key == b.row_key and a.prices[:1] == b.prices[:1]:
         return {"row": "repeated"}
     # Side by side on one portal, neighbours are likelier than copies.
@@ -91,7 +91,10 @@ def names_one_property(levels: Levels) -> bool:
 
 
 def _whereabouts(a: Sketch, b: Sketch) -> dict[str, str | None]:
-    """Address, distance and place mostly say one thing, so only the most exact agreement counts."""
+    """The levels for where two adverts are.
+
+    Address, distance and place mostly say one thing, so only the most exact agreement counts.
+    """
     address = address_level(a.address, b.address)
     if address is None and (names_street(a.title, b.address) or names_street(b.title, a.address)):
         address = "same street"

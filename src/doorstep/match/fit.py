@@ -16,7 +16,10 @@ def fit(
     pull: float,
     fixed: Collection[tuple[str, str]] = (),
 ) -> Model:
-    """`pull` holds each weight to its prior; a level that no example shows, or a `fixed` one, keeps it."""
+    """Fit a model's weights to judged pairs, starting from the prior.
+
+    `pull` holds each weight to its prior; a level that no example shows, or a `fixed` one, keeps it.
+    """
     tally = Counter((frozenset(levels.items()), same) for levels, same in examples)
     free = [key for key in prior.weights if key not in fixed]
     shown = np.array([[True, *(key in levels for key in free)] for levels, _ in tally], dtype=float)

@@ -50,13 +50,13 @@ class _Groups:
         self.kept_from: dict[int, set[int]] = defaultdict(set)
 
     def undecided(self, a: int, b: int) -> bool:
-        """A "different" holds for the whole of both groups."""
+        """Whether two listings are in separate groups that no ruling keeps apart."""
         if self.of[a] is self.of[b]:
             return False
         return not any(self.of[other] is self.of[b] for one in self.of[a] for other in self.kept_from[one])
 
     def may_join(self, a: int, b: int) -> bool:
-        """Groups never chain through a contradiction."""
+        """Whether two listings' groups can join, with no ruling or contradiction between them."""
         return self.undecided(a, b) and not any(
             contradiction(x.sketch, y.sketch) for x, y in self.pairs(a, b)
         )
@@ -77,7 +77,10 @@ class _Groups:
 def group(
     model: Model, settings: MatchingSettings, surveys: Mapping[int, Survey], rulings: Sequence[Ruling] = ()
 ) -> Grouping:
-    """`rulings` come newest first: each outranks older ones, and all outrank the model."""
+    """Group the surveyed listings into homes.
+
+    `rulings` come newest first: each outranks older ones, and all outrank the model.
+    """
     proposed = sorted(_links(model, surveys, settings.review), key=lambda link: (-link.log_odds, link[:2]))
     barred: set[tuple[int, int]] = set()
     while True:

@@ -96,7 +96,10 @@ class Index:
         return [self.sketches[n] for n in sorted(ids) if n in self.sketches]
 
     def file(self, sketches: Sequence[Sketch], unlisted: Container[int] = ()) -> None:
-        """In place of any that were read for the same listings. All but the `unlisted` become findable."""
+        """Add sketches to the index.
+
+        In place of any that were read for the same listings. All but the `unlisted` become findable.
+        """
         now = {one.id: set() if one.id in unlisted else blocks.filed_under(one) for one in sketches}
         before = {n: blocks.filed_under(self.sketches[n]) for n in now if n in self.sketches}
         self._blocks.read(chain(*now.values(), *before.values()))

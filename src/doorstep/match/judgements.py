@@ -31,7 +31,7 @@ class StoredJudgement(NamedTuple):
 
 
 def judgements_of(connection: Connection, listing_ids: Collection[int]) -> list[StoredJudgement]:
-    """The oldest first."""
+    """The stored judgements that involve these listings, the oldest first."""
     rows = {
         StoredJudgement(*row)
         for batch in batches(listing_ids)

@@ -23,7 +23,7 @@ def similar_nearby(sketch: Sketch, candidates: Sequence[Sketch]) -> list[Sketch]
 
 
 def look_alikes(sketch: Sketch, similar: Sequence[Sketch]) -> list[Sketch]:
-    """Without those that may well be copies of the listing itself."""
+    """The similar listings that are evidently other homes, by their price or a contradiction."""
     prices = set(sketch.prices)
     return [other for other in similar if prices.isdisjoint(other.prices) or contradiction(sketch, other)]
 
@@ -34,7 +34,10 @@ def in_a_crowd(sketch: Sketch, crowded: Collection[str]) -> bool:
 
 
 def look_alike_level(sketch: Sketch, candidate: Sketch, alike: Sequence[Sketch]) -> str | None:
-    """A candidate from another portal or another time is not counted against itself, nor are its copies."""
+    """How many other homes look like this pair, as a level of evidence.
+
+    A candidate from another portal or another time is not counted against itself, nor are its copies.
+    """
     price, source = candidate.prices[:1], candidate.source
     if candidate in alike and (source != sketch.source or candidate.removed_at or sketch.removed_at):
         rest = (one for one in alike if one is not candidate)
@@ -74,7 +77,10 @@ def close_in_size(sketch: Sketch, candidates: Sequence[Sketch]) -> list[Sketch]:
 def rarity_level(
     one: Sketch, other: Sketch, levels: Levels, close: Sequence[Sketch], crowded: Collection[str]
 ) -> str | None:
-    """In the smallest area that both are known to lie in. `close` are from `close_in_size`."""
+    """How rare the pair's price and size are, as a level of evidence.
+
+    In the smallest area that both are known to lie in. `close` are from `close_in_size`.
+    """
     price, size, area = levels.get("price", ""), levels.get("size"), _shared_area(one, other, levels)
     if not area or price not in _CLOSE_PRICE or (size and size not in SAME_SIZE):
         return None

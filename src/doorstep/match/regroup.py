@@ -124,7 +124,10 @@ class Vicinity:
         return [self.surveys[n] for n in fresh]
 
     def _closest_mates(self, sketch: Sketch) -> list[int]:
-        """Always candidates, so that a match outlives the block through which it was found."""
+        """The listings of the sketch's own property that are nearest to it by id.
+
+        They are always candidates, so that a match outlives the block through which it was found.
+        """
         mates = (n for n in self._members[sketch.property_id] if n not in self._resting)
         return sorted(mates, key=lambda n: abs(n - sketch.id))[:MOST_CONTENDERS]
 

@@ -17,7 +17,10 @@ class Reposts(NamedTuple):
 
 
 def reposts_among(members: Sequence[Sketch], needed: Container[int] = ()) -> Iterator[Reposts]:
-    """`members` are listings, the oldest first. None of the `needed` ids rests."""
+    """Find runs of re-posts, whose middle copies can rest and need not be compared.
+
+    `members` are listings, the oldest first. None of the `needed` ids rests.
+    """
     copies = defaultdict(list)
     for one in members:
         offer = None if one.removed_at else (*one.prices[:1], one.phrases)

@@ -169,7 +169,7 @@ def _judgement(row: Row[*tuple[Any, ...]]) -> Judgement:
 
 
 def review_page(connection: Connection, cursor: str | None, limit: int) -> ResultPage[Judgement]:
-    """The likeliest pairs first."""
+    """A page of the pairs that await review, the likeliest first."""
     score, ids = judgements.c.score, judgements.c.id
     query = _JUDGEMENTS.where(judgements.c.verdict == "unsure").order_by(score.desc(), ids)
     if after := read_cursor("likeliest", cursor):

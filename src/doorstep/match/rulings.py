@@ -116,7 +116,10 @@ def _decide(
     pairs: Sequence[tuple[int, int]],
     by: str,
 ) -> int:
-    """The first pair is the one that the decision is listed under."""
+    """Store a person's ruling on these pairs, regroup their listings, and return the decision's id.
+
+    The first pair is the one that the decision is listed under.
+    """
     now, (one, other) = installation.now(), pairs[0]
     decision_id = log_decision(connection, kind, by, now, listing_a=one, listing_b=other)
     rows = [

@@ -23,7 +23,10 @@ class Comparison:
 
 
 def explain(connection: Connection, a: int, b: int) -> Comparison:
-    """Worked out now, so it serves any two listings, whether or not a judgement of them is stored."""
+    """Compare two listings field by field.
+
+    Worked out now, so it serves any two listings, whether or not a judgement of them is stored.
+    """
     if a == b:
         raise UsageError("Name two different listings or properties.")
     [(score, evidence)] = assess_pairs(connection, [(a, b)])

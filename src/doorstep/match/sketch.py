@@ -73,7 +73,10 @@ _AFTER_PHRASES = Sketch.__slots__[Sketch.__slots__.index("phrases") + 1 : Sketch
 
 
 def sketch_of(listing: Listing, earlier: Sketch | None = None) -> Sketch:
-    """`earlier` is the listing's last sketch: its prices are kept, so that a price cut undoes no match."""
+    """Reduce a listing to the values that matching compares.
+
+    `earlier` is the listing's last sketch: its prices are kept, so that a price cut undoes no match.
+    """
     names = [name for name in (listing.neighbourhood, *listing.places, listing.city) if name]
     city = fold(listing.places[-1] if listing.places else listing.city or "")
     prices = [float(per_period(listing.price, listing.price_period, "month"))] if listing.price else []
@@ -152,7 +155,10 @@ def _steps(price: int) -> int:
 
 
 def _row_key(listing: Listing) -> int:
-    """A scraper saves a promoted advert once a page. With no address or size, rows are alike by chance."""
+    """A hash by which repeats of one row of a file are known, or 0.
+
+    A scraper saves a promoted advert once a page. With no address or size, rows are alike by chance.
+    """
     parts = split_content_id(listing.external_id or "")
     if not (parts and listing.address and listing.area_m2):
         return 0
@@ -161,7 +167,7 @@ def _row_key(listing: Listing) -> int:
 
 
 def _photo_name(url: str) -> int:
-    """After a file's name, a query only asks for a size."""
+    """A hash of a photo's URL up to its file name, as a query after that only asks for a size."""
     return zlib.crc32(_AFTER_FILE_NAME.sub(r"\1", url).encode(errors="replace"))
 
 
@@ -170,6 +176,6 @@ def _squeezed(text: str | None) -> str:
 
 
 def _reference(text: str | None) -> str:
-    """`N/A` and `12` name no one home."""
+    """An agent's reference in plain form, or "" for one such as `N/A` or `12` that names no one home."""
     reference = _squeezed(text).removeprefix("ref")
     return reference if len(reference) >= 3 and re.search("[1-9]", reference) else ""

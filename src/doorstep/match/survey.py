@@ -55,7 +55,10 @@ class Survey:
 
 
 def survey(model: Model, sketch: Sketch, candidates: Sequence[Sketch], crowded: Collection[str]) -> Survey:
-    """`crowded` names the kinds of block that held too many listings to read."""
+    """Weigh a listing against each of its candidates.
+
+    `crowded` names the kinds of block that held too many listings to read.
+    """
     ruled_out = {other: contradiction(sketch, other) for other in candidates}
     other_properties = [
         other for other, why in ruled_out.items() if evidently_another_property(sketch, other, why)

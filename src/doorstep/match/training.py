@@ -33,7 +33,10 @@ def current_model(connection: Connection) -> Model:
 
 
 def train(connection: Connection) -> Training:
-    """Always from the default model, so that to train twice is to train once."""
+    """Fit a model to the stored rulings.
+
+    It always starts from the default model, so training twice changes nothing.
+    """
 
     from doorstep.match.fit import fit  # numpy, which matching itself does without
 

@@ -17,6 +17,9 @@ _BUSINESS = re.compile(r"\b(?:L ?L ?C|INC|LTD|CHURCH|CREDIT UNION)\b")
 
 
 def is_public_body(*names: str | None) -> bool | None:
-    """By the owner's name or the addressee's, as a roll may cut either short. Unknown without one."""
+    """Whether a parcel's owner is a public body.
+
+    By the owner's name or the addressee's, as a roll may cut either short. Unknown without one.
+    """
     known = [" ".join(name.upper().replace(".", "").replace(",", " ").split()) for name in {*names} if name]
     return any(_PUBLIC.search(name) and not _BUSINESS.search(name) for name in known) if known else None

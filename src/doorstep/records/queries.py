@@ -98,14 +98,14 @@ class FileRow(TypedDict):
 
 
 def document_name(*, owners: bool) -> ColumnElement[str]:
-    """A filing is often named after its parties."""
+    """The SQL for a document's name. Without `owners` it is a number, as filings are named after parties."""
     return (documents.c.url if owners else literal("document ") + cast(documents.c.id, Text)).label(
         "document"
     )
 
 
 def signal_query(*, owners: bool) -> Select[*tuple[Any, ...]]:
-    """Its parties are owners' details."""
+    """Select signals with their parcel and document, and their parties only if `owners`."""
     return (
         select(signals.c.id.label("signal_id"), *signals.c[_STATED], *signals.c[_FOUND], parcels.c.parcel_id)
         .add_columns(func.coalesce(signals.c.closed_as, signals.c.status).label("status"))
@@ -166,7 +166,7 @@ def latest_files(
 
 
 def get_document(connection: Connection, document_id: int) -> FileRow:
-    """Only a file of records: no other document is served."""
+    """The file of records with this document id. Any other kind of document is `NotFound`."""
     row = fetch_one(connection, FileRow, _FILES.where(documents.c.id == document_id))
     if row is None:
         raise NotFound(f"There is no document {document_id}.")

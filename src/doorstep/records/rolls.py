@@ -55,7 +55,10 @@ class Survey:
 
 
 def keep_parcels(connection: Connection, survey: Survey, found: Sequence[Parcel]) -> Counter[str]:
-    """Counts the `new`, `updated`, `unchanged` and `repeated`. Of rows with one id, the first is kept."""
+    """Store a batch of a roll's parcels.
+
+    Counts the `new`, `updated`, `unchanged` and `repeated`. Of rows with one id, the first is kept.
+    """
     lock_catalog(connection)
     distinct = {one.parcel_id: one for one in reversed(found) if one.parcel_id not in survey.seen}
     survey.seen.update(distinct)

@@ -37,7 +37,7 @@ def decide_signal(
 def match_by_hand(
     connection: Connection, signal_id: int, parcel_id: str | None, now: datetime, *, by: str
 ) -> None:
-    """With no parcel, the signal sits on none."""
+    """Put a signal on a parcel by a person's ruling or, with no parcel id, dismiss it."""
     lock_catalog(connection)
     row = _signal(connection, signal_id)
     parcel = _named(connection, row, parcel_id)
@@ -47,13 +47,16 @@ def match_by_hand(
 
 
 def standing_ruling(connection: Connection, signal_id: int) -> Decision | None:
-    """A ruling lapses when a later file gives its signal another address."""
+    """A person's ruling on this signal, if one stands.
+
+    A ruling lapses when a later file gives its signal another address.
+    """
     by_hand = _signal(connection, signal_id)["by_hand"]
     return standing_decision(connection, signal_id=signal_id) if by_hand else None
 
 
 def undo_match(connection: Connection, installation: Installation, decision: Decision, *, by: str) -> None:
-    """The signal goes back to an earlier ruling, or else to the matcher."""
+    """Undo a ruling, so that the signal goes back to an earlier one, or else to the matcher."""
     lock_catalog(connection)
     row, details = _signal(connection, decision["signal_id"] or 0), decision["details"]
     if (latest := standing_ruling(connection, row["id"])) and latest["id"] != decision["id"]:

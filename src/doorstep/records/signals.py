@@ -52,7 +52,10 @@ class StoredSignal(TypedDict):
 
 
 def settle_cases(connection: Connection, county_id: int, case_keys: Collection[str]) -> None:
-    """Worked out afresh from all of a case's records, so the order of loading doesn't matter."""
+    """Close or reopen these cases' signals, by the records that end them.
+
+    It starts afresh from all of a case's records, so the order of loading doesn't matter.
+    """
     query = select(*signals.c[tuple(StoredSignal.__annotations__)]).filter_by(county_id=county_id)
     for batch in batches(case_keys):
         rows = fetch(connection, StoredSignal, query.where(signals.c.case_key.in_(batch)))
@@ -113,7 +116,10 @@ class Intake:
 def keep_signals(
     connection: Connection, intake: Intake, found: Sequence[Signal], now: dt.datetime
 ) -> Counter[str]:
-    """Counts the `new`, `updated`, `unchanged` and `repeated`, and asks for the matching."""
+    """Store a batch of signals.
+
+    Counts the `new`, `updated`, `unchanged` and `repeated`, and asks for the matching.
+    """
     lock_catalog(connection)
     erased = load_erased(connection)
     rows = [row for signal in found if (row := _row(intake, erased.without_parties(signal)))]
@@ -149,7 +155,10 @@ def keep_signals(
 
 
 def _is_news(row: Values, old: StoredSignal) -> bool:
-    """An older file that is read again doesn't undo a newer one."""
+    """Whether a row should replace its stored signal.
+
+    An older file that is read again doesn't undo a newer one.
+    """
     return old["digest"] == UNREAD or bool(
         (row["key"], row["digest"]) != (old["key"], old["digest"])
         and row["document_id"] >= old["document_id"]
@@ -157,7 +166,7 @@ def _is_news(row: Values, old: StoredSignal) -> bool:
 
 
 def _row(intake: Intake, signal: Signal) -> Values | None:
-    """None for a row that repeats an earlier one of its file."""
+    """A signal's values to store, or None if it repeats an earlier row of its file."""
     values: Values = {name: getattr(signal, name) for name in _STATED}
     values["parties"] = [party._asdict() for party in signal.parties]
     digest, case_key = _digest(values), _letters(signal.case_number)
@@ -180,7 +189,10 @@ def _row(intake: Intake, signal: Signal) -> Values | None:
 
 
 def _key(values: Values) -> str:
-    """Two offices may both number their rows from 1, so the property is part of a record's identity."""
+    """The hash that identifies a signal across files.
+
+    Two offices may both number their rows from 1, so the property is part of a record's identity.
+    """
     case_key = _letters(values["case_number"])
     which = values["external_id"] or (case_key, values["date"], None if case_key else values["amount"])
     return _digest((values["kind"], which, _letters(values["address"]), _letters(values["stated_parcel_id"])))

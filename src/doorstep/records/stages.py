@@ -77,7 +77,10 @@ def reading_stages(installation: Installation) -> list[Stage]:
 
 
 def refresh_lists(installation: Installation) -> None:
-    """A parcel's joining commits with the alert about it."""
+    """Bring every list's members up to date, and queue the alerts about those that joined.
+
+    A parcel's joining commits with the alert about it.
+    """
     link_properties(installation)
     with installation.db.write() as connection:
         read_filed_places(connection)
@@ -100,7 +103,10 @@ def land_files(
     corrections: dict[str, str],
     complete: bool | None = None,
 ) -> list[int]:
-    """`complete` says whether they end the rows that they leave out. By default each file shows that."""
+    """Store files of records, queue their reading, and return their ids.
+
+    `complete` says whether they end the rows that they leave out. By default each file shows that.
+    """
     now, file_ids = installation.now(), []
     with installation.db.write() as connection:
         county_id = open_county(connection, county)["id"]

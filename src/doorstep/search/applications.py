@@ -41,7 +41,10 @@ def set_application(
     status: Status | None,
     viewing_at: datetime | None = None,
 ) -> Mark:
-    """None takes the home off the list. Only a viewing has a time, which without a zone is this machine's."""
+    """Set the user's application status for a home.
+
+    None takes the home off the list. Only a viewing has a time, which without a zone is this machine's.
+    """
     if viewing_at and viewing_at.year not in _YEARS:
         raise UsageError(f"A viewing in the year {viewing_at.year} must be a slip.")
     facts = get_property(connection, property_id).facts

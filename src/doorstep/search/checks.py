@@ -104,7 +104,10 @@ def _query(filters: Filters, table: Table) -> Query:
 
 @lru_cache(maxsize=256)
 def _outcomes(query: Query, rule: Rule, value: Any) -> Outcomes:
-    """One page asks for the same SQL several times: to list, count, map and explain its matches."""
+    """The SQL conditions for one rule.
+
+    They are cached, as one page asks for them to list, count, map and explain its matches.
+    """
     return _CHECKS[rule.kind][0](query, rule, value)
 
 
@@ -142,7 +145,7 @@ def _range_sql(query: Query, rule: Rule, ends: Sequence[Any]) -> Outcomes:
 
 
 def _range(candidate: Candidate, rule: Rule, ends: Sequence[Any]) -> Verdict:
-    """A home has no more bedrooms than rooms."""
+    """Test a number against a range. Where it is unknown, rooms and bedrooms bound each other."""
     facts = candidate.facts
     least = facts["bedrooms"] if rule.column == "rooms" else None
     most = (
@@ -158,7 +161,10 @@ def _estimate_sql(query: Query, _: Rule, ends: Sequence[Any]) -> Outcomes:
 
 
 def _estimate(candidate: Candidate, _: Rule, ends: Sequence[Any]) -> Verdict:
-    """A home with no estimate may be fairly priced, but it is neither a bargain nor dear."""
+    """Test the percentage over the estimate.
+
+    A home with no estimate may be fairly priced, but it is neither a bargain nor dear.
+    """
     return between(over_estimate(candidate.facts), ends[0], ends[1], 0, 0)
 
 
@@ -178,7 +184,7 @@ def _feature_sql(query: Query, _: Rule, name: str) -> Outcomes:
 
 
 def _feature(candidate: Candidate, _: Rule, name: str) -> Verdict:
-    """An advert names its restrictions, but may well say nothing of a lift."""
+    """Test a feature. A restriction that is not stated is absent, and any other feature is unknown."""
     return candidate.facts["features"].get(name, False if name in RESTRICTIONS else None)
 
 
@@ -189,7 +195,10 @@ def _full_text_sql(query: Query, _: Rule, restrictions: Sequence[str] | None) ->
 
 
 def _full_text(candidate: Candidate, _: Rule, restrictions: Sequence[str] | None) -> Verdict:
-    """What a card doesn't mention may be on its page. Only restrictions can be denied by the card itself."""
+    """True once enough has been read to rule things out, and otherwise unknown.
+
+    What a card doesn't mention may be on its page. Only restrictions can be denied by the card itself.
+    """
     denied = restrictions and all(candidate.facts["features"].get(name) is False for name in restrictions)
     return bool(denied or any(listing["detailed_at"] for listing in candidate.listings)) or None
 
@@ -211,7 +220,7 @@ def _source_sql(query: Query, rule: Rule, names: tuple[str, ...]) -> Outcomes:
 
 
 def _source(candidate: Candidate, rule: Rule, names: tuple[str, ...]) -> Verdict:
-    """To shun a source is not to lose the homes that are also advertised elsewhere."""
+    """Test the home's sources. An exclusion applies only if all of its adverts are on those sources."""
     return (all if rule.excludes else any)(listing["source"] in names for listing in candidate.listings)
 
 
@@ -233,7 +242,10 @@ def _place_sql(query: Query, _: Rule, keys: tuple[str, ...]) -> Outcomes:
 
 
 def _place(candidate: Candidate, _: Rule, keys: tuple[str, ...]) -> Verdict:
-    """A home with no place is still ruled out by its country, or by a pin that is far away."""
+    """Test whether the home is in one of the places.
+
+    A home with no place is still ruled out by its country, or by a pin that is far away.
+    """
     facts = candidate.facts
     if (place := facts["place_key"]) is None:
         pin = pin_of(facts)

@@ -20,7 +20,10 @@ from doorstep.store.schema.history import properties
 
 
 def cell_number(row: Any, column: Any, per_degree: Any) -> Any:
-    """Rows count from the equator and columns from Greenwich. Takes numbers, arrays or SQL."""
+    """The number of a cell in the grid of travel times.
+
+    Rows count from the equator and columns from Greenwich. Takes numbers, arrays or SQL.
+    """
     return (row * 400 + 200) * per_degree + column
 
 
@@ -63,7 +66,10 @@ def travel_times(
 def with_travel_times(
     connection: Connection, owner_ids: Collection[int], found: Mapping[int, Property]
 ) -> dict[int, Property]:
-    """As a commute limit needs them in memory. A message shows all that they have, so give it one user's."""
+    """The properties with these users' travel times added to their facts.
+
+    A message shows all the times that they have, so give it one user's.
+    """
     times = travel_times(connection, owner_ids, found)
     return {n: Property({**one.facts, "commutes": times[n]}, one.listings) for n, one in found.items()}
 
@@ -76,7 +82,7 @@ def commute_sql(query: Query, _: Rule, limit: str) -> Outcomes:
 
 
 def commute(candidate: Candidate, _: Rule, limit: str) -> Verdict:
-    """A limit that falls inside the home's band leaves a doubt."""
+    """Test a commute limit. The result is unknown if the limit falls inside the home's band."""
     name, minutes = read_commute_limit(limit)
     wanted = (candidate.filters.owner_id, name)
     band = next((one.band for one in candidate.facts.get("commutes", ()) if one[:2] == wanted), None)
@@ -90,7 +96,10 @@ def _band_of(minutes: int) -> int:
 
 
 def _band(table: Table) -> ColumnElement[int | None]:
-    """For a row of `commutes` and one of `table`. Null if the place has no times, or the pin is vague."""
+    """The SQL for a home's band of travel time.
+
+    For a row of `commutes` and one of `table`. Null if the place has no times, or the pin is vague.
+    """
     per_degree = commutes.c.cells_per_degree
     row, column = (cast(func.round(one * per_degree), BigInteger) for one in table.c["latitude", "longitude"])
     run = (

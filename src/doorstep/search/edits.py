@@ -17,11 +17,11 @@ def tidy(text: str) -> str:
 
 
 def lock_texts(connection: Connection, user_id: int) -> None:
-    """Two saves of one user take turns, so that the second sees the first."""
+    """Lock the user's row, so that two saves of a note or a letter take turns."""
     connection.execute(select(users.c.id).filter_by(id=user_id).with_for_update(key_share=True))
 
 
 def refuse_overwriting(stored: str, was: str, text: str) -> None:
-    """`text` was written over `was`. What has been stored since may not be lost unseen."""
+    """Raise `ChangedMeanwhile` if saving `text`, an edit of `was`, would lose what was stored since."""
     if stored != tidy(was) and stored not in tidy(text):
         raise ChangedMeanwhile(stored)

@@ -42,7 +42,10 @@ def over_estimate_sql(table: Table) -> ColumnElement[Any]:
 
 
 def over_estimate(facts: Facts) -> float | None:
-    """In percent. `facts` has ESTIMATE_NAMES beside its own columns if its home has been valued."""
+    """How many percent the price is over its estimate, if it has one on the same terms.
+
+    `facts` has ESTIMATE_NAMES beside its own columns if its home has been valued.
+    """
     if facts["price"] is None or not (worth := facts.get("estimate")):
         return None
     if (facts["estimate_currency"], facts["estimate_period"]) != (facts["currency"], facts["price_period"]):

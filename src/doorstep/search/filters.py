@@ -239,7 +239,10 @@ class Filters:
 
     @classmethod
     def from_texts(cls, typed: Callable[[str], Iterable[str]]) -> "Filters":
-        """`typed` gives what a person typed for a filter's name. Of a single value, the last counts."""
+        """Read filters from typed text.
+
+        `typed` gives what a person typed for a filter's name. Of a single value, the last counts.
+        """
         given: dict[str, Any] = {}
         for name, one in FILTERS.items():
             if read := [read_text(name, text) for text in typed(name) if text.strip()]:

@@ -86,7 +86,7 @@ def find_properties(
 
 
 def ids_in_order(connection: Connection, browse: Browse, sort: Sort) -> list[int]:
-    """Of all the properties that `search_properties` pages through."""
+    """The ids of all the properties that `search_properties` pages through, in its order."""
     return [one.id for one in _search(connection, properties, browse, sort, None, _ALL).items]
 
 
@@ -106,7 +106,7 @@ def count_matches(connection: Connection, browse: Browse, most: int | None = 100
 
 
 def count_by_certainty(connection: Connection, browse: Browse, most: int | None = 1000) -> Counts:
-    """Each count stops at `most`."""
+    """Count the sure and the possible matches, each up to `most`."""
     return Counts(*(count_matches(connection, part, most) for part in browse.by_certainty()))
 
 
@@ -207,7 +207,7 @@ def _stretches(table: Table, browse: Browse, sorted_by: str, scope: Scope) -> li
 
 
 def _by_currency(connection: Connection, table: Table, stretch: Condition) -> Iterator[Condition]:
-    """The index of prices keeps those with none under each currency. This hops from one to the next."""
+    """Split a condition into one for each currency, to follow the index of prices."""
     currency, code = table.c.currency, ""
     yield stretch & currency.is_(None)
     while code := connection.scalar(select(func.min(currency)).where(stretch, currency > code)) or "":

@@ -41,14 +41,20 @@ def box_around(points: tuple[Point, ...], km: float) -> Box:
 
 
 def haversine(maths: Any, circle: Circle, latitude: Any, longitude: Any) -> Any:
-    """Grows with the distance from the centre. `maths` is `math`, numpy or SQLAlchemy's `func`."""
+    """The haversine of a point's angle from the circle's centre.
+
+    Grows with the distance from the centre. `maths` is `math`, numpy or SQLAlchemy's `func`.
+    """
     north = maths.sin((latitude - circle.latitude) * (RADIANS / 2))
     east = maths.sin((longitude - circle.longitude) * (RADIANS / 2))
     return north * north + east * east * maths.cos(latitude * RADIANS) * maths.cos(circle.latitude * RADIANS)
 
 
 def haversine_at(km: float) -> float:
-    """Nothing lies within a negative distance."""
+    """The value of `haversine` at this distance.
+
+    It is negative for a negative one, so nothing lies within.
+    """
     return math.copysign(math.sin(km / EARTH_KM / 2) ** 2, km)
 
 

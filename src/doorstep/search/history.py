@@ -42,7 +42,7 @@ def timelines(connection: Connection, property_ids: Collection[int]) -> dict[int
 
 
 def days_on_market(facts: Facts, now: datetime) -> int:
-    """Of the latest spell, across re-posts and portals."""
+    """The length of the latest spell in days, across re-posts and portals."""
     return max(((facts["off_market_at"] or now) - facts["on_market_since"]).days, 0)
 
 
@@ -69,7 +69,7 @@ def list_events(
     cursor: str | None = None,
     limit: int = 50,
 ) -> ResultPage[ListingEventRow]:
-    """The last to be recorded comes first."""
+    """A page of events, the last recorded first."""
     query = _EVENTS
     if kinds:
         query = query.where(events.c.kind.in_(kinds))

@@ -27,7 +27,7 @@ def own_letter(connection: Connection, user_id: int) -> str:
 
 
 def save_letter(connection: Connection, user_id: int, text: str, was: str | None = None) -> None:
-    """With `was`, a letter that has changed since is not overwritten."""
+    """Check and store the user's letter. With `was`, a letter that has changed since is not overwritten."""
     text = tidy(text)
     if len(text) > LONGEST_LETTER:
         raise UsageError(f"A letter takes at most {LONGEST_LETTER:,} characters.")
@@ -42,7 +42,7 @@ def save_letter(connection: Connection, user_id: int, text: str, was: str | None
 
 
 def letter_for(connection: Connection, user_id: int, property: Property) -> Letter | None:
-    """To whoever placed the advert that sets the price. None until the user has written one."""
+    """The user's letter, filled in from the advert that sets the price. None until they have written one."""
     written, values, unknown = own_letter(connection, user_id), _values(property), []
 
     def fill(found: re.Match[str]) -> str:

@@ -124,7 +124,7 @@ def extent(connection: Connection, browse: Browse) -> Box | None:
 
 
 def _layers_needed(connection: Connection, browse: Browse, box: Box, condition: ColumnElement[bool]) -> int:
-    """Judged from the first layer."""
+    """How many layers of the sample the map needs, judged from the first."""
     first = select(func.count(), func.count().filter(condition)).where(
         on_layers(browse, 1), in_box(properties, box)
     )
@@ -136,7 +136,10 @@ def _layers_needed(connection: Connection, browse: Browse, box: Box, condition: 
 
 
 def _cell(degrees: ColumnElement[Any], span: float, across: int) -> ColumnElement[int]:
-    """Cells have a few fixed sizes, so that clusters stay put while a map is dragged."""
+    """The SQL for a coordinate's cell on the map's grid.
+
+    Cells have a few fixed sizes, so that clusters stay put while a map is dragged.
+    """
     size = 2 ** (math.ceil(2 * math.log2(max(span / across, 1e-7))) / 2)
     return cast((degrees + 180) * (1 / size), BigInteger)
 

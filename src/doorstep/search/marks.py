@@ -39,7 +39,10 @@ def progress(status: Status | None) -> int:
 
 
 def marks_of(connection: Connection, user_id: int, property_ids: Collection[int]) -> dict[int, Mark]:
-    """One for each id. A merged home has the marks and notes of all its parts, and their furthest status."""
+    """The user's mark on each of these properties.
+
+    A merged home has the marks and notes of all its parts, and their furthest status.
+    """
     found = dict.fromkeys(property_ids, Mark())
     query = select(marks, listings.c.property_id).join_from(marks, listings).order_by(listings.c.id)
     query = query.where(marks.c.user_id == user_id, listings.c.property_id.in_(property_ids))
@@ -77,7 +80,10 @@ def set_mark(
     note: str | None = None,
     note_was: str | None = None,
 ) -> Mark:
-    """What is None stays as it is. With `note_was`, a note that has changed since is not overwritten."""
+    """Change the user's favourite, hidden flag or note on a home.
+
+    What is None stays as it is. With `note_was`, a note that has changed since is not overwritten.
+    """
     survivor = surviving_id(connection, property_id)
     if survivor is None:
         raise NotFound(f"There is no property {property_id}.")
@@ -93,7 +99,7 @@ def set_mark(
 
 
 def write_mark(connection: Connection, user_id: int, property_id: int, changes: Values) -> Mark:
-    """In place of what any of the home's adverts had for these fields."""
+    """Store these fields of a mark, in place of what any of the home's adverts had for them."""
     if changes:
         own_listings = select(listings.c.id).filter_by(property_id=property_id)
         own = marks.update().where(marks.c.user_id == user_id, marks.c.listing_id.in_(own_listings))

@@ -34,7 +34,10 @@ class Query(NamedTuple):
         return listings if self.table is listings else _LISTINGS
 
     def any_listing(self, condition: Condition) -> Condition:
-        """For a property, only its current adverts speak: the live ones, while it has any."""
+        """The condition that one of the row's adverts meets this one.
+
+        For a property only its current adverts count: the live ones, while it has any.
+        """
         if self.table is listings:
             return condition
         own = (_LISTINGS.c.property_id == self.table.c.id, _LISTINGS.c.status == self.table.c.status)
@@ -51,7 +54,10 @@ class Candidate(NamedTuple):
 def between_sql(
     value: ColumnElement[Any], low: Any, high: Any, least: Any = None, most: Any = None
 ) -> Outcomes:
-    """A value that is unknown still fails if the `least` or the `most` that it can be is out of range."""
+    """The SQL conditions for a value to be in a range, or to be unknown.
+
+    A value that is unknown still fails if the `least` or the `most` that it can be is out of range.
+    """
 
     def bound(end: Any) -> Any:
         return literal(end) if isinstance(end, int) else end  # it may be too large for the column's type
@@ -76,5 +82,8 @@ def between(value: Any, low: Any, high: Any, least: Any = None, most: Any = None
 
 
 def among_constants(value: ColumnElement[Any], constants: Iterable[str | int]) -> Condition:
-    """Only for our own codes and numbers. To bind hundreds of them takes longer than most queries do."""
+    """An IN condition with its values written out.
+
+    Only for our own codes and numbers. To bind hundreds of them takes longer than most queries do.
+    """
     return value.bool_op("IN")(literal_column(f"({', '.join(map(repr, constants))})"))

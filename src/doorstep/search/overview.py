@@ -33,13 +33,13 @@ def only_country(connection: Connection) -> str | None:
 
 
 def source_names(connection: Connection) -> Sequence[str]:
-    """Of those that bring adverts."""
+    """The names of the sources that bring adverts."""
     query = select(sources.c.name).where(sources.c.kind != "records").order_by(sources.c.name)
     return connection.scalars(query).all()
 
 
 def places_inside(connection: Connection, box: Box, limit: int) -> list[Place]:
-    """The larger places first."""
+    """The places whose centres are in the box, the larger first."""
     in_box = places.c.latitude.between(box.south, box.north) & places.c.longitude.between(box.west, box.east)
     shipped = (place for country in starter_countries() for place in starter_places(country).values())
     known = {place.key: place for place in (*shipped, *stored_places(connection, in_box))}

@@ -73,7 +73,10 @@ def monthly_cost_sql(query: Query, _: Rule, most: Decimal) -> Outcomes:
 
 
 def monthly_cost(candidate: Candidate, _: Rule, most: Decimal) -> Verdict:
-    """A total that the advert states counts before our own sum, which lacks such costs as heating."""
+    """Test the total cost a month.
+
+    A total that the advert states counts before our own sum, which lacks such costs as heating.
+    """
     facts = candidate.facts
     total, rent, charge = map(
         _cents, (facts["total_cost"], facts["comparable_price"], facts["service_charge"])
@@ -130,7 +133,10 @@ def _money_between_sql(query: Query, amount: Number, low: Any, high: Any) -> Out
 def _money_between(
     candidate: Candidate, amount: float | None, low: float | None, high: float | None
 ) -> Verdict:
-    """An amount in a foreign currency never surely passes, but fails if it would at any believable rate."""
+    """Test an amount against a range.
+
+    An amount in a foreign currency never surely passes, but fails if it would at any believable rate.
+    """
     facts = candidate.facts
     if amount is None or candidate.filters.currency or not _is_foreign(facts):
         return between(amount, low, high)
@@ -150,14 +156,14 @@ def _is_foreign(facts: Facts) -> bool:
 
 
 def _lookup_sql(table: Table, column: str, numbers: Mapping[str, float]) -> Number:
-    """Spelt out, as `among_constants` is."""
+    """A CASE that gives the number for a column's code, written out as in `among_constants`."""
     cases = " ".join(f"WHEN '{code}' THEN {number}" for code, number in numbers.items())
     return cast(literal_column(f"CASE {table.name}.{column} {cases} END"), Double)
 
 
 @cache
 def _rates() -> tuple[_Rates, _Rates]:
-    """The least and the most."""
+    """The least and the most believable exchange rates."""
     data = rough_rates()
 
     def scaled(rates: dict[str, float], factor: float) -> _Rates:

@@ -35,7 +35,7 @@ class Property(NamedTuple):
 
 
 def property_rows(connection: Connection, ids: Sequence[int]) -> list[PropertyRow]:
-    """In the order of `ids`."""
+    """The rows of these properties, in the order of `ids`."""
     query = PROPERTY_ROWS.where(properties.c.id.in_(ids))
     rows = {row["id"]: row for row in fetch(connection, PropertyRow, query)}
     return [rows[n] for n in ids if n in rows]
@@ -55,7 +55,10 @@ def load_properties(connection: Connection, ids: Collection[int]) -> dict[int, P
 
 
 def get_property(connection: Connection, property_id: int) -> Property:
-    """The id of a property that has been merged gives the one that it is part of."""
+    """Load a property, or raise `NotFound`.
+
+    The id of a property that has been merged gives the one that it is part of.
+    """
     if survivor := surviving_id(connection, property_id):
         return load_properties(connection, [survivor])[survivor]
     raise NotFound(f"There is no property {property_id}.")

@@ -114,7 +114,10 @@ def _among(connection: Connection, table: Table, ids: str) -> Condition:
 
 
 def _prefer_indexes(connection: Connection) -> None:
-    """For this transaction. PostgreSQL can't estimate our filters, and would often scan and compile."""
+    """Make PostgreSQL use indexes for the rest of this transaction.
+
+    It can't estimate our filters, and would often scan and compile.
+    """
     if connection.dialect.name == "postgresql":
         choices = ("enable_seqscan = off", "jit = off", "max_parallel_workers_per_gather = 0")
         connection.exec_driver_sql("; ".join(f"SET LOCAL {choice}" for choice in choices))
@@ -122,7 +125,10 @@ def _prefer_indexes(connection: Connection) -> None:
 
 @contextmanager
 def in_index_order(connection: Connection) -> Iterator[None]:
-    """Under many filters PostgreSQL expects few matches, and would test every home in order to sort them."""
+    """Make PostgreSQL read in an index's order instead of sorting.
+
+    Under many filters PostgreSQL expects few matches, and would test every home in order to sort them.
+    """
     is_postgres = connection.dialect.name == "postgresql"
     if is_postgres:
         connection.exec_driver_sql("SET LOCAL enable_sort = off")
@@ -140,7 +146,10 @@ def count_up_to(connection: Connection, query: Select[Any] | CompoundSelect[Any]
 
 
 def on_layers(browse: Browse, layers: int = LAYERS) -> Condition:
-    """Together with a box, this leads into the map's index."""
+    """The condition that a property is in the first layers of the map's sample.
+
+    Together with a box, this leads into the map's index.
+    """
     return properties.c.status.in_(browse.statuses) & among_constants(layer_of(properties), range(layers))
 
 
@@ -197,7 +206,10 @@ def _candidates(connection: Connection, table: Table, browse: Browse) -> Iterato
 
 
 def _is_common_whole(connection: Connection, browse: Browse) -> bool:
-    """Worth asking first: SQLite streams a whole word's listings, but gathers all those of a beginning."""
+    """Whether the search's beginnings of words have many matches even as whole words.
+
+    Worth asking first: SQLite streams a whole word's listings, but gathers all those of a beginning.
+    """
     whole = tuple(phrase.rstrip("*") for phrase in browse.filters.words)
     if connection.dialect.name != "sqlite" or whole == browse.filters.words:
         return False

@@ -41,7 +41,10 @@ def own_currencies() -> dict[str, str]:
 
 
 def broader_places(keys: tuple[str, ...]) -> set[str]:
-    """A home that is only known to lie in one of these may or may not be in the places asked for."""
+    """The keys of the places around these.
+
+    A home that is only known to lie in one of these may or may not be in the places asked for.
+    """
     return {key[:n] for key in keys for n, character in enumerate(key) if character == "/"}
 
 
@@ -59,7 +62,7 @@ def surroundings(keys: tuple[str, ...]) -> list[tuple[str | None, Box | None]]:
 
 
 def ascii_lower(text: str) -> str:
-    """As much as SQLite's `lower` does."""
+    """Lower the case of ASCII letters only, as SQLite's `lower` does."""
     return text.translate(_ASCII_LOWER)
 
 

@@ -23,7 +23,7 @@ _EITHER_WAY = union_all(*_DOUBTS)
 
 
 def probable_twins(connection: Connection, property_ids: Collection[int]) -> dict[int, list[int]]:
-    """For each of the properties that has any, the likeliest first."""
+    """For each property, the others that may be the same home, the likeliest first."""
     rows = [row for batch in batches(property_ids) for row in connection.execute(_EITHER_WAY, {"ids": batch})]
     twins: dict[int, list[int]] = defaultdict(list)
     for _, own, other in sorted(map(tuple, rows), reverse=True):

@@ -61,7 +61,10 @@ def words_sql(query: Query, rule: Rule, phrase: str) -> Outcomes:
 
 
 def words(candidate: Candidate, rule: Rule, phrase: str) -> Verdict:
-    """A negated mention, such as "kein WBS", rules nothing out. But words alone can't be sure of it."""
+    """Test whether one of the home's adverts has the phrase.
+
+    A negated mention, such as "kein WBS", rules nothing out. But words alone can't be sure of it.
+    """
     needle = _needle(phrase)
     texts = [listing["words"] for listing in candidate.listings if needle in listing["words"]]
     if texts and rule.excludes and all(re.search(_negation(phrase), one) for one in texts):
@@ -94,7 +97,7 @@ def mentioning(
 
 @lru_cache(maxsize=4096)
 def _needle(phrase: str) -> str:
-    """With no space after it, its last word can go on."""
+    """The substring that finds a phrase in folded words. After a `*` it has no closing space."""
     whole = search_words(phrase)
     return whole.removesuffix(" ") if phrase.endswith("*") else whole
 

@@ -60,7 +60,7 @@ def restore(
 def _as_first_stated(
     connection: Connection, installation: Installation, exported: Sequence[Listing]
 ) -> list[Listing]:
-    """Without the place and its centre where they follow from the address: those were not the source's."""
+    """Strip from exported listings the places and centres that Doorstep derived from their addresses."""
     bare = [replace(listing, neighbourhood=None, city=None, places=[]) for listing in exported]
     for listing in bare:
         if listing.geo_precision in ("neighbourhood", "city"):
@@ -83,7 +83,10 @@ def _new(listing: Listing, past: Past, settings: Settings) -> Change:
 
 
 def _known(row: ListingRow, listing: Listing, past: Past, now: datetime, settings: Settings) -> Change:
-    """An export that is as stored, or older, changes nothing. One that was edited, or is newer, does."""
+    """Work out what an exported row changes in its stored listing.
+
+    An export that is as stored, or older, changes nothing. One that was edited, or is newer, does.
+    """
     stored, stated = stored_listing(row), stated_listing(row)
     last_seen = row["last_seen_at"] or row["first_seen_at"]
     exported_seen = past.last_seen_at or past.first_seen_at
@@ -109,6 +112,6 @@ def _leave(change: Change, status: str, at: datetime) -> None:
 
 
 def _as_written(listing: Listing) -> dict[str, object]:
-    """Without the differences that a file can't hold."""
+    """The listing's values as a file would hold them, for comparing it with an export."""
     attributes = {name: as_text(value) for name, value in listing.attributes.items() if value != ""}
     return plain_listing(replace(listing, places=[], row=None)) | {"attributes": attributes}

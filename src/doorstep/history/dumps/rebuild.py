@@ -37,7 +37,10 @@ def rebuild(
     *,
     news: bool = False,
 ) -> Counter[str]:
-    """Counts the events that are new at the dump's moment. With `news`, those owe alerts."""
+    """Work out the history of these listings again from all their sightings.
+
+    Counts the events that are new at the dump's moment. With `news`, those owe alerts.
+    """
     lock_catalog(connection)
     groups = listings_under(connection, dump.source, dump.source_id, dict.fromkeys(keys, 1))
     rows = {name: row for group in groups.values() for name, row in group.items()}
@@ -120,7 +123,7 @@ def _price_in(one: EventRow) -> bytes:
 
 
 def _never_live(row: ListingRow) -> Life:
-    """No sighting is left: the file that it came from has been read again, in another way."""
+    """The life of a listing that no file mentions any more, as its file was read again differently."""
     since = row["first_seen_at"]
     values = {"first_seen_at": since, "on_market_since": since, "off_market_at": since, "last_seen_at": None}
     return Life(stated_listing(row), values | {"status": "removed"})
@@ -145,9 +148,10 @@ def _change(row: ListingRow | None, life: Life, only_files: bool) -> Change:
 def _retell(
     connection: Connection, history: Mapping[int, Sequence[EventRow]], told: Mapping[int, Sequence[Values]]
 ) -> tuple[list[Values], set[int]]:
-    """An event keeps its row while something happened at its moment, so nothing is announced twice.
+    """Bring the stored events into line with the replayed ones.
 
-    Returns the events to add, and the listings whose history changes.
+    An event keeps its row while something happened at its moment, so nothing is announced twice. Returns the
+    events to add, and the listings whose history changes.
     """
     added, changed, dropped, retold = [], {}, [], set()
     for listing_id, happened in told.items():
@@ -173,7 +177,7 @@ def _retell(
 
 
 def _still_corrects(old: EventRow, happened: Sequence[Values]) -> bool:
-    """A correction is of the price just before it, so it goes once a dump has put another price there."""
+    """Whether a `corrected` event still applies. It doesn't once a dump has put another price before it."""
     if old["kind"] != "corrected":
         return False
     prices = [one["new_price"] for one in happened if one["new_price"] and one["at"] <= old["at"]]

@@ -60,7 +60,10 @@ def replay(
     spared_at: Container[datetime],
     settings: Settings,
 ) -> dict[str, Life]:
-    """By external id. `sighted` has the sightings of the key and, for look-alikes, of each single one."""
+    """Replay a key's sightings in order, and return each listing's life by external id.
+
+    `sighted` has the sightings of the key and, for look-alikes, of each single one.
+    """
     moments: defaultdict[datetime, list[tuple[str, Remembered]]] = defaultdict(list)
     for name, remembered in sighted.items():
         for one in remembered:
@@ -91,7 +94,7 @@ def replay(
 def _rows_at(
     source: str, key: str, moment: Sequence[tuple[str, Remembered]], lives: Mapping[str, Life]
 ) -> dict[str, Listing]:
-    """Of several files for one moment, the last one loaded speaks for a key."""
+    """The listings present at one moment, by external id. Of several files, the last one loaded counts."""
     rows = [(name, one) for name, one in moment if one.kind in ("live", "gone")]
     last = max((one.dump_id for _, one in rows), default=ELSEWHERE)
     present: dict[str, Listing] = {}

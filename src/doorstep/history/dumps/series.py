@@ -58,7 +58,10 @@ def open_dump(
     *,
     is_news: bool = False,
 ) -> Dump:
-    """A file that was met before keeps its moment, so it can never overrule a later one."""
+    """Find or create the dump for a file.
+
+    A file that was met before keeps its moment, so it can never overrule a later one.
+    """
     earlier = same_file(connection, source, digest, as_of)
     if earlier and earlier[-1].reading == reading:
         mark(connection, earlier[-1], finished=False)

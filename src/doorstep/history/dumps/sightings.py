@@ -42,7 +42,7 @@ def describe(listing: Listing) -> bytes:
 
 
 def described(values: Mapping[str, Any], source: str, external_id: str | None) -> Listing:
-    """`values` is a description's JSON, parsed."""
+    """Build a listing from a stored description's parsed JSON."""
     typed = {name: read(values[name]) for name, read in _READERS.items() if name in values}
     return Listing(source=source, external_id=external_id, **{**values, **typed})
 
@@ -69,7 +69,7 @@ class Remembered(NamedTuple):
 
 
 def remember(connection: Connection, source_id: int, seen: Iterable[Seen]) -> None:
-    """Safe to repeat."""
+    """Store sightings and their descriptions. Safe to repeat."""
     rows, contents = [], {}
     for key, at, dump_id, row, kind, content in seen:
         digest = content.decode() if kind == "rejected" else digest_of(content)

@@ -8,7 +8,10 @@ _ALL_MAY_LEAVE_IN = timedelta(days=60)
 
 
 def doubt_about(live: int, leaving: int, rows: int, since_last: timedelta) -> str | None:
-    """In a real turnover, new listings take the place of those that leave, and some always stay."""
+    """Say why a file that would remove most live listings looks wrong, or None if it is believable.
+
+    In a real turnover, new listings take the place of those that leave, and some always stay.
+    """
     if leaving * 2 <= live:
         return None
     if rows < _SMALLEST * live:

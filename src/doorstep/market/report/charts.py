@@ -39,7 +39,7 @@ def time_chart(
     *,
     from_zero: bool = False,
 ) -> TimeChart | None:
-    """None with fewer than two points."""
+    """Lay out a chart of values over time. None with fewer than two points."""
     if len(points) < 2:
         return None
     ends = [end for _, one in points for end in (one.low, one.high)]

@@ -42,7 +42,10 @@ class Report(NamedTuple):
 def make_report(
     connection: Connection, place_key: str, today: date, span: Span = "month", at: date | None = None
 ) -> Report:
-    """Of the last period with data, up to `at`. It has a part for rents and one for sales."""
+    """Gather a place's report.
+
+    Of the last period with data, up to `at`. It has a part for rents and one for sales.
+    """
     [name] = full_names(connection, {place_key}).values()
     everything = _trends(connection, Asked(place_key, span, at=at))
     if not everything:
@@ -83,7 +86,7 @@ def _trends(connection: Connection, asked: Asked) -> list[Trend]:
 
 
 def _is_worth_a_part(trend: Trend, everything: Sequence[Trend]) -> bool:
-    """A few holiday lets, or rents in dollars, are not."""
+    """Whether these terms have enough homes for a part of the report. A few holiday lets don't."""
     row = trend.current
     usual = next(one.current for one in everything if one.current.transaction == row.transaction)
     return row.median is not None and row.active >= usual.active / 10

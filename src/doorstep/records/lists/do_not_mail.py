@@ -44,7 +44,10 @@ def entries_of(connection: Connection, owner_id: int) -> list[Entry]:
 
 
 def add_entries(connection: Connection, owner_id: int, lines: Iterable[str], now: datetime) -> int:
-    """Returns how many are new. A line may be the cells of a spreadsheet's row."""
+    """Add lines to a user's do-not-mail list.
+
+    Returns how many are new. A line may be the cells of a spreadsheet's row.
+    """
     entries = dict.fromkeys(filter(None, map(_tidied, lines)))
     if not entries:
         raise UsageError("Give a name, an address or a parcel id.")

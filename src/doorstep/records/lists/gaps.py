@@ -35,7 +35,10 @@ _NEEDS = {
 
 
 def gaps_in(connection: Connection, rule: Rule, among: Select[int], now: datetime) -> list[str]:
-    """`among` selects the parcels that the rule chooses from."""
+    """Sentences on what the records can't answer of a rule.
+
+    `among` selects the parcels that the rule chooses from.
+    """
     if not _any(connection, among):
         return ["No roll is loaded yet."]
     found = {leaf: _gap(connection, leaf, among, now) for leaf in leaves_of(rule)}

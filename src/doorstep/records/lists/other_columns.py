@@ -37,7 +37,7 @@ def cell_under(header: str) -> ColumnElement[str]:
 
 
 def other_headers(connection: Connection) -> list[str]:
-    """To choose from. They come from a sample of each county, so one that is nearly always empty may lack."""
+    """The headers of rolls' other columns. They come from a sample, so a rarely filled one may be missing."""
     headers: set[str] = set()
     for county_id in connection.scalars(select(counties.c.id)).all():
         sample = select(parcels.c.other_columns).filter_by(county_id=county_id).limit(_SAMPLE)

@@ -17,7 +17,7 @@ LONGEST_QUERY = 200
 
 
 def search_parcels(connection: Connection, typed: str, *, owners: bool, limit: int) -> list[dict[str, Any]]:
-    """Without `owners`, no name is searched."""
+    """Find parcels by id, address or street and, with `owners`, by name."""
     if len(typed) > LONGEST_QUERY or "\0" in typed:
         raise UsageError(f"A search is plain text of at most {LONGEST_QUERY} characters.")
     doors, key = read_doors(typed), parcel_keys.c.key

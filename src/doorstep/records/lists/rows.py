@@ -53,7 +53,7 @@ _LATEST_FIRST = (signals.c.date.desc().nulls_last(), signals.c.id)
 
 
 def parcel_columns(*, owners: bool) -> list[ColumnElement[Any]]:
-    """For a query on PARCELS."""
+    """The columns to select from PARCELS, with owners' details only if `owners`."""
     derived = [counties.c.name.label("county"), TOWN.label("town"), POSTCODE.label("postcode")]
     return [
         *parcels.c[(*_FACTS, "public_body", *PARCEL_DETAILS)],
@@ -78,7 +78,7 @@ def list_page(
     limit: int,
     cursor: str | None = None,
 ) -> ResultPage[dict[str, Any]]:
-    """Without `owners`, no name or mailing address is even read."""
+    """A page of a list's rows. Without `owners`, no name or mailing address is even read."""
     members, kinds = ranked(saved), list_members.c.kinds_of_signal
     if after := read_cursor("rank", cursor):
         rank = min(abs(int(after.value or 0)), len(SIGNAL_KINDS))

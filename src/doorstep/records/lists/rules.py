@@ -80,7 +80,7 @@ Rule = Leaf | Not | Group
 
 
 def read_rule(text: str) -> Rule:
-    """`not` binds tightest, then `and`, then `or`."""
+    """Parse a rule. `not` binds tightest, then `and`, then `or`."""
     if len(text) > LONGEST or "\0" in text:
         raise UsageError(f"A rule is plain text of at most {LONGEST} characters.")
     words = [

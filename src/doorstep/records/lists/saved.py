@@ -166,6 +166,6 @@ def alerted_at(connection: Connection, list_id: int) -> list[int]:
 
 
 def refuse_clash(connection: Connection, owner_id: int, name: str) -> None:
-    """For a form or a request that means to make a new list, and so must not replace one."""
+    """Raise `Conflict` if the owner has a list of this name, for a request that must not replace one."""
     if any(saved["name"] == " ".join(name.split()) for saved in lists_of(connection, owner_id)):
         raise Conflict(f"You already have a list named '{name}'. Choose another name.")

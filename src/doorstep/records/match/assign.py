@@ -101,7 +101,7 @@ def keep_matches(
 
 
 def link_properties(installation: Installation) -> None:
-    """Those that are new or have changed since they were last looked for."""
+    """Find the parcel of each property that is new, or has changed since it was last looked for."""
     with installation.db.read() as connection:
         counties = list(read_counties(connection).values())
         changed = fetch(connection, _Addressed, _CHANGED) if counties else []
@@ -140,7 +140,10 @@ def _link(connection: Connection, rows: list[_Addressed], counties: list[County]
 
 
 def _is_in(county: County, record: Sought, address: str) -> bool:
-    """A signal comes with its county. A listing has to show it: every town has a 12 Main Street."""
+    """Whether a listing's address is in the county.
+
+    A signal comes with its county. A listing has to show it: every town has a 12 Main Street.
+    """
     state = read_ending(address).state
     if state and county.state and state != county.state:
         return False

@@ -80,7 +80,10 @@ def sought(
 
 
 def decide(record: Sought, candidates: Iterable[Candidate], county: County, least: float) -> ParcelMatch:
-    """The candidates share the probability with each other, and with the parcel not being in the roll."""
+    """Choose a record's parcel among the candidates, or leave it for review or unmatched.
+
+    The candidates share the probability with each other, and with the parcel not being in the roll.
+    """
     judged = [(weight(found), one, found) for one in candidates if (found := _judge(record, one, county))]
     by_id = [entry for entry in judged if "parcel id" in entry[2] and entry[0] > 0]
     if parcel_ids.is_block_and_lot(record.parcel_id or "") and not any(

@@ -55,7 +55,10 @@ def weight(evidence: Evidence) -> float:
 
 
 def compare_doors(ours: Door, theirs: Door, *, hyphenated: bool) -> Evidence | None:
-    """None if `theirs`, the roll's, is another house, whatever else agrees."""
+    """How far two street addresses agree, part by part.
+
+    None if `theirs`, the roll's, is another house, whatever else agrees.
+    """
     if ours.numbers and theirs.numbers:
         number = compare_numbers(ours.numbers, theirs.numbers, hyphenated=hyphenated)
     else:
@@ -101,7 +104,10 @@ def _compare_streets(ours: Street, theirs: Street) -> Evidence | None:
 
 
 def _is_a_namesake(ours: Street, theirs: Street, name: str) -> bool:
-    """People write Street for Avenue. With a second difference, a Place or a Court is a street of its own."""
+    """Whether two streets of a like name and another type are different streets.
+
+    People write Street for Avenue. With a second difference, a Place or a Court is a street of its own.
+    """
     differs_again = name != "same" or ours.direction != theirs.direction
     lacks_direction = bool(theirs.direction) and not ours.direction
     return lacks_direction or (differs_again and not {ours.type, theirs.type} <= _MAIN_ROADS)
@@ -145,14 +151,17 @@ def name_words(names: Iterable[str | None]) -> set[str]:
 
 
 def compare_owners(ours: Collection[str], names: Iterable[str | None]) -> str | None:
-    """Another owner says nothing: the property may have been sold since."""
+    """`same` or `same surname` if a record's names fit an owner's, and otherwise None.
+
+    Another owner says nothing: the property may have been sold since.
+    """
     shared = max(len(name_words([name]).intersection(ours)) for name in names)
     return "same" if shared > 1 else "same surname" if shared else None
 
 
 @lru_cache(maxsize=4096)
 def is_company(owner: str | None) -> bool | None:
-    """A family's trust is not a company."""
+    """Whether an owner's name is a company's. A family's trust is not one."""
     return bool(_COMPANY.search(owner.upper().replace(".", ""))) if owner else None
 
 
@@ -176,7 +185,10 @@ def is_absentee(parcel: Parcel, doors: list[Door]) -> bool | None:
 
 
 def _is_another_town(parcel: Parcel) -> bool:
-    """A ZIP code alone may be a slip, and a post town is often not the municipality."""
+    """Whether the mailing address is in another town than the parcel.
+
+    A ZIP code alone may be a slip, and a post town is often not the municipality.
+    """
     if parcel.state and parcel.mail_state and parcel.state != parcel.mail_state:
         return True
     if not (parcel.postcode and parcel.mail_postcode) or parcel.postcode == parcel.mail_postcode:
@@ -186,5 +198,8 @@ def _is_another_town(parcel: Parcel) -> bool:
 
 
 def _may_be_one_house(ours: Door, theirs: Door) -> bool:
-    """The same number on a street of another name is seldom chance: roads have several names."""
+    """Whether two addresses have the same number on streets of different names.
+
+    That is seldom chance, as roads have several names.
+    """
     return bool(ours.numbers) and ours.numbers == theirs.numbers and ours.street.name != theirs.street.name

@@ -22,7 +22,10 @@ _CANDIDATES = select(parcel_keys.c.key, *parcels.c[Candidate._fields]).join_from
 
 
 def door_keys(door: Door, names: Iterable[str] = ()) -> set[str]:
-    """`names` are the streets that it could be on, if that isn't known."""
+    """The index keys of a street address.
+
+    `names` are the streets that it could be on, if that isn't known.
+    """
     if not door.numbers:
         return {f"={door.street.name}"}
     return {f"{name} {number}" for number in indexed(door.numbers) for name in names or [door.street.name]}
@@ -38,7 +41,10 @@ def parcel_keys_of(parcel: Parcel | Row[Any], doors: list[Door]) -> set[str]:
 
 
 def like_names(written: Iterable[Street], in_roll: Collection[str]) -> dict[Street, set[str]]:
-    """`in_roll` has each street's key. Only names that share one end are compared."""
+    """For each written street, the roll's street names that are spelt like it.
+
+    `in_roll` has each street's key. Only names that share one end are compared.
+    """
     by_start, by_end = defaultdict(list), defaultdict(list)
     for name in {key.partition(" ")[0] for key in in_roll}:
         by_start[name[:3]].append(name)

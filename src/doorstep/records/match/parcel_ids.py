@@ -9,7 +9,7 @@ _PADDING = re.compile(r"(?<!\d)0+(?=\d)")
 
 
 def id_keys(written: str) -> set[str]:
-    """With its groups run together, and with each group's padding taken off."""
+    """The index keys of a parcel id: with its groups run together, and with their padding taken off."""
     groups = _groups(written)
     if not "".join(groups).strip("0"):
         return set()
@@ -17,7 +17,10 @@ def id_keys(written: str) -> set[str]:
 
 
 def lot_keys(parcel_id: str, block: str, lot: str) -> set[str]:
-    """Also for an id such as 5034780030, which is borough 5, block 3478 and lot 30."""
+    """The index keys of a block and lot.
+
+    They also find the id 5034780030, which is borough 5, block 3478 and lot 30.
+    """
     pair = _groups(f"{block} {lot}")
     keys = {"#" + _unpadded(pair)}
     if len(pair) == 2 and (rest := _without(_without(parcel_id.lower(), pair[1]), pair[0])):
@@ -30,7 +33,10 @@ def is_block_and_lot(written: str) -> bool:
 
 
 def same_id(stated: str, in_roll: str) -> bool:
-    """1-23-4 and 12-3-4 have the same digits, and are two parcels."""
+    """Whether two spellings are one parcel id.
+
+    1-23-4 and 12-3-4 have the same digits, and are two parcels.
+    """
     ours, theirs = _groups(stated), _groups(in_roll)
     if _unpadded(ours) == _unpadded(theirs):
         return True

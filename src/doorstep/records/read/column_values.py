@@ -68,7 +68,10 @@ def _share(test: Test, texts: Sequence[str]) -> float:
 
 
 def holds(field: str, texts: Sequence[str], *, is_sure: bool) -> bool:
-    """Under a header that is sure, a few bad cells are those rows' fault, and not the column's."""
+    """Whether a column's cells look like this field.
+
+    Under a header that is sure, a few bad cells are those rows' fault, and not the column's.
+    """
     if not (filled := _filled(texts)):
         return is_sure or not texts or field == "address"  # later rows may use a second line
     if is_sure and field in ("date", "amount", "owner", *_VALUES) and len(texts) < 3:
@@ -176,7 +179,7 @@ def has_boxes(texts: Sequence[str]) -> bool:
 
 
 def has_streets(texts: Sequence[str]) -> bool:
-    """An empty table is taken at its word."""
+    """Whether enough cells look like street addresses. With no cells, the header is believed."""
     return not texts or _share(lambda text: is_street_line(text) or _has_street_type(text), texts) > 0.1
 
 

@@ -143,13 +143,16 @@ def find_case_number(text: str) -> str | None:
 
 
 def find_ended_case(text: str) -> str | None:
-    """A release is stamped with a number of its own, and names the one that it ends."""
+    """The number of the record that a release ends, as opposed to the release's own."""
     named = _ENDED_RECORD.search(text)
     return find_case_number(text[named.start() :][:100]) if named else None
 
 
 def read_filing(content: bytes, kind: SignalKind | None = None) -> list[Signal | Reject]:
-    """`kind` is for when the user knows better than the filing's title."""
+    """Read a filing as a signal for each property that it names.
+
+    `kind` is for when the user knows better than the filing's title.
+    """
     if len(written := filing_text(content)) > LONGEST:
         raise DoorstepError(f"This filing has {len(written):,} characters. One may have {LONGEST:,}.")
     written = unicodedata.normalize("NFKC", written).replace("’", "'").replace("\0", "")

@@ -66,7 +66,10 @@ def scheme_of(texts: Sequence[str], where: str | None) -> int | None:
 def land_use(
     words: str, code: str, scheme: int | None, *, homes: int | None, is_built: bool | None
 ) -> LandUse | None:
-    """`words` has a line for each of its columns. `is_built` is whether the roll values a building on it."""
+    """A parcel's use, from the roll's words and code for it.
+
+    `words` has a line for each of its columns. `is_built` is whether the roll values a building on it.
+    """
     uses = _in_words(words)
     by_code = _in_code(code, scheme) if code and scheme is not None else None
     coded: LandUse | None = None if by_code == "residential" else by_code

@@ -25,7 +25,10 @@ _WHOLE = re.compile(r"\b(?:L ?L ?C|INC|LTD|L ?P|CORP|CORPORATION|COMPANY|TRUST)\
 
 
 def one_name(*lines: str | None) -> str | None:
-    """A roll breaks `ADA AND BRAM` after the AND. One that gives only the first line leaves it dangling."""
+    """Join the lines of an owner's name.
+
+    A roll breaks `ADA AND BRAM` after the AND. One that gives only the first line leaves it dangling.
+    """
     name, is_joined = "", False
     for line in filter(None, lines):
         text = _AND.sub("", line)

@@ -54,7 +54,7 @@ def point_in(texts: Iterable[str]) -> str | None:
 
 
 def read_number(text: str, name: str, point: str | None = None) -> Decimal | None:
-    """`name` is its field's, for the message."""
+    """Read a number in a county's notation. `name` is its field's, for the message."""
     digits = text if text.isascii() and text.isdigit() else re.sub(r"[\s$]|usd", "", fold(text))
     if digits in ("", "-") or _NOT_YET_KNOWN.fullmatch(text):  # a dash is how an accountant writes nothing
         return None
@@ -78,7 +78,10 @@ def read_money(text: str, name: str, point: str | None = None) -> Decimal | None
 
 
 def dates_in(first: Sequence[str], every: Callable[[], Iterable[str]]) -> Dates:
-    """Counties put the month first, but a spreadsheet that saved the file again may not have."""
+    """Work out how a column writes its dates.
+
+    Counties put the month first, but a spreadsheet that saved the file again may not have.
+    """
     lead = 0
     for text in every() if not any(first) or any(map(NUMERIC_DATE.match, first)) else ():
         if found := NUMERIC_DATE.match(text.strip()):
@@ -122,7 +125,7 @@ def names_a_day(text: str) -> bool:
 
 
 def is_date(text: str) -> bool:
-    """In any column's notation. What stands for no date counts too."""
+    """Whether a cell is a date in any notation, or stands for no date."""
     for dates in (Dates(), Dates("dmy")):
         with suppress(Unfit):
             return len(text) < 60 and bool(read_day(text, "date", dates) or True)

@@ -84,7 +84,10 @@ class Premises(NamedTuple):
 
 
 def find_premises(text: str) -> list[Premises]:
-    """Where there are several, ids and addresses are paired in the order that they are given."""
+    """The properties that a filing is about.
+
+    Where there are several, ids and addresses are paired in the order that they are given.
+    """
     addresses, parcel_ids = _addresses(text), _parcel_ids(text) or _lots(text)
     if len(addresses) == 1:
         addresses *= len(parcel_ids) or 1
@@ -113,7 +116,10 @@ def _addresses(text: str) -> list[str]:
 
 
 def _with_unit(address: str, found: re.Match[str], before: str) -> str:
-    """A condominium's unit comes first: `Unit 4B in the building known as 12 Alder Street`."""
+    """The address with a unit that stands before it in the text.
+
+    A condominium's unit comes first: `Unit 4B in the building known as 12 Alder Street`.
+    """
     unit = _UNIT_BEFORE.search(before[-200:])
     if not unit or any(door.unit for door in read_doors(address)):
         return address
@@ -137,7 +143,7 @@ def _rank(before: str, after_door: str, after: str) -> int:
 
 
 def _distinct(addresses: list[str]) -> list[str]:
-    """A house that is named twice counts once, in its fuller form."""
+    """The addresses with each house once, in its fullest form."""
     fullest: dict[object, str] = {}
     units: dict[object, str] = {}
     for address in addresses:
@@ -149,7 +155,10 @@ def _distinct(addresses: list[str]) -> list[str]:
 
 
 def _lots(text: str) -> list[str]:
-    """The same lot again under a block that is one digit off is a slip, not a second property."""
+    """The blocks and lots that a text names.
+
+    The same lot again under a block that is one digit off is a slip, not a second property.
+    """
     lots: list[tuple[str, str]] = []
     for found in list(_BLOCK_AND_LOTS.finditer(text)) or _LOT_IN_BLOCK.finditer(text):
         if _OF_A_PLAT.match(text, found.end()):

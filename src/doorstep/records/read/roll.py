@@ -37,7 +37,10 @@ def open_roll(content: bytes, name: str, corrections: Mapping[str, str]) -> Shee
 
 
 def read_parcels(sheet: Sheet, *, by_address: bool = False) -> Iterator[Parcel | Reject]:
-    """With `by_address`, a row that has no id goes by its address."""
+    """Read each row of a roll as a parcel or a reject.
+
+    With `by_address`, a row that has no id goes by its address.
+    """
     parts, add_details = id_parts(sheet), detail_reader(sheet)
     on_map = [] if parts else map_parts(sheet)
     sheet.tally = Tally(["address", "owner", "mail_address", "value"])

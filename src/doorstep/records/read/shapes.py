@@ -29,7 +29,7 @@ def is_features(content: bytes) -> bool:
 
 
 def is_shapefile(content: bytes) -> bool:
-    """Its several files travel as one ZIP."""
+    """Whether the bytes are a ZIP that holds a shapefile."""
     if not content.startswith(b"PK\x03\x04") or not zipfile.is_zipfile(io.BytesIO(content)):
         return False
     return any(name.lower().endswith(".shp") for name in zipfile.ZipFile(io.BytesIO(content)).namelist())

@@ -21,7 +21,10 @@ class Summary(TypedDict):
 
 
 def summarise(sheet: Sheet) -> Summary:
-    """The warnings are about the rows read so far, so call it after `read_parcels` or `read_signals`."""
+    """How a sheet's columns were read, with warnings.
+
+    The warnings are about the rows read so far, so call it after `read_parcels` or `read_signals`.
+    """
     tally = sheet.tally
     warnings = [f"No row has {_NEEDED[field]}." for field in tally.lacking if tally.rows]
     for field, (number, reason) in tally.first_unread.items():
