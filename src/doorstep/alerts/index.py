@@ -69,7 +69,10 @@ class SearchIndex:
         self._shuns_within: dict[str, set[int]] = defaultdict(set)
 
     def catch_up(self, connection: Connection) -> None:
-        """A removed search stays here, and is dropped when its row turns out to be missing."""
+        """Add the searches that have changed since the index was last read.
+
+        A removed search stays here, and is dropped when its row turns out to be missing.
+        """
         query = select(*searches.c["id", "filters", "followed_listing_id", "owner_id", "revision"])
         with self._lock:
             if rows := connection.execute(query.where(searches.c.revision > self.revision)).all():
@@ -82,7 +85,10 @@ class SearchIndex:
                 self.revision = max(row.revision for row in rows)
 
     def update(self, changed: Mapping[int, Filters | None]) -> None:
-        """None stands for a search that no home matches by its filters."""
+        """Put these searches' filters into the index.
+
+        None stands for a search that no home matches by its filters.
+        """
         slots = [self._slots.setdefault(search_id, len(self._slots)) for search_id in changed]
         added = (0, len(self._slots) - len(self._anywhere))
         self._bounds = np.pad(self._bounds, ((0, 0), (0, 0), added))

@@ -33,7 +33,7 @@ def describe_match(property: Property, filters: Filters) -> Message:
 
 
 def describe_delivery(delivery: DeliveryRow, property: Property | None) -> Message:
-    """With the price that the alert is about, and otherwise what is known by now."""
+    """The message for a delivery, with the price that it is about and otherwise what is known now."""
     kind = delivery["kind"]
     data = {"type": kind, "at": plain(delivery["happened_at"])}
     if attached := delivery["attachment"]:
@@ -56,7 +56,7 @@ def describe_delivery(delivery: DeliveryRow, property: Property | None) -> Messa
 
 
 def as_probable_repeat(message: Message, first: Property) -> Message:
-    """Of a home that may be the one in an earlier alert."""
+    """The message, made quiet, with a note that its home may be the one in an earlier alert."""
     earlier = _describe(first, "", "", ())
     where = f" on {earlier.links[0].source}" if earlier.links else ""
     note = f"Probably the same as “{clip(earlier.title, 80)}”{where}, {price_text(first.facts)}."
@@ -88,7 +88,7 @@ def price_text(facts: Facts, old_price: Decimal | None = None) -> str:
 
 
 def comparison_text(facts: PropertyRow) -> str | None:
-    """A suspect home is never praised as a bargain."""
+    """The line that compares a price with its estimate. A home with a warning gets none."""
     price, worth = facts["price"], facts.get("estimate")
     if price is None or not worth or over_estimate(facts) is None or facts["warnings"]:
         return None
@@ -120,7 +120,7 @@ def terms_text(facts: Facts) -> tuple[str, ...]:
 
 
 def property_warnings(property: Property) -> list[str]:
-    """Of its current adverts. Those of an advert that does not set the price name it."""
+    """The warnings of a home's current adverts. An advert that does not set the price is named."""
     return [
         warning
         if one["id"] == property.facts["lead_listing_id"]
@@ -190,7 +190,7 @@ def _current(property: Property) -> list[ListingRow]:
 
 
 def _links(property: Property) -> tuple[Link, ...]:
-    """One for each portal."""
+    """A link to one current advert on each portal."""
     by_source: dict[str, Link] = {}
     for listing in _current(property):
         if url := _safe_url(listing["url"]):

@@ -52,7 +52,10 @@ def list_monthly_reports(
 def send_monthly(
     connection: Connection, owner_id: int, place_key: str, destination_ids: Collection[int], now: datetime
 ) -> None:
-    """The first is due at once. Asking again changes nothing."""
+    """Subscribe destinations to a place's monthly report.
+
+    The first is due at once. Asking again changes nothing.
+    """
     lock_outbox(connection)
     for destination in owned_destinations(connection, owner_id, destination_ids):
         if destination.channel == TERMINAL or not destination.is_on:
@@ -74,7 +77,7 @@ def send_monthly(
 def stop_monthly(
     connection: Connection, owner_id: int, place_key: str, destination_id: int | None = None
 ) -> int:
-    """To one destination, or to all of a user's. Returns how many were stopped."""
+    """Stop a place's report to one destination, or to all of a user's. Returns how many were stopped."""
     lock_outbox(connection)
     own = list_monthly_reports(connection, owner_id, place_key)
     stopped = [one for one in own if destination_id in (None, one.destination_id)]
@@ -86,7 +89,10 @@ def stop_monthly(
 
 
 def owe_due_reports(installation: Installation) -> None:
-    """Blocks. After months of standing still, only the last one is sent."""
+    """Make the monthly reports that are due, and queue their messages.
+
+    Blocks. After months of standing still, only the last one is sent.
+    """
     now = installation.now()
     is_first = monthly_reports.c.owed_at.is_(None)
     month = now.astimezone(UTC).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
@@ -123,7 +129,10 @@ def reports_stage(installation: Installation) -> Stage:
 
 
 def _notice(connection: Connection, stored_key: str, today: date, month_ends: date | None) -> Values:
-    """Of the month that ends then, or else of the latest. An old report is never passed off as new."""
+    """The message for the month that ends then, or else the latest.
+
+    An old report is never passed off as new.
+    """
     from doorstep.market.report import make_report  # its templates are of use once a month
 
     [key] = current_keys(connection, [stored_key])

@@ -24,7 +24,10 @@ class Notice(NamedTuple):
 
 
 def tell_of_trouble(connection: Connection, topic: str, notices: Mapping[int, Notice], now: datetime) -> None:
-    """`notices` has one for each destination. Safe to repeat: only those who have yet to hear are told."""
+    """Queue the notices about a trouble.
+
+    `notices` has one for each destination. Safe to repeat: only those who have yet to hear are told.
+    """
     lock_outbox(connection)
     recent = deliveries.c.cleared_at.is_(None) | (deliveries.c.cleared_at > now - LATELY)
     query = select(*deliveries.c["destination_id", "cleared_at"]).filter_by(topic=topic)
@@ -43,7 +46,10 @@ def tell_of_trouble(connection: Connection, topic: str, notices: Mapping[int, No
 
 
 def clear_trouble(connection: Connection, topic: str, text: str | None, now: datetime) -> None:
-    """Those who heard of it get `text`. A notice that has yet to go is cancelled, as it is no longer true."""
+    """Close a trouble.
+
+    Those who heard of it get `text`. A notice that has yet to go is cancelled, as it is no longer true.
+    """
     lock_outbox(connection)
     is_open = (deliveries.c.topic == topic) & deliveries.c.cleared_at.is_(None)
     reached = (deliveries.c.status == "sent", destinations.c.status.in_(("active", "paused")))
@@ -58,7 +64,7 @@ def clear_trouble(connection: Connection, topic: str, text: str | None, now: dat
 
 
 def follow_up(connection: Connection, sent_ids: Collection[int], now: datetime) -> None:
-    """For notices that have just gone. One whose trouble ended on its way gets its word of the end here."""
+    """Queue the word of recovery for notices whose trouble ended while they were being sent."""
     overtaken = select(deliveries).where(deliveries.c.id.in_(sent_ids), deliveries.c.cleared_at.is_not(None))
     owed = [
         {"destination_id": row.destination_id, "search_id": row.search_id}

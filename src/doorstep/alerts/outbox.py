@@ -76,7 +76,7 @@ def cancelled(reason: str) -> Values:
 
 
 def cancel(connection: Connection, which: ColumnElement[bool], reason: str) -> None:
-    """Those of these deliveries that have yet to go never will. They stay listed, with the reason."""
+    """Cancel those of these deliveries that are unsent. They stay listed, with the reason."""
     lock_outbox(connection)
     connection.execute(deliveries.update().where(UNSENT, which).values(cancelled(reason)))
 
@@ -108,7 +108,7 @@ def notify(connection: Connection, destination_ids: Collection[int], text: str, 
 
 
 def notify_operator(connection: Connection, text: str, now: datetime) -> None:
-    """For the destinations that take notices. The first line of the text is its title."""
+    """Queue a text for the destinations that take notices. Its first line is the title."""
     lock_outbox(connection)
     flagged = select(destinations.c.id).where(destinations.c.notices, destinations.c.status == "active")
     notify(connection, connection.scalars(flagged).all(), text, now)

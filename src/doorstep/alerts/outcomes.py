@@ -88,7 +88,10 @@ def record_failure(
 def record_test(
     connection: Connection, destination: DestinationRow, failure: NotSent | None, now: datetime
 ) -> None:
-    """A test that passes has what was missed sent. One that fails leaves the destination failing."""
+    """Store the outcome of a test message.
+
+    A test that passes has what was missed sent. One that fails leaves the destination failing.
+    """
     lock_outbox(connection)
     _update(connection, destination, memory=destination["memory"])
     if failure is None:
@@ -101,7 +104,7 @@ def record_test(
 
 
 def disable(connection: Connection, destination: DestinationRow, reason: str, now: datetime) -> None:
-    """The owner hears of it through their other destinations."""
+    """Disable a destination, and tell its owner through their other destinations."""
     active = destinations.update().filter_by(id=destination["id"], status="active")
     if not connection.execute(active.values(status="disabled", error=reason)).rowcount:
         return
@@ -120,7 +123,7 @@ def _failing(destination: DestinationRow) -> str:
 
 
 def _tell_owner(connection: Connection, destination: DestinationRow, text: str, now: datetime) -> None:
-    """Through their other destinations that work."""
+    """Tell a destination's owner of its trouble, through their other destinations that work."""
     if destination["owner_id"]:
         others = select(destinations.c.id).filter_by(owner_id=destination["owner_id"], status="active")
         others = others.filter_by(error=None).where(destinations.c.channel != TERMINAL)
@@ -188,7 +191,10 @@ def verify(connection: Connection, token: str) -> int | None:
 
 
 def unsubscribe(connection: Connection, token: str) -> bool:
-    """Nothing more is sent, even if the owner adds the address again. False if the token isn't genuine."""
+    """Unsubscribe the destination that a token names.
+
+    Nothing more is sent, even if the owner adds the address again. False if the token isn't genuine.
+    """
     destination_id = verify(connection, token)
     if destination_id is None:
         return False

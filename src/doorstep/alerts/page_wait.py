@@ -29,7 +29,10 @@ _AWAITED = (
 
 
 def wait_for_pages(connection: Connection, in_doubt: Mapping[int, bool], now: datetime) -> Collection[int]:
-    """`in_doubt` says of each event whether a search lacks a value. Returns those whose doubts must wait."""
+    """Hold back the events whose advert's page may yet settle a doubt.
+
+    `in_doubt` says of each event whether a search lacks a value. Returns those whose doubts must wait.
+    """
     waiting = {
         event.id
         for batch in batches([n for n, doubted in in_doubt.items() if doubted])

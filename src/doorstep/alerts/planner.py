@@ -84,9 +84,10 @@ def alert_stage(installation: Installation) -> Stage:
 
 
 def value_for_alerts(installation: Installation, event_ids: Collection[int]) -> list[int]:
-    """Blocks. Returns the events that must wait a turn, as a search goes by an estimate that isn't made yet.
+    """Value the homes that these events are about.
 
-    Any other home that there was no time for is told without one.
+    Blocks. Returns the events that must wait a turn, as a search goes by an estimate that isn't made yet. Any
+    other home that there was no time for is told without one.
     """
     with installation.db.read() as connection:
         needed, welcome = _properties_to_value(connection, installation, event_ids)
@@ -162,7 +163,10 @@ class _Match(NamedTuple):
 
 
 def plan_deliveries(connection: Connection, installation: Installation, event_ids: Collection[int]) -> int:
-    """Call once the events' listings have their properties. Safe to repeat. Returns how many it added."""
+    """Queue the deliveries that these events are owed.
+
+    Call once the events' listings have their properties. Safe to repeat. Returns how many it added.
+    """
     hold_catalog_still(connection)
     index = search_index(connection, installation)
     if not index.revision:  # nobody has ever saved a search

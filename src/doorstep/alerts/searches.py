@@ -64,9 +64,10 @@ def save_search(
     min_drop: float = USUAL_MIN_DROP,
     timing: Timing = AT_ONCE,
 ) -> Search:
-    """Replaces the owner's search of that name. With `property_id`, it follows that one property.
+    """Check and store a search.
 
-    What the search had queued is moved to its new times, or cancelled if it is no longer wanted.
+    Replaces the owner's search of that name. With `property_id`, it follows that one property. What the
+    search had queued is moved to its new times, or cancelled if it is no longer wanted.
     """
     lock_outbox(connection)
     if events is None:
@@ -97,7 +98,10 @@ def save_search(
 def choose_searches(
     connection: Connection, owner_id: int, destination_id: int, sends: Mapping[int, bool], now: datetime
 ) -> None:
-    """`sends` says of some searches whether they send to the destination. Only the owner's are changed."""
+    """Link searches to a destination, or unlink them.
+
+    `sends` says of some searches whether they send to the destination. Only the owner's are changed.
+    """
     lock_outbox(connection)
     owned_destinations(connection, owner_id, [destination_id])
     changed = []
@@ -119,7 +123,7 @@ def choose_searches(
 
 
 def what_arrives(connection: Connection, owner_id: int, destination_id: int) -> str:
-    """For a message that shows a destination to work, which must promise no more than is true."""
+    """The sentence for a test message that says whether any search sends to the destination."""
     sending = [one for one in list_searches(connection, owner_id) if destination_id in one.destination_ids]
     if not sending:
         return "No search sends its alerts here yet. Choose this destination in a search."
@@ -245,7 +249,7 @@ def load_searches(connection: Connection, condition: ColumnElement[bool]) -> lis
 
 
 def follow_moved_places(connection: Connection, moves: Mapping[str, str]) -> None:
-    """`moves` gives the new key for each old one."""
+    """Rewrite the place keys in saved searches. `moves` gives the new key for each old one."""
     lock_outbox(connection)  # or a search that is saved meanwhile would get its old filters back
     for search_id, filters in connection.execute(select(searches.c.id, searches.c.filters)).all():
         named = {name: keys for name in PLACE_FILTERS if moves.keys() & (keys := filters.get(name, ()))}

@@ -209,7 +209,10 @@ def _next_batch(
 def _due_rows(
     connection: Connection, destination: DestinationRow, now: datetime, limit: int
 ) -> list[DueDelivery]:
-    """A retry takes along the others that are backing off, so that an outage ends in one digest."""
+    """Load a destination's due deliveries.
+
+    A retry takes along the others that are backing off, so that an outage ends in one digest.
+    """
     asked = {"destination": destination["id"], "owner": destination["owner_id"], "now": now, "most": limit}
     rows = fetch(connection, DueDelivery, _DUE, asked)
     if rows and rows[0]["attempts"] and len(rows) < limit:
@@ -273,7 +276,7 @@ def _record(
 
 
 def _still_pending(connection: Connection, ids: Sequence[int]) -> set[int]:
-    """Their owner may have cancelled some during the send."""
+    """Those of these deliveries that are still pending, as their owner may cancel some during a send."""
     if not ids:
         return set()
     pending = select(deliveries.c.id).filter_by(status="pending").where(deliveries.c.id.in_(ids))

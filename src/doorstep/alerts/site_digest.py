@@ -19,9 +19,10 @@ _HEADINGS = {"blocked": "Refusing Doorstep", "failing": "Not answering", "unheal
 
 
 def update_digest(connection: Connection, audience: Mapping[int, int | None], now: datetime) -> None:
-    """A digest that is waiting is brought up to date. Those in `audience` who have none are owed one.
+    """Keep the one notice that lists a city's troubled sites current.
 
-    `audience` has destinations, each with the search whose quiet hours it keeps, if any.
+    A digest that is waiting is brought up to date. Those in `audience` who have none are owed one. `audience`
+    has destinations, each with the search whose quiet hours it keeps, if any.
     """
     text, is_digest = _text(connection), deliveries.c.topic == TOPIC
     connection.execute(deliveries.update().where(is_digest, ~UNSENT).values(cleared_at=now))  # to be pruned

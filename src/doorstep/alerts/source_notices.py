@@ -58,7 +58,7 @@ def report_source(
 
 
 def forget_source_trouble(connection: Connection, source_id: int, now: datetime) -> None:
-    """For a source that is no longer read, so that no run will ever clear it."""
+    """Clear, with no notice, the trouble of a source that is no longer read."""
     clear_trouble(connection, _topic(source_id), None, now)
     connection.execute(sources.update().filter_by(id=source_id).values(trouble=None))
     update_digest(connection, {}, now)
@@ -93,7 +93,7 @@ def _operators(
 def _to_the_cut_off(
     connection: Connection, installation: Installation, feed_id: int, title: str
 ) -> dict[int, Notice]:
-    """For the searches that this feed served and no working one does. It leaves out the cause."""
+    """The notices for searches that this feed served and no working one does. They omit the cause."""
     healthy, reachable = healthy_feeds(connection, installation.now()), set(connection.scalars(_REACHABLE))
 
     @cache
@@ -113,6 +113,9 @@ def _to_the_cut_off(
 
 
 def _running(connection: Connection, whose: ColumnElement[bool]) -> list[Search]:
-    """Those with no quiet hours come last, and so speak for a destination that several share."""
+    """Load the searches that are not paused.
+
+    Those with no quiet hours come last, and so speak for a destination that several share.
+    """
     found = load_searches(connection, searches.c.paused_at.is_(None) & whose)
     return sorted(found, key=lambda search: search.timing.quiet_from is None)

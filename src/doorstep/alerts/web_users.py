@@ -39,7 +39,10 @@ async def add_own_destination(
     notices: bool = False,
     name: str | None = None,
 ) -> list[Destination]:
-    """No webhook may be private. Only an admin may use other services, or mail other people."""
+    """Add a destination for a web user, within their role's rights.
+
+    No webhook may be private. Only an admin may use other services, or mail other people.
+    """
     url = await complete_url(installation, client, owner_id, url)
 
     def add(connection: Connection) -> list[Destination]:
@@ -63,7 +66,7 @@ async def change_own_destination(
     url: str | None = None,
     **changes: Any,
 ) -> Destination:
-    """A new URL is held to the same rules as one that is added."""
+    """Change a web user's destination. A new URL is held to the same rules as one that is added."""
     await installation.reading(own_destination, owner_id, destination_id)
     url = None if url is None else await complete_url(installation, client, owner_id, url)
 

@@ -48,7 +48,7 @@ class _FutureRun(NamedTuple):
 
 @asynccontextmanager
 async def minding_the_clock(installation: Installation) -> AsyncIterator[None]:
-    """Looks before any work starts, and then now and again."""
+    """Check the clock for a step back on entry, and then at intervals until exit."""
     await asyncio.to_thread(mind_the_clock, installation)
     looking = asyncio.create_task(_keep_looking(installation))
     try:
@@ -78,7 +78,10 @@ def mind_the_clock(installation: Installation) -> None:
 
 
 def rewind(installation: Installation) -> datetime | None:
-    """Believes the clock. Returns the date of the latest run, if that was in the future."""
+    """Take the clock to be right, and bring dates in the future back to now.
+
+    Returns the date of the latest run, if that was in the future.
+    """
     with installation.db.write() as connection:
         lock_catalog(connection)
         lock_outbox(connection)
@@ -99,7 +102,10 @@ def settled_time(connection: Connection, now: datetime) -> datetime:
 
 
 async def _keep_looking(installation: Installation) -> None:
-    """Under a clock that is behind nothing falls due, so the schedule can be left running."""
+    """Check the clock at intervals, and warn once if it is behind.
+
+    Under a clock that is behind nothing falls due, so the schedule can be left running.
+    """
     in_doubt = False
     while True:
         await asyncio.sleep(LOOK_EVERY_SECONDS)
@@ -120,7 +126,10 @@ def _last_future_run(connection: Connection, now: datetime) -> _FutureRun | None
 
 
 def _bring_schedule_forward(connection: Connection, now: datetime, lease: timedelta) -> None:
-    """Work that turns out not to be due, such as a digest, puts itself off again."""
+    """Make all waiting work due now.
+
+    Work that turns out not to be due, such as a digest, puts itself off again.
+    """
     misdated = (deliveries.c.created_at > now) | (deliveries.c.attempts > 0)
     waiting = deliveries.update().where(deliveries.c.status == "pending", deliveries.c.due_at > now, misdated)
     connection.execute(waiting.values(due_at=now))

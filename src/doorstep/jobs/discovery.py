@@ -71,7 +71,10 @@ def start_discovery(
     *,
     again: bool = False,
 ) -> None:
-    """`again` asks the directories anew, and tries every site that gave nothing."""
+    """Queue the search for a city's sites.
+
+    `again` asks the directories anew, and tries every site that gave nothing.
+    """
     lock_catalog(connection)
     now = collector.installation.now()
     start_following(connection, city, follow)
@@ -85,7 +88,10 @@ def start_discovery(
 def add_own_sites(
     connection: Connection, collector: Collector, city: KnownCity, leads: Sequence[Lead]
 ) -> None:
-    """They are tried, and no directory is asked. In a city that is not followed yet, all homes are wanted."""
+    """Add sites that a user has given to a city.
+
+    They are tried, and no directory is asked. In a city that is not followed yet, all homes are wanted.
+    """
     lock_catalog(connection)
     if not get_city(connection, city.id).following:
         start_following(connection, city, ("rent", "sale"))
@@ -95,7 +101,7 @@ def add_own_sites(
 
 
 async def finish_discovery(collector: Collector, report: Report | None = None) -> None:
-    """For a command, which does the work itself."""
+    """Run the discovery stages in this process until they have nothing left to do."""
     await alongside(collector.installation, discovery_stages(collector), asyncio.sleep(0), report)
 
 

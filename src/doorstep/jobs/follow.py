@@ -41,9 +41,10 @@ def follow_city(
     *,
     details: bool = True,
 ) -> list[Feed]:
-    """Its known portals, and those of its sites that have been found to have homes. Each is read anew.
+    """Put a city's feeds on the schedule.
 
-    Without `every`, each is polled as often as it has news.
+    Its known portals, and those of its sites that have been found to have homes. Each is read anew. Without
+    `every`, each is polled as often as it has news.
     """
     city = add_city(connection, wanted.name, wanted.country)
     start_following(connection, city, [wanted.transaction])
@@ -63,7 +64,7 @@ def follow_city(
 def follow_portals(
     connection: Connection, collector: Collector, city: KnownCity, transaction: Transaction
 ) -> None:
-    """Those that are followed already stay as they are."""
+    """Schedule a city's known portals. Those that are followed already stay as they are."""
     found = _portal_feeds(connection, collector, city, transaction)
     _schedule(connection, collector, city, [feed for feed in found if not feed.every_seconds])
 
@@ -75,7 +76,7 @@ def follow_sites(
     transactions: Collection[Transaction],
     only: Sequence[Site] | None = None,
 ) -> None:
-    """Lists that are followed already stay as they are."""
+    """Schedule the lists of a city's sites. Those that are followed already stay as they are."""
     found = _site_feeds(connection, collector, city, transactions, only or sites_of(connection, city))
     _schedule(connection, collector, city, [feed for feed in found if not feed.every_seconds])
 
@@ -97,7 +98,10 @@ def _site_feeds(
     transactions: Collection[Transaction],
     sites: Sequence[Site],
 ) -> list[Feed]:
-    """None is trusted with a private address, as a directory or a shared list named it."""
+    """Add a feed for each wanted list of these sites.
+
+    None is trusted with a private address, as a directory or a shared list named it.
+    """
     now, wanted = collector.installation.now(), {None, *transactions} if transactions else set()
     urls = [one.url for site in sites if site.is_good for one in site.lists if one.transaction in wanted]
     return [

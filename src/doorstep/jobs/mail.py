@@ -45,7 +45,10 @@ def mailbox_stage(
     on_run: OnSourceRun = log_run,
     only: Sequence[Mailbox] | None = None,
 ) -> Stage:
-    """With `listen`, a turn stays connected and waits for mail. Without, it reads what is there."""
+    """The stage that reads mailboxes.
+
+    With `listen`, a turn stays connected and waits for mail. Without, it reads what is there.
+    """
     installation = collector.installation
 
     async def prepare(held: work.Claim) -> Commit:
@@ -79,7 +82,10 @@ async def follow_mailbox(
     country: str | None,
     owner_id: int | None = None,
 ) -> Mailbox:
-    """It is tried first, so that a wrong password or folder is told of at once."""
+    """Put a mailbox on the schedule.
+
+    It is tried first, so that a wrong password or folder is told of at once.
+    """
     async with open_folder(address, password):
         pass
     return await installation.writing(

@@ -43,7 +43,7 @@ def has_roll(connection: Connection, county_id: int) -> bool:
 
 
 def open_county(connection: Connection, name: str) -> CountyRow:
-    """A name that is new becomes a county."""
+    """The county of this name, which is created if it is new."""
     if not _key(name) or len(name) > 100:
         raise UsageError("A county needs a name of at most 100 characters.")
     blank = {"corrections": {}, "towns": [], "postcodes": [], "hyphenated": False}

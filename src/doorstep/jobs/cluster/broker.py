@@ -31,7 +31,7 @@ class Broker:
         self._connection: Any = None
 
     def announce(self, queue: str, lanes: Iterable[tuple[str, str]]) -> None:
-        """Blocks. For one thread at a time."""
+        """Tell the broker that these lanes have work. It blocks, and is for one thread at a time."""
         try:
             if self._connection is None:
                 self._connection = self._app.connection_for_write()

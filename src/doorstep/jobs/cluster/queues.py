@@ -49,7 +49,7 @@ def queue_of(stage: Stage, lane: str) -> str:
 
 
 def choose_queues(given: Iterable[str]) -> list[str]:
-    """Names as they are typed, with commas or spaces between them. None at all means every queue."""
+    """Read queues' names, separated by commas or spaces. With no names, every queue is chosen."""
     names = " ".join(given).replace(",", " ").lower().split()
     for name in names:
         if name not in (*QUEUES, "alerts"):
@@ -59,7 +59,10 @@ def choose_queues(given: Iterable[str]) -> list[str]:
 
 
 async def announce_due_work(installation: Installation, broker: Broker, stages: Sequence[Stage]) -> None:
-    """Until cancelled: each second, and at once for the kinds of work that this process commits."""
+    """Tell the broker of due work until cancelled.
+
+    It does so each second, and at once for the kinds of work that this process commits.
+    """
     by_kind = {stage.kind: stage for stage in stages}
     woken, fresh = asyncio.Event(), set[str]()
     next_poll, outage = 0.0, None

@@ -28,7 +28,7 @@ SHIFT_SECONDS = 30  # then a backlog is announced anew, and so reaches workers t
 
 
 async def work_queues(collector: Collector, queues: Sequence[str], on_ready: Callable[[], object]) -> None:
-    """Runs until it is cancelled, and then hands its claims back."""
+    """Run a cluster worker on these queues until it is cancelled, and then hand its claims back."""
     installation, loop = collector.installation, asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(THREADS))
     broker, (stages, singletons) = Broker(installation.settings), server_stages(collector)
@@ -71,7 +71,10 @@ async def work_queues(collector: Collector, queues: Sequence[str], on_ready: Cal
 
 
 async def _work_a_shift(installation: Installation, stage: Stage, lane: str) -> None:
-    """`stage.workers` holds for the cluster as a whole: more would only queue for the lane's host."""
+    """Work on one lane until it is empty or the shift ends.
+
+    `stage.workers` holds for the cluster as a whole: more would only queue for the lane's host.
+    """
     ends_at, lease = monotonic() + SHIFT_SECONDS, installation.settings.schedule.lease
     try:
         while (
@@ -92,7 +95,7 @@ async def _work_a_shift(installation: Installation, stage: Stage, lane: str) -> 
 
 
 async def _watch_over(listener: Thread) -> None:
-    """A worker that has gone deaf must exit, so that it is started again."""
+    """Raise once the broker's listener has died, so that the worker exits and is started again."""
     while listener.is_alive():
         await asyncio.sleep(1)
     raise DoorstepError("The worker has stopped listening to the broker. Check DOORSTEP_BROKER_URL.")

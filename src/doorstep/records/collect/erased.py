@@ -24,7 +24,10 @@ from doorstep.store.schema.records import record_files
 
 
 def erase_once_read(installation: Installation, file_id: int) -> None:
-    """A file is read from the raw store, so until then it has to be there whole."""
+    """Take erased people out of a file that has just been read.
+
+    A file is read from the raw store, so until then it has to be there whole.
+    """
     with installation.db.read() as connection:
         names = load_erased(connection).names
         digest = connection.scalar(

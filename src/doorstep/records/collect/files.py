@@ -120,9 +120,10 @@ def land_file(
     by_hand: bool,
     complete: bool | None = None,
 ) -> Landed:
-    """A file that is as it was last time keeps its row, and only a new one is read.
+    """Store a county's file as a load.
 
-    One that a person gives `by_hand` is a new load if it was undone, and the caller asks for its reading.
+    A file that is as it was last time keeps its row, and only a new one is read. One that a person gives
+    `by_hand` is a new load if it was undone, and the caller asks for its reading.
     """
     was_erased = installation.raw.is_erased(hashlib.sha256(content).hexdigest())
     digest, now = installation.raw.put(content), installation.now()

@@ -34,7 +34,7 @@ class RecordSourceRow(TypedDict):
 
 
 def save_source(connection: Connection, name: str, values: Values, now: datetime) -> None:
-    """Replaces one of the same name, and makes it due."""
+    """Store a scheduled source in place of any of the same name, and make it due."""
     lock_catalog(connection)
     source_id = source_ids(connection, [name], "records", now)[name]
     insert = upsert(connection, record_sources).values(source_id=source_id, **values)
@@ -66,7 +66,7 @@ def source_named(connection: Connection, name: str) -> RecordSourceRow:
 
 
 def remove_source(connection: Connection, name: str, now: datetime) -> None:
-    """What it has brought stays."""
+    """Stop collecting a source. What it has brought stays."""
     lock_catalog(connection)
     source = source_named(connection, name)
     connection.execute(record_sources.delete().filter_by(id=source["id"]))

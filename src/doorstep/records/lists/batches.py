@@ -94,7 +94,7 @@ def next_batch(connection: Connection, saved: SavedList, *, owners: bool) -> Out
 def make_batch(
     connection: Connection, saved: SavedList, now: datetime, *, owners: bool, by_owner: bool
 ) -> Batch | None:
-    """None if nothing is new."""
+    """Store what is new on a list as a batch. None if nothing is new."""
     lock_catalog(connection)
     saved = own_list(connection, saved["owner_id"], saved["id"])
     outlook = next_batch(connection, saved, owners=owners)
@@ -134,7 +134,7 @@ def make_batch(
 
 
 def batches_of(connection: Connection, saved: SavedList) -> list[Batch]:
-    """The latest first."""
+    """A list's batches, the latest first."""
     query = select(list_batches).filter_by(list_id=saved["id"]).order_by(list_batches.c.number.desc())
     return fetch(connection, Batch, query)
 
@@ -166,5 +166,5 @@ def take_back(connection: Connection, saved: SavedList, number: int, now: dateti
 
 
 def forget_batch(connection: Connection, batch: Batch) -> None:
-    """For one whose file was never written."""
+    """Delete a batch whose file was never written."""
     connection.execute(list_batches.delete().filter_by(id=batch["id"]))
