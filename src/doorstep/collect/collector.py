@@ -79,7 +79,10 @@ class LastPoll:
 
 
 def is_challenge(response: Response) -> bool:
-    """A bare "403 Forbidden" is none, as that is how some hosts say that they have no such file."""
+    """Whether a response is a page that challenges a bot with a script.
+
+    A bare "403 Forbidden" is not, as that is how some hosts say that they have no such file.
+    """
     if not (response.body.lstrip().startswith(b"<") and b"<script" in response.body.lower()):
         return False
     document = {"url": response.url, "final_url": None, "status": 200, "content_type": response.content_type}
@@ -89,7 +92,10 @@ def is_challenge(response: Response) -> bool:
 async def land(
     collector: Collector, asked: str, response: Response, hints: Hints, known: Known | None = None
 ) -> Fetched:
-    """`known` is for the page of an advert that is stored."""
+    """Keep a response's bytes in the raw store, and read them as a page.
+
+    `known` is for the page of an advert that is stored.
+    """
     same = collector.already_read and collector.already_read.get(hashlib.sha256(response.body).hexdigest())
     if same and (same.document["url"], same.url, same.status) == (asked, response.url, response.status):
         return same

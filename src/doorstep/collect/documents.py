@@ -40,7 +40,10 @@ def keep_document(connection: Connection, values: Values, now: datetime) -> int:
 
 
 def keep_documents(connection: Connection, pages: Sequence[Values]) -> list[int]:
-    """Returns their ids. A page that is as it was last time keeps its row, with the new date."""
+    """Record these fetched pages, and return their ids.
+
+    An unchanged page keeps its row, with the new date.
+    """
     rows = connection.execute(_LATEST, {"urls": [page["url"] for page in pages]})
     latest = {(row.url, row.hash, row.status): row.id for row in rows}
     ids = [latest.get((page["url"], page["hash"], page["status"])) for page in pages]

@@ -25,7 +25,10 @@ _MAIL = re.compile(rb"^(?:mime-version|content-transfer-encoding):", re.I | re.M
 
 
 def keep_bytes(installation: Installation, content: bytes, shown: Iterable[Listing] = ()) -> str:
-    """`raw.put`, unless it holds something erased. `shown` is what was read from it."""
+    """Put bytes in the raw store and return their hash. They are deleted if they hold something erased.
+
+    `shown` is what was read from them.
+    """
     digest = installation.raw.put(content)
     erase_if_named(installation, digest, content, shown)
     return digest

@@ -79,14 +79,17 @@ def add_feed(
 def schedule_feed(
     connection: Connection, feed: Feed, every: timedelta, now: datetime, *, details: bool = True
 ) -> None:
-    """It is read at once. If it was not on the schedule, what that first sweep finds is no news."""
+    """Put a feed on the schedule, or change its interval.
+
+    It is read at once. If it was not on the schedule, what that first sweep finds is no news.
+    """
     primed_at = feed.primed_at if feed.every_seconds else None
     update_feed(connection, feed, every_seconds=every.total_seconds(), details=details, primed_at=primed_at)
     work.enqueue(connection, "poll" if primed_at else "sweep", [feed.id], now, lane=feed.lane)
 
 
 def remove_feed(connection: Connection, feed: Feed) -> None:
-    """Its listings and their history stay."""
+    """Delete a feed and its scheduled work. Its listings and their history stay."""
     for kind in ("poll", "sweep"):
         work.take_over(connection, kind, [feed.id])
     connection.execute(feeds.delete().filter_by(id=feed.id))

@@ -62,7 +62,10 @@ class Geocoder:
         )
 
     async def streets(self, query: str, country: str | None) -> list[Candidate]:
-        """Answers that are only a town or a district are left out: the gazetteer does as well."""
+        """Ask the service for the streets that fit a query.
+
+        Answers that are only a town or a district are left out: the gazetteer does as well.
+        """
         is_nominatim = isinstance(self._geopy, Nominatim)
         options = {"addressdetails": True, "country_codes": country} if is_nominatim else {}
         try:
@@ -127,7 +130,7 @@ class _Adapter(BaseAsyncAdapter):  # type: ignore[misc]
 
 
 async def geocode_pending(installation: Installation, client: Client, requests: int = 4) -> Counter[str]:
-    """For the scheduler: a few requests, for the newest active listings, if the geocoder is on."""
+    """Geocode a few of the newest active listings, if the geocoder is on. The scheduler calls this."""
     counts: Counter[str] = Counter()
     if installation.settings.geocoder.service:
         try:

@@ -34,7 +34,10 @@ def fill_counts(listings: Iterable[Listing]) -> Counter[str]:
 
 
 def what_is_off(connection: Connection, feed: Feed, run: Run, *, whole: bool) -> tuple[Cause, str] | None:
-    """`whole` says that the run went to the last page, so that its count of listings means something."""
+    """How a run falls short of its feed's usual ones, as a cause and a message. None if it does not.
+
+    `whole` says that the run went to the last page, so that its count of listings means something.
+    """
     healthy = select(runs.c.counts).where(
         runs.c.feed_id == feed.id,
         runs.c.kind == "sweep",
@@ -102,7 +105,7 @@ class PastRun:
 
 
 def judge_feeds(connection: Connection, feed: Feed) -> tuple[Trouble | None, bool]:
-    """After a run: the trouble that its source is in, and whether this feed worked until now and is lost."""
+    """Record a feed's trouble after a run. Return its source's trouble, and whether this feed just broke."""
     was = connection.scalar(select(feeds.c.trouble).filter_by(id=feed.id))
     own = feed_trouble(connection, feed.id)
     if was != (state := own and own.state):
@@ -117,7 +120,7 @@ def judge_feeds(connection: Connection, feed: Feed) -> tuple[Trouble | None, boo
 
 
 def feed_trouble(connection: Connection, feed_id: int) -> Trouble | None:
-    """As its latest run found it, unless that read too little to clear what a sweep found."""
+    """The trouble that a feed's latest run found, or a sweep's if that run read too little to clear it."""
     telling = (runs.c.feed_id == feed_id, runs.c.outcome.not_in(("offline", "interrupted")))
     recent = _latest_runs(connection, FAILURES_IN_A_ROW, *telling)
     if len(recent) == FAILURES_IN_A_ROW and all(run.outcome == "failed" for run in recent):

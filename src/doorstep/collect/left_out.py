@@ -19,7 +19,10 @@ _PROOF = Proof("unknown", "corrected: it is not a home")
 def remove_left_out(
     connection: Connection, installation: Installation, left_out: Sequence[Listing], run: Run
 ) -> None:
-    """Silently. No check would remove them, as their pages are live."""
+    """Remove, without an alert, the stored adverts that a user has said are not homes.
+
+    No check would remove them, as their pages are live.
+    """
     keys = [identity(listing) for listing in left_out]
     if keys:
         lock_catalog(connection)

@@ -27,7 +27,10 @@ _DAY = timedelta(days=1)
 
 
 def interval_for(news: int, watched: timedelta, on_show: int, pages: int) -> timedelta:
-    """`news` adverts arrived while it was `watched`, and one poll reads `pages`."""
+    """How often to poll a list, from how often it has had news.
+
+    `news` adverts arrived while it was `watched`, and one poll reads `pages`.
+    """
     expected = max(on_show, 1) / TURNOVER_DAYS * EXPECTATION_DAYS
     a_day = (news + expected) / (watched / _DAY + EXPECTATION_DAYS)
     minutes = round(AT_ONE_A_DAY * sqrt(pages / a_day) / timedelta(minutes=1))
@@ -47,14 +50,14 @@ def pace_of(connection: Connection, feed: Feed, now: datetime) -> timedelta:
 
 
 def start_pacing(connection: Connection, feed: Feed, city: str, every: timedelta) -> None:
-    """For a feed that has just been scheduled at `every`."""
+    """Let the interval of a feed that was just scheduled at `every` follow its rate of news from now on."""
     values = {"city": city, "every_seconds": every.total_seconds()}
     insert = upsert(connection, city_feeds).values(feed_id=feed.id, **values)
     connection.execute(insert.on_conflict_do_update(index_elements=["feed_id"], set_=values))
 
 
 def review_pace(connection: Connection, feed: Feed, now: datetime) -> Feed:
-    """A feed whose interval somebody has chosen is left as they chose."""
+    """Fit a feed's interval to its recent news, unless somebody has chosen that interval."""
     as_paced = select(feeds.c.id).join(city_feeds).where(city_feeds.c.every_seconds == feeds.c.every_seconds)
     if not connection.scalar(as_paced.where(feeds.c.id == feed.id)):
         return feed

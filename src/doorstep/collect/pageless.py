@@ -18,8 +18,9 @@ _PROOF = Proof("unknown", "its list no longer shows it")
 
 
 def remove_unlisted(connection: Connection, installation: Installation, feed: Feed, run: Run) -> int:
-    """After a sound run that read every page, and before `feed.swept_at` moves. Returns how many left.
+    """Remove the homes with no page that their list no longer shows, and return how many.
 
+    Call it after a sound run that read every page, and before `feed.swept_at` moves.
     A home can slip between two pages while they are read, so a list of several must lack it twice.
     """
     now, since = installation.now(), run.started_at if run.counts["pages"] == 1 else feed.swept_at

@@ -22,7 +22,7 @@ _LOWEST = np.argsort(np.add.outer(_STEPS**2, _STEPS**2), axis=None, kind="stable
 
 
 def photo_hash(content: bytes) -> bytes | None:
-    """16 bytes, or None for what is not a usable photo: unreadable, huge, tiny or blank."""
+    """A photo's perceptual hash of 16 bytes. None if it is unreadable, huge, tiny or blank."""
     pixels = _small_and_grey(content)
     if pixels is None or pixels.std() < BLANK:
         return None

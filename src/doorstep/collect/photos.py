@@ -65,7 +65,7 @@ async def fetch_photos(
 
 
 async def hash_of(client: Client, url: str, source: str) -> bytes | None:
-    """None for a photo that will never be had. One that may be later raises, and the work waits."""
+    """Fetch a photo and hash it. None if it is lost for good; a passing failure raises, so the work waits."""
 
     from doorstep.collect.photo_hash import photo_hash  # numpy and Pillow, which a crawl does without
 
@@ -84,5 +84,5 @@ async def hash_of(client: Client, url: str, source: str) -> bytes | None:
 
 
 def urls_digest(urls: Sequence[str]) -> int:
-    """Without their queries, which often hold a signature that changes daily."""
+    """A checksum of photos' URLs, without their queries, which often hold a signature that changes daily."""
     return crc32("\n".join(url.partition("?")[0] for url in urls).encode(errors="replace"))

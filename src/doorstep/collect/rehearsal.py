@@ -28,7 +28,10 @@ _READ = {*NOTED, *_ALSO_READ, erasures} - {judgements, match_sketches}
 
 @contextmanager
 def rehearsal(installation: Installation) -> Iterator[Installation]:
-    """It takes no lock on the real one. Run no stage on it: its destinations are real."""
+    """Give a temporary copy of the installation, on which to preview an import or a reparse.
+
+    It takes no lock on the real one. Run no stage on it: its destinations are real.
+    """
     with TemporaryDirectory() as folder, closing(Database(Path(folder, "scratch.db"))) as scratch:
         if original := installation.db.sqlite_path:
             _copy_file(original, Path(folder, "scratch.db"))

@@ -43,7 +43,10 @@ def keep_rejects(
     run_id: int | None,
     document_id: int | None,
 ) -> None:
-    """A record that is met again keeps its row, which is open and points to the latest meeting."""
+    """Store rejected records with their reasons.
+
+    A record that is met again keeps its row, which is open and points to the latest meeting.
+    """
     origin = {"source_id": source_id, "run_id": run_id, "document_id": document_id, "created_at": now}
     erased = load_erased(connection) if found else Erased()
     rows = [
@@ -81,7 +84,7 @@ def first_rejects(connection: Connection, run_id: int | None, limit: int) -> lis
 
 
 def restate_rejects(connection: Connection, latest: Mapping[int, Reject]) -> None:
-    """By id. An attempt at a fix that failed is what the next attempt starts from."""
+    """Replace the values and reasons of rejects, by id, so that the next fix starts from the failed one."""
     changes = {n: {"reason": _storable(one.reason), "raw_values": _values(one)} for n, one in latest.items()}
     update_rows(connection, rejects, changes)
 
@@ -94,7 +97,7 @@ def close_rejects(connection: Connection, keys: Collection[str], now: datetime) 
 def close_rejects_of(
     connection: Connection, source_id: int, external_ids: Collection[str], now: datetime
 ) -> None:
-    """These adverts have since been read without fault."""
+    """Close the open rejects of adverts that have since been read without fault."""
     still_open = rejects.update().where(rejects.c.source_id == source_id, rejects.c.closed_at.is_(None))
     for batch in batches(external_ids):
         connection.execute(still_open.where(rejects.c.external_id.in_(batch)).values(closed_at=now))

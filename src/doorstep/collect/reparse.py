@@ -52,7 +52,7 @@ class _Reparser:
     left_out: dict[Identity, Listing] = field(default_factory=dict)
 
     def read(self, document: DocumentRow, hints: Hints, known: Known | None = None) -> Page | None:
-        """None if its bytes are missing or damaged."""
+        """Read a stored document with today's reader. None if its bytes are missing or damaged."""
         self.run.counts["pages"] += 1
         self.report(self.run.counts["pages"], None)
         try:

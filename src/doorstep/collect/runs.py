@@ -124,7 +124,7 @@ def undoable(installation: Installation, run: Run) -> Iterator[None]:
 def list_sources(
     connection: Connection, cursor: str | None = None, limit: int = 100
 ) -> ResultPage[SourceRow]:
-    """Each with how many `listings` it has brought, and its `last_run_at`."""
+    """A page of sources, each with how many `listings` it has brought, and its `last_run_at`."""
     count = select(func.count()).where(listings.c.source_id == sources.c.id).scalar_subquery()
     last = select(func.max(runs.c.started_at)).where(runs.c.source_id == sources.c.id).scalar_subquery()
     query = select(sources, count.label("listings"), last.label("last_run_at"))

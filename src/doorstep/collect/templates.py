@@ -49,7 +49,7 @@ def keep_learned(connection: Connection, source: str, learned: Learned, now: dat
 
 
 def find_corrections(connection: Connection, source: str | None = None) -> list[StoredCorrection]:
-    """The oldest first."""
+    """The stored corrections of one source or of all, the oldest first."""
     return [
         StoredCorrection(row.id, row.source, _CORRECTION.validate_python(row.correction), row.created_at)
         for row in connection.execute(_CORRECTIONS_OF_SOURCE if source else _CORRECTIONS, {"source": source})

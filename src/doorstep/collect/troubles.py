@@ -184,7 +184,7 @@ def explain_error(error: FetchError) -> str:
 
 
 def cause_of_answer(status: int, page_kind: str | None = None) -> Cause:
-    """Of an answer that gave nothing."""
+    """Why an answer gave no listings, from its status and its kind of page."""
     if page_kind == "blocked" or status in (401, 403, 407, 429, 451):
         return "refused"
     if page_kind == "gone" or status in (404, 410):

@@ -18,7 +18,10 @@ log = logging.getLogger(__name__)
 
 
 async def reread_after_upgrade(collector: Collector, source: str) -> bool:
-    """Returns whether this collector had to. Polls, sweeps and checks of one source wait for one reading."""
+    """Reparse a source's latest pages if an upgrade asks for it, and return whether it did.
+
+    Polls, sweeps and checks of one source wait for one reading.
+    """
     async with collector.reread_locks[source]:
         if source not in collector.were_reread:
             collector.were_reread[source] = await _reread_if_needed(collector.installation, source)

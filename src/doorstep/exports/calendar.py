@@ -11,7 +11,10 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]+")
 def viewing_file(
     key: str, start: datetime, now: datetime, *, title: str, place: str, url: str | None
 ) -> bytes:
-    """Half an hour, with a reminder an hour before. A calendar replaces an event that has the same `key`."""
+    """An iCalendar file for a viewing.
+
+    Half an hour, with a reminder an hour before. A calendar replaces an event that has the same `key`.
+    """
     lines = [
         *("BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Doorstep//Viewings//EN", "BEGIN:VEVENT"),
         f"UID:{key}",

@@ -26,7 +26,7 @@ _KINDS: dict[type, Kind] = {
 
 
 def stored_columns(table: StoredTable, names: Iterable[str]) -> list[Column]:
-    """Typed as the database has them. A name that is joined from another table is text."""
+    """Columns of these names, typed as the database has them. One from another table is text."""
     return [Column(str(name), _kind(table, name)) for name in names]
 
 

@@ -45,7 +45,7 @@ class _Crawl:
 
 
 def check_crawl_output(output: Path, *, append: bool, format: Format | None, pages: bool) -> None:
-    """Call before crawling, so that a mistake costs no requests."""
+    """Raise if the output can't be written. Call it before crawling, so a mistake costs no requests."""
     if _is_folder(output, append):
         if append:
             raise UsageError(f"--append adds to one table, but {output} is a folder.")
@@ -66,7 +66,7 @@ def write_crawl_output(
     format: Format | None,
     pages: bool,
 ) -> list[Path]:
-    """Returns the folders or the file. Runs that failed before they read anything write nothing."""
+    """Write what the runs saw, and return the folders or the file. A run that read nothing writes none."""
     check_crawl_output(output, append=append, format=format, pages=pages)
     with snapshot(installation) as connection:
         crawls = _crawls(connection, [run.id for run in runs if not run.failed or run.counts["listings"]])
@@ -172,7 +172,7 @@ def _write_file(
     connection: Connection, crawls: Sequence[_Crawl], path: Path, format: Format, keep: bool
 ) -> None:
     def rows() -> Iterator[Row]:
-        """A listing gets another row only when it has news."""
+        """Yield the file's earlier rows, and then one for each listing that is new or has changed."""
         latest = {}
         for row in read_back(path, format, CLEANED) if keep else ():
             latest[row.get("source"), row.get("external_id")] = _news(row)
@@ -198,7 +198,7 @@ def _safe(name: str) -> str:
 
 
 def read_back(path: Path, format: Format, columns: Sequence[Column]) -> Iterator[Row]:
-    """Rows as they were before they were written. A table with other columns is refused."""
+    """Read the rows of a table that a crawl wrote. A table with other columns is refused."""
     kinds = {column.name: column.kind for column in columns}
     mappings = [name for name, kind in kinds.items() if kind == "mapping"]
     try:

@@ -51,7 +51,7 @@ class Request:
         return spread(table, self.rows(alone.order_by(None)))
 
     def matches(self, wanted: Sequence[Column], query: Query, stored: StoredTable) -> Table:
-        """As a search lists them: the sure ones, and then the possible ones with what is not known."""
+        """The rows that fit the filters: the sure ones, then the possible ones with what is not known."""
         query = query.where(self.matching(stored))
         if not leaves_doubt(self.filters):
             return self.table(str(stored.name), wanted, query)
@@ -68,7 +68,7 @@ class Request:
         return replace(table, rows=explained(iter(table.rows)))
 
     def matching(self, stored: StoredTable) -> ColumnElement[bool]:
-        """An export that describes no home is no search, and has the swaps and wanted adverts too."""
+        """The filters as SQL. Unless they describe a home, swaps and wanted adverts pass too."""
         filters = self.filters if self.is_about_properties else replace(self.filters, include_swaps=True)
         return matching(filters, stored)
 
@@ -77,7 +77,10 @@ class Request:
         return bool(self.filters.to_json().keys() - {"sources", "without_sources", "strict", "include_swaps"})
 
     def of_sources(self, name: str) -> ColumnElement[bool]:
-        """For a dataset that is not about homes, so that no filter is silently ignored."""
+        """The filters by source as SQL, for a dataset that is not about homes.
+
+        Any other filter is refused.
+        """
         if self.is_about_properties:
             raise UsageError(
                 f"Only the filters by source apply to {name}.",
@@ -221,7 +224,7 @@ def snapshot(installation: Installation) -> Iterator[Connection]:
 def open_dataset(
     installation: Installation, name: str, filters: Filters | None = None, *, flat: bool
 ) -> Iterator[Table]:
-    """Its rows stream from the database, so read them inside the block."""
+    """Give a dataset as a table. Its rows stream from the database, so read them inside the block."""
     if name not in DATASETS:
         raise UsageError(f"There is no '{name}' to export. Choose from {', '.join(DATASETS)}.")
     with snapshot(installation) as connection:

@@ -51,7 +51,7 @@ def choose_format(chosen: Format | None, output: Path | None) -> Format:
 
 
 def write_table(table: Table, format: Format, file: IO[bytes]) -> int:
-    """Returns the number of rows."""
+    """Write a table to a file in a format, and return the number of rows."""
     writer = getattr(import_module(f"doorstep.exports.writers.{FORMATS[format].module}"), f"write_{format}")
     count = 0
 

@@ -89,7 +89,7 @@ def open_list(
 
 
 def new_batch(installation: Installation, saved: SavedList, *, owners: bool, by_owner: bool) -> Batch | None:
-    """None if nothing is new."""
+    """Store what is new on a list as a batch. None if nothing is new."""
     _check_role(owners=owners, by_owner=by_owner)
     with installation.db.write() as connection:
         return make_batch(connection, saved, installation.now(), owners=owners, by_owner=by_owner)
@@ -116,7 +116,7 @@ def _table(
     entry_for = do_not_mail_test(connection, saved["owner_id"])
 
     def allowed() -> Iterator[Row]:
-        """Somebody who has asked for no more post since a batch was made is left out of that too."""
+        """Yield the rows that are not on the do-not-mail list, which may be newer than the batch."""
         for row in rows:
             if entry_for(row):
                 tally.do_not_mail += 1

@@ -50,7 +50,10 @@ def market_table(
     inside: bool,
     by_rooms: bool = False,
 ) -> Table:
-    """Every period, or the one that holds `day`. A map has one, by default the latest."""
+    """A table of market figures for every period, or for the one that holds `day`.
+
+    A map has one period, by default the latest.
+    """
     if format in MAPS:
         day = day or last_collected(connection, place_key, span)
     rows = (every_row if inside else series)(
@@ -85,7 +88,7 @@ def index_table(connection: Connection, place_key: str, span: Span) -> Table:
 
 
 def yields_table(connection: Connection, place_key: str, span: Span, day: date | None) -> Table:
-    """For the period that holds `day`, by default the last with data."""
+    """A table of rental yields for the period that holds `day`, by default the last with data."""
     day = day or last_collected(connection, place_key, span)
     found = rental_yields(connection, place_key, day, span) if day else []
     return Table("yields", _columns(tuple(one.name for one in fields(Yield))), [vars(one) for one in found])

@@ -39,7 +39,7 @@ class Table:
 
 
 def point_of(row: Row) -> tuple[float, float] | None:
-    """Longitude first, as every geographic format has it."""
+    """A row's longitude and latitude, in that order, as every geographic format has it."""
     longitude, latitude = row.get("longitude"), row.get("latitude")
     return None if longitude is None or latitude is None else (longitude, latitude)
 

@@ -14,7 +14,7 @@ _SAYS_NOTHING = ("ascii", "us-ascii")  # what mail programs write by default
 
 
 def decode_markup(content: bytes, label: str | None = None) -> str:
-    """By the label that came with it; else as UTF-8, which most saved pages are; else by its own label.
+    """Decode markup by the charset that came with it, else as UTF-8, else by the one that it declares.
 
     On the web, a label means more than Python's codec of that name: `latin1` has €, and `euc-jp` has ㎡.
     """

@@ -79,7 +79,7 @@ def saved_format(name: str, start: bytes) -> str | None:
 
 
 def unpack(name: str, content: Content) -> Iterator[Saved]:
-    """WARC and mbox files are read as streams, so they may be of any size."""
+    """Yield the pages or messages in a saved file. WARC and mbox files are streamed, so any size will do."""
     with open_bytes(content) as stream:
         start = stream.read(4096)
     if start:
@@ -274,7 +274,7 @@ def _without_guesses(page: Page, name: str) -> Page:
 def read_saved_file(
     name: str, content: Content, url: str | None, hints: Hints, profiles: Profiles | None
 ) -> Page:
-    """Of a listing that an archive shows several times, its last showing counts."""
+    """Read all of a saved file as one page. Of a listing that it shows several times, the last counts."""
     check_address(url)
     pages = [
         read_saved(replace(saved, url=url or saved.url), PurePath(name).stem, hints, profiles)[0]

@@ -2,6 +2,10 @@
 
 A card and a detail page often word one price differently: rounded, by the week, or with service
 costs. So each is compared with what it said itself last time.
+
+A page that moves is a change. So is a card that agreed with its page, once the page confirms it or fails to
+answer. A card that never agreed with its page changes nothing until the page is read. A page that first gives
+the card's price more exactly, or over another period, rewords it with no event.
 """
 
 from datetime import datetime, timedelta

@@ -24,7 +24,7 @@ def read_yes_no(text: str, locale: Locale) -> bool | None:
 
 
 def read_transaction(text: str, locale: Locale) -> Transaction | None:
-    """None when the text speaks of both, as a menu does. Also reads `ForRent` and `/te-koop/`."""
+    """Rent or sale, from words such as `to let`, `ForRent` or `/te-koop/`. None if a text has both."""
     named = set(locale.words.transactions.meanings(split_words(text)))
     return cast(Transaction, named.pop()) if len(named) == 1 else None
 
@@ -69,7 +69,7 @@ def _follows(figure: re.Pattern[str], word: Hit, flat: str) -> bool:
 
 
 def read_availability(text: str, locale: Locale) -> Availability | None:
-    """For a badge or a status field, not for running text."""
+    """The availability that a badge or a status field states. It is not meant for running text."""
     badges = locale.words.badges.meanings(split_words(text))
     for badge in ("under_offer", "sold", "let", "gone"):
         if badge in badges:
@@ -83,7 +83,7 @@ def read_removal_reason(text: str, locale: Locale) -> RemovalReason | None:
 
 
 def read_furnished(text: str, locale: Locale) -> bool | None:
-    """None for `part furnished` and for `furnished or unfurnished`."""
+    """Whether a text says furnished. None for `part furnished` and for `furnished or unfurnished`."""
     return _one_answer(locale.words.furnishing.meanings(split_words(text)))
 
 

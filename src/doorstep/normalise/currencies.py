@@ -112,7 +112,7 @@ def _shared(meanings: tuple[tuple[str, str], ...]) -> Terms:
 
 
 def is_plain_word(written: str, locale: Locale) -> bool:
-    """`try 3` and `n 12` are no prices, though `TRY 3` and `N 12` are."""
+    """Whether what looks like a currency is an ordinary word: `try 3` is no price, though `TRY 3` is."""
     code = written.upper()
     return written != code and (len(code) == 1 or (code in _ALSO_WORDS and code != locale.currency))
 

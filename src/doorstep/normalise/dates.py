@@ -25,7 +25,7 @@ _YEAR = re.compile(r"(?<![\d.,])(1[0-9]\d\d|20\d\d)(?!\d)")
 
 
 def read_date(text: str, locale: Locale, order: DateOrder | None = None) -> date | None:
-    """`order` settles `03/04/2025`; without it the country's habit does."""
+    """Read a date. `order` settles `03/04/2025`; without it the country's habit does."""
     flat = " ".join(flatten(text[:200]).split())
     if found := _YEAR_FIRST.search(flat):
         return _date(found[1], int(found[2]), int(found[3]))
@@ -43,7 +43,7 @@ def read_date(text: str, locale: Locale, order: DateOrder | None = None) -> date
 
 
 def read_datetime(text: str, locale: Locale, order: DateOrder | None = None) -> datetime | None:
-    """In UTC. A time with no zone is taken as UTC, and a date with no time as its midnight."""
+    """Read a moment, in UTC. A time with no zone is taken as UTC, and a bare date as its midnight."""
     text = text.strip()
     if text.isascii() and text.isdigit() and len(text) in (10, 13):  # Unix seconds or milliseconds
         return datetime.fromtimestamp(int(text[:10]), UTC) if text[0] in "12" else None
@@ -65,7 +65,7 @@ def read_datetime(text: str, locale: Locale, order: DateOrder | None = None) -> 
 
 
 def read_year(text: str) -> int | None:
-    """None for a span such as `1960-1970`, which names no one year."""
+    """Read a year. None for a span such as `1960-1970`."""
     years = _YEAR.findall(flat := flatten(text))
     return int(years[0]) if years and not re.search(r"\d{4} ?- ?\d{4}", flat) else None
 

@@ -20,7 +20,7 @@ def local_style(country: str | None) -> babel.Locale:
 
 
 def money(amount: Amount | None, currency: str | None, country: str | None = None) -> str:
-    """Cents are shown only where they matter: in a small amount that has them."""
+    """Format an amount as its country writes it. Cents are shown only in a small amount that has them."""
     if amount is None:
         return UNKNOWN
     locale, value = local_style(country), Decimal(str(amount))

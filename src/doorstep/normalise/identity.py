@@ -40,7 +40,10 @@ def is_web_url(url: str) -> bool:
 
 
 def clean_url(url: str) -> str:
-    """Without tracking parameters and fragment. A fragment that is an app's route (`#/flat/12`) stays."""
+    """A URL without tracking parameters or fragment.
+
+    A fragment that is an app's route (`#/flat/12`) stays.
+    """
     url = url.strip()
     if "?" not in url and "#" not in url and ";" not in url:
         return url

@@ -28,7 +28,7 @@ class Label(NamedTuple):
 
 
 def field_for_label(label: str, locale: Locale) -> str | None:
-    """A field of `Listing`, or None. `Price per m²` and `Previous price` name no field."""
+    """The field of `Listing` that a label names. None for `Price per m²` or `Previous price`."""
     found = match_label(label, locale)
     return found.field if found else None
 
@@ -67,7 +67,7 @@ def language_of_labels(labels: list[str], likely: str) -> str:
 
 
 def split_words(text: str) -> str:
-    """`livingArea` and `living_area` as `living Area` and `living area`."""
+    """Split a key into words: `livingArea` and `living_area` give `living Area` and `living area`."""
     has_hump = not text[1:].islower() and _CAMEL_HUMP.search(text)
     return (_CAMEL_HUMP.sub(lambda hump: f" {hump[0]}", text) if has_hump else text).replace("_", " ")
 

@@ -46,7 +46,7 @@ def locale_for(
 
 
 def country_of_host(host: str) -> str | None:
-    """From the domain's ending; None for `.com` and the like."""
+    """The country of a host's domain; None for `.com` and the like."""
     *names, ending = host.lower().partition(":")[0].rstrip(".").split(".")
     if country_facts(ending.upper()).vanity_domain and names[-1:] != ["com"]:
         return None

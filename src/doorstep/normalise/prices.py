@@ -82,7 +82,7 @@ def _is_bare_rent(amount: Amount, flat: str, locale: Locale) -> bool:
 
 
 def find_prices_or_number(text: str, locale: Locale) -> list[Price]:
-    """For a text that is known to hold a price, so that a number on its own will do."""
+    """Find the prices in a text that is known to hold one, so that a number on its own will do."""
     flat, words = flatten(text), locale.words
     amounts = find_amounts(text, flat, locale)
     if money := [amount for amount in amounts if amount.is_money]:
@@ -235,7 +235,10 @@ def _after_per(flat: str, terms: Terms, words: Vocabulary) -> Hit | None:
 def likely_transaction(
     price: Decimal, currency: str | None, *, yearly_rents: bool
 ) -> tuple[Transaction | None, float]:
-    """With how sure that is, from 0 to 1. Between a dear rent and a cheap plot it cannot tell."""
+    """Rent or sale by the size of a price, with a certainty from 0 to 1.
+
+    Between a dear rent and a cheap plot it cannot tell.
+    """
     if currency not in _RATES:
         return None, 0
     euros = float(price) / _RATES[currency]

@@ -32,7 +32,10 @@ _FLAT = _FlatCharacters()
 
 
 def flatten(text: str) -> str:
-    """Lower case, no accents, ASCII digits and spaces. Unlike `fold`, every character keeps its position."""
+    """Simplify a text for matching words.
+
+    Lower case, no accents, ASCII digits and spaces. Unlike `fold`, every character keeps its position.
+    """
     return text.lower() if text.isascii() else _flatten_accented(text)
 
 

@@ -110,7 +110,7 @@ def languages() -> tuple[str, ...]:
 
 
 def vocabulary(language: str | None = None) -> Vocabulary:
-    """English alone for a language that has no file."""
+    """A language's words together with English, or English alone if it has no file."""
     language = _ALIASES.get(language or "", language)
     return _vocabulary(language if language in languages() else "en")
 
@@ -154,7 +154,10 @@ def language_of(text: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def language_among(text: str, likely: tuple[str, ...]) -> str:
-    """Quicker than `language_of` for a text that is in a likely language. Short Latin text gets the first."""
+    """The language of a text, trying the `likely` ones first.
+
+    Quicker than `language_of` for a text that is in a likely language. Short Latin text gets the first.
+    """
     if len(text) < _FEW_LETTERS and max(text, default="") < "\u0370":
         return likely[0]
     words = set(flatten(text[:400]).split())

@@ -33,7 +33,7 @@ def choose_city(
     near: Point | None,
     region: str | None,
 ) -> Choice | None:
-    """Among the known cities. `stated` is the portal's own city field, which nothing else overrules."""
+    """Choose an address's city among the known ones. Nothing overrules `stated`, the portal's own field."""
     everything = parts + stated
     for fuzzy in (False, True):
         clues = _gather(gazetteer, everything, country, near, fuzzy)

@@ -17,7 +17,10 @@ Moves = dict[str, str]  # the new key of each place that was replaced
 
 
 def add_alias(connection: Connection, alias: str, place: Place) -> Moves:
-    """A place that was learned under this name is replaced by the one that it stands for."""
+    """Give a place another name, and return the places that moved.
+
+    A place that was learned under this name is replaced by the one that it stands for.
+    """
     lock_catalog(connection)
     alias = " ".join(alias.split())
     if len(parts(alias)) != 1 or not any(map(str.isalpha, alias)):
@@ -57,7 +60,10 @@ def settled_gazetteer(connection: Connection) -> Gazetteer:
 
 
 def import_places(connection: Connection, imported: Sequence[Place]) -> Moves:
-    """An imported place replaces one that was learned under its name in its city."""
+    """Store imported places, and return the places that moved.
+
+    An imported place replaces one that was learned under its name in its city.
+    """
     lock_catalog(connection)
     save_places(connection, imported, learned=False)
     named = {
@@ -97,7 +103,7 @@ def forget_places(connection: Connection, keys: Collection[str]) -> None:
 
 
 def record_moves(connection: Connection, moves: Moves) -> None:
-    """So that a link with an old key finds the place, also after it has moved twice."""
+    """Store the new keys of replaced places, so that an old key finds its place even after two moves."""
     for old, new in moves.items():
         connection.execute(place_moves.update().filter_by(new_key=old).values(new_key=new))
         connection.execute(place_moves.delete().filter_by(old_key=old))

@@ -34,7 +34,7 @@ class Gazetteer:
         self.add(extra_places)
 
     def add(self, places: Iterable[Place]) -> None:
-        """A place that is known already gains the aliases, centre and boundary that it is given."""
+        """Add places. One that is known already gains the aliases, centre and boundary that it is given."""
         for given in places:
             country, city = given.key.partition("/")[0], city_key(given.key)
             place = self._country(country)[given.key] = (self.get(given.key) or given).enriched(given)
@@ -70,7 +70,7 @@ class Gazetteer:
         return [places[key] for key in keys if f"{key}/".startswith(f"{scope}/")]
 
     def resolve(self, key: str) -> Place | None:
-        """Of a key that a user holds: a known place, the one that replaced it, or a town of the world."""
+        """The place for a key that a user holds: a known one, its replacement, or a town of the world."""
         if place := self.get(key) or self.get(self._moves.get(key, "")):
             return place
         listed = place_with_key(key)
@@ -124,7 +124,7 @@ class Gazetteer:
         return Place(free, town.spelt_as(written or postal_name(town)), "city", centre=town.centre)
 
     def names(self, scope: str) -> NameIndex:
-        """Of everywhere, a country or a city."""
+        """The index of place names everywhere, in a country or in a city."""
         if scope not in self._indexes:
             self._indexes[scope] = NameIndex(self.within(scope))
         return self._indexes[scope]

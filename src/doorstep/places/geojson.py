@@ -57,7 +57,7 @@ class Feature(NamedTuple):
 
 
 def read_features(text: str, name_field: str | None) -> list[Feature]:
-    """Lines, and features with no geometry or no name, are no places and are left out."""
+    """Read a GeoJSON file's named shapes and points. Lines and features without a geometry are left out."""
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -129,7 +129,10 @@ def _shape(geometry: Any, name: str) -> BaseGeometry | None:
 def fit_features(
     features: list[Feature], gazetteer: Gazetteer, *, country: str | None, city: str | None, are_cities: bool
 ) -> list[Place]:
-    """A feature with the name of a known place gives that place its boundary."""
+    """Turn features into places, each under the larger one that holds it.
+
+    A feature with the name of a known place gives that place its boundary.
+    """
     features = sorted(features, key=lambda feature: -feature.shape.area)
     earlier = [
         (place, shapely.from_geojson(place.boundary)) for place in gazetteer.within() if place.boundary

@@ -28,7 +28,10 @@ class Entry(NamedTuple):
 
 
 def read_geonames(text: str, gazetteer: Gazetteer, country: str | None) -> list[Place]:
-    """A city that the gazetteer has already gains only other names, and a centre if it had none."""
+    """Read the towns of a GeoNames dump, and their named parts, as places.
+
+    A city that the gazetteer has already gains only other names, and a centre if it had none.
+    """
     entries = [entry for entry in _entries(text) if country in (None, entry.country.upper())]
     entries.sort(key=lambda entry: -entry.population)  # the largest of two namesakes gets the plain key
     names = {(entry.country, words(entry.name)) for entry in entries}

@@ -9,7 +9,7 @@ from doorstep.places.towns.world import Town, cities_around, clear_favourite, is
 
 @lru_cache(maxsize=4096)
 def possible_keys(town: Town) -> tuple[str, ...]:
-    """Its own, then those for when another has it: `us/portland`, `us/portland-or`, `us/portland-46n-123w`.
+    """The keys that a town may get, the best first: `us/portland`, `us/portland-or`, `us/portland-46n-123w`.
 
     They do not depend on how it is written, so a search can name it before any listing does.
     """
@@ -29,7 +29,7 @@ def in_region(place: Place, region: str) -> Place:
 
 
 def region_in_key(city: Place) -> str | None:
-    """Of a town that the list lacks, the key is all that says its region."""
+    """The region that a city's key ends in. For an unlisted town, nothing else says it."""
     suffix = city.key.removeprefix(new_place(city.parent_key, city.name).key + "-")
     return regions_named(suffix).get(city.country or "") if suffix != city.key else None
 
@@ -41,7 +41,7 @@ def as_parts(town: Town) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def place_with_key(key: str) -> Place | None:
-    """A listed town, or one as a part of a city."""
+    """The listed town that a key names, as a city or as a part of one."""
     country, *slugs = key.split("/")
     if not is_country(country.upper()) or not 0 < len(slugs) <= 2:
         return None

@@ -36,7 +36,10 @@ class Locality(NamedTuple):
 
 @lru_cache(maxsize=20_000)
 def read_locality(address: str, country: str | None, town: str | None = None) -> Locality:
-    """`town` is the name that the caller knows the town by, if it does."""
+    """Read the town and the areas that an address names, by its shape alone.
+
+    `town` is the name that the caller knows the town by, if it does.
+    """
     pieces = split(_BUILDINGS_OWN_BAR.sub(r"\1 ", address[: LONGEST_TEXT + 1]))
     for position, piece in enumerate(pieces):
         name = None
@@ -78,7 +81,7 @@ def _areas(pieces: list[str], country: str | None, bracketed: bool = False) -> t
 
 
 def town_name(text: str, country: str | None) -> str | None:
-    """`75015 Paris 15e` is Paris."""
+    """The name of the town in a text: `75015 Paris 15e` gives Paris."""
     if country_facts(country).numbered_districts:
         text = _TOWN_DISTRICT_NUMBER.sub("", text)
     return None if is_generic(words(text)) else area_name(text, country)
@@ -108,12 +111,12 @@ def _has_house_number(name: str, part: Words) -> bool:
 
 
 def is_wider_than_a_town(part: Words, country: str | None) -> bool:
-    """A region, the country, or a postcode alone."""
+    """Whether a part of an address is only a region, the country or a postcode."""
     return not part or not REGIONS.isdisjoint(part) or "".join(part) in _country_names(country)
 
 
 def country_named(text: str) -> str | None:
-    """By its name in English, its own name or a nickname."""
+    """The code of the country with this English name, own name or nickname."""
     return _countries_by_name().get(squeeze(text))
 
 

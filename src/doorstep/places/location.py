@@ -1,4 +1,8 @@
-"""Puts a listing in the most specific place that its address, neighbourhood, city and pin agree on."""
+"""Puts a listing in the most specific place that its address, neighbourhood, city and pin agree on.
+
+Smaller places are looked for only in the city: by a name or an alias, then without noise words, and then by
+likeness. Numbers and compass points must agree, and a road counts only if nothing better is named.
+"""
 
 from functools import cache
 
@@ -20,7 +24,10 @@ _MOST_NAMESAKES = 40
 
 
 def named_place(listing: Listing, gazetteer: Gazetteer) -> Place | None:
-    """It may be a town of the world's list that the gazetteer does not hold yet."""
+    """The most specific place that a listing's words name.
+
+    It may be a town of the world's list that the gazetteer does not hold yet.
+    """
     clues = clues_of(listing)
     verdict = weigh(clues)
     # Once it is weighed, the point only tells towns apart, so it is rounded and the answer is remembered.

@@ -29,7 +29,7 @@ _VILLAGE = 15_000  # people
 def find_places(
     gazetteer: Gazetteer, name: str, country: str | None = None, *, fuzzy: bool = True
 ) -> list[Place]:
-    """By a key, a name, or `Centrum, Utrecht` or `Portland, ME`. Larger places come first."""
+    """The places that a key or a name such as `Centrum, Utrecht` may mean, the larger first."""
     if "/" in name and (place := gazetteer.resolve(name)):
         return [place]
     return (
@@ -44,7 +44,7 @@ def find_places(
 
 
 def find_place(gazetteer: Gazetteer, name: str, country: str | None = None, count: Count = dict) -> Place:
-    """With an error that says what to type where there is not exactly one."""
+    """The one place that a name means. If there are none or several, the error says what to type."""
     named = find_places(gazetteer, name, country)
     found = [place for place in named if not any(other.holds(place) for other in named if other != place)]
     if len(found) == 1:
@@ -62,7 +62,10 @@ def find_place(gazetteer: Gazetteer, name: str, country: str | None = None, coun
 
 
 def filter_keys(gazetteer: Gazetteer, name: str, count: Count = dict) -> list[str]:
-    """A place beside a city is taken as a town and as a district, until listings show which it is."""
+    """The keys that a filter needs for the place with this name.
+
+    A place beside a city is taken as a town and as a district, until listings show which it is.
+    """
     place = find_place(gazetteer, name, count=count)
     town = None if gazetteer.get(place.key) or name == place.key else gazetteer.town_of(place)
     return [place.key, *(as_parts(town) if town else ())]
@@ -91,7 +94,7 @@ def suggest_places(gazetteer: Gazetteer, typed: str, homes: Mapping[str, int], m
 
 
 def unique_name(gazetteer: Gazetteer, place: Place) -> str:
-    """With its city, or with its region or country if it needs them. Else its key."""
+    """A name that finds only this place: with its city, region or country if need be, or else its key."""
     city, town = gazetteer.chain(place.key)[-1:], gazetteer.town_of(place)
     if place.level != "city":
         endings = [one.name for one in city]
@@ -116,7 +119,7 @@ def _known(gazetteer: Gazetteer, name: str, country: str | None, *, fuzzy: bool)
 
 
 def _is_of(place: Place, owner: str) -> bool:
-    """`CA` is California before it is Canada."""
+    """Whether a place is in the country that `owner` names. `CA` is California before it is Canada."""
     code = owner.upper() if is_country(owner.upper()) and not regions_named(owner).get("US") else None
     return place.country is not None and place.country == (code or country_named(owner))
 
@@ -146,6 +149,6 @@ def _lies_in(town: Town, owner: str) -> bool:
 
 
 def _is_part_of_a_name(gazetteer: Gazetteer, text: str) -> bool:
-    """Then the user is likelier to mean that place than a village somewhere."""
+    """Whether the text is a word of a known place's name, which a user more likely means than a village."""
     stored = (place for country in gazetteer.countries_in_use for place in gazetteer.within(country))
     return any(squeeze(text) in map(squeeze, place.name.replace("-", " ").split()) for place in stored)

@@ -34,7 +34,7 @@ class Place:
 
     @property
     def parent_key(self) -> str:
-        """For a city, this is the country's part alone."""
+        """The key of the place around this one. For a city, that is the country's code."""
         return self.key.rpartition("/")[0]
 
     def holds(self, other: "Place") -> bool:
@@ -42,7 +42,7 @@ class Place:
         return other.key == self.key or other.key.startswith(self.key + "/")
 
     def enriched(self, given: "Place") -> "Place":
-        """With the aliases, centre and boundary of another account of the same place."""
+        """A copy with the aliases, centre and boundary of another account of the same place."""
         return replace(
             self,
             aliases=tuple(dict.fromkeys(self.aliases + given.aliases)),
@@ -77,6 +77,6 @@ def city_key(key: str) -> str:
 
 
 def kilometres(one: Point, other: Point) -> float:
-    """On a flat map, which is close enough to tell near from far."""
+    """The distance between two points on a flat map, which is close enough to tell near from far."""
     east = (one[1] - other[1]) * math.cos(math.radians((one[0] + other[0]) / 2))
     return 111.2 * math.hypot(one[0] - other[0], east)

@@ -26,8 +26,9 @@ _SPELLINGS = re.compile("|".join(_SAME_SOUND))
 
 
 def is_slip(written: Words, name: Words, place: Place) -> bool:
-    """Kennington is one letter from Kensington, so likeness is not enough.
+    """Whether what is written is a misspelling of a place's name.
 
+    Kennington is one letter from Kensington, so likeness is not enough.
     Where a city's places are all known, a name that is none of them is likely to be a slip. Elsewhere it
     is likely to be one more place, unless it is the same name by ear.
     """

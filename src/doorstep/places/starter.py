@@ -19,7 +19,7 @@ def starter_countries() -> tuple[str, ...]:
 
 @cache
 def starter_places(country: str) -> dict[str, Place]:
-    """By key, parents first. `country` is in lower case, as in a key."""
+    """The places that ship for a country, by key, parents first. `country` is in lower case."""
     if country not in starter_countries():
         return {}
     places = {}

@@ -45,7 +45,7 @@ def stored_places(connection: Connection, *conditions: ColumnElement[bool]) -> l
 
 @contextmanager
 def working_gazetteer(connection: Connection, installation: Installation) -> Iterator[Gazetteer]:
-    """Kept between transactions, with its indexes. Whatever is added to it must be saved in the block.
+    """Give the gazetteer that is kept between transactions. Save what you add to it inside the block.
 
     After a rollback, or a change by another process, the edition differs and it is loaded again.
     """
@@ -59,7 +59,10 @@ def working_gazetteer(connection: Connection, installation: Installation) -> Ite
 
 
 def save_places(connection: Connection, given: Collection[Place], *, learned: bool) -> None:
-    """A place that is stored already gains what it is given. Once the user has touched it, it is theirs."""
+    """Store places.
+
+    A place that is stored already gains what it is given. Once the user has touched it, it is theirs.
+    """
     for batch in batches(given):
         known = stored_places(connection, places.c.key.in_([place.key for place in batch]))
         merged = {place.key: place for place in known}
@@ -89,7 +92,7 @@ def _row(place: Place) -> dict[str, object]:
 
 
 def place_keys(connection: Connection, names: Iterable[str]) -> tuple[str, ...]:
-    """For a filter, from names or keys as people type them."""
+    """The keys for a filter, from names or keys as people type them."""
     gazetteer, homes = stored_gazetteer(connection), partial(listings_by_place, connection)
     return tuple(dict.fromkeys(key for name in names for key in filter_keys(gazetteer, name, homes)))
 
@@ -100,7 +103,7 @@ def stored_place(connection: Connection, name: str, country: str | None = None) 
 
 
 def current_keys(connection: Connection, keys: Iterable[str]) -> list[str]:
-    """Those of an old link, with the key of its heir for each place that has been replaced."""
+    """The same keys, with the new one for each place that has been replaced."""
     moves = current_moves(connection)
     return [moves.get(key, key) for key in keys]
 
@@ -122,7 +125,7 @@ class Unmatched(NamedTuple):
 
 
 def listings_by_place(connection: Connection) -> Counter[str]:
-    """By key. A place counts the listings of every place in it."""
+    """The number of listings by place key. A place counts the listings of every place in it."""
     query = select(listings.c.place_key, func.count()).where(listings.c.place_key.is_not(None))
     counts: Counter[str] = Counter()
     for key, count in connection.execute(query.group_by(listings.c.place_key)):

@@ -89,7 +89,7 @@ def split(text: str) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def words(text: str) -> Words:
-    """`Lekki Ph.II` and `lekki phase 2` have the same words."""
+    """A text's words as names are compared: `Lekki Ph.II` and `lekki phase 2` give the same."""
     text = _NOT_A_NAME.sub(" ", fold(text).replace("'", ""))
     text = _INITIALS.sub(lambda found: found[0][::2], text)
     text = _PHASE.sub(lambda found: "phase 1" if found[1] == "i" else f"phase {found[1]}", text)
@@ -112,7 +112,7 @@ def without_noise(part: Words) -> Words:
 
 
 def without_rank(part: Words) -> Words:
-    """`Dzielnica XIII Podgórze` is Podgórze."""
+    """A name without its rank and number: `Dzielnica XIII Podgórze` gives Podgórze."""
     is_ranked = len(part) > 2 and part[0] in NOISE and _RANK.fullmatch(part[1])
     return without_noise(part[2:] if is_ranked else part)
 
@@ -122,7 +122,7 @@ def is_generic(name: Words) -> bool:
 
 
 def is_street(part: Words) -> bool:
-    """`St Albans` is none, and `High St` is one."""
+    """Whether the words name a street: `High St` does, and `St Albans` does not."""
     return (
         (len(part) > 1 and part[0] in STREET_BEFORE)
         or any(word in STREET_AFTER or word in ROADS for word in part[1:])

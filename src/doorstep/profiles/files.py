@@ -45,11 +45,11 @@ class Profiles:
         return entry.profile() if entry else None
 
     def platforms(self) -> list[Profile]:
-        """Those that are known by their markup, whatever the host. The user's own come first."""
+        """The profiles that are known by their markup, whatever the host. The user's own come first."""
         return [entry.profile() for entry in self._platforms]
 
     def for_url(self, url: str) -> Profile | None:
-        """A profile serves its hosts and their subdomains."""
+        """The profile for a URL's host or a domain above it, if there is one."""
         try:
             parts = urlsplit(url)
             host, port = parts.hostname or "", parts.port
@@ -68,7 +68,7 @@ def load_profiles(user_folder: Path | None = None) -> Profiles:
 
 
 def read_profile(text: str, file: Path) -> Profile:
-    """From TOML that Doorstep wrote itself. A UsageError names `file` and the key that is wrong."""
+    """Compile a profile from TOML that Doorstep wrote. A UsageError names `file` and the wrong key."""
     return _compile(TomlTable(tomllib.loads(text), str(file)), file.stem)
 
 

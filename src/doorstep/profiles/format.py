@@ -112,7 +112,7 @@ def suggestion(word: str, known: Collection[str]) -> str:
 
 
 def read_rules(table: TomlTable, key: str) -> Rules:
-    """A bare string is a CSS selector."""
+    """Read the rule or the list of rules under a key. A bare string is a CSS selector."""
     return tuple(
         _read_rule(table.nested(at, {"css": item} if isinstance(item, str) else item))
         for at, item in table.each(key)

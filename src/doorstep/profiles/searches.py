@@ -20,7 +20,10 @@ class SearchUrl:
 def search_urls(
     profiles: Profiles, city: str, country: str | None, transaction: Transaction
 ) -> list[SearchUrl]:
-    """Without a country, only the portals that name this city are known to serve it."""
+    """The portals' search URLs for a city.
+
+    Without a country, only the portals that name this city are known to serve it.
+    """
     slug = re.sub(r"\W+", "-", fold(city).replace("'", "")).strip("-")
     if not slug:
         return []

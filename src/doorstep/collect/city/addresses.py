@@ -54,7 +54,10 @@ def leads_in(text: object, name: object = None) -> Iterator[Lead]:
 
 
 def read_site_list(content: bytes | str) -> SiteList:
-    """One site a line, with its name before or after it; or addresses with commas or spaces between them."""
+    """Read a shared list of a city's sites.
+
+    One site a line, with its name before or after it; or addresses with commas or spaces between them.
+    """
     if len(content) > LARGEST_LIST:
         raise UsageError(f"A list of sites may have {LARGEST_LIST:,} bytes.")
     listed = SiteList()

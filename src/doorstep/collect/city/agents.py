@@ -23,7 +23,7 @@ _SITE = re.compile(r"(?:https?:(?:\\?/){2}|\bwww\.)[\w-]{1,63}(?:\.[\w-]{1,63}){
 
 
 def agents_in_listings(installation: Installation, city: KnownCity) -> list[Lead]:
-    """From each agent's latest advert: its text, and its own page if that is still stored."""
+    """Find agents' own sites in the text and the stored page of each one's latest advert in the city."""
     with installation.db.read() as connection:
         inside, _ = place_ranges(tuple(keys_of(connection, city) or [city.key]), listings.c.place_key)
         latest = select(func.max(listings.c.id)).where(or_(*inside), listings.c.agent.is_not(None))
@@ -43,7 +43,7 @@ def agents_in_listings(installation: Installation, city: KnownCity) -> list[Lead
 
 
 def own_sites(agent: str, text: str, portal: str) -> list[Lead]:
-    """A page links to many sites. The agent's is the one whose domain is mostly made of the agent's name."""
+    """The links in a text whose domain is mostly made of the agent's name, the likeliest first."""
     words = {word for word in re.findall(r"\w+", fold(agent)) if len(word) > 2} | {squeeze(agent)}
 
     def share(lead: Lead) -> float:

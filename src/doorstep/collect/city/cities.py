@@ -46,7 +46,7 @@ def get_city(connection: Connection, city_id: int) -> KnownCity:
 
 
 def city_named(connection: Connection, name: str, country: str | None = None) -> KnownCity:
-    """Of those that have been added."""
+    """The followed city with this name. Raises UsageError if it has not been added."""
     place = _place_named(connection, name, country)
     if not (found := find_cities(connection, cities.c.key == place.key)):
         raise UsageError(
@@ -57,7 +57,7 @@ def city_named(connection: Connection, name: str, country: str | None = None) ->
 
 
 def add_city(connection: Connection, name: str, country: str | None = None) -> KnownCity:
-    """It is made if it is new."""
+    """The followed city with this name, which is added if it is new."""
     gazetteer, place = stored_gazetteer(connection), _place_named(connection, name, country)
     town, centre = gazetteer.town_of(place), place.centre or (None, None)
     values = {
@@ -74,13 +74,13 @@ def add_city(connection: Connection, name: str, country: str | None = None) -> K
 
 
 def start_following(connection: Connection, city: KnownCity, transactions: Collection[Transaction]) -> None:
-    """Sites that turn out to have such homes are followed from then on."""
+    """From now on, follow each of the city's sites that turns out to have homes for these transactions."""
     following = sorted({*get_city(connection, city.id).following, *transactions})
     connection.execute(cities.update().filter_by(id=city.id).values(following=following))
 
 
 def keys_of(connection: Connection, city: KnownCity) -> list[str]:
-    """Those of the places that are the city, as a search by it has them."""
+    """The place keys that a search for this city would have."""
     return filter_keys(stored_gazetteer(connection), city.place) if city.place else []
 
 

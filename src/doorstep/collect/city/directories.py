@@ -76,13 +76,13 @@ def keep_answer(connection: Connection, city: KnownCity, answer: Answer) -> None
 
 
 def forget_answers(connection: Connection, city: KnownCity, now: datetime) -> None:
-    """So that the directories are asked again. The sites that they named stay."""
+    """Forget the directories' answers for a city, so that they are asked again. Its sites stay."""
     settled = directory_answers.c.asked_at <= now - AFTER_A_FAILURE
     connection.execute(directory_answers.delete().filter_by(city_id=city.id).where(settled))
 
 
 async def ask_directories(collector: Collector, city: KnownCity) -> list[tuple[Answer, list[Lead]]]:
-    """Those that have not answered lately. One that fails holds up no other."""
+    """Ask the directories that have not answered lately for a city's sites. A failure holds up no other."""
     installation = collector.installation
     settings, now = installation.settings.discovery, installation.now()
     fresh = {

@@ -14,7 +14,7 @@ _WEBSITE = ("website", "contact:website", "url")
 
 
 async def ask_overpass(client: Client, url: str, city: KnownCity, centre: Point) -> list[Lead]:
-    """Within the city's boundary or, where OpenStreetMap spells its name otherwise, around its centre."""
+    """Ask for the agents within a city's boundary, or around its centre if its name is spelt otherwise."""
     point = f"{centre[0]:.5f},{centre[1]:.5f}"
     # `is_in` keeps out a namesake's agents.
     area = f"is_in({point})->.all;area.all[boundary=administrative][name={json.dumps(city.name)}]->.city;"

@@ -33,7 +33,7 @@ def box_around(centre: tuple[float, float], radius_km: float) -> Box:
 
 
 async def ask_overture(box: Box, file: str | None) -> list[tuple[str, str | None]]:
-    """Each website with its place's name."""
+    """Ask Overture for the websites of a city's agents, each with its owner's name."""
     if not find_spec("pyarrow" if file else "overturemaps"):
         raise MissingExtra("discovery", "It")
     pipe = asyncio.subprocess.PIPE
@@ -55,7 +55,7 @@ async def ask_overture(box: Box, file: str | None) -> list[tuple[str, str | None
 
 
 def read_places(box: Box, file: str | None) -> Iterator[tuple[str, str | None]]:
-    """From the latest release, or from a file that `overturemaps download` wrote."""
+    """Yield each agent's website and name in a box, from the latest release or from a downloaded file."""
     for batch in _in_file(box, Path(file).expanduser()) if file else _in_release(box):
         for place in batch.select(_COLUMNS).to_pylist():
             kinds = place["taxonomy"] or {}

@@ -90,7 +90,7 @@ class Site:
 
 
 def find_sites(connection: Connection, *conditions: ColumnElement[bool]) -> list[Site]:
-    """Those with the most homes first, and then by why they have none."""
+    """The stored sites, those with the most homes first, and the rest by why they have none."""
     followed = feeds.c.every_seconds.is_not(None)
     listed = select(site_lists, followed.label("is_followed"), feeds.c.trouble).join(city_sites)
     listed = listed.outerjoin(feeds, feeds.c.url == site_lists.c.url).order_by(site_lists.c.url)
@@ -114,7 +114,7 @@ def site_with_id(connection: Connection, site_id: int) -> Site | None:
 
 
 def add_sites(connection: Connection, city: KnownCity, leads: Iterable[Lead], origin: str) -> list[int]:
-    """A host is one site. Returns the ids of those that are to be tried.
+    """Store a city's sites, one for each host, and return the ids of those that are to be tried.
 
     No directory brings back what the user dropped. The user does, and their address replaces a directory's.
     """
@@ -137,7 +137,7 @@ def add_sites(connection: Connection, city: KnownCity, leads: Iterable[Lead], or
 
 
 def reopen_sites(connection: Connection, city: KnownCity, now: datetime, *, all_now: bool) -> list[int]:
-    """Those that gave nothing some time ago are to be tried again. Returns all that are to be tried."""
+    """Mark the sites that gave nothing some time ago as untried, and return the ids of all to be tried."""
 
     def is_due(one: Site) -> bool:
         wait = TRY_DEAD_AGAIN_AFTER if one.reason == "dead" else TRY_AGAIN_AFTER
@@ -150,7 +150,10 @@ def reopen_sites(connection: Connection, city: KnownCity, now: datetime, *, all_
 
 
 def keep_verdict(connection: Connection, tried: Site, verdict: Verdict, now: datetime) -> None:
-    """A list that was found before stays, as its feed has its own health."""
+    """Store what trying a site showed.
+
+    A list that was found before stays, as its feed has its own health.
+    """
     known = {one.url for one in tried.lists}
     values = {"tried_at": now, "reason": verdict.reason, "detail": verdict.detail}
     connection.execute(city_sites.update().filter_by(id=tried.id).values(values))
@@ -160,7 +163,7 @@ def keep_verdict(connection: Connection, tried: Site, verdict: Verdict, now: dat
 
 
 def mark_dropped(connection: Connection, dropped: Site) -> list[str]:
-    """Returns the URLs of its lists that no other site has."""
+    """Drop a site, and return the URLs of its lists that no other site has."""
     connection.execute(city_sites.update().filter_by(id=dropped.id).values(dropped=True))
     connection.execute(site_lists.delete().filter_by(site_id=dropped.id))
     urls = [one.url for one in dropped.lists]
@@ -169,7 +172,7 @@ def mark_dropped(connection: Connection, dropped: Site) -> list[str]:
 
 
 def forget_lists(connection: Connection, urls: Collection[str]) -> None:
-    """Their feeds were removed, and must not come back. A site with no other list is dropped."""
+    """Forget lists whose feeds were removed, so that they stay out. A site with no other list is dropped."""
     removal = site_lists.delete().where(site_lists.c.url.in_(urls)).returning(site_lists.c.site_id)
     bereft = city_sites.c.id.in_(connection.scalars(removal).all())
     has_none = city_sites.c.id.not_in(select(site_lists.c.site_id))

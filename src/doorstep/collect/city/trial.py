@@ -27,7 +27,10 @@ _NETWORKS = (
 
 
 async def try_site(collector: Collector, city: KnownCity, site: Site) -> Verdict:
-    """A site that the user named is taken wherever its homes are."""
+    """Find a site's lists of homes, and judge whether those homes are in the city.
+
+    A site that the user named is taken wherever its homes are.
+    """
     is_named, profile = USER in site.origins, collector.profiles.for_url(site.url)
     is_network = f".{site.host}".endswith(tuple(f".{host}" for host in _NETWORKS))
     if is_network or (profile and profile.search_templates and not is_named):

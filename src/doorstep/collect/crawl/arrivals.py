@@ -1,6 +1,17 @@
 """Whether an advert that a feed shows for the first time is new, or old and only seen late.
 
-The evidence is its own date, its id, and its place among the adverts that are known.
+The evidence is its own date, its id, and its place among the adverts that are known. The first rule that
+applies decides. An advert is:
+
+- old if it is dated over three days before the last sweep, unless its price may just have fallen under a
+  limit in the search's URL;
+- new if it is dated after the first sweep, unless its id shows that it was bumped from unseen pages;
+- old if it is on a page that no run had reached;
+- old if it follows every known advert in a search that the portal cuts off, unless its id is the highest;
+- new if the search had been read whole, or if ids count up and its own is above the first sweep's;
+- new if it leads a search that is newest first, and its id is not among the lowest;
+- new in any other order, if its id tells nothing and it is not one of many strewn among the known;
+- otherwise old.
 """
 
 import re
@@ -117,7 +128,7 @@ class Arrivals:
         return "old" if not is_likely else "last" if place.is_last else "new"
 
     def at_the_end(self, trail: Trail) -> list[int]:
-        """Those of the listings that no known advert came after that are new all the same."""
+        """Of the unknown listings that stood after every known one, those that are really new."""
         if not trail.last:
             return []
         if self.has_gaps:
@@ -136,7 +147,10 @@ class Arrivals:
 
     @cached_property
     def last_look(self) -> datetime:
-        """When it last read as much as it can. What was listed before then, it has had its chance to see."""
+        """When the feed's latest sweep began.
+
+        It has had its chance to see whatever was listed before then.
+        """
         swept = select(runs.c.started_at).where(
             runs.c.feed_id == self.feed.id,
             runs.c.kind == "sweep",
@@ -156,7 +170,7 @@ class Arrivals:
         return trail.had_nothing
 
     def _age_of_id(self, listing: Listing) -> Literal["early", "late", "later"] | None:
-        """Among the ids of the adverts that were there from the start. None unless ids are a counter."""
+        """Where an id falls among those of the adverts that were there at first. None unless ids count up."""
         stock, number = self._stock, _number(listing.external_id)
         if number is None or not stock:
             return None
@@ -189,7 +203,7 @@ def _number(external_id: str | None) -> int | None:
 def announce_arrivals(
     connection: Connection, installation: Installation, listing_ids: Collection[int], since: datetime
 ) -> None:
-    """These are new to a feed that last looked at `since`. One that was stored in silence since is news."""
+    """Alert for listings that are new to a feed, if they were stored silently `since` its last look."""
     if listing_ids:
         arrived = select(events.c.id).where(
             events.c.listing_id.in_(listing_ids), events.c.kind == "listed", events.c.at >= since
@@ -200,7 +214,7 @@ def announce_arrivals(
 def announce_overheard(
     connection: Connection, installation: Installation, feed: Feed, listing_ids: Collection[int]
 ) -> None:
-    """What a saved page, or another feed's first sweep, has told of these since this feed showed them."""
+    """Alert for changes that a saved page or another feed stored silently since this feed showed them."""
     if not listing_ids:
         return
     since = (feed_listings.c.listing_id == events.c.listing_id) & (
@@ -230,7 +244,7 @@ def announce_overheard(
 def weigh_own_dates(
     connection: Connection, installation: Installation, pages: Sequence[tuple[ListingRow, Listing]]
 ) -> None:
-    """A listing's page, read for the first time, may give the date that its card left out."""
+    """Judge again whether listings are new, where their own pages give a date that their cards lacked."""
     dated = {
         row["id"]: (row["first_seen_at"], page)
         for row, page in pages

@@ -33,8 +33,9 @@ def keep_cards(
     at: datetime,
     details: bool,
 ) -> list[Listing]:
-    """Returns those that this run had not met yet, under the ids that they are stored with.
+    """Store a page's cards, and alert for those that are news.
 
+    Returns those that this run had not met yet, under the ids that they are stored with.
     `at` is the date of the page's document: a reparse trusts no card that is older than its sighting.
     """
     rows = known_listings(connection, {identity(card): card for card in page.listings})

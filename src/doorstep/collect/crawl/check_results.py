@@ -110,7 +110,7 @@ def judge(row: ListingRow, fetched: Fetched, profiles: Profiles) -> CheckResult:
 
 
 def _is_another(row: ListingRow, shown: Listing, named: str, profiles: Profiles, *, redirected: bool) -> bool:
-    """The page goes by another advert's address, and the facts bear that out."""
+    """Whether the page goes by another advert's address, and its facts bear that out."""
     asked = row["url"] or named
     if listing_id(named, profiles) == listing_id(asked, profiles):
         return False
@@ -144,14 +144,14 @@ def keep_live(
 
 
 def _keeps_id(asked: str, external_id: str, url: str, profiles: Profiles) -> bool:
-    """In the path: a sign-in page's query often names the listing to go back to."""
+    """Whether a redirect's path keeps the listing's id. A sign-in page's query often has it too."""
     own = listing_id(asked, profiles)
     in_path = re.search(rf"(?<![^\W_]){re.escape(own or external_id)}(?![^\W_])", unquote(urlsplit(url).path))
     return bool(in_path) or listing_id(url, profiles) == own
 
 
 def _is_gate(asked: str, landed: str, profiles: Profiles) -> bool:
-    """Another site may be a hotel's Wi-Fi, so nothing that it says counts."""
+    """Whether a redirect led to a sign-in, a challenge or another site, which proves nothing."""
     if source_name(landed, profiles) != source_name(asked, profiles):
         return True
     before, after = (urlsplit(url.lower()) for url in (asked, landed))
@@ -160,7 +160,7 @@ def _is_gate(asked: str, landed: str, profiles: Profiles) -> bool:
 
 
 def _is_above(landed: str, asked: str) -> bool:
-    """The home page, or a category that the listing's own path runs through."""
+    """Whether a URL is the home page, or a category that the listing's own path runs through."""
     path = urlsplit(landed).path.rstrip("/")
     return bool(re.fullmatch(r"(/\w\w([-_]\w\w)?)?(/index\.\w+|/home)?", path)) or urlsplit(
         asked

@@ -46,7 +46,10 @@ Answer = tuple[ListingRow, CheckResult]
 
 
 async def still_serving(collector: Collector, gone: Collection[ListingRow]) -> bool:
-    """`gone` are listings of one source that seem to have left."""
+    """Whether the portal still serves a live advert, so that its removals can be believed.
+
+    `gone` are listings of one source that seem to have left.
+    """
     first = next(iter(gone))
     for row in await collector.installation.reading(
         _lately_confirmed, first["source_id"], [row["id"] for row in gone]
@@ -138,7 +141,10 @@ def _begin(connection: Connection, now: datetime) -> Run:
 
 
 async def _check_source(checking: _Checking, source_id: int, ids: Sequence[int]) -> None:
-    """Sources go side by side, so that a slow one delays no other."""
+    """Check one source's listings.
+
+    Sources go side by side, so that a slow one delays no other.
+    """
     collector, installation = checking.collector, checking.collector.installation
     failures = 0
     unwelcome = await installation.writing(drop_refused_checks, source_id, installation.now())

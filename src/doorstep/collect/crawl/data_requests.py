@@ -42,7 +42,7 @@ class Remembered:
 
     @property
     def believes_empty(self) -> bool:
-        """Otherwise a reply without homes may only mean that the request has stopped working."""
+        """Whether a reply without homes means an empty list, and not that the request has stopped working."""
         return self.whole_up_to in (0, ANY_NUMBER)
 
 
@@ -58,7 +58,10 @@ class Wanted:
     known: Known | None
 
     async def read(self, reply: Response, page_url: str | None = None) -> Fetched:
-        """As if the page had given this. Without validators, which say nothing of the page's own URL."""
+        """Read a reply as if the page had given it.
+
+        Its validators are dropped, as they are not the page's.
+        """
         headers = {"Content-Type": reply.content_type} if reply.content_type else {}
         as_page = replace(reply, url=page_url or self.url, headers=headers)
         return await land(self.collector, self.url, as_page, self.hints, self.known)
@@ -70,7 +73,7 @@ async def ask(wanted: Wanted, request: DataRequest, page_url: str | None = None)
 
 
 async def ask_again(wanted: Wanted, before: Remembered) -> Fetched | None:
-    """None if the request has stopped working."""
+    """Repeat the request that brought a page's homes before. None if it has stopped working."""
     try:
         fetched = await ask(wanted, before.request, before.final_url)
     except FetchError:

@@ -70,7 +70,7 @@ def _trusting_feeds(collector: Collector, fetch: Fetch[T]) -> Fetch[T]:
 
 
 async def fetch_details(collector: Collector, held: work.Claim) -> DetailPage:
-    """An alert is waiting on work that is news. Any other is silent."""
+    """Fetch a listing's own page. What it says can alert only if the work was claimed as news."""
     installation, fresh = collector.installation, held.priority == work.NEWS
     [row] = await installation.reading(listing_rows, held.subjects)
     await reread_after_upgrade(collector, row["source"])

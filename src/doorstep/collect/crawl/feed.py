@@ -50,7 +50,7 @@ class Reach:
 
 
 async def read_feed(collector: Collector, held: work.Claim, feed: Feed, reach: Reach) -> Run:
-    """One run, of the claim's kind. Each page commits as it lands, so a killed run goes on from there."""
+    """Poll or sweep a feed, as the claim says. Each page commits as it lands, so a killed run resumes."""
     installation = collector.installation
     if feed.trusted:
         collector.client.trust(feed.url)

@@ -49,7 +49,7 @@ async def fetch_pages(
     is_poll: bool = False,
     known: Known | None = None,
 ) -> list[Fetched]:
-    """One page; or, in the browser, also what each of up to `clicks` presses of "next" or "more" shows.
+    """Fetch one page and, in the browser, what each of up to `clicks` presses of "next" or "more" shows.
 
     A poll makes do with the first homes of a scripted list, if that spares it the browser.
     """
@@ -85,7 +85,7 @@ async def fetch_pages(
 async def fetch_plainly(
     collector: Collector, url: str, source: str, hints: Hints, *, urgent: bool, known: Known | None = None
 ) -> tuple[Fetched, bytes]:
-    """A page and its bytes, without the browser. A profile may know what its script would ask for."""
+    """Fetch a page and its bytes without the browser. A profile may know what its script would ask for."""
     ahead = collector.fetched_ahead.pop(url, None)
     if ahead and collector.installation.now() < ahead.until:
         return ahead.fetched, ahead.body
@@ -101,7 +101,7 @@ async def fetch_plainly(
 
 
 async def fetch_ahead(collector: Collector, url: str, source: str, hints: Hints) -> Fetched:
-    """A look at a page that is about to be read, which then needs no second request."""
+    """Fetch a page that is about to be crawled, and keep it briefly so that the crawl needs no request."""
     fetched, body = await fetch_plainly(collector, url, source, hints, urgent=True)
     collector.fetched_ahead[url] = Ahead(fetched, body, collector.installation.now() + FRESH)
     return fetched

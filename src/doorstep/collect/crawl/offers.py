@@ -28,7 +28,7 @@ class Offer:
 async def find_offers(
     collector: Collector, url: str, source: str, page: Fetched | None, *, thorough: bool
 ) -> list[Offer]:
-    """Those that the page announces and, if `thorough`, the site's sitemaps. Each is fetched, to be sure."""
+    """The feeds that a page announces and, if `thorough`, the site's sitemaps. Each is fetched to be sure."""
     candidates = await asyncio.to_thread(announced_feeds, collector, page) if page else []
     if thorough:
         candidates += await sitemaps_of(collector, url, source)

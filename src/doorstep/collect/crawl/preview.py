@@ -67,7 +67,7 @@ class Preview:
     lists: list[Offer] = field(default_factory=list)  # the site's lists of homes, if this page is not one
 
     def advice(self, medium: Medium) -> str:
-        """For a portal that keeps Doorstep out. Any other problem speaks for itself."""
+        """What to do next if the portal keeps Doorstep out. Empty for any other problem."""
         if self.cause not in ("refused", "forbidden", "filter_forbidden"):
             return ""
         return Trouble.of("blocked", self.cause, source=self.source).steps[0].worded(medium)

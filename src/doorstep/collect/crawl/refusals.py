@@ -21,7 +21,7 @@ _ONLY_VISITED = exists().where(
 
 
 def note_refusal(connection: Connection, source_id: int, now: datetime) -> set[int]:
-    """A check has met a block page or a rule of robots.txt. Returns what `drop_refused_checks` does."""
+    """Record that a source refused a check, and drop its refused checks. Returns their listings' ids."""
     lock_catalog(connection)
     connection.execute(sources.update().filter_by(id=source_id).values(refused_at=now))
     return drop_refused_checks(connection, source_id, now)

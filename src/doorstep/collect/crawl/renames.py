@@ -42,7 +42,10 @@ Alike = dict[Identity, list[ListingRow]]
 
 
 async def recognise(collector: Collector, feed: Feed, cards: Sequence[Listing], trail: Trail) -> None:
-    """Call before a page is stored, so that its cards are then found under their aliases."""
+    """Find the cards whose URL has changed, and record them as aliases of their stored listings.
+
+    Call before a page is stored, so that its cards are then found under their aliases.
+    """
     installation = collector.installation
     if not (feed.primed_at or feed.swept_at or 0 < len(trail.urls) < LEARNING_PAGES):
         return
@@ -147,7 +150,10 @@ def _resembling(
 
 
 def _learn(connection: Connection, page: Cards, alike: Alike, passed: set[str], *, ids_recur: bool) -> None:
-    """A token changes in every link, so no id recurs. A slug changes in one, whose old link then goes."""
+    """Learn which parts of a source's URLs vary while the advert stays the same.
+
+    A token changes in every link, so no id recurs. A slug changes in one, whose old link then goes.
+    """
     parts = {key: url_parts(card.url or "") for key, card in page.items()}
     witnesses: dict[tuple[str, str, frozenset[str]], set[int]] = defaultdict(set)
     for key, rows in alike.items():
@@ -176,7 +182,10 @@ def _wave(page: Cards, alike: Alike, feed: Feed, trail: Trail) -> dict[Identity,
     front = feed.front["ids"] if feed.front else []
 
     def is_copy(row: ListingRow, card: Listing) -> bool:
-        """In a long search, some home has nearly any price and size. So it takes an address, or its place."""
+        """Whether a card repeats a stored listing.
+
+        In a long search, some home has nearly any price and size. So it takes an address, or its place.
+        """
         like, is_in_place = likeness(row, card), trail.has_renames or row["external_id"] in front
         return like.is_copy and (like.address or (is_in_place and row["card_digest"] == card_digest(card)))
 

@@ -1,4 +1,8 @@
-"""From any page of a site to its lists of homes, each confirmed by reading it. It stores no listing."""
+"""From any page of a site to its lists of homes, each confirmed by reading it. It stores no listing.
+
+It tries the menus and frames, then the best of those pages in the browser, then the feeds that the page
+announces, and last the sitemap. A list that says it has no homes at the moment counts.
+"""
 
 import asyncio
 from dataclasses import dataclass, field, replace
@@ -71,8 +75,9 @@ class SiteSearches:
 async def find_searches(
     collector: Collector, url: str, *, transaction: Transaction | None = None, country: str | None = None
 ) -> SiteSearches:
-    """A page that is itself a list is the answer. With `transaction`, lists for the other are not tried.
+    """Find a site's lists of homes from any of its pages.
 
+    A page that is itself a list is the answer. With `transaction`, lists for the other are not tried.
     Whatever the site does is a `reason`, and never an error.
     """
     url = clean_url(url)
@@ -85,7 +90,10 @@ async def find_searches(
 
 
 def may_lead_to_lists(collector: Collector, url: str, read: Fetched | None = None) -> bool:
-    """False for what may be the user's own search, whose filters no other list would have."""
+    """Whether to look for a site's lists from this URL.
+
+    False for what may be the user's own search, whose filters no other list would have.
+    """
     if is_general_page(url):
         return True
     if read is not None:
@@ -269,7 +277,10 @@ def _unlike_listings(url: str) -> int:
 
 
 def _are_listings(listings: list[Listing]) -> bool:
-    """A blog's posts and a firm's services have neither a price nor a size."""
+    """Whether these are adverts for homes.
+
+    A blog's posts and a firm's services have neither a price nor a size.
+    """
     return 2 * sum(bool(one.price or one.area_m2 or one.bedrooms) for one in listings) >= len(listings) > 0
 
 

@@ -53,8 +53,9 @@ def note_entries(
     is_sitemap: bool,
     silent: bool,
 ) -> None:
-    """A page is wanted when it is new or its date has moved on. A sitemap with no date always is.
+    """Store what a sitemap names, and mark what is to be fetched.
 
+    A page is wanted when it is new or its date has moved on. A sitemap with no date always is.
     A date with no time stays the same all day. So a sitemap is wanted until it has been read after that day,
     and a page once more when the day is over.
     """
@@ -88,7 +89,10 @@ def wanted_entries(
     only_news: bool,
     other_than: Collection[int] = (),
 ) -> Sequence[EntryRow]:
-    """Of pages, news first and then the latest changed. Sitemaps take turns, as some are always wanted."""
+    """The pages or sitemaps to fetch next.
+
+    Of pages, news first and then the latest changed. Sitemaps take turns, as some are always wanted.
+    """
     query = select(entries).filter_by(feed_id=feed.id, is_sitemap=is_sitemap, wanted=True)
     query = query.where(entries.c.id.not_in(other_than), *([~entries.c.silent] if only_news else []))
     order = (entries.c.silent, entries.c.failures, entries.c.changed_at.desc().nulls_last(), entries.c.id)
@@ -110,7 +114,7 @@ def note_failure(connection: Connection, entry: EntryRow) -> None:
 
 
 def silence_entries(connection: Connection, feed: Feed) -> None:
-    """A feed that starts afresh has no news, whatever was left over from before."""
+    """Mark a feed's waiting pages as no news, for when it starts afresh."""
     connection.execute(
         entries.update().filter_by(feed_id=feed.id, wanted=True, silent=False).values(silent=True)
     )

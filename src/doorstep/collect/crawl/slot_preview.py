@@ -45,7 +45,10 @@ def uncorrected(collector: Collector, content: bytes, fetched: Fetched, source: 
 def preview_slots(
     collector: Collector, page: Page, source: str
 ) -> tuple[list[SlotPreview], list[CorrectionPreview]]:
-    """`page` is uncorrected. A slot that is the same on every card, such as a button, is no use to show."""
+    """An uncorrected page's slots with samples, and its source's corrections. It corrects the page.
+
+    A slot that is the same on every card, such as a button, is left out.
+    """
     with collector.installation.db.read() as connection:
         stored = find_corrections(connection, source)
     correct(page, [one.correction for one in stored])

@@ -93,7 +93,7 @@ class Trail:
         return list({one.external_id: one for one in listings if one.external_id not in seen}.values())
 
     def passed(self, url: str, page: Page, unseen: list[Listing], new_ids: set[str]) -> None:
-        """A page of results. One that repeats earlier pages, or links back to one, is the last."""
+        """Record a page of results. One that repeats earlier pages, or links back to one, is the last."""
         if not self.urls:
             self.page_size = len(unseen)
             self.dated_newest_first = dated_newest_first([one.listed_at for one in unseen])
@@ -129,7 +129,10 @@ class Trail:
         return self.total is not None and len(self.ids) >= self.total - int(self.total * CHURN)
 
     def go_round_again(self) -> None:
-        """A search with no stable order hides adverts at each reading. Unfound, they would seem new later."""
+        """Start again from the first page, if that is likely to find more.
+
+        A search with no stable order hides adverts at each reading. Unfound, they would seem new later.
+        """
         if self.next_url or self.outcome or self.has_the_total or len(self.rounds) + 1 >= MOST_ROUNDS:
             return
         idle_rounds = sum(found == len(self.ids) for _, found in self.rounds)
@@ -166,7 +169,7 @@ class Trail:
         return len(in_order) >= UNMOVED * len(places)
 
     def stumbled(self, url: str, problem: str) -> None:
-        """A page that gave nothing. Past the first, the walk steps over it where it can."""
+        """Record a page that gave nothing. Past the first page, the walk steps over it where it can."""
         if not self.urls:
             self.stop("failed", problem)
             return

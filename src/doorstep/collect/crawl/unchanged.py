@@ -79,7 +79,7 @@ class Pages:
 
 
 def _standing(feed: Feed, front: Front | None) -> tuple[object, ...]:
-    """If this differs, somebody else has read the feed or changed how it is read."""
+    """The state of a feed that changes when somebody else reads it, or changes how it is read."""
     return feed.id, feed.primed_at, feed.details, feed.country, front
 
 

@@ -50,7 +50,10 @@ def store_rows(
     *,
     newest: bool,
 ) -> Counter[str]:
-    """`newest` says that no other file of the source is as late."""
+    """Store a batch of a file's rows, and bring their listings and events into line.
+
+    `newest` says that no other file of the source is as late.
+    """
     lock_catalog(connection)
     seen = (
         Seen(key, dump.at, dump.id, row, "gone" if listing.availability == "gone" else "live", description)
@@ -109,7 +112,7 @@ def one_batch(installation: Installation) -> Iterator[Connection]:
 
 
 def finish_dump(installation: Installation, dump: Dump, run_id: int, *, complete: bool) -> Counter[str]:
-    """Safe to repeat."""
+    """Apply what follows once all of a file's rows are in, such as removals. It is safe to repeat."""
     same_bytes = (dumps.c.source_id == dump.source_id) & (dumps.c.hash == dump.hash) & (dumps.c.at == dump.at)
     with one_batch(installation) as connection:
         readings = find_dumps(connection, same_bytes)

@@ -27,7 +27,7 @@ _MET_TWICE = 0.1  # the share of a day's adverts that the same scrape may have m
 def as_series(
     paths: Sequence[Path], placing: Placing, order: str | None = None
 ) -> list[tuple[Path, Placing]]:
-    """Tables whose names differ in a date are one source's dumps, and come oldest first."""
+    """Date each file by its name. Tables whose names differ in a date are one source's, the oldest first."""
     dated = None
     if len(paths) > 1 and not placing.as_of:
         dated = dates_in_names([path.stem for path in paths], order)

@@ -34,7 +34,7 @@ def import_file(
     on_table: Callable[[Table], None] = lambda table: None,
     report: Report = lambda done, total: None,
 ) -> Loaded:
-    """One of a source's series: a table of listings, a saved page, or an export of listings or rejects."""
+    """Import one file of a source: a table of listings, a saved page, or an export of listings or rejects."""
     if (start := file.read(4096)).startswith(_ONLY_WRITTEN):
         raise DoorstepError(
             "Parquet and GeoPackage can't be imported. Save the table as CSV, xlsx or GeoJSON."

@@ -72,7 +72,7 @@ class File:
             return stream.read(size)
 
     def digest(self) -> str:
-        """As the raw store would name it."""
+        """The hash of the file's bytes, as the raw store would name them."""
         digest = hashlib.sha256()
         with open_bytes(self.content) as stream:
             while block := stream.read(1 << 20):

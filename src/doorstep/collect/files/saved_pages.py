@@ -178,7 +178,7 @@ class Taken:
 
 
 def import_saved(installation: Installation, files: Iterable[File], as_of: datetime | None = None) -> Taken:
-    """A file that can't be read is a remark, and the others go on."""
+    """Import saved pages, archives and mail. A file that can't be read is noted, and the others go on."""
     refuse_future(as_of, installation.now())
     with ExitStack() as running:
         intake = _Intake(installation, load_profiles(installation.folder / "profiles"), as_of, running)
@@ -269,7 +269,10 @@ class _Intake:
             ), saved.url
 
     def take_removals(self) -> None:
-        """Last, so that it doesn't matter whether a listing's card comes before or after its last page."""
+        """Store the pages that say their advert has gone.
+
+        Last, so that it doesn't matter whether a listing's card comes before or after its last page.
+        """
         for shown in self.gone:
             with self.installation.db.read() as connection:
                 is_known = listing_at(connection, shown.url or "", self.profiles) is not None

@@ -78,7 +78,7 @@ class Staging:
         self._db.execute("CREATE INDEX IF NOT EXISTS by_key ON good (source, day, key, row)")
 
     def days(self, source: str) -> list[datetime]:
-        """Those of the rows that are dated, in order."""
+        """The days on which a source's dated rows were scraped, in order."""
         query = "SELECT day FROM good WHERE source = :name UNION SELECT day FROM bad WHERE source = :name"
         numbers = sorted(day for (day,) in self._db.execute(query, {"name": source}) if day)
         return [datetime.fromordinal(number).replace(tzinfo=UTC) for number in numbers]

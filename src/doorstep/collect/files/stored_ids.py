@@ -14,7 +14,7 @@ from doorstep.store.schema.history import listings
 def under_stored_ids(
     installation: Installation, rows: Iterable[StagedRow], source: str | None, fallback_source: str
 ) -> Iterator[StagedRow]:
-    """A listing keeps the id that it was stored under, be that a row's number or the id in its URL."""
+    """Yield the rows, each with the id of the listing that is stored under its URL, if there is one."""
 
     @cache
     def ids_by_url(name: str) -> dict[str, str]:

@@ -53,7 +53,7 @@ class MailboxUrl:
 
     @property
     def name(self) -> str:
-        """Its one spelling, which is safe to show."""
+        """The mailbox's URL in its one spelling, without a password, so that it is safe to show."""
         host = f"[{self.host}]" if ":" in self.host else self.host
         port = "" if self.port == _PORTS[self.scheme] else f":{self.port}"
         return f"{self.scheme}://{quote(self.user, safe='@+')}@{host}{port}/{quote(self.folder)}"
@@ -85,7 +85,7 @@ def read_mailbox_url(url: str) -> tuple[MailboxUrl, str | None]:
 
 
 def mailbox_at(server: str, user: str, folder: str) -> MailboxUrl:
-    """From a form's fields. The server may have a port, and `imap://` before it for STARTTLS."""
+    """A mailbox's URL from a form's fields. The server may have a port, and `imap://` for STARTTLS."""
     scheme, _, host = server.strip().rpartition("://")
     if not (user.strip() and re.fullmatch(r"[\w.:\[\]-]+", host := host.rstrip("/"))):
         raise UsageError("Give the user, and the server's name, such as imap.gmail.com.")
@@ -126,7 +126,7 @@ class Folder:
         return sorted(uid for uid in found if uid > last)  # `*` is the last message, even one before `last`
 
     async def fetch(self, uid: int) -> Mail | None:
-        """None if it has been deleted, or is too large to be an alert. It stays unread."""
+        """Fetch a message, leaving it unread. None if it has been deleted, or is too large to be an alert."""
         about = (await self._call(lambda: self._client.fetch(uid, ["RFC822.SIZE", "INTERNALDATE"]))).get(
             uid, {}
         )
@@ -138,7 +138,7 @@ class Folder:
         return Mail(body, about[b"INTERNALDATE"].astimezone(UTC)) if body else None
 
     async def wait(self, seconds: float) -> None:
-        """Until the server has news of the folder, or for this long."""
+        """Wait until the server has news of the folder, for at most this long."""
 
         def idle() -> None:
             self._client.idle()
@@ -148,7 +148,7 @@ class Folder:
         await self._call(idle)
 
     def close(self) -> None:
-        """At once: shutting the socket also wakes a thread that waits on it."""
+        """Close the connection at once. Shutting the socket also wakes a thread that waits on it."""
         if self._client:
             with suppress(OSError):
                 self._client.socket().shutdown(socket.SHUT_RDWR)

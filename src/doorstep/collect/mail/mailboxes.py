@@ -46,7 +46,10 @@ def add_mailbox(
     country: str | None = None,
     owner_id: int | None = None,
 ) -> Mailbox:
-    """Adding one again changes its password, its owner and its options, and keeps its place in the folder."""
+    """Store a mailbox, and schedule its reading.
+
+    Adding one again changes its password, its owner and its options, and keeps its place in the folder.
+    """
     source_id = source_ids(connection, [name], "mail", now)[name]
     connection.execute(sources.update().filter_by(id=source_id).values(country=country))
     chosen = {"password": password, "every_seconds": every.total_seconds(), "details": details}
@@ -59,7 +62,7 @@ def add_mailbox(
 
 
 def remove_mailbox(connection: Connection, mailbox: Mailbox) -> None:
-    """Its password goes with it. The listings that it brought stay."""
+    """Delete a mailbox with its password. The listings that it brought stay."""
     work.take_over(connection, READ_MAIL, [mailbox.id])
     connection.execute(mailboxes.delete().filter_by(id=mailbox.id))
 

@@ -50,13 +50,19 @@ CLOCKS_DIFFER = timedelta(minutes=10)
 
 
 def message_key(content: bytes) -> str:
-    """By its Message-ID, as a copy in another folder or file has other headers."""
+    """A key that tells whether a message has been read before.
+
+    It is made from the Message-ID, as a copy in another folder or file has other headers.
+    """
     stated = str(BytesHeaderParser().parsebytes(content)["Message-ID"] or "").strip()
     return key_for(b"mail", stated.encode(errors="replace") or content)
 
 
 def land_mail(installation: Installation, content: bytes, page: Page) -> Values:
-    """Unlike a page, a message is read before it is kept, so that other mail never reaches the raw store."""
+    """Keep a message in the raw store, and return the values of its document.
+
+    Unlike a page, a message is read before it is kept, so that other mail never reaches the raw store.
+    """
     digest = keep_bytes(installation, content, page.listings)
     return {
         "hash": digest,
@@ -76,7 +82,10 @@ def keep_mail(
     sighting: Sighting,
     owner_id: int | None = None,
 ) -> Counter[str]:
-    """Without an owner, as for a file, the private links are not kept."""
+    """Store a message's document and its listings, and return their counts.
+
+    Without an owner, as for a file, the private links are not kept.
+    """
     insert_rows(connection, documents, [document | {"run_id": sighting.run_id, "landed_at": sighting.at}])
     admitted = load_erased(connection).admitted(page.listings)
     public = [one for one in admitted if one.url]
@@ -96,7 +105,10 @@ def keep_mail(
 
 
 async def resolve_links(collector: Collector, alert: Alert) -> None:
-    """Only a click counter is asked, and only for a link that is surely a home's own."""
+    """Ask click counters where a message's links lead, to give its listings their public URLs.
+
+    Only a click counter is asked, and only for a link that is surely a home's own.
+    """
     profiles = collector.profiles
     links = [
         (one, link) for one in alert.listings if (link := alert.private_links.get(one.external_id or ""))
@@ -123,7 +135,7 @@ async def _target(collector: Collector, url: str) -> str:
 async def read_new_mail(
     collector: Collector, held: work.Claim, mailbox: Mailbox, folder: Folder
 ) -> Run | None:
-    """Until the folder has no more. None if no message held a listing."""
+    """Read and store a folder's new messages, as one run. None if no message held a listing."""
     installation, begin = collector.installation, partial(start_run, source_id=mailbox.source_id)
     run: Run | None = None
     is_renumbered = folder.uid_validity != mailbox.uid_validity

@@ -38,7 +38,10 @@ def stored_links_stage(collector: Collector) -> Stage:
 
 
 def clean_stored_links(connection: Connection, collector: Collector, ids: Collection[int]) -> None:
-    """It is no news, so there is no event. Each listing keeps its row, and so its history."""
+    """Give these listings public URLs and ids in place of the private links that they were stored with.
+
+    It is no news, so there is no event. Each listing keeps its row, and so its history.
+    """
     lock_catalog(connection)
     query = select(private_links).where(private_links.c.listing_id.in_(ids))
     links = {row.listing_id: row.url for row in connection.execute(query)}

@@ -17,7 +17,7 @@ def write_jsonl(table: Table, file: IO[bytes]) -> None:
 
 
 def write_geojson(table: Table, file: IO[bytes]) -> None:
-    """A row without coordinates is a feature without a geometry."""
+    """Write a table as GeoJSON. A row without coordinates is a feature without a geometry."""
     file.write(b'{"type":"FeatureCollection","name":%b,"features":[' % orjson.dumps(table.name))
     for n, row in enumerate(table.rows):
         point, boundary = point_of(row), table.has_boundaries and row.get("boundary")

@@ -11,7 +11,7 @@ __all__ = ["Entry", "Sitemap", "is_xml_feed", "read_xml"]
 
 
 def read_xml(content: bytes, url: str, hints: Hints, profiles: Profiles | None) -> Page:
-    """For content that `is_xml_feed`. The caller gives the listings their identities."""
+    """Read a sitemap, a feed or an agency's file, once `is_xml_feed`. The caller gives the listings ids."""
     root = parse_xml(content)
     if root.tag in ("urlset", "sitemapindex"):
         return read_sitemap(root, url, profiles)

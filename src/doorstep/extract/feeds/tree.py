@@ -37,7 +37,7 @@ _DECLARED_ROOT = re.compile(rb"<!DOCTYPE\s+(?!html)[\w:]+\s*\[", re.IGNORECASE)
 
 
 def is_xml_feed(content: bytes) -> bool:
-    """Looks at the start only. XHTML is no feed."""
+    """Whether bytes start like a feed, a sitemap or an agency's file. XHTML does not count."""
     try:
         start = _unpacked(content[: 4 * _START], _START)[:_START]
     except DoorstepError:
@@ -50,7 +50,7 @@ def is_xml_feed(content: bytes) -> bool:
 
 
 def parse_xml(content: bytes) -> Element:
-    """Tags come in lower case and without their namespaces, which feeds get wrong in every way.
+    """Parse XML, with tags in lower case and without their namespaces, which feeds often get wrong.
 
     Those of Media RSS, which describe a picture and not its item, begin with `media_`.
     """
@@ -86,7 +86,7 @@ def web_link(base: str, written: str | None) -> str | None:
 
 
 def read_moment(written: object) -> datetime | None:
-    """As ISO 8601 or as mail writes it."""
+    """Read a time that is written as ISO 8601 or as in mail, in UTC."""
     for read in (datetime.fromisoformat, parsedate_to_datetime):
         with suppress(ValueError, OverflowError):
             moment = read(str(written))

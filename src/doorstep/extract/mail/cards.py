@@ -32,7 +32,7 @@ class Card(NamedTuple):
 
 
 def cut_cards(roles: Sequence[Role]) -> list[Card]:
-    """Without the suggestions that follow the search's own results."""
+    """Cut a message into cards, without the suggestions that follow the search's own results."""
     linked = _grown(roles, _linked_cores(roles), set())
     taken = {n for span in linked for n in span}
     priced = _grown(roles, _priced_cores(roles, taken), taken)

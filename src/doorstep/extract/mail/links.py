@@ -44,7 +44,7 @@ def hides_its_target(url: str, profiles: Profiles | None) -> bool:
 
 
 def is_fit_to_keep(url: str) -> bool:
-    """Anybody can write a link, and one that the database refuses would hold up all that follows it."""
+    """Whether a link can be stored. One that the database refuses would hold up all later mail."""
     return is_web_url(url) and url.isprintable() and len(url.encode()) <= LONGEST_KEPT
 
 

@@ -42,7 +42,7 @@ class Alert(Page):
 
 
 def read_mail(content: bytes, hints: Hints, profiles: Profiles | None) -> Alert:
-    """`search` if the message advertises homes, and `unreadable` for all other mail."""
+    """Read a message as a `search` if it advertises homes, and as `unreadable` if not."""
     if len(content) > LARGEST:
         raise DoorstepError(f"The message is {len(content):,} bytes long. The limit is {LARGEST:,}.")
     if content.count(b"\n--") > MOST_PARTS:
@@ -67,7 +67,7 @@ def read_mail(content: bytes, hints: Hints, profiles: Profiles | None) -> Alert:
 
 
 def identify(listing: Listing, url: str, profiles: Profiles | None) -> None:
-    """By its public address. Where a crawl would take the whole path for the id, the code in it is."""
+    """Give a listing its public URL, source and id. Where a crawl's id is a whole path, the code in it is."""
     listing.url, listing.source, crawled = url, source_name(url, profiles), listing_id(url, profiles)
     codes = codes_in(crawled.rpartition("/")[2]) if "/" in crawled else []
     # A bare number may be a postcode, and what follows a code may be the rest of the id.

@@ -74,7 +74,10 @@ def public_url(url: str, profiles: Profiles | None, personal: Collection[str] = 
 
 
 def is_another_page(url: str) -> bool:
-    """Such as the search, the account or an agent. A later step overrules: `/email/expose/1234567`."""
+    """Whether a link leads to something other than an advert, such as the search, the account or an agent.
+
+    A later step of its path overrules an earlier: `/email/expose/1234567` is an advert.
+    """
     is_other = False
     for step in url.partition("?")[0].split("/")[3:]:
         if is_other and codes_in(step):
@@ -87,7 +90,7 @@ def is_another_page(url: str) -> bool:
 
 
 def public_photo(url: str, personal: Collection[str] = ()) -> str | None:
-    """None for a picture that may be made for the recipient, as when its query says more than a size."""
+    """A photo's URL, or None if it may identify the recipient, as when its query says more than a size."""
     url = clean_url(url.partition("#")[2] if "#http" in url else url)  # as a mail service's proxy writes it
     (bare, _, query), written = url.partition("?"), unquote(url)
     is_plain = all(_SIZE.fullmatch(pair) for pair in query.split("&") if pair)

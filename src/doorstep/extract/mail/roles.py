@@ -44,13 +44,13 @@ class Role:
 
     @property
     def is_a_name(self) -> bool:
-        """A title or an address."""
+        """Whether the row may be a title or an address."""
         is_figure = len(self.row.text) < 35 and (self.has_price or self.has_size)
         return len(self.row.text) >= 5 and not (self.is_button or is_figure)
 
 
 def personal_codes(rows: list[Row], profiles: Profiles | None) -> set[str]:
-    """Codes of the links that manage the alert, and those that several different adverts all share."""
+    """The codes that may identify the recipient: in links that manage the alert, or shared by adverts."""
     links = {unwrap(url, profiles): label for row in rows for url, label in row.links.items()}
     managing = {url for url, label in links.items() if wordings.manages_the_alert(url, label)}
     pages = (public_url(url, profiles) for url in links.keys() - managing)

@@ -34,7 +34,7 @@ class Row:
 
 
 def rows_of(body: LexborNode) -> list[Row]:
-    """Web and e-mail addresses are left out of the text, as they may name the recipient."""
+    """A message's visible rows, without web and e-mail addresses, which may name the recipient."""
     rows, row = list[Row](), Row(0)
 
     def end_row(gap: float) -> None:
@@ -110,7 +110,7 @@ def _photo_of(node: LexborNode) -> str | None:
 
 
 def text_as_html(text: str) -> str:
-    """Ruled lines part sections, and empty lines part their paragraphs."""
+    """Turn a plain-text message into HTML. Ruled lines part sections, and empty lines part paragraphs."""
     lines = "\n".join(line.lstrip("> \t").rstrip() for line in text.splitlines())
     return "".join(
         f"<div>{''.join(map(_paragraph, _EMPTY_LINES.split(section)))}</div>"

@@ -56,13 +56,16 @@ LONGEST_LABEL = 45
 
 
 def manages_the_alert(url: str, label: str = "") -> bool:
-    """Such a link is no advert's, and fetching it might end the alerts."""
+    """Whether a link manages the subscription. Fetching one might end the alerts."""
     is_a_label = len(label) <= 2 * LONGEST_LABEL
     return bool(_MANAGES.search(f"{label if is_a_label else ''} {url.partition('?')[0]}"))
 
 
 def is_private_business(url: str) -> bool:
-    """A lender's or an insurer's letter has a home's price and rooms too, and must never be stored."""
+    """Whether a link is about the recipient's own affairs.
+
+    A lender's or an insurer's letter has a home's price and rooms too, and must never be stored.
+    """
     return bool(_PRIVATE_BUSINESS.search(url.partition("?")[0]))
 
 
@@ -75,7 +78,7 @@ def addresses_the_reader(text: str) -> bool:
 
 
 def is_a_bound(text: str, price: tuple[int, int]) -> bool:
-    """`up to €1,500` is a search's price, and no home's."""
+    """Whether a price is a search's limit, as in `up to €1,500`, and not a home's."""
     return bool(_BOUND.search(text[: price[0]][-20:]) or _BOUND_AFTER.match(text, price[1]))
 
 
@@ -92,5 +95,5 @@ def is_a_button(label: str) -> bool:
 
 
 def does_more_than_show(label: str) -> bool:
-    """A button that answers the advert, or leads to the whole search."""
+    """Whether a label is that of a button that answers the advert, or leads to the whole search."""
     return is_a_button(label) and bool(_ACTS.search(label) or _ALL.search(label))

@@ -150,7 +150,7 @@ def _clues(reading: View, cards: list[Card]) -> list[str]:
 
 
 def read_as_results(reading: View, cards: list[Card]) -> Page | None:
-    """For cards that stand where a source's results do, so that one is enough. Notices still count."""
+    """Read cards that stand where a source's results do, so that one is enough. Notices still count."""
     if not cards[0].links:
         return _read_rows(reading, _survey(reading, []), cards, is_sure=True)
     survey = _survey(reading, cards)
@@ -282,7 +282,7 @@ def _between(stretches: list[range], start: int, stop: int) -> list[range]:
 
 
 def verdict(document: Document, hints: Hints = Hints()) -> Page:
-    """Blocked, gone, empty or unreadable, for a page in which no listing was found."""
+    """Tell whether a page in which no listing was found is blocked, gone, empty or unreadable."""
     reading = View(document, hints)
     return without_listings(reading, [range(len(reading.screen.texts))])
 
@@ -296,7 +296,7 @@ def removal(document: Document, hints: Hints = Hints()) -> Page | None:
 def read_card(
     document: Document, card: LexborNode, hints: Hints = Hints(), url: str | None = None
 ) -> Listing:
-    """Looks at this element alone. Without `url`, the advert is where its first link leads."""
+    """Read one element as a card. Without `url`, the advert is where its first link leads."""
     reading, claims = View(document, hints, Screen(card)), Claims()
     links = (reading.screen.nodes[box].attrs.sget("href") for box in reading.screen.boxes("a"))
     url = url or next(filter(None, map(document.absolute, links)), None)

@@ -66,7 +66,7 @@ class _Link:
 
 
 def searches_in(content: bytes, url: str, content_type: str | None = None) -> list[SearchLink]:
-    """Best first. They are candidates: only reading one shows whether it lists homes."""
+    """The page's links that may be lists of homes, the best first. Only reading one makes sure."""
     document = open_document(content, url, content_type=content_type)
     return _ranked(list(_links(document))[:MOST_LINKS], url, document.locale().language)
 
@@ -77,7 +77,7 @@ def searches_among(urls: Iterable[str], site: str) -> list[SearchLink]:
 
 
 def is_general_page(url: str) -> bool:
-    """A front page, or one about the firm: any homes that it shows are only a selection."""
+    """Whether a URL is a front page or one about the firm, whose homes are only a selection."""
     parts = urlsplit(url)
     if parts.query or parts.fragment:
         return False

@@ -29,7 +29,7 @@ _PASSING = re.compile("badge|ribbon|special|promo|status|avail|(?<![a-z])(?:new|
 
 
 def identify(reading: View, homes: list[tuple[Listing, Card | str]]) -> None:
-    """Each home comes with its row, or with the id that the page's data gives it.
+    """Give each home the list's URL and an id, made from its row or from its id in the page's data.
 
     An id rests on its own row alone, so it outlasts a new price, another order and other homes' leaving.
     Only rows that nothing tells apart are numbered, in the page's order.
@@ -50,7 +50,7 @@ def identify(reading: View, homes: list[tuple[Listing, Card | str]]) -> None:
 
 
 def place_in_building(reading: View, listings: list[Listing], records: list[Record]) -> None:
-    """Where no row has an address, the page is one building's, and its title or its data gives one."""
+    """Where no row has an address, give all that of the building, from the page's title or its data."""
     if any(listing.address and is_street(reading, listing.address) for listing in listings):
         return
     claims = Claims()

@@ -45,7 +45,10 @@ def read_page(
     hints: Hints = Hints(),
     profiles: Profiles | None,
 ) -> Page:
-    """Every listing has a source and an id. Places are left to the caller, who has the gazetteer."""
+    """Read a fetched or saved page.
+
+    Every listing has a source and an id. Places are left to the caller, who has the gazetteer.
+    """
     if 200 <= status < 300 and is_xml_feed(content):
         blank = open_document(b"", url)
         page = read_xml(content, url, hints, profiles)

@@ -34,7 +34,10 @@ LONGEST_SHARED_HEADING = 30  # pieces
 def address_finder(
     document: Document, drawn: list[tuple[Record, str]]
 ) -> Callable[[Record], LinkTarget | None]:
-    """`drawn` holds the records of one list that have a card, each with its card's URL."""
+    """A function that gives the URL of a record that has no card.
+
+    `drawn` holds the records of one list that have a card, each with its card's URL.
+    """
     pattern = _pattern(drawn)
     stems = {
         url.partition("?")[0].removesuffix(path)
@@ -97,8 +100,9 @@ Rows = list[tuple[Record, Result | None]]  # the items of one JSON list, and the
 def gather_results(
     reading: View, cards: list[Card], wanted: list[Card], records: list[Record]
 ) -> list[Result]:
-    """A portal may draw only its first cards, or none, and leave the rest to its scripts.
+    """Gather a page's results from its cards and from its data.
 
+    A portal may draw only its first cards, or none, and leave the rest to its scripts.
     `cards` holds the suggestions too, so that their records are not taken for results that lack a card.
     """
     results = {card: Result(card.address, card) for card in cards}

@@ -32,6 +32,6 @@ def portal_hints(url: str, hints: Hints, profiles: Profiles | None) -> Hints:
 
 
 def is_listing_url(url: str, profiles: Profiles | None) -> bool | None:
-    """None where no profile knows what the portal's listing URLs look like."""
+    """Whether a URL is an advert's. None where no profile knows what the portal's look like."""
     profile = profiles.for_url(url) if profiles else None
     return profile.listing_id(url) is not None if profile and profile.listing_urls else None

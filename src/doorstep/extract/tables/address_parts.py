@@ -60,7 +60,10 @@ def find_parts(headers: list[str], samples: list[list[str]], fields: Mapping[int
 
 
 def whole_address(address: str | None, cells: Mapping[str, str], locale: Locale) -> str | None:
-    """`cells` are by part. A part that the address already has is not repeated."""
+    """Join an address with the parts that have columns of their own.
+
+    `cells` are by part. A part that the address already has is not repeated.
+    """
     parts = {part: text for part, cell in cells.items() if (text := " ".join(clean(cell).split()))}
     lines = [address] if address else []
     if (street := parts.get("street")) and not _has(address or "", street):

@@ -27,7 +27,7 @@ def is_blm(start: str) -> bool:
 
 
 def blm_cells(text: str) -> Cells:
-    """Adverts that the file marks as unpublished are left out."""
+    """Read a BLM file as a table, without the adverts that it marks as unpublished."""
     text = "\n".join(line.rstrip() for line in text.splitlines())
     sections = _SECTIONS.search(text)
     if sections is None:

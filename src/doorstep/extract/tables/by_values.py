@@ -56,7 +56,10 @@ _ENOUGH = 12  # rows, for one column to bear another out
 def reconsider(
     headed: list[Column], local: list[Column], sample: list[list[str]], locale: Locale
 ) -> list[Column]:
-    """`headed` are the columns as first mapped, and `local` as mapped once the country was known."""
+    """Map the columns again, in the light of their values.
+
+    `headed` are the columns as first mapped, and `local` as mapped once the country was known.
+    """
     headers = [column.header for column in headed]
     bare = _without_shared_prefixes(headers)
     cells = [[clean(row[at]) for row in sample] for at in range(len(headers))]
@@ -126,7 +129,7 @@ def reconsider(
 
 
 def numbers_in(cells: Sequence[str], locale: Locale) -> Numbers:
-    """Of cells that hold a number, perhaps with its unit."""
+    """The number in each cell, perhaps with its unit, or None."""
     prices = (normalise.read_number(text, locale) or _first_sum(text, locale) for text in cells)
     return [float(number) if number else None for number in prices]
 
@@ -137,7 +140,10 @@ def _first_sum(text: str, locale: Locale) -> Decimal | None:
 
 
 def price_scale(columns: list[Column], sample: list[list[str]], locale: Locale) -> int:
-    """10,000 for prices of 350 where another column has `350万`, or the price per m² that gives 3,500,000."""
+    """The factor that prices are to be multiplied by, as another column shows it.
+
+    10,000 for prices of 350 where another column has `350万`, or the price per m² that gives 3,500,000.
+    """
     fields = [column.field for column in columns]
     if "price" not in fields or "price_unit" in fields:
         return 1

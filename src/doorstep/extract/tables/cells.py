@@ -51,7 +51,10 @@ MOST_COLUMNS = 16_384  # as in a spreadsheet
 
 
 def is_table(name: str, first_bytes: bytes) -> bool:
-    """False for HTML and PDF. JSON counts as a table, though with a URL it may be a portal's reply."""
+    """Whether a file is a table, by its name and its first bytes.
+
+    False for HTML and PDF. JSON counts as a table, though with a URL it may be a portal's reply.
+    """
     if first_bytes.startswith(_WORKBOOKS) or PurePath(name).suffix.lower() in _SUFFIXES:
         return True
     start = first_bytes.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
@@ -63,7 +66,10 @@ def is_table(name: str, first_bytes: bytes) -> bool:
 def read_cells(
     content: Content, name: str, columns: Sequence[str] = (), count_known: CountKnown = lambda _: 0
 ) -> Cells:
-    """The format is told from the content. `columns` names the columns of a file with no header."""
+    """Read any table file as headers and rows of text.
+
+    The format is told from the content. `columns` names the columns of a file with no header.
+    """
     check_size(name, len(content) if isinstance(content, bytes) else content.stat().st_size)
     with open_bytes(content) as file:
         is_workbook = file.read(4) in _WORKBOOKS

@@ -106,7 +106,10 @@ def map_columns(
     options: TableOptions,
     transaction: Transaction | None,
 ) -> list[Column]:
-    """`samples` holds some of each column's values. No field but `photos` is given to two columns."""
+    """Decide which listing field each column holds.
+
+    `samples` holds some of each column's values. No field but `photos` is given to two columns.
+    """
     by_user = _chosen_by_user(headers, options)
     fields = dict(by_user)
     transaction = transaction or _only_transaction(headers, samples, header_locale, locale)

@@ -51,7 +51,10 @@ _LINK = re.compile(r"//|^/|^www\.|\w/\S*\w$")
 
 
 def seems_to_hold(field: str, header: str, values: list[str], header_locale: Locale, locale: Locale) -> bool:
-    """Either the values say so (`85 m²`), or they are numbers and a word in the header does (`n_beds`)."""
+    """Whether a column with an unknown header holds this field.
+
+    Either the values say so (`85 m²`), or they are numbers and a word in the header does (`n_beds`).
+    """
     header = split_words(header).replace(".", " ")
     hinted = _hinted_field(header, header_locale)
     if hinted not in (field, None):
@@ -84,7 +87,7 @@ def are_areas(values: list[str]) -> bool:
 
 
 def are_addresses(values: list[str], locale: Locale) -> bool:
-    """`4 Mill Road, Rathmines`, and not `2 bed flat to let, Mill Road`."""
+    """Whether the values are addresses, such as `4 Mill Road, Rathmines`, and not titles that hold one."""
 
     def is_one(text: str, _: Locale) -> bool:
         advertises = normalise.find_counts(text, locale) or normalise.read_transaction(text, locale)

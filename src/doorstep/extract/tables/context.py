@@ -30,7 +30,7 @@ class Context(NamedTuple):
 
 
 def context_of(samples: Mapping[str, list[str]], city: str | None, locale: Locale) -> Context:
-    """`samples` are by field."""
+    """Work out what holds for a whole file, from samples of its values by field."""
     addresses = samples.get("address", [])
     prices = [
         price for text in samples.get("price", ())[:50] if (price := normalise.read_price(text, locale))
@@ -75,7 +75,10 @@ def _split_neighbourhood(listing: Listing, written: str, country: str | None) ->
 
 
 def fill_transaction(listing: Listing, cells: Sequence[str], context: Context, locale: Locale) -> None:
-    """From cells such as `Flat for rent`, or the URL. Among rents, a price on request is a rent too."""
+    """Fill in rent or sale where a row has no column for it.
+
+    From cells such as `Flat for rent`, or the URL. Among rents, a price on request is a rent too.
+    """
     if listing.transaction or listing.price_period:
         return
     folders = (listing.url or "").partition("?")[0].rstrip("/").split("/")[3:-1]  # a slug may say anything
@@ -102,7 +105,7 @@ def fill_from_headline(listing: Listing, locale: Locale, *, trust_transaction: b
 
 
 def fill_area(listing: Listing, locale: Locale) -> None:
-    """From the title, where it can only be the floor's. A house's may as well be that of its plot."""
+    """Fill in the floor area from the title, where it can't be that of a house's plot."""
     if listing.area_m2 is None and listing.title and len(listing.title) <= _LONGEST_HEADLINE:
         roles = ("floor", None) if listing.property_type in ("apartment", "studio") else ("floor",)
         areas = [area.m2 for area in normalise.find_areas(listing.title, locale) if area.role in roles]

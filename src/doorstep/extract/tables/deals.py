@@ -1,4 +1,7 @@
-"""Whether a file's homes are for rent or for sale, from its words and the size of its prices."""
+"""Whether a file's homes are for rent or for sale, from its words and the size of its prices.
+
+The rows that say it come first, then the prices, and then the file's name, headers and descriptions.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +31,10 @@ class Deal(NamedTuple):
 
 
 def decide_deal(listings: Sequence[Listing], labels: Sequence[str], locale: Locale) -> Deal | None:
-    """`labels` are the file's name and its headers. None where nothing tells."""
+    """Decide whether a file's rows are for rent or for sale, where they don't say.
+
+    `labels` are the file's name and its headers. None where nothing tells.
+    """
     prices = [one.price for one in listings if one.price]
     usual = median(prices) if prices else None
     stated = Counter(one.transaction for one in listings if one.transaction)
@@ -50,7 +56,7 @@ def decide_deal(listings: Sequence[Listing], labels: Sequence[str], locale: Loca
 
 
 def deal_by_words(listings: Sequence[Listing], labels: Sequence[str], locale: Locale) -> Deal | None:
-    """From all but the prices and what the rows state."""
+    """Rent or sale by the file's name, headers, descriptions and deposits, and not by its prices."""
     named = Counter(filter(None, (normalise.read_transaction(label, locale) for label in labels)))
     if found := _nearly_all(named, 1):
         return Deal(found, "the name and the headers")
@@ -62,7 +68,7 @@ def deal_by_words(listings: Sequence[Listing], labels: Sequence[str], locale: Lo
 
 
 def transaction_of(listing: Listing, deal: Deal) -> Transaction | None:
-    """A file's first rows may all be rents, and its last ones sales."""
+    """Rent or sale for one row: as decided for its file, unless its price is far from the file's usual."""
     ratio = listing.price / deal.price if listing.price and deal.price else 1
     is_unusual = not 1 / _ANOTHER_KIND < ratio < _ANOTHER_KIND
     return (_by_price(listing) or deal.usual) if deal.usual is None or is_unusual else deal.usual

@@ -35,7 +35,10 @@ def export_columns(headers: list[str]) -> list[Column]:
 def export_reader(
     column: Column, lenient: Callable[[str], CellFields], *, is_csv: bool
 ) -> Callable[[str], CellFields]:
-    """`lenient` reads a cell that a person has since rewritten in their own way."""
+    """A function that reads one column of Doorstep's own export literally.
+
+    `lenient` reads a cell that a person has since rewritten in their own way.
+    """
     field, convert = column.field, _LITERAL.get(column.field or "", str)
     mapping, _, name = column.header.partition(".")
 

@@ -76,7 +76,7 @@ def cell_text(value: Any) -> str:
 
 
 def document_items(file: TextIO) -> Iterator[tuple[Place, int, Any]]:
-    """Arrays are read an item at a time, so a large file is never held whole."""
+    """Yield a JSON document's records. Arrays are read an item at a time, so no large file is held whole."""
     stream, has_records = _Stream(file), False
     while stream.peek():
         for place, number, record in _walk(stream, ()):
@@ -169,7 +169,7 @@ class _Stream:
 
 
 def json_cells(content: Content, encoding: str, name: str, count_known: CountKnown) -> Cells:
-    """Of a document with several arrays of objects, the one that holds most values."""
+    """Read JSON as a table. Of several arrays of objects, the one that holds most values is taken."""
     read = _lines if _is_lines(content, encoding, name) else document_items
 
     def records() -> Iterator[tuple[Place, int, Any]]:

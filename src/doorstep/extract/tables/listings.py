@@ -52,8 +52,9 @@ _SUMMARIES = frozenset(
 
 
 def set_placeholders_aside(listing: Listing, headers: dict[str | None, str]) -> None:
-    """A price or floor area of 1 means "not given", as 0 does. So do no bedrooms, unless in a studio.
+    """Empty the fields whose values only stand for "unknown".
 
+    A price or floor area of 1 means "not given", as 0 does. So do no bedrooms, unless in a studio.
     `headers` are by field.
     """
     for name in ("price", "area_m2"):
@@ -68,7 +69,7 @@ def set_placeholders_aside(listing: Listing, headers: dict[str | None, str]) -> 
 
 
 def absurdity(listing: Listing) -> str | None:
-    """For a finished listing, whose currency is known."""
+    """Why a finished listing's price or area can't be true, or None."""
     if listing.currency in _DEAR_CURRENCIES and (listing.price or 0) >= _MOST_IN_DEAR_CURRENCY:
         return f"price cannot be {listing.price} {listing.currency}"
     if listing.property_type in ("apartment", "studio", "room") and (listing.area_m2 or 0) > _LARGEST_FLAT_M2:
@@ -138,7 +139,7 @@ class Table:
         return (record for record, _ in replace(self, days=None).dated_records())
 
     def dated_records(self) -> Iterator[tuple[Listing | RejectedRow, datetime | None]]:
-        """Each with the day of its scrape, if the file says."""
+        """Yield each listing or reject with the day of its scrape, if the file says."""
         occurrences: Counter[tuple[str | None, str]] = Counter()
         read = self.row_reader()
         # What is decided for a file may differ from one dump to the next, and a row's id must not.

@@ -24,7 +24,7 @@ _SCALE_SIGN = re.compile(r"[万萬]|만 ?원|thousands|x ?1[.,]?000\b|(?<![\d.,]
 
 
 def scale_in(text: str, locale: Locale) -> int:
-    """100,000 for `Price (lakhs)`. The `m` of `p/m` and `€/m²` is no million."""
+    """The multiplier that a text names: 100,000 for `Price (lakhs)`. The `m` of `€/m²` is no million."""
     flat = normalise.flatten(split_words(text))
     if found := _SCALE_SIGN.search(flat):
         return 10_000 if found[0][0] in "万萬만" else 1000
@@ -54,13 +54,13 @@ def is_price_per_area(prices: list[str], totals: list[str], areas: list[str], lo
 
 
 def customary_scale(prices: list[str], locale: Locale, transaction: Transaction | None) -> int:
-    """East Asia prices homes in units of 10,000, and leaves the 万 to the page's layout."""
+    """10,000 for East Asian sale prices that leave their 万 to the page's layout, and otherwise 1."""
     most = _COUNTED_IN_WAN.get(locale.currency or "", 0) if transaction == "sale" else 0
     return 10_000 if 1 < (_median(prices, "price", locale) or 0) < most else 1
 
 
 def lacks_its_scale(header: str, prices: list[str], locale: Locale, transaction: Transaction | None) -> bool:
-    """Homes for sale at 72 are in lakhs, thousands or millions, and nothing says which."""
+    """Whether prices are too small to be whole, and nothing gives their scale. Warns if so."""
     is_large = transaction == "sale" or locale.currency in COUNTED_IN_LAKHS
     least = 1000 if is_large else min(_LEAST_DOLLARS * (per_dollar(locale.currency) or 10), 1000)
     if len(prices) < _ENOUGH or not 1 < (usual := _median(prices, "price", locale) or 0) < least:

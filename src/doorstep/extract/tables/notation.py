@@ -35,7 +35,10 @@ class _Evidence:
 def decide_notations(
     cells: Cells, columns: list[Column], locale: Locale, options: TableOptions
 ) -> dict[int, str]:
-    """By column: `.` or `,` as the decimal mark, or `dmy` or `mdy`. Absent where nothing depends on it."""
+    """Decide how each column writes its numbers or dates.
+
+    By column: `.` or `,` as the decimal mark, or `dmy` or `mdy`. Absent where nothing depends on it.
+    """
     given = {MONEY: options.decimal, AREAS: options.decimal, DATES: options.date_order}
     kinds = {at: kind for at, column in enumerate(columns) for kind in given if column.field in kind}
     notations = {at: notation for at, kind in kinds.items() if (notation := given[kind])}

@@ -47,7 +47,7 @@ def table_options(
     source: str | None = None,
     city: str | None = None,
 ) -> TableOptions:
-    """From the options as they are typed: `--columns a,b,c` and `--map HEADER=FIELD`."""
+    """Parse and check the options as they are typed: `--columns a,b,c` and `--map HEADER=FIELD`."""
     if decimal not in (None, ".", ","):
         raise UsageError(f"{decimal!r} is no decimal mark.", NAME_THE_MARK)
     return TableOptions(

@@ -19,13 +19,19 @@ _ENOUGH = 12  # rows
 
 
 def is_too_low_for_rents(listings: Sequence[Listing], country: str | None, currency: str | None) -> bool:
-    """Flats at 350 in Utrecht are more likely for sale, in thousands, than for rent."""
+    """Whether the prices per m² are below any usual rent in the country.
+
+    Flats at 350 in Utrecht are more likely for sale, in thousands, than for rent.
+    """
     level = _level(listings, currency)
     return level is not None and level < country_facts(country).least_rent
 
 
 def scale_of_sales(listings: Sequence[Listing], currency: str | None) -> int:
-    """1,000 for homes that are for sale at 350, if the prices rise with the size, as those per m² do not."""
+    """The factor that gives shortened sale prices a likely price per m², or 1.
+
+    1,000 for homes that are for sale at 350, if the prices rise with the size, as those per m² do not.
+    """
     priced, level = _priced_sizes(listings), _level(listings, currency)
     if not level or len(priced) < _ENOUGH or median(price for price, _ in priced) >= _LONGEST_SHORTENED:
         return 1
@@ -40,7 +46,7 @@ def scale_of_sales(listings: Sequence[Listing], currency: str | None) -> int:
 
 
 def hard_currency(listings: Sequence[Listing], country: str | None, currency: str | None) -> str | None:
-    """That in which a country's homes are often priced, if the prices make sense only in it."""
+    """The foreign currency in which a country's homes are often priced, if these prices fit only that."""
     other = country_facts(country).homes_priced_in
     as_local, as_other = _level(listings, currency), _level(listings, other)
     ranges = (_MONTHLY_RENT, _SALE_IN_HARD_CURRENCY)

@@ -54,7 +54,10 @@ _DAY_FIRST, _MONTH_FIRST = 1, 2
 
 
 def with_scrape_date(columns: list[Column], sample: list[list[str]], locale: Locale) -> list[Column]:
-    """A column named for the scrape, or a plain `Date` that all rows share or under which adverts recur."""
+    """The columns, with the one that dates the scrape marked.
+
+    A column named for the scrape, or a plain `Date` that all rows share or under which adverts recur.
+    """
     fields = [column.field for column in columns]
     if SCRAPED_AT in fields:
         return columns

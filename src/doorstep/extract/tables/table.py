@@ -68,7 +68,10 @@ class _File(NamedTuple):
 def with_second_price(
     columns: list[Column], sample: list[list[str]], locale: Locale
 ) -> tuple[list[Column], dict[int, Transaction]]:
-    """Also gives each of the two columns' transaction; nothing for a table with one price."""
+    """Take both columns as the price where a table has one for rents and one for sales.
+
+    Also returns each of the two columns' transaction, or nothing for a table with one price.
+    """
     deals = {
         at: normalise.read_transaction(column.header, locale) or "sale"
         for at, column in enumerate(columns)

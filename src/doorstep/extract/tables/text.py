@@ -59,7 +59,10 @@ _NOTHING = frozenset(
 
 
 def clean(cell: str, gap: str = " ") -> str:
-    """Empty for a cell that only says that it has no value. `gap` goes between the items of a list."""
+    """A cell's text without markup or placeholders.
+
+    Empty for a cell that only says that it has no value. `gap` goes between the items of a list.
+    """
     if not cell or type(cell) is Exact:
         return cell
     text = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip()
@@ -82,12 +85,15 @@ def clean(cell: str, gap: str = " ") -> str:
 
 
 def is_no_place(text: str) -> bool:
-    """A flag or a placeholder, where a place's name should be."""
+    """Whether a text is a flag or a placeholder, where a place's name should be."""
     return text.lower() in ("0", "0.0", "-1", "true", "false")
 
 
 def with_signs_mended(price: str) -> str:
-    """`â‚¬ 500` is `€ 500` that was once read in the wrong encoding. A sign that was lost is left out."""
+    """A price with its garbled currency sign restored.
+
+    `â‚¬ 500` is `€ 500` that was once read in the wrong encoding. A sign that was lost is left out.
+    """
     if not price.isascii():
         for garbled, sign in _GARBLED_SIGNS.items():
             price = price.replace(garbled, sign)

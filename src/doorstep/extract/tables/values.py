@@ -45,7 +45,10 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
 def holds_positions(header: str, cells: list[str]) -> bool:
-    """From cells as written. A list has either order, GeoJSON's or a map's, unless its header says which."""
+    """Whether a column's cells, as written, are pairs of coordinates.
+
+    A list may have either order, GeoJSON's or a map's, so it counts only if its header says which.
+    """
     if not cells or not _NAMES_A_POSITION.search(header):
         return False
     brackets = "()[]" if "lat" in header.lower() else "()"
@@ -74,7 +77,10 @@ _EMPTY = CellFields({})
 def cell_reader(
     column: Column, locale: Locale, notation: str | None, unit: str | None = None, price_scale: int = 1
 ) -> Callable[[str], CellFields]:
-    """`unit` is that of the table's areas, where neither they nor their header state one."""
+    """A function that reads one column's cells into listing fields.
+
+    `unit` is that of the table's areas, where neither they nor their header state one.
+    """
     field, header = column.field, column.header
     label = f"{header} ({unit})" if unit and field in AREAS else header
     scale = scale_in(header, locale) if field in MONEY else 1

@@ -51,7 +51,10 @@ def spans_countries(listings: Sequence[Listing]) -> bool:
 
 
 def decide_country(listings: Sequence[Listing], currency: str | None, language: str) -> Decided | None:
-    """None where the evidence is thin, or fits two countries alike. `currency` may be a bare `$`."""
+    """Decide a file's country from its rows, its currency and its language.
+
+    None where the evidence is thin, or fits two countries alike. `currency` may be a bare `$`.
+    """
     rows = spread(listings)
     postal = (country_of_postcode((one.postcode or one.address or "")[:200]) for one in rows)
     links = (country_of_url(one.url or next(iter(one.photos), "")) for one in rows)
@@ -77,7 +80,7 @@ def decide_country(listings: Sequence[Listing], currency: str | None, language: 
 
 
 def own_country(listing: Listing, usual: str | None) -> str | None:
-    """That of a row which is surely not where the rest of its file is, or whose file has no one country."""
+    """A row's own country, if it is surely not where the rest are, or its file has no one country."""
     if usual is None:
         return country_of(clues_of(listing))
     if own_point(listing):
@@ -86,7 +89,7 @@ def own_country(listing: Listing, usual: str | None) -> str | None:
 
 
 def decide_city(listings: Sequence[Listing]) -> Decided | None:
-    """For the rows that name no town, if nearly all the others name the same one."""
+    """The city for rows that name no town, if nearly all the others name the same one."""
     rows = spread(listings)
     placed = [(town, verdict) for one in rows if (town := (verdict := weigh(clues_of(one))).town)]
     if len(placed) < max(5, len(rows) / 3) or len(placed) == len(rows):

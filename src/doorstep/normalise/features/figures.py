@@ -29,7 +29,7 @@ def is_plausible_total(total: Decimal, listing: Listing) -> bool:
 
 
 def read_total(said: Sequence[Statement], listing: Listing, locale: Locale) -> Decimal | None:
-    """By the month. A total that names no period is for that of the rent, or else for a month."""
+    """Read the stated total cost, by the month. One with no period has that of the rent, or else a month."""
     totals = (
         round(per_period(price.amount, period, "month"), 2)
         for statement in said

@@ -94,7 +94,7 @@ class Phrases:
         self.is_telling = _Remembered(lambda word: any(key in self._telling for key in self.keys[word]))
 
     def may_tell(self, text: str) -> bool:
-        """False if no phrase with a subject can be in the text."""
+        """Whether a text may hold a phrase with a subject. False rules that out quickly."""
         return any(map(self.is_telling.__getitem__, WORD.findall(flatten(text))))
 
     def may_be_in(self, words: list[str]) -> bool:

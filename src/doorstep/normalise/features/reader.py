@@ -74,7 +74,7 @@ def read_features(listing: Listing, locale: Locale) -> None:
 
 
 def states_a_feature(text: str, locale: Locale) -> bool:
-    """For a badge, or an item of a list, that stands alone on a page."""
+    """Whether a badge, or an item of a list that stands alone on a page, states a feature."""
     phrases = wordings(_in_order(_likely_languages(locale.country, locale), locale.words.language))
     return _may_tell(text, phrases) and any(
         one.value is not None and one.subject in FEATURES for one in statements(text, "fact", phrases)

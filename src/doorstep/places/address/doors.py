@@ -80,7 +80,7 @@ class Street(NamedTuple):
 
     @property
     def whole(self) -> str:
-        """For a direction that is really part of the name, as in West Wood and Westwood."""
+        """The street's name with its direction, for when that is part of it, as in West Wood and Westwood."""
         return _SPELT_OUT.get(self.direction, self.direction) + self.name
 
 
@@ -93,7 +93,7 @@ class Door(NamedTuple):
 
 
 def read_doors(address: str) -> list[Door]:
-    """One for each address that the text gives the property, such as both of a corner's."""
+    """Read each address that a text gives a property, such as both of a corner's."""
     text = fold(address[:LONGEST].replace("½", " 1/2"))
     if (plain := _PLAIN.fullmatch(text)) and not _NOT_PLAIN.search(text):  # most rows of a roll
         return [_door((plain[1],), "", plain[2], "")]

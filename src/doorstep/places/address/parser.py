@@ -1,4 +1,8 @@
-"""Street, number and unit from an address as written, whether the number comes first or last."""
+"""Street, number and unit from an address as written, whether the number comes first or last.
+
+Stored listings and parcels are compared by the spellings that they were stored with, so a change to how a
+street or a unit is read needs a migration.
+"""
 
 import re
 from collections.abc import Collection
@@ -76,7 +80,10 @@ class Address(NamedTuple):
 
 
 def parse_address(text: str | None, country: str | None = None, places: Collection[str] = ()) -> Address:
-    """`places` are the names of the areas around the address, which are then not taken for its street."""
+    """Read the street, number and unit of an address.
+
+    `places` are the names of the areas around the address, which are then not taken for its street.
+    """
     facts, text = country_facts(country), (text or "")[:LONGEST]
     if not facts.number_first:
         text = _FLOOR_ALONE.sub(",", _DUTCH_POSTCODE.sub(",", text))
@@ -89,7 +96,7 @@ def parse_address(text: str | None, country: str | None = None, places: Collecti
 
 
 def street_in(address: str, country: str | None = None) -> str | None:
-    """As written, for a geocoder: `Kansikatu 8 A 28, Keskusta` gives `Kansikatu 8`."""
+    """The street and number as written, for a geocoder: `Kansikatu 8 A 28, Keskusta` gives `Kansikatu 8`."""
     pieces = split(address)
     for piece, following in zip(pieces, [*pieces[1:], ""], strict=False):
         part = words_in(piece)

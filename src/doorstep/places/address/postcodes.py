@@ -83,7 +83,7 @@ def _before_town(country: str | None) -> re.Pattern[str]:
 
 
 def without_postcodes(text: str, country: str | None) -> str:
-    """With a comma for each postcode that has letters, which could be taken for a house number's."""
+    """The text with a comma for each postcode whose letters could be taken for a house number's."""
     return text if country_facts(country).compass_after_number else _WITH_LETTERS.sub(",", text)
 
 
@@ -93,14 +93,14 @@ def is_state(part: str, country: str | None) -> bool:
 
 
 def country_of_postcodes(text: str, title: str) -> str | None:
-    """By the first state and postcode in a page. In its title they need no comma before them."""
+    """The country of the first state and postcode in a page. In its title they need no comma."""
     if found := _STATE_AND_POSTCODE.search(text):
         return found.lastgroup
     return "AU" if _AUSTRALIAN_TITLE.search(title) else None
 
 
 def with_leading_zeros(code: str, country: str | None) -> str:
-    """A spreadsheet takes them off."""
+    """A postcode with the leading zeros that a spreadsheet has taken off."""
     is_cut = _FIVE_DIGITS in country_facts(country).postcodes and re.fullmatch(r"\d{3,4}", code)
     return code.zfill(5) if is_cut else code
 
@@ -115,7 +115,10 @@ class Ending(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read_ending(text: str) -> Ending:
-    """A state counts only after a comma or before a ZIP code: CT, LA and NE are also words of streets."""
+    """Split the state and the ZIP code off the end of an address.
+
+    A state counts only after a comma or before a ZIP code: CT, LA and NE are also words of streets.
+    """
     text, postcode, state = _COUNTRY.sub("", text), None, None
     if (found := _ZIP_AT_END.search(text)) and not _BOX.search(text[: found.start()]):
         text, postcode = text[: found.start()].rstrip(), found[1]
@@ -128,7 +131,7 @@ def read_ending(text: str) -> Ending:
 
 
 def read_town(text: str) -> Ending:
-    """Of an address's last line, where `ELM OH` needs no comma. A ZIP code's extension may be cut short."""
+    """Read town, state and ZIP code from an address's last line, where `ELM OH` needs no comma."""
     before, state, postcode = read_ending(re.sub(r"(?<=\b[A-Z]{2} \d{5})[- ]\d{0,3}$", "", text))
     town, _, last = before.rpartition(" ")
     is_a_town = town and not any(map(str.isdigit, town.rpartition(",")[2]))

@@ -44,7 +44,7 @@ def clues_of(listing: Listing) -> Clues:
 
 
 def own_point(listing: Listing) -> Point | None:
-    """Portals write 0, 0 for a position that they do not know."""
+    """The listing's coordinates. None for 0, 0, which portals write when they don't know."""
     if listing.latitude is None or listing.longitude is None or listing.latitude == listing.longitude == 0:
         return None
     return listing.latitude, listing.longitude

@@ -83,7 +83,7 @@ class _Bounds(NamedTuple):
 
 
 def town_of(clues: Clues) -> Town | None:
-    """None where they name no listed town, or several alike."""
+    """The listed town that the clues name. None if they name none, or several alike."""
     return weigh(clues).town
 
 
@@ -149,7 +149,7 @@ def _weigh(clues: Clues, country: str | None) -> Verdict:
 
 
 def _is_a_city(verdict: Verdict) -> bool:
-    """By its own name, unless it is known the world over."""
+    """Whether the verdict is a city that is named by its own name, or is known the world over."""
     town, name = verdict.town, squeeze(verdict.written or "")
     return town is not None and town.core_km > 0 and (town.names[0] == name or town.population >= _FAMOUS)
 
@@ -157,7 +157,7 @@ def _is_a_city(verdict: Verdict) -> bool:
 def _regions(
     in_address: str | None, field: str | None, postcode: str | None, country: str | None
 ) -> dict[str, str]:
-    """By country. A name that is written out comes last, as Washington may be the city."""
+    """The region that the clues give, by country. A full name comes last, as Washington may be the city."""
     code, name = (in_address, None) if in_address and len(in_address) <= 3 else (None, in_address)
     posted = region_of_postcode(postcode, country) if postcode and country else None
     for text in filter(None, (code, field, posted, name)):
@@ -174,7 +174,7 @@ def _towns_called(name: str, country: str | None, least: int) -> tuple[Town, ...
 
 
 def _near_pin(towns: Sequence[Town], point: Point | None) -> tuple[Town, ...]:
-    """The nearest first."""
+    """Those of the towns that are near a point, the nearest first."""
     gaps = [(kilometres(town.centre, point) - town.outskirts_km, town) for town in towns if point]
     return tuple(town for gap, town in sorted(gaps) if gap <= PIN_KM)
 
@@ -200,12 +200,15 @@ def _from_stated(stated: str, names: list[_Named], bounds: _Bounds) -> Verdict:
 
 
 def _is_in(posted: Town, towns: Sequence[Town]) -> bool:
-    """Of a name beside a city's postcode. That of another city shows the postcode to be wrong."""
+    """Whether a name beside a city's postcode is a part of that city.
+
+    Another city's shows a wrong postcode.
+    """
     return not towns or posted.may_hold(towns[0]) or not towns[0].core_km
 
 
 def _believed(names: list[_Named], address: Pieces, bounds: _Bounds) -> list[_Named]:
-    """Streets, estates and districts are often called what some village is."""
+    """The names to take for towns, as streets, estates and districts are often named like some village."""
     if not names or bounds.point or bounds.regions:
         return names
     written, (town, *_) = names[-1]

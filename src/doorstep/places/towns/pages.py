@@ -10,8 +10,9 @@ _SAME_TOWN = 4  # the first characters of a postcode
 
 
 def put_districts_in_their_town(listings: Sequence[Listing], url: str) -> None:
-    """Some portals write a district where others write the town: `88214 Weißenau`, among Ravensburg's.
+    """Where a card's city is a district, give it the town of the page's other cards with such postcodes.
 
+    Some portals write a district where others write the town: `88214 Weißenau`, among Ravensburg's.
     The town must be the one that the page is for, with a card of its own at much the same postcode.
     """
     cards = [(one, one.city, one.postcode[:_SAME_TOWN]) for one in listings if one.city and one.postcode]

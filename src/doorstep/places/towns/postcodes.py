@@ -17,7 +17,7 @@ _OWN_SHAPE = re.compile(
 
 
 def country_of_postcode(text: str) -> str | None:
-    """Of a postcode, or of an address that holds one."""
+    """The country that a postcode's shape shows, alone or in an address."""
     return found.lastgroup if (found := _OWN_SHAPE.search(text)) else None
 
 
@@ -40,7 +40,7 @@ def is_postcode_elsewhere(code: str, town: Town) -> bool:
 
 @lru_cache(maxsize=4096)
 def postal_name(town: Town) -> str | None:
-    """As its own country writes it: Wien, which GeoNames calls Vienna."""
+    """A town's name as its own country writes it: Wien, which GeoNames calls Vienna."""
     names = dict.fromkeys(_starts("towns", town.country).values())
     return next((name for name in names if towns_named(name, town.country)[:1] == (town,)), None)
 

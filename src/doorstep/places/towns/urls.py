@@ -27,7 +27,7 @@ _NOT_AFTER_A_TOWN = STREET_AFTER | ROADS
 
 
 def country_of_url(url: str) -> str | None:
-    """By the domain's ending; None for `.com` and the like."""
+    """The country of a URL's domain; None for `.com` and the like."""
     *names, ending = (found[1] if (found := _URL.match(url)) else "").upper().rstrip(".").split(".")
     code = "GB" if ending == "UK" else ending
     is_vanity = country_facts(code).vanity_domain and names[-1:] != ["COM"]

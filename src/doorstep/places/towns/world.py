@@ -56,7 +56,10 @@ class Town(NamedTuple):
         return (self.population + 500) / (1 if self.names[0] == squeeze(name) else 3)
 
     def spelt_as(self, written: str | None) -> str:
-        """`München` and `Thane` stay as they are, and `wroclaw` gets its capital and its stroke."""
+        """The town's name to show, given how a listing wrote it.
+
+        `München` and `Thane` stay as they are, and `wroclaw` gets its capital and its stroke.
+        """
         if not written or squeeze(written) not in self.names:
             return self.name
         if not (written.islower() or written.isupper()):
@@ -66,7 +69,7 @@ class Town(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def towns_named(name: str, country: str | None = None, least: int = 0) -> tuple[Town, ...]:
-    """By its own name or another, the likeliest first. `least` is the smallest population wanted."""
+    """The towns with this name, own or other, the likeliest first. `least` is the smallest population."""
     wanted = squeeze(name)
     countries = [country] if country else _listed(shard_of(wanted), wanted) if wanted else []
     towns = (_town(line, code) for code in countries for line in _lines_named(code, wanted, not country))
@@ -88,7 +91,7 @@ def clear_favourite(towns: Sequence[Town], name: str, lead: int = CLEAR_LEAD) ->
 
 
 def large_towns_starting(text: str) -> Iterable[Town]:
-    """The largest first."""
+    """The large towns whose names start with this text, the largest first."""
     start = squeeze(text)
     for line in _content("large").decode().splitlines() if start else ():
         if line.startswith(start):
@@ -96,14 +99,14 @@ def large_towns_starting(text: str) -> Iterable[Town]:
 
 
 def country_at(point: Point) -> str | None:
-    """That of the nearest town, so within a few kilometres of a border it may be the neighbour's."""
+    """The country of the town nearest a point. Close to a border, that may be the neighbour."""
     towns = _near(point, None)
     return min(towns, key=lambda town: _remoteness(town, point)).country if towns else None
 
 
 @lru_cache(maxsize=4096)
 def town_at(point: Point, country: str | None = None) -> Town | None:
-    """None in open country, and at a city's edge, where a place may be its district or its neighbour."""
+    """The town that a point lies in. None in open country, or at a city's edge, where it could be either."""
     near = [town for town in _near(point, country) if kilometres(town.centre, point) <= town.outskirts_km]
     if not near:
         return None
@@ -115,7 +118,7 @@ def town_at(point: Point, country: str | None = None) -> Town | None:
 
 @lru_cache(maxsize=4096)
 def cities_around(town: Town) -> tuple[Town, ...]:
-    """Those that it may be a part of, the largest first."""
+    """The cities that a town may be a part of, the largest first."""
     near = _near(town.centre, town.country)
     cities = (city for city in near if city.core_km and city.region == town.region and city.may_hold(town))
     return tuple(sorted(cities, key=lambda city: -city.population))

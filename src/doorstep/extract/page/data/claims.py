@@ -57,7 +57,7 @@ def readings_of(
 
 
 def plain_text(text: str) -> str:
-    """JSON often holds markup where it means text."""
+    """A text from JSON without its tags and entities."""
     if "&" in text:
         text = html.unescape(text)
     if "<" in text:
@@ -104,7 +104,10 @@ def _unit_in(reading: View, owner: Any) -> str:
 
 
 def claim_record(reading: View, record: Record, claims: Claims, tie: str = "record.own") -> None:
-    """`tie` is the feature that says how the record is known to be about this listing."""
+    """Add what a JSON record says of its listing to the claims.
+
+    `tie` is the feature that says how the record is known to be about this listing.
+    """
     _Walk(reading, record, claims, Evidence(record.origin).of(tie)).object(record.value, None, "", 0)
 
 
@@ -206,7 +209,7 @@ class _Walk:
             self.object(objects[0], key if key.field else None, f"{path}.", depth + 1)
 
     def facts(self, texts: list[Any], path: str) -> None:
-        """`["2 rooms", "51 m²"]`, ready to be drawn on a card."""
+        """Claim the sizes in a list of texts that are ready for a card, such as `["2 rooms", "51 m²"]`."""
         for text in texts:
             if type(text) is str and len(text) <= LONGEST_FACT and text[:1].isdigit():
                 kinds = self.reading.kinds_in(text)
@@ -215,7 +218,7 @@ class _Walk:
                 )
 
     def pair(self, item: dict[str, Any], path: str, depth: int) -> bool:
-        """`{"name": "Bedrooms", "value": 3}`."""
+        """Read an object such as `{"name": "Bedrooms", "value": 3}`, and return whether it was one."""
         value = next((found for found in map(item.get, names()["pair_values"]) if found is not None), None)
         if value is None:
             return False

@@ -137,7 +137,7 @@ class _Finder:
                 self.visit(branch, value, identity if is_table else hash((row_of, name)), parent, depth)
 
     def linked_in_pairs(self, value: Any, depth: int) -> Iterator[str]:
-        """`{"name": "SEO_URL", "values": ["homes/12"]}`, somewhere in a record."""
+        """Yield a record's links from pairs such as `{"name": "SEO_URL", "values": ["homes/12"]}`."""
         members = list(value.values() if type(value) is dict else value)[:MOST_PAIRS]
         if type(value) is dict and any(type(name) is str and self.keys[name].is_link for name in members[:1]):
             texts = (one[0] if type(one) is list and one else one for one in members[1:])

@@ -25,7 +25,7 @@ def json_ld(scripts: list[LexborNode]) -> list[dict[str, Any]]:
 
 
 def types_of(node: dict[str, Any]) -> list[str]:
-    """Without their namespace: `https://schema.org/House` is `House`."""
+    """A node's types without their namespace: `https://schema.org/House` gives `House`."""
     stated = node.get("@type")
     names = stated if isinstance(stated, list) else [stated]
     return [name.rpartition("/")[2].rpartition(":")[2] for name in names if isinstance(name, str)]

@@ -53,7 +53,10 @@ Named = tuple[str, Any]
 
 
 def unflatten(table: list[Any]) -> Any:
-    """Nuxt's and SvelteKit's devalue, and React Router's turbo-stream: values refer to others by index."""
+    """Rebuild a value from a flat table.
+
+    Nuxt's and SvelteKit's devalue, and React Router's turbo-stream: values refer to others by index.
+    """
     done: dict[int, Any] = {}
 
     def value_at(index: Any, depth: int) -> Any:
@@ -114,7 +117,10 @@ def flight_rows(stream: str) -> dict[str, Any]:
 
 
 def returned_by_call(source: str, start: int) -> Any:
-    """Nuxt 2's `(function(a, b){return {price: a}}(950, "x"))`, with the arguments put in place."""
+    """The value that a call of a function literal would return.
+
+    Nuxt 2's `(function(a, b){return {price: a}}(950, "x"))`, with the arguments put in place.
+    """
     head = _FUNCTION.match(source, start)
     body = head and _RETURN.search(source, head.end())
     if not head or not body:
@@ -127,7 +133,7 @@ def returned_by_call(source: str, start: int) -> Any:
 
 
 def flight_chunk(code: str) -> str | None:
-    """Next.js streams its payload as strings, over many scripts."""
+    """The piece of its payload that a Next.js script streams, if it is one."""
     found = _FLIGHT_CHUNK.search(code, 0, 200)
     try:
         return str(read_json(code, found.end())[0]) if found else None

@@ -48,7 +48,7 @@ class Document:
 
     @cached_property
     def tree(self) -> LexborHTMLParser:
-        """Empty for a JSON reply."""
+        """The parsed HTML, which is empty for a JSON reply."""
         markup = self._utf8 if self.data is None else ""
         return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
 
@@ -58,7 +58,7 @@ class Document:
 
     @cached_property
     def elements(self) -> dict[str, list[LexborNode]]:
-        """Those of each tag in `_SOUGHT`. Every search of the tree is a whole walk, so they share one."""
+        """The elements of each tag in `_SOUGHT`, found in one walk of the tree."""
         found: dict[str, list[LexborNode]] = {tag: [] for tag in _SOUGHT}
         for element in self.tree.css(",".join(_SOUGHT)):
             found[(element.tag or "").lower()].append(element)
@@ -91,7 +91,7 @@ class Document:
 
     @cached_property
     def hiding_selectors(self) -> set[str]:
-        """Of the rules in its `<style>` tags that hide something at any width of screen."""
+        """The selectors of the rules in its `<style>` tags that hide something at any width of screen."""
         found: set[str] = set()
         for style in self.tree.tags("style"):
             depth = 0

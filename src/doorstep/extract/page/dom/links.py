@@ -51,7 +51,10 @@ class LinkTarget(NamedTuple):
 
     @property
     def may_have_id(self) -> bool:
-        """A round number at the end is more often a price, but only its company or its page can tell."""
+        """Whether the URL has an id, or ends in a round number that may be one.
+
+        A round number at the end is more often a price, but only its company or its page can tell.
+        """
         return self.has_id or bool(ROUND_NUMBER.search(self.url.rstrip("/").rpartition("/")[2]))
 
 

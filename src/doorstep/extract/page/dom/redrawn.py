@@ -28,7 +28,10 @@ def with_fallbacks_shown(reading: View) -> str | None:
 
 
 def with_menus_opened(reading: View) -> str | None:
-    """Results may be marked up as navigation, or follow a `nav` that is never closed. Menus come earlier."""
+    """The page's markup with a `nav` that may hold its results made an ordinary box, or None.
+
+    Results may be marked up as navigation, or follow a `nav` that is never closed. Menus come earlier.
+    """
     screen, heading = reading.screen, reading.heading
     for box in screen.boxes("nav") if heading is not None else ():
         is_pictured = next(screen.boxes("img", box), None) is not None
@@ -40,7 +43,7 @@ def with_menus_opened(reading: View) -> str | None:
 
 
 def with_prose_split(reading: View) -> str | None:
-    """A landlord may describe each home in a paragraph, rent and all. Here each sentence has a line."""
+    """The page's markup with a line for each sentence, for a landlord who describes homes in prose."""
     screen, document = reading.screen, reading.document
     subject = f"{reading.heading_text[:200]} {document.url.partition('://')[2].partition('/')[2]}"
     if not (reading.words.transactions.find(subject) or reading.words.results.find(subject)):

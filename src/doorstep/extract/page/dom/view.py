@@ -166,7 +166,7 @@ class View:
                     yield piece, kind
 
     def is_superseded(self, piece: int) -> bool:
-        """Struck out, or in a box that is named for an old price."""
+        """Whether a piece is struck out, or in a box that is named for an old price."""
         box = self.screen.holders[piece]
         classes = self.screen.nodes[box].attrs.sget("class")
         return bool(
@@ -174,7 +174,7 @@ class View:
         )
 
     def is_bare_price(self, piece: int) -> bool:
-        """A number in a box that is named for the price. Its currency may be drawn as an icon."""
+        """Whether a piece is a number in a box that is named for the price. Its currency may be an icon."""
         screen = self.screen
         is_sum = _BARE_SUM.fullmatch(screen.texts[piece])
         return bool(is_sum and _NAMED_AS_PRICE.search(self.naming(screen.holders[piece], 1)))
@@ -210,7 +210,7 @@ class View:
         return "" if self.heading is None else self.screen.text_of(self.heading)
 
     def is_stated(self, piece: int) -> bool:
-        """A filter's figures are links, buttons or the labels of boxes to tick."""
+        """Whether a piece is plain visible text, unlike a filter's links, buttons and labels."""
         screen = self.screen
         box = screen.holders[piece]
         is_option = "label" in (screen.tags[box], screen.tags[screen.parents[box]])

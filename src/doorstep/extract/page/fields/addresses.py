@@ -232,7 +232,7 @@ def _completes(reading: View, address: str, part: str, known: frozenset[str]) ->
 
 
 def address_in_title(reading: View, title: str) -> str | None:
-    """`12 Mill Lane, Leith EH6 | Some Portal` begins with its address."""
+    """The part of a page's title that is an address, as in `12 Mill Lane, Leith EH6 | Some Portal`."""
     for part in re.split(r" [|–—-] | \[", title):
         is_address = postcode_and_town(part, reading.locale)[0] or (
             "," in part and reading.words.streets.find(part)
@@ -243,7 +243,7 @@ def address_in_title(reading: View, title: str) -> str | None:
 
 
 def place_in_title(reading: View, title: str) -> str | None:
-    """`2 bed flat in Clapham, London` names `Clapham, London`."""
+    """The place that a headline names: `2 bed flat in Clapham, London` gives `Clapham, London`."""
     for hit in reversed(list(reading.words.located.scan(flatten(title)))):
         rest = _END_OF_PLACE.split(title[hit.end :], maxsplit=1)[0].strip(" ,.")
         is_name = rest[:1].isupper() and len(rest) < 100 and not rest.isupper()

@@ -20,7 +20,7 @@ SHORTEST_TEASER = 90
 def claim_card(
     reading: View, box: int, url: str, claims: Claims, shared: range = range(0), part: range | None = None
 ) -> list[Line]:
-    """Returns the card's lines that no label accounts for.
+    """Add all that a card shows to the claims, and return its lines that no label accounts for.
 
     `shared` is the heading that several cards stand under, as the flats of one building do. `part` is the
     card's share of a box that holds several.

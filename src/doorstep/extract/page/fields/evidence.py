@@ -45,7 +45,7 @@ class Evidence:
     weight: float = 1
 
     def of(self, feature: str, applies: object = True) -> "Evidence":
-        """With one more feature."""
+        """The same evidence with one more feature, if it applies."""
         if not applies:
             return self
         features = (*self.features, feature)

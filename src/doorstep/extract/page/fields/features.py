@@ -20,7 +20,10 @@ _GREYED_OUT = re.compile(
 
 
 def claim_features(reading: View, lines: list[Line], claims: Claims, *, is_card: bool = False) -> None:
-    """A whole card may be a link. On a listing's own page, a link or a button leads to something else."""
+    """Keep the badges and list items that state a feature, as attributes.
+
+    A whole card may be a link. On a listing's own page, a link or a button leads to something else.
+    """
     screen = reading.screen
     silent = HIDDEN | STRUCK | HEADING | MENU | (0 if is_card else LINK | CONTROL)
     for line in lines:

@@ -57,7 +57,10 @@ def _claim_sentence(reading: View, text: str, claims: Claims, evidence: Evidence
 
 
 def claim_trail(reading: View, claims: Claims) -> None:
-    """A link above the heading is a place if it is a name that the page's title or address repeats."""
+    """Claim the places in the page's breadcrumb trail.
+
+    A link above the heading is a place if it is a name that the page's title or address repeats.
+    """
     screen, document, words = reading.screen, reading.document, reading.words
     if reading.heading is None:
         return

@@ -232,7 +232,7 @@ def _cell_below(reading: View, label: int) -> int | None:
 
 
 def claim_pair(reading: View, pair: Pair, claims: Claims, prominence: float) -> bool:
-    """False if the pair gives no field. It is then kept as an attribute."""
+    """Claim the field that a label and its value give. False if there is none, so it becomes an attribute."""
     screen = reading.screen
     box = screen.holders[pair.pieces.start]
     evidence = Evidence(Origin.LABEL, pair.label, pair.pieces.start)
@@ -294,7 +294,10 @@ def _could_be_place(text: str) -> bool:
 
 
 def is_about_something_else(reading: View, pair: Pair) -> bool:
-    """`Balcony: 8 m²` is no floor area. A badge or a street before a figure is no label, though."""
+    """Whether a label shows that its figure is not the home's price or floor area.
+
+    `Balcony: 8 m²` is no floor area. A badge or a street before a figure is no label, though.
+    """
     screen, words = reading.screen, reading.words
     label = max(pair.pieces.start - 1, 0)
     box = screen.holders[label]

@@ -20,7 +20,10 @@ _LARGEST_FIRST = ("original", "full", "fullUrl", "large", "contentUrl", "url", "
 
 
 def claim_gallery(reading: View, stretches: list[range], claims: Claims) -> None:
-    """An advert's photos are served from one place, and outnumber the page's other pictures."""
+    """Claim an advert's photos.
+
+    An advert's photos are served from one place, and outnumber the page's other pictures.
+    """
     screen, document = reading.screen, reading.document
     own = {
         piece
@@ -38,7 +41,7 @@ def claim_gallery(reading: View, stretches: list[range], claims: Claims) -> None
 
 
 def photos_in_boxes(reading: View, boxes: Iterable[int]) -> list[str]:
-    """From `img` boxes, lazily loaded ones included."""
+    """The URLs of the photos in `img` boxes, lazily loaded ones included."""
     photos: dict[str, None] = {}
     for box in boxes:
         attributes = reading.screen.nodes[box].attributes

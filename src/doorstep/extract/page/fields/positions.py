@@ -49,7 +49,10 @@ def position_of(latitude: Any, longitude: Any) -> Position | None:
 
 
 def claim_positions(document: Document, claims: Claims) -> None:
-    """A page with many points is showing its surroundings, so only a point that stands out is claimed."""
+    """Claim the coordinates in a page's meta tags and maps.
+
+    A page with many points is showing its surroundings, so only a point that stands out is claimed.
+    """
     meta = document.meta
     for north, east in _META:
         position = position_of(meta.get(north), meta.get(east))

@@ -32,7 +32,7 @@ Said = list[tuple[str, Any, str]]  # a field, its value and a feature
 
 
 def claim_title(reading: View, title: str, claims: Claims, evidence: Evidence) -> None:
-    """What a headline says in passing: `Bright 2 bed flat to rent in Leith`."""
+    """Claim what a headline says in passing: `Bright 2 bed flat to rent in Leith`."""
     for field, value, feature in reading.remembered(_headline, title):
         claims.add(field, value, evidence.of(feature))
     claims.add("locality", place_in_title(reading, title), evidence)
@@ -70,14 +70,14 @@ def _status_in(title: str, locale: Locale) -> str | None:
 
 
 def claim_address_words(reading: View, url: str, claims: Claims, evidence: Evidence) -> None:
-    """A URL spells out much: `/to-rent/flat-leith-123`."""
+    """Claim the transaction and the type that a URL spells out: `/to-rent/flat-leith-123`."""
     path = _FIGURES.sub("9", unquote(url.partition("://")[2].partition("/")[2][:300]))
     claims.add("transaction", reading.remembered(read_transaction, path), evidence.of("url.transaction"))
     claims.add("property_type", reading.remembered(read_property_type, path), evidence.of("url.kind"))
 
 
 def claim_badges(reading: View, lines: list[Line], claims: Claims) -> None:
-    """Short texts that stand alone: `Sold`, `For rent`, `Apartment`, `Furnished`, `Price on request`."""
+    """Claim what short texts on their own say: `Sold`, `For rent`, `Furnished`, `Price on request`."""
     screen, has_digit = reading.screen, reading.has_digit
     for line in lines:
         for piece in range(line.first, line.stop):

@@ -33,7 +33,7 @@ _SEPARATOR = re.compile(" [|·•–-] ")
 def claim_visible(
     reading: View, pieces: range, claims: Claims, prominence: Prominence, *, is_card: bool = False
 ) -> list[Line]:
-    """Returns the lines that no label accounts for."""
+    """Add what a stretch of the screen shows to the claims, and return the lines with no label."""
     taken: set[int] = set()
     doubted: set[int] = set()  # beside a label that names no field
     for pair in pairs_in(reading, pieces):

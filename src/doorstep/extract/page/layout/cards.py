@@ -1,4 +1,8 @@
-"""Cards: the repeated boxes that each show one listing and link to it."""
+"""Cards: the repeated boxes that each show one listing and link to it.
+
+They are found by the shape of their links and their place in the markup, so renaming every class changes
+nothing.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -80,7 +84,7 @@ def bare_relatives(reading: View, cards: list[Card], family: list[Link]) -> list
 
 
 def find_cards(reading: View, ruled_out: Collection[Card] = ()) -> list[Card]:
-    """In page order. Suggestions and promoted adverts are among them."""
+    """Find the page's cards, in order. Suggestions and promoted adverts are among them."""
     taken = {link.box for card in ruled_out for link in card.links}
     cards = _cards_from(reading, [link for link in anchors(reading) if link.box not in taken])
     if len(cards) >= 3 and all(card.address.has_id for card in cards[:3]):

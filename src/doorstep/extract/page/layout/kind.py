@@ -90,7 +90,10 @@ def _is_described(reading: View, own: list[Record]) -> bool:
 
 
 def heads_results(reading: View, cards: list[Card], rest: list[range], own: list[Record]) -> bool:
-    """`Flats in Leeds`, and then cards. An id in such a page's address is a place's or a saved search's."""
+    """Whether the page's heading introduces a list of results.
+
+    `Flats in Leeds`, and then cards. An id in such a page's address is a place's or a saved search's.
+    """
     screen, heading = reading.screen, reading.heading_text[:200]
     if reading.heading is None or not cards or not cards[0].address.has_id or _is_described(reading, own):
         return False
@@ -114,7 +117,10 @@ def is_one_listing(as_listing: ListingEvidence, as_list: Signs) -> bool:
 def list_signs(
     reading: View, cards: list[Card], results: int, next_url: str | None, total: int | None
 ) -> Signs:
-    """`results` counts those that only the data holds, too."""
+    """The signs for and against a page of cards being a list of results.
+
+    `results` counts those that only the data holds, too.
+    """
     own = link_target(reading.document.url)
     path = own.url.partition("?")[0].rstrip("/")
     whole = [card for card in cards[:3] if reading.has_money(card.box) and reading.has_size(card.box)]
@@ -149,7 +155,10 @@ def outrank_cards(reading: View, rows: list[Card], cards: list[Card]) -> bool:
 def row_signs(
     reading: View, rows: list[Card], rest: list[range], next_url: str | None, total: int | None
 ) -> Signs:
-    """A building's page repeats its lowest price above its rows. An advert's page has one of its own."""
+    """The signs for and against a page of rows being a list of homes.
+
+    A building's page repeats its lowest price above its rows. An advert's page has one of its own.
+    """
     screen = reading.screen
 
     def asked(stretches: list[range]) -> set[Decimal]:
@@ -174,7 +183,7 @@ def row_signs(
 
 
 def is_page_of_vacancies(reading: View) -> bool:
-    """`/available-flats` shows whatever is on offer, though that may be one home."""
+    """Whether the URL is like `/available-flats`, which is a list even when it shows one home."""
     url, words = reading.document.url, reading.words
     names = re.split("[-_ .]", url.partition("?")[0].removesuffix(".html").rstrip("/").rpartition("/")[2])
     nouns = [name for name in names if words.results.exact(name) or words.on_offer.exact(name)]
@@ -208,7 +217,10 @@ def is_sole(reading: View, listing: Listing, stretches: list[range]) -> bool:
 
 
 def find_strangers(listings: list[Listing], quote_sums: list[bool]) -> set[int]:
-    """Menu links and people's wanted ads have no price, and another kind of link than the homes."""
+    """The positions of the cards that are not homes.
+
+    Menu links and people's wanted ads have no price, and another kind of link than the homes.
+    """
     shapes = [link_target(listing.url).shape if listing.url else "" for listing in listings]
     usual = {shape for shape, listing in zip(shapes, listings, strict=True) if listing.price}
 
@@ -222,7 +234,7 @@ def find_strangers(listings: list[Listing], quote_sums: list[bool]) -> set[int]:
 
 
 def holds_listings(listings: list[Listing]) -> bool:
-    """Guides to an area and a portal's own products are laid out as cards too."""
+    """Whether enough cards describe homes. Area guides and a portal's products are laid out as cards too."""
 
     def is_dwelling(listing: Listing) -> bool:
         has_size = listing.area_m2 or listing.plot_m2 or listing.rooms or listing.bedrooms

@@ -1,4 +1,7 @@
-"""Pages that show no listing: blocked, gone, empty or unreadable, and the notices that say so."""
+"""Pages that show no listing: blocked, gone, empty or unreadable, and the notices that say so.
+
+Hidden text, buttons, questions and sentences with "if" never make a page `gone`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -56,7 +59,7 @@ _CAPTCHA = re.compile("captcha|turnstile", re.IGNORECASE)
 
 
 def markup_in(data: object) -> str | None:
-    """A `Load more` button is often answered with `{"html": "<div>..."}`."""
+    """The HTML inside a JSON reply, as a `Load more` button often gets `{"html": "<div>..."}`."""
     members = _members(data, DEEPEST) if isinstance(data, dict) else ()
     return max(
         (value for _, value in members if type(value) is str and "<a " in value), key=len, default=None
@@ -64,7 +67,10 @@ def markup_in(data: object) -> str | None:
 
 
 def is_empty_reply(data: object) -> bool:
-    """`[]`, or `{"results": [], "total": 0}`. An error has an empty list too, but no count of zero."""
+    """Whether a JSON reply says that there are no results.
+
+    `[]`, or `{"results": [], "total": 0}`. An error has an empty list too, but no count of zero.
+    """
     if not isinstance(data, dict):
         return data == []
     members = list(_members(data, DEEPEST))
@@ -87,7 +93,10 @@ def _members(data: dict[str, object], depth: int) -> Iterator[tuple[str, object]
 
 
 def removal_in(reading: View, stretches: list[range], listing: Listing | None = None) -> Page | None:
-    """While the advert is still shown, a notice must be at its top and about the advert itself."""
+    """A `gone` page, if a notice says that the advert is removed, sold or let.
+
+    While the advert is still shown, a notice must be at its top and about the advert itself.
+    """
     if listing is not None:
         top = reading.top_of(stretches) + TOP_OF_LISTING
         stretches = [range(stretch.start, min(stretch.stop, top)) for stretch in stretches]
@@ -103,7 +112,10 @@ def removal_in(reading: View, stretches: list[range], listing: Listing | None = 
 
 
 def emptiness_in(reading: View, stretches: list[range]) -> Page | None:
-    """`empty`, or `unreadable` where the page also says that its search failed or has not yet run."""
+    """The page's kind, if a notice says that the search found nothing.
+
+    `empty`, or `unreadable` where the page also says that its search failed or has not yet run.
+    """
     if found := empty_notice(reading, stretches):
         return found[1]
     return None

@@ -30,7 +30,10 @@ _PROPERTY_TYPES = re.compile(
 
 
 def calculator_stretches(reading: View) -> list[range]:
-    """Around each slider, the smallest box with a sum, and the box that it shares with the next slider."""
+    """The parts of the screen that belong to a calculator with sliders.
+
+    Around each slider, the smallest box with a sum, and the box that it shares with the next slider.
+    """
     screen = reading.screen
     wanted = {node.mem_id for node in screen.nodes[0].css(_SLIDERS)[:MOST_SLIDERS]}
     sliders = [box for box, node in enumerate(screen.nodes) if node.mem_id in wanted] if wanted else []
@@ -40,7 +43,7 @@ def calculator_stretches(reading: View) -> list[range]:
 
 
 def control_stretches(reading: View, stretches: list[range]) -> list[range]:
-    """Filters and calculators that are named as such. Their figures read like a home's."""
+    """The parts of the screen that are named as filters or calculators, whose figures read like a home's."""
     screen, figures, found = reading.screen, reading.figures_before, list[range]()
     seen: set[int] = set()
     for piece in (piece for stretch in stretches for piece in stretch if reading.figures[piece]):
@@ -90,7 +93,7 @@ def without(stretches: list[range], gaps: list[range]) -> list[range]:
 
 
 def own_records(reading: View, records: list[Record]) -> list[Record]:
-    """Those that carry this page's address or the id in it, the fullest first."""
+    """The records that carry this page's address or the id in it, the fullest first."""
     document = reading.document
     own, tokens = link_target(document.url).listing, tokens_of(document.url)
     hint = max(tokens, key=lambda token: (len(token), token), default="/")

@@ -34,7 +34,7 @@ _STATED_NEXT = re.compile(
 
 
 def find_next(reading: View, cards: list[Card]) -> str | None:
-    """Of the likely links, the one that keeps most of this page's address."""
+    """The next page's URL: of the likely links, the one that keeps most of this page's address."""
     document, taken = reading.document, {link.address.url for card in cards for link in card.links}
     votes: dict[str, float] = defaultdict(float)
     for href, weight in _candidates(reading):

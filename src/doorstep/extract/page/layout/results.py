@@ -26,7 +26,10 @@ _LONGEST_HEADING, _LONGEST_LINE = 110, 160
 
 
 def find_total(reading: View, first_card: int, shown: int) -> int | None:
-    """`1,234 homes for sale`, in the heading or above the cards. A link counts some other search."""
+    """The number of results that the page states.
+
+    `1,234 homes for sale`, in the heading or above the cards. A link counts some other search.
+    """
     screen = reading.screen
     heading = [] if reading.heading is None else [reading.heading_text]
     pieces = range(max(first_card - REACH, 0), first_card) if first_card < len(screen.texts) else range(0)

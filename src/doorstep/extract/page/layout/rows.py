@@ -52,7 +52,7 @@ def find_rows(reading: View, stretches: list[range]) -> list[Card]:
 
 
 def show_rows(screen: Screen, rows: list[Card]) -> None:
-    """A row counts in full though it is under another tab, or is the button that opens its details."""
+    """Mark rows as visible text, even under another tab or inside the button that opens their details."""
     for row in rows:
         if screen.marks[row.box] & HIDDEN:
             screen.reveal(row.box)

@@ -13,7 +13,10 @@ _RUN_STARTS = ("h2", "h3", "h4", "h5", "hr", "strong", "b")
 
 
 def find_runs(reading: View, sums: list[int]) -> list[Card]:
-    """Each starts at a heading, a rule or a bold line, or has a line to itself. `sums` are the prices."""
+    """Cut the text of one box into a card for each home.
+
+    Each starts at a heading, a rule or a bold line, or has a line to itself. `sums` are the prices.
+    """
     screen = reading.screen
     sums = list(filter(reading.is_stated, sums))
     if len(sums) < 2:

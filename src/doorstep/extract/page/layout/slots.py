@@ -33,7 +33,7 @@ class CardPage(Page):
     cards: list[tuple[Listing, int]] = field(repr=False, compare=False)
 
     def plain(self) -> Page:
-        """Without the document's tree, which is large."""
+        """The same page without the document's tree, which is large."""
         return Page(**{one.name: getattr(self, one.name) for one in fields(Page)})
 
 
@@ -61,12 +61,18 @@ class Place:
                 known.append(seen)
 
     def has_held(self, look: Look) -> bool:
-        """A figure must be worded as before too, as only its label tells a rent from a deposit."""
+        """Whether this place has held a line that looks exactly like this one.
+
+        A figure must be worded as before too, as only its label tells a rent from a deposit.
+        """
         is_worded = look.holds == "text" or look.wording in self.wordings
         return is_worded and look.tags in self.tags and look.style in self.styles and look.holds in self.holds
 
     def likeness(self, look: Look) -> int:
-        """Zero if the line cannot stand here. Classes only add, as a site may scramble them."""
+        """How well a line fits this place.
+
+        Zero if the line cannot stand here. Classes only add, as a site may scramble them.
+        """
         is_styled = bool(look.style) and look.style in self.styles
         is_placed, is_worded = look.tags in self.tags, look.wording in self.wordings
         if not (is_placed or (is_styled and (is_worded or look.holds in self.holds))):

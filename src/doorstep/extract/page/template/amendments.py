@@ -54,7 +54,7 @@ class Column:
 
 
 def columns_of(page: Page) -> list[Column]:
-    """No columns unless the generic reader read the page from its cards."""
+    """The page's slots, with their names and meanings. Empty unless the generic reader read its cards."""
     if not (isinstance(page, CardPage) and page.cards):
         return []
     listings = [listing for listing, _ in page.cards]
@@ -67,7 +67,10 @@ def columns_of(page: Page) -> list[Column]:
 
 
 def name_slot(page: Page, name: str, field: str) -> Correction:
-    """`page` is as the reader has it with no correction, so that this one stands by itself."""
+    """Make the correction that says what a slot is.
+
+    `page` is as the reader has it with no correction, so that this one stands by itself.
+    """
     columns = columns_of(page)
     index = next((n for n, column in enumerate(columns) if name in (column.name, column.slot.path)), None)
     if index is None or not isinstance(page, CardPage):
@@ -97,7 +100,10 @@ def _are_rivals(view: View, field: str, one: Sequence[str | None], other: Sequen
 
 
 def rule_out(page: Page, name: str) -> NotAProperty:
-    """By its id or URL. A tile whose link is unlike the homes' stands for all such tiles."""
+    """Make the correction that an advert, named by its id or URL, is not a home.
+
+    A tile whose link is unlike the homes' stands for all such tiles.
+    """
     found = [one for one in page.listings if one.external_id == name]
     found = found or [one for one in page.listings if one.url == name]
     if len(found) != 1:

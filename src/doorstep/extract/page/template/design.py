@@ -123,7 +123,7 @@ def _agrees(view: View, texts: dict[str, str], listing: Listing) -> bool:
 
 
 def still_holds(design: Design, view: View, drawn: Drawn) -> bool:
-    """By a few of a page's cards, as the generic reader read them. A much fuller page has more to teach."""
+    """Whether a design agrees with a few of a page's cards. A much fuller page has more to teach."""
     held, shapes = 0, set[str | None](design.links) or {None}
     sample = drawn[:: max(len(drawn) // ENOUGH_CARDS, 1)]
     for listing, box in sample:

@@ -10,7 +10,7 @@ from doorstep.profiles import Profile, Profiles
 
 
 def platform_of_list(document: Document, profiles: Profiles) -> Profile | None:
-    """Only where the page has the platform's cards, as a page may mention a platform that it is not on."""
+    """The platform whose cards the page has. Its marks are not enough, as any page may mention one."""
     for scope in _scopes(document, (one for one in profiles.platforms() if _can_read(one, document))):
         if any(roots(layout.root, scope) for layout in scope.profile.search):
             return scope.profile

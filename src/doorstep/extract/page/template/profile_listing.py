@@ -44,7 +44,7 @@ _recently_read = lru_cache(maxsize=2048, typed=True)(read_field)
 
 
 def read_facts(rules: Iterable[Rule], scope: Scope) -> dict[str, Attribute]:
-    """Of two facts with one label, the first counts."""
+    """Read the labels and values that the rules find. Of two with one label, the first counts."""
     facts: dict[str, Attribute] = {}
     for rule in rules:
         pairs = _element_pairs(scope.select(rule.css)) if rule.css else _json_pairs(json_of(rule, scope))

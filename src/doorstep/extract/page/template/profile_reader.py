@@ -30,7 +30,7 @@ _COUNT = re.compile(r"\d{1,3}(?:[.,\s]\d{3}){1,2}(?!\d)|\d{1,9}")
 
 
 def may_say_removed(document: Document, locale: Locale) -> bool:
-    """Hidden text counts here, so a yes proves nothing."""
+    """A quick test for a notice of removal near the heading. Hidden text counts, so a yes proves nothing."""
     headings = document.tree.tags("h1")
     if not 1 <= len(headings) <= MOST_HEADINGS:
         return True
@@ -84,7 +84,10 @@ def linked_page(url: str, link: str) -> str | None:
 
 
 def numbered_page(url: str, paging: Paging, *, cards: int, total: int | None) -> str | None:
-    """With neither a total nor a page size, only an empty page ends the search."""
+    """The URL of the next page by its number, or None at the end.
+
+    With neither a total nor a page size, only an empty page ends the search.
+    """
     parts = urlsplit(url)
     pairs = _pairs(parts.query)
     stated = next((pair.partition("=")[2] for pair in pairs if _name(pair) == paging.parameter), "")
@@ -124,7 +127,7 @@ def lost_fields(layout: Layout, readings: Collection[ProfiledListing]) -> list[s
 
 
 def fill(reading: ProfiledListing, generic: Listing, layout: Layout, lost: Collection[str]) -> list[str]:
-    """Returns the lost fields that the generic reader did find."""
+    """Fill a listing's gaps from the generic reading, and return the lost fields that it found."""
     listing = reading.listing
     wanted = [name for name in FIELDS if not layout.complete or name in lost or _BELONGS_TO.get(name) in lost]
     filled = []

@@ -22,13 +22,13 @@ _SCALARS = frozenset((str, int, float, bool))
 
 
 def without_markup(text: str) -> str:
-    """A description in JSON is often a piece of HTML."""
+    """A text without its tags and entities, as a description in JSON is often a piece of HTML."""
     body = LexborHTMLParser(text).body if _TAG.search(text) else None
     return text_of(body) if body else html.unescape(text)
 
 
 def text_of(node: LexborNode) -> str:
-    """A line a block, without what is hidden or struck out inside the element, such as an old price."""
+    """An element's text, a line for each block, without what is hidden or struck out."""
     if node.is_text_node:
         return " ".join((node.text_content or "").split())
     child = node.first_child
@@ -73,7 +73,7 @@ class Scope:
         return node.mem_id in self._shown
 
     def select(self, css: str) -> list[LexborNode]:
-        """An empty selector is the card itself."""
+        """The elements that a selector finds. An empty selector gives the card itself."""
         if self.node is None:
             return []
         if css not in self._selected:

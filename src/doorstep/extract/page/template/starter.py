@@ -23,7 +23,10 @@ Card = tuple[LexborNode, Listing]
 
 
 def starter_profile(content: bytes, url: str, page: Page) -> str:
-    """Valid TOML that keeps the source's name and ids. What could not be worked out is a comment."""
+    """Draft a profile for a page.
+
+    Valid TOML that keeps the source's name and ids. What could not be worked out is a comment.
+    """
     document = open_document(content, url)
     locale, source = document.locale(), source_of(url)
     pattern = _listing_url_pattern(url, page, source)
