@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from contextlib import closing
-from datetime import datetime
 from decimal import Decimal
 from io import BytesIO
 from operator import itemgetter
@@ -20,7 +19,6 @@ from doorstep.installation import open_installation
 from doorstep.jobs.pipeline import alert_stages
 from doorstep.match.sketch import unpack
 from doorstep.model import Listing
-from doorstep.ops.restore import restore
 from doorstep.records.lists.batches import take_back
 from doorstep.records.lists.saved import find_lists
 from doorstep.records.read.signals import NAME_THE_KIND
@@ -39,41 +37,17 @@ from tests.store.first_release import inputs
 from tests.store.first_release.reading import answers, exports
 from tests.support.alerting import owed, run_due, subscribe
 from tests.support.api import answer, open_site
-from tests.support.clock import Clock
 from tests.support.files import import_text
 from tests.support.listings import make_listing, rows, store
+from tests.support.releases import WAYS, opened_release, without_additions
 
 KEPT = Path(__file__).with_name("first_release")
 EXPECTED = json.loads((KEPT / "expected.json").read_text("utf-8"))
 
 
-@pytest.fixture(params=["home", "backup on sqlite", "backup on postgresql"])
-def old(request, folder, monkeypatch):
-    if request.param == "backup on postgresql":
-        with request.getfixturevalue("postgres").database(template="migrated") as url:
-            monkeypatch.setenv("DOORSTEP_DATABASE_URL", url)
-            yield from opened(request.param, folder)
-    else:
-        yield from opened(request.param, folder)
-
-
-def opened(way, folder):
-    if way == "home":
-        with ZipFile(KEPT / "home.zip") as archive:
-            archive.extractall(folder)
-    else:
-        assert restore(folder, KEPT / "backup.zip").set_beside == {}
-    with open_installation(folder, clock=Clock(datetime.fromisoformat(EXPECTED["made_at"]))) as installation:
-        yield installation
-
-
-def without_additions(found, expected):
-    """A later release may add fields."""
-    if isinstance(found, dict) and isinstance(expected, dict):
-        return {key: without_additions(found[key], value) for key, value in expected.items() if key in found}
-    if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
-        return list(map(without_additions, found, expected))
-    return found
+@pytest.fixture(params=WAYS)
+def old(request, folder):
+    yield from opened_release(KEPT, request, folder)
 
 
 async def test_it_opens_whole_and_goes_on_working(old):

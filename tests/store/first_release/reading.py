@@ -20,8 +20,8 @@ def exports(installation):
     return found
 
 
-async def answers(admin):
-    found = {path: await every_item(admin, path) for path in LISTS}
+async def answers(admin, *later_lists):
+    found = {path: await every_item(admin, path) for path in (*LISTS, *later_lists)}
     found["list rows"] = await every_item(admin, "lists/1/rows")
     found["note"] = answer(await admin.get(f"properties/{found['marked'][0]['id']}/mark"))
     found["webhook's secret"] = answer(await admin.get("destinations/1/secret"))

@@ -1,6 +1,6 @@
-"""Writes the home, the backup and the answers that every later release is tested against.
+"""Writes the home, the backup and the answers of release 0.2.0, which every later one is tested against.
 
-    python -m tests.store.first_release.make
+    python -m tests.store.second_release.make
 
 Once a release is out, its files never change. Every password, key and token in them is made up.
 """
@@ -18,12 +18,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from doorstep.installation import open_installation, system_time
 from doorstep.store.copy import read_rows, tables_in_order
 from doorstep.store.migrate import revisions
-from tests.store.first_release.filling import fill
 from tests.store.first_release.reading import DATASETS, answers
+from tests.store.second_release.filling import fill
 from tests.support.api import open_site
 from tests.support.command import Command
 
 HERE = Path(__file__).parent
+LAST_MIGRATION = 28
+LATER_LISTS = ("commutes", "review/decisions", "do-not-mail", "lists/1/batches")
 
 
 async def make(scratch):
@@ -39,7 +41,7 @@ async def make(scratch):
     expected["exports"] = {name: doorstep.export(name) for name in DATASETS}
     with open_installation(doorstep.folder) as installation:
         async with open_site(installation) as site:
-            expected["answers"] = await answers(site.client(secrets["session"]))
+            expected["answers"] = await answers(site.client(secrets["session"]), *LATER_LISTS)
         with installation.db.read() as connection:
             stored = {table.name: list(read_rows(connection, table)) for table in tables_in_order()}
     assert scratch.name not in repr(stored), "A path of this machine was stored."
@@ -51,8 +53,8 @@ async def make(scratch):
 
 
 if __name__ == "__main__":
-    if len(revisions()) > 1:
-        sys.exit("The first release is out, so what it wrote must stay as it is.")
+    if len(revisions()) > LAST_MIGRATION:
+        sys.exit("Release 0.2.0 is out, so what it wrote must stay as it is.")
     for name in [
         name for name in os.environ if name.startswith("DOORSTEP_") or name.upper().endswith("_PROXY")
     ]:

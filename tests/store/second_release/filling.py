@@ -14,6 +14,7 @@ from tests.support import mail
 from tests.support.api import answer, every_item
 from tests.support.cluster import name_portals
 from tests.support.openid import Provider
+from tests.support.routers import Motis
 from tests.support.stripe import Stripe
 from tests.support.webhooks import Receiver
 
@@ -37,6 +38,7 @@ async def fill(doorstep, scratch):
             outside.on("/search", inputs.GEOCODED, "[]")
             await run("geocode", "--limit", 2)
         await _load_records(run, scratch, outside)
+        await _keep_personal_choices(doorstep, run, portals, outside)
         await run("market")
         await run("export", "properties", "--estimates")
         async with _served(doorstep) as (url, setup_token, stripe, google):
@@ -101,6 +103,16 @@ async def _load_records(run, scratch, outside):
     await run("lists", "export", "leads", "--new")
 
 
+async def _keep_personal_choices(doorstep, run, portals, outside):
+    await run("report", "--place", "Amsterdam", "--monthly", f"{outside.url}/alerts")
+    await run("lists", "do-not-mail", "add", "Bob Sample")
+    await run("erase", "owner", "Carl Nobody", "--yes")
+    await run("sources", "add", "--city", "Amsterdam", portals.sites["canalside"].search_url("rent"))
+    async with Motis(system_time, [(52.37, 4.89, 12)]) as router:
+        with _setting(doorstep, "COMMUTE", motis_url=router.url):
+            await run("commutes", "add", "work", "--at", "52.3389,4.8730", "--by", "transit")
+
+
 @contextmanager
 def _setting(doorstep, section, **values):
     """In the environment, so that no stand-in's address is kept in the home's settings."""
@@ -137,6 +149,8 @@ async def _use_the_api(url, setup_token):
         answer(
             await api.patch(f"properties/{property['id']}/mark", json={"favourite": True, "note": "Bel\nZoë"})
         )
+        viewing = {"status": "viewing", "viewing_at": "2027-03-01T10:30:00Z"}
+        answer(await api.put(f"properties/{property['id']}/application", json=viewing))
         api.headers["Authorization"] = f"Bearer {key}"
         answer(await api.post("submissions/bulk", json={"listings": inputs.SUBMISSIONS}), 202)
         while await every_item(api, "submissions", status="pending"):
