@@ -1,7 +1,9 @@
 """Doorstep's two entries: fetching, landing and extracting; and the whole pipeline."""
 
 import asyncio
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,6 +22,7 @@ from doorstep.history.sightings import Sighting
 from doorstep.installation import open_installation
 from doorstep.jobs.pipeline import alert_stages, alongside, open_collector
 from doorstep.model import Hints, Listing
+from doorstep.model.heap import share_one_heap
 from doorstep.model.plain import plain_listing
 from doorstep.net import Transport
 from doorstep.settings import Settings
@@ -42,6 +45,8 @@ async def _cpu_seconds(crawl, folder, warm_up, urls):
         forget_texts()
         return read_landed(*arguments, **options)
 
+    share_one_heap()  # as every command does
+    _set_up(folder)
     settings = Settings(database_url=None, raw_url=None)
     with (
         open_installation(folder, settings=settings) as installation,
@@ -54,6 +59,17 @@ async def _cpu_seconds(crawl, folder, warm_up, urls):
             start = time.process_time()
             await crawl(collector, list(urls))
             return time.process_time() - start
+
+
+def _set_up(folder):
+    """In a process of its own, as only the first command that an installation meets makes its tables."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        process.submit(_make_tables, folder).result()
+
+
+def _make_tables(folder):
+    with open_installation(folder, settings=Settings(database_url=None, raw_url=None)):
+        pass
 
 
 def _to_the_portal(local_urls):

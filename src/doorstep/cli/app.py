@@ -1,10 +1,8 @@
 """The root command, and the one place where a failure becomes a line and an exit status."""
 
-import ctypes
 import logging
 import os
 import sys
-from contextlib import suppress
 from glob import glob
 from importlib import import_module
 from typing import Annotated
@@ -13,6 +11,7 @@ import typer
 
 from doorstep.cli.shared.console import complain, start_logging, use_utf8
 from doorstep.model import DoorstepError, UsageError
+from doorstep.model.heap import share_one_heap
 
 # In the order that --help shows them. Each module has an `app` with its commands.
 COMMAND_MODULES = (
@@ -58,18 +57,10 @@ def root(
     start_logging(debug=debug)
 
 
-def _share_one_heap() -> None:
-    """glibc gives each thread its own heap, so what the reader frees is of no use to the others."""
-    if sys.platform == "linux":
-        most_arenas = -8  # M_ARENA_MAX
-        with suppress(AttributeError):  # another C library
-            ctypes.CDLL(None).mallopt(most_arenas, 1)
-
-
 def main() -> None:
     # On matrices as small as ours, numpy's other threads only spin, and take a core from the server.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    _share_one_heap()
+    share_one_heap()
     use_utf8()
     # --debug belongs to the root command, but people put it last.
     words = sorted(sys.argv[1:], key=lambda word: word != "--debug")

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypedDict
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from doorstep.model import Hints
 from doorstep.store.batches import Values, insert_rows, update_rows
 from doorstep.store.bulk import among
-from doorstep.store.rows import fetch_one
+from doorstep.store.rows import fetch
 from doorstep.store.schema.collect import documents, taken_in
 
+_LATEST_AT_URL = select(documents).filter_by(url=bindparam("url")).order_by(documents.c.id.desc()).limit(1)
 _LATEST_IDS = select(func.max(documents.c.id)).where(among(documents.c.url, "urls")).group_by(documents.c.url)
 _LATEST = select(*documents.c["id", "url", "hash", "status"]).where(documents.c.id.in_(_LATEST_IDS))
 
@@ -31,8 +32,7 @@ class DocumentRow(TypedDict):
 
 
 def latest_document(connection: Connection, url: str) -> DocumentRow | None:
-    query = select(documents).filter_by(url=url).order_by(documents.c.id.desc()).limit(1)
-    return fetch_one(connection, DocumentRow, query)
+    return next(iter(fetch(connection, DocumentRow, _LATEST_AT_URL, {"url": url})), None)
 
 
 def keep_document(connection: Connection, values: Values, now: datetime) -> int:

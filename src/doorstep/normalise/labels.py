@@ -78,14 +78,14 @@ def _may_be_trimmed_to_a_label(flat: str, locale: Locale) -> bool:
     if locale.words.is_unspaced:
         return trimmable.occurs(flat)
     written, known = _WORD.findall(flat), _label_words(locale.language)
-    if known.isdisjoint(written):
+    if known.isdisjoint(written) or not trimmable.occurs(flat):
         return False
     if "(" not in flat and "[" not in flat:
         spelt = _spellings(locale)
         for word in written:
             if word not in known and word.isascii() and word not in spelt:
                 return word not in _without(trimmable, flat)  # it may hold a stem, as in `square metres`
-    return trimmable.occurs(flat)
+    return True
 
 
 def _has_per(flat: str, locale: Locale) -> bool:

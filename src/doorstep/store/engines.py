@@ -119,7 +119,7 @@ def sqlite_engines(path: Path, lock: WriteLock) -> tuple[Engine, Engine]:
     reader = create_engine(url, connect_args=connect_args, max_overflow=-1, **_OPTIONS)
     writer = create_engine(url, connect_args=connect_args, pool_size=1, max_overflow=0, **_OPTIONS)
     event.listen(reader, "connect", lambda raw, _: raw.execute("PRAGMA query_only = ON"))
-    event.listen(reader, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    event.listen(reader, "begin", lambda connection: _raw(connection).execute("BEGIN"))
     event.listen(writer, "connect", lambda raw, _: _prepare_writer(raw, lock))
     event.listen(writer, "begin", lambda connection: lock.when_free(_raw(connection), "BEGIN IMMEDIATE"))
     return reader, writer

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import op
-from alembic.operations import BatchOperations
 from sqlalchemy import Connection, inspect, text
 
 from doorstep.model import DoorstepError
 from doorstep.store.database import Database, lock
 from doorstep.store.engines import PATIENCE_SECONDS
+
+if TYPE_CHECKING:
+    from alembic.operations import BatchOperations
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -74,12 +76,14 @@ def _foreign_keys_checked_at_the_end(connection: Connection) -> Iterator[None]:
 
 
 @contextmanager
-def altering(name: str) -> Iterator[BatchOperations]:
+def altering(name: str) -> "Iterator[BatchOperations]":
     """In place of `op.batch_alter_table`, which loses triggers, some indexes, and the count of ids.
 
     Indexes are made, and those of a column that is to go are dropped, outside this block. To add or to
     rename a column, plain `op` will do.
     """
+    from alembic import op
+
     connection = op.get_bind()
     if connection.dialect.name != "sqlite":
         with op.batch_alter_table(name) as batch:

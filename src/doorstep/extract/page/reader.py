@@ -147,8 +147,9 @@ def stated_url(content: bytes) -> str | None:
 
 
 def _own_address(document: Document) -> str | None:
-    canonical = document.tree.css_first("link[rel=canonical]")
-    stated = (canonical.attrs.sget("href") if canonical else None, document.meta.get("og:url"))
+    links = (link.attrs for link in document.elements["link"])
+    canonical = next((link.sget("href") for link in links if link.sget("rel").lower() == "canonical"), None)
+    stated = (canonical, document.meta.get("og:url"))
     return next(filter(None, map(document.absolute, stated)), None)
 
 

@@ -11,7 +11,8 @@ from doorstep.profiles import Profile, Profiles
 
 def platform_of_list(document: Document, profiles: Profiles) -> Profile | None:
     """The platform whose cards the page has. Its marks are not enough, as any page may mention one."""
-    for scope in _scopes(document, (one for one in profiles.platforms() if _can_read(one, document))):
+    platforms = [one for one in profiles.platforms() if _can_read(one, document)]
+    for scope in _scopes(document, platforms) if _may_show_cards(document, platforms) else ():
         if any(roots(layout.root, scope) for layout in scope.profile.search):
             return scope.profile
     return None
@@ -32,6 +33,12 @@ def _can_read(platform: Profile, document: Document) -> bool:
     """Each mark costs a pass over the page, so a page is not searched for those of JSON replies."""
     rules = (rule for layout in platform.search for rule in layout.root)
     return any(bool(rule.css or rule.script) == (document.data is None) for rule in rules)
+
+
+def _may_show_cards(document: Document, platforms: list[Profile]) -> bool:
+    """One walk of the tree rules out every platform, which is quicker than a pass for each mark."""
+    selectors = [rule.css or "" for one in platforms for layout in one.search for rule in layout.root]
+    return bool(selectors) and (not all(selectors) or bool(document.tree.css_first(",".join(selectors))))
 
 
 def _scopes(document: Document, platforms: Iterable[Profile]) -> list[Scope]:

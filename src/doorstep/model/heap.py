@@ -1,0 +1,13 @@
+"""Keeping a process's memory small."""
+
+import ctypes
+import sys
+from contextlib import suppress
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread its own heap, so what the reader frees is of no use to the others."""
+    if sys.platform == "linux":
+        most_arenas = -8  # M_ARENA_MAX
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(most_arenas, 1)
