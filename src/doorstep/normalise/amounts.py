@@ -7,9 +7,10 @@ from decimal import Decimal
 from functools import cache
 
 from doorstep.normalise.currencies import currency_signs, is_plain_word
-from doorstep.normalise.locales import Locale, babel_locale
+from doorstep.normalise.locales import Locale
 from doorstep.normalise.numbers import NUMBER, skip, to_decimal
 from doorstep.normalise.terms import Hit, Terms
+from doorstep.places.conventions import conventions
 
 _NO_CENTS = re.compile(r"[.,] ?[-=]{1,2}|/[-=]")  # 1.250,- and 45,000/-
 _EAST_ASIAN = {
@@ -170,8 +171,8 @@ def _belongs_to_next(flat: str, amount: Amount, sign: Hit, following: re.Match[s
         return False
     if (own := currency_signs(locale).at(flat, after)) and not NUMBER.match(flat, skip(flat, own.end)):
         return False
-    pattern = babel_locale(locale.language, locale.country).currency_formats["standard"].pattern
-    return (amount.value < _SMALLEST_PRICE and not own) or pattern.startswith("¤")
+    is_a_count = amount.value < _SMALLEST_PRICE and not own
+    return is_a_count or conventions(locale.language, locale.country).currency_leads
 
 
 def _join_range(low: Amount, high: Amount, flat: str, locale: Locale) -> bool:

@@ -5,8 +5,9 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Literal
 
-from doorstep.normalise.locales import Locale, babel_locale
+from doorstep.normalise.locales import Locale
 from doorstep.normalise.terms import LETTER, flatten
+from doorstep.places.conventions import conventions
 from doorstep.places.countries import country_facts
 
 DateOrder = Literal["dmy", "mdy"]
@@ -82,7 +83,5 @@ def _date(year: str, month: int, day: int) -> date | None:
 def month_names(language: str) -> dict[str, int]:
     names = {"sept": 9}
     for name in ("en", language):
-        for widths in babel_locale(name).months.values():
-            for width in ("abbreviated", "wide"):
-                names |= {flatten(word).rstrip("."): number for number, word in widths[width].items()}
+        names |= {flatten(word).rstrip("."): number for word, number in conventions(name).months.items()}
     return names

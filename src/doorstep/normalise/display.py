@@ -6,7 +6,8 @@ from functools import cache
 import babel
 from babel.numbers import format_compact_currency, format_currency, format_decimal
 
-from doorstep.normalise.locales import babel_locale, locale_for
+from doorstep.normalise.locales import locale_for
+from doorstep.places.conventions import babel_locale
 
 Amount = Decimal | float | int
 UNKNOWN = "–"

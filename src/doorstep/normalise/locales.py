@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
-import babel
 from babel.core import get_global
 
 from doorstep.normalise.words import Vocabulary, vocabulary
+from doorstep.places.conventions import conventions
 from doorstep.places.countries import COUNTRIES, country_facts
 
 _NICKNAMES = {name.upper(): code for code, facts in COUNTRIES.items() for name in facts.nicknames}
@@ -64,7 +64,7 @@ def country_code(text: str | None, language: str = "en") -> str | None:
     if len(code) == 2:
         return code if currency_of(code) else None
     for name in (language, "en"):
-        for code, written in babel_locale(name).territories.items():
+        for code, written in conventions(name).territories.items():
             if written.casefold() == text.casefold() and currency_of(code):
                 return str(code)
     return None
@@ -74,16 +74,6 @@ def country_code(text: str | None, language: str = "en") -> str | None:
 def currency_of(country: str | None) -> str | None:
     history = get_global("territory_currencies").get(country, ()) if country else ()
     return next((str(code) for code, _since, until, is_tender in history if is_tender and not until), None)
-
-
-@lru_cache(maxsize=512)
-def babel_locale(language: str, country: str | None = None) -> babel.Locale:
-    for territory in (country, None):
-        try:
-            return babel.Locale(language, territory)
-        except (babel.UnknownLocaleError, ValueError):
-            continue
-    return babel.Locale("en")
 
 
 @cache
@@ -97,4 +87,4 @@ def _language_in(country: str | None) -> str:
 def _decimal_mark(language: str, country: str | None) -> str:
     if language == "en":  # also in Europe, where English pages are mostly written the English way
         return "."
-    return str(babel_locale(language, country).number_symbols["latn"]["decimal"])
+    return conventions(language, country).decimal_mark

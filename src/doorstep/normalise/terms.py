@@ -105,7 +105,6 @@ class Terms:
     def _entry(self, phrase: str) -> tuple[str, bool]:
         return self._by_key.get(phrase) or self._by_key[_key(phrase)]
 
-    @cached_property
     def _flat(self) -> dict[str, str]:
         flat = {flatten(phrase): meaning for phrase, meaning in self.written.items()}
         return {phrase.replace("ß", "ss"): meaning for phrase, meaning in flat.items()} | flat
@@ -113,14 +112,14 @@ class Terms:
     @cached_property
     def _by_key(self) -> dict[str, tuple[str, bool]]:
         return {
-            _key(phrase.strip("*")): (meaning, phrase[-1] == "*") for phrase, meaning in self._flat.items()
+            _key(phrase.strip("*")): (meaning, phrase[-1] == "*") for phrase, meaning in self._flat().items()
         }
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         starting_a_word: dict[str, Any] = {}
         anywhere: dict[str, Any] = {}
-        for phrase in self._flat:
+        for phrase in self._flat():
             node = starting_a_word if _needs_boundary(phrase[0]) else anywhere
             for char in _key(phrase.strip("*")):
                 node = node.setdefault(char, {})

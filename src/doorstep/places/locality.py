@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from doorstep.model.text import squeeze
 from doorstep.places.address.postcodes import after_postcode, is_state
+from doorstep.places.conventions import conventions
 from doorstep.places.countries import COUNTRIES, country_facts
 from doorstep.places.words import (
     BUILDINGS,
@@ -122,9 +123,7 @@ def country_named(text: str) -> str | None:
 
 @cache
 def _countries_by_name() -> dict[str, str]:
-    from babel import Locale
-
-    names = [(code, name) for code, name in Locale("en").territories.items() if code.isalpha()]
+    names = [(code, name) for code, name in conventions("en").territories.items() if code.isalpha()]
     names += [
         (code, name) for code, facts in COUNTRIES.items() for name in (*facts.nicknames, *facts.own_names)
     ]
@@ -134,18 +133,18 @@ def _countries_by_name() -> dict[str, str]:
 @cache
 def _country_names(country: str | None) -> frozenset[str]:
     """In English and in its own languages. With no country given, every country's English name."""
-    from babel import Locale, localedata
+    from babel import localedata
     from babel.languages import get_official_languages
 
     if country is None:
         names = [
-            *Locale("en").territories.values(),
+            *conventions("en").territories.values(),
             *(n for one in COUNTRIES.values() for n in one.nicknames),
         ]
     elif country_facts(country).city_state:
         names = []
     else:
         languages = filter(localedata.exists, ("en", *get_official_languages(country, de_facto=True)))
-        names = [Locale.parse(language).territories.get(country, country) for language in languages]
+        names = [conventions(language).territories.get(country, country) for language in languages]
         names += [country, *country_facts(country).nicknames]
     return frozenset("".join(words(name)) for name in names)
