@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from doorstep.jobs import runner
 from doorstep.jobs.pipeline import alert_stages, open_collector
 from doorstep.jobs.runner import run_stages
 from doorstep.stage import Stage, work_once
@@ -132,6 +133,33 @@ def test_news_overtakes_a_backlog_and_shares_no_claim_with_it(installation, cloc
     with installation.db.read() as connection:  # news that is not due hides nothing behind it
         assert work.due_lanes(connection, clock()) == [("job", "")]
     assert claim(installation).subjects == list(range(1, 11))
+
+
+@pytest.mark.parametrize("is_announced", [True, False])
+async def test_a_busy_runner_finds_other_work_when_told_and_by_polling(
+    installation, clock, monkeypatch, is_announced
+):
+    monkeypatch.setattr(runner, "POLL_SECONDS", 3600 if is_announced else 0.05)
+    found = asyncio.Event()
+
+    async def keep_busy(held):
+        await installation.writing(work.enqueue, "other", [2], clock() + LEASE / 3 * (not is_announced))
+        await asyncio.sleep(0.02)
+        clock.advance(seconds=5)
+        while not found.is_set():
+            installation.db.wake("job")
+            await asyncio.sleep(0.01)
+
+    async def find(held):
+        found.set()
+
+    enqueue(installation, 1)
+    stages = [
+        Stage("job", adding_users(installation, keep_busy)),
+        Stage("other", adding_users(installation, find)),
+    ]
+    await run_due(installation, stages)
+    assert [row.email for row in rows(installation, users)] in (["1", "2"], ["2", "1"])
 
 
 async def test_news_is_matched_and_planned_once_each_ahead_of_a_bulk_import(installation):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Container, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import starmap
 from math import inf
@@ -20,7 +20,10 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0  # for work that falls due, or that another process commits
 BREATH_SECONDS = 0.01  # between full batches, so that other processes get to write
+GATHER_SECONDS = 0.25  # after a short batch while adverts' pages come in, so that the next is fuller
 REMIND_AFTER_SECONDS = 600
+
+_EVERY_KIND = ("",)
 
 Slot = tuple[str, str, int]  # kind, lane, worker
 
@@ -32,9 +35,36 @@ async def run_stages(
 
     Without `until`, a database out of reach or a full disk is waited for; with it, that is an error.
     """
-    woken = asyncio.Event()
-    with when_work_is_committed(installation, {stage.kind for stage in stages}, lambda kind: woken.set()):
-        await _run(installation, stages, woken, until)
+    bell = _Bell()
+    with when_work_is_committed(installation, {stage.kind for stage in stages}, bell.ring):
+        await _run(installation, stages, bell, until)
+
+
+class _Bell:
+    """Which kinds of work may have fallen due, so that a busy runner need not look through every lane."""
+
+    def __init__(self) -> None:
+        self._rung = asyncio.Event()
+        self._kinds: set[str] = set()
+        self._next_poll = -inf
+
+    def ring(self, kind: str) -> None:
+        self._kinds.add(kind)
+        self._rung.set()
+
+    def answer(self, *, is_idle: bool) -> Collection[str]:
+        """The kinds that it rang for; or every kind, when there is time to spare or a poll is due."""
+        kinds, self._kinds = self._kinds, set()
+        self._rung.clear()
+        if not is_idle and monotonic() < self._next_poll:
+            return kinds
+        self._next_poll = monotonic() + POLL_SECONDS
+        return _EVERY_KIND
+
+    async def wait(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._next_poll - monotonic()):
+                await self._rung.wait()
 
 
 @contextmanager
@@ -59,14 +89,25 @@ def when_work_is_committed(
 async def _run(
     installation: Installation,
     stages: Sequence[Stage],
-    woken: asyncio.Event,
+    bell: _Bell,
     until: Callable[[], Awaitable[bool]] | None,
 ) -> None:
     running: dict[Slot, asyncio.Task[None]] = {}
     said_at: dict[str, float] = {}
+
+    async def drain(stage: Stage, lane: str) -> None:
+        try:
+            while claimed := await work_once(installation, stage, lane):
+                if claimed == stage.batch > 1:
+                    await asyncio.sleep(BREATH_SECONDS)
+                elif stage.batch > 1 and any(kind == "detail" for kind, _, _ in running):
+                    await asyncio.sleep(GATHER_SECONDS)
+        finally:
+            bell.ring(stage.kind)
+
     try:
         while True:
-            woken.clear()
+            kinds = bell.answer(is_idle=all(task.done() for task in running.values()))
             try:
                 for slot in [slot for slot, task in running.items() if task.done()]:
                     if failure := running.pop(slot).exception():
@@ -74,10 +115,9 @@ async def _run(
                         rest = installation.settings.schedule.lease.total_seconds()
                         running[slot] = asyncio.create_task(asyncio.sleep(rest))
                         raise failure
-                for stage, lane in await installation.reading(_due, installation, stages):
+                for stage, lane in await installation.reading(_due, installation, stages, kinds):
                     for slot in {(stage.kind, lane, n) for n in range(stage.workers)} - running.keys():
-                        running[slot] = asyncio.create_task(_drain(installation, stage, lane))
-                        running[slot].add_done_callback(lambda _: woken.set())
+                        running[slot] = asyncio.create_task(drain(stage, lane))
                 if (
                     until
                     and not running
@@ -90,9 +130,7 @@ async def _run(
                     raise
                 _report_outage(error, said_at)
                 await asyncio.sleep(POLL_SECONDS)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(POLL_SECONDS):
-                    await woken.wait()
+            await bell.wait()
     finally:
         for task in running.values():
             task.cancel()
@@ -125,13 +163,10 @@ async def one_turn_each(installation: Installation, stages: Sequence[Stage]) -> 
 
 
 def _due(
-    connection: Connection, installation: Installation, stages: Sequence[Stage]
+    connection: Connection,
+    installation: Installation,
+    stages: Sequence[Stage],
+    kinds: Collection[str] = _EVERY_KIND,
 ) -> list[tuple[Stage, str]]:
-    due = work.due_lanes(connection, installation.now())
+    due = [one for kind in kinds for one in work.due_lanes(connection, installation.now(), kind)]
     return [(stage, lane) for kind, lane in due for stage in stages if stage.serves(kind, lane)]
-
-
-async def _drain(installation: Installation, stage: Stage, lane: str) -> None:
-    while claimed := await work_once(installation, stage, lane):
-        if claimed == stage.batch > 1:
-            await asyncio.sleep(BREATH_SECONDS)

@@ -124,14 +124,14 @@ def ensure(connection: Connection, kind: str, subject: int, due_at: datetime) ->
         enqueue(connection, kind, [subject], due_at)
 
 
-def due_lanes(connection: Connection, now: datetime) -> list[tuple[str, str]]:
-    """Each kind and lane with due work.
+def due_lanes(connection: Connection, now: datetime, kind: str = "") -> list[tuple[str, str]]:
+    """Each kind and lane with due work, or only the lanes of one kind.
 
     It hops along the index, so a long backlog is never scanned, and an idle lane costs no query.
     """
     due = []
-    after = {"kind": "", "lane": "", "priority": NEWS, "now": now}
-    while row := connection.execute(_DUE_FROM, after).first():
+    after = {"kind": kind, "lane": "", "priority": NEWS, "now": now}
+    while (row := connection.execute(_DUE_FROM, after).first()) and kind in ("", row.kind):
         after |= {"kind": row.kind, "lane": row.lane, "priority": ROUTINE + 1}
         due.append((row.kind, row.lane))
     return due
