@@ -59,15 +59,14 @@ def compare_crawls(data, copies):
     try:
         listings = ours.recv()
 
-        def urls(*has_profile):
-            return [{url: local for url, local, has in copy if has in has_profile} for copy in listings]
+        def urls(has_profile):
+            return [{url: local for url, local, has in copy if has == has_profile} for copy in listings]
 
         extract = ("extract", "Doorstep: fetch, land, every field")
         pipeline = ("pipeline", "Doorstep: the same, stored and matched")
-        whole = [(*extract, " (target 1)"), (*pipeline, " (target: near 1, in under 200 MB)")]
-        compare("Every portal", urls(True, False), whole)
-        compare("Portals with a profile", urls(True), [(*extract, "")])
-        compare("Portals with none", urls(False), [(*extract, "")])
+        targets = [(*extract, " (target 1)"), (*pipeline, " (target 0.6, in under 200 MB)")]
+        compare("Portals with no profile", urls(False), targets)
+        compare("Portals with a profile", urls(True), [(*extract, ""), (*pipeline, "")])
     finally:
         portal.terminate()
 

@@ -30,6 +30,7 @@ from doorstep.store.schema.history import listings
 
 AT_ONCE = 8
 CARDS_A_PAGE = 25
+SETTINGS = Settings(database_url=None, raw_url=None)
 
 
 def extract(folder: Path, warm_up: dict[str, str], urls: dict[str, str]) -> float:
@@ -47,9 +48,8 @@ async def _cpu_seconds(crawl, folder, warm_up, urls):
 
     share_one_heap()  # as every command does
     _set_up(folder)
-    settings = Settings(database_url=None, raw_url=None)
     with (
-        open_installation(folder, settings=settings) as installation,
+        open_installation(folder, settings=SETTINGS) as installation,
         patch.object(collector_module, "read_landed", read_afresh),
     ):
         async with open_collector(
@@ -68,7 +68,7 @@ def _set_up(folder):
 
 
 def _make_tables(folder):
-    with open_installation(folder, settings=Settings(database_url=None, raw_url=None)):
+    with open_installation(folder, settings=SETTINGS):
         pass
 
 
