@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from doorstep.collect.backlog import Backlog
 from doorstep.collect.erased import erase_if_named
 from doorstep.collect.runs import Run
 from doorstep.collect.templates import keep_learned, template_of
@@ -40,6 +41,7 @@ class Collector:
     reread_locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     last_polls: dict[str, "LastPoll"] = field(default_factory=dict)  # by the feed's URL
     already_read: Mapping[str, "Fetched"] = field(default_factory=dict)  # by hash; these are not read again
+    backlog: Backlog = field(default_factory=Backlog)
     _said: set[str] = field(default_factory=set)
 
     def warn_once(self, message: str) -> None:
@@ -109,7 +111,8 @@ async def land(
         "last_modified": response.last_modified,
         "size": len(response.body),
     }
-    page = await read_and_learn(collector, response.body, document, hints, known)
+    with collector.backlog.one_more():
+        page = await read_and_learn(collector, response.body, document, hints, known)
     collector.sources_met.update(listing.source for listing in page.listings if listing.source)
     for name in page.drifted:
         source = page.listings[0].source if page.listings else asked

@@ -132,6 +132,8 @@ async def _get(collector: Collector, url: str, source: str, urgent: bool) -> Res
     """A conditional GET, whose "not modified" is answered from the raw store."""
     installation, get = collector.installation, collector.client.get
     last = await installation.reading(latest_document, url)
+    if not urgent:
+        await collector.backlog.wait_for_room()
     if last is None or last["status"] != 200:
         return await get(url, source=source, urgent=urgent)
     response = await get(
