@@ -4,19 +4,17 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, time
-from typing import Any, NamedTuple, TypedDict, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, cast
 
 from sqlalchemy import Connection, Select, select
 
 from doorstep.alerts.changes import Alert, Change, decide, read_change
-from doorstep.alerts.index import SearchIndex, search_index
 from doorstep.alerts.outbox import CLOSED, owe
 from doorstep.alerts.page_wait import wait_for_pages
 from doorstep.alerts.timing import Timing
 from doorstep.history.events import ALERT, HELD_ALERT
 from doorstep.history.properties import property_ids_of
 from doorstep.installation import Installation
-from doorstep.market.valuation import ensure_estimates, refresh_estimates
 from doorstep.search.checks import match
 from doorstep.search.commutes import with_travel_times
 from doorstep.search.filters import Filters
@@ -34,8 +32,12 @@ from doorstep.store.schema.market import estimates
 from doorstep.store.schema.search import marks
 from doorstep.store.users import is_paused
 
+if TYPE_CHECKING:
+    from doorstep.alerts.index import SearchIndex
+
 MOMENT_SECONDS = 0.2
 
+_ANY_SEARCH = select(searches.c.id).limit(1)
 _NEWS = (
     select(events.c.id, listings.c.property_id)
     .select_from(events.join(listings).join(properties))
@@ -93,6 +95,8 @@ def value_for_alerts(installation: Installation, event_ids: Collection[int]) -> 
         needed, welcome = _properties_to_value(connection, installation, event_ids)
     if not (needed or welcome):
         return []
+    from doorstep.market.valuation import refresh_estimates  # late, like the index
+
     refresh_estimates(installation, among=needed or welcome, seconds=MOMENT_SECONDS)
     unvalued = _NEWS.outerjoin(estimates, estimates.c.property_id == properties.c.id).where(
         events.c.id.in_(event_ids),
@@ -103,12 +107,20 @@ def value_for_alerts(installation: Installation, event_ids: Collection[int]) -> 
         return list(connection.scalars(unvalued))
 
 
+def _search_index(connection: Connection, installation: Installation) -> "SearchIndex | None":
+    """None if there is no saved search."""
+    if connection.scalar(_ANY_SEARCH) is None:
+        return None
+    from doorstep.alerts.index import search_index  # and numpy, which a crawl with no alerts does without
+
+    return search_index(connection, installation)
+
+
 def _properties_to_value(
     connection: Connection, installation: Installation, event_ids: Collection[int]
 ) -> tuple[set[int], set[int]]:
     """Those that a search filters by their estimate, and those whose message may show it."""
-    index = search_index(connection, installation)
-    if not index.revision:  # nobody has ever saved a search
+    if (index := _search_index(connection, installation)) is None:
         return set(), set()
     ids = {row.property_id for row in connection.execute(_NEWS.where(events.c.id.in_(event_ids)))}
     subjects = {n: one.facts for n, one in load_properties(connection, ids).items()}
@@ -168,8 +180,7 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
     Call once the events' listings have their properties. Safe to repeat. Returns how many it added.
     """
     hold_catalog_still(connection)
-    index = search_index(connection, installation)
-    if not index.revision:  # nobody has ever saved a search
+    if (index := _search_index(connection, installation)) is None:
         return 0
     changes = _changes(connection, event_ids, index, installation.now())
     ids = {change.now.facts["id"] for change in changes}
@@ -215,12 +226,14 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
 
 
 def _changes(
-    connection: Connection, event_ids: Collection[int], index: SearchIndex, now: datetime
+    connection: Connection, event_ids: Collection[int], index: "SearchIndex", now: datetime
 ) -> list[Change]:
     found = _grouped(connection, _PropertyEvent, _EVENTS.where(~events.c.silent), "id", event_ids)
     news = sorted((event for [event] in found.values()), key=lambda event: (event["at"], event["id"]))
     properties = load_properties(connection, property_ids_of(news))
     if to_value := [n for n, one in properties.items() if index.needs_estimate(one.facts)]:
+        from doorstep.market.valuation import ensure_estimates  # late, like the index
+
         ensure_estimates(connection, to_value, now)  # only what has changed since `value_for_alerts`
         properties |= load_properties(connection, to_value)
     if commuters := set[int]().union(*(index.commuters(one.facts) for one in properties.values())):
