@@ -1,9 +1,12 @@
 import pytest
 
 from doorstep.alerts.messages import describe_match
+from doorstep.alerts.page_wait import end_waits
+from doorstep.collect.photos import ask_for_photos
 from doorstep.history.features import read_stored_features
 from doorstep.search.filters import Filters
 from doorstep.search.properties import get_property
+from doorstep.store import work
 from doorstep.store.schema.history import events, listings
 from tests.support.alerting import owed, plan, subscribe
 from tests.support.listings import make_listing, rows, store
@@ -60,6 +63,47 @@ def test_a_clone_sends_no_price_drop(installation, clock, where):
 
     assert list(warned(installation)) == ["2"]
     assert owed(installation) == []
+
+
+@pytest.mark.parametrize(
+    ("photos", "minutes", "told"),
+    [((1, 2), 0, []), ((4, 5), 0, [("price_drop", 800)]), ((), 3, [("price_drop", 800)])],
+    ids=["copied", "its own", "never come"],
+)
+def test_a_bargain_waits_for_its_photos_but_not_for_long(installation, clock, photos, minutes, told):
+    [original] = store(installation, real())
+    give_photos(installation, original, *(encoded(picture(n)) for n in (1, 2, 3)))
+    subscribe(installation, events=["price_drop"])
+    cheap = {"description": "Nice flat.", "photos": ["https://board.example/1.jpg"]}
+    for price in (2000, 800):
+        clock.advance(days=1)
+        [copy] = store(installation, clone(price, **cheap))
+    with installation.db.write() as connection:
+        ask_for_photos(connection, installation, [copy])
+    plan(installation)
+    assert owed(installation) == []
+
+    clock.advance(minutes=minutes)
+    if photos:
+        give_photos(installation, copy, *(encoded(picture(n)) for n in photos))
+    with installation.db.write() as connection:
+        work.take_over(connection, "photos", [copy] if photos else [])
+        end_waits(connection, [copy], clock())
+    plan(installation)
+    assert owed(installation) == told
+
+
+@sqlite_only
+def test_a_bargain_waits_for_its_own_page(installation, clock):
+    subscribe(installation, events=["price_drop"])
+    for price in (2000, 1900, 800):
+        clock.advance(days=1)
+        [n] = store(installation, real(price))
+        with installation.db.write() as connection:
+            work.enqueue(connection, "detail", [n], clock())
+        plan(installation)
+
+    assert owed(installation) == [("price_drop", 1900)]
 
 
 @sqlite_only

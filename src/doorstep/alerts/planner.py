@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Select, select
 
 from doorstep.alerts.changes import Alert, Change, decide, read_change
 from doorstep.alerts.outbox import CLOSED, owe
-from doorstep.alerts.page_wait import wait_for_pages
+from doorstep.alerts.page_wait import unvetted_bargains, wait_for_pages
 from doorstep.alerts.timing import Timing
 from doorstep.history.events import ALERT, HELD_ALERT
 from doorstep.history.properties import property_ids_of
@@ -207,10 +207,11 @@ def plan_deliveries(connection: Connection, installation: Installation, event_id
         ]
     now, owed = installation.now(), list[Values]()
     doubted = {n for n, found in matches.items() if any(one.unknown for one in found)}
+    suspect = unvetted_bargains(connection, (one for one in changes if matches[one.now.facts["id"]]), now)
     waiting = wait_for_pages(
-        connection, {one.event["id"]: one.now.facts["id"] in doubted for one in changes}, now
+        connection, {one.event["id"]: one.now.facts["id"] in doubted for one in changes}, now, also=suspect
     )
-    for change in changes:
+    for change in (one for one in changes if one.event["id"] not in suspect):
         n = change.now.facts["id"]
         ready = [one for one in matches[n] if not (one.unknown and change.event["id"] in waiting)]
         offers = _offers(change, ready, routes, sightings[n], earlier[n], now)

@@ -53,8 +53,7 @@ class ListingFacts(Facts, _Matched):
 
 def listing_warnings(row: ListingFacts) -> list[str]:
     """The reasons to be wary of one advert, in words."""
-    copied = row.get("copy_warning")
-    return [*warnings_in(row["feature_words"]), *([copied] if copied else [])]
+    return warnings_in(row["feature_words"], row.get("copy_warning"))
 
 
 def property_ids_of(rows: Iterable[_Matched]) -> set[int]:

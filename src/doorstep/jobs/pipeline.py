@@ -10,7 +10,7 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from doorstep.alerts.outbox import DELIVER, WAKE, deliveries_due_soon
-from doorstep.alerts.page_wait import page_wait_stage
+from doorstep.alerts.page_wait import end_waits, page_wait_stage
 from doorstep.alerts.planner import alert_stage
 from doorstep.alerts.sender import prepare_delivery, prepare_waking
 from doorstep.collect.collector import Collector, is_challenge
@@ -57,7 +57,7 @@ def alert_stages(collector: Collector) -> list[Stage]:
     """From a stored change to a sent alert."""
     installation = collector.installation
     return [
-        match_stage(installation, then=ask_for_photos),
+        match_stage(installation, then=_after_matching),
         alert_stage(installation),
         page_wait_stage(installation),
         Stage(
@@ -72,6 +72,11 @@ def alert_stages(collector: Collector) -> list[Stage]:
         place_moves_stage(),
         stored_links_stage(collector),
     ]
+
+
+def _after_matching(connection: Connection, installation: Installation, listing_ids: list[int]) -> None:
+    ask_for_photos(connection, installation, listing_ids)
+    end_waits(connection, listing_ids, installation.now())
 
 
 async def alongside(

@@ -10,12 +10,12 @@ from doorstep.match.boilerplate import copies, same_text
 from doorstep.match.evidence import FEWEST_PHRASES, agent_level
 from doorstep.match.location import address_level, metres_apart, place_level
 from doorstep.match.sketch import Sketch, follows
+from doorstep.model.scams import CLONES_SHARE
 from doorstep.store.batches import batches, update_rows
 from doorstep.store.bulk import among
 from doorstep.store.schema.history import listings
 
-CHEAPER = 0.7  # of the original's price, at most
-LEAST = 0.15  # under this share of it, a price is more likely by the night or the square metre
+LEAST = 0.15  # of the original's price; under that, one is more likely by the night or the square metre
 ANOTHER_TOWN_METRES = 25_000
 SAME_SIZE = 0.9
 
@@ -73,7 +73,7 @@ def _clone(a: Sketch, b: Sketch) -> Iterator[Clone]:
     elif a.prices and b.prices and (a.currency, a.transaction) == (b.currency, b.transaction):
         copy, original = sorted((a, b), key=lambda one: one.prices[0])
         share = copy.prices[0] / original.prices[0]
-        if not LEAST <= share <= CHEAPER or follows(original, copy) or follows(copy, original):
+        if not LEAST <= share <= CLONES_SHARE or follows(original, copy) or follows(copy, original):
             return
         what = "a much dearer advert by somebody else"
     else:
