@@ -12,17 +12,22 @@ from doorstep.collect.city.addresses import Lead
 from doorstep.collect.city.cities import add_city
 from doorstep.collect.city.sites import sites_of
 from doorstep.demo.town import READABLE, Town
+from doorstep.jobs import watch
 from doorstep.jobs.discovery import add_own_sites, finish_discovery, start_discovery
+from doorstep.jobs.follow import City
 from doorstep.jobs.pipeline import open_collector, settle
 from doorstep.jobs.runner import one_turn_each
 from doorstep.jobs.schedule import feed_stages
 from doorstep.jobs.sources import remove_feeds
 from doorstep.search.filters import Filters
+from doorstep.store.schema.alerts import searches
 from doorstep.store.schema.collect import feeds
 from doorstep.store.users import operator_id
 from tests.support.command import Command
 from tests.support.listings import rows
 from tests.support.marks import sqlite_only
+from tests.support.transport import local_transport
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -141,6 +146,33 @@ async def test_a_new_home_alerts_from_every_kind_of_site(make_installation, cloc
     told = [one.body.decode() for one in server.received]
     alerts = {agent.kind: sum(f"{agent.url}/" in body for body in told) for agent in town.agents}
     assert alerts == dict.fromkeys(READABLE, 1)
+
+
+async def test_a_running_watch_takes_up_a_site_that_is_added(make_installation, monkeypatch):
+    monkeypatch.setattr(watch, "LOOK_FOR_SITES_SECONDS", 0.1)
+    async with Town(["tiles", "table"]) as town:
+        installation = make_installation(
+            network={"delay": 0, "allow_private": town.hosts}, discovery={"directories": []}
+        )
+        first, added = town.agents
+
+        def is_primed(agent):
+            return any(one.primed_at and one.url.startswith(agent.url) for one in rows(installation, feeds))
+
+        await discover(installation, first.url)
+        filters, shown = Filters(transaction="rent"), []
+        wanted = watch.Watch(city=City("Delft", "rent"), filters=filters, details=False)
+        async with open_collector(installation, transport=local_transport({})) as collector:
+            task = asyncio.create_task(watch.watch_searches(collector, wanted, shown.append))
+            try:
+                await eventually(lambda: is_primed(first))
+                await discover(installation, added.url)
+                await eventually(lambda: is_primed(added))
+            finally:
+                task.cancel()
+                await asyncio.gather(task, return_exceptions=True)
+    [search] = rows(installation, searches)
+    assert search.feed_ids == [one.id for one in rows(installation, feeds)]
 
 
 async def test_a_list_is_shared_from_one_installation_to_another(town, tmp_path):

@@ -47,7 +47,10 @@ async def test_a_watch_goes_with_the_last_of_its_feeds(installation):
     )
     assert (removed.id, watches) == (one.id, [])
     assert [row.feed_ids for row in rows(installation, searches)] == [[other.id], [], None]
-    assert (await installation.writing(remove_feeds, "portal.example", installation.now()))[1] == ["watch-1"]
+    with pytest.raises(UsageError, match="No feed"):
+        await installation.writing(remove_feeds, "https://portal.example/mistyped", installation.now())
+    removed = await installation.writing(remove_feeds, "https://www.portal.example/", installation.now())
+    assert removed[1] == ["watch-1"]
     assert [row.name for row in rows(installation, searches)] == ["mine", "everything"]
     with pytest.raises(UsageError, match="No feed"):
         await installation.writing(remove_feeds, "portal.example", installation.now())

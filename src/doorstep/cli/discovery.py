@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 
 CityName = Annotated[str, typer.Argument(metavar="CITY", help="Such as Delft, or 'Portland, ME'.")]
 
-NEXT = (
-    "`doorstep run` and `doorstep serve` read them, and so does `doorstep watch --city` from its next start."
-)
+NEXT = "`doorstep run`, `doorstep serve` and `doorstep watch --city` read them."
 
 
 def discover(

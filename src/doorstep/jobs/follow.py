@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from doorstep.alerts.searches import load_searches
 from doorstep.collect.city.cities import KnownCity, add_city, start_following
 from doorstep.collect.city.sites import Site, sites_of
 from doorstep.collect.collector import Collector
@@ -20,6 +21,7 @@ from doorstep.net.urls import read_url
 from doorstep.normalise import clean_url
 from doorstep.profiles import search_urls
 from doorstep.settings.sections import TIERS
+from doorstep.store.schema.alerts import searches
 from doorstep.store.schema.collect import feeds
 
 SHORTEST_GAP, LONGEST_GAP = timedelta(seconds=30), timedelta(days=365)
@@ -78,7 +80,26 @@ def follow_sites(
 ) -> None:
     """Schedule the lists of a city's sites. Those that are followed already stay as they are."""
     found = _site_feeds(connection, collector, city, transactions, only or sites_of(connection, city))
-    _schedule(connection, collector, city, [feed for feed in found if not feed.every_seconds])
+    added = _schedule(connection, collector, city, [feed for feed in found if not feed.every_seconds])
+    if added:
+        _add_to_watches(connection, collector, city, added)
+
+
+def _add_to_watches(
+    connection: Connection, collector: Collector, city: KnownCity, added: Sequence[Feed]
+) -> None:
+    """Give the new lists to each `watch` that keeps to an area and had all of the city's others."""
+    for search in load_searches(connection, searches.c.feed_ids.is_not(None)):
+        wanted, transaction = search.filters, search.filters.transaction
+        if not (transaction and (wanted.places or wanted.near or wanted.polygon)):
+            continue
+        urls = [one.url for one in search_urls(collector.profiles, city.name, city.country, transaction)]
+        urls += _site_urls(sites_of(connection, city), [transaction])
+        followed = select(feeds.c.id).where(feeds.c.url.in_(urls), feeds.c.every_seconds.is_not(None))
+        every, own = set(connection.scalars(followed)), set(search.feed_ids or ())
+        earlier = every - {feed.id for feed in added}
+        if earlier and earlier <= own:
+            connection.execute(searches.update().filter_by(id=search.id).values(feed_ids=sorted(own | every)))
 
 
 def _portal_feeds(
@@ -102,14 +123,18 @@ def _site_feeds(
 
     None is trusted with a private address, as a directory or a shared list named it.
     """
-    now, wanted = collector.installation.now(), {None, *transactions} if transactions else set()
-    urls = [one.url for site in sites if site.is_good for one in site.lists if one.transaction in wanted]
+    now = collector.installation.now()
     return [
         add_feed(
             connection, url, source_name(url, collector.profiles), now, trusted=False, country=city.country
         )
-        for url in urls
+        for url in _site_urls(sites, transactions)
     ]
+
+
+def _site_urls(sites: Sequence[Site], transactions: Collection[Transaction]) -> list[str]:
+    wanted = {None, *transactions} if transactions else set()
+    return [one.url for site in sites if site.is_good for one in site.lists if one.transaction in wanted]
 
 
 def _schedule(

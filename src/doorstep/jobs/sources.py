@@ -1,5 +1,6 @@
 """Put feeds on the schedule, take them off, and try a source again."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
@@ -55,7 +56,7 @@ def remove_feeds(connection: Connection, target: str, now: datetime) -> tuple[li
     lock_catalog(connection)
     target = target.strip()
     named = feeds.c.url.in_((target, clean_url(target))) if "://" in target else sources.c.name == target
-    found = find_feeds(connection, named)
+    found = find_feeds(connection, named) or find_feeds(connection, sources.c.name == _host_named(target))
     if not found:
         raise UsageError(f"No feed has the URL or the source '{target}'.", SEE_SOURCES)
     for feed in found:
@@ -77,11 +78,16 @@ def drop_site(connection: Connection, site: Site, now: datetime) -> None:
 
 def drop_sites_at(connection: Connection, host: str, now: datetime) -> list[Site]:
     """Drop the site at this host from every city. Its lists may be on another host, or on no schedule."""
-    named = city_sites.c.host == host.strip().lower().removeprefix("www.")
+    named = city_sites.c.host == _host_named(host)
     found = find_sites(connection, named, ~city_sites.c.dropped)
     for site in found:
         drop_site(connection, site, now)
     return found
+
+
+def _host_named(target: str) -> str:
+    """Return the host that a home page names, as a site is added by that too. Other URLs match no host."""
+    return re.sub(r"^(?:https?://)?(?:www\.)?|/$", "", target.strip().lower())
 
 
 def source_id_of(connection: Connection, name: str) -> int:

@@ -25,6 +25,7 @@ from doorstep.alerts.searches import (
     Search,
     current_matches,
     list_searches,
+    load_searches,
     remove_search,
     resume_search,
     save_search,
@@ -47,14 +48,16 @@ from doorstep.search.filters import Filters
 from doorstep.settings.sections import TIERS
 from doorstep.stage import Stage
 from doorstep.store import work
-from doorstep.store.database import lock_catalog
+from doorstep.store.database import DatabaseUnavailable, lock_catalog
 from doorstep.store.schema import collect
+from doorstep.store.schema.alerts import searches
 from doorstep.store.users import operator_id
 
 log = logging.getLogger(__name__)
 
 NAME_PREFIX = "watch-"
 MOST_SHOWN = 50
+LOOK_FOR_SITES_SECONDS = 30.0
 PATIENCE_SECONDS = 10  # for the first crawl's matching, before the current matches are shown anyway
 
 
@@ -88,12 +91,29 @@ async def watch_searches(collector: Collector, wanted: Watch, show: Callable[[Me
             _greet(installation, search, feeds, wanted.mailboxes, started_at, show)
         )
         held.callback(greeting.cancel)
+        lanes = {feed.lane for feed in feeds}
+        if wanted.city:
+            held.callback(asyncio.create_task(_take_up_added_sites(installation, search, lanes)).cancel)
         await keep_running(
             collector,
-            feed_lanes={feed.lane for feed in feeds},
+            feed_lanes=lanes,
             mailboxes=wanted.mailboxes,
             more=[Stage(print_kind(terminal_id), partial(prepare_printing, installation, show))],
         )
+
+
+async def _take_up_added_sites(installation: Installation, search: Search, lanes: set[str]) -> None:
+    """A site that is added to the city, by whichever process, joins the search."""
+
+    def its_lanes(connection: Connection) -> set[str]:
+        found = load_searches(connection, searches.c.id == search.id)
+        ids = [n for one in found for n in one.feed_ids or ()]
+        return {feed.lane for feed in find_feeds(connection, collect.feeds.c.id.in_(ids))}
+
+    while True:
+        await asyncio.sleep(LOOK_FOR_SITES_SECONDS)
+        with suppress(DatabaseUnavailable):
+            lanes |= await installation.reading(its_lanes)
 
 
 def _set_up(
