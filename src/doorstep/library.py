@@ -74,6 +74,7 @@ class _Property:
     year_built: int | None
     energy_class: str | None
     features: dict[str, bool]
+    warnings: list[str]  # each reason to think it a scam, as a sentence
     status: Status
     first_seen_at: datetime
     on_market_since: datetime

@@ -40,6 +40,7 @@ def _kind(table: StoredTable, name: str) -> Kind:
 _LIFE = ("status", "first_seen_at", "last_seen_at", "on_market_since", "off_market_at")
 _INTERNAL = ("comparable_price", "place_key")
 
+WARNINGS = Column("warnings", "list")
 LISTINGS = [
     *stored_columns(listings, (key for key in LISTING_KEYS if key not in ("attributes", *LATER_KEYS))),
     *stored_columns(listings, ("property_id", *_LIFE, "attributes", *LATER_KEYS)),
@@ -50,6 +51,7 @@ PROPERTIES = [
     *stored_columns(properties, ("listing_count", "photo", "source", "external_id", "url")),
     *(Column(name, "number") for name in (*AMOUNTS, "over_estimate")),
     *stored_columns(properties, (name for name in LATER_KEYS if name in FACT_NAMES)),
+    WARNINGS,
 ]
 EVENTS = [
     *stored_columns(events, ("kind", "at", "source", "external_id")),

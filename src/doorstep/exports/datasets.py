@@ -17,6 +17,7 @@ from doorstep.exports.table import Column, Row, Table, spread
 from doorstep.installation import Installation
 from doorstep.match.review import export_rows
 from doorstep.model import Remedy, UsageError
+from doorstep.model.scams import warnings_in
 from doorstep.records.queries import signal_query
 from doorstep.search.checks import in_doubt, leaves_doubt, matching, unknown_values
 from doorstep.search.filters import Filters
@@ -109,7 +110,13 @@ def reject_query() -> Query:
 
 
 def _listings(request: Request) -> Table:
-    return request.matches(columns.LISTINGS, listing_query(), listings)
+    def with_warnings(row: Row) -> Row:
+        values = {name: value for name, value in row.items() if name != "copy_warning"}
+        return values | {"warnings": warnings_in(row["feature_words"], row["copy_warning"])}
+
+    query = listing_query(listings.c.copy_warning)
+    table = request.matches([*columns.LISTINGS, columns.WARNINGS], query, listings)
+    return replace(table, rows=map(with_warnings, table.rows))
 
 
 def _properties(request: Request) -> Table:

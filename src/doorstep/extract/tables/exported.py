@@ -20,7 +20,7 @@ _SIGNATURE = frozenset(["source", "external_id", "price_period", "geo_precision"
 _OF_THE_STORE = ("property_id", "status", "first_seen_at", "last_seen_at", "on_market_since", "off_market_at")
 _SPELT_AS_JSON = re.compile(r"true|false|0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,8})\.\d{0,14}[1-9]", re.ASCII)
 _TRUTHS = {"true": True, "false": False}
-_IGNORED = ("row", "unknown", *_OF_THE_STORE)
+_IGNORED = ("row", "unknown", "warnings", *_OF_THE_STORE)
 _FIELDS = {name: name for name in (*LISTING_KEYS, "has_page")} | dict.fromkeys(_IGNORED, "ignore")
 
 
