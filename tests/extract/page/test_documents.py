@@ -6,7 +6,15 @@ import pytest
 
 from doorstep.extract.page.data.literal import NotALiteral, read_literal
 from doorstep.extract.page.dom.document import LARGEST, MOST_TAGS, open_document
-from doorstep.extract.page.generic import label_pairs, next_url, read_card, read_generic, removal, verdict
+from doorstep.extract.page.generic import (
+    MOST_ROWS,
+    label_pairs,
+    next_url,
+    read_card,
+    read_generic,
+    removal,
+    verdict,
+)
 from doorstep.model import DoorstepError, Hints
 
 URL = "https://www.example.com/homes/"
@@ -120,8 +128,9 @@ def test_locale_comes_from_the_page_then_the_domain_then_hints(markup, url, hint
         (b"<div>" * 600, "deep"),
         (b"<div>" * 150_000 + b"</div>" * 150_000, "deep"),
         (b"<p " + b" ".join(b"a%d=1" % n for n in range(150_000)) + b">", "attributes"),
+        ("".join(f"<p>Unit {n}: £{900 + n}, 40 m²</p>" for n in range(MOST_ROWS + 1)).encode(), "rows"),
     ],
-    ids=["size", "tags", "depth", "great depth", "attributes"],
+    ids=["size", "tags", "depth", "great depth", "attributes", "rows"],
 )
 def test_a_page_past_a_limit_is_refused(content, complaint):
     with pytest.raises(DoorstepError, match=f"{complaint}.*limit"):

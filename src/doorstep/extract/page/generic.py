@@ -50,10 +50,11 @@ from doorstep.extract.page.layout.slots import CardPage
 from doorstep.extract.page.listing_page import claim_page
 from doorstep.extract.page.pageless import identify, place_in_building
 from doorstep.extract.page.search_page import Result, gather_results, read_results, unlinked_results
-from doorstep.model import Hints, Listing, Page
+from doorstep.model import DoorstepError, Hints, Listing, Page
 
 SURELY_ONE_LISTING, LIKELY_ONE_LISTING, PERHAPS_ONE_LISTING = 8.0, 5.0, 3.5  # as `ListingEvidence` weighs
 NOTICE_REACH = 20  # pieces above the first card
+MOST_ROWS = 5000  # each takes kilobytes to read, and a page can hold 200,000
 
 _UTF8 = "text/html; charset=utf-8"
 
@@ -221,6 +222,8 @@ def _as_rows(reading: View, survey: _Survey) -> Page | None:
 
 
 def _read_rows(reading: View, survey: _Survey, rows: list[Card], *, is_sure: bool = False) -> Page | None:
+    if len(rows) > MOST_ROWS:
+        raise DoorstepError(f"The page has {len(rows):,} rows with no link. The limit is {MOST_ROWS:,}.")
     screen = reading.screen
     rest = without(survey.rest, [row.pieces(screen) for row in rows])
     as_listing = ListingEvidence(reading, survey.cards, rest, survey.own_records, is_headed_as_list=False)

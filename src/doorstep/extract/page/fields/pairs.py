@@ -26,6 +26,7 @@ LONGEST_ATTRIBUTE = 200
 
 _NOT_FROM_LABELS = ("url", "photos", "source", "external_id", "title", "latitude", "longitude")
 _LONGEST = {"address": 140, "city": 50, "neighbourhood": 60, "postcode": 12, "agent": 80, "reference": 40}
+_IN_WORDS = ("description", "agent", "address", "city", "neighbourhood")
 _COUNTS = ("bedrooms", "bathrooms")
 _TABULAR = frozenset(["dt", "th", "td"])
 
@@ -67,7 +68,7 @@ def pairs_in(reading: View, pieces: range) -> Iterator[Pair]:
             value_pieces = screen.pieces(cell) if is_its_own else None
         else:
             value_pieces = (names and _in_next_column(reading, piece, pieces.stop)) or _value_of(
-                reading, piece, range(free_from, pieces.stop), is_known=names is not None
+                reading, piece, range(free_from, pieces.stop), may_follow=_may_follow_its_figure(names)
             )
         if value_pieces:
             if names and names.field == "price":
@@ -136,13 +137,18 @@ def _stands_as_label(reading: View, piece: int, stop: int, *, tabular: bool = Fa
     return is_first_of_two and (screen.tags[box] == "td" or (reading.has_digit[piece + 1] and not tabular))
 
 
-def _value_of(reading: View, label: int, free: range, *, is_known: bool) -> range | None:
+def _may_follow_its_figure(names: Label | None) -> bool:
+    """As in `2`, `Bedrooms`. A figure is no description, and names no place or person."""
+    return names is not None and names.field not in _IN_WORDS
+
+
+def _value_of(reading: View, label: int, free: range, *, may_follow: bool) -> range | None:
     screen = reading.screen
     before = screen.ties[label] if label > 0 else -1
     after = screen.ties[label + 1] if label + 1 < free.stop else -1
     introduces = screen.texts[label][-1] in ":：" or screen.tags[screen.holders[label]] in ("dt", "th")
     follows_figure = label > free.start and _BARE_FIGURE.fullmatch(screen.texts[label - 1])
-    leans_back = is_known and follows_figure and (before > after or (before == after and not introduces))
+    leans_back = may_follow and follows_figure and (before > after or (before == after and not introduces))
     if leans_back and not reading.words.streets.find(screen.texts[label - 1]):  # `12 Mill Lane`, then `Bed`
         return range(label - 1, label)
     if after < 0 or (after < before and not introduces):
