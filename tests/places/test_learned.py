@@ -150,3 +150,20 @@ def test_coordinates_tell_two_towns_of_one_name_apart(gazetteer):
 
 def test_a_misplaced_pin_makes_no_second_starter_city(gazetteer):
     assert taught(gazetteer, "NG", city="Lagos", latitude=9.06, longitude=7.49) == []
+
+
+@pytest.mark.parametrize("field", ["address", "neighbourhood"])
+@pytest.mark.parametrize(
+    ("country", "city", "region"),
+    [("PL", "Wrocław", "dolnośląskie"), ("FR", "Nantes", "Pays de la Loire"), ("DE", "Kassel", "Hessen")],
+)
+def test_a_towns_region_is_no_area_of_it(gazetteer, country, city, region, field):
+    assert [
+        key for key in taught(gazetteer, country, city=city, **{field: region}) if key.count("/") > 1
+    ] == []
+
+
+def test_a_town_is_not_its_own_neighbourhood(gazetteer):
+    listing = Listing(country="NG", neighbourhood="Ibadan", attributes={"State": "Oyo"})
+    locate(listing, gazetteer)
+    assert (listing.city, listing.neighbourhood) == ("Ibadan", None)

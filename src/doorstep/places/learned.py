@@ -104,7 +104,8 @@ def _means_city(text: str, verdict: Verdict, city: Place) -> bool:
         return True
     whole = squeeze(verdict.town.name if verdict.town else city.name)
     is_short_form = text.isupper() and 1 < len(name) <= 4 and re.match(".*".join(name), whole)
-    return bool(is_short_form) or regions_named(text).get(verdict.country or "", "") == verdict.region
+    own_regions = {verdict.region, *(town.region for town in verdict.towns)}
+    return bool(is_short_form) or regions_named(text).get(verdict.country or "", "") in own_regions
 
 
 def _is_known(name: str, gazetteer: Gazetteer, city: Place) -> bool:

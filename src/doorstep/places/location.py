@@ -16,7 +16,7 @@ from doorstep.places.starter import is_starter
 from doorstep.places.towns.clues import clues_of, own_point
 from doorstep.places.towns.evidence import Verdict, weigh
 from doorstep.places.towns.postcodes import country_of_postcode, is_postcode_elsewhere
-from doorstep.places.words import Words, parts
+from doorstep.places.words import Words, parts, words
 
 NEXT_DOOR_KM = 8  # between two centres
 _MOST_REMEMBERED = 50_000
@@ -172,7 +172,12 @@ def locate(listing: Listing, gazetteer: Gazetteer | None = None) -> Place | None
     if not chain:
         return None
     listing.city = chain[-1].name
-    listing.neighbourhood = chain[0].name if len(chain) > 1 else listing.neighbourhood or verdict.part
+    if len(chain) > 1:
+        listing.neighbourhood = chain[0].name
+    elif words(listing.neighbourhood or "") == words(listing.city):  # a town is no part of itself
+        listing.neighbourhood = None
+    else:
+        listing.neighbourhood = listing.neighbourhood or verdict.part
     if is_known and (listing.latitude is None or listing.longitude is None):
         _pin_to_centre(listing, chain)
     return place
