@@ -47,6 +47,12 @@ def test_a_code_means_what_it_does_in_that_state(state, use):
     assert [one.land_use for one in parcels][1] == use
 
 
+@pytest.mark.parametrize("header", ["Building Value", "Year Built", "Living Area"])
+def test_any_sign_of_a_building_makes_a_bare_class_residential(header):
+    parcels = read_parcels(sheet_of(f"Class,{header}", ("R", 1950), ("R", 1960)))
+    assert [one.land_use for one in parcels] == ["residential"] * 2
+
+
 @pytest.mark.parametrize(("state", "code"), [("NJ", 2), ("MI", 401)])
 def test_a_code_for_all_homes_is_settled_by_their_number_or_else_unknown(state, code):
     sheet = sheet_of("Use Code,Living Units,State", *((code, homes, state) for homes in (1, 3, "")))
@@ -54,9 +60,10 @@ def test_a_code_for_all_homes_is_settled_by_their_number_or_else_unknown(state, 
 
 
 def test_residential_is_settled_by_its_homes_and_its_building_or_else_reported():
-    rows = [("Residential", *row) for row in ((1, 9000), (3, 9000), ("", 0), ("", 9000))]
+    rows = [("Residential", *row) for row in ((1, 9000), (3, 9000), ("", 0), ("", ""), ("", 9000))]
     sheet = sheet_of("Class,Living Units,Building Value", *rows)
-    assert [one.land_use for one in read_parcels(sheet)] == ["house", "multi_family", "land", None]
+    uses = [one.land_use for one in read_parcels(sheet)]
+    assert uses == ["house", "multi_family", "land", None, "residential"]
     assert "In row 4, its land_use is of no one kind" in summarise(sheet)["warnings"][-1]
 
 

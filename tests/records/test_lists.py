@@ -147,6 +147,18 @@ A01 0003,14 Alder St,BRINDO BRAM,Vacant land,,,,,435600,,see note
     assert list_of(installation, "year built < 1950")["A01 0001"]["why"] == ["year built < 1950"]
 
 
+def test_a_home_of_no_stated_kind_is_residential_and_may_be_a_house(installation):
+    roll = """PARID,SITUS,LAND_USE,BUILDING_VALUE
+A01 0001,10 Alder St,Single family,90000
+A01 0002,12 Alder St,Residential,80000
+A01 0003,14 Alder St,Warehouse,70000
+"""
+    load(installation, roll, "roll")
+    expected = {"land use = residential": [1, 2], "land use = house": [1], "not land use = house": [3]}
+    expected["not land use = commercial"] = [1, 2]
+    assert {rule: lots(installation, rule) for rule in expected} == expected
+
+
 def test_a_filing_gives_the_town_and_zip_code_that_the_roll_lacks(county):
     filings = [("12 Alder St, Oak Hill, OH 45406", 1), ("10 Alder St, Oak Hill, OH 45999", 1)]
     load(county, table("address,amount", *filings), "lien")

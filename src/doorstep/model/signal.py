@@ -24,7 +24,8 @@ SignalKind = Literal[
     "other",
 ]
 SIGNAL_KINDS: tuple[SignalKind, ...] = get_args(SignalKind)
-LandUse = Literal["house", "multi_family", "condo", "land", "commercial", "other"]
+LandUse = Literal["house", "multi_family", "condo", "residential", "land", "commercial", "other"]
+KINDS_OF_HOME = ("house", "multi_family", "condo")  # `residential` is one of these, but the roll doesn't say
 LAND_USES: tuple[LandUse, ...] = get_args(LandUse)
 OWNING_ROLES = ("owner", "defendant", "debtor", "decedent", "grantor", "grantee")
 OWNER_DETAILS = ("owner", "mail_name", "mail_address", "mail_town", "mail_state", "mail_postcode")

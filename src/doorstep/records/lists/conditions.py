@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Double, Select, and_, case, cast, exists, func, not_, or_, select
 
+from doorstep.model.signal import KINDS_OF_HOME
 from doorstep.records.lists.other_columns import cell_under
 from doorstep.records.lists.rules import ANY_SIGNAL, AREAS, Cell, Fact, Group, Not, Rule, Signals
 from doorstep.store.schema.history import events, listings, properties
@@ -109,6 +110,10 @@ def _fact(fact: Fact, now: datetime) -> ColumnElement[bool]:
             return func.lower(TOWN) == town
         case "zip", str(postcode):
             return POSTCODE.in_([postcode])
+        case "land_use", "residential":
+            return parcels.c.land_use.in_(("residential", *KINDS_OF_HOME))
+        case "land_use", use if use in KINDS_OF_HOME:
+            return func.nullif(parcels.c.land_use, "residential") == use
         case name, None:
             return parcels.c[name].expression
         case name, amount:

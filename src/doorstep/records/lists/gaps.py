@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, select
 
+from doorstep.model.signal import KINDS_OF_HOME
 from doorstep.records.lists.conditions import holds
 from doorstep.records.lists.other_columns import cell_under, other_headers
 from doorstep.records.lists.rules import (
@@ -45,7 +46,7 @@ def gaps_in(connection: Connection, rule: Rule, among: Select[int], now: datetim
     gaps = list(dict.fromkeys(filter(None, found.values())))
     partly_known = [leaf for leaf, gap in found.items() if not gap and not isinstance(leaf, Signals)]
     gaps += [
-        f"No parcel is known to have the {_needs(leaf)} '{spaced(str(leaf.value))}'."
+        f"No parcel is known to have the {_name_of(leaf)} '{spaced(str(leaf.value))}'."
         for leaf in partly_known
         if isinstance(leaf, Fact)
         and leaf.name in LABELS
@@ -122,9 +123,15 @@ def _signal_gap(connection: Connection, leaf: Signals, among: Select[int]) -> st
     return " ".join(gaps) or None
 
 
+def _name_of(fact: Fact) -> str:
+    return _NEEDS.get(fact.name, spaced(fact.name))
+
+
 def _needs(leaf: Fact | Cell) -> str:
+    if isinstance(leaf, Fact) and leaf.name == "land_use" and leaf.value in KINDS_OF_HOME:
+        return "land use finer than 'residential'"
     if isinstance(leaf, Fact):
-        return _NEEDS.get(leaf.name, spaced(leaf.name))
+        return _name_of(leaf)
     return f"{'value' if isinstance(leaf.value, str) else 'number'} under '{leaf.header}'"
 
 

@@ -86,7 +86,8 @@ def detail_reader(sheet: Sheet) -> Callable[[Parcel, Stated], Unread]:
         if "land_use" in stated or "land_use_code" in stated:
             words, code = stated.get("land_use", ""), stated.get("land_use_code", "")
             is_valued = values_buildings and parcel.building_value is not None
-            is_built = bool(parcel.building_value or parcel.year_built) if is_valued else None
+            has_building = parcel.building_value or parcel.year_built or parcel.building_sqft
+            is_built = bool(has_building) if has_building or is_valued else None
             homes = int(count[0]) if (count := re.match(r"[0-9]{1,5}", stated.get("homes", ""))) else None
             parcel.land_use = land_use(words, code, scheme, homes=homes, is_built=is_built)
             if not parcel.land_use:

@@ -68,7 +68,7 @@ def land_use(
 ) -> LandUse | None:
     """A parcel's use, from the roll's words and code for it.
 
-    `words` has a line for each of its columns. `is_built` is whether the roll values a building on it.
+    `words` has a line for each of its columns. `is_built` is whether the roll shows a building on it.
     """
     uses = _in_words(words)
     by_code = _in_code(code, scheme) if code and scheme is not None else None
@@ -80,5 +80,5 @@ def land_use(
     if use is None and (by_code == "residential" or _RESIDENTIAL.search(words)):
         if homes:
             return "house" if homes == 1 else "multi_family"
-        return "land" if is_built is False else None
+        return None if is_built is None else "residential" if is_built else "land"
     return use
