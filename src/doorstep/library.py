@@ -95,6 +95,7 @@ class StoredListing(_Property):
     last_seen_at: datetime | None
     feature_words: dict[str, str]
     attributes: dict[str, Attribute]
+    has_page: bool  # if not, `url` is that of the list that showed it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

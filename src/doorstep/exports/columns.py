@@ -43,7 +43,7 @@ _INTERNAL = ("comparable_price", "place_key")
 WARNINGS = Column("warnings", "list")
 LISTINGS = [
     *stored_columns(listings, (key for key in LISTING_KEYS if key not in ("attributes", *LATER_KEYS))),
-    *stored_columns(listings, ("property_id", *_LIFE, "attributes", *LATER_KEYS)),
+    *stored_columns(listings, ("property_id", *_LIFE, "attributes", *LATER_KEYS, "has_page")),
 ]
 PROPERTIES = [
     Column("property_id", "integer"),

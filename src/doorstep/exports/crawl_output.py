@@ -204,7 +204,7 @@ def read_back(path: Path, format: Format, columns: Sequence[Column]) -> Iterator
     try:
         for cells in _cells(path, format, kinds):
             row: dict[str, Any] = {name: {} for name in mappings}
-            if missing := kinds.keys() - cells.keys() - row.keys() - set(LATER_KEYS):
+            if missing := kinds.keys() - cells.keys() - row.keys() - {*LATER_KEYS, "has_page"}:
                 raise ValueError(f"it has no column '{min(missing)}'")
             for name, cell in cells.items():
                 mapping, _, key = name.partition(".")
