@@ -1,4 +1,4 @@
-from doorstep.cli.market_tables import sparkline
+from doorstep.cli.market.tables import sparkline
 
 
 def test_a_trend_fills_the_height_and_a_flat_market_looks_flat():

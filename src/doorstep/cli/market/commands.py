@@ -45,7 +45,7 @@ def market(
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Work every period out again.")] = False,
 ) -> None:
     """Show or export market statistics, brought up to date first."""
-    from doorstep.cli.market_tables import show_plainly, show_sections
+    from doorstep.cli.market.tables import show_plainly, show_sections
     from doorstep.exports.market import MAPS, index_table, market_table, yields_table
     from doorstep.market import find_place_key, update_market
     from doorstep.market.overview import overview

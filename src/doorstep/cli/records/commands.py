@@ -124,7 +124,7 @@ def undo(
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Every file of this source.")] = None,
 ) -> None:
     """Take loads back. What only they gave is removed, and the rest is as the other files say."""
-    from doorstep.cli.record_results import finish_work
+    from doorstep.cli.records.results import finish_work
     from doorstep.records.collect.undo import undo_load
     from doorstep.records.collect.wording import removed_in_words
     from doorstep.records.queries import get_file, latest_files
@@ -204,7 +204,7 @@ def match(
 
 
 def _preview(paths: list[Path], county: str, holds: str, mapping: list[str] | None) -> None:
-    from doorstep.cli.record_results import show_previews
+    from doorstep.cli.records.results import show_previews
     from doorstep.records.collect.files import files_at, table_of
     from doorstep.records.collect.report import preview
     from doorstep.records.counties import corrected, corrections_of
@@ -225,7 +225,7 @@ def _load(
     mapping: list[str] | None,
     complete: bool | None,
 ) -> None:
-    from doorstep.cli.record_results import read_and_report
+    from doorstep.cli.records.results import read_and_report
     from doorstep.records.collect.files import files_at
     from doorstep.records.stages import land_files, source_of
 
@@ -320,7 +320,7 @@ def collect(
     """Collect a scheduled source now."""
     import asyncio
 
-    from doorstep.cli.record_results import read_and_report
+    from doorstep.cli.records.results import read_and_report
     from doorstep.jobs.once import collect_now
     from doorstep.records.collect.sources import source_named, unread_files
 
@@ -345,7 +345,7 @@ def extract(
     ] = None,
 ) -> None:
     """Read a source's stored files again, with no new request."""
-    from doorstep.cli.record_results import read_and_report
+    from doorstep.cli.records.results import read_and_report
     from doorstep.records.collect.sources import extract_again
 
     with open_installation() as installation:

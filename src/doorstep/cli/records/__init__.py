@@ -1,0 +1,1 @@
+"""The commands for public records and their lists."""
