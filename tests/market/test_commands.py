@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import geopandas
 import pytest
 
+from tests.docs.references import DOCS
 from tests.support.marks import sqlite_only
 from tests.support.places import geojson, square
 
@@ -93,6 +94,15 @@ def test_market_maps_the_latest_period_on_boundaries_or_centres(doorstep, two_we
         assert (frame.crs.to_epsg(), frame.week.nunique(), frame.active["De Pijp"]) == (4326, 1, 1)
         shapes = frame.geom_type.dropna().to_dict()
         assert shapes == {"Amsterdam": "Point", "Zuid": "Point", "De Pijp": "Polygon"}
+
+
+def test_the_analysts_guide_picks_each_neighbourhood_once(doorstep, town, tmp_path, monkeypatch):
+    town.see(PRICES, neighbourhood="De Pijp", rooms=3, bedrooms=2, property_type="apartment")
+    doorstep("market", "--place", "Amsterdam", "--inside", "--output", tmp_path / "market.gpkg")
+    [program] = re.findall(r"```python\n(.*?)```", (DOCS / "guides/analyst.md").read_text("utf-8"), re.S)
+    monkeypatch.chdir(tmp_path)
+    exec(program, names := {})
+    assert list(names["overall"].place) == ["De Pijp"]
 
 
 def test_market_shows_only_the_largest_places_unless_asked(doorstep, town):
