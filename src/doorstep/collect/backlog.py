@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 MOST_UNREAD = 4
-PACE_SECONDS = 0.005  # between requests that had to wait, or their pages would all arrive at once
+PACE_SECONDS = 0.01  # between requests that had to wait, or their pages would all arrive at once
 
 
 class Backlog:

@@ -97,11 +97,21 @@ def test_visible_text_leaves_out_what_is_hidden():
         ('<meta charset="iso-8859-1"><p>Größe 5 €'.encode("cp1252"), None),
         ('<meta charset="iso-8859-1"><p>Größe 5 €'.encode(), None),  # saved again as UTF-8
         (f"<!--{' ' * 300_000}--><p>Größe 5 €".encode(), None),
+        ("<p>Größe 5 €".encode(), "text/html; charset=UTF-8"),
+        ("<p>Größe 5 €".encode("utf-8-sig"), "text/html; charset=utf-8"),
+        ("<p>Größe 5 €".encode("utf-16"), "text/html; charset=utf-8"),
+        ("<p>Größe 5 €".encode().decode("cp1252").encode(), "text/html; charset=utf-8"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_every_usual_encoding_gives_the_same_text(content, content_type):
     assert open_document(content, URL, content_type=content_type).text == "Größe 5 €"
+
+
+def test_a_stray_byte_in_utf8_spoils_only_itself():
+    assert (
+        open_document(b"<p>5 \xe2\x82 m", URL, content_type="text/html; charset=utf-8").text == "5 \ufffd m"
+    )
 
 
 @pytest.mark.parametrize(

@@ -147,8 +147,7 @@ def open_document(
 ) -> Document:
     if len(content) > LARGEST:
         raise DoorstepError(f"The page is {len(content):,} bytes long. The limit is {LARGEST:,}.")
-    source = _decode(content, content_type)
-    utf8 = source.encode(errors="ignore")  # for the parser
+    source, utf8 = _decode(content, content_type)
     if opening := _JSON_START.match(source):
         data = loose_json(source[opening.end() :])
         if data is not None:
@@ -157,10 +156,16 @@ def open_document(
     return Document(source, utf8, url, status, None)
 
 
-def _decode(content: bytes, content_type: str | None) -> str:
+def _decode(content: bytes, content_type: str | None) -> tuple[str, bytes]:
+    """The text, and the same as UTF-8 for the parser. Most pages come as that, and need no copy."""
     stated = _CHARSET.search(content_type or "")
-    source = decode_markup(content, stated[1] if stated else None)
-    return _ENCODED_TWICE.sub(_decoded_again, source) if "Ã" in source or "Â" in source else source
+    label = stated[1].lower() if stated else None
+    source, mended = decode_markup(content, label), 0
+    if "Ã" in source or "Â" in source:
+        source, mended = _ENCODED_TWICE.subn(_decoded_again, source)
+    has_no_bom = content[:1].isascii()
+    is_as_sent = label == "utf-8" and has_no_bom and not mended and "\ufffd" not in source
+    return source, content if is_as_sent else source.encode(errors="ignore")
 
 
 def _decoded_again(found: re.Match[str]) -> str:
