@@ -5,7 +5,6 @@ import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from unittest.mock import patch
 
 import orjson
 from sqlalchemy import func, select
@@ -48,10 +47,8 @@ async def _cpu_seconds(crawl, folder, warm_up, urls):
 
     share_one_heap()  # as every command does
     _set_up(folder)
-    with (
-        open_installation(folder, settings=SETTINGS) as installation,
-        patch.object(collector_module, "read_landed", read_afresh),
-    ):
+    collector_module.read_landed = read_afresh  # for good, as the process ends with this entry
+    with open_installation(folder, settings=SETTINGS) as installation:
         async with open_collector(
             installation, delay=0, transport=_to_the_portal(warm_up | urls)
         ) as collector:

@@ -13,7 +13,8 @@ phrase wins.
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -43,19 +44,21 @@ class Phrase(NamedTuple):
     end: int
 
 
+@dataclass(slots=True)
 class _Node:
     """The phrases that have begun alike. Written out, they would fill megabytes that no text reaches."""
 
-    def __init__(self, rests: list[Wording]) -> None:
-        self.rests = rests
+    rests: list[Wording]
+    _branches: dict[str, Any] | None = None
 
-    @cached_property
     def branches(self) -> dict[str, Any]:
         """The next word's node, and under "" the meaning of a phrase that ends here."""
-        found: dict[str, Any] = {}
-        for choices, meaning in self.rests:
-            _branch(found, choices, meaning)
-        return found
+        if self._branches is None:
+            found: dict[str, Any] = {}
+            for choices, meaning in self.rests:
+                _branch(found, choices, meaning)
+            self._branches = found
+        return self._branches
 
 
 def _branch(branches: dict[str, Any], choices: tuple[Choice, ...], meaning: Meaning) -> None:
@@ -82,13 +85,13 @@ class Phrases:
         self._months = months
         self._known = set(marks)
         # The longest word of each phrase that has a subject, and the second longest of those phrases.
-        self._telling: dict[str, set[str]] = {}
+        self._telling: dict[str, tuple[str, ...]] = {}
         self.abbreviations: set[str] = set()
         choice_of = cache(self._choice)
         for written, meaning in meanings:
             if all(choices := tuple(map(choice_of, flatten(written).replace("ß", "ss").split()))):
                 self._add(choices, meaning)
-        self._root.branches.pop("", None)  # a phrase whose every word may be left out
+        self._root.branches().pop("", None)  # a phrase whose every word may be left out
         self._infixes = [key for key in self._known if len(key) > 2 and key[0] == key[-1] == "*"]
         self.keys = _Remembered(self._keys)
         self.is_telling = _Remembered(lambda word: any(key in self._telling for key in self.keys[word]))
@@ -123,7 +126,7 @@ class Phrases:
     def _longest(
         self, reached: _Node, keys: list[tuple[str, ...]], at: int, letters: int, gap: int
     ) -> tuple[int, int, int, Meaning] | None:
-        node = reached.branches
+        node = reached.branches()
         best = (at, letters, gap, node[""]) if "" in node else None
         for key in keys[at]:
             if key in node and (found := self._longest(node[key], keys, at + 1, letters + len(key), gap)):
@@ -161,7 +164,8 @@ class Phrases:
                         for words in choice
                     }
             for two in filter(None, longest):
-                self._telling.setdefault(two[0], set()).add(two[-1])
+                if two[-1] not in (seconds := self._telling.get(two[0], ())):
+                    self._telling[two[0]] = (*seconds, two[-1])
 
     def _keys(self, word: str) -> tuple[str, ...]:
         """Everything that a phrase may write for this word."""
