@@ -1,4 +1,4 @@
-"""Import time and memory at two sizes, beside pandas' read_csv and to_sql.
+"""Import time and memory at two sizes, beside release 0.1.0 and pandas' read_csv and to_sql.
 
 Each measurement is a process of its own. The rows are made up: text as scrapers save it, in which half
 the rows have a URL and half have no id at all.
@@ -10,16 +10,16 @@ import csv
 import json
 import random
 import sqlite3
-import subprocess
-import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.memory import peak_megabytes
+from benchmarks.release import RELEASE, checked_out, output_of
 
-MOST_GROWTH = 1.2  # in time per row: 12-fold for ten times the rows
+LEAST_SPEED = 2  # times the release's
+MOST_GROWTH = 1.1  # in time per row: 11-fold for ten times the rows
 MOST_MEGABYTES = 400
 
 CITIES = ("Amsterdam", "Rotterdam", "Utrecht", "Den Haag", "Eindhoven", "Groningen", "Leiden", "Haarlem")
@@ -93,46 +93,51 @@ def run_pandas(path: Path) -> None:
     report("pandas (raw text only)", start)
 
 
-def measure(path: Path, who: str) -> dict[str, dict[str, float]]:
-    command = [sys.executable, "-m", "benchmarks.importing", "--measure", who, str(path)]
+def measure(size: int, who: str, label: str = "", **where: Path) -> dict[str, dict[str, float]]:
+    """Each step's figures. `where` may name another checkout, whose own copy of this file then runs."""
     steps = {}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        for figures in map(json.loads, process.stdout):
+    with TemporaryDirectory() as scratch:
+        write_rows(path := Path(scratch) / f"{size}.csv", size)
+        for figures in map(json.loads, output_of("importing", "--measure", who, path, **where)):
             steps[figures["step"]] = figures
             print(
-                f"{int(path.stem):>9,} rows  {figures['step']:<23} {figures['cpu']:7.1f} s CPU "
+                f"{size:>9,} rows  {label + figures['step']:<23} {figures['cpu']:7.1f} s CPU "
                 f"{figures['wall']:7.1f} s wall {figures['megabytes']:5.0f} MB peak",
                 flush=True,
             )
-    if process.returncode:
-        sys.exit(f"Measuring {who} failed.")
     return steps
+
+
+def total(steps: dict[str, dict[str, float]], clock: str = "cpu") -> float:
+    return sum(figures[clock] for figures in steps.values())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs=2, default=[40_000, 400_000], metavar="ROWS")
     parser.add_argument("--no-matching", action="store_true", help="stop once the rows are stored")
+    parser.add_argument("--no-release", action="store_true", help="leave out release 0.1.0")
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.measure:
         who, path = options.measure[0], Path(options.measure[1])
         return run_pandas(path) if who == "pandas" else run_doorstep(path, matching=who == "both")
-    results = []
-    for size in options.sizes:
-        with TemporaryDirectory() as scratch:
-            write_rows(path := Path(scratch) / f"{size}.csv", size)
-            results.append(
-                measure(path, "pandas") | measure(path, "loading" if options.no_matching else "both")
-            )
+    who, results = "loading" if options.no_matching else "both", []
+    with ExitStack() as stack:
+        checkout = None if options.no_release else stack.enter_context(checked_out())
+        for size in options.sizes:
+            measure(size, "pandas")
+            results.append(ours := measure(size, who))
+            if checkout:
+                theirs = measure(size, who, f"{RELEASE} ", checkout=checkout)
+                cpu, wall = (total(theirs, clock) / total(ours, clock) for clock in ("cpu", "wall"))
+                print(f"{size:>9,} rows  {cpu:.2f} times as fast in CPU time, {wall:.2f} by the clock")
     small, large = results
-    allowed = MOST_GROWTH * options.sizes[1] / options.sizes[0]
     for step in large:
         print(f"{step}: CPU time grows {large[step]['cpu'] / small[step]['cpu']:.1f}-fold")
-    if "matching" in large:
-        before, after = (steps["loading"]["cpu"] + steps["matching"]["cpu"] for steps in results)
-        print(f"loading and matching: CPU time grows {after / before:.1f}-fold")
-    print(f"Doorstep's targets: at most {allowed:g}-fold, and under {MOST_MEGABYTES} MB")
+    print(f"in all: CPU time grows {total(large) / total(small):.1f}-fold")
+    allowed = MOST_GROWTH * options.sizes[1] / options.sizes[0]
+    print(f"Targets: {LEAST_SPEED} times the release, at most {allowed:g}-fold, under {MOST_MEGABYTES} MB")
     return None
 
 

@@ -48,7 +48,7 @@ def fill(installation: Installation, size: int, seed: int = 1) -> None:
             for table in (properties, listings, events):
                 execute_many(connection, table.insert(), rows[table.name])
     with installation.db.write() as connection:
-        _catch_up_sequences(connection)
+        catch_up_sequences(connection)
 
 
 def _facts(chance: random.Random, now: datetime, progress: float) -> Values:
@@ -125,7 +125,7 @@ def _events(facts: Values, listing_id: int) -> list[Values]:
     ]
 
 
-def _catch_up_sequences(connection: Connection) -> None:
+def catch_up_sequences(connection: Connection) -> None:
     for name in ("properties", "listings") if connection.dialect.name == "postgresql" else ():
         connection.execute(
             text(f"SELECT setval(pg_get_serial_sequence('{name}', 'id'), max(id)) FROM {name}")

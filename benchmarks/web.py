@@ -122,7 +122,7 @@ def live_rentals(installation: Installation) -> Stock:
 
 
 @contextmanager
-def serving(installation: Installation, delay: float) -> Iterator[tuple[str, str]]:
+def serving(installation: Installation, delay: float, **settings: str) -> Iterator[tuple[str, str]]:
     """Yields the API's URL and a key."""
     with installation.db.write() as connection:
         operator = get_user(connection, operator_id(connection, installation.now()))
@@ -132,6 +132,7 @@ def serving(installation: Installation, delay: float) -> Iterator[tuple[str, str
         "DOORSTEP_HOME": str(installation.folder),
         "DOORSTEP_DATABASE_URL": url.get_secret_value() if url else "",
         "DOORSTEP_WEB__SIGNED_IN_LIMIT": "1000000/minute",
+        **settings,
     }
     command = [sys.executable, "-m", "doorstep.cli", "serve", "--port", "0", "--delay", str(delay)]
     log = installation.folder / "serve.log"
