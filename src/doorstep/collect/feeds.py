@@ -3,15 +3,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
+from functools import cache
 from typing import TypedDict
 
-from sqlalchemy import ColumnElement, Connection, exists, select
+from sqlalchemy import ColumnElement, Connection, Insert, exists, select
 
 from doorstep.history.events import announce_again
 from doorstep.history.listings import source_ids
 from doorstep.installation import Installation
 from doorstep.store import work
-from doorstep.store.batches import upsert
+from doorstep.store.batches import dialect_insert, upsert
+from doorstep.store.bulk import among, execute_many
 from doorstep.store.schema.cities import site_lists
 from doorstep.store.schema.collect import feed_listings, feeds, sources
 from doorstep.store.schema.history import listings
@@ -19,6 +21,7 @@ from doorstep.store.schema.history import listings
 # A URL that the operator gave is theirs, and is read and reported on as any other, also if a city has it.
 IS_SITE = ~feeds.c.trusted & exists().where(site_lists.c.url == feeds.c.url)
 
+_SHOWN = select(*feed_listings.c["feed_id", "listing_id"]).where(among(feed_listings.c.listing_id, "ids"))
 _FEEDS = select(feeds, sources.c.name.label("source"), sources.c.country, IS_SITE.label("is_site")).join_from(
     feeds, sources
 )
@@ -100,8 +103,8 @@ def update_feed(connection: Connection, feed: Feed, **values: object) -> None:
 
 
 def shown_before(connection: Connection, feed: Feed, listing_ids: Collection[int]) -> set[int]:
-    shown = select(feed_listings.c.listing_id).filter_by(feed_id=feed.id)
-    return set(connection.scalars(shown.where(feed_listings.c.listing_id.in_(listing_ids))))
+    shown = connection.execute(_SHOWN, {"ids": listing_ids}) if listing_ids else ()
+    return {row.listing_id for row in shown if row.feed_id == feed.id}
 
 
 def is_followed(connection: Connection, listing_id: int) -> bool:
@@ -119,15 +122,21 @@ def note_shown(
 ) -> None:
     if not listing_ids:
         return
-    shown = connection.execute(select(feed_listings).where(feed_listings.c.listing_id.in_(listing_ids))).all()
+    shown = connection.execute(_SHOWN, {"ids": listing_ids}).all()
     known = {row.listing_id for row in shown if row.feed_id == feed.id}
     if feed.primed_at and (met_elsewhere := {row.listing_id for row in shown} - known):
         announce_again(connection, installation, met_elsewhere)  # this feed's own searches have yet to hear
     seen = {"feed_id": feed.id, "first_seen_at": now, "last_seen_at": now}
-    statement = upsert(connection, feed_listings).on_conflict_do_update(
-        index_elements=["feed_id", "listing_id"], set_={"last_seen_at": now}
+    rows = [seen | {"listing_id": listing_id} for listing_id in set(listing_ids)]
+    execute_many(connection, _showing(connection.dialect.name), rows)
+
+
+@cache
+def _showing(dialect: str) -> Insert:
+    insert = dialect_insert(dialect, feed_listings)
+    return insert.on_conflict_do_update(
+        index_elements=["feed_id", "listing_id"], set_={"last_seen_at": insert.excluded.last_seen_at}
     )
-    connection.execute(statement, [seen | {"listing_id": listing_id} for listing_id in listing_ids])
 
 
 def note_missing(connection: Connection, feed: Feed, sweep_started_at: datetime, now: datetime) -> int:

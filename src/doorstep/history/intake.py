@@ -17,6 +17,7 @@ from doorstep.history.sightings import Change, Sighting, first_sighting, in_orde
 from doorstep.installation import Installation
 from doorstep.model import Listing
 from doorstep.model.garbage import cycle_collector_paused
+from doorstep.model.listing import copied
 from doorstep.store import work
 from doorstep.store.batches import Values, insert_rows, update_rows
 from doorstep.store.database import lock_catalog
@@ -134,7 +135,7 @@ def _fill_fact_columns(
     changes: dict[Identity, Change],
 ) -> None:
     restated = {key: change for key, change in changes.items() if change.restated}
-    placed = {key: replace(change.stated) for key, change in restated.items()}
+    placed = {key: copied(change.stated) for key, change in restated.items()}
     geocoded = {key for key, listing in placed.items() if key in rows and _keeps_its_pin(rows[key], listing)}
     for key in geocoded:  # before placing, as a boundary places a listing by its point
         for name in _POINT:

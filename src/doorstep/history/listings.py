@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from datetime import datetime
 from typing import cast
 
@@ -10,6 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from doorstep.history.words import text_words, with_card_words
 from doorstep.model import Listing
+from doorstep.model.listing import copied
 from doorstep.model.money import per_period
 from doorstep.model.plain import LISTING_KEYS
 from doorstep.store.batches import Values, batches, upsert
@@ -82,7 +82,7 @@ def stated_row(stated: Listing, bookkeeping: Values) -> ListingRow:
 def as_stated(listing: Listing) -> Listing:
     """A copy without the chain of places, which is ours to work out."""
     precision = listing.geo_precision or (None if listing.latitude is None else "exact")
-    return replace(listing, places=[], row=None, geo_precision=precision)
+    return copied(listing, places=[], row=None, geo_precision=precision)
 
 
 def listing_values(stated: Listing, placed: Listing, place_key: str | None) -> Values:

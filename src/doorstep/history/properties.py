@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 from sqlalchemy import Connection, select
 
 from doorstep.model.scams import warnings_in
-from doorstep.store.batches import Values, batches, insert_rows, update_rows
+from doorstep.store.batches import Values, insert_rows, update_rows
 from doorstep.store.bulk import among, execute_many
 from doorstep.store.rows import Facts, fetch, pick
 from doorstep.store.schema.history import FACT_NAMES, listings, properties
@@ -137,9 +137,16 @@ def _commonest(name: str, *groups: Sequence[ListingFacts]) -> Any:
     return None
 
 
-def create_properties(connection: Connection, groups: Sequence[Sequence[int]]) -> list[int]:
-    """A new property for each group of listing ids. Returns their ids, in order."""
-    rows = {row["id"]: row for row in _listings(connection, "id", [n for group in groups for n in group])}
+def create_properties(
+    connection: Connection, groups: Sequence[Sequence[int]], at_hand: Iterable[ListingFacts] = ()
+) -> list[int]:
+    """A new property for each group of listing ids. Returns their ids, in order.
+
+    `at_hand` are rows that need not be read again.
+    """
+    wanted = {n for group in groups for n in group}
+    rows = {row["id"]: row for row in at_hand if row["id"] in wanted}
+    rows |= {row["id"]: row for row in _listings(connection, "id", wanted - rows.keys())}
     values = [best_values([rows[n] for n in group]) | {"revision": 1} for group in groups]
     ids = insert_rows(connection, properties, values)
     property_ids = {n: property_id for property_id, group in zip(ids, groups, strict=True) for n in group}
@@ -190,8 +197,4 @@ def _move(connection: Connection, rows: Mapping[int, ListingFacts], property_ids
 
 
 def _listings(connection: Connection, column: str, ids: Collection[int]) -> list[ListingFacts]:
-    return [
-        row
-        for batch in batches(ids)
-        for row in fetch(connection, ListingFacts, _LISTINGS_BY[column], {"ids": batch})
-    ]
+    return fetch(connection, ListingFacts, _LISTINGS_BY[column], {"ids": ids}) if ids else []

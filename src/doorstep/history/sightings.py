@@ -21,6 +21,7 @@ from doorstep.history.prices import (
 )
 from doorstep.history.properties import SPELL_GAP
 from doorstep.model import Listing
+from doorstep.model.listing import copied
 from doorstep.model.money import Price
 from doorstep.model.plain import LISTING_KEYS, MAPPING_KEYS
 from doorstep.settings import Settings
@@ -46,7 +47,7 @@ def merged(known: Listing, seen: Listing, *, overrule: bool) -> Listing:
     """
     known = without_withdrawn(known, seen.description) if overrule else known
     first, second = (seen, known) if overrule else (known, seen)
-    result = replace(known, **{key: getattr(second, key) | getattr(first, key) for key in MAPPING_KEYS})
+    result = copied(known, **{key: getattr(second, key) | getattr(first, key) for key in MAPPING_KEYS})
     for key in _SINGLE:
         value = getattr(first, key)
         setattr(result, key, getattr(second, key) if value is None or value == [] else value)

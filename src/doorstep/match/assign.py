@@ -1,6 +1,6 @@
 """Give each listing its property."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 
 from sqlalchemy import Connection, func, select
@@ -17,10 +17,10 @@ from doorstep.match.reposts import reposts_among
 from doorstep.match.sketch import Sketch, sketch_of
 from doorstep.model.garbage import cycle_collector_paused
 from doorstep.stage import Commit, Stage
-from doorstep.store.batches import batches
 from doorstep.store.bulk import among
 from doorstep.store.database import lock_catalog
 from doorstep.store.journal import has_journal, noting
+from doorstep.store.rows import ListingRow
 from doorstep.store.schema.history import listings
 from doorstep.store.schema.match import listing_photos
 from doorstep.store.work import Claim, by_run
@@ -65,14 +65,15 @@ def assign_properties(
         return
     lock_catalog(connection)
     index = Index(connection)
-    changed = _fresh_sketches(connection, index, listing_ids)
+    rows = listing_rows(connection, listing_ids)
+    changed = _fresh_sketches(connection, index, rows)
     in_order = sorted(changed, key=lambda one: one.id)
     index.file(changed, unlisted={one.id for copies in reposts_among(in_order) for one in copies.resting})
     around = Vicinity(connection, index, installation.settings.matching)
     around.gather(changed)
     grouping = around.regroup()
     groups = [[index.sketches[n] for n in members] for members in grouping.groups]
-    founders = _house(connection, groups)
+    founders = _house(connection, groups, rows)
     views = [around.surveys[one.id] for one in changed if one.id in around.surveys]
     mark_clones(connection, listing_ids, [clone for view in views for clone in view.clones])
     index.save(dict.fromkeys([*changed, *founders]))
@@ -80,10 +81,9 @@ def assign_properties(
     release_events(connection, listing_ids)
 
 
-def _fresh_sketches(connection: Connection, index: Index, listing_ids: Collection[int]) -> list[Sketch]:
-    rows = listing_rows(connection, listing_ids)
+def _fresh_sketches(connection: Connection, index: Index, rows: Sequence[ListingRow]) -> list[Sketch]:
     earlier = {one.id: one for one in index.read(row["id"] for row in rows if row["property_id"])}
-    hashes = _photo_hashes(connection, listing_ids)
+    hashes = dict(connection.execute(_HASHES, {"ids": [row["id"] for row in rows]}).all())
     sketches = []
     for row in rows:
         before = earlier.get(row["id"])
@@ -96,15 +96,9 @@ def _fresh_sketches(connection: Connection, index: Index, listing_ids: Collectio
     return sketches
 
 
-def _photo_hashes(connection: Connection, listing_ids: Collection[int]) -> Mapping[int, bytes]:
-    return {
-        row.listing_id: row.hashes
-        for batch in batches(listing_ids)
-        for row in connection.execute(_HASHES, {"ids": batch})
-    }
-
-
-def _house(connection: Connection, groups: Sequence[Sequence[Sketch]]) -> list[Sketch]:
+def _house(
+    connection: Connection, groups: Sequence[Sequence[Sketch]], rows: Sequence[ListingRow]
+) -> list[Sketch]:
     """Give each group a property, and return the listings that have founded one.
 
     A property's id follows the listing that it was made for. So the older id survives a merge, and
@@ -118,7 +112,7 @@ def _house(connection: Connection, groups: Sequence[Sequence[Sketch]]) -> list[S
             moves |= {one.id: min(founded) for one in members if one.property_id != min(founded)}
         else:
             unassigned.append(members)
-    created = create_properties(connection, [[one.id for one in members] for members in unassigned])
+    created = create_properties(connection, [[one.id for one in members] for members in unassigned], rows)
     for members, property_id in zip(unassigned, created, strict=True):
         members[0].founded = property_id
         founders.append(members[0])

@@ -67,7 +67,8 @@ def members(
     around: set[int] = set()
     crowded = set()
     for key, kind in keys.items():
-        block = blocks.get(key, ())
+        if not (block := blocks.get(key)):
+            continue
         if len(block) >= _CROWDS[kind]:
             crowded.add(kind)
             block = () if kind in _BROAD else (block[0], *block[-CROWDED_SAMPLE:])
@@ -147,9 +148,9 @@ class Blocks:
         self._changed: set[int] = set()
 
     def read(self, keys: Iterable[int]) -> None:
-        for batch in batches(sorted(set(keys).difference(self.members))):
-            self.members.update((key, []) for key in batch)
-            for key, packed in self._connection.execute(_by_keys(self._table), {"keys": batch}).all():
+        if unread := set(keys).difference(self.members):
+            self.members.update({key: [] for key in unread})
+            for key, packed in self._connection.execute(_by_keys(self._table), {"keys": unread}).all():
                 self.members[key] = _unpack(packed)
 
     def add(self, key: int, entry: int) -> None:

@@ -1,17 +1,23 @@
 """Python's cycle collector walks a large batch again and again, though all of it is freed at the end."""
 
 import gc
+import threading
 from contextlib import ContextDecorator
+
+_this_thread = threading.local()
 
 
 class cycle_collector_paused(ContextDecorator):
-    """It always resumes: threads that each restored what they found could leave it off for good.
+    """A thread's outermost pause always resumes it. Restoring what each found could leave it off for good.
 
     A generator would do, but its ending makes an object, which sets the collector on the whole batch.
     """
 
     def __enter__(self) -> None:
+        _this_thread.pauses = getattr(_this_thread, "pauses", 0) + 1
         gc.disable()
 
     def __exit__(self, *_: object) -> None:
-        gc.enable()
+        _this_thread.pauses -= 1
+        if not _this_thread.pauses:
+            gc.enable()

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Literal, get_args
+from operator import attrgetter
+from typing import Any, Literal, get_args
 
 Transaction = Literal["rent", "sale"]
 Period = Literal["day", "week", "month", "year"]
@@ -92,6 +93,15 @@ class Listing:
     # The advert's words that decided each feature, `furnished` and `bills_included`, and any signs of a scam.
     feature_words: dict[str, str] = field(default_factory=dict)
     has_page: bool = True  # False for a row of a list: `url` is the list's, and `external_id` is not from it
+
+
+_FIELDS = Listing.__slots__
+_VALUES = attrgetter(*_FIELDS)
+
+
+def copied(listing: Listing, **changes: Any) -> Listing:
+    """Like `dataclasses.replace`, in a third of its time."""
+    return Listing(**dict(zip(_FIELDS, _VALUES(listing), strict=False), **changes))
 
 
 def split_content_id(external_id: str) -> tuple[str, int] | None:

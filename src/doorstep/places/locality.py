@@ -81,6 +81,7 @@ def _areas(pieces: list[str], country: str | None, bracketed: bool = False) -> t
     return tuple(areas)
 
 
+@lru_cache(maxsize=4096)
 def town_name(text: str, country: str | None) -> str | None:
     """The name of the town in a text: `75015 Paris 15e` gives Paris."""
     if country_facts(country).numbered_districts:

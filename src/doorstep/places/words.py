@@ -121,6 +121,7 @@ def is_generic(name: Words) -> bool:
     return all(word in GENERIC or word.isdigit() for word in name)
 
 
+@lru_cache(maxsize=4096)
 def is_street(part: Words) -> bool:
     """Whether the words name a street: `High St` does, and `St Albans` does not."""
     return (

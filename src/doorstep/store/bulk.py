@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import chain, repeat
 from operator import is_, itemgetter
 from typing import Any
 
@@ -34,6 +34,8 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.types import TypeEngine
 
 Values = dict[str, Any]
+
+_ROWS_A_STATEMENT = (100, 10, 1)  # few sizes, as the driver keeps each text that it has parsed
 
 _Converter = Callable[[Any], Any]
 _Writer = Callable[[Connection, Sequence[Values]], object]
@@ -102,9 +104,22 @@ def _by_columns(dialect: Dialect, statement: Insert | Update, names: tuple[str, 
             )
             for name, how in converters
         ]
-        connection.exec_driver_sql(compiled.string, list(zip(*columns, strict=True)))
+        if type(statement) is Insert:
+            _insert_together(connection, compiled.string, list(zip(*columns, strict=True)))
+        else:
+            connection.exec_driver_sql(compiled.string, list(zip(*columns, strict=True)))
 
     return write
+
+
+def _insert_together(connection: Connection, text: str, rows: list[tuple[Any, ...]]) -> None:
+    """SQLite writes out its word index after each statement, so one statement takes many rows."""
+    another_row, start = "," + text.rpartition(" VALUES")[2], 0
+    for size in _ROWS_A_STATEMENT:
+        if whole := (len(rows) - start) // size * size:
+            parameters = [tuple(chain(*rows[at : at + size])) for at in range(start, start + whole, size)]
+            connection.exec_driver_sql(text + another_row * (size - 1), parameters)
+            start += whole
 
 
 def _constants(compiled: SQLCompiler) -> Values:

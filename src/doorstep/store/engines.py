@@ -31,6 +31,15 @@ PATIENCE_SECONDS = 60
 QUIET_SECONDS = 5
 PARTING_SECONDS = 2
 
+_WRITERS_PRAGMAS = (
+    "synchronous = FULL",
+    "fullfsync = ON",
+    "foreign_keys = ON",
+    "cache_size = -32000",
+    # In pages. One batch fills the usual 1,000, and the next would have the same index pages copied again.
+    "wal_autocheckpoint = 16000",
+)
+
 _OPTIONS: dict[str, Any] = {
     "json_serializer": lambda value: orjson.dumps(value).decode(),
     "json_deserializer": orjson.loads,
@@ -135,5 +144,5 @@ def _prepare_writer(raw: sqlite3.Connection, lock: WriteLock) -> None:
     raw.execute("PRAGMA busy_timeout = 0")
     if lock.when_free(raw, "PRAGMA journal_mode = WAL").fetchone()[0] != "wal":
         raise DoorstepError("SQLite can't keep its log in this folder. Put DOORSTEP_HOME on a local disk.")
-    for pragma in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "cache_size = -32000"):
+    for pragma in _WRITERS_PRAGMAS:
         lock.when_free(raw, f"PRAGMA {pragma}")

@@ -11,7 +11,7 @@ from doorstep.store.database import Database, DatabaseUnavailable
 
 T = TypeVar("T")
 
-GATHER_SECONDS = 0.5  # that a result waits for company, unless somebody is in a hurry
+GATHER_SECONDS = 1.0  # that a result waits for company, unless somebody is in a hurry
 
 
 class GroupCommit(Generic[T]):

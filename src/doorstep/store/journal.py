@@ -18,6 +18,7 @@ from sqlalchemy.sql.dml import UpdateBase
 
 from doorstep.model import DoorstepError
 from doorstep.store.batches import Values, as_stored, batches, insert_rows
+from doorstep.store.bulk import among
 from doorstep.store.schema.collect import documents, feed_listings, rejects, runs, taken_in
 from doorstep.store.schema.dumps import dumps, sightings
 from doorstep.store.schema.history import events, listing_aliases, listings
@@ -186,13 +187,13 @@ def read_rows(
 ) -> dict[Key, Values]:
     """Some columns, as they are stored, of those of the rows that exist."""
     first, *others = key = [STORED[table].c[name] for name in NOTED[table].key]
-    query = select(*key, *(STORED[table].c[name].label(None) for name in names))
+    query = select(*key, *(STORED[table].c[name].label(None) for name in names)).where(among(first, "firsts"))
     found = {}
     for batch in batches(keys):
         firsts, *rest = map(set, zip(*batch, strict=True))
         shared = [one == min(values) for one, values in zip(others, rest, strict=True) if len(values) == 1]
         wanted = set(batch)
-        for row in connection.execute(query.where(first.in_(firsts), *shared)).all():
+        for row in connection.execute(query.where(*shared), {"firsts": firsts}).all():
             if (its_key := row[: len(key)]) in wanted:
                 found[its_key] = dict(zip(names, row[len(key) :], strict=True))
     return found

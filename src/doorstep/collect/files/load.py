@@ -35,6 +35,7 @@ from doorstep.history.listings import source_ids
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Listing, Reject, UsageError
 from doorstep.model.cells import as_text
+from doorstep.model.garbage import cycle_collector_paused
 from doorstep.model.plain import MAPPING_KEYS, plain_listing
 from doorstep.model.remedies import Medium, Remedy
 from doorstep.store.batches import Values, batches, insert_rows
@@ -63,24 +64,30 @@ class Landing:
                 self._keep(connection, dump, batch, again=again)
 
     def land_listings(self, dump: Dump, staging: Staging, share: Share, *, again: bool) -> None:
-        for groups in staging.groups(share, BATCH):
-            counts, clashes = _without_repeats(groups)
-            exported = (group for group in groups.values() if group[0].past)
-            plain = {key: group for key, group in groups.items() if not group[0].past}
-            with one_batch(self.installation) as connection:
-                self._keep(connection, dump, clashes, again=again)
-                # A table that crawls were appended to has a listing once for each piece of news.
-                for turn in zip_longest(*exported):
-                    restored = [(one.listing, one.past) for one in turn if one and one.past]
-                    counts += restore(connection, self.installation, dump, restored, self.run.id)
-                if plain:
-                    newest = is_newest(connection, dump)
-                    counts += store_rows(
-                        connection, self.installation, dump, plain, self.run.id, newest=newest
-                    )
-                self.run.counts += counts
-                save_progress(connection, self.run)
+        remaining = staging.groups(share, BATCH)
+        while self._land_next(dump, remaining, again=again):
             self.report(self.run.counts["read"] + self.run.counts["rejects"], self.run.counts["rows"])
+
+    @cycle_collector_paused()
+    def _land_next(self, dump: Dump, remaining: Iterator[dict[str, list[Entry]]], *, again: bool) -> bool:
+        """Store one batch, if any is left."""
+        if not (groups := next(remaining, None)):
+            return False
+        counts, clashes = _without_repeats(groups)
+        exported = (group for group in groups.values() if group[0].past)
+        plain = {key: group for key, group in groups.items() if not group[0].past}
+        with one_batch(self.installation) as connection:
+            self._keep(connection, dump, clashes, again=again)
+            # A table that crawls were appended to has a listing once for each piece of news.
+            for turn in zip_longest(*exported):
+                restored = [(one.listing, one.past) for one in turn if one and one.past]
+                counts += restore(connection, self.installation, dump, restored, self.run.id)
+            if plain:
+                newest = is_newest(connection, dump)
+                counts += store_rows(connection, self.installation, dump, plain, self.run.id, newest=newest)
+            self.run.counts += counts
+            save_progress(connection, self.run)
+        return True
 
     def note_rejects(self, found: Sequence[Reject]) -> None:
         self.run.counts["rejects"] += len(found)

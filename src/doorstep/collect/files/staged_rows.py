@@ -61,21 +61,23 @@ class Staging:
 
     def add(self, records: Iterable[StagedRow]) -> None:
         """Each listing has its source, its id and its row by now."""
-        for batch in batches(records):
-            good, bad = [], []
-            for listing, reject, past, day, sheet_row in batch:
-                self.rows[listing.source or ""] += 1
-                # Look-alikes are numbered when they are stored, unless an export already did so.
-                key = str(listing.external_id) if past else key_of(str(listing.external_id))
-                if reject:
-                    place = listing.source, _number(day), sparing_key(key), listing.row
-                    bad.append((*place, pickle.dumps(reject)))
-                else:
-                    place = listing.source, _number(day), key, listing.row
-                    good.append((*place, describe(listing), past and pickle.dumps(past), sheet_row))
+        for batch in batches(map(self._parked, records)):
+            good = [row for is_good, row in batch if is_good]
             self._db.executemany("INSERT INTO good VALUES (?, ?, ?, ?, ?, ?, ?)", good)
+            bad = [row for is_good, row in batch if not is_good]
             self._db.executemany("INSERT INTO bad VALUES (?, ?, ?, ?, ?)", bad)
         self._db.execute("CREATE INDEX IF NOT EXISTS by_key ON good (source, day, key, row)")
+
+    def _parked(self, record: StagedRow) -> tuple[bool, tuple[object, ...]]:
+        """Whether it is good, and its row here. A batch holds only these, so no listing is kept long."""
+        listing, reject, past, day, sheet_row = record
+        self.rows[listing.source or ""] += 1
+        # Look-alikes are numbered when they are stored, unless an export already did so.
+        key = str(listing.external_id) if past else key_of(str(listing.external_id))
+        if reject:
+            return False, (listing.source, _number(day), sparing_key(key), listing.row, pickle.dumps(reject))
+        place = listing.source, _number(day), key, listing.row
+        return True, (*place, describe(listing), past and pickle.dumps(past), sheet_row)
 
     def days(self, source: str) -> list[datetime]:
         """The days on which a source's dated rows were scraped, in order."""

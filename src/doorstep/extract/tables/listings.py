@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from hashlib import blake2b
@@ -29,6 +28,7 @@ from doorstep.extract.tables.text import clean
 from doorstep.extract.tables.values import CellFields
 from doorstep.extract.tables.whereabouts import names_no_town, own_country
 from doorstep.model import Hints, Listing, Reject
+from doorstep.model.listing import copied
 from doorstep.model.plain import MAPPING_KEYS
 from doorstep.model.text import fold
 from doorstep.normalise import Locale, find_prices, locale_for
@@ -157,7 +157,7 @@ class Table:
             if listing.external_id is None and not (listing.url and normalise.is_web_url(listing.url)):
                 plain = read_plainly(row.cells)[0] if read_plainly else listing
                 locale = (self.by_headers or self).locale
-                key = content_key(normalise.finish(copy(plain), locale, features=False))
+                key = content_key(normalise.finish(copied(plain), locale, features=False))
             if not self.is_export:
                 mend(listing, "" if bedrooms_at is None else row.cells[bedrooms_at], self.locale.country)
                 fill_area(listing, self.locale)

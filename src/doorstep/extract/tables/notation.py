@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from doorstep.extract.tables.columns import Column
 from doorstep.extract.tables.options import NAME_THE_MARK, NAME_THE_ORDER, TableOptions
@@ -62,6 +63,12 @@ def decide_notations(
 
 def _gather(cells: Cells, evidence: dict[int, _Evidence], locale: Locale) -> None:
     unsettled = dict(evidence)
+
+    @lru_cache(maxsize=4096)  # a column that proves nothing is read to its end, and its values repeat
+    def proofs(cell: str, kind: tuple[str, ...]) -> list[str | None]:
+        text = clean(cell)[:200]
+        return list(_date_orders(text) if kind is DATES else _marks(text, kind, locale))
+
     for row in cells.rows():
         if not unsettled:
             return
@@ -70,12 +77,11 @@ def _gather(cells: Cells, evidence: dict[int, _Evidence], locale: Locale) -> Non
             found.whole += cell.isdigit()
             if type(cell) is Exact or row.problem or not cell or cell.isdigit():
                 continue
-            text = clean(cell)[:200]
-            for notation in _date_orders(text) if found.kind is DATES else _marks(text, found.kind, locale):
+            for notation in proofs(cell, found.kind):
                 if notation:
                     found.shown.append(notation)
                 else:
-                    found.in_doubt = found.in_doubt or (row.line, text)
+                    found.in_doubt = found.in_doubt or (row.line, clean(cell)[:200])
                     found.doubts += 1
             if len(found.shown) >= _ENOUGH:
                 del unsettled[at]

@@ -92,9 +92,11 @@ class Phrases:
             if all(choices := tuple(map(choice_of, flatten(written).replace("ß", "ss").split()))):
                 self._add(choices, meaning)
         self._root.branches().pop("", None)  # a phrase whose every word may be left out
-        self._infixes = [key for key in self._known if len(key) > 2 and key[0] == key[-1] == "*"]
+        self._infixes = [key[1:-1] for key in self._known if len(key) > 2 and key[0] == key[-1] == "*"]
+        self._ways_to_start = _by_letters((key[:-1] for key in self._known if key[-1] == "*"), slice(2))
+        self._ways_to_end = _by_letters((key[1:] for key in self._known if key[0] == "*"), slice(-2, None))
         self.keys = _Remembered(self._keys)
-        self.is_telling = _Remembered(lambda word: any(key in self._telling for key in self.keys[word]))
+        self.is_telling = _Remembered(lambda word: not self._telling.keys().isdisjoint(self.keys[word]))
 
     def may_tell(self, text: str) -> bool:
         """Whether a text may hold a phrase with a subject. False rules that out quickly."""
@@ -176,12 +178,24 @@ class Phrases:
             )
             return (word, *kinds) if word in self._known else kinds
         word = word[:60].replace("ß", "ss")
-        keys = [word]
-        for cut in range(2, len(word) + 1):
-            keys += (f"{word[:cut]}*", f"*{word[-cut:]}")
-        found = [key for key in keys if key in self._known]
-        found += [key for key in self._infixes if key[1:-1] in word]
+        found = [word] if word in self._known else []
+        starts, ends = self._ways_to_start.get(word[:2], ()), self._ways_to_end.get(word[-2:], ())
+        parts = [
+            *(f"{part}*" for part in starts if word.startswith(part)),
+            *(f"*{part}" for part in ends if word.endswith(part)),
+        ]
+        found += sorted(parts, key=len)
+        found += [f"*{part}*" for part in self._infixes if part in word]
         return (*found, DATE) if word in self._months else tuple(found)
+
+
+def _by_letters(parts: Iterable[str], letters: slice) -> dict[str, list[str]]:
+    """Parts of words, by the two letters that a word with such a part starts or ends with."""
+    found: dict[str, list[str]] = {}
+    for part in parts:
+        if len(part) > 1:
+            found.setdefault(part[letters], []).append(part)
+    return found
 
 
 class _Remembered(dict[str, Any]):

@@ -64,6 +64,7 @@ def find_postcodes(text: str, country: str | None, language: str | None = None) 
             return
 
 
+@lru_cache(maxsize=4096)
 def after_postcode(part: str, country: str | None) -> str | None:
     """What follows a postcode that starts a part of an address, or that comes after its house number."""
     for code in _before_town(country).finditer(part) if country_facts(country).postcode_first else ():

@@ -57,6 +57,7 @@ def _entry(table: str, code: str, country: str) -> str | None:
     return next((starts[code[:length]] for length in range(5, 0, -1) if code[:length] in starts), None)
 
 
+@cache
 def _loose(*shapes: str) -> list[str]:
     """People leave out a postcode's space."""
     return [re.sub(r" (?!\?)", " ?", shape) for shape in shapes]

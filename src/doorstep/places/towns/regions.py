@@ -2,7 +2,7 @@
 
 import tomllib
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from doorstep.model.text import squeeze
@@ -14,6 +14,7 @@ def region_code(country: str, number: str) -> str:
     return _regions().get(country, {}).get(number, [number])[0]
 
 
+@lru_cache(maxsize=4096)
 def regions_named(text: str) -> dict[str, str]:
     """The code of each region with this name or code, by country: `WA` is in two."""
     return _by_name().get(squeeze(text), {})
