@@ -8,16 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import partial
 from itertools import count
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError
 from doorstep.store import work
+from doorstep.store.bulk import Values
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.store.group_commit import GroupCommit
 
@@ -35,11 +35,18 @@ _RENEWING = ThreadPoolExecutor(1, "leases")  # the usual threads may all be wait
 Commit = Callable[[Connection], object]
 
 
+class Pending(NamedTuple):
+    """A result that has joined a group, in place of writes of its own."""
+
+    committed: asyncio.Future[None]
+    receipt: Values | None
+
+
 @dataclass(frozen=True)
 class Stage:
     kind: str
     # Does any network I/O, and returns the writes that commit together with the work's completion.
-    prepare: Callable[[work.Claim], Awaitable[Commit | asyncio.Future[None]]]
+    prepare: Callable[[work.Claim], Awaitable[Commit | Pending]]
     batch: int = 1
     workers: int = 1  # in each lane
     recurring: bool = False  # however often it fails, it is tried again
@@ -51,15 +58,23 @@ class Stage:
         return kind == self.kind and (self.lanes is None or lane in self.lanes)
 
 
-async def claim_due(
-    installation: Installation, stage: Stage, lane: str, token: str | None = None
+async def claim_due(installation: Installation, stage: Stage, lane: str) -> work.Claim | None:
+    return await installation.writing(_claim, installation, stage, lane)
+
+
+def _claim(
+    connection: Connection,
+    installation: Installation,
+    stage: Stage,
+    lane: str,
+    last: work.Claim | None = None,
+    receipt: Values | None = None,
 ) -> work.Claim | None:
-    lease = installation.settings.schedule.lease
-    return await installation.writing(
-        lambda db: work.claim(
-            db, stage.kind, installation.now(), lease, lane=lane, limit=stage.batch, token=token
-        )
-    )
+    """`last` is this worker's piece that waits for its group. Its receipt costs no transaction of its own."""
+    if last and receipt:
+        work.note_receipt(connection, last, receipt)
+    now, lease, token = installation.now(), installation.settings.schedule.lease, last.token if last else None
+    return work.claim(connection, stage.kind, now, lease, lane=lane, limit=stage.batch, token=token)
 
 
 async def work_once(installation: Installation, stage: Stage, lane: str = "") -> int:
@@ -78,18 +93,17 @@ async def work_once(installation: Installation, stage: Stage, lane: str = "") ->
 
 
 async def _work_ahead(installation: Installation, stage: Stage, lane: str, group: GroupCommit[Any]) -> int:
-    """Go on to the next piece while the last waits for its group. It stays claimed, so a crash repeats it."""
+    """Go on to the next piece while the last, which stays claimed, waits for its group."""
     pieces: list[asyncio.Task[Exception | None]] = []
-    token, ends_at = None, monotonic() + AHEAD_SECONDS
+    held, receipt, ends_at = None, None, monotonic() + AHEAD_SECONDS
     try:
-        while len(pieces) < MOST_AHEAD and (held := await claim_due(installation, stage, lane, token)):
-            token, prepared = held.token, asyncio.get_running_loop().create_future()
-            piece = asyncio.create_task(
-                see_through(installation, stage, held, partial(prepared.set_result, None))
-            )
-            pieces.append(piece)
-            await asyncio.wait([piece, prepared], return_when=asyncio.FIRST_COMPLETED)
-            if monotonic() > ends_at or any(piece.done() and piece.exception() for piece in pieces):
+        while held := await installation.writing(_claim, installation, stage, lane, held, receipt):
+            prepared: asyncio.Future[Values | None] = asyncio.Future()
+            pieces.append(asyncio.create_task(see_through(installation, stage, held, prepared.set_result)))
+            await asyncio.wait([pieces[-1], prepared], return_when=asyncio.FIRST_COMPLETED)
+            receipt = prepared.result() if prepared.done() else None
+            has_failed = any(piece.done() and piece.exception() for piece in pieces)
+            if has_failed or len(pieces) == MOST_AHEAD or monotonic() > ends_at:
                 break
         group.hurry()
         if pieces:
@@ -125,15 +139,15 @@ async def see_through(
     installation: Installation,
     stage: Stage,
     held: work.Claim,
-    on_prepared: Callable[[], object] = lambda: None,
+    on_prepared: Callable[[Values | None], object] = lambda receipt: None,
 ) -> Exception | None:
     """Returns what went wrong, once that is on the work's row. Raises what any other work would meet too."""
     try:
         async with _kept_alive(installation, held):
             commit = await stage.prepare(held)
-            if isinstance(commit, asyncio.Future):
-                on_prepared()
-                await commit
+            if isinstance(commit, Pending):
+                on_prepared(commit.receipt)
+                await commit.committed
             else:
                 await installation.writing(_complete, installation, held, commit)
     except work.LeaseLost:
@@ -206,9 +220,13 @@ def grouped_stage(
     kind: str,
     fetch: Callable[[work.Claim], Awaitable[T]],
     keep: Callable[[Connection, Sequence[T]], object],
+    receipt_of: Callable[[T], Values | None],
     **options: Any,
 ) -> Stage:
-    """Each piece is fetched on its own, and `keep` writes many results at once. News waits for no company."""
+    """Each piece is fetched on its own, and `keep` writes many results at once. News waits for no company.
+
+    After a crash, a piece that was fetched and not committed comes to `fetch` with its result's receipt.
+    """
 
     def complete(connection: Connection, done: Sequence[tuple[work.Claim, T]]) -> None:
         keep(connection, [result for _, result in done])
@@ -220,11 +238,12 @@ def grouped_stage(
 
     group = GroupCommit(installation.db, complete)
 
-    async def prepare(held: work.Claim) -> asyncio.Future[None]:
-        committed = group.add((held, await fetch(held)))
+    async def prepare(held: work.Claim) -> Pending:
+        result = await fetch(held)
+        committed = group.add((held, result))
         if held.priority == work.NEWS:
             group.hurry()
-        return committed
+        return Pending(committed, receipt_of(result))
 
     return Stage(kind, prepare, group=group, **options)
 

@@ -38,7 +38,7 @@ def adding_users(installation, groups, before=None, unwritable=None):
             raise ValueError("unwritable")
         groups.append(list(subjects))
 
-    return grouped_stage(installation, "job", fetch, keep)
+    return grouped_stage(installation, "job", fetch, keep, lambda subject: {"fetched": subject})
 
 
 def stored(installation):
@@ -111,3 +111,19 @@ async def test_a_stop_hands_back_what_was_not_committed(installation):
     working.cancel()
     await asyncio.wait([working])
     assert (stored(installation), left(installation)) == ([], {1: (0, None, None), 2: (0, None, None)})
+
+
+@pytest.mark.parametrize(("asked_anew", "receipt"), [(False, {"fetched": 1}), (True, None)])
+def test_a_receipt_outlives_its_claim_unless_the_work_is_asked_for_anew(
+    installation, clock, asked_anew, receipt
+):
+    enqueue(installation, 1)
+    with installation.db.write() as connection:
+        work.note_receipt(
+            connection, work.claim(connection, "job", installation.now(), LEASE), {"fetched": 1}
+        )
+    if asked_anew:
+        enqueue(installation, 1)
+    clock.advance(seconds=16)
+    with installation.db.write() as connection:
+        assert work.claim(connection, "job", installation.now(), LEASE).receipt == receipt

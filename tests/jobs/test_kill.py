@@ -5,11 +5,17 @@ from collections import Counter
 
 import pytest
 
+from doorstep.collect.crawl.details import detail_stages
+from doorstep.jobs.pipeline import open_collector
+from doorstep.store import group_commit
 from doorstep.store.schema.collect import runs
 from doorstep.store.schema.history import listings
+from doorstep.store.schema.work import work
+from tests.support.alerting import run_due
 from tests.support.listings import history, rows
 from tests.support.marks import sqlite_only
 from tests.support.portal import crawl, detail_page, path_of, publish, search_page
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +50,26 @@ async def test_a_killed_crawl_resumes_without_refetching_what_landed(doorstep, i
     assert [(run.outcome, run.counts["listings"]) for run in rows(installation, runs)] == [("complete", 12)]
     assert all(row.description for row in rows(installation, listings))
     assert history(installation) == [("listed", None, 1500)] * 12
+
+
+async def test_pages_that_were_fetched_but_not_committed_are_not_fetched_again(
+    installation, server, monkeypatch
+):
+    hurry = group_commit.GroupCommit.hurry
+    monkeypatch.setattr(group_commit, "GATHER_SECONDS", 3600)
+    monkeypatch.setattr(group_commit.GroupCommit, "hurry", lambda group: None)
+    url = publish(server, range(1, 9))
+    crawling = asyncio.create_task(crawl(installation, url, details=True))
+    await eventually(lambda: len(rows(installation, work, work.c.receipt.is_not(None))) == 8)
+    crawling.cancel()
+    await asyncio.wait([crawling])
+    assert not any(row.description for row in rows(installation, listings))
+
+    monkeypatch.setattr(group_commit.GroupCommit, "hurry", hurry)
+    async with open_collector(installation, delay=0) as collector:
+        await run_due(installation, [stage for stage in detail_stages(collector) if stage.kind == "detail"])
+    assert [bool(row.description and row.detailed_at) for row in rows(installation, listings)] == [True] * 8
+    assert [server.paths.count(path_of(number)) for number in range(1, 9)] == [1] * 8
 
 
 @sqlite_only

@@ -23,6 +23,7 @@ from doorstep.model.threads import read_in_thread
 from doorstep.net import Client, Response
 from doorstep.profiles import Profiles
 from doorstep.store.batches import Values
+from doorstep.store.raw import DocumentLost
 
 log = logging.getLogger(__name__)
 
@@ -125,6 +126,19 @@ async def land(
     return Fetched(
         response.url, response.status, page, document, erased_body=response.body if is_erased else None
     )
+
+
+async def land_again(collector: Collector, document: Values, hints: Hints, known: Known) -> Fetched | None:
+    """A page that has landed before, as if it had just been fetched. None if its bytes are gone."""
+    try:
+        body = await asyncio.to_thread(collector.installation.raw.get, document["hash"])
+    except DocumentLost:
+        return None
+    named = {"Content-Type": "content_type", "ETag": "etag", "Last-Modified": "last_modified"}
+    headers = {header: document[name] for header, name in named.items() if document[name]}
+    url = document["final_url"] or document["url"]
+    response = Response(url=url, status=document["status"], headers=headers, body=body)
+    return await land(collector, document["url"], response, hints, known)
 
 
 async def read_and_learn(

@@ -14,6 +14,7 @@ from sqlalchemy import (
     bindparam,
     case,
     func,
+    null,
     select,
     true,
     tuple_,
@@ -45,7 +46,7 @@ _OF_KIND = work.c.kind == bindparam("its_kind")
 _SUBJECTS = _OF_KIND & among(work.c.subject, "subjects")
 _HELD = _SUBJECTS & (work.c.token == bindparam("its_token"))
 _CLAIMABLE = (
-    select(work.c.subject, work.c.attempts)
+    select(work.c.subject, work.c.attempts, work.c.receipt)
     .where(
         ~work.c.dead, _OF_KIND, work.c.due_at <= bindparam("now"), work.c.priority == bindparam("priority")
     )
@@ -56,6 +57,7 @@ _CLAIMABLE = (
 _CLAIMABLE_BY = {name: _CLAIMABLE.where(work.c[name] == bindparam(name)) for name in ("lane", "subject")}
 _TAKE = work.update().where(_SUBJECTS).values(again=False, attempts=work.c.attempts + 1)
 _CHANGE = work.update().where(_HELD)
+_NOTE = _CHANGE.where(~work.c.again)
 _FINISH = work.delete().where(_HELD, ~work.c.again)
 _ASKERS = select(*work.c["subject", "run_id"]).where(_HELD)
 _PENDING = select(work.c.subject).where(_SUBJECTS)
@@ -80,6 +82,7 @@ class Claim:
     subjects: list[int]
     token: str
     priority: int = ROUTINE
+    receipt: Values | None = None  # of an earlier attempt at its first subject
 
 
 def enqueue(
@@ -110,6 +113,7 @@ def _asking(dialect: str) -> Insert:
         "again": work.c.token.is_not(None),
         "attempts": case((work.c.dead, 0), else_=work.c.attempts),
         "dead": False,
+        "receipt": null(),
         "run_id": case((insert.excluded.run_id == work.c.run_id, work.c.run_id)),
         "priority": case(
             (insert.excluded.priority < work.c.priority, insert.excluded.priority), else_=work.c.priority
@@ -176,7 +180,7 @@ def claim(
     subjects = (
         [rows[0].subject] if rows[0].attempts > 1 else [row.subject for row in rows if row.attempts < 2]
     )
-    taken = Claim(kind, subjects, token or secrets.token_hex(8), priority)
+    taken = Claim(kind, subjects, token or secrets.token_hex(8), priority, rows[0].receipt)
     connection.execute(
         _TAKE, {"its_kind": kind, "subjects": subjects, "token": taken.token, "due_at": now + lease}
     )
@@ -210,6 +214,11 @@ def prolong(connection: Connection, held: Claim, until: datetime) -> None:
     connection.execute(_CHANGE.where(work.c.subject.in_(free)).values(due_at=until), _naming(held))
 
 
+def note_receipt(connection: Connection, held: Claim, receipt: Values) -> None:
+    """The next claim of this work has it, unless the work has failed or been asked for anew."""
+    connection.execute(_NOTE, _naming(held) | {"receipt": receipt})
+
+
 def finish(connection: Connection, held: Claim, now: datetime) -> None:
     """Call last in the transaction that holds the work's result, which it fences."""
     left = len(held.subjects) - connection.execute(_FINISH, _naming(held)).rowcount
@@ -232,7 +241,13 @@ def fail(connection: Connection, held: Claim, now: datetime, error: str) -> None
     """Try again after 2 s, then four times longer each time; after the last attempt the work is dead."""
     attempts = connection.scalar(select(func.max(work.c.attempts)).where(_HELD), _naming(held)) or 1
     wait = FIRST_RETRY * 4 ** (min(attempts, MOST_ATTEMPTS) - 1) if len(held.subjects) == 1 else timedelta()
-    values = {"token": None, "due_at": now + wait, "dead": work.c.attempts >= MOST_ATTEMPTS, "error": error}
+    values = {
+        "token": None,
+        "due_at": now + wait,
+        "dead": work.c.attempts >= MOST_ATTEMPTS,
+        "error": error,
+        "receipt": None,
+    }
     connection.execute(_CHANGE.values(values), _naming(held))
 
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from sqlalchemy import Connection
 
-from doorstep.collect.collector import Collector, Fetched
+from doorstep.collect.collector import Collector, Fetched, land_again
 from doorstep.collect.crawl.fetch import fetch_page
 from doorstep.extract.page.reader import listing_id, source_name
 from doorstep.extract.page.template.own_page import Known
@@ -51,15 +51,24 @@ class CheckResult:
 
 
 async def ask(
-    collector: Collector, row: ListingRow, *, urgent: bool = False, behind_card: bool = False
+    collector: Collector,
+    row: ListingRow,
+    *,
+    urgent: bool = False,
+    behind_card: bool = False,
+    landed: Values | None = None,
 ) -> CheckResult:
+    """Fetch a listing's page and judge it. A document that has `landed` for it spares the request."""
     assert row["url"], "only a listing with a URL is checked"
     hints = Hints(country=row["country"], currency=row["currency"], transaction=row["transaction"])
     known = Known(stated_listing(row), is_fresh=behind_card)
     if behind_card and (on_card := said(row["wordings"], "doubted")):  # which this page is to confirm
         known.listing.price = on_card.amount
+    fetched = await land_again(collector, landed, hints, known) if landed else None
     try:
-        fetched = await fetch_page(collector, row["url"], row["source"], hints, urgent=urgent, known=known)
+        fetched = fetched or await fetch_page(
+            collector, row["url"], row["source"], hints, urgent=urgent, known=known
+        )
     except FetchError as error:
         return CheckResult(
             doubt=str(error),

@@ -1,7 +1,7 @@
 """Fetch the page behind a card that is new or has changed."""
 
 from collections.abc import Awaitable, Callable, Container, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -22,7 +22,7 @@ from doorstep.installation import Installation
 from doorstep.net import Paused, Unreachable
 from doorstep.stage import Stage, grouped_stage
 from doorstep.store import work
-from doorstep.store.batches import update_rows
+from doorstep.store.batches import Values, update_rows
 from doorstep.store.bulk import among
 from doorstep.store.database import lock_catalog
 from doorstep.store.rows import ListingRow
@@ -52,7 +52,7 @@ def detail_stages(collector: Collector, sources: Container[str] | None = None) -
     photos = _trusting_feeds(collector, partial(fetch_photos, installation, collector.client))
     keep, workers = partial(_keep, installation=installation), installation.settings.network.concurrency
     return [
-        grouped_stage(installation, "detail", details, keep, workers=workers, lanes=sources),
+        grouped_stage(installation, "detail", details, keep, _receipt, workers=workers, lanes=sources),
         Stage("photos", photos, lanes=sources),
     ]
 
@@ -77,7 +77,8 @@ async def fetch_details(collector: Collector, held: work.Claim) -> DetailPage:
     refusals = collector.refusals.setdefault(row["source"], [])
     if len(refusals) >= REFUSALS_BEFORE_REST and installation.now() < refusals[-1] + REST:
         raise work.Later(refusals[-1] + REST, "the portal keeps refusing its detail pages")
-    verdict = await ask(collector, row, urgent=fresh, behind_card=True)
+    landed = held.receipt and held.receipt["document"]
+    verdict = await ask(collector, row, urgent=fresh, behind_card=True, landed=landed)
     refusals[:] = (
         [*refusals[-REFUSALS_BEFORE_REST:], installation.now()]
         if verdict.host_failed and not verdict.error
@@ -91,7 +92,14 @@ async def fetch_details(collector: Collector, held: work.Claim) -> DetailPage:
                 installation.now() + installation.settings.schedule.offline_retry, str(verdict.error)
             )
         raise verdict.error
-    return DetailPage(row, verdict, Sighting(via="detail", at=installation.now(), silent=not fresh))
+    at = installation.now()
+    if held.receipt and verdict.document == landed:
+        at = min(at, datetime.fromisoformat(held.receipt["at"]))
+    return DetailPage(row, verdict, Sighting(via="detail", at=at, silent=not fresh))
+
+
+def _receipt(page: DetailPage) -> Values | None:
+    return page.verdict.document and {"document": page.verdict.document, "at": page.sighting.at.isoformat()}
 
 
 def _keep(connection: Connection, pages: Sequence[DetailPage], installation: Installation) -> None:

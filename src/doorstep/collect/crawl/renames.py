@@ -58,7 +58,7 @@ async def recognise(collector: Collector, feed: Feed, cards: Sequence[Listing], 
     known = await installation.reading(known_listings, page)
     if reused := [row for key, row in known.items() if _is_reused(row, key, page[key])]:
         await installation.writing(give_up_ids, installation, reused)
-    if len(known) == len(page):
+    if len(known) == len(page) or not await installation.reading(_may_be_renamed, feed, page, known, trail):
         return
     unknown, suspects = await installation.writing(_by_likeness, feed, page, trail)
     moves: dict[Identity, int] = {}
@@ -89,6 +89,17 @@ def _is_reused(row: ListingRow, key: Identity, card: Listing) -> bool:
 def _note_moves(connection: Connection, moves: Mapping[Identity, int]) -> None:
     lock_catalog(connection)
     add_aliases(connection, moves)
+
+
+def _may_be_renamed(
+    connection: Connection, feed: Feed, page: Cards, known: Mapping[Identity, ListingRow], trail: Trail
+) -> bool:
+    """Most unknown cards are simply new, and to see that takes no lock."""
+    unknown = [card for key, card in page.items() if key not in known]
+    if feed.primed_at and (trail.has_renames or is_flood(len(unknown), len(page))):
+        return True
+    rows = _resembling(connection, feed, unknown, listings.c.id.not_in([row["id"] for row in known.values()]))
+    return any(row["url"] == card.url or likeness(row, card).is_plausible for row in rows for card in unknown)
 
 
 def _by_likeness(

@@ -5,7 +5,7 @@ A work row is pending, claimed while its lease runs, or dead; done work is delet
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text
 
-from doorstep.store.schema.columns import Deadline, Expiry, Id, Key, metadata
+from doorstep.store.schema.columns import Deadline, Expiry, Id, Json, Key, metadata
 
 work = Table(
     "work",
@@ -21,6 +21,9 @@ work = Table(
     Column("error", Text),
     Column("priority", Integer, nullable=False, server_default="1"),  # in a lane, the lowest goes first
     Column("run_id", Id),  # the run with a journal that asked for it, if nothing else did
+    Column(
+        "receipt", Json
+    ),  # of what it has fetched but not yet committed, so that a crash repeats no request
     Index(None, "dead", "kind", "lane", "priority", "due_at", "subject"),
 )
 
