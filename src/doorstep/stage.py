@@ -100,7 +100,8 @@ async def _work_ahead(installation: Installation, stage: Stage, lane: str, group
         while held := await installation.writing(_claim, installation, stage, lane, held, receipt):
             prepared: asyncio.Future[Values | None] = asyncio.Future()
             pieces.append(asyncio.create_task(see_through(installation, stage, held, prepared.set_result)))
-            await asyncio.wait([pieces[-1], prepared], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [pieces[-1], prepared]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             receipt = prepared.result() if prepared.done() else None
             has_failed = any(piece.done() and piece.exception() for piece in pieces)
             if has_failed or len(pieces) == MOST_AHEAD or monotonic() > ends_at:

@@ -195,7 +195,7 @@ def test_a_batch_takes_few_statements_and_scans_no_table(installation):
             for step in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {query}", (1,) * query.count("?"))
         ]
     tiny = {"SCAN trained_models", "SCAN sqlite_sequence"}  # of one row, and of one for each table
-    assert {step for step in steps if step.startswith("SCAN")} == tiny
+    assert {step for step in steps if step.startswith("SCAN") and "json_each" not in step} == tiny
     assert not [step for step in steps if "(status=?" in step]  # which reads every active listing
 
 

@@ -83,7 +83,8 @@ def assign_properties(
 
 def _fresh_sketches(connection: Connection, index: Index, rows: Sequence[ListingRow]) -> list[Sketch]:
     earlier = {one.id: one for one in index.read(row["id"] for row in rows if row["property_id"])}
-    hashes = dict(connection.execute(_HASHES, {"ids": [row["id"] for row in rows]}).all())
+    photos = connection.execute(_HASHES, {"ids": [row["id"] for row in rows]})
+    hashes = {row.listing_id: row.hashes for row in photos}
     sketches = []
     for row in rows:
         before = earlier.get(row["id"])
