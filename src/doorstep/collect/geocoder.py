@@ -212,7 +212,10 @@ def _count_pending(connection: Connection, installation: Installation) -> int:
 
 
 def _street(row: PlaceRow) -> str | None:
-    """A street with no town could be anywhere, and "Wuse 2" only looks like a house."""
+    """The street to look up for a listing, or None if it has none worth asking for.
+
+    A street with no town could be anywhere, and "Wuse 2" only looks like a house.
+    """
     street = (
         street_in(row["address"], row["country"])
         if row["address"] and (row["city"] or row["postcode"])
@@ -224,7 +227,10 @@ def _street(row: PlaceRow) -> str | None:
 async def _candidates(
     installation: Installation, geocoder: Geocoder, street: str, row: PlaceRow, counts: Counter[str]
 ) -> list[Candidate]:
-    """Only the street and the town leave this machine."""
+    """The geocoder's candidates for a street, from its stored answers or by a request.
+
+    Only the street and the town leave this machine.
+    """
     query = f"{street}, {(row['city'] or row['postcode'] or '')[:100]}"
     key = {
         "endpoint": installation.settings.geocoder.endpoint,
@@ -246,7 +252,10 @@ async def _candidates(
 
 
 def _best(candidates: list[Candidate], street: str, row: PlaceRow) -> Pin | None:
-    """A geocoder would rather give some street than none, so its name and whereabouts are checked."""
+    """The position of the candidate that is the street asked for, if one is.
+
+    A geocoder would rather give some street than none, so its name and whereabouts are checked.
+    """
     name = "".join(word for word in words(street) if not word.isdigit())
     for latitude, longitude, found, house_number in candidates:
         if fuzz.ratio(name, "".join(word for word in words(found) if not word.isdigit())) < SAME_STREET:
@@ -262,7 +271,7 @@ def _best(candidates: list[Candidate], street: str, row: PlaceRow) -> Pin | None
 
 
 def _pin(connection: Connection, installation: Installation, asked: PlaceRow, pin: Pin) -> None:
-    """Unless the portal gave coordinates or another address while the geocoder was thinking."""
+    """Store a listing's new position, unless it has gained coordinates or another address meanwhile."""
     lock_catalog(connection)
     unchanged = PLACE_ROWS.where(listings.c.id == asked["id"], listings.c.address == asked["address"])
     rows = fetch(connection, PlaceRow, unchanged.where(*_pending(installation)))

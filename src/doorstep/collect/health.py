@@ -230,7 +230,7 @@ def _standing_of_feeds(standings: list[FeedHealth]) -> tuple[str, Trouble | None
 def _followed_standing(
     connection: Connection, source_id: int, state: str | None
 ) -> tuple[str, Trouble | None]:
-    """Of a mailbox, or of a county's records."""
+    """The state and the trouble of a mailbox, or of a source of a county's records."""
     fetches = (
         runs.c.source_id == source_id,
         runs.c.kind.in_(("poll", "collect")),

@@ -115,5 +115,5 @@ def _values(reject: Reject) -> dict[str, str]:
 
 
 def _storable(text: str) -> str:
-    """Half an emoji, or a NUL, is in no database's alphabet."""
+    """The text without what a database refuses: half an emoji, or a NUL."""
     return text.encode(errors="replace").decode().replace("\0", "")

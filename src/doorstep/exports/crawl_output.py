@@ -144,7 +144,7 @@ def _write_folder(
 
 
 def _new_folder(parent: Path, name: str) -> Path:
-    """Two runs in one minute each get their own."""
+    """Make a folder with this name, numbered if a run of the same minute has taken it."""
     names = chain([name], (f"{name}-{n}" for n in count(2)))
     folder = next(parent / one for one in names if not (parent / one).exists())
     folder.mkdir(parents=True)

@@ -141,7 +141,7 @@ def _by_parcel(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _by_owner(rows: Iterable[Row]) -> Iterator[Row]:
-    """An owner ranks where their first parcel does."""
+    """Yield one row for each owner, where their first parcel ranks."""
     holdings: dict[object, list[Row]] = {}
     for row in rows:
         holdings.setdefault(letter_of(row), []).append(row)

@@ -112,7 +112,7 @@ def _smaller_part(flat: str, end: int, factor: int, locale: Locale) -> tuple[Dec
 
 
 def _east_asian(flat: str, start: int, locale: Locale) -> Amount | None:
-    """1億2,000万, 3千万 and 8万5000: parts that add up."""
+    """Read an amount whose parts add up, such as 1億2,000万, 3千万 or 8万5000."""
     total, end, limit = Decimal(0), start, Decimal("Infinity")
     while (number := NUMBER.match(flat, end)) and (part := to_decimal(number[0])) is not None:
         after, factor = number.end(), 1
@@ -176,7 +176,7 @@ def _belongs_to_next(flat: str, amount: Amount, sign: Hit, following: re.Match[s
 
 
 def _join_range(low: Amount, high: Amount, flat: str, locale: Locale) -> bool:
-    """`45 - 60 Lac` and `£900 to £1,100` become one amount that starts at the lower figure."""
+    """Join two amounts that are a range, such as `45 - 60 Lac`, into the lower. Returns whether it did."""
     between = flat[low.end : high.start].strip() if high.start - low.end < 10 else ""
     if low.upper is not None or not (between in ("-", "~", "〜") or locale.words.range_to.exact(between)):
         return False

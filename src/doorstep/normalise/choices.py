@@ -50,7 +50,10 @@ def read_property_type(text: str, locale: Locale) -> PropertyType | None:
 
 
 def _names_the_kind(hit: Hit, flat: str, locale: Locale) -> bool:
-    """`3 room flat` and `4 bed room duplex` are no rooms, and `3 rooms, balcony, garage` is no garage."""
+    """Whether a word says what type of property this is.
+
+    `3 room flat` and `4 bed room duplex` are no rooms, and `3 rooms, balcony, garage` is no garage.
+    """
     if hit.meaning == "studio" and (upper := _UP_TO.match(flat, hit.end)):  # "Studio - 2 beds" is a building
         counted = locale.words.counts.at(flat, upper.end())
         return not (counted and counted.meaning == "bedrooms")

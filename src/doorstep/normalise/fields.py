@@ -83,7 +83,7 @@ def _price_terms(label: str, locale: Locale) -> tuple[str | None, str | None]:
 
 
 def _charge(field: str, text: str, locale: Locale, _label: str) -> Values:
-    """A sum in money only: `2 months` and `10%` are none."""
+    """Read a deposit or a charge, as a sum of money only: `2 months` and `10%` give nothing."""
     sums = [price for price in find_prices_or_number(text, locale) if price.role != "per_area"]
     return {field: _charge_amount(field, sums[0], locale)} if sums else {}
 

@@ -87,7 +87,7 @@ def external_id_of(url: str) -> str:
 
 
 def _is_named_after(script: str, name: str, value: str) -> bool:
-    """`room_detail.php` shows the advert that `room_id` names."""
+    """Whether a parameter is the id of what a script shows, as `room_id` is for `room_detail.php`."""
     thing = name.lower().removesuffix("id").rstrip("_-")
     return 3 < len(thing) < len(name) and script.startswith(thing) and len(value) >= 6 and value.isdigit()
 

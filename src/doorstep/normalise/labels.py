@@ -73,7 +73,7 @@ def split_words(text: str) -> str:
 
 
 def _may_be_trimmed_to_a_label(flat: str, locale: Locale) -> bool:
-    """A quick test that most of a page's texts fail."""
+    """Whether a text may be a label with padding. It is quick, and most of a page's texts fail it."""
     trimmable = _trimmable(locale)
     if locale.words.is_unspaced:
         return trimmable.occurs(flat)

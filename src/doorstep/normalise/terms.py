@@ -140,7 +140,7 @@ def _key(phrase: str) -> str:
 
 
 def _needs_boundary(char: str) -> bool:
-    """Chinese, Japanese, Korean and Thai do not set their words apart."""
+    """Whether a letter's script sets words apart, which Chinese, Japanese, Korean and Thai do not."""
     return char.isalpha() and not ("\u2e80" <= char <= "\ud7af" or "\u0e00" <= char <= "\u0e7f")
 
 

@@ -74,7 +74,10 @@ def _counts(clue: Clue) -> bool:
 
 
 def _is_too_far(gazetteer: Gazetteer, city: str, clue: Clue, near: Point | None) -> bool:
-    """Portals misplace pins, so a starter city that is named outright is believed wherever the pin is."""
+    """Whether a city is too far from the listing's pin to be its own.
+
+    Portals misplace pins, so a starter city that is named outright is believed wherever the pin is.
+    """
     if near is None or (clue.names_city and clue.mention.similarity == 100 and is_starter(city)):
         return False
     centre = gazetteer.centre(city)
@@ -87,7 +90,10 @@ def _may_be_in(gazetteer: Gazetteer, key: str, region: str | None) -> bool:
 
 
 def _is_stated(city: str, clues: list[Clue], first_stated: int, country: str | None) -> bool:
-    """Portals also fill the field with a district ("Lekki"), or with a council that no gazetteer has."""
+    """Whether the portal's city field bears out this city.
+
+    Portals also fill the field with a district ("Lekki"), or with a council that no gazetteer has.
+    """
     for position, mention, names_city in clues:
         if position < first_stated:
             continue
@@ -99,7 +105,10 @@ def _is_stated(city: str, clues: list[Clue], first_stated: int, country: str | N
 
 
 def _is_credible(clues: list[Clue], parts: list[Words], country: str | None) -> bool:
-    """In "Kaleva, Kemi" the unknown last part may be the town, so Tampere's Kaleva proves nothing."""
+    """Whether the names in an address are enough to show their city.
+
+    In "Kaleva, Kemi" the unknown last part may be the town, so Tampere's Kaleva proves nothing.
+    """
     if len({clue.mention.keys for clue in clues}) > 1:
         return True
     last = clues[-1]

@@ -108,7 +108,7 @@ class Gazetteer:
         return None
 
     def _is_town(self, place: Place, town: Town, *, is_own_name: bool) -> bool:
-        """Of a place that has the town's own name, or one of its others."""
+        """Whether a known place that has one of a listed town's names is that town."""
         is_near = place.centre is not None and kilometres(place.centre, town.centre) <= SAME_TOWN_KM
         if place.level != "city":  # a learned area may be a town that an advertiser put in the city next door
             return is_near and is_own_name and bool(is_starter(place.key) or place.boundary)

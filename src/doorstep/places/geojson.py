@@ -209,7 +209,10 @@ def _drawn(feature: Feature, parent: Place, gazetteer: Gazetteer, found: dict[st
 
 
 def _same_place(feature: Feature, parent: Place, gazetteer: Gazetteer) -> Place | None:
-    """Bare of the aliases that it has, which are stored already or ship with Doorstep."""
+    """The known place that a feature is, if there is one.
+
+    Bare of the aliases that it has, which are stored already or ship with Doorstep.
+    """
     name = words(feature.name)
     if name == words(parent.name):
         return Place(parent.key, parent.name, parent.level)

@@ -114,6 +114,6 @@ def _town_around(part: Entry, towns: dict[tuple[str, int, int], list[tuple[Entry
 
 
 def _square(entry: Entry) -> tuple[str, int, int]:
-    """Of a grid whose squares are about `NEARBY_KM` across."""
+    """The square that an entry lies in, of a grid whose squares are about `NEARBY_KM` across."""
     latitude, longitude = entry.centre
     return entry.country, round(latitude * 4), round(longitude * 2)

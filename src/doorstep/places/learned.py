@@ -40,7 +40,7 @@ def learn(listing: Listing, gazetteer: Gazetteer) -> list[Place]:
 
 
 def _own(listing: Listing, centre: Point | None) -> Point | None:
-    """A pin at the middle of the city is no area's centre."""
+    """The listing's point as an area's centre. None if it is only the middle of the city."""
     return None if listing.geo_precision == "city" else centre
 
 
@@ -98,7 +98,10 @@ def _area_names(listing: Listing, verdict: Verdict, city: Place, known: Place) -
 
 
 def _means_city(text: str, verdict: Verdict, city: Place) -> bool:
-    """By a name, its region's, or a short form: `Praha 6`, `IL`, the `CHI` of `CHI - Uptown`."""
+    """Whether a text only names the city.
+
+    By a name, its region's, or a short form: `Praha 6`, `IL`, the `CHI` of `CHI - Uptown`.
+    """
     name = squeeze(next(iter(read_pieces(text, verdict.country).names), text))
     if name == squeeze(city.name) or any(name in town.names for town in verdict.towns):
         return True
@@ -109,7 +112,10 @@ def _means_city(text: str, verdict: Verdict, city: Place) -> bool:
 
 
 def _is_known(name: str, gazetteer: Gazetteer, city: Place) -> bool:
-    """As a spelling of a place in the city, as a part of a starter place, or as another town."""
+    """Whether a name is known already, and so is no new area.
+
+    As a spelling of a place in the city, as a part of a starter place, or as another town.
+    """
     part = words(name)
     mentions = gazetteer.names(city.key).mentions(part, fuzzy=True)
     if len(mentions) > 1:  # "Villilä Tampere"

@@ -133,7 +133,10 @@ def _countries_by_name() -> dict[str, str]:
 
 @cache
 def _country_names(country: str | None) -> frozenset[str]:
-    """In English and in its own languages. With no country given, every country's English name."""
+    """A country's names, squeezed.
+
+    In English and in its own languages. With no country given, every country's English name.
+    """
     from babel import localedata
     from babel.languages import get_official_languages
 

@@ -76,7 +76,10 @@ def _match(
 
 
 def _listed(gazetteer: Gazetteer, verdict: Verdict) -> Place | None:
-    """Of namesakes that nothing tells apart, a known one is meant, as most users follow one market."""
+    """The place for the town that a verdict names.
+
+    Of namesakes that nothing tells apart, a known one is meant, as most users follow one market.
+    """
     places = [gazetteer.place_of(town, verdict.written) for town in verdict.towns[:_MOST_NAMESAKES]]
     known = [place for place in places if place.level == "city" and gazetteer.get(place.key)]
     return known[0] if known else places[0] if verdict.town else None
@@ -129,7 +132,10 @@ def _narrow(gazetteer: Gazetteer, city: str, mentions: list[Mention]) -> str:
 
 
 def _only_one_inside(key: str, mention: Mention) -> str | None:
-    """A name that two places in the area share decides nothing, unless one of them holds the other."""
+    """The one place inside `key` that a mention can mean.
+
+    A name that two places in the area share decides nothing, unless one of them holds the other.
+    """
     if key in mention.keys:
         return None
     inside = sorted(inner for inner in mention.keys if inner.startswith(key + "/"))
@@ -139,7 +145,10 @@ def _only_one_inside(key: str, mention: Mention) -> str | None:
 def _named_before(
     gazetteer: Gazetteer, city: str, key: str, mentions: list[Mention], last: Mention
 ) -> str | None:
-    """People draw districts loosely: "Oniru, Lekki" is in Oniru, although that is part of Victoria Island."""
+    """The place that an address names before its last one, if that is to be taken instead.
+
+    People draw districts loosely: "Oniru, Lekki" is in Oniru, although that is part of Victoria Island.
+    """
     position = mentions.index(last)
     if position == 0 or not last.whole:
         return None
@@ -184,7 +193,10 @@ def locate(listing: Listing, gazetteer: Gazetteer | None = None) -> Place | None
 
 
 def _reconcile(named: Place | None, bounded: Place | None, gazetteer: Gazetteer) -> Place | None:
-    """A boundary beats the text, which can still name a smaller place inside it that has no boundary."""
+    """Choose between the place that the text names and the one whose boundary holds the pin.
+
+    A boundary beats the text, which can still name a smaller place inside it that has no boundary.
+    """
     if named is None or bounded is None:
         return named or bounded
     if not bounded.holds(named):

@@ -74,7 +74,10 @@ class NameIndex:
                 self._file(self._whole, bare, place)
 
     def _add_generic(self, name: Words, place: Place) -> None:
-        """`West` is a place in "Amsterdam West" and in "West, Amsterdam", but not in "Landlust West"."""
+        """Index a name that counts only alone or beside that of its owner.
+
+        `West` is a place in "Amsterdam West" and in "West, Amsterdam", but not in "Landlust West".
+        """
         self._file(self._anywhere if len(name) > 2 else self._whole, name, place)
         for owner in map(words, place.key.split("/")[1:-1]):
             self._file(self._anywhere, owner + name, place)
@@ -168,7 +171,10 @@ class NameIndex:
 
 
 def _is_road(last: str, after: Words) -> bool:
-    """Both ends of "Oshodi-Apapa Expressway" name the road."""
+    """Whether a place's name is part of a road's here.
+
+    Both ends of "Oshodi-Apapa Expressway" name the road.
+    """
     return bool(after and after[0] in ROADS) or not HIGHWAYS.isdisjoint((last, *after))
 
 

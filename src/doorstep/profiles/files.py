@@ -90,7 +90,10 @@ def _compile(table: TomlTable, name: str) -> Profile:
 
 
 def _with_inherited(table: TomlTable) -> dict[str, Any]:
-    """`like = "pararius"` takes that shipped profile's way of reading, but not what names its portal."""
+    """A profile's values with those that it inherits.
+
+    `like = "pararius"` takes that shipped profile's way of reading, but not what names its portal.
+    """
     like = table.get("like", str)
     if like is None:
         return table.values

@@ -148,7 +148,10 @@ def _read_rule(table: TomlTable) -> Rule:
 
 
 def _selector(table: TomlTable, text: str) -> tuple[str, str | None]:
-    """`a.title @href` reads an attribute, and `@href` alone reads the card's own."""
+    """Check a selector, and split it into its CSS and its attribute.
+
+    `a.title @href` reads an attribute, and `@href` alone reads the card's own.
+    """
     match = _WITH_ATTRIBUTE.fullmatch(text)
     css, attribute = (match[1], match[2]) if match else (text, None)
     try:
@@ -184,7 +187,10 @@ def _json_path(table: TomlTable, text: str) -> Callable[[Any], Any]:
 
 
 def _bad_call(node: Any) -> str | None:
-    """JMESPath itself notices these only when it reaches them, in the middle of a crawl."""
+    """What is wrong with a function call in a JMESPath, if anything.
+
+    JMESPath itself notices these only when it reaches them, in the middle of a crawl.
+    """
     if not isinstance(node, dict):
         return None
     if node["type"] == "function_expression":
@@ -199,7 +205,7 @@ def _bad_call(node: Any) -> str | None:
 
 
 def _follower(keys: list[str]) -> Callable[[Any], Any]:
-    """Most paths are only keys, which this follows several times faster than JMESPath."""
+    """A function that follows a path of plain keys, several times faster than JMESPath."""
 
     def follow(data: Any) -> Any:
         for key in keys:

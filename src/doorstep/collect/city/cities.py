@@ -85,7 +85,10 @@ def keys_of(connection: Connection, city: KnownCity) -> list[str]:
 
 
 def _place_named(connection: Connection, name: str, country: str | None) -> Place:
-    """Portals spell a city in their own language: The Hague is Den Haag."""
+    """The place for a city's name.
+
+    Portals spell a city in their own language: The Hague is Den Haag.
+    """
     gazetteer, name = stored_gazetteer(connection), " ".join(name.split())
     # With a country, a name that is only like a known one is a town that the gazetteer lacks.
     named = find_places(gazetteer, name, country, fuzzy=not country)

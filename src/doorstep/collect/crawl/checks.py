@@ -184,7 +184,10 @@ async def _check_source(checking: _Checking, source_id: int, ids: Sequence[int])
 
 
 async def _believable(collector: Collector, answers: Sequence[Answer]) -> bool:
-    """A page or two that say "sold" speak for themselves. Anything else needs a live listing after it."""
+    """Whether the removals among these answers can be believed.
+
+    A page or two that say "sold" speak for themselves. Anything else needs a live listing after it.
+    """
     unconfirmed: list[CheckResult] = []
     for _, verdict in answers:
         if verdict.live:

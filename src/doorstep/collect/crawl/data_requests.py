@@ -122,7 +122,10 @@ async def learn_request(wanted: Wanted, step: Step, shown: Fetched, *, is_whole:
 
 
 def _has_listings_of(shown: Fetched, reply: Fetched) -> bool:
-    """And no others: a script may filter what it gets, and the search must keep its filters."""
+    """Whether a reply has exactly the listings and prices that the page shows.
+
+    A script may filter what it gets, and the search must keep its filters.
+    """
     ours, theirs = ({(one.external_id, one.price) for one in each.page.listings} for each in (shown, reply))
     return ours == theirs
 
@@ -154,7 +157,7 @@ def remembered_request(connection: Connection, page_url: str, now: datetime) -> 
 
 
 def _keep(connection: Connection, page_url: str, learned: Remembered | None, now: datetime) -> None:
-    """With None, the page's request is forgotten. So are those of any page that are too old to be used."""
+    """Store a page's request, or forget it if None. Requests that are too old are forgotten too."""
     columns = data_requests.c
     connection.execute(
         data_requests.delete().where((columns.page_url == page_url) | (columns.learned_at <= now - KEPT))

@@ -105,7 +105,10 @@ def _may_be_renamed(
 def _by_likeness(
     connection: Connection, feed: Feed, page: Cards, trail: Trail
 ) -> tuple[Cards, list[ListingRow]]:
-    """Returns the cards that are still unknown, and the listings whose old URLs may lead to them."""
+    """Recognise renamed cards by their facts and URLs, without a request.
+
+    Returns the cards that are still unknown, and the listings whose old URLs may lead to them.
+    """
     lock_catalog(connection)
     known = known_listings(connection, page)
     unknown = {key: card for key, card in page.items() if key not in known}

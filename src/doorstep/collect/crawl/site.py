@@ -150,7 +150,10 @@ class _Visit:
             await self._try_sitemaps(await sitemaps_of(self.collector, first.url, self._source(url)))
 
     async def _follow(self, links: list[SearchLink]) -> None:
-        """A link may lead to a page about renting, which in turn links to the list or embeds it."""
+        """Follow the likeliest links in search of lists.
+
+        A link may lead to a page about renting, which in turn links to the list or embeds it.
+        """
         for _ in range(MOST_LISTS):
             untried = (one for one in links if one.url not in self.asked and self._is_wanted(one))
             if not (link := next(untried, None)):
@@ -169,7 +172,10 @@ class _Visit:
             await self._try_sitemap(top, MOST_IN_SITEMAPS - 1)
 
     async def _try_sitemap(self, top: Fetched, requests: int) -> None:
-        """A list that it names is cheaper to poll than the sitemap, which is followed for its adverts."""
+        """Look for lists, or else adverts, among the pages that a sitemap names.
+
+        A list that it names is cheaper to poll than the sitemap, which is followed for its adverts.
+        """
         ahead = _promising(top)
         for _ in range(requests):
             if self.found or not ahead or self._source(top.url) in self.refusing:
@@ -208,7 +214,10 @@ class _Visit:
         return True
 
     async def _read(self, link: SearchLink, *, is_first: bool = False) -> Fetched | None:
-        """A dead link is no news of the site, unless it is the first."""
+        """Fetch and read the page behind a link.
+
+        A dead link is no news of the site, unless it is the first.
+        """
         self.asked.add(link.url)
         try:
             fetched, body = await fetch_plainly(

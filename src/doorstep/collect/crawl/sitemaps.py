@@ -211,7 +211,10 @@ class Walk:
         note_read(connection, entry, now, digest)
 
     def _keep_page(self, entry: EntryRow, fetched: Fetched, connection: Connection) -> None:
-        """A page that is gone is left to the health checks, which know when to believe that."""
+        """Store a page that the sitemap names, with its listing.
+
+        A page that is gone is left to the health checks, which know when to believe that.
+        """
         installation, listing_id = self.collector.installation, None
         if fetched.page.kind == "listing" and not load_erased(connection).bars(fetched.page.listings[0]):
             [listing, *_], arrivals = (

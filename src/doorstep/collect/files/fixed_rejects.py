@@ -129,7 +129,7 @@ def _apply(landing: Landing, connection: Connection, batch: Sequence[tuple[Fix, 
 def _store(
     connection: Connection, installation: Installation, good: Sequence[tuple[Fix, Listing]], run_id: int
 ) -> Counter[str]:
-    """Each at the moment when it was met, so that a fix overrules nothing newer."""
+    """Store fixed rows at the moments when they were first met, so that they overrule nothing newer."""
     keys = [fix.reject["key"] for fix, _ in good]
     of_sources = sightings.c.source_id.in_({fix.reject["source_id"] for fix, _ in good})
     connection.execute(sightings.delete().where(of_sources, REJECTED, sightings.c.digest.in_(keys)))

@@ -98,7 +98,10 @@ class Landing:
     def _keep(
         self, connection: Connection, dump: Dump, found: Sequence[tuple[str, Reject]], again: bool
     ) -> None:
-        """When a file is loaded `again`, a row of it that has been fixed since stays fixed."""
+        """Store a file's rejects.
+
+        When a file is loaded `again`, a row of it that has been fixed since stays fixed.
+        """
         self.note_rejects([reject for _, reject in found])
         keyed = [(reject_key(dump.source_id, reject), key, reject) for key, reject in found]
         if again:
@@ -142,7 +145,10 @@ def _keep_bytes(installation: Installation, file: File) -> Values:
 
 
 def _without_repeats(groups: dict[str, list[Entry]]) -> tuple[Counter[str], list[tuple[str, Reject]]]:
-    """An id counts at its first row. A later row that says the same is a repeat; any other is rejected."""
+    """Drop the rows whose id came earlier, and return the counts and the rejects.
+
+    An id counts at its first row. A later row that says the same is a repeat; any other is rejected.
+    """
     counts, clashes = Counter(read=sum(map(len, groups.values()))), []
     for key, entries in groups.items():
         if len(entries) > 1 and not is_content_key(key) and not all(one.past for one in entries):
@@ -159,7 +165,10 @@ def _gist(listing: Listing) -> tuple[object, ...]:
 
 
 def _clash(entry: Entry, first: Entry) -> Reject:
-    """It has no external id of its own, so that the first row's being read doesn't close it."""
+    """The reject for a row that repeats an id with other facts.
+
+    It has no external id of its own, so that the first row's being read doesn't close it.
+    """
     values = plain_listing(entry.listing)
     for key in MAPPING_KEYS:
         values |= {f"{key}.{name}": value for name, value in values.pop(key).items()}

@@ -43,7 +43,7 @@ def refuse_a_namesake(connection: Connection, staging: Staging, source: str, dig
 
 
 def _is_another(stored: Values, row: Values) -> bool | None:
-    """None where the two have nothing to compare."""
+    """Whether a row is another home than the stored one. None if they have nothing to compare."""
     for names in (_TELLING, _VAGUE):
         if differs := [
             stored[name] != row[name] for name in names if name in row and stored[name] is not None

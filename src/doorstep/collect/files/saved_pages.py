@@ -107,7 +107,10 @@ def listing_at(connection: Connection, url: str, profiles: Profiles) -> ListingR
 
 
 def _land_page(installation: Installation, shown: Shown) -> Values:
-    """With its address, it is a page like a crawled one, which `reparse` reads again."""
+    """Keep a saved page in the raw store, and return the values of its document.
+
+    With its address, it is a page like a crawled one, which `reparse` reads again.
+    """
     saved = shown.saved
     role = "file" if shown.url is None else "search" if shown.page.kind == "search" else "detail"
     about = {"status": saved.status, "content_type": saved.content_type, "size": len(saved.content)}
@@ -189,7 +192,10 @@ def import_saved(installation: Installation, files: Iterable[File], as_of: datet
 
 
 def _in_brief(name: str, remarks: list[Remark]) -> list[Remark]:
-    """An archive holds every frame and call that its pages made, which would bury a block page."""
+    """The remarks on one file, with all but those on block pages summed up if they are many.
+
+    An archive holds every frame and call that its pages made, which would bury a block page.
+    """
     others = [one for one in remarks if one.kind != "blocked"]
     if len(others) <= MOST_FROM_ONE_FILE:
         return remarks

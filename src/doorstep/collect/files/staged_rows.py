@@ -175,7 +175,7 @@ def rows_to_stage(table: Table) -> Iterator[StagedRow]:
 
 
 def _past(cells: dict[str, str]) -> Past | None:
-    """None for a row that was added by hand."""
+    """Read an exported row's status and times. None for a row that was added by hand."""
     status, *times = (cells[name].strip() for name in Past._fields)
     if not status and not any(times):
         return None

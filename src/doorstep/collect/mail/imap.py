@@ -192,7 +192,10 @@ class Folder:
         self.can_idle = client.has_capability("IDLE")
 
     async def _call(self, step: Callable[[], T]) -> T:
-        """A server's own words are never passed on, as they may quote the password."""
+        """Run one step of the IMAP session in its thread, and turn its failures into our own errors.
+
+        A server's own words are never passed on, as they may quote the password.
+        """
         host = self._address.host
         try:
             return await asyncio.get_running_loop().run_in_executor(self._thread, step)

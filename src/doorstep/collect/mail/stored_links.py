@@ -70,7 +70,10 @@ def _with_its_page(
 def _identity(
     connection: Connection, collector: Collector, row: ListingRow, url: str | None, now: datetime
 ) -> Values:
-    """Of several copies of one advert, each once stored under its own token, the first takes its id."""
+    """The source and the id that a listing from mail is to have.
+
+    Of several copies of one advert, each once stored under its own token, the first takes its id.
+    """
     listing = stated_listing(row)
     if url:
         identify(listing, url, collector.profiles)

@@ -44,7 +44,7 @@ def _plain_row(table: Table, row: Row) -> dict[str, Any]:
 
 
 def _one_type(column: Column, value: Any) -> Any:
-    """GIS readers take a column's type from its values."""
+    """A value in its column's type, as GIS readers take that type from the values."""
     if value is not None and column.kind == "number":
         return float(value)
     return as_text(value) if value is not None and column.kind == "text" else plain(value)

@@ -147,7 +147,7 @@ def _door(numbers: tuple[str, ...], suffix: str, text: str, unit: str) -> Door:
 
 @lru_cache(maxsize=100_000)
 def _read_street(text: str) -> tuple[Street, str]:
-    """From folded text with no commas. Also returns the words after the street: a unit, or a town."""
+    """Read a street from folded text with no commas, and return the words after it too."""
     text = _GLUED.sub(" ", re.sub(r"[^a-z\d]+", " ", text.replace("'", "")))
     text = _MISREAD_ORDINAL.sub(lambda found: found[0].translate(_AS_DIGITS), text)
     text = _ORDINAL.sub(lambda found: found[1] or found[2], text)
@@ -176,12 +176,12 @@ def _read_street(text: str) -> tuple[Street, str]:
 
 
 def _as_a_route(found: re.Match[str]) -> str:
-    """County Road 48 and State Route 48 are two roads."""
+    """Spell a numbered route so that County Road 48 and State Route 48 stay two roads."""
     return f"route{found['number']} {'rd' if found['minor'] else 'hwy'}"
 
 
 def _mended_type(word: str) -> str:
-    """`cirlce` and `avenu` are types, where a street has no other."""
+    """The street type that a word such as `cirlce` or `avenu` is a slip for, or else the word."""
     slips = (kind for kind in US_TYPES if len(kind) > 5 and OSA.distance(word, kind, score_cutoff=1) == 1)
     return next(slips, word)
 
@@ -203,7 +203,7 @@ def _end_of_name(words: list[str]) -> int:
 
 
 def _is_a_type(words: list[str], at: int) -> bool:
-    """Not the La of Via La Paz, nor the St of Old St Charles Road."""
+    """Whether a word is a street's type, unlike the La of Via La Paz or the St of Old St Charles Road."""
     word, following = words[at], words[at + 1 :]
     if word == "la":
         return not (following and following[0].isalpha() and len(following[0]) > 2)

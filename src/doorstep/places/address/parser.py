@@ -134,7 +134,7 @@ def _has_number(text: str) -> bool:
 
 
 def _without_area(part: str, areas: Collection[str]) -> str:
-    """`Markt in Delft` is `Markt`, but `Oude Delft` is a street."""
+    """A street without the area after it: `Markt in Delft` gives `Markt`, but `Oude Delft` stays."""
     if part in areas or part in words.DWELLINGS:
         return ""
     for area in areas:

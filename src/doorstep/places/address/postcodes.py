@@ -75,7 +75,10 @@ def after_postcode(part: str, country: str | None) -> str | None:
 
 @cache
 def _before_town(country: str | None) -> re.Pattern[str]:
-    """Portals list homes abroad, so every country's shape counts. But four digits are often a year."""
+    """A pattern for a postcode that stands before its town.
+
+    Portals list homes abroad, so every country's shape counts. But four digits are often a year.
+    """
     shapes = {shape for facts in COUNTRIES.values() if facts.postcode_first for shape in facts.postcodes}
     if country and _FOUR_DIGITS not in country_facts(country).postcodes:
         shapes.remove(_FOUR_DIGITS)

@@ -92,7 +92,10 @@ def build(data: Traversable, target: Path, squeeze: Callable[[str], str]) -> Non
 
 
 def _names(town: Entry, scripts: set[str]) -> Iterator[str]:
-    """Its own first. Among the others are airport codes and machine transliterations, all in one case."""
+    """Yield the names that a town is to be found by.
+
+    Its own first. Among the others are airport codes and machine transliterations, all in one case.
+    """
     name = town["name"]
     yield name
     first, _, rest = name.replace("-", " ").partition(" ")

@@ -121,7 +121,7 @@ def _evident_country(clues: Clues) -> str | None:
 
 
 def _country_of_currency(currency: str) -> str | None:
-    """ISO 4217 starts a national currency's code with its country's."""
+    """The country of a national currency, whose ISO 4217 code starts with the country's."""
     return currency[:2] if is_country(currency[:2]) else None
 
 
@@ -167,7 +167,10 @@ def _regions(
 
 
 def _towns_called(name: str, country: str | None, least: int) -> tuple[Town, ...]:
-    """Of a name that reads as a street, only a town's own counts: Chester-le-Street."""
+    """The towns with this name.
+
+    Of a name that reads as a street, only a town's own counts: Chester-le-Street.
+    """
     if not is_street(words(name)):
         return towns_named(name, country, least)
     return tuple(town for town in towns_named(name, country, _ANYWHERE) if town.names[0] == squeeze(name))
@@ -180,7 +183,10 @@ def _near_pin(towns: Sequence[Town], point: Point | None) -> tuple[Town, ...]:
 
 
 def _from_stated(stated: str, names: list[_Named], bounds: _Bounds) -> Verdict:
-    """A town is taken at its word, unless its postcode, its address or its pin puts it in a city."""
+    """The verdict for a listing that states its town.
+
+    A town is taken at its word, unless its postcode, its address or its pin puts it in a city.
+    """
     towns, posted = next((one.towns for one in bounds.named([stated])), ()), bounds.posted
     first, *rest = re.split(" ?[-/] ?", stated, maxsplit=1)
     for half in bounds.named([first] if rest and not towns else []):
@@ -223,7 +229,10 @@ def _believed(names: list[_Named], address: Pieces, bounds: _Bounds) -> list[_Na
 
 
 def _from_names(names: list[_Named], bounds: _Bounds, region: str | None = None) -> Verdict | None:
-    """Of places that may lie in one another, as `Wannsee, Berlin`, or in a province, as `Zaria, Kaduna`."""
+    """The verdict from the towns that an address names.
+
+    Of places that may lie in one another, as `Wannsee, Berlin`, or in a province, as `Zaria, Kaduna`.
+    """
     if not names:
         return None
     last, posted = names[-1], bounds.posted

@@ -70,7 +70,7 @@ def read_pieces(text: str | None, country: str | None) -> Pieces:
 
 
 def _is_region(text: str, country: str | None) -> bool:
-    """A code of two letters counts only where addresses end with one."""
+    """Whether a text names a region. A short code counts only where addresses end with one."""
     countries = [code for code in regions_named(text) if country in (None, code)]
     return any(len(text) > 3 or country_facts(code).ends_with == "state" for code in countries)
 

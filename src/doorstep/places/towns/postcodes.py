@@ -59,7 +59,7 @@ def _entry(table: str, code: str, country: str) -> str | None:
 
 @cache
 def _loose(*shapes: str) -> list[str]:
-    """People leave out a postcode's space."""
+    """Postcodes' shapes with their spaces made optional, as people leave them out."""
     return [re.sub(r" (?!\?)", " ?", shape) for shape in shapes]
 
 
@@ -75,7 +75,7 @@ def _starts(table: str, country: str) -> dict[str, str]:
 
 
 def _run(token: str) -> list[str]:
-    """`041-043` is 041, 042 and 043."""
+    """Spell out a range: `041-043` gives 041, 042 and 043."""
     if found := re.fullmatch(r"([A-Z]*)(\d+)-\1(\d+)", token):
         return [f"{found[1]}{n:0{len(found[2])}}" for n in range(int(found[2]), int(found[3]) + 1)]
     return [token]

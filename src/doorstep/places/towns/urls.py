@@ -53,7 +53,10 @@ def towns_in_url(url: str, country: str | None = None) -> list[tuple[str, tuple[
 
 
 def _large_enough(name: str, country: str | None, least: int) -> tuple[Town, ...]:
-    """A city's other names are many, and only those of the largest are used in URLs."""
+    """The towns with this name that a URL may mean.
+
+    A city's other names are many, and only those of the largest are used in URLs.
+    """
     plain = name.replace(" ", "")
     towns = towns_named(name, country, least)
     return tuple(
@@ -62,7 +65,10 @@ def _large_enough(name: str, country: str | None, least: int) -> tuple[Town, ...
 
 
 def _likely_names(slug: list[str]) -> Iterator[str]:
-    """At either end or after `in`, and in no street's name: `london-road`, `rue-de-paris`."""
+    """Yield the words of a slug that may name a town.
+
+    At either end or after `in`, and in no street's name: `london-road`, `rue-de-paris`.
+    """
     words = [word for word in slug if word.isalpha()]
     for length in (3, 2, 1):
         for start in range(len(words) - length + 1):

@@ -160,7 +160,10 @@ def _town(line: bytes, country: str) -> Town:
 
 
 def _lines_named(country: str, wanted: str, once: bool) -> list[bytes]:
-    """A name may be in thirty countries, and none of them is worth an index for one question."""
+    """The lines of a country's towns that have this name.
+
+    A name may be in thirty countries, and none of them is worth an index for one question.
+    """
     if not is_country(country):
         return []
     content, name = _content(country), wanted.encode(errors="replace")
