@@ -22,7 +22,7 @@ _SCRATCH = ".doorstep-partial-"
 
 def check_size(name: str, size: int, most: int = LARGEST_FILE) -> None:
     if size > most:
-        raise DoorstepError(f"{name} is over the limit of {most:,} bytes.")
+        raise DoorstepError(f"{name} is over the limit of {most:,} bytes. Choose a smaller file.")
 
 
 def read_file(path: Path, most: int = LARGEST_FILE) -> bytes:
@@ -44,7 +44,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path, LARGEST_TOML))
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+        raise UsageError(f"{path} is not valid TOML: {error}. Correct it there.") from None
 
 
 @contextmanager

@@ -333,7 +333,10 @@ async def test_a_webhook_that_is_gone_or_revoked_fails_alone_and_is_nobodys_dest
         clock.advance(minutes=1)
         later = await outcome(site, market, "b", ELSEWHERE)
     assert [body["submission"]["id"] for body in receiver.bodies] == [later["id"]]
-    assert await webhook_of(admin, gone) == ("failed", "The webhook answered 410: it is gone for good.")
+    assert await webhook_of(admin, gone) == (
+        "failed",
+        "The webhook answered 410: it is gone for good. Give it a new address.",
+    )
     assert await webhook_of(admin, revoked) == ("failed", "The key is revoked.")
     assert await every_item(admin, "/deliveries") == []
 

@@ -81,6 +81,16 @@ def test_a_remedy_on_a_page_names_fields_that_exist(served_code):
     assert [label for label in named - set(LABELS.values()) if f'"{label}"' not in forms] == []
 
 
+async def test_an_address_that_gives_nothing_is_given_a_next_step(make_installation, server):
+    network = {"allow_private": [f"127.0.0.1:{server.port}"], "delay": 0}
+    async with open_site(make_installation(web=NO_LIMITS, network=network)) as site:
+        admin = Visitor(site, "admin")
+        no_url = await admin.send("/start/preview", 422, url="https://")
+        no_list = await admin.send("/start/preview", url=server.url + "/moved")
+    assert no_url.text.endswith("Check the address, or try again later.")
+    assert "give the address of a page that does" in no_list.text
+
+
 async def test_each_interface_words_a_refusal_in_its_own_terms(make_installation, doorstep):
     async with open_site(make_installation(web=NO_LIMITS)) as site:
         visitor = Visitor(site, "member")

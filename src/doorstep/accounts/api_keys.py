@@ -100,7 +100,7 @@ def _check(
     if not scopes or not set(scopes) <= set(get_args(KeyScope)):
         raise UsageError(f"A key's scopes are one or more of {', '.join(get_args(KeyScope))}.")
     if beyond := set(scopes) - SCOPES[owner.role]:
-        raise Forbidden(f"A {owner.role}'s key can't have the scope '{min(beyond)}'.")
+        raise Forbidden(f"A {owner.role}'s key can't have the scope '{min(beyond)}'. Leave that scope out.")
     if "submit" in scopes and not _SOURCE.fullmatch(source or ""):
         raise UsageError("A key that submits needs a source's name, in lower case, such as our-marketplace.")
     if "submit" not in scopes and (source or webhook_url):
@@ -110,7 +110,10 @@ def _check(
 def _claim_source(connection: Connection, name: str, now: datetime) -> None:
     source_id = source_ids(connection, [name], "api", now)[name]
     if connection.scalar(select(sources.c.kind).filter_by(id=source_id)) != "api":
-        raise Conflict(f"'{name}' is a portal or a file, whose listings no key may change.")
+        raise Conflict(
+            f"'{name}' is a portal or a file, whose listings no key may change. "
+            "Choose another name for the source."
+        )
 
 
 def _read_webhook(url: str, allow_private: Collection[str]) -> str:

@@ -237,7 +237,7 @@ def _require_subscribed(destination: Destination) -> None:
     if destination.status == "suspended":
         raise UsageError("Only an admin may use that destination. Ask an admin, or add another.")
     if destination.status == "unsubscribed" or destination.channel == TERMINAL:
-        raise UsageError("That destination takes no messages.")
+        raise UsageError("That destination takes no messages. Choose another.")
 
 
 def _checked_name(connection: Connection, owner_id: int, destination_id: int, name: str) -> str | None:

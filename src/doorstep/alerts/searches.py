@@ -75,7 +75,9 @@ def save_search(
     name = name.strip()
     _check(name, events, min_drop)
     if property_id is not None and filters != Filters():
-        raise UsageError("A search that follows one property takes no filters.")
+        raise UsageError(
+            "A search that follows one property takes no filters. Clear them, or follow no property."
+        )
     owned_destinations(connection, owner_id, destination_ids)
     values = asdict(timing) | {
         "filters": with_own_commutes(connection, filters, owner_id).to_json(),

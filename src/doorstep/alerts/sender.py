@@ -127,7 +127,7 @@ async def send_test(installation: Installation, client: Client, owner_id: int, d
     await installation.reading(owned_destinations, owner_id, [destination_id])
     destination = await installation.reading(_load_destination, destination_id)
     if not destination or destination["channel"] == TERMINAL or destination["status"] in CLOSED:
-        raise UsageError("That destination takes no messages.")
+        raise UsageError("That destination takes no messages. Choose another.")
     arrives = await installation.reading(what_arrives, owner_id, destination_id)
     if destination["status"] == "paused":
         arrives = "This destination is paused, so its alerts wait until you resume it."

@@ -110,10 +110,16 @@ async def _post(
     if answer.get("code") in _CLOSED_TO_US:
         raise Undeliverable("The bot can't message this user. They must share a server, and allow messages.")
     if answer.get("code") == _CLOUDFLARE_BLOCK:
-        raise NotSent("Cloudflare, which guards Discord, is blocking this machine's requests (40333).")
+        raise NotSent(
+            "Cloudflare, which guards Discord, is blocking this machine's requests (40333). "
+            "Try again later, or use another service."
+        )
     # Without a code, it is a proxy's answer.
     if answer.get("code") in _NO_ACCESS or (response.status in (401, 404) and "code" in answer):
-        raise Undeliverable("Discord no longer knows this webhook, bot or user, or forbids posting there.")
+        raise Undeliverable(
+            "Discord no longer knows this webhook, bot or user, or forbids posting there. "
+            "Make a new webhook, or check the bot's rights."
+        )
     reason = "; ".join(_reasons(answer))
     for part in re.findall(r"[\w.-]{10,}", target.url.partition("://")[2]):  # in case it quotes the token
         reason = reason.replace(part, "…")

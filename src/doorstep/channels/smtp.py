@@ -74,7 +74,10 @@ async def _session(server: Server) -> AsyncIterator[aiosmtplib.SMTP]:
     except aiosmtplib.SMTPRecipientsRefused as error:
         raise _refusal(error.recipients[0]) from None
     except aiosmtplib.SMTPAuthenticationError as error:
-        raise NotSent(f"The mail server refused the user name or password ({error.code}).") from None
+        raise NotSent(
+            f"The mail server refused the user name or password ({error.code}). "
+            "Check both in the server's URL."
+        ) from None
     except aiosmtplib.SMTPResponseException as error:
         raise _refusal(error) from None
     except aiosmtplib.SMTPConnectTimeoutError:
@@ -90,5 +93,5 @@ def _refusal(reply: aiosmtplib.SMTPResponseException) -> NotSent:
     cause = next((cause for signs, cause in _CAUSES.items() if re.search(signs, words)), "")
     is_final = isinstance(reply, aiosmtplib.SMTPRecipientRefused) and reply.code >= 500
     if is_final and not cause and _NO_MAILBOX.search(words):
-        return Undeliverable(f"The mail server knows no such mailbox ({reply.code}).")
+        return Undeliverable(f"The mail server knows no such mailbox ({reply.code}). Check the address.")
     return NotSent(f"The mail server answered {reply.code}. {cause}".strip())

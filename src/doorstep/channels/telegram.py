@@ -206,7 +206,10 @@ async def call(
         case 401 | 404:
             raise _BadToken("Telegram doesn't know this bot token. Check it with @BotFather.")
         case 403:
-            raise Undeliverable("The bot is blocked in this chat, or the chat never pressed Start.")
+            raise Undeliverable(
+                "The bot is blocked in this chat, or the chat never pressed Start. "
+                "Unblock it, and press Start."
+            )
         case 400 if any(phrase in cause for phrase in _NO_SUCH_CHAT):
             raise Undeliverable("Telegram doesn't know this chat. Press Start in it, and check its id.")
         case 400 if "button" in cause:

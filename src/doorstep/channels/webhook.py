@@ -72,11 +72,13 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
             "POST", target.url, data=body, headers=headers, trusted=target.trusted
         )
     except Refused:
-        raise Undeliverable("The webhook's address is private, or is not valid.") from None
+        raise Undeliverable(
+            "The webhook's address is private, or is not valid. Give a public address."
+        ) from None
     if 200 <= response.status < 300:
         return 0
     if response.status == 410:
-        raise Undeliverable("The webhook answered 410: it is gone for good.")
+        raise Undeliverable("The webhook answered 410: it is gone for good. Give it a new address.")
     wait = retry_after(response, now)
     if response.status == 429 or (response.status == 503 and wait):
         raise SlowDown("The webhook", wait)

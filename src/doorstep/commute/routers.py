@@ -81,7 +81,7 @@ def _read_stops(body: bytes, commute: Commute) -> Grid:
         Stop(one["place"]["lat"], one["place"]["lon"], one["duration"]) for one in orjson.loads(body)["all"]
     ]
     if not (stops := [one for one in stops if abs(one.latitude) <= FARTHEST_LATITUDE and one.minutes >= 0]):
-        raise OffTheMap("The router's timetables have no stop near this place.")
+        raise OffTheMap("The router's timetables have no stop near this place. Choose another way to travel.")
     return grid_of_stops((commute.latitude, commute.longitude), stops, CELLS_PER_DEGREE[commute.mode])
 
 

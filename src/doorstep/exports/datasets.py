@@ -181,7 +181,7 @@ def _rejects(request: Request) -> Table:
 
 def _duplicates(request: Request) -> Table:
     if request.filters.to_json():
-        raise UsageError("Filters don't apply to duplicates.")
+        raise UsageError("Filters don't apply to duplicates. Leave them out.")
     rows = (
         row | {"decided_at": datetime.fromisoformat(row["decided_at"])}
         for row in export_rows(request.connection)

@@ -89,7 +89,9 @@ def unpack(name: str, content: Content) -> Iterator[Saved]:
 def _whole(content: Content, most: int) -> bytes:
     size = len(content) if isinstance(content, bytes) else content.stat().st_size
     if size > most:
-        raise DoorstepError(f"The file is {size:,} bytes long. The limit is {most:,}.")
+        raise DoorstepError(
+            f"The file is {size:,} bytes long. The limit is {most:,}. Save fewer pages in each file."
+        )
     return content if isinstance(content, bytes) else content.read_bytes()
 
 
@@ -107,10 +109,12 @@ def _mhtml(content: Content) -> Iterator[Saved]:
         archive = message_from_bytes(_headers_first(_whole(content, LARGEST_BUNDLE)))
         page = next((part for part in archive.walk() if part.get_content_type() == "text/html"), None)
     except RecursionError:
-        raise DoorstepError("The MHTML file is damaged: its parts nest too deeply.") from None
+        raise DoorstepError(
+            "The MHTML file is damaged: its parts nest too deeply. Save the page again as HTML."
+        ) from None
     body = page.get_payload(decode=True) if page is not None else None
     if page is None or not isinstance(body, bytes):
-        raise DoorstepError("The MHTML file holds no page.")
+        raise DoorstepError("The MHTML file holds no page. Save the page again as HTML.")
     url = "".join(str(archive["Snapshot-Content-Location"] or page["Content-Location"] or "").split())
     charset = page.get_content_charset()
     yield Saved(
@@ -160,7 +164,9 @@ def _warc(content: Content) -> Iterator[Saved]:
                     body = _decompressed(body, http["Content-Encoding"] if http else None)
                     yield Saved(body, url, read_moment(own["WARC-Date"]), kind, status)
         except (ArchiveLoadFailed, EOFError, ValueError, AttributeError, zlib.error):
-            raise DoorstepError("The WARC file is damaged or cut short.") from None
+            raise DoorstepError(
+                "The WARC file is damaged or cut short. Download or record it again."
+            ) from None
 
 
 def _decompressed(body: bytes, encoding: str | None) -> bytes:
@@ -281,7 +287,7 @@ def read_saved_file(
         for saved in unpack(name, content)
     ]
     if not pages:
-        raise DoorstepError(f"{name} holds no page and no message.")
+        raise DoorstepError(f"{name} holds no page and no message. Choose a saved page or an e-mail.")
     if len(pages) == 1 and pages[0].evidence == NEEDS_ADDRESS:
         raise UsageError(f"{name} does not say where it came from.", GIVE_ADDRESS)
     shown = [page for page in pages if page.listings]

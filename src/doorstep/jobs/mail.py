@@ -106,7 +106,7 @@ async def require_allowed_host(installation: Installation, address: MailboxUrl) 
         try:
             await public_addresses(address.host, address.port, system_resolve)
         except (OSError, UnicodeError):
-            raise UsageError(f"There is no server {address.host}.") from None
+            raise UsageError(f"There is no server {address.host}. Check its name.") from None
 
 
 def drop_mailbox(connection: Connection, name: str, now: datetime) -> None:

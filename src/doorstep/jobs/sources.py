@@ -119,7 +119,9 @@ def _make_due(connection: Connection, source_id: int, now: datetime) -> tuple[st
     turns += [(READ_MAIL, mailbox.id, str(mailbox.id)) for mailbox in find_mailboxes(connection, own)]
     turns += [(COLLECT, source["id"], "") for source in find_sources(connection, own)]
     if not (turns or chosen):
-        raise UsageError(f"{name} is on no schedule, so there is nothing to try again.")
+        raise UsageError(
+            f"{name} is on no schedule, so there is nothing to try again. Follow it, or import a newer file."
+        )
     for kind, subject, lane in turns:
         work.enqueue(connection, kind, [subject], now, lane=lane)
     return name, [feed for feed in chosen if not feed.every_seconds]

@@ -48,7 +48,9 @@ def merge(
         raise UsageError("A merge needs two listings or properties.")
     rows = listing_rows(connection, [n for members in properties for n in members])
     if {"rent", "sale"} <= {row["transaction"] for row in rows}:
-        raise UsageError("One is for rent and one for sale. Their prices can't share a history.")
+        raise UsageError(
+            "One is for rent and one for sale. Their prices can't share a history. Keep them as two homes."
+        )
     pairs.sort(key=lambda pair: not set(pair).issubset(listing_ids))
     return _decide(connection, installation, "merge", "same", pairs, by)
 

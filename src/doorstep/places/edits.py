@@ -38,7 +38,7 @@ def add_alias(connection: Connection, alias: str, place: Place) -> Moves:
     ]
     for rival in rivals:
         if rival.holds(place) or any(inner.key not in learned for inner in gazetteer.within(rival.key)):
-            raise UsageError(f"'{alias}' already names {rival.key}.")
+            raise UsageError(f"'{alias}' already names {rival.key}. Choose another alias.")
     centre = None if gazetteer.get(place.key) else place.centre  # a town that no listing has named yet
     save_places(connection, [Place(place.key, place.name, place.level, (alias,), centre)], learned=False)
     return _replace_learned(connection, {rival.key: place.key for rival in rivals})

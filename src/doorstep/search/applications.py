@@ -46,7 +46,7 @@ def set_application(
     None takes the home off the list. Only a viewing has a time, which without a zone is this machine's.
     """
     if viewing_at and viewing_at.year not in _YEARS:
-        raise UsageError(f"A viewing in the year {viewing_at.year} must be a slip.")
+        raise UsageError(f"A viewing in the year {viewing_at.year} must be a slip. Check its date.")
     facts = get_property(connection, property_id).facts
     earlier = marks_of(connection, user_id, [facts["id"]])[facts["id"]]
     changes = {

@@ -179,14 +179,16 @@ class Filters:
             object.__setattr__(self, "owner_id", None)
         if self.period or self.max_monthly_cost is not None:
             if self.transaction == "sale":
-                raise UsageError("A rent period or a monthly cost doesn't apply to a sale.")
+                raise UsageError(
+                    "A rent period or a monthly cost doesn't apply to a sale. Remove it, or search for rent."
+                )
             object.__setattr__(self, "transaction", "rent")
         if both := set(self.features).intersection(self.without_features):
-            raise UsageError(f"'{min(both)}' is both asked for and ruled out.")
+            raise UsageError(f"'{min(both)}' is both asked for and ruled out. Keep one of the two.")
         for low, high in RANGES.items():
             ends = getattr(self, low), getattr(self, high)
             if None not in ends and ends[0] > ends[1]:
-                raise UsageError(f"The {_spoken(low)} is above the {_spoken(high)}.")
+                raise UsageError(f"The {_spoken(low)} is above the {_spoken(high)}. Swap them, or clear one.")
 
     @property
     def given(self) -> dict[str, Any]:

@@ -81,7 +81,10 @@ def approve(
     earlier = select(submissions.c.listing_id).filter_by(id=held.matched_submission_id)
     other = held.matched_listing_id or connection.scalar(earlier)
     if same_property and other is None:
-        raise Conflict("The submission that it resembles is not approved, so there is no home to join.")
+        raise Conflict(
+            "The submission that it resembles is not approved, so there is no home to join. "
+            "Decide on that one first."
+        )
     twin = other_twin(connection, installation, held)
     further = twin.matched_listing_id if twin else None
     if (
@@ -217,7 +220,9 @@ def _take_for_ruling(connection: Connection, submission_id: int) -> Submission:
     if submission.status not in ("review", "duplicate"):
         raise Conflict(f"Submission {submission_id} is not held for review: it is {submission.status}.")
     if is_outdated(connection, submission):
-        raise Conflict(f"A later version of '{submission.external_id}' has been submitted.")
+        raise Conflict(
+            f"A later version of '{submission.external_id}' has been submitted. Decide on that one instead."
+        )
     release(connection, [submission_id])
     return submission
 

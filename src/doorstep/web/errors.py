@@ -10,9 +10,11 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from doorstep.channels.contract import NotSent, SlowDown
 from doorstep.model import DoorstepError, UsageError
 from doorstep.model.errors import Conflict, Forbidden, NotFound, NotSignedIn
 from doorstep.model.remedies import Medium
+from doorstep.net.errors import FetchError, Paused
 from doorstep.store.database import DatabaseUnavailable
 from doorstep.web.site import is_for_programs
 
@@ -30,11 +32,15 @@ _STATUSES = {
     DatabaseUnavailable: 503,
     DoorstepError: 424,
 }
-# What a page says to do, where a refusal is one sentence with no remedy of its own.
+# What a page says to do, where a refusal is one sentence with no remedy of its own. The first that fits.
 _USUAL_REMEDIES: dict[type[DoorstepError], str] = {
     NotFound: "It may have been removed: go back, and reload the page.",
     Forbidden: "If you need that, ask an admin.",
     Conflict: "Reload the page to see how things stand.",
+    Paused: "Try again after that.",
+    FetchError: "Check the address, or try again later.",
+    SlowDown: "Try again in a few minutes.",
+    NotSent: "Check its address, or send a test again later.",
 }
 
 
@@ -95,14 +101,16 @@ def problem_of(error: Exception, medium: Medium = "message") -> Problem:
         return new_problem(503, "The database is not available. Try again shortly.")
     if isinstance(error, DoorstepError):
         status = next(n for kind, n in _STATUSES.items() if isinstance(error, kind))
-        return new_problem(status, _on_a_page(error) if medium == "page" else str(error))
+        return new_problem(status, on_a_page(error) if medium == "page" else str(error))
     log.error("A request failed.", exc_info=error)
-    return new_problem(500, "Something went wrong on the server. Its log says what.")
+    return new_problem(500, "Something went wrong on the server. Try again, or ask an admin to read its log.")
 
 
-def _on_a_page(error: DoorstepError) -> str:
-    words, usual = error.worded("page"), _USUAL_REMEDIES.get(type(error))
-    return f"{words} {usual}" if usual and ". " not in words else words
+def on_a_page(error: DoorstepError) -> str:
+    """The cause, and what to do next."""
+    words = error.worded("page")
+    usual = next((remedy for kind, remedy in _USUAL_REMEDIES.items() if isinstance(error, kind)), None)
+    return f"{words.removesuffix('.')}. {usual}" if usual and ". " not in words else words
 
 
 def new_problem(status: int, detail: str) -> Problem:

@@ -59,7 +59,10 @@ class BodyLimit:
 
         await self.app(scope, receive_unless_stranger, send_unless_refused)
         if refused:
-            response = await answer_error(Request(scope), HTTPException(413, "The request is too large."))
+            response = await answer_error(
+                Request(scope),
+                HTTPException(413, "The request is too large. Send a smaller file, or less text."),
+            )
             await response(scope, receive, send)
 
 

@@ -58,7 +58,7 @@ def test_a_stray_quote_spoils_only_its_own_row():
 
 def test_columns_name_a_file_with_no_header():
     assert read(as_csv(ROWS), columns=HEADERS) == (HEADERS, ROWS)
-    with pytest.raises(UsageError, match="2 columns, but the file has 3"):
+    with pytest.raises(UsageError, match="2 columns are named, but the file has 3"):
         read(as_csv(ROWS), columns=HEADERS[:2])
 
 

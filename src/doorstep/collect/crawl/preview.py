@@ -135,7 +135,9 @@ async def _with_slots(
     content = await first.body(installation)
     if first.page.kind != "search" or is_xml_feed(content):
         if amendments:
-            raise UsageError("Nothing was corrected, as that is not a page of results just now.")
+            raise UsageError(
+                "Nothing was corrected, as that is not a page of results just now. Try again later."
+            )
         return found, first
     page = await asyncio.to_thread(uncorrected, collector, content, first, source, hints)
     if amendments:

@@ -82,7 +82,9 @@ def _page_records(installation: Installation, file: File, placing: Placing) -> I
     page = read_saved_file(file.name, file.content, file.reading.url, file.reading.hints, profiles)
     if not page.listings and not page.rejects:
         why = f" ({page.evidence})" if page.evidence else ""
-        raise DoorstepError(f"{file.name} shows no listings: the page is {page.kind}{why}.")
+        raise DoorstepError(
+            f"{file.name} shows no listings: the page is {page.kind}{why}. Save a page that shows homes."
+        )
     shown = [replace(one, source=placing.source or one.source) for one in page.listings]
     with installation.db.read() as connection:
         shown = without_past_states(connection, shown, placing.as_of or installation.now())

@@ -221,7 +221,9 @@ def load_staged(
         placed = _placed(_noting_gaps(records, unsaid), file.name, placing, left_out, report)
         staging.add(_admitted(installation, placed, left_out))
         if not staging.rows and not (placing.complete and placing.source):
-            raise DoorstepError(f"{file.name} holds no listings to import.")
+            raise DoorstepError(
+                f"{file.name} holds no listings to import. Choose a file with rows under its headers."
+            )
         names = sorted(staging.rows) or [str(placing.source)]
         digest = file.digest()
         with installation.db.read() as connection:
@@ -237,7 +239,10 @@ def load_staged(
             {day for name in names for share, at in scrapes[name] if (day := share.until or at.as_of)}
         )
         if days and days[-1] > now + TIME_ZONES_AHEAD:
-            raise DoorstepError(f"{file.name} is dated {days[-1]:%Y-%m-%d}, which is in the future.")
+            raise DoorstepError(
+                f"{file.name} is dated {days[-1]:%Y-%m-%d}, which is in the future. "
+                "Give the day on which it was made."
+            )
         if not wanted:
             if not left_out["erased"]:
                 keep_bytes(installation, file.read())  # which mends a copy that was damaged or pruned

@@ -201,19 +201,23 @@ class Folder:
             return await asyncio.get_running_loop().run_in_executor(self._thread, step)
         except LoginError as error:
             if _is_passing(error):
-                raise Unreachable(f"{host} can't sign anybody in just now.") from None
+                raise Unreachable(f"{host} can't sign anybody in just now. Try again later.") from None
             advice = "Many providers need an app password for IMAP."
             raise MailboxRefused(f"{host} refused the user or the password. {advice}") from None
         except ssl.SSLCertVerificationError as error:
             raise MailboxRefused(
-                f"The certificate of {host} is not trusted: {error.verify_message}."
+                f"The certificate of {host} is not trusted: {error.verify_message}. Check the server's name."
             ) from None
         except OSError as error:
             offline = isinstance(error, socket.gaierror) or error.errno == errno.ENETUNREACH
             reason = error.strerror or "no answer"
-            raise Unreachable(f"{host} can't be reached ({reason}).", offline=offline) from None
+            raise Unreachable(
+                f"{host} can't be reached ({reason}). Check its name and port.", offline=offline
+            ) from None
         except (IMAPClientError, ValueError, LookupError):
-            raise Unreachable(f"{host} closed the connection, or its answer made no sense.") from None
+            raise Unreachable(
+                f"{host} closed the connection, or its answer made no sense. Check its name and port."
+            ) from None
 
 
 @asynccontextmanager

@@ -77,7 +77,10 @@ def write_gpkg(table: Table, file: IO[bytes]) -> None:
                 **(geometry if table.has_points else {}),
             )
         except (pyogrio.errors.DataLayerError, pyogrio.errors.DataSourceError) as error:
-            raise DoorstepError(f"The GeoPackage can't be written in {scratch}: {error}") from error
+            raise DoorstepError(
+                f"The GeoPackage can't be written in {scratch}: {error}. "
+                "Free some space there, or set TMPDIR."
+            ) from error
         with path.open("rb") as written:
             shutil.copyfileobj(written, file)
 

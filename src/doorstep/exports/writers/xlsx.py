@@ -31,7 +31,9 @@ def write_xlsx(table: Table, file: IO[bytes]) -> None:
         try:
             _write_book(table, path)
         except FileCreateError as error:
-            raise DoorstepError(f"The workbook can't be written in {scratch}: {error}") from error
+            raise DoorstepError(
+                f"The workbook can't be written in {scratch}: {error}. Free some space there, or set TMPDIR."
+            ) from error
         with path.open("rb") as written:
             shutil.copyfileobj(written, file)
 

@@ -25,7 +25,9 @@ def read_items(root: Element, url: str, hints: Hints, profiles: Profiles | None)
     if not items:
         return Page(kind="empty", evidence="the feed has no items")
     if len(items) > MOST_ITEMS:
-        raise DoorstepError(f"The feed has {len(items):,} items. The limit is {MOST_ITEMS:,}.")
+        raise DoorstepError(
+            f"The feed has {len(items):,} items. The limit is {MOST_ITEMS:,}. Split it into smaller files."
+        )
     channel = next(root.iterfind("channel"), root)
     language = text_at(channel, "language") or root.get(_LANGUAGE, "")
     page = Page(kind="search", next_url=web_link(url, _href(channel, "next")))

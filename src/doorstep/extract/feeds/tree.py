@@ -56,15 +56,17 @@ def parse_xml(content: bytes) -> Element:
     """
     content = _unpacked(content, LARGEST + 1)
     if len(content) > LARGEST:
-        raise DoorstepError(f"The XML is over the limit of {LARGEST:,} bytes.")
+        raise DoorstepError(f"The XML is over the limit of {LARGEST:,} bytes. Split it into smaller files.")
     if content.count(b"<") > MOST_TAGS:
-        raise DoorstepError(f"The XML is over the limit of {MOST_TAGS:,} tags.")
+        raise DoorstepError(f"The XML is over the limit of {MOST_TAGS:,} tags. Split it into smaller files.")
     try:
         root: Element = fromstring(_FLAW.sub(_mended, _text(content)))
     except DefusedXmlException:
-        raise DoorstepError("The XML declares entities, which are never expanded.") from None
+        raise DoorstepError(
+            "The XML declares entities, which are never expanded. Export it again without them."
+        ) from None
     except (ParseError, ValueError, LookupError) as error:
-        raise DoorstepError(f"The XML can't be read: {error}.") from None
+        raise DoorstepError(f"The XML can't be read: {error}. Download or export it again.") from None
     for element in root.iter():
         namespace, _, name = element.tag.lower().rpartition("}")
         element.tag = f"media_{name}" if "search.yahoo.com/mrss" in namespace else name
@@ -114,4 +116,6 @@ def _unpacked(content: bytes, most: int) -> bytes:
             zlib.decompressobj(wbits=31).decompress(content, most) if content.startswith(_GZIP) else content
         )
     except zlib.error as error:
-        raise DoorstepError(f"The gzip file is damaged: {error}.") from None
+        raise DoorstepError(
+            f"The gzip file is damaged: {error}. Download it again, and use the new copy."
+        ) from None

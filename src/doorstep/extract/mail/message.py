@@ -44,9 +44,14 @@ class Alert(Page):
 def read_mail(content: bytes, hints: Hints, profiles: Profiles | None) -> Alert:
     """Read a message as a `search` if it advertises homes, and as `unreadable` if not."""
     if len(content) > LARGEST:
-        raise DoorstepError(f"The message is {len(content):,} bytes long. The limit is {LARGEST:,}.")
+        raise DoorstepError(
+            f"The message is {len(content):,} bytes long. The limit is {LARGEST:,}. "
+            "Save it without its attachments."
+        )
     if content.count(b"\n--") > MOST_PARTS:
-        raise DoorstepError(f"The message is over the limit of {MOST_PARTS:,} parts.")
+        raise DoorstepError(
+            f"The message is over the limit of {MOST_PARTS:,} parts. Save it without its attachments."
+        )
     # Spaces that are added to a line's end on the way would break its soft line break.
     content = b"\n".join(line.rstrip(b" \t") for line in content.splitlines())
     try:
@@ -55,14 +60,19 @@ def read_mail(content: bytes, hints: Hints, profiles: Profiles | None) -> Alert:
         sender, subject = _sender(parts), str(message["Subject"] or "")
         bodies = sorted(filter(_is_a_body, parts), key=EmailMessage.get_content_subtype)
     except (RecursionError, ValueError, LookupError, AttributeError):
-        raise DoorstepError("The message's headers can't be read.") from None
+        raise DoorstepError(
+            "The message's headers can't be read. Save it again from your mail program."
+        ) from None
     best = Alert(kind="unreadable", evidence=NO_PROPERTY)
     for part in bodies:  # HTML first; the plain text may show links that the HTML hides
         if part.get_content_subtype() == "html" or not best.listings or best.private_links:
             found = _read_body(_document(part, sender), subject, hints, profiles)
             best = _joined(best, found) if part.get_content_subtype() == "html" else _better(best, found)
     if not best.listings and any(len(one.get_payload(decode=True) or b"") > LARGEST_BODY for one in bodies):
-        raise DoorstepError(f"The message's text is over the limit of {LARGEST_BODY:,} bytes.")
+        raise DoorstepError(
+            f"The message's text is over the limit of {LARGEST_BODY:,} bytes. "
+            "Import the pages that it links to instead."
+        )
     return best
 
 

@@ -223,7 +223,10 @@ def _as_rows(reading: View, survey: _Survey) -> Page | None:
 
 def _read_rows(reading: View, survey: _Survey, rows: list[Card], *, is_sure: bool = False) -> Page | None:
     if len(rows) > MOST_ROWS:
-        raise DoorstepError(f"The page has {len(rows):,} rows with no link. The limit is {MOST_ROWS:,}.")
+        raise DoorstepError(
+            f"The page has {len(rows):,} rows with no link. The limit is {MOST_ROWS:,}. "
+            "Use a page that shows fewer homes."
+        )
     screen = reading.screen
     rest = without(survey.rest, [row.pieces(screen) for row in rows])
     as_listing = ListingEvidence(reading, survey.cards, rest, survey.own_records, is_headed_as_list=False)

@@ -31,7 +31,10 @@ def blm_cells(text: str) -> Cells:
     text = "\n".join(line.rstrip() for line in text.splitlines())
     sections = _SECTIONS.search(text)
     if sections is None:
-        raise DoorstepError("This BLM file is cut short: it needs #DEFINITION#, #DATA# and #END#.")
+        raise DoorstepError(
+            "This BLM file is cut short: it needs #DEFINITION#, #DATA# and #END#. "
+            "Download or export it again."
+        )
     marks = {"EOF": "^", "EOR": "~"} | dict(_MARK.findall(sections[1]))
     names = [name.strip().upper() for name in sections[2].partition(marks["EOR"])[0].split(marks["EOF"])]
     names = names if names[-1] else names[:-1]

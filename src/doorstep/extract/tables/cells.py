@@ -94,7 +94,7 @@ def _workbook_cells(content: Content, columns: Sequence[str], count_known: Count
     """The sheet with the best header, followed by any others with the same header."""
     found = {name: _under_header(rows, columns, count_known) for name, rows in sheets(content).items()}
     if not found:
-        raise DoorstepError("This workbook is empty.")
+        raise DoorstepError("This workbook is empty. Choose one that holds the table.")
     headers = max((cells.headers for cells in found.values()), key=lambda row: (count_known(row), len(row)))
     if others := [name for name, cells in found.items() if cells.headers != headers]:
         log.warning("Sheets with other columns were not read: %s", ", ".join(others))
@@ -112,7 +112,9 @@ def _under_header(
     if not top:
         return Cells(list(columns), filled_rows)
     if max(map(len, top)) > MOST_COLUMNS:
-        raise DoorstepError(f"This table is over the limit of {MOST_COLUMNS:,} columns.")
+        raise DoorstepError(
+            f"This table is over the limit of {MOST_COLUMNS:,} columns. Delete those that you don't need."
+        )
     at = _header_index(top, count_known)
     if columns:
         width = Counter(map(_width, top)).most_common(1)[0][0]

@@ -47,7 +47,8 @@ def _lines(content: Content, encoding: str) -> Iterator[str]:
             while line := file.readline(_LONGEST_LINE + 1):
                 if len(line) > _LONGEST_LINE:
                     raise DoorstepError(
-                        f"A line of this file is over the limit of {_LONGEST_LINE:,} characters."
+                        f"A line of this file is over the limit of {_LONGEST_LINE:,} characters. "
+                        "Save it again as CSV, with one row a line."
                     )
                 yield line.lstrip("\ufeff\x1a").replace("\0", "")  # files joined end to end keep their marks
     except UnicodeError as error:

@@ -151,10 +151,14 @@ class _Stream:
                 if len(self._text) - self._at > LARGEST_RECORD:
                     raise DoorstepError(
                         f"Line {line}: this is not valid JSON ({error.msg}), "
-                        f"or one record is over the limit of {LARGEST_RECORD:,} characters."
+                        f"or one record is over the limit of {LARGEST_RECORD:,} characters. "
+                        "Correct that line, or export the file again."
                     ) from error
                 if not self._read_more():
-                    raise DoorstepError(f"Line {line}: this is not valid JSON ({error.msg}).") from error
+                    raise DoorstepError(
+                        f"Line {line}: this is not valid JSON ({error.msg}). "
+                        "Correct that line, or export the file again."
+                    ) from error
             else:
                 # A number near the end of the block may go on in the next one.
                 if end + 2 < len(self._text) or not self._read_more():
@@ -179,7 +183,9 @@ def json_cells(content: Content, encoding: str, name: str, count_known: CountKno
         except UnicodeError as error:
             raise undecodable(error) from error
         except RecursionError as error:
-            raise DoorstepError("This JSON is nested too deeply to be a table.") from error
+            raise DoorstepError(
+                "This JSON is nested too deeply to be a table. Give a list of records, one for each row."
+            ) from error
 
     place, headers = _fullest(records)
     rows: Records = records
@@ -202,7 +208,8 @@ def _fullest(records: Records) -> tuple[Place, list[str]]:
             sizes[place] += len(flat)
             if len(keys[place]) > _MOST_COLUMNS:
                 raise DoorstepError(
-                    f"This JSON has over {_MOST_COLUMNS:,} different keys, so it is no table."
+                    f"This JSON has over {_MOST_COLUMNS:,} different keys, so it is no table. "
+                    "Give a list of records, one for each row."
                 )
     best = max(sizes, key=sizes.__getitem__, default=())
     return best, list(keys[best])

@@ -356,7 +356,7 @@ def _with_position(columns: list[Column], sample: list[list[str]]) -> list[Colum
 
 def _require_listing_columns(columns: list[Column], *, has_rows: bool) -> None:
     if not columns and not has_rows:
-        raise DoorstepError("This file holds no table.")
+        raise DoorstepError("This file holds no table. Choose one with a row of headers, and rows under it.")
     headers = [column.header for column in columns]
     values_as_headers = sum(any(map(str.isdigit, name[:3])) or "://" in name for name in headers)
     if values_as_headers >= max(2, len(headers) / 3) or _ESSENTIAL.isdisjoint(

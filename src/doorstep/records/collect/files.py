@@ -66,14 +66,17 @@ def unpacked(name: str, content: bytes, limit: int, depth: int = 0) -> Iterator[
         total = sum(member.file_size for member in archive.infolist())
         if depth == _DEEPEST or total > limit:
             raise DoorstepError(
-                f"{name} is nested too deeply, or unpacks to more than records.max_bytes allows."
+                f"{name} is nested too deeply, or unpacks to more than records.max_bytes allows. "
+                "Unpack it, and load the files one by one."
             )
         readers = {member: partial(archive.read, member) for member in archive.namelist()}
         for member, inner in _records_among(readers):
             share = limit * len(inner) // (total or 1)  # ZIPs in a ZIP share one limit
             yield from unpacked(f"{name}/{member}", inner, share, depth + 1)
     except (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError) as error:
-        raise DoorstepError(f"{name} cannot be unpacked: {error}") from None
+        raise DoorstepError(
+            f"{name} cannot be unpacked: {error}. Download it again, and use the new copy."
+        ) from None
 
 
 def _records_among(readers: Mapping[str, Callable[[], bytes]]) -> Iterator[File]:
@@ -96,7 +99,9 @@ def _shapefile(name: str, readers: Mapping[str, Callable[[], bytes]]) -> bytes:
 
 def _read(path: Path, limit: int) -> bytes:
     if path.stat().st_size > limit:
-        raise DoorstepError(f"{path.name} is larger than records.max_bytes ({limit:,}).")
+        raise DoorstepError(
+            f"{path.name} is larger than records.max_bytes ({limit:,}). Split it, or raise that setting."
+        )
     return read_file(path, limit)
 
 

@@ -57,7 +57,7 @@ def add_entries(connection: Connection, owner_id: int, lines: Iterable[str], now
     count = select(func.count()).where(do_not_mail.c.owner_id == owner_id)
     before = connection.scalar(count) or 0
     if before + len(entries) > MOST_ENTRIES:
-        raise UsageError(f"A do-not-mail list holds {MOST_ENTRIES:,} entries.")
+        raise UsageError(f"A do-not-mail list holds {MOST_ENTRIES:,} entries. Remove some first.")
     rows = [{"owner_id": owner_id, "entry": entry, "added_at": now} for entry in entries]
     connection.execute(upsert(connection, do_not_mail).on_conflict_do_nothing(), rows)
     return (connection.scalar(count) or 0) - before

@@ -154,7 +154,10 @@ def read_filing(content: bytes, kind: SignalKind | None = None) -> list[Signal |
     `kind` is for when the user knows better than the filing's title.
     """
     if len(written := filing_text(content)) > LONGEST:
-        raise DoorstepError(f"This filing has {len(written):,} characters. One may have {LONGEST:,}.")
+        raise DoorstepError(
+            f"This filing has {len(written):,} characters. One may have {LONGEST:,}. "
+            "Load each filing as a file of its own."
+        )
     written = unicodedata.normalize("NFKC", written).replace("’", "'").replace("\0", "")
     lines = "\n".join(
         filter(None, (" ".join(line.split()) for line in re.sub("[–—]", "-", written).splitlines()))

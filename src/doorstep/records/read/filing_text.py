@@ -84,12 +84,17 @@ def _pdf_pages(content: bytes) -> Generator["str | Image"]:
                     scale = min(DOTS_PER_INCH / 72, _LONGEST_SIDE / max(page.get_size()))
                     yield page.render(scale=scale, grayscale=True).to_pil().copy()
     except pdfium.PdfiumError as error:
-        raise DoorstepError(f"This PDF cannot be read: {error}") from None
+        raise DoorstepError(
+            f"This PDF cannot be read: {str(error).rstrip('.')}. Download it again, or print it to a new PDF."
+        ) from None
 
 
 def _check_length(what: str, pages: int) -> None:
     if pages > MOST_PAGES:
-        raise DoorstepError(f"This {what} has {pages} pages. A filing may have {MOST_PAGES}.")
+        raise DoorstepError(
+            f"This {what} has {pages} pages. A filing may have {MOST_PAGES}. "
+            "Load each filing as a file of its own."
+        )
 
 
 def _picture_pages(content: bytes) -> Iterator["Image"]:
@@ -101,7 +106,7 @@ def _picture_pages(content: bytes) -> Iterator["Image"]:
             for frame in ImageSequence.Iterator(picture):
                 yield ImageOps.exif_transpose(frame).convert("L")
     except (OSError, Image.DecompressionBombError) as error:
-        raise DoorstepError(f"This picture cannot be read: {error}") from None
+        raise DoorstepError(f"This picture cannot be read: {error}. Save it again as PNG or PDF.") from None
 
 
 def _recognise(page: "Image") -> str:
@@ -116,9 +121,12 @@ def _recognise(page: "Image") -> str:
     try:
         done = subprocess.run(command, input=picture.getvalue(), capture_output=True, env=alone, timeout=180)
     except subprocess.TimeoutExpired:
-        raise DoorstepError("Tesseract took over three minutes on one page.") from None
+        raise DoorstepError(
+            "Tesseract took over three minutes on one page. Scan it again at a lower resolution."
+        ) from None
     if done.returncode:
-        raise NeedsTool(f"Tesseract failed: {done.stderr.decode(errors='replace').strip()[-200:]}")
+        reason = done.stderr.decode(errors="replace").strip(". \n")[-200:]
+        raise NeedsTool(f"Tesseract failed: {reason}. Check that it is installed with its English data.")
     return done.stdout.decode(errors="replace")
 
 

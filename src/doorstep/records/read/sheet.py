@@ -126,7 +126,7 @@ class Sheet:
 
 def open_sheet(content: bytes, name: str, fields: Fields, corrections: Mapping[str, str]) -> Sheet:
     if not content or content.isspace():
-        raise DoorstepError("The file is empty.")
+        raise DoorstepError("The file is empty. Download or export it again.")
     if is_shapefile(content):
         cells = shapefile_cells(content)
     elif is_features(content):

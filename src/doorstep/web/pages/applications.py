@@ -52,7 +52,7 @@ async def viewing(
     facts = (await installation.reading(get_property, property_id)).facts
     [mark] = (await installation.reading(marks_of, caller.user.id, [facts["id"]])).values()
     if not mark.viewing_at:
-        raise NotFound("You have no viewing of this home.")
+        raise NotFound("You have no viewing of this home. Give it a date first.")
     event = viewing_file(
         f"viewing-{facts['id']}-{caller.user.id}@{request.url.hostname}",
         mark.viewing_at,

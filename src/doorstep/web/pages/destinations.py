@@ -20,6 +20,7 @@ from doorstep.channels.mail import is_bare_address
 from doorstep.collect.collector import Collector
 from doorstep.model import DoorstepError
 from doorstep.normalise.display import counted
+from doorstep.web.errors import on_a_page
 from doorstep.web.pages.render import fragment, go_to, own_path, page
 from doorstep.web.security import SignedIn, strictly_limited
 from doorstep.web.site import Checkbox, Id, Text, TheCollector, TheInstallation
@@ -195,5 +196,5 @@ async def tested(collector: Collector, owner_id: int, destination_id: int) -> st
     try:
         await send_test(collector.installation, collector.client, owner_id, destination_id)
     except DoorstepError as error:
-        return error.worded("page")
+        return on_a_page(error)
     return None

@@ -15,6 +15,7 @@ from doorstep.jobs.follow import follow_feed, follow_portals
 from doorstep.model import Transaction, UsageError
 from doorstep.net import FetchError
 from doorstep.search.overview import has_begun
+from doorstep.web.errors import on_a_page
 from doorstep.web.pages.formats import Country, country_names
 from doorstep.web.pages.render import fragment, go_to, page
 from doorstep.web.pages.render import url as with_query
@@ -62,7 +63,7 @@ async def show_preview(
             installation, url, trusted=bool(feed and feed.trusted), country=country, amendments=said
         )
     except FetchError as error:
-        raise UsageError(str(error)) from None
+        raise UsageError(on_a_page(error)) from None
     return fragment(
         request,
         "start/preview.html",

@@ -7,6 +7,7 @@ from doorstep.jobs.mail import drop_mailbox, follow_mailbox, require_allowed_hos
 from doorstep.model import UsageError
 from doorstep.net import FetchError
 from doorstep.settings.sections import TIERS
+from doorstep.web.errors import on_a_page
 from doorstep.web.pages.render import go_to, page
 from doorstep.web.security import Admin, strictly_limited
 from doorstep.web.site import Text, TheInstallation
@@ -43,7 +44,7 @@ async def add_mailbox(
             owner_id=caller.user.id,
         )
     except (MailboxRefused, FetchError) as error:
-        raise UsageError(str(error)) from None
+        raise UsageError(on_a_page(error)) from None
     return go_to(request, "/sources", "Reading the mailbox now. Its first reading sends no alerts.")
 
 

@@ -130,7 +130,7 @@ def go_to(request: Request, path: str, message: str | None = None) -> Response:
     """The answer to a form. The next page shows `message` for a moment."""
     response = Response(headers={"HX-Redirect": path}) if from_htmx(request) else RedirectResponse(path, 303)
     if message:
-        response.set_cookie(FLASH_COOKIE, quote(message[:200]), 60, httponly=True)
+        response.set_cookie(FLASH_COOKIE, quote(message[:300]), 60, httponly=True)
     return response
 
 
@@ -176,6 +176,10 @@ def _came_from(request: Request) -> str | None:
 
 def _in_words(problem: Problem) -> str:
     if not problem.errors:
-        return "There is no page at this address." if problem.detail == "Not Found" else problem.detail
+        return (
+            "There is no page at this address. Check it, or use the menu."
+            if problem.detail == "Not Found"
+            else problem.detail
+        )
     first = problem.errors[0]
     return f"{first.field.partition('.')[2].replace('_', ' ').capitalize()}: {first.message}."

@@ -146,7 +146,10 @@ def open_document(
     content: bytes, url: str, *, status: int = 200, content_type: str | None = None
 ) -> Document:
     if len(content) > LARGEST:
-        raise DoorstepError(f"The page is {len(content):,} bytes long. The limit is {LARGEST:,}.")
+        raise DoorstepError(
+            f"The page is {len(content):,} bytes long. The limit is {LARGEST:,}. "
+            "Use a page that shows fewer homes."
+        )
     source, utf8 = _decode(content, content_type)
     if opening := _JSON_START.match(source):
         data = loose_json(source[opening.end() :])
@@ -180,11 +183,14 @@ def _refuse_if_too_intricate(source: str, utf8: bytes) -> None:
         start = source.rfind("<", max(0, at - 2 * _LONG_TAG), at)
         if 0 <= start < at - _LONG_TAG and _CROWDED_TAG.match(source, start):
             raise DoorstepError(
-                f"A tag of the page has over {MOST_ATTRIBUTES:,} attributes, which is the limit."
+                f"A tag of the page has over {MOST_ATTRIBUTES:,} attributes, which is the limit. "
+                "Use another page of the site."
             )
     tags = len(utf8) - len(utf8.replace(b"<", b""))  # quicker than `count`
     if tags > MOST_TAGS:
-        raise DoorstepError(f"The page has {tags:,} tags. The limit is {MOST_TAGS:,}.")
+        raise DoorstepError(
+            f"The page has {tags:,} tags. The limit is {MOST_TAGS:,}. Use a page that shows fewer homes."
+        )
     if tags <= TAGS_QUICK_AT_ANY_DEPTH:
         return
     opened: list[str] = []

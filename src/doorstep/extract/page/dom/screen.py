@@ -196,7 +196,10 @@ class Screen:
 
 
 def too_deep() -> DoorstepError:
-    return DoorstepError(f"The page nests its elements more than {DEEPEST} deep, which is the limit.")
+    return DoorstepError(
+        f"The page nests its elements more than {DEEPEST} deep, which is the limit. "
+        "Use another page of the site."
+    )
 
 
 def _kind_of(node: LexborNode) -> tuple[str, int, bool]:

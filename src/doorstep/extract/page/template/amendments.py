@@ -107,7 +107,10 @@ def rule_out(page: Page, name: str) -> NotAProperty:
     found = [one for one in page.listings if one.external_id == name]
     found = found or [one for one in page.listings if one.url == name]
     if len(found) != 1:
-        raise UsageError(f"No one card on the page has the id or link '{name}'.")
+        raise UsageError(
+            f"No one card on the page has the id or link '{name}'. "
+            "Look at the page again, and choose one of its cards."
+        )
     [listing] = found
     sample = (listing.title or listing.address or listing.url or name)[:LONGEST_SAMPLE]
     shapes = Counter(link_target(one.url or "").shape for one in page.listings)

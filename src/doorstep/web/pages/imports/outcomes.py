@@ -53,7 +53,7 @@ def told_in(outcome: Outcome, installation: Installation) -> Iterator[None]:
         outcome.error = error.worded("page")
     except Exception as error:
         log.exception("An import failed.")
-        outcome.error = f"The import failed with {type(error).__name__}. The server's log has the details."
+        outcome.error = f"The import failed with {type(error).__name__}. Try again, or see the server's log."
     with installation.db.read() as connection:
         outcome.events = events_of_run(connection, outcome.run_id)
 
