@@ -6,6 +6,7 @@ import "./feedback.js";
 import "./forms.js";
 import "./history.js";
 import "./keys.js";
+import "./marks.js";
 import "./saving.js";
 import "./sorting.js";
 import "./theme.js";

@@ -1,6 +1,6 @@
 // What is typed is kept in this browser until the server has it, so Back or an expired sign-in loses nothing.
 // That covers every text area, and all the fields of a form with `data-draft`. Signing out wipes it all.
-import { on } from "./dom.js";
+import { on, safely } from "./dom.js";
 import { toast } from "./messages.js";
 
 const { user } = document.body.dataset;
@@ -59,17 +59,6 @@ function bodyOf(form) {
   const body = new URLSearchParams(new FormData(form));
   if (textOf(form)) body.set("was", textOf(form).defaultValue);
   return body;
-}
-
-// A browser that is set to keep no site data throws here, and then has no drafts.
-function safely(handle) {
-  return (...given) => {
-    try {
-      handle(...given);
-    } catch (error) {
-      if (!(error instanceof DOMException)) throw error;
-    }
-  };
 }
 
 on("input", FORMS, safely((form, { target }) => target.form === form && keep(form)));

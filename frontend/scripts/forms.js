@@ -28,8 +28,6 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   event.stopPropagation();
 }, true);
-// A mark is made even if the page is left at once.
-on("htmx:before:request", "form.mark", (_, { detail: { ctx } }) => (ctx.request.keepalive = true));
 
 let typing;
 on("input", "[data-suggest]", (input) => {

@@ -11,8 +11,16 @@ addEventListener("pageshow", (event) => {
 // These forms' choices are in the address. On Back, a browser would show those that led away from it.
 for (const form of document.querySelectorAll("form:not([method=post])")) form.setAttribute("autocomplete", "off");
 
+// The form sends whoever is signed in forward again, so Back could never get past it.
+on("htmx:after:request", 'form[action="/sign-in"]', (_, event) => {
+  const next = event.detail.ctx.response.headers.get("HX-Redirect");
+  if (!next) return;
+  event.preventDefault();
+  location.replace(next);
+});
+
 on("click", "[data-back]", (control, event) => {
-  const isFromHere = document.referrer.startsWith(location.origin) && !document.referrer.startsWith(`${location.origin}/sign-in`);
+  const isFromHere = document.referrer.startsWith(location.origin);
   if (control.href && !(isFromHere && history.length > 1)) return;
   event.preventDefault();
   history.back();

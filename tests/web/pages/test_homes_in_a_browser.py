@@ -1,18 +1,21 @@
 """The homes and what is typed about them, in Chromium: with Back, two tabs, a slow line and a phone."""
 
+import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
+from doorstep.accounts.hashes import hash_password
 from doorstep.accounts.sessions import end_session, start_session
 from doorstep.accounts.users import add_user
 from doorstep.search.letters import own_letter
 from doorstep.search.marks import marks_of
 from doorstep.web.cookies import SESSION_COOKIE
-from tests.support.api import NO_LIMITS
+from tests.support.api import NO_LIMITS, PASSWORD
 from tests.support.browsing import chromium, served, watched_page
 from tests.support.listings import make_listing, store
 from tests.support.server import Reply, server_in_thread
@@ -40,9 +43,10 @@ def me(browser, installation):
         user = add_user(db, "me@example.com", "member", installation.now())
     with served(installation) as url, watched_page(browser, url) as page:
 
-        def sign_in():
+        def sign_in(email=None):
             with installation.db.write() as db:
-                token = start_session(db, installation, user.id).token
+                who = add_user(db, email, "member", installation.now()) if email else user
+                token = start_session(db, installation, who.id).token
             page.context.add_cookies([{"name": SESSION_COOKIE, "value": token, "url": url}])
             return token
 
@@ -138,6 +142,58 @@ def test_back_undoes_each_filter_and_returns_to_the_place_in_the_list(me, instal
     page.get_by_role("link", name="Back").click()
     expect(card(57)).to_be_in_viewport()
     expect(card(56)).to_have_count(0)
+
+
+def test_back_shows_a_mark_that_was_still_on_its_way(me, installation):
+    add_homes(installation, 2)
+    page, held = me.page, []
+    page.goto("/homes?sort=cheapest")
+    page.get_by_role("link", name="Home 1").click()
+    page.route("**/mark", lambda route: route.continue_() if held else held.append(route))
+    with page.expect_request("**/mark"):
+        button(page, "Hide").click()
+    page.go_back()
+    expect(page.locator(".card h2")).to_have_text(["Home 2"])
+
+
+@pytest.mark.parametrize("next_user", [None, "next@example.com"])
+def test_back_shows_nothing_of_a_user_who_has_signed_out(me, installation, next_user):
+    add_homes(installation, 1)
+    page = me.page
+    page.goto("/homes/1")
+    page.get_by_label("Your notes").press_sequentially("Offer less")
+    page.goto("/searches")
+    page.goto("/account")
+    expect(page.locator("body")).to_contain_text("me@example.com")
+    button(page, "Sign out").click()
+    page.wait_for_url("**/sign-in")
+    if next_user:
+        me.sign_in(next_user)
+
+    for _ in range(3):
+        page.go_back()
+        assert "me@example.com" not in page.content()
+        assert ("/sign-in" in page.url) == (next_user is None)
+    if next_user:
+        expect(page.get_by_label("Your notes")).to_have_value("")
+
+
+def test_back_leads_to_the_list_from_a_home_whose_link_asked_for_a_sign_in(me, installation):
+    add_homes(installation, 1)
+    with ThreadPoolExecutor() as elsewhere:  # Playwright has this thread's loop
+        hashed = elsewhere.submit(asyncio.run, hash_password(PASSWORD)).result()
+    with installation.db.write() as db:
+        add_user(db, "you@example.com", "member", installation.now(), password_hash=hashed)
+    me.page.context.clear_cookies()
+    me.page.goto("/docs")
+    with me.page.expect_popup() as opened:
+        me.page.evaluate("open('/homes/1', '_blank', 'noreferrer')")
+    tab = opened.value
+    tab.get_by_label("E-mail").fill("you@example.com")
+    tab.get_by_label("Password").fill(PASSWORD)
+    button(tab, "Sign in").click()
+    tab.get_by_role("link", name="Back").click()
+    expect(tab.locator("#results h1")).to_have_text("1 home")
 
 
 def test_a_phone_keeps_its_map_and_its_sheet_of_filters(me, installation):

@@ -376,35 +376,6 @@ def test_every_page_fits_a_phone(page):
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
 
 
-def signed_in_as(page, market, email, role="member"):
-    with market.installation.db.write() as db:
-        user = add_user(db, email, role, market.installation.now())
-        token = start_session(db, market.installation, user.id).token
-    page.context.add_cookies([market.cookie | {"value": token}])
-    return user
-
-
-@pytest.mark.parametrize("next_user", [None, "next@example.com"])
-def test_back_shows_nothing_of_a_user_who_has_signed_out(page, market, next_user):
-    signed_in_as(page, market, email := f"leaver{len(next_user or '')}@example.com")
-    page.goto(f"/homes/{rows(market.installation, listings)[0].property_id}")
-    page.get_by_label("Your notes").press_sequentially("Offer less")
-    page.goto("/searches")
-    page.goto("/account")
-    expect(page.locator("body")).to_contain_text(email)
-    button(page, "Sign out").click()
-    page.wait_for_url("**/sign-in")
-    if next_user:
-        signed_in_as(page, market, next_user)
-
-    for _ in range(3):
-        page.go_back()
-        assert email not in page.content()
-        assert ("/sign-in" in page.url) == (next_user is None)
-    if next_user:
-        expect(page.get_by_label("Your notes")).to_have_value("")
-
-
 def test_a_page_that_the_browser_kept_whole_is_asked_for_again(page):
     page.goto("/account")
     page.context.clear_cookies()

@@ -105,9 +105,11 @@ def test_a_record_is_matched_after_a_look_at_the_parcel_and_only_once(installati
     load(installation, ROLL, "roll")
     load(installation, table("Address", ["the old mill"]))
     ada, bram = reviewers
-    for page in reviewers:
-        page.goto("/account")
-        page.get_by_role("link", name="Review 1").click()
+    ada.goto("/review")
+    bram.goto("/account")
+    bram.get_by_role("link", name="Review 1").click()
+    bram.get_by_role("link", name="Duplicates").click()
+    bram.get_by_role("link", name="Review 1 public record").click()
     ada.get_by_label("Parcel id").fill("a01-3")
     ada.get_by_role("button", name="Look up").click()
     expect(ada.locator(".looked-up")).to_contain_text("14 ALDER ST")

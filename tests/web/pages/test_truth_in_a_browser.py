@@ -94,6 +94,21 @@ def test_an_address_that_is_only_typed_is_added_by_finish(page, installation, ma
     assert ["Your alerts will arrive here." in text for text in mailed(mail)] == [True]
 
 
+def test_finish_again_after_back_or_in_a_second_tab_keeps_one_search(page, installation, mail):
+    mail.refusals["busy@example.com"] = "451 Greylisted"
+    second = page.context.new_page()
+    type_address(second, "busy@example.com")
+    type_address(page, ME)
+    for _ in range(2):
+        button(page, "Finish").click()
+        page.wait_for_url("**/homes")
+        page.go_back()
+    button(second, "Finish").click()
+    expect(second.locator(".toast")).to_contain_text("did not arrive. The mail server answered 451.")
+    assert sent_to(installation) == {"Every new home": [1, 2]}
+    assert sum("This is a test." in text for text in mailed(mail)) == 1
+
+
 def test_finish_says_what_is_missing(page, installation, mail):
     mail.refusals["gone@example.com"] = "550 5.1.1 No such user"
     cases = {

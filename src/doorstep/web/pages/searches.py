@@ -191,14 +191,18 @@ def _save(
     filters: Filters,
     search_id: int | None,
 ) -> Search:
-    name = form.name.strip() or name_after(connection, filters)
+    name, destinations = form.name.strip() or name_after(connection, filters), form.destinations
+    # Finish is pressed again after Back, or in a second tab.
+    for earlier in list_searches(connection, owner_id) if form.first_run else ():
+        if (earlier.name, earlier.filters) == (name, filters):
+            search_id, destinations = earlier.id, sorted({*earlier.destination_ids, *destinations})
     return save_own_search(
         connection,
         owner_id,
         search_id,
         name,
         filters,
-        form.destinations,
+        destinations,
         now=installation.now(),
         property_id=form.property_id,
         events=form.events,

@@ -10,6 +10,7 @@ from doorstep.match.decisions import AlreadyDecided
 from doorstep.match.review import Place, review_count, review_queue, waiting_pair
 from doorstep.match.rulings import decide_pair
 from doorstep.match.side_by_side import explain, facts
+from doorstep.web.pages.navigation import needing_attention
 from doorstep.web.pages.render import go_to, page, url
 from doorstep.web.pages.review.decisions import PLACE, FormPlace, QueryId, notices, too_late
 from doorstep.web.security import Reviewer
@@ -32,6 +33,10 @@ async def review(
 ) -> Response:
     """The pair `a` and `b` if it waits, or else the next `after` the last that was skipped."""
     shown = await installation.reading(_next_pair, after, a, b)
+    if not shown["waiting"] and "referer" not in request.headers:  # a bookmark, and not this tab's own link
+        counts = await installation.reading(needing_attention, caller)
+        if busy := next((tab for tab in ("/submissions", "/signals") if counts[tab]), None):
+            return go_to(request, busy)
     told = await installation.reading(notices, "duplicates", caller, clash)
     return await page(request, "review/duplicates.html", after=after, **shown, **told)
 
