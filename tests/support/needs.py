@@ -28,6 +28,14 @@ def program(name, *folders):
     return found
 
 
+def npm_file(name):
+    """A file of one of the frontend's development dependencies, which CI installs too."""
+    path = Path(__file__).resolve().parents[2] / "frontend" / "node_modules" / name
+    if not path.is_file():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} needs `npm ci --prefix frontend`")
+    return path
+
+
 def shared_data(folder):
     """A folder of real data, which is not ours to publish."""
     path = SHARED / "data" / folder

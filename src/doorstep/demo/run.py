@@ -119,7 +119,7 @@ async def run_demo(
             password = secrets.token_urlsafe(9)
             path = await _make_admin(installation, password)
             await installation.writing(follow_portals, installation, portals)
-            await installation.writing(_save_commutes, installation)
+            await installation.writing(save_commutes, installation)
             await installation.writing(save_searches, installation, webhook_url, chat.URL)
             await installation.writing(set_up_renter, installation)
             async with open_collector(installation) as collector:
@@ -199,7 +199,7 @@ def follow_portals(connection: Connection, installation: Installation, portals: 
             schedule_feed(connection, feed, POLL_EVERY, installation.now(), details=False)
 
 
-def _save_commutes(connection: Connection, installation: Installation) -> None:
+def save_commutes(connection: Connection, installation: Installation) -> None:
     owner_id = operator_id(connection, installation.now())
     for name, (point, mode) in COMMUTES.items():
         save_commute(connection, installation, owner_id, name, point, mode)

@@ -42,9 +42,8 @@ def facts(listing: Listing) -> dict[str, str]:
     """A listing's values, under the names of the fields of evidence."""
 
     def joined(*values: object) -> str:
-        return " ".join(" ".join(str(plain(value)) for value in values if value is not None).split())[
-            :LONGEST
-        ]
+        text = " ".join(" ".join(str(plain(value)) for value in values if value is not None).split())
+        return text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
 
     def counted(number: float | None, unit: str) -> str | None:
         return None if number is None else f"{plain(number)} {unit}"

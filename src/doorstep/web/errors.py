@@ -1,7 +1,7 @@
 """One error format, RFC 9457's. The pages may render it as HTML instead."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
@@ -62,7 +62,7 @@ def handle_errors(app: FastAPI) -> None:
         app.add_exception_handler(kind, answer_error)
 
 
-def render_errors_with(app: FastAPI, render: Callable[[Request, Problem], Response]) -> None:
+def render_errors_with(app: FastAPI, render: Callable[[Request, Problem], Awaitable[Response]]) -> None:
     """For every path but the API's. `render` may also redirect, as from a 401 to the sign-in page."""
     app.state.render_error = render
 
@@ -70,7 +70,7 @@ def render_errors_with(app: FastAPI, render: Callable[[Request, Problem], Respon
 async def answer_error(request: Request, error: Exception) -> Response:
     render = request.app.state.render_error
     if render and not is_for_programs(request):
-        response: Response = render(request, problem_of(error, "page"))
+        response: Response = await render(request, problem_of(error, "page"))
     else:
         response = problem_response(problem_of(error))
     headers: Mapping[str, str] = getattr(error, "headers", None) or {}

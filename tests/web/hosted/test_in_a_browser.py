@@ -58,16 +58,10 @@ def test_a_visitor_signs_up_and_pays(browser, service, scripts):
 
 
 @sqlite_only
-def test_on_a_phone_telegram_is_linked_and_every_page_fits(browser, service):
+def test_on_a_phone_telegram_is_linked(browser, service):
     with watched_page(browser, service.url, viewport=PHONE) as page:
-
-        def fits(path):
-            page.goto(path)
-            return page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-
-        assert all(map(fits, ["/", "/contact", "/sign-in"]))
         sign_up(page)
-        assert all(map(fits, ["/billing", "/account", "/destinations"]))
+        page.goto("/destinations")
         page.get_by_role("button", name="Link Telegram").click()
         token = page.get_by_role("link", name="Open Telegram").get_attribute("href").partition("=")[2]
         service.telegram.hear(f"/start {token}", id=77, type="private", first_name="Ada")

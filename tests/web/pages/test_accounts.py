@@ -41,14 +41,8 @@ async def test_an_invited_user_chooses_a_password_and_returns_to_the_page_they_w
     admin, guest = Visitor(site, "admin"), Visitor(site)
     link = shown_secret(await admin.send("/users", email=EMAIL, role="reviewer"))
     await guest.send(urlsplit(link).path, password=PASSWORD)
-    assert await guest.texts("/review", ".sidebar ul:first-of-type a") == [
-        "Homes",
-        "Market",
-        "Alerts",
-        "Applications",
-        "Commutes",
-        "Lists",
-        "Review",
+    assert await guest.texts("/review", ".sidebar li a") == [
+        *("Homes", "Market", "Alerts", "Applications", "Commutes", "Lists", "Review", "Account")
     ]
 
     later = Visitor(site)

@@ -69,7 +69,7 @@ async def test_a_reviewer_sees_refused_duplicates_as_things_stand_and_overrules_
         await site.work()
     await marketplace.delete("/submissions/listings/a")
     refused = "/submissions?status=duplicate"
-    assert await reviewer.texts(refused, "nav.row a") == ["Waiting 0", "Refused as duplicates 2"]
+    assert await reviewer.texts(refused, "nav.segments a") == ["Waiting 0", "Refused as duplicates 2"]
     assert await reviewer.texts(refused, ".pair-heads .badge") == ["Submitted", "Off the market"]
     await reviewer.send("/submissions/4", verdict="approve", queue="duplicate")
     await reviewer.send("/submissions/3", verdict="approve", queue="duplicate")  # from a page opened before

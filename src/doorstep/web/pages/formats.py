@@ -1,9 +1,11 @@
 """Values as people read them. These are the templates' filters."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import cache
+from itertools import cycle
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
@@ -13,6 +15,7 @@ from babel.numbers import format_currency
 from fastapi import Form
 from jinja2 import pass_context
 from jinja2.runtime import Context
+from markupsafe import Markup
 
 from doorstep.normalise import currency_of, is_web_url
 from doorstep.normalise.display import UNKNOWN, counted, money, number, percent, short_money
@@ -87,6 +90,16 @@ def property_place(property: Mapping[str, Any]) -> str:
     return ", ".join(dict.fromkeys(filter(None, (address, *around))))
 
 
+def labelled_cells(rows: Markup, headings: Sequence[str]) -> Markup:
+    """Gives each cell of a table its column's heading, for a screen too narrow for columns."""
+    labels = cycle(heading.lstrip("#") for heading in headings)
+
+    def labelled(cell: re.Match[str]) -> str:
+        return Markup('<td data-label="{}"{}').format(next(labels), " data-blank" if cell["blank"] else "")
+
+    return Markup(re.sub(rf"<td\b(?=(?P<blank>[^>]*>\s*{UNKNOWN}?\s*</td>)?)", labelled, rows))
+
+
 def _on_their_clock(context: Context, moment: datetime) -> datetime:
     zone = context["me"] and context["me"].user.time_zone
     return moment.astimezone(ZoneInfo(zone) if zone else None)
@@ -94,5 +107,5 @@ def _on_their_clock(context: Context, moment: datetime) -> datetime:
 
 FILTERS = (
     *(money, short_money, number, counted, percent, length_of_time, ago, day, day_and_time),
-    *(time_to_edit, exact_money, web_url, property_name, property_place, against_estimate),
+    *(time_to_edit, exact_money, web_url, property_name, property_place, against_estimate, labelled_cells),
 )

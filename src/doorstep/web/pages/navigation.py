@@ -1,6 +1,6 @@
 """The dashboard's menu. To add a page, add it here."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -19,14 +19,23 @@ class Section(NamedTuple):
     icon: str
     tabs: dict[str, str]  # path -> label. The menu leads to the first.
     needs: Scope = "read"
+    group: Literal["looking", "managing", "own"] = "looking"
 
     @property
     def path(self) -> str:
         return next(iter(self.tabs))
 
+    def first_waiting(self, counts: dict[str, int]) -> str | None:
+        return next((tab for tab in self.tabs if counts.get(tab)), None)
+
     def tab_of(self, path: str) -> str | None:
+        """The tab that a page is, or lies under."""
+        path = _UNDER.get(path.split("/")[1], path)
         return next((tab for tab in self.tabs if f"{path}/".startswith(f"{tab}/")), None)
 
+
+# Pages that have no tab, and whose address doesn't begin with one.
+_UNDER = {"do-not-mail": "/lists", "documents": "/parcels", "save": "/import"}
 
 # The first three are also the bar at the foot of a phone's screen.
 SECTIONS = (
@@ -50,6 +59,7 @@ SECTIONS = (
             "/decisions": "Decisions",
         },
         "review",
+        "managing",
     ),
     Section(
         "Sources",
@@ -62,19 +72,28 @@ SECTIONS = (
             "/records": "County records",
         },
         "admin",
+        "managing",
     ),
-    Section("Health", "activity", {"/health": "Overview", "/runs": "Runs", "/rejects": "Rejects"}, "admin"),
-    Section("Users", "users", {"/users": "Users"}, "admin"),
+    Section(
+        "Health",
+        "activity",
+        {"/health": "Overview", "/runs": "Runs", "/rejects": "Rejects"},
+        "admin",
+        "managing",
+    ),
+)
+ACCOUNT = Section(
+    "Account", "user", {"/account": "Account", "/extension": "Extension", "/docs": "API"}, group="own"
 )
 TROUBLE_TABS = ("/destinations", "/sources")  # where a count is of things that fail
 
 
 def sections_for(caller: Caller | None, hosting: HostingSettings) -> list[Section]:
-    offered = list(SECTIONS)
-    if hosting.landing:
-        offered.append(Section("Messages", "inbox", {"/messages": "Messages"}, "admin"))
+    messages = {"/messages": "Messages"} if hosting.landing else {}
+    offered = [*SECTIONS, Section("Users", "users", {"/users": "Users"} | messages, "admin", "managing")]
     if hosting.charges:
-        offered.append(Section("Plan", "credit-card", {"/billing": "Plan"}))
+        offered.append(Section("Plan", "credit-card", {"/billing": "Plan"}, group="own"))
+    offered.append(ACCOUNT)
     return [section for section in offered if caller and caller.may(section.needs)]
 
 

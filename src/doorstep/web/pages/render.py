@@ -23,7 +23,7 @@ from doorstep.web.cookies import csrf_token
 from doorstep.web.errors import Problem
 from doorstep.web.pages import formats
 from doorstep.web.pages.navigation import TROUBLE_TABS, needing_attention, sections_for
-from doorstep.web.security import caller_of
+from doorstep.web.security import caller_of, find_caller
 from doorstep.web.site import installation_of
 
 FOLDER = Path(__file__).parent.parent / "static"
@@ -108,12 +108,14 @@ def fragment(request: Request, template: str, **values: Any) -> Response:
         caller_of(request),
         request.cookies.get(THEME_COOKIE),
     )
+    sections = sections_for(caller, installation.settings.hosting)
     common = {
         "me": caller,
         "path": request.scope["path"],
         "now": installation.now(),
         "csrf": csrf_token(request),
-        "sections": sections_for(caller, installation.settings.hosting),
+        "sections": sections,
+        "section": next((one for one in sections if one.tab_of(request.scope["path"])), None),
         "badges": {},
         "theme": theme if theme in ("light", "dark") else "system",
         "flash": unquote(request.cookies.get(FLASH_COOKIE, "")),
@@ -152,14 +154,20 @@ def from_htmx(request: Request) -> bool:
     return "hx-request" in request.headers
 
 
-def error_page(request: Request, problem: Problem) -> Response:
+async def error_page(request: Request, problem: Problem) -> Response:
     """A form that htmx sent stays as it was typed, and shows the message."""
     if problem.status == 401 and request.scope["path"] != "/sign-in":
         return go_to(request, url("/sign-in", next=_came_from(request)))
     message = _in_words(problem)
     if from_htmx(request):
         return PlainTextResponse(message, problem.status, {"HX-Reswap": "none"})
-    response = fragment(request, "error.html", status=problem.status, message=message)
+    if problem.status in (404, 405):  # no route was found, so nothing has asked who this is
+        request.state.caller = caller_of(request) or await find_caller(request)
+    shown = {"status": problem.status, "message": message}
+    if problem.status in (403, 404):
+        response = await page(request, "error.html", **shown)
+    else:
+        response = fragment(request, "error.html", **shown)  # with no counts: the database may be the trouble
     response.status_code = problem.status
     return response
 
