@@ -91,6 +91,13 @@ async def test_an_address_that_gives_nothing_is_given_a_next_step(make_installat
     assert "give the address of a page that does" in no_list.text
 
 
+async def test_a_mistyped_address_is_told_in_plain_words(make_installation):
+    async with open_site(make_installation(web=NO_LIMITS)) as site:
+        visitor = Visitor(site, "member")
+        for path, status in (("/nowhere", 404), ("/sign-out", 405), ("/homes/abc", 422)):
+            assert "no page at this address. Check it" in (await visitor.open(path, status)).text()
+
+
 async def test_each_interface_words_a_refusal_in_its_own_terms(make_installation, doorstep):
     async with open_site(make_installation(web=NO_LIMITS)) as site:
         visitor = Visitor(site, "member")

@@ -183,11 +183,10 @@ def _came_from(request: Request) -> str | None:
 
 
 def _in_words(problem: Problem) -> str:
+    is_mistyped = any(one.field.startswith("path.") for one in problem.errors)
+    if is_mistyped or problem.detail in ("Not Found", "Method Not Allowed"):
+        return "There is no page at this address. Check it, or go back."
     if not problem.errors:
-        return (
-            "There is no page at this address. Check it, or use the menu."
-            if problem.detail == "Not Found"
-            else problem.detail
-        )
+        return problem.detail
     first = problem.errors[0]
     return f"{first.field.partition('.')[2].replace('_', ' ').capitalize()}: {first.message}."
