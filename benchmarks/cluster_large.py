@@ -61,6 +61,8 @@ async def publish(cluster, count):
         await asyncio.to_thread(read_now, cluster.installation, {name: cluster.urls[name]})
         await asyncio.sleep(SECONDS_AN_ADVERT)
     await cluster.spent_when_settled()
+    read_now(cluster.installation, cluster.urls)  # a poll that was asked for during another is dropped
+    await cluster.spent_when_settled()
 
 
 def alert_delays(installation):
