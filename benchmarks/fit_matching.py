@@ -1,7 +1,7 @@
 """Fits the default matching model on labelled listings, and measures it on listings that it never saw.
 
 python -m benchmarks.fit_matching           # cross-validate
-python -m benchmarks.fit_matching --write   # and replace src/doorstep/match/default_model.toml
+python -m benchmarks.fit_matching --write   # and replace src/doorstep/match/model/default_model.toml
 """
 
 import argparse
@@ -17,9 +17,9 @@ from zlib import crc32
 
 from doorstep.match import blocks as blocks_module
 from doorstep.match.evidence import Levels
-from doorstep.match.fit import fit
 from doorstep.match.groups import group
-from doorstep.match.model import DEFAULT_MODEL, Model, model_text, read_model
+from doorstep.match.model.fit import fit
+from doorstep.match.model.weights import DEFAULT_MODEL, Model, model_text, read_model
 from doorstep.match.sketch import Sketch, sketch_of
 from doorstep.match.survey import Survey, survey, weigh
 from doorstep.model import Listing

@@ -4,8 +4,8 @@ import pytest
 
 from doorstep.match import decide, rulings
 from doorstep.match.assign import rematch
+from doorstep.match.model.training import forget_training, train
 from doorstep.match.review import review_count
-from doorstep.match.training import forget_training, train
 from doorstep.model import DoorstepError, UsageError
 from tests.support.listings import store
 from tests.support.marks import sqlite_only

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.fit_matching import cross_validated, fitted, read_listings, read_set
 from doorstep import parse
 from doorstep.installation import open_installation
-from doorstep.match.model import default_model
+from doorstep.match.model.weights import default_model
 from doorstep.settings import Settings
 from doorstep.store.batches import batches
 from doorstep.store.schema.history import listings

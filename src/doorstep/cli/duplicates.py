@@ -142,8 +142,8 @@ def train(
     forget: Annotated[bool, typer.Option("--forget", help="Go back to the default model.")] = False,
 ) -> None:
     """Refit the model from your own merges, splits and reviews."""
-    from doorstep.match import training
-    from doorstep.match.model import default_model
+    from doorstep.match.model import training
+    from doorstep.match.model.weights import default_model
 
     with open_installation() as installation, installation.db.write() as connection:
         if forget:

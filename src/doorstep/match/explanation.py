@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from doorstep.match.contradictions import contradiction
 from doorstep.match.evidence import Levels
-from doorstep.match.model import Model, probability
+from doorstep.match.model.weights import Model, probability
 from doorstep.match.survey import Survey, weigh
 
 WORTH_SAYING = 0.25  # log-odds

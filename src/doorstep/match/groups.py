@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from doorstep.match.contradictions import contradiction
 from doorstep.match.evidence import Levels, names_one_property
-from doorstep.match.model import Model, probability
+from doorstep.match.model.weights import Model, probability
 from doorstep.match.survey import TIE, Survey, weigh
 from doorstep.settings.sections import MatchingSettings
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from doorstep.match.explanation import Evidence, evidence_of
 from doorstep.match.groups import Edge, Grouping
-from doorstep.match.model import Model
+from doorstep.match.model.weights import Model
 from doorstep.store.batches import batches, insert_rows
 from doorstep.store.bulk import among
 from doorstep.store.schema.match import judgements

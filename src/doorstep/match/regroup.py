@@ -14,11 +14,11 @@ from doorstep.match.groups import Grouping, Ruling, group
 from doorstep.match.index import Index
 from doorstep.match.judgements import StoredJudgement, judgements_of
 from doorstep.match.look_alikes import SEVERAL
-from doorstep.match.model import probability
+from doorstep.match.model.training import current_model
+from doorstep.match.model.weights import probability
 from doorstep.match.reposts import NEWEST_KEPT, Reposts, reposts_among
 from doorstep.match.sketch import Sketch
 from doorstep.match.survey import MOST_CONTENDERS, Survey, survey
-from doorstep.match.training import current_model
 from doorstep.model import DoorstepError, Remedy
 from doorstep.settings.sections import MatchingSettings
 from doorstep.store.batches import batches

@@ -19,7 +19,7 @@ from doorstep.match.look_alikes import (
     similar_nearby,
     twins_level,
 )
-from doorstep.match.model import Model
+from doorstep.match.model.weights import Model
 from doorstep.match.sketch import Sketch, is_new
 
 PLAUSIBLE = -4.0  # log-odds under which a candidate is neither a match nor a rival

@@ -11,11 +11,11 @@ from doorstep.match import blocks, decide
 from doorstep.match.dry_run import Outcome, Verdict, submitted_sketch
 from doorstep.match.explanation import assess, evidence_of
 from doorstep.match.index import coarse, unpack_hashes
+from doorstep.match.model.training import current_model
 from doorstep.match.near_copies import near_copy
 from doorstep.match.review import judgements_about, listings_of, properties_of
 from doorstep.match.sketch import pack, unpack
 from doorstep.match.survey import survey
-from doorstep.match.training import current_model
 from doorstep.model import Listing
 from doorstep.model.text import fold
 from doorstep.store.rows import ListingRow

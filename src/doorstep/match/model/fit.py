@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from doorstep.match.evidence import Levels
-from doorstep.match.model import Model
+from doorstep.match.model.weights import Model
 
 
 def fit(

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from doorstep.match.evidence import Levels
 from doorstep.match.explanation import stored_evidence
-from doorstep.match.model import Model, default_model, model_text, read_model
+from doorstep.match.model.weights import Model, default_model, model_text, read_model
 from doorstep.model import DoorstepError, Remedy
 from doorstep.store.schema.match import judgements, trained_models
 
@@ -38,7 +38,7 @@ def train(connection: Connection) -> Training:
     It always starts from the default model, so training twice changes nothing.
     """
 
-    from doorstep.match.fit import fit  # numpy, which matching itself does without
+    from doorstep.match.model.fit import fit  # numpy, which matching itself does without
 
     default = default_model()
     examples = _examples(connection, default)

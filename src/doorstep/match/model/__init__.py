@@ -1,0 +1,1 @@
+"""The weights that evidence is given, and how they are fitted."""
