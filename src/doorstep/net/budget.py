@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 ASK_EVERY = 0.1  # seconds, while another process has the turn
 CHECK_EVERY = 0.5  # while this one has it
 KEEP_IDLE_TURN = 2.0
+KEEP_BESIDE_OTHERS = 15.0  # while other hosts are in use, as one write renews them all
 LONGEST_PAUSE = 24 * 3600
 
 
@@ -174,13 +175,19 @@ class Budget:
                 if wait <= 0:
                     served = True
                     self.pace.started()
+                    self._turns.used_at = monotonic()
                     self._line.admit_one()
                 else:
                     await self._wait_for_change(min(wait, check_at - monotonic()))
-            elif self.pace.in_flight or not (wanted or self.pace.traffic.since_last_request > KEEP_IDLE_TURN):
+            elif self.pace.in_flight or not (wanted or self._is_idle()):
                 await self._wait_for_change(check_at - monotonic())
             else:
                 return
+
+    def _is_idle(self) -> bool:
+        are_others_busy = monotonic() - self._turns.used_at < KEEP_IDLE_TURN
+        longest = KEEP_BESIDE_OTHERS if are_others_busy else KEEP_IDLE_TURN
+        return self.pace.traffic.since_last_request > longest
 
     def _has_work(self) -> bool:
         """Whether a request waits, once those that can't be made have been told so."""

@@ -50,6 +50,7 @@ class Turns:
 
     def __init__(self, database: Database) -> None:
         self._database, self._client = database, secrets.token_hex(8)
+        self.used_at = 0.0  # when a request last began, to any of its hosts
         self._to_keep: dict[str, Traffic] = {}
         self._keeping: asyncio.Task[dict[str, HostState]]
 
