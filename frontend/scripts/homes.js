@@ -98,6 +98,8 @@ on("click", "[data-density]", () => {
   remember({ density: density.ariaPressed });
   redraw();
 });
+// Turning a tablet can show a map that had no size to be fitted in.
+map.on("resize", ({ oldSize }) => !oldSize.x && !isPlaced && !isFitting && fit());
 on("click", ".map-failure button", redraw);
 on("click", ".map-search", () => {
   const { south, north, west, east } = boxOf(map.getBounds());

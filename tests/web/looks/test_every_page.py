@@ -5,10 +5,11 @@ With SCREENSHOTS set to a folder, it leaves a picture of each there.
 
 import os
 import re
-from itertools import cycle, permutations
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
 from fastapi.routing import iter_route_contexts
 from playwright.sync_api import expect
 
@@ -28,12 +29,13 @@ NOT_PAGES = re.compile(
 FOR_VISITORS = re.compile(r"/(|contact|sign-in|sign-up|forgot|(setup|reset|verify|unsubscribe)/.*)")
 CUT_OFF = (Path(__file__).parent / "cut_off.js").read_text(encoding="utf-8")
 # Swagger UI's markup is not ours to mend.
-SERIOUS = """async () => {
-    const {violations} = await axe.run({exclude: ["#swagger-ui"]}, {resultTypes: ["violations"]});
+SERIOUS = """async (options) => {
+    const {violations} = await axe.run({exclude: ["#swagger-ui"]}, {resultTypes: ["violations"], ...options});
     return violations
         .filter(({impact}) => ["serious", "critical"].includes(impact))
         .map(({id, nodes: [first]}) => `${id}: ${first.html.slice(0, 120)} ${first.any[0]?.message ?? ""}`);
 }"""
+COLOURS = {"runOnly": ["color-contrast", "link-in-text-block"]}
 SETTLED = """async () => {
     await document.fonts.ready;
     do await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
@@ -92,29 +94,31 @@ def tour(page, site):
     yield "the market report"
 
 
-def faults_of(page, name, axe, themes):
+def faults_of(page, name, axe):
     page.evaluate(f"() => {{{axe}\n}}")
     page.evaluate(UNFOLD)
-    for (screen, size), theme in zip(SCREENS.items(), themes, strict=True):
+    for (screen, size), theme in product(SCREENS.items(), ("light", "dark")):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=theme)
         page.evaluate(SETTLED)
-        for fault in page.evaluate(CUT_OFF) + page.evaluate(SERIOUS):
-            yield f"{name} ({screen}, {theme}): {fault}"
+        if theme == "light":
+            faults = page.evaluate(CUT_OFF) + page.evaluate(SERIOUS, {})
+        else:  # a theme changes only colours
+            faults = page.evaluate(SERIOUS, COLOURS)
+        yield from (f"{name} ({screen}, {theme}): {fault}" for fault in faults)
         if folder := os.environ.get("SCREENSHOTS"):
-            file = re.sub(r"\W+", "-", f"{screen} {name[:40]}")
+            file = re.sub(r"\W+", "-", f"{screen} {theme} {name[:40]}")
             page.screenshot(path=Path(folder, f"{file}.png"), full_page=True)
 
 
+@pytest.mark.timeout(1500)  # some sixty pages, four times each
 def test_no_page_is_cut_off_or_has_a_serious_fault(tmp_path, monkeypatch):
     monkeypatch.delenv("DOORSTEP_DISCOVERY__DIRECTORIES")  # the simulated town has one of its own
     axe = npm_file("axe-core/axe.min.js").read_text(encoding="utf-8")
-    # A theme changes only colours, so each screen gets one. They take turns, for the parts that pages share.
-    themes = cycle(permutations(("light", "dark")))
     with (
         furnished(tmp_path) as site,
         chromium() as browser,
         watched_page(browser, site.url, reduced_motion="reduce") as page,
     ):
-        faults = [fault for name in tour(page, site) for fault in faults_of(page, name, axe, next(themes))]
+        faults = [fault for name in tour(page, site) for fault in faults_of(page, name, axe)]
         assert not faults, "\n".join(faults)
