@@ -76,7 +76,7 @@ async def test_a_wrong_password_or_a_refused_message_disables_nobody(make_sender
     found = await alert(installation, mail.url(ADA, password="secret-typo"), "bo@example.com", mail.url(ADA))
     assert {row.status for row in found} == {"active"}
     assert [row.error for row in found] == [
-        *["The mail server refused the user name or password (535)."] * 2,
+        *["The mail server refused the user name or password (535). Check both in the server's URL."] * 2,
         "The mail server answered 550.",
     ]
 

@@ -24,7 +24,7 @@ from tests.support.api import open_site
 from tests.support.command import Command
 
 HERE = Path(__file__).parent
-LAST_MIGRATION = 28
+LAST_MIGRATION = 29
 LATER_LISTS = ("commutes", "review/decisions", "do-not-mail", "lists/1/batches")
 
 
