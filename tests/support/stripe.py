@@ -18,6 +18,11 @@ PLANS = {
 }
 
 
+def stripe_price(unit_amount, currency="eur", interval="month", count=1):
+    recurring = interval and {"interval": interval, "interval_count": count}
+    return {"object": "price", "unit_amount": unit_amount, "currency": currency, "recurring": recurring}
+
+
 def signature(body, secret=WEBHOOK_SECRET, age=0):
     """Written from Stripe's description of the scheme, and not with its library."""
     at = int(time.time()) - age
@@ -28,6 +33,7 @@ class Stripe(Server):
     def __init__(self, clock):
         super().__init__()
         self.customers, self.checkouts, self.subscriptions = {}, {}, {}
+        self.prices = {"price_month": stripe_price(999), "price_quarter": stripe_price(2499, count=3)}
         self.events = []  # the bodies of the webhooks that it owes, oldest first
         self.down = False
         self._clock, self._numbers = clock, count(1)
@@ -98,6 +104,8 @@ class Stripe(Server):
 
     def _answer_api(self, method, path, form):
         match method, *path:
+            case "GET", "prices", name if name in self.prices:
+                return self.prices[name]
             case "POST", "customers":
                 return self._new(self.customers, "cus", "customer", **form)
             case "POST", "checkout", "sessions":

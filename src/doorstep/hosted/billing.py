@@ -24,6 +24,7 @@ async def start_checkout(installation: Installation, user: User, plan_name: str,
     membership = await installation.reading(membership_of, settings, user.id)
     if not membership.pays:
         raise Conflict("Your role gets alerts without a plan. There is nothing to pay.")
+    await asyncio.to_thread(stripe_api.check_price, settings, plan)
     first_charge = (
         membership.trial_ends if membership.trial_ends - installation.now() > SHORTEST_STRIPE_TRIAL else None
     )

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from decimal import Decimal
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from doorstep.hosted.subscriptions import Subscription
 from doorstep.model import DoorstepError, MissingExtra, UsageError
 from doorstep.model.errors import Conflict
-from doorstep.settings.sections import HostingSettings
+from doorstep.settings.sections import HostingSettings, Plan
 
 if TYPE_CHECKING:
     import stripe
@@ -19,6 +20,13 @@ log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 10
 _NEVER = datetime.min.replace(tzinfo=UTC)
+_MONTHS = {"month": 1, "year": 12}
+# Stripe counts in hundredths but for these. Its list is not ISO's: https://docs.stripe.com/currencies
+_DECIMALS = {
+    **dict.fromkeys(("BIF", "CLP", "DJF", "GNF", "JPY", "KMF", "KRW", "MGA"), 0),
+    **dict.fromkeys(("PYG", "RWF", "VND", "VUV", "XAF", "XOF", "XPF"), 0),
+    **dict.fromkeys(("BHD", "JOD", "KWD", "OMR", "TND"), 3),
+}
 
 
 class StripeFailed(DoorstepError):
@@ -33,6 +41,27 @@ class NoSuchCustomer(StripeFailed):
 def require_stripe() -> None:
     if find_spec("stripe") is None:
         raise MissingExtra("billing", "Charging for alerts")
+
+
+def check_price(settings: HostingSettings, plan: Plan) -> None:
+    """Refuse a plan whose amount, currency or period is not what Stripe would charge."""
+    with _stripe(settings) as api:
+        price = api.v1.prices.retrieve(plan.stripe_price)
+    currency, every = price.currency.upper(), price.recurring
+    amount = Decimal(price.unit_amount or 0).scaleb(-_DECIMALS.get(currency, 2))
+    months = every and every.interval_count * _MONTHS.get(every.interval, 0)
+    if (amount, currency, months) != (plan.amount, plan.currency, plan.months):
+        period = f"every {every.interval_count} {every.interval}(s)" if every else "once"
+        log.error(
+            "Nobody can buy %s: Stripe charges %s, but hosting.plans says %s. Make them agree.",
+            plan.stripe_price,
+            f"{amount} {currency} {period}",
+            f"{plan.amount} {plan.currency} every {plan.months} month(s)",
+        )
+        raise Conflict(
+            "This plan can't be bought now, as our payment service has another price for it than this page. "
+            "You have not been charged. Please tell us."
+        )
 
 
 def create_customer(settings: HostingSettings, email: str) -> str:

@@ -17,7 +17,7 @@ from tests.support.api import ORIGIN, answer
 from tests.support.listings import make_listing, rows
 from tests.support.marks import sqlite_only
 from tests.support.pages import Visitor
-from tests.support.stripe import signature
+from tests.support.stripe import signature, stripe_price
 
 TRIAL_ENDED = "Your trial has ended, so your alerts are paused."
 LAPSED = "Your subscription has lapsed, so your alerts are paused."
@@ -336,3 +336,30 @@ async def test_nobody_stays_paused_once_charging_is_switched_off(make_site, mail
 async def test_stripe_gets_no_telemetry(subscription, stripe):
     assert len(stripe.received) > 3
     assert not any("telemetry" in str(dict(one.headers)).lower() for one in stripe.received)
+
+
+@sqlite_only
+async def test_nobody_is_sent_to_pay_another_price_than_the_page_shows(ada, stripe, caplog):
+    for charged in (
+        stripe_price(1299),
+        stripe_price(999, "usd"),
+        stripe_price(999, count=3),
+        stripe_price(999, interval="week"),
+        stripe_price(999, interval=None),
+        stripe_price(None),
+    ):
+        stripe.prices["price_month"] = charged
+        refused = await ada.send("/billing/checkout", plan="monthly", status=409)
+        assert "another price" in refused.text
+    assert (stripe.checkouts, stripe.customers) == ({}, {})
+    assert "charges 12.99 EUR every 1 month(s), but hosting.plans says 9.99 EUR" in caplog.text
+
+
+@sqlite_only
+@pytest.mark.parametrize(("currency", "units"), [("JPY", 1200), ("ISK", 120_000), ("KWD", 1_200_000)])
+async def test_a_yearly_price_is_compared_in_stripes_units(make_site, stripe, mail, currency, units):
+    stripe.prices["price_month"] = stripe_price(units, currency.lower(), "year")
+    plan = {"stripe_price": "price_month", "amount": 1200, "currency": currency, "months": 12}
+    alerts = {"smtp_url": mail.url(), "public_url": ORIGIN}
+    site = await make_site(hosting=stripe.settings | {"plans": {"yearly": plan}}, alerts=alerts)
+    assert (await Customer(site, mail).checkout("yearly")).startswith(f"{stripe.url}/pay/")
