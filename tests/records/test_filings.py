@@ -51,6 +51,19 @@ def test_a_pdf_is_read_by_its_text_layer():
             [("1 Elm St, Oak, NY 10999", "Block 18 Lot 29"), ("3 Elm St, Oak, NY 10999", "Block 18 Lot 30")],
         ),
         (
+            "premises known as 1 Elm St, Block 18 Lots 29 & 30. Premises known as 3 Oak St, Block 7 Lot 2.",
+            [("1 Elm St", "Block 18 Lot 29"), ("1 Elm St", "Block 18 Lot 30"), ("3 Oak St", "Block 7 Lot 2")],
+        ),
+        (
+            "APN 111-222-33 and 111-222-34, known as 1 Elm St. APN 444-555-66, known as 3 Oak St.",
+            [("1 Elm St", "111-222-33"), ("1 Elm St", "111-222-34"), ("3 Oak St", "444-555-66")],
+        ),
+        (
+            "Re: 3 Oak St\nAPN 111-222-33, known as 1 Elm St. APN 444-555-66, known as 3 Oak St. "
+            "APN 777-888-99, known as 5 Ash St.",
+            [("1 Elm St", "111-222-33"), ("3 Oak St", "444-555-66"), ("5 Ash St", "777-888-99")],
+        ),
+        (
             "premises known as 1 Elm St a/k/a 9 Oak Ave, Oak, NY. "
             "Block: 8661, Lot: 7 a/k/a Block: 8861, Lot: 7",
             [("1 Elm St a/k/a 9 Oak Ave, Oak, NY", "Block 8661 Lot 7")],

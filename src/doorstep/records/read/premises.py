@@ -1,7 +1,7 @@
 """The properties that a filing is about. The court, the lawyer and the agency have addresses too."""
 
 import re
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from doorstep.places.address.doors import read_doors
@@ -86,14 +86,41 @@ class Premises(NamedTuple):
 def find_premises(text: str) -> list[Premises]:
     """The properties that a filing is about.
 
-    Where there are several, ids and addresses are paired in the order that they are given.
+    Of several, an id gets the address that stands with it. Two bare lists are paired in order.
     """
-    addresses, parcel_ids = _addresses(text), _parcel_ids(text) or _lots(text)
+    addresses, parcel_ids = _addresses(text), _ids(text)
     if len(addresses) == 1:
         addresses *= len(parcel_ids) or 1
     if len(parcel_ids) == 1 and len(addresses) > 1:
         addresses = [" a/k/a ".join(addresses)]
+    if len(set(addresses)) > 1 and parcel_ids:
+        addresses = _tied(text, addresses, parcel_ids) or addresses
     return [Premises(*pair) for pair in zip_longest(addresses, parcel_ids)]
+
+
+def _tied(text: str, addresses: list[str], parcel_ids: list[str]) -> list[str] | None:
+    """Each id's address, if the text gives them in turns: always the address first, or always the id."""
+    by_door = {_first_door(address): address for address in addresses}
+    patterns = [_PARCEL_IDS] if _parcel_ids(text) else [_BLOCK_AND_LOTS, _LOT_IN_BLOCK]
+    spans = sorted(found.span() for pattern in patterns for found in pattern.finditer(text))
+    readings = set()
+    for cuts in zip(*spans, strict=True):  # before each id, and then after each
+        beside: dict[str, str] = {}
+        for start, end in pairwise([0, *cuts, len(text)]):
+            doors = {_first_door(_tidy(found[0])) for found in _ADDRESS.finditer(text, start, end)}
+            if len(own := doors & by_door.keys()) == 1:
+                beside = dict.fromkeys(_ids(text[start:end]), by_door[own.pop()]) | beside
+        if beside.keys() == set(parcel_ids) and set(beside.values()) == set(addresses):
+            readings.add(tuple(beside[one] for one in parcel_ids))
+    return list(readings.pop()) if len(readings) == 1 else None
+
+
+def _ids(text: str) -> list[str]:
+    return _parcel_ids(text) or _lots(text)
+
+
+def _first_door(address: str) -> tuple[object, ...]:
+    return tuple((door.numbers, door.suffix, door.street.name, door.unit) for door in read_doors(address)[:1])
 
 
 def _addresses(text: str) -> list[str]:
