@@ -221,3 +221,33 @@ def test_a_background_turn_stops_when_its_time_is_up_and_skips_what_has_gone(tow
 def test_a_home_of_the_same_size_at_the_same_door_may_be_the_home_itself(one, other, may_be):
     facts = [Facts(datetime(2026, 1, 1, tzinfo=UTC), "gb/leeds", text, area_m2=60) for text in (one, other)]
     assert may_be_one_property(*facts) == may_be
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("price", "others", "is_left_out"),
+    [
+        (1450, {"address": "Bloemstraat 12"}, True),
+        (1400, {"address": "Bloemstraat"}, True),
+        (1400, {}, True),
+        (1450, {}, False),
+        (1400, {"address": "Rozengracht"}, False),
+        (1400, {"floor": 3}, False),
+    ],
+)
+def test_a_duplicate_that_matching_missed_does_not_sway_it(town, installation, price, others, is_left_out):
+    town.show(flats(30))
+    alike = {"neighbourhood": "Jordaan", "area_m2": 60}
+    [own] = town.see({"own": 1400}, address="Bloemstraat 12", floor=0, **alike)
+    before = stored(installation, own)
+    [other] = town.see({"again": price}, source="other", **alike | others)
+    assert other != own
+    after = stored(installation, own)
+    assert (after.estimate == before.estimate, after.based_on) == (is_left_out, 30 if is_left_out else 31)
+
+
+@sqlite_only
+def test_a_block_of_identical_flats_are_comparables_of_each_other(town, installation):
+    town.show(flats(30))
+    block = town.see(dict.fromkeys("abcd", 1400), neighbourhood="Jordaan", area_m2=60, address="Dam 12")
+    assert stored(installation, block[0]).based_on == 33

@@ -24,6 +24,8 @@ _POSTCODE_DIGITS = re.compile(r"\b\d{4,6}\b")
 _NUMBERED = re.compile(r"\S*\d\S*")
 _KM_A_DEGREE = 111.2
 _YEAR = 365.25 * 86400
+# How far two adverts of one home may differ.
+SIZE_SLIP, _PIN_SLIP = 0.5, 0.002  # m², degrees
 
 Landmarks = tuple[tuple[str, float], ...]
 
@@ -115,13 +117,33 @@ def traits_of(properties: Sequence[Facts]) -> Traits:
 
 def may_be_one_property(one: Facts, other: Facts) -> bool:
     """They have one size and one numbered address in one city, and no flat number tells them apart."""
-    if not (one.size_m2 and other.size_m2 and abs(one.size_m2 - other.size_m2) <= 0.5):
+    if not _have_one_size(one, other):
         return False
     own, others = (_address(property.address, property.place_key) for property in (one, other))
     doors = {address.suffix + address.unit for address in (own, others)} - {""}
     is_numbered = any(map(str.isdigit, own.name + own.number))
     is_one_building = is_numbered and (own.name, own.number) == (others.name, others.number)
     return is_one_building and len(doors) < 2 and city_key(one.place_key) == city_key(other.place_key)
+
+
+def nothing_tells_apart(one: Facts, other: Facts) -> bool:
+    """They have one size and one place, and agree in all else that both state."""
+    if not (_have_one_size(one, other) and one.place_key == other.place_key):
+        return False
+    if one.is_pinned and other.is_pinned:
+        here, there = ((home.latitude or 0, home.longitude or 0) for home in (one, other))
+        if math.dist(here, there) > _PIN_SLIP:
+            return False
+    own, others = (
+        (home.property_type, home.bedrooms, home.floor, at.name, at.number, at.suffix + at.unit)
+        for home in (one, other)
+        for at in [_address(home.address, home.place_key)]
+    )
+    return all(a == b or {a, b} & {None, ""} for a, b in zip(own, others, strict=True))
+
+
+def _have_one_size(one: Facts, other: Facts) -> bool:
+    return bool(one.size_m2 and other.size_m2 and abs(one.size_m2 - other.size_m2) <= SIZE_SLIP)
 
 
 @lru_cache(maxsize=20_000)

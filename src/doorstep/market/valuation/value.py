@@ -1,6 +1,7 @@
 """The valuation of a stored property, or of a described one."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from doorstep.market.valuation.candidates import (
     market_of,
     price_on,
 )
-from doorstep.market.valuation.facts import Facts, may_be_one_property
+from doorstep.market.valuation.facts import SIZE_SLIP, Facts, may_be_one_property, nothing_tells_apart
 from doorstep.market.valuation.model import Estimate, Shortage, estimate
 from doorstep.model import Listing, UsageError
 from doorstep.normalise import clean_url, currency_of, is_web_url
@@ -79,8 +80,10 @@ def value_stored(connection: Connection, rows: Sequence[Candidate]) -> list[Valu
     twins, ids = probable_twins(connection, [row.id for row in rows]), {row.id for row in known}
     # Each is valued with the others that must leave out the same homes: nearly always, none.
     together = defaultdict(list)
+    by_size = sorted(known, key=_size)
     for row in rows:
-        together[frozenset(ids.intersection(twins.get(row.id, ())))].append(row)
+        repeats = _repeats(by_size, row.facts, row.price, row.id)
+        together[frozenset(ids.intersection(twins.get(row.id, ())) | repeats)].append(row)
     valued: dict[int, Valuation] = {}
     for left_out, some in together.items():
         own = [row.id for row in some]
@@ -100,9 +103,8 @@ def value_described(connection: Connection, property: Listing, place_key: str | 
     facts = Facts(EPOCH, place_key, *(getattr(property, name) for name in Facts._fields[2:]))
     market = market_of(facts, terms)
     known = find_candidates(connection, market, [facts], latest_property_id(connection))
-    itself = [row for row in known if may_be_one_property(facts, row.facts)]
-    if len(itself) <= _MOST_REPEATS:  # more than that are a block of identical flats
-        known = [row for row in known if row not in itself]
+    repeats = _repeats(sorted(known, key=_size), facts, property.price)
+    known = [row for row in known if row.id not in repeats]
     facts = facts._replace(seen_at=max((row.facts.seen_at for row in known), default=facts.seen_at))
     return _valuations(market, known, [facts], [None], [property.price])[0]
 
@@ -110,6 +112,29 @@ def value_described(connection: Connection, property: Listing, place_key: str | 
 def stored_market(row: Candidate) -> Market:
     terms = PriceTerms(row.transaction, row.currency, row.price_period)
     return market_of(row.facts, terms if row.price else _with_usual(terms, country_of(row.facts.place_key)))
+
+
+def _repeats(
+    by_size: Sequence[Candidate], facts: Facts, price: Decimal | None, own_id: int | None = None
+) -> set[int]:
+    """The ids of those that may be the home itself: they are at its door, or alike and at its price."""
+    if not (size := facts.size_m2):
+        return set()
+    first = bisect_left(by_size, size - SIZE_SLIP, key=_size)
+    found: set[int] = set()
+    for row in by_size[first : bisect_right(by_size, size + SIZE_SLIP, key=_size)]:
+        if row.id != own_id and (
+            may_be_one_property(facts, row.facts)
+            or (row.price == price and nothing_tells_apart(facts, row.facts))
+        ):
+            found.add(row.id)
+        if len(found) > _MOST_REPEATS:  # a block of identical flats
+            return set()
+    return found
+
+
+def _size(row: Candidate) -> float:
+    return row.facts.size_m2 or 0
 
 
 def _placed(gazetteer: Gazetteer, property: Listing, given: str | None) -> tuple[Listing, str]:
