@@ -29,7 +29,7 @@ def test_an_import_is_matched_and_its_judgements_are_exported(doorstep, tmp_path
     [row] = doorstep.export("duplicates")
     assert (row["external_id_a"], row["external_id_b"], row["verdict"]) == ("1", "7", "same")
     assert "address (same building)" in row["explanation"]
-    assert "no listing 'north:9'" in doorstep("duplicates", "split", "north:9", status=2).stderr
+    assert "no advert 'north:9'" in doorstep("duplicates", "split", "north:9", status=2).stderr
 
 
 def test_list_explain_split_merge_and_undo(installation):

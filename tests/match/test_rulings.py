@@ -74,9 +74,9 @@ def test_to_rule_out_one_of_two_equal_candidates_settles_the_other(installation)
     [
         (rulings.merge, [1, 3], "for rent and one for sale"),
         (rulings.merge, [1, 1], "needs two"),
-        (rulings.merge, [1, 9], "no listing 9"),
+        (rulings.merge, [1, 9], "no advert 9"),
         (rulings.split, [1, 2], "leave nothing"),
-        (rulings.split, [1, 3], "of one property"),
+        (rulings.split, [1, 3], "of one home"),
     ],
 )
 def test_a_ruling_that_makes_no_sense_changes_nothing(installation, ruling, ids, message):

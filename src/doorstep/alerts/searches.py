@@ -75,9 +75,7 @@ def save_search(
     name = name.strip()
     _check(name, events, min_drop)
     if property_id is not None and filters != Filters():
-        raise UsageError(
-            "A search that follows one property takes no filters. Clear them, or follow no property."
-        )
+        raise UsageError("A search that follows one home takes no filters. Clear them, or follow no home.")
     owned_destinations(connection, owner_id, destination_ids)
     values = asdict(timing) | {
         "filters": with_own_commutes(connection, filters, owner_id).to_json(),
@@ -223,7 +221,7 @@ def _listing_of(connection: Connection, property_id: int) -> int:
     survivor = surviving_id(connection, property_id) if 0 < property_id < 2**31 else None
     listing_id: int | None = connection.scalar(select(properties.c.lead_listing_id).filter_by(id=survivor))
     if listing_id is None:
-        raise UsageError(f"There is no property {property_id}.")
+        raise UsageError(f"There is no home {property_id}.")
     return listing_id
 
 

@@ -37,7 +37,7 @@ def list_duplicates(limit: Limit = 50) -> None:
         if properties:
             _show_listings(connection, [n for members in properties.values() for n in members])
         else:
-            note("No property has more than one listing.")
+            note("No home has more than one advert.")
         if waiting := review_count(connection):
             note(f"Pairs to review: {waiting}. See them with: doorstep duplicates review")
 

@@ -79,7 +79,7 @@ def find_listing(connection: Connection, name: str) -> int:
     if name.isdecimal():
         property_id = surviving_id(connection, int(name)) if len(name) < 19 else None
         if property_id is None:
-            raise UsageError(f"There is no property {name}.")
+            raise UsageError(f"There is no home {name}.")
         return listings_of(connection, [property_id])[property_id][0]
     # Either half may hold a colon, as in `127.0.0.1:8000`.
     for source_id, source in connection.execute(select(sources.c.id, sources.c.name)).all():
@@ -88,7 +88,7 @@ def find_listing(connection: Connection, name: str) -> int:
             if listing_id := connection.scalar(query):
                 return int(listing_id)
     raise UsageError(
-        f"There is no listing '{name}'. Give a property's id, or a listing as SOURCE:EXTERNAL_ID."
+        f"There is no advert '{name}'. Give a home's number, or an advert as SOURCE:EXTERNAL_ID."
     )
 
 
@@ -96,7 +96,7 @@ def properties_of(connection: Connection, listing_ids: Collection[int]) -> dict[
     query = select(listings.c.id, listings.c.property_id).where(listings.c.id.in_(listing_ids))
     found = {row.id: row.property_id for row in connection.execute(query)}
     if missing := set(listing_ids) - found.keys():
-        raise UsageError(f"There is no listing {min(missing)}.")
+        raise UsageError(f"There is no advert {min(missing)}.")
     return found
 
 

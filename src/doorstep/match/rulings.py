@@ -45,7 +45,7 @@ def merge(
     pairs = [pair for one, other in combinations(properties, 2) for pair in product(one, other)]
     pairs = pairs or list(combinations(set(listing_ids), 2))
     if not pairs:
-        raise UsageError("A merge needs two listings or properties.")
+        raise UsageError("A merge needs two adverts or homes.")
     rows = listing_rows(connection, [n for members in properties for n in members])
     if {"rent", "sale"} <= {row["transaction"] for row in rows}:
         raise UsageError(
@@ -61,10 +61,10 @@ def split(
     """Take listings, together, out of their property, and keep them out. Returns the decision's id."""
     properties = _properties(connection, installation, listing_ids)
     if len(properties) != 1:
-        raise UsageError("The listings to split off must be of one property.")
+        raise UsageError("The adverts to split off must be of one home.")
     staying = [n for n in properties[0] if n not in listing_ids]
     if not staying:
-        raise UsageError("That would leave nothing in the property. Name only the listings to take out.")
+        raise UsageError("That would leave nothing in the home. Name only the adverts to take out.")
     return _decide(connection, installation, "split", "different", list(product(listing_ids, staying)), by)
 
 

@@ -28,7 +28,7 @@ def explain(connection: Connection, a: int, b: int) -> Comparison:
     Worked out now, so it serves any two listings, whether or not a judgement of them is stored.
     """
     if a == b:
-        raise UsageError("Name two different listings or properties.")
+        raise UsageError("Name two different adverts or homes.")
     [(score, evidence)] = assess_pairs(connection, [(a, b)])
     rows = {row["id"]: row for row in listing_rows(connection, [a, b])}
     return Comparison(rows[a], rows[b], score, evidence)

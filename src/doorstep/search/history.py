@@ -48,7 +48,7 @@ def days_on_market(facts: Facts, now: datetime) -> int:
 
 def get_listing(connection: Connection, listing_id: int) -> ListingRow:
     if not (rows := listing_rows(connection, [listing_id])):
-        raise NotFound(f"There is no listing {listing_id}.")
+        raise NotFound(f"There is no advert {listing_id}.")
     return rows[0]
 
 

@@ -86,7 +86,7 @@ def set_mark(
     """
     survivor = surviving_id(connection, property_id)
     if survivor is None:
-        raise NotFound(f"There is no property {property_id}.")
+        raise NotFound(f"There is no home {property_id}.")
     note = note and tidy(note)
     if note and len(note) > LONGEST_NOTE:
         raise UsageError(f"A note takes at most {LONGEST_NOTE:,} characters.")

@@ -61,4 +61,4 @@ def get_property(connection: Connection, property_id: int) -> Property:
     """
     if survivor := surviving_id(connection, property_id):
         return load_properties(connection, [survivor])[survivor]
-    raise NotFound(f"There is no property {property_id}.")
+    raise NotFound(f"There is no home {property_id}.")

@@ -175,3 +175,8 @@ async def test_a_search_that_is_named_after_its_filters_follows_them(site, given
     name = (await member.open("/searches/1")).css_first("[name=name]").attributes["value"] or ""
     await member.send("/searches/1", name=name, max_price="2000", events="new")
     assert [search.name for search in rows(site.installation, searches)] == [later]
+
+
+@sqlite_only
+async def test_a_missing_home_is_called_a_home(site):
+    assert "There is no home 999." in (await Visitor(site, "member").open("/homes/999", 404)).text()

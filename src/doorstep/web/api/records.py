@@ -164,7 +164,7 @@ async def parcel_of_property(
     property_id: Id, installation: TheInstallation, caller: Reader, owners: SeesOwners
 ) -> Parcel:
     if not (parcel := await installation.reading(parcel_under, property_id, owners=owners)):
-        raise NotFound(f"No parcel is known for property {property_id}.")
+        raise NotFound(f"No parcel is known for home {property_id}.")
     return Parcel.model_validate(parcel)
 
 

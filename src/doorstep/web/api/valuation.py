@@ -49,7 +49,7 @@ class Valuation(Output):
 @router.get("/properties/{property_id}/valuation")
 async def value_stored_property(property_id: Id, installation: TheInstallation, _: Reader) -> Valuation:
     if (found := await installation.reading(value_property, property_id)) is None:
-        raise NotFound(f"There is no property {property_id}.")
+        raise NotFound(f"There is no home {property_id}.")
     return Valuation.model_validate(found)
 
 
