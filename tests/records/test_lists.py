@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from doorstep.alerts.destinations import add_destination
+from doorstep.exports.lists import open_list
 from doorstep.records.lists.saved import find_lists
 from doorstep.store.users import operator_id
 from tests.support.listings import make_listing, store
@@ -157,6 +158,8 @@ A01 0003,14 Alder St,Warehouse,70000
     expected = {"land use = residential": [1, 2], "land use = house": [1], "not land use = house": [3]}
     expected["not land use = commercial"] = [1, 2]
     assert {rule: lots(installation, rule) for rule in expected} == expected
+    with open_list(installation, make_list(installation, "land use = residential"), owners=True) as exported:
+        assert [row["land_use"] for row in exported.rows] == ["house", None]
 
 
 def test_a_filing_gives_the_town_and_zip_code_that_the_roll_lacks(county):

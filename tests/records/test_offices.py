@@ -86,7 +86,7 @@ def roll_fields(title, layout):
         for name in PARCEL:
             right = (one[name] or None) if name in stated else None
             if name == "land_use" and right and uses[one["n"] - 1] == uses[0]:  # one code is for both
-                right = None if uses[0] == "401" else "house"  # Michigan's says only "residential"
+                right = "residential" if uses[0] == "401" else "house"  # Michigan's says only "residential"
             yield name, getattr(parcel, name), right
 
 

@@ -156,7 +156,9 @@ async def test_an_import_is_undone_before_it_is_matched_or_when_it_was_cut_short
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        import_text(installation, "id,title,price\n1,Flat,500\n3,Loft,600\n", report=interrupt)
+        import_text(
+            installation, "id,title,price\n1,Flat,500\n3,Loft,600\n", source="agency", report=interrupt
+        )
     with installation.db.read() as connection:
         latest = undoable_runs(connection)[0]
     assert (latest.file, latest.outcome, len(rows(installation, listings))) == (

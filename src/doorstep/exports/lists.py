@@ -137,7 +137,10 @@ def _table(
 
 
 def _by_parcel(rows: Iterable[Row]) -> Iterator[Row]:
-    return ({**row, **_grounds([row])} for row in rows)
+    for row in rows:
+        # An export's uses exclude each other, and "residential" only says that it is one of three.
+        vague = {"land_use": None} if row["land_use"] == "residential" else {}
+        yield {**row, **vague, **_grounds([row])}
 
 
 def _by_owner(rows: Iterable[Row]) -> Iterator[Row]:
