@@ -139,7 +139,7 @@ def _table(
 def _by_parcel(rows: Iterable[Row]) -> Iterator[Row]:
     for row in rows:
         # An export's uses exclude each other, and "residential" only says that it is one of three.
-        vague = {"land_use": None} if row["land_use"] == "residential" else {}
+        vague = {"land_use": None} if row.get("land_use") == "residential" else {}
         yield {**row, **vague, **_grounds([row])}
 
 
