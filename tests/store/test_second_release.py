@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from doorstep.installation import open_installation
+from doorstep.ops import restore
 from doorstep.store.schema.collect import documents
 from tests.store.first_release.reading import answers, exports
 from tests.store.second_release.make import LATER_LISTS
@@ -28,3 +30,11 @@ async def test_it_opens_whole(old):
     async with open_site(old) as site:
         found = await answers(site.client(EXPECTED["secrets"]["session"]), *LATER_LISTS)
     assert without_additions(found, EXPECTED["answers"]) == EXPECTED["answers"]
+
+
+@pytest.mark.parametrize("old", ["backup on sqlite"], indirect=True)
+def test_its_backup_is_restored_once_there_is_a_later_format(monkeypatch, old, tmp_path):
+    monkeypatch.setattr(restore, "revisions", lambda: ["later"])
+    restore.restore(tmp_path / "later", KEPT / "backup.zip")
+    with open_installation(tmp_path / "later", clock=old.now) as later:
+        assert exports(later) == exports(old)

@@ -18,12 +18,12 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import orjson
 from pydantic import BaseModel
-from sqlalchemy import Column, Connection, Date, LargeBinary, Table, Time
+from sqlalchemy import ColumnElement, Connection, Date, LargeBinary, Table, Time
 
 from doorstep.files import LARGEST_FILE, LARGEST_TOML, replacing
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, UsageError
-from doorstep.store.batches import Values
+from doorstep.store.batches import Values, as_stored
 from doorstep.store.copy import (
     Report,
     counted,
@@ -232,7 +232,8 @@ def _table_member(name: str) -> str:
 
 
 def _row_reader(table: Table, names: list[str]) -> Callable[[bytes], Values]:
-    readers = {name: read for name in names if (read := _reader_for(table.c[name]))}
+    stored = as_stored(table).c
+    readers = {name: read for name in names if (read := _reader_for(stored[name]))}
 
     def read_row(line: bytes) -> Values:
         row = dict(zip(names, orjson.loads(line), strict=True))
@@ -241,7 +242,7 @@ def _row_reader(table: Table, names: list[str]) -> Callable[[bytes], Values]:
     return read_row
 
 
-def _reader_for(column: Column[Any]) -> Callable[[str], object] | None:
+def _reader_for(column: ColumnElement[Any]) -> Callable[[str], object] | None:
     return next((read for kind, read in _READERS.items() if isinstance(column.type, kind)), None)
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import (
     BigInteger,
     Connection,
     Insert,
+    LargeBinary,
     Select,
     Table,
     TableClause,
@@ -110,11 +111,11 @@ def _next_ids(connection: Connection, table: Table, count: int) -> list[int]:
 
 
 def as_stored(source: Table) -> TableClause:
-    """The table with times, money and features as the integers that are stored."""
+    """The table with times, money and the like as the integers or bytes that are stored."""
 
     def stored(kind: TypeEngine[Any]) -> TypeEngine[Any]:
-        is_integer = isinstance(kind, TypeDecorator) and isinstance(kind.impl_instance, BigInteger)
-        return BigInteger() if is_integer else kind
+        plain = kind.impl_instance if isinstance(kind, TypeDecorator) else kind
+        return plain if isinstance(plain, BigInteger | LargeBinary) else kind
 
     return sql.table(source.name, *(sql.column(one.name, stored(one.type)) for one in source.c))
 

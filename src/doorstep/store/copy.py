@@ -50,7 +50,7 @@ def holds_data(connection: Connection) -> bool:
 
 
 def read_rows(connection: Connection, source: Table) -> Iterator[Values]:
-    """Times, money and features come as integers, as a later release restores these rows to plain columns."""
+    """Yields values as they are stored, as a later release restores these rows to plain columns."""
     stored = as_stored(source)
     query = select(stored).order_by(*(stored.c[key.name] for key in source.primary_key))
     with connection.execute(query.execution_options(yield_per=BATCH)) as result:

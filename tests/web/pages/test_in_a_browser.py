@@ -163,7 +163,7 @@ def test_a_search_lives_in_the_url_and_can_be_exported_and_saved(page, market):
         assert len(list(csv.DictReader(file))) == found
 
     page.get_by_role("link", name="Save search").click()
-    page.get_by_label("Name", exact=True).fill("Out west")
+    page.get_by_label("name the search").fill("Out west")
     button(page, "Save search").click()
     expect(page.get_by_role("listitem").filter(has_text="Out west")).to_contain_text(counted)
 

@@ -75,11 +75,11 @@ async def test_the_page_its_map_and_its_export_agree(site):
     assert sorted(await member.texts(f"/map/homes?{query}&{box}", ".not-known")) == sorted(said)
     pins = (await member.client.get(f"/map/clusters?{query}&{box}")).json()
     assert (sum(pin["homes"] for pin in pins), sum(pin["possible"] for pin in pins)) == (5, 3)
-    exported = (await member.client.get(f"/homes/export?{query}")).content.decode("utf-8-sig")
+    exported = (await member.client.get(f"/homes/export?{query}&sort=cheapest")).content.decode("utf-8-sig")
     listed = [
         (row["property_id"], "bedrooms" in row["unknown"]) for row in csv.DictReader(io.StringIO(exported))
     ]
-    assert listed == [("1", False), ("3", False), ("2", True), ("4", False), ("9", False)]
+    assert listed == [("3", False), ("1", False), ("2", True), ("9", False), ("4", False)]
 
 
 @sqlite_only

@@ -118,7 +118,7 @@ def test_finish_says_what_is_missing(page, installation, mail):
     }
     for address, missing in cases.items():
         type_address(page, address)
-        page.get_by_label("Name", exact=True).fill(missing)
+        page.get_by_label("name the search").fill(missing)
         button(page, "Finish").click()
         expect(page.locator(".toast")).to_contain_text(missing)
 
@@ -136,7 +136,7 @@ def test_an_address_that_cannot_be_mailed_keeps_the_form_and_says_what_to_do(pag
 def test_a_later_destination_joins_the_searches_that_are_ticked(page, installation, mail):
     for name in ("Flats", "Houses"):
         page.goto("/searches/new")
-        page.get_by_label("Name", exact=True).fill(name)
+        page.get_by_label("name the search").fill(name)
         button(page, "Save search").click()
         page.wait_for_url("**/searches")
     page.goto("/destinations")
