@@ -57,6 +57,7 @@ def tour(page, site):
     """Brings up each page in turn, and then what has no address of its own. Yields their names."""
 
     def visit(address, cookie=site.admin, status=200):
+        page.goto("about:blank")  # or the last page, polling with no cookie, would go off to sign in
         page.context.clear_cookies()
         page.context.add_cookies([cookie] if cookie else [])
         answer = page.goto(address)
