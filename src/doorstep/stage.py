@@ -184,7 +184,7 @@ def _complete(connection: Connection, installation: Installation, held: work.Cla
     # The fence comes last: whoever holds a lock that `commit` waits for may be asking for this very work.
     if isinstance(next_turn, datetime):
         work.renew(connection, held, next_turn)
-        work.reschedule(connection, held, next_turn)
+        work.reschedule(connection, held, next_turn, installation.now())
     else:
         work.finish(connection, held, installation.now())
 

@@ -101,6 +101,22 @@ async def test_recurring_work_and_work_on_a_full_disk_never_die(installation, cl
     assert [(row.dead, row.attempts) for row in rows(installation, work_rows)] == [(False, 0)]
 
 
+@pytest.mark.parametrize("is_asked_for", [False, True])
+async def test_recurring_work_that_is_asked_for_while_it_runs_has_another_turn(
+    installation, clock, is_asked_for
+):
+    async def daily(held):
+        if is_asked_for:
+            enqueue(installation, 1)
+        return lambda connection: clock() + timedelta(days=1)
+
+    enqueue(installation, 1)
+    await work_once(installation, Stage("job", daily, recurring=True))
+
+    wait = timedelta() if is_asked_for else timedelta(days=1)
+    assert [(row.due_at, row.again) for row in rows(installation, work_rows)] == [(clock() + wait, False)]
+
+
 async def test_a_stalled_lane_delays_no_other_and_hands_its_work_back_when_stopped(installation):
     stalled, quick_done = asyncio.Event(), asyncio.Event()
 

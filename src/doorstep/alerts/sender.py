@@ -36,7 +36,7 @@ from doorstep.store.rows import DeliveryRow, DestinationRow, fetch
 from doorstep.store.schema.accounts import api_keys, users
 from doorstep.store.schema.alerts import deliveries, destinations, searches
 from doorstep.store.schema.history import listings
-from doorstep.store.work import Claim
+from doorstep.store.work import Claim, drop_repeats
 
 PHOTO_ATTEMPTS = 2  # after these it goes without, in case the photo is the trouble
 LATE = timedelta(minutes=15)  # alerts that have waited this long go together
@@ -119,7 +119,13 @@ async def prepare_printing(
 
 async def prepare_waking(installation: Installation, claim: Claim) -> Commit:
     """For `WAKE` work: a digest's hour has come, or a pause is over. Woken early, it sleeps on."""
-    return lambda connection: schedule(connection, claim.subjects, installation.now())
+
+    def commit(connection: Connection) -> datetime | None:
+        wakes_at = schedule(connection, claim.subjects, installation.now())
+        drop_repeats(connection, claim)  # `schedule` has just asked for this very work
+        return wakes_at
+
+    return commit
 
 
 async def send_test(installation: Installation, client: Client, owner_id: int, destination_id: int) -> None:

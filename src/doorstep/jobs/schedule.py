@@ -92,7 +92,8 @@ def _after_turn(connection: Connection, installation: Installation, feed: Feed, 
     after_crawl(connection, installation, feed, run)
     if run.counts["new"] or (run.kind == "sweep" and run.outcome not in ("failed", "offline")):
         feed = review_pace(connection, feed, installation.now())
-    if feed.every_seconds and feed.primed_at and run.kind == "sweep":
+    starts_polls = feed.every_seconds and feed.primed_at and run.kind == "sweep"
+    if starts_polls and not work.is_claimed(connection, "poll", feed.id, installation.now()):
         work.enqueue(
             connection, "poll", [feed.id], next_turn(installation, feed, run, "poll"), lane=feed.lane
         )

@@ -14,6 +14,7 @@ from sqlalchemy import (
     bindparam,
     case,
     func,
+    literal,
     null,
     select,
     true,
@@ -191,15 +192,15 @@ def seize(
     connection: Connection, kind: str, subject: int, now: datetime, lease: timedelta, *, lane: str = ""
 ) -> Claim | None:
     """Claim work at once, due or not, unless somebody is doing it."""
-    busy = (
-        select(work)
-        .filter_by(kind=kind, subject=subject)
-        .where(work.c.token.is_not(None), work.c.due_at > now)
-    )
-    if connection.execute(busy).first():
+    if is_claimed(connection, kind, subject, now):
         return None
     enqueue(connection, kind, [subject], now, lane=lane)
     return claim(connection, kind, now, lease, subject=subject)
+
+
+def is_claimed(connection: Connection, kind: str, subject: int, now: datetime) -> bool:
+    own = select(work).filter_by(kind=kind, subject=subject)
+    return bool(connection.execute(own.where(work.c.token.is_not(None), work.c.due_at > now)).first())
 
 
 def renew(connection: Connection, held: Claim, until: datetime) -> None:
@@ -226,9 +227,16 @@ def finish(connection: Connection, held: Claim, now: datetime) -> None:
         raise LeaseLost
 
 
-def reschedule(connection: Connection, held: Claim, due_at: datetime) -> None:
-    """In place of `finish`, for work that recurs."""
-    _change(connection, held, token=None, due_at=due_at, again=False, attempts=0, error=None)
+def reschedule(connection: Connection, held: Claim, due_at: datetime, now: datetime) -> None:
+    """Give recurring work its next turn, in place of `finish`. If it was asked for meanwhile, that is now."""
+    soon, later = (literal(moment, work.c.due_at.type) for moment in (min(due_at, now), due_at))
+    values = {"token": None, "due_at": case((work.c.again, soon), else_=later), "again": False}
+    connection.execute(_CHANGE.values(**values, attempts=0, error=None), _naming(held))
+
+
+def drop_repeats(connection: Connection, held: Claim) -> None:
+    """Forget that claimed work was asked for again, where this transaction has seen to it."""
+    _change(connection, held, again=False)
 
 
 def postpone(connection: Connection, held: Claim, until: datetime, reason: str | None = None) -> None:
