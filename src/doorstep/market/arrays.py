@@ -28,12 +28,12 @@ class Loaded(NamedTuple):
 
 
 def whole(column: ColumnElement[Any], otherwise: int = 0) -> ColumnElement[int]:
-    """A count, a moment or an amount, as the database has it."""
+    """Select a count, a moment or an amount as its stored integer, with `otherwise` for null."""
     return func.coalesce(type_coerce(column, BigInteger), literal_column(str(otherwise)))
 
 
 def words(*columns: ColumnElement[Any]) -> ColumnElement[str]:
-    """Several texts, to be given one code."""
+    """Join text columns into one, so that `load_columns` gives each combination one code."""
     joined: ColumnElement[str] = func.coalesce(columns[0], "")
     for column in columns[1:]:
         joined += _WORDS + func.coalesce(column, "")
@@ -105,7 +105,7 @@ def running_max(values: Array, restarts: Array) -> Array:
 
 
 def spread(starts: Array, stops: Array) -> tuple[Array, Array]:
-    """Every position in each range, after the number of the range that it is in."""
+    """Expand ranges into two arrays: the number of each position's range, and the position itself."""
     lengths = stops - starts
     owners = np.repeat(np.arange(len(starts)), lengths)
     return owners, np.arange(len(owners)) + (starts - np.cumsum(lengths) + lengths)[owners]

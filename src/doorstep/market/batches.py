@@ -62,7 +62,7 @@ _REVISIONS = 2**20  # are counted modulo this
 class Batch(NamedTuple):
     listings: Array  # in order of id
     settings: list[tuple[str, PriceTerms]]  # an advert's place, and its terms for when an event has no price
-    events: Array  # in order of listing, then time. `listing` is a position in `adverts`
+    events: Array  # in order of listing, then time. `listing` is a position in `listings`
     wordings: list[tuple[Any, Any]]  # an event's currency and period
 
 

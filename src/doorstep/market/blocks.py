@@ -39,7 +39,7 @@ def read_blocks(connection: Connection, numbers: Collection[int]) -> dict[int, A
 
 
 def blocks_reaching(connection: Connection, moment: int) -> set[int]:
-    """Those in which anything happens at or after a moment."""
+    """The numbers of the blocks in which anything happens at or after a moment."""
     latest = type_coerce(market_blocks.c.latest, BigInteger)
     return set(
         connection.scalars(select(market_blocks.c.number).where(latest.is_(None) | (latest >= moment)))

@@ -11,7 +11,7 @@ class Estimate(NamedTuple):
 
 
 class Change(NamedTuple):
-    """As shares: 0.05 is 5% up."""
+    """A relative change and its interval, as shares: 0.05 is 5% up."""
 
     share: float
     low: float  # of its 95% interval

@@ -25,7 +25,7 @@ def beginnings(connection: Connection) -> dict[str, int]:
 
 
 def silences(connection: Connection, patience: int) -> dict[str, list[list[int]]]:
-    """For sources known from files alone, each two dumps so far apart that their listings lapsed between."""
+    """By file source, the pairs of consecutive dumps so far apart that listings lapsed between them."""
     query = select(dumps.c.source_id, dumps.c.at).join_from(dumps, sources).where(sources.c.kind == "file")
     moments = defaultdict(list)
     for source, moment in connection.execute(query.order_by(dumps.c.at)):
@@ -74,7 +74,7 @@ def watch(days: Sequence[int], start: int, stop: int) -> Watch:
 
 
 def watches(ledger: Ledger, start: int, stop: int) -> tuple[Array, Array, Array]:
-    """Each field of `Watch`, by source id."""
+    """How every source was watched over a period: an array for each field of `Watch`, by source id."""
     ids = range(max(map(int, ledger.source_names), default=0) + 1)
     found = (watch(ledger.collected_days.get(str(n), ()), start, stop) for n in ids)
     collected, until, days = map(np.array, zip(*found, strict=True))
@@ -95,7 +95,7 @@ def rewatched_periods(
 
 
 def sources_around(ledger: Ledger, place_key: str) -> list[str]:
-    """Those with homes in the place's city, or in any city of a country."""
+    """The ids of the sources with homes in the place's city, or in any city of a country."""
     if "/" in place_key:
         return [str(source) for source in ledger.sources_by_city.get(city_key(place_key), ())]
     cities = (found for key, found in ledger.sources_by_city.items() if key.partition("/")[0] == place_key)

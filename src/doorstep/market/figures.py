@@ -53,7 +53,7 @@ class _Happenings:
 
 
 class Census:
-    """Does once what every period needs."""
+    """Works out any period's figures from the stints, which it groups and sorts once for all periods."""
 
     def __init__(self, stints: Array, ledger: Ledger) -> None:
         self.ledger, self.grouping = ledger, group_stints(stints, ledger)
@@ -68,7 +68,7 @@ class Census:
         )
 
     def period(self, start: int, stop: int) -> tuple[Array, Array, Array]:
-        """The FIGURES in order of place; and the STRATUM rows in order of city, after those cities."""
+        """Return one period's FIGURES in order of place, each STRATUM row's city, and those rows by city."""
         stints, grouping = self.stints, self.grouping
         collected, until, watched_days = watches(self.ledger, start, stop)
         live = (stints["start"] < stop) & (stints["end"] >= stop)
@@ -117,7 +117,10 @@ class Census:
         return figures.compress(occupied), *self._strata(self._believed(active, prices, per_m2))
 
     def _supply(self, figures: Array, removed: Array, watched_days: Array) -> Array:
-        """How many months the homes would last. A dump's removals took as long as the wait for that dump."""
+        """Each group's months of supply: how long its homes would last at the pace of its removals.
+
+        A dump's removals are taken to have lasted as long as the wait for that dump.
+        """
         timed = watched_days >= 1
         a_day = self._total(removed[timed], _PARTS // watched_days[timed]) / _PARTS
         enough = (figures["removed"] >= FEWEST) & (a_day > 0)
@@ -125,7 +128,7 @@ class Census:
         return supply
 
     def _total(self, chosen: Array, weights: Array | None = None) -> Array:
-        """By group."""
+        """Count the chosen stints in each group, or add up their weights."""
         members, count = self.grouping.members, len(self.grouping.groups)
         by_stratum = np.bincount(self.grouping.stratum[chosen], weights, len(members))
         occupied = np.flatnonzero(by_stratum)

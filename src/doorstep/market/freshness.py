@@ -12,12 +12,12 @@ SMALL = 20_000  # properties; so few are brought up to date in a moment, whateve
 
 
 def waiting_to_be_matched(connection: Connection) -> int:
-    """Listings that the figures can't count yet."""
+    """Count the listings that wait to be matched, which the figures can't include yet."""
     return work.backlog(connection, ["match"])
 
 
 def signature(connection: Connection) -> list[int]:
-    """Numbers that change with an import, and last, how much matching is left to do."""
+    """A cheap fingerprint of the catalog that changes with an import. It ends with the matching backlog."""
     finished = select(func.count(), func.count().filter(dumps.c.complete)).where(dumps.c.finished)
     numbers = list(connection.execute(finished).one())
     if (connection.scalar(select(func.max(properties.c.id))) or 0) <= SMALL:

@@ -17,7 +17,10 @@ ROOM = PROPERTY_TYPES.index("room")
 
 
 class Grouping(NamedTuple):
-    """A stratum is the homes that share a place, terms, a size and a type, and so all their groups."""
+    """Which groups each stint counts in, by way of its stratum.
+
+    A stratum is the homes that share a place, terms, a size and a type, and so all their groups.
+    """
 
     strata: Array  # LABELS
     stratum: Array  # of each stint

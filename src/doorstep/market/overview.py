@@ -84,9 +84,9 @@ def _lines(rows: Sequence[MarketRow], starts: Sequence[date]) -> list[Line]:
 
 
 def usual_groups(rows: Sequence[MarketRow]) -> list[MarketRow]:
-    """The rows that are worth showing.
+    """Keep the rows that are worth showing.
 
-    Without very large sizes, and without bedrooms where people count rooms, or the reverse.
+    That drops very large sizes, and rows by bedrooms where people count rooms, or the reverse.
     """
     stated: Counter[tuple[PriceTerms, str]] = Counter()
     for row in rows:

@@ -17,7 +17,7 @@ Z_95 = 1.96  # standard errors to either side of a 95% interval
 
 
 class Spread(NamedTuple):
-    """By group. A percentile that can't be given is NaN."""
+    """Each group's percentiles, and the values behind them. A percentile that can't be given is NaN."""
 
     percentiles: Array
     interval: Array  # the two ends of the median's
@@ -85,7 +85,8 @@ def _line_up(values: Array, stratum: Array, grouping: Grouping) -> tuple["_Lined
 
 
 class _LinedUp(NamedTuple):
-    """Each group has a range of `positions`, which point to its values in rising order."""
+    """Values arranged by group: each group has a range of `positions`, which point to them in rising
+    order."""
 
     values: Array
     positions: Array
@@ -102,13 +103,19 @@ class _LinedUp(NamedTuple):
         return interpolated
 
     def about_the_median(self, start: Array, stop: Array) -> Array:
-        """Its 95% interval, from ranks alone: how many values fall under the true median is binomial."""
+        """Each group's 95% interval for the median.
+
+        Ranks alone give it, since how many values fall under the true median is binomial.
+        """
         count = stop - start
         rank = np.maximum(1, (count + 1 - Z_95 * np.sqrt(count)) // 2).astype(np.int64)
         return self.value(np.stack([start + rank - 1, stop - rank]))
 
     def between(self, start: Array, stop: Array, lowest: Array, highest: Array) -> tuple[Array, Array]:
-        """The ranges without what is out of bounds, which is seldom anything, and never the median."""
+        """Narrow each group's range of positions to the values from `lowest` to `highest`.
+
+        Few values are out of bounds, and never the median, so stepping inwards soon ends.
+        """
         start, stop = start.copy(), stop.copy()
         narrowing = np.arange(len(start))
         while len(narrowing):

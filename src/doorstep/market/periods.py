@@ -52,7 +52,7 @@ def first_day(span: Span, number: int) -> date:
 
 
 def last_day(span: Span, day: date) -> date:
-    """Of the period that holds a day."""
+    """The last day of the period that holds a day."""
     return first_day(span, number_of(span, day) + 1) - timedelta(days=1)
 
 

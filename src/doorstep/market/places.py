@@ -38,7 +38,7 @@ def level_of(key: str) -> str:
 
 
 def find_place_key(connection: Connection, name: str) -> str:
-    """From a place's name, alias or key, or a country's English name or code."""
+    """Find a place's key from its name, alias or key, or from a country's English name or code."""
     countries = {fold(said): code.lower() for code, known in _countries().items() for said in (code, known)}
     country = (countries | {"unknown country": NO_COUNTRY}).get(fold(name.strip()))
     try:
@@ -53,14 +53,14 @@ def find_place_key(connection: Connection, name: str) -> str:
 
 
 def full_names(connection: Connection, keys: set[str]) -> dict[str, str]:
-    """Each with the places around it: "Jordaan, Centrum, Amsterdam, Netherlands"."""
+    """Name each place with those around it: "Jordaan, Centrum, Amsterdam, Netherlands"."""
     chains = {key: [key.rsplit("/", depth)[0] for depth in range(key.count("/") + 1)] for key in keys}
     names = place_names(connection, {key for chain in chains.values() for key in chain})
     return {key: ", ".join(map(names.__getitem__, chain)) for key, chain in chains.items()}
 
 
 def places_like(connection: Connection, typed: str) -> dict[str, str]:
-    """The full names, by key, of the places with figures of any date that fit best, the larger first."""
+    """The full names, by key, of the places with figures that best fit what was typed, the larger first."""
     query = select(market_figures.c.place_key).filter_by(period="quarter").distinct()
     names, (own, *around) = full_names(connection, set(connection.scalars(query))), _parts(typed)
     parts = {key: _parts(names[key]) for key in sorted(names, key=lambda key: (key.count("/"), names[key]))}
@@ -79,7 +79,10 @@ def _parts(name: str) -> list[str]:
 
 
 def within(column: ColumnElement[str], key: str) -> ColumnElement[bool]:
-    """The place and every place in it. "0" is the character after "/"."""
+    """The condition that a column holds this place's key, or that of a place inside it.
+
+    It is a range of text: "0" is the character after "/".
+    """
     return (column == key) | ((column > key + "/") & (column < key + "0"))
 
 

@@ -54,7 +54,8 @@ def price_index(
 
 
 def _levels(periods: list[Array]) -> tuple[Array, Array, Array]:
-    """Positions in `periods`, their log price levels over the first's, and the standard errors of those."""
+    """Fit the index: return positions in `periods`, their log levels over the first's, and standard
+    errors."""
     strata = np.frombuffer(b"".join(one.tobytes() for one in periods), STRATUM)
     period = np.repeat(np.arange(len(periods)), [len(one) for one in periods])
     label = label_codes(strata) << 1 | strata["sized"]
@@ -83,7 +84,7 @@ def _levels(periods: list[Array]) -> tuple[Array, Array, Array]:
 
 
 def _largest_linked(overlaps: Array) -> Array:
-    """The most periods that share strata, directly or through others."""
+    """The positions of the largest set of periods that share strata, directly or through others."""
     family = np.arange(len(overlaps))
     while not np.array_equal(family, merged := np.where(overlaps, family, 0).max(axis=1)):
         family = merged

@@ -58,7 +58,7 @@ class Offers(NamedTuple):
 
 
 def offers_of(batch: Batch, ledger: Ledger, now: int) -> tuple[Offers, Array]:
-    """The offers, and the events of removal."""
+    """Turn a batch's events into offers, each a listing's stretch at one price. Returns its removals too."""
     listings = batch.listings
     events = _with_lapses(_corrected(batch.events), listings, ledger.patience, now)
     events = _with_silences(events, listings, ledger)
@@ -91,7 +91,7 @@ def _corrected(events: Array) -> Array:
 
 
 def _with_lapses(events: Array, listings: Array, patience: int, now: int) -> Array:
-    """With the `stale` events that a health check would have appended."""
+    """Add the `stale` events that a health check would have appended to listings long unseen."""
     listing, at = events["listing"], events["at"]
     lapses_at = np.maximum(listings["last_seen_at"][listing], at) + patience
     lapses = (events["kind"] == LIVE) & (lapses_at < np.minimum(following(at, listing, NEVER), now))

@@ -19,7 +19,7 @@ _USUAL_ELASTICITY, _GUESS_WEIGHT = 0.75, 0.01
 def read_strata(
     connection: Connection, ledger: Ledger, place_key: str, span: Span, only: date | None = None
 ) -> dict[date, Array]:
-    """Those in a place, by the first day of each period, in order."""
+    """Load the strata in a place, keyed by the first day of each period, in order."""
     table, inside = market_strata, places_inside(ledger, place_key)
     query = select(table.c.start, table.c.strata).where(
         table.c.period == span, within(table.c.place_key, city_key(place_key))

@@ -70,7 +70,7 @@ def terms_key(terms: PriceTerms) -> str:
 
 
 def trend_of(connection: Connection, asked: Asked) -> Trend | None:
-    """None if the place has no figures."""
+    """Load a place's rows and index over time, on the terms closest to those asked. None without figures."""
     everything = series(connection, asked.place, asked.span)
     everything = [row for row in everything if row.collected] or everything
     if not everything:
@@ -121,7 +121,7 @@ def summarise(connection: Connection, trend: Trend) -> Summary:
 
 
 def with_gaps(points: Sequence[Point], span: Span) -> list[Point]:
-    """With an empty point wherever periods are missing, at which a chart's line breaks."""
+    """Insert an empty point wherever periods are missing, so that a chart's line breaks there."""
     found: list[Point] = []
     for day, value in points:
         if found and (following := first_day(span, number_of(span, found[-1][0]) + 1)) < day:
@@ -131,7 +131,10 @@ def with_gaps(points: Sequence[Point], span: Span) -> list[Point]:
 
 
 def busiest_city(connection: Connection, span: Span) -> str:
-    """In the last period with data. A country, if it has no cities; empty if there are no figures."""
+    """The key of the city with the most homes in the busiest country, in the last period with data.
+
+    A country's key if it has no cities; empty if there are no figures.
+    """
     key = ""
     while "/" not in key and (day := last_collected(connection, key, span)):
         if not (inside := [row for row in children(connection, key, day, span) if row.collected]):

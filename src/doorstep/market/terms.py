@@ -12,7 +12,7 @@ NOT_PROPERTIES: tuple[PropertyType, ...] = ("land", "commercial", "parking")
 
 
 class PriceTerms(NamedTuple):
-    """Prices on different terms are never put in one figure."""
+    """What a price is for: rent or sale, currency and period. Different terms never share a figure."""
 
     transaction: Transaction | None
     currency: str | None
@@ -28,7 +28,7 @@ class PriceTerms(NamedTuple):
 
 
 def is_short_let(period: Period | None, country: str | None) -> bool:
-    """Where homes are let by the year, a rent by the week is a holiday let's."""
+    """Whether a rent over this period is a holiday let's: daily, or weekly where rents are yearly."""
     return period == "day" or (period == "week" and usual_rent_period(country) == "year")
 
 
@@ -51,10 +51,10 @@ def country_of(place_key: str) -> str | None:
 
 
 def area_unit(place_key: str) -> str:
-    """What people there measure floors in."""
+    """The unit of floor area in the place's country: "ft²" or "m²"."""
     return "ft²" if country_facts(country_of(place_key)).area_unit == "ft2" else "m²"
 
 
 def parent_of(place_key: str) -> str:
-    """A country's is the empty key."""
+    """The key of the place that holds this one. Empty for a country."""
     return place_key.rpartition("/")[0]

@@ -47,9 +47,10 @@ _CATCHING_UP = threading.Lock()
 
 
 def changed_periods(old: Array, new: Array, now: int) -> dict[Span, list[int]]:
-    """Before the current period. A stint that has merely ended leaves its earlier periods alone.
+    """By span, the past periods whose figures change when the `old` stints give way to the `new`.
 
-    Each stint adds a checksum to the periods that it counts in; the old ones are then taken away.
+    Each stint adds a checksum to the periods that it counts in; the old ones are then taken away. So a
+    stint that has merely ended leaves its earlier periods alone.
     """
     stints = np.concatenate([old, new], dtype=new.dtype)
     sign = np.where(np.arange(len(stints)) < len(old), -1, 1).astype(np.uint64)
@@ -99,7 +100,10 @@ class _Update:
 def update_market(
     installation: Installation, spans: Collection[Span] = SPANS, *, rebuild: bool = False
 ) -> int:
-    """Returns how many periods were worked out. Blocks; holds the write lock only to store the result."""
+    """Bring the stored figures up to date, and return how many periods were worked out.
+
+    Blocks, but holds the write lock only to store the result.
+    """
     while True:
         with installation.db.read() as connection:
             if connection.dialect.name == "postgresql":  # one view throughout, as SQLite gives anyway
@@ -113,7 +117,7 @@ def update_market(
 
 
 def catch_up(installation: Installation) -> None:
-    """For a page or a request, which must show an import at once. It costs little when there was none."""
+    """Update the figures if they are behind, so that a page shows an import at once. Cheap if they aren't."""
     with _CATCHING_UP:  # requests that arrive together share one update
         with installation.db.read() as connection:
             is_behind = freshness.is_behind(connection)
@@ -159,7 +163,10 @@ def _work_out(
 
 
 def _begin(connection: Connection, patience: int, rebuild: bool) -> _Update:
-    """A change to what is known of a source as a whole can alter any home's history, so all is made again."""
+    """Start an update from the stored ledger, or from an empty one if all must be made again.
+
+    It must when what is known of a source as a whole changes, as that can alter any home's history.
+    """
     ledger = read_ledger(connection)
     beginnings, silences = coverage.beginnings(connection), coverage.silences(connection, patience)
     retold = any(
@@ -178,7 +185,8 @@ def _begin(connection: Connection, patience: int, rebuild: bool) -> _Update:
 def _renew_stints(
     connection: Connection, update: _Update, changed: Array, now: int
 ) -> tuple[dict[int, Array], Array, Array]:
-    """The blocks that change, as they are to be; and the changed homes' stints, before and after."""
+    """Remake the changed homes' stints. Returns their blocks as they are to be, the old stints and the
+    new."""
     new = blocks.joined(
         stints_of(load_batch(connection, changed[start : start + _BATCH]), update.ledger, now)
         for start in range(0, len(changed), _BATCH)
@@ -239,7 +247,10 @@ def _store(connection: Connection, update: _Update) -> None:
 
 
 def market_stages(installation: Installation) -> list[Stage]:
-    """For a server, whose pages show these figures. A command works them out when it is asked."""
+    """The recurring stages that keep a server's figures and estimates up to date.
+
+    A command needs neither: it works them out when it is asked.
+    """
 
     async def market() -> timedelta:
         await asyncio.to_thread(update_market, installation)

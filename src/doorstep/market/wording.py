@@ -37,7 +37,7 @@ def terms_name(terms: PriceTerms) -> str:
 
 
 def describe(row: MarketRow) -> str:
-    """What a row is of, for a table whose rows differ in that."""
+    """Name a row's terms, size and period, for a table whose rows differ in those."""
     parts = terms_name(row.terms), size_label(row.bedrooms, row.rooms), period_name(row.period, row.week)
     return " · ".join(filter(None, parts))
 
@@ -47,7 +47,7 @@ def amount(value: float | None, row: MarketRow) -> str:
 
 
 def headlines(summary: Summary) -> list[Figure]:
-    """The median, and those of the others that can be told."""
+    """A summary's headline figures in words: the median, then those of the others that are known."""
     row, earlier = summary.whole.row, summary.trend.earlier
     median, change, per_area, active, days, supply, cuts, gross = _figures(
         summary.whole, area_unit(row.place_key)

@@ -42,7 +42,8 @@ class Yield:
 
 
 def rental_yields(connection: Connection, place_key: str, day: date, span: Span = "week") -> list[Yield]:
-    """In the period that holds a day: overall, by bedrooms, by rooms, then in each place inside."""
+    """A place's yields in the period that holds a day: overall, by bedrooms, by rooms, then by inner
+    place."""
     ledger, start = read_ledger(connection), first_day(span, number_of(span, day))
     strata = read_strata(connection, ledger, place_key, span, start).get(start)
     if strata is None:
@@ -69,7 +70,7 @@ def rental_yields(connection: Connection, place_key: str, day: date, span: Span 
 def yields_on(
     connection: Connection, place_key: str, terms: PriceTerms, day: date, span: Span
 ) -> list[Yield]:
-    """Those that prices on these terms are one side of. A short let's are of none."""
+    """The yields whose rents or sale prices are on these terms. A short let's terms have none."""
     if terms not in _sides(place_key, terms.currency):
         return []
     return [one for one in rental_yields(connection, place_key, day, span) if one.currency == terms.currency]
@@ -82,7 +83,10 @@ def _sides(place_key: str, currency: str | None) -> tuple[PriceTerms, PriceTerms
 
 
 def _comparable(strata: Array, rent: int) -> Array:
-    """A fact counts if most homes on each side state it. Homes of no known size can't be compared."""
+    """Prepare strata for comparing rents with sales: blank rare facts, and drop homes of no known size.
+
+    A fact is kept if most homes on each side state it.
+    """
     strata, is_rent = strata.copy(), strata["terms"] == rent
     for name, unknown in _FACTS.items():
         stated = np.where(strata[name] != unknown, strata["count"], -strata["count"])
@@ -96,7 +100,7 @@ def _comparable(strata: Array, rent: int) -> Array:
 def _groups(
     ledger: Ledger, place_key: str, strata: Array
 ) -> Iterator[tuple[str, int | None, float | None, Array]]:
-    """Each one's place, bedrooms and rooms, and which strata are in it."""
+    """Yield each group that may get a yield: its place, bedrooms and rooms, and which strata are in it."""
     yield place_key, None, None, np.ones(len(strata), bool)
     for count in sorted(set(strata["bedrooms"].tolist()) - {UNKNOWN}):
         yield place_key, count, None, strata["bedrooms"] == count

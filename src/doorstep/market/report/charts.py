@@ -59,13 +59,13 @@ def time_chart(
 
 
 def bars(estimates: Sequence[Estimate | None]) -> list[Estimate | None]:
-    """Each as percentages of the width, which runs from zero to the dearest."""
+    """Scale estimates to percentages of a bar's width, which runs from zero to a little past the dearest."""
     most = max((one.value for one in estimates if one), default=1) * 1.25
     return [one and Estimate(*(round(min(100, 100 * part / most), 1) for part in one)) for one in estimates]
 
 
 def round_steps(least: float, most: float) -> list[float]:
-    """A few round values that reach from one to the other."""
+    """A few evenly spaced round values for an axis that covers `least` to `most`."""
     lacking = max(0, most * _LEAST_RANGE - (most - least)) / 2
     least, most = least - lacking, max(most + lacking, least + 1)
     unit = 10 ** floor(log10((most - least) / 4))

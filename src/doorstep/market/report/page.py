@@ -42,10 +42,7 @@ class Report(NamedTuple):
 def make_report(
     connection: Connection, place_key: str, today: date, span: Span = "month", at: date | None = None
 ) -> Report:
-    """Gather a place's report.
-
-    Of the last period with data, up to `at`. It has a part for rents and one for sales.
-    """
+    """Render a place's report for the last period with data up to `at`, with parts for rents and sales."""
     [name] = full_names(connection, {place_key}).values()
     everything = _trends(connection, Asked(place_key, span, at=at))
     if not everything:
@@ -155,7 +152,7 @@ def _charts(trend: Trend) -> dict[str, charts.TimeChart]:
 
 
 def _yields(summaries: Sequence[Summary]) -> list[dict[str, Any]]:
-    """Overall and by size. Those of areas are in the areas' tables."""
+    """The place's own yields, overall and by size, each with a label. Its areas' are in their tables."""
     own = (
         one for summary in summaries for one in summary.yields if one.place_key == summary.trend.asked.place
     )

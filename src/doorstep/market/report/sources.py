@@ -21,7 +21,7 @@ class Source(NamedTuple):
 
 
 def sources_of(connection: Connection, place_key: str, until: date) -> list[Source]:
-    """Those with listings in a place by the end of a day, the largest first."""
+    """The sources that had listings in a place by the end of a day, the largest first."""
     before = datetime.combine(until + timedelta(days=1), time(), UTC)
     query = (
         select(sources.c.id, sources.c.name, sources.c.kind, func.count())

@@ -31,7 +31,7 @@ PROPERTIES = select(
 
 
 class Market(NamedTuple):
-    """Homes in one market can be compared."""
+    """The terms, place and kind of home within which prices can be compared."""
 
     terms: PriceTerms
     place_key: str
@@ -52,7 +52,7 @@ class Candidate(NamedTuple):
 
 
 def read_candidates(connection: Connection, query: Executable) -> list[Candidate]:
-    """`query` is `PROPERTIES`, narrowed."""
+    """Run `query`, a narrowed `PROPERTIES`, and return its rows as candidates."""
     n = len(Facts._fields)
     return [Candidate(Facts._make(row[:n]), *row[n:]) for row in connection.execute(query).all()]
 
@@ -71,7 +71,10 @@ def price_on(terms: PriceTerms, row: Candidate) -> float:
 def find_candidates(
     connection: Connection, market: Market, subjects: Sequence[Facts], near_id: int
 ) -> list[Candidate]:
-    """In a large place, those whose ids are closest to `near_id`: they arrived at about the same time."""
+    """Gather the subjects' possible comparables, widening the area until there are enough.
+
+    In a large place it takes those whose ids are closest to `near_id`: they arrived at about the same time.
+    """
     found: dict[int, Candidate] = {}
     comparable = PROPERTIES.where(*_comparable(market))
     closest = (func.abs(properties.c.id - near_id), properties.c.id)
@@ -105,7 +108,8 @@ def _comparable(market: Market) -> Iterator[ColumnElement[bool]]:
 
 
 def _scopes(place_key: str, subjects: Sequence[Facts]) -> Iterator[tuple[ColumnElement[bool], bool]]:
-    """Each with whether the search may end there."""
+    """Yield the areas to search as conditions, narrowest first, each with whether the search may end
+    there."""
     unplaced = properties.c.place_key.is_(None) & (properties.c.country == country_of(place_key))
     pins = [(one.latitude, one.longitude) for one in subjects if one.is_pinned]
     if pins:

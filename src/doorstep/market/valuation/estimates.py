@@ -26,7 +26,7 @@ _SEASON = timedelta(days=180).total_seconds()
 
 
 def value_property(connection: Connection, property_id: int) -> Valuation | None:
-    """Its stored estimate, with the homes most like it. None if there is no such property.
+    """Return a property's stored estimate, with the homes most like it. None if there is no such property.
 
     A fit moves with the homes that share it, so a new one speaks only where none is stored.
     """
@@ -108,7 +108,7 @@ def _due(connection: Connection, now: datetime) -> ColumnElement[bool]:
 
 
 def _valued(connection: Connection, ids: Collection[int], now: datetime) -> Iterator[list[Values]]:
-    """Rows of `estimates`, for one group of homes that share their comparables at a time."""
+    """Value these properties, and yield rows of `estimates` for each group that shares its comparables."""
     alike = defaultdict(list)
     order = properties.c["address", "area_m2", "id"]
     for row in read_candidates(connection, PROPERTIES.where(properties.c.id.in_(ids)).order_by(*order)):
@@ -133,7 +133,7 @@ def _columns(found: Valuation) -> Values:
 
 
 def _shares_comparables(row: Candidate) -> Hashable:
-    """In a place as large as a city, only neighbours do."""
+    """A key that is equal for homes that can be valued together. In a whole city, only neighbours can."""
     facts, square = row.facts, None
     if facts.is_pinned and facts.place_key.count("/") < 2:
         square = (facts.latitude or 0) // _SQUARE, (facts.longitude or 0) // _SQUARE

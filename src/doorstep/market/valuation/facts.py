@@ -58,7 +58,7 @@ class Facts(NamedTuple):
 
 
 class Traits(NamedTuple):
-    """Of several homes. What is unknown has been filled in with the usual."""
+    """The facts of several homes as arrays. Unknown sizes and measures are filled in with the usual."""
 
     size: Array  # log area, about the mean
     sized: Array  # whether that was given
@@ -116,7 +116,7 @@ def traits_of(properties: Sequence[Facts]) -> Traits:
 
 
 def may_be_one_property(one: Facts, other: Facts) -> bool:
-    """They have one size and one numbered address in one city, and no flat number tells them apart."""
+    """Whether two homes share a size, a numbered address and a city, with no flat number to part them."""
     if not _have_one_size(one, other):
         return False
     own, others = (_address(property.address, property.place_key) for property in (one, other))
@@ -127,7 +127,7 @@ def may_be_one_property(one: Facts, other: Facts) -> bool:
 
 
 def nothing_tells_apart(one: Facts, other: Facts) -> bool:
-    """They have one size and one place, and agree in all else that both state."""
+    """Whether two homes have one size and one place, and agree in all else that both state."""
     if not (_have_one_size(one, other) and one.place_key == other.place_key):
         return False
     if one.is_pinned and other.is_pinned:
@@ -163,7 +163,7 @@ def _centred(values: Array) -> Array:
 
 
 def _filled(size: Array, bedrooms: Array) -> Array:
-    """A missing size is that of the homes with as many bedrooms, or else in step with its rooms."""
+    """Fill in missing log sizes from the homes with as many bedrooms, or else in step with the rooms."""
     by_rooms = np.log1p(np.clip(bedrooms, 0, 12))
     offset = _mean(size) - _mean(by_rooms)
     filled = np.where(np.isnan(size), by_rooms + offset, size)
@@ -175,7 +175,7 @@ def _filled(size: Array, bedrooms: Array) -> Array:
 
 @lru_cache(maxsize=20_000)
 def _landmarks(place_key: str, address: str | None, postcode: str | None) -> Landmarks:
-    """What it shares with its neighbours: places, the start of a postcode, a street, a building."""
+    """The weighted names that a home may share with neighbours: places, postcode, street and building."""
     levels, city, written = place_key.split("/"), city_key(place_key), fold(address or "")
     found = {"/".join(levels[:depth]): _AREA_OF_TOWN for depth in range(3, len(levels) + 1)} | {city: _CITY}
     code = re.sub(r"\W", "", fold(postcode or "")) or "".join(_POSTCODE_DIGITS.findall(written)[-1:])

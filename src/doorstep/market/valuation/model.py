@@ -50,12 +50,12 @@ def covariance(one: Traits, other: Traits) -> Array:
 
 
 def own_variance(properties: Traits) -> Array:
-    """What no other home can tell of each one's price: its condition, its view, its seller's hopes."""
+    """The variance in each home's log price that no other home explains, such as its condition or view."""
     return np.where(properties.sized, _OWN, _OWN + _UNSIZED)
 
 
 def unlikeness(one: Traits, other: Traits) -> Array:
-    """For choosing comparables: what the two don't share of their location, and their differences."""
+    """Score how unlike each pair of homes is in location, size, type and date, to choose comparables."""
     unshared = one.weights[one.landmarks].sum(axis=1)[:, None] - _shared_landmarks(one, other)
     bedrooms = np.nan_to_num(np.abs(np.subtract.outer(one.bedrooms, other.bedrooms)), nan=0.5)
     result: Array = (
@@ -70,7 +70,7 @@ def unlikeness(one: Traits, other: Traits) -> Array:
 
 
 def kilometres(one: Traits, other: Traits) -> Array:
-    """NaN where either position is unknown."""
+    """The distance between each pair of homes. NaN where either position is unknown."""
     north, east = (np.subtract.outer(one.position[:, n], other.position[:, n]) for n in (0, 1))
     distance: Array = np.sqrt(north * north + east * east)
     return distance
@@ -114,7 +114,10 @@ class Shortage(NamedTuple):
 def estimate(
     known: Sequence[Facts], prices: Sequence[float], subjects: Sequence[Facts], own: Sequence[int | None]
 ) -> list[Estimate | Shortage]:
-    """`own` has each subject's position among the known homes, if it is one: it is left out for itself."""
+    """Estimate each subject's price and range from the known homes, or say why it can't be done.
+
+    `own` has each subject's position among the known homes, if it is one: it is left out for itself.
+    """
     traits, log_prices = traits_of([*known, *subjects]), np.log(np.array(prices, float))
     usable = np.flatnonzero(_believable(log_prices, traits.size[: len(known)]))
     candidates = traits.take(usable)
@@ -134,7 +137,7 @@ def estimate(
 
 
 def _believable(log_prices: Array, size: Array) -> Array:
-    """Not an evident typing error, by the rule of the market's percentiles."""
+    """Mark the prices that are not evident typing errors, by the rule of the market's percentiles."""
     if not len(log_prices):
         return np.zeros(0, bool)
     adjusted = log_prices - USUAL_ELASTICITY * size
@@ -206,5 +209,8 @@ def _fit(properties: Traits, residuals: Array) -> _Fit:
 
 
 def _bound(surprises: Array) -> float:
-    """What the next home's surprise stays under four times in five, however few there are to go by."""
+    """The error, in standard deviations, that the next home stays under four times in five.
+
+    Weibull's quantile keeps that true of small samples too.
+    """
     return float(np.quantile(surprises, COVERAGE, method="weibull"))

@@ -46,7 +46,7 @@ class Comparable(NamedTuple):
 
 @dataclass(frozen=True)
 class Valuation:
-    """Either `shortage` says why there is too little to go on, or there are an estimate and an 80% range."""
+    """A home's estimate and 80% range, or else a `shortage` that says why there is too little to go on."""
 
     terms: PriceTerms
     price: Decimal | None  # what the home asks
@@ -60,7 +60,7 @@ class Valuation:
 
     @property
     def over_estimate(self) -> float | None:
-        """In percent; negative for a price under the estimate."""
+        """How far the price is above the estimate, in percent. Negative if it is below."""
         return in_tenths(percent_above(self.price, self.estimate)) if self.price and self.estimate else None
 
 
@@ -73,7 +73,10 @@ def property_at(connection: Connection, url: str) -> int | None:
 
 
 def value_stored(connection: Connection, rows: Sequence[Candidate]) -> list[Valuation]:
-    """`rows` are of one market, seen at about one time."""
+    """Value stored properties, leaving each one's likely duplicates out of its comparables.
+
+    `rows` must be of one market, and seen at about one time.
+    """
     market, subjects = stored_market(rows[0]), [row.facts for row in rows]
     near_id = latest_property_id(connection) if rows[0].status == "active" else rows[0].id
     known = find_candidates(connection, market, subjects, near_id)
@@ -94,7 +97,10 @@ def value_stored(connection: Connection, rows: Sequence[Candidate]) -> list[Valu
 
 
 def value_described(connection: Connection, property: Listing, place_key: str | None = None) -> Valuation:
-    """As of the newest comparables. It is placed as a listing is, but never outside `place_key`."""
+    """Value a home from its description, as of the newest comparables.
+
+    It is placed as a listing is, but never outside `place_key`.
+    """
     if property.transaction is None:
         raise UsageError("Say whether the home is for rent or for sale.")
     property, place_key = _placed(stored_gazetteer(connection), property, place_key)
@@ -117,7 +123,7 @@ def stored_market(row: Candidate) -> Market:
 def _repeats(
     by_size: Sequence[Candidate], facts: Facts, price: Decimal | None, own_id: int | None = None
 ) -> set[int]:
-    """The ids of those that may be the home itself: they are at its door, or alike and at its price."""
+    """The ids of the candidates that may be the home itself: at its door, or alike and at its price."""
     if not (size := facts.size_m2):
         return set()
     first = bisect_left(by_size, size - SIZE_SLIP, key=_size)
