@@ -59,7 +59,7 @@ def ask_for_reading(connection: Connection, tokens: Collection[str], now: dateti
 
 
 def tokens_in_use(connection: Connection, number: str = "") -> set[str]:
-    """Those of destinations that name their own bot; with `number`, only that bot's."""
+    """The bot tokens in the URLs of destinations that aren't disabled; with `number`, only that bot's."""
     urls = select(destinations.c.url).where(
         destinations.c.url.startswith(f"tgram://{number}"), destinations.c.status != "disabled"
     )

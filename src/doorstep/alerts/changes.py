@@ -64,7 +64,8 @@ def _fell(event: EventRow) -> bool:
 
 
 def _replay(events: Sequence[EventRow]) -> tuple[bool, dict[int, EventRow], datetime | None]:
-    """Whether any advert was live, the event that last priced each of the latest ones, and since when."""
+    """Replay events. Returns whether an advert is live, the last adverts' price events, and when it
+    opened."""
     live: dict[int, EventRow] = {}
     last_advertised, opened_at = live, None
     for event in events:
@@ -146,7 +147,10 @@ def _is_told_as_available(change: Change, told: Sequence[DeliveryRow]) -> bool:
 
 
 def _higher_price(change: Change, told: Sequence[DeliveryRow]) -> Decimal | None:
-    """What the price has fallen from. Counting from the last one told lets small steps add up."""
+    """The price that the home has fallen from, if it has.
+
+    Counting from the last price told lets small steps add up.
+    """
     price = _price(change.now.facts)
     if price is None:
         return None

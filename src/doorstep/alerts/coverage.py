@@ -39,7 +39,7 @@ def is_covered(connection: Connection, search: Search, now: datetime) -> bool:
 
 
 def may_be_covered(connection: Connection, search: Search) -> bool:
-    """For a search that is as new as its feeds, whose first sweep may still be under way."""
+    """Whether a scheduled feed in no trouble may serve a search, even before its first sweep ends."""
     followed = select(feeds.c.id).where(feeds.c.every_seconds.is_not(None), feeds.c.trouble.is_(None))
     return any(may_serve(connection, need_of(search), n) for n in connection.scalars(followed).all())
 

@@ -55,7 +55,10 @@ class Destination:
 
 
 async def complete_url(installation: Installation, client: Client, owner_id: int, url: str) -> str:
-    """Call before `add_destination`. It finds a Telegram bot's chat, and checks that e-mail has a server."""
+    """Return the URL to give `add_destination`, with a Telegram bot's chat filled in.
+
+    Raises `UsageError` for an e-mail address if there is no mail server.
+    """
     url, settings = trimmed(url), installation.settings.alerts
     if is_bare_address(url) and not settings.smtp_url:
         raise UsageError(mail.NO_SERVER, mail.SET_A_SERVER)
@@ -94,13 +97,16 @@ def add_destination(
 
 
 def add_linked_chat(connection: Connection, owner_id: int, chat_id: int, name: str, now: datetime) -> int:
-    """A chat with the operator's bot. Call it only once that chat has shown that it is the owner's."""
+    """Store a chat with the operator's bot as a destination, and return its id.
+
+    Call it only once that chat has shown that it is the owner's.
+    """
     address = Recipient("telegram", f"{telegram.LINKED}{chat_id}", f"Telegram: {clip(name, 40) or chat_id}")
     return _store(connection, owner_id, address, now, trusted=False, notices=False)
 
 
 def add_terminal(connection: Connection, owner_id: int, search_name: str, now: datetime) -> int:
-    """The destination whose deliveries a running `watch` of this search prints."""
+    """Store the destination that a running `watch` of this search prints, and return its id."""
     address = Recipient(TERMINAL, _terminal_url(search_name), "the terminal")
     return _store(connection, owner_id, address, now, trusted=False, notices=False)
 
@@ -110,7 +116,10 @@ def terminal_ids(connection: Connection, owner_id: int) -> set[int]:
 
 
 def key_destination(connection: Connection, key_id: int, now: datetime) -> int:
-    """The destination of an API key's webhook. It has no owner, so no user lists it or sends alerts to it."""
+    """The id of the destination for an API key's webhook, which is added if need be.
+
+    It has no owner, so no user lists it or sends alerts to it.
+    """
     if known := connection.scalar(select(destinations.c.id).filter_by(key_id=key_id)):
         return int(known)
     row = _new_row(Recipient("webhook", "", "an API key's webhook"), now)
@@ -216,7 +225,7 @@ def signing_secret(connection: Connection, owner_id: int, destination_id: int) -
 
 
 def _permitted(connection: Connection, owner_id: int, *, trusted: bool, notices: bool) -> bool:
-    """Returns whether the owner's URL is trusted."""
+    """Refuse notices to all but admins, and return whether the URL is trusted, as only an admin's can be."""
     is_admin = connection.scalar(select(users.c.role).filter_by(id=owner_id)) == "admin"
     if notices and not is_admin:
         raise UsageError("Only an admin gets notices about runs and sources.")

@@ -107,7 +107,7 @@ def reconsider(
 
 
 def mark_property(connection: Connection, /, user_id: int, property_id: int, **choices: Any) -> Mark:
-    """`set_mark`, which also cancels what waits to be sent about a home that the user hides."""
+    """Store a user's mark on a home, and cancel its waiting alerts if the mark hides it."""
     lock_outbox(connection)
     mark = set_mark(connection, user_id, property_id, **choices)
     if mark.hidden:

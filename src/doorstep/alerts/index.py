@@ -127,13 +127,13 @@ class SearchIndex:
             return bool(self._candidates(facts)[0].size)
 
     def needs_estimate(self, facts: Facts) -> bool:
-        """Whether a search that the home may otherwise suit goes by its estimate."""
+        """Whether a search that the home may otherwise suit filters by its estimate."""
         with self._lock:
             asking = self._asks_for_estimates
             return bool(asking) and not asking.isdisjoint(self._candidates(facts)[0].tolist())
 
     def commuters(self, facts: Facts) -> set[int]:
-        """The users with a search that the home may suit, and that goes by the time to their places."""
+        """The owners of the searches that have a commute limit and that the home may suit."""
         with self._lock:
             slots = self._candidates(facts)[0].tolist() if self._commuters else []
             return {self._commuters[slot] for slot in slots if slot in self._commuters}
@@ -178,7 +178,7 @@ class SearchIndex:
         return slots[~outside], settled[~outside]
 
     def _by_place(self, place: str | None) -> tuple[Mask, Mask]:
-        """Where the home may be in a search's places, and where it surely is."""
+        """Two masks over the searches: those whose places may hold the home, and those that surely do."""
         surely = self._anywhere.copy()
         if place is None:
             surely[_slots(self._shuns.get(None))] = False
@@ -194,7 +194,7 @@ class SearchIndex:
         return possibly, surely
 
     def _by_circle(self, facts: Facts, slots: Slots) -> tuple[Mask, Mask]:
-        """Where the home is surely outside a search's circle, and where it surely isn't."""
+        """Two masks over `slots`: the searches whose circle surely excludes the home, and surely doesn't."""
         circles = Circle(*self._circles[:, slots])
         if not (pin := pin_of(facts)):
             return np.zeros(len(slots), bool), np.isnan(self._circles[2, slots])
@@ -214,14 +214,17 @@ def _slots(slots: set[int] | None) -> Slots:
 
 
 def search_index(connection: Connection, installation: Installation) -> SearchIndex:
-    """This process's index, up to date. Call it at start-up too, so that no alert waits for it to load."""
+    """Return this process's index, brought up to date.
+
+    Call it at start-up too, so that no alert waits for it to load.
+    """
     index = _INDEXES.setdefault(installation, SearchIndex())
     index.catch_up(connection)
     return index
 
 
 def asked_spans(filters: Filters) -> dict[str, Span]:
-    """A search along a few axes. A home whose own span misses one of these can't match."""
+    """The range that a search asks for on each axis. A home whose own range misses one can't match."""
     scale = TIMES_A_MONTH[filters.period] if filters.period else 1
     low, high = (
         None if one is None else float(one) * scale for one in (filters.min_price, filters.max_price)

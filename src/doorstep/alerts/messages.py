@@ -108,7 +108,7 @@ def size_text(facts: Facts) -> str:
 
 
 def terms_text(facts: Facts) -> tuple[str, ...]:
-    """What decides besides price, size and place, as far as it is known."""
+    """Short phrases for a home's total cost, floor, furnishing and start date, where they are known."""
     total, floor, start = facts["total_cost"], facts["floor"], facts["available_from"]
     terms = (
         f"{_money(total, facts['currency'])} a month in all" if total and total != facts["price"] else None,
@@ -199,7 +199,7 @@ def _links(property: Property) -> tuple[Link, ...]:
 
 
 def _safe_url(url: str | None) -> str | None:
-    """A web address with nothing in it that could end a link's markup."""
+    """Escape a web address so that it can't end a link's markup. None if it is invalid or too long."""
     if not url or not is_web_url(url):
         return None
     spelt = quote(url, safe="%/:?#[]@!$&()*+,;=")

@@ -35,7 +35,7 @@ class MonthlyReport(NamedTuple):
 def list_monthly_reports(
     connection: Connection, owner_id: int, place_key: str | None = None
 ) -> list[MonthlyReport]:
-    """All of a user's, or those of one place."""
+    """A user's subscriptions to monthly reports: all of them, or those of one place."""
     query = select(monthly_reports.c.place_key, destinations.c.id, SHOWN_LABEL).join_from(
         monthly_reports, destinations
     )
@@ -129,9 +129,9 @@ def reports_stage(installation: Installation) -> Stage:
 
 
 def _notice(connection: Connection, stored_key: str, today: date, month_ends: date | None) -> Values:
-    """The message for the month that ends then, or else the latest.
+    """The message with a place's report for the month that ends then, or else with the latest.
 
-    An old report is never passed off as new.
+    A month with no data gets a message that says so, never an older report.
     """
     from doorstep.market.report import make_report  # its templates are of use once a month
 

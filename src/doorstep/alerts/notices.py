@@ -1,4 +1,4 @@
-"""Word of a trouble and of its end. Each destination hears of each once.
+"""Notices that something is in trouble, and that it has recovered. Each destination gets each once.
 
 A notice's topic names what is in trouble, such as `source 3`. It stays open until it is cleared.
 """

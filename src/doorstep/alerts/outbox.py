@@ -36,7 +36,7 @@ _NEXT_DUE = select(
 
 
 def print_kind(destination_id: int) -> str:
-    """A kind of work for each terminal, so that only the `watch` that shows it takes it."""
+    """The kind of work that prints to one terminal. Each has its own, so only its `watch` takes it."""
     return f"print:{destination_id}"
 
 
@@ -82,7 +82,7 @@ def cancel(connection: Connection, which: ColumnElement[bool], reason: str) -> N
 
 
 def reopen(connection: Connection, destination_ids: Collection[int], now: datetime) -> int:
-    """Enable those that were disabled, and make due what failed or is backing off. Returns how many.
+    """Enable disabled destinations, and make their failed or retrying deliveries due. Returns how many.
 
     Each keeps its error until a message gets through.
     """
@@ -115,7 +115,10 @@ def notify_operator(connection: Connection, text: str, now: datetime) -> None:
 
 
 def deliveries_due_soon(connection: Connection, now: datetime) -> bool:
-    """Whether a command that is about to exit should wait. A service that keeps failing isn't waited for."""
+    """Whether a delivery is about to go, so that a command should wait before it exits.
+
+    Those of a service that keeps failing don't count.
+    """
     queued = exists().where(
         work_rows.c.kind.in_((DELIVER, WAKE)), work_rows.c.subject == destinations.c.id, ~work_rows.c.dead
     )

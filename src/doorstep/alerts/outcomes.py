@@ -90,7 +90,7 @@ def record_test(
 ) -> None:
     """Store the outcome of a test message.
 
-    A test that passes has what was missed sent. One that fails leaves the destination failing.
+    A pass queues what the destination has missed. A failure marks it as failing.
     """
     lock_outbox(connection)
     _update(connection, destination, memory=destination["memory"])

@@ -51,7 +51,7 @@ def unvetted_bargains(connection: Connection, changes: Iterable[Change], now: da
 
 
 def _is_as_cheap_as_a_clone(change: Change) -> bool:
-    """Compare the price with its estimate, and with what its home cost before."""
+    """Whether the price is as far under its estimate, or its earlier price, as a scam copy's would be."""
     price, before = change.now.facts["comparable_price"], change.before
     earlier = before and before.facts["comparable_price"]
     if price and earlier and price / earlier <= CLONES_SHARE:

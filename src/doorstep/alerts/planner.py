@@ -108,7 +108,7 @@ def value_for_alerts(installation: Installation, event_ids: Collection[int]) -> 
 
 
 def _search_index(connection: Connection, installation: Installation) -> "SearchIndex | None":
-    """None if there is no saved search."""
+    """The up-to-date index of saved searches, or None if there are none."""
     if connection.scalar(_ANY_SEARCH) is None:
         return None
     from doorstep.alerts.index import search_index  # and numpy, which a crawl with no alerts does without
@@ -119,7 +119,7 @@ def _search_index(connection: Connection, installation: Installation) -> "Search
 def _properties_to_value(
     connection: Connection, installation: Installation, event_ids: Collection[int]
 ) -> tuple[set[int], set[int]]:
-    """Those that a search filters by their estimate, and those whose message may show it."""
+    """The ids of the homes whose estimate a search filters by, and of those whose message may show it."""
     if (index := _search_index(connection, installation)) is None:
         return set(), set()
     ids = {row.property_id for row in connection.execute(_NEWS.where(events.c.id.in_(event_ids)))}

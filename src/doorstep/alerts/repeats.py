@@ -19,7 +19,10 @@ _TOLD = (
 def probable_repeats(
     connection: Connection, destination_id: int, property_ids: Sequence[int]
 ) -> dict[int, Property]:
-    """For homes about to be told in this order, the probable twin that is told before each."""
+    """Map each of these homes to a probable duplicate that the destination is told of first.
+
+    `property_ids` are in the order of sending.
+    """
     twins = probable_twins(connection, set(property_ids))
     if not twins:
         return {}

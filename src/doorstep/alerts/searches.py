@@ -175,7 +175,7 @@ def current_matches(connection: Connection, search: Search, *, limit: int | None
 
 
 def set_time_zone(connection: Connection, owner_id: int, name: str, now: datetime) -> None:
-    """The clock that all of a user's digests and quiet hours go by."""
+    """Set the time zone of a user's digests and quiet hours, and reschedule what is waiting."""
     zone = next((zone for zone in available_timezones() if zone.lower() == name.strip().lower()), None)
     if zone is None:
         raise UsageError(f"'{name}' is not a time zone. Write it like Europe/Amsterdam.")

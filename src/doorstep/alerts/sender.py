@@ -118,7 +118,10 @@ async def prepare_printing(
 
 
 async def prepare_waking(installation: Installation, claim: Claim) -> Commit:
-    """For `WAKE` work: a digest's hour has come, or a pause is over. Woken early, it sleeps on."""
+    """For `WAKE` work: schedule destinations again when a digest's hour has come or a rest is over.
+
+    One that is woken early is put off again.
+    """
 
     def commit(connection: Connection) -> datetime | None:
         wakes_at = schedule(connection, claim.subjects, installation.now())

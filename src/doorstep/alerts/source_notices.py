@@ -71,9 +71,9 @@ def _topic(source_id: int) -> str:
 def _operators(
     connection: Connection, which: ColumnElement[bool], *, has_feeds: bool = True
 ) -> dict[int, int | None]:
-    """Those who watch a troubled feed; and the destinations that take notices, or else the admins' own.
+    """The destinations to tell of a source's trouble, each with the search that it is told for, if any.
 
-    Each comes with the search that it is told for, if any.
+    They are those of admins who watch a troubled feed; and those that take notices, or else the admins' own.
     """
     reachable = set(connection.scalars(_REACHABLE))
     asked = list(connection.scalars(_REACHABLE.where(destinations.c.notices)))

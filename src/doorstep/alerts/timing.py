@@ -9,7 +9,7 @@ from doorstep.model import UsageError
 
 @dataclass(frozen=True, slots=True)
 class Timing:
-    """Times of day are on the owner's clock."""
+    """A search's daily digest time and quiet hours, in its owner's time zone."""
 
     digest_at: time | None = None
     quiet_from: time | None = None
@@ -50,5 +50,5 @@ def _occurrences(clock: time, around: datetime, zone: str | None, fold: int) -> 
 
 
 def _zone(name: str | None) -> ZoneInfo | None:
-    """None is this machine's own zone."""
+    """The time zone of this name. With no name it is None, which stands for this machine's own."""
     return ZoneInfo(name) if name else None

@@ -113,7 +113,7 @@ def save_own_search(
     destination_ids: Collection[int],
     **choices: Any,
 ) -> Search:
-    """`save_search`, but it changes the search of this id, or adds one, and never replaces another."""
+    """Change the search with this id, or add one. Unlike `save_search`, it refuses a name that is taken."""
     lock_outbox(connection)
     earlier = None if search_id is None else own_search(connection, owner_id, search_id)
     name, own = name.strip(), searches.c.owner_id == owner_id

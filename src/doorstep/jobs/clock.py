@@ -94,7 +94,10 @@ def rewind(installation: Installation) -> datetime | None:
 
 
 def settled_time(connection: Connection, now: datetime) -> datetime:
-    """What to delete by: a leap of the clock counts only once it has stood for a day."""
+    """The time to measure retention from: now, unless the clock may have just leapt forward.
+
+    A leap counts only once it has stood for a day, so that a wrong clock deletes nothing.
+    """
     earlier: datetime | None = connection.scalar(
         select(func.max(runs.c.started_at)).where(runs.c.started_at <= now - SLIP)
     )

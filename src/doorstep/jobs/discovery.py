@@ -110,7 +110,7 @@ def is_gathering(connection: Connection, city: KnownCity) -> bool:
 
 
 def shared_list(connection: Connection, city: KnownCity) -> str:
-    """The sites that have homes, for `sources add FILE`."""
+    """Write a city's sites that have homes as a list that `sources add FILE` can read."""
     good: list[Site] = [one for one in sites.sites_of(connection, city) if one.is_good]
     credits = credits_for(origin for one in good for origin in one.origins)
     return write_site_list(

@@ -64,7 +64,7 @@ def feeds_for(
 async def crawl(
     collector: Collector, feeds: Sequence[Feed], reach: Reach, on_run: OnRun, report: Report | None = None
 ) -> list[Run]:
-    """A full sweep of each feed, side by side."""
+    """Sweep these feeds side by side, see their alerts through, and return the runs."""
     installation, runs = collector.installation, []
 
     def finished(feed: Feed, run: Run) -> None:

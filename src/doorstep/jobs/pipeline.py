@@ -54,7 +54,7 @@ async def open_collector(
 
 
 def alert_stages(collector: Collector) -> list[Stage]:
-    """From a stored change to a sent alert."""
+    """The stages that take a stored change through matching to a sent alert."""
     installation = collector.installation
     return [
         match_stage(installation, then=_after_matching),

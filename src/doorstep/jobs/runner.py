@@ -41,7 +41,7 @@ async def run_stages(
 
 
 class _Bell:
-    """Which kinds of work may have fallen due, so that a busy runner need not look through every lane."""
+    """Notes which kinds of work may have fallen due, so that a busy runner need not look in every lane."""
 
     def __init__(self) -> None:
         self._rung = asyncio.Event()
@@ -53,7 +53,7 @@ class _Bell:
         self._rung.set()
 
     def answer(self, *, is_idle: bool) -> Collection[str]:
-        """The kinds that it rang for; or every kind, when there is time to spare or a poll is due."""
+        """Take the kinds that it rang for; or every kind, when there is time to spare or a poll is due."""
         kinds, self._kinds = self._kinds, set()
         self._rung.clear()
         if not is_idle and monotonic() < self._next_poll:
@@ -71,7 +71,7 @@ class _Bell:
 def when_work_is_committed(
     installation: Installation, kinds: Container[str], call: Callable[[str], None]
 ) -> Iterator[None]:
-    """`call(kind)` runs on this event loop, whichever of this process's threads has committed."""
+    """Run `call(kind)` on this event loop whenever a thread of this process commits work of these kinds."""
     loop = asyncio.get_running_loop()
 
     def wake(kind: str) -> None:

@@ -153,7 +153,7 @@ def start_schedule(connection: Connection, stages: Iterable[Stage], now: datetim
 
 
 def upkeep_stages(collector: Collector) -> list[Stage]:
-    """The recurring work that nobody waits for."""
+    """The recurring background stages: pruning, monthly reports and, if it is set up, geocoding."""
     installation = collector.installation
 
     async def geocode() -> timedelta:

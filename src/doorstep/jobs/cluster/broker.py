@@ -1,4 +1,4 @@
-"""Celery. A message names a kind of work and a lane, so one that is lost or repeated does no harm."""
+"""The Celery broker. A message names only a kind of work and a lane, so losing or repeating one is safe."""
 
 import ssl
 from collections.abc import Callable, Iterable, Iterator, Sequence

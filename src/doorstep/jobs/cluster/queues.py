@@ -93,7 +93,7 @@ async def announce_due_work(installation: Installation, broker: Broker, stages: 
 
 
 def announce(installation: Installation, broker: Broker, stages: Mapping[str, Stage]) -> bool:
-    """One round, for each due lane that has room for another worker. Returns whether there was any."""
+    """Tell the broker of each due lane that has room for another worker. Returns whether there was any."""
     with installation.db.read() as connection:
         room = {kind: stage.workers for kind, stage in stages.items()}
         lanes = lanes_in_want(connection, room, installation.now(), installation.settings.schedule.lease)
