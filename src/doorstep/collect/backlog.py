@@ -22,7 +22,10 @@ class Backlog:
             self._unread -= 1
 
     async def wait_for_room(self) -> None:
-        """Call before a request that is in no hurry, so that pages neither fill memory nor delay news."""
+        """Wait until few fetched pages are unread.
+
+        Call it before a request that is in no hurry, so that pages neither fill memory nor delay news.
+        """
         if self._unread >= MOST_UNREAD or self._line.locked():
             async with self._line:
                 await asyncio.sleep(PACE_SECONDS)

@@ -1,4 +1,4 @@
-"""Bytes go to the raw store first, and only then are they read."""
+"""Land fetched pages: keep their bytes in the raw store first, and only then read them."""
 
 import asyncio
 import hashlib
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Collector:
-    """What every fetch needs."""
+    """What every fetch needs: the installation, the client, the profiles, and what this process has met."""
 
     installation: Installation
     client: Client
@@ -129,7 +129,7 @@ async def land(
 
 
 async def land_again(collector: Collector, document: Values, hints: Hints, known: Known) -> Fetched | None:
-    """A page that has landed before, as if it had just been fetched. None if its bytes are gone."""
+    """Read a stored page again as if it had just been fetched. None if its bytes are gone."""
     try:
         body = await asyncio.to_thread(collector.installation.raw.get, document["hash"])
     except DocumentLost:
@@ -166,7 +166,7 @@ def read_landed(
     template: Template,
     known: Known | None = None,
 ) -> ReadResult:
-    """Whatever the bytes are, the answer is a page: one that can't be read never stops a run."""
+    """Read a document's bytes as a page. A failure gives an `unreadable` page, so it never stops a run."""
     url = document["final_url"] or document["url"]
     options = {"status": document["status"], "content_type": document["content_type"]}
     try:

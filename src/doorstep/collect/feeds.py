@@ -108,7 +108,7 @@ def shown_before(connection: Connection, feed: Feed, listing_ids: Collection[int
 
 
 def is_followed(connection: Connection, listing_id: int) -> bool:
-    """Whether a feed that is past its first sweep has shown it."""
+    """Whether a feed that is past its first sweep has shown this listing."""
     shown = select(feeds.c.id).join_from(feeds, feed_listings).where(feed_listings.c.listing_id == listing_id)
     return connection.scalar(shown.where(feeds.c.primed_at.is_not(None)).limit(1)) is not None
 

@@ -109,7 +109,10 @@ def _candidate(location: Any, street: str | None, house_number: str | None) -> C
 
 
 class _Adapter(BaseAsyncAdapter):  # type: ignore[misc]
-    """An API is not crawled, so its robots.txt does not apply; its usage policy does."""
+    """Sends geopy's requests through the guarded client, within the host's budget.
+
+    An API is not crawled, so its robots.txt does not apply; its usage policy does.
+    """
 
     def __init__(self, installation: Installation, client: Client, budget: Budget) -> None:
         self._now, self._client, self._budget = installation.now, client, budget
@@ -146,7 +149,10 @@ async def backfill(
     requests: int | None = None,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Counter[str]:
-    """Every listing, newest first. Each answer is saved as it comes, so a stopped run loses nothing."""
+    """Geocode every listing that needs it, newest first, and return the counts.
+
+    Each answer is saved as it comes, so a stopped run loses nothing.
+    """
     if not installation.settings.geocoder.service:
         raise UsageError(
             'The geocoder is off. To turn it on, set service = "nominatim" or "photon" under [geocoder] in '
@@ -171,7 +177,10 @@ async def _geocode(
     *conditions: ColumnElement[bool],
     progress: Callable[[], None] = lambda: None,
 ) -> None:
-    """Counts listings as `located`, `missed` or `no street`, and the `requests` made."""
+    """Geocode pending listings, making at most `requests` requests.
+
+    Adds to `counts` the listings `located`, `missed` or with `no street`, and the `requests` made.
+    """
     query = PLACE_ROWS.where(*_pending(installation), *conditions).order_by(listings.c.id.desc()).limit(_PAGE)
     async with open_geocoder(installation, client) as geocoder:
         while rows := await installation.reading(fetch, PlaceRow, query):

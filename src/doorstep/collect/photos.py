@@ -46,7 +46,8 @@ def ask_for_photos(connection: Connection, installation: Installation, listing_i
 async def fetch_photos(
     installation: Installation, client: Client, held: work.Claim
 ) -> Callable[[Connection], None]:
-    """The handler of `photos` work. What it returns stores the hashes and has the listings matched again."""
+    """Fetch and hash the claimed listings' photos. Returns a commit that stores them and asks for
+    matching."""
     rows: list[Values] = []
     for row in await installation.reading(listing_rows, held.subjects):
         urls = row["photos"][: installation.settings.matching.photos]

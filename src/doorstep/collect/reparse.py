@@ -128,7 +128,10 @@ def _reparse_source(reparser: _Reparser, source: SourceRow) -> None:
 def _read_cards(
     reparser: _Reparser, source: SourceRow
 ) -> tuple[dict[Identity, Evidence], dict[Identity, int | None], list[str]]:
-    """Each listing's cards, the feed that showed the latest, and the rejects that are now read well."""
+    """Read a source's stored search pages again.
+
+    Returns each listing's cards, the feed that showed the latest, and the rejects that are now read well.
+    """
     query = select(documents, runs.c.feed_id).outerjoin_from(documents, runs)
     query = query.where(documents.c.source_id == source["id"], documents.c.role == "search", _ANSWERED)
     still_open = select(*rejects.c["document_id", "key"]).filter_by(source_id=source["id"], closed_at=None)

@@ -113,7 +113,7 @@ def ending(installation: Installation, run: Run) -> Iterator[None]:
 
 @contextmanager
 def undoable(installation: Installation, run: Run) -> Iterator[None]:
-    """Like `ending`, and all that the block stores can be undone."""
+    """End the run with the block, as `ending` does, and journal what the block stores so it can be undone."""
     with ending(installation, run):
         with installation.db.write() as connection:
             start_journal(connection, run.id)

@@ -53,7 +53,7 @@ async def keep_running(
 
 
 async def keep_serving(collector: Collector) -> None:
-    """All of a server's work: in this process or, if there is a broker, announced to the workers."""
+    """Run a server's work until cancelled: in this process or, with a broker, by announcing it to workers."""
     installation, standing = collector.installation, server_stages(collector)
     if installation.settings.broker_url is None:
         await _run_here(installation, standing)
@@ -64,7 +64,7 @@ async def keep_serving(collector: Collector) -> None:
 
 
 def server_stages(collector: Collector) -> Stages:
-    """The one list that `serve` and `worker` both run."""
+    """Every stage of a server. `serve` and `worker` both run this one list."""
     more = [
         *market_stages(collector.installation),
         gate_stage(collector.installation, collector.client),

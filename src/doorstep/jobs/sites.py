@@ -24,7 +24,10 @@ log = logging.getLogger(__name__)
 async def lists_behind(
     collector: Collector, targets: Sequence[str], transaction: Transaction | None, country: str | None
 ) -> list[str | Feed]:
-    """For `feeds_for`: each target as it is, or in its place the feeds of its site's lists."""
+    """Replace each target that is a site's general page with the feeds of that site's lists of homes.
+
+    Other targets stay as they are. The result is for `feeds_for`.
+    """
     for url in filter(lambda target: "://" in target, targets):
         collector.client.trust(url)
     found = await asyncio.gather(*(_behind(collector, one, transaction, country) for one in targets))

@@ -48,10 +48,9 @@ def schedule_feeds(
 
 
 def remove_feeds(connection: Connection, target: str, now: datetime) -> tuple[list[Feed], list[str]]:
-    """Remove feeds.
+    """Remove the feeds with this URL or source name. Returns them, and the watches that went with them.
 
-    By a feed's URL or a source's name. Also returns the names of the watches that went with them. A city's
-    site does not come back at the next discovery.
+    A city's site does not come back at the next discovery.
     """
     lock_catalog(connection)
     target = target.strip()
@@ -97,7 +96,7 @@ def source_id_of(connection: Connection, name: str) -> int:
 
 
 async def retry_source(collector: Collector, source_id: int) -> str:
-    """Bring its next reading forward to now. Returns what was done, in words.
+    """Make a source due to be read now, and return in words what was done.
 
     A feed that is on no schedule has its first page read on the spot.
     """

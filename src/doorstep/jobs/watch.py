@@ -103,7 +103,7 @@ async def watch_searches(collector: Collector, wanted: Watch, show: Callable[[Me
 
 
 async def _take_up_added_sites(installation: Installation, search: Search, lanes: set[str]) -> None:
-    """A site that is added to the city, by whichever process, joins the search."""
+    """Keep adding to `lanes` the feeds that join the search, as any process may add a site to the city."""
 
     def its_lanes(connection: Connection) -> set[str]:
         found = load_searches(connection, searches.c.id == search.id)
@@ -214,7 +214,7 @@ def _first_name(feeds: Sequence[Feed], mailboxes: Sequence[Mailbox]) -> str:
 
 
 def _names(first: str, replaced: Sequence[Search], existing: Sequence[Search]) -> Iterator[str]:
-    """Those that a watch may go by, best first."""
+    """Yield the names that a watch may take, best first."""
     yield from (one.name for one in replaced if one.name.startswith(first))
     taken = {one.name for one in existing}
     numbered = (first if number == 1 else f"{first}-{number}" for number in count(1))

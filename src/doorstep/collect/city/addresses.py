@@ -42,7 +42,7 @@ class SiteList:
 
 
 def leads_in(text: object, name: object = None) -> Iterator[Lead]:
-    """Each address in the text, with or without `https://`. An e-mail address is none."""
+    """Yield a lead for each web address in the text, with or without `https://`. E-mail addresses aren't."""
     words = "".join(filter(str.isprintable, " ".join(name.split()))) if isinstance(name, str) else ""
     for found in _ADDRESS.findall(text[: 4 * LONGEST_URL]) if isinstance(text, str) else ():
         try:

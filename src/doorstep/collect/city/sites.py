@@ -47,7 +47,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Site:
-    """Its name and detail come from outside, and need escaping."""
+    """A city's site as stored. Its name and detail come from outside, and need escaping."""
 
     id: int
     city_id: int

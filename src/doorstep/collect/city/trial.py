@@ -54,7 +54,7 @@ async def try_site(collector: Collector, city: KnownCity, site: Site) -> Verdict
 
 
 def _other_towns(connection: Connection, city: KnownCity, homes: Sequence[Listing]) -> list[str]:
-    """Where the homes are, if every one is known to be outside the city."""
+    """The towns that the homes are in, if every one is known to be outside the city. Otherwise empty."""
     inside = tuple(f"{key}/" for key in keys_of(connection, city))
     if not inside or len(homes) < ENOUGH_TO_TELL:
         return []

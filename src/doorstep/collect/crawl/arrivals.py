@@ -63,7 +63,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Arrivals:
-    """What one feed knew at a moment."""
+    """Judges whether a feed's unknown adverts are new, by what the feed knew at a moment."""
 
     connection: Connection
     feed: Feed

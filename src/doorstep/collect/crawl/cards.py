@@ -101,7 +101,7 @@ def _hold(trail: Trail, listing_ids: Sequence[int], verdicts: Sequence[Verdict],
 def release_arrivals(
     connection: Connection, installation: Installation, feed: Feed, run: Run, trail: Trail
 ) -> None:
-    """Tell of those that waited for the end of the run."""
+    """Alert for the new listings that were held back until the end of the run."""
     arrivals = Arrivals(connection, feed, run.started_at)
     last = arrivals.at_the_end(trail)
     trail.is_muddled |= len(last) < len(trail.last)

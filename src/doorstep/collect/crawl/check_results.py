@@ -38,7 +38,7 @@ _COME_BACK = re.compile(r"(^|&)(log-?in|sign-?in|consent|captcha|next|continue|r
 
 @dataclass(frozen=True, kw_only=True)
 class CheckResult:
-    """Live, gone, or else unproven."""
+    """What a check of a listing's page showed: that it is live, that it is gone, or neither."""
 
     live: Listing | None = None  # under its new id, if its URL led to one
     gone: Proof | None = None

@@ -88,7 +88,10 @@ async def ask_again(wanted: Wanted, before: Remembered) -> Fetched | None:
 
 
 async def ask_platform(wanted: Wanted, shell: Response) -> Fetched | None:
-    """The homes of a page on a known platform, or its refusal to give them."""
+    """Fetch a scripted page's homes by its known platform's request. None if there is none, or it fails.
+
+    A page that says that the platform blocks us is returned as it is.
+    """
 
     def request_in(body: bytes) -> DataRequest | None:
         document = open_document(body, shell.url, content_type=shell.content_type)
@@ -109,7 +112,7 @@ async def ask_platform(wanted: Wanted, shell: Response) -> Fetched | None:
 
 
 async def learn_request(wanted: Wanted, step: Step, shown: Fetched, *, is_whole: bool) -> Remembered | None:
-    """The step's request that, made again without cookies, gives the homes shown at the prices shown."""
+    """Find the browser's request that, made again without cookies, gives the homes and prices shown."""
     for sent, reply in zip(step.requests, step.replies, strict=True):
         if (request := without_secrets(sent)) and _has_listings_of(
             shown, await wanted.read(reply, shown.url)

@@ -58,7 +58,10 @@ def detail_stages(collector: Collector, sources: Container[str] | None = None) -
 
 
 def _trusting_feeds(collector: Collector, fetch: Fetch[T]) -> Fetch[T]:
-    """The operator's feed may be on a private address, and another process may be the one that read it."""
+    """Wrap `fetch` so that the client first trusts the operator's feeds that showed the claimed listings.
+
+    Such a feed may be on a private address, and another process may be the one that read it.
+    """
 
     async def prepare(held: work.Claim) -> T:
         wanted = {"ids": held.subjects}

@@ -120,7 +120,8 @@ def why_no_browser(collector: Collector) -> str | None:
 
 
 async def _best_of(wanted: Wanted, step: Step) -> Fetched:
-    """What the browser showed or, if that has no listings, the data behind it that has the most."""
+    """Read the page that the browser showed or, if it is unreadable, the data reply with the most
+    listings."""
     shown = await wanted.read(replace(step.page, headers={"Content-Type": "text/html"}), step.page.url)
     if shown.page.kind != "unreadable":
         return shown

@@ -43,7 +43,7 @@ class FieldPreview:
 
 @dataclass(frozen=True, kw_only=True)
 class Preview:
-    """Every text in it but `url` comes from the portal, and needs escaping."""
+    """What Doorstep read at a URL. Every text in it but `url` comes from the portal, and needs escaping."""
 
     url: str
     source: str
@@ -84,7 +84,7 @@ async def preview(
     delay: float | None = None,
     transport: Transport | None = None,
 ) -> Preview:
-    """Fetches the page and one listing's own, and keeps any `amendments` of how the page is read.
+    """Fetch a search page and one listing's own, and report what is read. Any `amendments` are stored.
 
     Only a URL that is no URL raises, and an amendment that doesn't fit the page; the rest is in `problem`.
     It has a client of its own, so that a URL that isn't `trusted` gains nothing from the operator's feeds.
@@ -148,7 +148,7 @@ async def _with_slots(
 
 
 async def _with_sample(collector: Collector, found: Preview, sitemap: Sitemap, hints: Hints) -> Preview:
-    """The first listing that a few requests lead to."""
+    """Fill in a sitemap's preview from the first listing that a few requests lead to."""
     found, ahead = replace(found, kind="search", sitemap=sitemap.evidence), _first_of(sitemap)
     problem = "it names no page that may be a listing"
     for _ in range(SITEMAP_TRIES):

@@ -1,4 +1,4 @@
-"""An advert that only somebody's browser has shown is not asked for at a host that refuses Doorstep."""
+"""Stop checking adverts that only a user's browser has shown, at a host that refuses Doorstep."""
 
 from datetime import datetime, timedelta
 
@@ -28,7 +28,7 @@ def note_refusal(connection: Connection, source_id: int, now: datetime) -> set[i
 
 
 def drop_refused_checks(connection: Connection, source_id: int, now: datetime) -> set[int]:
-    """The source's listings that are not to be asked for, which leave the schedule."""
+    """If a source refuses Doorstep, stop checking its listings that only visits showed. Returns their ids."""
     refuses = (sources.c.trouble == "blocked") | (sources.c.refused_at > now - ASK_AGAIN_AFTER)
     if not connection.scalar(select(sources.c.id).filter_by(id=source_id).where(refuses)):
         return set()

@@ -94,7 +94,10 @@ def _note_moves(connection: Connection, moves: Mapping[Identity, int]) -> None:
 def _may_be_renamed(
     connection: Connection, feed: Feed, page: Cards, known: Mapping[Identity, ListingRow], trail: Trail
 ) -> bool:
-    """Most unknown cards are simply new, and to see that takes no lock."""
+    """Whether any unknown card may be a stored listing under a new URL.
+
+    Most are simply new, and to see that takes no lock.
+    """
     unknown = [card for key, card in page.items() if key not in known]
     if feed.primed_at and (trail.has_renames or is_flood(len(unknown), len(page))):
         return True
@@ -191,7 +194,7 @@ def _learn(connection: Connection, page: Cards, alike: Alike, passed: set[str], 
 
 
 def _wave(page: Cards, alike: Alike, feed: Feed, trail: Trail) -> dict[Identity, int]:
-    """Each card with the listing that it copies, if too many do so for them to be neighbours or twins."""
+    """Pair cards with the listings that they copy, if too many do so for them to be neighbours or twins."""
     pairs: dict[Identity, int] = {}
     front = feed.front["ids"] if feed.front else []
 

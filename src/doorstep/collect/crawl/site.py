@@ -272,7 +272,7 @@ class _Visit:
 
 
 def _promising(sitemap: Fetched) -> list[SearchLink]:
-    """The pages most like lists, a page most like an advert, and the sitemaps named for homes first."""
+    """A sitemap's links to try, best first: a likely list, two likely adverts, then its inner sitemaps."""
     assert isinstance(sitemap.page, Sitemap)
     pages, parts = ([entry.url for entry in one] for one in (sitemap.page.pages, sitemap.page.sitemaps))
     others = [*sorted(pages, key=_unlike_listings)[:2], *sorted(parts, key=_unlike_listings)]

@@ -131,7 +131,10 @@ class Walk:
     in_a_row: int = 0
 
     async def go(self, top: Fetched, most_pages: int) -> None:
-        """Ends the run. A poll reads only news; a sweep also works off what the first reading left."""
+        """Read the sitemaps and pages that are wanted, and end the run.
+
+        A poll reads only news; a sweep also works off what the first reading left.
+        """
         reading, only_news = self.collector.installation.reading, self.run.kind == "poll"
         await self._write(partial(self._keep_top, top))
         tried: list[int] = []

@@ -45,7 +45,7 @@ def uncorrected(collector: Collector, content: bytes, fetched: Fetched, source: 
 def preview_slots(
     collector: Collector, page: Page, source: str
 ) -> tuple[list[SlotPreview], list[CorrectionPreview]]:
-    """An uncorrected page's slots with samples, and its source's corrections. It corrects the page.
+    """Apply a source's corrections to an uncorrected page, and return previews of its slots and of them.
 
     A slot that is the same on every card, such as a button, is left out.
     """

@@ -26,7 +26,7 @@ UNMOVED = 0.6  # of the last first page; the rest may have left, or be featured 
 
 
 def page_after(previous: str, current: str) -> str | None:
-    """The page after one that couldn't be read, where the URLs count pages or results."""
+    """Guess the URL of the page after `current`, from how its number differs from that in `previous`."""
     before, parts = _NUMBER.split(previous), _NUMBER.split(current)
     numbers = range(1, len(parts), 2)
     if before[::2] == parts[::2]:

@@ -1,4 +1,4 @@
-"""A poll that gets the same bytes as the one before reads and stores nothing."""
+"""Cut a poll short when it gets the same bytes as the one before, so that nothing is read or stored."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -30,7 +30,7 @@ class Pages:
         self._walked: dict[str, list[Fetched]] = {}
 
     async def unchanged_run(self) -> Run | None:
-        """The whole run, if every page is as it was at the last poll."""
+        """Fetch the last poll's pages again and, if none has changed, record and return a finished run."""
         last, feed, installation = self._last, self._feed, self._collector.installation
         started_at = installation.now()
         if last is None or last.feed != _standing(feed, feed.front) or _is_due(last, started_at):

@@ -99,7 +99,7 @@ logging.getLogger("imapclient").setLevel(logging.WARNING)
 
 
 class MailboxRefused(DoorstepError):
-    """Trying again soon won't help."""
+    """The mailbox can't be read as it is set up, so trying again soon won't help."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Mail:
 
 
 class Folder:
-    """The library blocks, so each session has a thread of its own."""
+    """A read-only session with one IMAP folder. The library blocks, so each has a thread of its own."""
 
     def __init__(self, address: MailboxUrl, password: str) -> None:
         self._address, self._password = address, password
@@ -231,7 +231,7 @@ async def open_folder(address: MailboxUrl, password: str) -> AsyncIterator[Folde
 
 
 def _is_passing(error: Exception) -> bool:
-    """The library calls every failure of a sign-in a refusal, a dropped connection too."""
+    """Whether a failure is temporary. The library calls even a dropped connection a refused sign-in."""
     return isinstance(error.__context__, IMAPClientAbortError) or bool(_PASSING.search(str(error)))
 
 

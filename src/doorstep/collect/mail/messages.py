@@ -120,7 +120,10 @@ async def resolve_links(collector: Collector, alert: Alert) -> None:
 
 
 async def _target(collector: Collector, url: str) -> str:
-    """The portal itself is not asked: it may be the one that refuses, or take the link for a sign-in."""
+    """Follow a link through click counters, and return where it leads.
+
+    The portal itself is not asked: it may be the one that refuses, or take the link for a sign-in.
+    """
     for _ in range(MOST_HOPS):
         if not hides_its_target(url, collector.profiles) or manages_the_alert(url):
             break
