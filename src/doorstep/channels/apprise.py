@@ -34,7 +34,7 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
 
 
 def _quietly(url: str) -> str:
-    """Of two values for one option, Apprise takes the last."""
+    """Add a low priority to the URL, if its service has priorities. Apprise takes an option's last value."""
     return f"{url}{'&' if '?' in url else '?'}priority=low" if has_scheme(url, *_WITH_PRIORITY) else url
 
 

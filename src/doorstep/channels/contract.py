@@ -47,7 +47,7 @@ class Channel(NamedTuple):
 
 
 class NotSent(DoorstepError):
-    """It may work later. The text is stored and shown, so it never holds a URL or a token."""
+    """A message did not go, but may later. The text is stored and shown, so it holds no URL or token."""
 
 
 class Undeliverable(NotSent):
@@ -75,7 +75,7 @@ def read_seconds(value: Any) -> float:
 
 
 def json_object(response: Response) -> dict[str, Any]:
-    """Empty if something else answered, such as a gateway's error page."""
+    """A response's JSON object. Empty if the body is something else, such as a gateway's error page."""
     try:
         body = orjson.loads(response.body)
     except orjson.JSONDecodeError:

@@ -127,7 +127,7 @@ async def _post(
 
 
 def _reasons(answer: object, field: tuple[str, ...] = ()) -> Iterator[str]:
-    """Its `message`, then that of each faulty field, which is nested under `errors` as the request was."""
+    """Yield the reasons in Discord's error: its `message`, then that of each faulty field under `errors`."""
     if isinstance(answer, list):
         for one in answer:
             yield from _reasons(one, field)
@@ -145,7 +145,7 @@ def _embed(message: Message) -> dict[str, Any]:
 
 
 def _short_embeds(messages: Sequence[Message]) -> list[dict[str, Any]]:
-    """Ten of these fit the 6,000 characters that one message's embeds share."""
+    """A brief embed for each message of a digest. Ten fit the 6,000 characters that embeds share."""
     embeds: list[dict[str, Any]] = []
     for message in messages:
         url = message.links[0].url if message.links else None
@@ -162,7 +162,7 @@ def _title(message: Message, most: int) -> str:
 
 
 def _description(message: Message, lines: list[str], most: int) -> str:
-    """The lines, then as many links as fit."""
+    """An embed's text of at most `most` characters: the lines, then as many links as fit."""
     text = "\n".join(map(_text, lines))[:most]
     for number, link in enumerate(message.links):
         markup = f"[{_text(clip(link.source, 40))}]({quote(link.url, safe='%/:?#&=@+,;')})"

@@ -39,7 +39,7 @@ def takes(url: str) -> bool:
 
 
 def parse_url(url: str) -> list[Recipient]:
-    """One for each recipient, so that each is retried, disabled and unsubscribed alone."""
+    """Read an e-mail URL or addresses as one recipient each, so each is retried and unsubscribed alone."""
     if bare := _ONLY_ADDRESSES.fullmatch(url):
         recipients, query = [part.strip() for part in unquote(bare[1]).split(",")], ""
     else:
@@ -58,7 +58,10 @@ def read_stored(url: str) -> tuple[str, Server | None]:
 
 
 def read_server(url: str) -> tuple[Server, list[str]]:
-    """Apprise reads the URL, as it knows the big providers' servers and how they spell a login."""
+    """Read a `mailto://` URL as a mail server and its recipients.
+
+    Apprise does the reading, as it knows the big providers' servers and how they spell a login.
+    """
     from apprise.exception import AppriseException
     from apprise.plugins import email
 
@@ -92,7 +95,7 @@ def _shared_server(target: Target) -> Server:
 
 
 def new_mail(sender: str, recipient: str, subject: str, message_id: str) -> EmailMessage:
-    """The headers that every e-mail of ours has."""
+    """Start an e-mail, with the headers that all of ours have."""
     mail = EmailMessage(_POLICY)
     mail["Subject"] = subject
     mail["From"] = Address("Doorstep", *sender.rsplit("@", 1))

@@ -63,12 +63,12 @@ def all_quiet(messages: Sequence[Message]) -> bool:
 
 
 def width(text: str) -> int:
-    """In UTF-16 units, which is how the services count."""
+    """A text's length in UTF-16 units, which is how the services count."""
     return len(text.encode("utf-16-le")) // 2
 
 
 def clip(text: str, most: int) -> str:
-    """One line, at most this wide."""
+    """Make a text one line, without control characters, and cut it to this width with an ellipsis."""
     line = " ".join(_INVISIBLE.sub(" ", text).split())
     if width(line) <= most:
         return line
@@ -76,5 +76,5 @@ def clip(text: str, most: int) -> str:
 
 
 def unmentioned(text: str) -> str:
-    """A zero-width space keeps `@everyone` and `<!channel>` from calling anybody."""
+    """Break mentions such as `@everyone` and `<!channel>` with a zero-width space, so they call nobody."""
     return _MENTION.sub("\\1\u200b", text)

@@ -41,7 +41,7 @@ class Server(NamedTuple):
 
 
 async def hand_over(server: Server, recipient: str, mail: EmailMessage) -> None:
-    """Raises `Undeliverable` if the recipient has no mailbox, and `NotSent` for every other failure."""
+    """Send an e-mail. Raises `Undeliverable` if the recipient has no mailbox, and otherwise `NotSent`."""
     async with _session(server) as session:
         await session.sendmail(server.sender, [recipient], mail.as_bytes())
 
@@ -88,7 +88,10 @@ async def _session(server: Server) -> AsyncIterator[aiosmtplib.SMTP]:
 
 
 def _refusal(reply: aiosmtplib.SMTPResponseException) -> NotSent:
-    """In doubt it is tried again: to disable a good address costs more than to retry a bad one."""
+    """The error for a server's refusal: `Undeliverable` only if the mailbox surely doesn't exist.
+
+    In doubt it is tried again: to disable a good address costs more than to retry a bad one.
+    """
     words = " ".join(_QUOTED_ADDRESS.sub("", reply.message).lower().split())
     cause = next((cause for signs, cause in _CAUSES.items() if re.search(signs, words)), "")
     is_final = isinstance(reply, aiosmtplib.SMTPRecipientRefused) and reply.code >= 500

@@ -89,13 +89,13 @@ def parse_url(url: str) -> list[Recipient]:
 async def updates(
     client: Client, settings: AlertSettings, token: str, first: int | None, seconds: int = 0
 ) -> list[dict[str, Any]]:
-    """Waits up to `seconds` for one. Telegram forgets those before `first`."""
+    """Fetch a bot's updates, waiting up to `seconds` for one. Telegram forgets those before `first`."""
     body = {"timeout": seconds, "allowed_updates": _UPDATES} | ({"offset": first} if first else {})
     return list(await call(client, settings, token, "getUpdates", body))
 
 
 def chats_in(updates: Sequence[dict[str, Any]]) -> dict[str, str]:
-    """The name of each, by its id."""
+    """The name of each chat in these updates, by its id."""
     return {
         str(chat["id"]): chat.get("title") or chat.get("first_name") or chat["type"]
         for update in updates
@@ -118,7 +118,7 @@ def reply(chat_id: int, topic: int | None, texts: Sequence[str]) -> dict[str, An
 
 
 def own_token(settings: AlertSettings) -> str | None:
-    """That of the operator's bot, which users link their chats to."""
+    """The token of the operator's bot, which users link their chats to. None if there is no such bot."""
     return settings.telegram_token.get_secret_value().strip() if settings.telegram_token else None
 
 
@@ -129,7 +129,10 @@ async def ask_own_bot(
     body: dict[str, Any],
     memory: dict[str, str] | None = None,
 ) -> Any:
-    """A fault in the operator's token is theirs to mend, so it disables nobody's destination."""
+    """Call a Bot API method as the operator's bot.
+
+    A bad token raises only `NotSent`: it is the operator's to mend, so it disables nobody's destination.
+    """
     if token := own_token(settings):
         with suppress(_BadToken):
             return await call(client, settings, token, method, body, memory)
@@ -172,7 +175,10 @@ async def send(target: Target, messages: Sequence[Message]) -> float:
 
 
 def _buttons(target: Target, chat_id: str, message: Message, url: str | None) -> dict[str, Any]:
-    """A chat with a public name gets only the link, as anybody can join it."""
+    """The `reply_markup` field for an alert's buttons, or nothing if it has none.
+
+    A chat with a public name gets only the link, as anybody can join it.
+    """
     property_id = message.data.get("property", {}).get("id")
     is_obeyed = property_id and target.settings.telegram_buttons and not chat_id.startswith("@")
     markup = keyboard(url, (target.destination_id, property_id) if is_obeyed else None)
@@ -236,7 +242,10 @@ def _digest(messages: Sequence[Message]) -> str:
 
 
 def _text(text: str) -> str:
-    """Each mention gains a character, so a text that is full of them is cut to size again."""
+    """Escape a text for Telegram's HTML, and break its mentions.
+
+    Each mention gains a character, so a text that is full of them is cut to size again.
+    """
     return escape(clip(unmentioned(text), width(text) + 5), quote=False)
 
 

@@ -17,7 +17,10 @@ class Press(NamedTuple):
 
 
 def keyboard(url: str | None, ids: tuple[int, int] | None, done: Collection[str] = ()) -> dict[str, Any]:
-    """`ids` are the destination's and the property's. A `done` button has a tick, and undoes itself."""
+    """Build an alert's inline keyboard: a link to `url`, and the action buttons if there are `ids`.
+
+    `ids` are the destination's and the property's. A `done` button has a tick, and undoes itself.
+    """
     opening = [{"text": "Open", "url": url}] if url else []
     actions = [
         {
@@ -36,6 +39,6 @@ def opened_url(message: dict[str, Any]) -> str | None:
 
 
 def read_press(data: str) -> Press | None:
-    """Telegram does not check that the data is a real button's."""
+    """Parse a pressed button's data. None if it is malformed, as Telegram passes on whatever is sent."""
     found = _DATA.fullmatch(data)
     return Press(found[2], not found[1], int(found[3]), int(found[4])) if found else None

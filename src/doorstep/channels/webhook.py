@@ -44,7 +44,10 @@ def new_secret() -> str:
 
 
 def is_plainly_private(url: str) -> bool:
-    """For an early answer. The guard has the last word, on the address that a name resolves to."""
+    """Whether a URL's host is a private IP address or localhost, without looking it up.
+
+    This gives an early answer. The guard has the last word, on the address that a name resolves to.
+    """
     host = read_url(url).raw_host or ""
     address = literal(host)
     return not is_public(address) if address else f".{host}".endswith(".localhost")

@@ -95,7 +95,7 @@ class Line:
 
 
 def _next_check() -> float:
-    """On the beat, so that the checks of all hosts are made together."""
+    """The time of the next check, on a fixed beat so that the checks of all hosts are made together."""
     return (monotonic() // CHECK_EVERY + 1) * CHECK_EVERY
 
 
@@ -103,7 +103,7 @@ class Budget:
     def __init__(
         self, installation: Installation, host: str, delay: float, turns: Turns | None = None
     ) -> None:
-        """The hosts of one client share its `turns`."""
+        """Set up a host's budget. The hosts of one client share its `turns`."""
         self.host = host
         self.pace = Pace(delay, installation.settings.network.concurrency)
         self._now = installation.now
@@ -133,7 +133,10 @@ class Budget:
                 self._changed.set()
 
     def pause(self, seconds: float) -> Paused:
-        """Holds here at once, and in other processes as soon as it is written."""
+        """Pause requests to the host, and return the error to raise.
+
+        It holds here at once, and in other processes as soon as it is written.
+        """
         until = self._now() + timedelta(seconds=min(seconds, LONGEST_PAUSE))
         self._paused_until = until = max(until, self._paused_until or until)
         self._changed.set()
@@ -162,7 +165,10 @@ class Budget:
             self._line.fail_all(error)
 
     async def _use_turn(self) -> None:
-        """Until it is idle, lost, or wanted elsewhere. A turn is good for at least one request."""
+        """Admit waiting requests at the host's pace, until the turn is idle, lost or wanted elsewhere.
+
+        A turn is good for at least one request.
+        """
         check_at, wanted, served = _next_check(), False, False
         while not self._closing:
             if monotonic() >= check_at:
@@ -190,7 +196,7 @@ class Budget:
         return self.pace.traffic.since_last_request > longest
 
     def _has_work(self) -> bool:
-        """Whether a request waits, once those that can't be made have been told so."""
+        """Whether a request is waiting. All are failed first if the host is paused or this is closing."""
         if self._closing:
             self._line.fail_all(
                 Unreachable(f"The request to {self.host} was dropped, as Doorstep is stopping.")

@@ -32,7 +32,7 @@ USER_AGENT = f"{ROBOT_NAME}/{version('doorstep')} (self-hosted property-market t
 
 
 class Client:
-    """Any final status is returned. A request that gets none raises a `FetchError`."""
+    """The guarded, polite HTTP client. It returns any final status, and raises `FetchError` if none comes."""
 
     def __init__(
         self, installation: Installation, delay: float, transport: Transport, is_challenge: IsChallenge
@@ -52,7 +52,7 @@ class Client:
         self._exempt.add(endpoint(read_url(url)))
 
     def pause(self, url: str, seconds: float) -> None:
-        """Until then, `get` raises `Paused` for the URL's host, in every process."""
+        """Pause a URL's host: for this long, `get` raises `Paused` for it in every process."""
         self._budget(read_url(url)).pause(seconds)
 
     async def get(
@@ -65,7 +65,10 @@ class Client:
         max_bytes: int | None = None,
         urgent: bool = False,
     ) -> Response:
-        """Fetches politely. An urgent request goes ahead of the host's waiting ones."""
+        """Fetch a URL within its robots.txt and its host's pace, following redirects.
+
+        An urgent request goes ahead of the host's waiting ones.
+        """
         conditions = {"If-None-Match": etag, "If-Modified-Since": last_modified}
         headers = {name: value for name, value in conditions.items() if value}
         request = Request(
@@ -154,9 +157,10 @@ async def open_client(
     transport: Transport | None = None,
     is_challenge: IsChallenge = lambda response: False,
 ) -> AsyncIterator[Client]:
-    """`trusted` are URLs that the operator gave. `delay` overrides the setting.
+    """Open a client, which is closed with the block.
 
-    Whoever crawls gives `is_challenge`, which takes a reader of pages.
+    `trusted` are URLs that the operator gave. `delay` overrides the setting. A crawler gives `is_challenge`,
+    as it takes a reader of pages to know a challenge.
     """
     delay = installation.settings.network.delay if delay is None else delay
     if delay < 0 or not isfinite(delay):

@@ -20,7 +20,7 @@ class FetchError(DoorstepError):
 
 
 class Unreachable(FetchError):
-    """It may work later. `offline`: the name didn't resolve, or there is no route."""
+    """The host gave no usable answer, but may later. `offline`: its name didn't resolve, or has no route."""
 
     def __init__(self, message: str, *, offline: bool = False, worth_retrying: bool = False) -> None:
         super().__init__(message)
@@ -29,7 +29,10 @@ class Unreachable(FetchError):
 
 
 class Disallowed(FetchError):
-    """By the host's robots.txt. `allowed_url` is the same search, less a price or order that it forbids."""
+    """The host's robots.txt forbids the request.
+
+    `allowed_url` is the same search, less a price or order that it forbids.
+    """
 
     def __init__(self, message: str, allowed_url: str | None = None) -> None:
         super().__init__(message)
@@ -41,7 +44,7 @@ class Challenged(Disallowed):
 
 
 class Refused(FetchError):
-    """By Doorstep itself: a private address, a URL that isn't HTTP, or too many redirects."""
+    """Doorstep itself refused a request: a private address, a non-HTTP URL, or too many redirects."""
 
 
 class TooLarge(FetchError):

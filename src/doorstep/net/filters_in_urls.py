@@ -17,7 +17,7 @@ _SEGMENT = re.compile(rf"[\w-]*(?:{_PRICE})\D*\d.*|\d+-\d+|(?:{_ORDER})\w*[-_:=]
 
 
 def plainer_urls(url: URL) -> Iterator[URL]:
-    """Those that lack some of its parts that name a price or an order. The nearest come first."""
+    """Yield versions of a URL without some of the parts that name a price or an order, the nearest first."""
     segments, pairs = url.raw_path.split("/"), url.raw_query_string.split("&")
     parts = [("path", n) for n, one in enumerate(segments) if _SEGMENT.fullmatch(unquote(one)[:100])]
     parts += [("query", n) for n, one in enumerate(pairs) if _NAME.search(unquote(one.partition("=")[0]))]

@@ -44,7 +44,10 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
 
 
 async def public_addresses(host: str, port: int, resolve: Resolve) -> list[str]:
-    """Connect to one of these, and not to the name: a second look-up may be answered differently."""
+    """Resolve a host to its addresses, and raise `Refused` unless all are public.
+
+    Connect to one of these, and not to the name: a second look-up may be answered differently.
+    """
     addresses = [host] if literal(host) else await resolve(host, port)
     if not all(is_public(ip_address(address)) for address in addresses):
         pair = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

@@ -41,7 +41,7 @@ class Response:
         return self._header("Last-Modified")
 
     def _header(self, name: str) -> str | None:
-        """Only what can be stored and sent back."""
+        """A header's value, if it is printable ASCII and so can be stored and sent back."""
         value = self.headers.get(name)
         return value if value and value.isascii() and value.isprintable() else None
 

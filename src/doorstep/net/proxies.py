@@ -31,7 +31,10 @@ class Proxies:
         return _read(SecretStr(proxy), f"{url.scheme.upper()}_PROXY")
 
     def _goes_direct(self, url: URL) -> bool:
-        """To a proxy, a local address would mean its own machine or network."""
+        """Whether a URL bypasses the proxy: it is local or private, or `NO_PROXY` names it.
+
+        To a proxy, a local address would mean its own machine or network.
+        """
         address = literal(url.raw_host or "")
         if url.raw_host == "localhost" or (address and not is_public(address)):
             return True

@@ -31,7 +31,7 @@ _UPDATE_OWN = hosts.update().where(_NAMED, hosts.c.holder == bindparam("client")
 
 @dataclass(frozen=True, slots=True)
 class Traffic:
-    """In seconds from now, so that no process depends on another's clock."""
+    """A host's last request and remaining rest, in seconds from now, so that clocks need not agree."""
 
     since_last_request: float
     rest_left: float
@@ -89,7 +89,7 @@ class Turns:
         return {row.name: self._standing(row, now, ours=row.name in ours) for row in rows}
 
     def _renew(self, traffic: Mapping[str, Traffic]) -> set[str]:
-        """Returns the hosts whose turn was still this client's."""
+        """Renew these hosts' leases, and return those whose turn was still this client's."""
         by_rest = defaultdict(list)
         for host, one in traffic.items():
             by_rest[one.rest_left].append(host)
@@ -124,7 +124,7 @@ class Turns:
             )
 
     def _claim(self, row: Row[Any], now: float) -> dict[str, Any]:
-        """What asking for the turn would change."""
+        """The changes to a host's row that take its turn or queue for it. Empty if none are needed."""
         if self._is_wanted(row, now):
             return {}
         if row.holder == self._client or not _runs(row.held_until, now):

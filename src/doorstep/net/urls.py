@@ -13,7 +13,10 @@ _LEFT_ALONE = "%/?:@!$&'()*+,;=[]"
 
 
 def read_url(text: str, base: URL | None = None) -> URL:
-    """Escapes stay as they were written, since a signed URL depends on them."""
+    """Parse an HTTP URL into its one spelling, or raise `Refused`.
+
+    Escapes stay as they were written, since a signed URL depends on them.
+    """
     if len(text) > MAX_LENGTH:
         raise Refused(f"A URL of more than {MAX_LENGTH:,} characters is not fetched.")
     try:
@@ -39,12 +42,12 @@ def endpoint(url: URL) -> str:
 
 
 def host_name(url: URL) -> str:
-    """Whose budget a request spends, and what messages call it."""
+    """A URL's host without `www.`, with any unusual port. Budgets and messages go by this name."""
     return (url.host_port_subcomponent or "").removeprefix("www.")
 
 
 def _usual_spelling(host: str) -> str:
-    """`2130706433`, `0x7f.1` and `0177.0.0.1` are all 127.0.0.1."""
+    """Normalise a host. `2130706433`, `0x7f.1` and `0177.0.0.1` all become 127.0.0.1."""
     host = host.rstrip(".")
     with suppress(OSError):
         return socket.inet_ntoa(socket.inet_aton(host))

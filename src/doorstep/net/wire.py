@@ -29,7 +29,10 @@ class Transport:
 
 
 class _Resolver(AbstractResolver):
-    """aiohttp connects to exactly what this returns, which leaves no gap for DNS rebinding."""
+    """Looks hosts up for aiohttp, and refuses private addresses if it is guarded.
+
+    aiohttp connects to exactly what this returns, which leaves no gap for DNS rebinding.
+    """
 
     def __init__(self, resolve: Resolve, *, guarded: bool) -> None:
         self._resolve, self._guarded = resolve, guarded
@@ -85,7 +88,10 @@ class Wire:
             await session.close()
 
     def _session(self, *, guarded: bool, uses_jar: bool) -> aiohttp.ClientSession:
-        """Apart, so that a guarded request never inherits an exempt one's connection or look-up."""
+        """The session for this kind of request, made on first use.
+
+        They are kept apart, so that a guarded request never inherits an exempt one's connection or look-up.
+        """
         if (guarded, uses_jar) not in self._sessions:
             resolver = _Resolver(self._transport.resolve, guarded=guarded)
             self._sessions[guarded, uses_jar] = aiohttp.ClientSession(
@@ -103,7 +109,10 @@ def _is_from_proxy(reply: aiohttp.ClientResponse) -> bool:
 
 
 async def _read_body(reply: aiohttp.ClientResponse, request: Request, limit: int) -> bytes:
-    """aiohttp decompresses only as fast as we read, so the limit holds for a compression bomb too."""
+    """Read a body of up to `limit` bytes. A longer one raises `TooLarge`, or is cut if the request asks.
+
+    aiohttp decompresses only as fast as we read, so the limit holds for a compression bomb too.
+    """
     has_body = reply.status not in (204, 304) and request.method != "HEAD"
     if request.truncate or not has_body or (reply.content_length or 0) <= limit:
         chunks, size = [], 0

@@ -38,7 +38,7 @@ FLAGS = (
 
 
 def require_browser(settings: NetworkSettings) -> str:
-    """Chromium's path, or an error that says what to install."""
+    """Return Chromium's path, or raise an error that says what to install."""
     if find_spec("playwright") is None:
         raise MissingExtra("browser", "A page that is built by JavaScript")
     names = [settings.chromium] if settings.chromium else PROGRAMS
@@ -54,7 +54,10 @@ def require_browser(settings: NetworkSettings) -> str:
 
 @asynccontextmanager
 async def running_chromium(program: str) -> AsyncIterator["Browser"]:
-    """Playwright and Chromium are each driven through a pipe, and end when it closes, even by a kill."""
+    """Start Chromium for the length of the block, with no network of its own.
+
+    Playwright and Chromium are each driven through a pipe, and end when it closes, even by a kill.
+    """
     from playwright.async_api import Error, async_playwright
 
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium's sandbox refuses to run as root

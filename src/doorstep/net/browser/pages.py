@@ -90,7 +90,10 @@ _shared: WeakKeyDictionary[Client, _Shared] = WeakKeyDictionary()
 async def render(
     client: Client, url: str, *, source: str | None = None, clicks: Clicks | None = None
 ) -> Rendered:
-    """Raises as `Client.get` does. The browser is started for this call, and has ended when it returns."""
+    """Open a URL in Chromium, and return the page as it shows at first and after each click.
+
+    Raises as `Client.get` does. The browser is started for this call, and has ended when it returns.
+    """
     program, target = require_browser(client.settings), read_url(url)
     from playwright.async_api import Error
 
@@ -152,7 +155,7 @@ class _Visit:
         return await self._settle()
 
     async def _scroll(self) -> bool:
-        """Says whether that brought more links. Text alone may be a footer that fades in."""
+        """Scroll to the end, and return whether that brought more links. New text alone may be a footer."""
         links = set(await self._page.evaluate(_LINKS))
         await self._page.evaluate(_SCROLL)
         await asyncio.sleep(QUIET_SECONDS)
@@ -161,12 +164,18 @@ class _Visit:
         return not links.issuperset(await self._page.evaluate(_LINKS))
 
     def _has_failed(self, *, pressed: bool) -> bool:
-        """Scrolling sets off a site's trackers, whose failures say nothing of its list."""
+        """Whether a request of this step failed: any after a press, or one to the page's host after a scroll.
+
+        Scrolling sets off a site's trackers, whose failures say nothing of its list.
+        """
         own = host_name(read_url(self._relay.document().url))
         return any(pressed or own in failure for failure in self._relay.haul.failures)
 
     def _without_browser(self) -> Rendered:
-        """Chromium shows no download, and no error that has an empty body, but the response still counts."""
+        """Return the relay's response for a page that Chromium would not show, or raise if there is none.
+
+        Chromium shows no download, and no error that has an empty body, but the response still counts.
+        """
         documents = self._relay.documents
         if self._relay.error:
             raise self._relay.error
@@ -222,7 +231,10 @@ async def _find_button(page: "Page", clicks: Clicks) -> "Locator | None":
 
 
 def _says(label: str, phrases: set[str]) -> bool:
-    """`Load 20 more homes` says "load more", but `Next to the park` doesn't say "next"."""
+    """Whether a label is one of the phrases, or starts with one of several words.
+
+    `Load 20 more homes` says "load more", but `Next to the park` doesn't say "next".
+    """
     words = _words_of(label)
     return bool(words) and any(
         words == each or (" " in each and words.startswith(f"{each} ")) for each in phrases
@@ -230,5 +242,5 @@ def _says(label: str, phrases: set[str]) -> bool:
 
 
 def _words_of(label: str) -> str:
-    """A label of signs alone, such as `›`, stands for itself."""
+    """A label's words, folded and without numbers. A label of signs alone, such as `›`, stays as it is."""
     return " ".join(re.findall(r"[^\W\d_]+", fold(label))) or label.strip()

@@ -44,7 +44,7 @@ class Scripts:
         return response if monotonic() < until else None
 
     def keep(self, response: Response) -> None:
-        """Only for as long as the server says, since a script may also carry the listings themselves."""
+        """Cache a script only as long as its server allows, since it may carry the listings themselves."""
         directives = [each.strip() for each in response.headers.get("Cache-Control", "").lower().split(",")]
         ages = [each.removeprefix("max-age=") for each in directives if each.startswith("max-age=")]
         if response.status != 200 or "no-cache" in directives or not ages or not ages[0].isdecimal():
@@ -93,7 +93,7 @@ class Relay:
         self.haul, self._last_active = Haul(), monotonic()
 
     def document(self) -> Response:
-        """The last one, with the redirects that led to it."""
+        """The main frame's last response, with the redirects that led to it."""
         passed: list[str] = []
         for document in self.documents[:-1]:
             passed = [*passed, document.url] if is_redirect(document) else []
@@ -161,7 +161,7 @@ class Relay:
 
 
 def _is_needless(headers: dict[str, str]) -> bool:
-    """Icons, endless event streams and guesses at the next page arrive as ordinary requests."""
+    """Whether a request is for an image, an event stream or a prefetch, which only its headers show."""
     is_guess = any(name.lower().endswith(("purpose", "prefetch")) for name in headers)
     return is_guess or headers.get("Accept", "").startswith(("image/", "text/event-stream"))
 
@@ -192,7 +192,7 @@ def _for_browser(response: Response) -> dict[str, Any]:
 
 
 def _is_data(response: Response, kind: str) -> bool:
-    """JSON, or the markup that a script asks for to put in its page."""
+    """Whether a response is JSON, or markup that a script asked for to put in its page."""
     if kind in ("XHR", "Fetch") and "html" in (response.content_type or ""):
         return True
     return "json" in (response.content_type or "") or response.body.lstrip().startswith((b"{", b"["))
