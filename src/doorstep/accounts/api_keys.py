@@ -53,7 +53,10 @@ def create_key(
     webhook_url: str | None = None,
     allow_private: Collection[str] = (),
 ) -> NewKey:
-    """A key that submits listings names their `source`, and may name a webhook to hear how each ends."""
+    """Check and store a new API key, and return it with its secrets, which are shown only now.
+
+    A key that submits listings names their `source`, and may name a webhook to hear how each ends.
+    """
     name = name.strip()
     _check(owner, name, scopes, source, webhook_url)
     if len(list_keys(connection, owner.id)) >= MOST_KEYS:

@@ -30,7 +30,7 @@ class Caller:
 
 
 def identify(connection: Connection, token: str, now: datetime) -> Caller | None:
-    """`token` is an API key or a session's token."""
+    """The caller behind an API key or a session's token. None if it is unknown or has expired."""
     if token.startswith(KEY_PREFIX):
         key = find_key(connection, token)
         return Caller(get_user(connection, key.owner_id), token, key) if key else None

@@ -18,7 +18,7 @@ _THREADS = ThreadPoolExecutor(max_workers=2, thread_name_prefix="argon2")
 
 
 def digest(secret: str) -> str:
-    """For secrets that we made: they are too random to guess, so a quick hash will do."""
+    """The SHA-256 of a secret that we made. Those are too random to guess, so a quick hash will do."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -42,5 +42,5 @@ async def _hash(password: str) -> str:
 
 
 def _bytes(password: str) -> bytes:
-    """Keyboards differ in how they compose an accent."""
+    """Encode a password in one Unicode form, as keyboards differ in how they compose an accent."""
     return unicodedata.normalize("NFKC", password).encode(errors="replace")

@@ -49,7 +49,7 @@ class Used(NamedTuple):
 def make_link(
     connection: Connection, purpose: Purpose, user_id: int, now: datetime, *, mailed: bool = False
 ) -> str:
-    """It replaces the user's earlier link of this kind."""
+    """Make a one-time link and return its path. It replaces the user's earlier link of this kind."""
     get_user(connection, user_id)
     token, kind = secrets.token_urlsafe(32), {"purpose": purpose, "user_id": user_id, "mailed": mailed}
     connection.execute(links.delete().filter_by(**kind))
@@ -59,7 +59,10 @@ def make_link(
 
 
 def password_link(connection: Connection, admin_id: int, user_id: int, now: datetime) -> str:
-    """For an admin to hand over. Whoever holds it has the account, so nobody else gets the first admin's."""
+    """Make a link to reset a user's password, for an admin to hand over.
+
+    Whoever holds it has the account, so nobody else gets the first admin's.
+    """
     if user_id == first_admin(connection) != admin_id:
         raise Conflict("Only the first admin can change the first admin's password. Ask them.")
     return make_link(connection, "reset", user_id, now)
@@ -72,7 +75,10 @@ def setup_link(connection: Connection, now: datetime) -> str | None:
 
 
 def check_link(connection: Connection, purpose: Purpose, token: str, now: datetime) -> None:
-    """Does not spend it: mail scanners open links, so only a form's POST should."""
+    """Raise `NotFound` unless a link is still good, without spending it.
+
+    Mail scanners open links, so only a form's POST should spend one.
+    """
     if connection.scalar(select(links.c.user_id).where(_live(purpose, token, now))) is None:
         raise NotFound(_SPENT)
 
@@ -85,7 +91,7 @@ def use_link(connection: Connection, purpose: Purpose, token: str, now: datetime
 
 
 def revoke_links(connection: Connection, user_id: int) -> None:
-    """Those that would let somebody in."""
+    """Delete those of a user's links that would let somebody in, which is all but `verify`."""
     connection.execute(links.delete().filter_by(user_id=user_id).where(links.c.purpose != "verify"))
 
 
@@ -94,7 +100,10 @@ def can_mail(installation: Installation) -> bool:
 
 
 async def require_mail(installation: Installation) -> None:
-    """Before a link is promised. No recipient is named, so the answer doesn't tell who has an account."""
+    """Raise `Conflict` unless the mail server is set and answers. Call it before promising a link.
+
+    No recipient is named, so the answer doesn't tell who has an account.
+    """
     if (smtp_url := installation.settings.alerts.smtp_url) is None:
         raise Conflict("This Doorstep has no mail server (alerts.smtp_url). Ask an admin for a link.")
     try:
@@ -107,7 +116,10 @@ async def require_mail(installation: Installation) -> None:
 
 
 async def mail_link(installation: Installation, letter: Letter, email: str, site_url: str) -> None:
-    """Run it after the response: then neither that nor its timing tells who has an account."""
+    """E-mail a one-time link to the user with this address, if there is one who has not just had it.
+
+    Run it after the response: then neither that nor its timing tells who has an account.
+    """
     smtp_url = installation.settings.alerts.smtp_url
     if (
         smtp_url is None

@@ -94,7 +94,7 @@ async def reset_password(installation: Installation, token: str, password: str) 
 
 
 async def change_password(installation: Installation, user_id: int, current: str, new: str) -> Session:
-    """Every session ends. Carry on with the one that is returned."""
+    """Change a user's password, end all their sessions, and return a new one."""
     await require_password(installation, user_id, current)
     return await installation.writing(_start_afresh, installation, user_id, await hash_password(new))
 

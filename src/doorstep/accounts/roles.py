@@ -43,7 +43,7 @@ def preview_role(connection: Connection, user_id: int, role: Role) -> RoleChange
 
 
 def set_role(connection: Connection, user_id: int, role: Role, now: datetime) -> User:
-    """Nothing is deleted: what only an admin may have is suspended until they are one again."""
+    """Change a user's role. Destinations that only an admin may have are suspended, or restored."""
     lock_outbox(connection)
     change = preview_role(connection, user_id, role)
     own = destinations.update().filter_by(owner_id=user_id)

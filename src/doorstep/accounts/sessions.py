@@ -1,4 +1,4 @@
-"""A session is a row, and a signed token that names it. Deleting the row revokes the token."""
+"""Sign-in sessions. Each is a row and a signed token that names it, so deleting the row revokes it."""
 
 import secrets
 from datetime import datetime

@@ -83,7 +83,7 @@ def find_user(connection: Connection, email: str) -> User | None:
 def add_user(
     connection: Connection, email: str, role: Role, now: datetime, *, password_hash: str | None = None
 ) -> User:
-    """Without a password, they get in through a reset link."""
+    """Add a user. One who has no password gets in through a reset link."""
     require_role(role)
     operator_id(connection, now)  # first, so that no later admin takes the operator's place
     require_free(connection, email)
@@ -97,7 +97,7 @@ def require_free(connection: Connection, email: str) -> None:
 
 
 def delete_user(connection: Connection, user_id: int, now: datetime) -> None:
-    """Their searches, destinations, deliveries, sessions and keys go too, and Stripe stops charging."""
+    """Delete a user with their searches, destinations, deliveries, sessions and keys, and stop their plan."""
     lock_outbox(connection)
     spare_operator(connection, user_id)
     get_user(connection, user_id)

@@ -17,7 +17,10 @@ CHECKOUT_LASTS = timedelta(hours=24)
 
 
 async def start_checkout(installation: Installation, user: User, plan_name: str, back_url: str) -> str:
-    """Returns the address of Stripe's page. Paying early costs none of the trial, bar its last two days."""
+    """Start a member's purchase of a plan, and return the address of Stripe's page for it.
+
+    Paying early costs none of the trial, bar its last two days.
+    """
     settings = installation.settings.hosting
     if (plan := settings.plans.get(plan_name)) is None:
         raise NotFound("There is no such plan. Reload the page.")
@@ -59,7 +62,10 @@ async def open_portal(installation: Installation, user: User, back_url: str) -> 
 
 
 async def take_event(installation: Installation, body: bytes, signature: str | None) -> None:
-    """An event only says whom to ask Stripe about, so neither its order nor a repeat can matter."""
+    """Verify a Stripe webhook's event, and queue a refresh of its customer's subscription.
+
+    An event only says whom to ask Stripe about, so neither its order nor a repeat can matter.
+    """
     settings = installation.settings.hosting
     if customer := await asyncio.to_thread(stripe_api.customer_of_event, settings, body, signature):
         await installation.writing(refresh_soon, subscriptions.c.customer == customer, installation.now())

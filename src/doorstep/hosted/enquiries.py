@@ -28,7 +28,7 @@ class Enquiry(NamedTuple):
 
 
 def add_enquiry(connection: Connection, email: str, text: str, address: str, now: datetime) -> Enquiry:
-    """`address` is the sender's on the network."""
+    """Check and store a message, within the rate limits. `address` is the sender's network address."""
     email, text = read_email(email), text.replace("\r\n", "\n").strip()
     if not 0 < len(text) <= LONGEST_TEXT:
         raise UsageError(f"Write a message of at most {LONGEST_TEXT:,} characters.")

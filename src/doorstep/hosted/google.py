@@ -1,4 +1,4 @@
-"""Which user a Google account is. Only its `sub` says so: an e-mail address never opens an account."""
+"""Signing in with Google. An account is known by its `sub` alone: an e-mail address never opens one."""
 
 import secrets
 from datetime import datetime, timedelta
@@ -35,7 +35,7 @@ class WaysIn(NamedTuple):
 
 
 def begin_visit(connection: Connection, visit: Visit, now: datetime) -> str:
-    """Returns the secret that the browser keeps while it is away."""
+    """Record why a browser is being sent to Google, and return the secret that it keeps meanwhile."""
     secret = secrets.token_urlsafe(32)
     connection.execute(google_visits.delete().where(google_visits.c.expires_at <= now))
     row = {"hash": digest(secret), "expires_at": now + VISIT_LENGTH, **visit._asdict()}
@@ -51,7 +51,10 @@ def end_visit(connection: Connection, secret: str, now: datetime) -> Visit:
 
 
 def sign_in(connection: Connection, installation: Installation, identity: Identity) -> tuple[Session, bool]:
-    """Also returns whether the account is new: a stranger gets a member's, if sign-up is open."""
+    """Start a session for a Google account, and return it with whether the user is new.
+
+    A stranger gets a member's account, if sign-up is open.
+    """
     lock(connection, "users")
     known = _user_id(connection, identity)
     return start_session(
@@ -60,7 +63,10 @@ def sign_in(connection: Connection, installation: Installation, identity: Identi
 
 
 def connect(connection: Connection, user_id: int, identity: Identity, now: datetime) -> None:
-    """For a user who is signed in, and has just given their password."""
+    """Connect a Google account to a user, in place of any other.
+
+    Call it only for a user who is signed in, and has just given their password.
+    """
     lock(connection, "users")
     if _user_id(connection, identity) not in (None, user_id):
         raise Conflict("That Google account opens another account here. Choose another Google account.")
@@ -75,7 +81,7 @@ def disconnect(connection: Connection, user_id: int) -> None:
 
 
 def password_link(connection: Connection, user_id: int, identity: Identity, now: datetime) -> str:
-    """Google stands in for the current password of a user who has none."""
+    """Make a link to set a user's password, with their Google account as proof in place of the old one."""
     if _user_id(connection, identity) != user_id:
         raise Forbidden("That is not the Google account that you sign in with. Choose that one.")
     return make_link(connection, "reset", user_id, now)

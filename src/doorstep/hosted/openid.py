@@ -54,7 +54,7 @@ async def authorization_url(client: Client, settings: HostingSettings, secret: s
 async def redeem(
     client: Client, settings: HostingSettings, secret: str, back_url: str, code: str
 ) -> Identity:
-    """Who signed in, from the code that the browser brought back."""
+    """Exchange the code that the browser brought back for the identity of who signed in."""
     from authlib.oauth2.rfc6749.parameters import prepare_token_request
 
     assert settings.google_client_secret

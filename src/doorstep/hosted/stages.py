@@ -32,7 +32,7 @@ _WORDING: dict[News, str] = {
 
 
 def hosting_stages(collector: Collector) -> list[Stage]:
-    """None, unless they are configured."""
+    """The stages that follow Stripe and expire lapsed plans. Empty unless the service charges."""
     installation, stages = collector.installation, []
     if installation.settings.hosting.charges:
         stripe_api.require_stripe()
@@ -44,7 +44,10 @@ def hosting_stages(collector: Collector) -> list[Stage]:
 
 
 def refresh_stage(installation: Installation) -> Stage:
-    """A work row has one worker at a time, so an older answer from Stripe never overwrites a newer one."""
+    """The stage that reads a subscription from Stripe and stores it.
+
+    A work row has one worker at a time, so an older answer from Stripe never overwrites a newer one.
+    """
     return Stage(REFRESH, partial(_refresh, installation), workers=2)
 
 

@@ -35,7 +35,7 @@ class StripeFailed(DoorstepError):
 
 
 class NoSuchCustomer(StripeFailed):
-    """The operator deleted them in Stripe, or has moved from a test key to a live one."""
+    """Stripe doesn't know the customer: the operator deleted them, or moved from a test key to a live one."""
 
 
 def require_stripe() -> None:
@@ -95,7 +95,7 @@ def portal_url(settings: HostingSettings, customer: str, back_url: str) -> str:
 
 
 def current_subscription(settings: HostingSettings, customer: str) -> Subscription:
-    """The one that is paid furthest ahead; failing that, one that is still open, or the newest."""
+    """A customer's subscription that is paid furthest ahead; failing that, an open one, or the newest."""
     found = []
     with suppress(NoSuchCustomer), _stripe(settings) as api:
         found = [_read(one) for one in _subscriptions(api, customer)]
@@ -103,7 +103,10 @@ def current_subscription(settings: HostingSettings, customer: str) -> Subscripti
 
 
 def stop_charging(settings: HostingSettings, customer: str) -> None:
-    """The customer stays in Stripe, for the operator's books and for refunds."""
+    """Cancel a customer's subscriptions and open checkouts.
+
+    The customer stays in Stripe, for the operator's books and for refunds.
+    """
     with suppress(NoSuchCustomer), _stripe(settings) as api:
         _close_checkouts(api, customer)
         for one in _subscriptions(api, customer):
@@ -112,7 +115,10 @@ def stop_charging(settings: HostingSettings, customer: str) -> None:
 
 
 def customer_of_event(settings: HostingSettings, body: bytes, signature: str | None) -> str | None:
-    """Nothing else is taken from an event: it may be a repeat, be overtaken, or be in an old format."""
+    """Verify a webhook event's signature, and return the id of its customer, if it has one.
+
+    Nothing else is taken from an event: it may be a repeat, be overtaken, or be in an old format.
+    """
     import stripe
 
     assert settings.stripe_webhook_secret

@@ -18,7 +18,7 @@ News = Literal["trial_ended", "ended", "paused", "payment_failed", "resumed"]
 
 @dataclass(frozen=True, slots=True)
 class Subscription:
-    """The default is to have none."""
+    """A member's subscription as Stripe last told it. The defaults stand for having none."""
 
     status: str | None = None
     price: str | None = None
@@ -27,7 +27,7 @@ class Subscription:
 
     @property
     def is_open(self) -> bool:
-        """Stripe may yet charge for it, so a second one would be paid twice."""
+        """Whether Stripe may yet charge for it, so that a second one would be paid twice."""
         return self.status not in (None, "canceled", "incomplete", "incomplete_expired")
 
 
@@ -54,7 +54,7 @@ def subscription_id(connection: Connection, user_id: int) -> int:
 
 
 def keep_customer(connection: Connection, user_id: int, customer: str, instead_of: str | None) -> str:
-    """Returns the one that counts: of two requests at once, the first wins."""
+    """Store a user's Stripe customer, and return the stored one: of two requests at once, the first wins."""
     own = subscriptions.c.id == subscription_id(connection, user_id)
     unchanged = subscriptions.update().where(own).filter_by(customer=instead_of)
     connection.execute(unchanged.values(customer=customer))
@@ -63,7 +63,10 @@ def keep_customer(connection: Connection, user_id: int, customer: str, instead_o
 
 
 def refresh_lapsed(connection: Connection, settings: HostingSettings, now: datetime) -> None:
-    """Stripe is asked before anybody is paused, and while they owe: news of a payment can be lost."""
+    """Queue a refresh from Stripe for members who are due to pause or resume, who owe, or who have left.
+
+    Stripe is asked before anybody is paused, and while they owe: news of a payment can be lost.
+    """
     doubtful = [
         subscription_id(connection, one.user_id)
         for one in _memberships(connection, settings, PAYS)
@@ -76,7 +79,7 @@ def refresh_lapsed(connection: Connection, settings: HostingSettings, now: datet
 def record_subscription(
     connection: Connection, settings: HostingSettings, user_id: int, found: Subscription, now: datetime
 ) -> News | None:
-    """Pauses or resumes the user's alerts. Returns what they should be told, the first time only."""
+    """Store a subscription, and pause or resume the user's alerts. Returns any news to tell them, once."""
     change = subscriptions.update().filter_by(user_id=user_id)
     before = membership_of(connection, settings, user_id)
     connection.execute(change.values(asdict(found)))
