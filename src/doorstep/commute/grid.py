@@ -38,7 +38,7 @@ class Grid(NamedTuple):
 
 
 def grid_of_contours(contours: Mapping[int, BaseGeometry], per_degree: int) -> Grid:
-    """`contours` has the area that is within each band."""
+    """Make a grid of travel times from `contours`, which has the area that is within each band."""
 
     def inside(band: int, area: BaseGeometry) -> Times:
         west, south, east, north = (round(degrees * per_degree) for degrees in area.bounds)
@@ -51,7 +51,7 @@ def grid_of_contours(contours: Mapping[int, BaseGeometry], per_degree: int) -> G
 
 
 def grid_of_stops(place: Point, stops: Iterable[Stop], per_degree: int) -> Grid:
-    """A home's time is that of its best stop and the walk there, or of walking all the way."""
+    """Make a grid of travel times: by the best stop and the walk there, or by walking all the way."""
 
     def walks() -> Iterator[Times]:
         yield _walks([Stop(*place, 0)], LONGEST, per_degree)

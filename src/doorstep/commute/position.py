@@ -19,7 +19,7 @@ _EXAMPLE = "latitude and longitude, like 52.3731, 4.8926"
 
 
 def read_coordinates(text: str) -> Point | None:
-    """As maps and people write them: `52.37, 4.89`, `52,37 4,89` or `33.87° S, 151.21° E`."""
+    """Parse a position such as `52.37, 4.89`, `52,37 4,89` or `33.87° S, 151.21° E`. None if it isn't one."""
     found = _COORDINATES.fullmatch(" ".join(text.replace("−", "-").split()))
     if not found or found[1].lstrip("+-").isdigit() or found[3].lstrip("+-").isdigit():
         return None  # whole degrees are no building: "52,37" is half a position

@@ -86,7 +86,7 @@ def _read_stops(body: bytes, commute: Commute) -> Grid:
 
 
 def _arrival(commute: Commute, now: datetime) -> datetime:
-    """On the coming Tuesday, which is a working day in every country."""
+    """The time to arrive by, on the coming Tuesday, which is a working day in every country."""
     zone = ZoneInfo(commute.time_zone) if commute.time_zone else None
     today = now.astimezone(zone).date()
     day = today + timedelta(days=(_TUESDAY - today.weekday()) % 7 or 7)

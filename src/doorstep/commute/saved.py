@@ -69,7 +69,10 @@ def save_commute(
     mode: Mode,
     arrive_by: time | None = None,
 ) -> Commute:
-    """Replaces the owner's place of that name, in any case, and asks for its times unless they are known."""
+    """Store a place, and queue the routing of its times unless they are known.
+
+    It replaces the owner's place of that name, in upper or lower case.
+    """
     name = " ".join(name.split())
     if not (len(name) <= LONGEST_NAME and name.isprintable() and any(map(str.isalnum, name))) or "=" in name:
         raise UsageError(f"Give the place a name of at most {LONGEST_NAME} characters, without '='.")
@@ -115,7 +118,10 @@ def own_commute(connection: Connection, owner_id: int, id_or_name: int | str) ->
 
 
 def remove_commute(connection: Connection, owner_id: int, id_or_name: int | str) -> None:
-    """Refused while a search has a limit for it, as that search would start to alert about every home."""
+    """Delete a saved place.
+
+    It is refused while a search has a limit for it, as that search would start to alert about every home.
+    """
     lock_outbox(connection)
     commute = own_commute(connection, owner_id, id_or_name)
     for search in connection.execute(
@@ -135,14 +141,14 @@ def store_grid(connection: Connection, commute_id: int, grid: Grid, now: datetim
 
 
 def store_error(connection: Connection, commute_id: int, error: str) -> None:
-    """Times that are known stay."""
+    """Record why a place could not be routed. Times that are already known stay."""
     connection.execute(commutes.update().filter_by(id=commute_id).values(error=error))
 
 
 def reachable_area(
     connection: Connection, owner_id: int, id_or_name: int | str, minutes: int
 ) -> dict[str, Any]:
-    """A GeoJSON feature, which has no geometry while the times are not known."""
+    """The area within these minutes of a place, as a GeoJSON feature. It has no geometry until routed."""
     commute, geometry = own_commute(connection, owner_id, id_or_name), None
     if per_degree := connection.scalar(select(commutes.c.cells_per_degree).filter_by(id=commute.id)):
         runs = select(*commute_runs.c["cell", "band"]).filter_by(commute_id=commute.id).order_by("cell")

@@ -220,7 +220,7 @@ DATASETS: dict[str, Callable[[Request], Table]] = {
 
 @contextmanager
 def snapshot(installation: Installation) -> Iterator[Connection]:
-    """Reads that agree with each other, while others go on writing."""
+    """Give a connection whose reads all see one state of the database, while others go on writing."""
     with installation.db.read() as connection:
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")

@@ -68,7 +68,10 @@ def open_list(
     only_new: bool = False,
     batch: int | None = None,
 ) -> Iterator[ListTable]:
-    """Read its rows inside the block. What is new is stored as a batch, unless the block ends badly."""
+    """Give a list, or one of its batches, as a table. Read its rows inside the block.
+
+    With `only_new`, what is new is stored as a batch, unless the block raises.
+    """
     if only_new and batch:
         raise UsageError("Ask for what is new or for an earlier batch, and not for both.")
     made = new_batch(installation, saved, owners=owners, by_owner=by_owner) if only_new else None

@@ -45,7 +45,7 @@ def point_of(row: Row) -> tuple[float, float] | None:
 
 
 def spread(table: Table, rows: Iterable[Row]) -> Table:
-    """Each key of a mapping becomes a column.
+    """Flatten a table, so that each key of a mapping column becomes a column of its own.
 
     `rows` hold the mappings that the table's rows will. Their order decides neither names nor types.
     """
