@@ -34,7 +34,7 @@ from doorstep.submissions.webhook import owe_webhook
 
 
 class OtherTwin(Conflict):
-    """The reviewer has not seen all that a submission resembles."""
+    """A submission also resembles a live advert that the reviewer has not seen."""
 
 
 def gate_stage(installation: Installation, client: Client) -> Stage:
@@ -44,7 +44,10 @@ def gate_stage(installation: Installation, client: Client) -> Stage:
 async def _prepare_judging(
     installation: Installation, client: Client, claim: Claim
 ) -> Callable[[Connection], None]:
-    """In turn and under the catalog's lock, so that of two twins only one gets in."""
+    """Hash the claimed submissions' photos, and return the commit that judges them.
+
+    They are judged in turn and under the catalog's lock, so that of two twins only one gets in.
+    """
     hashes = {
         one.id: await photo_hashes(installation, client, one.listing)
         for one in await installation.reading(load_submissions, claim.subjects)
@@ -72,7 +75,7 @@ def approve(
     same_property: bool = False,
     despite: int | None = None,
 ) -> Submission:
-    """It goes live: as a home of its own or, with `same_property`, as one more advert of the one it matched.
+    """Publish a held submission as a home of its own or, with `same_property`, as the one it matched.
 
     A reviewer may also overrule the model's `duplicate`, as two flats can be alike in all that they state.
     If it resembles a further live advert, `despite` must be that listing's id, and the two are kept apart.
@@ -180,7 +183,7 @@ def _unpublish(
     *,
     was_edit: bool,
 ) -> None:
-    """An edit gives way to the version that was live before it. A new advert leaves the market."""
+    """Take back an approved submission: an edit gives way to the version before, and a new advert goes."""
     earlier = select(func.max(submissions.c.id)).filter_by(listing_id=listing_id, status="approved")
     if was_edit and (before := connection.scalar(earlier.where(submissions.c.id < approved.id))):
         live = get_submission(connection, before)

@@ -30,7 +30,7 @@ _MAY_YET_GO_LIVE: tuple[Status, ...] = (*_UNDECIDED, "duplicate", "rejected")  #
 
 
 def prepared(listing: Listing, source: str) -> Listing:
-    """The source is the key's, whatever the listing's URL suggests."""
+    """Validate and normalise a submitted listing, under the key's source whatever its URL suggests."""
     if problem := problem_with(listing):
         raise UsageError(f"Listing '{listing.external_id}': {problem}.")
     return finish(replace(listing, source=source), locale_for(country=listing.country))
@@ -46,7 +46,10 @@ def submit(
     idempotency_key: str | None = None,
     silent: bool = False,
 ) -> list[Submission]:
-    """Store them with the work of judging them. Each replaces any undecided one with its external id."""
+    """Store listings as pending submissions, and queue their judging.
+
+    Each replaces any undecided one with its external id.
+    """
     ready, now = [prepared(listing, source) for listing in offered], installation.now()
     external_ids = {listing.external_id or "" for listing in ready}
     if len(external_ids - {""}) < len(ready):
@@ -85,7 +88,10 @@ def submit(
 
 
 def _as_sent(listing: Listing) -> bytes:
-    """Without the later fields that it doesn't use, so that a request is the same after an upgrade."""
+    """A listing as JSON, for the digest that tells whether a request is a repeat.
+
+    Later fields that it doesn't use are left out, so that a request is the same after an upgrade.
+    """
     unused = {name for name in LATER_KEYS if getattr(listing, name) == getattr(_BLANK, name)}
     return LISTING_JSON.dump_json(listing, exclude={*unused, "has_page"})
 

@@ -19,7 +19,7 @@ PATIENCE = 20  # seconds for one submission's photos
 
 
 async def photo_hashes(installation: Installation, client: Client, listing: Listing) -> bytes:
-    """Of those that can be had now: somebody is waiting for the verdict."""
+    """The packed hashes of those of a listing's photos that can be had soon, as the submitter is waiting."""
     urls = listing.photos[: installation.settings.matching.photos]
     if not urls:
         return b""
@@ -35,7 +35,7 @@ async def photo_hashes(installation: Installation, client: Client, listing: List
 
 
 def stored_hashes(connection: Connection, installation: Installation, listing: Listing) -> bytes:
-    """Those of the listing's live version, if that has the same photos."""
+    """The photo hashes of the listing's stored version, if that has the same photos. Otherwise empty."""
     urls = listing.photos[: installation.settings.matching.photos]
     query = (
         select(listings.c.photos, listing_photos.c.hashes)
@@ -47,7 +47,7 @@ def stored_hashes(connection: Connection, installation: Installation, listing: L
 
 
 def keep_hashes(connection: Connection, listing_id: int, listing: Listing, hashes: bytes) -> bool:
-    """Returns whether they differ from those that it had."""
+    """Store a listing's photo hashes, and return whether they differ from those that it had."""
     if hashes == (connection.scalar(select(listing_photos.c.hashes).filter_by(listing_id=listing_id)) or b""):
         return False
     row = {"listing_id": listing_id, "urls_digest": urls_digest(listing.photos), "hashes": hashes}

@@ -74,7 +74,7 @@ class Submission:
     decided_at: datetime | None
 
     def to_json(self) -> dict[str, Any]:
-        """What its submitter may see, and so without the reviewer's name."""
+        """The submission as its submitter may see it, without the reviewer's name."""
         shown = (field.name for field in fields(self) if field.name not in ("decided_by", "photo_hashes"))
         values = {name: plain(getattr(self, name)) for name in shown}
         return values | {"listing": plain_listing(self.listing), **evidence_json(self.evidence)}
@@ -90,7 +90,7 @@ def load_submissions(connection: Connection, ids: Collection[int]) -> list[Submi
 
 
 def get_submission(connection: Connection, submission_id: int, source: str | None = None) -> Submission:
-    """Here and below, `source` hides every other source's."""
+    """Load a submission, or raise `NotFound`. With `source`, another source's counts as not found."""
     found = load_submissions(connection, [submission_id])
     if not found or source not in (None, found[0].source):
         raise NotFound(f"There is no submission {submission_id}.")
@@ -119,7 +119,7 @@ def list_submissions(
 
 
 def open_to_review(connection: Connection, status: Status, cursor: str | None) -> ResultPage[Submission]:
-    """The next of this status that a reviewer can still rule on."""
+    """A page of one: the next submission of this status that a reviewer can still rule on."""
     page = newest_rows(
         connection, dict, _ROWS.where(submissions.c.status == status, _LATEST), submissions.c.id, cursor, 1
     )
@@ -157,7 +157,10 @@ def stored_version(connection: Connection, source: str, external_id: str) -> Lis
 def publish(
     connection: Connection, installation: Installation, listing: Listing, photo_hashes: bytes, *, silent: bool
 ) -> int:
-    """Returns the listing's id. It is matched at once, so that the next submission is compared with it."""
+    """Store an approved listing in the catalog, and return its id.
+
+    It is matched at once, so that the next submission is compared with it.
+    """
     key, sighting = identity(listing), Sighting(via="file", at=installation.now(), silent=silent)
     if (row := stored_version(connection, *key)) is None:
         recorded = store_sightings(connection, installation, [listing], sighting)

@@ -39,7 +39,10 @@ _ON_SHOW = (listings.c.status == "active") | ((listings.c.status == "stale") & (
 def judge(
     connection: Connection, installation: Installation, listing: Listing, photo_hashes: bytes = b""
 ) -> Verdict:
-    """The graver of two verdicts: against the stored listings, and against the held submissions."""
+    """Decide whether a listing is approved, held for review, or a duplicate.
+
+    It is compared with the stored listings and with the held submissions, and the graver verdict counts.
+    """
     stored = stored_version(connection, listing.source or "", listing.external_id or "")
     if listing.availability == "gone" or (stored and _is_plain_edit(stored, listing)):
         return Verdict("approved")
@@ -56,7 +59,7 @@ def judge(
 
 
 def other_twin(connection: Connection, installation: Installation, held: Submission) -> Verdict | None:
-    """A live advert that it resembles besides the one that it was held for, such as a twin let in since."""
+    """The verdict on a live advert that a submission resembles besides the one it was held for, if any."""
     settled = _already_settled(connection, stored_version(connection, held.source, held.external_id))
     if held.matched_property_id:
         settled.update(listings_of(connection, [held.matched_property_id]).get(held.matched_property_id, ()))
@@ -118,7 +121,10 @@ def _against_those_ruled_out(
     photos: Sequence[int],
     stored: ListingRow,
 ) -> Verdict:
-    """A reviewer who settled a doubt has not allowed an edit into a plain copy, so they are asked again."""
+    """Hold an edit for review if it has become a duplicate since a reviewer settled a doubt about it.
+
+    To settle a doubt is not to allow a plain copy, so they are asked again.
+    """
     own = set(listings_of(connection, [stored["property_id"] or 0]).get(stored["property_id"] or 0, ()))
     ruled_on = select(func.max(submissions.c.score)).filter_by(listing_id=stored["id"])
     score = connection.scalar(ruled_on.where(submissions.c.decided_by != "model"))
@@ -168,13 +174,19 @@ def _against_held(
 def _may_stand_beside(
     installation: Installation, listing: Listing, source: str | None, agent: str | None
 ) -> bool:
-    """On one marketplace, an agent who isn't named can't be shown to be another."""
+    """Whether a listing may go live beside this advert of the same home: another agent's, if allowed.
+
+    On one marketplace, an agent who isn't named can't be shown to be another.
+    """
     another = source != listing.source or bool(agent and listing.agent and fold(agent) != fold(listing.agent))
     return another and installation.settings.web.other_agents == "link"
 
 
 def _already_settled(connection: Connection, stored: ListingRow | None) -> set[int]:
-    """The listing, those that it is linked to while it is live, and homes that a person told from it."""
+    """The ids of the listings that a submission need not be compared with.
+
+    They are its stored version, those linked to that while it is live, and homes that a person told from it.
+    """
     if stored is None:
         return set()
     own = stored["id"]

@@ -15,7 +15,7 @@ from doorstep.submissions.stored import get_submission
 
 
 def owe_webhook(connection: Connection, submission_id: int, now: datetime) -> None:
-    """It replaces the delivery of any earlier outcome."""
+    """Queue the webhook about a submission's outcome, if its key has one, in place of any earlier one."""
     listening = select(api_keys.c.id).join(submissions).where(api_keys.c.webhook_url.is_not(None))
     if key_id := connection.scalar(listening.where(submissions.c.id == submission_id)):
         earlier = connection.scalar(select(deliveries.c.id).filter_by(submission_id=submission_id))
@@ -26,7 +26,7 @@ def owe_webhook(connection: Connection, submission_id: int, now: datetime) -> No
 
 
 def describe_submission(connection: Connection, submission_id: int) -> Message:
-    """As it is now, so a retry never brings an older status."""
+    """The webhook's message for a submission as it is now, so that a retry never brings an older status."""
     submission = get_submission(connection, submission_id)
     shown = {name: value for name, value in submission.to_json().items() if not name.startswith("webhook")}
     # After an undo a status comes round again, and a receiver drops an id that it has seen.

@@ -24,9 +24,10 @@ _FACTS = set(FACT_NAMES) - {"first_seen_at", "on_market_since", "off_market_at",
 
 
 def unmatch(connection: Connection, footprint: Footprint, waiting: Collection[int]) -> set[int]:
-    """Call before the run's listings are deleted. Returns the listings that have to be matched again.
+    """Take back a run's matching, and return the listings that have to be matched again.
 
-    `waiting` are those that the run asked to have matched, and that have not been.
+    Call it before the run's listings are deleted. `waiting` are those that the run asked to have matched,
+    and that have not been.
     """
     near = _vicinity(connection, footprint)
     is_exact = _is_as_left(connection, footprint, near, waiting)
@@ -80,7 +81,10 @@ def _is_as_left(
 
 
 def _restore_sketches(connection: Connection, footprint: Footprint, *, founders_too: bool) -> None:
-    """A sketch remembers earlier prices, so matching afresh would not rid it of the run's."""
+    """Put back the match sketches that the run changed, and take its new ones out of the index.
+
+    A sketch remembers earlier prices, so matching afresh would not rid it of the run's.
+    """
     earlier = {n: one.before for (n,), one in footprint.changes[match_sketches].items() if one.before}
     for batch in batches([*footprint.added, *earlier]):
         index, restored = Index(connection), []

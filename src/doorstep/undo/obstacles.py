@@ -52,7 +52,10 @@ def refuse_if_unsafe(connection: Connection, footprint: Footprint) -> None:
 
 
 def _later_runs(connection: Connection, footprint: Footprint) -> Iterator[int]:
-    """Newest first. A later file of the same source counts even if it changed nothing: it may have agreed."""
+    """Yield the later runs that changed the same data, newest first.
+
+    A later file of the same source counts even if it changed nothing: it may have agreed.
+    """
     later = select(journals.c.run_id).where(journals.c.run_id > footprint.run_id)
     series = _series(connection, footprint)
     for run_id in connection.scalars(later.order_by(journals.c.run_id.desc())).all():

@@ -35,7 +35,10 @@ def put_back(
 
 
 def _forget_lost_references(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
-    """A page or a poll may have been pruned once the run had taken away the last reference to it."""
+    """Clear, in `rows`, the optional references to rows that no longer exist.
+
+    A page or a poll may have been pruned once the run had taken away the last reference to it.
+    """
     for reference in (one for one in table.foreign_keys if one.parent.nullable):
         name, target = reference.parent.name, reference.column
         referring = [row for row in rows if row.get(name) is not None]

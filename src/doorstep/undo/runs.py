@@ -62,7 +62,10 @@ class Undone(NamedTuple):
 
 
 def undoable_runs(connection: Connection, limit: int | None = None) -> list[Undoable]:
-    """Newest first. Later changes may yet stand in the way, which only `undo_run` finds out."""
+    """The runs that have a journal to undo, newest first.
+
+    Later changes may yet stand in the way, which only `undo_run` finds out.
+    """
     file = select(func.min(documents.c.url)).where(
         documents.c.role == "file", documents.c.run_id == runs.c.id
     )
@@ -77,7 +80,7 @@ def undoable_runs(connection: Connection, limit: int | None = None) -> list[Undo
 
 
 def undo_run(connection: Connection, installation: Installation, run_id: int) -> Undone:
-    """All of it or, if that would lose later data, none. The caller then settles the matching."""
+    """Undo a whole run, or refuse if later data would be lost. The caller then settles the matching."""
     lock_catalog(connection)
     lock_outbox(connection)
     run, now = get_run(connection, run_id), installation.now()
@@ -157,7 +160,10 @@ def _placed_since(connection: Connection, footprint: Footprint) -> list[int]:
 
 
 def _take_back_lapses(connection: Connection, footprint: Footprint) -> None:
-    """Going stale follows from when a listing was last seen. It is marked again if it is still due."""
+    """Make the run's listings that have gone stale since active again, and delete those events.
+
+    Going stale follows from when a listing was last seen. It is marked again if it is still due.
+    """
     for batch in batches(footprint.touched):
         lapses = events.delete().where(LAPSED, footprint.later(events), events.c.listing_id.in_(batch))
         lapsed = connection.scalars(lapses.returning(events.c.listing_id)).all()
@@ -195,7 +201,7 @@ def _delete_listings(connection: Connection, ids: Collection[int]) -> None:
 
 
 def _forget_places(connection: Connection, footprint: Footprint) -> None:
-    """Those that only the run's listings taught, such as the values of a column taken for the city."""
+    """Delete the places that only the run's listings taught, such as from a column taken for the city."""
     taught = {key for (key,), change in footprint.changes[places].items() if change.before is None}
     if not taught:
         return
@@ -218,7 +224,10 @@ def _forget_places(connection: Connection, footprint: Footprint) -> None:
 
 
 def _forget_figures(connection: Connection, since: datetime, now: datetime) -> None:
-    """An update of the market looks for homes that have changed, and would miss those that are gone."""
+    """Discard the market's figures and the estimates made since the run, so that they are made again.
+
+    An update of the market looks for homes that have changed, and would miss those that are gone.
+    """
     lock(connection, "market")
     connection.execute(market_ledger.delete())
     connection.execute(estimates.delete().where(estimates.c.valued_at >= since))
