@@ -17,7 +17,10 @@ class Link(NamedTuple):
 
 
 def links_of(connection: Connection, settings: AlertSettings, token: str, chat: dict[str, Any]) -> list[Link]:
-    """None for a channel or a public group, where any stranger could press a button."""
+    """The destinations that are this chat with this bot, each with its owner.
+
+    A channel or a public group has none, as any stranger could press a button there.
+    """
     if chat.get("type") != "private" and (chat.get("type") == "channel" or chat.get("username")):
         return []
     is_ours = destinations.c.url.startswith(f"tgram://{token}/", autoescape=True)

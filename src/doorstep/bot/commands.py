@@ -39,7 +39,7 @@ def read_command(text: str) -> Command | None:
 def obey_command(
     connection: Connection, installation: Installation, links: Sequence[Link], command: Command
 ) -> str:
-    """Returns the reply."""
+    """Carry out a chat's command on the searches that send there, and return the reply."""
     if command.name not in ("searches", "pause", "resume", "status"):
         return HELP
     here = {link.destination_id for link in links}
@@ -67,7 +67,7 @@ def obey_command(
 
 
 def _chosen(searches: list[Search], wanted: str) -> list[Search]:
-    """All, or the one with this number or name."""
+    """The searches that a command names by number or name, or all of them if it names none."""
     by_number = [one for one in searches if str(one.id) == wanted]
     return by_number or [one for one in searches if wanted.casefold() in ("", one.name.casefold())]
 

@@ -22,7 +22,7 @@ _START = re.compile(r"/start ([\w-]{1,64})", re.ASCII)
 
 
 class Start(NamedTuple):
-    """Somebody pressed Start."""
+    """A press of Start in a private chat, with the token of the deep link that led there."""
 
     token: str
     chat_id: int
@@ -40,7 +40,10 @@ async def deep_link(installation: Installation, client: Client, user_id: int) ->
 
 
 def read_start(update: dict[str, Any]) -> Start | None:
-    """Only from a private chat: in a group, anybody could read the link and the alerts."""
+    """Read an update as a press of Start with a link's token. None if it is anything else.
+
+    Only a private chat counts: in a group, anybody could read the link and the alerts.
+    """
     message = update.get("message", {})
     chat, found = message.get("chat", {}), _START.fullmatch(message.get("text", ""))
     if not found or chat.get("type") != "private":
@@ -49,7 +52,10 @@ def read_start(update: dict[str, Any]) -> Start | None:
 
 
 def link_chat(connection: Connection, start: Start, now: datetime) -> None:
-    """The chat joins the searches that send nowhere. A link that is spent or too old does nothing."""
+    """Make a chat a destination of the link's user, and of their searches that send nowhere.
+
+    A link that is spent or too old does nothing.
+    """
     with suppress(NotFound):
         user_id = use_link(connection, "telegram", start.token, now).user_id
         assert user_id is not None

@@ -41,7 +41,7 @@ Call = tuple[str, dict[str, Any]]  # a method of the Bot API, and its body
 
 
 def bot_stages(collector: Collector) -> list[Stage]:
-    """For a process that keeps running."""
+    """The stages that find the bots in use and listen to them, for a process that keeps running."""
     installation = collector.installation
 
     async def find_bots() -> timedelta:
@@ -52,7 +52,7 @@ def bot_stages(collector: Collector) -> list[Stage]:
 
 
 def reader_stage(collector: Collector, *, listen: bool) -> Stage:
-    """Unless it is to `listen`, it takes only what is waiting."""
+    """The stage that reads and obeys a bot's updates. Without `listen`, it takes only what is waiting."""
     return Stage(READ_BOT, partial(_read, collector, listen))
 
 
@@ -107,7 +107,10 @@ def _obey(
     name: str,
     updates: Sequence[Update],
 ) -> list[Call]:
-    """What they ask for commits together with the reader's place, so each is obeyed once."""
+    """Carry out the presses and commands in these updates, and return the Bot API calls that answer them.
+
+    What they ask for commits together with the reader's place, so each is obeyed once.
+    """
     lock_outbox(connection)
     settings, now = installation.settings, installation.now()
     calls: list[Call] = []
@@ -141,7 +144,10 @@ def _obey(
 
 
 async def _answer(collector: Collector, token: str, call: Call, *, may_wait: bool = True) -> None:
-    """What was asked is done by now, so an answer that comes too late for Telegram is let go."""
+    """Make one answering call to Telegram, trying once more after a short pause if it asks for one.
+
+    What was asked is done by now, so an answer that fails is let go.
+    """
     try:
         await telegram.call(collector.client, collector.installation.settings.alerts, token, *call)
     except DoorstepError as error:

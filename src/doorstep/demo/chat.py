@@ -73,7 +73,7 @@ class _Chat:
 
 
 def _bubble(message: dict[str, Any]) -> str:
-    """Its text is Telegram's HTML, which the channel has escaped."""
+    """Render a message and its buttons. Its text is Telegram's HTML, which the channel has escaped."""
 
     def control(button: dict[str, str]) -> str:
         if "url" in button:
@@ -88,7 +88,7 @@ def _bubble(message: dict[str, Any]) -> str:
 
 @asynccontextmanager
 async def simulated_chat() -> AsyncIterator[str]:
-    """Yields the address of the page, which is also the base of the API."""
+    """Serve the chat, and yield the address of its page, which is also the base of the API."""
     chat, app = _Chat(), web.Application()
     app.add_routes([web.get("/", chat.show), web.post("/", chat.hear), web.post("/{bot}/{method}", chat.api)])
     async with serving(app) as url:

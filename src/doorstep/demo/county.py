@@ -44,7 +44,7 @@ the courthouse at 1 Court Square, Elm Grove, OH 45999, the premises known as {ad
 
 
 def load_county(installation: Installation, seed: int = 1) -> None:
-    """Through the same files and readers as a real one. Blocks."""
+    """Load the made-up county and its lists, through the same files and readers as a real one. Blocks."""
     chance, today = random.Random(seed), installation.now().date()
     houses = [(number, street) for street in _STREETS for number in range(2, 82)]
     roll = [_parcel(chance, at, *house) for at, house in enumerate(houses)]

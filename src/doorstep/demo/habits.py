@@ -14,7 +14,7 @@ _POSTING = 10**9  # what each re-post or redesign adds to an advert's id
 
 @dataclass
 class Habits:
-    """`portals["keyring"].habits.token = "query"` switches one on."""
+    """One portal's switches for misbehaving. `portals["keyring"].habits.token = "query"` turns one on."""
 
     token: Literal["query", "path", "semicolon"] | None = None  # where each link carries a click token
     shuffles: bool = False  # each request gets the results in another order
@@ -29,18 +29,18 @@ class Habits:
     _redesigns: int = 0
 
     def bump(self, listing: SimulatedListing, moment: datetime) -> None:
-        """Lifts it above everything that is listed up to this moment."""
+        """Lift an advert above everything that is listed up to this moment."""
         self._bumps[listing.id] = moment + timedelta(milliseconds=1)
 
     def edit_slug(self, listing: SimulatedListing, slug: str) -> None:
         self._slugs[listing.id] = slug
 
     def repost(self, listing: SimulatedListing) -> None:
-        """It gets a new id, to which the old one redirects."""
+        """Give an advert a new id, to which the old one redirects."""
         self._reposts[listing.id] = self._reposts.get(listing.id, 0) + 1
 
     def redesign(self) -> None:
-        """Every advert gets a new id, to which the old one redirects."""
+        """Give every advert a new id, to which the old one redirects."""
         self._redesigns += 1
 
     def in_order(self, live: list[SimulatedListing]) -> list[SimulatedListing]:

@@ -28,7 +28,7 @@ VAGUE_SHARE, VAGUE_WITHIN = 0.05, 21 * DAY
 
 
 def load_history(installation: Installation, portals: Simulator, days: int) -> None:
-    """As if the portals had been read once a day. None of it is news, so it alerts nobody."""
+    """Store the market's last `days`, as if the portals had been read once a day. It alerts nobody."""
     now = portals.now()
     start = now - days * DAY
     changed: defaultdict[int, list[SimulatedListing]] = defaultdict(list)
@@ -81,7 +81,7 @@ def _as_advertised(
 
 
 def _vague(listing: Listing, simulated: SimulatedListing, dice: Random) -> Listing:
-    """A second agent's advert, which hides the address. Such adverts are what a person has to review."""
+    """Rewrite a listing as a second agent's that hides the address, to give a person something to review."""
     dwelling = simulated.property
     return replace(
         listing,

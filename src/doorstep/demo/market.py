@@ -26,7 +26,7 @@ _FIRST_ADDED_PROPERTY = 100_000_000
 
 
 class Market:
-    """About `size` adverts are live at any moment. With size 0 there are only those that you add."""
+    """The simulated adverts, about `size` of them live at any moment. With size 0, only those you add."""
 
     def __init__(self, *, seed: int = 1, size: int = 300) -> None:
         self.seed = seed
@@ -73,7 +73,7 @@ class Market:
         same_property_as: SimulatedListing | None = None,
         **facts: Any,
     ) -> SimulatedListing:
-        """Lists a home that stays until it is removed. `facts` are fields of `Dwelling`."""
+        """List a home that stays until it is removed. `facts` are fields of `SimulatedProperty`."""
         if same_property_as:
             property, price = same_property_as.property, price or same_property_as.price_at(moment)
         else:
@@ -114,7 +114,7 @@ class Market:
         self._change(self._current(listing), under_offer_until=moment)
 
     def _current(self, listing: SimulatedListing) -> SimulatedListing:
-        """The caller's copy may predate a change."""
+        """The market's own copy of an advert, as the caller's may predate a change."""
         life = reversed(self._lives[listing.property.id])
         return next(each for each in life if (each.id, each.starts) == (listing.id, listing.starts))
 

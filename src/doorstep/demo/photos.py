@@ -20,7 +20,7 @@ _TRIM = "#faf6ec"
 
 
 class _Canvas:
-    """Drawn at twice the size and then halved, which smooths the edges."""
+    """A picture to draw on, at twice its final size, since halving it smooths the edges."""
 
     def __init__(self, width: int, sky: str) -> None:
         self.scale = 2 * width / _WIDTH
@@ -55,7 +55,7 @@ def photo(seed: int, property_id: int, number: int, width: int) -> bytes:
 
 
 def _house(canvas: _Canvas, dice: Random, left: float, street: int, wall: str) -> int:
-    """Returns its width."""
+    """Draw a gabled house, and return its width."""
     bays, storeys, storey = dice.randint(2, 4), dice.randint(2, 4), dice.randint(42, 50)
     width, eaves = bays * 26 + 12, street - storeys * storey - 6
     middle, half = left + width / 2, width / 2

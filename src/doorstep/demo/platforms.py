@@ -27,7 +27,10 @@ class Platform:
 
 
 def platform_site(name: str, homes: Callable[[], Homes], brand: str = "Verzin Makelaars") -> web.Application:
-    """`name` is one of `PLATFORMS`. `homes` gives those on offer now; each needs a numeric `external_id`."""
+    """Build an agent's site on one of `PLATFORMS`.
+
+    `homes` gives those on offer now; each needs a numeric `external_id`.
+    """
     platform = PLATFORMS[name]
 
     def on_offer() -> Homes:

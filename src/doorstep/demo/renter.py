@@ -43,7 +43,10 @@ SCAM = Listing(
 
 
 def set_up_renter(connection: Connection, installation: Installation) -> None:
-    """Call once the searches are saved, so that the suspect adverts alert."""
+    """Give the demo's user a letter and applications, and store a scam and a clone.
+
+    Call it once the searches are saved, so that the suspect adverts alert.
+    """
     user_id, now = operator_id(connection, installation.now()), installation.now()
     wanted = Browse(Filters(transaction="rent", min_bedrooms=2))
     copied, *homes = find_properties(connection, wanted, limit=1 + len(STATUSES))

@@ -25,7 +25,7 @@ async def simulated_routers() -> AsyncIterator[CommuteSettings]:
 
 
 async def _contours(request: web.Request) -> web.Response:
-    """Rings that bulge along five main roads."""
+    """Answer as Valhalla's isochrone does, with rings that bulge along five main roads."""
     asked = await request.json()
     [place] = asked["locations"]
     start: dict[str, Any] = {"type": "MultiPoint", "coordinates": [[place["lon"], place["lat"]]]}
@@ -42,7 +42,7 @@ async def _contours(request: web.Request) -> web.Response:
 
 
 async def _stops(request: web.Request) -> web.Response:
-    """Trams run straight out from the place, with a stop every two minutes."""
+    """Answer as MOTIS does, with trams that run straight out from the place and stop every two minutes."""
     latitude, longitude = map(float, request.query["one"].split(","))
     stops = []
     for line in range(TRAM_LINES):

@@ -91,7 +91,7 @@ def _read_details_from_now_on(connection: Connection) -> None:
 
 
 def _discover_the_town(connection: Connection, collector: Collector) -> None:
-    """Its sites alone: the portals that Doorstep knows for a city are real."""
+    """Start finding the made-up town's sites, but not its portals: those that Doorstep knows are real."""
     start_discovery(connection, collector, add_city(connection, CITY), ["rent"])
 
 
@@ -105,7 +105,7 @@ class Entrance(NamedTuple):
 async def run_demo(
     port: int, on_ready: Callable[[Entrance], object], on_alert: Callable[[str], object]
 ) -> None:
-    """Runs until it is cancelled, and leaves nothing behind."""
+    """Serve the demo until it is cancelled, and leave nothing behind."""
     say_on_every_page(NOTICE)
     async with (
         Simulator(size=LIVE_LISTINGS, clock=system_time) as portals,
@@ -152,7 +152,7 @@ async def _prepare(installation: Installation, portals: Simulator) -> None:
 
 
 async def _make_admin(installation: Installation, password: str) -> str:
-    """Returns the path that signs them in."""
+    """Give the operator the demo's account, and return the path that signs them in."""
     setup = await installation.writing(setup_link, installation.now())
     assert setup is not None
     session = await set_up(installation, setup.rpartition("/")[2], EMAIL, password)
@@ -161,7 +161,7 @@ async def _make_admin(installation: Installation, password: str) -> str:
 
 @asynccontextmanager
 async def _webhook(on_alert: Callable[[str], object]) -> AsyncIterator[str]:
-    """A real destination for the saved searches."""
+    """Serve a webhook that passes each alert's text to `on_alert`, and yield its URL."""
 
     async def receive(request: web.Request) -> web.Response:
         on_alert((await request.json())["text"])
@@ -177,7 +177,10 @@ async def _webhook(on_alert: Callable[[str], object]) -> AsyncIterator[str]:
 def scratch_installation(
     portals: Simulator, routers: CommuteSettings, town: Town, chat_url: str
 ) -> Iterator[Installation]:
-    """Its settings come from no file and no variable, so it can't reach the user's own database."""
+    """Open an installation in a temporary folder, set up for the simulated services.
+
+    Its settings come from no file and no variable, so it can't reach the user's own database.
+    """
     network = NetworkSettings(delay=0.1, allow_private=(*map(_host, portals.urls), *town.hosts))
     discovery = DiscoverySettings(directories=("openstreetmap",), overpass_url=town.overpass_url)
     alerts = AlertSettings(telegram_url=chat_url)
@@ -191,7 +194,10 @@ def scratch_installation(
 
 
 def follow_portals(connection: Connection, installation: Installation, portals: Simulator) -> None:
-    """The history holds every advert's own page, so the first sweep reads the cards alone."""
+    """Put each simulated portal's searches on the schedule, without their adverts' own pages.
+
+    The history holds those already, so the first sweep reads the cards alone.
+    """
     for name, site in portals.sites.items():
         for url in (site.search_url("rent"), site.search_url("sale")):
             feed = add_feed(connection, url, name, installation.now(), trusted=True, country="NL")
@@ -217,7 +223,7 @@ def save_searches(connection: Connection, installation: Installation, *urls: str
 
 
 def _name_portals(folder: Path, portals: Simulator) -> None:
-    """These profiles give only a name and an id. The generic reader does the reading."""
+    """Write each portal a profile that gives only its name and ids. The generic reader does the rest."""
     folder.mkdir()
     for name, site in portals.sites.items():
         profile = f'hosts = ["{_host(site.url)}"]\ncountry = "NL"\nlisting_urls = [\'^/property/(\\d+)\']\n'

@@ -39,7 +39,10 @@ class Results:
 def search(
     live: list[SimulatedListing], portal: str, transaction: str, url: URL, moment: datetime, size: int
 ) -> Results:
-    """Newest first, unless the query has `sort=price`. Raises ValueError for a number that isn't one."""
+    """Filter a portal's live adverts by a URL's query, and return the page that it asks for.
+
+    They keep their order, unless the query has `sort=price`. Raises ValueError for a number that isn't one.
+    """
     found = [
         listing
         for listing in live

@@ -16,7 +16,7 @@ from doorstep.model import Listing, RemovalReason, Transaction
 
 @asynccontextmanager
 async def serving(app: web.Application) -> AsyncIterator[str]:
-    """Yields its URL, on a port of its own."""
+    """Serve an application on a loopback port of its own, and yield its URL."""
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
@@ -69,7 +69,7 @@ class Simulator:
         return (self._clock() + self._ahead).replace(microsecond=0)
 
     def advance(self, **duration: float) -> None:
-        """Takes the arguments of `timedelta`."""
+        """Move the portals' clock forward. Takes the arguments of `timedelta`."""
         self._ahead += timedelta(**duration)
 
     def listings(
@@ -91,7 +91,7 @@ class Simulator:
         return self.sites[listing.portal].url + listing.path
 
     def add(self, portal: str, **details: Any) -> SimulatedListing:
-        """Takes the options of `Market.add`: `add("keyring", price=1500, bedrooms=2)`."""
+        """List a home on a portal now, with the options of `Market.add`: `add("keyring", price=1500)`."""
         return self.market.add(portal, self.now(), **details)
 
     def remove(self, listing: SimulatedListing, reason: RemovalReason | None = None) -> None:

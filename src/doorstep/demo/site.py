@@ -44,7 +44,7 @@ class Site:
         self._portal, self._market, self._now = portal, market, now
 
     def search_url(self, transaction: Transaction = "rent", **query: int | str) -> str:
-        """The query takes the names in `search.FILTERS`, `sort="price"` and `page`."""
+        """The URL of a search. The query takes the names in `search.FILTERS`, `sort="price"` and `page`."""
         return f"{self.url}/{transaction}/amsterdam" + (f"?{urlencode(query)}" if query else "")
 
     def application(self) -> web.Application:
@@ -120,5 +120,5 @@ class Site:
 
 
 def _origin(request: web.Request) -> str:
-    """As the visitor spelt it, so that a portal can be reached under a host name too."""
+    """The portal's origin as the visitor spelt it, so that it can be reached under a host name too."""
     return f"{request.headers.get('X-Forwarded-Proto', request.scheme)}://{request.host}"

@@ -87,7 +87,7 @@ class Town:
 
     @property
     def hosts(self) -> tuple[str, ...]:
-        """For `network.allow_private`."""
+        """The host and port of each agent's site, for `network.allow_private`."""
         return tuple(agent.host for agent in self.agents)
 
     def new_home(self, transaction: Transaction = "rent", *, city: str = CITY, **facts: Any) -> Listing:

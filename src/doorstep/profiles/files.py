@@ -23,7 +23,7 @@ class _Entry(NamedTuple):
 
 
 class Profiles:
-    """Of two profiles with one name or one host, the later wins."""
+    """A set of profiles, looked up by name or URL. Of two with one name or one host, the later wins."""
 
     def __init__(self, entries: Iterable[_Entry] = ()) -> None:
         self._by_name = {entry.name: entry for entry in entries}

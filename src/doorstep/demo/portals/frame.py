@@ -20,7 +20,7 @@ STYLE = (
 
 @dataclass(frozen=True, slots=True)
 class Portal:
-    """Pages are made from an advert or results, the moment, and the portal's own URL."""
+    """One portal's design: functions that make a page from an advert or results, the moment and its URL."""
 
     name: str
     photo_width: int
@@ -65,7 +65,7 @@ def interior(listing: SimulatedListing) -> str | None:
 
 
 def labelled(row: str, facts: dict[str, object]) -> str:
-    """`row` has two places, for the label and the value. What is unknown is left out."""
+    """Fill `row` with each known fact's label and value, and join the rows."""
     return "".join(
         row.format(label, escape(str(value))) for label, value in facts.items() if value is not None
     )
