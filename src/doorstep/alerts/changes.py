@@ -64,8 +64,10 @@ def _fell(event: EventRow) -> bool:
 
 
 def _replay(events: Sequence[EventRow]) -> tuple[bool, dict[int, EventRow], datetime | None]:
-    """Replay events. Returns whether an advert is live, the last adverts' price events, and when it
-    opened."""
+    """Replay a spell's events, to see how the home stood after them.
+
+    Returns whether any advert was live, the event that last priced each of the latest ones, and since when.
+    """
     live: dict[int, EventRow] = {}
     last_advertised, opened_at = live, None
     for event in events:

@@ -46,8 +46,7 @@ def ask_for_photos(connection: Connection, installation: Installation, listing_i
 async def fetch_photos(
     installation: Installation, client: Client, held: work.Claim
 ) -> Callable[[Connection], None]:
-    """Fetch and hash the claimed listings' photos. Returns a commit that stores them and asks for
-    matching."""
+    """Hash the claimed listings' photos. Returns a commit that stores the hashes and asks for matching."""
     rows: list[Values] = []
     for row in await installation.reading(listing_rows, held.subjects):
         urls = row["photos"][: installation.settings.matching.photos]

@@ -1,4 +1,4 @@
-"""`watch_searches`: poll some searches, and tell of each new match."""
+"""`doorstep watch`: poll some searches, and tell of each new match."""
 
 import asyncio
 import hashlib

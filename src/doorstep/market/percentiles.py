@@ -85,8 +85,7 @@ def _line_up(values: Array, stratum: Array, grouping: Grouping) -> tuple["_Lined
 
 
 class _LinedUp(NamedTuple):
-    """Values arranged by group: each group has a range of `positions`, which point to them in rising
-    order."""
+    """Values arranged by group: each has a range of `positions`, which point to them in rising order."""
 
     values: Array
     positions: Array

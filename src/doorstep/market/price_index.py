@@ -54,8 +54,7 @@ def price_index(
 
 
 def _levels(periods: list[Array]) -> tuple[Array, Array, Array]:
-    """Fit the index: return positions in `periods`, their log levels over the first's, and standard
-    errors."""
+    """Fit the index. Returns positions in `periods`, log levels over the first's, and standard errors."""
     strata = np.frombuffer(b"".join(one.tobytes() for one in periods), STRATUM)
     period = np.repeat(np.arange(len(periods)), [len(one) for one in periods])
     label = label_codes(strata) << 1 | strata["sized"]

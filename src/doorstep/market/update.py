@@ -185,8 +185,7 @@ def _begin(connection: Connection, patience: int, rebuild: bool) -> _Update:
 def _renew_stints(
     connection: Connection, update: _Update, changed: Array, now: int
 ) -> tuple[dict[int, Array], Array, Array]:
-    """Remake the changed homes' stints. Returns their blocks as they are to be, the old stints and the
-    new."""
+    """Remake the changed homes' stints. Returns their updated blocks, the old stints and the new."""
     new = blocks.joined(
         stints_of(load_batch(connection, changed[start : start + _BATCH]), update.ledger, now)
         for start in range(0, len(changed), _BATCH)

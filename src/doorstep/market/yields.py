@@ -42,8 +42,7 @@ class Yield:
 
 
 def rental_yields(connection: Connection, place_key: str, day: date, span: Span = "week") -> list[Yield]:
-    """A place's yields in the period that holds a day: overall, by bedrooms, by rooms, then by inner
-    place."""
+    """A place's yields in the period that holds a day: overall, by size, then in each place inside."""
     ledger, start = read_ledger(connection), first_day(span, number_of(span, day))
     strata = read_strata(connection, ledger, place_key, span, start).get(start)
     if strata is None:

@@ -120,8 +120,7 @@ def why_no_browser(collector: Collector) -> str | None:
 
 
 async def _best_of(wanted: Wanted, step: Step) -> Fetched:
-    """Read the page that the browser showed or, if it is unreadable, the data reply with the most
-    listings."""
+    """Read the page that the browser showed or, if it is unreadable, the reply with the most listings."""
     shown = await wanted.read(replace(step.page, headers={"Content-Type": "text/html"}), step.page.url)
     if shown.page.kind != "unreadable":
         return shown

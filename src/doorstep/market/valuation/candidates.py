@@ -108,8 +108,7 @@ def _comparable(market: Market) -> Iterator[ColumnElement[bool]]:
 
 
 def _scopes(place_key: str, subjects: Sequence[Facts]) -> Iterator[tuple[ColumnElement[bool], bool]]:
-    """Yield the areas to search as conditions, narrowest first, each with whether the search may end
-    there."""
+    """Yield a condition for each area to search, narrowest first, with whether the search may end there."""
     unplaced = properties.c.place_key.is_(None) & (properties.c.country == country_of(place_key))
     pins = [(one.latitude, one.longitude) for one in subjects if one.is_pinned]
     if pins:
