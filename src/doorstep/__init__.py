@@ -18,7 +18,7 @@ __all__ = ["open", "parse"]
 
 
 def open(folder: str | PathLike[str] | None = None) -> AbstractContextManager[Library]:
-    """The stored data of an installation, for a `with` block. By default, the one that the command uses."""
+    """Open an installation's stored data for a `with` block. By default, the one that the command uses."""
     from doorstep.library import open_library
 
     return open_library(folder)

@@ -49,7 +49,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole."""
+    """Yield a file to write, which takes the place of `path` only once it is whole."""
     if path.exists() and not path.is_file():  # a pipe or a device can't be replaced
         with path.open("wb") as stream:
             yield stream
@@ -71,7 +71,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
 
 
 def make_private(path: Path) -> None:
-    """Take away what the group and others may do. A folder that is everybody's, such as /tmp, stays so."""
+    """Remove the group's and others' permissions. A folder that is everybody's, such as /tmp, keeps them."""
     with suppress(OSError):  # it isn't there, is another user's, or is mounted read-only
         mode = stat.S_IMODE(path.stat().st_mode)
         if mode & 0o077 and not mode & stat.S_ISVTX:
@@ -80,7 +80,7 @@ def make_private(path: Path) -> None:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """A failed write doesn't say which file it was for, and so which disk is full."""
+    """Give `path` to an OSError from the block that names no file, so that it says which disk is full."""
     try:
         yield
     except OSError as error:
@@ -89,7 +89,7 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def _clear_abandoned(folder: Path) -> None:
-    """What a killed process left half written."""
+    """Delete the half-written files that a killed process left in this folder."""
     for scratch in folder.glob(f"{_SCRATCH}*"):
         with suppress(OSError):  # it has just been finished, or is another user's
             written_at = max(one.stat().st_mtime for one in (scratch, *scratch.iterdir()))

@@ -78,7 +78,10 @@ def open_installation(
 
 
 def _keep_others_out(folder: Path, *, uses_sqlite: bool) -> None:
-    """It holds tokens and passwords. Its files are closed too, as the folder may not be ours to close."""
+    """Create the installation's folder and make it private, as it holds tokens and passwords.
+
+    Its files are made private too, as the folder may not be ours to change.
+    """
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if uses_sqlite:
         with suppress(OSError):  # it exists, or SQLite will say why it can't
@@ -88,6 +91,9 @@ def _keep_others_out(folder: Path, *, uses_sqlite: bool) -> None:
 
 
 def _raw_location(folder: Path, settings: Settings) -> Path | str:
-    """A relative folder is in the installation's folder, so that cron and a shell use the same one."""
+    """The raw store's S3 URL or folder.
+
+    A relative folder is in the installation's folder, so that cron and a shell use the same one.
+    """
     given = settings.raw_url or "raw"
     return given if given.startswith("s3://") else folder / Path(given).expanduser()

@@ -132,7 +132,10 @@ class Event:
 
 
 class Library:
-    """Everything streams, and includes what has left the market. `Filters.places` takes names."""
+    """An open installation's listings, properties and events.
+
+    Everything streams, and includes what has left the market. `Filters.places` takes names.
+    """
 
     def __init__(self, installation: Installation) -> None:
         self._installation = installation
@@ -144,7 +147,7 @@ class Library:
         return (Property(**row) for row in self._rows("properties", filters))
 
     def events(self, filters: Filters | None = None) -> Iterator[Event]:
-        """Oldest first, for the listings that pass the filters."""
+        """The events of the listings that pass the filters, oldest first."""
         return (Event(**row) for row in self._rows("events", filters))
 
     def export(
@@ -154,7 +157,7 @@ class Library:
         filters: Filters | None = None,
         format: Format | None = None,
     ) -> int:
-        """As `doorstep export`. Returns the number of rows."""
+        """Write a dataset to a file, as `doorstep export` does, and return the number of rows."""
         format = choose_format(format, Path(path))
         with open_dataset(self._installation, dataset, self._placed(filters), flat=is_flat(format)) as table:
             return save_table(table, format, Path(path))
@@ -171,7 +174,7 @@ class Library:
 
 @contextmanager
 def open_library(folder: str | PathLike[str] | None = None) -> Iterator[Library]:
-    """By default, the installation that the `doorstep` command uses."""
+    """Open an installation as a `Library`. By default, the one that the `doorstep` command uses."""
     path = None if folder is None else Path(folder).expanduser()
     if path and not path.is_dir():
         raise UsageError(f"There is no Doorstep home at {path}.")

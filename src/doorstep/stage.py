@@ -36,7 +36,7 @@ Commit = Callable[[Connection], object]
 
 
 class Pending(NamedTuple):
-    """A result that has joined a group, in place of writes of its own."""
+    """What a stage returns when its result waits to be committed with a group."""
 
     committed: asyncio.Future[None]
     receipt: Values | None
@@ -70,7 +70,10 @@ def _claim(
     last: work.Claim | None = None,
     receipt: Values | None = None,
 ) -> work.Claim | None:
-    """`last` is this worker's piece that waits for its group. Its receipt costs no transaction of its own."""
+    """Claim a stage's next due work in a lane.
+
+    `last` is this worker's piece that waits for its group. Its receipt is noted in the same transaction.
+    """
     if last and receipt:
         work.note_receipt(connection, last, receipt)
     now, lease, token = installation.now(), installation.settings.schedule.lease, last.token if last else None
@@ -93,7 +96,7 @@ async def work_once(installation: Installation, stage: Stage, lane: str = "") ->
 
 
 async def _work_ahead(installation: Installation, stage: Stage, lane: str, group: GroupCommit[Any]) -> int:
-    """Go on to the next piece while the last, which stays claimed, waits for its group."""
+    """Claim and do piece after piece, while the earlier ones wait for their group. Returns how many."""
     pieces: list[asyncio.Task[Exception | None]] = []
     held, receipt, ends_at = None, None, monotonic() + AHEAD_SECONDS
     try:
@@ -142,7 +145,10 @@ async def see_through(
     held: work.Claim,
     on_prepared: Callable[[Values | None], object] = lambda receipt: None,
 ) -> Exception | None:
-    """Returns what went wrong, once that is on the work's row. Raises what any other work would meet too."""
+    """Do claimed work and commit it. If it fails, note that on its row and return the error.
+
+    An error that any other work would meet too, such as a full disk, is raised.
+    """
     try:
         async with _kept_alive(installation, held):
             commit = await stage.prepare(held)
@@ -191,9 +197,9 @@ def _complete(connection: Connection, installation: Installation, held: work.Cla
 
 @asynccontextmanager
 async def _kept_alive(installation: Installation, held: work.Claim) -> AsyncIterator[None]:
-    """Leases are short, so that a crash is soon made good; a live worker keeps renewing its own.
+    """Keep renewing a claim's lease while the block runs, including its wait to commit.
 
-    Also while it queues to commit, or a message that it has sent would be sent again.
+    Leases are short, so that a crash is soon made good. If one lapsed, a sent message would be sent again.
     """
     lease = installation.settings.schedule.lease
 
@@ -224,9 +230,10 @@ def grouped_stage(
     receipt_of: Callable[[T], Values | None],
     **options: Any,
 ) -> Stage:
-    """Each piece is fetched on its own, and `keep` writes many results at once. News waits for no company.
+    """A stage that fetches each piece on its own, and has `keep` write many results at once.
 
-    After a crash, a piece that was fetched and not committed comes to `fetch` with its result's receipt.
+    News is committed without waiting for others. After a crash, a piece that was fetched and not committed
+    comes to `fetch` with its result's receipt.
     """
 
     def complete(connection: Connection, done: Sequence[tuple[work.Claim, T]]) -> None:
@@ -250,7 +257,7 @@ def grouped_stage(
 
 
 def recurring_stage(installation: Installation, kind: str, job: Callable[[], Awaitable[timedelta]]) -> Stage:
-    """`job` returns how long to wait before its next turn."""
+    """A stage that runs `job` again and again. `job` returns how long to wait before its next turn."""
 
     async def prepare(held: work.Claim) -> Commit:
         wait = await job()

@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d{1,2})?", re.ASCII)
 
 
 def guarded(text: str) -> str:
-    """For CSV: text that a spreadsheet would run as a formula gets an apostrophe."""
+    """Put an apostrophe before CSV text that a spreadsheet would run as a formula."""
     return _RISKY.sub("'", text)
 
 
@@ -34,7 +34,7 @@ def unguarded(text: str) -> str:
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, and anything else as JSON has it."""
+    """A value as a cell's text: a string as it is, and anything else as JSON."""
     value = plain(value)
     if isinstance(value, str):
         return value
@@ -42,18 +42,18 @@ def as_text(value: Any) -> str:
 
 
 def typed(value: Any) -> Any:
-    """Text that JSON would write for a number or a truth, as that value. `007` and `1.125` stay text."""
+    """Turn text that is a JSON number or boolean into that value. `007` and `1.125` stay text."""
     is_plain = isinstance(value, str) and _SCALAR.fullmatch(value) and not _MAYBE_THOUSANDS.fullmatch(value)
     return json.loads(value) if is_plain else value
 
 
 def from_csv(kind: Kind | None, text: str) -> Any:
-    """A CSV cell as the other formats hold it."""
+    """Turn a CSV cell's text into the value that the other formats would hold."""
     return json.loads(text) if kind is None and _SCALAR.fullmatch(text) else unguarded(text)
 
 
 def from_cell(kind: Kind | None, cell: Any) -> Any:
-    """Raises ValueError if the cell is not of its kind."""
+    """Read a cell as a value of its kind, or None if it is empty. Raises ValueError if it is of another."""
     if cell is None or cell == "":
         return None
     return plain(cell) if kind is None else _READERS[kind](cell)

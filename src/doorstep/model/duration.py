@@ -15,7 +15,7 @@ def read_duration(text: str) -> timedelta:
 
 
 def write_duration(length: timedelta) -> str:
-    """In the largest unit that fits, such as `90s` as `1.5m`."""
+    """Write a length of time in the largest unit that fits: 90 seconds is `1.5m`."""
     seconds = length.total_seconds()
     unit = next((unit for unit in "dhm" if seconds >= _SECONDS[unit]), "s")
     return f"{round(seconds / _SECONDS[unit], 1):g}{unit}"

@@ -6,7 +6,7 @@ from doorstep.model.remedies import Medium, Remedy, install_extra
 
 
 class DoorstepError(Exception):
-    """Says what went wrong and what to do about it, and never holds a secret.
+    """An error that says what went wrong and what to do about it, and never holds a secret.
 
     Where what to do depends on the interface, it is the `remedy`. As a string, the error suits any interface.
     """
@@ -50,8 +50,8 @@ class Forbidden(UsageError):
 
 
 class NotFound(UsageError):
-    """Also for what is somebody else's, so that nobody learns that it exists."""
+    """The thing does not exist, or is somebody else's. The two look alike, so nobody learns what exists."""
 
 
 class Conflict(UsageError):
-    """It clashes with what is stored."""
+    """A change clashes with what is stored."""

@@ -8,9 +8,10 @@ _this_thread = threading.local()
 
 
 class cycle_collector_paused(ContextDecorator):
-    """A thread's outermost pause always resumes it. Restoring what each found could leave it off for good.
+    """Turn off the cycle collector for a block or a function.
 
-    A generator would do, but its ending makes an object, which sets the collector on the whole batch.
+    A thread's outermost pause always resumes it, as restoring what each found could leave it off for good.
+    This is a class because a generator's ending makes an object, which sets the collector on the whole batch.
     """
 
     def __enter__(self) -> None:

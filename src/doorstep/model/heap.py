@@ -6,7 +6,7 @@ from contextlib import suppress
 
 
 def share_one_heap() -> None:
-    """glibc gives each thread its own heap, so what the reader frees is of no use to the others."""
+    """Make all threads share one glibc heap, so that what one frees is of use to the others."""
     if sys.platform == "linux":
         most_arenas = -8  # M_ARENA_MAX
         with suppress(AttributeError):  # another C library

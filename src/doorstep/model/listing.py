@@ -37,7 +37,7 @@ _ID = re.compile(r"(row-[0-9a-f]{24})-([1-9]\d*)")
 
 @dataclass(slots=True, kw_only=True)
 class Listing:
-    """None is unknown: a field that cannot be read stays empty rather than hold a guess."""
+    """One advert's values. None is unknown: a field that cannot be read stays empty, and is never guessed."""
 
     source: str | None = None
     external_id: str | None = None
@@ -100,7 +100,7 @@ _VALUES = attrgetter(*_FIELDS)
 
 
 def copied(listing: Listing, **changes: Any) -> Listing:
-    """Like `dataclasses.replace`, in a third of its time."""
+    """Copy a listing with changes, like `dataclasses.replace` but in a third of its time."""
     return Listing(**dict(zip(_FIELDS, _VALUES(listing), strict=False), **changes))
 
 

@@ -16,7 +16,7 @@ class Price(NamedTuple):
 
 
 def per_period(amount: Decimal, period: Period | None, wanted: Period | None) -> Decimal:
-    """A rent over another period. With no period on either side, the amount is as it was."""
+    """Convert a rent to the `wanted` period. If either period is unknown, the amount stays as it is."""
     if period is None or wanted is None or period == wanted:
         return amount
     return (amount * PERIODS_A_YEAR[period] / PERIODS_A_YEAR[wanted]).quantize(CENT)

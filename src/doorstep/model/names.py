@@ -35,12 +35,12 @@ def hash_name(text: str) -> Name:
 
 
 def is_named(names: Sequence[Name], value: Any, spared: re.Pattern[str] | None = None) -> bool:
-    """In text, or anywhere in what JSON can hold."""
+    """Whether any of the names occurs in a text, or anywhere in a JSON value."""
     return bool(names) and blotted(names, value, spared) != value
 
 
 def blotted(names: Sequence[Name], value: Any, spared: re.Pattern[str] | None = None) -> Any:
-    """With a star for each letter of a name, so that columns of a fixed width stay in place."""
+    """The text or JSON value with the names starred out, letter for letter, so that fixed widths hold."""
     if isinstance(value, dict):
         return {blotted(names, key, spared): blotted(names, one, spared) for key, one in value.items()}
     if isinstance(value, list):

@@ -17,7 +17,7 @@ MAPPING_KEYS = ("attributes", "features", "feature_words")  # each entry is a va
 
 
 def plain(value: Any) -> Any:
-    """Money as a number and times as ISO 8601; a whole number has no decimal point."""
+    """A value ready for JSON: money as a number, times as ISO 8601, a whole number with no decimal point."""
     if isinstance(value, Decimal | float):
         return int(value) if value % 1 == 0 and -(2**53) < value < 2**53 else float(value)
     if isinstance(value, datetime):

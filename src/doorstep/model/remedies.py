@@ -19,7 +19,7 @@ class Remedy(NamedTuple):
 
 
 def restated(stored: str, medium: Medium, *remedies: Remedy) -> str:
-    """A stored message has its remedy's plain words. This gives it those of the medium again."""
+    """Reword a stored message for a medium, by replacing each remedy's plain words with the medium's."""
     for remedy in remedies:
         stored = stored.replace(remedy.words, remedy.worded(medium))
     return stored

@@ -137,7 +137,7 @@ def read_kind(text: str) -> SignalKind:
 
 
 def plain_signal(signal: Signal) -> dict[str, Any]:
-    """One that is not stored, so it has no county, parcel or document."""
+    """An unstored signal as plain values. Its county, parcel and document are None."""
     stated = ("external_id", "kind", "status", "date", "amount", "address", "stated_parcel_id", "case_number")
     return (
         {name: plain(getattr(signal, name)) for name in stated}

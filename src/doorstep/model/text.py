@@ -8,7 +8,7 @@ _NOT_DECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ
 
 
 def fold(text: str) -> str:
-    """Without case, accents or repeated spaces: `Töölö  m²` is `toolo m2`."""
+    """The text without case, accents or repeated spaces: `Töölö  m²` is `toolo m2`."""
     if not text.isascii():
         bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
         text = unicodedata.normalize("NFC", bare).translate(_NOT_DECOMPOSED)
@@ -16,5 +16,5 @@ def fold(text: str) -> str:
 
 
 def squeeze(text: str) -> str:
-    """Folded, with only its letters and digits: `St. Pölten` is `stpolten`."""
+    """The folded text, with only its letters and digits: `St. Pölten` is `stpolten`."""
     return "".join(filter(str.isalnum, fold(text)))

@@ -13,7 +13,10 @@ TURN_SECONDS = 0.0005
 
 
 def take_short_turns() -> None:
-    """A query gives up the interpreter at every row, and then waits out a busy thread's turn."""
+    """Make Python switch between threads more often.
+
+    A query gives up the interpreter at every row, and then waits out a busy thread's turn.
+    """
     sys.setswitchinterval(TURN_SECONDS)
 
 
@@ -23,6 +26,6 @@ _LARGE = ThreadPoolExecutor(1, "large-reader", take_short_turns)
 
 
 async def read_in_thread(read: Callable[[bytes], T], content: bytes) -> T:
-    """`read(content)`, which must wait for nothing, as others queue behind it."""
+    """Run `read(content)` on a reading thread. It must wait for nothing, as others queue behind it."""
     threads = _LARGE if len(content) > LARGE else _ORDINARY
     return await asyncio.get_running_loop().run_in_executor(threads, read, content)

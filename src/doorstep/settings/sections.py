@@ -293,7 +293,7 @@ class HostingSettings(Section):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        """Half a set-up would take money and never hear of it."""
+        """Refuse half a set-up of Stripe or Google. With no webhook, Stripe would take money unnoticed."""
         if self.stripe_key and not (self.stripe_webhook_secret and self.plans):
             raise ValueError("stripe_key needs stripe_webhook_secret and at least one plan")
         if self.plans and not self.charges:
