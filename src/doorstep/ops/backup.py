@@ -86,7 +86,7 @@ class Backup:
 
 
 def back_up(installation: Installation, target: Path, report: Report = lambda done, total: None) -> Backup:
-    """`target` is a folder or a new ZIP file. The file appears whole or not at all, and is private."""
+    """Write a private backup to `target`, a folder or a new ZIP file. It appears whole or not at all."""
     is_file = target.suffix.lower() == ".zip" and not target.is_dir()
     path = target if is_file else target / f"doorstep-{installation.now():%Y%m%d-%H%M%S}.zip"
     if not path.parent.is_dir():  # not made here: it may be a drive that isn't mounted
@@ -142,7 +142,7 @@ def _add_table(archive: ZipFile, connection: Connection, table: Table) -> int:
 def _add_documents(
     archive: ZipFile, installation: Installation, sizes: dict[str, int], report: Report
 ) -> tuple[int, int]:
-    """Returns how many were saved, and how many are lost."""
+    """Add the raw store's documents to the archive. Returns how many were saved, and how many are lost."""
     lost = []
 
     def fetch(digest: str) -> tuple[str, bytes] | None:
@@ -162,7 +162,7 @@ def _add_documents(
 
 @contextmanager
 def open_backup(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
-    """Yields only a backup that is whole, and that this release can restore."""
+    """Yield a backup's archive and manifest, once it is known to be whole and restorable by this release."""
     with path.open("rb") as file:
         try:
             archive = ZipFile(file)

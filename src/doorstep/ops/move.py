@@ -40,7 +40,10 @@ class Moved:
 
 
 def move_installation(folder: Path, url: str, raw_url: str | None, report: Report) -> Moved:
-    """The rows commit together once they are verified, so a move that fails can simply be run again."""
+    """Copy a SQLite installation to PostgreSQL and, with `raw_url`, its documents to S3.
+
+    The rows commit together once they are verified, so a move that fails can simply be run again.
+    """
     shown_url = read_postgres_url(url).set(drivername="postgresql").render_as_string(hide_password=True)
     if raw_url is not None and not raw_url.startswith("s3://"):
         raise UsageError("--raw must look like s3://bucket/prefix.")
@@ -121,5 +124,5 @@ def _differs(table: str) -> DoorstepError:
 
 
 def _fingerprint(rows: Iterable[Values]) -> int:
-    """The same in any order, as the two databases sort text differently."""
+    """A checksum of rows that is the same in any order, as the two databases sort text differently."""
     return sum(int.from_bytes(sha256(orjson.dumps([*row.values()], default=repr)).digest()) for row in rows)

@@ -37,7 +37,10 @@ class Restored:
 def restore(
     folder: Path, path: Path, *, force: bool = False, report: Report = lambda done, total: None
 ) -> Restored:
-    """The tables change in one transaction, so a restore that fails or is killed leaves them as they were."""
+    """Restore the backup at `path` into the installation in `folder`.
+
+    The tables change in one transaction, so a restore that fails or is killed leaves them as they were.
+    """
     with open_backup(path) as (archive, manifest):
         settings = load_settings(folder)
         damaged = _move_damaged_database(folder) if force and not settings.database_url else None
@@ -75,7 +78,7 @@ def _check_target(connection: Connection, force: bool) -> None:
 
 
 def _take_over_raw_store(archive: ZipFile, manifest: Manifest, installation: Installation) -> None:
-    """If it is that of the installation that was backed up, which is then refused in its turn."""
+    """Claim the raw store, even from the installation that was backed up, which is refused from then on."""
     owner = installation.raw.owner()
     backed_up = rows_in(archive, manifest, identity) if identity.name in manifest.columns else ()
     if owner and owner.name in [row["name"] for row in backed_up]:
@@ -120,7 +123,7 @@ def _restore_tables(
 
 @contextmanager
 def _upgraded(archive: ZipFile, manifest: Manifest, folder: Path, report: Report) -> Iterator[Connection]:
-    """Yields a scratch SQLite database in `folder`, so that the real one is not touched meanwhile."""
+    """Load an older backup into a scratch SQLite database in `folder`, migrate it, and yield a connection."""
     with (
         TemporaryDirectory(dir=folder, prefix="restoring-") as scratch,
         closing(Database(Path(scratch) / "older.db")) as database,
@@ -161,7 +164,10 @@ def _restore_files(archive: ZipFile, folder: Path, settings: Settings, force: bo
 
 
 def _objection_to(content: bytes, settings: Settings) -> str | None:
-    """Settings that lead elsewhere would hide what was restored, and may lead to somebody's live database."""
+    """Why the backup's settings file should not be restored, or None.
+
+    Settings that lead elsewhere would hide what was restored, and may lead to somebody's live database.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / SETTINGS).write_bytes(content)
         try:

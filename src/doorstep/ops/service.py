@@ -25,7 +25,10 @@ class Service:
 
 
 def install_service(folder: Path, *, timer: bool) -> Service:
-    """It runs `serve` for good or, with `timer`, `run` every hour, with this process's settings."""
+    """Write the systemd or launchd files that run `serve` for good or, with `timer`, `run` every hour.
+
+    The service gets this process's settings.
+    """
     folder = folder.absolute()
     command = [sys.executable, "-P", "-m", "doorstep.cli", "run" if timer else "serve"]
     environment = {name: value for name, value in os.environ.items() if _CARRIED_OVER.fullmatch(name)}
@@ -111,7 +114,7 @@ def launchd_agent(
 
 
 def _unload(label: str) -> list[str]:
-    """`bootout` returns before the agent has gone, and until then `bootstrap` fails."""
+    """The shell commands that unload a launchd agent and wait for it to go, or `bootstrap` would fail."""
     return [
         f"launchctl bootout gui/$UID/{label} 2>/dev/null",
         f"while launchctl print gui/$UID/{label} >/dev/null 2>&1; do sleep 1; done",

@@ -63,7 +63,10 @@ class Status:
 
 
 def read_status(installation: Installation) -> Status:
-    """It lists the whole raw store, so call it off the event loop, and not on every request."""
+    """Gather the state of the sources, checks, queues, deliveries and storage.
+
+    It lists the whole raw store, so call it off the event loop, and not on every request.
+    """
     now, raw_bytes = installation.now(), sum(file.size for file in installation.raw.files())
     with installation.db.read() as connection:
         stored = connection.scalar(select(func.count()).select_from(documents)) or 0
@@ -114,7 +117,7 @@ def _database_bytes(connection: Connection, installation: Installation) -> int:
 
 
 def gauge_queries(now: datetime) -> Iterator[tuple[str, str, Select[*tuple[Any, ...]]]]:
-    """For `/metrics`: a name, its meaning, and a query that gives the labels, and then the value."""
+    """Yield each gauge of `/metrics`: its name, its meaning, and a query for its labels and value."""
     for table in (listings, properties, deliveries, submissions):
         yield table.name, f"Stored {table.name}.", select(table.c.status, func.count())
     state = case((work.c.dead, "dead"), (work.c.due_at <= now, "due"), else_="waiting").label("state")

@@ -42,7 +42,7 @@ class _Statements(NamedTuple):
 
 
 def batches(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
-    """The default size keeps an IN list well under either database's limit on parameters."""
+    """Yield the items in lists of `size`. The default keeps an IN list well under either database's limit."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
@@ -103,7 +103,7 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[Values]) ->
 
 
 def _next_ids(connection: Connection, table: Table, count: int) -> list[int]:
-    """To number rows beforehand is much quicker than to have their ids returned in order."""
+    """The ids for a table's next `count` rows. This is much quicker than having an INSERT return them."""
     if connection.dialect.name == "postgresql":
         return sorted(connection.scalars(_statements(table).next_ids, {"count": count}))
     first = (connection.scalar(_statements(table).last_id) or 0) + 1  # SQLite has no other writer

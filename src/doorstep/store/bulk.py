@@ -70,7 +70,7 @@ def _among_sql(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
 
 
 def execute_many(connection: Connection, statement: Insert | Update, rows: Sequence[Values]) -> None:
-    """Write rows that have the same keys, and that each stand for another row of the table.
+    """Run an INSERT or UPDATE for many rows, which have the same keys and are each a different table row.
 
     Build the statement only once. An UPDATE has no WHERE: it goes by each row's `row_id`.
     """
@@ -87,7 +87,10 @@ def _writer(dialect: Dialect, statement: Insert | Update, names: tuple[str, ...]
 
 
 def _by_columns(dialect: Dialect, statement: Insert | Update, names: tuple[str, ...]) -> _Writer:
-    """SQLAlchemy converts values a row at a time, which takes longer than SQLite takes to store them."""
+    """Build SQLite's writer for a statement, which converts the values a column at a time.
+
+    SQLAlchemy converts them a row at a time, which takes longer than SQLite takes to store them.
+    """
     if isinstance(statement, Update):
         statement = statement.where(statement.table.c.id == bindparam("row_id"))
     compiled = dialect.statement_compiler(dialect, statement, column_keys=list(names))
@@ -113,7 +116,7 @@ def _by_columns(dialect: Dialect, statement: Insert | Update, names: tuple[str, 
 
 
 def _insert_together(connection: Connection, text: str, rows: list[tuple[Any, ...]]) -> None:
-    """SQLite writes out its word index after each statement, so one statement takes many rows."""
+    """Insert many rows with each statement, as SQLite writes out its word index after every one."""
     another_row, start = "," + text.rpartition(" VALUES")[2], 0
     for size in _ROWS_A_STATEMENT:
         if whole := (len(rows) - start) // size * size:
@@ -136,7 +139,7 @@ def _converted(values: list[Any], convert: _Converter | None) -> Iterable[Any]:
 
 
 def _as_one_set(dialect: Dialect, statement: Insert | Update, names: tuple[str, ...]) -> _Writer:
-    """PostgreSQL is sent the rows as one JSON text, so it plans one statement for them all."""
+    """Build PostgreSQL's writer for a statement, which sends all the rows as one JSON text for one plan."""
     table = statement.table
     assert isinstance(table, Table)
     targets = {name: table.c[name] for name in names if name != "row_id"}

@@ -26,7 +26,7 @@ _HOUSEKEEPING = ("work", "hosts", "identity")  # any command may leave rows here
 
 @contextmanager
 def snapshot(database: Database) -> Iterator[Connection]:
-    """Reads that all see one moment, while others go on writing."""
+    """Yield a connection whose reads all see one moment, while others go on writing."""
     with database.read() as connection:
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -34,7 +34,7 @@ def snapshot(database: Database) -> Iterator[Connection]:
 
 
 def tables_in_order() -> Sequence[Table]:
-    """Each comes after those that it refers to."""
+    """All the tables, each after those that it refers to."""
     return all_tables().sorted_tables
 
 
@@ -50,7 +50,7 @@ def holds_data(connection: Connection) -> bool:
 
 
 def read_rows(connection: Connection, source: Table) -> Iterator[Values]:
-    """Yields values as they are stored, as a later release restores these rows to plain columns."""
+    """Yield a table's rows in key order, with values as stored, which any later release can restore."""
     stored = as_stored(source)
     query = select(stored).order_by(*(stored.c[key.name] for key in source.primary_key))
     with connection.execute(query.execution_options(yield_per=BATCH)) as result:
@@ -123,7 +123,7 @@ def _quoted(connection: Connection, one: Table) -> str:
 
 
 def document_sizes(connection: Connection) -> dict[str, int]:
-    """By hash."""
+    """The size of each stored document, by its hash."""
     query = select(documents.c.hash, func.max(documents.c.size)).group_by(documents.c.hash)
     return dict(connection.execute(query).all())
 

@@ -23,7 +23,7 @@ class ResultPage(Generic[T]):
 
 
 class Position(NamedTuple):
-    """Of the last item that was shown. Items that come or go meanwhile never shift a page."""
+    """The sort value and id of the last item shown, so that items that come or go never shift a page."""
 
     value: int | float | None
     id: int
@@ -47,7 +47,7 @@ def read_cursor(order: str, cursor: str | None) -> Position | None:
 
 
 def page_of(found: Sequence[T], limit: int, order: str, position: Callable[[T], Position]) -> ResultPage[T]:
-    """`found` holds more than `limit` items if there is a next page."""
+    """The first `limit` items as a page, with a cursor to the next if `found` holds more."""
     more = len(found) > limit
     return ResultPage(list(found[:limit]), write_cursor(order, position(found[limit - 1])) if more else None)
 
@@ -60,7 +60,7 @@ def newest_rows(
     cursor: str | None,
     limit: int,
 ) -> ResultPage[R]:
-    """For any query whose `key` is among its columns as `id`."""
+    """A page of a query's rows, the highest `key` first. The query must select `key` as `id`."""
     if after := read_cursor("id", cursor):
         query = query.where(key < after.id)
     rows = fetch(connection, shape, query.order_by(key.desc()).limit(limit + 1))
@@ -70,7 +70,7 @@ def newest_rows(
 def page_by_id(
     items: Sequence[T], id_of: Callable[[T], int], cursor: str | None, limit: int
 ) -> ResultPage[T]:
-    """For a short list that is at hand, in the order of its ids."""
+    """A page of a short list that is in memory, and in the order of its ids."""
     after = read_cursor("oldest", cursor)
     rest = [item for item in items if after is None or id_of(item) > after.id]
     return page_of(rest, limit, "oldest", lambda item: Position(None, id_of(item)))

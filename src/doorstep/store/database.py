@@ -40,7 +40,7 @@ _REMEDIES: dict[int | str, Remedy] = {  # by SQLite's result code, or PostgreSQL
 
 
 class DatabaseUnavailable(DoorstepError):
-    """Locked, full, down or out of reach. Nothing is wrong with the work that was being done."""
+    """The database is locked, full, down or out of reach, through no fault of the work being done."""
 
     def __init__(self, cause: str, remedy: Remedy | None = None) -> None:
         super().__init__(
@@ -67,7 +67,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One transaction. It must not nest, nor span network I/O or an `await`."""
+        """Open a write transaction. It must not nest, nor span network I/O or an `await`."""
         with _transaction(self._writer) as connection:
             kinds = connection.info["new_work"] = set()
             with nullcontext() if (run_id := _RUN.get()) is None else noting(connection, run_id):
@@ -80,7 +80,7 @@ class Database:
             waker(kind)
 
     def compact(self) -> None:
-        """What was deleted lingers in SQLite's free pages, word index and log."""
+        """Rewrite SQLite's file, word index and log, so that nothing deleted lingers in them."""
         if self.sqlite_path:
             with self.write() as connection:
                 connection.exec_driver_sql("INSERT INTO listing_words (listing_words) VALUES ('rebuild')")
@@ -90,7 +90,7 @@ class Database:
                     connection.exec_driver_sql(statement)
 
     def hurry(self) -> None:
-        """The process is stopping, and can't wait long for another program's lock."""
+        """Cut short the wait for another program's lock on SQLite, as this process is stopping."""
         self._write_lock.hurry()
 
     def close(self) -> None:
@@ -100,7 +100,7 @@ class Database:
 
 @contextmanager
 def writing_for(run_id: int) -> Iterator[None]:
-    """Every transaction that this thread makes in the block joins the run's journal."""
+    """Note every transaction that this thread makes in the block in the run's journal."""
     token = _RUN.set(run_id)
     try:
         yield
@@ -147,15 +147,18 @@ def _locking(shared: bool, most_silence: str | None) -> Select[*tuple[Any, ...]]
 
 
 def lock_catalog(connection: Connection) -> None:
-    """Take this before reading what a change to listings or properties depends on."""
+    """Take the catalog's lock. Do so before reading what a change to listings or properties depends on."""
     lock(connection, "catalog", most_silence="5min")
 
 
 def hold_catalog_still(connection: Connection) -> None:
-    """For a transaction that changes no listing or property, but must not see half of a merge."""
+    """Take the catalog's lock in shared mode, to read listings and properties and never see half a merge."""
     lock(connection, "catalog", shared=True, most_silence="5min")
 
 
 def lock_outbox(connection: Connection) -> None:
-    """Take this before reading what a delivery depends on, and before removing a search or destination."""
+    """Take the outbox's lock.
+
+    Do so before reading what a delivery depends on, and before removing a search or destination.
+    """
     lock(connection, "outbox", most_silence="5min")

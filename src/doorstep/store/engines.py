@@ -49,7 +49,7 @@ _OPTIONS: dict[str, Any] = {
 
 
 def read_postgres_url(url: str) -> URL:
-    """With only the options that libpq knows."""
+    """Parse and check a PostgreSQL URL, leaving only the options that libpq knows."""
     from psycopg.pq import Conninfo
 
     try:
@@ -76,7 +76,7 @@ def default_options(url: URL) -> dict[str, str]:
 
 
 class WriteLock:
-    """Writes that queue behind one lock share one patience, so that giving up takes a minute in all."""
+    """Waits for SQLite's write lock. Queued writes share one deadline, so giving up takes a minute in all."""
 
     def __init__(self) -> None:
         self._met_first = self._met_last = -inf
@@ -122,7 +122,7 @@ def postgres_engine(url: str) -> Engine:
 
 
 def sqlite_engines(path: Path, lock: WriteLock) -> tuple[Engine, Engine]:
-    """Readers, and the one writer that this process's threads take turns with."""
+    """Create the readers' engine, and that of the one writer which this process's threads share in turn."""
     url = URL.create("sqlite", database=str(path))
     connect_args = {"isolation_level": None, "timeout": PATIENCE_SECONDS}
     reader = create_engine(url, connect_args=connect_args, max_overflow=-1, **_OPTIONS)

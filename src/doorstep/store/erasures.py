@@ -28,14 +28,14 @@ class Erased:
         return bool(self.names or self.listings)
 
     def bars(self, listing: Listing) -> bool:
-        """Whether it was erased, or is an erased person's."""
+        """Whether a listing must not be stored, as it was erased or is an erased person's."""
         return bool(self) and (
             any(one in self.listings for one in listing_hashes(listing))
             or is_named(self.names, [listing.agent, listing.url, listing.external_id])
         )
 
     def cleaned(self, listing: Listing) -> Listing:
-        """Without the names that it mentions."""
+        """The listing with erased names starred out of its text, and without photos whose URLs hold one."""
         if not self.names:
             return listing
         photos = [url for url in listing.photos if not is_named(self.names, url)]
@@ -54,7 +54,7 @@ class Erased:
         )
 
     def lost_fields(self, parcel: Parcel) -> tuple[str, ...]:
-        """Those that tell of an erased person. The parcel itself stays on the roll."""
+        """The parcel's fields to blank, as they tell of an erased person. The parcel stays on the roll."""
         if not self.names:
             return ()
         others = " ".join((parcel.other_columns or {}).values())
@@ -71,7 +71,7 @@ class Erased:
 
 
 def listing_hashes(listing: Listing) -> set[str]:
-    """By these it is known again: from its source, at its URL, or in a file of another name."""
+    """The hashes that an erased listing is known by: from its source, at its URL, or in a renamed file."""
     content = split_content_id(listing.external_id or "")
     key = content[0] if content else listing.external_id  # look-alikes can't be told apart
     hashes = {_hash("id", listing.source, key)}

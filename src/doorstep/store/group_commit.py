@@ -15,7 +15,10 @@ GATHER_SECONDS = 1.0  # that a result waits for company, unless somebody is in a
 
 
 class GroupCommit(Generic[T]):
-    """What arrives while one group is being written joins the next, so groups grow with the load."""
+    """Commits results in groups, a transaction for each.
+
+    What arrives while one group is being written joins the next, so groups grow with the load.
+    """
 
     def __init__(self, database: Database, write: Callable[[Connection, Sequence[T]], object]) -> None:
         self._database, self._write = database, write
@@ -24,7 +27,7 @@ class GroupCommit(Generic[T]):
         self._committing: asyncio.Task[None] | None = None
 
     def add(self, result: T) -> asyncio.Future[None]:
-        """The future is done once the result is committed, or with the error that it alone causes."""
+        """Queue a result. The future is done once it is committed, or with the error that it alone causes."""
         committed = asyncio.get_running_loop().create_future()
         self._waiting[committed] = result
         if self._committing is None or self._committing.done():

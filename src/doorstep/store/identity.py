@@ -18,7 +18,10 @@ class Identity:
     at_home: bool = False  # its SQLite file is in the folder that holds the raw store
 
     def succeeds(self, owner: "Identity") -> bool:
-        """A folder has one SQLite file, so one that is at home can only have replaced the other."""
+        """Whether this installation is the raw store's `owner`, or may take it over.
+
+        A folder has one SQLite file, so one that is at home can only have replaced the other.
+        """
         return (self.at_home and owner.at_home) or (self.name == owner.name and self.since >= owner.since)
 
     def successor(self) -> "Identity":

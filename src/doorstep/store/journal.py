@@ -32,7 +32,7 @@ Key = tuple[Any, ...]
 
 
 class Change(NamedTuple):
-    """Values are as they are stored: times and money are integers."""
+    """A row's values before and after a run, as they are stored: times and money are integers."""
 
     before: Values | None  # None for a row that was added
     after: Values | None  # None for one that was deleted
@@ -83,7 +83,7 @@ def journals_begun_before(connection: Connection, moment: datetime) -> Sequence[
 
 @contextmanager
 def noting(connection: Connection, run_id: int) -> Iterator[None]:
-    """What the block writes joins the run's journal, and the work that it asks for is the run's."""
+    """Note the block's writes in the run's journal, and mark the work that it asks for as the run's."""
     notes = _Notes(connection)
 
     def listen(
@@ -110,7 +110,7 @@ class _Notes:
         self._deleted: defaultdict[Table, set[Key]] = defaultdict(set)
 
     def take(self, statement: UpdateBase, rows: Sequence[Values]) -> None:
-        """Call before the statement runs."""
+        """Note the present values of the rows that a statement is about to change."""
         table = statement.table
         if not isinstance(table, Table) or table not in NOTED:
             return
@@ -185,7 +185,7 @@ def _keys_of(connection: Connection, table: Table, rows: Sequence[Values]) -> li
 def read_rows(
     connection: Connection, table: Table, keys: Collection[Key], names: Collection[str]
 ) -> dict[Key, Values]:
-    """Some columns, as they are stored, of those of the rows that exist."""
+    """Read some columns of the rows with these keys, as they are stored. Missing rows are left out."""
     first, *others = key = [STORED[table].c[name] for name in NOTED[table].key]
     query = select(*key, *(STORED[table].c[name].label(None) for name in names)).where(among(first, "firsts"))
     found = {}
@@ -204,7 +204,7 @@ def _packed(changes: object) -> bytes:
 
 
 def net_changes(connection: Connection, run_id: int, table: Table) -> dict[Key, Change]:
-    """From before the run to after it, for each row that it wrote."""
+    """Each row of a table that the run wrote, by key, with its values before and after the whole run."""
     readers: dict[str, Callable[[str], object]] = {
         column.name: date.fromisoformat if isinstance(column.type, Date) else b64decode
         for column in table.c

@@ -18,7 +18,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def revisions() -> list[str]:
-    """Oldest first. A file's name starts with its revision, so most opens need not import Alembic."""
+    """The migrations' revisions, oldest first, from their files' names, so most opens need no Alembic."""
     return sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
@@ -38,7 +38,7 @@ def require_known(revision: str | None) -> None:
 
 
 def migrate(database: Database, to: str | None = None) -> None:
-    """All in one transaction: a migration that is cut short leaves the database as it was."""
+    """Upgrade a database to a revision, by default the latest. One transaction does it all, or nothing."""
     to = to or revisions()[-1]
     if database.sqlite_path is None or database.sqlite_path.exists():
         with database.read() as connection:
@@ -59,7 +59,10 @@ def migrate(database: Database, to: str | None = None) -> None:
 
 @contextmanager
 def _foreign_keys_checked_at_the_end(connection: Connection) -> Iterator[None]:
-    """SQLite alters a table by dropping it, which would otherwise delete every row that refers to it."""
+    """Turn SQLite's foreign keys off for the block, and check them all at its end.
+
+    SQLite alters a table by dropping it, which would otherwise delete every row that refers to it.
+    """
     if connection.dialect.name != "sqlite":
         yield
         return
@@ -77,7 +80,7 @@ def _foreign_keys_checked_at_the_end(connection: Connection) -> Iterator[None]:
 
 @contextmanager
 def altering(name: str) -> "Iterator[BatchOperations]":
-    """In place of `op.batch_alter_table`, which loses triggers, some indexes, and the count of ids.
+    """Alter a table in a migration, keeping the triggers, indexes and id count that Alembic would lose.
 
     Indexes are made, and those of a column that is to go are dropped, outside this block. To add or to
     rename a column, plain `op` will do.

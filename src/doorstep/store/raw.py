@@ -85,7 +85,7 @@ class RawStore:
         self._claimed_at = monotonic()
 
     def put(self, content: bytes) -> str:
-        """Returns the hash once the bytes are safe. Putting them again mends a damaged copy."""
+        """Store bytes, and return their hash once they are safe. Putting them again mends a damaged copy."""
         if monotonic() - self._claimed_at > CLAIM_SECONDS:
             self.claim()
         digest = hashlib.sha256(content).hexdigest()
@@ -121,7 +121,7 @@ class RawStore:
         return False
 
     def unchanging(self) -> "RawStore":
-        """The same documents, for a preview: whatever is put, erased or deleted through it is ignored."""
+        """A view of the store for a preview: whatever is put, erased or deleted through it is ignored."""
         view = RawStore(self._location)
         view._shelf = _Unchanging(self._shelf)
         return view
@@ -133,7 +133,7 @@ class RawStore:
         return (file for file in self._shelf.files() if file.name.name != OWNER)
 
     def set_aside(self, digest: str) -> None:
-        """The first step of pruning. The bytes can still be read, by a crawl that has just put them too."""
+        """Rename a document as the first step of pruning. A crawl that has just put it can still read it."""
         with suppress(FileNotFoundError):
             self._shelf.move(_name(digest), _name(digest, SET_ASIDE))
 
@@ -207,7 +207,7 @@ class _Folder:
 
 @contextmanager
 def _like_a_disk(*also: type[Exception]) -> Iterator[None]:
-    """Work waits out an OSError, whereas other errors count against it until it is dead."""
+    """Raise S3's errors as OSError, which work waits out. Other errors count against it until it is dead."""
     from obstore.exceptions import BaseError
 
     failures: tuple[type[Exception], ...] = (BaseError, *also)
@@ -218,14 +218,14 @@ def _like_a_disk(*also: type[Exception]) -> Iterator[None]:
 
 
 def _cause(error: Exception) -> str:
-    """The service's own code, such as NoSuchBucket, says more than the request and reply around it."""
+    """An S3 error in brief: the service's own code, such as NoSuchBucket, or else the start of its text."""
     text = " ".join(str(error).partition("Debug source")[0].split())
     code = re.search(r"<Code>(\w+)</Code>", text)
     return code[1] if code else text[:400]
 
 
 class _Bucket:
-    """Credentials, region and endpoint come from the usual AWS_* variables."""
+    """A shelf in an S3 bucket. Credentials, region and endpoint come from the usual AWS_* variables."""
 
     def __init__(self, url: str) -> None:
         try:

@@ -53,7 +53,7 @@ class Estimate(TypedDict, total=False):
 
 
 class Commutes(TypedDict, total=False):
-    """Only where `search.commutes` has added them, as they are private to their users."""
+    """A row's travel times. They are private to their users, so only `search.commutes` adds them."""
 
     commutes: list[TravelTime]
 

@@ -19,7 +19,7 @@ _PAUSED = select(users.c.id).join(subscriptions).where(PAYS, subscriptions.c.pau
 
 
 def first_admin(connection: Connection) -> int:
-    """0 while there is none."""
+    """The id of the first admin, or 0 while there is none."""
     return connection.scalar(select(func.min(users.c.id)).where(users.c.role == "admin")) or 0
 
 
@@ -32,13 +32,13 @@ def operator_id(connection: Connection, now: datetime) -> int:
 
 
 def refresh_soon(connection: Connection, which: ColumnElement[bool], at: datetime) -> None:
-    """For those of the subscriptions that Stripe knows."""
+    """Queue work to ask Stripe about the subscriptions that meet `which`, if it knows them."""
     known = select(subscriptions.c.id).where(which, subscriptions.c.customer.is_not(None))
     work.enqueue(connection, REFRESH, connection.scalars(known).all(), at)
 
 
 def is_paused(settings: Settings, user_id: ColumnElement[int]) -> ColumnElement[bool]:
-    """Nobody is, once an installation stops charging."""
+    """The SQL condition that a user's alerts are paused. Nobody's are once an installation stops charging."""
     return user_id.in_(_PAUSED.correlate(None)) if settings.hosting.charges else false()
 
 

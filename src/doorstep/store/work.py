@@ -95,7 +95,10 @@ def enqueue(
     lane: str = "",
     priority: int = ROUTINE,
 ) -> None:
-    """Work that is already pending is brought forward, dead work is revived, and claimed work is repeated."""
+    """Ask for work on these subjects.
+
+    Work that is already pending is brought forward, dead work is revived, and claimed work is repeated.
+    """
     fresh = {"kind": kind, "lane": lane, "due_at": due_at, "again": False, "attempts": 0, "dead": False}
     fresh["run_id"] = connection.info.get("run_id")
     rows = [{**fresh, "subject": subject, "priority": priority} for subject in sorted(set(subjects))]
@@ -166,9 +169,9 @@ def claim(
     subject: int | None = None,
     token: str | None = None,
 ) -> Claim | None:
-    """A lane's longest-due rows of one priority, or just `subject`. A lapsed lease makes a row due again.
+    """Claim a lane's longest-due rows of one priority, or just `subject`. None if nothing is due.
 
-    Claims that share a `token` count as one worker's.
+    A lapsed lease makes a row due again. Claims that share a `token` count as one worker's.
     """
     query = _CLAIMABLE_BY["lane" if subject is None else "subject"]
     wanted = {"its_kind": kind, "now": now, "lane": lane, "subject": subject, "most": limit}
@@ -210,18 +213,21 @@ def renew(connection: Connection, held: Claim, until: datetime) -> None:
 
 
 def prolong(connection: Connection, held: Claim, until: datetime) -> None:
-    """Like `renew`, for a heartbeat. It waits for no row, and so can't deadlock; nobody can claim those."""
+    """Extend the lease, for a heartbeat. It skips locked rows, which nobody can claim, so never deadlocks."""
     free = select(work.c.subject).where(_HELD).with_for_update(skip_locked=True)
     connection.execute(_CHANGE.where(work.c.subject.in_(free)).values(due_at=until), _naming(held))
 
 
 def note_receipt(connection: Connection, held: Claim, receipt: Values) -> None:
-    """The next claim of this work has it, unless the work has failed or been asked for anew."""
+    """Save a receipt on claimed work. The next claim gets it, unless the work fails or is asked for anew."""
     connection.execute(_NOTE, _naming(held) | {"receipt": receipt})
 
 
 def finish(connection: Connection, held: Claim, now: datetime) -> None:
-    """Call last in the transaction that holds the work's result, which it fences."""
+    """Remove finished work, or make it due if it was asked for again. Raises `LeaseLost` if taken over.
+
+    Call it last in the transaction that holds the work's result, which it fences.
+    """
     left = len(held.subjects) - connection.execute(_FINISH, _naming(held)).rowcount
     if left and _change(connection, held, token=None, again=False, attempts=0, due_at=now) < left:
         raise LeaseLost
@@ -291,7 +297,7 @@ def _naming(held: Claim) -> Values:
 
 
 def _change(connection: Connection, held: Claim, **values: object) -> int:
-    """Returns how many of its rows the claim still held."""
+    """Update the rows that the claim still holds, and return how many they are."""
     return connection.execute(_CHANGE, _naming(held) | values).rowcount
 
 
@@ -318,7 +324,7 @@ def _claims(
 
 
 def requeue_dead_work(connection: Connection, now: datetime) -> int:
-    """Returns how many pieces are due again."""
+    """Make dead work due again, and return how many pieces that was."""
     dead = select(*work.primary_key).where(work.c.dead).with_for_update(skip_locked=True)  # being revived
     revived = work.update().where(tuple_(*work.primary_key).in_(dead))
     return connection.execute(revived.values(dead=False, attempts=0, error=None, due_at=now)).rowcount

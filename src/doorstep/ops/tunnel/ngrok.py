@@ -54,7 +54,10 @@ async def publish(program: str, port: int, client: Client) -> AsyncGenerator[str
 
 
 async def _read_log(lines: asyncio.StreamReader, api: asyncio.Future[str]) -> str:
-    """Finds the API, which moves when its port is taken. Of an error, only the code is free of secrets."""
+    """Read ngrok's log to its end, set `api` to its local API's address, and return any error's code.
+
+    The API moves when its port is taken. Of an error, only the code is free of secrets.
+    """
     code = ""
     async for line in lines:
         if found := re.search(rb"ERR_NGROK_\d+", line):
@@ -76,7 +79,10 @@ async def _look(client: Client, api: str, port: int) -> str | None:
 
 
 def _end_with_parent() -> Callable[[], object] | None:
-    """Left behind by a kill, ngrok would publish whatever listens on the port next."""
+    """A `preexec_fn` that has Linux kill the child when this process ends. None on other systems.
+
+    Left behind by a kill, ngrok would publish whatever listens on the port next.
+    """
     if sys.platform != "linux":
         return None
     prctl = ctypes.CDLL(None).prctl

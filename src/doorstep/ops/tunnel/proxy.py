@@ -41,7 +41,7 @@ Dial = Callable[[str, int], Awaitable[tuple[StreamReader, StreamWriter]]]
 
 
 class Portals:
-    """The feeds' hosts and those that the operator named, each with or without `www.`"""
+    """The hosts that the proxy allows: the feeds' and those the operator named, with or without `www.`"""
 
     def __init__(self, installation: Installation, named: Iterable[str]) -> None:
         self._installation = installation
@@ -86,7 +86,7 @@ def _host(url: str) -> str:
 
 
 class Rejected(Exception):
-    """What the client is answered instead."""
+    """A request that the proxy refuses or can't pass on, with the HTTP answer for its client."""
 
     def __init__(self, status: HTTPStatus, reason: str) -> None:
         super().__init__(reason)
@@ -112,13 +112,13 @@ class Head:
         return [value.strip() for each, value in self.headers if each.lower() == name]
 
     def as_last_message(self) -> bytes:
-        """One request a connection: a second one would pass unchecked."""
+        """The head as bytes, with `Connection: close`, as a second request would pass unchecked."""
         lines = [f"{name}: {value}" for name, value in self.headers if name.lower() not in _FOR_ONE_HOP]
         return "\r\n".join([self.first_line, *lines, "Connection: close", "", ""]).encode("latin-1")
 
 
 async def read_head(reader: asyncio.StreamReader) -> Head:
-    """Raises ValueError for what is not a head, or is longer than the reader's limit."""
+    """Read an HTTP message's first line and headers. Raises ValueError if they are malformed or too long."""
     try:
         first_line, *lines = (await reader.readuntil(b"\r\n\r\n"))[:-4].decode("latin-1").split("\r\n")
     except (asyncio.IncompleteReadError, asyncio.LimitOverrunError):
@@ -155,7 +155,7 @@ async def splice(*directions: tuple[StreamReader, StreamWriter]) -> None:
 
 
 class Proxy:
-    """Each has a new password. `resolve` and `dial` are where tests stand in for the internet."""
+    """The proxy server, with a new password. Tests stand in for the internet at `resolve` and `dial`."""
 
     def __init__(
         self, portals: Portals, *, resolve: Resolve = system_resolve, dial: Dial = asyncio.open_connection
@@ -165,12 +165,12 @@ class Proxy:
         self._connections: set[asyncio.Task[None]] = set()
 
     def url(self, address: str) -> str:
-        """For a client that reaches the proxy at this host and port."""
+        """The proxy's URL, with its password, for a client that reaches it at this host and port."""
         return f"http://{USER}:{self.password}@{address}"
 
     @asynccontextmanager
     async def listening(self, port: int) -> AsyncIterator[int]:
-        """On loopback only. Yields the port, as 0 asks for any free one."""
+        """Listen on loopback for the length of the block. Yields the port, as 0 asks for any free one."""
         try:
             server = await asyncio.start_server(self._accept, "127.0.0.1", port)
         except OSError:

@@ -43,7 +43,10 @@ class Plan:
 
 
 async def run_tunnel(installation: Installation, plan: Plan, show: Callable[[str], None]) -> None:
-    """Until cancelled. The URL holds the password, so it is shown only if it is not stored."""
+    """Run the proxy until cancelled, and store its URL as a repository's secret or else show it.
+
+    The URL holds the password, so it is never both.
+    """
     gh = _program("gh", "https://cli.github.com") if plan.repository else None
     agent = _program("ngrok", "https://ngrok.com/download") if plan.use_ngrok else None
     portals = Portals(installation, plan.allow)
@@ -86,7 +89,7 @@ async def _follow_ngrok(
 
 
 async def store_secret(program: str, repository: str, url: str) -> None:
-    """Tries until it works, as a home connection comes and goes."""
+    """Store the URL as the repository's secret. It keeps trying, as a home connection comes and goes."""
     while problem := await _set(program, repository, url):
         hidden = problem.replace(URL(url).password or url, "***")
         log.warning("gh could not store %s, and will be tried again: %s", SECRET, hidden)

@@ -40,7 +40,7 @@ Key = Text().with_variant(Text(collation="C"), "postgresql")  # sorts by bytes, 
 
 
 class Moment(TypeDecorator[datetime]):
-    """UTC microseconds since 1970: arithmetic on times is then the same SQL everywhere."""
+    """A time, stored as UTC microseconds since 1970, so that arithmetic on it is the same SQL everywhere."""
 
     impl = BigInteger
     cache_ok = True
@@ -53,7 +53,7 @@ class Moment(TypeDecorator[datetime]):
 
 
 class StatedMoment(Moment):
-    """One that a portal or a person gave. A plain `Moment` was read off the clock, and can be rewound."""
+    """A time that a portal or a person gave. A plain `Moment` was read off the clock, and can be rewound."""
 
     cache_ok = True
 
@@ -101,7 +101,7 @@ BulkyJson = Json.with_variant(Deflated(), "postgresql")
 
 
 def primary_id() -> Column[int]:
-    """No id is given out twice: an old tab, a link or a row of work must never reach another row."""
+    """An `id` column that never reuses an id, so an old tab, a link or queued work reaches no other row."""
     column = Column("id", Id, primary_key=True)
     event.listen(column, "after_parent_attach", _count_ids)
     return column
