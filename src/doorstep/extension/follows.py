@@ -21,7 +21,7 @@ def follows_of(connection: Connection, user_id: int, property_id: int) -> list[S
 def set_following(
     connection: Connection, user_id: int, property_id: int, wanted: bool, now: datetime
 ) -> None:
-    """Asking twice changes nothing more."""
+    """Start or stop following a home, by saving or removing a search for it. Safe to repeat."""
     lock_outbox(connection)
     home = get_property(connection, property_id).facts
     following = follows_of(connection, user_id, home["id"])

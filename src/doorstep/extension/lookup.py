@@ -44,7 +44,10 @@ class KnownListing:
 
 
 def look_up(connection: Connection, user_id: int, rows: Mapping[Key, ListingRow]) -> dict[Key, KnownListing]:
-    """In a fixed number of queries. An advert that is not matched yet is left out."""
+    """What is known of each advert: its home, the user's mark, its timeline and its price before a cut.
+
+    It takes a fixed number of queries. An advert that is not matched yet is left out.
+    """
     properties = load_properties(connection, {n for row in rows.values() if (n := row["property_id"])})
     marks = marks_of(connection, user_id, properties.keys())
     past = timelines(connection, properties)

@@ -46,7 +46,7 @@ class Visit:
 
 
 def read_visit(installation: Installation, profiles: Profiles, url: str, html: str, status: int) -> Visit:
-    """With the reader, the ids and the corrections of a crawl."""
+    """Read a visited page as a crawl would, with the same reader, ids and corrections. Stores nothing."""
     source = source_name(url, profiles)
     with installation.db.read() as connection:
         row, template = listing_at(connection, url, profiles), template_of(connection, source)
@@ -64,7 +64,7 @@ def read_visit(installation: Installation, profiles: Profiles, url: str, html: s
 
 
 def stored_rows(connection: Connection, visit: Visit) -> dict[Identity, ListingRow]:
-    """The page's adverts that Doorstep has, as they stand."""
+    """The stored rows of the page's adverts, by identity."""
     if visit.row and visit.page.kind == "gone":
         return {
             (row["source"], row["external_id"]): row for row in listing_rows(connection, [visit.row["id"]])
@@ -73,7 +73,7 @@ def stored_rows(connection: Connection, visit: Visit) -> dict[Identity, ListingR
 
 
 def _impersonal(listing: Listing, profiles: Profiles, *, is_card: bool) -> Listing:
-    """Without the parts that may be about the visitor, as every user sees what is stored.
+    """The listing without the parts that may be about the visitor, as every user sees what is stored.
 
     Any labelled line becomes an attribute, "Your note" too. In an inbox, a card's text is a message. And a
     link from a portal's e-mail may sign its reader in.
@@ -89,7 +89,7 @@ def _impersonal(listing: Listing, profiles: Profiles, *, is_card: bool) -> Listi
 
 
 def only_confirms(page: Page, rows: Mapping[Identity, ListingRow]) -> bool:
-    """Whether these are results that are all stored as live and at these prices, so that storing can wait."""
+    """Whether all of a search page's cards are stored as live and at these prices, so storing can wait."""
     return page.kind == "search" and all(
         (row := rows.get(identity(card)))
         and row["property_id"]
@@ -100,7 +100,10 @@ def only_confirms(page: Page, rows: Mapping[Identity, ListingRow]) -> bool:
 
 
 def store_visit(connection: Connection, installation: Installation, visit: Visit, at: datetime) -> None:
-    """What is new is matched at once, as the visitor is waiting to hear of the same home elsewhere."""
+    """Store a visited page's listings, or remove the advert if the page says that it has gone.
+
+    What is new is matched at once, as the visitor is waiting to hear of the same home elsewhere.
+    """
     lock_catalog(connection)
     page, row = with_stored_ids(connection, visit.page), visit.row
     run = _current_run(connection, installation.now())
@@ -124,7 +127,7 @@ def store_visit(connection: Connection, installation: Installation, visit: Visit
 def _by_sighting(
     connection: Connection, installation: Installation, page: Page, at: datetime
 ) -> dict[tuple[Via, bool], list[Listing]]:
-    """The page's listings, by how each was seen and whether that is in silence."""
+    """Group the page's listings by how each was seen, and by whether its events are to be silent."""
     rows = known_listings(connection, {identity(listing): listing for listing in page.listings})
     groups: dict[tuple[Via, bool], list[Listing]] = defaultdict(list)
     for listing in page.listings:
@@ -136,9 +139,10 @@ def _by_sighting(
 
 
 def _page_via(connection: Connection, row: ListingRow | None, at: datetime) -> Via:
-    """The page behind a card that a visitor has just seen may word its price better, which is no change.
+    """Whether a visit to an advert's own page counts as reading its `detail` or as a `check`.
 
-    A feed's card may have been read just before a real cut, so there the page counts as a check.
+    The page behind a card that a visitor has just seen may word its price better, which is no change. A
+    feed's card may have been read just before a real cut, so there the page counts as a check.
     """
     if row is None or row["detailed_at"] or is_followed(connection, row["id"]):
         return "check"
@@ -148,12 +152,15 @@ def _page_via(connection: Connection, row: ListingRow | None, at: datetime) -> V
 def _is_told(
     connection: Connection, installation: Installation, row: ListingRow, at: datetime, *, own_page: bool
 ) -> bool:
-    """A change to a live advert is told, as the check that this visit forestalls would have told it."""
+    """Whether a change that the visit finds in this listing may send alerts.
+
+    One to a live advert may, as the check that this visit forestalls would have sent them.
+    """
     return row["status"] == "active" or (own_page and is_news(connection, row, at, installation.now()))
 
 
 def _current_run(connection: Connection, now: datetime) -> Run:
-    """A day's visits are one run, which so says nothing of who opened what."""
+    """Find or start the run that a day's visits share, so that no run tells who opened what."""
     today = select(runs).filter_by(source_id=None, kind=VISIT).where(runs.c.started_at > now - ONE_RUN)
     if row := connection.execute(today.limit(1)).first():
         return Run(row.id, VISIT, row.started_at, Counter(row.counts))

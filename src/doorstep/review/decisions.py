@@ -34,7 +34,7 @@ class ListedDecision(Decision):
 
 
 def list_decisions(connection: Connection, cursor: str | None, limit: int) -> ResultPage[ListedDecision]:
-    """The newest first, with those that are undone."""
+    """A page of reviewers' decisions, the newest first, including those that are undone."""
     query = select(match_decisions).where(or_(*_IN_QUEUE.values()))
     page = newest_rows(connection, Decision, query, match_decisions.c.id, cursor, limit)
     return ResultPage([_in_words(connection, one) for one in page.items], page.next_cursor)
@@ -47,7 +47,7 @@ def get_decision(connection: Connection, decision_id: int) -> ListedDecision:
 
 
 def last_decision(connection: Connection, queue: Queue, by: str) -> ListedDecision | None:
-    """What this reviewer's Undo would take back."""
+    """This reviewer's latest standing decision in a queue, which their Undo would take back."""
     found = standing_decision(connection, _IN_QUEUE[queue], decided_by=by)
     return _in_words(connection, found) if found else None
 
@@ -55,7 +55,7 @@ def last_decision(connection: Connection, queue: Queue, by: str) -> ListedDecisi
 def undo_decision(
     connection: Connection, installation: Installation, decision_id: int, *, by: str
 ) -> Decision:
-    """To undo it twice is to undo it once."""
+    """Undo a decision of any queue, and return it. One that is undone already is left alone."""
     lock_catalog(connection)
     decision = get_decision(connection, decision_id)
     if decision["undone_at"]:
