@@ -52,12 +52,12 @@ def due_query(now: datetime, limit: int) -> Select[int, int]:
 
 
 def due_listings(connection: Connection, now: datetime, limit: int) -> list[tuple[int, int]]:
-    """Ids of listings, each with its source's."""
+    """The listings that are due a check, each as its id and its source's."""
     return [(row.id, row.source_id) for row in connection.execute(due_query(now, limit))]
 
 
 def unchecked_since(connection: Connection, moment: datetime) -> list[tuple[int, int]]:
-    """Every active listing that has a page, due or not."""
+    """The active listings with a page and no check since `moment`, each as its id and its source's."""
     unchecked = listings.c.checked_at.is_(None) | (listings.c.checked_at < moment)
     query = select(listings.c.id, listings.c.source_id).where(_ACTIVE, HAS_PAGE, unchecked)
     return [(row.id, row.source_id) for row in connection.execute(query.order_by(listings.c.id))]

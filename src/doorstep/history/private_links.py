@@ -23,7 +23,7 @@ def keep_private_links(connection: Connection, owner_id: int, links: Mapping[int
 
 
 def own_links(connection: Connection, user_id: int, listing_ids: Collection[int]) -> dict[int, str]:
-    """Those that came to this user's mailboxes, by listing."""
+    """The private links that came to this user's mailboxes, by listing."""
     is_theirs = func.coalesce(private_links.c.owner_id, _OPERATOR) == user_id
     query = select(private_links).where(is_theirs, private_links.c.listing_id.in_(listing_ids))
     return {row.listing_id: row.url for row in connection.execute(query.order_by(private_links.c.id))}

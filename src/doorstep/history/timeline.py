@@ -28,7 +28,7 @@ _LABELS = {
 
 
 class Life(TypedDict):
-    """As much of a listing as the story needs."""
+    """The columns of a listing that a timeline needs."""
 
     id: int
     property_id: int
@@ -57,7 +57,7 @@ class Entry:
 
     @property
     def change(self) -> float:
-        """As a share of the old price."""
+        """The change in price as a share of the old price, or 0."""
         return float(self.price.amount / self.old_price - 1) if self.price and self.old_price else 0
 
     @property
@@ -71,7 +71,10 @@ class Timeline:
     on_offer: int  # how many adverts are
 
     def price_before_cut(self, listing_id: int | None, asking: Facts, since: datetime) -> Decimal | None:
-        """If the latest change to this advert, or to one that it replaces, was a cut in the spell `since`."""
+        """The earlier price, if an advert's latest change was a cut in the spell that began at `since`.
+
+        A change to an advert that it replaces counts too.
+        """
         if asking["price"] is None:
             return None
         asked = Price(asking["price"], asking["currency"], asking["price_period"])
@@ -90,7 +93,7 @@ class Timeline:
 
 
 def timeline(lives: Sequence[Life], events: Sequence[EventRow]) -> Timeline:
-    """`events` are those of the listings, in order."""
+    """Build a property's timeline from its listings and their events, which are in order."""
     by_id = {life["id"]: life for life in lives}
     entries = [
         entry
@@ -102,7 +105,7 @@ def timeline(lives: Sequence[Life], events: Sequence[EventRow]) -> Timeline:
 
 
 def _own_entries(life: Life, events: Sequence[EventRow]) -> Iterator[Entry]:
-    """It begins and ends on the days that the listing itself gives."""
+    """Yield one listing's entries, which begin and end on the days that the listing itself gives."""
     latest = None
     for event, following in zip(events, [*events[1:], None], strict=False):
         at, kind, amount = event["at"], event["kind"], event["new_price"]
@@ -159,7 +162,10 @@ def _told_together(entries: Sequence[Entry], lives: dict[int, Life]) -> Iterator
 
 
 def _replaced_by(new: Life, earlier: Sequence[Life]) -> Life | None:
-    """One that has ended: on the same portal, or anywhere if no advert was seen beside the new one."""
+    """The ended advert that `new` is a re-post of, or None.
+
+    It is on the same portal, or anywhere if no advert was seen beside the new one.
+    """
     began = min(new["on_market_since"], new["first_seen_at"])
     honest = [one for one in earlier if not _is_suspect(one)]
     ended = [one for one in honest if (end := one["off_market_at"]) and began - end <= SPELL_GAP]

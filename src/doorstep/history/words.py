@@ -20,7 +20,7 @@ def text_words(listing: Listing) -> str:
 
 
 def with_card_words(words: str, placed: Listing) -> str:
-    """Puts them before the text's words, in place of any that are there.
+    """Put the words of a listing's type and place before its text's words, in place of any that are there.
 
     A description is packed against the end of its words, so what comes before can change.
     """

@@ -50,7 +50,7 @@ def filed_under(sketch: Sketch) -> set[int]:
 
 
 def searched(sketch: Sketch) -> dict[int, str]:
-    """Each block's key, with its kind."""
+    """The keys of the blocks to search for a sketch's duplicates, each with its kind."""
     return {_key(name): name[0] for name in _names(sketch, searching=True)}
 
 

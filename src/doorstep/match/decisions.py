@@ -56,7 +56,7 @@ def log_decision(connection: Connection, kind: Kind, by: str, now: datetime, **a
 def standing_decision(
     connection: Connection, *conditions: ColumnElement[bool], **about: object
 ) -> Decision | None:
-    """The latest that is not undone."""
+    """The latest decision that meets the conditions and is not undone."""
     query = select(match_decisions).filter_by(undone_at=None, **about).where(*conditions)
     return fetch_one(connection, Decision, query.order_by(match_decisions.c.id.desc()).limit(1))
 

@@ -60,7 +60,10 @@ def replace_model_judgements(
     stored: Mapping[int, StoredJudgement],
     now: datetime,
 ) -> None:
-    """Keep only those that hold a property together or await review. One that still stands is left alone."""
+    """Store a grouping's links and doubts in place of the model's earlier judgements.
+
+    One that still stands is left alone, as are people's rulings.
+    """
     outdated = {
         (one.a, one.b, one.verdict, one.score): one.id for one in stored.values() if one.decision_id is None
     }

@@ -18,7 +18,7 @@ _CLOSE_PRICE = {"same": 0.002, "within 3%": 0.03, "within 5%": 0.05}
 
 
 def similar_nearby(sketch: Sketch, candidates: Sequence[Sketch]) -> list[Sketch]:
-    """Those of about the same size in the same building or, where that is unknown, street or spot."""
+    """The candidates of about the same size in the same building or, if that is unknown, street or spot."""
     return [other for other in candidates if _nearby(sketch, other) and _similar_size(sketch, other)]
 
 
@@ -65,7 +65,7 @@ def twins_level(sketch: Sketch, similar: Sequence[Sketch]) -> str | None:
 
 
 def close_in_size(sketch: Sketch, candidates: Sequence[Sketch]) -> list[Sketch]:
-    """Those with a price that may be of its size, wherever they lie."""
+    """The candidates that have a price and may be of the sketch's size, wherever they lie."""
     area = sketch.area
     return [
         one

@@ -27,7 +27,7 @@ _TELL_APART = {
 
 
 def near_copy(view: Survey) -> Fit | None:
-    """The likeliest original. None if many homes fit as well, as in a new development."""
+    """The advert that this one most likely rewords. None if many homes fit, as in a new development."""
     fits = [fit for (one, _), fit in view.fits.items() if one is view.sketch and _could_be_copy(fit.levels)]
     if len({fit.other.property_id or -fit.other.id for fit in fits}) > FEW:
         return None

@@ -165,7 +165,7 @@ def assess_pairs(connection: Connection, pairs: Sequence[tuple[int, int]]) -> li
 
 
 def _cast_in_doubt(view: Survey) -> list[Sketch]:
-    """Those whose matches a listing may undo: as a rival, or by showing what they share to be common."""
+    """The listings whose matches this one may undo: as a rival, or by showing what they share is common."""
     doubted = [fit.other for fit in view.contenders if fit.log_odds >= RIVAL]
     if len(view.look_alikes) <= 2 * SEVERAL:  # past that, they all have many already
         doubted += view.look_alikes

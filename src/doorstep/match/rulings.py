@@ -20,7 +20,10 @@ from doorstep.store.schema.match import judgements, match_decisions
 def decide_pair(
     connection: Connection, installation: Installation, a: int, b: int, *, same: bool, by: str
 ) -> int:
-    """A reviewer's answer on a pair, which overrules nobody. To give it twice is to give it once."""
+    """Record a reviewer's answer on a pair, and return the decision's id. Safe to repeat.
+
+    It overrules nobody: if another decision has settled the pair, it raises `AlreadyDecided`.
+    """
     members = _properties(connection, installation, [a, b])
     ends = members if len(members) == 2 else ([a], [b])
     between = select(judgements.c.decision_id).where(

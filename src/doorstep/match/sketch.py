@@ -150,7 +150,7 @@ def side_by_side(a: Sketch, b: Sketch) -> bool:
 
 
 def _steps(price: int) -> int:
-    """In the roundest amount that divides it: 1250 is 5 steps, 1725 is 69, and 1387 is 1387."""
+    """Count a price in the roundest step that divides it: 1250 is 5 steps, 1725 is 69, and 1387 is 1387."""
     return price // max(step for step in _PRICE_STEPS if not price % step)
 
 

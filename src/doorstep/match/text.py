@@ -59,7 +59,7 @@ _NEW_BUILDING = re.compile(
 
 
 def comparison_text(text: str | None) -> str:
-    """`Amazing 2 Bedroom Flat, Motivated Seller` is `2br apartment`. Never shown to anyone."""
+    """Reduce a text for comparing: `Amazing 2 Bedroom Flat, Motivated Seller` is `2br apartment`."""
     tokens = _WORD.findall(fold((text or "")[:LONGEST]).replace("'", ""))
     plain = _SALES_PHRASES.sub("", " ".join([_SYNONYMS.get(token, token) for token in tokens]))
     plain = _COUNTED.sub(lambda found: f"{found[1]}{found.lastgroup}", plain)

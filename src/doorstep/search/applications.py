@@ -58,7 +58,7 @@ def set_application(
 
 
 def applications_of(connection: Connection, user_id: int) -> dict[Status, list[Application]]:
-    """Each status that has any. The soonest viewing comes first, and homes that have gone come last."""
+    """The user's applications by status. The soonest viewing comes first, and homes that have gone last."""
     found = []
     for batch in batches(sorted(set(connection.scalars(marked(user_id, "application"))), reverse=True)):
         marks = marks_of(connection, user_id, batch)

@@ -43,7 +43,7 @@ _MOST_BEDROOMS = {"studio": 0, "room": 1}
 
 
 def matching(filters: Filters, table: Table) -> Condition:
-    """A WHERE clause for `properties` or `listings`. It says nothing of `status`."""
+    """The filters as a WHERE clause for `properties` or `listings`. It says nothing of `status`."""
     conditions = []
     for rule, value in filters.rules:
         passes, unknown = _outcomes(_query(filters, table), rule, value)
@@ -62,14 +62,14 @@ def leaves_doubt(filters: Filters) -> bool:
 
 
 def in_doubt(filters: Filters, table: Table) -> Condition:
-    """Holds for those matches that are only possible."""
+    """The SQL condition that a match is only possible, as a value that was asked about is unknown."""
     return or_(false(), *(doubt for _, _, doubt in _doubts(filters, table)))
 
 
 def unknown_values(
     connection: Connection, table: Table, filters: Filters, ids: Collection[int]
 ) -> dict[int, list[str]]:
-    """For each of these matches, what `match` says of it."""
+    """For each of these matches, the names of the values that were asked about but are unknown."""
     unknown: dict[int, list[str]] = {n: [] for n in ids}
     doubts = _doubts(filters, table) if ids else []
     flags = [case((doubt, 1), else_=0) for _, _, doubt in doubts]

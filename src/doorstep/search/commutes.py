@@ -28,7 +28,7 @@ def cell_number(row: Any, column: Any, per_degree: Any) -> Any:
 
 
 def with_own_commutes(connection: Connection, filters: Filters, owner_id: int) -> Filters:
-    """Ties its commute limits to this user's places. A limit with no name is for all that have no other."""
+    """Tie the commute limits to this user's places. A limit with no name is for all that have no other."""
     if not filters.max_commute:
         return filters
     saved = connection.scalars(select(commutes.c.name).filter_by(owner_id=owner_id).order_by(commutes.c.id))

@@ -18,7 +18,7 @@ ESTIMATE_NAMES = (*AMOUNTS, "estimate_currency", "estimate_period")
 
 
 def applies(table: Table, stored: FromClause = estimates) -> ColumnElement[bool]:
-    """Joins a property or a listing to an estimate on its own terms."""
+    """The condition that joins a property or a listing to its estimate, if currency and period agree."""
     return (
         (stored.c.property_id == (table.c.property_id if table is listings else table.c.id))
         & stored.c.estimate_currency.is_not_distinct_from(table.c.currency)
@@ -32,7 +32,10 @@ def percent_over(table: Table, stored: FromClause = estimates) -> ColumnElement[
 
 
 def tenths_over(table: Table) -> ColumnElement[Any]:
-    """PostgreSQL rounds a float's half to even, and a numeric's as SQLite does."""
+    """The SQL for the percentage over the estimate, rounded to a tenth.
+
+    PostgreSQL rounds a float's half to even, and a numeric's as SQLite does.
+    """
     return cast(func.round(cast(percent_over(table) * 10, Numeric)), Double) / 10
 
 
@@ -59,11 +62,14 @@ def percent_above(price: Decimal, estimate: Decimal) -> float:
 
 
 def in_tenths(percent: float) -> float:
-    """As exports and the API give it. A half goes away from zero, as in `tenths_over`."""
+    """Round a percentage to a tenth. A half goes away from zero, as in `tenths_over`."""
     return math.copysign(math.floor(abs(percent * 10) + 0.5), percent) / 10
 
 
 def against_estimate(price: Decimal, estimate: Decimal) -> str:
-    """From the amounts, as rounding a rounded figure may give another percent."""
+    """A price against its estimate in words, such as `5% under the estimate`.
+
+    It works from the amounts, as rounding a rounded figure may give another percent.
+    """
     whole = math.floor(abs(percent_above(price, estimate)) + 0.5)
     return f"{whole}% {'under' if price < estimate else 'over'} the estimate" if whole else "at the estimate"

@@ -76,7 +76,7 @@ _FULL_TEXT = Rule("full_text", "the advert's full text")
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
-    """A home whose value is unknown is a possible match, or with `strict` no match."""
+    """What a search asks of a home. An unknown value makes a possible match, or with `strict` no match."""
 
     # fmt: off
     transaction: Transaction | None = _declare(choice(Transaction), "Rent or buy", "For {}",

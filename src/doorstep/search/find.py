@@ -79,7 +79,7 @@ def search_properties(
 def find_properties(
     connection: Connection, browse: Browse, sort: Sort = "newest", limit: int | None = None
 ) -> list[Property]:
-    """The first of `search_properties`, each with its listings."""
+    """The first `limit` properties that `search_properties` would give, or all, each with its listings."""
     ids = [one.id for one in _search(connection, properties, browse, sort, None, limit or _ALL).items]
     found = load_properties(connection, ids)
     return [found[n] for n in ids]
@@ -142,7 +142,7 @@ def _search(
 def _in_order(
     connection: Connection, table: Table, browse: Browse, sort: Sort, after: _Found | None, limit: int
 ) -> list[_Found]:
-    """Those with a value come first, in its order, and then the rest, the latest first.
+    """Find the matches after `after` in sort order: those with a value, and then the rest, the latest first.
 
     Currencies are never converted, so prices go currency by currency, and then those with none.
     """

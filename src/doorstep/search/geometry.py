@@ -31,7 +31,7 @@ def pin_of(facts: Facts) -> tuple[Point, float] | None:
 
 
 def box_around(points: tuple[Point, ...], km: float) -> Box:
-    """Holds everything within `km` of the points. Near a pole or the date line, it spans all longitudes."""
+    """A box around all within `km` of the points. Near a pole or the date line, it spans all longitudes."""
     latitudes, longitudes = zip(*points, strict=True)
     reach = km / EARTH_KM / RADIANS
     south, north = min(latitudes) - reach, max(latitudes) + reach

@@ -31,7 +31,7 @@ def property_history(connection: Connection, property_id: int) -> list[ListingEv
 
 
 def timelines(connection: Connection, property_ids: Collection[int]) -> dict[int, Timeline]:
-    """In two queries."""
+    """The timeline of each of these properties, read in two queries."""
     theirs = listings.c.property_id.in_(property_ids)
     lives, happened = defaultdict(list), defaultdict(list)
     for life in fetch(connection, Life, _LIVES.where(theirs)):

@@ -57,7 +57,10 @@ class Clusters:
 def nearby_properties(
     connection: Connection, browse: Browse, around: Circle, cursor: str | None = None, limit: int = 24
 ) -> ResultPage[dict[str, Any]]:
-    """Cards with `distance_km` and `unknown`, the nearest first. The circle grows until it holds a page."""
+    """A page of the properties in a circle, the nearest first, as cards with `distance_km` and `unknown`.
+
+    The search starts small, and widens until it holds a page.
+    """
     Filters(near=around)  # checks the circle
     condition, few = scope_of(connection, properties, browse)
     distance = type_coerce(haversine(func, around, _LATITUDE, _LONGITUDE), Double)
@@ -85,7 +88,7 @@ def nearby_properties(
 
 
 def map_clusters(connection: Connection, browse: Browse, across: int = 12) -> Clusters:
-    """The box, or the world, cut into at most `across` + 1 cells each way."""
+    """Cluster the matches for a map, in at most `across` + 1 cells each way over the box or the world."""
     box = browse.box or WORLD
     condition, few = scope_of(connection, properties, replace(browse, box=box))
     layers = _layers_needed(connection, browse, box, condition) if few is None else LAYERS
@@ -115,7 +118,7 @@ def map_clusters(connection: Connection, browse: Browse, across: int = 12) -> Cl
 
 
 def extent(connection: Connection, browse: Browse) -> Box | None:
-    """Where to open a map. None if no match has a pin."""
+    """The box around the matches' pins, for a map to open on. None if no match has a pin."""
     boxes = [cluster.box for cluster in map_clusters(connection, browse).clusters]
     if not boxes:
         return None

@@ -60,7 +60,7 @@ def marks_of(connection: Connection, user_id: int, property_ids: Collection[int]
 def marked(
     user_id: int | ColumnElement[int], how: Literal["favourite", "hidden", "application"]
 ) -> Select[int]:
-    """The properties' ids, for use in another query."""
+    """A subquery for the ids of the properties that a user has marked in this way."""
     marked_listings = listings.alias("marked_listing")
     is_marked = marks.c.application.is_not(None) if how == "application" else marks.c[how]
     return (

@@ -28,7 +28,7 @@ PROPERTY_ROWS = (
 
 
 class Property(NamedTuple):
-    """Alerts, pages and the API are all views of this. A list of results needs only the `facts`."""
+    """A property's values and its listings, which alerts, pages and the API all show."""
 
     facts: PropertyRow
     listings: list[ListingRow]

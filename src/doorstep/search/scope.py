@@ -70,7 +70,7 @@ class Browse:
         return ("active", "stale", "removed") if self.status == "any" else (self.status,)
 
     def by_certainty(self) -> list["Browse"]:
-        """Its sure matches, and its possible ones if there can be any."""
+        """A `Browse` for the sure matches, and one for the possible ones if there can be any."""
         if not leaves_doubt(self.filters):
             return [self]
         return [replace(self, certainty="sure"), replace(self, certainty="possible")]

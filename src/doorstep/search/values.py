@@ -89,7 +89,7 @@ class Value:
 
 
 def read_amount(text: str) -> Decimal:
-    """As people type it: `1500`, `€ 1.500`, `1,500 EUR`, `1.500,50`, `1500,-`, `450k` or `45 lakh`."""
+    """Read an amount as typed: `1500`, `€ 1.500`, `1,500 EUR`, `1.500,50`, `1500,-`, `450k` or `45 lakh`."""
     from babel.numbers import is_currency  # too slow to load for `--help`
 
     from doorstep.normalise.locales import locale_for
@@ -107,7 +107,7 @@ def read_amount(text: str) -> Decimal:
 
 
 def _read_area(text: str) -> Decimal:
-    """In m²: `60`, `60 m²`, `60m` or `650 sq ft`."""
+    """Read an area as typed, and return it in m²: `60`, `60 m²`, `60m` or `650 sq ft`."""
     plain = _plain(text).removesuffix("+").strip()
     if _FT2.search(plain):
         return round(_read_number(_FT2.sub("", plain), {}) * _M2_IN_A_FT2, 1)
@@ -222,7 +222,7 @@ def choice(literal: Any) -> Value:
 
 
 def yes_or_no(yes: str, no: str) -> Value:
-    """Takes the words that show each."""
+    """A kind of value that is true or false, and is shown with these words."""
     return replace(SWITCH, show=lambda on: yes if on else no, control="choice", choices=(True, False))
 
 

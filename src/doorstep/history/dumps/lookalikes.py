@@ -29,12 +29,12 @@ def numbered(key: str, number: int) -> str:
 
 
 def key_of(external_id: str) -> str:
-    """What the listing's sightings are filed under."""
+    """The key that a listing's sightings are filed under: its content key, or else its external id."""
     return found[0] if (found := split_content_id(external_id)) else external_id
 
 
 def sparing_key(key: str) -> str:
-    """What a rejected row that may be this listing is filed under: its words, as its figures may be bad."""
+    """The key that a rejected row is filed under: a content key's words only, as its figures may be bad."""
     return key[:_WORDS_PART] if is_content_key(key) else key
 
 

@@ -138,7 +138,7 @@ def on_market_at(connection: Connection, source: str, at: datetime | None) -> Co
 
 
 def lacking(live: Counter[str], present: Iterable[tuple[str, int]], rejected: Iterable[str]) -> Counter[str]:
-    """Takes the keys that are present out of `live`. A rejected row counts as present."""
+    """Count the live listings that a file lacks, by key. A rejected row counts as present. Changes `live`."""
     for key, count in present:
         live[key] -= count
     spared = set(rejected)

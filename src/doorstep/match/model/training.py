@@ -73,7 +73,7 @@ def _trained(weights: str) -> Model:
 
 
 def _examples(connection: Connection, model: Model) -> list[tuple[Levels, bool]]:
-    """The latest word on each pair. A pair with a contradiction has nothing to weigh."""
+    """The evidence and the latest ruling for each pair. One with a contradiction has nothing to weigh."""
     by_people = select(judgements).where(judgements.c.decision_id.is_not(None)).order_by(judgements.c.id)
     latest = {(row.listing_a, row.listing_b): row for row in connection.execute(by_people)}
     examples = []
