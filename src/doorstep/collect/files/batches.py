@@ -139,7 +139,7 @@ def _remove_absent(installation: Installation, dump: Dump, run_id: int) -> int:
 
 
 def _forget(installation: Installation, earlier: Dump, dump: Dump, run_id: int) -> None:
-    """The same file, as it was read with other options. Nothing that it said in that reading holds."""
+    """Delete the dump of the same file as it was read with other options, and all that it said."""
     of_source = sightings.c.source_id == dump.source_id
     its_own = of_source & (sightings.c.dump_id == earlier.id)
     with installation.db.read() as connection:

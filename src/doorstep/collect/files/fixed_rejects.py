@@ -92,7 +92,7 @@ def _fixes(connection: Connection, cells: Cells) -> Iterator[Fix]:
 
 
 def _table(installation: Installation, fixes: Sequence[Fix]) -> Table:
-    """Read with the columns and notations of the whole original file, which a few rows could not tell."""
+    """The fixed rows as a table, with the original file's columns and notations: a few rows can't tell."""
     first, rows = fixes[0], [Row(n, list(fix.values.values()), fix.problem) for n, fix in enumerate(fixes, 1)]
     cells = Cells(list(first.values), lambda: iter(rows))
     source, options = first.reject["source"], ImportOptions()

@@ -119,7 +119,7 @@ class Landing:
 def landing_of(
     installation: Installation, file: File, sources: Sequence[str], as_of: datetime | None, report: Report
 ) -> Iterator[Landing]:
-    """Keeps the file's bytes and starts its run, which is ended whatever happens."""
+    """Store a file's bytes, start its run and yield its `Landing`. The run is ended whatever happens."""
     document = _keep_bytes(installation, file)
     with installation.db.write() as connection:
         ids = list(source_ids(connection, sources, "file", installation.now()).values())
@@ -183,7 +183,10 @@ def _clash(entry: Entry, first: Entry) -> Reject:
 
 @dataclass(frozen=True)
 class Loaded:
-    """`rows` is `read` plus `rejects`; `read` is the sum of `new`, `updated`, `unchanged` and the like."""
+    """The outcome of one import.
+
+    `rows` is `read` plus `rejects`; `read` is the sum of `new`, `updated`, `unchanged` and the like.
+    """
 
     sources: list[str]
     counts: Counter[str]

@@ -38,7 +38,7 @@ TIME_ZONES_AHEAD = timedelta(hours=14)
 
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions:
-    """How to read it. Kept with the import, so that its rejects are read the same way once fixed."""
+    """How to read a file. Kept with the import, so that its rejects are read the same way once fixed."""
 
     hints: Hints = field(default_factory=Hints)
     url: str | None = None  # of a saved page
@@ -82,7 +82,7 @@ class File:
 
 @dataclass(frozen=True, kw_only=True)
 class Placing:
-    """Where its rows belong."""
+    """The source and the date that a file's rows belong to, and whether the file is complete."""
 
     source: str | None = None
     as_of: datetime | None = None

@@ -58,7 +58,7 @@ def saved_in(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def _is_beside(folder: str, pages: set[str]) -> bool:
-    """The suffix is in the browser's language."""
+    """Whether a folder is named after a saved page, with a suffix such as `_files` in any language."""
     return any(mark in folder and folder.rpartition(mark)[0] in pages for mark in "_-")
 
 
@@ -168,7 +168,10 @@ class Remark:
 
 @dataclass
 class Taken:
-    """`counts` has `pages` that were stored, `already` and `other_mail`, and `listings` with their shares."""
+    """The outcome of importing saved pages and mail.
+
+    `counts` has `pages` that were stored, `already` and `other_mail`, and `listings` with their shares.
+    """
 
     counts: Counter[str] = field(default_factory=Counter)
     sources: set[str] = field(default_factory=set)

@@ -60,7 +60,7 @@ class Staging:
         self.rows: Counter[str] = Counter()  # by source
 
     def add(self, records: Iterable[StagedRow]) -> None:
-        """Each listing has its source, its id and its row by now."""
+        """Park rows on disk. Each listing must have its source, its id and its row number by now."""
         for batch in batches(map(self._parked, records)):
             good = [row for is_good, row in batch if is_good]
             self._db.executemany("INSERT INTO good VALUES (?, ?, ?, ?, ?, ?, ?)", good)
@@ -69,7 +69,7 @@ class Staging:
         self._db.execute("CREATE INDEX IF NOT EXISTS by_key ON good (source, day, key, row)")
 
     def _parked(self, record: StagedRow) -> tuple[bool, tuple[object, ...]]:
-        """Whether it is good, and its row here. A batch holds only these, so no listing is kept long."""
+        """Whether a row is good, and its values to stage. A batch holds only these, and no listings."""
         listing, reject, past, day, sheet_row = record
         self.rows[listing.source or ""] += 1
         # Look-alikes are numbered when they are stored, unless an export already did so.

@@ -84,7 +84,7 @@ def whole_address(address: str | None, cells: Mapping[str, str], locale: Locale)
 
 
 def _door(text: str) -> str:
-    """pandas turns whole numbers with gaps into floats, and forms turn gaps into zeros."""
+    """A house or unit number without the `.0` that pandas adds. Empty for the `0` that forms put in a gap."""
     text = text.removesuffix(".0")
     return "" if text == "0" else text
 

@@ -208,7 +208,7 @@ def _spaced(header: str) -> str:
 
 
 def _without_shared_prefixes(headers: list[str]) -> list[str]:
-    """A word that opens a third of the headers, as in `res_price` and `res_type`, says nothing of any."""
+    """The headers without a word that opens a third of them, as `res` does in `res_price` and `res_type`."""
     split = [_spaced(header).partition(" ") for header in headers]
     counts = Counter(first for first, _, rest in split if rest and not _NO_CITY.search(first))
     least = max(3, len(headers) / 3)
@@ -219,7 +219,7 @@ def _without_shared_prefixes(headers: list[str]) -> list[str]:
 
 
 def _loosely_named(header: str, locale: Locale, *, is_cut: bool = False) -> str | None:
-    """`Minimum Price`, `flat_area_clean` and `Nighberhood`."""
+    """The field that a padded or misspelt header names: `Minimum Price`, `flat_area_clean`, `Nighberhood`."""
     bare = _PADDING.sub(" ", _spaced(header)).strip()
     label = label_of(bare, locale) if bare else None
     if not label and (
@@ -232,14 +232,14 @@ def _loosely_named(header: str, locale: Locale, *, is_cut: bool = False) -> str 
 
 
 def _is_a_district(column: Column, values: list[str], locale: Locale) -> bool:
-    """With so many zeros for "none" that it looked like a column of areas."""
+    """Whether a column holds neighbourhoods, though its many zeros for "none" looked like floor areas."""
     names = [text for text in values if not is_no_place(text)]
     is_so_headed = not column.by_user and _loosely_named(column.header, locale) == "neighbourhood"
     return is_so_headed and fits("neighbourhood", names, locale)
 
 
 def _is_a_scale(text: str, locale: Locale) -> bool:
-    """One Latin letter may as well be a grade."""
+    """Whether a text is a multiplier, such as `lakh`. One Latin letter is not, as it may be a grade."""
     return len(text) > text.isascii() and text.rstrip(".").isalpha() and scale_in(text, locale) > 1
 
 
@@ -248,7 +248,7 @@ def _follows_price(at: int, fields: list[str | None]) -> bool:
 
 
 def _are_cities(values: list[str], locale: Locale) -> bool:
-    """Of one country. A column of regions is left to the places, which know one from its seat."""
+    """Whether the values are cities of one country. A column of mostly regions' names is not."""
     names = [text.replace("_", " ") for text in values[:50]]
     if not are_areas(values) or not (locale.country or len(set(names)) >= 3):
         return False
@@ -260,13 +260,16 @@ def _are_cities(values: list[str], locale: Locale) -> bool:
 
 
 def _are_dates(values: list[str], locale: Locale) -> bool:
-    """One date throughout is that of the scrape."""
+    """Whether the values are dates that vary. One date throughout is that of the scrape."""
     days = [normalise.read_date(text, locale) for text in values[:50]]
     return days.count(None) < 0.2 * len(days) and len(set(days)) > max(1, len(days) / 5)
 
 
 def _likeness_to_area(numbers: Numbers, known: dict[str, Numbers]) -> float:
-    """Floor areas are of a home's size, and rise with its rooms and its price. 0 for any other numbers."""
+    """Score how much numbers look like floor areas, or 0 if they don't.
+
+    Floor areas are of a home's size, and rise with its rooms and its price.
+    """
     given = list(filter(None, numbers))
     if len(given) < max(_ENOUGH, len(numbers) / 2) or len(set(given)) < 8 or not 20 <= median(given) <= 400:
         return 0

@@ -176,7 +176,7 @@ def _distinct(names: Sequence[str]) -> list[str]:
 
 
 def _fitted(row: Row, width: int) -> Row:
-    """As many cells as there are headers. Any beyond stay, joined to the last, and are a problem."""
+    """Pad or cut a row to the headers' width. Extra cells are joined to the last, and noted as a problem."""
     cells = row.cells
     if len(cells) == width:
         return row

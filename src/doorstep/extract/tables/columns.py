@@ -164,7 +164,10 @@ def _column_of(field: str, fields: dict[int, str]) -> int | None:
 
 
 def _choose_url(fields: dict[int, str], found: list[int], samples: list[list[str]]) -> None:
-    """Scrapers save the search page's URL beside the listing's own, which varies far more."""
+    """Make the column of URLs that varies most the `url`, unless the one so named varies over half as much.
+
+    Scrapers save the search page's URL beside the listing's own, which varies far more.
+    """
     best = max(found, key=lambda at: len(set(samples[at])), default=None)
     named = _column_of("url", fields)
     if best is not None and (named is None or len(set(samples[best])) >= 2 * len(set(samples[named]))):
@@ -173,7 +176,7 @@ def _choose_url(fields: dict[int, str], found: list[int], samples: list[list[str
 
 
 def _photo_columns(found: list[int], headers: list[str], has_one: bool) -> list[int]:
-    """Numbered columns, such as `photos/0/url`, or else the only one, or those that say so."""
+    """Pick the photo columns: numbered ones such as `photos/0/url`, else the only one, or those so headed."""
     numbered = [at for at in found if re.search(r"(?:photo|image|img|picture)\D*\d", headers[at].lower())]
     if numbered:
         series = [re.sub(r"\d+", "", headers[at]) for at in numbered]

@@ -109,7 +109,7 @@ def _is_sum(text: str, locale: Locale) -> bool:
 
 
 def _hinted_field(header: str, locale: Locale) -> str | None:
-    """`other` for a header that says that its sums or areas are of something else: `Old price`, `Balcony`."""
+    """The field that a header hints at, or `other` if it is of something else: `Old price`, `Balcony`."""
     known = locale.words
     roles = set(known.price_roles.meanings(header))
     unit, count = known.units.find(header), known.counts.find(header)

@@ -49,7 +49,7 @@ def fill_place(listing: Listing, context: Context) -> None:
 
 
 def mend(listing: Listing, bedrooms_cell: str, country: str | None) -> None:
-    """Takes back what was read from a placeholder, or from a figure that counts something else."""
+    """Correct a listing's place names and bedrooms, where they came from a placeholder or another count."""
     for name in ("address", "neighbourhood", "city"):
         if is_no_place(getattr(listing, name) or ""):
             setattr(listing, name, None)
@@ -65,7 +65,7 @@ def mend(listing: Listing, bedrooms_cell: str, country: str | None) -> None:
 
 
 def _split_neighbourhood(listing: Listing, written: str, country: str | None) -> None:
-    """Leaves out the street and the city: `Vzorová, Vysočany, Praha` and `CHI - Uptown`."""
+    """Take the street and the city out of a neighbourhood: `Vzorová, Vysočany, Praha` or `CHI - Uptown`."""
     code, dash, rest = written.partition(" - ")
     if dash and code.isupper() and (listing.city or "").upper().startswith(code):
         listing.neighbourhood = rest
@@ -113,7 +113,10 @@ def fill_area(listing: Listing, locale: Locale) -> None:
 
 
 def _is_only_an_extra(facts: dict[str, Any], listing: Listing, headline: str, locale: Locale) -> bool:
-    """`3 rooms, balcony, garage` is no garage. `Room in a 4 bed house` opens with what it is."""
+    """Whether the parking space or room that a title names is only a part of the home.
+
+    `3 rooms, balcony, garage` is no garage. `Room in a 4 bed house` opens with what it is.
+    """
     kind: str | None = facts.get("property_type")
     rooms = listing.bedrooms or listing.rooms or facts.get("bedrooms") or facts.get("rooms") or 0
     if not (kind == "parking" and rooms) and not (kind == "room" and rooms > 1):

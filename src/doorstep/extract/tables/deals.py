@@ -23,7 +23,7 @@ _ANOTHER_KIND = 40  # times the file's usual price, or that much less
 
 
 class Deal(NamedTuple):
-    """What a row that does not say is taken for. With no `usual`, its own price tells."""
+    """Rent or sale for a file's rows that don't say, and why. With no `usual`, each row's price tells."""
 
     usual: Transaction | None
     why: str

@@ -56,7 +56,10 @@ def _lines(content: Content, encoding: str) -> Iterator[str]:
 
 
 def _records(lines: Iterator[str], separator: str, escape: str | None) -> Iterator[Row]:
-    """A stray quote spoils its own line at most; the lines that it would swallow are read again."""
+    """Yield the lines' CSV records as numbered rows.
+
+    A stray quote spoils its own line at most; the lines that it would swallow are read again.
+    """
     taken: list[str] = []
     put_back: deque[str] = deque()
 

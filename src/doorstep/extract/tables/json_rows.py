@@ -44,7 +44,7 @@ def flattened(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 
 def _labelled(items: list[Any]) -> dict[str, Any]:
-    """`[{"name": "Rooms", "value": 2}]` as `{"Rooms": 2}`. Empty for any other list."""
+    """Turn `[{"name": "Rooms", "value": 2}]` into `{"Rooms": 2}`. Empty for any other list."""
     facts = {}
     for item in items:
         match item:
@@ -107,7 +107,7 @@ def _walk(stream: "_Stream", place: Place) -> Iterator[tuple[Place, int, Any]]:
 
 
 def records_in(document: Any) -> list[Any]:
-    """The other layouts: rows as arrays, pandas' `split` and `columns`, records by id, or one record."""
+    """The records of other JSON layouts: rows as arrays, pandas' `split` and `columns`, by id, or one."""
     match document:
         case {"columns": list(names), "data": list(rows)} | [list(names), *rows]:
             return [
@@ -216,7 +216,7 @@ def _fullest(records: Records) -> tuple[Place, list[str]]:
 
 
 def _unwrapped(headers: list[str], count_known: CountKnown) -> list[str]:
-    """Without a key that is only an envelope around each listing, such as `_source`."""
+    """The headers without a key that is only an envelope around each listing, such as `_source`."""
     while groups := Counter(f"{name.partition('.')[0]}." for name in headers if "." in name):
         [(envelope, size)] = groups.most_common(1)
         bare = [name.removeprefix(envelope) for name in headers]

@@ -78,7 +78,7 @@ def absurdity(listing: Listing) -> str | None:
 
 
 def content_key(listing: Listing) -> str:
-    """The same for one advert in every dump: it leaves out the price, dates and attributes.
+    """A key for an advert that is the same in every dump, as it leaves out the price, dates and attributes.
 
     Its first 16 characters follow from the words alone, so they survive a figure that cannot be read.
     """
@@ -135,7 +135,7 @@ class Table:
     days: Callable[[], Iterator[tuple[datetime | None, str | None]]] | None = None  # see `scrape_days`
 
     def records(self) -> Iterator[Listing | RejectedRow]:
-        """Streams the file, from its start on each call."""
+        """Yield each row's listing or reject. Every call streams the file from its start."""
         return (record for record, _ in replace(self, days=None).dated_records())
 
     def dated_records(self) -> Iterator[tuple[Listing | RejectedRow, datetime | None]]:
@@ -172,7 +172,7 @@ class Table:
             yield self._reject(row, listing, problem) if problem else listing, day
 
     def row_reader(self, only: Collection[str] = ()) -> Callable[[list[str]], tuple[Listing, str | None]]:
-        """Gives what a row's own cells say, and any problem with them. `only` limits the fields read."""
+        """A function that reads a row's own cells into a listing and any problem, or `only` some fields."""
         plan = [step for step in self._plan() if not only or step[2] in only]
         fields = [column.field for column in self.columns]
         units = [
@@ -201,7 +201,7 @@ class Table:
         return read
 
     def _fill_from_file(self, listing: Listing, cells: list[str], today: datetime | None) -> None:
-        """What the row leaves unsaid, and was decided for its file."""
+        """Fill in what a row leaves unsaid, such as its country, from what was decided for its file."""
         context, usual = self.context, self.locale.country
         if context.rows_tell_country and not listing.country:
             listing.country = own_country(listing, usual)

@@ -77,7 +77,7 @@ def lacks_its_scale(header: str, prices: list[str], locale: Locale, transaction:
 
 
 def _median(values: list[str], field: str, locale: Locale) -> float | None:
-    """Of prices, or else of the number that each value starts with."""
+    """The median of a column's first prices, or else of the numbers that its values start with."""
     if field == "price":
         numbers = [price.amount for text in values[:50] if (price := normalise.read_price(text, locale))]
     else:

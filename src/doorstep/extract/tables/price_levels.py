@@ -61,7 +61,7 @@ def _level(listings: Sequence[Listing], currency: str | None) -> float | None:
 
 
 def _priced_sizes(listings: Sequence[Listing]) -> list[tuple[float, float]]:
-    """Of whole homes. Without an area, the rooms give a rough one."""
+    """The price and floor area of each whole home. Without an area, the rooms give a rough one."""
     homes = (one for one in listings if one.property_type not in ("land", "parking", "commercial", "room"))
     sizes = ((one, one.area_m2 or 25 * (one.rooms or (one.bedrooms or -1) + 1)) for one in homes)
     return [(float(one.price), size) for one, size in sizes if one.price and size > 0]

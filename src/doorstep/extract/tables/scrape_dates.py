@@ -132,7 +132,7 @@ def _in_name(name: str, pattern: re.Pattern[str]) -> tuple[datetime, str] | None
 
 
 def _month_named(word: str) -> int:
-    """0 for a word that is no month, or another in each language."""
+    """The number of the month that a word names, in English first. 0 if none, or if languages disagree."""
     flat = normalise.flatten(word)
     months = {month_names(language).get(flat) for language in languages()} - {None}
     return month_names("en").get(flat) or (months.pop() if len(months) == 1 else 0) or 0

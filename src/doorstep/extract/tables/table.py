@@ -105,7 +105,10 @@ def _take_turns(sample: list[list[str]], first: int, second: int) -> bool:
 def read_table(
     content: Content, name: str, hints: Hints = Hints(), options: TableOptions = _NO_OPTIONS
 ) -> Table:
-    """Raises DoorstepError, before the first record, for a file that cannot be read without guessing."""
+    """Open a file as a table of listings.
+
+    Raises DoorstepError, before the first record, for a file that cannot be read without guessing.
+    """
     return table_from(open_cells(content, name, options), name, hints, options)
 
 
@@ -267,7 +270,7 @@ def _country(listings: list[Listing], locale: Locale, prices: list[str]) -> Deci
 
 
 def _scaled(file: _File, columns: list[Column], table: Table) -> tuple[list[Column], int]:
-    """The prices' scale. A column that needs one, where nothing says which, is not the price."""
+    """The columns, and the factor for their prices. A column that lacks a needed factor is not the price."""
     at = next((at for at, column in enumerate(columns) if column.field == "price"), None)
     if at is None or columns[at].by_user or any(column.field == "price_unit" for column in columns):
         return columns, 1
@@ -320,7 +323,7 @@ def _count_known(row: list[str], options: TableOptions) -> int:
 
 
 def _locales(headers: list[str], samples: list[list[str]], hints: Hints) -> tuple[Locale, Locale]:
-    """For the header and for the values: scrapers often put English headers over local text."""
+    """The locales of the header and of the values, as scrapers often put English headers over local text."""
     country = hints.country or _only_country(headers, samples)
     local = locale_for(country=country).language
     header_language = normalise.language_of_labels(headers, local)
@@ -334,7 +337,7 @@ def _locales(headers: list[str], samples: list[list[str]], hints: Hints) -> tupl
 
 
 def _only_country(headers: list[str], samples: list[list[str]]) -> str | None:
-    """The country, if a country column names just one, or else all URLs are in one."""
+    """The file's country, if a country column names just one, or else all its URLs are in one."""
     locale = locale_for()
     for header, values in zip(headers, samples, strict=True):
         if values and (label := label_of(header, locale)) and label.field == "country":
@@ -375,7 +378,10 @@ def _require_listing_columns(columns: list[Column], *, has_rows: bool) -> None:
 
 
 def _with_currency_of_prices(locale: Locale, columns: list[Column], samples: list[list[str]]) -> Locale:
-    """Among prices such as `₦45M`, and none in another currency, `800k` and `N2m` are in naira too."""
+    """Give a locale with no currency the only one that the prices name.
+
+    Among prices such as `₦45M`, and none in another currency, `800k` and `N2m` are in naira too.
+    """
     if locale.currency:
         return locale
     texts = (with_signs_mended(text[:80]) for text in _prices(columns, samples))
@@ -384,6 +390,6 @@ def _with_currency_of_prices(locale: Locale, columns: list[Column], samples: lis
 
 
 def _with_transaction_of_header(hints: Hints, columns: list[Column], locale: Locale) -> Hints:
-    """A price column that is headed `Rent` holds rents."""
+    """Take rent or sale from the price column's header, such as `Rent`, unless the hints have it."""
     header = next((column.header for column in columns if column.field == "price"), "")
     return replace(hints, transaction=hints.transaction or normalise.read_transaction(header, locale))

@@ -101,7 +101,7 @@ def with_signs_mended(price: str) -> str:
 
 
 def _items(text: str) -> list[str] | None:
-    """Of a list, tuple or bytes as Python prints them, which is how scrapers leave what a selector found."""
+    """The items of a list, tuple or bytes as Python prints them, which scrapers leave in cells. Else None."""
     if len(text) > _LONGEST_LITERAL or not _LITERAL.fullmatch(text):
         return None
     try:
@@ -124,6 +124,6 @@ def _items(text: str) -> list[str] | None:
 
 
 def _joined(items: list[str], gap: str) -> str:
-    """Two numbers are kept apart, or `[120, 130]` would read as one with a space for its thousands."""
+    """Join items with `gap`, but two numbers with a comma, or `[120, 130]` would read as 120 130."""
     rest = (f"{', ' if one[-1].isdigit() and two[0].isdigit() else gap}{two}" for one, two in pairwise(items))
     return "".join([*items[:1], *rest])

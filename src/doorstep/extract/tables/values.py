@@ -177,7 +177,10 @@ def _as_list(text: str) -> object:
 
 
 def _is_unreadable(field: str, text: str, locale: Locale) -> bool:
-    """False where the cell only lacks a value: `Price on request`, `0`, a price per m², `not stated`."""
+    """Whether a cell that gave no value is a problem.
+
+    It is none if it only lacks a value: `Price on request`, `0`, a price per m², `not stated`.
+    """
     if field in DATES:
         return bool(NUMERIC_DATE.match(text) or _ISO_DATE.match(text)) and not text.startswith("0000")
     if (

@@ -115,7 +115,7 @@ def _country_near(north: float, east: float) -> str | None:
 
 
 def _sure_country(listing: Listing) -> str | None:
-    """By its own column, its pin, or the name of a city that has no large namesake."""
+    """A listing's country, by its own column, its pin, or the name of a city that has no large namesake."""
     if found := listing.country or _pinned(listing):
         return found
     name = listing.city or (listing.address or "").rpartition(",")[2].strip()
@@ -129,7 +129,10 @@ def _shares(countries: Iterable[str | None]) -> Shares:
 
 
 def _by_names(listings: Sequence[Listing]) -> Shares:
-    """Each name is shared among the countries that have such a town. Few have all of a file's."""
+    """Each country's share of the place names in the listings.
+
+    Each name is shared among the countries that have such a town. Few have all of a file's.
+    """
     texts = chain.from_iterable(
         (c.address, c.neighbourhood, c.city, c.region) for c in map(clues_of, listings)
     )
@@ -146,7 +149,10 @@ def _by_names(listings: Sequence[Listing]) -> Shares:
 
 
 def _by_currency(currency: str | None, named: set[str]) -> Shares:
-    """Dollars and euros are asked the world over, so they only back a country that is named otherwise."""
+    """The weight that a currency gives to each country.
+
+    Dollars and euros are asked the world over, so they only back a country that is named otherwise.
+    """
     if currency == "$":
         return {code: 0.4 for code in named if _writes_dollar_sign(code)}
     if currency and currency != "USD" and currency != "EUR" and is_country(currency[:2]):

@@ -59,7 +59,10 @@ def sheets(content: Content) -> dict[str, Callable[[], Iterator[Row]]]:
 
 
 def _refuse_a_far_cell(sheet: IO[bytes]) -> None:
-    """calamine makes room for every cell up to the last row and column, and aborts if it can't."""
+    """Raise if a sheet's XML has a cell far outside its table.
+
+    calamine makes room for every cell up to the last row and column, and aborts if it can't.
+    """
     filled, last_row, last_column, tail = 0, 0, b"", b""
     while block := sheet.read(4_000_000):
         if found := _FILLED_CELL.findall(tail + block):
@@ -78,7 +81,10 @@ def _refuse_a_far_cell(sheet: IO[bytes]) -> None:
 
 
 def _try_apart(content: Content, unpacked_size: int) -> None:
-    """The other formats don't show how far their cells lie, so another process opens them first."""
+    """Open a workbook in another process first, and raise if it is damaged or has far-off cells.
+
+    Only xlsx shows beforehand how far its cells lie.
+    """
     with open_bytes(content) as file:
         data = file.read()
     most_cells = _MOST_BLANKS + max(unpacked_size, len(data)) // _LEAST_BYTES_A_CELL
