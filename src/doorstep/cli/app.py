@@ -75,7 +75,10 @@ def main() -> None:
 
 
 def _with_wildcards_expanded(words: list[str]) -> list[str]:
-    """Windows' shells leave `*.csv` to the program. Click's way would also rewrite a URL's `%` and `$`."""
+    """Expand `*` in the arguments to the files that match.
+
+    Windows' shells leave `*.csv` to the program. Click's way would also rewrite a URL's `%` and `$`.
+    """
     return [one for word in words for one in ("*" in word and sorted(glob(word))) or [word]]  # noqa: PTH207
 
 

@@ -58,7 +58,7 @@ def _invite(entrance: "Entrance") -> None:
 
 
 def _has_a_desktop() -> bool:
-    """Without one, `webbrowser` would take over the terminal with a text browser."""
+    """Whether there is a desktop. Without one, `webbrowser` would open a text browser in the terminal."""
     return sys.platform in ("darwin", "win32") or any(
         map(os.getenv, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))
     )

@@ -72,7 +72,10 @@ def is_site_list(target: str) -> bool:
 
 
 def add_to_city(targets: Sequence[str], name: str | None, country: str | None) -> None:
-    """`targets` are addresses, files of them, or `-` for those that are pasted."""
+    """Add sites to a city, try them and show the result.
+
+    `targets` are addresses, files of them, or `-` for those that are pasted.
+    """
     from doorstep.collect.city.cities import add_city
     from doorstep.jobs.discovery import add_own_sites
     from doorstep.normalise import source_of
@@ -111,7 +114,7 @@ async def discover_sites(
 
 
 async def _see_through(collector: "Collector", city: "KnownCity") -> "list[Site]":
-    """Does what has been asked for, with progress, and says in brief what came of it."""
+    """Finish the queued discovery with a progress bar, print a summary, and return the city's sites."""
     from doorstep.collect.city.directories import answers_for, credits_for
     from doorstep.collect.city.sites import REASONS, sites_of
     from doorstep.jobs.discovery import finish_discovery

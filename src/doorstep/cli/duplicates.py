@@ -175,7 +175,10 @@ def rematch() -> None:
 
 
 def _ask_about(installation: "Installation", a: int, b: int) -> bool:
-    """Whether to go on. No transaction is open while the person thinks."""
+    """Ask whether a pair is one home and store the answer. Returns False to quit.
+
+    No transaction is open while the person thinks.
+    """
     from doorstep.match import rulings, side_by_side
     from doorstep.match.decisions import AlreadyDecided
     from doorstep.match.review import judgements_about

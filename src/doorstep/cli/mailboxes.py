@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 def add_mailbox(
     url: str, every: timedelta, *, details: bool, country: str | None, keep_password: bool = False
 ) -> "Mailbox":
-    """With `keep_password`, a mailbox that is known is not asked for it again."""
+    """Follow a mailbox, asking for its password if the URL has none.
+
+    With `keep_password`, a mailbox that is known is returned as it is, and nothing is asked.
+    """
     from doorstep.collect.mail.imap import read_mailbox_url
     from doorstep.collect.mail.mailboxes import find_mailboxes
     from doorstep.jobs.mail import follow_mailbox
@@ -47,7 +50,7 @@ def remove_mailbox(url: str) -> None:
 
 
 def mailbox_cells(mailbox: "Mailbox", source: "SourceHealth", now: datetime) -> list[str | None]:
-    """A row of `sources list`. Its listings count under their portals."""
+    """A mailbox's row in `sources list`. Its listings count under their portals."""
     every = write_duration(timedelta(seconds=mailbox.every_seconds))
     return [
         source.name,

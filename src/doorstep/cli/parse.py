@@ -57,7 +57,7 @@ def parse(
 
 
 def _is_table(file: Path, content: bytes, url: str | None) -> bool:
-    """JSON that came from a URL is a portal's reply."""
+    """Whether to read a file as a table. JSON that came from a URL is a portal's reply instead."""
     from doorstep.extract.saved import saved_format
     from doorstep.extract.tables import is_table
 
@@ -95,7 +95,7 @@ def _explained(page: Page) -> dict[str, Any]:
 
 
 def _print(values: dict[str, Any]) -> None:
-    """Always UTF-8, as JSON must be, whatever the console's own encoding."""
+    """Print values as JSON, always in UTF-8, whatever the console's own encoding."""
     text = json.dumps(values, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     sys.stdout.buffer.write(f"{printable(text)}\n".encode(errors="replace"))
     sys.stdout.buffer.flush()

@@ -26,7 +26,7 @@ def forget_session(request: Request, response: Response) -> None:
 
 
 def csrf_token(request: Request) -> str:
-    """For a form's `csrf_token` field or the `X-CSRF-Token` header. It changes with the session."""
+    """The token for a form's `csrf_token` field or the `X-CSRF-Token` header. It changes with the session."""
     seed = _seed(request)
     if seed is None:
         seed = request.state.new_visitor = getattr(request.state, "new_visitor", secrets.token_urlsafe(24))

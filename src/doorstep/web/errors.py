@@ -63,7 +63,7 @@ def handle_errors(app: FastAPI) -> None:
 
 
 def render_errors_with(app: FastAPI, render: Callable[[Request, Problem], Awaitable[Response]]) -> None:
-    """For every path but the API's. `render` may also redirect, as from a 401 to the sign-in page."""
+    """Have `render` answer errors on every path but the API's. It may redirect, as from a 401 to sign-in."""
     app.state.render_error = render
 
 
@@ -107,7 +107,7 @@ def problem_of(error: Exception, medium: Medium = "message") -> Problem:
 
 
 def on_a_page(error: DoorstepError) -> str:
-    """The cause, and what to do next."""
+    """An error in words for a page: the cause, and what to do next."""
     words = error.worded("page")
     usual = next((remedy for kind, remedy in _USUAL_REMEDIES.items() if isinstance(error, kind)), None)
     return f"{words.removesuffix('.')}. {usual}" if usual and ". " not in words else words

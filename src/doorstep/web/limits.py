@@ -76,7 +76,7 @@ class Limiter:
 
 
 def address_of(request: Request) -> str:
-    """A household has a whole IPv6 /64, so that counts as one address."""
+    """The client's address for rate limits. A household has a whole IPv6 /64, so that counts as one."""
     try:
         address = ip_address(request.client.host if request.client else "")
     except ValueError:

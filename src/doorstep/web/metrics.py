@@ -78,7 +78,7 @@ class _Timing:
 
 
 class _Stored:
-    """Read at each scrape, so the figures hold for every process that shares the database."""
+    """Collects gauges from the database at each scrape, so they hold for every process that shares it."""
 
     def __init__(self, installation: Installation) -> None:
         self.installation = installation

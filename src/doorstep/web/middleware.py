@@ -34,7 +34,7 @@ _WRONG_HOST = "This server does not answer to that name. Add it to web.allowed_h
 
 
 class BodyLimit:
-    """Starlette's limit, with its plain-text refusal put in our format."""
+    """Limits the size of a request's body with Starlette's middleware, and refuses in our error format."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = RequestBodyLimitMiddleware(app, LARGEST_BODY)
@@ -134,7 +134,10 @@ class Shield:
         return None
 
     def _answers_to(self, host: str) -> bool:
-        """DNS rebinding needs a name that somebody else controls, which an address never is."""
+        """Whether a Host header is allowed: a known name, localhost or an IP address.
+
+        DNS rebinding needs a name that somebody else controls, which an address never is.
+        """
         try:
             name = urlsplit(f"//{host}").hostname
         except ValueError:

@@ -39,7 +39,7 @@ without_csrf = _marker("without_csrf")  # a secret in its URL is the proof
 
 
 async def guard(request: Request) -> None:
-    """Runs before every route."""
+    """Before every route: find the caller, and check the rate limit, the sign-in and the CSRF token."""
     marks = request.scope["endpoint"].__dict__
     if "unlimited" in marks and "public" in marks:
         return
@@ -63,7 +63,7 @@ async def find_caller(request: Request) -> Caller | None:
 
 
 def caller_of(request: Request) -> Caller | None:
-    """None also where no route was found, so that the guard never ran."""
+    """The caller that the guard found. None for a stranger, or where no route matched and it never ran."""
     return getattr(request.state, "caller", None)
 
 
@@ -81,7 +81,7 @@ def needs(*scopes: Scope) -> Any:
 
 
 def limit_strictly(request: Request) -> None:
-    """For a route that only sometimes does what `strictly_limited` is for."""
+    """Count this request against the strict limit, where `strictly_limited` applies only sometimes."""
     _count(request, None, strictly=True)
 
 
@@ -96,7 +96,7 @@ def _count(request: Request, caller: Caller | None, *, strictly: bool) -> None:
 
 
 async def _refuse_nul(request: Request) -> None:
-    """PostgreSQL can't hold it, and no person types it."""
+    """Refuse a NUL character in the path, the query or a form, as PostgreSQL can't hold one."""
     texts = [request.scope["path"], *(value for _, value in request.query_params.multi_items())]
     if not is_for_programs(request):
         texts += [value for _, value in (await request.form()).multi_items() if isinstance(value, str)]
@@ -130,7 +130,7 @@ mailing_role = Depends(_needs_owners)
 
 
 async def download_document(installation: Installation, document_id: int, *, owners: bool) -> Response:
-    """Always a download: a county's HTML must never run as this site."""
+    """Send a stored document, always as a download: a county's HTML must never run as this site."""
     if not owners:
         raise Forbidden("Documents name owners, and your role may not see owners' details.")
     document = await installation.reading(get_document, document_id)

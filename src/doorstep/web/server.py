@@ -34,7 +34,7 @@ class _Server(uvicorn.Server):
 
 
 async def serve(collector: Collector, host: str, port: int, on_ready: Callable[[str], object]) -> None:
-    """Runs until it is cancelled. `on_ready` gets the server's URL; port 0 takes any free one."""
+    """Run the web server and the workers until cancelled. `on_ready` gets the URL; port 0 is any free one."""
     with _listen(host, port) as listener:
         url = _url(host, listener.getsockname()[1])
         config = uvicorn.Config(
@@ -62,7 +62,7 @@ async def serve(collector: Collector, host: str, port: int, on_ready: Callable[[
 
 
 def _favour_requests() -> None:
-    """Requests share this process with the crawl, and should not wait for it."""
+    """Tune threads and garbage collection, so that requests don't wait for the crawl in this process."""
     # Workers that queue for the database's writer must leave some threads over.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     take_short_turns()
@@ -88,7 +88,7 @@ def _url(host: str, port: int) -> str:
 
 
 def create_app(collector: Collector, own_url: str = "http://127.0.0.1:8000") -> FastAPI:
-    """`own_url` is where it listens: the start of the links that it hands out, short of a public URL."""
+    """Build the web app. `own_url` is where it listens, and starts its links unless a public URL is set."""
     settings = collector.installation.settings
     app = FastAPI(
         title="Doorstep",

@@ -20,7 +20,7 @@ def installation_of(request: Request) -> Installation:
 
 
 def site_url(request: Request) -> str:
-    """The start of a link that leaves the browser. Never from the Host header, which the sender chooses."""
+    """The site's URL, for links that leave the browser. Never from the Host header, which can be forged."""
     url: str = installation_of(request).settings.alerts.public_url or request.app.state.own_url
     return url.rstrip("/")
 

@@ -126,7 +126,7 @@ def _list() -> None:
 
 
 def _brought_up_to_date(installation: "Installation", place: str, span: "Span") -> str:
-    """Returns the place's key."""
+    """Bring the market figures up to date, and return the place's key."""
     from doorstep.market import find_place_key, update_market
 
     with installation.db.read() as connection:

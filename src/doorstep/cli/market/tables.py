@@ -73,7 +73,7 @@ def _cells(line: Line) -> list[str]:
 
 
 def _show_columns(lines: Sequence[Sequence[str]]) -> None:
-    """Figures stand to the right and are never folded. A column with nothing in it is left out."""
+    """Print a table with its figures to the right, never folded. A column with nothing in it is left out."""
     columns = [column for column in zip(*lines, strict=True) if any(column[1:])]
     widths = [max(map(cell_len, column)) for column in columns]
     for label, *figures in zip(*columns, strict=True):
@@ -82,7 +82,7 @@ def _show_columns(lines: Sequence[Sequence[str]]) -> None:
 
 
 def sparkline(values: Sequence[float | None]) -> str:
-    """Its full height is at least 5%, so that a flat market looks flat."""
+    """Draw values as a line of bars. Its full height is at least 5%, so that a flat market looks flat."""
     known = [value for value in values if value is not None]
     if len(known) < 2:
         return ""

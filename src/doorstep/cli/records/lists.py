@@ -267,7 +267,7 @@ def _as_operator() -> Iterator[tuple["Connection", int, datetime]]:
 
 @contextmanager
 def _up_to_date() -> Iterator[tuple["Installation", int]]:
-    """The installation, with its lists refreshed and their alerts sent, and the operator's id."""
+    """Yield the installation and the operator's id, once its lists are refreshed and their alerts sent."""
     import asyncio
 
     from doorstep.jobs.once import settle_records

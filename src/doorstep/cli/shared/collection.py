@@ -45,7 +45,7 @@ def read_every(text: str) -> timedelta:
 
 
 def finish_up(installation: "Installation") -> None:
-    """A command that has changed listings matches them, and sends what is due, before it exits."""
+    """Match the listings that a command has changed, and send what is due, before it exits."""
     import asyncio
 
     from doorstep.jobs.pipeline import settle

@@ -30,14 +30,14 @@ Output = Annotated[
 
 
 def use_utf8() -> None:
-    """A pipe or a file would get the system's code page, which on Windows can't spell most places."""
+    """Write UTF-8 to pipes and files, as the system's code page on Windows can't spell most places."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def printable(text: object) -> str:
-    """Portal text must not drive the terminal."""
+    """The text without control characters, so that a portal's text can't drive the terminal."""
     return _CONTROL.sub("", str(text))
 
 
@@ -95,7 +95,7 @@ class _ForTheTerminal(logging.Formatter):
 
 
 def start_logging(*, debug: bool) -> None:
-    """Only Doorstep's own log is shown: other libraries write tokens and webhook URLs into theirs."""
+    """Send Doorstep's log to standard error. Other libraries' logs are dropped, as they hold secrets."""
     handler = _ToStandardError()
     handler.setFormatter(_ForTheTerminal("%(asctime)s %(message)s", "%H:%M:%S"))
     logging.getLogger().handlers = [logging.NullHandler()]

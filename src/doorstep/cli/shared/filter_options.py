@@ -33,7 +33,7 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def value_what_is_due() -> None:
-    """With no server running, nothing else keeps the stored estimates up to date."""
+    """Refresh the estimates that are due, as nothing else does while no server is running."""
     from doorstep.market.valuation import refresh_estimates
 
     with open_installation() as installation, progress("Valuing") as report:

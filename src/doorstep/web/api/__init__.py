@@ -51,6 +51,6 @@ def include(app: FastAPI, router: APIRouter) -> None:
 
 
 async def _no_stray_query(request: Request) -> None:
-    """A route that takes parameters refuses unknown ones through its model. This is for the rest."""
+    """Refuse a query string on a route that takes none. Other routes' models refuse unknown names."""
     if request.query_params and not request.scope["route"].dependant.query_params:
         raise UsageError("This route takes no query parameters.")

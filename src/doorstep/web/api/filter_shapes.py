@@ -20,7 +20,7 @@ _PLAIN = re.compile(r"[-+.\deE]+")
 
 def _field(one: Filter, in_query: bool) -> tuple[Any, Any]:
     def number(given: Any) -> Any:
-        """What a program writes, such as 12.125, is that number. Other text is read as people type it."""
+        """Read text as people type a number. What a program writes, such as 12.125, is left as it is."""
         return one.value.read(given) if isinstance(given, str) and not _PLAIN.fullmatch(given) else given
 
     value, kind = one.value, one.value.item

@@ -23,7 +23,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Input(BaseModel):
-    """A misspelt field is refused, as ignoring it would quietly do something else."""
+    """The base of every request. A misspelt field is refused, as ignoring it would do something else."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
@@ -35,7 +35,7 @@ class Input(BaseModel):
 
 
 class Output(BaseModel):
-    """Only the fields that are declared leave the server, whatever else a row holds."""
+    """The base of every response. Only declared fields leave the server, whatever else a row holds."""
 
     model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
 

@@ -34,7 +34,7 @@ async def _integration(caller: Annotated[Caller, needs("submit")]) -> Integratio
 
 
 async def _visible_source(caller: Annotated[Caller, needs("submit", "review")]) -> str | None:
-    """A reviewer sees every source's submissions, and an integration its own."""
+    """The source whose submissions the caller may see: an integration's own, or None (all) for a reviewer."""
     return None if caller.may("review") else (await _integration(caller)).source
 
 

@@ -19,7 +19,7 @@ def require_sdk() -> None:
 
 
 class _HandedOver(Response):
-    """The SDK reads the request and answers it."""
+    """A response that hands the request to the SDK, which reads and answers it."""
 
     def __init__(self, answer: Callable[[Scope, Receive, Send], Awaitable[None]]) -> None:
         super().__init__()
@@ -31,7 +31,7 @@ class _HandedOver(Response):
 
 @router.post("/mcp")
 async def answer_assistant(installation: TheInstallation, caller: Reader) -> Response:
-    """A route like any other, so the API's keys, limits and allowed hosts hold for it."""
+    """Answer an MCP request. As on any route, the API's keys, limits and allowed hosts hold."""
     require_sdk()
     from doorstep.web.assistants.server import over_http
 

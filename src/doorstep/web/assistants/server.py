@@ -33,7 +33,7 @@ _INSTRUCTIONS = (
 def over_http(
     installation: Installation, caller: Caller
 ) -> Callable[[Scope, Receive, Send], Awaitable[None]]:
-    """For one request, whose caller is known. No session outlives it, so any server may take the next."""
+    """An ASGI app that answers one MCP request as this caller. It keeps no session, so any server will do."""
 
     async def the_caller() -> Caller:
         return caller
@@ -48,7 +48,7 @@ def over_http(
 
 
 async def over_stdio(installation: Installation, key: str | None) -> None:
-    """Runs until its input ends. With no key it reads as the operator, as any command does."""
+    """Serve the tools until standard input ends. With no key it reads as the operator, like any command."""
 
     operator = 0 if key is not None else await installation.writing(operator_id, installation.now())
 

@@ -58,7 +58,7 @@ class Tool:
 
 @cache
 def tools() -> dict[str, Tool]:
-    """By name. A function that asks for more than the right to read is never one."""
+    """The tools, by name. A function that asks for more than the right to read is never one."""
     found = {}
     for endpoint, purpose in _PURPOSES.items():
         signature = inspect.signature(endpoint)

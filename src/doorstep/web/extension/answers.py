@@ -150,7 +150,7 @@ def _card(links: list[str], advert: KnownListing | None, now: datetime) -> Marke
 
 
 def _standing(advert: KnownListing) -> Iterator[Badge]:
-    """What should stop somebody from writing to the advertiser."""
+    """Yield the badges that should stop somebody from writing: a warning, or their application's status."""
     if listing_warnings(advert.listing):
         yield Badge(text="Be wary", tone="bad")
     if advert.mark.application:
@@ -218,7 +218,7 @@ def _stranger_panel(connection: Connection, listing: Listing) -> Panel:
 def _estimate(
     valuation: Valuation | None, asked: Decimal | None, period: Period | None, country: str | None
 ) -> list[Line]:
-    """Against this advert's price, which need not be the home's lowest."""
+    """The panel's line for the estimate, against this advert's price, which need not be the home's lowest."""
     if valuation is None:
         return []
     if not valuation.estimate:

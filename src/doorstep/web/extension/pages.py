@@ -25,7 +25,7 @@ async def extension(request: Request, installation: TheInstallation, caller: Sig
 
 @router.get("/doorstep-extension.zip")
 def download(caller: SignedIn) -> Response:
-    """The same for everybody: it holds no address and no key."""
+    """Send the extension as a ZIP file. It is the same for everybody, with no address and no key."""
     content = BytesIO()
     with ZipFile(content, "w", ZIP_DEFLATED) as archive:
         for path in sorted(BUILT.iterdir()):
@@ -35,7 +35,7 @@ def download(caller: SignedIn) -> Response:
 
 @router.post("/pair")
 async def pair(installation: TheInstallation, caller: SignedIn, name: Text) -> dict[str, str]:
-    """The extension posts this from a tab of the dashboard, with that tab's session and CSRF token."""
+    """Create the extension's key. It posts this from a dashboard tab, with its session and CSRF token."""
     new = await installation.writing(create_key, caller.user, name, ["extension"], installation.now())
     return {"key": new.secret, "user": caller.user.name}
 

@@ -8,7 +8,7 @@ from doorstep.web.hosted import billing, google, telegram, visitors
 
 
 def install(app: FastAPI, settings: Settings) -> None:
-    """Before the dashboard, so that the landing page is the first to be offered `/`."""
+    """Add the hosted routes that are configured. They go before the dashboard's, to be offered `/` first."""
     if settings.hosting.charges:
         require_stripe()
     wanted = (

@@ -36,7 +36,10 @@ async def portal(request: Request, installation: TheInstallation, caller: Signed
 @router.get("/back")
 @strictly_limited
 async def back_from_stripe(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
-    """The browser is often here before the webhook. Coming here proves nothing, so Stripe is asked."""
+    """Ask Stripe how the user's subscription stands, and go to the billing page.
+
+    The browser is often here before the webhook, and coming here proves nothing.
+    """
     await work_now(
         installation, refresh_stage(installation), await installation.writing(subscription_id, caller.user.id)
     )

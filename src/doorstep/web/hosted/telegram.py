@@ -19,7 +19,7 @@ async def make_link(request: Request, collector: TheCollector, caller: SignedIn)
 
 @router.get("/link")
 async def wait_for_start(request: Request, installation: TheInstallation, caller: SignedIn) -> Response:
-    """The page asks until the link has been used, or has run out."""
+    """Answer the page's polling: 204 until the link has been used or has run out, and then a redirect."""
     if caller.user.id in await installation.reading(waiting_users, installation.now()):
         return Response(status_code=204)
     return go_to(request, "/destinations")

@@ -36,7 +36,10 @@ async def contact_form(request: Request) -> Response:
 @public
 @strictly_limited
 async def write(request: Request, installation: TheInstallation, email: Text, message: Text) -> Response:
-    """Nothing is sent to the address given, so the form can't be used to pester anybody."""
+    """Store a message from the contact form, and tell the operator.
+
+    Nothing is sent to the address given, so the form can't be used to pester anybody.
+    """
 
     def take(connection: Connection) -> None:
         taken = enquiries.add_enquiry(connection, email, message, address_of(request), installation.now())

@@ -24,7 +24,7 @@ _INDEX_BANDS = {"At most": "high", "Index": "price_index", "At least": "low"}
 
 
 def price_style(currency: str | None, country: str | None) -> dict[str, Any]:
-    """The arguments of the browser's `Intl.NumberFormat`."""
+    """The arguments with which the browser's `Intl.NumberFormat` writes these prices."""
     options: dict[str, Any] = {
         "minimumFractionDigits": 0,
         "maximumFractionDigits": 2,
@@ -36,7 +36,7 @@ def price_style(currency: str | None, country: str | None) -> dict[str, Any]:
 
 
 def market_charts(trends: Sequence[Trend]) -> dict[str, Chart]:
-    """Of the first place, beside the others. Prices are drawn together only if they can be compared."""
+    """The charts of the first place beside the others, by name. Only comparable prices are drawn together."""
     current = trends[0].current
     span, prices = current.period, price_style(current.currency, country_of(current.place_key))
     rows = [(trend.current.place, trend.rows) for trend in trends]

@@ -67,7 +67,7 @@ async def delete_commute(
 
 @router.get("/map/commutes")
 async def reachable_areas(installation: TheInstallation, selection: Selected) -> list[dict[str, Any]]:
-    """One for each of the list's commute limits."""
+    """The area that is within reach for each of the list's commute limits."""
 
     def areas(connection: Connection) -> list[dict[str, Any]]:
         limits = map(read_commute_limit, selection.filters.max_commute)

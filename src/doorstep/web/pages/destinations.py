@@ -52,7 +52,7 @@ async def add(
     searches: Ids = (),
     into: Annotated[Literal["list", "search"], Form()] = "list",
 ) -> Response:
-    """Sends it a test message too. It is kept if that fails, as the service may only be down."""
+    """Add a destination and send it a test message. It is kept if that fails, as the service may be down."""
     installation, owner_id = collector.installation, caller.user.id
     added = await add_own_destination(
         installation, collector.client, owner_id, typed_url(address, channel), notices=notices, name=name
@@ -89,7 +89,10 @@ async def change(
     searches: Ids = (),
     offered: Ids = (),
 ) -> Response:
-    """A new address is sent a test message. A search that the form has not `offered` stays as it is."""
+    """Save the changes to a destination.
+
+    A new address is sent a test message. A search that the form has not `offered` stays as it is.
+    """
     installation, owner_id, url = collector.installation, caller.user.id, typed_url(address) or None
     await change_own_destination(
         installation,
@@ -185,14 +188,14 @@ async def retry(request: Request, installation: TheInstallation, caller: SignedI
 
 
 def typed_url(address: str, channel: str = "") -> str:
-    """What is typed counts for more than the service that is chosen above it."""
+    """Turn what was typed into a destination's URL. Its form counts for more than the chosen service."""
     address = address.strip()
     is_for_telegram = channel == "telegram" and "://" not in address and not is_bare_address(address)
     return f"tgram://{address}" if is_for_telegram or _BOT_TOKEN.match(address) else address
 
 
 async def tested(collector: Collector, owner_id: int, destination_id: int) -> str | None:
-    """Why a test message did not arrive, if it didn't."""
+    """Send a test message, and return why it did not arrive, or None."""
     try:
         await send_test(collector.installation, collector.client, owner_id, destination_id)
     except DoorstepError as error:

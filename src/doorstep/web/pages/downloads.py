@@ -24,7 +24,7 @@ _CHUNK = 1 << 16
 
 
 def download_properties(installation: Installation, browse: Browse, sort: Sort, format: Format) -> Response:
-    """Just the homes that the list shows, in its order. Blocks."""
+    """A download of just the homes that the list shows, in its order. It blocks, so run it in a thread."""
     with installation.db.read() as connection:
         ids = ids_in_order(connection, browse, sort)
     with open_dataset(installation, "properties", browse.filters, flat=is_flat(format)) as table:
@@ -32,7 +32,7 @@ def download_properties(installation: Installation, browse: Browse, sort: Sort, 
 
 
 def _picked(rows: Iterable[Row], property_ids: Sequence[int]) -> Iterator[Row]:
-    """The rows wait on disk, as a million would not fit in memory."""
+    """Yield these properties' rows in this order. They wait on disk, as a million would not fit in memory."""
     wanted, starts = set(property_ids), {}
     with TemporaryFile() as waiting:
         for row in rows:
@@ -45,7 +45,7 @@ def _picked(rows: Iterable[Row], property_ids: Sequence[int]) -> Iterator[Row]:
 
 
 def download(table: Table, format: Format, name: str | None = None) -> Response:
-    """Blocks. The file is named after the table, unless it is given a name."""
+    """A table as a download, named after the table unless given a name. It blocks, so run it in a thread."""
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
     if format == "csv":
         file.write(codecs.BOM_UTF8)  # without it, Excel shows "m²" as "mÂ²"
@@ -74,7 +74,7 @@ def download_list(
     only_new: bool = False,
     batch: int | None = None,
 ) -> Response:
-    """Blocks."""
+    """A saved list, or one batch of it, as a download. It blocks, so run it in a thread."""
     with open_list(
         installation, saved, owners=owners, by_owner=by_owner, only_new=only_new, batch=batch
     ) as table:

@@ -25,7 +25,7 @@ Pairs = list[tuple[str, str]]
 
 
 def read_filters(connection: Connection, sent: ImmutableMultiDict[str, Any], user_id: int) -> Filters:
-    """Places may be named as people name them."""
+    """Read filters from a form or a query string. Places may be named as people name them."""
 
     def typed(name: str) -> list[str]:
         return [text for text in sent.getlist(name) if isinstance(text, str)]
@@ -35,7 +35,7 @@ def read_filters(connection: Connection, sent: ImmutableMultiDict[str, Any], use
 
 
 def write_filters(filters: Filters) -> Pairs:
-    """What `read_filters` reads back. The required words go together, as the search box holds them."""
+    """Filters as pairs that `read_filters` reads back. Required words go together, as in the search box."""
     in_the_box = [("q", as_text(filters.words))] if filters.words else []
     return in_the_box + replace(filters, words=()).to_texts()
 
@@ -83,7 +83,10 @@ class Chip(NamedTuple):
 
 
 def chips_of(connection: Connection, filters: Filters) -> list[Chip]:
-    """Amounts are written as cards write them. Over several countries, they have no one currency."""
+    """A chip for each value that the filters set.
+
+    Amounts are written as cards write them. Over several countries, they have no one currency.
+    """
     countries = {country_of(key) for key in filters.places} or {only_country(connection)}
     country = countries.pop() if len(countries) == 1 else None
     currency = filters.currency or (currency_of(country) if country else None)
@@ -91,7 +94,7 @@ def chips_of(connection: Connection, filters: Filters) -> list[Chip]:
 
 
 def name_after(connection: Connection, filters: Filters) -> str:
-    """For a search that is given no name. It depends on no stored home, so that it is known again later."""
+    """A default name for a search. It depends on no stored home, so that it is known again later."""
     labels = (chip.label for chip in _chips(connection, filters, AMOUNT.show))
     return ", ".join(labels)[:100].strip() or "Every new home"
 

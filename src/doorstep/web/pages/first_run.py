@@ -33,7 +33,7 @@ async def front_page(request: Request, installation: TheInstallation, caller: Si
 
 @router.get("/start")
 async def start(request: Request, installation: TheInstallation, caller: Admin, url: str = "") -> Response:
-    """With the `url` of a feed that is followed, its preview is fetched at once."""
+    """Show the first-run page. With the `url` of a feed that is followed, its preview is fetched at once."""
     is_first = not await installation.reading(has_begun)
     feed = await installation.reading(feed_at, url)
     return await page(request, "start/index.html", is_first=is_first, countries=country_names(), feed=feed)
@@ -52,7 +52,7 @@ async def show_preview(
     not_a_home: Annotated[str, Form()] = "",
     undo: Annotated[int | None, Form()] = None,
 ) -> Response:
-    """First makes or undoes a correction, if the form has one."""
+    """Fetch a search URL and show what is read in it, after making or undoing any correction in the form."""
     url = url.strip() if "://" in url else f"https://{url.strip()}"
     feed = await installation.reading(feed_at, url)
     said = amendments.Amendments([(slot, field)] if slot else [], [not_a_home] if not_a_home else [])

@@ -26,13 +26,13 @@ Country = Annotated[str | None, Form(pattern="^[A-Z]{2}$")]
 
 @cache
 def country_names() -> dict[str, str]:
-    """By code, in the order of their names."""
+    """Countries' English names by code, in the order of the names."""
     known = Locale("en").territories.items()
     return dict(sorted(((code, name) for code, name in known if currency_of(code)), key=lambda pair: pair[1]))
 
 
 def exact_money(amount: Decimal, currency: str) -> str:
-    """For what somebody is charged."""
+    """Format an amount to the cent, for what somebody is charged."""
     return format_currency(amount, currency, locale="en")
 
 
@@ -65,12 +65,12 @@ def day_and_time(context: Context, moment: datetime) -> str:
 
 @pass_context
 def time_to_edit(context: Context, moment: datetime | None) -> str:
-    """As a `datetime-local` field takes it."""
+    """Format a moment on the user's clock, as a `datetime-local` field takes it."""
     return f"{_on_their_clock(context, moment):%Y-%m-%dT%H:%M}" if moment else ""
 
 
 def web_url(url: str | None) -> str | None:
-    """A portal's URL goes into a link or an image only through this, which refuses `javascript:`."""
+    """The URL if it is a web address, else None. Portals' links and images pass it, to bar `javascript:`."""
     return url if url and is_web_url(url) else None
 
 

@@ -91,7 +91,7 @@ async def count_rule(
     controls: Controls,
     form: Annotated[ListForm, Form()],
 ) -> Response:
-    """A rule that is half typed is no error, so what is wrong with it is the answer."""
+    """Show how many parcels the form's rule picks, or what is wrong with it, as it may be half typed."""
     try:
         rule = builder.rule_from(controls)
         trial = await installation.reading(
@@ -155,7 +155,7 @@ async def export_list(
 async def next_batch(
     request: Request, installation: TheInstallation, found: OwnList, owners: SeesOwners
 ) -> Response:
-    """Apart from its page, as it reads the whole list."""
+    """Show what a list's next batch would hold. It loads apart from the page, as it reads the whole list."""
     outlook = await installation.reading(batches.next_batch, found, owners=owners)
     return fragment(request, "records/next_batch.html", outlook=outlook, owners=owners)
 

@@ -59,7 +59,7 @@ async def properties_at_a_pin(
 
 @router.get("/map/places")
 async def place_labels(installation: TheInstallation, box: InView) -> list[dict[str, Any]]:
-    """Names to find one's way by, when there are no tiles."""
+    """The names of the places in view, to find one's way by when the map has no tiles."""
     places = await installation.reading(places_inside, box, MOST_LABELS)
     return [{"name": place.name, "level": place.level, "centre": place.centre} for place in places]
 

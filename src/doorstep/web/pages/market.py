@@ -49,7 +49,7 @@ class Lookup(Choices):
 
 
 def market_view(connection: Connection, choices: Choices, user_id: int) -> dict[str, Any] | None:
-    """None if there are no figures for the place."""
+    """The values that the market page is drawn from, or None if there are no figures for the place."""
     key, *compare = current_keys(connection, [choices.place, *choices.compare])
     key = key or busiest_city(connection, choices.span)
     trend = trend_of(connection, Asked(key, **choices.model_dump(exclude={"place", "compare"})))
@@ -91,7 +91,7 @@ def market_view(connection: Connection, choices: Choices, user_id: int) -> dict[
 
 
 def _address(asked: Asked | Choices) -> list[tuple[str, object]]:
-    """The choices that stay when the place changes."""
+    """The query parameters that stay when the place changes."""
     return [(name, getattr(asked, name)) for name in ("terms", "span", "at", "bedrooms", "rooms")]
 
 

@@ -137,7 +137,7 @@ def _features(facts: PropertyRow, listings: Sequence[ListingRow]) -> list[tuple[
 
 
 def _photos(listings: Sequence[ListingRow]) -> list[str]:
-    """Of one advert, as other portals repeat them. A live one's are likeliest to load."""
+    """The photos to show: one advert's, as other portals repeat them. A live one's are likeliest to load."""
     fullest = max(listings, key=lambda one: (one["status"] == "active", len(one["photos"])))
     return list(filter(web_url, fullest["photos"] or [url for one in listings for url in one["photos"]]))[
         :MOST_PHOTOS
@@ -145,7 +145,7 @@ def _photos(listings: Sequence[ListingRow]) -> list[str]:
 
 
 def _price_chart(property: Property, entries: Sequence[Entry], now: datetime) -> dict[str, Any] | None:
-    """A line for each advert and its re-posts, broken off the market. None if the price never varied."""
+    """The price chart: a line for each advert and its re-posts, with gaps off the market. None if flat."""
     card, replaced = property.facts, set()
     by_listing: dict[int, list[tuple[datetime, float | None]]] = {}
     for entry in entries:

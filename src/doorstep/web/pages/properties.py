@@ -51,7 +51,7 @@ class Selection:
 
     @property
     def view(self) -> Pairs:
-        """The choices that are no filters, where they are not the usual ones."""
+        """The query parameters for `show` and `sort`, where they are not the defaults."""
         chosen = (("show", self.show, "active"), ("sort", self.sort, "newest"))
         return [(name, value) for name, value, usual in chosen if value != usual]
 
@@ -75,7 +75,7 @@ Selected = Annotated[Selection, Depends(_selection)]
 
 
 def for_display(connection: Connection, user_id: int, cards: Sequence[PropertyRow]) -> list[dict[str, Any]]:
-    """With the user's `mark` and `commutes`, its `timeline`, and what the price `was` before a cut."""
+    """The cards with the user's `mark` and `commutes`, a `timeline`, and what the price `was` if cut."""
     marks = marks_of(connection, user_id, [card["id"] for card in cards])
     times = travel_times(connection, [user_id], marks)
     past = timelines(connection, marks)

@@ -53,7 +53,7 @@ def asset(name: str) -> str:
 
 
 def icon(name: str) -> Markup:
-    """One of those named in frontend/icons.txt."""
+    """The SVG of an icon that is named in frontend/icons.txt."""
     return Markup('<svg class="icon" viewBox="0 0 24 24" aria-hidden="true">{}</svg>').format(_icons()[name])
 
 
@@ -86,12 +86,12 @@ templates.globals.update(asset=asset, icon=icon, url=url, site_notice=None, trou
 
 
 def say_on_every_page(text: str) -> None:
-    """For as long as this process runs."""
+    """Show a notice on every page, for as long as this process runs."""
     templates.globals["site_notice"] = text
 
 
 async def page(request: Request, template: str, **values: Any) -> Response:
-    """A whole page, with what its frame needs."""
+    """Render a whole page, with what its frame needs, such as the menu's counts."""
     installation, caller = installation_of(request), caller_of(request)
     if caller and installation.settings.hosting.charges:
         values["paused"] = await installation.reading(alerts_paused, installation.settings, caller.user.id)
@@ -129,7 +129,7 @@ def fragment(request: Request, template: str, **values: Any) -> Response:
 
 
 def go_to(request: Request, path: str, message: str | None = None) -> Response:
-    """The answer to a form. The next page shows `message` for a moment."""
+    """Redirect the browser, with htmx or without. The next page shows `message` for a moment."""
     response = Response(headers={"HX-Redirect": path}) if from_htmx(request) else RedirectResponse(path, 303)
     if message:
         response.set_cookie(FLASH_COOKIE, quote(message[:300]), 60, httponly=True)
@@ -137,7 +137,7 @@ def go_to(request: Request, path: str, message: str | None = None) -> Response:
 
 
 def leave_for(request: Request, service: str, url: str) -> Response:
-    """Our `form-action` policy stops a form's redirect to another site, so a page in between does it."""
+    """Send the browser to another site by a page in between, as our `form-action` policy bars a redirect."""
     if from_htmx(request):
         return go_to(request, url)
     response = fragment(request, "hosted/leaving.html", service=service, address=url)
@@ -146,7 +146,7 @@ def leave_for(request: Request, service: str, url: str) -> Response:
 
 
 def own_path(wanted: str) -> str:
-    """Where a request asks to go next, if that is on this site."""
+    """The path that a request asks to go to next if it is on this site, and otherwise `/`."""
     return wanted if _OWN_PATH.fullmatch(wanted) else "/"
 
 
@@ -155,7 +155,10 @@ def from_htmx(request: Request) -> bool:
 
 
 async def error_page(request: Request, problem: Problem) -> Response:
-    """A form that htmx sent stays as it was typed, and shows the message."""
+    """Answer an error with a page, or a redirect to sign-in.
+
+    htmx gets only the message, so that its form stays as it was typed.
+    """
     if problem.status == 401 and request.scope["path"] != "/sign-in":
         return go_to(request, url("/sign-in", next=_came_from(request)))
     message = _in_words(problem)

@@ -132,7 +132,7 @@ async def resume(
 async def _submitted(
     request: Request, collector: Collector, owner_id: int, form: SearchForm, search_id: int | None
 ) -> Response:
-    """Saves the search, with any destination that was only typed, and promises no more than is true."""
+    """Save the form's search, with any destination that was only typed, and say whether alerts can arrive."""
     installation, added = collector.installation, []
     filters = await installation.reading(read_filters, await request.form(), owner_id)
     if typed := typed_url(form.address):

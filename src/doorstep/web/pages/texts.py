@@ -10,7 +10,10 @@ from doorstep.web.pages.render import fragment, from_htmx, go_to
 
 
 async def answer_save(request: Request, saving: Awaitable[object], path: str) -> Response:
-    """If another tab got there first, the page is handed that text, to show beside its own."""
+    """Await the saving of a text, and answer the form.
+
+    If another tab got there first, the page is handed that text, to show beside its own.
+    """
     try:
         await saving
     except ChangedMeanwhile as changed:

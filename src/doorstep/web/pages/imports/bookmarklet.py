@@ -27,7 +27,7 @@ _UTF8 = b"\xef\xbb\xbf"  # outranks the charset that the page declared before th
 
 
 def bookmarklet(site: str) -> str:
-    """It holds no secret: it hands the page to our window, which asks."""
+    """The bookmarklet's `javascript:` URL. It holds no secret, and only hands the page to our window."""
     return "javascript:" + quote(_SCRIPT % json.dumps(site.rstrip("/")), safe="(){}=>;,.:/'+|!")
 
 

@@ -47,6 +47,6 @@ class Choices(BaseModel):
 
 
 def with_corrections(mapping: dict[str, str], corrected: dict[str, str]) -> dict[str, str]:
-    """A field that has just been given to a column is taken from any that had it before."""
+    """Correct a mapping of headers to fields. A column loses a field that another has just been given."""
     taken = set(corrected.values()) - {"attributes", "ignore", "photos"}
     return {header: field for header, field in mapping.items() if field not in taken} | corrected

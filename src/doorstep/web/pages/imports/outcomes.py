@@ -45,7 +45,10 @@ class Outcome(BaseModel):
 
 @contextmanager
 def told_in(outcome: Outcome, installation: Installation) -> Iterator[None]:
-    """A failure becomes part of the outcome, so that it can't hide what became of the other files."""
+    """Note the block's warnings, any failure and its run's events in the outcome.
+
+    A failure becomes part of the outcome, so that it can't hide what became of the other files.
+    """
     try:
         with _overheard(outcome.warnings):
             yield

@@ -25,7 +25,7 @@ from doorstep.web.pages.imports.outcomes import Outcome, import_pages, import_ta
 
 
 class Part(BaseModel):
-    """One table, or all the saved pages and mail."""
+    """One part of an upload: a table, or all the saved pages and mail."""
 
     files: dict[int, str]  # their names, by the numbers that they are kept under
     choices: Choices
@@ -80,7 +80,7 @@ def read_upload(installation: Installation, token: str) -> Upload:
 
 
 def go_on(installation: Installation, token: str, form: Mapping[str, str], *, for_real: bool) -> Upload:
-    """Preview it again or import it, with the form's choices. One that is imported stays as it is."""
+    """Preview an upload again or import it, with the form's choices. One that is imported stays as it is."""
     upload = read_upload(installation, token)
     if upload.is_imported:
         return upload

@@ -39,7 +39,7 @@ async def undo(
     decision_id: Id,
     after: FormPlace = None,
 ) -> Response:
-    """Leads to what was decided on, so that the next key rules on that."""
+    """Undo a decision and go to what it was about, so that the next key rules on that."""
     undone = await installation.writing(undo_decision, installation, decision_id, by=caller.user.name)
     return go_to(request, await installation.reading(_page_of, undone, after), "Undone.")
 
@@ -63,7 +63,7 @@ def _page_of(connection: Connection, undone: Decision, after: str | None) -> str
 
 
 def notices(connection: Connection, queue: Queue, caller: Caller, clash: int | None) -> dict[str, Any]:
-    """For review/notices.html. `clash` is the decision that came before this reviewer's answer."""
+    """The values for review/notices.html. `clash` is the decision that came before this reviewer's answer."""
     return {
         "last": last_decision(connection, queue, caller.user.name),
         "clash": get_decision(connection, clash) if clash else None,
@@ -71,5 +71,5 @@ def notices(connection: Connection, queue: Queue, caller: Caller, clash: int | N
 
 
 def too_late(request: Request, path: str, error: AlreadyDecided, **place: object) -> Response:
-    """On to the next item, under a notice of the decision that stands."""
+    """Redirect to the next item, with a notice of the earlier decision that stands."""
     return go_to(request, url(path, place.items(), clash=error.decision["id"]))

@@ -31,7 +31,7 @@ async def review(
     b: QueryId = None,
     clash: QueryId = None,
 ) -> Response:
-    """The pair `a` and `b` if it waits, or else the next `after` the last that was skipped."""
+    """Show the pair `a` and `b` if it awaits review, or else the next `after` the last that was skipped."""
     shown = await installation.reading(_next_pair, after, a, b)
     if not shown["waiting"] and "referer" not in request.headers:  # a bookmark, and not this tab's own link
         counts = await installation.reading(needing_attention, caller)

@@ -58,7 +58,7 @@ async def look_up(
     state: FormState = None,
     after: FormAfter = 0,
 ) -> Response:
-    """A slip in an id gives another parcel, so its address is shown before the match is made."""
+    """Show the parcel of a typed id before the match is made, as a slip in the id gives another parcel."""
     parcel = await installation.reading(look_up_parcel, signal_id, parcel_id)
     return fragment(
         request, "review/looked_up.html", signal_id=signal_id, parcel=parcel, state=state, start=after
