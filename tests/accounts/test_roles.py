@@ -1,5 +1,5 @@
 from doorstep.accounts.users import list_users
-from doorstep.store.schema.accounts import api_keys, one_time_links
+from doorstep.store.schema.accounts import api_keys, one_time_links, users
 from tests.support.api import ORIGIN, answer, every_item, refusal
 from tests.support.listings import make_listing, rows, store
 from tests.support.marks import sqlite_only
@@ -35,6 +35,16 @@ async def test_a_demotion_takes_effect_at_once(make_site):
         ("email", "suspended", False),
         ("webhook", "active", False),
     ]
+
+
+async def test_a_demotion_spares_the_users_own_address_in_any_case(make_site):
+    site = await make_site(alerts={"smtp_url": "mailto://127.0.0.1:1?from=a@example.com"})
+    boss, deputy = site.person("admin"), site.person("admin", "deputy@example.com")
+    with site.installation.db.write() as connection:
+        connection.execute(users.update().values(verified_at=site.installation.now()))
+    answer(await deputy.post("/destinations", json={"url": "Deputy@Example.com"}), 201)
+    answer(await boss.patch(f"/users/{deputy.user.id}", json={"role": "member"}))
+    assert [one["status"] for one in await every_item(deputy, "/destinations")] == ["active"]
 
 
 async def test_a_suspended_destination_gets_nothing_until_its_owner_is_an_admin_again(site):

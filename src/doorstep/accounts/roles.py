@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from doorstep.accounts.users import SCOPES, Role, User, get_user, require_role, spare_operator
 from doorstep.alerts.destinations import SHOWN_LABEL
@@ -62,5 +62,5 @@ def set_role(connection: Connection, user_id: int, role: Role, now: datetime) ->
 def _only_for_admins(user: User) -> ColumnElement[bool]:
     foreign_mail = destinations.c.channel == "email"
     if user.verified:
-        foreign_mail &= destinations.c.url != f"mailto:{user.email}"
+        foreign_mail &= func.lower(destinations.c.url) != f"mailto:{user.email}"
     return (destinations.c.trusted | foreign_mail) & (destinations.c.status != "unsubscribed")
