@@ -9,12 +9,12 @@ import time
 
 BENCHMARKS = (
     *("parse", "crawling", "places", "valuation", "alerts", "watching", "city", "checks"),
-    *("market", "storage", "importing", "matching", "parcels", "web", "cluster"),
+    *("market", "storage", "importing", "matching", "parcels", "web", "cluster", "cluster_large"),
 )
 
 
 def passes(name: str) -> bool:
-    """In a process of its own, so that none pays for another's memory."""
+    """Run one benchmark in a process of its own, so that none pays for another's memory."""
     print(f"\n## {name}\n", flush=True)
     start = time.monotonic()
     status = subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode

@@ -3,7 +3,7 @@
 The simulator's portals are crawled with no delay: every search page, then every listing's own page, and
 each listing is matched. A second pass reads the unchanged search pages. CPU time is that of the processes,
 after a warm-up. The raw store is a folder, photos are left out, and PostgreSQL does not wait for its disk.
-Release 0.1.0 then does the same. With --stored, the workers run beside a large catalog instead.
+Release 0.1.0 then does the same.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import os
 import re
 from collections import Counter
 
-from benchmarks.cluster_large import run_large
 from benchmarks.cluster_runners import HEADER, running_cluster, show
 from benchmarks.release import RELEASE, checked_out, output_of
 from doorstep.demo.server import Simulator
@@ -102,13 +101,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--listings", type=int, default=1000, help="about how many adverts are live")
     parser.add_argument("--no-release", action="store_true", help="leave out release 0.1.0")
-    parser.add_argument("--stored", type=int, help="how many listings the catalog has at the start")
-    parser.add_argument("--alerts", type=int, default=60, help="with --stored: adverts that are told of")
-    parser.add_argument("--rounds", type=int, default=200, help="with --stored: searches of each kind")
     options = parser.parse_args()
-    if options.stored:
-        asyncio.run(run_large(options.stored, options.listings, options.alerts, options.rounds))
-        return
     new = asyncio.run(run(options.listings))
     if not options.no_release:
         compare_with_release(options.listings, new)

@@ -6,6 +6,7 @@ from the storing of its card until it has been sent, so it includes fetching its
 The `upkeep` queue is not worked, as valuing a catalog for the first time would take the whole machine.
 """
 
+import argparse
 import asyncio
 import os
 import random
@@ -60,8 +61,6 @@ async def publish(cluster, count):
         cluster.portals.add(name)
         await asyncio.to_thread(read_now, cluster.installation, {name: cluster.urls[name]})
         await asyncio.sleep(SECONDS_AN_ADVERT)
-    await cluster.spent_when_settled()
-    read_now(cluster.installation, cluster.urls)  # a poll that was asked for during another is dropped
     await cluster.spent_when_settled()
 
 
@@ -122,3 +121,17 @@ async def run_large(stored, size, adverts, rounds):
                             f"  {kind:7} median {median:5.0f} ms, p95 {p95(times):5.0f} ms, of {len(times)}",
                             flush=True,
                         )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stored", type=int, default=1_000_000, help="listings in the catalog at the start")
+    parser.add_argument("--listings", type=int, default=1000, help="about how many adverts the portals have")
+    parser.add_argument("--alerts", type=int, default=60, help="adverts that are told of")
+    parser.add_argument("--rounds", type=int, default=200, help="searches of each kind")
+    options = parser.parse_args()
+    asyncio.run(run_large(options.stored, options.listings, options.alerts, options.rounds))
+
+
+if __name__ == "__main__":
+    main()
