@@ -124,7 +124,10 @@ def _is_no_town(part: Words, country: str | None) -> bool:
 
 
 def _rank(clues: list[Clue], part_count: int) -> tuple[tuple[bool, bool, bool], int, int]:
-    """The first of two equal cities wins, as the second is its province: "Zaria, Kaduna"."""
+    """A city's sort key: its strongest clue, its number of clues, and how early it is named.
+
+    The first of two equal cities wins, as the second is its province: "Zaria, Kaduna".
+    """
 
     def strength(clue: Clue) -> tuple[bool, bool, bool]:
         at_an_end = clue.position == part_count - 1 and (clue.mention.opens or clue.mention.closes)

@@ -16,7 +16,7 @@ class Conventions(NamedTuple):
 
 @lru_cache(maxsize=128)
 def conventions(language: str, country: str | None = None) -> Conventions:
-    """Babel would keep the rest of each language's data too, which is about a megabyte."""
+    """Read a language's conventions from Babel."""
     from babel.localedata import clear_caches
 
     locale = babel_locale(language, country)
@@ -27,12 +27,12 @@ def conventions(language: str, country: str | None = None) -> Conventions:
         {name: number for names in named for number, name in names.items()},
         dict(locale.territories),
     )
-    clear_caches()
+    clear_caches()  # Babel would keep about a megabyte for each language
     return found
 
 
 def babel_locale(language: str, country: str | None = None) -> "babel.Locale":
-    """The closest that there is data for."""
+    """Babel's locale for a language and country, else for the language, else English."""
     import babel  # too slow to load for `--help`
 
     for territory in (country, None):

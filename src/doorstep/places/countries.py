@@ -9,7 +9,7 @@ from doorstep.model import Period
 
 
 class Country(NamedTuple):
-    """The defaults hold where the file says nothing, and where the country is unknown."""
+    """A country's habits in adverts and addresses. The defaults hold where they are unknown."""
 
     nicknames: Sequence[str] = ()
     own_names: Sequence[str] = ()  # that tell the country at the end of an address

@@ -55,7 +55,7 @@ def remove_alias(connection: Connection, alias: str, place: Place) -> None:
 
 
 def settled_gazetteer(connection: Connection) -> Gazetteer:
-    """What an imported file is fitted to: learned cities, but not the guesses at how their areas nest."""
+    """The gazetteer that an imported file is fitted to: every place but the learned areas of cities."""
     return Gazetteer(stored_places(connection, ~places.c.learned | (places.c.level == "city")))
 
 
@@ -77,7 +77,7 @@ def import_places(connection: Connection, imported: Sequence[Place]) -> Moves:
 
 
 def _replace_learned(connection: Connection, replaced: Moves) -> Moves:
-    """The learned places inside a replaced one go with it."""
+    """Move replaced places, and the learned ones inside them, to their new keys. Return every move."""
     prefixes = tuple(f"{key}/" for key in replaced)
     going = [old for old in stored_places(connection, places.c.learned) if f"{old.key}/".startswith(prefixes)]
     forget_places(connection, [old.key for old in going])

@@ -20,7 +20,7 @@ SAME_TOWN_KM = 15  # between two accounts of a centre
 
 
 class Gazetteer:
-    """A country's starter places are read when it is first asked about."""
+    """The known places, by key, name and position. A country's starter places are read on first use."""
 
     def __init__(self, extra_places: Iterable[Place] = (), moves: Mapping[str, str] = {}) -> None:
         self.countries_in_use: set[str] = set()  # those of the added places, as in a key
@@ -130,7 +130,7 @@ class Gazetteer:
         return self._indexes[scope]
 
     def centre(self, key: str) -> Point | None:
-        """The place's own, or else that of the smallest place around it that has one."""
+        """A place's centre, or else that of the smallest place around it that has one."""
         return next((place.centre for place in self.chain(key) if place.centre), None)
 
     def at(self, point: Point) -> Place | None:

@@ -226,7 +226,7 @@ def _same_place(feature: Feature, parent: Place, gazetteer: Gazetteer) -> Place 
 
 
 def _centre(shape: BaseGeometry) -> Point:
-    """The centroid, unless that lies outside, as it does for a crescent."""
+    """A shape's centroid, or a point inside it if the centroid lies outside, as a crescent's does."""
     point = shapely.centroid(shape)
     if not shape.intersects(point):
         point = shapely.point_on_surface(shape)

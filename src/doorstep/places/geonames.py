@@ -102,7 +102,7 @@ def _known(entry: Entry, gazetteer: Gazetteer) -> Place | None:
 
 
 def _town_around(part: Entry, towns: dict[tuple[str, int, int], list[tuple[Entry, str]]]) -> str | None:
-    """The dump does not say which town a part belongs to. A large town reaches further than a small one."""
+    """The key of the town that a part most likely belongs to, by size and distance."""
     country, north, east = _square(part)
     pulls = [
         ((town.population + 1) / (distance + 1) ** 3, key)

@@ -71,7 +71,7 @@ def read_locality(address: str, country: str | None, town: str | None = None) ->
 
 
 def _areas(pieces: list[str], country: str | None, bracketed: bool = False) -> tuple[str, ...]:
-    """The last two names. The first part is a street or a building, however much it looks like a name."""
+    """Up to two areas from an address's end, the largest first. The first piece is taken for a street."""
     areas: list[str] = []
     for piece in reversed(pieces[-1:] if bracketed else pieces[1:]):
         name = area_name(piece, country)

@@ -42,7 +42,7 @@ class Mention(NamedTuple):
 
 
 class NameIndex:
-    """Names are held without their spaces, so that `Oke-Ira` and `Okeira` are one."""
+    """Finds places by name. Names are held without spaces, so that `Oke-Ira` and `Okeira` are one."""
 
     def __init__(self, places: Iterable[Place]) -> None:
         self._anywhere: dict[str, tuple[str, ...]] = {}
@@ -146,7 +146,7 @@ class NameIndex:
         return self._corrections[word]
 
     def _scan(self, part: Words) -> Iterator[Mention]:
-        """The longest names, from left to right, so that `Wuse 2` is never read as `Wuse`."""
+        """Yield the names in a part, left to right. The longest wins, so `Wuse 2` is never `Wuse`."""
         start = 0
         while start < len(part):
             keys, end = self._longest_at(part, start)

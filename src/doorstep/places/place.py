@@ -18,7 +18,7 @@ _SEPARATORS = re.compile(r"[\s!-/:-@\[-`{-~]+")
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """`key` is its ancestry, from the country and the city down: `ng/lagos/lekki/lekki-phase-1`."""
+    """A city or an area in one. `key` is its ancestry: `ng/lagos/lekki/lekki-phase-1`."""
 
     key: str
     name: str

@@ -68,7 +68,10 @@ _GLUED = re.compile(
 
 
 class Street(NamedTuple):
-    """`North Rock Hill Avenue` has direction `n`, name `rockhill` and type `ave`. Empty is unknown."""
+    """The parts of a street's name. An empty one is unknown.
+
+    `North Rock Hill Avenue` has direction `n`, name `rockhill` and type `ave`.
+    """
 
     direction: str
     name: str

@@ -55,7 +55,7 @@ _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "hs": "h", "huis": "h"}
 
 
 class Address(NamedTuple):
-    """Folded, and spelt one way. An empty part is unknown.
+    """The parts of an address, folded and spelt one way. An empty part is unknown.
 
     `Flat 3, 12b North Main Street` has name `main`, type `st`, direction `n`, number `12`, suffix `b`
     and unit `3`. With no number, the name may be that of a building or an estate.
@@ -70,7 +70,7 @@ class Address(NamedTuple):
 
     @property
     def short_name(self) -> str:
-        """What `Martinus Nijhofflaan` and `M. Nijhofflaan` have in common."""
+        """The name with an initial for its first names: `Martinus Nijhofflaan` as `M. Nijhofflaan`."""
         first, _, last = self.name.rpartition(" ")
         return f"{first[0]} {last}" if first and len(last) > 4 and last.isalpha() else self.name
 
@@ -230,7 +230,7 @@ def _street(text: str) -> Address:
 
 
 def street_spelling(folded: str) -> str:
-    """Words as a street's name spells them."""
+    """Spell folded words as street names are compared: each in one form, and without particles."""
     kept = (words.NAMES.get(token, token) for token in folded.split() if token not in words.PARTICLES)
     return _JOINED_TYPE.sub("str", " ".join(kept))
 

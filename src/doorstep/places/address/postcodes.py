@@ -110,7 +110,7 @@ def with_leading_zeros(code: str, country: str | None) -> str:
 
 
 class Ending(NamedTuple):
-    """Of an address in the United States."""
+    """An address in the United States, split into its state, its ZIP code and the rest."""
 
     before: str  # all that comes before the state
     state: str | None
@@ -149,6 +149,6 @@ def state_code(text: str) -> str | None:
 
 
 def zip_code(text: str) -> str | None:
-    """Five digits, with the zeros that a spreadsheet takes off the front."""
+    """Read a five-digit ZIP code, restoring the zeros that a spreadsheet takes off the front."""
     found = re.fullmatch(r"(\d{3,5})(?:[- ]\d{0,4})?|(\d{4,5})\d{4}", text.strip().removesuffix(".0"))
     return (found[1] or found[2]).zfill(5) if found and int(found[1] or found[2]) else None

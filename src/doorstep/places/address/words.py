@@ -49,7 +49,7 @@ US_UNITS = _spellings(_FILE["units"], _US["units"])
 
 
 def address_words(language: str) -> list[str]:
-    """As written: the words that show a line of a page in this language to be an address."""
+    """The words, unfolded, that show a line of a page in this language to be an address."""
     words, in_prose = _LANGUAGES.get(language, {}), _spellings(_FILE["in_prose"])
     written = " ".join(words.get(key, "") for key in ("types", "streets", "hints"))
     return [word for word in written.replace(",", " ").split() if word not in in_prose]

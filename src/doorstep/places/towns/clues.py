@@ -14,7 +14,7 @@ _REGION_LABEL = re.compile(
 
 
 class Clues(NamedTuple):
-    """As the source wrote them. Any may be missing."""
+    """A listing's fields that say where it is, as the source wrote them. Any may be missing."""
 
     address: str | None = None
     neighbourhood: str | None = None
