@@ -159,6 +159,19 @@ def test_seeded_typos_find_their_place_and_hardly_ever_another():
     assert outcomes.count("wrong") / len(outcomes) < 0.005
 
 
+@pytest.mark.parametrize("address", ["Obadore, Lagos", "Oke Agba, Lagos", "Aketu, Lagos"])
+def test_a_name_with_another_first_letter_is_no_slip(address):
+    assert chain(address) == "Lagos"
+
+
+def test_a_pin_tells_a_slip_from_another_place():
+    far, near = {"latitude": 60.54, "longitude": 22.0}, {"latitude": 60.42, "longitude": 22.29}
+    assert chain("Iskoinen, Turku", "FI", **far) == "Turku"
+    assert chain("Iskoinen, Turku", "FI", **near) == "Ispoinen < Turku"
+    assert chain("Iskoinen, Turku", "FI", geo_precision="city", **far) == "Ispoinen < Turku"
+    assert chain("Ispoinen, Turku", "FI", **far) == "Ispoinen < Turku"
+
+
 def test_a_listing_without_coordinates_gets_its_places_centre():
     district, city = Listing(address="Gwarimpa", country="NG"), Listing(city="abuja", neighbourhood="Zzyzx")
     assert locate(district).key == "ng/abuja/gwarinpa"

@@ -38,6 +38,8 @@ def placed(gazetteer=None, **fields):
     [
         (Clues(city="München"), "Munich DE"),
         (Clues(city="Москва"), "Moscow RU"),
+        (Clues(city="Stadthagen", country="DE"), "Stadthagen DE"),
+        (Clues(city="Stadt Hagen", country="DE"), "Hagen DE"),
         (Clues(city="St Albans", country="GB"), "St Albans GB"),
         (Clues(city="Saint Louis", region="MO"), "St. Louis US"),
         (Clues(city="Washington", country="US"), "Washington US"),
@@ -245,3 +247,26 @@ def test_only_the_country_that_is_asked_about_is_read():
         "print(before, world._content.cache_info().currsize)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "0 1\n"
+
+
+def test_a_bare_name_goes_to_the_only_namesake_with_listings_and_else_to_none():
+    gazetteer = Gazetteer()
+    placed(gazetteer, address="1 Test St, Springfield, IL 62701", neighbourhood="Enos Park")
+    assert placed(gazetteer, city="Springfield", country="US") == "us/springfield-il"
+    placed(gazetteer, address="1 Test St, Springfield, MO 65801")
+    assert placed(gazetteer, city="Springfield", country="US") is None
+    assert gazetteer.get("us/springfield") is None
+    with_area = placed(gazetteer, city="Springfield", neighbourhood="Enos Park", country="US")
+    assert with_area == "us/springfield-il/enos-park"
+
+
+def test_a_small_namesake_with_listings_does_not_unplace_a_city():
+    gazetteer = Gazetteer()
+    for address in ("1 Test St, Dallas, OR 97338", "1 Test St, Dallas, TX 75201"):
+        placed(gazetteer, address=address)
+    assert placed(gazetteer, city="Dallas", country="US") == "us/dallas"
+
+
+def test_a_postcode_rules_out_the_larger_namesake():
+    assert town_of(Clues(city="Halle", postcode="33790", country="DE")).region == "NW"
+    assert town_of(Clues(city="Halle", postcode="06108", country="DE")).region == "ST"

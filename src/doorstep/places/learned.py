@@ -9,13 +9,14 @@ from doorstep.places.countries import country_facts
 from doorstep.places.gazetteer import Gazetteer
 from doorstep.places.listed import in_region, place_with_key
 from doorstep.places.locality import area_name, read_locality, town_name
-from doorstep.places.location import named_place
+from doorstep.places.location import is_contested, named_place
 from doorstep.places.place import NO_COUNTRY, Place, Point, city_key, new_place
 from doorstep.places.starter import is_starter
 from doorstep.places.towns.clues import clues_of, own_point
 from doorstep.places.towns.evidence import Verdict, weigh
 from doorstep.places.towns.pieces import read_pieces
 from doorstep.places.towns.regions import regions_named
+from doorstep.places.towns.world import cities_around
 from doorstep.places.words import split, words
 
 
@@ -29,6 +30,8 @@ def learn(listing: Listing, gazetteer: Gazetteer) -> list[Place]:
         return []  # the user has drawn this area's places
     centre = point and (round(point[0], 3), round(point[1], 3))
     known, verdict = named_place(listing, gazetteer), weigh(clues_of(listing))
+    if known is None and is_contested(gazetteer, verdict):
+        return []
     if known is None or gazetteer.get(known.key) is None:
         city = known or _unlisted_city(listing, verdict, gazetteer, centre)
         return [city, *_new_areas(listing, verdict, gazetteer, city, city, centre)] if city else []
@@ -47,7 +50,7 @@ def _own(listing: Listing, centre: Point | None) -> Point | None:
 def _unlisted_city(
     listing: Listing, verdict: Verdict, gazetteer: Gazetteer, centre: Point | None
 ) -> Place | None:
-    """A town that the world's list lacks, or one of several there that nothing tells apart."""
+    """A new city for a town that the world's list lacks, or for namesakes that nothing tells apart."""
     if listing.city:
         pieces = split(listing.city)
         # "Austin, TX" names a city; "12 Main Street, Austin" is an address in the wrong field.
@@ -80,7 +83,10 @@ def _new_areas(
 
 
 def _area_names(listing: Listing, verdict: Verdict, city: Place, known: Place) -> list[str]:
-    """The portal's own field. Else the address, unless in a starter district, where the rest is estates."""
+    """The names of a listing's areas, the largest first, from its neighbourhood or else its address.
+
+    In a starter district the address is not read, as the rest of it names estates.
+    """
     if known != city and is_starter(known.key) and not listing.neighbourhood:
         return []
     part = verdict.part and area_name(verdict.part, verdict.country)
@@ -98,12 +104,14 @@ def _area_names(listing: Listing, verdict: Verdict, city: Place, known: Place) -
 
 
 def _means_city(text: str, verdict: Verdict, city: Place) -> bool:
-    """Whether a text only names the city.
+    """Whether a text only names the city, or the larger one beside it.
 
     By a name, its region's, or a short form: `Praha 6`, `IL`, the `CHI` of `CHI - Uptown`.
     """
     name = squeeze(next(iter(read_pieces(text, verdict.country).names), text))
     if name == squeeze(city.name) or any(name in town.names for town in verdict.towns):
+        return True
+    if verdict.town and any(name in larger.names for larger in cities_around(verdict.town)):
         return True
     whole = squeeze(verdict.town.name if verdict.town else city.name)
     is_short_form = text.isupper() and 1 < len(name) <= 4 and re.match(".*".join(name), whole)

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from doorstep.places.place import Place, city_key, new_place
+from doorstep.places.towns.municipalities import city_of
 from doorstep.places.towns.regions import regions_named
 from doorstep.places.towns.world import Town, cities_around, clear_favourite, is_country, towns_named
 
@@ -35,8 +36,9 @@ def region_in_key(city: Place) -> str | None:
 
 
 def as_parts(town: Town) -> list[str]:
-    """The keys that it would have as a part of a city, which the list can't tell it from."""
-    return [new_place(possible_keys(city)[0], town.name).key for city in cities_around(town)[:1]]
+    """The keys that a town would have as a district: of the largest city around it, and of its known one."""
+    cities = dict.fromkeys(filter(None, (*cities_around(town)[:1], city_of(town))))
+    return [new_place(possible_keys(city)[0], town.name).key for city in cities]
 
 
 @lru_cache(maxsize=4096)

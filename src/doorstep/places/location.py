@@ -16,9 +16,11 @@ from doorstep.places.starter import is_starter
 from doorstep.places.towns.clues import clues_of, own_point
 from doorstep.places.towns.evidence import Verdict, weigh
 from doorstep.places.towns.postcodes import country_of_postcode, is_postcode_elsewhere
+from doorstep.places.towns.world import CLEAR_LEAD_ABROAD, Town, clear_favourite
 from doorstep.places.words import Words, parts, words
 
 NEXT_DOOR_KM = 8  # between two centres
+_SLIP_KM = 5  # from a pin to the centre of a place whose name the listing may have misspelt
 _MOST_REMEMBERED = 50_000
 _MOST_NAMESAKES = 40
 
@@ -32,7 +34,9 @@ def named_place(listing: Listing, gazetteer: Gazetteer) -> Place | None:
     verdict = weigh(clues)
     # Once it is weighed, the point only tells towns apart, so it is rounded and the answer is remembered.
     near = clues.point and (round(clues.point[0], 1), round(clues.point[1], 1))
-    question = (clues.address, clues.neighbourhood, clues.city, near, verdict)
+    is_pinned = (clues.address or clues.neighbourhood) and listing.geo_precision != "city"
+    pin = (round(clues.point[0], 2), round(clues.point[1], 2)) if clues.point and is_pinned else None
+    question = (clues.address, clues.neighbourhood, clues.city, near, pin, verdict)
     if question not in gazetteer.matches:
         if len(gazetteer.matches) > _MOST_REMEMBERED:
             gazetteer.matches.clear()
@@ -46,6 +50,7 @@ def _match(
     neighbourhood: str | None,
     city: str | None,
     near: Point | None,
+    pin: Point | None,
     verdict: Verdict,
 ) -> Place | None:
     written = parts(address) + parts(neighbourhood)
@@ -54,13 +59,15 @@ def _match(
         stated = parts(locality.town)
 
     def inside(key: str) -> Place | None:
-        index, said = gazetteer.names(key), written + stated or parts(verdict.part)
-        mentions = [mention for part in said for mention in index.mentions(part, fuzzy=True)]
+        said = written + stated or parts(verdict.part)
+        mentions = [mention for part in said for mention in _mentions(gazetteer, key, part, pin)]
         return gazetteer.get(_narrow(gazetteer, key, mentions))
 
     listed = _listed(gazetteer, verdict)
     choice = choose_city(gazetteer, written, stated, verdict.country, near, verdict.region)
     known = inside(choice.key) if choice else None
+    if is_contested(gazetteer, verdict) and (known is None or known.level == "city"):
+        return None
     if choice and known and _is_upheld(gazetteer, known, choice.is_named, listed, verdict, near):
         return known
     if listed is None or not gazetteer.get(listed.key):
@@ -75,14 +82,47 @@ def _match(
     return within if within and (listed.level == "city" or within.level != "city") else listed
 
 
+def _mentions(gazetteer: Gazetteer, city: str, part: Words, pin: Point | None) -> list[Mention]:
+    """The places of a city that a part names. A likeness to a starter place far from the pin is chance."""
+    index = gazetteer.names(city)
+    found = index.mentions(part, fuzzy=True)
+    guesses = [key for mention in found if mention.similarity < 100 for key in mention.keys]
+    if pin and guesses and all(_is_far_starter(gazetteer, key, pin) for key in guesses):
+        return index.mentions(part, fuzzy=False)
+    return found
+
+
+def _is_far_starter(gazetteer: Gazetteer, key: str, pin: Point) -> bool:
+    """Whether a key is a starter district's, with no place in it near the pin."""
+    if key == city_key(key) or not is_starter(key):
+        return False
+    return all(kilometres(one.centre, pin) > _SLIP_KM for one in gazetteer.within(key) if one.centre)
+
+
+def is_contested(gazetteer: Gazetteer, verdict: Verdict) -> bool:
+    """Whether several known cities have the verdict's name, and none is far larger than the rest."""
+    towns = list(_known_namesakes(gazetteer, verdict).values())
+    return len(towns) > 1 and not clear_favourite(towns, verdict.written or "", CLEAR_LEAD_ABROAD)
+
+
+def _known_namesakes(gazetteer: Gazetteer, verdict: Verdict) -> dict[Place, Town]:
+    """The known cities among a verdict's towns, the likeliest first."""
+    known: dict[Place, Town] = {}
+    for town in verdict.towns[:_MOST_NAMESAKES]:
+        place = gazetteer.place_of(town, verdict.written)
+        if place.level == "city" and gazetteer.get(place.key):
+            known.setdefault(place, town)
+    return known
+
+
 def _listed(gazetteer: Gazetteer, verdict: Verdict) -> Place | None:
     """The place for the town that a verdict names.
 
     Of namesakes that nothing tells apart, a known one is meant, as most users follow one market.
     """
-    places = [gazetteer.place_of(town, verdict.written) for town in verdict.towns[:_MOST_NAMESAKES]]
-    known = [place for place in places if place.level == "city" and gazetteer.get(place.key)]
-    return known[0] if known else places[0] if verdict.town else None
+    if known := _known_namesakes(gazetteer, verdict):
+        return None if is_contested(gazetteer, verdict) else next(iter(known))
+    return gazetteer.place_of(verdict.town, verdict.written) if verdict.town else None
 
 
 def _is_upheld(
@@ -119,7 +159,10 @@ def _is_close(place: Place, point: Point | None) -> bool:
 
 
 def _narrow(gazetteer: Gazetteer, city: str, mentions: list[Mention]) -> str:
-    """Steps down from the city. The last name leads, as an address ends with what is surest."""
+    """The key of the smallest place in a city that the mentions lead to.
+
+    The last name leads, as an address ends with what is surest.
+    """
     last_first = mentions[::-1]
     by_trust = sorted(last_first, key=lambda mention: (mention.road, mention.similarity < 100))
     key, steps = city, []

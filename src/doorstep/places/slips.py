@@ -41,6 +41,8 @@ def is_slip(written: Words, name: Words, place: Place) -> bool:
             return True
         if gaps and (place.level == "city" or min(gaps) <= _SAME_CITY_KM):
             return False
+    if _by_ear(one)[0] != _by_ear(other)[0]:  # people seldom mistype a first letter: Obadore is not Badore
+        return False
     if not (is_starter(place.key) or place.boundary):
         return _by_ear(one) == _by_ear(other) or (
             OSA.distance(one, other) == 1 and sorted(one) == sorted(other)

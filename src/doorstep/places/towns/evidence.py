@@ -13,8 +13,14 @@ from doorstep.model.text import squeeze
 from doorstep.places.countries import country_facts
 from doorstep.places.place import Point, kilometres
 from doorstep.places.towns.clues import Clues
+from doorstep.places.towns.municipalities import city_of, neighbour_among
 from doorstep.places.towns.pieces import Pieces, read_pieces
-from doorstep.places.towns.postcodes import country_of_postcode, region_of_postcode, town_of_postcode
+from doorstep.places.towns.postcodes import (
+    country_of_postcode,
+    is_postcode_elsewhere,
+    region_of_postcode,
+    town_of_postcode,
+)
 from doorstep.places.towns.regions import regions_named
 from doorstep.places.towns.urls import country_of_url, towns_in_url
 from doorstep.places.towns.world import (
@@ -64,13 +70,16 @@ class _Bounds(NamedTuple):
     regions: dict[str, str]  # by country
     posted: Town | None  # the town of its postcode
     point: Point | None
+    postcode: str | None
 
     def named(self, names: Iterable[str]) -> list[_Named]:
+        """Each name that is a town's, with the towns that it may mean."""
         least = 0 if self.country or self.regions else _ANYWHERE
         found = (_Named(name, self.allowed(_towns_called(name, self.country, least))) for name in names)
         return [one for one in found if one.towns]
 
     def allowed(self, towns: tuple[Town, ...]) -> tuple[Town, ...]:
+        """The namesakes that the postcode, the pin and the region leave possible."""
         if self.posted in towns and self.posted:
             return (self.posted,)
         if near := _near_pin(towns, self.point):
@@ -79,6 +88,8 @@ class _Bounds(NamedTuple):
             towns = tuple(town for town in towns if self.regions.get(town.country) == town.region)
         if self.posted and (inside := tuple(filter(self.posted.may_hold, towns))):
             return inside[:1]
+        if self.postcode and not self.posted and len(towns) > 1:
+            towns = tuple(town for town in towns if not is_postcode_elsewhere(self.postcode, town)) or towns
         return tuple(town for town in towns[:1] if town.population >= _AGAINST_A_PIN) if self.point else towns
 
 
@@ -93,6 +104,7 @@ def country_of(clues: Clues) -> str | None:
 
 @lru_cache(maxsize=4096)
 def weigh(clues: Clues) -> Verdict:
+    """Decide the country, the region and the town that the clues give."""
     if country := clues.country or _evident_country(clues):
         return _weigh(clues, country)
     # Portals list homes abroad, and price them in dollars, so these two only say where to look first.
@@ -130,7 +142,7 @@ def _weigh(clues: Clues, country: str | None) -> Verdict:
     postcode = clues.postcode or city.postcode or address.postcode
     regions = _regions(city.region or address.region, clues.region, postcode, country)
     posted = town_of_postcode(postcode, country) if postcode and country else None
-    bounds = _Bounds(country, regions, posted, clues.point)
+    bounds = _Bounds(country, regions, posted, clues.point, postcode)
     area = read_pieces(clues.neighbourhood, country).names
     wider = () if regions else read_pieces(clues.region, country).names  # Lagos, as Lekki's state
     names = bounds.named(dict.fromkeys((*area, *address.names, *city.names[1:], *wider)))
@@ -142,10 +154,30 @@ def _weigh(clues: Clues, country: str | None) -> Verdict:
             # A neighbourhood alone may be called what a town is.
             named = _from_the_rest(clues.url, bounds) or (named if named and _is_a_city(named) else None)
         verdict = named or Verdict()
+    verdict = _in_its_municipality(verdict, names, bounds)
     if len({town.country for town in verdict.towns}) > 1:
         verdict = verdict._replace(towns=(verdict.town,) if verdict.town else ())
     country = country or next((town.country for town in verdict.towns), None)
     return verdict._replace(country=country, region=regions.get(country or ""), postcode=postcode)
+
+
+def _in_its_municipality(verdict: Verdict, names: list[_Named], bounds: _Bounds) -> Verdict:
+    """Correct a verdict that gives a city for its neighbour, or a district for its city.
+
+    `Getafe, Madrid` is in Getafe, unless the postcode is Madrid's. `Chamberí` is in Madrid.
+    """
+    town = verdict.town
+    if town is None or town == bounds.posted or verdict.by == "point":
+        return verdict
+    names = [*bounds.named([verdict.part] if verdict.part else []), *names]
+    beside = [(one, named.written) for named in names if (one := neighbour_among(named.towns, town))]
+    if beside:
+        town, written = max(beside, key=lambda pair: pair[0].population)
+        verdict = Verdict((town,), verdict.by, written)
+    if city := city_of(town):
+        # Unless this city counts as named, the one that the listing does name would win.
+        return Verdict((city,), verdict.by, city.name if beside else None, town.spelt_as(verdict.written))
+    return verdict
 
 
 def _is_a_city(verdict: Verdict) -> bool:
@@ -210,7 +242,7 @@ def _is_in(posted: Town, towns: Sequence[Town]) -> bool:
 
     Another city's shows a wrong postcode.
     """
-    return not towns or posted.may_hold(towns[0]) or not towns[0].core_km
+    return not towns or posted.may_hold(towns[0]) or not towns[0].core_km or city_of(towns[0]) is not None
 
 
 def _believed(names: list[_Named], address: Pieces, bounds: _Bounds) -> list[_Named]:
@@ -257,7 +289,7 @@ def _from_names(names: list[_Named], bounds: _Bounds, region: str | None = None)
 
 
 def _in_province(names: list[_Named], seat: Town, *, is_region: bool) -> _Named | None:
-    """A town before the name of its province's seat."""
+    """The town, among earlier names, that lies in the province whose seat an address ends with."""
     for written, towns in reversed(names):
         for town in (town for town in towns if town.region == seat.region):
             is_near = (

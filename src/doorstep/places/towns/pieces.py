@@ -18,7 +18,7 @@ _POSTCODE_LAST = re.compile(
 _CODE_LAST = re.compile(r"(.+?)[ /-]([A-Z]{2,3})")
 _DISTRICT_NUMBER = re.compile(r"[ -]\d{1,2}(?:e|er|ème|eme)?(?: arrondissement)?$", re.IGNORECASE)
 _WORD_FOR_TOWN = re.compile(
-    r"^(?:city of|gemeente|stadt|гр?\.|м\.) ?|(?: linn| cedex|(?<![åä])s? kommun|(?<=s) kommun)$",
+    r"^(?:city of |gemeente |stadt |гр?\. ?|м\. ?)|(?: linn| cedex|(?<![åä])s? kommun|(?<=s) kommun)$",
     re.IGNORECASE,
 )
 

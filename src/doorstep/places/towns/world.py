@@ -28,7 +28,7 @@ _OFFSETS = 1 << 32  # an entry of an index of names is a name's hash times this,
 
 
 class Town(NamedTuple):
-    """A town, or a part of one: the data does not say which."""
+    """A town, or a part of one. `municipalities` tells which, where that is known."""
 
     name: str  # as GeoNames has it, which is in English for the best known
     country: str
@@ -40,19 +40,21 @@ class Town(NamedTuple):
 
     @property
     def outskirts_km(self) -> float:
-        """Whatever is further from its centre is not in it."""
+        """The distance from its centre beyond which nothing is in it."""
         return 1.5 * reach_km(self.population) + 2
 
     def may_hold(self, other: "Town") -> bool:
+        """Whether the other is small enough and near enough to be a part of it."""
         is_larger = self.population >= 2 * other.population and self != other
         return is_larger and kilometres(self.centre, other.centre) <= self.outskirts_km
 
     def holds(self, other: "Town") -> bool:
+        """Whether the other is much smaller, and lies in its core."""
         is_part = self.region == other.region and self.population >= 4 * other.population
         return is_part and kilometres(self.centre, other.centre) < self.core_km
 
     def weight_of(self, name: str) -> float:
-        """How likely it is to be meant. Its other names include those of long ago, and count for less."""
+        """How likely a name is to mean it. Its other names include those of long ago, and count for less."""
         return (self.population + 500) / (1 if self.names[0] == squeeze(name) else 3)
 
     def spelt_as(self, written: str | None) -> str:
@@ -100,14 +102,16 @@ def large_towns_starting(text: str) -> Iterable[Town]:
 
 def country_at(point: Point) -> str | None:
     """The country of the town nearest a point. Close to a border, that may be the neighbour."""
-    towns = _near(point, None)
+    towns = towns_near(point, None)
     return min(towns, key=lambda town: _remoteness(town, point)).country if towns else None
 
 
 @lru_cache(maxsize=4096)
 def town_at(point: Point, country: str | None = None) -> Town | None:
     """The town that a point lies in. None in open country, or at a city's edge, where it could be either."""
-    near = [town for town in _near(point, country) if kilometres(town.centre, point) <= town.outskirts_km]
+    near = [
+        town for town in towns_near(point, country) if kilometres(town.centre, point) <= town.outskirts_km
+    ]
     if not near:
         return None
     town = min(near, key=lambda town: _remoteness(town, point))
@@ -119,7 +123,7 @@ def town_at(point: Point, country: str | None = None) -> Town | None:
 @lru_cache(maxsize=4096)
 def cities_around(town: Town) -> tuple[Town, ...]:
     """The cities that a town may be a part of, the largest first."""
-    near = _near(town.centre, town.country)
+    near = towns_near(town.centre, town.country)
     cities = (city for city in near if city.core_km and city.region == town.region and city.may_hold(town))
     return tuple(sorted(cities, key=lambda city: -city.population))
 
@@ -132,7 +136,8 @@ def _remoteness(town: Town, point: Point) -> float:
     return kilometres(town.centre, point) / (reach_km(town.population) + 1)
 
 
-def _near(point: Point, country: str | None) -> list[Town]:
+def towns_near(point: Point, country: str | None) -> list[Town]:
+    """The towns within about half a degree of a point."""
     countries = [country] if country else _listed("squares", square_of(*point))
     cell = round(point[0] * 5) / 5, round(point[1] * 5) / 5
     return [town for code in countries for town in _around(code, cell)]
