@@ -37,6 +37,7 @@ IN_EVERY_LANGUAGE = {
     "en": "Flat with a balcony. There is no lift. Sorry, no smokers or pets.",
     "es": "Piso con terraza, sin ascensor. No se admiten mascotas.",
     "et": "Korter rõduga, lift puudub. Lemmikloomad ei ole lubatud.",
+    "fa": "آپارتمان با بالکن، بدون آسانسور. حیوان خانگی ممنوع.",
     "fi": "Asunnossa on parveke, ei hissiä. Lemmikit kielletty.",
     "fr": "Appartement avec balcon, pas d'ascenseur. Les animaux ne sont pas acceptés.",
     "he": "דירה עם מרפסת, ללא מעלית. אסור בעלי חיים",

@@ -13,12 +13,13 @@ from doorstep.normalise.terms import Hit, Terms
 from doorstep.places.conventions import conventions
 
 _NO_CENTS = re.compile(r"[.,] ?[-=]{1,2}|/[-=]")  # 1.250,- and 45,000/-
+_PERSIAN_MARK = re.compile(r"(?<=\d)[/،](?=\d)")  # 2/5 billion is 2.5, and 2/500/000 is grouped
 _EAST_ASIAN = {
     sign: 10**power for signs, power in (("億亿억", 8), ("万萬만", 4), ("千천", 3)) for sign in signs
 }
 _THREE_DECIMALS = frozenset(["KWD", "BHD", "OMR", "JOD", "TND"])
 _LAKH_AND_CRORE = (10**5, 10**7)  # only ever said of money
-_COUNTED_IN_MILLIONS = ("VND", "IDR")  # there, "4,5 tỷ" and "850 juta" name no currency
+_COUNTED_IN_MILLIONS = ("VND", "IDR", "IRR", "IRT")  # there, "4,5 tỷ" and "850 juta" name no currency
 _SMALLEST_PRICE = 50  # under this, a number beside a currency sign is more likely a count
 
 
@@ -35,6 +36,8 @@ class Amount:
 
 def find_amounts(text: str, flat: str, locale: Locale) -> list[Amount]:
     """Every number, with each range as one amount."""
+    if locale.language == "fa":
+        flat = _PERSIAN_MARK.sub(".", flat)
     amounts: list[Amount] = []
     for amount in _amounts(text, flat, locale):
         if not (amounts and _join_range(amounts[-1], amount, flat, locale)):
@@ -102,12 +105,16 @@ def _scaled(flat: str, number: re.Match[str], sign: Hit | None, locale: Locale) 
 
 def _smaller_part(flat: str, end: int, factor: int, locale: Locale) -> tuple[Decimal, int]:
     """The `600 triệu` of `2 tỷ 600 triệu`, or the `20 lakh` of `1 crore 20 lakh`, and where the sum ends."""
-    number = NUMBER.match(flat, skip(flat, end, " "))
+    start = skip(flat, end, " ")
+    if joint := locale.words.plus.at(flat, start):
+        start = skip(flat, joint.end, " ")
+    number = NUMBER.match(flat, start)
     word = number and locale.words.multipliers.at(flat, skip(flat, number.end(), " "))
     if number and word and word.end - word.start > 1 and number[0].isdecimal():
         part = Decimal(number[0]) * int(word.meaning)
         if part < factor:
-            return part, word.end
+            rest, end = _smaller_part(flat, word.end, int(word.meaning), locale)
+            return part + rest, end
     return Decimal(0), end
 
 

@@ -6,6 +6,7 @@ from dataclasses import fields
 from decimal import Decimal
 
 from doorstep.model import Hints, Listing, Period
+from doorstep.normalise.currencies import SUMS, TOMAN, in_rials
 from doorstep.normalise.features import read_features
 from doorstep.normalise.identity import clean_url, external_id_of, is_web_url, source_of
 from doorstep.normalise.locales import Locale, currency_of
@@ -15,10 +16,7 @@ _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _TEXTS = tuple(field.name for field in fields(Listing) if field.type == str | None)
 _MOST_MONEY = 10**15  # still fits 64 bits in minor units
 _LIMITS: dict[str, tuple[float, float]] = {
-    "price": (0, _MOST_MONEY),
-    "deposit": (0, _MOST_MONEY),
-    "service_charge": (0, _MOST_MONEY),
-    "total_cost": (0, _MOST_MONEY),
+    **dict.fromkeys(SUMS, (0, _MOST_MONEY)),
     "bedrooms": (0, 500),
     "rooms": (0, 1000),
     "bathrooms": (0, 500),
@@ -50,6 +48,7 @@ def finish(listing: Listing, locale: Locale, hints: Hints = Hints(), *, features
         hinted = hints.currency and hints.currency.upper()
         is_abroad = listing.country != locale.country
         listing.currency = hinted or (is_abroad and currency_of(listing.country)) or locale.currency
+    _toman_to_rials(listing, locale, hints)
     _settle_period(listing, locale, hints)
     if listing.property_type == "studio" and listing.bedrooms is None:
         listing.bedrooms = 0
@@ -72,6 +71,17 @@ def problem_with(listing: Listing) -> str | None:
 def _is_within(value: float | Decimal, least: float, most: float) -> bool:
     is_finite = value.is_finite() if isinstance(value, Decimal) else True
     return is_finite and least <= value <= most
+
+
+def _toman_to_rials(listing: Listing, locale: Locale, hints: Hints) -> None:
+    """Restate a listing that is priced in toman in rials, the currency of Iran."""
+    usual = (hints.currency or locale.currency or "").upper()
+    if (listing.currency or usual) == TOMAN:
+        for name, value in in_rials(
+            {name: getattr(listing, name) for name in (*SUMS, "currency")}, usual
+        ).items():
+            setattr(listing, name, value)
+        _clean_numbers(listing)
 
 
 def _settle_period(listing: Listing, locale: Locale, hints: Hints) -> None:

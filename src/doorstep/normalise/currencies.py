@@ -1,16 +1,23 @@
 """Which currency a sign, abbreviation or code stands for."""
 
+import re
+from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 from doorstep.normalise.locales import Locale, currency_of
 from doorstep.normalise.terms import Terms, flatten
 from doorstep.places.countries import country_facts
 
+# Iranians price homes in toman, which has no ISO code. `finish` turns it into rials.
+TOMAN, RIALS_IN_A_TOMAN = "IRT", 10
+SUMS = ("price", "deposit", "service_charge", "total_cost")  # a listing's fields that are money
+
 _DOLLARS = "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU DOP JMD TTD BBD BSD BZD XCD FJD NAD BND"
 _CODES = (
     f"{_DOLLARS} EUR GBP CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RSD BAM MKD MDL TRY RUB UAH BYN KZT GEL AMD "
     "AZN UZS AED SAR QAR KWD BHD OMR JOD ILS EGP MAD TND DZD NGN GHS KES TZS UGX RWF ETB ZAR ZMW MUR XOF XAF "
-    "INR PKR LKR NPR BDT JPY CNY KRW THB VND IDR MYR PHP BRL PEN BOB PYG CRC GTQ"
+    "INR PKR LKR NPR BDT JPY CNY KRW THB VND IDR MYR PHP BRL PEN BOB PYG CRC GTQ IRR"
 )
 # Signs and words, and the currencies that they can mean. The local one wins, else the first.
 # A leading ? means that there is no sensible default; a leading ! that elsewhere it is no currency at all;
@@ -65,7 +72,8 @@ _SIGNS = {
     "ден, ден.": "! MKD",
     "aed, د.إ": "AED",
     "dh, dhs, dirham, dirhams, درهم": "AED MAD",
-    "ريال, ﷼": "? SAR QAR OMR",
+    "ريال, ﷼": "? SAR QAR OMR IRR",
+    "تومان, تومن, toman, tomans, tooman, irt": TOMAN,
     "ر.س": "SAR",
     "ر.ق": "QAR",
     "sr": "! SAR",
@@ -88,6 +96,8 @@ _SIGNS = {
     "rm": "~ MYR",
     "₡": "CRC",
 }
+_TOMAN_NAMED = re.compile(r"توما?ن|[Tt]oo?mans?\b")
+_RIAL_NAMED = re.compile(r"(?<!\w)(?:ر[یي]ال|﷼|[Rr]ials?\b)")
 _ALSO_WORDS = frozenset(["TRY", "MAD", "BAM", "GEL", "PEN", "BOB", "RON", "COP", "CAD", "NAD", "DOP", "SEK"])
 
 
@@ -115,6 +125,19 @@ def is_plain_word(written: str, locale: Locale) -> bool:
     """Whether what looks like a currency is an ordinary word: `try 3` is no price, though `TRY 3` is."""
     code = written.upper()
     return written != code and (len(code) == 1 or (code in _ALSO_WORDS and code != locale.currency))
+
+
+def is_priced_in_toman(text: str) -> bool:
+    """Whether an Iranian page names the toman more often than the rial."""
+    return len(_TOMAN_NAMED.findall(text)) > len(_RIAL_NAMED.findall(text))
+
+
+def in_rials(values: Mapping[str, Any], usual_currency: str | None) -> Mapping[str, Any]:
+    """A listing's fields with any sums in toman restated in rials."""
+    if (values.get("currency") or usual_currency) != TOMAN:
+        return values
+    rials = {name: values[name] * RIALS_IN_A_TOMAN for name in SUMS if values.get(name) is not None}
+    return {**values, **rials, "currency": "IRR"} if rials or values.get("currency") else values
 
 
 def read_currency(text: str, locale: Locale) -> str | None:

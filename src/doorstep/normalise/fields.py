@@ -9,7 +9,7 @@ from typing import Any
 from doorstep.normalise import choices
 from doorstep.normalise.areas import M2_PER, find_areas, read_area, usual_area_unit
 from doorstep.normalise.counts import DIMENSION, find_counts, read_floor
-from doorstep.normalise.currencies import read_currency
+from doorstep.normalise.currencies import TOMAN, read_currency
 from doorstep.normalise.dates import read_date, read_datetime, read_year
 from doorstep.normalise.labels import split_words
 from doorstep.normalise.locales import Locale, country_code
@@ -82,10 +82,14 @@ def _price_terms(label: str, locale: Locale) -> tuple[str | None, str | None]:
     return (read_currency(label, locale), stated_period(label, locale)) if label else (None, None)
 
 
-def _charge(field: str, text: str, locale: Locale, _label: str) -> Values:
+def _charge(field: str, text: str, locale: Locale, label: str) -> Values:
     """Read a deposit or a charge, as a sum of money only: `2 months` and `10%` give nothing."""
     sums = [price for price in find_prices_or_number(text, locale) if price.role != "per_area"]
-    return {field: _charge_amount(field, sums[0], locale)} if sums else {}
+    if not sums:
+        return {}
+    # An Iranian let may have a deposit and no rent, and so nothing else to say that it is in toman.
+    is_in_toman = (sums[0].currency or _price_terms(label, locale)[0]) == TOMAN
+    return {field: _charge_amount(field, sums[0], locale), "currency": TOMAN if is_in_toman else None}
 
 
 def _charge_amount(field: str, price: Price, locale: Locale) -> Decimal:

@@ -46,6 +46,8 @@ _PER_EURO = {
     1400: "NGN KRW CLP ARS",
     4000: "COP TZS UGX",
     20_000: "IDR VND",
+    80_000: "IRT",
+    800_000: "IRR",
     0.03: "CLF",
 }
 _RATES = {code: rate for rate, codes in _PER_EURO.items() for code in codes.split()}

@@ -13,6 +13,7 @@ _NOT_ASCII = re.compile("[^\x00-\x7f][^!-~]*")
 _REST_OF_WORD = re.compile(f"{LETTER}*")
 _ACCENTED = re.compile(".[\u0300-\u036f\u0653-\u0655]*")
 _SAME_AS = dict(zip("øłđıς’‘´–—−‑٬٫ةى׳״\u200b\u200e\u200f\u2060", "oldiσ'''----,.هي'\"    ", strict=True))
+_SAME_AS |= {"ی": "ي", "ک": "ك", "ۀ": "ه", "\u200c": " "}  # Persian is typed on Arabic keyboards too
 
 
 class _FlatCharacters(dict[int, str]):

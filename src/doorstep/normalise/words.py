@@ -47,6 +47,7 @@ class Vocabulary:
         # Lists: `find` is truthy when the text holds one of the phrases.
         self.per = self._list("per")
         self.range_to = self._list("range_to")
+        self.plus = self._list("plus")  # "2 billion and 500 million"
         self.having = self._list("having")  # "with", before the area of a garden or a terrace
         self.storey = self._list("storey")
         self.unit = self._list("unit")  # "Apt", before the number of a home in its building
@@ -89,6 +90,19 @@ class Vocabulary:
             self.bills,
         )
         return Terms({phrase: "notable" for table in tables for phrase in table.written})
+
+    @cached_property
+    def statuses(self) -> Terms:
+        """What a badge says of a home's availability, or in place of its price."""
+        return Terms({**self.badges.written, **self.on_request.written})
+
+    @cached_property
+    def loan(self) -> Terms:
+        """The words of a mortgage calculator: for the loan, its payments, its rate and its term."""
+        # "Est." marks a payment only straight before a sum. Elsewhere it is French, or a firm's age.
+        sums = {word: role for word, role in self.price_roles.written.items() if word.strip(".") != "est"}
+        loans = {word: role for word, role in sums.items() if role == "mortgage"}
+        return Terms({**loans, **self._list("loan").written})
 
     @cached_property
     def labels(self) -> list[dict[str, list[str]]]:

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from doorstep.extract.page.data.records import Record, find_records
 from doorstep.extract.page.dom.document import Document, open_document
+from doorstep.extract.page.dom.leftovers import mark_leftover_badges
 from doorstep.extract.page.dom.links import Card, link_target, tokens_of
 from doorstep.extract.page.dom.redrawn import (
     spill_over,
@@ -21,6 +22,7 @@ from doorstep.extract.page.fields.card import claim_card
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.conclusion import conclude
 from doorstep.extract.page.fields.pairs import pairs_in
+from doorstep.extract.page.layout.calculators import calculator_stretches
 from doorstep.extract.page.layout.cards import MANY_CARDS, find_cards, is_whole
 from doorstep.extract.page.layout.kind import (
     ListingEvidence,
@@ -42,7 +44,7 @@ from doorstep.extract.page.layout.notices import (
     removal_in,
     without_listings,
 )
-from doorstep.extract.page.layout.own_parts import calculator_stretches, own_records, own_stretches, without
+from doorstep.extract.page.layout.own_parts import own_records, own_stretches, without
 from doorstep.extract.page.layout.pagination import find_next
 from doorstep.extract.page.layout.results import find_total, results_among, suggestion_stretches
 from doorstep.extract.page.layout.rows import find_rows, show_rows
@@ -79,6 +81,7 @@ def read_generic(document: Document, hints: Hints = Hints()) -> Page:
     reading = View(document, hints)
     if document.status >= 400:
         return without_listings(reading, [range(len(reading.screen.texts))])
+    mark_leftover_badges(reading)
     cards = find_cards(reading)
     page = _read(reading, cards)
     for markup in filter(None, _second_looks(reading, cards, page)):
@@ -93,6 +96,7 @@ def read_generic(document: Document, hints: Hints = Hints()) -> Page:
 def _read_again(reading: View, markup: str) -> Page:
     redrawn = open_document(markup.encode(errors="replace"), reading.document.url, content_type=_UTF8)
     again = View(redrawn, reading.hints)
+    mark_leftover_badges(again)
     return _read(again, find_cards(again))
 
 
@@ -260,7 +264,7 @@ def _as_undrawn_rows(reading: View, survey: _Survey) -> Page | None:
 
 
 def _as_listing(reading: View, survey: _Survey) -> Page | None:
-    own_text = without(survey.own_text, calculator_stretches(reading))
+    own_text = without(survey.own_text, calculator_stretches(reading, survey.own_text))
     claims = claim_page(reading, own_text, survey.records, survey.own_records)
     listing = conclude(reading, claims, reading.document.url)
     has_id = link_target(reading.document.url).has_id
@@ -304,6 +308,7 @@ def read_card(
 ) -> Listing:
     """Read one element as a card. Without `url`, the advert is where its first link leads."""
     reading, claims = View(document, hints, Screen(card)), Claims()
+    mark_leftover_badges(reading)
     links = (reading.screen.nodes[box].attrs.sget("href") for box in reading.screen.boxes("a"))
     url = url or next(filter(None, map(document.absolute, links)), None)
     claim_card(reading, 0, url or "", claims)

@@ -13,6 +13,7 @@ from doorstep.extract.page.data.schema_org import json_ld, microdata
 from doorstep.extract.page.data.state import States
 from doorstep.extract.page.dom.locale import page_locale
 from doorstep.extract.page.dom.screen import DEEPEST, Screen, too_deep
+from doorstep.extract.page.dom.styles import Styles
 from doorstep.model import DoorstepError, Hints
 from doorstep.normalise import Locale
 
@@ -26,7 +27,6 @@ _JSON_START = re.compile(r"""\s*(?:\)\]\}',?\s*)?(?=\{\s*["}]|\[\s*[\[{\]])""")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _PLAIN_LINK = re.compile(r"(?:https?://[\w.:-]+)?/(?!/)\S*")
 _ENCODED_TWICE = re.compile("[ÂÃ][\x80-\xbfŸ„–œ]|â[\x80\x82€‚][\x80-\xbf™“”œž]")
-_HIDES = re.compile(r"display\s*:\s*none")
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)")
 _LONG_TAG = 20_000  # characters
 _ATTRIBUTE = r"""[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
@@ -90,17 +90,8 @@ class Document:
         return found
 
     @cached_property
-    def hiding_selectors(self) -> set[str]:
-        """The selectors of the rules in its `<style>` tags that hide something at any width of screen."""
-        found: set[str] = set()
-        for style in self.tree.tags("style"):
-            depth = 0
-            for rule in style.text().split("}"):
-                *heads, body = rule.split("{")
-                if depth == 0 and len(heads) == 1 and _HIDES.search(body):
-                    found.update(name.strip() for name in heads[0].rpartition("*/")[2].split(","))
-                depth = max(depth + len(heads) - 1, 0)
-        return found
+    def styles(self) -> Styles:
+        return Styles(self.tree)
 
     @cached_property
     def json_ld(self) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from doorstep.model import Hints
 from doorstep.normalise import Locale, country_code, country_of_host, currency_of, language_of, locale_for
+from doorstep.normalise.currencies import TOMAN, is_priced_in_toman
 from doorstep.places.address.postcodes import country_of_postcodes
 from doorstep.places.countries import COUNTRIES
 
@@ -61,6 +62,8 @@ def page_locale(
             or _country_of_language(language)
             or _country_of_phone(source)
         )
+    if country == "IR" and is_priced_in_toman(source):
+        currency = TOMAN  # also for the sums in its data, which name no currency
     return locale_for(language, country, currency or (None if country else hints.currency))
 
 
@@ -69,7 +72,7 @@ def country_of_currency(currency: str | None) -> str | None:
     """The country that the code is named for. None for euros and dollars, which are asked everywhere."""
     if currency is None or currency in ("EUR", "USD"):
         return None
-    return currency[:2] if currency_of(currency[:2]) == currency else None
+    return currency[:2] if currency in (currency_of(currency[:2]), TOMAN) else None
 
 
 def _country_of_addresses(tree: LexborHTMLParser, source: str) -> str | None:

@@ -19,6 +19,7 @@ DEEPEST = 512  # where browsers stop nesting, too
 
 # Marks, which a box passes on to everything inside it.
 HIDDEN, STRUCK, LINK, CONTROL, HEADING, MENU = 1, 2, 4, 8, 16, 32
+LEFTOVER = HIDDEN | STRUCK  # both mark a template's unused badge
 
 _MARKS = {
     **dict.fromkeys(("del", "s", "strike"), STRUCK),

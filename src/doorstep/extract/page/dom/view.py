@@ -1,6 +1,7 @@
 """One screen being read, with its main heading and what has been worked out about its pieces of text."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
@@ -15,6 +16,7 @@ from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MEN
 from doorstep.model import Hints
 from doorstep.normalise import Locale, find_prices, flatten, match_label, read_field
 from doorstep.normalise.amounts import money_words
+from doorstep.normalise.terms import Hit, Terms
 
 MOST_CANDIDATES = 20
 FURTHEST = 600  # pieces from the top
@@ -74,6 +76,7 @@ class View:
         self._signs = money_words(self.locale)
         self.keys = keys_in(self.locale)
         self.marked_as_place: dict[tuple[str, str, str], bool] = {}  # by text, tag and parent's tag
+        self.starting_prices: set[int] = set()  # the pieces with the price that a calculator starts from
         self._remembered: defaultdict[object, dict[str, Any]] = defaultdict(dict)
         self._fields: dict[tuple[object, ...], Mapping[str, Any]] = {}
         self._kinds_of_text: dict[str, int] = {}
@@ -93,6 +96,13 @@ class View:
         if values is None:
             values = self._fields[key] = read_field(name, raw, self.locale, label)
         return values
+
+    def phrases_in(self, pieces: list[int], terms: Terms) -> Iterator[tuple[int, Hit]]:
+        """Yield each of the phrases in these pieces, after its piece. One search does for them all."""
+        texts = list(map(self.screen.texts.__getitem__, pieces))
+        ends = list(accumulate([len(text) + 1 for text in texts]))
+        for hit in terms.scan(flatten("|".join(texts))):
+            yield pieces[bisect_right(ends, hit.start)], hit
 
     def kinds_in(self, text: str) -> int:
         """Which kinds of figure a text may hold. Texts that differ only in digits share the answer."""

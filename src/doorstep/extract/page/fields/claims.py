@@ -8,6 +8,7 @@ from typing import Any
 
 from doorstep.extract.page.fields.evidence import Evidence, Origin
 from doorstep.extract.page.weights import WEIGHTS
+from doorstep.normalise.currencies import TOMAN
 
 ENOUGH = 0.5  # with less support than this, a field stays unknown
 MOST_CLAIMS = 200  # counted in one vote
@@ -54,7 +55,10 @@ class Claims:
         for field, value in values.items():
             if price is not None and value is not None and field in ("currency", "price_period"):
                 terms = self.terms.setdefault(price, {})
-                if field not in terms or terms[field].weight < evidence.weight:
+                known = terms.get(field)
+                # Iranian sites label a sum in toman `IRR` in their data, for want of a code.
+                is_toman = known and {known.value, value} == {TOMAN, "IRR"}
+                if not known or (value == TOMAN if is_toman else known.weight < evidence.weight):
                     terms[field] = claim_of(value, evidence)
             else:
                 self.add(field, value, evidence)

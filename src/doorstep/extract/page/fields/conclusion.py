@@ -4,6 +4,7 @@ import re
 from dataclasses import fields
 from decimal import Decimal
 
+from doorstep.extract.page.dom.leftovers import is_leftover_price
 from doorstep.extract.page.dom.locale import country_of_currency
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.addresses import postcode_and_town
@@ -114,6 +115,7 @@ def transaction_votes(reading: View, claims: Claims, listing: Listing) -> list[C
 def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
     listing = Listing(url=url, attributes=dict(claims.attributes))
     _drop_contradictions(claims)
+    _drop_stand_in_prices(reading, claims)
     for field in claims.by_field:
         if field in _VOTED:
             _settle(listing, field, claims.winner(field))
@@ -158,6 +160,29 @@ def _drop_contradictions(claims: Claims) -> None:
     areas, least = by_field.get("area_m2", []), min(count.value, 4) * LEAST_A_ROOM
     if any(claim.value >= least for claim in areas) and not any(claim.value == "room" for claim in kinds):
         by_field["area_m2"] = [claim for claim in areas if claim.value >= least]
+
+
+def _drop_stand_in_prices(reading: View, claims: Claims) -> None:
+    """Drop a hidden price, or the one that a calculator starts from, if the advert states another."""
+    prices = claims.by_field.get("price", [])
+    if len({claim.value for claim in prices}) + ("on_request" in claims) < 2:
+        return
+    own = [
+        claim
+        for claim in prices
+        if (piece := claim.evidence.piece) < 0
+        or not (piece in reading.starting_prices or is_leftover_price(reading, piece))
+    ]
+    if len(own) == len(prices):
+        return
+    rival = vote([claim for claim in own if claim.value not in claims.totals])
+    stated = claims.winner("transaction")
+    # Beside a purchase price, a far smaller sum is a charge.
+    least = 0 if stated and stated.value == "rent" else max(claim.value for claim in prices) / SALE_TO_RENT
+    # A table of facts with a loan in it may call its price negotiable.
+    if (rival and rival.value > least) or ("on_request" in claims and not reading.starting_prices):
+        backed = {claim.value for claim in own}
+        claims.by_field["price"] = [claim for claim in prices if claim.value in backed]
 
 
 def _settle(listing: Listing, field: str, claim: Claim | None) -> None:

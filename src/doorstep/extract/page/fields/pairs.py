@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from doorstep.extract.page.dom.grids import headed_cells
-from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LINK, MENU, STRUCK
+from doorstep.extract.page.dom.screen import CONTROL, HEADING, HIDDEN, LEFTOVER, LINK, MENU, STRUCK
 from doorstep.extract.page.dom.view import AREA, DIGIT, MONEY, View
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.evidence import Evidence, Origin
@@ -73,7 +73,9 @@ def pairs_in(reading: View, pieces: range) -> Iterator[Pair]:
         if value_pieces:
             if names and names.field == "price":
                 value_pieces = _current_price(reading, value_pieces, pieces.stop)
-            written = " ".join(texts[value_pieces.start : value_pieces.stop]).lstrip(":： ")
+            written = " ".join(
+                [texts[one] for one in value_pieces if ~marks[holders[one]] & LEFTOVER]
+            ).lstrip(":： ")
             yield Pair(text.rstrip(":： "), written, names, value_pieces, cell is not None)
             if value_pieces.start <= piece + 1:
                 free_from = max(value_pieces.stop, piece + 1)

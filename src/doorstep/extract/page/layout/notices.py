@@ -33,7 +33,6 @@ _OUT_OF_SIGHT = re.compile(
     r"(?:(?<!overflow-)(?<!:)hidden|\bhide\b)(?![-_](?:xs|sm|md|mobile|phone|tablet|print|on-|for-))"
     r"|modal|popup|dialog|tooltip|dropdown|(?<!page-)template(?![-_]page)|invisible"
 )
-_IN_SIGHT = re.compile(r"active|show|open|visible|current")
 _WORDS_BETWEEN = 4
 _WORDS_TO_THE_NOUN = 3
 
@@ -238,15 +237,9 @@ def _is_dormant(reading: View, box: int, *, strictly: bool) -> bool:
                 return True  # one of the reasons that a form for reporting offers
             if strictly and _OUT_OF_SIGHT.search(f"{attributes.get('class')} {attributes.get('role')}"):
                 return True
-            if _is_styled_away(reading, attributes):
+            if reading.document.styles.hides(reading.screen.nodes[around]):
                 return True
     return False
-
-
-def _is_styled_away(reading: View, attributes: dict[str, str | None]) -> bool:
-    """By a plain rule for its class or id in one of the page's own style sheets."""
-    names = {f".{name}" for name in (attributes.get("class") or "").split()} | {f"#{attributes.get('id')}"}
-    return not (names.isdisjoint(reading.document.hiding_selectors) or any(map(_IN_SIGHT.search, names)))
 
 
 def _says_gone(reading: View, sentence: str, listing: Listing | None) -> bool:

@@ -1,8 +1,7 @@
-"""The parts of a page that are about its own subject: not its filters, calculators or other listings."""
+"""The parts of a page that are about its own subject: not its filters, forms or other listings."""
 
 import re
 from collections import Counter
-from itertools import pairwise
 
 from doorstep.extract.page.data.records import Record, address_in
 from doorstep.extract.page.data.schema_org import types_of
@@ -10,36 +9,21 @@ from doorstep.extract.page.dom.links import Card, link_target, tokens_of
 from doorstep.extract.page.dom.view import View
 from doorstep.extract.page.fields.claims import Claims
 from doorstep.extract.page.fields.evidence import Origin
+from doorstep.extract.page.layout.calculators import MEDIA
 from doorstep.extract.page.layout.cards import MANY_CARDS
 
-MOST_SLIDERS = 12
-LARGEST, LARGEST_CONTROL = 60, 200  # pieces
+LARGEST_CONTROL = 200  # pieces
 
-_SLIDERS = 'input[type="range"],[role="slider"]'
 _CONTROLS = re.compile(
     r"(?<!backdrop-)filter(?![-_]?(?:item|result|able|ed))|facet|refine|search[-_]?(?:form|bar|box)"
     r"|(?:range|price|ui)[-_]?slider|calculat|(?<![a-z])calc(?![a-z(])|rechner|simulat|mortgage|hypothe"
 )
-_MEDIA = frozenset(["img", "video", "audio"])  # a gallery and a player have sliders too
 
 MOST_RECORDS = 8
 
 _PROPERTY_TYPES = re.compile(
     "RealEstate(?!Agent)|Residence|House|Apartment|Accommodation|Product|Offer|Room|Place$"
 )
-
-
-def calculator_stretches(reading: View) -> list[range]:
-    """The parts of the screen that belong to a calculator with sliders.
-
-    Around each slider, the smallest box with a sum, and the box that it shares with the next slider.
-    """
-    screen = reading.screen
-    wanted = {node.mem_id for node in screen.nodes[0].css(_SLIDERS)[:MOST_SLIDERS]}
-    sliders = [box for box, node in enumerate(screen.nodes) if node.mem_id in wanted] if wanted else []
-    boxes = [next(filter(reading.has_money, screen.ancestors(slider)), 0) for slider in sliders]
-    boxes += [screen.common_box(one, other) for one, other in pairwise(boxes)]
-    return [screen.pieces(box) for box in boxes if _holds_nothing_else(reading, box)]
 
 
 def control_stretches(reading: View, stretches: list[range]) -> list[range]:
@@ -55,18 +39,10 @@ def control_stretches(reading: View, stretches: list[range]) -> list[range]:
                 inside = set(screen.tags[box : screen.ends[box]])
                 is_operated = not inside.isdisjoint(("input", "label", "button"))
                 is_a_scale = figures[screen.stops[box]] - figures[screen.firsts[box]] > 1
-                if (is_operated or is_a_scale) and inside.isdisjoint(("h1", "table", *_MEDIA)):
+                if (is_operated or is_a_scale) and inside.isdisjoint(("h1", "table", *MEDIA)):
                     found.append(screen.pieces(box))
             box = screen.parents[box]
     return found
-
-
-def _holds_nothing_else(reading: View, box: int) -> bool:
-    screen = reading.screen
-    if screen.sizes[box] > LARGEST or reading.has_size(box):
-        return False
-    is_headed = reading.heading is not None and screen.holds(box, reading.heading)
-    return not is_headed and _MEDIA.isdisjoint(screen.tags[box : screen.ends[box]])
 
 
 def own_stretches(reading: View, cards: list[Card], suggested: list[range]) -> list[range]:

@@ -1,6 +1,6 @@
 """What a slot means: the fields that its lines can give, and whether they gave a listing's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -9,6 +9,7 @@ from doorstep.extract.page.fields.addresses import postcode_and_town
 from doorstep.extract.page.layout.slots import Slot
 from doorstep.model import Listing
 from doorstep.normalise import finish
+from doorstep.normalise.currencies import in_rials
 from doorstep.normalise.prices import likely_transaction
 
 # Each with its name for people.
@@ -37,7 +38,12 @@ FIELDS = {
 
 
 def value_in(view: View, text: str, field: str) -> Any:
-    return view.field(field, text.replace(" ,", ",")).get(field)
+    return _values(view, text.replace(" ,", ","), field).get(field)
+
+
+def _values(view: View, text: str, field: str) -> Mapping[str, Any]:
+    """What a line gives for a field, in the currency that a finished listing has."""
+    return in_rials(view.field(field, text), view.locale.currency)
 
 
 def is_source(view: View, text: str, listing: Listing, field: str) -> bool:
@@ -60,7 +66,7 @@ def read_as(view: View, slot: Slot, listings: Sequence[Listing]) -> list[str]:
 
 def take(view: View, text: str, listing: Listing, field: str, origin: str) -> None:
     """Gives the listing the line's value for the field, which is none if the line has none."""
-    values = view.field(field, text)
+    values = _values(view, text, field)
     if field == "price" and "price" in values and values["price"] != listing.price:
         listing.currency = values.get("currency") or listing.currency
         listing.price_period = values.get("price_period")

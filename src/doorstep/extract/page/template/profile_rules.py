@@ -17,6 +17,8 @@ from doorstep.profiles import Profile, Rule
 
 _TAG = re.compile(r"</?(?:p|br|div|ul|li|b|i|em|strong|span|h[1-6])\b[^<>]*>", re.IGNORECASE)
 
+LONGEST_BADGE = 120  # characters
+
 JSON_LD = "json-ld"
 _SCALARS = frozenset((str, int, float, bool))
 
@@ -64,6 +66,9 @@ class Scope:
         return Scope(self.document, self.profile, self.url, node, record, _shown=self._shown)
 
     def is_shown(self, node: LexborNode) -> bool:
+        badge = (node, node.parent, node.parent and node.parent.parent)  # further out, it may be a tab
+        if any(self.document.styles.hides(box) for box in badge if box and _is_short(box)):
+            return False
         if is_plainly_shown(node):
             return True
         if not self._shown:
@@ -89,6 +94,10 @@ class Scope:
         else:
             yield first
             yield from self.select(css)[1:]
+
+
+def _is_short(node: LexborNode) -> bool:
+    return node.is_element_node and len(node.text(strip=True)) <= LONGEST_BADGE
 
 
 def roots(rules: Iterable[Rule], scope: Scope) -> list[Any]:
