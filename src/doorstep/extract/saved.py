@@ -123,7 +123,10 @@ def _mhtml(content: Content) -> Iterator[Saved]:
 
 
 def _har(content: Content) -> Iterator[Saved]:
-    """Only the bodies leave the file: its requests hold the user's cookies."""
+    """Yield the readable replies in a HAR file.
+
+    Only the bodies leave the file: its requests hold the user's cookies.
+    """
     try:
         for entry in orjson.loads(_headers_first(_whole(content, LARGEST_BUNDLE)))["log"]["entries"]:
             reply, url = entry["response"], _address(entry["request"]["url"])
@@ -170,7 +173,10 @@ def _warc(content: Content) -> Iterator[Saved]:
 
 
 def _decompressed(body: bytes, encoding: str | None) -> bytes:
-    """warcio undoes only gzip and deflate. Some archivers unpack a body and leave its header as it was."""
+    """Unpack a Brotli or Zstandard body, or return it as it is.
+
+    warcio undoes only gzip and deflate. Some archivers unpack a body and leave its header as it was.
+    """
     import brotli
     import zstandard
 
@@ -248,7 +254,10 @@ def read_saved(saved: Saved, name: str, hints: Hints, profiles: Profiles | None)
 
 
 def _is_a_saved_copy(photo: str, name: str) -> bool:
-    """A browser points a page's photos at a folder beside it, `NAME_files`, which the portal hasn't got."""
+    """Whether a photo's URL leads into the folder that a browser saved beside the page.
+
+    The portal has no such folder as `NAME_files`.
+    """
     folder = unquote(photo).rpartition("/")[0].rpartition("/")[2]
     return bool(re.fullmatch(rf".+_files|{re.escape(name)}[_-][^\W\d_]+", folder))
 

@@ -99,7 +99,7 @@ def _without(terms: Terms, flat: str) -> str:
 
 
 def _key(label: str) -> str:
-    """Letters and digits alone, so that spacing, case and punctuation do not matter."""
+    """A label's letters and digits alone, so that spacing, case and punctuation do not matter."""
     flat = flatten(label)
     if flat.isascii():
         return flat.encode().translate(None, _ASCII_PUNCTUATION).decode()

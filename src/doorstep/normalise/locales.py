@@ -15,7 +15,10 @@ _NICKNAMES = {name.upper(): code for code, facts in COUNTRIES.items() for name i
 
 @dataclass(frozen=True, eq=False)
 class Locale:
-    """Part of the key of many a lookup, so it is compared by identity. `locale_for` shares equal ones."""
+    """The language, country, currency and decimal mark that a text is read with.
+
+    It is part of the key of many a lookup, so it is compared by identity. `locale_for` shares equal ones.
+    """
 
     language: str = "en"
     country: str | None = None
@@ -34,7 +37,10 @@ _shared = lru_cache(maxsize=512)(Locale)
 def locale_for(
     language: str | None = None, country: str | None = None, currency: str | None = None
 ) -> Locale:
-    """Fills in what follows from the rest. A tag's region (`pt-BR`) counts when no country is given."""
+    """The locale for what is known, with the rest filled in.
+
+    A tag's region (`pt-BR`) counts when no country is given.
+    """
     code, *subtags = re.split("[-_]", (language or "").strip().lower())
     country = country_code(country)
     if country is None and code != "en":  # `en-US` is what every template says

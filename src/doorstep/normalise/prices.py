@@ -164,7 +164,10 @@ def _rate_after(flat: str, end: int, words: Vocabulary) -> tuple[bool, Period | 
 
 
 def _is_called_per_area(flat: str, end: int, words: Vocabulary) -> bool:
-    """True for `12,90 € Miete pro m²`, but not for `900 € Preis pro m²: 12 €`."""
+    """Whether the words after a sum make it a price per area.
+
+    True for `12,90 € Miete pro m²`, but not for `900 € Preis pro m²: 12 €`.
+    """
     name = words.price_roles.at(flat, skip(flat, end, " \t\n("))
     if name is None or name.meaning not in _PRICE_ITSELF:
         return False
@@ -179,7 +182,7 @@ def _is_a_size(flat: str, end: int, words: Vocabulary) -> bool:
 
 
 def _starts_next_label(flat: str, period: Hit, words: Vocabulary) -> bool:
-    """True for `Monthly` in `£300,000 Monthly payment £1,400`."""
+    """Whether a period belongs to the next label, as `Monthly` does in `£300,000 Monthly payment £1,400`."""
     whole = words.price_roles.at(flat, period.start)
     if whole and whole.end > period.end:
         return True
@@ -189,7 +192,10 @@ def _starts_next_label(flat: str, period: Hit, words: Vocabulary) -> bool:
 
 
 def _role_in(label: str, words: Vocabulary) -> str | None:
-    """The nearest label decides, but `price` does not undo the word before it: `previous sale price`."""
+    """The role that a label gives the sum after it.
+
+    The nearest label decides, but `price` does not undo the word before it: `previous sale price`.
+    """
     hits = list(words.price_roles.scan(label))
     if not hits or len(label[hits[-1].end :].split()) > 4:
         return None
@@ -202,7 +208,7 @@ def _role_in(label: str, words: Vocabulary) -> str | None:
 
 
 def _labels_follow(amounts: list[Amount], flat: str, words: Vocabulary) -> bool:
-    """True for `1.100 € Warmmiete 900 € Kaltmiete`, where a label between two sums is the first one's."""
+    """Whether every sum stands before its label, as in `1.100 € Warmmiete 900 € Kaltmiete`."""
     if len(amounts) < 2 or ":" in flat or words.price_roles.find(flat[: amounts[0].start]):
         return False
     return all(words.price_roles.at(flat, skip(flat, amount.end)) for amount in amounts)

@@ -17,13 +17,16 @@ _WORDS = re.compile(r"[^\W\d_]{3,}[-_+ ]|[-_+ ][^\W\d_]{3,}|^[^\W\d_]*$")
 
 
 class UrlParts(NamedTuple):
-    """`/flat-4000/elm-road?sid=a1` has the parts `1`, `1#` (the number in it), `2` and `?sid`."""
+    """A URL cut into named parts.
+
+    `/flat-4000/elm-road?sid=a1` has the parts `1`, `1#` (the number in it), `2` and `?sid`.
+    """
 
     shape: str  # how many steps its path has
     values: Mapping[str, str]
 
     def key(self, noise: Noise) -> str | None:
-        """What is left without the noise. None if none is known for this shape."""
+        """The URL's parts without the noise, as one text. None if no noise is known for this shape."""
         if self.shape not in noise:
             return None
         kept = sorted(part for part in self.values.items() if part[0] not in noise[self.shape])

@@ -70,7 +70,10 @@ def read_agency_file(root: Element, url: str, hints: Hints, profiles: Profiles |
 
 
 def _country(listing: Element, url: str, hints: Hints) -> str | None:
-    """In Kyero's format a home is in Spain unless it says otherwise."""
+    """The listing's country, else the user's, else the feed's.
+
+    In Kyero's format a home is in Spain unless it says otherwise.
+    """
     usual = "ES" if listing.tag == "property" else country_of_host(source_of(url))
     return country_code(text_at(listing, "country"), "en") or hints.country or usual
 
@@ -104,7 +107,7 @@ def _read_listing(element: Element, url: str | None, hints: Hints) -> tuple[List
 
 
 def _written(listing: Element, field: str, paths: tuple[str, ...]) -> str:
-    """Trovit keeps a number's currency or unit in an attribute."""
+    """A field's text, with the unit or currency that Trovit keeps in an attribute."""
     text = text_at(listing, *paths)
     if text and field in ("area_m2", "plot_m2") and text[-1].isdigit():
         unit = next((one.get("unit", "") for one in listing.iterfind(paths[-1])), "")

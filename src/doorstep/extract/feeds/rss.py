@@ -58,7 +58,7 @@ def _read_item(item: Element, url: str, hints: Hints, profiles: Profiles | None,
 
 
 def _is_a_listing(listing: Listing, profiles: Profiles | None) -> bool:
-    """A site's feed may carry its news too."""
+    """Whether a feed's item is an advert, by its URL or its facts. A site's feed may carry its news too."""
     known = is_listing_url(listing.url or "", profiles)
     facts = (listing.price, listing.area_m2, listing.bedrooms, listing.rooms, listing.plot_m2)
     return any(fact is not None for fact in facts) if known is None else known

@@ -28,7 +28,10 @@ class Entry(NamedTuple):
 
 @dataclass(slots=True, kw_only=True)
 class Sitemap(Page):
-    """It shows no listing itself, so its kind is `unreadable`."""
+    """The pages and further sitemaps that a sitemap names.
+
+    It shows no listing itself, so its kind is `unreadable`.
+    """
 
     pages: list[Entry] = field(default_factory=list)  # those that may be listings
     sitemaps: list[Entry] = field(default_factory=list)
@@ -55,7 +58,10 @@ def _entry(element: Element, base: str) -> Entry | None:
 
 
 def _is_of_one_site(url: str, sitemap_url: str, profiles: Profiles | None) -> bool:
-    """A sitemap speaks only for its own site, so it can't send the crawler anywhere else."""
+    """Whether a URL is on the sitemap's own site.
+
+    A sitemap speaks only for its own site, so it can't send the crawler anywhere else.
+    """
     one, other = source_of(url), source_of(sitemap_url)
     if one == other or one.endswith(f".{other}") or other.endswith(f".{one}"):
         return True

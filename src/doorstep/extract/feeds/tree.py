@@ -97,13 +97,16 @@ def read_moment(written: object) -> datetime | None:
 
 
 def _text(content: bytes) -> str:
-    """The parser reads no Shift_JIS or the like, and a file that was saved again may misname its encoding."""
+    """Decode a feed and drop its XML declaration.
+
+    The parser reads no Shift_JIS or the like, and a file that was saved again may misname its encoding.
+    """
     text = decode_markup(content)
     return _DECLARATION.sub("", text.lstrip(), count=1)
 
 
 def _mended(flaw: re.Match[str]) -> str:
-    """A bare `&`, an entity of HTML, or a control character."""
+    """Valid XML for a bare `&`, an entity of HTML, or a control character."""
     written = flaw[0]
     if written.startswith("<!["):
         return _CONTROL.sub(" ", written)

@@ -60,7 +60,10 @@ def _linked_cores(roles: Sequence[Role]) -> list[range]:
 
 
 def _priced_cores(roles: Sequence[Role], taken: set[int]) -> list[range]:
-    """A price straight after another is the same home's: its old price, or its charges."""
+    """The runs of rows with a price that no card has taken yet, one for each home.
+
+    A price straight after another is the same home's: its old price, or its charges.
+    """
     cores: list[range] = []
     for n, role in enumerate(roles):
         if role.has_price and not role.is_frame and n not in taken:
@@ -142,7 +145,7 @@ def _grow(roles: Sequence[Role], card: range, room: range) -> range:
 
 
 def _with_its_photo(roles: Sequence[Role], card: range, room: range) -> range:
-    """A linked photo just above is the card's, unless it stands closer to what comes before."""
+    """Extend a card to the linked photo just above it, unless that is closer to what comes before."""
     if card.start == room.start or any(roles[n].row.photo for n in card):
         return card
     above = roles[card.start - 1]

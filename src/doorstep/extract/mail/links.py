@@ -53,7 +53,7 @@ def _is_a_counter(url: str) -> bool:
 
 
 def _is_a_listing(url: str, profiles: Profiles | None) -> bool:
-    """Then a URL in its query only says where the visitor came from."""
+    """Whether a link is an advert's own, so that a URL in its query is no redirect."""
     if (known := is_listing_url(url, profiles)) is not None:
         return known
     address = url.partition("?")[0]

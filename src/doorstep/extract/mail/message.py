@@ -35,7 +35,7 @@ _FORWARDED_FROM = re.compile(r"\b(?:From|Von|Van|De|Da|Fra|Från|Od) ?:[^@]{0,10
 
 @dataclass(slots=True, kw_only=True)
 class Alert(Page):
-    """Its listings hold nothing of the recipient's. What may be theirs is kept apart."""
+    """The listings of an alert e-mail, with whatever may identify its recipient kept apart from them."""
 
     private_links: dict[str, PrivateLink] = field(default_factory=dict, repr=False)  # by external id
     personal_codes: set[str] = field(default_factory=set, repr=False)
@@ -105,7 +105,7 @@ def _is_a_body(part: EmailMessage) -> bool:
 
 
 def _sender(parts: list[EmailMessage]) -> str:
-    """Of the innermost message, as a URL: its domain hints at the country."""
+    """The domain of the innermost message's sender, as a URL. It hints at the country."""
     written = " ".join(value for part in parts for name, value in part.raw_items() if name.lower() == "from")
     found = _SENDER.findall(written)
     return f"https://{found[-1].lower() if found else 'mail'}/"
@@ -157,7 +157,10 @@ def _read_body(document: Document, subject: str, hints: Hints, profiles: Profile
 def _homes(
     read: list[tuple[Card, Listing]], is_an_alert: bool, profiles: Profiles | None
 ) -> list[tuple[Card, Listing]]:
-    """One card that is surely a home vouches for those whose addresses look like its own."""
+    """Keep the cards that are homes.
+
+    One card that is surely a home vouches for those whose addresses look like its own.
+    """
 
     def is_sure(card: Card, listing: Listing) -> bool:
         if card.url and is_listing_url(card.url, profiles):
@@ -183,7 +186,10 @@ def _homes(
 
 
 def _describes_a_property(listing: Listing) -> bool:
-    """A receipt has prices and links too, a carpet has an area, and a hotel room a price by the night."""
+    """Whether a listing has the price and enough facts of a home.
+
+    A receipt has prices and links too, a carpet has an area, and a hotel room a price by the night.
+    """
     rooms = listing.bedrooms if listing.bedrooms is not None else listing.rooms
     size = listing.area_m2 or listing.plot_m2
     costs_as_a_property = "price_period" in listing.origins or (listing.price or 0) >= CHEAPEST_SALE

@@ -110,7 +110,7 @@ def _is_plain(word: str) -> bool:
 
 
 def _with_only_its_id(url: str, profiles: Profiles | None, personal: Collection[str]) -> str:
-    """Without a token that follows the id in the path, and with the one parameter that is the id."""
+    """Strip a URL of any token after the id in its path, and of every parameter but the id."""
     parts = urlsplit(url)
     steps = re.split("[;&]", parts.path)[0].split("/")
     for n, step in enumerate(steps):
@@ -136,7 +136,10 @@ def _is_a_token(code: str, personal: Collection[str]) -> bool:
 
 
 def _names_one_listing(path: str, codes: list[str]) -> bool:
-    """Of two codes in different places, either may be the recipient's."""
+    """Whether a path names one advert and nothing else.
+
+    Of two codes in different places, either may be the recipient's.
+    """
     steps = [step for step in re.split("[/?]", path) if step]
     is_named = bool(_NAMES_AN_ADVERT.search(path))
     if not codes:

@@ -119,5 +119,5 @@ def _may_lead_to_a_listing(url: str, profiles: Profiles | None) -> bool:
 
 
 def _section(url: str) -> str:
-    """The host and the first folder."""
+    """A URL's host and first folder."""
     return "/".join(url.partition("?")[0].split("/")[2:-1][:2])

@@ -146,7 +146,10 @@ def _survey(reading: View, cards: list[Card]) -> _Survey:
 
 
 def _clues(reading: View, cards: list[Card]) -> list[str]:
-    """A script that is about the page's adverts names their ids. Failing those, it speaks of a price."""
+    """The words by which to find the scripts that are about the page's adverts.
+
+    They are the adverts' ids or, failing those, parts of keys such as `price`.
+    """
     urls = [card.address.url for card in cards[:: len(cards) // 3 + 1]]
     if len(cards) < MANY_CARDS:
         urls.append(reading.document.url)
@@ -199,7 +202,10 @@ def _as_list(reading: View, survey: _Survey, cards: list[Card], *, is_sure: bool
 
 
 def _as_other_list(reading: View, survey: _Survey) -> Page | None:
-    """A search's results may be outnumbered by its other tiles, such as filters or guides to each area."""
+    """Read the page as a list of its second family of cards.
+
+    A search's results may be outnumbered by its other tiles, such as filters or guides to each area.
+    """
     has_id = link_target(reading.document.url).has_id
     if len(survey.cards) < 3 or (has_id and survey.as_listing.reaches(LIKELY_ONE_LISTING)):
         return None
@@ -211,7 +217,10 @@ def _as_other_list(reading: View, survey: _Survey) -> Page | None:
 
 
 def _as_rows(reading: View, survey: _Survey) -> Page | None:
-    """A list of homes that have no pages. Its cards, if it has any, lead to other buildings or to a form."""
+    """Read the page as a list of homes that have no pages.
+
+    Its cards, if it has any, lead to other buildings or to a form.
+    """
     cards = survey.result_cards
     if len(cards) >= 3:
         outside = sum(map(reading.sums_in, survey.rest))
@@ -254,7 +263,7 @@ def _read_rows(reading: View, survey: _Survey, rows: list[Card], *, is_sure: boo
 
 
 def _as_undrawn_rows(reading: View, survey: _Survey) -> Page | None:
-    """Units that only the page's data holds, for a script to draw."""
+    """Read the page as a list of units that only its data holds, for a script to draw."""
     results = unlinked_results(reading, survey.records)
     listings = [listing for listing, _ in read_results(reading, results)] if len(results) > 1 else []
     if not listings or not all(listing.price for listing in listings[:2]) or not holds_listings(listings):

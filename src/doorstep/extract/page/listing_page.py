@@ -55,7 +55,10 @@ def claim_page(reading: View, stretches: list[range], records: list[Record], own
 
 
 def _claim_screen(reading: View, stretches: list[range], claims: Claims) -> list[Line]:
-    """The nearer to the heading, the more a text counts."""
+    """Claim what the advert's text shows, and return its lines with no label.
+
+    The nearer to the heading, the more a text counts.
+    """
     anchor = reading.top_of(stretches)
 
     def prominence(piece: int) -> float:
@@ -75,7 +78,10 @@ def _claim_screen(reading: View, stretches: list[range], claims: Claims) -> list
 
 
 def _claim_unmarked_headline(reading: View, stretches: list[range], claims: Claims) -> None:
-    """`3 bed house in Leith` may be plain text, or only in the data. A portal's name has no such figure."""
+    """Claim the facts in a headline that is not marked as a heading.
+
+    `3 bed house in Leith` may be plain text, or only in the data. A portal's name has no such figure.
+    """
     top = reading.top_of(stretches)
     titles = [
         claim.value for claim in claims.by_field.get("title", []) if claim.evidence.origin is not Origin.META
@@ -88,7 +94,10 @@ def _claim_unmarked_headline(reading: View, stretches: list[range], claims: Clai
 
 
 def _back_titled_address(reading: View, claims: Claims) -> None:
-    """The agent's address is on the page too, but only the home's is in its title."""
+    """Add weight to the address that the page's title repeats.
+
+    The agent's address is on the page too, but only the home's is in its title.
+    """
     addresses = [claim.value for claim in claims.by_field.get("address", [])]
     titled = [address for address in addresses if "," in address and address in reading.document.title]
     evidence = Evidence(Origin.TITLE, "repeats it").of("title.address")
@@ -96,7 +105,7 @@ def _back_titled_address(reading: View, claims: Claims) -> None:
 
 
 def _claim_prose(reading: View, lines: list[Line], claims: Claims) -> None:
-    """The fullest description wins. Its figures count only where nothing else speaks."""
+    """Choose the fullest description, and claim its figures for the fields that nothing else gives."""
     claims.add("description", _running_text(reading, lines), Evidence(Origin.TEXT, "prose").of("text.prose"))
     if described := claims.by_field.get("description"):
         best = max(described, key=lambda claim: claim.weight * min(len(claim.value), 1500))
@@ -109,7 +118,7 @@ def _claim_prose(reading: View, lines: list[Line], claims: Claims) -> None:
 
 
 def _claim_price_in_prose(reading: View, text: str, claims: Claims) -> None:
-    """Only a sum that the sentence itself calls the price or the rent."""
+    """Claim the first sum that its sentence calls the price or the rent."""
     for price in find_prices(text, reading.locale):
         words_before = text[max(price.span[0] - 24, 0) : price.span[0]].split()[-2:]
         if price.role == "asking" and any(

@@ -72,7 +72,7 @@ def searches_in(content: bytes, url: str, content_type: str | None = None) -> li
 
 
 def searches_among(urls: Iterable[str], site: str) -> list[SearchLink]:
-    """As `searches_in`, of bare addresses such as a sitemap's."""
+    """The addresses that may be lists of homes, the best first. They are bare ones, such as a sitemap's."""
     return _ranked([_Link(url) for url in urls][:MOST_LINKS], site, None)
 
 
@@ -208,6 +208,6 @@ def _transaction(words: Counter[str]) -> Transaction | None:
 
 
 def _site(host: str) -> str:
-    """`shop.example.co.uk` is a part of `example.co.uk`."""
+    """A host's registered domain: `shop.example.co.uk` gives `example.co.uk`."""
     labels = host.split(".")
     return ".".join(labels[-3 if len(labels) > 2 and labels[-2] in _SECOND_LEVEL else -2 :])

@@ -70,7 +70,10 @@ def place_in_building(reading: View, listings: list[Listing], records: list[Reco
 
 
 def _title_of(reading: View, listing: Listing, row: Card, *, is_shared: bool) -> str | None:
-    """A heading that other rows have too is of a part of the row, such as `Details`."""
+    """A row's title: its own heading, else its unit, street or name.
+
+    A heading that other rows have too is of a part of the row, such as `Details`.
+    """
     if listing.title and (not is_shared or reading.words.property_types.find(listing.title)):
         return listing.title
     unit = unit_of(reading, row)
@@ -97,7 +100,7 @@ def _street_of(reading: View, row: Card) -> str | None:
 
 
 def _name_of(reading: View, row: Card) -> str | None:
-    """Its heading, or its first plain text. Badges, dates and sums come and go."""
+    """A row's heading, or its first plain text. Badges, dates and sums come and go."""
     screen, words, names = reading.screen, reading.words, []
     for piece in row.pieces(screen):
         text, marks = screen.texts[piece], screen.marks[screen.holders[piece]]

@@ -74,7 +74,10 @@ def read_by_template(
     profiles: Profiles | None,
     known: Known | None = None,
 ) -> ReadResult:
-    """As `read_document`, with what the source's other pages have taught. `known` is for an advert's own."""
+    """Read a page as `read_document` does, with what the source's other pages have taught.
+
+    `known` is for an advert's own page.
+    """
     reading = read_uncorrected(document, template, hints=hints, profiles=profiles, known=known)
     correct(reading.page, template.corrections)
     return replace(reading, page=_plain(reading.page))
@@ -88,7 +91,7 @@ def read_uncorrected(
     profiles: Profiles | None,
     known: Known | None = None,
 ) -> ReadResult:
-    """The cards as the user finds them before correcting any. The page keeps their boxes."""
+    """Read a page by its template, but without the user's corrections. The page keeps its cards' boxes."""
     page, learned = _read(document, hints, profiles), template.learned
     profile = _profile_for(document.url, profiles)
     if profile and (profile.search or profile.listing) and not page.drifted:
@@ -195,7 +198,7 @@ def _settle(page: Page, url: str, profiles: Profiles | None) -> Page:
 
 
 def _identify(listing: Listing, url: str, profiles: Profiles | None) -> None:
-    """By the listing's own URL alone, so that its card and its page always agree."""
+    """Set a listing's source and id from its own URL alone, so that its card and its page always agree."""
     profile = _profile_for(url, profiles)
     listing.source = profile.name if profile else source_of(url)
     listing.external_id = id_in(url, profile)
@@ -206,7 +209,10 @@ def _identify(listing: Listing, url: str, profiles: Profiles | None) -> None:
 
 
 def _drop_placeholders(listing: Listing, profile: Profile) -> None:
-    """The generic reader does not know the portal's stand-ins for what it withholds."""
+    """Empty the values that the profile lists as the portal's stand-ins for what it withholds.
+
+    The generic reader does not know them.
+    """
     if not profile.ignore:
         return
     for name in _MAY_HOLD_A_PLACEHOLDER:

@@ -257,14 +257,14 @@ def read_results(reading: View, results: list[Result]) -> list[tuple[Listing, Re
 
 
 def _without_search_terms(urls: list[str]) -> list[str]:
-    """A query that is the same on links to different paths is about the search, and no part of an id."""
+    """Strip the URLs of a query that they all share. It is about the search, and no part of an id."""
     paths, _, queries = zip(*(url.partition("?") for url in urls), strict=True)
     is_shared = len(urls) > 1 and len(set(queries)) == 1 and len(set(paths)) == len(urls)
     return list(paths) if is_shared and "?" in external_id_of(urls[0]) else urls
 
 
 def _fullest(records: list[Record]) -> list[Record]:
-    """A record is read together with those inside it."""
+    """The records with the most fields, without those that are read as part of their parent."""
     chosen = sorted(records, key=lambda record: -len(record.fields))[:MOST_RECORDS_A_LISTING]
     return [
         record

@@ -41,7 +41,7 @@ def read_total(said: Sequence[Statement], listing: Listing, locale: Locale) -> D
 
 
 def _sums_beside(statement: Statement, locale: Locale) -> Iterator[Price]:
-    """Behind the words, or else just before them, as in `950 € warm`."""
+    """Yield the sum behind a statement's words, and then the one just before them, as in `950 € warm`."""
     after = statement.text[statement.end : statement.end + 50].partition("\n")[0]
     for price in find_prices(after, locale)[:1]:
         if not _ANOTHER_CLAUSE.search(after, 0, price.span[0]):

@@ -46,7 +46,10 @@ class Phrase(NamedTuple):
 
 @dataclass(slots=True)
 class _Node:
-    """The phrases that have begun alike. Written out, they would fill megabytes that no text reaches."""
+    """A node in the tree of phrases, for those that begin alike.
+
+    Written out in full, the tree would fill megabytes that no text reaches.
+    """
 
     rests: list[Wording]
     _branches: dict[str, Any] | None = None
@@ -75,12 +78,15 @@ def _branch(branches: dict[str, Any], choices: tuple[Choice, ...], meaning: Mean
 
 
 class Phrases:
-    """Of two meanings for one wording the later wins. In a text, the longest phrase does."""
+    """The phrases of some languages and their meanings, to be found in a list of words.
+
+    Of two meanings for one wording the later wins. In a text, the longest phrase does.
+    """
 
     def __init__(
         self, meanings: Iterable[tuple[str, Meaning]], marks: Mapping[str, str], months: Collection[str]
     ) -> None:
-        """`marks` are the roles of punctuation."""
+        """Index the phrases. `marks` are the roles of punctuation."""
         self._root = _Node([((((mark,),),), ("", role)) for mark, role in marks.items()])
         self._months = months
         self._known = set(marks)
@@ -103,12 +109,15 @@ class Phrases:
         return any(map(self.is_telling.__getitem__, WORD.findall(flatten(text))))
 
     def may_be_in(self, words: list[str]) -> bool:
-        """A closer test than `may_tell`, as `flat` tells nothing without `wanted`."""
+        """Whether the words hold enough of a phrase to state something.
+
+        It is a closer test than `may_tell`, as `flat` tells nothing without `wanted`.
+        """
         keys = set(chain.from_iterable(map(self.keys.__getitem__, words)))
         return any(not keys.isdisjoint(self._telling[key]) for key in keys if key in self._telling)
 
     def cut(self, words: list[str]) -> Iterator[Phrase]:
-        """Every word is part of a phrase. An unknown one has the role `word`, or `figure`."""
+        """Cut a list of words into phrases. An unknown word is a phrase with the role `word`, or `figure`."""
         keys = [*map(self.keys.__getitem__, words), ()]
         at, ruled_out = 0, ("", 0)
         while at < len(words):

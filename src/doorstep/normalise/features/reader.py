@@ -82,7 +82,10 @@ def states_a_feature(text: str, locale: Locale) -> bool:
 
 
 def _holds_for_a_sale(statement: Statement) -> bool:
-    """A seller who would also consider a swap still has a home on offer."""
+    """Whether a statement applies to a home for sale.
+
+    A seller who would also consider a swap still has a home on offer.
+    """
     return statement.kind == "title" if statement.subject == "swap" else statement.subject not in _OF_A_LET
 
 
@@ -93,7 +96,10 @@ def _languages(listing: Listing, locale: Locale) -> tuple[str, ...]:
 
 @lru_cache(maxsize=512)
 def _likely_languages(country: str | None, locale: Locale) -> tuple[str, ...]:
-    """The page's, the country's and English. In a table of several countries, its own says little."""
+    """The languages that an advert may be in: the page's, the country's and English.
+
+    In a table of several countries, the table's own says little.
+    """
     local = locale_for(country=country).language
     names = [locale.language, local] if country == locale.country else [local]
     names += get_official_languages(country or "", de_facto=True)
@@ -103,12 +109,18 @@ def _likely_languages(country: str | None, locale: Locale) -> tuple[str, ...]:
 
 @lru_cache(maxsize=512)
 def _in_order(likely: tuple[str, ...], own: str) -> tuple[str, ...]:
-    """The advert's own language comes last, so that it wins a clash: in Portuguese, `no` negates nothing."""
+    """Order the languages so that the advert's own comes last, and wins a clash.
+
+    In Portuguese, `no` negates nothing.
+    """
     return (*(name for name in reversed(likely) if name != own), own)
 
 
 def _statements(listing: Listing, languages: tuple[str, ...]) -> Iterator[Statement]:
-    """Labelled facts outrank the title, and the title outranks the description."""
+    """What a listing's texts state, the weightiest first.
+
+    Labelled facts outrank the title, and the title outranks the description.
+    """
     if not (listing.title or listing.description or listing.attributes):
         return
     phrases = wordings(languages)
@@ -124,7 +136,7 @@ def _statements(listing: Listing, languages: tuple[str, ...]) -> Iterator[Statem
 
 
 def _with_lost_breaks(text: str, phrases: Phrases) -> str:
-    """A known word such as `MoneyGram` stays whole."""
+    """Put back the line breaks that were lost between words. A known word such as `MoneyGram` stays whole."""
 
     def mend(found: re.Match[str]) -> str:
         before, after = (
@@ -148,7 +160,10 @@ def _as_a_line(label: str, value: Attribute) -> str:
 
 
 def _decide(said: Sequence[Statement]) -> Finding | None:
-    """By the highest kind of text that speaks. If it says both yes and no, it decides nothing."""
+    """What the statements on one subject come to, by the highest kind of text that speaks.
+
+    None if that says both yes and no.
+    """
     subject = said[0].subject
     said = [one for one in said if not one.is_implied] or said
     said = [one for one in said if one.kind == said[0].kind]
@@ -167,7 +182,10 @@ def _decide(said: Sequence[Statement]) -> Finding | None:
 def _implied(
     said: dict[str, list[Statement]], found: dict[str, Finding], listing: Listing, locale: Locale
 ) -> dict[str, Finding]:
-    """An advert that lists a bed and a desk need not say `furnished`, nor a student house `sharers`."""
+    """The features that follow from others.
+
+    An advert that lists a bed and a desk need not say `furnished`, nor a student house `sharers`.
+    """
     implied = {}
     pieces = {one.name[:4]: one.words for one in said.get("furniture", ()) if one.value}
     if len(pieces) > 1 and "furnished" not in said:

@@ -39,7 +39,10 @@ class Verdict(NamedTuple):
 
 
 class Sentence:
-    """`words` are flattened, and `spans` are their places in `text`. `at` is always a phrase's number."""
+    """One sentence, cut into phrases, and what it says of each feature.
+
+    `words` are flattened, and `spans` are their places in `text`. `at` is always a phrase's number.
+    """
 
     def __init__(
         self, text: str, words: list[str], spans: list[tuple[int, int]], kind: Kind, phrases: Phrases
@@ -91,7 +94,10 @@ class Sentence:
         return self._named(at, phrase.subject)
 
     def _is_disowned(self, at: int, sign: Phrase) -> bool:
-        """`We never ask you to pay before a viewing`, `Western Union is not accepted`, `beware of ...`."""
+        """Whether a sentence denies a sign of a scam, or warns of it.
+
+        `We never ask you to pay before a viewing`, `Western Union is not accepted`, `beware of ...`.
+        """
         if "caution" in self.roles or self._role(self._next(at, -1, ("filler",))) == "near":
             return True
         last = max(place for place, one in enumerate(self.cut) if one.start < sign.end)
@@ -117,7 +123,7 @@ class Sentence:
         return denied < len(self.cut) and self.cut[denied].subject not in ("", *SIGNS)
 
     def _named(self, at: int, subject: str) -> Verdict | None:
-        """`Balcony` alone says that there is one."""
+        """The verdict on a feature whose name alone says yes, as `Balcony` does. A cue may deny it."""
         if (cue := self._negation(at)) is not None:
             return Verdict(False, cue)
         following = self._next(at, 1, (*_PASSED, "colon", "dash"))
@@ -132,7 +138,10 @@ class Sentence:
         return None if is_open and subject != "parking" else Verdict(True, at)
 
     def _topic(self, at: int, subject: str, yes: Verdict | None) -> Verdict | None:
-        """`Pets` alone says nothing: it takes `allowed`, `no` or the like, or the answer `yes`."""
+        """The verdict on a subject whose name alone says nothing, such as `Pets`.
+
+        It takes `allowed`, `no` or the like, or the answer `yes`.
+        """
         denying: tuple[str, ...]
         if subject == "bills_included":
             granting, denying = ("included",), ("excluded",)
@@ -161,7 +170,7 @@ class Sentence:
         return None if self.roles[cue] == "maybe" else Verdict(self.roles[cue] in granting, cue)
 
     def _is_left_unanswered(self, at: int, cue: int) -> bool:
-        """The cue is part of a label, as in `Pets allowed: ask`, or of a sum: `bills 90 incl. gas`."""
+        """Whether the cue is part of a label (`Pets allowed: ask`) or of a sum (`bills 90 incl. gas`)."""
         is_label = self.kind == "fact" and "colon" not in self.roles[:cue] and "colon" in self.roles[cue:]
         return is_label or (
             self.roles[cue] == "included" and self._role(self._next(at, 1, ("filler", "colon"))) == "figure"
@@ -221,7 +230,7 @@ class Sentence:
         return None
 
     def _is_elsewhere(self, at: int) -> bool:
-        """`Shared garden`, `close to a garden`, `parking nearby`."""
+        """Whether a feature is not the home's own: `shared garden`, `close to a garden`, `parking nearby`."""
         if self._role(self._next(at, -1, ("filler",))) == "own" or self._role(at + 1) == "own":
             return False
         breaks = (*_BREAKS, "with", "and", "own")
@@ -235,7 +244,7 @@ class Sentence:
         return self._role(following) in ("shared", "nearby")
 
     def _is_one_of_several(self, at: int) -> bool:
-        """`Only students or young professionals`."""
+        """Whether a group is listed with another, as in `only students or young professionals`."""
         return any(
             self._role(joint := self._next(at, step, ("filler",))) in (("or", "and") if step > 0 else ("or",))
             and self._role(self._next(joint, step, ("filler", "or", "and"))) == "word"
@@ -243,7 +252,10 @@ class Sentence:
         )
 
     def _is_in_a_name(self, at: int) -> bool:
-        """`Covent Garden` and `Jardim Paulista`: it has a capital, and so has an unknown word beside it."""
+        """Whether a word is part of a name, such as `Covent Garden` or `Jardim Paulista`.
+
+        It has a capital, and so has an unknown word beside it.
+        """
 
         def is_capitalised(place: int) -> bool:
             start, end = self.spans[self.cut[place].start]
@@ -277,7 +289,10 @@ class Sentence:
         reach: int,
         breaks: tuple[str, ...] = ("comma", "but"),
     ) -> int | None:
-        """Fillers are not counted towards the reach."""
+        """The nearest phrase on one side with one of the roles, within reach and before any break.
+
+        Fillers are not counted towards the reach.
+        """
         reach *= self.scale
         while reach and (role := self._role(at := at + step)):
             if role in roles:

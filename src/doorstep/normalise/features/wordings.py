@@ -59,7 +59,7 @@ _INHERITED: dict[tuple[str, str], Meaning] = {
 
 @lru_cache(maxsize=64)  # building one takes as long as reading several pages
 def wordings(languages: tuple[str, ...]) -> Phrases:
-    """Where the languages clash, the last one wins."""
+    """The phrases for features in these languages. Where they clash, the last one wins."""
     meanings = [entry for language in languages for entry in _meanings(language)]
     marks = {mark: role for role, marks in _PUNCTUATION.items() for mark in marks} | {"-": "dash"}
     return Phrases(meanings, marks, month_names(languages[0]).keys() | month_names(languages[-1]).keys())

@@ -53,7 +53,7 @@ def _shown(claims: Claims, field: str) -> Any:
 
 
 def _agreeing_key(field: str, samples: list[tuple[Values, Claims]]) -> tuple[Path, float] | None:
-    """It gives what nearly every card shows, and that is not the same on all of them."""
+    """The key and scale that give a field as nearly every card shows it, if the cards differ in it."""
     shown = [(values, value) for values, claims in samples if (value := _shown(claims, field))]
     agreed: dict[tuple[Path, float], list[Any]] = defaultdict(list)
     for values, value in shown:
@@ -75,7 +75,7 @@ def _disagreeing_keys(field: str, seen: list[Claims]) -> set[Path]:
 
 
 def _share_terms(seen: Claims, claims: Claims) -> None:
-    """A list's prices are in one currency."""
+    """Give a price with no currency that of another card in the same list."""
     currency = seen.terms.get(_shown(seen, "price"), {}).get("currency")
     if currency and (price := claims.winner("price")) and "currency" not in claims:
         claims.terms.setdefault(price.value, {}).setdefault("currency", currency)

@@ -47,7 +47,7 @@ def read_literal(source: str, start: int = 0, names: Mapping[str, Any] | None = 
 
 
 def read_json(source: str, start: int = 0) -> tuple[Any, int]:
-    """As `read_literal`, at C speed where the text is proper JSON."""
+    """Read a value as `read_literal` does, at C speed where the text is proper JSON."""
     try:
         return _STRICT.scan_once(source, start)  # type: ignore[attr-defined,no-any-return]
     except (StopIteration, ValueError, RecursionError):
@@ -55,7 +55,7 @@ def read_json(source: str, start: int = 0) -> tuple[Any, int]:
 
 
 def read_whole_json(data: bytes) -> Any:
-    """As `read_json`, and quicker still where nothing follows the value."""
+    """Read a value as `read_json` does, and quicker still where nothing follows it."""
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:

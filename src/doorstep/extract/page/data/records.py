@@ -71,7 +71,10 @@ def address_in(document: Document, record: Record) -> LinkTarget | None:
 
 
 def _resolved(document: Document, link: str) -> str | None:
-    """A path in data starts at the site's root, or where the page's own path has its first part."""
+    """The full URL of a link in a page's data.
+
+    A path in data starts at the site's root, or where the page's own path has its first part.
+    """
     if not link.startswith(("/", ".", "http")):
         root, shared, _ = document.url.partition("?")[0].partition(f"/{link.partition('/')[0]}/")
         link = f"{root if shared else ''}/{link}"
@@ -148,7 +151,7 @@ class _Finder:
 
 
 def _link_in(value: Any) -> str | None:
-    """A link may be wrapped: `{"href": "/homes/12"}`."""
+    """The link in a value, which may be wrapped: `{"href": "/homes/12"}`."""
     if type(value) is dict and 0 < len(value) <= MOST_IN_WRAPPER:
         return next(
             (item for item in value.values() if type(item) is str and item.startswith(("/", "http"))), None

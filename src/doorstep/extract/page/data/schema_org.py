@@ -43,7 +43,10 @@ def _collect(value: Any, nodes: list[dict[str, Any]], depth: int) -> None:
 
 
 def _link(holder: Any, by_id: dict[str, dict[str, Any]], depth: int) -> None:
-    """Links may form cycles, so whoever walks the result must bound its depth."""
+    """Replace each `{"@id": ...}` with the node that it names, in place.
+
+    Links may form cycles, so whoever walks the result must bound its depth.
+    """
     for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
         if isinstance(value, dict) and value.keys() <= {"@id", "@type"}:
             target = value.get("@id")

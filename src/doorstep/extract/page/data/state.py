@@ -189,9 +189,10 @@ class _Carrier:
 
 
 class States(Mapping[str, Any]):
-    """By a script's id (`__NEXT_DATA__`), a variable's name (`PAGE_MODEL`) or an attribute's (`data-props`).
+    """A page's embedded app state, by the name of the script, variable or attribute that holds it.
 
-    Where a name is used more than once, it gives the first value.
+    Such names are `__NEXT_DATA__`, `PAGE_MODEL` and `data-props`. Where a name is used more than once, it
+    gives the first value.
     """
 
     def __init__(self, tree: LexborHTMLParser, scripts: list[LexborNode]) -> None:

@@ -163,13 +163,16 @@ def _decode(content: bytes, content_type: str | None) -> tuple[str, bytes]:
 
 
 def _decoded_again(found: re.Match[str]) -> str:
-    """`mÂ²` is `m²`, read as Latin-1 or Windows-1252 somewhere on its way into the page."""
+    """Mend UTF-8 that was read as Latin-1 or Windows-1252 on its way into the page: `mÂ²` gives `m²`."""
     written = b"".join(char.encode("latin-1" if char <= "\xff" else "cp1252") for char in found[0])
     return written.decode(errors="replace")
 
 
 def _refuse_if_too_intricate(source: str, utf8: bytes) -> None:
-    """Building a tree takes time in the square of its depth and of a tag's attributes."""
+    """Raise an error for a page with too many tags, attributes or levels.
+
+    Building a tree takes time in the square of its depth and of a tag's attributes.
+    """
     for at in range(_LONG_TAG, len(source), _LONG_TAG):  # only a very long tag can have too many
         start = source.rfind("<", max(0, at - 2 * _LONG_TAG), at)
         if 0 <= start < at - _LONG_TAG and _CROWDED_TAG.match(source, start):

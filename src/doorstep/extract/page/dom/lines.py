@@ -39,7 +39,7 @@ def pieces_of(reading: View, line: Line) -> list[Line]:
 
 
 def _statements(reading: View, first: int, stop: int) -> Iterator[range]:
-    """Style sheets set neighbouring spans apart. The way that they are grouped shows where."""
+    """Split a line into statements, by how its spans are grouped. A style sheet sets such groups apart."""
     ties, has_digit = reading.screen.ties, reading.has_digit
     loosest, closest = min(ties[first + 1 : stop]), max(ties[first + 1 : stop])
     start, seen_digit = first, has_digit[first]

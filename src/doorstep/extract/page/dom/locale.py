@@ -82,7 +82,10 @@ def _country_of_addresses(tree: LexborHTMLParser, source: str) -> str | None:
 
 
 def _is_canadian(source: str, title: str) -> bool:
-    """Addresses often end at their province. One mention may be of another branch."""
+    """Whether a Canadian province ends an address in the title, or two in the page.
+
+    One mention may be of another branch.
+    """
     return bool(_PROVINCE.search(title)) or len(_PROVINCE.findall(source)) > 1
 
 

@@ -19,7 +19,7 @@ _UNSHOWN = re.compile(r"<(/?)(?:noscript|template)\b", re.IGNORECASE)
 
 
 def with_fallbacks_shown(reading: View) -> str | None:
-    """What the page offers to a browser without scripts, and its declarative shadow trees."""
+    """The page's markup with its `noscript` parts and shadow trees made ordinary boxes, or None."""
     document = reading.document
     offered = ((node.html or "").count("<a ") for node in document.tree.tags("noscript"))
     if "shadowrootmode" in document.source or max(offered, default=0) >= FEWEST_LISTINGS:
@@ -66,7 +66,10 @@ def spill_over(reading: View, cards: list[Card]) -> bool:
 
 
 def with_listings_boxed(reading: View) -> str | None:
-    """Where each advert is a run of siblings, such as two rows of a table, a box is put around each run."""
+    """The page's markup with a box around each advert that is a run of siblings, or None.
+
+    Such an advert may be two rows of a table.
+    """
     links, screen = _listing_links(reading), reading.screen
     if len({link.address.listing for link in links}) < FEWEST_LISTINGS:
         return None

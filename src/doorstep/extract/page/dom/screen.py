@@ -67,7 +67,10 @@ class Screen:
         self._reveal_curtained_page()
 
     def _read(self, root: LexborNode) -> None:
-        """One loop with no calls of its own, since it runs for every element of every page."""
+        """Fill the lists of pieces and boxes from the tree.
+
+        It is one loop with no calls of its own, since it runs for every element of every page.
+        """
         texts, holders, ties, starts_line = self.texts, self.holders, self.ties, self.starts_line
         nodes, tags, parents, marks = self.nodes, self.tags, self.parents, self.marks
         firsts, stops, ends = self.firsts, self.stops, self.ends
@@ -123,7 +126,10 @@ class Screen:
                 mark = marks[box]
 
     def _reveal_curtained_page(self) -> None:
-        """A page may hide all of itself until its scripts have run."""
+        """Show a hidden box that holds nearly all of the text.
+
+        A page may hide all of itself until its scripts have run.
+        """
         for box in self._boxes_with_over(len(self.texts) * 9 // 10):
             if self.marks[box] & HIDDEN:
                 self.reveal(box)
@@ -152,7 +158,7 @@ class Screen:
         return self.text_of(0, "\n")
 
     def text_of(self, box: int, line_break: str = " ") -> str:
-        """What is hidden inside a visible box is left out."""
+        """A box's text, without what is hidden inside it if the box itself is visible."""
         hidden = HIDDEN & ~self.marks[box]
         parts = [
             (line_break if self.starts_line[piece] else " ") + self.texts[piece]
@@ -213,7 +219,10 @@ def _kind_of(node: LexborNode) -> tuple[str, int, bool]:
 
 
 def _space_before(text: LexborNode) -> str:
-    """React parts the words of one sentence with comments, and the spaces between them are nodes too."""
+    """The space that stood before the comment ahead of a text node, if any.
+
+    React parts the words of one sentence with comments, and the spaces between them are nodes too.
+    """
     comment = text.prev
     earlier = comment and comment.prev
     return " " if earlier is not None and earlier.is_empty_text_node else ""

@@ -83,14 +83,14 @@ class View:
         self._kinds_of_shape: dict[str, int] = {}
 
     def remembered(self, read: Callable[[str, Locale], Value], text: str) -> Value:
-        """`read(text, locale)`, worked out once a page: cards repeat their wording."""
+        """Return `read(text, locale)`, worked out once a page: cards repeat their wording."""
         known = self._remembered[read]
         if text not in known:
             known[text] = read(text, self.locale)
         return known[text]  # type: ignore[no-any-return]
 
     def field(self, name: str, raw: object, label: str = "") -> Mapping[str, Any]:
-        """`read_field`, also worked out once a page."""
+        """Return what `read_field` gives, worked out once a page."""
         key = (name, type(raw), raw, label)
         values = self._fields.get(key)
         if values is None:

@@ -116,7 +116,7 @@ def claim_address(reading: View, lines: list[Line], claims: Claims, url: str) ->
 
 
 def as_place(reading: View, line: Line) -> str | None:
-    """The line, if nothing in its words speaks against its being a place."""
+    """The line's text as a place, or None if its words speak against that."""
     text = _place_part(reading, line) if len(line.text) <= LONGEST else ""
     if len(text) < 3 or (DIGIT.search(text) and _states_figures(reading, text)):
         return None
@@ -131,7 +131,7 @@ def is_street(reading: View, place: str) -> bool:
 
 
 def _place_part(reading: View, line: Line) -> str:
-    """Without what shares its line: a link to the map, a time, a distance, or more spans after its town."""
+    """A line's text without a link to the map, a time, a distance, or more spans after its town."""
     text = line.text
     if line.stop - line.first > 1:
         text = _without_map_link(reading, line)
@@ -146,7 +146,10 @@ def _place_part(reading: View, line: Line) -> str:
 
 
 def _parts_of(reading: View, lines: list[Line]) -> Iterator[Line]:
-    """A card's place may share a line with its facts: in a span of its own, or as `2 bed flat, Mill Lane`."""
+    """Yield the parts of lines that may be a place.
+
+    A card's place may share a line with its facts: in a span of its own, or as `2 bed flat, Mill Lane`.
+    """
     for line in lines:
         if line.stop - line.first > 1:
             pieces = pieces_of(reading, line)
@@ -169,7 +172,7 @@ def _parts_of(reading: View, lines: list[Line]) -> Iterator[Line]:
 
 
 def _streets_beside_facts(reading: View, line: Line) -> Iterator[Line]:
-    """`12 Mill Lane – 2 bed – £850 pcm`."""
+    """Yield the street in a line such as `12 Mill Lane – 2 bed – £850 pcm`."""
     if (
         len(line.text) <= LONGEST
         and len(parts := _DASH.split(line.text)) > 1
@@ -195,7 +198,7 @@ def _scored(reading: View, lines: list[Line], known: frozenset[str]) -> dict[int
 
 
 def _without_kind(reading: View, text: str) -> str:
-    """`Flat to rent in Mill Lane` and `Flat Mill Lane` are headlines around an address."""
+    """The address in a headline such as `Flat to rent in Mill Lane`, or else the whole text."""
     words, flat = reading.words, flatten(text)
     kind = words.property_types.at(flat, 0) or words.room_counts.at(flat, 0)
     if kind is None:
@@ -213,7 +216,7 @@ def _without_kind(reading: View, text: str) -> str:
 
 
 def _without_map_link(reading: View, line: Line) -> str:
-    """`Show on map` often ends the line."""
+    """A line's text without a closing link such as `Show on map`."""
     screen, last = reading.screen, line.stop - 1
     ending = screen.texts[last]
     if not reading.has_digit[last] and reading.words.side_matters.find(ending):
@@ -272,7 +275,7 @@ def _names_in(heading: str, locale: Locale) -> set[str]:
 
 
 def _without_facts(reading: View, text: str) -> str:
-    """`Flat · Leith · Edinburgh` is an address once the kind of home is taken out."""
+    """A list of names without the home's facts: `Flat · Leith · Edinburgh` gives `Leith, Edinburgh`."""
     if not _SEPARATOR.search(text):
         return text
     parts = _SEPARATOR.split(text.rpartition(": ")[2])
@@ -345,7 +348,10 @@ def _wording(text: str, locale: Locale) -> tuple[float, float, set[str]]:
 
 
 def _is_marked_as_place(reading: View, line: Line) -> bool:
-    """Cards repeat their texts in the same markup, so each is looked into once."""
+    """Whether a line's tag, class or pin marks it as a place.
+
+    The answer is kept, as cards repeat their markup.
+    """
     screen = reading.screen
     box = screen.holders[line.first]
     if line.stop - line.first > 1:

@@ -55,7 +55,10 @@ def claim_card(
 
 
 def _claim_floor_plan(reading: View, shared: range, claims: Claims) -> None:
-    """A plan states its sizes once, above its units. A building's heading may give several."""
+    """Give a unit the sizes that its floor plan states above it.
+
+    A size that is stated several ways, as in a building's heading, is left out.
+    """
     plan = Claims()
     claim_visible(reading, shared, plan, lambda _: 1, is_card=True)
     for field in ("bedrooms", "rooms", "bathrooms", "area_m2"):
@@ -64,7 +67,7 @@ def _claim_floor_plan(reading: View, shared: range, claims: Claims) -> None:
 
 
 def _claim_other_line(reading: View, line: Line, claims: Claims) -> None:
-    """A second headline names the town, and a teaser may open with the size."""
+    """Claim the town in a card's second headline, or the area that opens its teaser."""
     text = line.text
     if len(text) > LONGEST_FACT or (len(text) > SHORTEST_TEASER and text[0].isdigit()):
         opening = text[:24].partition(", ")[0]
@@ -97,7 +100,7 @@ def _title(reading: View, lines: list[Line]) -> str | None:
 
 
 def _is_a_figure(reading: View, line: Line) -> bool:
-    """A price, a size or a distance may be set as a heading. `Studio 18 m²` is a title, though."""
+    """Whether a short line is only a price, a size or a distance. `Studio 18 m²` is a title."""
     if any(kinds & (MONEY | AREA) for kinds in reading.figures[line.first : line.stop]):
         return not (line.marks & HEADING and reading.words.property_types.at(flatten(line.text), 0))
     return line.text[0].isdigit() and sum(map(str.isalpha, line.text)) < 3

@@ -90,7 +90,10 @@ def vote(claims: list[Claim], tolerance: float = 0) -> Claim | None:
 
 
 def _combined(camp: list[Claim]) -> Claim:
-    """Different kinds of evidence add up. One kind that repeats itself adds little."""
+    """Merge the claims for one value into one, with their joint weight.
+
+    Different kinds of evidence add up. One kind that repeats itself adds little.
+    """
     by_kind: dict[Origin, float] = {}
     strongest = camp[0]
     for claim in camp:

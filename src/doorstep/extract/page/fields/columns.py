@@ -32,7 +32,10 @@ class _Cell(NamedTuple):
 
 
 def decide_columns(reading: View, cards: list[CardClaims]) -> None:
-    """What most cards have in a slot is read in the others too, and what few have there is doubted."""
+    """Adjust the cards' claims by comparing each slot across them.
+
+    What most cards have in a slot is read in the others too, and what few have there is doubted.
+    """
     if len(cards) < FEWEST_CARDS or all(map(_is_clear, cards)):
         return
     slots = align_slots(reading, [card.box for card in cards], [card.lines for card in cards])
@@ -46,7 +49,7 @@ def decide_columns(reading: View, cards: list[CardClaims]) -> None:
 
 
 def _is_clear(card: CardClaims) -> bool:
-    """It shows one price and a whole address, which leaves its neighbours nothing to add."""
+    """Whether a card shows one price and a whole address, which leaves its neighbours nothing to add."""
     by_field = card.claims.by_field
     prices = {claim.value for claim in by_field.get("price", ()) if claim.evidence.piece >= 0}
     is_placed = any("," in claim.value or "city" in by_field for claim in by_field.get("address", ()))
@@ -58,7 +61,7 @@ def _share(cells: list[_Cell], field: str) -> float:
 
 
 def _doubt_stray_sums(columns: list[list[_Cell]]) -> None:
-    """Where prices have their own slot, a sum in a title or a teaser is something else."""
+    """Weaken the sums in titles and teasers, where prices have a slot of their own."""
     shares = [_share(cells, "price") for cells in columns]
     usual = (cells for cells, share in zip(columns, shares, strict=True) if share > MOSTLY)
     has_own_slot = {cell.card.box for cells in usual for cell in cells}
@@ -72,7 +75,10 @@ def _doubt_stray_sums(columns: list[list[_Cell]]) -> None:
 
 
 def _read_places(reading: View, columns: list[list[_Cell]]) -> None:
-    """The slot whose values most often read as addresses holds them all, and a neighbour may complete it."""
+    """Claim every card's address from the slot that most often reads as one.
+
+    A neighbouring slot may complete it.
+    """
     shares = [_share(cells, "address") for cells in columns]
     if max(shares, default=0) >= SELDOM:
         main = shares.index(max(shares))
@@ -103,7 +109,10 @@ def _are_linked(places: list[tuple[_Cell, str]]) -> bool:
 
 
 def _are_towns(places: list[tuple[_Cell, str]]) -> bool:
-    """Beside a street: names of which there are more than of badges, and fewer than of homes."""
+    """Whether a slot beside bare streets holds their towns.
+
+    Towns vary more than badges, and less than homes.
+    """
     streets = (
         claim.value for cell, _ in places for claim in cell.card.claims.by_field.get("address", ())[:1]
     )

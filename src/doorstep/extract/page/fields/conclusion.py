@@ -54,7 +54,7 @@ def _shown_prices(claims: Claims) -> set[Decimal]:
 
 
 def _doubted(claim: Claim, claims: Claims, shown: set[Decimal]) -> Claim:
-    """A sum that only the data holds, or that the page shows as something else."""
+    """Weaken a price that only the data holds, or that the page shows as something else."""
     if claim.value in claims.other_sums or claim.value < 10:
         return claim.of("price.shown_as_something_else")
     return claim.of("price.not_shown") if shown else claim
@@ -72,7 +72,10 @@ def _without_charges(winner: Claim, weighed: list[Claim], claims: Claims) -> Cla
 
 
 def _of_the_right_size(winner: Claim, weighed: list[Claim], claims: Claims) -> Claim | None:
-    """Beside a purchase price, a monthly sum is a charge or a mortgage payment, and the other way round."""
+    """A rival price whose size fits the transaction better than the winner's, if any.
+
+    Beside a purchase price, a monthly sum is a charge or a mortgage payment, and the other way round.
+    """
     stated = claims.winner("transaction")
     if stated and stated.value == "rent":
         periodic = [claim for claim in weighed if "price_period" in claims.terms.get(claim.value, ())]
@@ -93,7 +96,10 @@ def _is_converted(claim: Claim, price: Claim, claims: Claims) -> bool:
 
 
 def transaction_votes(reading: View, claims: Claims, listing: Listing) -> list[Claim]:
-    """The size of the price speaks only where neither the advert nor the user has said so plainly."""
+    """The claims for rent or sale, with those that the price's period and size make.
+
+    The size of the price speaks only where neither the advert nor the user has said so plainly.
+    """
     votes = list(claims.by_field.get("transaction", []))
     if listing.price is None:
         return votes
@@ -147,7 +153,10 @@ def conclude(reading: View, claims: Claims, url: str | None) -> Listing:
 
 
 def _drop_contradictions(claims: Claims) -> None:
-    """A home with rooms is no garage and no bare plot, and it is larger than one of its bedrooms."""
+    """Drop the types and areas that the count of rooms rules out.
+
+    A home with rooms is no garage and no bare plot, and it is larger than one of its bedrooms.
+    """
     count, by_field = claims.winner("bedrooms") or claims.winner("rooms"), claims.by_field
     if count is None or count.value < 1:
         return
@@ -192,7 +201,10 @@ def _settle(listing: Listing, field: str, claim: Claim | None) -> None:
 
 
 def _drop_unseen_rooms(listing: Listing, claims: Claims) -> None:
-    """Many portals fill schema.org's `numberOfRooms` with the bedrooms."""
+    """Empty a count of rooms that only the data gives, if it may be the bedrooms.
+
+    Many portals fill schema.org's `numberOfRooms` with the bedrooms.
+    """
     rooms = claims.winner("rooms")
     is_seen = rooms and rooms.evidence.origin in (*VISIBLE, Origin.ICON, Origin.TITLE)
     if not is_seen and (listing.rooms == listing.bedrooms or not country_facts(listing.country).counts_rooms):
@@ -200,7 +212,10 @@ def _drop_unseen_rooms(listing: Listing, claims: Claims) -> None:
 
 
 def _complete_place(claims: Claims, listing: Listing, locale: Locale) -> None:
-    """Sources give parts of one address: a street here, the street and its town there."""
+    """Merge the address, postcode and town from every claim.
+
+    Sources give parts of one address: a street here, the street and its town there.
+    """
     if listing.city and _IS_AN_ADDRESS.search(listing.city):
         listing.address, listing.city = (
             listing.address or listing.city,
@@ -234,5 +249,5 @@ def _add_places(listing: Listing, places: Claim | None) -> None:
 
 
 def _is_name(text: str) -> bool:
-    """Rather than a name that runs on into its sentence, as `Leith for sale` and `Leith ID #12` do."""
+    """Whether a text is only a name, and does not run on as `Leith for sale` and `Leith ID #12` do."""
     return not text.rpartition(" ")[2].islower() and "#" not in text

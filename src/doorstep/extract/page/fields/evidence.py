@@ -36,7 +36,10 @@ VISIBLE = frozenset([Origin.TEXT, Origin.LABEL, Origin.COLUMN])
 
 @dataclass(slots=True)
 class Evidence:
-    """Its weight is the product of its features' weights and of any factors, such as for distance."""
+    """Where a value was found, and how much that counts.
+
+    Its weight is the product of its features' weights and of any factors, such as for distance.
+    """
 
     origin: Origin
     place: str = ""
@@ -60,5 +63,5 @@ class Evidence:
         return Evidence(origin or self.origin, place, self.piece, self.features, self.weight)
 
     def __str__(self) -> str:
-        """As `--explain` shows it."""
+        """The origin and the place, as `--explain` shows them."""
         return f"{self.origin}: {self.place}" if self.place else f"{self.origin}"

@@ -40,7 +40,10 @@ def claim_features(reading: View, lines: list[Line], claims: Claims, *, is_card:
 
 
 def _value(reading: View, piece: int) -> bool | None:
-    """The piece may be a label, whose value is the next one: `Lift` `No`, `Parking` `Ask agent`."""
+    """Whether the home has the feature that a piece names; None if that is left open.
+
+    The piece may be a label, whose value is the next one: `Lift` `No`, `Parking` `Ask agent`.
+    """
     texts = reading.screen.texts
     following = texts[piece + 1][:LONGEST_ITEM] if piece + 1 < len(texts) else ""
     if following.isalpha() and (answer := read_yes_no(following, reading.locale)) is not None:

@@ -82,7 +82,7 @@ def pairs_in(reading: View, pieces: range) -> Iterator[Pair]:
 
 
 def _may_be_a_label(reading: View, piece: int) -> bool:
-    """Though it holds a digit: `Area (m2)`, or `Bedroom 2` before the size of that room."""
+    """Whether a piece with a digit may still be a label: `Area (m2)`, or `Bedroom 2` before its size."""
     text = reading.screen.texts[piece]
     if numbered := _NUMBERED.fullmatch(text):
         is_a_room = reading.words.counts.exact(numbered[1]) or reading.words.area_roles.exact(numbered[1])
@@ -91,7 +91,7 @@ def _may_be_a_label(reading: View, piece: int) -> bool:
 
 
 def _current_price(reading: View, value: range, stop: int) -> range:
-    """Where a value starts with the old price, what follows it in the same box."""
+    """The pieces of a price's value, past any old price that it starts with."""
     screen, first = reading.screen, value.start
     while first < min(stop, value.stop + 2) and reading.is_superseded(first):
         first += 1
@@ -140,7 +140,10 @@ def _stands_as_label(reading: View, piece: int, stop: int, *, tabular: bool = Fa
 
 
 def _may_follow_its_figure(names: Label | None) -> bool:
-    """As in `2`, `Bedrooms`. A figure is no description, and names no place or person."""
+    """Whether a label may stand after its value, as in `2`, `Bedrooms`.
+
+    A figure is no description, and names no place or person.
+    """
     return names is not None and names.field not in _IN_WORDS
 
 
@@ -163,7 +166,7 @@ def _value_of(reading: View, label: int, free: range, *, may_follow: bool) -> ra
 
 
 def _value_from(reading: View, first: int, stop: int) -> range:
-    """A value runs on through its own box, and along its line until the next label or figure."""
+    """The pieces of a value: the rest of its box, and its line up to the next label or figure."""
     screen, has_digit = reading.screen, reading.has_digit
     tie, end = screen.ties[first], first + 1
     while end < min(stop, first + MOST_PIECES_IN_VALUE):
@@ -179,7 +182,10 @@ def _value_from(reading: View, first: int, stop: int) -> range:
 
 
 def _in_next_column(reading: View, label: int, stop: int) -> range | None:
-    """Where all the labels come first and then as many values, each in one box or in an unbroken run."""
+    """A label's value, where all the labels come first and then as many values.
+
+    Each of the two groups is in one box or in an unbroken run.
+    """
     if label + 2 >= stop or (reading.has_digit[label - 1] and reading.has_digit[label + 1]):
         return None
     count = _labels_in_run(reading, label, stop) or _labels_in_box(reading, label, stop)
@@ -218,7 +224,7 @@ def _labels_in_box(reading: View, label: int, stop: int) -> int:
 
 
 def _cell_below(reading: View, label: int) -> int | None:
-    """In a table with a row of headers above one row of values."""
+    """The cell under a label, in a table with a row of headers above one row of values."""
     screen = reading.screen
     cell = screen.holders[label]
     cell = cell if screen.tags[cell] in ("th", "td") else screen.parents[cell]
@@ -295,7 +301,7 @@ def _values_of(reading: View, pair: Pair) -> Mapping[str, Any]:
 
 
 def _could_be_place(text: str) -> bool:
-    """`Location` also heads a tab or a paragraph."""
+    """Whether a label's value reads as the name of a place. `Location` also heads a tab or a paragraph."""
     words = text.split()
     is_name = len(words) <= 7 and sum(not word[0].islower() for word in words) * 2 > len(words)
     return ":" not in text and not text.isdigit() and ("," in text or is_name)

@@ -80,7 +80,7 @@ def claim_positions(document: Document, claims: Claims) -> None:
 
 
 def claim_card_position(reading: View, card: int, claims: Claims) -> None:
-    """Where a map stands beside the list, each card carries its pin in attributes."""
+    """Claim the coordinates that a card carries in its attributes, for a map beside the list."""
     if reading.has_pins and (found := _NAMED.search(reading.screen.nodes[card].html or "")):
         claims.add("position", position_of(*found.groups()), Evidence(Origin.MAP, "attribute"))
 

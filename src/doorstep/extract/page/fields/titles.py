@@ -59,7 +59,10 @@ def _headline(title: str, locale: Locale) -> Said:
 
 
 def _status_in(title: str, locale: Locale) -> str | None:
-    """`SOLD - 12 Mill Lane` and `Flat in Leith (let agreed)`, but not `Sold with its furniture`."""
+    """The availability that a title sets apart from its other words.
+
+    `SOLD - 12 Mill Lane` and `Flat in Leith (let agreed)`, but not `Sold with its furniture`.
+    """
     for hit in locale.words.badges.scan(flatten(title)):
         written, before, after = title[hit.start : hit.end], title[: hit.start], title[hit.end :]
         is_set_off = _ENDS_A_PART.search(before) and _STARTS_A_PART.match(after)

@@ -63,7 +63,10 @@ def claim_visible(
 
 
 def _is_only_sum(reading: View, pair: Pair, card: range) -> bool:
-    """A card's only sum, if it would buy a home, is its price, whatever the portal calls it."""
+    """Whether a value is a card's only sum and would buy a home.
+
+    Then it is the price, whatever the portal calls it.
+    """
     if not reading.sums_in(card) == reading.sums_in(pair.pieces) == 1:
         return False
     return any(
@@ -120,7 +123,10 @@ def _bare_sum_above(reading: View, lines: list[Line], index: int) -> Price | Non
 
 
 def _undercuts(price: Price, earlier: Price | None) -> bool:
-    """Of two sums side by side, a slightly higher first one is the old price, struck out by a style sheet."""
+    """Whether a price is slightly below the sum just before it.
+
+    That one is then the old price, struck out by a linked style sheet.
+    """
     if earlier is None or (earlier.currency, earlier.role) != (price.currency, price.role):
         return False
     return price.amount < earlier.amount < price.amount * _MOST_REDUCED
@@ -149,7 +155,7 @@ def claim_sizes(reading: View, text: str, kinds: int, claims: Claims, evidence: 
 
 
 def _standing(reading: View, line: Line, price: Price, evidence: Evidence) -> Evidence:
-    """A price stands alone."""
+    """Weigh a price by how few other words share its line, and by whether it is an old one."""
     screen = reading.screen
     other_words = len(line.text) - (price.span[1] - price.span[0])
     standing = next((feature for most, feature in _STANDINGS if other_words <= most), None)

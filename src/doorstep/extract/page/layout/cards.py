@@ -147,7 +147,10 @@ def _cards_from(reading: View, links: list[Link]) -> list[Card]:
 
 
 def _stands_alone(reading: View, card: Card) -> bool:
-    """With no repetition to vouch for it, a card must be small and its link must be its point."""
+    """Whether a lone box passes for a card.
+
+    With no repetition to vouch for it, a card must be small and its link must be its point.
+    """
     screen, heading = reading.screen, reading.heading
     # With no neighbour to stop it, a search's only card takes in the filters and the pager around it.
     leads_deeper = card.address.has_id and not link_target(reading.document.url).has_id
@@ -171,7 +174,7 @@ def _stands_alone(reading: View, card: Card) -> bool:
 
 
 def _is_this_search(url: str, address: LinkTarget) -> bool:
-    """The same search again, on a map, sorted another way, or in a wider place."""
+    """Whether a link leads to the same search: on a map, sorted another way, or in a wider place."""
     own_path, path = (one.partition("?")[0].rstrip("/") for one in (url, address.url))
     if path == own_path:
         return "?" in address.listing or "?" not in address.url  # else a parameter names an advert
@@ -219,7 +222,10 @@ def _divide(reading: View, family: list[Link], slots: dict[int, int]) -> list[Ca
 
 
 def _without_twins(screen: Screen, cards: list[Card]) -> list[Card]:
-    """Adverts may be drawn twice: featured and in the list, or as list and grid. One view is taken whole."""
+    """Keep one card for each advert, all from the same view where possible.
+
+    Adverts may be drawn twice: featured and in the list, or as list and grid.
+    """
     if len({card.address.listing for card in cards}) == len(cards):
         return cards
     counts, sizes = Counter[int](), Counter[int]()
@@ -236,7 +242,7 @@ def _without_twins(screen: Screen, cards: list[Card]) -> list[Card]:
 
 
 def _usual_address(links: list[Link]) -> LinkTarget:
-    """The commonest, and of those the shortest."""
+    """The commonest target of the links, and of those the shortest."""
     addresses = [link.address for link in links]
     if addresses.count(addresses[0]) == len(addresses):
         return addresses[0]
@@ -259,7 +265,10 @@ def grown(reading: View, box: int, before: int, after: int) -> int:
 
 
 def _is_around_the_list(screen: Screen, parent: int, box: int) -> bool:
-    """With no neighbour to stop it, a card would take in the list's sorting and its filters."""
+    """Whether a card's parent holds the list's sorting and filters too.
+
+    A card with no neighbour would grow to take them in.
+    """
     beside = screen.tags[parent:box] + screen.tags[screen.ends[box] : screen.ends[parent]]
     return screen.tags[parent] == "main" or (beside.count("input") > 2 and "img" not in beside)
 

@@ -80,7 +80,10 @@ def _listing_signs(reading: View, cards: list[Card], stretches: list[range], own
 
 
 def _is_described(reading: View, own: list[Record]) -> bool:
-    """A search tells its analytics of the same fields as an advert, with nothing in them."""
+    """Whether one of the page's own records fills in several facts of a home.
+
+    A search tells its analytics of the same fields as an advert, with nothing in them.
+    """
 
     def filled(record: Record) -> set[str]:
         named = (reading.keys[name].field for name, value in record.value.items() if value not in (None, ""))
@@ -277,7 +280,7 @@ def _labelled_facts(reading: View, stretches: list[range]) -> int:
 
 
 def _has_headline(reading: View, stretches: list[range], kinds: int) -> bool:
-    """A figure on its own near the heading, or in it."""
+    """Whether a figure of these kinds stands on its own near the heading, or in it."""
     screen = reading.screen
     anchor = 0 if reading.heading is None else screen.firsts[reading.heading]
     reach = len(screen.texts) if reading.heading is None else anchor + 50
@@ -296,7 +299,10 @@ def _is_headed_as_property(reading: View) -> bool:
 
 
 def _has_prose_before(reading: View, cards: list[Card], stretches: list[range]) -> bool:
-    """An advert's description comes before any other adverts. A search keeps its prose for the bottom."""
+    """Whether a long text stands between the heading and the first card.
+
+    An advert's description comes before any other adverts. A search keeps its prose for the bottom.
+    """
     screen = reading.screen
     if not cards:
         return False

@@ -83,7 +83,10 @@ def is_empty_reply(data: object) -> bool:
 
 
 def _members(data: dict[str, object], depth: int) -> Iterator[tuple[str, object]]:
-    """With those of the objects inside it, where a `value` goes by the key above it."""
+    """Yield an object's keys and values, and those of the objects inside it.
+
+    A `value` goes by the key above it.
+    """
     for key, value in data.items():
         yield key, value
         if depth and isinstance(value, dict):
@@ -121,7 +124,7 @@ def emptiness_in(reading: View, stretches: list[range]) -> Page | None:
 
 
 def empty_notice(reading: View, stretches: list[range]) -> tuple[int, Page] | None:
-    """The same, after the box that says so."""
+    """The box that says that the search found nothing, and the page that `emptiness_in` gives for it."""
     words, screen = reading.words, reading.screen
     for box, sentence in _statements(_notices(reading, stretches)):
         is_worded = words.empty.find(sentence) or _says_none(reading, sentence)
@@ -162,7 +165,7 @@ def is_on_standby(reading: View, notice: int, cards: list[Card]) -> bool:
 
 
 def _says_none(reading: View, sentence: str) -> bool:
-    """`We have no vacant flats at the moment`, in any wording and word order.
+    """Whether a sentence says `We have no vacant flats at the moment`, in any wording and word order.
 
     It takes a denial, homes near it, and the moment, which `No two homes are alike` lacks.
     """
@@ -178,7 +181,10 @@ def _says_none(reading: View, sentence: str) -> bool:
 
 
 def _counts_none(reading: View, box: int, sentence: str) -> bool:
-    """`0 results`, `Results: 0`, or the heading `Results (0)`. Elsewhere, brackets count a shortlist."""
+    """Whether a sentence counts no results: `0 results`, `Results: 0`, or the heading `Results (0)`.
+
+    Outside the heading, brackets count a shortlist.
+    """
     results = reading.words.results
     if ending := _ENDS_IN_ZERO.fullmatch(sentence):
         is_heading = reading.heading is not None and reading.screen.holds(reading.heading, box)
@@ -261,7 +267,7 @@ def _says_gone(reading: View, sentence: str, listing: Listing | None) -> bool:
 
 
 def _supposes(reading: View, flat: str) -> bool:
-    """`If an advert is no longer available, tell us`, as opposed to `It may have been removed`."""
+    """Whether a sentence opens with a condition: `If an advert is no longer available, tell us`."""
     return reading.words.supposing.at(flat, 0) is not None
 
 
@@ -311,7 +317,10 @@ def _sure_block(reading: View, *, is_answered: bool) -> str | None:
 
 
 def _likely_block(reading: View) -> str | None:
-    """Signs that ordinary pages show too, and so count only where there is little else."""
+    """The reason to take a nearly empty page for a bot check, or None.
+
+    Ordinary pages show these signs too, so they count only where there is little else.
+    """
     document, screen = reading.document, reading.screen
     if word := reading.words.bot_words.quote(document.title):
         return f'The title says "{word}"'
@@ -328,7 +337,7 @@ def _likely_block(reading: View) -> str | None:
 
 
 def _is_walled(reading: View, *, is_answered: bool) -> bool:
-    """A login or consent page stands in front of the real one, and says nothing about it."""
+    """Whether the page asks for a login or for consent in place of its content."""
     screen, words, document = reading.screen, reading.words, reading.document
     heading = reading.heading_text
     if any(terms.find(text) for terms in (words.login, words.consent) for text in (heading, document.title)):

@@ -99,7 +99,10 @@ def sole_descriptions(reading: View, records: list[Record]) -> list[Record]:
 
 
 def agreeing_records(reading: View, records: list[Record], claims: Claims) -> list[Record]:
-    """With no id to go by: records with the price that the page shows, or that are all about one home."""
+    """The records that have the price that the page shows, or that are all about one home.
+
+    They stand in where no record has the page's id.
+    """
     shown = claims.winner("price")
     written = {f"{shown.value}", f"{shown.value:.0f}", f"{shown.value:.1f}"} if shown else set()
 

@@ -124,7 +124,7 @@ def _picture_in(screen: Screen, box: int) -> str:
 
 
 def _is_disabled(reading: View, box: int) -> bool:
-    """The last page may still link onward."""
+    """Whether a pager's link is marked as disabled. The last page may still link onward."""
     screen, parent = reading.screen, reading.screen.parents[box]
     boxes = (box, parent) if screen.sizes[parent] == screen.sizes[box] > 0 else (box,)
     return any(
@@ -134,7 +134,7 @@ def _is_disabled(reading: View, box: int) -> bool:
 
 
 def _counts_rooms(reading: View, href: str) -> bool:
-    """A filter for bedrooms is a row of numbered links too."""
+    """Whether a numbered link filters by rooms, and so is no page of a pager."""
     if page_number(href) is not None:
         return False
     added = (word for word in _WORD.findall(split_words(href)) if word not in reading.document.url)
@@ -159,7 +159,10 @@ def _has_next_button(reading: View) -> bool:
 
 
 def _is_beside_number(screen: Screen, box: int) -> bool:
-    """A carousel has a `Next` too, but no page numbers before it."""
+    """Whether a number stands just before a link.
+
+    A carousel has a `Next` too, but no page numbers before it.
+    """
     return any(text.isdecimal() for text in screen.texts[max(0, screen.firsts[box] - 2) : screen.firsts[box]])
 
 
@@ -189,7 +192,10 @@ def _is_in_a_row(reading: View, box: int) -> bool:
 
 
 def _following_number(url: str, numbered: dict[int, str]) -> str | None:
-    """Some portals count pages from zero and some count results, so addresses are compared, not labels."""
+    """The numbered link to the page after this one.
+
+    Some portals count pages from zero and some count results, so addresses are compared, not labels.
+    """
     current = page_number(url)
     if current is not None:
         later = {number: href for href in numbered.values() if (number := page_number(href) or 0) > current}
@@ -218,7 +224,10 @@ def _goes_forward(current: str, url: str) -> bool:
 
 
 def _with_filters(current: str, link: str) -> str | None:
-    """None for a link to another site or to this same page. Parameters stay encoded as they were."""
+    """A pager's link with the search's parameters that it dropped put back.
+
+    None for a link to another site or to this same page. Parameters stay encoded as they were.
+    """
     if not source_of(link) or source_of(link) != source_of(current):
         return None
     here, there = urlsplit(current), urlsplit(link)

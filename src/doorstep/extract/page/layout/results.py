@@ -55,7 +55,7 @@ def without_strays(reading: View, cards: list[Card]) -> list[Card]:
 
 
 def _below_the_heading(reading: View, cards: list[Card]) -> list[Card]:
-    """A menu or a banner may show a few adverts above it."""
+    """Drop the few cards above the heading, which belong to a menu or a banner."""
     screen = reading.screen
     below = [card for card in cards if screen.ends[card.box] > (reading.heading or 0)]
     if not len(cards) / 2 < len(below) < len(cards):
@@ -75,7 +75,10 @@ def _without_carousels(reading: View, cards: list[Card]) -> list[Card]:
 
 
 def _without_tiles(reading: View, cards: list[Card]) -> list[Card]:
-    """A lender's or an agent's tile, or a table's header, has another kind of link and describes no home."""
+    """Drop the cards that have another kind of link and describe no home.
+
+    Such are a lender's or an agent's tile, and a table's header.
+    """
     shapes = Counter(card.address.shape for card in cards)
     odd = [card for card in cards if shapes[card.address.shape] * 3 < len(cards)]
     if not odd:
@@ -95,7 +98,10 @@ def _without_tiles(reading: View, cards: list[Card]) -> list[Card]:
 
 
 def _up_to_the_end(reading: View, cards: list[Card]) -> list[Card]:
-    """The results end at a heading that follows their pager, or that follows as many as the page states."""
+    """Drop the cards after the end of the results.
+
+    The results end at a heading that follows their pager, or that follows as many as the page states.
+    """
     screen = reading.screen
     for count, (last, card) in enumerate(pairwise(cards), 1):
         between = range(screen.stops[last.box], screen.firsts[card.box])
@@ -117,7 +123,10 @@ def _up_to_the_end(reading: View, cards: list[Card]) -> list[Card]:
 
 
 def _is_a_tile(reading: View, pieces: range) -> bool:
-    """Text that ends in something to press, as an offer of alerts does, introduces nothing after it."""
+    """Whether a text ends in something to press, as an offer of alerts does.
+
+    Such a text introduces nothing after it.
+    """
     screen = reading.screen
     if any(screen.marks[screen.holders[piece]] & (LINK | CONTROL) for piece in pieces[1:]):
         return True
@@ -234,6 +243,6 @@ def results_among(reading: View, cards: list[Card], suggested: list[range]) -> l
 
 
 def _is_row(reading: View, card: Card, whole: int, lists: dict[int, list[Card]]) -> bool:
-    """A card of another design counts when it takes a place in the list, unlike a strip of several."""
+    """Whether a card of another design takes a place in the list, unlike one in a strip of several."""
     parent = reading.screen.parents[card.box]
     return parent == whole or len(lists[parent]) == 1

@@ -63,7 +63,10 @@ def show_rows(screen: Screen, rows: list[Card]) -> None:
 
 
 def _is_particular(reading: View, box: int) -> bool:
-    """One home, by its number or its street. With no price, a floor plan is only a kind of home."""
+    """Whether a box gives a size and names one home, by its number or its street.
+
+    With no price, a floor plan is only a kind of home.
+    """
     return reading.screen.sizes[box] > 1 and reading.has_size(box) and _identity(reading, box) is not None
 
 
@@ -75,7 +78,10 @@ def _identity(reading: View, box: int) -> str | None:
 
 
 def _describes_a_property(reading: View, box: int) -> bool:
-    """By a size in figures, in words, beside an icon or under a header; or by its number or its street."""
+    """Whether a box gives a home's size, number or street.
+
+    The size may be in figures, in words, beside an icon or under a header.
+    """
     screen = reading.screen
     if reading.has_size(box) or (screen.sizes[box] > 1 and _identity(reading, box)):
         return True
@@ -113,7 +119,10 @@ def _boxes_around(reading: View, pieces: list[int], is_enough: Callable[[int], b
 
 
 def _likest(reading: View, boxes: list[int]) -> list[int]:
-    """A page may draw its rows again, for another width of screen or in a dialog each."""
+    """Of the groups of boxes with the same markup, the one with the most different texts.
+
+    A page may draw its rows again, for another width of screen or in a dialog each.
+    """
     screen, paths = reading.screen, tag_paths(reading.screen, boxes)
     groups: dict[int, list[int]] = defaultdict(list)
     for box in boxes:
@@ -128,7 +137,10 @@ def _likest(reading: View, boxes: list[int]) -> list[int]:
 
 
 def _are_two_properties(reading: View, boxes: list[int], sums: list[int]) -> bool:
-    """Rather than two parts of one advert, which repeat its price or state facts of different kinds."""
+    """Whether two boxes are two homes.
+
+    Two parts of one advert repeat its price, or state facts of different kinds.
+    """
     screen = reading.screen
     if len({_identity(reading, box) for box in boxes} - {None}) == 2:
         return True
@@ -138,7 +150,10 @@ def _are_two_properties(reading: View, boxes: list[int], sums: list[int]) -> boo
 
 
 def _paired(reading: View, boxes: list[int], sums: list[int]) -> list[int]:
-    """Each home may state its figures twice: over its photo and below it, or for two widths of screen."""
+    """Merge the boxes two by two, if each pair repeats one price.
+
+    Each home may state its figures twice: over its photo and below it, or for two widths of screen.
+    """
     screen = reading.screen
     pairs = list(zip(boxes[::2], boxes[1::2], strict=False))
     shared = [screen.common_box(*pair) for pair in pairs]
@@ -207,7 +222,7 @@ def _role_of(reading: View, piece: int) -> str | None:
 
 
 def _are_statistics(reading: View, rows: list[Card]) -> bool:
-    """`Average rent by bedrooms` heads a table of prices and sizes too."""
+    """Whether rows stand under a heading such as `Average rent by bedrooms`, and so are no homes."""
     screen, words = reading.screen, reading.words
     top = rows[0].pieces(screen).start
     for piece in reversed(range(max(top - HEADING_REACH, 0), top + 2)):

@@ -40,7 +40,10 @@ def find_runs(reading: View, sums: list[int]) -> list[Card]:
 
 
 def _are_alike(reading: View, runs: list[range], sums: list[int]) -> bool:
-    """In their markup, but not in their price. The sections of one advert are the other way round."""
+    """Whether runs open with the same markup and differ in price.
+
+    The sections of one advert are the other way round.
+    """
     screen = reading.screen
     openings = [screen.holders[run.start] for run in runs]
     paths = tag_paths(screen, openings)

@@ -192,7 +192,10 @@ def _holds(reading: View, line: Line) -> str:
 
 
 def _name(slots: list[Slot]) -> None:
-    """The slots that most cards fill are numbered first, so that a rare badge renames none of them."""
+    """Give each slot a name, from its tag and what it holds.
+
+    The slots that most cards fill are numbered first, so that a rare badge renames none of them.
+    """
     taken = Counter[str]()
     for slot in sorted(slots, key=lambda slot: slot.lines.count(None)):
         holds = min(slot.place.holds, key=lambda one: (one in _VAGUE, one))

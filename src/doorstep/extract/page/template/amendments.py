@@ -32,7 +32,7 @@ class Column:
 
     @property
     def is_badge(self) -> bool:
-        """The same words, on some cards only."""
+        """Whether the slot has the same words on some cards, and none on the others."""
         return len(self.texts) == 1 and None in self.slot.lines
 
     @property
@@ -48,7 +48,7 @@ class Column:
 
     @property
     def is_furniture(self) -> bool:
-        """The same words on every card, of several, with no figure in them."""
+        """Whether the slot has the same words, with no figure, on every one of several cards."""
         is_fixed = len(self.texts) == 1 and len(self.slot.lines) > 2 and not self.is_badge
         return is_fixed and self.slot.place.holds == ["text"]
 
@@ -133,7 +133,10 @@ def supersedes(page: Page, new: Correction, old: Correction) -> bool:
 
 
 def _stated_together(view: View, text: str, field: str, other: str) -> bool:
-    """As `2 beds, 50 m²` states two fields, while `2` is one or the other. Any line can be a text."""
+    """Whether one line can state both fields.
+
+    `2 beds, 50 m²` states two, while `2` is one or the other. Any line can be a text.
+    """
     values = (value_in(view, text, field), value_in(view, text, other))
     are_texts = [value == text for value in values]
     if field == NOTHING or other == NOTHING or all(are_texts):

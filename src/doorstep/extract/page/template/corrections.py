@@ -16,7 +16,7 @@ NOTHING = "nothing"  # what a slot may be, besides a field
 
 @dataclass(frozen=True, slots=True)
 class Meaning:
-    """This slot is that field, or nothing."""
+    """A correction that says which field a slot gives, or that it gives none."""
 
     field: str
     sample: str
@@ -30,7 +30,7 @@ class Meaning:
 
 @dataclass(frozen=True, slots=True)
 class NotAProperty:
-    """One advert, the cards with links of one shape, or those that show some words."""
+    """A correction that rules out one advert, the cards with links of one shape, or those with some words."""
 
     by: Literal["listing", "link", "words"]
     value: str

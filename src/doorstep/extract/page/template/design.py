@@ -50,7 +50,10 @@ def learn_design(view: View, drawn: Drawn) -> Design:
 
 
 def _always_gives(view: View, slot: Slot, listings: Sequence[Listing], field: str) -> bool:
-    """Any words read as a text, so a text's slot must be one that no card lacks: a badge could take it."""
+    """Whether a slot gives the field's value on enough cards, and never another value.
+
+    Any words read as a text, so a text's slot must be one that no card lacks: a badge could take it.
+    """
     given = []
     for text, listing in zip(slot.values, listings, strict=True):
         known = getattr(listing, field)

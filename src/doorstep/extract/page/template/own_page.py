@@ -72,6 +72,6 @@ def _sums(view: View) -> list[tuple[Spot, Line]]:
 
 
 def _text_at(view: View, sums: list[tuple[Spot, Line]], spot: Spot | None) -> str | None:
-    """None unless the page has one sum there."""
+    """The text of the one sum at a spot, or None if the page has none or several there."""
     texts = {value_in(view, line.text, "price"): line.text for one, line in sums if one == spot}
     return texts.popitem()[1] if len(texts) == 1 else None

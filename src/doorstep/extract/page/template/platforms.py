@@ -30,13 +30,19 @@ def platform_request(document: Document, profiles: Profiles) -> DataRequest | No
 
 
 def _can_read(platform: Profile, document: Document) -> bool:
-    """Each mark costs a pass over the page, so a page is not searched for those of JSON replies."""
+    """Whether a platform has rules for this kind of document, HTML or JSON.
+
+    Each mark costs a pass over the page, so a page is not searched for those of JSON replies.
+    """
     rules = (rule for layout in platform.search for rule in layout.root)
     return any(bool(rule.css or rule.script) == (document.data is None) for rule in rules)
 
 
 def _may_show_cards(document: Document, platforms: list[Profile]) -> bool:
-    """One walk of the tree rules out every platform, which is quicker than a pass for each mark."""
+    """Whether the page has an element that any platform's cards may be.
+
+    One walk of the tree rules out every platform, which is quicker than a pass for each mark.
+    """
     selectors = [rule.css or "" for one in platforms for layout in one.search for rule in layout.root]
     return bool(selectors) and (not all(selectors) or bool(document.tree.css_first(",".join(selectors))))
 

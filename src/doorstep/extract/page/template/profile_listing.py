@@ -58,7 +58,7 @@ def read_facts(rules: Iterable[Rule], scope: Scope) -> dict[str, Attribute]:
 
 
 def _element_pairs(labels: list[LexborNode]) -> Iterator[tuple[str, str]]:
-    """A value is all that follows its label, up to the next label or the end of their parent."""
+    """Yield each label with its value: all that follows, up to the next label or the end of their parent."""
     label_ids = {label.mem_id for label in labels}
     for label in labels:
         parts = []
@@ -110,7 +110,10 @@ def read_listing(layout: Layout, scope: Scope, locale: Locale) -> ProfiledListin
 def _read_field(
     reading: ProfiledListing, name: str, rules: Rules, scope: Scope, locale: Locale
 ) -> Rule | None:
-    """The first rule that finds anything decides, so that "on request" never gives way to another sum."""
+    """Set a field by the first rule that finds anything, and return that rule.
+
+    So "on request" never gives way to another sum.
+    """
     # Live pages keep a hidden "sold" label at hand.
     every, shown_only = name in ("photos", "description"), name == "availability"
     for rule in rules:
@@ -156,7 +159,10 @@ def _typed(name: str, raw: Attribute, locale: Locale, label: str) -> dict[str, A
 
 
 def _set(reading: ProfiledListing, typed: dict[str, Any], origin: str, overwrite: str | None = None) -> None:
-    """A price brings its currency and period along, but a field's own rule comes first."""
+    """Set the field `overwrite`, and any of the others that are still open.
+
+    A price brings its currency and period along, but a field's own rule comes first.
+    """
     listing = reading.listing
     for name, value in typed.items():
         if name == overwrite or (name not in reading.found and getattr(listing, name) is None):
@@ -165,7 +171,10 @@ def _set(reading: ProfiledListing, typed: dict[str, Any], origin: str, overwrite
 
 
 def _forget_zero_rooms(listing: Listing) -> None:
-    """Portals write 0 bedrooms for a plot, which would pass for a studio."""
+    """Empty a count of 0 bedrooms or bathrooms, for a kind of property that has no rooms.
+
+    Portals write 0 bedrooms for a plot, which would pass for a studio.
+    """
     if listing.property_type in _ROOMLESS:
         listing.bedrooms = listing.bedrooms or None
         listing.bathrooms = listing.bathrooms or None

@@ -43,7 +43,7 @@ def _text_around(node: LexborNode) -> str:
 
 
 def _text_beside(node: LexborNode, side: str) -> list[str]:
-    """The nearest first."""
+    """The texts on one side of an element, the nearest first."""
     pieces, room = [], REACH
     for neighbour in _neighbours(node, side):
         text = _text(neighbour)
@@ -105,7 +105,10 @@ def numbered_page(url: str, paging: Paging, *, cards: int, total: int | None) ->
 
 
 def _pairs(query: str) -> list[str]:
-    """Left encoded as they are, since portals are particular about that."""
+    """Split a query into its parameters.
+
+    They stay encoded as they are, since portals are particular about that.
+    """
     return [pair for pair in query.split("&") if pair]
 
 
@@ -150,7 +153,7 @@ def _is_open(reading: ProfiledListing, name: str) -> bool:
 
 
 def read_profiled(document: Document, profile: Profile, locale: Locale, hints: Hints) -> Page:
-    """Where none of the profile's layouts fits the page, the generic reader takes over."""
+    """Read a page by its portal's profile, or by the generic reader where none of the layouts fits."""
     scope = Scope(document, profile, document.url, document.tree.root, document.data)
     is_listing = profile.listing_id(document.url) is not None
     if evidence := marker(profile.gone if is_listing else profile.empty, scope):
@@ -194,7 +197,10 @@ def _read_detail(layout: Layout, scope: Scope, locale: Locale, hints: Hints) -> 
 
 
 def _says_something(listing: Listing) -> bool:
-    """A block page has a heading too, so a title alone proves nothing."""
+    """Whether a listing has a price, a size or an address.
+
+    A block page has a heading too, so a title alone proves nothing.
+    """
     facts = (listing.price, listing.area_m2, listing.bedrooms, listing.rooms, listing.address)
     return any(fact is not None for fact in facts)
 

@@ -86,7 +86,10 @@ class Scope:
         return self._selected[css]
 
     def select_lazily(self, css: str) -> Iterator[LexborNode]:
-        """The first element mostly does, and the search for it stops there."""
+        """Yield the elements that a selector finds.
+
+        The first mostly does, so the rest are sought only when asked for.
+        """
         if not css or self.node is None or css in self._selected:
             yield from self.select(css)
         elif (first := self.node.css_first(css)) is None:
@@ -208,7 +211,7 @@ def _captured(match: re.Match[str]) -> str:
 
 
 def _filled(template: tuple[str, ...], blanks: dict[str, Any], scope: Scope) -> str:
-    """Nothing, unless every blank has a value."""
+    """The template with its blanks filled in, or "" if one has no value."""
     parts = list(template)
     for at in range(1, len(parts), 2):
         if parts[at] == "page_path":

@@ -87,7 +87,7 @@ def _listing_lines(document: Document, page: Page, locale: Locale) -> list[str] 
 
 
 def _cards(document: Document, page: Page) -> list[Card]:
-    """A card is the largest element that links to one listing and to no other."""
+    """The element of each card: the largest that links to one listing and to no other."""
     listings = {listing.external_id: listing for listing in page.listings}
     paths: dict[str, list[LexborNode]] = {}
     for link in document.body.css("a[href]"):
@@ -137,7 +137,7 @@ def _self_and_ancestors(node: LexborNode | None) -> Iterator[LexborNode]:
 
 
 def _selectors(node: LexborNode) -> list[str]:
-    """From the plainest to the most particular."""
+    """The selectors that find an element, from the plainest to the most particular."""
     own = _own_selectors(node)
     above = _own_selectors(node.parent) if node.parent else []
     return [*own, *(f"{parent} > {css}" for parent in above for css in own)]
@@ -170,7 +170,7 @@ def _setting(key: str, value: str | None, example: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    """A pattern reads best as a literal string. JSON's escapes are TOML's too."""
+    """Quote a text for TOML. A pattern reads best as a literal string. JSON's escapes are TOML's too."""
     if "\\" in text and "'" not in text and text.isprintable():
         return f"'{text}'"
     return json.dumps(text, ensure_ascii=False)
