@@ -11,7 +11,7 @@ from doorstep.records.collect.sources import extract_again
 from doorstep.records.read.filing import read_filing
 from tests.support.marks import sqlite_only
 from tests.support.needs import program
-from tests.support.records import ROLL, load, pdf, placed, scan, settle, stored
+from tests.support.records import ROLL, list_of, load, pdf, placed, scan, settle, stored, table
 
 NOTICE = (
     "SUPREME COURT, COUNTY OF ELM",
@@ -48,7 +48,14 @@ def test_a_pdf_is_read_by_its_text_layer():
         (
             "premises known as 1 Elm St, Oak, NY 10999 and 3 Elm St, Oak, NY 10999. "
             "Block 18 and Lots 29 & 30.",
-            [("1 Elm St, Oak, NY 10999", "Block 18 Lot 29"), ("3 Elm St, Oak, NY 10999", "Block 18 Lot 30")],
+            [
+                ("1 Elm St, Oak, NY 10999; or 3 Elm St, Oak, NY 10999", "Block 18 Lot 29"),
+                ("3 Elm St, Oak, NY 10999; or 1 Elm St, Oak, NY 10999", "Block 18 Lot 30"),
+            ],
+        ),
+        (
+            "Address: 1 Elm St\nAPN 111-222-33\nAddress: 3 Oak St\nAPN 444-555-66",
+            [("1 Elm St", "111-222-33"), ("3 Oak St", "444-555-66")],
         ),
         (
             "premises known as 1 Elm St, Block 18 Lots 29 & 30. Premises known as 3 Oak St, Block 7 Lot 2.",
@@ -137,6 +144,53 @@ def test_a_release_goes_under_the_number_of_the_lien_that_it_ends():
     )
     assert (signal.status, signal.case_number) == ("released", "2025-0000123")
     assert signal.stated_parcel_id == "14-21-101-034-0000"
+
+
+TWO_LISTS = (
+    "NOTICE OF SALE. Premises known as 1 Elm St, Oak, NY 10999 and 3 Ash St, Fir, NY 12888. "
+    "Block 18 and Lots 29 & 30."
+)
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("lots", "expected"),
+    [
+        pytest.param((30, 29), ["R-29", "R-30"], id="in the other order"),
+        pytest.param((30,), ["review", "R-30"], id="one is not in the roll"),
+        pytest.param((70, 71), ["review", "review"], id="neither is"),
+    ],
+)
+def test_lots_that_are_listed_apart_from_their_addresses_take_no_other_lots_place(
+    installation, lots, expected
+):
+    found = (
+        [f"R-{lot}", 18, lot, address] for lot, address in zip(lots, ["1 ELM ST", "3 ASH ST"], strict=False)
+    )
+    load(installation, table("Parcel ID,Block,Lot,Situs", *found), "roll")
+    load(installation, TWO_LISTS, name="notice.txt")
+    assert placed(installation) == expected
+    leads = list_of(installation, "foreclosure").values()
+    assert {(row["town"], row["postcode"]) for row in leads} <= {(None, None)}
+
+
+@sqlite_only
+def test_lots_in_one_town_get_that_town_from_their_filing(installation):
+    load(installation, table("Parcel ID,Block,Lot,Situs", ["R-29", 18, 29, "3 ASH ST"]), "roll")
+    load(installation, TWO_LISTS.replace("Fir, NY 12888", "Oak, NY 10999"), name="notice.txt")
+    [lead] = list_of(installation, "foreclosure").values()
+    assert (lead["address"], lead["town"], lead["postcode"]) == ("3 ASH ST", "OAK", "10999")
+
+
+@settings(max_examples=40)
+@given(st.integers(2, 12), st.integers(2, 12))
+def test_a_lot_from_a_bare_list_never_gets_one_address_as_its_own(houses, lots):
+    addresses = [f"{2 * n + 1} Elm St" for n in range(houses)]
+    numbers = ", ".join(str(20 + n) for n in range(lots))
+    found = named(f"Premises known as {' and '.join(addresses)}. Block 18, Lots {numbers}.")
+    of_lots = [address for address, lot in found if lot]
+    assert len(of_lots) == lots
+    assert all(one is None or sorted(one.split("; or ")) == sorted(addresses) for one in of_lots)
 
 
 def test_a_filing_that_names_only_the_court_is_a_reject():

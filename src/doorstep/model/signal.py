@@ -29,6 +29,7 @@ KINDS_OF_HOME = ("house", "multi_family", "condo")  # `residential` is one of th
 LAND_USES: tuple[LandUse, ...] = get_args(LandUse)
 OWNING_ROLES = ("owner", "defendant", "debtor", "decedent", "grantor", "grantee")
 OWNER_DETAILS = ("owner", "mail_name", "mail_address", "mail_town", "mail_state", "mail_postcode")
+OR = "; or "  # between a signal's addresses, where its record doesn't say which is its parcel's
 
 _KIND_WORDS: dict[SignalKind, str] = {
     "lis_pendens": r"lis pendens|notice of pendency",

@@ -4,8 +4,10 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, select
 
+from doorstep.model.signal import OR
 from doorstep.places.address.doors import read_doors
 from doorstep.places.address.postcodes import read_ending
+from doorstep.records.match.decision import shared
 from doorstep.store.batches import Values, batches, put_rows
 from doorstep.store.database import lock_catalog
 from doorstep.store.schema.records import counties, parcels, signal_places, signals
@@ -34,9 +36,14 @@ def read_filed_places(connection: Connection, signal_ids: Collection[int] | None
 
 
 def _place(address: str | None, town: str | None, postcode: str | None, state: str | None) -> Values:
-    ending = read_ending(address or "")
+    places = [_place_of(one, town, postcode, state) for one in (address or "").split(OR)]
+    return {part: shared(one[part] for one in places) for part in ("town", "postcode")}
+
+
+def _place_of(address: str, town: str | None, postcode: str | None, state: str | None) -> Values:
+    ending = read_ending(address)
     if state and ending.state and ending.state != state:  # it is the owner's address, then
         return {"town": None, "postcode": None}
     if not town and (ending.state or ending.postcode):  # or what follows the street may be anything
-        town = next((door.town for door in read_doors(address or "") if door.town), None)
+        town = next((door.town for door in read_doors(address) if door.town), None)
     return {"town": town.upper() if town else None, "postcode": ending.postcode or postcode}

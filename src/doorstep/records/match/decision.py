@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
+from doorstep.model.signal import OR
 from doorstep.model.text import fold
 from doorstep.places.address.doors import Door, read_doors
 from doorstep.places.address.postcodes import read_ending
@@ -58,6 +60,7 @@ class Sought(NamedTuple):
     towns: list[str]
     postcode: str | None
     owner_words: set[str]
+    is_one_of: bool  # its doors are alternatives, among which only its id can choose
 
 
 @dataclass(frozen=True)
@@ -72,11 +75,18 @@ class ParcelMatch:
 def sought(
     parcel_id: str | None, address: str | None, town: str | None, postcode: str | None, owners: Iterable[str]
 ) -> Sought:
-    doors = read_doors(address or "")
-    towns = [name for name in (town, *(door.town for door in doors[:1])) if name]
-    return Sought(
-        parcel_id, doors, towns, read_ending(address or "").postcode or postcode, name_words(owners)
-    )
+    choices = (address or "").split(OR)
+    doors = [read_doors(one) for one in choices]
+    its_town = shared(its[0].town if its else None for its in doors)
+    postcode = shared(read_ending(one).postcode for one in choices) or postcode
+    towns = [name for name in (town, its_town) if name]
+    return Sought(parcel_id, list(chain(*doors)), towns, postcode, name_words(owners), len(choices) > 1)
+
+
+def shared(parts: Iterable[str | None]) -> str | None:
+    """The town or ZIP code that all of a signal's alternative addresses have, or None if they differ."""
+    distinct = set(parts)
+    return distinct.pop() if len(distinct) == 1 else None
 
 
 def decide(record: Sought, candidates: Iterable[Candidate], county: County, least: float) -> ParcelMatch:
@@ -100,7 +110,8 @@ def decide(record: Sought, candidates: Iterable[Candidate], county: County, leas
         | {"probability": round(math.exp(points) / total, 4)}
         for points, one, fields in ranked[:MOST_CANDIDATES]
     ]
-    if ranked and evidence[0]["probability"] >= least:
+    is_a_guess = bool(ranked) and record.is_one_of and "parcel id" not in ranked[0][2]
+    if ranked and evidence[0]["probability"] >= least and not is_a_guess:
         return ParcelMatch("matched", ranked[0][1].id, evidence[0]["probability"], evidence=evidence)
     if 1 - 1 / total < WORTH_A_LOOK:
         return ParcelMatch("unmatched", reason=_why_none(record), evidence=evidence)

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from doorstep.model.signal import OR
 from doorstep.places.address.doors import read_doors
 from doorstep.places.address.postcodes import STATES
 from doorstep.places.address.words import US_LAST_WORDS, US_TYPES, US_UNITS
@@ -76,6 +77,7 @@ _PARCEL_IDS = re.compile(
 )
 
 _SOMEBODY_ELSES, _MENTIONED, _UNDER_A_LABEL, _NAMED = range(4)
+_MOST_ALTERNATIVES = 10
 
 
 class Premises(NamedTuple):
@@ -86,16 +88,30 @@ class Premises(NamedTuple):
 def find_premises(text: str) -> list[Premises]:
     """The properties that a filing is about.
 
-    Of several, an id gets the address that stands with it. Two bare lists are paired in order.
+    Of several, an id gets the address that stands with it. If none does, it gets all as alternatives.
     """
-    addresses, parcel_ids = _addresses(text), _ids(text)
+    parcel_ids = _ids(text)
+    addresses = _addresses(text, len(parcel_ids) or 1)
     if len(addresses) == 1:
         addresses *= len(parcel_ids) or 1
     if len(parcel_ids) == 1 and len(addresses) > 1:
         addresses = [" a/k/a ".join(addresses)]
     if len(set(addresses)) > 1 and parcel_ids:
-        addresses = _tied(text, addresses, parcel_ids) or addresses
-    return [Premises(*pair) for pair in zip_longest(addresses, parcel_ids)]
+        addresses = _tied(text, addresses, parcel_ids) or [
+            *(_any_of(addresses, place) for place in range(len(parcel_ids))),
+            *addresses[len(parcel_ids) :],
+        ]
+    return [Premises(address or None, one) for address, one in zip_longest(addresses, parcel_ids)]
+
+
+def _any_of(addresses: list[str], place: int) -> str:
+    """The addresses as alternatives for the id at this place in its list, the likeliest first.
+
+    Empty if they are too many to say anything.
+    """
+    if len(addresses) > _MOST_ALTERNATIVES:
+        return ""
+    return OR.join(addresses[place:] + addresses[:place])
 
 
 def _tied(text: str, addresses: list[str], parcel_ids: list[str]) -> list[str] | None:
@@ -123,7 +139,8 @@ def _first_door(address: str) -> tuple[object, ...]:
     return tuple((door.numbers, door.suffix, door.street.name, door.unit) for door in read_doors(address)[:1])
 
 
-def _addresses(text: str) -> list[str]:
+def _addresses(text: str, properties: int) -> list[str]:
+    """The subject's addresses. Of those under a bare `Address:`, one counts for each of its `properties`."""
     ranked: list[tuple[int, str]] = []
     end, rank = 0, _SOMEBODY_ELSES
     for found in _ADDRESS.finditer(text):
@@ -139,7 +156,13 @@ def _addresses(text: str) -> list[str]:
     if best < _NAMED and (numberless := _NUMBERLESS.search(text)):
         return [_tidy(numberless[0])]
     chosen = _distinct([address for rank, address in ranked if rank == best >= _MENTIONED])
-    return chosen if best == _NAMED or len(chosen) == 1 else chosen[:1] if best == _UNDER_A_LABEL else []
+    return (
+        chosen
+        if best == _NAMED or len(chosen) == 1
+        else chosen[:properties]
+        if best == _UNDER_A_LABEL
+        else []
+    )
 
 
 def _with_unit(address: str, found: re.Match[str], before: str) -> str:
