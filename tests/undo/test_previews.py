@@ -6,8 +6,8 @@ from decimal import Decimal
 from doorstep.collect.rehearsal import rehearsal
 from doorstep.collect.reparse import reparse
 from doorstep.collect.run_events import events_of_run
-from doorstep.ops.erase.apply import erase
-from doorstep.ops.erase.find import find_person
+from doorstep.erase.apply import erase
+from doorstep.erase.find import find_person
 from doorstep.store.copy import tables_in_order
 from tests.support.files import import_text, match_all
 from tests.support.listings import rows

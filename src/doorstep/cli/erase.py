@@ -9,8 +9,8 @@ from doorstep.cli.shared.console import note, progress, say, show_table
 from doorstep.cli.shared.installation import open_installation
 
 if TYPE_CHECKING:
+    from doorstep.erase.find import Erasure
     from doorstep.installation import Installation
-    from doorstep.ops.erase.find import Erasure
     from doorstep.store.copy import Report
 
 app = typer.Typer()
@@ -32,7 +32,7 @@ def advertiser(name: Name, yes: Yes = False) -> None:
 @erase.command()
 def owner(name: Name, yes: Yes = False) -> None:
     """Take an owner's name and mailing address off their parcels, and the name wherever else it is."""
-    from doorstep.ops.erase.find import find_person
+    from doorstep.erase.find import find_person
 
     _run(find_person, " ".join(name), yes)
 
@@ -42,7 +42,7 @@ def listing(
     advert: Annotated[str, typer.Argument(help="Its URL, SOURCE:ID, or its number.")], yes: Yes = False
 ) -> None:
     """Delete one advert, its history, and the pages and files that hold it."""
-    from doorstep.ops.erase.find import find_listing
+    from doorstep.erase.find import find_listing
 
     _run(find_listing, advert, yes)
 
@@ -58,7 +58,7 @@ def lift(number: Annotated[int, typer.Argument(min=1, max=2**53, help="As the er
 
 
 def _run(find: "Callable[[Installation, str, Report], Erasure]", wanted: str, yes: bool) -> None:
-    from doorstep.ops.erase import apply
+    from doorstep.erase import apply
 
     with open_installation() as installation:
         with progress("Searching") as report:

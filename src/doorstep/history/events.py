@@ -18,6 +18,7 @@ from doorstep.store.schema.history import events, listings
 MATCH = "match"  # of a listing that is new or has changed
 HELD_ALERT = "held_alert"  # of an event, until its listing is matched; no stage claims it
 ALERT = "alert"  # of an event whose deliveries are to be planned
+ERASE = "erase"  # of a listing that has turned out to be an erased person's
 
 STILL_NEWS = timedelta(days=1)
 
@@ -85,6 +86,8 @@ def _announce(connection: Connection, news: Mapping[int, int], now: datetime, du
 
     `news` is each event's listing. One that awaits matching goes to the front, and its events are held.
     """
+    barred = work.pending(connection, ERASE, set(news.values()))
+    news = {n: listing_id for n, listing_id in news.items() if listing_id not in barred}
     unmatched = work.pending(connection, MATCH, set(news.values()))
     held = {n for n, listing_id in news.items() if listing_id in unmatched}
     work.enqueue(connection, MATCH, unmatched, now, priority=work.NEWS)

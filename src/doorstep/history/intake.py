@@ -9,6 +9,7 @@ from typing import Final
 from sqlalchemy import Connection
 
 from doorstep.history.aliases import add_keys, known_listings
+from doorstep.history.erased import keep_out
 from doorstep.history.events import MATCH, announce_again, append_events, reword_latest_events
 from doorstep.history.listings import Identity, find_listings, listing_values, source_ids
 from doorstep.history.placement import place_listings
@@ -53,8 +54,11 @@ def store_sightings(
     `moments` says when each was seen, if not all at the sighting's own.
     """
     lock_catalog(connection)
+    erased = load_erased(connection)
+    if sighting.via != "file":  # whose ids may be row numbers
+        keep_out(connection, erased, seen, installation.now())
     batch: dict[Identity, Listing] = {}
-    for listing in load_erased(connection).admitted(seen):
+    for listing in erased.admitted(seen):
         batch.setdefault(identity(listing), listing)
     kind = "file" if sighting.via == "file" else "portal"
     sources = source_ids(connection, {source for source, _ in batch}, kind, installation.now())

@@ -16,6 +16,7 @@ from doorstep.alerts.sender import prepare_delivery, prepare_waking
 from doorstep.collect.collector import Collector, is_challenge
 from doorstep.collect.mail.stored_links import stored_links_stage
 from doorstep.collect.photos import ask_for_photos
+from doorstep.erase.stage import erase_stage
 from doorstep.history.features import features_stage
 from doorstep.installation import Installation
 from doorstep.jobs.clock import minding_the_clock
@@ -71,6 +72,7 @@ def alert_stages(collector: Collector) -> list[Stage]:
         features_stage(),
         place_moves_stage(),
         stored_links_stage(collector),
+        erase_stage(installation),
     ]
 
 

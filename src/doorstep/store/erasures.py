@@ -30,9 +30,12 @@ class Erased:
     def bars(self, listing: Listing) -> bool:
         """Whether a listing must not be stored, as it was erased or is an erased person's."""
         return bool(self) and (
-            any(one in self.listings for one in listing_hashes(listing))
-            or is_named(self.names, [listing.agent, listing.url, listing.external_id])
+            any(one in self.listings for one in listing_hashes(listing)) or self.owns(listing)
         )
+
+    def owns(self, listing: Listing) -> bool:
+        """Whether it names an erased person as its advertiser."""
+        return bool(self.names) and is_named(self.names, [listing.agent, listing.url, listing.external_id])
 
     def cleaned(self, listing: Listing) -> Listing:
         """The listing with erased names starred out of its text, and without photos whose URLs hold one."""
@@ -96,6 +99,14 @@ def load_erased(connection: Connection) -> Erased:
 def add_erasure(connection: Connection, name: Name | None, listings: Collection[str], now: datetime) -> int:
     row = {"name": name and list(name), "listings": sorted(listings), "erased_at": now}
     return insert_rows(connection, erasures, [row])[0]
+
+
+def extend_erasure(connection: Connection, listing: Listing, hashes: set[str]) -> None:
+    """Add hashes to each erasure that bars this listing, so that lifting it lifts them too."""
+    for row in connection.execute(select(erasures)).all():
+        its = set(row.listings)
+        if not hashes <= its and Erased([Name(*row.name)] if row.name else [], its).bars(listing):
+            connection.execute(erasures.update().filter_by(id=row.id).values(listings=sorted(its | hashes)))
 
 
 def lift_erasure(connection: Connection, erasure_id: int) -> None:

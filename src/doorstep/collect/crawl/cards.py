@@ -13,6 +13,7 @@ from doorstep.collect.crawl.trail import Trail
 from doorstep.collect.feeds import Feed, note_shown, shown_before
 from doorstep.collect.runs import Run
 from doorstep.history.aliases import known_listings
+from doorstep.history.erased import keep_out
 from doorstep.history.intake import identity, store_sightings
 from doorstep.history.listings import Identity
 from doorstep.history.sightings import Sighting
@@ -44,6 +45,7 @@ def keep_cards(
         for card in page.listings
     ]
     erased, passed = load_erased(connection), trail.unseen(named)  # an erased card still counts to the total
+    keep_out(connection, erased, page.listings, installation.now())
     as_shown = {one.external_id: card for one, card in zip(named, page.listings, strict=True)}
     unseen = [one for one in passed if not (erased.bars(one) or erased.bars(as_shown[one.external_id]))]
     run.counts += Counter(left_out=len(passed) - len(unseen))

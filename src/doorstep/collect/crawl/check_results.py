@@ -14,6 +14,7 @@ from doorstep.collect.crawl.fetch import fetch_page
 from doorstep.extract.page.reader import listing_id, source_name
 from doorstep.extract.page.template.own_page import Known
 from doorstep.history.aliases import add_aliases, known_listings, note_same_property
+from doorstep.history.erased import keep_out
 from doorstep.history.intake import identity, store_sightings
 from doorstep.history.likeness import likeness
 from doorstep.history.listings import Identity, stated_listing
@@ -138,7 +139,9 @@ def keep_live(
     moments: Mapping[Identity, datetime] | None = None,
 ) -> Counter[str]:
     """Store what these listings' URLs gave. One that led to a new id goes on under it, or gives way to it."""
-    erased = load_erased(connection)  # a page that names an erased advertiser only shows that it is live
+    erased = load_erased(connection)
+    as_stored = [replace(live, source=row["source"], external_id=row["external_id"]) for row, live in answers]
+    keep_out(connection, erased, [*as_stored, *(live for _, live in answers)], installation.now())
     answers = [(row, stated_listing(row) if erased.bars(live) else live) for row, live in answers]
     moved = [(row, live) for row, live in answers if identity(live) != (row["source"], row["external_id"])]
     for row, live in moved:

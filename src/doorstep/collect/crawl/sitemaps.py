@@ -16,6 +16,7 @@ from doorstep.collect.feeds import Feed, note_shown, shown_before, update_feed
 from doorstep.collect.runs import Outcome, Run, end_run, save_progress
 from doorstep.collect.troubles import cause_of_answer, cause_of_error
 from doorstep.extract.feeds import Entry, Sitemap
+from doorstep.history.erased import keep_out
 from doorstep.history.intake import store_sightings
 from doorstep.history.sightings import Sighting
 from doorstep.model import Hints
@@ -219,7 +220,9 @@ class Walk:
         A page that is gone is left to the health checks, which know when to believe that.
         """
         installation, listing_id = self.collector.installation, None
-        if fetched.page.kind == "listing" and not load_erased(connection).bars(fetched.page.listings[0]):
+        erased = load_erased(connection)
+        keep_out(connection, erased, fetched.page.listings, installation.now())
+        if fetched.page.kind == "listing" and not erased.bars(fetched.page.listings[0]):
             [listing, *_], arrivals = (
                 fetched.page.listings,
                 Arrivals(connection, self.feed, self.run.started_at),

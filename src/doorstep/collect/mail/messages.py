@@ -24,6 +24,7 @@ from doorstep.extract.mail.public import public_url
 from doorstep.extract.mail.wordings import manages_the_alert
 from doorstep.extract.page.reader import listing_id
 from doorstep.history.aliases import add_aliases, known_listings
+from doorstep.history.erased import keep_out
 from doorstep.history.intake import identity, store_dated
 from doorstep.history.private_links import keep_private_links
 from doorstep.history.sightings import Sighting
@@ -87,7 +88,9 @@ def keep_mail(
     Without an owner, as for a file, the private links are not kept.
     """
     insert_rows(connection, documents, [document | {"run_id": sighting.run_id, "landed_at": sighting.at}])
-    admitted = load_erased(connection).admitted(page.listings)
+    erased = load_erased(connection)
+    keep_out(connection, erased, page.listings, installation.now())
+    admitted = erased.admitted(page.listings)
     public = [one for one in admitted if one.url]
     crawled = {identity(one): (identity(one)[0], listing_id(one.url or "", profiles)) for one in public}
     seen = {crawled[identity(one)]: one for one in public if crawled[identity(one)] != identity(one)}

@@ -16,13 +16,13 @@ from doorstep.collect.erased import holds_name
 from doorstep.collect.files.importer import import_file
 from doorstep.collect.files.options import File, ImportOptions, Placing
 from doorstep.collect.files.saved_pages import import_saved
+from doorstep.erase.apply import erase
+from doorstep.erase.find import find_listing, find_person
 from doorstep.market import update_market
 from doorstep.match.assign import assign_properties
 from doorstep.model import Hints, UsageError
 from doorstep.model.names import blotted, hash_name, is_named
 from doorstep.ops.backup import back_up
-from doorstep.ops.erase.apply import erase
-from doorstep.ops.erase.find import find_listing, find_person
 from doorstep.records.collect.files import Origin, land_file
 from doorstep.records.collect.undo import undo_load
 from doorstep.records.lists.batches import make_batch

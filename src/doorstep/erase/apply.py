@@ -8,6 +8,9 @@ from datetime import timedelta
 from sqlalchemy import Connection, select
 
 from doorstep.collect.files.upload_folders import clear_uploads
+from doorstep.erase.find import Erasure
+from doorstep.erase.listings import delete_listings
+from doorstep.erase.tables import erase_from_row
 from doorstep.history.intake import identity, save_changes
 from doorstep.history.listings import listing_rows, stated_listing
 from doorstep.history.sightings import Change, Sighting
@@ -15,9 +18,6 @@ from doorstep.installation import Installation
 from doorstep.match.assign import assign_properties
 from doorstep.model.names import is_named
 from doorstep.model.signal import Parcel
-from doorstep.ops.erase.find import Erasure
-from doorstep.ops.erase.listings import delete_listings
-from doorstep.ops.erase.tables import erase_from_row
 from doorstep.records.collect.erased import erase_from_file
 from doorstep.records.collect.report import without_erased
 from doorstep.store.batches import Values, batches
@@ -33,13 +33,22 @@ _CHANGED = "erased"  # no row of a file has this digest
 
 
 def erase(installation: Installation, found: Erasure) -> int:
-    """Returns the number by which it can be lifted."""
+    """Record an erasure and carry it out. Returns the number by which it can be lifted."""
     installation.raw.claim()
-    erased = Erased(found.names)
+    hashes = set[str]().union(*found.hashes.values())
     with installation.db.write() as connection:
         lock_catalog(connection)
-        erasure_id = add_erasure(connection, found.name, found.hashes, installation.now())
+        erasure_id = add_erasure(connection, found.name, hashes, installation.now())
         drop_journals(connection, found.runs)
+    delete_found(installation, found)
+    clear_uploads(installation, older_than=timedelta())
+    installation.db.compact()
+    return erasure_id
+
+
+def delete_found(installation: Installation, found: Erasure) -> None:
+    """Delete the documents and listings that were found, and take the name out of the other rows."""
+    erased = Erased(found.names)
     for digest in found.documents:  # first, as the rows are what leads to them
         _erase_document(installation, erased, digest)
     for gone in batches([row["id"] for row in found.listings], BATCH):
@@ -57,9 +66,6 @@ def erase(installation: Installation, found: Erasure) -> int:
                     if clean := _CLEANERS.get(table):
                         clean(connection, erased, key)
                     erase_from_row(connection, erased.names, table, key)
-    clear_uploads(installation, older_than=timedelta())
-    installation.db.compact()
-    return erasure_id
 
 
 def _erase_document(installation: Installation, erased: Erased, digest: str) -> None:

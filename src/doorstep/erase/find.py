@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from urllib.parse import unquote, urlsplit
 
 import zstandard
@@ -11,18 +12,18 @@ from sqlalchemy import ColumnElement, Connection, Table, select
 
 from doorstep.collect.erased import holds_name, texts_in
 from doorstep.collect.files.saved_pages import listing_at
+from doorstep.erase.tables import SET_UP, naming_rows
 from doorstep.history.dumps.lookalikes import key_of
 from doorstep.history.listings import LISTING_ROWS, listing_rows, stated_listing
 from doorstep.installation import Installation
 from doorstep.model import Listing, UsageError
 from doorstep.model.errors import NotFound
 from doorstep.model.names import Name, hash_name, is_named
-from doorstep.ops.erase.tables import SET_UP, naming_rows
 from doorstep.profiles import load_profiles
 from doorstep.records.collect.erased import file_holds_name
 from doorstep.store.batches import Values, batches
 from doorstep.store.copy import Report
-from doorstep.store.erasures import Erased, listing_hashes
+from doorstep.store.erasures import Erased, listing_hashes, load_erased
 from doorstep.store.raw import PARTIAL, DocumentLost
 from doorstep.store.rows import ListingRow, fetch
 from doorstep.store.schema.collect import documents, sources
@@ -32,13 +33,14 @@ from doorstep.store.schema.journal import journal_entries, journals
 from doorstep.store.schema.records import parcels, signals
 
 _TELLING_ID = 7  # characters; a shorter one could be any price or postcode
+_BEFORE_IT_WAS_STORED = timedelta(days=1)  # a page lands before its adverts are stored
 
 
 @dataclass
 class Erasure:
     name: Name | None = None
     listings: list[ListingRow] = field(default_factory=list)  # to be deleted
-    hashes: set[str] = field(default_factory=set)  # that keep those out
+    hashes: dict[int, set[str]] = field(default_factory=dict)  # that keep each of those out
     mentions: list[int] = field(default_factory=list)  # other listings, which lose only the name
     rows: dict[Table, list[Values]] = field(default_factory=lambda: defaultdict(list))  # that hold the name
     left: Counter[str] = field(default_factory=Counter)  # by table: users' own set-up that holds it
@@ -100,6 +102,17 @@ def find_listing(
     return _with_documents(installation, Erasure(listings=rows), report)
 
 
+def find_barred(installation: Installation, listing_ids: Sequence[int]) -> Erasure:
+    """Those of these listings that an erasure bars, with the documents that show them."""
+    with installation.db.read() as connection:
+        erased = load_erased(connection)
+        rows = [row for row in listing_rows(connection, listing_ids) if erased.bars(stated_listing(row))]
+    if not rows:
+        return Erasure()
+    since = min(row["first_seen_at"] for row in rows) - _BEFORE_IT_WAS_STORED
+    return _with_documents(installation, Erasure(listings=rows), lambda done, total: None, since)
+
+
 def _people(connection: Connection, table: Table, key: Values) -> list[str]:
     if table is parcels:
         return list(connection.execute(select(*parcels.c["owner", "previous_owner"]).filter_by(**key)).one())
@@ -110,17 +123,24 @@ def _people(connection: Connection, table: Table, key: Values) -> list[str]:
     return []
 
 
-def _with_documents(installation: Installation, found: Erasure, report: Report) -> Erasure:
+def _with_documents(
+    installation: Installation, found: Erasure, report: Report, since: datetime | None = None
+) -> Erasure:
+    """Add the documents, journals and hashes. Documents that landed before `since` are not searched."""
     with installation.db.read() as connection:
         stored = {row.hash: row for row in connection.execute(select(*documents.c["hash", "role", "url"]))}
         sources_of = {digest for row in found.listings for digest in _read_from(connection, row)}
+        recent = select(documents.c.hash).where(documents.c.landed_at >= since) if since else None
+        spared = set() if recent is None else stored.keys() - connection.scalars(recent) - sources_of
         found.runs = set(_journals(connection, found))
         for row in found.listings:
             aliases = connection.execute(select(listing_aliases).filter_by(listing_id=row["id"]))
             others = (Listing(source=one.source, external_id=one.alias) for one in aliases)
-            found.hashes.update(*map(listing_hashes, (stated_listing(row), *others)))
+            found.hashes[row["id"]] = listing_hashes(stated_listing(row)).union(*map(listing_hashes, others))
     shows_a_listing = _listing_test(found.listings)
-    digests = sorted({file.name.stem for file in installation.raw.files() if file.name.suffix != PARTIAL})
+    digests = sorted(
+        {file.name.stem for file in installation.raw.files() if file.name.suffix != PARTIAL} - spared
+    )
     for done, digest in enumerate(digests):
         report(done, len(digests))
         role, url = stored[digest][1:] if digest in stored else ("search", "a page that awaits pruning")

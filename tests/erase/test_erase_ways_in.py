@@ -2,12 +2,12 @@
 
 import pytest
 
-from doorstep.ops.erase.apply import erase
-from doorstep.ops.erase.find import find_listing, find_person
+from doorstep.erase.apply import erase
+from doorstep.erase.find import find_listing, find_person
 from doorstep.store.schema.history import listings
 from tests.collect.mail.test_mailbox import about, follow, read_once
+from tests.erase.test_erase import holders, ids
 from tests.extension.test_visits import Browser
-from tests.ops.test_erase import holders, ids
 from tests.submissions.test_gate import ELSEWHERE, FLAT, integration, outcome
 from tests.support.api import NO_LIMITS, open_site, refusal
 from tests.support.board import Board
