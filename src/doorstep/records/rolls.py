@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
-from datetime import datetime
+from datetime import date, datetime
 from operator import attrgetter
 from typing import Any
 
@@ -17,12 +17,13 @@ from doorstep.records.counties import LISTS, MATCH, ONLY, UNREAD
 from doorstep.records.match.evidence import is_absentee, is_company
 from doorstep.records.match.house_numbers import covered, joined
 from doorstep.records.match.index import parcel_keys_of
+from doorstep.records.precedence import NewerFile, Precedence
 from doorstep.records.public_bodies import is_public_body
 from doorstep.records.signals import close_lapsed
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows, upsert
 from doorstep.store.database import lock_catalog
-from doorstep.store.erasures import load_erased
+from doorstep.store.erasures import Erased, load_erased
 from doorstep.store.schema.records import (
     counties,
     parcel_keys,
@@ -34,6 +35,20 @@ from doorstep.store.schema.records import (
 
 _NAMES = [one.name for one in fields(Parcel)]
 _values_of = attrgetter(*_NAMES)
+_OWNER = {"owner", "owner_last_name"}
+_MADE_FROM = {"land_use": "land_use_code", "last_sale_date": "last_sale_month", "lot_sqft": "lot_acres"}
+# The columns of a roll, any of which states these of a parcel's fields.
+_STATED_BY = (
+    ({"address", "street"}, ("address",)),
+    ({"address", "street", "town", "postcode"}, ("town", "state", "postcode")),
+    ({"lot"}, ("block", "lot")),
+    (_OWNER, ("owner", "previous_owner")),
+    ({*_OWNER, "mail_address", "mail_street"}, [name for name in _NAMES if name.startswith("mail_")]),
+    ({"value", "land_value"}, ("value", "land_value", "building_value")),
+    ({"geometry", "latitude"}, ("latitude", "longitude", "boundary")),
+    ({"other_ids"}, ("other_ids",)),
+    *(({name, _MADE_FROM.get(name, name)}, (name,)) for name in PARCEL_DETAILS),
+)
 _FORGET_KEY = parcel_keys.delete().where(*(column == bindparam(column.name) for column in parcel_keys.c))
 
 
@@ -42,7 +57,7 @@ class Survey:
     """The reading of one roll, and what it shows of its county."""
 
     county_id: int
-    document_id: int
+    precedence: Precedence
     columns: set[str]  # the fields that this roll has
     headers: Collection[str] = ()
     states: Counter[str | None] = field(default_factory=Counter)
@@ -50,6 +65,7 @@ class Survey:
     postcodes: set[str | None] = field(default_factory=set)
     streets: set[str] = field(default_factory=set)
     numbers: Counter[str] = field(default_factory=Counter)
+    sale_dates: set[date | None] = field(default_factory=set)
     seen: set[str] = field(default_factory=set)
     stated: set[int] = field(default_factory=set)  # ids
 
@@ -67,14 +83,18 @@ def keep_parcels(connection: Connection, survey: Survey, found: Sequence[Parcel]
     fresh, changes, stale_keys, keys = [], {}, [], {}
     erased = load_erased(connection)
     for parcel in reversed(distinct.values()):
-        old = known.get(parcel.parcel_id)
+        old, newer = known.get(parcel.parcel_id), []
+        survey.sale_dates.add(parcel.last_sale_date)
         if old and old.digest != UNREAD:
-            if old.document_id > survey.document_id:  # an older roll doesn't undo a newer one
+            if newer := survey.precedence.newer_with(old.id, old.document_id):
+                _forget(parcel, erased)  # while its own owner still shows whose other columns these are
+            elif survey.precedence.is_overtaken(old.document_id):
                 continue
-            _keep_unstated(survey, parcel, old)
-        for name in erased.lost_fields(parcel):
-            setattr(parcel, name, None)
+            _keep_stored(survey, parcel, old, newer)
+        _forget(parcel, erased)
         row, its_keys = _row(survey, parcel)
+        if old and newer:
+            row["document_id"] = old.document_id
         if old is None:
             fresh.append((row, its_keys))
         elif old.digest != row["digest"]:
@@ -99,28 +119,25 @@ def keep_parcels(connection: Connection, survey: Survey, found: Sequence[Parcel]
     )
 
 
-def _keep_unstated(survey: Survey, parcel: Parcel, old: Row[*tuple[Any, ...]]) -> None:
-    for name in _absent(survey.columns):
-        setattr(parcel, name, getattr(old, name))
-    if old.other_columns:
-        kept = {name: text for name, text in old.other_columns.items() if name not in survey.headers}
-        parcel.other_columns = dict(sorted((kept | (parcel.other_columns or {})).items())) or None
+def _forget(parcel: Parcel, erased: Erased) -> None:
+    for name in erased.lost_fields(parcel):
+        setattr(parcel, name, None)
 
 
-def _absent(columns: set[str]) -> Iterable[str]:
-    """What this roll says nothing of, and so leaves as it was: a file of shapes keeps the owners."""
-    groups = (
-        ({"address", "street"}, ("address",)),
-        ({"address", "street", "town", "postcode"}, ("town", "state", "postcode")),
-        ({"lot"}, ("block", "lot")),
-        ({"owner"}, ("owner", "previous_owner")),
-        ({"owner", "mail_address"}, [name for name in _NAMES if name.startswith("mail_")]),
-        ({"value", "land_value"}, ("value", "land_value", "building_value")),
-        ({"geometry", "latitude"}, ("latitude", "longitude", "boundary")),
-        ({"other_ids"}, ("other_ids",)),
-        *(({name}, (name,)) for name in PARCEL_DETAILS),
-    )
-    return (name for stated_by, names in groups if columns.isdisjoint(stated_by) for name in names)
+def _keep_stored(survey: Survey, parcel: Parcel, old: Row[*tuple[Any, ...]], newer: list[NewerFile]) -> None:
+    """Give a parcel the stored values that its roll has no columns for, or that a newer roll states.
+
+    So a file of shapes keeps the owners, and last year's roll only fills gaps.
+    """
+    for columns, names in _STATED_BY:
+        if columns.isdisjoint(survey.columns) or any(not columns.isdisjoint(one.fields) for one in newer):
+            for name in names:
+                setattr(parcel, name, getattr(old, name))
+    if old.other_columns or newer:
+        ours = set(survey.headers).difference(*(one.headers for one in newer))
+        kept = {name: text for name, text in (old.other_columns or {}).items() if name not in ours}
+        kept |= {name: text for name, text in (parcel.other_columns or {}).items() if name in ours}
+        parcel.other_columns = dict(sorted(kept.items())) or None
 
 
 def _row(survey: Survey, parcel: Parcel) -> tuple[Values, set[str]]:
@@ -139,7 +156,7 @@ def _row(survey: Survey, parcel: Parcel) -> tuple[Values, set[str]]:
     row["digest"] = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
     row["absentee"], row["company_owner"] = absentee, is_company(parcel.owner)
     row["public_body"] = is_public_body(parcel.owner, parcel.mail_name)
-    row["county_id"], row["document_id"] = survey.county_id, survey.document_id
+    row["county_id"], row["document_id"] = survey.county_id, survey.precedence.document_id
     return row, parcel_keys_of(parcel, doors)
 
 

@@ -4,7 +4,7 @@ import datetime as dt
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, TypedDict
@@ -14,6 +14,7 @@ from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 from doorstep.model.signal import Signal
 from doorstep.model.text import fold
 from doorstep.records.counties import LISTS, MATCH, ONLY, UNREAD
+from doorstep.records.precedence import Precedence
 from doorstep.store import work
 from doorstep.store.batches import Values, batches, insert_rows, update_rows
 from doorstep.store.database import lock_catalog
@@ -107,6 +108,7 @@ class Intake:
     county_id: int
     source_id: int
     document_id: int
+    precedence: Precedence
     seen: set[str] = field(default_factory=set)  # keys
     alike: dict[str, list[int]] = field(default_factory=dict)  # the hashes of the rows with each digest
     stated: set[int] = field(default_factory=set)  # ids
@@ -130,7 +132,7 @@ def keep_signals(
     known |= _corrected(connection, intake, [row for row in rows if row["key"] not in known])
     known |= _read_better(connection, intake, [row for row in rows if row["key"] not in known])
     fresh: list[Values] = [row | _UNPLACED for row in rows if row["key"] not in known]
-    changed = [(old, row) for row in rows if (old := known.get(row["key"])) and _is_news(row, old)]
+    changed = [(old, row) for row in rows if (old := known.get(row["key"])) and _is_news(intake, row, old)]
     to_match = insert_rows(connection, signals, fresh) + [old["id"] for old, _ in changed]
     intake.stated.update(to_match, (old["id"] for old in known.values()))
     changes = {
@@ -154,14 +156,18 @@ def keep_signals(
     )
 
 
-def _is_news(row: Values, old: StoredSignal) -> bool:
-    """Whether a row should replace its stored signal.
+def keyed(found: Iterable[Signal]) -> Iterator[tuple[str, Signal]]:
+    """One file's signals, each with the key that it would be stored under."""
+    intake = Intake(0, 0, 0, Precedence(0))
+    return ((row["key"], signal) for signal in found if (row := _row(intake, signal)))
 
-    An older file that is read again doesn't undo a newer one.
-    """
+
+def _is_news(intake: Intake, row: Values, old: StoredSignal) -> bool:
+    """Whether a row should replace its stored signal. An older file doesn't undo a newer one."""
     return old["digest"] == UNREAD or bool(
         (row["key"], row["digest"]) != (old["key"], old["digest"])
-        and row["document_id"] >= old["document_id"]
+        and not intake.precedence.is_overtaken(old["document_id"])
+        and not intake.precedence.newer_with(old["id"], old["document_id"])
     )
 
 

@@ -1,21 +1,29 @@
 """Which parcels and signals each file gives, and what follows from that.
 
-The latest file that mentions a row decides whether it stands. A row that no file gives is removed.
+The newest file that mentions a row decides whether it stands. A row that no file gives is removed.
+Files count in the order of their loading, except where `dating` has found one to be older.
 """
 
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, select
 
 from doorstep.records.collect.files import ROLL
+from doorstep.records.collect.report import Age, stored_age
 from doorstep.records.counties import EXTRACT, LISTS, ONLY, UNREAD
+from doorstep.records.precedence import NewerFile, Precedence
+from doorstep.records.queries import FileRow
+from doorstep.records.read import columns
 from doorstep.records.signals import close_lapsed, settle_cases
 from doorstep.store import work
 from doorstep.store.batches import batches, put_rows
 from doorstep.store.schema.records import file_contents, parcels, record_files, signal_events, signals
 
+MOST_COMPARED = 200  # files. A paged source lands one for each page
 GONE = {parcels: parcels.c.retired, signals: signals.c.dropped}
 
 
@@ -28,22 +36,73 @@ class Contents(NamedTuple):
     stated: set[int]
     ended: set[int]
     is_known: bool  # a file that was read before contents were kept is known only by the rows it last changed
+    fields: frozenset[str]
+    age: Age
 
 
 def contents_of(
-    connection: Connection, table: Table, county_id: int, *which: ColumnElement[bool]
+    connection: Connection,
+    table: Table,
+    county_id: int,
+    *which: ColumnElement[bool],
+    before: FileRow | None = None,
+    after: FileRow | None = None,
 ) -> Iterator[Contents]:
-    """Of each file that is not undone, the latest first."""
+    """The contents of each file that is not undone, the newest first.
+
+    `before` and `after` keep only those that are older, or newer, than that file.
+    """
     standing = select(record_files).filter_by(county_id=county_id, undone_at=None).where(*which)
     lists = select(*file_contents.c["stated", "ended"]).filter_by(table_name=table.name)
-    for file in connection.execute(standing.order_by(record_files.c.id.desc())).all():
+    lowest = _place(after["id"], after["report"]) if after else ()
+    highest = _place(before["id"], before["report"]) if before else (math.inf,)
+    files = {_place(file.id, file.report): file for file in connection.execute(standing)}
+    for file in (files[place] for place in sorted(files, reverse=True) if lowest < place < highest):
         kept = connection.execute(lists.filter_by(file_id=file.id)).first()
         stated, ended = kept or ((), ())
         if not kept and file.run_id and table is main_table(file.holds):
             its_own = select(table.c.id).filter_by(county_id=county_id, document_id=file.document_id)
             stated = connection.scalars(its_own).all()
         used, unused = frozenset(file.columns or ()), frozenset(file.report["unused"] if file.report else ())
-        yield Contents(file.id, file.source_id, file.holds, used, unused, set(stated), set(ended), bool(kept))
+        fields, age = frozenset((file.columns or {}).values()), stored_age(file.report)
+        yield Contents(
+            file.id,
+            file.source_id,
+            file.holds,
+            used,
+            unused,
+            set(stated),
+            set(ended),
+            bool(kept),
+            fields,
+            age,
+        )
+
+
+def _place(file_id: int, report: Mapping[str, Any] | None) -> tuple[float, ...]:
+    """A key that sorts files from the oldest to the newest."""
+    return (*stored_age(report)["older_than"], file_id, math.inf)
+
+
+def precedence_of(connection: Connection, table: Table, file: FileRow) -> Precedence:
+    """Find which tables are newer than this file, and which were loaded later but are older."""
+    is_table = record_files.c.columns.is_not(None)
+    newer = [
+        # A list that stands in for a roll keeps the columns of its signals, so it may have any field.
+        NewerFile(one.stated, one.fields if one.holds == ROLL else columns.ROLL, one.used | one.unused)
+        for one in islice(
+            contents_of(connection, table, file["county_id"], is_table, after=file), MOST_COMPARED
+        )
+    ]
+    since = select(*record_files.c["id", "document_id", "report"]).where(
+        is_table, record_files.c.id > file["id"]
+    )
+    older = {
+        one.document_id
+        for one in connection.execute(since.filter_by(county_id=file["county_id"]))
+        if _place(one.id, one.report) < _place(file["id"], file["report"])
+    }
+    return Precedence(file["document_id"], newer, older)
 
 
 def main_table(holds: str) -> Table:

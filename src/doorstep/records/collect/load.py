@@ -11,10 +11,20 @@ from doorstep.collect.runs import Outcome, Run, end_run, start_run
 from doorstep.installation import Installation
 from doorstep.model import DoorstepError, Reject
 from doorstep.model.signal import Parcel, Signal
-from doorstep.records.collect.contents import contents_of, gone_ids, keep_contents, main_table, settle
-from doorstep.records.collect.editions import Edition, Missing, missing_from, paid_up, replaced_stand_ins
+from doorstep.records.collect.contents import (
+    contents_of,
+    gone_ids,
+    keep_contents,
+    main_table,
+    precedence_of,
+    read_afresh,
+    settle,
+)
+from doorstep.records.collect.dating import age_of
+from doorstep.records.collect.editions import Edition, cells_of, end_by_newer_files, left_out
 from doorstep.records.collect.files import ROLL, table_of
-from doorstep.records.collect.report import Reading, kind_of, open_records, without_erased
+from doorstep.records.collect.report import Reading, kind_of, open_records, stored_age, without_erased
+from doorstep.records.precedence import Precedence
 from doorstep.records.queries import FileRow, get_file
 from doorstep.records.read.both import delinquencies, owners_sheet
 from doorstep.records.read.filing_text import NeedsTool
@@ -57,7 +67,12 @@ def read_file(installation: Installation, file_id: int) -> None:
     content, run = installation.raw.get(file["hash"]), None
     try:
         reading = open_records(content, file["url"], file["holds"], _corrections(file))
-        intake = Intake(file["county_id"], file["source_id"], file["document_id"])
+        precedence = Precedence(file["document_id"])
+        if reading.sheet:
+            file = _dated(installation, file, reading.sheet)
+            with installation.db.read() as connection:
+                precedence = precedence_of(connection, signals, file)
+        intake = Intake(file["county_id"], file["source_id"], file["document_id"], precedence)
         _store(_Load(installation, file, reading, run := _start(installation, file), intake))
     except NeedsTool as missing:
         with installation.db.write() as connection:
@@ -77,11 +92,20 @@ def _corrections(file: FileRow) -> dict[str, str]:
     return file["corrections"].get(table_of(file["holds"]), {})
 
 
+def _dated(installation: Installation, file: FileRow, sheet: Sheet) -> FileRow:
+    """The file with its age in its report. One that is read again as before keeps its place."""
+    is_overruled = file["complete"] and file["holds"] != ROLL and stored_age(file["report"])["older_than"]
+    if file["columns"] == sheet.columns and not is_overruled:
+        return file
+    with installation.db.read() as connection:
+        return {**file, "report": {"age": age_of(connection, file, sheet, installation.now().date())}}
+
+
 def _store(load: _Load) -> None:
     is_whole = False
     try:
         if load.reading.sheet and load.file["holds"] == ROLL:
-            load.survey = _survey(load.file, load.reading.sheet)
+            load.survey = _survey(load, load.reading.sheet)
         _keep_rows(load)
         _keep_owners(load)
         is_whole = True
@@ -90,8 +114,10 @@ def _store(load: _Load) -> None:
             _finish(connection, load, is_whole=is_whole)
 
 
-def _survey(file: FileRow, sheet: Sheet) -> Survey:
-    return Survey(file["county_id"], file["document_id"], set(sheet.columns.values()), sheet.cells.headers)
+def _survey(load: _Load, sheet: Sheet) -> Survey:
+    with load.installation.db.read() as connection:
+        precedence = precedence_of(connection, parcels, load.file)
+    return Survey(load.file["county_id"], precedence, set(sheet.columns.values()), sheet.cells.headers)
 
 
 def _keep_rows(load: _Load) -> None:
@@ -111,10 +137,7 @@ def _keep_rows(load: _Load) -> None:
                 records = [one for one in batch if isinstance(one, Signal)]
                 run.counts += keep_signals(connection, load.intake, records, installation.now())
             _reject(connection, installation, load.file, run, unfit)
-        unread_rows = (one for one in unfit if not isinstance(one, UnreadCell))
-        load.rejected.update(
-            " ".join(str(cell).split()) for one in unread_rows for cell in one.values.values()
-        )
+        load.rejected |= cells_of(one.values for one in unfit if not isinstance(one, UnreadCell))
         run.counts += Counter(rows=sum(not isinstance(one, UnreadCell) for one in batch), rejects=len(unfit))
 
 
@@ -133,7 +156,7 @@ def _keep_owners(load: _Load) -> None:
             rolls.join(runs).where(runs.c.outcome != "failed", record_files.c.id < file["id"])
         ):
             return
-    load.survey = _survey(file, owners)
+    load.survey = _survey(load, owners)
     for batch in batches(read_parcels(owners, by_address=True), BATCH):
         with load.installation.db.write() as connection:
             _stop_if_undone(connection, file)
@@ -148,52 +171,63 @@ def _stop_if_undone(connection: Connection, file: FileRow) -> None:
 
 
 def _finish(connection: Connection, load: _Load, *, is_whole: bool) -> None:
-    """This reading takes the place of the file's last. One that broke off takes nothing away."""
+    """Store what the file gave and how it was read, in place of its last reading.
+
+    A reading that broke off takes nothing away.
+    """
     _stop_if_undone(connection, load.file)
     file, sheet, now = load.file, load.reading.sheet, load.installation.now()
-    county_id = file["county_id"]
-    for table, stated in (
-        (signals, load.intake.stated),
-        (parcels, load.survey.stated if load.survey else set()),
-    ):
-        [before] = contents_of(connection, table, county_id, record_files.c.id == file["id"])
-        gone = gone_ids(connection, table, county_id) if sheet and stated else set()
-        ended = before.ended - stated
-        if not is_whole:
-            stated = stated | before.stated
-        elif sheet:
-            ended, doubtful = _missing(
-                connection, table, load, Edition(file, sheet.cells.headers, stated, load.rejected)
-            )
-            if table is main_table(file["holds"]):
-                load.run.counts += Counter(
-                    ended=len(ended - (gone - before.ended)), doubtful=len(doubtful - gone)
-                )
-        keep_contents(connection, table, file["id"], stated, ended)
-        settle(
-            connection,
-            table,
-            county_id,
-            (before.stated - stated) | (before.ended ^ ended) | (stated & gone),
-            now,
-        )
-    report = without_erased(load.reading.report(), load_erased(connection).names)
+    age = stored_age(file["report"])
+    if days := [day for day in (load.survey.sale_dates if load.survey else ()) if day and day <= now.date()]:
+        age["last_sale"] = max(days).isoformat()
+    report = without_erased({**load.reading.report(), "age": age}, load_erased(connection).names)
+    has_moved = (
+        file["columns"]
+        and stored_age(get_file(connection, file["id"])["report"])["older_than"] != age["older_than"]
+    )
     read = {"columns": sheet.columns if sheet else None, "report": report}
     connection.execute(record_files.update().filter_by(id=file["id"]).values(read))
+    its_parcels = load.survey.stated if load.survey else set()
+    for table, stated in ((signals, load.intake.stated), (parcels, its_parcels)):
+        edition = None
+        if sheet and is_whole:
+            edition = Edition(
+                file, sheet.cells.headers, sheet.columns.values(), its_parcels, stated, load.rejected
+            )
+        _settle_rows(connection, load, table, stated, edition, is_whole=is_whole)
+        if has_moved:
+            read_afresh(connection, table, file["county_id"], stated, now)
     if load.survey:
         finish_roll(connection, load.survey, now)
 
 
-def _missing(connection: Connection, table: Table, load: _Load, new: Edition) -> Missing:
-    if load.file["holds"] != ROLL:
-        return missing_from(connection, table, new) if table is signals else Missing(set(), set())
-    if table is signals:
-        is_told = load.survey and "delinquency" in load.survey.columns
-        return Missing(
-            paid_up(connection, new, load.survey.seen) if load.survey and is_told else set(), set()
-        )
-    missing = missing_from(connection, table, new)
-    return missing._replace(ended=missing.ended | replaced_stand_ins(connection, new))
+def _settle_rows(
+    connection: Connection,
+    load: _Load,
+    table: Table,
+    stated: set[int],
+    edition: Edition | None,
+    *,
+    is_whole: bool,
+) -> None:
+    """Store which rows the file gives and ends, and retire, close or restore rows to match."""
+    file, county_id = load.file, load.file["county_id"]
+    [before] = contents_of(connection, table, county_id, record_files.c.id == file["id"])
+    gone = gone_ids(connection, table, county_id) if load.reading.sheet and stated else set()
+    ended = before.ended - stated
+    if not is_whole:
+        stated = stated | before.stated
+    elif edition:
+        ended, doubtful = left_out(connection, table, edition)
+        if table is main_table(file["holds"]):
+            load.run.counts += Counter(
+                ended=len(ended - (gone - before.ended)), doubtful=len(doubtful - gone)
+            )
+    keep_contents(connection, table, file["id"], stated, ended)
+    touched = (before.stated - stated) | (before.ended ^ ended) | (stated & gone)
+    if stated and before.age["older_than"]:
+        touched |= end_by_newer_files(connection, table, file, stated)
+    settle(connection, table, county_id, touched, load.installation.now())
 
 
 def _reject(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple, TypedDict, cast
+from typing import Any, NamedTuple, NotRequired, TypedDict, cast
 
 from doorstep.model import DoorstepError, Reject
 from doorstep.model.names import Name, blotted, is_named
@@ -24,10 +24,19 @@ PREVIEWED = 5000  # rows
 Record = Parcel | Signal | Reject
 
 
+class Age(TypedDict):
+    """What a table's contents show of when it was made."""
+
+    older_than: list[int]  # the load that it counts just before, after those that this one counts before
+    tax_year: int | None
+    last_sale: str | None  # the latest on a roll, as an ISO date
+
+
 class Report(TypedDict):
     unused: list[str]  # headers
     warnings: list[str]
     samples: list[dict[str, str]]  # the first rows as they were understood, by label
+    age: NotRequired[Age]
 
 
 @dataclass
@@ -64,7 +73,12 @@ class Preview(NamedTuple):
 
 def without_erased(report: Report, names: Sequence[Name]) -> Report:
     samples = [one for one in report["samples"] if not is_named(names, one)]
-    return Report(unused=report["unused"], warnings=blotted(names, report["warnings"]), samples=samples)
+    return {**report, "warnings": blotted(names, report["warnings"]), "samples": samples}
+
+
+def stored_age(report: Mapping[str, Any] | None) -> Age:
+    """The age in a load's report. A filing, or a file that is not read yet, shows none."""
+    return cast(Age, (report or {}).get("age") or Age(older_than=[], tax_year=None, last_sale=None))
 
 
 def kind_of(holds: str) -> SignalKind | None:

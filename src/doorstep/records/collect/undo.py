@@ -41,10 +41,8 @@ def undo_load(connection: Connection, file_id: int, now: datetime) -> Counter[st
         changed = set(connection.scalars(its_rows.filter_by(document_id=file["document_id"])))
         orphans = settle(connection, table, county_id, contents.stated | contents.ended | changed, now)
         removed[table.name] = len(orphans & (contents.stated or changed))
-        tainted = set(changed)
-        if table is parcels:  # a later roll keeps the fields that it has no columns for
-            later = its_rows.where(parcels.c.document_id > file["document_id"])
-            tainted |= contents.stated.intersection(connection.scalars(later))
+        # A newer roll keeps the fields that it has no columns for.
+        tainted = changed | contents.stated if table is parcels else changed
         read_afresh(connection, table, county_id, tainted - (orphans if contents.is_known else set()), now)
     if not has_roll(connection, county_id):
         forget_survey(connection, county_id)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from doorstep.records.collect.files import ROLL
+from doorstep.records.collect.report import stored_age
 from doorstep.records.queries import FileRow
 
 _SHARES = {
@@ -45,7 +46,11 @@ def effects(file: FileRow) -> list[str]:
         "doubtful": f"Left standing: {_counted(counts['doubtful'], noun)} that an earlier file had, "
         "as this one looks like only a part.",
     }
-    return [line for name, line in lines.items() if counts[name]]
+    newer = stored_age(file["report"])["older_than"]
+    older = [
+        f"By its dates it is older than load {one}, so it counts as loaded before it." for one in newer[-1:]
+    ]
+    return older + [line for name, line in lines.items() if counts[name]]
 
 
 def states_in_words(states: Mapping[str, int]) -> str:
