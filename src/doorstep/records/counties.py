@@ -60,13 +60,16 @@ def remember_columns(
 
 
 def corrections_of(connection: Connection, name: str, table: str) -> dict[str, str]:
-    """A county that is not known yet has none."""
+    """A county's corrected columns for its rolls or its signals. Empty if the county is not known yet."""
     stored = connection.scalar(select(counties.c.corrections).filter_by(key=_key(name)))
     return dict((stored or {}).get(table, {}))
 
 
 def corrected(earlier: Mapping[str, str], later: Mapping[str, str]) -> dict[str, str]:
-    """A column that is given a field takes it from whichever had it, unless the field takes several."""
+    """Merge later corrections into earlier ones.
+
+    A column that is given a field takes it from whichever had it, unless the field takes several.
+    """
     taken = set(later.values()) - {"ignore", "mail_address", "mail_name"}
     return {header: field for header, field in earlier.items() if field not in taken} | dict(later)
 

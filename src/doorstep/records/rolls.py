@@ -194,7 +194,7 @@ def finish_roll(connection: Connection, survey: Survey, now: datetime) -> None:
 
 
 def match_again(connection: Connection, county_id: int, now: datetime) -> None:
-    """A county's parcels have changed: whatever has none, or one that is retired, is looked for again."""
+    """Queue a county's signals that have no parcel, or a retired one, to be matched again."""
     retired = select(parcels.c.id).where(parcels.c.county_id == county_id, parcels.c.retired)
     unplaced = select(signals.c.id).where(
         signals.c.state.in_(("unmatched", "review")) | signals.c.parcel.in_(retired),
@@ -209,7 +209,10 @@ def match_again(connection: Connection, county_id: int, now: datetime) -> None:
 
 
 def forget_survey(connection: Connection, county_id: int) -> None:
-    """For a county with no parcel left, whose roll may have been another county's."""
+    """Clear the state, towns and streets that a county's rolls have shown.
+
+    It is for a county with no parcel left, whose roll may have been another county's.
+    """
     blank: Values = {"state": None, "towns": [], "postcodes": [], "hyphenated": False}
     connection.execute(counties.update().filter_by(id=county_id).values(blank))
     connection.execute(parcel_streets.delete().filter_by(county_id=county_id))

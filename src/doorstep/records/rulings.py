@@ -24,7 +24,10 @@ def decide_signal(
     by: str,
     revise: bool = False,
 ) -> None:
-    """A reviewer's answer, which overrules nobody. With `revise`, it may replace their own."""
+    """Store a reviewer's ruling on a signal, or raise `AlreadyDecided` if another ruling stands.
+
+    With `revise`, it may replace their own.
+    """
     lock_catalog(connection)
     row, earlier = _signal(connection, signal_id), standing_ruling(connection, signal_id)
     if earlier and earlier["decided_by"] == by and _named(connection, row, parcel_id) == row["parcel"]:

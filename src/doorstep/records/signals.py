@@ -75,7 +75,7 @@ def settle_cases(connection: Connection, county_id: int, case_keys: Collection[s
 
 
 def close_lapsed(connection: Connection, which: ColumnElement[bool]) -> None:
-    """Close, or open again, by what no record says: a signal has left its list, or its parcel is sold."""
+    """Close the signals that have left their list or whose parcel is sold. Reopen them if that changes."""
     sold = signals.c.kind.in_(_ENDED_BY_A_SALE) & exists().where(
         parcels.c.id == signals.c.parcel,
         parcels.c.last_sale_date >= signals.c.date,

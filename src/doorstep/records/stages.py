@@ -52,7 +52,7 @@ def records_stages(collector: Collector, on_run: OnSourceRun) -> list[Stage]:
 
 
 def reading_stages(installation: Installation) -> list[Stage]:
-    """From a landed file to an alert that is owed."""
+    """The stages that read a landed file, match its signals and refresh the lists."""
 
     async def extract(held: work.Claim) -> Commit:
         await asyncio.to_thread(read_file, installation, held.subjects[0])

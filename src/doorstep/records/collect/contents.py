@@ -148,7 +148,7 @@ def settle(connection: Connection, table: Table, county_id: int, ids: set[int], 
 
 
 def read_afresh(connection: Connection, table: Table, county_id: int, ids: set[int], now: datetime) -> None:
-    """Have these rows' values taken again from the files that give them.
+    """Queue the files that give these rows for another reading, which replaces the rows' values.
 
     A signal is what its latest file says. A parcel gathers its fields from the latest roll of each layout.
     """

@@ -150,7 +150,10 @@ def _earlier(
 
 
 def _with_another_amount(connection: Connection, missing: set[int], stated: set[int]) -> int:
-    """A debt with no number of its own is another record once interest is added to it."""
+    """Count the missing signals that the new file gives again with only another amount.
+
+    A debt with no number of its own is another record once interest is added to it.
+    """
     names = (*_NAMED_BY[signals], "date")
     given = set(_rows(connection, signals, stated, *names))
     return sum(row in given for row in _rows(connection, signals, missing, *names))

@@ -47,7 +47,7 @@ def file_holds_name(names: Sequence[Name], content: bytes) -> bool:
 
 
 def erase_from_file(installation: Installation, names: Sequence[Name], digest: str, content: bytes) -> None:
-    """A file of plain text is replaced by a copy without them. Any other is erased whole."""
+    """Replace a stored plain-text file by a copy without these names, or erase any other file whole."""
     copy = _copy_without(installation, names, digest, content)
     if copy is not None and copy != content and not holds_name(names, copy):
         values = {"hash": installation.raw.put(copy), "size": len(copy)}
@@ -72,7 +72,10 @@ def hash_of_kept_copy(installation: Installation, name: str, content: bytes) -> 
 def _copy_without(
     installation: Installation, names: Sequence[Name], digest: str, content: bytes
 ) -> bytes | None:
-    """None unless it is plain text. It is taken to have the columns of the stored file with this hash."""
+    """A copy of a plain-text file without these names, or None for any other file.
+
+    It is taken to have the columns of the stored file with this hash.
+    """
     if b"\0" in content[:10_000] or is_filing(content):
         return None
     with installation.db.read() as connection:
@@ -83,7 +86,10 @@ def _copy_without(
 
 
 def _without(names: Sequence[Name], lines: Sequence[str], columns: Mapping[str, str]) -> Iterator[str]:
-    """In a delimited table, an owner's row also loses its mailing address and its unread cells."""
+    """The lines with the names blotted out.
+
+    In a delimited table, an owner's row also loses its mailing address and its unread cells.
+    """
     top = max(islice(lines, 50), key=lambda line: sum(header in line for header in columns))
     separator = max(",;\t|", key=top.count)
     fields = [columns.get(header.strip("\ufeff ")) for header in _cells(top, separator)]

@@ -46,7 +46,10 @@ _SECRETS = ("token", "key", "secret", "password")
 
 
 def first_page(url: str) -> str:
-    """With what the service needs in order to give every row once. What the URL says itself is kept."""
+    """The URL of a source's first page, with the parameters that its service needs to give every row once.
+
+    The URL's own parameters are kept.
+    """
     given = URL(url)
     if _SOCRATA.search(given.path):
         return str(given.with_query({"$order": ":id", "$limit": str(SOCRATA_PAGE)} | dict(given.query)))
@@ -105,7 +108,10 @@ class _Visit:
 
 
 async def collect_source(collector: Collector, source: RecordSourceRow, *, afresh: bool = False) -> Run:
-    """A filing is fetched once, unless `afresh`. One link that fails holds up no other."""
+    """Fetch and land every page and file that a source leads to, and return the run.
+
+    A filing is fetched once, unless `afresh`. One link that fails holds up no other.
+    """
     installation = collector.installation
     run = await installation.writing(
         lambda db: start_run(db, "collect", installation.now(), source_id=source["source_id"])
@@ -153,7 +159,7 @@ def _end(
 
 
 async def _fetch(visit: _Visit, url: str, *, is_file: bool) -> list[tuple[str, bool]]:
-    """Returns the links that it leads to, each with whether that is a file."""
+    """Fetch one URL and land its records. Returns its links, each with whether it leads to a file."""
     installation = visit.collector.installation
     is_filing = is_file and urlsplit(url).path.lower().endswith(FILING_SUFFIXES)
     if (
@@ -205,7 +211,7 @@ def _has_landed(connection: Connection, url: str, source_id: int) -> bool:
 
 
 def public_url(url: str) -> str:
-    """Without a password or a token, since a document's name is shown and exported."""
+    """The URL without a password or a token, since a document's name is shown and exported."""
     parsed = URL(url).with_user(None)
     secret = [name for name in parsed.query if name.lower().endswith(_SECRETS)]
     return str(parsed.without_query_params(*secret))

@@ -36,7 +36,7 @@ ANY_KIND = "signals"
 
 
 def table_of(holds: str) -> str:
-    """A county has one set of corrections for its rolls, and one for its signals."""
+    """The key of the county's corrections that apply: one for its rolls, and one for all its signals."""
     return ROLL if holds == ROLL else ANY_KIND
 
 
@@ -88,7 +88,7 @@ def _records_among(readers: Mapping[str, Callable[[], bytes]]) -> Iterator[File]
 
 
 def _shapefile(name: str, readers: Mapping[str, Callable[[], bytes]]) -> bytes:
-    """With no dates in it, so that the same files always make the same document."""
+    """Pack a shapefile and its sidecars as a ZIP. It has no dates, so the same files give the same bytes."""
     stem = name.lower().removesuffix(".shp")
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for other in sorted(readers):

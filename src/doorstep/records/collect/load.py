@@ -59,7 +59,10 @@ class _Load:
 
 
 def read_file(installation: Installation, file_id: int) -> None:
-    """What is wrong with a file ends up on its run and among the rejects; trying again wouldn't mend it."""
+    """Read a landed file into parcels or signals, and record the outcome as its run.
+
+    A fault in the file goes on the run and among the rejects, as trying again wouldn't mend it.
+    """
     with installation.db.read() as connection:
         file = get_file(connection, file_id)
     if file["undone_at"]:
@@ -142,7 +145,7 @@ def _keep_rows(load: _Load) -> None:
 
 
 def _keep_owners(load: _Load) -> None:
-    """In a county with no roll, a list that names owners stands in for one."""
+    """Store parcels from a list that names owners, if its county has no roll."""
     file, sheet = load.file, load.reading.sheet
     if (
         file["holds"] == ROLL
@@ -238,7 +241,7 @@ def _reject(
 
 
 def _start(installation: Installation, file: FileRow) -> Run:
-    """The file's earlier rejects are closed. Those that are met again open again."""
+    """Start the run of a reading, and close the file's earlier rejects. Those met again will reopen."""
     with installation.db.write() as connection:
         run = start_run(connection, "records", installation.now(), source_id=file["source_id"])
         connection.execute(record_files.update().filter_by(id=file["id"]).values(run_id=run.id, waiting=None))

@@ -54,7 +54,7 @@ class Reading:
             yield record
 
     def report(self) -> Report:
-        """Of the rows read so far."""
+        """The unused columns, warnings and samples of the rows read so far."""
         if self.sheet is None:
             return Report(unused=[], warnings=[], samples=self.samples)
         summary = summarise(self.sheet)
@@ -100,7 +100,10 @@ def open_records(content: bytes, name: str, holds: str, corrections: Mapping[str
 
 
 def preview(content: bytes, name: str, holds: str, corrections: Mapping[str, str]) -> Preview:
-    """Stores nothing. A table that can't be loaded still shows its columns, so that they can be corrected."""
+    """Read a file's first rows without storing anything.
+
+    A table that can't be loaded still shows its columns, so that they can be corrected.
+    """
     records: list[Record] = []
     reading, fault = Reading(None, ()), None
     try:

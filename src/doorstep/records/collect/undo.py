@@ -19,7 +19,7 @@ from doorstep.store.schema.records import parcels, record_files, signals
 
 
 def undo_load(connection: Connection, file_id: int, now: datetime) -> Counter[str]:
-    """What only this file gave is removed, and the rest goes back to what the other files say.
+    """Undo a load: remove what only it gave, and put the rest back to what the other files say.
 
     Any load can be undone, in any order. Returns how many `parcels` and `signals` were removed.
     """
@@ -53,7 +53,7 @@ def undo_load(connection: Connection, file_id: int, now: datetime) -> Counter[st
 
 
 def undo_other_kinds(connection: Connection, county_id: int, digest: str, holds: str, now: datetime) -> None:
-    """To load a file as another kind of signal corrects its earlier load."""
+    """Undo the loads of these same bytes as another kind of signal, which the new load corrects."""
     same_bytes = select(record_files.c.id).filter_by(county_id=county_id, undone_at=None).join(documents)
     others = same_bytes.where(documents.c.hash == digest, record_files.c.holds.not_in((ROLL, holds)))
     for file_id in connection.scalars(others).all() if holds != ROLL else ():
@@ -63,7 +63,10 @@ def undo_other_kinds(connection: Connection, county_id: int, digest: str, holds:
 def apply_corrections(
     connection: Connection, county_id: int, holds: str, headers: Collection[str], now: datetime
 ) -> None:
-    """A correction holds for the county, so last month's file must not keep the old reading of a record."""
+    """Queue the county's files that have these headers for another reading.
+
+    A correction holds for the county, so last month's file must not keep the old reading of a record.
+    """
     is_alike = (record_files.c.holds == ROLL) if holds == ROLL else (record_files.c.holds != ROLL)
     files = [
         file
@@ -75,7 +78,7 @@ def apply_corrections(
 
 
 def _let_lists_stand_in(connection: Connection, county_id: int, now: datetime) -> None:
-    """Those that name owners gave no parcels while the county had a roll."""
+    """Queue the lists that name owners for another reading, so that they give parcels in place of a roll."""
     files = connection.execute(
         select(*record_files.c["id", "columns"]).filter_by(county_id=county_id, undone_at=None)
     )

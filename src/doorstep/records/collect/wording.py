@@ -36,7 +36,7 @@ def outcome(file: FileRow) -> str:
 
 
 def effects(file: FileRow) -> list[str]:
-    """What it did besides giving its rows."""
+    """Sentences on what a load did besides giving its rows."""
     counts: Counter[str] = Counter(file["counts"])
     noun, ending = _noun(file), "Retired" if file["holds"] == ROLL else "Closed"
     lines = {

@@ -62,7 +62,10 @@ class Outlook:
 
 
 def next_batch(connection: Connection, saved: SavedList, *, owners: bool) -> Outlook:
-    """A parcel that went out with no address to deliver to is new again once it has one."""
+    """Work out what a list's next batch would hold, and leave out.
+
+    A parcel that went out with no address to deliver to is new again once it has one.
+    """
     held = (
         select(batch_parcels.c.place)
         .join_from(batch_parcels, list_batches)
@@ -158,7 +161,7 @@ def batch_rows(connection: Connection, batch: Batch, *, owners: bool) -> Iterato
 
 
 def take_back(connection: Connection, saved: SavedList, number: int, now: datetime | None) -> Batch:
-    """Its parcels are new again. With no time, that is undone."""
+    """Mark a batch as never sent, so that its parcels are new again. With `now` as None, remove that mark."""
     lock_catalog(connection)
     batch = get_batch(connection, saved, number)
     connection.execute(list_batches.update().filter_by(id=batch["id"]).values(taken_back_at=now))

@@ -29,7 +29,7 @@ _TYPED = "rule"
 
 
 def rule_from(controls: Controls) -> str:
-    """Every control must hold, and of those that take several values, any one."""
+    """Write a form's controls as a rule. Every control must hold, and of one's several values, any one."""
     given = {
         name: [" ".join(one.split()) for one in values if one.strip()] for name, values in controls.items()
     }
@@ -84,7 +84,7 @@ def _conditions(given: Controls) -> Iterator[str]:
 
 
 def _controls(part: Rule) -> Controls:
-    """Those that might say it."""
+    """The form's controls and values that might express this part of a rule."""
     if write_rule(part) in OWNER_TESTS:
         return {"owner": [write_rule(part)]}
     choices = part.rules if isinstance(part, Group) else (part,)

@@ -24,7 +24,7 @@ _OPEN = signals.c.closed_as.is_(None)
 
 
 def _place(part: str) -> ColumnElement[Any]:
-    """Where the roll doesn't say, an owner who lives there does, or else the latest filing."""
+    """The SQL for a parcel's town or ZIP code: the roll's, a resident owner's, or the latest filing's."""
     filed = (
         select(signal_places.c[part])
         .join_from(signal_places, signals)
@@ -46,7 +46,7 @@ def kinds_on(parcel: ColumnElement[int]) -> ColumnElement[int]:
 
 
 def holds(rule: Rule, now: datetime) -> ColumnElement[bool]:
-    """For a query on PARCELS."""
+    """A rule as an SQL condition, for a query on PARCELS."""
     match rule:
         case Group("and", rules):
             quick_first = sorted(rules, key=lambda one: isinstance(one, Cell))
@@ -142,7 +142,7 @@ def _live() -> Select[Any]:
 def _lasted(
     comparison: str, count: int, at_least: Callable[[int], ColumnElement[bool]]
 ) -> ColumnElement[bool]:
-    """In whole days or years."""
+    """The SQL that compares a duration with `count`, in whole days or years."""
     reached, passed = at_least(count), at_least(count + 1)
     return {">=": reached, ">": passed, "<": ~reached, "<=": ~passed, "=": reached & ~passed}[comparison]
 

@@ -116,7 +116,10 @@ def _words(name: str) -> set[str]:
 
 
 def _telling_words(entry: str) -> set[str]:
-    """Of the name, before any address. A roll may lack an initial, but they are most of K & J Rentals."""
+    """The words of an entry's name that an owner's name must have.
+
+    Initials are left out, as a roll may lack them, except in a name such as K & J Rentals.
+    """
     words = _words(_AFTER_A_NAME.split(entry)[0])
     whole = {word for word in words if len(word) > 1 or word.isdigit()}
     return whole if len(whole) > 1 and "&" not in entry else words

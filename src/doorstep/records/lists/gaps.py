@@ -69,7 +69,7 @@ def gaps_in(connection: Connection, rule: Rule, among: Select[int], now: datetim
 
 
 def _closed(connection: Connection, rule: Rule, among: Select[int], now: datetime) -> list[str]:
-    """Says so when records that have ended keep more parcels off the list than are on it."""
+    """A remark on the records that have ended, if they keep more parcels off the list than are on it."""
     parts = parts_of(rule)
     wider = [replace(part, closed_too=True) if isinstance(part, Signals) else part for part in parts]
     if wider == parts:

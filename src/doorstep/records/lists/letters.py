@@ -29,14 +29,17 @@ def undeliverable(row: Row) -> str | None:
 
 
 def _ends_with_a_place(address: str) -> bool:
-    """An address abroad has its town in a line of its own, after the street."""
+    """Whether an address has a town in a line of its own after the street, as one abroad does."""
     before, _, last = address.rpartition(", ")
     is_of_the_street = _UNIT_OR_BOX.match(last) or any(door.street.type for door in read_doors(last))
     return bool(_NUMBER.search(before)) and not is_of_the_street
 
 
 def letter_of(row: Row) -> Hashable:
-    """The same for the parcels of one name at one mailing address. Namesakes with no address stay apart."""
+    """A key that is the same for the parcels of one name at one mailing address.
+
+    Namesakes with no address stay apart.
+    """
     letters = filter(str.isalnum, fold(row["owner"] or row["mail_name"] or ""))
     name = "".join(sorted(letters))  # so that neither the order of its words nor their spacing counts
     doors = [door._replace(town="") for door in read_doors(row["mail_address"] or "")]

@@ -123,12 +123,12 @@ def write_rule(rule: Rule, *, nested: bool = False) -> str:
 
 
 def leaves_of(rule: Rule) -> list[Leaf]:
-    """Its distinct conditions."""
+    """A rule's distinct conditions."""
     return list(dict.fromkeys(_leaves(rule)))
 
 
 def parts_of(rule: Rule) -> list[Rule]:
-    """Those that must all hold."""
+    """Split a rule at each `and`, into the parts that must all hold."""
     if isinstance(rule, Group) and rule.joint == "and":
         return [part for one in rule.rules for part in parts_of(one)]
     return [rule]

@@ -63,7 +63,7 @@ def _parcels_of(county_id: int | None) -> Select[int]:
 
 
 def refresh_members(connection: Connection, saved: SavedList, now: datetime) -> list[int]:
-    """Returns the parcels that have joined. Hold the catalog's lock."""
+    """Bring a list's members up to date, and return the parcels that joined. Hold the catalog's lock."""
     if not connection.scalar(
         select(exists().where(parcel_lists.c.id == saved["id"], parcel_lists.c.rule == saved["rule"]))
     ):
@@ -98,7 +98,7 @@ def save_list(
     destination_ids: Collection[int] = (),
     owners: bool = True,
 ) -> SavedList:
-    """Replaces the owner's list of that name. Nobody is alerted to what is on it from the start."""
+    """Save a list in place of its owner's list of that name. Its first members raise no alert."""
     name = " ".join(name.split())
     if not name or len(name) > LONGEST_NAME or not name.isprintable():
         raise UsageError(f"A list needs a name of at most {LONGEST_NAME} characters.")
@@ -161,7 +161,7 @@ def remove_list(connection: Connection, owner_id: int, list_id: int) -> None:
 
 
 def alerted_at(connection: Connection, list_id: int) -> list[int]:
-    """The ids of its destinations."""
+    """The ids of the destinations that a list alerts."""
     return sorted(connection.scalars(select(list_destinations.c.destination_id).filter_by(list_id=list_id)))
 
 

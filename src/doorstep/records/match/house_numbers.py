@@ -24,7 +24,7 @@ def covered(numbers: Numbers) -> tuple[int, ...]:
 
 
 def joined(numbers: Numbers) -> int | None:
-    """104-47 as 10447, which is how some offices write it."""
+    """A hyphenated number run together, as some offices write it: 104-47 gives 10447. Otherwise None."""
     if len(numbers) == 2 and len(numbers[0]) <= 3 and 2 <= len(numbers[1]) <= 3:
         return int("".join(numbers))
     return None
@@ -36,7 +36,7 @@ def indexed(numbers: Numbers) -> set[int]:
 
 
 def compare_numbers(ours: Numbers, theirs: Numbers, *, hyphenated: bool) -> str | None:
-    """`same`, `end of range`, `inside range`, or None for another house."""
+    """Compare two house numbers: `same`, `end of range`, `inside range`, or None for another house."""
     houses, other_houses = covered(ours), covered(theirs)
     if ours == theirs or (houses and houses == other_houses):
         return "same"

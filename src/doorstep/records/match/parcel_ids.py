@@ -57,7 +57,10 @@ def _groups(written: str) -> list[str]:
 
 
 def _unpadded(groups: list[str]) -> str:
-    """Groups of zeros at the end say only that the parcel was never split."""
+    """Join an id's groups without their leading zeros.
+
+    Groups of zeros at the end go too, as they say only that the parcel was never split.
+    """
     text = _PADDING.sub("", "-".join(groups))
     while text.endswith("-0"):
         text = text[:-2]

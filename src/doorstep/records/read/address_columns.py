@@ -91,13 +91,13 @@ def _by_its_cells(
 
 
 def _is_astray(one: _Part, parts: list[_Part]) -> bool:
-    """A doubtful piece of an address, with no other beside it."""
+    """Whether a column is a doubtful piece of an address, with no other piece beside it."""
     is_doubtful = one.field not in (*_HEADS, *_LAST) and one.strength - bool(one.side) <= 3
     return is_doubtful and not any(0 < abs(one.at - other.at) <= 2 for other in parts)
 
 
 def _runs(parts: list[_Part], samples: Samples) -> list[list[_Part]]:
-    """Neighbouring columns that make one address."""
+    """Group the neighbouring columns that make one address."""
     runs = [parts[:1]] if parts else []
     for before, one in pairwise(parts):
         fields = [part.field for part in runs[-1]]
@@ -119,7 +119,10 @@ def _runs(parts: list[_Part], samples: Samples) -> list[list[_Part]]:
 def _place_addresses(
     runs: list[list[_Part]], parts: list[_Part], samples: Samples, owners: list[int], is_roll: bool
 ) -> None:
-    """A plain address is the owner's if it lies far and wide, or if the property has another."""
+    """Mark each unlabelled run of address columns as the property's or the owner's.
+
+    It is the owner's if its addresses lie far and wide, or if the property has another.
+    """
 
     def signs(run: list[_Part]) -> float:
         lines = [samples[one.header] for one in run if one.field in _HEADS]
@@ -152,7 +155,10 @@ def _place_addresses(
 
 
 def _place_towns(run: list[_Part], parts: list[_Part], samples: Samples, is_roll: bool) -> None:
-    """A town, state and ZIP code by themselves go with the address before, if it lacks them."""
+    """Mark a run of only town, state and ZIP columns as the property's or the owner's.
+
+    It goes with the address before it, if that lacks them.
+    """
     before = next((one for one in reversed(parts) if one.at < run[0].at and one.side), None)
     mailing = [one for one in parts if one.side not in (None, "site")]
     is_far = any(values.scatters(samples[one.header]) for one in run) and (is_roll or mailing)
@@ -187,7 +193,10 @@ def _site(parts: list[_Part], samples: Samples) -> dict[str, str]:
 
 
 def _mailing(parts: list[_Part], samples: Samples, given: Mapping[str, str]) -> dict[str, str]:
-    """An owner's address and a billing address are two addresses, and not two lines of one."""
+    """Choose the columns of one mailing address, and return the field of each.
+
+    An owner's address and a billing address are two addresses, and not two lines of one.
+    """
     heads = [one for one in parts if one.field in _HEADS and values.has_streets(samples[one.header])]
     most = max((values.weight("address", samples[one.header]) for one in heads), default=0)
     full = [one for one in heads if values.weight("address", samples[one.header]) >= most / 2]

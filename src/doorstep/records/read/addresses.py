@@ -18,7 +18,7 @@ _NUMBERED = re.compile(r"\d+(?!\d|st|nd|rd|th)", re.I)  # and not 5TH AVE
 
 
 def address_of(stated: Stated) -> str | None:
-    """Whole, from however many columns it is spread over."""
+    """A row's street address, put together from however many columns it is spread over."""
     address, number = stated.get("address"), stated.get("house_number", "").lstrip("0")
     if not address or (
         number and not address.lstrip("0").startswith(number) and not _NUMBERED.match(address)
@@ -31,13 +31,13 @@ def address_of(stated: Stated) -> str | None:
 
 
 def _has_unit(address: str, unit: str) -> bool:
-    """After its number and the first word of its street."""
+    """Whether the address already names this unit, after its number and the first word of its street."""
     words = re.findall(r"[\w-]+", unit.upper())
     return not words or words[-1] in re.findall(r"[\w-]+", address.upper())[2:]
 
 
 def fullest_address(stated: Stated) -> str | None:
-    """The parts, where they say all that the whole address does and more."""
+    """A row's address: from its parts if they say more than its whole address does, and else that one."""
     whole = address_of(stated)
     if not whole or "address" not in stated or "street" not in stated:
         return whole
@@ -117,12 +117,12 @@ def _town(town: str, state: str, postcode: str) -> Ending:
 
 
 def _is_a_name(line: str, following: str) -> bool:
-    """One cell may hold the owner's name and address."""
+    """Whether a line of a mailing address is the owner's name, as one cell may hold both."""
     return is_street_line(following) and not re.search(r"\d|^(?:C/O|%|ATTN)", line, re.I)
 
 
 def _without_town(line: str) -> tuple[str, str]:
-    """`12 ELM ST OAK PARK` or `PO BOX 4 OAK PARK`, with no comma."""
+    """Split a line with no comma, such as `12 ELM ST OAK PARK`, into its street or box and its town."""
     if not any(map(str.isdigit, line)):
         return "", line
     box = re.search(r"BOX \d+ (\D+)$", line, re.I)

@@ -15,7 +15,7 @@ _YEARS = re.compile(r"(?:(?:19|20)\d\d[ ,;/-]*)+").fullmatch
 
 
 def arrears_reader(sheet: Sheet) -> Callable[[str], Decimal | bool]:
-    """What it returns gives the sum that a cell says is owed, or else whether any is."""
+    """A function that reads a cell of unpaid taxes as the sum owed, or else as whether any is."""
     owing = [text for text in sheet.first_cells("delinquency") if text.strip("0.$ ")]
     named = {word for header in sheet.headers_of("delinquency") for word in readings(header)[0].words}
     are_counts = owing and (all(map(_YEARS, owing)) or all(re.fullmatch("1?[0-9]", one) for one in owing))

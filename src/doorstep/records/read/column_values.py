@@ -58,7 +58,7 @@ _LOOKS_RIGHT: dict[str, Test] = {
 
 
 def _filled(texts: Sequence[str]) -> list[str]:
-    """A roll writes 0 for what it doesn't know."""
+    """The cells that say something. A roll writes 0 for what it doesn't know."""
     return [text for text in texts if text.strip("0.,$ -/")]
 
 
@@ -82,7 +82,10 @@ def holds(field: str, texts: Sequence[str], *, is_sure: bool) -> bool:
 
 
 def _is_something_else(field: str, filled: list[str]) -> bool:
-    """`St` is a street or a state, and `Property_C` a city or a class."""
+    """Whether the cells plainly hold something other than this field.
+
+    `St` is a street or a state, and `Property_C` a city or a class.
+    """
     if field == "street":
         return _share(lambda text: len(text) == 2 and state_code(text), filled) > 0.9
     if field in _NAMES:
@@ -95,7 +98,7 @@ def _is_something_else(field: str, filled: list[str]) -> bool:
 
 
 def _bears_out(field: str, filled: list[str]) -> bool:
-    """What more is asked of the cells under a header that is only a guess."""
+    """Whether the cells pass the stricter test for a field that their header only hints at."""
     if field in ("owner", "last_sale_date", "year_built", *_SUMS) and len(set(filled)) == 1:
         return len(filled) < _FEW  # the county's name, or the day of the export
     if field.endswith("date") or field == "closed":  # they could count days, but are likelier to be sums
@@ -156,7 +159,7 @@ def is_few(texts: Sequence[str]) -> bool:
 
 
 def are_ids(texts: Sequence[str]) -> bool:
-    """Whether each would find one parcel."""
+    """Whether the cells could be parcel ids: nearly all distinct, and no mere row numbers."""
     filled = _filled(texts)
     return bool(filled) and len(set(filled)) >= 0.8 * len(filled) and not _count_rows(filled)
 
@@ -213,7 +216,7 @@ def _pairs(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def agree(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """Whether they speak of the same place in nearly every row. One may be a street without its number."""
+    """Whether two columns name the same place in nearly every row. One may be a street without its number."""
     pairs = _pairs(ours, theirs)
     same = sum(a.split()[0] == b.split()[0] or a in b or b in a for a, b in pairs)
     return bool(pairs) and same >= 0.95 * len(pairs)

@@ -60,7 +60,7 @@ def map_columns(samples: Samples, fields: Fields, corrections: Mapping[str, str]
 
 
 def _by_their_cells(samples: Samples, found: dict[str, str], group: Group) -> dict[str, str]:
-    """For what no header names, the first unused column whose cells can only be that."""
+    """Give each field that no header names to the first unused column whose cells can only be that."""
     free = [one for one in samples if one not in found and readings(one)[0].words.isdisjoint(_ELSEWHERE)]
     guesses = {
         "address": (one for one in free if "street" not in found.values() and are_addresses(samples[one])),
@@ -74,7 +74,7 @@ def _by_their_cells(samples: Samples, found: dict[str, str], group: Group) -> di
 
 
 def _without_table_name(headers: list[str]) -> dict[str, str]:
-    """A database may begin many headers with the same tag, as in `GISDATA_OWNER`."""
+    """Each header without the tag that a database put before many of them, as in `GISDATA_OWNER`."""
     tags = {header: tag[0] if (tag := re.match(r"[^\W_]+[\W_]+(?=\w)", header)) else "" for header in headers}
     common = (tag for tag, count in Counter(tags.values()).items() if count >= max(4, len(headers) / 8))
     unknown = {tag for tag in common if readings(tag)[0].doubt > 0.3 and not _is_known(tag)}
@@ -120,7 +120,7 @@ def count_known(headers: list[str]) -> int:
 
 @lru_cache(maxsize=4096)
 def _is_known(header: str) -> bool:
-    """Not a cell such as `12 STATE ST`, whose words are those of headers too."""
+    """Whether a text is the header of a known field, and not a cell such as `12 STATE ST`."""
     if len(header) > 60 or not header[:1].isalpha():
         return False
     found = (*_suggestions(header, "roll")[:1], *_suggestions(header, "signals")[:1])

@@ -43,7 +43,7 @@ def settle_columns(sheet: Sheet, given: set[str]) -> None:
 
 
 def _are_acres(texts: Sequence[str]) -> bool:
-    """Few lots have under 100 square feet, or over 100 acres."""
+    """Whether a column of lot sizes is in acres. Few lots have under 100 square feet, or over 100 acres."""
     point, sizes = point_in(texts) or "decimals", []
     for text in filter(None, texts):
         with suppress(Unfit):
@@ -63,7 +63,7 @@ def _whereabouts(sheet: Sheet) -> str | None:
 
 
 def detail_reader(sheet: Sheet) -> Callable[[Parcel, Stated], Unread]:
-    """What it returns adds a row's details to its parcel. One that can't be read stays unknown."""
+    """A function that adds a row's details to its parcel, and returns why any can't be read."""
     readers = {name: _reader(sheet, name, kind) for name, kind in _KINDS.items() if sheet.headers_of(name)}
     readers |= {
         "lot_acres": partial(_area, name="lot_acres", point=sheet.point("lot_acres")),
@@ -114,7 +114,7 @@ def _reader(sheet: Sheet, name: str, kind: DetailKind) -> Callable[[str], Any]:
 
 
 def _area(text: str, name: str, point: str | None = None) -> int | None:
-    """In square feet."""
+    """Read a size, in square feet or in acres, as square feet."""
     size = _SIZE.fullmatch(text[:100]) if text[-1].isalpha() or text[-1] == "." else None
     is_acres = name == "lot_acres" or (size and size[2])
     number = read_number(size[1] if size else text, name, point or ("decimals" if is_acres else None)) or 0
@@ -130,7 +130,7 @@ def _year(text: str, name: str) -> int | None:
 
 
 def _past(day: date | None, text: str) -> date | None:
-    """A sale in `62` was in 1962, and one on the day that computers count from is unknown."""
+    """Correct a sale's date: `62` was in 1962, and the day that computers count from is unknown."""
     if day and abs((day - date(1970, 1, 1)).days) <= 1:
         return None
     is_short = day and day.year >= _OLDEST_SALE + 100 and str(day.year) not in text
@@ -138,6 +138,6 @@ def _past(day: date | None, text: str) -> date | None:
 
 
 def _month(year: str, month: str) -> date | None:
-    """Its first day, as Florida's rolls give no other."""
+    """The first day of a sale's month, as Florida's rolls give no other."""
     found = re.fullmatch(r"((?:19|20)\d\d) (0?[1-9]|1[0-2])", f"{year} {month}")
     return date(int(found[1]), int(found[2]), 1) if found else None

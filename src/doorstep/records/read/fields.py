@@ -58,7 +58,7 @@ def _words(words: list[str]) -> frozenset[str]:
 
 @lru_cache(maxsize=8192)
 def suggestions(header: str, group: Group) -> list[Suggestion]:
-    """The fields that it may be, the likeliest first."""
+    """The fields that a header may name, the likeliest first."""
     least = readings(header)[0].doubt  # a reading must make up for being less plain than another
     found = [
         Suggestion(strength, field, next((SIDES[one] for one in SIDES if one in words), None))

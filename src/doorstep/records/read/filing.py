@@ -122,7 +122,7 @@ def find_status(lines: str) -> str | None:
 
 
 def find_date(lines: str) -> date | None:
-    """When it was filed or issued; failing that, the day of the sale, or the date at a letter's head."""
+    """The day a filing was filed or issued; failing that, that of its sale, or the one at a letter's head."""
     text = _DAY_OF.sub(r"\2 \1, ", lines.replace("\n", " "))
     stated = (one for pattern in _DATES for one in re.finditer(pattern, text, re.I))
     found = chain(stated, _LETTERS_DATE.finditer(lines[:_TITLE]))
@@ -135,7 +135,7 @@ def find_amount(text: str) -> Decimal | None:
 
 
 def find_case_number(text: str) -> str | None:
-    """The first, in its fullest spelling: 151668/22 is also written 151668/2022."""
+    """A filing's first case number, in its fullest spelling: 151668/22 is also written 151668/2022."""
     for labels in _CASE_LABELS:
         if numbers := [one for one in re.findall(_CASE.format(labels), text, re.I) if 4 <= len(one) <= 40]:
             return str(max((one for one in numbers if one[:4] == numbers[0][:4]), key=len))

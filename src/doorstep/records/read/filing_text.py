@@ -54,7 +54,10 @@ def _is_pdf(content: bytes) -> bool:
 
 
 def _one_at_a_time(pages: Generator["str | Image"]) -> Iterator["str | Image"]:
-    """A scanned page takes seconds to read, in which another thread may use PDFium."""
+    """Yield a PDF's pages, holding PDFium's lock only while each is taken out.
+
+    A scanned page takes seconds to read, in which another thread may use PDFium.
+    """
     try:
         while True:
             with _PDFIUM:
@@ -140,6 +143,9 @@ def is_prose(content: bytes, name: str) -> bool:
 
 
 def _is_a_table(cells: Cells) -> bool:
-    """A caption's commas make headers too, `Plaintiff, vs. ..., Defendant`, but its lines make no rows."""
+    """Whether the cells have known headers and mostly full rows.
+
+    A caption's commas make headers too, `Plaintiff, vs. ..., Defendant`, but its lines make no rows.
+    """
     full = [not row.problem and sum(map(bool, row.cells)) > 1 for row in islice(cells.rows(), 50)]
     return count_known(cells.headers) >= 2 and sum(full) >= len(full) / 2

@@ -23,13 +23,16 @@ class Reading(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def bare(header: str) -> str:
-    """In lower case, with no punctuation."""
+    """A header in lower case, with no punctuation."""
     return re.sub(r"[\W_]", "", header[:100].lower().replace("#", "no"))
 
 
 @lru_cache(maxsize=4096)
 def readings(header: str) -> list[Reading]:
-    """What it may mean, the likeliest first. A remark in brackets, or a table's name, may be left out."""
+    """The sets of words that a header may stand for, the likeliest first.
+
+    A remark in brackets, or a table's name, may be left out.
+    """
     header = header[:100]
     shorter = {re.sub(r"\(.*\)", "", header), re.sub(r".*\w[.:](?=[A-Za-z])", "", header)} - {header}
     found = [Reading(doubt + 1, words) for one in shorter for doubt, words in _readings(one)]
@@ -38,7 +41,7 @@ def readings(header: str) -> list[Reading]:
 
 
 def is_nameless(header: str) -> bool:
-    """Whether it may say nothing of what its column holds, as `F3` or `No.`."""
+    """Whether a header may say nothing of what its column holds, as `F3` or `No.`."""
     return any(one.words <= {"2", "number"} for one in readings(header))
 
 
@@ -66,7 +69,7 @@ def _best(found: Iterable[Reading]) -> list[Reading]:
 
 @lru_cache(maxsize=4096)
 def _chunk(text: str, is_cut: bool) -> list[Reading]:
-    """Of the letters between two gaps, or of a number."""
+    """The readings of one piece of a header: the letters between two gaps, or a number."""
     if text.isdigit():
         return [_number(int(text))]
     if len(text) > 30:
@@ -86,7 +89,7 @@ def _chunk(text: str, is_cut: bool) -> list[Reading]:
 
 
 def _number(number: int) -> Reading:
-    """The first of several columns is the likeliest, and so is the latest year's."""
+    """The reading of a number in a header. A low number, or a late year, leaves the least doubt."""
     if 1980 < number < 2100:
         return Reading((2100 - number) / 400, frozenset())
     return Reading(min(number, 4) / 10, frozenset(["2"] if number == 2 else []))
@@ -98,7 +101,7 @@ def _unknown(text: str) -> Reading:
 
 @lru_cache(maxsize=16_384)
 def _phrase(text: str, is_cut: bool, is_start: bool) -> list[Reading]:
-    """The words that may have been run together in it, as in `totassdval`."""
+    """The readings of a text as words that were run together, as in `totassdval`."""
     found = list(_word(text, is_cut)) if len(text) > 1 or is_cut or is_start or text == "l" else []
     for at in range(1 if is_start else 2, min(len(text), 15)):
         if first := _word(text[:at], False):
@@ -113,7 +116,10 @@ def _is_listed(text: str) -> bool:
 
 @lru_cache(maxsize=16_384)
 def _word(short: str, is_cut: bool) -> list[Reading]:
-    """A word is shortened by losing its end, or its vowels and some of the rest."""
+    """The words that an abbreviation may stand for.
+
+    A word is shortened by losing its end, or its vowels and some of the rest.
+    """
     spellings, found = _spellings(), []
     if is_listed := _is_listed(short):
         found = [(0.0, word) for word in spellings.get(short) or spellings[short[:-1]]]

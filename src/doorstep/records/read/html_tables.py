@@ -31,7 +31,7 @@ def html_cells(content: bytes) -> Cells:
 
 
 def _rows(table: LexborNode) -> list[list[str]]:
-    """Without the rows that are one wide cell: titles and page links."""
+    """The text of a table's cells, without the rows that are one wide cell: titles and page links."""
     rows = (
         [" ".join(cell.text(separator=" ").split()) for cell in row.css("th, td")] for row in table.css("tr")
     )

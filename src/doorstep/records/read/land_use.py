@@ -44,9 +44,10 @@ def is_worded(texts: Sequence[str]) -> bool:
 
 
 def scheme_of(texts: Sequence[str], where: str | None) -> int | None:
-    """Whose codes these are. `where` is the county's state or a ZIP code in it.
+    """The index of the known scheme that these land-use codes follow, or None.
 
-    They must fit, and make homes of some parcels. Where the place is unknown, just one scheme may.
+    `where` is the county's state or a ZIP code in it. They must fit, and make homes of some parcels. Where
+    the place is unknown, just one scheme may.
     """
     codes = [text for text in texts if text]
     if sum(bool(_HAS_WORDS(code)) for code in codes) >= len(codes) / 2:

@@ -93,7 +93,7 @@ def _parcel(stated: Stated) -> Parcel:
 
 
 def _add_position(parcel: Parcel, stated: Stated) -> None:
-    """Coordinates on a grid that the file doesn't name are left unknown."""
+    """Give a parcel its row's point and boundary. Coordinates on an unnamed grid are left unknown."""
     point = boundary = None
     if text := stated.get("geometry"):
         import shapely

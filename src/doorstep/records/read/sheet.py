@@ -78,7 +78,7 @@ class Sheet:
                 yield number, row, stated
 
     def _without_note(self, row: Row) -> Row:
-        """A cell past the last header does no harm if a column of numbers shows that none has moved."""
+        """A row without its cells past the last header, if a column of numbers shows that none has moved."""
         if "cells under" not in (row.problem or ""):
             return row
         cells = [*row.cells[:-1], *row.cells[-1].split(",")]
@@ -151,7 +151,7 @@ def _text(cell: str) -> str:
 
 
 def _address(cell: str) -> str:
-    """A line break parts the street from the town, as a comma would."""
+    """The text of an address's cell, with a comma in place of each line break."""
     return _text(_BREAK.sub(", ", cell[:LONGEST_CELL].strip()) if "\n" in cell else cell)
 
 

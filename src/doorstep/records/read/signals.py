@@ -116,20 +116,23 @@ def _signal(stated: Stated, kind: SignalKind | None) -> Signal:
 
 
 def _closed(stated: Stated) -> str | None:
-    """By a column such as `Paid in full` or `Date closed`, where no status is stated."""
+    """The status `closed` if a column such as `Paid in full` or `Date closed` says so, and otherwise None."""
     texts = stated.get("closed", "").split(NEXT_COLUMN)
     return "closed" if any(_YES(text) or names_a_day(text) for text in texts) else None
 
 
 def _kind(stated: Stated) -> SignalKind:
-    """A recorder's index has deeds and mortgages too, which are `other`."""
+    """The kind that a row states, or that its type of document names. Deeds and mortgages are `other`."""
     if "kind" in stated:
         return kind_in(stated["kind"]) or read_kind(stated["kind"])
     return kind_in(stated.get("document_type", "")) or "other"
 
 
 def _each_id(written: str) -> list[str]:
-    """One sale may be of several parcels. A part such as the `22` of `A1 21 & 22` is no id by itself."""
+    """The parcel ids in a cell that lists several, or else an empty list.
+
+    A part such as the `22` of `A1 21 & 22` is no id by itself.
+    """
     parts = re.split(r" ?[,;&] ?| and | / ", written, flags=re.I)
     lengths = [len(part) for part in parts]
     return parts if len(parts) > 1 and min(lengths) >= max(6, max(lengths) - 2) else []
