@@ -102,7 +102,10 @@ async def find_chat(installation: Installation, client: Client, token: str) -> s
                 await telegram.updates(client, settings.alerts, token, bot.next_update)
             )
         finally:
-            await installation.writing(work.reschedule if has_reader else work.finish, held, now)
+            if has_reader:
+                await installation.writing(work.reschedule, held, now, now)
+            else:
+                await installation.writing(work.finish, held, now)
     if len(chats) > 1:
         listed = ", ".join(f"{chat} ({clip(name, 40)})" for chat, name in list(chats.items())[-CHATS_KEPT:])
         raise UsageError(
